@@ -33,7 +33,7 @@ mod square;
 mod svg;
 mod variant;
 
-pub use board::Undo;
+pub use board::{Activity, Undo};
 pub use configuration::{BoardError, Configuration, MAX_BOARD_FILE_BYTES, MAX_IMPORT_BYTES};
 pub use fen::FenError;
 pub use game::{Forfeit, Game, ReplayError};

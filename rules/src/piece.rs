@@ -32,7 +32,7 @@ impl Kind {
     }
 
     /// Its English name, in lower case.
-    pub(crate) const fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         ["pawn", "knight", "bishop", "rook", "queen", "king"][self as usize]
     }
 

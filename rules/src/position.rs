@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::board::{AnyBoard, State, Wanted, on_board};
-use crate::{Configuration, Move, Outcome, Piece, Refusal, Seat, Square, Undo};
+use crate::{Activity, Configuration, Move, Outcome, Piece, Refusal, Seat, Square, Undo};
 
 /// The pieces on a configuration's board, and whose turn it is.
 ///
@@ -124,9 +124,38 @@ impl Position {
         on_board!(&mut self.board, board => board.make(mv))
     }
 
-    /// Takes back the last move made.
+    /// Gives up the turn, which no rule allows but a search may try. The seat must not be in check.
+    pub fn pass(&mut self) -> Undo {
+        on_board!(&mut self.board, board => board.pass())
+    }
+
+    /// Takes back the last move or pass.
     pub fn unmake(&mut self, undo: Undo) {
         on_board!(&mut self.board, board => board.unmake(undo));
+    }
+
+    /// Replaces the contents of `list` with how each piece stands. Like pieces are listed together.
+    pub fn activity_into(&self, list: &mut Vec<Activity>) {
+        list.clear();
+        on_board!(&self.board, board => board.list_activity(list));
+    }
+
+    /// Whether the piece that a legal move moves then attacks an enemy king. Most checks are such.
+    #[inline]
+    pub fn attacks_king(&self, mv: Move) -> bool {
+        on_board!(&self.board, board => board.attacks_king(mv))
+    }
+
+    /// What a legal move gains, by these values of each [`Kind`](crate::Kind), if its team and its
+    /// enemies then take turns to capture on its to-square, least piece first, while that pays.
+    /// Pins are ignored, and only a high value keeps a king from a defended square.
+    pub fn exchange(&self, mv: Move, values: &[i32; 6]) -> i32 {
+        on_board!(&self.board, board => board.exchange(mv, values))
+    }
+
+    /// How many squares a seat's king could walk to if nothing else moved, its own included.
+    pub fn king_room(&self, seat: Seat) -> usize {
+        on_board!(&self.board, board => board.king_room(seat))
     }
 
     /// Counts the sequences of `depth` legal moves, ignoring the three drawing rules.

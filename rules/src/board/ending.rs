@@ -54,8 +54,7 @@ impl<const N: usize> Board<N> {
             if self.tables.ending == Ending::FirstOut { members.min() } else { members.max() }
         };
         let seats = || Seat::first(self.tables.seats);
-        let captains =
-            || seats().filter(|&seat| self.tables.team[seat.index()].min() == Some(seat));
+        let captains = || seats().filter(|&seat| self.tables.captain[seat.index()] == seat);
         let place =
             |seat| captains().filter(|&other| team_lasted(other) > team_lasted(seat)).count();
         seats().map(|seat| 1 + place(seat) as u8).collect()

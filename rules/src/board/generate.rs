@@ -4,7 +4,6 @@ use super::Board;
 use super::attacks::Duties;
 use super::bits::Bits;
 use super::sink::{Sink, Tally};
-use super::tables::Tables;
 use crate::{Kind, Move, Riders, Seat};
 
 const THIRD_RANK: u64 = 0xff << 16;
@@ -169,8 +168,7 @@ impl<const N: usize> Board<N> {
         if N > 2 {
             return [Bits::FULL; 2];
         }
-        let Tables { width, west_edge, east_edge, .. } = *self.tables;
-        let sideways = (squares & !west_edge).down(1) | (squares & !east_edge).up(1);
+        let (width, sideways) = (self.tables.width, self.sideways(squares));
         [
             sideways | squares.up(width) | squares.down(width),
             sideways.up(width) | sideways.down(width),

@@ -30,6 +30,8 @@ enum Change {
     Castled {
         rook: u16,
     },
+    /// No piece moved, so `piece` and `from` mean nothing.
+    Passed,
 }
 
 impl<const N: usize> Board<N> {
@@ -90,8 +92,19 @@ impl<const N: usize> Board<N> {
                 self.put(castle.rook, rook);
                 self.put(from, undo.piece);
             }
+            Change::Passed => {}
         }
         self.state = undo.state;
+    }
+
+    /// Gives up the turn without a move.
+    pub fn pass(&mut self) -> Undo {
+        let (state, swept) = (self.state, self.swept.len() as u16);
+        (self.state.en_passant, self.state.passed) = (None, None);
+        self.pass_turn();
+        self.settle();
+        let piece = Piece { seat: state.turn, kind: Kind::King };
+        Undo { state, piece, from: 0, change: Change::Passed, swept }
     }
 
     #[inline(always)]

@@ -3,11 +3,13 @@
 //! [`Board`] is generic over the number of words in a set of squares, so that 8×8 pays nothing
 //! for 26×26. [`AnyBoard`] hides that number from the rest of the crate.
 
+mod activity;
 mod attacks;
 mod bits;
 mod castling;
 mod cpu;
 mod ending;
+mod exchange;
 mod generate;
 mod judge;
 mod make;
@@ -16,6 +18,7 @@ mod tables;
 
 use std::sync::Arc;
 
+pub use activity::Activity;
 use bits::Bits;
 pub(crate) use castling::Rights;
 pub(crate) use cpu::Cpu;

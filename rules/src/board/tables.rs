@@ -67,6 +67,8 @@ pub struct Tables<const N: usize> {
     pub east_edge: Bits<N>,
     /// By seat, its team, itself included.
     pub team: [Seats; MAX_SEATS],
+    /// By seat, the lowest of its team.
+    pub captain: [Seat; MAX_SEATS],
     /// By seat, the next in the turn order.
     pub next: [Seat; MAX_SEATS],
     /// The seat that opens each round.
@@ -107,6 +109,7 @@ impl<const N: usize> Tables<N> {
             west_edge: those(&|square| square.file() == 0),
             east_edge: those(&|square| square.file() + 1 == grid.width),
             team,
+            captain: team.map(|team| team.min().unwrap_or(Seat::WHITE)),
             next,
             opener: turn_order[0],
         }

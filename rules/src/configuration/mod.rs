@@ -16,7 +16,7 @@ pub use import::MAX_IMPORT_BYTES;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::board::{AnyBoard, Cpu, Setup, on_board};
-use crate::{Ending, Knights, Position, Riders, Seat, Square, Variant};
+use crate::{Ending, Knights, Piece, Position, Riders, Seat, Square, Variant};
 
 /// One complete set of rules, with its board and start position. Clones share their tables.
 ///
@@ -104,6 +104,11 @@ impl Configuration {
     #[inline]
     pub fn is_upgrade(&self, square: Square) -> bool {
         self.definition().grid.is_upgrade(square)
+    }
+
+    /// How many squares a piece attacks from a square, with nothing but walls in its way.
+    pub fn reach(&self, piece: Piece, from: Square) -> usize {
+        on_board!(&self.0.empty_board, board => board.reach(piece, from))
     }
 
     /// How far rooks, bishops and queens go.

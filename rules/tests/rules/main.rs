@@ -1,5 +1,6 @@
 //! Tests of the rules through their public interface.
 
+mod activity;
 mod board_files;
 mod cozy;
 mod fen;
