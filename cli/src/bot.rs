@@ -1,7 +1,7 @@
 use std::io::{self, BufReader};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use rookery_engines::Bot;
+use rookery_engines::{Bot, Files};
 
 use crate::{failure::Failure, output::write_failure};
 
@@ -15,9 +15,13 @@ pub struct Arguments {
     #[arg(value_parser = PossibleValuesParser::new(Bot::ALL.iter().map(|bot| bot.name()))
         .try_map(|name| Bot::from_name(&name).ok_or("no such bot")))]
     bot: Bot,
+    /// Refuse options that name a file, as a worker's bots do
+    #[arg(long)]
+    no_files: bool,
 }
 
-pub fn run(Arguments { bot }: Arguments) -> Result<(), Failure> {
-    rookery_engines::serve(bot, BufReader::new(io::stdin()), io::stdout())
+pub fn run(Arguments { bot, no_files }: Arguments) -> Result<(), Failure> {
+    let files = if no_files { Files::Refused } else { Files::Allowed };
+    rookery_engines::serve(bot, files, BufReader::new(io::stdin()), io::stdout())
         .map_err(|cause| write_failure("the bot's answer", &cause))
 }

@@ -40,8 +40,10 @@ pub struct Entry {
 impl Entry {
     /// Prints any warnings. This blocks while engines start.
     pub fn read(file: &Path, site: Site) -> Result<Self, Failure> {
-        let loaded =
+        let mut loaded =
             rookery_tournament::load(file, &rookery_lab::builtins()).map_err(Failure::input)?;
+        rookery_lab::inline_values(&mut loaded.tournament, file.parent().unwrap_or(Path::new("")))
+            .map_err(|cause| Failure::input(format_args!("{}: {cause}", file.display())))?;
         let is_registered = |engine: &&Engine| matches!(engine.program, Program::Registered(_));
         if let (Site::Here, Some(engine)) =
             (site, loaded.tournament.engines.iter().find(is_registered))

@@ -44,7 +44,7 @@ impl Reserved {
             .is_some_and(|this| taken.iter().any(|other| identity(other) == Some(this)))
         {
             return Err(Failure::input(format_args!(
-                "{} is in use already; give --pgn and --games files of their own",
+                "{} is in use already; give each output a file of its own",
                 path.display()
             )));
         }
@@ -79,6 +79,19 @@ impl Sink {
             writer: BufWriter::with_capacity(1 << 16, Box::new(writer)),
             written: 0,
         }
+    }
+
+    pub fn game(&mut self, game: &GameRecord) -> Result<(), Failure> {
+        self.write(game).map_err(|cause| write_failure(&self.name, &cause))
+    }
+
+    /// Writes a line of JSON that is not a game.
+    pub fn line(&mut self, value: &serde_json::Value) -> Result<(), Failure> {
+        writeln!(self.writer, "{value}").map_err(|cause| write_failure(&self.name, &cause))
+    }
+
+    pub fn finish(mut self) -> Result<(), Failure> {
+        self.end().map_err(|cause| write_failure(&self.name, &cause))
     }
 
     fn write(&mut self, game: &GameRecord) -> io::Result<()> {
@@ -124,13 +137,15 @@ impl Export {
     /// Writes the new games as far as the first that is still missing.
     pub async fn catch_up(&mut self) -> Result<(), Failure> {
         self.copy(false).await?;
-        self.each(|sink| sink.writer.flush())
+        self.sinks.iter_mut().try_for_each(|sink| {
+            sink.writer.flush().map_err(|cause| write_failure(&sink.name, &cause))
+        })
     }
 
     /// Writes all the rest.
     pub async fn finish(mut self) -> Result<(), Failure> {
         self.copy(true).await?;
-        self.each(Sink::end)
+        self.sinks.into_iter().try_for_each(Sink::finish)
     }
 
     async fn copy(&mut self, past_gaps: bool) -> Result<(), Failure> {
@@ -141,15 +156,9 @@ impl Export {
         while let Some(game) =
             games.next().await?.filter(|game| past_gaps || game.index == self.next_index)
         {
-            self.each(|sink| sink.write(&game))?;
+            self.sinks.iter_mut().try_for_each(|sink| sink.game(&game))?;
             self.next_index = game.index + 1;
         }
         Ok(())
-    }
-
-    fn each(&mut self, mut act: impl FnMut(&mut Sink) -> io::Result<()>) -> Result<(), Failure> {
-        self.sinks
-            .iter_mut()
-            .try_for_each(|sink| act(sink).map_err(|cause| write_failure(&sink.name, &cause)))
     }
 }

@@ -59,7 +59,7 @@ enum Command {
     /// Work with an engine of your own
     #[command(subcommand, after_help = "Example:\n  rookery engine check ./my-engine")]
     Engine(engine::EngineCommand),
-    /// Look at configurations and their moves
+    /// Look at boards, survey them, search for better ones and train the bots on them
     #[command(subcommand, after_help = "Example:\n  rookery board show cross-4p")]
     Board(board::BoardCommand),
     Bot(bot::Arguments),

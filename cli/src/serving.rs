@@ -10,7 +10,7 @@ use crate::{connection::DEFAULT_ADDRESS, failure::Failure};
 pub const DASHBOARD: Dashboard = |services| {
     rookery_web::router(services, |board| {
         let name = format!("survey of {}", board.name());
-        let survey = rookery_lab::survey(vec![board], rookery_lab::SURVEY_GAMES, 1)
+        let survey = rookery_lab::survey(vec![(board, rookery_lab::SURVEY_GAMES)], 1)
             .map_err(|cause| cause.to_string())?;
         Ok(rookery_tournament::Tournament { name, ..survey })
     })

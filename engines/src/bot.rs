@@ -10,11 +10,13 @@ pub enum Bot {
     Greedy,
     /// Searches as deep as its time allows.
     AlphaBeta,
+    /// Searches a tree of playouts, with every team for itself.
+    Mcts,
 }
 
 impl Bot {
-    /// Every bot, weakest first.
-    pub const ALL: &'static [Self] = &[Self::Random, Self::Greedy, Self::AlphaBeta];
+    /// Every bot.
+    pub const ALL: &'static [Self] = &[Self::Random, Self::Greedy, Self::AlphaBeta, Self::Mcts];
 
     /// Its name on the command line and in tournament files.
     pub fn name(self) -> &'static str {
@@ -22,6 +24,7 @@ impl Bot {
             Self::Random => "random",
             Self::Greedy => "greedy",
             Self::AlphaBeta => "alphabeta",
+            Self::Mcts => "mcts",
         }
     }
 
@@ -33,7 +36,13 @@ impl Bot {
     /// Rises when its play changes, so that ratings do not mix its old games with its new.
     pub fn version(self) -> u32 {
         match self {
-            Self::Random | Self::Greedy | Self::AlphaBeta => 1,
+            Self::Random | Self::Mcts => 1,
+            Self::Greedy | Self::AlphaBeta => 2,
         }
+    }
+
+    /// Whether it searches, and so takes [`Values`](crate::Values).
+    pub fn searches(self) -> bool {
+        matches!(self, Self::AlphaBeta | Self::Mcts)
     }
 }

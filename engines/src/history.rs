@@ -37,6 +37,12 @@ impl History {
         undo
     }
 
+    pub fn pass(&mut self) -> Undo {
+        let undo = self.position.pass();
+        self.keys.push(self.position.key());
+        undo
+    }
+
     pub fn unmake(&mut self, undo: Undo) {
         self.position.unmake(undo);
         self.keys.pop();

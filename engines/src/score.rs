@@ -2,9 +2,11 @@
 
 pub type Score = i32;
 
-/// A win now. One that is `n` plies away scores `n` less. A board full of queens stays far below.
-pub const WIN: Score = 100_000_000;
+/// A win now. One that is `n` plies away scores `n` less. It fits the table's 24 bits.
+pub const WIN: Score = 8_000_000;
 pub const INFINITE: Score = WIN + 1;
+/// No evaluation goes past this, whatever its weights.
+pub const MAX_EVALUATION: Score = WIN / 4;
 const LONGEST_WIN: Score = 1_000;
 
 /// The plies to the end, if the score is a forced win or loss.

@@ -7,6 +7,7 @@ use rookery_rules::Move;
 use crate::eval::Evaluator;
 use crate::history::History;
 use crate::score::{INFINITE, Score};
+use crate::stakes::Stakes;
 use crate::task::{Finding, Task};
 
 pub fn random(history: &History, task: &Task) -> Finding {
@@ -14,22 +15,23 @@ pub fn random(history: &History, task: &Task) -> Finding {
     finding(task, task.moves[choice], 0, 1)
 }
 
-/// The move that wins or leaves the most material, with ties broken at random.
-pub fn greedy(history: &mut History, task: &Task) -> Finding {
-    let evaluator = Evaluator::material(history.position());
+/// The move that wins or is evaluated best, with ties broken at random.
+pub fn greedy(history: &mut History, task: &Task, evaluator: &Evaluator) -> Finding {
+    let mut scratch = Vec::new();
+    let mut strengths = |history: &History| evaluator.strengths(history.position(), &mut scratch);
+    let stakes = Stakes::new(history.position(), history.position().turn(), &strengths(history));
     let mut moves = task.moves.clone();
     moves.shuffle(&mut history.rng(task.seed));
     let mut best = (moves[0], -INFINITE);
     for &mv in &moves {
         let undo = history.make(mv);
-        let score = evaluator.ending(history, 1);
-        let score = score.unwrap_or_else(|| evaluator.evaluate(history.position()));
+        let score = stakes.ending(history, 1).unwrap_or_else(|| stakes.score(&strengths(history)));
         history.unmake(undo);
         if score > best.1 {
             best = (mv, score);
         }
     }
-    finding(task, best.0, evaluator.lead(best.1), moves.len() as u64)
+    finding(task, best.0, stakes.lead(best.1), moves.len() as u64)
 }
 
 fn finding(task: &Task, mv: Move, score: Score, nodes: u64) -> Finding {

@@ -19,6 +19,7 @@ pub struct Task {
 }
 
 /// The best that a bot has found.
+#[derive(Clone)]
 pub struct Finding {
     pub depth: u32,
     pub score: Score,

@@ -1,17 +1,25 @@
-//! A Rookery arbiter and worker in one process.
+//! A Rookery arbiter and worker in one process, and work that is made of many tournaments:
+//! surveying boards, searching for better ones, and training the built-in bots.
 //!
 //! They are the same arbiter and worker that a cluster runs, and speak the same gRPC, over a pipe
 //! in memory. There is no second scheduler and no second game loop.
 
 mod local;
 mod preflight;
+mod search;
+mod self_play;
 mod survey;
+mod train;
+mod values;
 
 pub use local::{Lab, LabError};
 pub use preflight::{Findings, lay_out, preflight, preflight_bundles};
 use rookery_engines::Bot;
 use rookery_tournament::Builtin;
+pub use search::{Bench, Candidate, Origin, Search, Symmetry};
 pub use survey::{SURVEY_GAMES, survey};
+pub use train::Training;
+pub use values::inline_values;
 
 /// The bots in this build, with their versions.
 pub fn builtins() -> Vec<Builtin> {

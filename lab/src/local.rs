@@ -1,6 +1,9 @@
-use std::{fs, path::Path};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
-use rookery_arbiter::{Arbiter, ArbiterError, Dashboard, Role};
+use rookery_arbiter::{Arbiter, ArbiterError, Dashboard, Role, TooManyGames};
 use rookery_client::{Client, ClientError};
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::{Library, Tournament};
@@ -32,6 +35,20 @@ pub enum LabError {
     /// The arbiter refused a request.
     #[error(transparent)]
     Client(#[from] ClientError),
+    /// More games were asked for than a tournament can hold.
+    #[error(transparent)]
+    TooManyGames(#[from] TooManyGames),
+    /// One of its own tournaments failed.
+    #[error("{0}")]
+    Failed(String),
+    /// A result could not be saved.
+    #[error("cannot write {path}: {cause}")]
+    Write {
+        /// Where it was to go.
+        path: PathBuf,
+        /// Why not.
+        cause: io::Error,
+    },
     /// The arbiter or the worker is gone.
     #[error("a task ended early: {0}")]
     Task(String),

@@ -11,6 +11,17 @@ use crate::{Score, Thought, TimeControl, TimeScale, Transcript};
 /// In JSON, mate in `n` is this less `n`, so that scores stay plain numbers that sort.
 const MATE: i32 = 100_000;
 
+impl Score {
+    /// As game records write it: hundredths of a pawn, or a mate as ±100,000 less its moves.
+    pub fn as_number(self) -> i32 {
+        match self {
+            Self::Centipawns(centipawns) => centipawns,
+            Self::Mate(moves @ 1..) => MATE - moves.min(MATE),
+            Self::Mate(moves) => -MATE - moves.max(-MATE),
+        }
+    }
+}
+
 /// A stored game. It serializes as one line of a `.jsonl` export.
 #[derive(Clone, Debug)]
 pub struct GameRecord {
@@ -193,11 +204,6 @@ impl Serialize for GameRecord {
             exchange: &fault.exchange,
             stderr: &fault.stderr,
         });
-        let number = |score| match score {
-            Score::Centipawns(centipawns) => centipawns,
-            Score::Mate(moves @ 1..) => MATE - moves.min(MATE),
-            Score::Mate(moves) => -MATE - moves.max(-MATE),
-        };
         Line {
             index: self.index,
             round: self.round,
@@ -214,7 +220,7 @@ impl Serialize for GameRecord {
             times_ms: by_ply()
                 .map(|thought| thought.map_or(0, |thought| thought.time_ms))
                 .collect(),
-            scores: by_ply().map(|thought| thought?.score.map(number)).collect(),
+            scores: by_ply().map(|thought| thought?.score.map(Score::as_number)).collect(),
             depths: by_ply().map(|thought| thought?.depth).collect(),
             worker: &self.worker,
             finished_at: format!("{:.3}", self.finished_at()),

@@ -45,20 +45,24 @@ pub(crate) enum Source<'a> {
 impl Programs {
     /// Finds an engine's program, or says why this worker has none.
     pub(crate) fn source<'a>(&'a self, engine: &'a Engine) -> Result<Source<'a>, String> {
+        const UNKNOWN: &str =
+            "its program is not known here; add the engine to the tournament file";
+        const REGISTERED: &str =
+            "a `registered` engine needs a cluster; use `rookery tournament submit`";
+        const UNCONFINED: &str = "this worker cannot sandbox uploaded programs, and its log says \
+            why; --no-sandbox runs them unconfined";
         let found = match (&engine.program, &self.bundles) {
             (Program::Builtin(builtin), _) => self.builtin(builtin, engine).map(Source::Here),
-            (Program::Bundle(bundle), Bundles::Download { cache }) => Ok(Source::Arbiter { bundle, cache }),
+            (Program::Bundle(bundle), Bundles::Download { cache }) => {
+                Ok(Source::Arbiter { bundle, cache })
+            }
             (Program::Bundle(_), Bundles::Local(launches)) => match launches.get(&engine.name) {
                 Some(launch) => Ok(Source::Here(self.confine(launch.clone(), engine))),
-                None => Err("its program is not known here; add the engine to the tournament file".into()),
+                None => Err(UNKNOWN.into()),
             },
-(Program::Person, _) => Ok(Source::Nowhere),
-            (Program::Registered(_), _) => {
-                Err("a `registered` engine needs a cluster; use `rookery tournament submit`".into())
-            }
-            (Program::Bundle(_), Bundles::Refuse) => {
-                Err("this worker cannot sandbox uploaded programs, and its log says why; --no-sandbox runs them unconfined".into())
-            }
+            (Program::Bundle(_), Bundles::Refuse) => Err(UNCONFINED.into()),
+            (Program::Registered(_), _) => Err(REGISTERED.into()),
+            (Program::Person, _) => Ok(Source::Nowhere),
         };
         found.map_err(|cause| format!("engine {:?}: {cause}", engine.name))
     }
@@ -80,7 +84,8 @@ impl Programs {
         }
         Ok(Launch {
             program: self.rookery.clone(),
-            arguments: vec!["bot".into(), wanted.name.clone()],
+            // It runs unconfined, with options that any author may have set.
+            arguments: vec!["bot".into(), wanted.name.clone(), "--no-files".into()],
             dir: ".".into(),
             options: engine.options.clone(),
             confinement: None,

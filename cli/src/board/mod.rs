@@ -1,12 +1,15 @@
-//! `rookery board`: looking at configurations and their moves.
+//! `rookery board`: looking at boards, and playing, training and searching for them.
 
+mod bench;
 mod describe;
 mod diagram;
 mod import;
 mod moves;
 mod perft;
 mod play;
+mod search;
 mod survey;
+mod train;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -77,6 +80,13 @@ pub enum BoardCommand {
     /// Rank boards by how they play, from the built-in bot's games against itself
     #[command(after_help = "Example:\n  rookery board survey chess boards/mine.toml --games 200")]
     Survey(survey::Arguments),
+    /// Vary a board's walls, upgrade squares and armies, and write out the fairest and most playable
+    #[command(after_help = "Examples:\n  rookery board search boards/mine.toml\n  \
+        rookery board search --size 12x12 --seats 4 --symmetry quarter-turn --minutes 30")]
+    Search(search::Arguments),
+    /// Learn what each piece is worth on each square of a board, from the built-in bot's games
+    #[command(after_help = "Example:\n  rookery board train boards/mine.toml --svg learned.svg")]
+    Train(train::Arguments),
     /// Play a board in your browser, against bots or other people
     #[command(
         after_help = "Examples:\n  rookery board play citadel-12x12\n  rookery board play cross-4p --with Ada --against greedy"
@@ -120,6 +130,8 @@ impl Start {
 pub fn run(command: BoardCommand, out: Output) -> Result<(), Failure> {
     match command {
         BoardCommand::Survey(arguments) => block_on(Level::WARN, survey::run(arguments, out)),
+        BoardCommand::Search(arguments) => block_on(Level::WARN, search::run(arguments, out)),
+        BoardCommand::Train(arguments) => block_on(Level::WARN, train::run(arguments, out)),
         BoardCommand::Play(arguments) => block_on(Level::WARN, play::run(arguments, out)),
         BoardCommand::List => describe::list(out),
         BoardCommand::Show { named, svg: false } => describe::show(&named.configuration()?, out),

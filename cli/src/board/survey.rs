@@ -6,16 +6,11 @@ use rookery_lab::Lab;
 use rookery_proto::v1::State;
 use rookery_rules::Configuration;
 use rookery_tournament::load_board;
-use rookery_worker::{Bundles, Settings};
 use serde_json::json;
 
+use super::bench::{SelfPlay, scratch};
 use crate::{
-    failure::Failure,
-    machine::{default_slots, programs, slot_count},
-    output::Output,
-    progress::Progress,
-    runtime::StopSignals,
-    status::boards,
+    failure::Failure, output::Output, progress::Progress, runtime::StopSignals, status::boards,
 };
 
 #[derive(clap::Args)]
@@ -26,22 +21,15 @@ pub struct Arguments {
     /// How many games to play on each, rounded up to whole rounds
     #[arg(long, value_name = "N", default_value_t = rookery_lab::SURVEY_GAMES, value_parser = clap::value_parser!(u32).range(1..))]
     games: u32,
-    /// The same seed gives the same games
-    #[arg(long, value_name = "N", default_value = "1")]
-    seed: u64,
-    /// How many games to play at once [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = slot_count())]
-    concurrency: Option<usize>,
+    #[command(flatten)]
+    self_play: SelfPlay,
 }
 
 pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
-    let survey = rookery_lab::survey(load(&arguments.boards)?, arguments.games, arguments.seed)
-        .map_err(Failure::input)?;
-    let slots = arguments.concurrency.unwrap_or_else(|| default_slots(&survey));
-    let settings = Settings::new("local".to_owned(), slots, programs(Bundles::Refuse)?);
-    let data = tempfile::tempdir().map_err(|cause| {
-        Failure::running(format_args!("cannot make a temporary folder: {cause}"))
-    })?;
+    let boards = load(&arguments.boards)?.into_iter().map(|board| (board, arguments.games));
+    let survey =
+        rookery_lab::survey(boards.collect(), arguments.self_play.seed).map_err(Failure::input)?;
+    let (settings, data) = (arguments.self_play.settings()?, scratch()?);
 
     let mut signals = StopSignals::listen()?;
     let mut lab = Lab::open(data.path(), Default::default()).await?;

@@ -17,6 +17,7 @@ mod faults;
 mod formats;
 mod hosts;
 mod input;
+mod lab;
 mod live;
 mod matches;
 mod play;

@@ -1,138 +1,107 @@
 //! Playing out captures at the leaves, so that no position is judged in mid-exchange.
 
-use rookery_rules::{Move, Square};
+use std::mem;
 
-use super::ordering::{Candidate, gain};
-use super::{Search, Stopped, Window};
-use crate::score::{INFINITE, Score};
+use rookery_rules::Move;
+
+use super::picker::Step;
+use super::table::Entry;
+use super::{Search, Stopped, Technique, Window};
+use crate::score::{INFINITE, Score, is_decisive};
+use crate::stakes::teams_in;
 
 /// After this many captures only recaptures are tried, which bounds a crowded board's melee.
-const FREE_CAPTURES: u8 = 4;
-/// After this many captures, a check no longer has to be answered.
-const ANSWERED_CHECKS: u8 = 2;
+const FREE_CAPTURES: u8 = 6;
 /// A capture is skipped if it falls short of mattering by more than this.
 const HOPELESS_MARGIN: Score = 200;
 
-/// The captures that led to a position.
-#[derive(Clone, Copy)]
-pub struct Exchange {
-    /// Where the last one was made.
-    square: Option<Square>,
-    /// How many came after the full-width search.
-    length: u8,
-}
-
-impl Exchange {
-    pub fn new(square: Option<Square>) -> Self {
-        Self { square, length: 0 }
-    }
-}
-
 impl Search<'_> {
+    /// `captures` have been made since the last node of the full search.
     pub(super) fn quiesce(
         &mut self,
-        mut window: Window,
+        window: Window,
         ply: usize,
-        exchange: Exchange,
+        captures: u8,
     ) -> Result<Score, Stopped> {
         if let Some(score) = self.enter(ply)? {
             return Ok(score);
         }
-        let evades = exchange.length < ANSWERED_CHECKS
-            && self.is_duel()
-            && self.history.position().in_check();
-        let standing = self.standing_score();
-        let mut best =
-            if evades { -INFINITE } else { self.decline(standing, window, ply, exchange)? };
-        if best >= window.beta {
-            return Ok(best);
+        let known = self.recall(ply);
+        if let Some(entry) = known.filter(|entry| window.is_settled_by(entry, 0)) {
+            return Ok(entry.score);
         }
-        if evades {
-            self.history.position().legal_moves_into(&mut self.moves);
+        let (in_check, goes_on) = (self.frames[ply].in_check, self.uses(Technique::Quiescence));
+        let evades = in_check && goes_on && captures < FREE_CAPTURES;
+        let mut evaluation = known.and_then(|entry| entry.evaluation);
+        let mut standing = None;
+        let mut highest = if evades {
+            -INFINITE
+        } else if goes_on && !in_check && self.has_enemy_waiting() {
+            // Making no capture hands the turn to the next enemy, to take what it can.
+            self.after((Step::Pass, ply), window, |next, window| {
+                next.quiesce(window, ply + 1, captures)
+            })?
         } else {
-            self.history.position().captures_into(&mut self.moves);
-        }
-        let candidates = self.ranked(None, ply);
-        for candidate in &candidates {
-            window.alpha = window.alpha.max(best);
-            if best >= window.beta {
-                break;
-            }
-            if evades || self.is_worth_trying(candidate, window.alpha - standing, exchange) {
-                let next =
-                    Exchange { square: Some(candidate.mv.to()), length: exchange.length + 1 };
-                let search = |search: &mut Self, window| search.quiesce(window, ply + 1, next);
-                best = best.max(self.after(candidate.mv, window, search)?);
-            }
-        }
-        self.candidates[ply] = candidates;
-        Ok(best)
-    }
-
-    /// Whether just two seats are left.
-    pub(super) fn is_duel(&self) -> bool {
-        self.history.seats_in() == 2
-    }
-
-    /// The score for making no capture. While other enemies are still to move before our seat,
-    /// that is not the `standing` score: a quiet move hands them the turn, to take what they can.
-    fn decline(
-        &mut self,
-        standing: Score,
-        window: Window,
-        ply: usize,
-        exchange: Exchange,
-    ) -> Result<Score, Stopped> {
-        let already_enough = !self.is_our_turn() && standing >= window.beta;
-        if already_enough || !self.has_enemy_waiting() {
-            return Ok(standing);
-        }
-        match self.waiting_move() {
-            Some(mv) => {
-                self.after(mv, window, |next, window| next.quiesce(window, ply + 1, exchange))
-            }
-            None => Ok(standing),
-        }
-    }
-
-    fn has_enemy_waiting(&self) -> bool {
-        let position = self.history.position();
-        let round = position.configuration().turn_order().iter().copied().cycle();
-        position.turn() != self.seat
-            && round
-                .skip_while(|&seat| seat != position.turn())
-                .skip(1)
-                .take_while(|&seat| seat != self.seat)
-                .any(|seat| position.is_in(seat) && !self.evaluator.is_ours(seat))
-    }
-
-    /// The quiet move that changes the least.
-    fn waiting_move(&mut self) -> Option<Move> {
-        let position = self.history.position();
-        position.legal_moves_into(&mut self.moves);
-        let change = |mv: Move| {
-            let piece = position.piece_at(mv.from())?;
-            Some(self.evaluator.step_gain(piece.seat, piece.kind, mv.from(), mv.to()).abs())
+            let evaluation = *evaluation.get_or_insert_with(|| self.evaluate());
+            *standing.insert(self.standing(evaluation))
         };
-        let quiet = self.moves.iter().filter(|&&mv| gain(position, &self.evaluator, mv) == 0);
-        quiet.copied().min_by_key(|&mv| (change(mv), mv))
+
+        let mut best = None;
+        if highest < window.beta && goes_on {
+            let mut picker = mem::take(&mut self.frames[ply].picker);
+            match evades {
+                true => picker.restart(None, false),
+                false => self.list_captures(&mut picker.queue),
+            }
+            while highest < window.beta
+                && let Some(step @ Step::Move(mv)) = match evades {
+                    true => picker.next(self, ply),
+                    false => picker.queue.pop().map(Step::Move),
+                }
+            {
+                let rest = Window { alpha: window.alpha.max(highest), ..window };
+                if evades {
+                    // One way out is enough to show that it is no mate.
+                    if !is_decisive(highest)
+                        && self.evaluator.gain(self.history.position(), mv) == 0
+                    {
+                        break;
+                    }
+                } else if !self.is_worth_trying(mv, standing.map(|s| rest.alpha - s), ply, captures)
+                {
+                    continue;
+                }
+                let score = self.after((step, ply), rest, |next, window| {
+                    next.quiesce(window, ply + 1, captures + 1)
+                })?;
+                highest = highest.max(score);
+                best = if score > rest.alpha { Some(mv) } else { best };
+            }
+            self.frames[ply].picker = picker;
+        }
+        let bound = window.bound(highest);
+        self.remember(ply, &Entry { best, score: highest, evaluation, depth: 0, bound });
+        Ok(highest)
     }
 
-    fn is_worth_trying(&self, candidate: &Candidate, deficit: Score, exchange: Exchange) -> bool {
+    fn is_worth_trying(&self, mv: Move, deficit: Option<Score>, ply: usize, captures: u8) -> bool {
         let position = self.history.position();
-        let to = candidate.mv.to();
-        let recaptures = exchange.square == Some(to);
-        if !recaptures && exchange.length >= FREE_CAPTURES {
+        let recaptures = self.frames[ply].last.is_some_and(|last| last.to() == mv.to());
+        if !recaptures && captures >= FREE_CAPTURES {
             return false;
         }
-        if self.is_duel() {
-            let may_end_game = !position.configuration().variant().vital_kinds().is_empty();
-            return may_end_game || candidate.gain + HOPELESS_MARGIN > deficit;
+        if !self.has_mate() {
+            return true;
         }
-        // Among many, our side only hits back, and enemies do not fight each other.
-        match self.is_our_turn() {
-            true => recaptures,
-            false => position.piece_at(to).is_some_and(|piece| self.evaluator.is_ours(piece.seat)),
+        // Enemies that fight each other only help us.
+        let spares_us = position.piece_at(mv.to()).is_some_and(|p| !self.stakes.is_ours(p.seat));
+        if spares_us && !self.is_our_turn() {
+            return false;
         }
+        let gain = self.evaluator.gain(position, mv);
+        let matters = deficit.is_none_or(|deficit| gain + HOPELESS_MARGIN > deficit);
+        // Among many, an even trade is ours to avoid.
+        let least = Score::from(self.is_our_turn() && !recaptures && teams_in(position) > 2);
+        (matters || position.attacks_king(mv)) && self.exchange(mv) >= least
     }
 }

@@ -1,186 +1,162 @@
-//! Judging positions for one team against all the others.
+//! How strong each seat stands: a sum of terms that follow from the board, with weights that
+//! training can improve.
 
+mod endings;
+pub mod features;
 pub mod geometry;
-mod placement;
+pub mod terms;
 
-use rookery_rules::{Ending, Kind, MAX_SEATS, Position, Seat, Square};
+use rookery_rules::{Activity, Kind, MAX_SEATS, Move, Piece, Position, Seat, Square};
 
-use crate::history::History;
-use crate::score::{Score, WIN, is_decisive};
-use geometry::{centrality, separation};
-use placement::{Placement, piece_values};
+use crate::score::{MAX_EVALUATION, Score};
+use features::{Counter, OPENING, Tally, standing_terms};
+use geometry::Geometry;
+use terms::{Pair, Term, Weights};
 
-/// Staying in the game, which is what putting a seat out takes from it beside its pieces.
-const SEAT_VALUE: Score = 1_500;
-/// Divided by the pieces left of a kind that a seat must keep, the cost of having so few.
-const SCARCITY: Score = 600;
-/// A king comes out once its enemies have no more than this.
-const ENDGAME_MATERIAL: Score = 1_700;
-/// The lead at which a seat down to its endgame material is hunted to the edge.
-const WINNING_LEAD: Score = 300;
-/// How much worse than level a draw is: a shared first place is worth little among many teams.
-const CONTEMPT_OF_TWO: Score = 20;
-const CONTEMPT_OF_MANY: Score = 500;
+/// Weights are in tenths of a [`Score`].
+const WEIGHT_SCALE: i32 = 10;
 
-/// Scores positions for "us": the team that is to move in the position it is built from.
+/// By seat. One that is out has none.
+pub type Strengths = [Score; MAX_SEATS];
+
+/// Judges positions on one board.
 pub struct Evaluator {
-    seat: Seat,
-    ours: [bool; MAX_SEATS],
-    values: [Score; 6],
-    /// Theirs, then ours.
-    placements: [Placement; 2],
-    /// In quarters, what our pieces count for. Among many teams, an even trade helps the others.
-    own_weight: Score,
-    /// The seat that we have all but beaten.
-    prey: Option<Seat>,
-    /// The score at which we are as well off as the average enemy team.
-    level: Score,
-    contempt: Score,
+    counter: Counter,
+    weights: Weights,
+    /// By seat, kind and square, all that a piece is worth for standing there.
+    placements: Vec<Pair>,
+    /// By kind, a piece's worth on the mean square.
+    pub values: [Score; 6],
+    knows_endings: bool,
 }
 
 impl Evaluator {
-    /// Counts material and pawns' progress.
-    pub fn material(position: &Position) -> Self {
-        Self::unlevelled(position).levelled(position)
-    }
-
-    /// Also counts where the other pieces stand, and drives a beaten king to the edge.
-    pub fn positional(position: &Position) -> Self {
-        let mut evaluator = Self::unlevelled(position);
-        let board = position.configuration();
-        let mut material = [0; MAX_SEATS];
-        for (_, piece) in position.pieces() {
-            material[piece.seat.index()] += evaluator.value(piece.kind);
-        }
-        let ours = evaluator.ours;
-        let side = |us| board.turn_order().iter().filter(move |seat| ours[seat.index()] == us);
-        let totals = [false, true].map(|us| side(us).map(|s| material[s.index()]).sum::<Score>());
-        let has_mate = board.variant().vital_kinds().is_empty();
-        let beaten = |seat: &Seat| {
-            let left = material[seat.index()];
-            has_mate && left <= ENDGAME_MATERIAL && left + WINNING_LEAD <= totals[1]
+    /// `learned` is what a piece is worth on a square beyond its terms.
+    pub fn new(
+        geometry: Geometry,
+        weights: Weights,
+        learned: impl Fn(Piece, Square) -> Pair,
+    ) -> Self {
+        let board = geometry.board.clone();
+        let mut evaluator = Self {
+            placements: vec![[0; 2]; board.seats() * Kind::ALL.len() * geometry.squares],
+            values: Kind::ALL.map(|kind| mean(weights[Term::Material][kind as usize]).max(1)),
+            knows_endings: board.variant().vital_kinds().is_empty(),
+            counter: Counter::new(geometry),
+            weights,
         };
-        let standing = side(false).copied().filter(|&seat| position.is_in(seat));
-        evaluator.prey = standing.filter(beaten).min_by_key(|seat| material[seat.index()]);
-        for us in [false, true] {
-            let prey = evaluator.prey.filter(|_| us);
-            let hunted = |seat: Seat| prey.map_or(ours[seat.index()] != us, |prey| prey == seat);
-            let bold = totals[usize::from(!us)] <= ENDGAME_MATERIAL;
-            evaluator.placements[usize::from(us)].add_activity(position, hunted, bold);
-        }
-        evaluator.levelled(position)
-    }
-
-    fn unlevelled(position: &Position) -> Self {
-        let (board, seat) = (position.configuration(), position.turn());
-        let mut ours = [false; MAX_SEATS];
-        board.teams()[board.team_of(seat)].iter().for_each(|ally| ours[ally.index()] = true);
-        let enemy = board.turn_order().iter().find(|other| !ours[other.index()]);
-        let many = enemy_teams(position, seat) > 1;
-        Self {
-            seat,
-            ours,
-            values: piece_values(board),
-            placements: [*enemy.unwrap_or(&seat), seat].map(|s| Placement::material(board, s)),
-            own_weight: if many { 5 } else { 4 },
-            prey: None,
-            level: 0,
-            contempt: if many { CONTEMPT_OF_MANY } else { CONTEMPT_OF_TWO },
-        }
-    }
-
-    fn levelled(mut self, position: &Position) -> Self {
-        let [theirs, ours] = self.strengths(position);
-        let lead = ours - theirs / enemy_teams(position, self.seat).max(1);
-        self.level = self.evaluate(position) - lead;
-        self
-    }
-
-    pub fn is_ours(&self, seat: Seat) -> bool {
-        self.ours[seat.index()]
-    }
-
-    pub fn value(&self, kind: Kind) -> Score {
-        self.values[kind as usize]
-    }
-
-    /// What a seat's piece gains by its new square alone.
-    pub fn step_gain(&self, seat: Seat, kind: Kind, from: Square, to: Square) -> Score {
-        let placement = &self.placements[usize::from(self.is_ours(seat))];
-        placement.of(kind, to) - placement.of(kind, from)
-    }
-
-    /// A score as it is reported: our lead over the average enemy team.
-    pub fn lead(&self, score: Score) -> Score {
-        if is_decisive(score) { score } else { score - self.level }
-    }
-
-    /// The score of a game that is over for us, `ply` moves from the first position.
-    pub fn ending(&self, history: &History, ply: usize) -> Option<Score> {
-        let position = history.position();
-        let board = position.configuration();
-        let win = WIN - ply as Score;
-        let draw = self.level - self.contempt;
-        if let Some(outcome) = position.outcome() {
-            let place = outcome.places[self.seat.index()];
-            let sharers = outcome.places.iter().filter(|&&other| other == place).count();
-            // Where the first seat out ends the game, outlasting it is the best there is.
-            let won = match board.ending() {
-                Ending::FirstOut => sharers < board.seats(),
-                _ => sharers == board.teams()[board.team_of(self.seat)].len(),
-            };
-            return Some(match (place, won) {
-                (1, true) => win,
-                (1, false) => draw,
-                _ => -win,
-            });
-        }
-        if !board.turn_order().iter().any(|&seat| self.is_ours(seat) && position.is_in(seat)) {
-            return Some(-win);
-        }
-        history.is_drawn().then_some(draw)
-    }
-
-    /// The score of a game that goes on.
-    pub fn evaluate(&self, position: &Position) -> Score {
-        let [theirs, ours] = self.strengths(position);
-        ours * self.own_weight / 4 - theirs
-    }
-
-    /// Theirs, then ours.
-    fn strengths(&self, position: &Position) -> [Score; 2] {
-        let board = position.configuration();
-        let mut strengths = [0; 2];
-        let mut counts = [[0; 6]; 2];
-        let (mut hunter, mut hunted) = (None, None);
-        for (square, piece) in position.pieces() {
-            let side = usize::from(self.is_ours(piece.seat));
-            strengths[side] += self.placements[side].of(piece.kind, square);
-            counts[side][piece.kind as usize] += 1;
-            if piece.kind == Kind::King && piece.seat == self.seat {
-                hunter = Some(square);
-            } else if piece.kind == Kind::King && Some(piece.seat) == self.prey {
-                hunted = Some(square);
+        let geometry = &evaluator.counter.geometry;
+        for piece in board.turn_order().iter().flat_map(|&seat| pieces_of(seat)) {
+            for &square in &geometry.floor {
+                let mut worth = learned(piece, square);
+                standing_terms(geometry, piece, square, |term, slot, count| {
+                    let weight = evaluator.weights[term][slot];
+                    worth = [0, 1].map(|phase| worth[phase] + weight[phase] * count);
+                });
+                let slot = evaluator.slot(piece, geometry.index(square));
+                evaluator.placements[slot] = worth;
             }
         }
-        let vital = board.variant().vital_kinds();
-        for (strength, counts) in strengths.iter_mut().zip(counts) {
-            if vital.is_empty() {
-                *strength += SEAT_VALUE * counts[Kind::King as usize];
-            }
-            for &kind in vital {
-                *strength -= SCARCITY / counts[kind as usize].max(1);
-            }
+        evaluator
+    }
+
+    pub fn untrained(geometry: Geometry) -> Self {
+        let weights = Weights::untrained(&geometry);
+        Self::new(geometry, weights, |_, _| [0; 2])
+    }
+
+    /// Counts only material and pawns' progress.
+    pub fn material(geometry: Geometry) -> Self {
+        let weights = Weights::untrained(&geometry).material();
+        Self { knows_endings: false, ..Self::new(geometry, weights, |_, _| [0; 2]) }
+    }
+
+    pub fn geometry(&self) -> &Geometry {
+        &self.counter.geometry
+    }
+
+    #[inline]
+    fn slot(&self, piece: Piece, at: usize) -> usize {
+        (piece.seat.index() * Kind::ALL.len() + piece.kind as usize) * self.geometry().squares + at
+    }
+
+    /// What a piece is worth on a square, half way through the game.
+    #[inline]
+    pub fn worth(&self, piece: Piece, square: Square) -> Score {
+        mean(self.placements[self.slot(piece, self.geometry().index(square))])
+    }
+
+    /// What a piece gains by its new square alone.
+    #[inline]
+    pub fn step_gain(&self, piece: Piece, mv: Move) -> Score {
+        self.worth(piece, mv.to()) - self.worth(piece, mv.from())
+    }
+
+    /// The material that a legal move takes or makes. It is 0 just for a quiet move.
+    #[inline]
+    pub fn gain(&self, position: &Position, mv: Move) -> Score {
+        let (from, to) = (mv.from(), mv.to());
+        let taken = match position.piece_at(to) {
+            // Castling in Chess960 is written as taking one's own rook.
+            Some(piece) => Some(piece.kind).filter(|_| piece.seat != position.turn()),
+            None if from.file() == to.file() || from.rank() == to.rank() => None,
+            None => position.piece_at(from).map(|piece| piece.kind).filter(|&k| k == Kind::Pawn),
+        };
+        taken.into_iter().chain(mv.promotion()).map(|kind| self.values[kind as usize]).sum()
+    }
+
+    /// `scratch` spares an allocation.
+    pub fn strengths(&self, position: &Position, scratch: &mut Vec<Activity>) -> Strengths {
+        position.activity_into(scratch);
+        let mut sums = Sums { evaluator: self, by_seat: [[0; 2]; MAX_SEATS] };
+        let armies = self.counter.count(position.turn(), scratch, &mut sums);
+        let phase = i64::from(self.counter.phase(position, &armies));
+        let seats = self.geometry().board.seats();
+        let limit = i64::from(MAX_EVALUATION) / seats as i64;
+        let mut strengths = [0; MAX_SEATS];
+        for (strength, [opening, ending]) in strengths.iter_mut().zip(sums.by_seat).take(seats) {
+            let blend = opening * phase + ending * (i64::from(OPENING) - phase);
+            *strength = (blend / i64::from(OPENING * WEIGHT_SCALE)).clamp(-limit, limit) as Score;
         }
-        if let (Some(hunter), Some(hunted)) = (hunter, hunted) {
-            strengths[0] += centrality(board, hunted) + 6 * separation(hunter, hunted);
+        if self.knows_endings {
+            endings::adjust(&self.counter, position, &armies, &mut strengths);
         }
         strengths
     }
 }
 
-/// How many teams but the seat's own are still in.
-fn enemy_teams(position: &Position, seat: Seat) -> Score {
-    let teams = position.configuration().teams().iter().filter(|team| !team.contains(&seat));
-    teams.filter(|team| team.iter().any(|&enemy| position.is_in(enemy))).count() as Score
+pub fn pieces_of(seat: Seat) -> [Piece; 6] {
+    Kind::ALL.map(|kind| Piece { seat, kind })
+}
+
+#[inline]
+fn mean([opening, ending]: Pair) -> Score {
+    (opening + ending) / (2 * WEIGHT_SCALE)
+}
+
+/// Weighs the counts as they come.
+struct Sums<'a> {
+    evaluator: &'a Evaluator,
+    by_seat: [[i64; 2]; MAX_SEATS],
+}
+
+impl Sums<'_> {
+    #[inline(always)]
+    fn credit(&mut self, seat: Seat, [opening, ending]: Pair, count: i32) {
+        let sum = &mut self.by_seat[seat.index()];
+        sum[0] += i64::from(opening) * i64::from(count);
+        sum[1] += i64::from(ending) * i64::from(count);
+    }
+}
+
+impl Tally for Sums<'_> {
+    #[inline(always)]
+    fn add(&mut self, seat: Seat, term: Term, slot: usize, count: i32) {
+        self.credit(seat, self.evaluator.weights[term][slot], count);
+    }
+
+    #[inline(always)]
+    fn place(&mut self, piece: Piece, _: Square, at: usize) {
+        self.credit(piece.seat, self.evaluator.placements[self.evaluator.slot(piece, at)], 1);
+    }
 }

@@ -2,6 +2,10 @@
 
 use rookery_rules::{BoardError, FenError, Refusal};
 
+use crate::ValuesError;
+use crate::alphabeta::UnknownTechnique;
+use crate::player::Unvalued;
+
 /// A command that is answered with an `info string`.
 #[derive(Debug, thiserror::Error)]
 pub enum BadCommand {
@@ -17,6 +21,14 @@ pub enum BadCommand {
     OptionValue { name: &'static str, value: String },
     #[error("setoption: Board: {0}")]
     Board(#[from] BoardError),
+    #[error("setoption: Values: {0}")]
+    Values(#[from] ValuesError),
+    #[error("setoption: Values: this bot may not read files: give the file's text")]
+    NoFiles,
+    #[error("setoption: Without: {0}")]
+    Without(#[from] UnknownTechnique),
+    #[error(transparent)]
+    Unvalued(#[from] Unvalued),
     #[error("setoption: there is not enough memory for a Hash of {0} MB: ask for less")]
     Memory(usize),
     #[error("otherchess needs a board: set the option Board")]

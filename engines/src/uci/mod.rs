@@ -11,20 +11,30 @@ use std::io::{self, BufRead, Read, Write};
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use crate::alphabeta::{Table, think};
-use crate::{Bot, simple};
+use crate::Bot;
+use crate::player::Player;
 use error::BadCommand;
 use go::Go;
-use options::{DEFAULT_HASH_MB, Effect, Options};
+use options::{Effect, Options};
 use output::{Info, NO_MOVE, Output};
 use position::Current;
 use thinker::Thinker;
 
-/// Several times the `position` of the longest game on the largest board.
-const MAX_LINE_BYTES: usize = 1 << 20;
+/// Room for the values of many large boards, and so for the `position` of the longest game.
+const MAX_LINE_BYTES: usize = 16 << 20;
 /// A search this short is over before `stop` could matter. It runs without a thread and reports no
 /// progress, because on a busy machine each wake-up can cost more than a small increment.
 const BRIEF_SEARCH: Duration = Duration::from_millis(30);
+const BRIEF_NODES: u64 = 10_000;
+
+/// Whether a bot's options may name files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Files {
+    /// They may.
+    Allowed,
+    /// They may not, since whoever sets them is not this machine's user.
+    Refused,
+}
 
 /// Plays as `bot`, speaking UCI until `quit` or the end of `input`.
 ///
@@ -35,15 +45,16 @@ const BRIEF_SEARCH: Duration = Duration::from_millis(30);
 /// Only if reading, writing or starting a thread fails.
 pub fn serve(
     bot: Bot,
+    files: Files,
     input: impl BufRead + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> io::Result<()> {
     let mut session = Session {
         bot,
         output: Output::new(output),
-        options: Options::new(),
+        options: Options::new(bot, files),
         current: Current::Start,
-        table: if bot == Bot::AlphaBeta { Table::new(DEFAULT_HASH_MB) } else { None },
+        player: Some(Player::new(bot)),
         thinker: None,
         bounded: true,
         held: None,
@@ -58,7 +69,7 @@ struct Session {
     options: Options,
     current: Current,
     /// The thinker has it while there is one.
-    table: Option<Table>,
+    player: Option<Player>,
     thinker: Option<Thinker>,
     /// Whether the last search ends without `stop`.
     bounded: bool,
@@ -97,13 +108,14 @@ impl Session {
         }
         let understood = match command {
             "uci" => return self.output.send(&options::handshake(self.bot)),
-            "isready" => return self.output.send("readyok\n"),
+            "isready" => return self.prepare().and(self.output.send("readyok\n")),
             "stop" | "ponderhit" => return self.conclude(true),
             "go" => return self.go(rest),
             "position" => self.current.set(&self.options, rest),
             "setoption" => self.set_option(rest),
             "ucinewgame" => {
                 self.current = Current::Start;
+                self.player.iter_mut().for_each(Player::forget);
                 Ok(())
             }
             "" | "debug" | "register" => Ok(()),
@@ -113,18 +125,26 @@ impl Session {
     }
 
     fn set_option(&mut self, text: &str) -> Result<(), BadCommand> {
-        match self.options.set(self.bot, text)? {
-            Effect::None => {}
-            Effect::NewRules => self.current = Current::Start,
-            Effect::ResizeHash(size) => {
-                self.table = Some(Table::new(size).ok_or(BadCommand::Memory(size))?);
-            }
+        let Some(player) = &mut self.player else { return Ok(()) };
+        if let Effect::NewRules = self.options.set(player, text)? {
+            self.current = Current::Start;
         }
         Ok(())
     }
 
+    /// Has the bot get ready for its board, if it can before the clock runs.
+    fn prepare(&mut self) -> io::Result<()> {
+        match (&mut self.player, self.options.configuration()) {
+            (Some(player), Ok(board)) => {
+                player.prepare(&board).or_else(|fault| self.output.complain(&fault.into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn go(&mut self, text: &str) -> io::Result<()> {
         let started = Instant::now();
+        self.prepare()?;
         let history = match self.current.history(&self.options) {
             Ok(history) => history,
             Err(fault) => return self.output.complain(&fault).and(self.output.send(NO_MOVE)),
@@ -132,22 +152,17 @@ impl Session {
         let go = Go::parse(text, history.position(), self.options.seed, started);
         go.fault.iter().try_for_each(|fault| self.output.complain(fault))?;
         let Some(task) = go.task else { return self.reply(NO_MOVE.to_owned(), go.infinite) };
-        let finding = match self.bot {
-            Bot::Random => simple::random(history, &task),
-            Bot::Greedy => simple::greedy(history, &task),
-            Bot::AlphaBeta if task.budget.hard <= BRIEF_SEARCH => {
-                let table = self.table.as_mut().ok_or(io::ErrorKind::OutOfMemory)?;
-                think(history.clone(), &task, table, &AtomicBool::new(false), |_| {})
-            }
-            Bot::AlphaBeta => {
-                let table = self.table.take().ok_or(io::ErrorKind::OutOfMemory)?;
-                let output = self.output.clone();
-                self.thinker =
-                    Some(Thinker::start(history.clone(), task, table, output, go.infinite)?);
-                self.bounded = go.bounded;
-                return Ok(());
-            }
-        };
+        let mut player = self.player.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let is_brief = task.budget.hard <= BRIEF_SEARCH || task.nodes <= BRIEF_NODES;
+        if self.bot.searches() && !is_brief {
+            let output = self.output.clone();
+            self.thinker =
+                Some(Thinker::start(history.clone(), task, player, output, go.infinite)?);
+            self.bounded = go.bounded;
+            return Ok(());
+        }
+        let finding = player.think((history, &task), &AtomicBool::new(false), |_| {});
+        self.player = Some(player);
         let reply = Info(&finding, history.seats_in()).with_best_move();
         self.reply(reply, go.infinite)
     }
@@ -164,7 +179,7 @@ impl Session {
     fn conclude(&mut self, interrupted: bool) -> io::Result<()> {
         if let Some(thinker) = self.thinker.take() {
             let conclusion = thinker.finish(interrupted || !self.bounded)?;
-            (self.table, self.held) = (Some(conclusion.table), conclusion.held);
+            (self.player, self.held) = (Some(conclusion.player), conclusion.held);
         }
         self.held.take().map_or(Ok(()), |reply| self.output.send(&reply))
     }

@@ -1,14 +1,19 @@
 //! The options, and the configuration that they select.
 
+use std::ops::RangeInclusive;
+
 use rookery_rules::{Configuration, Variant};
 
 use super::error::BadCommand;
-use super::split_at_word;
-use crate::Bot;
+use super::{Files, split_at_word};
+use crate::alphabeta::FULL_SKILL;
+use crate::player::Player;
+use crate::values::Source;
+use crate::{Bot, Values};
 
-/// Small, because a tournament may run dozens of bots at once.
-pub const DEFAULT_HASH_MB: usize = 4;
-const MAX_HASH_MB: usize = 4_096;
+const HASH_MB: RangeInclusive<usize> = 1..=4_096;
+const THREADS: RangeInclusive<usize> = 1..=256;
+const SKILL: RangeInclusive<usize> = 0..=FULL_SKILL as usize;
 /// The most that other runners' `spin` options hold. Any 64-bit seed is accepted.
 const MAX_DECLARED_SEED: i32 = i32::MAX;
 
@@ -23,14 +28,20 @@ fn variant_names() -> impl Iterator<Item = &'static str> {
 /// The reply to `uci`.
 pub fn handshake(bot: Bot) -> String {
     let variants: String = variant_names().map(|name| format!(" var {name}")).collect();
-    let hash = match bot {
-        Bot::AlphaBeta => {
-            format!(
-                "option name Hash type spin default {DEFAULT_HASH_MB} min 1 max {MAX_HASH_MB}\n"
-            )
-        }
-        Bot::Random | Bot::Greedy => String::new(),
+    let spin = |name: &str, default: usize, range: RangeInclusive<usize>| {
+        let (min, max) = range.into_inner();
+        format!("option name {name} type spin default {default} min {min} max {max}\n")
     };
+    let mut own = String::new();
+    if bot.searches() {
+        own += &spin("Hash", Player::default_megabytes(bot), HASH_MB);
+        own += &format!("option name {} type string default builtin\n", Values::OPTION);
+    }
+    if bot == Bot::AlphaBeta {
+        own += &spin("Threads", 1, THREADS);
+        own += &spin("Skill Level", *SKILL.end(), SKILL);
+        own += "option name Without type string default <empty>\n";
+    }
     format!(
         "id name Rookery {name} {version}\n\
          id author the Rookery project\n\
@@ -38,7 +49,7 @@ pub fn handshake(bot: Bot) -> String {
          option name UCI_Chess960 type check default false\n\
          option name Board type string default <empty>\n\
          option name Seed type spin default 0 min 0 max {MAX_DECLARED_SEED}\n\
-         {hash}uciok\n",
+         {own}uciok\n",
         name = bot.name(),
         version = bot.version(),
     )
@@ -48,10 +59,11 @@ pub fn handshake(bot: Bot) -> String {
 pub enum Effect {
     None,
     NewRules,
-    ResizeHash(usize),
 }
 
 pub struct Options {
+    bot: Bot,
+    files: Files,
     variant: &'static str,
     chess960: bool,
     board: Option<Configuration>,
@@ -59,15 +71,16 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn new() -> Self {
-        Self { variant: Variant::Chess.name(), chess960: false, board: None, seed: 0 }
+    pub fn new(bot: Bot, files: Files) -> Self {
+        Self { bot, files, variant: Variant::Chess.name(), chess960: false, board: None, seed: 0 }
     }
 
     /// Applies the text after `setoption`.
-    pub fn set(&mut self, bot: Bot, text: &str) -> Result<Effect, BadCommand> {
+    pub fn set(&mut self, player: &mut Player, text: &str) -> Result<Effect, BadCommand> {
         let (_, named) = split_at_word(text, "name").ok_or(BadCommand::OptionSyntax)?;
         let (name, value) = split_at_word(named, "value").unwrap_or((named, ""));
-        let (name, value) = (name.trim(), value.trim());
+        let (name, value) =
+            (name.trim(), Some(value.trim()).filter(|&v| v != "<empty>").unwrap_or(""));
         let bad = |name| BadCommand::OptionValue { name, value: value.to_owned() };
         match name.to_ascii_lowercase().as_str() {
             "uci_variant" => {
@@ -78,19 +91,42 @@ impl Options {
                 let value = value.to_ascii_lowercase();
                 self.chess960 = value.parse().map_err(|_| bad("UCI_Chess960"))?;
             }
-            "board" if matches!(value, "" | "<empty>") => self.board = None,
+            "board" if value.is_empty() => self.board = None,
             "board" => self.board = Some(Configuration::from_json(value)?),
             "seed" => {
                 self.seed = value.parse().map_err(|_| bad("Seed"))?;
                 return Ok(Effect::None);
             }
-            "hash" if bot == Bot::AlphaBeta => {
-                let size = value.parse().ok().filter(|size| (1..=MAX_HASH_MB).contains(size));
-                return size.map(Effect::ResizeHash).ok_or_else(|| bad("Hash"));
-            }
-            _ => return Err(BadCommand::UnknownOption(name.to_owned())),
+            _ => return self.tune(player, name, value).map(|()| Effect::None),
         }
         Ok(Effect::NewRules)
+    }
+
+    /// Applies an option that only some bots have.
+    fn tune(&self, player: &mut Player, name: &str, value: &str) -> Result<(), BadCommand> {
+        let within = |name, range: RangeInclusive<usize>| {
+            let number = value.parse().ok().filter(|number| range.contains(number));
+            number.ok_or_else(|| BadCommand::OptionValue { name, value: value.to_owned() })
+        };
+        let (searches, is_alphabeta) = (self.bot.searches(), self.bot == Bot::AlphaBeta);
+        match name.to_ascii_lowercase().as_str() {
+            "hash" if searches => {
+                let size = within("Hash", HASH_MB)?;
+                player.resize(size).ok_or(BadCommand::Memory(size))?;
+            }
+            "values" if searches => match Source::parse(value)? {
+                Source::Path(_) if self.files == Files::Refused => return Err(BadCommand::NoFiles),
+                source => player.values = source,
+            },
+            "threads" if is_alphabeta => player.settings.threads = within("Threads", THREADS)?,
+            "skill level" if is_alphabeta => {
+                player.settings.skill = within("Skill Level", SKILL)? as u32;
+            }
+            "without" if is_alphabeta => player.settings.without = value.parse()?,
+            _ => return Err(BadCommand::UnknownOption(name.to_owned())),
+        }
+        player.reconsider();
+        Ok(())
     }
 
     pub fn configuration(&self) -> Result<Configuration, BadCommand> {

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 
 use super::output::{Info, Output};
-use crate::alphabeta::{Table, think};
 use crate::history::History;
+use crate::player::Player;
 use crate::task::Task;
 
 /// A search on its own thread.
@@ -18,16 +18,16 @@ pub struct Thinker {
 }
 
 pub struct Conclusion {
-    pub table: Table,
+    pub player: Player,
     /// The reply, if the search was told to hold it back.
     pub held: Option<String>,
 }
 
 impl Thinker {
     pub fn start(
-        history: History,
+        mut history: History,
         task: Task,
-        mut table: Table,
+        mut player: Player,
         output: Output,
         holds_reply: bool,
     ) -> io::Result<Self> {
@@ -35,7 +35,7 @@ impl Thinker {
         let stopped = Arc::clone(&stop);
         let thread = thread::Builder::new().name("search".into()).spawn(move || {
             let seats = history.seats_in();
-            let best = think(history, &task, &mut table, &stopped, |finding| {
+            let best = player.think((&mut history, &task), &stopped, |finding| {
                 if output.send(&Info(finding, seats).to_string()).is_err() {
                     stopped.store(true, Relaxed);
                 }
@@ -44,7 +44,7 @@ impl Thinker {
             if !holds_reply {
                 output.send(&reply)?;
             }
-            Ok(Conclusion { table, held: holds_reply.then_some(reply) })
+            Ok(Conclusion { player, held: holds_reply.then_some(reply) })
         })?;
         Ok(Self { stop, thread })
     }

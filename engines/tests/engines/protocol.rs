@@ -1,13 +1,13 @@
 use std::io::{Cursor, pipe, read_to_string};
 
-use rookery_engines::{Bot, serve};
+use rookery_engines::{Bot, Files, serve};
 
 use crate::{Engine, builtin};
 
 /// All that a bot says to input that then ends.
 fn transcript(bot: Bot, input: impl Into<Vec<u8>>) -> String {
     let (output, replies) = pipe().unwrap();
-    serve(bot, Cursor::new(input.into()), replies).unwrap();
+    serve(bot, Files::Refused, Cursor::new(input.into()), replies).unwrap();
     read_to_string(output).unwrap()
 }
 
@@ -80,8 +80,8 @@ fn a_finished_or_refused_position_gets_the_null_move() {
 
 #[test]
 fn bad_input_gets_one_info_string_and_the_bot_goes_on() {
-    let long = vec![b'x'; 3 << 20];
-    let lines: [&[u8]; 11] = [
+    let long = vec![b'x'; 17 << 20];
+    let lines: [&[u8]; 15] = [
         b"xboard",
         b"\xff\xfe",
         b"position",
@@ -90,6 +90,10 @@ fn bad_input_gets_one_info_string_and_the_bot_goes_on() {
         b"setoption",
         b"setoption name Hash value 99999999999",
         b"setoption name Board value {",
+        b"setoption name Threads value 0",
+        b"setoption name Skill Level value 21",
+        b"setoption name Without value luck",
+        b"setoption name Values value /etc/hostname",
         b"setoption name UCI_Variant value shogi",
         b"setoption name UCI_Variant value otherchess\nposition startpos",
         &long,

@@ -5,7 +5,13 @@ use crate::{Engine, builtin, play_out};
 
 /// The configurations on which one team of `stronger`, against `weaker` on all the others, has
 /// a mean score under `needed`.
-fn shortfalls(stronger: Bot, weaker: Bot, games: usize, needed: f64) -> Vec<(&'static str, f64)> {
+fn shortfalls(
+    stronger: Bot,
+    weaker: Bot,
+    go: &str,
+    games: usize,
+    needed: f64,
+) -> Vec<(&'static str, f64)> {
     let mean_score = |name| {
         let configuration = builtin(name);
         let teams = configuration.teams();
@@ -14,7 +20,7 @@ fn shortfalls(stronger: Bot, weaker: Bot, games: usize, needed: f64) -> Vec<(&'s
             let engine = |team| Engine::playing(bot(team), &configuration, round as u64);
             let mut engines: Vec<_> = (0..teams.len()).map(engine).collect();
             let start = Game::new(configuration.start_from(round as u64));
-            let game = play_out(start, &mut engines, "go nodes 3000");
+            let game = play_out(start, &mut engines, go);
             game.outcome().unwrap().score(&configuration, teams[round % teams.len()][0])
         };
         (name, (0..games).map(score).sum::<f64>() / games as f64)
@@ -24,10 +30,29 @@ fn shortfalls(stronger: Bot, weaker: Bot, games: usize, needed: f64) -> Vec<(&'s
 
 #[test]
 fn greedy_clearly_outscores_random_on_every_configuration() {
-    assert_eq!(shortfalls(Bot::Greedy, Bot::Random, 8, 0.7), []);
+    assert_eq!(shortfalls(Bot::Greedy, Bot::Random, "go", 8, 0.7), []);
 }
 
 #[test]
 fn alphabeta_clearly_outscores_greedy_on_every_configuration() {
-    assert_eq!(shortfalls(Bot::AlphaBeta, Bot::Greedy, 2, 0.75), []);
+    assert_eq!(shortfalls(Bot::AlphaBeta, Bot::Greedy, "go nodes 1500", 2, 0.75), []);
+}
+
+#[test]
+fn mcts_outscores_greedy_on_every_configuration() {
+    assert_eq!(shortfalls(Bot::Mcts, Bot::Greedy, "go nodes 400", 2, 0.6), []);
+}
+
+#[test]
+fn a_higher_skill_level_beats_a_lower() {
+    let board = builtin("gates-8x8");
+    for (levels, places) in [([12, 2], [1, 2]), ([0, 8], [2, 1])] {
+        let mut engines = levels.map(|level| {
+            let mut engine = Engine::playing(Bot::AlphaBeta, &board, 0);
+            engine.send(&format!("setoption name Skill Level value {level}"));
+            engine
+        });
+        let game = play_out(Game::new(board.start()), &mut engines, "go nodes 5000");
+        assert_eq!(game.outcome().unwrap().places, places);
+    }
 }

@@ -21,7 +21,7 @@ use crate::{
     widgets::{self, Page, count, elo, escaped, known, sprites, table},
 };
 
-const BOTS: [&str; 3] = ["alphabeta", "greedy", "random"];
+const BOTS: [&str; 4] = ["alphabeta", "mcts", "greedy", "random"];
 const PEOPLE_SHOWN: usize = 100;
 
 #[derive(Deserialize)]

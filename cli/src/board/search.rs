@@ -1,0 +1,122 @@
+//! `rookery board search`.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use rookery_lab::{Bench, Candidate, Lab, Origin, Search, Symmetry};
+use rookery_proto::v1::Fairness;
+use rookery_tournament::load_board;
+use serde_json::json;
+
+use super::bench::{SelfPlay, minutes, scratch};
+use crate::{
+    failure::Failure,
+    output::{Output, note, warn, write_failure},
+    runtime::StopSignals,
+    status::boards,
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The board to start from: a built-in name, or the path of a board file
+    #[arg(conflicts_with_all = ["size", "seats"])]
+    board: Option<String>,
+    /// Start from an empty board of this size instead
+    #[arg(long, value_name = "WxH", default_value = "8x8", value_parser = size)]
+    size: (usize, usize),
+    /// How many armies to put on it
+    #[arg(long, value_name = "N", default_value = "2")]
+    seats: usize,
+    /// What every new board keeps to [default: any that fits]
+    #[arg(long, value_parser = PossibleValuesParser::new(Symmetry::ALL.map(|(_, name)| name))
+        .try_map(|name| symmetry(&name)))]
+    symmetry: Option<Symmetry>,
+    /// How long to search
+    #[arg(long, value_name = "N", default_value = "10", value_parser = minutes)]
+    minutes: Duration,
+    /// How many boards to write
+    #[arg(long, value_name = "N", default_value = "3", value_parser = clap::value_parser!(u8).range(1..))]
+    keep: u8,
+    /// The folder to write them to
+    #[arg(long, value_name = "DIR", default_value = "found")]
+    out: PathBuf,
+    #[command(flatten)]
+    self_play: SelfPlay,
+}
+
+fn size(text: &str) -> Result<(usize, usize), &'static str> {
+    let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
+    let side = |side: &str| side.trim().parse().map_err(|_| "give a size such as 10x12");
+    Ok((side(width)?, side(height)?))
+}
+
+fn symmetry(name: &str) -> Result<Symmetry, &'static str> {
+    let known = Symmetry::ALL.into_iter().find(|&(_, known)| known == name);
+    known.map(|(symmetry, _)| symmetry).ok_or("no such symmetry")
+}
+
+pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
+    let Arguments { size: (width, height), seats, out: folder, self_play, .. } = arguments;
+    let origin = match &arguments.board {
+        Some(board) => Origin::Board(load_board(board, Path::new("")).map_err(Failure::input)?),
+        None => Origin::Size { width, height, seats },
+    };
+    let search =
+        Search::new(&origin, arguments.symmetry, self_play.seed).map_err(Failure::input)?;
+    // Now, and not when ten minutes' work would be lost.
+    fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).map_err(|cause| {
+        Failure::input(format_args!(
+            "cannot write to {}: {cause}; choose another --out",
+            folder.display()
+        ))
+    })?;
+
+    let (data, stop) = (scratch()?, StopSignals::listen()?.into_token());
+    let mut lab = Lab::open(data.path(), Default::default()).await?;
+    note(format_args!(
+        "Searching for {}. Ctrl-C writes the best boards so far",
+        indicatif::HumanDuration(arguments.minutes)
+    ));
+    let settings = self_play.settings()?;
+    let bench = Bench { lab: &mut lab, settings, stop: stop.clone(), report: &note };
+    let (found, surveyed) = search.run(bench, arguments.minutes, arguments.keep.into()).await?;
+    lab.close().await?;
+    if found.is_empty() {
+        return Err(Failure::running("no game ended in that time; give more --minutes"));
+    }
+
+    let files = found.iter().map(|one| write(one, &folder)).collect::<Result<Vec<_>, _>>()?;
+    let statuses: Vec<_> = found.into_iter().map(|one| one.status).collect();
+    if statuses[0].verdict() != Fairness::Fair {
+        warn("no board was shown to be fair; search on from the first, or give more --minutes");
+    }
+    if out.json {
+        out.json(&json!({"surveyed": surveyed, "files": files, "configurations": boards::json(&statuses)}))?;
+    } else {
+        let (summary, parts) = (boards::text(&statuses), boards::parts_text(&statuses));
+        let files = files.join("\n");
+        out.text(format_args!("{summary}\n\n{parts}\n\nThe best of {surveyed} boards:\n{files}"))?;
+    }
+    match stop.is_cancelled() {
+        true => Err(Failure::running("interrupted; these are the best boards so far")),
+        false => Ok(()),
+    }
+}
+
+/// Writes a board file that begins with its figures, and gives its path.
+fn write(Candidate { board, status, .. }: &Candidate, folder: &Path) -> Result<String, Failure> {
+    let path = folder.join(format!("{}.toml", board.name()));
+    let [skew, playability] = [status.skew, status.playability].map(Option::unwrap_or_default);
+    let text = format!(
+        "# In {} games: {}, with skew {skew:.2} and playability {playability:.2}.\n{}",
+        status.games,
+        status.verdict().word(),
+        board.to_board_file()
+    );
+    fs::write(&path, text).map_err(|cause| write_failure(path.display(), &cause))?;
+    Ok(path.display().to_string())
+}

@@ -1,0 +1,146 @@
+//! What each piece is worth on each square, as text, JSON and a picture.
+
+use std::fmt::Write;
+
+use clap::builder::styling::{Ansi256Color, Style};
+use rookery_engines::Values;
+use rookery_rules::{Configuration, Kind, Piece, Square};
+use serde_json::{Value, json};
+
+/// Colours of a terminal's 256, from far below a piece's mean to far above.
+const SHADES: [u8; 7] = [69, 111, 189, 255, 223, 215, 209];
+/// The same two ends in a picture.
+const COLD: [i32; 3] = [64, 120, 220];
+const HOT: [i32; 3] = [235, 110, 40];
+const CELL: usize = 30;
+const TITLE: usize = 40;
+const MAPS_IN_A_ROW: usize = 3;
+
+/// One for each kind of piece, of the seat that moves first.
+pub struct Maps(Vec<Map>);
+
+struct Map {
+    piece: Piece,
+    /// Over the squares, in hundredths of a pawn. A king has none, since it cannot be traded.
+    mean: Option<i32>,
+    /// What each square adds to the mean, from the highest rank down. A wall has nothing.
+    ranks: Vec<Vec<Option<i32>>>,
+}
+
+impl Map {
+    /// A square's worth from −1 to 1, against the most that any differs from the mean.
+    fn heat(&self, worth: i32) -> f64 {
+        let most = self.ranks.iter().flatten().flatten().map(|worth| worth.abs()).max();
+        f64::from(worth) / f64::from(most.unwrap_or(0).max(1))
+    }
+
+    fn title(&self) -> String {
+        let mean = self.mean.map(|mean| format!(" {mean}"));
+        format!("{}{}", self.piece.kind.name(), mean.unwrap_or_default())
+    }
+}
+
+impl Maps {
+    pub fn new(values: &Values, board: &Configuration) -> Self {
+        let worth = values.worths(board);
+        let map = |kind| {
+            let piece = Piece { seat: board.turn_order()[0], kind };
+            let cell = |file, rank| {
+                Square::new(file, rank).filter(|&at| !board.is_wall(at)).map(|at| worth(piece, at))
+            };
+            let rank = |rank| (0..board.width()).map(|file| cell(file, rank)).collect();
+            let mut ranks: Vec<Vec<_>> = (0..board.height()).rev().map(rank).collect();
+            let floor = || ranks.iter().flatten().flatten();
+            let mean = floor().sum::<i32>() / floor().count() as i32;
+            ranks.iter_mut().flatten().flatten().for_each(|worth| *worth -= mean);
+            Map { piece, mean: (kind != Kind::King).then_some(mean), ranks }
+        };
+        Self(Kind::ALL.map(map).into())
+    }
+
+    /// Each piece's mean worth, on one line.
+    pub fn summary(&self) -> String {
+        let traded = self.0.iter().filter(|map| map.mean.is_some());
+        traded.map(Map::title).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn json(&self) -> Value {
+        let one = |map: &Map| json!({"kind": map.piece.kind.name(), "value": map.mean, "squares": map.ranks});
+        self.0.iter().map(one).collect()
+    }
+
+    pub fn text(&self, coloured: bool) -> String {
+        let seat = self.0[0].piece.seat;
+        let mut text =
+            format!("Seat {seat}'s pieces, and what each square adds, in hundredths of a pawn:\n");
+        for map in &self.0 {
+            // Writing to a string cannot fail.
+            let _ = writeln!(text, "\n{}", map.title());
+            for (rank, cells) in (1..=map.ranks.len()).rev().zip(&map.ranks) {
+                let _ = write!(text, "{rank:>2} ");
+                for cell in cells {
+                    let shade = |worth| SHADES[(3.5 + 3.49 * map.heat(worth)) as usize];
+                    let style = cell
+                        .filter(|_| coloured)
+                        .map(shade)
+                        .map_or(Style::new(), |shade| Ansi256Color(16).on(Ansi256Color(shade)));
+                    let word = cell.map_or("#".to_owned(), |worth| worth.to_string());
+                    let _ = write!(text, "{style} {word:>3}{style:#}");
+                }
+                text.push('\n');
+            }
+            let files = ('a'..='z').take(map.ranks[0].len()).map(|file| format!("{file:>4}"));
+            let _ = writeln!(text, "   {}", files.collect::<String>());
+        }
+        text
+    }
+
+    pub fn svg(&self) -> String {
+        let ranks = &self.0[0].ranks;
+        let (across, down) = ((ranks[0].len() + 1) * CELL, ranks.len() * CELL + TITLE + CELL / 2);
+        let (width, height) = (MAPS_IN_A_ROW * across, self.0.len().div_ceil(MAPS_IN_A_ROW) * down);
+        let mut svg = format!(
+            r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" font-family="sans-serif" font-size="11" text-anchor="middle">
+<title>What each piece is worth on each square, in hundredths of a pawn</title>
+<rect width="{width}" height="{height}" fill="#fff"/>
+"##
+        );
+        for (nth, map) in self.0.iter().enumerate() {
+            let (x, y) =
+                (nth % MAPS_IN_A_ROW * across + CELL / 2, nth / MAPS_IN_A_ROW * down + TITLE);
+            let _ = writeln!(
+                svg,
+                r#"<g transform="translate({x} {y})"><text y="-10" font-size="18" text-anchor="start">{}</text>"#,
+                map.title()
+            );
+            for (row, cells) in map.ranks.iter().enumerate() {
+                for (column, &cell) in cells.iter().enumerate() {
+                    draw_cell(
+                        &mut svg,
+                        (column * CELL, row * CELL),
+                        cell.map(|at| (at, map.heat(at))),
+                    );
+                }
+            }
+            svg.push_str("</g>\n");
+        }
+        svg + "</svg>\n"
+    }
+}
+
+/// A square with its worth and heat, or a wall.
+fn draw_cell(svg: &mut String, (x, y): (usize, usize), cell: Option<(i32, f64)>) {
+    let [red, green, blue] = cell.map_or([60, 64, 72], |(_, heat)| {
+        let end = if heat < 0.0 { COLD } else { HOT };
+        end.map(|part| 255 + (f64::from(part - 255) * heat.abs()) as i32)
+    });
+    let _ = write!(
+        svg,
+        r##"<rect x="{x}" y="{y}" width="{CELL}" height="{CELL}" fill="#{red:02x}{green:02x}{blue:02x}"/>"##
+    );
+    if let Some((worth, _)) = cell {
+        let _ =
+            write!(svg, r#"<text x="{}" y="{}">{worth}</text>"#, x + CELL / 2, y + CELL / 2 + 4);
+    }
+    svg.push('\n');
+}

@@ -1,0 +1,188 @@
+//! Searching for boards that are fair and worth playing.
+//!
+//! Each generation varies the best boards so far, and surveys the new ones in heats that drop the
+//! worse half. The last part of the time goes to a fresh survey of the best, whose figures owe
+//! nothing to the luck that had them chosen.
+
+mod draft;
+mod muster;
+mod pool;
+mod symmetry;
+mod vary;
+
+use std::time::Duration;
+
+use rookery_proto::v1::State;
+use rookery_rules::Configuration;
+use rookery_worker::Settings;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Lab, LabError, SURVEY_GAMES, survey};
+pub use pool::Candidate;
+use pool::Pool;
+pub use symmetry::Symmetry;
+
+/// How many boards each heat has, and the games that they have had by its end.
+const HEATS: [(usize, u32); 4] = [(12, 16), (6, 48), (3, 128), (1, 320)];
+/// The share of the time that goes to the generations.
+const BREEDING_SHARE: f64 = 0.65;
+/// The final adds games to all its boards in steps, so that they have as many when time is up.
+const FINAL_STEP: usize = 100;
+
+/// What a search starts from.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    /// This OtherChess board, whose size, seats and rules are kept.
+    Board(Configuration),
+    /// An empty board.
+    Size {
+        /// Its files.
+        width: usize,
+        /// Its ranks.
+        height: usize,
+        /// How many armies to put on it.
+        seats: usize,
+    },
+}
+
+/// A search for boards.
+pub struct Search {
+    pool: Pool,
+    seed: u64,
+}
+
+/// Where a search plays its games, and who is told.
+pub struct Bench<'a> {
+    /// An empty one.
+    pub lab: &'a mut Lab,
+    /// Its worker's.
+    pub settings: Settings,
+    /// Ends the search early, with the best so far.
+    pub stop: CancellationToken,
+    /// Shown a sentence after each generation.
+    pub report: &'a (dyn Fn(String) + Sync),
+}
+
+impl Search {
+    /// Every board that it makes has `symmetry` or, with none given, any that fits.
+    ///
+    /// # Errors
+    /// A sentence that says why no board can be made so.
+    pub fn new(origin: &Origin, symmetry: Option<Symmetry>, seed: u64) -> Result<Self, String> {
+        let mut pool = Pool::new(origin, symmetry, seed)?;
+        if pool.breed(HEATS[0].0).is_empty() {
+            return Err("no valid board with that symmetry came of this one; choose another".into());
+        }
+        Ok(Self { pool, seed })
+    }
+
+    /// Searches for this long. Gives the best boards, at most `keep`, and how many were surveyed.
+    pub async fn run(
+        mut self,
+        mut bench: Bench<'_>,
+        time: Duration,
+        keep: usize,
+    ) -> Result<(Vec<Candidate>, usize), LabError> {
+        let started = Instant::now();
+        let mut heats = Round::new(self.seed, started + time.mul_f64(BREEDING_SHARE));
+        for generation in 1.. {
+            let is_whole = self.generation(&mut heats, &mut bench).await?;
+            let surveyed = self.surveyed();
+            if let Some(&best) = self.pool.best(surveyed.iter().copied(), 1).first() {
+                let status = &self.pool.candidates[best].status;
+                let [skew, playability] =
+                    [status.skew, status.playability].map(Option::unwrap_or_default);
+                (bench.report)(format!(
+                    "generation {generation}: of {} boards the best is {}, with skew {skew:.2} and \
+                     playability {playability:.2} in {} games",
+                    surveyed.len(),
+                    status.name,
+                    status.games,
+                ));
+            }
+            if !is_whole {
+                break;
+            }
+        }
+
+        let surveyed = self.surveyed();
+        let chosen = self.pool.best(surveyed.iter().copied(), keep);
+        let mut best: Vec<_> = chosen.iter().map(|&at| self.pool.candidates[at].clone()).collect();
+        // The complement, so that no seed that a user is likely to try next is spent here.
+        let mut last = Round::new(!self.seed, started + time);
+        for games in (FINAL_STEP as u32..=SURVEY_GAMES).step_by(FINAL_STEP) {
+            last.games = vec![games; best.len()];
+            if best.is_empty() || !last.play(&mut best, &mut bench).await? {
+                break;
+            }
+        }
+        Candidate::rank(&mut best);
+        Ok((best, surveyed.len()))
+    }
+
+    fn surveyed(&self) -> Vec<usize> {
+        let all = 0..self.pool.candidates.len();
+        all.filter(|&at| self.pool.candidates[at].status.games > 0).collect()
+    }
+
+    /// Whether it was played to its end.
+    async fn generation(
+        &mut self,
+        heats: &mut Round,
+        bench: &mut Bench<'_>,
+    ) -> Result<bool, LabError> {
+        let mut runners = self.pool.breed(HEATS[0].0);
+        heats.games.resize(self.pool.candidates.len(), 0);
+        for (size, games) in HEATS {
+            runners = self.pool.best(runners, size);
+            runners.iter().for_each(|&at| heats.games[at] = games);
+            if runners.is_empty() || !heats.play(&mut self.pool.candidates, bench).await? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// One survey, which grows by boards and by games.
+struct Round {
+    seed: u64,
+    deadline: Instant,
+    id: Option<String>,
+    /// By board, how many it is to have had.
+    games: Vec<u32>,
+}
+
+impl Round {
+    fn new(seed: u64, deadline: Instant) -> Self {
+        Self { seed, deadline, id: None, games: Vec::new() }
+    }
+
+    /// Plays what is missing and notes the figures. It is `false` if it had to stop before the end.
+    async fn play(
+        &mut self,
+        boards: &mut [Candidate],
+        bench: &mut Bench<'_>,
+    ) -> Result<bool, LabError> {
+        let wanted = boards.iter().map(|one| one.board.clone()).zip(self.games.iter().copied());
+        let tournament = survey(wanted.collect(), self.seed)?;
+        let client = bench.lab.client();
+        let id = match &self.id {
+            Some(id) => client.go_on(id, &tournament).await?.id,
+            None => client.submit(&tournament).await?.id,
+        };
+        let stop = bench.stop.run_until_cancelled(sleep_until(self.deadline));
+        let status = bench.lab.play(&id, bench.settings.clone(), stop, |_| {}).await?;
+        self.id = Some(id);
+        for figures in status.configurations.iter().filter(|figures| figures.games > 0) {
+            if let Some(own) = boards.iter_mut().find(|one| one.board.name() == figures.name) {
+                own.status = figures.clone();
+            }
+        }
+        match status.error {
+            Some(cause) => Err(LabError::Failed(cause)),
+            None => Ok(status.state() == State::Finished),
+        }
+    }
+}

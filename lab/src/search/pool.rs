@@ -1,0 +1,183 @@
+//! The boards that a search has tried, and the choice of which to try next. It plays no game.
+
+use rand::{
+    RngExt, SeedableRng,
+    seq::{IndexedRandom, IteratorRandom},
+};
+use rand_chacha::ChaCha8Rng;
+use rookery_proto::v1::{ConfigurationStatus, Fairness};
+use rookery_rules::{Configuration, Seat, Variant};
+
+use super::{
+    Origin,
+    draft::Draft,
+    muster::muster,
+    symmetry::Symmetry,
+    vary::{Extremes, symmetrise, vary},
+};
+
+/// The sides and the seats that a board can have.
+const SIDES: std::ops::RangeInclusive<usize> = 4..=26;
+const SEATS: std::ops::RangeInclusive<usize> = 2..=16;
+/// New boards come from this many of the best.
+const PARENTS: usize = 3;
+const ATTEMPTS_PER_BOARD: usize = 200;
+/// A symmetric board is taken to have this skew, as surely as if so many games had shown it.
+const SYMMETRIC_SKEW: (f64, f64) = (0.05, 60.0);
+const UNSYMMETRIC_SKEW: (f64, f64) = (0.3, 10.0);
+/// Boards that decide fewer of their games than this lose merit fast.
+const DECISIVE_ENOUGH: f64 = 0.65;
+/// Enough of a signature to name a board by, and the most of a name that goes before it.
+const NAME_SIGNATURE: usize = 8;
+const NAME_STEM: usize = 40;
+
+/// A board, with what its games have shown.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// The board.
+    pub board: Configuration,
+    /// Its survey so far.
+    pub status: ConfigurationStatus,
+    draft: Draft,
+}
+
+impl Candidate {
+    /// Playability, less what skew and draws take away, and less a margin for the luck of few games.
+    pub(super) fn merit(&self) -> f64 {
+        let (games, status) = (self.status.games as f64, &self.status);
+        let is_symmetric = self.draft.symmetry.order() == self.board.seats();
+        let (guess, weight) = if is_symmetric { SYMMETRIC_SKEW } else { UNSYMMETRIC_SKEW };
+        let skew = (guess * weight + status.skew.unwrap_or(0.0) * games) / (weight + games);
+        let decisive = status.parts.map_or(0.0, |parts| parts.decisiveness);
+        status.playability.unwrap_or(0.0)
+            - 2.0 * skew
+            - 2.0 * (DECISIVE_ENOUGH - decisive).max(0.0)
+            - 1.0 / (games + 1.0).sqrt()
+    }
+
+    /// The order of a search's results: the fair first, and then by merit.
+    pub(super) fn rank(candidates: &mut [Self]) {
+        let is_fair = |one: &Self| one.status.verdict() == Fairness::Fair;
+        candidates
+            .sort_by(|a, b| is_fair(b).cmp(&is_fair(a)).then(b.merit().total_cmp(&a.merit())));
+    }
+
+    fn extremes(&self) -> Extremes {
+        let scores = || self.status.seats.iter().filter_map(|one| Some((one.score?, one.seat)));
+        let by_score = |a: &(f64, u32), b: &(f64, u32)| a.0.total_cmp(&b.0);
+        let seat = |(_, number): (f64, u32)| Seat::new(number as usize);
+        self.status.skew.filter(|&skew| skew > 0.1)?;
+        Some([seat(scores().min_by(by_score)?)?, seat(scores().max_by(by_score)?)?])
+    }
+}
+
+pub struct Pool {
+    pub candidates: Vec<Candidate>,
+    /// Those that new boards may have.
+    symmetries: Vec<Symmetry>,
+    /// What the first boards are made from.
+    seeds: Vec<Draft>,
+    stem: String,
+    rng: ChaCha8Rng,
+}
+
+impl Pool {
+    /// `Err` says why nothing can be made from this origin.
+    pub fn new(origin: &Origin, symmetry: Option<Symmetry>, seed: u64) -> Result<Self, String> {
+        let (size, seats, stem) = match *origin {
+            Origin::Board(ref board) if board.variant() != Variant::OtherChess => {
+                let name = board.name();
+                return Err(format!("{name} has no walls to vary; give an OtherChess board"));
+            }
+            Origin::Board(ref board) => {
+                ((board.width(), board.height()), board.seats(), board.name().to_owned())
+            }
+            Origin::Size { width, height, seats } => {
+                ((width, height), seats, format!("{width}x{height}-{seats}p"))
+            }
+        };
+        if !(SIDES.contains(&size.0) && SIDES.contains(&size.1) && SEATS.contains(&seats)) {
+            return Err("a board has 4 to 26 squares a side, and 2 to 16 seats".into());
+        }
+        let allowed = |each: &Symmetry| symmetry.is_none_or(|only| only == *each);
+        let mut symmetries: Vec<_> = Symmetry::ALL.map(|(each, _)| each).into();
+        symmetries.retain(|each| allowed(each) && each.fits(size, seats));
+        if symmetries.is_empty() {
+            return Err("a mirror or half a turn needs an even number of seats, and a quarter \
+                turn a multiple of four on a square board; choose another symmetry"
+                .into());
+        }
+        let seeds: Vec<_> = match origin {
+            Origin::Board(board) => vec![Draft::of(board)],
+            Origin::Size { .. } => {
+                symmetries.iter().filter_map(|&each| muster(size, seats, each)).collect()
+            }
+        };
+        if seeds.is_empty() {
+            let (width, height) = size;
+            return Err(format!("{seats} armies do not fit on {width}x{height}; give more room"));
+        }
+        let plain = |c: char| if c.is_alphanumeric() || c == '_' { c } else { '-' };
+        let stem: String = stem.chars().map(plain).take(NAME_STEM).collect();
+        let (stem, rng) =
+            (stem.trim_start_matches('-').to_owned(), ChaCha8Rng::seed_from_u64(seed));
+        let mut pool = Self { candidates: Vec::new(), symmetries, seeds, stem, rng };
+        for draft in pool.seeds.clone() {
+            pool.admit(draft);
+        }
+        Ok(pool)
+    }
+
+    /// The indexes of some candidates, the best first.
+    pub fn best(&self, among: impl IntoIterator<Item = usize>, most: usize) -> Vec<usize> {
+        let mut best: Vec<_> = among.into_iter().collect();
+        best.sort_by(|&a, &b| self.candidates[b].merit().total_cmp(&self.candidates[a].merit()));
+        best.truncate(most);
+        best
+    }
+
+    /// Adds new boards until about so many have had no game, and gives those boards' indexes.
+    pub fn breed(&mut self, wanted: usize) -> Vec<usize> {
+        let all = 0..self.candidates.len();
+        let (mut fresh, surveyed): (Vec<_>, Vec<_>) =
+            all.partition(|&at| self.candidates[at].status.games == 0);
+        let parents = self.best(surveyed, PARENTS);
+        for _ in 0..wanted * ATTEMPTS_PER_BOARD {
+            if fresh.len() >= wanted {
+                break;
+            }
+            fresh.extend(self.offspring(&parents).and_then(|draft| self.admit(draft)));
+        }
+        fresh
+    }
+
+    fn offspring(&mut self, parents: &[usize]) -> Option<Draft> {
+        let rng = &mut self.rng;
+        let parent = parents.choose(rng).map(|&at| &self.candidates[at]);
+        let mut draft = parent.map(|parent| &parent.draft).or(self.seeds.choose(rng))?.clone();
+        let mut changes = rng.random_range(1..=3);
+        if draft.symmetry == Symmetry::None {
+            let symmetry = self.symmetries.iter().copied().choose(rng)?;
+            if symmetry != Symmetry::None {
+                draft = symmetrise(&draft, symmetry, rng)?;
+                changes -= 1;
+            }
+        }
+        let extremes = parent.and_then(Candidate::extremes);
+        (0..changes).try_for_each(|_| vary(&mut draft, extremes, rng))?;
+        Some(draft)
+    }
+
+    /// Adds a draft, if it is a valid board with an allowed symmetry and not one that is known.
+    fn admit(&mut self, draft: Draft) -> Option<usize> {
+        self.symmetries.contains(&draft.symmetry).then_some(())?;
+        let signature = draft.build(&self.stem)?.signature().to_owned();
+        let name = format!("{}-{}", self.stem, &signature[..NAME_SIGNATURE]);
+        let board = draft.build(&name)?;
+        self.candidates.iter().all(|known| known.board.name() != name).then_some(())?;
+        let status = ConfigurationStatus { name, signature, ..Default::default() };
+        self.candidates.push(Candidate { board, status, draft });
+        Some(self.candidates.len() - 1)
+    }
+}

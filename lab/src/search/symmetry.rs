@@ -1,0 +1,52 @@
+//! The ways in which a board can look the same from every seat.
+
+/// A file and a rank, from 0.
+pub type Spot = (usize, usize);
+
+/// What maps each seat's part of a board onto the others'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Symmetry {
+    /// Nothing.
+    None,
+    /// A reflection between the first rank and the last, as in chess.
+    Mirror,
+    /// Half a turn.
+    HalfTurn,
+    /// A quarter of a turn, on a square board.
+    QuarterTurn,
+}
+
+impl Symmetry {
+    /// Every one, with its name on the command line.
+    pub const ALL: [(Self, &str); 4] = [
+        (Self::None, "none"),
+        (Self::Mirror, "mirror"),
+        (Self::HalfTurn, "half-turn"),
+        (Self::QuarterTurn, "quarter-turn"),
+    ];
+
+    /// How many copies it makes of each part.
+    pub(super) fn order(self) -> usize {
+        match self {
+            Self::None => 1,
+            Self::Mirror | Self::HalfTurn => 2,
+            Self::QuarterTurn => 4,
+        }
+    }
+
+    pub(super) fn fits(self, (width, height): Spot, seats: usize) -> bool {
+        seats.is_multiple_of(self.order()) && (self != Self::QuarterTurn || width == height)
+    }
+
+    /// A spot, then its copies, which may be the same spot.
+    pub(super) fn images(self, (width, height): Spot, spot: Spot) -> Vec<Spot> {
+        let next = |&(file, rank): &Spot| match self {
+            Self::None => None,
+            Self::Mirror => Some((file, height - 1 - rank)),
+            Self::HalfTurn => Some((width - 1 - file, height - 1 - rank)),
+            Self::QuarterTurn => Some((width - 1 - rank, file)),
+        };
+        std::iter::successors(Some(spot), next).take(self.order()).collect()
+    }
+}

@@ -1,0 +1,139 @@
+//! Random changes to a board.
+
+use rand::{
+    RngExt,
+    seq::{IndexedRandom, IteratorRandom, SliceRandom},
+};
+use rand_chacha::ChaCha8Rng;
+use rookery_rules::{Kind, Piece, Seat};
+
+use super::{
+    draft::{Draft, Ground, apart},
+    symmetry::{Spot, Symmetry},
+};
+
+const RECRUITS: [Kind; 7] = {
+    use Kind::{Bishop, Knight, Pawn, Queen, Rook};
+    [Pawn, Pawn, Pawn, Knight, Bishop, Rook, Queen]
+};
+
+/// The seats that a survey found to do worst and best, if it told them apart.
+pub type Extremes = Option<[Seat; 2]>;
+
+/// Makes one change, and keeps the draft's symmetry. `None` if it found nothing to change.
+pub fn vary(draft: &mut Draft, extremes: Extremes, rng: &mut ChaCha8Rng) -> Option<()> {
+    // Where seats may differ, the armies are what can even them out soonest.
+    let extremes = extremes.filter(|_| draft.symmetry == Symmetry::None);
+    let any_seat = draft.kings().choose(rng)?.1;
+    let [weakest, strongest] = extremes.unwrap_or([any_seat; 2]);
+    let ground = |draft: &Draft, wanted: Ground, rng: &mut ChaCha8Rng| {
+        let is_free = |&spot: &Spot| draft[spot].ground == wanted && draft[spot].piece.is_none();
+        draft.spots().filter(is_free).choose(rng)
+    };
+    match rng.random_range(0..if extremes.is_some() { 16 } else { 10 }) {
+        0 | 1 => {
+            let (file, rank) = ground(draft, Ground::Floor, rng)?;
+            let (length, across) = (rng.random_range(1..=3), rng.random());
+            for step in 0..length {
+                let spot = if across { (file + step, rank) } else { (file, rank + step) };
+                draft.lay(
+                    (spot.0.min(draft.size.0 - 1), spot.1.min(draft.size.1 - 1)),
+                    Ground::Wall,
+                );
+            }
+        }
+        2 => draft.lay(ground(draft, Ground::Wall, rng)?, Ground::Floor),
+        3 => draft.lay(ground(draft, Ground::Floor, rng)?, Ground::Upgrade),
+        4 => draft.lay(ground(draft, Ground::Upgrade, rng)?, Ground::Floor),
+        5 => {
+            draft.lay(ground(draft, Ground::Upgrade, rng)?, Ground::Floor);
+            draft.lay(ground(draft, Ground::Floor, rng)?, Ground::Upgrade);
+        }
+        6 => {
+            let (spot, piece) = soldier(draft, any_seat, rng)?;
+            draft.put(spot, Some(Piece { kind: *RECRUITS.choose(rng)?, ..piece }))?;
+        }
+        7 => {
+            let (spot, piece) = soldier(draft, any_seat, rng)?;
+            draft.put(beside_army(draft, any_seat, rng)?, Some(piece))?;
+            draft.put(spot, None)?;
+        }
+        even if even % 2 == 0 => {
+            let recruit = Piece { seat: weakest, kind: *RECRUITS.choose(rng)? };
+            draft.put(beside_army(draft, weakest, rng)?, Some(recruit))?;
+        }
+        _ => draft.put(soldier(draft, strongest, rng)?.0, None)?,
+    }
+    Some(())
+}
+
+/// One of a seat's pieces, but not its king.
+fn soldier(draft: &Draft, seat: Seat, rng: &mut ChaCha8Rng) -> Option<(Spot, Piece)> {
+    draft.pieces().filter(|(_, piece)| piece.seat == seat && piece.kind != Kind::King).choose(rng)
+}
+
+/// A free spot that touches one of a seat's pieces.
+fn beside_army(draft: &Draft, seat: Seat, rng: &mut ChaCha8Rng) -> Option<Spot> {
+    let army: Vec<_> = draft.pieces().filter(|(_, piece)| piece.seat == seat).collect();
+    let is_free = |&spot: &Spot| draft[spot].piece.is_none() && draft[spot].ground != Ground::Wall;
+    let touches = |&spot: &Spot| army.iter().any(|&(own, _)| apart(own, spot) == 1);
+    draft.spots().filter(is_free).filter(touches).choose(rng)
+}
+
+/// A symmetric board from one that is not: some seats keep their armies and the ground near one
+/// of them, and the others get copies. `None` if two kings would collide.
+pub fn symmetrise(draft: &Draft, symmetry: Symmetry, rng: &mut ChaCha8Rng) -> Option<Draft> {
+    let mut result = draft.clone();
+    result.symmetry = symmetry;
+    let mut waiting = draft.kings();
+    waiting.shuffle(rng);
+    let home = waiting.last()?.0;
+    for spot in draft.spots() {
+        let source = result.images(spot).into_iter().min_by_key(|&at| (apart(at, home), at))?;
+        (result[spot].ground, result[spot].piece) = (draft[source].ground, None);
+    }
+    while let Some((king, seat)) = waiting.pop() {
+        let mut seats = vec![seat];
+        for image in result.images(king).into_iter().skip(1) {
+            let nearest = (0..waiting.len()).min_by_key(|&at| apart(waiting[at].0, image))?;
+            seats.push(waiting.remove(nearest).1);
+        }
+        for (spot, piece) in draft.pieces().filter(|(_, piece)| piece.seat == seat) {
+            let images = result.images(spot);
+            if images[1..].contains(&spot) || images.iter().any(|&at| result[at].piece.is_some()) {
+                (piece.kind != Kind::King).then_some(())?;
+                continue;
+            }
+            for (image, &seat) in images.into_iter().zip(&seats) {
+                result[image].ground = draft[spot].ground;
+                result[image].piece = Some(Piece { seat, ..piece });
+            }
+        }
+    }
+    Some(result)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rookery_rules::Configuration;
+
+    use super::*;
+
+    #[test]
+    fn changes_keep_a_symmetry_once_a_board_has_it() {
+        let rng = &mut ChaCha8Rng::seed_from_u64(1);
+        let boards = [("rink-10x10", Symmetry::HalfTurn), ("octagon-8p", Symmetry::QuarterTurn)];
+        for (name, symmetry) in boards {
+            let board = Configuration::builtin(name).unwrap();
+            let mut draft = symmetrise(&Draft::of(&board), symmetry, rng).unwrap();
+            for _ in 0..200 {
+                let mut changed = draft.clone();
+                draft = vary(&mut changed, None, rng).map_or(draft, |()| changed);
+            }
+            let look = |spot: Spot| (draft[spot].ground, draft[spot].piece.map(|piece| piece.kind));
+            let is_alike = |spot| draft.images(spot).into_iter().all(|at| look(at) == look(spot));
+            assert!(draft.spots().all(is_alike) && draft.kings().len() == board.seats(), "{name}");
+        }
+    }
+}

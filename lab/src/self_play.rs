@@ -1,0 +1,59 @@
+//! Tournaments of `alphabeta` against itself, which surveys, searches and training are made of.
+
+use rookery_arbiter::{TooManyGames, games_by_venue};
+use rookery_engines::{Bot, Values};
+use rookery_rules::Configuration;
+use rookery_tournament::{
+    Adjudication, Conditions, Engine, Openings, Program, TimeControl, Tournament, Venue,
+};
+
+/// Twice the length at which playability begins to fall.
+const MAX_MOVES_PER_SEAT: u32 = 200;
+
+/// How the games are played. They are limited by nodes, so a seed gives the same on any machine.
+pub(crate) struct SelfPlay<'a> {
+    pub name: String,
+    pub seed: u64,
+    /// The two entries' nodes for each move, the greater first.
+    pub nodes: [u64; 2],
+    pub random_moves_per_seat: u32,
+    /// The text of the option `Values`.
+    pub values: &'a str,
+}
+
+impl SelfPlay<'_> {
+    /// At least so many games on each board, in whole rounds.
+    pub fn on(self, boards: Vec<(Configuration, u32)>) -> Result<Tournament, TooManyGames> {
+        let engine = |name: &str, nodes| Engine {
+            time_control: Some(TimeControl::of_nodes(nodes)),
+            options: vec![
+                ("Seed".to_owned(), (self.seed % (1 << 31)).to_string()),
+                (Values::OPTION.to_owned(), self.values.to_owned()),
+            ],
+            ..Engine::new(name.to_owned(), Program::Builtin(crate::builtin(Bot::AlphaBeta)))
+        };
+        let engines = vec![engine("deeper", self.nodes[0]), engine("shallower", self.nodes[1])];
+        let venue = |configuration: Configuration| Venue {
+            openings: Openings::Random {
+                plies: self.random_moves_per_seat * configuration.seats() as u32,
+            },
+            time_control: TimeControl::of_nodes(self.nodes[0]),
+            rounds: 1,
+            configuration,
+        };
+        let (venues, games): (_, Vec<_>) =
+            boards.into_iter().map(|(board, games)| (venue(board), games)).unzip();
+        let adjudication =
+            Adjudication { max_moves: Some(MAX_MOVES_PER_SEAT), ..Default::default() };
+        let mut tournament = Tournament {
+            seed: self.seed,
+            conditions: Conditions { adjudication, ..Default::default() },
+            ..Tournament::new(self.name, venues, engines)
+        };
+        let in_a_round = games_by_venue(&tournament)?;
+        for ((venue, each), games) in tournament.venues.iter_mut().zip(in_a_round).zip(games) {
+            venue.rounds = u64::from(games).div_ceil(each) as u32;
+        }
+        Ok(tournament)
+    }
+}

@@ -1,0 +1,161 @@
+//! Training: generations of self-play, each with the values that the earlier ones taught.
+
+use std::{
+    fs,
+    io::{self, Write},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use rookery_engines::{Trainer, Values};
+use rookery_proto::v1::{State, TournamentStatus};
+use rookery_rules::Configuration;
+use rookery_tournament::{GameRecord, Resign};
+use rookery_worker::Settings;
+use tempfile::NamedTempFile;
+
+use crate::{Lab, LabError, self_play::SelfPlay};
+
+/// Unequal, so that the two games from one opening differ.
+const NODES: [u64; 2] = [1_600, 1_400];
+const RANDOM_MOVES_PER_SEAT: u32 = 4;
+/// A generation plays half as many games as all before it, within these limits.
+const GENERATION_GAMES: (u64, u64) = (60, 2_000);
+/// What comes after such a lead teaches little.
+const RESIGN: Resign = Resign { score: 1_000, moves: 3, two_sided: true };
+
+/// The training of one board. Its games and values are kept by signature, so it can go on later.
+pub struct Training {
+    lab: Lab,
+    trainer: Trainer,
+    values: Values,
+    file: PathBuf,
+    /// The tournaments so far, oldest first.
+    generations: Vec<String>,
+}
+
+impl Training {
+    /// Takes up what this data folder holds for the board's signature, if anything.
+    pub async fn open(data: &Path, board: &Configuration) -> Result<Self, LabError> {
+        let store = data.join("training").join(board.signature());
+        let lab = Lab::open(&store, Default::default()).await?;
+        let mut generations = Vec::new();
+        let mut board = board.clone();
+        for stored in lab.client().tournaments(None).await? {
+            if !stored.state().has_ended() {
+                lab.client().halt(&stored.id, State::Cancelled).await?;
+            }
+            // The first games fix the board's name and which way up it lies.
+            if let Some(game) = lab.client().games(&stored.id, 0).await?.next().await? {
+                board = game.start.configuration().clone();
+            }
+            generations.insert(0, stored.id);
+        }
+        let mut training = Self {
+            lab,
+            trainer: Trainer::new(&board),
+            values: Values::untrained(&board),
+            file: data.join("values").join(Values::file_name(&board)),
+            generations,
+        };
+        training.learn(0).await?;
+        Ok(training)
+    }
+
+    /// What all its games have taught.
+    pub fn values(&self) -> &Values {
+        &self.values
+    }
+
+    /// Where they are kept, once there has been a game.
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
+    /// How many generations have been played, in whole or in part.
+    pub fn generations(&self) -> usize {
+        self.generations.len()
+    }
+
+    /// Plays a generation of at most about `most` games, or until `stop`, and learns from it.
+    pub async fn advance(
+        &mut self,
+        (seed, most): (u64, u64),
+        settings: Settings,
+        stop: impl Future,
+        watch: impl FnMut(&TournamentStatus),
+    ) -> Result<(), LabError> {
+        let (number, played) = (self.generations.len(), self.values.games());
+        let games = (played / 2).clamp(GENERATION_GAMES.0, GENERATION_GAMES.1).min(most);
+        let self_play = SelfPlay {
+            name: format!("generation-{}", number + 1),
+            seed: seed.wrapping_add((number as u64) << 20),
+            nodes: NODES,
+            random_moves_per_seat: RANDOM_MOVES_PER_SEAT,
+            values: &self.values.to_json(),
+        };
+        let mut tournament = self_play.on(vec![(self.values.board().clone(), games as u32)])?;
+        tournament.conditions.adjudication.resign = Some(RESIGN);
+        let id = self.lab.client().submit(&tournament).await?.id;
+        self.generations.push(id.clone());
+        let status = self.lab.play(&id, settings, stop, watch).await?;
+        self.lab.client().halt(&id, State::Cancelled).await?;
+        self.learn(number).await?;
+        status.error.map_or(Ok(()), |cause| Err(LabError::Failed(cause)))
+    }
+
+    /// Shows `visit` every game, oldest first.
+    pub async fn games<E: From<LabError>>(
+        &self,
+        visit: impl FnMut(&GameRecord) -> Result<(), E>,
+    ) -> Result<(), E> {
+        each_game(&self.lab, &self.generations, visit).await
+    }
+
+    /// Frees the data folder.
+    pub async fn close(self) -> Result<(), LabError> {
+        self.lab.close().await
+    }
+
+    /// Takes in the games from this generation on, fits the values and saves them.
+    async fn learn(&mut self, first: usize) -> Result<(), LabError> {
+        let trainer = &mut self.trainer;
+        let add = |record: &GameRecord| {
+            let game = record.transcript.replay(record.start.clone());
+            let game = game.map_err(|cause| LabError::Failed(cause.to_string()))?;
+            trainer.add(&game, |ply| Some(record.transcript.thought(ply)?.score?.as_number()));
+            Ok::<_, LabError>(())
+        };
+        each_game(&self.lab, &self.generations[first..], add).await?;
+        self.values = tokio::task::block_in_place(|| self.trainer.fit());
+        if self.values.games() == 0 {
+            return Ok(());
+        }
+        self.save().map_err(|cause| LabError::Write { path: self.file.clone(), cause })
+    }
+
+    /// Replaces the file at a stroke, so that a bot never reads half of it.
+    fn save(&self) -> io::Result<()> {
+        let folder = self.file.parent().unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        let mut draft = NamedTempFile::new_in(folder)?;
+        writeln!(draft, "{}", self.values.to_json())?;
+        draft.as_file().set_permissions(fs::Permissions::from_mode(0o644))?;
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(&self.file).map(drop)?)
+    }
+}
+
+async fn each_game<E: From<LabError>>(
+    lab: &Lab,
+    tournaments: &[String],
+    mut visit: impl FnMut(&GameRecord) -> Result<(), E>,
+) -> Result<(), E> {
+    for id in tournaments {
+        let mut games = lab.client().games(id, 0).await.map_err(LabError::from)?;
+        while let Some(game) = games.next().await.map_err(LabError::from)? {
+            visit(&game)?;
+        }
+    }
+    Ok(())
+}
