@@ -56,6 +56,7 @@ impl From<LabError> for Failure {
     fn from(error: LabError) -> Self {
         match error {
             LabError::Client(error) => error.into(),
+            LabError::Unfit(_) => Self::input(error),
             _ => Self::running(error),
         }
     }

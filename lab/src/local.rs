@@ -38,6 +38,9 @@ pub enum LabError {
     /// More games were asked for than a tournament can hold.
     #[error(transparent)]
     TooManyGames(#[from] TooManyGames),
+    /// The board or the folder that it was given will not do.
+    #[error("{0}")]
+    Unfit(String),
     /// One of its own tournaments failed.
     #[error("{0}")]
     Failed(String),

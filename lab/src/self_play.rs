@@ -4,8 +4,11 @@ use rookery_arbiter::{TooManyGames, games_by_venue};
 use rookery_engines::{Bot, Values};
 use rookery_rules::Configuration;
 use rookery_tournament::{
-    Adjudication, Conditions, Engine, Openings, Program, TimeControl, Tournament, Venue,
+    Adjudication, Conditions, Engine, OpeningSource, Openings, Program, TimeControl, Tournament,
+    Venue,
 };
+
+use crate::LabError;
 
 /// Twice the length at which playability begins to fall.
 const MAX_MOVES_PER_SEAT: u32 = 200;
@@ -56,4 +59,15 @@ impl SelfPlay<'_> {
         }
         Ok(tournament)
     }
+}
+
+/// Fails if random games on one of the boards are all over before the bots' first move.
+pub(crate) fn check_openings(tournament: &Tournament) -> Result<(), LabError> {
+    tournament.venues.iter().try_for_each(|venue| {
+        let source = OpeningSource::new(venue, tournament.seed, &Default::default());
+        source.map(drop).map_err(|_| {
+            let name = venue.configuration.name();
+            LabError::Unfit(format!("games on {name} end within a few moves; give the seats more"))
+        })
+    })
 }

@@ -14,8 +14,14 @@ use rookery_tournament::{GameRecord, Resign};
 use rookery_worker::Settings;
 use tempfile::NamedTempFile;
 
-use crate::{Lab, LabError, self_play::SelfPlay};
+use crate::{
+    Lab, LabError,
+    self_play::{SelfPlay, check_openings},
+};
 
+/// The two folders that it keeps in a data folder.
+const GAMES: &str = "training";
+const VALUES: &str = "values";
 /// Unequal, so that the two games from one opening differ.
 const NODES: [u64; 2] = [1_600, 1_400];
 const RANDOM_MOVES_PER_SEAT: u32 = 4;
@@ -37,9 +43,9 @@ pub struct Training {
 impl Training {
     /// Takes up what this data folder holds for the board's signature, if anything.
     pub async fn open(data: &Path, board: &Configuration) -> Result<Self, LabError> {
-        let store = data.join("training").join(board.signature());
+        let store = data.join(GAMES).join(board.signature());
         let lab = Lab::open(&store, Default::default()).await?;
-        let mut generations = Vec::new();
+        let (mut generations, mut games) = (Vec::new(), 0);
         let mut board = board.clone();
         for stored in lab.client().tournaments(None).await? {
             if !stored.state().has_ended() {
@@ -49,17 +55,35 @@ impl Training {
             if let Some(game) = lab.client().games(&stored.id, 0).await?.next().await? {
                 board = game.start.configuration().clone();
             }
+            games += stored.games;
             generations.insert(0, stored.id);
+        }
+        let file = data.join(VALUES).join(Values::file_name(&board));
+        if Values::read(&file, &board)
+            .is_ok_and(|kept| kept.is_some_and(|kept| kept.games() > games))
+        {
+            return Err(LabError::Unfit(format!(
+                "{} was learned from games that are not in {}, and training would replace it; \
+                 move it away, or choose another --data",
+                file.display(),
+                store.display()
+            )));
         }
         let mut training = Self {
             lab,
             trainer: Trainer::new(&board),
             values: Values::untrained(&board),
-            file: data.join("values").join(Values::file_name(&board)),
+            file,
             generations,
         };
         training.learn(0).await?;
         Ok(training)
+    }
+
+    /// Whether this path lies among what training keeps in a data folder.
+    pub fn owns(data: &Path, path: &Path) -> bool {
+        let within = |own: PathBuf| path.canonicalize().is_ok_and(|path| path.starts_with(own));
+        [GAMES, VALUES].iter().any(|folder| data.join(folder).canonicalize().is_ok_and(within))
     }
 
     /// What all its games have taught.
@@ -95,6 +119,7 @@ impl Training {
             values: &self.values.to_json(),
         };
         let mut tournament = self_play.on(vec![(self.values.board().clone(), games as u32)])?;
+        check_openings(&tournament)?;
         tournament.conditions.adjudication.resign = Some(RESIGN);
         let id = self.lab.client().submit(&tournament).await?.id;
         self.generations.push(id.clone());

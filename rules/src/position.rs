@@ -153,7 +153,7 @@ impl Position {
         on_board!(&self.board, board => board.exchange(mv, values))
     }
 
-    /// How many squares a seat's king could walk to if nothing else moved, its own included.
+    /// How many empty squares a seat's king could walk to if nothing else moved, and its own.
     pub fn king_room(&self, seat: Seat) -> usize {
         on_board!(&self.board, board => board.king_room(seat))
     }

@@ -48,6 +48,12 @@ fn training_goes_on_where_it_stopped_and_exports_every_game_once() {
     std::fs::remove_file(folder.path(file)).unwrap();
     assert_eq!(train(&folder, &["--minutes", "0"]), trained);
     assert_eq!(folder.read(file), stored);
+
+    let again = |flags: &[&str]| folder.run(&[&["board", "train", "yard.toml"], flags].concat());
+    again(&["--export", file]).fails(2, &["training's own"]);
+    std::fs::remove_dir_all(folder.path("rookery-data/training")).unwrap();
+    again(&["--games", "2"]).fails(2, &["would replace it"]);
+    assert_eq!(folder.read(file), stored);
 }
 
 #[test]

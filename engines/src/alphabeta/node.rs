@@ -142,13 +142,10 @@ impl<'a> Search<'a> {
     pub(super) fn evaluate(&mut self) -> Score {
         let strengths = self.evaluator.strengths(self.history.position(), &mut self.activity);
         let score = self.stakes.score(&strengths);
-        match ERROR_PER_LEVEL * (FULL_SKILL - self.shared.settings.skill) as Score {
-            0 => score,
-            error => {
-                let chance = scramble(self.history.key() ^ self.shared.task.seed) >> 40;
-                score + chance as Score % (2 * error + 1) - error
-            }
-        }
+        // Even at full skill there is a trace, so that the seed decides between near equals.
+        let error = 1 + ERROR_PER_LEVEL * (FULL_SKILL - self.shared.settings.skill) as Score;
+        let chance = scramble(self.history.key() ^ self.shared.task.seed) >> 48;
+        score + ((chance as Score * (2 * error + 1)) >> 16) - error
     }
 
     /// An evaluation as the side to move sees it.

@@ -10,12 +10,14 @@ mod tree;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use rand::seq::SliceRandom;
+use rand::RngExt;
+use rand_chacha::ChaCha8Rng;
 use rookery_rules::{Move, Position, Undo};
 
 use crate::budget::Budget;
 use crate::eval::Evaluator;
 use crate::history::History;
+use crate::score::WIN;
 use crate::task::{Finding, Task};
 use playout::Judge;
 use tree::{ROOT, Tree};
@@ -26,6 +28,8 @@ const MAX_PLY: usize = 96;
 /// A move that looks this much better, in hundredths of a pawn, gets a much greater share of trials.
 const PROMISE_SCALE: f32 = 60.0;
 const CHECK_PROMISE: i32 = 60;
+/// A playout's value is off by up to this much, so that the seed decides between near equals.
+const LUCK: f32 = 0.01;
 const REPORT_EVERY: Duration = Duration::from_secs(1);
 /// The playouts that `go depth` asks for with each ply.
 const PLAYOUTS_PER_PLY: u64 = 1_000;
@@ -38,6 +42,7 @@ struct Search<'a> {
     /// The nodes below the root that the playout passes, each with the team that chose it.
     path: Vec<(usize, usize, Undo)>,
     moves: Vec<Move>,
+    rng: ChaCha8Rng,
 }
 
 /// Searches until a limit or `stop`, in a tree of at most `megabytes`. A playout counts as a node.
@@ -47,15 +52,14 @@ pub fn think(
     stop: &AtomicBool,
     mut progress: impl FnMut(&Finding),
 ) -> Finding {
-    let mut moves = task.moves.clone();
-    moves.shuffle(&mut history.rng(task.seed));
     let mut search = Search {
         history: history.clone(),
         evaluator,
         judge: Judge::new(evaluator, history.position()),
         tree: Tree::new(megabytes),
         path: Vec::new(),
-        moves,
+        moves: task.moves.clone(),
+        rng: history.rng(task.seed),
     };
     search.expand(ROOT, usize::MAX);
 
@@ -69,7 +73,8 @@ pub fn think(
         playouts += 1;
         let time = task.started.elapsed();
         if wins_at_once || forced || playouts >= most || time >= allowed || stop.load(Relaxed) {
-            return search.finding(playouts, time);
+            let finding = search.finding(playouts, time);
+            return if wins_at_once { Finding { score: WIN - 1, ..finding } } else { finding };
         }
         if time >= next_report {
             next_report += REPORT_EVERY;
@@ -96,7 +101,7 @@ impl Search<'_> {
         let values = self.judge.play_out(&mut self.history, self.path.len());
         while let Some((node, team, undo)) = self.path.pop() {
             self.history.unmake(undo);
-            self.tree.record(node, values[team]);
+            self.tree.record(node, values[team] + self.rng.random_range(-LUCK..LUCK));
         }
         self.tree.record(ROOT, 0.5);
         if wins_at_once {
@@ -108,8 +113,8 @@ impl Search<'_> {
     /// Gives a node the most promising of `self.moves`, each with its share of the trials.
     fn expand(&mut self, node: usize, most: usize) {
         let position = self.history.position();
-        let mut moves: Vec<_> =
-            self.moves.iter().map(|&mv| (promise(self.evaluator, position, mv), mv)).collect();
+        let rate = |&mv| (promise(self.evaluator, position, mv), mv);
+        let mut moves: Vec<_> = self.moves.iter().map(rate).collect();
         moves.sort_by_key(|&(promise, _)| -promise);
         moves.truncate(most);
         let best = moves.first().map_or(0, |&(promise, _)| promise);

@@ -10,7 +10,28 @@ macro_rules! shipped {
     };
 }
 
-const SHIPPED: &[&str] = shipped![];
+const SHIPPED: &[&str] = shipped![
+    "chess",
+    "chess960",
+    "alltheway",
+    "extinction",
+    "kinglet",
+    "alltheway-extinction",
+    "alltheway-kinglet",
+    "halfling",
+    "halfchess",
+    "gates-8x8",
+    "bastion-10x10",
+    "rink-10x10",
+    "citadel-12x12",
+    "locks-12x16",
+    "plains-16x16",
+    "expanse-20x20",
+    "triad-3p",
+    "cross-4p",
+    "cross-2v2",
+    "octagon-8p",
+];
 
 /// A file's signature lies within this many bytes of its start.
 const HEAD_BYTES: usize = 100;

@@ -103,9 +103,10 @@ fn among_many_seats_a_queen_flees_from_the_last_enemy_of_the_round() {
 #[test]
 fn the_seed_fixes_the_game() {
     for &bot in Bot::ALL {
-        let [first, again, other] = [1, 1, 2].map(|seed| self_play(bot, "gates-8x8", seed));
-        assert_eq!(first.moves(), again.moves());
-        assert_ne!(first.moves(), other.moves());
+        let moves = |seed| self_play(bot, "gates-8x8", seed).moves().to_vec();
+        let first = moves(1);
+        assert_eq!(first, moves(1), "{bot:?}");
+        assert!((2..6).any(|seed| moves(seed) != first), "{bot:?}");
     }
 }
 

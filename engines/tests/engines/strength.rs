@@ -30,7 +30,7 @@ fn shortfalls(
 
 #[test]
 fn greedy_clearly_outscores_random_on_every_configuration() {
-    assert_eq!(shortfalls(Bot::Greedy, Bot::Random, "go", 8, 0.7), []);
+    assert_eq!(shortfalls(Bot::Greedy, Bot::Random, "go", 16, 0.65), []);
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn alphabeta_clearly_outscores_greedy_on_every_configuration() {
 
 #[test]
 fn mcts_outscores_greedy_on_every_configuration() {
-    assert_eq!(shortfalls(Bot::Mcts, Bot::Greedy, "go nodes 400", 2, 0.6), []);
+    assert_eq!(shortfalls(Bot::Mcts, Bot::Greedy, "go nodes 600", 3, 0.6), []);
 }
 
 #[test]

@@ -49,7 +49,6 @@ pub enum Origin {
 /// A search for boards.
 pub struct Search {
     pool: Pool,
-    seed: u64,
 }
 
 /// Where a search plays its games, and who is told.
@@ -60,7 +59,7 @@ pub struct Bench<'a> {
     pub settings: Settings,
     /// Ends the search early, with the best so far.
     pub stop: CancellationToken,
-    /// Shown a sentence after each generation.
+    /// Shown a sentence after each generation, and about any setback.
     pub report: &'a (dyn Fn(String) + Sync),
 }
 
@@ -72,9 +71,11 @@ impl Search {
     pub fn new(origin: &Origin, symmetry: Option<Symmetry>, seed: u64) -> Result<Self, String> {
         let mut pool = Pool::new(origin, symmetry, seed)?;
         if pool.breed(HEATS[0].0).is_empty() {
-            return Err("no valid board with that symmetry came of this one; choose another".into());
+            return Err(
+                "no playable board came of this one; choose another, or another symmetry".into()
+            );
         }
-        Ok(Self { pool, seed })
+        Ok(Self { pool })
     }
 
     /// Searches for this long. Gives the best boards, at most `keep`, and how many were surveyed.
@@ -85,63 +86,82 @@ impl Search {
         keep: usize,
     ) -> Result<(Vec<Candidate>, usize), LabError> {
         let started = Instant::now();
-        let mut heats = Round::new(self.seed, started + time.mul_f64(BREEDING_SHARE));
+        let deadline = started + time.mul_f64(BREEDING_SHARE);
         for generation in 1.. {
-            let is_whole = self.generation(&mut heats, &mut bench).await?;
-            let surveyed = self.surveyed();
-            if let Some(&best) = self.pool.best(surveyed.iter().copied(), 1).first() {
-                let status = &self.pool.candidates[best].status;
-                let [skew, playability] =
-                    [status.skew, status.playability].map(Option::unwrap_or_default);
-                (bench.report)(format!(
-                    "generation {generation}: of {} boards the best is {}, with skew {skew:.2} and \
-                     playability {playability:.2} in {} games",
-                    surveyed.len(),
-                    status.name,
-                    status.games,
-                ));
-            }
-            if !is_whole {
+            let played = self.generation(deadline, &mut bench).await;
+            let (best, surveyed) = self.best(1);
+            let Some(Candidate { status, .. }) = best.first() else {
+                return played.map(|_| (best, 0));
+            };
+            let [skew, playability] =
+                [status.skew, status.playability].map(Option::unwrap_or_default);
+            (bench.report)(format!(
+                "generation {generation}: of {surveyed} boards the best is {}, with skew {skew:.2} \
+                 and playability {playability:.2} in {} games",
+                status.name, status.games,
+            ));
+            if !bench.goes_on(played) {
                 break;
             }
         }
 
-        let surveyed = self.surveyed();
-        let chosen = self.pool.best(surveyed.iter().copied(), keep);
-        let mut best: Vec<_> = chosen.iter().map(|&at| self.pool.candidates[at].clone()).collect();
-        // The complement, so that no seed that a user is likely to try next is spent here.
-        let mut last = Round::new(!self.seed, started + time);
+        let (mut best, surveyed) = self.best(keep);
+        let mut afresh = best.clone();
+        afresh.iter_mut().for_each(|one| one.status.games = 0);
+        let mut last = Round::new(self.pool.final_seed(), started + time);
         for games in (FINAL_STEP as u32..=SURVEY_GAMES).step_by(FINAL_STEP) {
-            last.games = vec![games; best.len()];
-            if best.is_empty() || !last.play(&mut best, &mut bench).await? {
+            last.games = vec![games; afresh.len()];
+            let played = last.play(&mut afresh, &mut bench).await;
+            if !bench.goes_on(played) {
                 break;
             }
+        }
+        if afresh.iter().all(|one| one.status.games >= u64::from(HEATS[0].1)) {
+            best = afresh;
+        } else {
+            let caution =
+                "there was no time for a fresh survey, so these figures flatter the boards";
+            (bench.report)(caution.to_owned());
         }
         Candidate::rank(&mut best);
-        Ok((best, surveyed.len()))
+        Ok((best, surveyed))
     }
 
-    fn surveyed(&self) -> Vec<usize> {
-        let all = 0..self.pool.candidates.len();
-        all.filter(|&at| self.pool.candidates[at].status.games > 0).collect()
+    /// The best boards that have had a game, and how many have.
+    fn best(&self, most: usize) -> (Vec<Candidate>, usize) {
+        let all = &self.pool.candidates;
+        let surveyed = || (0..all.len()).filter(|&at| all[at].status.games > 0);
+        let best = self.pool.best(surveyed(), most).into_iter().map(|at| all[at].clone());
+        (best.collect(), surveyed().count())
     }
 
     /// Whether it was played to its end.
     async fn generation(
         &mut self,
-        heats: &mut Round,
+        deadline: Instant,
         bench: &mut Bench<'_>,
     ) -> Result<bool, LabError> {
-        let mut runners = self.pool.breed(HEATS[0].0);
-        heats.games.resize(self.pool.candidates.len(), 0);
+        let new = self.pool.breed(HEATS[0].0);
+        let mut heats = Round::new(self.pool.seed, deadline);
+        heats.games = vec![0; new.len()];
+        let mut runners: Vec<_> = new.clone().collect();
         for (size, games) in HEATS {
             runners = self.pool.best(runners, size);
-            runners.iter().for_each(|&at| heats.games[at] = games);
-            if runners.is_empty() || !heats.play(&mut self.pool.candidates, bench).await? {
+            runners.iter().for_each(|&at| heats.games[at - new.start] = games);
+            if new.is_empty() || !heats.play(&mut self.pool.candidates[new.clone()], bench).await? {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+}
+
+impl Bench<'_> {
+    /// A failure is only reported, so that the boards found before it are not lost.
+    fn goes_on(&self, played: Result<bool, LabError>) -> bool {
+        played
+            .inspect_err(|cause| (self.report)(format!("a survey failed: {cause}")))
+            .unwrap_or(false)
     }
 }
 

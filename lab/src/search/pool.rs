@@ -1,5 +1,7 @@
 //! The boards that a search has tried, and the choice of which to try next. It plays no game.
 
+use std::ops::{Range, RangeInclusive};
+
 use rand::{
     RngExt, SeedableRng,
     seq::{IndexedRandom, IteratorRandom},
@@ -7,6 +9,8 @@ use rand::{
 use rand_chacha::ChaCha8Rng;
 use rookery_proto::v1::{ConfigurationStatus, Fairness};
 use rookery_rules::{Configuration, Seat, Variant};
+
+use crate::{self_play::check_openings, survey};
 
 use super::{
     Origin,
@@ -17,8 +21,8 @@ use super::{
 };
 
 /// The sides and the seats that a board can have.
-const SIDES: std::ops::RangeInclusive<usize> = 4..=26;
-const SEATS: std::ops::RangeInclusive<usize> = 2..=16;
+const SIDES: RangeInclusive<usize> = 4..=26;
+const SEATS: RangeInclusive<usize> = 2..=16;
 /// New boards come from this many of the best.
 const PARENTS: usize = 3;
 const ATTEMPTS_PER_BOARD: usize = 200;
@@ -77,8 +81,9 @@ pub struct Pool {
     /// Those that new boards may have.
     symmetries: Vec<Symmetry>,
     /// What the first boards are made from.
-    seeds: Vec<Draft>,
+    firsts: Vec<Draft>,
     stem: String,
+    pub seed: u64,
     rng: ChaCha8Rng,
 }
 
@@ -108,13 +113,13 @@ impl Pool {
                 turn a multiple of four on a square board; choose another symmetry"
                 .into());
         }
-        let seeds: Vec<_> = match origin {
+        let firsts: Vec<_> = match origin {
             Origin::Board(board) => vec![Draft::of(board)],
             Origin::Size { .. } => {
                 symmetries.iter().filter_map(|&each| muster(size, seats, each)).collect()
             }
         };
-        if seeds.is_empty() {
+        if firsts.is_empty() {
             let (width, height) = size;
             return Err(format!("{seats} armies do not fit on {width}x{height}; give more room"));
         }
@@ -122,8 +127,8 @@ impl Pool {
         let stem: String = stem.chars().map(plain).take(NAME_STEM).collect();
         let (stem, rng) =
             (stem.trim_start_matches('-').to_owned(), ChaCha8Rng::seed_from_u64(seed));
-        let mut pool = Self { candidates: Vec::new(), symmetries, seeds, stem, rng };
-        for draft in pool.seeds.clone() {
+        let mut pool = Self { candidates: Vec::new(), symmetries, firsts, stem, seed, rng };
+        for draft in pool.firsts.clone() {
             pool.admit(draft);
         }
         Ok(pool)
@@ -138,24 +143,32 @@ impl Pool {
     }
 
     /// Adds new boards until about so many have had no game, and gives those boards' indexes.
-    pub fn breed(&mut self, wanted: usize) -> Vec<usize> {
-        let all = 0..self.candidates.len();
-        let (mut fresh, surveyed): (Vec<_>, Vec<_>) =
-            all.partition(|&at| self.candidates[at].status.games == 0);
-        let parents = self.best(surveyed, PARENTS);
+    pub fn breed(&mut self, wanted: usize) -> Range<usize> {
+        let first = self.surveyed().end;
+        let parents = self.best(0..first, PARENTS);
         for _ in 0..wanted * ATTEMPTS_PER_BOARD {
-            if fresh.len() >= wanted {
+            if self.candidates.len() >= first + wanted {
                 break;
             }
-            fresh.extend(self.offspring(&parents).and_then(|draft| self.admit(draft)));
+            self.offspring(&parents).and_then(|draft| self.admit(draft));
         }
-        fresh
+        first..self.candidates.len()
+    }
+
+    /// The indexes up to the last board that has had a game.
+    fn surveyed(&self) -> Range<usize> {
+        0..self.candidates.iter().rposition(|one| one.status.games > 0).map_or(0, |last| last + 1)
+    }
+
+    /// The seed of the last survey. It is the complement, so that no user is likely to try it next.
+    pub fn final_seed(&self) -> u64 {
+        !self.seed
     }
 
     fn offspring(&mut self, parents: &[usize]) -> Option<Draft> {
         let rng = &mut self.rng;
         let parent = parents.choose(rng).map(|&at| &self.candidates[at]);
-        let mut draft = parent.map(|parent| &parent.draft).or(self.seeds.choose(rng))?.clone();
+        let mut draft = parent.map(|parent| &parent.draft).or(self.firsts.choose(rng))?.clone();
         let mut changes = rng.random_range(1..=3);
         if draft.symmetry == Symmetry::None {
             let symmetry = self.symmetries.iter().copied().choose(rng)?;
@@ -169,15 +182,33 @@ impl Pool {
         Some(draft)
     }
 
-    /// Adds a draft, if it is a valid board with an allowed symmetry and not one that is known.
-    fn admit(&mut self, draft: Draft) -> Option<usize> {
+    /// Adds a draft, if it is a new, valid board with an allowed symmetry, and can be surveyed.
+    fn admit(&mut self, draft: Draft) -> Option<()> {
         self.symmetries.contains(&draft.symmetry).then_some(())?;
         let signature = draft.build(&self.stem)?.signature().to_owned();
         let name = format!("{}-{}", self.stem, &signature[..NAME_SIGNATURE]);
         let board = draft.build(&name)?;
         self.candidates.iter().all(|known| known.board.name() != name).then_some(())?;
+        for seed in [self.seed, self.final_seed()] {
+            check_openings(&survey(vec![(board.clone(), 1)], seed).ok()?).ok()?;
+        }
         let status = ConfigurationStatus { name, signature, ..Default::default() };
         self.candidates.push(Candidate { board, status, draft });
-        Some(self.candidates.len() - 1)
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_board_whose_games_end_at_once_is_never_a_candidate() {
+        let file = "rules = 'otherchess'\nboard = '''\nk p . .\n. . + .\n. . . .\n. . P K\n'''";
+        let origin = Origin::Board(Configuration::from_board_file(file, "small").unwrap());
+        let mut pool = Pool::new(&origin, None, 1).unwrap();
+        assert_eq!(pool.breed(150).len(), 150);
+        let boards = pool.candidates.iter().map(|one| (one.board.clone(), 1)).collect();
+        check_openings(&survey(boards, 1).unwrap()).unwrap();
     }
 }

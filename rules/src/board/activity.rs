@@ -161,11 +161,11 @@ impl<const N: usize> Board<N> {
         self.tables.checked_index(from).map_or(0, attacks)
     }
 
-    /// How many squares a seat's king could walk to if nothing else moved, its own included.
+    /// How many empty squares a seat's king could walk to if nothing else moved, and its own.
     pub fn king_room(&self, seat: Seat) -> usize {
         let king = self.kind(Kind::King) & self.seat(seat);
         let (friends, blockers) = (self.friends(seat), self.occupied ^ king);
-        let mut open = self.tables.floor & !friends;
+        let mut open = self.tables.floor & !self.occupied;
         for at in self.occupied ^ friends {
             open &= !self.at(at).map_or(Bits::EMPTY, |foe| self.attacks_from(at, foe, &blockers));
         }

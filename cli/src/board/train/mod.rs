@@ -60,6 +60,12 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     let mut taken = vec![PathBuf::from(&arguments.named.board)];
     let mut reserve = |path: &Option<PathBuf>| {
         let Some(path) = path else { return Ok(None) };
+        if Training::owns(&arguments.data, path) {
+            let path = path.display();
+            return Err(Failure::input(format_args!(
+                "{path} is training's own; choose another path"
+            )));
+        }
         let reserved = Reserved::open(path, Format::Jsonl, &taken.iter().collect::<Vec<_>>());
         taken.push(path.clone());
         reserved.map(Some)
@@ -68,6 +74,12 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     reserve(&arguments.svg)?;
 
     let mut training = Training::open(&arguments.data, &board).await?;
+    if *training.values().board() != board {
+        let first = training.values().board().name();
+        note(format_args!(
+            "Its games are played and exported as on {first}, which has its signature"
+        ));
+    }
     let is_whole = train(&mut training, &arguments).await?;
     data::export(&training, games, positions).await?;
     let (values, maps) = (training.values(), Maps::new(training.values(), &board));
