@@ -10,7 +10,9 @@ mod engine;
 mod entry;
 mod export;
 mod failure;
+mod init;
 mod machine;
+mod manual;
 mod matches;
 mod output;
 mod progress;
@@ -28,14 +30,18 @@ mod workers;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tracing::Level;
 
 use crate::{failure::Failure, output::Output, runtime::block_on};
 
 /// A distributed arena for game engines
 #[derive(Parser)]
-#[command(name = "rookery", version, after_help = "Example:\n  rookery run examples/demo.toml")]
+#[command(
+    name = "rookery",
+    version,
+    after_help = "Example:\n  rookery init && rookery run tournament.toml"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -46,6 +52,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Arguments),
     Run(run::Arguments),
     Match(matches::Arguments),
     Arbiter(arbiter::Arguments),
@@ -65,6 +72,8 @@ enum Command {
     Bot(bot::Arguments),
     Rate(rate::Arguments),
     Sprt(sprt::Arguments),
+    Completions(manual::Completions),
+    Manual(manual::Manual),
     #[command(name = rookery_worker::Sandbox::SUBCOMMAND, hide = true)]
     Confine(confine::Arguments),
 }
@@ -73,6 +82,7 @@ fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
     let out = Output { json };
     let result = match command {
+        Command::Init(arguments) => init::run(arguments, out),
         Command::Run(arguments) => block_on(Level::WARN, run::run(arguments, out)),
         Command::Match(arguments) => matches::run(arguments, out),
         Command::Arbiter(arguments) => block_on(Level::INFO, arbiter::run(arguments)),
@@ -88,6 +98,8 @@ fn main() -> ExitCode {
         Command::Bot(arguments) => bot::run(arguments),
         Command::Rate(arguments) => rate::run(&arguments, out),
         Command::Sprt(arguments) => sprt::run(&arguments, out),
+        Command::Completions(arguments) => manual::completions(arguments, Cli::command(), out),
+        Command::Manual(arguments) => manual::pages(arguments, Cli::command()),
         Command::Confine(arguments) => return confine::run(&arguments),
     };
     result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -22,7 +22,7 @@ const EXPORT_EVERY: Duration = Duration::from_millis(250);
 
 /// Play a tournament on this machine, or the rest of one that was stopped
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  rookery run examples/demo.toml --pgn demo.pgn")]
+#[command(after_help = "Example:\n  rookery run tournament.toml --pgn games.pgn")]
 pub struct Arguments {
     /// The tournament file
     file: PathBuf,

@@ -36,7 +36,9 @@ pub use clock::Clock;
 pub use engine::{
     Builtin, Bundle, BundledFile, Confinement, Engine, Launch, MAX_BUNDLE_BYTES, Program, Protocol,
 };
-pub use file::{BotFlags, Gatherer, LoadError, Loaded, Submission, load, load_board, load_bot};
+pub use file::{
+    BotFlags, Gatherer, LoadError, Loaded, Submission, load, load_board, load_bot, schemas,
+};
 pub use format::Format;
 pub use hash::{BadHash, ContentHash};
 pub use host::{Build, Host, Room, Target};

@@ -5,7 +5,7 @@ use toml::Spanned;
 use super::{LoadError, Loader, suggest, syntax};
 use crate::{Engine, Format, SequentialTest};
 
-const FORMATS: [(&str, Kind); 7] = [
+pub(super) const FORMATS: [(&str, Kind); 7] = [
     ("round-robin", Kind::RoundRobin),
     ("gauntlet", Kind::Gauntlet),
     ("swiss", Kind::Swiss),
@@ -14,7 +14,7 @@ const FORMATS: [(&str, Kind); 7] = [
     ("sprt", Kind::Sprt),
     ("ladder", Kind::Ladder),
 ];
-const IS_LOGISTIC: [(&str, bool); 2] = [("normalized", false), ("logistic", true)];
+pub(super) const IS_LOGISTIC: [(&str, bool); 2] = [("normalized", false), ("logistic", true)];
 const DEFAULT_ERROR_RATE: f64 = 0.05;
 /// For an SPRT with neither `rounds` nor `max_games`.
 const DEFAULT_MAX_GAMES: u32 = 1_000_000;

@@ -6,6 +6,7 @@ mod builds;
 mod format;
 mod gather;
 mod program;
+mod schema;
 mod syntax;
 mod text;
 
@@ -18,6 +19,7 @@ use std::{
 pub use board::load_board;
 pub use bot::{BotFlags, Submission, load_bot};
 pub use gather::{Gatherer, Loaded};
+pub use schema::schemas;
 use toml::Spanned;
 
 use self::text::Text;

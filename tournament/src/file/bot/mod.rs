@@ -12,12 +12,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use tempfile::TempDir;
 use toml::Spanned;
 
 use self::contents::Contents;
-use super::{LoadError, PROTOCOLS, choose, program, syntax, text::Text};
+use super::{LoadError, PROTOCOLS, choose, program, schema, syntax, text::Text};
 use crate::{Bundle, Engine, MAX_BUNDLE_BYTES, Program, Protocol, platform};
 
 const MANIFEST: &str = "bot.toml";
@@ -52,18 +53,28 @@ pub struct BotFlags {
     pub memory_mb: Option<NonZeroU32>,
 }
 
-#[derive(Deserialize)]
+/// The `bot.toml` of a bot that is submitted to a Rookery arbiter.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Manifest {
+pub(super) struct Manifest {
+    #[schemars(with = "syntax::Command")]
     command: Spanned<syntax::Command>,
+    /// What to upload. The default is the whole folder.
+    #[schemars(with = "Option<Vec<String>>")]
     files: Option<Vec<Spanned<String>>>,
+    #[schemars(with = "Option<schema::Protocol>")]
     protocol: Option<Spanned<String>>,
+    #[schemars(with = "Option<syntax::Options>")]
     options: Option<Spanned<syntax::Options>>,
+    /// The names of those that it plays. The default is all.
     #[serde(default)]
     configurations: Vec<String>,
+    /// Whether every `go` lists the legal moves, so that it can play any board.
     #[serde(default)]
     legal_moves: bool,
+    /// How many threads it uses.
     threads: Option<NonZeroU32>,
+    /// The MiB that it needs.
     memory_mb: Option<NonZeroU32>,
 }
 

@@ -1,0 +1,68 @@
+//! `rookery init`.
+
+use std::{
+    fs::{self, File},
+    io::{ErrorKind, Write},
+    path::PathBuf,
+};
+
+use serde_json::json;
+
+use crate::{
+    failure::Failure,
+    output::{Output, write_failure},
+};
+
+const TEMPLATE: &str = include_str!("tournament.toml");
+const FILE: &str = "tournament.toml";
+/// The template's first line names it too.
+const SCHEMAS: &str = "schemas";
+
+/// Write a commented tournament.toml, and JSON Schemas for your editor
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  rookery init && rookery run tournament.toml")]
+pub struct Arguments {
+    /// The folder to write them in, which is made if missing [default: this one]
+    #[arg(value_name = "DIR")]
+    dir: Option<PathBuf>,
+    /// Write only the schemas, as after an upgrade
+    #[arg(long)]
+    schemas: bool,
+}
+
+pub fn run(Arguments { dir, schemas }: Arguments, out: Output) -> Result<(), Failure> {
+    let dir = dir.unwrap_or_default();
+    let (file, folder) = (dir.join(FILE), dir.join(SCHEMAS));
+    let taken = || {
+        let file = file.display();
+        Failure::input(format_args!("{file} exists already; move it away, or name another folder"))
+    };
+    if !schemas && file.symlink_metadata().is_ok() {
+        return Err(taken());
+    }
+    fs::create_dir_all(&folder).map_err(|cause| write_failure(folder.display(), &cause))?;
+    let mut written = Vec::new();
+    if !schemas {
+        match File::create_new(&file).and_then(|mut new| new.write_all(TEMPLATE.as_bytes())) {
+            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => return Err(taken()),
+            result => result.map_err(|cause| write_failure(file.display(), &cause))?,
+        }
+        written.push(file.display().to_string());
+    }
+    for (name, schema) in rookery_tournament::schemas() {
+        let path = folder.join(format!("{name}.json"));
+        fs::write(&path, format!("{schema:#}\n"))
+            .map_err(|cause| write_failure(path.display(), &cause))?;
+        written.push(path.display().to_string());
+    }
+
+    if out.json {
+        return out.json(&json!({"files": written}));
+    }
+    out.text(format_args!("Wrote {}", written.join(", ")))?;
+    if schemas {
+        Ok(())
+    } else {
+        out.text(format_args!("Play it with: rookery run {}", written[0]))
+    }
+}
