@@ -141,7 +141,7 @@ impl ResignRule {
     fn observe(&mut self, position: &Position, mover: Seat, score: Option<Score>) -> Option<Seat> {
         let (far, behind) = match score {
             Some(Score::Centipawns(score)) => (score.unsigned_abs() >= self.rule.score, score < 0),
-            Some(Score::Mate(moves)) => (true, moves < 0),
+            Some(Score::Mate(moves)) => (true, moves <= 0),
             None => (false, false),
         };
         let moves = u64::from(self.rule.moves);
@@ -222,6 +222,7 @@ mod tests {
     #[test]
     fn an_engine_resigns_on_its_own_scores_in_a_row() {
         assert_eq!(ruling(&resign(false), "0 -500 0 M-3"), Some((4, Rule::Resign, Some(1))));
+        assert_eq!(ruling(&resign(false), "0 -500 0 M0"), Some((4, Rule::Resign, Some(1))));
         assert_eq!(
             ruling(&resign(false), "-500 0 -499 0 -500 0 -900"),
             Some((7, Rule::Resign, Some(2)))
