@@ -11,8 +11,10 @@
 
 mod backup;
 mod dispatch;
+mod error;
 mod files;
 mod fit;
+mod folder;
 mod intake;
 mod live;
 mod metrics;
@@ -24,6 +26,7 @@ mod schedule;
 mod sequential;
 mod server;
 mod service;
+mod settings;
 mod store;
 mod tls;
 mod tokens;
@@ -32,11 +35,13 @@ mod verify;
 mod workers;
 
 pub use backup::{BackupError, back_up, restore};
+pub use error::ArbiterError;
 pub use fit::standings;
+pub use folder::has_store;
 pub use quotas::Quotas;
 pub use schedule::{TooManyGames, games_by_venue};
-pub use server::{Arbiter, ArbiterError, Settings, has_store};
-pub use service::Dashboard;
-pub use service::http_routes;
+pub use server::Arbiter;
+pub use service::{Dashboard, http_routes};
+pub use settings::Settings;
 pub use tls::TlsFiles;
 pub use tokens::Role;

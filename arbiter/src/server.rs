@@ -1,16 +1,10 @@
-//! Opening a data folder, and wiring the arbiter's parts together.
+//! Wiring the arbiter's parts together, and serving them.
 
-use std::{
-    fs::{self, File, TryLockError},
-    io,
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::{fs::File, io, sync::Arc, time::Duration};
 
 use futures_util::{Stream, StreamExt, future::try_join};
 use rookery_proto::v1::State;
-use rookery_tournament::{Builtin, Library};
+use rookery_tournament::Library;
 use tokio::{
     io::{AsyncRead, AsyncWrite, DuplexStream},
     net::TcpListener,
@@ -26,17 +20,18 @@ use tonic::transport::{
 };
 
 use crate::{
+    ArbiterError, Settings,
     backup::Backups,
     dispatch::Dispatcher,
     files::Files,
     fit::{Fitter, Overall, Refits},
+    folder::{DATABASE, QUEUE_ID, lock_folder, unusable},
     intake::{Intake, MAX_GROUP},
     metrics::Metrics,
     play::Plays,
     queue::{MemoryQueue, RedisQueue, connect},
-    quotas::Quotas,
     registry::Registry,
-    service::{Dashboard, Service},
+    service::{MAX_SPECTATORS, Service},
     store::Store,
     tls::{TlsFiles, secured},
     tokens::{Tokens, read_or_create},
@@ -44,132 +39,13 @@ use crate::{
     workers::Workers,
 };
 
-pub(crate) const DATABASE: &str = "rookery.db";
-pub(crate) const LOCK: &str = "lock";
-/// Holds the random word that keeps this folder's keys in Redis apart from all others'.
-pub(crate) const QUEUE_ID: &str = "queue-id";
 const MAX_PENDING_EVENTS: usize = 4_096;
 const PING_INTERVAL: Duration = Duration::from_secs(30);
 /// How long calls in progress may take to end at shutdown.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// How an arbiter is set up. It has no `Debug`, since `redis` may hold a password.
-#[derive(Clone)]
-#[non_exhaustive]
-pub struct Settings {
-    /// The folder for its store, files and tokens. It is made if missing.
-    pub data: PathBuf,
-    /// The Redis to queue jobs in. Without one, the queue is in the process.
-    pub redis: Option<String>,
-    /// A PEM file of the certificates to trust for `rediss://`, instead of the system's.
-    pub redis_ca: Option<PathBuf>,
-    /// How long a silent worker keeps its jobs.
-    pub lease: Duration,
-    /// The versions given to built-in bots that are submitted without one.
-    pub builtins: Vec<Builtin>,
-    /// Books that this process has indexed already, to use instead of uploaded ones.
-    pub books: Option<Library>,
-    /// What each author may use.
-    pub quotas: Quotas,
-    /// Whether reading needs a token too.
-    pub private: bool,
-    /// Calls a second, for each author, each reader, and each address with no token. 0 for any number.
-    pub rate_limit: u32,
-    /// What to serve to browsers.
-    pub dashboard: Option<Dashboard>,
-    /// Set to serve only TLS.
-    pub tls: Option<TlsFiles>,
-}
-
-impl Settings {
-    /// The default `rate_limit`.
-    pub const RATE_LIMIT: u32 = 200;
-
-    /// The in-process queue, and leases of 15 seconds.
-    pub fn new(data: PathBuf) -> Self {
-        Self {
-            data,
-            redis: None,
-            redis_ca: None,
-            lease: Duration::from_secs(15),
-            builtins: Vec::new(),
-            books: None,
-            quotas: Quotas::default(),
-            private: false,
-            rate_limit: Self::RATE_LIMIT,
-            dashboard: None,
-            tls: None,
-        }
-    }
-}
-
-/// Why an arbiter cannot start or go on.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ArbiterError {
-    /// Another process has the data folder.
-    #[error("the data folder {} is in use by another arbiter or run; stop that one, or choose another with `--data`", .0.display())]
-    InUse(PathBuf),
-    /// The data folder cannot be used.
-    #[error("cannot use {}: {cause}; mend it, or choose another folder with `--data`", path.display())]
-    Data {
-        /// The folder, or the file in it.
-        path: PathBuf,
-        /// What went wrong.
-        cause: String,
-    },
-    /// The Redis URL makes no sense.
-    #[error(
-        "`--redis` is not a Redis URL: {0}; write it as redis://HOST:PORT or redis://:PASSWORD@HOST:PORT, with rediss:// for TLS"
-    )]
-    RedisUrl(String),
-    /// The certificates to trust cannot be used.
-    #[error("--redis-ca {}: {cause}", path.display())]
-    RedisCa {
-        /// Their file.
-        path: PathBuf,
-        /// What is wrong, and the cure.
-        cause: String,
-    },
-    /// The certificate or its key cannot be used.
-    #[error("{0}")]
-    Tls(String),
-    /// Redis does not answer.
-    #[error("cannot reach Redis at {address}: {cause}")]
-    Redis {
-        /// Its host and port, without any password.
-        address: String,
-        /// What went wrong, and the cure.
-        cause: String,
-    },
-    /// A part of the arbiter failed.
-    #[error("the arbiter failed: {0}")]
-    Failed(String),
-}
-
-/// Whether an arbiter has used this data folder.
-pub fn has_store(data: &Path) -> bool {
-    data.join(DATABASE).exists()
-}
-
 fn failed(cause: impl ToString) -> ArbiterError {
     ArbiterError::Failed(cause.to_string())
-}
-
-/// Takes a data folder, which is made if missing, until the file is dropped.
-pub(crate) fn lock_folder(data: &Path) -> Result<File, ArbiterError> {
-    let lock = fs::create_dir_all(data)
-        .and_then(|()| File::create(data.join(LOCK)))
-        .map_err(unusable(data))?;
-    match lock.try_lock() {
-        Ok(()) => Ok(lock),
-        Err(TryLockError::WouldBlock) => Err(ArbiterError::InUse(data.to_owned())),
-        Err(TryLockError::Error(cause)) => Err(unusable(data)(cause)),
-    }
-}
-
-pub(crate) fn unusable<E: ToString>(path: &Path) -> impl FnOnce(E) -> ArbiterError {
-    move |cause| ArbiterError::Data { path: path.to_owned(), cause: cause.to_string() }
 }
 
 /// An arbiter that has its data folder and its queue, and is ready to serve.
@@ -367,7 +243,7 @@ impl Arbiter {
             lease,
             sessions: 0.into(),
             stopping: stop.clone(),
-            stands: Arc::new(tokio::sync::Semaphore::new(crate::service::MAX_SPECTATORS)),
+            stands: Arc::new(tokio::sync::Semaphore::new(MAX_SPECTATORS)),
         };
         let routes = service.routes(settings.dashboard).await.map_err(failed)?;
         let server = |pings: bool| {

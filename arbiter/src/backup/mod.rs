@@ -17,8 +17,9 @@ use tar::{Builder, Header};
 
 pub use self::{restore::restore, stream::Backups};
 use crate::{
-    ArbiterError, has_store,
-    server::DATABASE,
+    ArbiterError,
+    folder::DATABASE,
+    has_store,
     store::{self, StoreError},
 };
 

@@ -13,8 +13,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{BackupError, FILES, FORMAT, LABEL, Part, TOKENS, names_in, private_folder};
 use crate::{
+    folder::{DATABASE, LOCK, QUEUE_ID, lock_folder, unusable},
     has_store,
-    server::{DATABASE, LOCK, QUEUE_ID, lock_folder, unusable},
     store::{self, StoreError},
 };
 

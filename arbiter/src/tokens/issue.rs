@@ -7,7 +7,8 @@ use tonic::Status;
 
 use super::{Holder, Rate, Role, Shared, Tokens, lock, read_or_create, secrets::random_word};
 use crate::{
-    server::{ArbiterError, Settings, unusable},
+    ArbiterError, Settings,
+    folder::unusable,
     store::{Store, StoreError},
 };
 

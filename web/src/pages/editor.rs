@@ -67,7 +67,7 @@ pub async fn page(backend: Backend, Query(Origin { from }): Query<Origin>) -> Sh
                     p #verdict role="status" {}
                     p.row { button.primary #download type="button" { "Download the file" } }
                     form.row #survey {
-                        input name="token" type="password" placeholder="An organiser’s token" aria-label="An organiser’s token" autocomplete="off";
+                        input name="token" type="password" placeholder="An author’s or organiser’s token" aria-label="An author’s or organiser’s token" autocomplete="off";
                         button { "Start a survey" }
                     }
                 }

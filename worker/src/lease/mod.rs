@@ -1,5 +1,6 @@
 //! The lease loop: it keeps the slots fed and the arbiter told, and never waits for either.
 
+mod accept;
 mod appetite;
 mod feeds;
 mod ledger;
@@ -13,7 +14,7 @@ use rookery_proto::{
     Boards,
     v1::{self, work_response::Message},
 };
-use rookery_tournament::{Host, Job, JobKey, TimeScale};
+use rookery_tournament::Host;
 use tokio::{
     sync::mpsc,
     time::{Interval, MissedTickBehavior, interval, timeout},
@@ -27,9 +28,7 @@ use self::{
 };
 use crate::{
     Bundles, Programs, Settings,
-    cache::{FetchError, Fetcher},
-    engine::Recipe,
-    programs::Source,
+    cache::Fetcher,
     slot::{Assignment, Ending, Event, Slots, Ticket},
 };
 
@@ -241,92 +240,6 @@ impl Worker {
             }
         }
     }
-
-    fn accept(&mut self, message: v1::Job) {
-        let Some(Ok(key)) = message.key.clone().map(JobKey::try_from) else {
-            return tracing::warn!("the arbiter sent a job with no name");
-        };
-        let stop = self.halt.child_token();
-        let Some(ticket) = self.ledger.lease(key, stop.clone()) else { return };
-        if self.slots.is_none() {
-            return self.ledger.ended(ticket, Ending::Unfinished);
-        }
-        let mut job = match self.read(message) {
-            Ok(job) => job,
-            Err(reason) => return self.ledger.ended(ticket, Ending::Failed(reason)),
-        };
-        let time_scale = job
-            .conditions
-            .scale_time
-            .then(|| TimeScale::for_speed(self.speed.unwrap_or_else(crate::speed)));
-        if let Some(scale) = time_scale {
-            job.scale_time(scale);
-        }
-        let room = job.room();
-        let feed = self.feeds.open(key);
-        self.ledger.weigh(ticket, room, &self.host);
-        let (programs, fetcher, closing) =
-            (Arc::clone(&self.programs), self.fetcher.clone(), self.closing.clone());
-        let fetch = async move {
-            let recipes = tokio::select! {
-                recipes = recipes(&job, &programs, &fetcher) => recipes,
-                () = stop.cancelled() => Err(Ending::Unfinished),
-                () = closing.cancelled() => Err(Ending::Unfinished),
-            };
-            recipes
-                .map(|recipes| Assignment { ticket, job, recipes, room, time_scale, stop, feed })
-                .map_err(|ending| (ticket, ending))
-        };
-        self.fetching.push_back(Box::pin(fetch));
-    }
-
-    /// Reads a job, and chooses its builds for this machine.
-    fn read(&mut self, message: v1::Job) -> Result<Job, String> {
-        let mut job =
-            self.boards.job(message).map_err(|cause| format!("cannot read the job: {cause}"))?;
-        let lacking = job.players.iter().find_map(|player| self.host.lacks(&player.engine));
-        let cramped = || job.games.iter().find_map(|game| self.host.lacks_room(job.seats(game)));
-        if let Some(lack) = lacking.or_else(cramped) {
-            return Err(format!("it needs a worker that {lack}"));
-        }
-        job.players.iter_mut().for_each(|player| self.host.choose_build(&mut player.engine));
-        Ok(job)
-    }
-}
-
-/// Finds or fetches the program of each of a job's players.
-async fn recipes(
-    job: &Job,
-    programs: &Programs,
-    fetcher: &Fetcher,
-) -> Result<Vec<Option<Recipe>>, Ending> {
-    let mut recipes = Vec::new();
-    for engine in job.players.iter().map(|player| &player.engine) {
-        let recipe = match programs.source(engine).map_err(Ending::Failed)? {
-            Source::Nowhere => {
-                recipes.push(None);
-                continue;
-            }
-            Source::Here(launch) => Recipe::new(engine, launch),
-            Source::Arbiter { bundle, cache } => match fetcher.folder(bundle, cache).await {
-                Ok((folder, hold)) => Recipe {
-                    hold: Some(hold),
-                    ..Recipe::new(
-                        engine,
-                        programs.confine(bundle.launch_in(&folder, &engine.options), engine),
-                    )
-                },
-                Err(FetchError::Download { cause, .. }) if cause.is_transient() => {
-                    return Err(Ending::Unfinished);
-                }
-                Err(error) => {
-                    return Err(Ending::Failed(format!("engine {:?}: {error}", engine.name)));
-                }
-            },
-        };
-        recipes.push(Some(recipe));
-    }
-    Ok(recipes)
 }
 
 fn heartbeat(period: Duration) -> Interval {

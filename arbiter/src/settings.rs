@@ -1,0 +1,57 @@
+//! How an arbiter is set up.
+
+use std::{path::PathBuf, time::Duration};
+
+use rookery_tournament::{Builtin, Library};
+
+use crate::{quotas::Quotas, service::Dashboard, tls::TlsFiles};
+
+/// How an arbiter is set up. It has no `Debug`, since `redis` may hold a password.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The folder for its store, files and tokens. It is made if missing.
+    pub data: PathBuf,
+    /// The Redis to queue jobs in. Without one, the queue is in the process.
+    pub redis: Option<String>,
+    /// A PEM file of the certificates to trust for `rediss://`, instead of the system's.
+    pub redis_ca: Option<PathBuf>,
+    /// How long a silent worker keeps its jobs.
+    pub lease: Duration,
+    /// The versions given to built-in bots that are submitted without one.
+    pub builtins: Vec<Builtin>,
+    /// Books that this process has indexed already, to use instead of uploaded ones.
+    pub books: Option<Library>,
+    /// What each author may use.
+    pub quotas: Quotas,
+    /// Whether reading needs a token too.
+    pub private: bool,
+    /// Calls a second, for each author, each reader, and each address with no token. 0 for any number.
+    pub rate_limit: u32,
+    /// What to serve to browsers.
+    pub dashboard: Option<Dashboard>,
+    /// Set to serve only TLS.
+    pub tls: Option<TlsFiles>,
+}
+
+impl Settings {
+    /// The default `rate_limit`.
+    pub const RATE_LIMIT: u32 = 200;
+
+    /// The in-process queue, and leases of 15 seconds.
+    pub fn new(data: PathBuf) -> Self {
+        Self {
+            data,
+            redis: None,
+            redis_ca: None,
+            lease: Duration::from_secs(15),
+            builtins: Vec::new(),
+            books: None,
+            quotas: Quotas::default(),
+            private: false,
+            rate_limit: Self::RATE_LIMIT,
+            dashboard: None,
+            tls: None,
+        }
+    }
+}
