@@ -1,0 +1,115 @@
+# A monitored cluster on one machine. docs/operators.md says how to use it.
+#
+# Its ports are open to this machine only. Set ROOKERY_BIND=0.0.0.0 only behind a proxy with TLS.
+
+x-rookery: &rookery
+  image: ${ROOKERY_IMAGE:-rookery:local}
+  init: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  secrets:
+    <<: *rookery
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+      args:
+        BUILD_IMAGE: ${BUILD_IMAGE:-rust:1.95-bookworm}
+        RUNTIME_IMAGE: ${RUNTIME_IMAGE:-debian:bookworm-slim}
+        PROFILE: ${ROOKERY_PROFILE:-release}
+    entrypoint: [make-secrets]
+    network_mode: none
+    volumes:
+      - data:/var/lib/rookery/rookery-data
+      - worker-secret:/secrets/worker
+      - grafana-secret:/secrets/grafana
+
+  redis:
+    image: ${REDIS_IMAGE:-redis:7.4}
+    # The arbiter rebuilds the queue from its store, so nothing is saved. Nobody else is on this network.
+    command: [redis-server, --save, "", --protected-mode, "no"]
+    restart: unless-stopped
+    networks: [queue]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 5s
+
+  arbiter:
+    <<: *rookery
+    command: [arbiter, --listen, "0.0.0.0:7400", --insecure, --redis, "redis://redis:6379"]
+    restart: unless-stopped
+    depends_on:
+      secrets: { condition: service_completed_successfully }
+      redis: { condition: service_healthy }
+    ports: ["${ROOKERY_BIND:-127.0.0.1}:${ROOKERY_PORT:-7400}:7400"]
+    networks: [default, queue, workers]
+    volumes:
+      - data:/var/lib/rookery/rookery-data
+    healthcheck:
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:7400/healthz"]
+      interval: 5s
+
+  worker:
+    <<: *rookery
+    command:
+      - worker
+      - --arbiter=http://arbiter:7400
+      - --token-file=/secrets/worker/token
+      - --slots=${ROOKERY_SLOTS:-1}
+    restart: unless-stopped
+    # On a stop it finishes its games. Any that take longer are played again.
+    stop_grace_period: ${ROOKERY_DRAIN:-10m}
+    depends_on:
+      arbiter: { condition: service_healthy }
+    networks: [workers]
+    volumes:
+      - worker-secret:/secrets/worker:ro
+    healthcheck:
+      # A worker serves nothing, so this says only whether it can reach the arbiter.
+      test: [CMD, curl, --fail, --silent, --max-time, "5", "http://arbiter:7400/healthz"]
+      interval: 30s
+
+  prometheus:
+    image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
+    entrypoint: [prometheus]
+    command: [--config.file=/etc/rookery/prometheus.yml, --storage.tsdb.path=/prometheus]
+    restart: unless-stopped
+    ports: ["127.0.0.1:${PROMETHEUS_PORT:-9090}:9090"]
+    volumes:
+      - ./prometheus:/etc/rookery:ro
+      - prometheus:/prometheus
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+      interval: 10s
+
+  grafana:
+    image: ${GRAFANA_IMAGE:-grafana/grafana:12.1.0}
+    restart: unless-stopped
+    depends_on:
+      secrets: { condition: service_completed_successfully }
+      prometheus: { condition: service_healthy }
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /secrets/grafana/password
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/rookery/dashboard.json
+    ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
+    volumes:
+      - ./grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./grafana/dashboard.json:/etc/rookery/dashboard.json:ro
+      - grafana-secret:/secrets/grafana:ro
+      - grafana:/var/lib/grafana
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+      interval: 10s
+
+networks:
+  queue: { internal: true }
+  workers: { internal: true }
+
+volumes:
+  data:
+  worker-secret:
+  grafana-secret:
+  prometheus:
+  grafana:

@@ -1,0 +1,45 @@
+image:
+  # Build deploy/Dockerfile, and push it where the cluster can pull it.
+  repository: rookery
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# A Secret of your own with the keys `admin` and `worker`. Without one, tokens are generated at the
+# first install. Give one if the chart is rendered away from the cluster, as by `helm template`.
+tokensSecret: ""
+
+arbiter:
+  # More flags, such as --private.
+  args: []
+  # SQLite needs a block device, and not a network file system.
+  storage: 20Gi
+  storageClass: ""
+  resources:
+    requests: { cpu: 500m, memory: 512Mi }
+
+redis:
+  image: redis:7.4
+  # A Secret with the key `url`, to use a Redis of your own instead.
+  urlSecret: ""
+
+worker:
+  # Games at once in each pod. Request a core for each.
+  slots: 2
+  args: []
+  # How long a pod may go on to finish its games. Any that take longer are played again.
+  drainSeconds: 600
+  resources:
+    requests: { cpu: "2", memory: 2Gi }
+  nodeSelector: {}
+  tolerations: []
+  # Used only without autoscaling.
+  replicas: 2
+  autoscaling:
+    # It needs rookery_queue_depth as an external metric. Without that, it stays at `minReplicas`.
+    enabled: true
+    minReplicas: 1
+    maxReplicas: 20
+    # The waiting jobs that call for one pod.
+    jobsPerWorker: 8

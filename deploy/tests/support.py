@@ -1,0 +1,38 @@
+"""Running programs, and waiting for what they do."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+DEPLOY = ROOT / "deploy"
+ROOKERY = os.environ["ROOKERY"]
+BASE_IMAGE = "rookery-test-base"
+PATIENCE_SECONDS = 180
+
+
+def run(*command, cwd=ROOT, env=None):
+    """What a command prints. It must succeed."""
+    words = [str(word) for word in command]
+    done = subprocess.run(
+        words,
+        cwd=cwd,
+        env={**os.environ, **(env or {})},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=1800,
+        check=False,
+    )
+    assert done.returncode == 0, f"{words}:\n{done.stdout[-4000:]}\n{done.stderr[-4000:]}"
+    return done.stdout
+
+
+def eventually(what, check):
+    """Polls until `check` gives something."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (found := check()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.2)
+    return found
