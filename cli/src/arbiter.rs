@@ -1,3 +1,5 @@
+//! `rookery arbiter`: serving a cluster.
+
 use std::{path::PathBuf, time::Duration};
 
 use rookery_arbiter::{Arbiter, Quotas, Settings, TlsFiles};

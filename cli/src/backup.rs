@@ -13,7 +13,7 @@ use tempfile::NamedTempFile;
 use crate::{
     connection::{Connection, DEFAULT_ADDRESS, DEFAULT_DATA},
     failure::Failure,
-    output::{Output, write_failure},
+    output::{Output, folder_of, write_failure},
     runtime::StopSignals,
 };
 
@@ -60,7 +60,7 @@ pub async fn back_up(arguments: Backup, out: Output) -> Result<(), Failure> {
 
     check_replaceable(&file)?;
     let mut signals = StopSignals::listen()?;
-    let folder = file.parent().filter(|parent| *parent != "").unwrap_or(Path::new("."));
+    let folder = folder_of(&file);
     // All that is unfinished is in here, so that it goes in one piece after a failure or a signal.
     let scratch = tempfile::tempdir_in(folder).map_err(|cause| {
         Failure::input(format_args!(

@@ -1,3 +1,5 @@
+//! `rookery bot`: a built-in engine on stdin and stdout.
+
 use std::io::{self, BufReader};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};

@@ -10,7 +10,10 @@ use std::{
 use rookery_client::Client;
 use rookery_tournament::GameRecord;
 
-use crate::{failure::Failure, output::write_failure};
+use crate::{
+    failure::Failure,
+    output::{unwritable, write_failure},
+};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -50,10 +53,7 @@ impl Reserved {
         }
         match File::options().write(true).create(true).truncate(false).open(path) {
             Ok(file) => Ok(Self(file, path.display().to_string(), format)),
-            Err(cause) => Err(Failure::input(format_args!(
-                "cannot write {}: {cause}; choose another path",
-                path.display()
-            ))),
+            Err(cause) => Err(unwritable(path, &cause)),
         }
     }
 

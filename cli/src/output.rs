@@ -3,6 +3,7 @@
 use std::{
     fmt::Display,
     io::{self, Write},
+    path::Path,
 };
 
 use comfy_table::{Table, presets};
@@ -31,6 +32,16 @@ pub fn write_failure(what: impl Display, cause: &io::Error) -> Failure {
         io::ErrorKind::BrokenPipe => Failure::Silent,
         _ => Failure::running(format_args!("cannot write {what}: {cause}")),
     }
+}
+
+/// For a file that the user named, and that cannot be opened for writing.
+pub fn unwritable(path: &Path, cause: &io::Error) -> Failure {
+    Failure::input(format_args!("cannot write {}: {cause}; choose another path", path.display()))
+}
+
+/// Where to draft a file, so that a rename can put it in place.
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 pub fn table(headers: impl IntoIterator<Item: Display>) -> Table {

@@ -1,3 +1,5 @@
+//! `rookery ratings`: engines and boards, over all stored tournaments.
+
 use std::{collections::HashMap, path::PathBuf};
 
 use rookery_arbiter::Role;

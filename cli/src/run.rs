@@ -1,3 +1,5 @@
+//! `rookery run`: playing a tournament file on this machine.
+
 use std::{path::PathBuf, time::Duration};
 
 use rookery_lab::Lab;

@@ -1,5 +1,7 @@
-use jiff::Timestamp;
+//! `rookery token`: making, listing and revoking an arbiter's tokens.
+
 use rookery_arbiter::Role;
+use rookery_web::documents;
 use serde_json::{Value, json};
 
 use crate::{
@@ -51,8 +53,7 @@ pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Re
         Action::List => {
             let (mut items, mut rows) = (Vec::new(), table(["Name", "Role", "Created"]));
             for token in client.tokens().await? {
-                let created = Timestamp::from_millisecond(token.created_at_ms).unwrap_or_default();
-                let created = format!("{created:.0}");
+                let created = documents::time(token.created_at_ms);
                 items.push(json!({"name": token.name, "role": token.role, "created": created}));
                 rows.add_row([token.name, token.role, created]);
             }

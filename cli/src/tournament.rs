@@ -1,3 +1,5 @@
+//! `rookery tournament`: submitting, steering and reading a cluster's tournaments.
+
 use std::path::PathBuf;
 
 use rookery_arbiter::Role;

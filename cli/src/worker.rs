@@ -1,3 +1,5 @@
+//! `rookery worker`: playing games for an arbiter.
+
 use std::{fs, path::PathBuf, process};
 
 use rookery_arbiter::Role;

@@ -1,3 +1,5 @@
+//! `rookery workers`: listing and barring a cluster's workers.
+
 use rookery_arbiter::Role;
 use rookery_proto::v1::WorkerStatus;
 use rookery_web::documents;

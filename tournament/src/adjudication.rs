@@ -1,5 +1,6 @@
-//! The rules that end a game off the board. A worker runs them to stop a game, and the arbiter runs
-//! them again to check that it did.
+//! The rules that end a game off the board.
+//!
+//! A worker runs them to stop a game, and the arbiter runs them again to check that it did.
 
 use rookery_rules::{Game, MAX_SEATS, Position, Seat, Variant};
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,5 @@
+//! One seat's clock, which a worker runs and the arbiter runs again.
+
 use std::time::Duration;
 
 use crate::{TimeControl, time_control::Stage};

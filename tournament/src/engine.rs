@@ -1,3 +1,5 @@
+//! An entrant: its settings, its files, and how it is started.
+
 use std::{
     collections::HashSet,
     path::{Component, Path, PathBuf},

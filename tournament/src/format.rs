@@ -1,3 +1,5 @@
+//! The formats of a tournament, and the settings that each allows.
+
 use serde::{Deserialize, Serialize};
 
 use crate::Tournament;

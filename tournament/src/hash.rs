@@ -1,3 +1,5 @@
+//! Naming a file by its content.
+
 use std::{fmt, fs::File, io, path::Path, str::FromStr};
 
 use serde::{Deserialize, Serialize};

@@ -48,7 +48,7 @@ pub struct Room {
 
 impl Room {
     /// For a game with these engines, by seat.
-    pub fn for_game<'a>(seats: impl Iterator<Item = &'a Engine>) -> Self {
+    pub(crate) fn for_game<'a>(seats: impl Iterator<Item = &'a Engine>) -> Self {
         let (mut pondering, mut on_turn, mut memory_mb) = (0_u32, 0, 0_u64);
         for engine in seats {
             if engine.ponder {

@@ -1,3 +1,5 @@
+//! A tournament's id, and its written form.
+
 use std::{fmt, str::FromStr};
 
 /// A tournament's id. It is random, so a report meant for another arbiter's tournament never fits.

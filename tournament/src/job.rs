@@ -1,3 +1,5 @@
+//! What a worker is given to play: one opening in all its seatings.
+
 use std::time::Duration;
 
 use rookery_rules::Seat;

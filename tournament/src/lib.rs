@@ -1,8 +1,7 @@
 //! What a tournament is: its file, time controls, openings, jobs and game records.
 //!
-//! The arbiter and the workers share these types and nothing else. Whatever both must agree on,
-//! such as how a [`Clock`] runs, is a pure state machine here, so that the arbiter can check what
-//! a worker did by running the same code.
+//! Whatever the arbiter and the workers must agree on, such as how a [`Clock`] runs, is a pure
+//! state machine here, so that the arbiter can check what a worker did by running the same code.
 
 mod adjudication;
 mod book;

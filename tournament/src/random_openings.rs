@@ -1,3 +1,5 @@
+//! Openings made of random moves, the same ones for the same seed.
+
 use std::collections::HashSet;
 
 use rand_chacha::{

@@ -1,3 +1,5 @@
+//! The settings of a tournament's SPRT.
+
 use serde::{Deserialize, Serialize};
 
 use crate::Tournament;

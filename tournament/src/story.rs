@@ -1,3 +1,5 @@
+//! A game in progress, and whether one account of it follows from another.
+
 use crate::{Fault, Thought, Transcript};
 use rookery_rules::Move;
 

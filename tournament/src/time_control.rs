@@ -1,3 +1,5 @@
+//! Time controls, and their written forms.
+
 use std::{fmt, str::FromStr, time::Duration};
 
 use serde::{Deserialize, Serialize};
@@ -50,7 +52,7 @@ impl TimeControl {
 
     /// No clock, and this many nodes for each move.
     pub fn of_nodes(nodes: u64) -> Self {
-        Self { stages: Vec::new(), move_time: None, nodes: Some(nodes.max(1)), depth: None }
+        Self { nodes: Some(nodes.max(1)), ..Self::NONE }
     }
 
     /// The fixed time for each move.

@@ -1,3 +1,5 @@
+//! Fitting a game's clocks to a machine's speed.
+
 use std::time::Duration;
 
 /// A factor on a game's clocks, from ¼ to 16. It is held in thousandths, so that a worker and the

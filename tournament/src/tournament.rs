@@ -1,6 +1,8 @@
+//! A whole tournament, and the checks that it must pass.
+
 use std::collections::HashSet;
 
-use rookery_rules::Configuration;
+use rookery_rules::{Configuration, MAX_SEATS};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -10,8 +12,6 @@ use crate::{
 
 const MAX_ENGINES: usize = 10_000;
 const MAX_VENUES: usize = 1_000;
-/// No board has more.
-const MAX_TEAMS: usize = 16;
 const NO_LIMIT: &str = "its time control sets no limit, so no engine would ever move";
 const MAX_NAME_BYTES: usize = 200;
 
@@ -123,7 +123,7 @@ impl Tournament {
 
     /// Whether it is a game with people. That has no more engines than teams.
     pub fn has_people(&self) -> bool {
-        self.engines.iter().take(MAX_TEAMS).any(Engine::is_person)
+        self.engines.iter().take(MAX_SEATS).any(Engine::is_person)
     }
 
     /// Checks all that the types alone do not.

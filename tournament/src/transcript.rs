@@ -1,3 +1,5 @@
+//! What happened in a finished game, as a worker reports it.
+
 use std::time::Duration;
 
 use rookery_rules::{Forfeit, Game, Move, Outcome, Position, ReplayError, Seat};

@@ -1,5 +1,6 @@
-//! The lines of a match. They are gathered and written in batches, and none is blank before the
-//! end, since OpenBench stops reading there.
+//! The lines of a match, written in batches.
+//!
+//! None is blank before the end, since OpenBench stops reading there.
 
 use std::{
     collections::{BTreeMap, HashSet},

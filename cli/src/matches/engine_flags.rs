@@ -11,7 +11,7 @@ use rookery_tournament::{Protocol, TimeControl};
 use super::{engines_json, words::Setting};
 use crate::failure::Failure;
 
-pub const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
+const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
 
 #[derive(Clone, Default)]
 pub struct EngineFlags {

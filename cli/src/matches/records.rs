@@ -10,7 +10,10 @@ use flate2::CrcWriter;
 use serde::{Deserialize, Serialize};
 
 use super::file_flags::{Destination, stamp};
-use crate::{failure::Failure, output::write_failure};
+use crate::{
+    failure::Failure,
+    output::{unwritable, write_failure},
+};
 
 /// The file at `path` held the match's first `games` records when it was `bytes` long.
 #[derive(Clone, Serialize, Deserialize)]
@@ -38,12 +41,7 @@ pub fn create(path: &Path, append: bool) -> Result<File, Failure> {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         File::options().write(true).create(true).append(append).truncate(!append).open(path)
     };
-    open().map_err(|cause| {
-        Failure::input(format_args!(
-            "cannot write {}: {cause}; choose another path",
-            path.display()
-        ))
-    })
+    open().map_err(|cause| unwritable(path, &cause))
 }
 
 impl RecordFile {

@@ -13,7 +13,10 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tempfile::{Builder, TempDir};
 
 use super::{flags::Flags, records::Checkpoint, words};
-use crate::{failure::Failure, output::warn};
+use crate::{
+    failure::Failure,
+    output::{folder_of, warn},
+};
 
 const DEFAULT_CONFIG: &str = "config.json";
 /// The copy in a `--data` folder.
@@ -213,10 +216,6 @@ impl State {
             warn(format_args!("cannot remove the match's temporary folder: {cause}"));
         }
     }
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// Replaces a file all at once. A device or a link is written through instead.

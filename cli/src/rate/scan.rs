@@ -1,5 +1,6 @@
-//! Splitting PGN into games. Unlike the reader that replays games, this builds nothing for a
-//! move, and carries on after a fault.
+//! Splitting PGN into games.
+//!
+//! Unlike the reader that replays games, this builds nothing for a move, and survives a fault.
 
 use std::mem;
 

@@ -42,7 +42,7 @@ pub struct Skim {
     pub moves: Vec<u8>,
     /// How much of `moves` a comment calls `book`.
     pub book: usize,
-    pub has_movetext: bool,
+    has_movetext: bool,
     /// The result that follows the moves.
     pub ending: Option<&'static [u8]>,
     /// Why it cannot be trusted.

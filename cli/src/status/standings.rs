@@ -89,7 +89,7 @@ fn absence(standing: &Standing) -> &'static str {
 }
 
 /// Each cell is the wins, draws and losses of its row's engine.
-pub fn crosstable(standings: &[Standing]) -> String {
+fn crosstable(standings: &[Standing]) -> String {
     let ranks = (1..=standings.len()).map(|rank| rank.to_string());
     let mut table = table(["#".to_owned(), "Won-drawn-lost".to_owned()].into_iter().chain(ranks));
     for (rank, standing) in (1..).zip(standings) {

@@ -1,5 +1,7 @@
-//! Solving with a positive definite matrix. Splitting it in halves turns nearly all the work into
-//! matrix products, which run many times faster than elimination column by column.
+//! Solving with a positive definite matrix.
+//!
+//! Splitting it in halves turns nearly all the work into matrix products, which run many times
+//! faster than elimination column by column.
 
 use nalgebra::{DMatrix, DVector};
 

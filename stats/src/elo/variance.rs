@@ -1,5 +1,7 @@
-//! How uncertain the strengths are: the sandwich `H⁻¹ B H⁻¹`, where `H` is the information and
-//! `B` the spread of whole jobs' gradients. What a job's games have in common thus cancels.
+//! How uncertain the strengths are.
+//!
+//! It is the sandwich `H⁻¹ B H⁻¹`, where `H` is the information and `B` the spread of whole jobs'
+//! gradients. What a job's games have in common thus cancels.
 
 use nalgebra::{DMatrix, DVector};
 

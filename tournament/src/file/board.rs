@@ -1,3 +1,5 @@
+//! Finding a configuration by its name or its file.
+
 use std::path::Path;
 
 use rookery_rules::{Configuration, MAX_BOARD_FILE_BYTES};

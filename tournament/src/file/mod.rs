@@ -1,4 +1,4 @@
-//! Reading tournament files and board files: the crate's dealings with the file system.
+//! Reading the files that users write: tournaments, boards and bots.
 
 mod board;
 mod bot;

@@ -1,3 +1,5 @@
+//! Reading a small text file, so that errors can name its lines.
+
 use std::{
     fs::File,
     io::Read,

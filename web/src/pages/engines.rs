@@ -10,7 +10,7 @@ use super::{After, Shown};
 use crate::{
     backend::Backend,
     documents::time,
-    widgets::{Page, badge, charts, count, elo, engine_link, known, standings, table},
+    widgets::{Page, badge, charts, count, elo, elo_error, engine_link, standings, table},
 };
 
 const MAX_VERSIONS: usize = 50;
@@ -41,7 +41,7 @@ pub async fn one(backend: Backend, Path(name): Path<String>) -> Shown {
     let build_rows = html! {
         @for build in &builds { tr {
             td.number { strong { (elo(build.elo)) } }
-            td.number.quiet { (known(build.elo_error, |error| format!("±{error:.0}"))) }
+            td.number.quiet { (elo_error(build.elo_error)) }
             td.number { (count(build.games)) }
             td.number { (format!("{:.1}", build.score)) }
             td.wide { @if build.faults.is_empty() { span.quiet { "none" } } (standings::tally(&build.faults)) }
@@ -83,7 +83,7 @@ pub async fn one(backend: Backend, Path(name): Path<String>) -> Shown {
     Ok(Page::new(&name, body).under("Engines"))
 }
 
-/// The newest first. None, if no bot is registered under the name.
+/// The newest first. Empty if no bot is registered under the name.
 async fn versions(backend: &Backend, name: &str) -> Vec<v1::EngineVersion> {
     let (mut versions, mut engine) = (Vec::new(), name.to_owned());
     while let Ok(found) = backend.registry().get_engine(v1::GetEngineRequest { engine }).await {

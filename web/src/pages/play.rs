@@ -18,7 +18,7 @@ use crate::{
     backend::Backend,
     failure::Api,
     replay::Replay,
-    widgets::{self, Page, count, elo, escaped, known, sprites, table},
+    widgets::{self, Page, count, elo, elo_error, escaped, sprites, table},
 };
 
 const BOTS: [&str; 4] = ["alphabeta", "mcts", "greedy", "random"];
@@ -48,7 +48,7 @@ pub async fn lobby(backend: Backend, Query(wish): Query<Wish>) -> Shown {
         @for person in people.iter().take(PEOPLE_SHOWN) { tr {
             th.wide scope="row" { span.name { (person.engine) } }
             td.number { strong { (elo(person.elo)) } }
-            td.number.quiet { (known(person.elo_error, |error| format!("±{error:.0}"))) }
+            td.number.quiet { (elo_error(person.elo_error)) }
             td.number { (count(person.games)) }
         } }
     };

@@ -42,6 +42,10 @@ pub fn elo(value: Option<f64>) -> String {
     known(value, |elo| if elo.abs() < 0.5 { "0".to_owned() } else { format!("{elo:+.0}") })
 }
 
+pub fn elo_error(value: Option<f64>) -> String {
+    known(value, |error| format!("±{error:.0}"))
+}
+
 pub fn badge(word: &str) -> Markup {
     html! { span.badge.(word.to_lowercase()) { (word) } }
 }

@@ -8,7 +8,7 @@ use rookery_proto::v1::{Encounters, Standing};
 use super::{
     badge,
     charts::{Span, interval},
-    count, elo, engine_link, known, pager, table,
+    count, elo, elo_error, engine_link, known, pager, table,
 };
 
 const PAGE: usize = 50;
@@ -37,7 +37,7 @@ pub fn ranking(all: &[Standing], after: usize, path: &str) -> Markup {
             td.number.quiet { (rank + 1) }
             th.marked-name scope="row" { (engine_link(&standing.engine)) (marks(standing, groups)) }
             td.number { strong { (elo(standing.elo)) } }
-            td.number.quiet { (known(standing.elo_error, |error| format!("±{error:.0}"))) }
+            td.number.quiet { (elo_error(standing.elo_error)) }
             td.wide { @if let Some(bounds) = bounds(standing) { (interval(span, 0.0, bounds)) } }
             td.number { (known(standing.los, |chance| format!("{:.0}%", 100.0 * chance))) }
             td.number { (count(standing.games)) }

@@ -30,8 +30,16 @@ fn hint(line: &str) -> &'static str {
 
 /// Puts serde's complaints in the words of someone who edits the file.
 fn explain(message: &str) -> String {
-    const TOP_KEYS: [&str; 7] =
-        ["format", "configurations", "rounds", "time_control", "seed", "priority", "openings"];
+    const TOP_KEYS: [&str; 8] = [
+        "format",
+        "configurations",
+        "rounds",
+        "time_control",
+        "seed",
+        "priority",
+        "openings",
+        "scale_time",
+    ];
     let Some(rest) = message.strip_prefix("unknown field ") else {
         return message
             .replace("missing field", "missing key")
@@ -45,7 +53,7 @@ fn explain(message: &str) -> String {
     };
     let mut quoted = rest.split('`').skip(1).step_by(2);
     let key = quoted.next().unwrap_or_default();
-    if TOP_KEYS.contains(&key) || key == "scale_time" {
+    if TOP_KEYS.contains(&key) {
         return format!(
             "unknown key `{key}` in this table; move it above the first [table] of the file"
         );
