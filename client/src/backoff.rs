@@ -1,7 +1,11 @@
+//! Pausing between attempts to reach an arbiter.
+
 use std::{
     hash::{BuildHasher, RandomState},
     time::Duration,
 };
+
+use crate::ClientError;
 
 const FIRST: Duration = Duration::from_millis(100);
 const LONGEST: Duration = Duration::from_secs(3);
@@ -29,6 +33,28 @@ impl Backoff {
         // The standard library's hash keys are random enough to spread a crowd.
         let jitter = (RandomState::new().hash_one(()) % 1_024) as f64 / 1_024.0;
         ceiling.mul_f64(0.5 + jitter / 2.0)
+    }
+}
+
+/// Sits out an outage of the arbiter, and tells the log of it only once.
+#[derive(Default)]
+pub(crate) struct Outage {
+    backoff: Backoff,
+    is_logged: bool,
+}
+
+impl Outage {
+    pub async fn wait(&mut self, error: &ClientError) {
+        if !std::mem::replace(&mut self.is_logged, true) {
+            tracing::warn!("{error}. Still waiting");
+        }
+        self.backoff.wait().await;
+    }
+
+    /// The arbiter has answered.
+    pub fn end(&mut self) {
+        self.backoff.reset();
+        self.is_logged = false;
     }
 }
 

@@ -1,3 +1,5 @@
+//! The connection to an arbiter, and the token that each call carries.
+
 use std::{io, path::Path, time::Duration};
 
 use hyper_util::rt::TokioIo;

@@ -1,4 +1,10 @@
-use std::{error::Error, io, path::PathBuf};
+//! Why a call failed, and whether to try it again.
+
+use std::{
+    error::Error,
+    io,
+    path::{Path, PathBuf},
+};
 
 use rookery_proto::BadMessage;
 use tonic::{Code, Status};
@@ -84,4 +90,14 @@ impl From<BadMessage> for ClientError {
     fn from(error: BadMessage) -> Self {
         Self::BadAnswer(error.to_string())
     }
+}
+
+/// A field that every answer must have. The error calls it `name`.
+pub(crate) fn present<T>(field: Option<T>, name: &str) -> Result<T, ClientError> {
+    field.ok_or_else(|| ClientError::BadAnswer(format!("an answer with no {name}")))
+}
+
+/// Names the local file that an error is about.
+pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> ClientError {
+    move |cause| ClientError::File { path: path.to_owned(), cause }
 }

@@ -2,8 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    io,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use rookery_proto::{CHUNK_BYTES, v1};
@@ -12,7 +11,7 @@ use tokio::{fs::File, io::AsyncWriteExt};
 use tokio_stream::StreamExt;
 use tokio_util::io::ReaderStream;
 
-use crate::{Client, ClientError};
+use crate::{Client, ClientError, error::at};
 
 impl Client {
     /// Uploads those of a tournament's files that the arbiter does not have.
@@ -83,8 +82,4 @@ impl Client {
         }
         Ok(())
     }
-}
-
-fn at(path: &Path) -> impl FnOnce(io::Error) -> ClientError {
-    move |cause| ClientError::File { path: PathBuf::from(path), cause }
 }

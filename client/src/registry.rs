@@ -10,9 +10,14 @@ use rookery_tournament::Submission;
 use tokio::sync::mpsc;
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 
-use crate::{Backoff, Client, ClientError};
+use crate::{
+    Client, ClientError,
+    backoff::Outage,
+    error::{at, present},
+};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
+const MAX_QUEUED_CHUNKS: usize = 2;
 
 impl Client {
     /// Uploads a bot, which enters the ladder with the id `enter` once it is admitted.
@@ -26,7 +31,7 @@ impl Client {
             sizes: bot.sources.iter().map(|&(_, size)| size).collect(),
             enter: enter.map(str::to_owned),
         };
-        let (sender, chunks) = mpsc::channel(2);
+        let (sender, chunks) = mpsc::channel(MAX_QUEUED_CHUNKS);
         let sources = bot.sources.clone();
         let reader = tokio::task::spawn_blocking(move || read_in_chunks(sources, &sender));
         let parts = tokio_stream::once(Part::Manifest(manifest))
@@ -39,13 +44,13 @@ impl Client {
         {
             return Err(unread);
         }
-        present(answer?.engine)
+        present(answer?.engine, "engine")
     }
 
     /// How `mine@3` stands, or the newest version of `mine`.
     pub async fn engine(&self, engine: &str) -> Result<EngineVersion, ClientError> {
         let request = v1::GetEngineRequest { engine: engine.to_owned() };
-        present(self.answer(self.registry_service().get_engine(request).await)?.engine)
+        present(self.answer(self.registry_service().get_engine(request).await)?.engine, "engine")
     }
 
     /// One page of versions, by name and number.
@@ -59,13 +64,13 @@ impl Client {
     /// Enters an admitted version on the ladder with this id.
     pub async fn enter(&self, engine: &str, id: &str) -> Result<EngineVersion, ClientError> {
         let request = v1::EnterEngineRequest { engine: engine.into(), tournament: id.into() };
-        present(self.answer(self.registry_service().enter_engine(request).await)?.engine)
+        present(self.answer(self.registry_service().enter_engine(request).await)?.engine, "engine")
     }
 
     /// Has a version play no more on the ladder with this id.
     pub async fn retire(&self, engine: &str, id: &str) -> Result<EngineVersion, ClientError> {
         let request = v1::RetireEngineRequest { engine: engine.into(), tournament: id.into() };
-        present(self.answer(self.registry_service().retire_engine(request).await)?.engine)
+        present(self.answer(self.registry_service().retire_engine(request).await)?.engine, "engine")
     }
 
     /// Follows a version until it is rejected, or admitted and entered where it asked, through any
@@ -75,22 +80,16 @@ impl Client {
         engine: &str,
         mut watch: impl FnMut(&EngineVersion),
     ) -> Result<EngineVersion, ClientError> {
-        let (mut backoff, mut in_touch) = (Backoff::default(), true);
+        let mut outage = Outage::default();
         loop {
             match self.engine(engine).await {
                 Ok(version) if version.is_settled() => return Ok(version),
                 Ok(version) => {
                     watch(&version);
-                    backoff.reset();
-                    in_touch = true;
+                    outage.end();
                     tokio::time::sleep(POLL_INTERVAL).await;
                 }
-                Err(error) if error.is_transient() => {
-                    if std::mem::take(&mut in_touch) {
-                        tracing::warn!("{error}. Still waiting");
-                    }
-                    backoff.wait().await;
-                }
+                Err(error) if error.is_transient() => outage.wait(&error).await,
                 Err(error) => return Err(error),
             }
         }
@@ -102,19 +101,14 @@ fn read_in_chunks(
     chunks: &mpsc::Sender<Vec<u8>>,
 ) -> Result<(), ClientError> {
     for (path, size) in sources {
-        let unread = |cause| ClientError::File { path: path.clone(), cause };
-        let mut file = File::open(&path).map_err(unread)?;
+        let mut file = File::open(&path).map_err(at(&path))?;
         for start in (0..size).step_by(CHUNK_BYTES) {
             let mut chunk = vec![0; CHUNK_BYTES.min((size - start) as usize)];
-            file.read_exact(&mut chunk).map_err(unread)?;
+            file.read_exact(&mut chunk).map_err(at(&path))?;
             if chunks.blocking_send(chunk).is_err() {
                 return Ok(());
             }
         }
     }
     Ok(())
-}
-
-fn present(version: Option<EngineVersion>) -> Result<EngineVersion, ClientError> {
-    version.ok_or_else(|| ClientError::BadAnswer("an answer with no engine".into()))
 }

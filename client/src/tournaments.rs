@@ -3,13 +3,16 @@
 use rookery_proto::v1::{self, State, TournamentStatus};
 use rookery_tournament::Tournament;
 
-use crate::{Backoff, Client, ClientError};
+use crate::{Client, ClientError, backoff::Outage, error::present};
 
 impl Client {
     /// Starts a tournament. Its files must have been [uploaded](Self::upload).
     pub async fn submit(&self, tournament: &Tournament) -> Result<TournamentStatus, ClientError> {
         let request = v1::SubmitTournamentRequest { tournament: Some(tournament.into()) };
-        present(self.answer(self.arbiter_service().submit_tournament(request).await)?.status)
+        present(
+            self.answer(self.arbiter_service().submit_tournament(request).await)?.status,
+            "status",
+        )
     }
 
     /// Brings a tournament in line with its edited file.
@@ -20,13 +23,19 @@ impl Client {
     ) -> Result<TournamentStatus, ClientError> {
         let request =
             v1::UpdateTournamentRequest { id: id.to_owned(), tournament: Some(tournament.into()) };
-        present(self.answer(self.arbiter_service().update_tournament(request).await)?.status)
+        present(
+            self.answer(self.arbiter_service().update_tournament(request).await)?.status,
+            "status",
+        )
     }
 
     /// Pauses, resumes or cancels a tournament.
     pub async fn set_state(&self, id: &str, state: State) -> Result<TournamentStatus, ClientError> {
         let request = v1::SetTournamentStateRequest { id: id.to_owned(), state: state.into() };
-        present(self.answer(self.arbiter_service().set_tournament_state(request).await)?.status)
+        present(
+            self.answer(self.arbiter_service().set_tournament_state(request).await)?.status,
+            "status",
+        )
     }
 
     /// Brings a stored tournament in line with its edited form, and has it run if games are left.
@@ -53,7 +62,7 @@ impl Client {
     /// How a tournament stands.
     pub async fn status(&self, id: &str) -> Result<TournamentStatus, ClientError> {
         let request = v1::GetTournamentRequest { id: id.to_owned() };
-        present(self.answer(self.arbiter_service().get_tournament(request).await)?.status)
+        present(self.answer(self.arbiter_service().get_tournament(request).await)?.status, "status")
     }
 
     /// Ratings and fairness over all stored games, or over those of one signature or tournament.
@@ -89,17 +98,15 @@ impl Client {
         id: &str,
         mut watch: impl FnMut(&TournamentStatus),
     ) -> Result<TournamentStatus, ClientError> {
-        let mut backoff = Backoff::default();
-        let mut in_touch = true;
+        let mut outage = Outage::default();
         loop {
             let follow = async {
                 let request = v1::WatchTournamentRequest { id: id.to_owned() };
                 let mut changes =
                     self.answer(self.arbiter_service().watch_tournament(request).await)?;
                 while let Some(change) = changes.message().await? {
-                    let status = present(change.status)?;
-                    backoff.reset();
-                    in_touch = true;
+                    let status = present(change.status, "status")?;
+                    outage.end();
                     watch(&status);
                     if status.state().has_ended() {
                         return Ok(status);
@@ -108,18 +115,9 @@ impl Client {
                 Err(ClientError::Unavailable(format!("{} is shutting down", self.address())))
             };
             match follow.await {
-                Err(error) if error.is_transient() => {
-                    if std::mem::take(&mut in_touch) {
-                        tracing::warn!("{error}. Still waiting");
-                    }
-                    backoff.wait().await;
-                }
+                Err(error) if error.is_transient() => outage.wait(&error).await,
                 end => return end,
             }
         }
     }
-}
-
-fn present(status: Option<TournamentStatus>) -> Result<TournamentStatus, ClientError> {
-    status.ok_or_else(|| ClientError::BadAnswer("an answer with no status".into()))
 }
