@@ -1,9 +1,10 @@
 //! Rookery's gRPC API: the generated code, and conversions between it and the checked types.
 //!
-//! A checked type becomes a message by `From`. A message comes from outside, so it becomes a
-//! checked type by `TryFrom`, or through [`Boards`] where it carries a board.
+//! A checked type becomes a message by `From`. A message comes from outside, so one that can be
+//! wrong comes back by `TryFrom`, or through [`Boards`] if it is a job or a stored game.
 
 mod convert;
+mod states;
 
 pub use convert::{BadMessage, Boards};
 
@@ -21,83 +22,3 @@ pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 
 /// How much of a file one message carries.
 pub const CHUNK_BYTES: usize = 1 << 20;
-
-impl v1::State {
-    /// The word that JSON, tables and the store use for it.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Unspecified => "unknown",
-            Self::Running => "running",
-            Self::Paused => "paused",
-            Self::Finished => "finished",
-            Self::Cancelled => "cancelled",
-            Self::Failed => "failed",
-        }
-    }
-
-    /// Whether someone who waits for the tournament should stop waiting.
-    pub fn has_ended(self) -> bool {
-        matches!(self, Self::Finished | Self::Cancelled | Self::Failed)
-    }
-}
-
-impl v1::Fairness {
-    /// The word that JSON and tables use for it.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Unspecified | Self::Undecided => "undecided",
-            Self::Fair => "fair",
-            Self::Skewed => "skewed",
-        }
-    }
-}
-
-impl v1::EngineVersion {
-    /// As in `mine@3`.
-    pub fn label(&self) -> String {
-        format!("{}@{}", self.name, self.version)
-    }
-
-    /// Whether it is rejected, or is admitted and no ladder has yet to answer it.
-    pub fn is_settled(&self) -> bool {
-        let is_asking = self.ladders.iter().any(|entry| entry.state() == v1::EntryState::Asked);
-        match self.admission() {
-            v1::Admission::Admitted => !is_asking,
-            admission => admission == v1::Admission::Rejected,
-        }
-    }
-}
-
-impl v1::Admission {
-    /// The word that JSON, tables and the store use for it.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Unspecified | Self::Pending => "pending",
-            Self::Admitted => "admitted",
-            Self::Rejected => "rejected",
-        }
-    }
-}
-
-impl v1::EntryState {
-    /// The word that JSON and tables use for it.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Unspecified | Self::Asked => "asked",
-            Self::Entered => "entered",
-            Self::Retired => "retired",
-            Self::Refused => "refused",
-        }
-    }
-}
-
-impl v1::Verdict {
-    /// The word that JSON and tables use for it.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::H0 => "H0",
-            Self::H1 => "H1",
-            Self::Continue | Self::Unspecified => "continue",
-        }
-    }
-}

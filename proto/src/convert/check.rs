@@ -1,3 +1,5 @@
+//! The report of an engine's check, to and from its message.
+
 use rookery_tournament::{CheckReport, CheckStep, Verdict};
 
 use crate::v1;

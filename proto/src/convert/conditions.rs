@@ -1,3 +1,5 @@
+//! The conditions of play and the rules of adjudication, to and from their messages.
+
 use rookery_tournament::{Adjudication, Conditions, Draw, Recording, Resign, Syzygy};
 
 use super::{duration, millis};

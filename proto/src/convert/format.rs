@@ -1,3 +1,5 @@
+//! A tournament's format, to and from its message.
+
 use rookery_tournament::Format;
 
 use crate::v1::{self, format::Kind};

@@ -1,12 +1,13 @@
+//! Finished games, to and from their messages.
+
 use std::time::Duration;
 
 use rookery_rules::{Forfeit, Outcome, Seat, Termination};
 use rookery_tournament::{
-    Details, Fault, GameRecord, MAX_PLIES, Report, Rule, Ruling, Score, Thought, TimeScale,
-    Transcript,
+    Details, Fault, GameRecord, Report, Rule, Ruling, Score, Thought, TimeScale, Transcript,
 };
 
-use super::{BadMessage, Boards, all, moves, parse, required, texts};
+use super::{BadMessage, Boards, all, moves, parse, required, story::check_length, texts};
 use crate::v1;
 
 impl From<&Report> for v1::Report {
@@ -78,15 +79,16 @@ impl Boards {
 
 impl From<&Transcript> for v1::Transcript {
     fn from(transcript: &Transcript) -> Self {
-        Self {
+        let mut message = Self {
             moves: texts(&transcript.moves),
             thoughts: transcript.thoughts.iter().map(Into::into).collect(),
             faults: transcript.faults.iter().map(Into::into).collect(),
             ruling: transcript.ruling.map(Into::into),
             time_scale: transcript.time_scale.map(TimeScale::factor),
-            termination: transcript.outcome.termination.name().to_owned(),
-            places: transcript.outcome.places.iter().map(|&place| place.into()).collect(),
-        }
+            ..Self::default()
+        };
+        message.end(&transcript.outcome);
+        message
     }
 }
 
@@ -94,9 +96,7 @@ impl TryFrom<v1::Transcript> for Transcript {
     type Error = BadMessage;
 
     fn try_from(message: v1::Transcript) -> Result<Self, BadMessage> {
-        if message.moves.len() > MAX_PLIES {
-            return Err(BadMessage::at("moves", format_args!("a game has at most {MAX_PLIES}")));
-        }
+        check_length(&message)?;
         let places = message.places.into_iter().map(u8::try_from).collect::<Result<_, _>>();
         let scale = |factor| {
             TimeScale::new(factor)

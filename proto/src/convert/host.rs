@@ -1,3 +1,5 @@
+//! Machines and the builds for them, to and from their messages.
+
 use rookery_tournament::{Build, Host, Target};
 
 use super::{BadMessage, required};

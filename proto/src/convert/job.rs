@@ -1,3 +1,5 @@
+//! Jobs, to and from their messages.
+
 use rookery_rules::Game;
 use rookery_tournament::{Job, JobKey, Opening, PlannedGame, Player};
 

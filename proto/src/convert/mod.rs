@@ -1,3 +1,5 @@
+//! Conversions between messages and checked types, and the helpers that they share.
+
 mod check;
 mod conditions;
 mod format;

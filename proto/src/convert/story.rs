@@ -1,3 +1,5 @@
+//! Games in progress, to and from their messages.
+
 use rookery_tournament::{MAX_PLIES, Story};
 
 use super::{BadMessage, all, moves, texts};
@@ -18,9 +20,7 @@ impl TryFrom<v1::Transcript> for Story {
     type Error = BadMessage;
 
     fn try_from(message: v1::Transcript) -> Result<Self, BadMessage> {
-        if message.moves.len() > MAX_PLIES {
-            return Err(BadMessage::at("moves", format_args!("a game has at most {MAX_PLIES}")));
-        }
+        check_length(&message)?;
         Ok(Self {
             moves: moves(&message.moves)?,
             thoughts: message.thoughts.into_iter().map(Into::into).collect(),
@@ -45,4 +45,11 @@ impl v1::LiveGame {
             .collect();
         if clocks.iter().all(|&clock| clock < 0) { Vec::new() } else { clocks }
     }
+}
+
+pub(super) fn check_length(message: &v1::Transcript) -> Result<(), BadMessage> {
+    if message.moves.len() > MAX_PLIES {
+        return Err(BadMessage::at("moves", format_args!("a game has at most {MAX_PLIES}")));
+    }
+    Ok(())
 }

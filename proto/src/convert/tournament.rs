@@ -1,3 +1,5 @@
+//! Tournaments, with their venues and engines, to and from their messages.
+
 use rookery_tournament::{
     Book, BookFormat, Builtin, Bundle, BundledFile, Engine, Openings, Order, Pairing, Program,
     Protocol, SequentialTest, Tournament, Venue,
