@@ -1,5 +1,4 @@
-//! What passes between a slot and the lease loop during a game: glimpses for spectators, and the
-//! steps of a game with people.
+//! What a slot and the lease loop share during a game: spectators' glimpses and people's steps.
 
 use std::{
     sync::{

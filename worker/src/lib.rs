@@ -1,5 +1,4 @@
-//! Rookery's worker: it leases jobs from an arbiter, plays their games between engine processes,
-//! and reports them.
+//! Rookery's worker: it leases jobs, plays their games between engine processes, and reports them.
 //!
 //! [`work`] runs the lease loop on the async runtime and one blocking thread for each slot. An
 //! engine's misbehaviour is a result of its game. The worker's own trouble is never scored.

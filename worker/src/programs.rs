@@ -1,3 +1,5 @@
+//! Finding an engine's program on this worker.
+
 use std::{collections::HashMap, path::PathBuf};
 
 use rookery_tournament::{Builtin, Bundle, Engine, Launch, Program};

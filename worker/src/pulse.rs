@@ -1,5 +1,6 @@
-//! The worker's own heartbeat. A gap in it means that the worker was not running, so that time
-//! measured across the gap says nothing about an engine.
+//! Noticing when the worker itself was not running.
+//!
+//! Time measured across a gap in its pulse says nothing about an engine.
 
 use std::{
     collections::VecDeque,

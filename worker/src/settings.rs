@@ -1,3 +1,5 @@
+//! What a worker is started with.
+
 use std::{sync::Arc, time::Duration};
 
 use rookery_tournament::{Host, Job, PlannedGame};

@@ -1,4 +1,4 @@
-//! An engine's bytes as text for people.
+//! An engine's bytes as words to parse, or as a line to show.
 
 /// The words of a line, whatever white space parts them.
 pub(crate) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {

@@ -1,5 +1,7 @@
-//! Keeping the cache within its size. A shared lock on a folder marks it as in use, for every
-//! worker that shares the cache, and ends with its process.
+//! Keeping the cache within its size.
+//!
+//! A shared lock on a folder marks it as in use, for every worker that shares the cache, and ends
+//! with its process.
 
 use std::{
     fs::{self, File},

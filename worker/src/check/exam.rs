@@ -104,14 +104,12 @@ impl<'a> Exam<'a> {
             Some(_) => (Verdict::Warn, remains.stderr),
             None => (Verdict::Pass, String::new()),
         };
-        self.report.steps.push(CheckStep {
-            name: name.into(),
-            verdict,
-            finding,
-            cure,
-            exchange,
-            stderr,
-        });
+        self.note(name, verdict, finding, cure, exchange, stderr);
+    }
+
+    /// The step for `quit`, which both protocols have.
+    pub fn quit(&mut self) {
+        self.see_off("quit", "exit with status 0 on `quit`", |talk| talk.send("quit"));
     }
 
     fn run(
@@ -149,28 +147,28 @@ impl<'a> Exam<'a> {
             Err(Problem { finding, cure, kind: Kind::Gone }) => {
                 let remains = talk.end(EXIT_LIMIT);
                 stderr = remains.stderr;
-                (
-                    gravity,
-                    format!(
-                        "{finding}: {}",
-                        remains.breach.map_or_else(
-                            || ending(remains.status),
-                            |breach| format!("it {breach}")
-                        )
-                    ),
-                    Some(cure),
-                )
+                let end = match remains.breach {
+                    Some(breach) => format!("it {breach}"),
+                    None => ending(remains.status),
+                };
+                (gravity, format!("{finding}: {end}"), Some(cure))
             }
         };
-        self.report.steps.push(CheckStep {
-            name: name.into(),
-            verdict,
-            finding,
-            cure,
-            exchange,
-            stderr,
-        });
+        self.note(name, verdict, finding, cure, exchange, stderr);
         verdict
+    }
+
+    fn note(
+        &mut self,
+        name: &str,
+        verdict: Verdict,
+        finding: String,
+        cure: Option<String>,
+        exchange: Vec<String>,
+        stderr: String,
+    ) {
+        let name = name.into();
+        self.report.steps.push(CheckStep { name, verdict, finding, cure, exchange, stderr });
     }
 
     /// The process of the last step, or else a new one. If that does not start, it is the last.
@@ -184,14 +182,9 @@ impl<'a> Exam<'a> {
         let mut talk = match Talk::start(self.launch) {
             Ok(talk) => talk,
             Err(cause) => {
-                self.report.steps.push(CheckStep {
-                    name: "restart".into(),
-                    verdict: Verdict::Fail,
-                    finding: format!("it cannot be run again: {cause}"),
-                    cure: Some(CURE.into()),
-                    exchange: Vec::new(),
-                    stderr: String::new(),
-                });
+                let (finding, cure) =
+                    (format!("it cannot be run again: {cause}"), Some(CURE.into()));
+                self.note("restart", Verdict::Fail, finding, cure, Vec::new(), String::new());
                 return None;
             }
         };
@@ -208,6 +201,14 @@ impl<'a> Exam<'a> {
         talk.take_record();
         Some(talk)
     }
+}
+
+/// The finding of the step that looks for a score.
+pub(super) fn score(is_reported: bool, cure: &str) -> Finding {
+    if is_reported {
+        return Ok("it reports one".into());
+    }
+    Err(Problem::blemish("it reports none, so its games cannot be adjudicated by score", cure))
 }
 
 fn ending(status: Option<ExitStatus>) -> String {

@@ -5,15 +5,14 @@ use std::{collections::HashMap, fmt::Write, iter, time::Duration};
 use rookery_rules::{Game, Position};
 
 use super::{
-    exam::{Exam, Finding, Problem},
+    exam::{Exam, Finding, Problem, score},
     puzzle::{AS_BLACK, FROM_FEN, PROMOTION, Puzzle, START, WITH_MOVES},
     talk::{Miss, Talk, quote},
 };
+use crate::protocol::{FEATURES_GRACE, write_edit};
 
 /// How long `xboard` is given to be read by itself.
 const PAUSE: Duration = Duration::from_millis(300);
-/// The protocol's own limit on features that `done=0` does not precede.
-const FEATURE_LIMIT: Duration = Duration::from_secs(2);
 const CLOCK: Duration = Duration::from_secs(3);
 /// The features that change what is sent. Any other is not kept.
 const USED: [&str; 7] = ["done", "myname", "ping", "san", "setboard", "time", "usermove"];
@@ -58,14 +57,9 @@ pub(super) fn examine(exam: &mut Exam) {
             return;
         }
     }
-    exam.advise("score", |_| match has_score {
-        true => Ok("it reports one".into()),
-        false => Err(Problem::blemish(
-            "it reports none, so its games cannot be adjudicated by score",
-            "after `post`, send lines of depth, score, centiseconds, nodes and moves",
-        )),
-    });
-    exam.see_off("quit", "exit with status 0 on `quit`", |talk| talk.send("quit"));
+    let cure = "after `post`, send lines of depth, score, centiseconds, nodes and moves";
+    exam.advise("score", |_| score(has_score, cure));
+    exam.quit();
 }
 
 /// Asks for the engine's features.
@@ -97,7 +91,7 @@ fn greet(
 ) -> Result<Features, Miss> {
     let mut declared = Features::default();
     open(talk);
-    match talk.listen(FEATURE_LIMIT.min(timeout), |line| declared.hear(line)) {
+    match talk.listen(FEATURES_GRACE.min(timeout), |line| declared.hear(line)) {
         Err(Miss::Silent(_)) if declared.0.contains_key("done") => {
             talk.listen(timeout, |line| declared.hear(line))?;
         }
@@ -192,12 +186,9 @@ impl Features {
 
 /// The older way to set up a position, which must have White to move.
 fn edit(position: &Position) -> String {
-    let side = |index| -> String {
-        let own = position.pieces().filter(|(_, piece)| piece.seat.index() == index);
-        own.map(|(square, piece)| format!("{}{square}\n", piece.kind.letter().to_ascii_uppercase()))
-            .collect()
-    };
-    format!("edit\n#\n{}c\n{}.\n", side(0), side(1))
+    let mut lines = Vec::new();
+    write_edit(position, &mut lines);
+    String::from_utf8_lossy(&lines).into_owned()
 }
 
 #[cfg(test)]

@@ -1,3 +1,5 @@
+//! What an engine is started from, which also decides whether a process can be used again.
+
 use rookery_tournament::{Engine, Launch};
 
 use super::Setback;

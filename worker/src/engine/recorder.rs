@@ -1,3 +1,5 @@
+//! The details of a search that are kept with its move.
+
 use std::mem;
 
 use regex_lite::Regex;

@@ -1,3 +1,5 @@
+//! The ways in which an engine fails to get ready or to move.
+
 use std::{os::unix::process::ExitStatusExt, time::Duration};
 
 use rookery_rules::Termination;

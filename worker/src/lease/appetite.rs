@@ -1,3 +1,5 @@
+//! Deciding how many jobs to ask for.
+
 use std::time::Duration;
 
 use rookery_tournament::{Host, Room};

@@ -1,16 +1,20 @@
+//! The last lines to and from a process, kept for a fault's report.
+
 use crate::{text::one_line, traffic::Tap};
 
 /// A longer entry keeps its two ends, which in a `position` say the most.
 const MAX_ENTRY_BYTES: usize = 1_000;
+const MAX_WRITES_SENT: usize = 3;
+const MAX_LINES_RECEIVED: usize = 8;
 const MAX_LINES: usize = 16;
 const MAX_QUOTE_BYTES: usize = 120;
 
-/// The last lines to and from an engine. Each direction has its own ring, so that a chatty engine
-/// cannot push out the request that it failed on.
+/// Each direction has its own ring, so that a chatty engine cannot push out the request that it
+/// failed on.
 #[derive(Default)]
 pub(super) struct Exchange {
-    sent: Ring<3>,
-    received: Ring<8>,
+    sent: Ring<MAX_WRITES_SENT>,
+    received: Ring<MAX_LINES_RECEIVED>,
     count: u64,
     /// Where every line goes too.
     tap: Option<Tap>,

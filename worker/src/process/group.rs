@@ -1,3 +1,5 @@
+//! Starting a child in a process group of its own, and killing that group.
+
 use std::{
     io,
     os::unix::process::CommandExt,

@@ -1,3 +1,5 @@
+//! Reading a process's output as lines, in bounded memory.
+
 use std::io::{self, Read};
 
 /// A longer line is cut here, and the rest of it is dropped.

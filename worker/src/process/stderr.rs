@@ -1,3 +1,5 @@
+//! Keeping the tail of a process's standard error.
+
 use std::{
     collections::VecDeque,
     io::{self, Write},

@@ -1,5 +1,7 @@
-//! The cores that a worker may use, and holding threads on them. Unless a user asks for it, this
-//! only saves time, so a step that fails is skipped, and systems other than Linux skip them all.
+//! The cores that a worker may use, and holding threads on them.
+//!
+//! Unless a user asks for it, this only saves time, so a step that fails is skipped, and systems
+//! other than Linux skip them all.
 
 #[cfg(not(target_os = "linux"))]
 pub(super) use elsewhere::Cores;

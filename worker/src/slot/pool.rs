@@ -1,3 +1,5 @@
+//! Keeping engines running between games, so that each game need not start its own.
+
 use std::collections::VecDeque;
 
 use crate::engine::{Recipe, Running};

@@ -1,3 +1,5 @@
+//! The queue of jobs between the lease loop and the slots.
+
 use std::{
     collections::VecDeque,
     sync::{Condvar, Mutex, MutexGuard, PoisonError},

@@ -102,16 +102,19 @@ impl Arbiter {
 
     /// Waits for the worker's next stream.
     pub async fn welcome(&mut self) {
-        self.stream = timeout(PATIENCE, self.streams.recv()).await.unwrap();
-        assert!(matches!(self.next().await, Some(Said::Hello(_))));
+        self.hello().await;
         self.tell(Told::Welcome(v1::Welcome { lease_ms: 200 })).await;
     }
 
     /// Answers the Hello of the worker's next stream with an error.
     pub async fn turn_away(&mut self, status: Status) {
+        self.hello().await;
+        self.break_stream(status).await;
+    }
+
+    async fn hello(&mut self) {
         self.stream = timeout(PATIENCE, self.streams.recv()).await.unwrap();
         assert!(matches!(self.next().await, Some(Said::Hello(_))));
-        self.break_stream(status).await;
     }
 
     pub async fn break_stream(&mut self, status: Status) {

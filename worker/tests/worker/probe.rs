@@ -1,3 +1,5 @@
+//! Trying an engine before any game is played.
+
 use rookery_rules::Configuration;
 use rookery_tournament::{Bundle, Conditions, Program};
 use rookery_worker::{Probe, StartError, probe};

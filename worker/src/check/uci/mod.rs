@@ -63,7 +63,7 @@ pub(super) fn examine(exam: &mut Exam) {
     }
     let chooses = exam.advise("searchmoves", |talk| searcher.keeps_to_offered_moves(talk));
     exam.advise("configurations", |_| Ok(declared.configurations(chooses)));
-    exam.see_off("quit", "exit with status 0 on `quit`", |talk| talk.send("quit"));
+    exam.quit();
     exam.see_off(
         "end of input",
         "exit with status 0 when standard input ends, or it may outlive what started it",

@@ -6,7 +6,7 @@ use rookery_rules::{Game, Move};
 
 use super::ready;
 use crate::check::{
-    exam::{Finding, Problem},
+    exam::{Finding, Problem, score},
     puzzle::{FROM_FEN, Puzzle, START, spelled},
     talk::{Miss, Talk, after},
 };
@@ -170,13 +170,8 @@ impl Searcher {
     }
 
     pub fn gives_score(&self, talk: &mut Talk) -> Finding {
-        if self.ask(talk, &MIDDLEGAME)?.info.has_score {
-            return Ok("it reports one".into());
-        }
-        Err(Problem::blemish(
-            "it reports none, so its games cannot be adjudicated by score",
-            "send a line such as `info depth 5 score cp 20` before `bestmove`",
-        ))
+        let cure = "send a line such as `info depth 5 score cp 20` before `bestmove`";
+        score(self.ask(talk, &MIDDLEGAME)?.info.has_score, cure)
     }
 
     pub fn stops(&self, talk: &mut Talk) -> Finding {

@@ -1,3 +1,5 @@
+//! The `info` lines of a search.
+
 use rookery_tournament::{Details, Score};
 
 use crate::protocol::{Opinion, parse, spell_out};

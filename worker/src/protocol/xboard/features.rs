@@ -6,6 +6,9 @@ use crate::protocol::options::{Declared, Options, Setter};
 /// Features that ask nothing of a referee, or only that it leave something unsent.
 const HARMLESS: [&str; 8] =
     ["myname", "analyze", "draw", "playother", "ics", "name", "pause", "debug"];
+/// Commands that are set like options, each with its UCI name.
+const MEMORY: [&str; 2] = ["memory", "Hash"];
+const CORES: [&str; 2] = ["cores", "Threads"];
 
 pub(super) struct Features {
     /// `None` until it says whether it has declared them all.
@@ -73,17 +76,17 @@ impl Features {
                 .iter()
                 .any(|name| self.options.get(name).is_some_and(|option| option.value.is_some()))
         };
-        if self.memory && !is_set(["memory", "Hash"]) {
+        if self.memory && !is_set(MEMORY) {
             say!(out, "memory 16");
         }
-        if self.smp && !is_set(["cores", "Threads"]) {
+        if self.smp && !is_set(CORES) {
             say!(out, "cores 1");
         }
     }
 
     /// Makes options of the commands that it has asked for, under their UCI names too.
     pub fn declare_commands(&mut self) {
-        let commands = [(self.memory, ["memory", "Hash"]), (self.smp, ["cores", "Threads"])];
+        let commands = [(self.memory, MEMORY), (self.smp, CORES)];
         for (_, names) in commands.into_iter().filter(|&(wanted, _)| wanted) {
             for name in names {
                 let option = Declared { min: Some(1.0), ..command(name, "spin", names[0]) };

@@ -1,5 +1,4 @@
-//! The Chess Engine Communication Protocol, which XBoard speaks: version 2, and version 1 with an
-//! engine that declares no features.
+//! XBoard's protocol: version 2, or version 1 with an engine that declares no features.
 
 mod board;
 mod edit;
@@ -13,6 +12,7 @@ use std::{mem, path::Path, time::Duration};
 use rookery_rules::{Configuration, Outcome, Seat, Termination, Variant};
 use rookery_tournament::{Engine, TimeControl};
 
+pub(crate) use self::edit::write as write_edit;
 use self::{
     board::{Approach, Board},
     features::Features,
@@ -26,9 +26,10 @@ const WHITE: Seat = Seat::new(1).unwrap();
 const BLACK: Seat = Seat::new(2).unwrap();
 
 /// How long the specification lets an engine take to begin its features.
-const FEATURES_GRACE: Duration = Duration::from_secs(2);
+pub(crate) const FEATURES_GRACE: Duration = Duration::from_secs(2);
 /// For an engine with no `ping` to complain, and to end what it had to say of its last game.
 const SETTLING_GRACE: Duration = Duration::from_millis(10);
+const MAX_QUOTE_BYTES: usize = 120;
 
 /// Appends a line to a `Vec<u8>`.
 macro_rules! say {
@@ -283,5 +284,5 @@ fn false_claim(claim: &str) -> Option<Heard> {
 }
 
 fn quote(line: &[u8]) -> String {
-    one_line(line, 120)
+    one_line(line, MAX_QUOTE_BYTES)
 }

@@ -1,3 +1,5 @@
+//! The score sheet: the moves, clocks, thoughts and faults of a game in progress.
+
 use std::time::{Duration, Instant};
 
 use rookery_rules::{Game, Refusal, ReplayError, Seat};
