@@ -45,3 +45,8 @@ pub enum ArbiterError {
     #[error("the arbiter failed: {0}")]
     Failed(String),
 }
+
+/// The answer to a call that the arbiter's stopping cuts short.
+pub(crate) fn shutting_down() -> tonic::Status {
+    tonic::Status::unavailable("the arbiter is shutting down")
+}

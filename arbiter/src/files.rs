@@ -10,6 +10,8 @@ use tempfile::TempPath;
 use tokio::{fs::File, io::AsyncWriteExt};
 use tonic::Status;
 
+use crate::folder::FILES;
+
 /// As large as a book may be. An engine's smaller limit is checked when it is entered.
 const MAX_FILE_BYTES: u64 = 2 << 30;
 
@@ -34,7 +36,8 @@ pub struct Staged {
 
 impl Files {
     pub fn open(data: &Path) -> io::Result<Self> {
-        let files = Self { folder: data.join("files"), incoming: data.join("files/incoming") };
+        let folder = data.join(FILES);
+        let files = Self { incoming: folder.join("incoming"), folder };
         // What a killed arbiter was receiving.
         if files.incoming.exists() {
             fs::remove_dir_all(&files.incoming)?;

@@ -8,6 +8,8 @@ use std::{
 use crate::ArbiterError;
 
 pub(crate) const DATABASE: &str = "rookery.db";
+pub(crate) const FILES: &str = "files";
+pub(crate) const TOKENS: &str = "tokens";
 pub(crate) const LOCK: &str = "lock";
 /// Holds the random word that keeps this folder's keys in Redis apart from all others'.
 pub(crate) const QUEUE_ID: &str = "queue-id";

@@ -17,6 +17,7 @@ mod fit;
 mod folder;
 mod intake;
 mod live;
+mod locks;
 mod metrics;
 mod play;
 mod queue;

@@ -8,11 +8,11 @@ use std::{
 use futures_util::{Stream, stream};
 use rookery_proto::v1;
 use rookery_tournament::{Job, PlannedGame, TournamentId};
-use tokio::sync::{OnceCell, mpsc, oneshot, watch};
+use tokio::sync::{OnceCell, watch};
 use tonic::Status;
 
 use crate::{
-    dispatch::Event,
+    dispatch::{Event, ask},
     schedule::{Fixture, Schedule},
     store::StoreError,
     tournaments::Tournaments,
@@ -96,16 +96,6 @@ pub fn follow(
     stream::try_unfold(spectator, async |mut spectator| {
         Ok(spectator.next().await?.map(|live| (live, spectator)))
     })
-}
-
-/// Puts a question to the dispatcher.
-pub async fn ask<T>(
-    dispatcher: &mpsc::Sender<Event>,
-    question: impl FnOnce(oneshot::Sender<T>) -> Event,
-) -> Result<T, Status> {
-    let (reply, answer) = oneshot::channel();
-    let _ = dispatcher.send(question(reply)).await;
-    answer.await.map_err(|_| Status::unavailable("the arbiter is shutting down"))
 }
 
 impl Spectator {

@@ -22,7 +22,7 @@ use tonic::transport::{
 use crate::{
     ArbiterError, Settings,
     backup::Backups,
-    dispatch::Dispatcher,
+    dispatch::{Dispatcher, Wiring},
     files::Files,
     fit::{Fitter, Overall, Refits},
     folder::{DATABASE, QUEUE_ID, lock_folder, unusable},
@@ -161,30 +161,19 @@ impl Arbiter {
 
         // Dropping the set stops the tasks. Each may stop anywhere, since all that matters is in the store.
         let mut tasks = JoinSet::new();
-        let (lease, shared) = (settings.lease, (store.clone(), metrics.clone()));
+        let lease = settings.lease;
+        let wiring = Wiring {
+            store: store.clone(),
+            metrics: metrics.clone(),
+            refits: refits.clone(),
+            lease,
+            obstacles: publish_obstacles,
+        };
         match redis {
-            Some(queue) => tasks.spawn(
-                Dispatcher::new(
-                    queue,
-                    shared.0,
-                    shared.1,
-                    refits.clone(),
-                    lease,
-                    publish_obstacles,
-                )
-                .run(running, events),
-            ),
-            None => tasks.spawn(
-                Dispatcher::new(
-                    MemoryQueue::default(),
-                    shared.0,
-                    shared.1,
-                    refits.clone(),
-                    lease,
-                    publish_obstacles,
-                )
-                .run(running, events),
-            ),
+            Some(queue) => tasks.spawn(Dispatcher::new(queue, wiring).run(running, events)),
+            None => {
+                tasks.spawn(Dispatcher::new(MemoryQueue::default(), wiring).run(running, events))
+            }
         };
         tasks.spawn(
             Intake {

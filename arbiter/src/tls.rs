@@ -43,7 +43,7 @@ impl TlsFiles {
                 self.key.display()
             ))
         };
-        let pem = read(&self.certificate).map_err(bad_certificate)?;
+        let pem = read_pem(&self.certificate).map_err(bad_certificate)?;
         let chain = CertificateDer::pem_slice_iter(&pem)
             .collect::<Result<Vec<_>, _>>()
             .map_err(|_| bad_certificate("its PEM is damaged".into()))?;
@@ -51,7 +51,7 @@ impl TlsFiles {
             return Err(bad_certificate("it holds no certificate".into()));
         }
         // The parser's own errors may quote the key.
-        let key = PrivateKeyDer::from_pem_slice(&read(&self.key).map_err(bad_key)?)
+        let key = PrivateKeyDer::from_pem_slice(&read_pem(&self.key).map_err(bad_key)?)
             .map_err(|_| bad_key("it holds no private key".into()))?;
         #[allow(deprecated, reason = "`ring` lacks post-quantum key exchange, but builds anywhere")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
@@ -72,7 +72,8 @@ impl TlsFiles {
     }
 }
 
-fn read(path: &std::path::Path) -> Result<Vec<u8>, String> {
+/// Without the byte order mark that some editors write.
+pub(crate) fn read_pem(path: &std::path::Path) -> Result<Vec<u8>, String> {
     let pem = fs::read(path).map_err(|cause| cause.to_string())?;
     Ok(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem).to_vec())
 }

@@ -18,7 +18,7 @@ use tar::{Builder, Header};
 pub use self::{restore::restore, stream::Backups};
 use crate::{
     ArbiterError,
-    folder::DATABASE,
+    folder::{DATABASE, FILES, TOKENS},
     has_store,
     store::{self, StoreError},
 };
@@ -26,8 +26,6 @@ use crate::{
 /// The first entry, which holds the number of the archive's format.
 const LABEL: &str = "rookery-backup";
 const FORMAT: &str = "1\n";
-const FILES: &str = "files";
-const TOKENS: &str = "tokens";
 /// Games are compressed already, and the arbiter has other work.
 const COMPRESSION_LEVEL: i32 = 1;
 

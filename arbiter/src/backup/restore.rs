@@ -11,9 +11,9 @@ use rookery_proto::CHUNK_BYTES;
 use rookery_tournament::ContentHash;
 use tokio_util::sync::CancellationToken;
 
-use super::{BackupError, FILES, FORMAT, LABEL, Part, TOKENS, names_in, private_folder};
+use super::{BackupError, FORMAT, LABEL, Part, names_in, private_folder};
 use crate::{
-    folder::{DATABASE, LOCK, QUEUE_ID, lock_folder, unusable},
+    folder::{DATABASE, FILES, LOCK, QUEUE_ID, TOKENS, lock_folder, unusable},
     has_store,
     store::{self, StoreError},
 };

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use rookery_proto::v1;
 use rookery_tournament::{JobKey, TournamentId};
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
+use tonic::Status;
 
 use super::{
     Admission, Dispatcher, Member, Presence, Session, gallery, grouped, lane::Lane, roster::Roster,
 };
-use crate::queue::Queue;
+use crate::{error::shutting_down, queue::Queue};
 
 pub enum Event {
     Joined(Session, Member),
@@ -38,6 +39,16 @@ pub enum Event {
     /// Asks for a job to watch, and for that of this first index if it can be had.
     Watch(TournamentId, Option<u64>, oneshot::Sender<Admission>),
     LiveJobs(TournamentId, oneshot::Sender<Vec<v1::LiveJob>>),
+}
+
+/// Puts a question to the dispatcher.
+pub async fn ask<T>(
+    dispatcher: &mpsc::Sender<Event>,
+    question: impl FnOnce(oneshot::Sender<T>) -> Event,
+) -> Result<T, Status> {
+    let (reply, answer) = oneshot::channel();
+    let _ = dispatcher.send(question(reply)).await;
+    answer.await.map_err(|_| shutting_down())
 }
 
 impl<Q: Queue> Dispatcher<Q> {

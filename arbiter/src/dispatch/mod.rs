@@ -16,7 +16,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use events::Event;
+pub use events::{Event, ask};
 use rookery_proto::v1::{self, State, work_response::Message};
 use rookery_tournament::TournamentId;
 pub use roster::{Member, Presence, Session};
@@ -40,6 +40,15 @@ const EVENTS_AT_ONCE: usize = 256;
 /// Why running tournaments are not being played.
 pub type Obstacles = HashMap<TournamentId, String>;
 
+/// All that a dispatcher is made from, but for its queue.
+pub struct Wiring {
+    pub store: Store,
+    pub metrics: Arc<Metrics>,
+    pub refits: Arc<Refits>,
+    pub lease: Duration,
+    pub obstacles: watch::Sender<Obstacles>,
+}
+
 pub struct Dispatcher<Q> {
     queue: Q,
     store: Store,
@@ -61,14 +70,8 @@ pub struct Dispatcher<Q> {
 }
 
 impl<Q: Queue> Dispatcher<Q> {
-    pub fn new(
-        queue: Q,
-        store: Store,
-        metrics: Arc<Metrics>,
-        refits: Arc<Refits>,
-        lease: Duration,
-        obstacles: watch::Sender<Obstacles>,
-    ) -> Self {
+    pub fn new(queue: Q, wiring: Wiring) -> Self {
+        let Wiring { store, metrics, refits, lease, obstacles } = wiring;
         Self {
             queue,
             store,

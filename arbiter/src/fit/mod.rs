@@ -7,7 +7,7 @@ mod summary;
 
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
@@ -22,6 +22,7 @@ pub use self::{
 };
 use crate::{
     dispatch::Event,
+    locks::lock,
     schedule::{History, Schedule, Step},
     sequential::{STRIDE, Sequence},
     store::{Progress, Store, StoreError, Tx},
@@ -40,12 +41,8 @@ pub struct Refits {
 
 impl Refits {
     pub fn request(&self, ids: impl IntoIterator<Item = TournamentId>) {
-        self.wanted().extend(ids);
+        lock(&self.wanted).extend(ids);
         self.wake.notify_one();
-    }
-
-    fn wanted(&self) -> MutexGuard<'_, BTreeSet<TournamentId>> {
-        self.wanted.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -61,7 +58,7 @@ impl Fitter {
     pub async fn run(self) {
         let mut resting = HashMap::new();
         loop {
-            let wanted = std::mem::take(&mut *self.refits.wanted());
+            let wanted = std::mem::take(&mut *lock(&self.refits.wanted));
             let mut put_off = Vec::new();
             resting.retain(|_, until| *until > Instant::now());
             for id in wanted {
@@ -80,7 +77,7 @@ impl Fitter {
                 }
             }
             let next_look = if put_off.is_empty() { Duration::MAX } else { MIN_REST };
-            self.refits.wanted().extend(put_off);
+            lock(&self.refits.wanted).extend(put_off);
             let _ = tokio::time::timeout(next_look, self.refits.wake.notified()).await;
         }
     }

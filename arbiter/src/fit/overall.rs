@@ -3,7 +3,7 @@
 use std::{
     cmp::Reverse,
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
@@ -16,7 +16,10 @@ use super::{
     REST_FACTOR,
     summary::{entry, layout, summarise},
 };
-use crate::store::{Progress, Store, StoreError, Sums, Tx};
+use crate::{
+    locks::lock,
+    store::{Progress, Store, StoreError, Sums, Tx},
+};
 
 /// As many as tables show.
 const MIN_SIGNATURE_DIGITS: usize = 12;
@@ -85,11 +88,11 @@ impl Overall {
 
     /// The last fit over all games, however old.
     pub fn last(&self) -> Option<Arc<Pooled>> {
-        self.fits().get(&Scope::default()).map(|fit| fit.ratings.clone())
+        lock(&self.fits).get(&Scope::default()).map(|fit| fit.ratings.clone())
     }
 
     pub async fn pooled(self: &Arc<Self>, scope: Scope) -> Result<Arc<Pooled>, StoreError> {
-        let slow = self.fits().get_mut(&scope).filter(|fit| fit.took >= BRIEF).map(|fit| {
+        let slow = lock(&self.fits).get_mut(&scope).filter(|fit| fit.took >= BRIEF).map(|fit| {
             let is_due = fit.since.elapsed() > fit.took * REST_FACTOR;
             if is_due {
                 fit.since = Instant::now();
@@ -109,7 +112,7 @@ impl Overall {
 
     async fn refit(self: Arc<Self>, scope: Scope) -> Result<Arc<Pooled>, StoreError> {
         let version = self.store.read(|tx| tx.version()).await?;
-        let current = || self.fits().get(&scope).filter(|fit| fit.version == version).cloned();
+        let current = || lock(&self.fits).get(&scope).filter(|fit| fit.version == version).cloned();
         if let Some(fit) = current() {
             return Ok(fit.ratings);
         }
@@ -121,7 +124,7 @@ impl Overall {
         let (started, wanted) = (Instant::now(), scope.clone());
         let pool = self.store.read(move |tx| Pool::read(tx, &wanted)).await?;
         let ratings = Arc::new(tokio::task::spawn_blocking(|| pool.rate()).await?);
-        let mut fits = self.fits();
+        let mut fits = lock(&self.fits);
         let cheapest = fits.iter().min_by_key(|(_, fit)| fit.took).map(|(scope, _)| scope.clone());
         if let Some(cheapest) = cheapest.filter(|_| fits.len() >= MAX_KEPT_FITS) {
             fits.remove(&cheapest);
@@ -136,10 +139,6 @@ impl Overall {
             },
         );
         Ok(ratings)
-    }
-
-    fn fits(&self) -> MutexGuard<'_, HashMap<Scope, Fit>> {
-        self.fits.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

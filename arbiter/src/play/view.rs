@@ -1,8 +1,8 @@
 //! Watching a game with people. One task reads the store for all who watch a game.
 
 use std::{
-    collections::{HashMap, hash_map::Entry},
-    sync::{Arc, MutexGuard, PoisonError},
+    collections::hash_map::Entry,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -15,6 +15,7 @@ use tonic::Status;
 use super::{Plays, rulebook::Table};
 use crate::{
     live::{Sight, heading},
+    locks::lock,
     store::Tx,
 };
 
@@ -49,7 +50,7 @@ impl Plays {
             Some(secret) => Some(self.team_of(id, secret).await?),
             None => None,
         };
-        let mut latest = match self.stages().entry(id) {
+        let mut latest = match lock(&self.stages).entry(id) {
             Entry::Occupied(stage) => stage.get().latest.subscribe(),
             Entry::Vacant(place) => {
                 let stage = place.insert(Arc::default());
@@ -75,7 +76,7 @@ impl Plays {
     }
 
     pub(super) fn refresh(&self, id: TournamentId) {
-        if let Some(stage) = self.stages().get(&id) {
+        if let Some(stage) = lock(&self.stages).get(&id) {
             stage.moved.notify_one();
         }
     }
@@ -98,15 +99,11 @@ impl Plays {
                 let _ = tokio::time::timeout(LOOK_INTERVAL, stage.moved.notified()).await;
             }
             // Under the lock, so that nobody joins a stage that is closing.
-            let mut stages = self.stages();
+            let mut stages = lock(&self.stages);
             if is_last || stage.latest.is_closed() {
                 return drop(stages.remove(&id));
             }
         }
-    }
-
-    fn stages(&self) -> MutexGuard<'_, HashMap<TournamentId, Arc<Stage>>> {
-        self.stages.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

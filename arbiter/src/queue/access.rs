@@ -1,7 +1,7 @@
 //! Reaching Redis, with a password and TLS. No error from here holds any part of the URL but its
 //! host and port.
 
-use std::{fs, path::Path, time::Duration};
+use std::{path::Path, time::Duration};
 
 use redis::{
     AsyncConnectionConfig, Client, Cmd, ConnectionAddr, ErrorKind, Pipeline, RedisFuture,
@@ -11,7 +11,7 @@ use redis::{
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 
 use super::RedisQueue;
-use crate::ArbiterError;
+use crate::{ArbiterError, tls::read_pem};
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 
@@ -113,8 +113,7 @@ fn trusting(client: &Client, ca: &Path) -> Result<Client, ArbiterError> {
     if !matches!(server.addr(), ConnectionAddr::TcpTls { .. }) {
         return Err(refuse("it is for TLS; start `--redis` with rediss://".into()));
     }
-    let pem = fs::read(ca).map_err(|cause| not_pem(&cause))?;
-    let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem).to_vec();
+    let pem = read_pem(ca).map_err(|cause| not_pem(&cause))?;
     if CertificateDer::pem_slice_iter(&pem).next().is_none() {
         return Err(not_pem(&"it holds no certificate"));
     }

@@ -8,7 +8,7 @@ use tonic::{Code, Status};
 
 use super::{Registry, trial};
 use crate::{
-    store::{Tx, Version},
+    store::{Tx, Version, now_ms},
     tournaments::found,
 };
 
@@ -98,7 +98,7 @@ fn decide(tx: &Tx<'_>, version: Version) -> Result<Option<Decision>, Status> {
         _ => tx.games(&*tx.schedule(&progress)?, 0, MAX_GAMES)?,
     };
     let is_playing = !progress.state.has_ended();
-    let is_stale = jiff::Timestamp::now().as_millisecond() - version.tried_at_ms > PATIENCE_MS;
+    let is_stale = now_ms() - version.tried_at_ms > PATIENCE_MS;
     let rejection = trial::rejection(&progress, check.as_ref(), &games).or_else(|| {
         let reason = "no worker played its games within a day; submit it again".into();
         (is_playing && is_stale).then(|| Rejection { reason, ..Default::default() })

@@ -5,7 +5,7 @@ use rookery_stats::{Matchmaker, Ratings, step_games};
 
 use super::{
     batch::Groups,
-    planner::{History, Step, TooManyGames, seated},
+    planner::{History, Step, TooManyGames, seated, shuffle_key},
     round_robin,
 };
 
@@ -158,8 +158,6 @@ fn widest_error(history: History<'_>, ratings: &Ratings) -> Option<f64> {
 
 /// So that rank decides neither who moves after whom, nor who takes a spare team.
 fn shuffled(mut group: Vec<usize>, salt: u64) -> Vec<usize> {
-    group.sort_by_cached_key(|&engine| {
-        *blake3::hash(&[salt, engine as u64].map(u64::to_le_bytes).concat()).as_bytes()
-    });
+    group.sort_by_cached_key(|&engine| shuffle_key(salt, engine as u64));
     group
 }

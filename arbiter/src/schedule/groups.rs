@@ -5,7 +5,7 @@
 
 use std::{collections::HashMap, ops::Range};
 
-use super::batch::Groups;
+use super::{batch::Groups, planner::shuffle_key};
 
 /// A longer schedule uses its table again.
 const MAX_ROWS: usize = 4_096;
@@ -51,7 +51,7 @@ fn rounded(dividend: usize, divisor: usize) -> usize {
 struct Deck {
     all: Range<usize>,
     left: Vec<u16>,
-    deals: usize,
+    deals: u64,
 }
 
 impl Deck {
@@ -63,12 +63,8 @@ impl Deck {
         if self.left.is_empty() {
             self.left.extend(self.all.clone().map(|engine| engine as u16));
             // A new order for each deal, so that ties do not favour the same engines.
-            self.left.sort_by_cached_key(|&engine| {
-                *blake3::hash(
-                    &[self.deals, engine.into()].map(|n| (n as u64).to_le_bytes()).concat(),
-                )
-                .as_bytes()
-            });
+            let salt = self.deals;
+            self.left.sort_by_cached_key(|&engine| shuffle_key(salt, engine.into()));
             self.deals += 1;
         }
         let cost = |&at: &usize| {

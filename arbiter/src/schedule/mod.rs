@@ -12,11 +12,7 @@ mod swiss;
 #[cfg(test)]
 mod tests;
 
-use std::{
-    borrow::Cow,
-    collections::BTreeSet,
-    sync::{Mutex, PoisonError},
-};
+use std::{borrow::Cow, collections::BTreeSet, sync::Mutex};
 
 pub use batch::{Batch, Fixture, rotated};
 pub use planner::{History, Step, TooManyGames, batches_in_advance, games_by_venue};
@@ -25,6 +21,8 @@ use rookery_tournament::{
     Job, JobKey, Library, Opening, OpeningError, OpeningSource, PlannedGame, Player, TimeControl,
     Tournament, TournamentId,
 };
+
+use crate::locks::lock;
 
 /// A tournament with its batches.
 #[derive(Debug)]
@@ -53,7 +51,7 @@ impl Schedule {
 
     /// This blocks while a book is indexed, the first time.
     pub fn opening(&self, venue: usize, number: u64) -> Result<Opening, OpeningError> {
-        match &mut *self.openings[venue].lock().unwrap_or_else(PoisonError::into_inner) {
+        match &mut *lock(&self.openings[venue]) {
             Some(source) => source.get(number),
             unmade => unmade
                 .insert(OpeningSource::new(

@@ -160,6 +160,11 @@ pub(super) fn seated(engines: &[usize], teams: usize, turn: usize) -> Vec<usize>
     (0..teams).map(|team| engines[(team * engines.len() / teams + turn) % engines.len()]).collect()
 }
 
+/// Sorting by this gives an order that looks random, and is the same for the same salt.
+pub(super) fn shuffle_key(salt: u64, engine: u64) -> [u8; 32] {
+    *blake3::hash(&[salt, engine].map(u64::to_le_bytes).concat()).as_bytes()
+}
+
 /// What a new or edited tournament adds to `planned` without waiting for results.
 pub fn batches_in_advance(
     tournament: &Tournament,

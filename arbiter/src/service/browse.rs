@@ -7,15 +7,18 @@ use rookery_proto::{
     MAX_MESSAGE_BYTES,
     v1::{self, State, browse_service_server::BrowseService},
 };
-
 use rookery_rules::Termination;
 use tonic::{Request, Response, Status};
 
-use super::{Answer, Service, parse, redaction::shown_to};
-use crate::{dispatch::Event, live::ask, store::Search, tokens::Need, tournaments::found};
+use super::{Answer, Service, page_size, parse, redaction::shown_to};
+use crate::{
+    dispatch::{Event, ask},
+    store::Search,
+    tokens::Need,
+    tournaments::found,
+};
 
 const DEFAULT_PAGE: u32 = 100;
-const MAX_PAGE: u32 = 1_000;
 /// A heat map is of so many games, from about this far before a tournament's last.
 const HEAT_GAMES: usize = 300;
 const HEAT_REACH: u64 = 5_000;
@@ -51,7 +54,7 @@ impl BrowseService for Service {
                 )?,
                 termination,
                 from_index: after.map_or(0, |index| index.saturating_add(1)),
-                limit: if limit == 0 { DEFAULT_PAGE } else { limit.min(MAX_PAGE) } as usize,
+                limit: page_size(if limit == 0 { DEFAULT_PAGE } else { limit }),
             };
             let (games, next) = tx.search(&schedule, &search)?;
             let (count, mut bytes) = (games.len(), 0);

@@ -5,6 +5,7 @@ mod gate;
 mod http;
 mod live;
 mod organisers;
+mod play;
 mod problems;
 mod redaction;
 mod registry;
@@ -36,6 +37,7 @@ use tonic::{Response, Status, service::Routes};
 pub use self::{gate::refusal, http::http_routes};
 use crate::{
     backup::Backups,
+    error::shutting_down,
     files::Files,
     fit::Overall,
     intake::Delivery,
@@ -54,6 +56,7 @@ pub type Dashboard = fn(axum::Router) -> axum::Router;
 
 /// Streams of live games that may be open at once. Spectators need no token.
 pub const MAX_SPECTATORS: usize = 4_096;
+const MAX_PAGE: u32 = 1_000;
 
 type Answer<T> = Result<Response<T>, Status>;
 type Answers<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
@@ -116,10 +119,13 @@ impl Service {
         Ok(services.merge(pages).layer(gate).layer(from_fn(problems::as_json)).into())
     }
 
+    fn sponsor(&self, caller: &Caller) -> Sponsor {
+        Sponsor { caller: caller.clone(), quotas: self.quotas }
+    }
+
     /// The tournaments, as far as this caller may change them.
     fn tournaments_of(&self, caller: &Caller) -> Tournaments {
-        let sponsor = Sponsor { caller: caller.clone(), quotas: self.quotas };
-        Tournaments { sponsor: Some(sponsor), ..self.tournaments.clone() }
+        Tournaments { sponsor: Some(self.sponsor(caller)), ..self.tournaments.clone() }
     }
 
     /// Refuses what an author may not run before any file is opened, since an error could tell of
@@ -130,7 +136,7 @@ impl Service {
         tournament: Tournament,
         stored: Option<TournamentId>,
     ) -> Result<Tournament, Status> {
-        let sponsor = Sponsor { caller: caller.clone(), quotas: self.quotas };
+        let sponsor = self.sponsor(caller);
         sponsor.check(&tournament)?;
         let own = sponsor.clone();
         let read = self
@@ -157,9 +163,7 @@ impl Service {
             if dismissed.is_cancelled() {
                 return Some(Err(revoked()));
             }
-            stopping
-                .is_cancelled()
-                .then(|| Err(Status::unavailable("the arbiter is shutting down")))
+            stopping.is_cancelled().then(|| Err(shutting_down()))
         })
         .filter_map(std::future::ready);
         Ok(Response::new(Box::pin(items.chain(farewell))))
@@ -168,6 +172,10 @@ impl Service {
 
 fn parse<T: FromStr<Err: ToString>>(text: &str) -> Result<T, Status> {
     text.parse().map_err(|cause: T::Err| Status::invalid_argument(cause.to_string()))
+}
+
+fn page_size(asked: u32) -> usize {
+    (if asked == 0 { MAX_PAGE } else { asked.min(MAX_PAGE) }) as usize
 }
 
 fn revoked() -> Status {

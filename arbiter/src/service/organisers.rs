@@ -1,4 +1,4 @@
-//! `ArbiterService`: tournaments, uploads and the table of workers.
+//! `ArbiterService`: tournaments, their games and uploads, and what an admin does.
 
 use std::time::Duration;
 
@@ -8,13 +8,12 @@ use rookery_proto::v1::{self, arbiter_service_server::ArbiterService};
 use rookery_tournament::{GameRecord, Tournament};
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{Answer, Answers, Service, parse, redaction::shown_to};
+use super::{Answer, Answers, Service, page_size, parse, redaction::shown_to};
 use crate::{
     fit::Scope,
     tokens::{Caller, Need},
 };
 
-const MAX_PAGE: u32 = 1_000;
 const GAMES_PER_READ: usize = 64;
 /// Well under the 4 MiB that gRPC clients accept by default.
 const GAME_BYTES_PER_MESSAGE: usize = 1 << 20;
@@ -290,10 +289,6 @@ impl ArbiterService for Service {
             }),
         )
     }
-}
-
-pub(super) fn page_size(asked: u32) -> usize {
-    (if asked == 0 { MAX_PAGE } else { asked.min(MAX_PAGE) }) as usize
 }
 
 fn checked(tournament: Option<v1::Tournament>) -> Result<Tournament, Status> {

@@ -8,7 +8,7 @@ use crate::tokens::Caller;
 
 const WITHHELD: &str = "only its owner is shown more";
 
-/// The game as this caller may see it. Every stored game that leaves the arbiter passes through here.
+/// The game as this caller may see it. Every game that leaves passes here or through [`wordless`].
 pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
     let is_anothers =
         |owner: &Option<String>| owner.as_ref().is_some_and(|owner| *owner != caller.name);

@@ -9,7 +9,7 @@ use rookery_proto::v1::{
 };
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{Answer, Service, organisers::page_size, parse, revoked};
+use super::{Answer, Service, page_size, parse, revoked};
 use crate::{
     registry::Offer,
     tokens::{Caller, Need},

@@ -16,9 +16,9 @@ use tonic::{Request, Status, Streaming};
 
 use super::{Answer, Answers, Service, parse};
 use crate::{
-    dispatch::{Event, Member, Session},
+    dispatch::{Event, Member, Session, ask},
+    error::shutting_down,
     intake::{Delivery, MAX_GROUP},
-    live::ask,
     metrics::Metrics,
     play::Plays,
     tokens::Need,
@@ -196,10 +196,7 @@ impl Listener {
             .await
             .map_err(|_| Status::cancelled("it no longer reads"))?;
         let delivery = Delivery::new(report, self.name.clone(), reply);
-        self.intake
-            .send(delivery)
-            .await
-            .map_err(|_| Status::unavailable("the arbiter is shutting down"))
+        self.intake.send(delivery).await.map_err(|_| shutting_down())
     }
 
     async fn tell(&self, event: Event) {

@@ -7,7 +7,8 @@ use std::{
 
 use rusqlite::ErrorCode;
 
-use super::{Store, StoreError, lock};
+use super::{Store, StoreError};
+use crate::locks::lock;
 
 /// A write that takes this long is worth telling of.
 const SLOW: Duration = Duration::from_secs(2);

@@ -24,7 +24,7 @@ use std::{
     cell::RefCell,
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 pub use copies::{inspect, snapshot};
@@ -43,7 +43,7 @@ pub use tournaments::Progress;
 pub use workers::{Activity, Machine};
 
 use self::health::Health;
-use crate::schedule::Schedule;
+use crate::{locks::lock, schedule::Schedule};
 
 /// A released migration is never edited: add another.
 const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("migrations/01-initial.sql"))];
@@ -139,13 +139,12 @@ impl Store {
         T: Send + 'static,
         E: From<StoreError> + Send + 'static,
     {
-        let _turn = self.0.write_turn.acquire().await;
-        self.blocking(|shared| {
+        self.in_turn(&self.0.write_turn, |shared| {
             let mut writer = lock(&shared.writer);
             let _writing = shared.health.writing();
             shared.transact(&mut writer, TransactionBehavior::Immediate, work)
         })
-        .await
+        .await?
     }
 
     /// Runs `work` on a snapshot of the store.
@@ -157,8 +156,7 @@ impl Store {
         T: Send + 'static,
         E: From<StoreError> + Send + 'static,
     {
-        let _turn = self.0.read_turns.acquire().await;
-        self.blocking(|shared| {
+        self.in_turn(&self.0.read_turns, |shared| -> Result<T, E> {
             let idle = lock(&shared.idle_readers).pop();
             let open = || {
                 Connection::open_with_flags(
@@ -171,19 +169,18 @@ impl Store {
             lock(&shared.idle_readers).push(reader);
             result
         })
-        .await
+        .await?
     }
 
-    async fn blocking<T, E>(
+    /// Waits for one of `turns`, and then does `work` off the async threads.
+    async fn in_turn<R: Send + 'static>(
         &self,
-        work: impl FnOnce(&Shared) -> Result<T, E> + Send + 'static,
-    ) -> Result<T, E>
-    where
-        T: Send + 'static,
-        E: From<StoreError> + Send + 'static,
-    {
+        turns: &Semaphore,
+        work: impl FnOnce(&Shared) -> R + Send + 'static,
+    ) -> Result<R, StoreError> {
+        let _turn = turns.acquire().await;
         let shared = self.0.clone();
-        tokio::task::spawn_blocking(move || work(&shared)).await.map_err(StoreError::from)?
+        tokio::task::spawn_blocking(move || work(&shared)).await.map_err(StoreError::from)
     }
 }
 
@@ -229,12 +226,15 @@ impl Tx<'_> {
     }
 }
 
-/// A panic rolls its transaction back, so a poisoned lock guards nothing half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+fn id_at(row: &rusqlite::Row<'_>, column: usize) -> Result<TournamentId, StoreError> {
+    row.get::<_, String>(column)?.parse().map_err(StoreError::damaged)
 }
 
-fn now_ms() -> i64 {
+fn from_json<T: serde::de::DeserializeOwned>(row: &rusqlite::Row<'_>) -> Result<T, StoreError> {
+    serde_json::from_str(&row.get::<_, String>(0)?).map_err(StoreError::damaged)
+}
+
+pub fn now_ms() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 

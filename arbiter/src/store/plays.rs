@@ -6,7 +6,7 @@ use rookery_tournament::{Story, TournamentId};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Played, StoreError, Tx, now_ms};
+use super::{Played, StoreError, Tx, id_at, now_ms};
 use crate::schedule::Schedule;
 
 /// A game with people, as far as it has come.
@@ -51,7 +51,7 @@ impl Tx<'_> {
         awaits_person: bool,
     ) -> Result<(), StoreError> {
         let id = id.to_string();
-        self.execute("UPDATE tournaments SET hidden = 1 WHERE id = ?", [&id])?;
+        self.hide(&id)?;
         self.execute(
             "INSERT INTO plays VALUES (?, ?, ?, x'')",
             params![id, awaits_person, now_ms()],
@@ -105,7 +105,7 @@ impl Tx<'_> {
         self.query(
             "SELECT id, owner FROM tournaments JOIN plays ON tournament = id WHERE state NOT IN (?, ?)",
             [State::Finished.word(), State::Cancelled.word()],
-            |row| Ok((row.get::<_, String>(0)?.parse().map_err(StoreError::damaged)?, row.get(1)?)),
+            |row| Ok((id_at(row, 0)?, row.get(1)?)),
         )
     }
 

@@ -5,7 +5,7 @@ use rookery_proto::v1::{self, Admission};
 use rookery_tournament::{CheckReport, Engine, EngineRef, Tournament, TournamentId};
 use rusqlite::{Row, params};
 
-use super::{StoreError, Tx, now_ms, tournaments::from_json};
+use super::{StoreError, Tx, from_json, id_at, now_ms};
 
 const COLUMNS: &str = "name, version, owner, bytes, submitted_at_ms, admission, trial, tried_at_ms";
 
@@ -52,7 +52,7 @@ impl Version {
             bytes: row.get(3)?,
             submitted_at_ms: row.get(4)?,
             admission: verdict.unwrap_or(Admission::Pending),
-            trial: id(row, 6)?,
+            trial: id_at(row, 6)?,
             tried_at_ms: row.get(7)?,
         })
     }
@@ -163,7 +163,7 @@ impl Tx<'_> {
         trial: TournamentId,
     ) -> Result<(), StoreError> {
         let ((json, content), trial) = (encode(engine)?, trial.to_string());
-        self.execute("UPDATE tournaments SET hidden = 1 WHERE id = ?", [&trial])?;
+        self.hide(&trial)?;
         self.execute(
             "INSERT INTO engine_versions VALUES (?1,
                coalesce((SELECT version FROM engine_versions WHERE name = ?1 AND content = ?3),
@@ -246,13 +246,9 @@ impl Tx<'_> {
     pub fn applications(&self, version: &Version) -> Result<Vec<Application>, StoreError> {
         let sql = "SELECT tournament, answered, refusal FROM engine_entries WHERE (name, version) = (?, ?)";
         self.query(sql, version.key(), |row| {
-            Ok(Application { ladder: id(row, 0)?, answered: row.get(1)?, refusal: row.get(2)? })
+            Ok(Application { ladder: id_at(row, 0)?, answered: row.get(1)?, refusal: row.get(2)? })
         })
     }
-}
-
-fn id(row: &Row<'_>, column: usize) -> Result<TournamentId, StoreError> {
-    row.get::<_, String>(column)?.parse().map_err(StoreError::damaged)
 }
 
 /// As JSON, and the hash of that.

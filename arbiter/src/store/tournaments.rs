@@ -7,8 +7,11 @@ use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::TournamentId;
 use rusqlite::{Row, params};
 
-use super::{StoreError, Tx, lock, now_ms};
-use crate::schedule::{Batch, Schedule};
+use super::{StoreError, Tx, from_json, id_at, now_ms};
+use crate::{
+    locks::lock,
+    schedule::{Batch, Schedule},
+};
 
 const MAX_CACHED_SCHEDULES: usize = 256;
 const COLUMNS: &str = "id, name, state, error, revision, games, games_scheduled, games_planned";
@@ -35,7 +38,7 @@ impl Progress {
             .map_while(|number| State::try_from(number).ok())
             .find(|state| state.word() == word);
         Ok(Self {
-            id: row.get::<_, String>(0)?.parse().map_err(StoreError::damaged)?,
+            id: id_at(row, 0)?,
             name: row.get(1)?,
             state: state.ok_or_else(|| StoreError::damaged(format_args!("the state {word:?}")))?,
             error: row.get(3)?,
@@ -211,6 +214,11 @@ impl Tx<'_> {
             .map(drop)
     }
 
+    /// Keeps it out of every list, metric and overall rating.
+    pub(super) fn hide(&self, id: &str) -> Result<(), StoreError> {
+        self.execute("UPDATE tournaments SET hidden = 1 WHERE id = ?", [id]).map(drop)
+    }
+
     /// Plans no more games than are stored.
     pub fn cut_short(&self, id: TournamentId) -> Result<(), StoreError> {
         self.execute(
@@ -255,8 +263,4 @@ impl Tx<'_> {
         let terminations = self.endings(progress.id)?;
         Ok(progress.into_status(TournamentStatus { terminations, ..fit }))
     }
-}
-
-pub(super) fn from_json<T: serde::de::DeserializeOwned>(row: &Row<'_>) -> Result<T, StoreError> {
-    serde_json::from_str(&row.get::<_, String>(0)?).map_err(StoreError::damaged)
 }

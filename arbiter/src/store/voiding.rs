@@ -8,7 +8,7 @@ use std::{
 use rookery_tournament::TournamentId;
 use rusqlite::params;
 
-use super::{Played, StoreError, Tx, games::record, now_ms};
+use super::{Played, StoreError, Tx, games::record, id_at, now_ms};
 use crate::schedule::Schedule;
 
 impl Tx<'_> {
@@ -32,9 +32,7 @@ impl Tx<'_> {
         let mut touched = BTreeMap::new();
         for &number in numbers {
             let sql = "SELECT tournament FROM games WHERE number = ?";
-            let id = self.query_first(sql, [number], |row| {
-                row.get::<_, String>(0)?.parse().map_err(StoreError::damaged)
-            })?;
+            let id = self.query_first(sql, [number], |row| id_at(row, 0))?;
             let Some(id) = id else { continue };
             let (schedule, count) = match touched.entry(id) {
                 Entry::Occupied(known) => known.into_mut(),

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 use rookery_proto::v1;
 use tonic::Status;
 
-use super::{Holder, Rate, Role, Shared, Tokens, lock, read_or_create, secrets::random_word};
+use super::{Holder, Rate, Role, Shared, Tokens, random_word, read_or_create};
 use crate::{
     ArbiterError, Settings,
     folder::unusable,
+    locks::lock,
     store::{Store, StoreError},
 };
 

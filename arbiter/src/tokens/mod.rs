@@ -8,7 +8,7 @@ mod secrets;
 use std::{
     collections::HashMap,
     net::IpAddr,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::Instant,
 };
 
@@ -18,7 +18,7 @@ pub use secrets::{random_word, read_or_create};
 use tonic::{Request, Status};
 
 use self::rates::{Addresses, Bucket, Rate};
-use crate::store::Store;
+use crate::{locks::lock, store::Store};
 
 #[derive(Clone)]
 pub struct Tokens(Arc<Shared>);
@@ -98,9 +98,4 @@ impl Tokens {
 fn shown(headers: &HeaderMap) -> Option<blake3::Hash> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| blake3::hash(token.trim().as_bytes()))
-}
-
-/// No change under these locks is ever half done.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

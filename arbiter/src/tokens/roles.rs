@@ -10,6 +10,8 @@ use std::{
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use crate::folder::TOKENS;
+
 /// What a token allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -31,7 +33,7 @@ impl Role {
 
     /// Where an arbiter with this data folder keeps the first token of the admin or of workers.
     pub fn token_file(self, data: &Path) -> PathBuf {
-        data.join("tokens").join(self.word())
+        data.join(TOKENS).join(self.word())
     }
 
     pub(crate) fn word(self) -> &'static str {
@@ -83,19 +85,14 @@ pub enum Need {
 impl Need {
     /// The tokens that would do, and where to get one.
     pub(super) fn wanted(self) -> (&'static str, &'static str) {
+        const ISSUED: &str = "pass `--token-file FILE` or set ROOKERY_TOKEN; the admin makes one with `rookery token create`";
         match self {
             Self::Read => (
                 "a token, since the arbiter is private",
                 "pass `--token-file FILE` or set ROOKERY_TOKEN, or over HTTP send `Authorization: Bearer TOKEN`",
             ),
-            Self::Author => (
-                "an author, organiser or admin token",
-                "pass `--token-file FILE` or set ROOKERY_TOKEN; the admin makes one with `rookery token create`",
-            ),
-            Self::Organise => (
-                "an organiser or admin token",
-                "pass `--token-file FILE` or set ROOKERY_TOKEN; the admin makes one with `rookery token create`",
-            ),
+            Self::Author => ("an author, organiser or admin token", ISSUED),
+            Self::Organise => ("an organiser or admin token", ISSUED),
             Self::Work => (
                 "a worker token",
                 "pass `--token-file DATA/tokens/worker`, from the arbiter's data folder, or set ROOKERY_TOKEN",

@@ -68,11 +68,11 @@ impl Tournaments {
             let refused =
                 |cause: String| Status::failed_precondition(format!("tournament {id}: {cause}"));
             let progress = found(tx, id)?;
-            let mut edited = tx.schedule(&progress)?.tournament.clone();
+            let old = tx.schedule(&progress)?;
+            let mut edited = old.tournament.clone();
             edit(&mut edited).map_err(refused)?;
             edited.check().map_err(|cause| refused(cause.to_string()))?;
             if !edited.format.is_ladder() {
-                let old = tx.schedule(&progress)?;
                 edited =
                     old.tournament.updated(&edited).map_err(|cause| refused(cause.to_string()))?;
             }

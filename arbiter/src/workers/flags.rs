@@ -7,11 +7,11 @@ use std::{
 };
 
 use rookery_stats::{Evidence, GameResult, Layout, Measure, Outlier};
-use rookery_tournament::{Engine, TournamentId, Venue};
+use rookery_tournament::{Engine, TournamentId};
 use tokio::sync::Mutex;
 
 use crate::{
-    fit::REST_FACTOR,
+    fit::{REST_FACTOR, layout},
     schedule::Schedule,
     store::{Store, StoreError, Tx},
 };
@@ -73,14 +73,9 @@ impl Field {
         let rated: HashMap<_, _> =
             standings.iter().map(|entry| (&entry.engine, entry.elo())).collect();
         let elo = |engine: &Engine| rated.get(&engine.name).copied().unwrap_or_default();
-        let layout = |venue: &Venue| Layout {
-            team_sizes: venue.configuration.teams().iter().map(Vec::len).collect(),
-        };
-        Ok(Self {
-            layouts: schedule.tournament.venues.iter().map(layout).collect(),
-            elos: schedule.tournament.engines.iter().map(elo).collect(),
-            schedule,
-        })
+        let venues = schedule.tournament.venues.iter();
+        let layouts = venues.map(|venue| layout(&venue.configuration)).collect();
+        Ok(Self { layouts, elos: schedule.tournament.engines.iter().map(elo).collect(), schedule })
     }
 }
 

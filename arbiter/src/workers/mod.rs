@@ -4,19 +4,20 @@ mod flags;
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use rookery_proto::v1::{Hello, WorkerStatus};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 use tonic::Status;
 
 use self::flags::Flags;
 use crate::{
-    dispatch::Event,
+    dispatch::{Event, ask},
     fit::Refits,
-    store::{Activity, Machine, Store, StoreError},
+    locks::lock,
+    store::{Activity, Machine, Store, StoreError, now_ms},
 };
 
 /// Ten thousand workers may connect at once, and each must not cost a sync.
@@ -85,7 +86,7 @@ impl Workers {
     }
 
     fn note(&self, name: &str, change: impl FnOnce(&mut Activity)) {
-        let mut unwritten = self.unwritten();
+        let mut unwritten = lock(&self.unwritten);
         if unwritten.len() < MAX_UNWRITTEN {
             change(unwritten.entry(name.to_owned()).or_default());
         }
@@ -93,7 +94,7 @@ impl Workers {
 
     async fn write_notes(&self) {
         let _turn = self.write_turn.lock().await;
-        let notes = std::mem::take(&mut *self.unwritten());
+        let notes = std::mem::take(&mut *lock(&self.unwritten));
         if notes.is_empty() {
             return;
         }
@@ -105,20 +106,13 @@ impl Workers {
         }
     }
 
-    fn unwritten(&self) -> MutexGuard<'_, HashMap<String, Activity>> {
-        self.unwritten.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// By name, from the one after `after`.
     pub async fn list(
         self: &Arc<Self>,
         after: String,
         limit: usize,
     ) -> Result<Vec<WorkerStatus>, Status> {
-        let (ask, census) = oneshot::channel();
-        self.tell(Event::Census(ask)).await;
-        let present =
-            census.await.map_err(|_| Status::unavailable("the arbiter is shutting down"))?;
+        let present = ask(&self.dispatcher, Event::Census).await?;
         // Several processes may share a name.
         let mut slots = HashMap::<_, u32>::new();
         for presence in &present {
@@ -135,7 +129,7 @@ impl Workers {
             worker.flagged = reasons.get(&worker.name).cloned();
             if let Some(&slots) = slots.get(&*worker.name) {
                 (worker.connected, worker.slots) = (true, slots);
-                worker.last_seen_ms = jiff::Timestamp::now().as_millisecond();
+                worker.last_seen_ms = now_ms();
             }
         }
         Ok(page)
