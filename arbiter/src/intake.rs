@@ -1,5 +1,6 @@
-//! Counted once, then acknowledged: reports are replayed and committed in groups, and only then
-//! answered. One group is replayed while the last is committed.
+//! Replaying reports and committing them in groups, and only then answering.
+//!
+//! One group is replayed while the last is committed.
 
 use std::{
     collections::{BTreeSet, HashMap, hash_map::Entry},

@@ -1,5 +1,6 @@
-//! A tournament's sequential test. It takes pairs in index order with no gaps, so that quick games
-//! count no sooner than slow ones, and it ends at the first crossing.
+//! A tournament's sequential test, which ends at the first crossing.
+//!
+//! It takes pairs in index order with no gaps, so that quick games count no sooner than slow ones.
 
 use rookery_proto::v1::{SprtPoint, SprtStatus, Verdict};
 use rookery_stats::{BadSprt, Model, Sample, Sprt};

@@ -1,5 +1,7 @@
-//! Ratings are a function of the stored games. They are fitted in the background, and a tournament
-//! is finished only by a fit that includes its last game. Such a fit first asks the planner for more.
+//! Fitting ratings to the stored games, in the background.
+//!
+//! A tournament is finished only by a fit that includes its last game. Such a fit first asks the
+//! planner for more.
 
 mod overall;
 mod standings;

@@ -1,5 +1,6 @@
-//! Reaching Redis, with a password and TLS. No error from here holds any part of the URL but its
-//! host and port.
+//! Reaching Redis, with a password and TLS.
+//!
+//! No error from here holds any part of the URL but its host and port.
 
 use std::{path::Path, time::Duration};
 

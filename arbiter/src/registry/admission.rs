@@ -1,5 +1,6 @@
-//! Turning trials into verdicts, and verdicts into places on ladders. All that is still to do is in
-//! the store, so a restart loses none of it.
+//! Turning trials into verdicts, and verdicts into places on ladders.
+//!
+//! All that is still to do is in the store, so a restart loses none of it.
 
 use std::{sync::Arc, time::Duration};
 

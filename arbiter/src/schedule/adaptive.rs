@@ -1,5 +1,6 @@
-//! The adaptive planner: how many games each venue gets next, and when to stop. The stats crate
-//! chooses who plays them.
+//! The adaptive planner: how many games each venue gets next, and when to stop.
+//!
+//! The stats crate chooses who plays them.
 
 use rookery_stats::{Matchmaker, Ratings, step_games};
 

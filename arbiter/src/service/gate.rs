@@ -1,5 +1,6 @@
-//! What every request from the network passes, whatever its route: the rate limit, and a private
-//! arbiter's check. A route is therefore closed unless it is listed as open.
+//! What every request from the network passes: the rate limit, and a private arbiter's check.
+//!
+//! A route is therefore closed unless it is listed as open.
 
 use std::net::Ipv4Addr;
 

@@ -1,5 +1,7 @@
-//! A game's body on disk: protobuf under Zstandard. It is laid out in columns, since like values
-//! side by side compress best. Fields may be added, but never renumbered.
+//! A game's body on disk: protobuf under Zstandard.
+//!
+//! It is laid out in columns, since like values side by side compress best. Fields may be added,
+//! but never renumbered.
 
 use std::cell::RefCell;
 
