@@ -2,8 +2,8 @@
 
 use std::{collections::HashSet, path::Path};
 
-use rookery_lab::Lab;
-use rookery_proto::v1::State;
+use rookery_lab::{Lab, SURVEY_GAMES, survey};
+use rookery_proto::v1::{ConfigurationStatus, Fairness, State};
 use rookery_rules::Configuration;
 use rookery_tournament::load_board;
 use serde_json::json;
@@ -13,30 +13,46 @@ use crate::{
     failure::Failure, output::Output, progress::Progress, runtime::StopSignals, status::boards,
 };
 
+/// How often an undecided board's games are doubled. Each further look adds to the chance of error.
+const MAX_DOUBLINGS: u32 = 2;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Built-in names, or the paths of board files
     #[arg(value_name = "BOARD", required = true)]
     boards: Vec<String>,
-    /// How many games to play on each, rounded up to whole rounds
-    #[arg(long, value_name = "N", default_value_t = rookery_lab::SURVEY_GAMES, value_parser = clap::value_parser!(u32).range(1..))]
-    games: u32,
+    /// How many games to play on each, rounded up to whole rounds [default: 1000, and up to 4000 while undecided]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    games: Option<u32>,
     #[command(flatten)]
     self_play: SelfPlay,
 }
 
 pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
-    let boards = load(&arguments.boards)?.into_iter().map(|board| (board, arguments.games));
-    let survey =
-        rookery_lab::survey(boards.collect(), arguments.self_play.seed).map_err(Failure::input)?;
+    let games = arguments.games.unwrap_or(SURVEY_GAMES);
+    let mut boards: Vec<_> = load(&arguments.boards)?.into_iter().map(|one| (one, games)).collect();
     let (settings, data) = (arguments.self_play.settings()?, scratch()?);
 
-    let mut signals = StopSignals::listen()?;
+    let stop = StopSignals::listen()?.into_token();
     let mut lab = Lab::open(data.path(), Default::default()).await?;
-    let status = lab.client().submit(&survey).await?;
-    let mut progress = Progress::new(&status);
-    let status =
-        lab.play(&status.id, settings, signals.next(), move |status| progress.show(status)).await?;
+    let mut doublings = if arguments.games.is_some() { 0 } else { MAX_DOUBLINGS };
+    let status = loop {
+        let survey = survey(boards.clone(), arguments.self_play.seed).map_err(Failure::input)?;
+        let status = lab.enter(&survey, false).await?;
+        let mut progress = Progress::new(&status);
+        let watch = move |status: &_| progress.show(status);
+        let status = lab.play(&status.id, settings.clone(), stop.cancelled(), watch).await?;
+
+        let is_open = |figures: &&ConfigurationStatus| figures.verdict() == Fairness::Undecided;
+        let open: Vec<_> =
+            status.configurations.iter().filter(is_open).map(|one| &one.name).collect();
+        if status.state() != State::Finished || open.is_empty() || doublings == 0 {
+            break status;
+        }
+        let boards = boards.iter_mut().filter(|(board, _)| open.iter().any(|&n| n == board.name()));
+        boards.for_each(|(_, games)| *games *= 2);
+        doublings -= 1;
+    };
     lab.close().await?;
 
     let mut ranked = status.configurations.clone();

@@ -18,17 +18,20 @@ use rookery_worker::Settings;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Lab, LabError, SURVEY_GAMES, survey};
+use crate::{Lab, LabError, survey};
 pub use pool::Candidate;
-use pool::Pool;
+use pool::{Pool, best_of};
 pub use symmetry::Symmetry;
 
 /// How many boards each heat has, and the games that they have had by its end.
 const HEATS: [(usize, u32); 4] = [(12, 16), (6, 48), (3, 128), (1, 320)];
-/// The share of the time that goes to the generations.
-const BREEDING_SHARE: f64 = 0.65;
-/// The final adds games to all its boards in steps, so that they have as many when time is up.
-const FINAL_STEP: usize = 100;
+/// The share of the time that goes to the generations. Telling a small skew from none takes more.
+const BREEDING_SHARE: f64 = 0.4;
+/// How many boards play on in each third of the final.
+const FINALISTS: [usize; 3] = [6, 4, 2];
+/// The final adds games to its boards in steps, and ends early once the best have had the most.
+const FINAL_STEP: u32 = 100;
+const FINAL_GAMES: u32 = 3_000;
 
 /// What a search starts from.
 #[derive(Clone, Debug)]
@@ -105,17 +108,11 @@ impl Search {
             }
         }
 
-        let (mut best, surveyed) = self.best(keep);
+        let (mut best, surveyed) = self.best(keep.max(FINALISTS[0]));
         let mut afresh = best.clone();
-        afresh.iter_mut().for_each(|one| one.status.games = 0);
-        let mut last = Round::new(self.pool.final_seed(), started + time);
-        for games in (FINAL_STEP as u32..=SURVEY_GAMES).step_by(FINAL_STEP) {
-            last.games = vec![games; afresh.len()];
-            let played = last.play(&mut afresh, &mut bench).await;
-            if !bench.goes_on(played) {
-                break;
-            }
-        }
+        afresh.iter_mut().for_each(|one| one.status = Default::default());
+        let played = self.play_final(&mut afresh, started + time, &mut bench).await;
+        bench.goes_on(played);
         if afresh.iter().all(|one| one.status.games >= u64::from(HEATS[0].1)) {
             best = afresh;
         } else {
@@ -124,14 +121,37 @@ impl Search {
             (bench.report)(caution.to_owned());
         }
         Candidate::rank(&mut best);
+        best.truncate(keep);
         Ok((best, surveyed))
+    }
+
+    /// Surveys some boards afresh, and gives ever fewer of them more games.
+    async fn play_final(
+        &self,
+        boards: &mut [Candidate],
+        deadline: Instant,
+        bench: &mut Bench<'_>,
+    ) -> Result<bool, LabError> {
+        let (started, mut round) = (Instant::now(), Round::new(self.pool.final_seed(), deadline));
+        round.games = vec![FINAL_STEP; boards.len()];
+        while round.play(boards, bench).await? {
+            let elapsed = started.elapsed().div_duration_f64(deadline.duration_since(started));
+            let third = ((elapsed * 3.0) as usize).min(FINALISTS.len() - 1);
+            let mut runners = best_of(boards, 0..boards.len(), FINALISTS[third]);
+            runners.retain(|&at| round.games[at] < FINAL_GAMES);
+            if runners.is_empty() {
+                return Ok(true);
+            }
+            runners.iter().for_each(|&at| round.games[at] += FINAL_STEP);
+        }
+        Ok(false)
     }
 
     /// The best boards that have had a game, and how many have.
     fn best(&self, most: usize) -> (Vec<Candidate>, usize) {
         let all = &self.pool.candidates;
         let surveyed = || (0..all.len()).filter(|&at| all[at].status.games > 0);
-        let best = self.pool.best(surveyed(), most).into_iter().map(|at| all[at].clone());
+        let best = best_of(all, surveyed(), most).into_iter().map(|at| all[at].clone());
         (best.collect(), surveyed().count())
     }
 
@@ -146,7 +166,7 @@ impl Search {
         heats.games = vec![0; new.len()];
         let mut runners: Vec<_> = new.clone().collect();
         for (size, games) in HEATS {
-            runners = self.pool.best(runners, size);
+            runners = best_of(&self.pool.candidates, runners, size);
             runners.iter().for_each(|&at| heats.games[at - new.start] = games);
             if new.is_empty() || !heats.play(&mut self.pool.candidates[new.clone()], bench).await? {
                 return Ok(false);

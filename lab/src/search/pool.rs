@@ -55,9 +55,9 @@ impl Candidate {
         let skew = (guess * weight + status.skew.unwrap_or(0.0) * games) / (weight + games);
         let decisive = status.parts.map_or(0.0, |parts| parts.decisiveness);
         status.playability.unwrap_or(0.0)
-            - 2.0 * skew
+            - 4.0 * skew
             - 2.0 * (DECISIVE_ENOUGH - decisive).max(0.0)
-            - 1.0 / (games + 1.0).sqrt()
+            - 3.0 / (games + 1.0).sqrt()
     }
 
     /// The order of a search's results: the fair first, and then by merit.
@@ -74,6 +74,18 @@ impl Candidate {
         self.status.skew.filter(|&skew| skew > 0.1)?;
         Some([seat(scores().min_by(by_score)?)?, seat(scores().max_by(by_score)?)?])
     }
+}
+
+/// The indexes of the best among some candidates, in order.
+pub fn best_of(
+    all: &[Candidate],
+    among: impl IntoIterator<Item = usize>,
+    most: usize,
+) -> Vec<usize> {
+    let mut best: Vec<_> = among.into_iter().collect();
+    best.sort_by(|&a, &b| all[b].merit().total_cmp(&all[a].merit()));
+    best.truncate(most);
+    best
 }
 
 pub struct Pool {
@@ -134,18 +146,10 @@ impl Pool {
         Ok(pool)
     }
 
-    /// The indexes of some candidates, the best first.
-    pub fn best(&self, among: impl IntoIterator<Item = usize>, most: usize) -> Vec<usize> {
-        let mut best: Vec<_> = among.into_iter().collect();
-        best.sort_by(|&a, &b| self.candidates[b].merit().total_cmp(&self.candidates[a].merit()));
-        best.truncate(most);
-        best
-    }
-
     /// Adds new boards until about so many have had no game, and gives those boards' indexes.
     pub fn breed(&mut self, wanted: usize) -> Range<usize> {
         let first = self.surveyed().end;
-        let parents = self.best(0..first, PARENTS);
+        let parents = best_of(&self.candidates, 0..first, PARENTS);
         for _ in 0..wanted * ATTEMPTS_PER_BOARD {
             if self.candidates.len() >= first + wanted {
                 break;
