@@ -48,6 +48,15 @@ async fn a_game_that_is_left_ends_by_the_resignation_of_the_person_to_move() {
 }
 
 #[tokio::test]
+async fn a_game_with_people_is_no_admission_whose_errors_may_quote_a_bot() {
+    with_a_game(|tx, id| {
+        assert_eq!((tx.is_hidden(id)?, tx.is_trial(id)?), (true, false));
+        Ok(())
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_worker_adds_only_its_bots_legal_moves_to_the_stored_game() {
     with_a_game(|tx, id| {
         let offer = |moves| {

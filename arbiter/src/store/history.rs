@@ -18,7 +18,7 @@ impl Tx<'_> {
         schedule: &Schedule,
         standings: &[Standing],
     ) -> Result<(), StoreError> {
-        if self.is_trial(schedule.id)? {
+        if self.is_hidden(schedule.id)? {
             return Ok(());
         }
         let keys = schedule.tournament.engines.iter().filter_map(|engine| {

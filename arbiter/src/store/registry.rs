@@ -128,6 +128,12 @@ impl Tx<'_> {
 
     /// Whether this is the tournament of an admission.
     pub fn is_trial(&self, id: TournamentId) -> Result<bool, StoreError> {
+        let sql = "SELECT 1 FROM engine_versions WHERE trial = ?";
+        Ok(self.query_first(sql, [id.to_string()], |_| Ok(()))?.is_some())
+    }
+
+    /// Whether it is in no list: an admission's, or a game with people.
+    pub fn is_hidden(&self, id: TournamentId) -> Result<bool, StoreError> {
         let sql = "SELECT 1 FROM tournaments WHERE id = ? AND hidden";
         Ok(self.query_first(sql, [id.to_string()], |_| Ok(()))?.is_some())
     }
