@@ -54,7 +54,10 @@ impl Client {
     /// Pauses or cancels a tournament, unless it has just ended.
     pub async fn halt(&self, id: &str, state: State) -> Result<TournamentStatus, ClientError> {
         match self.set_state(id, state).await {
-            Err(ClientError::Refused { .. }) => self.status(id).await,
+            Err(refusal @ ClientError::Refused { .. }) => {
+                let status = self.status(id).await?;
+                if status.state() == State::Running { Err(refusal) } else { Ok(status) }
+            }
             halted => halted,
         }
     }

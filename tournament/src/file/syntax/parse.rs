@@ -30,7 +30,7 @@ fn hint(line: &str) -> &'static str {
 
 /// Puts serde's complaints in the words of someone who edits the file.
 fn explain(message: &str) -> String {
-    const TOP_KEYS: [&str; 8] = [
+    const TOP_KEYS: [&str; 10] = [
         "format",
         "configurations",
         "rounds",
@@ -39,6 +39,8 @@ fn explain(message: &str) -> String {
         "priority",
         "openings",
         "scale_time",
+        "max_faults",
+        "start_timeout",
     ];
     let Some(rest) = message.strip_prefix("unknown field ") else {
         return message
@@ -53,10 +55,13 @@ fn explain(message: &str) -> String {
     };
     let mut quoted = rest.split('`').skip(1).step_by(2);
     let key = quoted.next().unwrap_or_default();
-    if TOP_KEYS.contains(&key) {
+    let known: Vec<_> = quoted.collect();
+    // A `bot.toml` has no such keys to move: it is the one with `files` but no `name`.
+    let is_a_bots = known.contains(&"files") && !known.contains(&"name");
+    if TOP_KEYS.contains(&key) && !is_a_bots {
         return format!(
             "unknown key `{key}` in this table; move it above the first [table] of the file"
         );
     }
-    format!("unknown key `{key}`; {}", suggest(key, &quoted.collect::<Vec<_>>()))
+    format!("unknown key `{key}`; {}", suggest(key, &known))
 }
