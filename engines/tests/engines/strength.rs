@@ -30,7 +30,7 @@ fn shortfalls(
 
 #[test]
 fn greedy_clearly_outscores_random_on_every_configuration() {
-    assert_eq!(shortfalls(Bot::Greedy, Bot::Random, "go", 16, 0.65), []);
+    assert_eq!(shortfalls(Bot::Greedy, Bot::Random, "go", 8, 0.7), []);
 }
 
 #[test]
