@@ -99,7 +99,7 @@ fn main() -> ExitCode {
         Command::Rate(arguments) => rate::run(&arguments, out),
         Command::Sprt(arguments) => sprt::run(&arguments, out),
         Command::Completions(arguments) => manual::completions(arguments, Cli::command(), out),
-        Command::Manual(arguments) => manual::pages(arguments, Cli::command()),
+        Command::Manual(arguments) => manual::pages(arguments, Cli::command(), out),
         Command::Confine(arguments) => return confine::run(&arguments),
     };
     result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

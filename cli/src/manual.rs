@@ -1,13 +1,18 @@
 //! Manual pages and shell completions, made from the same words as `--help`.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use clap::Command;
 use clap_complete::Shell;
+use clap_mangen::Man;
+use serde_json::json;
 
 use crate::{
     failure::Failure,
-    output::{Output, write_failure},
+    output::{Output, unwritable},
 };
 
 /// Print completions for a shell
@@ -36,10 +41,27 @@ pub fn completions(
     // Into memory first, since the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut rookery, "rookery", &mut script);
-    out.text(String::from_utf8_lossy(&script).trim_end())
+    let script = String::from_utf8_lossy(&script);
+    if out.json { out.json(&json!({"script": script})) } else { out.text(script.trim_end()) }
 }
 
-pub fn pages(Manual { dir }: Manual, rookery: Command) -> Result<(), Failure> {
-    let written = fs::create_dir_all(&dir).and_then(|()| clap_mangen::generate_to(rookery, &dir));
-    written.map_err(|cause| write_failure(dir.display(), &cause))
+pub fn pages(Manual { dir }: Manual, rookery: Command, out: Output) -> Result<(), Failure> {
+    let (mut rookery, mut files) = (rookery.disable_help_subcommand(true), Vec::new());
+    rookery.build();
+    fs::create_dir_all(&dir)
+        .and_then(|()| write_pages(&rookery, &dir, &mut files))
+        .map_err(|cause| unwritable(&dir, &cause))?;
+    if out.json { out.json(&json!({"files": files})) } else { Ok(()) }
+}
+
+fn write_pages(command: &Command, dir: &Path, files: &mut Vec<String>) -> io::Result<()> {
+    let (page, mut roff) = (Man::new(command.clone()), Vec::new());
+    page.render(&mut roff)?;
+    // The examples get a better heading, and keep their line breaks.
+    let roff = String::from_utf8_lossy(&roff).replace(".SH EXTRA\n", ".SH USAGE\n.nf\n");
+    let path = dir.join(page.get_filename());
+    fs::write(&path, roff)?;
+    files.push(path.display().to_string());
+    let mut shown = command.get_subcommands().filter(|command| !command.is_hide_set());
+    shown.try_for_each(|command| write_pages(command, dir, files))
 }

@@ -2,7 +2,7 @@ groups:
   - name: rookery
     rules:
       - alert: RookeryArbiterDown
-        expr: up{job="rookery"} == 0
+        expr: absent(rookery_workers)
         for: 2m
         labels: { severity: critical }
         annotations:

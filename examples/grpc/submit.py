@@ -1,7 +1,11 @@
 #!/usr/bin/env python3
 """Submits a tournament over gRPC, and follows it to its end.
 
-It needs the package `grpcio`, and the modules that `scripts/python-stubs examples/grpc` generates.
+It needs the API's modules beside it. Generate them from the folder that holds `proto`:
+
+    pip install grpcio-tools
+    python -m grpc_tools.protoc -I proto --python_out=examples/grpc \\
+        --grpc_python_out=examples/grpc proto/rookery/v1/*.proto
 """
 
 import os

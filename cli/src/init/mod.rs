@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{
     failure::Failure,
-    output::{Output, write_failure},
+    output::{Output, unwritable},
 };
 
 const TEMPLATE: &str = include_str!("tournament.toml");
@@ -35,24 +35,25 @@ pub fn run(Arguments { dir, schemas }: Arguments, out: Output) -> Result<(), Fai
     let (file, folder) = (dir.join(FILE), dir.join(SCHEMAS));
     let taken = || {
         let file = file.display();
-        Failure::input(format_args!("{file} exists already; move it away, or name another folder"))
+        Failure::input(format_args!(
+            "{file} exists already; name another folder, or give --schemas"
+        ))
     };
     if !schemas && file.symlink_metadata().is_ok() {
         return Err(taken());
     }
-    fs::create_dir_all(&folder).map_err(|cause| write_failure(folder.display(), &cause))?;
+    fs::create_dir_all(&folder).map_err(|cause| unwritable(&folder, &cause))?;
     let mut written = Vec::new();
     if !schemas {
         match File::create_new(&file).and_then(|mut new| new.write_all(TEMPLATE.as_bytes())) {
             Err(cause) if cause.kind() == ErrorKind::AlreadyExists => return Err(taken()),
-            result => result.map_err(|cause| write_failure(file.display(), &cause))?,
+            result => result.map_err(|cause| unwritable(&file, &cause))?,
         }
         written.push(file.display().to_string());
     }
     for (name, schema) in rookery_tournament::schemas() {
         let path = folder.join(format!("{name}.json"));
-        fs::write(&path, format!("{schema:#}\n"))
-            .map_err(|cause| write_failure(path.display(), &cause))?;
+        fs::write(&path, format!("{schema:#}\n")).map_err(|cause| unwritable(&path, &cause))?;
         written.push(path.display().to_string());
     }
 
@@ -61,8 +62,12 @@ pub fn run(Arguments { dir, schemas }: Arguments, out: Output) -> Result<(), Fai
     }
     out.text(format_args!("Wrote {}", written.join(", ")))?;
     if schemas {
-        Ok(())
-    } else {
-        out.text(format_args!("Play it with: rookery run {}", written[0]))
+        return Ok(());
     }
+    let path =
+        if written[0].starts_with('-') { format!("./{}", written[0]) } else { written[0].clone() };
+    out.text(format_args!(
+        "Play it with: rookery run {}",
+        shlex::try_quote(&path).unwrap_or_default()
+    ))
 }

@@ -35,7 +35,8 @@ const HELP: &str = include_str!("help.txt");
 
 /// Play a match, with the flags of fastchess and cutechess-cli
 #[derive(clap::Args)]
-#[command(disable_help_flag = true, override_help = HELP)]
+// The manual page shows `after_help`, and `--help` the other.
+#[command(disable_help_flag = true, override_help = HELP, after_help = HELP)]
 pub struct Arguments {
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     words: Vec<String>,

@@ -42,7 +42,7 @@ fn training_goes_on_where_it_stopped_and_exports_every_game_once() {
     let file = trained["file"].as_str().unwrap();
     assert_eq!(
         file,
-        format!("./rookery-data/values/{}.json", trained["signature"].as_str().unwrap())
+        format!("rookery-data/values/{}.json", trained["signature"].as_str().unwrap())
     );
     let stored = folder.read(file);
     std::fs::remove_file(folder.path(file)).unwrap();

@@ -11,7 +11,7 @@ image:
 tokensSecret: ""
 
 arbiter:
-  # More flags, such as --private.
+  # More flags, such as --lease=60.
   args: []
   # SQLite needs a block device, and not a network file system.
   storage: 20Gi
