@@ -26,9 +26,11 @@ pub use symmetry::Symmetry;
 /// How many boards each heat has, and the games that they have had by its end.
 const HEATS: [(usize, u32); 4] = [(12, 16), (6, 48), (3, 128), (1, 320)];
 /// The share of the time that goes to the generations. Telling a small skew from none takes more.
-const BREEDING_SHARE: f64 = 0.4;
+const BREEDING_SHARE: f64 = 0.25;
 /// How many boards play on in each third of the final.
-const FINALISTS: [usize; 3] = [6, 4, 2];
+const FINALISTS: [usize; 3] = [9, 4, 2];
+/// The final takes so many of the best as they are, and fills up with head starts on them.
+const UNCHANGED_FINALISTS: usize = 3;
 /// The final adds games to its boards in steps, and ends early once the best have had the most.
 const FINAL_STEP: u32 = 100;
 const FINAL_GAMES: u32 = 3_000;
@@ -109,7 +111,9 @@ impl Search {
         }
 
         let (mut best, surveyed) = self.best(keep.max(FINALISTS[0]));
-        let mut afresh = best.clone();
+        let parents = &best[..best.len().min(UNCHANGED_FINALISTS)];
+        let mut afresh = self.pool.head_starts(parents, FINALISTS[0] - UNCHANGED_FINALISTS);
+        afresh.extend(best.iter().take(keep.max(FINALISTS[0]) - afresh.len()).cloned());
         afresh.iter_mut().for_each(|one| one.status = Default::default());
         let played = self.play_final(&mut afresh, started + time, &mut bench).await;
         bench.goes_on(played);

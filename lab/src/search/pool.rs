@@ -17,7 +17,7 @@ use super::{
     draft::Draft,
     muster::muster,
     symmetry::Symmetry,
-    vary::{Extremes, symmetrise, vary},
+    vary::{Extremes, head_start, symmetrise, vary},
 };
 
 /// The sides and the seats that a board can have.
@@ -50,14 +50,18 @@ impl Candidate {
     /// Playability, less what skew and draws take away, and less a margin for the luck of few games.
     pub(super) fn merit(&self) -> f64 {
         let (games, status) = (self.status.games as f64, &self.status);
-        let is_symmetric = self.draft.symmetry.order() == self.board.seats();
-        let (guess, weight) = if is_symmetric { SYMMETRIC_SKEW } else { UNSYMMETRIC_SKEW };
+        let (guess, weight) = if self.is_symmetric() { SYMMETRIC_SKEW } else { UNSYMMETRIC_SKEW };
         let skew = (guess * weight + status.skew.unwrap_or(0.0) * games) / (weight + games);
         let decisive = status.parts.map_or(0.0, |parts| parts.decisiveness);
         status.playability.unwrap_or(0.0)
             - 4.0 * skew
             - 2.0 * (DECISIVE_ENOUGH - decisive).max(0.0)
             - 3.0 / (games + 1.0).sqrt()
+    }
+
+    /// Whether all its seats stand alike, and differ only in when they move.
+    fn is_symmetric(&self) -> bool {
+        self.draft.symmetry.order() == self.board.seats()
     }
 
     /// The order of a search's results: the fair first, and then by merit.
@@ -157,6 +161,22 @@ impl Pool {
             self.offspring(&parents).and_then(|draft| self.admit(draft));
         }
         first..self.candidates.len()
+    }
+
+    /// Up to so many new boards, each one of these with a head start for the seat that is behind.
+    /// There are none if every board has to be symmetric.
+    pub fn head_starts(&mut self, parents: &[Candidate], wanted: usize) -> Vec<Candidate> {
+        let first = self.candidates.len();
+        for parent in parents.iter().cycle().take(wanted * ATTEMPTS_PER_BOARD) {
+            if self.candidates.len() >= first + wanted {
+                break;
+            }
+            let measured = parent.extremes().filter(|_| !parent.is_symmetric());
+            let last = parent.board.turn_order()[parent.board.seats() - 1];
+            let behind = measured.map_or(last, |[weakest, _]| weakest);
+            head_start(&parent.board, behind, &mut self.rng).and_then(|draft| self.admit(draft));
+        }
+        self.candidates.split_off(first)
     }
 
     /// The indexes up to the last board that has had a game.

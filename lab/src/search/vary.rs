@@ -5,7 +5,7 @@ use rand::{
     seq::{IndexedRandom, IteratorRandom, SliceRandom},
 };
 use rand_chacha::ChaCha8Rng;
-use rookery_rules::{Kind, Piece, Seat};
+use rookery_rules::{Configuration, Kind, Piece, Seat, Square};
 
 use super::{
     draft::{Draft, Ground, apart},
@@ -67,6 +67,31 @@ pub fn vary(draft: &mut Draft, extremes: Extremes, rng: &mut ChaCha8Rng) -> Opti
     Some(())
 }
 
+/// The board with a quiet move towards the middle already made for a seat. That is worth up to a
+/// turn, and so can offset the first move, which no symmetry does.
+pub fn head_start(board: &Configuration, seat: Seat, rng: &mut ChaCha8Rng) -> Option<Draft> {
+    let mut position = board.start();
+    for _ in board.turn_order().iter().take_while(|&&earlier| earlier != seat) {
+        position.pass();
+    }
+    let spot = |square: Square| (square.file(), square.rank());
+    let outward =
+        |(file, rank): Spot| apart((2 * file + 1, 2 * rank + 1), (board.width(), board.height()));
+    let mut draft = Draft::of(board);
+    let mut moves = position.legal_moves();
+    moves.sort_unstable();
+    let fits = |&(from, to): &(Spot, Spot)| {
+        let is_own =
+            draft[from].piece.is_some_and(|piece| piece.seat == seat && piece.kind != Kind::King);
+        let is_free = draft[to].piece.is_none() && draft[to].ground == Ground::Floor;
+        is_own && is_free && outward(to) < outward(from)
+    };
+    let (from, to) =
+        moves.iter().map(|mv| (spot(mv.from()), spot(mv.to()))).filter(fits).choose(rng)?;
+    draft[to].piece = draft[from].piece.take();
+    Some(draft)
+}
+
 /// One of a seat's pieces, but not its king.
 fn soldier(draft: &Draft, seat: Seat, rng: &mut ChaCha8Rng) -> Option<(Spot, Piece)> {
     draft.pieces().filter(|(_, piece)| piece.seat == seat && piece.kind != Kind::King).choose(rng)
@@ -116,9 +141,20 @@ pub fn symmetrise(draft: &Draft, symmetry: Symmetry, rng: &mut ChaCha8Rng) -> Op
 #[cfg(test)]
 mod tests {
     use rand::SeedableRng;
-    use rookery_rules::Configuration;
 
     use super::*;
+
+    #[test]
+    fn a_head_start_moves_one_piece_of_that_seat_and_nothing_else() {
+        let board = Configuration::builtin("triad-3p").unwrap();
+        let seat = board.turn_order()[2];
+        let draft = head_start(&board, seat, &mut ChaCha8Rng::seed_from_u64(1)).unwrap();
+        let (before, after) = (board.start(), draft.build("ahead").unwrap().start());
+        let moved =
+            after.pieces().filter(|&(square, piece)| before.piece_at(square) != Some(piece));
+        assert!(moved.map(|(_, piece)| piece.seat).eq([seat]));
+        assert_eq!(after.pieces().count(), before.pieces().count());
+    }
 
     #[test]
     fn changes_keep_a_symmetry_once_a_board_has_it() {
