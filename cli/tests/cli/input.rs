@@ -118,10 +118,10 @@ fn an_export_that_cannot_be_written_is_refused_first() {
         .write("t.toml", GOOD)
         .run(&["run", "t.toml", "--pgn", "nowhere/g.pgn"])
         .fails(2, &["nowhere/g.pgn"]);
-    folder.run(&["run", "t.toml", "--pgn", "./t.toml"]).fails(2, &["files of their own"]);
+    folder.run(&["run", "t.toml", "--pgn", "./t.toml"]).fails(2, &["a file of its own"]);
     folder
         .run(&["run", "t.toml", "--pgn", "x", "--games", "./x"])
-        .fails(2, &["files of their own"]);
+        .fails(2, &["a file of its own"]);
     assert_eq!(folder.read("t.toml"), GOOD);
 }
 
