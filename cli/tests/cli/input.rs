@@ -119,9 +119,7 @@ fn an_export_that_cannot_be_written_is_refused_first() {
         .run(&["run", "t.toml", "--pgn", "nowhere/g.pgn"])
         .fails(2, &["nowhere/g.pgn"]);
     folder.run(&["run", "t.toml", "--pgn", "./t.toml"]).fails(2, &["a file of its own"]);
-    folder
-        .run(&["run", "t.toml", "--pgn", "x", "--games", "./x"])
-        .fails(2, &["a file of its own"]);
+    folder.run(&["run", "t.toml", "--pgn", "x", "--games", "./x"]).fails(2, &["a file of its own"]);
     assert_eq!(folder.read("t.toml"), GOOD);
 }
 
