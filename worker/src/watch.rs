@@ -1,6 +1,9 @@
 //! Waiting for an engine's answer, and deciding whose fault it is when none comes in time.
 
-use std::{io, time::Duration};
+use std::{
+    io,
+    time::{Duration, Instant},
+};
 
 use tokio_util::sync::CancellationToken;
 
@@ -93,6 +96,11 @@ pub(crate) struct Watch<'a> {
 }
 
 impl Watch<'_> {
+    /// Whether the worker has stood still for long enough to excuse any lateness.
+    pub fn froze_since(self, start: Instant) -> bool {
+        self.pulse.gaps_since(start).longest >= FREEZE
+    }
+
     /// Waits for the answer to what was last sent. While the engine thinks, calls `meanwhile` now and then.
     pub fn answer(
         self,

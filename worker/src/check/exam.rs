@@ -3,6 +3,7 @@
 use std::{process::ExitStatus, time::Duration};
 
 use rookery_tournament::{Launch, Protocol};
+use tokio_util::sync::CancellationToken;
 
 use super::{
     CheckReport, CheckStep, Verdict,
@@ -63,6 +64,7 @@ pub(super) struct Exam<'a> {
     pub launch: &'a Launch,
     /// The limit on starting and on getting ready.
     pub timeout: Duration,
+    stop: CancellationToken,
     talk: Option<Talk>,
     /// While there is none, the end of the process is the end of the steps.
     revival: Option<Revival>,
@@ -72,7 +74,7 @@ impl<'a> Exam<'a> {
     pub fn new(talk: Talk, launch: &'a Launch, protocol: Protocol, timeout: Duration) -> Self {
         let report =
             CheckReport { protocol, name: None, needs_legal_moves: false, steps: Vec::new() };
-        Self { report, launch, timeout, talk: Some(talk), revival: None }
+        Self { report, launch, timeout, stop: talk.stop.clone(), talk: Some(talk), revival: None }
     }
 
     pub fn revive_by(&mut self, revival: impl Fn(&mut Talk) -> Result<(), Miss> + 'static) {
@@ -179,7 +181,7 @@ impl<'a> Exam<'a> {
             return Some(talk);
         }
         let revival = self.revival.take()?;
-        let mut talk = match Talk::start(self.launch) {
+        let mut talk = match Talk::start(self.launch, &self.stop) {
             Ok(talk) => talk,
             Err(cause) => {
                 let (finding, cure) =
@@ -201,6 +203,17 @@ impl<'a> Exam<'a> {
         talk.take_record();
         Some(talk)
     }
+}
+
+/// The finding of the step that sets `count` options.
+pub(super) fn options_given(count: usize, complaints: &[String], last_word: &str) -> Finding {
+    if complaints.is_empty() {
+        return Ok(format!("{count} set"));
+    }
+    Err(Problem::blemish(
+        format!("it {}", complaints.join("; it ").replace(char::is_control, " ")),
+        format!("mend --option, or declare the option before `{last_word}`"),
+    ))
 }
 
 /// The finding of the step that looks for a score.

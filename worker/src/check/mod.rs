@@ -14,6 +14,7 @@ use std::{
 };
 
 use rookery_tournament::{CheckReport, CheckStep, Launch, Protocol, Verdict};
+use tokio_util::sync::CancellationToken;
 
 use self::{
     exam::Exam,
@@ -36,13 +37,23 @@ pub fn check(
     protocol: Option<Protocol>,
     start_timeout: Duration,
 ) -> io::Result<CheckReport> {
-    let mut talk = Talk::start(launch)?;
+    check_until(&CancellationToken::new(), launch, protocol, start_timeout)
+}
+
+/// As [`check`], but it ends soon after `stop`, with a report that means nothing.
+pub(crate) fn check_until(
+    stop: &CancellationToken,
+    launch: &Launch,
+    protocol: Option<Protocol>,
+    start_timeout: Duration,
+) -> io::Result<CheckReport> {
+    let mut talk = Talk::start(launch, stop)?;
     let protocol = match protocol {
         Some(protocol) => protocol,
         None => match detect(&mut talk, launch, start_timeout)? {
             Ok(protocol) => {
                 drop(talk);
-                talk = Talk::start(launch)?;
+                talk = Talk::start(launch, stop)?;
                 protocol
             }
             Err(miss) => {
@@ -73,14 +84,14 @@ fn detect(
     if talk.expect("uciok", HEAD_START.min(timeout)).is_ok() {
         return Ok(Ok(Protocol::Uci));
     }
-    let mut rival = Talk::start(launch)?;
+    let mut rival = Talk::start(launch, &talk.stop)?;
     xboard::open(&mut rival);
     loop {
         let uci = talk.expect("uciok", TURN);
         if uci.is_ok() {
             return Ok(Ok(Protocol::Uci));
         }
-        let xboard = rival.listen(TURN, |line| xboard::features(line).next().map(drop));
+        let xboard = rival.listen(TURN, |line| xboard::declares(line).then_some(()));
         return Ok(match (uci, xboard) {
             (_, Ok(())) => Ok(Protocol::Xboard),
             (Err(Miss::Gone), Err(Miss::Gone)) => Err(Miss::Gone),

@@ -6,6 +6,7 @@ use std::{
 };
 
 use rookery_tournament::Launch;
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     process::{Flow, Process, Remains},
@@ -23,6 +24,8 @@ pub(super) struct Talk {
     record: Vec<String>,
     /// How many lines have come since the last request.
     heard: usize,
+    /// Once this is cancelled, the process counts as gone.
+    pub stop: CancellationToken,
 }
 
 /// Why an answer did not come.
@@ -35,8 +38,9 @@ pub(super) enum Miss {
 }
 
 impl Talk {
-    pub fn start(launch: &Launch) -> io::Result<Self> {
-        Ok(Self { process: Process::spawn(launch, None)?, record: Vec::new(), heard: 0 })
+    pub fn start(launch: &Launch, stop: &CancellationToken) -> io::Result<Self> {
+        let process = Process::spawn(launch, None)?;
+        Ok(Self { process, record: Vec::new(), heard: 0, stop: stop.clone() })
     }
 
     /// Sends lines in one write, as a game does.
@@ -68,7 +72,8 @@ impl Talk {
             // One read comes after the limit, in case it was this thread that ran late.
             let left = limit.saturating_sub(began.elapsed());
             expired = left.is_zero();
-            if let Ok(Flow::Closed) | Err(_) = self.process.wait(left.min(MAX_POLL)) {
+            let flow = self.process.wait(left.min(MAX_POLL));
+            if matches!(flow, Ok(Flow::Closed) | Err(_)) || self.stop.is_cancelled() {
                 return Err(Miss::Gone);
             }
         }

@@ -1,35 +1,32 @@
-//! The steps for an XBoard engine.
+//! The steps for an XBoard engine. Its lines are read, and its board is set up, as in a game.
 
-use std::{collections::HashMap, fmt::Write, iter, time::Duration};
-
-use rookery_rules::{Game, Position};
+use std::time::Duration;
 
 use super::{
-    exam::{Exam, Finding, Problem, score},
+    exam::{Exam, Finding, Problem, options_given, score},
     puzzle::{AS_BLACK, FROM_FEN, PROMOTION, Puzzle, START, WITH_MOVES},
     talk::{Miss, Talk, quote},
 };
-use crate::protocol::{FEATURES_GRACE, write_edit};
+use crate::protocol::{
+    Opinion,
+    xboard::{Approach, Board, FEATURES_GRACE, Features, Remark, merge_thinking, read_remark},
+};
 
 /// How long `xboard` is given to be read by itself.
 const PAUSE: Duration = Duration::from_millis(300);
 const CLOCK: Duration = Duration::from_secs(3);
-/// The features that change what is sent. Any other is not kept.
-const USED: [&str; 7] = ["done", "myname", "ping", "san", "setboard", "time", "usermove"];
-
-/// What an engine declared.
-#[derive(Clone, Default)]
-struct Features(HashMap<String, String>);
+/// Features past this much of `accepted` and `rejected` are not answered.
+const MAX_REPLY_BYTES: usize = 16 << 10;
 
 pub(super) fn examine(exam: &mut Exam) {
-    let (timeout, options) = (exam.timeout, exam.launch.options.clone());
-    let mut declared = Features::default();
+    let timeout = exam.timeout;
+    let mut features = Features::default();
     let greeted = exam.require("features", |talk| {
         let cure =
             "answer `protover 2` with `feature` lines, flushed, and end with `feature done=1`";
-        declared = greet(talk, &options, timeout)
-            .map_err(|miss| Problem::missed(miss, "feature done=1", cure))?;
-        if declared.has("done") {
+        features =
+            greet(talk, timeout).map_err(|miss| Problem::missed(miss, "feature done=1", cure))?;
+        if features.done == Some(true) {
             return Ok("it declares them".into());
         }
         Err(Problem::blemish("no `feature done=1` came, so every start is slow", cure))
@@ -37,28 +34,32 @@ pub(super) fn examine(exam: &mut Exam) {
     if !greeted {
         return;
     }
-    exam.report.name = declared.0.get("myname").cloned();
-    exam.revive_by(move |talk| greet(talk, &options, timeout).map(drop));
+    exam.report.name = features.name.as_deref().map(quote);
+    let (options, mut setup) = (&exam.launch.options, Vec::new());
+    let complaints = features.set_options(None, options, &mut setup);
+    if !options.is_empty() {
+        exam.advise("options given", |_| options_given(options.len(), &complaints, "done=1"));
+    }
     let synchronised = exam.require("ping", |talk| {
-        if !declared.has("ping") {
+        send(talk, &setup);
+        if !features.ping {
             return Err(Problem::blemish(
                 "it does not declare `ping=1`, so getting ready is charged to its clock",
                 "declare `feature ping=1`, and answer `ping N` with `pong N`",
             ));
         }
-        declared.synchronise(talk, timeout).map(|()| "it answers `pong`".into())
+        synchronise(talk, timeout).map(|()| "it answers `pong`".into())
     });
-    let mut has_score = false;
+    exam.revive_by(move |talk| greet(talk, timeout).map(|_| send(talk, &setup)));
+    let mut opinion = Opinion::default();
     for puzzle in [START, WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION] {
-        let mut solve = |talk: &mut Talk| declared.solve(talk, &puzzle, timeout, &mut has_score);
-        let go_on =
-            synchronised && (exam.require(puzzle.name, &mut solve) || puzzle.name != START.name);
-        if !go_on {
+        let step = |talk: &mut Talk| solve(talk, &features, &puzzle, timeout, &mut opinion);
+        if !(synchronised && (exam.require(puzzle.name, step) || puzzle.name != START.name)) {
             return;
         }
     }
     let cure = "after `post`, send lines of depth, score, centiseconds, nodes and moves";
-    exam.advise("score", |_| score(has_score, cure));
+    exam.advise("score", |_| score(opinion.score.is_some(), cure));
     exam.quit();
 }
 
@@ -70,135 +71,81 @@ pub(super) fn open(talk: &mut Talk) {
     talk.send("protover 2");
 }
 
-/// The names and values in a `feature` line, which a prompt may precede.
-pub(super) fn features(line: &str) -> impl Iterator<Item = (&str, &str)> {
-    let mut rest = line.split_once("feature ").map_or("", |(_, rest)| rest);
-    iter::from_fn(move || {
-        let (name, tail) = rest.split_once('=')?;
-        let (value, tail) = match tail.strip_prefix('"') {
-            Some(quoted) => quoted.split_once('"')?,
-            None => tail.split_once(char::is_whitespace).unwrap_or((tail, "")),
-        };
-        rest = tail;
-        Some((name.trim(), value))
-    })
+pub(super) fn declares(line: &str) -> bool {
+    matches!(read_remark(line), Remark::Features(text) if text.contains('='))
 }
 
-fn greet(
-    talk: &mut Talk,
-    options: &[(String, String)],
-    timeout: Duration,
-) -> Result<Features, Miss> {
-    let mut declared = Features::default();
+fn greet(talk: &mut Talk, timeout: Duration) -> Result<Features, Miss> {
+    let (mut features, mut replies) = (Features::default(), Vec::new());
+    let mut hear = |features: &mut Features, line: &str| {
+        let Remark::Features(text) = read_remark(line) else { return None };
+        let answered = replies.len();
+        features.declare(text, &mut replies);
+        if replies.len() > MAX_REPLY_BYTES {
+            replies.truncate(answered);
+        }
+        (features.done == Some(true)).then_some(())
+    };
     open(talk);
-    match talk.listen(FEATURES_GRACE.min(timeout), |line| declared.hear(line)) {
-        Err(Miss::Silent(_)) if declared.0.contains_key("done") => {
-            talk.listen(timeout, |line| declared.hear(line))?;
+    match talk.listen(FEATURES_GRACE.min(timeout), |line| hear(&mut features, line)) {
+        Err(Miss::Silent(_)) if features.done.is_some() => {
+            talk.listen(timeout, |line| hear(&mut features, line))?;
         }
         Ok(()) | Err(Miss::Silent(_)) => {}
         Err(Miss::Gone) => return Err(Miss::Gone),
     }
-    let accepted = USED.iter().filter(|&&name| declared.0.contains_key(name));
-    let accepted = accepted.map(|name| format!("accepted {name}"));
-    let set = options.iter().map(|(name, value)| format!("option {name}={value}"));
-    for line in accepted.chain(set) {
-        talk.send(&line.replace(char::is_control, " "));
-    }
-    Ok(declared)
+    send(talk, &replies);
+    Ok(features)
 }
 
-impl Features {
-    /// Takes in a line, and gives something at the last.
-    fn hear(&mut self, line: &str) -> Option<()> {
-        let used = features(line).filter(|(name, _)| USED.contains(name));
-        self.0.extend(used.map(|(name, value)| (name.into(), quote(value))));
-        self.has("done").then_some(())
-    }
-
-    fn has(&self, name: &str) -> bool {
-        self.0.get(name).map_or(name == "time", |value| value == "1")
-    }
-
-    fn synchronise(&self, talk: &mut Talk, timeout: Duration) -> Result<(), Problem> {
-        if !self.has("ping") {
-            return Ok(());
-        }
-        talk.send("ping 1");
-        talk.listen(timeout, |line| line.trim_end().ends_with("pong 1").then_some(())).map_err(
-            |miss| Problem::missed(miss, "pong 1", "answer `ping N` with `pong N`, and flush it"),
-        )
-    }
-
-    fn solve(
-        &self,
-        talk: &mut Talk,
-        puzzle: &Puzzle,
-        timeout: Duration,
-        has_score: &mut bool,
-    ) -> Finding {
-        let game = puzzle.game();
-        talk.send(&self.set_up(puzzle, &game));
-        self.synchronise(talk, timeout)?;
-        let centiseconds = CLOCK.as_millis() / 10;
-        if self.has("time") {
-            talk.send(&format!("time {centiseconds}\notim {centiseconds}"));
-        }
-        talk.send("go");
-        let answer = talk.listen(CLOCK, |line| {
-            let numbers = line
-                .split_ascii_whitespace()
-                .take_while(|word| word.trim_end_matches(['.', '&']).parse::<i64>().is_ok());
-            *has_score |= numbers.count() >= 4;
-            match line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
-                // The second is the older form, after the move's number.
-                ["move", text, ..] | [_, "...", text] => Some(text.to_owned()),
-                _ => None,
-            }
-        });
-        let cure = "answer `go` with `move MOVE`, flushed, in a small part of `time`, \
-                    which is in centiseconds";
-        let text = answer.map_err(|miss| Problem::missed(miss, "move", cure))?;
-        let position = game.position();
-        let choice = puzzle
-            .judge(position, &text)
-            .or_else(|problem| position.parse_san(&text).map_err(|_| problem))?;
-        Ok(format!("{choice} is legal"))
-    }
-
-    /// The lines that start a game and bring it to the puzzle's position.
-    fn set_up(&self, puzzle: &Puzzle, game: &Game) -> String {
-        let mut lines = format!("new\nforce\neasy\npost\nlevel 0 0:{:02} 0\n", CLOCK.as_secs());
-        let mut position = game.start().clone();
-        match puzzle.fen {
-            Some(fen) if self.has("setboard") => lines += &format!("setboard {fen}\n"),
-            Some(_) => lines += &edit(&position),
-            None => {}
-        }
-        let prefix = if self.has("usermove") { "usermove " } else { "" };
-        for &played in game.moves() {
-            let text = if self.has("san") { position.san(played) } else { played.to_string() };
-            let _ = writeln!(lines, "{prefix}{text}");
-            position.make(played);
-        }
-        lines
-    }
+fn synchronise(talk: &mut Talk, timeout: Duration) -> Result<(), Problem> {
+    talk.send("ping 1");
+    talk.listen(timeout, |line| (read_remark(line) == Remark::Pong("1")).then_some(())).map_err(
+        |miss| Problem::missed(miss, "pong 1", "answer `ping N` with `pong N`, and flush it"),
+    )
 }
 
-/// The older way to set up a position, which must have White to move.
-fn edit(position: &Position) -> String {
-    let mut lines = Vec::new();
-    write_edit(position, &mut lines);
-    String::from_utf8_lossy(&lines).into_owned()
+fn solve(
+    talk: &mut Talk,
+    features: &Features,
+    puzzle: &Puzzle,
+    timeout: Duration,
+    opinion: &mut Opinion,
+) -> Finding {
+    let game = puzzle.game();
+    let mut lines =
+        format!("new\nforce\neasy\npost\nlevel 0 0:{:02} 0\n", CLOCK.as_secs()).into_bytes();
+    let mut board = Board::set_up(Approach::to(game.start(), features), features, &mut lines);
+    board.catch_up(game.moves(), features, &mut lines);
+    send(talk, &lines);
+    if features.ping {
+        synchronise(talk, timeout)?;
+    }
+    let centiseconds = CLOCK.as_millis() / 10;
+    if features.time {
+        talk.send(&format!("time {centiseconds}\notim {centiseconds}"));
+    }
+    talk.send("go");
+    let answer = talk.listen(CLOCK, |line| {
+        if let Remark::Move(text) = read_remark(line) {
+            return Some(text.to_owned());
+        }
+        merge_thinking(opinion, line.as_bytes());
+        None
+    });
+    let cure = "answer `go` with `move MOVE`, flushed, in a small part of `time`, \
+                which is in centiseconds";
+    let text = answer.map_err(|miss| Problem::missed(miss, "move", cure))?;
+    let position = game.position();
+    let choice = match board.take(&text).map(|choice| position.check(choice)) {
+        Some(Ok(legal)) => legal,
+        _ => puzzle.judge(position, &text)?,
+    };
+    Ok(format!("{choice} is legal"))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn features_may_be_quoted_and_follow_a_prompt() {
-        let line = "White (1) : feature myname=\"A b=c\"  ping=1 done=0\r";
-        let found: Vec<_> = features(line).collect();
-        assert_eq!(found, [("myname", "A b=c"), ("ping", "1"), ("done", "0")]);
+fn send(talk: &mut Talk, lines: &[u8]) {
+    if !lines.is_empty() {
+        talk.send(&String::from_utf8_lossy(lines));
     }
 }

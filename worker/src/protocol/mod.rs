@@ -2,17 +2,14 @@
 
 mod options;
 mod uci;
-mod xboard;
+pub(crate) mod xboard;
 
 use std::{path::Path, time::Duration};
 
 use rookery_rules::{Configuration, Game, Move, Outcome, Seat, Termination};
 use rookery_tournament::{self as tournament, Clock, Details, Engine, Score, TimeControl};
 
-pub(crate) use self::{
-    uci::Uci,
-    xboard::{FEATURES_GRACE, write_edit},
-};
+pub(crate) use self::uci::Uci;
 
 const ORTHODOX_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 

@@ -15,7 +15,7 @@ use std::{
 };
 
 use rookery_tournament::{
-    CheckReport, Engine, Job, JobKey, PlannedGame, Program, Report, Room, TimeScale,
+    CheckReport, Job, JobKey, PlannedGame, Program, Report, Room, TimeScale, Verdict,
 };
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -29,6 +29,7 @@ use self::{
 };
 use crate::{
     Settings,
+    check::check_until,
     engine::Recipe,
     feed::Feed,
     pulse::Pulse,
@@ -175,10 +176,12 @@ impl Slot<'_> {
             return Ending::Failed(reason);
         }
         for planned in &assignment.job.games {
-            let check = self.check_engine(assignment, planned);
-            match self.play_game(assignment, planned) {
+            let played = self
+                .check_engine(assignment, planned)
+                .and_then(|check| Ok(Report { check, ..self.play_game(assignment, planned)? }));
+            match played {
                 Ok(report) => {
-                    self.tell(Event::Played(assignment.ticket, Report { check, ..report }));
+                    self.tell(Event::Played(assignment.ticket, report));
                     self.rest(&assignment.stop);
                 }
                 Err(Trouble::Gap | Trouble::Stopped) => return Ending::Unfinished,
@@ -191,31 +194,36 @@ impl Slot<'_> {
     /// `None` also for a program that cannot be executed: its game then fails, and says why.
     fn check_engine(
         &mut self,
-        Assignment { job, recipes, .. }: &Assignment,
+        Assignment { job, recipes, stop, .. }: &Assignment,
         planned: &PlannedGame,
-    ) -> Option<Box<CheckReport>> {
-        if !job.conditions.check_engine || planned.index != 0 {
-            return None;
-        }
-        let Recipe { engine, launch, .. } = recipes
-            .iter()
-            .flatten()
-            .find(|recipe| matches!(recipe.engine.program, Program::Bundle(_)))?;
+    ) -> Result<Option<Box<CheckReport>>, Trouble> {
+        let is_wanted = job.conditions.check_engine && planned.index == 0;
+        let is_upload = |recipe: &&Recipe| matches!(recipe.engine.program, Program::Bundle(_));
+        let checked = recipes.iter().flatten().find(is_upload).filter(|_| is_wanted);
+        let Some(Recipe { engine, launch, .. }) = checked else { return Ok(None) };
         // A new process would inherit this thread's one core.
         self.placement.release();
-        crate::check(launch, Some(engine.protocol), job.conditions.start_timeout).ok().map(Box::new)
+        let watch = Watch { pulse: &self.shared.pulse, stop };
+        for _ in 0..MAX_ATTEMPTS {
+            let began = Instant::now();
+            let timeout = job.conditions.start_timeout;
+            let report = check_until(stop, launch, Some(engine.protocol), timeout).ok();
+            if stop.is_cancelled() {
+                return Err(Trouble::Stopped);
+            }
+            let has_failed = report.as_ref().is_some_and(|it| it.verdict() == Verdict::Fail);
+            if !(has_failed && watch.froze_since(began)) {
+                return Ok(report.map(Box::new));
+            }
+            tracing::warn!("this worker was held up, so {:?} is checked again", engine.name);
+        }
+        Err(Trouble::Gap)
     }
 
     /// Holds this thread on its share of the cores, if asked to, so that engines start there.
     fn pin(&mut self, job: &Job) -> Result<(), String> {
         let Some(cores) = &self.shared.settings.pin else { return Ok(()) };
-        let engines = || job.players.iter().map(|player| &player.engine);
-        let thinkers = if engines().any(|engine| engine.ponder) {
-            job.opening.start.configuration().seats()
-        } else {
-            1
-        };
-        let width = thinkers * engines().map(Engine::cores).max().unwrap_or(1) as usize;
+        let width = job.room().cores.max(1) as usize;
         if self.placement.pin(cores, self.number - 1, width)? {
             self.pool.clear();
         }

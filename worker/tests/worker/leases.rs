@@ -7,7 +7,7 @@ use rookery_tournament::{Builtin, Program};
 use tonic::Status;
 
 use crate::{
-    arbiter::Arbiter,
+    arbiter::{Arbiter, PATIENCE},
     mock::{Mock, eventually, job, paired},
 };
 
@@ -114,6 +114,20 @@ async fn an_abort_kills_the_engines_and_scores_nothing() {
     arbiter.shutdown.abort.cancel();
     assert_eq!(arbiter.releases().await, [0]);
     assert_eq!(mocks.map(Mock::is_running), [false, false]);
+}
+
+#[tokio::test]
+async fn an_abort_does_not_wait_for_the_check_of_an_engine() {
+    let mocks = [&Mock::new("a", "on_uci() { :; }"), &Mock::new("b", "")];
+    let arbiter = Arbiter::with(&mocks).await;
+    let mut admission = job(0, "chess", "600", &mocks);
+    admission.conditions.check_engine = true;
+    admission.conditions.start_timeout = 10 * PATIENCE;
+    arbiter.assign(&admission).await;
+    eventually(|| !mocks[0].heard("uci").is_empty()).await;
+    arbiter.shutdown.abort.cancel();
+    assert_eq!(arbiter.releases().await, [0]);
+    assert!(!mocks[0].is_running());
 }
 
 #[tokio::test]

@@ -83,3 +83,12 @@ async fn pondering_is_off_the_clock_and_never_blocks_on_its_output() {
     let game = against(&white, &FOOL.replace("on_go() {", &waits), "movetime=2").await;
     assert_eq!(game.outcome.termination, Termination::Checkmate);
 }
+
+#[tokio::test]
+async fn an_engine_that_ignores_its_node_limit_is_stopped_after_a_hit_too() {
+    let runs_away = r#"on_ponderhit() { echo info nodes 999999999; }
+        on_go() { case $line in *ponder*) ;; *) on_ponderhit ;; esac; }
+        on_stop() { if mkdir moved; then echo bestmove f2f3 ponder e7e5; else echo bestmove g2g4; fi; }"#;
+    let game = against(&ponderer("e7e5", runs_away), FOOL, "nodes=5").await;
+    assert_eq!(game.outcome.termination, Termination::Checkmate);
+}

@@ -4,7 +4,7 @@ use rookery_rules::Configuration;
 
 use crate::{
     check::{
-        exam::{Finding, Problem},
+        exam::{Finding, Problem, options_given},
         talk::{after, quote},
     },
     protocol::{Protocol, Uci},
@@ -65,14 +65,7 @@ impl Declarations {
     pub fn set(&mut self, options: &[(String, String)]) -> (String, Finding) {
         let mut complaints = Vec::new();
         let lines = self.as_in_a_game.set_options(options, &mut complaints);
-        let finding = if complaints.is_empty() {
-            Ok(format!("{} set", options.len()))
-        } else {
-            Err(Problem::blemish(
-                format!("it {}", complaints.join("; it ").replace(char::is_control, " ")),
-                "mend --option, or declare the option before `uciok`",
-            ))
-        };
+        let finding = options_given(options.len(), &complaints, "uciok");
         (String::from_utf8_lossy(lines).into_owned(), finding)
     }
 

@@ -124,14 +124,14 @@ impl Protocol for Uci {
     }
 
     fn request(&mut self, turn: &Turn) -> &[u8] {
-        if let Owed::AfterPondering(_) = mem::replace(&mut self.owed, Owed::BestMove) {
-            return b"ponderhit\n";
-        }
-        self.opinion = turn.blank_opinion();
         self.runaway_nodes = turn
             .control
             .nodes()
             .map(|limit| limit.saturating_mul(2).saturating_add(NODES_OF_GRACE));
+        if let Owed::AfterPondering(_) = mem::replace(&mut self.owed, Owed::BestMove) {
+            return b"ponderhit\n";
+        }
+        self.opinion = turn.blank_opinion();
         self.request.write(turn, self.extras)
     }
 

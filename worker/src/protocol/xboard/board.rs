@@ -8,7 +8,7 @@ use super::{WHITE, edit, features::Features, say};
 use crate::protocol::ORTHODOX_START;
 
 /// The position as the engine has it.
-pub(super) struct Board {
+pub(crate) struct Board {
     position: Position,
     /// How many of the game's moves it has.
     plies: usize,
@@ -17,7 +17,7 @@ pub(super) struct Board {
 }
 
 /// The position that an engine is given, and the moves from it to the game's start.
-pub(super) struct Approach {
+pub(crate) struct Approach {
     earlier: Position,
     moves: Vec<Move>,
 }

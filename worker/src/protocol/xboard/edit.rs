@@ -8,7 +8,7 @@ use rookery_rules::{Kind, Move, Piece, Position, Square, Variant};
 
 use super::{BLACK, WHITE, say};
 
-pub(crate) fn write(position: &Position, out: &mut Vec<u8>) {
+pub(super) fn write(position: &Position, out: &mut Vec<u8>) {
     say!(out, "edit\n#");
     for (seat, end) in [(WHITE, 'c'), (BLACK, '.')] {
         for (square, piece) in position.pieces().filter(|(_, piece)| piece.seat == seat) {

@@ -4,13 +4,13 @@ use super::say;
 use crate::protocol::options::{Declared, Options, Setter};
 
 /// Features that ask nothing of a referee, or only that it leave something unsent.
-const HARMLESS: [&str; 8] =
-    ["myname", "analyze", "draw", "playother", "ics", "name", "pause", "debug"];
+const HARMLESS: [&str; 7] = ["analyze", "draw", "playother", "ics", "name", "pause", "debug"];
 /// Commands that are set like options, each with its UCI name.
 const MEMORY: [&str; 2] = ["memory", "Hash"];
 const CORES: [&str; 2] = ["cores", "Threads"];
 
-pub(super) struct Features {
+pub(crate) struct Features {
+    pub name: Option<String>,
     /// `None` until it says whether it has declared them all.
     pub done: Option<bool>,
     pub ping: bool,
@@ -24,13 +24,14 @@ pub(super) struct Features {
     memory: bool,
     smp: bool,
     variants: String,
-    pub options: Options,
+    options: Options,
 }
 
 /// An engine that declares nothing speaks version 1.
 impl Default for Features {
     fn default() -> Self {
         Self {
+            name: None,
             done: None,
             ping: false,
             setboard: false,
@@ -69,8 +70,21 @@ impl Features {
         self.variants.split(',').any(|listed| listed.trim() == name)
     }
 
+    /// Writes the lines that set a user's options, and says what is wrong with any that it leaves out.
+    pub fn set_options(
+        &mut self,
+        threads: Option<u32>,
+        options: &[(String, String)],
+        out: &mut Vec<u8>,
+    ) -> Vec<String> {
+        self.declare_commands();
+        let complaints = self.options.set_all(threads, options, out);
+        self.send_defaults(out);
+        complaints
+    }
+
     /// The commands that it has asked to be sent before any game, unless `options` have been.
-    pub fn send_defaults(&self, out: &mut Vec<u8>) {
+    fn send_defaults(&self, out: &mut Vec<u8>) {
         let is_set = |names: [&str; 2]| {
             names
                 .iter()
@@ -85,7 +99,7 @@ impl Features {
     }
 
     /// Makes options of the commands that it has asked for, under their UCI names too.
-    pub fn declare_commands(&mut self) {
+    fn declare_commands(&mut self) {
         let commands = [(self.memory, MEMORY), (self.smp, CORES)];
         for (_, names) in commands.into_iter().filter(|&(wanted, _)| wanted) {
             for name in names {
@@ -99,6 +113,7 @@ impl Features {
         let on = value != "0";
         match name {
             "done" => self.done = Some(on),
+            "myname" => self.name = Some(value.into()),
             "ping" => self.ping = on,
             "setboard" => self.setboard = on,
             "usermove" => self.usermove = on,
@@ -152,4 +167,20 @@ fn read_option(text: &str) -> Option<Declared> {
         setter: Setter::Xboard,
         ..Declared::default()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quoted_value_may_hold_spaces_and_equals_signs() {
+        let (mut features, mut reply) = (Features::default(), Vec::new());
+        features.declare(" myname=\"A b=c\"  ping=1 sigint=1 done=0", &mut reply);
+        assert_eq!(
+            (features.name.as_deref(), features.ping, features.done),
+            (Some("A b=c"), true, Some(false))
+        );
+        assert_eq!(reply, b"accepted myname\naccepted ping\nrejected sigint\naccepted done\n");
+    }
 }

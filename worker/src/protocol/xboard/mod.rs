@@ -12,12 +12,12 @@ use std::{mem, path::Path, time::Duration};
 use rookery_rules::{Configuration, Outcome, Seat, Termination, Variant};
 use rookery_tournament::{Engine, TimeControl};
 
-pub(crate) use self::edit::write as write_edit;
-use self::{
+use self::pace::Pace;
+pub(crate) use self::{
     board::{Approach, Board},
     features::Features,
-    pace::Pace,
-    remark::Remark,
+    remark::{Remark, read as read_remark},
+    thinking::merge as merge_thinking,
 };
 use super::{Heard, Opinion, Protocol, Turn};
 use crate::text::one_line;
@@ -151,9 +151,7 @@ impl Protocol for Xboard {
 
     fn set_options(&mut self, options: &[(String, String)], complaints: &mut Vec<String>) -> &[u8] {
         self.commands.clear();
-        self.features.declare_commands();
-        complaints.extend(self.features.options.set_all(self.threads, options, &mut self.commands));
-        self.features.send_defaults(&mut self.commands);
+        complaints.extend(self.features.set_options(self.threads, options, &mut self.commands));
         self.synchronise()
     }
 

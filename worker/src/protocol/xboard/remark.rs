@@ -5,7 +5,7 @@ use rookery_rules::Seat;
 use super::{BLACK, WHITE};
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Remark<'a> {
+pub(crate) enum Remark<'a> {
     /// With the rest of the line.
     Features(&'a str),
     Pong(&'a str),
@@ -19,7 +19,7 @@ pub(super) enum Remark<'a> {
     Other,
 }
 
-pub(super) fn read(line: &str) -> Remark<'_> {
+pub(crate) fn read(line: &str) -> Remark<'_> {
     let line = line.trim();
     let mut words = line.split_whitespace();
     let [first, second, third] = [(); 3].map(|()| words.next().unwrap_or_default());
