@@ -100,8 +100,11 @@ fn cores_per_game(tournament: &Tournament) -> usize {
     let seats =
         tournament.venues.iter().map(|venue| venue.configuration.seats()).max().unwrap_or(1);
     let engines = || tournament.engines.iter().filter(|engine| !engine.withdrawn);
-    let thinkers = if engines().any(|engine| engine.ponder) { seats } else { 1 };
-    thinkers * engines().map(|engine| engine.cores() as usize).max().unwrap_or(1)
+    // At worst, the widest that ponders has every seat but one.
+    let ponderer = engines().filter(|engine| engine.ponder).max_by_key(|engine| engine.cores());
+    let others = engines().filter(|engine| ponderer.is_none_or(|it| it.name != engine.name));
+    let pondering = ponderer.map_or(0, |engine| engine.cores() as usize * (seats - 1));
+    pondering + others.map(|engine| engine.cores() as usize).max().unwrap_or(1)
 }
 
 /// As many games as the cores have room for.
@@ -115,5 +118,30 @@ pub fn warn_if_crowded(tournament: &Tournament, slots: usize) {
         warn(format_args!(
             "a concurrency of {slots} needs {needed} cores and this machine has {cores}, so engines will slow each other down"
         ));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_game_needs_the_cores_of_those_that_ponder_and_of_the_widest_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("t.toml");
+        for (board, first, second, cores) in [
+            ("chess", "threads = 4", "", 4),
+            ("chess", "threads = 4", "ponder = true", 5),
+            ("chess", "threads = 4\nponder = true", "", 5),
+            ("chess", "threads = 4\nponder = true", "threads = 2\nponder = true", 6),
+            ("cross-2v2", "threads = 4", "ponder = true", 7),
+        ] {
+            let engine =
+                |name, own| format!("[[engines]]\nname = '{name}'\nbuiltin = 'alphabeta'\n{own}\n");
+            let head = format!("configurations = ['{board}']\ntime_control = '1+0'\n");
+            std::fs::write(&path, head + &engine("a", first) + &engine("b", second)).unwrap();
+            let loaded = rookery_tournament::load(&path, &rookery_lab::builtins()).unwrap();
+            assert_eq!(cores_per_game(&loaded.tournament), cores, "{first}; {second}");
+        }
     }
 }

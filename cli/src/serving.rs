@@ -3,18 +3,25 @@
 use std::net::SocketAddr;
 
 use rookery_arbiter::Dashboard;
+use rookery_engines::Bot;
+use rookery_rules::Configuration;
+use rookery_tournament::Tournament;
 use tokio::net::{TcpListener, lookup_host};
 
 use crate::{connection::DEFAULT_ADDRESS, failure::Failure};
 
 pub const DASHBOARD: Dashboard = |services| {
-    rookery_web::router(services, |board| {
-        let name = format!("survey of {}", board.name());
-        let survey = rookery_lab::survey(vec![(board, rookery_lab::SURVEY_GAMES)], 1)
-            .map_err(|cause| cause.to_string())?;
-        Ok(rookery_tournament::Tournament { name, ..survey })
-    })
+    let mut bots = Bot::ALL.to_vec();
+    bots.sort_by_key(|bot| !bot.searches());
+    rookery_web::router(services, survey, bots.into_iter().map(Bot::name).collect())
 };
+
+fn survey(board: Configuration) -> Result<Tournament, String> {
+    let name = format!("survey of {}", board.name());
+    let survey = rookery_lab::survey(vec![(board, rookery_lab::SURVEY_GAMES)], 1)
+        .map_err(|cause| cause.to_string())?;
+    Ok(Tournament { name, ..survey })
+}
 
 /// An address that a flag gave.
 pub struct Address {

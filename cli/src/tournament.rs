@@ -88,11 +88,11 @@ struct Which {
 }
 
 pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Result<(), Failure> {
+    if let Action::Submit { file, dry_run: true, .. } = &action {
+        return Entry::read(file, Site::Cluster)?.dry_run(1, out);
+    }
     let client = connection.client(Role::Admin)?;
     match action {
-        Action::Submit { file, dry_run: true, .. } => {
-            Entry::read(&file, Site::Cluster)?.dry_run(1, out)
-        }
         Action::Submit { file, wait, .. } => {
             send(&client, None, Entry::read(&file, Site::Cluster)?, wait, out).await
         }

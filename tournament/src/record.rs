@@ -81,7 +81,10 @@ impl GameRecord {
             tag("Round", self.round.to_string()),
         ];
         tags.extend(
-            self.engines.iter().enumerate().map(|(seat, name)| (seat_tag(seat), name.clone())),
+            self.engines
+                .iter()
+                .enumerate()
+                .map(|(seat, name)| (pgn::seat_tag(seat).into_owned(), name.clone())),
         );
         tags.push(tag("GameNumber", (self.index + 1).to_string()));
         let scale = self.transcript.time_scale;
@@ -91,11 +94,11 @@ impl GameRecord {
             [first, rest @ ..] if rest.iter().all(|other| other == first) => {
                 tags.push(tag("TimeControl", first.pgn_tag()))
             }
-            odds => tags.extend(
-                odds.iter()
-                    .enumerate()
-                    .map(|(seat, own)| (seat_tag(seat) + "TimeControl", own.pgn_tag())),
-            ),
+            odds => {
+                tags.extend(odds.iter().enumerate().map(|(seat, own)| {
+                    (format!("{}TimeControl", pgn::seat_tag(seat)), own.pgn_tag())
+                }))
+            }
         }
         tags.extend(scale.map(|scale| tag("TimeScale", scale.factor().to_string())));
         let termination = match self.transcript.outcome.termination {
@@ -116,7 +119,7 @@ impl GameRecord {
         {
             Some(fault) => format!(
                 "{} forfeits ({}): {}",
-                seat_tag(fault.forfeit.seat.index()),
+                pgn::seat_tag(fault.forfeit.seat.index()),
                 fault.forfeit.reason,
                 fault.detail
             ),
@@ -129,14 +132,6 @@ impl GameRecord {
 
     fn finished_at(&self) -> Timestamp {
         Timestamp::from_millisecond(self.finished_at_ms).unwrap_or_default()
-    }
-}
-
-fn seat_tag(index: usize) -> String {
-    match index {
-        0 => "White".to_owned(),
-        1 => "Black".to_owned(),
-        _ => format!("Seat{}", index + 1),
     }
 }
 

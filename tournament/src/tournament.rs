@@ -88,6 +88,9 @@ pub(crate) enum Part {
 }
 
 impl Tournament {
+    /// The least priority of what is short and has someone waiting: admissions, and games with people.
+    pub const AWAITED_PRIORITY: i32 = 1_000_000;
+
     /// The usual [`Self::tolerance`].
     pub const DEFAULT_TOLERANCE: f64 = 0.15;
     /// The usual [`Self::max_faults`].

@@ -38,15 +38,17 @@ pub struct Site(Arc<Shared>);
 struct Shared {
     services: Router,
     survey: Survey,
+    bots: Vec<&'static str>,
     boards: Mutex<Boards>,
     recent: Recent,
 }
 
 impl Site {
-    pub fn new(services: Router, survey: Survey) -> Self {
+    pub fn new(services: Router, survey: Survey, bots: Vec<&'static str>) -> Self {
         Self(Arc::new(Shared {
             services,
             survey,
+            bots,
             boards: Mutex::default(),
             recent: Recent::default(),
         }))
@@ -102,6 +104,10 @@ impl Backend {
 
     pub fn registry(&self) -> RegistryServiceClient<Channel> {
         RegistryServiceClient::new(self.channel())
+    }
+
+    pub fn bots(&self) -> &[&str] {
+        &self.site.0.bots
     }
 
     pub async fn status(&self, id: &str) -> Result<v1::TournamentStatus, Status> {

@@ -74,13 +74,15 @@ pub fn paths() -> impl Iterator<Item = &'static str> {
 }
 
 /// The pages and the API of the arbiter whose gRPC `services` these are.
-pub fn router(services: Router, survey: Survey) -> Router {
+///
+/// `bots` are the built-in ones that a person may play, the usual opponent first.
+pub fn router(services: Router, survey: Survey, bots: Vec<&'static str>) -> Router {
     let add = |router: Router<Site>, (path, handler)| router.route(path, handler);
     routes()
         .into_iter()
         .fold(Router::new(), add)
         .layer(map_response(guard))
-        .with_state(Site::new(services, survey))
+        .with_state(Site::new(services, survey, bots))
 }
 
 async fn guard(mut response: Response) -> Response {

@@ -15,7 +15,7 @@ use crate::{
 
 const DEFAULT_TIME_CONTROL: &str = "movetime=0.5";
 /// Someone is waiting for each move. This is above an admission's.
-const PRIORITY: i32 = 2_000_000;
+const PRIORITY: i32 = 2 * Tournament::AWAITED_PRIORITY;
 const MAX_OPEN: usize = 256;
 const MAX_OPEN_FOR_AN_AUTHOR: usize = 8;
 

@@ -1,15 +1,15 @@
 //! Watching a game with people. One task reads the store for all who watch a game.
 
 use std::{
-    collections::hash_map::Entry,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use futures_util::{Stream, stream};
 use rookery_proto::v1::{self, State};
+use rookery_rules::MAX_SEATS;
 use rookery_tournament::TournamentId;
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, Semaphore, watch};
 use tonic::Status;
 
 use super::{Plays, rulebook::Table};
@@ -25,10 +25,22 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(500);
 /// Each update holds the whole game, so bots that move at once are shown several moves at a time.
 const LEAST_INTERVAL: Duration = Duration::from_millis(80);
 
-#[derive(Default)]
+/// Players are not counted among the spectators, so each link has a limit of its own.
+const MAX_STREAMS_FOR_A_LINK: usize = 32;
+
 pub(super) struct Stage {
     latest: watch::Sender<Option<Result<Arc<View>, Status>>>,
     moved: Notify,
+    /// The places for each team's streams.
+    benches: [Arc<Semaphore>; MAX_SEATS],
+}
+
+impl Default for Stage {
+    fn default() -> Self {
+        let (latest, moved) = Default::default();
+        let benches = std::array::from_fn(|_| Arc::new(Semaphore::new(MAX_STREAMS_FOR_A_LINK)));
+        Self { latest, moved, benches }
+    }
 }
 
 struct View {
@@ -50,19 +62,25 @@ impl Plays {
             Some(secret) => Some(self.team_of(id, secret).await?),
             None => None,
         };
-        let mut latest = match lock(&self.stages).entry(id) {
-            Entry::Occupied(stage) => stage.get().latest.subscribe(),
-            Entry::Vacant(place) => {
-                let stage = place.insert(Arc::default());
+        let (mut latest, bench) = {
+            let mut stages = lock(&self.stages);
+            let stage = stages.entry(id).or_insert_with(|| {
+                let stage = Arc::<Stage>::default();
                 tokio::spawn(self.clone().present(id, stage.clone()));
-                stage.latest.subscribe()
-            }
+                stage
+            });
+            (stage.latest.subscribe(), team.map(|team| stage.benches[team].clone()))
         };
+        let place = bench.map(Semaphore::try_acquire_owned).transpose().map_err(|_| {
+            Status::resource_exhausted(format!(
+                "this link is open in {MAX_STREAMS_FOR_A_LINK} places; close one, or watch without its secret"
+            ))
+        })?;
         let first = latest.wait_for(Option::is_some).await.ok().and_then(|first| first.clone());
         first.transpose()?;
         latest.mark_changed();
-        Ok(stream::try_unfold(Some(latest), move |latest| async move {
-            let Some(mut latest) = latest else { return Ok(None) };
+        Ok(stream::try_unfold(Some((latest, place)), move |open| async move {
+            let Some((mut latest, place)) = open else { return Ok(None) };
             let _ = latest.changed().await;
             let view = latest.borrow_and_update().clone();
             let Some(view) = view.transpose()? else { return Ok(None) };
@@ -71,7 +89,7 @@ impl Plays {
                 seats: team.map(|team| view.teams[team].clone()).unwrap_or_default(),
                 waiting: view.waiting.clone(),
             };
-            Ok(Some((response, (!view.is_last).then_some(latest))))
+            Ok(Some((response, (!view.is_last).then_some((latest, place)))))
         }))
     }
 

@@ -16,8 +16,6 @@ const OPPONENT: &str = "built-in random";
 const TIME_CONTROL: &str = "5+0.2";
 const MAX_MOVES: u32 = 16;
 const START_TIMEOUT: Duration = Duration::from_secs(15);
-/// An author is waiting, and it is over in seconds.
-const PRIORITY: i32 = 1_000_000;
 
 /// One opening from every side, on each configuration that the bot declares, or else on chess and
 /// those of the ladder. It has the threads and memory that the ladder will give it.
@@ -53,7 +51,7 @@ pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, 
     let random = Program::Builtin(Builtin { name: "random".into(), version: 0 });
     let engines = vec![bot.clone(), Engine::new(OPPONENT.into(), random)];
     let mut trial = Tournament::new(format!("admission of {}", bot.name), venues, engines);
-    (trial.priority, trial.max_faults) = (PRIORITY, 0);
+    (trial.priority, trial.max_faults) = (Tournament::AWAITED_PRIORITY, 0);
     trial.conditions.check_engine = true;
     trial.conditions.start_timeout = START_TIMEOUT;
     trial.conditions.adjudication.max_moves = Some(MAX_MOVES);

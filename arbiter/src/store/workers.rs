@@ -15,6 +15,16 @@ pub struct Activity {
     pub refusals: u64,
 }
 
+impl Activity {
+    pub fn add_earlier(&mut self, earlier: &Self) {
+        self.machine = self.machine.take().or_else(|| earlier.machine.clone());
+        self.games += earlier.games;
+        self.faults += earlier.faults;
+        self.failures += earlier.failures;
+        self.refusals += earlier.refusals;
+    }
+}
+
 /// What a worker says of itself when it connects.
 #[derive(Clone, Debug)]
 pub struct Machine {

@@ -94,15 +94,19 @@ impl Workers {
 
     async fn write_notes(&self) {
         let _turn = self.write_turn.lock().await;
-        let notes = std::mem::take(&mut *lock(&self.unwritten));
+        let notes = Arc::new(std::mem::take(&mut *lock(&self.unwritten)));
         if notes.is_empty() {
             return;
         }
+        let shared = notes.clone();
         let written = self.store.write(move |tx| {
-            notes.iter().try_for_each(|(name, activity)| tx.add_activity(name, activity))
+            shared.iter().try_for_each(|(name, activity)| tx.add_activity(name, activity))
         });
         if let Err(error) = written.await {
-            tracing::error!("cannot note which workers have come and gone: {error}");
+            tracing::error!("cannot yet note which workers have come and gone: {error}");
+            for (name, earlier) in notes.iter() {
+                self.note(name, |activity| activity.add_earlier(earlier));
+            }
         }
     }
 
@@ -191,5 +195,33 @@ impl Workers {
     async fn tell(&self, event: Event) {
         // It is gone only at shutdown, and the next start reads the store.
         let _ = self.dispatcher.send(event).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn notes_that_the_store_refuses_are_written_with_the_next() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("db");
+        let store = Store::open(&path, Default::default()).unwrap();
+        let workers = Workers::new(store.clone(), mpsc::channel(1).0, Arc::default());
+        let behind_its_back =
+            |sql| rusqlite::Connection::open(&path).unwrap().execute_batch(sql).unwrap();
+
+        behind_its_back(
+            "CREATE TRIGGER no BEFORE INSERT ON workers BEGIN SELECT RAISE(FAIL, 'no'); END",
+        );
+        workers.note_arrival(&Hello { name: "w".into(), slots: 4, ..Default::default() });
+        workers.note_failure("w");
+        workers.write_notes().await;
+        behind_its_back("DROP TRIGGER no");
+        workers.note_failure("w");
+        workers.write_notes().await;
+
+        let listed = store.read(|tx| tx.workers("", 1)).await.unwrap();
+        assert_eq!((listed[0].slots, listed[0].failures), (4, 2));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, time::Duration};
 
-use rookery_rules::{Game, Position, Seat, Termination};
+use rookery_rules::{Game, Position, Seat, Termination, pgn::seat_tag};
 use rookery_tournament::{Clock, Fault, GameRecord, Rule};
 
 /// For each team, its engine and its place.
@@ -33,7 +33,7 @@ pub fn reason(record: &GameRecord) -> String {
     let transcript = &record.transcript;
     let (termination, places) = (transcript.outcome.termination, &transcript.outcome.places);
     if let Some(fault) = transcript.faults.last().filter(|_| termination.is_forfeit()) {
-        let loser = colour(fault.forfeit.seat.index());
+        let loser = seat_tag(fault.forfeit.seat.index());
         return match termination {
             Termination::Time => {
                 format!("{loser} loses on time ({}ms overrun)", overrun(record, fault).as_millis())
@@ -53,19 +53,11 @@ pub fn reason(record: &GameRecord) -> String {
         Termination::KingCaptured => "capturing the king",
         other => other.name(),
     };
-    let winner = places.iter().position(|&place| place == 1).map(colour);
+    let winner = places.iter().position(|&place| place == 1).map(seat_tag);
     match winner.filter(|_| places.iter().any(|&place| place > 1)) {
         Some(winner) if termination == Termination::Checkmate => format!("{winner} mates"),
         Some(winner) => format!("{winner} wins by {cause}"),
         None => format!("Draw by {cause}"),
-    }
-}
-
-fn colour(seat_index: usize) -> Cow<'static, str> {
-    match seat_index {
-        0 => "White".into(),
-        1 => "Black".into(),
-        _ => format!("Seat{}", seat_index + 1).into(),
     }
 }
 

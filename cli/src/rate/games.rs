@@ -3,7 +3,7 @@
 use std::{collections::HashMap, path::Path};
 
 use foldhash::quality::RandomState;
-use rookery_rules::MAX_SEATS;
+use rookery_rules::{MAX_SEATS, pgn::seat_tag};
 
 use super::{
     boards::Boards,
@@ -115,8 +115,7 @@ impl Games {
 
 fn player(game: &Skim, seat: usize) -> Result<&[u8], String> {
     game.player(seat).filter(|name| !matches!(name, [] | [b'?'])).ok_or_else(|| {
-        let tag = ["White", "Black"].get(seat);
-        let tag = tag.map_or_else(|| format!("Seat{}", seat + 1), |&tag| tag.to_owned());
+        let tag = seat_tag(seat);
         format!("it names no {tag}; add [{tag} \"NAME\"]")
     })
 }

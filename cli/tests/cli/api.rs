@@ -6,12 +6,9 @@ use rookery_proto::v1::{
     work_response::Message as Heard,
 };
 use serde_json::json;
-use tonic::{Code, Request, transport::Channel};
+use tonic::{Code, Request};
 
-use crate::{
-    arena::Arena,
-    puppet::{FOOLS_MATE, Puppet, from_the_start},
-};
+use crate::support::{Arena, FOOLS_MATE, Puppet, from_the_start};
 
 #[tokio::test]
 async fn a_report_that_does_not_replay_is_refused_and_counted() {
@@ -135,10 +132,6 @@ async fn a_higher_priority_goes_first() {
     }
 }
 
-async fn connect(arena: &Arena) -> Channel {
-    Channel::from_shared(format!("http://{}", arena.address)).unwrap().connect().await.unwrap()
-}
-
 fn signed<T>(token: Option<&str>, message: T) -> Request<T> {
     let mut request = Request::new(message);
     if let Some(token) = token {
@@ -154,7 +147,7 @@ async fn an_upload_that_does_not_match_its_hash_leaves_nothing() {
     let arena = Arena::new("15");
     let token = arena.folder.read("rookery-data/tokens/admin");
     let part = v1::UploadFileRequest { hash: "0".repeat(64), data: b"half of it".to_vec() };
-    let refusal = ArbiterServiceClient::new(connect(&arena).await)
+    let refusal = ArbiterServiceClient::new(arena.channel())
         .upload_file(signed(Some(&token), tokio_stream::once(part)))
         .await;
     assert_eq!(refusal.unwrap_err().code(), Code::InvalidArgument);
@@ -173,12 +166,12 @@ async fn health_and_reflection_know_both_services() {
         host: String::new(),
         message_request: Some(MessageRequest::ListServices(String::new())),
     };
-    let answers = ServerReflectionClient::new(connect(&arena).await)
+    let answers = ServerReflectionClient::new(arena.channel())
         .server_reflection_info(tokio_stream::once(list))
         .await;
     let listed = format!("{:?}", answers.unwrap().into_inner().message().await.unwrap());
 
-    let mut health = tonic_health::pb::health_client::HealthClient::new(connect(&arena).await);
+    let mut health = tonic_health::pb::health_client::HealthClient::new(arena.channel());
     for service in ["rookery.v1.ArbiterService", "rookery.v1.WorkerService"] {
         let answer = health
             .check(tonic_health::pb::HealthCheckRequest { service: service.into() })

@@ -4,11 +4,8 @@ use std::{fs, io::Read, os::unix::fs::PermissionsExt};
 
 use serde_json::json;
 
-use crate::{
-    arena::Arena,
-    cluster::{assert_each_game_once_and_no_forfeit, gated, play_until},
-    run::randoms,
-    support::Folder,
+use crate::support::{
+    Arena, Folder, assert_each_game_once_and_no_forfeit, gated, play_until, randoms,
 };
 
 type Entries = Vec<(String, Vec<u8>)>;

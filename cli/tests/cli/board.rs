@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
+
+use crate::support::{Folder, ROOKERY, Reply};
 
 const DUEL: &str =
     "rules = \"otherchess\"\nboard = \"\"\"\n. n k r\n. # p +\n+ # P .\n. R+ K N\n\"\"\"\n";
@@ -11,31 +13,16 @@ const SAVED: &str = r#"{"width": "4", "height": 4, "pieces": [
     {"posx": 0, "posy": 0, "type": "king", "side": "black"},
     {"posx": 3, "posy": 3, "type": "king", "side": "white"}]}"#;
 
-struct Reply {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
-
-impl Reply {
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).expect("stdout is one JSON document")
-    }
-}
-
 /// Runs `rookery board` in a folder that holds `duel.toml`, `ragged.toml` and `saved.json`.
 fn board_with(variables: &[(&str, &str)], arguments: &[&str]) -> Reply {
-    let folder = tempfile::tempdir().expect("a temporary folder");
-    for (name, text) in
-        [("duel.toml", DUEL), ("ragged.toml", &DUEL.replace("p +", "p")), ("saved.json", SAVED)]
-    {
-        std::fs::write(folder.path().join(name), text).expect("the folder is writable");
-    }
-    let mut command = Command::new(env!("CARGO_BIN_EXE_rookery"));
+    let folder = Folder::new();
+    folder.write("duel.toml", DUEL).write("saved.json", SAVED);
+    folder.write("ragged.toml", DUEL.replace("p +", "p"));
+    let mut command = Command::new(ROOKERY);
     command
         .arg("board")
         .args(arguments)
-        .current_dir(&folder)
+        .current_dir(folder.path(""))
         .env_clear()
         .envs(variables.iter().copied());
     let output = command.output().expect("rookery starts");

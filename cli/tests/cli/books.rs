@@ -4,10 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use crate::{
-    arena::Arena,
-    support::{Folder, ROOKERY, Reply, json_lines},
-};
+use crate::support::{Arena, Folder, ROOKERY, Reply, json_lines};
 
 const PGN: &str = "[Event \"a\"]\n\n1. e4 e5 2. Nf3 *\n\n[Event \"b\"]\n\n1. d4 d5 *\n";
 const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";

@@ -174,6 +174,19 @@ fn an_xboard_engine_is_spoken_to_as_it_declares() {
 }
 
 #[test]
+fn an_xboard_engine_gets_its_options_as_in_a_game() {
+    let cases = "uci) ;;\nping*) exit;;\n\
+                 protover*) echo 'feature memory=1 option=\"Book -check 0\" ping=1 done=1';;";
+    let options = ["--option", "hash=64", "--option", "book=true", "--option", "Bok=1"];
+    let report = check_script(&bot(cases), &options);
+    assert_says(&report, "options given", "finding", "did you mean \"Book\"?");
+    assert_eq!(
+        steps(&report)[2]["exchange"],
+        json!(["> memory 64", "> option Book=1", "> ping 1"])
+    );
+}
+
+#[test]
 fn the_text_report_shows_the_exchange_and_the_cure() {
     let folder = Folder::new();
     folder.script("engine", &bot("go*) echo 'bestmove e2e5';;"));

@@ -3,44 +3,10 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::{
-    arena::Arena,
-    run::{indexes, randoms},
-    support::{Folder, ROOKERY, eventually, json_lines},
+use crate::support::{
+    Arena, Folder, assert_each_game_once_and_no_forfeit, eventually, gated, json_lines, play_until,
+    randoms,
 };
-
-/// Twenty games of a random mover that starts each only when the test has let it through.
-pub fn gated(arena: &Arena) -> String {
-    let place = arena.folder.path("").display().to_string();
-    arena.folder.write("net", "weights").script(
-        "engine",
-        &format!(
-            "test \"$(cat net)\" = weights || exit 1
-             while read -r line; do
-               case $line in ucinewgame)
-                 echo >> '{place}/started'
-                 until [ $(wc -l < '{place}/started') -le \"0$(cat '{place}/gate')\" ]; do sleep 0.02; done ;;
-               esac
-               echo \"$line\"
-             done | '{ROOKERY}' bot random"
-        ),
-    );
-    randoms("configurations = ['chess']\nrounds = 10\nstart_timeout = 100", &["a"])
-        + "[[engines]]\ncommand = './engine'\nfiles = ['net']"
-}
-
-/// Lets games start until `count` have, and waits for one more to be held back.
-pub fn play_until(arena: &Arena, count: usize) {
-    arena.folder.write("gate", count.to_string());
-    eventually("a game is held back", || {
-        (arena.folder.read("started").len() > count).then_some(())
-    });
-}
-
-pub fn assert_each_game_once_and_no_forfeit(games: &[Value]) {
-    assert_eq!(indexes(games), (0..20).collect::<Vec<_>>());
-    assert!(games.iter().all(|game| game["forfeits"] == json!([])));
-}
 
 #[test]
 fn a_killed_worker_loses_no_game_and_the_cluster_plays_what_run_plays() {

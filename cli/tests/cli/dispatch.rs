@@ -3,11 +3,7 @@
 use rookery_proto::v1::{self, work_response::Message as Heard};
 use serde_json::json;
 
-use crate::{
-    arena::Arena,
-    puppet::{Puppet, from_the_start},
-    run::randoms,
-};
+use crate::support::{Arena, Puppet, from_the_start, randoms};
 
 fn tournament_of(job: &v1::Job) -> &str {
     &job.key.as_ref().unwrap().tournament

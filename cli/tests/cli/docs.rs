@@ -5,10 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{
-    arena::Arena,
-    support::{Folder, ROOKERY},
-};
+use crate::support::{Arena, Folder, ROOKERY};
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()

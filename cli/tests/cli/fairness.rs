@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{arena::Arena, support::Folder};
+use crate::support::{Arena, Folder};
 
 fn board(name: &str, rows: &str) -> String {
     format!("name = '{name}'\nrules = 'otherchess'\nboard = '''\n{rows}\n'''")

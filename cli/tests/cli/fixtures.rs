@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use serde_json::Value;
 
-use crate::{arena::Arena, support::json_lines};
+use crate::support::{Arena, json_lines};
 
 /// Asserts that `now` says all that `then` did. It may say more, and a fit may differ in its last digits.
 #[track_caller]

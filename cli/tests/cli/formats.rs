@@ -5,11 +5,7 @@ use std::{fs, path::Path};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::{
-    arena::Arena,
-    run::{indexes, randoms},
-    support::{Folder, ROOKERY, eventually, json_lines},
-};
+use crate::support::{Arena, Folder, ROOKERY, eventually, indexes, json_lines, randoms};
 
 const RUN: [&str; 7] = ["run", "t.toml", "--json", "--games", "g.jsonl", "--concurrency", "1"];
 

@@ -5,11 +5,8 @@ use std::env::consts::ARCH;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::{
-    arena::Arena,
-    cluster::{gated, play_until},
-    run::{indexes, randoms},
-    support::{Folder, Process, ROOKERY, eventually, json_lines},
+use crate::support::{
+    Arena, Folder, Process, ROOKERY, eventually, gated, indexes, json_lines, play_until, randoms,
 };
 
 /// A random mover against an engine with these keys, which may run `./good` or `./bad`.

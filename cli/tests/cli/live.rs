@@ -6,35 +6,15 @@ use rookery_proto::v1::{
     self, live_service_client::LiveServiceClient, work_request::Message as Say,
     work_response::Message as Heard,
 };
-use tonic::{Streaming, transport::Channel};
+use tonic::Streaming;
 
-use crate::{
-    arena::Arena,
-    puppet::{Puppet, from_the_start},
-    run::randoms,
-    support::{ROOKERY, eventually},
-};
+use crate::support::{Arena, Puppet, ROOKERY, eventually, from_the_start, next, randoms};
 
 const GLIMPSES: &str = "rookery_live_updates_total";
 
-pub fn arena(lease: &'static str) -> Arena {
-    let mut arena = Arena::empty(lease);
-    arena.queue_flags.clear();
-    arena.start_arbiter();
-    arena
-}
-
-pub fn channel(arena: &Arena) -> Channel {
-    Channel::from_shared(format!("http://{}", arena.address)).unwrap().connect_lazy()
-}
-
-pub async fn next<T>(stream: &mut Streaming<T>) -> Option<T> {
-    tokio::time::timeout(Duration::from_secs(120), stream.message()).await.unwrap().unwrap()
-}
-
 async fn watch(arena: &Arena, id: &str) -> Streaming<v1::WatchLiveGamesResponse> {
     let request = v1::WatchLiveGamesRequest { id: id.into(), first_index: None };
-    LiveServiceClient::new(channel(arena)).watch_live_games(request).await.unwrap().into_inner()
+    LiveServiceClient::new(arena.channel()).watch_live_games(request).await.unwrap().into_inner()
 }
 
 async fn game_when(
@@ -55,7 +35,7 @@ fn plies(game: &v1::Game) -> usize {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_game_is_streamed_only_once_watched_even_in_mid_move_and_again_after_a_restart() {
-    let mut arena = arena("3600");
+    let mut arena = Arena::without_redis("");
     let place = arena.folder.path("").display().to_string();
     arena.folder.write("gate", "1").script(
         "engine",
@@ -76,7 +56,7 @@ async fn a_game_is_streamed_only_once_watched_even_in_mid_move_and_again_after_a
     let _worker = arena.worker("w", &["--no-sandbox"]);
     eventually("Black thinks", || (arena.folder.read("asked").len() == 2).then_some(()));
     let request = v1::ListLiveJobsRequest { id: id.clone() };
-    let jobs = LiveServiceClient::new(channel(&arena)).list_live_jobs(request).await.unwrap();
+    let jobs = LiveServiceClient::new(arena.channel()).list_live_jobs(request).await.unwrap();
     let job = v1::LiveJob {
         first_index: 0,
         configuration: "chess".into(),
@@ -108,7 +88,7 @@ async fn a_game_is_streamed_only_once_watched_even_in_mid_move_and_again_after_a
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_spectator_of_fast_games_is_moved_from_job_to_job_until_the_tournament_stops() {
-    let arena = arena("3600");
+    let arena = Arena::without_redis("");
     let id = arena.submit(&randoms("configurations = ['chess']\nrounds = 1000000", &["a", "b"]));
     let _worker = arena.worker("w", &[]);
     let mut stream = watch(&arena, &id).await;
@@ -120,7 +100,7 @@ async fn a_spectator_of_fast_games_is_moved_from_job_to_job_until_the_tournament
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn only_the_holder_is_believed_and_it_stops_when_the_last_spectator_leaves() {
-    let arena = arena("3600");
+    let arena = Arena::without_redis("");
     let id = arena.submit(&from_the_start("rounds = 1"));
     let (mut holder, mut other) = (Puppet::join(&arena, 1).await, Puppet::join(&arena, 2).await);
     let job = holder.job().await.key;

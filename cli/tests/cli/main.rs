@@ -4,7 +4,6 @@
 
 mod access;
 mod api;
-mod arena;
 mod backup;
 mod board;
 mod books;
@@ -24,7 +23,6 @@ mod live;
 mod matches;
 mod play;
 mod protocols;
-mod puppet;
 mod rate;
 mod redis;
 mod registry;

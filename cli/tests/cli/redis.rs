@@ -2,11 +2,7 @@
 
 use std::net::TcpListener;
 
-use crate::{
-    arena::{ANY_PORT, Arena},
-    run::randoms,
-    support::{Reply, eventually},
-};
+use crate::support::{ANY_PORT, Arena, Reply, eventually, randoms};
 
 /// As Redis has it, and as a URL does.
 const PASSWORD: (&str, &str) = ("sesame/@#", "sesame%2F%40%23");
@@ -27,15 +23,6 @@ fn guarded(arena: &mut Arena, flags: &str) -> u16 {
         arena.redis = Some(redis);
         ready().then_some(port)
     })
-}
-
-/// Writes NAME.pem and NAME.key.
-pub fn certify(arena: &Arena, name: &str, more: &str) {
-    let command = format!(
-        "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} -out {name}.pem -keyout {name}.key {more}"
-    );
-    let arguments: Vec<_> = command.split_whitespace().collect();
-    arena.folder.start_program("openssl", &arguments).wait().ok();
 }
 
 fn set_flags(arena: &mut Arena, flags: &str) {
@@ -89,10 +76,9 @@ fn a_password_is_used_and_never_shown() {
 #[test]
 fn tls_trusts_only_the_named_authority_and_the_certified_host() {
     let mut arena = Arena::empty("15");
-    certify(&arena, "ca", "");
-    certify(&arena, "stranger", "");
-    certify(
-        &arena,
+    arena.folder.certify("ca", "");
+    arena.folder.certify("stranger", "");
+    arena.folder.certify(
         "server",
         "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
     );

@@ -5,24 +5,9 @@ use std::{collections::HashSet, path::Path};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, ROOKERY, eventually, json_lines};
+use crate::support::{Folder, ROOKERY, eventually, indexes, json_lines, randoms};
 
 const RUN: [&str; 5] = ["run", "t.toml", "--json", "--games", "g.jsonl"];
-
-/// A tournament of random movers, told apart by their seeds.
-pub fn randoms(top: &str, names: &[&str]) -> String {
-    let engine = |(seed, name)| {
-        format!("[[engines]]\nname = {name:?}\nbuiltin = 'random'\noptions = {{ Seed = {seed} }}\n")
-    };
-    format!(
-        "time_control = 'depth=1'\nopenings = {{ random_plies = 4 }}\n{top}\n{}",
-        (1..).zip(names).map(engine).collect::<String>()
-    )
-}
-
-pub fn indexes(games: &[Value]) -> Vec<u64> {
-    games.iter().map(|game| game["index"].as_u64().unwrap()).collect()
-}
 
 fn games(folder: &Folder) -> Vec<Value> {
     json_lines(&folder.read("g.jsonl"))
@@ -232,6 +217,14 @@ fn a_dry_run_counts_the_games_and_stores_nothing() {
     // 76 seats of 70 seconds each, two at a time.
     assert_eq!(plan["estimated_seconds"], json!(2_660.0));
     assert!(!folder.path("rookery-data").exists());
+}
+
+#[test]
+fn a_dry_run_of_a_submission_needs_no_arbiter_and_no_token() {
+    let folder = Folder::new();
+    folder.write("t.toml", randoms("configurations = ['chess']\nrounds = 5", &["a", "b"]));
+    let submit = ["tournament", "submit", "t.toml", "--dry-run", "--json", "--token-file", "none"];
+    assert_eq!(folder.run(&submit).ok().json()["games_planned"], 10);
 }
 
 #[test]

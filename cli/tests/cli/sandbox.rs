@@ -6,11 +6,7 @@ use std::{fs, net::TcpListener, path::Path};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::{
-    arena::Arena,
-    run::randoms,
-    support::{Folder, ROOKERY, eventually, json_lines},
-};
+use crate::support::{Arena, Folder, ROOKERY, eventually, json_lines, randoms};
 
 const RUN: [&str; 8] =
     ["run", "t.toml", "--concurrency", "1", "--games", "g.jsonl", "--engine-log", "log"];

@@ -5,11 +5,9 @@ use std::time::{Duration, Instant};
 use rookery_proto::v1::{self, Disposition, work_request::Message as Say};
 use serde_json::Value;
 
-use crate::{
-    arena::Arena,
-    cluster::{assert_each_game_once_and_no_forfeit, gated, play_until},
-    puppet::{FOOLS_MATE, Puppet, from_the_start, mate},
-    support::eventually,
+use crate::support::{
+    Arena, FOOLS_MATE, Puppet, assert_each_game_once_and_no_forfeit, eventually, from_the_start,
+    gated, mate, play_until,
 };
 
 fn waits_for(arena: &Arena, id: &str, words: &str) -> Value {

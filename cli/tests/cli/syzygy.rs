@@ -4,10 +4,7 @@ use std::{env, fs};
 
 use serde_json::{Value, json};
 
-use crate::{
-    arena::Arena,
-    support::{Folder, Reply, json_lines},
-};
+use crate::support::{Arena, Folder, Reply, json_lines};
 
 const WON_ROOK_ENDING: &str = "8/8/8/4k3/8/8/8/KR6 w - - 0 1";
 

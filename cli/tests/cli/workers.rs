@@ -5,11 +5,7 @@ use std::collections::BTreeMap;
 use rookery_stats::{GameResult, Layout, Tally, rate};
 use serde_json::{Value, json};
 
-use crate::{
-    arena::Arena,
-    run::{indexes, randoms},
-    support::{ROOKERY, Reply, eventually},
-};
+use crate::support::{Arena, ROOKERY, Reply, eventually, indexes, randoms};
 
 fn workers(arena: &Arena, arguments: &[&str]) -> Reply {
     arena.folder.run(&[&["workers", "--arbiter", &arena.address], arguments].concat())

@@ -17,6 +17,8 @@ mod read;
 mod record;
 mod write;
 
+use std::borrow::Cow;
+
 pub use read::{ReadError, Reader};
 pub use record::Record;
 pub use write::{Notation, Style, write, write_as};
@@ -26,3 +28,12 @@ const BOARD: &str = "OtherChessBoard";
 const FEN: &str = "FEN";
 const FORFEITS: &str = "Forfeits";
 const ADJUDICATION: &str = "Adjudication";
+
+/// The tag that names who plays the seat with this index: `White`, `Black`, `Seat3` and so on.
+pub fn seat_tag(index: usize) -> Cow<'static, str> {
+    match index {
+        0 => "White".into(),
+        1 => "Black".into(),
+        _ => format!("Seat{}", index + 1).into(),
+    }
+}

@@ -21,7 +21,6 @@ use crate::{
     widgets::{self, Page, count, elo, elo_error, escaped, sprites, table},
 };
 
-const BOTS: [&str; 4] = ["alphabeta", "mcts", "greedy", "random"];
 const PEOPLE_SHOWN: usize = 100;
 
 #[derive(Deserialize)]
@@ -57,7 +56,7 @@ pub async fn lobby(backend: Backend, Query(wish): Query<Wish>) -> Shown {
         .columns {
             section {
                 h2 { "A new game" }
-                form #lobby data-bots=(widgets::json(&BOTS)) {
+                form #lobby data-bots=(widgets::json(&backend.bots())) {
                     .fields {
                         label { "Board" select name="board" { @for (board, value) in &boards {
                             option value=(value) data-teams=(widgets::json(&teams(board))) { (board.name()) }

@@ -3,6 +3,7 @@
 use axum::extract::Query;
 use maud::html;
 use rookery_proto::v1;
+use rookery_tournament::Tournament;
 
 use super::{After, Shown};
 use crate::{
@@ -24,8 +25,7 @@ pub async fn page(backend: Backend, Query(After { after }): Query<After<String>>
     let queue_rows = html! {
         @for lane in &queue { tr {
             th scope="row" { a.name href={ "/tournaments/" (lane.id) } { (lane.name) } }
-            // Admissions and games with people go before any tournament.
-            td.number { @if lane.priority >= 1_000_000 { "first" } @else { (lane.priority) } }
+            td.number { @if lane.priority >= Tournament::AWAITED_PRIORITY { "first" } @else { (lane.priority) } }
             td.number { (count(lane.leased)) }
             td.number { (count(lane.waiting)) }
             td.wide.prose.quiet { (lane.obstacle()) }

@@ -2,13 +2,8 @@
 
 use std::fs;
 
-use super::{arbiter, client, issue, run_as};
-use crate::{
-    arena::Arena,
-    puppet::from_the_start,
-    run::randoms,
-    support::{ROOKERY, Reply},
-};
+use super::{issue, run_as};
+use crate::support::{Arena, ROOKERY, Reply, from_the_start, randoms};
 
 fn submit_as(arena: &Arena, name: &str, file: &str) -> Reply {
     arena.folder.write("t.toml", file);
@@ -31,7 +26,7 @@ fn with_bot(arena: &Arena, top: &str, keys: &str) -> String {
 
 #[test]
 fn an_author_steers_only_their_own_tournaments_even_with_a_new_token() {
-    let arena = arbiter("");
+    let arena = Arena::without_redis("");
     for (role, name) in [("author", "ada"), ("author", "bob"), ("organiser", "olga")] {
         issue(&arena, role, name);
     }
@@ -51,7 +46,7 @@ fn an_author_steers_only_their_own_tournaments_even_with_a_new_token() {
 
 #[test]
 fn an_authors_tournament_is_bounded_and_an_organisers_is_not() {
-    let arena = arbiter("--author-time 100 --author-threads 2 --author-memory-mb 64");
+    let arena = Arena::without_redis("--author-time 100 --author-threads 2 --author-memory-mb 64");
     issue(&arena, "author", "ada");
     issue(&arena, "organiser", "olga");
     let timed = |control| from_the_start("").replace("depth=1", control);
@@ -79,7 +74,7 @@ fn an_authors_tournament_is_bounded_and_an_organisers_is_not() {
 
 #[test]
 fn unfinished_games_and_tournaments_count_against_their_author_until_they_end() {
-    let arena = arbiter("--author-games 10 --author-tournaments 2");
+    let arena = Arena::without_redis("--author-games 10 --author-tournaments 2");
     issue(&arena, "author", "ada");
     issue(&arena, "author", "bob");
     let first = id(submit_as(&arena, "ada", &from_the_start("rounds = 3")));
@@ -97,7 +92,7 @@ fn unfinished_games_and_tournaments_count_against_their_author_until_they_end() 
 
 #[test]
 fn an_upload_past_the_quota_is_refused_and_leaves_nothing() {
-    let arena = arbiter("--author-upload-mb 1");
+    let arena = Arena::without_redis("--author-upload-mb 1");
     issue(&arena, "author", "ada");
     let file = with_bot(&arena, "", "files = ['net']");
     arena.folder.write("net", vec![1; 600_000]);
@@ -111,8 +106,8 @@ fn an_upload_past_the_quota_is_refused_and_leaves_nothing() {
 
 #[tokio::test]
 async fn naming_anothers_file_by_its_hash_is_like_naming_one_that_is_not_there() {
-    let arena = arbiter("");
-    let [ada, bob] = ["ada", "bob"].map(|name| client(&arena, &issue(&arena, "author", name)));
+    let arena = Arena::without_redis("");
+    let [ada, bob] = ["ada", "bob"].map(|name| arena.client(&issue(&arena, "author", name)));
     arena.folder.write("book.epd", "4k3/8/8/8/8/8/4P3/4K3 w - -\n");
     let with_book =
         from_the_start("").replace("openings = {  }", "openings = { file = 'book.epd' }");
@@ -138,7 +133,7 @@ async fn naming_anothers_file_by_its_hash_is_like_naming_one_that_is_not_there()
 
 #[test]
 fn an_author_plays_a_match_on_the_cluster() {
-    let arena = arbiter("");
+    let arena = Arena::without_redis("");
     issue(&arena, "author", "ada");
     let _worker = arena.worker("one", &["--no-sandbox"]);
     with_bot(&arena, "", "");

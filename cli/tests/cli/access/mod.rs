@@ -10,20 +10,7 @@ use std::{
     net::TcpStream,
 };
 
-use rookery_client::Client;
-
-use crate::{
-    arena::Arena,
-    support::{Process, Reply},
-};
-
-/// An arbiter with these flags, and no Redis.
-fn arbiter(flags: &str) -> Arena {
-    let mut arena = Arena::empty("3600");
-    arena.queue_flags = flags.split_whitespace().map(String::from).collect();
-    arena.start_arbiter();
-    arena
-}
+use crate::support::{Arena, Process, Reply};
 
 /// Starts a command with the token in the file `NAME.token`, or for `admin` the arbiter's own.
 fn start_as(arena: &Arena, name: &str, line: &str) -> Process {
@@ -42,10 +29,6 @@ fn issue(arena: &Arena, role: &str, name: &str) -> String {
         run_as(arena, "admin", &format!("token create --role {role} --name {name}")).ok().stdout;
     arena.folder.write(&format!("{name}.token"), &token);
     token.trim().to_owned()
-}
-
-fn client(arena: &Arena, token: &str) -> Client {
-    Client::new(&arena.address, Some(token)).unwrap()
 }
 
 fn http_status(arena: &Arena, path: &str, token: Option<&str>) -> u16 {

@@ -7,7 +7,8 @@ use prost_types::FileDescriptorSet;
 use tonic::{Code, Request, client::Grpc, transport::Channel};
 use tonic_prost::ProstCodec;
 
-use super::{arbiter, http_status, http_status_of, issue};
+use super::{http_status, http_status_of, issue};
+use crate::support::Arena;
 
 const ROLES: [&str; 5] = ["admin", "organiser", "author", "worker", "reader"];
 
@@ -166,9 +167,8 @@ async fn call(channel: &Channel, path: &str, token: Option<&str>) -> Outcome {
 #[tokio::test]
 async fn each_role_reaches_just_what_its_rows_say_on_a_public_and_on_a_private_arbiter() {
     for private in [false, true] {
-        let arena = arbiter(if private { "--private" } else { "" });
-        let channel =
-            Channel::from_shared(format!("http://{}", arena.address)).unwrap().connect_lazy();
+        let arena = Arena::without_redis(if private { "--private" } else { "" });
+        let channel = arena.channel();
         let mut callers = vec![("no token", None), ("a bad token", Some("guess".to_owned()))];
         callers
             .extend(ROLES.map(|role| (role, Some(issue(&arena, role, &format!("some-{role}"))))));

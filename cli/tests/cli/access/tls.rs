@@ -1,14 +1,14 @@
 //! gRPC and HTTP over TLS, on the one port.
 
-use super::{arbiter, run_as, start_as};
-use crate::{arena::Arena, puppet::from_the_start, redis::certify};
+use super::{run_as, start_as};
+use crate::support::{Arena, from_the_start};
 
 fn certified() -> Arena {
     let arena = Arena::empty("15");
-    certify(&arena, "ca", "");
-    certify(&arena, "stranger", "");
+    arena.folder.certify("ca", "");
+    arena.folder.certify("stranger", "");
     let signed = "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
-    certify(&arena, "server", signed);
+    arena.folder.certify("server", signed);
     arena
 }
 
@@ -56,7 +56,7 @@ fn clients_workers_and_curl_all_speak_tls() {
 
 #[test]
 fn a_wrong_scheme_name_or_authority_ends_a_client_or_worker_with_its_cure() {
-    let (arena, plain) = (secure_arbiter(), arbiter(""));
+    let (arena, plain) = (secure_arbiter(), Arena::without_redis(""));
     let (address, other_name) = (&arena.address, arena.address.replace("127.0.0.1", "localhost"));
     for (flags, words) in [
         (format!("http://{address}"), "write its address as https://"),

@@ -7,12 +7,8 @@ use rookery_proto::v1::{self, work_request::Message as Say, work_response::Messa
 use tokio_stream::StreamExt;
 use tonic::Code;
 
-use super::{arbiter, client, http_status, issue, run_as, start_as};
-use crate::{
-    arena::Arena,
-    puppet::{Puppet, from_the_start},
-    support::eventually,
-};
+use super::{http_status, issue, run_as, start_as};
+use crate::support::{Arena, Puppet, eventually, from_the_start};
 
 fn listed(arena: &Arena, caller: &str) -> Vec<String> {
     let list = run_as(arena, caller, "token list --json").ok().json();
@@ -23,7 +19,7 @@ fn listed(arena: &Arena, caller: &str) -> Vec<String> {
 
 #[test]
 fn a_token_is_told_once_and_is_neither_stored_nor_logged() {
-    let mut arena = arbiter("--private");
+    let mut arena = Arena::without_redis("--private");
     let token = issue(&arena, "reader", "ada");
     assert_eq!(arena.folder.read("ada.token").len(), 65);
     assert_eq!(listed(&arena, "admin"), ["ada reader", "admin admin", "worker worker"]);
@@ -49,7 +45,7 @@ fn a_token_is_told_once_and_is_neither_stored_nor_logged() {
 
 #[test]
 fn a_revoked_file_token_stays_revoked_until_its_file_is_replaced() {
-    let mut arena = arbiter("");
+    let mut arena = Arena::without_redis("");
     issue(&arena, "admin", "root");
     run_as(&arena, "root", "token revoke admin").ok();
     run_as(&arena, "root", "token revoke worker").ok();
@@ -67,9 +63,9 @@ fn a_revoked_file_token_stays_revoked_until_its_file_is_replaced() {
 #[tokio::test]
 async fn revoking_ends_a_readers_stream_and_a_workers_whose_job_is_free_at_once() {
     // Its leases last an hour.
-    let arena = arbiter("--private");
+    let arena = Arena::without_redis("--private");
     let id = arena.submit(&from_the_start(""));
-    let worker = client(&arena, &issue(&arena, "worker", "attic"));
+    let worker = arena.client(&issue(&arena, "worker", "attic"));
     let builtins = rookery_lab::builtins().iter().map(Into::into).collect();
     let hello =
         v1::Hello { name: "attic".into(), instance: 7, slots: 1, builtins, ..Default::default() };
@@ -85,7 +81,7 @@ async fn revoking_ends_a_readers_stream_and_a_workers_whose_job_is_free_at_once(
     assert_eq!(hears.message().await.unwrap_err().code(), Code::Unauthenticated);
     assert_eq!(Puppet::join(&arena, 8).await.job().await.key, held.key);
 
-    let reader = client(&arena, &issue(&arena, "reader", "ada"));
+    let reader = arena.client(&issue(&arena, "reader", "ada"));
     let revoke = |_: &_| drop(run_as(&arena, "admin", "token revoke ada"));
     let end = reader.wait(&id, revoke).await.unwrap_err();
     assert_eq!(end.to_string(), "the token has been revoked; ask the admin for another");
@@ -93,7 +89,7 @@ async fn revoking_ends_a_readers_stream_and_a_workers_whose_job_is_free_at_once(
 
 #[test]
 fn a_worker_that_starts_before_a_private_arbiter_plays_until_it_is_revoked() {
-    let mut arena = arbiter("--private");
+    let mut arena = Arena::without_redis("--private");
     arena.arbiter = None;
     fs::remove_dir_all(arena.folder.path("rookery-data")).unwrap();
     let worker = start_as(&arena, "admin", "worker --slots 1");
@@ -107,7 +103,7 @@ fn a_worker_that_starts_before_a_private_arbiter_plays_until_it_is_revoked() {
 
 #[tokio::test]
 async fn authors_readers_and_strangers_meet_the_rate_limit_each_alone() {
-    let arena = arbiter("--rate-limit 1");
+    let arena = Arena::without_redis("--rate-limit 1");
     let [author, reader, organiser, worker] = ["author", "reader", "organiser", "worker"]
         .map(|role| issue(&arena, role, &format!("some-{role}")));
     let until_refused =
@@ -120,7 +116,7 @@ async fn authors_readers_and_strangers_meet_the_rate_limit_each_alone() {
     assert_eq!(until_refused("/unlisted", Some(&organiser)), None);
     assert_eq!(until_refused("/unlisted", Some(&worker)), None);
 
-    let author = client(&arena, &author);
+    let author = arena.client(&author);
     for _ in 0..300 {
         if let Err(ClientError::Refused { code, .. }) = author.tournaments(None).await {
             return assert_eq!(code, Code::ResourceExhausted);

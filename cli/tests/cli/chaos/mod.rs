@@ -20,12 +20,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use self::proxy::Proxy;
-use crate::{
-    arena::{ANY_PORT, Arena, Worker},
-    puppet::Puppet,
-    run::indexes,
-    support::eventually,
-};
+use crate::support::{ANY_PORT, Arena, Puppet, Worker, eventually, indexes};
 
 const WORKERS: usize = 3;
 /// The engines' pauses keep the workers under 20 games a second, and no fault takes five seconds.

@@ -11,7 +11,7 @@ use std::{
 use prost::Message;
 use rookery_proto::v1::{self, Disposition, work_request, work_response};
 
-use crate::arena::ANY_PORT;
+use crate::support::ANY_PORT;
 
 /// What an HTTP/2 client says before its first frame.
 const PREFACE_BYTES: usize = 24;

@@ -1,7 +1,7 @@
 //! What a match prints and records.
 
 use super::{FOOLS, RESIGN, folder, game_numbers, lines, play, sorted};
-use crate::arena::Arena;
+use crate::support::Arena;
 
 /// Holds the second game of `book.pgn` back until the fourth has been printed.
 const HOLD_GAME_2: &str = r#"case $1$position in 900*'moves f2f3')

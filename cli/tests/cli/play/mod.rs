@@ -11,12 +11,7 @@ use rookery_rules::{Configuration, Game};
 use serde_json::json;
 use tonic::Code;
 
-use crate::{
-    arena::Arena,
-    live::{arena, channel, next},
-    puppet::{FOOLS_MATE, Puppet},
-    run::randoms,
-};
+use crate::support::{Arena, FOOLS_MATE, Puppet, next, randoms};
 
 /// A side is a person if its name has a capital.
 fn request(board: &str, sides: &[&str]) -> v1::StartPlayRequest {
@@ -33,12 +28,8 @@ fn request(board: &str, sides: &[&str]) -> v1::StartPlayRequest {
     }
 }
 
-fn client(arena: &Arena, token: &str) -> Client {
-    Client::new(&arena.address, Some(token)).unwrap()
-}
-
 fn admin(arena: &Arena) -> Client {
-    client(arena, &arena.folder.read("rookery-data/tokens/admin"))
+    arena.client(&arena.folder.read("rookery-data/tokens/admin"))
 }
 
 /// One person's link.
@@ -61,7 +52,7 @@ impl Link {
     async fn act(&self, arena: &Arena, action: Action) -> Result<(), String> {
         let (id, secret) = (self.id.clone(), self.secret.clone());
         let request = v1::MakeMoveRequest { id, secret, action: Some(action) };
-        PlayServiceClient::new(channel(arena)).make_move(request).await.map(drop).map_err(
+        PlayServiceClient::new(arena.channel()).make_move(request).await.map(drop).map_err(
             |status| {
                 assert_eq!(status.code(), Code::InvalidArgument, "{status}");
                 status.message().split(':').next().unwrap().to_owned()
@@ -81,7 +72,7 @@ impl Link {
         let request =
             v1::WatchPlayRequest { id: self.id.clone(), secret: Some(self.secret.clone()) };
         let mut stream =
-            PlayServiceClient::new(channel(arena)).watch_play(request).await.unwrap().into_inner();
+            PlayServiceClient::new(arena.channel()).watch_play(request).await.unwrap().into_inner();
         loop {
             let view = next(&mut stream).await.unwrap();
             let transcript = view.game.clone().unwrap().game.unwrap().transcript.unwrap();
@@ -116,7 +107,7 @@ fn any_move(game: &Game) -> String {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_person_plays_a_bot_to_the_end_and_the_game_is_stored_as_any_other() {
-    let arena = arena("3600");
+    let arena = Arena::without_redis("");
     let _worker = arena.worker("w", &[]);
     let [ann] = start(&arena, "chess", &["alphabeta", "Ann"]).await;
     let mut moves = ann.after(&arena, 1).await;
@@ -136,7 +127,7 @@ async fn a_person_plays_a_bot_to_the_end_and_the_game_is_stored_as_any_other() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn two_people_play_each_other_and_each_refusal_has_its_reason() {
-    let arena = arena("3600");
+    let arena = Arena::without_redis("");
     let _worker = arena.worker("w", &[]);
     let [ann, bob] = start(&arena, "chess", &["Ann", "Bob"]).await;
     let stranger = Link { id: ann.id.clone(), secret: "guess".into() };
@@ -161,7 +152,7 @@ async fn two_people_play_each_other_and_each_refusal_has_its_reason() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_game_goes_on_after_the_arbiter_and_then_the_worker_are_killed() {
-    let mut arena = arena("2");
+    let mut arena = Arena::without_redis_leasing_for("2", "");
     let worker = arena.worker("first", &[]);
     let [ann] = start(&arena, "chess", &["Ann", "random"]).await;
     ann.play(&arena, "e2e4").await.unwrap();
@@ -185,7 +176,7 @@ async fn a_game_goes_on_after_the_arbiter_and_then_the_worker_are_killed() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_person_who_thinks_gives_up_the_only_slot_and_may_resign_while_a_bot_thinks() {
-    let arena = arena("3600");
+    let arena = Arena::without_redis("");
     let _worker = arena.worker("w", &[]);
     let [ann] = start(&arena, "chess", &["random", "Ann"]).await;
     ann.after(&arena, 1).await;
@@ -200,7 +191,7 @@ async fn a_person_who_thinks_gives_up_the_only_slot_and_may_resign_while_a_bot_t
     };
     let mut started = admin(&arena).start_play(slow).await.unwrap();
     let cy = Link { id: started.id, secret: started.invitations.remove(0).secret };
-    let mut live = v1::live_service_client::LiveServiceClient::new(channel(&arena));
+    let mut live = v1::live_service_client::LiveServiceClient::new(arena.channel());
     let watch = v1::WatchLiveGamesRequest { id: cy.id.clone(), first_index: None };
     next(&mut live.watch_live_games(watch).await.unwrap().into_inner()).await.unwrap();
     cy.act(&arena, Action::Resign(true)).await.unwrap();
@@ -209,7 +200,7 @@ async fn a_person_who_thinks_gives_up_the_only_slot_and_may_resign_while_a_bot_t
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn the_others_play_on_when_one_of_four_resigns() {
-    let arena = arena("3600");
+    let arena = Arena::without_redis("");
     let _worker = arena.worker("w", &[]);
     let four = |name: &&str| Configuration::builtin(name).unwrap().teams().len() == 4;
     let board = Configuration::builtin_names().find(four).unwrap();
@@ -229,7 +220,7 @@ async fn the_others_play_on_when_one_of_four_resigns() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_person_is_rated_against_engines_whose_ratings_stay_as_they_were() {
-    let arena = arena("3600");
+    let arena = Arena::without_redis("");
     let _worker = arena.worker("w", &[]);
     let file = randoms("configurations = ['chess']\nrounds = 2", &["a", "b"]);
     let id = arena.submit(&file);
@@ -243,7 +234,7 @@ async fn a_person_is_rated_against_engines_whose_ratings_stay_as_they_were() {
         ann.result(&arena);
     }
     let people =
-        PlayServiceClient::new(channel(&arena)).list_people(v1::ListPeopleRequest {}).await;
+        PlayServiceClient::new(arena.channel()).list_people(v1::ListPeopleRequest {}).await;
     let [ann] = people.unwrap().into_inner().standings.try_into().unwrap();
     assert_eq!((&ann.engine[..], ann.games, ann.score), ("Ann", 2, 0.0));
     assert!(ann.elo.unwrap() < -50.0 && ann.elo_error.unwrap() > 0.0, "{ann:?}");
@@ -252,7 +243,7 @@ async fn a_person_is_rated_against_engines_whose_ratings_stay_as_they_were() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_report_that_departs_from_the_stored_moves_is_refused() {
-    let arena = arena("3600");
+    let arena = Arena::without_redis("");
     let [ann, bob] = start(&arena, "chess", &["Ann", "Bob"]).await;
     let mut puppet = Puppet::join(&arena, 1).await;
     for (link, text) in [(&ann, "f2f3"), (&bob, "e7e5"), (&ann, "g2g4")] {
@@ -261,4 +252,26 @@ async fn a_report_that_departs_from_the_stored_moves_is_refused() {
     assert_eq!(puppet.report(&ann.id, 0, FOOLS_MATE, [2, 1]).await, v1::Disposition::Refused);
     bob.play(&arena, "d8h4").await.unwrap();
     assert_eq!(puppet.report(&ann.id, 0, FOOLS_MATE, [2, 1]).await, v1::Disposition::Stored);
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+async fn one_link_opens_only_so_many_streams_and_shuts_nobody_else_out() {
+    let arena = Arena::without_redis("");
+    let [white, black] = start(&arena, "chess", &["Ann", "Bob"]).await;
+    let mut service = PlayServiceClient::new(arena.channel());
+    let mut watch = async |secret: Option<&String>| {
+        let request = v1::WatchPlayRequest { id: white.id.clone(), secret: secret.cloned() };
+        service.watch_play(request).await
+    };
+    let mut streams = Vec::new();
+    for _ in 0..32 {
+        streams.push(watch(Some(&white.secret)).await.unwrap());
+    }
+    assert_eq!(watch(Some(&white.secret)).await.unwrap_err().code(), Code::ResourceExhausted);
+    watch(Some(&black.secret)).await.unwrap();
+    watch(None).await.unwrap();
+
+    streams.pop();
+    let reopened = async { while watch(Some(&white.secret)).await.is_err() {} };
+    tokio::time::timeout(std::time::Duration::from_secs(60), reopened).await.unwrap();
 }

@@ -4,18 +4,15 @@ use rookery_lab::Lab;
 use rookery_proto::v1::{self, State, make_move_request::Action};
 use rookery_worker::{Bundles, Programs, Settings};
 
-use super::{admin, client, request, start};
-use crate::{
-    live::arena,
-    support::{Folder, ROOKERY},
-};
+use super::{admin, request, start};
+use crate::support::{Arena, Folder, ROOKERY};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_game_that_cannot_be_played_is_refused_and_an_author_has_only_eight() {
-    let arena = arena("3600");
+    let arena = Arena::without_redis("");
     let token =
         ["token", "create", "--role", "author", "--name", "al", "--arbiter", &arena.address];
-    let author = client(&arena, &arena.folder.run(&token).ok().stdout);
+    let author = arena.client(&arena.folder.run(&token).ok().stdout);
     let refusal = async |request| author.start_play(request).await.unwrap_err().to_string();
     let timed = |control: &str| v1::StartPlayRequest {
         time_control: Some(control.into()),
@@ -82,7 +79,7 @@ async fn a_lab_that_is_opened_again_goes_on_with_its_game() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 async fn a_registered_bot_plays_a_person_once_it_is_admitted() {
-    let arena = arena("3600");
+    let arena = Arena::without_redis("");
     let bot = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/bots/python");
     let submit = ["engine", "submit", bot, "--name", "mine", "--arbiter", &arena.address];
     arena.folder.run(&submit).ok();

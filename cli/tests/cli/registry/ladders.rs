@@ -1,7 +1,7 @@
 //! What a ladder gives its bots, however they come to it.
 
 use super::{BOT, LADDER, arena, engine, json, owners::with_authors, worker};
-use crate::support::eventually;
+use crate::support::{eventually, randoms};
 
 /// It ends at once unless it has the ladder's one thread and a hash that fits 200 MiB.
 fn particular_bot() -> String {
@@ -58,7 +58,7 @@ fn another_author_cannot_write_a_versions_history_by_borrowing_its_name() {
     let arena = with_authors();
     let _worker = worker(&arena);
     json(&arena, "submit bot --name mine --token-file ann");
-    let file = crate::run::randoms("configurations = ['chess']", &["mine@1", "b"]);
+    let file = randoms("configurations = ['chess']", &["mine@1", "b"]);
     arena.folder.write("t.toml", file);
     arena.tournament(&["submit", "t.toml", "--wait", "--token-file", "bob"]).ok();
     assert_eq!(json(&arena, "show mine")["history"], json!([]));

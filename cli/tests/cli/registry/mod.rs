@@ -8,10 +8,7 @@ mod uploads;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::{
-    arena::{Arena, Worker},
-    support::{Process, Reply, eventually},
-};
+use crate::support::{Arena, Process, Reply, Worker, eventually, randoms};
 
 const BOT: &str = include_str!("../../../../examples/bots/python/bot.py");
 const MANIFEST: &str = include_str!("../../../../examples/bots/python/bot.toml");
@@ -21,9 +18,7 @@ const LADDER: &str = "format = 'ladder'\nconfigurations = ['chess', 'cross-4p']
 
 /// An arbiter with its own queue, and the example bot in the folder `bot`.
 fn arena() -> Arena {
-    let mut arena = Arena::empty("60");
-    arena.queue_flags.clear();
-    arena.start_arbiter();
+    let arena = Arena::without_redis_leasing_for("60", "");
     arena.folder.write("bot/bot.py", BOT).write("bot/bot.toml", MANIFEST);
     arena
 }
@@ -139,7 +134,7 @@ fn a_version_is_its_content_and_the_list_is_paged() {
     engine(&arena, "submit bot --name Mine").fails(2, &["a-z"]);
     engine(&arena, "submit bot --name mine@7").fails(2, &["give the name alone"]);
     engine(&arena, "submit bot --name mine --configuration ches").fails(2, &["\"ches\""]);
-    let open = arena.submit(&crate::run::randoms("configurations = ['chess']", &["a", "b"]));
+    let open = arena.submit(&randoms("configurations = ['chess']", &["a", "b"]));
     engine(&arena, &format!("submit bot --name mine --enter {open}"))
         .fails(2, &["is not a ladder"]);
 }

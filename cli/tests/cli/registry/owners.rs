@@ -1,7 +1,7 @@
 //! What one author may do with another's bot.
 
 use super::{DUEL, LADDER, arena, engine, json, worker};
-use crate::arena::Arena;
+use crate::support::Arena;
 
 /// Each token is in a file of its name.
 pub(super) fn with_authors() -> Arena {

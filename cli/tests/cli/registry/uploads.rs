@@ -11,10 +11,7 @@ use tokio_stream::{Stream, StreamExt, wrappers::ReceiverStream};
 use tonic::{Code, Request, Status};
 
 use super::{BOT, MANIFEST, arena, json};
-use crate::{
-    arena::Arena,
-    support::{ROOKERY, eventually},
-};
+use crate::support::{Arena, ROOKERY, eventually};
 
 fn count(arena: &Arena, folder: &str) -> usize {
     fs::read_dir(arena.folder.path(folder)).unwrap().count()

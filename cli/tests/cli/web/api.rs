@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::{AWKWARD, api, curl, played, url};
-use crate::{arena::Arena, run::indexes};
+use crate::support::{Arena, indexes};
 
 /// Every item of a list, two at a time.
 fn whole(arena: &Arena, path: &str) -> Vec<Value> {

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::{arena::Arena, run::randoms};
+use crate::support::{Arena, randoms};
 
 /// Names that are markup, a formula, quoted, and a path.
 const AWKWARD: [&str; 3] = ["<b>x</b>", "=1+1", r#"a "b",'c'\/?#"#];

@@ -6,11 +6,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use super::{api, browser::Browser, curl, played, url};
-use crate::{
-    arena::Arena,
-    run::randoms,
-    support::{Folder, eventually},
-};
+use crate::support::{Arena, Folder, eventually, randoms};
 
 const LEFT: &str = "\u{e012}";
 const RIGHT: &str = "\u{e014}";

@@ -1,6 +1,5 @@
 //! A worker of the tests' own, on the real API.
 
-use rookery_client::Client;
 use rookery_proto::v1::{
     self, Disposition, work_request::Message as Say, work_response::Message as Heard,
 };
@@ -8,14 +7,9 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Streaming;
 
-use crate::{arena::Arena, run::randoms};
+use super::Arena;
 
 pub const FOOLS_MATE: &str = "f2f3 e7e5 g2g4 d8h4";
-
-pub fn from_the_start(top: &str) -> String {
-    randoms(&format!("configurations = ['chess']\n{top}"), &["a", "b"])
-        .replace("random_plies = 4", "")
-}
 
 /// The report of a game that is said to end in checkmate.
 pub fn mate(id: &str, index: u64, moves: &str, places: [u32; 2]) -> v1::Report {
@@ -43,9 +37,7 @@ impl Puppet {
     }
 
     pub async fn join_on(arena: &Arena, instance: u64, host: Option<v1::Host>) -> Self {
-        let client =
-            Client::new(&arena.address, Some(&arena.folder.read("rookery-data/tokens/worker")))
-                .unwrap();
+        let client = arena.client(&arena.folder.read("rookery-data/tokens/worker"));
         let builtins = rookery_lab::builtins().iter().map(Into::into).collect();
         let hello = v1::Hello {
             name: format!("puppet {instance}"),

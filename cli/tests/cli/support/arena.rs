@@ -6,9 +6,11 @@ use std::{
     os::unix::net::UnixStream,
 };
 
+use rookery_client::Client;
 use serde_json::Value;
+use tonic::transport::Channel;
 
-use crate::support::{Folder, Process, Reply, eventually, json_lines};
+use super::{Folder, Process, Reply, eventually, json_lines};
 
 pub const ANY_PORT: &str = "127.0.0.1:0";
 
@@ -33,6 +35,18 @@ impl Arena {
     pub fn new(lease: &'static str) -> Self {
         let mut arena = Self::empty(lease);
         arena.start_redis();
+        arena.start_arbiter();
+        arena
+    }
+
+    /// An arbiter with these flags, whose queue is in memory and whose leases outlast any test.
+    pub fn without_redis(flags: &str) -> Self {
+        Self::without_redis_leasing_for("3600", flags)
+    }
+
+    pub fn without_redis_leasing_for(lease: &'static str, flags: &str) -> Self {
+        let mut arena = Self::empty(lease);
+        arena.queue_flags = flags.split_whitespace().map(String::from).collect();
         arena.start_arbiter();
         arena
     }
@@ -134,6 +148,14 @@ impl Arena {
 
     pub fn games(&self, id: &str) -> Vec<Value> {
         json_lines(&self.tournament(&["games", id]).ok().stdout)
+    }
+
+    pub fn client(&self, token: &str) -> Client {
+        Client::new(&self.address, Some(token)).unwrap()
+    }
+
+    pub fn channel(&self) -> Channel {
+        Channel::from_shared(format!("http://{}", self.address)).unwrap().connect_lazy()
     }
 
     pub fn get(&self, path: &str) -> String {

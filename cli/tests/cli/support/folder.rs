@@ -1,4 +1,4 @@
-//! A folder to run `rookery` in, and ways to wait for what it does.
+//! A folder to run `rookery` in, and the processes that run there.
 
 use std::{
     fs::{self, File},
@@ -6,28 +6,15 @@ use std::{
     path::PathBuf,
     process::{Child, Command, Stdio},
     sync::atomic::{AtomicUsize, Ordering},
-    thread,
-    time::{Duration, Instant},
 };
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub const ROOKERY: &str = env!("CARGO_BIN_EXE_rookery");
-const PATIENCE: Duration = Duration::from_secs(120);
+use super::eventually;
 
-/// Polls until `check` gives something.
-pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
-    loop {
-        match check() {
-            Some(value) => return value,
-            None => assert!(Instant::now() < deadline, "gave up waiting until {what}"),
-        }
-        thread::sleep(Duration::from_millis(10));
-    }
-}
+pub const ROOKERY: &str = env!("CARGO_BIN_EXE_rookery");
 
 pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
@@ -67,6 +54,15 @@ impl Folder {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    /// Writes NAME.pem and NAME.key.
+    pub fn certify(&self, name: &str, more: &str) {
+        let command = format!(
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name} -out {name}.pem -keyout {name}.key {more}"
+        );
+        let arguments: Vec<_> = command.split_whitespace().collect();
+        self.start_program("openssl", &arguments).wait().ok();
     }
 
     /// Runs `rookery` here, to its end.
