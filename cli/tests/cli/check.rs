@@ -174,6 +174,29 @@ fn an_xboard_engine_is_spoken_to_as_it_declares() {
 }
 
 #[test]
+fn no_xboard_engine_that_could_play_a_game_is_failed() {
+    let plays = "uci) ;; ping*) echo \"pong ${line#* }\";; 'usermove d8h4') move=g3;;\n\
+                 black) move=g6;; 'setboard 8/5k2'*) move=Rc1;; setboard*) move=a7a8;;\n\
+                 new) move=e4;; go) echo \"move $move\";;";
+    let declare = "echo feature ping=1 setboard=1 usermove=1";
+    for (start, cases) in [
+        ("sleep 2.5", format!("protover*) {declare} done=1;;")),
+        ("", format!("protover*) {declare} done=0;; 'accepted ping') echo feature done=1;;")),
+        ("", format!("protover*) echo feature ping=1 done=1; {declare};;")),
+        ("", format!("protover*) {declare} reuse=0 done=1;; result*) exit;;")),
+        ("", format!("protover*) yes feature done=0 | head -n 20000; {declare} done=1;;")),
+    ] {
+        let report = check_script(&format!("{start}\n{}", bot(&(cases + plays))), &[]);
+        assert_eq!(report["protocol"], "xboard");
+        assert_eq!(
+            (named(&report, "fail"), named(&report, "warn")),
+            (vec![], vec!["score"]),
+            "{report:#}"
+        );
+    }
+}
+
+#[test]
 fn an_xboard_engine_gets_its_options_as_in_a_game() {
     let cases = "uci) ;;\nping*) exit;;\n\
                  protover*) echo 'feature memory=1 option=\"Book -check 0\" ping=1 done=1';;";

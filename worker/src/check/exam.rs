@@ -81,6 +81,11 @@ impl<'a> Exam<'a> {
         self.revival = Some(Box::new(revival));
     }
 
+    /// Gives the next step a fresh process.
+    pub fn dismiss(&mut self) {
+        self.talk = None;
+    }
+
     /// A step that timed games depend on. Gives whether it did not fail.
     pub fn require(&mut self, name: &'static str, step: impl FnOnce(&mut Talk) -> Finding) -> bool {
         self.run(name, Verdict::Fail, step).is_some_and(|verdict| verdict != Verdict::Fail)

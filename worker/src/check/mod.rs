@@ -85,8 +85,14 @@ fn detect(
         return Ok(Ok(Protocol::Uci));
     }
     let mut rival = Talk::start(launch, &talk.stop)?;
-    xboard::open(&mut rival);
+    rival.send("xboard");
+    let mut is_asked = false;
     loop {
+        // As in a game, `xboard` must be read by itself.
+        if !is_asked && rival.has_caught_up() {
+            rival.send("protover 2");
+            is_asked = true;
+        }
         let uci = talk.expect("uciok", TURN);
         if uci.is_ok() {
             return Ok(Ok(Protocol::Uci));

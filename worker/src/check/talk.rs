@@ -84,6 +84,11 @@ impl Talk {
         self.listen(limit, |line| after(word, line).map(drop))
     }
 
+    /// Whether it has read all that was sent.
+    pub fn has_caught_up(&self) -> bool {
+        self.process.has_caught_up()
+    }
+
     pub fn close_input(&mut self) {
         self.process.close_input();
     }

@@ -1,6 +1,12 @@
-//! The steps for an XBoard engine. Its lines are read, and its board is set up, as in a game.
+//! The steps for an XBoard engine. The conversation is a game's own, so the two cannot differ.
 
-use std::time::Duration;
+use std::{
+    cell::RefCell,
+    rc::Rc,
+    time::{Duration, Instant},
+};
+
+use rookery_tournament::{Clock, TimeControl};
 
 use super::{
     exam::{Exam, Finding, Problem, options_given, score},
@@ -8,140 +14,178 @@ use super::{
     talk::{Miss, Talk, quote},
 };
 use crate::protocol::{
-    Opinion,
-    xboard::{Approach, Board, FEATURES_GRACE, Features, Remark, merge_thinking, read_remark},
+    Heard, Protocol, Turn,
+    xboard::{Remark, Xboard, read_remark},
 };
 
-/// How long `xboard` is given to be read by itself.
-const PAUSE: Duration = Duration::from_millis(300);
 const CLOCK: Duration = Duration::from_secs(3);
-/// Features past this much of `accepted` and `rejected` are not answered.
-const MAX_REPLY_BYTES: usize = 16 << 10;
+/// How often a wait looks whether silence is an answer by now.
+const GLANCE: Duration = Duration::from_millis(20);
+const PONG_CURE: &str = "answer `ping N` with `pong N`, and flush it";
+
+/// What is known of one process.
+#[derive(Default)]
+struct Candidate {
+    xboard: Xboard,
+    /// Its last move, as it wrote it.
+    written: String,
+}
 
 pub(super) fn examine(exam: &mut Exam) {
-    let timeout = exam.timeout;
-    let mut features = Features::default();
-    let greeted = exam.require("features", |talk| {
-        let cure =
-            "answer `protover 2` with `feature` lines, flushed, and end with `feature done=1`";
-        features =
-            greet(talk, timeout).map_err(|miss| Problem::missed(miss, "feature done=1", cure))?;
-        if features.done == Some(true) {
-            return Ok("it declares them".into());
-        }
-        Err(Problem::blemish("no `feature done=1` came, so every start is slow", cure))
-    });
-    if !greeted {
+    let (timeout, options) = (exam.timeout, exam.launch.options.clone());
+    let mut first = Candidate::default();
+    if !exam.require("features", |talk| first.features(talk, timeout)) {
         return;
     }
-    exam.report.name = features.name.as_deref().map(quote);
-    let (options, mut setup) = (&exam.launch.options, Vec::new());
-    let complaints = features.set_options(None, options, &mut setup);
+    exam.report.name = first.xboard.features.name.as_deref().map(quote);
+    let mut complaints = Vec::new();
+    let setup = first.xboard.set_options(&options, &mut complaints).to_vec();
     if !options.is_empty() {
         exam.advise("options given", |_| options_given(options.len(), &complaints, "done=1"));
     }
-    let synchronised = exam.require("ping", |talk| {
-        send(talk, &setup);
-        if !features.ping {
-            return Err(Problem::blemish(
-                "it does not declare `ping=1`, so getting ready is charged to its clock",
-                "declare `feature ping=1`, and answer `ping N` with `pong N`",
-            ));
-        }
-        synchronise(talk, timeout).map(|()| "it answers `pong`".into())
+    let is_ready = exam.require("ping", |talk| first.ping(talk, &setup, timeout));
+
+    let candidate = Rc::new(RefCell::new(first));
+    let successor = Rc::clone(&candidate);
+    exam.revive_by(move |talk| {
+        let mut fresh = Candidate::default();
+        fresh.greet(talk, timeout)?;
+        send(talk, fresh.xboard.set_options(&options, &mut Vec::new()));
+        fresh.answer(talk, timeout)?;
+        successor.replace(fresh);
+        Ok(())
     });
-    exam.revive_by(move |talk| greet(talk, timeout).map(|_| send(talk, &setup)));
-    let mut opinion = Opinion::default();
+    let mut has_score = false;
     for puzzle in [START, WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION] {
-        let step = |talk: &mut Talk| solve(talk, &features, &puzzle, timeout, &mut opinion);
-        if !(synchronised && (exam.require(puzzle.name, step) || puzzle.name != START.name)) {
+        let step =
+            |talk: &mut Talk| candidate.borrow_mut().solve(talk, &puzzle, timeout, &mut has_score);
+        if !(is_ready && (exam.require(puzzle.name, step) || puzzle.name != START.name)) {
             return;
+        }
+        if !candidate.borrow().xboard.is_reusable() {
+            exam.dismiss();
         }
     }
     let cure = "after `post`, send lines of depth, score, centiseconds, nodes and moves";
-    exam.advise("score", |_| score(opinion.score.is_some(), cure));
+    exam.advise("score", |_| score(has_score, cure));
     exam.quit();
-}
-
-/// Asks for the engine's features.
-pub(super) fn open(talk: &mut Talk) {
-    // GNU Chess loses whatever comes in the same read as `xboard`.
-    talk.send("xboard");
-    let _ = talk.listen(PAUSE, |_| None::<()>);
-    talk.send("protover 2");
 }
 
 pub(super) fn declares(line: &str) -> bool {
     matches!(read_remark(line), Remark::Features(text) if text.contains('='))
 }
 
-fn greet(talk: &mut Talk, timeout: Duration) -> Result<Features, Miss> {
-    let (mut features, mut replies) = (Features::default(), Vec::new());
-    let mut hear = |features: &mut Features, line: &str| {
-        let Remark::Features(text) = read_remark(line) else { return None };
-        let answered = replies.len();
-        features.declare(text, &mut replies);
-        if replies.len() > MAX_REPLY_BYTES {
-            replies.truncate(answered);
+impl Candidate {
+    fn features(&mut self, talk: &mut Talk, timeout: Duration) -> Finding {
+        let cure =
+            "answer `protover 2` with `feature` lines, flushed, and end with `feature done=1`";
+        self.greet(talk, timeout).map_err(|miss| Problem::missed(miss, "feature done=1", cure))?;
+        if self.xboard.features.done == Some(true) {
+            return Ok("it declares them".into());
         }
-        (features.done == Some(true)).then_some(())
-    };
-    open(talk);
-    match talk.listen(FEATURES_GRACE.min(timeout), |line| hear(&mut features, line)) {
-        Err(Miss::Silent(_)) if features.done.is_some() => {
-            talk.listen(timeout, |line| hear(&mut features, line))?;
+        Err(Problem::blemish("no `feature done=1` came, so every start is slow", cure))
+    }
+
+    fn ping(&mut self, talk: &mut Talk, setup: &[u8], timeout: Duration) -> Finding {
+        send(talk, setup);
+        self.get_ready(talk, timeout)?;
+        if self.xboard.features.ping {
+            return Ok("it answers `pong`".into());
         }
-        Ok(()) | Err(Miss::Silent(_)) => {}
-        Err(Miss::Gone) => return Err(Miss::Gone),
+        Err(Problem::blemish(
+            "it does not declare `ping=1`, so getting ready is charged to its clock",
+            "declare `feature ping=1`, and answer `ping N` with `pong N`",
+        ))
     }
-    send(talk, &replies);
-    Ok(features)
-}
 
-fn synchronise(talk: &mut Talk, timeout: Duration) -> Result<(), Problem> {
-    talk.send("ping 1");
-    talk.listen(timeout, |line| (read_remark(line) == Remark::Pong("1")).then_some(())).map_err(
-        |miss| Problem::missed(miss, "pong 1", "answer `ping N` with `pong N`, and flush it"),
-    )
-}
+    fn solve(
+        &mut self,
+        talk: &mut Talk,
+        puzzle: &Puzzle,
+        timeout: Duration,
+        has_score: &mut bool,
+    ) -> Finding {
+        let game = puzzle.game();
+        let control: TimeControl =
+            CLOCK.as_secs().to_string().parse().expect("seconds are a time control");
+        let clocks = [(); 2].map(|()| Clock::new(&control, None));
+        let turn = Turn {
+            game: &game,
+            seat: game.turn(),
+            clocks: &clocks,
+            control: &control,
+            detailed: false,
+        };
+        let forfeit = |deed| Problem::wrong(format!("it {deed}"), puzzle.cure);
 
-fn solve(
-    talk: &mut Talk,
-    features: &Features,
-    puzzle: &Puzzle,
-    timeout: Duration,
-    opinion: &mut Opinion,
-) -> Finding {
-    let game = puzzle.game();
-    let mut lines =
-        format!("new\nforce\neasy\npost\nlevel 0 0:{:02} 0\n", CLOCK.as_secs()).into_bytes();
-    let mut board = Board::set_up(Approach::to(game.start(), features), features, &mut lines);
-    board.catch_up(game.moves(), features, &mut lines);
-    send(talk, &lines);
-    if features.ping {
-        synchronise(talk, timeout)?;
+        send(talk, self.xboard.new_game(&turn, None));
+        if let Heard::Forfeit(_, deed) = self.get_ready(talk, timeout)? {
+            return Err(forfeit(deed));
+        }
+        send(talk, self.xboard.request(&turn));
+        let cure = "answer `go` with `move MOVE`, flushed, in a small part of `time`, \
+                    which is in centiseconds";
+        let heard = self.answer(talk, CLOCK).map_err(|miss| Problem::missed(miss, "move", cure))?;
+        let choice = match heard {
+            Heard::Choice(choice, opinion) => {
+                *has_score |= opinion.score.is_some();
+                choice.and_then(|choice| game.position().check(choice).ok())
+            }
+            Heard::Forfeit(_, deed) => return Err(forfeit(deed)),
+            Heard::Ready => None,
+        };
+        let choice = choice.map_or_else(|| puzzle.judge(game.position(), &self.written), Ok)?;
+        send(talk, self.xboard.game_over(None));
+        Ok(format!("{choice} is legal"))
     }
-    let centiseconds = CLOCK.as_millis() / 10;
-    if features.time {
-        talk.send(&format!("time {centiseconds}\notim {centiseconds}"));
+
+    fn greet(&mut self, talk: &mut Talk, timeout: Duration) -> Result<(), Miss> {
+        while let lines @ [_, ..] = self.xboard.greet() {
+            send(talk, lines);
+            self.answer(talk, timeout)?;
+        }
+        Ok(())
     }
-    talk.send("go");
-    let answer = talk.listen(CLOCK, |line| {
+
+    fn get_ready(&mut self, talk: &mut Talk, timeout: Duration) -> Result<Heard, Problem> {
+        self.answer(talk, timeout).map_err(|miss| Problem::missed(miss, "pong", PONG_CURE))
+    }
+
+    /// Waits for what it owes for the lines last sent.
+    fn answer(&mut self, talk: &mut Talk, limit: Duration) -> Result<Heard, Miss> {
+        let (began, mut caught_up_at) = (Instant::now(), None);
+        loop {
+            let left = limit.saturating_sub(began.elapsed());
+            match talk.listen(left.min(GLANCE), |line| self.hear(line)) {
+                Ok((heard, reply)) => {
+                    send(talk, &reply);
+                    if let Some(heard) = heard {
+                        return Ok(heard);
+                    }
+                }
+                Err(Miss::Gone) => return Err(Miss::Gone),
+                Err(Miss::Silent(_)) => {}
+            }
+            if let Some(grace) = self.xboard.grace() {
+                caught_up_at = caught_up_at.or_else(|| talk.has_caught_up().then(Instant::now));
+                if caught_up_at.is_some_and(|at| at.elapsed() >= grace) {
+                    return Ok(Heard::Ready);
+                }
+            }
+            if left.is_zero() {
+                return Err(Miss::Silent(limit));
+            }
+        }
+    }
+
+    /// The answer in a line and the reply to it, if there is either.
+    fn hear(&mut self, line: &str) -> Option<(Option<Heard>, Vec<u8>)> {
         if let Remark::Move(text) = read_remark(line) {
-            return Some(text.to_owned());
+            self.written = text.into();
         }
-        merge_thinking(opinion, line.as_bytes());
-        None
-    });
-    let cure = "answer `go` with `move MOVE`, flushed, in a small part of `time`, \
-                which is in centiseconds";
-    let text = answer.map_err(|miss| Problem::missed(miss, "move", cure))?;
-    let position = game.position();
-    let choice = match board.take(&text).map(|choice| position.check(choice)) {
-        Some(Ok(legal)) => legal,
-        _ => puzzle.judge(position, &text)?,
-    };
-    Ok(format!("{choice} is legal"))
+        let (heard, reply) = (self.xboard.hear(line.as_bytes()), self.xboard.take_reply());
+        (heard.is_some() || !reply.is_empty()).then_some((heard, reply))
+    }
 }
 
 fn send(talk: &mut Talk, lines: &[u8]) {

@@ -143,7 +143,13 @@ impl Declared {
                 let (min, max) =
                     (self.min.unwrap_or(f64::NEG_INFINITY), self.max.unwrap_or(f64::INFINITY));
                 let fits = value.parse().is_ok_and(|number: f64| (min..=max).contains(&number));
-                if fits { Ok(value.into()) } else { Err(format!("a number from {min} to {max}")) }
+                match (self.min, self.max) {
+                    _ if fits => Ok(value.into()),
+                    (Some(_), Some(_)) => Err(format!("a number from {min} to {max}")),
+                    (Some(_), None) => Err(format!("a number of {min} or more")),
+                    (None, Some(_)) => Err(format!("a number of {max} or less")),
+                    (None, None) => Err("a number".into()),
+                }
             }
             _ => Ok(value.into()),
         }

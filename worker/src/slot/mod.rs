@@ -1,6 +1,7 @@
 //! The slots: blocking threads that each play one game at a time, off the async runtime.
 
 mod cores;
+mod pins;
 mod placement;
 mod pool;
 mod rack;
@@ -22,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::{
     cores::Cores,
+    pins::{Pins, Share},
     placement::Placement,
     pool::Pool,
     rack::{Rack, Taken},
@@ -87,6 +89,8 @@ struct Shared {
     settings: Settings,
     rack: Rack,
     cores: Cores,
+    /// With `--pin`.
+    pins: Option<Pins>,
     pulse: Pulse,
     drain: CancellationToken,
 }
@@ -98,10 +102,16 @@ impl Slots {
         settings: Settings,
         drain: CancellationToken,
     ) -> io::Result<(Self, mpsc::Receiver<Event>)> {
+        let cores = Cores::allowed();
+        let pins = settings.pin.as_ref().map(|listed| match listed.is_empty() {
+            true => Pins::new(&cores.all()),
+            false => Pins::new(listed),
+        });
         let slots = Self(Arc::new(Shared {
             rack: Rack::new(&settings.host),
             settings,
-            cores: Cores::allowed(),
+            cores,
+            pins,
             pulse: Pulse::start()?,
             drain,
         }));
@@ -114,7 +124,6 @@ impl Slots {
                     events: &events,
                     pool: Pool::default(),
                     placement: Placement::new(&shared.cores),
-                    number,
                 }
                 .run();
             })?;
@@ -143,11 +152,9 @@ struct Slot<'a> {
     events: &'a mpsc::Sender<Event>,
     pool: Pool,
     placement: Placement<'a>,
-    /// From 1.
-    number: usize,
 }
 
-impl Slot<'_> {
+impl<'a> Slot<'a> {
     fn run(mut self) {
         loop {
             match self.shared.rack.take(IDLE_LIMIT) {
@@ -172,9 +179,10 @@ impl Slot<'_> {
 
     fn play_job(&mut self, assignment: &Assignment) -> Ending {
         let began = Instant::now();
-        if let Err(reason) = self.pin(&assignment.job) {
-            return Ending::Failed(reason);
-        }
+        let _share = match self.pin(&assignment.job) {
+            Ok(share) => share,
+            Err(reason) => return Ending::Failed(reason),
+        };
         for planned in &assignment.job.games {
             let played = self
                 .check_engine(assignment, planned)
@@ -221,13 +229,13 @@ impl Slot<'_> {
     }
 
     /// Holds this thread on its share of the cores, if asked to, so that engines start there.
-    fn pin(&mut self, job: &Job) -> Result<(), String> {
-        let Some(cores) = &self.shared.settings.pin else { return Ok(()) };
-        let width = job.room().cores.max(1) as usize;
-        if self.placement.pin(cores, self.number - 1, width)? {
+    fn pin(&mut self, job: &Job) -> Result<Option<Share<'a>>, String> {
+        let Some(pins) = &self.shared.pins else { return Ok(None) };
+        let share = pins.take(job.room().cores.max(1) as usize, self.placement.pinned());
+        if self.placement.pin(&share.cores)? {
             self.pool.clear();
         }
-        Ok(())
+        Ok(Some(share))
     }
 
     fn play_game(

@@ -29,24 +29,19 @@ impl<'a> Placement<'a> {
         Self { cores, core: None, streak: 0, pinned: Vec::new() }
     }
 
-    /// Holds the slot of this index on its `width` of `cores`, or of all if they are empty. Tells
-    /// whether that moved it.
-    pub fn pin(&mut self, cores: &[usize], slot: usize, width: usize) -> Result<bool, String> {
-        let cores = if cores.is_empty() { &self.cores.all() } else { cores };
-        let share: Vec<_> = cores
-            .iter()
-            .copied()
-            .cycle()
-            .skip(slot * width % cores.len().max(1))
-            .take(width.min(cores.len()))
-            .collect();
+    pub fn pinned(&self) -> &[usize] {
+        &self.pinned
+    }
+
+    /// Holds the slot on these cores, and tells whether that moved it.
+    pub fn pin(&mut self, share: &[usize]) -> Result<bool, String> {
         if share == self.pinned {
             return Ok(false);
         }
-        self.cores.hold(&share).map_err(|cause| {
+        self.cores.hold(share).map_err(|cause| {
             format!("cannot pin to cores {share:?}: {cause}; name cores that this process may use")
         })?;
-        self.pinned = share;
+        self.pinned = share.into();
         Ok(true)
     }
 

@@ -80,6 +80,17 @@ async fn a_game_goes_from_features_to_result() {
 }
 
 #[tokio::test]
+async fn features_that_come_late_or_in_a_flood_cost_no_game() {
+    for cases in [
+        format!("protover*) ;; new) set -- 'move f3' 'move g4'; echo feature {MODERN} ;;"),
+        format!("protover*) yes feature done=0 | head -n 20000; echo feature {MODERN} done=1 ;;"),
+    ] {
+        let game = game(&xboard("", &["move f3", "move g4"], &cases), "depth=1", |_| {}).await;
+        assert_eq!(game.outcome.termination, Termination::Checkmate, "{cases}");
+    }
+}
+
+#[tokio::test]
 async fn an_engine_with_no_features_is_set_up_by_edit() {
     let white = xboard("", &["move a7a8"], "protover*) ;;");
     let game = game(&white, "depth=1", |job| {

@@ -88,7 +88,8 @@ pub(super) fn no_greeting(talk: &mut Talk, miss: Miss) -> Problem {
         miss,
         "uciok",
         "answer `uci` with the line `uciok` on standard output, and flush it; if it is only slow \
-         to start, raise --timeout here and `start_timeout` in a tournament",
+         to start, raise --timeout here and `start_timeout` in a tournament; if it speaks XBoard, \
+         give --protocol xboard",
     )
 }
 

@@ -8,7 +8,7 @@ use super::{WHITE, edit, features::Features, say};
 use crate::protocol::ORTHODOX_START;
 
 /// The position as the engine has it.
-pub(crate) struct Board {
+pub(super) struct Board {
     position: Position,
     /// How many of the game's moves it has.
     plies: usize,
@@ -17,7 +17,7 @@ pub(crate) struct Board {
 }
 
 /// The position that an engine is given, and the moves from it to the game's start.
-pub(crate) struct Approach {
+pub(super) struct Approach {
     earlier: Position,
     moves: Vec<Move>,
 }

@@ -12,12 +12,11 @@ use std::{mem, path::Path, time::Duration};
 use rookery_rules::{Configuration, Outcome, Seat, Termination, Variant};
 use rookery_tournament::{Engine, TimeControl};
 
-use self::pace::Pace;
-pub(crate) use self::{
+pub(crate) use self::remark::{Remark, read as read_remark};
+use self::{
     board::{Approach, Board},
     features::Features,
-    remark::{Remark, read as read_remark},
-    thinking::merge as merge_thinking,
+    pace::Pace,
 };
 use super::{Heard, Opinion, Protocol, Turn};
 use crate::text::one_line;
@@ -26,9 +25,11 @@ const WHITE: Seat = Seat::new(1).unwrap();
 const BLACK: Seat = Seat::new(2).unwrap();
 
 /// How long the specification lets an engine take to begin its features.
-pub(crate) const FEATURES_GRACE: Duration = Duration::from_secs(2);
+const FEATURES_GRACE: Duration = Duration::from_secs(2);
 /// For an engine with no `ping` to complain, and to end what it had to say of its last game.
 const SETTLING_GRACE: Duration = Duration::from_millis(10);
+/// Features past this much of `accepted` and `rejected` get no answer, which could fill the pipe.
+const MAX_VERDICT_BYTES: usize = 16 << 10;
 const MAX_QUOTE_BYTES: usize = 120;
 
 /// Appends a line to a `Vec<u8>`.
@@ -41,13 +42,14 @@ macro_rules! say {
 use say;
 
 #[derive(Default)]
-pub(super) struct Xboard {
-    features: Features,
+pub(crate) struct Xboard {
+    pub features: Features,
     threads: Option<u32>,
     ponders: bool,
     stage: Stage,
     /// The number of the last `ping`.
     pings: u64,
+    verdict_bytes: usize,
     side: Option<Side>,
     opinion: Opinion,
     commands: Vec<u8>,
@@ -96,6 +98,21 @@ impl Xboard {
     fn ready(&mut self) -> Option<Heard> {
         self.stage = Stage::Idle;
         Some(Heard::Ready)
+    }
+
+    fn hear_features(&mut self, text: &str) -> Option<Heard> {
+        let (had_ping, mut verdicts) = (self.features.ping, Vec::new());
+        self.features.declare(text, &mut verdicts);
+        self.verdict_bytes = self.verdict_bytes.saturating_add(verdicts.len());
+        if self.verdict_bytes <= MAX_VERDICT_BYTES {
+            self.reply.extend(verdicts);
+        }
+        // Silence no longer counts as ready, so it needs something to answer.
+        if self.stage == Stage::Busy && self.features.ping && !had_ping {
+            ping(&mut self.pings, &mut self.reply);
+        }
+        let is_done = self.stage == Stage::Declaring && self.features.done == Some(true);
+        if is_done { self.ready() } else { None }
     }
 
     fn hear_in_game(&mut self, remark: Remark, line: &[u8]) -> Option<Heard> {
@@ -226,11 +243,7 @@ impl Protocol for Xboard {
 
     fn hear(&mut self, line: &[u8]) -> Option<Heard> {
         match (remark::read(&String::from_utf8_lossy(line)), self.stage) {
-            (Remark::Features(text), stage) => {
-                self.features.declare(text, &mut self.reply);
-                let is_done = stage == Stage::Declaring && self.features.done == Some(true);
-                if is_done { self.ready() } else { None }
-            }
+            (Remark::Features(text), _) => self.hear_features(text),
             (Remark::Pong(number), Stage::Busy) if number.parse() == Ok(self.pings) => self.ready(),
             (Remark::Refusal("time" | "otim"), _) => {
                 self.features.time = false;

@@ -11,7 +11,7 @@ use crate::{
 const MATE: i32 = 100_000;
 
 /// Merges a line into what earlier ones said, if it is thinking output.
-pub(crate) fn merge(opinion: &mut Opinion, line: &[u8]) -> Option<()> {
+pub(super) fn merge(opinion: &mut Opinion, line: &[u8]) -> Option<()> {
     let mut fields = words(line);
     let ply = fields.next()?;
     // A mark after the depth says that the time is in seconds.
