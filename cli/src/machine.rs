@@ -8,7 +8,7 @@ use std::{
 };
 
 use clap::builder::RangedU64ValueParser;
-use rookery_tournament::Tournament;
+use rookery_tournament::{Engine, Tournament, Venue};
 use rookery_worker::{Bundles, Programs, Sandbox, SandboxError, Settings, Tablebases, Traffic};
 
 use crate::{connection::DEFAULT_DATA, failure::Failure, output::warn, runtime::cores};
@@ -97,14 +97,18 @@ pub fn sandbox(programs: &Programs, secrets: &[&Path]) -> Result<Sandbox, Sandbo
 
 /// The most cores that one of its games keeps busy.
 fn cores_per_game(tournament: &Tournament) -> usize {
-    let seats =
-        tournament.venues.iter().map(|venue| venue.configuration.seats()).max().unwrap_or(1);
     let engines = || tournament.engines.iter().filter(|engine| !engine.withdrawn);
-    // At worst, the widest that ponders has every seat but one.
     let ponderer = engines().filter(|engine| engine.ponder).max_by_key(|engine| engine.cores());
-    let others = engines().filter(|engine| ponderer.is_none_or(|it| it.name != engine.name));
-    let pondering = ponderer.map_or(0, |engine| engine.cores() as usize * (seats - 1));
-    pondering + others.map(|engine| engine.cores() as usize).max().unwrap_or(1)
+    let others = || engines().filter(|engine| ponderer.is_none_or(|it| it.name != engine.name));
+    // At worst, the widest that ponders plays every team but the smallest.
+    let most_at = |venue: &Venue| {
+        let board = &venue.configuration;
+        let few = board.teams().iter().map(|team| team.len()).min().unwrap_or(1);
+        let own = |engine: &Engine| engine.cores() as usize * if engine.ponder { few } else { 1 };
+        let pondering = ponderer.map_or(0, |it| it.cores() as usize * (board.seats() - few));
+        pondering + others().map(own).max().unwrap_or(1)
+    };
+    tournament.venues.iter().map(most_at).max().unwrap_or(1)
 }
 
 /// As many games as the cores have room for.
@@ -134,7 +138,7 @@ mod tests {
             ("chess", "threads = 4", "ponder = true", 5),
             ("chess", "threads = 4\nponder = true", "", 5),
             ("chess", "threads = 4\nponder = true", "threads = 2\nponder = true", 6),
-            ("cross-2v2", "threads = 4", "ponder = true", 7),
+            ("cross-2v2", "threads = 4", "ponder = true", 6),
         ] {
             let engine =
                 |name, own| format!("[[engines]]\nname = '{name}'\nbuiltin = 'alphabeta'\n{own}\n");
