@@ -1,9 +1,13 @@
 //! `rookery run`: playing a tournament file on this machine.
 
-use std::{path::PathBuf, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use rookery_lab::Lab;
 use rookery_proto::v1::{State, TournamentStatus};
+use rookery_tournament::Loaded;
 use rookery_worker::Settings;
 use tokio_util::sync::CancellationToken;
 
@@ -93,14 +97,10 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<(), Failure> {
     .unzip();
     let visitors = listener.map(|listener| (listener, DASHBOARD));
     let mut lab = Lab::open_to(&arguments.data, entry.loaded.books.clone(), visitors).await?;
-    let mut status =
-        lab.enter(tournament, arguments.fresh).await.map_err(|error| match error.into() {
-            Failure::Input(cause) => Failure::input(format_args!(
-                "{}: {cause}; --fresh starts another, and keeps the old one",
-                arguments.file.display()
-            )),
-            other => other,
-        })?;
+    let mut status = match lab.stored(&tournament.name).await?.filter(|_| !arguments.fresh) {
+        Some(stored) => resume(&lab, &stored, &entry.loaded, &arguments.file).await?,
+        None => lab.client().submit(tournament).await?,
+    };
     if let Some(site) = &site {
         note(format_args!("The dashboard is at {site}/tournaments/{}", status.id));
     }
@@ -129,6 +129,22 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<(), Failure> {
     }
     lab.close().await?;
     concluded
+}
+
+async fn resume(
+    lab: &Lab,
+    stored: &TournamentStatus,
+    loaded: &Loaded,
+    file: &Path,
+) -> Result<TournamentStatus, Failure> {
+    let resumed = lab.client().go_on(&stored.id, &loaded.as_edit(stored.seed())).await;
+    resumed.map_err(|error| match error.into() {
+        Failure::Input(cause) => Failure::input(format_args!(
+            "{}: {cause}; --fresh starts another, and keeps the old one",
+            file.display()
+        )),
+        other => other,
+    })
 }
 
 /// Plays until the end or a signal, and keeps the exported files up with the games.

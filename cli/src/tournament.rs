@@ -128,7 +128,10 @@ async fn send(
     entry.check()?;
     client.upload(&entry.loaded).await?;
     let status = match id {
-        Some(id) => client.update(id, &entry.loaded.tournament).await?,
+        Some(id) => {
+            let stored_seed = client.status(id).await?.seed();
+            client.update(id, &entry.loaded.as_edit(stored_seed)).await?
+        }
         None => client.submit(&entry.loaded.tournament).await?,
     };
     if !wait {

@@ -98,15 +98,18 @@ impl Lab {
         &self.client
     }
 
+    /// The newest stored tournament of this name.
+    pub async fn stored(&self, name: &str) -> Result<Option<TournamentStatus>, ClientError> {
+        match self.client.tournaments(Some(name)).await?.first() {
+            Some(newest) => self.client.status(&newest.id).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     /// Goes on with the newest stored tournament of this name, as edited. Starts a new one if there
-    /// is none, or if `fresh`.
-    pub async fn enter(
-        &self,
-        tournament: &Tournament,
-        fresh: bool,
-    ) -> Result<TournamentStatus, ClientError> {
-        let stored = self.client.tournaments(Some(&tournament.name)).await?.into_iter().next();
-        match stored.filter(|_| !fresh) {
+    /// is none.
+    pub async fn enter(&self, tournament: &Tournament) -> Result<TournamentStatus, ClientError> {
+        match self.stored(&tournament.name).await? {
             Some(stored) => self.client.go_on(&stored.id, tournament).await,
             None => self.client.submit(tournament).await,
         }

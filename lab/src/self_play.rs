@@ -36,13 +36,9 @@ impl SelfPlay<'_> {
             ..Engine::new(name.to_owned(), Program::Builtin(crate::builtin(Bot::AlphaBeta)))
         };
         let engines = vec![engine("deeper", self.nodes[0]), engine("shallower", self.nodes[1])];
-        let venue = |configuration: Configuration| Venue {
-            openings: Openings::Random {
-                plies: self.random_moves_per_seat * configuration.seats() as u32,
-            },
-            time_control: TimeControl::of_nodes(self.nodes[0]),
-            rounds: 1,
-            configuration,
+        let venue = |board: Configuration| {
+            let plies = self.random_moves_per_seat * board.seats() as u32;
+            Venue::new(board, 1, TimeControl::of_nodes(self.nodes[0]), Openings::Random { plies })
         };
         let (venues, games): (_, Vec<_>) =
             boards.into_iter().map(|(board, games)| (venue(board), games)).unzip();

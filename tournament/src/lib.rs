@@ -43,7 +43,7 @@ pub use hash::{BadHash, ContentHash};
 pub use host::{Build, Host, Room, Target};
 pub use id::{BadId, TournamentId};
 pub use job::{Conditions, Job, JobKey, PlannedGame, Player, Recording};
-pub use openings::{Opening, OpeningError, OpeningSource, Openings};
+pub use openings::{Opening, OpeningChoice, OpeningError, OpeningPolicy, OpeningSource, Openings};
 pub use record::GameRecord;
 pub use registered::{BadEngineRef, EngineRef, MAX_BOT_CONFIGURATIONS};
 pub use sequential::SequentialTest;

@@ -1,5 +1,6 @@
 //! Where games start.
 
+use num_integer::Integer;
 use rookery_rules::{Move, Position};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,50 @@ pub enum Openings {
     },
     /// The openings of a book.
     Book(Book),
+}
+
+/// How openings are shared out among the pairings of a configuration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OpeningPolicy {
+    /// Each pairing goes through all the openings, from a place of its own.
+    #[default]
+    Encounter,
+    /// All pairings of a round play the same opening.
+    Round,
+}
+
+/// Which opening a pairing plays at one of its meetings.
+///
+/// With 50 openings, `first = 3` and `step = 10`, the pairing plays 3, 13, 23, 33 and 43. The next
+/// step would lead back to 3, so it moves up by one and plays 4, 14 and so on. It therefore plays
+/// all 50 before any comes twice, whatever the step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OpeningChoice {
+    /// The number of the opening at the pairing's first meeting, from 0.
+    pub first: u64,
+    /// How far the pairing moves from one meeting to the next. Other pairings play those between.
+    pub step: u64,
+    /// How often the pairing has met before.
+    pub meeting: u64,
+}
+
+impl OpeningChoice {
+    /// The opening of this number, whoever plays it.
+    pub fn numbered(number: u64) -> Self {
+        Self { first: number, step: 1, meeting: 0 }
+    }
+
+    /// The opening's number, if there are `count` openings.
+    pub fn number_among(self, count: u64) -> u64 {
+        let steps_per_cycle = count / self.step.gcd(&count);
+        (self.number_if_endless() % count + self.meeting / steps_per_cycle) % count
+    }
+
+    /// The opening's number, if the openings never run out.
+    pub fn number_if_endless(self) -> u64 {
+        self.first.saturating_add(self.step.saturating_mul(self.meeting))
+    }
 }
 
 /// A position, and the moves played from it before the engines take over.
@@ -70,18 +115,21 @@ impl OpeningSource {
         }))
     }
 
-    /// The opening of this number, from 0.
-    pub fn get(&mut self, number: u64) -> Result<Opening, OpeningError> {
+    /// The chosen opening. For random openings this makes all that come before it, once.
+    pub fn get(&mut self, choice: OpeningChoice) -> Result<Opening, OpeningError> {
+        let count = self.count_if_at_most(choice.number_if_endless());
+        let number = count.map_or(choice.number_if_endless(), |count| choice.number_among(count));
         match &mut self.0 {
             Source::Random(random) => Ok(random.get(number)),
             Source::Book(book) => Ok(book.get(number)?),
         }
     }
 
-    pub(crate) fn has_only_one(&mut self) -> bool {
+    /// How many different openings there are, if that is no more than `most`.
+    pub fn count_if_at_most(&mut self, most: u64) -> Option<u64> {
         match &mut self.0 {
-            Source::Random(random) => random.has_only_one(),
-            Source::Book(book) => book.count() == 1,
+            Source::Random(random) => random.count_if_at_most(most),
+            Source::Book(book) => Some(book.count()).filter(|&count| count <= most),
         }
     }
 
@@ -89,6 +137,30 @@ impl OpeningSource {
         match &self.0 {
             Source::Random(_) => Vec::new(),
             Source::Book(book) => book.warnings(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pairing_moves_up_by_one_when_its_steps_lead_back_to_the_start() {
+        let number = |meeting| OpeningChoice { first: 3, step: 10, meeting }.number_among(50);
+        assert_eq!(Vec::from_iter((0..7).map(number)), [3, 13, 23, 33, 43, 4, 14]);
+    }
+
+    #[test]
+    fn a_pairing_plays_every_opening_before_any_twice_whatever_its_step() {
+        for (count, step) in (1..40).flat_map(|count| (1..90).map(move |step| (count, step))) {
+            for lap in [0, 1] {
+                let number =
+                    |meeting| OpeningChoice { first: 7, step, meeting }.number_among(count);
+                let mut played: Vec<_> = (lap * count..(lap + 1) * count).map(number).collect();
+                played.sort_unstable();
+                assert_eq!(played, Vec::from_iter(0..count), "{count} openings, step {step}");
+            }
         }
     }
 }

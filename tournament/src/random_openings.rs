@@ -10,8 +10,11 @@ use rookery_rules::{Configuration, Game};
 
 use crate::{Opening, OpeningError};
 
-/// Past this many, random openings come round again, which bounds the memory that keeps them distinct.
-const MAX_DISTINCT: usize = 1 << 20;
+/// How many openings are checked against all earlier ones, which takes memory. Later ones are new
+/// draws too, but may equal an earlier one by chance.
+const MAX_CHECKED: usize = 1 << 20;
+/// Random games that end too soon are drawn again, this many times at most.
+const MAX_TRIES_UNCHECKED: u64 = 1 << 10;
 pub(crate) const MAX_RANDOM_PLIES: u32 = 200;
 
 /// Random openings by number. No position comes twice before all are used up.
@@ -24,7 +27,9 @@ pub(crate) struct RandomOpenings {
     accepted: Vec<u32>,
     seen: HashSet<u64>,
     next_draw: u32,
+    /// Whether `accepted` holds every position that there is.
     used_up: bool,
+    max_checked: usize,
 }
 
 impl RandomOpenings {
@@ -38,6 +43,7 @@ impl RandomOpenings {
             seen: HashSet::new(),
             next_draw: 0,
             used_up: false,
+            max_checked: MAX_CHECKED,
         };
         source.accept_another();
         match (source.accepted.is_empty(), plies) {
@@ -49,27 +55,39 @@ impl RandomOpenings {
 
     /// The opening of this number, from 0.
     pub fn get(&mut self, number: u64) -> Opening {
-        while !self.used_up && self.accepted.len() as u64 <= number {
-            self.accept_another();
-        }
-        let game = self.draw(self.accepted[(number % self.accepted.len() as u64) as usize]);
+        let count = self.count_if_at_most(number);
+        let checked = count.is_some() || number < self.accepted.len() as u64;
+        let unchecked = if checked { None } else { self.draw_unchecked(number) };
+        let game = unchecked.unwrap_or_else(|| {
+            self.draw(self.accepted[(number % self.accepted.len() as u64) as usize].into())
+        });
         Opening { start: game.start().clone(), moves: game.moves().to_vec() }
     }
 
-    pub fn has_only_one(&mut self) -> bool {
-        self.get(1);
-        self.accepted.len() == 1
+    /// How many different openings there are, if that is no more than `most`.
+    pub fn count_if_at_most(&mut self, most: u64) -> Option<u64> {
+        let wanted = most.saturating_add(1).min(self.max_checked as u64);
+        while !self.used_up && (self.accepted.len() as u64) < wanted {
+            self.accept_another();
+        }
+        Some(self.accepted.len() as u64).filter(|&count| self.used_up && count <= most)
+    }
+
+    /// Each number has streams of its own, above the 32 bits that checked openings use.
+    fn draw_unchecked(&self, number: u64) -> Option<Game> {
+        let first_stream = number.wrapping_mul(MAX_TRIES_UNCHECKED) | 1 << 63;
+        let mut games = (0..MAX_TRIES_UNCHECKED).map(|attempt| self.draw(first_stream + attempt));
+        games.find(|game| game.outcome().is_none())
     }
 
     fn accept_another(&mut self) {
         // Enough draws that the last of a small set is all but sure to turn up.
         let patience = (20 * self.accepted.len()).clamp(500, 200_000);
         for _ in 0..patience {
-            let (draw, game) = (self.next_draw, self.draw(self.next_draw));
+            let (draw, game) = (self.next_draw, self.draw(self.next_draw.into()));
             self.next_draw = draw.saturating_add(1);
             if game.outcome().is_none() && self.seen.insert(game.position().key()) {
                 self.accepted.push(draw);
-                self.used_up = self.accepted.len() == MAX_DISTINCT;
                 return;
             }
         }
@@ -78,9 +96,9 @@ impl RandomOpenings {
 
     /// Stored schedules name openings by number, so what a draw gives must never change. Hence the
     /// sorted moves, and no sampling code but our own.
-    fn draw(&self, draw: u32) -> Game {
+    fn draw(&self, stream: u64) -> Game {
         let mut random = ChaCha8Rng::from_seed(self.key);
-        random.set_stream(draw.into());
+        random.set_stream(stream);
         let mut game = Game::new(self.configuration.start_from(random.next_u64()));
         for _ in 0..self.plies {
             let mut legal = game.position().legal_moves();
@@ -110,6 +128,16 @@ mod tests {
         let fens = fens("chess", 2, 1, 402);
         assert_eq!(fens[..400].iter().collect::<HashSet<_>>().len(), 400);
         assert_eq!(fens[400..], fens[..2]);
+    }
+
+    #[test]
+    fn openings_past_those_that_are_checked_are_new_ones() {
+        let chess = Configuration::builtin("chess").unwrap();
+        let mut source = RandomOpenings::new(&chess, 8, 1).unwrap();
+        source.max_checked = 50;
+        let lines: HashSet<_> = (0..500).map(|number| source.get(number).moves).collect();
+        assert_eq!((lines.len(), source.accepted.len()), (500, 50));
+        assert_eq!(source.count_if_at_most(u64::MAX), None);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use rookery_rules::{Configuration, MAX_SEATS};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Conditions, Engine, Format, Openings, SequentialTest, TimeControl,
+    Conditions, Engine, Format, OpeningPolicy, Openings, SequentialTest, TimeControl,
     random_openings::MAX_RANDOM_PLIES,
 };
 
@@ -69,6 +69,22 @@ pub struct Venue {
     pub time_control: TimeControl,
     /// Where games start.
     pub openings: Openings,
+    /// Which pairing gets which opening.
+    #[serde(default)]
+    pub opening_policy: OpeningPolicy,
+}
+
+impl Venue {
+    /// With the default policy for its openings.
+    pub fn new(
+        configuration: Configuration,
+        rounds: u32,
+        time_control: TimeControl,
+        openings: Openings,
+    ) -> Self {
+        let opening_policy = OpeningPolicy::default();
+        Self { configuration, rounds, time_control, openings, opening_policy }
+    }
 }
 
 /// Why a [`Tournament`] cannot be played.

@@ -38,7 +38,7 @@ impl Tournament {
             ("sprt", self.sprt == edited.sprt),
             ("max_faults", self.max_faults == edited.max_faults),
             ("tolerance", self.tolerance == edited.tolerance),
-            ("engines", self.sprt.is_none() || self.engines[0].name == edited.engines[0].name),
+            ("engines", self.sprt.is_none() || first_engine(self) == first_engine(edited)),
             ("adjudication", self.conditions.adjudication == edited.conditions.adjudication),
             ("scale_time", self.conditions.scale_time == edited.conditions.scale_time),
             ("recording", self.conditions.recording == edited.conditions.recording),
@@ -110,6 +110,10 @@ impl Tournament {
     }
 }
 
+fn first_engine(tournament: &Tournament) -> Option<&str> {
+    tournament.engines.first().map(|engine| engine.name.as_str())
+}
+
 fn merge_by_name<T: Clone>(
     old: &[T],
     new: &[T],
@@ -133,6 +137,7 @@ fn merge_venue(old: &Venue, new: Option<&Venue>) -> Result<Venue, String> {
         ("board", old.configuration.exact_hash() == new.configuration.exact_hash()),
         ("time_control", old.time_control == new.time_control),
         ("openings", old.openings == new.openings),
+        ("policy", old.opening_policy == new.opening_policy),
     ])?;
     if new.rounds < old.rounds {
         return Err(format!("`rounds` fell from {} to {}", old.rounds, new.rounds));

@@ -47,6 +47,7 @@ documents! {
         error: Option<String>,
         games: u64,
         games_planned: u64,
+        seed: Option<u64>,
         waiting: Option<String>,
         remark: Option<String>,
         sprt: Option<Sprt> = status.sprt.as_ref().map(Into::into),

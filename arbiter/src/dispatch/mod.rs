@@ -147,6 +147,9 @@ impl<Q: Queue> Dispatcher<Q> {
             if let Some(trouble) = lane.trouble() {
                 return Some(trouble.to_owned());
             }
+            if lane.is_preparing_openings() {
+                return Some("its openings are being prepared".to_owned());
+            }
             if self.roster.members().len() == 0 {
                 return Some("no worker is connected; start one with `rookery worker`".to_owned());
             }
@@ -174,24 +177,23 @@ impl<Q: Queue> Dispatcher<Q> {
                 return Ok(None);
             };
             let schedule = tx.schedule(&progress)?;
-            // Books are indexed here, off the async threads. Any error comes again at the first lease.
-            (0..schedule.tournament.venues.len())
-                .for_each(|venue| drop(schedule.opening(venue, 0)));
             let play = if schedule.tournament.has_people() { tx.play(id)? } else { None };
-            Ok::<_, StoreError>(Some((schedule, play)))
+            Ok::<_, StoreError>(Some(((schedule, progress.games), play)))
         });
         let (running, play) = running.await?.unzip();
         match running {
-            Some(schedule)
+            Some((schedule, _))
                 if self
                     .lanes
                     .get(&id)
                     .is_some_and(|lane| Arc::ptr_eq(&lane.schedule, &schedule)) => {}
-            Some(schedule) => {
+            Some((schedule, games)) => {
                 // Level with the others, or it would have the workers to itself until it caught up.
                 let served = self.lanes.values().map(|lane| lane.served).min().unwrap_or(0);
                 let earlier = self.lanes.remove(&id);
-                self.lanes.insert(id, Lane::new(schedule, self.store.clone(), served, earlier));
+                let mut lane = Lane::new(schedule, self.store.clone(), served, earlier);
+                lane.prepare_openings(games).await;
+                self.lanes.insert(id, lane);
             }
             None => {
                 if self.lanes.remove(&id).is_some() {

@@ -32,7 +32,8 @@ pub fn fit(tournament: &Tournament, tallies: &[Tally], sums: Sums) -> Tournament
     let entries = tournament.engines.iter().map(entry).collect();
     let layouts: Vec<_> = boards.iter().map(layout).collect();
     let ratings = rating_for(tournament.format)(tournament.engines.len(), &layouts, tallies);
-    summarise(entries, &boards, tallies, sums, tournament.tolerance, &ratings)
+    let summary = summarise(entries, &boards, tallies, sums, tournament.tolerance, &ratings);
+    TournamentStatus { seed: Some(tournament.seed), ..summary }
 }
 
 /// An engine's standing before its first game.

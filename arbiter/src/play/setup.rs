@@ -116,7 +116,7 @@ fn plan(request: v1::StartPlayRequest, builtins: &[Builtin]) -> Result<Plan, Str
     }
     let control = request.time_control.as_deref().unwrap_or(DEFAULT_TIME_CONTROL);
     let time_control = control.parse::<TimeControl>().map_err(|cause| cause.to_string())?;
-    let venue = Venue { configuration, rounds: 1, time_control, openings: Openings::Start };
+    let venue = Venue::new(configuration, 1, time_control, Openings::Start);
     let mut tournament = Tournament::new("Casual game".into(), vec![venue], engines);
     (tournament.priority, tournament.max_faults) = (PRIORITY, 0);
     tournament.check().map_err(|cause| cause.to_string())?;

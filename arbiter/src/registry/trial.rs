@@ -35,17 +35,14 @@ pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, 
     }
     let venue = |name: &str| {
         let known = offered().find(|board| board.name() == name).cloned();
-        Ok(Venue {
-            configuration: known.or_else(|| Configuration::builtin(name)).ok_or_else(|| {
-                format!(
-                    "{name:.60?} in its `configurations` is neither built in nor played by a ladder \
+        let board = known.or_else(|| Configuration::builtin(name)).ok_or_else(|| {
+            format!(
+                "{name:.60?} in its `configurations` is neither built in nor played by a ladder \
                      that it enters; `rookery board list` shows the names"
-                )
-            })?,
-            rounds: 1,
-            time_control: TIME_CONTROL.parse().map_err(|cause| format!("{cause}"))?,
-            openings: Openings::Start,
-        })
+            )
+        })?;
+        let time_control = TIME_CONTROL.parse().map_err(|cause| format!("{cause}"))?;
+        Ok(Venue::new(board, 1, time_control, Openings::Start))
     };
     let venues = names.into_iter().map(venue).collect::<Result<_, String>>()?;
     let random = Program::Builtin(Builtin { name: "random".into(), version: 0 });

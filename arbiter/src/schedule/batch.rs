@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::openings::OpeningPlan;
+
 /// Some rounds, each of which runs through all the parts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
@@ -19,8 +21,10 @@ pub struct Batch {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Part {
     pub venue: usize,
-    /// Each group takes the next opening, from this one on.
+    /// The number of the first opening that no earlier part of the venue began with.
     pub first_opening: u64,
+    #[serde(default)]
+    pub openings: OpeningPlan,
     /// The newcomers first. Listed groups need none.
     pub engines: Vec<usize>,
     /// Every group holds at least one of this many engines.
@@ -61,11 +65,21 @@ pub struct Fixture {
     pub venue: usize,
     /// From 0.
     pub round: u32,
-    pub opening: u64,
     /// Engines by team, in the first game.
     pub group: Vec<usize>,
     /// As many as there are teams, or just one.
     pub games: u64,
+}
+
+/// Where a game lies in its batch. All count from 0.
+pub(super) struct Place {
+    /// The position in `Batch::parts`.
+    pub part: usize,
+    /// The number of the game's group, over all the part's rounds.
+    pub number: u64,
+    pub round: u32,
+    /// Which of the group's games it is.
+    pub game: u64,
 }
 
 impl Fixture {
@@ -103,28 +117,31 @@ impl Batch {
     }
 
     pub fn fixture(&self, index: u64) -> Option<Fixture> {
+        let Place { part, number, round, game } = self.place_of(index)?;
+        let part = &self.parts[part];
+        let Sides { single, fixed, reversed } = part.sides;
+        // A fixture's games are rotations of each other, so those with fixed sides stand alone.
+        let games = if fixed { 1 } else { part.games_per_group() };
+        let mut group = part.group(number);
+        if reversed != (single && !fixed && index % 2 == 1) {
+            group.reverse();
+        }
+        Some(Fixture { first_index: index - game % games, venue: part.venue, round, group, games })
+    }
+
+    pub(super) fn place_of(&self, index: u64) -> Option<Place> {
         if !(self.first_index..self.end()).contains(&index) {
             return None;
         }
         let (offset, per_round) = (index - self.first_index, self.games_per_round());
         let (round, mut rest) = (offset / per_round, offset % per_round);
-        for part in &self.parts {
+        for (position, part) in self.parts.iter().enumerate() {
             if rest < part.games_per_round() {
-                let number = round * part.groups_per_round() + rest / part.games_per_group();
-                let Sides { single, fixed, reversed } = part.sides;
-                // A fixture's games are rotations of each other, so those with fixed sides stand alone.
-                let games = if fixed { 1 } else { part.games_per_group() };
-                let mut group = part.group(number);
-                if reversed != (single && !fixed && index % 2 == 1) {
-                    group.reverse();
-                }
-                return Some(Fixture {
-                    first_index: index - rest % games,
-                    venue: part.venue,
+                return Some(Place {
+                    part: position,
+                    number: round * part.groups_per_round() + rest / part.games_per_group(),
                     round: self.rounds.start + round as u32,
-                    opening: part.first_opening + number,
-                    group,
-                    games,
+                    game: rest % part.games_per_group(),
                 });
             }
             rest -= part.games_per_round();
@@ -184,6 +201,7 @@ impl Part {
         Self {
             venue,
             first_opening,
+            openings: OpeningPlan::Consecutive,
             engines: Vec::new(),
             newcomers: 0,
             groups,
@@ -214,7 +232,7 @@ impl Part {
     }
 
     /// This part's group of that number, counted over all its rounds.
-    fn group(&self, number: u64) -> Vec<usize> {
+    pub(super) fn group(&self, number: u64) -> Vec<usize> {
         match &self.groups {
             Groups::Listed { rows, .. } => rows[(number % rows.len() as u64) as usize].clone(),
             Groups::Crossed => {
@@ -245,13 +263,14 @@ impl Part {
 }
 
 /// How many pairs among `all` engines hold one of the `first`.
-fn pairs(all: u64, first: u64) -> u64 {
+pub(super) fn pairs(all: u64, first: u64) -> u64 {
     first * (all - first) + first * first.saturating_sub(1) / 2
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::schedule::examples::{tournament, unplanned};
 
     fn stored() -> Batch {
         serde_json::from_str(
@@ -268,9 +287,11 @@ mod tests {
         let batch = stored();
         let mut fixtures: Vec<_> = (0..50).filter_map(|index| batch.fixture(index)).collect();
         fixtures.dedup();
+        let schedule = unplanned(tournament(&["chess", "alltheway"], 9, 4), vec![batch.clone()]);
+        let opening = |fixture| schedule.opening_choice(fixture).number_if_endless();
         let brief: Vec<_> = fixtures
             .iter()
-            .map(|f| (f.first_index, f.round, f.venue, f.opening, &f.group[..]))
+            .map(|f| (f.first_index, f.round, f.venue, opening(f), &f.group[..]))
             .collect();
         let first_round: [(_, _, _, _, &[usize]); 6] = [
             (10, 2, 0, 5, &[7, 8]),

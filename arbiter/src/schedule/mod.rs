@@ -6,23 +6,25 @@ mod groups;
 mod knockout;
 mod ladder;
 mod matching;
+mod openings;
 mod planner;
 mod round_robin;
 mod swiss;
 #[cfg(test)]
 mod tests;
 
-use std::{borrow::Cow, collections::BTreeSet, sync::Mutex};
+use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
 
 pub use batch::{Batch, Fixture, rotated};
+use parking_lot::Mutex;
 pub use planner::{History, Step, TooManyGames, batches_in_advance, games_by_venue};
 use rookery_rules::Seat;
 use rookery_tournament::{
-    Job, JobKey, Library, Opening, OpeningError, OpeningSource, PlannedGame, Player, TimeControl,
-    Tournament, TournamentId,
+    Job, JobKey, Library, Opening, OpeningChoice, OpeningError, OpeningSource, PlannedGame, Player,
+    TimeControl, Tournament, TournamentId,
 };
 
-use crate::locks::lock;
+use self::openings::OpeningFinder;
 
 /// A tournament with its batches.
 #[derive(Debug)]
@@ -34,9 +36,13 @@ pub struct Schedule {
     /// The engines that are left out for their faults, until that is lifted.
     pub suspended: BTreeSet<usize>,
     books: Library,
-    /// By venue. Each is made when first needed, since indexing a book takes a while.
-    openings: Vec<Mutex<Option<OpeningSource>>>,
+    opening_finder: OpeningFinder,
+    /// By venue.
+    opening_sources: Vec<SharedSource>,
 }
+
+/// Made when first needed, since indexing a book or making random openings takes a while.
+type SharedSource = Arc<Mutex<Option<OpeningSource>>>;
 
 impl Schedule {
     pub fn new(
@@ -45,28 +51,65 @@ impl Schedule {
         batches: Vec<Batch>,
         books: Library,
     ) -> Self {
-        let openings = tournament.venues.iter().map(|_| Mutex::default()).collect();
-        Self { id, tournament, batches, suspended: BTreeSet::new(), books, openings }
+        Self {
+            id,
+            opening_sources: tournament.venues.iter().map(|_| Arc::default()).collect(),
+            opening_finder: OpeningFinder::default(),
+            tournament,
+            batches,
+            suspended: BTreeSet::new(),
+            books,
+        }
     }
 
-    /// This blocks while a book is indexed, the first time.
-    pub fn opening(&self, venue: usize, number: u64) -> Result<Opening, OpeningError> {
-        match &mut *lock(&self.openings[venue]) {
-            Some(source) => source.get(number),
-            unmade => unmade
-                .insert(OpeningSource::new(
-                    &self.tournament.venues[venue],
-                    self.tournament.seed,
-                    &self.books,
-                )?)
-                .get(number),
+    /// Takes over the openings that another revision of this tournament has made. No edit changes
+    /// a venue's openings.
+    pub fn share_openings_of(&mut self, other: &Self) {
+        for (own, shared) in self.opening_sources.iter_mut().zip(&other.opening_sources) {
+            own.clone_from(shared);
         }
+    }
+
+    /// Whether [`Self::job`] is quick, because [`Self::prepare_openings`] has been done.
+    pub fn openings_are_prepared(&self) -> bool {
+        let is_made = |source: &SharedSource| source.try_lock().is_some_and(|made| made.is_some());
+        self.opening_sources.iter().all(is_made)
+    }
+
+    /// Indexes the books, and makes the random openings up to the game of this index. This blocks.
+    /// Any error comes again from [`Self::job`].
+    pub fn prepare_openings(&self, index: u64) {
+        let fixture = self.fixture(index);
+        // Venues keep pace with each other, so one fixture tells how far all have come.
+        let choice = fixture.map_or(OpeningChoice::numbered(0), |at| self.opening_choice(&at));
+        (0..self.opening_sources.len()).for_each(|venue| drop(self.opening(venue, choice)));
+    }
+
+    fn opening(&self, venue: usize, choice: OpeningChoice) -> Result<Opening, OpeningError> {
+        let Tournament { venues, seed, .. } = &self.tournament;
+        match &mut *self.opening_sources[venue].lock() {
+            Some(source) => source.get(choice),
+            unmade => {
+                unmade.insert(OpeningSource::new(&venues[venue], *seed, &self.books)?).get(choice)
+            }
+        }
+    }
+
+    /// `fixture` must be one of this schedule's.
+    fn opening_choice(&self, fixture: &Fixture) -> OpeningChoice {
+        let batches = self.batches_up_to(fixture.first_index);
+        let place = batches.last().and_then(|batch| batch.place_of(fixture.first_index));
+        place.map_or(OpeningChoice::numbered(0), |at| self.opening_finder.choice(batches, &at))
+    }
+
+    /// The last of these holds the game of this index, if any batch does.
+    fn batches_up_to(&self, index: u64) -> &[Batch] {
+        &self.batches[..self.batches.partition_point(|batch| batch.first_index <= index)]
     }
 
     /// The fixture that the game of this index belongs to.
     pub fn fixture(&self, index: u64) -> Option<Fixture> {
-        let started = self.batches.partition_point(|batch| batch.first_index <= index);
-        self.batches[..started].last()?.fixture(index)
+        self.batches_up_to(index).last()?.fixture(index)
     }
 
     /// Whether none of a group's engines has withdrawn or is suspended.
@@ -126,7 +169,7 @@ impl Schedule {
         };
         Ok(Job {
             key: JobKey { tournament: self.id, first_index: fixture.first_index },
-            opening: self.opening(fixture.venue, fixture.opening)?,
+            opening: self.opening(fixture.venue, self.opening_choice(fixture))?,
             players: engines.iter().map(player).collect(),
             games: indexes.iter().map(game).collect(),
             conditions: self.tournament.conditions.clone(),
@@ -149,11 +192,9 @@ pub mod examples {
     }
 
     pub fn tournament(boards: &[&str], engines: usize, rounds: u32) -> Tournament {
-        let venue = |board: &&str| Venue {
-            configuration: Configuration::builtin(board).unwrap(),
-            rounds,
-            time_control: "1+0.1".parse().unwrap(),
-            openings: Openings::Start,
+        let venue = |board: &&str| {
+            let board = Configuration::builtin(board).unwrap();
+            Venue::new(board, rounds, "1+0.1".parse().unwrap(), Openings::Start)
         };
         Tournament {
             name: "test".into(),
@@ -172,6 +213,35 @@ pub mod examples {
 
     pub fn schedule(tournament: Tournament, mut batches: Vec<Batch>) -> Schedule {
         batches.extend(round_robin::plan(&tournament, &batches).unwrap());
+        unplanned(tournament, batches)
+    }
+
+    /// A schedule of just these batches.
+    pub fn unplanned(tournament: Tournament, batches: Vec<Batch>) -> Schedule {
         Schedule::new(7.into(), tournament, batches, Library::default())
+    }
+
+    /// Each fixture's venue, engines and opening, from a book of `count`.
+    pub fn openings(schedule: &Schedule, count: u64) -> Vec<(usize, BTreeSet<usize>, u64)> {
+        let next = |fixture: &Fixture| schedule.fixture(fixture.indexes().end);
+        let describe = |fixture: Fixture| {
+            let opening = schedule.opening_choice(&fixture).number_among(count);
+            (fixture.venue, BTreeSet::from_iter(fixture.group), opening)
+        };
+        std::iter::successors(schedule.fixture(0), next).map(describe).collect()
+    }
+
+    /// Fails if a pairing meets an opening twice before it has played them all.
+    pub fn assert_no_early_repeat(schedule: &Schedule) {
+        for count in [1, 6, 7, 30, 1_000] {
+            let mut seen = std::collections::HashMap::<_, BTreeSet<_>>::new();
+            for (venue, engines, opening) in openings(schedule, count) {
+                let played = seen.entry((venue, engines.clone())).or_default();
+                assert!(played.insert(opening), "{engines:?} met {opening} of {count} twice");
+                if played.len() as u64 == count {
+                    played.clear();
+                }
+            }
+        }
     }
 }

@@ -11,8 +11,10 @@ use rookery_tournament::{Format, Tournament};
 
 use super::{
     adaptive,
-    batch::{Batch, Groups, Part},
-    knockout, ladder, round_robin, swiss,
+    batch::{Batch, Groups, pairs},
+    knockout, ladder,
+    openings::ListedOpenings,
+    round_robin, swiss,
 };
 use crate::fit;
 
@@ -121,22 +123,18 @@ impl History<'_> {
         self.tournament.entrants(&self.tournament.venues[venue]).collect()
     }
 
-    /// Makes a batch of each round, from its venues and groups. No opening is used again.
+    /// Makes a batch of each round, from its venues and groups.
     pub(super) fn batches_of(
         self,
         rounds: impl IntoIterator<Item = (u32, Vec<(usize, Groups)>)>,
     ) -> Vec<Batch> {
-        let mut openings = vec![0; self.tournament.venues.len()];
-        for part in self.batches.iter().flat_map(|batch| &batch.parts) {
-            openings[part.venue] = part.first_opening + part.groups_per_round();
-        }
+        let mut openings = HashMap::new();
         let mut first_index = self.batches.last().map_or(0, Batch::end);
         let mut batches = Vec::new();
         for (round, groups) in rounds.into_iter().filter(|(_, groups)| !groups.is_empty()) {
             let part = |(venue, groups): (usize, Groups)| {
-                let part = Part::listed(venue, openings[venue], groups);
-                openings[venue] += part.groups_per_round();
-                part
+                let listed = openings.entry(venue).or_insert_with(|| self.listed_openings(venue));
+                listed.part(venue, groups)
             };
             let parts = groups.into_iter().map(part).collect();
             let batch = Batch { first_index, rounds: round..round + 1, parts };
@@ -144,6 +142,17 @@ impl History<'_> {
             batches.push(batch);
         }
         batches
+    }
+
+    fn listed_openings(self, venue: usize) -> ListedOpenings {
+        let engines = self.tournament.engines.len() as u64;
+        let pairings = match self.tournament.format {
+            Format::Knockout { .. } => engines.saturating_sub(1),
+            _ => pairs(engines, engines),
+        };
+        let parts = self.batches.iter().flat_map(|batch| &batch.parts);
+        let policy = self.tournament.venues[venue].opening_policy;
+        ListedOpenings::new(policy, pairings, parts.filter(|part| part.venue == venue))
     }
 }
 

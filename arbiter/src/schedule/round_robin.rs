@@ -5,11 +5,12 @@ use std::{
     ops::Range,
 };
 
-use rookery_tournament::{Pairing, Tournament};
+use rookery_tournament::{OpeningPolicy, Pairing, Tournament};
 
 use super::{
     batch::{Batch, Groups, Part, Sides},
     groups,
+    openings::OpeningPlan,
     planner::{MAX_GAMES, TooManyGames},
 };
 
@@ -49,6 +50,10 @@ pub fn plan(tournament: &Tournament, planned: &[Batch]) -> Result<Vec<Batch>, To
             let part = Part {
                 venue: index,
                 first_opening: covered.openings,
+                openings: match venue.opening_policy {
+                    OpeningPolicy::Encounter => OpeningPlan::ByPairing,
+                    OpeningPolicy::Round => OpeningPlan::ByRound,
+                },
                 engines,
                 newcomers,
                 groups,
@@ -151,18 +156,6 @@ mod tests {
     }
 
     #[test]
-    fn no_two_fixtures_of_a_configuration_share_an_opening() {
-        let first = schedule(tournament(&["chess"], 3, 2), vec![]);
-        let grown = schedule(tournament(&["chess"], 4, 3), first.batches);
-        let openings: Vec<_> = (0..)
-            .step_by(2)
-            .map_while(|index| grown.fixture(index))
-            .map(|fixture| fixture.opening)
-            .collect();
-        assert_eq!(openings, (0..18).collect::<Vec<_>>());
-    }
-
-    #[test]
     fn a_late_engine_does_not_meet_a_withdrawn_one() {
         let first = schedule(tournament(&["chess"], 3, 1), vec![]);
         let mut edited = first.tournament.clone();
@@ -192,7 +185,8 @@ mod tests {
             let pairing = Pairing { challengers: None, single_games, fixed_sides, reversed };
             let schedule = schedule(Tournament { pairing, ..tournament(&["chess"], 2, 2) }, vec![]);
             let game = |index| {
-                schedule.fixture(index).map(|fixture| (fixture.by_team(index)[0], fixture.opening))
+                let fixture = schedule.fixture(index)?;
+                Some((fixture.by_team(index)[0], schedule.opening_choice(&fixture).number_among(9)))
             };
             (0..).map_while(game).collect::<Vec<_>>()
         };

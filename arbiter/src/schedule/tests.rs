@@ -53,9 +53,16 @@ impl Trial {
 
     fn finish(mut self, mut place: impl FnMut(usize) -> u8) -> Self {
         while self.step(&mut place) {}
-        let openings: HashSet<_> = self.fixtures.iter().map(|f| (f.venue, f.opening)).collect();
-        assert_eq!(openings.len(), self.fixtures.len(), "an opening came twice");
+        assert_no_early_repeat(&self.schedule());
         self
+    }
+
+    fn schedule(&self) -> Schedule {
+        unplanned(self.tournament.clone(), self.batches.clone())
+    }
+
+    fn opening_numbers(&self) -> Vec<u64> {
+        openings(&self.schedule(), 1_000).into_iter().map(|(.., opening)| opening).collect()
     }
 
     fn games(&self) -> u64 {
@@ -254,4 +261,34 @@ fn a_ladder_stops_at_max_games_for_a_rating_that_never_settles() {
     let before = trial.games();
     trial.tournament.engines.push(engine(2));
     assert_eq!(trial.finish(first_is_best).games() - before, 50);
+}
+
+#[test]
+fn two_engines_play_the_openings_in_order_in_every_format() {
+    let ladder = Format::Ladder { target_error: 10.0, max_games: 90, threads: 1, memory_mb: 64 };
+    for format in [Format::Swiss, KNOCKOUT, adaptive(None, Some(90)), ladder] {
+        let numbers = Trial::new(format, &["chess"], 2, 9).finish(|_| 1).opening_numbers();
+        assert!(numbers.len() >= 9);
+        assert_eq!(numbers, Vec::from_iter(0..numbers.len() as u64), "{format:?}");
+    }
+}
+
+#[test]
+fn the_matches_of_a_knockout_spread_over_the_book() {
+    let mut numbers =
+        Trial::new(KNOCKOUT, &["chess"], 4, 3).finish(first_is_best).opening_numbers();
+    numbers.sort_unstable();
+    assert_eq!(numbers, Vec::from_iter(0..9));
+}
+
+#[test]
+fn the_round_policy_gives_a_swiss_round_and_a_knockout_stage_the_same_openings() {
+    let numbers = |format| {
+        let mut trial = Trial::new(format, &["chess"], 4, 2);
+        trial.tournament.venues[0].opening_policy = rookery_tournament::OpeningPolicy::Round;
+        while trial.step(first_is_best) {}
+        trial.opening_numbers()
+    };
+    assert_eq!(numbers(Format::Swiss), [0, 0, 1, 1]);
+    assert_eq!(numbers(KNOCKOUT), [0, 0, 1, 1, 2, 3]);
 }

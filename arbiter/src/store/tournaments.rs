@@ -168,8 +168,8 @@ impl Tx<'_> {
     /// The schedule at the revision that `progress` was read at, which must be a committed one.
     pub fn schedule(&self, progress: &Progress) -> Result<Arc<Schedule>, StoreError> {
         let cached = lock(self.schedules).get(&progress.id).cloned();
-        if let Some((_, schedule)) = cached.filter(|(revision, _)| *revision == progress.revision) {
-            return Ok(schedule);
+        if let Some((_, schedule)) = cached.as_ref().filter(|(at, _)| *at == progress.revision) {
+            return Ok(schedule.clone());
         }
         let id = [progress.id.to_string()];
         let tournament = self.query_first(
@@ -186,6 +186,9 @@ impl Tx<'_> {
         )?;
         let mut schedule = Schedule::new(progress.id, tournament, batches, self.books.clone());
         schedule.suspended = self.suspended(progress.id)?;
+        if let Some((_, other_revision)) = &cached {
+            schedule.share_openings_of(other_revision);
+        }
         let schedule = Arc::new(schedule);
 
         let mut cache = lock(self.schedules);

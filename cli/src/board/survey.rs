@@ -38,7 +38,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     let mut doublings = if arguments.games.is_some() { 0 } else { MAX_DOUBLINGS };
     let status = loop {
         let survey = survey(boards.clone(), arguments.self_play.seed).map_err(Failure::input)?;
-        let status = lab.enter(&survey, false).await?;
+        let status = lab.enter(&survey).await?;
         let mut progress = Progress::new(&status);
         let watch = move |status: &_| progress.show(status);
         let status = lab.play(&status.id, settings.clone(), stop.cancelled(), watch).await?;

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 
 use jiff::Timestamp;
 use rookery_rules::pgn::Notation;
-use rookery_tournament::{BookFormat, Order};
+use rookery_tournament::{BookFormat, OpeningPolicy, Order};
 use tracing::Level;
 
 use super::words::{Flag, Setting};
@@ -22,6 +22,7 @@ pub struct BookFlags {
     pub order: Option<Order>,
     pub plies: Option<u32>,
     pub skip: u64,
+    pub policy: OpeningPolicy,
 }
 
 impl BookFlags {
@@ -41,7 +42,13 @@ impl BookFlags {
                 // A negative number is no limit.
                 "plies" => self.plies = setting.number::<i32>()?.try_into().ok(),
                 "start" => self.skip = setting.count::<u64>()? - 1,
-                "policy" => setting.one_of(&[("round", ()), ("encounter", ()), ("default", ())])?,
+                "policy" => {
+                    self.policy = setting.one_of(&[
+                        ("round", OpeningPolicy::Round),
+                        ("encounter", OpeningPolicy::Encounter),
+                        ("default", OpeningPolicy::Encounter),
+                    ])?;
+                }
                 _ => return Err(setting.unknown()),
             }
         }

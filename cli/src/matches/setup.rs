@@ -26,6 +26,7 @@ pub fn load(flags: &Flags, seed: u64) -> Result<Loaded, Failure> {
         rounds: flags.rounds,
         time_control: flags.engines[0].time_control()?,
         openings: openings(flags, &gatherer)?,
+        opening_policy: flags.book.policy,
     };
     let tournament = Tournament {
         name: format!("{:.NAME_CHARS$} vs {:.NAME_CHARS$}", engines[0].name, engines[1].name),

@@ -37,6 +37,7 @@ pub fn print(status: &TournamentStatus, out: Output) -> Result<(), Failure> {
     let TournamentStatus { id, name, games, games_planned, .. } = status;
     let mut text =
         format!("{name} ({id}): {}, {games} of {games_planned} games", status.state().word());
+    text.extend(status.seed.map(|seed| format!(", seed {seed}")));
     for (label, reason) in
         [("Error", &status.error), ("Waiting", &status.waiting), ("Note", &status.remark)]
     {

@@ -1,8 +1,8 @@
 //! Tournaments, with their venues and engines, to and from their messages.
 
 use rookery_tournament::{
-    Book, BookFormat, Builtin, Bundle, BundledFile, Engine, Openings, Order, Pairing, Program,
-    Protocol, SequentialTest, Tournament, Venue,
+    Book, BookFormat, Builtin, Bundle, BundledFile, Engine, OpeningPolicy, Openings, Order,
+    Pairing, Program, Protocol, SequentialTest, Tournament, Venue,
 };
 
 use super::{BadMessage, all, board, duration, millis, parse, required};
@@ -63,6 +63,7 @@ impl From<&Venue> for v1::Venue {
                 Openings::Random { plies } => Some(v1::venue::Openings::RandomPlies(*plies)),
                 Openings::Book(book) => Some(v1::venue::Openings::Book(book.into())),
             },
+            one_opening_per_round: venue.opening_policy == OpeningPolicy::Round,
         }
     }
 }
@@ -79,6 +80,10 @@ impl TryFrom<v1::Venue> for Venue {
                 None | Some(v1::venue::Openings::RandomPlies(0)) => Openings::Start,
                 Some(v1::venue::Openings::RandomPlies(plies)) => Openings::Random { plies },
                 Some(v1::venue::Openings::Book(book)) => Openings::Book(book.try_into()?),
+            },
+            opening_policy: match message.one_opening_per_round {
+                true => OpeningPolicy::Round,
+                false => OpeningPolicy::Encounter,
             },
         })
     }

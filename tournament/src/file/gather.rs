@@ -31,6 +31,16 @@ pub struct Loaded {
     pub syzygy: Option<String>,
     /// What is allowed but probably not meant.
     pub warnings: Vec<String>,
+    /// Whether the file has no `seed`, so that one was drawn.
+    pub seed_is_drawn: bool,
+}
+
+impl Loaded {
+    /// The tournament as an edit of a stored one, which keeps its seed unless the file names another.
+    pub fn as_edit(&self, stored_seed: u64) -> Tournament {
+        let seed = if self.seed_is_drawn { stored_seed } else { self.tournament.seed };
+        Tournament { seed, ..self.tournament.clone() }
+    }
 }
 
 /// Makes a [`Loaded`] from parts, as a tournament file or a command line gives them.
@@ -125,7 +135,7 @@ impl Gatherer {
                     locate(Part::Venue(index), format!("configuration {name:?}: {cause}"))
                 })?;
             warnings.extend(source.warnings());
-            if venue.rounds > 1 && source.has_only_one() {
+            if venue.rounds > 1 && source.count_if_at_most(1).is_some() {
                 warnings.push(format!(
                     "all {} rounds on {name} start from one position, so engines may repeat their games; \
                      give the openings a book or `random_plies`",
@@ -143,6 +153,7 @@ impl Gatherer {
             books: self.books,
             syzygy: None,
             warnings,
+            seed_is_drawn: false,
         })
     }
 }

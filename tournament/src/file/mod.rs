@@ -24,14 +24,17 @@ use toml::Spanned;
 
 use self::text::Text;
 use crate::{
-    Adjudication, Book, BookFormat, Builtin, Conditions, Draw, Engine, Openings, Order, Pairing,
-    Program, Protocol, Resign, Syzygy, TimeControl, Tournament, Venue, tournament::Part,
+    Adjudication, Book, BookFormat, Builtin, Conditions, Draw, Engine, OpeningPolicy, Openings,
+    Order, Pairing, Program, Protocol, Resign, Syzygy, TimeControl, Tournament, Venue,
+    tournament::Part,
 };
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
 const ORDERS: [(&str, Order); 3] =
     [("sequential", Order::Sequential), ("random", Order::Random), ("shuffled", Order::Random)];
+const POLICIES: [(&str, OpeningPolicy); 2] =
+    [("encounter", OpeningPolicy::Encounter), ("round", OpeningPolicy::Round)];
 const BOOK_FORMATS: [(&str, BookFormat); 3] =
     [("epd", BookFormat::Epd), ("pgn", BookFormat::Pgn), ("polyglot", BookFormat::Polyglot)];
 
@@ -90,7 +93,7 @@ impl Loader<'_> {
         let stem = self.text.path().file_stem().unwrap_or_default();
         let tournament = Tournament {
             name: file.name.clone().unwrap_or_else(|| stem.to_string_lossy().into_owned()),
-            seed: file.seed.unwrap_or(1),
+            seed: file.seed.map_or_else(|| self.draw_seed(), Ok)?,
             priority: file.priority,
             venues,
             engines,
@@ -114,7 +117,15 @@ impl Loader<'_> {
             Part::Venue(index) => self.text.error(&file.configurations[index], message),
             Part::Engine(index) => self.text.error(engine_entries[index], message),
         })?;
-        Ok(Loaded { syzygy, ..loaded })
+        Ok(Loaded { syzygy, seed_is_drawn: file.seed.is_none(), ..loaded })
+    }
+
+    /// 32 bits, so that the seed is short to type and exact as a JSON number.
+    fn draw_seed(&self) -> Result<u64, LoadError> {
+        getrandom::u32().map(u64::from).map_err(|cause| {
+            let message = format!("cannot draw a seed: {cause}; set `seed`");
+            LoadError::in_file(self.text.path(), None, message)
+        })
     }
 
     /// The rules, and the folders of tables.
@@ -194,14 +205,14 @@ impl Loader<'_> {
         if let Some(rounds) = rounds.filter(|rounds| *rounds.get_ref() == 0) {
             return Err(self.text.error(rounds, "`rounds` must be at least 1"));
         }
+        let openings = own.openings.as_ref().or(file.openings.as_ref());
+        let policy = openings.and_then(|table| table.get_ref().policy.as_ref());
         Ok(Venue {
             configuration,
             rounds: format::rounds(file, rounds.map(|rounds| *rounds.get_ref())),
             time_control: self.time_control(time_control)?,
-            openings: match own.openings.as_ref().or(file.openings.as_ref()) {
-                None => Openings::Start,
-                Some(table) => self.openings(table)?,
-            },
+            openings: openings.map_or(Ok(Openings::Start), |table| self.openings(table))?,
+            opening_policy: self.one_of("policy", policy, &POLICIES)?.unwrap_or_default(),
         })
     }
 

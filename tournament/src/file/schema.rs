@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema};
 use serde_json::Value;
 
-use super::{BOOK_FORMATS, ORDERS, PROTOCOLS, bot::Manifest, format, syntax};
+use super::{BOOK_FORMATS, ORDERS, POLICIES, PROTOCOLS, bot::Manifest, format, syntax};
 
 /// The schemas of a tournament file, a board file and a `bot.toml`, each with its name.
 pub fn schemas() -> [(&'static str, Value); 3] {
@@ -75,5 +75,6 @@ one_of! {
     Model: format::IS_LOGISTIC,
     BookFormat: BOOK_FORMATS,
     Order: ORDERS,
+    Policy: POLICIES,
     Protocol: PROTOCOLS,
 }

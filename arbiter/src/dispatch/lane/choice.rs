@@ -46,6 +46,7 @@ impl Lane {
         self.trouble.is_none()
             && !self.shuns(holder)
             && !self.awaits_person()
+            && !self.is_preparing_openings()
             && !self.prospects(abilities).dry
     }
 
@@ -85,7 +86,7 @@ impl Lane {
 
     /// An overdue job of another's, for a worker that would otherwise be idle.
     pub fn pick_overdue(&mut self, holder: Holder, abilities: &Arc<Abilities>) -> Option<Pick> {
-        if self.trouble.is_some() || self.shuns(holder) {
+        if self.trouble.is_some() || self.shuns(holder) || self.is_preparing_openings() {
             return None;
         }
         let can_help = |&job: &u64| {

@@ -13,6 +13,7 @@ use std::{
 };
 
 use rookery_tournament::{OpeningError, TournamentId};
+use tokio::task::JoinHandle;
 
 pub(super) use self::choice::Pick;
 use self::choice::Prospects;
@@ -26,6 +27,8 @@ use crate::{
 /// How long a worker that has failed at a job leaves the lane to others.
 const SHUN_FOR: Duration = Duration::from_secs(30);
 const RETRY_AFTER: Duration = Duration::from_millis(500);
+/// Most openings are prepared within this time, and their first jobs need not wait for a tick.
+const WAIT_FOR_OPENINGS: Duration = Duration::from_millis(100);
 
 #[derive(Debug, thiserror::Error)]
 enum Trouble {
@@ -44,6 +47,8 @@ pub(super) struct Lane {
     /// Set for a game with people.
     pub cue: Option<Cue>,
     store: Store,
+    /// Set if the openings took long to prepare. No job is leased until this task has ended.
+    preparation: Option<JoinHandle<()>>,
     window: Window,
     /// Every unfinished job before this index is in the window.
     cursor: u64,
@@ -74,6 +79,7 @@ impl Lane {
             served,
             cue: None,
             store,
+            preparation: None,
             window,
             cursor: 0,
             prospects: HashMap::new(),
@@ -84,6 +90,23 @@ impl Lane {
             healthy_since,
             last_expiry: now,
         }
+    }
+
+    /// Prepares the openings up to the game of this index on another thread, because indexing a
+    /// large book or making many random openings would hold up every other tournament.
+    pub async fn prepare_openings(&mut self, index: u64) {
+        if self.schedule.openings_are_prepared() {
+            return;
+        }
+        let schedule = self.schedule.clone();
+        let mut task = tokio::task::spawn_blocking(move || schedule.prepare_openings(index));
+        if tokio::time::timeout(WAIT_FOR_OPENINGS, &mut task).await.is_err() {
+            self.preparation = Some(task);
+        }
+    }
+
+    pub fn is_preparing_openings(&self) -> bool {
+        self.preparation.as_ref().is_some_and(|task| !task.is_finished())
     }
 
     pub fn trouble(&self) -> Option<&str> {

@@ -31,7 +31,7 @@ pub struct File {
     /// Such as "10+0.1", "40/60", "movetime=0.1", "nodes=5000" or "depth=4".
     #[schemars(with = "Option<Scalar>")]
     pub time_control: Option<Spanned<Scalar>>,
-    /// The same seed gives the same openings.
+    /// The same seed gives the same openings. A new tournament without one draws its own.
     pub seed: Option<u64>,
     /// On a cluster, higher goes first.
     #[serde(default)]
@@ -102,6 +102,9 @@ pub struct Openings {
     pub plies: Option<u32>,
     /// The first opening to use, from 1.
     pub start: Option<NonZeroU64>,
+    /// "round" gives all pairings of a round the same opening.
+    #[schemars(with = "Option<schema::Policy>")]
+    pub policy: Option<Spanned<String>>,
 }
 
 /// A sequential test of the first engine against the second.
