@@ -219,8 +219,7 @@ fn replay(schedule: &Schedule, report: &mut Report, worker: &str) -> Result<Repl
         transcript: &report.transcript,
         worker,
     };
-    let packed =
-        Packed::new(schedule.id, &played).map_err(|cause| Flaw::Malformed.because(cause))?;
+    let packed = Packed::new(&played).map_err(|cause| Flaw::Malformed.because(cause))?;
     Ok(Replayed { fixture, start: job.opening.start, packed })
 }
 

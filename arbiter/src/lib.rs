@@ -41,6 +41,7 @@ pub use fit::standings;
 pub use folder::has_store;
 pub use quotas::Quotas;
 pub use schedule::{TooManyGames, games_by_venue};
+pub use sequential::sprt;
 pub use server::Arbiter;
 pub use service::{Dashboard, http_routes};
 pub use settings::Settings;

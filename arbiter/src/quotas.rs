@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use rookery_tournament::{
-    Engine, Format, MAX_PLIES, Openings, Program, TimeControl, Tournament, TournamentId,
+    Engine, Format, MAX_PLIES, Openings, Program, SequentialTest, TimeControl, Tournament,
+    TournamentId,
 };
 use tonic::Status;
 
@@ -97,6 +98,20 @@ pub struct Sponsor {
 }
 
 impl Sponsor {
+    /// Gives an author's SPRT that sets no limit of its own half their quota of games, so that two
+    /// such tests can run at once.
+    pub fn limit_open_ended_test(&self, tournament: &mut Tournament) {
+        if !self.caller.is_confined() || tournament.sprt.is_none() {
+            return;
+        }
+        let half_quota = u32::try_from(self.quotas.games / 2).unwrap_or(u32::MAX);
+        let [unlimited, allowed] = [SequentialTest::DEFAULT_MAX_GAMES, half_quota]
+            .map(|games| SequentialTest::rounds_within(games, tournament.venues.len()));
+        for venue in tournament.venues.iter_mut().filter(|venue| venue.rounds == unlimited) {
+            venue.rounds = unlimited.min(allowed);
+        }
+    }
+
     /// Refuses a tournament that the caller may not run.
     pub fn check(&self, tournament: &Tournament) -> Result<(), Status> {
         let Self { caller, quotas } = self;

@@ -24,7 +24,7 @@ use crate::{
     backup::Backups,
     dispatch::{Dispatcher, Wiring},
     files::Files,
-    fit::{Fitter, Overall, Refits},
+    fit::{Fitter, Overall, Refits, fit_outdated},
     folder::{DATABASE, QUEUE_ID, lock_folder, unusable},
     intake::{Intake, MAX_GROUP},
     metrics::Metrics,
@@ -86,6 +86,7 @@ impl Arbiter {
         let files = Files::open(data).map_err(unusable(data))?;
         let books = settings.books.clone().unwrap_or_else(|| files.books());
         let store = Store::open(&database, books.clone()).map_err(unusable(&database))?;
+        fit_outdated(&store).await.map_err(unusable(&database))?;
         Ok(Self {
             _lock: lock,
             visitors: None,

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
-use rookery_proto::v1::TournamentStatus;
+use rookery_proto::v1::{SprtStatus, TournamentStatus};
 
 use crate::output::note;
 
@@ -20,8 +20,11 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(status: &TournamentStatus) -> Self {
-        let style =
-            ProgressStyle::with_template("{bar:30} {pos}/{len} games, {elapsed} in{wide_msg}");
+        // A test ends at its verdict, usually long before its last planned game.
+        let style = ProgressStyle::with_template(match status.sprt {
+            Some(_) => "{pos} games, {elapsed} in{wide_msg}",
+            None => "{bar:30} {pos}/{len} games, {elapsed} in{wide_msg}",
+        });
         let bar = ProgressBar::new(status.games_planned)
             .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
             .with_position(status.games)
@@ -38,16 +41,22 @@ impl Progress {
             .waiting
             .clone()
             .or(status.remark.clone().filter(|_| !status.state().has_ended()));
-        let remark = match (&waiting, self.time_left(status)) {
-            (Some(reason), _) => format!(", waiting: {reason}"),
-            (None, Some(time)) => format!(", about {} left", HumanDuration(time)),
-            (None, None) => String::new(),
+        let remark = match (&waiting, &status.sprt, self.time_left(status)) {
+            (Some(reason), ..) => format!(", waiting: {reason}"),
+            (None, Some(SprtStatus { llr, lower, upper, .. }), _) => {
+                let lead = status.difference.as_ref();
+                let elo = lead.map(|lead| format!(", Elo {:+.1} ±{:.1}", lead.elo, lead.elo_error));
+                format!(", LLR {llr:.2} in ({lower:.2}, {upper:.2}){}", elo.unwrap_or_default())
+            }
+            (None, None, Some(time)) => format!(", about {} left", HumanDuration(time)),
+            (None, None, None) => String::new(),
         };
         let newly_waiting = waiting.is_some() && waiting != self.waiting;
         self.waiting = waiting;
         if self.bar.is_hidden() && (newly_waiting || self.last_line.elapsed() >= LINE_EVERY) {
             self.last_line = Instant::now();
-            note(format_args!("{}/{} games{remark}", status.games, status.games_planned));
+            let end = status.sprt.is_none().then(|| format!("/{}", status.games_planned));
+            note(format_args!("{}{} games{remark}", status.games, end.unwrap_or_default()));
         }
         self.bar.set_length(status.games_planned);
         self.bar.set_position(status.games);

@@ -1,6 +1,6 @@
 //! `rookery ratings`: engines and boards, over all stored tournaments.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::path::PathBuf;
 
 use rookery_arbiter::Role;
 use rookery_lab::Lab;
@@ -60,7 +60,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     print(ratings, out)
 }
 
-fn print(mut ratings: GetRatingsResponse, out: Output) -> Result<(), Failure> {
+fn print(ratings: GetRatingsResponse, out: Output) -> Result<(), Failure> {
     if out.json {
         return out.json(&json!({
             "standings": standings::json(&ratings.standings),
@@ -70,19 +70,9 @@ fn print(mut ratings: GetRatingsResponse, out: Output) -> Result<(), Failure> {
     if ratings.standings.is_empty() {
         return out.text("No such games are stored.");
     }
-    // Different builds may have had one name, and the crosstable goes by names.
-    let mut namesakes = HashMap::<_, usize>::new();
-    for standing in &mut ratings.standings {
-        *namesakes.entry(standing.engine.clone()).or_default() += 1;
-        standing.opponents.clear();
-    }
-    for standing in ratings.standings.iter_mut().filter(|standing| namesakes[&standing.engine] > 1)
-    {
-        standing.engine += &format!(" ({:.8})", standing.identity);
-    }
     out.text(format_args!(
         "{}\n\n{}",
-        standings::text(&ratings.standings),
+        standings::text_crossing(&ratings.standings, 0),
         boards::text(&ratings.configurations)
     ))
 }

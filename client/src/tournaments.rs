@@ -8,7 +8,8 @@ use crate::{Client, ClientError, backoff::Outage, error::present};
 impl Client {
     /// Starts a tournament. Its files must have been [uploaded](Self::upload).
     pub async fn submit(&self, tournament: &Tournament) -> Result<TournamentStatus, ClientError> {
-        let request = v1::SubmitTournamentRequest { tournament: Some(tournament.into()) };
+        let request =
+            v1::SubmitTournamentRequest { tournament: Some(tournament.into()), survey: false };
         present(
             self.answer(self.arbiter_service().submit_tournament(request).await)?.status,
             "status",

@@ -17,7 +17,7 @@ pub use preflight::{Findings, lay_out, preflight, preflight_bundles};
 use rookery_engines::Bot;
 use rookery_tournament::Builtin;
 pub use search::{Bench, Candidate, Origin, Search, Symmetry};
-pub use survey::{SURVEY_GAMES, survey};
+pub use survey::{SURVEY_GAMES, allow_for_three_looks, survey};
 pub use train::Training;
 pub use values::inline_values;
 

@@ -71,6 +71,23 @@ impl v1::EntryState {
     }
 }
 
+impl v1::TieBreakRule {
+    /// The words that JSON and tables use for it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Elo => "Elo",
+            Self::ExtraGames => "extra games",
+            Self::Seeding | Self::Unspecified => "seeding",
+        }
+    }
+}
+
+impl std::fmt::Display for v1::TieBreak {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "behind {} by {}", self.winner, self.rule().word())
+    }
+}
+
 impl v1::Verdict {
     /// The word that JSON and tables use for it.
     pub fn word(self) -> &'static str {

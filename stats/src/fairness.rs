@@ -1,6 +1,6 @@
 //! How each seat of a configuration scores, once the engines' strength is taken out.
 
-use std::f64::consts::SQRT_2;
+use std::{collections::BTreeMap, f64::consts::SQRT_2};
 
 use crate::{
     elo::{ELO_PER_LOGIT, Ratings},
@@ -15,6 +15,8 @@ const RANGE_PERCENTILES: [f64; 15] = [
 /// Three unseen pairs of games that went the other way, so that a short run of like results does
 /// not pass for certainty.
 const PRIOR_SPREAD: f64 = 12.0;
+/// How much wider an interval must be to miss a third as often. More than two teams need less.
+const THREE_LOOKS: f64 = 2.394 / 1.96;
 
 /// What one configuration's games say of its seats.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,7 +49,22 @@ pub struct Skew {
     pub high: f64,
 }
 
+impl Fairness {
+    /// As [`Skew::is_fair`], but `None` until a game has been won: where nobody can win, equal
+    /// scores are no merit of the board.
+    pub fn is_fair(&self, tolerance: f64) -> Option<bool> {
+        self.skew.filter(|_| self.decisive > Some(0.0))?.is_fair(tolerance)
+    }
+}
+
 impl Skew {
+    /// The interval for someone who looks up to three times as the games add up, and may stop at any
+    /// look. All three intervals hold the truth 95% of the time.
+    pub fn for_three_looks(self) -> Self {
+        let widened = |end: f64| (self.value + THREE_LOOKS * (end - self.value)).clamp(0.0, 1.0);
+        Self { low: widened(self.low), high: widened(self.high), ..self }
+    }
+
     /// Whether the whole interval is below `tolerance`; `None` if it holds `tolerance`.
     pub fn is_fair(&self, tolerance: f64) -> Option<bool> {
         (self.high < tolerance).then_some(true).or((self.low > tolerance).then_some(false))
@@ -62,11 +79,15 @@ pub fn fairness(layouts: &[Layout], tallies: &[Tally], ratings: &Ratings) -> Vec
     let mut all: Vec<_> = layouts.iter().map(|layout| Sums::new(layout.team_sizes.len())).collect();
     for tally in tallies {
         if let Some(sums) = all.get_mut(tally.layout) {
-            sums.add_job(tally.sound_games(layouts), tally.count, strength);
+            let totals = sums.add_games(tally.sound_games(layouts), tally.count, strength);
+            sums.add_jobs(&totals, tally);
         }
     }
     all.into_iter().map(Sums::finish).collect()
 }
+
+/// Each team's part of [`Sums::adjusted`] in some games, and last the number of those games.
+type Totals = Vec<f64>;
 
 /// Sums over one configuration's jobs. All but the first two leave forfeited games out.
 #[derive(Default)]
@@ -79,8 +100,14 @@ struct Sums {
     adjusted: Vec<f64>,
     /// By team, what strength accounts for. Whole rotations leave this at 0.
     explained: Vec<f64>,
-    /// Over jobs, the products of every two of: each team's `adjusted`, and last the job's games.
+    /// Over observations, the products of every two of their totals. An observation is a cluster,
+    /// or a job that is in none.
     products: Vec<Vec<f64>>,
+    /// Over observations, their numbers of jobs and the squares of those.
+    jobs: f64,
+    squared_jobs: f64,
+    /// Each cluster's number of jobs and its totals, until it is whole.
+    clusters: BTreeMap<usize, (f64, Totals)>,
     /// Comparisons of two teams, and how much a seat's advantage could show in them, each 0 to 1.
     comparisons: f64,
     openness: f64,
@@ -99,12 +126,13 @@ impl Sums {
         }
     }
 
-    fn add_job<'a>(
+    /// Counts a job's games `count` times, and gives the job's totals.
+    fn add_games<'a>(
         &mut self,
         games: impl Iterator<Item = (&'a Layout, &'a GameResult)>,
         count: u64,
         strength: impl Fn(usize) -> f64,
-    ) {
+    ) -> Totals {
         let (teams, weight) = (self.adjusted.len(), count as f64);
         let mut job = vec![0.0; teams + 1];
         for (layout, game) in games {
@@ -128,8 +156,25 @@ impl Sums {
             }
         }
         self.adjusted.iter_mut().zip(&job).for_each(|(sum, total)| *sum += weight * total);
-        for (row, x) in self.products.iter_mut().zip(&job) {
-            row.iter_mut().zip(&job).for_each(|(sum, y)| *sum += weight * x * y);
+        job
+    }
+
+    /// `totals` are those of each of the tally's jobs.
+    fn add_jobs(&mut self, totals: &[f64], tally: &Tally) {
+        let count = tally.count as f64;
+        let Some(cluster) = tally.cluster else { return self.observe(totals, 1.0, count) };
+        let (jobs, sums) =
+            self.clusters.entry(cluster).or_insert_with(|| (0.0, vec![0.0; totals.len()]));
+        *jobs += count;
+        sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum += count * total);
+    }
+
+    /// Counts `count` observations, each of so many `jobs` with these totals.
+    fn observe(&mut self, totals: &[f64], jobs: f64, count: f64) {
+        self.jobs += count * jobs;
+        self.squared_jobs += count * jobs * jobs;
+        for (row, x) in self.products.iter_mut().zip(totals) {
+            row.iter_mut().zip(totals).for_each(|(sum, y)| *sum += count * x * y);
         }
     }
 
@@ -145,7 +190,10 @@ impl Sums {
         expected
     }
 
-    fn finish(self) -> Fairness {
+    fn finish(mut self) -> Fairness {
+        for (jobs, totals) in std::mem::take(&mut self.clusters).into_values() {
+            self.observe(&totals, jobs, 1.0);
+        }
         let counts =
             Fairness { games: self.games, forfeited: self.forfeited, ..Fairness::default() };
         if self.scored == 0.0 {
@@ -181,7 +229,7 @@ impl Sums {
         Skew { high: (skew.high * self.comparisons / self.openness).min(1.0), ..skew }
     }
 
-    /// The standard error of the difference of two teams' scores, with each job as one observation.
+    /// The standard error of the difference of two teams' scores.
     fn gap_deviation(&self, a: usize, b: usize) -> f64 {
         let gap = (self.adjusted[a] - self.adjusted[b]) / self.scored;
         self.deviation([(a, 1.0), (b, -1.0), (self.adjusted.len(), -gap)], 1.0 + gap.abs())
@@ -198,6 +246,8 @@ impl Sums {
     fn deviation<const N: usize>(&self, terms: [(usize, f64); N], reach: f64) -> f64 {
         let row = |(i, x): (usize, f64)| terms.map(|(j, y)| x * y * self.products[i][j]);
         let spread: f64 = terms.into_iter().flat_map(row).sum();
-        (spread.max(0.0) + PRIOR_SPREAD * reach * reach).sqrt() / self.scored
+        // An unseen pair would have been repeated as often as the others were.
+        let copies = self.squared_jobs / self.jobs;
+        (spread.max(0.0) + PRIOR_SPREAD * (copies * reach).powi(2)).sqrt() / self.scored
     }
 }

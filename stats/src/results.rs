@@ -30,6 +30,9 @@ pub struct Tally {
     pub games: Vec<GameResult>,
     /// How many jobs went just like this.
     pub count: u64,
+    /// Set if these jobs repeat games, of each other or of other tallies with this number. Each job
+    /// of a cluster counts in scores and ratings, but errors take the cluster as one observation.
+    pub cluster: Option<usize>,
 }
 
 impl Layout {

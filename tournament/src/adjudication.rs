@@ -27,7 +27,7 @@ pub struct Resign {
     pub score: u32,
     /// For how many of its moves in a row.
     pub moves: u32,
-    /// Whether every engine's scores must have been that far from level.
+    /// Whether the other side's engines must have called their position won for as long.
     pub two_sided: bool,
 }
 
@@ -102,7 +102,11 @@ impl Adjudicator {
         let configuration = game.position().configuration();
         let resign = rules.resign.filter(|_| configuration.teams().len() == 2);
         Self {
-            resign: resign.map(|rule| ResignRule { rule, losing: [0; MAX_SEATS], lopsided: 0 }),
+            resign: resign.map(|rule| ResignRule {
+                rule,
+                losing: [0; MAX_SEATS],
+                winning: [0; MAX_SEATS],
+            }),
             draw: rules.draw.map(|rule| DrawRule { rule, level: 0 }),
             moves_left: rules
                 .max_moves
@@ -133,8 +137,8 @@ struct ResignRule {
     rule: Resign,
     /// For each seat, its moves in a row that called it lost.
     losing: [u64; MAX_SEATS],
-    /// Anyone's moves in a row that called someone lost.
-    lopsided: u64,
+    /// And those that called it won.
+    winning: [u64; MAX_SEATS],
 }
 
 impl ResignRule {
@@ -146,12 +150,14 @@ impl ResignRule {
             None => (false, false),
         };
         let moves = u64::from(self.rule.moves);
-        let resigns = if self.rule.two_sided {
-            extend(&mut self.lopsided, far) >= moves * seats_in(position).count() as u64 && behind
-        } else {
-            extend(&mut self.losing[mover.index()], far && behind) >= moves
-        };
+        extend(&mut self.losing[mover.index()], far && behind);
+        extend(&mut self.winning[mover.index()], far && !behind);
         let team = |seat| position.configuration().team_of(seat);
+        let agrees = |seat: Seat| {
+            let streaks = if team(seat) == team(mover) { &self.losing } else { &self.winning };
+            streaks[seat.index()] >= moves
+        };
+        let resigns = agrees(mover) && (!self.rule.two_sided || seats_in(position).all(agrees));
         seats_in(position).find(|&seat| resigns && team(seat) != team(mover))
     }
 }
@@ -238,6 +244,8 @@ mod tests {
             Some((8, Rule::Resign, Some(1)))
         );
         assert_eq!(ruling(&resign(true), "900 900 900 900 900 900"), None);
+        assert_eq!(ruling(&resign(true), "-900 -900 -900 -900 -900 -900"), None);
+        assert_eq!(ruling(&resign(true), "-900 900 900 -900 -900 900 900 -900"), None);
     }
 
     #[test]

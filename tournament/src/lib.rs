@@ -46,7 +46,7 @@ pub use job::{Conditions, Job, JobKey, PlannedGame, Player, Recording};
 pub use openings::{Opening, OpeningChoice, OpeningError, OpeningPolicy, OpeningSource, Openings};
 pub use record::GameRecord;
 pub use registered::{BadEngineRef, EngineRef, MAX_BOT_CONFIGURATIONS};
-pub use sequential::SequentialTest;
+pub use sequential::{SequentialTest, SprtModel};
 pub use story::Story;
 pub use time_control::{BadTimeControl, TimeControl};
 pub use time_scale::TimeScale;

@@ -57,7 +57,8 @@ impl OpeningChoice {
     /// The opening's number, if there are `count` openings.
     pub fn number_among(self, count: u64) -> u64 {
         let steps_per_cycle = count / self.step.gcd(&count);
-        (self.number_if_endless() % count + self.meeting / steps_per_cycle) % count
+        let meeting = self.meeting % count;
+        (Self { meeting, ..self }.number_if_endless() % count + meeting / steps_per_cycle) % count
     }
 
     /// The opening's number, if the openings never run out.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Tournament;
+use crate::{Format, Tournament};
 
 /// A sequential probability ratio test of the first engine against the second. The tournament ends
 /// at its verdict.
@@ -16,18 +16,44 @@ pub struct SequentialTest {
     pub alpha: f64,
     /// The chance of accepting H0 when H1 holds.
     pub beta: f64,
-    /// Whether the leads are ordinary Elo rather than normalized.
-    pub logistic: bool,
+    /// The scale of the leads.
+    pub model: SprtModel,
+    /// Whether each game is one observation, and not each pair of games.
+    pub by_games: bool,
+}
+
+/// The scale on which an SPRT's hypotheses are given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SprtModel {
+    /// Normalized Elo.
+    #[default]
+    Normalized,
+    /// Ordinary Elo.
+    Logistic,
+    /// BayesElo.
+    Bayesian,
 }
 
 impl SequentialTest {
+    /// How many games a test may take if nobody sets a limit.
+    pub const DEFAULT_MAX_GAMES: u32 = 1_000_000;
+
+    /// The rounds that each of so many configurations gets, for at most `games` in pairs.
+    pub fn rounds_within(games: u32, configurations: usize) -> u32 {
+        (games / 2 / configurations.max(1) as u32).max(1)
+    }
+
     pub(crate) fn check(&self, tournament: &Tournament) -> Result<(), String> {
-        let Self { elo0, elo1, alpha, beta, .. } = *self;
-        let in_pairs = tournament.pairing == Default::default()
-            && tournament.venues.iter().all(|venue| venue.configuration.teams().len() == 2);
+        let Self { elo0, elo1, alpha, beta, model, by_games } = *self;
+        let of_two_teams =
+            tournament.venues.iter().all(|venue| venue.configuration.teams().len() == 2);
         let rules = [
             (tournament.engines.len() == 2, "needs exactly two engines, the candidate first"),
-            (in_pairs, "needs configurations of two teams, played from both sides"),
+            (of_two_teams, "needs configurations of two teams"),
+            (tournament.format == Format::RoundRobin, "needs its games planned in advance"),
+            (by_games || !tournament.pairing.single_games, "of pairs needs two games a round"),
+            (by_games || model != SprtModel::Bayesian, "in BayesElo takes games, not pairs"),
             (
                 -1e3 <= elo0 && elo0 < elo1 && elo1 <= 1e3,
                 "needs `elo0` below `elo1`, both from -1000 to 1000",

@@ -35,10 +35,11 @@ impl Tournament {
             ("format", self.pairing.challengers.is_some() == edited.pairing.challengers.is_some()),
             ("challengers", self.challengers() == edited.challengers()),
             ("format", self.pairing == edited.pairing),
-            ("sprt", self.sprt == edited.sprt),
+            // The test takes the stored games from the first, so one may be added at any time.
+            ("sprt", self.sprt.is_none() || self.sprt == edited.sprt),
             ("max_faults", self.max_faults == edited.max_faults),
             ("tolerance", self.tolerance == edited.tolerance),
-            ("engines", self.sprt.is_none() || first_engine(self) == first_engine(edited)),
+            ("engines", edited.sprt.is_none() || first_engine(self) == first_engine(edited)),
             ("adjudication", self.conditions.adjudication == edited.conditions.adjudication),
             ("scale_time", self.conditions.scale_time == edited.conditions.scale_time),
             ("recording", self.conditions.recording == edited.conditions.recording),
@@ -68,7 +69,8 @@ impl Tournament {
                 _ => merge_engine(old, new, &self.venues),
             },
         )?;
-        Ok(Self { venues, engines, format, ..self.clone() })
+        let updated = Self { venues, engines, format, sprt: edited.sprt, ..self.clone() };
+        updated.sprt.map_or(Ok(()), |test| test.check(&updated)).map(|()| updated)
     }
 
     fn merge_format(&self, edited: &Self) -> Result<Format, String> {

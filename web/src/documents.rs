@@ -39,7 +39,7 @@ documents! {
         games_planned: u64,
     }
 
-    /// How a tournament stands. `standings` has the best first.
+    /// How a tournament stands. With two engines, `elo_difference` is the first one's lead.
     struct Tournament from |status: v1::TournamentStatus| {
         id: String,
         name: String,
@@ -50,20 +50,13 @@ documents! {
         seed: Option<u64>,
         waiting: Option<String>,
         remark: Option<String>,
-        sprt: Option<Sprt> = status.sprt.as_ref().map(Into::into),
+        elo_difference: Option<f64> = status.difference.as_ref().map(|lead| lead.elo),
+        elo_difference_error: Option<f64> = status.difference.as_ref().map(|lead| lead.elo_error),
+        sprt: Option<Sprt> = Sprt::of(status),
         standings: Vec<Standing> = all(&status.standings),
         configurations: Vec<Configuration> = all(&status.configurations),
         repeated_games: u64,
         terminations: BTreeMap<String, u64>,
-    }
-
-    /// A sequential test. `verdict` is H0, H1 or continue; `pairs` gave the candidate 0 to 2 points.
-    struct Sprt from |test: v1::SprtStatus| {
-        llr: f64,
-        lower: f64,
-        upper: f64,
-        verdict: String = test.verdict().word().into(),
-        pairs: Vec<u64>,
     }
 
     /// One engine's results. `score` is in points, and `elo_error` is half of a 95% interval.
@@ -78,11 +71,19 @@ documents! {
         identity: Option<String> = Some(standing.identity.clone()).filter(|hash| !hash.is_empty()),
         place: Option<u32>,
         byes: Option<u32>,
+        tie_break: Option<TieBreak> = standing.tie_break.as_ref().map(Into::into),
+        time_control: Option<String>,
         withdrawn: bool,
         suspended: bool,
         last_fault: Option<String>,
         faults: BTreeMap<String, u64>,
         opponents: Vec<Encounters> = all(&standing.opponents),
+    }
+
+    /// What put an engine behind `winner`, with which it was level: Elo, extra games or seeding.
+    struct TieBreak from |tie: v1::TieBreak| {
+        winner: String,
+        rule: String = tie.rule().word().into(),
     }
 
     /// One engine's games against another.
@@ -152,6 +153,36 @@ documents! {
         last_seen: String = time(worker.last_seen_ms),
         barred: bool,
         flagged: Option<String>,
+    }
+}
+
+/// A sequential test. `verdict` is H0, H1 or continue; `pairs` gave the candidate 0 to 2 points, and
+/// `elo` is its lead.
+#[derive(Serialize, ToSchema)]
+pub struct Sprt {
+    llr: f64,
+    lower: f64,
+    upper: f64,
+    verdict: String,
+    pairs: Vec<u64>,
+    repeated_pairs: u64,
+    elo: Option<f64>,
+    elo_error: Option<f64>,
+}
+
+impl Sprt {
+    fn of(status: &v1::TournamentStatus) -> Option<Self> {
+        let (test, lead) = (status.sprt.as_ref()?, status.difference.as_ref());
+        Some(Self {
+            llr: test.llr,
+            lower: test.lower,
+            upper: test.upper,
+            verdict: test.verdict().word().into(),
+            pairs: test.pairs.clone(),
+            repeated_pairs: test.repeated_pairs,
+            elo: lead.map(|lead| lead.elo),
+            elo_error: lead.map(|lead| lead.elo_error),
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use rookery_tournament::{JobKey, TournamentId};
 use super::{Dispatcher, Session};
 use crate::{
     queue::Queue,
-    store::{StoreError, Tx},
+    store::{Kind, StoreError, Tx},
 };
 
 const FAILURES_THAT_STOP_A_TOURNAMENT: usize = 3;
@@ -68,7 +68,7 @@ fn give_up(
     let tournament = &tx.schedule(&progress)?.tournament;
     // Later lines quote an engine. Anyone may read this, but for an admission's.
     if engines.iter().any(|&engine| tournament.engines[engine].owner.is_some())
-        && !tx.is_trial(id)?
+        && tx.kind(id)? != Kind::Admission
     {
         error.truncate(error.find('\n').unwrap_or(error.len()));
     }

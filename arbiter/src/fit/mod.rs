@@ -3,7 +3,11 @@
 //! A tournament is finished only by a fit that includes its last game. Such a fit first asks the
 //! planner for more.
 
+mod career;
+mod entries;
 mod overall;
+mod pool;
+mod snapshot;
 mod standings;
 mod summary;
 
@@ -13,24 +17,28 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rookery_proto::v1::{SprtStatus, State, TournamentStatus, Verdict};
+use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::TournamentId;
 use tokio::sync::{Notify, mpsc};
 
+use self::snapshot::Snapshot;
 pub use self::{
-    overall::{Overall, Pooled, Scope},
+    overall::{Overall, Scope},
+    pool::Pooled,
+    snapshot::{current_fit, fit_outdated},
     standings::standings,
-    summary::{fit, layout, rating_for},
+    summary::{layout, rating_for},
 };
 use crate::{
     dispatch::Event,
     locks::lock,
-    schedule::{History, Schedule, Step},
-    sequential::{STRIDE, Sequence},
-    store::{Progress, Store, StoreError, Tx},
+    schedule::{Schedule, Step},
+    store::{Store, StoreError, Tx},
 };
 
 const MIN_REST: Duration = Duration::from_millis(500);
+/// A sequential test ends only at a fit, and games that are played meanwhile are wasted.
+const MIN_REST_OF_A_TEST: Duration = Duration::from_millis(100);
 /// A running tournament rests this many times as long as its last fit took.
 pub const REST_FACTOR: u32 = 10;
 
@@ -66,11 +74,11 @@ impl Fitter {
             for id in wanted {
                 let started = Instant::now();
                 match self.refit(id, resting.contains_key(&id)).await {
-                    Ok(true) => drop(resting.insert(
-                        id,
-                        Instant::now() + MIN_REST.max(started.elapsed() * REST_FACTOR),
-                    )),
-                    Ok(false) => put_off.push(id),
+                    Ok(Some(least)) => {
+                        let rest = least.max(started.elapsed() * REST_FACTOR);
+                        resting.insert(id, Instant::now() + rest);
+                    }
+                    Ok(None) => put_off.push(id),
                     Err(error) => {
                         tracing::error!("cannot rate tournament {id}, and will try again: {error}");
                         put_off.push(id);
@@ -78,45 +86,33 @@ impl Fitter {
                     }
                 }
             }
-            let next_look = if put_off.is_empty() { Duration::MAX } else { MIN_REST };
+            let next_look = if put_off.is_empty() { Duration::MAX } else { MIN_REST_OF_A_TEST };
             lock(&self.refits.wanted).extend(put_off);
             let _ = tokio::time::timeout(next_look, self.refits.wake.notified()).await;
         }
     }
 
-    /// Tells whether it did. A tournament with all its scheduled games is fitted even while it rests.
-    async fn refit(&self, id: TournamentId, resting: bool) -> Result<bool, StoreError> {
+    /// Gives the least time to rest before the next fit, unless this one was put off. A tournament
+    /// with all its scheduled games is fitted even while it rests.
+    async fn refit(&self, id: TournamentId, resting: bool) -> Result<Option<Duration>, StoreError> {
         let snapshot = self.store.read(move |tx| {
             let due = tx.progress(id)?.filter(|progress| !resting || progress.is_played_out());
-            due.map(|progress| {
-                Ok::<_, StoreError>((
-                    tx.schedule(&progress)?,
-                    tx.tallies(id)?,
-                    tx.sums(id)?,
-                    test(tx, &progress)?,
-                    progress,
-                ))
-            })
-            .transpose()
+            due.map(|progress| Snapshot::read(tx, progress)).transpose()
         });
-        let Some((schedule, tallies, sums, sprt, fitted)) = snapshot.await? else {
-            return Ok(!resting);
+        let Some(snapshot) = snapshot.await? else {
+            return Ok((!resting).then_some(MIN_REST));
         };
-        let step_is_due = fitted.state == State::Running && fitted.is_played_out();
         let work = tokio::task::spawn_blocking(move || {
-            let mut fit = fit(&schedule.tournament, &tallies, sums);
-            let in_play = schedule.in_play();
-            let history =
-                History { tournament: &in_play, batches: &schedule.batches, tallies: &tallies };
-            history.award_places(&mut fit.standings);
-            let step = step_is_due.then(|| history.next_step());
-            drop(in_play);
-            (fit, step, schedule)
+            let Snapshot { progress, .. } = &snapshot;
+            let step_is_due = progress.state == State::Running && progress.is_played_out();
+            let (fit, step) = (snapshot.fit(), step_is_due.then(|| snapshot.next_step()));
+            (fit, step, snapshot.schedule, snapshot.progress)
         });
-        let (fit, step, schedule) = work.await?;
+        let (fit, step, schedule, fitted) = work.await?;
 
-        let decided = sprt.as_ref().is_some_and(|sprt| sprt.verdict() != Verdict::Continue);
-        let cut_short = decided && !fitted.is_played_out();
+        let least_rest = if fit.sprt.is_some() { MIN_REST_OF_A_TEST } else { MIN_REST };
+        let test_has_ended = fit.sprt.as_ref().is_some_and(|sprt| sprt.has_ended);
+        let cut_short = test_has_ended && !fitted.is_played_out();
         let commit = self.store.write(move |tx| {
             // Whatever has changed it since the snapshot has asked for another fit.
             let now = tx.progress(id)?;
@@ -124,17 +120,16 @@ impl Fitter {
             let unrevised = now.as_ref().is_some_and(|now| now.revision == revision);
             let step = step.filter(|_| now == Some(fitted));
             let remark = match (&step, now) {
+                _ if fit.sprt.is_some() => fit.remark.clone(),
                 (Some(step), _) => step.remark.clone(),
                 (None, Some(now)) if now.state == State::Finished => tx.status(now)?.remark,
                 (None, _) => None,
             };
-            if step.as_ref().is_some_and(|step| {
-                step.batches.is_empty() || schedule.tournament.format.is_ladder()
-            }) && !schedule.tournament.has_people()
-            {
+            let is_ladder = schedule.tournament.format.is_ladder();
+            if step.as_ref().is_some_and(|step| step.batches.is_empty() || is_ladder) {
                 tx.note_ratings(&schedule, &fit.standings)?;
             }
-            tx.save_fit(id, revision, &TournamentStatus { sprt, remark, ..fit })?;
+            tx.save_fit(id, revision, &TournamentStatus { remark, ..fit })?;
             if cut_short && unrevised {
                 tx.cut_short(id)?;
             }
@@ -151,7 +146,7 @@ impl Fitter {
             // Games may have come in since the snapshot, and the last fit must include them.
             self.refits.request([id]);
         }
-        Ok(true)
+        Ok(Some(least_rest))
     }
 }
 
@@ -168,20 +163,4 @@ fn take(tx: &Tx<'_>, schedule: &Schedule, step: &Step) -> Result<State, StoreErr
     tx.extend(schedule, &step.batches)?;
     tx.forecast(schedule.id, step.games_to_come)?;
     Ok(State::Running)
-}
-
-/// Brings a tournament's sequential test, if it has one, up to date from its last fit.
-fn test(tx: &Tx<'_>, progress: &Progress) -> Result<Option<SprtStatus>, StoreError> {
-    let Some(spec) = tx.schedule(progress)?.tournament.sprt else { return Ok(None) };
-    // Games that an earlier revision counted may have been voided.
-    let earlier = tx.last_fit(progress.id)?.filter(|(revision, _)| *revision == progress.revision);
-    let mut sequence = Sequence::resume(&spec, earlier.and_then(|(_, fit)| fit.sprt))
-        .map_err(StoreError::damaged)?;
-    loop {
-        let indexes = sequence.next_index()..sequence.next_index() + 2 * STRIDE;
-        sequence.advance(&tx.places(progress.id, indexes.clone())?);
-        if sequence.next_index() < indexes.end {
-            return Ok(Some(sequence.status()));
-        }
-    }
 }

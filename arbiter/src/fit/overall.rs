@@ -1,24 +1,20 @@
-//! Ratings across tournaments, where an engine is its identity and a board its signature.
+//! Serving ratings across tournaments, from a fit that is renewed when games have been added.
 
 use std::{
-    cmp::Reverse,
     collections::HashMap,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
-use rookery_proto::v1::{BoardStrength, GetRatingsResponse, Standing};
-use rookery_rules::Configuration;
-use rookery_stats::Tally;
-use rookery_tournament::{Tournament, TournamentId};
+use rookery_tournament::TournamentId;
 
 use super::{
     REST_FACTOR,
-    summary::{entry, layout, summarise},
+    pool::{Pool, Pooled},
 };
 use crate::{
     locks::lock,
-    store::{Progress, Store, StoreError, Sums, Tx},
+    store::{Store, StoreError},
 };
 
 /// As many as tables show.
@@ -51,17 +47,6 @@ impl Scope {
             None => Ok(Self { signature, tournament }),
         }
     }
-}
-
-/// What the games of a scope come to.
-pub struct Pooled {
-    pub ratings: GetRatingsResponse,
-    /// By engine name, the most played first.
-    pub careers: HashMap<String, Vec<BoardStrength>>,
-    /// By engine name, the name under which its latest build is rated.
-    pub rated_as: HashMap<String, String>,
-    /// By signature, the configuration that last had it, and where.
-    pub boards: HashMap<String, (Configuration, TournamentId)>,
 }
 
 pub struct Overall {
@@ -139,140 +124,5 @@ impl Overall {
             },
         );
         Ok(ratings)
-    }
-}
-
-/// The results of several tournaments, numbered as one.
-#[derive(Default)]
-struct Pool {
-    entries: Numbered<Standing>,
-    boards: Numbered<(Configuration, TournamentId)>,
-    rated_as: HashMap<String, String>,
-    tallies: Vec<Tally>,
-    sums: Sums,
-}
-
-impl Pool {
-    fn read(tx: &Tx<'_>, scope: &Scope) -> Result<Self, StoreError> {
-        let newest_first = match scope.tournament {
-            Some(id) => Vec::from_iter(tx.progress(id)?),
-            None => tx.list(None, None, u32::MAX as usize)?,
-        };
-        let mut pool = Self::default();
-        for progress in &newest_first {
-            pool.add(tx, progress, scope.signature.as_deref())?;
-        }
-        Ok(pool)
-    }
-
-    fn add(
-        &mut self,
-        tx: &Tx<'_>,
-        progress: &Progress,
-        signature: Option<&str>,
-    ) -> Result<(), StoreError> {
-        let Tournament { venues, engines, .. } = &tx.schedule(progress)?.tournament;
-        let wanted = |board: &&Configuration| {
-            signature.is_none_or(|wanted| is_short_for(wanted, board.signature()))
-        };
-        let boards = venues.iter().map(|venue| Some(&venue.configuration).filter(wanted));
-        let boards: Vec<_> = boards
-            .map(|board| {
-                board.map(|board| {
-                    self.boards.number(board.signature().to_owned(), (board.clone(), progress.id))
-                })
-            })
-            .collect();
-        if boards.iter().all(Option::is_none) {
-            return Ok(());
-        }
-        let number = |entry: Standing| {
-            let name = entry.engine.clone();
-            let number =
-                self.entries.number(entry.identity.clone(), Standing { withdrawn: false, ..entry });
-            self.rated_as.entry(name).or_insert_with(|| self.entries.items[number].engine.clone());
-            number
-        };
-        let engines: Vec<_> = engines.iter().map(entry).map(number).collect();
-
-        for mut tally in tx.tallies(progress.id)? {
-            let Some(layout) = boards[tally.layout] else { continue };
-            for engine in tally.games.iter_mut().flat_map(|game| &mut game.engines) {
-                *engine = engines[*engine];
-            }
-            self.tallies.push(Tally { layout, ..tally });
-        }
-        let Sums { faults, courses } = tx.sums(progress.id)?;
-        self.sums
-            .courses
-            .extend(courses.into_iter().filter_map(|(venue, sums)| Some((boards[venue]?, sums))));
-        // Faults are not kept by board.
-        let faults = faults.into_iter().filter(|_| signature.is_none());
-        self.sums
-            .faults
-            .extend(faults.map(|(engine, reason, count)| (engines[engine], reason, count)));
-        Ok(())
-    }
-
-    fn rate(self) -> Pooled {
-        let (entries, boards) = (self.entries.items, self.boards.items);
-        let configurations: Vec<_> = boards.iter().map(|(board, _)| board.clone()).collect();
-        let layouts: Vec<_> = configurations.iter().map(layout).collect();
-        let ratings = rookery_stats::rate(entries.len(), &layouts, &self.tallies);
-
-        let mut careers = HashMap::<_, Vec<_>>::new();
-        for ((engine, board), own) in rookery_stats::performances(&layouts, &self.tallies, &ratings)
-        {
-            careers.entry(entries[engine].engine.clone()).or_default().push(BoardStrength {
-                name: configurations[board].name().to_owned(),
-                signature: configurations[board].signature().to_owned(),
-                games: own.games,
-                score: own.score,
-                performance: Some(own.elo),
-            });
-        }
-        careers.values_mut().for_each(|boards| boards.sort_by_key(|board| Reverse(board.games)));
-
-        let tolerance = Tournament::DEFAULT_TOLERANCE;
-        let mut fit =
-            summarise(entries, &configurations, &self.tallies, self.sums, tolerance, &ratings);
-        fit.standings.retain(|standing| standing.games > 0);
-        Pooled {
-            ratings: GetRatingsResponse {
-                standings: fit.standings,
-                configurations: fit.configurations,
-            },
-            careers,
-            rated_as: self.rated_as,
-            boards: boards
-                .into_iter()
-                .map(|found| (found.0.signature().to_owned(), found))
-                .collect(),
-        }
-    }
-}
-
-fn is_short_for(typed: &str, signature: &str) -> bool {
-    typed.len() >= MIN_SIGNATURE_DIGITS && signature.starts_with(typed)
-}
-
-/// The first item given for each key.
-struct Numbered<T> {
-    items: Vec<T>,
-    numbers: HashMap<String, usize>,
-}
-
-impl<T> Default for Numbered<T> {
-    fn default() -> Self {
-        Self { items: Vec::new(), numbers: HashMap::new() }
-    }
-}
-
-impl<T> Numbered<T> {
-    fn number(&mut self, key: String, item: T) -> usize {
-        *self.numbers.entry(key).or_insert_with(|| {
-            self.items.push(item);
-            self.items.len() - 1
-        })
     }
 }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use rookery_proto::v1::{Encounters, Standing};
 use rookery_stats::{Layout, Ratings, Tally, crosstable};
 
-/// Fills in `entries`, one for each engine of `ratings`, and puts the best first. The first
-/// `crossed` of them get their rows of a crosstable.
+/// Fills in `entries`, one for each engine of `ratings`, and puts them in order: by place if they
+/// have places, and otherwise by group with the best first. The first `crossed` of them get their rows of a crosstable.
 pub fn standings(
     mut entries: Vec<Standing>,
     ratings: &Ratings,
@@ -18,19 +18,26 @@ pub fn standings(
     let mut ranked: Vec<_> = (0..entries.len()).collect();
     ranked.sort_by(|&a, &b| elo(b).total_cmp(&elo(a)));
 
-    // Each group's number, and its last engine so far.
-    let mut groups = HashMap::new();
+    let mut group_numbers = HashMap::new();
     for &engine in &ranked {
         let (rating, entry) = (&ratings.engines[engine], &mut entries[engine]);
         (entry.games, entry.score) = (rating.games, rating.score);
         (entry.elo, entry.elo_error) = (rating.elo, rating.error);
-        if rating.games > 0 {
-            let next_number = groups.len() as u32 + 1;
-            let (number, last) = groups.entry(rating.group).or_insert((next_number, None));
-            entry.group = Some(*number);
-            if let Some(above) = last.replace(engine) {
-                entries[above].los = ratings.superiority(above, engine);
-            }
+        let next_number = group_numbers.len() as u32 + 1;
+        entry.group =
+            (rating.games > 0).then(|| *group_numbers.entry(rating.group).or_insert(next_number));
+    }
+
+    if entries.iter().any(|entry| entry.place.is_some()) {
+        // In a knockout, those that are still in have no place, and come first.
+        ranked.sort_by_key(|&engine| entries[engine].place);
+    } else {
+        ranked.sort_by_key(|&engine| entries[engine].group.unwrap_or(u32::MAX));
+    }
+    let mut last_by_group = HashMap::new();
+    for &engine in &ranked {
+        if let Some(above) = last_by_group.insert(ratings.engines[engine].group, engine) {
+            entries[above].los = ratings.superiority(above, engine);
         }
     }
 

@@ -3,7 +3,7 @@
 use rookery_proto::v1::{self, ConfigurationStatus, SeatScore, Standing, TournamentStatus};
 use rookery_rules::{Configuration, Seat};
 use rookery_stats::{Course, Fairness, Layout, Playability, Ratings, Tally};
-use rookery_tournament::{Engine, Format, Tournament};
+use rookery_tournament::{Engine, Format};
 
 use super::standings;
 use crate::store::{CourseSums, Sums};
@@ -25,17 +25,6 @@ pub fn layout(board: &Configuration) -> Layout {
     Layout { team_sizes: board.teams().iter().map(Vec::len).collect() }
 }
 
-/// A status with only what a fit gives.
-pub fn fit(tournament: &Tournament, tallies: &[Tally], sums: Sums) -> TournamentStatus {
-    let boards: Vec<_> =
-        tournament.venues.iter().map(|venue| venue.configuration.clone()).collect();
-    let entries = tournament.engines.iter().map(entry).collect();
-    let layouts: Vec<_> = boards.iter().map(layout).collect();
-    let ratings = rating_for(tournament.format)(tournament.engines.len(), &layouts, tallies);
-    let summary = summarise(entries, &boards, tallies, sums, tournament.tolerance, &ratings);
-    TournamentStatus { seed: Some(tournament.seed), ..summary }
-}
-
 /// An engine's standing before its first game.
 pub(super) fn entry(engine: &Engine) -> Standing {
     Standing {
@@ -51,25 +40,24 @@ pub(super) fn summarise(
     mut entries: Vec<Standing>,
     boards: &[Configuration],
     tallies: &[Tally],
-    sums: Sums,
+    sums: &Sums,
     tolerance: f64,
     ratings: &Ratings,
 ) -> TournamentStatus {
     let layouts: Vec<_> = boards.iter().map(layout).collect();
 
     let mut courses = vec![CourseSums::default(); boards.len()];
-    sums.courses.into_iter().for_each(|(venue, course)| courses[venue].add(course));
+    sums.courses.iter().for_each(|&(venue, course)| courses[venue].add(course));
     let fairness = rookery_stats::fairness(&layouts, tallies, ratings);
     let configurations = (0..boards.len())
         .map(|venue| judge(&boards[venue], &fairness[venue], courses[venue], tolerance));
 
-    for (engine, reason, forfeits) in sums.faults {
-        *entries[engine].faults.entry(reason).or_default() += forfeits;
+    for (engine, reason, forfeits) in &sums.faults {
+        *entries[*engine].faults.entry(reason.clone()).or_default() += forfeits;
     }
     TournamentStatus {
         standings: standings(entries, ratings, &layouts, tallies, CROSSTABLE_ENGINES),
         configurations: configurations.collect(),
-        repeated_games: courses.iter().map(|course| course.repeats).sum(),
         ..Default::default()
     }
 }
@@ -97,7 +85,7 @@ fn judge(
         branching: sums.choices as f64 / sums.plies.max(1) as f64,
     });
     let parts = course.and_then(|course| Playability::new(fairness, course));
-    let verdict = match fairness.skew.and_then(|skew| skew.is_fair(tolerance)) {
+    let verdict = match fairness.is_fair(tolerance) {
         Some(true) => v1::Fairness::Fair,
         Some(false) => v1::Fairness::Skewed,
         None => v1::Fairness::Undecided,

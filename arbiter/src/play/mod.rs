@@ -1,4 +1,4 @@
-//! Games with people. Each is a hidden tournament of one game, whose steps are stored one by one.
+//! Games with people. Each is an unlisted tournament of one game, whose steps are stored one by one.
 //!
 //! The stored steps are the truth. A person's is checked here, and a worker follows them, offers
 //! its bots' steps, and reports the game once it is over.

@@ -65,17 +65,15 @@ pub(super) fn rank(
             places: teams.iter().map(|team| team.place).collect(),
             forfeited: false,
         };
-        tallies.push(Tally { layout, games: vec![game], count });
+        tallies.push(Tally { layout, games: vec![game], count, cluster: None });
     }
 
-    let rated = |engine: &Standing| {
-        Some((*numbers.get(&Contender::Engine(engine.identity.clone()))?, engine.elo?))
-    };
-    let mut anchors: Vec<_> = engines.iter().filter_map(rated).collect();
+    let anchor = |(at, who): (usize, &Contender)| Some((at, overall_elo(who, engines)?));
+    let mut anchors: Vec<_> = contenders.iter().enumerate().filter_map(anchor).collect();
     let mut ratings = rate_anchored(contenders.len(), &layouts, &tallies, &anchors);
     let anchored: HashSet<_> = anchors.iter().map(|&(at, _)| ratings.engines[at].group).collect();
     let is_adrift = |&at: &usize| {
-        matches!(contenders[at], Contender::Engine(_))
+        matches!(contenders[at], Contender::Engine { .. })
             && !anchored.contains(&ratings.engines[at].group)
     };
     let adrift: Vec<_> = (0..contenders.len()).filter(is_adrift).collect();
@@ -86,7 +84,10 @@ pub(super) fn rank(
 
     let entry = |who: Contender| match who {
         Contender::Person(engine) => Standing { engine, ..Default::default() },
-        Contender::Engine(identity) => Standing { identity, ..Default::default() },
+        Contender::Guest { name, host } => {
+            Standing { engine: format!("{name} (guest of {host})"), ..Default::default() }
+        }
+        Contender::Engine { identity, .. } => Standing { identity, ..Default::default() },
     };
     let all =
         standings(contenders.into_iter().map(entry).collect(), &ratings, &layouts, &tallies, 0);
@@ -94,4 +95,12 @@ pub(super) fn rank(
     let people =
         all.into_iter().filter(|it| it.identity.is_empty()).map(|it| Standing { los: None, ..it });
     people.take(MAX_LISTED).collect()
+}
+
+/// An engine's overall rating at the time control that it played at. If it has none there, the one
+/// that rests on the most games.
+fn overall_elo(who: &Contender, entries: &[Standing]) -> Option<f64> {
+    let Contender::Engine { identity, time_control } = who else { return None };
+    let own = entries.iter().filter(|entry| entry.identity == *identity);
+    own.max_by_key(|entry| (entry.time_control() == time_control, entry.games))?.elo
 }

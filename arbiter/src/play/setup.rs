@@ -46,7 +46,7 @@ impl Plays {
         }
         let first = by_team[board.team_of(board.start().turn())];
         let (awaits_person, caller) = (tournament.engines[first].is_person(), caller.clone());
-        let batches = vec![Batch::of_one_game(by_team)];
+        let (batches, planned) = (vec![Batch::of_one_game(by_team)], tournament.clone());
         let submitted = self.tournaments.submit_planned(tournament, batches, move |tx, id| {
             let open = tx.open_plays()?;
             let own = open.iter().filter(|(_, owner)| *owner == caller.name).count();
@@ -61,7 +61,7 @@ impl Plays {
                 )));
             }
             tx.own_tournament(&caller.name, id)?;
-            Ok(tx.begin_play(id, &hashes, awaits_person)?)
+            Ok(tx.begin_play(id, &planned, &hashes, awaits_person)?)
         });
         Ok(v1::StartPlayResponse { id: submitted.await?.id, invitations })
     }

@@ -18,7 +18,7 @@ async fn with_a_game(test: fn(&Tx<'_>, TournamentId) -> Result<(), Status>) {
     let schedule = Schedule::new(7.into(), game, batches, Default::default());
     let written = store.write(move |tx| {
         tx.save(&schedule)?;
-        tx.begin_play(schedule.id, &[], true)?;
+        tx.begin_play(schedule.id, &schedule.tournament, &[], true)?;
         test(tx, schedule.id)
     });
     written.await.unwrap();
@@ -50,7 +50,7 @@ async fn a_game_that_is_left_ends_by_the_resignation_of_the_person_to_move() {
 #[tokio::test]
 async fn a_game_with_people_is_no_admission_whose_errors_may_quote_a_bot() {
     with_a_game(|tx, id| {
-        assert_eq!((tx.is_hidden(id)?, tx.is_trial(id)?), (true, false));
+        assert_eq!(tx.kind(id)?, crate::store::Kind::Play);
         Ok(())
     })
     .await;
@@ -79,7 +79,8 @@ async fn a_worker_adds_only_its_bots_legal_moves_to_the_stored_game() {
 #[test]
 fn an_unrated_engine_counts_as_zero_only_where_no_rated_one_is_connected() {
     let drew = |person: &str, engine: &str| {
-        let sides = [Contender::Person(person.into()), Contender::Engine(engine.into())];
+        let engine = Contender::Engine { identity: engine.into(), time_control: "1+0".into() };
+        let sides = [Contender::Person(person.into()), engine];
         let teams =
             |sides: [Contender; 2]| sides.map(|who| Showing { who, seats: 1, place: 1 }).into();
         let reversed = [sides[1].clone(), sides[0].clone()];

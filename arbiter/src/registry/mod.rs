@@ -215,7 +215,7 @@ fn describe(tx: &Tx<'_>, version: &Version) -> Result<EngineVersion, StoreError>
             .into_iter()
             .map(entry)
             .collect::<Result<_, StoreError>>()?,
-        history: tx.rating_history(&version.label())?,
+        history: tx.rating_history(&version.label())?.into_iter().rev().collect(),
         ..headline(version)
     })
 }

@@ -17,6 +17,8 @@ const MAX_STEP_GAMES: u64 = 1_000_000;
 const PATIENCE: u64 = 1_000_000;
 /// Errors from fewer games for each engine are too rough to give up on.
 const GAMES_TO_JUDGE: u64 = 300;
+/// With fewer games for each engine, repeats may be chance.
+const GAMES_TO_JUDGE_REPEATS: u64 = 40;
 /// The 95% error that one game between equals leaves, in Elo.
 const ERROR_OF_ONE_GAME: f64 = 681.0;
 
@@ -38,6 +40,13 @@ pub fn plan(history: History<'_>, limits: Limits) -> Step {
     {
         if error <= target {
             return Step::default();
+        }
+        if limits.max_games.is_none() && is_mostly_repeats(history, games) {
+            let remark = format!(
+                "gave up at an error of {error:.0} Elo, since most games repeat others move for move; \
+                 give it more openings"
+            );
+            return Step { remark: Some(remark), ..Step::default() };
         }
         let needed = (games as f64 * (error / target).powi(2)) as u64;
         let judged = games >= GAMES_TO_JUDGE * ratings.engines.len() as u64 / 2;
@@ -134,6 +143,14 @@ fn games_played(history: History<'_>) -> Vec<u64> {
         games[tally.layout] += tally.count * tally.games.len() as u64;
     }
     games
+}
+
+/// If so, more of the same will not make the errors smaller.
+fn is_mostly_repeats(history: History<'_>, games: u64) -> bool {
+    let clustered = history.tallies.iter().filter(|tally| tally.cluster.is_some());
+    let repeats: u64 = clustered.map(|tally| tally.count * tally.games.len() as u64).sum();
+    let enough = GAMES_TO_JUDGE_REPEATS * history.tournament.engines.len() as u64 / 2;
+    games >= enough && 2 * repeats >= games
 }
 
 fn games_of_withdrawn(history: History<'_>) -> u64 {

@@ -5,6 +5,8 @@ use std::{
     collections::{BTreeMap, HashMap, HashSet},
 };
 
+use rookery_proto::v1::TieBreakRule;
+
 use super::{
     batch::{Batch, Groups},
     planner::{History, Placing, seated},
@@ -104,7 +106,9 @@ impl Bracket {
                 let winner = referee.winner(pair);
                 match winner {
                     Some(winner) => {
-                        bracket.placings[high + low - winner].place = Some(losers_place)
+                        let loser = &mut bracket.placings[high + low - winner];
+                        loser.place = Some(losers_place);
+                        loser.lost_tie = referee.tie_break(pair).map(|rule| (winner, rule));
                     }
                     None => {
                         let is_tiebreak = referee.score(pair).games >= referee.match_games;
@@ -177,6 +181,19 @@ impl<'a> Referee<'a> {
 
     fn score(&self, pair: Pair) -> Score {
         self.scores.get(&pair).copied().unwrap_or_default()
+    }
+
+    /// For a match that has a winner, the rule that decided it, if its ordinary rounds did not.
+    fn tie_break(&self, pair: Pair) -> Option<TieBreakRule> {
+        let Score { games, lead } = self.score(pair);
+        let extra = games.checked_sub(self.match_games)?;
+        if !extra.is_multiple_of(self.tiebreak_games) {
+            None
+        } else if lead.abs() > LEVEL {
+            (extra > 0).then_some(TieBreakRule::ExtraGames)
+        } else {
+            (extra / self.tiebreak_games >= self.tiebreak_rounds).then_some(TieBreakRule::Seeding)
+        }
     }
 
     fn winner(&self, pair @ [high, low]: Pair) -> Option<usize> {

@@ -291,7 +291,7 @@ mod tests {
 
     #[test]
     fn a_table_that_is_used_again_brings_no_opening_back_early() {
-        let long = schedule(tournament(&["cross-4p"], 6, 700), vec![]);
+        let long = schedule(tournament(&["cross-4p"], 6, 2_000), vec![]);
         assert!(long.live_games() > 4 * 4_096);
         assert_no_early_repeat(&long);
     }

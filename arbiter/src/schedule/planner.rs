@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use rookery_proto::v1::Standing;
+use rookery_proto::v1::{Standing, TieBreak, TieBreakRule};
 use rookery_stats::{Ratings, Tally};
 use rookery_tournament::{Format, Tournament};
 
@@ -83,29 +83,24 @@ impl History<'_> {
         if total > MAX_GAMES { Err(TooManyGames) } else { Ok(games) }
     }
 
-    /// Fills in `place` and `byes`, for the formats that have them.
-    pub fn award_places(self, standings: &mut [Standing]) {
-        let mut by_name: HashMap<_, _> =
-            standings.iter_mut().map(|standing| (standing.engine.clone(), standing)).collect();
-        let mut by_engine: Vec<_> = self
-            .tournament
-            .engines
-            .iter()
-            .filter_map(|engine| by_name.remove(&engine.name))
-            .collect();
+    /// Fills in `place`, `byes` and `tie_break`, for the formats that have them. `standings` are by
+    /// engine.
+    pub fn award_places(self, ratings: &Ratings, standings: &mut [Standing]) {
         let placings = match self.tournament.format {
             Format::RoundRobin | Format::Adaptive { .. } | Format::Ladder { .. } => return,
-            Format::Swiss => {
-                swiss::placings(self, by_engine.iter().map(|entry| (entry.score, entry.elo)))
-            }
+            Format::Swiss => swiss::placings(self, ratings),
             Format::Knockout { tiebreak_rounds } => knockout::placings(self, tiebreak_rounds),
         };
-        for (standing, Placing { place, byes }) in by_engine.iter_mut().zip(placings) {
+        for (standing, Placing { place, byes, lost_tie }) in standings.iter_mut().zip(placings) {
             (standing.place, standing.byes) = (place, Some(byes));
+            standing.tie_break = lost_tie.map(|(winner, rule)| TieBreak {
+                winner: self.tournament.engines[winner].name.clone(),
+                rule: rule.into(),
+            });
         }
     }
 
-    pub(super) fn ratings(self) -> Ratings {
+    pub fn ratings(self) -> Ratings {
         let layouts: Vec<_> =
             self.tournament.venues.iter().map(|venue| fit::layout(&venue.configuration)).collect();
         fit::rating_for(self.tournament.format)(
@@ -161,6 +156,8 @@ impl History<'_> {
 pub(super) struct Placing {
     pub place: Option<u32>,
     pub byes: u32,
+    /// The engine that a tie-break put ahead of it, and by which rule.
+    pub lost_tie: Option<(usize, TieBreakRule)>,
 }
 
 /// Engines by team. With fewer than teams, each takes a run of them, so that no rotation repeats

@@ -5,6 +5,9 @@ use std::{
     collections::{BTreeMap, HashMap},
 };
 
+use rookery_proto::v1::TieBreakRule;
+use rookery_stats::{Rating, Ratings};
+
 use super::{
     batch::{Batch, Groups},
     matching,
@@ -14,8 +17,7 @@ use super::{
 /// The next round, on each venue that has one left.
 pub fn plan(history: History<'_>) -> Vec<Batch> {
     let (ratings, pasts) = (history.ratings(), Past::by_venue(history));
-    let results = ratings.engines.iter().map(|rating| (rating.score, rating.elo));
-    let ranking = ranking(history, &pasts, results);
+    let ranking = ranking(history, &pasts, &ratings);
 
     let mut rounds = BTreeMap::<_, Vec<_>>::new();
     for (index, (venue, past)) in history.tournament.venues.iter().zip(&pasts).enumerate() {
@@ -25,7 +27,7 @@ pub fn plan(history: History<'_>) -> Vec<Batch> {
         }
         let field: Vec<_> = ranking
             .iter()
-            .copied()
+            .map(|rank| rank.engine)
             .filter(|engine| entrants.binary_search(engine).is_ok())
             .collect();
         let (rows, byes) = match teams {
@@ -54,37 +56,50 @@ pub fn forecast(history: History<'_>) -> Vec<u64> {
     Past::by_venue(history).iter().enumerate().map(games).collect()
 }
 
-/// By engine, from each one's points and Elo.
-pub fn placings(
-    history: History<'_>,
-    results: impl Iterator<Item = (f64, Option<f64>)>,
-) -> Vec<Placing> {
+/// By engine.
+pub fn placings(history: History<'_>, ratings: &Ratings) -> Vec<Placing> {
     let pasts = Past::by_venue(history);
     let mut placings = vec![Placing::default(); history.tournament.engines.len()];
-    for (place, engine) in (1..).zip(ranking(history, &pasts, results)) {
-        let byes = pasts.iter().map(|past| past.byes(engine)).sum();
-        placings[engine] = Placing { place: Some(place), byes };
+    let mut above: Option<Rank> = None;
+    for (place, rank) in (1..).zip(ranking(history, &pasts, ratings)) {
+        let has_played = ratings.engines[rank.engine].games > 0;
+        let level = above.replace(rank).filter(|above| {
+            has_played && (above.withdrawn, above.points) == (rank.withdrawn, rank.points)
+        });
+        let rule = |above: Rank| match above.elo == rank.elo {
+            true => (above.engine, TieBreakRule::Seeding),
+            false => (above.engine, TieBreakRule::Elo),
+        };
+        let byes = pasts.iter().map(|past| past.byes(rank.engine)).sum();
+        placings[rank.engine] = Placing { place: Some(place), byes, lost_tie: level.map(rule) };
     }
     placings
 }
 
-/// Best first: by points with byes as won games, then by Elo, then in the file's order.
-fn ranking(
-    history: History<'_>,
-    pasts: &[Past],
-    results: impl Iterator<Item = (f64, Option<f64>)>,
-) -> Vec<usize> {
+/// Sorts the best first: by points with byes as won games, then by Elo, then in the file's order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    withdrawn: bool,
+    points: Reverse<i64>,
+    elo: Reverse<i64>,
+    engine: usize,
+}
+
+fn ranking(history: History<'_>, pasts: &[Past], ratings: &Ratings) -> Vec<Rank> {
     // Rounded, so that the order of a sum breaks no tie.
     let falling = |value: f64| Reverse((value * 1e3).round() as i64);
-    let key = |(engine, (score, elo)): (usize, (f64, Option<f64>))| {
+    let rank = |(engine, rating): (usize, &Rating)| {
         let won = |(venue, past): (usize, &Past)| past.byes(engine) as usize * history.teams(venue);
-        let points = score + pasts.iter().enumerate().map(won).sum::<usize>() as f64;
-        let withdrawn = history.tournament.engines[engine].withdrawn;
-        (withdrawn, falling(points), falling(elo.unwrap_or(0.0)), engine)
+        Rank {
+            withdrawn: history.tournament.engines[engine].withdrawn,
+            points: falling(rating.score + pasts.iter().enumerate().map(won).sum::<usize>() as f64),
+            elo: falling(rating.elo.unwrap_or(0.0)),
+            engine,
+        }
     };
-    let mut keys: Vec<_> = results.enumerate().map(key).collect();
-    keys.sort_unstable();
-    keys.into_iter().map(|(.., engine)| engine).collect()
+    let mut ranks: Vec<_> = ratings.engines.iter().enumerate().map(rank).collect();
+    ranks.sort_unstable();
+    ranks
 }
 
 /// The rounds paired so far on one venue.

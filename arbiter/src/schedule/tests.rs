@@ -42,7 +42,7 @@ impl Trial {
                     GameResult { engines, places, forfeited: false }
                 };
                 let games = fixture.indexes().map(game).collect();
-                self.tallies.push(Tally { layout: fixture.venue, games, count: 1 });
+                self.tallies.push(Tally { layout: fixture.venue, games, count: 1, cluster: None });
                 self.fixtures.push(fixture);
             }
         }
@@ -75,17 +75,8 @@ impl Trial {
 
     /// Places and byes, by engine. No place is 0.
     fn placings(&self) -> (Vec<u32>, Vec<u32>) {
-        let ratings = self.history().ratings().engines;
-        let standing =
-            |(engine, rating): (&rookery_tournament::Engine, rookery_stats::Rating)| Standing {
-                engine: engine.name.clone(),
-                score: rating.score,
-                elo: rating.elo,
-                ..Default::default()
-            };
-        let mut standings: Vec<_> =
-            self.tournament.engines.iter().zip(ratings).map(standing).collect();
-        self.history().award_places(&mut standings);
+        let mut standings = vec![Standing::default(); self.tournament.engines.len()];
+        self.history().award_places(&self.history().ratings(), &mut standings);
         standings.iter().map(|standing| (standing.place(), standing.byes())).unzip()
     }
 }

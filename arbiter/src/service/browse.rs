@@ -91,20 +91,10 @@ impl BrowseService for Service {
         self.tokens.require(&request, Need::Read)?;
         let engine = request.into_inner().engine;
         let pooled = self.overall.pooled(Default::default()).await?;
-        let rated_as = pooled.rated_as.get(&engine).cloned();
-        let boards =
-            pooled.careers.get(rated_as.as_ref().unwrap_or(&engine)).cloned().unwrap_or_default();
         let unknown =
             Status::not_found(format!("no tournament has an engine called {engine:.200?}"));
-        let history = self.tournaments.store.read(move |tx| tx.rating_history(&engine)).await?;
-        if rated_as.is_none() && history.is_empty() {
-            return Err(unknown);
-        }
-        Ok(Response::new(v1::GetCareerResponse {
-            history,
-            boards,
-            rated_as: rated_as.unwrap_or_default(),
-        }))
+        let career = self.tournaments.store.read(move |tx| pooled.careers.of(tx, &engine)).await?;
+        career.map(Response::new).ok_or(unknown)
     }
 
     async fn get_board(

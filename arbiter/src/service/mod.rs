@@ -133,10 +133,11 @@ impl Service {
     async fn permitted(
         &self,
         caller: &Caller,
-        tournament: Tournament,
+        mut tournament: Tournament,
         stored: Option<TournamentId>,
     ) -> Result<Tournament, Status> {
         let sponsor = self.sponsor(caller);
+        sponsor.limit_open_ended_test(&mut tournament);
         sponsor.check(&tournament)?;
         let own = sponsor.clone();
         let read = self

@@ -5,12 +5,13 @@ use std::time::Duration;
 use futures_util::{StreamExt, TryStreamExt, future::select, stream};
 use prost::Message;
 use rookery_proto::v1::{self, arbiter_service_server::ArbiterService};
-use rookery_tournament::{GameRecord, Tournament};
+use rookery_tournament::{Engine, GameRecord, Program, Tournament};
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{Answer, Answers, Service, page_size, parse, redaction::shown_to};
 use crate::{
     fit::Scope,
+    store::Kind,
     tokens::{Caller, Need},
 };
 
@@ -56,9 +57,15 @@ impl ArbiterService for Service {
         request: Request<v1::SubmitTournamentRequest>,
     ) -> Answer<v1::SubmitTournamentResponse> {
         let caller = self.tokens.require(&request, Need::Author)?;
-        let tournament =
-            self.permitted(&caller, checked(request.into_inner().tournament)?, None).await?;
-        let status = self.tournaments_of(&caller).submit(tournament).await?;
+        let v1::SubmitTournamentRequest { tournament, survey } = request.into_inner();
+        let tournament = self.permitted(&caller, checked(tournament)?, None).await?;
+        let is_built_in = |engine: &Engine| matches!(engine.program, Program::Builtin(_));
+        let kind = match survey && tournament.engines.iter().all(is_built_in) {
+            true => Kind::Survey,
+            false if caller.is_confined() => Kind::Private,
+            false => Kind::Official,
+        };
+        let status = self.tournaments_of(&caller).submit(tournament, kind).await?;
         Ok(Response::new(v1::SubmitTournamentResponse { status: Some(status) }))
     }
 

@@ -6,7 +6,7 @@ use rookery_rules::{Position, Termination};
 use rookery_tournament::{Fault, GameRecord, TournamentId, Transcript};
 use rusqlite::{Row, params};
 
-use super::{CourseSums, StoreError, Tx, codec, courses, now_ms, tallies};
+use super::{CourseSums, StoreError, Tx, codec, now_ms, repeats, tallies};
 use crate::schedule::{Fixture, Schedule};
 
 /// A game that has been replayed.
@@ -18,7 +18,12 @@ pub struct Played<'a> {
     pub worker: &'a str,
 }
 
-impl Played<'_> {
+impl<'a> Played<'a> {
+    pub(super) fn stored(fixture: &'a Fixture, record: &'a GameRecord) -> Self {
+        let GameRecord { index, start, transcript, worker, .. } = record;
+        Self { fixture, index: *index, start, transcript, worker }
+    }
+
     /// The forfeits that are not resignations, each with its team.
     pub(super) fn faults(&self) -> impl Iterator<Item = (usize, &Fault)> {
         let forfeits = self.transcript.faults.iter();
@@ -32,15 +37,15 @@ impl Played<'_> {
 pub struct Packed {
     body: Vec<u8>,
     pub(super) course: CourseSums,
-    pub(super) fingerprint: i64,
+    fingerprint: i64,
 }
 
 impl Packed {
-    pub fn new(id: TournamentId, game: &Played<'_>) -> Result<Self, StoreError> {
+    pub fn new(game: &Played<'_>) -> Result<Self, StoreError> {
         Ok(Self {
             body: codec::encode(game.start, game.transcript)?,
             course: CourseSums::of(game),
-            fingerprint: courses::fingerprint(&id.to_string(), game),
+            fingerprint: repeats::fingerprint(game),
         })
     }
 }
@@ -82,6 +87,7 @@ impl Tx<'_> {
         if self.execute(sql, values)? == 0 {
             return Ok(false);
         }
+        self.add_fingerprint(&id, game.index, self.sql.last_insert_rowid(), packed.fingerprint)?;
         self.execute("UPDATE tournaments SET games = games + 1 WHERE id = ?", [&id])?;
         self.count_course(&id, game, packed)?;
         self.count(&id, game)?;
@@ -125,20 +131,6 @@ impl Tx<'_> {
             "SELECT game_index FROM games WHERE tournament = ? AND game_index >= ? AND game_index < ?",
             params![id.to_string(), indexes.start, indexes.end],
             |row| Ok(row.get(0)?),
-        )
-    }
-
-    /// The places by team of the games at these indexes, in order.
-    pub fn places(
-        &self,
-        id: TournamentId,
-        indexes: Range<u64>,
-    ) -> Result<Vec<(u64, Vec<u8>)>, StoreError> {
-        self.query(
-            "SELECT game_index, substr(result, 2) FROM games
-             WHERE tournament = ? AND game_index >= ? AND game_index < ? ORDER BY game_index",
-            params![id.to_string(), indexes.start, indexes.end],
-            |row| Ok(row.try_into()?),
         )
     }
 
@@ -238,7 +230,7 @@ mod tests {
             &schedule.tournament.venues[0].configuration.start(),
         );
         let game = Played { fixture, index, start, transcript, worker: "w" };
-        tx.insert_game(schedule, &game, &Packed::new(schedule.id, &game).unwrap()).unwrap()
+        tx.insert_game(schedule, &game, &Packed::new(&game).unwrap()).unwrap()
     }
 
     #[tokio::test]

@@ -1,37 +1,38 @@
-//! How engines' ratings have moved.
+//! The ratings that engines have had, each on the scale of its own tournament at that time.
 
 use std::collections::HashMap;
 
 use rookery_proto::v1::{RatingPoint, Standing};
+use rookery_tournament::Engine;
 use rusqlite::params;
 
-use super::{StoreError, Tx, now_ms};
+use super::{Kind, StoreError, Tx, now_ms};
 use crate::schedule::Schedule;
 
 const MAX_POINTS: usize = 1_000;
+/// So many engines are enough to tell how far apart two scales are.
+const MAX_NOTED_TOGETHER: usize = 64;
+
+/// The name that an engine's points are stored under: a registered one's version, else its own.
+pub fn history_name(engine: &Engine) -> String {
+    engine.version.as_ref().map_or_else(|| engine.name.clone(), ToString::to_string)
+}
 
 impl Tx<'_> {
-    /// Adds a point for each engine that has played since its last. A registered one's go under its
-    /// version. An author's other engines get none, since they may have been given anyone's name.
+    /// Adds a point for each engine of a rated tournament that has played since its last.
     pub fn note_ratings(
         &self,
         schedule: &Schedule,
         standings: &[Standing],
     ) -> Result<(), StoreError> {
-        if self.is_hidden(schedule.id)? {
+        if self.kind(schedule.id)? != Kind::Official {
             return Ok(());
         }
-        let keys = schedule.tournament.engines.iter().filter_map(|engine| {
-            let own_name = || engine.owner.is_none().then(|| engine.name.clone());
-            Some((
-                &engine.name,
-                engine.version.as_ref().map(ToString::to_string).or_else(own_name)?,
-            ))
-        });
-        let keys: HashMap<_, _> = keys.collect();
+        let engines = schedule.tournament.engines.iter();
+        let names: HashMap<_, _> = engines.map(|own| (&own.name, history_name(own))).collect();
         let (id, now) = (schedule.id.to_string(), now_ms());
         for Standing { engine, games, elo, elo_error, .. } in standings {
-            if let (Some(engine), Some(elo), Some(error)) = (keys.get(engine), elo, elo_error) {
+            if let (Some(engine), Some(elo), Some(error)) = (names.get(engine), elo, elo_error) {
                 let sql = "INSERT OR IGNORE INTO rating_history VALUES (?, ?, ?, ?, ?, ?)";
                 self.execute(sql, params![engine, id, games, now, elo, error])?;
             }
@@ -39,15 +40,21 @@ impl Tx<'_> {
         Ok(())
     }
 
-    /// The latest points of the engines of this name, the oldest first.
+    /// The latest points under a [`history_name`], the newest first.
     pub fn rating_history(&self, engine: &str) -> Result<Vec<RatingPoint>, StoreError> {
         let sql = "SELECT tournament, games, at_ms, elo, elo_error FROM rating_history
                    WHERE engine = ? ORDER BY at_ms DESC, games DESC LIMIT ?";
-        let mut points: Vec<_> = self.query(sql, params![engine, MAX_POINTS], |row| {
+        self.query(sql, params![engine, MAX_POINTS], |row| {
             let (tournament, games, at_ms, elo, elo_error) = row.try_into()?;
             Ok(RatingPoint { tournament, games, at_ms, elo, elo_error })
-        })?;
-        points.reverse();
-        Ok(points)
+        })
+    }
+
+    /// The names and Elo of engines whose points came from the same fit as this one.
+    pub fn noted_with(&self, point: &RatingPoint) -> Result<Vec<(String, f64)>, StoreError> {
+        let sql =
+            "SELECT engine, elo FROM rating_history WHERE tournament = ? AND at_ms = ? LIMIT ?";
+        let values = params![point.tournament, point.at_ms, MAX_NOTED_TOGETHER];
+        self.query(sql, values, |row| Ok(row.try_into()?))
     }
 }

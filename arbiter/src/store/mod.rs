@@ -7,9 +7,12 @@ mod games;
 mod group;
 mod health;
 mod history;
+mod kinds;
+mod outdated;
 mod owners;
 mod plays;
 mod registry;
+mod repeats;
 #[cfg(test)]
 mod scenarios;
 mod search;
@@ -30,9 +33,12 @@ use std::{
 pub use copies::{inspect, snapshot};
 pub use courses::CourseSums;
 pub use games::{Packed, Played};
+pub use history::history_name;
+pub use kinds::Kind;
 pub use owners::LEAST_FILE_BYTES;
 pub use plays::{Contender, Play, Showing};
 pub use registry::{Application, Version};
+pub use repeats::{Results, StoredJob};
 use rookery_tournament::{Library, TournamentId};
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
@@ -46,7 +52,10 @@ use self::health::Health;
 use crate::{locks::lock, schedule::Schedule};
 
 /// A released migration is never edited: add another.
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("migrations/01-initial.sql"))];
+const MIGRATIONS: &[M<'_>] = &[
+    M::up(include_str!("migrations/01-initial.sql")),
+    M::up(include_str!("migrations/02-kinds-and-repeats.sql")),
+];
 const MAX_READERS: usize = 8;
 
 #[derive(Debug, thiserror::Error)]

@@ -2,11 +2,11 @@
 
 use prost::Message;
 use rookery_proto::v1::{self, State};
-use rookery_tournament::{Story, TournamentId};
+use rookery_tournament::{Story, Tournament, TournamentId};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Played, StoreError, Tx, id_at, now_ms};
+use super::{Kind, Played, StoreError, Tx, id_at, now_ms};
 use crate::schedule::Schedule;
 
 /// A game with people, as far as it has come.
@@ -28,10 +28,17 @@ impl Play {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Contender {
-    /// By name.
+    /// In games that the account which holds this name started.
     Person(String),
-    /// By identity.
-    Engine(String),
+    /// A person whose name another account holds, in games that `host` started.
+    Guest {
+        name: String,
+        host: String,
+    },
+    Engine {
+        identity: String,
+        time_control: String,
+    },
 }
 
 /// How one team did.
@@ -43,15 +50,17 @@ pub struct Showing {
 }
 
 impl Tx<'_> {
-    /// Makes a new tournament a game with people. `secrets` are hashes, each with its team.
+    /// Makes a new tournament, which has its owner, a game with people. `secrets` are hashes, each with its team.
     pub fn begin_play(
         &self,
         id: TournamentId,
+        tournament: &Tournament,
         secrets: &[(usize, blake3::Hash)],
         awaits_person: bool,
     ) -> Result<(), StoreError> {
+        self.set_kind(id, Kind::Play)?;
+        self.claim_person_names(id, tournament)?;
         let id = id.to_string();
-        self.hide(&id)?;
         self.execute(
             "INSERT INTO plays VALUES (?, ?, ?, x'')",
             params![id, awaits_person, now_ms()],
@@ -61,6 +70,34 @@ impl Tx<'_> {
             self.execute("INSERT INTO invitations VALUES (?, ?, ?)", values)?;
         }
         Ok(())
+    }
+
+    /// Gives each name of a person that no account holds yet to the account of that name, if there
+    /// is one, and otherwise to the tournament's owner.
+    pub(super) fn claim_person_names(
+        &self,
+        id: TournamentId,
+        tournament: &Tournament,
+    ) -> Result<(), StoreError> {
+        for person in tournament.engines.iter().filter(|engine| engine.is_person()) {
+            self.execute(
+                "INSERT OR IGNORE INTO person_names VALUES (?1, coalesce(
+                   (SELECT name FROM tokens WHERE name = ?1 COLLATE NOCASE),
+                   (SELECT owner FROM tournaments WHERE id = ?2)))",
+                params![person.name, id.to_string()],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Whoever starts a game holds the secrets of all its seats, and so can lose it for anyone.
+    fn person(&self, id: TournamentId, name: String) -> Result<Contender, StoreError> {
+        let host = self.tournament_owner(id)?.unwrap_or_default();
+        let sql = "SELECT 1 FROM person_names WHERE name = ? AND account = ?";
+        Ok(match self.query_first(sql, [&name, &host], |_| Ok(()))? {
+            Some(()) => Contender::Person(name),
+            None => Contender::Guest { name, host },
+        })
     }
 
     pub fn play(&self, id: TournamentId) -> Result<Option<Play>, StoreError> {
@@ -119,21 +156,20 @@ impl Tx<'_> {
         if !schedule.tournament.has_people() {
             return Ok(());
         }
-        let showing = |(&engine, seats): (&usize, &Vec<rookery_rules::Seat>)| {
-            let engine = &schedule.tournament.engines[engine];
+        let showing = |(&number, seats): (&usize, &Vec<rookery_rules::Seat>)| {
+            let engine = &schedule.tournament.engines[number];
             let who = if engine.is_person() {
-                Contender::Person(engine.name.clone())
+                self.person(schedule.id, engine.name.clone())?
             } else {
-                Contender::Engine(engine.identity().to_string())
+                let time_control = schedule.time_control(game.fixture.venue, number).to_string();
+                Contender::Engine { identity: engine.identity().to_string(), time_control }
             };
-            Showing {
-                who,
-                seats: seats.len(),
-                place: game.transcript.outcome.places[seats[0].index()],
-            }
+            let place = game.transcript.outcome.places[seats[0].index()];
+            Ok(Showing { who, seats: seats.len(), place })
         };
         let board = game.start.configuration();
-        let teams: Vec<_> = game.fixture.group.iter().zip(board.teams()).map(showing).collect();
+        let teams = game.fixture.group.iter().zip(board.teams()).map(showing);
+        let teams = teams.collect::<Result<Vec<_>, StoreError>>()?;
         self.execute(
             "INSERT INTO play_tallies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET games = games + ?3",
             params![board.signature(), serde_json::to_string(&teams).map_err(StoreError::damaged)?, games],

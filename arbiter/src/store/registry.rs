@@ -5,7 +5,7 @@ use rookery_proto::v1::{self, Admission};
 use rookery_tournament::{CheckReport, Engine, EngineRef, Tournament, TournamentId};
 use rusqlite::{Row, params};
 
-use super::{StoreError, Tx, from_json, id_at, now_ms};
+use super::{Kind, StoreError, Tx, from_json, id_at, now_ms};
 
 const COLUMNS: &str = "name, version, owner, bytes, submitted_at_ms, admission, trial, tried_at_ms";
 
@@ -18,7 +18,7 @@ pub struct Version {
     pub bytes: u64,
     pub submitted_at_ms: i64,
     pub admission: Admission,
-    /// The hidden tournament of its last admission.
+    /// The tournament of its last admission.
     pub trial: TournamentId,
     pub tried_at_ms: i64,
 }
@@ -126,18 +126,6 @@ impl Tx<'_> {
         Ok(Engine { name, owner, version, ..engine })
     }
 
-    /// Whether this is the tournament of an admission.
-    pub fn is_trial(&self, id: TournamentId) -> Result<bool, StoreError> {
-        let sql = "SELECT 1 FROM engine_versions WHERE trial = ?";
-        Ok(self.query_first(sql, [id.to_string()], |_| Ok(()))?.is_some())
-    }
-
-    /// Whether it is in no list: an admission's, or a game with people.
-    pub fn is_hidden(&self, id: TournamentId) -> Result<bool, StoreError> {
-        let sql = "SELECT 1 FROM tournaments WHERE id = ? AND hidden";
-        Ok(self.query_first(sql, [id.to_string()], |_| Ok(()))?.is_some())
-    }
-
     /// Notes the versions among a ladder's engines from `first_new` on, however they came there.
     pub fn note_entries(
         &self,
@@ -168,8 +156,8 @@ impl Tx<'_> {
         bytes: u64,
         trial: TournamentId,
     ) -> Result<(), StoreError> {
+        self.set_kind(trial, Kind::Admission)?;
         let ((json, content), trial) = (encode(engine)?, trial.to_string());
-        self.hide(&trial)?;
         self.execute(
             "INSERT INTO engine_versions VALUES (?1,
                coalesce((SELECT version FROM engine_versions WHERE name = ?1 AND content = ?3),

@@ -42,7 +42,7 @@ impl Bench {
             for &(index, worker, ref transcript) in &games {
                 let fixture = &schedule.fixture(index).unwrap();
                 let game = Played { fixture, index, start, transcript, worker };
-                assert!(tx.insert_game(&schedule, &game, &Packed::new(schedule.id, &game)?)?);
+                assert!(tx.insert_game(&schedule, &game, &Packed::new(&game)?)?);
             }
             Ok(())
         })
@@ -65,13 +65,26 @@ impl Bench {
         .await
     }
 
+    /// How many games there are, how many repeat an earlier one, and each cluster's number of jobs.
+    async fn repeats(&self) -> (u64, u64, Vec<u64>) {
+        self.with(|tx, progress| {
+            let (tallies, repeated) = tx.results(&*tx.schedule(&progress)?)?.into_clustered();
+            let mut sizes = std::collections::BTreeMap::<_, u64>::new();
+            for tally in &tallies {
+                tally.cluster.inspect(|&cluster| *sizes.entry(cluster).or_default() += tally.count);
+            }
+            let games = tallies.iter().map(|tally| tally.count * tally.games.len() as u64).sum();
+            Ok((games, repeated, sizes.into_values().collect()))
+        })
+        .await
+    }
+
     async fn sums(&self) -> Vec<Vec<Vec<Value>>> {
         let queries = [
             "SELECT * FROM tallies",
             "SELECT * FROM endings",
             "SELECT * FROM faults",
-            "SELECT * FROM courses WHERE on_board + plies + repeats > 0",
-            "SELECT * FROM fingerprints",
+            "SELECT * FROM courses WHERE on_board + plies > 0",
             "SELECT games, games_planned FROM tournaments",
             "SELECT name, games, faults FROM workers WHERE games + faults > 0",
         ];
@@ -116,7 +129,18 @@ async fn after_a_void_every_sum_is_what_the_remaining_games_give() {
 
         while voided.void("bad", 7).await > 0 {}
         assert_eq!(voided.sums().await, rebuilt.sums().await, "seed {seed}");
+        assert_eq!(voided.repeats().await, rebuilt.repeats().await, "seed {seed}");
     }
+}
+
+#[tokio::test]
+async fn a_game_repeats_another_only_with_the_same_engines_seats_moves_and_result() {
+    let bench = Bench::new(tournament(&["chess"], 3, 4)).await;
+    let crash = |seat| forfeit(seat, Termination::Crash, 3);
+    // A round has three pairs of games, so indexes that are six apart have the same seats.
+    let games = [0, 1, 2, 6, 12].map(|index| (index, "w", fools_mate()));
+    bench.play(games.into_iter().chain([(4, "w", crash(1)), (10, "w", crash(2))]).collect()).await;
+    assert_eq!(bench.repeats().await, (7, 2, vec![3]));
 }
 
 #[tokio::test]

@@ -124,7 +124,7 @@ impl Tx<'_> {
         Ok(())
     }
 
-    /// Each tally's layout is its venue.
+    /// Each tally's layout is its venue. They have no clusters: errors need [`Self::results`].
     pub fn tallies(&self, id: TournamentId) -> Result<Vec<Tally>, StoreError> {
         self.query(
             "SELECT venue, engines, results, jobs FROM tallies WHERE tournament = ?",
@@ -144,7 +144,8 @@ impl Tx<'_> {
                         places: result[1..].to_vec(),
                         forfeited: result[0] != 0,
                     });
-                Ok(Tally { layout: row.get(0)?, games: played.collect(), count: row.get(3)? })
+                let (layout, count) = (row.get(0)?, row.get(3)?);
+                Ok(Tally { layout, games: played.collect(), count, cluster: None })
             },
         )
     }

@@ -7,7 +7,7 @@ use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::TournamentId;
 use rusqlite::{Row, params};
 
-use super::{StoreError, Tx, from_json, id_at, now_ms};
+use super::{StoreError, Tx, from_json, id_at, kinds::IS_LISTED, now_ms};
 use crate::{
     locks::lock,
     schedule::{Batch, Schedule},
@@ -138,7 +138,7 @@ impl Tx<'_> {
     ) -> Result<Vec<Progress>, StoreError> {
         let sql = format!(
             "SELECT {COLUMNS} FROM tournaments
-             WHERE NOT hidden AND (?1 IS NULL OR name = ?1) AND (?2 IS NULL OR number < (SELECT number FROM tournaments WHERE id = ?2))
+             WHERE {IS_LISTED} AND (?1 IS NULL OR name = ?1) AND (?2 IS NULL OR number < (SELECT number FROM tournaments WHERE id = ?2))
              ORDER BY number DESC LIMIT ?3"
         );
         self.query(&sql, params![name, after.map(|id| id.to_string()), limit], Progress::read)
@@ -151,9 +151,8 @@ impl Tx<'_> {
     }
 
     pub fn tournament_count(&self) -> Result<usize, StoreError> {
-        Ok(self
-            .sql
-            .query_row("SELECT count(*) FROM tournaments WHERE NOT hidden", [], |row| row.get(0))?)
+        let sql = format!("SELECT count(*) FROM tournaments WHERE {IS_LISTED}");
+        Ok(self.sql.query_row(&sql, [], |row| row.get(0))?)
     }
 
     /// Those that may have games to play, or games that no fit includes.
@@ -217,11 +216,6 @@ impl Tx<'_> {
             .map(drop)
     }
 
-    /// Keeps it out of every list, metric and overall rating.
-    pub(super) fn hide(&self, id: &str) -> Result<(), StoreError> {
-        self.execute("UPDATE tournaments SET hidden = 1 WHERE id = ?", [id]).map(drop)
-    }
-
     /// Plans no more games than are stored.
     pub fn cut_short(&self, id: TournamentId) -> Result<(), StoreError> {
         self.execute(
@@ -261,7 +255,15 @@ impl Tx<'_> {
 
     /// A tournament's counts as they are, with its last fit. It reads no game.
     pub fn status(&self, progress: Progress) -> Result<TournamentStatus, StoreError> {
-        let (_, mut fit) = self.last_fit(progress.id)?.unwrap_or_default();
+        let (_, fit) = self.last_fit(progress.id)?.unwrap_or_default();
+        self.status_with(progress, fit)
+    }
+
+    pub fn status_with(
+        &self,
+        progress: Progress,
+        mut fit: TournamentStatus,
+    ) -> Result<TournamentStatus, StoreError> {
         self.mark_suspended(progress.id, &mut fit.standings)?;
         let terminations = self.endings(progress.id)?;
         Ok(progress.into_status(TournamentStatus { terminations, ..fit }))

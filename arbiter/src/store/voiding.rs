@@ -53,13 +53,8 @@ impl Tx<'_> {
         let stored = self.query_first(sql, [number], |row| record(schedule, row))?;
         let fixture = stored.as_ref().and_then(|stored| schedule.fixture(stored.index));
         let (Some(stored), Some(fixture)) = (&stored, &fixture) else { return Ok(()) };
-        let game = Played {
-            fixture,
-            index: stored.index,
-            start: &stored.start,
-            transcript: &stored.transcript,
-            worker: &stored.worker,
-        };
+        let game = Played::stored(fixture, stored);
+        self.remove_fingerprint(&id, game.index)?;
         self.uncount(&id, &game)?;
         self.count_play(schedule, &game, -1)?;
         self.uncount_course(&id, &game)?;

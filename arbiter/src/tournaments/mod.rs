@@ -15,11 +15,10 @@ use tonic::Status;
 use crate::{
     dispatch::{Event, Obstacles},
     files::Files,
-    fit::{Refits, fit},
+    fit::{Refits, current_fit},
     quotas::Sponsor,
     schedule::{Batch, History, Schedule, TooManyGames, batches_in_advance},
-    sequential::Sequence,
-    store::{Progress, Store, StoreError, Tx},
+    store::{Kind, Progress, Store, StoreError, Tx},
 };
 
 #[derive(Clone)]
@@ -37,8 +36,12 @@ pub struct Tournaments {
 }
 
 impl Tournaments {
-    pub async fn submit(&self, tournament: Tournament) -> Result<TournamentStatus, Status> {
-        self.submit_with(tournament, |_, _| Ok(())).await
+    pub async fn submit(
+        &self,
+        tournament: Tournament,
+        kind: Kind,
+    ) -> Result<TournamentStatus, Status> {
+        self.submit_with(tournament, move |tx, id| Ok(tx.set_kind(id, kind)?)).await
     }
 
     /// `also` is done in the transaction that stores the tournament.
@@ -69,16 +72,8 @@ impl Tournaments {
             tx.note_entries(id, &schedule.tournament, 0)?;
             also(tx, id)?;
             tracing::info!("tournament {id}, {:?}, is submitted", schedule.tournament.name);
-            let test =
-                schedule.tournament.sprt.map(|spec| Sequence::resume(&spec, None)).transpose();
-            let sprt = test
-                .map_err(|cause| Status::invalid_argument(cause.to_string()))?
-                .map(|test| test.status());
-            Ok(tx.save_fit(
-                id,
-                0,
-                &TournamentStatus { sprt, ..fit(&schedule.tournament, &[], Default::default()) },
-            )?)
+            let fit = current_fit(tx, Arc::new(schedule), found(tx, id)?)?;
+            Ok(tx.save_fit(id, 0, &fit)?)
         })
         .await
     }
@@ -113,7 +108,7 @@ impl Tournaments {
                 "a tournament can be set to running, paused or cancelled",
             ));
         }
-        self.change(id, move |tx| {
+        let changed = self.change(id, move |tx| {
             let progress = found(tx, id)?;
             match progress.state {
                 State::Running | State::Finished
@@ -127,8 +122,23 @@ impl Tournaments {
                 )),
                 _ => Ok(tx.set_state(id, wanted, None)?),
             }
-        })
-        .await
+        });
+        let status = changed.await?;
+        if wanted == State::Running { Ok(status) } else { self.status_after_a_fit(id).await }
+    }
+
+    /// For a tournament that has stopped, whose caller will not look again.
+    async fn status_after_a_fit(&self, id: TournamentId) -> Result<TournamentStatus, Status> {
+        let read = self.store.read(move |tx| {
+            let progress = found(tx, id)?;
+            let (revision, schedule) = (progress.revision, tx.schedule(&progress)?);
+            let fit = current_fit(tx, schedule, progress.clone())?;
+            Ok::<_, Status>((revision, tx.status_with(progress, fit.clone())?, fit))
+        });
+        let (revision, status, fit) = read.await?;
+        self.store.write(move |tx| tx.save_fit(id, revision, &fit)).await?;
+        self.refits.request([id]);
+        Ok(status)
     }
 
     pub async fn status(&self, id: TournamentId) -> Result<TournamentStatus, Status> {

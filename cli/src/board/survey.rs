@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::Path};
 
-use rookery_lab::{Lab, SURVEY_GAMES, survey};
+use rookery_lab::{Lab, SURVEY_GAMES, allow_for_three_looks, survey};
 use rookery_proto::v1::{ConfigurationStatus, Fairness, State};
 use rookery_rules::Configuration;
 use rookery_tournament::load_board;
@@ -13,7 +13,7 @@ use crate::{
     failure::Failure, output::Output, progress::Progress, runtime::StopSignals, status::boards,
 };
 
-/// How often an undecided board's games are doubled. Each further look adds to the chance of error.
+/// How often an undecided board's games are doubled. `allow_for_three_looks` goes with this.
 const MAX_DOUBLINGS: u32 = 2;
 
 #[derive(clap::Args)]
@@ -41,7 +41,10 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
         let status = lab.enter(&survey).await?;
         let mut progress = Progress::new(&status);
         let watch = move |status: &_| progress.show(status);
-        let status = lab.play(&status.id, settings.clone(), stop.cancelled(), watch).await?;
+        let mut status = lab.play(&status.id, settings.clone(), stop.cancelled(), watch).await?;
+        if arguments.games.is_none() {
+            status.configurations.iter_mut().for_each(allow_for_three_looks);
+        }
 
         let is_open = |figures: &&ConfigurationStatus| figures.verdict() == Fairness::Undecided;
         let open: Vec<_> =

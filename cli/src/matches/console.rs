@@ -13,7 +13,7 @@ use rookery_tournament::{GameRecord, Job, PlannedGame};
 use rookery_worker::OnStart;
 use tracing::Level;
 
-use super::{cures, flags::Flags, game, log::Log, summary::uncounted};
+use super::{cures, flags::Flags, game, log::Log};
 use crate::{
     failure::Failure,
     output::{note, write_failure},
@@ -64,11 +64,16 @@ impl Console {
         let _ = writeln!(self.unwritten, "{text}");
     }
 
+    /// For a warning that names the keys of a tournament file.
     pub fn warn(&mut self, text: &str) -> Result<(), Failure> {
+        self.warn_verbatim(&cures::in_flags(text))
+    }
+
+    /// For a warning that quotes an engine.
+    pub fn warn_verbatim(&mut self, text: &str) -> Result<(), Failure> {
         self.flush()?;
-        let text = cures::in_flags(text);
-        self.log.write(Level::WARN, &text);
-        note(format_args!("Warning; {}", uncounted(&text)));
+        self.log.write(Level::WARN, text);
+        note(format_args!("Warning; {text}"));
         Ok(())
     }
 

@@ -2,8 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use rookery_stats::{Model, Sprt};
-use rookery_tournament::{Adjudication, Draw, Order, Pairing, Syzygy};
+use rookery_tournament::{Adjudication, Draw, Order, Pairing, SequentialTest, SprtModel, Syzygy};
 
 use super::{
     HELP,
@@ -16,7 +15,7 @@ use crate::{failure::Failure, machine::CoreList, runtime::cores};
 
 const MAX_CONCURRENCY: i32 = 1_024;
 /// As good as no limit, for `-sprt` without `-rounds`.
-const SPRT_ROUNDS: u32 = 500_000;
+const SPRT_ROUNDS: u32 = SequentialTest::DEFAULT_MAX_GAMES / 2;
 
 #[derive(Default)]
 pub struct Flags {
@@ -30,7 +29,7 @@ pub struct Flags {
     pub book: BookFlags,
     pub adjudication: Adjudication,
     pub tablebases: Option<String>,
-    pub sprt: Option<Sprt>,
+    pub sprt: Option<SequentialTest>,
 
     pub concurrency: Option<usize>,
     pub force_concurrency: bool,
@@ -259,8 +258,9 @@ impl Flags {
                 "-sprt compares two engines; drop it, or the other engines",
             ));
         }
-        let bayesian = self.sprt.is_some_and(|sprt| sprt.model() == Model::Bayesian);
+        let bayesian = self.sprt.is_some_and(|sprt| sprt.model == SprtModel::Bayesian);
         self.pentanomial &= self.games == 2 && !self.cutechess_output && !bayesian;
+        self.sprt.iter_mut().for_each(|sprt| sprt.by_games = !self.pentanomial);
         self.check_site()
     }
 

@@ -35,6 +35,9 @@ pub fn reason(record: &GameRecord) -> String {
     if let Some(fault) = transcript.faults.last().filter(|_| termination.is_forfeit()) {
         let loser = seat_tag(fault.forfeit.seat.index());
         return match termination {
+            Termination::Time if places.iter().all(|&place| place == 1) => {
+                "Draw by timeout vs insufficient material".to_owned()
+            }
             Termination::Time => {
                 format!("{loser} loses on time ({}ms overrun)", overrun(record, fault).as_millis())
             }

@@ -5,19 +5,15 @@ use std::time::{Duration, Instant};
 use rookery_arbiter::Role;
 use rookery_client::{Client, NewGames};
 use rookery_lab::Lab;
-use rookery_proto::v1::{State as Stage, TournamentStatus};
+use rookery_proto::v1::{SprtStatus, State as Stage, TournamentStatus};
+use rookery_web::documents;
 use rookery_worker::{Settings, Tablebases};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
 use super::{
-    console::Console,
-    flags::Flags,
-    pgn::hours,
-    scribe::{Halt, Scribe},
-    setup,
-    state::State,
-    summary,
+    console::Console, flags::Flags, pgn::hours, scribe::Scribe, setup, state::State, summary,
 };
 use crate::{
     connection::Connection,
@@ -26,7 +22,6 @@ use crate::{
     machine::warn_if_crowded,
     output::{Output, note},
     runtime::StopSignals,
-    status,
 };
 
 /// How soon a game that has begun is announced.
@@ -61,38 +56,53 @@ pub async fn run(flags: Flags, mut state: State) -> Result<(), Failure> {
     scribe.begin(&status)?;
 
     let (stop, stopped) = (CancellationToken::new(), CancellationToken::new());
+    let (tell_test, test) = watch::channel(None);
     let playing = async {
         let _stopped = stopped.drop_guard_ref();
-        host.play(&status.id, stop.run_until_cancelled(signals.next())).await
+        let watch = |status: &TournamentStatus| drop(tell_test.send_replace(status.sprt.clone()));
+        host.play(&status.id, stop.run_until_cancelled(signals.next()), watch).await
     };
     let following = async {
-        let _stop = stop.drop_guard_ref();
-        follow(client.new_games(&status.id), &mut scribe, &stopped).await
+        let followed = follow(client.new_games(&status.id), test, &mut scribe, &stopped).await;
+        if followed.is_err() || scribe.is_halted {
+            stop.cancel();
+        }
+        followed
     };
     let (ended, followed) = tokio::join!(playing, following);
-    let mut ended = ended?;
+    let ended = ended?;
     followed?;
-
-    let decided = matches!(scribe.halt, Some(Halt::Decided(_)));
-    match host {
-        Host::Here(lab, _) => lab.close().await?,
-        Host::Cluster(_) if decided => ended = client.halt(&ended.id, Stage::Cancelled).await?,
-        Host::Cluster(_) => {}
+    ended.sprt.iter().try_for_each(|test| scribe.follow_test(test.clone()))?;
+    if let Host::Here(lab, _) = host {
+        lab.close().await?;
     }
-    let finished = decided || scribe.halt.is_none() && ended.state() == Stage::Finished;
+
+    let finished = !scribe.is_halted && ended.state() == Stage::Finished;
+    warn_of_repeats(&ended, &mut scribe.console)?;
     conclude(&flags, &mut scribe, finished, began)?;
     if flags.json {
-        status::print(&ended, Output { json: true })?;
+        Output { json: true }.json(&documents::Tournament::from(&ended))?;
     }
     match ended.error {
         _ if finished => Ok(()),
-        _ if scribe.halt.is_some() => Err(Failure::running("-strict: stopped at a warning")),
+        _ if scribe.is_halted => Err(Failure::running("-strict: stopped at a warning")),
         Some(error) => {
             scribe.console.log.write(Level::ERROR, &error);
             Err(Failure::Running(error))
         }
         None => Err(Failure::Silent),
     }
+}
+
+fn warn_of_repeats(ended: &TournamentStatus, console: &mut Console) -> Result<(), Failure> {
+    let TournamentStatus { repeated_games, games, remark, .. } = ended;
+    if *repeated_games > 0 {
+        console.warn_verbatim(&format!(
+            "{repeated_games} of the {games} games repeat an earlier one move for move, and add no \
+             evidence; vary the games with -openings file=BOOK"
+        ))?;
+    }
+    remark.iter().try_for_each(|remark| console.warn_verbatim(remark))
 }
 
 /// Makes the tournament, and tries its engines.
@@ -119,11 +129,16 @@ fn enter(flags: &Flags, seed: u64, console: &mut Console) -> Result<Entry, Failu
 /// Gives the scribe every game, until there are no more or it has had enough.
 async fn follow(
     mut games: NewGames,
+    mut test: watch::Receiver<Option<SprtStatus>>,
     scribe: &mut Scribe<'_>,
     stopped: &CancellationToken,
 ) -> Result<(), Failure> {
     let mut silence = Duration::ZERO;
-    while scribe.halt.is_none() && silence < LAST_GAMES_PATIENCE {
+    while !scribe.is_halted && silence < LAST_GAMES_PATIENCE {
+        if test.has_changed().unwrap_or(false) {
+            let latest = test.borrow_and_update().clone();
+            latest.into_iter().try_for_each(|test| scribe.follow_test(test))?;
+        }
         match tokio::time::timeout(ANNOUNCE_EVERY, games.next()).await {
             Ok(next) => {
                 let Some(games) = next? else { break };
@@ -196,10 +211,11 @@ impl Host {
         &mut self,
         id: &str,
         interrupt: impl Future,
+        mut watch: impl FnMut(&TournamentStatus),
     ) -> Result<TournamentStatus, Failure> {
         let client = match self {
             Self::Here(lab, settings) => {
-                return Ok(lab.play(id, Settings::clone(settings), interrupt, |_| {}).await?);
+                return Ok(lab.play(id, Settings::clone(settings), interrupt, watch).await?);
             }
             Self::Cluster(client) => client,
         };
@@ -210,6 +226,7 @@ impl Host {
                 note(format_args!("Waiting: {reason}"));
             }
             said.clone_from(&status.waiting);
+            watch(status);
         };
         tokio::select! {
             ended = client.wait(id, watch) => Ok(ended?),

@@ -1,7 +1,8 @@
 //! The score as fastchess prints it, in its own format and in cutechess's.
 
-use rookery_stats::{Estimate, Sprt, Verdict};
-use rookery_tournament::TimeControl;
+use rookery_proto::v1::Verdict;
+use rookery_stats::{Estimate, Sprt};
+use rookery_tournament::{SequentialTest, TimeControl};
 
 use super::{
     engine_flags::EngineFlags,
@@ -19,21 +20,23 @@ pub fn score_line(flags: &Flags, board: &Scoreboard) -> String {
     format!("Score of {first} vs {second}: {wins} - {losses} - {draws}  [{score:.3}] {games}")
 }
 
-pub fn block(flags: &Flags, board: &Scoreboard) -> String {
+/// `verdict` is the test's at this score.
+pub fn block(flags: &Flags, board: &Scoreboard, verdict: Verdict) -> String {
     let mut lines = match flags.engines.len() {
         2 => duel(flags, board),
         _ => standings(flags, board),
     };
-    lines.extend(flags.sprt.map(|sprt| sprt_line(flags, &sprt, board)));
+    let sprt = flags.sprt.and_then(|test| rookery_arbiter::sprt(&test).ok());
+    lines.extend(sprt.map(|sprt| sprt_line(flags, &sprt, board, verdict)));
     let lines = lines.join("\n");
     if flags.cutechess_output { lines } else { format!("{RULE}\n{lines}\n{RULE}") }
 }
 
-pub fn verdict_line(flags: &Flags, sprt: &Sprt, verdict: Verdict) -> String {
+pub fn verdict_line(flags: &Flags, test: &SequentialTest, verdict: Verdict) -> String {
     if flags.cutechess_output {
         return "Tournament finished".into();
     }
-    format!("SPRT ({:.2?}) completed - {verdict:?} was accepted", sprt.hypotheses())
+    format!("SPRT ({:.2?}) completed - {} was accepted", [test.elo0, test.elo1], verdict.word())
 }
 
 /// A ratio to nothing is given as if to one, so that it stays a number.
@@ -49,7 +52,7 @@ fn draw_percent(board: &Scoreboard, tally: &Tally) -> f64 {
 fn duel(flags: &Flags, board: &Scoreboard) -> Vec<String> {
     let tally = &board.totals[0];
     let Estimate { elo, elo_error, normalized_elo, normalized_elo_error, superiority, .. } =
-        Estimate::of(board.sample(tally));
+        board.estimate(0);
     let mut odds = format!(
         "LOS: {:.2} %, DrawRatio: {:.2} %",
         100.0 * superiority,
@@ -107,10 +110,9 @@ fn limit(control: &TimeControl) -> String {
 }
 
 fn standings(flags: &Flags, board: &Scoreboard) -> Vec<String> {
-    let rows = flags.engines.iter().zip(&board.totals);
-    let mut rows: Vec<_> = rows
-        .map(|(engine, tally)| (&engine.name, tally, Estimate::of(board.sample(tally))))
-        .collect();
+    let row =
+        |(number, tally): (usize, _)| (&flags.engines[number].name, tally, board.estimate(number));
+    let mut rows: Vec<(&String, &Tally, _)> = board.totals.iter().enumerate().map(row).collect();
     rows.sort_by(|a, b| b.2.elo.total_cmp(&a.2.elo));
     let width = rows.iter().map(|(name, ..)| name.len()).fold(25, usize::max);
     let line = |rank: &str, name: &str, cells: [String; 7], pairs: &str| {
@@ -136,7 +138,7 @@ fn standings(flags: &Flags, board: &Scoreboard) -> Vec<String> {
     lines
 }
 
-fn sprt_line(flags: &Flags, sprt: &Sprt, board: &Scoreboard) -> String {
+fn sprt_line(flags: &Flags, sprt: &Sprt, board: &Scoreboard, verdict: Verdict) -> String {
     let (llr, [lower, upper]) = (sprt.llr(board.sample(&board.totals[0])), sprt.bounds());
     let percent = 100.0 * llr / if llr < 0.0 { -lower } else { upper };
     if !flags.cutechess_output {
@@ -145,10 +147,10 @@ fn sprt_line(flags: &Flags, sprt: &Sprt, board: &Scoreboard) -> String {
             sprt.hypotheses()
         );
     }
-    // Between the games of a pair, the ratio decides nothing.
-    let verdict = sprt.verdict(llr).filter(|_| board.counted.is_multiple_of(flags.games.into()));
-    let accepted =
-        verdict.map(|verdict| format!(" - {verdict:?} was accepted")).unwrap_or_default();
+    let accepted = match verdict {
+        Verdict::H0 | Verdict::H1 => format!(" - {} was accepted", verdict.word()),
+        Verdict::Continue | Verdict::Unspecified => String::new(),
+    };
     format!(
         "SPRT: llr {llr:.2} ({:.1}%), lbound {lower:.2}, ubound {upper:.2}{accepted}",
         percent.abs()

@@ -1,7 +1,6 @@
 //! The flags that end a game or a match early: `-resign`, `-draw` and `-sprt`.
 
-use rookery_stats::{Model, Sprt};
-use rookery_tournament::{Draw, Resign};
+use rookery_tournament::{Draw, Resign, SequentialTest, SprtModel};
 
 use super::words::Flag;
 use crate::failure::Failure;
@@ -34,9 +33,9 @@ pub fn draw(flag: Flag, earlier: Option<Draw>) -> Result<Option<Draw>, Failure> 
     Ok((rule.moves > 0).then_some(rule))
 }
 
-pub fn sprt(flag: Flag) -> Result<Sprt, Failure> {
+pub fn sprt(flag: Flag) -> Result<SequentialTest, Failure> {
     let (mut model, mut elo0, mut elo1, mut alpha, mut beta) =
-        (Model::Normalized, 0.0, 0.0, 0.05, 0.05);
+        (SprtModel::Normalized, 0.0, 0.0, 0.05, 0.05);
     for setting in flag.some_settings()? {
         match setting.key {
             "elo0" => elo0 = setting.number()?,
@@ -45,13 +44,14 @@ pub fn sprt(flag: Flag) -> Result<Sprt, Failure> {
             "beta" => beta = setting.number()?,
             "model" => {
                 model = setting.one_of(&[
-                    ("normalized", Model::Normalized),
-                    ("logistic", Model::Logistic),
-                    ("bayesian", Model::Bayesian),
+                    ("normalized", SprtModel::Normalized),
+                    ("logistic", SprtModel::Logistic),
+                    ("bayesian", SprtModel::Bayesian),
                 ])?;
             }
             _ => return Err(setting.unknown()),
         }
     }
-    Sprt::new(model, elo0, elo1, alpha, beta).map_err(|cause| flag.error(cause))
+    let test = SequentialTest { elo0, elo1, alpha, beta, model, by_games: false };
+    rookery_arbiter::sprt(&test).map(|_| test).map_err(|cause| flag.error(cause))
 }

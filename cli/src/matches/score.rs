@@ -1,8 +1,9 @@
 //! The score of a match. Pairs are formed by index, in whatever order their games end.
 
-use std::{cmp::Ordering, collections::HashMap};
+use std::{cmp::Ordering, collections::HashMap, hash::BuildHasher};
 
-use rookery_stats::Sample;
+use foldhash::quality::FixedState;
+use rookery_stats::{Estimate, Repeats, Sample};
 use rookery_tournament::GameRecord;
 
 use super::game;
@@ -44,10 +45,12 @@ pub struct Scoreboard {
     numbers: HashMap<String, usize>,
     /// Against everyone.
     pub totals: Vec<Tally>,
+    /// By engine, as `totals`.
+    repeats: Vec<Repeats>,
     /// Of the earlier engine against the later.
     duels: HashMap<[usize; 2], Tally>,
-    /// The earlier engine's half points in each pair that lacks a game.
-    halves: HashMap<u64, usize>,
+    /// For each pair that lacks a game, the earlier engine's half points and the game's fingerprint.
+    halves: HashMap<u64, (usize, u64)>,
     /// The pairs that are counted, or the games if it is not pentanomial.
     pub counted: u64,
     /// Whose game was counted last.
@@ -59,7 +62,8 @@ impl Scoreboard {
         let numbers: HashMap<_, _> = names.zip(0..).collect();
         let (totals, duels, halves) =
             (vec![Tally::default(); numbers.len()], HashMap::new(), HashMap::new());
-        Self { pentanomial, numbers, totals, duels, halves, counted: 0, latest: [0, 1] }
+        let repeats = vec![Repeats::default(); numbers.len()];
+        Self { pentanomial, numbers, totals, repeats, duels, halves, counted: 0, latest: [0, 1] }
     }
 
     pub fn duel(&self, engines: [usize; 2]) -> Tally {
@@ -70,15 +74,24 @@ impl Scoreboard {
         if self.pentanomial { Sample::Pairs(tally.pairs) } else { Sample::Games(tally.games) }
     }
 
+    /// An engine's lead over its opponents.
+    pub fn estimate(&self, engine: usize) -> Estimate {
+        Estimate::with_repeats(self.sample(&self.totals[engine]), &self.repeats[engine])
+    }
+
     /// Whether the score has changed: half a pair does not change it.
     pub fn add(&mut self, record: &GameRecord) -> bool {
+        let GameRecord { engines, start, transcript, .. } = record;
+        let whole_game = (engines, start.fen(), &transcript.moves, &transcript.outcome.places);
+        let fingerprint = FixedState::default().hash_one(whole_game);
         for (engines, points) in self.encounters(record) {
             if !self.pentanomial {
-                self.count(engines, &mut [points]);
-            } else if let Some(other) = self.halves.remove(&(record.index / 2)) {
-                self.count(engines, &mut [other, points]);
+                self.count(engines, &mut [points], &[fingerprint]);
+            } else if let Some((other, other_fingerprint)) = self.halves.remove(&(record.index / 2))
+            {
+                self.count(engines, &mut [other, points], &[other_fingerprint, fingerprint]);
             } else {
-                self.halves.insert(record.index / 2, points);
+                self.halves.insert(record.index / 2, (points, fingerprint));
                 return false;
             }
         }
@@ -86,12 +99,15 @@ impl Scoreboard {
         true
     }
 
-    fn count(&mut self, engines: [usize; 2], half_points: &mut [usize]) {
+    fn count(&mut self, engines: [usize; 2], half_points: &mut [usize], fingerprints: &[u64]) {
         self.latest = engines;
         self.duels.entry(engines).or_default().add(half_points);
-        self.totals[engines[0]].add(half_points);
-        half_points.iter_mut().for_each(|points| *points = 2 - *points);
-        self.totals[engines[1]].add(half_points);
+        for engine in engines {
+            let score = half_points.iter().sum::<usize>() as f32 / (2 * half_points.len()) as f32;
+            self.totals[engine].add(half_points);
+            self.repeats[engine].add(score, fingerprints.iter().copied());
+            half_points.iter_mut().for_each(|points| *points = 2 - *points);
+        }
     }
 
     /// Each two engines of a game, with the earlier one's half points by the best place of each.

@@ -5,8 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rookery_proto::v1::TournamentStatus;
-use rookery_stats::Verdict;
+use rookery_proto::v1::{SprtStatus, TournamentStatus, Verdict};
 use rookery_tournament::GameRecord;
 
 use super::{
@@ -24,19 +23,14 @@ use crate::failure::Failure;
 /// The store has every game, so saving more often would gain nothing.
 const SAVE_AT_MOST_EVERY: Duration = Duration::from_secs(1);
 
-/// Why a match ends before its last game.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Halt {
-    Decided(Verdict),
-    /// A warning, under `-strict`.
-    Warned,
-}
-
 pub struct Scribe<'a> {
     flags: &'a Flags,
     pub state: State,
     pub console: Console,
-    pub halt: Option<Halt>,
+    /// Whether a warning has stopped the match, under `-strict`.
+    pub is_halted: bool,
+    /// How the arbiter's sequential test stood when last heard of.
+    test: SprtStatus,
     board: Scoreboard,
     summary: Summary,
     overhead: Overhead,
@@ -45,8 +39,8 @@ pub struct Scribe<'a> {
     /// How many games earlier runs played. They are counted again, silently.
     earlier: u64,
     arrived: u64,
-    /// Under a sequential test, the games that wait for one with a lower index.
-    waiting: BTreeMap<u64, GameRecord>,
+    /// Under a sequential test, the games that it has yet to take. Those past its end stay here.
+    waiting: BTreeMap<u64, (GameRecord, bool)>,
     taken: u64,
     /// The score's count at the last results block, and at the last score line.
     shown: [Option<u64>; 2],
@@ -70,7 +64,8 @@ impl<'a> Scribe<'a> {
             flags,
             state,
             console,
-            halt: None,
+            is_halted: false,
+            test: SprtStatus::default(),
             summary: Summary::default(),
             overhead: Overhead::start(),
             earlier: 0,
@@ -89,32 +84,53 @@ impl<'a> Scribe<'a> {
             self.console.line(format_args!("Resuming: {stored} of {planned} games are played"));
         }
         self.state.saved.tournament = Some(status.id.clone());
+        self.test = status.sprt.clone().unwrap_or_default();
         self.save()
     }
 
     /// Takes games in the order that they were stored, from the match's first.
     pub fn receive(&mut self, games: Vec<GameRecord>) -> Result<(), Failure> {
         for record in games {
-            if self.halt.is_some() {
+            if self.is_halted {
                 break;
             }
             self.arrived += 1;
-            if self.is_live() {
+            let is_new = self.arrived > self.earlier;
+            if is_new && !self.is_past_the_test(&record) {
                 self.overhead.moves += record.transcript.thoughts.len();
                 self.console.finished(&record);
                 self.warn_of(&record)?;
             }
-            if self.flags.sprt.is_none() {
-                self.take(&record)?;
-                continue;
+            match self.flags.sprt {
+                Some(_) => drop(self.waiting.insert(record.index, (record, is_new))),
+                None => self.take(&record, is_new)?,
             }
-            // Short games end first, so any order but the schedule's would bias the test.
-            self.waiting.insert(record.index, record);
-            while !matches!(self.halt, Some(Halt::Decided(_)))
-                && let Some(next) = self.waiting.remove(&self.taken)
-            {
-                self.take(&next)?;
-            }
+        }
+        self.catch_up()
+    }
+
+    /// Hears how the arbiter's sequential test stands.
+    pub fn follow_test(&mut self, test: SprtStatus) -> Result<(), Failure> {
+        self.test = test;
+        self.catch_up()
+    }
+
+    fn is_past_the_test(&self, record: &GameRecord) -> bool {
+        self.test.has_ended && record.index >= self.test.games.iter().sum()
+    }
+
+    /// The test's verdict, once the score has all the games that it rests on.
+    fn verdict(&self) -> Verdict {
+        let is_level = self.taken == self.test.games.iter().sum::<u64>();
+        if is_level { self.test.verdict() } else { Verdict::Continue }
+    }
+
+    /// Takes the games that the test has taken, and saves if that is due.
+    fn catch_up(&mut self) -> Result<(), Failure> {
+        while self.taken < self.test.games.iter().sum()
+            && let Some((next, is_new)) = self.waiting.remove(&self.taken)
+        {
+            self.take(&next, is_new)?;
         }
         let (games, time) = self.last_save;
         if self.taken - games >= self.flags.autosave_interval
@@ -128,14 +144,10 @@ impl<'a> Scribe<'a> {
     /// A game is in its files before its line is on the screen.
     pub fn flush(&mut self) -> Result<(), Failure> {
         self.pgn.iter_mut().chain(&mut self.epd).try_for_each(RecordFile::flush)?;
-        if self.halt.is_none() {
+        if !self.is_halted && !self.test.has_ended {
             self.console.announce();
         }
         self.console.flush()
-    }
-
-    fn is_live(&self) -> bool {
-        self.arrived > self.earlier
     }
 
     fn warn_of(&mut self, record: &GameRecord) -> Result<(), Failure> {
@@ -146,18 +158,19 @@ impl<'a> Scribe<'a> {
             warnings.extend(mate_pv::check(record).iter().map(|parts| parts.join(separator)));
         }
         if self.flags.strict && !warnings.is_empty() {
-            self.halt = Some(Halt::Warned);
+            self.is_halted = true;
         }
-        warnings.iter().try_for_each(|warning| self.console.warn(warning))
+        warnings.iter().try_for_each(|warning| self.console.warn_verbatim(warning))
     }
 
-    fn take(&mut self, record: &GameRecord) -> Result<(), Failure> {
+    /// A game that `is_new` was played in this run.
+    fn take(&mut self, record: &GameRecord, is_new: bool) -> Result<(), Failure> {
         let flags = self.flags;
         self.taken += 1;
         if let (Some(file), Some(own)) = (&mut self.pgn, &flags.pgn) {
             file.add(|| pgn::pgn(record, flags, own))?;
         }
-        if self.is_live() {
+        if is_new {
             self.show_crc()?;
         }
         self.epd.iter_mut().try_for_each(|file| file.add(|| pgn::epd(record)))?;
@@ -165,18 +178,14 @@ impl<'a> Scribe<'a> {
         if flags.show_latency {
             self.summary.add_latencies(record);
         }
-        if self.board.add(record) && self.is_live() {
+        if self.board.add(record) && is_new {
             let counted = self.board.counted;
             self.show_score(
                 [flags.rating_interval, flags.score_interval].map(|n| counted.is_multiple_of(n)),
             );
         }
-        if self.is_live() && self.taken.is_multiple_of(flags.outcome_interval) {
+        if is_new && self.taken.is_multiple_of(flags.outcome_interval) {
             self.show_summary();
-        }
-        if let Some(sprt) = flags.sprt.filter(|_| self.taken.is_multiple_of(flags.games.into())) {
-            let verdict = sprt.verdict(sprt.llr(self.board.sample(&self.board.totals[0])));
-            self.halt = verdict.map(Halt::Decided).or(self.halt);
         }
         Ok(())
     }
@@ -189,7 +198,7 @@ impl<'a> Scribe<'a> {
             self.console.line(results::score_line(self.flags, &self.board));
         }
         if block && is_news(&mut self.shown[0]) {
-            self.console.line(results::block(self.flags, &self.board));
+            self.console.line(results::block(self.flags, &self.board, self.verdict()));
         }
     }
 
@@ -220,13 +229,15 @@ impl<'a> Scribe<'a> {
     pub fn conclude(&mut self) -> Result<(), Failure> {
         self.save()?;
         self.show_score([self.board.counted > 0; 2]);
-        if let (Some(sprt), Some(Halt::Decided(verdict))) = (&self.flags.sprt, self.halt) {
-            self.console.line(results::verdict_line(self.flags, sprt, verdict));
+        if let (Some(test), verdict @ (Verdict::H0 | Verdict::H1)) =
+            (&self.flags.sprt, self.verdict())
+        {
+            self.console.line(results::verdict_line(self.flags, test, verdict));
         }
         self.show_summary();
         if let Some(line) = self.overhead.line().filter(|_| self.flags.arbiter.is_none()) {
             self.console.line(line);
         }
-        if self.is_live() { Ok(()) } else { self.show_crc() }
+        if self.arrived > self.earlier { Ok(()) } else { self.show_crc() }
     }
 }

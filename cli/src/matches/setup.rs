@@ -36,9 +36,8 @@ pub fn load(flags: &Flags, seed: u64) -> Result<Loaded, Failure> {
         engines,
         conditions: conditions(flags),
         pairing: flags.pairing,
-        // The match runs its own test, since it prints the ratio after every game.
         format: Default::default(),
-        sprt: None,
+        sprt: flags.sprt,
         max_faults: 0,
         tolerance: Tournament::DEFAULT_TOLERANCE,
     };

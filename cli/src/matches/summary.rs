@@ -1,7 +1,7 @@
 //! How each engine's games ended, what the runner cost, and the report of a fault.
 //!
 //! Fishtest counts every line with `disconnect`, `stall`, `on time` or `timeout` as a fault, so
-//! only a game's own `Finished` line may have those words.
+//! Rookery uses those words only in a game's own `Finished` line.
 
 use std::{collections::BTreeMap, time::Duration};
 
@@ -12,12 +12,6 @@ use rustix::time::{ClockId, clock_gettime};
 use super::{game, pgn};
 
 const RESULTS: [&str; 3] = ["Won", "Drew", "Lost"];
-const COUNTED_WORDS: [(&str, &str); 4] = [
-    ("disconnect", "Disconnect"),
-    ("stall", "Stall"),
-    ("on time", "on Time"),
-    ("timeout", "Timeout"),
-];
 
 /// The processor time that this process, engines apart, has used on the moves of this run.
 pub struct Overhead {
@@ -138,9 +132,4 @@ pub fn option_report(warning: &str) -> String {
     let prefix =
         if warning.contains(" does not take ") { "Invalid value for option: " } else { "" };
     format!("{prefix}{}", warning.replacen(" has no option ", " doesn't have option ", 1))
-}
-
-/// The same text, with a capital in each word that would be counted as a fault.
-pub fn uncounted(text: &str) -> String {
-    COUNTED_WORDS.iter().fold(text.to_owned(), |text, (word, other)| text.replace(word, other))
 }

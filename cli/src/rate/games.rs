@@ -1,6 +1,6 @@
 //! From the tags of games to their results, with a count of those that have none.
 
-use std::{collections::HashMap, path::Path};
+use std::{collections::HashMap, num::NonZero, path::Path};
 
 use foldhash::quality::RandomState;
 use rookery_rules::{MAX_SEATS, pgn::seat_tag};
@@ -26,8 +26,6 @@ pub struct Games {
     pub unreadable: LeftOut,
     by_tag: HashMap<Vec<u8>, u32, RandomState>,
     by_name: HashMap<String, u32>,
-    /// A hash of each game that has moves.
-    identities: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -55,12 +53,6 @@ impl Games {
         }
     }
 
-    /// How many games have the players, start and moves of an earlier one.
-    pub fn repeated(&mut self) -> usize {
-        self.identities.sort_unstable();
-        self.identities.windows(2).filter(|two| two[0] == two[1]).count()
-    }
-
     /// Keeps the game if it is finished, and says whether it is.
     fn read(&mut self, game: &Skim) -> Result<bool, String> {
         if let Some(fault) = game.fault {
@@ -82,9 +74,7 @@ impl Games {
         engines.iter_mut().zip(&names[..size]).for_each(|(id, name)| *id = self.engine(name));
 
         let start = game.tag(Tag::Fen).unwrap_or_default();
-        if !game.moves.is_empty() {
-            self.identities.push(hash((board, &engines[..size], start, &game.moves)));
-        }
+        let whole_game = (board, &engines[..size], start, &game.moves, &places[..size]);
         let number = game.tag(Tag::GameNumber).and_then(|n| str::from_utf8(n).ok()?.parse().ok());
         // Some runners write a round's games as 3.1, 3.2 and so on.
         let round = game.tag(Tag::Round).and_then(|round| round.split(|&b| b == b'.').next());
@@ -95,6 +85,7 @@ impl Games {
             first_moves: hash(first_moves) as u32,
             round: hash((game.tag(Tag::Event), round)) as u32,
             number: number.unwrap_or(0),
+            fingerprint: NonZero::new(hash(whole_game)).filter(|_| !game.moves.is_empty()),
         };
         self.played.add(board, &engines[..size], &places[..size], clues);
         Ok(true)

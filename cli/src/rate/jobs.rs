@@ -2,11 +2,12 @@
 
 use std::{
     hash::{BuildHasher, Hash},
+    num::NonZero,
     ops::Range,
 };
 
 use foldhash::quality::FixedState;
-use rookery_stats::{GameResult, Tally};
+use rookery_stats::{GameResult, RepeatFinder, Tally};
 
 /// What tells which games belong together.
 pub struct Clues {
@@ -18,6 +19,8 @@ pub struct Clues {
     pub round: u32,
     /// The game's place in the schedule, or 0.
     pub number: u32,
+    /// A hash of its board, engines, start, moves and result, if it has moves.
+    pub fingerprint: Option<NonZero<u64>>,
 }
 
 /// What a game's partners should share with it, besides engines and opening. Games that find no
@@ -73,23 +76,30 @@ impl Played {
         self.games.len()
     }
 
-    /// Every game is in exactly one tally. They come in the order of their first games.
-    pub fn into_tallies(self) -> Vec<Tally> {
+    /// The tallies in the order of their first games, and how many games repeat an earlier one.
+    /// Every game is in exactly one tally.
+    pub fn into_tallies(self) -> (Vec<Tally>, usize) {
         let partners = self.partners();
         let mut is_taken = vec![false; partners.len()];
-        let mut tallies = Vec::new();
+        let (mut tallies, mut fingerprints) = (Vec::new(), Vec::new());
+        let (mut finder, mut repeated) = (RepeatFinder::default(), 0);
         for (first, game) in self.games.iter().enumerate() {
             let (mut games, mut next) = (Vec::new(), first);
             while !std::mem::replace(&mut is_taken[next], true) {
                 games.reserve_exact(game.teams.len() - games.len());
                 games.push(self.result(next));
+                fingerprints.extend(self.games[next].clues.fingerprint.map(NonZero::get));
                 next = partners[next];
             }
             if !games.is_empty() {
-                tallies.push(Tally { layout: game.board, games, count: 1 });
+                repeated += finder.add_job(fingerprints.drain(..));
+                tallies.push(Tally { layout: game.board, games, count: 1, cluster: None });
             }
         }
-        tallies
+        for (job, tally) in tallies.iter_mut().enumerate() {
+            tally.cluster = finder.cluster_of(job);
+        }
+        (tallies, repeated)
     }
 
     /// For each game, the next of its job, in a ring.

@@ -70,15 +70,7 @@ pub fn run(arguments: &Arguments, out: Output) -> Result<(), Failure> {
         )));
     }
     let anchors = find_anchors(&arguments.anchors, &games.names)?;
-    let repeated = games.repeated();
-    if repeated > 0 {
-        warn(format_args!(
-            "repeated games: {repeated}, with the players, start and moves of an earlier one. \
-             They are rated, so errors may be too small; vary the openings"
-        ));
-    }
-
-    let (layouts, tallies) = (games.boards.layouts(), games.played.into_tallies());
+    let (layouts, (tallies, repeated)) = (games.boards.layouts(), games.played.into_tallies());
     let ratings = rate_anchored(games.names.len(), &layouts, &tallies, &anchors);
     let entry = |engine| Standing { engine, ..Default::default() };
     let entries = games.names.into_iter().map(entry).collect();

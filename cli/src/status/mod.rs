@@ -6,7 +6,7 @@ pub mod standings;
 use std::collections::BTreeMap;
 
 use comfy_table::{CellAlignment, Table};
-use rookery_proto::v1::{SprtStatus, State, TournamentStatus};
+use rookery_proto::v1::{EloDifference, SprtStatus, State, TournamentStatus};
 use rookery_web::documents;
 
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
 pub fn print(status: &TournamentStatus, out: Output) -> Result<(), Failure> {
     if status.repeated_games > 0 {
         warn(format_args!(
-            "{} of the {} games repeat an earlier one move for move. They are counted, so the errors are too small; vary the games with [openings]",
+            "{} of the {} games repeat an earlier one move for move, and add no evidence; vary the games with [openings]",
             status.repeated_games, status.games
         ));
     }
@@ -52,6 +52,10 @@ pub fn print(status: &TournamentStatus, out: Output) -> Result<(), Failure> {
     if let Some(winner) = first.filter(|_| status.state() == State::Finished) {
         text += &format!("\n\nWinner: {}", winner.engine);
     }
+    if let Some(EloDifference { engine, opponent, elo, elo_error }) = &status.difference {
+        text +=
+            &format!("\n\nElo difference: {elo:+.1} ±{elo_error:.1}, {engine} against {opponent}");
+    }
     if let Some(test @ SprtStatus { llr, lower, upper, pairs, .. }) = &status.sprt {
         text += &format!(
             "\n\nSPRT: {}, LLR {llr:.2} in ({lower:.2}, {upper:.2}), pairs {pairs:?}",
@@ -67,6 +71,15 @@ pub fn print(status: &TournamentStatus, out: Output) -> Result<(), Failure> {
 /// Prints a tournament that was waited for, and fails unless it finished.
 pub fn conclude(status: &TournamentStatus, out: Output) -> Result<(), Failure> {
     print(status, out)?;
+    let is_unfinished_test = status.sprt.as_ref().is_some_and(|test| !test.has_ended);
+    let suspended = status.standings.iter().find(|own| own.suspended && !own.withdrawn);
+    if let (State::Finished, true, Some(standing)) = (status.state(), is_unfinished_test, suspended)
+    {
+        return Err(Failure::running(format_args!(
+            "the test has no verdict, because engine {:?} is suspended",
+            standing.engine
+        )));
+    }
     match (status.state(), &status.error) {
         (State::Finished, _) => Ok(()),
         (_, Some(error)) => Err(Failure::running(format_args!("the tournament failed: {error}"))),

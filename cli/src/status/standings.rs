@@ -22,8 +22,10 @@ pub fn text(standings: &[Standing]) -> String {
 
 /// With a crosstable of the first `crossed` engines.
 pub fn text_crossing(standings: &[Standing], crossed: usize) -> String {
-    let mut text = ranking(standings);
-    if let Some(groups @ 2..) = standings.iter().filter_map(|standing| standing.group).max() {
+    let groups = standings.iter().filter_map(|standing| standing.group).max().unwrap_or(1);
+    let has_places = standings.iter().any(|standing| standing.place.is_some());
+    let mut text = if groups == 1 || has_places { ranking(standings) } else { by_group(standings) };
+    if groups > 1 {
         text += &format!(
             "\n\nThese are {groups} groups that never met. Ratings can be compared only within a group."
         );
@@ -32,6 +34,14 @@ pub fn text_crossing(standings: &[Standing], crossed: usize) -> String {
         text += &format!("\n\n{}", crosstable(&standings[..crossed]));
     }
     text
+}
+
+fn by_group(standings: &[Standing]) -> String {
+    let section = |members: &[Standing]| match members[0].group {
+        Some(group) => format!("Group {group}\n{}", ranking(members)),
+        None => format!("No games yet\n{}", ranking(members)),
+    };
+    standings.chunk_by(|a, b| a.group == b.group).map(section).collect::<Vec<_>>().join("\n\n")
 }
 
 fn ranking(standings: &[Standing]) -> String {
@@ -53,7 +63,17 @@ fn ranking(standings: &[Standing]) -> String {
         optional(
             "Group",
             |standing| known(standing.group, |group| group.to_string()),
-            |standing| standing.group > Some(1),
+            |standing| standing.group > Some(1) && standing.byes.is_some(),
+        ),
+        optional(
+            "Tie-break",
+            |standing| standing.tie_break.as_ref().map(ToString::to_string).unwrap_or_default(),
+            |standing| standing.tie_break.is_some(),
+        ),
+        optional(
+            "Time control",
+            |standing| standing.time_control().to_owned(),
+            |standing| standing.time_control.is_some(),
         ),
         optional(
             "Faults",

@@ -74,14 +74,16 @@ fn repeated_games_are_counted_and_warned_of_but_still_rated() {
 fn the_tolerance_decides_the_verdict() {
     let folder = Folder::new();
     let verdict = |tolerance| {
-        let more =
-            format!("rounds = 20\nadjudication.max_moves = 1\nfairness.tolerance = {tolerance}");
+        let more = format!(
+            "seed = 1\nrounds = 100\nopenings.random_plies = 4\nfairness.tolerance = {tolerance}"
+        );
         folder.write("t.toml", duel("t", "['chess']", &more));
         folder.run(&["run", "t.toml", "--fresh", "--json"])
     };
-    // Forty draws bound the skew by 1.96 × √12 / 40, which is 0.17.
-    assert_eq!(verdict(0.16).json()["configurations"][0]["verdict"], "undecided");
-    assert_eq!(verdict(0.18).json()["configurations"][0]["verdict"], "fair");
+    let board = |tolerance| verdict(tolerance).json()["configurations"][0].clone();
+    let skew_high = board(0.5)["skew_high"].as_f64().unwrap();
+    assert_eq!(board(skew_high - 0.01)["verdict"], "undecided");
+    assert_eq!(board(skew_high + 0.01)["verdict"], "fair");
     verdict(15.0).fails(2, &["`tolerance` must be above 0 and below 1"]);
 }
 
@@ -103,11 +105,12 @@ fn ratings_pool_an_engine_over_tournaments_and_split_by_signature() {
     };
 
     let all = ratings(&[]);
-    assert_eq!(column(&all["standings"], "engine"), ["new-greedy", "random"]);
+    assert_eq!(column(&all["standings"], "engine"), ["old-greedy", "random"]);
     assert_eq!(column(&all["standings"], "games"), [12, 12]);
     assert_eq!(column(&all["configurations"], "games"), [8, 4]);
     assert_eq!(column(&ratings(&["--board", "chess"])["standings"], "games"), [8, 8]);
-    assert_eq!(ratings(&["--tournament", &ids[0]])["standings"], last[0]["standings"]);
+    let of_one = ratings(&["--tournament", &ids[0]]);
+    assert_eq!(column(&of_one["standings"], "elo"), column(&last[0]["standings"], "elo"));
     assert_eq!(column(&ratings(&["--signature", "320a59d9b95c"])["standings"], "games"), [8, 8]);
     assert_eq!(ratings(&["--signature", "000000000000"])["standings"], json!([]));
     arena
@@ -136,4 +139,14 @@ fn the_ratings_of_local_runs_are_read_from_their_data_folder() {
     }
     let ratings = folder.run(&["ratings", "--data", "rookery-data", "--json"]).ok().json();
     assert_eq!(column(&ratings["standings"], "games"), [4, 4]);
+}
+
+#[test]
+fn a_board_on_which_no_game_is_won_is_not_called_fair() {
+    let more = "rounds = 200\nopenings.random_plies = 3\nadjudication.max_moves = 1";
+    let folder = Folder::new();
+    folder.write("t.toml", duel("t", "['chess']", &format!("seed = 1\n{more}")));
+    let board = &folder.run(&["run", "t.toml", "--json"]).ok().json()["configurations"][0];
+    assert!(board["skew_high"].as_f64().unwrap() < 0.15, "{board}");
+    assert_eq!(board["verdict"], "undecided");
 }

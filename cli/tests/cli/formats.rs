@@ -13,6 +13,7 @@ fn example(name: &str) -> String {
     fs::read_to_string(
         Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../examples/{name}.toml")),
     )
+    .map(|file| format!("seed = 1\n{file}"))
     .unwrap()
 }
 

@@ -15,11 +15,12 @@ fn engines(protocol: &str, commands: &[&str]) -> String {
 /// Plays short games at a fixed depth, and gives their number.
 fn play_without_forfeits(folder: &Folder, top: &str, engines: &str) -> usize {
     let limits = "time_control = 'depth=2'\n[adjudication]\nmax_moves = 12";
-    folder.write("t.toml", format!("{top}\n{limits}\n{engines}"));
+    folder.write("t.toml", format!("seed = 1\n{top}\n{limits}\n{engines}"));
     folder.run(&["run", "t.toml", "--games", "g.jsonl"]).ok();
     let games = json_lines(&folder.read("g.jsonl"));
     for game in &games {
-        assert_eq!(game["forfeits"], json!([]), "{game}");
+        let forfeits = game["forfeits"].as_array().unwrap();
+        assert!(forfeits.iter().all(|forfeit| forfeit["reason"] == json!("resignation")), "{game}");
     }
     games.len()
 }

@@ -77,7 +77,6 @@ fn games_that_cannot_be_rated_are_counted_and_the_rest_are_rated() {
             "a.pgn:7: the result `2-0`",
             "a.pgn:13: a comment",
             "a.pgn:25: it names no White",
-            "repeated games: 1",
         ],
     );
     assert_eq!(counts(&reply.json()), json!([3, 1, 3, 1]));

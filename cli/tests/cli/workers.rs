@@ -57,8 +57,10 @@ fn rate_afresh(games: &[Value], names: &[&str]) -> Vec<rookery_stats::Rating> {
             forfeited: game["forfeits"] != json!([]),
         });
     }
-    let tallies: Vec<_> =
-        jobs.into_values().map(|games| Tally { layout: 0, games, count: 1 }).collect();
+    let tallies: Vec<_> = jobs
+        .into_values()
+        .map(|games| Tally { layout: 0, games, count: 1, cluster: None })
+        .collect();
     rate(names.len(), &[Layout { team_sizes: vec![1, 1] }], &tallies).engines
 }
 

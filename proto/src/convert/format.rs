@@ -1,6 +1,6 @@
 //! A tournament's format, to and from its message.
 
-use rookery_tournament::Format;
+use rookery_tournament::{Format, SequentialTest, SprtModel};
 
 use crate::v1::{self, format::Kind};
 
@@ -43,5 +43,24 @@ impl From<v1::Format> for Format {
                 Self::Adaptive { target_error, max_games }
             }
         }
+    }
+}
+
+impl From<SequentialTest> for v1::SequentialTest {
+    fn from(SequentialTest { elo0, elo1, alpha, beta, model, by_games }: SequentialTest) -> Self {
+        let (logistic, bayesian) = (model == SprtModel::Logistic, model == SprtModel::Bayesian);
+        Self { elo0, elo1, alpha, beta, logistic, bayesian, by_games }
+    }
+}
+
+impl From<v1::SequentialTest> for SequentialTest {
+    fn from(message: v1::SequentialTest) -> Self {
+        let v1::SequentialTest { elo0, elo1, alpha, beta, logistic, bayesian, by_games } = message;
+        let model = match (bayesian, logistic) {
+            (true, _) => SprtModel::Bayesian,
+            (false, true) => SprtModel::Logistic,
+            (false, false) => SprtModel::Normalized,
+        };
+        Self { elo0, elo1, alpha, beta, model, by_games }
     }
 }

@@ -2,7 +2,7 @@
 
 use rookery_tournament::{
     Book, BookFormat, Builtin, Bundle, BundledFile, Engine, OpeningPolicy, Openings, Order,
-    Pairing, Program, Protocol, SequentialTest, Tournament, Venue,
+    Pairing, Program, Protocol, Tournament, Venue,
 };
 
 use super::{BadMessage, all, board, duration, millis, parse, required};
@@ -21,9 +21,7 @@ impl From<&Tournament> for v1::Tournament {
             pairing: Some(tournament.pairing.into()),
             max_faults: Some(tournament.max_faults),
             tolerance: Some(tournament.tolerance),
-            sprt: tournament.sprt.map(|SequentialTest { elo0, elo1, alpha, beta, logistic }| {
-                v1::SequentialTest { elo0, elo1, alpha, beta, logistic }
-            }),
+            sprt: tournament.sprt.map(Into::into),
         }
     }
 }
@@ -43,9 +41,7 @@ impl TryFrom<v1::Tournament> for Tournament {
             pairing: message.pairing.unwrap_or_default().into(),
             max_faults: message.max_faults.unwrap_or(Self::DEFAULT_MAX_FAULTS),
             tolerance: message.tolerance.unwrap_or(Self::DEFAULT_TOLERANCE),
-            sprt: message.sprt.map(|v1::SequentialTest { elo0, elo1, alpha, beta, logistic }| {
-                SequentialTest { elo0, elo1, alpha, beta, logistic }
-            }),
+            sprt: message.sprt.map(Into::into),
         };
         tournament.check().map_err(|invalid| BadMessage(invalid.to_string()))?;
         Ok(tournament)

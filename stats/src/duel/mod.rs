@@ -2,9 +2,11 @@
 
 mod estimate;
 mod likelihood;
+mod repeats;
 mod sprt;
 
 pub use estimate::Estimate;
+pub use repeats::Repeats;
 pub use sprt::{BadSprt, Model, Sprt, Verdict};
 
 /// Normalized Elo for each standard deviation by which a game's mean score exceeds a half.

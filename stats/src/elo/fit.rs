@@ -2,7 +2,7 @@
 
 use nalgebra::DVector;
 
-use super::information::{self, Unfactored};
+use super::information::Information;
 use super::model::{AnchoredGroup, Model, SEAT_PRECISION};
 
 const MAX_STEPS: usize = 60;
@@ -17,16 +17,13 @@ const SAFE_CHANGE: f64 = 1.5;
 pub(super) fn maximise_likelihood(model: &Model) -> DVector<f64> {
     let mut estimate = first_guess(model);
     let mut slope = gradient(model, &estimate);
-    let (mut factors, mut change) = (None, f64::INFINITY);
+    let (mut information, mut change) = (Information::new(model, &estimate), 0.0);
     for _ in 0..MAX_STEPS {
         if change > SLIGHT_CHANGE {
-            factors = information::factor(model, &estimate);
+            information = Information::new(model, &estimate);
         }
-        let mut step = match &factors {
-            Some(factors) => factors.solve(&slope),
-            None => Unfactored::new(model, &estimate).solve(slope),
-        };
-        centre(model, &mut step);
+        let mut step = information.solve(&slope);
+        model.centre(step.as_mut_slice());
         if !step.sum().is_finite() {
             break;
         }
@@ -77,13 +74,6 @@ fn gradient(model: &Model, at: &DVector<f64>) -> DVector<f64> {
     });
     (model.strengths()..at.len()).for_each(|seat| gradient[seat] -= SEAT_PRECISION * at[seat]);
     model.anchored().for_each(|anchor| gradient[anchor] = 0.0);
-    centre(model, &mut gradient);
+    model.centre(gradient.as_mut_slice());
     gradient
-}
-
-fn centre(model: &Model, vector: &mut DVector<f64>) {
-    for block in model.blocks() {
-        let mean = block.iter().map(|&i| vector[i]).sum::<f64>() / block.len() as f64;
-        block.iter().for_each(|&i| vector[i] -= mean);
-    }
 }

@@ -1,22 +1,53 @@
 //! The information matrix, which is the curvature of the log-likelihood, and solving with it.
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::{DMatrix, DVector, Vector1};
 
 use super::factors::Factors;
 use super::model::{Comparison, Model, SEAT_PRECISION};
+use super::sparse::{SparseMatrix, SparseSolver};
 
-/// Factoring takes cubic time: past this many parameters, systems are solved by iteration.
-const MAX_FACTORED_PARAMETERS: usize = 1_200;
-/// An iterative solution may visit this many comparisons, and then settles for what it has.
-const MAX_VISITS: usize = 400_000_000;
-const MIN_ITERATIONS: usize = 20;
-/// Newton's method corrects a rough step with its next one.
-const RESIDUAL_REDUCTION: f64 = 1e-3;
+/// Dense factors take cubic time and square memory.
+const MAX_DENSE_PARAMETERS: usize = 1_200;
 
-/// The matrix's factors, unless it is too large or too near to singular.
-pub(super) fn factor(model: &Model, at: &DVector<f64>) -> Option<Factors> {
+/// The matrix, in a form that solves systems.
+pub(super) enum Information {
+    Dense(Factors),
+    /// For a matrix that is too large for dense factors, or too near to singular.
+    Sparse(SparseSolver),
+}
+
+impl Information {
+    pub fn new(model: &Model, at: &DVector<f64>) -> Self {
+        dense(model, at).map_or_else(|| Self::Sparse(sparse(model, at)), Self::Dense)
+    }
+
+    /// Each block of `vector` must sum to 0. The solution's blocks may have any mean.
+    pub fn solve(&self, vector: &DVector<f64>) -> DVector<f64> {
+        match self {
+            Self::Dense(factors) => factors.solve(vector),
+            Self::Sparse(solver) => {
+                let solution = solver.solve(vector.iter().copied().map(Vector1::new).collect());
+                DVector::from_iterator(vector.len(), solution.iter().map(|entry| entry.x))
+            }
+        }
+    }
+}
+
+fn sparse(model: &Model, at: &DVector<f64>) -> SparseSolver {
+    let mut matrix = SparseMatrix::zeros(model.parameters());
+    model.each_comparison(|comparison, count| {
+        let curvature = count * comparison.derivatives(at).1;
+        each_entry(comparison, curvature, |row, column, value| matrix.add(row, column, value));
+    });
+    (model.strengths()..at.len()).for_each(|seat| matrix.add(seat, seat, SEAT_PRECISION));
+    // Games say nothing about a group's level, so one engine of each is held at 0.
+    let firsts = model.blocks().iter().map(|block| block[0]).filter(|&i| i < model.strengths());
+    matrix.into_solver(firsts.chain(model.anchored()))
+}
+
+fn dense(model: &Model, at: &DVector<f64>) -> Option<Factors> {
     let size = model.parameters();
-    if size > MAX_FACTORED_PARAMETERS {
+    if size > MAX_DENSE_PARAMETERS {
         return None;
     }
     let mut matrix = model.sum(DMatrix::zeros(size, size), |matrix, comparison, count| {
@@ -45,87 +76,23 @@ pub(super) fn factor(model: &Model, at: &DVector<f64>) -> Option<Factors> {
 
 /// Adds `scale · x xᵀ` to the lower triangle, where `x` holds the signs of the comparison's terms.
 pub(super) fn add_outer_product(matrix: &mut DMatrix<f64>, comparison: &Comparison, scale: f64) {
+    each_entry(comparison, scale, |row, column, value| matrix[(row, column)] += value);
+}
+
+/// Visits the entries that [`add_outer_product`] adds.
+fn each_entry(comparison: &Comparison, scale: f64, mut visit: impl FnMut(usize, usize, f64)) {
     let ([a, b], [s, t]) = (comparison.strengths, comparison.seats);
-    let mut add_gap = |low: usize, high: usize| {
-        matrix[(low, low)] += scale;
-        matrix[(high, high)] += scale;
-        matrix[(high, low)] -= scale;
+    let mut visit_gap = |low: usize, high: usize| {
+        visit(low, low, scale);
+        visit(high, high, scale);
+        visit(high, low, -scale);
     };
-    add_gap(s, t);
+    visit_gap(s, t);
     if a != b {
-        add_gap(a.min(b), a.max(b));
-        matrix[(s, a)] += scale;
-        matrix[(t, a)] -= scale;
-        matrix[(s, b)] -= scale;
-        matrix[(t, b)] += scale;
-    }
-}
-
-/// The matrix as a sum over comparisons, in memory that grows with them and not with its size.
-pub(super) struct Unfactored {
-    strengths: usize,
-    anchored: Vec<usize>,
-    /// Each comparison's strengths, seats and curvature, kept small because every iteration reads
-    /// them all.
-    curvatures: Vec<([u32; 4], f32)>,
-    pub diagonal: DVector<f64>,
-}
-
-impl Unfactored {
-    pub fn new(model: &Model, at: &DVector<f64>) -> Self {
-        let mut curvatures = Vec::new();
-        let mut diagonal = DVector::from_element(model.parameters(), f64::EPSILON);
-        diagonal.rows_range_mut(model.strengths()..).fill(SEAT_PRECISION);
-        model.each_comparison(|comparison, count| {
-            let curvature = count * comparison.derivatives(at).1;
-            comparison.terms().for_each(|(i, sign)| diagonal[i] += sign.abs() * curvature);
-            let ([a, b], [s, t]) = (comparison.strengths, comparison.seats);
-            curvatures.push(([a, b, s, t].map(|i| i as u32), curvature as f32));
-        });
-        Self {
-            strengths: model.strengths(),
-            anchored: model.anchored().collect(),
-            curvatures,
-            diagonal,
-        }
-    }
-
-    /// Solves by conjugate gradients, preconditioned with the diagonal.
-    pub fn solve(&self, mut residual: DVector<f64>) -> DVector<f64> {
-        let mut solution = DVector::zeros(residual.len());
-        let mut direction = residual.component_div(&self.diagonal);
-        let mut norm = residual.dot(&direction);
-        let goal = norm * RESIDUAL_REDUCTION.powi(2);
-        let affordable = MAX_VISITS / self.curvatures.len().max(1);
-        for _ in 0..affordable.min(residual.len()).max(MIN_ITERATIONS) {
-            let image = self.times(&direction);
-            let length = norm / direction.dot(&image);
-            if norm <= goal || !length.is_finite() || length <= 0.0 {
-                break;
-            }
-            solution.axpy(length, &direction, 1.0);
-            residual.axpy(-length, &image, 1.0);
-            let scaled = residual.component_div(&self.diagonal);
-            let next_norm = residual.dot(&scaled);
-            direction.axpy(1.0, &scaled, next_norm / norm);
-            norm = next_norm;
-        }
-        solution
-    }
-
-    fn times(&self, vector: &DVector<f64>) -> DVector<f64> {
-        let mut product = vector * SEAT_PRECISION;
-        product.rows_range_mut(..self.strengths).fill(0.0);
-        let (input, output) = (vector.as_slice(), product.as_mut_slice());
-        for &(parameters, curvature) in &self.curvatures {
-            let [a, b, s, t] = parameters.map(|i| i as usize);
-            let pull = f64::from(curvature) * (input[a] - input[b] + input[s] - input[t]);
-            output[a] += pull;
-            output[b] -= pull;
-            output[s] += pull;
-            output[t] -= pull;
-        }
-        self.anchored.iter().for_each(|&anchor| output[anchor] = 0.0);
-        product
+        visit_gap(a.min(b), a.max(b));
+        visit(s, a, scale);
+        visit(t, a, -scale);
+        visit(s, b, -scale);
+        visit(t, b, scale);
     }
 }

@@ -1,9 +1,11 @@
 //! Standings: games, points, and Elo with its error.
 
+mod draws;
 mod factors;
 mod fit;
 mod information;
 mod model;
+mod sparse;
 mod variance;
 
 use std::f64::consts::{LN_10, SQRT_2};
@@ -44,8 +46,7 @@ impl Ratings {
     /// Half the width of the 95% interval for the gap between two engines that games connect.
     pub fn gap_error(&self, a: usize, b: usize) -> Option<f64> {
         let (a, b) = self.comparable(a, b)?;
-        let of = |a, b| self.covariance.of(a, b);
-        Some(error(of(a, a) + of(b, b) - 2.0 * of(a, b)))
+        Some(error(self.covariance.gap_variance(a, b)))
     }
 
     /// The likelihood of superiority: the chance that `a` is stronger than `b`.
@@ -67,6 +68,9 @@ impl Ratings {
 }
 
 fn error(variance: f64) -> f64 {
+    if variance.is_nan() {
+        return MAX_ERROR;
+    }
     (NORMAL_97_5_PERCENTILE * ELO_PER_LOGIT * variance.max(0.0).sqrt()).min(MAX_ERROR)
 }
 
@@ -141,7 +145,7 @@ fn rate_with_prior(
         rating.elo = (rating.games > 0).then_some(held[engine].unwrap_or(elo));
         rating.error = match held[engine] {
             Some(_) => rating.elo.and(Some(0.0)),
-            None => parameter.map(|p| error(covariance.of(p, p))),
+            None => parameter.map(|p| error(covariance.variance(p))),
         };
     }
 

@@ -44,6 +44,7 @@ pub(super) struct AnchoredGroup {
 /// `count` jobs that went alike.
 pub(super) struct Job {
     pub count: f64,
+    pub cluster: Option<usize>,
     games: Range<usize>,
 }
 
@@ -138,6 +139,7 @@ impl Model {
         for tally in tallies {
             model.add(layouts, tally);
         }
+        model.jobs.sort_by_key(|job| job.cluster);
         model
     }
 
@@ -158,7 +160,8 @@ impl Model {
             }
             self.games.push(Game { sides: first_side..self.sides.len(), first_seat });
         }
-        self.jobs.push(Job { count: tally.count as f64, games: first_game..self.games.len() });
+        let games = first_game..self.games.len();
+        self.jobs.push(Job { count: tally.count as f64, cluster: tally.cluster, games });
     }
 
     pub fn parameters(&self) -> usize {
@@ -197,8 +200,17 @@ impl Model {
         self.anchored_groups.iter().flat_map(|group| &group.anchors).map(|&(i, _)| i)
     }
 
-    pub fn jobs(&self) -> &[Job] {
-        &self.jobs
+    /// The jobs of each cluster together, and each other [`Job`] alone.
+    pub fn jobs_by_cluster(&self) -> impl Iterator<Item = &[Job]> {
+        self.jobs.chunk_by(|a, b| a.cluster.is_some() && a.cluster == b.cluster)
+    }
+
+    /// Moves each block's mean to 0.
+    pub fn centre(&self, vector: &mut [f64]) {
+        for block in &self.blocks {
+            let mean = block.iter().map(|&i| vector[i]).sum::<f64>() / block.len() as f64;
+            block.iter().for_each(|&i| vector[i] -= mean);
+        }
     }
 
     /// Visits every comparison, with the number of times that it occurred.

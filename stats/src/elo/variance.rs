@@ -1,12 +1,16 @@
 //! How uncertain the strengths are.
 //!
-//! It is the sandwich `H⁻¹ B H⁻¹`, where `H` is the information and `B` the spread of whole jobs'
-//! gradients. What a job's games have in common thus cancels.
+//! It is the sandwich `H⁻¹ B H⁻¹`, where `H` is the information and `B` the spread of the
+//! observations' gradients. An observation is a whole job, so that what its games have in common
+//! cancels, or a whole cluster of jobs that repeat each other's games.
 
 use nalgebra::{DMatrix, DVector};
 
-use super::information::{self, Unfactored, add_outer_product};
-use super::model::{AnchoredGroup, Comparison, Model};
+use super::draws::{Draws, SignedSums};
+use super::information::{Information, add_outer_product};
+use super::model::{Comparison, Job, Model};
+use super::sparse::SparseSolver;
+use crate::repeats::few_clusters_allowance;
 
 /// The least variance assumed of a game's score, for each game of the prior: ordinarily one upset
 /// in a hundred. It keeps a perfect score, which only the prior bounds, from passing for an exact one.
@@ -17,33 +21,40 @@ const MIN_SCORE_VARIANCE: f64 = 0.1;
 pub(super) enum Covariance {
     /// `H⁻¹` and `B H⁻¹`. Few entries of their product are ever wanted.
     Full { inverse: DMatrix<f64>, half: DMatrix<f64> },
-    /// The diagonals of `H⁻¹` and of the sandwich, and the variance that each parameter shares
-    /// with its group, from not knowing where the anchors stand in it.
-    Diagonal { inverse: Vec<f64>, sandwich: Vec<f64>, shared: Vec<f64> },
+    /// Draws from `H⁻¹` and from the sandwich.
+    Drawn { inverse: Draws, sandwich: Draws },
 }
 
 impl Covariance {
     pub fn new(model: &Model, at: &DVector<f64>) -> Self {
-        match information::factor(model, at) {
-            Some(factors) => full_sandwich(model, at, factors.inverse()),
-            None => diagonal_sandwich(model, at),
+        match Information::new(model, at) {
+            Information::Dense(factors) => full_sandwich(model, at, factors.inverse()),
+            Information::Sparse(solver) => drawn_sandwich(model, at, &solver),
         }
     }
 
-    /// For two parameters of one group.
-    pub fn of(&self, a: usize, b: usize) -> f64 {
+    pub fn variance(&self, a: usize) -> f64 {
         match self {
-            Self::Full { inverse, half } => inverse.column(a).dot(&half.column(b)),
-            Self::Diagonal { sandwich, shared, .. } if a == b => sandwich[a] + shared[a],
-            Self::Diagonal { shared, .. } => shared[a].min(shared[b]),
+            Self::Full { inverse, half } => inverse.column(a).dot(&half.column(a)),
+            Self::Drawn { sandwich, .. } => sandwich.variance(a),
         }
     }
 
-    /// The variance of a difference if games had no draws and were all independent.
+    /// The variance of the difference of two parameters of one group.
+    pub fn gap_variance(&self, a: usize, b: usize) -> f64 {
+        match self {
+            Self::Full { inverse, half } => {
+                (inverse.column(a) - inverse.column(b)).dot(&(half.column(a) - half.column(b)))
+            }
+            Self::Drawn { sandwich, .. } => sandwich.gap_variance(a, b),
+        }
+    }
+
+    /// As [`Self::gap_variance`], if games had no draws and were all independent.
     pub fn modelled_gap(&self, a: usize, b: usize) -> f64 {
         match self {
             Self::Full { inverse, .. } => gap(inverse, a, b),
-            Self::Diagonal { inverse, .. } => inverse[a] + inverse[b],
+            Self::Drawn { inverse, .. } => inverse.gap_variance(a, b),
         }
     }
 }
@@ -68,41 +79,29 @@ fn full_sandwich(model: &Model, at: &DVector<f64>, mut inverse: DMatrix<f64>) ->
     Covariance::Full { half: spread * &inverse, inverse }
 }
 
-/// Takes each engine's opponents as exactly known, which is close when it has many.
-fn diagonal_sandwich(model: &Model, at: &DVector<f64>) -> Covariance {
-    let information = Unfactored::new(model, at).diagonal;
-    let mut spread = vec![0.0; at.len()];
-    let gap_variance = |a: usize, b: usize| information[a].recip() + information[b].recip();
-    each_share_of_spread(model, at, gap_variance, |share, scale| match share {
-        Share::Observed(gradient) => gradient.iter().for_each(|&(i, x)| spread[i] += scale * x * x),
-        Share::Assumed(comparison) => {
-            comparison.terms().for_each(|(i, sign)| spread[i] += sign.abs() * scale);
-        }
+fn drawn_sandwich(model: &Model, at: &DVector<f64>, information: &SparseSolver) -> Covariance {
+    // With `H` in the place of `B`, the sandwich is `H⁻¹`.
+    let mut sums = SignedSums::new(at.len());
+    model.each_comparison(|comparison, count| {
+        sums.add(comparison.terms(), count * comparison.derivatives(at).1);
     });
-    for block in model.blocks() {
-        let off_mean = 1.0 - (block.len() as f64).recip();
-        block.iter().for_each(|&i| spread[i] *= (off_mean / information[i]).powi(2));
-    }
-    let mut inverse: Vec<_> = information.iter().map(|x| x.recip()).collect();
-    let mut shared = vec![0.0; at.len()];
-    for AnchoredGroup { anchors, free } in model.anchored_groups() {
-        let pooled = |values: &[f64]| anchors.iter().map(|&(i, _)| values[i]).sum::<f64>();
-        let level_variance = pooled(&spread) / pooled(information.as_slice()).powi(2);
-        for &i in free {
-            spread[i] /= information[i].powi(2);
-            shared[i] = level_variance;
-        }
-        anchors.iter().for_each(|&(i, _)| (inverse[i], spread[i]) = (0.0, 0.0));
-    }
-    Covariance::Diagonal { inverse, sandwich: spread, shared }
+    let inverse = sums.solve(model, information);
+
+    let mut sums = SignedSums::new(at.len());
+    let gap_variance = |a, b| inverse.gap_variance(a, b);
+    each_share_of_spread(model, at, gap_variance, |share, scale| match share {
+        Share::Observed(gradient) => sums.add(gradient.iter().copied(), scale),
+        Share::Assumed(comparison) => sums.add(comparison.terms(), scale),
+    });
+    Covariance::Drawn { sandwich: sums.solve(model, information), inverse }
 }
 
 /// A vector whose outer product with itself is part of `B`.
 enum Share<'a> {
-    /// A job's gradient, as parameters and their values.
+    /// An observation's gradient, as parameters and their values.
     Observed(&'a [(usize, f64)]),
-    /// The fit bends towards each job by its leverage, which hides that part of its spread: all of
-    /// it, for the only job that links two engines. The model's own variance stands in for it.
+    /// The fit bends towards each observation by its leverage, which hides that part of its spread:
+    /// all of it, for the only one that links two engines. The model's own variance stands in for it.
     Assumed(&'a Comparison),
 }
 
@@ -115,28 +114,41 @@ fn each_share_of_spread(
     mut visit: impl FnMut(Share, f64),
 ) {
     let mut gradient = SparseSum::new(at.len());
-    for job in model.jobs() {
+    for jobs in model.jobs_by_cluster() {
+        // A `Job` outside a cluster stands for `count` observations of one job each.
+        let is_cluster = jobs[0].cluster.is_some();
+        let observations = if is_cluster { 1.0 } else { jobs[0].count };
+        let copies = |job: &Job| if is_cluster { job.count } else { 1.0 };
+
         let mut total_leverage = 0.0;
-        model.each_comparison_of(job, |comparison| {
-            let (slope, curvature) = comparison.derivatives(at);
-            comparison.terms().for_each(|(i, sign)| gradient.add(i, sign * slope));
-            let [a, b] = comparison.strengths;
-            if a != b {
-                total_leverage += curvature * gap_variance(a, b);
-            }
-        });
-        visit(Share::Observed(&gradient.entries), job.count);
+        for job in jobs {
+            model.each_comparison_of(job, |comparison| {
+                let (slope, curvature) = comparison.derivatives(at);
+                comparison
+                    .terms()
+                    .for_each(|(i, sign)| gradient.add(i, copies(job) * sign * slope));
+                let [a, b] = comparison.strengths;
+                if a != b {
+                    total_leverage += copies(job) * curvature * gap_variance(a, b);
+                }
+            });
+        }
 
         let engines = gradient.entries.iter().filter(|&&(i, _)| i < model.strengths()).count();
         let gaps = engines.saturating_sub(1).max(1);
         let leverage = (total_leverage / gaps as f64).min(1.0);
-        model.each_comparison_of(job, |comparison| {
-            let variance = comparison
-                .derivatives(at)
-                .1
-                .max(comparison.weight * MIN_SCORE_VARIANCE * model.prior_draws);
-            visit(Share::Assumed(comparison), job.count * leverage * variance);
-        });
+        let allowance = if is_cluster { few_clusters_allowance(leverage) } else { 1.0 };
+        visit(Share::Observed(&gradient.entries), observations * allowance);
+
+        // The sum of n copies varies n times as much as the sum of n independent jobs.
+        let size: f64 = jobs.iter().map(copies).sum();
+        for job in jobs {
+            model.each_comparison_of(job, |comparison| {
+                let least = comparison.weight * MIN_SCORE_VARIANCE * model.prior_draws;
+                let variance = comparison.derivatives(at).1.max(least);
+                visit(Share::Assumed(comparison), job.count * size * leverage * variance);
+            });
+        }
         gradient.clear();
     }
 }

@@ -76,6 +76,6 @@ impl Field {
                 .map(|lost| 1 + u8::from(lost));
             GameResult { engines: vec![white, black], places: places.into(), forfeited: false }
         });
-        self.tallies.push(Tally { layout: 0, games: games.into(), count: 1 });
+        self.tallies.push(Tally { layout: 0, games: games.into(), count: 1, cluster: None });
     }
 }

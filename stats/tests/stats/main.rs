@@ -7,8 +7,10 @@ mod coverage;
 mod duel;
 mod fairness;
 mod field;
+mod large_fields;
 mod outliers;
 mod ratings;
+mod repeats;
 
 use rookery_stats::{GameResult, Layout, Tally};
 
@@ -22,5 +24,5 @@ fn game(engines: &[usize], places: &[u8]) -> GameResult {
 
 /// `count` jobs on the first layout.
 fn jobs(count: u64, games: impl Into<Vec<GameResult>>) -> Tally {
-    Tally { layout: 0, games: games.into(), count }
+    Tally { layout: 0, games: games.into(), count, cluster: None }
 }

@@ -3,7 +3,7 @@
 use toml::Spanned;
 
 use super::{LoadError, Loader, suggest, syntax};
-use crate::{Engine, Format, SequentialTest};
+use crate::{Engine, Format, SequentialTest, SprtModel};
 
 pub(super) const FORMATS: [(&str, Kind); 7] = [
     ("round-robin", Kind::RoundRobin),
@@ -14,10 +14,9 @@ pub(super) const FORMATS: [(&str, Kind); 7] = [
     ("sprt", Kind::Sprt),
     ("ladder", Kind::Ladder),
 ];
-pub(super) const IS_LOGISTIC: [(&str, bool); 2] = [("normalized", false), ("logistic", true)];
+pub(super) const MODELS: [(&str, SprtModel); 2] =
+    [("normalized", SprtModel::Normalized), ("logistic", SprtModel::Logistic)];
 const DEFAULT_ERROR_RATE: f64 = 0.05;
-/// For an SPRT with neither `rounds` nor `max_games`.
-const DEFAULT_MAX_GAMES: u32 = 1_000_000;
 const DEFAULT_TIEBREAK_ROUNDS: u32 = 2;
 const DEFAULT_LADDER_ERROR: f64 = 50.0;
 const DEFAULT_LADDER_GAMES: u64 = 400;
@@ -37,9 +36,9 @@ pub(super) enum Kind {
 /// A configuration's rounds, given those that the file sets for it.
 pub(super) fn rounds(file: &syntax::File, set: Option<u32>) -> u32 {
     let Some(sprt) = &file.sprt else { return set.unwrap_or(1) };
-    let within = |games: u32| (games / 2 / file.configurations.len().max(1) as u32).max(1);
+    let within = |games| SequentialTest::rounds_within(games, file.configurations.len());
     let most = sprt.get_ref().max_games.map(|games| within(games.get()));
-    set.into_iter().chain(most).min().unwrap_or(within(DEFAULT_MAX_GAMES))
+    set.into_iter().chain(most).min().unwrap_or(within(SequentialTest::DEFAULT_MAX_GAMES))
 }
 
 impl Loader<'_> {
@@ -114,7 +113,8 @@ impl Loader<'_> {
             elo1: own.elo1,
             alpha: own.alpha.unwrap_or(DEFAULT_ERROR_RATE),
             beta: own.beta.unwrap_or(DEFAULT_ERROR_RATE),
-            logistic: self.one_of("model", own.model.as_ref(), &IS_LOGISTIC)?.unwrap_or(false),
+            model: self.one_of("model", own.model.as_ref(), &MODELS)?.unwrap_or_default(),
+            by_games: false,
         }))
     }
 

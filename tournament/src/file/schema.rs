@@ -72,7 +72,7 @@ macro_rules! one_of {
 
 one_of! {
     Format: format::FORMATS,
-    Model: format::IS_LOGISTIC,
+    Model: format::MODELS,
     BookFormat: BOOK_FORMATS,
     Order: ORDERS,
     Policy: POLICIES,

@@ -105,7 +105,7 @@ pub async fn survey(
     draft: Result<Json<Draft>, JsonRejection>,
 ) -> Api<Json<Value>> {
     let survey = backend.survey(draft?.board().map_err(Status::invalid_argument)?)?;
-    let request = v1::SubmitTournamentRequest { tournament: Some((&survey).into()) };
+    let request = v1::SubmitTournamentRequest { tournament: Some((&survey).into()), survey: true };
     let status =
         backend.arbiter().submit_tournament(request).await?.into_inner().status.unwrap_or_default();
     Ok(Json(json!({"id": status.id})))

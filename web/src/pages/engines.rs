@@ -37,9 +37,11 @@ pub async fn one(backend: Backend, Path(name): Path<String>) -> Shown {
             found => found?.into_inner(),
         };
     let mut builds = backend.ratings(Default::default()).await?.standings;
-    builds.retain(|standing| [&name, &career.rated_as].contains(&&standing.engine));
+    builds.retain(|standing| career.entries.contains(&standing.engine));
     let build_rows = html! {
         @for build in &builds { tr {
+            th scope="row" { (engine_link(&build.engine)) }
+            td { (build.time_control()) }
             td.number { strong { (elo(build.elo)) } }
             td.number.quiet { (elo_error(build.elo_error)) }
             td.number { (count(build.games)) }
@@ -68,15 +70,12 @@ pub async fn one(backend: Backend, Path(name): Path<String>) -> Shown {
         h1 { (name) }
         section {
             h2 { "Overall" }
-            @if !career.rated_as.is_empty() && career.rated_as != name {
-                p.note { "It is the same build as " (engine_link(&career.rated_as)) ", and they share a rating." }
-            }
-            @if builds.is_empty() { p.empty { "No engine of this name has a stored game." } }
-            @else { (table(&[">Elo", ">95%", ">Games", ">Points", "Faults", "Build"], build_rows)) }
+            @if builds.is_empty() { p.empty { "No engine of this name has a rated game." } }
+            @else { (table(&["Rated as", "Time control", ">Elo", ">95%", ">Games", ">Points", "Faults", "Build"], build_rows)) }
         }
         @if let Some(chart) = history(&career.history) { section { h2 { "Rating history" } (chart) } }
         @if !career.boards.is_empty() {
-            section { h2 { "By configuration" } (table(&["Configuration", ">Performance", ">Games", ">Score"], board_rows)) }
+            section { h2 { "By configuration " small { (career.rated_as) } } (table(&["Configuration", ">Performance", ">Games", ">Score"], board_rows)) }
         }
         @if !versions.is_empty() { section { h2 { "Versions" } (table(&["Version", "Admission", "Author", "Submitted"], version_rows)) } }
     };

@@ -36,6 +36,9 @@ async fn make(backend: &Backend, id: &str, after: usize) -> Shown {
                 h2 { "Standings" }
                 @if status.standings.is_empty() { p.empty { "No engine has entered yet." } }
                 @else { (standings::ranking(&status.standings, after, &path)) }
+                @if let Some(lead) = &status.difference {
+                    p { "Elo difference: " strong { (format!("{:+.1}", lead.elo)) } (format!(" ±{:.1}, ", lead.elo_error)) (lead.engine) " against " (lead.opponent) }
+                }
             }
             @if let Some(crosstable) = standings::crosstable(&status.standings) {
                 section { h2 { "Crosstable " small { "won–drawn–lost" } } (crosstable) }
@@ -67,19 +70,21 @@ pub fn heading(status: &TournamentStatus, current: &str) -> Markup {
 
 fn headway(status: &TournamentStatus, games_per_second: Option<f64>) -> Markup {
     let left = status.games_planned.saturating_sub(status.games);
-    let seconds =
-        games_per_second.filter(|&rate| rate > 0.0 && left > 0).map(|rate| left as f64 / rate);
+    // A test ends at its verdict, usually long before its last planned game.
+    let pace = games_per_second.filter(|&rate| rate > 0.0 && left > 0 && status.sprt.is_none());
+    let seconds = pace.map(|rate| left as f64 / rate);
     html! {
         p.spread {
             span { strong #games { (count(status.games)) } " of " (count(status.games_planned)) " games" }
-            @if let Some(seconds) = seconds { span.quiet { @if status.sprt.is_some() { "at most " } @else { "about " } (duration(seconds)) " left" } }
+            @if let Some(seconds) = seconds { span.quiet { "about " (duration(seconds)) " left" } }
+            @if let Some(seed) = status.seed { span.quiet { "seed " (seed) } }
         }
         (progress(status))
         @if let Some(error) = &status.error { p.note.bad { "Failed: " (error) } }
         @if let Some(reason) = &status.waiting { p.note { "Waiting: " (reason) } }
         @if let Some(remark) = &status.remark { p.note { (remark) } }
         @if status.repeated_games > 0 {
-            p.note { (count(status.repeated_games)) " games repeat an earlier one move for move, so the errors are too small." }
+            p.note { (count(status.repeated_games)) " games repeat an earlier one move for move, and add no evidence." }
         }
     }
 }

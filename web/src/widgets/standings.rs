@@ -32,10 +32,23 @@ pub fn ranking(all: &[Standing], after: usize, path: &str) -> Markup {
     let groups = all.iter().filter_map(|standing| standing.group).max().unwrap_or(1);
     let faults =
         if shown().any(|(_, standing)| !standing.faults.is_empty()) { "Faults" } else { "" };
+    // With places, the order is theirs, and a badge names each engine's group.
+    let is_by_group = groups > 1 && all.iter().all(|standing| standing.place.is_none());
+    let first_of_group = |row: usize| match is_by_group {
+        true => all[..row]
+            .iter()
+            .rposition(|above| above.group != all[row].group)
+            .map_or(0, |last| last + 1),
+        false => 0,
+    };
     let rows = html! {
-        @for (rank, standing) in shown() { tr {
-            td.number.quiet { (rank + 1) }
-            th.marked-name scope="row" { (engine_link(&standing.engine)) (marks(standing, groups)) }
+        @for (row, standing) in shown() {
+        @if is_by_group && (row == after || row == first_of_group(row)) { tr {
+            th colspan="9" scope="rowgroup" { (standing.group.map_or("No games yet".into(), |group| format!("Group {group}"))) }
+        } }
+        tr {
+            td.number.quiet { (row - first_of_group(row) + 1) }
+            th.marked-name scope="row" { (engine_link(&standing.engine)) (marks(standing, groups > 1 && !is_by_group)) }
             td.number { strong { (elo(standing.elo)) } }
             td.number.quiet { (elo_error(standing.elo_error)) }
             td.wide { @if let Some(bounds) = bounds(standing) { (interval(span, 0.0, bounds)) } }
@@ -53,12 +66,14 @@ pub fn ranking(all: &[Standing], after: usize, path: &str) -> Markup {
     }
 }
 
-fn marks(standing: &Standing, groups: u32) -> Markup {
+fn marks(standing: &Standing, with_group: bool) -> Markup {
     html! {
         @if standing.withdrawn { " " (badge("withdrawn")) }
         @else if standing.suspended { " " span title=(standing.last_fault()) { (badge("suspended")) } }
         @if let Some(place) = standing.place { " " span.badge { "place " (place) } }
-        @if let Some(group) = standing.group.filter(|_| groups > 1) { " " span.badge { "group " (group) } }
+        @if let Some(tie) = &standing.tie_break { " " span.badge { (tie) } }
+        @if let Some(control) = &standing.time_control { " " span.badge { (control) } }
+        @if let Some(group) = standing.group.filter(|_| with_group) { " " span.badge { "group " (group) } }
     }
 }
 

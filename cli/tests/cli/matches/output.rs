@@ -91,31 +91,57 @@ const WON_TEST: &str = "LLR: 2.96 (100.6%) (-2.94, 2.94) [0.00, 5.00]
 SPRT ([0.00, 5.00]) completed - H1 was accepted
 ";
 const SPRT: &str = "-sprt elo0=0 elo1=5 alpha=0.05 beta=0.05 -rounds 10000";
+const VARIED: &str = "-openings file=varied.epd";
+
+/// With a book of start positions that differ only in their move numbers, so that no game repeats.
+fn folder_with_a_long_book() -> Folder {
+    let start = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0";
+    let folder = folder();
+    folder.write("varied.epd", (1..=999).map(|n| format!("{start} {n}\n")).collect::<String>());
+    folder
+}
+
+#[test]
+fn a_sequential_test_of_one_pair_played_again_and_again_ends_undecided() {
+    let reply = play(&folder(), &format!("{FOOLS} {RESIGN} {SPRT} --json")).ok();
+    let (status, said) = (reply.json(), &reply.stderr);
+    assert!(said.contains("19 of its 20 pairs repeat") && !said.contains("accepted"), "{said}");
+    assert_eq!(
+        (&status["sprt"]["verdict"], &status["state"]),
+        (&"continue".into(), &"finished".into())
+    );
+    assert!(status["sprt"]["elo_error"].as_f64() > status["sprt"]["elo"].as_f64());
+}
 
 #[test]
 fn a_sequential_test_ends_at_the_first_crossing() {
-    let folder = folder();
+    let folder = folder_with_a_long_book();
     let reply =
-        play(&folder, &format!("{FOOLS} {RESIGN} {SPRT} -concurrency 2 -pgnout a.pgn")).ok();
+        play(&folder, &format!("{FOOLS} {RESIGN} {SPRT} {VARIED} -concurrency 2 -pgnout a.pgn"))
+            .ok();
     assert!(reply.stdout.contains(WON_TEST), "{}", reply.stdout);
     assert!(reply.stdout.contains("Games: 294, Wins: 294, Losses: 0, Draws: 0, Points: 294.0 ("));
     assert_eq!(game_numbers(&folder.read("a.pgn")), Vec::from_iter(1..=294));
 }
 
 #[test]
-fn a_cluster_plays_the_same_test_and_is_told_to_stop() {
-    let (arena, folder) = (Arena::new("30"), folder());
+fn a_cluster_plays_the_same_test_and_ends_it_by_itself() {
+    let (arena, folder) = (Arena::new("30"), folder_with_a_long_book());
     let _worker = arena.worker("one", &["--no-sandbox"]);
     let token = arena.folder.path("rookery-data/tokens/admin");
     let site = format!("--arbiter {} --token-file {}", arena.address, token.display());
-    let reply = play(&folder, &format!("{FOOLS} {RESIGN} {SPRT} {site} --json")).ok();
+    let reply = play(&folder, &format!("{FOOLS} {RESIGN} {SPRT} {VARIED} {site} --json")).ok();
     assert!(reply.stderr.contains(WON_TEST), "{}", reply.stderr);
-    assert_eq!(reply.json()["state"], "cancelled");
+    let status = reply.json();
+    assert_eq!((&status["state"], &status["sprt"]["verdict"]), (&"finished".into(), &"H1".into()));
+    assert_eq!(status["standings"][0]["games"], status["games"]);
+    assert_eq!(status["elo_difference"], status["sprt"]["elo"]);
 }
 
 #[test]
-fn each_fault_uses_the_words_that_are_counted_once() {
-    let noise = "echo 'install: timeout on time, disconnected' >&2";
+fn each_fault_uses_the_words_that_are_counted_once_and_quotes_the_engine_as_it_spoke() {
+    let words = "install: timeout in `command`";
+    let noise = format!("echo '{words}' >&2");
     for (fault, limit, reason, word, termination) in [
         ("exit 1", "", "White disconnects}", "disconnect", "abandoned"),
         ("move=e2e5", "", "White makes an illegal move}", "an illegal", "illegal move"),
@@ -127,6 +153,8 @@ fn each_fault_uses_the_words_that_are_counted_once() {
             play(&folder, &format!("{FOOLS} {limit} -games 1 -rounds 1 -pgnout a.pgn")).ok();
         let all = reply.stdout + &reply.stderr;
         assert!(all.contains(&format!("Finished game 1 (A vs B): 0-1 {{{reason}")), "{all}");
+        assert_eq!(all.contains(words), limit.is_empty(), "{all}");
+        let all = all.replace(words, "");
         for counted in ["disconnect", "stall", "on time", "timeout", "an illegal"] {
             assert_eq!(all.matches(counted).count(), usize::from(counted == word), "{all}");
         }

@@ -10,7 +10,7 @@ pub fn randoms(top: &str, names: &[&str]) -> String {
         format!("[[engines]]\nname = {name:?}\nbuiltin = 'random'\noptions = {{ Seed = {seed} }}\n")
     };
     format!(
-        "time_control = 'depth=1'\nopenings = {{ random_plies = 4 }}\n{top}\n{}",
+        "seed = 1\ntime_control = 'depth=1'\nopenings = {{ random_plies = 4 }}\n{top}\n{}",
         (1..).zip(names).map(engine).collect::<String>()
     )
 }

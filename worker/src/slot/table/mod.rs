@@ -242,8 +242,9 @@ fn blame(engine: Running, lapse: Lapse, limit: Option<Duration>) -> Setback {
             engine.convict(Termination::Time, after, detail)
         }
         (Lapse::Late(after), None) => {
-            let detail =
-                format!("gave no move in {after:.1?}; a larger `start_timeout` allows it longer");
+            let detail = format!(
+                "gave no move in {after:.1?}, the longest that a search without a clock may take"
+            );
             engine.convict(Termination::Stall, after, detail)
         }
         (Lapse::Trouble(trouble), _) => Setback::Trouble(trouble),

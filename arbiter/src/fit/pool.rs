@@ -1,0 +1,190 @@
+//! Rating the games of many tournaments as one. A board is its signature here.
+
+use std::collections::{BTreeSet, HashMap};
+
+use rookery_proto::v1::{GetRatingsResponse, TournamentStatus};
+use rookery_rules::Configuration;
+use rookery_stats::{Layout, Ratings, Tally};
+use rookery_tournament::{Tournament, TournamentId};
+
+use super::{
+    Scope,
+    career::{Appearance, Careers},
+    entries::Entries,
+    summary::{layout, summarise},
+};
+use crate::{
+    schedule::Schedule,
+    store::{Kind, Results, StoreError, Sums, Tx, history_name},
+};
+
+/// What the games of a scope come to.
+pub struct Pooled {
+    pub ratings: GetRatingsResponse,
+    pub careers: Careers,
+    /// By signature, the configuration that last had it, and where.
+    pub boards: HashMap<String, (Configuration, TournamentId)>,
+}
+
+/// The results of several tournaments, with entries and boards numbered as one.
+#[derive(Default)]
+pub(super) struct Pool {
+    entries: Entries,
+    appearances: Vec<Appearance>,
+    boards: Vec<(Configuration, TournamentId)>,
+    board_numbers: HashMap<String, usize>,
+    rated: Results,
+    /// Surveys tell only about boards. Their bots are numbered apart, so that they take no entry's name.
+    surveyed: Results,
+    survey_bots: Entries,
+    sums: Sums,
+}
+
+impl Pool {
+    pub fn read(tx: &Tx<'_>, scope: &Scope) -> Result<Self, StoreError> {
+        let newest_first = match scope.tournament {
+            Some(id) => Vec::from_iter(tx.progress(id)?),
+            None => tx.list(None, None, u32::MAX as usize)?,
+        };
+        let (mut pool, signature) = (Self::default(), scope.signature.as_deref());
+        for progress in newest_first.iter().rev() {
+            let schedule = tx.schedule(progress)?;
+            let boards = pool.number_boards(&schedule, signature);
+            // Whoever asks for one tournament wants it rated, whatever its kind.
+            let kind =
+                if scope.tournament.is_some() { Kind::Official } else { tx.kind(progress.id)? };
+            let (results, Sums { faults, courses }) = match kind {
+                Kind::Official | Kind::Survey => (tx.results(&schedule)?, tx.sums(progress.id)?),
+                Kind::Private | Kind::Admission | Kind::Play => {
+                    pool.note_appearances(&schedule, &Numbers::new());
+                    continue;
+                }
+            };
+            let on_board = |(venue, sums): (usize, _)| Some((boards[venue]?, sums));
+            pool.sums.courses.extend(courses.into_iter().filter_map(on_board));
+            if kind == Kind::Survey {
+                let numbers = number_entries(&mut pool.survey_bots, &schedule, &results);
+                pool.surveyed.append(results, |tally| renumber(tally, &boards, &numbers));
+                pool.note_appearances(&schedule, &Numbers::new());
+                continue;
+            }
+            // Entries are numbered on all boards, so that their names are the same in every scope.
+            let numbers = number_entries(&mut pool.entries, &schedule, &results);
+            pool.rated.append(results, |tally| renumber(tally, &boards, &numbers));
+            pool.note_appearances(&schedule, &numbers);
+            // Faults are not stored by board.
+            if signature.is_none() {
+                pool.add_faults(faults, &numbers);
+            }
+        }
+        Ok(pool)
+    }
+
+    /// By venue, the number of its board, if that has the wanted signature.
+    fn number_boards(&mut self, schedule: &Schedule, wanted: Option<&str>) -> Vec<Option<usize>> {
+        let mut numbers = Vec::new();
+        for board in schedule.tournament.venues.iter().map(|venue| &venue.configuration) {
+            let is_wanted = wanted.is_none_or(|digits| board.signature().starts_with(digits));
+            numbers.push(is_wanted.then(|| {
+                let next_number = self.boards.len();
+                let signature = board.signature().to_owned();
+                let number = *self.board_numbers.entry(signature).or_insert(next_number);
+                match self.boards.get_mut(number) {
+                    Some(earlier) => *earlier = (board.clone(), schedule.id),
+                    None => self.boards.push((board.clone(), schedule.id)),
+                }
+                number
+            }));
+        }
+        numbers
+    }
+
+    fn note_appearances(&mut self, schedule: &Schedule, numbers: &Numbers) {
+        for (number, engine) in schedule.tournament.engines.iter().enumerate() {
+            self.appearances.push(Appearance {
+                tournament: schedule.id.to_string(),
+                name: engine.name.clone(),
+                history_name: history_name(engine),
+                entries: entries_of(numbers, number).into_iter().collect(),
+            });
+        }
+    }
+
+    /// An engine that a tournament had at several time controls gets none: they are stored as one sum.
+    fn add_faults(&mut self, faults: Vec<(usize, String, u64)>, numbers: &Numbers) {
+        for (engine, reason, count) in faults {
+            if let [entry] = Vec::from_iter(entries_of(numbers, engine))[..] {
+                self.sums.faults.push((entry, reason, count));
+            }
+        }
+    }
+
+    pub fn rate(self) -> Pooled {
+        let boards: Vec<_> = self.boards.iter().map(|(board, _)| board.clone()).collect();
+        let layouts: Vec<_> = boards.iter().map(layout).collect();
+        let entries = self.entries.standings;
+        let with_surveys = self.surveyed.tallies().next().is_some().then(|| self.rated.clone());
+
+        let (tallies, ratings) = rate(self.rated, entries.len(), &layouts);
+        let careers = Careers::new(&entries, self.appearances, &boards, &tallies, &ratings);
+        let summary = |entries, tallies: &[Tally], ratings: &Ratings| {
+            summarise(entries, &boards, tallies, &self.sums, Tournament::DEFAULT_TOLERANCE, ratings)
+        };
+        let TournamentStatus { mut standings, mut configurations, .. } =
+            summary(entries.clone(), &tallies, &ratings);
+        standings.retain(|standing| standing.games > 0);
+
+        if let Some(mut all) = with_surveys {
+            all.append(self.surveyed, |mut tally| {
+                engines_of(&mut tally).for_each(|engine| *engine += entries.len());
+                Some(tally)
+            });
+            let players = [entries, self.survey_bots.standings].concat();
+            let (tallies, ratings) = rate(all, players.len(), &layouts);
+            configurations = summary(players, &tallies, &ratings).configurations;
+        }
+        configurations.reverse();
+        let by_signature = |found: (Configuration, _)| (found.0.signature().to_owned(), found);
+        Pooled {
+            ratings: GetRatingsResponse { standings, configurations },
+            careers,
+            boards: self.boards.into_iter().map(by_signature).collect(),
+        }
+    }
+}
+
+/// By a tournament's engine and venue, the number of the entry that played there.
+type Numbers = std::collections::BTreeMap<(usize, usize), usize>;
+
+fn number_entries(entries: &mut Entries, schedule: &Schedule, results: &Results) -> Numbers {
+    let played = results.tallies().flat_map(|tally| {
+        tally.games.iter().flat_map(|game| &game.engines).map(|&engine| (engine, tally.layout))
+    });
+    let number = |(engine, venue): (usize, usize)| {
+        let time_control = schedule.time_control(venue, engine);
+        ((engine, venue), entries.number(&schedule.tournament.engines[engine], time_control))
+    };
+    BTreeSet::from_iter(played).into_iter().map(number).collect()
+}
+
+fn entries_of(numbers: &Numbers, engine: usize) -> BTreeSet<usize> {
+    numbers.range((engine, 0)..(engine + 1, 0)).map(|(_, &entry)| entry).collect()
+}
+
+/// `boards` is by venue. A tally on a venue with no board is left out.
+fn renumber(mut tally: Tally, boards: &[Option<usize>], numbers: &Numbers) -> Option<Tally> {
+    let venue = tally.layout;
+    tally.layout = boards[venue]?;
+    engines_of(&mut tally).for_each(|engine| *engine = numbers[&(*engine, venue)]);
+    Some(tally)
+}
+
+fn engines_of(tally: &mut Tally) -> impl Iterator<Item = &mut usize> {
+    tally.games.iter_mut().flat_map(|game| &mut game.engines)
+}
+
+fn rate(results: Results, entries: usize, layouts: &[Layout]) -> (Vec<Tally>, Ratings) {
+    let (tallies, _) = results.into_clustered();
+    let ratings = rookery_stats::rate(entries, layouts, &tallies);
+    (tallies, ratings)
+}
