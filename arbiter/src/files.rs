@@ -10,7 +10,7 @@ use tempfile::TempPath;
 use tokio::{fs::File, io::AsyncWriteExt};
 use tonic::Status;
 
-use crate::folder::FILES;
+use crate::folder::{FILES, keep_private};
 
 /// As large as a book may be. An engine's smaller limit is checked when it is entered.
 const MAX_FILE_BYTES: u64 = 2 << 30;
@@ -43,6 +43,7 @@ impl Files {
             fs::remove_dir_all(&files.incoming)?;
         }
         fs::create_dir_all(&files.incoming)?;
+        keep_private(&files.folder);
         Ok(files)
     }
 
@@ -57,6 +58,17 @@ impl Files {
 
     pub fn path(&self, hash: ContentHash) -> PathBuf {
         self.folder.join(hash.to_string())
+    }
+
+    /// The names of all that the folder holds.
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
+
+    /// `None` while a backup, which may be another process's, has its shared lock on the folder.
+    pub fn lock_against_backups(&self) -> Option<fs::File> {
+        fs::File::open(&self.folder).ok().filter(|folder| folder.try_lock().is_ok())
     }
 
     /// `None` for a file that is not here.

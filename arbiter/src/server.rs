@@ -25,7 +25,7 @@ use crate::{
     dispatch::{Dispatcher, Wiring},
     files::Files,
     fit::{Fitter, Overall, Refits, fit_outdated},
-    folder::{DATABASE, QUEUE_ID, lock_folder, unusable},
+    folder::{QUEUE_ID, lock_folder, private_database, unusable},
     intake::{Intake, MAX_GROUP},
     metrics::Metrics,
     play::Plays,
@@ -36,6 +36,7 @@ use crate::{
     tls::{TlsFiles, secured},
     tokens::{Tokens, read_or_create},
     tournaments::Tournaments,
+    unneeded_files,
     workers::Workers,
 };
 
@@ -82,7 +83,7 @@ impl Arbiter {
         if let Some(queue) = &mut redis {
             queue.set_cluster(&read_or_create(&data.join(QUEUE_ID)).map_err(unusable(data))?);
         }
-        let database = data.join(DATABASE);
+        let database = private_database(data).map_err(unusable(data))?;
         let files = Files::open(data).map_err(unusable(data))?;
         let books = settings.books.clone().unwrap_or_else(|| files.books());
         let store = Store::open(&database, books.clone()).map_err(unusable(&database))?;
@@ -200,8 +201,11 @@ impl Arbiter {
         tasks.spawn(workers.clone().run());
 
         let uploads = (audience == Audience::Cluster).then(|| files.clone());
+        if let Some(files) = uploads.clone() {
+            tasks.spawn(unneeded_files::keep_removing(store.clone(), files));
+        }
         let tournaments = Tournaments {
-            store,
+            store: store.clone(),
             uploads,
             builtins: settings.builtins.into(),
             books,
@@ -253,10 +257,12 @@ impl Arbiter {
             stop.cancelled().await;
             tokio::time::sleep(GRACE).await;
         };
-        tokio::select! {
+        let served = tokio::select! {
             served = try_join(own, others) => served.map(drop).map_err(failed),
             () = out_of_patience => Ok(()),
             Some(Err(panic)) = tasks.join_next() => Err(failed(panic)),
-        }
+        };
+        tasks.shutdown().await;
+        served.and(store.close().await.map_err(failed))
     }
 }

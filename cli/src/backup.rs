@@ -2,11 +2,11 @@
 
 use std::{
     fs::File,
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
 };
 
-use rookery_arbiter::{BackupError, Role, has_store};
+use rookery_arbiter::{BackupError, OldTokens, Role, has_store};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
@@ -14,16 +14,15 @@ use crate::{
     connection::{Connection, DEFAULT_ADDRESS, DEFAULT_DATA},
     failure::Failure,
     output::{Output, folder_of, write_failure},
+    output_files::{self, OldFile},
     runtime::StopSignals,
 };
-
-const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 /// Write an arbiter's games, programs and tokens to one file, even while it runs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rookery backup arena.tar.zst")]
 pub struct Backup {
-    /// The archive to write; an earlier one is replaced
+    /// The archive to write; an earlier backup of the same folder is replaced
     file: PathBuf,
     /// Read this data folder, and ask no arbiter [default: ./rookery-data, if it holds a store and no arbiter is named]
     #[arg(long, value_name = "DIR", conflicts_with = "arbiter")]
@@ -48,6 +47,9 @@ pub struct Restore {
     /// The folder to fill, which must hold no store
     #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA)]
     data: PathBuf,
+    /// Let the backup's tokens work, even any that were revoked since; for a planned move
+    #[arg(long)]
+    keep_tokens: bool,
 }
 
 pub async fn back_up(arguments: Backup, out: Output) -> Result<(), Failure> {
@@ -58,7 +60,10 @@ pub async fn back_up(arguments: Backup, out: Output) -> Result<(), Failure> {
         Some(DEFAULT_DATA.into()).filter(|data: &PathBuf| arbiter.is_none() && has_store(data))
     });
 
-    check_replaceable(&file)?;
+    output_files::check(&file, token_file.iter().chain(&tls_ca))?;
+    if file.metadata().is_ok_and(|found| !found.is_file()) {
+        return Err(Failure::input(format_args!("{} is no plain file; name one", file.display())));
+    }
     let mut signals = StopSignals::listen()?;
     let folder = folder_of(&file);
     // All that is unfinished is in here, so that it goes in one piece after a failure or a signal.
@@ -87,6 +92,9 @@ pub async fn back_up(arguments: Backup, out: Output) -> Result<(), Failure> {
         () = signals.next() => return Err(Failure::running("interrupted; no backup was written")),
     }
 
+    if !rookery_arbiter::are_of_one_folder([&file, archive.path()]) {
+        output_files::set_aside(&file)?.into_iter().for_each(OldFile::keep);
+    }
     let bytes = put_in_place(archive, &file, folder).map_err(cannot_write)?;
     if out.json {
         return out.json(&json!({ "file": file.to_string_lossy(), "bytes": bytes }));
@@ -97,23 +105,6 @@ pub async fn back_up(arguments: Backup, out: Output) -> Result<(), Failure> {
     ))
 }
 
-/// A slip of the hand must not cost a tournament file, or the store itself.
-fn check_replaceable(file: &Path) -> Result<(), Failure> {
-    let Ok(found) = file.metadata() else { return Ok(()) };
-    let mut magic = [0; 4];
-    let mut is_archive = || {
-        File::open(file).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-            && magic == ZSTD_MAGIC
-    };
-    if found.is_file() && (found.len() == 0 || is_archive()) {
-        return Ok(());
-    }
-    Err(Failure::input(format_args!(
-        "{} is there already, and is not a backup; name another file",
-        file.display()
-    )))
-}
-
 fn put_in_place(archive: NamedTempFile, file: &Path, folder: &Path) -> io::Result<u64> {
     archive.as_file().sync_all()?;
     let bytes = archive.persist(file)?.metadata()?.len();
@@ -121,13 +112,32 @@ fn put_in_place(archive: NamedTempFile, file: &Path, folder: &Path) -> io::Resul
     Ok(bytes)
 }
 
-pub async fn restore(Restore { file, data }: Restore, out: Output) -> Result<(), Failure> {
+pub async fn restore(arguments: Restore, out: Output) -> Result<(), Failure> {
+    let Restore { file, data, keep_tokens } = arguments;
+    let old_tokens = if keep_tokens { OldTokens::Keep } else { OldTokens::Revoke };
     let stop = StopSignals::listen()?.into_token();
-    tokio::task::block_in_place(|| rookery_arbiter::restore(&file, &data, &stop))?;
+    let accounts =
+        tokio::task::block_in_place(|| rookery_arbiter::restore(&file, &data, old_tokens, &stop))?;
     if out.json {
-        return out.json(&json!({ "data": data.to_string_lossy() }));
+        let accounts = accounts.iter().map(|(name, role)| json!({"name": name, "role": role}));
+        let accounts: Vec<_> = accounts.collect();
+        return out
+            .json(&json!({"data": data.to_string_lossy(), "accounts_without_tokens": accounts}));
     }
-    out.text(format_args!("Restored {0}. Start `rookery arbiter --data {0}`.", data.display()))
+    let mut text = format!("Restored {0}. Start `rookery arbiter --data {0}`.", data.display());
+    if !keep_tokens {
+        text += &format!(
+            "\nThe backup's tokens no longer work. The new ones of the admin and the workers are in {}.",
+            data.join("tokens").display()
+        );
+    }
+    if !accounts.is_empty() {
+        text += "\nTo give an account that you still trust a new token:";
+    }
+    for (name, role) in accounts {
+        text += &format!("\n  rookery token create --existing-account --role {role} --name {name}");
+    }
+    out.text(text)
 }
 
 impl From<BackupError> for Failure {

@@ -4,9 +4,6 @@ use std::{ffi::OsString, process::ExitCode};
 
 use crate::output::note;
 
-/// As from a shell: the worker takes it for a program that cannot run on this machine.
-const CANNOT_RUN: u8 = 126;
-
 #[derive(clap::Args)]
 pub struct Arguments {
     orders: Vec<OsString>,
@@ -17,7 +14,7 @@ pub fn run(arguments: &Arguments) -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(cause) => {
             note(format_args!("{cause}"));
-            ExitCode::from(CANNOT_RUN)
+            ExitCode::from(cause.exit_code())
         }
     }
 }

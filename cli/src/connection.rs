@@ -1,12 +1,12 @@
 //! Finding an arbiter, and the token to show it.
 
 use std::{
-    env, fs,
+    env,
     net::IpAddr,
     path::{Path, PathBuf},
 };
 
-use rookery_arbiter::Role;
+use rookery_arbiter::{Role, read_token};
 use rookery_client::Client;
 
 use crate::failure::Failure;
@@ -32,7 +32,7 @@ impl Connection {
         let token = match self.given_token()? {
             // Only for this machine: another's arbiter must never be shown our own tokens.
             None if is_loopback(&self.arbiter) => {
-                fs::read_to_string(role.token_file(Path::new(DEFAULT_DATA))).ok()
+                read_token(&role.token_file(Path::new(DEFAULT_DATA))).ok()
             }
             given => given,
         };
@@ -47,8 +47,8 @@ impl Connection {
         let Some(path) = &self.token_file else {
             return Ok(env::var("ROOKERY_TOKEN").ok().filter(|token| !token.trim().is_empty()));
         };
-        match fs::read_to_string(path) {
-            Ok(token) => Ok(Some(token.trim_start_matches('\u{feff}').to_owned())),
+        match read_token(path) {
+            Ok(token) => Ok(Some(token)),
             Err(cause) => Err(Failure::input(format_args!(
                 "--token-file {}: {cause}; the arbiter writes its tokens to DATA/tokens",
                 path.display()

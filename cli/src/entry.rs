@@ -3,7 +3,9 @@
 use std::{path::Path, time::Duration};
 
 use indicatif::HumanDuration;
-use rookery_tournament::{Engine, Loaded, Program, Tournament, Venue};
+use rookery_client::ClientError;
+use rookery_proto::v1::TournamentStatus;
+use rookery_tournament::{Engine, Loaded, Program, Reach, Tournament, Venue};
 use rookery_worker::{Bundles, Programs};
 use serde_json::json;
 use tempfile::TempDir;
@@ -33,6 +35,8 @@ pub struct Entry {
     pub loaded: Loaded,
     pub programs: Programs,
     mismatches: Vec<String>,
+    /// Options that engines lack or refuse, each after its engine's name.
+    pub option_problems: Vec<(String, String)>,
     /// The files that confined programs run from.
     _copies: Option<TempDir>,
 }
@@ -58,44 +62,76 @@ impl Entry {
         loaded.warnings.iter().for_each(warn);
         let (mut entry, warnings) = Self::try_out(loaded, site)?;
         warnings.iter().for_each(warn);
-        entry
-            .mismatches
-            .iter_mut()
+        let problems = entry.option_problems.iter_mut().map(|(_, problem)| problem);
+        (entry.mismatches.iter_mut().chain(problems))
             .for_each(|error| *error = format!("{}: {error}", file.display()));
         Ok(entry)
     }
 
     /// Starts each engine once, and gives what there is to warn of. This blocks.
-    pub fn try_out(loaded: Loaded, site: Site) -> Result<(Self, Vec<String>), Failure> {
+    pub fn try_out(mut loaded: Loaded, site: Site) -> Result<(Self, Vec<String>), Failure> {
         let mut programs = programs(Bundles::Local(loaded.launches.clone()))?;
-        let _copies = match site {
-            Site::Sandbox { data } => Some(confine(&mut programs, &loaded, data)?),
-            Site::Here | Site::Cluster => None,
+        let (mut warnings, mut _copies) = (Vec::new(), None);
+        let mut findings = match site {
+            // No program that is to be confined may run unconfined, even once.
+            Site::Sandbox { data } => {
+                _copies = Some(confine(&mut programs, &loaded, data)?);
+                rookery_lab::preflight(&loaded.tournament, &programs)
+            }
+            Site::Here | Site::Cluster => {
+                let findings = rookery_lab::preflight(&loaded.tournament, &programs);
+                let reach = if site == Site::Here { Reach::Anywhere } else { Reach::Nearby };
+                for (engine, files) in &findings.files {
+                    let added = loaded.add_used_files(engine, &files.executed, &files.read, reach);
+                    added.map_err(Failure::input)?;
+                }
+                programs.bundles = Bundles::Local(loaded.launches.clone());
+                findings
+            }
         };
-        let mut findings = rookery_lab::preflight(&loaded.tournament, &programs);
         match site {
             Site::Here | Site::Sandbox { .. } => findings.errors.append(&mut findings.foreign),
             Site::Cluster if findings.errors.is_empty() && findings.foreign.is_empty() => {
-                findings.errors =
-                    rookery_lab::preflight_bundles(&loaded, &programs).map_err(|cause| {
-                        Failure::running(format_args!(
-                            "cannot try the engines in a temporary folder: {cause}"
-                        ))
-                    })?;
+                findings.errors = rookery_lab::complete_bundles(&mut loaded, &programs)
+                    .map_err(Failure::running)?;
             }
-            Site::Cluster => findings.warnings.extend(
+            Site::Cluster => warnings.extend(
                 findings.foreign.iter().map(|cause| format!("{cause}. It is left to the workers")),
             ),
         }
-        Ok((Self { loaded, programs, mismatches: findings.errors, _copies }, findings.warnings))
+        let (mismatches, option_problems) = (findings.errors, findings.option_problems);
+        Ok((Self { loaded, programs, mismatches, option_problems, _copies }, warnings))
     }
 
     /// Fails if any engine cannot play what it is entered for.
     pub fn check(&self) -> Result<(), Failure> {
-        if self.mismatches.is_empty() {
-            Ok(())
-        } else {
-            Err(Failure::input(self.mismatches.join("\nerror: ")))
+        fail_with(self.mismatches.iter())
+    }
+
+    /// Fails if an engine does not take its options. Those that `stored` has already are only warned
+    /// of, since no edit may change their options.
+    pub fn check_options(&self, stored: Option<&TournamentStatus>) -> Result<(), Failure> {
+        let standings = stored.map_or(&[][..], |stored| &stored.standings);
+        let (old, new): (Vec<_>, Vec<_>) = (self.option_problems.iter())
+            .partition(|(engine, _)| standings.iter().any(|standing| standing.engine == *engine));
+        old.into_iter().for_each(|(_, problem)| warn(problem));
+        fail_with(new.into_iter().map(|(_, problem)| problem))
+    }
+
+    /// Makes an edit of a stored tournament. If the arbiter refuses it, that may be for a file that
+    /// an engine has written to, so it is tried again with such files marked.
+    pub async fn edit(
+        &mut self,
+        stored_seed: u64,
+        send: impl AsyncFn(&Tournament) -> Result<TournamentStatus, ClientError>,
+    ) -> Result<TournamentStatus, ClientError> {
+        match send(&self.loaded.as_edit(stored_seed)).await {
+            Err(ClientError::Refused { .. })
+                if rookery_lab::mark_written_files(&mut self.loaded, &self.programs) =>
+            {
+                send(&self.loaded.as_edit(stored_seed)).await
+            }
+            sent => sent,
         }
     }
 
@@ -119,7 +155,7 @@ impl Entry {
                 "configurations": configurations,
                 "slots": slots,
                 "estimated_seconds": seconds,
-                "mismatches": self.mismatches,
+                "mismatches": Vec::from_iter(self.mismatches.iter().chain(self.option_problems.iter().map(|(_, problem)| problem))),
             }))?;
         } else {
             let mut table = table(["Configuration", "Rounds", "Time control", "Games"]);
@@ -141,7 +177,14 @@ impl Entry {
                 };
             out.text(format_args!("{}\n\n{total} games: {estimate}.", table.trim_fmt()))?;
         }
-        self.check()
+        self.check().and_then(|()| self.check_options(None))
+    }
+}
+
+fn fail_with<'a>(errors: impl Iterator<Item = &'a String>) -> Result<(), Failure> {
+    match Vec::from_iter(errors.map(String::as_str)).join("\nerror: ") {
+        text if text.is_empty() => Ok(()),
+        text => Err(Failure::Input(text)),
     }
 }
 

@@ -3,7 +3,6 @@
 use std::{
     fs::File,
     io::{self, BufWriter, Write},
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -13,6 +12,7 @@ use rookery_tournament::GameRecord;
 use crate::{
     failure::Failure,
     output::{unwritable, write_failure},
+    output_files::{self, OldFile},
 };
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -32,38 +32,38 @@ pub struct Sink {
     format: Format,
     writer: BufWriter<Box<dyn Write + Send>>,
     written: u64,
+    old: Option<OldFile>,
 }
 
 /// A file that can be written, and is as yet untouched.
-pub struct Reserved(File, String, Format);
+pub struct Reserved(File, PathBuf, Format);
 
 impl Reserved {
-    /// Refuses a file that is one of `taken`, by whatever path.
+    /// Refuses a store, and a file that is one of `taken`.
     pub fn open(path: &Path, format: Format, taken: &[&PathBuf]) -> Result<Self, Failure> {
-        let identity = |path: &Path| {
-            path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
-        };
-        if identity(path)
-            .is_some_and(|this| taken.iter().any(|other| identity(other) == Some(this)))
-        {
-            return Err(Failure::input(format_args!(
-                "{} is in use already; give each output a file of its own",
-                path.display()
-            )));
-        }
-        match File::options().write(true).create(true).truncate(false).open(path) {
-            Ok(file) => Ok(Self(file, path.display().to_string(), format)),
-            Err(cause) => Err(unwritable(path, &cause)),
-        }
+        output_files::check(path, taken)?;
+        let file = File::options().write(true).create(true).truncate(false).open(path);
+        Ok(Self(file.map_err(|cause| unwritable(path, &cause))?, path.to_owned(), format))
     }
 
-    /// Empties the file.
-    pub fn into_sink(self) -> Result<Sink, Failure> {
-        let Self(file, name, format) = self;
-        if file.metadata().is_ok_and(|kind| kind.is_file()) {
-            file.set_len(0).map_err(|cause| write_failure(&name, &cause))?;
+    /// Starts the file anew. If the same games `may_be_there` already, it is known only at the end
+    /// whether the old file is worth keeping.
+    pub fn into_sink(self, may_be_there: bool) -> Result<Sink, Failure> {
+        let Self(mut file, path, format) = self;
+        let mut old = output_files::set_aside(&path)?;
+        if old.is_some() {
+            file = File::create(&path).map_err(|cause| unwritable(&path, &cause))?;
         }
-        Ok(Sink::new(name, format, file))
+        old.take_if(|_| !may_be_there).into_iter().for_each(OldFile::keep);
+        let mut sink = Sink::new(path.display().to_string(), format, file);
+        sink.old = old;
+        Ok(sink)
+    }
+}
+
+impl Drop for Sink {
+    fn drop(&mut self) {
+        self.old.take().into_iter().for_each(OldFile::keep_unless_rewritten);
     }
 }
 
@@ -78,6 +78,7 @@ impl Sink {
             format,
             writer: BufWriter::with_capacity(1 << 16, Box::new(writer)),
             written: 0,
+            old: None,
         }
     }
 

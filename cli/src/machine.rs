@@ -25,7 +25,7 @@ pub struct Machine {
     pin: Option<CoreList>,
     /// Append every line to and from an engine to this file
     #[arg(long, value_name = "FILE")]
-    engine_log: Option<PathBuf>,
+    pub engine_log: Option<PathBuf>,
 }
 
 impl Machine {
@@ -36,6 +36,7 @@ impl Machine {
         programs: Programs,
     ) -> Result<Settings, Failure> {
         let log = |path: &PathBuf| {
+            crate::output_files::check(path, None::<&Path>)?;
             let file = File::options().append(true).create(true).open(path);
             file.map(Traffic::new).map_err(|cause| {
                 Failure::input(format_args!(

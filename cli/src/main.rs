@@ -15,6 +15,7 @@ mod machine;
 mod manual;
 mod matches;
 mod output;
+mod output_files;
 mod progress;
 mod rate;
 mod ratings;
@@ -25,6 +26,7 @@ mod sprt;
 mod status;
 mod token;
 mod tournament;
+mod trace;
 mod worker;
 mod workers;
 
@@ -76,10 +78,20 @@ enum Command {
     Manual(manual::Manual),
     #[command(name = rookery_worker::Sandbox::SUBCOMMAND, hide = true)]
     Confine(confine::Arguments),
+    #[command(name = rookery_worker::TRACE_SUBCOMMAND, hide = true)]
+    Trace(trace::Arguments),
 }
 
 fn main() -> ExitCode {
-    let Cli { command, json } = Cli::parse();
+    let Cli { command, json } = match Cli::try_parse() {
+        Ok(parsed) => parsed,
+        // It echoes what was typed.
+        Err(misuse) if misuse.use_stderr() => {
+            output::note(misuse.to_string().trim_end());
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
     let out = Output { json };
     let result = match command {
         Command::Init(arguments) => init::run(arguments, out),
@@ -101,6 +113,7 @@ fn main() -> ExitCode {
         Command::Completions(arguments) => manual::completions(arguments, Cli::command(), out),
         Command::Manual(arguments) => manual::pages(arguments, Cli::command(), out),
         Command::Confine(arguments) => return confine::run(&arguments),
+        Command::Trace(arguments) => return trace::run(&arguments),
     };
     result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -1,7 +1,7 @@
 //! Manual pages and shell completions, made from the same words as `--help`.
 
 use std::{
-    fs, io,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -13,6 +13,7 @@ use serde_json::json;
 use crate::{
     failure::Failure,
     output::{Output, unwritable},
+    output_files,
 };
 
 /// Print completions for a shell
@@ -48,19 +49,18 @@ pub fn completions(
 pub fn pages(Manual { dir }: Manual, rookery: Command, out: Output) -> Result<(), Failure> {
     let (mut rookery, mut files) = (rookery.disable_help_subcommand(true), Vec::new());
     rookery.build();
-    fs::create_dir_all(&dir)
-        .and_then(|()| write_pages(&rookery, &dir, &mut files))
-        .map_err(|cause| unwritable(&dir, &cause))?;
+    fs::create_dir_all(&dir).map_err(|cause| unwritable(&dir, &cause))?;
+    write_pages(&rookery, &dir, &mut files)?;
     if out.json { out.json(&json!({"files": files})) } else { Ok(()) }
 }
 
-fn write_pages(command: &Command, dir: &Path, files: &mut Vec<String>) -> io::Result<()> {
+fn write_pages(command: &Command, dir: &Path, files: &mut Vec<String>) -> Result<(), Failure> {
     let (page, mut roff) = (Man::new(command.clone()), Vec::new());
-    page.render(&mut roff)?;
+    page.render(&mut roff).map_err(Failure::running)?;
     // The examples get a better heading, and keep their line breaks.
     let roff = String::from_utf8_lossy(&roff).replace(".SH EXTRA\n", ".SH USAGE\n.nf\n");
     let path = dir.join(page.get_filename());
-    fs::write(&path, roff)?;
+    output_files::write(&path, &roff)?;
     files.push(path.display().to_string());
     let mut shown = command.get_subcommands().filter(|command| !command.is_hide_set());
     shown.try_for_each(|command| write_pages(command, dir, files))

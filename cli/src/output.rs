@@ -11,6 +11,9 @@ use serde::Serialize;
 
 use crate::failure::Failure;
 
+/// On stderr. A message may echo a value of any length.
+const MAX_LINE_BYTES: usize = 1_200;
+
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
@@ -18,10 +21,15 @@ pub struct Output {
 
 impl Output {
     pub fn json(self, value: &impl Serialize) -> Result<(), Failure> {
-        self.text(serde_json::to_string_pretty(value).map_err(Failure::running)?)
+        self.verbatim(serde_json::to_string_pretty(value).map_err(Failure::running)?)
     }
 
     pub fn text(self, text: impl Display) -> Result<(), Failure> {
+        self.verbatim(printable(&text.to_string()))
+    }
+
+    /// For text that has colours of Rookery's own, and nothing from a user.
+    pub fn verbatim(self, text: impl Display) -> Result<(), Failure> {
         writeln!(io::stdout(), "{text}").map_err(|cause| write_failure("the result", &cause))
     }
 }
@@ -57,7 +65,31 @@ pub fn table(headers: impl IntoIterator<Item: Display>) -> Table {
 
 /// Unlike `eprintln!`, this does not panic when stderr is closed.
 pub fn note(message: impl Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    let lines: Vec<_> =
+        message.to_string().split('\n').map(|line| printable(&shortened(line))).collect();
+    let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
+}
+
+/// Spells control characters out, so that no file, engine or author can steer the terminal.
+pub fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for letter in text.chars() {
+        match letter.is_control() && !matches!(letter, '\n' | '\t') {
+            true => printable.extend(letter.escape_default()),
+            false => printable.push(letter),
+        }
+    }
+    printable
+}
+
+/// Keeps both ends of a long line: a message names its place first, and its cure last.
+fn shortened(line: &str) -> String {
+    if line.len() <= MAX_LINE_BYTES {
+        return line.to_owned();
+    }
+    let start = &line[..line.floor_char_boundary(MAX_LINE_BYTES / 2)];
+    let end = &line[line.ceil_char_boundary(line.len() - MAX_LINE_BYTES / 2)..];
+    format!("{start} … {end}")
 }
 
 pub fn warn(message: impl Display) {

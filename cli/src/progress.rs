@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use rookery_proto::v1::{SprtStatus, TournamentStatus};
 
-use crate::output::note;
+use crate::output::{note, printable};
 
 const LINE_EVERY: Duration = Duration::from_secs(10);
 const REDRAW_EVERY: Duration = Duration::from_millis(500);
@@ -60,7 +60,7 @@ impl Progress {
         }
         self.bar.set_length(status.games_planned);
         self.bar.set_position(status.games);
-        self.bar.set_message(remark);
+        self.bar.set_message(printable(&remark));
     }
 
     /// From the pace since the start, which is steadier than the last few games'.

@@ -7,7 +7,7 @@ use std::{
 
 use rookery_lab::Lab;
 use rookery_proto::v1::{State, TournamentStatus};
-use rookery_tournament::Loaded;
+use rookery_tournament::Tournament;
 use rookery_worker::Settings;
 use tokio_util::sync::CancellationToken;
 
@@ -18,6 +18,7 @@ use crate::{
     failure::Failure,
     machine::{Machine, default_slots, slot_count, warn_if_crowded},
     output::{Output, note},
+    output_files,
     progress::Progress,
     runtime::StopSignals,
     serving::{DASHBOARD, listen_locally},
@@ -65,7 +66,7 @@ pub struct Arguments {
 
 pub async fn run(mut arguments: Arguments, out: Output) -> Result<(), Failure> {
     let site = if arguments.sandbox { Site::Sandbox { data: &arguments.data } } else { Site::Here };
-    let entry = Entry::read(&arguments.file, site)?;
+    let mut entry = Entry::read(&arguments.file, site)?;
     let tournament = &entry.loaded.tournament;
     let slots = arguments.concurrency.unwrap_or_else(|| default_slots(tournament));
     warn_if_crowded(tournament, slots);
@@ -79,9 +80,14 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<(), Failure> {
             "the tournament adjudicates by Syzygy tables; name their folder in its `syzygy` key, or with --syzygy",
         ));
     }
-    let settings = arguments.machine.settings("local".to_owned(), slots, entry.programs.clone())?;
     let paths = [(&arguments.pgn, Format::Pgn), (&arguments.games, Format::Jsonl)];
     let mut taken: Vec<_> = entry.loaded.sources.values().chain([&arguments.file]).collect();
+    taken.extend(&entry.loaded.board_files);
+    if let Some(log) = &arguments.machine.engine_log {
+        output_files::check(log, &taken)?;
+        taken.push(log);
+    }
+    let settings = arguments.machine.settings("local".to_owned(), slots, entry.programs.clone())?;
     let mut files = Vec::new();
     for (path, format) in
         paths.into_iter().filter_map(|(path, format)| Some((path.as_ref()?, format)))
@@ -97,14 +103,17 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<(), Failure> {
     .unzip();
     let visitors = listener.map(|listener| (listener, DASHBOARD));
     let mut lab = Lab::open_to(&arguments.data, entry.loaded.books.clone(), visitors).await?;
-    let mut status = match lab.stored(&tournament.name).await?.filter(|_| !arguments.fresh) {
-        Some(stored) => resume(&lab, &stored, &entry.loaded, &arguments.file).await?,
+    let stored = lab.stored(&tournament.name).await?.filter(|_| !arguments.fresh);
+    entry.check_options(stored.as_ref())?;
+    let mut status = match stored {
+        Some(stored) => resume(&lab, &stored, &mut entry, &arguments.file).await?,
         None => lab.client().submit(tournament).await?,
     };
     if let Some(site) = &site {
         note(format_args!("The dashboard is at {site}/tournaments/{}", status.id));
     }
-    let sinks = files.into_iter().map(Reserved::into_sink).collect::<Result<_, _>>()?;
+    let sinks =
+        files.into_iter().map(|file| file.into_sink(status.games > 0)).collect::<Result<_, _>>()?;
     let mut export = Export::new(lab.client().clone(), status.id.clone(), sinks);
 
     match (status.games, status.games_planned - status.games) {
@@ -134,10 +143,11 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<(), Failure> {
 async fn resume(
     lab: &Lab,
     stored: &TournamentStatus,
-    loaded: &Loaded,
+    entry: &mut Entry,
     file: &Path,
 ) -> Result<TournamentStatus, Failure> {
-    let resumed = lab.client().go_on(&stored.id, &loaded.as_edit(stored.seed())).await;
+    let go_on = async |edit: &Tournament| lab.client().go_on(&stored.id, edit).await;
+    let resumed = entry.edit(stored.seed(), go_on).await;
     resumed.map_err(|error| match error.into() {
         Failure::Input(cause) => Failure::input(format_args!(
             "{}: {cause}; --fresh starts another, and keeps the old one",

@@ -28,9 +28,12 @@ enum Action {
         /// admin, organiser, author, worker or reader
         #[arg(long)]
         role: Role,
-        /// Whose it is; engines, files and tournaments belong to this name
+        /// Its account, to which engines, files and tournaments belong
         #[arg(long)]
         name: String,
+        /// Hand what the account already owns to this token's holder
+        #[arg(long)]
+        existing_account: bool,
     },
     /// List the names and roles of the tokens that work
     #[command(after_help = "Example:\n  rookery token list --json")]
@@ -46,8 +49,11 @@ enum Action {
 pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Result<(), Failure> {
     let client = connection.client(Role::Admin)?;
     let (document, words) = match action {
-        Action::Create { role, name } => {
-            let token = client.create_token(&name, &role.to_string()).await?;
+        Action::Create { role, name, existing_account } => {
+            let token = match existing_account {
+                true => client.create_token_for_account(&name, &role.to_string()).await?,
+                false => client.create_token(&name, &role.to_string()).await?,
+            };
             (json!({"name": name, "role": role.to_string(), "token": token}), token)
         }
         Action::List => {

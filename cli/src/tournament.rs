@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rookery_arbiter::Role;
 use rookery_client::Client;
 use rookery_proto::v1::{State, TournamentStatus};
-
+use rookery_tournament::Tournament;
 use rookery_web::documents;
 
 use crate::{
@@ -121,16 +121,21 @@ pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Re
 async fn send(
     client: &Client,
     id: Option<&str>,
-    entry: Entry,
+    mut entry: Entry,
     wait: bool,
     out: Output,
 ) -> Result<(), Failure> {
     entry.check()?;
+    let stored = match id {
+        Some(id) => Some(client.status(id).await?),
+        None => None,
+    };
+    entry.check_options(stored.as_ref())?;
     client.upload(&entry.loaded).await?;
-    let status = match id {
-        Some(id) => {
-            let stored_seed = client.status(id).await?.seed();
-            client.update(id, &entry.loaded.as_edit(stored_seed)).await?
+    let status = match stored {
+        Some(stored) => {
+            let update = async |edit: &Tournament| client.update(&stored.id, edit).await;
+            entry.edit(stored.seed(), update).await?
         }
         None => client.submit(&entry.loaded.tournament).await?,
     };

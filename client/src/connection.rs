@@ -25,6 +25,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Pings find a connection that was cut without a word.
 const PING_INTERVAL: Duration = Duration::from_secs(5);
 const PING_TIMEOUT: Duration = Duration::from_secs(15);
+/// A token is kept in a text file, and not in a program or a network.
+const MAX_SEARCHED_BYTES: u64 = 1 << 20;
+/// An admin may have chosen a word so short that any file has it.
+const MIN_SEARCHED_TOKEN_BYTES: usize = 12;
 const PIPE_BYTES: usize = 256 * 1024;
 
 type Authorised = InterceptedService<Channel, Bearer>;
@@ -167,6 +171,27 @@ impl Bearer {
             Ok(value)
         };
         token.map(header).transpose().map(Self)
+    }
+}
+
+impl Client {
+    /// Whether a file has this client's token in it. Workers and organisers can read what is uploaded.
+    pub fn holds_token(&self, file: &Path) -> bool {
+        let header = self.bearer.0.as_ref().map(|header| header.as_bytes());
+        let token = header.and_then(|header| header.strip_prefix(b"Bearer ")).unwrap_or_default();
+        let is_small = file.metadata().is_ok_and(|found| found.len() <= MAX_SEARCHED_BYTES);
+        let has_it = |content: Vec<u8>| content.windows(token.len()).any(|part| part == token);
+        token.len() >= MIN_SEARCHED_TOKEN_BYTES && is_small && std::fs::read(file).is_ok_and(has_it)
+    }
+
+    pub(crate) fn check_upload(&self, file: &Path) -> Result<(), ClientError> {
+        match self.holds_token(file) {
+            false => Ok(()),
+            true => Err(ClientError::BadSetting(format!(
+                "{} has your token in it, which would reach every worker; take the token out of it",
+                file.display()
+            ))),
+        }
     }
 }
 

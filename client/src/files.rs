@@ -51,6 +51,7 @@ impl Client {
     }
 
     async fn upload_file(&self, hash: String, path: &Path) -> Result<(), ClientError> {
+        self.check_upload(path)?;
         let file = File::open(path).await.map_err(at(path))?;
         // A failed read ends the stream early, and the arbiter refuses what does not match the hash.
         let parts = ReaderStream::with_capacity(file, CHUNK_BYTES)

@@ -26,6 +26,7 @@ impl Client {
         bot: &Submission,
         enter: Option<&str>,
     ) -> Result<EngineVersion, ClientError> {
+        bot.sources.iter().try_for_each(|(file, _)| self.check_upload(file))?;
         let manifest = v1::Manifest {
             engine: Some((&bot.engine).into()),
             sizes: bot.sources.iter().map(|&(_, size)| size).collect(),

@@ -7,7 +7,27 @@ use crate::{Client, ClientError};
 impl Client {
     /// Returns the new token, which the arbiter cannot tell again.
     pub async fn create_token(&self, name: &str, role: &str) -> Result<String, ClientError> {
-        let request = v1::CreateTokenRequest { name: name.to_owned(), role: role.to_owned() };
+        self.create(name, role, false).await
+    }
+
+    /// As [`Self::create_token`], for an account whose token is revoked. The new token's holder gets
+    /// the account's bots, files and tournaments.
+    pub async fn create_token_for_account(
+        &self,
+        name: &str,
+        role: &str,
+    ) -> Result<String, ClientError> {
+        self.create(name, role, true).await
+    }
+
+    async fn create(
+        &self,
+        name: &str,
+        role: &str,
+        existing_account: bool,
+    ) -> Result<String, ClientError> {
+        let request =
+            v1::CreateTokenRequest { name: name.into(), role: role.into(), existing_account };
         Ok(self.answer(self.arbiter_service().create_token(request).await)?.token)
     }
 

@@ -4,6 +4,7 @@
 //! They are the same arbiter and worker that a cluster runs, and speak the same gRPC, over a pipe
 //! in memory. There is no second scheduler and no second game loop.
 
+mod copies;
 mod local;
 mod preflight;
 mod search;
@@ -12,8 +13,9 @@ mod survey;
 mod train;
 mod values;
 
+pub use copies::{CopyError, complete_bundles, lay_out};
 pub use local::{Lab, LabError};
-pub use preflight::{Findings, lay_out, preflight, preflight_bundles};
+pub use preflight::{Findings, mark_written_files, preflight};
 use rookery_engines::Bot;
 use rookery_tournament::Builtin;
 pub use search::{Bench, Candidate, Origin, Search, Symmetry};

@@ -1,5 +1,5 @@
 use std::{
-    fs, io,
+    io,
     path::{Path, PathBuf},
 };
 
@@ -82,7 +82,8 @@ impl Lab {
         settings.builtins = crate::builtins();
         let arbiter = Arbiter::open(settings).await?;
         let path = Role::Admin.token_file(data);
-        let token = fs::read_to_string(&path).map_err(|cause| ClientError::File { path, cause })?;
+        let token = rookery_arbiter::read_token(&path)
+            .map_err(|cause| ClientError::File { path, cause })?;
         let (listener, connections) = mpsc::channel(1);
         let client = Client::in_process(listener, &token)?;
         let stop = CancellationToken::new();

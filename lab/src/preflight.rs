@@ -1,12 +1,9 @@
-use std::{
-    collections::{HashMap, HashSet},
-    fs, io,
-    path::Path,
-    thread,
-};
+//! Trying a tournament's engines before any game is played.
 
-use rookery_tournament::{Engine, Host, Launch, Loaded, Program, Tournament};
-use rookery_worker::{Bundles, Programs, probe};
+use std::{collections::HashMap, path::PathBuf, thread};
+
+use rookery_tournament::{Engine, FileKind, Host, Loaded, Program, Tournament};
+use rookery_worker::{Bundles, FileUse, Programs, Rehearsal, probe};
 
 /// Starting an engine is mostly waiting, but each may take much memory.
 const AT_ONCE: usize = 4;
@@ -19,18 +16,23 @@ pub struct Findings {
     pub errors: Vec<String>,
     /// Programs that cannot be executed on this machine, though they may be on another.
     pub foreign: Vec<String>,
-    /// Options that are unknown or have bad values.
-    pub warnings: Vec<String>,
+    /// Options that are unknown or have bad values, each after its engine's name.
+    pub option_problems: Vec<(String, String)>,
+    /// By an engine's name, the files that it used.
+    pub files: Vec<(String, FileUse)>,
 }
 
 /// Starts each engine once and matches it with its configurations, before any game is played. This blocks.
 pub fn preflight(tournament: &Tournament, programs: &Programs) -> Findings {
-    let mut seen = HashSet::new();
-    let mut engines: Vec<_> = tournament
-        .engines
-        .iter()
-        .filter(|engine| !matches!(engine.program, Program::Registered(_)))
-        .filter(|engine| !engine.withdrawn && seen.insert(setup(engine)))
+    // Engines that are set up alike are tried once. These are the names of each such set.
+    let mut alike = HashMap::<_, Vec<_>>::new();
+    let mut engines: Vec<_> = (tournament.engines.iter())
+        .filter(|engine| !engine.withdrawn && !matches!(engine.program, Program::Registered(_)))
+        .filter(|engine| {
+            let names = alike.entry(setup(engine, programs)).or_default();
+            names.push(engine.name.clone());
+            names.len() == 1
+        })
         .collect();
 
     let try_out = |engine: &Engine| {
@@ -53,11 +55,18 @@ pub fn preflight(tournament: &Tournament, programs: &Programs) -> Findings {
         thread::scope(|scope| {
             let probes: Vec<_> =
                 some.iter().map(|engine| scope.spawn(|| try_out(engine))).collect();
-            for probe in probes {
+            for (engine, probe) in some.iter().zip(probes) {
                 match probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
                     Ok(probe) => {
                         findings.errors.extend(probe.mismatches);
-                        findings.warnings.extend(probe.warnings);
+                        let named = |problem| (engine.name.clone(), problem);
+                        findings
+                            .option_problems
+                            .extend(probe.option_problems.into_iter().map(named));
+                        let names = alike.remove(&setup(engine, programs)).unwrap_or_default();
+                        findings
+                            .files
+                            .extend(names.into_iter().map(|name| (name, probe.files.clone())));
                     }
                     Err(error) if error.is_spawn_failure() => {
                         findings.foreign.push(error.to_string())
@@ -71,7 +80,15 @@ pub fn preflight(tournament: &Tournament, programs: &Programs) -> Findings {
 }
 
 /// All that a probe's findings depend on. Many entries of one built-in bot differ only in their seeds.
-fn setup(engine: &Engine) -> String {
+fn setup(engine: &Engine, programs: &Programs) -> (String, Option<PathBuf>) {
+    let dir = match &programs.bundles {
+        Bundles::Local(launches) => launches.get(&engine.name).map(|launch| launch.dir.clone()),
+        Bundles::Refuse | Bundles::Download { .. } => None,
+    };
+    (settings(engine), dir)
+}
+
+fn settings(engine: &Engine) -> String {
     let mut engine = Engine { name: String::new(), ..engine.clone() };
     if matches!(engine.program, Program::Builtin(_)) {
         for (name, value) in &mut engine.options {
@@ -83,50 +100,41 @@ fn setup(engine: &Engine) -> String {
     format!("{engine:?}")
 }
 
-/// Starts each engine as a worker would, in a folder with nothing but its bundle. Gives a sentence
-/// for each that then fails, and so would lose every game. This blocks.
-pub fn preflight_bundles(loaded: &Loaded, programs: &Programs) -> io::Result<Vec<String>> {
-    let scratch = tempfile::tempdir()?;
-    let programs =
-        Programs { bundles: Bundles::Local(lay_out(loaded, scratch.path())?), ..programs.clone() };
-    let mut uploaded = loaded.tournament.clone();
-    uploaded.engines.retain(|engine| engine.bundles().next().is_some());
-    let Findings { errors, foreign, .. } = preflight(&uploaded, &programs);
-    let explain = |cause| {
-        format!(
-            "{cause}\n  It starts here, but not with only what would be uploaded: add what it lacks to its `files`"
-        )
-    };
-    Ok(errors.into_iter().chain(foreign).map(explain).collect())
+/// Marks the data files that engines write to themselves, and tells whether there are any. Each
+/// engine with data files makes one move for this. This blocks.
+pub fn mark_written_files(loaded: &mut Loaded, programs: &Programs) -> bool {
+    let mut any = false;
+    for engine in own_programs(loaded) {
+        let sources = loaded.launches.get(&engine.name).map_or(&[][..], |launch| &launch.sources);
+        if sources.iter().any(|file| file.kind == FileKind::Data) {
+            let written = rehearse(loaded, &engine, programs).files.written;
+            any |= loaded.mark_written_files(&engine.name, &written);
+        }
+    }
+    any
 }
 
-/// Copies each engine's files to a folder of its own in `scratch`, as a worker would have them.
-pub fn lay_out(loaded: &Loaded, scratch: &Path) -> io::Result<HashMap<String, Launch>> {
-    let mut folders = HashMap::new();
-    let mut launches = HashMap::new();
-    for engine in loaded.tournament.engines.iter().filter(|engine| !engine.withdrawn) {
-        let mut engine = engine.clone();
-        Host::here().choose_build(&mut engine);
-        let Program::Bundle(bundle) = &engine.program else { continue };
-        let next = scratch.join(folders.len().to_string());
-        let folder = folders.entry(format!("{:?}", bundle.files)).or_insert(next);
-        if !folder.exists() {
-            fs::create_dir(&folder)?;
-            for (file, source) in
-                bundle.files.iter().filter_map(|file| Some((file, loaded.sources.get(&file.hash)?)))
-            {
-                let copy = folder.join(&file.path);
-                fs::create_dir_all(copy.parent().unwrap_or(folder))?;
-                fs::copy(source, copy)?;
-            }
-        }
-        launches.insert(engine.name.clone(), bundle.launch_in(folder, &engine.options));
-    }
-    Ok(launches)
+/// The engines that are users' own programs, and that run on this machine.
+pub(crate) fn own_programs(loaded: &Loaded) -> Vec<Engine> {
+    let runs_here =
+        |engine: &&Engine| !engine.withdrawn && loaded.launches.contains_key(&engine.name);
+    loaded.tournament.engines.iter().filter(runs_here).cloned().collect()
+}
+
+/// On the first configuration that the engine plays.
+pub(crate) fn rehearse(loaded: &Loaded, engine: &Engine, programs: &Programs) -> Rehearsal {
+    let Tournament { venues, conditions, .. } = &loaded.tournament;
+    let mut boards = venues.iter().map(|venue| &venue.configuration);
+    let board = boards.find(|board| engine.plays(board.name()));
+    board
+        .map(|board| rookery_worker::rehearse(engine, board, conditions, programs))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashSet;
+
     use rookery_tournament::Builtin;
 
     use super::*;
@@ -137,7 +145,7 @@ mod tests {
             let entry = |&(name, value): &(&str, &str)| {
                 let random = Program::Builtin(Builtin { name: "random".into(), version: 1 });
                 let options = vec![(name.into(), value.into())];
-                setup(&Engine { options, ..Engine::new(value.into(), random) })
+                settings(&Engine { options, ..Engine::new(value.into(), random) })
             };
             options.iter().map(entry).collect::<HashSet<_>>().len()
         };

@@ -10,7 +10,7 @@ use std::{
 use rookery_engines::{Trainer, Values};
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_rules::Configuration;
-use rookery_tournament::{GameRecord, Resign};
+use rookery_tournament::{GameRecord, Resign, move_to_numbered_backup};
 use rookery_worker::Settings;
 use tempfile::NamedTempFile;
 
@@ -68,6 +68,11 @@ impl Training {
                 file.display(),
                 store.display()
             )));
+        }
+        if file.is_file() && Values::read(&file, &board).is_err() {
+            let kept = move_to_numbered_backup(&file)
+                .map_err(|cause| LabError::Write { path: file.clone(), cause })?;
+            tracing::warn!("{} holds no values, and is kept as {}", file.display(), kept.display());
         }
         let mut training = Self {
             lab,

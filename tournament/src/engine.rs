@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Build, ContentHash, EngineRef, Target, TimeControl};
+use crate::{Build, ContentHash, EngineRef, SourceFile, Target, TimeControl};
 
 /// The most that one engine's files may weigh on a cluster.
 pub const MAX_BUNDLE_BYTES: u64 = 512 << 20;
@@ -115,6 +115,9 @@ pub struct BundledFile {
     pub hash: ContentHash,
     /// Whether it may be run.
     pub executable: bool,
+    /// Whether the engine itself writes to it, so that a change is no sign of another engine.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub written: bool,
 }
 
 /// How to start an engine on this machine.
@@ -130,6 +133,8 @@ pub struct Launch {
     pub options: Vec<(String, String)>,
     /// The sandbox that it runs in, if any.
     pub confinement: Option<Confinement>,
+    /// The files that it is run from, where they lie in the user's own folders and so may change.
+    pub sources: Vec<SourceFile>,
 }
 
 /// The sandbox of one engine, which may read the folder that it starts in.
@@ -257,6 +262,7 @@ impl Bundle {
             dir: folder.to_owned(),
             options: options.iter().map(|(name, value)| (name.clone(), moved(value))).collect(),
             confinement: None,
+            sources: Vec::new(),
         }
     }
 
@@ -310,7 +316,8 @@ mod tests {
 
     fn file(path: &str, mention: &str) -> BundledFile {
         let hash = blake3::hash(path.as_bytes()).into();
-        BundledFile { path: path.into(), mentions: vec![mention.into()], hash, executable: false }
+        let mentions = vec![mention.into()];
+        BundledFile { path: path.into(), mentions, hash, executable: false, written: false }
     }
 
     #[test]

@@ -42,6 +42,11 @@ pub enum Format {
 }
 
 impl Format {
+    /// Whether engines meet those whose ratings so far are near their own.
+    pub fn pairs_by_rating(self) -> bool {
+        matches!(self, Self::Adaptive { .. } | Self::Ladder { .. })
+    }
+
     /// Whether engines may come and go for ever.
     pub fn is_ladder(self) -> bool {
         matches!(self, Self::Ladder { .. })

@@ -66,6 +66,10 @@ pub struct Conditions {
     /// Whether the first engine that is not built in is checked before game 0, and the findings
     /// sent with that game.
     pub check_engine: bool,
+    /// Whether a job fails if an engine lacks one of its options or refuses the value. Otherwise the
+    /// engine plays without it.
+    #[serde(default)]
+    pub strict_options: bool,
 }
 
 /// Which [`Details`](crate::Details) of each search are kept. The default is none.
@@ -88,6 +92,7 @@ impl Default for Conditions {
             recording: Recording::default(),
             scale_time: false,
             check_engine: false,
+            strict_options: false,
         }
     }
 }

@@ -14,6 +14,7 @@ mod hash;
 mod host;
 mod id;
 mod job;
+mod numbered_backup;
 mod openings;
 mod platform;
 mod random_openings;
@@ -21,6 +22,7 @@ mod record;
 mod registered;
 mod resources;
 mod sequential;
+mod source_file;
 mod story;
 mod time_control;
 mod time_scale;
@@ -36,17 +38,19 @@ pub use engine::{
     Builtin, Bundle, BundledFile, Confinement, Engine, Launch, MAX_BUNDLE_BYTES, Program, Protocol,
 };
 pub use file::{
-    BotFlags, Gatherer, LoadError, Loaded, Submission, load, load_board, load_bot, schemas,
+    BotFlags, Gatherer, LoadError, Loaded, Reach, Submission, load, load_board, load_bot, schemas,
 };
 pub use format::Format;
 pub use hash::{BadHash, ContentHash};
 pub use host::{Build, Host, Room, Target};
 pub use id::{BadId, TournamentId};
 pub use job::{Conditions, Job, JobKey, PlannedGame, Player, Recording};
+pub use numbered_backup::move_to_numbered_backup;
 pub use openings::{Opening, OpeningChoice, OpeningError, OpeningPolicy, OpeningSource, Openings};
 pub use record::GameRecord;
 pub use registered::{BadEngineRef, EngineRef, MAX_BOT_CONFIGURATIONS};
 pub use sequential::{SequentialTest, SprtModel};
+pub use source_file::{FileKind, SourceFile};
 pub use story::Story;
 pub use time_control::{BadTimeControl, TimeControl};
 pub use time_scale::TimeScale;

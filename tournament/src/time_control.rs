@@ -55,6 +55,11 @@ impl TimeControl {
         Self { nodes: Some(nodes.max(1)), ..Self::NONE }
     }
 
+    /// No clock, and this depth for each move.
+    pub fn of_depth(depth: u64) -> Self {
+        Self { depth: Some(depth.max(1)), ..Self::NONE }
+    }
+
     /// The fixed time for each move.
     pub fn move_time(&self) -> Option<Duration> {
         self.move_time

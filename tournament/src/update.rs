@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Bundle, Engine, Format, Program, Tournament, Venue};
+use crate::{Bundle, BundledFile, Engine, Format, Program, Tournament, Venue};
 
 /// An edit that would change what the stored games mean.
 #[derive(Debug, thiserror::Error)]
@@ -205,17 +205,20 @@ fn merge_engine(
 
 fn same_files(old: &Bundle, new: &Bundle) -> Result<(), String> {
     let holds = |bundle: &Bundle, hash| bundle.files.iter().any(|file| file.hash == hash);
-    if let Some(changed) = old.files.iter().find(|file| !holds(new, file.hash)) {
+    let is_written =
+        |path: &String| new.files.iter().any(|file| file.written && file.path == *path);
+    let mut kept = old.files.iter().filter(|file| !is_written(&file.path));
+    if let Some(changed) = kept.find(|file| !holds(new, file.hash)) {
         return Err(format!(
             "its file {:?} has changed or was rebuilt; enter the new one under another name",
             changed.path
         ));
     }
-    // A file that the command names, and that did not exist at first, is the engine's own output.
-    unchanged(&[(
-        "files",
-        new.files.iter().all(|file| !file.mentions.is_empty() || holds(old, file.hash)),
-    )])
+    // Only `files` gives a file that nothing mentions. Any other that is new did not exist at first,
+    // and so is the engine's own output.
+    let is_newly_listed =
+        |file: &BundledFile| file.mentions.is_empty() && !file.written && !holds(old, file.hash);
+    unchanged(&[("files", !new.files.iter().any(is_newly_listed))])
 }
 
 fn unchanged(keys: &[(&str, bool)]) -> Result<(), String> {

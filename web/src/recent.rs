@@ -1,36 +1,48 @@
 //! Text that many spectators ask for at once is made only once.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Instant};
 
-use tokio::sync::OnceCell;
+use quick_cache::{Weighter, sync::Cache};
 
-const KEPT_FOR: Duration = Duration::from_secs(1);
-const MAX_ENTRIES: usize = 256;
+const MAX_BYTES: u64 = 16 << 20;
+const EXPECTED_ENTRIES: usize = 32;
+/// What an entry costs beside its text.
+const ENTRY_BYTES: usize = 256;
 
-type Entry = (Instant, Arc<OnceCell<Arc<str>>>);
+/// With the second, counted from `start`, in which it was asked for.
+type Key = (String, u64);
 
-#[derive(Default)]
-pub struct Recent(Mutex<HashMap<String, Entry>>);
+pub struct Recent {
+    start: Instant,
+    texts: Cache<Key, Arc<str>, Bytes>,
+}
+
+#[derive(Clone)]
+struct Bytes;
+
+impl Weighter<Key, Arc<str>> for Bytes {
+    fn weight(&self, (key, _): &Key, text: &Arc<str>) -> u64 {
+        (ENTRY_BYTES + key.len() + text.len()) as u64
+    }
+}
+
+impl Default for Recent {
+    fn default() -> Self {
+        Self {
+            start: Instant::now(),
+            texts: Cache::with_weighter(EXPECTED_ENTRIES, MAX_BYTES, Bytes),
+        }
+    }
+}
 
 impl Recent {
-    /// What `make` gave for this key in the last second, or gives now.
+    /// What `make` gave for this key in this second, or gives now.
     pub async fn get<E>(
         &self,
         key: String,
         make: impl Future<Output = Result<String, E>>,
     ) -> Result<Arc<str>, E> {
-        let cell = {
-            let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-            entries.retain(|_, (since, _)| since.elapsed() < KEPT_FOR);
-            if entries.len() >= MAX_ENTRIES {
-                entries.clear();
-            }
-            entries.entry(key).or_insert_with(|| (Instant::now(), Arc::default())).1.clone()
-        };
-        cell.get_or_try_init(async || make.await.map(Into::into)).await.cloned()
+        let key = (key, self.start.elapsed().as_secs());
+        self.texts.get_or_insert_async(&key, async { make.await.map(Into::into) }).await
     }
 }

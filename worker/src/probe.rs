@@ -1,16 +1,23 @@
 //! Trying an engine before any game is played.
 
-use rookery_rules::{Configuration, Termination};
-use rookery_tournament::{Conditions, Engine, Protocol};
+use std::{path::Path, time::Duration};
+
+use rookery_rules::{Configuration, Game, Termination};
+use rookery_tournament::{Clock, Conditions, Engine, Program, Protocol, TimeControl};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Programs,
     engine::{Offence, Recipe, Recorder, Running, Setback},
     programs::Source,
+    protocol::Turn,
     pulse::Pulse,
-    watch::{Trouble, Watch},
+    trace::{FileUse, Trace},
+    watch::{Lapse, Patience, Trouble, Watch},
 };
+
+/// A rehearsal's search is of one ply, and what takes longer than this is left unseen.
+const REHEARSAL_PATIENCE: Duration = Duration::from_secs(2);
 
 /// What an engine's handshake showed. Each entry is a sentence that names the engine.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,7 +26,19 @@ pub struct Probe {
     /// One for each configuration or time control that it cannot play.
     pub mismatches: Vec<String>,
     /// One for each of its options that is unknown or has a bad value.
-    pub warnings: Vec<String>,
+    pub option_problems: Vec<String>,
+    /// The files that a user's own program used. Empty where it cannot be traced.
+    pub files: FileUse,
+}
+
+/// What an engine did from its start to the end of one short search.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Rehearsal {
+    /// Set if it did not start, or ended before it had moved.
+    pub failure: Option<StartError>,
+    /// Empty where it cannot be traced.
+    pub files: FileUse,
 }
 
 /// Why an engine did not start.
@@ -28,6 +47,7 @@ pub struct Probe {
 pub struct StartError {
     message: String,
     spawn_failure: bool,
+    stalled: bool,
 }
 
 impl StartError {
@@ -37,7 +57,7 @@ impl StartError {
     }
 
     fn cannot_run(message: String) -> Self {
-        Self { message, spawn_failure: true }
+        Self { message, spawn_failure: true, stalled: false }
     }
 
     fn offence(engine: &Engine, Offence { reason, detail, remains, .. }: Offence) -> Self {
@@ -61,7 +81,19 @@ impl StartError {
                 message += &format!("\n  {title}:\n    {}", text.replace('\n', "\n    "));
             }
         }
-        Self { message, spawn_failure: false }
+        Self { message, spawn_failure: false, stalled: reason == Termination::Stall }
+    }
+
+    fn of(engine: &Engine, setback: Setback) -> Self {
+        match setback {
+            Setback::Offence(offence) => Self::offence(engine, offence),
+            Setback::Trouble(Trouble::Failure(failure)) => Self::cannot_run(failure.reason),
+            Setback::Trouble(Trouble::Gap | Trouble::Stopped) => Self {
+                message: format!("engine {:?}: this machine stood still; try again", engine.name),
+                spawn_failure: false,
+                stalled: true,
+            },
+        }
     }
 }
 
@@ -76,32 +108,121 @@ pub fn probe(
     conditions: &Conditions,
     programs: &Programs,
 ) -> Result<Probe, StartError> {
-    let cannot_run =
-        |cause: &str| StartError::cannot_run(format!("engine {:?}: {cause}", engine.name));
-    let Source::Here(launch) = programs.source(engine).map_err(StartError::cannot_run)? else {
-        return Err(cannot_run("its files are not on this machine"));
-    };
-    Recorder::new(&conditions.recording)
-        .map_err(|message| StartError { message, spawn_failure: false })?;
-    let recipe = Recipe::new(engine, launch);
-    let pulse =
-        Pulse::start().map_err(|error| cannot_run(&format!("cannot start a thread: {error}")))?;
+    Recorder::new(&conditions.recording).map_err(|message| StartError {
+        message,
+        spawn_failure: false,
+        stalled: false,
+    })?;
+    let (recipe, pulse) = (recipe_of(engine, programs)?, start_pulse()?);
     let watch = Watch { pulse: &pulse, stop: &CancellationToken::new() };
-    let (running, warnings) = loop {
-        match Running::start(&recipe, conditions.start_timeout, watch, None) {
-            Ok(started) => break started,
-            Err(Setback::Trouble(Trouble::Gap | Trouble::Stopped)) => {}
-            Err(Setback::Offence(offence)) => return Err(StartError::offence(engine, offence)),
-            Err(Setback::CannotRun(message) | Setback::Trouble(Trouble::Failure(message))) => {
-                return Err(StartError::cannot_run(message));
-            }
-        }
+    let (probed, files) = traced(&recipe, &programs.rookery, |recipe| {
+        let (running, option_problems) = start(recipe, conditions, watch)?;
+        let mismatches = configurations
+            .iter()
+            .filter_map(|configuration| running.mismatch(configuration))
+            .chain(engine.time_control.iter().filter_map(|control| running.time_mismatch(control)))
+            .collect();
+        Running::dismiss([running]);
+        Ok(Probe { mismatches, option_problems, files: FileUse::default() })
+    });
+    Ok(Probe { files, ..probed? })
+}
+
+/// As [`probe`], and has the engine make one move, since some read or write files only then.
+pub fn rehearse(
+    engine: &Engine,
+    configuration: &Configuration,
+    conditions: &Conditions,
+    programs: &Programs,
+) -> Rehearsal {
+    let prepared = recipe_of(engine, programs).and_then(|recipe| Ok((recipe, start_pulse()?)));
+    let (recipe, pulse) = match prepared {
+        Ok(prepared) => prepared,
+        Err(error) => return Rehearsal { failure: Some(error), files: FileUse::default() },
     };
-    let mismatches = configurations
-        .iter()
-        .filter_map(|configuration| running.mismatch(configuration))
-        .chain(engine.time_control.iter().filter_map(|control| running.time_mismatch(control)))
-        .collect();
-    Running::dismiss([running]);
-    Ok(Probe { mismatches, warnings })
+    let watch = Watch { pulse: &pulse, stop: &CancellationToken::new() };
+    rehearse_recipe(&recipe, configuration, conditions, &programs.rookery, watch)
+}
+
+pub(crate) fn rehearse_recipe(
+    recipe: &Recipe,
+    configuration: &Configuration,
+    conditions: &Conditions,
+    rookery: &Path,
+    watch: Watch,
+) -> Rehearsal {
+    let (game, control) = (Game::new(configuration.start()), TimeControl::of_depth(1));
+    let clocks = vec![Clock::new(&control, None); configuration.seats()];
+    let turn = Turn {
+        game: &game,
+        seat: game.turn(),
+        clocks: &clocks,
+        control: &control,
+        detailed: false,
+    };
+    let brief = Conditions { start_timeout: REHEARSAL_PATIENCE, ..Conditions::default() };
+    let search = |running: Running| {
+        let mut running = running.new_game(&turn, &brief, watch)?;
+        running.ask(&turn);
+        let patience = Patience::until(REHEARSAL_PATIENCE, Duration::ZERO);
+        match watch.answer(&mut running, patience, |_| {}) {
+            Err(Lapse::Closed(after)) => return Err(running.crashed(after, "at its first move")),
+            _ => Running::dismiss(running.end_game(None, REHEARSAL_PATIENCE, watch)),
+        }
+        Ok(())
+    };
+    let (rehearsed, files) = traced(recipe, rookery, |recipe| {
+        let (running, _) = start(recipe, conditions, watch)?;
+        let searched = search(running).map_err(|setback| StartError::of(&recipe.engine, setback));
+        searched
+            .or_else(|error| if error.stalled || error.spawn_failure { Ok(()) } else { Err(error) })
+    });
+    Rehearsal { failure: rehearsed.err(), files }
+}
+
+/// Does `work` with a user's own program under the tracer. If that fails, the tracer may be the
+/// cause, so `work` is done again without it.
+fn traced<T>(
+    recipe: &Recipe,
+    rookery: &Path,
+    work: impl Fn(&Recipe) -> Result<T, StartError>,
+) -> (Result<T, StartError>, FileUse) {
+    let is_traceable =
+        matches!(recipe.engine.program, Program::Bundle(_)) && recipe.launch.confinement.is_none();
+    let mut under_tracer = recipe.clone();
+    let Some(Ok(trace)) = is_traceable.then(|| Trace::of(&mut under_tracer.launch, rookery)) else {
+        return (work(recipe), FileUse::default());
+    };
+    match work(&under_tracer) {
+        Err(error) if !error.stalled => (work(recipe), trace.read()),
+        done => (done, trace.read()),
+    }
+}
+
+fn start(
+    recipe: &Recipe,
+    conditions: &Conditions,
+    watch: Watch,
+) -> Result<(Running, Vec<String>), StartError> {
+    loop {
+        match Running::start(recipe, conditions.start_timeout, watch, None) {
+            Err(Setback::Trouble(Trouble::Gap)) => {}
+            started => return started.map_err(|setback| StartError::of(&recipe.engine, setback)),
+        }
+    }
+}
+
+fn recipe_of(engine: &Engine, programs: &Programs) -> Result<Recipe, StartError> {
+    match programs.source(engine).map_err(StartError::cannot_run)? {
+        Source::Here(launch) => Ok(Recipe::new(engine, launch)),
+        Source::Nowhere | Source::Arbiter { .. } => Err(StartError::cannot_run(format!(
+            "engine {:?}: its files are not on this machine",
+            engine.name
+        ))),
+    }
+}
+
+fn start_pulse() -> Result<Pulse, StartError> {
+    Pulse::start()
+        .map_err(|error| StartError::cannot_run(format!("cannot start a thread: {error}")))
 }

@@ -91,6 +91,7 @@ impl Programs {
             dir: ".".into(),
             options: engine.options.clone(),
             confinement: None,
+            sources: Vec::new(),
         })
     }
 }

@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use rookery_tournament::Engine;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -79,13 +80,32 @@ pub(crate) enum Trouble {
     Gap,
     /// The job is revoked, or the worker is shutting down.
     Stopped,
-    /// This worker cannot play the job, for this reason.
-    Failure(String),
+    Failure(Failure),
+}
+
+/// Why this worker cannot play a job.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Failure {
+    /// Its first line is for everyone. Later lines may quote an engine or its options.
+    pub reason: String,
+    /// The name of the engine that is at fault, unless the worker is.
+    pub engine: Option<String>,
+}
+
+impl Failure {
+    pub fn of_the_worker(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), engine: None }
+    }
+
+    pub fn of_engine(engine: &Engine, reason: String) -> Self {
+        Self { reason, engine: Some(engine.name.clone()) }
+    }
 }
 
 impl From<io::Error> for Lapse {
     fn from(error: io::Error) -> Self {
-        Self::Trouble(Trouble::Failure(format!("cannot read from an engine: {error}")))
+        let failure = Failure::of_the_worker(format!("cannot read from an engine: {error}"));
+        Self::Trouble(Trouble::Failure(failure))
     }
 }
 

@@ -15,9 +15,12 @@ use std::{
 use rookery_tournament::ContentHash;
 use tar::{Builder, Header};
 
-pub use self::{restore::restore, stream::Backups};
+pub use self::{
+    restore::{OldTokens, restore},
+    stream::Backups,
+};
 use crate::{
-    ArbiterError,
+    ArbiterError, Role,
     folder::{DATABASE, FILES, TOKENS},
     has_store,
     store::{self, StoreError},
@@ -75,7 +78,10 @@ pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), Backup
     if !has_store(data) {
         return Err(BackupError::NoStore(data.to_owned()));
     }
-    // The store comes first: a file is uploaded before the store names it, and is never deleted.
+    // The store comes first, since a file is uploaded before the store names it. While this lock is
+    // held, the arbiter removes none.
+    let uploads = File::open(data.join(FILES)).ok();
+    uploads.iter().try_for_each(File::lock_shared)?;
     let scratch = private_folder(scratch)?;
     let snapshot = scratch.path().join(DATABASE);
     store::snapshot(&data.join(DATABASE), &snapshot)?;
@@ -94,6 +100,18 @@ pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), Backup
         }
     }
     Ok(archive.into_inner()?.finish()?.flush()?)
+}
+
+/// Whether two files are backups of one data folder, which is told by its first admin's token.
+pub fn are_of_one_folder(archives: [&Path; 2]) -> bool {
+    let admin_token = |archive: &Path| {
+        let mut archive = tar::Archive::new(zstd::Decoder::new(File::open(archive).ok()?).ok()?);
+        let name = Role::Admin.token_file(Path::new(""));
+        let mut entries = archive.entries().ok()?.map_while(Result::ok);
+        let entry = entries.find(|entry| entry.path().is_ok_and(|path| path == name))?;
+        io::read_to_string(entry.take(4_096)).ok()
+    };
+    admin_token(archives[0]).is_some_and(|token| admin_token(archives[1]) == Some(token))
 }
 
 /// What an archive may hold after its label.

@@ -8,14 +8,16 @@ use std::{
 };
 
 use rookery_proto::CHUNK_BYTES;
-use rookery_tournament::ContentHash;
+use rookery_tournament::{ContentHash, move_to_numbered_backup};
 use tokio_util::sync::CancellationToken;
 
 use super::{BackupError, FORMAT, LABEL, Part, names_in, private_folder};
 use crate::{
+    Role,
     folder::{DATABASE, FILES, LOCK, QUEUE_ID, TOKENS, lock_folder, unusable},
     has_store,
     store::{self, StoreError},
+    tokens::read_or_create,
 };
 
 /// Whose fault it is that unpacking failed.
@@ -34,8 +36,23 @@ fn damaged(cause: impl std::fmt::Display) -> Setback {
     Setback::Archive(format!("it is damaged or cut short ({cause}); use another copy"))
 }
 
+/// What becomes of the tokens that worked when a backup was taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OldTokens {
+    /// They stop working, since any may have been revoked since. The admin and the worker get new ones.
+    Revoke,
+    /// They work again.
+    Keep,
+}
+
 /// Makes `data` the folder that `archive` was taken from. A failure, or `stop`, leaves it as it was.
-pub fn restore(archive: &Path, data: &Path, stop: &CancellationToken) -> Result<(), BackupError> {
+/// Gives the name and role of each account that is left without a token.
+pub fn restore(
+    archive: &Path,
+    data: &Path,
+    old_tokens: OldTokens,
+    stop: &CancellationToken,
+) -> Result<Vec<(String, String)>, BackupError> {
     let refuse = |cause| BackupError::Archive { path: archive.to_owned(), cause };
     let source = File::open(archive)
         .map_err(|cause| refuse(format!("{cause}; name a file that `rookery backup` wrote")))?;
@@ -55,12 +72,29 @@ pub fn restore(archive: &Path, data: &Path, stop: &CancellationToken) -> Result<
     let staging = private_folder(data).map_err(unusable(data))?;
     match unpack(Stoppable { source, stop }, staging.path()) {
         _ if stop.is_cancelled() => return Err(BackupError::Interrupted),
-        Ok(()) => move_in(staging.path(), data, &mut made).map_err(unusable(data))?,
+        Ok(()) => {}
         Err(Setback::Archive(cause)) => return Err(refuse(cause)),
         Err(Setback::Folder(cause)) => return Err(unusable(data)(cause).into()),
     }
+    let without_tokens = match old_tokens {
+        OldTokens::Revoke => renew_tokens(staging.path()).map_err(unusable(data))?,
+        OldTokens::Keep => Vec::new(),
+    };
+    move_in(staging.path(), data, &mut made).map_err(unusable(data))?;
     made.0.clear();
-    Ok(())
+    Ok(without_tokens)
+}
+
+/// An arbiter takes the new tokens into its store when it starts.
+fn renew_tokens(staging: &Path) -> io::Result<Vec<(String, String)>> {
+    let mut revoked =
+        store::revoke_all_tokens(&staging.join(DATABASE)).map_err(io::Error::other)?;
+    fs::remove_dir_all(staging.join(TOKENS))?;
+    for role in [Role::Admin, Role::Worker] {
+        read_or_create(&role.token_file(staging))?;
+        revoked.retain(|(name, _)| name != role.word());
+    }
+    Ok(revoked)
 }
 
 /// New files and folders, oldest first, which are removed when this is dropped.
@@ -142,13 +176,18 @@ fn extract(mut entry: impl Read, to: &Path) -> Result<ContentHash, Setback> {
 
 /// The store goes last, so that a folder that has one has all the rest.
 fn move_in(staging: &Path, data: &Path, made: &mut Made) -> io::Result<()> {
-    for (folder, mode) in [(FILES, 0o777), (TOKENS, 0o700)] {
+    for folder in [FILES, TOKENS] {
         let (from, to) = (staging.join(folder), data.join(folder));
         if !to.exists() {
-            DirBuilder::new().mode(mode).create(&to)?;
+            DirBuilder::new().mode(0o700).create(&to)?;
             made.0.push(to.clone());
         }
         for name in names_in(&from)? {
+            let differs = |old: Vec<u8>| fs::read(from.join(&name)).is_ok_and(|new| new != old);
+            if folder == TOKENS && fs::read(to.join(&name)).is_ok_and(differs) {
+                let kept = move_to_numbered_backup(&to.join(&name))?;
+                tracing::warn!("the old {folder}/{name} is kept as {}", kept.display());
+            }
             made.0.extend(Some(to.join(&name)).filter(|path| !path.exists()));
             fs::rename(from.join(&name), to.join(&name))?;
         }

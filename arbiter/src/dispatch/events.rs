@@ -8,7 +8,8 @@ use tokio::sync::{mpsc, oneshot};
 use tonic::Status;
 
 use super::{
-    Admission, Dispatcher, Member, Presence, Session, gallery, grouped, lane::Lane, roster::Roster,
+    Admission, Dispatcher, JobFailure, Member, Presence, Session, gallery, grouped, lane::Lane,
+    roster::Roster,
 };
 use crate::{error::shutting_down, queue::Queue};
 
@@ -20,7 +21,7 @@ pub enum Event {
     Demand(Session, u32),
     Heartbeat(Session, Vec<JobKey>),
     Release(Session, Vec<JobKey>),
-    Failure(Session, JobKey, String),
+    Failure(Session, JobFailure),
     /// Games that are on disk, each with its job.
     Stored(Vec<(JobKey, u64)>),
     /// A tournament is new, or its state or schedule has changed in the store.
@@ -72,7 +73,7 @@ impl<Q: Queue> Dispatcher<Q> {
                 }
             }
             Event::Release(session, jobs) => self.release(session, jobs).await,
-            Event::Failure(session, job, reason) => self.note_failure(session, job, &reason).await,
+            Event::Failure(session, failure) => self.note_failure(session, failure).await,
             Event::Stored(games) => {
                 for (id, games) in grouped(
                     games

@@ -1,7 +1,5 @@
 //! Jobs that workers cannot play.
 
-use std::cmp::Reverse;
-
 use rookery_proto::v1::State;
 use rookery_tournament::{JobKey, TournamentId};
 
@@ -13,35 +11,49 @@ use crate::{
 
 const FAILURES_THAT_STOP_A_TOURNAMENT: usize = 3;
 
+/// What a worker says of a job that it gives back unplayed.
+pub struct JobFailure {
+    pub job: JobKey,
+    /// Lines after the first may quote an engine or its options.
+    pub reason: String,
+    /// The name of the engine that is at fault, unless the worker is.
+    pub engine: Option<String>,
+}
+
 impl<Q: Queue> Dispatcher<Q> {
-    pub(super) async fn note_failure(&mut self, session: Session, job: JobKey, reason: &str) {
-        let id = job.tournament;
+    pub(super) async fn note_failure(&mut self, session: Session, failure: JobFailure) {
+        let JobFailure { job, reason, engine } = failure;
+        let (id, index) = (job.tournament, job.first_index);
         let (Some(member), Some(lane)) = (self.roster.heard(session), self.lanes.get_mut(&id))
         else {
             return;
         };
         let (name, holder) = (member.presence.name.clone(), member.holder);
+        self.metrics.job_failures.inc();
+        tracing::warn!("worker {name:?} could not play game {index} of tournament {id}: {reason}");
+
+        let tournament = &lane.schedule.tournament;
+        let players = lane.schedule.fixture(index).map(|fixture| fixture.group).unwrap_or_default();
+        let at_fault = players
+            .iter()
+            .copied()
+            .find(|&player| Some(&tournament.engines[player].name) == engine.as_ref());
+        // In a ladder or an admission, giving up would cost an author's bot its place.
+        let judges_bots = tournament.format.is_ladder() || tournament.conditions.check_engine;
         let others = self.roster.members().any(|other| {
             other.holder != holder
                 && !lane.shuns(other.holder)
-                && lane.suits(job.first_index, &other.abilities)
+                && lane.suits(index, &other.abilities)
         });
-        self.metrics.job_failures.inc();
-        tracing::warn!(
-            "worker {name:?} could not play game {} of tournament {id}: {reason}",
-            job.first_index
-        );
-        if lane.note_failure(job.first_index, holder, others) >= FAILURES_THAT_STOP_A_TOURNAMENT {
+        if judges_bots && at_fault.is_none() {
+            let words =
+                format!("worker {name:?} could not play game {index}: {}", first_line(&reason));
+            lane.wait_for_another_worker(holder, words);
+        } else if lane.note_failure(index, holder, others) >= FAILURES_THAT_STOP_A_TOURNAMENT {
             let error = format!(
-                "game {} could not be played in three tries, the last on worker {name:?}: {reason}",
-                job.first_index
+                "game {index} could not be played in three tries, the last on worker {name:?}: {reason}"
             );
-            let engines = lane
-                .schedule
-                .fixture(job.first_index)
-                .map(|fixture| fixture.group)
-                .unwrap_or_default();
-            let stop = self.store.write(move |tx| give_up(tx, id, &engines, error));
+            let stop = self.store.write(move |tx| give_up(tx, id, &players, at_fault, &error));
             if let Err(error) = stop.await {
                 tracing::error!("cannot mark tournament {id} as failed: {error}");
             }
@@ -53,33 +65,29 @@ impl<Q: Queue> Dispatcher<Q> {
     }
 }
 
-/// Stops a tournament for a job that cannot be played. A ladder goes on without the engine that
-/// `error` names first, or else the newest of the job's.
+/// Stops a tournament for a job that cannot be played. A ladder goes on without the engine at fault.
 fn give_up(
     tx: &Tx<'_>,
     id: TournamentId,
-    engines: &[usize],
-    mut error: String,
+    players: &[usize],
+    at_fault: Option<usize>,
+    error: &str,
 ) -> Result<(), StoreError> {
     let Some(progress) = tx.progress(id)?.filter(|progress| progress.state == State::Running)
     else {
         return Ok(());
     };
     let tournament = &tx.schedule(&progress)?.tournament;
-    // Later lines quote an engine. Anyone may read this, but for an admission's.
-    if engines.iter().any(|&engine| tournament.engines[engine].owner.is_some())
-        && tx.kind(id)? != Kind::Admission
-    {
-        error.truncate(error.find('\n').unwrap_or(error.len()));
+    // Only an admission's error is kept for the bot's owner alone.
+    let has_an_owner = players.iter().any(|&player| tournament.engines[player].owner.is_some());
+    let error =
+        if has_an_owner && tx.kind(id)? != Kind::Admission { first_line(error) } else { error };
+    match at_fault.filter(|_| tournament.format.is_ladder()) {
+        Some(engine) => tx.suspend(id, &[(engine, error.to_owned())].into()),
+        None => tx.set_state(id, State::Failed, Some(error)),
     }
-    let mention =
-        |engine: usize| error.find(&format!("engine {:?}", tournament.engines[engine].name));
-    let blamed = engines
-        .iter()
-        .copied()
-        .min_by_key(|&engine| (mention(engine).unwrap_or(usize::MAX), Reverse(engine)));
-    match blamed.filter(|_| tournament.format.is_ladder()) {
-        Some(engine) => tx.suspend(id, &[(engine, error)].into()),
-        None => tx.set_state(id, State::Failed, Some(&error)),
-    }
+}
+
+pub fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or_default()
 }

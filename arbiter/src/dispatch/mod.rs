@@ -17,6 +17,7 @@ use std::{
 };
 
 pub use events::{Event, ask};
+pub use failures::{JobFailure, first_line};
 use rookery_proto::v1::{self, State, work_response::Message};
 use rookery_tournament::TournamentId;
 pub use roster::{Member, Presence, Session};
@@ -153,6 +154,9 @@ impl<Q: Queue> Dispatcher<Q> {
             if self.roster.members().len() == 0 {
                 return Some("no worker is connected; start one with `rookery worker`".to_owned());
             }
+            if let Some(failure) = lane.failure_that_it_waits_for() {
+                return Some(failure.to_owned());
+            }
             let rival =
                 busy.filter(|_| lane.cue.is_none() && lane.leased() == 0 && lane.waiting() > 0);
             let crowding = rival.and_then(|rival| {
@@ -196,7 +200,8 @@ impl<Q: Queue> Dispatcher<Q> {
                 self.lanes.insert(id, lane);
             }
             None => {
-                if self.lanes.remove(&id).is_some() {
+                if let Some(lane) = self.lanes.remove(&id) {
+                    lane.schedule.forget_openings();
                     self.roster
                         .members()
                         .for_each(|member| member.send(revocation(id, Vec::new())));

@@ -68,6 +68,10 @@ impl Careers {
         Self { entries, appearances }
     }
 
+    pub(super) fn appearance_count(&self) -> usize {
+        self.appearances.len()
+    }
+
     /// `name` is an engine's in a tournament, a registered version's, or an entry's.
     pub fn of(&self, tx: &Tx<'_>, name: &str) -> Result<Option<GetCareerResponse>, StoreError> {
         let has_name = |own: &Appearance| own.name == name || own.history_name == name;

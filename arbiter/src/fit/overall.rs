@@ -1,11 +1,11 @@
 //! Serving ratings across tournaments, from a fit that is renewed when games have been added.
 
 use std::{
-    collections::HashMap,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
+use quick_cache::{Weighter, sync::Cache};
 use rookery_tournament::TournamentId;
 
 use super::{
@@ -19,7 +19,9 @@ use crate::{
 
 /// As many as tables show.
 const MIN_SIGNATURE_DIGITS: usize = 12;
-const MAX_KEPT_FITS: usize = 64;
+const SIGNATURE_DIGITS: usize = 64;
+const MAX_KEPT_BYTES: u64 = 128 << 20;
+const EXPECTED_FITS: usize = 32;
 /// A reader waits for a new fit if the last took less than this, and is otherwise served the last.
 const BRIEF: Duration = Duration::from_millis(200);
 
@@ -37,7 +39,7 @@ impl Scope {
         tournament: Option<TournamentId>,
     ) -> Result<Self, String> {
         let is_signature = |text: &&String| {
-            text.len() >= MIN_SIGNATURE_DIGITS
+            (MIN_SIGNATURE_DIGITS..=SIGNATURE_DIGITS).contains(&text.len())
                 && text.bytes().all(|digit| digit.is_ascii_hexdigit())
         };
         match signature.iter().find(|text| !is_signature(text)) {
@@ -51,7 +53,7 @@ impl Scope {
 
 pub struct Overall {
     store: Store,
-    fits: Mutex<HashMap<Scope, Fit>>,
+    fits: Cache<Scope, Fit, Bytes>,
     /// Readers need no token, so only one fit runs at a time.
     turn: tokio::sync::Mutex<()>,
 }
@@ -63,24 +65,36 @@ struct Fit {
     version: (u64, u64),
     took: Duration,
     /// When it was made, or its next was begun.
-    since: Instant,
+    since: Arc<Mutex<Instant>>,
+}
+
+#[derive(Clone)]
+struct Bytes;
+
+impl Weighter<Scope, Fit> for Bytes {
+    /// At most half the cache, since a fit that is too large to keep would be made for every reader.
+    fn weight(&self, _: &Scope, fit: &Fit) -> u64 {
+        (fit.ratings.bytes() as u64).min(MAX_KEPT_BYTES / 2)
+    }
 }
 
 impl Overall {
     pub fn new(store: Store) -> Arc<Self> {
-        Arc::new(Self { store, fits: Mutex::default(), turn: Default::default() })
+        let fits = Cache::with_weighter(EXPECTED_FITS, MAX_KEPT_BYTES, Bytes);
+        Arc::new(Self { store, fits, turn: Default::default() })
     }
 
     /// The last fit over all games, however old.
     pub fn last(&self) -> Option<Arc<Pooled>> {
-        lock(&self.fits).get(&Scope::default()).map(|fit| fit.ratings.clone())
+        self.fits.get(&Scope::default()).map(|fit| fit.ratings)
     }
 
     pub async fn pooled(self: &Arc<Self>, scope: Scope) -> Result<Arc<Pooled>, StoreError> {
-        let slow = lock(&self.fits).get_mut(&scope).filter(|fit| fit.took >= BRIEF).map(|fit| {
-            let is_due = fit.since.elapsed() > fit.took * REST_FACTOR;
+        let slow = self.fits.get(&scope).filter(|fit| fit.took >= BRIEF).map(|fit| {
+            let mut since = lock(&fit.since);
+            let is_due = since.elapsed() > fit.took * REST_FACTOR;
             if is_due {
-                fit.since = Instant::now();
+                *since = Instant::now();
             }
             (fit.ratings.clone(), is_due)
         });
@@ -97,7 +111,7 @@ impl Overall {
 
     async fn refit(self: Arc<Self>, scope: Scope) -> Result<Arc<Pooled>, StoreError> {
         let version = self.store.read(|tx| tx.version()).await?;
-        let current = || lock(&self.fits).get(&scope).filter(|fit| fit.version == version).cloned();
+        let current = || self.fits.get(&scope).filter(|fit| fit.version == version);
         if let Some(fit) = current() {
             return Ok(fit.ratings);
         }
@@ -109,20 +123,8 @@ impl Overall {
         let (started, wanted) = (Instant::now(), scope.clone());
         let pool = self.store.read(move |tx| Pool::read(tx, &wanted)).await?;
         let ratings = Arc::new(tokio::task::spawn_blocking(|| pool.rate()).await?);
-        let mut fits = lock(&self.fits);
-        let cheapest = fits.iter().min_by_key(|(_, fit)| fit.took).map(|(scope, _)| scope.clone());
-        if let Some(cheapest) = cheapest.filter(|_| fits.len() >= MAX_KEPT_FITS) {
-            fits.remove(&cheapest);
-        }
-        fits.insert(
-            scope,
-            Fit {
-                ratings: ratings.clone(),
-                version,
-                took: started.elapsed(),
-                since: Instant::now(),
-            },
-        );
+        let (took, since) = (started.elapsed(), Arc::new(Mutex::new(Instant::now())));
+        self.fits.insert(scope, Fit { ratings: ratings.clone(), version, took, since });
         Ok(ratings)
     }
 }

@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 
 use rookery_proto::v1::{GetRatingsResponse, TournamentStatus};
 use rookery_rules::Configuration;
-use rookery_stats::{Layout, Ratings, Tally};
+use rookery_stats::{Ratings, Tally};
 use rookery_tournament::{Tournament, TournamentId};
 
 use super::{
     Scope,
     career::{Appearance, Careers},
     entries::Entries,
-    summary::{layout, summarise},
+    summary::{layout, rating_for, summarise},
 };
 use crate::{
     schedule::Schedule,
@@ -26,6 +26,14 @@ pub struct Pooled {
     pub boards: HashMap<String, (Configuration, TournamentId)>,
 }
 
+impl Pooled {
+    /// About how much memory it takes, from generous sizes for its parts.
+    pub(super) fn bytes(&self) -> usize {
+        let (entries, boards) = (self.ratings.standings.len(), self.boards.len());
+        1_024 * (1 + 2 * entries + 8 * boards) + 256 * self.careers.appearance_count()
+    }
+}
+
 /// The results of several tournaments, with entries and boards numbered as one.
 #[derive(Default)]
 pub(super) struct Pool {
@@ -34,6 +42,8 @@ pub(super) struct Pool {
     boards: Vec<(Configuration, TournamentId)>,
     board_numbers: HashMap<String, usize>,
     rated: Results,
+    /// How many more of the rated games were paired by results than were not.
+    adaptive_lead: i64,
     /// Surveys tell only about boards. Their bots are numbered apart, so that they take no entry's name.
     surveyed: Results,
     survey_bots: Entries,
@@ -70,6 +80,8 @@ impl Pool {
             }
             // Entries are numbered on all boards, so that their names are the same in every scope.
             let numbers = number_entries(&mut pool.entries, &schedule, &results);
+            let sign = if schedule.tournament.format.pairs_by_rating() { 1 } else { -1 };
+            pool.adaptive_lead += sign * progress.games as i64;
             pool.rated.append(results, |tally| renumber(tally, &boards, &numbers));
             pool.note_appearances(&schedule, &numbers);
             // Faults are not stored by board.
@@ -125,7 +137,12 @@ impl Pool {
         let entries = self.entries.standings;
         let with_surveys = self.surveyed.tallies().next().is_some().then(|| self.rated.clone());
 
-        let (tallies, ratings) = rate(self.rated, entries.len(), &layouts);
+        let rate = |results: Results, entries: usize| {
+            let (tallies, _) = results.into_clustered();
+            let ratings = rating_for(self.adaptive_lead > 0)(entries, &layouts, &tallies);
+            (tallies, ratings)
+        };
+        let (tallies, ratings) = rate(self.rated, entries.len());
         let careers = Careers::new(&entries, self.appearances, &boards, &tallies, &ratings);
         let summary = |entries, tallies: &[Tally], ratings: &Ratings| {
             summarise(entries, &boards, tallies, &self.sums, Tournament::DEFAULT_TOLERANCE, ratings)
@@ -140,7 +157,7 @@ impl Pool {
                 Some(tally)
             });
             let players = [entries, self.survey_bots.standings].concat();
-            let (tallies, ratings) = rate(all, players.len(), &layouts);
+            let (tallies, ratings) = rate(all, players.len());
             configurations = summary(players, &tallies, &ratings).configurations;
         }
         configurations.reverse();
@@ -181,10 +198,4 @@ fn renumber(mut tally: Tally, boards: &[Option<usize>], numbers: &Numbers) -> Op
 
 fn engines_of(tally: &mut Tally) -> impl Iterator<Item = &mut usize> {
     tally.games.iter_mut().flat_map(|game| &mut game.engines)
-}
-
-fn rate(results: Results, entries: usize, layouts: &[Layout]) -> (Vec<Tally>, Ratings) {
-    let (tallies, _) = results.into_clustered();
-    let ratings = rookery_stats::rate(entries, layouts, &tallies);
-    (tallies, ratings)
 }

@@ -3,7 +3,7 @@
 use rookery_proto::v1::{self, ConfigurationStatus, SeatScore, Standing, TournamentStatus};
 use rookery_rules::{Configuration, Seat};
 use rookery_stats::{Course, Fairness, Layout, Playability, Ratings, Tally};
-use rookery_tournament::{Engine, Format};
+use rookery_tournament::Engine;
 
 use super::standings;
 use crate::store::{CourseSums, Sums};
@@ -13,12 +13,9 @@ const CROSSTABLE_ENGINES: usize = 32;
 
 type Rate = fn(usize, &[Layout], &[Tally]) -> Ratings;
 
-/// How the games of a format are rated.
-pub fn rating_for(format: Format) -> Rate {
-    match format {
-        Format::Adaptive { .. } | Format::Ladder { .. } => rookery_stats::rate_adaptive,
-        _ => rookery_stats::rate,
-    }
+/// Pairing by rating stretches the scale, which takes a stronger prior to undo.
+pub fn rating_for(paired_by_rating: bool) -> Rate {
+    if paired_by_rating { rookery_stats::rate_adaptive } else { rookery_stats::rate }
 }
 
 pub fn layout(board: &Configuration) -> Layout {

@@ -111,12 +111,13 @@ impl Offer {
         tx.same_version(&self.engine)?.ok_or_else(|| StoreError::damaged("a version has gone"))
     }
 
-    /// Notes the owner's files and any application.
+    fn own_files(&self, tx: &Tx<'_>) -> Result<(), StoreError> {
+        self.files.iter().try_for_each(|&(hash, size)| tx.own_file(&self.caller.name, hash, size))
+    }
+
+    /// Notes any application.
     fn record(&self, tx: &Tx<'_>) -> Result<(), StoreError> {
         let version = self.version(tx)?;
-        for &(hash, size) in &self.files {
-            tx.own_file(&self.caller.name, hash, size)?;
-        }
         if let Some(ladder) = self.ladder {
             tx.save_application(&version, &Application { ladder, answered: false, refusal: None })?;
         }
@@ -137,6 +138,11 @@ impl Registry {
             self.quotas.check_engine(&offer.engine)?;
             // One upload at a time, since staged files count against no quota.
             turn = Some(offer.caller.upload_turn.clone().lock_owned().await);
+            let (files, owner) = (self.files.clone(), offer.caller.name.clone());
+            let store = &self.tournaments.store;
+            store
+                .write(move |tx| crate::unneeded_files::remove_those_of(tx, &files, &owner))
+                .await?;
         }
         self.weigh(&offer).await?;
         let staged = self.stage(&offer.files, data).await?;
@@ -185,8 +191,10 @@ impl Registry {
     async fn commit(&self, offer: &Arc<Offer>, staged: Vec<Staged>) -> Result<u32, Status> {
         let _turn = self.turn.lock().await;
         let trial = self.weigh(offer).await?;
-        self.files.keep(staged).await?;
         let (own, store) = (offer.clone(), &self.tournaments.store);
+        store.write(move |tx| own.own_files(tx)).await?;
+        self.files.keep(staged).await?;
+        let own = offer.clone();
         if let Some(trial) = trial {
             let begun = self.tournaments.submit_with(trial, move |tx, id| {
                 let bytes = own.files.iter().map(|&(_, size)| size).sum();

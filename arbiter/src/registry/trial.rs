@@ -50,6 +50,7 @@ pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, 
     let mut trial = Tournament::new(format!("admission of {}", bot.name), venues, engines);
     (trial.priority, trial.max_faults) = (Tournament::AWAITED_PRIORITY, 0);
     trial.conditions.check_engine = true;
+    trial.conditions.strict_options = true;
     trial.conditions.start_timeout = START_TIMEOUT;
     trial.conditions.adjudication.max_moves = Some(MAX_MOVES);
     trial.check().map_err(|cause| cause.to_string())?;

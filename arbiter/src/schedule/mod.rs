@@ -70,6 +70,12 @@ impl Schedule {
         }
     }
 
+    /// Frees the memory that prepared openings take. They are made again when next needed.
+    pub fn forget_openings(&self) {
+        let sources = self.opening_sources.iter().filter_map(|source| source.try_lock());
+        sources.for_each(|mut source| *source = None);
+    }
+
     /// Whether [`Self::job`] is quick, because [`Self::prepare_openings`] has been done.
     pub fn openings_are_prepared(&self) -> bool {
         let is_made = |source: &SharedSource| source.try_lock().is_some_and(|made| made.is_some());

@@ -103,7 +103,7 @@ impl History<'_> {
     pub fn ratings(self) -> Ratings {
         let layouts: Vec<_> =
             self.tournament.venues.iter().map(|venue| fit::layout(&venue.configuration)).collect();
-        fit::rating_for(self.tournament.format)(
+        fit::rating_for(self.tournament.format.pairs_by_rating())(
             self.tournament.engines.len(),
             &layouts,
             self.tallies,

@@ -8,7 +8,10 @@ use rookery_proto::v1::{self, arbiter_service_server::ArbiterService};
 use rookery_tournament::{Engine, GameRecord, Program, Tournament};
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{Answer, Answers, Service, page_size, parse, redaction::shown_to};
+use super::{
+    Answer, Answers, Service, page_size, parse,
+    redaction::{shown_to, status_shown_to},
+};
 use crate::{
     fit::Scope,
     store::Kind,
@@ -97,8 +100,8 @@ impl ArbiterService for Service {
         request: Request<v1::CreateTokenRequest>,
     ) -> Answer<v1::CreateTokenResponse> {
         self.tokens.require(&request, Need::Admin)?;
-        let v1::CreateTokenRequest { name, role } = request.into_inner();
-        let token = self.tokens.create(name, parse(&role)?).await?;
+        let v1::CreateTokenRequest { name, role, existing_account } = request.into_inner();
+        let token = self.tokens.create(name, parse(&role)?, existing_account).await?;
         Ok(Response::new(v1::CreateTokenResponse { token }))
     }
 
@@ -131,9 +134,11 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::GetTournamentRequest>,
     ) -> Answer<v1::GetTournamentResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        let caller = self.tokens.require(&request, Need::Read)?;
         let status = self.tournaments.status(parse(&request.get_ref().id)?).await?;
-        Ok(Response::new(v1::GetTournamentResponse { status: Some(status) }))
+        Ok(Response::new(v1::GetTournamentResponse {
+            status: Some(status_shown_to(&caller, status)),
+        }))
     }
 
     async fn watch_tournament(
@@ -143,10 +148,12 @@ impl ArbiterService for Service {
         let caller = self.tokens.require(&request, Need::Read)?;
         let id = parse(&request.get_ref().id)?;
         let (tournaments, finished) = (self.tournaments.clone(), self.finished.clone());
+        let reader = caller.clone();
         self.streamed(
             &caller,
             stream::try_unfold(None::<v1::TournamentStatus>, move |sent| {
                 let (tournaments, finished) = (tournaments.clone(), finished.clone());
+                let reader = reader.clone();
                 async move {
                     if sent.as_ref().is_some_and(|status| status.state().has_ended()) {
                         return Ok(None);
@@ -154,7 +161,7 @@ impl ArbiterService for Service {
                     let mut pause = if sent.is_some() { WATCH_INTERVAL } else { Duration::ZERO };
                     loop {
                         let _ = tokio::time::timeout(pause, finished.notified()).await;
-                        let status = Some(tournaments.status(id).await?);
+                        let status = Some(status_shown_to(&reader, tournaments.status(id).await?));
                         if status != sent {
                             return Ok(Some((
                                 v1::WatchTournamentResponse { status: status.clone() },
@@ -172,12 +179,13 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::ListTournamentsRequest>,
     ) -> Answer<v1::ListTournamentsResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        let caller = self.tokens.require(&request, Need::Read)?;
         let v1::ListTournamentsRequest { name, after, limit } = request.into_inner();
         let limit = page_size(limit);
         let items =
             self.tournaments.list(name, after.as_deref().map(parse).transpose()?, limit).await?;
         let next = items.get(limit - 1).map(|last| last.id.clone());
+        let items = items.into_iter().map(|status| status_shown_to(&caller, status)).collect();
         Ok(Response::new(v1::ListTournamentsResponse { items, next }))
     }
 

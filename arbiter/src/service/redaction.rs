@@ -1,36 +1,55 @@
-//! A bot's own words reach only its owner, organisers and admins.
+//! An engine's own words and its options reach only its owner, organisers and admins.
 
 use rookery_proto::v1;
 use rookery_rules::{Game, Seat};
 use rookery_tournament::GameRecord;
 
-use crate::tokens::Caller;
+use crate::{dispatch::first_line, tokens::Caller};
 
 const WITHHELD: &str = "only its owner is shown more";
 
 /// The game as this caller may see it. Every game that leaves passes here or through [`wordless`].
 pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
-    let is_anothers =
-        |owner: &Option<String>| owner.as_ref().is_some_and(|owner| *owner != caller.name);
-    if !caller.is_confined() || !game.owners.iter().any(is_anothers) {
+    if !caller.is_confined() {
         return (&game).into();
     }
-    let is_private = |seat: Seat| game.owners.get(seat.index()).is_none_or(is_anothers);
+    let owner = |seat: Seat| game.owners.get(seat.index()).and_then(Option::as_ref);
+    let is_private = |seat: Seat| owner(seat) != Some(&caller.name);
+    // An organiser's engine has no owner. What it said of its moves is public, but any other line
+    // may hold the value of an option, such as a licence key.
+    let is_anothers = |seat: Seat| is_private(seat) && owner(seat).is_some();
     // A tournament's recording can keep any line that an engine writes.
     if game.transcript.thoughts.iter().any(|thought| thought.details.is_some()) {
         let mut movers = movers(&game).into_iter().skip(game.transcript.opening_plies());
         for thought in &mut game.transcript.thoughts {
-            if movers.next().is_none_or(is_private)
-                && let Some(details) = &mut thought.details
-            {
-                (details.pv, details.lines) = Default::default();
+            let (mover, Some(details)) = (movers.next(), &mut thought.details) else { continue };
+            if mover.is_none_or(is_private) {
+                details.lines.clear();
+            }
+            if mover.is_none_or(is_anothers) {
+                details.pv.clear();
             }
         }
     }
     for fault in game.transcript.faults.iter_mut().filter(|fault| is_private(fault.forfeit.seat)) {
-        (fault.detail, fault.exchange, fault.stderr) = (WITHHELD.into(), Vec::new(), String::new());
+        (fault.exchange, fault.stderr) = Default::default();
+        if is_anothers(fault.forfeit.seat) {
+            fault.detail = WITHHELD.into();
+        }
     }
     (&game).into()
+}
+
+/// The status as this caller may see it. Only the first line of a job's failure quotes no engine.
+pub(super) fn status_shown_to(
+    caller: &Caller,
+    mut status: v1::TournamentStatus,
+) -> v1::TournamentStatus {
+    let last_faults = status.standings.iter_mut().flat_map(|standing| &mut standing.last_fault);
+    for text in status.error.iter_mut().chain(last_faults).filter(|_| caller.is_confined()) {
+        text.truncate(first_line(text).len());
+    }
+    status
 }
 
 /// Spectators share a game in progress, so none of them is shown any engine's words in it.

@@ -10,27 +10,33 @@ use super::{Service, revoked};
 use crate::{
     store::{LEAST_FILE_BYTES, StoreError},
     tokens::Caller,
+    unneeded_files,
 };
 
 impl Service {
-    /// Those of the files that this caller must upload before using them.
+    /// Those of the files that this caller must upload before using them. The others are held
+    /// for the caller, as if they had just been uploaded.
     pub(super) async fn missing_for(
         &self,
         caller: &Caller,
         hashes: Vec<ContentHash>,
     ) -> Result<Vec<ContentHash>, Status> {
         let (caller, files) = (caller.clone(), self.files.clone());
-        let read = self.tournaments.store.read(move |tx| {
+        let write = self.tournaments.store.write(move |tx| {
             let mut missing = Vec::new();
             for hash in hashes {
-                let hidden = caller.is_confined() && !tx.owns_file(&caller.name, hash)?;
-                if hidden || files.size(hash).is_none() {
-                    missing.push(hash);
+                let is_visible = !caller.is_confined() || tx.owns_file(&caller.name, hash)?;
+                match files.size(hash).filter(|_| is_visible) {
+                    Some(bytes) => tx.own_file(&caller.name, hash, bytes)?,
+                    None => missing.push(hash),
                 }
+            }
+            if caller.is_confined() && !missing.is_empty() {
+                unneeded_files::remove_those_of(tx, &files, &caller.name)?;
             }
             Ok(missing)
         });
-        read.await
+        write.await
     }
 
     /// Stores a file as the caller's.
@@ -50,7 +56,7 @@ impl Service {
                 bytes += data.len() as u64;
                 if bytes.max(LEAST_FILE_BYTES) > room {
                     return Err(Status::failed_precondition(format!(
-                        "the upload is past an author's quota of {} MiB, of which you have {room} bytes left; ask the admin to raise --author-upload-mb",
+                        "the upload is past an author's quota of {} MiB, of which you have {room} bytes left; cancel a tournament of yours, or ask the admin to raise --author-upload-mb",
                         self.quotas.bytes >> 20
                     )));
                 }

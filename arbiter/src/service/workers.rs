@@ -16,7 +16,7 @@ use tonic::{Request, Status, Streaming};
 
 use super::{Answer, Answers, Service, parse};
 use crate::{
-    dispatch::{Event, Member, Session, ask},
+    dispatch::{Event, JobFailure, Member, Session, ask},
     error::shutting_down,
     intake::{Delivery, MAX_GROUP},
     metrics::Metrics,
@@ -149,12 +149,9 @@ impl Listener {
                 Some(Failure(failure)) => {
                     let job = failure.job.unwrap_or_default().try_into()?;
                     self.workers.note_failure(&self.name);
-                    self.tell(Event::Failure(
-                        self.session,
-                        job,
-                        failure.reason.chars().take(MAX_REASON_CHARS).collect(),
-                    ))
-                    .await;
+                    let reason = failure.reason.chars().take(MAX_REASON_CHARS).collect();
+                    let failure = JobFailure { job, reason, engine: failure.engine };
+                    self.tell(Event::Failure(self.session, failure)).await;
                 }
                 Some(Glimpse(mut glimpse)) => {
                     self.metrics.glimpses.inc();

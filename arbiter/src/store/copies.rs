@@ -7,7 +7,7 @@ use rusqlite::{
     backup::{Backup, StepResult},
 };
 
-use super::{MIGRATIONS, StoreError};
+use super::{MIGRATIONS, StoreError, now_ms};
 
 /// Copies the store as it is at one moment, and holds up no writer.
 pub fn snapshot(store: &Path, to: &Path) -> Result<(), StoreError> {
@@ -33,4 +33,18 @@ pub fn inspect(store: &Path) -> Result<(), StoreError> {
     }
     let verdict: String = store.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
     if verdict == "ok" { Ok(()) } else { Err(StoreError::Damaged(verdict)) }
+}
+
+/// Revokes every token in a copy, and gives the name and role of each. Their accounts stay.
+pub fn revoke_all_tokens(store: &Path) -> Result<Vec<(String, String)>, StoreError> {
+    let store = Connection::open(store)?;
+    let sql =
+        "UPDATE tokens SET revoked_at_ms = ? WHERE revoked_at_ms IS NULL RETURNING name, role";
+    let mut revoked: Vec<_> = store
+        .prepare(sql)?
+        .query_map([now_ms()], |row| row.try_into())?
+        .collect::<Result<_, _>>()?;
+    revoked.sort();
+    store.close().map_err(|(_, cause)| cause)?;
+    Ok(revoked)
 }

@@ -15,27 +15,27 @@ mod registry;
 mod repeats;
 #[cfg(test)]
 mod scenarios;
+mod schedules;
 mod search;
 mod suspensions;
 mod tallies;
 mod tokens;
 mod tournaments;
+mod uploads;
 mod voiding;
 mod workers;
 
 use std::{
     cell::RefCell,
-    collections::HashMap,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
 };
 
-pub use copies::{inspect, snapshot};
+pub use copies::{inspect, revoke_all_tokens, snapshot};
 pub use courses::CourseSums;
 pub use games::{Packed, Played};
 pub use history::history_name;
 pub use kinds::Kind;
-pub use owners::LEAST_FILE_BYTES;
 pub use plays::{Contender, Play, Showing};
 pub use registry::{Application, Version};
 pub use repeats::{Results, StoredJob};
@@ -46,10 +46,11 @@ pub use search::Search;
 pub use tallies::Sums;
 use tokio::sync::Semaphore;
 pub use tournaments::Progress;
+pub use uploads::LEAST_FILE_BYTES;
 pub use workers::{Activity, Machine};
 
-use self::health::Health;
-use crate::{locks::lock, schedule::Schedule};
+use self::{health::Health, schedules::Schedules};
+use crate::locks::lock;
 
 /// A released migration is never edited: add another.
 const MIGRATIONS: &[M<'_>] = &[
@@ -96,18 +97,15 @@ struct Shared {
     health: Health,
     idle_readers: Mutex<Vec<Connection>>,
     read_turns: Semaphore,
-    schedules: ScheduleCache,
+    schedules: Schedules,
     books: Library,
 }
-
-/// Each with the revision that it was read at.
-type ScheduleCache = Mutex<HashMap<TournamentId, (u64, Arc<Schedule>)>>;
 
 /// One transaction. All that it reads is of one moment.
 pub struct Tx<'a> {
     sql: &'a Connection,
     health: &'a Health,
-    schedules: &'a ScheduleCache,
+    schedules: &'a Schedules,
     books: &'a Library,
     group: RefCell<group::Group>,
 }
@@ -134,7 +132,7 @@ impl Store {
             health: Health::default(),
             idle_readers: Mutex::default(),
             read_turns: Semaphore::new(MAX_READERS),
-            schedules: Mutex::default(),
+            schedules: Schedules::default(),
             books,
         })))
     }
@@ -179,6 +177,15 @@ impl Store {
             result
         })
         .await?
+    }
+
+    /// Moves all that is in the write-ahead log into the store's own file, so that a copy of that
+    /// file is whole. Any later write fails.
+    pub async fn close(&self) -> Result<(), StoreError> {
+        let sql = "PRAGMA wal_checkpoint(TRUNCATE); PRAGMA query_only = ON";
+        let closed =
+            self.in_turn(&self.0.write_turn, |shared| lock(&shared.writer).execute_batch(sql));
+        Ok(closed.await??)
     }
 
     /// Waits for one of `turns`, and then does `work` off the async threads.

@@ -15,6 +15,7 @@ impl Tx<'_> {
     /// The same transaction should save a new fit.
     pub fn recount(&self, schedule: &Schedule) -> Result<(), StoreError> {
         let id = schedule.id.to_string();
+        self.note_file_uses(schedule)?;
         self.claim_person_names(schedule.id, &schedule.tournament)?;
         let sql = "SELECT game_index, worker, finished_at_ms, body, number FROM games
                    WHERE tournament = ?";

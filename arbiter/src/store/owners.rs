@@ -1,13 +1,10 @@
-//! Whose each file and tournament is. An owner is the name of a token.
+//! Whose each tournament is. An owner is an account: a name, which has one token at a time.
 
 use rookery_proto::v1::State;
-use rookery_tournament::{ContentHash, TournamentId};
+use rookery_tournament::TournamentId;
 use rusqlite::params;
 
 use super::{StoreError, Tx};
-
-/// What a file counts for at least, so that a quota bounds the number of files too.
-pub const LEAST_FILE_BYTES: u64 = 4_096;
 
 /// What an owner has that is neither finished nor cancelled.
 pub struct Unfinished {
@@ -16,20 +13,12 @@ pub struct Unfinished {
 }
 
 impl Tx<'_> {
-    /// A file may have several owners, and counts in full for each.
-    pub fn own_file(&self, owner: &str, hash: ContentHash, bytes: u64) -> Result<(), StoreError> {
-        let values = params![owner, hash.to_string(), bytes];
-        self.execute("INSERT OR IGNORE INTO file_owners VALUES (?, ?, ?)", values).map(drop)
-    }
-
-    pub fn owns_file(&self, owner: &str, hash: ContentHash) -> Result<bool, StoreError> {
-        let sql = "SELECT 1 FROM file_owners WHERE owner = ? AND hash = ?";
-        Ok(self.query_first(sql, params![owner, hash.to_string()], |_| Ok(()))?.is_some())
-    }
-
-    pub fn bytes_owned(&self, owner: &str) -> Result<u64, StoreError> {
-        let sql = "SELECT coalesce(sum(max(bytes, ?)), 0) FROM file_owners WHERE owner = ?";
-        Ok(self.sql.query_row(sql, params![LEAST_FILE_BYTES, owner], |row| row.get(0))?)
+    /// Whether a token for this account would come with bots, files, tournaments or a rating.
+    pub fn owns_anything(&self, account: &str) -> Result<bool, StoreError> {
+        let sql = "SELECT 1 FROM engine_versions WHERE owner = ?1
+                   UNION ALL SELECT 1 FROM file_owners WHERE owner = ?1
+                   UNION ALL SELECT 1 FROM tournaments WHERE owner = ?1";
+        Ok(self.query_first(sql, [account], |_| Ok(()))?.is_some())
     }
 
     pub fn own_tournament(&self, owner: &str, id: TournamentId) -> Result<(), StoreError> {

@@ -26,6 +26,12 @@ impl Tx<'_> {
         })
     }
 
+    /// The account of this name, in its own spelling, if it has ever had a token.
+    pub fn account(&self, name: &str) -> Result<Option<String>, StoreError> {
+        let sql = "SELECT name FROM tokens WHERE name = ?1 COLLATE NOCASE ORDER BY name != ?1";
+        self.query_first(sql, [name], |row| Ok(row.get(0)?))
+    }
+
     /// `None` for a token that was never stored.
     pub fn is_revoked(&self, hash: blake3::Hash) -> Result<Option<bool>, StoreError> {
         let sql = "SELECT revoked_at_ms IS NOT NULL FROM tokens WHERE hash = ?";

@@ -8,12 +8,8 @@ use rookery_tournament::TournamentId;
 use rusqlite::{Row, params};
 
 use super::{StoreError, Tx, from_json, id_at, kinds::IS_LISTED, now_ms};
-use crate::{
-    locks::lock,
-    schedule::{Batch, Schedule},
-};
+use crate::schedule::{Batch, Schedule};
 
-const MAX_CACHED_SCHEDULES: usize = 256;
 const COLUMNS: &str = "id, name, state, error, revision, games, games_scheduled, games_planned";
 
 /// How far a tournament has come.
@@ -166,35 +162,31 @@ impl Tx<'_> {
 
     /// The schedule at the revision that `progress` was read at, which must be a committed one.
     pub fn schedule(&self, progress: &Progress) -> Result<Arc<Schedule>, StoreError> {
-        let cached = lock(self.schedules).get(&progress.id).cloned();
+        let cached = self.schedules.get(progress.id);
         if let Some((_, schedule)) = cached.as_ref().filter(|(at, _)| *at == progress.revision) {
             return Ok(schedule.clone());
         }
-        let id = [progress.id.to_string()];
-        let tournament = self.query_first(
-            "SELECT json FROM definitions WHERE tournament = ?",
-            id.clone(),
-            from_json,
-        )?;
+        let (id, mut json_bytes) = ([progress.id.to_string()], 0);
+        let sql = "SELECT json, length(json) FROM definitions WHERE tournament = ?";
+        let tournament = self.query_first(sql, id.clone(), |row| {
+            json_bytes += row.get::<_, usize>(1)?;
+            from_json(row)
+        })?;
         let tournament =
             tournament.ok_or_else(|| StoreError::damaged("a tournament with no definition"))?;
-        let batches = self.query(
-            "SELECT json FROM batches WHERE tournament = ? ORDER BY first_index",
-            id,
-            from_json,
-        )?;
+        let sql =
+            "SELECT json, length(json) FROM batches WHERE tournament = ? ORDER BY first_index";
+        let batches = self.query(sql, id, |row| {
+            json_bytes += row.get::<_, usize>(1)?;
+            from_json(row)
+        })?;
         let mut schedule = Schedule::new(progress.id, tournament, batches, self.books.clone());
         schedule.suspended = self.suspended(progress.id)?;
         if let Some((_, other_revision)) = &cached {
             schedule.share_openings_of(other_revision);
         }
         let schedule = Arc::new(schedule);
-
-        let mut cache = lock(self.schedules);
-        if cache.len() >= MAX_CACHED_SCHEDULES {
-            cache.retain(|_, (_, schedule)| Arc::strong_count(schedule) > 1);
-        }
-        cache.insert(progress.id, (progress.revision, schedule.clone()));
+        self.schedules.insert(progress.revision, &schedule, json_bytes);
         Ok(schedule)
     }
 

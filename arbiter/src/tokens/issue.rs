@@ -10,7 +10,7 @@ use crate::{
     ArbiterError, Settings,
     folder::unusable,
     locks::lock,
-    store::{Store, StoreError},
+    store::{Store, StoreError, Tx},
 };
 
 const IN_FILES: [Role; 2] = [Role::Admin, Role::Worker];
@@ -54,8 +54,14 @@ impl Tokens {
         })))
     }
 
-    /// Returns the new token, which nobody can learn again.
-    pub async fn create(&self, name: String, role: Role) -> Result<String, Status> {
+    /// Returns the new token, which nobody can learn again. Its holder gets all that the account of
+    /// this name owns, and so must be meant to by `existing_account`.
+    pub async fn create(
+        &self,
+        name: String,
+        role: Role,
+        existing_account: bool,
+    ) -> Result<String, Status> {
         check_name(&name, role)?;
         let word = random_word()
             .map_err(|cause| Status::internal(format!("cannot make a token: {cause}")))?;
@@ -64,10 +70,11 @@ impl Tokens {
             let tokens = tx.tokens()?;
             if let Some(taken) = tokens.iter().find(|token| token.name.eq_ignore_ascii_case(&name)) {
                 return Err(Status::failed_precondition(format!(
-                    "{0:?} has a token already; to replace it, first run `rookery token revoke {0}`",
+                    "{0:?} has a token already; to replace it, run `rookery token revoke {0}`, and then add --existing-account",
                     taken.name
                 )));
             }
+            check_account(tx, &name, existing_account)?;
             if tokens.len() >= MAX_TOKENS {
                 return Err(Status::failed_precondition(format!(
                     "the arbiter is at its limit of {MAX_TOKENS} tokens; revoke some"
@@ -116,6 +123,22 @@ impl Tokens {
             Ok(tx.revoke_token(&name)?)
         });
         write.await
+    }
+}
+
+fn check_account(tx: &Tx<'_>, name: &str, existing_account: bool) -> Result<(), Status> {
+    match (tx.account(name)?, existing_account) {
+        (Some(account), true) if account == name => Ok(()),
+        (_, true) => Err(Status::failed_precondition(format!(
+            "no account is called {name:?}; mend the name, or drop --existing-account"
+        ))),
+        (Some(account), false) if tx.owns_anything(&account)? => {
+            Err(Status::failed_precondition(format!(
+                "the account {account:?} exists, and owns bots, files or tournaments; add --existing-account \
+             to hand them to this token's holder, or choose another name"
+            )))
+        }
+        (_, false) => Ok(()),
     }
 }
 

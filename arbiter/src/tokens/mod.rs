@@ -14,7 +14,7 @@ use std::{
 
 use axum::http::{HeaderMap, header::AUTHORIZATION};
 pub use roles::{Caller, Need, Role};
-pub use secrets::{random_word, read_or_create};
+pub use secrets::{random_word, read_or_create, read_token};
 use tonic::{Request, Status};
 
 use self::rates::{Addresses, Bucket, Rate};

@@ -1,11 +1,13 @@
 //! Random words, and the private files that hold them.
 
 use std::{
-    fs::{self, DirBuilder},
-    io::{self, Write},
+    fs::{DirBuilder, File},
+    io::{self, Read, Write},
     os::unix::fs::DirBuilderExt,
     path::Path,
 };
+
+const MAX_TOKEN_FILE_BYTES: u64 = 4_096;
 
 /// 256 random bits, in hexadecimal: too many to guess, so a fast hash protects them.
 pub fn random_word() -> io::Result<String> {
@@ -14,10 +16,22 @@ pub fn random_word() -> io::Result<String> {
     Ok(secret.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
+/// The token in a file, without the space around it.
+pub fn read_token(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if File::open(path)?.take(MAX_TOKEN_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64
+        > MAX_TOKEN_FILE_BYTES
+    {
+        return Err(io::Error::other("it is larger than 4 KiB, and so is no token"));
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.trim().to_owned())
+}
+
 /// The random word in a private file, which is written if it is missing or empty.
 pub fn read_or_create(path: &Path) -> io::Result<String> {
-    match fs::read_to_string(path) {
-        Ok(token) if !token.trim().is_empty() => return Ok(token.trim().to_owned()),
+    match read_token(path) {
+        Ok(token) if !token.is_empty() => return Ok(token),
         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
         _ => {}
     }

@@ -231,6 +231,7 @@ impl Tournaments {
         }
         let schedule = Schedule::new(id, tournament, batches, self.books.clone());
         tx.save(&schedule)?;
+        tx.note_file_uses(&schedule)?;
         tx.forecast(id, games_to_come)?;
         Ok(schedule)
     }

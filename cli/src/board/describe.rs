@@ -87,7 +87,8 @@ pub fn show(configuration: &Configuration, out: Output) -> Result<(), Failure> {
     }
     let diagram = Diagram { position: configuration.start(), coloured: wants_colour() };
     let options = Options(configuration);
-    out.text(format_args!("{diagram}\n\n{summary}\n{options}fen: {fen}"))
+    out.verbatim(format_args!("{diagram}\n"))?;
+    out.text(format_args!("{summary}\n{options}fen: {fen}"))
 }
 
 /// What a board file can choose. The chess family has no choices.

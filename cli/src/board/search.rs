@@ -15,7 +15,8 @@ use serde_json::json;
 use super::bench::{SelfPlay, minutes, scratch};
 use crate::{
     failure::Failure,
-    output::{Output, note, warn, write_failure},
+    output::{Output, note, warn},
+    output_files,
     runtime::StopSignals,
     status::boards,
 };
@@ -117,6 +118,6 @@ fn write(Candidate { board, status, .. }: &Candidate, folder: &Path) -> Result<S
         status.verdict().word(),
         board.to_board_file()
     );
-    fs::write(&path, text).map_err(|cause| write_failure(path.display(), &cause))?;
+    output_files::write(&path, &text)?;
     Ok(path.display().to_string())
 }

@@ -1,8 +1,12 @@
 //! The commands that deal with an arbiter's registry of bots.
 
-use std::{num::NonZeroU32, path::PathBuf};
+use std::{
+    num::NonZeroU32,
+    path::{Path, PathBuf},
+};
 
-use rookery_arbiter::Role;
+use rookery_arbiter::{Role, is_part_of_a_store, read_token};
+use rookery_client::Client;
 use rookery_proto::v1::{Admission, EntryState, ListEnginesRequest};
 use rookery_tournament::{BotFlags, EngineRef, Protocol, load_bot};
 
@@ -135,8 +139,12 @@ async fn submit(arguments: Submit, out: Output) -> Result<(), Failure> {
         arguments;
     let flags = BotFlags { protocol, options, configurations, legal_moves, threads, memory_mb };
     let client = arguments.connection.client(Role::Admin)?;
-    let bot =
+    let mut bot =
         load_bot(&arguments.path, &arguments.name.to_string(), flags).map_err(Failure::input)?;
+    let is_secret = |file: &Path| is_part_of_a_store(file) || is_token_file(file, &client);
+    for path in bot.leave_out(is_secret) {
+        note(format_args!("{path} is not uploaded, since it is a token or part of a data folder."));
+    }
     let mut version = client.submit_engine(&bot, arguments.enter.as_deref()).await?;
     drop(bot);
     if !arguments.wait {
@@ -162,4 +170,12 @@ async fn submit(arguments: Submit, out: Output) -> Result<(), Failure> {
     } else {
         Ok(())
     }
+}
+
+/// Whether all that a file holds is a token: the one in use, or anyone's if its name says so.
+fn is_token_file(file: &Path, client: &Client) -> bool {
+    let is_a_token =
+        |word: String| word.len() == 64 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    read_token(file).is_ok_and(is_a_token) && (name.contains("token") || client.holds_token(file))
 }

@@ -11,6 +11,7 @@ use serde_json::json;
 use crate::{
     failure::Failure,
     output::{Output, unwritable},
+    output_files,
 };
 
 const TEMPLATE: &str = include_str!("tournament.toml");
@@ -53,7 +54,7 @@ pub fn run(Arguments { dir, schemas }: Arguments, out: Output) -> Result<(), Fai
     }
     for (name, schema) in rookery_tournament::schemas() {
         let path = folder.join(format!("{name}.json"));
-        fs::write(&path, format!("{schema:#}\n")).map_err(|cause| unwritable(&path, &cause))?;
+        output_files::write(&path, &format!("{schema:#}\n"))?;
         written.push(path.display().to_string());
     }
 

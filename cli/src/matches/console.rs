@@ -16,7 +16,7 @@ use tracing::Level;
 use super::{cures, flags::Flags, game, log::Log};
 use crate::{
     failure::Failure,
-    output::{note, write_failure},
+    output::{note, printable, write_failure},
 };
 
 /// With `--json`, stdout is kept for the document.
@@ -61,7 +61,7 @@ impl Console {
     pub fn line(&mut self, text: impl Display) {
         self.log.write(Level::INFO, &text);
         // Writing to a string cannot fail.
-        let _ = writeln!(self.unwritten, "{text}");
+        let _ = writeln!(self.unwritten, "{}", printable(&text.to_string()));
     }
 
     /// For a warning that names the keys of a tournament file.

@@ -17,8 +17,13 @@ const FLAGS: [(&str, &str); 11] = [
     ("`dir`", "dir="),
 ];
 
+/// Indented lines quote an engine, and stay as they are.
 pub fn in_flags(message: &str) -> String {
-    FLAGS.iter().fold(message.to_owned(), |text, (key, flag)| text.replace(key, flag))
+    let in_flags = |line: &str| match line.starts_with(' ') {
+        true => line.to_owned(),
+        false => FLAGS.iter().fold(line.to_owned(), |text, (key, flag)| text.replace(key, flag)),
+    };
+    message.split_inclusive('\n').map(in_flags).collect()
 }
 
 pub fn failure_in_flags(failure: Failure) -> Failure {

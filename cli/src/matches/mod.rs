@@ -14,6 +14,7 @@ mod play;
 mod records;
 mod results;
 mod rule_flags;
+mod saved_file;
 mod score;
 mod scribe;
 mod setup;

@@ -6,6 +6,7 @@ use rookery_arbiter::Role;
 use rookery_client::{Client, NewGames};
 use rookery_lab::Lab;
 use rookery_proto::v1::{SprtStatus, State as Stage, TournamentStatus};
+use rookery_tournament::Tournament;
 use rookery_web::documents;
 use rookery_worker::{Settings, Tablebases};
 use tokio::sync::watch;
@@ -13,7 +14,8 @@ use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
 use super::{
-    console::Console, flags::Flags, pgn::hours, scribe::Scribe, setup, state::State, summary,
+    console::Console, flags::Flags, pgn::hours, records, scribe::Scribe, setup, state::State,
+    summary,
 };
 use crate::{
     connection::Connection,
@@ -37,16 +39,21 @@ enum Host {
 
 pub async fn run(flags: Flags, mut state: State) -> Result<(), Failure> {
     let began = Instant::now();
+    records::check_outputs(&flags)?;
     let mut console = Console::open(&flags)?;
-    let entry = enter(&flags, state.saved.seed, &mut console)?;
+    let mut entry = enter(&flags, state.saved.seed, &mut console)?;
     let mut signals = StopSignals::listen()?;
     let mut host = Host::open(&flags, &mut state, &entry, &console).await?;
-    let (client, tournament) = (host.client(), &entry.loaded.tournament);
+    let client = host.client();
     // A refused change must leave the files as they are, and a bad path must start no tournament.
     let resumed = match &state.saved.tournament {
-        Some(id) => Some(client.go_on(id, tournament).await?),
+        Some(id) => {
+            let go_on = async |edit: &Tournament| client.go_on(id, edit).await;
+            Some(entry.edit(state.saved.seed, go_on).await?)
+        }
         None => None,
     };
+    let tournament = &entry.loaded.tournament;
     let teams = tournament.venues[0].configuration.teams().len();
     let mut scribe = Scribe::new(&flags, state, console, teams)?;
     let status = match resumed {
@@ -118,7 +125,9 @@ fn enter(flags: &Flags, seed: u64, console: &mut Console) -> Result<Entry, Failu
         _ => {}
     }
     let (entry, warnings) = Entry::try_out(loaded, site)?;
-    warnings.iter().try_for_each(|warning| console.warn(&summary::option_report(warning)))?;
+    let problems = entry.option_problems.iter().map(|(_, problem)| summary::option_report(problem));
+    let warnings: Vec<_> = problems.chain(warnings).collect();
+    warnings.iter().try_for_each(|warning| console.warn(warning))?;
     entry.check()?;
     if flags.strict && !warnings.is_empty() {
         return Err(Failure::running("-strict: stopped at a warning"));

@@ -9,10 +9,14 @@ use std::{
 use flate2::CrcWriter;
 use serde::{Deserialize, Serialize};
 
-use super::file_flags::{Destination, stamp};
+use super::{
+    file_flags::{Destination, stamp},
+    flags::Flags,
+};
 use crate::{
     failure::Failure,
     output::{unwritable, write_failure},
+    output_files::{self, OldFile},
 };
 
 /// The file at `path` held the match's first `games` records when it was `bytes` long.
@@ -35,11 +39,32 @@ pub struct RecordFile {
     summed: u64,
 }
 
+/// Refuses, before any is opened, an output that is a store or something that the match reads.
+pub fn check_outputs(flags: &Flags) -> Result<(), Failure> {
+    let mut inputs = Vec::from_iter(flags.book.file.clone());
+    inputs.extend(flags.variant.iter().map(PathBuf::from).chain(flags.token_file.clone()));
+    for engine in &flags.engines {
+        let values = engine.options.iter().map(|(_, value)| value.clone());
+        let words = engine.command_line()?.into_iter().chain(values);
+        inputs.extend(words.map(|word| engine.dir.join(word)).chain(engine.book.clone()));
+    }
+    inputs.retain(|path| path.is_file());
+    let log = flags.log.iter().map(|log| &log.destination);
+    let destinations = flags.pgn.iter().map(|pgn| &pgn.destination).chain(&flags.epd).chain(log);
+    let stderr_files = flags.engines.iter().filter_map(|engine| engine.stderr.as_ref());
+    let mut outputs =
+        destinations.filter_map(|destination| destination.file.as_ref()).chain(stderr_files);
+    outputs.try_for_each(|path| output_files::check(path, &inputs))
+}
+
 /// Opens a file that the user named, and makes its folder.
 pub fn create(path: &Path, append: bool) -> Result<File, Failure> {
+    if !append {
+        output_files::set_aside(path)?.into_iter().for_each(OldFile::keep);
+    }
     let open = || {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        File::options().write(true).create(true).append(append).truncate(!append).open(path)
+        File::options().create(true).append(true).open(path)
     };
     open().map_err(|cause| unwritable(path, &cause))
 }

@@ -5,14 +5,14 @@ use std::{
     env,
     fs::File,
     hash::{BuildHasher, RandomState},
-    io::{self, BufReader, Read, Write},
+    io::{self, BufReader, Read},
     path::{self, Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tempfile::{Builder, TempDir};
 
-use super::{flags::Flags, records::Checkpoint, words};
+use super::{flags::Flags, records::Checkpoint, saved_file, words};
 use crate::{
     failure::Failure,
     output::{folder_of, warn},
@@ -35,6 +35,9 @@ pub struct Saved {
     pub tournament: Option<String>,
     /// How far each kind of file has been written.
     pub files: BTreeMap<String, Checkpoint>,
+    /// Whether it has been played to its end.
+    #[serde(default)]
+    pub finished: bool,
 }
 
 pub struct State {
@@ -42,6 +45,10 @@ pub struct State {
     config: PathBuf,
     /// Where it is saved.
     copies: Vec<PathBuf>,
+    /// Whether those have been made free of other files.
+    has_made_room: bool,
+    /// Whether the user has asked to start the saved match anew.
+    replaces_saved: bool,
     temporary: Option<TempDir>,
 }
 
@@ -125,8 +132,20 @@ impl State {
         saved.arguments.extend(asked.others);
         let flags = Flags::parse(&saved.arguments)?;
         saved.seed = flags.seed.unwrap_or(saved.seed);
+        saved.finished = false;
+        let replaces_saved = asked.afresh || asked.discard;
         let config = asked.outname.or(asked.file).unwrap_or_else(|| DEFAULT_CONFIG.into());
-        Ok((Self { saved, config, copies: Vec::new(), temporary: None }, flags))
+        Ok((
+            Self {
+                saved,
+                config,
+                copies: Vec::new(),
+                has_made_room: false,
+                replaces_saved,
+                temporary: None,
+            },
+            flags,
+        ))
     }
 
     pub fn is_resumed(&self) -> bool {
@@ -178,8 +197,14 @@ impl State {
 
     /// A file that cannot be written is no reason to stop playing.
     pub fn save(&mut self) {
-        self.copies.retain(|path| {
-            let written = write(path, &self.saved);
+        let is_first = !std::mem::replace(&mut self.has_made_room, true);
+        self.copies.retain_mut(|path| {
+            // `--resume` looks for one name only.
+            let must_have_the_name = self.replaces_saved || *path != self.config;
+            let written = match is_first {
+                true => saved_file::claim(path, &self.saved, must_have_the_name),
+                false => saved_file::write(path, &self.saved),
+            };
             let lost = |cause: &io::Error| {
                 warn(format_args!(
                     "cannot save {}: {cause}; it will not resume this match",
@@ -195,13 +220,7 @@ impl State {
 
     /// The flags that go on with this match, if any can.
     pub fn resumed_by(&self) -> Option<String> {
-        let path = self.copies.first()?.display().to_string();
-        let setting = format!("file={path}");
-        let plain = !path.contains(|c: char| !c.is_alphanumeric() && !"/._-".contains(c));
-        Some(format!(
-            "-config {}",
-            if plain { setting } else { shlex::try_quote(&setting).ok()?.into() }
-        ))
+        self.copies.first().map(|path| saved_file::resumed_by(path))
     }
 
     /// Removes the store, unless the user chose its folder.
@@ -211,21 +230,10 @@ impl State {
             flags.data.is_none() && name.starts_with(PRIVATE_PREFIX)
         };
         let private = self.saved.data.take_if(is_private);
+        self.saved.finished = true;
         self.save();
         if let Some(Err(cause)) = private.map(std::fs::remove_dir_all) {
             warn(format_args!("cannot remove the match's temporary folder: {cause}"));
         }
     }
-}
-
-/// Replaces a file all at once. A device or a link is written through instead.
-fn write(path: &Path, saved: &Saved) -> io::Result<()> {
-    let text = serde_json::to_string_pretty(saved)? + "\n";
-    if path.symlink_metadata().is_ok_and(|kind| !kind.is_file()) {
-        return std::fs::write(path, text);
-    }
-    let mut file = Builder::new().tempfile_in(folder_of(path))?;
-    file.write_all(text.as_bytes())?;
-    file.persist(path)?;
-    Ok(())
 }

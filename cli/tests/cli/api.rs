@@ -79,7 +79,9 @@ async fn the_third_failure_of_a_job_stops_its_tournament_and_scores_nothing() {
     let mut puppet = Puppet::join(&arena, 1).await;
     for _ in 0..3 {
         let job = puppet.job().await.key;
-        puppet.say(Say::Failure(v1::Failure { job, reason: "the disk is full".into() })).await;
+        puppet
+            .say(Say::Failure(v1::Failure { engine: None, job, reason: "the disk is full".into() }))
+            .await;
     }
     assert!(matches!(puppet.hear().await, Heard::Revocation(_)));
     let status = arena.status_when(&id, |status| status["state"] == "failed");
@@ -98,7 +100,11 @@ async fn one_broken_worker_leaves_a_tournament_to_the_others() {
     for _ in 0..3 {
         broken.say(Say::Demand(v1::Demand { jobs: 1 })).await;
         broken
-            .say(Say::Failure(v1::Failure { job: job.clone(), reason: "no python".into() }))
+            .say(Say::Failure(v1::Failure {
+                engine: None,
+                job: job.clone(),
+                reason: "no python".into(),
+            }))
             .await;
     }
     assert_eq!(sound.job().await.key, job);

@@ -68,7 +68,8 @@ fn a_pair_shares_its_opening_and_the_same_seed_gives_the_same_games() {
     let play = |seed| {
         folder.write(
             "t.toml",
-            randoms(&format!("configurations = ['chess']\nrounds = 4\nseed = {seed}"), &["a", "b"]),
+            randoms("configurations = ['chess']\nrounds = 4", &["a", "b"])
+                .replace("seed = 1", &format!("seed = {seed}")),
         );
         folder.run(&[&RUN[..], &["--fresh"]].concat()).ok();
         games(&folder)
@@ -183,7 +184,7 @@ fn any_other_change_is_refused_by_name_and_loses_nothing() {
     for (old, new, named) in [
         ("depth=1", "depth=2", "`time_control`"),
         ("rounds = 2", "rounds = 1", "`rounds`"),
-        ("rounds = 2", "rounds = 2\nseed = 9", "`seed`"),
+        ("seed = 1", "seed = 9", "`seed`"),
         ("random_plies = 4", "random_plies = 2", "`openings`"),
         ("Seed = 2", "Seed = 7", "engine \"b\": `options`"),
         ("\"b\"", "\"c\"", "engine \"b\": it is gone"),

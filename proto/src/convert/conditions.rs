@@ -14,6 +14,7 @@ impl From<&Conditions> for v1::Conditions {
             adjudication: Some((&conditions.adjudication).into()),
             scale_time: conditions.scale_time,
             check_engine: conditions.check_engine,
+            strict_options: conditions.strict_options,
             recording: Some(v1::Recording { counters, pv, patterns }),
         }
     }
@@ -28,6 +29,7 @@ impl From<v1::Conditions> for Conditions {
             adjudication: message.adjudication.unwrap_or_default().into(),
             scale_time: message.scale_time,
             check_engine: message.check_engine,
+            strict_options: message.strict_options,
             recording: Recording { counters, pv, patterns },
         }
     }

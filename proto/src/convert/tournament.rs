@@ -257,6 +257,7 @@ impl From<&Bundle> for v1::Bundle {
             mentions: file.mentions.clone(),
             hash: file.hash.to_string(),
             executable: file.executable,
+            written: file.written,
         };
         Self { command: bundle.command.clone(), files: bundle.files.iter().map(file).collect() }
     }
@@ -282,6 +283,7 @@ impl TryFrom<v1::BundledFile> for BundledFile {
             mentions: message.mentions,
             hash,
             executable: message.executable,
+            written: message.written,
         })
     }
 }

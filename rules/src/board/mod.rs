@@ -115,6 +115,11 @@ pub(crate) struct Board<const N: usize> {
 }
 
 impl<const N: usize> Board<N> {
+    /// About how much memory it takes, with its tables.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + size_of_val(&*self.tables.reach) + self.tables.reach.len() * 8 * N
+    }
+
     fn empty(definition: &Definition, cpu: Cpu) -> Box<Self> {
         Box::new(Board {
             tables: Arc::new(Tables::new(definition, cpu)),

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod definition;
+mod empty_boards;
 mod file;
 mod grid;
 mod hash;
@@ -18,7 +19,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::board::{AnyBoard, Cpu, Setup, on_board};
 use crate::{Ending, Knights, Piece, Position, Riders, Seat, Square, Variant};
 
-/// One complete set of rules, with its board and start position. Clones share their tables.
+/// One complete set of rules, with its board and start position. It is cheap to clone.
 ///
 /// It is serialised as the object that [`Configuration::to_json`] writes.
 #[derive(Clone)]
@@ -28,17 +29,20 @@ struct Shared {
     definition: Definition,
     signature: String,
     exact_hash: String,
-    empty_board: AnyBoard,
+    cpu: Cpu,
+    /// The same for configurations that can share their tables.
+    tables_key: String,
 }
 
 impl Configuration {
     fn new(definition: Definition, cpu: Cpu) -> Configuration {
-        Configuration(Arc::new(Shared {
-            signature: hash::signature(&definition),
-            exact_hash: hash::exact(&definition),
-            empty_board: AnyBoard::empty(&definition, cpu),
-            definition,
-        }))
+        let (signature, exact_hash) = (hash::signature(&definition), hash::exact(&definition));
+        let tables_key = format!("{exact_hash} {cpu:?}");
+        Configuration(Arc::new(Shared { definition, signature, exact_hash, cpu, tables_key }))
+    }
+
+    fn empty_board(&self) -> Arc<AnyBoard> {
+        empty_boards::get(&self.0.tables_key, || AnyBoard::empty(self.definition(), self.0.cpu))
     }
 
     /// The same configuration, generating moves without AVX2 or BMI2 even where they exist.
@@ -108,7 +112,7 @@ impl Configuration {
 
     /// How many squares a piece attacks from a square, with nothing but walls in its way.
     pub fn reach(&self, piece: Piece, from: Square) -> usize {
-        on_board!(&self.0.empty_board, board => board.reach(piece, from))
+        on_board!(&*self.empty_board(), board => board.reach(piece, from))
     }
 
     /// How far rooks, bishops and queens go.
@@ -164,7 +168,7 @@ impl Configuration {
 
     /// A position exactly as stated, even if the seat to move is stuck or mated.
     pub(crate) fn unsettled(&self, setup: &Setup) -> Position {
-        let mut board = self.0.empty_board.clone();
+        let mut board = AnyBoard::clone(&self.empty_board());
         on_board!(&mut board, board => board.set_up(setup));
         Position { configuration: self.clone(), board }
     }

@@ -52,6 +52,14 @@ enum Places {
 }
 
 impl Index {
+    /// The memory that the drawn lines of a Polyglot book take. Other books stay on disk.
+    pub fn bytes_of_lines(&self) -> u64 {
+        match &self.openings {
+            Places::Epd(..) | Places::Pgn(..) => 0,
+            Places::Drawn(lines) => lines.bytes(),
+        }
+    }
+
     pub fn build(
         path: &Path,
         book: &Book,

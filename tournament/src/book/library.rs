@@ -6,6 +6,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use quick_cache::{Weighter, sync::Cache};
 use rookery_rules::Configuration;
 
 use super::{
@@ -13,30 +14,45 @@ use super::{
 };
 use crate::ContentHash;
 
-/// Each holds up to two open files. An index that is in use outlives its place in the cache.
+/// An index that is in use outlives its place in the cache.
+const MAX_CACHED_BYTES: u64 = 256 << 20;
+/// Each holds up to two open files.
 const MAX_CACHED_INDEXES: usize = 32;
 
 /// Knows where books are, and keeps their indexes so that each is made once. Clones share both.
 #[derive(Clone, Debug, Default)]
 pub struct Library(Arc<Shelves>);
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Shelves {
     folder: Option<PathBuf>,
     paths: Mutex<HashMap<ContentHash, PathBuf>>,
-    /// The least recently used comes first.
-    cache: Mutex<Vec<(Key, Slot)>>,
+    indexes: Cache<Key, Arc<Index>, Bytes>,
 }
 
-/// Locked while its index is made, so that a second caller waits for it and others do not.
-type Slot = Arc<Mutex<Option<Arc<Index>>>>;
+impl Default for Shelves {
+    fn default() -> Self {
+        let indexes = Cache::with_weighter(MAX_CACHED_INDEXES, MAX_CACHED_BYTES, Bytes);
+        Self { folder: None, paths: Mutex::default(), indexes }
+    }
+}
+
+#[derive(Clone)]
+struct Bytes;
+
+impl Weighter<Key, Arc<Index>> for Bytes {
+    fn weight(&self, _: &Key, index: &Arc<Index>) -> u64 {
+        index.bytes_of_lines().max(MAX_CACHED_BYTES / MAX_CACHED_INDEXES as u64)
+    }
+}
 
 /// All that an index depends on.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Key {
     hash: ContentHash,
     format: BookFormat,
-    configuration: Configuration,
+    /// The configuration's exact hash.
+    configuration: String,
     plies: Option<u32>,
     seed: Option<u64>,
 }
@@ -81,37 +97,23 @@ impl Library {
         configuration: &Configuration,
         seed: u64,
     ) -> Result<OpenBook, BookError> {
-        let slot = self.slot(Key {
+        let key = Key {
             hash: book.hash,
             format: book.format,
-            configuration: configuration.clone(),
+            configuration: configuration.exact_hash().to_owned(),
             plies: book.plies.filter(|_| book.format != BookFormat::Epd),
             seed: (book.format == BookFormat::Polyglot).then_some(seed),
-        });
-        let mut slot = lock(&slot);
-        let index = match &*slot {
-            Some(index) => index,
-            None => {
-                let path = self.path(book.hash).ok_or_else(|| {
-                    let missing = Flaw::whole("there is no book with this hash; upload it first");
-                    missing.in_file(Path::new(&book.hash.to_string()))
-                })?;
-                let index = Index::build(&path, book, configuration, seed);
-                slot.insert(Arc::new(index.map_err(|flaw| flaw.in_file(&path))?))
-            }
         };
-        Ok(OpenBook::new(Arc::clone(index), book, seed))
-    }
-
-    fn slot(&self, key: Key) -> Slot {
-        let mut cache = lock(&self.0.cache);
-        let cached = cache.iter().position(|(other, _)| *other == key);
-        let slot = cached.map(|at| cache.remove(at).1).unwrap_or_default();
-        if cache.len() == MAX_CACHED_INDEXES {
-            cache.remove(0);
-        }
-        cache.push((key, Arc::clone(&slot)));
-        slot
+        // First, since an arbiter removes the books that nothing needs.
+        let missing = || {
+            let flaw = Flaw::whole("there is no book with this hash; upload it first");
+            flaw.in_file(Path::new(&book.hash.to_string()))
+        };
+        let path = self.path(book.hash).ok_or_else(missing)?;
+        let build = || Index::build(&path, book, configuration, seed).map(Arc::new);
+        let index =
+            self.0.indexes.get_or_insert_with(&key, build).map_err(|flaw| flaw.in_file(&path))?;
+        Ok(OpenBook::new(index, book, seed))
     }
 }
 

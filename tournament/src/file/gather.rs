@@ -7,7 +7,8 @@ use std::{
 
 use super::{
     LoadError,
-    program::{Finder, NotFound, Wanted},
+    layout::Finder,
+    program::{NotFound, Wanted},
 };
 use crate::{
     Build, Bundle, ContentHash, Host, Launch, Library, OpeningSource, Openings, Program,
@@ -25,6 +26,8 @@ pub struct Loaded {
     pub launches: HashMap<String, Launch>,
     /// Where each file that the tournament names by hash is.
     pub sources: HashMap<ContentHash, PathBuf>,
+    /// The board files that it names.
+    pub board_files: Vec<PathBuf>,
     /// Its books, already indexed.
     pub books: Library,
     /// The folders of Syzygy tables that it names, separated by colons.
@@ -57,8 +60,8 @@ impl Gatherer {
         &self.books
     }
 
-    /// Finds and hashes the program of the engine of this name, which starts in `dir`. Relative
-    /// paths are tried from there, and then from the current folder.
+    /// Finds and hashes the program of the engine of this name, which starts in `dir`. The
+    /// paths in its options are tried from there, and then from the current folder.
     pub fn program(
         &mut self,
         name: &str,
@@ -151,6 +154,7 @@ impl Gatherer {
             launches: self.launches,
             sources,
             books: self.books,
+            board_files: Vec::new(),
             syzygy: None,
             warnings,
             seed_is_drawn: false,

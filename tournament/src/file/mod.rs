@@ -5,10 +5,12 @@ mod bot;
 mod builds;
 mod format;
 mod gather;
+mod layout;
 mod program;
 mod schema;
 mod syntax;
 mod text;
+mod used_files;
 
 use std::{
     fmt,
@@ -23,6 +25,7 @@ pub use schema::schemas;
 use toml::Spanned;
 
 use self::text::Text;
+pub use self::used_files::Reach;
 use crate::{
     Adjudication, Book, BookFormat, Builtin, Conditions, Draw, Engine, OpeningPolicy, Openings,
     Order, Pairing, Program, Protocol, Resign, Syzygy, TimeControl, Tournament, Venue,
@@ -104,6 +107,7 @@ impl Loader<'_> {
                     .unwrap_or(Conditions::default().start_timeout),
                 adjudication,
                 scale_time: file.scale_time,
+                strict_options: true,
                 ..Conditions::default()
             },
             format: self.planning(file, format)?,
@@ -117,7 +121,10 @@ impl Loader<'_> {
             Part::Venue(index) => self.text.error(&file.configurations[index], message),
             Part::Engine(index) => self.text.error(engine_entries[index], message),
         })?;
-        Ok(Loaded { syzygy, seed_is_drawn: file.seed.is_none(), ..loaded })
+        let boards =
+            file.configurations.iter().map(|entry| self.base.join(&entry.get_ref().0.board));
+        let board_files = boards.filter(|path| path.is_file()).collect();
+        Ok(Loaded { board_files, syzygy, seed_is_drawn: file.seed.is_none(), ..loaded })
     }
 
     /// 32 bits, so that the seed is short to type and exact as a JSON number.

@@ -1,15 +1,15 @@
 //! Finding an engine's program and files on this machine, and bundling them for any other.
 
 use std::{
-    collections::{BTreeMap, HashMap},
     fs,
     io::Read,
     os::unix::fs::PermissionsExt,
     path::{self, Component, Path, PathBuf},
 };
 
+use super::layout::{Finder, Mentions};
 use crate::{
-    Bundle, BundledFile, ContentHash, Launch,
+    Bundle, Launch,
     engine::{MAX_BUNDLE_FILES, possible_paths},
 };
 
@@ -27,7 +27,8 @@ pub(super) struct Wanted<'a> {
     pub command: &'a [String],
     pub files: &'a [&'a str],
     pub options: &'a [(String, String)],
-    /// The folder that it starts in. Relative paths are tried from here, then from `base`.
+    /// The folder that it starts in. The paths in `options` and `files` are tried from here, then
+    /// from `base`.
     pub dir: &'a Path,
     pub base: &'a Path,
 }
@@ -44,20 +45,7 @@ pub(super) enum Key {
     File(usize),
 }
 
-/// Hashes each file once, however many engines share it.
-#[derive(Default)]
-pub(super) struct Finder {
-    hashes: HashMap<PathBuf, ContentHash>,
-}
-
-/// Absolute paths, each with the words that mean it.
-type Mentions = BTreeMap<PathBuf, Vec<String>>;
-
 impl Finder {
-    pub fn into_sources(self) -> HashMap<ContentHash, PathBuf> {
-        self.hashes.into_iter().map(|(path, hash)| (hash, path)).collect()
-    }
-
     /// The engine as a bundle, and how to start it where it is.
     pub fn find(&mut self, wanted: &Wanted<'_>) -> Result<(Bundle, Launch), NotFound> {
         let at = |key| move |message| NotFound { key, message };
@@ -77,9 +65,23 @@ impl Finder {
         else {
             return Err(at(Key::Command)("`command` is empty; name the program to run".into()));
         };
-        let program = find_program(typed, locate(typed), &dir).map_err(at(Key::Command))?;
+        // A program of that name beside the tournament file is most likely another build.
+        let program =
+            find_program(typed, locate(typed).filter(|path| is_from(&dir, typed, path)), &dir)
+                .map_err(at(Key::Command))?;
         let mut mentions = Mentions::new();
-        if !is_interpreter(typed) {
+        if is_installed_interpreter(typed, &program) && !arguments.is_empty() {
+            let script = arguments.iter().find(|word| !word.starts_with('-'));
+            let misplaced =
+                |word: &&String| locate(word).is_some_and(|path| !is_from(&dir, word, &path));
+            if let Some(script) = script.filter(misplaced) {
+                let missing = absolute(&dir.join(script));
+                return Err(at(Key::Command)(format!(
+                    "the script {} does not exist",
+                    missing.display()
+                )));
+            }
+        } else {
             mentions.insert(program.clone(), vec![typed.clone()]);
         }
         let mut in_place = |key: &str, word: &String| {
@@ -97,7 +99,7 @@ impl Finder {
                 format!("{}{}", &word[..word.len() - text.len()], path.display())
             }
         };
-        let launch = Launch {
+        let mut launch = Launch {
             arguments: wanted
                 .command
                 .iter()
@@ -114,6 +116,7 @@ impl Finder {
             program,
             dir: dir.clone(),
             confinement: None,
+            sources: Vec::new(),
         };
         for (index, typed) in wanted.files.iter().enumerate() {
             let path = locate(typed).ok_or_else(|| {
@@ -121,45 +124,9 @@ impl Finder {
             });
             path.and_then(|path| add_listed(path, &mut mentions)).map_err(at(Key::File(index)))?;
         }
-        let files = self.lay_out(mentions, &dir).map_err(at(Key::Command))?;
+        let files;
+        (files, launch.sources) = self.lay_out(mentions, &dir).map_err(at(Key::Command))?;
         Ok((Bundle { command: wanted.command.to_vec(), files }, launch))
-    }
-
-    /// Files keep their places relative to `dir`, and those from outside it their places relative
-    /// to each other, so that a program still finds what lies beside it.
-    fn lay_out(&mut self, mentions: Mentions, dir: &Path) -> Result<Vec<BundledFile>, String> {
-        let outside: Vec<_> =
-            mentions.keys().filter(|path| !path.starts_with(dir)).cloned().collect();
-        let holds_all = |folder: &&Path| outside.iter().all(|path| path.starts_with(folder));
-        let root = outside
-            .first()
-            .and_then(|first| first.ancestors().skip(1).find(holds_all))
-            .unwrap_or(dir);
-        let from_root = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_owned();
-        let top = |path: &Path| dir.join(from_root(path).iter().next().unwrap_or_default());
-        let clash =
-            outside.iter().any(|path| mentions.keys().any(|inside| inside.starts_with(top(path))));
-        let shelf = Path::new(if clash { ".outside" } else { "" });
-
-        let bundled = |(source, mentions): (PathBuf, Vec<String>)| {
-            let place = source
-                .strip_prefix(dir)
-                .map_or_else(|_| shelf.join(from_root(&source)), Path::to_owned);
-            let hash = match self.hashes.get(&source) {
-                Some(&hash) => hash,
-                None => ContentHash::of_file(&source)
-                    .map_err(|cause| format!("cannot read {}: {cause}", source.display()))?,
-            };
-            let executable = is_executable(&source);
-            self.hashes.insert(source, hash);
-            Ok(BundledFile {
-                path: place.to_string_lossy().into_owned(),
-                mentions,
-                hash,
-                executable,
-            })
-        };
-        mentions.into_iter().map(bundled).collect()
     }
 }
 
@@ -235,7 +202,7 @@ fn add_listed(path: PathBuf, mentions: &mut Mentions) -> Result<(), String> {
 
 /// Whether a word, under this option or after this flag, names the engine's own log. That changes
 /// as the engine plays, so it is no part of the engine.
-fn is_log(key: &str, word: &str) -> bool {
+pub(super) fn is_log(key: &str, word: &str) -> bool {
     let key = word.split_once('=').map_or(key, |(flag, _)| flag).to_ascii_lowercase();
     let says_log = key
         .split(|letter: char| !letter.is_ascii_alphabetic())
@@ -255,18 +222,32 @@ fn is_bare(typed: &str) -> bool {
     !typed.contains('/')
 }
 
+/// Whether `path`, which `typed` was found to mean, is what an engine that starts in `dir` should get.
+fn is_from(dir: &Path, typed: &str, path: &Path) -> bool {
+    path.starts_with(dir) || dir.join(typed).exists()
+}
+
+/// Tells an installation from a program of the user's own that has an interpreter's name.
+fn is_installed_interpreter(typed: &str, program: &Path) -> bool {
+    let is_in_path = which::which_global(program.file_name().unwrap_or_default())
+        .is_ok_and(|found| found.canonicalize().ok() == program.canonicalize().ok());
+    let folder = program.parent().unwrap_or(program);
+    let is_in_a_prefix = folder.ends_with("bin") && folder.with_file_name("lib").is_dir();
+    is_interpreter(typed) && (is_in_path || is_in_a_prefix)
+}
+
 pub(super) fn is_interpreter(typed: &str) -> bool {
     let name = typed.rsplit('/').next().unwrap_or(typed);
     INTERPRETERS
         .contains(&name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.'))
 }
 
-fn is_executable(path: &Path) -> bool {
+pub(super) fn is_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
 /// Resolves `..` as the kernel does, and leaves other links alone: a program may act on the name it is run by.
-fn absolute(path: &Path) -> PathBuf {
+pub(super) fn absolute(path: &Path) -> PathBuf {
     let whole = path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
     whole.components().fold(PathBuf::new(), |mut so_far, part| {
         if part == Component::ParentDir {

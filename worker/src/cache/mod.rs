@@ -73,8 +73,11 @@ impl Fetcher {
 
     async fn fill(&self, bundle: &Bundle, cache: &Path, folder: &Path) -> Result<(), FetchError> {
         let store = cache.join("files");
-        fs::create_dir_all(&store)?;
-        fs::create_dir_all(cache.join("bundles"))?;
+        // Authors' programs are not for this machine's other users.
+        for folder in [&store, &cache.join("bundles")] {
+            fs::create_dir_all(folder)?;
+            fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+        }
         let mut backoff = Backoff::default();
         let hold = loop {
             match Hold::take(&store) {

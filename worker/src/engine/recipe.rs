@@ -2,8 +2,7 @@
 
 use rookery_tournament::{Engine, Launch};
 
-use super::Setback;
-use crate::cache::Hold;
+use crate::{cache::Hold, watch::Failure};
 
 /// All that tells one engine's processes from another's.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,14 +22,17 @@ impl Recipe {
         self.engine.cores() > 1
     }
 
-    pub(super) fn cannot_run(&self, cause: &str) -> Setback {
+    pub(super) fn cannot_run(&self, cause: &str) -> Failure {
         let Launch { program, dir, .. } = &self.launch;
-        Setback::CannotRun(format!(
-            "engine {:?}: cannot run {} in {}: {cause}; check its `command`, and that the program is \
+        Failure::of_engine(
+            &self.engine,
+            format!(
+                "engine {:?}: cannot run {} in {}: {cause}; check its `command`, and that the program is \
              executable, is built for this machine and has its interpreter or libraries",
-            self.engine.name,
-            program.display(),
-            dir.display(),
-        ))
+                self.engine.name,
+                program.display(),
+                dir.display(),
+            ),
+        )
     }
 }

@@ -5,13 +5,15 @@ use std::{os::unix::process::ExitStatusExt, time::Duration};
 use rookery_rules::Termination;
 use rustix::process::Signal;
 
-use crate::{process::Remains, watch::Trouble};
+use crate::{
+    process::Remains,
+    sandbox::Sandbox,
+    watch::{Failure, Trouble},
+};
 
 /// Why an engine is not ready, or has not moved. Its process has gone.
 #[derive(Debug)]
 pub(crate) enum Setback {
-    /// Its program does not run on this machine.
-    CannotRun(String),
     Offence(Offence),
     Trouble(Trouble),
 }
@@ -26,9 +28,9 @@ pub(crate) struct Offence {
     pub remains: Remains,
 }
 
-impl Setback {
-    pub(super) fn failure(reason: String) -> Self {
-        Self::Trouble(Trouble::Failure(reason))
+impl From<Failure> for Setback {
+    fn from(failure: Failure) -> Self {
+        Self::Trouble(Trouble::Failure(failure))
     }
 }
 
@@ -43,6 +45,11 @@ impl Offence {
             && [Signal::HUP, Signal::INT, Signal::KILL, Signal::TERM]
                 .iter()
                 .any(|kill| signal == Some(kill.as_raw()))
+    }
+
+    /// Whether the exit status is the one with which the sandbox refuses to start a program.
+    pub(super) fn is_the_sandboxs_refusal(&self) -> bool {
+        self.remains.status.and_then(|status| status.code()) == Some(Sandbox::REFUSED.into())
     }
 
     /// Shells and the dynamic loader exit with 126 or 127 when they cannot run a program.

@@ -9,6 +9,7 @@ use std::{
 
 use rookery_rules::{Configuration, Move, Outcome, Termination};
 use rookery_tournament::{Conditions, TimeControl};
+use rustix::io::Errno;
 use tempfile::TempPath;
 
 use super::{Recipe, Recorder, Running, Setback};
@@ -16,7 +17,7 @@ use crate::{
     Traffic,
     process::Process,
     protocol::{self, Turn},
-    watch::{Lapse, Patience, Watch},
+    watch::{Failure, Lapse, Patience, Watch},
 };
 
 impl Running {
@@ -29,7 +30,7 @@ impl Running {
     ) -> Result<(Self, Vec<String>), Setback> {
         let process =
             Process::spawn(&recipe.launch, traffic.map(|traffic| traffic.tap(&recipe.engine.name)))
-                .map_err(|error| recipe.cannot_run(&error.to_string()))?;
+                .map_err(|error| spawn_failure(recipe, &error))?;
         let engine = Self {
             recipe: recipe.clone(),
             process,
@@ -43,15 +44,18 @@ impl Running {
             core: None,
         };
         let mut engine = engine.greet(timeout, watch).map_err(|setback| match setback {
+            Setback::Offence(offence)
+                if recipe.launch.confinement.is_some() && offence.is_the_sandboxs_refusal() =>
+            {
+                let (name, words) = (&recipe.engine.name, offence.remains.stderr.trim_end());
+                Failure::of_the_worker(format!("the sandbox refuses engine {name:?}\n  {words}"))
+                    .into()
+            }
             Setback::Offence(offence) if offence.shows_unfit_machine() => {
-                let mut setback = recipe.cannot_run(&format!("it {}", offence.detail));
-                // On a line of their own, which the arbiter can keep from other readers.
-                if let (Setback::CannotRun(message), Some(line)) =
-                    (&mut setback, offence.remains.stderr.lines().last())
-                {
-                    *message += &format!("\n  its last words: {line}");
-                }
-                setback
+                let mut failure = recipe.cannot_run(&format!("it {}", offence.detail));
+                let last_words = offence.remains.stderr.lines().last();
+                failure.reason.extend(last_words.map(|line| format!("\n  its last words: {line}")));
+                failure.into()
             }
             other => other,
         })?;
@@ -97,10 +101,10 @@ impl Running {
         let configuration = turn.game.start().configuration();
         let mismatch = self.mismatch(configuration).or_else(|| self.time_mismatch(turn.control));
         if let Some(mismatch) = mismatch {
-            return Err(Setback::failure(mismatch));
+            return Err(Failure::of_engine(&self.recipe.engine, mismatch).into());
         }
         if !self.recorder.is_for(&conditions.recording) {
-            self.recorder = Recorder::new(&conditions.recording).map_err(Setback::failure)?;
+            self.recorder = Recorder::new(&conditions.recording).map_err(Failure::of_the_worker)?;
         }
         let rules = self.protocol.rules_to_load(configuration);
         let rules_file = rules
@@ -108,7 +112,7 @@ impl Running {
             .transpose()
             .map_err(|error| {
                 let name = configuration.name();
-                Setback::failure(format!(
+                Failure::of_the_worker(format!(
                     "cannot write the rules of {name} to a temporary file: {error}"
                 ))
             })?;
@@ -163,6 +167,19 @@ impl Running {
             )),
             Err(Lapse::Trouble(trouble)) => Err(Setback::Trouble(trouble)),
         }
+    }
+}
+
+/// A machine that is out of memory, processes or space is no fault of the engine.
+fn spawn_failure(recipe: &Recipe, error: &io::Error) -> Failure {
+    let failure = recipe.cannot_run(&error.to_string());
+    let is_the_programs = [Errno::NOENT, Errno::NOEXEC, Errno::ACCESS].map(Some);
+    // A confined engine is started through the launcher, which is the worker's own.
+    match recipe.launch.confinement.is_none()
+        && is_the_programs.contains(&Errno::from_io_error(error))
+    {
+        true => failure,
+        false => Failure { engine: None, ..failure },
     }
 }
 

@@ -12,6 +12,7 @@ use crate::{
     engine::Recipe,
     programs::Source,
     slot::{Assignment, Ending},
+    watch::Failure,
 };
 
 impl Worker {
@@ -26,7 +27,7 @@ impl Worker {
         }
         let mut job = match self.read(message) {
             Ok(job) => job,
-            Err(reason) => return self.ledger.ended(ticket, Ending::Failed(reason)),
+            Err(reason) => return self.ledger.ended(ticket, failed(reason)),
         };
         let time_scale = job
             .conditions
@@ -75,7 +76,7 @@ async fn recipes(
 ) -> Result<Vec<Option<Recipe>>, Ending> {
     let mut recipes = Vec::new();
     for engine in job.players.iter().map(|player| &player.engine) {
-        let recipe = match programs.source(engine).map_err(Ending::Failed)? {
+        let recipe = match programs.source(engine).map_err(failed)? {
             Source::Nowhere => {
                 recipes.push(None);
                 continue;
@@ -93,11 +94,16 @@ async fn recipes(
                     return Err(Ending::Unfinished);
                 }
                 Err(error) => {
-                    return Err(Ending::Failed(format!("engine {:?}: {error}", engine.name)));
+                    return Err(failed(format!("engine {:?}: {error}", engine.name)));
                 }
             },
         };
         recipes.push(Some(recipe));
     }
     Ok(recipes)
+}
+
+/// No engine has run yet, so whatever goes wrong here is the worker's.
+fn failed(reason: String) -> Ending {
+    Ending::Failed(Failure::of_the_worker(reason))
 }

@@ -7,7 +7,10 @@ use rookery_tournament::{Host, JobKey, Report, Room, TournamentId};
 use tokio_util::sync::CancellationToken;
 
 use super::appetite::Appetite;
-use crate::slot::{Ending, Ticket};
+use crate::{
+    slot::{Ending, Ticket},
+    watch::Failure,
+};
 
 /// With this many reports awaiting a receipt, beyond one for each slot, no more jobs are asked for.
 const MAX_UNRECEIPTED: usize = 1_024;
@@ -139,7 +142,8 @@ impl Ledger {
         lease.unreceipted -= 1;
         match refusal {
             Some(reason) => {
-                self.ended(ticket, Ending::Failed(format!("game {} was refused: {reason}", game.1)))
+                let reason = format!("game {} was refused: {reason}", game.1);
+                self.ended(ticket, Ending::Failed(Failure::of_the_worker(reason)));
             }
             None => self.settle(ticket.job),
         }
@@ -219,9 +223,9 @@ impl Ledger {
         }
         match self.leases.remove(&job).and_then(|lease| lease.ending) {
             Some(Ending::Unfinished) => self.releases.push(job.into()),
-            Some(Ending::Failed(reason)) => {
+            Some(Ending::Failed(Failure { reason, engine })) => {
                 tracing::warn!("giving up a job of tournament {}: {reason}", job.tournament);
-                self.failures.push_back(v1::Failure { job: Some(job.into()), reason });
+                self.failures.push_back(v1::Failure { job: Some(job.into()), reason, engine });
             }
             Some(Ending::Finished(_)) | None => {}
         }

@@ -3,6 +3,7 @@
 use std::{
     io,
     os::unix::process::CommandExt,
+    path::{Path, PathBuf},
     process::{Child, Command, ExitStatus, Stdio},
     sync::{Arc, atomic::AtomicU64},
     thread,
@@ -36,6 +37,18 @@ pub(crate) fn when_not_busy<T>(mut run: impl FnMut() -> io::Result<T>) -> io::Re
     }
 }
 
+/// `program`, unless that is this process's own file and has since been replaced. The built-in bots
+/// of a `rookery` that is rebuilt or upgraded while it runs must stay what they were.
+fn as_first_started(program: &Path) -> PathBuf {
+    let own_image = PathBuf::from(format!("/proc/{}/exe", std::process::id()));
+    let replaced = PathBuf::from(format!("{} (deleted)", program.display()));
+    if own_image.read_link().is_ok_and(|file| file == replaced) {
+        own_image
+    } else {
+        program.into()
+    }
+}
+
 /// A child and all that it starts. Dropping it kills them.
 pub(super) struct Group {
     pub leader: Child,
@@ -49,7 +62,7 @@ impl Group {
     /// `output` counts what the child prints, which a sandbox limits.
     pub fn spawn(launch: &Launch, output: &Arc<AtomicU64>) -> io::Result<Self> {
         let Some(confinement) = &launch.confinement else {
-            return Self::start(&mut Command::new(&launch.program), launch);
+            return Self::start(&mut Command::new(as_first_started(&launch.program)), launch);
         };
         let scratch = Scratch::new()?;
         let mut group = Self::start(scratch.launcher(confinement).arg(&launch.program), launch)?;

@@ -90,7 +90,7 @@ impl Options {
                 Some(option) => format!("did you mean {:?}?", option.name),
                 None => "remove it from `options`".into(),
             };
-            return Err(format!("has no option {name:?}, so that is not set; {cure}"));
+            return Err(format!("has no option {name:?}; {cure}"));
         };
         if option.kind == "button" && value.eq_ignore_ascii_case("false") {
             return Ok(());
@@ -99,7 +99,7 @@ impl Options {
             Ok(value) => option.write(&value, out),
             Err(wanted) => {
                 return Err(format!(
-                    "does not take {value:?} for {:?}, so that is not set; give {wanted}",
+                    "does not take {value:?} for {:?}; give {wanted}",
                     option.name
                 ));
             }

@@ -5,6 +5,7 @@ mod pins;
 mod placement;
 mod pool;
 mod rack;
+mod sources;
 mod table;
 
 use std::{
@@ -27,6 +28,7 @@ use self::{
     placement::Placement,
     pool::Pool,
     rack::{Rack, Taken},
+    sources::WrittenFiles,
     table::Table,
 };
 use crate::{
@@ -35,7 +37,7 @@ use crate::{
     engine::Recipe,
     feed::Feed,
     pulse::Pulse,
-    watch::{Trouble, Watch},
+    watch::{Failure, Trouble, Watch},
 };
 
 /// A slot with no job for this long lets its engines go.
@@ -79,7 +81,7 @@ pub(crate) enum Ending {
     Finished(Duration),
     /// Nothing is wrong with the job.
     Unfinished,
-    Failed(String),
+    Failed(Failure),
 }
 
 /// The lease loop's handle on the slots. Once it is dropped they end, as soon as they are idle.
@@ -91,6 +93,7 @@ struct Shared {
     cores: Cores,
     /// With `--pin`.
     pins: Option<Pins>,
+    written_files: WrittenFiles,
     pulse: Pulse,
     drain: CancellationToken,
 }
@@ -112,6 +115,7 @@ impl Slots {
             settings,
             cores,
             pins,
+            written_files: WrittenFiles::default(),
             pulse: Pulse::start()?,
             drain,
         }));
@@ -162,7 +166,9 @@ impl<'a> Slot<'a> {
                     // A job that is lost in silence would have its lease renewed for ever.
                     let ending = catch_unwind(AssertUnwindSafe(|| self.play_job(&assignment)))
                         .unwrap_or_else(|_| {
-                            Ending::Failed("the worker panicked; its log says where".into())
+                            Ending::Failed(Failure::of_the_worker(
+                                "the worker panicked; its log says where",
+                            ))
                         });
                     self.free_memory();
                     self.shared.rack.give_back(assignment.room);
@@ -181,7 +187,7 @@ impl<'a> Slot<'a> {
         let began = Instant::now();
         let _share = match self.pin(&assignment.job) {
             Ok(share) => share,
-            Err(reason) => return Ending::Failed(reason),
+            Err(reason) => return Ending::Failed(Failure::of_the_worker(reason)),
         };
         for planned in &assignment.job.games {
             let played = self
@@ -193,7 +199,7 @@ impl<'a> Slot<'a> {
                     self.rest(&assignment.stop);
                 }
                 Err(Trouble::Gap | Trouble::Stopped) => return Ending::Unfinished,
-                Err(Trouble::Failure(reason)) => return Ending::Failed(reason),
+                Err(Trouble::Failure(failure)) => return Ending::Failed(failure),
             }
         }
         Ending::Finished(began.elapsed())
@@ -243,7 +249,7 @@ impl<'a> Slot<'a> {
         assignment: &Assignment,
         planned: &PlannedGame,
     ) -> Result<Report, Trouble> {
-        let Shared { pulse, drain, settings, .. } = self.shared;
+        let Shared { pulse, drain, settings, written_files, .. } = self.shared;
         let watch = Watch { pulse, stop: &assignment.stop };
         for attempt in 0..MAX_ATTEMPTS {
             if watch.stop.is_cancelled() || drain.is_cancelled() {
@@ -264,6 +270,7 @@ impl<'a> Slot<'a> {
                 watch,
                 drain,
                 settings,
+                written_files,
             }
             .play();
             self.pool.take_back(seats);

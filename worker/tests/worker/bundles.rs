@@ -18,6 +18,7 @@ fn contents() -> [(&'static str, String); 2] {
 
 fn bundled_job(index: u64) -> Job {
     let file = |(path, content): (&str, String)| BundledFile {
+        written: false,
         path: path.into(),
         mentions: vec![format!("./{path}")],
         hash: blake3::hash(content.as_bytes()).into(),

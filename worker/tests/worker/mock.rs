@@ -105,6 +105,7 @@ pub fn programs(mocks: &[&Mock]) -> Programs {
     let launch = |Mock { engine, dir }: &&Mock| {
         let Program::Bundle(bundle) = &engine.program else { return None };
         let launch = Launch {
+            sources: Vec::new(),
             program: bundle.command[0].clone().into(),
             arguments: bundle.command[1..].into(),
             dir: dir.path().into(),

@@ -22,7 +22,7 @@ fn a_probe_names_each_mismatch_and_each_bad_option() {
     assert_eq!(try_out(&mock).unwrap().mismatches, [""; 0]);
 
     mock.engine.legal_moves = false;
-    let Probe { mismatches, warnings, .. } = try_out(&mock).unwrap();
+    let Probe { mismatches, option_problems, .. } = try_out(&mock).unwrap();
     assert_eq!(
         mismatches
             .iter()
@@ -33,10 +33,7 @@ fn a_probe_names_each_mismatch_and_each_bad_option() {
             r#"engine "x" cannot play gates-8x8: it has no string option Board"#
         ]
     );
-    assert_eq!(
-        warnings,
-        [r#"engine "x" has no option "Hash", so that is not set; remove it from `options`"#]
-    );
+    assert_eq!(option_problems, [r#"engine "x" has no option "Hash"; remove it from `options`"#]);
     assert!(!mock.is_running());
 }
 

@@ -57,6 +57,8 @@ pub(super) struct Lane {
     overdue: Vec<u64>,
     /// Workers that have failed here, and when.
     shunned: BTreeMap<Holder, Instant>,
+    /// The last failure that was a worker's own.
+    workers_failure: Option<String>,
     trouble: Option<String>,
     next_reconcile: Instant,
     /// Since when workers have been able to renew.
@@ -84,6 +86,7 @@ impl Lane {
             cursor: 0,
             prospects: HashMap::new(),
             overdue: Vec::new(),
+            workers_failure: None,
             trouble: None,
             shunned,
             next_reconcile: now,
@@ -214,6 +217,19 @@ impl Lane {
 
     pub fn shuns(&self, holder: Holder) -> bool {
         self.shunned.get(&holder).is_some_and(|since| since.elapsed() < SHUN_FOR)
+    }
+
+    /// Keeps a worker off this lane for a while, without counting its failure against the job.
+    pub fn wait_for_another_worker(&mut self, holder: Holder, failure: String) {
+        self.shunned.retain(|_, since| since.elapsed() < SHUN_FOR);
+        self.shunned.insert(holder, Instant::now());
+        self.workers_failure = Some(failure);
+    }
+
+    pub fn failure_that_it_waits_for(&self) -> Option<&str> {
+        let is_waiting =
+            self.leased() == 0 && self.shunned.keys().any(|&holder| self.shuns(holder));
+        self.workers_failure.as_deref().filter(|_| is_waiting)
     }
 
     /// How often this job has now failed. While `others` could try it, one broken worker counts once.

@@ -49,8 +49,17 @@ CREATE TABLE person_names (
 ) STRICT, WITHOUT ROWID;
 DELETE FROM play_tallies;
 
--- The tournaments whose fingerprints, play tallies and fits have yet to be made from their games.
+-- The tournaments whose fingerprints, play tallies, file uses and fits have yet to be made.
 CREATE TABLE outdated (
     tournament TEXT PRIMARY KEY
 ) STRICT, WITHOUT ROWID;
 INSERT INTO outdated SELECT id FROM tournaments;
+
+-- To remove the uploads that nothing needs: see uploads.rs.
+ALTER TABLE file_owners ADD COLUMN held_until_ms INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX file_owners_by_hash ON file_owners (hash);
+CREATE TABLE file_uses (
+    hash       TEXT NOT NULL,
+    tournament TEXT NOT NULL,
+    PRIMARY KEY (hash, tournament)
+) STRICT, WITHOUT ROWID;

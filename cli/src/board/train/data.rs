@@ -14,8 +14,8 @@ pub async fn export(
     games: Option<Reserved>,
     positions: Option<Reserved>,
 ) -> Result<(), Failure> {
-    let mut games = games.map(Reserved::into_sink).transpose()?;
-    let mut positions = positions.map(Reserved::into_sink).transpose()?;
+    let mut games = games.map(|file| file.into_sink(true)).transpose()?;
+    let mut positions = positions.map(|file| file.into_sink(true)).transpose()?;
     if games.is_none() && positions.is_none() {
         return Ok(());
     }

@@ -3,7 +3,7 @@
 mod data;
 mod maps;
 
-use std::{fs, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use rookery_lab::Training;
 use rookery_proto::v1::TournamentStatus;
@@ -19,7 +19,8 @@ use crate::{
     connection::DEFAULT_DATA,
     export::{Format, Reserved},
     failure::Failure,
-    output::{Output, note, write_failure},
+    output::{Output, note},
+    output_files,
     progress::Progress,
     runtime::StopSignals,
 };
@@ -84,7 +85,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     data::export(&training, games, positions).await?;
     let (values, maps) = (training.values(), Maps::new(training.values(), &board));
     if let Some(path) = &arguments.svg {
-        fs::write(path, maps.svg()).map_err(|cause| write_failure(path.display(), &cause))?;
+        output_files::write(path, &maps.svg())?;
     }
     let file = (values.games() > 0).then(|| training.file().display().to_string());
     if out.json {
@@ -93,7 +94,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
             "generations": training.generations(), "file": file, "pieces": maps.json(),
         }))?;
     } else {
-        out.text(maps.text(wants_colour()))?;
+        out.verbatim(maps.text(wants_colour()))?;
         out.text(match &file {
             Some(file) => format!(
                 "Learned from {} games. Give a bot options = {{ Values = {} }}",

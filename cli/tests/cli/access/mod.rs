@@ -1,5 +1,6 @@
 //! Roles, tokens, quotas, rate limits and TLS.
 
+mod accounts;
 mod authors;
 mod table;
 mod tls;

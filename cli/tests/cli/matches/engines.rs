@@ -47,8 +47,8 @@ fn a_bad_option_is_reported_once_however_often_its_engine_starts() {
     assert_eq!(
         reply.stderr.lines().filter(|line| line.contains("option")).collect::<Vec<_>>(),
         [
-            "Warning; engine \"A\" doesn't have option \"Fake\", so that is not set; drop its option.NAME=",
-            "Warning; Invalid value for option: engine \"A\" does not take \"99\" for \"Hash\", so that is not set; give a number from 1 to 64",
+            "Warning; engine \"A\" doesn't have option \"Fake\"; drop its option.NAME=",
+            "Warning; Invalid value for option: engine \"A\" does not take \"99\" for \"Hash\"; give a number from 1 to 64",
         ]
     );
     assert_eq!(

@@ -94,7 +94,7 @@ const SPRT: &str = "-sprt elo0=0 elo1=5 alpha=0.05 beta=0.05 -rounds 10000";
 const VARIED: &str = "-openings file=varied.epd";
 
 /// With a book of start positions that differ only in their move numbers, so that no game repeats.
-fn folder_with_a_long_book() -> Folder {
+fn folder_with_a_long_book() -> crate::support::Folder {
     let start = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0";
     let folder = folder();
     folder.write("varied.epd", (1..=999).map(|n| format!("{start} {n}\n")).collect::<String>());

@@ -25,6 +25,10 @@ impl Lines {
         self.ends.len() as u64
     }
 
+    pub fn bytes(&self) -> u64 {
+        (size_of_val(&self.moves[..]) + size_of_val(&self.ends[..])) as u64
+    }
+
     /// The line at a place below the count.
     pub fn get(&self, place: u64) -> &[Move] {
         let start = place.checked_sub(1).map_or(0, |before| self.ends[before as usize]);

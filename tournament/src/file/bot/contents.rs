@@ -107,7 +107,7 @@ impl Contents {
                 .map_err(|cause| format!("cannot read {path:?}: {cause}"))?;
             let path = path.into_os_string().into_string();
             let path = path.map_err(|path| format!("the name {path:?} is not UTF-8; rename it"))?;
-            Ok((BundledFile { path, mentions, hash, executable }, (source, size)))
+            Ok((BundledFile { path, mentions, hash, executable, written: false }, (source, size)))
         };
         self.files.into_iter().map(file).collect()
     }

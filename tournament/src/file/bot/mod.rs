@@ -36,6 +36,19 @@ pub struct Submission {
     _unpacked: Option<TempDir>,
 }
 
+impl Submission {
+    /// Leaves out the files that `is_unwanted` picks by their places on this machine, but for any
+    /// that the command or an option names. Gives their paths in the bot's folder.
+    pub fn leave_out(&mut self, is_unwanted: impl Fn(&Path) -> bool) -> Vec<String> {
+        let Program::Bundle(bundle) = &mut self.engine.program else { return Vec::new() };
+        let all = bundle.files.drain(..).zip(self.sources.drain(..));
+        let (left_out, kept): (Vec<_>, Vec<_>) =
+            all.partition(|(file, (source, _))| file.mentions.is_empty() && is_unwanted(source));
+        (bundle.files, self.sources) = kept.into_iter().unzip();
+        left_out.into_iter().map(|(file, _)| file.path).collect()
+    }
+}
+
 /// What the command line says of a bot. It wins over a `bot.toml`.
 #[derive(Clone, Debug, Default)]
 pub struct BotFlags {

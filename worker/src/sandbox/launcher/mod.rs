@@ -21,7 +21,7 @@ use rustix::{
     thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs},
 };
 
-use super::{MAX_SCRATCH_BYTES, MIB, max_threads};
+use super::{LaunchError, MAX_SCRATCH_BYTES, MIB, max_threads};
 use crate::process::when_not_busy;
 
 const STACK_BYTES: u64 = 8 * MIB;
@@ -58,7 +58,20 @@ impl<'a> Orders<'a> {
     }
 }
 
-pub(super) fn enter(arguments: &[OsString]) -> Result<(), String> {
+pub(super) fn enter(arguments: &[OsString]) -> Result<(), LaunchError> {
+    let (orders, folder) = confine(arguments).map_err(LaunchError::Refused)?;
+    let Some((program, arguments)) = orders.command.split_first() else { return Ok(()) };
+    let program = within_reach(Path::new(program), &folder);
+    if is_32_bit(&program) {
+        return Err(LaunchError::Refused("the sandbox runs no 32-bit programs".into()));
+    }
+    let Err(cause) =
+        when_not_busy(|| Err::<Infallible, _>(Command::new(&program).args(arguments).exec()));
+    Err(LaunchError::CannotRun { program, cause })
+}
+
+/// Gives the orders, and the folder that the engine may read.
+fn confine(arguments: &[OsString]) -> Result<(Orders<'_>, PathBuf), String> {
     let orders = Orders::read(arguments).ok_or("only rookery itself uses this command")?;
     let folder = env::current_dir().map_err(|cause| format!("it has no folder: {cause}"))?;
     give_up_rights(&orders).map_err(|cause| format!("cannot give up its rights: {cause}"))?;
@@ -66,14 +79,7 @@ pub(super) fn enter(arguments: &[OsString]) -> Result<(), String> {
     calls::restrict(orders.data_bytes()).map_err(|cause| {
         format!("seccomp is refused ({cause}); use a kernel with CONFIG_SECCOMP_FILTER")
     })?;
-    let Some((program, arguments)) = orders.command.split_first() else { return Ok(()) };
-    let program = within_reach(Path::new(program), &folder);
-    if is_32_bit(&program) {
-        return Err("the sandbox runs no 32-bit programs".into());
-    }
-    let Err(cause) =
-        when_not_busy(|| Err::<Infallible, _>(Command::new(&program).args(arguments).exec()));
-    Err(format!("the sandbox cannot run {}: {cause}", program.display()))
+    Ok((orders, folder))
 }
 
 fn give_up_rights(orders: &Orders) -> io::Result<()> {

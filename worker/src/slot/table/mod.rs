@@ -13,12 +13,16 @@ use rookery_tournament::{Fault, PlannedGame, Report, Rule, Ruling, Transcript};
 use tokio_util::sync::CancellationToken;
 
 use self::sheet::Sheet;
-use super::{Assignment, placement::Placement};
+use super::{
+    Assignment,
+    placement::Placement,
+    sources::{Moment, WrittenFiles},
+};
 use crate::{
     Settings,
-    engine::{Offence, Running, Setback},
+    engine::{Offence, Recipe, Running, Setback},
     protocol::Heard,
-    watch::{Answer, Lapse, Patience, Trouble, Watch},
+    watch::{Answer, Failure, Lapse, Patience, Trouble, Watch},
 };
 
 /// A service manager signals a worker and its engines together, and either may notice first.
@@ -34,17 +38,28 @@ pub(super) struct Table<'a, 'slot> {
     pub watch: Watch<'a>,
     pub drain: &'a CancellationToken,
     pub settings: &'a Settings,
+    pub written_files: &'a WrittenFiles,
 }
 
 impl Table<'_, '_> {
     pub fn play(mut self) -> Result<Report, Trouble> {
-        let played = self.referee();
+        let played = self.referee().and_then(|report| {
+            let mut recipes = self.assignment.recipes.iter().flatten();
+            let checked =
+                recipes.try_for_each(|recipe| self.check_files(recipe, Moment::AfterAGame));
+            checked.map(|()| report).map_err(Trouble::Failure)
+        });
         let outcome = played.as_ref().ok().map(|report| &report.transcript.outcome);
         let timeout = self.assignment.job.conditions.start_timeout;
         for place in self.seats {
             *place = place.take().and_then(|engine| engine.end_game(outcome, timeout, self.watch));
         }
         played
+    }
+
+    fn check_files(&self, recipe: &Recipe, moment: Moment) -> Result<(), Failure> {
+        let (job, programs) = (&self.assignment.job, &self.settings.programs);
+        self.written_files.check_the_rest(recipe, moment, job, programs, self.watch)
     }
 
     fn referee(&mut self) -> Result<Report, Trouble> {
@@ -127,14 +142,17 @@ impl Table<'_, '_> {
         }
         // A new process would inherit this thread's one core.
         self.placement.release();
-        let (engine, warnings) = Running::start(
-            recipe,
-            conditions.start_timeout,
-            self.watch,
-            self.settings.traffic.as_ref(),
-        )?;
-        warnings.iter().for_each(|warning| tracing::debug!("{warning}"));
-        *place = Some(engine.new_game(turn, conditions, self.watch)?);
+        let traffic = self.settings.traffic.as_ref();
+        let started = Running::start(recipe, conditions.start_timeout, self.watch, traffic);
+        // First, since a program that is half rebuilt must not lose a game for crashing.
+        self.check_files(recipe, Moment::AfterAStart)?;
+        let (engine, option_problems) = started?;
+        if conditions.strict_options && !option_problems.is_empty() {
+            let (name, problems) = (&recipe.engine.name, option_problems.join("\n  "));
+            let reason = format!("engine {name:?} does not take its options\n  {problems}");
+            return Err(Failure::of_engine(&recipe.engine, reason).into());
+        }
+        self.seats[seat.index()] = Some(engine.new_game(turn, conditions, self.watch)?);
         Ok(())
     }
 
@@ -204,7 +222,6 @@ impl Table<'_, '_> {
     fn charge(&self, sheet: &mut Sheet, seat: Seat, setback: Setback) -> Result<(), Trouble> {
         let offence = match setback {
             Setback::Offence(offence) => offence,
-            Setback::CannotRun(reason) => return Err(Trouble::Failure(reason)),
             Setback::Trouble(trouble) => return Err(trouble),
         };
         if offence.may_be_a_kill() {
@@ -252,7 +269,7 @@ fn blame(engine: Running, lapse: Lapse, limit: Option<Duration>) -> Setback {
 }
 
 fn failure(cause: impl std::fmt::Display) -> Trouble {
-    Trouble::Failure(format!("cannot referee the game: {cause}"))
+    Trouble::Failure(Failure::of_the_worker(format!("cannot referee the game: {cause}")))
 }
 
 fn millis_rounded_up(time: Duration) -> u32 {

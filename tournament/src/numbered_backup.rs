@@ -1,0 +1,27 @@
+//! Making room for a new file without losing the old one.
+
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+/// Renames `games.pgn` to `games.pgn.~1~`, or to the first such name that is free, and gives that.
+/// No pattern such as `*.pgn` matches it. If the path is a link, its target is moved.
+pub fn move_to_numbered_backup(path: &Path) -> io::Result<PathBuf> {
+    let file = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+    let mut number = 1_u64;
+    loop {
+        let backup = file.with_added_extension(format!("~{number}~"));
+        // Creating it first keeps two processes from choosing one name.
+        match File::create_new(&backup) {
+            Ok(_) => {
+                let moved =
+                    fs::rename(&file, &backup).inspect_err(|_| drop(fs::remove_file(&backup)));
+                return moved.map(|()| backup);
+            }
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
+            Err(error) => return Err(error),
+        }
+    }
+}

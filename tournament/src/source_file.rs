@@ -1,0 +1,74 @@
+//! A file of an engine that is run in place, and whether it is still what was hashed.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
+
+use crate::ContentHash;
+
+const CODE_EXTENSIONS: [&str; 12] =
+    ["class", "dll", "jar", "jl", "js", "lua", "mjs", "php", "pl", "py", "rb", "sh"];
+
+/// One of an engine's files, as it was when the tournament was read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    /// An absolute path.
+    pub path: PathBuf,
+    /// The hash of its content.
+    pub hash: ContentHash,
+    /// What it holds.
+    pub kind: FileKind,
+    stamp: Stamp,
+}
+
+/// What a file of an engine holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// A compiled program or library. A running process keeps the one that it started with.
+    Binary,
+    /// A script or a module.
+    Script,
+    /// Anything else. Only these may be the engine's own to write.
+    Data,
+}
+
+/// The inode, the size and the time of the last change. Unlike the time of modification, a program
+/// cannot set that time back.
+type Stamp = (u64, u64, i64, i64);
+
+fn stamp(path: &Path) -> io::Result<Stamp> {
+    path.metadata().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
+
+impl SourceFile {
+    pub(crate) fn read(path: &Path) -> io::Result<Self> {
+        // Before the hash, so that a change between the two is noticed later.
+        let stamp = stamp(path)?;
+        let mut start = Vec::new();
+        File::open(path)?.take(4).read_to_end(&mut start)?;
+        let extension = path.extension().unwrap_or_default();
+        let kind = match &start[..] {
+            b"\x7fELF" => FileKind::Binary,
+            [b'#', b'!', ..] => FileKind::Script,
+            _ if CODE_EXTENSIONS.iter().any(|code| extension == *code) => FileKind::Script,
+            _ => FileKind::Data,
+        };
+        Ok(Self { path: path.to_owned(), hash: ContentHash::of_file(path)?, kind, stamp })
+    }
+
+    /// Whether it is gone or has another content. This reads the file only if it has been touched.
+    pub fn has_changed(&self) -> bool {
+        stamp(&self.path).ok() != Some(self.stamp)
+            && ContentHash::of_file(&self.path).ok() != Some(self.hash)
+    }
+
+    /// Whether its name says that an engine keeps what it learns there.
+    pub fn is_named_for_learning(&self) -> bool {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        ["learn", "experience"].iter().any(|word| name.contains(word))
+            || [".exp", ".lrn", ".log"].iter().any(|ending| name.ends_with(ending))
+    }
+}
