@@ -71,7 +71,7 @@ impl Entry {
     /// Starts each engine once, and gives what there is to warn of. This blocks.
     pub fn try_out(mut loaded: Loaded, site: Site) -> Result<(Self, Vec<String>), Failure> {
         let mut programs = programs(Bundles::Local(loaded.launches.clone()))?;
-        let (mut warnings, mut _copies) = (Vec::new(), None);
+        let mut _copies = None;
         let mut findings = match site {
             // No program that is to be confined may run unconfined, even once.
             Site::Sandbox { data } => {
@@ -95,12 +95,12 @@ impl Entry {
                 findings.errors = rookery_lab::complete_bundles(&mut loaded, &programs)
                     .map_err(Failure::running)?;
             }
-            Site::Cluster => warnings.extend(
+            Site::Cluster => findings.warnings.extend(
                 findings.foreign.iter().map(|cause| format!("{cause}. It is left to the workers")),
             ),
         }
         let (mismatches, option_problems) = (findings.errors, findings.option_problems);
-        Ok((Self { loaded, programs, mismatches, option_problems, _copies }, warnings))
+        Ok((Self { loaded, programs, mismatches, option_problems, _copies }, findings.warnings))
     }
 
     /// Fails if any engine cannot play what it is entered for.

@@ -18,6 +18,8 @@ pub struct Findings {
     pub foreign: Vec<String>,
     /// Options that are unknown or have bad values, each after its engine's name.
     pub option_problems: Vec<(String, String)>,
+    /// What is allowed but probably not meant.
+    pub warnings: Vec<String>,
     /// By an engine's name, the files that it used.
     pub files: Vec<(String, FileUse)>,
 }
@@ -59,6 +61,7 @@ pub fn preflight(tournament: &Tournament, programs: &Programs) -> Findings {
                 match probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
                     Ok(probe) => {
                         findings.errors.extend(probe.mismatches);
+                        findings.warnings.extend(probe.warning);
                         let named = |problem| (engine.name.clone(), problem);
                         findings
                             .option_problems

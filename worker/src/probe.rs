@@ -10,7 +10,7 @@ use crate::{
     Programs,
     engine::{Offence, Recipe, Recorder, Running, Setback},
     programs::Source,
-    protocol::Turn,
+    protocol::{ThreadsProblem, Turn},
     pulse::Pulse,
     trace::{FileUse, Trace},
     watch::{Lapse, Patience, Trouble, Watch},
@@ -27,6 +27,8 @@ pub struct Probe {
     pub mismatches: Vec<String>,
     /// One for each of its options that is unknown or has a bad value.
     pub option_problems: Vec<String>,
+    /// What is allowed but probably not meant.
+    pub warning: Option<String>,
     /// The files that a user's own program used. Empty where it cannot be traced.
     pub files: FileUse,
 }
@@ -116,14 +118,26 @@ pub fn probe(
     let (recipe, pulse) = (recipe_of(engine, programs)?, start_pulse()?);
     let watch = Watch { pulse: &pulse, stop: &CancellationToken::new() };
     let (probed, files) = traced(&recipe, &programs.rookery, |recipe| {
-        let (running, option_problems) = start(recipe, conditions, watch)?;
+        let (running, mut option_problems) = start(recipe, conditions, watch)?;
+        let (name, mut warning) = (&engine.name, None);
+        match running.threads_problem() {
+            Some(ThreadsProblem::OutOfRange(words)) => {
+                option_problems.push(format!("engine {name:?} {words}"))
+            }
+            Some(ThreadsProblem::NoOption) => {
+                warning = Some(format!(
+                    "engine {name:?} has no option for its `threads`, so they only reserve cores"
+                ));
+            }
+            None => {}
+        }
         let mismatches = configurations
             .iter()
             .filter_map(|configuration| running.mismatch(configuration))
             .chain(engine.time_control.iter().filter_map(|control| running.time_mismatch(control)))
             .collect();
         Running::dismiss([running]);
-        Ok(Probe { mismatches, option_problems, files: FileUse::default() })
+        Ok(Probe { mismatches, option_problems, warning, files: FileUse::default() })
     });
     Ok(Probe { files, ..probed? })
 }

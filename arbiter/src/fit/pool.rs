@@ -160,7 +160,6 @@ impl Pool {
             let (tallies, ratings) = rate(all, players.len());
             configurations = summary(players, &tallies, &ratings).configurations;
         }
-        configurations.reverse();
         let by_signature = |found: (Configuration, _)| (found.0.signature().to_owned(), found);
         Pooled {
             ratings: GetRatingsResponse { standings, configurations },

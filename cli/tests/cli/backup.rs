@@ -71,7 +71,7 @@ fn a_restored_arbiter_goes_on_beside_the_first_in_the_same_redis() {
     let token = first.folder.path("rookery-data/tokens/admin").display().to_string();
     second.folder.run(&["backup", "b", "--arbiter", &first.address, "--token-file", &token]).ok();
     assert_eq!(mode(&second.folder, "b"), 0o600);
-    second.folder.run(&["restore", "b"]).ok();
+    second.folder.run(&["restore", "b", "--keep-tokens"]).ok();
     assert_eq!(second.folder.read("rookery-data/tokens/admin"), fs::read_to_string(token).unwrap());
     assert_eq!(mode(&second.folder, "rookery-data/tokens/admin"), 0o600);
     second.queue_flags.clone_from(&first.queue_flags);
@@ -139,9 +139,8 @@ fn a_backup_that_fails_leaves_every_file_as_it_was() {
         .fails(1, &["needs the admin token"]);
     folder.run(&["backup", "b", "--data", "nowhere"]).fails(2, &["nowhere holds no store"]);
     folder.run(&["backup", "nowhere/b"]).fails(2, &["cannot write in nowhere"]);
-    for taken in ["t.toml", "rookery-data", "rookery-data/rookery.db"] {
-        folder.run(&["backup", taken]).fails(2, &[taken, "is not a backup"]);
-    }
+    folder.run(&["backup", "rookery-data"]).fails(2, &["is no plain file"]);
+    folder.run(&["backup", "rookery-data/rookery.db"]).fails(2, &["is part of a store"]);
     let limited = format!("ulimit -f 100; exec '{}' backup b", crate::support::ROOKERY);
     folder.start_program("sh", &["-c", &limited]).wait().fails(1, &["cannot make the backup"]);
     assert_eq!((names(&folder, ""), fs::read(folder.path("b")).unwrap()), before);

@@ -34,7 +34,9 @@ fn a_killed_worker_loses_no_game_and_the_cluster_plays_what_run_plays() {
     let moves =
         |games: &[Value]| games.iter().map(|game| game["moves"].clone()).collect::<Vec<_>>();
     assert_eq!(moves(&games), moves(&json_lines(&arena.folder.read("g.jsonl"))));
-    assert_eq!(status["standings"], local["standings"]);
+    // Only the local run counts the program behind the engine's script among its files.
+    let rated = |status: &Value| [0, 1].map(|at| status["standings"][at]["elo"].clone());
+    assert_eq!(rated(&status), rated(&local));
 }
 
 #[test]
@@ -130,13 +132,4 @@ fn a_data_folder_serves_one_process_and_its_tokens_are_private() {
         .fails(1, &["admin token", "--token-file"]);
     elsewhere.run(&["worker", "--arbiter", &arena.address]).fails(1, &["worker token"]);
     elsewhere.run(&["tournament", "list", "--arbiter", &arena.address]).ok();
-}
-
-#[test]
-fn an_engine_that_needs_a_file_it_does_not_list_is_refused_at_submission() {
-    let arena = Arena::new("15");
-    arena.folder.write("t.toml", gated(&arena).replace("files = ['net']", ""));
-    arena
-        .tournament(&["submit", "t.toml"])
-        .fails(2, &["\"engine\"", "add what it lacks to its `files`"]);
 }

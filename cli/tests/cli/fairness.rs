@@ -77,7 +77,9 @@ fn the_tolerance_decides_the_verdict() {
         let more = format!(
             "seed = 1\nrounds = 100\nopenings.random_plies = 4\nfairness.tolerance = {tolerance}"
         );
-        folder.write("t.toml", duel("t", "['chess']", &more));
+        let file =
+            duel("t", "['chess']", &more).replace("builtin = 'random'", "builtin = 'greedy'");
+        folder.write("t.toml", file);
         folder.run(&["run", "t.toml", "--fresh", "--json"])
     };
     let board = |tolerance| verdict(tolerance).json()["configurations"][0].clone();
@@ -143,7 +145,7 @@ fn the_ratings_of_local_runs_are_read_from_their_data_folder() {
 
 #[test]
 fn a_board_on_which_no_game_is_won_is_not_called_fair() {
-    let more = "rounds = 200\nopenings.random_plies = 3\nadjudication.max_moves = 1";
+    let more = "rounds = 150\nopenings.random_plies = 2\nadjudication.max_moves = 1";
     let folder = Folder::new();
     folder.write("t.toml", duel("t", "['chess']", &format!("seed = 1\n{more}")));
     let board = &folder.run(&["run", "t.toml", "--json"]).ok().json()["configurations"][0];

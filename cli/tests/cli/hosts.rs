@@ -52,9 +52,9 @@ fn builds_that_cannot_be_used_are_refused_with_the_reason() {
     let folder = Folder::new();
     for (keys, words) in [
         ("platform = 's390x'", ["none of its `builds` fits", "is s390x"]),
-        ("platform = 'vax'", ["t.toml:10", "`platform` cannot be \"vax\""]),
-        ("cpu = ['avx2', 'popcount']", ["t.toml:10", "did you mean `popcnt`?"]),
-        ("cpu = 'bmii2'", ["t.toml:10", "did you mean `bmi2`?"]),
+        ("platform = 'vax'", ["t.toml:11", "`platform` cannot be \"vax\""]),
+        ("cpu = ['avx2', 'popcount']", ["t.toml:11", "did you mean `popcnt`?"]),
+        ("cpu = 'bmii2'", ["t.toml:11", "did you mean `bmi2`?"]),
     ] {
         with_engine(&folder, &format!("builds = [{{ {keys}, command = './good' }}]"));
         folder.run(&["run", "t.toml"]).fails(2, &words);

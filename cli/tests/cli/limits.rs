@@ -17,7 +17,9 @@ fn the_boards_of_stored_tournaments_take_little_memory() {
             _ if at == wall => '#',
             _ => '.',
         };
-        let rank = |rank: usize| String::from_iter((26 * rank..26 * (rank + 1)).map(cell)) + "\n";
+        let rank = |rank: usize| {
+            String::from_iter((26 * rank..26 * (rank + 1)).flat_map(|at| [cell(at), ' '])) + "\n"
+        };
         format!(
             "rules = 'otherchess'\nboard = \"\"\"\n{}\"\"\"",
             String::from_iter((0..26).map(rank))

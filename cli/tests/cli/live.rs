@@ -8,7 +8,9 @@ use rookery_proto::v1::{
 };
 use tonic::Streaming;
 
-use crate::support::{Arena, Puppet, ROOKERY, eventually, from_the_start, next, randoms};
+use crate::support::{
+    Arena, Puppet, ROOKERY, SKIP_WHEN_TRIED, eventually, from_the_start, next, randoms,
+};
 
 const GLIMPSES: &str = "rookery_live_updates_total";
 
@@ -40,7 +42,8 @@ async fn a_game_is_streamed_only_once_watched_even_in_mid_move_and_again_after_a
     arena.folder.write("gate", "1").script(
         "engine",
         &format!(
-            "while read -r line; do
+            "{SKIP_WHEN_TRIED}
+             while read -r line; do
                case $line in go*)
                  echo >> '{place}/asked'
                  until [ $(wc -l < '{place}/asked') -le \"0$(cat '{place}/gate')\" ]; do sleep 0.02; done ;;

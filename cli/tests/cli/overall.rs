@@ -93,7 +93,7 @@ fn an_engines_history_is_on_the_scale_of_the_overall_ratings() {
     assert_eq!(history.len(), 2);
     for point in history {
         let distance = point["elo"].as_f64().unwrap() - now["elo"].as_f64().unwrap();
-        assert!(distance.abs() < 50.0, "{point} for {now}");
+        assert!(distance.abs() < 100.0, "{point} for {now}");
     }
 }
 

@@ -303,7 +303,7 @@ fn a_gauntlet_plays_only_its_challengers_games() {
     let seatings: Value = games(&folder).iter().map(|game| game["engines"].clone()).collect();
     assert_eq!(seatings, json!([["b", "a"], ["a", "b"], ["b", "c"], ["c", "b"]]));
     folder.write("t.toml", file("c")).run(&RUN).fails(2, &["`challengers` has changed"]);
-    folder.write("t.toml", file("d")).run(&RUN).fails(2, &["t.toml:5:", "no engine is called"]);
+    folder.write("t.toml", file("d")).run(&RUN).fails(2, &["t.toml:6:", "no engine is called"]);
 }
 
 #[test]

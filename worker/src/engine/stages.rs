@@ -79,6 +79,10 @@ impl Running {
         Ok(self)
     }
 
+    pub fn threads_problem(&self) -> Option<protocol::ThreadsProblem> {
+        self.protocol.threads_problem()
+    }
+
     /// A sentence that says why it cannot play a configuration, if it cannot.
     pub fn mismatch(&self, configuration: &Configuration) -> Option<String> {
         let (cause, name) = (self.protocol.mismatch(configuration)?, &self.recipe.engine.name);

@@ -9,7 +9,7 @@ use std::{path::Path, time::Duration};
 use rookery_rules::{Configuration, Game, Move, Outcome, Seat, Termination};
 use rookery_tournament::{self as tournament, Clock, Details, Engine, Score, TimeControl};
 
-pub(crate) use self::uci::Uci;
+pub(crate) use self::{options::ThreadsProblem, uci::Uci};
 
 const ORTHODOX_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 
@@ -29,6 +29,9 @@ pub(crate) trait Protocol {
 
     /// Sets the user's options, and says what is wrong with any that it leaves out.
     fn set_options(&mut self, options: &[(String, String)], complaints: &mut Vec<String>) -> &[u8];
+
+    /// What [`Self::set_options`] found wrong with the engine's `threads`.
+    fn threads_problem(&self) -> Option<ThreadsProblem>;
 
     /// Says why the engine cannot play a configuration, if what it has declared shows that.
     fn mismatch(&self, configuration: &Configuration) -> Option<String>;

@@ -7,6 +7,15 @@ const MAX_DECLARED_BYTES: usize = 4 << 20;
 pub(super) struct Options {
     declared: Vec<Declared>,
     bytes: usize,
+    pub threads_problem: Option<ThreadsProblem>,
+}
+
+/// Why an engine was not told its `threads`. A ladder gives every bot the same, so no job fails for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ThreadsProblem {
+    NoOption,
+    /// With the words for it. The engine is told the most that it allows.
+    OutOfRange(String),
 }
 
 #[derive(Default)]
@@ -66,18 +75,23 @@ impl Options {
         let counts_threads = |(name, _): &(String, String)| {
             name.eq_ignore_ascii_case("threads") || name.eq_ignore_ascii_case("cores")
         };
-        let mut complaints = Vec::new();
         if let Some(threads) = threads.filter(|_| !options.iter().any(counts_threads)) {
-            match ["Threads", "cores"].into_iter().find(|name| self.get(name).is_some()) {
-                Some(name) => complaints.extend(self.set(name, &threads.to_string(), out).err()),
-                None if threads == 1 => {}
-                None => complaints
-                    .push("cannot be told how many threads to use; remove `threads`".into()),
-            }
+            self.threads_problem = self.set_threads(threads, out);
         }
-        complaints
-            .extend(options.iter().filter_map(|(name, value)| self.set(name, value, out).err()));
-        complaints
+        options.iter().filter_map(|(name, value)| self.set(name, value, out).err()).collect()
+    }
+
+    fn set_threads(&mut self, threads: u32, out: &mut Vec<u8>) -> Option<ThreadsProblem> {
+        let Some(name) = ["Threads", "cores"].into_iter().find(|name| self.get(name).is_some())
+        else {
+            return (threads > 1).then_some(ThreadsProblem::NoOption);
+        };
+        let complaint = self.set(name, &threads.to_string(), out).err()?;
+        let option = self.get_mut(name)?;
+        if let Some(most) = option.max.filter(|&most| most < threads.into()) {
+            option.change(&most.to_string(), out);
+        }
+        Some(ThreadsProblem::OutOfRange(complaint))
     }
 
     /// Writes the line that sets a user's option, or says why there is none.

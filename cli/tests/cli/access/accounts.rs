@@ -42,7 +42,7 @@ fn a_restore_revokes_the_backups_tokens_and_keeps_their_accounts() {
     issue(&arena, "admin", "leaver");
     arena.folder.write("first.token", arena.folder.read("rookery-data/tokens/admin"));
     arena.folder.run(&["backup", "b"]).ok();
-    for (flags, status) in [(&[][..], 2), (&["--keep-tokens"], 0)] {
+    for (flags, status) in [(&[][..], 1), (&["--keep-tokens"], 0)] {
         arena.arbiter = None;
         fs::remove_dir_all(arena.folder.path("rookery-data")).unwrap();
         let said = arena.folder.run(&[&["restore", "b"], flags].concat()).ok().stdout;

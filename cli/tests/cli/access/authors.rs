@@ -16,7 +16,12 @@ fn id(reply: Reply) -> String {
 
 /// A duel of the script `bot`, which has these keys too.
 fn with_bot(arena: &Arena, top: &str, keys: &str) -> String {
-    arena.folder.script("bot", &format!("exec '{ROOKERY}' bot random"));
+    arena.folder.script(
+        "bot",
+        &format!(
+            "printf 'option name %s type string\\n' Threads memory; exec '{ROOKERY}' bot random"
+        ),
+    );
     format!(
         "configurations = ['chess']\ntime_control = 'depth=1'\n{top}
          [[engines]]\nname = 'mine'\ncommand = './bot'\n{keys}
@@ -34,7 +39,7 @@ fn an_author_steers_only_their_own_tournaments_even_with_a_new_token() {
     arena.folder.write("t.toml", from_the_start("rounds = 2"));
     let steps = [format!("pause {id}"), format!("resume {id}"), format!("update {id} t.toml")];
     run_as(&arena, "admin", "token revoke ada").ok();
-    issue(&arena, "author", "ada");
+    issue(&arena, "author --existing-account", "ada");
     for step in steps.map(|step| format!("tournament {step}")) {
         run_as(&arena, "bob", &step).fails(1, &["is not yours"]);
         run_as(&arena, "olga", &step).ok();

@@ -155,7 +155,7 @@ fn a_tournament_file_names_a_registered_bot_and_an_update_keeps_its_version() {
     let status = arena.tournament(&["submit", "t.toml", "--wait", "--json"]).ok().json();
     assert_eq!(names(&status["standings"]), ["mine@1", "random"]);
 
-    json(&arena, "submit bot --name mine --option A=1 --wait");
+    json(&arena, "submit bot --name mine --memory-mb 200 --wait");
     arena.folder.write("t.toml", format!("{DUEL}[[engines]]\nregistered = 'mine@2'"));
     let id = status["id"].as_str().unwrap();
     let status = arena.tournament(&["update", id, "t.toml", "--wait", "--json"]).ok().json();

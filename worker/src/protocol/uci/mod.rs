@@ -88,6 +88,10 @@ impl Protocol for Uci {
         self.synchronise()
     }
 
+    fn threads_problem(&self) -> Option<super::ThreadsProblem> {
+        self.options.threads_problem.clone()
+    }
+
     fn mismatch(&self, configuration: &Configuration) -> Option<String> {
         if self.extras.legal_moves || self.selected.as_ref() == Some(configuration) {
             return None;

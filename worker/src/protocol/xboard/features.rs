@@ -24,7 +24,7 @@ pub(crate) struct Features {
     memory: bool,
     smp: bool,
     variants: String,
-    options: Options,
+    pub(super) options: Options,
 }
 
 /// An engine that declares nothing speaks version 1.

@@ -172,6 +172,10 @@ impl Protocol for Xboard {
         self.synchronise()
     }
 
+    fn threads_problem(&self) -> Option<super::ThreadsProblem> {
+        self.features.options.threads_problem.clone()
+    }
+
     fn mismatch(&self, configuration: &Configuration) -> Option<String> {
         let name = variant_name(configuration)?;
         let lack = match configuration.variant() {
