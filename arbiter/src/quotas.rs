@@ -190,6 +190,7 @@ impl Sponsor {
         if owner.is_none() {
             tx.own_tournament(&caller.name, id)?;
         }
+        tx.end_holds(&caller.name, id)?;
         let Some(before) = before else { return Ok(()) };
         // One who is past a quota that has been lowered may still pause and cancel.
         let after = tx.unfinished_of(&caller.name)?;

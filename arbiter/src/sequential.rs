@@ -73,6 +73,7 @@ impl Sequence {
         }
     }
 
+    /// A pair of two games is in `pairs` once and in `games` twice. One of a single game is only in `games`.
     fn pairs_taken(&self) -> u64 {
         self.next_index() - self.pairs.iter().sum::<u64>()
     }

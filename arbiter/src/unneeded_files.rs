@@ -25,7 +25,7 @@ pub async fn keep_removing(store: Store, files: Files) {
 }
 
 /// For an author who is about to upload more.
-pub fn remove_those_of(tx: &Tx<'_>, files: &Files, owner: &str) -> Result<(), StoreError> {
+pub fn remove_for_owner(tx: &Tx<'_>, files: &Files, owner: &str) -> Result<(), StoreError> {
     remove_unwanted(tx, files, tx.disown_unneeded_files(Some(owner))?)
 }
 

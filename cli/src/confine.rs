@@ -4,6 +4,9 @@ use std::{ffi::OsString, process::ExitCode};
 
 use crate::output::note;
 
+/// As from a shell: the worker takes it for a program that cannot run on this machine.
+const CANNOT_RUN: u8 = 126;
+
 #[derive(clap::Args)]
 pub struct Arguments {
     orders: Vec<OsString>,
@@ -14,7 +17,7 @@ pub fn run(arguments: &Arguments) -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(cause) => {
             note(format_args!("{cause}"));
-            ExitCode::from(cause.exit_code())
+            ExitCode::from(CANNOT_RUN)
         }
     }
 }

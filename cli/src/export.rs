@@ -38,6 +38,14 @@ pub struct Sink {
 /// A file that can be written, and is as yet untouched.
 pub struct Reserved(File, PathBuf, Format);
 
+/// When a file that is in the way is kept.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Backup {
+    Always,
+    /// It may hold the same games, which is known only once they are all written.
+    UnlessRewritten,
+}
+
 impl Reserved {
     /// Refuses a store, and a file that is one of `taken`.
     pub fn open(path: &Path, format: Format, taken: &[&PathBuf]) -> Result<Self, Failure> {
@@ -46,15 +54,14 @@ impl Reserved {
         Ok(Self(file.map_err(|cause| unwritable(path, &cause))?, path.to_owned(), format))
     }
 
-    /// Starts the file anew. If the same games `may_be_there` already, it is known only at the end
-    /// whether the old file is worth keeping.
-    pub fn into_sink(self, may_be_there: bool) -> Result<Sink, Failure> {
+    /// Starts the file anew.
+    pub fn into_sink(self, backup: Backup) -> Result<Sink, Failure> {
         let Self(mut file, path, format) = self;
         let mut old = output_files::set_aside(&path)?;
         if old.is_some() {
             file = File::create(&path).map_err(|cause| unwritable(&path, &cause))?;
         }
-        old.take_if(|_| !may_be_there).into_iter().for_each(OldFile::keep);
+        old.take_if(|_| backup == Backup::Always).into_iter().for_each(OldFile::keep);
         let mut sink = Sink::new(path.display().to_string(), format, file);
         sink.old = old;
         Ok(sink)

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     connection::DEFAULT_DATA,
     entry::{Entry, Site},
-    export::{Export, Format, Reserved},
+    export::{Backup, Export, Format, Reserved},
     failure::Failure,
     machine::{Machine, default_slots, slot_count, warn_if_crowded},
     output::{Output, note},
@@ -112,8 +112,8 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<(), Failure> {
     if let Some(site) = &site {
         note(format_args!("The dashboard is at {site}/tournaments/{}", status.id));
     }
-    let sinks =
-        files.into_iter().map(|file| file.into_sink(status.games > 0)).collect::<Result<_, _>>()?;
+    let backup = if status.games == 0 { Backup::Always } else { Backup::UnlessRewritten };
+    let sinks = files.into_iter().map(|file| file.into_sink(backup)).collect::<Result<_, _>>()?;
     let mut export = Export::new(lab.client().clone(), status.id.clone(), sinks);
 
     match (status.games, status.games_planned - status.games) {

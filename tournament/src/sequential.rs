@@ -48,11 +48,12 @@ impl SequentialTest {
         let Self { elo0, elo1, alpha, beta, model, by_games } = *self;
         let of_two_teams =
             tournament.venues.iter().all(|venue| venue.configuration.teams().len() == 2);
+        let is_in_pairs = !tournament.pairing.single_games && !tournament.pairing.fixed_sides;
         let rules = [
             (tournament.engines.len() == 2, "needs exactly two engines, the candidate first"),
             (of_two_teams, "needs configurations of two teams"),
             (tournament.format == Format::RoundRobin, "needs its games planned in advance"),
-            (by_games || !tournament.pairing.single_games, "of pairs needs two games a round"),
+            (by_games || is_in_pairs, "of pairs needs each opening played from both sides"),
             (by_games || model != SprtModel::Bayesian, "in BayesElo takes games, not pairs"),
             (
                 -1e3 <= elo0 && elo0 < elo1 && elo1 <= 1e3,

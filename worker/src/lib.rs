@@ -28,7 +28,7 @@ pub use lease::{Shutdown, WorkerError, work};
 pub use machine::{host, speed};
 pub use probe::{Probe, Rehearsal, StartError, probe, rehearse};
 pub use programs::{Bundles, Programs};
-pub use sandbox::{LaunchError, Sandbox, SandboxError, enter_sandbox};
+pub use sandbox::{Sandbox, SandboxError, enter_sandbox};
 pub use settings::{OnStart, Settings};
 pub use tablebases::{Tablebases, TablebasesError};
 pub use trace::{FileUse, TRACE_SUBCOMMAND, trace};

@@ -78,7 +78,8 @@ fn give_up(
         return Ok(());
     };
     let tournament = &tx.schedule(&progress)?.tournament;
-    // Only an admission's error is kept for the bot's owner alone.
+    // Others read this error, so it loses the lines that quote a bot. An admission's error reaches
+    // only the bot's owner, and keeps them.
     let has_an_owner = players.iter().any(|&player| tournament.engines[player].owner.is_some());
     let error =
         if has_an_owner && tx.kind(id)? != Kind::Admission { first_line(error) } else { error };

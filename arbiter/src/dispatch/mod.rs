@@ -154,7 +154,7 @@ impl<Q: Queue> Dispatcher<Q> {
             if self.roster.members().len() == 0 {
                 return Some("no worker is connected; start one with `rookery worker`".to_owned());
             }
-            if let Some(failure) = lane.failure_that_it_waits_for() {
+            if let Some(failure) = lane.blocking_worker_failure() {
                 return Some(failure.to_owned());
             }
             let rival =

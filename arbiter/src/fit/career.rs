@@ -124,7 +124,8 @@ impl Careers {
                 let shift = |(other, elo_then): (String, f64)| {
                     Some(overall_elos.get(&(other.as_str(), point.tournament.as_str()))? - elo_then)
                 };
-                let shifts: Vec<_> = tx.noted_with(&point)?.into_iter().filter_map(shift).collect();
+                let shifts: Vec<_> =
+                    tx.ratings_of_same_fit(&point)?.into_iter().filter_map(shift).collect();
                 if !shifts.is_empty() {
                     let elo = point.elo + shifts.iter().sum::<f64>() / shifts.len() as f64;
                     history.push(RatingPoint { elo, ..point });

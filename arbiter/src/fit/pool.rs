@@ -42,8 +42,8 @@ pub(super) struct Pool {
     boards: Vec<(Configuration, TournamentId)>,
     board_numbers: HashMap<String, usize>,
     rated: Results,
-    /// How many more of the rated games were paired by results than were not.
-    adaptive_lead: i64,
+    rated_games: u64,
+    games_paired_by_rating: u64,
     /// Surveys tell only about boards. Their bots are numbered apart, so that they take no entry's name.
     surveyed: Results,
     survey_bots: Entries,
@@ -59,14 +59,14 @@ impl Pool {
         let (mut pool, signature) = (Self::default(), scope.signature.as_deref());
         for progress in newest_first.iter().rev() {
             let schedule = tx.schedule(progress)?;
-            let boards = pool.number_boards(&schedule, signature);
             // Whoever asks for one tournament wants it rated, whatever its kind.
             let kind =
                 if scope.tournament.is_some() { Kind::Official } else { tx.kind(progress.id)? };
+            let boards = pool.number_boards(&schedule, kind, signature);
             let (results, Sums { faults, courses }) = match kind {
                 Kind::Official | Kind::Survey => (tx.results(&schedule)?, tx.sums(progress.id)?),
                 Kind::Private | Kind::Admission | Kind::Play => {
-                    pool.note_appearances(&schedule, &Numbers::new());
+                    pool.note_appearances(&schedule, &EntryNumbers::new());
                     continue;
                 }
             };
@@ -75,13 +75,15 @@ impl Pool {
             if kind == Kind::Survey {
                 let numbers = number_entries(&mut pool.survey_bots, &schedule, &results);
                 pool.surveyed.append(results, |tally| renumber(tally, &boards, &numbers));
-                pool.note_appearances(&schedule, &Numbers::new());
+                pool.note_appearances(&schedule, &EntryNumbers::new());
                 continue;
             }
             // Entries are numbered on all boards, so that their names are the same in every scope.
             let numbers = number_entries(&mut pool.entries, &schedule, &results);
-            let sign = if schedule.tournament.format.pairs_by_rating() { 1 } else { -1 };
-            pool.adaptive_lead += sign * progress.games as i64;
+            pool.rated_games += progress.games;
+            if schedule.tournament.format.pairs_by_rating() {
+                pool.games_paired_by_rating += progress.games;
+            }
             pool.rated.append(results, |tally| renumber(tally, &boards, &numbers));
             pool.note_appearances(&schedule, &numbers);
             // Faults are not stored by board.
@@ -92,8 +94,14 @@ impl Pool {
         Ok(pool)
     }
 
-    /// By venue, the number of its board, if that has the wanted signature.
-    fn number_boards(&mut self, schedule: &Schedule, wanted: Option<&str>) -> Vec<Option<usize>> {
+    /// By venue, the number of its board, if that has the wanted signature. Only an official
+    /// tournament renames a board.
+    fn number_boards(
+        &mut self,
+        schedule: &Schedule,
+        kind: Kind,
+        wanted: Option<&str>,
+    ) -> Vec<Option<usize>> {
         let mut numbers = Vec::new();
         for board in schedule.tournament.venues.iter().map(|venue| &venue.configuration) {
             let is_wanted = wanted.is_none_or(|digits| board.signature().starts_with(digits));
@@ -102,7 +110,10 @@ impl Pool {
                 let signature = board.signature().to_owned();
                 let number = *self.board_numbers.entry(signature).or_insert(next_number);
                 match self.boards.get_mut(number) {
-                    Some(earlier) => *earlier = (board.clone(), schedule.id),
+                    Some(earlier) if kind == Kind::Official => {
+                        *earlier = (board.clone(), schedule.id)
+                    }
+                    Some(_) => {}
                     None => self.boards.push((board.clone(), schedule.id)),
                 }
                 number
@@ -111,7 +122,7 @@ impl Pool {
         numbers
     }
 
-    fn note_appearances(&mut self, schedule: &Schedule, numbers: &Numbers) {
+    fn note_appearances(&mut self, schedule: &Schedule, numbers: &EntryNumbers) {
         for (number, engine) in schedule.tournament.engines.iter().enumerate() {
             self.appearances.push(Appearance {
                 tournament: schedule.id.to_string(),
@@ -123,7 +134,7 @@ impl Pool {
     }
 
     /// An engine that a tournament had at several time controls gets none: they are stored as one sum.
-    fn add_faults(&mut self, faults: Vec<(usize, String, u64)>, numbers: &Numbers) {
+    fn add_faults(&mut self, faults: Vec<(usize, String, u64)>, numbers: &EntryNumbers) {
         for (engine, reason, count) in faults {
             if let [entry] = Vec::from_iter(entries_of(numbers, engine))[..] {
                 self.sums.faults.push((entry, reason, count));
@@ -139,7 +150,9 @@ impl Pool {
 
         let rate = |results: Results, entries: usize| {
             let (tallies, _) = results.into_clustered();
-            let ratings = rating_for(self.adaptive_lead > 0)(entries, &layouts, &tallies);
+            let ratings = rating_for(2 * self.games_paired_by_rating > self.rated_games)(
+                entries, &layouts, &tallies,
+            );
             (tallies, ratings)
         };
         let (tallies, ratings) = rate(self.rated, entries.len());
@@ -170,9 +183,9 @@ impl Pool {
 }
 
 /// By a tournament's engine and venue, the number of the entry that played there.
-type Numbers = std::collections::BTreeMap<(usize, usize), usize>;
+type EntryNumbers = std::collections::BTreeMap<(usize, usize), usize>;
 
-fn number_entries(entries: &mut Entries, schedule: &Schedule, results: &Results) -> Numbers {
+fn number_entries(entries: &mut Entries, schedule: &Schedule, results: &Results) -> EntryNumbers {
     let played = results.tallies().flat_map(|tally| {
         tally.games.iter().flat_map(|game| &game.engines).map(|&engine| (engine, tally.layout))
     });
@@ -183,12 +196,12 @@ fn number_entries(entries: &mut Entries, schedule: &Schedule, results: &Results)
     BTreeSet::from_iter(played).into_iter().map(number).collect()
 }
 
-fn entries_of(numbers: &Numbers, engine: usize) -> BTreeSet<usize> {
+fn entries_of(numbers: &EntryNumbers, engine: usize) -> BTreeSet<usize> {
     numbers.range((engine, 0)..(engine + 1, 0)).map(|(_, &entry)| entry).collect()
 }
 
 /// `boards` is by venue. A tally on a venue with no board is left out.
-fn renumber(mut tally: Tally, boards: &[Option<usize>], numbers: &Numbers) -> Option<Tally> {
+fn renumber(mut tally: Tally, boards: &[Option<usize>], numbers: &EntryNumbers) -> Option<Tally> {
     let venue = tally.layout;
     tally.layout = boards[venue]?;
     engines_of(&mut tally).for_each(|engine| *engine = numbers[&(*engine, venue)]);

@@ -114,7 +114,7 @@ pub async fn fit_outdated(store: &Store) -> Result<(), StoreError> {
         let refit = store.write(move |tx| {
             let Some(progress) = tx.progress(id)? else { return Ok(()) };
             let (schedule, revision) = (tx.schedule(&progress)?, progress.revision);
-            tx.recount(&schedule)?;
+            tx.finish_migration(&schedule)?;
             // An empty fit makes a sequential test start from its first pair.
             let planners_remark = tx.last_fit(id)?.and_then(|(_, fit)| fit.remark);
             tx.save_fit(id, revision, &TournamentStatus::default())?;

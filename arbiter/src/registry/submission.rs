@@ -141,7 +141,7 @@ impl Registry {
             let (files, owner) = (self.files.clone(), offer.caller.name.clone());
             let store = &self.tournaments.store;
             store
-                .write(move |tx| crate::unneeded_files::remove_those_of(tx, &files, &owner))
+                .write(move |tx| crate::unneeded_files::remove_for_owner(tx, &files, &owner))
                 .await?;
         }
         self.weigh(&offer).await?;
@@ -199,6 +199,7 @@ impl Registry {
             let begun = self.tournaments.submit_with(trial, move |tx, id| {
                 let bytes = own.files.iter().map(|&(_, size)| size).sum();
                 tx.begin_admission(&own.engine, &own.caller.name, bytes, id)?;
+                tx.end_holds(&own.caller.name, id)?;
                 Ok(own.record(tx)?)
             });
             begun.await?;

@@ -72,7 +72,7 @@ pub struct Fixture {
 }
 
 /// Where a game lies in its batch. All count from 0.
-pub(super) struct Place {
+pub(super) struct GamePosition {
     /// The position in `Batch::parts`.
     pub part: usize,
     /// The number of the game's group, over all the part's rounds.
@@ -117,7 +117,7 @@ impl Batch {
     }
 
     pub fn fixture(&self, index: u64) -> Option<Fixture> {
-        let Place { part, number, round, game } = self.place_of(index)?;
+        let GamePosition { part, number, round, game } = self.place_of(index)?;
         let part = &self.parts[part];
         let Sides { single, fixed, reversed } = part.sides;
         // A fixture's games are rotations of each other, so those with fixed sides stand alone.
@@ -129,7 +129,7 @@ impl Batch {
         Some(Fixture { first_index: index - game % games, venue: part.venue, round, group, games })
     }
 
-    pub(super) fn place_of(&self, index: u64) -> Option<Place> {
+    pub(super) fn place_of(&self, index: u64) -> Option<GamePosition> {
         if !(self.first_index..self.end()).contains(&index) {
             return None;
         }
@@ -137,7 +137,7 @@ impl Batch {
         let (round, mut rest) = (offset / per_round, offset % per_round);
         for (position, part) in self.parts.iter().enumerate() {
             if rest < part.games_per_round() {
-                return Some(Place {
+                return Some(GamePosition {
                     part: position,
                     number: round * part.groups_per_round() + rest / part.games_per_group(),
                     round: self.rounds.start + round as u32,

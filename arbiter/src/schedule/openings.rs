@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use rookery_tournament::{OpeningChoice, OpeningPolicy};
 use serde::{Deserialize, Serialize};
 
-use super::batch::{Batch, Groups, Part, Place, pairs};
+use super::batch::{Batch, GamePosition, Groups, Part, pairs};
 
 /// A longer step would have random openings made that nobody plays.
 const MAX_LISTED_STEP: u64 = 256;
@@ -39,9 +39,9 @@ pub struct RowOpenings {
 }
 
 /// Engines in rising order, each once.
-type Pairing = Vec<usize>;
+type EngineSet = Vec<usize>;
 
-fn pairing_of(group: impl IntoIterator<Item = usize>) -> Pairing {
+fn pairing_of(group: impl IntoIterator<Item = usize>) -> EngineSet {
     let mut engines = Vec::from_iter(group);
     engines.sort_unstable();
     engines.dedup();
@@ -56,7 +56,7 @@ pub(super) struct OpeningFinder {
 }
 
 /// The rows of a [`Groups::Table`] that hold each set of cells.
-type TableRows = HashMap<Pairing, Vec<u64>>;
+type TableRows = HashMap<EngineSet, Vec<u64>>;
 
 /// A pairing's meetings among some groups of one part.
 struct Meetings {
@@ -69,7 +69,7 @@ struct Meetings {
 
 impl OpeningFinder {
     /// The opening at a place in the last of `batches`.
-    pub fn choice(&self, batches: &[Batch], place: &Place) -> OpeningChoice {
+    pub fn choice(&self, batches: &[Batch], place: &GamePosition) -> OpeningChoice {
         let part = &batches[batches.len() - 1].parts[place.part];
         match &part.openings {
             OpeningPlan::Consecutive => OpeningChoice::numbered(part.first_opening + place.number),
@@ -87,7 +87,7 @@ impl OpeningFinder {
 
     /// The part in which a pairing first met sets its first opening and its step, so that engines
     /// and rounds that are added later do not disturb it.
-    fn by_pairing(&self, batches: &[Batch], place: &Place) -> OpeningChoice {
+    fn by_pairing(&self, batches: &[Batch], place: &GamePosition) -> OpeningChoice {
         let own_position = (batches.len() - 1, place.part);
         let own = &batches[own_position.0].parts[place.part];
         let pairing = pairing_of(own.group(place.number));
@@ -189,7 +189,7 @@ pub(super) struct ListedOpenings {
     /// The step of a pairing that meets for the first time.
     step: u64,
     /// The opening of each known pairing's next meeting.
-    next_meetings: HashMap<Pairing, OpeningChoice>,
+    next_meetings: HashMap<EngineSet, OpeningChoice>,
     /// The first opening of the next new pairing, or of the next round under that policy.
     next_number: u64,
 }
@@ -216,7 +216,7 @@ impl ListedOpenings {
         pairings.iter().for_each(|pairing| *rows_by_pairing.entry(pairing).or_default() += 1);
 
         let (mut upcoming, mut next_number) = (HashMap::new(), self.next_number);
-        let mut first_in_part = |pairing: &Pairing| match self.policy {
+        let mut first_in_part = |pairing: &EngineSet| match self.policy {
             OpeningPolicy::Round => OpeningChoice::numbered(self.next_number),
             OpeningPolicy::Encounter => {
                 self.next_meetings.get(pairing).copied().unwrap_or_else(|| {
@@ -261,7 +261,7 @@ impl ListedOpenings {
 mod tests {
     use std::collections::HashSet;
 
-    use rookery_tournament::{Pairing as Sides, Tournament};
+    use rookery_tournament::{Pairing, Tournament};
 
     use super::*;
     use crate::schedule::examples::{assert_no_early_repeat, openings, schedule, tournament};
@@ -278,7 +278,7 @@ mod tests {
     fn added_engines_and_rounds_bring_no_opening_back_early() {
         for (board, challengers) in [("chess", None), ("chess", Some(2)), ("cross-4p", None)] {
             let sized = |engines, rounds| Tournament {
-                pairing: Sides { challengers, ..Sides::default() },
+                pairing: Pairing { challengers, ..Pairing::default() },
                 ..tournament(&[board], engines, rounds)
             };
             let mut grown = schedule(sized(3, 4), vec![]);

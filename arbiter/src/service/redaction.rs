@@ -1,4 +1,4 @@
-//! An engine's own words and its options reach only its owner, organisers and admins.
+//! Withholding what engines write, and their options, from readers who may not see them.
 
 use rookery_proto::v1;
 use rookery_rules::{Game, Seat};

@@ -32,7 +32,7 @@ impl Service {
                 }
             }
             if caller.is_confined() && !missing.is_empty() {
-                unneeded_files::remove_those_of(tx, &files, &caller.name)?;
+                unneeded_files::remove_for_owner(tx, &files, &caller.name)?;
             }
             Ok(missing)
         });

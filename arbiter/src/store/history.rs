@@ -51,7 +51,10 @@ impl Tx<'_> {
     }
 
     /// The names and Elo of engines whose points came from the same fit as this one.
-    pub fn noted_with(&self, point: &RatingPoint) -> Result<Vec<(String, f64)>, StoreError> {
+    pub fn ratings_of_same_fit(
+        &self,
+        point: &RatingPoint,
+    ) -> Result<Vec<(String, f64)>, StoreError> {
         let sql =
             "SELECT engine, elo FROM rating_history WHERE tournament = ? AND at_ms = ? LIMIT ?";
         let values = params![point.tournament, point.at_ms, MAX_NOTED_TOGETHER];

@@ -6,14 +6,15 @@ use super::{Played, StoreError, Tx, games::record, id_at, repeats};
 use crate::schedule::Schedule;
 
 impl Tx<'_> {
-    /// The tournaments that [`Self::recount`] has yet to be called for, the oldest first.
+    /// The tournaments that [`Self::finish_migration`] has yet to be called for, the oldest first.
     pub fn outdated(&self) -> Result<Vec<TournamentId>, StoreError> {
         let sql = "SELECT id FROM tournaments JOIN outdated ON tournament = id ORDER BY number";
         self.query(sql, [], |row| id_at(row, 0))
     }
 
-    /// The same transaction should save a new fit.
-    pub fn recount(&self, schedule: &Schedule) -> Result<(), StoreError> {
+    /// Makes a tournament's file uses, people's names, fingerprints and play tallies. The same
+    /// transaction should save a new fit.
+    pub fn finish_migration(&self, schedule: &Schedule) -> Result<(), StoreError> {
         let id = schedule.id.to_string();
         self.note_file_uses(schedule)?;
         self.claim_person_names(schedule.id, &schedule.tournament)?;

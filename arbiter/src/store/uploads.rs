@@ -1,6 +1,6 @@
 //! Whose each uploaded file is, and whether anything still needs it.
 
-use rookery_tournament::{ContentHash, Openings};
+use rookery_tournament::{ContentHash, Openings, TournamentId};
 use rusqlite::params;
 
 use super::{StoreError, Tx, now_ms};
@@ -41,7 +41,7 @@ impl Tx<'_> {
         Ok(self.sql.query_row(sql, params![LEAST_FILE_BYTES, owner], |row| row.get(0))?)
     }
 
-    /// Notes a tournament's programs and books. From now on the tournament keeps them, and no hold.
+    /// Notes a tournament's programs and books.
     pub fn note_file_uses(&self, schedule: &Schedule) -> Result<(), StoreError> {
         let tournament = &schedule.tournament;
         let programs =
@@ -53,9 +53,15 @@ impl Tx<'_> {
         for hash in programs.chain(books).map(|hash| hash.to_string()) {
             let sql = "INSERT OR IGNORE INTO file_uses VALUES (?, ?)";
             self.execute(sql, [&hash, &schedule.id.to_string()])?;
-            self.execute("UPDATE file_owners SET held_until_ms = 0 WHERE hash = ?", [&hash])?;
         }
         Ok(())
+    }
+
+    /// Ends an owner's holds on the files of their tournament, which keeps them from now on.
+    pub fn end_holds(&self, owner: &str, id: TournamentId) -> Result<(), StoreError> {
+        let sql = "UPDATE file_owners SET held_until_ms = 0 WHERE owner = ? AND EXISTS (
+                     SELECT 1 FROM file_uses WHERE file_uses.hash = file_owners.hash AND tournament = ?)";
+        self.execute(sql, [owner, &id.to_string()]).map(drop)
     }
 
     /// Takes from an owner, or from all, the files that they neither hold nor need. Gives their hashes.

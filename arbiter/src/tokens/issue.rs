@@ -54,8 +54,8 @@ impl Tokens {
         })))
     }
 
-    /// Returns the new token, which nobody can learn again. Its holder gets all that the account of
-    /// this name owns, and so must be meant to by `existing_account`.
+    /// Returns the new token, which nobody can learn again. It refuses an account that owns anything,
+    /// unless `existing_account` is set.
     pub async fn create(
         &self,
         name: String,

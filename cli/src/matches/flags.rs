@@ -260,6 +260,8 @@ impl Flags {
         }
         let bayesian = self.sprt.is_some_and(|sprt| sprt.model == SprtModel::Bayesian);
         self.pentanomial &= self.games == 2 && !self.cutechess_output && !bayesian;
+        // With fixed sides each game is a job of its own, and the arbiter's test takes jobs.
+        self.pentanomial &= !(self.sprt.is_some() && self.pairing.fixed_sides);
         self.sprt.iter_mut().for_each(|sprt| sprt.by_games = !self.pentanomial);
         self.check_site()
     }

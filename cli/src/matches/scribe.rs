@@ -40,6 +40,7 @@ pub struct Scribe<'a> {
     earlier: u64,
     arrived: u64,
     /// Under a sequential test, the games that it has yet to take. Those past its end stay here.
+    /// Each comes with whether this run played it.
     waiting: BTreeMap<u64, (GameRecord, bool)>,
     taken: u64,
     /// The score's count at the last results block, and at the last score line.

@@ -45,8 +45,8 @@ pub struct State {
     config: PathBuf,
     /// Where it is saved.
     copies: Vec<PathBuf>,
-    /// Whether those have been made free of other files.
-    has_made_room: bool,
+    /// The first save chooses paths that hold no other file.
+    has_saved_once: bool,
     /// Whether the user has asked to start the saved match anew.
     replaces_saved: bool,
     temporary: Option<TempDir>,
@@ -140,7 +140,7 @@ impl State {
                 saved,
                 config,
                 copies: Vec::new(),
-                has_made_room: false,
+                has_saved_once: false,
                 replaces_saved,
                 temporary: None,
             },
@@ -197,7 +197,7 @@ impl State {
 
     /// A file that cannot be written is no reason to stop playing.
     pub fn save(&mut self) {
-        let is_first = !std::mem::replace(&mut self.has_made_room, true);
+        let is_first = !std::mem::replace(&mut self.has_saved_once, true);
         self.copies.retain_mut(|path| {
             // `--resume` looks for one name only.
             let must_have_the_name = self.replaces_saved || *path != self.config;

@@ -1,10 +1,10 @@
 //! Standings: games, points, and Elo with its error.
 
-mod draws;
 mod factors;
 mod fit;
 mod information;
 mod model;
+mod samples;
 mod sparse;
 mod variance;
 

@@ -6,9 +6,9 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::draws::{Draws, SignedSums};
 use super::information::{Information, add_outer_product};
 use super::model::{Comparison, Job, Model};
+use super::samples::{Samples, SignedSums};
 use super::sparse::SparseSolver;
 use crate::repeats::few_clusters_allowance;
 
@@ -21,22 +21,22 @@ const MIN_SCORE_VARIANCE: f64 = 0.1;
 pub(super) enum Covariance {
     /// `H⁻¹` and `B H⁻¹`. Few entries of their product are ever wanted.
     Full { inverse: DMatrix<f64>, half: DMatrix<f64> },
-    /// Draws from `H⁻¹` and from the sandwich.
-    Drawn { inverse: Draws, sandwich: Draws },
+    /// Samples from `H⁻¹` and from the sandwich.
+    Sampled { inverse: Samples, sandwich: Samples },
 }
 
 impl Covariance {
     pub fn new(model: &Model, at: &DVector<f64>) -> Self {
         match Information::new(model, at) {
             Information::Dense(factors) => full_sandwich(model, at, factors.inverse()),
-            Information::Sparse(solver) => drawn_sandwich(model, at, &solver),
+            Information::Sparse(solver) => sampled_sandwich(model, at, &solver),
         }
     }
 
     pub fn variance(&self, a: usize) -> f64 {
         match self {
             Self::Full { inverse, half } => inverse.column(a).dot(&half.column(a)),
-            Self::Drawn { sandwich, .. } => sandwich.variance(a),
+            Self::Sampled { sandwich, .. } => sandwich.variance(a),
         }
     }
 
@@ -46,7 +46,7 @@ impl Covariance {
             Self::Full { inverse, half } => {
                 (inverse.column(a) - inverse.column(b)).dot(&(half.column(a) - half.column(b)))
             }
-            Self::Drawn { sandwich, .. } => sandwich.gap_variance(a, b),
+            Self::Sampled { sandwich, .. } => sandwich.gap_variance(a, b),
         }
     }
 
@@ -54,7 +54,7 @@ impl Covariance {
     pub fn modelled_gap(&self, a: usize, b: usize) -> f64 {
         match self {
             Self::Full { inverse, .. } => gap(inverse, a, b),
-            Self::Drawn { inverse, .. } => inverse.gap_variance(a, b),
+            Self::Sampled { inverse, .. } => inverse.gap_variance(a, b),
         }
     }
 }
@@ -79,7 +79,7 @@ fn full_sandwich(model: &Model, at: &DVector<f64>, mut inverse: DMatrix<f64>) ->
     Covariance::Full { half: spread * &inverse, inverse }
 }
 
-fn drawn_sandwich(model: &Model, at: &DVector<f64>, information: &SparseSolver) -> Covariance {
+fn sampled_sandwich(model: &Model, at: &DVector<f64>, information: &SparseSolver) -> Covariance {
     // With `H` in the place of `B`, the sandwich is `H⁻¹`.
     let mut sums = SignedSums::new(at.len());
     model.each_comparison(|comparison, count| {
@@ -93,7 +93,7 @@ fn drawn_sandwich(model: &Model, at: &DVector<f64>, information: &SparseSolver) 
         Share::Observed(gradient) => sums.add(gradient.iter().copied(), scale),
         Share::Assumed(comparison) => sums.add(comparison.terms(), scale),
     });
-    Covariance::Drawn { sandwich: sums.solve(model, information), inverse }
+    Covariance::Sampled { sandwich: sums.solve(model, information), inverse }
 }
 
 /// A vector whose outer product with itself is part of `B`.

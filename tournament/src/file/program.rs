@@ -66,14 +66,18 @@ impl Finder {
             return Err(at(Key::Command)("`command` is empty; name the program to run".into()));
         };
         // A program of that name beside the tournament file is most likely another build.
-        let program =
-            find_program(typed, locate(typed).filter(|path| is_from(&dir, typed, path)), &dir)
-                .map_err(at(Key::Command))?;
+        let program = find_program(
+            typed,
+            locate(typed).filter(|path| resolves_from_dir(&dir, typed, path)),
+            &dir,
+        )
+        .map_err(at(Key::Command))?;
         let mut mentions = Mentions::new();
         if is_installed_interpreter(typed, &program) && !arguments.is_empty() {
             let script = arguments.iter().find(|word| !word.starts_with('-'));
-            let misplaced =
-                |word: &&String| locate(word).is_some_and(|path| !is_from(&dir, word, &path));
+            let misplaced = |word: &&String| {
+                locate(word).is_some_and(|path| !resolves_from_dir(&dir, word, &path))
+            };
             if let Some(script) = script.filter(misplaced) {
                 let missing = absolute(&dir.join(script));
                 return Err(at(Key::Command)(format!(
@@ -223,7 +227,7 @@ fn is_bare(typed: &str) -> bool {
 }
 
 /// Whether `path`, which `typed` was found to mean, is what an engine that starts in `dir` should get.
-fn is_from(dir: &Path, typed: &str, path: &Path) -> bool {
+fn resolves_from_dir(dir: &Path, typed: &str, path: &Path) -> bool {
     path.starts_with(dir) || dir.join(typed).exists()
 }
 

@@ -55,7 +55,9 @@ impl Loaded {
     ) -> Result<Vec<PathBuf>, LoadError> {
         let failed =
             |cause| LoadError { place: None, message: format!("engine {engine:?}: {cause}") };
-        let Some((bundle, launch)) = self.run_here(engine) else { return Ok(Vec::new()) };
+        let Some((bundle, launch)) = self.local_bundle_and_launch(engine) else {
+            return Ok(Vec::new());
+        };
         let known = launch.sources.iter().zip(&bundle.files);
         let mut mentions: Mentions =
             known.map(|(source, file)| (source.path.clone(), file.mentions.clone())).collect();
@@ -77,7 +79,7 @@ impl Loaded {
 
     /// Marks the data files that an engine writes to itself, and tells whether there are any.
     pub fn mark_written_files(&mut self, engine: &str, written: &BTreeSet<PathBuf>) -> bool {
-        let Some((bundle, launch)) = self.run_here(engine) else { return false };
+        let Some((bundle, launch)) = self.local_bundle_and_launch(engine) else { return false };
         for (file, source) in bundle.files.iter_mut().zip(&launch.sources) {
             file.written = source.kind == FileKind::Data
                 && (written.contains(&source.path) || source.is_named_for_learning());
@@ -86,7 +88,7 @@ impl Loaded {
     }
 
     /// The bundle that an engine is run from on this machine, and how it is started.
-    fn run_here(&mut self, name: &str) -> Option<(&mut Bundle, &mut Launch)> {
+    fn local_bundle_and_launch(&mut self, name: &str) -> Option<(&mut Bundle, &mut Launch)> {
         let launch = self.launches.get_mut(name)?;
         let engine = self.tournament.engines.iter_mut().find(|engine| engine.name == name)?;
         let Program::Bundle(last) = &mut engine.program else { return None };

@@ -215,7 +215,7 @@ impl From<Scope> for v1::GetRatingsRequest {
     }
 }
 
-/// Engines' ratings over all stored games or over some, best first.
+/// Engines' ratings over all rated games or over some, by group with the best first.
 #[utoipa::path(get, path = "/api/v1/ratings", params(Scope, Paging), responses((status = OK, body = List<Standing>), (status = "4XX", body = Problem)))]
 pub async fn ratings(
     backend: Backend,

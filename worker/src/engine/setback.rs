@@ -7,7 +7,6 @@ use rustix::process::Signal;
 
 use crate::{
     process::Remains,
-    sandbox::Sandbox,
     watch::{Failure, Trouble},
 };
 
@@ -45,11 +44,6 @@ impl Offence {
             && [Signal::HUP, Signal::INT, Signal::KILL, Signal::TERM]
                 .iter()
                 .any(|kill| signal == Some(kill.as_raw()))
-    }
-
-    /// Whether the exit status is the one with which the sandbox refuses to start a program.
-    pub(super) fn is_the_sandboxs_refusal(&self) -> bool {
-        self.remains.status.and_then(|status| status.code()) == Some(Sandbox::REFUSED.into())
     }
 
     /// Shells and the dynamic loader exit with 126 or 127 when they cannot run a program.

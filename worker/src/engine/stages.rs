@@ -17,6 +17,7 @@ use crate::{
     Traffic,
     process::Process,
     protocol::{self, Turn},
+    sandbox,
     watch::{Failure, Lapse, Patience, Watch},
 };
 
@@ -45,7 +46,7 @@ impl Running {
         };
         let mut engine = engine.greet(timeout, watch).map_err(|setback| match setback {
             Setback::Offence(offence)
-                if recipe.launch.confinement.is_some() && offence.is_the_sandboxs_refusal() =>
+                if offence.shows_unfit_machine() && sandbox::refuses(&recipe.launch) =>
             {
                 let (name, words) = (&recipe.engine.name, offence.remains.stderr.trim_end());
                 Failure::of_the_worker(format!("the sandbox refuses engine {name:?}\n  {words}"))

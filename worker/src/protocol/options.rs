@@ -10,7 +10,7 @@ pub(super) struct Options {
     pub threads_problem: Option<ThreadsProblem>,
 }
 
-/// Why an engine was not told its `threads`. A ladder gives every bot the same, so no job fails for it.
+/// Why an engine does not get its `threads`. A ladder gives every bot the same, so no job fails for it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ThreadsProblem {
     NoOption,

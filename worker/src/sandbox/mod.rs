@@ -13,7 +13,9 @@ mod warden;
 use std::{
     env,
     ffi::OsString,
-    path::{self, PathBuf},
+    fs::File,
+    io::Read,
+    path::{self, Path, PathBuf},
     process::Stdio,
 };
 
@@ -44,36 +46,7 @@ pub struct Sandbox {
 #[error("this machine cannot sandbox programs: {0}")]
 pub struct SandboxError(String);
 
-/// Why the launcher did not become the engine.
-#[derive(Debug, thiserror::Error)]
-pub enum LaunchError {
-    /// The sandbox cannot be set up, or takes no such program. Another worker may run it.
-    #[error("{0}")]
-    Refused(String),
-    /// The program cannot be executed.
-    #[error("the sandbox cannot run {}: {cause}", program.display())]
-    CannotRun {
-        /// What was to be run.
-        program: PathBuf,
-        /// Why it was not.
-        cause: std::io::Error,
-    },
-}
-
-impl LaunchError {
-    /// What the launcher must exit with, for the worker to tell the two apart. A shell also exits
-    /// with 126 for a program that it cannot execute.
-    pub fn exit_code(&self) -> u8 {
-        match self {
-            Self::Refused(_) => Sandbox::REFUSED,
-            Self::CannotRun { .. } => 126,
-        }
-    }
-}
-
 impl Sandbox {
-    pub(crate) const REFUSED: u8 = 125;
-
     /// The subcommand of the launcher, which must hand its arguments to [`enter_sandbox`].
     pub const SUBCOMMAND: &str = "confine";
 
@@ -118,12 +91,29 @@ impl Sandbox {
 ///
 /// # Errors
 /// Why the sandbox could not be set up, or the program not be run.
-pub fn enter_sandbox(arguments: &[OsString]) -> Result<(), LaunchError> {
+pub fn enter_sandbox(arguments: &[OsString]) -> Result<(), String> {
     #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
     return launcher::enter(arguments);
     #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
     {
         let _ = arguments;
-        Err(LaunchError::Refused("that needs Linux on x86-64 or AArch64".into()))
+        Err("that needs Linux on x86-64 or AArch64".into())
     }
+}
+
+/// Whether the sandbox itself stands in a launch's way. The launcher's exit status cannot tell, since
+/// an engine may exit with any.
+pub(crate) fn refuses(launch: &Launch) -> bool {
+    let Some(confinement) = &launch.confinement else { return false };
+    let trial = Scratch::new().and_then(|scratch| {
+        scratch.launcher(confinement).current_dir(&launch.dir).stdin(Stdio::null()).output()
+    });
+    is_32_bit(&launch.program) || !trial.is_ok_and(|trial| trial.status.success())
+}
+
+/// The filter would kill it at its first call, with no word of why.
+fn is_32_bit(program: &Path) -> bool {
+    let mut start = [0; 5];
+    File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"\x7fELF\x01"
 }

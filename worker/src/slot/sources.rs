@@ -25,8 +25,8 @@ pub(super) enum Moment {
 pub(super) struct WrittenFiles(Mutex<HashSet<PathBuf>>);
 
 impl WrittenFiles {
-    /// Fails if any other file of the engine has changed.
-    pub fn check_the_rest(
+    /// Fails if a file has changed that the engine does not write itself.
+    pub fn check_unchanged(
         &self,
         recipe: &Recipe,
         moment: Moment,

@@ -3,7 +3,7 @@
 //! The engine is started under `rookery trace`, which writes a record for each file that it or a
 //! child of it names in a system call. Tracing is slow, so no game is ever played under it.
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod tracer;
 
 use std::{
@@ -79,7 +79,7 @@ impl Trace {
 /// order `RECORDS PROGRAM [ARGUMENT]...`. Gives the program's exit code as a shell would.
 pub fn trace(arguments: &[OsString]) -> io::Result<u8> {
     match arguments {
-        #[cfg(target_os = "linux")]
+        #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
         [records, program, arguments @ ..] => {
             tracer::run(fs::File::options().append(true).open(records)?, program, arguments)
         }

@@ -24,6 +24,11 @@ const OPTIONS: c_int = libc::PTRACE_O_TRACESYSGOOD
     | libc::PTRACE_O_EXITKILL;
 const STOP_AT_A_CALL: c_int = libc::SIGTRAP | 0x80;
 const PTRACE_GET_SYSCALL_INFO: c_long = 0x420e;
+#[cfg(target_arch = "x86_64")]
+const RENAMEAT: c_long = libc::SYS_renameat;
+/// The libc crate does not name it here.
+#[cfg(target_arch = "aarch64")]
+const RENAMEAT: c_long = 38;
 const ENTRY: u8 = 1;
 const EXIT: u8 = 2;
 
@@ -115,8 +120,7 @@ fn call(thread: pid_t, info: &CallInfo) -> Option<Call> {
         libc::SYS_open => (here, first, opened(second)),
         #[cfg(target_arch = "x86_64")]
         libc::SYS_rename => (here, second, Some(Access::Written)),
-        #[cfg(target_arch = "x86_64")]
-        libc::SYS_renameat => (third, fourth, Some(Access::Written)),
+        RENAMEAT => (third, fourth, Some(Access::Written)),
         #[cfg(target_arch = "x86_64")]
         libc::SYS_stat | libc::SYS_lstat | libc::SYS_access => (here, first, None),
         _ => return None,

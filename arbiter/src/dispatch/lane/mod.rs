@@ -58,7 +58,7 @@ pub(super) struct Lane {
     /// Workers that have failed here, and when.
     shunned: BTreeMap<Holder, Instant>,
     /// The last failure that was a worker's own.
-    workers_failure: Option<String>,
+    last_worker_failure: Option<String>,
     trouble: Option<String>,
     next_reconcile: Instant,
     /// Since when workers have been able to renew.
@@ -86,7 +86,7 @@ impl Lane {
             cursor: 0,
             prospects: HashMap::new(),
             overdue: Vec::new(),
-            workers_failure: None,
+            last_worker_failure: None,
             trouble: None,
             shunned,
             next_reconcile: now,
@@ -223,13 +223,13 @@ impl Lane {
     pub fn wait_for_another_worker(&mut self, holder: Holder, failure: String) {
         self.shunned.retain(|_, since| since.elapsed() < SHUN_FOR);
         self.shunned.insert(holder, Instant::now());
-        self.workers_failure = Some(failure);
+        self.last_worker_failure = Some(failure);
     }
 
-    pub fn failure_that_it_waits_for(&self) -> Option<&str> {
+    pub fn blocking_worker_failure(&self) -> Option<&str> {
         let is_waiting =
             self.leased() == 0 && self.shunned.keys().any(|&holder| self.shuns(holder));
-        self.workers_failure.as_deref().filter(|_| is_waiting)
+        self.last_worker_failure.as_deref().filter(|_| is_waiting)
     }
 
     /// How often this job has now failed. While `others` could try it, one broken worker counts once.

@@ -5,7 +5,7 @@ use rookery_tournament::GameRecord;
 use serde_json::json;
 
 use crate::{
-    export::{Reserved, Sink},
+    export::{Backup, Reserved, Sink},
     failure::Failure,
 };
 
@@ -14,8 +14,9 @@ pub async fn export(
     games: Option<Reserved>,
     positions: Option<Reserved>,
 ) -> Result<(), Failure> {
-    let mut games = games.map(|file| file.into_sink(true)).transpose()?;
-    let mut positions = positions.map(|file| file.into_sink(true)).transpose()?;
+    let mut games = games.map(|file| file.into_sink(Backup::UnlessRewritten)).transpose()?;
+    let mut positions =
+        positions.map(|file| file.into_sink(Backup::UnlessRewritten)).transpose()?;
     if games.is_none() && positions.is_none() {
         return Ok(());
     }

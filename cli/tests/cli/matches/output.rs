@@ -125,6 +125,15 @@ fn a_sequential_test_ends_at_the_first_crossing() {
 }
 
 #[test]
+fn a_sequential_test_of_single_games_reaches_its_verdict_with_any_sides() {
+    for flags in ["-noswap", "-games 1", "-output format=cutechess"] {
+        let line = format!("{FOOLS} {RESIGN} {VARIED} -sprt elo0=0 elo1=50 {flags} --json");
+        let status = play(&folder_with_a_long_book(), &line).ok().json();
+        assert_eq!(status["sprt"]["verdict"], "H1", "{flags}");
+    }
+}
+
+#[test]
 fn a_cluster_plays_the_same_test_and_ends_it_by_itself() {
     let (arena, folder) = (Arena::new("30"), folder_with_a_long_book());
     let _worker = arena.worker("one", &["--no-sandbox"]);

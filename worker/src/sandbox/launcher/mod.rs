@@ -7,8 +7,7 @@ use std::{
     convert::Infallible,
     env,
     ffi::OsString,
-    fs::File,
-    io::{self, Read},
+    io,
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::Command,
@@ -21,7 +20,7 @@ use rustix::{
     thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs},
 };
 
-use super::{LaunchError, MAX_SCRATCH_BYTES, MIB, max_threads};
+use super::{MAX_SCRATCH_BYTES, MIB, is_32_bit, max_threads};
 use crate::process::when_not_busy;
 
 const STACK_BYTES: u64 = 8 * MIB;
@@ -58,16 +57,16 @@ impl<'a> Orders<'a> {
     }
 }
 
-pub(super) fn enter(arguments: &[OsString]) -> Result<(), LaunchError> {
-    let (orders, folder) = confine(arguments).map_err(LaunchError::Refused)?;
+pub(super) fn enter(arguments: &[OsString]) -> Result<(), String> {
+    let (orders, folder) = confine(arguments)?;
     let Some((program, arguments)) = orders.command.split_first() else { return Ok(()) };
     let program = within_reach(Path::new(program), &folder);
     if is_32_bit(&program) {
-        return Err(LaunchError::Refused("the sandbox runs no 32-bit programs".into()));
+        return Err("the sandbox runs no 32-bit programs".into());
     }
     let Err(cause) =
         when_not_busy(|| Err::<Infallible, _>(Command::new(&program).args(arguments).exec()));
-    Err(LaunchError::CannotRun { program, cause })
+    Err(format!("the sandbox cannot run {}: {cause}", program.display()))
 }
 
 /// Gives the orders, and the folder that the engine may read.
@@ -132,11 +131,4 @@ fn within_reach(program: &Path, folder: &Path) -> PathBuf {
         Some(name) if !program.canonicalize().is_ok_and(is_near) => name.into(),
         _ => program.to_owned(),
     }
-}
-
-/// The filter would kill it at its first call, with no word of why.
-fn is_32_bit(program: &Path) -> bool {
-    let mut start = [0; 5];
-    File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == *b"\x7fELF\x01"
 }

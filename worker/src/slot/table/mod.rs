@@ -59,7 +59,7 @@ impl Table<'_, '_> {
 
     fn check_files(&self, recipe: &Recipe, moment: Moment) -> Result<(), Failure> {
         let (job, programs) = (&self.assignment.job, &self.settings.programs);
-        self.written_files.check_the_rest(recipe, moment, job, programs, self.watch)
+        self.written_files.check_unchanged(recipe, moment, job, programs, self.watch)
     }
 
     fn referee(&mut self) -> Result<Report, Trouble> {

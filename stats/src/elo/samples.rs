@@ -1,7 +1,7 @@
-//! Random draws from the covariance of a field that is too large for dense matrices.
+//! Random samples from the covariance of a field that is too large for dense matrices.
 //!
 //! Let `B` be a sum of outer products `u uᵀ`. If each `u` gets a random sign, `H⁻¹ Σ ±u` has the
-//! covariance `H⁻¹ B H⁻¹`. The mean square over many such draws gives any variance that is wanted.
+//! covariance `H⁻¹ B H⁻¹`. The mean square over many such samples gives any variance that is wanted.
 
 use rand_chacha::{
     ChaCha8Rng,
@@ -13,15 +13,16 @@ use super::{
     sparse::{Entries, SparseSolver},
 };
 
-/// With this many, an error is off by 4% in the worst field, and by far less in a well mixed one.
-const DRAWS: usize = 256;
-const DRAWS_SOLVED_AT_ONCE: usize = 16;
+/// With this many, an error's own standard deviation is 4% of it at most, and far less in a well
+/// mixed field.
+const SAMPLES: usize = 256;
+const SAMPLES_SOLVED_AT_ONCE: usize = 16;
 
-/// By parameter, its value in each draw.
+/// By parameter, its value in each sample.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Draws(Vec<[f32; DRAWS]>);
+pub(super) struct Samples(Vec<[f32; SAMPLES]>);
 
-impl Draws {
+impl Samples {
     pub fn variance(&self, a: usize) -> f64 {
         mean_square(self.0[a].iter().copied())
     }
@@ -32,13 +33,13 @@ impl Draws {
 }
 
 fn mean_square(values: impl Iterator<Item = f32>) -> f64 {
-    values.map(|value| f64::from(value).powi(2)).sum::<f64>() / DRAWS as f64
+    values.map(|value| f64::from(value).powi(2)).sum::<f64>() / SAMPLES as f64
 }
 
 /// The sums `Σ ±u`.
 pub(super) struct SignedSums {
-    sums: Draws,
-    /// By parameter, the variance that its sum would have over endless draws.
+    sums: Samples,
+    /// By parameter, the variance that its sum would have over endless samples.
     exact_variances: Vec<f64>,
     /// Seeded, so that the same games give the same errors.
     random: ChaCha8Rng,
@@ -47,7 +48,7 @@ pub(super) struct SignedSums {
 impl SignedSums {
     pub fn new(parameters: usize) -> Self {
         Self {
-            sums: Draws(vec![[0.0; DRAWS]; parameters]),
+            sums: Samples(vec![[0.0; SAMPLES]; parameters]),
             exact_variances: vec![0.0; parameters],
             random: ChaCha8Rng::seed_from_u64(0),
         }
@@ -55,7 +56,7 @@ impl SignedSums {
 
     /// Adds `scale · u uᵀ` to `B`, where `u` has these entries.
     pub fn add(&mut self, entries: impl Iterator<Item = (usize, f64)>, scale: f64) {
-        let mut signs = [0.0; DRAWS];
+        let mut signs = [0.0; SAMPLES];
         for chunk in signs.as_chunks_mut::<32>().0 {
             let bits = self.random.next_u32();
             *chunk = std::array::from_fn(|bit| if bits & 1 << bit == 0 { 1.0 } else { -1.0 });
@@ -69,32 +70,36 @@ impl SignedSums {
     }
 
     /// Multiplies each sum by `H⁻¹`.
-    pub fn solve(self, model: &Model, information: &SparseSolver) -> Draws {
-        let mut draws = self.sums.clone();
-        for first in (0..DRAWS).step_by(DRAWS_SOLVED_AT_ONCE) {
-            let entries = |sums: &[f32; DRAWS]| {
-                Entries::<DRAWS_SOLVED_AT_ONCE>::from_fn(|offset, _| sums[first + offset].into())
+    pub fn solve(self, model: &Model, information: &SparseSolver) -> Samples {
+        let mut samples = self.sums.clone();
+        for first in (0..SAMPLES).step_by(SAMPLES_SOLVED_AT_ONCE) {
+            let entries = |sums: &[f32; SAMPLES]| {
+                Entries::<SAMPLES_SOLVED_AT_ONCE>::from_fn(|offset, _| sums[first + offset].into())
             };
             let solutions = information.solve(self.sums.0.iter().map(entries).collect());
-            for offset in 0..DRAWS_SOLVED_AT_ONCE {
-                let mut draw: Vec<_> = solutions.iter().map(|entries| entries[offset]).collect();
-                model.centre(&mut draw);
-                draws.0.iter_mut().zip(draw).for_each(|(row, x)| row[first + offset] = x as f32);
+            for offset in 0..SAMPLES_SOLVED_AT_ONCE {
+                let mut sample: Vec<_> = solutions.iter().map(|entries| entries[offset]).collect();
+                model.centre(&mut sample);
+                samples
+                    .0
+                    .iter_mut()
+                    .zip(sample)
+                    .for_each(|(row, x)| row[first + offset] = x as f32);
             }
         }
-        self.correct(&mut draws, &information.diagonal);
-        model.anchored().for_each(|anchor| draws.0[anchor].fill(0.0));
-        draws
+        self.correct(&mut samples, &information.diagonal);
+        model.anchored().for_each(|anchor| samples.0[anchor].fill(0.0));
+        samples
     }
 
-    /// In a well mixed field, a parameter's draw is mostly its own sum over its own entry of `H`.
+    /// In a well mixed field, a parameter's sample is mostly its own sum over its own entry of `H`.
     /// That part's variance is known exactly, so it is scaled to have it.
-    fn correct(&self, draws: &mut Draws, diagonal: &[f64]) {
-        for (parameter, (row, sums)) in draws.0.iter_mut().zip(&self.sums.0).enumerate() {
+    fn correct(&self, samples: &mut Samples, diagonal: &[f64]) {
+        for (parameter, (row, sums)) in samples.0.iter_mut().zip(&self.sums.0).enumerate() {
             let scale = (self.exact_variances[parameter] / self.sums.variance(parameter)).sqrt();
             let correction = ((scale - 1.0) / diagonal[parameter]) as f32;
             if correction.is_finite() {
-                row.iter_mut().zip(sums).for_each(|(draw, sum)| *draw += correction * sum);
+                row.iter_mut().zip(sums).for_each(|(sample, sum)| *sample += correction * sum);
             }
         }
     }
