@@ -31,7 +31,7 @@ pub struct Upload {
 /// A whole file that is not yet kept. Dropped, it leaves nothing behind.
 pub struct Staged {
     temporary: TempPath,
-    hash: ContentHash,
+    pub hash: ContentHash,
 }
 
 impl Files {
@@ -82,10 +82,6 @@ impl Files {
         Ok(Upload { file: file.into(), temporary, hasher: blake3::Hasher::new() })
     }
 
-    pub async fn finish(&self, upload: Upload, hash: ContentHash) -> Result<(), Status> {
-        self.keep(vec![upload.seal(hash).await?]).await
-    }
-
     pub async fn keep(&self, files: Vec<Staged>) -> Result<(), Status> {
         let durable = async {
             for Staged { temporary, hash } in files {
@@ -97,18 +93,19 @@ impl Files {
     }
 }
 
+impl Staged {
+    pub fn path(&self) -> &Path {
+        &self.temporary
+    }
+}
+
 impl Upload {
-    pub fn check(&self, hash: ContentHash) -> Result<(), Status> {
+    pub async fn seal(mut self, hash: ContentHash) -> Result<Staged, Status> {
         if ContentHash::from(self.hasher.finalize()) != hash {
             return Err(Status::invalid_argument(format!(
                 "the upload does not have the hash {hash}; it was cut off, or the file changed meanwhile: send it again"
             )));
         }
-        Ok(())
-    }
-
-    pub async fn seal(mut self, hash: ContentHash) -> Result<Staged, Status> {
-        self.check(hash)?;
         self.file.flush().await.and(self.file.sync_all().await).map_err(cannot_store)?;
         Ok(Staged { temporary: self.temporary, hash })
     }

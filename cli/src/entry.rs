@@ -81,10 +81,8 @@ impl Entry {
             Site::Here | Site::Cluster => {
                 let findings = rookery_lab::preflight(&loaded.tournament, &programs);
                 let reach = if site == Site::Here { Reach::Anywhere } else { Reach::Nearby };
-                for (engine, files) in &findings.files {
-                    let added = loaded.add_used_files(engine, &files.executed, &files.read, reach);
-                    added.map_err(Failure::input)?;
-                }
+                rookery_lab::add_used_files(&mut loaded, &findings, &programs, reach)
+                    .map_err(Failure::input)?;
                 programs.bundles = Bundles::Local(loaded.launches.clone());
                 findings
             }

@@ -59,7 +59,13 @@ impl Client {
             .map(|data| v1::UploadFileRequest { hash: String::new(), data: data.into() });
         let requests =
             tokio_stream::once(v1::UploadFileRequest { hash, data: Vec::new() }).chain(parts);
-        self.answer(self.arbiter_service().upload_file(requests).await).map(drop)
+        match self.answer(self.arbiter_service().upload_file(requests).await) {
+            Err(ClientError::Refused { code, message }) => Err(ClientError::Refused {
+                code,
+                message: format!("{}: {message}", path.display()),
+            }),
+            answer => answer.map(drop),
+        }
     }
 
     /// Writes the file with this hash to `to`, and checks it. After an error, `to` is not to be trusted.

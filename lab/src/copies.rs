@@ -6,7 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use rookery_tournament::{Engine, Host, Launch, LoadError, Loaded, Program, Reach};
+use rookery_tournament::{
+    Engine, Host, Launch, LoadError, Loaded, Program, Reach, is_named_as_network,
+};
 use rookery_worker::{Bundles, Programs};
 
 use crate::preflight::{own_programs, rehearse};
@@ -25,7 +27,7 @@ pub enum CopyError {
     File(#[from] LoadError),
 }
 
-/// Has each engine make a move in a copy of its bundle, and adds to the bundle the files that it
+/// Has each engine make a few moves in a copy of its bundle, and adds to the bundle the files that it
 /// then misses. Gives a sentence for each engine that would still play otherwise than it does in
 /// place. This blocks.
 pub fn complete_bundles(
@@ -34,6 +36,10 @@ pub fn complete_bundles(
 ) -> Result<Vec<String>, CopyError> {
     let mut errors = Vec::new();
     for engine in own_programs(loaded) {
+        // A copy would not miss a network that the engine finds by listing a folder.
+        let mut networks = rehearse(loaded, &engine, in_place).files.read;
+        networks.retain(|path| is_named_as_network(path));
+        loaded.add_used_files(&engine.name, &BTreeSet::new(), &networks, Reach::Nearby)?;
         errors.extend(complete_bundle(loaded, &engine.name, in_place)?);
     }
     Ok(errors)
@@ -60,6 +66,16 @@ fn complete_bundle(
             .collect();
         if !loaded.add_used_files(name, &BTreeSet::new(), &left_behind, Reach::Nearby)?.is_empty() {
             continue;
+        }
+        let is_in_place = |path: &&PathBuf| {
+            is_named_as_network(path) && loaded.sources.values().any(|own| own == *path)
+        };
+        if let Some(file) = rehearsal.files.read.iter().find(is_in_place) {
+            return Ok(Some(format!(
+                "engine {name:?} opens {} by its absolute path, which it would not find on a worker; \
+                 have it use a path from its `dir`, or name the file in one of its `options`",
+                file.display()
+            )));
         }
         let cause = match (left_behind.first(), rehearsal.failure) {
             (Some(file), _) => format!(

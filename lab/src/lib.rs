@@ -15,7 +15,7 @@ mod values;
 
 pub use copies::{CopyError, complete_bundles, lay_out};
 pub use local::{Lab, LabError};
-pub use preflight::{Findings, mark_written_files, preflight};
+pub use preflight::{Findings, add_used_files, mark_written_files, preflight};
 use rookery_engines::Bot;
 use rookery_tournament::Builtin;
 pub use search::{Bench, Candidate, Origin, Search, Symmetry};

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::PathBuf, thread};
 
-use rookery_tournament::{Engine, FileKind, Host, Loaded, Program, Tournament};
+use rookery_tournament::{Engine, FileKind, Host, LoadError, Loaded, Program, Reach, Tournament};
 use rookery_worker::{Bundles, FileUse, Programs, Rehearsal, probe};
 
 /// Starting an engine is mostly waiting, but each may take much memory.
@@ -103,8 +103,30 @@ fn settings(engine: &Engine) -> String {
     format!("{engine:?}")
 }
 
+/// Adds to each engine the files that it was seen to use. This blocks.
+pub fn add_used_files(
+    loaded: &mut Loaded,
+    findings: &Findings,
+    programs: &Programs,
+    reach: Reach,
+) -> Result<(), LoadError> {
+    for engine in own_programs(loaded) {
+        let Some((name, files)) = findings.files.iter().find(|(name, _)| *name == engine.name)
+        else {
+            continue;
+        };
+        let mut read = files.read.clone();
+        // A file that an engine keeps its own notes in would give it a new identity in each run.
+        if reach == Reach::Anywhere && loaded.has_unnamed_data(name, &read) {
+            read = &read - &rehearse(loaded, &engine, programs).files.written;
+        }
+        loaded.add_used_files(name, &files.executed, &read, reach)?;
+    }
+    Ok(())
+}
+
 /// Marks the data files that engines write to themselves, and tells whether there are any. Each
-/// engine with data files makes one move for this. This blocks.
+/// engine with data files makes a few moves for this. This blocks.
 pub fn mark_written_files(loaded: &mut Loaded, programs: &Programs) -> bool {
     let mut any = false;
     for engine in own_programs(loaded) {

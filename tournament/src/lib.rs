@@ -50,7 +50,7 @@ pub use openings::{Opening, OpeningChoice, OpeningError, OpeningPolicy, OpeningS
 pub use record::GameRecord;
 pub use registered::{BadEngineRef, EngineRef, MAX_BOT_CONFIGURATIONS};
 pub use sequential::{SequentialTest, SprtModel};
-pub use source_file::{FileKind, SourceFile};
+pub use source_file::{FileKind, SourceFile, is_named_as_network};
 pub use story::Story;
 pub use time_control::{BadTimeControl, TimeControl};
 pub use time_scale::TimeScale;

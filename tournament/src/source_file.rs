@@ -12,6 +12,36 @@ use crate::ContentHash;
 const CODE_EXTENSIONS: [&str; 12] =
     ["class", "dll", "jar", "jl", "js", "lua", "mjs", "php", "pl", "py", "rb", "sh"];
 
+pub(crate) const NETWORK_EXTENSIONS: [&str; 9] =
+    ["bin", "net", "nn", "nnue", "npz", "onnx", "pt", "safetensors", "weights"];
+
+/// Whether a file's name says that it is a script or a module.
+pub(crate) fn is_named_as_script(path: &Path) -> bool {
+    path.extension().is_some_and(|own| CODE_EXTENSIONS.iter().any(|code| own == *code))
+}
+
+/// Whether a file's name says that it is a neural network.
+pub fn is_named_as_network(path: &Path) -> bool {
+    path.extension().is_some_and(|own| NETWORK_EXTENSIONS.iter().any(|network| own == *network))
+}
+
+/// Whether a file's name says that it is a script, a shared library or a network.
+pub(crate) fn is_named_as_code_or_network(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    is_named_as_script(path)
+        || is_named_as_network(path)
+        || name.split('.').skip(1).any(|part| part == "so")
+}
+
+/// Whether a file's name says that an engine keeps what it learns there. A network that was
+/// "learned" is not such a file.
+pub(crate) fn is_named_for_learning(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let says = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    says(&["learn", "experience"]) && !says(&["net", "nnue", "weight", "model"])
+        || [".exp", ".lrn", ".log"].iter().any(|ending| name.ends_with(ending))
+}
+
 /// One of an engine's files, as it was when the tournament was read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceFile {
@@ -49,11 +79,10 @@ impl SourceFile {
         let stamp = stamp(path)?;
         let mut start = Vec::new();
         File::open(path)?.take(4).read_to_end(&mut start)?;
-        let extension = path.extension().unwrap_or_default();
         let kind = match &start[..] {
             b"\x7fELF" => FileKind::Binary,
             [b'#', b'!', ..] => FileKind::Script,
-            _ if CODE_EXTENSIONS.iter().any(|code| extension == *code) => FileKind::Script,
+            _ if is_named_as_script(path) => FileKind::Script,
             _ => FileKind::Data,
         };
         Ok(Self { path: path.to_owned(), hash: ContentHash::of_file(path)?, kind, stamp })
@@ -67,8 +96,6 @@ impl SourceFile {
 
     /// Whether its name says that an engine keeps what it learns there.
     pub fn is_named_for_learning(&self) -> bool {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        ["learn", "experience"].iter().any(|word| name.contains(word))
-            || [".exp", ".lrn", ".log"].iter().any(|ending| name.ends_with(ending))
+        is_named_for_learning(&self.path)
     }
 }

@@ -208,7 +208,10 @@ fn same_files(old: &Bundle, new: &Bundle) -> Result<(), String> {
     let is_written =
         |path: &String| new.files.iter().any(|file| file.written && file.path == *path);
     let mut kept = old.files.iter().filter(|file| !is_written(&file.path));
-    if let Some(changed) = kept.find(|file| !holds(new, file.hash)) {
+    let is_replaced = |old: &BundledFile| {
+        new.files.iter().any(|file| file.path == old.path && file.hash != old.hash)
+    };
+    if let Some(changed) = kept.find(|file| !holds(new, file.hash) || is_replaced(file)) {
         return Err(format!(
             "its file {:?} has changed or was rebuilt; enter the new one under another name",
             changed.path

@@ -18,6 +18,8 @@ use crate::{
 
 /// A rehearsal's search is of one ply, and what takes longer than this is left unseen.
 const REHEARSAL_PATIENCE: Duration = Duration::from_secs(2);
+/// Some engines load or save a file only once they have played.
+const REHEARSAL_GAMES: usize = 3;
 
 /// What an engine's handshake showed. Each entry is a sentence that names the engine.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,7 +35,7 @@ pub struct Probe {
     pub files: FileUse,
 }
 
-/// What an engine did from its start to the end of one short search.
+/// What an engine did from its start to the end of a few short searches.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Rehearsal {
@@ -142,7 +144,7 @@ pub fn probe(
     Ok(Probe { files, ..probed? })
 }
 
-/// As [`probe`], and has the engine make one move, since some read or write files only then.
+/// As [`probe`], and has the engine make the first move of a few games, since some read or write files only then.
 pub fn rehearse(
     engine: &Engine,
     configuration: &Configuration,
@@ -167,22 +169,32 @@ pub(crate) fn rehearse_recipe(
 ) -> Rehearsal {
     let (game, control) = (Game::new(configuration.start()), TimeControl::of_depth(1));
     let clocks = vec![Clock::new(&control, None); configuration.seats()];
-    let turn = Turn {
+    let turn = &Turn {
         game: &game,
         seat: game.turn(),
         clocks: &clocks,
         control: &control,
         detailed: false,
     };
-    let brief = Conditions { start_timeout: REHEARSAL_PATIENCE, ..Conditions::default() };
-    let search = |running: Running| {
-        let mut running = running.new_game(&turn, &brief, watch)?;
-        running.ask(&turn);
-        let patience = Patience::until(REHEARSAL_PATIENCE, Duration::ZERO);
-        match watch.answer(&mut running, patience, |_| {}) {
-            Err(Lapse::Closed(after)) => return Err(running.crashed(after, "at its first move")),
-            _ => Running::dismiss(running.end_game(None, REHEARSAL_PATIENCE, watch)),
+    let brief = &Conditions { start_timeout: REHEARSAL_PATIENCE, ..Conditions::default() };
+    let search = |mut running: Running| {
+        for _ in 0..REHEARSAL_GAMES {
+            running = running.new_game(turn, brief, watch)?;
+            running.ask(turn);
+            let patience = Patience::until(REHEARSAL_PATIENCE, Duration::ZERO);
+            match watch.answer(&mut running, patience, |_| {}) {
+                Err(Lapse::Closed(after)) => {
+                    return Err(running.crashed(after, "at its first move"));
+                }
+                Err(_) => break,
+                Ok(_) => {}
+            }
+            let Some(reusable) = running.end_game(None, REHEARSAL_PATIENCE, watch) else {
+                return Ok(());
+            };
+            running = reusable;
         }
+        Running::dismiss([running]);
         Ok(())
     };
     let (rehearsed, files) = traced(recipe, rookery, |recipe| {

@@ -14,7 +14,7 @@ use crate::{
     files::Staged,
     quotas::Quotas,
     store::{Application, LEAST_FILE_BYTES, StoreError, Tx, Version},
-    tokens::Caller,
+    tokens::{Caller, Tokens},
 };
 
 /// For each author.
@@ -131,6 +131,7 @@ impl Registry {
         self: Arc<Self>,
         offer: Offer,
         data: impl Stream<Item = Result<Vec<u8>, Status>>,
+        tokens: &Tokens,
     ) -> Result<EngineVersion, Status> {
         let offer = Arc::new(offer);
         let mut turn = None;
@@ -146,6 +147,12 @@ impl Registry {
         }
         self.weigh(&offer).await?;
         let staged = self.stage(&offer.files, data).await?;
+        let files = offer.engine.files();
+        for file in &staged {
+            let name =
+                files.iter().find(|named| named.hash == file.hash).map_or("a file", |it| &it.path);
+            tokens.check_upload(file.path(), name).await?;
+        }
         // In a task of its own, so that a caller who hangs up now leaves no files without a version.
         let commit = tokio::spawn(async move {
             let number = self.commit(&offer, staged).await?;

@@ -48,7 +48,7 @@ impl RegistryService for Service {
                 None => Ok(None),
             }
         });
-        let engine = Some(self.registry.clone().submit(offer, data).await?);
+        let engine = Some(self.registry.clone().submit(offer, data, &self.tokens).await?);
         Ok(Response::new(v1::SubmitEngineResponse { engine }))
     }
 

@@ -66,11 +66,12 @@ impl Service {
         };
         let received = caller.dismissed.run_until_cancelled(receive).await;
         let (_turn, upload, bytes) = received.ok_or_else(revoked)??;
-        upload.check(hash)?;
+        let staged = upload.seal(hash).await?;
+        self.tokens.check_upload(staged.path(), "the file").await?;
         // Owned before it is kept, so that hanging up cannot leave a file that counts for nobody.
         let owner = caller.name.clone();
         self.tournaments.store.write(move |tx| tx.own_file(&owner, hash, bytes)).await?;
-        self.files.finish(upload, hash).await
+        self.files.keep(vec![staged]).await
     }
 
     /// How large this file may be. Sending one's own file again costs nothing.

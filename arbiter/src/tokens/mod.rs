@@ -1,6 +1,7 @@
 //! Who is calling. Only the hashes of tokens are kept, in the store and in memory.
 
 mod issue;
+mod leaks;
 mod rates;
 mod roles;
 mod secrets;

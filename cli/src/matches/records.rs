@@ -49,12 +49,15 @@ pub fn check_outputs(flags: &Flags) -> Result<(), Failure> {
         inputs.extend(words.map(|word| engine.dir.join(word)).chain(engine.book.clone()));
     }
     inputs.retain(|path| path.is_file());
+    outputs(flags).try_for_each(|path| output_files::check(path, &inputs))
+}
+
+/// The files that the flags name for the match to write.
+pub fn outputs(flags: &Flags) -> impl Iterator<Item = &PathBuf> {
     let log = flags.log.iter().map(|log| &log.destination);
     let destinations = flags.pgn.iter().map(|pgn| &pgn.destination).chain(&flags.epd).chain(log);
     let stderr_files = flags.engines.iter().filter_map(|engine| engine.stderr.as_ref());
-    let mut outputs =
-        destinations.filter_map(|destination| destination.file.as_ref()).chain(stderr_files);
-    outputs.try_for_each(|path| output_files::check(path, &inputs))
+    destinations.filter_map(|destination| destination.file.as_ref()).chain(stderr_files)
 }
 
 /// Opens a file that the user named, and makes its folder.

@@ -85,7 +85,7 @@ pub fn claim(path: &mut PathBuf, own: &Saved, must_have_the_name: bool) -> io::R
     Ok(())
 }
 
-fn numbered(path: &Path, number: u64) -> PathBuf {
+pub fn numbered(path: &Path, number: u64) -> PathBuf {
     let numbered = path.with_extension(number.to_string());
     numbered.with_added_extension(path.extension().unwrap_or_default())
 }

@@ -12,10 +12,14 @@ use std::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tempfile::{Builder, TempDir};
 
-use super::{flags::Flags, records::Checkpoint, saved_file, words};
+use super::{
+    flags::Flags,
+    records::{self, Checkpoint},
+    saved_file, words,
+};
 use crate::{
     failure::Failure,
-    output::{folder_of, warn},
+    output::{folder_of, note, warn},
 };
 
 const DEFAULT_CONFIG: &str = "config.json";
@@ -134,7 +138,12 @@ impl State {
         saved.seed = flags.seed.unwrap_or(saved.seed);
         saved.finished = false;
         let replaces_saved = asked.afresh || asked.discard;
-        let config = asked.outname.or(asked.file).unwrap_or_else(|| DEFAULT_CONFIG.into());
+        let mut config = asked.outname.or(asked.file).unwrap_or_else(|| DEFAULT_CONFIG.into());
+        let whole = |path: &PathBuf| path::absolute(path).ok();
+        if records::outputs(&flags).any(|output| whole(output) == whole(&config)) {
+            config = saved_file::numbered(&config, 1);
+            note(format_args!("This match is saved as {}", config.display()));
+        }
         Ok((
             Self {
                 saved,

@@ -104,3 +104,10 @@ fn after_a_run_the_stores_own_file_has_every_game_and_is_private() {
         );
     }
 }
+
+#[test]
+fn a_match_does_not_save_its_state_over_its_own_games() {
+    let folder = Folder::new();
+    run(&folder, "MATCH -pgnout file=./config.json").fails(0, &["saved as config.1.json"]);
+    assert!(folder.read("config.json").starts_with("[Event "));
+}

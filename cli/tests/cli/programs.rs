@@ -81,7 +81,9 @@ fn a_file_that_changes_during_a_run_stops_it_before_the_new_one_plays_a_counted_
 
 #[test]
 fn a_file_that_the_engine_writes_stops_neither_a_run_nor_a_resume() {
-    for write in ["echo $line >> state", "echo $line > draft; mv draft state"] {
+    let from_its_second_move = "[ -n \"$moved\" ] && echo $line >> state; moved=1";
+    for write in ["echo $line >> state", "echo $line > draft; mv draft state", from_its_second_move]
+    {
         let folder = Folder::new();
         folder.script("mine", &bot("", write)).write("state", "0").write("net", "1");
         let keys = "command = './mine net'\noptions = { File = 'state' }";
@@ -122,7 +124,41 @@ fn a_default_network_is_uploaded_with_its_engine_or_named_in_the_refusal() {
     };
     let status = submit(&needs("default.nnue")).ok().json();
     assert_eq!(status["terminations"], json!({"adjudication": 2}));
+    let listed = submit("for net in *.nnue; do true < $net || exit 1; done").ok().json();
+    assert_eq!(listed["terminations"], json!({"adjudication": 2}));
+    let absolute = format!("read -r net < {}", arena.folder.path("bot/default.nnue").display());
+    submit(&absolute).fails(2, &["default.nnue by its absolute path"]);
     submit(&needs("../far.nnue")).fails(2, &["far.nnue", "would not find on a worker"]);
     submit("[ \"$(echo *.nnue)\" = default.nnue ] || { echo info string ERROR: no default.nnue; exit 1; }")
         .fails(2, &["info string ERROR: no default.nnue", "`files`"]);
+}
+
+#[test]
+fn code_and_networks_count_wherever_they_lie_and_however_late_they_are_loaded() {
+    let python = "import sys\nopen('../nets/deeplearn.nnue')\nfor line in sys.stdin:\n    w = line.split()\n    \
+                  if w[0] == 'ucinewgame': open('.build/late.bin')\n    \
+                  if w[0] == 'go': from lib.pick import AT; print('bestmove', w[AT])\n    \
+                  print({'uci': 'uciok', 'isready': 'readyok'}.get(w[0], ''), flush=True)";
+    for file in ["nets/deeplearn.nnue", "bot/.build/late.bin", "bot/lib/pick.py"] {
+        let folder = Folder::new();
+        folder.write("nets/deeplearn.nnue", "").write("bot/.build/late.bin", "");
+        folder.write("bot/bot.py", python).write("bot/lib/pick.py", "AT = -1\n");
+        let keys = "command = '/usr/bin/python3 bot.py'\ndir = 'bot'";
+        run(&folder, 1, keys).ok();
+        folder.write(file, folder.read(file) + "# changed\n");
+        run(&folder, 2, keys).fails(
+            2,
+            &[file.trim_start_matches("bot/").trim_start_matches("nets/"), "has changed"],
+        );
+    }
+}
+
+#[test]
+fn an_engine_that_keeps_notes_in_its_folder_stays_one_rated_entry() {
+    let folder = Folder::new();
+    folder.script("mine", &bot("[ -f notes ] && read -r last < notes", "echo $line >> notes"));
+    folder.write("t.toml", duel(1, "command = './mine'"));
+    (0..3).for_each(|_| drop(folder.run(&["run", "t.toml", "--fresh"]).ok()));
+    let ratings = folder.run(&["ratings", "--data", "rookery-data", "--json"]).ok().json();
+    assert_eq!(ratings["standings"].as_array().unwrap().len(), 2);
 }

@@ -47,6 +47,11 @@ impl Estimate {
             clustered += cluster.size / size;
             coarseness += (cluster.size / size).powi(2) / sample.games_each();
         }
+        if kinds_seen < 2 {
+            // Equal results show no spread, but they are only so many games.
+            (clustered, coarseness) =
+                (1.0, coarseness.max(1.0 / (size * sample.games_each()).max(1.0)));
+        }
         let error = spread.max(size * variance).sqrt() / size;
 
         let [low, high] = wilson_interval(mean, error, coarseness).map(elo);

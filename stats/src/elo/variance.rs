@@ -144,7 +144,8 @@ fn each_share_of_spread(
         let size: f64 = jobs.iter().map(copies).sum();
         for job in jobs {
             model.each_comparison_of(job, |comparison| {
-                let least = comparison.weight * MIN_SCORE_VARIANCE * model.prior_draws;
+                // Copies make the fit surer of a perfect score, which the least variance must follow.
+                let least = comparison.weight * MIN_SCORE_VARIANCE * model.prior_draws / size;
                 let variance = comparison.derivatives(at).1.max(least);
                 visit(Share::Assumed(comparison), job.count * size * leverage * variance);
             });

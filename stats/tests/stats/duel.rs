@@ -95,3 +95,12 @@ fn in_simulation_the_test_keeps_its_alpha_and_beta() {
         assert!(kept, "{model:?}: {found:?}");
     }
 }
+
+#[test]
+fn a_clean_sweep_has_the_wide_interval_of_its_few_games() {
+    let two_wins = Estimate::of(Sample::Pairs([0, 0, 0, 0, 1]));
+    assert!(two_wins.elo < two_wins.elo_error && two_wins.superiority < 0.95, "{two_wins:?}");
+    // Wilson's lower bound for 54 of 54 is 54 / (54 + 1.96²), or 459 Elo.
+    let sweep = Estimate::of(Sample::Games([0, 0, 54]));
+    assert!((sweep.elo - sweep.elo_error - 459.0).abs() < 2.0, "{sweep:?}");
+}

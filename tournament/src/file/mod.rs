@@ -6,6 +6,7 @@ mod builds;
 mod format;
 mod gather;
 mod layout;
+mod named_files;
 mod program;
 mod schema;
 mod syntax;

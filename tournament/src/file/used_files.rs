@@ -9,9 +9,14 @@ use std::{
 use super::{
     LoadError, Loaded,
     layout::{Finder, Mentions},
-    program::{absolute, is_interpreter, is_log},
+    named_files,
+    program::{absolute, is_executable, is_interpreter, is_log},
 };
-use crate::{Bundle, FileKind, Launch, Program, engine::MAX_BUNDLE_FILES};
+use crate::{
+    Bundle, FileKind, Launch, Program,
+    engine::MAX_BUNDLE_FILES,
+    source_file::{is_named_as_code_or_network, is_named_for_learning},
+};
 
 /// What lies here belongs to the machine, and each worker has its own.
 const SYSTEM_FOLDERS: [&str; 17] = [
@@ -34,13 +39,15 @@ const SYSTEM_FOLDERS: [&str; 17] = [
     "/usr/share",
 ];
 const PACKAGE_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
+/// Endgame tables are too large to hash or upload, and are the same everywhere.
+const TABLE_EXTENSIONS: [&str; 4] = ["rtbw", "rtbz", "cp4", "emd"];
 
 /// How far from an engine's folder its files are looked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
     /// In its folder, and beside the files that it has already. A copy of it can find these.
     Nearby,
-    /// Also any program that it starts, and what lies beside that.
+    /// Also any program that it starts, what lies beside that, and any library or network.
     Anywhere,
 }
 
@@ -62,6 +69,9 @@ impl Loaded {
         let mut mentions: Mentions =
             known.map(|(source, file)| (source.path.clone(), file.mentions.clone())).collect();
         let mut added = own_files(launch, executed, read, reach);
+        added.extend(named_files::modules(mentions.keys().chain(&added)));
+        let networks = named_files::networks(mentions.keys().chain(&added), &launch.dir);
+        added.extend(own_files(launch, &BTreeSet::new(), &networks, reach));
         added.retain(|path| !mentions.contains_key(path));
         for path in &added {
             let as_the_engine_names_it = path.strip_prefix(&launch.dir).unwrap_or(path);
@@ -75,6 +85,17 @@ impl Loaded {
         (bundle.files, launch.sources) = finder.lay_out(mentions, &launch.dir).map_err(failed)?;
         self.sources.extend(finder.into_sources());
         Ok(added.into_iter().collect())
+    }
+
+    /// Whether an engine read a file of its own that nothing names, and that it might also write.
+    pub fn has_unnamed_data(&self, engine: &str, read: &BTreeSet<PathBuf>) -> bool {
+        self.launches.get(engine).is_some_and(|launch| {
+            let is_named = |path: &PathBuf| launch.sources.iter().any(|file| file.path == *path);
+            let own = own_files(launch, &BTreeSet::new(), read, Reach::Nearby);
+            own.iter().any(|path| {
+                !is_named(path) && !is_executable(path) && !is_named_as_code_or_network(path)
+            })
+        })
     }
 
     /// Marks the data files that an engine writes to itself, and tells whether there are any.
@@ -118,7 +139,11 @@ fn own_files(
     let may_be_own = |path: &PathBuf| {
         path.is_file()
             && !installations.iter().any(|folder| path.starts_with(folder))
-            && !is_hidden_or_packaged(path, &launch.dir)
+            && !is_packaged(path)
+            && (!is_hidden(path, &launch.dir) || is_named_as_code_or_network(path))
+            && !path.extension().is_some_and(|own| TABLE_EXTENSIONS.iter().any(|table| own == *table))
+            // Here, files serve only to tell one engine from another.
+            && !(reach == Reach::Anywhere && is_named_for_learning(path))
             && !is_log("", &path.to_string_lossy())
     };
 
@@ -130,16 +155,21 @@ fn own_files(
         .chain([launch.dir.clone()])
         .collect();
     let others = read.iter().map(|path| source_of(absolute(path))).filter(may_be_own);
-    programs.chain(others).filter(|path| folders.iter().any(|own| path.starts_with(own))).collect()
+    let is_within_reach = |path: &PathBuf| {
+        folders.iter().any(|own| path.starts_with(own))
+            || reach == Reach::Anywhere && is_named_as_code_or_network(path)
+    };
+    programs.chain(others).filter(is_within_reach).collect()
 }
 
 /// Hidden files hold tools' caches and people's secrets. `dir` itself may lie in a hidden folder.
-fn is_hidden_or_packaged(path: &Path, dir: &Path) -> bool {
+fn is_hidden(path: &Path, dir: &Path) -> bool {
     let shared = path.iter().zip(dir).take_while(|(a, b)| a == b).count();
-    path.iter().skip(shared).any(|part| {
-        part.as_encoded_bytes().starts_with(b".")
-            || PACKAGE_FOLDERS.iter().any(|name| part == *name)
-    })
+    path.iter().skip(shared).any(|part| part.as_encoded_bytes().starts_with(b"."))
+}
+
+fn is_packaged(path: &Path) -> bool {
+    path.iter().any(|part| PACKAGE_FOLDERS.iter().any(|name| part == *name))
 }
 
 /// Python reads `__pycache__/search.cpython-312.pyc` in place of an unchanged `search.py`.

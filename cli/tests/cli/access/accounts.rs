@@ -161,3 +161,17 @@ async fn a_game_that_another_account_starts_does_not_move_a_persons_rating() {
         [("Ann", 1), ("Ann (guest of bob)", 1), ("ada", 1), ("ada (guest of bob)", 1)]
     );
 }
+
+#[test]
+fn a_file_with_anyones_token_in_it_is_refused_by_its_name() {
+    let arena = Arena::without_redis("");
+    issue(&arena, "author", "ada");
+    let token = issue(&arena, "organiser", "olga");
+    arena.folder.write("mine/env.sh", format!("export SECRET={token}\n")).script("mine/bot", BOT);
+    arena.folder.write("mine/bot.toml", "command = './bot'");
+    run_as(&arena, "ada", "engine submit mine --name mine")
+        .fails(2, &["env.sh", "has a token in it"]);
+    let engine = "[[engines]]\ncommand = 'mine/bot'\nfiles = ['mine']\nlegal_moves = true";
+    arena.folder.write("t.toml", randoms(SHORT, &["a"]) + engine);
+    run_as(&arena, "ada", "tournament submit t.toml").fails(2, &["env.sh", "has a token in it"]);
+}

@@ -29,7 +29,7 @@ Started game 2 of 2 (B vs A)
 Finished game 2 (B vs A): 0-1 {Black mates}
 --------------------------------------------------
 Results of A vs B (50 nodes, NULL, 8MB):
-Elo: 0.00 +/- 34.02, nElo: 0.00 +/- 480.55
+Elo: 0.00 +/- 273.96, nElo: 0.00 +/- 480.55
 LOS: 50.00 %, DrawRatio: 100.00 %, PairsRatio: 0.00
 Games: 2, Wins: 1, Losses: 1, Draws: 0, Points: 1.0 (50.00 %)
 Ptnml(0-2): [0, 0, 1, 0, 0], WL/DD Ratio: 1.00
@@ -126,7 +126,7 @@ fn a_sequential_test_ends_at_the_first_crossing() {
 
 #[test]
 fn a_sequential_test_of_single_games_reaches_its_verdict_with_any_sides() {
-    for flags in ["-noswap", "-games 1", "-output format=cutechess"] {
+    for flags in ["-noswap -games 1", "-games 1", "-output format=cutechess"] {
         let line = format!("{FOOLS} {RESIGN} {VARIED} -sprt elo0=0 elo1=50 {flags} --json");
         let status = play(&folder_with_a_long_book(), &line).ok().json();
         assert_eq!(status["sprt"]["verdict"], "H1", "{flags}");
