@@ -156,7 +156,7 @@ impl Intake {
                 Verdict::Refused(refusal) => {
                     tracing::warn!(
                         "refused game {} of tournament {:?} from worker {:?}: {refusal}",
-                        receipt.index,
+                        receipt.index.saturating_add(1),
                         receipt.tournament,
                         claim.worker
                     );
@@ -212,6 +212,7 @@ fn replay(schedule: &Schedule, report: &mut Report, worker: &str) -> Result<Repl
     let game = verify(&job, &job.games[0], &report.transcript)?;
     // The referee's spelling of the moves is the one kept.
     game.moves().clone_into(&mut report.transcript.moves);
+    report.transcript.labels.opening_tags.clone_from(&job.opening.tags);
     let played = Played {
         fixture: &fixture,
         index: report.index,

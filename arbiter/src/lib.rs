@@ -22,6 +22,7 @@ mod metrics;
 mod play;
 mod queue;
 mod quotas;
+mod readiness;
 mod registry;
 mod schedule;
 mod sequential;

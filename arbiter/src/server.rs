@@ -11,7 +11,6 @@ use tokio::{
     sync::{Notify, mpsc, watch},
     task::JoinSet,
 };
-use tokio_rustls::TlsAcceptor;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::sync::CancellationToken;
 use tonic::transport::{
@@ -30,10 +29,11 @@ use crate::{
     metrics::Metrics,
     play::Plays,
     queue::{MemoryQueue, RedisQueue, connect},
+    readiness::Readiness,
     registry::Registry,
     service::{MAX_SPECTATORS, Service},
     store::Store,
-    tls::{TlsFiles, secured},
+    tls::{Certificate, secured},
     tokens::{Tokens, read_or_create},
     tournaments::Tournaments,
     unneeded_files,
@@ -59,7 +59,7 @@ pub struct Arbiter {
     books: Library,
     tokens: Tokens,
     redis: Option<RedisQueue>,
-    tls: Option<TlsAcceptor>,
+    tls: Option<Certificate>,
     visitors: Option<TcpListener>,
 }
 
@@ -73,7 +73,7 @@ enum Audience {
 impl Arbiter {
     /// Connects to Redis, takes the data folder, and brings its store up to date.
     pub async fn open(settings: Settings) -> Result<Self, ArbiterError> {
-        let tls = settings.tls.as_ref().map(TlsFiles::acceptor).transpose()?;
+        let tls = settings.tls.clone().map(Certificate::load).transpose()?;
         let mut redis = match &settings.redis {
             Some(url) => Some(connect(url, settings.redis_ca.as_deref()).await?),
             None => None,
@@ -103,12 +103,12 @@ impl Arbiter {
 
     /// Serves gRPC and HTTP until `stop`, going on with every stored tournament that is running.
     pub async fn serve(
-        self,
+        mut self,
         listener: TcpListener,
         stop: CancellationToken,
     ) -> Result<(), ArbiterError> {
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
-        match self.tls.clone() {
+        match self.tls.take() {
             Some(tls) => self.run(secured(incoming, tls), Audience::Cluster, stop).await,
             None => self.run(incoming, Audience::Cluster, stop).await,
         }
@@ -171,6 +171,8 @@ impl Arbiter {
             lease,
             obstacles: publish_obstacles,
         };
+        let readiness =
+            Readiness::new(store.clone(), redis.as_ref().map(RedisQueue::with_new_connection));
         match redis {
             Some(queue) => tasks.spawn(Dispatcher::new(queue, wiring).run(running, events)),
             None => {
@@ -227,6 +229,8 @@ impl Arbiter {
             tournaments,
             workers,
             tokens,
+            trusted_proxies: settings.trusted_proxies.into(),
+            readiness,
             quotas: settings.quotas,
             backups: Backups::new(settings.data, files.scratch()),
             files,

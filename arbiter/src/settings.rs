@@ -2,6 +2,7 @@
 
 use std::{path::PathBuf, time::Duration};
 
+use ipnet::IpNet;
 use rookery_tournament::{Builtin, Library};
 
 use crate::{quotas::Quotas, service::Dashboard, tls::TlsFiles};
@@ -28,6 +29,8 @@ pub struct Settings {
     pub private: bool,
     /// Calls a second, for each author, each reader, and each address with no token. 0 for any number.
     pub rate_limit: u32,
+    /// The proxies whose `X-Forwarded-For` names the caller.
+    pub trusted_proxies: Vec<IpNet>,
     /// What to serve to browsers.
     pub dashboard: Option<Dashboard>,
     /// Set to serve only TLS.
@@ -50,6 +53,7 @@ impl Settings {
             quotas: Quotas::default(),
             private: false,
             rate_limit: Self::RATE_LIMIT,
+            trusted_proxies: Vec::new(),
             dashboard: None,
             tls: None,
         }

@@ -29,8 +29,44 @@ pub struct TlsFiles {
     pub key: PathBuf,
 }
 
+/// The certificate in use, which follows its files when they are renewed.
+pub(crate) struct Certificate {
+    files: TlsFiles,
+    acceptor: TlsAcceptor,
+    /// The contents of the files when they were last looked at, good or bad.
+    last_seen: [Option<blake3::Hash>; 2],
+}
+
+impl Certificate {
+    pub fn load(files: TlsFiles) -> Result<Self, ArbiterError> {
+        Ok(Self { last_seen: files.hashes(), acceptor: files.acceptor()?, files })
+    }
+
+    /// For a new connection. A renewal that is half written leaves the old certificate in use.
+    fn acceptor(&mut self) -> TlsAcceptor {
+        let hashes = self.files.hashes();
+        if std::mem::replace(&mut self.last_seen, hashes) != hashes {
+            match self.files.acceptor() {
+                Ok(renewed) => {
+                    tracing::info!(
+                        "loaded the new certificate in {}",
+                        self.files.certificate.display()
+                    );
+                    self.acceptor = renewed;
+                }
+                Err(cause) => tracing::warn!("{cause}. The old certificate stays in use"),
+            }
+        }
+        self.acceptor.clone()
+    }
+}
+
 impl TlsFiles {
-    pub(crate) fn acceptor(&self) -> Result<TlsAcceptor, ArbiterError> {
+    fn hashes(&self) -> [Option<blake3::Hash>; 2] {
+        [&self.certificate, &self.key].map(|path| Some(blake3::hash(&fs::read(path).ok()?)))
+    }
+
+    fn acceptor(&self) -> Result<TlsAcceptor, ArbiterError> {
         let bad_certificate = |cause: String| {
             ArbiterError::Tls(format!(
                 "--tls-cert {}: {cause}; name a PEM file with the arbiter's certificate, then any intermediate ones",
@@ -72,22 +108,21 @@ impl TlsFiles {
     }
 }
 
-/// Without the byte order mark that some editors write.
 pub(crate) fn read_pem(path: &std::path::Path) -> Result<Vec<u8>, String> {
-    let pem = fs::read(path).map_err(|cause| cause.to_string())?;
-    Ok(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem).to_vec())
+    const MAX_PEM_BYTES: u64 = 4 << 20;
+    rookery_text::read(path, MAX_PEM_BYTES).map(Vec::from).map_err(|cause| cause.to_string())
 }
 
 /// Those of the connections that complete a handshake. One that starts none is told to use
 /// `https://`, since hanging up would look like an outage, which clients wait out.
-pub fn secured(
+pub(crate) fn secured(
     connections: impl Stream<Item = io::Result<TcpStream>>,
-    acceptor: TlsAcceptor,
+    mut certificate: Certificate,
 ) -> impl Stream<Item = io::Result<TlsStream<TcpStream>>> {
     let (turn_away, plain) = mpsc::channel(64);
     tokio::spawn(explain(plain));
     let greet = move |connection: io::Result<TcpStream>| {
-        let (acceptor, turn_away) = (acceptor.clone(), turn_away.clone());
+        let (acceptor, turn_away) = (certificate.acceptor(), turn_away.clone());
         let handshake = async move {
             let connection = match connection {
                 Ok(connection) => connection,

@@ -201,6 +201,7 @@ pub mod examples {
             faults: Vec::new(),
             ruling: None,
             time_scale: None,
+            labels: Default::default(),
             outcome: Outcome { termination, places: places.to_vec() },
         }
     }

@@ -1,10 +1,9 @@
 //! `rookery arbiter`: serving a cluster.
 
-use std::{path::PathBuf, time::Duration};
+use std::{net::IpAddr, path::PathBuf, time::Duration};
 
+use ipnet::IpNet;
 use rookery_arbiter::{Arbiter, Quotas, Settings, TlsFiles};
-
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::{
     connection::{DEFAULT_ADDRESS, DEFAULT_DATA},
@@ -47,6 +46,9 @@ pub struct Arguments {
     /// Calls a second for each author, each reader, and each address with no token; 0 for any number
     #[arg(long, value_name = "N", default_value_t = Settings::RATE_LIMIT)]
     rate_limit: u32,
+    /// Take callers' addresses from the X-Forwarded-For of this proxy, or of any in a network such as 10.0.0.0/8; may be repeated
+    #[arg(long = "trusted-proxy", value_name = "ADDRESS", value_delimiter = ',', value_parser = network)]
+    trusted_proxies: Vec<IpNet>,
     #[command(flatten)]
     quotas: QuotaFlags,
 }
@@ -94,6 +96,13 @@ fn lease(text: &str) -> Result<Duration, &'static str> {
     }
 }
 
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let address = || text.parse::<IpAddr>().map(IpNet::from);
+    text.parse()
+        .or_else(|_| address())
+        .map_err(|_| "write an IP address, or a network such as 10.0.0.0/8")
+}
+
 pub async fn run(arguments: Arguments) -> Result<(), Failure> {
     let Arguments { listen, data, redis, redis_ca, lease, insecure, .. } = arguments;
     let tls = arguments
@@ -105,18 +114,18 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
         (!insecure && tls.is_none()).then_some("--tls-cert FILE --tls-key FILE, or --insecure");
     let address = Address::check("--listen", listen, cure).await?;
 
-    // Each worker has a connection, and the usual soft limit is 1,024. A refusal leaves that.
-    let files = getrlimit(Resource::Nofile);
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
-
     let signals = StopSignals::listen()?;
     let mut settings = Settings::new(data);
     (settings.redis, settings.lease, settings.builtins) = (redis, lease, rookery_lab::builtins());
     (settings.redis_ca, settings.tls, settings.private) = (redis_ca, tls, arguments.private);
     (settings.rate_limit, settings.quotas) = (arguments.rate_limit, arguments.quotas.into());
+    settings.trusted_proxies = arguments.trusted_proxies;
     settings.dashboard = Some(DASHBOARD);
     let arbiter = Arbiter::open(settings).await?;
     let (listener, address) = address.listen().await?;
     tracing::info!("listening on {scheme}://{address}");
+    if let Err(cause) = sd_notify::notify(false, &[sd_notify::NotifyState::Ready]) {
+        tracing::warn!("cannot tell systemd that the arbiter has started: {cause}");
+    }
     Ok(arbiter.serve(listener, signals.into_token()).await?)
 }

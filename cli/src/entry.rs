@@ -37,6 +37,8 @@ pub struct Entry {
     mismatches: Vec<String>,
     /// Options that engines lack or refuse, each after its engine's name.
     pub option_problems: Vec<(String, String)>,
+    /// Options that a configuration would set to something else, each after its engine's name.
+    pub overridden_options: Vec<(String, String)>,
     /// The files that confined programs run from.
     _copies: Option<TempDir>,
 }
@@ -62,6 +64,7 @@ impl Entry {
         loaded.warnings.iter().for_each(warn);
         let (mut entry, warnings) = Self::try_out(loaded, site)?;
         warnings.iter().for_each(warn);
+        entry.option_problems.append(&mut entry.overridden_options);
         let problems = entry.option_problems.iter_mut().map(|(_, problem)| problem);
         (entry.mismatches.iter_mut().chain(problems))
             .for_each(|error| *error = format!("{}: {error}", file.display()));
@@ -98,7 +101,17 @@ impl Entry {
             ),
         }
         let (mismatches, option_problems) = (findings.errors, findings.option_problems);
-        Ok((Self { loaded, programs, mismatches, option_problems, _copies }, findings.warnings))
+        Ok((
+            Self {
+                loaded,
+                programs,
+                mismatches,
+                option_problems,
+                overridden_options: findings.overridden_options,
+                _copies,
+            },
+            findings.warnings,
+        ))
     }
 
     /// Fails if any engine cannot play what it is entered for.

@@ -14,6 +14,7 @@ mod init;
 mod machine;
 mod manual;
 mod matches;
+mod open_files;
 mod output;
 mod output_files;
 mod progress;
@@ -83,6 +84,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if let Some(result) = matches::run_if_standing_in() {
+        return result.map_or_else(Failure::report, |()| ExitCode::SUCCESS);
+    }
     let Cli { command, json } = match Cli::try_parse() {
         Ok(parsed) => parsed,
         // It echoes what was typed.

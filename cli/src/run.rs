@@ -17,6 +17,7 @@ use crate::{
     export::{Backup, Export, Format, Reserved},
     failure::Failure,
     machine::{Machine, default_slots, slot_count, warn_if_crowded},
+    open_files,
     output::{Output, note},
     output_files,
     progress::Progress,
@@ -69,6 +70,7 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<(), Failure> {
     let mut entry = Entry::read(&arguments.file, site)?;
     let tournament = &entry.loaded.tournament;
     let slots = arguments.concurrency.unwrap_or_else(|| default_slots(tournament));
+    let slots = open_files::slots_within_limit(slots, open_files::engines_per_slot(tournament));
     warn_if_crowded(tournament, slots);
     if arguments.dry_run {
         return entry.dry_run(slots, out);

@@ -6,7 +6,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-use crate::failure::Failure;
+use crate::{failure::Failure, open_files};
 
 /// Runs a command, logging to stderr at `level` or at the one that ROOKERY_LOG names.
 pub fn block_on(
@@ -15,6 +15,7 @@ pub fn block_on(
 ) -> Result<(), Failure> {
     let level =
         std::env::var("ROOKERY_LOG").ok().and_then(|name| name.parse().ok()).unwrap_or(level);
+    open_files::raise_limit();
     tracing_subscriber::fmt()
         .with_max_level(level)
         .with_target(false)
@@ -26,7 +27,14 @@ pub fn block_on(
     let result = runtime.block_on(async {
         // Caught, so that a limit on file size fails the write as a full disk would.
         let _ = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()));
-        command.await
+        let result = command.await;
+        let engines = tokio::task::spawn_blocking(rookery_worker::wait_for_quitting_engines);
+        let mut signals = StopSignals::listen()?;
+        tokio::select! {
+            _ = engines => {}
+            () = signals.next() => {}
+        }
+        result
     });
     // A fit that is still running is not worth waiting for.
     runtime.shutdown_background();

@@ -64,7 +64,10 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
     }
     let mut settings = machine.settings(
         name.unwrap_or_else(default_name),
-        slots.unwrap_or_else(cores),
+        crate::open_files::slots_within_limit(
+            slots.unwrap_or_else(cores),
+            rookery_worker::MAX_PROCESSES_PER_SLOT,
+        ),
         programs,
     )?;
     settings.host = rookery_worker::host(settings.slots);

@@ -16,10 +16,10 @@ use tonic::{
     Request, Status, Streaming,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
-    transport::{Channel, Endpoint},
+    transport::Endpoint,
 };
 
-use crate::{ClientError, tls};
+use crate::{ClientError, proxy::GrpcChannel, tls};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Pings find a connection that was cut without a word.
@@ -31,13 +31,13 @@ const MAX_SEARCHED_BYTES: u64 = 1 << 20;
 const MIN_SEARCHED_TOKEN_BYTES: usize = 12;
 const PIPE_BYTES: usize = 256 * 1024;
 
-type Authorised = InterceptedService<Channel, Bearer>;
+type Authorised = InterceptedService<GrpcChannel, Bearer>;
 
 /// A handle to one arbiter. It connects on first use and after a break, and its clones share the connection.
 #[derive(Clone, Debug)]
 pub struct Client {
     address: String,
-    channel: Channel,
+    channel: GrpcChannel,
     bearer: Bearer,
 }
 
@@ -84,7 +84,11 @@ impl Client {
                 )));
             }
         };
-        Ok(Self { address, channel: endpoint.connect_lazy(), bearer: Bearer::new(token)? })
+        Ok(Self {
+            address,
+            channel: GrpcChannel(endpoint.connect_lazy()),
+            bearer: Bearer::new(token)?,
+        })
     }
 
     /// A client of an arbiter in this process, which accepts the connections sent to `listener`.
@@ -105,7 +109,11 @@ impl Client {
         });
         let channel =
             Endpoint::from_static("http://in-process").connect_with_connector_lazy(connect);
-        Ok(Self { address: "this process".to_owned(), channel, bearer: Bearer::new(Some(token))? })
+        Ok(Self {
+            address: "this process".to_owned(),
+            channel: GrpcChannel(channel),
+            bearer: Bearer::new(Some(token))?,
+        })
     }
 
     /// Where the arbiter is, for messages.

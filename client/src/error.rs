@@ -81,6 +81,10 @@ impl From<Status> for ClientError {
                 | Code::DeadlineExceeded
                 | Code::Aborted,
             ) => Self::Unavailable(status.message().to_owned()),
+            // tonic's words for a stream that a proxy has ended in the middle of a message.
+            (None, Code::Internal) if status.message().starts_with("Unexpected EOF") => {
+                Self::Unavailable(status.message().to_owned())
+            }
             (None, code) => Self::Refused { code, message: status.message().to_owned() },
         }
     }

@@ -17,6 +17,7 @@ mod error;
 mod files;
 mod games;
 mod play;
+mod proxy;
 mod registry;
 mod tls;
 mod tokens;

@@ -1,6 +1,6 @@
 //! Whom to trust over `https://`, and what to say when that fails.
 
-use std::{error::Error, fs, io, path::Path, time::Duration};
+use std::{error::Error, io, path::Path, time::Duration};
 
 use rustls::{
     CertificateError, InvalidMessage, RootCertStore,
@@ -34,9 +34,10 @@ pub(crate) fn secure(endpoint: Endpoint, ca: Option<&Path>) -> Result<Endpoint, 
 }
 
 fn authority(path: &Path) -> Result<Certificate, Box<dyn Error>> {
-    let pem = fs::read(path)?;
-    let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem);
-    let certificates = CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>();
+    const MAX_PEM_BYTES: u64 = 4 << 20;
+    let pem = rookery_text::read(path, MAX_PEM_BYTES)?;
+    let certificates =
+        CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>();
     let certificates = certificates.map_err(|_| "its PEM is damaged")?;
     match RootCertStore::empty().add_parsable_certificates(certificates) {
         (0, _) => Err("it holds no certificate".into()),

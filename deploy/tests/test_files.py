@@ -28,6 +28,16 @@ def test_the_charts_workers_drain_scale_on_the_queue_and_get_only_their_own_toke
     assert len(set(objects["Secret", "arena-tokens"]["data"].values())) == 2
 
 
+def test_a_workers_limits_follow_its_requests_unless_they_are_given():
+    def limits(*flags):
+        pod = rendered(*flags)["Deployment", "arena-worker"]["spec"]["template"]["spec"]
+        return pod["containers"][0]["resources"]["limits"]
+
+    assert limits() == {"cpu": "2", "memory": "2Gi"}
+    own = "worker.resources.requests.cpu=8,worker.resources.limits.memory=9Gi"
+    assert limits("--set", own) == {"cpu": 8, "memory": "9Gi"}
+
+
 def test_the_chart_leaves_out_what_the_operator_brings():
     own = "tokensSecret=mine,redis.urlSecret=queue,worker.autoscaling.enabled=false"
     objects = rendered("--set", own)

@@ -9,7 +9,7 @@ use std::{
 use rookery_tournament::{
     Engine, Host, Launch, LoadError, Loaded, Program, Reach, is_named_as_network,
 };
-use rookery_worker::{Bundles, Programs};
+use rookery_worker::{Bundles, Programs, Purpose};
 
 use crate::preflight::{own_programs, rehearse};
 
@@ -27,7 +27,7 @@ pub enum CopyError {
     File(#[from] LoadError),
 }
 
-/// Has each engine make a few moves in a copy of its bundle, and adds to the bundle the files that it
+/// Has each engine make a move in a copy of its bundle, and adds to the bundle the files that it
 /// then misses. Gives a sentence for each engine that would still play otherwise than it does in
 /// place. This blocks.
 pub fn complete_bundles(
@@ -37,12 +37,20 @@ pub fn complete_bundles(
     let mut errors = Vec::new();
     for engine in own_programs(loaded) {
         // A copy would not miss a network that the engine finds by listing a folder.
-        let mut networks = rehearse(loaded, &engine, in_place).files.read;
-        networks.retain(|path| is_named_as_network(path));
-        loaded.add_used_files(&engine.name, &BTreeSet::new(), &networks, Reach::Nearby)?;
+        if loaded.launches.get(&engine.name).is_some_and(|launch| holds_a_network(&launch.dir, 2)) {
+            let mut networks = rehearse(loaded, &engine, in_place, Purpose::FilesRead).files.read;
+            networks.retain(|path| is_named_as_network(path));
+            loaded.add_used_files(&engine.name, &BTreeSet::new(), &networks, Reach::Nearby)?;
+        }
         errors.extend(complete_bundle(loaded, &engine.name, in_place)?);
     }
     Ok(errors)
+}
+
+/// Looks this many folders down.
+fn holds_a_network(path: &Path, depth: usize) -> bool {
+    let mut entries = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
+    entries.any(|path| is_named_as_network(&path) || depth > 0 && holds_a_network(&path, depth - 1))
 }
 
 fn complete_bundle(
@@ -58,7 +66,12 @@ fn complete_bundle(
         let folder = scratch.path().canonicalize()?.join("engine");
         let Some(launch) = copy(loaded, &engine, &folder)? else { break };
         let bundles = Bundles::Local([(name.to_owned(), launch)].into());
-        let rehearsal = rehearse(loaded, &engine, &Programs { bundles, ..in_place.clone() });
+        let rehearsal = rehearse(
+            loaded,
+            &engine,
+            &Programs { bundles, ..in_place.clone() },
+            Purpose::FilesRead,
+        );
 
         let missed = rehearsal.files.missing.difference(&rehearsal.files.written);
         let left_behind: BTreeSet<_> = missed
@@ -83,7 +96,9 @@ fn complete_bundle(
                  within its `dir`, and list it in `files`",
                 file.display()
             ),
-            (None, Some(failure)) if rehearse(loaded, &engine, in_place).failure.is_none() => {
+            (None, Some(failure))
+                if rehearse(loaded, &engine, in_place, Purpose::FilesRead).failure.is_none() =>
+            {
                 format!(
                     "{failure}\nIt plays here, but not with only what would be uploaded: add what it \
                  lacks to its `files`"

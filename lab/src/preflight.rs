@@ -3,7 +3,7 @@
 use std::{collections::HashMap, path::PathBuf, thread};
 
 use rookery_tournament::{Engine, FileKind, Host, LoadError, Loaded, Program, Reach, Tournament};
-use rookery_worker::{Bundles, FileUse, Programs, Rehearsal, probe};
+use rookery_worker::{Bundles, FileUse, Programs, Purpose, Rehearsal, probe};
 
 /// Starting an engine is mostly waiting, but each may take much memory.
 const AT_ONCE: usize = 4;
@@ -18,6 +18,8 @@ pub struct Findings {
     pub foreign: Vec<String>,
     /// Options that are unknown or have bad values, each after its engine's name.
     pub option_problems: Vec<(String, String)>,
+    /// Options that a configuration would set to something else, each after its engine's name.
+    pub overridden_options: Vec<(String, String)>,
     /// What is allowed but probably not meant.
     pub warnings: Vec<String>,
     /// By an engine's name, the files that it used.
@@ -66,6 +68,9 @@ pub fn preflight(tournament: &Tournament, programs: &Programs) -> Findings {
                         findings
                             .option_problems
                             .extend(probe.option_problems.into_iter().map(named));
+                        findings
+                            .overridden_options
+                            .extend(probe.overridden_options.into_iter().map(named));
                         let names = alike.remove(&setup(engine, programs)).unwrap_or_default();
                         findings
                             .files
@@ -118,7 +123,8 @@ pub fn add_used_files(
         let mut read = files.read.clone();
         // A file that an engine keeps its own notes in would give it a new identity in each run.
         if reach == Reach::Anywhere && loaded.has_unnamed_data(name, &read) {
-            read = &read - &rehearse(loaded, &engine, programs).files.written;
+            read =
+                &read - &rehearse(loaded, &engine, programs, Purpose::FilesWritten).files.written;
         }
         loaded.add_used_files(name, &files.executed, &read, reach)?;
     }
@@ -132,7 +138,7 @@ pub fn mark_written_files(loaded: &mut Loaded, programs: &Programs) -> bool {
     for engine in own_programs(loaded) {
         let sources = loaded.launches.get(&engine.name).map_or(&[][..], |launch| &launch.sources);
         if sources.iter().any(|file| file.kind == FileKind::Data) {
-            let written = rehearse(loaded, &engine, programs).files.written;
+            let written = rehearse(loaded, &engine, programs, Purpose::FilesWritten).files.written;
             any |= loaded.mark_written_files(&engine.name, &written);
         }
     }
@@ -147,12 +153,17 @@ pub(crate) fn own_programs(loaded: &Loaded) -> Vec<Engine> {
 }
 
 /// On the first configuration that the engine plays.
-pub(crate) fn rehearse(loaded: &Loaded, engine: &Engine, programs: &Programs) -> Rehearsal {
+pub(crate) fn rehearse(
+    loaded: &Loaded,
+    engine: &Engine,
+    programs: &Programs,
+    purpose: Purpose,
+) -> Rehearsal {
     let Tournament { venues, conditions, .. } = &loaded.tournament;
     let mut boards = venues.iter().map(|venue| &venue.configuration);
     let board = boards.find(|board| engine.plays(board.name()));
     board
-        .map(|board| rookery_worker::rehearse(engine, board, conditions, programs))
+        .map(|board| rookery_worker::rehearse(engine, board, conditions, programs, purpose))
         .unwrap_or_default()
 }
 

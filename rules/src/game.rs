@@ -129,6 +129,12 @@ impl Game {
         &self.forfeits
     }
 
+    /// How often the position with this [key](Position::key) has stood since the last move that
+    /// cannot be undone.
+    pub fn times_seen(&self, key: u64) -> usize {
+        self.recent.iter().filter(|&&earlier| earlier == key).count()
+    }
+
     /// The result, once the game is over.
     pub fn outcome(&self) -> Option<&Outcome> {
         self.outcome.as_ref()
@@ -217,7 +223,7 @@ impl Game {
             return;
         } else if self.position.lacks_material() {
             Termination::Material
-        } else if self.recent.iter().filter(|&&earlier| earlier == key).count() >= 3 {
+        } else if self.times_seen(key) >= 3 {
             Termination::Repetition
         } else if quiet >= self.position.configuration().quiet_plies() {
             Termination::QuietLimit

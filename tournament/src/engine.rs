@@ -8,7 +8,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Build, ContentHash, EngineRef, SourceFile, Target, TimeControl};
+use crate::{Build, ContentHash, EngineBook, EngineRef, SourceFile, Target, TimeControl};
 
 /// The most that one engine's files may weigh on a cluster.
 pub const MAX_BUNDLE_BYTES: u64 = 512 << 20;
@@ -51,6 +51,9 @@ pub struct Engine {
     pub init: Vec<String>,
     /// Whether its scores are from White's side, whoever moves.
     pub white_pov: bool,
+    /// A book that makes its first moves for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub book: Option<EngineBook>,
     /// The name of the token that it belongs to, if it is registered or an author's. Only an
     /// arbiter sets this or `version`, and neither crosses the network.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -171,6 +174,7 @@ impl Engine {
             time_margin: None,
             init: Vec::new(),
             white_pov: false,
+            book: None,
             owner: None,
             version: None,
         }

@@ -15,7 +15,8 @@ pub struct ContentHash(blake3::Hash);
 pub struct BadHash;
 
 impl ContentHash {
-    pub(crate) fn of(content: &[u8]) -> Self {
+    /// The hash of these bytes.
+    pub fn of(content: &[u8]) -> Self {
         Self(blake3::hash(content))
     }
 

@@ -70,6 +70,14 @@ pub struct Conditions {
     /// engine plays without it.
     #[serde(default)]
     pub strict_options: bool,
+    /// Whether the scores and principal variations of UCI engines are checked.
+    pub check_output: bool,
+    /// Whether that check also asks each line that claims a mate to show it.
+    pub check_mate_pvs: bool,
+    /// How long an engine may take to get ready for a game, instead of `start_timeout`.
+    pub new_game_timeout: Option<Duration>,
+    /// If set, a UCI engine is sent `isready` before each move, and has this long to answer.
+    pub ping_timeout: Option<Duration>,
 }
 
 /// Which [`Details`](crate::Details) of each search are kept. The default is none.
@@ -93,6 +101,10 @@ impl Default for Conditions {
             scale_time: false,
             check_engine: false,
             strict_options: false,
+            check_output: false,
+            check_mate_pvs: false,
+            new_game_timeout: None,
+            ping_timeout: None,
         }
     }
 }

@@ -16,6 +16,7 @@ mod id;
 mod job;
 mod numbered_backup;
 mod openings;
+mod output_warning;
 mod platform;
 mod random_openings;
 mod record;
@@ -31,14 +32,15 @@ mod transcript;
 mod update;
 
 pub use adjudication::{Adjudication, Adjudicator, Draw, Resign, Syzygy};
-pub use book::{Book, BookError, BookFormat, Library, OpenBook, Order};
+pub use book::{Book, BookError, BookFormat, EngineBook, EngineBooks, Library, OpenBook, Order};
 pub use check::{CheckReport, CheckStep, Verdict};
 pub use clock::Clock;
 pub use engine::{
     Builtin, Bundle, BundledFile, Confinement, Engine, Launch, MAX_BUNDLE_BYTES, Program, Protocol,
 };
 pub use file::{
-    BotFlags, Gatherer, LoadError, Loaded, Reach, Submission, load, load_board, load_bot, schemas,
+    BotFlags, Gatherer, LoadError, Loaded, Reach, Submission, default_name, load, load_board,
+    load_bot, schemas,
 };
 pub use format::Format;
 pub use hash::{BadHash, ContentHash};
@@ -47,6 +49,7 @@ pub use id::{BadId, TournamentId};
 pub use job::{Conditions, Job, JobKey, PlannedGame, Player, Recording};
 pub use numbered_backup::move_to_numbered_backup;
 pub use openings::{Opening, OpeningChoice, OpeningError, OpeningPolicy, OpeningSource, Openings};
+pub use output_warning::{OutputFlaw, OutputWarning};
 pub use record::GameRecord;
 pub use registered::{BadEngineRef, EngineRef, MAX_BOT_CONFIGURATIONS};
 pub use sequential::{SequentialTest, SprtModel};
@@ -55,5 +58,7 @@ pub use story::Story;
 pub use time_control::{BadTimeControl, TimeControl};
 pub use time_scale::TimeScale;
 pub use tournament::{Invalid, Pairing, Tournament, Venue};
-pub use transcript::{Details, Fault, MAX_PLIES, Report, Rule, Ruling, Score, Thought, Transcript};
+pub use transcript::{
+    Details, EngineId, Fault, Labels, MAX_PLIES, Report, Rule, Ruling, Score, Thought, Transcript,
+};
 pub use update::RefusedChange;

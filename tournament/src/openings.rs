@@ -1,7 +1,7 @@
 //! Where games start.
 
 use num_integer::Integer;
-use rookery_rules::{Move, Position};
+use rookery_rules::{Game, Move, Position};
 use serde::{Deserialize, Serialize};
 
 use crate::{Book, BookError, Library, OpenBook, Venue, random_openings::RandomOpenings};
@@ -74,6 +74,20 @@ pub struct Opening {
     pub start: Position,
     /// Legal moves that leave the game unfinished.
     pub moves: Vec<Move>,
+    /// The PGN tags by which its book names it, such as `ECO`. Only an arbiter has these.
+    pub tags: Vec<(String, String)>,
+}
+
+impl Opening {
+    /// One with no tags.
+    pub fn new(start: Position, moves: Vec<Move>) -> Self {
+        Self { start, moves, tags: Vec::new() }
+    }
+
+    /// The start and the moves of a game.
+    pub fn of(game: &Game) -> Self {
+        Self::new(game.start().clone(), game.moves().to_vec())
+    }
 }
 
 /// Why a configuration has no opening to give.

@@ -61,7 +61,7 @@ impl RandomOpenings {
         let game = unchecked.unwrap_or_else(|| {
             self.draw(self.accepted[(number % self.accepted.len() as u64) as usize].into())
         });
-        Opening { start: game.start().clone(), moves: game.moves().to_vec() }
+        Opening::of(&game)
     }
 
     /// How many different openings there are, if that is no more than `most`.
@@ -119,7 +119,7 @@ mod tests {
     fn fens(board: &str, plies: u32, seed: u64, count: u64) -> Vec<String> {
         let board = Configuration::builtin(board).unwrap();
         let mut source = RandomOpenings::new(&board, plies, seed).unwrap();
-        let play = |Opening { start, moves }| Game::replay(start, &moves, &[]).unwrap();
+        let play = |Opening { start, moves, .. }| Game::replay(start, &moves, &[]).unwrap();
         (0..count).map(|number| play(source.get(number)).position().fen()).collect()
     }
 

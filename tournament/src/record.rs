@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rookery_rules::{Game, Position, ReplayError, Termination, pgn};
 use serde::{Serialize, Serializer};
 
-use crate::{Score, Thought, TimeControl, TimeScale, Transcript};
+use crate::{EngineId, Labels, Score, Thought, TimeControl, TimeScale, Transcript};
 
 /// In JSON, mate in `n` is this less `n`, so that scores stay plain numbers that sort.
 const MATE: i32 = 100_000;
@@ -58,7 +58,7 @@ impl GameRecord {
             tags.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
         let last = game.moves().len().saturating_sub(1);
         pgn::write(out, &game, &tags, |ply, comment| {
-            match self.transcript.thought(ply) {
+            match self.transcript.thought(ply).filter(|thought| !thought.is_book_move()) {
                 Some(thought) => thought.write_comment(comment),
                 None if ply < game.moves().len() => comment.push_str("book"),
                 None => {}
@@ -101,6 +101,18 @@ impl GameRecord {
             }
         }
         tags.extend(scale.map(|scale| tag("TimeScale", scale.factor().to_string())));
+        tags.extend(self.limit_tags("NodeLimit", TimeControl::nodes));
+        tags.extend(self.limit_tags("DepthLimit", TimeControl::depth));
+        let Labels { engine_ids, opening_tags } = &self.transcript.labels;
+        for (seat, EngineId { name, author }) in engine_ids.iter().enumerate() {
+            let said = [("Name", name), ("Author", author)]
+                .into_iter()
+                .filter(|(_, text)| !text.is_empty());
+            tags.extend(said.map(|(kind, text)| {
+                (format!("Engine{}{kind}", pgn::seat_tag(seat)), text.clone())
+            }));
+        }
+        tags.extend(opening_tags.iter().cloned());
         let termination = match self.transcript.outcome.termination {
             Termination::Time => "time forfeit",
             Termination::IllegalMove => "illegal move",
@@ -111,6 +123,24 @@ impl GameRecord {
         };
         tags.push(tag("Termination", termination.to_owned()));
         tags
+    }
+
+    /// One tag if all seats have the same limit, and otherwise one for each seat that has a limit.
+    fn limit_tags(
+        &self,
+        name: &str,
+        limit: fn(&TimeControl) -> Option<u64>,
+    ) -> Vec<(String, String)> {
+        let limits: Vec<_> = self.time_controls.iter().map(limit).collect();
+        if limits.windows(2).all(|pair| pair[0] == pair[1]) {
+            return Vec::from_iter(
+                limits.first().and_then(|limit| Some((name.into(), (*limit)?.to_string()))),
+            );
+        }
+        let own = |(seat, limit): (usize, &Option<u64>)| {
+            Some((format!("{}{name}", pgn::seat_tag(seat)), (*limit)?.to_string()))
+        };
+        limits.iter().enumerate().filter_map(own).collect()
     }
 
     fn ending(&self, game: &Game) -> String {
@@ -136,6 +166,11 @@ impl GameRecord {
 }
 
 impl Thought {
+    /// Whether its move came from the engine's own book.
+    pub fn is_book_move(&self) -> bool {
+        self.details.as_ref().is_some_and(|details| details.is_book_move)
+    }
+
     /// Appends it as cutechess and fastchess do: `+0.31/12 0.095s`, with mates counted in plies.
     pub fn write_comment(&self, out: &mut String) {
         let _ = match self.score {

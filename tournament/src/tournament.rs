@@ -6,7 +6,7 @@ use rookery_rules::{Configuration, MAX_SEATS};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Conditions, Engine, Format, OpeningPolicy, Openings, SequentialTest, TimeControl,
+    Conditions, Engine, EngineBook, Format, OpeningPolicy, Openings, SequentialTest, TimeControl,
     random_openings::MAX_RANDOM_PLIES,
 };
 
@@ -56,6 +56,9 @@ pub struct Pairing {
     pub fixed_sides: bool,
     /// The later engine of a pair moves first in its first game. For two teams only.
     pub reversed: bool,
+    /// Each engine in turn meets all that are listed before it, and moves first. For two teams only.
+    #[serde(default)]
+    pub pyramid: bool,
 }
 
 /// A configuration, with how a tournament plays it.
@@ -229,8 +232,10 @@ impl Tournament {
                 "it is listed twice; list it once, or give each board file its own `name`".into()
             );
         }
-        let Pairing { single_games, fixed_sides, reversed, .. } = self.pairing;
-        if (single_games || fixed_sides || reversed) && venue.configuration.teams().len() > 2 {
+        let Pairing { single_games, fixed_sides, reversed, pyramid, .. } = self.pairing;
+        if (single_games || fixed_sides || reversed || pyramid)
+            && venue.configuration.teams().len() > 2
+        {
             return Err(
                 "with more than two teams, every opening is played in all its rotations".into()
             );
@@ -276,6 +281,10 @@ impl Engine {
         }
         if self.init.iter().any(|line| unfit(line)) {
             return Err("each of its `init` strings must fit on one line".into());
+        }
+        let lacks = |book: &EngineBook| !self.files().iter().any(|file| file.hash == book.hash);
+        if self.book.as_ref().is_some_and(lacks) {
+            return Err("its own book must be one of its files".into());
         }
         if self.threads == Some(0) {
             return Err("`threads` must be at least 1".into());

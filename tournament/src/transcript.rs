@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rookery_rules::{Forfeit, Game, Move, Outcome, Position, ReplayError, Seat};
 
-use crate::{TimeScale, TournamentId};
+use crate::{OutputWarning, TimeScale, TournamentId};
 
 /// A game that gets this long, its opening included, is drawn by adjudication.
 pub const MAX_PLIES: usize = 20_000;
@@ -39,6 +39,31 @@ pub struct Transcript {
     pub outcome: Outcome,
     /// What its worker scaled the clocks by, if it did.
     pub time_scale: Option<TimeScale>,
+    /// The names that its PGN gives.
+    pub labels: Labels,
+}
+
+/// What a game's engines and its opening are called by their own authors.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Labels {
+    /// By seat. Empty for a game that was stored without them.
+    pub engine_ids: Vec<EngineId>,
+    /// The [tags](crate::Opening::tags) of its opening. The arbiter sets these.
+    pub opening_tags: Vec<(String, String)>,
+}
+
+/// What an engine says of itself in its handshake. What it does not say is empty.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EngineId {
+    /// UCI's `id name`, or XBoard's `myname`.
+    pub name: String,
+    /// UCI's `id author`.
+    pub author: String,
+}
+
+impl EngineId {
+    /// A worker cuts a longer name or author.
+    pub const MAX_BYTES: usize = 200;
 }
 
 impl Transcript {
@@ -96,9 +121,20 @@ pub struct Details {
     pub pv: String,
     /// The lines that matched the recording's patterns.
     pub lines: Vec<String>,
+    /// What [`Conditions::check_output`](crate::Conditions::check_output) found.
+    pub warnings: Vec<OutputWarning>,
+    /// Whether the move came from the engine's [own book](crate::Engine::book), with no search.
+    pub is_book_move: bool,
 }
 
 impl Details {
+    /// The bytes of its text.
+    pub fn text_bytes(&self) -> usize {
+        let warnings =
+            self.warnings.iter().map(|it| it.line.len() + it.bad_move.len() + size_of_val(it));
+        self.pv.len() + self.lines.iter().map(String::len).chain(warnings).sum::<usize>()
+    }
+
     /// The most bytes of text in the details of one game. Later moves keep only their numbers.
     pub const MAX_TEXT_BYTES_PER_GAME: usize = 1 << 20;
 }

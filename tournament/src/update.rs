@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Bundle, BundledFile, Engine, Format, Program, Tournament, Venue};
+use crate::{Bundle, BundledFile, Conditions, Engine, Format, Program, Tournament, Venue};
 
 /// An edit that would change what the stored games mean.
 #[derive(Debug, thiserror::Error)]
@@ -42,7 +42,6 @@ impl Tournament {
             ("engines", edited.sprt.is_none() || first_engine(self) == first_engine(edited)),
             ("adjudication", self.conditions.adjudication == edited.conditions.adjudication),
             ("scale_time", self.conditions.scale_time == edited.conditions.scale_time),
-            ("recording", self.conditions.recording == edited.conditions.recording),
             ("time_margin", self.conditions.time_margin == edited.conditions.time_margin),
             ("start_timeout", self.conditions.start_timeout == edited.conditions.start_timeout),
         ])?;
@@ -69,7 +68,14 @@ impl Tournament {
                 _ => merge_engine(old, new, &self.venues),
             },
         )?;
-        let updated = Self { venues, engines, format, sprt: edited.sprt, ..self.clone() };
+        // What is recorded, checked or waited for off the clock changes no stored game's meaning.
+        let conditions = Conditions {
+            strict_options: self.conditions.strict_options,
+            check_engine: self.conditions.check_engine,
+            ..edited.conditions.clone()
+        };
+        let updated =
+            Self { venues, engines, format, conditions, sprt: edited.sprt, ..self.clone() };
         updated.sprt.map_or(Ok(()), |test| test.check(&updated)).map(|()| updated)
     }
 
@@ -193,6 +199,7 @@ fn merge_engine(
         ("threads", old.threads == new.threads),
         ("memory_mb", old.memory_mb == new.memory_mb),
         ("builds", old.target == new.target),
+        ("book", old.book == new.book),
         ("restart", old.restart == new.restart),
         ("time_margin", old.time_margin == new.time_margin),
         ("init", old.init == new.init),

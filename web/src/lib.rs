@@ -9,6 +9,7 @@ mod backend;
 pub mod documents;
 mod failure;
 mod pages;
+mod query_keys;
 mod recent;
 mod replay;
 mod widgets;
@@ -16,7 +17,7 @@ mod widgets;
 use axum::{
     Router,
     http::{HeaderName, HeaderValue, header},
-    middleware::map_response,
+    middleware::{from_fn, map_response},
     response::Response,
     routing::{MethodRouter, get, post},
 };
@@ -35,49 +36,68 @@ const HEADERS: [(HeaderName, &str); 3] = [
     (header::REFERRER_POLICY, "no-referrer"),
 ];
 
-fn routes() -> Vec<(&'static str, MethodRouter<Site>)> {
+/// Each path, with the query keys that it reads.
+fn routes() -> Vec<(&'static str, &'static [&'static str], MethodRouter<Site>)> {
     vec![
-        ("/", get(tournaments::page)),
-        ("/tournaments/{id}", get(tournament::page)),
-        ("/tournaments/{id}/games", get(games::list)),
-        ("/tournaments/{id}/games/{index}", get(games::one)),
-        ("/tournaments/{id}/live", get(live::page)),
-        ("/tournaments/{id}/live/events", get(live::events)),
-        ("/engines", get(engines::list)),
-        ("/engines/{name}", get(engines::one)),
-        ("/configurations", get(configurations::gallery)),
-        ("/configurations/{signature}", get(configurations::one)),
-        ("/configurations/{signature}/board.svg", get(configurations::picture)),
-        ("/editor", get(editor::page)),
-        ("/editor/check", post(editor::check)),
-        ("/editor/survey", post(editor::survey)),
-        ("/workers", get(workers::page)),
-        ("/play", get(play::lobby).post(play::start)),
-        ("/play/{id}", get(play::page).post(play::act)),
-        ("/play/{id}/events", get(play::events)),
-        ("/assets/{file}", get(assets::file)),
-        ("/api/v1/openapi.json", get(api::openapi)),
-        ("/api/v1/tournaments", get(api::tournaments)),
-        ("/api/v1/tournaments/{id}", get(api::tournament)),
-        ("/api/v1/tournaments/{id}/games", get(api::games)),
-        ("/api/v1/tournaments/{id}/export/{format}", get(api::export)),
-        ("/api/v1/ratings", get(api::ratings)),
-        ("/api/v1/ratings/{engine}/history", get(api::history)),
-        ("/api/v1/configurations", get(api::configurations)),
-        ("/api/v1/workers", get(api::workers)),
+        ("/", &["after"], get(tournaments::page)),
+        ("/tournaments/{id}", &["after"], get(tournament::page)),
+        (
+            "/tournaments/{id}/games",
+            &["engine", "configuration", "termination", "after"],
+            get(games::list),
+        ),
+        ("/tournaments/{id}/games/{number}", &[], get(games::one)),
+        ("/tournaments/{id}/live", &["job"], get(live::page)),
+        ("/tournaments/{id}/live/events", &["job"], get(live::events)),
+        ("/engines", &["after"], get(engines::list)),
+        ("/engines/{name}", &[], get(engines::one)),
+        ("/configurations", &["by", "after"], get(configurations::gallery)),
+        ("/configurations/{signature}", &["after"], get(configurations::one)),
+        ("/configurations/{signature}/board.svg", &[], get(configurations::picture)),
+        ("/editor", &["from"], get(editor::page)),
+        ("/editor/check", &[], post(editor::check)),
+        ("/editor/survey", &[], post(editor::survey)),
+        ("/workers", &["after"], get(workers::page)),
+        ("/play", &["board"], get(play::lobby).post(play::start)),
+        ("/play/{id}", &["secret"], get(play::page).post(play::act)),
+        ("/play/{id}/events", &["secret"], get(play::events)),
+        ("/assets/{file}", &[], get(assets::file)),
+        ("/api/v1/openapi.json", &[], get(api::openapi)),
+        ("/api/v1/tournaments", &["limit", "after"], get(api::tournaments)),
+        ("/api/v1/tournaments/{id}", &[], get(api::tournament)),
+        (
+            "/api/v1/tournaments/{id}/games",
+            &["engine", "configuration", "termination", "limit", "after"],
+            get(api::games),
+        ),
+        ("/api/v1/tournaments/{id}/export/{format}", &[], get(api::export)),
+        ("/api/v1/ratings", &["signature", "tournament", "limit", "after"], get(api::ratings)),
+        ("/api/v1/ratings/{engine}/history", &["limit", "after"], get(api::history)),
+        (
+            "/api/v1/configurations",
+            &["signature", "tournament", "limit", "after"],
+            get(api::configurations),
+        ),
+        ("/api/v1/workers", &["limit", "after"], get(api::workers)),
     ]
 }
 
 /// The path of every route.
 pub fn paths() -> impl Iterator<Item = &'static str> {
-    routes().into_iter().map(|(path, _)| path)
+    routes().into_iter().map(|(path, ..)| path)
 }
 
 /// The pages and the API of the arbiter whose gRPC `services` these are.
 ///
 /// `bots` are the built-in ones that a person may play, the usual opponent first.
 pub fn router(services: Router, survey: Survey, bots: Vec<&'static str>) -> Router {
-    let add = |router: Router<Site>, (path, handler)| router.route(path, handler);
+    let add = |router: Router<Site>, (path, keys, handler): (_, _, MethodRouter<Site>)| {
+        router.route(
+            path,
+            handler
+                .route_layer(from_fn(move |request, next| query_keys::check(keys, request, next))),
+        )
+    };
     routes()
         .into_iter()
         .fold(Router::new(), add)

@@ -18,8 +18,6 @@ use crate::{
 
 /// A rehearsal's search is of one ply, and what takes longer than this is left unseen.
 const REHEARSAL_PATIENCE: Duration = Duration::from_secs(2);
-/// Some engines load or save a file only once they have played.
-const REHEARSAL_GAMES: usize = 3;
 
 /// What an engine's handshake showed. Each entry is a sentence that names the engine.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,6 +27,8 @@ pub struct Probe {
     pub mismatches: Vec<String>,
     /// One for each of its options that is unknown or has a bad value.
     pub option_problems: Vec<String>,
+    /// One for each configuration that would set one of its options to something else.
+    pub overridden_options: Vec<String>,
     /// What is allowed but probably not meant.
     pub warning: Option<String>,
     /// The files that a user's own program used. Empty where it cannot be traced.
@@ -43,6 +43,24 @@ pub struct Rehearsal {
     pub failure: Option<StartError>,
     /// Empty where it cannot be traced.
     pub files: FileUse,
+}
+
+/// What a rehearsal is to show.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose {
+    /// The files that an engine needs in order to move.
+    FilesRead,
+    /// The files that it writes. Some engines save one only once they have played.
+    FilesWritten,
+}
+
+impl Purpose {
+    fn games(self) -> usize {
+        match self {
+            Self::FilesRead => 1,
+            Self::FilesWritten => 3,
+        }
+    }
 }
 
 /// Why an engine did not start.
@@ -138,18 +156,27 @@ pub fn probe(
             .filter_map(|configuration| running.mismatch(configuration))
             .chain(engine.time_control.iter().filter_map(|control| running.time_mismatch(control)))
             .collect();
+        let overridden_options =
+            configurations.iter().filter_map(|board| running.overridden_option(board)).collect();
         Running::dismiss([running]);
-        Ok(Probe { mismatches, option_problems, warning, files: FileUse::default() })
+        Ok(Probe {
+            mismatches,
+            option_problems,
+            overridden_options,
+            warning,
+            files: FileUse::default(),
+        })
     });
     Ok(Probe { files, ..probed? })
 }
 
-/// As [`probe`], and has the engine make the first move of a few games, since some read or write files only then.
+/// As [`probe`], and has the engine make the first move of a game or more, since some read or write files only then.
 pub fn rehearse(
     engine: &Engine,
     configuration: &Configuration,
     conditions: &Conditions,
     programs: &Programs,
+    purpose: Purpose,
 ) -> Rehearsal {
     let prepared = recipe_of(engine, programs).and_then(|recipe| Ok((recipe, start_pulse()?)));
     let (recipe, pulse) = match prepared {
@@ -157,7 +184,7 @@ pub fn rehearse(
         Err(error) => return Rehearsal { failure: Some(error), files: FileUse::default() },
     };
     let watch = Watch { pulse: &pulse, stop: &CancellationToken::new() };
-    rehearse_recipe(&recipe, configuration, conditions, &programs.rookery, watch)
+    rehearse_recipe(&recipe, configuration, conditions, &programs.rookery, purpose, watch)
 }
 
 pub(crate) fn rehearse_recipe(
@@ -165,6 +192,7 @@ pub(crate) fn rehearse_recipe(
     configuration: &Configuration,
     conditions: &Conditions,
     rookery: &Path,
+    purpose: Purpose,
     watch: Watch,
 ) -> Rehearsal {
     let (game, control) = (Game::new(configuration.start()), TimeControl::of_depth(1));
@@ -178,7 +206,7 @@ pub(crate) fn rehearse_recipe(
     };
     let brief = &Conditions { start_timeout: REHEARSAL_PATIENCE, ..Conditions::default() };
     let search = |mut running: Running| {
-        for _ in 0..REHEARSAL_GAMES {
+        for _ in 0..purpose.games() {
             running = running.new_game(turn, brief, watch)?;
             running.ask(turn);
             let patience = Patience::until(REHEARSAL_PATIENCE, Duration::ZERO);
@@ -194,7 +222,7 @@ pub(crate) fn rehearse_recipe(
             };
             running = reusable;
         }
-        Running::dismiss([running]);
+        running.quit();
         Ok(())
     };
     let (rehearsed, files) = traced(recipe, rookery, |recipe| {

@@ -15,10 +15,18 @@ use std::{
 #[derive(Clone)]
 pub struct Traffic(Arc<Log>);
 
+/// How the time of a line is written.
+#[derive(Clone, Copy)]
+enum Stamps {
+    Seconds,
+    Milliseconds,
+}
+
 struct Log {
     /// `None` once it has failed.
     writer: Mutex<Option<Box<dyn Write + Send>>>,
     began: Instant,
+    stamps: Stamps,
     processes: AtomicU64,
 }
 
@@ -31,7 +39,17 @@ pub(crate) struct Tap {
 impl Traffic {
     /// Logs to `writer`, with one write for each line or request. If that fails, play goes on without it.
     pub fn new(writer: impl Write + Send + 'static) -> Self {
+        Self::with_stamps(writer, Stamps::Seconds)
+    }
+
+    /// As [`Self::new`], with times in whole milliseconds, as cutechess-cli's `-debug` has them.
+    pub fn in_milliseconds(writer: impl Write + Send + 'static) -> Self {
+        Self::with_stamps(writer, Stamps::Milliseconds)
+    }
+
+    fn with_stamps(writer: impl Write + Send + 'static, stamps: Stamps) -> Self {
         Self(Arc::new(Log {
+            stamps,
             writer: Mutex::new(Some(Box::new(writer))),
             began: Instant::now(),
             processes: 0.into(),
@@ -48,9 +66,13 @@ impl Traffic {
 
 impl Tap {
     pub fn log(&self, direction: char, lines: &[u8]) {
-        let (seconds, mut text) = (self.log.began.elapsed().as_secs_f64(), String::new());
+        let (elapsed, mut text) = (self.log.began.elapsed(), String::new());
+        let stamp = match self.log.stamps {
+            Stamps::Seconds => format!("{:.6}", elapsed.as_secs_f64()),
+            Stamps::Milliseconds => elapsed.as_millis().to_string(),
+        };
         for line in String::from_utf8_lossy(lines).lines() {
-            let _ = writeln!(text, "{seconds:.6} {direction}{}: {}", self.label, line.trim_end());
+            let _ = writeln!(text, "{stamp} {direction}{}: {}", self.label, line.trim_end());
         }
         let mut writer = self.log.writer.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(Err(cause)) = writer.as_mut().map(|writer| writer.write_all(text.as_bytes())) {

@@ -46,12 +46,16 @@ impl<Q: Queue> Dispatcher<Q> {
                 && lane.suits(index, &other.abilities)
         });
         if judges_bots && at_fault.is_none() {
-            let words =
-                format!("worker {name:?} could not play game {index}: {}", first_line(&reason));
+            let words = format!(
+                "worker {name:?} could not play game {}: {}",
+                index + 1,
+                first_line(&reason)
+            );
             lane.wait_for_another_worker(holder, words);
         } else if lane.note_failure(index, holder, others) >= FAILURES_THAT_STOP_A_TOURNAMENT {
             let error = format!(
-                "game {index} could not be played in three tries, the last on worker {name:?}: {reason}"
+                "game {} could not be played in three tries, the last on worker {name:?}: {reason}",
+                index + 1
             );
             let stop = self.store.write(move |tx| give_up(tx, id, &players, at_fault, &error));
             if let Err(error) = stop.await {

@@ -31,6 +31,10 @@ impl Link {
         Self { client, open: None }
     }
 
+    pub fn unopened(&self) -> Self {
+        Self::new(self.client.clone())
+    }
+
     async fn take(&mut self) -> RedisResult<MultiplexedConnection> {
         if let Some(open) = self.open.take() {
             return Ok(open);
@@ -123,7 +127,9 @@ fn trusting(client: &Client, ca: &Path) -> Result<Client, ArbiterError> {
 }
 
 fn cure(cause: &str) -> &'static str {
-    if cause.contains("auth") || cause.contains("password") {
+    if cause.contains("version") || cause.contains("script") {
+        "use Redis 6.2 or later, or leave `--redis` out to queue in the process"
+    } else if cause.contains("auth") || cause.contains("password") {
         "give its password in the URL, as redis://:PASSWORD@HOST:PORT"
     } else if cause.contains("certificate") {
         "use a host name that its certificate has, and name its authority with `--redis-ca`"

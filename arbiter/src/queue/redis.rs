@@ -2,11 +2,13 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use redis::{Client, FromRedisValue, RedisError, Script, ToRedisArgs};
+use redis::{Client, FromRedisValue, InfoDict, RedisError, Script, ToRedisArgs};
 use rookery_tournament::TournamentId;
 
 use super::{Holder, Lease, Queue, QueueError, Result, access::Link};
 
+/// The first with `XPENDING … IDLE`, which finds the leases that have expired.
+const OLDEST_VERSION: [u32; 2] = [6, 2];
 const NO_ARGUMENTS: &[u64] = &[];
 
 pub struct RedisQueue {
@@ -23,12 +25,32 @@ impl From<RedisError> for QueueError {
 }
 
 impl RedisQueue {
-    /// Fails unless Redis answers and runs our script. After that, a broken connection is made again.
+    /// Fails unless Redis is recent enough, answers and runs our script. After that, a broken connection is made again.
     pub async fn connect(client: Client) -> Result<Self> {
         let script = Script::new(include_str!("lane.lua"));
         let mut queue = Self { connection: Link::new(client), script, prefix: "rookery".into() };
-        queue.remove(0.into()).await?;
+        // An ACL may forbid `INFO`. The trial below then finds what an old Redis lacks.
+        let info =
+            redis::cmd("INFO").arg("server").query_async::<InfoDict>(&mut queue.connection).await;
+        if let Some(version) = info.ok().and_then(|info| info.get::<String>("redis_version")) {
+            check_version(&version)?;
+        }
+        queue.try_out().await?;
         Ok(queue)
+    }
+
+    /// A queue of the same cluster, with a connection of its own.
+    pub fn with_new_connection(&self) -> Self {
+        let connection = self.connection.unopened();
+        Self { connection, script: self.script.clone(), prefix: self.prefix.clone() }
+    }
+
+    /// Puts a job through the queue of a tournament that does not exist.
+    pub async fn try_out(&mut self) -> Result<()> {
+        let lane = TournamentId::from(0);
+        self.offer(lane, &[0]).await?;
+        self.expire(lane, Duration::ZERO).await?;
+        self.remove(lane).await
     }
 
     /// Keeps to keys of this cluster's own. One restored from its backup has the same tournament ids.
@@ -88,6 +110,29 @@ impl Queue for RedisQueue {
     }
 }
 
+fn check_version(version: &str) -> Result<()> {
+    let numbers: Vec<u32> = version.split('.').map_while(|number| number.parse().ok()).collect();
+    if numbers.len() >= 2 && numbers[..] < OLDEST_VERSION[..] {
+        let [major, minor] = OLDEST_VERSION;
+        return Err(QueueError(format!(
+            "it is version {version}, and Rookery needs {major}.{minor} or later"
+        )));
+    }
+    Ok(())
+}
+
 fn consumer(holder: Holder) -> String {
     format!("{:016x}", holder.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_redis_before_6_2_is_refused() {
+        let is_taken = ["5.0.14", "6.0.16", "6.2.0", "6.10.1", "10.0.0"]
+            .map(|version| check_version(version).is_ok());
+        assert_eq!(is_taken, [false, false, true, true, true]);
+    }
 }

@@ -50,6 +50,8 @@ pub struct Sides {
 pub enum Groups {
     /// Every pair with a newcomer, in dictionary order.
     Pairs,
+    /// Every pair, ordered by its later engine, who moves first: 1–0, 2–0, 2–1 and so on.
+    Pyramid,
     /// Each newcomer with each of the others.
     Crossed,
     /// Rows of positions in `engines`. A table that runs out is used again, with all moved up one.
@@ -160,7 +162,7 @@ impl Batch {
                     * count(&part.engines[..part.newcomers])
                     * count(&part.engines[part.newcomers..])
             }
-            Groups::Pairs => {
+            Groups::Pairs | Groups::Pyramid => {
                 rounds * pairs(count(&part.engines), count(&part.engines[..part.newcomers]))
             }
             Groups::Listed { ref rows, laps, .. } => {
@@ -212,7 +214,9 @@ impl Part {
     pub fn groups_per_round(&self) -> u64 {
         match self.groups {
             Groups::Crossed => (self.newcomers * (self.engines.len() - self.newcomers)) as u64,
-            Groups::Pairs => pairs(self.engines.len() as u64, self.newcomers as u64),
+            Groups::Pairs | Groups::Pyramid => {
+                pairs(self.engines.len() as u64, self.newcomers as u64)
+            }
             Groups::Table { per_round, .. } => per_round,
             Groups::Listed { ref rows, laps, .. } => rows.len() as u64 * laps,
         }
@@ -224,7 +228,7 @@ impl Part {
 
     fn games_per_group(&self) -> u64 {
         match self.groups {
-            Groups::Pairs | Groups::Crossed => 2 - u64::from(self.sides.single),
+            Groups::Pairs | Groups::Pyramid | Groups::Crossed => 2 - u64::from(self.sides.single),
             Groups::Table { teams, .. } => teams as u64,
             Groups::Listed { .. } if self.sides.single => 1,
             Groups::Listed { ref rows, .. } => rows.first().map_or(0, Vec::len) as u64,
@@ -247,6 +251,14 @@ impl Part {
                 let first = all - 2 - ((8 * from_end + 1).isqrt() - 1) / 2;
                 let second = first + 1 + rank - pairs(all, first);
                 vec![self.engines[first as usize], self.engines[second as usize]]
+            }
+            Groups::Pyramid => {
+                let rank = number % self.groups_per_round();
+                let later = (8 * rank + 1).isqrt().div_ceil(2);
+                vec![
+                    self.engines[later as usize],
+                    self.engines[(rank - pairs(later, later)) as usize],
+                ]
             }
             Groups::Table { teams, cells, .. } => {
                 let rows = (cells.len() / teams) as u64;

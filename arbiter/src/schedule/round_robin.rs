@@ -19,7 +19,7 @@ use super::{
 pub fn plan(tournament: &Tournament, planned: &[Batch]) -> Result<Vec<Batch>, TooManyGames> {
     let mut parts_by_rounds = BTreeMap::<_, Vec<Part>>::new();
     let mut tables = HashMap::new();
-    let Pairing { challengers, single_games, fixed_sides, reversed } = tournament.pairing;
+    let Pairing { challengers, single_games, fixed_sides, reversed, pyramid } = tournament.pairing;
     let sides = Sides { single: single_games, fixed: fixed_sides, reversed };
     let challenges = |engine: &usize| challengers.is_none_or(|count| *engine < count);
     for (index, venue) in tournament.venues.iter().enumerate() {
@@ -34,7 +34,8 @@ pub fn plan(tournament: &Tournament, planned: &[Batch]) -> Result<Vec<Batch>, To
         let late_pairs = if challengers.is_some() { Groups::Crossed } else { Groups::Pairs };
         let catching_up = (0..covered.rounds, late.len(), [late, veterans].concat(), late_pairs);
         let leaders = entrants.iter().copied().filter(challenges).count();
-        let going_on = (covered.rounds..venue.rounds, leaders, entrants, Groups::Pairs);
+        let pairs = if pyramid && challengers.is_none() { Groups::Pyramid } else { Groups::Pairs };
+        let going_on = (covered.rounds..venue.rounds, leaders, entrants, pairs);
         for (rounds, newcomers, engines, pairs) in [catching_up, going_on] {
             if rounds.is_empty() || newcomers == 0 || engines.len() < 2 {
                 continue;
@@ -182,7 +183,7 @@ mod tests {
     #[test]
     fn sides_and_openings_follow_the_pairing() {
         let first_movers_and_openings = |single_games, fixed_sides, reversed| {
-            let pairing = Pairing { challengers: None, single_games, fixed_sides, reversed };
+            let pairing = Pairing { single_games, fixed_sides, reversed, ..Pairing::default() };
             let schedule = schedule(Tournament { pairing, ..tournament(&["chess"], 2, 2) }, vec![]);
             let game = |index| {
                 let fixture = schedule.fixture(index)?;

@@ -2,7 +2,10 @@
 //!
 //! A route is therefore closed unless it is listed as open.
 
-use std::net::Ipv4Addr;
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
 
 use axum::{
     extract::{Request, State},
@@ -14,6 +17,7 @@ use axum::{
     response::{AppendHeaders, IntoResponse, Response},
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
+use ipnet::IpNet;
 use tonic::{
     Code, Status,
     transport::server::{TcpConnectInfo, TlsConnectInfo},
@@ -23,7 +27,11 @@ use super::http::is_open;
 use crate::tokens::{Need, Tokens};
 
 /// A handler finds its [`Caller`](crate::tokens::Caller) among the request's extensions.
-pub async fn guard(State(tokens): State<Tokens>, mut request: Request, next: Next) -> Response {
+pub async fn guard(
+    State((tokens, proxies)): State<(Tokens, Arc<[IpNet]>)>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     take_password_as_token(request.headers_mut());
     let (path, known) = (request.uri().path(), request.extensions());
     let secured = known.get::<TlsConnectInfo<TcpConnectInfo>>().map(TlsConnectInfo::get_ref);
@@ -32,7 +40,7 @@ pub async fn guard(State(tokens): State<Tokens>, mut request: Request, next: Nex
         Some(connection) => {
             let from = connection.remote_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |at| at.ip());
             tokens
-                .count_call(request.headers(), from)
+                .count_call(request.headers(), caller_address(from, request.headers(), &proxies))
                 .and_then(|()| tokens.require_http(request.headers(), Need::Read))
         }
         None => return next.run(request).await,
@@ -44,6 +52,26 @@ pub async fn guard(State(tokens): State<Tokens>, mut request: Request, next: Nex
         }
         Err(status) => refusal(request.headers(), status),
     }
+}
+
+/// Each proxy appends its own peer to `X-Forwarded-For`, and a caller can write anything before that.
+/// So the caller is the last address that is not a trusted proxy's.
+fn caller_address(peer: IpAddr, headers: &HeaderMap, proxies: &[IpNet]) -> IpAddr {
+    let lists = headers
+        .get_all("x-forwarded-for")
+        .into_iter()
+        .map(|list| list.to_str().unwrap_or_default());
+    let address =
+        |text: &str| text.parse().ok().or_else(|| Some(text.parse::<SocketAddr>().ok()?.ip()));
+    let mut forwarded =
+        lists.flat_map(|list| list.split(',')).rev().map_while(|text| address(text.trim()));
+    let mut caller = peer;
+    while proxies.iter().any(|proxy| proxy.contains(&caller.to_canonical()))
+        && let Some(earlier) = forwarded.next()
+    {
+        caller = earlier;
+    }
+    caller
 }
 
 /// A browser can ask its user for a password, but not for a token. It then sends that by itself, so
@@ -82,4 +110,27 @@ pub fn refusal(headers: &HeaderMap, status: Status) -> Response {
 
 pub fn is_grpc(headers: &HeaderMap) -> bool {
     headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_trusted_proxy_is_believed_about_its_caller() {
+        let proxies = ["10.0.0.0/8".parse().unwrap()];
+        for (peer, forwarded, caller) in [
+            ("192.0.2.9", "192.0.2.1", "192.0.2.9"),
+            ("10.0.0.1", "192.0.2.66, 192.0.2.1", "192.0.2.1"),
+            ("::ffff:10.0.0.1", "192.0.2.1:80, 10.0.0.2", "192.0.2.1"),
+            ("10.0.0.1", "192.0.2.1, nonsense", "10.0.0.1"),
+        ] {
+            let mut headers = HeaderMap::new();
+            headers.insert("x-forwarded-for", forwarded.parse().unwrap());
+            assert_eq!(
+                caller_address(peer.parse().unwrap(), &headers, &proxies).to_string(),
+                caller
+            );
+        }
+    }
 }

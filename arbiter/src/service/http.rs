@@ -58,10 +58,7 @@ async fn metrics(State(service): State<Arc<Service>>) -> Result<impl IntoRespons
 }
 
 async fn ready(State(service): State<Arc<Service>>) -> Result<&'static str, Failure> {
-    if let Some(trouble) = service.tournaments.store.trouble() {
-        return Err(unavailable(trouble));
-    }
-    service.tournaments.list(None, None, 1).await.map(|_| "ok\n").map_err(unavailable)
+    service.readiness.check().await.map(|()| "ok\n").map_err(unavailable)
 }
 
 async fn unknown(headers: HeaderMap) -> Response {

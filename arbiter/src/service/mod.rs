@@ -21,6 +21,7 @@ use std::{
 
 use axum::middleware::{from_fn, from_fn_with_state};
 use futures_util::{Stream, StreamExt};
+use ipnet::IpNet;
 use rookery_proto::{
     MAX_MESSAGE_BYTES,
     v1::{
@@ -44,6 +45,7 @@ use crate::{
     metrics::Metrics,
     play::Plays,
     quotas::{Quotas, Sponsor},
+    readiness::Readiness,
     registry::Registry,
     tokens::{Caller, Tokens},
     tournaments::Tournaments,
@@ -68,6 +70,8 @@ pub struct Service {
     pub plays: Arc<Plays>,
     pub workers: Arc<Workers>,
     pub tokens: Tokens,
+    pub trusted_proxies: Arc<[IpNet]>,
+    pub readiness: Readiness,
     pub quotas: Quotas,
     pub files: Files,
     pub backups: Backups,
@@ -90,7 +94,8 @@ impl Service {
         self,
         dashboard: Option<Dashboard>,
     ) -> Result<Routes, tonic_reflection::server::Error> {
-        let gate = from_fn_with_state(self.tokens.clone(), gate::guard);
+        let gate =
+            from_fn_with_state((self.tokens.clone(), self.trusted_proxies.clone()), gate::guard);
         let service = Arc::new(self);
         let (reporter, health) = tonic_health::server::health_reporter();
         reporter.set_serving::<ArbiterServiceServer<Self>>().await;

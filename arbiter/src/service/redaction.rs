@@ -28,8 +28,20 @@ pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
             }
             if mover.is_none_or(is_anothers) {
                 details.pv.clear();
+                details.warnings.clear();
             }
         }
+    }
+    let seats = (1..).filter_map(Seat::new);
+    for (id, _) in game
+        .transcript
+        .labels
+        .engine_ids
+        .iter_mut()
+        .zip(seats)
+        .filter(|(_, seat)| is_anothers(*seat))
+    {
+        *id = Default::default();
     }
     for fault in game.transcript.faults.iter_mut().filter(|fault| is_private(fault.forfeit.seat)) {
         (fault.exchange, fault.stderr) = Default::default();
@@ -56,6 +68,7 @@ pub(super) fn status_shown_to(
 pub(super) fn wordless(mut live: v1::LiveGame) -> v1::LiveGame {
     if let Some(transcript) = live.game.as_mut().and_then(|game| game.transcript.as_mut()) {
         transcript.thoughts.iter_mut().for_each(|thought| thought.details = None);
+        transcript.engine_ids.clear();
         for fault in &mut transcript.faults {
             (fault.detail, fault.exchange, fault.stderr) = Default::default();
         }
@@ -110,6 +123,7 @@ mod tests {
                 ruling: None,
                 outcome: game.outcome().unwrap().clone(),
                 time_scale: None,
+                labels: Default::default(),
             },
             worker: String::new(),
             finished_at_ms: 0,

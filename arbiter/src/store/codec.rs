@@ -38,7 +38,7 @@ struct Body {
 }
 
 pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>, StoreError> {
-    let Transcript { moves, thoughts, faults, ruling, outcome, time_scale } = transcript;
+    let Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels } = transcript;
     let rest = Transcript {
         moves: Vec::new(),
         thoughts: Vec::new(),
@@ -46,6 +46,7 @@ pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>, Stor
         ruling: *ruling,
         time_scale: *time_scale,
         outcome: outcome.clone(),
+        labels: labels.clone(),
     };
     let score = |thought: &Thought| match thought.score {
         None => (0, 0),

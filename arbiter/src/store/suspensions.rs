@@ -44,8 +44,8 @@ impl Tx<'_> {
             if run >= Some(limit) {
                 let detail = fault.detail.chars().take(MAX_DETAIL_CHARS);
                 let detail: String = detail.map(|c| if c.is_control() { ' ' } else { c }).collect();
-                let (reason, index, worker) = (fault.forfeit.reason, game.index, game.worker);
-                let mut words = format!("{reason} in game {index}, on worker {worker:?}");
+                let (reason, number, worker) = (fault.forfeit.reason, game.index + 1, game.worker);
+                let mut words = format!("{reason} in game {number}, on worker {worker:?}");
                 // Standings are for everyone, and the detail may quote the engine.
                 if schedule.tournament.engines[engine].owner.is_none() {
                     words += &format!(": {detail}");

@@ -1,11 +1,13 @@
 //! Random words, and the private files that hold them.
 
 use std::{
-    fs::{DirBuilder, File},
-    io::{self, Read, Write},
+    fs::DirBuilder,
+    io::{self, Write},
     os::unix::fs::DirBuilderExt,
     path::Path,
 };
+
+use rookery_text::TextError;
 
 const MAX_TOKEN_FILE_BYTES: u64 = 4_096;
 
@@ -18,14 +20,12 @@ pub fn random_word() -> io::Result<String> {
 
 /// The token in a file, without the space around it.
 pub fn read_token(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(MAX_TOKEN_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64
-        > MAX_TOKEN_FILE_BYTES
-    {
-        return Err(io::Error::other("it is larger than 4 KiB, and so is no token"));
+    match rookery_text::read(path, MAX_TOKEN_FILE_BYTES) {
+        Err(cause) if matches!(TextError::within(&cause), Some(TextError::TooLarge(_))) => {
+            Err(io::Error::other("it is larger than 4 KiB, and so is no token"))
+        }
+        text => Ok(text?.trim().to_owned()),
     }
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(text.trim().to_owned())
 }
 
 /// The random word in a private file, which is written if it is missing or empty.

@@ -253,7 +253,7 @@ impl Tournaments {
 
     fn fill_in_versions(&self, tournament: &mut Tournament) -> Result<(), Status> {
         for engine in &mut tournament.engines {
-            if let Program::Builtin(builtin @ Builtin { version: 0, .. }) = &mut engine.program {
+            if let Program::Builtin(builtin) = &mut engine.program {
                 let ours = self.builtins.iter().find(|ours| ours.name == builtin.name);
                 let unknown = || {
                     Status::invalid_argument(format!(
@@ -261,7 +261,10 @@ impl Tournaments {
                         engine.name, builtin.name
                     ))
                 };
-                builtin.version = ours.ok_or_else(unknown)?.version;
+                let ours = ours.ok_or_else(unknown)?;
+                if builtin.version == 0 {
+                    builtin.version = ours.version;
+                }
             }
         }
         Ok(())

@@ -41,5 +41,6 @@ pub fn play(chess: &Configuration, seed: u64) -> Result<Transcript> {
         ruling,
         outcome,
         time_scale: None,
+        labels: Default::default(),
     })
 }

@@ -10,6 +10,8 @@ use rookery_rules::{Configuration, Game};
 use crate::Result;
 
 pub const PLIES: usize = 131;
+/// How much of the game to come it gives as its principal variation, which runners check.
+const PV_PLIES: usize = 4;
 /// What the engine's one argument starts with.
 pub const PREFIX: &str = "game:";
 
@@ -27,10 +29,12 @@ impl Engine {
 }
 
 pub fn serve(moves: &str) -> Result<()> {
-    let answers: Vec<_> = moves
-        .split(',')
-        .map(|text| format!("info depth 1 score cp 0\nbestmove {text}\n"))
-        .collect();
+    let moves: Vec<_> = moves.split(',').collect();
+    let answer = |ply: usize| {
+        let pv = moves[ply..moves.len().min(ply + PV_PLIES)].join(" ");
+        format!("info depth 1 score cp 0 pv {pv}\nbestmove {}\n", moves[ply])
+    };
+    let answers: Vec<_> = (0..moves.len()).map(answer).collect();
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
     let (mut line, mut ply) = (Vec::new(), 0);
     while input.read_until(b'\n', &mut line)? > 0 {

@@ -1,23 +1,29 @@
 //! `board import`: a board file from the JSON of the inventor's program.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use rookery_rules::{Configuration, MAX_IMPORT_BYTES};
+use rookery_text::TextError;
 
 use crate::failure::Failure;
 use crate::output::Output;
 
 pub fn run(path: &Path, out: Output) -> Result<(), Failure> {
     let refuse = |cause: &dyn Display| Failure::input(format_args!("{}: {cause}", path.display()));
-    let mut json = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_IMPORT_BYTES as u64 + 1).read_to_end(&mut json))
-        .map_err(|cause| refuse(&format_args!("cannot read it: {cause}; check the path")))?;
+    let json =
+        rookery_text::read(path, MAX_IMPORT_BYTES as u64).map_err(
+            |cause| match TextError::within(&cause) {
+                Some(TextError::TooLarge(_)) => {
+                    refuse(&format_args!("at most {} MiB can be imported", MAX_IMPORT_BYTES >> 20))
+                }
+                Some(cause) => refuse(cause),
+                None => refuse(&format_args!("cannot read it: {cause}; check the path")),
+            },
+        )?;
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let configuration = Configuration::import(&json, &stem).map_err(|cause| refuse(&cause))?;
+    let configuration =
+        Configuration::import(json.as_bytes(), &stem).map_err(|cause| refuse(&cause))?;
     if out.json {
         out.json(&configuration)
     } else {

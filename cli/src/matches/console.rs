@@ -39,7 +39,7 @@ pub struct Console {
     unwritten: String,
     pub log: Log,
     pub games_planned: u64,
-    slots: usize,
+    pub slots: usize,
     begun: Begun,
     /// Announced, and not yet finished.
     playing: HashSet<u64>,
@@ -107,6 +107,8 @@ impl Console {
     }
 
     fn started(&mut self, index: u64, names: &str) {
+        // A knockout's tie-breaks add games.
+        self.games_planned = self.games_planned.max(index + 1);
         let planned = self.games_planned;
         self.line(format_args!("Started game {} of {planned} ({names})", index + 1));
     }

@@ -3,7 +3,8 @@
 use crate::failure::Failure;
 
 /// Phrases come before the keys that they hold.
-const FLAGS: [(&str, &str); 11] = [
+const FLAGS: [(&str, &str); 12] = [
+    ("choose the game with `configurations`", "choose the game with -variant"),
     ("give the openings a book or `random_plies`", "add -openings file=BOOK"),
     ("remove it from `options`", "drop its option.NAME="),
     ("leave this out of its `configurations`", "choose another -variant"),

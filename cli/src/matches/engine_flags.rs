@@ -2,15 +2,18 @@
 
 use std::{
     collections::HashSet,
+    ops::RangeInclusive,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use rookery_tournament::{Protocol, TimeControl};
+use serde::{Deserialize, Serialize};
 
 use super::{engines_json, words::Setting};
 use crate::failure::Failure;
 
+pub const TIMEOUT_SCALES: RangeInclusive<f64> = 0.01..=1_000.0;
 const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
 
 #[derive(Clone, Default)]
@@ -22,6 +25,8 @@ pub struct EngineFlags {
     pub protocol: Protocol,
     pub options: Vec<(String, String)>,
     pub init: Vec<String>,
+    /// Whether a UCI engine is sent `debug on`.
+    pub debug: bool,
     pub stderr: Option<PathBuf>,
     pub clock: Option<String>,
     pub move_time: Option<String>,
@@ -52,7 +57,7 @@ impl EngineFlags {
             }
             "proto" => self.protocol = setting.one_of(&PROTOCOLS)?,
             "initstr" => self.init.extend(setting.text()?.split("\\n").map(String::from)),
-            "debug" => self.init.extend(setting.truth()?.then(|| "debug on".into())),
+            "debug" => self.debug = setting.truth()?,
             "stderr" => self.stderr = setting.owned()?,
             "tc" => self.clock = setting.owned()?,
             "st" => self.move_time = setting.owned()?,
@@ -62,7 +67,7 @@ impl EngineFlags {
                 self.time_margin = Some(Duration::from_millis(setting.number::<u32>()?.into()));
             }
             "tscale" => match setting.number()? {
-                scale @ 0.01..=1_000.0 => self.timeout_scale = Some(scale),
+                scale if TIMEOUT_SCALES.contains(&scale) => self.timeout_scale = Some(scale),
                 _ => return Err(setting.error("it must be from 0.01 to 1000")),
             },
             "book" => self.book = setting.owned()?,
@@ -137,8 +142,19 @@ impl EngineFlags {
     }
 }
 
-/// Names each nameless engine for its program, and numbers those that share a name.
-pub fn name_all(engines: &mut [EngineFlags]) -> Result<(), Failure> {
+/// What a nameless engine is called. A saved match keeps the way that it began with.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DefaultName {
+    /// The first word of its command, even if that is an interpreter.
+    #[default]
+    FirstWord,
+    /// Its program, or the script that an interpreter runs.
+    ProgramOrScript,
+}
+
+/// Names each nameless engine, and numbers those that share a name.
+pub fn name_all(engines: &mut [EngineFlags], default_name: DefaultName) -> Result<(), Failure> {
     let mut taken = HashSet::new();
     for (number, engine) in (1..).zip(engines) {
         if engine.command.is_empty() {
@@ -147,7 +163,11 @@ pub fn name_all(engines: &mut [EngineFlags]) -> Result<(), Failure> {
             )));
         }
         if engine.name.is_empty() {
-            let program = engine.command_line()?.into_iter().next().unwrap_or_default();
+            let command = engine.command_line()?;
+            let program = match default_name {
+                DefaultName::FirstWord => command.into_iter().next().unwrap_or_default(),
+                DefaultName::ProgramOrScript => rookery_tournament::default_name(&command),
+            };
             engine.name = Path::new(&program).file_stem().unwrap_or_default().display().to_string();
         }
         let plain = engine.name.clone();

@@ -6,16 +6,16 @@ use rookery_tournament::{Adjudication, Draw, Order, Pairing, SequentialTest, Spr
 
 use super::{
     HELP,
-    engine_flags::{self, EngineFlags},
+    dialect::Dialect,
+    engine_flags::{self, DefaultName, EngineFlags},
     file_flags::{BookFlags, Destination, LogFlags, PgnFlags},
     rule_flags,
+    schedule_flags::{Kind, ScheduleFlags},
     words::{self, Flag, Setting},
 };
 use crate::{failure::Failure, machine::CoreList, runtime::cores};
 
 const MAX_CONCURRENCY: i32 = 1_024;
-/// As good as no limit, for `-sprt` without `-rounds`.
-const SPRT_ROUNDS: u32 = SequentialTest::DEFAULT_MAX_GAMES / 2;
 
 #[derive(Default)]
 pub struct Flags {
@@ -24,6 +24,7 @@ pub struct Flags {
     pub rounds: u32,
     /// For each encounter: 1 or 2.
     pub games: u32,
+    pub schedule: ScheduleFlags,
     pub pairing: Pairing,
     pub seed: Option<u64>,
     pub book: BookFlags,
@@ -36,10 +37,12 @@ pub struct Flags {
     pub affinity: Option<CoreList>,
     pub wait: Duration,
     pub startup: Option<Duration>,
-    /// The longer of `-ucinewgame-ms` and `-ping-ms`.
-    pub readiness: Duration,
+    pub new_game_timeout: Option<Duration>,
+    pub ping_timeout: Option<Duration>,
 
     pub cutechess_output: bool,
+    /// Whether cutechess-cli's `Score of` follows each game.
+    pub score_lines: bool,
     pub pentanomial: bool,
     pub rating_interval: u64,
     pub score_interval: u64,
@@ -68,16 +71,13 @@ pub struct Flags {
 #[derive(Default)]
 struct Deferred<'a> {
     each: Vec<Setting<'a>>,
-    rounds: Option<u32>,
-    gauntlet: bool,
-    seeds: usize,
+    debugs_engines: bool,
     syzygy: Syzygy,
 }
 
 impl Flags {
-    pub fn parse(words: &[String]) -> Result<Self, Failure> {
+    pub fn parse(words: &[String], default_name: DefaultName) -> Result<Self, Failure> {
         let mut flags = Self {
-            games: 2,
             pentanomial: true,
             rating_interval: 10,
             score_interval: 1,
@@ -85,16 +85,23 @@ impl Flags {
             ..Self::default()
         };
         let mut deferred = Deferred::default();
-        for flag in words::flags(words)? {
-            flags.set(flag, &mut deferred)?;
+        let given = words::flags(words)?;
+        given.iter().try_for_each(|&flag| flags.set(flag, &mut deferred))?;
+        flags.settle(deferred, default_name)?;
+        let dialect = Dialect::of(&given);
+        flags.score_lines = flags.cutechess_output || dialect != Dialect::Fastchess;
+        if dialect == Dialect::Cutechess {
+            flags.cutechess_output = true;
+            // Its score counts single games. An SPRT goes on counting pairs, which need fewer games.
+            flags.pentanomial &= flags.sprt.is_some();
         }
-        flags.settle(deferred)?;
         Ok(flags)
     }
 
     fn set<'a>(&mut self, flag: Flag<'a>, later: &mut Deferred<'a>) -> Result<(), Failure> {
         let millis =
             || Ok::<_, Failure>(Duration::from_millis(flag.value()?.number::<u32>()?.into()));
+        let timeout = || millis().map(|time| Some(time.max(Duration::from_millis(1))));
         let rules = &mut self.adjudication;
         match flag.name() {
             "engine" => {
@@ -106,16 +113,11 @@ impl Flags {
                 self.engines.push(engine);
             }
             "each" => later.each.extend(flag.some_settings()?),
-            "quick" => self.quick(flag, later)?,
+            "debug" if flag.words == ["all"] => (self.debug, later.debugs_engines) = (true, true),
+            "debug" => self.debug = flag.switch()?,
+            "quick" => self.quick(flag)?,
             "variant" => self.variant = flag.value()?.owned()?,
-            "rounds" => later.rounds = Some(flag.value()?.count()?),
-            "repeat" if flag.words.is_empty() => self.games = 2,
-            "games" | "repeat" => self.games = flag.value()?.count()?,
-            "tournament" => {
-                let kinds = [("roundrobin", false), ("round-robin", false), ("gauntlet", true)];
-                later.gauntlet = flag.value()?.one_of(&kinds)?;
-            }
-            "seeds" => later.seeds = flag.value()?.number()?,
+            "rounds" | "games" | "repeat" | "tournament" | "seeds" => self.schedule.set(flag)?,
             "noswap" => self.pairing.fixed_sides = flag.switch()?,
             "reverse" => self.pairing.reversed = flag.switch()?,
             "srand" => self.seed = Some(flag.value()?.number()?),
@@ -145,8 +147,9 @@ impl Flags {
                 self.affinity = Some(flag.words.join(",").parse().map_err(|e| flag.error(e))?);
             }
             "wait" => self.wait = millis()?,
-            "startup-ms" => self.startup = Some(millis()?.max(Duration::from_millis(1))),
-            "ucinewgame-ms" | "ping-ms" => self.readiness = self.readiness.max(millis()?),
+            "startup-ms" => self.startup = timeout()?,
+            "ucinewgame-ms" => self.new_game_timeout = timeout()?,
+            "ping-ms" => self.ping_timeout = timeout()?,
             // An engine that fails is always restarted.
             "recover" => drop(flag.switch()?),
 
@@ -168,7 +171,8 @@ impl Flags {
             }
             "report" => self.pentanomial = flag.only("penta")?.truth()?,
             "crc32" => self.crc = flag.only("pgn")?.truth()?,
-            "resultformat" => flag.value()?.one_of(&[("default", ())])?,
+            // It only chooses the columns of cutechess-cli's table.
+            "resultformat" => drop(flag.value()?),
             "ratinginterval" => self.rating_interval = flag.value()?.number()?,
             "scoreinterval" => self.score_interval = flag.value()?.number()?,
             "outcomeinterval" => self.outcome_interval = flag.value()?.number()?,
@@ -186,7 +190,6 @@ impl Flags {
                 let log = self.log.get_or_insert_default();
                 flag.some_settings()?.try_for_each(|setting| log.set(setting))?;
             }
-            "debug" => self.debug = flag.words == ["all"] || flag.switch()?,
             "check-mate-pvs" => self.check_mate_pvs = flag.switch()?,
             "show-latency" => self.show_latency = flag.switch()?,
             "testEnv" => self.test_environment = flag.switch()?,
@@ -202,7 +205,7 @@ impl Flags {
     }
 
     /// A long match at 10+0.1 on all but two cores.
-    fn quick(&mut self, flag: Flag, later: &mut Deferred) -> Result<(), Failure> {
+    fn quick(&mut self, flag: Flag) -> Result<(), Failure> {
         let mut commands: Vec<String> = Vec::new();
         for setting in flag.settings() {
             match setting.key {
@@ -221,14 +224,14 @@ impl Flags {
             ..EngineFlags::default()
         }));
         self.book.order = Some(Order::Random);
-        (self.games, later.rounds) = (2, Some(25_000));
+        (self.schedule.games, self.schedule.rounds) = (Some(2), Some(25_000));
         self.concurrency = Some(cores().saturating_sub(2).max(1));
         self.adjudication.draw = Some(Draw { score: 8, moves: 8, after: 30 });
         self.cutechess_output = true;
         Ok(())
     }
 
-    fn settle(&mut self, later: Deferred) -> Result<(), Failure> {
+    fn settle(&mut self, later: Deferred, default_name: DefaultName) -> Result<(), Failure> {
         if self.engines.len() < 2 {
             return Err(Failure::input(
                 "a match needs two engines or more; add -engine cmd=PATH for each",
@@ -236,21 +239,21 @@ impl Flags {
         }
         for engine in &mut self.engines {
             later.each.iter().try_for_each(|&setting| engine.set(setting))?;
+            engine.debug |= later.debugs_engines;
         }
-        engine_flags::name_all(&mut self.engines)?;
+        engine_flags::name_all(&mut self.engines, default_name)?;
 
-        let open_ended = self.sprt.is_some() && self.games <= 2;
-        self.rounds = later.rounds.unwrap_or(if open_ended { SPRT_ROUNDS } else { 2 });
-        if self.games > 2 {
-            (self.games, self.rounds) = (self.rounds, self.games);
-        }
-        if self.games > 2 {
+        let ScheduleFlags { kind, seeds, .. } = self.schedule;
+        (self.rounds, self.games) = self.schedule.rounds_and_games(self.sprt.is_some())?;
+        self.pairing.single_games = self.games == 1;
+        self.pairing.challengers =
+            (kind == Kind::Gauntlet).then(|| seeds.clamp(1, self.engines.len()));
+        self.pairing.pyramid = kind == Kind::Pyramid;
+        if kind == Kind::Knockout && (self.pairing != Pairing::default() || self.sprt.is_some()) {
             return Err(Failure::input(
-                "-games and -rounds are both above 2; use -games 2, and -rounds for the number of pairs",
+                "a knockout plays each opening from both sides until a match is decided; drop -noswap, -reverse and -sprt",
             ));
         }
-        self.pairing.single_games = self.games == 1;
-        self.pairing.challengers = later.gauntlet.then(|| later.seeds.clamp(1, self.engines.len()));
         self.adjudication.syzygy = self.tablebases.as_ref().map(|_| later.syzygy);
 
         if self.sprt.is_some() && self.engines.len() > 2 {

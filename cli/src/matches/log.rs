@@ -66,7 +66,11 @@ impl Log {
     pub fn traffic(&self, flags: &Flags) -> Option<Traffic> {
         let file = flags.log.as_ref().filter(|log| log.engines).map(|_| self.file.clone());
         let console = flags.debug.then(|| super::console::screen(flags));
-        (file.is_some() || flags.debug).then(|| Traffic::new(Tee { file, console }))
+        match (file, console) {
+            (None, None) => None,
+            (file, None) => Some(Traffic::new(Tee { file, console: None })),
+            (file, console) => Some(Traffic::in_milliseconds(Tee { file, console })),
+        }
     }
 }
 

@@ -2,28 +2,32 @@
 
 mod console;
 mod cures;
+mod dialect;
 mod engine_flags;
 mod engines_json;
 mod file_flags;
 mod flags;
 mod game;
 mod log;
-mod mate_pv;
 mod pgn;
 mod play;
 mod records;
 mod results;
 mod rule_flags;
 mod saved_file;
+mod schedule_flags;
 mod score;
 mod scribe;
 mod setup;
+mod stand_in;
 mod state;
 mod summary;
+mod warnings;
 mod words;
 
 use tracing::Level;
 
+pub use self::stand_in::run_if_standing_in;
 use self::state::State;
 use crate::{
     engine::{self, CheckSettings},

@@ -12,7 +12,7 @@ use rookery_tournament::{Details, GameRecord, Thought, TimeControl};
 use super::{
     file_flags::{Field, PgnFlags},
     flags::Flags,
-    game, mate_pv,
+    game,
 };
 use crate::failure::Failure;
 
@@ -48,12 +48,12 @@ pub fn pgn(record: &GameRecord, flags: &Flags, own: &PgnFlags) -> Result<String,
     let plies = game.moves().len();
     let mut text = String::with_capacity(512 + 32 * plies);
     pgn::write_as(style, &mut text, &game, &tags, |ply, out| {
-        match record.transcript.thought(ply) {
+        match record.transcript.thought(ply).filter(|thought| !thought.is_book_move()) {
             _ if own.minimal => return,
             Some(thought) => {
                 thought.write_comment(out);
                 write_fields(thought, own, left.get(ply).copied().unwrap_or_default(), out);
-                write_lines(thought, flags.check_mate_pvs, out);
+                write_lines(thought, out);
             }
             None if ply < plies => out.push_str("book"),
             None => {}
@@ -126,10 +126,8 @@ fn write_fields(thought: &Thought, flags: &PgnFlags, left: Duration, out: &mut S
 }
 
 /// The lines that `match_line` asked for.
-fn write_lines(thought: &Thought, checks_mates: bool, out: &mut String) {
-    let Some(Details { lines, .. }) = thought.details.as_deref() else { return };
-    let for_the_check = usize::from(checks_mates && mate_pv::claim(thought).is_some());
-    for line in &lines[..lines.len() - for_the_check] {
+fn write_lines(thought: &Thought, out: &mut String) {
+    for line in thought.details.iter().flat_map(|details| &details.lines) {
         out.extend([", line=\"", line, "\""]);
     }
 }

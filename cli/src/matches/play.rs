@@ -14,14 +14,15 @@ use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
 use super::{
-    console::Console, flags::Flags, pgn::hours, records, scribe::Scribe, setup, state::State,
-    summary,
+    console::Console, flags::Flags, pgn::hours, records, results, scribe::Scribe, setup,
+    state::State, warnings,
 };
 use crate::{
     connection::Connection,
     entry::{Entry, Site},
     failure::Failure,
     machine::warn_if_crowded,
+    open_files,
     output::{Output, note},
     runtime::StopSignals,
 };
@@ -37,11 +38,18 @@ enum Host {
     Cluster(Client),
 }
 
-pub async fn run(flags: Flags, mut state: State) -> Result<(), Failure> {
+pub async fn run(mut flags: Flags, mut state: State) -> Result<(), Failure> {
     let began = Instant::now();
     records::check_outputs(&flags)?;
     let mut console = Console::open(&flags)?;
-    let mut entry = enter(&flags, state.saved.seed, &mut console)?;
+    let mut entry = enter(&flags, &state, &mut console)?;
+    if let Some(slots) = flags.concurrency.as_mut().filter(|_| flags.arbiter.is_none()) {
+        *slots = open_files::slots_within_limit(
+            *slots,
+            open_files::engines_per_slot(&entry.loaded.tournament),
+        );
+        console.slots = *slots;
+    }
     let mut signals = StopSignals::listen()?;
     let mut host = Host::open(&flags, &mut state, &entry, &console).await?;
     let client = host.client();
@@ -86,7 +94,7 @@ pub async fn run(flags: Flags, mut state: State) -> Result<(), Failure> {
 
     let finished = !scribe.is_halted && ended.state() == Stage::Finished;
     warn_of_repeats(&ended, &mut scribe.console)?;
-    conclude(&flags, &mut scribe, finished, began)?;
+    conclude(&flags, &mut scribe, &ended, finished, began)?;
     if flags.json {
         Output { json: true }.json(&documents::Tournament::from(&ended))?;
     }
@@ -113,8 +121,8 @@ fn warn_of_repeats(ended: &TournamentStatus, console: &mut Console) -> Result<()
 }
 
 /// Makes the tournament, and tries its engines.
-fn enter(flags: &Flags, seed: u64, console: &mut Console) -> Result<Entry, Failure> {
-    let mut loaded = setup::load(flags, seed)?;
+fn enter(flags: &Flags, state: &State, console: &mut Console) -> Result<Entry, Failure> {
+    let mut loaded = setup::load(flags, state.saved.seed)?;
     std::mem::take(&mut loaded.warnings).iter().try_for_each(|warning| console.warn(warning))?;
     let site = if flags.arbiter.is_some() { Site::Cluster } else { Site::Here };
     match (site, flags.concurrency) {
@@ -125,10 +133,16 @@ fn enter(flags: &Flags, seed: u64, console: &mut Console) -> Result<Entry, Failu
         _ => {}
     }
     let (entry, warnings) = Entry::try_out(loaded, site)?;
-    let problems = entry.option_problems.iter().map(|(_, problem)| summary::option_report(problem));
+    let problems = entry.option_problems.iter().map(|(_, problem)| warnings::of_option(problem));
     let warnings: Vec<_> = problems.chain(warnings).collect();
     warnings.iter().try_for_each(|warning| console.warn(warning))?;
     entry.check()?;
+    match entry.overridden_options.first() {
+        // Its games so far were played without the option, and no edit may remove it.
+        Some((_, problem)) if state.is_resumed() => console.warn(problem)?,
+        Some((_, problem)) => return Err(Failure::input(problem)),
+        None => {}
+    }
     if flags.strict && !warnings.is_empty() {
         return Err(Failure::running("-strict: stopped at a warning"));
     }
@@ -164,11 +178,13 @@ async fn follow(
 fn conclude(
     flags: &Flags,
     scribe: &mut Scribe,
+    status: &TournamentStatus,
     finished: bool,
     began: Instant,
 ) -> Result<(), Failure> {
     scribe.conclude()?;
     let console = &mut scribe.console;
+    results::places(status).into_iter().for_each(|line| console.line(line));
     match scribe.state.resumed_by() {
         _ if finished => scribe.state.finish(flags),
         Some(flag) => console.line(format_args!(

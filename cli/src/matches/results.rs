@@ -1,6 +1,6 @@
 //! The score as fastchess prints it, in its own format and in cutechess's.
 
-use rookery_proto::v1::Verdict;
+use rookery_proto::v1::{TournamentStatus, Verdict};
 use rookery_stats::{Estimate, Sprt};
 use rookery_tournament::{SequentialTest, TimeControl};
 
@@ -39,13 +39,26 @@ pub fn verdict_line(flags: &Flags, test: &SequentialTest, verdict: Verdict) -> S
     format!("SPRT ({:.2?}) completed - {} was accepted", [test.elo0, test.elo1], verdict.word())
 }
 
+/// A line for each engine whose place in a knockout is decided, the winner first.
+pub fn places(status: &TournamentStatus) -> Vec<String> {
+    let line = |standing: &rookery_proto::v1::Standing| match standing.place? {
+        1 => Some(format!("Winner: {}", standing.engine)),
+        place => Some(format!("Place {place}: {}", standing.engine)),
+    };
+    status.standings.iter().filter_map(line).collect()
+}
+
 /// A ratio to nothing is given as if to one, so that it stays a number.
 fn ratio(some: u64, others: u64) -> f64 {
     some as f64 / others.max(1) as f64
 }
 
-fn draw_percent(board: &Scoreboard, tally: &Tally) -> f64 {
-    let level = if board.pentanomial { 2 * tally.pairs[2] } else { tally.games[1] };
+fn draw_percent(flags: &Flags, board: &Scoreboard, tally: &Tally) -> f64 {
+    let level = if board.pentanomial && !flags.cutechess_output {
+        2 * tally.pairs[2]
+    } else {
+        tally.games[1]
+    };
     100.0 * ratio(level, tally.game_count())
 }
 
@@ -56,7 +69,7 @@ fn duel(flags: &Flags, board: &Scoreboard) -> Vec<String> {
     let mut odds = format!(
         "LOS: {:.2} %, DrawRatio: {:.2} %",
         100.0 * superiority,
-        draw_percent(board, tally)
+        draw_percent(flags, board, tally)
     );
     if flags.cutechess_output {
         return vec![format!("Elo difference: {elo:.2} +/- {elo_error:.2}, {odds}")];
@@ -130,7 +143,7 @@ fn standings(flags: &Flags, board: &Scoreboard) -> Vec<String> {
             format!("{:.2}", estimate.normalized_elo_error),
             tally.game_count().to_string(),
             format!("{:.1}%", 100.0 * tally.score()),
-            format!("{:.1}%", draw_percent(board, tally)),
+            format!("{:.1}%", draw_percent(flags, board, tally)),
         ];
         let pairs = if board.pentanomial { format!("{:?}", tally.pairs) } else { String::new() };
         lines.push(line(&rank.to_string(), name, cells, &pairs));

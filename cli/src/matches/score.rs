@@ -47,7 +47,7 @@ pub struct Scoreboard {
     pub totals: Vec<Tally>,
     /// By engine, as `totals`.
     repeats: Vec<Repeats>,
-    /// Of the earlier engine against the later.
+    /// Of the earlier engine against the later, game by game.
     duels: HashMap<[usize; 2], Tally>,
     /// For each pair that lacks a game, the earlier engine's half points and the game's fingerprint.
     halves: HashMap<u64, (usize, u64)>,
@@ -85,6 +85,8 @@ impl Scoreboard {
         let whole_game = (engines, start.fen(), &transcript.moves, &transcript.outcome.places);
         let fingerprint = FixedState::default().hash_one(whole_game);
         for (engines, points) in self.encounters(record) {
+            self.latest = engines;
+            self.duels.entry(engines).or_default().add(&[points]);
             if !self.pentanomial {
                 self.count(engines, &mut [points], &[fingerprint]);
             } else if let Some((other, other_fingerprint)) = self.halves.remove(&(record.index / 2))
@@ -100,8 +102,6 @@ impl Scoreboard {
     }
 
     fn count(&mut self, engines: [usize; 2], half_points: &mut [usize], fingerprints: &[u64]) {
-        self.latest = engines;
-        self.duels.entry(engines).or_default().add(half_points);
         for engine in engines {
             let score = half_points.iter().sum::<usize>() as f32 / (2 * half_points.len()) as f32;
             self.totals[engine].add(half_points);

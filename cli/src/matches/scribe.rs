@@ -11,12 +11,13 @@ use rookery_tournament::GameRecord;
 use super::{
     console::Console,
     flags::Flags,
-    mate_pv, pgn,
+    pgn,
     records::RecordFile,
     results,
     score::Scoreboard,
     state::State,
-    summary::{self, Overhead, Summary},
+    summary::{Overhead, Summary},
+    warnings,
 };
 use crate::failure::Failure;
 
@@ -43,7 +44,7 @@ pub struct Scribe<'a> {
     /// Each comes with whether this run played it.
     waiting: BTreeMap<u64, (GameRecord, bool)>,
     taken: u64,
-    /// The score's count at the last results block, and at the last score line.
+    /// The score's count at the last results block, and the games taken at the last score line.
     shown: [Option<u64>; 2],
     last_save: (u64, Instant),
 }
@@ -152,12 +153,8 @@ impl<'a> Scribe<'a> {
     }
 
     fn warn_of(&mut self, record: &GameRecord) -> Result<(), Failure> {
-        let mut warnings: Vec<_> =
-            summary::faults(record).map(|fault| summary::fault_report(record, fault)).collect();
-        if self.flags.check_mate_pvs {
-            let separator = if self.flags.test_environment { " :: " } else { "\n" };
-            warnings.extend(mate_pv::check(record).iter().map(|parts| parts.join(separator)));
-        }
+        let separator = if self.flags.test_environment { " :: " } else { "\n" };
+        let warnings = warnings::of_game(record, separator);
         if self.flags.strict && !warnings.is_empty() {
             self.is_halted = true;
         }
@@ -179,11 +176,10 @@ impl<'a> Scribe<'a> {
         if flags.show_latency {
             self.summary.add_latencies(record);
         }
-        if self.board.add(record) && is_new {
-            let counted = self.board.counted;
-            self.show_score(
-                [flags.rating_interval, flags.score_interval].map(|n| counted.is_multiple_of(n)),
-            );
+        let is_counted = self.board.add(record);
+        if is_new {
+            let block = is_counted && self.board.counted.is_multiple_of(flags.rating_interval);
+            self.show_score([block, self.taken.is_multiple_of(flags.score_interval)]);
         }
         if is_new && self.taken.is_multiple_of(flags.outcome_interval) {
             self.show_summary();
@@ -193,12 +189,11 @@ impl<'a> Scribe<'a> {
 
     /// Shows the results block and the score line, if each is due and has changed.
     fn show_score(&mut self, [block, line]: [bool; 2]) {
-        let counted = Some(self.board.counted);
-        let is_news = |shown: &mut Option<u64>| std::mem::replace(shown, counted) != counted;
-        if line && self.flags.cutechess_output && is_news(&mut self.shown[1]) {
+        let is_news = |shown: &mut Option<u64>, count| shown.replace(count) != Some(count);
+        if line && self.flags.score_lines && is_news(&mut self.shown[1], self.taken) {
             self.console.line(results::score_line(self.flags, &self.board));
         }
-        if block && is_news(&mut self.shown[0]) {
+        if block && is_news(&mut self.shown[0], self.board.counted) {
             self.console.line(results::block(self.flags, &self.board, self.verdict()));
         }
     }

@@ -2,41 +2,59 @@
 
 use std::{
     fs::File,
-    path::{self, Path},
+    path::{self, Path, PathBuf},
+    time::Duration,
 };
 
-use rookery_rules::Configuration;
+use rookery_rules::{Configuration, Game};
 use rookery_tournament::{
-    Book, BookFormat, Conditions, Engine, Gatherer, Launch, Loaded, Openings, Order, Recording,
-    Tournament, Venue, load_board,
+    Book, BookFormat, Conditions, ContentHash, Engine, EngineBook, EngineBooks, Format, Gatherer,
+    Launch, Loaded, Openings, Order, Protocol, Recording, Tournament, Venue, load_board,
 };
 
-use super::{engine_flags::EngineFlags, file_flags::Field, flags::Flags, mate_pv};
+use super::{engine_flags::EngineFlags, file_flags::Field, flags::Flags, schedule_flags::Kind};
 use crate::failure::Failure;
 
 /// Short enough that two fit in a tournament's name, whatever their script.
 const NAME_CHARS: usize = 24;
+/// cutechess-cli plays on until a match is decided, which two equal engines may never be.
+const TIEBREAK_ROUNDS: u32 = 10;
 
 pub fn load(flags: &Flags, seed: u64) -> Result<Loaded, Failure> {
     let mut gatherer = Gatherer::default();
-    let engines = flags.engines.iter().map(|own| engine(own, &mut gatherer));
-    let engines = engines.collect::<Result<Vec<_>, _>>()?;
+    let configuration = configuration(flags)?;
+    let mut engines = Vec::new();
+    for own in &flags.engines {
+        let book = own.book.as_ref().filter(|_| shared_book(flags).is_none());
+        let book = book.map(|file| own_book(own, file, &gatherer, &configuration)).transpose()?;
+        engines.push(engine(own, book, &mut gatherer)?);
+    }
+    let name = format!("{:.NAME_CHARS$} vs {:.NAME_CHARS$}", engines[0].name, engines[1].name);
+    let mut format = Format::RoundRobin;
+    if flags.schedule.kind == Kind::Knockout {
+        format = Format::Knockout { tiebreak_rounds: TIEBREAK_ROUNDS };
+        // As in cutechess-cli, lots decide the places of the engines that are not seeded.
+        let unseeded = engines.get_mut(flags.schedule.seeds..).unwrap_or_default();
+        unseeded.sort_by_cached_key(|engine| {
+            ContentHash::of(format!("{seed} {}", engine.name).as_bytes()).to_string()
+        });
+    }
     let venue = Venue {
-        configuration: configuration(flags)?,
+        configuration,
         rounds: flags.rounds,
         time_control: flags.engines[0].time_control()?,
         openings: openings(flags, &gatherer)?,
         opening_policy: flags.book.policy,
     };
     let tournament = Tournament {
-        name: format!("{:.NAME_CHARS$} vs {:.NAME_CHARS$}", engines[0].name, engines[1].name),
+        name,
         seed,
         priority: 0,
         venues: vec![venue],
         engines,
         conditions: conditions(flags),
         pairing: flags.pairing,
-        format: Default::default(),
+        format,
         sprt: flags.sprt,
         max_faults: 0,
         tolerance: Tournament::DEFAULT_TOLERANCE,
@@ -52,8 +70,15 @@ pub fn load(flags: &Flags, seed: u64) -> Result<Loaded, Failure> {
     Ok(loaded)
 }
 
-fn engine(own: &EngineFlags, gatherer: &mut Gatherer) -> Result<Engine, Failure> {
-    let program = gatherer.program(&own.name, &own.command_line()?, &own.options, &own.dir);
+/// `book` comes with the absolute path of its file.
+fn engine(
+    own: &EngineFlags,
+    book: Option<(EngineBook, String)>,
+    gatherer: &mut Gatherer,
+) -> Result<Engine, Failure> {
+    let files = Vec::from_iter(book.iter().map(|(_, path)| path.as_str()));
+    let program = gatherer.program(&own.name, &own.command_line()?, &own.options, &files, &own.dir);
+    let debug = (own.debug && own.protocol == Protocol::Uci).then(|| "debug on".to_owned());
     Ok(Engine {
         protocol: own.protocol,
         options: own.options.clone(),
@@ -62,7 +87,8 @@ fn engine(own: &EngineFlags, gatherer: &mut Gatherer) -> Result<Engine, Failure>
         ponder: own.ponder,
         restart: own.restart,
         time_margin: own.time_margin,
-        init: own.init.clone(),
+        init: own.init.iter().cloned().chain(debug).collect(),
+        book: book.map(|(book, _)| book),
         white_pov: own.white_pov,
         ..Engine::new(own.name.clone(), program.map_err(Failure::input)?)
     })
@@ -97,45 +123,68 @@ fn configuration(flags: &Flags) -> Result<Configuration, Failure> {
     }
 }
 
+/// A `book=` that all engines have alike. Without `-openings`, the openings are drawn from it.
+fn shared_book(flags: &Flags) -> Option<&PathBuf> {
+    let first = &flags.engines[0];
+    let is_alike =
+        |own: &EngineFlags| (&own.book, own.book_depth) == (&first.book, first.book_depth);
+    first.book.as_ref().filter(|_| flags.book.file.is_none() && flags.engines.iter().all(is_alike))
+}
+
+fn own_book(
+    own: &EngineFlags,
+    file: &Path,
+    gatherer: &Gatherer,
+    configuration: &Configuration,
+) -> Result<(EngineBook, String), Failure> {
+    let hash = gatherer
+        .books()
+        .add(file, Some(BookFormat::Polyglot))
+        .map_err(|cause| own.error(cause))?
+        .hash;
+    let book = EngineBook { hash, plies: own.book_depth.unwrap_or(u32::MAX).saturating_mul(2) };
+    // So that a file which is no book is refused before the first game.
+    let tried = EngineBooks::default().choose(book, file, &Game::new(configuration.start()), 0);
+    tried.map_err(|cause| own.error(cause))?;
+    Ok((book, path::absolute(file).map_err(|cause| own.error(cause))?.display().to_string()))
+}
+
 fn openings(flags: &Flags, gatherer: &Gatherer) -> Result<Openings, Failure> {
     let add = |file, format| gatherer.books().add(file, format).map_err(Failure::input);
-    let (book, first) = (&flags.book, &flags.engines[0]);
-    let differs =
-        |own: &&EngineFlags| (&own.book, own.book_depth) != (&first.book, first.book_depth);
-    if let Some(own) = flags.engines.iter().find(differs) {
-        return Err(own.error("all engines share one book; give book= and bookdepth= to -each"));
-    }
-    Ok(match (&book.file, &first.book) {
-        (None, None) => Openings::Start,
-        (Some(file), None) => Openings::Book(Book {
+    let book = &flags.book;
+    Ok(match (&book.file, shared_book(flags)) {
+        (Some(file), _) => Openings::Book(Book {
             order: book.order.unwrap_or(Order::Sequential),
             plies: book.plies,
             skip: book.skip,
             ..add(file, book.format)?
         }),
         (None, Some(file)) => Openings::Book(Book {
-            plies: first.book_depth.map(|moves| moves.saturating_mul(2)),
+            plies: flags.engines[0].book_depth.map(|moves| moves.saturating_mul(2)),
             ..add(file, Some(BookFormat::Polyglot))?
         }),
-        (Some(_), Some(_)) => {
-            return Err(Failure::input("openings come from -openings or from book=; drop one"));
-        }
+        (None, None) => Openings::Start,
     })
 }
 
 fn conditions(flags: &Flags) -> Conditions {
     let defaults = Conditions::default();
     let scale = flags.engines.iter().filter_map(|own| own.timeout_scale).reduce(f64::max);
-    let limit = flags.startup.unwrap_or(defaults.start_timeout).max(flags.readiness);
+    let scaled = |limit: Duration| limit.mul_f64(scale.unwrap_or(1.0));
+    // An engine may take up its options only when it is first asked whether it is ready.
+    let readiness = flags.new_game_timeout.max(flags.ping_timeout).unwrap_or_default();
     let mut recording = Recording { counters: flags.show_latency, ..Recording::default() };
     if let Some(pgn) = flags.pgn.as_ref().filter(|pgn| !pgn.minimal) {
         recording.counters |= pgn.fields.range(Field::Latency..Field::Pv).next().is_some();
         recording.pv = pgn.fields.contains(&Field::Pv);
         recording.patterns.clone_from(&pgn.patterns);
     }
-    recording.patterns.extend(flags.check_mate_pvs.then(|| mate_pv::PATTERN.to_owned()));
     Conditions {
-        start_timeout: limit.mul_f64(scale.unwrap_or(1.0)),
+        start_timeout: scaled(flags.startup.unwrap_or(defaults.start_timeout).max(readiness)),
+        new_game_timeout: flags.new_game_timeout.map(scaled),
+        ping_timeout: flags.ping_timeout.map(scaled),
+        check_output: true,
+        check_mate_pvs: flags.check_mate_pvs,
         adjudication: flags.adjudication.clone(),
         recording,
         ..defaults

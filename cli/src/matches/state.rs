@@ -3,9 +3,8 @@
 use std::{
     collections::BTreeMap,
     env,
-    fs::File,
     hash::{BuildHasher, RandomState},
-    io::{self, BufReader, Read},
+    io,
     path::{self, Path, PathBuf},
 };
 
@@ -13,6 +12,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tempfile::{Builder, TempDir};
 
 use super::{
+    engine_flags::DefaultName,
     flags::Flags,
     records::{self, Checkpoint},
     saved_file, words,
@@ -42,6 +42,8 @@ pub struct Saved {
     /// Whether it has been played to its end.
     #[serde(default)]
     pub finished: bool,
+    #[serde(default)]
+    pub default_name: DefaultName,
 }
 
 pub struct State {
@@ -58,7 +60,7 @@ pub struct State {
 
 pub fn read_json<T: DeserializeOwned>(path: &Path, cure: &str) -> Result<T, Failure> {
     let read = || -> io::Result<T> {
-        Ok(serde_json::from_reader(BufReader::new(File::open(path)?.take(MAX_JSON_BYTES)))?)
+        Ok(serde_json::from_str(&rookery_text::read(path, MAX_JSON_BYTES)?)?)
     };
     read().map_err(|cause| Failure::input(format_args!("{}: {cause}; {cure}", path.display())))
 }
@@ -127,14 +129,15 @@ impl State {
         if asked.afresh || saved.tournament.is_none() {
             // Small enough to be exact in any reader of JSON.
             let seed = RandomState::new().hash_one(()) >> 11;
-            saved = Saved { arguments: saved.arguments, seed, ..Saved::default() };
+            let default_name = DefaultName::ProgramOrScript;
+            saved = Saved { arguments: saved.arguments, seed, default_name, ..Saved::default() };
         }
         // With its engines, a command line is whole. Without, it amends the saved one.
         if asked.names_engines {
             saved.arguments.clear();
         }
         saved.arguments.extend(asked.others);
-        let flags = Flags::parse(&saved.arguments)?;
+        let flags = Flags::parse(&saved.arguments, saved.default_name)?;
         saved.seed = flags.seed.unwrap_or(saved.seed);
         saved.finished = false;
         let replaces_saved = asked.afresh || asked.discard;

@@ -1,4 +1,4 @@
-//! How each engine's games ended, what the runner cost, and the report of a fault.
+//! How each engine's games ended, and what the runner cost.
 //!
 //! Fishtest counts every line with `disconnect`, `stall`, `on time` or `timeout` as a fault, so
 //! Rookery uses those words only in a game's own `Finished` line.
@@ -109,27 +109,4 @@ fn list(counts: &BTreeMap<Termination, u64>) -> String {
     let counts =
         counts.iter().map(|(&termination, count)| format!("{} {count}", name(termination)));
     counts.collect::<Vec<_>>().join(", ")
-}
-
-/// What an engine's author needs to mend a fault.
-pub fn fault_report(record: &GameRecord, fault: &Fault) -> String {
-    let (engine, number) = (game::engine(record, fault.forfeit.seat), record.index + 1);
-    let what = match fault.forfeit.reason {
-        Termination::IllegalMove => format!("Illegal move played by {engine}"),
-        Termination::Stall => format!("Engine {engine} is not responsive"),
-        _ => format!("Engine {engine} forfeits"),
-    };
-    let mut report = format!("{what} in game {number}: {}", fault.detail);
-    if fault.forfeit.reason != Termination::Time {
-        report.extend(fault.exchange.iter().map(|line| format!("\n  {line}")));
-        report.extend(fault.stderr.lines().map(|line| format!("\n  stderr: {line}")));
-    }
-    report
-}
-
-/// A warning about an engine's option, in the words by which Fishtest knows to stop the test.
-pub fn option_report(warning: &str) -> String {
-    let prefix =
-        if warning.contains(" does not take ") { "Invalid value for option: " } else { "" };
-    format!("{prefix}{}", warning.replacen(" has no option ", " doesn't have option ", 1))
 }

@@ -1,14 +1,17 @@
 //! From the tags of games to their results, with a count of those that have none.
 
-use std::{collections::HashMap, num::NonZero, path::Path};
+use std::{borrow::Cow, collections::HashMap, num::NonZero, path::Path};
 
 use foldhash::quality::RandomState;
-use rookery_rules::{MAX_SEATS, pgn::seat_tag};
+use rookery_rules::{
+    MAX_SEATS,
+    pgn::{GameResult, Record, seat_tag},
+};
 
 use super::{
+    bare_moves::BareMoves,
     boards::Boards,
     jobs::{Clues, Played, hash},
-    skim::{Skim, Tag, decode},
 };
 
 /// How many games of each kind that is left out are reported by their places.
@@ -24,8 +27,10 @@ pub struct Games {
     pub played: Played,
     pub unfinished: LeftOut,
     pub unreadable: LeftOut,
-    by_tag: HashMap<Vec<u8>, u32, RandomState>,
+    by_tag: HashMap<String, u32, RandomState>,
     by_name: HashMap<String, u32>,
+    /// Those of the last game.
+    moves: BareMoves,
 }
 
 #[derive(Default)]
@@ -36,33 +41,31 @@ pub struct LeftOut {
 }
 
 impl LeftOut {
-    fn add(&mut self, file: &Path, game: &Skim, cause: &str) {
+    pub fn add(&mut self, file: &Path, line: usize, cause: &str) {
         self.count += 1;
         if self.first.len() < PLACES_SHOWN {
-            self.first.push(format!("{}:{}: {cause}", file.display(), game.line));
+            self.first.push(format!("{}:{line}: {cause}", file.display()));
         }
     }
 }
 
 impl Games {
-    pub fn add(&mut self, file: &Path, game: &Skim) {
+    pub fn add(&mut self, file: &Path, game: &Record) {
         match self.read(game) {
             Ok(true) => {}
-            Ok(false) => self.unfinished.add(file, game, "it has no result"),
-            Err(cause) => self.unreadable.add(file, game, &cause),
+            Ok(false) => self.unfinished.add(file, game.line(), "it has no result"),
+            Err(cause) => self.unreadable.add(file, game.line(), &cause),
         }
     }
 
     /// Keeps the game if it is finished, and says whether it is.
-    fn read(&mut self, game: &Skim) -> Result<bool, String> {
-        if let Some(fault) = game.fault {
-            return Err(fault.to_owned());
-        }
+    fn read(&mut self, game: &Record) -> Result<bool, String> {
+        game.check_whole().map_err(|fault| fault.to_string())?;
         let (board, teams) = self.boards.of(game)?;
-        let mut names: [&[u8]; MAX_SEATS] = Default::default();
+        let mut names: [Cow<str>; MAX_SEATS] = Default::default();
         for (name, team) in names.iter_mut().zip(teams) {
             *name = player(game, team[0])?;
-            if team[1..].iter().any(|&seat| game.player(seat) != Some(name)) {
+            if team[1..].iter().any(|&seat| game.tag(&seat_tag(seat)).as_ref() != Some(name)) {
                 return Err("the seats of one team have different players".to_owned());
             }
         }
@@ -73,68 +76,65 @@ impl Games {
         places.iter_mut().zip(teams).for_each(|(place, team)| *place = by_seat[team[0]]);
         engines.iter_mut().zip(&names[..size]).for_each(|(id, name)| *id = self.engine(name));
 
-        let start = game.tag(Tag::Fen).unwrap_or_default();
-        let whole_game = (board, &engines[..size], start, &game.moves, &places[..size]);
-        let number = game.tag(Tag::GameNumber).and_then(|n| str::from_utf8(n).ok()?.parse().ok());
+        self.moves.fill(game);
+        let (start, moves) = (game.tag("FEN").unwrap_or_default(), &self.moves);
+        let whole_game = (board, &engines[..size], &start, &moves.all, &places[..size]);
+        let number = game.tag("GameNumber").and_then(|number| number.parse().ok());
         // Some runners write a round's games as 3.1, 3.2 and so on.
-        let round = game.tag(Tag::Round).and_then(|round| round.split(|&b| b == b'.').next());
-        let is_marked = game.book > 0 || !start.is_empty() || number.is_some();
-        let first_moves = game.moves.get(..OPENING_BYTES).filter(|_| !is_marked);
+        let round = game.tag("Round");
+        let round = round.as_ref().and_then(|round| round.split('.').next());
+        let is_marked = !moves.book().is_empty() || !start.is_empty() || number.is_some();
+        let first_moves = moves.all.get(..OPENING_BYTES).filter(|_| !is_marked);
         let clues = Clues {
-            opening: hash((start, &game.moves[..game.book])),
+            opening: hash((&start, moves.book())),
             first_moves: hash(first_moves) as u32,
-            round: hash((game.tag(Tag::Event), round)) as u32,
+            round: hash((game.tag("Event"), round)) as u32,
             number: number.unwrap_or(0),
-            fingerprint: NonZero::new(hash(whole_game)).filter(|_| !game.moves.is_empty()),
+            fingerprint: NonZero::new(hash(whole_game)).filter(|_| !moves.all.is_empty()),
         };
         self.played.add(board, &engines[..size], &places[..size], clues);
         Ok(true)
     }
 
-    fn engine(&mut self, tag: &[u8]) -> u32 {
+    fn engine(&mut self, tag: &str) -> u32 {
         if let Some(&engine) = self.by_tag.get(tag) {
             return engine;
         }
-        let engine = *self.by_name.entry(decode(tag)).or_insert_with_key(|name| {
+        // A name must not steer the terminal that shows it.
+        let name = rookery_text::composed(tag).replace(char::is_control, " ");
+        let engine = *self.by_name.entry(name).or_insert_with_key(|name| {
             self.names.push(name.clone());
             self.names.len() as u32 - 1
         });
-        self.by_tag.insert(tag.to_vec(), engine);
+        self.by_tag.insert(tag.to_owned(), engine);
         engine
     }
 }
 
-fn player(game: &Skim, seat: usize) -> Result<&[u8], String> {
-    game.player(seat).filter(|name| !matches!(name, [] | [b'?'])).ok_or_else(|| {
-        let tag = seat_tag(seat);
-        format!("it names no {tag}; add [{tag} \"NAME\"]")
-    })
+fn player(game: &Record, seat: usize) -> Result<Cow<'_, str>, String> {
+    let tag = seat_tag(seat);
+    let name = game.tag(&tag).filter(|name| !matches!(&**name, "" | "?"));
+    name.ok_or_else(|| format!("it names no {tag}; add [{tag} \"NAME\"]"))
 }
 
 /// By seat, unless the game is unfinished.
-fn places(game: &Skim, seats: usize) -> Result<Option<[u8; MAX_SEATS]>, String> {
+fn places(game: &Record, seats: usize) -> Result<Option<[u8; MAX_SEATS]>, String> {
     let mut places = [0; MAX_SEATS];
     if seats > 2 {
-        let Some(tag) = game.tag(Tag::Places) else { return Ok(None) };
+        let Some(tag) = game.tag("Places") else { return Ok(None) };
         let place = |word: &str| word.parse().ok().filter(|&p| (1..=seats as u8).contains(&p));
-        let given: Option<Vec<u8>> = decode(tag).split_whitespace().map(place).collect();
+        let given: Option<Vec<u8>> = tag.split_whitespace().map(place).collect();
         let given = given.filter(|given| given.len() == seats);
         let given = given.ok_or_else(|| format!("Places must hold {seats} places, from 1"))?;
         places[..seats].copy_from_slice(&given);
-    } else if game.player(2).is_some() {
+    } else if game.tag("Seat3").is_some() {
         return Err("a game of more than two seats needs an OtherChessBoard tag".to_owned());
     } else {
-        places[..2].copy_from_slice(match game.tag(Tag::Result).or(game.ending) {
-            Some(b"1-0") => &[1, 2],
-            Some(b"0-1") => &[2, 1],
-            Some(b"1/2-1/2" | b"1/2" | b"\xc2\xbd-\xc2\xbd" | b"\xbd-\xbd") => &[1, 1],
-            Some(b"*" | b"?" | b"") | None => return Ok(None),
-            Some(other) => {
-                return Err(format!(
-                    "the result `{:.20}` is not 1-0, 0-1, 1/2-1/2 or *",
-                    decode(other)
-                ));
-            }
+        places[..2].copy_from_slice(match game.result().map_err(|fault| fault.to_string())? {
+            GameResult::WhiteWins => &[1, 2],
+            GameResult::BlackWins => &[2, 1],
+            GameResult::Draw => &[1, 1],
+            GameResult::Unfinished => return Ok(None),
         });
     }
     Ok(Some(places))

@@ -1,20 +1,12 @@
 //! `rookery rate`: standings from anyone's PGN.
 
+mod bare_moves;
 mod boards;
+mod files;
 mod games;
 mod jobs;
-mod lines;
-mod scan;
-mod skim;
 
-use std::{
-    io::Read,
-    iter::repeat_with,
-    mem,
-    path::{Path, PathBuf},
-    sync::mpsc,
-    thread,
-};
+use std::{mem, path::PathBuf};
 
 use rookery_proto::v1::Standing;
 use rookery_stats::{MAX_ANCHOR, rate_anchored};
@@ -26,19 +18,15 @@ use crate::{
     status::standings,
 };
 use games::{Games, LeftOut};
-use scan::Scanner;
-use skim::Skim;
 
 /// A crosstable grows with the square of its engines.
 const MAX_CROSSED: usize = 200;
-const BATCH: usize = 256;
-const BATCHES_IN_HAND: usize = 4;
 
 /// Rate the players of PGN files
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rookery rate games.pgn --anchor stockfish=3500")]
 pub struct Arguments {
-    /// PGN, plain or gzipped
+    /// PGN, plain or packed with gzip, zip, zstd, xz or bzip2
     #[arg(required = true, value_name = "FILE.pgn")]
     files: Vec<PathBuf>,
     /// Hold an engine at this rating; may be repeated. Without any, the mean is 0
@@ -53,12 +41,12 @@ fn anchor(text: &str) -> Result<(String, f64), String> {
     let (name, elo) = text.rsplit_once('=').ok_or("write NAME=ELO, such as stockfish=3500")?;
     let elo = elo.trim().parse().ok().filter(|elo: &f64| elo.abs() <= MAX_ANCHOR);
     let elo = elo.ok_or(format!("ELO must be a number from -{MAX_ANCHOR} to {MAX_ANCHOR}"))?;
-    Ok((name.trim().to_owned(), elo))
+    Ok((rookery_text::composed(name.trim()), elo))
 }
 
 pub fn run(arguments: &Arguments, out: Output) -> Result<(), Failure> {
     let mut games = Games::default();
-    arguments.files.iter().try_for_each(|file| read(file, &mut games))?;
+    arguments.files.iter().try_for_each(|file| files::read(file, &mut games))?;
     report("unfinished", &games.unfinished);
     report("unreadable", &games.unreadable);
     let rated = games.played.count();
@@ -98,47 +86,6 @@ pub fn run(arguments: &Arguments, out: Output) -> Result<(), Failure> {
         "{}\n\nGames: {rated} rated, {unfinished} unfinished, {unreadable} unreadable, {repeated} repeated",
         standings::text_crossing(&ranked, crossed.min(ranked.len()))
     ))
-}
-
-fn read(file: &Path, games: &mut Games) -> Result<(), Failure> {
-    let source = lines::open(file)
-        .map_err(|cause| Failure::input(format_args!("cannot read {}: {cause}", file.display())))?;
-    // This thread splits the text into games while another takes them in. Batches go round.
-    let ((full, scanned), (spent, spare)) =
-        (mpsc::sync_channel::<(Vec<Skim>, usize)>(BATCHES_IN_HAND), mpsc::channel());
-    thread::scope(|scope| {
-        scope.spawn(move || {
-            for (mut batch, length) in scanned {
-                for game in &mut batch[..length] {
-                    game.strip_moves();
-                    games.add(file, game);
-                }
-                let _ = spent.send(batch);
-            }
-        });
-        let fresh = || {
-            spare.try_recv().unwrap_or_else(|_| repeat_with(Skim::default).take(BATCH).collect())
-        };
-        let (full, mut batch, mut length) = (full, fresh(), 0);
-        scan(file, source, |game| {
-            mem::swap(game, &mut batch[length]);
-            length += 1;
-            if length == BATCH {
-                let _ = full.send((mem::replace(&mut batch, fresh()), mem::take(&mut length)));
-            }
-        });
-        let _ = full.send((batch, length));
-    });
-    Ok(())
-}
-
-fn scan(file: &Path, source: impl Read, visit: impl FnMut(&mut Skim)) {
-    let mut scanner = Scanner::new(visit);
-    if let Err(cause) = lines::each(source, |number, line| scanner.read_line(number, line)) {
-        warn(format_args!("{}: cannot read past line {}: {cause}", file.display(), scanner.line));
-        scanner.spoil("the rest of the file cannot be read");
-    }
-    scanner.end_game();
 }
 
 fn report(kind: &str, LeftOut { count, first }: &LeftOut) {

@@ -96,8 +96,8 @@ fn binary_bytes_and_a_book_for_another_board_are_refused_by_line_before_any_game
     let binary = b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0\x03\0>\0\x01\0\0\0\0\0\0\0\0\0\0\0";
     let misfit = format!("{ROOK}\n\nk4/5/5/5/K3R w - -\n");
     for (name, book, words) in [
-        ("b.epd", &binary[..], "b.epd:1: this is not text"),
-        ("b.pgn", binary, "b.pgn:1: this is not text"),
+        ("b.epd", &binary[..], "b.epd: this is not text"),
+        ("b.pgn", binary, "b.pgn: this is not text"),
         ("b.bin", binary, "b.bin:2: entry 2 is out of order"),
         ("b.epd", misfit.as_bytes(), "b.epd:3: the FEN has 5 ranks, but chess has 8"),
     ] {

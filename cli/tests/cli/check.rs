@@ -61,7 +61,12 @@ fn every_debian_engine_can_play_in_the_protocol_that_it_speaks() {
     for (protocol, engines) in [("uci", &uci[..]), ("xboard", &["gnuchess", "fairymax", "phalanx"])]
     {
         for &engine in engines {
-            let report = check(&Folder::new(), &[engine]);
+            // On some machines Fairy-Max crashes in a game that follows another, so it is made to
+            // ask for a new process for each.
+            let report = match engine {
+                "fairymax" => check_script("fairymax | sed -u 's/done=1/reuse=0 done=1/'", &[]),
+                _ => check(&Folder::new(), &[engine]),
+            };
             assert_eq!(report["protocol"], protocol, "{engine}");
             assert_ne!(report["verdict"], "fail", "{report:#}");
             if engine == "toga2" {

@@ -133,3 +133,26 @@ fn a_data_folder_serves_one_process_and_its_tokens_are_private() {
     elsewhere.run(&["worker", "--arbiter", &arena.address]).fails(1, &["worker token"]);
     elsewhere.run(&["tournament", "list", "--arbiter", &arena.address]).ok();
 }
+
+#[test]
+fn an_arbiter_tells_systemd_that_it_is_ready_once_its_tokens_are_written() {
+    let folder = crate::support::Folder::new();
+    let systemd = std::os::unix::net::UnixDatagram::bind(folder.path("notify")).unwrap();
+    systemd.set_nonblocking(true).unwrap();
+    let socket = format!("NOTIFY_SOCKET={}", folder.path("notify").display());
+    let line = [
+        &socket,
+        crate::support::ROOKERY,
+        "arbiter",
+        "--listen",
+        "127.0.0.1:0",
+        "--data",
+        "elsewhere",
+    ];
+    let (_arbiter, mut message) = (folder.start_program("env", &line), [0; 64]);
+    let length = eventually("it notifies", || systemd.recv(&mut message).ok());
+    assert_eq!(
+        (&message[..length], folder.read("elsewhere/tokens/worker").len()),
+        (&b"READY=1\n"[..], 65)
+    );
+}

@@ -82,7 +82,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
     for bytes in [windows.as_bytes(), &utf16, GOOD.replace('\n', "\r").as_bytes()] {
         assert_eq!(plan(bytes).ok().json(), expected);
     }
-    plan(b"name = 'x'\n# caf\xe9").fails(2, &["t.toml:2:", "UTF-8"]);
+    assert_eq!(plan(&[GOOD.as_bytes(), b"\n# caf\xe9"].concat()).ok().json(), expected);
 }
 
 #[test]

@@ -27,6 +27,7 @@ mod overall;
 mod play;
 mod programs;
 mod protocols;
+mod proxy;
 mod rate;
 mod redis;
 mod registry;

@@ -129,8 +129,8 @@ fn a_default_network_is_uploaded_with_its_engine_or_named_in_the_refusal() {
     let absolute = format!("read -r net < {}", arena.folder.path("bot/default.nnue").display());
     submit(&absolute).fails(2, &["default.nnue by its absolute path"]);
     submit(&needs("../far.nnue")).fails(2, &["far.nnue", "would not find on a worker"]);
-    submit("[ \"$(echo *.nnue)\" = default.nnue ] || { echo info string ERROR: no default.nnue; exit 1; }")
-        .fails(2, &["info string ERROR: no default.nnue", "`files`"]);
+    submit("set -- *.nnue; [ -f $1 ] || { echo info string ERROR: no network; exit 1; }")
+        .fails(2, &["info string ERROR: no network", "`files`"]);
 }
 
 #[test]

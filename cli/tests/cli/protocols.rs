@@ -8,7 +8,13 @@ const UCI: [&str; 5] = ["stockfish", "fairy-stockfish", "ethereal-chess", "toga2
 const XBOARD: [&str; 3] = ["gnuchess", "fairymax", "phalanx"];
 
 fn engines(protocol: &str, commands: &[&str]) -> String {
-    let engine = |command| format!("[[engines]]\ncommand = '{command}'\nprotocol = '{protocol}'\n");
+    // On some machines Fairy-Max crashes in a game that follows another.
+    let engine = |&command: &&str| {
+        format!(
+            "[[engines]]\ncommand = '{command}'\nprotocol = '{protocol}'\nrestart = {}\n",
+            command == "fairymax"
+        )
+    };
     commands.iter().map(engine).collect()
 }
 
@@ -43,4 +49,12 @@ fn xboard_engines_play_from_positions_with_lost_castling_en_passant_and_promotio
     );
     let top = "configurations = ['chess']\nrounds = 3\nopenings = { file = 'book.epd' }";
     assert_eq!(play_without_forfeits(&folder, top, &engines("xboard", &XBOARD)), 18);
+}
+
+#[test]
+fn gnu_chess_plays_with_its_xboard_flag_though_it_declares_its_features_late() {
+    let top = "configurations = ['chess']\nrounds = 10\nopenings = { random_plies = 4 }";
+    let engines = engines("xboard", &["gnuchess --xboard"]).replace("false", "true")
+        + "[[engines]]\nbuiltin = 'greedy'";
+    assert_eq!(play_without_forfeits(&Folder::new(), top, &engines), 20);
 }

@@ -53,6 +53,8 @@ fn untidy_files_give_the_same_ratings() {
         pgn.replace("\n\n", "\n").replace("]\n[B", "] [B").into_bytes(),
         pgn.replace("[Result \"1-0\"]\n", "").into_bytes(),
         pgn.chars().map(|c| c as u8).collect(),
+        format!("\u{feff}{pgn}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        pgn.replacen("é", "e\u{301}", 1).replace("1/2-1/2", "½–½").into_bytes(),
         gzip.finish().unwrap(),
     ] {
         assert_eq!(rate(untidy, &["--json"]).ok().json(), tidy);
@@ -81,7 +83,7 @@ fn games_that_cannot_be_rated_are_counted_and_the_rest_are_rated() {
     );
     assert_eq!(counts(&reply.json()), json!([3, 1, 3, 1]));
     rate("", &[]).fails(2, &["a.pgn: no finished game"]);
-    rate(b"\xff\xfe[\0W\0", &[]).fails(2, &["a.pgn", "UTF-8"]);
+    rate(b"\x7fELF\0\x03", &[]).fails(2, &["a.pgn", "not text"]);
     Folder::new().run(&["rate", "b.pgn"]).fails(2, &["cannot read b.pgn"]);
 }
 
@@ -148,4 +150,30 @@ fn the_pgn_of_a_run_gives_the_standings_of_that_run() {
         let report = folder.run(&["rate", "t.pgn", "--json"]).ok().json();
         assert_eq!((&report["games"], rows(&report)), (&run["games"], rows(&run)));
     }
+}
+
+#[test]
+fn a_name_is_one_player_in_every_file_of_an_archive_whatever_its_encoding() {
+    let folder = Folder::new();
+    let windows = game("~imon", "b", "1-0", "1. e4")
+        .bytes()
+        .map(|byte| if byte == b'~' { 0x8a } else { byte })
+        .collect::<Vec<_>>();
+    folder
+        .write("1.pgn", windows)
+        .write("2.PGN", game("b", "S\u{30c}imon", "0-1", "1. d4"))
+        .write("README", "[Site \"x\"]");
+    folder
+        .start_program(
+            "/usr/bin/python3",
+            &["-m", "zipfile", "-c", "all.zip", "1.pgn", "2.PGN", "README"],
+        )
+        .wait()
+        .ok();
+    let report = folder.run(&["rate", "all.zip", "--json"]).ok().json();
+    assert_eq!(counts(&report), json!([2, 0, 0, 0]));
+    assert_eq!(
+        (&report["standings"][0]["engine"], &report["standings"][0]["score"]),
+        (&json!("Šimon"), &json!(2.0))
+    );
 }

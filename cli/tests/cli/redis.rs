@@ -116,3 +116,18 @@ fn tls_trusts_only_the_named_authority_and_the_certified_host() {
     let (id, _worker) = (two_games(&arena), arena.worker("w", &[]));
     assert_eq!(arena.status_when(&id, |status| status["state"] == "finished")["games"], 2);
 }
+
+#[test]
+fn an_idle_arbiter_is_not_ready_while_redis_is_gone_or_takes_no_writes() {
+    let mut arena = Arena::new("15");
+    let answers = |arena: &Arena, code: &str| {
+        eventually(code, || arena.get("/readyz").contains(code).then_some(()))
+    };
+    answers(&arena, "200 OK");
+    arena.tell_redis("CONFIG SET min-replicas-to-write 1");
+    answers(&arena, "503 Service");
+    arena.start_redis();
+    answers(&arena, "200 OK");
+    arena.redis = None;
+    answers(&arena, "503 Service");
+}

@@ -168,7 +168,7 @@ fn a_suspended_engine_lets_its_tournament_finish_and_plays_its_games_once_resume
     assert_eq!(standing(&status, "brittle")["suspended"], true);
     assert!((3..120).contains(&status["games"].as_u64().unwrap()), "{status}");
     assert_eq!(row(&arena, "w")["faults"], status["games"]);
-    let shown = arena.tournament(&["show", id]).fails(0, &["illegal-move in game 2", "resume"]);
+    let shown = arena.tournament(&["show", id]).fails(0, &["illegal-move in game 3", "resume"]);
     assert!(shown.stdout.contains("brittle (suspended)"));
 
     arena.folder.write("t.toml", randoms(top, &["a", "late"]) + brittle);

@@ -30,6 +30,7 @@ worker:
   args: []
   # How long a pod may go on to finish its games. Any that take longer are played again.
   drainSeconds: 600
+  # A limit that is not given is the same as its request.
   resources:
     requests: { cpu: "2", memory: 2Gi }
   nodeSelector: {}

@@ -1,8 +1,7 @@
 //! Values as JSON, and as files that are named by their signature.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use rookery_rules::{Configuration, Kind};
@@ -68,11 +67,7 @@ impl Values {
         if path.is_dir() && !file.exists() {
             return Ok(None);
         }
-        let read = || {
-            let mut text = String::new();
-            File::open(&file)?.take(MAX_FILE_BYTES).read_to_string(&mut text)?;
-            Self::from_json(text.trim_start_matches('\u{feff}'))
-        };
+        let read = || Self::from_json(&rookery_text::read(&file, MAX_FILE_BYTES)?);
         match read() {
             Ok(values) => Ok(Some(values).filter(|values| values.fit(board))),
             Err(cause) => Err(ValuesError::InFile(file, Box::new(cause))),

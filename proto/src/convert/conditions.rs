@@ -15,6 +15,10 @@ impl From<&Conditions> for v1::Conditions {
             scale_time: conditions.scale_time,
             check_engine: conditions.check_engine,
             strict_options: conditions.strict_options,
+            check_output: conditions.check_output,
+            check_mate_pvs: conditions.check_mate_pvs,
+            new_game_timeout_ms: conditions.new_game_timeout.map(millis),
+            ping_timeout_ms: conditions.ping_timeout.map(millis),
             recording: Some(v1::Recording { counters, pv, patterns }),
         }
     }
@@ -30,6 +34,10 @@ impl From<v1::Conditions> for Conditions {
             scale_time: message.scale_time,
             check_engine: message.check_engine,
             strict_options: message.strict_options,
+            check_output: message.check_output,
+            check_mate_pvs: message.check_mate_pvs,
+            new_game_timeout: message.new_game_timeout_ms.map(duration),
+            ping_timeout: message.ping_timeout_ms.map(duration),
             recording: Recording { counters, pv, patterns },
         }
     }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use rookery_rules::{Forfeit, Outcome, Seat, Termination};
+use rookery_rules::{Forfeit, MAX_SEATS, Outcome, Seat, Termination};
 use rookery_tournament::{
-    Details, Fault, GameRecord, Report, Rule, Ruling, Score, Thought, TimeScale, Transcript,
+    EngineId, Fault, GameRecord, Labels, Report, Rule, Ruling, Score, Thought, TimeScale,
+    Transcript,
 };
 
 use super::{BadMessage, Boards, all, moves, parse, required, story::check_length, texts};
@@ -85,6 +86,20 @@ impl From<&Transcript> for v1::Transcript {
             faults: transcript.faults.iter().map(Into::into).collect(),
             ruling: transcript.ruling.map(Into::into),
             time_scale: transcript.time_scale.map(TimeScale::factor),
+            engine_ids: transcript
+                .labels
+                .engine_ids
+                .iter()
+                .cloned()
+                .map(|EngineId { name, author }| v1::EngineId { name, author })
+                .collect(),
+            opening_tags: transcript
+                .labels
+                .opening_tags
+                .iter()
+                .cloned()
+                .map(|(name, value)| v1::PgnTag { name, value })
+                .collect(),
             ..Self::default()
         };
         message.end(&transcript.outcome);
@@ -104,6 +119,7 @@ impl TryFrom<v1::Transcript> for Transcript {
         };
         Ok(Self {
             time_scale: message.time_scale.map(scale).transpose()?,
+            labels: labels(message.engine_ids, message.opening_tags)?,
             moves: moves(&message.moves)?,
             thoughts: message.thoughts.into_iter().map(Into::into).collect(),
             faults: all(message.faults)?,
@@ -143,21 +159,6 @@ impl From<v1::Thought> for Thought {
             depth: message.depth,
             details: message.details.map(|details| Box::new((*details).into())),
         }
-    }
-}
-
-impl From<&Details> for v1::Details {
-    fn from(details: &Details) -> Self {
-        let Details { seldepth, nodes, nps, hashfull, tbhits, time_ms, pv, lines } =
-            details.clone();
-        Self { seldepth, nodes, nps, hashfull, tbhits, time_ms, pv, lines }
-    }
-}
-
-impl From<v1::Details> for Details {
-    fn from(message: v1::Details) -> Self {
-        let v1::Details { seldepth, nodes, nps, hashfull, tbhits, time_ms, pv, lines } = message;
-        Self { seldepth, nodes, nps, hashfull, tbhits, time_ms, pv, lines }
     }
 }
 
@@ -223,6 +224,23 @@ impl TryFrom<v1::Ruling> for Ruling {
         };
         Ok(Self { rule, winner: message.winner.map(seat).transpose()? })
     }
+}
+
+fn labels(ids: Vec<v1::EngineId>, tags: Vec<v1::PgnTag>) -> Result<Labels, BadMessage> {
+    let is_long = |id: &v1::EngineId| id.name.len().max(id.author.len()) > 256;
+    if ids.len() > MAX_SEATS || ids.iter().any(is_long) {
+        return Err(BadMessage::at(
+            "engine_ids",
+            "a seat has one, with texts of at most 256 bytes",
+        ));
+    }
+    Ok(Labels {
+        engine_ids: ids
+            .into_iter()
+            .map(|v1::EngineId { name, author }| EngineId { name, author })
+            .collect(),
+        opening_tags: tags.into_iter().map(|tag| (tag.name, tag.value)).collect(),
+    })
 }
 
 fn termination(name: &str) -> Result<Termination, BadMessage> {

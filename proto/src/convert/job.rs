@@ -67,7 +67,7 @@ impl Boards {
         };
         Ok(Job {
             key: required("key", message.key)?.try_into()?,
-            opening: Opening { start, moves },
+            opening: Opening::new(start, moves),
             games: message.games.into_iter().map(game).collect::<Result<_, _>>()?,
             players,
             conditions: message.conditions.unwrap_or_default().into(),

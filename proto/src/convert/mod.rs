@@ -2,6 +2,7 @@
 
 mod check;
 mod conditions;
+mod details;
 mod format;
 mod game;
 mod host;

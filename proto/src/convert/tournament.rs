@@ -1,8 +1,8 @@
 //! Tournaments, with their venues and engines, to and from their messages.
 
 use rookery_tournament::{
-    Book, BookFormat, Builtin, Bundle, BundledFile, Engine, OpeningPolicy, Openings, Order,
-    Pairing, Program, Protocol, Tournament, Venue,
+    Book, BookFormat, Builtin, Bundle, BundledFile, Engine, EngineBook, OpeningPolicy, Openings,
+    Order, Pairing, Program, Protocol, Tournament, Venue,
 };
 
 use super::{BadMessage, all, board, duration, millis, parse, required};
@@ -86,23 +86,29 @@ impl TryFrom<v1::Venue> for Venue {
 }
 
 impl From<Pairing> for v1::Pairing {
-    fn from(Pairing { challengers, single_games, fixed_sides, reversed }: Pairing) -> Self {
+    fn from(
+        Pairing { challengers, single_games, fixed_sides, reversed, pyramid }: Pairing,
+    ) -> Self {
         Self {
             challengers: challengers.map(|count| count as u32),
             single_games,
             fixed_sides,
             reversed,
+            pyramid,
         }
     }
 }
 
 impl From<v1::Pairing> for Pairing {
-    fn from(v1::Pairing { challengers, single_games, fixed_sides, reversed }: v1::Pairing) -> Self {
+    fn from(
+        v1::Pairing { challengers, single_games, fixed_sides, reversed, pyramid }: v1::Pairing,
+    ) -> Self {
         Self {
             challengers: challengers.map(|count| count as usize),
             single_games,
             fixed_sides,
             reversed,
+            pyramid,
         }
     }
 }
@@ -174,6 +180,9 @@ impl From<&Engine> for v1::Engine {
             time_margin_ms: engine.time_margin.map(millis),
             init: engine.init.clone(),
             white_pov: engine.white_pov,
+            book: engine
+                .book
+                .map(|book| v1::EngineBook { hash: book.hash.to_string(), plies: book.plies }),
         }
     }
 }
@@ -214,9 +223,18 @@ impl TryFrom<v1::Engine> for Engine {
             time_margin: message.time_margin_ms.map(duration),
             init: message.init,
             white_pov: message.white_pov,
+            book: message.book.map(TryInto::try_into).transpose()?,
             owner: None,
             version: None,
         })
+    }
+}
+
+impl TryFrom<v1::EngineBook> for EngineBook {
+    type Error = BadMessage;
+
+    fn try_from(message: v1::EngineBook) -> Result<Self, BadMessage> {
+        Ok(Self { hash: parse("book", &message.hash)?, plies: message.plies })
     }
 }
 

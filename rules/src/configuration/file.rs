@@ -42,7 +42,6 @@ impl Configuration {
     /// The first thing that keeps the file from describing a game.
     pub fn from_board_file(text: &str, default_name: &str) -> Result<Configuration, BoardError> {
         check_size(text)?;
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         if text.trim_start().starts_with('{') {
             return Err(BoardError::whole(
                 "this is JSON, but a board file is TOML; `rookery board import` converts a board \
@@ -51,7 +50,7 @@ impl Configuration {
         }
         let line_at = |at| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
         let table: BTreeMap<String, Spanned<Value>> =
-            toml::from_str(&text).map_err(|error| BoardError {
+            toml::from_str(text).map_err(|error| BoardError {
                 line: error.span().map(|span| line_at(span.start)),
                 message: format!(
                     "{}; a board file is TOML, with lines such as rules = \"otherchess\" and the \

@@ -23,9 +23,8 @@ impl Configuration {
             let limit = MAX_IMPORT_BYTES >> 20;
             return Err(BoardError::whole(format!("at most {limit} MiB can be imported")));
         }
-        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
         let root = serde_json::from_slice(json).map_err(|error| {
-            BoardError::whole(format!("{error}; give a board from OtherChess, as JSON in UTF-8"))
+            BoardError::whole(format!("{error}; give a board from OtherChess, as JSON"))
         })?;
         let root = Node { value: &root, path: String::new() };
         let (grid, sides) = read_grid(&root)?;

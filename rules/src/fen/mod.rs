@@ -8,17 +8,34 @@ pub use read::FenError;
 
 use crate::{Kind, Piece, Position, Seat, Square};
 
+/// How a castling right is written.
+#[derive(Clone, Copy, PartialEq)]
+enum Castling {
+    /// `K` or `Q`, unless another rook stands further out.
+    BySide,
+    ByFile,
+}
+
 impl Position {
     /// The position's FEN. `*` is a wall and `(K3)` a piece of seat 3 or above. En passant is
     /// written only where the capture is legal, and castling rights as in X-FEN.
     pub fn fen(&self) -> String {
+        self.fen_with(Castling::BySide)
+    }
+
+    /// As [`Self::fen`], with each castling right as its rook's file. Engines get this in Chess960.
+    pub fn shredder_fen(&self) -> String {
+        self.fen_with(Castling::ByFile)
+    }
+
+    fn fen_with(&self, castling: Castling) -> String {
         let mut fen = String::with_capacity(96);
         // Writing to a string cannot fail.
-        let _ = self.write_fen(&mut fen);
+        let _ = self.write_fen(castling, &mut fen);
         fen
     }
 
-    fn write_fen(&self, fen: &mut String) -> std::fmt::Result {
+    fn write_fen(&self, castling: Castling, fen: &mut String) -> std::fmt::Result {
         for rank in (0..self.configuration.height()).rev() {
             self.write_rank(rank, fen)?;
             fen.push(if rank > 0 { '/' } else { ' ' });
@@ -28,7 +45,7 @@ impl Position {
             Seat::BLACK => fen.push_str("b "),
             seat => write!(fen, "{seat} ")?,
         }
-        self.write_castling(fen);
+        self.write_castling(castling, fen);
         match self.state().en_passant {
             Some(square) => write!(fen, " {square}")?,
             None => fen.push_str(" -"),
@@ -56,7 +73,7 @@ impl Position {
         if empty > 0 { write!(fen, "{empty}") } else { Ok(()) }
     }
 
-    fn write_castling(&self, fen: &mut String) {
+    fn write_castling(&self, castling: Castling, fen: &mut String) {
         let rights = self.state().castling;
         if rights.squares() == 0 {
             return fen.push('-');
@@ -69,6 +86,7 @@ impl Position {
             let Some(king) = all(Kind::King).find(|&king| rights.includes(king)) else { continue };
             for rook in all(Kind::Rook).filter(|&rook| rights.includes(rook)) {
                 let letter = match rook > king {
+                    _ if castling == Castling::ByFile => rook.file_letter(),
                     true if all(Kind::Rook).max() == Some(rook) => 'k',
                     false if all(Kind::Rook).min() == Some(rook) => 'q',
                     _ => rook.file_letter(),

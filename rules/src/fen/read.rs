@@ -14,6 +14,13 @@ macro_rules! refuse {
     };
 }
 
+/// What becomes of a right to castle or to capture en passant that the pieces rule out.
+#[derive(Clone, Copy, PartialEq)]
+enum StaleRights {
+    Refuse,
+    Drop,
+}
+
 impl Configuration {
     /// Reads a FEN, X-FEN or Shredder-FEN. The two counters may be left out, and the operations
     /// of an EPD line are skipped. An en passant square where no capture is legal is dropped.
@@ -21,6 +28,19 @@ impl Configuration {
     /// # Errors
     /// Text that is no FEN, or a position that this configuration cannot have.
     pub fn position(&self, fen: &str) -> Result<Position, FenError> {
+        self.read_fen(fen, StaleRights::Refuse)
+    }
+
+    /// As [`Self::position`], but drops a castling right whose king or rook is not at home, and an
+    /// en passant square that no pawn has passed. Published books have such lines.
+    ///
+    /// # Errors
+    /// As [`Self::position`].
+    pub fn book_position(&self, fen: &str) -> Result<Position, FenError> {
+        self.read_fen(fen, StaleRights::Drop)
+    }
+
+    fn read_fen(&self, fen: &str, stale_rights: StaleRights) -> Result<Position, FenError> {
         let (fen, is_epd) = fen.split_once(';').map_or((fen, false), |(head, _)| (head, true));
         let mut fields = fen.split_whitespace();
         let [Some(placement), Some(turn), Some(castling), Some(en_passant)] =
@@ -36,7 +56,8 @@ impl Configuration {
             refuse!("{extra:?} follows the six fields of the FEN; remove it");
         }
 
-        let placed = Placed { configuration: self, pieces: read_placement(self, placement)? };
+        let placed =
+            Placed { configuration: self, pieces: read_placement(self, placement)?, stale_rights };
         placed.check_armies()?;
         let turn = placed.read_turn(turn)?;
         let castling = placed.read_castling(castling)?;
@@ -126,6 +147,7 @@ struct Placed<'a> {
     configuration: &'a Configuration,
     /// In the order of the squares.
     pieces: Vec<(Square, Piece)>,
+    stale_rights: StaleRights,
 }
 
 impl Placed<'_> {
@@ -198,7 +220,7 @@ impl Placed<'_> {
         }
         let mut granted: Vec<(Square, Square)> = Vec::new();
         for letter in field.chars() {
-            let (king, rook) = self.castling_pair(letter)?;
+            let Some((king, rook)) = self.castling_pair(letter)? else { continue };
             if granted.iter().any(|&(k, r)| k == king && r != rook && (r > k) == (rook > k)) {
                 refuse!("the king on {king} has two castling rights on one side");
             }
@@ -209,7 +231,7 @@ impl Placed<'_> {
     }
 
     /// The king and rook that one letter of the castling field names.
-    fn castling_pair(&self, letter: char) -> Result<(Square, Square), FenError> {
+    fn castling_pair(&self, letter: char) -> Result<Option<(Square, Square)>, FenError> {
         let (seat, rank) = if letter.is_uppercase() { (Seat::WHITE, 0) } else { (Seat::BLACK, 7) };
         let shuffled = self.configuration.variant() == Variant::Chess960;
         let at_home = |kind, files: &'static [usize]| {
@@ -226,7 +248,13 @@ impl Placed<'_> {
         };
         let rank = rank + 1;
         match king.zip(rook) {
-            Some(pair) => Ok(pair),
+            Some(pair) => Ok(Some(pair)),
+            // A Chess960 position keeps its rooks on their rank, and must not pass for chess.
+            None if self.stale_rights == StaleRights::Drop
+                && !self.is_shuffled(letter, seat, rank - 1) =>
+            {
+                Ok(None)
+            }
             None if shuffled => {
                 refuse!("the castling right `{letter}` needs its king and rook on rank {rank}")
             }
@@ -235,6 +263,16 @@ impl Placed<'_> {
                  {usual_file}{rank}, which must be a corner"
             ),
         }
+    }
+
+    /// Whether a castling right that chess rules out is one that the start of Chess960 would give.
+    fn is_shuffled(&self, letter: char, seat: Seat, rank: usize) -> bool {
+        let on_the_rank = self.army(seat).filter(|at| at.rank() == rank).count();
+        let king_is_home = self.all(seat, Kind::King).any(|at| at.file() == 4);
+        let inner_rook = self.all(seat, Kind::Rook).any(|at| (1..7).contains(&at.file()));
+        let is_by_file = !matches!(letter.to_ascii_lowercase(), 'k' | 'q' | 'a' | 'h');
+        self.configuration.variant() != Variant::Chess960
+            && (is_by_file || on_the_rank == 8 && (!king_is_home || inner_rook))
     }
 
     fn read_en_passant(&self, field: &str, turn: Seat) -> Result<Option<Square>, FenError> {
@@ -252,6 +290,9 @@ impl Placed<'_> {
         let [home, passed, reached] = ranks.map(|rank| Square::at(square.file(), rank));
         let is_clear = self.pieces.iter().all(|&(at, _)| at != home && at != passed);
         if square != passed || !is_clear || !self.all(passer, Kind::Pawn).any(|at| at == reached) {
+            if self.stale_rights == StaleRights::Drop {
+                return Ok(None);
+            }
             refuse!("no pawn has just passed the en passant square {square}; write `-`");
         }
         Ok(Some(square))

@@ -15,12 +15,15 @@
 
 mod read;
 mod record;
+mod scan;
+mod words;
 mod write;
 
 use std::borrow::Cow;
 
 pub use read::{ReadError, Reader};
-pub use record::Record;
+pub use record::{Record, variant_name};
+pub use words::GameResult;
 pub use write::{Notation, Style, write, write_as};
 
 const VARIANT: &str = "Variant";

@@ -23,7 +23,7 @@ fn every_built_in_configuration_bears_its_own_name() {
 
 #[test]
 fn line_endings_indents_and_capitals_read_the_same() {
-    let typed = "\u{feff}\r\n\trules = \"OtherChess\"\r\n riders = 'FREE'\r\nboard = \"\"\"\r\n\r\n\
+    let typed = "\r\n\trules = \"OtherChess\"\r\n riders = 'FREE'\r\nboard = \"\"\"\r\n\r\n\
                  \t.\tn\tk\tr\r\n   . #  P2 +  \r\n\r\n+ # P1 .\r\n. R K N\"\"\"";
     assert_eq!(Configuration::from_board_file(typed, "test"), Ok(board("", DUEL)));
 }

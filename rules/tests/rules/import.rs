@@ -25,7 +25,6 @@ fn the_side_to_move_of_a_starting_board_becomes_seat_1() {
     let picture = "k . . . ./. # . . ./. . + . N+/. . . . K";
     let expected = board("name = 'the \"pit\"'\nknights = 'jump'", picture);
     assert_eq!(import(START).unwrap(), expected);
-    assert_eq!(import(&format!("\u{feff}{START}")).unwrap(), expected);
 }
 
 #[test]

@@ -38,6 +38,13 @@ fn san_is_read_as_people_write_it() {
     let start = position("chess", "1r4k1/P7/8/3pP3/8/8/8/RN2KN1R w K d6 0 1");
     for (text, expected) in [
         ("Nbd2", Ok("b1d2")),
+        ("b1-c3", Ok("b1c3")),
+        ("♘c3±", Ok("b1c3")),
+        ("Sc3", Ok("b1c3")),
+        ("nc3", Ok("b1c3")),
+        ("ed", Ok("e5d6")),
+        ("exd6ep+", Ok("e5d6")),
+        ("ab=N", Ok("a7b8n")),
         ("Nb1-d2!?", Ok("b1d2")),
         ("f1d2", Ok("f1d2")),
         ("exd6e.p.", Ok("e5d6")),

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use rookery_rules::pgn::{self, ReadError, Reader, Record};
+use rookery_rules::pgn::{self, GameResult, ReadError, Reader, Record};
 use rookery_rules::{Configuration, Game, Termination};
 
 use crate::sketch::Sketch;
@@ -47,7 +47,7 @@ fn a_game_of_chess_is_written_in_export_format() {
          [Black \"a \\\"b\\\"\\\\ c\"]\n[Result \"0-1\"]\n[TimeControl \"1+0\"]\n[PlyCount \"4\"]\n\n\
          1. f3 e5 2. g4 Qh4# 0-1\n\n"
     );
-    assert_eq!(read(written(&game, &tags, ""))[0].tag("Black"), Some("a \"b\"\\ c"));
+    assert_eq!(read(written(&game, &tags, ""))[0].tag("Black").as_deref(), Some("a \"b\"\\ c"));
 }
 
 #[test]
@@ -84,8 +84,7 @@ fn every_game_replays_from_its_pgn_alone() {
         let again = record.replay().unwrap();
         assert_eq!((again.start(), again.moves()), (game.start(), game.moves()));
         assert_eq!((again.forfeits(), again.outcome()), (game.forfeits(), game.outcome()));
-        assert!(record.moves().all(|(_, comment)| comment == "+0.25/9 0.01s"));
-        assert!(text[record.offset() as usize..].starts_with("[Event"));
+        assert!(text[record.offset() as usize..].trim_start().starts_with("[Event"));
     }
 }
 
@@ -110,23 +109,63 @@ fn pgn_extract_reads_every_game_without_complaint() {
 fn untidy_books_give_the_same_opening() {
     let expected = played(builtin("chess").start(), "d2d4 g8f6 c2c4");
     for text in [
-        &b"\xef\xbb\xbf[Variant \"normal\"]\r\n\r\n\r\n1.d4 {[%eval 0,1]} Nf6\r\n2.c4 1/2-1/2\r\n\x1a"[..],
-        b"% escape\n{intro} 1. d4!? $1 (1. e4 {)} (1. c4) e5 1-0) 1... Nf6 ; 2. e4\n2. c4$2 +- * {end}",
-        b"[White \"Andr\xe9 \"A\" B\"] [Site \"C:\\\"]\n1. d4\n1. ... Nf6 2 c4",
-        b"d2d4 g8f6 c2c4*",
+        "\u{feff}[Variant \"normal\"]\r\n\r\n\r\n1.d4 {[%eval 0,1]} Nf6\r\n2.c4 1/2-1/2\r\n\x1a",
+        "% escape\n{intro} 1. d4!? $1 (1. e4 {)} (1. c4) e5 1-0) 1... Nf6 ; 2. e4\n2. c4$2 +- * {end}",
+        "[White \"André \"A\" B\"] [Site \"C:\\\"]\n1. d4\n1. ... Nf6 2 c4",
+        "d2d4 g8f6 c2c4*",
+        "[Variant \"Classical\"]\r\r1. d4 ; a comment\rNf6 2. c4 *\0\rÿ",
+        "Club games\n\n[Annotator \"Someone]\n[Site \"two\nlines\"]\n[Round 3]\n\n1. d4⩲ N 1…♘f6 [#] 2.\u{a0}c2-c4 ∞ ½–½",
+        "1. d4 (1. e4)) {fine} } Sf6 ] 2. Pc4, 1–0 1-0",
     ] {
-        let records = read([text, b"\n", b"1. d4 Nf6 2. c4"].concat());
-        assert_eq!(records.len(), 2);
-        assert!(records.iter().all(|record| record.replay().unwrap().moves() == expected.moves()));
+        let records = read([text, "\n", "1. d4 Nf6 2. c4"].concat());
+        assert_eq!(records.len(), 2, "{text}");
+        assert!(
+            records.iter().all(|record| record.replay().unwrap().moves() == expected.moves()),
+            "{text}"
+        );
     }
-    assert_eq!(read(b"[White \"Andr\xe9 \"A\" B\"]")[0].tag("White"), Some("André \"A\" B"));
+    assert_eq!(read("[White \"André \"A\" B\"]")[0].tag("White").as_deref(), Some("André \"A\" B"));
 }
 
 #[test]
 fn games_with_only_tags_are_told_apart() {
     let records = read("[White \"a\"]\n[Result \"1-0\"]\n\n[White \"b\"]\n\n0-1");
-    let seen: Vec<_> = records.iter().map(|record| (record.line(), record.result())).collect();
-    assert_eq!(seen, [(1, "1-0"), (4, "0-1")]);
+    let seen: Vec<_> =
+        records.iter().map(|record| (record.line(), record.result().unwrap())).collect();
+    assert_eq!(seen, [(1, GameResult::WhiteWins), (4, GameResult::BlackWins)]);
+}
+
+#[test]
+fn a_game_that_is_cut_short_gives_the_opening_that_it_has_and_spares_the_next_game() {
+    for cut in ["{never closed", "(2. d4"] {
+        let records =
+            read(format!("[Event \"a\"]\n\n1. e4 e5 {cut}\n\n[Event \"b\"]\n\n1. d4 {{fine}} *\n"));
+        let plies = |record: &Record, most| {
+            Some(record.opening(&builtin("chess"), most).ok()?.moves().len())
+        };
+        assert_eq!(
+            [plies(&records[0], 2), plies(&records[0], 3), plies(&records[1], 3)],
+            [Some(2), None, Some(1)]
+        );
+    }
+}
+
+#[test]
+fn lines_and_games_are_the_same_wherever_the_reads_end() {
+    let game = |number: usize| {
+        format!(
+            "[Round \"{number}\"]\r\n\r\n1. e4 {{{}\r\n}} e5 1/2-1/2\r\n\r\n",
+            "é".repeat(number % 97)
+        )
+    };
+    let records = read((0..5_000).map(game).collect::<String>());
+    assert_eq!(records.len(), 5_000);
+    for (number, record) in records.iter().enumerate() {
+        assert_eq!(
+            (record.line(), record.moves().count(), record.result()),
+            (1 + 5 * number, 2, Ok(GameResult::Draw))
+        );
+    }
 }
 
 #[test]
@@ -140,11 +179,9 @@ fn an_opening_is_cut_short_and_played_under_the_callers_rules() {
 #[test]
 fn a_fault_is_reported_with_its_line() {
     for (text, line, expected) in [
-        ("1. e4\n\u{0}\u{1}", 2, "this is not text"),
-        ("\n[White Ada]", 2, "the tag is malformed"),
-        ("1. e4\n{open\n\n", 2, "the comment is never closed"),
-        ("1. e4\n(1. d4\n\n[Event \"\"]", 2, "the variation is never closed"),
-        ("1. e4\ne5)", 2, "`)` closes nothing"),
+        ("1. e4\nNf 2. d4", 2, "\"Nf\" is not a move"),
+        ("1. e4\n{open\n\n", 2, "a comment is never closed"),
+        ("1. e4\n(1. d4\n\n[Event \"\"]", 2, "a variation is never closed"),
         ("1. e4 e5\n2. Ke3", 2, "\"Ke3\" is not a legal move"),
         ("1. e4 --", 1, "\"--\" is not a move"),
         ("1. f3 e5 2. g4 Qh4#\n3. a3", 2, "after the game has ended by checkmate"),

@@ -1,4 +1,4 @@
-//! A book's unpacked bytes, for any number of readers at once.
+//! A book's unpacked bytes, which are UTF-8 if it is text, for any number of readers at once.
 
 use std::{
     fs::{self, File},
@@ -9,7 +9,14 @@ use std::{
     time::SystemTime,
 };
 
-use super::{error::Flaw, library::lock, unpack::with_unpacked};
+use rookery_text::TextReader;
+
+use super::{
+    BookFormat,
+    error::Flaw,
+    library::lock,
+    unpack::{Unpacked, with_unpacked},
+};
 use crate::ContentHash;
 
 /// The limit both before and after unpacking, which lets an offset fit in 32 bits.
@@ -24,14 +31,23 @@ pub(super) struct Content {
 }
 
 impl Content {
-    /// Checks a file against its hash. A packed one is unpacked into a file that has no name.
-    pub fn open(path: &Path, hash: ContentHash) -> Result<Self, Flaw> {
+    /// Checks a file against its hash. One that must be unpacked or decoded is copied into a file
+    /// that has no name.
+    pub fn open(path: &Path, hash: ContentHash, format: BookFormat) -> Result<Self, Flaw> {
         let file = open_file(path)?;
         let modified = file.metadata()?.modified()?;
-        check_hash(&file, hash)?;
-        let copy = with_unpacked(&file, |unpacked| {
-            (!unpacked.is_plain).then(|| copy(unpacked.bytes, MAX_BOOK_BYTES)).transpose()
+        let is_its_own_content = with_unpacked(&file, |Unpacked { bytes, is_packed, .. }| {
+            Ok(!is_packed
+                && hash_of_stream(decoded(bytes, format)).map_err(Flaw::unpacking)? == hash)
         })?;
+        let mut copy = None;
+        if !is_its_own_content {
+            check_hash(&file, hash)?;
+            let write = |unpacked: Unpacked| {
+                self::copy(&mut decoded(unpacked.bytes, format), MAX_BOOK_BYTES)
+            };
+            copy = Some(with_unpacked(&file, write)?);
+        }
         Ok(match copy {
             Some(file) => Self { file, watched: None },
             None => Self { file, watched: Some((hash, Mutex::new(modified))) },
@@ -67,7 +83,18 @@ pub(super) fn open_file(path: &Path) -> Result<File, Flaw> {
 }
 
 pub(super) fn hash_of(file: &File) -> io::Result<ContentHash> {
-    Ok(blake3::Hasher::new().update_reader(At { file, offset: 0 })?.finalize().into())
+    hash_of_stream(At { file, offset: 0 })
+}
+
+fn hash_of_stream(bytes: impl Read) -> io::Result<ContentHash> {
+    Ok(blake3::Hasher::new().update_reader(bytes)?.finalize().into())
+}
+
+fn decoded(bytes: &mut dyn Read, format: BookFormat) -> Box<dyn Read + '_> {
+    match format {
+        BookFormat::Polyglot => Box::new(bytes),
+        BookFormat::Epd | BookFormat::Pgn => Box::new(TextReader::new(bytes)),
+    }
 }
 
 fn check_hash(file: &File, hash: ContentHash) -> Result<(), Flaw> {

@@ -1,8 +1,14 @@
 //! Telling a book's format when nobody has named it.
 
-use std::{fs::File, io::Read, path::Path};
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
 
-use super::{BookFormat, epd, error::Flaw, unpack::with_unpacked};
+use rookery_text::TextReader;
+
+use super::{BookFormat, epd_line, error::Flaw, unpack::with_unpacked};
 
 const SAMPLE_BYTES: u64 = 64 * 1024;
 
@@ -12,19 +18,17 @@ pub(super) fn format(file: &File, path: &Path) -> Result<BookFormat, Flaw> {
         let mut sample = Vec::new();
         unpacked.bytes.take(SAMPLE_BYTES).read_to_end(&mut sample).map_err(Flaw::unpacking)?;
         let named = unpacked.name.and_then(by_name).or_else(|| by_name(&path.to_string_lossy()));
-        Ok(if sample.contains(&0) {
-            named.unwrap_or(BookFormat::Polyglot)
-        } else {
-            let text = String::from_utf8_lossy(&sample);
-            let first = text.split(['\n', '\r']).find_map(epd::record_in);
-            first.and_then(by_line).or(named).unwrap_or(BookFormat::Epd)
-        })
+        let text = io::read_to_string(TextReader::new(&sample[..])).unwrap_or_default();
+        let first = text.split(['\n', '\r']).find_map(epd_line::record_in);
+        let unnamed = if sample.contains(&0) { BookFormat::Polyglot } else { BookFormat::Epd };
+        Ok(first.and_then(by_line).or(named).unwrap_or(unnamed))
     })
 }
 
 pub(super) fn by_name(name: &str) -> Option<BookFormat> {
     let name = name.to_ascii_lowercase();
-    match name.trim_end_matches(".gz").trim_end_matches(".zip").rsplit_once('.')?.1 {
+    let is_packing = |extension: &&str| ["gz", "zip", "zst", "xz", "bz2"].contains(extension);
+    match name.split_once('.')?.1.rsplit('.').find(|extension| !is_packing(extension))? {
         "epd" | "fen" => Some(BookFormat::Epd),
         "pgn" => Some(BookFormat::Pgn),
         "bin" => Some(BookFormat::Polyglot),

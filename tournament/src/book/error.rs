@@ -2,6 +2,8 @@
 
 use std::{fmt, io, path::Path};
 
+use rookery_text::TextError;
+
 /// Why a book is refused. It displays as `FILE:LINE: cause; cure`.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
@@ -34,8 +36,13 @@ impl Flaw {
         Self::whole("the book has changed since it was given; put it back, or start afresh")
     }
 
-    pub fn unpacking(cause: impl fmt::Display) -> Self {
-        Self::whole(format!("cannot unpack the book: {cause}; fetch it again, or give it unpacked"))
+    pub fn unpacking(cause: io::Error) -> Self {
+        match TextError::within(&cause) {
+            Some(cause) => Self::whole(cause),
+            None => Self::whole(format!(
+                "cannot unpack the book: {cause}; fetch it again, or give it unpacked"
+            )),
+        }
     }
 
     pub fn no_room(cause: io::Error) -> Self {

@@ -46,7 +46,8 @@ pub(super) struct Index {
 
 #[derive(Debug)]
 enum Places {
-    Epd(Content, Offsets),
+    /// Each with the most plies to take.
+    Epd(Content, Offsets, usize),
     Pgn(Content, Offsets, usize),
     Drawn(polyglot::Lines),
 }
@@ -66,24 +67,24 @@ impl Index {
         configuration: &Configuration,
         seed: u64,
     ) -> Result<Self, Flaw> {
-        let content = Content::open(path, book.hash)?;
+        let content = Content::open(path, book.hash, book.format)?;
         let plies = book.plies.map_or(usize::MAX, |plies| plies as usize);
         let text = || BufReader::with_capacity(SCAN_BUFFER_BYTES, content.read_from(0));
         let mut tally = Tally::default();
         let (openings, warnings) = match book.format {
             BookFormat::Epd => {
-                epd::scan(text(), configuration, |found| tally.note(found))?;
+                epd::scan(text(), configuration, plies, |found| tally.note(found))?;
                 let (offsets, warnings) = tally.finish()?;
-                (Places::Epd(content, offsets), warnings)
+                (Places::Epd(content, offsets, plies), warnings)
             }
             BookFormat::Pgn => {
-                pgn::Reader::new(text(), configuration, plies)
+                pgn::Reader::new(content.read_from(0), configuration, plies)
                     .try_for_each(|found| tally.note(found?))?;
                 let (offsets, warnings) = tally.finish()?;
                 (Places::Pgn(content, offsets, plies), warnings)
             }
             BookFormat::Polyglot => {
-                let (lines, warning) = polyglot::draw(&content, configuration, plies, seed)?;
+                let (lines, warning) = polyglot::draw(content, configuration, plies, seed)?;
                 (Places::Drawn(lines), Vec::from_iter(warning))
             }
         };
@@ -93,7 +94,7 @@ impl Index {
 
     pub fn count(&self) -> u64 {
         match &self.openings {
-            Places::Epd(_, offsets) | Places::Pgn(_, offsets, _) => offsets.count(),
+            Places::Epd(_, offsets, _) | Places::Pgn(_, offsets, _) => offsets.count(),
             Places::Drawn(lines) => lines.count(),
         }
     }
@@ -109,24 +110,23 @@ impl Index {
 
     fn fetch(&self, place: u64) -> Result<Opening, Flaw> {
         let configuration = &self.configuration;
-        let (content, offsets) = match &self.openings {
-            Places::Epd(content, offsets) | Places::Pgn(content, offsets, _) => (content, offsets),
+        let (content, offsets, plies) = match &self.openings {
+            Places::Epd(content, offsets, plies) | Places::Pgn(content, offsets, plies) => {
+                (content, offsets, *plies)
+            }
             Places::Drawn(lines) => {
-                return Ok(Opening {
-                    start: configuration.start(),
-                    moves: lines.get(place).into(),
-                });
+                return Ok(Opening::new(configuration.start(), lines.get(place).into()));
             }
         };
         let text = content.read_from(offsets.get(place)?);
-        let text = BufReader::with_capacity(FETCH_BUFFER_BYTES, text);
-        let game = match self.openings {
-            Places::Pgn(.., plies) => pgn::Reader::new(text, configuration, plies).first(),
-            _ => epd::first(text, configuration).map(Game::new),
+        let opening = match self.openings {
+            Places::Pgn(..) => pgn::Reader::new(text, configuration, plies).first(),
+            _ => {
+                epd::first(BufReader::with_capacity(FETCH_BUFFER_BYTES, text), configuration, plies)
+            }
         };
         content.check_unchanged()?;
-        let game = game.ok_or_else(Flaw::changed)?;
-        Ok(Opening { start: game.start().clone(), moves: game.moves().to_vec() })
+        opening.ok_or_else(Flaw::changed)
     }
 }
 

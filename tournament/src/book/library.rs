@@ -101,7 +101,7 @@ impl Library {
             hash: book.hash,
             format: book.format,
             configuration: configuration.exact_hash().to_owned(),
-            plies: book.plies.filter(|_| book.format != BookFormat::Epd),
+            plies: book.plies,
             seed: (book.format == BookFormat::Polyglot).then_some(seed),
         };
         // First, since an arbiter removes the books that nothing needs.

@@ -3,6 +3,7 @@
 mod content;
 mod detect;
 mod epd;
+mod epd_line;
 mod error;
 mod index;
 mod library;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 pub use error::BookError;
 use index::Index;
 pub use library::Library;
+pub use polyglot::{EngineBook, EngineBooks};
 use serde::{Deserialize, Serialize};
 use shuffle::Shuffle;
 
@@ -33,7 +35,7 @@ pub struct Book {
     pub format: BookFormat,
     /// In which order its openings come.
     pub order: Order,
-    /// The most moves to take from each line. An EPD book has none.
+    /// The most moves to take from each line.
     pub plies: Option<u32>,
     /// How many openings to pass over first, in that order.
     pub skip: u64,

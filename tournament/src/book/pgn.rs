@@ -1,16 +1,21 @@
 //! Books whose openings are the main lines of PGN games.
 
-use std::io::BufRead;
+use std::io::Read;
 
 use rookery_rules::{
-    Configuration, Game, Variant,
-    pgn::{self, ReadError, Record},
+    Configuration, Variant,
+    pgn::{self, Record},
 };
 
 use super::{
     error::Flaw,
     index::{Found, why_unusable},
 };
+use crate::Opening;
+
+/// The tags that name an opening, and that its games keep.
+const KEPT_TAGS: [&str; 4] = ["ECO", "Opening", "Variation", "SubVariation"];
+const MAX_TAG_CHARS: usize = 255;
 
 /// The openings in PGN text.
 pub(super) struct Reader<'a, R> {
@@ -21,29 +26,35 @@ pub(super) struct Reader<'a, R> {
     fitting_variant: Option<String>,
 }
 
-impl<'a, R: BufRead> Reader<'a, R> {
+impl<'a, R: Read> Reader<'a, R> {
     pub fn new(source: R, configuration: &'a Configuration, plies: usize) -> Self {
         Self { records: pgn::Reader::new(source), configuration, plies, fitting_variant: None }
     }
 
     /// The first opening, of text that has been checked before.
-    pub fn first(mut self) -> Option<Game> {
+    pub fn first(mut self) -> Option<Opening> {
         let record = self.records.next()?.ok()?;
-        self.play(&record).ok()
+        let game = record.opening(self.configuration, self.plies).ok()?;
+        let tag = |name: &&str| {
+            Some((name.to_string(), format!("{:.MAX_TAG_CHARS$}", record.tag(name)?)))
+        };
+        Some(Opening { tags: KEPT_TAGS.iter().filter_map(tag).collect(), ..Opening::of(&game) })
     }
 
     fn check(&mut self, record: &Record) -> Result<Found, Flaw> {
         let name = self.configuration.name();
         if let Some(variant) = record.tag("Variant")
-            && self.fitting_variant.as_deref() != Some(variant)
+            && self.fitting_variant.as_deref() != Some(&variant)
         {
-            if !self.suits(variant, record) {
+            if !self.suits(&variant, record) {
                 let cause = format!("this game is of the variant {variant:?}");
                 return Err(Flaw::misfit(record.line(), cause, name));
             }
-            self.fitting_variant = Some(variant.to_owned());
+            self.fitting_variant = Some(variant.into_owned());
         }
-        let game = self.play(record).map_err(|error| Flaw::misfit(error.line(), error, name))?;
+        let game = record
+            .opening(self.configuration, self.plies)
+            .map_err(|error| Flaw::misfit(error.line(), error, name))?;
         Ok(Found { line: record.line(), offset: record.offset(), unusable: why_unusable(&game) })
     }
 
@@ -55,24 +66,9 @@ impl<'a, R: BufRead> Reader<'a, R> {
                 [own, Variant::Chess, Variant::Chess960].contains(&stated.variant())
             })
     }
-
-    /// Stops where the game ends, since players may have gone on past a draw that needed a claim.
-    fn play(&self, record: &Record) -> Result<Game, ReadError> {
-        let mut game = record.opening(self.configuration, 0)?;
-        for (san, _) in record.moves().take(self.plies) {
-            if game.outcome().is_some() {
-                break;
-            }
-            if !game.position().parse_san(san).is_ok_and(|mv| game.play(mv).is_ok()) {
-                // The record knows the move's line.
-                return record.opening(self.configuration, self.plies);
-            }
-        }
-        Ok(game)
-    }
 }
 
-impl<R: BufRead> Iterator for Reader<'_, R> {
+impl<R: Read> Iterator for Reader<'_, R> {
     type Item = Result<Found, Flaw>;
 
     fn next(&mut self) -> Option<Self::Item> {

@@ -258,8 +258,14 @@ fn a_bad_book_is_refused_by_its_line() {
     let packed = gzip(EPD.as_bytes());
     for (name, content, start) in [
         ("b.epd", Vec::new(), "b.epd: the book has no opening"),
-        ("b.epd", [EPD.as_bytes(), b"\x7fELF\0"].concat(), "b.epd:3: this is not text"),
-        ("b.pgn", [PGN.as_bytes(), b"\x7fELF\0"].concat(), "b.pgn:8: this is not text"),
+        ("b.epd", b"\x7fELF\0\x03".into(), "b.epd: this is not text"),
+        ("b.pgn", b"\x7fELF\0\x03".into(), "b.pgn: this is not text"),
+        ("b.epd", format!("{START} moves e2e5").into(), "b.epd:1: \"e2e5\" is not a legal move"),
+        (
+            "b.epd",
+            b"bbqnnrkr/pppppppp/8/8/8/8/PPPPPPPP/BBQNNRKR w KQkq -".into(),
+            "b.epd:1: the castling right",
+        ),
         ("b.epd", b"\r\n\r\n8/8 w - -".into(), "b.epd:3: the FEN has 2 ranks, but chess has 8"),
         ("b.epd", vec![b'x'; 70_000], "b.epd:1: a line may take at most 64 KiB"),
         ("b.epd", format!("{EPD}{PGN}").into(), "b.epd:3: this is PGN"),
@@ -360,4 +366,24 @@ fn polyglot_castling_and_promotion_become_the_configurations_own_moves() {
     let case = Case::new("b.bin", polyglot(&entries));
     assert_eq!(case.openings(), [format!("{before} e8g8")]);
     assert_eq!(case.on("chess960").openings(), [format!("{before} e8h8")]);
+}
+
+#[test]
+fn a_right_that_the_pieces_rule_out_is_dropped() {
+    let odds = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/1NBQKBNR w";
+    let expected = [format!("{odds} Kkq - 0 1")];
+    assert_eq!(Case::new("b.epd", format!("{odds} KQkq e6 0 1")).openings(), expected);
+    assert_eq!(Case::new("b.pgn", format!("[FEN \"{odds} KQkq - 0 1\"]\n*")).openings(), expected);
+}
+
+#[test]
+fn an_epd_lines_moves_are_played_up_to_plies_and_its_stray_bytes_are_ignored() {
+    let epd = START.strip_suffix(" 0 1").unwrap();
+    let lines = format!(
+        "{START} moves e2e4 e7e5\0\nposition startpos moves d4 d5\n{epd} id \"x moves y\"; moves c2c4 c7c5; c0 z;\n{epd} id two moves;\n"
+    );
+    let mut case = Case::new("b.epd", [lines.as_bytes(), b"\xff"].concat());
+    assert_eq!(case.openings(), ["e2e4 e7e5", "d2d4 d7d5", "c2c4 c7c5", ""]);
+    case.book.plies = Some(1);
+    assert_eq!(case.openings(), ["e2e4", "d2d4", "c2c4", ""]);
 }

@@ -61,15 +61,16 @@ impl Gatherer {
     }
 
     /// Finds and hashes the program of the engine of this name, which starts in `dir`. The
-    /// paths in its options are tried from there, and then from the current folder.
+    /// paths in its options and `files` are tried from there, and then from the current folder.
     pub fn program(
         &mut self,
         name: &str,
         command: &[String],
         options: &[(String, String)],
+        files: &[&str],
         dir: &Path,
     ) -> Result<Program, LoadError> {
-        let wanted = Wanted { command, files: &[], options, dir, base: Path::new("") };
+        let wanted = Wanted { command, files, options, dir, base: Path::new("") };
         let (bundle, launch) = self
             .find(name, &wanted)
             .map_err(|missing| LoadError { place: None, message: missing.message })?;

@@ -22,6 +22,7 @@ use std::{
 pub use board::load_board;
 pub use bot::{BotFlags, Submission, load_bot};
 pub use gather::{Gatherer, Loaded};
+pub use program::default_name;
 pub use schema::schemas;
 use toml::Spanned;
 

@@ -145,7 +145,7 @@ pub(super) fn split(line: &str, dir: &Path) -> Result<Vec<String>, String> {
 }
 
 /// The file name of the program, or of the script that an interpreter runs.
-pub(super) fn default_name(command: &[String]) -> String {
+pub fn default_name(command: &[String]) -> String {
     let telling = command
         .iter()
         .find(|word| !is_interpreter(word) && !word.starts_with('-'))

@@ -30,7 +30,13 @@ pub async fn gallery(
     Query(Order { by }): Query<Order>,
     Query(After { after }): Query<After<usize>>,
 ) -> Shown {
-    let by = if by.as_deref() == Some("fairness") { "fairness" } else { "playability" };
+    let by = match by.as_deref() {
+        None | Some("" | "playability") => "playability",
+        Some("fairness") => "fairness",
+        Some(_) => {
+            return Err(tonic::Status::invalid_argument("`by` is playability or fairness").into());
+        }
+    };
     // By the top of the interval, so that a board is not called fair for want of games.
     let merit = |board: &ConfigurationStatus| match by {
         "fairness" => -board.skew_high.unwrap_or(2.0) - board.skew() / 1e3,

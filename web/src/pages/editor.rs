@@ -82,6 +82,7 @@ fn choice(label: &str, name: &str, options: &[&str]) -> Markup {
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Draft {
     file: String,
 }

@@ -38,8 +38,8 @@ pub async fn list(
     );
     let rows = html! {
         @for game in &games { @let outcome = &game.transcript.outcome; tr {
-            td.number { a href={ (path) "/" (game.index) } { (game.index) } }
-            td { a.players href={ (path) "/" (game.index) } { @for (engine, &place) in game.engines.iter().zip(&outcome.places) {
+            td.number { a href={ (path) "/" (game.index + 1) } { (game.index + 1) } }
+            td { a.players href={ (path) "/" (game.index + 1) } { @for (engine, &place) in game.engines.iter().zip(&outcome.places) {
                 span.name.winner[place == 1 && has_winner(game)] { (engine) }
             } } }
             td { (result(&outcome.places)) }
@@ -91,7 +91,10 @@ fn result(places: &[u8]) -> String {
     }
 }
 
-pub async fn one(backend: Backend, Path((id, index)): Path<(String, u64)>) -> Shown {
+/// `number` is PGN's `GameNumber`, which is the index plus one.
+pub async fn one(backend: Backend, Path((id, number)): Path<(String, u64)>) -> Shown {
+    let index =
+        number.checked_sub(1).ok_or_else(|| Status::not_found("games are numbered from 1"))?;
     let request = v1::SearchGamesRequest {
         id: id.clone(),
         after: index.checked_sub(1),
@@ -101,10 +104,10 @@ pub async fn one(backend: Backend, Path((id, index)): Path<(String, u64)>) -> Sh
     let found = backend.browse().search_games(request).await?.into_inner().items.pop();
     let game = found
         .filter(|game| game.index == index)
-        .ok_or_else(|| Status::not_found(format!("game {index} is not stored")))?;
+        .ok_or_else(|| Status::not_found(format!("game {number} is not stored")))?;
     let faults = game.transcript.as_ref().map_or(&[][..], |transcript| &transcript.faults);
     let body = html! {
-        h1 { a href={ "/tournaments/" (escaped(&id)) "/games" } { (game.event) } " " small { "game " (index) } }
+        h1 { a href={ "/tournaments/" (escaped(&id)) "/games" } { (game.event) } " " small { "game " (number) } }
         (sprites(game.engines.len()))
         div #viewer data-game=(json(&Replay::new(&backend, game.clone(), &[])?)) {}
         @for fault in faults.iter().filter(|fault| !fault.exchange.is_empty() || !fault.stderr.is_empty()) { section {

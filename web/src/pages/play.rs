@@ -84,6 +84,7 @@ pub async fn lobby(backend: Backend, Query(wish): Query<Wish>) -> Shown {
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct NewGame {
     board: String,
     sides: Vec<Side>,
@@ -161,6 +162,7 @@ pub async fn events(
 }
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Deed {
     r#move: Option<String>,
     #[serde(default)]

@@ -1,5 +1,6 @@
 //! An engine's process, joined to the protocol that it speaks.
 
+mod output_check;
 mod recipe;
 mod recorder;
 mod setback;
@@ -10,11 +11,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rookery_rules::Termination;
-use rookery_tournament::{Score, Thought};
+use rookery_rules::{Game, Move, Termination};
+use rookery_tournament::{OutputWarning, Score, Thought};
 use rustix::process::Pid;
 use tempfile::TempPath;
 
+use self::output_check::OutputCheck;
 pub(crate) use self::{
     recipe::Recipe,
     recorder::Recorder,
@@ -26,7 +28,7 @@ use crate::{
     sandbox::Breach,
 };
 
-/// How long an engine that has closed its pipes, or was told to quit, has to exit.
+/// How long an engine that has closed its pipes has to exit.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
 /// The most reads at a time from an engine that ponders, whose opponent's clock is running.
 const MAX_DRAINING_READS: usize = 4;
@@ -37,6 +39,7 @@ pub(crate) struct Running {
     process: Process,
     protocol: Box<dyn Protocol>,
     recorder: Recorder,
+    output_check: Option<OutputCheck>,
     /// The file from which it has learnt its last configuration.
     rules_file: Option<TempPath>,
     asked_at: Instant,
@@ -62,6 +65,7 @@ impl Running {
     pub fn ask(&mut self, turn: &Turn) {
         self.tell(|protocol| protocol.request(turn));
         self.recorder.begin();
+        self.output_check.iter_mut().for_each(OutputCheck::begin);
         self.is_to_move = true;
     }
 
@@ -99,6 +103,11 @@ impl Running {
                 break;
             }
         }
+    }
+
+    /// The flaws in what it printed while it chose this move, which `game` does not have yet.
+    pub fn output_warnings(&mut self, game: &Game, chosen: Move) -> Vec<OutputWarning> {
+        self.output_check.as_mut().map_or_else(Vec::new, |check| check.warnings(game, chosen))
     }
 
     /// What is kept of the search that it has just ended.
@@ -144,18 +153,20 @@ impl Running {
         Setback::Offence(Offence { reason, after, detail, remains })
     }
 
-    /// Asks idle engines to quit, and kills those that do not.
+    /// Asks idle engines to quit, and leaves them their time to do so.
     pub fn dismiss(engines: impl IntoIterator<Item = Self>) {
-        let tell = |mut engine: Self| {
-            engine.process.send(b"quit\n");
-            engine.process.close_input();
-            engine.process
-        };
-        let leaving: Vec<_> = engines.into_iter().map(tell).collect();
-        let deadline = Instant::now() + EXIT_GRACE;
-        for process in leaving {
-            process.end_by(deadline);
-        }
+        engines.into_iter().for_each(|engine| engine.tell_to_quit().leave());
+    }
+
+    /// Asks an idle engine to quit, and waits until it has.
+    pub fn quit(self) {
+        self.tell_to_quit().wait_for_exit();
+    }
+
+    fn tell_to_quit(mut self) -> Process {
+        self.process.send(b"quit\n");
+        self.process.close_input();
+        self.process
     }
 
     /// Sends what the protocol has to say, and tells whether there was anything.
@@ -176,6 +187,7 @@ impl Running {
         loop {
             let line = self.process.line()?;
             self.recorder.hear(line);
+            self.output_check.iter_mut().for_each(|check| check.hear(line));
             let heard = self.protocol.hear(line);
             let reply = self.protocol.take_reply();
             if !reply.is_empty() {

@@ -8,11 +8,11 @@ use std::{
 };
 
 use rookery_rules::{Configuration, Move, Outcome, Termination};
-use rookery_tournament::{Conditions, TimeControl};
+use rookery_tournament::{Conditions, EngineId, Protocol, TimeControl};
 use rustix::io::Errno;
 use tempfile::TempPath;
 
-use super::{Recipe, Recorder, Running, Setback};
+use super::{OutputCheck, Recipe, Recorder, Running, Setback};
 use crate::{
     Traffic,
     process::Process,
@@ -37,6 +37,7 @@ impl Running {
             process,
             protocol: protocol::spoken_by(&recipe.engine),
             recorder: Recorder::default(),
+            output_check: None,
             rules_file: None,
             asked_at: Instant::now(),
             caught_up_at: None,
@@ -44,7 +45,7 @@ impl Running {
             forfeit: None,
             core: None,
         };
-        let mut engine = engine.greet(timeout, watch).map_err(|setback| match setback {
+        let engine = engine.greet(timeout, watch).map_err(|setback| match setback {
             Setback::Offence(offence)
                 if offence.shows_unfit_machine() && sandbox::refuses(&recipe.launch) =>
             {
@@ -61,22 +62,41 @@ impl Running {
             other => other,
         })?;
 
-        let mut complaints = Vec::new();
-        engine.tell(|protocol| protocol.set_options(&recipe.launch.options, &mut complaints));
-        let warnings = complaints
-            .iter()
-            .map(|complaint| format!("engine {:?} {complaint}", recipe.engine.name))
-            .collect();
-        Ok((engine.ready(timeout, watch, "while setting its options")?, warnings))
+        engine.set_options(timeout, watch)
+    }
+
+    fn set_options(
+        mut self,
+        timeout: Duration,
+        watch: Watch,
+    ) -> Result<(Self, Vec<String>), Setback> {
+        let (options, mut complaints) = (self.recipe.launch.options.clone(), Vec::new());
+        self.tell(|protocol| protocol.set_options(&options, &mut complaints));
+        self = self.ready(timeout, watch, "while setting its options")?;
+        if self.protocol.take_late_declaration() {
+            return self.set_options(timeout, watch);
+        }
+        let name = &self.recipe.engine.name;
+        let warnings =
+            complaints.iter().map(|complaint| format!("engine {name:?} {complaint}")).collect();
+        Ok((self, warnings))
     }
 
     fn greet(mut self, timeout: Duration, watch: Watch) -> Result<Self, Setback> {
-        if !self.recipe.engine.init.is_empty() {
-            self.process.send((self.recipe.engine.init.join("\n") + "\n").as_bytes());
-        }
+        // UCI's `debug` is a command of the protocol, which only `uci` begins.
+        let is_uci = self.recipe.engine.protocol == Protocol::Uci;
+        let (late, early): (Vec<_>, Vec<_>) = self
+            .recipe
+            .engine
+            .init
+            .iter()
+            .map(|line| format!("{line}\n"))
+            .partition(|line| is_uci && line == "debug on\n");
+        early.iter().for_each(|line| self.process.send(line.as_bytes()));
         while self.tell(|protocol| protocol.greet()) {
             self = self.ready(timeout, watch, "at its start")?;
         }
+        late.iter().for_each(|line| self.process.send(line.as_bytes()));
         Ok(self)
     }
 
@@ -90,7 +110,30 @@ impl Running {
         Some(format!("engine {name:?} cannot play {}: {cause}", configuration.name()))
     }
 
-    /// The same for a time control.
+    /// A sentence that names a user's option which this configuration would set to something else.
+    pub fn overridden_option(&self, configuration: &Configuration) -> Option<String> {
+        let (option, name) =
+            (self.protocol.overridden_option(configuration)?, &self.recipe.engine.name);
+        Some(format!(
+            "engine {name:?} has the option {option}, but is to play {}, and Rookery sets that option from the \
+             rules that it referees; remove it from `options`, and choose the game with `configurations`",
+            configuration.name()
+        ))
+    }
+
+    pub fn said_of_itself(&self) -> EngineId {
+        self.protocol.id()
+    }
+
+    /// Sees that it is still listening.
+    pub fn ping(mut self, timeout: Duration, watch: Watch) -> Result<Self, Setback> {
+        match self.tell(|protocol| protocol.ping()) {
+            true => self.ready(timeout, watch, "when asked whether it is ready"),
+            false => Ok(self),
+        }
+    }
+
+    /// A sentence that says why it cannot play at a time control, if it cannot.
     pub fn time_mismatch(&self, control: &TimeControl) -> Option<String> {
         let (cause, name) = (self.protocol.time_mismatch(control)?, &self.recipe.engine.name);
         Some(format!("engine {name:?} cannot play at {control}: {cause}"))
@@ -124,7 +167,16 @@ impl Running {
         self.tell(|protocol| protocol.new_game(turn, rules_file.as_deref()));
         self.rules_file = rules_file.or(self.rules_file.take());
         self.forfeit = None;
-        self.ready(conditions.start_timeout, watch, "while getting ready for the game")
+        self.output_check = OutputCheck::for_game(&self.recipe.engine, configuration, conditions);
+        let timeout = conditions.new_game_timeout.unwrap_or(conditions.start_timeout);
+        self = self.ready(timeout, watch, "while getting ready for the game")?;
+        if self.protocol.take_late_declaration() {
+            return self
+                .set_options(conditions.start_timeout, watch)?
+                .0
+                .new_game(turn, conditions, watch);
+        }
+        Ok(self)
     }
 
     /// Ends its pondering, unless that is on the move `played`.

@@ -142,7 +142,7 @@ impl Ledger {
         lease.unreceipted -= 1;
         match refusal {
             Some(reason) => {
-                let reason = format!("game {} was refused: {reason}", game.1);
+                let reason = format!("game {} was refused: {reason}", game.1 + 1);
                 self.ended(ticket, Ending::Failed(Failure::of_the_worker(reason)));
             }
             None => self.settle(ticket.job),

@@ -64,7 +64,7 @@ pub enum WorkerError {
 
 /// Plays an arbiter's games until it is shut down, through any loss of the connection.
 ///
-/// When this returns, no engine is left running.
+/// When this returns, every engine has been killed or [told to quit](crate::wait_for_quitting_engines).
 pub async fn work(
     client: Client,
     settings: Settings,

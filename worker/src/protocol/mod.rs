@@ -7,7 +7,9 @@ pub(crate) mod xboard;
 use std::{path::Path, time::Duration};
 
 use rookery_rules::{Configuration, Game, Move, Outcome, Seat, Termination};
-use rookery_tournament::{self as tournament, Clock, Details, Engine, Score, TimeControl};
+use rookery_tournament::{
+    self as tournament, Clock, Details, Engine, EngineId, Score, TimeControl,
+};
 
 pub(crate) use self::{options::ThreadsProblem, uci::Uci};
 
@@ -36,7 +38,26 @@ pub(crate) trait Protocol {
     /// Says why the engine cannot play a configuration, if what it has declared shows that.
     fn mismatch(&self, configuration: &Configuration) -> Option<String>;
 
-    /// The same for a time control.
+    /// A user's option that the configuration would set to something else, as `NAME=VALUE`.
+    fn overridden_option(&self, _: &Configuration) -> Option<String> {
+        None
+    }
+
+    /// What the engine has said of itself.
+    fn id(&self) -> EngineId;
+
+    /// Whether the engine has declared, since it was last asked, something that changes how its
+    /// options and its game must be sent.
+    fn take_late_declaration(&mut self) -> bool {
+        false
+    }
+
+    /// Asks whether it is ready. Gives nothing if it cannot be asked now.
+    fn ping(&mut self) -> &[u8] {
+        &[]
+    }
+
+    /// Says why the engine cannot play at a time control.
     fn time_mismatch(&self, _: &TimeControl) -> Option<String> {
         None
     }

@@ -65,7 +65,7 @@ impl Options {
     }
 
     /// Writes the lines that set a user's options, and says what is wrong with any that it leaves
-    /// out. `threads` comes first, unless they count the threads themselves.
+    /// out. The count of threads comes first, since some engines clear their hash table with that many.
     pub fn set_all(
         &mut self,
         threads: Option<u32>,
@@ -78,7 +78,13 @@ impl Options {
         if let Some(threads) = threads.filter(|_| !options.iter().any(counts_threads)) {
             self.threads_problem = self.set_threads(threads, out);
         }
-        options.iter().filter_map(|(name, value)| self.set(name, value, out).err()).collect()
+        let (first, rest): (Vec<_>, Vec<_>) =
+            options.iter().partition(|option| counts_threads(option));
+        first
+            .into_iter()
+            .chain(rest)
+            .filter_map(|(name, value)| self.set(name, value, out).err())
+            .collect()
     }
 
     fn set_threads(&mut self, threads: u32, out: &mut Vec<u8>) -> Option<ThreadsProblem> {
@@ -112,8 +118,10 @@ impl Options {
         match option.accept(value) {
             Ok(value) => option.write(&value, out),
             Err(wanted) => {
+                let is_no_number = option.kind == "spin" && value.parse::<f64>().is_err();
+                let remark = if is_no_number { ", which needs a number" } else { "" };
                 return Err(format!(
-                    "does not take {value:?} for {:?}; give {wanted}",
+                    "does not take {value:?} for {:?}{remark}; give {wanted}",
                     option.name
                 ));
             }

@@ -17,11 +17,12 @@ use std::{
 };
 
 use rookery_tournament::{
-    CheckReport, Job, JobKey, PlannedGame, Program, Report, Room, TimeScale, Verdict,
+    CheckReport, EngineBooks, Job, JobKey, PlannedGame, Program, Report, Room, TimeScale, Verdict,
 };
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
+pub use self::pool::MAX_PROCESSES_PER_SLOT;
 use self::{
     cores::Cores,
     pins::{Pins, Share},
@@ -94,6 +95,7 @@ struct Shared {
     /// With `--pin`.
     pins: Option<Pins>,
     written_files: WrittenFiles,
+    engine_books: EngineBooks,
     pulse: Pulse,
     drain: CancellationToken,
 }
@@ -116,6 +118,7 @@ impl Slots {
             cores,
             pins,
             written_files: WrittenFiles::default(),
+            engine_books: EngineBooks::default(),
             pulse: Pulse::start()?,
             drain,
         }));
@@ -249,7 +252,7 @@ impl<'a> Slot<'a> {
         assignment: &Assignment,
         planned: &PlannedGame,
     ) -> Result<Report, Trouble> {
-        let Shared { pulse, drain, settings, written_files, .. } = self.shared;
+        let Shared { pulse, drain, settings, written_files, engine_books, .. } = self.shared;
         let watch = Watch { pulse, stop: &assignment.stop };
         for attempt in 0..MAX_ATTEMPTS {
             if watch.stop.is_cancelled() || drain.is_cancelled() {
@@ -271,13 +274,14 @@ impl<'a> Slot<'a> {
                 drain,
                 settings,
                 written_files,
+                engine_books,
             }
             .play();
             self.pool.take_back(seats);
             match played {
                 Err(Trouble::Gap) => tracing::warn!(
                     "this worker was held up, so game {} is played again",
-                    planned.index
+                    planned.index + 1
                 ),
                 played => return played,
             }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::engine::{Recipe, Running};
 
 /// How many processes a slot keeps, unless one game needs more. Each may hold a large hash table.
-const MAX_PROCESSES: usize = 6;
+pub const MAX_PROCESSES_PER_SLOT: usize = 6;
 
 /// A slot's engines between their games.
 #[derive(Default)]
@@ -26,8 +26,9 @@ impl Pool {
             self.idle.remove(self.idle.iter().rposition(|engine| engine.recipe() == recipe)?)
         };
         let seats: Vec<_> = recipes.map(take).collect();
-        let excess =
-            (self.idle.len() + seats.len()).saturating_sub(MAX_PROCESSES).min(self.idle.len());
+        let excess = (self.idle.len() + seats.len())
+            .saturating_sub(MAX_PROCESSES_PER_SLOT)
+            .min(self.idle.len());
         Running::dismiss(self.idle.drain(..excess));
         seats
     }

@@ -8,7 +8,7 @@ use rookery_tournament::{FileKind, Job, SourceFile};
 use crate::{
     Programs,
     engine::Recipe,
-    probe::rehearse_recipe,
+    probe::{Purpose, rehearse_recipe},
     watch::{Failure, Watch},
 };
 
@@ -36,7 +36,16 @@ impl WrittenFiles {
     ) -> Result<(), Failure> {
         let engine_writes = |file: &SourceFile| {
             let (board, rookery) = (job.opening.start.configuration(), &programs.rookery);
-            let rehearsal = || rehearse_recipe(recipe, board, &job.conditions, rookery, watch);
+            let rehearsal = || {
+                rehearse_recipe(
+                    recipe,
+                    board,
+                    &job.conditions,
+                    rookery,
+                    Purpose::FilesWritten,
+                    watch,
+                )
+            };
             file.kind == FileKind::Data
                 && (file.is_named_for_learning() || rehearsal().files.written.contains(&file.path))
         };

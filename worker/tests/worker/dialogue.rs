@@ -163,7 +163,7 @@ async fn a_game_is_drawn_at_the_ply_limit_and_a_request_may_be_larger_than_the_p
     }
     let mocks = [&Mock::new("a", ""), &Mock::new("b", "")];
     let mut job = job(0, "chess", "nodes=1", &mocks);
-    job.opening = Opening { start: opening.start().clone(), moves: opening.moves().into() };
+    job.opening = Opening::of(&opening);
     let game = play(&job, &mocks).await;
     assert_eq!(
         (game.moves.len(), game.ruling),

@@ -60,7 +60,7 @@ async fn a_refused_report_fails_its_job() {
     arbiter.assign(&job(3, "chess", "nodes=1", &mocks)).await;
     let report = arbiter.report().await;
     arbiter.receipt(&report, Disposition::Refused).await;
-    assert_eq!(arbiter.failure().await, "game 3 was refused: why");
+    assert_eq!(arbiter.failure().await, "game 4 was refused: why");
 }
 
 #[tokio::test]

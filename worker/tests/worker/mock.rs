@@ -132,6 +132,7 @@ pub fn job(index: u64, board: &str, time_control: &str, mocks: &[&Mock]) -> Job 
     Job {
         key: JobKey { tournament: 7.into(), first_index: index },
         opening: Opening {
+            tags: Vec::new(),
             start: Configuration::builtin(board).unwrap().start(),
             moves: Vec::new(),
         },

@@ -34,6 +34,7 @@ fn a_probe_names_each_mismatch_and_each_bad_option() {
         ]
     );
     assert_eq!(option_problems, [r#"engine "x" has no option "Hash"; remove it from `options`"#]);
+    rookery_worker::wait_for_quitting_engines();
     assert!(!mock.is_running());
 }
 

@@ -91,6 +91,17 @@ async fn features_that_come_late_or_in_a_flood_cost_no_game() {
 }
 
 #[tokio::test]
+async fn a_game_is_set_up_again_once_late_features_change_how_moves_are_sent() {
+    let late = "protover*) ;; new) set -- 'move g4'; echo feature done=0 ping=1; echo feature usermove=1 done=1 ;;";
+    let white = xboard("", &["move g4"], late);
+    let game = game(&white, "depth=1", |job| {
+        job.opening.moves = ["f2f3", "e7e5"].map(|it| it.parse().unwrap()).into()
+    });
+    assert_eq!(game.await.outcome.termination, Termination::Checkmate);
+    assert!(between(&white, "xboard", "result").contains("usermove f2f3; usermove e7e5"));
+}
+
+#[tokio::test]
 async fn an_engine_with_no_features_is_set_up_by_edit() {
     let white = xboard("", &["move a7a8"], "protover*) ;;");
     let game = game(&white, "depth=1", |job| {

@@ -69,7 +69,7 @@ const ROUTES: &[(&str, &str)] = &[
     ("/", READ),
     ("/tournaments/{id}", READ),
     ("/tournaments/{id}/games", READ),
-    ("/tournaments/{id}/games/{index}", READ),
+    ("/tournaments/{id}/games/{number}", READ),
     ("/tournaments/{id}/live", READ),
     ("/tournaments/{id}/live/events", READ),
     ("/engines", READ),

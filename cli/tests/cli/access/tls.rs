@@ -89,3 +89,17 @@ fn bad_certificates_are_refused_before_anything_is_written() {
     }
     assert!(!arena.folder.path("rookery-data").exists());
 }
+
+#[test]
+fn a_renewed_certificate_is_served_once_its_key_is_there_too() {
+    let arena = secure_arbiter();
+    let is_signed_by = |authority: &str| {
+        let line = format!("tournament list --arbiter {} --tls-ca {authority}.pem", arena.address);
+        arena.folder.run(&Vec::from_iter(line.split(' '))).status == Some(0)
+    };
+    arena.folder.certify("new", "-CA stranger.pem -CAkey stranger.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE");
+    arena.folder.write("server.pem", arena.folder.read("new.pem"));
+    assert_eq!(["ca", "stranger"].map(is_signed_by), [true, false]);
+    arena.folder.write("server.key", arena.folder.read("new.key"));
+    assert_eq!(["ca", "stranger"].map(is_signed_by), [false, true]);
+}

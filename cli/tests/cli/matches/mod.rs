@@ -1,9 +1,12 @@
 //! `rookery match`, as the scripts of fastchess and cutechess-cli use it.
 
+mod cutechess;
+mod dialogue;
 mod engines;
 mod flags;
 mod output;
 mod resume;
+mod stand_in;
 
 use crate::support::{Folder, Process, ROOKERY, Reply};
 
@@ -27,7 +30,7 @@ while read -r line; do
 done"#;
 
 const FOOLS: &str =
-    "-engine cmd=./fool name=A arg=900 -engine cmd=./fool name=B arg=-900 -each tc=inf nodes=50";
+    "-engine cmd=./fool name=A args=900 -engine cmd=./fool name=B args=-900 -each tc=inf nodes=50";
 /// With this, A always wins.
 const RESIGN: &str = "-resign movecount=1 score=500";
 

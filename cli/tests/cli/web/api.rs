@@ -115,3 +115,15 @@ fn a_private_arbiter_takes_a_token_as_a_password_and_offers_that_for_every_file(
     assert_eq!(status, 401);
     assert!(serde_json::from_str::<Value>(&refusal).unwrap()["error"].is_string());
 }
+
+#[test]
+fn a_query_key_that_a_route_does_not_read_is_refused_by_name() {
+    let arena = Arena::without_redis("");
+    for path in
+        ["/api/v1/ratings?tournamnt=1", "/api/v1/openapi.json?tournamnt", "/engines?tournamnt=1"]
+    {
+        let answer = arena.get(path);
+        assert!(answer.contains("400 Bad Request") && answer.contains("`tournamnt`"), "{answer}");
+    }
+    assert!(arena.get("/?utm_source=mail").contains("200 OK"));
+}

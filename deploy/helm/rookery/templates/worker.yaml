@@ -31,7 +31,10 @@ spec:
             {{- range .Values.worker.args }}
             - {{ . | quote }}
             {{- end }}
-          resources: {{ toJson .Values.worker.resources }}
+          {{- /* A worker offers all that its limits allow, and without any that is the whole node. */}}
+          {{- $resources := deepCopy (.Values.worker.resources | default dict) }}
+          {{- $limits := merge ($resources.limits | default dict) ($resources.requests | default dict) }}
+          resources: {{ toJson (set $resources "limits" $limits) }}
           volumeMounts:
             - { name: token, mountPath: /secrets/worker, readOnly: true }
             - { name: cache, mountPath: /var/lib/rookery }

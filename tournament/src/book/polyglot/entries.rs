@@ -53,14 +53,15 @@ impl Entry {
     }
 }
 
-pub(super) struct Entries<'a> {
-    content: &'a Content,
+#[derive(Debug)]
+pub(super) struct Entries {
+    content: Content,
     last_keys: Vec<u64>,
 }
 
-impl<'a> Entries<'a> {
+impl Entries {
     /// Reads the whole file, whose order is all that tells it from any other bytes.
-    pub fn check(content: &'a Content) -> Result<Self, Flaw> {
+    pub fn check(content: Content) -> Result<Self, Flaw> {
         let mut entries = Self { content, last_keys: Vec::new() };
         let (mut block, mut last) = (Vec::with_capacity(BLOCK_BYTES), 0);
         let refuse = |number, fault| {

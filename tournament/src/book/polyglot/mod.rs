@@ -1,10 +1,12 @@
 //! Polyglot books: weighted moves for each position, from which whole lines are drawn.
 
+mod engine_book;
 mod entries;
 mod key;
 mod table;
 mod walk;
 
+pub use engine_book::{EngineBook, EngineBooks};
 use entries::Entries;
 #[cfg(test)]
 pub(super) use key::key_after;
@@ -43,7 +45,7 @@ impl Lines {
 
 /// At least one line, and a warning if the book has moves that cannot be used.
 pub(super) fn draw(
-    content: &Content,
+    content: Content,
     configuration: &Configuration,
     plies: usize,
     seed: u64,

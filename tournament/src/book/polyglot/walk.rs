@@ -36,7 +36,7 @@ struct Choice {
 }
 
 struct Walker<'a> {
-    entries: &'a Entries<'a>,
+    entries: &'a Entries,
     plies: usize,
     random: ChaCha8Rng,
     /// The choices of each position met, by its key and its ply.

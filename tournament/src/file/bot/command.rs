@@ -2,9 +2,11 @@
 
 use std::{
     fs::File,
-    io::Read,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
+
+use rookery_text::TextReader;
 
 use super::{contents::Contents, program::is_interpreter};
 
@@ -47,7 +49,7 @@ pub(super) fn resolve(
         contents.add_program(&typed)?;
         return Ok((words, Some(source)));
     }
-    let interpreter = interpreter_by_first_line(&String::from_utf8_lossy(&start))
+    let interpreter = io::read_to_string(TextReader::new(&start[..])).ok().and_then(|text| interpreter_by_first_line(&text))
         .or_else(|| Some(vec![interpreter_by_extension(&typed)?.to_owned()]))
         .ok_or_else(|| {
             format!(
@@ -60,7 +62,7 @@ pub(super) fn resolve(
 }
 
 fn interpreter_by_first_line(start: &str) -> Option<Vec<String>> {
-    let line = start.trim_start_matches('\u{feff}').strip_prefix("#!")?.lines().next()?;
+    let line = start.strip_prefix("#!")?.lines().next()?;
     let words = line.split_whitespace().skip_while(|word| word.ends_with("/env") || *word == "-S");
     Some(words.map(str::to_owned).collect::<Vec<_>>()).filter(|words| !words.is_empty())
 }

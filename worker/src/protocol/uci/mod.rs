@@ -9,11 +9,11 @@ mod variant;
 use std::{mem, path::Path, sync::Once};
 
 use rookery_rules::{Configuration, Move};
-use rookery_tournament::Engine;
+use rookery_tournament::{Engine, EngineId};
 
 use self::request::{Extras, Request};
 use super::{Heard, Opinion, Protocol, Turn, options::Options, parse};
-use crate::text::words;
+use crate::text::{one_line, words};
 
 /// Engines look at their count only now and then, and finish their first iteration.
 const NODES_OF_GRACE: u64 = 100_000;
@@ -21,6 +21,7 @@ const NODES_OF_GRACE: u64 = 100_000;
 #[derive(Default)]
 pub(crate) struct Uci {
     name: String,
+    id: EngineId,
     options: Options,
     threads: Option<u32>,
     ponders: bool,
@@ -106,6 +107,20 @@ impl Protocol for Uci {
         ))
     }
 
+    fn overridden_option(&self, configuration: &Configuration) -> Option<String> {
+        let loads_rules = self.rules_to_load(configuration).is_some();
+        variant::overridden_option(&self.options, configuration, loads_rules)
+    }
+
+    fn id(&self) -> EngineId {
+        self.id.clone()
+    }
+
+    fn ping(&mut self) -> &[u8] {
+        self.commands.clear();
+        if self.owed == Owed::Nothing { self.synchronise() } else { &[] }
+    }
+
     fn rules_to_load(&self, configuration: &Configuration) -> Option<String> {
         let loads = self.selected.as_ref() != Some(configuration)
             && variant::lack(&self.options, configuration).is_some()
@@ -184,6 +199,14 @@ impl Protocol for Uci {
             }
             // It should have waited to be told, so it is asked afresh.
             (Owed::AfterPondering(_), b"bestmove") => self.owed = Owed::Nothing,
+            (Owed::UciOk, b"id") => {
+                let field = match words.next()? {
+                    b"name" => &mut self.id.name,
+                    b"author" => &mut self.id.author,
+                    _ => return None,
+                };
+                *field = one_line(&words.collect::<Vec<_>>().join(&b' '), EngineId::MAX_BYTES);
+            }
             (Owed::UciOk, b"option") => {
                 self.options.declare(line.len(), || declaration::read(line))
             }

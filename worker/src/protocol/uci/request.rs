@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rookery_rules::{Move, Position};
+use rookery_rules::{Move, Position, Variant};
 
 use crate::protocol::{ORTHODOX_START, Turn};
 
@@ -68,9 +68,9 @@ impl Request {
         self.text.truncate(self.position_end);
         if forfeits > 0 && (self.text.is_empty() || forfeits != self.forfeits) {
             // No list of moves can say that a seat has left.
-            self.restart(&turn.game.position().fen(), moves.len());
+            self.restart(turn.game.position(), moves.len());
         } else if self.text.is_empty() {
-            self.restart(&turn.game.start().fen(), 0);
+            self.restart(turn.game.start(), 0);
         }
         if !self.lists_moves && moves.len() > self.plies {
             self.push(" moves");
@@ -80,13 +80,15 @@ impl Request {
         (self.position_end, self.plies, self.forfeits) = (self.text.len(), moves.len(), forfeits);
     }
 
-    fn restart(&mut self, fen: &str, plies: usize) {
+    fn restart(&mut self, start: &Position, plies: usize) {
+        let is_shuffled = start.configuration().variant() == Variant::Chess960;
+        let fen = if is_shuffled { start.shredder_fen() } else { start.fen() };
         self.text.clear();
         if fen == ORTHODOX_START {
             self.push("position startpos");
         } else {
             self.push("position fen ");
-            self.push(fen);
+            self.push(&fen);
         }
         (self.plies, self.lists_moves) = (plies, false);
     }
@@ -116,7 +118,7 @@ impl Request {
             }
         }
         for (name, clock) in [" winc ", " binc "].into_iter().zip(turn.clocks) {
-            if clock.left().is_some() {
+            if clock.left().is_some() && !clock.increment().is_zero() {
                 self.field(name, millis(clock.increment()));
             }
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use rookery_rules::Configuration;
 
 use super::fairy;
-use crate::protocol::options::Options;
+use crate::protocol::options::{Declared, Options};
 
 pub(super) const VARIANT: &str = "UCI_Variant";
 const CHESS960: &str = "UCI_Chess960";
@@ -25,6 +25,30 @@ pub(super) fn lack(options: &Options, configuration: &Configuration) -> Option<S
         }
         _ => None,
     }
+}
+
+/// A user's option that [`select`] would set to something else, as `NAME=VALUE`. Call it before any
+/// game. `loads_rules` is whether the engine is to learn the rules from a file.
+pub(super) fn overridden_option(
+    options: &Options,
+    configuration: &Configuration,
+    loads_rules: bool,
+) -> Option<String> {
+    let name = configuration.variant().name();
+    let is_overridden = |option: &Declared, value: &str| match option.name.as_str() {
+        _ if option.name.eq_ignore_ascii_case(VARIANT) => {
+            let needed = option.choice(name).or(option.choice("chess")).unwrap_or(&option.default);
+            loads_rules || value != needed && (name, value) != ("chess960", "fischerandom")
+        }
+        own if own.eq_ignore_ascii_case(CHESS960) => (value == "true") != (name == "chess960"),
+        own if own.eq_ignore_ascii_case(BOARD) => value != option.default,
+        _ => loads_rules,
+    };
+    [VARIANT, CHESS960, BOARD, fairy::PATH].into_iter().find_map(|name| {
+        let option = options.get(name)?;
+        let value = option.value.as_ref().filter(|value| is_overridden(option, value))?;
+        Some(format!("{}={value}", option.name))
+    })
 }
 
 /// Sets whichever of the options for rules the engine has, undoing those of its last game.

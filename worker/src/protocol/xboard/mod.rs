@@ -10,7 +10,7 @@ mod thinking;
 use std::{mem, path::Path, time::Duration};
 
 use rookery_rules::{Configuration, Outcome, Seat, Termination, Variant};
-use rookery_tournament::{Engine, TimeControl};
+use rookery_tournament::{Engine, EngineId, TimeControl};
 
 pub(crate) use self::remark::{Remark, read as read_remark};
 use self::{
@@ -26,6 +26,15 @@ const BLACK: Seat = Seat::new(2).unwrap();
 
 /// How long the specification lets an engine take to begin its features.
 const FEATURES_GRACE: Duration = Duration::from_secs(2);
+/// An engine that has printed nothing for this long after `protover` is sent `force`, a line at a time.
+///
+/// GNU Chess with `--xboard` starts up only once its main thread wins a lock from the thread that
+/// waits for input, and each line gives it about one chance in six. An engine that is only slow
+/// leaves the line unread, which shows that it is still to be waited for.
+const SILENCE_BEFORE_NUDGES: Duration = Duration::from_millis(500);
+const NUDGE_INTERVAL: Duration = Duration::from_millis(10);
+/// Together they take the rest of [`FEATURES_GRACE`] and a little more.
+const MAX_NUDGES: u32 = 100;
 /// For an engine with no `ping` to complain, and to end what it had to say of its last game.
 const SETTLING_GRACE: Duration = Duration::from_millis(10);
 /// Features past this much of `accepted` and `rejected` get no answer, which could fill the pipe.
@@ -50,6 +59,11 @@ pub(crate) struct Xboard {
     /// The number of the last `ping`.
     pings: u64,
     verdict_bytes: usize,
+    has_spoken: bool,
+    nudges: u32,
+    has_declared: bool,
+    /// Whether its first features came only after it was taken to speak version 1.
+    has_declared_late: bool,
     side: Option<Side>,
     opinion: Opinion,
     commands: Vec<u8>,
@@ -101,14 +115,18 @@ impl Xboard {
     }
 
     fn hear_features(&mut self, text: &str) -> Option<Heard> {
-        let (had_ping, mut verdicts) = (self.features.ping, Vec::new());
+        let is_first = !mem::replace(&mut self.has_declared, true);
+        self.has_declared_late |= is_first && self.stage == Stage::Busy;
+        let (was_declaring, mut verdicts) = (self.features.done == Some(false), Vec::new());
+        let had_ping = self.features.ping;
         self.features.declare(text, &mut verdicts);
         self.verdict_bytes = self.verdict_bytes.saturating_add(verdicts.len());
         if self.verdict_bytes <= MAX_VERDICT_BYTES {
             self.reply.extend(verdicts);
         }
         // Silence no longer counts as ready, so it needs something to answer.
-        if self.stage == Stage::Busy && self.features.ping && !had_ping {
+        let has_finished = was_declaring && self.features.done == Some(true);
+        if self.stage == Stage::Busy && self.features.ping && (!had_ping || has_finished) {
             ping(&mut self.pings, &mut self.reply);
         }
         let is_done = self.stage == Stage::Declaring && self.features.done == Some(true);
@@ -160,6 +178,10 @@ impl Protocol for Xboard {
         let (stage, line): (_, &[u8]) = match self.stage {
             Stage::Launched => (Stage::Greeted, b"xboard\n"),
             Stage::Greeted => (Stage::Declaring, b"protover 2\n"),
+            Stage::Declaring if !self.has_spoken && self.nudges < MAX_NUDGES => {
+                self.nudges += 1;
+                (Stage::Declaring, b"force\n")
+            }
             _ => (Stage::Idle, b""),
         };
         self.stage = stage;
@@ -184,6 +206,15 @@ impl Protocol for Xboard {
             _ => format!("it does not list {name} under `feature variants`"),
         };
         Some(format!("{lack}; leave this out of its `configurations`"))
+    }
+
+    fn id(&self) -> EngineId {
+        let name = self.features.name.as_deref().unwrap_or_default();
+        EngineId { name: one_line(name.as_bytes(), EngineId::MAX_BYTES), author: String::new() }
+    }
+
+    fn take_late_declaration(&mut self) -> bool {
+        mem::take(&mut self.has_declared_late)
     }
 
     fn time_mismatch(&self, control: &TimeControl) -> Option<String> {
@@ -246,8 +277,10 @@ impl Protocol for Xboard {
     }
 
     fn hear(&mut self, line: &[u8]) -> Option<Heard> {
+        self.has_spoken = true;
         match (remark::read(&String::from_utf8_lossy(line)), self.stage) {
             (Remark::Features(text), _) => self.hear_features(text),
+            (Remark::Pong(_), Stage::Busy) if self.features.done == Some(false) => None,
             (Remark::Pong(number), Stage::Busy) if number.parse() == Ok(self.pings) => self.ready(),
             (Remark::Refusal("time" | "otim"), _) => {
                 self.features.time = false;
@@ -264,7 +297,10 @@ impl Protocol for Xboard {
     fn grace(&self) -> Option<Duration> {
         match self.stage {
             Stage::Greeted => Some(Duration::ZERO),
-            Stage::Declaring if self.features.done != Some(false) => Some(FEATURES_GRACE),
+            _ if self.features.done == Some(false) => None,
+            Stage::Declaring if !self.has_spoken && self.nudges == 0 => Some(SILENCE_BEFORE_NUDGES),
+            Stage::Declaring if !self.has_spoken => Some(NUDGE_INTERVAL),
+            Stage::Declaring => Some(FEATURES_GRACE),
             Stage::Busy if !self.features.ping => Some(SETTLING_GRACE),
             _ => None,
         }

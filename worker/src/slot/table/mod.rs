@@ -1,6 +1,7 @@
 //! The game loop.
 
 mod audience;
+mod own_book;
 mod sheet;
 
 use std::{
@@ -9,7 +10,9 @@ use std::{
 };
 
 use rookery_rules::{Game, Seat, Termination};
-use rookery_tournament::{Fault, PlannedGame, Report, Rule, Ruling, Transcript};
+use rookery_tournament::{
+    EngineBooks, Fault, Labels, PlannedGame, Report, Rule, Ruling, Transcript,
+};
 use tokio_util::sync::CancellationToken;
 
 use self::sheet::Sheet;
@@ -39,6 +42,7 @@ pub(super) struct Table<'a, 'slot> {
     pub drain: &'a CancellationToken,
     pub settings: &'a Settings,
     pub written_files: &'a WrittenFiles,
+    pub engine_books: &'a EngineBooks,
 }
 
 impl Table<'_, '_> {
@@ -76,6 +80,9 @@ impl Table<'_, '_> {
             {
                 self.charge(&mut sheet, seat, setback)?;
             }
+            if let Some(engine) = &self.seats[seat.index()] {
+                sheet.engine_ids[seat.index()] = engine.said_of_itself();
+            }
         }
 
         let mut ruling = None;
@@ -90,12 +97,14 @@ impl Table<'_, '_> {
                 sheet.game.adjudicate(winner).map_err(failure)?;
             } else if self.is_person(seat) {
                 self.await_person(&mut sheet)?;
-            } else if let Err(setback) = self.take_turn(&mut sheet, seat) {
+            } else if !self.play_from_own_book(&mut sheet, seat)?
+                && let Err(setback) = self.take_turn(&mut sheet, seat)
+            {
                 self.charge(&mut sheet, seat, setback)?;
             }
         };
         audience::show_ending(&self.assignment.feed, &sheet);
-        let Sheet { game, thoughts, faults, overhead, .. } = sheet;
+        let Sheet { game, thoughts, faults, overhead, engine_ids, .. } = sheet;
         let time_scale = self.assignment.time_scale;
         let transcript = Transcript {
             moves: game.moves().to_vec(),
@@ -104,6 +113,7 @@ impl Table<'_, '_> {
             ruling,
             outcome,
             time_scale,
+            labels: Labels { engine_ids, opening_tags: Vec::new() },
         };
         Ok(Report {
             tournament: job.key.tournament,
@@ -146,7 +156,8 @@ impl Table<'_, '_> {
         let started = Running::start(recipe, conditions.start_timeout, self.watch, traffic);
         // First, since a program that is half rebuilt must not lose a game for crashing.
         self.check_files(recipe, Moment::AfterAStart)?;
-        let (engine, option_problems) = started?;
+        let (engine, mut option_problems) = started?;
+        option_problems.extend(engine.overridden_option(job.opening.start.configuration()));
         if conditions.strict_options && !option_problems.is_empty() {
             let (name, problems) = (&recipe.engine.name, option_problems.join("\n  "));
             let reason = format!("engine {name:?} does not take its options\n  {problems}");
@@ -173,6 +184,9 @@ impl Table<'_, '_> {
         if engine.recipe().engine.ponder {
             let played = sheet.game.moves().last().copied();
             engine = engine.interrupt(played, job.conditions.start_timeout, self.watch)?;
+        }
+        if let Some(timeout) = job.conditions.ping_timeout {
+            engine = engine.ping(timeout, self.watch)?;
         }
         let feed = &*self.assignment.feed;
         if feed.is_wanted() {
@@ -202,11 +216,15 @@ impl Table<'_, '_> {
                 return Err(engine.convict(Termination::IllegalMove, took, detail));
             }
         };
+        let warnings = engine.output_warnings(&sheet.game, chosen);
         if let Err(refusal) = sheet.game.play(chosen) {
             let detail = format!("answered {:?}, which is refused: {refusal}", engine.last_line());
             return Err(engine.convict(Termination::IllegalMove, took, detail));
         }
-        let thought = engine.thought(&sheet.turn(seat), opinion, took);
+        let mut thought = engine.thought(&sheet.turn(seat), opinion, took);
+        if !warnings.is_empty() {
+            thought.details.get_or_insert_default().warnings = warnings;
+        }
         sheet.note(seat, thought);
         sheet.time(seat, engine.asked_at(), took, gaps);
         if !sheet.has_ponderer {

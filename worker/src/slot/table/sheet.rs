@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use rookery_rules::{Game, Refusal, ReplayError, Seat};
 use rookery_tournament::{
-    Adjudicator, Clock, Details, Fault, Job, PlannedGame, Ruling, Story, Thought,
+    Adjudicator, Clock, Details, EngineId, Fault, Job, PlannedGame, Ruling, Story, Thought,
 };
 
 use crate::protocol::Turn;
@@ -24,6 +24,10 @@ pub(super) struct Sheet<'a> {
     /// The text in the thoughts' details, with any that there was no room for.
     text_bytes: usize,
     pub faults: Vec<Fault>,
+    /// By seat.
+    pub engine_ids: Vec<EngineId>,
+    /// By seat, whether its own book has had no move for it. It is not looked at again.
+    pub has_left_book: Vec<bool>,
     pub last_answer_at: Option<Instant>,
     pub overhead: Duration,
     /// If so, two engines may think at once, and must not be held on one core.
@@ -48,6 +52,8 @@ impl<'a> Sheet<'a> {
             thoughts: Vec::new(),
             text_bytes: 0,
             faults: Vec::new(),
+            engine_ids: vec![EngineId::default(); planned.seating.len()],
+            has_left_book: vec![false; planned.seating.len()],
             last_answer_at: None,
             overhead: Duration::ZERO,
             has_people: job.players.iter().any(|player| player.engine.is_person()),
@@ -105,10 +111,9 @@ impl<'a> Sheet<'a> {
     pub fn note(&mut self, seat: Seat, mut thought: Thought) {
         self.due = self.adjudicator.observe(&self.game, seat, thought.score);
         if let Some(details) = &mut thought.details {
-            self.text_bytes +=
-                details.pv.len() + details.lines.iter().map(String::len).sum::<usize>();
+            self.text_bytes += details.text_bytes();
             if self.text_bytes > Details::MAX_TEXT_BYTES_PER_GAME {
-                (details.pv, details.lines) = Default::default();
+                (details.pv, details.lines, details.warnings) = Default::default();
             }
         }
         self.thoughts.push(thought);

@@ -1,0 +1,102 @@
+//! An arbiter behind a real nginx, set up as the docs say.
+
+use std::net::{TcpListener, TcpStream};
+
+use crate::support::{
+    Arena, Process, assert_each_game_once_and_no_forfeit, eventually, gated, play_until,
+};
+
+/// Starts nginx with the docs' `server` block, less its TLS and with `edit` made. Gives its address.
+fn nginx(arena: &Arena, edit: impl Fn(String) -> String) -> (Process, String) {
+    let docs = include_str!("../../../docs/access.md");
+    let server = docs.split_once("```nginx\n").unwrap().1.split_once("```").unwrap().0;
+    let server: Vec<_> = server.lines().filter(|line| !line.contains("ssl_certificate")).collect();
+    let server = edit(server.join("\n").replace("127.0.0.1:7400", &arena.address));
+    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        .map(|kind| format!("{kind}_temp_path tmp;"))
+        .concat();
+    // Another test may take the port before nginx has it.
+    eventually("nginx listens", || {
+        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+        let http = format!("access_log off; {temporary}\n{}", server.replace("443 ssl", &address));
+        arena.folder.write(
+            "nginx.conf",
+            format!("daemon off; master_process off; pid nginx.pid; events {{}} http {{ {http} }}"),
+        );
+        let prefix = arena.folder.path("").display().to_string();
+        let mut nginx = arena
+            .folder
+            .start_program("/usr/sbin/nginx", &["-p", &prefix, "-e", "stderr", "-c", "nginx.conf"]);
+        eventually("nginx has started or ended", || {
+            (nginx.has_ended() || arena.folder.path("nginx.pid").exists()).then_some(())
+        });
+        assert!(
+            !nginx.has_ended() || nginx.stderr().contains("already in use"),
+            "{}",
+            nginx.stderr()
+        );
+        (!nginx.has_ended() && TcpStream::connect(&address).is_ok()).then_some((nginx, address))
+    })
+}
+
+#[test]
+fn a_worker_and_a_waiting_client_outlast_a_restart_of_the_arbiter() {
+    let mut arena = Arena::without_redis_leasing_for("15", "");
+    let (nginx, address) = nginx(&arena, |server| server);
+    let mut worker = arena.worker_through(&address, "w", &["--no-sandbox"]);
+    arena.folder.write("t.toml", gated(&arena));
+    let client = arena.folder.start(&[
+        "tournament",
+        "--arbiter",
+        &address,
+        "submit",
+        "t.toml",
+        "--wait",
+        "--json",
+    ]);
+    play_until(&arena, 5);
+    arena.arbiter = None;
+    let has_failed = |call: &str| {
+        nginx
+            .stderr()
+            .lines()
+            .any(|line| line.contains("Connection refused") && line.contains(call))
+    };
+    eventually("both have had a 502", || {
+        (has_failed("/Work ") && has_failed("/WatchTournament ")).then_some(())
+    });
+    arena.folder.write("gate", "1000");
+    arena.start_arbiter();
+    let status = client.wait().ok().json();
+    assert_each_game_once_and_no_forfeit(&arena.games(status["id"].as_str().unwrap()));
+    assert!(!worker.process.has_ended());
+}
+
+#[test]
+fn an_upload_that_the_proxy_finds_too_large_names_the_setting() {
+    let arena = Arena::without_redis("");
+    let (_nginx, address) =
+        nginx(&arena, |server| server.replace("client_max_body_size 0", "client_max_body_size 1m"));
+    arena
+        .folder
+        .write("t.toml", gated(&arena).replace("['net']", "['net', 'large']"))
+        .write("large", vec![7; 3 << 20]);
+    let reply = arena.folder.run(&["tournament", "--arbiter", &address, "submit", "t.toml"]);
+    reply.fails(2, &["413", "client_max_body_size"]);
+}
+
+#[test]
+fn callers_behind_a_trusted_proxy_have_a_rate_limit_each() {
+    let arena = Arena::without_redis("--rate-limit 1 --trusted-proxy 127.0.0.0/8");
+    let status = |caller: &str| {
+        let (header, url) = (
+            format!("X-Forwarded-For: {caller}"),
+            format!("http://{}/api/v1/workers", arena.address),
+        );
+        let arguments =
+            ["-s", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}", "-H", &header, &url];
+        arena.folder.start_program("curl", &arguments).wait().ok().stdout
+    };
+    eventually("one caller is past the limit", || (status("192.0.2.1") == "429").then_some(()));
+    assert_eq!(["192.0.2.2", "192.0.2.3", "192.0.2.4"].map(status), ["200"; 3]);
+}

@@ -1,0 +1,306 @@
+//! Finding the parts of one game in PGN text, as programs and people write it.
+//!
+//! This looks at no single move, since rating a million games needs only their tags.
+
+use std::ops::Range;
+
+use memchr::{memchr, memchr2, memchr2_iter};
+
+use super::{GameResult, words};
+
+/// Where the parts of a game lie in its text.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Parts {
+    pub tags: Vec<Tag>,
+    /// The main line, in the pieces that comments and variations leave of it.
+    pub movetext: Vec<Range<usize>>,
+    /// How many of those pieces come before the last `{book}` comment.
+    pub book_pieces: usize,
+    /// The result that follows the moves.
+    pub result: Option<GameResult>,
+    /// A `{` or `(` that is never closed, and so hides the rest of the game.
+    pub unclosed: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Tag {
+    /// Where its `[` is.
+    pub start: usize,
+    pub name: Range<usize>,
+    /// As written, with its escapes.
+    pub value: Range<usize>,
+}
+
+/// The bytes at which a piece of movetext may end: those that open or close something, line ends,
+/// and one byte of each way to write a result.
+const MAY_END_MOVETEXT: [bool; 256] = {
+    let (bytes, mut table, mut at) = (b"{}()[;\n\r*-/:\xe2\xbd", [false; 256], 0);
+    while at < bytes.len() {
+        table[bytes[at] as usize] = true;
+        at += 1;
+    }
+    table
+};
+
+/// Finds the first game's parts, and gives the length of its text. `text` is whole lines. Unless it
+/// `is_all` that is left, a game that may go on past it gives `None`.
+pub(super) fn game(text: &[u8], is_all: bool, parts: &mut Parts) -> Option<usize> {
+    parts.tags.clear();
+    parts.movetext.clear();
+    (parts.book_pieces, parts.result, parts.unclosed) = (0, None, None);
+    let mut scanner =
+        Scanner { text, at: 0, parts, open_variations: 0, has_moves: false, judged_pieces: 0 };
+    (scanner.scan() || is_all).then_some(scanner.at)
+}
+
+struct Scanner<'a> {
+    text: &'a [u8],
+    at: usize,
+    parts: &'a mut Parts,
+    open_variations: usize,
+    /// Whether the first `judged_pieces` of the movetext hold a move, and not only stray words.
+    has_moves: bool,
+    judged_pieces: usize,
+}
+
+impl Scanner<'_> {
+    /// Says whether the game ended before the text did.
+    fn scan(&mut self) -> bool {
+        while let Some(&byte) = self.text.get(self.at) {
+            let has_ended = match byte {
+                // Old files end with Ctrl-Z, and some are padded with NULs.
+                ..=b' ' | b'}' => self.skip(1),
+                b';' => self.skip(self.line().len()),
+                b'%' if self.is_at_line_start() => self.skip(self.line().len()),
+                b'[' => self.tag(),
+                b'{' => self.comment(),
+                b'(' | b')' => self.bracket(byte),
+                _ => self.movetext(),
+            };
+            if has_ended {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn skip(&mut self, bytes: usize) -> bool {
+        self.at += bytes;
+        false
+    }
+
+    /// The rest of the current line.
+    fn line(&self) -> &[u8] {
+        first_line(&self.text[self.at..])
+    }
+
+    fn is_at_line_start(&self) -> bool {
+        let before = self.text[..self.at].iter().rfind(|byte| !matches!(byte, b' ' | b'\t'));
+        matches!(before, None | Some(b'\n' | b'\r'))
+    }
+
+    fn has_moves(&mut self) -> bool {
+        let new = self.parts.movetext[self.judged_pieces..].iter();
+        let mut pieces = new.filter_map(|piece| str::from_utf8(&self.text[piece.clone()]).ok());
+        self.has_moves = self.has_moves || pieces.any(|piece| words::moves(piece).next().is_some());
+        self.judged_pieces = self.parts.movetext.len();
+        self.has_moves
+    }
+
+    fn tag(&mut self) -> bool {
+        let Some((tag, end)) = split_tag(self.text, self.at) else {
+            // Such as `[#]`, which asks for a diagram.
+            let rest = &self.text[self.at + 1..];
+            let length =
+                rest.iter().position(|byte| b"[]\n\r".contains(byte)).unwrap_or(rest.len());
+            return self.skip(1 + length + usize::from(rest.get(length) == Some(&b']')));
+        };
+        if self.has_moves() || self.begins_another_game(&tag) {
+            return true;
+        }
+        // Words before a tag are a title, or the rest of a broken tag.
+        self.parts.movetext.clear();
+        self.parts.tags.push(tag);
+        (self.at, self.judged_pieces, self.open_variations) = (end, 0, 0);
+        (self.parts.book_pieces, self.parts.unclosed) = (0, None);
+        false
+    }
+
+    /// Only a repeated tag shows that a game with no moves and no result is over.
+    fn begins_another_game(&self, tag: &Tag) -> bool {
+        let ([first, ..], [.., last]) = (&self.parts.tags[..], &self.parts.tags[..]) else {
+            return false;
+        };
+        let name = |tag: &Tag| &self.text[tag.name.clone()];
+        let has = |wanted: &[u8]| {
+            self.parts.tags.iter().take(MAX_COMPARED_TAGS).any(|tag| name(tag) == wanted)
+        };
+        let gap = &self.text[last.value.end..tag.start];
+        match gap.len() > 3 && super::read::line_ends(gap) > 1 {
+            true => has(name(tag)),
+            false => name(first) == name(tag) && name(last) != name(tag) && has(b"Black"),
+        }
+    }
+
+    fn comment(&mut self) -> bool {
+        let inside = &self.text[self.at + 1..];
+        let is_book = matches!(inside, [b'b' | b'B', b'o', b'o', b'k', after, ..] if !after.is_ascii_alphabetic());
+        if is_book && self.open_variations == 0 {
+            self.parts.book_pieces = self.parts.movetext.len();
+        }
+        let mut end = None;
+        for at in memchr2_iter(b'}', b'[', inside).map(|at| self.at + 1 + at) {
+            if self.text[at] == b'}' {
+                self.at = at + 1;
+                return false;
+            } else if begins_a_header(self.text, at) {
+                end = Some(at);
+                break;
+            }
+        }
+        self.parts.unclosed.get_or_insert(self.at);
+        self.at = end.unwrap_or(self.text.len());
+        end.is_some()
+    }
+
+    fn bracket(&mut self, bracket: u8) -> bool {
+        match (bracket, self.open_variations) {
+            (b'(', 0) => self.parts.unclosed = Some(self.at),
+            (b')', 1) => self.parts.unclosed = None,
+            _ => {}
+        }
+        self.open_variations = match bracket {
+            b'(' => self.open_variations + 1,
+            _ => self.open_variations.saturating_sub(1),
+        };
+        self.skip(1)
+    }
+
+    fn movetext(&mut self) -> bool {
+        if self.is_at_first_move() && self.has_moves() {
+            return true;
+        }
+        let (text, start) = (self.text, self.at);
+        let (end, result) = loop {
+            let rest = &text[self.at..];
+            self.at += rest
+                .iter()
+                .position(|&byte| MAY_END_MOVETEXT[usize::from(byte)])
+                .unwrap_or(rest.len());
+            match text[self.at..] {
+                // A promotion, as in `e8(Q)`.
+                [b'(', b'Q' | b'R' | b'B' | b'N', b')', ..]
+                    if text[self.at - 1].is_ascii_digit() =>
+                {
+                    self.at += 3
+                }
+                [] | [b'{' | b'}' | b'(' | b')' | b'[' | b';' | b'\n' | b'\r', ..] => {
+                    break (self.at, None);
+                }
+                [b'*', ..] => {
+                    self.at += 1;
+                    break (self.at - 1, Some(GameResult::Unfinished));
+                }
+                _ => {
+                    let word = word_around(text, start, self.at);
+                    self.at = word.end;
+                    if let Some(result) = words::result(&text[word.clone()]) {
+                        break (word.start, Some(result));
+                    }
+                }
+            }
+        };
+        if self.open_variations > 0 {
+            return false;
+        }
+        self.parts.movetext.push(start..end);
+        self.parts.result = result;
+        result.is_some()
+    }
+
+    /// Whether a line starts with White's first move: in a book with no tags, the next game.
+    fn is_at_first_move(&self) -> bool {
+        let Some(after) = self.text[self.at..].strip_prefix(b"1.") else { return false };
+        let after = after.trim_ascii_start();
+        let is_blacks = after.starts_with(b".") || after.starts_with("…".as_bytes());
+        !is_blacks && self.open_variations == 0 && self.is_at_line_start()
+    }
+}
+
+/// Keeps a header with very many tags from taking quadratic time.
+const MAX_COMPARED_TAGS: usize = 64;
+
+fn first_line(text: &[u8]) -> &[u8] {
+    &text[..memchr2(b'\n', b'\r', text).unwrap_or(text.len())]
+}
+
+/// The word that holds the byte at `at`, and starts no earlier than `start`.
+fn word_around(text: &[u8], start: usize, at: usize) -> Range<usize> {
+    let is_outside = |byte: &u8| *byte <= b' ' || b"{}()[;*".contains(byte);
+    let first =
+        text[start..at].iter().rposition(is_outside).map_or(start, |before| start + before + 1);
+    first..text[at..].iter().position(is_outside).map_or(text.len(), |length| at + length)
+}
+
+/// Whether the `[` at `at`, within a comment, is the next game's first tag, so that the comment was
+/// cut short. A comment may quote one tag, but hardly two in a row or one after a blank line.
+fn begins_a_header(text: &[u8], at: usize) -> bool {
+    let starts_a_line = matches!(text[at - 1], b'\n' | b'\r');
+    let Some((_, end)) = starts_a_line
+        .then(|| split_tag(text, at))
+        .flatten()
+        .filter(|(tag, _)| text[tag.value.start - 1] == b'"')
+    else {
+        return false;
+    };
+    let (before, after) = (&text[..at], &text[end..]);
+    let (gap_before, next) =
+        (&before[before.trim_ascii_end().len()..], text.len() - after.trim_ascii_start().len());
+    let ends_its_line = first_line(after).trim_ascii().is_empty();
+    ends_its_line
+        && (super::read::line_ends(gap_before) > 1
+            || text.get(next) == Some(&b'[') && split_tag(text, next).is_some())
+}
+
+/// The tag whose `[` is at `start`, and where it ends. A missing quote or bracket is forgiven.
+fn split_tag(text: &[u8], start: usize) -> Option<(Tag, usize)> {
+    let run = |from: usize, is_in: fn(&u8) -> bool| {
+        from + text[from..].iter().take_while(|byte| is_in(byte)).count()
+    };
+    let is_space = |byte: &u8| matches!(byte, b' ' | b'\t');
+    let name_start = run(start + 1, is_space);
+    let name = name_start..run(name_start, |byte| {
+        byte.is_ascii_alphanumeric() || b"_+#=:-".contains(byte)
+    });
+    let opening = run(name.end, is_space);
+    let is_quoted = text.get(opening) == Some(&b'"');
+    let starts_a_line = matches!(text[..start].last(), None | Some(b'\n' | b'\r'));
+    if !text.get(name.start)?.is_ascii_alphabetic()
+        || !(is_quoted || starts_a_line && opening > name.end)
+    {
+        return None;
+    }
+    let from = opening + usize::from(is_quoted);
+    let (length, end) = value_in(&text[from..]);
+    Some((Tag { start, name, value: from..from + length }, from + end))
+}
+
+/// The length of the value that `text` starts with, and where its tag ends.
+fn value_in(text: &[u8]) -> (usize, usize) {
+    // Programs that escape nothing leave quotes inside values, and backslashes at their end.
+    for quote in memchr::memchr3_iter(b'"', b'\n', b'\r', text).take_while(|&at| text[at] == b'"') {
+        let end = quote + 1 + text[quote + 1..].iter().take_while(|&&byte| byte == b' ').count();
+        let is_escaped =
+            || text[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+        let ends_its_line = || {
+            matches!(text[end + 1..].iter().find(|&&byte| byte != b' '), None | Some(b'\n' | b'\r'))
+        };
+        if text.get(end) == Some(&b']') && (!is_escaped() || ends_its_line()) {
+            return (quote, end + 1);
+        }
+    }
+    let line = first_line(text);
+    let value = &line[..memchr(b']', line).unwrap_or(line.len())];
+    let value = value.trim_ascii_end();
+    (value.strip_suffix(b"\"").unwrap_or(value).len(), line.len())
+}

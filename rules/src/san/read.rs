@@ -1,0 +1,165 @@
+//! Reading a move in any common spelling.
+
+use super::is_slantwise;
+use crate::{Kind, Move, Position, Square};
+
+/// Why a move in SAN cannot be played.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SanError {
+    /// The text is no move at all.
+    #[error("not a move")]
+    Malformed,
+    /// No legal move fits it.
+    #[error("not a legal move")]
+    Illegal,
+    /// Several legal moves fit it.
+    #[error("ambiguous: add the file or rank that the piece comes from")]
+    Ambiguous,
+}
+
+impl Position {
+    /// Reads a move as real PGN and XBoard engines write it. Marks such as `+`, `!?` and `±` are
+    /// ignored, `x` and `=` may be missing, and castling may have zeros. `Ng1-f3`, `g1-f3`, `g1f3`,
+    /// `♘f3`, the German `Sf3` and the pawn capture `ed` are read too.
+    ///
+    /// # Errors
+    /// Text that is not exactly one legal move.
+    pub fn parse_san(&self, text: &str) -> Result<Move, SanError> {
+        let text = without_marks(text);
+        if let Some(mv) = text.parse().ok().and_then(|mv| self.check(mv).ok()) {
+            return Ok(mv);
+        }
+        let as_written = self.only_move_like(text);
+        as_written.or_else(|error| match in_plain_letters(text) {
+            plain if plain == text => Err(error),
+            plain => self.only_move_like(&plain),
+        })
+    }
+
+    fn only_move_like(&self, text: &str) -> Result<Move, SanError> {
+        let pattern = Pattern::parse(text).ok_or(SanError::Malformed)?;
+        let mut fitting = self.legal_moves().into_iter().filter(|&mv| pattern.fits(self, mv));
+        match (fitting.next(), fitting.next()) {
+            (Some(mv), None) => Ok(mv),
+            (None, _) => Err(SanError::Illegal),
+            _ => Err(SanError::Ambiguous),
+        }
+    }
+}
+
+fn without_marks(text: &str) -> &str {
+    let is_mark = |c: char| !c.is_ascii_alphanumeric() && c != ')' && !FIGURINES.contains(c);
+    let text = text.trim().trim_end_matches(is_mark);
+    let en_passant = text.strip_suffix("e.p").or_else(|| text.strip_suffix("ep"));
+    en_passant.map_or(text, |rest| rest.trim_end_matches(is_mark))
+}
+
+const FIGURINES: &str = "♔♕♖♗♘♙♚♛♜♝♞♟";
+
+/// The move with English capitals for its pieces, and a hyphen for any dash.
+fn in_plain_letters(text: &str) -> String {
+    let plain = |(at, letter): (usize, char)| match letter {
+        '♔' | '♚' => 'K',
+        '♕' | '♛' | 'D' => 'Q',
+        '♖' | '♜' | 'T' => 'R',
+        '♗' | '♝' | 'L' => 'B',
+        '♘' | '♞' | 'S' => 'N',
+        '♙' | '♟' => 'P',
+        '–' | '—' | '‑' => '-',
+        '×' | 'X' => 'x',
+        'k' | 'q' | 'r' | 'n' if at == 0 => letter.to_ascii_uppercase(),
+        _ => letter,
+    };
+    text.char_indices().map(plain).collect()
+}
+
+/// What a SAN says of its move.
+enum Pattern {
+    Castle {
+        short: bool,
+    },
+    /// A pawn's capture by its two files, as in `ed`.
+    Files {
+        from: char,
+        to: char,
+        promotion: Option<Kind>,
+    },
+    Piece {
+        /// `None` where the move gives both its squares and no letter, as in `g1-f3`.
+        kind: Option<Kind>,
+        file: Option<char>,
+        rank: Option<usize>,
+        to: Square,
+        promotion: Option<Kind>,
+    },
+}
+
+impl Pattern {
+    fn parse(text: &str) -> Option<Pattern> {
+        if text.bytes().all(|byte| b"O0o-".contains(&byte)) {
+            let circles = text.bytes().filter(|&byte| byte != b'-').count();
+            return matches!(circles, 2 | 3).then_some(Pattern::Castle { short: circles == 2 });
+        }
+        if !text.is_ascii() {
+            return None;
+        }
+        let (kind, text) = match text.chars().next()? {
+            letter @ 'A'..='Z' => (Some(Kind::from_letter(letter)?), &text[1..]),
+            _ => (None, text),
+        };
+        let Some(last_digit) = text.rfind(|c: char| c.is_ascii_digit()) else {
+            return Self::parse_files(text).filter(|_| kind.is_none());
+        };
+        let (text, suffix) = text.split_at(last_digit + 1);
+        let promotion = match suffix.trim_matches(['=', '(', ')', '/']).as_bytes() {
+            [] => None,
+            &[letter] => Some(Kind::from_letter(letter.into())?),
+            _ => return None,
+        };
+        let (origin, to) = text.split_at(text.rfind(|c: char| !c.is_ascii_digit())?);
+        let origin = origin.strip_suffix(['x', '-', ':']).unwrap_or(origin);
+        let file = origin.chars().next().filter(char::is_ascii_lowercase);
+        let rank = match &origin[usize::from(file.is_some())..] {
+            "" => None,
+            number => Some(number.parse::<usize>().ok()?.checked_sub(1)?),
+        };
+        let kind = kind.or((file.is_none() || rank.is_none()).then_some(Kind::Pawn));
+        Some(Pattern::Piece { kind, file, rank, to: Square::from_name(to)?, promotion })
+    }
+
+    fn parse_files(text: &str) -> Option<Pattern> {
+        let letters: Vec<_> = text.chars().filter(|letter| !matches!(letter, 'x' | '=')).collect();
+        match letters[..] {
+            [from @ 'a'..='h', to @ 'a'..='h'] => {
+                Some(Pattern::Files { from, to, promotion: None })
+            }
+            [from @ 'a'..='h', to @ 'a'..='h', piece] => {
+                Some(Pattern::Files { from, to, promotion: Some(Kind::from_letter(piece)?) })
+            }
+            _ => None,
+        }
+    }
+
+    fn fits(&self, position: &Position, mv: Move) -> bool {
+        let mover = position.piece_at(mv.from()).map(|piece| piece.kind);
+        match *self {
+            Pattern::Castle { short } => position.castles_short(mv) == Some(short),
+            Pattern::Files { from, to, promotion } => {
+                let files = [mv.from().file_letter(), mv.to().file_letter()];
+                mover == Some(Kind::Pawn)
+                    && is_slantwise(mv)
+                    && files == [from, to]
+                    && mv.promotion() == promotion
+            }
+            Pattern::Piece { kind, file, rank, to, promotion } => {
+                mv.to() == to
+                    && kind.is_none_or(|kind| mover == Some(kind))
+                    && file.is_none_or(|file| file == mv.from().file_letter())
+                    && !(kind == Some(Kind::Pawn) && file.is_none() && is_slantwise(mv))
+                    && rank.is_none_or(|rank| rank == mv.from().rank())
+                    && position.check(Move::new(mv.from(), to, promotion)) == Ok(mv)
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What can be wrong with an engine's `info` lines without costing it the game.
+
+/// One flaw in what an engine printed during a search.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OutputWarning {
+    /// What is wrong.
+    pub flaw: OutputFlaw,
+    /// The move that is at fault, as the engine wrote it. Empty if no move is.
+    pub bad_move: String,
+    /// The line that shows it, if one does.
+    pub line: String,
+}
+
+/// The flaws that fastchess warns of, and on which Fishtest stops a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OutputFlaw {
+    /// The engine printed more than its move, but no score.
+    NoScore,
+    /// Its last score is neither `cp N` nor `mate N`.
+    UnreadableScore,
+    /// A principal variation (PV) has an illegal move.
+    IllegalPvMove,
+    /// A PV goes on after checkmate.
+    PvAfterCheckmate,
+    /// A PV goes on after stalemate.
+    PvAfterStalemate,
+    /// A PV goes on after a threefold repetition.
+    PvAfterRepetition,
+    /// A PV goes on after the fifty-move rule has ended the game.
+    PvAfterFiftyMoves,
+    /// A PV has fewer moves than the mate that its score claims.
+    MatingPvTooShort,
+    /// A PV has more moves than that mate.
+    MatingPvTooLong,
+    /// A PV is as long as that mate, but does not end in checkmate.
+    MatingPvWithoutMate,
+    /// The move that the engine played is not the first of its last PV.
+    BestMoveNotInPv,
+}

@@ -1,0 +1,266 @@
+//! Checking the scores and principal variations (PVs) that a UCI engine prints, as fastchess does.
+//!
+//! The lines are kept while the engine thinks and checked afterwards, so that its clock pays nothing.
+
+use std::cmp::Ordering;
+
+use rookery_rules::{Configuration, Game, Move, Position, Termination, Undo, Variant};
+use rookery_tournament::{Conditions, Engine, OutputFlaw, OutputWarning, Protocol, Score};
+
+use crate::text::{one_line, words};
+
+/// Of one search. Past this, each new line takes the place of all that came before it.
+const MAX_KEPT_BYTES: usize = 4 << 20;
+const MAX_WARNINGS_PER_MOVE: usize = 8;
+const MAX_QUOTED_BYTES: usize = 1 << 10;
+
+#[derive(Default)]
+pub(super) struct OutputCheck {
+    checks_mates: bool,
+    lines_heard: usize,
+    /// The `info` lines of this search that have a score, each with a line end.
+    kept: Vec<u8>,
+    /// The moves of the line that is being checked.
+    pv: Vec<Move>,
+}
+
+impl OutputCheck {
+    /// `None` where no check is wanted, or the engine does not know the rules and so cannot follow them.
+    pub fn for_game(
+        engine: &Engine,
+        configuration: &Configuration,
+        conditions: &Conditions,
+    ) -> Option<Self> {
+        let knows_the_rules = !engine.legal_moves
+            || matches!(configuration.variant(), Variant::Chess | Variant::Chess960);
+        let is_checked = conditions.check_output
+            && engine.protocol == Protocol::Uci
+            && configuration.seats() == 2;
+        (is_checked && knows_the_rules)
+            .then(|| Self { checks_mates: conditions.check_mate_pvs, ..Self::default() })
+    }
+
+    pub fn begin(&mut self) {
+        self.lines_heard = 0;
+        self.kept.clear();
+    }
+
+    pub fn hear(&mut self, line: &[u8]) {
+        self.lines_heard += 1;
+        let mut words = words(line).take_while(|word| word != b"string");
+        if words.next() == Some(b"info") && words.any(|word| word == b"score") {
+            if self.kept.len() > MAX_KEPT_BYTES {
+                self.kept.clear();
+            }
+            self.kept.extend_from_slice(line);
+            self.kept.push(b'\n');
+        }
+    }
+
+    /// The flaws of the search that chose this move in `game`.
+    pub fn warnings(&mut self, game: &Game, chosen: Move) -> Vec<OutputWarning> {
+        let mut warnings = Vec::new();
+        let mut warn = |flaw, bad_move: Option<Move>, line: &[u8]| {
+            if warnings.len() < MAX_WARNINGS_PER_MOVE {
+                let bad_move = bad_move.map(|it| it.to_string()).unwrap_or_default();
+                warnings.push(OutputWarning {
+                    flaw,
+                    bad_move,
+                    line: one_line(line, MAX_QUOTED_BYTES),
+                });
+            }
+        };
+        let (mut walk, mut last) = (None, None);
+        for line in self.kept.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
+            let info = Info::read(line, &mut self.pv);
+            if !self.pv.is_empty() {
+                let walk = walk.get_or_insert_with(|| Walk::new(game));
+                match (walk.follow(&self.pv), info.score) {
+                    (Err((flaw, bad_move)), _) => warn(flaw, Some(bad_move), line),
+                    (Ok(()), Some(Score::Mate(moves))) if self.checks_mates && !info.is_bound => {
+                        walk.mate_flaw(moves).into_iter().for_each(|flaw| warn(flaw, None, line));
+                    }
+                    _ => {}
+                }
+            }
+            if info.is_main_line {
+                last = Some((line, info, self.pv.first().copied()));
+            }
+        }
+        match last {
+            None if self.lines_heard > 1 => warn(OutputFlaw::NoScore, None, b""),
+            Some((line, Info { score: None, .. }, _)) => {
+                warn(OutputFlaw::UnreadableScore, None, line)
+            }
+            Some((line, Info { is_bound: false, .. }, Some(first))) if first != chosen => {
+                warn(OutputFlaw::BestMoveNotInPv, Some(chosen), line);
+            }
+            _ => {}
+        }
+        warnings
+    }
+}
+
+/// What the checks need of an `info` line, beside its PV.
+struct Info {
+    /// `None` if it cannot be read.
+    score: Option<Score>,
+    is_bound: bool,
+    /// Whether it has no `multipv` above 1.
+    is_main_line: bool,
+}
+
+impl Info {
+    /// Replaces `pv` with the line's, which ends at the first word that is no move.
+    fn read(line: &[u8], pv: &mut Vec<Move>) -> Self {
+        fn parse<T: std::str::FromStr>(word: Option<&[u8]>) -> Option<T> {
+            str::from_utf8(word?).ok()?.parse().ok()
+        }
+        let (mut info, mut words) =
+            (Self { score: None, is_bound: false, is_main_line: true }, words(line).peekable());
+        pv.clear();
+        while let Some(word) = words.next() {
+            match word {
+                b"cp" => info.score = parse(words.next()).map(Score::Centipawns),
+                b"mate" => info.score = parse(words.next()).map(Score::Mate),
+                b"lowerbound" | b"upperbound" => info.is_bound = true,
+                b"multipv" => {
+                    info.is_main_line = parse(words.next()).is_none_or(|rank: u32| rank <= 1)
+                }
+                b"pv" => {
+                    while let Some(next) = parse(words.peek().copied()) {
+                        pv.push(next);
+                        words.next();
+                    }
+                }
+                b"string" => break,
+                _ => {}
+            }
+        }
+        info
+    }
+}
+
+/// The position at the end of the last PV. The next PV mostly begins with the same moves, and those
+/// are not checked again.
+struct Walk<'a> {
+    game: &'a Game,
+    position: Position,
+    /// Each move as the engine wrote it, how to take it back, and the key that it leads to.
+    steps: Vec<(Move, Undo, u64)>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(game: &'a Game) -> Self {
+        Self { game, position: game.position().clone(), steps: Vec::new() }
+    }
+
+    fn follow(&mut self, pv: &[Move]) -> Result<(), (OutputFlaw, Move)> {
+        let shared =
+            self.steps.iter().zip(pv).take_while(|((made, ..), next)| made == *next).count();
+        self.steps.drain(shared..).rev().for_each(|(_, undo, _)| self.position.unmake(undo));
+        for &next in &pv[shared..] {
+            let legal = self.check(next).map_err(|flaw| (flaw, next))?;
+            let undo = self.position.make(legal);
+            self.steps.push((next, undo, self.position.key()));
+        }
+        Ok(())
+    }
+
+    fn check(&self, next: Move) -> Result<Move, OutputFlaw> {
+        let (legal, quiet) = (self.position.check(next), self.position.quiet_count());
+        let is_third_time = || {
+            let key = self.position.key();
+            self.game.times_seen(key) + self.steps.iter().filter(|step| step.2 == key).count() >= 3
+        };
+        match legal.is_err().then(|| self.ending()).flatten() {
+            Some(Termination::Checkmate) => Err(OutputFlaw::PvAfterCheckmate),
+            Some(Termination::Stalemate) => Err(OutputFlaw::PvAfterStalemate),
+            _ if quiet >= self.position.configuration().quiet_plies() => {
+                Err(OutputFlaw::PvAfterFiftyMoves)
+            }
+            // Engines search on where neither side can win, and fastchess lets them.
+            _ if quiet >= 4 && is_third_time() && !self.position.lacks_material() => {
+                Err(OutputFlaw::PvAfterRepetition)
+            }
+            _ => legal.map_err(|_| OutputFlaw::IllegalPvMove),
+        }
+    }
+
+    fn ending(&self) -> Option<Termination> {
+        Some(self.position.outcome()?.termination)
+    }
+
+    /// For a PV that has been followed, and whose score claims a mate in this many moves.
+    fn mate_flaw(&self, moves: i32) -> Option<OutputFlaw> {
+        let plies = 2 * u64::from(moves.unsigned_abs()) - u64::from(moves > 0);
+        match (self.steps.len() as u64).cmp(&plies) {
+            Ordering::Less => Some(OutputFlaw::MatingPvTooShort),
+            Ordering::Greater => Some(OutputFlaw::MatingPvTooLong),
+            Ordering::Equal => {
+                let is_won = self.position.outcome().is_some_and(|end| end.places.contains(&2));
+                (!is_won).then_some(OutputFlaw::MatingPvWithoutMate)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use OutputFlaw::*;
+
+    use super::*;
+
+    /// The flaws of a search that prints these lines and plays `chosen`.
+    fn flaws(fen: &str, lines: &[&str], chosen: &str) -> Vec<(OutputFlaw, String)> {
+        let game = Game::new(Configuration::builtin("chess").unwrap().position(fen).unwrap());
+        let mut check = OutputCheck { checks_mates: true, ..OutputCheck::default() };
+        lines.iter().for_each(|line| check.hear(format!("info {line}").as_bytes()));
+        check.hear(b"bestmove");
+        let warnings = check.warnings(&game, chosen.parse().unwrap());
+        warnings.into_iter().map(|warning| (warning.flaw, warning.bad_move)).collect()
+    }
+
+    /// Qg7 mates, and Qf7 stalemates.
+    const QUEEN: &str = "7k/Q7/6K1/8/8/8/8/8 w - - 0 1";
+
+    #[test]
+    fn each_flaw_of_a_line_is_found_with_its_move() {
+        for (line, flaw, bad_move) in [
+            ("depth 1", NoScore, ""),
+            ("string score cp 1", NoScore, ""),
+            ("score 17 pv a7a1", UnreadableScore, ""),
+            ("score cp 1 pv a7a1 h8h7", IllegalPvMove, "h8h7"),
+            ("score cp 1 pv a7a1 h8g8 a1g7 g8h8", PvAfterCheckmate, "g8h8"),
+            ("score cp 1 pv a7a1 h8g8 a1a7 g8h8 a7f7 h8g8", PvAfterStalemate, "h8g8"),
+            (
+                "score cp 1 pv a7a1 h8g8 a1a7 g8h8 a7a1 h8g8 a1a7 g8h8 a7a1",
+                PvAfterRepetition,
+                "a7a1",
+            ),
+            ("score mate 2 pv a7a1 h8g8", MatingPvTooShort, ""),
+            ("score mate 1 pv a7a1 h8g8 a1g7", MatingPvTooLong, ""),
+            ("score mate 1 pv a7a1", MatingPvWithoutMate, ""),
+            ("score mate 1 pv a7g7", BestMoveNotInPv, "a7a1"),
+        ] {
+            assert_eq!(flaws(QUEEN, &[line], "a7a1"), [(flaw, bad_move.into())], "{line}");
+        }
+        let late = QUEEN.replace("0 1", "99 80");
+        assert_eq!(
+            flaws(&late, &["score cp 1 pv a7a1 h8g8"], "a7a1"),
+            [(PvAfterFiftyMoves, "h8g8".into())]
+        );
+    }
+
+    #[test]
+    fn sound_lines_that_share_moves_bounds_and_a_bare_move_pass() {
+        let lines = [
+            "score cp 9 pv a7a1 h8g8 a1b1 g8h8",
+            "score mate 2 pv a7a1 h8g8 a1g7 nodes 5",
+            "multipv 2 score mate 1 pv a7g7",
+        ];
+        assert_eq!(flaws(QUEEN, &lines, "a7a1"), []);
+        assert_eq!(flaws(QUEEN, &["score mate 5 lowerbound pv a7b7"], "a7a1"), []);
+        assert_eq!(flaws(QUEEN, &[], "a7a1"), []);
+    }
+}

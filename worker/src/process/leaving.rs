@@ -1,0 +1,76 @@
+//! Processes that have been told to quit. Some engines save what they have learnt only then.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::{Flow, Process};
+
+/// As long as fastchess and cutechess-cli wait.
+const QUIT_TIMEOUT: Duration = Duration::from_secs(10);
+/// Nothing that a confined process writes is kept, and it must not compute beside the next game.
+const CONFINED_QUIT_TIMEOUT: Duration = Duration::from_millis(500);
+/// Past this many at once, whoever dismisses a process waits for one of the others.
+const MAX_LEAVING: usize = 64;
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+static LEAVING: Mutex<usize> = Mutex::new(0);
+static ONE_HAS_LEFT: Condvar = Condvar::new();
+
+/// Counts as one in [`LEAVING`] while it exists.
+struct Leaving;
+
+impl Leaving {
+    fn begin() -> Self {
+        let mut count = LEAVING.lock();
+        ONE_HAS_LEFT.wait_while(&mut count, |count| *count >= MAX_LEAVING);
+        *count += 1;
+        Self
+    }
+}
+
+impl Drop for Leaving {
+    fn drop(&mut self) {
+        *LEAVING.lock() -= 1;
+        ONE_HAS_LEFT.notify_all();
+    }
+}
+
+/// Blocks until every engine that was told to quit has exited, or has been killed after ten seconds.
+/// A program must call this before it exits, since its engines die with it.
+pub fn wait_for_quitting_engines() {
+    ONE_HAS_LEFT.wait_while(&mut LEAVING.lock(), |count| *count > 0);
+}
+
+impl Process {
+    /// Waits for its exit on another thread, so that the next game need not.
+    pub fn leave(self) {
+        if self.group.cell.is_some() {
+            return self.wait_for_exit();
+        }
+        let leaving = Leaving::begin();
+        let wait = move || {
+            self.wait_for_exit();
+            drop(leaving);
+        };
+        // Without a thread the closure is dropped, which kills the process.
+        let _ = thread::Builder::new().name("quitting".into()).stack_size(128 << 10).spawn(wait);
+    }
+
+    /// Reads on meanwhile, since a process cannot exit while it is blocked on a full pipe.
+    pub fn wait_for_exit(mut self) {
+        let timeout = if self.group.cell.is_some() { CONFINED_QUIT_TIMEOUT } else { QUIT_TIMEOUT };
+        let deadline = Instant::now() + timeout;
+        while !self.group.has_exited() && Instant::now() < deadline {
+            while self.lines.take().inspect(|line| self.exchange.received(line)).is_some() {}
+            // With its input closed, a quiet process is reported as closed too.
+            if !matches!(self.wait(POLL_INTERVAL), Ok(Flow::Read(_))) {
+                thread::sleep(Duration::from_millis(1));
+            }
+        }
+        self.group.end_by(Instant::now());
+    }
+}
