@@ -39,10 +39,11 @@ impl BareMoves {
     fn append(&mut self, text: &[u8]) {
         let (mut end, mut in_move) = (self.all.len(), 0);
         self.all.resize(end + text.len(), 0);
+        let all = &mut self.all[..];
         // Most of a file passes through this loop, so it has no branch on the text.
         for &byte in text {
             in_move = (CLASSES[usize::from(byte)] + in_move) >> 1;
-            self.all[end] = byte;
+            all[end] = byte;
             end += usize::from(in_move);
         }
         self.all.truncate(end);

@@ -193,10 +193,12 @@ impl Record {
     }
 
     fn find(&self, name: &str) -> Option<&Tag> {
-        self.parts
-            .tags
-            .iter()
-            .find(|tag| self.text.as_bytes()[tag.name.clone()] == *name.as_bytes())
+        let (text, name) = (self.text.as_bytes(), name.as_bytes());
+        // Many names are equally long, and comparing one letter is quicker than comparing all.
+        let is_named = |tag: &&Tag| {
+            text.get(tag.name.start) == name.first() && text[tag.name.clone()] == *name
+        };
+        self.parts.tags.iter().find(is_named)
     }
 
     fn value(&self, tag: &Tag) -> Cow<'_, str> {

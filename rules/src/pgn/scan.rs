@@ -182,11 +182,7 @@ impl Scanner<'_> {
         }
         let (text, start) = (self.text, self.at);
         let (end, result) = loop {
-            let rest = &text[self.at..];
-            self.at += rest
-                .iter()
-                .position(|&byte| MAY_END_MOVETEXT[usize::from(byte)])
-                .unwrap_or(rest.len());
+            self.at += length_of_plain_moves(&text[self.at..]);
             match text[self.at..] {
                 // A promotion, as in `e8(Q)`.
                 [b'(', b'Q' | b'R' | b'B' | b'N', b')', ..]
@@ -229,6 +225,16 @@ impl Scanner<'_> {
 
 /// Keeps a header with very many tags from taking quadratic time.
 const MAX_COMPARED_TAGS: usize = 64;
+
+/// How much text comes before a byte that [`MAY_END_MOVETEXT`].
+fn length_of_plain_moves(text: &[u8]) -> usize {
+    let may_end = |byte: &u8| MAY_END_MOVETEXT[usize::from(*byte)];
+    // Most of a file passes through here, so it takes eight bytes for each branch.
+    let is_plain =
+        |bytes: &&[u8; 8]| !bytes.iter().fold(false, |found, byte| found | may_end(byte));
+    let skipped = 8 * text.as_chunks().0.iter().take_while(is_plain).count();
+    text[skipped..].iter().position(may_end).map_or(text.len(), |at| skipped + at)
+}
 
 fn first_line(text: &[u8]) -> &[u8] {
     &text[..memchr2(b'\n', b'\r', text).unwrap_or(text.len())]
@@ -288,7 +294,9 @@ fn split_tag(text: &[u8], start: usize) -> Option<(Tag, usize)> {
 /// The length of the value that `text` starts with, and where its tag ends.
 fn value_in(text: &[u8]) -> (usize, usize) {
     // Programs that escape nothing leave quotes inside values, and backslashes at their end.
-    for quote in memchr::memchr3_iter(b'"', b'\n', b'\r', text).take_while(|&at| text[at] == b'"') {
+    let line_so_far =
+        text.iter().enumerate().take_while(|(_, byte)| !matches!(byte, b'\n' | b'\r'));
+    for (quote, _) in line_so_far.filter(|(_, byte)| **byte == b'"') {
         let end = quote + 1 + text[quote + 1..].iter().take_while(|&&byte| byte == b' ').count();
         let is_escaped =
             || text[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;

@@ -2,7 +2,7 @@
 //!
 //! The lines are kept while the engine thinks and checked afterwards, so that its clock pays nothing.
 
-use std::cmp::Ordering;
+use std::{cmp::Ordering, collections::VecDeque};
 
 use rookery_rules::{Configuration, Game, Move, Position, Termination, Undo, Variant};
 use rookery_tournament::{Conditions, Engine, OutputFlaw, OutputWarning, Protocol, Score};
@@ -22,6 +22,8 @@ pub(super) struct OutputCheck {
     kept: Vec<u8>,
     /// The moves of the line that is being checked.
     pv: Vec<Move>,
+    /// Made for the game's first PV.
+    walk: Option<Walk>,
 }
 
 impl OutputCheck {
@@ -70,12 +72,12 @@ impl OutputCheck {
                 });
             }
         };
-        let (mut walk, mut last) = (None, None);
+        let mut last = None;
         for line in self.kept.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
             let info = Info::read(line, &mut self.pv);
             if !self.pv.is_empty() {
-                let walk = walk.get_or_insert_with(|| Walk::new(game));
-                match (walk.follow(&self.pv), info.score) {
+                let walk = self.walk.get_or_insert_with(|| Walk::new(game));
+                match (walk.follow(game, &self.pv), info.score) {
                     (Err((flaw, bad_move)), _) => warn(flaw, Some(bad_move), line),
                     (Ok(()), Some(Score::Mate(moves))) if self.checks_mates && !info.is_bound => {
                         walk.mate_flaw(moves).into_iter().for_each(|flaw| warn(flaw, None, line));
@@ -141,37 +143,58 @@ impl Info {
     }
 }
 
-/// The position at the end of the last PV. The next PV mostly begins with the same moves, and those
-/// are not checked again.
-struct Walk<'a> {
-    game: &'a Game,
+/// The position at the end of the last PV. The next PV mostly begins with the same moves, even in
+/// the next search, and those are not checked again.
+struct Walk {
     position: Position,
+    /// How many of the game's moves come before `steps`.
+    plies: usize,
     /// Each move as the engine wrote it, how to take it back, and the key that it leads to.
-    steps: Vec<(Move, Undo, u64)>,
+    steps: VecDeque<(Move, Undo, u64)>,
 }
 
-impl<'a> Walk<'a> {
-    fn new(game: &'a Game) -> Self {
-        Self { game, position: game.position().clone(), steps: Vec::new() }
+impl Walk {
+    fn new(game: &Game) -> Self {
+        Self {
+            position: game.position().clone(),
+            plies: game.moves().len(),
+            steps: VecDeque::new(),
+        }
     }
 
-    fn follow(&mut self, pv: &[Move]) -> Result<(), (OutputFlaw, Move)> {
+    /// Makes `steps` start from the game's present position.
+    fn catch_up(&mut self, game: &Game) {
+        for &played in &game.moves()[self.plies..] {
+            if self.steps.pop_front_if(|(expected, ..)| *expected == played).is_none() {
+                self.take_back_to(0);
+                self.position.make(played);
+            }
+        }
+        self.plies = game.moves().len();
+    }
+
+    fn take_back_to(&mut self, steps: usize) {
+        self.steps.drain(steps..).rev().for_each(|(_, undo, _)| self.position.unmake(undo));
+    }
+
+    fn follow(&mut self, game: &Game, pv: &[Move]) -> Result<(), (OutputFlaw, Move)> {
+        self.catch_up(game);
         let shared =
             self.steps.iter().zip(pv).take_while(|((made, ..), next)| made == *next).count();
-        self.steps.drain(shared..).rev().for_each(|(_, undo, _)| self.position.unmake(undo));
+        self.take_back_to(shared);
         for &next in &pv[shared..] {
-            let legal = self.check(next).map_err(|flaw| (flaw, next))?;
+            let legal = self.check(game, next).map_err(|flaw| (flaw, next))?;
             let undo = self.position.make(legal);
-            self.steps.push((next, undo, self.position.key()));
+            self.steps.push_back((next, undo, self.position.key()));
         }
         Ok(())
     }
 
-    fn check(&self, next: Move) -> Result<Move, OutputFlaw> {
+    fn check(&self, game: &Game, next: Move) -> Result<Move, OutputFlaw> {
         let (legal, quiet) = (self.position.check(next), self.position.quiet_count());
         let is_third_time = || {
             let key = self.position.key();
-            self.game.times_seen(key) + self.steps.iter().filter(|step| step.2 == key).count() >= 3
+            game.times_seen(key) + self.steps.iter().filter(|step| step.2 == key).count() >= 3
         };
         match legal.is_err().then(|| self.ending()).flatten() {
             Some(Termination::Checkmate) => Err(OutputFlaw::PvAfterCheckmate),
@@ -250,6 +273,24 @@ mod tests {
             flaws(&late, &["score cp 1 pv a7a1 h8g8"], "a7a1"),
             [(PvAfterFiftyMoves, "h8g8".into())]
         );
+    }
+
+    #[test]
+    fn each_search_is_checked_from_its_own_position_whether_or_not_the_last_pv_was_played() {
+        let mut game = Game::new(Configuration::builtin("chess").unwrap().start());
+        let mut check = OutputCheck::default();
+        for (pv, reply, is_legal) in [
+            ("e2e4 e7e5 g1f3 b8c6", "e7e5", true),
+            ("g1f3 b8c6 f1b5", "g8f6", true),
+            ("f1b5 c6d4", "f6e4", false),
+            ("f3e5 e4f2", "a7a6", true),
+        ] {
+            check.begin();
+            check.hear(format!("info score cp 0 pv {pv}").as_bytes());
+            let chosen = pv[..4].parse().unwrap();
+            assert_eq!(check.warnings(&game, chosen).is_empty(), is_legal, "{pv}");
+            game.play(chosen).and_then(|_| game.play(reply.parse()?)).unwrap();
+        }
     }
 
     #[test]
