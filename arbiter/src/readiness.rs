@@ -9,9 +9,9 @@ use crate::{
     store::{Store, StoreError},
 };
 
-const PATIENCE: Duration = Duration::from_secs(2);
+const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 /// Anyone may ask as often as they like, so an answer is given again for this long.
-const ANSWER_LASTS: Duration = Duration::from_millis(100);
+const CACHE_TTL: Duration = Duration::from_millis(100);
 
 /// Why an arbiter is not ready.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -23,9 +23,9 @@ pub enum NotReady {
 }
 
 /// Tries the store and Redis when asked, since an idle arbiter would not notice their failing.
-pub struct Readiness(Mutex<Trials>);
+pub struct Readiness(Mutex<Checks>);
 
-struct Trials {
+struct Checks {
     store: Store,
     redis: Option<RedisQueue>,
     last: Option<(Instant, Result<(), NotReady>)>,
@@ -33,27 +33,25 @@ struct Trials {
 
 impl Readiness {
     pub fn new(store: Store, redis: Option<RedisQueue>) -> Self {
-        Self(Mutex::new(Trials { store, redis, last: None }))
+        Self(Mutex::new(Checks { store, redis, last: None }))
     }
 
     pub async fn check(&self) -> Result<(), NotReady> {
-        let mut trials = self.0.lock().await;
-        if let Some((_, answer)) =
-            trials.last.as_ref().filter(|(at, _)| at.elapsed() < ANSWER_LASTS)
-        {
+        let mut checks = self.0.lock().await;
+        if let Some((_, answer)) = checks.last.as_ref().filter(|(at, _)| at.elapsed() < CACHE_TTL) {
             return answer.clone();
         }
-        let answer = trials.run().await;
-        trials.last = Some((Instant::now(), answer.clone()));
+        let answer = checks.run().await;
+        checks.last = Some((Instant::now(), answer.clone()));
         answer
     }
 }
 
-impl Trials {
+impl Checks {
     async fn run(&mut self) -> Result<(), NotReady> {
         self.store.trouble().map_or(Ok(()), |trouble| Err(NotReady::Store(trouble)))?;
-        let write = self.store.write(|tx| tx.unfinished().map(drop));
-        match timeout(PATIENCE, write).await {
+        let write = self.store.write(|tx| tx.write_nothing_new());
+        match timeout(CHECK_TIMEOUT, write).await {
             Ok(written) => {
                 written.map_err(|cause: StoreError| NotReady::Store(cause.to_string()))?
             }
@@ -63,7 +61,7 @@ impl Trials {
             }
         }
         let Some(redis) = &mut self.redis else { return Ok(()) };
-        match timeout(PATIENCE, redis.try_out()).await {
+        match timeout(CHECK_TIMEOUT, redis.try_out()).await {
             Ok(tried) => tried.map_err(|cause| NotReady::Redis(cause.to_string())),
             Err(_) => Err(NotReady::Redis("it does not answer".into())),
         }

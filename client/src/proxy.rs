@@ -45,11 +45,11 @@ fn as_grpc(response: Response<Body>) -> Response<Body> {
     }
     let status = match code.as_u16() {
         413 => Status::failed_precondition(format!(
-            "a proxy before the arbiter answered {code}; raise its limit on a request's size, in nginx with `client_max_body_size 0`"
+            "a proxy in front of the arbiter answered {code}; raise its limit on a request's size, in nginx with `client_max_body_size 0`"
         )),
         // Traefik answers 404 while the arbiter's container is down.
         404 | 408 | 429 | 500.. => {
-            Status::unavailable(format!("a proxy before it answered {code}"))
+            Status::unavailable(format!("a proxy in front of the arbiter answered {code}"))
         }
         _ => Status::failed_precondition(format!(
             "the server answered {code}, and not in gRPC; check the arbiter's address, and that any proxy passes gRPC on"

@@ -74,7 +74,16 @@ impl FromStr for Move {
     type Err = Refusal;
 
     fn from_str(text: &str) -> Result<Move, Refusal> {
-        let (from, rest) = Square::read(text.as_bytes())?;
+        text.as_bytes().try_into()
+    }
+}
+
+/// For an engine's output, which need not be checked for UTF-8 first.
+impl TryFrom<&[u8]> for Move {
+    type Error = Refusal;
+
+    fn try_from(text: &[u8]) -> Result<Move, Refusal> {
+        let (from, rest) = Square::read(text)?;
         let (to, rest) = Square::read(rest)?;
         let promotion = match *rest {
             [] => None,

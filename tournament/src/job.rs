@@ -29,6 +29,8 @@ pub struct Job {
     pub games: Vec<PlannedGame>,
     /// What holds for every game of the tournament.
     pub conditions: Conditions,
+    /// The tournament's seed, which decides the moves of an engine's own book.
+    pub seed: u64,
 }
 
 /// An engine, with the time control that it has in this job.

@@ -179,6 +179,7 @@ impl Schedule {
             players: engines.iter().map(player).collect(),
             games: indexes.iter().map(game).collect(),
             conditions: self.tournament.conditions.clone(),
+            seed: self.tournament.seed,
         })
     }
 }

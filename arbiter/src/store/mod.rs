@@ -219,6 +219,12 @@ impl Shared {
 }
 
 impl Tx<'_> {
+    /// Writes a page to disk and changes no data, to learn whether the store can be written.
+    pub fn write_nothing_new(&self) -> Result<(), StoreError> {
+        let version: u32 = self.sql.pragma_query_value(None, "user_version", |row| row.get(0))?;
+        Ok(self.sql.pragma_update(None, "user_version", version)?)
+    }
+
     fn execute(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize, StoreError> {
         self.sql.prepare_cached(sql)?.execute(params).map_err(|error| self.health.note(error))
     }

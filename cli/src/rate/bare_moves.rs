@@ -24,9 +24,9 @@ impl BareMoves {
     pub fn fill(&mut self, game: &Record) {
         self.all.clear();
         self.book_bytes = 0;
-        for (pieces, piece) in (1..).zip(game.movetext()) {
-            self.append(piece.as_bytes());
-            if pieces == game.book_pieces() {
+        for (spans, span) in (1..).zip(game.movetext()) {
+            self.append(span.as_bytes());
+            if spans == game.book_spans() {
                 self.book_bytes = self.all.len();
             }
         }

@@ -29,7 +29,7 @@ pub struct Games {
     pub unreadable: LeftOut,
     by_tag: HashMap<String, u32, RandomState>,
     by_name: HashMap<String, u32>,
-    /// Those of the last game.
+    /// The last game's moves. The buffer is reused.
     moves: BareMoves,
 }
 

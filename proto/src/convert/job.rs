@@ -41,6 +41,7 @@ impl From<&Job> for v1::Job {
             players: job.players.iter().map(player).collect(),
             games: job.games.iter().map(game).collect(),
             conditions: Some((&job.conditions).into()),
+            seed: job.seed,
         }
     }
 }
@@ -71,6 +72,7 @@ impl Boards {
             games: message.games.into_iter().map(game).collect::<Result<_, _>>()?,
             players,
             conditions: message.conditions.unwrap_or_default().into(),
+            seed: message.seed,
         })
     }
 }

@@ -251,7 +251,7 @@ impl Placed<'_> {
             Some(pair) => Ok(Some(pair)),
             // A Chess960 position keeps its rooks on their rank, and must not pass for chess.
             None if self.stale_rights == StaleRights::Drop
-                && !self.is_shuffled(letter, seat, rank - 1) =>
+                && !self.looks_like_chess960(letter, seat, rank - 1) =>
             {
                 Ok(None)
             }
@@ -266,7 +266,7 @@ impl Placed<'_> {
     }
 
     /// Whether a castling right that chess rules out is one that the start of Chess960 would give.
-    fn is_shuffled(&self, letter: char, seat: Seat, rank: usize) -> bool {
+    fn looks_like_chess960(&self, letter: char, seat: Seat, rank: usize) -> bool {
         let on_the_rank = self.army(seat).filter(|at| at.rank() == rank).count();
         let king_is_home = self.all(seat, Kind::King).any(|at| at.file() == 4);
         let inner_rook = self.all(seat, Kind::Rook).any(|at| (1..7).contains(&at.file()));

@@ -32,7 +32,7 @@ impl ReadError {
 /// The games in PGN text, which must be UTF-8.
 ///
 /// A fault in one game is kept in its [`Record`], and the next game is read as usual. Only a
-/// source that cannot be read, or a game past 16 MiB, ends the reading with an error.
+/// source that cannot be read or is not UTF-8, or a game past 16 MiB, ends the reading with an error.
 ///
 /// ```
 /// use rookery_rules::pgn::Reader;
@@ -90,12 +90,12 @@ impl<R: Read> Reader<R> {
     /// The source cannot be read, or a game is past the limit.
     pub fn read_into(&mut self, record: &mut Record) -> Result<bool, ReadError> {
         loop {
-            let is_all = matches!(self.state, State::AtTheEnd);
-            if matches!(self.state, State::Failed) || is_all && self.start == self.end {
+            let at_eof = matches!(self.state, State::AtTheEnd);
+            if matches!(self.state, State::Failed) || at_eof && self.start == self.end {
                 return Ok(false);
             }
             let text = &self.buffer[self.start..self.end];
-            let Some(length) = scan::game(text, is_all, &mut record.parts) else {
+            let Some(length) = scan::game(text, at_eof, &mut record.parts) else {
                 self.refill().inspect_err(|_| self.state = State::Failed)?;
                 continue;
             };

@@ -47,7 +47,7 @@ impl Record {
 
     /// The line on which the game starts, from 1.
     pub fn line(&self) -> usize {
-        let first_move = || self.parts.movetext.first().map_or(0, |piece| piece.start);
+        let first_move = || self.parts.movetext.first().map_or(0, |span| span.start);
         self.line_at(self.parts.tags.first().map_or_else(first_move, |tag| tag.start))
     }
 
@@ -66,14 +66,14 @@ impl Record {
         self.movetext().flat_map(words::moves)
     }
 
-    /// The main line with its numbers and marks, in the pieces that comments and line ends leave.
+    /// The main line with its numbers and marks, in the spans that comments and line ends leave.
     pub fn movetext(&self) -> impl Iterator<Item = &str> {
-        self.parts.movetext.iter().map(|piece| &self.text[piece.clone()])
+        self.parts.movetext.iter().map(|span| &self.text[span.clone()])
     }
 
-    /// How many pieces of [`Self::movetext`] come before the last `{book}` comment.
-    pub fn book_pieces(&self) -> usize {
-        self.parts.book_pieces
+    /// How many spans of [`Self::movetext`] come before the last `{book}` comment.
+    pub fn book_spans(&self) -> usize {
+        self.parts.book_spans
     }
 
     /// What the `Result` tag says, or if it says nothing, the result after the moves.

@@ -12,10 +12,10 @@ use super::{GameResult, words};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Parts {
     pub tags: Vec<Tag>,
-    /// The main line, in the pieces that comments and variations leave of it.
+    /// The main line, in the spans that comments and variations leave of it.
     pub movetext: Vec<Range<usize>>,
-    /// How many of those pieces come before the last `{book}` comment.
-    pub book_pieces: usize,
+    /// How many of those spans come before the last `{book}` comment.
+    pub book_spans: usize,
     /// The result that follows the moves.
     pub result: Option<GameResult>,
     /// A `{` or `(` that is never closed, and so hides the rest of the game.
@@ -31,7 +31,7 @@ pub(super) struct Tag {
     pub value: Range<usize>,
 }
 
-/// The bytes at which a piece of movetext may end: those that open or close something, line ends,
+/// The bytes at which a span of movetext may end: those that open or close something, line ends,
 /// and one byte of each way to write a result.
 const MAY_END_MOVETEXT: [bool; 256] = {
     let (bytes, mut table, mut at) = (b"{}()[;\n\r*-/:\xe2\xbd", [false; 256], 0);
@@ -42,15 +42,15 @@ const MAY_END_MOVETEXT: [bool; 256] = {
     table
 };
 
-/// Finds the first game's parts, and gives the length of its text. `text` is whole lines. Unless it
-/// `is_all` that is left, a game that may go on past it gives `None`.
-pub(super) fn game(text: &[u8], is_all: bool, parts: &mut Parts) -> Option<usize> {
+/// Finds the first game's parts, and gives the length of its text. `text` is whole lines. Unless
+/// `at_eof`, a game that may go on past it gives `None`.
+pub(super) fn game(text: &[u8], at_eof: bool, parts: &mut Parts) -> Option<usize> {
     parts.tags.clear();
     parts.movetext.clear();
-    (parts.book_pieces, parts.result, parts.unclosed) = (0, None, None);
+    (parts.book_spans, parts.result, parts.unclosed) = (0, None, None);
     let mut scanner =
-        Scanner { text, at: 0, parts, open_variations: 0, has_moves: false, judged_pieces: 0 };
-    (scanner.scan() || is_all).then_some(scanner.at)
+        Scanner { text, at: 0, parts, open_variations: 0, has_moves: false, judged_spans: 0 };
+    (scanner.scan() || at_eof).then_some(scanner.at)
 }
 
 struct Scanner<'a> {
@@ -58,9 +58,9 @@ struct Scanner<'a> {
     at: usize,
     parts: &'a mut Parts,
     open_variations: usize,
-    /// Whether the first `judged_pieces` of the movetext hold a move, and not only stray words.
+    /// Whether the first `judged_spans` of the movetext hold a move, and not only stray words.
     has_moves: bool,
-    judged_pieces: usize,
+    judged_spans: usize,
 }
 
 impl Scanner<'_> {
@@ -84,6 +84,7 @@ impl Scanner<'_> {
         false
     }
 
+    /// Like each of the steps below, says whether the game has ended.
     fn skip(&mut self, bytes: usize) -> bool {
         self.at += bytes;
         false
@@ -100,10 +101,10 @@ impl Scanner<'_> {
     }
 
     fn has_moves(&mut self) -> bool {
-        let new = self.parts.movetext[self.judged_pieces..].iter();
-        let mut pieces = new.filter_map(|piece| str::from_utf8(&self.text[piece.clone()]).ok());
-        self.has_moves = self.has_moves || pieces.any(|piece| words::moves(piece).next().is_some());
-        self.judged_pieces = self.parts.movetext.len();
+        let new = self.parts.movetext[self.judged_spans..].iter();
+        let mut spans = new.filter_map(|span| str::from_utf8(&self.text[span.clone()]).ok());
+        self.has_moves = self.has_moves || spans.any(|span| words::moves(span).next().is_some());
+        self.judged_spans = self.parts.movetext.len();
         self.has_moves
     }
 
@@ -121,8 +122,8 @@ impl Scanner<'_> {
         // Words before a tag are a title, or the rest of a broken tag.
         self.parts.movetext.clear();
         self.parts.tags.push(tag);
-        (self.at, self.judged_pieces, self.open_variations) = (end, 0, 0);
-        (self.parts.book_pieces, self.parts.unclosed) = (0, None);
+        (self.at, self.judged_spans, self.open_variations) = (end, 0, 0);
+        (self.parts.book_spans, self.parts.unclosed) = (0, None);
         false
     }
 
@@ -146,7 +147,7 @@ impl Scanner<'_> {
         let inside = &self.text[self.at + 1..];
         let is_book = matches!(inside, [b'b' | b'B', b'o', b'o', b'k', after, ..] if !after.is_ascii_alphabetic());
         if is_book && self.open_variations == 0 {
-            self.parts.book_pieces = self.parts.movetext.len();
+            self.parts.book_spans = self.parts.movetext.len();
         }
         let mut end = None;
         for at in memchr2_iter(b'}', b'[', inside).map(|at| self.at + 1 + at) {

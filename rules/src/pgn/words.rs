@@ -39,10 +39,11 @@ pub(super) fn result(word: &[u8]) -> Option<GameResult> {
     may_be.then(|| GameResult::of_tag(str::from_utf8(word).ok()?)).flatten()
 }
 
-/// The moves in a piece of movetext, without their numbers. Annotations and stray words are left out.
+/// The moves in a span of movetext, without their numbers. Annotations and stray words are left out.
 pub(super) fn moves(text: &str) -> impl Iterator<Item = &str> {
     let is_between = |c: char| c.is_whitespace() || c.is_control() || ".…,$\u{feff}".contains(c);
-    text.split(is_between).map(without_number).filter(|word| is_meant_as_a_move(word))
+    let words = text.split("e.p.").flat_map(move |text| text.split(is_between));
+    words.map(without_number).filter(|word| is_meant_as_a_move(word))
 }
 
 /// For `12Nf3`. Castling may start with a zero.
@@ -60,8 +61,9 @@ fn is_meant_as_a_move(word: &str) -> bool {
     let bare = word.trim_end_matches(|c: char| !c.is_alphanumeric());
     let consists_of =
         |letters: &str| bare.chars().nth(1).is_some() && bare.chars().all(|c| letters.contains(c));
-    let lacks_a_rank =
-        || consists_of("abcdefghxKQRBN=") && bare.contains(|c| matches!(c, 'a'..='h'));
+    // Such as `ed` or `Nxf`. A move names at most two files, so `bad` is a word.
+    let files = || bare.matches(|c| matches!(c, 'a'..='h')).count();
+    let lacks_a_rank = || consists_of("abcdefghxKQRBN=") && matches!(files(), 1 | 2);
     has_a_square() || consists_of("Oo0-–—‑") || lacks_a_rank() || word == "--"
 }
 
@@ -73,6 +75,7 @@ mod tests {
     fn numbers_marks_and_stray_words_are_not_moves() {
         let text = "1.e4!? $1 1…e5 ⩲ N 2.\u{a0}Nf3$2 +- TN 0-0 e.p. ep 3 ed, ÿ -- Nf9 =";
         assert_eq!(Vec::from_iter(moves(text)), ["e4!?", "e5", "Nf3", "0-0", "ed", "--", "Nf9"]);
+        assert_eq!(Vec::from_iter(moves("3. exd6e.p. bad cxd6")), ["exd6", "cxd6"]);
     }
 
     #[test]

@@ -48,7 +48,7 @@ impl Estimate {
             coarseness += (cluster.size / size).powi(2) / sample.games_each();
         }
         if kinds_seen < 2 {
-            // Equal results show no spread, but they are only so many games.
+            // Identical results have no variance, so the number of games sets the interval.
             (clustered, coarseness) =
                 (1.0, coarseness.max(1.0 / (size * sample.games_each()).max(1.0)));
         }

@@ -11,12 +11,14 @@ pub(super) fn record_in(line: &str) -> Option<&str> {
         c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | 'ÿ')
     });
     let is_comment = record.starts_with(['#', ';', '%']) || record.starts_with("//");
+    // The line may be a UCI command.
+    let record = record.strip_prefix("position ").unwrap_or(record).trim_start();
+    let record = record.strip_prefix("fen ").unwrap_or(record);
     (!record.is_empty() && !is_comment).then_some(record)
 }
 
 pub(super) fn position(record: &str, configuration: &Configuration) -> Result<Position, FenError> {
-    let record = record.strip_prefix("position ").unwrap_or(record);
-    let record = record.strip_prefix("fen ").unwrap_or(record).trim();
+    let record = record.trim();
     if record == "startpos" {
         return Ok(configuration.start());
     }
@@ -55,17 +57,8 @@ fn operand<'a>(record: &'a str, opcode: &str) -> Option<&'a str> {
 /// The record without its moves, and those moves. They follow the word `moves`, as in UCI's
 /// `position` command.
 pub(super) fn split_moves(record: &str) -> (Cow<'_, str>, &str) {
-    let is_the_opcode = |&(at, word): &(usize, &str)| {
-        let is_quoted = record[..at].matches('"').count() % 2 == 1;
-        record[..at].ends_with(|c: char| c.is_whitespace() || c == ';')
-            && record[at + word.len()..].chars().next().is_none_or(char::is_whitespace)
-            && !is_quoted
-            && starts_an_operation(&record[..at])
-    };
-    let Some((at, word)) = record.match_indices("moves").find(is_the_opcode) else {
-        return (record.into(), "");
-    };
-    let (before, after) = (&record[..at], &record[at + word.len()..]);
+    let Some(at) = find_moves_opcode(record) else { return (record.into(), "") };
+    let (before, after) = (&record[..at], &record[at + "moves".len()..]);
     match after.split_once(';') {
         // Counters before `moves` stay those of a FEN.
         Some((moves, rest))
@@ -78,12 +71,29 @@ pub(super) fn split_moves(record: &str) -> (Cow<'_, str>, &str) {
     }
 }
 
-/// Whether a word after this text is an opcode, and not part of an operand such as `id two moves`.
-fn starts_an_operation(before: &str) -> bool {
-    match before.rsplit_once(';') {
-        Some((_, operation)) => operation.trim().is_empty(),
-        None => before.split_whitespace().skip(4).all(|word| word.parse::<u32>().is_ok()),
+/// Where the word `moves` stands as an opcode, and not within an operand such as `id two moves`.
+fn find_moves_opcode(record: &str) -> Option<usize> {
+    if !record.contains("moves") {
+        return None;
     }
+    let (mut at, mut fields_left, mut expects_opcode, mut is_quoted) = (0, 4, true, false);
+    for piece in record.split_inclusive(|c: char| c.is_whitespace() || c == ';') {
+        let word = piece.trim_end_matches(|c: char| c.is_whitespace() || c == ';');
+        if word == "moves" && expects_opcode && !is_quoted {
+            return Some(at);
+        }
+        is_quoted ^= word.matches('"').count() % 2 == 1;
+        if piece.ends_with(';') && !is_quoted {
+            (fields_left, expects_opcode) = (0, true);
+        } else if fields_left > 0 {
+            fields_left -= u8::from(!word.is_empty());
+        } else {
+            // A FEN's counters may stand between its fields and the first opcode.
+            expects_opcode &= word.bytes().all(|byte| byte.is_ascii_digit());
+        }
+        at += piece.len();
+    }
+    None
 }
 
 /// Plays at most `plies` of the moves, and stops where the game ends.
@@ -97,4 +107,28 @@ pub(super) fn play(start: Position, moves: &str, plies: usize) -> Result<Game, S
         game.play(mv).map_err(|cause| format!("{text:?} is refused: {cause}"))?;
     }
     Ok(game)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn moves_are_found_after_every_form_of_position_and_never_in_an_operand() {
+        let fields = "4k3/8/8/8/8/8/4P3/4K3 w - -";
+        for (line, moves) in [
+            (format!("{fields} moves e4"), "e4"),
+            (format!("{fields} 0 1  moves e4 Kd7"), "e4 Kd7"),
+            (format!("position fen {fields} 0 1 moves e2e4"), "e2e4"),
+            (format!("fen {fields} moves e2e4"), "e2e4"),
+            ("position startpos moves e2e4".to_owned(), "e2e4"),
+            (format!("{fields} id x; moves e4; c0 y;"), "e4"),
+            (format!("{fields} id two moves e4;"), ""),
+            (format!("{fields} id \"a; moves e4\";"), ""),
+        ] {
+            let (head, found) = split_moves(record_in(&line).unwrap());
+            assert_eq!(found, moves, "{line}");
+            position(&head, &Configuration::builtin("chess").unwrap()).unwrap();
+        }
+    }
 }

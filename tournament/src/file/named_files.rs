@@ -27,20 +27,36 @@ pub(super) fn modules<'a>(files: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<
     modules
 }
 
-/// For `from nets.small import load` in `bot.py`, whichever of `nets/small.py` and `load.py` exist.
+/// For `from nets.small import load` in `bot.py`, whichever of `nets/small.py`, `load.py` and the
+/// packages' `__init__.py` exist. A JavaScript module is named by its path, as in `./lib/util.js`.
 fn imported_by(script: &Path) -> Vec<PathBuf> {
     let is_small = script.metadata().is_ok_and(|file| file.len() <= MAX_SCRIPT_BYTES);
     let text = is_small.then(|| fs::read_to_string(script).ok()).flatten().unwrap_or_default();
     let statements = text.lines().filter_map(|line| line.split('#').next());
     let imports = statements.filter(|line| line.contains("import") || line.contains("require"));
-    let names =
-        imports.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)));
-    let module = |name: &str| {
-        let relative = name.trim_matches('.').replace('.', "/");
-        let path = script.with_file_name(&relative).with_extension(script.extension()?);
-        (!relative.is_empty() && path.is_file()).then_some(path)
-    };
-    names.filter_map(module).collect()
+    let is_in_a_name = |c: char| c.is_alphanumeric() || "_./-".contains(c);
+    let names = imports.flat_map(|line| line.split(|c| !is_in_a_name(c)));
+    let extension = script.extension().unwrap_or_default().to_string_lossy();
+    let paths = names.flat_map(|name| module_paths(name, &extension));
+    paths.map(|path| script.with_file_name(path)).filter(|path| path.is_file()).collect()
+}
+
+/// Where the module of this name may lie, from the folder of the script that imports it.
+fn module_paths(name: &str, extension: &str) -> Vec<String> {
+    if let Some(path) = name.strip_prefix("./") {
+        return vec![
+            path.into(),
+            format!("{path}.{extension}"),
+            format!("{path}/index.{extension}"),
+        ];
+    }
+    let path = name.trim_matches('.').replace('.', "/");
+    if path.is_empty() || name.contains('/') {
+        return Vec::new();
+    }
+    let packages = path.match_indices('/').map(|(end, _)| &path[..end]).chain([path.as_str()]);
+    let initializers = packages.map(|package| format!("{package}/__init__.{extension}"));
+    initializers.chain([format!("{path}.{extension}")]).collect()
 }
 
 /// The networks whose paths from `dir` stand in the text of these scripts and programs.
@@ -66,4 +82,24 @@ fn file_named_at_end(text: &[u8], dir: &Path) -> Option<PathBuf> {
     let length = text.iter().rev().take(MAX_PATH_BYTES).take_while(is_in_a_path).count();
     let path = dir.join(str::from_utf8(&text[text.len() - length..]).ok()?);
     path.is_file().then_some(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packages_and_modules_named_by_path_are_found() {
+        let dir = tempfile::tempdir().unwrap();
+        let scripts =
+            [("a.py", "import nets.small"), ("a.js", "import('./b.js'); require('./lib/c-d')")];
+        let wanted = ["b.js", "lib/c-d.js", "nets/__init__.py", "nets/small.py"];
+        for (name, text) in scripts.into_iter().chain(wanted.map(|name| (name, ""))) {
+            let path = dir.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        let found = modules(scripts.map(|(name, _)| dir.path().join(name)).iter());
+        assert_eq!(found, wanted.map(|name| dir.path().join(name)).into());
+    }
 }

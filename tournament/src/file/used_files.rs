@@ -142,7 +142,7 @@ fn own_files(
             && !is_packaged(path)
             && (!is_hidden(path, &launch.dir) || is_named_as_code_or_network(path))
             && !path.extension().is_some_and(|own| TABLE_EXTENSIONS.iter().any(|table| own == *table))
-            // Here, files serve only to tell one engine from another.
+            // A local run hashes files only to identify the engine, and a learning file would change that.
             && !(reach == Reach::Anywhere && is_named_for_learning(path))
             && !is_log("", &path.to_string_lossy())
     };

@@ -155,7 +155,7 @@ impl Running {
 
     /// Asks idle engines to quit, and leaves them their time to do so.
     pub fn dismiss(engines: impl IntoIterator<Item = Self>) {
-        engines.into_iter().for_each(|engine| engine.tell_to_quit().leave());
+        engines.into_iter().for_each(|engine| engine.tell_to_quit().wait_in_background());
     }
 
     /// Asks an idle engine to quit, and waits until it has.

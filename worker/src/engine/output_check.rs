@@ -2,7 +2,7 @@
 //!
 //! The lines are kept while the engine thinks and checked afterwards, so that its clock pays nothing.
 
-use std::{cmp::Ordering, collections::VecDeque};
+use std::{cmp::Ordering, collections::VecDeque, ops::Range};
 
 use rookery_rules::{Configuration, Game, Move, Position, Termination, Undo, Variant};
 use rookery_tournament::{Conditions, Engine, OutputFlaw, OutputWarning, Protocol, Score};
@@ -18,8 +18,10 @@ const MAX_QUOTED_BYTES: usize = 1 << 10;
 pub(super) struct OutputCheck {
     checks_mates: bool,
     lines_heard: usize,
-    /// The `info` lines of this search that have a score, each with a line end.
+    /// The `info` lines of this search that have a score.
     kept: Vec<u8>,
+    /// Where each of those lies in `kept`.
+    lines: Vec<Range<usize>>,
     /// The moves of the line that is being checked.
     pv: Vec<Move>,
     /// Made for the game's first PV.
@@ -45,6 +47,7 @@ impl OutputCheck {
     pub fn begin(&mut self) {
         self.lines_heard = 0;
         self.kept.clear();
+        self.lines.clear();
     }
 
     pub fn hear(&mut self, line: &[u8]) {
@@ -53,9 +56,10 @@ impl OutputCheck {
         if words.next() == Some(b"info") && words.any(|word| word == b"score") {
             if self.kept.len() > MAX_KEPT_BYTES {
                 self.kept.clear();
+                self.lines.clear();
             }
+            self.lines.push(self.kept.len()..self.kept.len() + line.len());
             self.kept.extend_from_slice(line);
-            self.kept.push(b'\n');
         }
     }
 
@@ -73,7 +77,7 @@ impl OutputCheck {
             }
         };
         let mut last = None;
-        for line in self.kept.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
+        for line in self.lines.iter().map(|line| &self.kept[line.clone()]) {
             let info = Info::read(line, &mut self.pv);
             if !self.pv.is_empty() {
                 let walk = self.walk.get_or_insert_with(|| Walk::new(game));
@@ -130,7 +134,8 @@ impl Info {
                     info.is_main_line = parse(words.next()).is_none_or(|rank: u32| rank <= 1)
                 }
                 b"pv" => {
-                    while let Some(next) = parse(words.peek().copied()) {
+                    while let Some(next) = words.peek().and_then(|&word| Move::try_from(word).ok())
+                    {
                         pv.push(next);
                         words.next();
                     }

@@ -115,13 +115,12 @@ impl Running {
         let (option, name) =
             (self.protocol.overridden_option(configuration)?, &self.recipe.engine.name);
         Some(format!(
-            "engine {name:?} has the option {option}, but is to play {}, and Rookery sets that option from the \
-             rules that it referees; remove it from `options`, and choose the game with `configurations`",
+            "engine {name:?} has the option {option}, but is to play {}; remove it from `options`, and choose the game with `configurations`",
             configuration.name()
         ))
     }
 
-    pub fn said_of_itself(&self) -> EngineId {
+    pub fn engine_id(&self) -> EngineId {
         self.protocol.id()
     }
 

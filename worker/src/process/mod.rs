@@ -2,10 +2,10 @@
 
 mod exchange;
 mod group;
-mod leaving;
 #[cfg(target_os = "linux")]
 mod lifeline;
 mod lines;
+mod quitting;
 mod stderr;
 
 use std::{
@@ -28,7 +28,7 @@ use rustix::{
 
 #[cfg(target_os = "linux")]
 pub(crate) use self::group::when_not_busy;
-pub use self::leaving::wait_for_quitting_engines;
+pub use self::quitting::wait_for_quitting_engines;
 use self::{exchange::Exchange, group::Group, lines::Lines, stderr::Stderr};
 use crate::{sandbox::Breach, traffic::Tap};
 

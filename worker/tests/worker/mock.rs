@@ -130,6 +130,7 @@ pub fn job(index: u64, board: &str, time_control: &str, mocks: &[&Mock]) -> Job 
         time_control: time_control.parse().unwrap(),
     };
     Job {
+        seed: 0,
         key: JobKey { tournament: 7.into(), first_index: index },
         opening: Opening {
             tags: Vec::new(),

@@ -84,6 +84,27 @@ fn a_knockout_follows_its_seeds_and_names_its_winner() {
 }
 
 #[test]
+fn the_seed_decides_the_moves_of_an_engines_own_book() {
+    let folder = folder();
+    // From the start position: a3, b3, c3 and d3, with equal weights.
+    let entries = [0x0210, 0x0251, 0x0292, 0x02d3]
+        .map(|code: u128| (0x463b_9618_1691_fc9c << 64 | code << 48 | 1 << 32).to_be_bytes());
+    folder.write("own.bin", entries.as_flattened());
+    let first_moves = |seed: u8| {
+        let engines = FOOLS.replace("name=A", "name=A book=own.bin");
+        let flags = format!("-rounds 8 -maxmoves 1 -srand {seed} -pgnout file=a.pgn append=false");
+        play(&folder, &format!("{engines} {flags}")).ok();
+        let pgn = folder.read("a.pgn");
+        let lines = pgn.lines().filter_map(|line| Some(line.split_once(" {book}")?.0.to_owned()));
+        Vec::from_iter(lines)
+    };
+    let first = first_moves(1);
+    assert_eq!(first.len(), 8);
+    assert_eq!(first, first_moves(1));
+    assert_ne!(first, first_moves(2));
+}
+
+#[test]
 fn an_engines_own_book_moves_for_it_alone_here_and_on_a_cluster() {
     let (arena, folder) = (Arena::without_redis(""), folder());
     let _worker = arena.worker("w", &["--no-sandbox"]);

@@ -33,7 +33,7 @@ const FEATURES_GRACE: Duration = Duration::from_secs(2);
 /// leaves the line unread, which shows that it is still to be waited for.
 const SILENCE_BEFORE_NUDGES: Duration = Duration::from_millis(500);
 const NUDGE_INTERVAL: Duration = Duration::from_millis(10);
-/// Together they take the rest of [`FEATURES_GRACE`] and a little more.
+/// After the last one, the engine has all of [`FEATURES_GRACE`] to begin its features.
 const MAX_NUDGES: u32 = 100;
 /// For an engine with no `ping` to complain, and to end what it had to say of its last game.
 const SETTLING_GRACE: Duration = Duration::from_millis(10);

@@ -81,7 +81,7 @@ impl Table<'_, '_> {
                 self.charge(&mut sheet, seat, setback)?;
             }
             if let Some(engine) = &self.seats[seat.index()] {
-                sheet.engine_ids[seat.index()] = engine.said_of_itself();
+                sheet.engine_ids[seat.index()] = engine.engine_id();
             }
         }
 

@@ -1,13 +1,9 @@
 //! Moves that an engine's own book makes for it.
 
-use std::{
-    hash::{DefaultHasher, Hash, Hasher},
-    path::PathBuf,
-    time::Duration,
-};
+use std::{path::PathBuf, time::Duration};
 
 use rookery_rules::Seat;
-use rookery_tournament::{ContentHash, Details, Thought};
+use rookery_tournament::{ContentHash, Details, Job, Thought};
 
 use super::{Table, failure, sheet::Sheet};
 use crate::{
@@ -27,13 +23,10 @@ impl Table<'_, '_> {
         let Some((recipe, book)) = own.filter(|_| !sheet.has_left_book[seat.index()]) else {
             return Ok(false);
         };
-        // The same for both games of a pair, and for a game that is played again.
-        let key = self.assignment.job.key;
-        let mut hasher = DefaultHasher::new();
-        (key, sheet.game.moves().len()).hash(&mut hasher);
+        let random = random_for(&self.assignment.job, sheet.game.moves().len());
         let chosen = self
             .engine_books
-            .choose(book, &path_of(recipe, book.hash), &sheet.game, hasher.finish())
+            .choose(book, &path_of(recipe, book.hash), &sheet.game, random)
             .map_err(|cause| {
                 let reason =
                     format!("engine {:?} cannot use its book\n  {cause}", recipe.engine.name);
@@ -49,6 +42,14 @@ impl Table<'_, '_> {
         sheet.note(seat, Thought { details: Some(Box::new(details)), ..Thought::default() });
         Ok(true)
     }
+}
+
+/// The same for both games of a pair, and for every run with the same seed.
+fn random_for(job: &Job, ply: usize) -> u64 {
+    let numbers = [job.seed, job.key.first_index, ply as u64].map(u64::to_le_bytes);
+    let mut bytes = [0; 8];
+    blake3::Hasher::new().update(numbers.as_flattened()).finalize_xof().fill(&mut bytes);
+    u64::from_le_bytes(bytes)
 }
 
 /// Where one of an engine's files lies: in place, or in the folder that holds a copy of them all.

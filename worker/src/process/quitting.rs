@@ -14,47 +14,47 @@ const QUIT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Nothing that a confined process writes is kept, and it must not compute beside the next game.
 const CONFINED_QUIT_TIMEOUT: Duration = Duration::from_millis(500);
 /// Past this many at once, whoever dismisses a process waits for one of the others.
-const MAX_LEAVING: usize = 64;
+const MAX_QUITTING: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-static LEAVING: Mutex<usize> = Mutex::new(0);
-static ONE_HAS_LEFT: Condvar = Condvar::new();
+static QUITTING: Mutex<usize> = Mutex::new(0);
+static ONE_HAS_EXITED: Condvar = Condvar::new();
 
-/// Counts as one in [`LEAVING`] while it exists.
-struct Leaving;
+/// Counts as one in [`QUITTING`] while it exists.
+struct QuitPermit;
 
-impl Leaving {
-    fn begin() -> Self {
-        let mut count = LEAVING.lock();
-        ONE_HAS_LEFT.wait_while(&mut count, |count| *count >= MAX_LEAVING);
+impl QuitPermit {
+    fn acquire() -> Self {
+        let mut count = QUITTING.lock();
+        ONE_HAS_EXITED.wait_while(&mut count, |count| *count >= MAX_QUITTING);
         *count += 1;
         Self
     }
 }
 
-impl Drop for Leaving {
+impl Drop for QuitPermit {
     fn drop(&mut self) {
-        *LEAVING.lock() -= 1;
-        ONE_HAS_LEFT.notify_all();
+        *QUITTING.lock() -= 1;
+        ONE_HAS_EXITED.notify_all();
     }
 }
 
 /// Blocks until every engine that was told to quit has exited, or has been killed after ten seconds.
 /// A program must call this before it exits, since its engines die with it.
 pub fn wait_for_quitting_engines() {
-    ONE_HAS_LEFT.wait_while(&mut LEAVING.lock(), |count| *count > 0);
+    ONE_HAS_EXITED.wait_while(&mut QUITTING.lock(), |count| *count > 0);
 }
 
 impl Process {
     /// Waits for its exit on another thread, so that the next game need not.
-    pub fn leave(self) {
+    pub fn wait_in_background(self) {
         if self.group.cell.is_some() {
             return self.wait_for_exit();
         }
-        let leaving = Leaving::begin();
+        let permit = QuitPermit::acquire();
         let wait = move || {
             self.wait_for_exit();
-            drop(leaving);
+            drop(permit);
         };
         // Without a thread the closure is dropped, which kills the process.
         let _ = thread::Builder::new().name("quitting".into()).stack_size(128 << 10).spawn(wait);
