@@ -5,10 +5,10 @@ use std::{
     io::{self, BufRead, BufReader, Read},
 };
 
+use bzip2::bufread::MultiBzDecoder;
+use flate2::bufread::MultiGzDecoder;
+use liblzma::bufread::XzDecoder;
 use zip::ZipArchive;
-
-/// niffler refuses a file that is shorter than the longest signature.
-const SIGNATURE_BYTES: usize = 5;
 
 /// An open file, which holds one member unless it is a zip archive.
 pub struct Container(Kind);
@@ -30,15 +30,21 @@ impl Container {
     /// Reads from the file's current position. Only a zip archive needs a file that can seek.
     pub fn open(file: File) -> io::Result<Self> {
         let mut file = BufReader::new(file);
-        let start = file.fill_buf()?;
-        let is_compressed = start.len() >= SIGNATURE_BYTES
-            && niffler::sniff(Box::new(start))
-                .is_ok_and(|(_, format)| format != niffler::Format::No);
-        Ok(Self(match start {
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Kind::Zip(ZipArchive::new(file)?),
-            _ if is_compressed => Kind::Compressed(
-                niffler::send::get_reader(Box::new(file)).map_err(io::Error::other)?.0,
-            ),
+        // Each decoder reads on past its first stream, since packed files may be joined.
+        Ok(Self(match file.fill_buf()? {
+            start if infer::archive::is_zip(start) => Kind::Zip(ZipArchive::new(file)?),
+            start if infer::archive::is_gz(start) => {
+                Kind::Compressed(Box::new(MultiGzDecoder::new(file)))
+            }
+            start if infer::archive::is_bz2(start) => {
+                Kind::Compressed(Box::new(MultiBzDecoder::new(file)))
+            }
+            start if infer::archive::is_xz(start) => {
+                Kind::Compressed(Box::new(XzDecoder::new_multi_decoder(file)))
+            }
+            start if infer::archive::is_zst(start) => {
+                Kind::Compressed(Box::new(zstd::Decoder::with_buffer(file)?))
+            }
             _ => Kind::Plain(file),
         }))
     }

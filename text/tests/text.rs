@@ -45,19 +45,24 @@ fn a_program_and_an_endless_line_are_refused_but_a_nul_at_a_line_end_is_not() {
 }
 
 #[test]
-fn what_each_packer_writes_is_unpacked() {
+fn what_each_packer_writes_is_unpacked_whole_when_two_files_are_joined() {
     let mut plain = tempfile::NamedTempFile::new().unwrap();
     plain.write_all(b"1. e4 *\n").unwrap();
-    for packer in ["cat", "gzip", "zstd", "xz", "bzip2"] {
+    for packer in ["cat", "gzip", "zstd", "pzstd", "xz", "bzip2"] {
         let mut file = tempfile::tempfile().unwrap();
-        let mut command = Command::new(packer);
-        command.stdin(plain.reopen().unwrap()).stdout(file.try_clone().unwrap());
-        assert!(command.status().expect("scripts/test installs it").success());
+        for _ in 0..2 {
+            let mut command = Command::new(packer);
+            command.stdin(plain.reopen().unwrap()).stdout(file.try_clone().unwrap());
+            assert!(command.status().expect("scripts/test installs it").success());
+        }
         file.rewind().unwrap();
         let mut container = Container::open(file).unwrap();
         assert_eq!(container.is_packed(), packer != "cat");
         let member = &container.members(|_| true)[0];
-        assert_eq!(io::read_to_string(container.read(member).unwrap()).unwrap(), "1. e4 *\n");
+        assert_eq!(
+            io::read_to_string(container.read(member).unwrap()).unwrap(),
+            "1. e4 *\n".repeat(2)
+        );
     }
 }
 

@@ -36,4 +36,6 @@ pub enum OutputFlaw {
     MatingPvWithoutMate,
     /// The move that the engine played is not the first of its last PV.
     BestMoveNotInPv,
+    /// The move that the engine played has a capital letter, as in `a7a8Q`.
+    BestMoveInCapitals,
 }

@@ -23,6 +23,8 @@ pub struct BookFlags {
     pub plies: Option<u32>,
     pub skip: u64,
     pub policy: OpeningPolicy,
+    /// Whether `policy=encounter` asks for one opening for all the games of an encounter.
+    pub one_opening_per_encounter: bool,
 }
 
 impl BookFlags {
@@ -48,6 +50,7 @@ impl BookFlags {
                         ("encounter", OpeningPolicy::Encounter),
                         ("default", OpeningPolicy::Encounter),
                     ])?;
+                    self.one_opening_per_encounter = setting.one_of(&[("encounter", ())]).is_ok();
                 }
                 _ => return Err(setting.unknown()),
             }

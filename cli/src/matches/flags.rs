@@ -245,6 +245,13 @@ impl Flags {
 
         let ScheduleFlags { kind, seeds, .. } = self.schedule;
         (self.rounds, self.games) = self.schedule.rounds_and_games(self.sprt.is_some())?;
+        if self.book.one_opening_per_encounter && self.schedule.games.is_some_and(|games| games > 2)
+        {
+            return Err(Failure::input(
+                "-openings policy=encounter: a pairing plays an opening at most once from each side, \
+                 so use -games 2 and more -rounds, or drop the policy",
+            ));
+        }
         self.pairing.single_games = self.games == 1;
         self.pairing.challengers =
             (kind == Kind::Gauntlet).then(|| seeds.clamp(1, self.engines.len()));

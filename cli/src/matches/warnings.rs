@@ -34,7 +34,9 @@ fn of_searches(record: &GameRecord, separator: &str) -> Vec<String> {
         for warning in flaws(transcript.thought(ply)) {
             let heading = of_flaw(warning, game::engine(record, seat));
             warnings.push(match warning.flaw {
-                OutputFlaw::NoScore | OutputFlaw::UnreadableScore => heading,
+                OutputFlaw::NoScore
+                | OutputFlaw::UnreadableScore
+                | OutputFlaw::BestMoveInCapitals => heading,
                 _ => [heading, format!("Info; {}", warning.line), place(record, ply, separator)]
                     .join(separator),
             });
@@ -77,6 +79,9 @@ fn of_flaw(OutputWarning { flaw, bad_move, line }: &OutputWarning, engine: &str)
         OutputFlaw::UnreadableScore => {
             return format!("Could not extract score from engine {engine}: {line}");
         }
+        OutputFlaw::BestMoveInCapitals => {
+            return wrong_format(line.split_whitespace().nth(1).unwrap_or(bad_move), engine);
+        }
         OutputFlaw::IllegalPvMove => "Illegal PV move",
         OutputFlaw::PvAfterCheckmate => "PV continues after checkmate",
         OutputFlaw::PvAfterStalemate => "PV continues after stalemate",
@@ -106,9 +111,13 @@ fn of_move_format(record: &GameRecord, fault: &Fault) -> Option<String> {
         |word: &&str| word.parse::<Move>().is_err() || word.contains(char::is_uppercase);
     let (word, engine) =
         (illegal_move(fault).filter(is_malformed)?, game::engine(record, fault.forfeit.seat));
-    Some(format!(
+    Some(wrong_format(word, engine))
+}
+
+fn wrong_format(word: &str, engine: &str) -> String {
+    format!(
         "Move does not match uci move format, lowercase and 4/5 chars. Move {word} played by {engine}"
-    ))
+    )
 }
 
 /// What an engine's author needs to mend a fault.

@@ -4,7 +4,7 @@ use rookery_tournament::{Details, OutputFlaw, OutputWarning};
 
 use crate::v1;
 
-const FLAWS: [(OutputFlaw, v1::OutputFlaw); 11] = [
+const FLAWS: [(OutputFlaw, v1::OutputFlaw); 12] = [
     (OutputFlaw::NoScore, v1::OutputFlaw::NoScore),
     (OutputFlaw::UnreadableScore, v1::OutputFlaw::UnreadableScore),
     (OutputFlaw::IllegalPvMove, v1::OutputFlaw::IllegalPvMove),
@@ -16,6 +16,7 @@ const FLAWS: [(OutputFlaw, v1::OutputFlaw); 11] = [
     (OutputFlaw::MatingPvTooLong, v1::OutputFlaw::MatingPvTooLong),
     (OutputFlaw::MatingPvWithoutMate, v1::OutputFlaw::MatingPvWithoutMate),
     (OutputFlaw::BestMoveNotInPv, v1::OutputFlaw::BestMoveNotInPv),
+    (OutputFlaw::BestMoveInCapitals, v1::OutputFlaw::BestMoveInCapitals),
 ];
 
 impl From<&Details> for v1::Details {

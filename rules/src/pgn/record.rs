@@ -25,9 +25,8 @@ pub struct Record {
 pub fn variant_name(value: &str) -> String {
     let name = squashed(value);
     match name.as_str() {
-        "" | "normal" | "standard" | "classical" | "orthodox" | "fromposition" | "illegal" => {
-            "chess".into()
-        }
+        "" | "?" | "normal" | "standard" | "classical" | "orthodox" | "fromposition"
+        | "illegal" => "chess".into(),
         "fischerandom" | "fischerrandom" | "fischerrandomchess" | "frc" | "960" | "wild/fr"
         | "freestyle" => "chess960".into(),
         _ => name,

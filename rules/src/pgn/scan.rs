@@ -116,15 +116,20 @@ impl Scanner<'_> {
                 rest.iter().position(|byte| b"[]\n\r".contains(byte)).unwrap_or(rest.len());
             return self.skip(1 + length + usize::from(rest.get(length) == Some(&b']')));
         };
-        if self.has_moves() || self.begins_another_game(&tag) {
+        if self.has_moves() && !self.is_title() || self.begins_another_game(&tag) {
             return true;
         }
         // Words before a tag are a title, or the rest of a broken tag.
         self.parts.movetext.clear();
         self.parts.tags.push(tag);
         (self.at, self.judged_spans, self.open_variations) = (end, 0, 0);
-        (self.parts.book_spans, self.parts.unclosed) = (0, None);
+        (self.parts.book_spans, self.parts.unclosed, self.has_moves) = (0, None, false);
         false
+    }
+
+    fn is_title(&self) -> bool {
+        self.parts.tags.is_empty()
+            && str::from_utf8(&self.text[..self.at]).is_ok_and(words::is_title)
     }
 
     /// Only a repeated tag shows that a game with no moves and no result is over.
@@ -178,7 +183,7 @@ impl Scanner<'_> {
     }
 
     fn movetext(&mut self) -> bool {
-        if self.is_at_first_move() && self.has_moves() {
+        if (self.is_at_first_move() || self.is_after_a_bare_list()) && self.has_moves() {
             return true;
         }
         let (text, start) = (self.text, self.at);
@@ -215,6 +220,18 @@ impl Scanner<'_> {
         result.is_some()
     }
 
+    /// Whether a blank line has ended a game that has neither tags nor move numbers.
+    fn is_after_a_bare_list(&self) -> bool {
+        let ([], [first, ..]) = (&self.parts.tags[..], &self.parts.movetext[..]) else {
+            return false;
+        };
+        let gap = &self.text[self.text[..self.at].trim_ascii_end().len()..self.at];
+        super::read::line_ends(gap) > 1
+            && self.open_variations == 0
+            && str::from_utf8(&self.text[first.start..first.end.min(first.start + MAX_MOVE_BYTES)])
+                .is_ok_and(words::starts_with_a_move)
+    }
+
     /// Whether a line starts with White's first move: in a book with no tags, the next game.
     fn is_at_first_move(&self) -> bool {
         let Some(after) = self.text[self.at..].strip_prefix(b"1.") else { return false };
@@ -226,6 +243,7 @@ impl Scanner<'_> {
 
 /// Keeps a header with very many tags from taking quadratic time.
 const MAX_COMPARED_TAGS: usize = 64;
+const MAX_MOVE_BYTES: usize = 8;
 
 /// How much text comes before a byte that [`MAY_END_MOVETEXT`].
 fn length_of_plain_moves(text: &[u8]) -> usize {
@@ -250,7 +268,7 @@ fn word_around(text: &[u8], start: usize, at: usize) -> Range<usize> {
 }
 
 /// Whether the `[` at `at`, within a comment, is the next game's first tag, so that the comment was
-/// cut short. A comment may quote one tag, but hardly two in a row or one after a blank line.
+/// cut short. A comment may quote one tag, but hardly two in a row, or one between a blank line and a move.
 fn begins_a_header(text: &[u8], at: usize) -> bool {
     let starts_a_line = matches!(text[at - 1], b'\n' | b'\r');
     let Some((_, end)) = starts_a_line
@@ -265,7 +283,7 @@ fn begins_a_header(text: &[u8], at: usize) -> bool {
         (&before[before.trim_ascii_end().len()..], text.len() - after.trim_ascii_start().len());
     let ends_its_line = first_line(after).trim_ascii().is_empty();
     ends_its_line
-        && (super::read::line_ends(gap_before) > 1
+        && (super::read::line_ends(gap_before) > 1 && text.get(next).is_none_or(u8::is_ascii_digit)
             || text.get(next) == Some(&b'[') && split_tag(text, next).is_some())
 }
 

@@ -43,7 +43,25 @@ pub(super) fn result(word: &[u8]) -> Option<GameResult> {
 pub(super) fn moves(text: &str) -> impl Iterator<Item = &str> {
     let is_between = |c: char| c.is_whitespace() || c.is_control() || ".…,$\u{feff}".contains(c);
     let words = text.split("e.p.").flat_map(move |text| text.split(is_between));
-    words.map(without_number).filter(|word| is_meant_as_a_move(word))
+    words.flat_map(split_after_marks).map(without_number).filter(|word| is_meant_as_a_move(word))
+}
+
+/// For `e4!e5` and `Nf3+-Nc6`. The null move `--` stays whole.
+fn split_after_marks(word: &str) -> impl Iterator<Item = &str> {
+    word.split(['!', '?', '+', '#'])
+        .map(move |part| if word == "--" { part } else { part.trim_start_matches(['-', '/', '=']) })
+}
+
+/// Whether the first word is a move with no number before it.
+pub(super) fn starts_with_a_move(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+        && text.split_whitespace().next().is_some_and(is_meant_as_a_move)
+}
+
+/// Whether text with no tags is prose, such as `Sicilian B20`, and not a game.
+pub(super) fn is_title(text: &str) -> bool {
+    let text = text.trim_start();
+    text.starts_with(char::is_alphabetic) && !starts_with_a_move(text) && !text.contains("1.")
 }
 
 /// For `12Nf3`. Castling may start with a zero.
@@ -74,7 +92,7 @@ mod tests {
     #[test]
     fn numbers_marks_and_stray_words_are_not_moves() {
         let text = "1.e4!? $1 1…e5 ⩲ N 2.\u{a0}Nf3$2 +- TN 0-0 e.p. ep 3 ed, ÿ -- Nf9 =";
-        assert_eq!(Vec::from_iter(moves(text)), ["e4!?", "e5", "Nf3", "0-0", "ed", "--", "Nf9"]);
+        assert_eq!(Vec::from_iter(moves(text)), ["e4", "e5", "Nf3", "0-0", "ed", "--", "Nf9"]);
         assert_eq!(Vec::from_iter(moves("3. exd6e.p. bad cxd6")), ["exd6", "cxd6"]);
     }
 

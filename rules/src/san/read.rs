@@ -31,10 +31,32 @@ impl Position {
             return Ok(mv);
         }
         let as_written = self.only_move_like(text);
-        as_written.or_else(|error| match in_plain_letters(text) {
-            plain if plain == text => Err(error),
-            plain => self.only_move_like(&plain),
+        as_written.or_else(|error| match self.only_move_like(&in_plain_letters(text)) {
+            Ok(mv) => Ok(mv),
+            Err(error_in_plain_letters) => self.rarely_spelled(text).ok_or(match error {
+                SanError::Malformed => error_in_plain_letters,
+                _ => error,
+            }),
         })
+    }
+
+    /// Tried last, since each of these spellings could be another move.
+    fn rarely_spelled(&self, text: &str) -> Option<Move> {
+        let without_a_word = || {
+            let rest = ["TN", "N", "ch", "mate"].iter().find_map(|word| text.strip_suffix(word))?;
+            self.only_move_like(without_marks(rest)).ok()
+        };
+        let bishop = || self.only_move_like(&format!("B{}", text.strip_prefix('b')?)).ok();
+        let king_takes_rook = || {
+            let written: Move = text.parse().ok()?;
+            let (king, rook) = (self.piece_at(written.from())?, self.piece_at(written.to())?);
+            let is_short = written.to().file_letter() > written.from().file_letter();
+            let is_castling = (king.kind, rook.kind, rook.seat)
+                == (Kind::King, Kind::Rook, king.seat)
+                && written.from().rank() == written.to().rank();
+            self.only_move_like(if is_short { "O-O" } else { "O-O-O" }).ok().filter(|_| is_castling)
+        };
+        without_a_word().or_else(bishop).or_else(king_takes_rook)
     }
 
     fn only_move_like(&self, text: &str) -> Result<Move, SanError> {

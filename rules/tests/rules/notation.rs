@@ -49,6 +49,7 @@ fn san_is_read_as_people_write_it() {
         ("f1d2", Ok("f1d2")),
         ("exd6e.p.", Ok("e5d6")),
         ("ed6", Ok("e5d6")),
+        ("Nc3TN", Ok("b1c3")),
         ("axb8=Q+", Ok("a7b8q")),
         ("axb8N", Ok("a7b8n")),
         ("Nd2", Err(SanError::Ambiguous)),

@@ -113,6 +113,8 @@ fn untidy_books_give_the_same_opening() {
         "% escape\n{intro} 1. d4!? $1 (1. e4 {)} (1. c4) e5 1-0) 1... Nf6 ; 2. e4\n2. c4$2 +- * {end}",
         "[White \"André \"A\" B\"] [Site \"C:\\\"]\n1. d4\n1. ... Nf6 2 c4",
         "d2d4 g8f6 c2c4*",
+        "Indian games after d4, ECO A50\n\n[Variant \"?\"]\n\n1.d4!Nf6+-2.c4TN *",
+        "1. d4 {from\n\n[Event \"y\"]\n} Nf6 2. c4 *",
         "[Variant \"Classical\"]\r\r1. d4 ; a comment\rNf6 2. c4 *\0\rÿ",
         "Club games\n\n[Annotator \"Someone]\n[Site \"two\nlines\"]\n[Round 3]\n\n1. d4⩲ N 1…♘f6 [#] 2.\u{a0}c2-c4 ∞ ½–½",
         "1. d4 (1. e4)) {fine} } Sf6 ] 2. Pc4, 1–0 1-0",
@@ -125,6 +127,14 @@ fn untidy_books_give_the_same_opening() {
         );
     }
     assert_eq!(read("[White \"André \"A\" B\"]")[0].tag("White").as_deref(), Some("André \"A\" B"));
+}
+
+#[test]
+fn a_blank_line_ends_a_game_that_has_no_tags_or_numbers() {
+    let plies =
+        |text| Vec::from_iter(read(text).iter().map(|it| it.replay().unwrap().moves().len()));
+    assert_eq!(plies("e4 e5\n\nd4 d5\nc4\n\nc4\n"), [2, 3, 1]);
+    assert_eq!(plies("1. e4 e5 2. bc4\n\nbc5 3. Nf3 Nf6 4. e1h1\n"), [7]);
 }
 
 #[test]

@@ -22,6 +22,8 @@ pub(super) struct OutputCheck {
     kept: Vec<u8>,
     /// Where each of those lies in `kept`.
     lines: Vec<Range<usize>>,
+    /// The `bestmove` line, if its move has a capital letter.
+    line_in_capitals: Option<Vec<u8>>,
     /// The moves of the line that is being checked.
     pv: Vec<Move>,
     /// Made for the game's first PV.
@@ -46,6 +48,7 @@ impl OutputCheck {
 
     pub fn begin(&mut self) {
         self.lines_heard = 0;
+        self.line_in_capitals = None;
         self.kept.clear();
         self.lines.clear();
     }
@@ -53,14 +56,24 @@ impl OutputCheck {
     pub fn hear(&mut self, line: &[u8]) {
         self.lines_heard += 1;
         let mut words = words(line).take_while(|word| word != b"string");
-        if words.next() == Some(b"info") && words.any(|word| word == b"score") {
-            if self.kept.len() > MAX_KEPT_BYTES {
-                self.kept.clear();
-                self.lines.clear();
+        match words.next() {
+            Some(b"info") if words.any(|word| word == b"score") => self.keep(line),
+            Some(b"bestmove")
+                if words.next().is_some_and(|it| it.iter().any(u8::is_ascii_uppercase)) =>
+            {
+                self.line_in_capitals = Some(line.to_vec());
             }
-            self.lines.push(self.kept.len()..self.kept.len() + line.len());
-            self.kept.extend_from_slice(line);
+            _ => {}
         }
+    }
+
+    fn keep(&mut self, line: &[u8]) {
+        if self.kept.len() > MAX_KEPT_BYTES {
+            self.kept.clear();
+            self.lines.clear();
+        }
+        self.lines.push(self.kept.len()..self.kept.len() + line.len());
+        self.kept.extend_from_slice(line);
     }
 
     /// The flaws of the search that chose this move in `game`.
@@ -76,6 +89,9 @@ impl OutputCheck {
                 });
             }
         };
+        if let Some(line) = &self.line_in_capitals {
+            warn(OutputFlaw::BestMoveInCapitals, Some(chosen), line);
+        }
         let mut last = None;
         for line in self.lines.iter().map(|line| &self.kept[line.clone()]) {
             let info = Info::read(line, &mut self.pv);
@@ -278,6 +294,16 @@ mod tests {
             flaws(&late, &["score cp 1 pv a7a1 h8g8"], "a7a1"),
             [(PvAfterFiftyMoves, "h8g8".into())]
         );
+    }
+
+    #[test]
+    fn a_promotion_in_capitals_is_a_flaw() {
+        let chess = Configuration::builtin("chess").unwrap();
+        let game = Game::new(chess.position("8/P6k/8/8/8/8/8/K7 w - - 0 1").unwrap());
+        let mut check = OutputCheck::default();
+        check.hear(b"bestmove a7a8Q");
+        let warnings = check.warnings(&game, "a7a8q".parse().unwrap());
+        assert_eq!(Vec::from_iter(warnings.iter().map(|it| it.flaw)), [BestMoveInCapitals]);
     }
 
     #[test]

@@ -95,7 +95,7 @@ fn the_seed_decides_the_moves_of_an_engines_own_book() {
         let flags = format!("-rounds 8 -maxmoves 1 -srand {seed} -pgnout file=a.pgn append=false");
         play(&folder, &format!("{engines} {flags}")).ok();
         let pgn = folder.read("a.pgn");
-        let lines = pgn.lines().filter_map(|line| Some(line.split_once(" {book}")?.0.to_owned()));
+        let lines = pgn.lines().filter_map(|line| Some(line.split_once(" {book")?.0.to_owned()));
         Vec::from_iter(lines)
     };
     let first = first_moves(1);

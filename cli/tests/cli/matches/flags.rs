@@ -128,6 +128,7 @@ fn what_cannot_be_honoured_is_refused_by_name_before_any_game() {
         ("-tournament knockout -noswap", "drop -noswap"),
         ("-engine cmd=./fool book=fool", "entry"),
         ("-variant crazyhouse", "-variant: \"crazyhouse\""),
+        ("-openings file=a.pgn policy=encounter -games 4", "policy=encounter: "),
         ("-each trust", "-each trust: "),
         ("-each tc=hg10", "hg10"),
         ("-each nodes=0", "nothing limits its thinking"),
