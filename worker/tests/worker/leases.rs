@@ -113,7 +113,9 @@ async fn an_abort_kills_the_engines_and_scores_nothing() {
     mocks[0].thinking().await;
     arbiter.shutdown.abort.cancel();
     assert_eq!(arbiter.releases().await, [0]);
-    assert_eq!(mocks.map(Mock::is_running), [false, false]);
+    assert!(!mocks[0].is_running());
+    // The idle engine is told to quit, and does so in its own time.
+    eventually(|| !mocks[1].is_running()).await;
 }
 
 #[tokio::test]
