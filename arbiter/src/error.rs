@@ -10,7 +10,7 @@ pub enum ArbiterError {
     #[error("the data folder {} is in use by another arbiter or run; stop that one, or choose another with `--data`", .0.display())]
     InUse(PathBuf),
     /// The data folder cannot be used.
-    #[error("cannot use {}: {cause}; mend it, or choose another folder with `--data`", path.display())]
+    #[error("cannot use {}: {cause}; fix it, or choose another folder with `--data`", path.display())]
     Data {
         /// The folder, or the file in it.
         path: PathBuf,
@@ -27,7 +27,7 @@ pub enum ArbiterError {
     RedisCa {
         /// Their file.
         path: PathBuf,
-        /// What is wrong, and the cure.
+        /// What is wrong, and the hint.
         cause: String,
     },
     /// The certificate or its key cannot be used.
@@ -38,7 +38,7 @@ pub enum ArbiterError {
     Redis {
         /// Its host and port, without any password.
         address: String,
-        /// What went wrong, and the cure.
+        /// What went wrong, and the hint.
         cause: String,
     },
     /// A part of the arbiter failed.

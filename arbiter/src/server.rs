@@ -20,24 +20,31 @@ use tonic::transport::{
 
 use crate::{
     ArbiterError, Settings,
-    backup::Backups,
-    dispatch::{Dispatcher, Wiring},
-    files::Files,
-    fit::{Fitter, Overall, Refits, fit_outdated},
-    folder::{QUEUE_ID, lock_folder, private_database, unusable},
-    intake::{Intake, MAX_GROUP},
-    metrics::Metrics,
-    play::Plays,
-    queue::{MemoryQueue, RedisQueue, connect},
-    readiness::Readiness,
-    registry::Registry,
-    service::{MAX_SPECTATORS, Service},
-    store::Store,
-    tls::{Certificate, secured},
-    tokens::{Tokens, read_or_create},
-    tournaments::Tournaments,
-    unneeded_files,
-    workers::Workers,
+    api::{
+        MAX_SPECTATORS, Service,
+        tls::{Certificate, secured},
+    },
+    logic::{
+        backup::Backups,
+        dispatch::{Dependencies, Dispatcher},
+        fit::{Fitter, Overall, fit_outdated},
+        intake::{Intake, MAX_GROUP},
+        metrics::Metrics,
+        play::Plays,
+        readiness::Readiness,
+        refit_requests::Refits,
+        registry::Registry,
+        tokens::{Tokens, read_or_create},
+        tournaments::Tournaments,
+        workers::Workers,
+    },
+    storage::{
+        files::Files,
+        folder::{QUEUE_ID, lock_folder, private_database, unusable},
+        queue::{MemoryQueue, RedisQueue, connect},
+        store::Store,
+        unneeded_files,
+    },
 };
 
 const MAX_PENDING_EVENTS: usize = 4_096;
@@ -91,7 +98,13 @@ impl Arbiter {
         Ok(Self {
             _lock: lock,
             visitors: None,
-            tokens: Tokens::open(&settings, store.clone()).await?,
+            tokens: Tokens::open(
+                &settings.data,
+                settings.private,
+                settings.rate_limit,
+                store.clone(),
+            )
+            .await?,
             store,
             files,
             books,
@@ -164,7 +177,7 @@ impl Arbiter {
         // Dropping the set stops the tasks. Each may stop anywhere, since all that matters is in the store.
         let mut tasks = JoinSet::new();
         let lease = settings.lease;
-        let wiring = Wiring {
+        let dependencies = Dependencies {
             store: store.clone(),
             metrics: metrics.clone(),
             refits: refits.clone(),
@@ -174,10 +187,9 @@ impl Arbiter {
         let readiness =
             Readiness::new(store.clone(), redis.as_ref().map(RedisQueue::with_new_connection));
         match redis {
-            Some(queue) => tasks.spawn(Dispatcher::new(queue, wiring).run(running, events)),
-            None => {
-                tasks.spawn(Dispatcher::new(MemoryQueue::default(), wiring).run(running, events))
-            }
+            Some(queue) => tasks.spawn(Dispatcher::new(queue, dependencies).run(running, events)),
+            None => tasks
+                .spawn(Dispatcher::new(MemoryQueue::default(), dependencies).run(running, events)),
         };
         tasks.spawn(
             Intake {
@@ -214,7 +226,7 @@ impl Arbiter {
             dispatcher,
             obstacles,
             refits,
-            sponsor: None,
+            requester: None,
         };
         let registry = Registry::new(tournaments.clone(), files.clone(), settings.quotas);
         tasks.spawn(registry.clone().run());

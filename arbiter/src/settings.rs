@@ -5,7 +5,10 @@ use std::{path::PathBuf, time::Duration};
 use ipnet::IpNet;
 use rookery_tournament::{Builtin, Library};
 
-use crate::{quotas::Quotas, service::Dashboard, tls::TlsFiles};
+use crate::{
+    api::{Dashboard, tls::TlsFiles},
+    logic::quotas::Quotas,
+};
 
 /// How an arbiter is set up. It has no `Debug`, since `redis` may hold a password.
 #[derive(Clone)]

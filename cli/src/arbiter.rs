@@ -110,9 +110,9 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
         .zip(arguments.tls_key)
         .map(|(certificate, key)| TlsFiles { certificate, key });
     let scheme = if tls.is_some() { "https" } else { "http" };
-    let cure =
+    let hint =
         (!insecure && tls.is_none()).then_some("--tls-cert FILE --tls-key FILE, or --insecure");
-    let address = Address::check("--listen", listen, cure).await?;
+    let address = Address::check("--listen", listen, hint).await?;
 
     let signals = StopSignals::listen()?;
     let mut settings = Settings::new(data);

@@ -1,12 +1,16 @@
 //! Getting a tournament file ready to play: reading it, trying its engines, and the dry run.
 
-use std::{path::Path, time::Duration};
+use std::{
+    fmt::Display,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use indicatif::HumanDuration;
 use rookery_client::ClientError;
 use rookery_proto::v1::TournamentStatus;
-use rookery_tournament::{Engine, Loaded, Program, Reach, Tournament, Venue};
-use rookery_worker::{Bundles, Programs};
+use rookery_tournament::{BoardSettings, Engine, Loaded, Program, Reach, Tournament};
+use rookery_worker::{Bundles, OptionProblem, Programs};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -34,11 +38,13 @@ pub enum Site<'a> {
 pub struct Entry {
     pub loaded: Loaded,
     pub programs: Programs,
+    /// The tournament file, for messages. A match has none.
+    file: Option<PathBuf>,
     mismatches: Vec<String>,
-    /// Options that engines lack or refuse, each after its engine's name.
-    pub option_problems: Vec<(String, String)>,
-    /// Options that a configuration would set to something else, each after its engine's name.
-    pub overridden_options: Vec<(String, String)>,
+    /// Options that engines lack or refuse.
+    pub option_problems: Vec<OptionProblem>,
+    /// Options that a configuration would set to something else.
+    pub overridden_options: Vec<OptionProblem>,
     /// The files that confined programs run from.
     _copies: Option<TempDir>,
 }
@@ -65,9 +71,7 @@ impl Entry {
         let (mut entry, warnings) = Self::try_out(loaded, site)?;
         warnings.iter().for_each(warn);
         entry.option_problems.append(&mut entry.overridden_options);
-        let problems = entry.option_problems.iter_mut().map(|(_, problem)| problem);
-        (entry.mismatches.iter_mut().chain(problems))
-            .for_each(|error| *error = format!("{}: {error}", file.display()));
+        entry.file = Some(file.to_owned());
         Ok(entry)
     }
 
@@ -105,6 +109,7 @@ impl Entry {
             Self {
                 loaded,
                 programs,
+                file: None,
                 mismatches,
                 option_problems,
                 overridden_options: findings.overridden_options,
@@ -116,17 +121,25 @@ impl Entry {
 
     /// Fails if any engine cannot play what it is entered for.
     pub fn check(&self) -> Result<(), Failure> {
-        fail_with(self.mismatches.iter())
+        fail_with(self.mismatches.iter().map(|mismatch| self.with_file(mismatch)))
+    }
+
+    fn with_file(&self, problem: impl Display) -> String {
+        match &self.file {
+            Some(file) => format!("{}: {problem}", file.display()),
+            None => problem.to_string(),
+        }
     }
 
     /// Fails if an engine does not take its options. Those that `stored` has already are only warned
     /// of, since no edit may change their options.
     pub fn check_options(&self, stored: Option<&TournamentStatus>) -> Result<(), Failure> {
         let standings = stored.map_or(&[][..], |stored| &stored.standings);
-        let (old, new): (Vec<_>, Vec<_>) = (self.option_problems.iter())
-            .partition(|(engine, _)| standings.iter().any(|standing| standing.engine == *engine));
-        old.into_iter().for_each(|(_, problem)| warn(problem));
-        fail_with(new.into_iter().map(|(_, problem)| problem))
+        let (old, new): (Vec<_>, Vec<_>) = (self.option_problems.iter()).partition(|problem| {
+            standings.iter().any(|standing| standing.engine == problem.engine)
+        });
+        old.into_iter().for_each(|problem| warn(self.with_file(problem)));
+        fail_with(new.into_iter().map(|problem| self.with_file(problem)))
     }
 
     /// Makes an edit of a stored tournament. If the arbiter refuses it, that may be for a file that
@@ -149,32 +162,35 @@ impl Entry {
     /// Prints what would be played with this many games at once, then fails as [`Self::check`] does.
     pub fn dry_run(&self, slots: usize, out: Output) -> Result<(), Failure> {
         let tournament = &self.loaded.tournament;
-        let games = rookery_arbiter::games_by_venue(tournament).map_err(Failure::input)?;
-        let venues = || tournament.venues.iter().zip(&games);
-        let seconds = venues().map(|(venue, &games)| {
-            Some(game_seconds(tournament, venue)? * games as f64 / slots as f64)
+        let games = rookery_arbiter::games_by_board(tournament).map_err(Failure::input)?;
+        let boards = || tournament.boards.iter().zip(&games);
+        let seconds = boards().map(|(board, &games)| {
+            Some(game_seconds(tournament, board)? * games as f64 / slots as f64)
         });
         let (seconds, total): (Option<f64>, u64) = (seconds.sum(), games.iter().sum());
 
         if out.json {
-            let configurations: Vec<_> = venues()
-                .map(|(venue, games)| json!({"name": venue.configuration.name(), "games": games}))
+            let configurations: Vec<_> = boards()
+                .map(|(board, games)| json!({"name": board.configuration.name(), "games": games}))
                 .collect();
+            let mismatches = self.mismatches.iter().map(|mismatch| self.with_file(mismatch));
+            let option_problems =
+                self.option_problems.iter().map(|problem| self.with_file(problem));
             out.json(&json!({
                 "name": tournament.name,
                 "games_planned": total,
                 "configurations": configurations,
                 "slots": slots,
                 "estimated_seconds": seconds,
-                "mismatches": Vec::from_iter(self.mismatches.iter().chain(self.option_problems.iter().map(|(_, problem)| problem))),
+                "mismatches": Vec::from_iter(mismatches.chain(option_problems)),
             }))?;
         } else {
             let mut table = table(["Configuration", "Rounds", "Time control", "Games"]);
-            for (venue, games) in venues() {
+            for (board, games) in boards() {
                 table.add_row([
-                    venue.configuration.name(),
-                    &venue.rounds.to_string(),
-                    &venue.time_control.to_string(),
+                    board.configuration.name(),
+                    &board.rounds.to_string(),
+                    &board.time_control.to_string(),
                     &games.to_string(),
                 ]);
             }
@@ -192,8 +208,8 @@ impl Entry {
     }
 }
 
-fn fail_with<'a>(errors: impl Iterator<Item = &'a String>) -> Result<(), Failure> {
-    match Vec::from_iter(errors.map(String::as_str)).join("\nerror: ") {
+fn fail_with(errors: impl Iterator<Item = String>) -> Result<(), Failure> {
+    match Vec::from_iter(errors).join("\nerror: ") {
         text if text.is_empty() => Ok(()),
         text => Err(Failure::Input(text)),
     }
@@ -212,16 +228,16 @@ fn confine(programs: &mut Programs, loaded: &Loaded, data: &Path) -> Result<Temp
 }
 
 /// How long a game lasts if its engines use all their time.
-fn game_seconds(tournament: &Tournament, venue: &Venue) -> Option<f64> {
+fn game_seconds(tournament: &Tournament, board: &BoardSettings) -> Option<f64> {
     let control = |engine: usize| {
-        tournament.engines[engine].time_control.as_ref().unwrap_or(&venue.time_control)
+        tournament.engines[engine].time_control.as_ref().unwrap_or(&board.time_control)
     };
     let times: Vec<_> = tournament
-        .entrants(venue)
+        .entrants(board)
         .map(|engine| control(engine).allowance(MOVES_PER_SEAT))
         .collect::<Option<_>>()?;
     Some(
         times.iter().sum::<Duration>().as_secs_f64() / times.len().max(1) as f64
-            * venue.configuration.seats() as f64,
+            * board.configuration.seats() as f64,
     )
 }

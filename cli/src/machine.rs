@@ -8,7 +8,7 @@ use std::{
 };
 
 use clap::builder::RangedU64ValueParser;
-use rookery_tournament::{Engine, Tournament, Venue};
+use rookery_tournament::{BoardSettings, Engine, Tournament};
 use rookery_worker::{Bundles, Programs, Sandbox, SandboxError, Settings, Tablebases, Traffic};
 
 use crate::{connection::DEFAULT_DATA, failure::Failure, output::warn, runtime::cores};
@@ -102,14 +102,15 @@ fn cores_per_game(tournament: &Tournament) -> usize {
     let ponderer = engines().filter(|engine| engine.ponder).max_by_key(|engine| engine.cores());
     let others = || engines().filter(|engine| ponderer.is_none_or(|it| it.name != engine.name));
     // At worst, the widest that ponders plays every team but the smallest.
-    let most_at = |venue: &Venue| {
-        let board = &venue.configuration;
-        let few = board.teams().iter().map(|team| team.len()).min().unwrap_or(1);
+    let most_at = |board: &BoardSettings| {
+        let configuration = &board.configuration;
+        let few = configuration.teams().iter().map(|team| team.len()).min().unwrap_or(1);
         let own = |engine: &Engine| engine.cores() as usize * if engine.ponder { few } else { 1 };
-        let pondering = ponderer.map_or(0, |it| it.cores() as usize * (board.seats() - few));
+        let pondering =
+            ponderer.map_or(0, |it| it.cores() as usize * (configuration.seats() - few));
         pondering + others().map(own).max().unwrap_or(1)
     };
-    tournament.venues.iter().map(most_at).max().unwrap_or(1)
+    tournament.boards.iter().map(most_at).max().unwrap_or(1)
 }
 
 /// As many games as the cores have room for.

@@ -21,7 +21,7 @@ pub fn raise_limit() {
 /// The most processes that a slot has at once in this tournament.
 pub fn engines_per_slot(tournament: &Tournament) -> usize {
     let seats =
-        tournament.venues.iter().map(|venue| venue.configuration.seats()).max().unwrap_or(2);
+        tournament.boards.iter().map(|board| board.configuration.seats()).max().unwrap_or(2);
     let processes = tournament.engines.len() * (seats - 1);
     processes.min(rookery_worker::MAX_PROCESSES_PER_SLOT).max(seats)
 }

@@ -82,7 +82,7 @@ pub fn printable(text: &str) -> String {
     printable
 }
 
-/// Keeps both ends of a long line: a message names its place first, and its cure last.
+/// Keeps both ends of a long line: a message names its place first, and its hint last.
 fn shortened(line: &str) -> String {
     if line.len() <= MAX_LINE_BYTES {
         return line.to_owned();

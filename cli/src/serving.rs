@@ -31,20 +31,20 @@ pub struct Address {
 }
 
 impl Address {
-    /// Refuses one beyond this machine, with `cure`, unless there is none to give.
+    /// Refuses one beyond this machine, with `hint`, unless there is none to give.
     pub async fn check(
         flag: &'static str,
         typed: String,
-        cure: Option<&str>,
+        hint: Option<&str>,
     ) -> Result<Self, Failure> {
         let bad =
             |cause| Failure::input(format_args!("{flag} {typed}: {cause}; write it as HOST:PORT"));
         let resolved: Vec<_> = lookup_host(&typed).await.map_err(bad)?.collect();
-        if let Some(cure) =
-            cure.filter(|_| resolved.iter().any(|address| !address.ip().is_loopback()))
+        if let Some(hint) =
+            hint.filter(|_| resolved.iter().any(|address| !address.ip().is_loopback()))
         {
             return Err(Failure::input(format_args!(
-                "{flag} {typed} reaches beyond this machine, and tokens would travel unencrypted; add {cure} if you trust the network"
+                "{flag} {typed} reaches beyond this machine, and tokens would travel unencrypted; add {hint} if you trust the network"
             )));
         }
         Ok(Self { flag, typed, resolved })

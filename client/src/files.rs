@@ -33,8 +33,8 @@ impl Client {
             }
             hashes.extend(engine.files().iter().map(|file| file.hash.to_string()));
         }
-        for venue in &loaded.tournament.venues {
-            if let Openings::Book(book) = &venue.openings {
+        for board in &loaded.tournament.boards {
+            if let Openings::Book(book) = &board.openings {
                 hashes.insert(book.hash.to_string());
             }
         }

@@ -45,7 +45,7 @@ fn authority(path: &Path) -> Result<Certificate, Box<dyn Error>> {
     }
 }
 
-/// The cause and cure of a failed handshake, if trying again would not help.
+/// The cause and hint of a failed handshake, if trying again would not help.
 pub(crate) fn lasting_failure(error: &(dyn Error + 'static)) -> Option<String> {
     // An `io::Error` does not give what it wraps as its source.
     let mut error = error;

@@ -11,7 +11,7 @@ use rookery_tournament::{
 };
 use rookery_worker::{Bundles, Programs, Purpose};
 
-use crate::preflight::{own_programs, rehearse};
+use crate::preflight::{own_programs, run_trial};
 
 /// An engine may find that it lacks a second file only once it has the first.
 const MAX_ROUNDS: usize = 8;
@@ -38,7 +38,7 @@ pub fn complete_bundles(
     for engine in own_programs(loaded) {
         // A copy would not miss a network that the engine finds by listing a folder.
         if loaded.launches.get(&engine.name).is_some_and(|launch| holds_a_network(&launch.dir, 2)) {
-            let mut networks = rehearse(loaded, &engine, in_place, Purpose::FilesRead).files.read;
+            let mut networks = run_trial(loaded, &engine, in_place, Purpose::FilesRead).files.read;
             networks.retain(|path| is_named_as_network(path));
             loaded.add_used_files(&engine.name, &BTreeSet::new(), &networks, Reach::Nearby)?;
         }
@@ -66,14 +66,14 @@ fn complete_bundle(
         let folder = scratch.path().canonicalize()?.join("engine");
         let Some(launch) = copy(loaded, &engine, &folder)? else { break };
         let bundles = Bundles::Local([(name.to_owned(), launch)].into());
-        let rehearsal = rehearse(
+        let trial_run = run_trial(
             loaded,
             &engine,
             &Programs { bundles, ..in_place.clone() },
             Purpose::FilesRead,
         );
 
-        let missed = rehearsal.files.missing.difference(&rehearsal.files.written);
+        let missed = trial_run.files.missing.difference(&trial_run.files.written);
         let left_behind: BTreeSet<_> = missed
             .filter_map(|path| original(loaded, &engine, path.strip_prefix(&folder).ok()?))
             .collect();
@@ -83,21 +83,21 @@ fn complete_bundle(
         let is_in_place = |path: &&PathBuf| {
             is_named_as_network(path) && loaded.sources.values().any(|own| own == *path)
         };
-        if let Some(file) = rehearsal.files.read.iter().find(is_in_place) {
+        if let Some(file) = trial_run.files.read.iter().find(is_in_place) {
             return Ok(Some(format!(
                 "engine {name:?} opens {} by its absolute path, which it would not find on a worker; \
                  have it use a path from its `dir`, or name the file in one of its `options`",
                 file.display()
             )));
         }
-        let cause = match (left_behind.first(), rehearsal.failure) {
+        let cause = match (left_behind.first(), trial_run.failure) {
             (Some(file), _) => format!(
                 "engine {name:?} looks for {}, which it would not find on a worker; keep that file \
                  within its `dir`, and list it in `files`",
                 file.display()
             ),
             (None, Some(failure))
-                if rehearse(loaded, &engine, in_place, Purpose::FilesRead).failure.is_none() =>
+                if run_trial(loaded, &engine, in_place, Purpose::FilesRead).failure.is_none() =>
             {
                 format!(
                     "{failure}\nIt plays here, but not with only what would be uploaded: add what it \

@@ -3,12 +3,12 @@
 use std::{collections::HashMap, path::PathBuf, thread};
 
 use rookery_tournament::{Engine, FileKind, Host, LoadError, Loaded, Program, Reach, Tournament};
-use rookery_worker::{Bundles, FileUse, Programs, Purpose, Rehearsal, probe};
+use rookery_worker::{Bundles, FileUse, OptionProblem, Programs, Purpose, TrialRun, probe};
 
 /// Starting an engine is mostly waiting, but each may take much memory.
 const AT_ONCE: usize = 4;
 
-/// What starting each engine showed. Each entry is a sentence that names its engine.
+/// What starting each engine showed. Each entry names its engine.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Findings {
@@ -16,10 +16,10 @@ pub struct Findings {
     pub errors: Vec<String>,
     /// Programs that cannot be executed on this machine, though they may be on another.
     pub foreign: Vec<String>,
-    /// Options that are unknown or have bad values, each after its engine's name.
-    pub option_problems: Vec<(String, String)>,
-    /// Options that a configuration would set to something else, each after its engine's name.
-    pub overridden_options: Vec<(String, String)>,
+    /// Options that are unknown or have bad values.
+    pub option_problems: Vec<OptionProblem>,
+    /// Options that a configuration would set to something else.
+    pub overridden_options: Vec<OptionProblem>,
     /// What is allowed but probably not meant.
     pub warnings: Vec<String>,
     /// By an engine's name, the files that it used.
@@ -40,9 +40,10 @@ pub fn preflight(tournament: &Tournament, programs: &Programs) -> Findings {
         .collect();
 
     let try_out = |engine: &Engine| {
-        let boards = tournament.venues.iter().map(|venue| venue.configuration.clone());
-        let boards: Vec<_> = boards.filter(|board| engine.plays(board.name())).collect();
-        probe(engine, &boards, &tournament.conditions, programs)
+        let configurations = tournament.boards.iter().map(|board| board.configuration.clone());
+        let configurations: Vec<_> =
+            configurations.filter(|configuration| engine.plays(configuration.name())).collect();
+        probe(engine, &configurations, &tournament.conditions, programs)
     };
     let mut findings = Findings::default();
     let here = Host::here();
@@ -64,13 +65,8 @@ pub fn preflight(tournament: &Tournament, programs: &Programs) -> Findings {
                     Ok(probe) => {
                         findings.errors.extend(probe.mismatches);
                         findings.warnings.extend(probe.warning);
-                        let named = |problem| (engine.name.clone(), problem);
-                        findings
-                            .option_problems
-                            .extend(probe.option_problems.into_iter().map(named));
-                        findings
-                            .overridden_options
-                            .extend(probe.overridden_options.into_iter().map(named));
+                        findings.option_problems.extend(probe.option_problems);
+                        findings.overridden_options.extend(probe.overridden_options);
                         let names = alike.remove(&setup(engine, programs)).unwrap_or_default();
                         findings
                             .files
@@ -124,7 +120,7 @@ pub fn add_used_files(
         // A file that an engine keeps its own notes in would give it a new identity in each run.
         if reach == Reach::Anywhere && loaded.has_unnamed_data(name, &read) {
             read =
-                &read - &rehearse(loaded, &engine, programs, Purpose::FilesWritten).files.written;
+                &read - &run_trial(loaded, &engine, programs, Purpose::FilesWritten).files.written;
         }
         loaded.add_used_files(name, &files.executed, &read, reach)?;
     }
@@ -138,7 +134,7 @@ pub fn mark_written_files(loaded: &mut Loaded, programs: &Programs) -> bool {
     for engine in own_programs(loaded) {
         let sources = loaded.launches.get(&engine.name).map_or(&[][..], |launch| &launch.sources);
         if sources.iter().any(|file| file.kind == FileKind::Data) {
-            let written = rehearse(loaded, &engine, programs, Purpose::FilesWritten).files.written;
+            let written = run_trial(loaded, &engine, programs, Purpose::FilesWritten).files.written;
             any |= loaded.mark_written_files(&engine.name, &written);
         }
     }
@@ -153,17 +149,19 @@ pub(crate) fn own_programs(loaded: &Loaded) -> Vec<Engine> {
 }
 
 /// On the first configuration that the engine plays.
-pub(crate) fn rehearse(
+pub(crate) fn run_trial(
     loaded: &Loaded,
     engine: &Engine,
     programs: &Programs,
     purpose: Purpose,
-) -> Rehearsal {
-    let Tournament { venues, conditions, .. } = &loaded.tournament;
-    let mut boards = venues.iter().map(|venue| &venue.configuration);
-    let board = boards.find(|board| engine.plays(board.name()));
-    board
-        .map(|board| rookery_worker::rehearse(engine, board, conditions, programs, purpose))
+) -> TrialRun {
+    let Tournament { boards, conditions, .. } = &loaded.tournament;
+    let mut configurations = boards.iter().map(|board| &board.configuration);
+    let configuration = configurations.find(|configuration| engine.plays(configuration.name()));
+    configuration
+        .map(|configuration| {
+            rookery_worker::run_trial(engine, configuration, conditions, programs, purpose)
+        })
         .unwrap_or_default()
 }
 

@@ -1,11 +1,11 @@
 //! Tournaments of `alphabeta` against itself, which surveys, searches and training are made of.
 
-use rookery_arbiter::{TooManyGames, games_by_venue};
+use rookery_arbiter::{TooManyGames, games_by_board};
 use rookery_engines::{Bot, Values};
 use rookery_rules::Configuration;
 use rookery_tournament::{
-    Adjudication, Conditions, Engine, OpeningSource, Openings, Program, TimeControl, Tournament,
-    Venue,
+    Adjudication, BoardSettings, Conditions, Engine, OpeningSource, Openings, Program, TimeControl,
+    Tournament,
 };
 
 use crate::LabError;
@@ -36,22 +36,27 @@ impl SelfPlay<'_> {
             ..Engine::new(name.to_owned(), Program::Builtin(crate::builtin(Bot::AlphaBeta)))
         };
         let engines = vec![engine("deeper", self.nodes[0]), engine("shallower", self.nodes[1])];
-        let venue = |board: Configuration| {
-            let plies = self.random_moves_per_seat * board.seats() as u32;
-            Venue::new(board, 1, TimeControl::of_nodes(self.nodes[0]), Openings::Random { plies })
+        let board = |configuration: Configuration| {
+            let plies = self.random_moves_per_seat * configuration.seats() as u32;
+            BoardSettings::new(
+                configuration,
+                1,
+                TimeControl::of_nodes(self.nodes[0]),
+                Openings::Random { plies },
+            )
         };
-        let (venues, games): (_, Vec<_>) =
-            boards.into_iter().map(|(board, games)| (venue(board), games)).unzip();
+        let (boards, games): (_, Vec<_>) =
+            boards.into_iter().map(|(configuration, games)| (board(configuration), games)).unzip();
         let adjudication =
             Adjudication { max_moves: Some(MAX_MOVES_PER_SEAT), ..Default::default() };
         let mut tournament = Tournament {
             seed: self.seed,
             conditions: Conditions { adjudication, ..Default::default() },
-            ..Tournament::new(self.name, venues, engines)
+            ..Tournament::new(self.name, boards, engines)
         };
-        let in_a_round = games_by_venue(&tournament)?;
-        for ((venue, each), games) in tournament.venues.iter_mut().zip(in_a_round).zip(games) {
-            venue.rounds = u64::from(games).div_ceil(each) as u32;
+        let in_a_round = games_by_board(&tournament)?;
+        for ((board, each), games) in tournament.boards.iter_mut().zip(in_a_round).zip(games) {
+            board.rounds = u64::from(games).div_ceil(each) as u32;
         }
         Ok(tournament)
     }
@@ -59,10 +64,10 @@ impl SelfPlay<'_> {
 
 /// Fails if random games on one of the boards are all over before the bots' first move.
 pub(crate) fn check_openings(tournament: &Tournament) -> Result<(), LabError> {
-    tournament.venues.iter().try_for_each(|venue| {
-        let source = OpeningSource::new(venue, tournament.seed, &Default::default());
+    tournament.boards.iter().try_for_each(|board| {
+        let source = OpeningSource::new(board, tournament.seed, &Default::default());
         source.map(drop).map_err(|_| {
-            let name = venue.configuration.name();
+            let name = board.configuration.name();
             LabError::Unfit(format!("games on {name} end within a few moves; give the seats more"))
         })
     })

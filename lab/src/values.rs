@@ -16,11 +16,12 @@ pub fn inline_values(tournament: &mut Tournament, base: &Path) -> Result<(), Str
         if !Bot::from_name(&builtin.name).is_some_and(Bot::searches) {
             continue;
         }
-        let boards = tournament.venues.iter().map(|venue| venue.configuration.clone());
-        let boards: Vec<_> = boards.filter(|board| engine.plays(board.name())).collect();
+        let configurations = tournament.boards.iter().map(|board| board.configuration.clone());
+        let configurations: Vec<_> =
+            configurations.filter(|configuration| engine.plays(configuration.name())).collect();
         let options = engine.options.iter_mut();
         for (_, text) in options.filter(|(name, _)| name.eq_ignore_ascii_case(Values::OPTION)) {
-            let cause = match Values::inline(text, base, &boards) {
+            let cause = match Values::inline(text, base, &configurations) {
                 Ok(Some(inlined)) => {
                     *text = inlined;
                     continue;

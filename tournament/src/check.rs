@@ -32,8 +32,8 @@ pub struct CheckStep {
     pub verdict: Verdict,
     /// What the engine did.
     pub finding: String,
-    /// How to mend it, unless it passed.
-    pub cure: Option<String>,
+    /// How to fix it, unless it passed.
+    pub hint: Option<String>,
     /// The lines sent, marked `> `, and the last that came back after each, marked `< `.
     pub exchange: Vec<String>,
     /// The tail of standard error, if the engine crashed or had to be ended.

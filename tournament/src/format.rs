@@ -71,9 +71,14 @@ impl Format {
     }
 
     pub(crate) fn check(self, tournament: &Tournament) -> Result<(), String> {
-        let boards = || tournament.venues.iter().map(|venue| &venue.configuration);
-        let teams = boards().map(|board| board.teams().len() as u64).max().unwrap_or(0);
-        let plays_all = |engine: &&crate::Engine| boards().all(|board| engine.plays(board.name()));
+        let configurations = || tournament.boards.iter().map(|board| &board.configuration);
+        let teams = configurations()
+            .map(|configuration| configuration.teams().len() as u64)
+            .max()
+            .unwrap_or(0);
+        let plays_all = |engine: &&crate::Engine| {
+            configurations().all(|configuration| engine.plays(configuration.name()))
+        };
         match self {
             Self::RoundRobin => Ok(()),
             _ if tournament.sprt.is_some() || tournament.pairing != Default::default() => {

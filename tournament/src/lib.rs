@@ -57,7 +57,7 @@ pub use source_file::{FileKind, SourceFile, is_named_as_network};
 pub use story::Story;
 pub use time_control::{BadTimeControl, TimeControl};
 pub use time_scale::TimeScale;
-pub use tournament::{Invalid, Pairing, Tournament, Venue};
+pub use tournament::{BoardSettings, Invalid, Pairing, Tournament};
 pub use transcript::{
     Details, EngineId, Fault, Labels, MAX_PLIES, Report, Rule, Ruling, Score, Thought, Transcript,
 };

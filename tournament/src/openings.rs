@@ -4,7 +4,7 @@ use num_integer::Integer;
 use rookery_rules::{Game, Move, Position};
 use serde::{Deserialize, Serialize};
 
-use crate::{Book, BookError, Library, OpenBook, Venue, random_openings::RandomOpenings};
+use crate::{BoardSettings, Book, BookError, Library, OpenBook, random_openings::RandomOpenings};
 
 /// Where a configuration's games start.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -105,7 +105,7 @@ pub enum OpeningError {
     Book(#[from] BookError),
 }
 
-/// Hands out a venue's openings by number, the same ones for the same seed.
+/// Hands out a board's openings by number, the same ones for the same seed.
 ///
 /// None comes twice before all are used up.
 #[derive(Debug)]
@@ -119,13 +119,13 @@ enum Source {
 
 impl OpeningSource {
     /// Fails unless there is at least one opening. This blocks while a book is indexed.
-    pub fn new(venue: &Venue, seed: u64, books: &Library) -> Result<Self, OpeningError> {
-        let random = |plies| RandomOpenings::new(&venue.configuration, plies, seed).map(Box::new);
-        Ok(Self(match &venue.openings {
+    pub fn new(board: &BoardSettings, seed: u64, books: &Library) -> Result<Self, OpeningError> {
+        let random = |plies| RandomOpenings::new(&board.configuration, plies, seed).map(Box::new);
+        Ok(Self(match &board.openings {
             Openings::Start => Source::Random(random(0)?),
             Openings::Random { plies } => Source::Random(random(*plies)?),
             Openings::Book(book) => {
-                Source::Book(books.open(book, &venue.configuration, seed)?.into())
+                Source::Book(books.open(book, &board.configuration, seed)?.into())
             }
         }))
     }

@@ -47,7 +47,7 @@ impl SequentialTest {
     pub(crate) fn check(&self, tournament: &Tournament) -> Result<(), String> {
         let Self { elo0, elo1, alpha, beta, model, by_games } = *self;
         let of_two_teams =
-            tournament.venues.iter().all(|venue| venue.configuration.teams().len() == 2);
+            tournament.boards.iter().all(|board| board.configuration.teams().len() == 2);
         let is_in_pairs = !tournament.pairing.single_games && !tournament.pairing.fixed_sides;
         let rules = [
             (tournament.engines.len() == 2, "needs exactly two engines, the candidate first"),

@@ -11,13 +11,13 @@ use crate::{
 };
 
 const MAX_ENGINES: usize = 10_000;
-const MAX_VENUES: usize = 1_000;
+const MAX_BOARDS: usize = 1_000;
 const NO_LIMIT: &str = "its time control sets no limit, so no engine would ever move";
 const MAX_NAME_BYTES: usize = 200;
 
 /// A tournament, free of any one machine's paths.
 ///
-/// Engines and venues keep their positions for ever, since schedules and games refer to them so.
+/// Engines and boards keep their positions for ever, since schedules and games refer to them so.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tournament {
     /// What people call it. `rookery run` resumes by this name.
@@ -27,7 +27,8 @@ pub struct Tournament {
     /// Higher goes first.
     pub priority: i32,
     /// What is played.
-    pub venues: Vec<Venue>,
+    #[serde(rename = "venues")]
+    pub boards: Vec<BoardSettings>,
     /// Who plays.
     pub engines: Vec<Engine>,
     /// What holds for every game.
@@ -63,7 +64,7 @@ pub struct Pairing {
 
 /// A configuration, with how a tournament plays it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Venue {
+pub struct BoardSettings {
     /// The rules and the start position.
     pub configuration: Configuration,
     /// How often everyone meets.
@@ -77,7 +78,7 @@ pub struct Venue {
     pub opening_policy: OpeningPolicy,
 }
 
-impl Venue {
+impl BoardSettings {
     /// With the default policy for its openings.
     pub fn new(
         configuration: Configuration,
@@ -102,7 +103,7 @@ pub struct Invalid {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Part {
     Whole,
-    Venue(usize),
+    Board(usize),
     Engine(usize),
 }
 
@@ -116,12 +117,12 @@ impl Tournament {
     pub const DEFAULT_MAX_FAULTS: u32 = 20;
 
     /// A round-robin, with all else as a file that says no more would have it.
-    pub fn new(name: String, venues: Vec<Venue>, engines: Vec<Engine>) -> Self {
+    pub fn new(name: String, boards: Vec<BoardSettings>, engines: Vec<Engine>) -> Self {
         Self {
             name,
             seed: 1,
             priority: 0,
-            venues,
+            boards,
             engines,
             conditions: Conditions::default(),
             format: Format::default(),
@@ -132,10 +133,10 @@ impl Tournament {
         }
     }
 
-    /// The engines that are entered for a venue and have not withdrawn.
-    pub fn entrants<'a>(&'a self, venue: &'a Venue) -> impl Iterator<Item = usize> + 'a {
+    /// The engines that are entered for a board and have not withdrawn.
+    pub fn entrants<'a>(&'a self, board: &'a BoardSettings) -> impl Iterator<Item = usize> + 'a {
         let entered =
-            |engine: &Engine| !engine.withdrawn && engine.plays(venue.configuration.name());
+            |engine: &Engine| !engine.withdrawn && engine.plays(board.configuration.name());
         self.engines
             .iter()
             .enumerate()
@@ -159,11 +160,11 @@ impl Tournament {
                 .map_err(blame(Part::Engine(index)))?;
         }
         let mut names = HashSet::new();
-        for (index, venue) in self.venues.iter().enumerate() {
-            let name = venue.configuration.name();
-            self.check_venue(venue, names.insert(name))
+        for (index, board) in self.boards.iter().enumerate() {
+            let name = board.configuration.name();
+            self.check_board(board, names.insert(name))
                 .map_err(|cause| format!("configuration {name:?}: {cause}"))
-                .map_err(blame(Part::Venue(index)))?;
+                .map_err(blame(Part::Board(index)))?;
         }
         Ok(())
     }
@@ -171,7 +172,7 @@ impl Tournament {
     fn check_whole(&self) -> Result<(), String> {
         check_name(&self.name)
             .map_err(|cause| format!("the tournament {:?}: {cause}", self.name))?;
-        match (self.engines.len(), self.venues.len()) {
+        match (self.engines.len(), self.boards.len()) {
             (..2, _) if !self.format.is_ladder() => {
                 Err("a tournament needs at least two engines; add an [[engines]] table for each"
                     .into())
@@ -183,8 +184,8 @@ impl Tournament {
             (engines, _) if engines > MAX_ENGINES => {
                 Err(format!("{engines} engines are past the limit of 10,000 in a tournament"))
             }
-            (_, venues) if venues > MAX_VENUES => {
-                Err(format!("{venues} configurations are past the limit of 1,000 in a tournament"))
+            (_, boards) if boards > MAX_BOARDS => {
+                Err(format!("{boards} configurations are past the limit of 1,000 in a tournament"))
             }
             _ if !(self.tolerance > 0.0 && self.tolerance < 1.0) => {
                 Err("`tolerance` must be above 0 and below 1".into())
@@ -215,7 +216,7 @@ impl Tournament {
             return Err("another engine has this name; give each its own `name`".into());
         }
         engine.check_settings()?;
-        let played = || self.venues.iter().map(|venue| venue.configuration.name());
+        let played = || self.boards.iter().map(|board| board.configuration.name());
         match engine.configurations.iter().find(|name| !played().any(|played| played == *name)) {
             Some(name) => Err(format!(
                 "{name:?} is not among the tournament's configurations, which are {}",
@@ -225,8 +226,8 @@ impl Tournament {
         }
     }
 
-    fn check_venue(&self, venue: &Venue, name_is_new: bool) -> Result<(), String> {
-        let name = venue.configuration.name();
+    fn check_board(&self, board: &BoardSettings, name_is_new: bool) -> Result<(), String> {
+        let name = board.configuration.name();
         if !name_is_new {
             return Err(
                 "it is listed twice; list it once, or give each board file its own `name`".into()
@@ -234,19 +235,19 @@ impl Tournament {
         }
         let Pairing { single_games, fixed_sides, reversed, pyramid, .. } = self.pairing;
         if (single_games || fixed_sides || reversed || pyramid)
-            && venue.configuration.teams().len() > 2
+            && board.configuration.teams().len() > 2
         {
             return Err(
                 "with more than two teams, every opening is played in all its rotations".into()
             );
         }
-        if venue.time_control == TimeControl::NONE {
+        if board.time_control == TimeControl::NONE {
             return Err(NO_LIMIT.into());
         }
-        if venue.rounds == 0 {
+        if board.rounds == 0 {
             return Err("`rounds` must be at least 1".into());
         }
-        if matches!(venue.openings, Openings::Random { plies } if plies > MAX_RANDOM_PLIES) {
+        if matches!(board.openings, Openings::Random { plies } if plies > MAX_RANDOM_PLIES) {
             return Err(format!("`random_plies` is at most {MAX_RANDOM_PLIES}"));
         }
         if self.engines.iter().filter(|engine| engine.plays(name)).count() < 2

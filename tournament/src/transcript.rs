@@ -148,7 +148,7 @@ pub enum Score {
     Mate(i32),
 }
 
-/// A forfeit, with what the engine's author needs to mend it.
+/// A forfeit, with what the engine's author needs to fix it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
     /// Who, when and why.

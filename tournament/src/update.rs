@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{Bundle, BundledFile, Conditions, Engine, Format, Program, Tournament, Venue};
+use crate::{BoardSettings, Bundle, BundledFile, Conditions, Engine, Format, Program, Tournament};
 
 /// An edit that would change what the stored games mean.
 #[derive(Debug, thiserror::Error)]
@@ -46,12 +46,12 @@ impl Tournament {
             ("start_timeout", self.conditions.start_timeout == edited.conditions.start_timeout),
         ])?;
         let format = self.merge_format(edited)?;
-        let venues = merge_by_name(
-            &self.venues,
-            &edited.venues,
+        let boards = merge_by_name(
+            &self.boards,
+            &edited.boards,
             "configuration",
-            |venue| venue.configuration.name(),
-            merge_venue,
+            |board| board.configuration.name(),
+            merge_board,
         )?;
         let engines = merge_by_name(
             &self.engines,
@@ -65,7 +65,7 @@ impl Tournament {
                 Some(_) if format.is_ladder() && old.withdrawn && old.version.is_some() => {
                     Ok(old.clone())
                 }
-                _ => merge_engine(old, new, &self.venues),
+                _ => merge_engine(old, new, &self.boards),
             },
         )?;
         // What is recorded, checked or waited for off the clock changes no stored game's meaning.
@@ -75,7 +75,7 @@ impl Tournament {
             ..edited.conditions.clone()
         };
         let updated =
-            Self { venues, engines, format, conditions, sprt: edited.sprt, ..self.clone() };
+            Self { boards, engines, format, conditions, sprt: edited.sprt, ..self.clone() };
         updated.sprt.map_or(Ok(()), |test| test.check(&updated)).map(|()| updated)
     }
 
@@ -88,14 +88,15 @@ impl Tournament {
                 let seeds =
                     |of: &Self| Vec::from_iter(of.engines.iter().map(|engine| engine.name.clone()));
                 let rounds = |of: &Self| -> HashMap<_, _> {
-                    let entry =
-                        |venue: &Venue| (venue.configuration.name().to_owned(), venue.rounds);
-                    of.venues.iter().map(entry).collect()
+                    let entry = |board: &BoardSettings| {
+                        (board.configuration.name().to_owned(), board.rounds)
+                    };
+                    of.boards.iter().map(entry).collect()
                 };
                 unchanged(&[
                     ("tiebreak_rounds", old == new),
                     ("engines", seeds(self) == seeds(edited)),
-                    ("configurations", self.venues.len() == edited.venues.len()),
+                    ("configurations", self.boards.len() == edited.boards.len()),
                     ("rounds", rounds(self) == rounds(edited)),
                 ])
                 .map_err(|cause| {
@@ -139,7 +140,7 @@ fn merge_by_name<T: Clone>(
     Ok(merged)
 }
 
-fn merge_venue(old: &Venue, new: Option<&Venue>) -> Result<Venue, String> {
+fn merge_board(old: &BoardSettings, new: Option<&BoardSettings>) -> Result<BoardSettings, String> {
     let new = new.ok_or("it is gone from `configurations`; put it back")?;
     unchanged(&[
         ("board", old.configuration.exact_hash() == new.configuration.exact_hash()),
@@ -150,13 +151,13 @@ fn merge_venue(old: &Venue, new: Option<&Venue>) -> Result<Venue, String> {
     if new.rounds < old.rounds {
         return Err(format!("`rounds` fell from {} to {}", old.rounds, new.rounds));
     }
-    Ok(Venue { rounds: new.rounds, ..old.clone() })
+    Ok(BoardSettings { rounds: new.rounds, ..old.clone() })
 }
 
 fn merge_engine(
     old: &Engine,
     new: Option<&Engine>,
-    old_venues: &[Venue],
+    old_boards: &[BoardSettings],
 ) -> Result<Engine, String> {
     let new =
         new.ok_or("it is gone; put it back, with `withdrawn = true` if it is to play no more")?;
@@ -190,7 +191,7 @@ fn merge_engine(
         }
         (old, new) => unchanged(&[("builtin", old == new)])?,
     }
-    let mut played = old_venues.iter().map(|venue| venue.configuration.name());
+    let mut played = old_boards.iter().map(|board| board.configuration.name());
     unchanged(&[
         ("options", old.options == new.options || old_options == new_options),
         ("legal_moves", old.legal_moves == new.legal_moves),

@@ -1,15 +1,13 @@
 //! The arbiter's services, as one visitor may call them.
 
-use std::{
-    convert::Infallible,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{convert::Infallible, sync::Arc};
 
 use axum::{
     Router,
     extract::FromRequestParts,
     http::{header::AUTHORIZATION, request::Parts},
 };
+use parking_lot::Mutex;
 use rookery_proto::{
     BadMessage, Boards, MAX_MESSAGE_BYTES,
     v1::{
@@ -128,7 +126,7 @@ impl Backend {
         &self,
         read: impl FnOnce(&mut Boards) -> Result<T, BadMessage>,
     ) -> Result<T, Status> {
-        Ok(read(&mut self.site.0.boards.lock().unwrap_or_else(PoisonError::into_inner))?)
+        Ok(read(&mut self.site.0.boards.lock())?)
     }
 
     pub fn survey(&self, board: Configuration) -> Result<Tournament, Status> {

@@ -1,19 +1,20 @@
-//! What a slot and the lease loop share during a game: spectators' glimpses and people's steps.
+//! What a slot and the lease loop share during a game: spectators' snapshots and people's steps.
 
 use std::{
     sync::{
-        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
 
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use rookery_rules::{Outcome, Seat};
 use rookery_tournament::Story;
 use tokio::sync::Notify;
 
 /// A game at one moment.
-pub(crate) struct Glimpse {
+pub(crate) struct GameSnapshot {
     pub index: u64,
     pub story: Story,
     pub outcome: Option<Outcome>,
@@ -25,7 +26,7 @@ pub(crate) struct Glimpse {
 
 /// One for each lease of a job.
 pub(crate) struct Feed {
-    /// Whether the lease loop would send a glimpse now. It is all that an unwatched move reads.
+    /// Whether the lease loop would send a snapshot now. It is all that an unwatched move reads.
     wanted: AtomicBool,
     watched: AtomicBool,
     cells: Mutex<Cells>,
@@ -36,9 +37,9 @@ pub(crate) struct Feed {
 /// Each holds only its latest value.
 #[derive(Default)]
 struct Cells {
-    glimpse: Option<Glimpse>,
-    glimpse_is_due: bool,
-    /// The index and the steps of the last glimpse.
+    snapshot: Option<GameSnapshot>,
+    snapshot_is_due: bool,
+    /// The index and the steps of the last snapshot.
     shown: Option<(u64, usize)>,
     /// The game as the arbiter has stored it.
     stored: Option<Story>,
@@ -57,13 +58,13 @@ impl Feed {
         self.watched.load(Relaxed)
     }
 
-    /// Leaves a glimpse of a game after so many steps, unless that was the last one left.
-    pub fn show(&self, index: u64, steps: usize, glimpse: impl FnOnce() -> Glimpse) {
+    /// Leaves a snapshot of a game after so many steps, unless that was the last one left.
+    pub fn show(&self, index: u64, steps: usize, snapshot: impl FnOnce() -> GameSnapshot) {
         let mut cells = self.cells();
         if cells.shown.replace((index, steps)) != Some((index, steps)) {
-            cells.glimpse = Some(glimpse());
+            cells.snapshot = Some(snapshot());
             if self.wanted.swap(false, Relaxed) {
-                cells.glimpse_is_due = true;
+                cells.snapshot_is_due = true;
                 self.lease_loop.notify_one();
             }
         }
@@ -80,10 +81,8 @@ impl Feed {
     pub fn stored(&self, steps: usize, timeout: Duration) -> Option<Story> {
         let is_short =
             |cells: &mut Cells| cells.stored.as_ref().is_none_or(|it| it.steps() < steps);
-        let (cells, _) = self
-            .told
-            .wait_timeout_while(self.cells(), timeout, is_short)
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut cells = self.cells();
+        self.told.wait_while_for(&mut cells, is_short, timeout);
         cells.stored.as_ref().filter(|story| story.steps() >= steps).cloned()
     }
 }
@@ -97,21 +96,21 @@ impl Feed {
 
     pub fn watch(&self, watched: bool) {
         let mut cells = self.cells();
-        (cells.glimpse, cells.glimpse_is_due, cells.shown) = (None, false, None);
+        (cells.snapshot, cells.snapshot_is_due, cells.shown) = (None, false, None);
         self.watched.store(watched, Relaxed);
         self.wanted.store(watched, Relaxed);
     }
 
-    /// Lets one more glimpse through.
-    pub fn allow_glimpse(&self) {
+    /// Lets one more snapshot through.
+    pub fn allow_snapshot(&self) {
         let mut cells = self.cells();
-        cells.glimpse_is_due = cells.glimpse.is_some();
-        self.wanted.store(self.is_watched() && !cells.glimpse_is_due, Relaxed);
+        cells.snapshot_is_due = cells.snapshot.is_some();
+        self.wanted.store(self.is_watched() && !cells.snapshot_is_due, Relaxed);
     }
 
-    pub fn take_glimpse(&self) -> Option<Glimpse> {
+    pub fn take_snapshot(&self) -> Option<GameSnapshot> {
         let mut cells = self.cells();
-        std::mem::take(&mut cells.glimpse_is_due).then(|| cells.glimpse.take())?
+        std::mem::take(&mut cells.snapshot_is_due).then(|| cells.snapshot.take())?
     }
 
     pub fn tell(&self, stored: Story) {
@@ -131,6 +130,6 @@ impl Feed {
     }
 
     fn cells(&self) -> MutexGuard<'_, Cells> {
-        self.cells.lock().unwrap_or_else(PoisonError::into_inner)
+        self.cells.lock()
     }
 }

@@ -8,27 +8,29 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Programs,
-    engine::{Offence, Recipe, Recorder, Running, Setback},
+    engine::{
+        EngineError, EngineFault, ProcessSpec, Recorder, Running,
+        watch::{Interruption, NoAnswer, TimeLimit, Watch},
+    },
+    pauses::PauseDetector,
     programs::Source,
-    protocol::{ThreadsProblem, Turn},
-    pulse::Pulse,
+    protocol::{OptionProblem, ThreadsProblem, Turn},
     trace::{FileUse, Trace},
-    watch::{Lapse, Patience, Trouble, Watch},
 };
 
-/// A rehearsal's search is of one ply, and what takes longer than this is left unseen.
-const REHEARSAL_PATIENCE: Duration = Duration::from_secs(2);
+/// A trial run's search is of one ply, and what takes longer than this is left unseen.
+const TRIAL_RUN_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// What an engine's handshake showed. Each entry is a sentence that names the engine.
+/// What an engine's handshake showed. Each entry names the engine.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Probe {
     /// One for each configuration or time control that it cannot play.
     pub mismatches: Vec<String>,
     /// One for each of its options that is unknown or has a bad value.
-    pub option_problems: Vec<String>,
+    pub option_problems: Vec<OptionProblem>,
     /// One for each configuration that would set one of its options to something else.
-    pub overridden_options: Vec<String>,
+    pub overridden_options: Vec<OptionProblem>,
     /// What is allowed but probably not meant.
     pub warning: Option<String>,
     /// The files that a user's own program used. Empty where it cannot be traced.
@@ -38,14 +40,14 @@ pub struct Probe {
 /// What an engine did from its start to the end of a few short searches.
 #[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct Rehearsal {
+pub struct TrialRun {
     /// Set if it did not start, or ended before it had moved.
     pub failure: Option<StartError>,
     /// Empty where it cannot be traced.
     pub files: FileUse,
 }
 
-/// What a rehearsal is to show.
+/// What a trial run is to show.
 #[derive(Clone, Copy, Debug)]
 pub enum Purpose {
     /// The files that an engine needs in order to move.
@@ -82,22 +84,25 @@ impl StartError {
         Self { message, spawn_failure: true, stalled: false }
     }
 
-    fn offence(engine: &Engine, Offence { reason, detail, remains, .. }: Offence) -> Self {
+    fn fault(
+        engine: &Engine,
+        EngineFault { reason, detail, exit_report, .. }: EngineFault,
+    ) -> Self {
         let speaks = match engine.protocol {
             Protocol::Uci => "speaks UCI",
             Protocol::Xboard => "speaks XBoard",
         };
-        let cure = match reason {
+        let hint = match reason {
             Termination::Stall => format!(
                 "check that it {speaks}, as its `protocol` says, and flushes its output, or raise `start_timeout`"
             ),
             Termination::Memory => "raise its `memory_mb`, or lower its `Hash`".to_owned(),
             _ => format!("check its `command`, `files` and `options`, and that it {speaks}"),
         };
-        let mut message = format!("engine {:?} {detail}; {cure}", engine.name);
+        let mut message = format!("engine {:?} {detail}; {hint}", engine.name);
         for (title, text) in [
-            ("the last lines exchanged", remains.exchange.join("\n")),
-            ("its standard error", remains.stderr),
+            ("the last lines exchanged", exit_report.exchange.join("\n")),
+            ("its standard error", exit_report.stderr),
         ] {
             if !text.is_empty() {
                 message += &format!("\n  {title}:\n    {}", text.replace('\n', "\n    "));
@@ -106,11 +111,13 @@ impl StartError {
         Self { message, spawn_failure: false, stalled: reason == Termination::Stall }
     }
 
-    fn of(engine: &Engine, setback: Setback) -> Self {
-        match setback {
-            Setback::Offence(offence) => Self::offence(engine, offence),
-            Setback::Trouble(Trouble::Failure(failure)) => Self::cannot_run(failure.reason),
-            Setback::Trouble(Trouble::Gap | Trouble::Stopped) => Self {
+    fn of(engine: &Engine, error: EngineError) -> Self {
+        match error {
+            EngineError::EngineFault(fault) => Self::fault(engine, fault),
+            EngineError::Interruption(Interruption::Failure(failure)) => {
+                Self::cannot_run(failure.reason)
+            }
+            EngineError::Interruption(Interruption::Pause | Interruption::Stopped) => Self {
                 message: format!("engine {:?}: this machine stood still; try again", engine.name),
                 spawn_failure: false,
                 stalled: true,
@@ -135,14 +142,14 @@ pub fn probe(
         spawn_failure: false,
         stalled: false,
     })?;
-    let (recipe, pulse) = (recipe_of(engine, programs)?, start_pulse()?);
-    let watch = Watch { pulse: &pulse, stop: &CancellationToken::new() };
-    let (probed, files) = traced(&recipe, &programs.rookery, |recipe| {
-        let (running, mut option_problems) = start(recipe, conditions, watch)?;
+    let (spec, pause_detector) = (spec_of(engine, programs)?, start_pause_detector()?);
+    let watch = Watch { pause_detector: &pause_detector, stop: &CancellationToken::new() };
+    let (probed, files) = traced(&spec, &programs.rookery, |spec| {
+        let (running, mut option_problems) = start(spec, conditions, watch)?;
         let (name, mut warning) = (&engine.name, None);
         match running.threads_problem() {
-            Some(ThreadsProblem::OutOfRange(words)) => {
-                option_problems.push(format!("engine {name:?} {words}"))
+            Some(ThreadsProblem::OutOfRange(cause)) => {
+                option_problems.push(running.option_problem(cause))
             }
             Some(ThreadsProblem::NoOption) => {
                 warning = Some(format!(
@@ -171,30 +178,30 @@ pub fn probe(
 }
 
 /// As [`probe`], and has the engine make the first move of a game or more, since some read or write files only then.
-pub fn rehearse(
+pub fn run_trial(
     engine: &Engine,
     configuration: &Configuration,
     conditions: &Conditions,
     programs: &Programs,
     purpose: Purpose,
-) -> Rehearsal {
-    let prepared = recipe_of(engine, programs).and_then(|recipe| Ok((recipe, start_pulse()?)));
-    let (recipe, pulse) = match prepared {
+) -> TrialRun {
+    let prepared = spec_of(engine, programs).and_then(|spec| Ok((spec, start_pause_detector()?)));
+    let (spec, pause_detector) = match prepared {
         Ok(prepared) => prepared,
-        Err(error) => return Rehearsal { failure: Some(error), files: FileUse::default() },
+        Err(error) => return TrialRun { failure: Some(error), files: FileUse::default() },
     };
-    let watch = Watch { pulse: &pulse, stop: &CancellationToken::new() };
-    rehearse_recipe(&recipe, configuration, conditions, &programs.rookery, purpose, watch)
+    let watch = Watch { pause_detector: &pause_detector, stop: &CancellationToken::new() };
+    trial_run_of(&spec, configuration, conditions, &programs.rookery, purpose, watch)
 }
 
-pub(crate) fn rehearse_recipe(
-    recipe: &Recipe,
+pub(crate) fn trial_run_of(
+    spec: &ProcessSpec,
     configuration: &Configuration,
     conditions: &Conditions,
     rookery: &Path,
     purpose: Purpose,
     watch: Watch,
-) -> Rehearsal {
+) -> TrialRun {
     let (game, control) = (Game::new(configuration.start()), TimeControl::of_depth(1));
     let clocks = vec![Clock::new(&control, None); configuration.seats()];
     let turn = &Turn {
@@ -204,20 +211,20 @@ pub(crate) fn rehearse_recipe(
         control: &control,
         detailed: false,
     };
-    let brief = &Conditions { start_timeout: REHEARSAL_PATIENCE, ..Conditions::default() };
+    let brief = &Conditions { start_timeout: TRIAL_RUN_TIMEOUT, ..Conditions::default() };
     let search = |mut running: Running| {
         for _ in 0..purpose.games() {
             running = running.new_game(turn, brief, watch)?;
             running.ask(turn);
-            let patience = Patience::until(REHEARSAL_PATIENCE, Duration::ZERO);
-            match watch.answer(&mut running, patience, |_| {}) {
-                Err(Lapse::Closed(after)) => {
+            let time_limit = TimeLimit::until(TRIAL_RUN_TIMEOUT, Duration::ZERO);
+            match watch.answer(&mut running, time_limit, |_| {}) {
+                Err(NoAnswer::Closed(after)) => {
                     return Err(running.crashed(after, "at its first move"));
                 }
                 Err(_) => break,
                 Ok(_) => {}
             }
-            let Some(reusable) = running.end_game(None, REHEARSAL_PATIENCE, watch) else {
+            let Some(reusable) = running.end_game(None, TRIAL_RUN_TIMEOUT, watch) else {
                 return Ok(());
             };
             running = reusable;
@@ -225,50 +232,50 @@ pub(crate) fn rehearse_recipe(
         running.quit();
         Ok(())
     };
-    let (rehearsed, files) = traced(recipe, rookery, |recipe| {
-        let (running, _) = start(recipe, conditions, watch)?;
-        let searched = search(running).map_err(|setback| StartError::of(&recipe.engine, setback));
+    let (tried, files) = traced(spec, rookery, |spec| {
+        let (running, _) = start(spec, conditions, watch)?;
+        let searched = search(running).map_err(|error| StartError::of(&spec.engine, error));
         searched
             .or_else(|error| if error.stalled || error.spawn_failure { Ok(()) } else { Err(error) })
     });
-    Rehearsal { failure: rehearsed.err(), files }
+    TrialRun { failure: tried.err(), files }
 }
 
 /// Does `work` with a user's own program under the tracer. If that fails, the tracer may be the
 /// cause, so `work` is done again without it.
 fn traced<T>(
-    recipe: &Recipe,
+    spec: &ProcessSpec,
     rookery: &Path,
-    work: impl Fn(&Recipe) -> Result<T, StartError>,
+    work: impl Fn(&ProcessSpec) -> Result<T, StartError>,
 ) -> (Result<T, StartError>, FileUse) {
     let is_traceable =
-        matches!(recipe.engine.program, Program::Bundle(_)) && recipe.launch.confinement.is_none();
-    let mut under_tracer = recipe.clone();
+        matches!(spec.engine.program, Program::Bundle(_)) && spec.launch.confinement.is_none();
+    let mut under_tracer = spec.clone();
     let Some(Ok(trace)) = is_traceable.then(|| Trace::of(&mut under_tracer.launch, rookery)) else {
-        return (work(recipe), FileUse::default());
+        return (work(spec), FileUse::default());
     };
     match work(&under_tracer) {
-        Err(error) if !error.stalled => (work(recipe), trace.read()),
+        Err(error) if !error.stalled => (work(spec), trace.read()),
         done => (done, trace.read()),
     }
 }
 
 fn start(
-    recipe: &Recipe,
+    spec: &ProcessSpec,
     conditions: &Conditions,
     watch: Watch,
-) -> Result<(Running, Vec<String>), StartError> {
+) -> Result<(Running, Vec<OptionProblem>), StartError> {
     loop {
-        match Running::start(recipe, conditions.start_timeout, watch, None) {
-            Err(Setback::Trouble(Trouble::Gap)) => {}
-            started => return started.map_err(|setback| StartError::of(&recipe.engine, setback)),
+        match Running::start(spec, conditions.start_timeout, watch, None) {
+            Err(EngineError::Interruption(Interruption::Pause)) => {}
+            started => return started.map_err(|error| StartError::of(&spec.engine, error)),
         }
     }
 }
 
-fn recipe_of(engine: &Engine, programs: &Programs) -> Result<Recipe, StartError> {
+fn spec_of(engine: &Engine, programs: &Programs) -> Result<ProcessSpec, StartError> {
     match programs.source(engine).map_err(StartError::cannot_run)? {
-        Source::Here(launch) => Ok(Recipe::new(engine, launch)),
+        Source::Here(launch) => Ok(ProcessSpec::new(engine, launch)),
         Source::Nowhere | Source::Arbiter { .. } => Err(StartError::cannot_run(format!(
             "engine {:?}: its files are not on this machine",
             engine.name
@@ -276,7 +283,7 @@ fn recipe_of(engine: &Engine, programs: &Programs) -> Result<Recipe, StartError>
     }
 }
 
-fn start_pulse() -> Result<Pulse, StartError> {
-    Pulse::start()
+fn start_pause_detector() -> Result<PauseDetector, StartError> {
+    PauseDetector::start()
         .map_err(|error| StartError::cannot_run(format!("cannot start a thread: {error}")))
 }

@@ -110,7 +110,7 @@ fn survey(folder: &Path) -> Result<usize, String> {
             Ok(false) => {
                 return Err(format!("{table}.rtbw is cut short or is no table; fetch it again"));
             }
-            Err(cause) => return Err(format!("{table}.rtbw: {cause}; mend it or remove it")),
+            Err(cause) => return Err(format!("{table}.rtbw: {cause}; fix it or remove it")),
         }
     }
     Ok(pieces)

@@ -4,11 +4,13 @@ use std::{
     fmt::Write as _,
     io::Write,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc,
         atomic::{AtomicU64, Ordering},
     },
     time::Instant,
 };
+
+use parking_lot::Mutex;
 
 /// Writes lines such as `12.345678 >stockfish(3): go depth 5`: seconds since the log began, `>` to or
 /// `<` from an engine, and the number of its process.
@@ -74,7 +76,7 @@ impl Tap {
         for line in String::from_utf8_lossy(lines).lines() {
             let _ = writeln!(text, "{stamp} {direction}{}: {}", self.label, line.trim_end());
         }
-        let mut writer = self.log.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut writer = self.log.writer.lock();
         if let Some(Err(cause)) = writer.as_mut().map(|writer| writer.write_all(text.as_bytes())) {
             tracing::warn!("the log of engine traffic ends here: {cause}");
             *writer = None;

@@ -59,9 +59,9 @@ pub fn run(start: Position, play: &str, out: Output) -> Result<(), Failure> {
             return Err(Failure::Silent);
         }
         let (number, fen) = (game.moves().len() + 1, game.position().fen());
-        let cure = cure(&game, text, reason).unwrap_or_default();
+        let hint = hint(&game, text, reason).unwrap_or_default();
         return Err(Failure::running(format!(
-            "move {number} of --play, {text:?}, is illegal in {fen}: {reason}{cure}"
+            "move {number} of --play, {text:?}, is illegal in {fen}: {reason}{hint}"
         )));
     }
     let report = Report::of(&game);
@@ -69,7 +69,7 @@ pub fn run(start: Position, play: &str, out: Output) -> Result<(), Failure> {
 }
 
 /// How to write the move, where only its spelling is at fault.
-fn cure(game: &Game, text: &str, reason: Refusal) -> Option<String> {
+fn hint(game: &Game, text: &str, reason: Refusal) -> Option<String> {
     let position = game.position();
     match reason {
         Refusal::Malformed => Some(match position.parse_san(text) {

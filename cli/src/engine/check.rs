@@ -56,7 +56,7 @@ pub(super) fn as_json(report: &CheckReport) -> Value {
             "name": step.name,
             "verdict": step.verdict.name(),
             "finding": step.finding,
-            "cure": step.cure,
+            "cure": step.hint,
             "exchange": step.exchange,
             "stderr": step.stderr,
         })
@@ -73,12 +73,12 @@ pub(super) fn as_json(report: &CheckReport) -> Value {
 pub(super) fn steps_as_text(report: &CheckReport) -> String {
     let width = report.steps.iter().map(|step| step.name.len()).max().unwrap_or(0);
     let mut text = String::new();
-    for CheckStep { name, verdict, finding, cure, exchange, stderr, .. } in &report.steps {
+    for CheckStep { name, verdict, finding, hint, exchange, stderr, .. } in &report.steps {
         text += &format!("{}  {name:width$}  {finding}\n", verdict.name());
-        let Some(cure) = cure else { continue };
+        let Some(hint) = hint else { continue };
         text.extend(exchange.iter().map(|line| format!("        {line}\n")));
         text.extend(stderr.lines().map(|line| format!("        stderr: {line}\n")));
-        text += &format!("      To mend: {cure}.\n");
+        text += &format!("      Hint: {hint}.\n");
     }
     text
 }

@@ -11,7 +11,7 @@ use crate::{failure::Failure, output::Output, runtime::block_on};
 
 #[derive(clap::Subcommand)]
 pub enum EngineCommand {
-    /// Try an engine's protocol, and say what to mend
+    /// Try an engine's protocol, and say what to fix
     #[command(after_help = "Examples:\n  rookery engine check ./my-engine --option Hash=64\n  \
                             rookery engine check -- python3 -u bot.py")]
     Check {

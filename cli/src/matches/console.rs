@@ -6,14 +6,15 @@ use std::{
     collections::{BTreeMap, HashSet},
     fmt::{Display, Write as _},
     io::{self, Write},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
 };
 
+use parking_lot::{Mutex, MutexGuard};
 use rookery_tournament::{GameRecord, Job, PlannedGame};
 use rookery_worker::OnStart;
 use tracing::Level;
 
-use super::{cures, flags::Flags, game, log::Log};
+use super::{flags::Flags, game, hints, log::Log};
 use crate::{
     failure::Failure,
     output::{note, printable, write_failure},
@@ -30,7 +31,7 @@ struct Begun(Arc<Mutex<BTreeMap<u64, String>>>);
 
 impl Begun {
     fn lock(&self) -> MutexGuard<'_, BTreeMap<u64, String>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 
@@ -66,7 +67,7 @@ impl Console {
 
     /// For a warning that names the keys of a tournament file.
     pub fn warn(&mut self, text: &str) -> Result<(), Failure> {
-        self.warn_verbatim(&cures::in_flags(text))
+        self.warn_verbatim(&hints::in_flags(text))
     }
 
     /// For a warning that quotes an engine.

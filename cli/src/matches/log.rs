@@ -2,11 +2,12 @@
 
 use std::{
     io::{self, BufWriter, Write},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
 };
 
 use flate2::{Compression, write::GzEncoder};
 use jiff::Timestamp;
+use parking_lot::{Mutex, MutexGuard};
 use rookery_worker::Traffic;
 use tracing::Level;
 
@@ -26,7 +27,7 @@ struct Shared(Arc<Mutex<Writer>>);
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Writer> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     /// If the log fails, play goes on without it.

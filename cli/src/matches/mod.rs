@@ -1,23 +1,23 @@
 //! `rookery match`: a tournament from the flags of fastchess and cutechess-cli, with their output.
 
 mod console;
-mod cures;
 mod dialect;
 mod engine_flags;
 mod engines_json;
 mod file_flags;
 mod flags;
 mod game;
+mod hints;
 mod log;
 mod pgn;
 mod play;
 mod records;
+mod reporter;
 mod results;
 mod rule_flags;
 mod saved_file;
 mod schedule_flags;
 mod score;
-mod scribe;
 mod setup;
 mod stand_in;
 mod state;
@@ -64,5 +64,5 @@ pub fn run(Arguments { words }: Arguments, out: Output) -> Result<(), Failure> {
     }
     let (state, mut flags) = State::read(&words)?;
     flags.json |= out.json;
-    block_on(Level::WARN, play::run(flags, state)).map_err(cures::failure_in_flags)
+    block_on(Level::WARN, play::run(flags, state)).map_err(hints::failure_in_flags)
 }

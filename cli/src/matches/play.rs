@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
 use super::{
-    console::Console, flags::Flags, pgn::hours, records, results, scribe::Scribe, setup,
+    console::Console, flags::Flags, pgn::hours, records, reporter::MatchReporter, results, setup,
     state::State, warnings,
 };
 use crate::{
@@ -30,7 +30,7 @@ use crate::{
 /// How soon a game that has begun is announced.
 const ANNOUNCE_EVERY: Duration = Duration::from_millis(100);
 /// How long the last games are waited for, once play has stopped.
-const LAST_GAMES_PATIENCE: Duration = Duration::from_secs(10);
+const LAST_GAMES_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Who plays the games.
 enum Host {
@@ -62,13 +62,13 @@ pub async fn run(mut flags: Flags, mut state: State) -> Result<(), Failure> {
         None => None,
     };
     let tournament = &entry.loaded.tournament;
-    let teams = tournament.venues[0].configuration.teams().len();
-    let mut scribe = Scribe::new(&flags, state, console, teams)?;
+    let teams = tournament.boards[0].configuration.teams().len();
+    let mut reporter = MatchReporter::new(&flags, state, console, teams)?;
     let status = match resumed {
         Some(status) => status,
         None => client.submit(tournament).await?,
     };
-    scribe.begin(&status)?;
+    reporter.begin(&status)?;
 
     let (stop, stopped) = (CancellationToken::new(), CancellationToken::new());
     let (tell_test, test) = watch::channel(None);
@@ -78,8 +78,8 @@ pub async fn run(mut flags: Flags, mut state: State) -> Result<(), Failure> {
         host.play(&status.id, stop.run_until_cancelled(signals.next()), watch).await
     };
     let following = async {
-        let followed = follow(client.new_games(&status.id), test, &mut scribe, &stopped).await;
-        if followed.is_err() || scribe.is_halted {
+        let followed = follow(client.new_games(&status.id), test, &mut reporter, &stopped).await;
+        if followed.is_err() || reporter.is_halted {
             stop.cancel();
         }
         followed
@@ -87,22 +87,22 @@ pub async fn run(mut flags: Flags, mut state: State) -> Result<(), Failure> {
     let (ended, followed) = tokio::join!(playing, following);
     let ended = ended?;
     followed?;
-    ended.sprt.iter().try_for_each(|test| scribe.follow_test(test.clone()))?;
+    ended.sprt.iter().try_for_each(|test| reporter.follow_test(test.clone()))?;
     if let Host::Here(lab, _) = host {
         lab.close().await?;
     }
 
-    let finished = !scribe.is_halted && ended.state() == Stage::Finished;
-    warn_of_repeats(&ended, &mut scribe.console)?;
-    conclude(&flags, &mut scribe, &ended, finished, began)?;
+    let finished = !reporter.is_halted && ended.state() == Stage::Finished;
+    warn_of_repeats(&ended, &mut reporter.console)?;
+    conclude(&flags, &mut reporter, &ended, finished, began)?;
     if flags.json {
         Output { json: true }.json(&documents::Tournament::from(&ended))?;
     }
     match ended.error {
         _ if finished => Ok(()),
-        _ if scribe.is_halted => Err(Failure::running("-strict: stopped at a warning")),
+        _ if reporter.is_halted => Err(Failure::running("-strict: stopped at a warning")),
         Some(error) => {
-            scribe.console.log.write(Level::ERROR, &error);
+            reporter.console.log.write(Level::ERROR, &error);
             Err(Failure::Running(error))
         }
         None => Err(Failure::Silent),
@@ -133,14 +133,14 @@ fn enter(flags: &Flags, state: &State, console: &mut Console) -> Result<Entry, F
         _ => {}
     }
     let (entry, warnings) = Entry::try_out(loaded, site)?;
-    let problems = entry.option_problems.iter().map(|(_, problem)| warnings::of_option(problem));
+    let problems = entry.option_problems.iter().map(warnings::of_option);
     let warnings: Vec<_> = problems.chain(warnings).collect();
     warnings.iter().try_for_each(|warning| console.warn(warning))?;
     entry.check()?;
-    match entry.overridden_options.first() {
+    match entry.overridden_options.first().map(warnings::of_option) {
         // Its games so far were played without the option, and no edit may remove it.
-        Some((_, problem)) if state.is_resumed() => console.warn(problem)?,
-        Some((_, problem)) => return Err(Failure::input(problem)),
+        Some(problem) if state.is_resumed() => console.warn(&problem)?,
+        Some(problem) => return Err(Failure::input(problem)),
         None => {}
     }
     if flags.strict && !warnings.is_empty() {
@@ -149,27 +149,27 @@ fn enter(flags: &Flags, state: &State, console: &mut Console) -> Result<Entry, F
     Ok(entry)
 }
 
-/// Gives the scribe every game, until there are no more or it has had enough.
+/// Gives the reporter every game, until there are no more or it has had enough.
 async fn follow(
     mut games: NewGames,
     mut test: watch::Receiver<Option<SprtStatus>>,
-    scribe: &mut Scribe<'_>,
+    reporter: &mut MatchReporter<'_>,
     stopped: &CancellationToken,
 ) -> Result<(), Failure> {
     let mut silence = Duration::ZERO;
-    while !scribe.is_halted && silence < LAST_GAMES_PATIENCE {
+    while !reporter.is_halted && silence < LAST_GAMES_TIMEOUT {
         if test.has_changed().unwrap_or(false) {
             let latest = test.borrow_and_update().clone();
-            latest.into_iter().try_for_each(|test| scribe.follow_test(test))?;
+            latest.into_iter().try_for_each(|test| reporter.follow_test(test))?;
         }
         match tokio::time::timeout(ANNOUNCE_EVERY, games.next()).await {
             Ok(next) => {
                 let Some(games) = next? else { break };
                 silence = Duration::ZERO;
-                scribe.receive(games)?;
+                reporter.receive(games)?;
             }
             Err(_) if stopped.is_cancelled() => silence += ANNOUNCE_EVERY,
-            Err(_) => scribe.flush()?,
+            Err(_) => reporter.flush()?,
         }
     }
     Ok(())
@@ -177,16 +177,16 @@ async fn follow(
 
 fn conclude(
     flags: &Flags,
-    scribe: &mut Scribe,
+    reporter: &mut MatchReporter,
     status: &TournamentStatus,
     finished: bool,
     began: Instant,
 ) -> Result<(), Failure> {
-    scribe.conclude()?;
-    let console = &mut scribe.console;
+    reporter.conclude()?;
+    let console = &mut reporter.console;
     results::places(status).into_iter().for_each(|line| console.line(line));
-    match scribe.state.resumed_by() {
-        _ if finished => scribe.state.finish(flags),
+    match reporter.state.resumed_by() {
+        _ if finished => reporter.state.finish(flags),
         Some(flag) => console.line(format_args!(
             "Tournament was interrupted. To resume the tournament, run: rookery match {flag}"
         )),

@@ -8,8 +8,8 @@ use std::{
 
 use rookery_rules::{Configuration, Game};
 use rookery_tournament::{
-    Book, BookFormat, Conditions, ContentHash, Engine, EngineBook, EngineBooks, Format, Gatherer,
-    Launch, Loaded, Openings, Order, Protocol, Recording, Tournament, Venue, load_board,
+    BoardSettings, Book, BookFormat, Conditions, ContentHash, Engine, EngineBook, EngineBooks,
+    Format, Gatherer, Launch, Loaded, Openings, Order, Protocol, Recording, Tournament, load_board,
 };
 
 use super::{engine_flags::EngineFlags, file_flags::Field, flags::Flags, schedule_flags::Kind};
@@ -39,7 +39,7 @@ pub fn load(flags: &Flags, seed: u64) -> Result<Loaded, Failure> {
             ContentHash::of(format!("{seed} {}", engine.name).as_bytes()).to_string()
         });
     }
-    let venue = Venue {
+    let board = BoardSettings {
         configuration,
         rounds: flags.rounds,
         time_control: flags.engines[0].time_control()?,
@@ -50,7 +50,7 @@ pub fn load(flags: &Flags, seed: u64) -> Result<Loaded, Failure> {
         name,
         seed,
         priority: 0,
-        venues: vec![venue],
+        boards: vec![board],
         engines,
         conditions: conditions(flags),
         pairing: flags.pairing,

@@ -58,11 +58,11 @@ pub struct State {
     temporary: Option<TempDir>,
 }
 
-pub fn read_json<T: DeserializeOwned>(path: &Path, cure: &str) -> Result<T, Failure> {
+pub fn read_json<T: DeserializeOwned>(path: &Path, hint: &str) -> Result<T, Failure> {
     let read = || -> io::Result<T> {
         Ok(serde_json::from_str(&rookery_text::read(path, MAX_JSON_BYTES)?)?)
     };
-    read().map_err(|cause| Failure::input(format_args!("{}: {cause}; {cure}", path.display())))
+    read().map_err(|cause| Failure::input(format_args!("{}: {cause}; {hint}", path.display())))
 }
 
 /// `-config` and `--resume`, and all the other words.
@@ -109,7 +109,7 @@ impl Resumption {
     }
 
     fn saved(&self) -> Result<Option<Saved>, Failure> {
-        let (path, cure) = match (&self.file, &self.data) {
+        let (path, hint) = match (&self.file, &self.data) {
             (Some(file), _) if !self.discard => {
                 (file.clone(), "-config reads only a file that `rookery match` has saved")
             }
@@ -117,7 +117,7 @@ impl Resumption {
             (_, Some(data)) => (data.join(IN_DATA), "no match was started here, so drop --resume"),
             (_, None) => return Err(Failure::input("--resume needs the match's --data DIR")),
         };
-        read_json(&path, cure).map(Some)
+        read_json(&path, hint).map(Some)
     }
 }
 

@@ -96,7 +96,7 @@ impl Summary {
     }
 }
 
-/// A resignation is a forfeit, but nothing to mend.
+/// A resignation is a forfeit, but nothing to fix.
 pub fn faults(record: &GameRecord) -> impl Iterator<Item = &Fault> {
     record.transcript.faults.iter().filter(|fault| fault.forfeit.reason != Termination::Resignation)
 }

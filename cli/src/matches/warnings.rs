@@ -2,6 +2,7 @@
 
 use rookery_rules::{Move, Seat, Termination, pgn::seat_tag};
 use rookery_tournament::{Fault, GameRecord, OutputFlaw, OutputWarning, Score, Thought};
+use rookery_worker::{OptionError, OptionProblem};
 
 use super::{game, summary};
 
@@ -120,7 +121,7 @@ fn wrong_format(word: &str, engine: &str) -> String {
     )
 }
 
-/// What an engine's author needs to mend a fault.
+/// What an engine's author needs to fix a fault.
 fn of_fault(record: &GameRecord, fault: &Fault) -> String {
     let (engine, number) = (game::engine(record, fault.forfeit.seat), record.index + 1);
     let what = match fault.forfeit.reason {
@@ -139,11 +140,20 @@ fn of_fault(record: &GameRecord, fault: &Fault) -> String {
 }
 
 /// For an option that an engine lacks, or whose value it does not take.
-pub fn of_option(problem: &str) -> String {
-    let prefix = match problem.contains(" does not take ") {
-        true if problem.contains(", which needs a number") => "Failed to set option: ",
-        true => "Invalid value for option: ",
-        false => "",
-    };
-    format!("{prefix}{}", problem.replacen(" has no option ", " doesn't have option ", 1))
+pub fn of_option(problem: &OptionProblem) -> String {
+    const DROP_IT: &str = "drop its option.NAME=";
+    let engine = &problem.engine;
+    match &problem.cause {
+        OptionError::Unknown { option, nearest } => {
+            let hint =
+                nearest.as_ref().map_or(DROP_IT.into(), |it| format!("did you mean {it:?}?"));
+            format!("engine {engine:?} doesn't have option {option:?}; {hint}")
+        }
+        OptionError::NotANumber { .. } => format!("Failed to set option: {problem}"),
+        OptionError::BadValue { .. } => format!("Invalid value for option: {problem}"),
+        OptionError::Overridden { setting, configuration } => format!(
+            "engine {engine:?} has the option {setting}, but is to play {configuration}; {DROP_IT}, \
+             and choose the game with -variant"
+        ),
+    }
 }

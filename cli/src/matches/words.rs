@@ -2,6 +2,8 @@
 
 use std::{fmt::Display, str::FromStr};
 
+use rookery_rules::nearest_name;
+
 use crate::failure::Failure;
 
 #[derive(Clone, Copy)]
@@ -47,9 +49,8 @@ pub fn flags(words: &[String]) -> Result<Vec<Flag<'_>>, Failure> {
 
 /// Names the choice nearest to what was typed, if one is near.
 pub fn hint<'a>(typed: &str, choices: impl Iterator<Item = &'a str>) -> String {
-    let distances = choices.map(|choice| (strsim::damerau_levenshtein(typed, choice), choice));
-    match distances.min().filter(|&(distance, _)| distance <= 2) {
-        Some((_, nearest)) => format!("did you mean {nearest}?"),
+    match nearest_name(typed, choices) {
+        Some(nearest) => format!("did you mean {nearest}?"),
         None => "`rookery match -help` lists what there is".to_owned(),
     }
 }

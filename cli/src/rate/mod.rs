@@ -18,6 +18,7 @@ use crate::{
     status::standings,
 };
 use games::{Games, LeftOut};
+use rookery_rules::nearest_name;
 
 /// A crosstable grows with the square of its engines.
 const MAX_CROSSED: usize = 200;
@@ -103,13 +104,11 @@ fn find_anchors(given: &[(String, f64)], names: &[String]) -> Result<Vec<(usize,
             )));
         }
         let engine = names.iter().position(|known| known == name).ok_or_else(|| {
-            let likeness =
-                |known: &str| strsim::jaro_winkler(&name.to_lowercase(), &known.to_lowercase());
-            let nearest = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-            Failure::input(format_args!(
-                "--anchor: no rated game has `{name}`; did you mean `{}`?",
-                nearest.map_or("", String::as_str)
-            ))
+            let hint = match nearest_name(name, names.iter()) {
+                Some(nearest) => format!("did you mean `{nearest}`?"),
+                None => "give a name as the games' White and Black tags have it".to_owned(),
+            };
+            Failure::input(format_args!("--anchor: no rated game has `{name}`; {hint}"))
         })?;
         Ok((engine, *elo))
     };

@@ -25,7 +25,7 @@ pub fn print(status: &TournamentStatus, out: Output) -> Result<(), Failure> {
         status.standings.iter().filter(|standing| standing.suspended && !standing.withdrawn)
     {
         warn(format_args!(
-            "engine {:?} is suspended for `max_faults` faults in a row; the last was {}. Mend that, then play its games with `rookery tournament resume {}`, or start again with `rookery run --fresh`",
+            "engine {:?} is suspended for `max_faults` faults in a row; the last was {}. Fix that, then play its games with `rookery tournament resume {}`, or start again with `rookery run --fresh`",
             standing.engine,
             standing.last_fault(),
             status.id

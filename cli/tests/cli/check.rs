@@ -215,7 +215,7 @@ fn an_xboard_engine_gets_its_options_as_in_a_game() {
 }
 
 #[test]
-fn the_text_report_shows_the_exchange_and_the_cure() {
+fn the_text_report_shows_the_exchange_and_the_hint() {
     let folder = Folder::new();
     folder.script("engine", &bot("go*) echo 'bestmove e2e5';;"));
     let text = folder.run(&["engine", "check", "./engine"]).fails(1, &[]).stdout;
@@ -223,7 +223,7 @@ fn the_text_report_shows_the_exchange_and_the_cure() {
         "fail  first move",
         "`e2e5` is illegal (piece-rule)",
         "> position startpos\n",
-        "< bestmove e2e5\n      To mend: write a move as its two squares",
+        "< bestmove e2e5\n      Hint: write a move as its two squares",
         "The engine would forfeit games",
     ] {
         assert!(text.contains(words), "{words:?} is not in: {text}");

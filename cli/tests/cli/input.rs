@@ -1,4 +1,4 @@
-//! Bad input names its place and its cure, before any game is played.
+//! Bad input names its place and its hint, before any game is played.
 
 use crate::support::{Folder, ROOKERY};
 
@@ -15,7 +15,7 @@ builtin = 'greedy'
 ";
 
 #[test]
-fn each_mistake_in_a_tournament_file_names_its_line_and_cure() {
+fn each_mistake_in_a_tournament_file_names_its_line_and_hint() {
     let folder = Folder::new();
     folder.write(
         "ragged.toml",

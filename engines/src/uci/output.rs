@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::error::BadCommand;
 use crate::score::plies_to_end;
@@ -24,7 +26,7 @@ impl Output {
 
     /// Sends whole lines in one write.
     pub fn send(&self, lines: &str) -> io::Result<()> {
-        let mut writer = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut writer = self.0.lock();
         writer.write_all(lines.as_bytes())?;
         writer.flush()
     }

@@ -19,7 +19,7 @@ impl From<&CheckReport> for v1::CheckReport {
                 Verdict::Fail => v1::CheckVerdict::Fail.into(),
             },
             finding: step.finding.clone(),
-            cure: step.cure.clone(),
+            cure: step.hint.clone(),
             exchange: step.exchange.clone(),
             stderr: step.stderr.clone(),
         };
@@ -43,7 +43,7 @@ impl From<v1::CheckReport> for CheckReport {
                 v1::CheckVerdict::Fail | v1::CheckVerdict::Unspecified => Verdict::Fail,
             },
             finding: line(&step.finding),
-            cure: step.cure.as_deref().map(line),
+            hint: step.cure.as_deref().map(line),
             exchange: step
                 .exchange
                 .iter()

@@ -1,8 +1,8 @@
-//! Tournaments, with their venues and engines, to and from their messages.
+//! Tournaments, with their boards and engines, to and from their messages.
 
 use rookery_tournament::{
-    Book, BookFormat, Builtin, Bundle, BundledFile, Engine, EngineBook, OpeningPolicy, Openings,
-    Order, Pairing, Program, Protocol, Tournament, Venue,
+    BoardSettings, Book, BookFormat, Builtin, Bundle, BundledFile, Engine, EngineBook,
+    OpeningPolicy, Openings, Order, Pairing, Program, Protocol, Tournament,
 };
 
 use super::{BadMessage, all, board, duration, millis, parse, required};
@@ -14,7 +14,7 @@ impl From<&Tournament> for v1::Tournament {
             name: tournament.name.clone(),
             seed: tournament.seed,
             priority: tournament.priority,
-            configurations: tournament.venues.iter().map(Into::into).collect(),
+            configurations: tournament.boards.iter().map(Into::into).collect(),
             engines: tournament.engines.iter().map(Into::into).collect(),
             conditions: Some((&tournament.conditions).into()),
             format: Some(tournament.format.into()),
@@ -34,7 +34,7 @@ impl TryFrom<v1::Tournament> for Tournament {
             name: message.name,
             seed: message.seed,
             priority: message.priority,
-            venues: all(message.configurations)?,
+            boards: all(message.configurations)?,
             engines: all(message.engines)?,
             conditions: message.conditions.unwrap_or_default().into(),
             format: message.format.unwrap_or_default().into(),
@@ -48,23 +48,23 @@ impl TryFrom<v1::Tournament> for Tournament {
     }
 }
 
-impl From<&Venue> for v1::Venue {
-    fn from(venue: &Venue) -> Self {
+impl From<&BoardSettings> for v1::Venue {
+    fn from(board: &BoardSettings) -> Self {
         Self {
-            board: venue.configuration.to_json(),
-            rounds: venue.rounds,
-            time_control: venue.time_control.to_string(),
-            openings: match &venue.openings {
+            board: board.configuration.to_json(),
+            rounds: board.rounds,
+            time_control: board.time_control.to_string(),
+            openings: match &board.openings {
                 Openings::Start => None,
                 Openings::Random { plies } => Some(v1::venue::Openings::RandomPlies(*plies)),
                 Openings::Book(book) => Some(v1::venue::Openings::Book(book.into())),
             },
-            one_opening_per_round: venue.opening_policy == OpeningPolicy::Round,
+            one_opening_per_round: board.opening_policy == OpeningPolicy::Round,
         }
     }
 }
 
-impl TryFrom<v1::Venue> for Venue {
+impl TryFrom<v1::Venue> for BoardSettings {
     type Error = BadMessage;
 
     fn try_from(message: v1::Venue) -> Result<Self, BadMessage> {

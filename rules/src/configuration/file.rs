@@ -9,14 +9,14 @@ use toml::Spanned;
 use super::definition::KEYS;
 use super::grid::{Grid, GridError};
 use super::{Configuration, Definition, builtin};
-use crate::board::Cpu;
 use crate::{Ending, Kind, Knights, Riders, Seat, Variant};
+use crate::{board::Cpu, nearest_name};
 
 /// The size of the largest board file that is read.
 pub const MAX_BOARD_FILE_BYTES: usize = 64 * 1024;
 const MAX_NAME_BYTES: usize = 255;
 
-/// Why a board is refused. It displays the cause and the cure; the caller adds the place.
+/// Why a board is refused. It displays the cause and the hint; the caller adds the place.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct BoardError {
@@ -188,7 +188,7 @@ impl Entries {
             Some(at) => Ok(Some(options[at])),
             None => Err(self.error(
                 key,
-                match nearest(&given, &names) {
+                match nearest_name(&given, &names) {
                     Some(meant) => format!("`{key}` cannot be {given:?}; did you mean {meant:?}?"),
                     None => format!("`{key}` cannot be {given:?}; write {listed}"),
                 },
@@ -199,11 +199,11 @@ impl Entries {
     fn refuse_unknown_keys(&self) -> Result<(), BoardError> {
         let unknown = self.0.iter().filter(|(key, _)| !KEYS.contains(&key.as_str()));
         let Some((key, _)) = unknown.min_by_key(|(_, entry)| entry.line) else { return Ok(()) };
-        let cure = match nearest(key, &KEYS) {
+        let hint = match nearest_name(key, KEYS) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => format!("the keys are {}", KEYS.join(", ")),
         };
-        Err(self.error(key, format!("unknown key `{}`; {cure}", key.escape_debug())))
+        Err(self.error(key, format!("unknown key `{}`; {hint}", key.escape_debug())))
     }
 
     fn name(&self, default: &str) -> Result<String, BoardError> {
@@ -300,11 +300,4 @@ fn refuse_attacked_kings(configuration: &Configuration) -> Result<(), GridError>
         )),
         None => Ok(()),
     }
-}
-
-/// The known word that a misspelt one most likely stands for.
-fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let scored = known.iter().map(|&name| (strsim::jaro_winkler(&word, name), name));
-    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
 }

@@ -5,16 +5,15 @@ use std::{
     io::{self, BufWriter, Read, Write},
     os::unix::fs::FileExt,
     path::Path,
-    sync::Mutex,
     time::SystemTime,
 };
 
+use parking_lot::Mutex;
 use rookery_text::TextReader;
 
 use super::{
     BookFormat,
     error::Flaw,
-    library::lock,
     unpack::{Unpacked, with_unpacked},
 };
 use crate::ContentHash;
@@ -61,7 +60,7 @@ impl Content {
     /// Fails if the bytes are no longer those that were hashed.
     pub fn check_unchanged(&self) -> Result<(), Flaw> {
         let Some((hash, known)) = &self.watched else { return Ok(()) };
-        let (modified, mut known) = (self.file.metadata()?.modified()?, lock(known));
+        let (modified, mut known) = (self.file.metadata()?.modified()?, known.lock());
         if modified != *known {
             check_hash(&self.file, *hash)?;
             *known = modified;

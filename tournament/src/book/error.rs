@@ -4,7 +4,7 @@ use std::{fmt, io, path::Path};
 
 use rookery_text::TextError;
 
-/// Why a book is refused. It displays as `FILE:LINE: cause; cure`.
+/// Why a book is refused. It displays as `FILE:LINE: cause; hint`.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct BookError(String);
@@ -28,8 +28,8 @@ impl Flaw {
     /// A line that cannot be an opening of the configuration.
     pub fn misfit(line: usize, cause: impl fmt::Display, configuration: &str) -> Self {
         let cause = format!("{:.200}", cause.to_string());
-        let cure = if cause.contains("; ") { "" } else { "; mend the line" };
-        Self::at(line, format!("{cause}{cure}, or give a book for {configuration}"))
+        let hint = if cause.contains("; ") { "" } else { "; fix the line" };
+        Self::at(line, format!("{cause}{hint}, or give a book for {configuration}"))
     }
 
     pub fn changed() -> Self {

@@ -3,9 +3,10 @@
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
 };
 
+use parking_lot::Mutex;
 use quick_cache::{Weighter, sync::Cache};
 use rookery_rules::Configuration;
 
@@ -75,13 +76,13 @@ impl Library {
             Ok((content::hash_of(&file)?, format))
         };
         let (hash, format) = examine().map_err(|flaw: Flaw| flaw.in_file(path))?;
-        lock(&self.0.paths).insert(hash, path.to_owned());
+        self.0.paths.lock().insert(hash, path.to_owned());
         Ok(Book { hash, format, order: Order::Sequential, plies: None, skip: 0 })
     }
 
     /// The file of a book that was added, or that is in the folder.
     pub fn path(&self, hash: ContentHash) -> Option<PathBuf> {
-        let added = lock(&self.0.paths).get(&hash).cloned();
+        let added = self.0.paths.lock().get(&hash).cloned();
         added
             .or_else(|| Some(self.0.folder.as_ref()?.join(hash.to_string())).filter(|p| p.exists()))
     }
@@ -115,9 +116,4 @@ impl Library {
             self.0.indexes.get_or_insert_with(&key, build).map_err(|flaw| flaw.in_file(&path))?;
         Ok(OpenBook::new(index, book, seed))
     }
-}
-
-/// Nothing here is left half changed by a panic.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

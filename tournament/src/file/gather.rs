@@ -132,21 +132,21 @@ impl Gatherer {
     ) -> Result<Loaded, LoadError> {
         tournament.check().map_err(|invalid| locate(invalid.part, invalid.to_string()))?;
         let (mut sources, mut warnings) = (self.finder.into_sources(), Vec::new());
-        for (index, venue) in tournament.venues.iter().enumerate() {
-            let name = venue.configuration.name();
+        for (index, board) in tournament.boards.iter().enumerate() {
+            let name = board.configuration.name();
             let mut source =
-                OpeningSource::new(venue, tournament.seed, &self.books).map_err(|cause| {
-                    locate(Part::Venue(index), format!("configuration {name:?}: {cause}"))
+                OpeningSource::new(board, tournament.seed, &self.books).map_err(|cause| {
+                    locate(Part::Board(index), format!("configuration {name:?}: {cause}"))
                 })?;
             warnings.extend(source.warnings());
-            if venue.rounds > 1 && source.count_if_at_most(1).is_some() {
+            if board.rounds > 1 && source.count_if_at_most(1).is_some() {
                 warnings.push(format!(
                     "all {} rounds on {name} start from one position, so engines may repeat their games; \
                      give the openings a book or `random_plies`",
-                    venue.rounds
+                    board.rounds
                 ));
             }
-            if let Openings::Book(book) = &venue.openings {
+            if let Openings::Book(book) = &board.openings {
                 sources.extend(self.books.path(book.hash).map(|path| (book.hash, path)));
             }
         }

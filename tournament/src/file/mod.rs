@@ -23,15 +23,16 @@ pub use board::load_board;
 pub use bot::{BotFlags, Submission, load_bot};
 pub use gather::{Gatherer, Loaded};
 pub use program::default_name;
+use rookery_rules::nearest_name;
 pub use schema::schemas;
 use toml::Spanned;
 
 use self::text::Text;
 pub use self::used_files::Reach;
 use crate::{
-    Adjudication, Book, BookFormat, Builtin, Conditions, Draw, Engine, OpeningPolicy, Openings,
-    Order, Pairing, Program, Protocol, Resign, Syzygy, TimeControl, Tournament, Venue,
-    tournament::Part,
+    Adjudication, BoardSettings, Book, BookFormat, Builtin, Conditions, Draw, Engine,
+    OpeningPolicy, Openings, Order, Pairing, Program, Protocol, Resign, Syzygy, TimeControl,
+    Tournament, tournament::Part,
 };
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -84,13 +85,13 @@ struct Loader<'a> {
 impl Loader<'_> {
     fn load(mut self, file: &syntax::File) -> Result<Loaded, LoadError> {
         let format = self.format(file)?;
-        let venues = file
+        let boards = file
             .configurations
             .iter()
-            .map(|entry| self.venue(file, entry))
+            .map(|entry| self.board(file, entry))
             .collect::<Result<Vec<_>, _>>()?;
         let engines =
-            file.engines.iter().map(|entry| Ok((self.engine(file, &venues, entry)?, entry)));
+            file.engines.iter().map(|entry| Ok((self.engine(file, &boards, entry)?, entry)));
         let mut engines = engines.collect::<Result<Vec<_>, _>>()?;
         let challengers = self.challengers(file, format, &mut engines)?;
         let (engines, engine_entries): (_, Vec<_>) = engines.into_iter().unzip();
@@ -100,7 +101,7 @@ impl Loader<'_> {
             name: file.name.clone().unwrap_or_else(|| stem.to_string_lossy().into_owned()),
             seed: file.seed.map_or_else(|| self.draw_seed(), Ok)?,
             priority: file.priority,
-            venues,
+            boards,
             engines,
             conditions: Conditions {
                 time_margin: self.seconds(file.time_margin.as_ref())?,
@@ -120,12 +121,12 @@ impl Loader<'_> {
         };
         let loaded = self.gatherer.finish_with(tournament, |part, message| match part {
             Part::Whole => LoadError::in_file(self.text.path(), None, message),
-            Part::Venue(index) => self.text.error(&file.configurations[index], message),
+            Part::Board(index) => self.text.error(&file.configurations[index], message),
             Part::Engine(index) => self.text.error(engine_entries[index], message),
         })?;
-        let boards =
+        let board_paths =
             file.configurations.iter().map(|entry| self.base.join(&entry.get_ref().0.board));
-        let board_files = boards.filter(|path| path.is_file()).collect();
+        let board_files = board_paths.filter(|path| path.is_file()).collect();
         Ok(Loaded { board_files, syzygy, seed_is_drawn: file.seed.is_none(), ..loaded })
     }
 
@@ -195,11 +196,11 @@ impl Loader<'_> {
         }))
     }
 
-    fn venue(
+    fn board(
         &self,
         file: &syntax::File,
-        entry: &Spanned<syntax::Venue>,
-    ) -> Result<Venue, LoadError> {
+        entry: &Spanned<syntax::BoardSettings>,
+    ) -> Result<BoardSettings, LoadError> {
         let own = &entry.get_ref().0;
         let configuration =
             load_board(&own.board, self.base).map_err(|error| match error.place {
@@ -216,7 +217,7 @@ impl Loader<'_> {
         }
         let openings = own.openings.as_ref().or(file.openings.as_ref());
         let policy = openings.and_then(|table| table.get_ref().policy.as_ref());
-        Ok(Venue {
+        Ok(BoardSettings {
             configuration,
             rounds: format::rounds(file, rounds.map(|rounds| *rounds.get_ref())),
             time_control: self.time_control(time_control)?,
@@ -228,7 +229,7 @@ impl Loader<'_> {
     fn engine(
         &mut self,
         file: &syntax::File,
-        venues: &[Venue],
+        boards: &[BoardSettings],
         entry: &Spanned<syntax::Engine>,
     ) -> Result<Engine, LoadError> {
         let own = entry.get_ref();
@@ -264,7 +265,7 @@ impl Loader<'_> {
         let by_name = |typed: &String| {
             let listed =
                 file.configurations.iter().position(|entry| entry.get_ref().0.board == *typed);
-            listed.map_or(typed.as_str(), |index| venues[index].configuration.name()).to_owned()
+            listed.map_or(typed.as_str(), |index| boards[index].configuration.name()).to_owned()
         };
         if own.configurations.as_ref().is_some_and(Vec::is_empty) {
             return Err(self
@@ -336,9 +337,7 @@ fn choose<T: Copy>(
 
 /// Names the choice nearest to what was typed, or all of them if none is near.
 fn suggest(typed: &str, choices: &[&str]) -> String {
-    let typed = typed.to_lowercase();
-    let likeness = |choice: &&&str| (strsim::jaro_winkler(&typed, choice) * 1e3) as u32;
-    match choices.iter().max_by_key(likeness).filter(|nearest| likeness(nearest) > 750) {
+    match nearest_name(typed, choices) {
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None => format!("use one of `{}`", choices.join("`, `")),
     }

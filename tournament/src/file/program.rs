@@ -124,7 +124,7 @@ impl Finder {
         };
         for (index, typed) in wanted.files.iter().enumerate() {
             let path = locate(typed).ok_or_else(|| {
-                format!("{} does not exist; mend `files`", dir.join(typed).display())
+                format!("{} does not exist; fix `files`", dir.join(typed).display())
             });
             path.and_then(|path| add_listed(path, &mut mentions)).map_err(at(Key::File(index)))?;
         }
@@ -183,7 +183,7 @@ fn find_program(typed: &str, nearby: Option<PathBuf>, dir: &Path) -> Result<Path
             dir.display()
         )),
         None => Err(format!(
-            "the program {typed:?} is not found: {} does not exist; build it, or mend `command`",
+            "the program {typed:?} is not found: {} does not exist; build it, or fix `command`",
             absolute(&dir.join(typed)).display()
         )),
     }

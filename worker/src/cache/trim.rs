@@ -18,7 +18,7 @@ pub(crate) struct Hold {
     _folder: Arc<File>,
 }
 
-/// Which hold a recipe has makes no difference to its processes.
+/// Which hold a process spec has makes no difference to its processes.
 impl PartialEq for Hold {
     fn eq(&self, _: &Self) -> bool {
         true

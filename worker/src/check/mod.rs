@@ -1,10 +1,10 @@
-//! A scripted conversation that tells an engine's author what to mend.
+//! A scripted conversation that tells an engine's author what to fix.
 //!
 //! It reads the engine's raw lines, so it sees what a game would forgive.
 
-mod exam;
+mod dialogue;
 mod puzzle;
-mod talk;
+mod runner;
 mod uci;
 mod xboard;
 
@@ -17,8 +17,8 @@ use rookery_tournament::{CheckReport, CheckStep, Launch, Protocol, Verdict};
 use tokio_util::sync::CancellationToken;
 
 use self::{
-    exam::Exam,
-    talk::{Miss, Talk},
+    dialogue::{Dialogue, WaitError},
+    runner::StepRunner,
 };
 
 /// How long UCI is tried alone, so that an engine with both protocols is checked as UCI.
@@ -47,44 +47,44 @@ pub(crate) fn check_until(
     protocol: Option<Protocol>,
     start_timeout: Duration,
 ) -> io::Result<CheckReport> {
-    let mut talk = Talk::start(launch, stop)?;
+    let mut dialogue = Dialogue::start(launch, stop)?;
     let protocol = match protocol {
         Some(protocol) => protocol,
-        None => match detect(&mut talk, launch, start_timeout)? {
+        None => match detect(&mut dialogue, launch, start_timeout)? {
             Ok(protocol) => {
-                drop(talk);
-                talk = Talk::start(launch, stop)?;
+                drop(dialogue);
+                dialogue = Dialogue::start(launch, stop)?;
                 protocol
             }
             Err(miss) => {
-                let mut exam = Exam::new(talk, launch, Protocol::Uci, start_timeout);
-                exam.require("uci", |talk| Err(uci::no_greeting(talk, miss)));
-                return Ok(exam.report);
+                let mut runner = StepRunner::new(dialogue, launch, Protocol::Uci, start_timeout);
+                runner.require("uci", |dialogue| Err(uci::no_greeting(dialogue, miss)));
+                return Ok(runner.report);
             }
         },
     };
-    let mut exam = Exam::new(talk, launch, protocol, start_timeout);
+    let mut runner = StepRunner::new(dialogue, launch, protocol, start_timeout);
     match protocol {
-        Protocol::Uci => uci::examine(&mut exam),
-        Protocol::Xboard => xboard::examine(&mut exam),
+        Protocol::Uci => uci::examine(&mut runner),
+        Protocol::Xboard => xboard::examine(&mut runner),
     }
-    Ok(exam.report)
+    Ok(runner.report)
 }
 
-/// The protocol that the program answers in, or else what came of greeting `talk` in UCI.
+/// The protocol that the program answers in, or else what came of greeting `dialogue` in UCI.
 ///
 /// Each protocol has a process of its own, so that a slow start is waited for only once.
 fn detect(
-    talk: &mut Talk,
+    dialogue: &mut Dialogue,
     launch: &Launch,
     timeout: Duration,
-) -> io::Result<Result<Protocol, Miss>> {
+) -> io::Result<Result<Protocol, WaitError>> {
     let began = Instant::now();
-    talk.send("uci");
-    if talk.expect("uciok", HEAD_START.min(timeout)).is_ok() {
+    dialogue.send("uci");
+    if dialogue.expect("uciok", HEAD_START.min(timeout)).is_ok() {
         return Ok(Ok(Protocol::Uci));
     }
-    let mut rival = Talk::start(launch, &talk.stop)?;
+    let mut rival = Dialogue::start(launch, &dialogue.stop)?;
     rival.send("xboard");
     let mut is_asked = false;
     loop {
@@ -93,17 +93,17 @@ fn detect(
             rival.send("protover 2");
             is_asked = true;
         }
-        let uci = talk.expect("uciok", TURN);
+        let uci = dialogue.expect("uciok", TURN);
         if uci.is_ok() {
             return Ok(Ok(Protocol::Uci));
         }
         let xboard = rival.listen(TURN, |line| xboard::declares(line).then_some(()));
         return Ok(match (uci, xboard) {
             (_, Ok(())) => Ok(Protocol::Xboard),
-            (Err(Miss::Gone), Err(Miss::Gone)) => Err(Miss::Gone),
+            (Err(WaitError::Gone), Err(WaitError::Gone)) => Err(WaitError::Gone),
             _ if began.elapsed() < timeout => continue,
-            (Err(Miss::Gone), _) => Err(Miss::Gone),
-            _ => Err(Miss::Silent(timeout)),
+            (Err(WaitError::Gone), _) => Err(WaitError::Gone),
+            _ => Err(WaitError::Silent(timeout)),
         });
     }
 }

@@ -2,7 +2,7 @@
 
 use rookery_rules::{Configuration, Game, Move, Position};
 
-use super::{exam::Problem, talk::quote};
+use super::{dialogue::quote, runner::Problem};
 
 const MAX_LISTED_MOVES: usize = 8;
 
@@ -13,42 +13,42 @@ pub(super) struct Puzzle {
     pub fen: Option<&'static str>,
     pub moves: &'static [&'static str],
     /// What an illegal answer most likely shows to be missing.
-    pub cure: &'static str,
+    pub hint: &'static str,
 }
 
 pub(super) const START: Puzzle = Puzzle {
     name: "first move",
     fen: None,
     moves: &[],
-    cure: "write a move as its two squares, such as e2e4",
+    hint: "write a move as its two squares, such as e2e4",
 };
 
 pub(super) const WITH_MOVES: Puzzle = Puzzle {
     name: "after moves",
     fen: None,
     moves: &["e2e4", "e7e5", "f2f4", "d8h4"],
-    cure: "play each move that is sent, and never leave the king in check",
+    hint: "play each move that is sent, and never leave the king in check",
 };
 
 pub(super) const AS_BLACK: Puzzle = Puzzle {
     name: "as Black",
     fen: None,
     moves: &["e2e4", "f7f6", "d1h5"],
-    cure: "move for the side whose turn it is, and never leave the king in check",
+    hint: "move for the side whose turn it is, and never leave the king in check",
 };
 
 pub(super) const FROM_FEN: Puzzle = Puzzle {
     name: "from a FEN",
     fen: Some("8/5k2/3p4/8/3P2K1/2R5/8/8 w - - 0 40"),
     moves: &[],
-    cure: "set up the position that is sent; games from an opening book start so",
+    hint: "set up the position that is sent; games from an opening book start so",
 };
 
 pub(super) const PROMOTION: Puzzle = Puzzle {
     name: "promotion",
     fen: Some("8/P7/8/8/8/6k1/7p/7K w - - 0 60"),
     moves: &[],
-    cure: "end a promotion with the new piece's letter in lower case, such as a7a8q",
+    hint: "end a promotion with the new piece's letter in lower case, such as a7a8q",
 };
 
 /// Each ends in a check that is there only if the special move was made in full, and tempts an
@@ -58,19 +58,19 @@ pub(super) const SPECIAL_MOVES: [Puzzle; 3] = [
         name: "after an underpromotion",
         fen: Some("8/5P1k/8/8/8/8/p7/2K5 w - - 0 60"),
         moves: &["f7f8n"],
-        cure: "read a move's fifth letter: f7f8n makes a knight",
+        hint: "read a move's fifth letter: f7f8n makes a knight",
     },
     Puzzle {
         name: "after en passant",
         fen: Some("8/3p4/8/R3P2k/8/8/6p1/2K5 b - - 0 50"),
         moves: &["d7d5", "e5d6"],
-        cure: "remove the pawn that is taken en passant: here e5d6 takes the one on d5",
+        hint: "remove the pawn that is taken en passant: here e5d6 takes the one on d5",
     },
     Puzzle {
         name: "after castling",
         fen: Some("5k2/8/8/8/8/8/1p6/4K2R w K - 0 40"),
         moves: &["e1g1"],
-        cure: "move the rook too when the king castles: e1g1 puts it on f1",
+        hint: "move the rook too when the king castles: e1g1 puts it on f1",
     },
 ];
 
@@ -99,7 +99,7 @@ impl Puzzle {
         }
         let finding =
             format!("`{}` {refusal}; the legal moves are {}", quote(text), legal.join(" "));
-        Err(Problem::wrong(finding, self.cure))
+        Err(Problem::wrong(finding, self.hint))
     }
 }
 

@@ -9,19 +9,19 @@ use std::{
 use rookery_tournament::{Clock, TimeControl};
 
 use super::{
-    exam::{Exam, Finding, Problem, options_given, score},
+    dialogue::{Dialogue, WaitError, quote},
     puzzle::{AS_BLACK, FROM_FEN, PROMOTION, Puzzle, START, WITH_MOVES},
-    talk::{Miss, Talk, quote},
+    runner::{Finding, Problem, StepRunner, options_given, score},
 };
 use crate::protocol::{
     Heard, Protocol, Turn,
-    xboard::{Remark, Xboard, read_remark},
+    xboard::{Message, Xboard, read_message},
 };
 
 const CLOCK: Duration = Duration::from_secs(3);
 /// How often a wait looks whether silence is an answer by now.
-const GLANCE: Duration = Duration::from_millis(20);
-const PONG_CURE: &str = "answer `ping N` with `pong N`, and flush it";
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const PONG_HINT: &str = "answer `ping N` with `pong N`, and flush it";
 
 /// What is known of one process.
 #[derive(Default)]
@@ -31,64 +31,66 @@ struct Candidate {
     written: String,
 }
 
-pub(super) fn examine(exam: &mut Exam) {
-    let (timeout, options) = (exam.timeout, exam.launch.options.clone());
+pub(super) fn examine(runner: &mut StepRunner) {
+    let (timeout, options) = (runner.timeout, runner.launch.options.clone());
     let mut first = Candidate::default();
-    if !exam.require("features", |talk| first.features(talk, timeout)) {
+    if !runner.require("features", |dialogue| first.features(dialogue, timeout)) {
         return;
     }
-    exam.report.name = first.xboard.features.name.as_deref().map(quote);
+    runner.report.name = first.xboard.features.name.as_deref().map(quote);
     let mut complaints = Vec::new();
     let setup = first.xboard.set_options(&options, &mut complaints).to_vec();
     if !options.is_empty() {
-        exam.advise("options given", |_| options_given(options.len(), &complaints, "done=1"));
+        runner.advise("options given", |_| options_given(options.len(), &complaints, "done=1"));
     }
-    let is_ready = exam.require("ping", |talk| first.ping(talk, &setup, timeout));
+    let is_ready = runner.require("ping", |dialogue| first.ping(dialogue, &setup, timeout));
 
     let candidate = Rc::new(RefCell::new(first));
     let successor = Rc::clone(&candidate);
-    exam.revive_by(move |talk| {
+    runner.revive_by(move |dialogue| {
         let mut fresh = Candidate::default();
-        fresh.greet(talk, timeout)?;
-        send(talk, fresh.xboard.set_options(&options, &mut Vec::new()));
-        fresh.answer(talk, timeout)?;
+        fresh.greet(dialogue, timeout)?;
+        send(dialogue, fresh.xboard.set_options(&options, &mut Vec::new()));
+        fresh.answer(dialogue, timeout)?;
         successor.replace(fresh);
         Ok(())
     });
     let mut has_score = false;
     for puzzle in [START, WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION] {
-        let step =
-            |talk: &mut Talk| candidate.borrow_mut().solve(talk, &puzzle, timeout, &mut has_score);
-        if !(is_ready && (exam.require(puzzle.name, step) || puzzle.name != START.name)) {
+        let step = |dialogue: &mut Dialogue| {
+            candidate.borrow_mut().solve(dialogue, &puzzle, timeout, &mut has_score)
+        };
+        if !(is_ready && (runner.require(puzzle.name, step) || puzzle.name != START.name)) {
             return;
         }
         if !candidate.borrow().xboard.is_reusable() {
-            exam.dismiss();
+            runner.dismiss();
         }
     }
-    let cure = "after `post`, send lines of depth, score, centiseconds, nodes and moves";
-    exam.advise("score", |_| score(has_score, cure));
-    exam.quit();
+    let hint = "after `post`, send lines of depth, score, centiseconds, nodes and moves";
+    runner.advise("score", |_| score(has_score, hint));
+    runner.quit();
 }
 
 pub(super) fn declares(line: &str) -> bool {
-    matches!(read_remark(line), Remark::Features(text) if text.contains('='))
+    matches!(read_message(line), Message::Features(text) if text.contains('='))
 }
 
 impl Candidate {
-    fn features(&mut self, talk: &mut Talk, timeout: Duration) -> Finding {
-        let cure =
+    fn features(&mut self, dialogue: &mut Dialogue, timeout: Duration) -> Finding {
+        let hint =
             "answer `protover 2` with `feature` lines, flushed, and end with `feature done=1`";
-        self.greet(talk, timeout).map_err(|miss| Problem::missed(miss, "feature done=1", cure))?;
+        self.greet(dialogue, timeout)
+            .map_err(|miss| Problem::missed(miss, "feature done=1", hint))?;
         if self.xboard.features.done == Some(true) {
             return Ok("it declares them".into());
         }
-        Err(Problem::blemish("no `feature done=1` came, so every start is slow", cure))
+        Err(Problem::blemish("no `feature done=1` came, so every start is slow", hint))
     }
 
-    fn ping(&mut self, talk: &mut Talk, setup: &[u8], timeout: Duration) -> Finding {
-        send(talk, setup);
-        self.get_ready(talk, timeout)?;
+    fn ping(&mut self, dialogue: &mut Dialogue, setup: &[u8], timeout: Duration) -> Finding {
+        send(dialogue, setup);
+        self.get_ready(dialogue, timeout)?;
         if self.xboard.features.ping {
             return Ok("it answers `pong`".into());
         }
@@ -100,7 +102,7 @@ impl Candidate {
 
     fn solve(
         &mut self,
-        talk: &mut Talk,
+        dialogue: &mut Dialogue,
         puzzle: &Puzzle,
         timeout: Duration,
         has_score: &mut bool,
@@ -116,71 +118,72 @@ impl Candidate {
             control: &control,
             detailed: false,
         };
-        let forfeit = |deed| Problem::wrong(format!("it {deed}"), puzzle.cure);
+        let forfeit = |deed| Problem::wrong(format!("it {deed}"), puzzle.hint);
 
-        send(talk, self.xboard.new_game(&turn, None));
-        if let Heard::Forfeit(_, deed) = self.get_ready(talk, timeout)? {
+        send(dialogue, self.xboard.new_game(&turn, None));
+        if let Heard::Forfeit(_, deed) = self.get_ready(dialogue, timeout)? {
             return Err(forfeit(deed));
         }
-        send(talk, self.xboard.request(&turn));
-        let cure = "answer `go` with `move MOVE`, flushed, in a small part of `time`, \
+        send(dialogue, self.xboard.request(&turn));
+        let hint = "answer `go` with `move MOVE`, flushed, in a small part of `time`, \
                     which is in centiseconds";
-        let heard = self.answer(talk, CLOCK).map_err(|miss| Problem::missed(miss, "move", cure))?;
+        let heard =
+            self.answer(dialogue, CLOCK).map_err(|miss| Problem::missed(miss, "move", hint))?;
         let choice = match heard {
-            Heard::Choice(choice, opinion) => {
-                *has_score |= opinion.score.is_some();
+            Heard::Choice(choice, search_info) => {
+                *has_score |= search_info.score.is_some();
                 choice.and_then(|choice| game.position().check(choice).ok())
             }
             Heard::Forfeit(_, deed) => return Err(forfeit(deed)),
             Heard::Ready => None,
         };
         let choice = choice.map_or_else(|| puzzle.judge(game.position(), &self.written), Ok)?;
-        send(talk, self.xboard.game_over(None));
+        send(dialogue, self.xboard.game_over(None));
         Ok(format!("{choice} is legal"))
     }
 
-    fn greet(&mut self, talk: &mut Talk, timeout: Duration) -> Result<(), Miss> {
+    fn greet(&mut self, dialogue: &mut Dialogue, timeout: Duration) -> Result<(), WaitError> {
         while let lines @ [_, ..] = self.xboard.greet() {
-            send(talk, lines);
-            self.answer(talk, timeout)?;
+            send(dialogue, lines);
+            self.answer(dialogue, timeout)?;
         }
         Ok(())
     }
 
-    fn get_ready(&mut self, talk: &mut Talk, timeout: Duration) -> Result<Heard, Problem> {
-        self.answer(talk, timeout).map_err(|miss| Problem::missed(miss, "pong", PONG_CURE))
+    fn get_ready(&mut self, dialogue: &mut Dialogue, timeout: Duration) -> Result<Heard, Problem> {
+        self.answer(dialogue, timeout).map_err(|miss| Problem::missed(miss, "pong", PONG_HINT))
     }
 
     /// Waits for what it owes for the lines last sent.
-    fn answer(&mut self, talk: &mut Talk, limit: Duration) -> Result<Heard, Miss> {
+    fn answer(&mut self, dialogue: &mut Dialogue, limit: Duration) -> Result<Heard, WaitError> {
         let (began, mut caught_up_at) = (Instant::now(), None);
         loop {
             let left = limit.saturating_sub(began.elapsed());
-            match talk.listen(left.min(GLANCE), |line| self.hear(line)) {
+            match dialogue.listen(left.min(POLL_INTERVAL), |line| self.hear(line)) {
                 Ok((heard, reply)) => {
-                    send(talk, &reply);
+                    send(dialogue, &reply);
                     if let Some(heard) = heard {
                         return Ok(heard);
                     }
                 }
-                Err(Miss::Gone) => return Err(Miss::Gone),
-                Err(Miss::Silent(_)) => {}
+                Err(WaitError::Gone) => return Err(WaitError::Gone),
+                Err(WaitError::Silent(_)) => {}
             }
             if let Some(grace) = self.xboard.grace() {
-                caught_up_at = caught_up_at.or_else(|| talk.has_caught_up().then(Instant::now));
+                caught_up_at = caught_up_at.or_else(|| dialogue.has_caught_up().then(Instant::now));
                 if caught_up_at.is_some_and(|at| at.elapsed() >= grace) {
                     return Ok(Heard::Ready);
                 }
             }
             if left.is_zero() {
-                return Err(Miss::Silent(limit));
+                return Err(WaitError::Silent(limit));
             }
         }
     }
 
     /// The answer in a line and the reply to it, if there is either.
     fn hear(&mut self, line: &str) -> Option<(Option<Heard>, Vec<u8>)> {
-        if let Remark::Move(text) = read_remark(line) {
+        if let Message::Move(text) = read_message(line) {
             self.written = text.into();
         }
         let (heard, reply) = (self.xboard.hear(line.as_bytes()), self.xboard.take_reply());
@@ -188,8 +191,8 @@ impl Candidate {
     }
 }
 
-fn send(talk: &mut Talk, lines: &[u8]) {
+fn send(dialogue: &mut Dialogue, lines: &[u8]) {
     if !lines.is_empty() {
-        talk.send(&String::from_utf8_lossy(lines));
+        dialogue.send(&String::from_utf8_lossy(lines));
     }
 }

@@ -1,10 +1,11 @@
 //! An engine's process, joined to the protocol that it speaks.
 
+mod error;
 mod output_check;
-mod recipe;
 mod recorder;
-mod setback;
+mod spec;
 mod stages;
+pub(crate) mod watch;
 
 use std::{
     io,
@@ -18,14 +19,14 @@ use tempfile::TempPath;
 
 use self::output_check::OutputCheck;
 pub(crate) use self::{
-    recipe::Recipe,
+    error::{EngineError, EngineFault},
     recorder::Recorder,
-    setback::{Offence, Setback},
+    spec::ProcessSpec,
 };
 use crate::{
     process::{Flow, Process},
-    protocol::{Heard, Opinion, Protocol, Turn},
-    sandbox::Breach,
+    protocol::{Heard, Protocol, SearchInfo, Turn},
+    sandbox::LimitExceeded,
 };
 
 /// How long an engine that has closed its pipes has to exit.
@@ -35,7 +36,7 @@ const MAX_DRAINING_READS: usize = 4;
 
 /// An engine that has started. Dropping it kills it.
 pub(crate) struct Running {
-    recipe: Recipe,
+    spec: ProcessSpec,
     process: Process,
     protocol: Box<dyn Protocol>,
     recorder: Recorder,
@@ -53,8 +54,8 @@ pub(crate) struct Running {
 }
 
 impl Running {
-    pub fn recipe(&self) -> &Recipe {
-        &self.recipe
+    pub fn spec(&self) -> &ProcessSpec {
+        &self.spec
     }
 
     pub fn id(&self) -> Pid {
@@ -85,7 +86,7 @@ impl Running {
         let heard = self.forfeit.take_if(|_| self.is_to_move).or_else(|| self.read_on());
         self.is_to_move &= heard.is_none();
         let heard = heard.or_else(|| self.is_ready_by_silence().then_some(Heard::Ready));
-        if heard.is_some() && !self.recipe.engine.ponder {
+        if heard.is_some() && !self.spec.engine.ponder {
             self.process.pause();
         }
         heard
@@ -111,9 +112,9 @@ impl Running {
     }
 
     /// What is kept of the search that it has just ended.
-    pub fn thought(&mut self, turn: &Turn, opinion: Opinion, took: Duration) -> Thought {
-        let is_reversed = self.recipe.engine.white_pov && turn.seat.index() != 0;
-        let score = opinion.score.map(|score| match score {
+    pub fn thought(&mut self, turn: &Turn, search_info: SearchInfo, took: Duration) -> Thought {
+        let is_reversed = self.spec.engine.white_pov && turn.seat.index() != 0;
+        let score = search_info.score.map(|score| match score {
             Score::Centipawns(n) if is_reversed => Score::Centipawns(n.saturating_neg()),
             Score::Mate(n) if is_reversed => Score::Mate(n.saturating_neg()),
             score => score,
@@ -121,8 +122,8 @@ impl Running {
         Thought {
             time_ms: took.as_millis().try_into().unwrap_or(u32::MAX),
             score,
-            depth: opinion.depth,
-            details: self.recorder.finish(opinion.details),
+            depth: search_info.depth,
+            details: self.recorder.finish(search_info.details),
         }
     }
 
@@ -131,26 +132,26 @@ impl Running {
         self.process.last_line()
     }
 
-    /// Kills it for an offence.
-    pub fn convict(self, reason: Termination, after: Duration, detail: String) -> Setback {
-        Setback::Offence(Offence {
+    /// Kills it for an fault.
+    pub fn convict(self, reason: Termination, after: Duration, detail: String) -> EngineError {
+        EngineError::EngineFault(EngineFault {
             reason,
             after,
             detail,
-            remains: self.process.end_by(Instant::now()),
+            exit_report: self.process.end_by(Instant::now()),
         })
     }
 
     /// Finds out how an engine that has closed its pipes ended.
-    pub fn crashed(self, after: Duration, when: &str) -> Setback {
-        let remains = self.process.end_by(Instant::now() + EXIT_GRACE);
-        let reason = remains.breach.map_or(Termination::Crash, Breach::reason);
-        let detail = match (remains.breach, remains.status) {
-            (Some(breach), _) => format!("{breach} {when}"),
+    pub fn crashed(self, after: Duration, when: &str) -> EngineError {
+        let exit_report = self.process.end_by(Instant::now() + EXIT_GRACE);
+        let reason = exit_report.exceeded_limit.map_or(Termination::Crash, LimitExceeded::reason);
+        let detail = match (exit_report.exceeded_limit, exit_report.status) {
+            (Some(exceeded_limit), _) => format!("{exceeded_limit} {when}"),
             (None, Some(status)) => format!("ended {when} ({status})"),
             (None, None) => format!("closed its input or output {when}"),
         };
-        Setback::Offence(Offence { reason, after, detail, remains })
+        EngineError::EngineFault(EngineFault { reason, after, detail, exit_report })
     }
 
     /// Asks idle engines to quit, and leaves them their time to do so.

@@ -12,30 +12,30 @@ use rookery_tournament::{Conditions, EngineId, Protocol, TimeControl};
 use rustix::io::Errno;
 use tempfile::TempPath;
 
-use super::{OutputCheck, Recipe, Recorder, Running, Setback};
+use super::{EngineError, OutputCheck, ProcessSpec, Recorder, Running};
 use crate::{
     Traffic,
+    engine::watch::{Failure, NoAnswer, TimeLimit, Watch},
     process::Process,
-    protocol::{self, Turn},
+    protocol::{self, OptionError, OptionProblem, Turn},
     sandbox,
-    watch::{Failure, Lapse, Patience, Watch},
 };
 
 impl Running {
-    /// Starts an engine and sets its options. Gives a sentence for each that could not be set.
+    /// Starts an engine and sets its options. Also returns the options that could not be set.
     pub fn start(
-        recipe: &Recipe,
+        spec: &ProcessSpec,
         timeout: Duration,
         watch: Watch,
         traffic: Option<&Traffic>,
-    ) -> Result<(Self, Vec<String>), Setback> {
+    ) -> Result<(Self, Vec<OptionProblem>), EngineError> {
         let process =
-            Process::spawn(&recipe.launch, traffic.map(|traffic| traffic.tap(&recipe.engine.name)))
-                .map_err(|error| spawn_failure(recipe, &error))?;
+            Process::spawn(&spec.launch, traffic.map(|traffic| traffic.tap(&spec.engine.name)))
+                .map_err(|error| spawn_failure(spec, &error))?;
         let engine = Self {
-            recipe: recipe.clone(),
+            spec: spec.clone(),
             process,
-            protocol: protocol::spoken_by(&recipe.engine),
+            protocol: protocol::spoken_by(&spec.engine),
             recorder: Recorder::default(),
             output_check: None,
             rules_file: None,
@@ -45,17 +45,17 @@ impl Running {
             forfeit: None,
             core: None,
         };
-        let engine = engine.greet(timeout, watch).map_err(|setback| match setback {
-            Setback::Offence(offence)
-                if offence.shows_unfit_machine() && sandbox::refuses(&recipe.launch) =>
+        let engine = engine.greet(timeout, watch).map_err(|error| match error {
+            EngineError::EngineFault(fault)
+                if fault.shows_unfit_machine() && sandbox::refuses(&spec.launch) =>
             {
-                let (name, words) = (&recipe.engine.name, offence.remains.stderr.trim_end());
+                let (name, words) = (&spec.engine.name, fault.exit_report.stderr.trim_end());
                 Failure::of_the_worker(format!("the sandbox refuses engine {name:?}\n  {words}"))
                     .into()
             }
-            Setback::Offence(offence) if offence.shows_unfit_machine() => {
-                let mut failure = recipe.cannot_run(&format!("it {}", offence.detail));
-                let last_words = offence.remains.stderr.lines().last();
+            EngineError::EngineFault(fault) if fault.shows_unfit_machine() => {
+                let mut failure = spec.cannot_run(&format!("it {}", fault.detail));
+                let last_words = fault.exit_report.stderr.lines().last();
                 failure.reason.extend(last_words.map(|line| format!("\n  its last words: {line}")));
                 failure.into()
             }
@@ -69,24 +69,26 @@ impl Running {
         mut self,
         timeout: Duration,
         watch: Watch,
-    ) -> Result<(Self, Vec<String>), Setback> {
-        let (options, mut complaints) = (self.recipe.launch.options.clone(), Vec::new());
+    ) -> Result<(Self, Vec<OptionProblem>), EngineError> {
+        let (options, mut complaints) = (self.spec.launch.options.clone(), Vec::new());
         self.tell(|protocol| protocol.set_options(&options, &mut complaints));
         self = self.ready(timeout, watch, "while setting its options")?;
         if self.protocol.take_late_declaration() {
             return self.set_options(timeout, watch);
         }
-        let name = &self.recipe.engine.name;
-        let warnings =
-            complaints.iter().map(|complaint| format!("engine {name:?} {complaint}")).collect();
-        Ok((self, warnings))
+        let problems = complaints.into_iter().map(|cause| self.option_problem(cause)).collect();
+        Ok((self, problems))
     }
 
-    fn greet(mut self, timeout: Duration, watch: Watch) -> Result<Self, Setback> {
+    pub fn option_problem(&self, cause: OptionError) -> OptionProblem {
+        OptionProblem { engine: self.spec.engine.name.clone(), cause }
+    }
+
+    fn greet(mut self, timeout: Duration, watch: Watch) -> Result<Self, EngineError> {
         // UCI's `debug` is a command of the protocol, which only `uci` begins.
-        let is_uci = self.recipe.engine.protocol == Protocol::Uci;
+        let is_uci = self.spec.engine.protocol == Protocol::Uci;
         let (late, early): (Vec<_>, Vec<_>) = self
-            .recipe
+            .spec
             .engine
             .init
             .iter()
@@ -106,18 +108,16 @@ impl Running {
 
     /// A sentence that says why it cannot play a configuration, if it cannot.
     pub fn mismatch(&self, configuration: &Configuration) -> Option<String> {
-        let (cause, name) = (self.protocol.mismatch(configuration)?, &self.recipe.engine.name);
+        let (cause, name) = (self.protocol.mismatch(configuration)?, &self.spec.engine.name);
         Some(format!("engine {name:?} cannot play {}: {cause}", configuration.name()))
     }
 
-    /// A sentence that names a user's option which this configuration would set to something else.
-    pub fn overridden_option(&self, configuration: &Configuration) -> Option<String> {
-        let (option, name) =
-            (self.protocol.overridden_option(configuration)?, &self.recipe.engine.name);
-        Some(format!(
-            "engine {name:?} has the option {option}, but is to play {}; remove it from `options`, and choose the game with `configurations`",
-            configuration.name()
-        ))
+    /// A user's option that this configuration would set to something else.
+    pub fn overridden_option(&self, configuration: &Configuration) -> Option<OptionProblem> {
+        Some(self.option_problem(OptionError::Overridden {
+            setting: self.protocol.overridden_option(configuration)?.to_string(),
+            configuration: configuration.name().to_owned(),
+        }))
     }
 
     pub fn engine_id(&self) -> EngineId {
@@ -125,7 +125,7 @@ impl Running {
     }
 
     /// Sees that it is still listening.
-    pub fn ping(mut self, timeout: Duration, watch: Watch) -> Result<Self, Setback> {
+    pub fn ping(mut self, timeout: Duration, watch: Watch) -> Result<Self, EngineError> {
         match self.tell(|protocol| protocol.ping()) {
             true => self.ready(timeout, watch, "when asked whether it is ready"),
             false => Ok(self),
@@ -134,7 +134,7 @@ impl Running {
 
     /// A sentence that says why it cannot play at a time control, if it cannot.
     pub fn time_mismatch(&self, control: &TimeControl) -> Option<String> {
-        let (cause, name) = (self.protocol.time_mismatch(control)?, &self.recipe.engine.name);
+        let (cause, name) = (self.protocol.time_mismatch(control)?, &self.spec.engine.name);
         Some(format!("engine {name:?} cannot play at {control}: {cause}"))
     }
 
@@ -144,11 +144,11 @@ impl Running {
         turn: &Turn,
         conditions: &Conditions,
         watch: Watch,
-    ) -> Result<Self, Setback> {
+    ) -> Result<Self, EngineError> {
         let configuration = turn.game.start().configuration();
         let mismatch = self.mismatch(configuration).or_else(|| self.time_mismatch(turn.control));
         if let Some(mismatch) = mismatch {
-            return Err(Failure::of_engine(&self.recipe.engine, mismatch).into());
+            return Err(Failure::of_engine(&self.spec.engine, mismatch).into());
         }
         if !self.recorder.is_for(&conditions.recording) {
             self.recorder = Recorder::new(&conditions.recording).map_err(Failure::of_the_worker)?;
@@ -166,7 +166,7 @@ impl Running {
         self.tell(|protocol| protocol.new_game(turn, rules_file.as_deref()));
         self.rules_file = rules_file.or(self.rules_file.take());
         self.forfeit = None;
-        self.output_check = OutputCheck::for_game(&self.recipe.engine, configuration, conditions);
+        self.output_check = OutputCheck::for_game(&self.spec.engine, configuration, conditions);
         let timeout = conditions.new_game_timeout.unwrap_or(conditions.start_timeout);
         self = self.ready(timeout, watch, "while getting ready for the game")?;
         if self.protocol.take_late_declaration() {
@@ -184,7 +184,7 @@ impl Running {
         played: Option<Move>,
         timeout: Duration,
         watch: Watch,
-    ) -> Result<Self, Setback> {
+    ) -> Result<Self, EngineError> {
         self.drain();
         if self.tell(|protocol| protocol.interrupt(played)) {
             return self.ready(timeout, watch, "when told to stop pondering");
@@ -199,7 +199,7 @@ impl Running {
         timeout: Duration,
         watch: Watch,
     ) -> Option<Self> {
-        if self.recipe.engine.ponder {
+        if self.spec.engine.ponder {
             self = self.interrupt(None, timeout, watch).ok()?;
         }
         self.tell(|protocol| protocol.game_over(outcome));
@@ -211,27 +211,29 @@ impl Running {
         None
     }
 
-    fn ready(mut self, timeout: Duration, watch: Watch, when: &str) -> Result<Self, Setback> {
-        let patience = timeout.saturating_add(self.protocol.grace().unwrap_or_default());
-        match watch.answer(&mut self, Patience::until(patience, Duration::ZERO), |_| {}) {
+    fn ready(mut self, timeout: Duration, watch: Watch, when: &str) -> Result<Self, EngineError> {
+        let time_limit = timeout.saturating_add(self.protocol.grace().unwrap_or_default());
+        match watch.answer(&mut self, TimeLimit::until(time_limit, Duration::ZERO), |_| {}) {
             Ok(_) => Ok(self),
-            Err(Lapse::Closed(after)) => Err(self.crashed(after, when)),
-            Err(Lapse::Late(after)) => Err(self.convict(
+            Err(NoAnswer::Closed(after)) => Err(self.crashed(after, when)),
+            Err(NoAnswer::Late(after)) => Err(self.convict(
                 Termination::Stall,
                 after,
                 format!("gave no answer within {timeout:?} {when}"),
             )),
-            Err(Lapse::Trouble(trouble)) => Err(Setback::Trouble(trouble)),
+            Err(NoAnswer::Interruption(interruption)) => {
+                Err(EngineError::Interruption(interruption))
+            }
         }
     }
 }
 
 /// A machine that is out of memory, processes or space is no fault of the engine.
-fn spawn_failure(recipe: &Recipe, error: &io::Error) -> Failure {
-    let failure = recipe.cannot_run(&error.to_string());
+fn spawn_failure(spec: &ProcessSpec, error: &io::Error) -> Failure {
+    let failure = spec.cannot_run(&error.to_string());
     let is_the_programs = [Errno::NOENT, Errno::NOEXEC, Errno::ACCESS].map(Some);
     // A confined engine is started through the launcher, which is the worker's own.
-    match recipe.launch.confinement.is_none()
+    match spec.launch.confinement.is_none()
         && is_the_programs.contains(&Errno::from_io_error(error))
     {
         true => failure,

@@ -9,10 +9,9 @@ use super::Worker;
 use crate::{
     Programs,
     cache::{FetchError, Fetcher},
-    engine::Recipe,
+    engine::{ProcessSpec, watch::Failure},
     programs::Source,
     slot::{Assignment, Ending},
-    watch::Failure,
 };
 
 impl Worker {
@@ -21,13 +20,13 @@ impl Worker {
             return tracing::warn!("the arbiter sent a job with no name");
         };
         let stop = self.halt.child_token();
-        let Some(ticket) = self.ledger.lease(key, stop.clone()) else { return };
+        let Some(lease_id) = self.ledger.lease(key, stop.clone()) else { return };
         if self.slots.is_none() {
-            return self.ledger.ended(ticket, Ending::Unfinished);
+            return self.ledger.ended(lease_id, Ending::Unfinished);
         }
         let mut job = match self.read(message) {
             Ok(job) => job,
-            Err(reason) => return self.ledger.ended(ticket, failed(reason)),
+            Err(reason) => return self.ledger.ended(lease_id, failed(reason)),
         };
         let time_scale = job
             .conditions
@@ -38,18 +37,18 @@ impl Worker {
         }
         let room = job.room();
         let feed = self.feeds.open(key);
-        self.ledger.weigh(ticket, room, &self.host);
+        self.ledger.weigh(lease_id, room, &self.host);
         let (programs, fetcher, closing) =
             (Arc::clone(&self.programs), self.fetcher.clone(), self.closing.clone());
         let fetch = async move {
-            let recipes = tokio::select! {
-                recipes = recipes(&job, &programs, &fetcher) => recipes,
+            let specs = tokio::select! {
+                specs = specs(&job, &programs, &fetcher) => specs,
                 () = stop.cancelled() => Err(Ending::Unfinished),
                 () = closing.cancelled() => Err(Ending::Unfinished),
             };
-            recipes
-                .map(|recipes| Assignment { ticket, job, recipes, room, time_scale, stop, feed })
-                .map_err(|ending| (ticket, ending))
+            specs
+                .map(|specs| Assignment { lease_id, job, specs, room, time_scale, stop, feed })
+                .map_err(|ending| (lease_id, ending))
         };
         self.fetching.push_back(Box::pin(fetch));
     }
@@ -69,23 +68,23 @@ impl Worker {
 }
 
 /// Finds or fetches the program of each of a job's players.
-async fn recipes(
+async fn specs(
     job: &Job,
     programs: &Programs,
     fetcher: &Fetcher,
-) -> Result<Vec<Option<Recipe>>, Ending> {
-    let mut recipes = Vec::new();
+) -> Result<Vec<Option<ProcessSpec>>, Ending> {
+    let mut specs = Vec::new();
     for engine in job.players.iter().map(|player| &player.engine) {
-        let recipe = match programs.source(engine).map_err(failed)? {
+        let spec = match programs.source(engine).map_err(failed)? {
             Source::Nowhere => {
-                recipes.push(None);
+                specs.push(None);
                 continue;
             }
-            Source::Here(launch) => Recipe::new(engine, launch),
+            Source::Here(launch) => ProcessSpec::new(engine, launch),
             Source::Arbiter { bundle, cache } => match fetcher.folder(bundle, cache).await {
-                Ok((folder, hold)) => Recipe {
+                Ok((folder, hold)) => ProcessSpec {
                     hold: Some(hold),
-                    ..Recipe::new(
+                    ..ProcessSpec::new(
                         engine,
                         programs.confine(bundle.launch_in(&folder, &engine.options), engine),
                     )
@@ -98,9 +97,9 @@ async fn recipes(
                 }
             },
         };
-        recipes.push(Some(recipe));
+        specs.push(Some(spec));
     }
-    Ok(recipes)
+    Ok(specs)
 }
 
 /// No engine has run yet, so whatever goes wrong here is the worker's.

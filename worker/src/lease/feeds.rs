@@ -13,9 +13,9 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use crate::feed::{Feed, Glimpse};
+use crate::feed::{Feed, GameSnapshot};
 
-const GLIMPSE_PERIOD: Duration = Duration::from_millis(250);
+const SNAPSHOT_PERIOD: Duration = Duration::from_millis(250);
 
 pub(super) struct Feeds {
     /// A feed lasts as long as its assignment.
@@ -23,13 +23,13 @@ pub(super) struct Feeds {
     /// Those that are watched or have people. No other is ever looked at.
     active: BTreeMap<JobKey, Arc<Feed>>,
     news: Arc<Notify>,
-    next_glimpses: Instant,
+    next_snapshots: Instant,
 }
 
 impl Feeds {
     pub fn new() -> Self {
         let (all, active, news) = Default::default();
-        Self { all, active, news, next_glimpses: Instant::now() }
+        Self { all, active, news, next_snapshots: Instant::now() }
     }
 
     pub fn open(&mut self, job: JobKey) -> Arc<Feed> {
@@ -72,10 +72,10 @@ impl Feeds {
         }
         tokio::select! {
             () = self.news.notified() => {}
-            () = sleep_until(self.next_glimpses) => {
-                self.next_glimpses = Instant::now() + GLIMPSE_PERIOD;
+            () = sleep_until(self.next_snapshots) => {
+                self.next_snapshots = Instant::now() + SNAPSHOT_PERIOD;
                 self.active.retain(|_, feed| Arc::strong_count(feed) > 1);
-                self.active.values().for_each(|feed| feed.allow_glimpse());
+                self.active.values().for_each(|feed| feed.allow_snapshot());
             }
         }
     }
@@ -86,7 +86,7 @@ impl Feeds {
                 job: Some(job.into()),
                 transcript: Some((&story).into()),
             })),
-            None => Some(Message::Glimpse(as_of_now(job, feed.take_glimpse()?))),
+            None => Some(Message::Glimpse(as_of_now(job, feed.take_snapshot()?))),
         })
     }
 
@@ -97,8 +97,8 @@ impl Feeds {
     }
 }
 
-fn as_of_now(job: JobKey, glimpse: Glimpse) -> v1::Glimpse {
-    let Glimpse { index, story, outcome, mut clocks, thinker } = glimpse;
+fn as_of_now(job: JobKey, snapshot: GameSnapshot) -> v1::Glimpse {
+    let GameSnapshot { index, story, outcome, mut clocks, thinker } = snapshot;
     if let Some((seat, since)) = thinker {
         let clock = &mut clocks[seat.index()];
         *clock = clock.map(|left| left.saturating_sub(since.elapsed()));

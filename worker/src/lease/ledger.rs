@@ -6,10 +6,10 @@ use rookery_proto::v1::{self, work_request::Message};
 use rookery_tournament::{Host, JobKey, Report, Room, TournamentId};
 use tokio_util::sync::CancellationToken;
 
-use super::appetite::Appetite;
+use super::prefetch::Prefetch;
 use crate::{
-    slot::{Ending, Ticket},
-    watch::Failure,
+    engine::watch::Failure,
+    slot::{Ending, LeaseId},
 };
 
 /// With this many reports awaiting a receipt, beyond one for each slot, no more jobs are asked for.
@@ -23,14 +23,14 @@ pub(super) struct Ledger {
     /// The widths of the leases that have no ending yet, summed.
     in_hand: usize,
     /// Every report that has had no receipt.
-    reports: BTreeMap<GameKey, (Ticket, Report)>,
+    reports: BTreeMap<GameKey, (LeaseId, Report)>,
     max_reports: usize,
     /// Those of them that this stream has not carried.
     unsent: VecDeque<GameKey>,
     failures: VecDeque<v1::Failure>,
     releases: Vec<v1::JobKey>,
     heartbeat_due: bool,
-    appetite: Appetite,
+    prefetch: Prefetch,
     /// Jobs asked for on this stream that have not come.
     demanded: usize,
     hungry: bool,
@@ -59,7 +59,7 @@ impl Ledger {
             failures: VecDeque::new(),
             releases: Vec::new(),
             heartbeat_due: false,
-            appetite: Appetite::new(slots),
+            prefetch: Prefetch::new(slots),
             demanded: 0,
             hungry: true,
         }
@@ -80,7 +80,7 @@ impl Ledger {
     }
 
     /// Takes a job that has come, unless it is held already.
-    pub fn lease(&mut self, job: JobKey, stop: CancellationToken) -> Option<Ticket> {
+    pub fn lease(&mut self, job: JobKey, stop: CancellationToken) -> Option<LeaseId> {
         self.demanded = self.demanded.saturating_sub(1);
         if self.leases.contains_key(&job) {
             return None;
@@ -91,61 +91,61 @@ impl Ledger {
             job,
             Lease { serial: self.serial, width: 1, stop, unreceipted: 0, ending: None },
         );
-        Some(Ticket { job, serial: self.serial })
+        Some(LeaseId { job, serial: self.serial })
     }
 
     /// Counts a job that has just come as the slots that it takes the place of.
-    pub fn weigh(&mut self, ticket: Ticket, room: Room, host: &Host) {
-        let width = self.appetite.weigh(room, host);
-        if let Some(lease) = self.lease_of(ticket) {
+    pub fn weigh(&mut self, lease_id: LeaseId, room: Room, host: &Host) {
+        let width = self.prefetch.weigh(room, host);
+        if let Some(lease) = self.lease_of(lease_id) {
             lease.width = width;
             self.in_hand += width - 1;
         }
     }
 
     /// Keeps a report until its receipt, even if its job is revoked: the game may still be missing.
-    pub fn played(&mut self, ticket: Ticket, report: Report) {
+    pub fn played(&mut self, lease_id: LeaseId, report: Report) {
         let key = (report.tournament, report.index);
         if self.reports.contains_key(&key) {
             return;
         }
-        if let Some(lease) = self.lease_of(ticket) {
+        if let Some(lease) = self.lease_of(lease_id) {
             lease.unreceipted += 1;
         }
-        self.reports.insert(key, (ticket, report));
+        self.reports.insert(key, (lease_id, report));
         self.unsent.push_back(key);
     }
 
-    pub fn ended(&mut self, ticket: Ticket, ending: Ending) {
+    pub fn ended(&mut self, lease_id: LeaseId, ending: Ending) {
         if let Ending::Finished(time) = ending {
-            self.appetite.observe(time);
+            self.prefetch.observe(time);
         }
-        let Some(lease) = self.lease_of(ticket) else { return };
+        let Some(lease) = self.lease_of(lease_id) else { return };
         let (was_in_hand, width) = (lease.ending.is_none(), lease.width);
         if was_in_hand || matches!(ending, Ending::Failed(_)) {
             lease.stop.cancel();
             lease.ending = Some(ending);
         }
         self.in_hand -= usize::from(was_in_hand) * width;
-        self.settle(ticket.job);
+        self.settle(lease_id.job);
     }
 
     /// Gives back a job that waited too long for a slot.
-    pub fn recalled(&mut self, ticket: Ticket) {
-        self.appetite.forget();
-        self.ended(ticket, Ending::Unfinished);
+    pub fn recalled(&mut self, lease_id: LeaseId) {
+        self.prefetch.forget();
+        self.ended(lease_id, Ending::Unfinished);
     }
 
     pub fn receipt(&mut self, game: GameKey, refusal: Option<String>) {
-        let Some((ticket, _)) = self.reports.remove(&game) else { return };
-        let Some(lease) = self.lease_of(ticket) else { return };
+        let Some((lease_id, _)) = self.reports.remove(&game) else { return };
+        let Some(lease) = self.lease_of(lease_id) else { return };
         lease.unreceipted -= 1;
         match refusal {
             Some(reason) => {
                 let reason = format!("game {} was refused: {reason}", game.1 + 1);
-                self.ended(ticket, Ending::Failed(Failure::of_the_worker(reason)));
+                self.ended(lease_id, Ending::Failed(Failure::of_the_worker(reason)));
             }
-            None => self.settle(ticket.job),
+            None => self.settle(lease_id.job),
         }
     }
 
@@ -203,7 +203,7 @@ impl Ledger {
                 jobs: std::mem::take(&mut self.releases),
             }));
         }
-        let jobs = self.appetite.demand(self.in_hand, self.demanded);
+        let jobs = self.prefetch.demand(self.in_hand, self.demanded);
         if jobs == 0 || !self.hungry || self.reports.len() >= self.max_reports {
             return None;
         }
@@ -211,8 +211,8 @@ impl Ledger {
         Some(Message::Demand(v1::Demand { jobs: jobs as u32 }))
     }
 
-    fn lease_of(&mut self, ticket: Ticket) -> Option<&mut Lease> {
-        self.leases.get_mut(&ticket.job).filter(|lease| lease.serial == ticket.serial)
+    fn lease_of(&mut self, lease_id: LeaseId) -> Option<&mut Lease> {
+        self.leases.get_mut(&lease_id.job).filter(|lease| lease.serial == lease_id.serial)
     }
 
     /// Lets a lease go, if nothing more can come of it.

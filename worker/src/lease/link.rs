@@ -35,7 +35,7 @@ struct Stream {
 
 /// What the link has to tell.
 #[expect(clippy::large_enum_variant, reason = "each is taken apart at once")]
-pub(super) enum News {
+pub(super) enum LinkEvent {
     /// A new stream begins with a `Welcome`.
     Message(work_response::Message),
     /// There is room to send again.
@@ -70,7 +70,7 @@ impl Link {
     }
 
     /// Fails only if trying again cannot help. Nothing is lost if this is cancelled.
-    pub async fn news(&mut self) -> Result<News, ClientError> {
+    pub async fn news(&mut self) -> Result<LinkEvent, ClientError> {
         loop {
             match &mut self.state {
                 State::Opening(attempt) => match attempt.await {
@@ -80,7 +80,7 @@ impl Link {
                             tracing::info!("reached the arbiter at {}", self.client.address());
                         }
                         self.state = State::Open(Box::new(stream));
-                        return Ok(News::Message(work_response::Message::Welcome(welcome)));
+                        return Ok(LinkEvent::Message(work_response::Message::Welcome(welcome)));
                     }
                     (backoff, Err(error)) => self.retry(error, backoff)?,
                 },
@@ -88,11 +88,11 @@ impl Link {
                     let full = stream.requests.as_ref().filter(|requests| requests.capacity() == 0);
                     let response = tokio::select! {
                         response = stream.responses.message() => response,
-                        Some(_) = async { full?.reserve().await.ok() } => return Ok(News::Room),
+                        Some(_) = async { full?.reserve().await.ok() } => return Ok(LinkEvent::Room),
                     };
                     match response {
                         Ok(Some(v1::WorkResponse { message: Some(message) })) => {
-                            return Ok(News::Message(message));
+                            return Ok(LinkEvent::Message(message));
                         }
                         // A newer arbiter may say things that this worker does not know.
                         Ok(Some(_)) => continue,
@@ -105,7 +105,7 @@ impl Link {
                         )?,
                         Err(status) => self.retry(status.into(), Backoff::default())?,
                     }
-                    return Ok(News::Ended);
+                    return Ok(LinkEvent::Ended);
                 }
             }
         }

@@ -1,10 +1,10 @@
 //! The lease loop: it keeps the slots fed and the arbiter told, and never waits for either.
 
 mod accept;
-mod appetite;
 mod feeds;
 mod ledger;
 mod link;
+mod prefetch;
 
 use std::{io, sync::Arc, time::Duration};
 
@@ -24,12 +24,12 @@ use tokio_util::sync::CancellationToken;
 use self::{
     feeds::Feeds,
     ledger::Ledger,
-    link::{Link, News},
+    link::{Link, LinkEvent},
 };
 use crate::{
     Bundles, Programs, Settings,
     cache::Fetcher,
-    slot::{Assignment, Ending, Event, Slots, Ticket},
+    slot::{Assignment, Ending, Event, LeaseId, Slots},
 };
 
 const HEARTBEATS_PER_LEASE: u32 = 4;
@@ -121,7 +121,7 @@ struct Worker {
     programs: Arc<Programs>,
     fetcher: Fetcher,
     /// In order, so that games begin in the order that they were leased.
-    fetching: FuturesOrdered<BoxFuture<'static, Result<Assignment, (Ticket, Ending)>>>,
+    fetching: FuturesOrdered<BoxFuture<'static, Result<Assignment, (LeaseId, Ending)>>>,
     /// `None` once no more jobs are to be begun.
     slots: Option<Slots>,
     events: mpsc::Receiver<Event>,
@@ -172,10 +172,10 @@ impl Worker {
 
     fn stop_playing(&mut self) {
         self.ledger.stop_demanding();
-        for ticket in
+        for lease_id in
             self.slots.take().map(|slots| slots.recall(Duration::ZERO)).unwrap_or_default()
         {
-            self.ledger.ended(ticket, Ending::Unfinished);
+            self.ledger.ended(lease_id, Ending::Unfinished);
         }
         self.closing.cancel();
     }
@@ -189,23 +189,23 @@ impl Worker {
             }
             tokio::select! {
                 news = self.link.news() => {
-                    if let News::Message(message) = news? {
+                    if let LinkEvent::Message(message) = news? {
                         self.receive(message);
                     }
                 }
                 Some(event) = self.events.recv() => match event {
-                    Event::Played(ticket, report) => self.ledger.played(ticket, report),
-                    Event::Ended(ticket, ending) => self.ledger.ended(ticket, ending),
+                    Event::Played(lease_id, report) => self.ledger.played(lease_id, report),
+                    Event::Ended(lease_id, ending) => self.ledger.ended(lease_id, ending),
                 },
                 Some(fetched) = self.fetching.next() => match (fetched, &self.slots) {
                     (Ok(assignment), Some(slots)) => slots.assign(assignment),
-                    (Ok(assignment), None) => self.ledger.ended(assignment.ticket, Ending::Unfinished),
-                    (Err((ticket, ending)), _) => self.ledger.ended(ticket, ending),
+                    (Ok(assignment), None) => self.ledger.ended(assignment.lease_id, Ending::Unfinished),
+                    (Err((lease_id, ending)), _) => self.ledger.ended(lease_id, ending),
                 },
                 () = self.feeds.news() => {}
                 _ = self.heartbeat.tick() => {
-                    for ticket in self.slots.iter().flat_map(|slots| slots.recall(MAX_WAIT_FOR_A_SLOT)) {
-                        self.ledger.recalled(ticket);
+                    for lease_id in self.slots.iter().flat_map(|slots| slots.recall(MAX_WAIT_FOR_A_SLOT)) {
+                        self.ledger.recalled(lease_id);
                     }
                     self.ledger.renew();
                     self.feeds.renew();

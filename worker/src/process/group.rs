@@ -15,27 +15,10 @@ use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process_group, waitid, waitpgid,
 };
 
-use crate::sandbox::{Cell, Scratch};
-
-/// How long a program may stay "busy" after it was written.
-const BUSY_FILE_PATIENCE: Duration = Duration::from_secs(5);
-
-/// Tries again while another thread's child, which has yet to run its own program, holds a copy of
-/// the descriptor that wrote this one.
-pub(crate) fn when_not_busy<T>(mut run: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    let began = Instant::now();
-    loop {
-        match run() {
-            Err(error)
-                if error.kind() == io::ErrorKind::ExecutableFileBusy
-                    && began.elapsed() < BUSY_FILE_PATIENCE =>
-            {
-                thread::sleep(Duration::from_millis(5));
-            }
-            done => return done,
-        }
-    }
-}
+use crate::{
+    busy_file::when_not_busy,
+    sandbox::{ConfinedProcess, Scratch},
+};
 
 /// `program`, unless that is this process's own file and has since been replaced. The built-in bots
 /// of a `rookery` that is rebuilt or upgraded while it runs must stay what they were.
@@ -52,10 +35,10 @@ fn as_first_started(program: &Path) -> PathBuf {
 /// A child and all that it starts. Dropping it kills them.
 pub(super) struct Group {
     pub leader: Child,
-    pub cell: Option<Cell>,
+    pub confined: Option<ConfinedProcess>,
     reaped: bool,
     #[cfg(target_os = "linux")]
-    _lifeline: Option<super::lifeline::Lifeline>,
+    _kill_on_exit: Option<super::kill_on_exit::KillOnExit>,
 }
 
 impl Group {
@@ -66,7 +49,8 @@ impl Group {
         };
         let scratch = Scratch::new()?;
         let mut group = Self::start(scratch.launcher(confinement).arg(&launch.program), launch)?;
-        group.cell = Some(Cell::guard(group.id(), confinement, scratch, Arc::clone(output))?);
+        group.confined =
+            Some(ConfinedProcess::guard(group.id(), confinement, scratch, Arc::clone(output))?);
         Ok(group)
     }
 
@@ -80,13 +64,13 @@ impl Group {
         let leader = when_not_busy(|| command.spawn())?;
         Ok(Self {
             #[cfg(target_os = "linux")]
-            _lifeline: super::lifeline::Lifeline::tie(Pid::from_child(&leader))
+            _kill_on_exit: super::kill_on_exit::KillOnExit::tie(Pid::from_child(&leader))
                 .inspect_err(|error| {
                     tracing::warn!("an engine may outlive this worker if it is killed: {error}")
                 })
                 .ok(),
             leader,
-            cell: None,
+            confined: None,
             reaped: false,
         })
     }
@@ -96,7 +80,7 @@ impl Group {
     }
 
     pub fn resume(&self) {
-        self.cell.iter().for_each(|cell| cell.warden.resume());
+        self.confined.iter().for_each(|confined| confined.monitor.resume());
     }
 
     /// Leaves the leader unreaped, so that the group's id cannot pass to a stranger.
@@ -116,7 +100,7 @@ impl Group {
             thread::sleep(Duration::from_millis(1));
         }
         let by_itself = self.has_exited();
-        self.cell.iter().for_each(|cell| cell.warden.dismiss());
+        self.confined.iter().for_each(|confined| confined.monitor.dismiss());
         // These fail only if nothing is left to kill.
         let _ = kill_process_group(self.id(), Signal::KILL);
         let _ = self.leader.kill();

@@ -3,7 +3,7 @@
 mod exchange;
 mod group;
 #[cfg(target_os = "linux")]
-mod lifeline;
+mod kill_on_exit;
 mod lines;
 mod quitting;
 mod stderr;
@@ -27,10 +27,9 @@ use rustix::{
 };
 
 #[cfg(target_os = "linux")]
-pub(crate) use self::group::when_not_busy;
 pub use self::quitting::wait_for_quitting_engines;
 use self::{exchange::Exchange, group::Group, lines::Lines, stderr::Stderr};
-use crate::{sandbox::Breach, traffic::Tap};
+use crate::{sandbox::LimitExceeded, traffic::Tap};
 
 pub(crate) struct Process {
     group: Group,
@@ -57,11 +56,11 @@ pub(crate) enum Flow {
 
 /// What is left of a process.
 #[derive(Debug)]
-pub(crate) struct Remains {
+pub(crate) struct ExitReport {
     /// `None` if it had to be killed.
     pub status: Option<ExitStatus>,
     /// The limit of its sandbox that ended it.
-    pub breach: Option<Breach>,
+    pub exceeded_limit: Option<LimitExceeded>,
     pub exchange: Vec<String>,
     pub stderr: String,
 }
@@ -95,12 +94,12 @@ impl Process {
 
     /// The only folder that a confined process shares with the worker.
     pub fn scratch(&self) -> Option<&Path> {
-        self.group.cell.as_ref().map(|cell| cell.scratch.path())
+        self.group.confined.as_ref().map(|confined| confined.scratch.path())
     }
 
     /// Stops a confined process until it is next [waited](Self::wait) for.
     pub fn pause(&self) {
-        self.group.cell.iter().for_each(|cell| cell.warden.pause());
+        self.group.confined.iter().for_each(|confined| confined.monitor.pause());
     }
 
     /// Sends whole lines, in one write if the pipe has room. [`Self::wait`] sends any rest.
@@ -169,10 +168,16 @@ impl Process {
     }
 
     /// Lets the process exit until `deadline`, and then kills whatever is left of its group.
-    pub fn end_by(mut self, deadline: Instant) -> Remains {
+    pub fn end_by(mut self, deadline: Instant) -> ExitReport {
         let status = self.group.end_by(deadline);
-        let breach = self.group.cell.as_ref().and_then(|cell| cell.breach(status));
-        Remains { status, breach, exchange: self.exchange.lines(), stderr: self.stderr.tail() }
+        let exceeded_limit =
+            self.group.confined.as_ref().and_then(|confined| confined.exceeded_limit(status));
+        ExitReport {
+            status,
+            exceeded_limit,
+            exchange: self.exchange.lines(),
+            stderr: self.stderr.tail(),
+        }
     }
 }
 

@@ -48,7 +48,7 @@ pub fn wait_for_quitting_engines() {
 impl Process {
     /// Waits for its exit on another thread, so that the next game need not.
     pub fn wait_in_background(self) {
-        if self.group.cell.is_some() {
+        if self.group.confined.is_some() {
             return self.wait_for_exit();
         }
         let permit = QuitPermit::acquire();
@@ -62,7 +62,8 @@ impl Process {
 
     /// Reads on meanwhile, since a process cannot exit while it is blocked on a full pipe.
     pub fn wait_for_exit(mut self) {
-        let timeout = if self.group.cell.is_some() { CONFINED_QUIT_TIMEOUT } else { QUIT_TIMEOUT };
+        let timeout =
+            if self.group.confined.is_some() { CONFINED_QUIT_TIMEOUT } else { QUIT_TIMEOUT };
         let deadline = Instant::now() + timeout;
         while !self.group.has_exited() && Instant::now() < deadline {
             while self.lines.take().inspect(|line| self.exchange.received(line)).is_some() {}

@@ -5,13 +5,15 @@ use std::{
     io::{self, Write},
     process::ChildStderr,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc,
         atomic::{AtomicU64, Ordering},
         mpsc,
     },
     thread,
     time::Duration,
 };
+
+use parking_lot::Mutex;
 
 const MAX_TAIL_BYTES: usize = 4 * 1024;
 /// A process that has left the engine's group may hold the pipe open for ever.
@@ -40,7 +42,7 @@ impl Stderr {
     /// The last of what an engine that has ended wrote.
     pub fn tail(&self) -> String {
         let _ = self.open.recv_timeout(LAST_WORDS);
-        let mut bytes = self.tail.bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bytes = self.tail.bytes.lock();
         let text = String::from_utf8_lossy(bytes.make_contiguous());
         text.trim().replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ")
     }
@@ -55,7 +57,7 @@ struct Tail {
 impl Write for Tail {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.count.fetch_add(bytes.len() as u64, Ordering::Relaxed);
-        let mut tail = self.bytes.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tail = self.bytes.lock();
         tail.extend(bytes);
         let excess = tail.len().saturating_sub(MAX_TAIL_BYTES);
         tail.drain(..excess);

@@ -1,5 +1,6 @@
 //! What to say to an engine, and what its lines mean. Nothing here does I/O or reads the time.
 
+mod option_error;
 mod options;
 mod uci;
 pub(crate) mod xboard;
@@ -11,6 +12,7 @@ use rookery_tournament::{
     self as tournament, Clock, Details, Engine, EngineId, Score, TimeControl,
 };
 
+pub use self::option_error::{OptionError, OptionProblem};
 pub(crate) use self::{options::ThreadsProblem, uci::Uci};
 
 const ORTHODOX_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
@@ -30,7 +32,11 @@ pub(crate) trait Protocol {
     fn greet(&mut self) -> &[u8];
 
     /// Sets the user's options, and says what is wrong with any that it leaves out.
-    fn set_options(&mut self, options: &[(String, String)], complaints: &mut Vec<String>) -> &[u8];
+    fn set_options(
+        &mut self,
+        options: &[(String, String)],
+        complaints: &mut Vec<OptionError>,
+    ) -> &[u8];
 
     /// What [`Self::set_options`] found wrong with the engine's `threads`.
     fn threads_problem(&self) -> Option<ThreadsProblem>;
@@ -116,7 +122,7 @@ pub(crate) struct Turn<'a> {
     pub clocks: &'a [Clock<'a>],
     /// The player's own.
     pub control: &'a TimeControl,
-    /// Whether [`Opinion::details`] are wanted.
+    /// Whether [`SearchInfo::details`] are wanted.
     pub detailed: bool,
 }
 
@@ -125,8 +131,8 @@ impl Turn<'_> {
         &self.clocks[self.seat.index()]
     }
 
-    fn blank_opinion(&self) -> Opinion {
-        Opinion { details: self.detailed.then(Box::default), ..Opinion::default() }
+    fn blank_search_info(&self) -> SearchInfo {
+        SearchInfo { details: self.detailed.then(Box::default), ..SearchInfo::default() }
     }
 }
 
@@ -136,14 +142,14 @@ pub(crate) enum Heard {
     /// It has done as it was told.
     Ready,
     /// It has ended its search, with a move or with something that is none.
-    Choice(Option<Move>, Opinion),
+    Choice(Option<Move>, SearchInfo),
     /// It will not play on, and this is what it did. It may say so out of turn.
     Forfeit(Termination, String),
 }
 
 /// The last that an engine said of its search.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Opinion {
+pub(crate) struct SearchInfo {
     /// Exact: a bound is never kept.
     pub score: Option<Score>,
     /// The depth that gave the score, or with no score the last.

@@ -1,5 +1,9 @@
 //! The options that an engine declares, and the lines that set them.
 
+use rookery_rules::nearest_name;
+
+use super::OptionError;
+
 /// Declarations past this many bytes in all are ignored.
 const MAX_DECLARED_BYTES: usize = 4 << 20;
 
@@ -14,8 +18,8 @@ pub(super) struct Options {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ThreadsProblem {
     NoOption,
-    /// With the words for it. The engine is told the most that it allows.
-    OutOfRange(String),
+    /// The engine is told the most that it allows.
+    OutOfRange(OptionError),
 }
 
 #[derive(Default)]
@@ -71,7 +75,7 @@ impl Options {
         threads: Option<u32>,
         options: &[(String, String)],
         out: &mut Vec<u8>,
-    ) -> Vec<String> {
+    ) -> Vec<OptionError> {
         let counts_threads = |(name, _): &(String, String)| {
             name.eq_ignore_ascii_case("threads") || name.eq_ignore_ascii_case("cores")
         };
@@ -101,29 +105,23 @@ impl Options {
     }
 
     /// Writes the line that sets a user's option, or says why there is none.
-    pub fn set(&mut self, name: &str, value: &str, out: &mut Vec<u8>) -> Result<(), String> {
+    pub fn set(&mut self, name: &str, value: &str, out: &mut Vec<u8>) -> Result<(), OptionError> {
         let Some(option) = self.get_mut(name) else {
-            let likeness =
-                |option: &Declared| strsim::jaro(&option.name.to_lowercase(), &name.to_lowercase());
-            let nearest = self.declared.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-            let cure = match nearest.filter(|option| likeness(option) > 0.8) {
-                Some(option) => format!("did you mean {:?}?", option.name),
-                None => "remove it from `options`".into(),
-            };
-            return Err(format!("has no option {name:?}; {cure}"));
+            let nearest = nearest_name(name, self.declared.iter().map(|option| &option.name));
+            return Err(OptionError::Unknown { option: name.into(), nearest: nearest.cloned() });
         };
         if option.kind == "button" && value.eq_ignore_ascii_case("false") {
             return Ok(());
         }
         match option.accept(value) {
             Ok(value) => option.write(&value, out),
-            Err(wanted) => {
+            Err(accepted) => {
                 let is_no_number = option.kind == "spin" && value.parse::<f64>().is_err();
-                let remark = if is_no_number { ", which needs a number" } else { "" };
-                return Err(format!(
-                    "does not take {value:?} for {:?}{remark}; give {wanted}",
-                    option.name
-                ));
+                let (option, value) = (option.name.clone(), value.to_owned());
+                return Err(match is_no_number {
+                    true => OptionError::NotANumber { option, value, accepted },
+                    false => OptionError::BadValue { option, value, accepted },
+                });
             }
         }
         Ok(())

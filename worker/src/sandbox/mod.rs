@@ -3,12 +3,12 @@
 //! The `rookery` binary is run again as a launcher, which gives up its rights and then becomes the
 //! engine. What the kernel cannot limit without privileges, a warden thread watches from outside.
 
-mod cell;
+mod confined;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod launcher;
+mod monitor;
 mod share;
 mod usage;
-mod warden;
 
 use std::{
     env,
@@ -22,8 +22,8 @@ use std::{
 use rookery_tournament::{Confinement, Engine, Launch};
 
 pub(crate) use self::{
-    cell::{Cell, Scratch},
-    warden::Breach,
+    confined::{ConfinedProcess, Scratch},
+    monitor::LimitExceeded,
 };
 
 const MIB: u64 = 1 << 20;

@@ -1,12 +1,12 @@
 //! The slots: blocking threads that each play one game at a time, off the async runtime.
 
 mod cores;
+mod game_loop;
+mod job_queue;
 mod pins;
 mod placement;
 mod pool;
-mod rack;
 mod sources;
-mod table;
 
 use std::{
     io,
@@ -25,41 +25,43 @@ use tokio_util::sync::CancellationToken;
 pub use self::pool::MAX_PROCESSES_PER_SLOT;
 use self::{
     cores::Cores,
+    game_loop::GameLoop,
+    job_queue::{JobQueue, Taken},
     pins::{Pins, Share},
     placement::Placement,
     pool::Pool,
-    rack::{Rack, Taken},
     sources::WrittenFiles,
-    table::Table,
 };
 use crate::{
     Settings,
     check::check_until,
-    engine::Recipe,
+    engine::{
+        ProcessSpec,
+        watch::{Failure, Interruption, Watch},
+    },
     feed::Feed,
-    pulse::Pulse,
-    watch::{Failure, Trouble, Watch},
+    pauses::PauseDetector,
 };
 
 /// A slot with no job for this long lets its engines go.
 const IDLE_LIMIT: Duration = Duration::from_secs(30);
-/// A job is given back once gaps in the pulse have spoilt one of its games this often.
+/// A job is given back once pauses in the pulse have spoilt one of its games this often.
 const MAX_ATTEMPTS: usize = 3;
 const MAX_EVENTS: usize = 1_024;
 
 /// Names one lease of a job, which may be revoked and then leased again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Ticket {
+pub(crate) struct LeaseId {
     pub job: JobKey,
     pub serial: u64,
 }
 
 /// A job whose programs are on this machine.
 pub(crate) struct Assignment {
-    pub ticket: Ticket,
+    pub lease_id: LeaseId,
     pub job: Job,
     /// One for each of the job's players, and none for a person.
-    pub recipes: Vec<Option<Recipe>>,
+    pub specs: Vec<Option<ProcessSpec>>,
     /// What it takes of the machine while it is played.
     pub room: Room,
     /// What the job's time controls have been scaled by.
@@ -71,8 +73,8 @@ pub(crate) struct Assignment {
 
 /// What a slot tells the lease loop.
 pub(crate) enum Event {
-    Played(Ticket, Report),
-    Ended(Ticket, Ending),
+    Played(LeaseId, Report),
+    Ended(LeaseId, Ending),
 }
 
 /// Why no more of a job will be played here.
@@ -90,13 +92,13 @@ pub(crate) struct Slots(Arc<Shared>);
 
 struct Shared {
     settings: Settings,
-    rack: Rack,
+    job_queue: JobQueue,
     cores: Cores,
     /// With `--pin`.
     pins: Option<Pins>,
     written_files: WrittenFiles,
     engine_books: EngineBooks,
-    pulse: Pulse,
+    pause_detector: PauseDetector,
     drain: CancellationToken,
 }
 
@@ -113,13 +115,13 @@ impl Slots {
             false => Pins::new(listed),
         });
         let slots = Self(Arc::new(Shared {
-            rack: Rack::new(&settings.host),
+            job_queue: JobQueue::new(&settings.host),
             settings,
             cores,
             pins,
             written_files: WrittenFiles::default(),
             engine_books: EngineBooks::default(),
-            pulse: Pulse::start()?,
+            pause_detector: PauseDetector::start()?,
             drain,
         }));
         let (sender, events) = mpsc::channel(MAX_EVENTS);
@@ -139,18 +141,18 @@ impl Slots {
     }
 
     pub fn assign(&self, assignment: Assignment) {
-        self.0.rack.put(assignment);
+        self.0.job_queue.put(assignment);
     }
 
     /// Takes back the jobs that no slot has begun in this time.
-    pub fn recall(&self, age: Duration) -> Vec<Ticket> {
-        self.0.rack.recall(age).iter().map(|assignment| assignment.ticket).collect()
+    pub fn recall(&self, age: Duration) -> Vec<LeaseId> {
+        self.0.job_queue.recall(age).iter().map(|assignment| assignment.lease_id).collect()
     }
 }
 
 impl Drop for Slots {
     fn drop(&mut self) {
-        self.0.rack.close();
+        self.0.job_queue.close();
     }
 }
 
@@ -164,7 +166,7 @@ struct Slot<'a> {
 impl<'a> Slot<'a> {
     fn run(mut self) {
         loop {
-            match self.shared.rack.take(IDLE_LIMIT) {
+            match self.shared.job_queue.take(IDLE_LIMIT) {
                 Taken::Job(assignment) => {
                     // A job that is lost in silence would have its lease renewed for ever.
                     let ending = catch_unwind(AssertUnwindSafe(|| self.play_job(&assignment)))
@@ -174,8 +176,8 @@ impl<'a> Slot<'a> {
                             ))
                         });
                     self.free_memory();
-                    self.shared.rack.give_back(assignment.room);
-                    self.tell(Event::Ended(assignment.ticket, ending));
+                    self.shared.job_queue.give_back(assignment.room);
+                    self.tell(Event::Ended(assignment.lease_id, ending));
                 }
                 Taken::Nothing => {
                     self.pool.clear();
@@ -198,11 +200,11 @@ impl<'a> Slot<'a> {
                 .and_then(|check| Ok(Report { check, ..self.play_game(assignment, planned)? }));
             match played {
                 Ok(report) => {
-                    self.tell(Event::Played(assignment.ticket, report));
+                    self.tell(Event::Played(assignment.lease_id, report));
                     self.rest(&assignment.stop);
                 }
-                Err(Trouble::Gap | Trouble::Stopped) => return Ending::Unfinished,
-                Err(Trouble::Failure(failure)) => return Ending::Failed(failure),
+                Err(Interruption::Pause | Interruption::Stopped) => return Ending::Unfinished,
+                Err(Interruption::Failure(failure)) => return Ending::Failed(failure),
             }
         }
         Ending::Finished(began.elapsed())
@@ -211,22 +213,22 @@ impl<'a> Slot<'a> {
     /// `None` also for a program that cannot be executed: its game then fails, and says why.
     fn check_engine(
         &mut self,
-        Assignment { job, recipes, stop, .. }: &Assignment,
+        Assignment { job, specs, stop, .. }: &Assignment,
         planned: &PlannedGame,
-    ) -> Result<Option<Box<CheckReport>>, Trouble> {
+    ) -> Result<Option<Box<CheckReport>>, Interruption> {
         let is_wanted = job.conditions.check_engine && planned.index == 0;
-        let is_upload = |recipe: &&Recipe| matches!(recipe.engine.program, Program::Bundle(_));
-        let checked = recipes.iter().flatten().find(is_upload).filter(|_| is_wanted);
-        let Some(Recipe { engine, launch, .. }) = checked else { return Ok(None) };
+        let is_upload = |spec: &&ProcessSpec| matches!(spec.engine.program, Program::Bundle(_));
+        let checked = specs.iter().flatten().find(is_upload).filter(|_| is_wanted);
+        let Some(ProcessSpec { engine, launch, .. }) = checked else { return Ok(None) };
         // A new process would inherit this thread's one core.
         self.placement.release();
-        let watch = Watch { pulse: &self.shared.pulse, stop };
+        let watch = Watch { pause_detector: &self.shared.pause_detector, stop };
         for _ in 0..MAX_ATTEMPTS {
             let began = Instant::now();
             let timeout = job.conditions.start_timeout;
             let report = check_until(stop, launch, Some(engine.protocol), timeout).ok();
             if stop.is_cancelled() {
-                return Err(Trouble::Stopped);
+                return Err(Interruption::Stopped);
             }
             let has_failed = report.as_ref().is_some_and(|it| it.verdict() == Verdict::Fail);
             if !(has_failed && watch.froze_since(began)) {
@@ -234,7 +236,7 @@ impl<'a> Slot<'a> {
             }
             tracing::warn!("this worker was held up, so {:?} is checked again", engine.name);
         }
-        Err(Trouble::Gap)
+        Err(Interruption::Pause)
     }
 
     /// Holds this thread on its share of the cores, if asked to, so that engines start there.
@@ -251,21 +253,22 @@ impl<'a> Slot<'a> {
         &mut self,
         assignment: &Assignment,
         planned: &PlannedGame,
-    ) -> Result<Report, Trouble> {
-        let Shared { pulse, drain, settings, written_files, engine_books, .. } = self.shared;
-        let watch = Watch { pulse, stop: &assignment.stop };
+    ) -> Result<Report, Interruption> {
+        let Shared { pause_detector, drain, settings, written_files, engine_books, .. } =
+            self.shared;
+        let watch = Watch { pause_detector, stop: &assignment.stop };
         for attempt in 0..MAX_ATTEMPTS {
             if watch.stop.is_cancelled() || drain.is_cancelled() {
-                return Err(Trouble::Stopped);
+                return Err(Interruption::Stopped);
             }
             if let Some(on_start) = settings.on_start.as_ref().filter(|_| attempt == 0) {
                 on_start(&assignment.job, planned);
             }
             let mut seats = self
                 .pool
-                .seat(planned.seating.iter().map(|&player| assignment.recipes[player].as_ref()));
+                .seat(planned.seating.iter().map(|&player| assignment.specs[player].as_ref()));
             self.free_memory();
-            let played = Table {
+            let played = GameLoop {
                 assignment,
                 planned,
                 seats: &mut seats,
@@ -279,14 +282,14 @@ impl<'a> Slot<'a> {
             .play();
             self.pool.take_back(seats);
             match played {
-                Err(Trouble::Gap) => tracing::warn!(
+                Err(Interruption::Pause) => tracing::warn!(
                     "this worker was held up, so game {} is played again",
                     planned.index + 1
                 ),
                 played => return played,
             }
         }
-        Err(Trouble::Gap)
+        Err(Interruption::Pause)
     }
 
     /// An idle engine would keep its memory, which is counted only for games in progress.
@@ -306,7 +309,7 @@ impl<'a> Slot<'a> {
     }
 
     fn tell(&self, event: Event) {
-        // This fails only once the lease loop has gone, and the rack is closed with it.
+        // This fails only once the lease loop has gone, and the job queue is closed with it.
         let _ = self.events.blocking_send(event);
     }
 }

@@ -1,6 +1,6 @@
 //! Sharing out the cores of `--pin` among jobs of any widths.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use parking_lot::{Mutex, MutexGuard};
 
 pub(super) struct Pins {
     /// Each core, and how many jobs are on it.
@@ -39,7 +39,7 @@ impl Pins {
     }
 
     fn loads(&self) -> MutexGuard<'_, Vec<(usize, usize)>> {
-        self.loads.lock().unwrap_or_else(PoisonError::into_inner)
+        self.loads.lock()
     }
 }
 

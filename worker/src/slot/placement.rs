@@ -64,7 +64,7 @@ impl<'a> Placement<'a> {
 
     /// Brings an engine to where the slot's thread is.
     pub fn gather(&self, engine: &mut Running) {
-        if engine.core != self.core && !engine.recipe().is_threaded() {
+        if engine.core != self.core && !engine.spec().is_threaded() {
             self.cores.move_process(engine.id(), engine.core, self.core);
             engine.core = self.core;
         }

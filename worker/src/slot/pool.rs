@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::engine::{Recipe, Running};
+use crate::engine::{ProcessSpec, Running};
 
 /// How many processes a slot keeps, unless one game needs more. Each may hold a large hash table.
 pub const MAX_PROCESSES_PER_SLOT: usize = 6;
@@ -19,13 +19,13 @@ impl Pool {
     /// for those that must be started.
     pub fn seat<'a>(
         &mut self,
-        recipes: impl Iterator<Item = Option<&'a Recipe>>,
+        specs: impl Iterator<Item = Option<&'a ProcessSpec>>,
     ) -> Vec<Option<Running>> {
-        let take = |recipe: Option<&Recipe>| {
-            let recipe = recipe?;
-            self.idle.remove(self.idle.iter().rposition(|engine| engine.recipe() == recipe)?)
+        let take = |spec: Option<&ProcessSpec>| {
+            let spec = spec?;
+            self.idle.remove(self.idle.iter().rposition(|engine| engine.spec() == spec)?)
         };
-        let seats: Vec<_> = recipes.map(take).collect();
+        let seats: Vec<_> = specs.map(take).collect();
         let excess = (self.idle.len() + seats.len())
             .saturating_sub(MAX_PROCESSES_PER_SLOT)
             .min(self.idle.len());
@@ -35,7 +35,7 @@ impl Pool {
 
     pub fn take_back(&mut self, seats: Vec<Option<Running>>) {
         let (spent, kept): (Vec<_>, Vec<_>) =
-            seats.into_iter().flatten().partition(|engine| engine.recipe().engine.restart);
+            seats.into_iter().flatten().partition(|engine| engine.spec().engine.restart);
         Running::dismiss(spent);
         self.idle.extend(kept);
     }
@@ -43,7 +43,7 @@ impl Pool {
     /// Lets go of the engines that declare their memory.
     pub fn dismiss_large(&mut self) {
         let (large, kept): (VecDeque<_>, _) =
-            self.idle.drain(..).partition(|engine| engine.recipe().engine.memory_mb.is_some());
+            self.idle.drain(..).partition(|engine| engine.spec().engine.memory_mb.is_some());
         self.idle = kept;
         Running::dismiss(large);
     }

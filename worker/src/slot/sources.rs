@@ -7,9 +7,11 @@ use rookery_tournament::{FileKind, Job, SourceFile};
 
 use crate::{
     Programs,
-    engine::Recipe,
-    probe::{Purpose, rehearse_recipe},
-    watch::{Failure, Watch},
+    engine::{
+        ProcessSpec,
+        watch::{Failure, Watch},
+    },
+    probe::{Purpose, trial_run_of},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,7 +30,7 @@ impl WrittenFiles {
     /// Fails if a file has changed that the engine does not write itself.
     pub fn check_unchanged(
         &self,
-        recipe: &Recipe,
+        spec: &ProcessSpec,
         moment: Moment,
         job: &Job,
         programs: &Programs,
@@ -36,31 +38,24 @@ impl WrittenFiles {
     ) -> Result<(), Failure> {
         let engine_writes = |file: &SourceFile| {
             let (board, rookery) = (job.opening.start.configuration(), &programs.rookery);
-            let rehearsal = || {
-                rehearse_recipe(
-                    recipe,
-                    board,
-                    &job.conditions,
-                    rookery,
-                    Purpose::FilesWritten,
-                    watch,
-                )
+            let trial_run = || {
+                trial_run_of(spec, board, &job.conditions, rookery, Purpose::FilesWritten, watch)
             };
             file.kind == FileKind::Data
-                && (file.is_named_for_learning() || rehearsal().files.written.contains(&file.path))
+                && (file.is_named_for_learning() || trial_run().files.written.contains(&file.path))
         };
-        for file in &recipe.launch.sources {
+        for file in &spec.launch.sources {
             let is_in_use = moment == Moment::AfterAStart || file.kind != FileKind::Binary;
             if !is_in_use || self.0.lock().contains(&file.path) || !file.has_changed() {
                 continue;
             }
             if !engine_writes(file) {
-                let (name, path) = (&recipe.engine.name, file.path.display());
+                let (name, path) = (&spec.engine.name, file.path.display());
                 let reason = format!(
                     "engine {name:?}: its file {path} has changed or was rebuilt during the run; put \
                      the old one back to go on, or enter the new one under another name"
                 );
-                return Err(Failure::of_engine(&recipe.engine, reason));
+                return Err(Failure::of_engine(&spec.engine, reason));
             }
             self.0.lock().insert(file.path.clone());
         }

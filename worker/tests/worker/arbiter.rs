@@ -22,7 +22,7 @@ use tonic::{Request, Response, Status, Streaming, transport::Server};
 use crate::mock::{Mock, programs};
 
 /// Only a test that is failing waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 type Ends = (Streaming<v1::WorkRequest>, mpsc::Sender<Result<v1::WorkResponse, Status>>);
 
@@ -113,7 +113,7 @@ impl Arbiter {
     }
 
     async fn hello(&mut self) {
-        self.stream = timeout(PATIENCE, self.streams.recv()).await.unwrap();
+        self.stream = timeout(TIMEOUT, self.streams.recv()).await.unwrap();
         assert!(matches!(self.next().await, Some(Said::Hello(_))));
     }
 
@@ -148,7 +148,7 @@ impl Arbiter {
 
     /// `None` at the end of the stream.
     pub async fn next(&mut self) -> Option<Said> {
-        timeout(PATIENCE, self.stream.as_mut().unwrap().0.message()).await.unwrap().ok()??.message
+        timeout(TIMEOUT, self.stream.as_mut().unwrap().0.message()).await.unwrap().ok()??.message
     }
 
     /// The next message that is neither a heartbeat nor a demand.
@@ -161,7 +161,7 @@ impl Arbiter {
                 }
             }
         };
-        timeout(PATIENCE, news).await.unwrap()
+        timeout(TIMEOUT, news).await.unwrap()
     }
 
     pub async fn report(&mut self) -> Report {
@@ -204,7 +204,7 @@ impl Arbiter {
     }
 
     pub async fn exit(self) -> Result<(), WorkerError> {
-        timeout(PATIENCE, self.worker).await.unwrap().unwrap()
+        timeout(TIMEOUT, self.worker).await.unwrap().unwrap()
     }
 }
 

@@ -7,7 +7,7 @@ use rookery_tournament::{Builtin, Program};
 use tonic::Status;
 
 use crate::{
-    arbiter::{Arbiter, PATIENCE},
+    arbiter::{Arbiter, TIMEOUT},
     mock::{Mock, eventually, job, paired},
 };
 
@@ -124,7 +124,7 @@ async fn an_abort_does_not_wait_for_the_check_of_an_engine() {
     let arbiter = Arbiter::with(&mocks).await;
     let mut admission = job(0, "chess", "600", &mocks);
     admission.conditions.check_engine = true;
-    admission.conditions.start_timeout = 10 * PATIENCE;
+    admission.conditions.start_timeout = 10 * TIMEOUT;
     arbiter.assign(&admission).await;
     eventually(|| !mocks[0].heard("uci").is_empty()).await;
     arbiter.shutdown.abort.cancel();

@@ -9,7 +9,7 @@ use rookery_tournament::{
 use rookery_worker::{Bundles, Programs};
 use tempfile::TempDir;
 
-use crate::arbiter::PATIENCE;
+use crate::arbiter::TIMEOUT;
 
 /// Plays the last of `searchmoves`. A test redefines the functions to change that.
 const DEFAULTS: &str = r#"
@@ -98,7 +98,7 @@ pub async fn eventually(condition: impl Fn() -> bool) {
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
     };
-    tokio::time::timeout(PATIENCE, wait).await.expect("the condition never held");
+    tokio::time::timeout(TIMEOUT, wait).await.expect("the condition never held");
 }
 
 pub fn programs(mocks: &[&Mock]) -> Programs {

@@ -33,7 +33,10 @@ fn a_probe_names_each_mismatch_and_each_bad_option() {
             r#"engine "x" cannot play gates-8x8: it has no string option Board"#
         ]
     );
-    assert_eq!(option_problems, [r#"engine "x" has no option "Hash"; remove it from `options`"#]);
+    assert_eq!(
+        Vec::from_iter(option_problems.iter().map(ToString::to_string)),
+        [r#"engine "x" has no option "Hash"; remove it from `options`"#]
+    );
     rookery_worker::wait_for_quitting_engines();
     assert!(!mock.is_running());
 }

@@ -55,7 +55,7 @@ fn clients_workers_and_curl_all_speak_tls() {
 }
 
 #[test]
-fn a_wrong_scheme_name_or_authority_ends_a_client_or_worker_with_its_cure() {
+fn a_wrong_scheme_name_or_authority_ends_a_client_or_worker_with_its_hint() {
     let (arena, plain) = (secure_arbiter(), Arena::without_redis(""));
     let (address, other_name) = (&arena.address, arena.address.replace("127.0.0.1", "localhost"));
     for (flags, words) in [

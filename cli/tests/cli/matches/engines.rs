@@ -99,19 +99,19 @@ fn a_reply_after_a_fixed_time_loses_unless_the_margin_covers_it() {
 }
 
 #[test]
-fn cures_name_flags_and_not_the_keys_of_a_tournament_file() {
+fn hints_name_flags_and_not_the_keys_of_a_tournament_file() {
     let folder = folder();
     folder.script("quitter", "exit 1");
-    for (line, cure) in [
+    for (line, hint) in [
         ("", "add -openings file=BOOK"),
         ("-variant kinglet", "give it legal_moves=true if it can choose"),
         ("-variant fischerandom", "or choose another -variant"),
-        ("-each cmd=./missing", "build it, or mend cmd="),
+        ("-each cmd=./missing", "build it, or fix cmd="),
         ("-each dir=nowhere", "dir= is "),
         ("-each cmd=./quitter", "check its cmd=, dir= and options"),
         ("-each cmd=fairymax proto=xboard", "give it tc=, st= or depth= instead"),
     ] {
         let stderr = play(&folder, &format!("{FOOLS} {line}")).stderr;
-        assert!(stderr.contains(cure), "{line}: {stderr}");
+        assert!(stderr.contains(hint), "{line}: {stderr}");
     }
 }

@@ -97,7 +97,7 @@ fn a_failed_check_a_forfeit_and_a_board_that_it_cannot_play_each_reject_a_bot() 
     arena.folder.write("crash.py", "raise SystemExit('no net')");
     assert_says(
         rejected("crash.py --name crash"),
-        &["crash@1, by admin, is rejected: it failed the check", "stderr: no net", "To mend"],
+        &["crash@1, by admin, is rejected: it failed the check", "stderr: no net", "Hint:"],
     );
     assert_says(
         rejected("bot/bot.py --name unoffered"),

@@ -65,8 +65,8 @@ impl Entries {
         let mut entries = Self { content, last_keys: Vec::new() };
         let (mut block, mut last) = (Vec::with_capacity(BLOCK_BYTES), 0);
         let refuse = |number, fault| {
-            let cure = "give a whole Polyglot book, or name another format";
-            Err(Flaw::at(number, format!("entry {number} is {fault}; {cure}")))
+            let hint = "give a whole Polyglot book, or name another format";
+            Err(Flaw::at(number, format!("entry {number} is {fault}; {hint}")))
         };
         loop {
             let at = entries.last_keys.len();

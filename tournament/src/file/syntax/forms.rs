@@ -11,24 +11,24 @@ use serde::{
     },
 };
 
-use super::{Command, Options, Scalar, Venue, VenueTable};
+use super::{BoardSettings, BoardTable, Command, Options, Scalar};
 
-impl<'de> Deserialize<'de> for Venue {
+impl<'de> Deserialize<'de> for BoardSettings {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct NameOrTable;
         impl<'de> Visitor<'de> for NameOrTable {
-            type Value = VenueTable;
+            type Value = BoardTable;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str("a board's name or path, or a table with `board`")
             }
 
-            fn visit_str<E: de::Error>(self, board: &str) -> Result<VenueTable, E> {
-                Ok(VenueTable { board: board.to_owned(), ..VenueTable::default() })
+            fn visit_str<E: de::Error>(self, board: &str) -> Result<BoardTable, E> {
+                Ok(BoardTable { board: board.to_owned(), ..BoardTable::default() })
             }
 
-            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<VenueTable, A::Error> {
-                VenueTable::deserialize(MapAccessDeserializer::new(table))
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<BoardTable, A::Error> {
+                BoardTable::deserialize(MapAccessDeserializer::new(table))
             }
         }
         deserializer.deserialize_any(NameOrTable).map(Self)
@@ -95,14 +95,14 @@ impl TryFrom<toml::Value> for Scalar {
     }
 }
 
-impl JsonSchema for Venue {
+impl JsonSchema for BoardSettings {
     fn schema_name() -> Cow<'static, str> {
         "Configuration".into()
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let builtins: Vec<_> = rookery_rules::Configuration::builtin_names().collect();
-        let table = generator.subschema_for::<VenueTable>();
+        let table = generator.subschema_for::<BoardTable>();
         json_schema!({"anyOf": [{"enum": builtins}, {"type": "string"}, table]})
     }
 }

@@ -23,8 +23,8 @@ pub struct File {
     pub format: Option<Spanned<String>>,
     /// Built-in names, paths of board files, or tables with a `board`.
     #[serde(default)]
-    #[schemars(with = "Vec<Venue>")]
-    pub configurations: Vec<Spanned<Venue>>,
+    #[schemars(with = "Vec<BoardSettings>")]
+    pub configurations: Vec<Spanned<BoardSettings>>,
     /// How often everyone meets. The default is 1.
     #[schemars(with = "Option<u32>")]
     pub rounds: Option<Spanned<u32>>,
@@ -69,12 +69,12 @@ pub struct File {
 }
 
 /// A board's name or path, or a table.
-pub struct Venue(pub VenueTable);
+pub struct BoardSettings(pub BoardTable);
 
 /// A board with settings of its own.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct VenueTable {
+pub struct BoardTable {
     /// A built-in name, or the path of a board file.
     pub board: String,
     #[schemars(with = "Option<Openings>")]

@@ -1,4 +1,4 @@
-//! Parsing TOML, with complaints that say what to mend.
+//! Parsing TOML, with complaints that say what to fix.
 
 use serde::de;
 
@@ -15,7 +15,7 @@ pub fn parse<T: de::DeserializeOwned>(text: &Text) -> Result<T, LoadError> {
     })
 }
 
-/// A cure for the slips that TOML's own complaint does not make plain.
+/// A hint for the slips that TOML's own complaint does not make plain.
 fn hint(line: &str) -> &'static str {
     let bare_value =
         line.split_once('=').is_some_and(|(_, value)| !value.contains(['"', '\'', '[', '{']));

@@ -4,8 +4,8 @@ use rookery_rules::Configuration;
 
 use crate::{
     check::{
-        exam::{Finding, Problem, options_given},
-        talk::{after, quote},
+        dialogue::{after, quote},
+        runner::{Finding, Problem, options_given},
     },
     protocol::{Protocol, Uci},
 };

@@ -6,9 +6,9 @@ use rookery_rules::{Game, Move};
 
 use super::ready;
 use crate::check::{
-    exam::{Finding, Problem, score},
+    dialogue::{Dialogue, WaitError, after},
     puzzle::{FROM_FEN, Puzzle, START, spelled},
-    talk::{Miss, Talk, after},
+    runner::{Finding, Problem, score},
 };
 
 /// Out of any opening book, with much to search and no quick end.
@@ -16,7 +16,7 @@ const MIDDLEGAME: Puzzle = Puzzle {
     name: "middlegame",
     fen: None,
     moves: &["a2a3", "h7h6", "h2h3", "a7a6", "e2e4", "e7e5", "d2d3", "d7d6"],
-    cure: super::WITH_MOVES.cure,
+    hint: super::WITH_MOVES.hint,
 };
 
 /// How long an answer may take that should come at once.
@@ -24,7 +24,7 @@ const PROMPT: Duration = Duration::from_millis(1_500);
 /// How long an engine is watched for a line that it should not send.
 const LINGER: Duration = Duration::from_millis(200);
 
-/// The words after `go`, how long they allow, and what to mend if the engine takes longer.
+/// The words after `go`, how long they allow, and what to fix if the engine takes longer.
 struct Limit<'a>(&'a str, Duration, &'a str);
 
 const CLOCK: Limit = Limit(
@@ -77,19 +77,19 @@ impl Info {
 }
 
 impl Searcher {
-    pub fn ask(&self, talk: &mut Talk, puzzle: &Puzzle) -> Result<Answer, Problem> {
-        self.search(talk, puzzle, &CLOCK)
+    pub fn ask(&self, dialogue: &mut Dialogue, puzzle: &Puzzle) -> Result<Answer, Problem> {
+        self.search(dialogue, puzzle, &CLOCK)
     }
 
-    pub fn solve(&self, talk: &mut Talk, puzzle: &Puzzle) -> Finding {
-        self.ask(talk, puzzle)?.finding()
+    pub fn solve(&self, dialogue: &mut Dialogue, puzzle: &Puzzle) -> Finding {
+        self.ask(dialogue, puzzle)?.finding()
     }
 
-    pub fn answers_once(&self, talk: &mut Talk) -> Finding {
-        let _ = self.ask(talk, &START)?;
-        match talk.expect("bestmove", LINGER) {
-            Err(Miss::Silent(_)) => Ok("no second one follows".into()),
-            Err(Miss::Gone) => {
+    pub fn answers_once(&self, dialogue: &mut Dialogue) -> Finding {
+        let _ = self.ask(dialogue, &START)?;
+        match dialogue.expect("bestmove", LINGER) {
+            Err(WaitError::Silent(_)) => Ok("no second one follows".into()),
+            Err(WaitError::Gone) => {
                 Err(Problem::wrong("it ends after its move", "keep reading commands until `quit`"))
             }
             Ok(()) => Err(Problem::wrong(
@@ -100,16 +100,16 @@ impl Searcher {
     }
 
     /// Moves twice for White, with no `ucinewgame` between.
-    pub fn plays_on(&self, talk: &mut Talk) -> Finding {
+    pub fn plays_on(&self, dialogue: &mut Dialogue) -> Finding {
         let puzzle = Puzzle {
-            cure: "set up each `position` afresh: it lists every move of the game, \
+            hint: "set up each `position` afresh: it lists every move of the game, \
                    the engine's own too",
             ..MIDDLEGAME
         };
-        let mut game = self.new_game(talk, &puzzle)?;
+        let mut game = self.new_game(dialogue, &puzzle)?;
         for _ in 0..2 {
-            self.go(talk, &puzzle, &game, CLOCK.0);
-            let choice = answer(talk, &puzzle, &game, &CLOCK)?.choice?;
+            self.go(dialogue, &puzzle, &game, CLOCK.0);
+            let choice = answer(dialogue, &puzzle, &game, &CLOCK)?.choice?;
             // Neither side can end this game so soon, so both moves are made.
             let _ = game.play(choice);
             let reply = game.position().legal_moves().into_iter().next();
@@ -118,113 +118,120 @@ impl Searcher {
         Ok("it follows a game from move to move".into())
     }
 
-    pub fn reads_own_clock(&self, talk: &mut Talk) -> Finding {
+    pub fn reads_own_clock(&self, dialogue: &mut Dialogue) -> Finding {
         let black_to_move = Puzzle { moves: &MIDDLEGAME.moves[..7], ..MIDDLEGAME };
-        let cure = "as White budget from `wtime`, as Black from `btime`, both in milliseconds";
+        let hint = "as White budget from `wtime`, as Black from `btime`, both in milliseconds";
         for (puzzle, words) in [
             (MIDDLEGAME, "wtime 2000 btime 600000 winc 0 binc 0"),
             (black_to_move, "wtime 600000 btime 2000 winc 0 binc 0"),
         ] {
-            self.search(talk, &puzzle, &Limit(words, Duration::from_secs(2), cure))?.choice?;
+            self.search(dialogue, &puzzle, &Limit(words, Duration::from_secs(2), hint))?.choice?;
         }
         Ok("it moves in time when the other side has far more".into())
     }
 
-    pub fn honours_moves_to_go(&self, talk: &mut Talk) -> Finding {
-        let cure = "keep some time in hand, however few moves are to go; \
+    pub fn honours_moves_to_go(&self, dialogue: &mut Dialogue) -> Finding {
+        let hint = "keep some time in hand, however few moves are to go; \
                     until then avoid time controls such as 40/60";
-        let limit = Limit("wtime 1000 btime 1000 movestogo 2", Duration::from_secs(1), cure);
-        self.search(talk, &MIDDLEGAME, &limit)?.choice?;
+        let limit = Limit("wtime 1000 btime 1000 movestogo 2", Duration::from_secs(1), hint);
+        self.search(dialogue, &MIDDLEGAME, &limit)?.choice?;
         Ok("it moves in time".into())
     }
 
-    pub fn honours_move_time(&self, talk: &mut Talk) -> Finding {
-        let cure = "end the search after `movetime` milliseconds; \
+    pub fn honours_move_time(&self, dialogue: &mut Dialogue) -> Finding {
+        let hint = "end the search after `movetime` milliseconds; \
                     until then do not use `movetime=` with it";
-        let limit = Limit("movetime 200", Duration::from_millis(500), cure);
-        self.search(talk, &MIDDLEGAME, &limit)?.choice?;
+        let limit = Limit("movetime 200", Duration::from_millis(500), hint);
+        self.search(dialogue, &MIDDLEGAME, &limit)?.choice?;
         Ok("it moves in time".into())
     }
 
     /// Tries `go depth` or `go nodes`. Engines overshoot, so only one past `tolerated` ignores it.
     pub fn honours_count(
         &self,
-        talk: &mut Talk,
+        dialogue: &mut Dialogue,
         unit: &str,
         asked: i64,
         tolerated: i64,
     ) -> Finding {
-        let cure = format!(
+        let hint = format!(
             "end the search at the limit of `go {unit}`; until then do not use `{unit}=` with it"
         );
         let words = format!("{unit} {asked}");
         let Answer { choice, info } =
-            self.search(talk, &MIDDLEGAME, &Limit(&words, PROMPT, &cure))?;
+            self.search(dialogue, &MIDDLEGAME, &Limit(&words, PROMPT, &hint))?;
         choice?;
         let reached = if unit == "depth" { info.depth } else { info.nodes };
         if reached > tolerated {
             let finding = format!("it reports `{unit} {reached}` after `go {words}`");
-            return Err(Problem::blemish(finding, cure));
+            return Err(Problem::blemish(finding, hint));
         }
         Ok("it ends its search".into())
     }
 
-    pub fn gives_score(&self, talk: &mut Talk) -> Finding {
-        let cure = "send a line such as `info depth 5 score cp 20` before `bestmove`";
-        score(self.ask(talk, &MIDDLEGAME)?.info.has_score, cure)
+    pub fn gives_score(&self, dialogue: &mut Dialogue) -> Finding {
+        let hint = "send a line such as `info depth 5 score cp 20` before `bestmove`";
+        score(self.ask(dialogue, &MIDDLEGAME)?.info.has_score, hint)
     }
 
-    pub fn stops(&self, talk: &mut Talk) -> Finding {
-        let cure = "after `go infinite` keep reading input, and send `bestmove` once `stop` comes";
-        let game = self.new_game(talk, &MIDDLEGAME)?;
-        self.go(talk, &MIDDLEGAME, &game, "infinite");
-        if talk.expect("bestmove", LINGER).is_ok() {
-            return Err(Problem::blemish("it moves before it is told to stop", cure));
+    pub fn stops(&self, dialogue: &mut Dialogue) -> Finding {
+        let hint = "after `go infinite` keep reading input, and send `bestmove` once `stop` comes";
+        let game = self.new_game(dialogue, &MIDDLEGAME)?;
+        self.go(dialogue, &MIDDLEGAME, &game, "infinite");
+        if dialogue.expect("bestmove", LINGER).is_ok() {
+            return Err(Problem::blemish("it moves before it is told to stop", hint));
         }
-        talk.send("stop");
-        answer(talk, &MIDDLEGAME, &game, &Limit("", PROMPT, cure))?.choice?;
+        dialogue.send("stop");
+        answer(dialogue, &MIDDLEGAME, &game, &Limit("", PROMPT, hint))?.choice?;
         Ok("it thinks until it is told to stop".into())
     }
 
-    pub fn listens_while_thinking(&self, talk: &mut Talk) -> Finding {
-        let cure = "answer `isready` at once even in a search, and search on";
-        let game = self.new_game(talk, &MIDDLEGAME)?;
-        self.go(talk, &MIDDLEGAME, &game, "infinite");
-        talk.send("isready");
-        talk.expect("readyok", PROMPT).map_err(|miss| Problem::missed(miss, "readyok", cure))?;
-        talk.send("stop");
-        answer(talk, &MIDDLEGAME, &game, &Limit("", PROMPT, cure))?.choice?;
+    pub fn listens_while_thinking(&self, dialogue: &mut Dialogue) -> Finding {
+        let hint = "answer `isready` at once even in a search, and search on";
+        let game = self.new_game(dialogue, &MIDDLEGAME)?;
+        self.go(dialogue, &MIDDLEGAME, &game, "infinite");
+        dialogue.send("isready");
+        dialogue
+            .expect("readyok", PROMPT)
+            .map_err(|miss| Problem::missed(miss, "readyok", hint))?;
+        dialogue.send("stop");
+        answer(dialogue, &MIDDLEGAME, &game, &Limit("", PROMPT, hint))?.choice?;
         Ok("it answers `readyok`".into())
     }
 
     /// Offers only moves that give a piece away, which no search would choose.
-    pub fn keeps_to_offered_moves(&self, talk: &mut Talk) -> Finding {
-        let cure = "choose among the moves after `searchmoves`; \
+    pub fn keeps_to_offered_moves(&self, dialogue: &mut Dialogue) -> Finding {
+        let hint = "choose among the moves after `searchmoves`; \
                     until then do not use `legal_moves = true` with it";
         let plain = Self { offers_moves: false, ..*self };
         for (puzzle, offered) in [(MIDDLEGAME, "c1h6 d1g4"), (FROM_FEN, "c3c5")] {
             let words = format!("{} searchmoves {offered}", CLOCK.0);
-            let choice = plain.search(talk, &puzzle, &Limit(&words, CLOCK.1, cure))?.choice?;
+            let choice = plain.search(dialogue, &puzzle, &Limit(&words, CLOCK.1, hint))?.choice?;
             if !offered.contains(&choice.to_string()) {
-                return Err(Problem::blemish(format!("{choice} was not offered"), cure));
+                return Err(Problem::blemish(format!("{choice} was not offered"), hint));
             }
         }
         Ok("it keeps to the moves that it is offered".into())
     }
 
-    fn search(&self, talk: &mut Talk, puzzle: &Puzzle, limit: &Limit) -> Result<Answer, Problem> {
-        let game = self.new_game(talk, puzzle)?;
-        self.go(talk, puzzle, &game, limit.0);
-        answer(talk, puzzle, &game, limit)
+    fn search(
+        &self,
+        dialogue: &mut Dialogue,
+        puzzle: &Puzzle,
+        limit: &Limit,
+    ) -> Result<Answer, Problem> {
+        let game = self.new_game(dialogue, puzzle)?;
+        self.go(dialogue, puzzle, &game, limit.0);
+        answer(dialogue, puzzle, &game, limit)
     }
 
-    fn new_game(&self, talk: &mut Talk, puzzle: &Puzzle) -> Result<Game, Problem> {
-        ready(talk, "ucinewgame\nisready", self.timeout)?;
-        talk.take_record();
+    fn new_game(&self, dialogue: &mut Dialogue, puzzle: &Puzzle) -> Result<Game, Problem> {
+        ready(dialogue, "ucinewgame\nisready", self.timeout)?;
+        dialogue.take_record();
         Ok(puzzle.game())
     }
 
-    fn go(&self, talk: &mut Talk, puzzle: &Puzzle, game: &Game, limits: &str) {
+    fn go(&self, dialogue: &mut Dialogue, puzzle: &Puzzle, game: &Game, limits: &str) {
         let list = |title, moves: &[Move]| match moves {
             [] => String::new(),
             _ => format!(" {title} {}", spelled(moves).join(" ")),
@@ -232,21 +239,21 @@ impl Searcher {
         let start = puzzle.fen.map_or("startpos".into(), |fen| format!("fen {fen}"));
         let offered = if self.offers_moves { game.position().legal_moves() } else { Vec::new() };
         let (played, offered) = (list("moves", game.moves()), list("searchmoves", &offered));
-        talk.send(&format!("position {start}{played}\ngo {limits}{offered}"));
+        dialogue.send(&format!("position {start}{played}\ngo {limits}{offered}"));
     }
 }
 
 fn answer(
-    talk: &mut Talk,
+    dialogue: &mut Dialogue,
     puzzle: &Puzzle,
     game: &Game,
-    &Limit(_, allowed, cure): &Limit,
+    &Limit(_, allowed, hint): &Limit,
 ) -> Result<Answer, Problem> {
     let mut info = Info::default();
-    let choice = talk.listen(allowed, |line| {
+    let choice = dialogue.listen(allowed, |line| {
         info.merge(after("info", line).unwrap_or_default());
         let text = after("bestmove", line)?.split_ascii_whitespace().next();
         Some(puzzle.judge(game.position(), text.unwrap_or_default()))
     });
-    Ok(Answer { choice: choice.map_err(|miss| Problem::missed(miss, "bestmove", cure))?, info })
+    Ok(Answer { choice: choice.map_err(|miss| Problem::missed(miss, "bestmove", hint))?, info })
 }

@@ -48,7 +48,10 @@ mod tests {
             options.declare(line.len(), || read(line.as_bytes()));
         }
         let mut out = Vec::new();
-        options.set(name, value, &mut out).map(|()| String::from_utf8(out).unwrap())
+        options
+            .set(name, value, &mut out)
+            .map(|()| String::from_utf8(out).unwrap())
+            .map_err(|error| error.to_string())
     }
 
     #[test]
@@ -64,7 +67,7 @@ mod tests {
 
     #[test]
     fn a_bad_value_is_answered_with_what_would_do() {
-        for (name, value, cure) in [
+        for (name, value, hint) in [
             ("Hash", "1025", "give a number from 1 to 1024"),
             ("Hash", "big", "give a number from 1 to 1024"),
             ("Ponder", "1", "give true or false"),
@@ -73,7 +76,7 @@ mod tests {
             ("Hsah", "1", "did you mean \"Hash\"?"),
         ] {
             let complaint = set(name, value).unwrap_err();
-            assert!(complaint.ends_with(cure), "{complaint}");
+            assert!(complaint.ends_with(hint), "{complaint}");
         }
     }
 }

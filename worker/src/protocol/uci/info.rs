@@ -2,14 +2,17 @@
 
 use rookery_tournament::{Details, Score};
 
-use crate::protocol::{Opinion, parse, spell_out};
+use crate::protocol::{SearchInfo, parse, spell_out};
 
 /// The words that begin a field, and so end a `pv`.
 const FIELDS: &str = "depth seldepth time nodes pv multipv score currmove currmovenumber hashfull \
                       nps tbhits sbhits cpuload string refutation currline wdl";
 
 /// Merges the words after `info` into what earlier lines said.
-pub(super) fn merge<'a>(opinion: &mut Opinion, line: impl Iterator<Item = &'a [u8]> + Clone) {
+pub(super) fn merge<'a>(
+    search_info: &mut SearchInfo,
+    line: impl Iterator<Item = &'a [u8]> + Clone,
+) {
     let (mut depth, mut score, mut bound) = (None, None, false);
     let mut words = line.clone();
     while let Some(word) = words.next() {
@@ -23,13 +26,13 @@ pub(super) fn merge<'a>(opinion: &mut Opinion, line: impl Iterator<Item = &'a [u
             _ => {}
         }
     }
-    opinion.begun_depth = depth.or(opinion.begun_depth);
-    if opinion.score.is_none() || score.is_some() && !bound {
-        opinion.depth = opinion.begun_depth;
+    search_info.begun_depth = depth.or(search_info.begun_depth);
+    if search_info.score.is_none() || score.is_some() && !bound {
+        search_info.depth = search_info.begun_depth;
     }
     if !bound {
-        opinion.score = score.or(opinion.score);
-        if let Some(details) = &mut opinion.details {
+        search_info.score = score.or(search_info.score);
+        if let Some(details) = &mut search_info.details {
             merge_details(details, line);
         }
     }
@@ -70,9 +73,9 @@ mod tests {
     use crate::text::words;
 
     fn after(lines: &[&str]) -> (Option<u32>, Option<Score>) {
-        let mut opinion = Opinion::default();
-        lines.iter().for_each(|line| merge(&mut opinion, words(line.as_bytes())));
-        (opinion.depth, opinion.score)
+        let mut search_info = SearchInfo::default();
+        lines.iter().for_each(|line| merge(&mut search_info, words(line.as_bytes())));
+        (search_info.depth, search_info.score)
     }
 
     #[test]

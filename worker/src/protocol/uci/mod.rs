@@ -12,7 +12,7 @@ use rookery_rules::{Configuration, Move};
 use rookery_tournament::{Engine, EngineId};
 
 use self::request::{Extras, Request};
-use super::{Heard, Opinion, Protocol, Turn, options::Options, parse};
+use super::{Heard, OptionError, Protocol, SearchInfo, Turn, options::Options, parse};
 use crate::text::{one_line, words};
 
 /// Engines look at their count only now and then, and finish their first iteration.
@@ -30,7 +30,7 @@ pub(crate) struct Uci {
     selected: Option<Configuration>,
     extras: Extras,
     owed: Owed,
-    opinion: Opinion,
+    search_info: SearchInfo,
     /// The reply that it expects to its last move, if it ponders.
     expected: Option<Move>,
     /// A count of nodes which shows that it is ignoring its limit.
@@ -80,7 +80,11 @@ impl Protocol for Uci {
         b"uci\n"
     }
 
-    fn set_options(&mut self, options: &[(String, String)], complaints: &mut Vec<String>) -> &[u8] {
+    fn set_options(
+        &mut self,
+        options: &[(String, String)],
+        complaints: &mut Vec<OptionError>,
+    ) -> &[u8] {
         self.commands.clear();
         if let Some(option) = self.options.get_mut("Ponder").filter(|_| self.ponders) {
             option.change("true", &mut self.commands);
@@ -150,7 +154,7 @@ impl Protocol for Uci {
         if let Owed::AfterPondering(_) = mem::replace(&mut self.owed, Owed::BestMove) {
             return b"ponderhit\n";
         }
-        self.opinion = turn.blank_opinion();
+        self.search_info = turn.blank_search_info();
         self.request.write(turn, self.extras)
     }
 
@@ -165,7 +169,7 @@ impl Protocol for Uci {
             return &[];
         }
         self.owed = Owed::AfterPondering(expected);
-        self.opinion = turn.blank_opinion();
+        self.search_info = turn.blank_search_info();
         self.request.ponder(turn, expected, &then, self.extras)
     }
 
@@ -187,7 +191,7 @@ impl Protocol for Uci {
                     let has_run_away = |most: &mut u64| info::nodes(words.clone()) > Some(*most);
                     self.must_stop |= self.runaway_nodes.take_if(has_run_away).is_some();
                 }
-                info::merge(&mut self.opinion, words);
+                info::merge(&mut self.search_info, words);
             }
             (Owed::BestMove, b"bestmove") => {
                 self.owed = Owed::Nothing;
@@ -195,7 +199,7 @@ impl Protocol for Uci {
                 if self.ponders {
                     self.expected = parse(words.skip_while(|word| word != b"ponder").nth(1));
                 }
-                return Some(Heard::Choice(chosen, mem::take(&mut self.opinion)));
+                return Some(Heard::Choice(chosen, mem::take(&mut self.search_info)));
             }
             // It should have waited to be told, so it is asked afresh.
             (Owed::AfterPondering(_), b"bestmove") => self.owed = Owed::Nothing,

@@ -1,7 +1,10 @@
 //! What an engine declares with `feature`.
 
 use super::say;
-use crate::protocol::options::{Declared, Options, Setter};
+use crate::protocol::{
+    OptionError,
+    options::{Declared, Options, Setter},
+};
 
 /// Features that ask nothing of a referee, or only that it leave something unsent.
 const HARMLESS: [&str; 7] = ["analyze", "draw", "playother", "ics", "name", "pause", "debug"];
@@ -76,7 +79,7 @@ impl Features {
         threads: Option<u32>,
         options: &[(String, String)],
         out: &mut Vec<u8>,
-    ) -> Vec<String> {
+    ) -> Vec<OptionError> {
         self.declare_commands();
         let complaints = self.options.set_all(threads, options, out);
         self.send_defaults(out);

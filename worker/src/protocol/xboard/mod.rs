@@ -3,8 +3,8 @@
 mod board;
 mod edit;
 mod features;
+mod message;
 mod pace;
-mod remark;
 mod thinking;
 
 use std::{mem, path::Path, time::Duration};
@@ -12,13 +12,13 @@ use std::{mem, path::Path, time::Duration};
 use rookery_rules::{Configuration, Outcome, Seat, Termination, Variant};
 use rookery_tournament::{Engine, EngineId, TimeControl};
 
-pub(crate) use self::remark::{Remark, read as read_remark};
+pub(crate) use self::message::{Message, read as read_message};
 use self::{
     board::{Approach, Board},
     features::Features,
     pace::Pace,
 };
-use super::{Heard, Opinion, Protocol, Turn};
+use super::{Heard, OptionError, Protocol, SearchInfo, Turn};
 use crate::text::one_line;
 
 const WHITE: Seat = Seat::new(1).unwrap();
@@ -65,7 +65,7 @@ pub(crate) struct Xboard {
     /// Whether its first features came only after it was taken to speak version 1.
     has_declared_late: bool,
     side: Option<Side>,
-    opinion: Opinion,
+    search_info: SearchInfo,
     commands: Vec<u8>,
     reply: Vec<u8>,
 }
@@ -133,21 +133,24 @@ impl Xboard {
         if is_done { self.ready() } else { None }
     }
 
-    fn hear_in_game(&mut self, remark: Remark, line: &[u8]) -> Option<Heard> {
+    fn hear_in_game(&mut self, message: Message, line: &[u8]) -> Option<Heard> {
         let (side, reply) = (self.side.as_mut()?, &mut self.reply);
         let is_thinking = self.stage == Stage::Thinking;
         let is_playing = is_thinking || self.stage == Stage::Waiting;
-        match remark {
-            Remark::Move(text) if is_thinking => {
+        match message {
+            Message::Move(text) if is_thinking => {
                 (self.stage, side.claim) = (Stage::Waiting, None);
-                return Some(Heard::Choice(side.board.take(text), mem::take(&mut self.opinion)));
+                return Some(Heard::Choice(
+                    side.board.take(text),
+                    mem::take(&mut self.search_info),
+                ));
             }
-            Remark::Resignation if is_playing => return resignation(line),
-            Remark::Claim(Some(winner)) if is_playing && winner != side.seat => {
+            Message::Resignation if is_playing => return resignation(line),
+            Message::Claim(Some(winner)) if is_playing && winner != side.seat => {
                 return resignation(line);
             }
             // Some engines play on after a claim. `pong` comes after the move, so it shows which.
-            Remark::Claim(_) if is_playing && side.claim.is_none() => {
+            Message::Claim(_) if is_playing && side.claim.is_none() => {
                 let claim = side.claim.insert(quote(line));
                 if !self.features.ping {
                     return false_claim(claim);
@@ -155,17 +158,17 @@ impl Xboard {
                     ping(&mut self.pings, reply);
                 }
             }
-            Remark::Pong(number) if is_thinking && number.parse() == Ok(self.pings) => {
+            Message::Pong(number) if is_thinking && number.parse() == Ok(self.pings) => {
                 return false_claim(side.claim.as_ref()?);
             }
-            Remark::Refusal(what)
+            Message::Refusal(what)
                 if side.board.was_sent(what) || ["setboard", "edit", "variant"].contains(&what) =>
             {
                 let detail = format!("refused a legal move or position with {:?}", quote(line));
                 return Some(Heard::Forfeit(Termination::IllegalMove, detail));
             }
-            Remark::Refusal(command) if !is_playing => side.pace.rephrase(command, reply),
-            Remark::Other if is_thinking => _ = thinking::merge(&mut self.opinion, line),
+            Message::Refusal(command) if !is_playing => side.pace.rephrase(command, reply),
+            Message::Other if is_thinking => _ = thinking::merge(&mut self.search_info, line),
             _ => {}
         }
         None
@@ -188,7 +191,11 @@ impl Protocol for Xboard {
         line
     }
 
-    fn set_options(&mut self, options: &[(String, String)], complaints: &mut Vec<String>) -> &[u8] {
+    fn set_options(
+        &mut self,
+        options: &[(String, String)],
+        complaints: &mut Vec<OptionError>,
+    ) -> &[u8] {
         self.commands.clear();
         complaints.extend(self.features.set_options(self.threads, options, &mut self.commands));
         self.synchronise()
@@ -242,7 +249,7 @@ impl Protocol for Xboard {
         let (out, features) = (&mut self.commands, &self.features);
         let Some(side) = &mut self.side else { return &[] };
         out.clear();
-        self.opinion = turn.blank_opinion();
+        self.search_info = turn.blank_search_info();
         if mem::replace(&mut self.stage, Stage::Thinking) == Stage::Waiting {
             side.pace.update(turn, features, out);
             side.board.catch_up(turn.game.moves(), features, out);
@@ -278,15 +285,17 @@ impl Protocol for Xboard {
 
     fn hear(&mut self, line: &[u8]) -> Option<Heard> {
         self.has_spoken = true;
-        match (remark::read(&String::from_utf8_lossy(line)), self.stage) {
-            (Remark::Features(text), _) => self.hear_features(text),
-            (Remark::Pong(_), Stage::Busy) if self.features.done == Some(false) => None,
-            (Remark::Pong(number), Stage::Busy) if number.parse() == Ok(self.pings) => self.ready(),
-            (Remark::Refusal("time" | "otim"), _) => {
+        match (message::read(&String::from_utf8_lossy(line)), self.stage) {
+            (Message::Features(text), _) => self.hear_features(text),
+            (Message::Pong(_), Stage::Busy) if self.features.done == Some(false) => None,
+            (Message::Pong(number), Stage::Busy) if number.parse() == Ok(self.pings) => {
+                self.ready()
+            }
+            (Message::Refusal("time" | "otim"), _) => {
                 self.features.time = false;
                 None
             }
-            (remark, _) => self.hear_in_game(remark, line),
+            (message, _) => self.hear_in_game(message, line),
         }
     }
 

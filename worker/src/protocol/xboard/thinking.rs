@@ -3,7 +3,7 @@
 use rookery_tournament::Score;
 
 use crate::{
-    protocol::{Opinion, parse, spell_out},
+    protocol::{SearchInfo, parse, spell_out},
     text::words,
 };
 
@@ -11,7 +11,7 @@ use crate::{
 const MATE: i32 = 100_000;
 
 /// Merges a line into what earlier ones said, if it is thinking output.
-pub(super) fn merge(opinion: &mut Opinion, line: &[u8]) -> Option<()> {
+pub(super) fn merge(search_info: &mut SearchInfo, line: &[u8]) -> Option<()> {
     let mut fields = words(line);
     let ply = fields.next()?;
     // A mark after the depth says that the time is in seconds.
@@ -32,19 +32,19 @@ pub(super) fn merge(opinion: &mut Opinion, line: &[u8]) -> Option<()> {
         return None;
     }
     let is_bound = matches!(line.trim_ascii_end().last(), Some(b'?' | b'!'));
-    if !is_bound || opinion.score.is_none() {
-        opinion.depth = Some(depth);
+    if !is_bound || search_info.score.is_none() {
+        search_info.depth = Some(depth);
     }
     if is_bound {
         return None;
     }
-    opinion.score = Some(match score {
+    search_info.score = Some(match score {
         MATE.. => Score::Mate((score - MATE).max(1)),
         _ if score <= -MATE => Score::Mate(score + MATE),
         _ => Score::Centipawns(score),
     });
 
-    let details = opinion.details.as_mut()?;
+    let details = search_info.details.as_mut()?;
     details.time_ms = Some(time.saturating_mul(if marked.is_some() { 1_000 } else { 10 }));
     details.nodes = Some(nodes);
     details.tbhits = parse(extras.clone().last());
@@ -60,10 +60,10 @@ mod tests {
 
     use super::*;
 
-    fn after(line: &str) -> Opinion {
-        let mut opinion = Opinion { details: Some(Box::default()), ..Opinion::default() };
-        merge(&mut opinion, line.as_bytes());
-        opinion
+    fn after(line: &str) -> SearchInfo {
+        let mut search_info = SearchInfo { details: Some(Box::default()), ..SearchInfo::default() };
+        merge(&mut search_info, line.as_bytes());
+        search_info
     }
 
     #[test]
@@ -77,8 +77,8 @@ mod tests {
             ("0 0 0 0 (e4 64%, d4 24%)", None, None),
             ("1. e2e4", None, None),
         ] {
-            let opinion = after(line);
-            assert_eq!((opinion.depth, opinion.score), (depth, score), "{line}");
+            let search_info = after(line);
+            assert_eq!((search_info.depth, search_info.score), (depth, score), "{line}");
         }
     }
 

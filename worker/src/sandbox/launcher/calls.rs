@@ -72,7 +72,7 @@ fn allowed() -> Cases {
     let mut cases: Cases = FREE.iter().chain(OLD).map(|&call| (call, Vec::new())).collect();
     let mut allow = |call, conditions| cases.push((call, conditions));
 
-    // Threads that share all that the warden counts, and no process or namespace.
+    // Threads that share all that the monitor counts, and no process or namespace.
     let thread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
     let optional = CLONE_SYSVSEM
         | CLONE_SETTLS

@@ -69,7 +69,7 @@ pub(super) fn restrict(folder: &Path, scratch: &Path, hidden: &[OsString]) -> Re
 }
 
 fn enforce(readable: &[PathBuf], scratch: &Path) -> Result<RulesetStatus, RulesetError> {
-    // Plain files only: the warden could be kept out of a folder, or led astray by a link.
+    // Plain files only: the monitor could be kept out of a folder, or led astray by a link.
     let writing = make_bitflags!(AccessFs::{ReadFile | ReadDir | WriteFile | Truncate | MakeReg | RemoveFile});
     let status = Ruleset::default()
         .handle_access(AccessFs::from_all(NEWEST))?

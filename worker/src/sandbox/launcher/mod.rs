@@ -21,7 +21,7 @@ use rustix::{
 };
 
 use super::{MAX_SCRATCH_BYTES, MIB, is_32_bit, max_threads};
-use crate::process::when_not_busy;
+use crate::busy_file::when_not_busy;
 
 const STACK_BYTES: u64 = 8 * MIB;
 const MAX_DESCRIPTORS: u64 = 256;
@@ -50,7 +50,7 @@ impl<'a> Orders<'a> {
         })
     }
 
-    /// Programs reserve more than they touch, so this is only a backstop to the warden's count.
+    /// Programs reserve more than they touch, so this is only a backstop to the monitor's count.
     fn data_bytes(&self) -> u64 {
         let slack = max_threads(self.cores) * STACK_BYTES;
         self.memory_mb.saturating_mul(2 * MIB).saturating_add(slack)

@@ -1,0 +1,136 @@
+//! What every request from the network passes: the rate limit, and a private arbiter's check.
+//!
+//! A route is therefore closed unless it is listed as open.
+
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    sync::Arc,
+};
+
+use axum::{
+    extract::{Request, State},
+    http::{
+        HeaderMap, StatusCode,
+        header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
+    },
+    middleware::Next,
+    response::{AppendHeaders, IntoResponse, Response},
+};
+use base64::{Engine, engine::general_purpose::STANDARD};
+use ipnet::IpNet;
+use tonic::{
+    Code, Status,
+    transport::server::{TcpConnectInfo, TlsConnectInfo},
+};
+
+use super::http::is_open;
+use crate::logic::tokens::{Need, Tokens};
+
+/// A handler finds its [`Caller`](crate::logic::tokens::Caller) among the request's extensions.
+pub async fn guard(
+    State((tokens, proxies)): State<(Tokens, Arc<[IpNet]>)>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    take_password_as_token(request.headers_mut());
+    let (path, known) = (request.uri().path(), request.extensions());
+    let secured = known.get::<TlsConnectInfo<TcpConnectInfo>>().map(TlsConnectInfo::get_ref);
+    let exempt = is_open(path) || path.starts_with("/grpc.health.v1.Health/");
+    let admitted = match secured.or(known.get()).filter(|_| !exempt) {
+        Some(connection) => {
+            let from = connection.remote_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |at| at.ip());
+            tokens
+                .count_call(request.headers(), caller_address(from, request.headers(), &proxies))
+                .and_then(|()| tokens.require_http(request.headers(), Need::Read))
+        }
+        None => return next.run(request).await,
+    };
+    match admitted {
+        Ok(caller) => {
+            request.extensions_mut().insert(caller);
+            next.run(request).await
+        }
+        Err(status) => refusal(request.headers(), status),
+    }
+}
+
+/// Each proxy appends its own peer to `X-Forwarded-For`, and a caller can write anything before that.
+/// So the caller is the last address that is not a trusted proxy's.
+fn caller_address(peer: IpAddr, headers: &HeaderMap, proxies: &[IpNet]) -> IpAddr {
+    let lists = headers
+        .get_all("x-forwarded-for")
+        .into_iter()
+        .map(|list| list.to_str().unwrap_or_default());
+    let address =
+        |text: &str| text.parse().ok().or_else(|| Some(text.parse::<SocketAddr>().ok()?.ip()));
+    let mut forwarded =
+        lists.flat_map(|list| list.split(',')).rev().map_while(|text| address(text.trim()));
+    let mut caller = peer;
+    while proxies.iter().any(|proxy| proxy.contains(&caller.to_canonical()))
+        && let Some(earlier) = forwarded.next()
+    {
+        caller = earlier;
+    }
+    caller
+}
+
+/// A browser can ask its user for a password, but not for a token. It then sends that by itself, so
+/// the dashboard's writes take only JSON, which another site's page cannot send.
+fn take_password_as_token(headers: &mut HeaderMap) {
+    let basic =
+        headers.get(AUTHORIZATION).and_then(|header| header.as_bytes().strip_prefix(b"Basic "));
+    let bearer = basic.filter(|_| !is_grpc(headers)).and_then(|encoded| {
+        let both = String::from_utf8(STANDARD.decode(encoded).ok()?).ok()?;
+        format!("Bearer {}", both.split_once(':')?.1).parse().ok()
+    });
+    if let Some(bearer) = bearer {
+        headers.insert(AUTHORIZATION, bearer);
+    }
+}
+
+/// A status in the protocol of the request that has these headers.
+pub fn refusal(headers: &HeaderMap, status: Status) -> Response {
+    if is_grpc(headers) {
+        return status.into_http();
+    }
+    let text = format!("{}\n", status.message());
+    match status.code() {
+        Code::Unauthenticated => {
+            let schemes = ["Bearer", r#"Basic realm="Rookery: a token is the password""#];
+            let challenges = AppendHeaders(schemes.map(|scheme| (WWW_AUTHENTICATE, scheme)));
+            (StatusCode::UNAUTHORIZED, challenges, text).into_response()
+        }
+        Code::ResourceExhausted => {
+            (StatusCode::TOO_MANY_REQUESTS, [(RETRY_AFTER, "1")], text).into_response()
+        }
+        Code::PermissionDenied => (StatusCode::FORBIDDEN, text).into_response(),
+        _ => (StatusCode::BAD_REQUEST, text).into_response(),
+    }
+}
+
+pub fn is_grpc(headers: &HeaderMap) -> bool {
+    headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_trusted_proxy_is_believed_about_its_caller() {
+        let proxies = ["10.0.0.0/8".parse().unwrap()];
+        for (peer, forwarded, caller) in [
+            ("192.0.2.9", "192.0.2.1", "192.0.2.9"),
+            ("10.0.0.1", "192.0.2.66, 192.0.2.1", "192.0.2.1"),
+            ("::ffff:10.0.0.1", "192.0.2.1:80, 10.0.0.2", "192.0.2.1"),
+            ("10.0.0.1", "192.0.2.1, nonsense", "10.0.0.1"),
+        ] {
+            let mut headers = HeaderMap::new();
+            headers.insert("x-forwarded-for", forwarded.parse().unwrap());
+            assert_eq!(
+                caller_address(peer.parse().unwrap(), &headers, &proxies).to_string(),
+                caller
+            );
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Plain HTTP on the gRPC port: metrics and probes.
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    extract::State,
+    http::{HeaderMap, StatusCode, header::CONTENT_TYPE},
+    response::{IntoResponse, Response},
+    routing::{MethodRouter, get},
+};
+
+use super::{Service, gate::is_grpc};
+use crate::logic::metrics::Results;
+
+type Failure = (StatusCode, String);
+
+/// Who may follow a route. The gate sees to it.
+#[derive(PartialEq)]
+enum Access {
+    /// Anyone, as often as they like.
+    Open,
+    /// Anyone, or on a private arbiter anyone with a token.
+    Readers,
+}
+
+type Route = (&'static str, Access, fn() -> MethodRouter<Arc<Service>>);
+
+const ROUTES: &[Route] = &[
+    ("/healthz", Access::Open, || get(async || "ok\n")),
+    ("/readyz", Access::Open, || get(ready)),
+    ("/metrics", Access::Readers, || get(metrics)),
+];
+
+/// The path of every HTTP route that an arbiter serves.
+pub fn http_routes() -> impl Iterator<Item = &'static str> {
+    ROUTES.iter().map(|(path, ..)| *path)
+}
+
+pub fn is_open(asked: &str) -> bool {
+    ROUTES.iter().any(|(path, access, _)| *path == asked && *access == Access::Open)
+}
+
+pub fn router(service: Arc<Service>) -> Router {
+    let add = |router: Router<_>, (path, _, handler): &Route| router.route(path, handler());
+    ROUTES.iter().fold(Router::new(), add).fallback(unknown).with_state(service)
+}
+
+async fn metrics(State(service): State<Arc<Service>>) -> Result<impl IntoResponse, Failure> {
+    let results = service.tournaments.store.read(Results::read).await.map_err(unavailable)?;
+    let overall = service.overall.pooled(Default::default()).await.map_err(unavailable)?;
+    let text = tokio::task::spawn_blocking(move || {
+        service.metrics.render(&results, &overall.ratings.configurations)
+    })
+    .await
+    .map_err(unavailable)?;
+    Ok(([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text.map_err(unavailable)?))
+}
+
+async fn ready(State(service): State<Arc<Service>>) -> Result<&'static str, Failure> {
+    service.readiness.check().await.map(|()| "ok\n").map_err(unavailable)
+}
+
+async fn unknown(headers: HeaderMap) -> Response {
+    if is_grpc(&headers) {
+        return tonic::Status::unimplemented("this arbiter has no such service").into_http();
+    }
+    (
+        StatusCode::NOT_FOUND,
+        "not found; the dashboard is at /, and the JSON API at /api/v1/openapi.json\n",
+    )
+        .into_response()
+}
+
+fn unavailable(cause: impl std::fmt::Display) -> Failure {
+    (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n"))
+}

@@ -1,0 +1,147 @@
+//! Withholding what engines write, and their options, from readers who may not see them.
+
+use rookery_proto::v1;
+use rookery_rules::{Game, Seat};
+use rookery_tournament::GameRecord;
+
+use crate::logic::{dispatch::first_line, tokens::Caller};
+
+const WITHHELD: &str = "only its owner is shown more";
+
+/// The game as this caller may see it. Every game that leaves passes here or through [`wordless`].
+pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
+    if !caller.is_confined() {
+        return (&game).into();
+    }
+    let owner = |seat: Seat| game.owners.get(seat.index()).and_then(Option::as_ref);
+    let is_private = |seat: Seat| owner(seat) != Some(&caller.name);
+    // An organiser's engine has no owner. What it said of its moves is public, but any other line
+    // may hold the value of an option, such as a licence key.
+    let is_anothers = |seat: Seat| is_private(seat) && owner(seat).is_some();
+    // A tournament's recording can keep any line that an engine writes.
+    if game.transcript.thoughts.iter().any(|thought| thought.details.is_some()) {
+        let mut movers = movers(&game).into_iter().skip(game.transcript.opening_plies());
+        for thought in &mut game.transcript.thoughts {
+            let (mover, Some(details)) = (movers.next(), &mut thought.details) else { continue };
+            if mover.is_none_or(is_private) {
+                details.lines.clear();
+            }
+            if mover.is_none_or(is_anothers) {
+                details.pv.clear();
+                details.warnings.clear();
+            }
+        }
+    }
+    let seats = (1..).filter_map(Seat::new);
+    for (id, _) in game
+        .transcript
+        .labels
+        .engine_ids
+        .iter_mut()
+        .zip(seats)
+        .filter(|(_, seat)| is_anothers(*seat))
+    {
+        *id = Default::default();
+    }
+    for fault in game.transcript.faults.iter_mut().filter(|fault| is_private(fault.forfeit.seat)) {
+        (fault.exchange, fault.stderr) = Default::default();
+        if is_anothers(fault.forfeit.seat) {
+            fault.detail = WITHHELD.into();
+        }
+    }
+    (&game).into()
+}
+
+/// The status as this caller may see it. Only the first line of a job's failure quotes no engine.
+pub(super) fn status_shown_to(
+    caller: &Caller,
+    mut status: v1::TournamentStatus,
+) -> v1::TournamentStatus {
+    let last_faults = status.standings.iter_mut().flat_map(|standing| &mut standing.last_fault);
+    for text in status.error.iter_mut().chain(last_faults).filter(|_| caller.is_confined()) {
+        text.truncate(first_line(text).len());
+    }
+    status
+}
+
+/// Spectators share a game in progress, so none of them is shown any engine's words in it.
+pub(super) fn wordless(mut live: v1::LiveGame) -> v1::LiveGame {
+    if let Some(transcript) = live.game.as_mut().and_then(|game| game.transcript.as_mut()) {
+        transcript.thoughts.iter_mut().for_each(|thought| thought.details = None);
+        transcript.engine_ids.clear();
+        for fault in &mut transcript.faults {
+            (fault.detail, fault.exchange, fault.stderr) = Default::default();
+        }
+    }
+    live
+}
+
+/// The seat that made each move, as far as the game replays.
+fn movers(record: &GameRecord) -> Vec<Seat> {
+    let mut game = Game::new(record.start.clone());
+    let moves = record.transcript.moves.iter().enumerate();
+    let movers = moves.map_while(|(ply, &played)| {
+        for fault in record.transcript.faults.iter().filter(|fault| fault.forfeit.ply == ply) {
+            game.forfeit(fault.forfeit.seat, fault.forfeit.reason).ok()?;
+        }
+        let mover = game.turn();
+        game.play(played).ok().map(|_| mover)
+    });
+    movers.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rookery_rules::Configuration;
+    use rookery_tournament::{Details, Thought, Transcript};
+
+    use super::*;
+    use crate::model::role::Role;
+
+    #[test]
+    fn recorded_lines_are_kept_only_for_the_moves_of_ones_own_bot() {
+        let start = Configuration::builtin("chess").unwrap().start();
+        let mut game = Game::new(start.clone());
+        for _ in 0..4 {
+            game.play(game.position().legal_moves()[0]).unwrap();
+        }
+        game.adjudicate(None).unwrap();
+        let details = Details { pv: "pv".into(), lines: vec!["line".into()], ..Details::default() };
+        let thought = Thought { details: Some(Box::new(details)), ..Thought::default() };
+        let record = GameRecord {
+            index: 0,
+            event: String::new(),
+            round: 1,
+            start,
+            engines: vec!["a".into(), "b".into()],
+            owners: vec![Some("ann".into()), Some("bob".into())],
+            time_controls: Vec::new(),
+            transcript: Transcript {
+                moves: game.moves().to_vec(),
+                thoughts: vec![thought; 3],
+                faults: Vec::new(),
+                ruling: None,
+                outcome: game.outcome().unwrap().clone(),
+                time_scale: None,
+                labels: Default::default(),
+            },
+            worker: String::new(),
+            finished_at_ms: 0,
+            withdrawn: false,
+        };
+        let seen = |name, role| {
+            let shown = shown_to(&Caller::new(name, role), record.clone());
+            let details = shown
+                .transcript
+                .unwrap()
+                .thoughts
+                .into_iter()
+                .filter_map(|thought| thought.details);
+            details.map(|details| details.pv + &details.lines.concat()).collect::<Vec<_>>()
+        };
+        assert_eq!(seen("bob", Role::Author), ["pvline", "", "pvline"]);
+        assert_eq!(seen("ann", Role::Author), ["", "pvline", ""]);
+        assert_eq!(seen("", Role::Reader), ["", "", ""]);
+        assert_eq!(seen("olga", Role::Organiser), ["pvline"; 3]);
+    }
+}

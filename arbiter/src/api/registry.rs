@@ -1,0 +1,108 @@
+//! `RegistryService`: authors' bots.
+
+use std::time::Duration;
+
+use futures_util::stream;
+use prost::Message;
+use rookery_proto::v1::{
+    self, registry_service_server::RegistryService, submit_engine_request::Part,
+};
+use tonic::{Request, Response, Status, Streaming};
+
+use super::{Answer, Service, page_size, parse, revoked};
+use crate::logic::{
+    registry::Offer,
+    tokens::{Caller, Need},
+};
+
+const MAX_MANIFEST_BYTES: usize = 1 << 20;
+/// How long an upload may send nothing.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+#[tonic::async_trait]
+impl RegistryService for Service {
+    async fn submit_engine(
+        &self,
+        request: Request<Streaming<v1::SubmitEngineRequest>>,
+    ) -> Answer<v1::SubmitEngineResponse> {
+        let caller = self.tokens.require(&request, Need::Author)?;
+        let out_of_order =
+            || Status::invalid_argument("a submission is one manifest, and then data");
+        let mut parts = request.into_inner();
+        let Some(Part::Manifest(manifest)) = next(&mut parts, &caller).await? else {
+            return Err(out_of_order());
+        };
+        if manifest.encoded_len() > MAX_MANIFEST_BYTES {
+            return Err(Status::invalid_argument(
+                "the manifest is past the limit of 1 MiB; send fewer files",
+            ));
+        }
+        let v1::Manifest { engine, sizes, enter } = manifest;
+        let ladder = enter.as_deref().map(parse).transpose()?;
+        let offer =
+            Offer::new(caller.clone(), engine.unwrap_or_default().try_into()?, &sizes, ladder)?;
+        let data = stream::try_unfold((parts, caller), |(mut parts, caller)| async move {
+            match next(&mut parts, &caller).await? {
+                Some(Part::Data(data)) => Ok(Some((data, (parts, caller)))),
+                Some(Part::Manifest(_)) => Err(out_of_order()),
+                None => Ok(None),
+            }
+        });
+        let engine = Some(self.registry.clone().submit(offer, data, &self.tokens).await?);
+        Ok(Response::new(v1::SubmitEngineResponse { engine }))
+    }
+
+    async fn get_engine(
+        &self,
+        request: Request<v1::GetEngineRequest>,
+    ) -> Answer<v1::GetEngineResponse> {
+        let caller = self.tokens.require(&request, Need::Read)?;
+        let engine = Some(self.registry.show(&caller, parse(&request.get_ref().engine)?).await?);
+        Ok(Response::new(v1::GetEngineResponse { engine }))
+    }
+
+    async fn list_engines(
+        &self,
+        request: Request<v1::ListEnginesRequest>,
+    ) -> Answer<v1::ListEnginesResponse> {
+        self.tokens.require(&request, Need::Read)?;
+        let v1::ListEnginesRequest { after, limit } = request.into_inner();
+        let limit = page_size(limit);
+        let items = self.registry.list(after.as_deref().map(parse).transpose()?, limit).await?;
+        let next = items.get(limit - 1).map(v1::EngineVersion::label);
+        Ok(Response::new(v1::ListEnginesResponse { items, next }))
+    }
+
+    async fn enter_engine(
+        &self,
+        request: Request<v1::EnterEngineRequest>,
+    ) -> Answer<v1::EnterEngineResponse> {
+        let caller = self.tokens.require(&request, Need::Author)?;
+        let v1::EnterEngineRequest { engine, tournament } = request.into_inner();
+        let engine =
+            Some(self.registry.enter(&caller, parse(&engine)?, parse(&tournament)?).await?);
+        Ok(Response::new(v1::EnterEngineResponse { engine }))
+    }
+
+    async fn retire_engine(
+        &self,
+        request: Request<v1::RetireEngineRequest>,
+    ) -> Answer<v1::RetireEngineResponse> {
+        let caller = self.tokens.require(&request, Need::Author)?;
+        let v1::RetireEngineRequest { engine, tournament } = request.into_inner();
+        let engine =
+            Some(self.registry.retire(&caller, parse(&engine)?, parse(&tournament)?).await?);
+        Ok(Response::new(v1::RetireEngineResponse { engine }))
+    }
+}
+
+async fn next(
+    parts: &mut Streaming<v1::SubmitEngineRequest>,
+    caller: &Caller,
+) -> Result<Option<Part>, Status> {
+    let wait = tokio::time::timeout(PATIENCE, parts.message());
+    let message = caller.dismissed.run_until_cancelled(wait).await.ok_or_else(revoked)?;
+    let message =
+        message.map_err(|_| Status::deadline_exceeded("the upload stalled; send it again"))?;
+    Ok(message?.and_then(|message| message.part))
+}

@@ -1,0 +1,156 @@
+//! TLS on the one port. tonic's own offers only h2, which shuts out clients of HTTP/1.1.
+
+use std::{fs, io, path::PathBuf, sync::Arc, time::Duration};
+
+use axum::{Router, http::HeaderMap};
+use futures_util::{Stream, StreamExt};
+use rustls::{
+    ServerConfig,
+    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
+};
+use tokio::{net::TcpStream, sync::mpsc, time::timeout};
+use tokio_rustls::{TlsAcceptor, server::TlsStream};
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Status, service::Routes, transport::Server};
+
+use crate::{ArbiterError, api::refusal, pem::read_pem};
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_HANDSHAKES: usize = 16_384;
+/// The first byte that a client of TLS sends.
+const HANDSHAKE_RECORD: u8 = 22;
+
+/// The PEM files that an arbiter serves TLS with.
+#[derive(Clone, Debug)]
+pub struct TlsFiles {
+    /// Its certificate, then any intermediate ones.
+    pub certificate: PathBuf,
+    /// That certificate's private key, with no passphrase.
+    pub key: PathBuf,
+}
+
+/// The certificate in use, which follows its files when they are renewed.
+pub(crate) struct Certificate {
+    files: TlsFiles,
+    acceptor: TlsAcceptor,
+    /// The contents of the files when they were last looked at, good or bad.
+    last_seen: [Option<blake3::Hash>; 2],
+}
+
+impl Certificate {
+    pub fn load(files: TlsFiles) -> Result<Self, ArbiterError> {
+        Ok(Self { last_seen: files.hashes(), acceptor: files.acceptor()?, files })
+    }
+
+    /// For a new connection. A renewal that is half written leaves the old certificate in use.
+    fn acceptor(&mut self) -> TlsAcceptor {
+        let hashes = self.files.hashes();
+        if std::mem::replace(&mut self.last_seen, hashes) != hashes {
+            match self.files.acceptor() {
+                Ok(renewed) => {
+                    tracing::info!(
+                        "loaded the new certificate in {}",
+                        self.files.certificate.display()
+                    );
+                    self.acceptor = renewed;
+                }
+                Err(cause) => tracing::warn!("{cause}. The old certificate stays in use"),
+            }
+        }
+        self.acceptor.clone()
+    }
+}
+
+impl TlsFiles {
+    fn hashes(&self) -> [Option<blake3::Hash>; 2] {
+        [&self.certificate, &self.key].map(|path| Some(blake3::hash(&fs::read(path).ok()?)))
+    }
+
+    fn acceptor(&self) -> Result<TlsAcceptor, ArbiterError> {
+        let bad_certificate = |cause: String| {
+            ArbiterError::Tls(format!(
+                "--tls-cert {}: {cause}; name a PEM file with the arbiter's certificate, then any intermediate ones",
+                self.certificate.display()
+            ))
+        };
+        let bad_key = |cause: String| {
+            ArbiterError::Tls(format!(
+                "--tls-key {}: {cause}; name a PEM file with the certificate's private key, with no passphrase",
+                self.key.display()
+            ))
+        };
+        let pem =
+            read_pem(&self.certificate).map_err(|cause| bad_certificate(cause.to_string()))?;
+        let chain = CertificateDer::pem_slice_iter(&pem)
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|_| bad_certificate("its PEM is damaged".into()))?;
+        if chain.is_empty() {
+            return Err(bad_certificate("it holds no certificate".into()));
+        }
+        // The parser's own errors may quote the key.
+        let key = PrivateKeyDer::from_pem_slice(
+            &read_pem(&self.key).map_err(|cause| bad_key(cause.to_string()))?,
+        )
+        .map_err(|_| bad_key("it holds no private key".into()))?;
+        #[allow(deprecated, reason = "`ring` lacks post-quantum key exchange, but builds anywhere")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let mut config = ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
+            .map_err(|cause| match cause {
+                rustls::Error::InvalidCertificate(cause) => {
+                    bad_certificate(format!("the certificate cannot be used ({cause})"))
+                }
+                rustls::Error::InconsistentKeys(_) => {
+                    bad_key("it is the key of another certificate".into())
+                }
+                cause => bad_key(cause.to_string()),
+            })?;
+        config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
+        Ok(Arc::new(config).into())
+    }
+}
+
+/// Those of the connections that complete a handshake. One that starts none is told to use
+/// `https://`, since hanging up would look like an outage, which clients wait out.
+pub(crate) fn secured(
+    connections: impl Stream<Item = io::Result<TcpStream>>,
+    mut certificate: Certificate,
+) -> impl Stream<Item = io::Result<TlsStream<TcpStream>>> {
+    let (turn_away, plain) = mpsc::channel(64);
+    tokio::spawn(explain(plain));
+    let greet = move |connection: io::Result<TcpStream>| {
+        let (acceptor, turn_away) = (certificate.acceptor(), turn_away.clone());
+        let handshake = async move {
+            let connection = match connection {
+                Ok(connection) => connection,
+                Err(cause) => return Some(Err(cause)),
+            };
+            let mut first = [0];
+            connection.peek(&mut first).await.ok()?;
+            if first != [HANDSHAKE_RECORD] {
+                let _ = turn_away.try_send(connection);
+                return None;
+            }
+            let secured = acceptor.accept(connection).await;
+            secured
+                .inspect_err(|cause| tracing::debug!("a TLS handshake failed: {cause}"))
+                .ok()
+                .map(Ok)
+        };
+        async { timeout(HANDSHAKE_TIMEOUT, handshake).await.ok()? }
+    };
+    connections.map(greet).buffer_unordered(MAX_HANDSHAKES).filter_map(std::future::ready)
+}
+
+async fn explain(connections: mpsc::Receiver<TcpStream>) {
+    let router = Router::new().fallback(async |headers: HeaderMap| {
+        let hint = "this arbiter speaks TLS; write its address as https://HOST:PORT";
+        refusal(&headers, Status::failed_precondition(hint))
+    });
+    let served = Server::builder()
+        .accept_http1(true)
+        .add_routes(Routes::from(router))
+        .serve_with_incoming(ReceiverStream::new(connections).map(io::Result::Ok));
+    let _ = served.await;
+}

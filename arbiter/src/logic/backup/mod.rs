@@ -1,0 +1,176 @@
+//! Backups: a data folder as one tar archive, compressed by Zstandard with its checksum.
+//!
+//! It holds a label, the store, the uploaded files and the tokens. The folder's queue id is left
+//! out, so that a restored arbiter shares no key in Redis with the one that it came from.
+
+mod restore;
+mod stream;
+
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
+
+use rookery_tournament::ContentHash;
+use tar::{Builder, Header};
+
+pub use self::{
+    restore::{OldTokens, restore},
+    stream::Backups,
+};
+use crate::{
+    ArbiterError, Role, has_store,
+    storage::{
+        folder::{DATABASE, FILES, TOKENS},
+        store::{self, StoreError},
+    },
+};
+
+/// The first entry, which holds the number of the archive's format.
+const LABEL: &str = "rookery-backup";
+const FORMAT: &str = "1\n";
+/// Games are compressed already, and the arbiter has other work.
+const COMPRESSION_LEVEL: i32 = 1;
+
+/// Why a backup cannot be made or restored.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BackupError {
+    /// There is nothing to back up.
+    #[error("{} holds no store; name the arbiter's data folder with `--data`", .0.display())]
+    NoStore(PathBuf),
+    /// Restoring would overwrite games.
+    #[error("{} already holds a store; move it away, or choose another folder with `--data`", .0.display())]
+    HasStore(PathBuf),
+    /// The archive does not pass its checks.
+    #[error("cannot restore {}: {cause}", path.display())]
+    Archive {
+        /// The archive.
+        path: PathBuf,
+        /// What is wrong with it, and the hint.
+        cause: String,
+    },
+    /// Restoring was stopped.
+    #[error("interrupted; nothing was restored")]
+    Interrupted,
+    /// The folder is in use, or cannot be written.
+    #[error(transparent)]
+    Folder(#[from] ArbiterError),
+    /// The store cannot be read, or the archive written.
+    #[error("cannot make the backup: {0}")]
+    Failed(String),
+}
+
+impl From<io::Error> for BackupError {
+    fn from(cause: io::Error) -> Self {
+        Self::Failed(cause.to_string())
+    }
+}
+
+impl From<StoreError> for BackupError {
+    fn from(cause: StoreError) -> Self {
+        Self::Failed(format!("copying the store: {cause}"))
+    }
+}
+
+/// Writes an archive of `data`, which an arbiter may be using. `scratch` needs room for the store.
+pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), BackupError> {
+    if !has_store(data) {
+        return Err(BackupError::NoStore(data.to_owned()));
+    }
+    // The store comes first, since a file is uploaded before the store names it. While this lock is
+    // held, the arbiter removes none.
+    let uploads = File::open(data.join(FILES)).ok();
+    uploads.iter().try_for_each(File::lock_shared)?;
+    let scratch = private_folder(scratch)?;
+    let snapshot = scratch.path().join(DATABASE);
+    store::snapshot(&data.join(DATABASE), &snapshot)?;
+
+    let mut compressor = zstd::Encoder::new(to, COMPRESSION_LEVEL)?;
+    compressor.include_checksum(true)?;
+    let mut archive = Builder::new(compressor);
+    append(&mut archive, LABEL, FORMAT.len() as u64, FORMAT.as_bytes())?;
+    append_file(&mut archive, DATABASE, &snapshot)?;
+    for folder in [FILES, TOKENS] {
+        for name in names_in(&data.join(folder))? {
+            let name = format!("{folder}/{name}");
+            if Part::named(&name).is_some() {
+                append_file(&mut archive, &name, &data.join(&name))?;
+            }
+        }
+    }
+    Ok(archive.into_inner()?.finish()?.flush()?)
+}
+
+/// Whether two files are backups of one data folder, which is told by its first admin's token.
+pub fn are_of_one_folder(archives: [&Path; 2]) -> bool {
+    let admin_token = |archive: &Path| {
+        let mut archive = tar::Archive::new(zstd::Decoder::new(File::open(archive).ok()?).ok()?);
+        let name = Role::Admin.token_file(Path::new(""));
+        let mut entries = archive.entries().ok()?.map_while(Result::ok);
+        let entry = entries.find(|entry| entry.path().is_ok_and(|path| path == name))?;
+        io::read_to_string(entry.take(4_096)).ok()
+    };
+    admin_token(archives[0]).is_some_and(|token| admin_token(archives[1]) == Some(token))
+}
+
+/// What an archive may hold after its label.
+enum Part {
+    Store,
+    File(ContentHash),
+    Token,
+}
+
+impl Part {
+    /// Every name that this accepts stays within the data folder.
+    fn named(name: &str) -> Option<Self> {
+        match name.split_once('/') {
+            None if name == DATABASE => Some(Self::Store),
+            Some((FILES, hash)) => hash.parse().ok().map(Self::File),
+            Some((TOKENS, role)) if !role.starts_with('.') && !role.contains('/') => {
+                (!role.is_empty()).then_some(Self::Token)
+            }
+            _ => None,
+        }
+    }
+}
+
+fn private_folder(within: &Path) -> io::Result<tempfile::TempDir> {
+    use std::os::unix::fs::PermissionsExt;
+    tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir_in(within)
+}
+
+/// A folder that is missing is empty.
+fn names_in(folder: &Path) -> io::Result<Vec<String>> {
+    match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        entries => entries
+            .map_err(at(folder))?
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+            .collect(),
+    }
+}
+
+fn append_file(archive: &mut Builder<impl Write>, name: &str, path: &Path) -> io::Result<()> {
+    let file = File::open(path).map_err(at(path))?;
+    let size = file.metadata()?.len();
+    append(archive, name, size, file.take(size))
+}
+
+fn append(
+    archive: &mut Builder<impl Write>,
+    name: &str,
+    size: u64,
+    content: impl Read,
+) -> io::Result<()> {
+    let mut header = Header::new_gnu();
+    header.set_size(size);
+    header.set_mode(0o600);
+    header.set_mtime(jiff::Timestamp::now().as_second().unsigned_abs());
+    archive.append_data(&mut header, name, content)
+}
+
+fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |cause| io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
+}

@@ -1,0 +1,203 @@
+//! Unpacking an archive beside its place, checking it, and only then moving it in.
+
+use std::{
+    fs::{self, DirBuilder, File},
+    io::{self, Read, Write},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    path::{Path, PathBuf},
+};
+
+use rookery_proto::CHUNK_BYTES;
+use rookery_tournament::{ContentHash, move_to_numbered_backup};
+use tokio_util::sync::CancellationToken;
+
+use super::{BackupError, FORMAT, LABEL, Part, names_in, private_folder};
+use crate::{
+    Role, has_store,
+    logic::tokens::read_or_create,
+    storage::{
+        folder::{DATABASE, FILES, LOCK, QUEUE_ID, TOKENS, lock_folder, unusable},
+        store::{self, StoreError},
+    },
+};
+
+/// Whose fault it is that unpacking failed.
+enum UnpackError {
+    Archive(String),
+    Folder(io::Error),
+}
+
+impl From<io::Error> for UnpackError {
+    fn from(cause: io::Error) -> Self {
+        Self::Folder(cause)
+    }
+}
+
+fn damaged(cause: impl std::fmt::Display) -> UnpackError {
+    UnpackError::Archive(format!("it is damaged or cut short ({cause}); use another copy"))
+}
+
+/// What becomes of the tokens that worked when a backup was taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OldTokens {
+    /// They stop working, since any may have been revoked since. The admin and the worker get new ones.
+    Revoke,
+    /// They work again.
+    Keep,
+}
+
+/// Makes `data` the folder that `archive` was taken from. A failure, or `stop`, leaves it as it was.
+/// Gives the name and role of each account that is left without a token.
+pub fn restore(
+    archive: &Path,
+    data: &Path,
+    old_tokens: OldTokens,
+    stop: &CancellationToken,
+) -> Result<Vec<(String, String)>, BackupError> {
+    let refuse = |cause| BackupError::Archive { path: archive.to_owned(), cause };
+    let source = File::open(archive)
+        .map_err(|cause| refuse(format!("{cause}; name a file that `rookery backup` wrote")))?;
+
+    let missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
+    let lock_file = data.join(LOCK);
+    let mut made = Made(lock_file.ancestors().take_while(missing).map(Path::to_owned).collect());
+    made.0.reverse();
+    let _lock = lock_folder(data).inspect_err(|_| made.0.retain(|path| *path != lock_file))?;
+    // Declared again, so that it is undone while the lock is still held.
+    let mut made = made;
+    // A log that has outlived its store would be replayed into the new one.
+    if has_store(data) || data.join(format!("{DATABASE}-wal")).exists() {
+        return Err(BackupError::HasStore(data.to_owned()));
+    }
+
+    let staging = private_folder(data).map_err(unusable(data))?;
+    match unpack(Stoppable { source, stop }, staging.path()) {
+        _ if stop.is_cancelled() => return Err(BackupError::Interrupted),
+        Ok(()) => {}
+        Err(UnpackError::Archive(cause)) => return Err(refuse(cause)),
+        Err(UnpackError::Folder(cause)) => return Err(unusable(data)(cause).into()),
+    }
+    let without_tokens = match old_tokens {
+        OldTokens::Revoke => renew_tokens(staging.path()).map_err(unusable(data))?,
+        OldTokens::Keep => Vec::new(),
+    };
+    move_in(staging.path(), data, &mut made).map_err(unusable(data))?;
+    made.0.clear();
+    Ok(without_tokens)
+}
+
+/// An arbiter takes the new tokens into its store when it starts.
+fn renew_tokens(staging: &Path) -> io::Result<Vec<(String, String)>> {
+    let mut revoked =
+        store::revoke_all_tokens(&staging.join(DATABASE)).map_err(io::Error::other)?;
+    fs::remove_dir_all(staging.join(TOKENS))?;
+    for role in [Role::Admin, Role::Worker] {
+        read_or_create(&role.token_file(staging))?;
+        revoked.retain(|(name, _)| name != role.word());
+    }
+    Ok(revoked)
+}
+
+/// New files and folders, oldest first, which are removed when this is dropped.
+struct Made(Vec<PathBuf>);
+
+impl Drop for Made {
+    fn drop(&mut self) {
+        for path in self.0.iter().rev() {
+            let _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
+        }
+    }
+}
+
+struct Stoppable<'a> {
+    source: File,
+    stop: &'a CancellationToken,
+}
+
+impl Read for Stoppable<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.stop.is_cancelled() { Ok(0) } else { self.source.read(buffer) }
+    }
+}
+
+fn unpack(source: impl Read, staging: &Path) -> Result<(), UnpackError> {
+    let later = || UnpackError::Archive(StoreError::TooNew.to_string());
+    let mut archive = tar::Archive::new(zstd::Decoder::new(source)?);
+    let mut entries = archive.entries().map_err(damaged)?;
+    let label = match entries.next() {
+        Some(Ok(entry)) if *entry.path_bytes() == *LABEL.as_bytes() => entry,
+        _ => {
+            return Err(UnpackError::Archive(
+                "it is not a backup, or its start is damaged; name a file that `rookery backup` wrote"
+                    .into(),
+            ));
+        }
+    };
+    if io::read_to_string(label.take(64)).map_err(damaged)? != FORMAT {
+        return Err(later());
+    }
+
+    for folder in [FILES, TOKENS] {
+        fs::create_dir(staging.join(folder))?;
+    }
+    for entry in entries {
+        let entry = entry.map_err(damaged)?;
+        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        let path = staging.join(&name);
+        let part = Part::named(&name)
+            .filter(|_| entry.header().entry_type().is_file() && !path.exists())
+            .ok_or_else(|| damaged(format_args!("{name:?} does not belong in it")))?;
+        let hash = extract(entry, &path)?;
+        if matches!(part, Part::File(named) if named != hash) {
+            return Err(damaged(format_args!("{name} does not match its hash")));
+        }
+    }
+    // The checksum comes after the last entry.
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(damaged)?;
+
+    if !has_store(staging) {
+        return Err(damaged("it holds no store"));
+    }
+    store::inspect(&staging.join(DATABASE)).map_err(|cause| match cause {
+        StoreError::TooNew => later(),
+        cause => damaged(format_args!("its store fails the integrity check: {cause}")),
+    })
+}
+
+fn extract(mut entry: impl Read, to: &Path) -> Result<ContentHash, UnpackError> {
+    let mut file = File::options().write(true).create_new(true).mode(0o600).open(to)?;
+    let (mut hasher, mut buffer) = (blake3::Hasher::new(), vec![0; CHUNK_BYTES]);
+    while let count @ 1.. = entry.read(&mut buffer).map_err(damaged)? {
+        hasher.update(&buffer[..count]);
+        file.write_all(&buffer[..count])?;
+    }
+    file.sync_all()?;
+    Ok(hasher.finalize().into())
+}
+
+/// The store goes last, so that a folder that has one has all the rest.
+fn move_in(staging: &Path, data: &Path, made: &mut Made) -> io::Result<()> {
+    for folder in [FILES, TOKENS] {
+        let (from, to) = (staging.join(folder), data.join(folder));
+        if !to.exists() {
+            DirBuilder::new().mode(0o700).create(&to)?;
+            made.0.push(to.clone());
+        }
+        for name in names_in(&from)? {
+            let differs = |old: Vec<u8>| fs::read(from.join(&name)).is_ok_and(|new| new != old);
+            if folder == TOKENS && fs::read(to.join(&name)).is_ok_and(differs) {
+                let kept = move_to_numbered_backup(&to.join(&name))?;
+                tracing::warn!("the old {folder}/{name} is kept as {}", kept.display());
+            }
+            made.0.extend(Some(to.join(&name)).filter(|path| !path.exists()));
+            fs::rename(from.join(&name), to.join(&name))?;
+        }
+        File::open(to)?.sync_all()?;
+    }
+    if data.join(QUEUE_ID).exists() {
+        fs::remove_file(data.join(QUEUE_ID))?;
+    }
+    made.0.push(data.join(DATABASE));
+    fs::rename(staging.join(DATABASE), data.join(DATABASE))?;
+    File::open(data)?.sync_all()
+}

@@ -1,0 +1,140 @@
+//! What has been played under one name: its entries, its boards, and how its rating has moved.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashMap},
+};
+
+use rookery_proto::v1::{BoardStrength, GetCareerResponse, RatingPoint, Standing};
+use rookery_rules::Configuration;
+use rookery_stats::{Ratings, Tally};
+
+use crate::{
+    model::schedule::layout,
+    storage::store::{StoreError, Tx},
+};
+
+/// One engine of one tournament.
+pub(super) struct Appearance {
+    /// The tournament's id.
+    pub tournament: String,
+    pub name: String,
+    pub history_name: String,
+    /// One for each time control at which it played rated games there.
+    pub entries: Vec<usize>,
+}
+
+pub struct Careers {
+    entries: Vec<Entry>,
+    /// The oldest first.
+    appearances: Vec<Appearance>,
+}
+
+struct Entry {
+    name: String,
+    time_control: Option<String>,
+    elo: f64,
+    group: usize,
+    /// The most played first.
+    boards: Vec<BoardStrength>,
+}
+
+impl Careers {
+    /// `standings` are by entry, and `ratings` are those of `tallies`.
+    pub(super) fn new(
+        standings: &[Standing],
+        appearances: Vec<Appearance>,
+        boards: &[Configuration],
+        tallies: &[Tally],
+        ratings: &Ratings,
+    ) -> Self {
+        let entries = standings.iter().zip(&ratings.engines).map(|(standing, rating)| Entry {
+            name: standing.engine.clone(),
+            time_control: standing.time_control.clone(),
+            elo: rating.elo.unwrap_or(0.0),
+            group: rating.group,
+            boards: Vec::new(),
+        });
+        let mut entries: Vec<_> = entries.collect();
+        let layouts: Vec<_> = boards.iter().map(layout).collect();
+        for ((entry, board), own) in rookery_stats::performances(&layouts, tallies, ratings) {
+            entries[entry].boards.push(BoardStrength {
+                name: boards[board].name().to_owned(),
+                signature: boards[board].signature().to_owned(),
+                games: own.games,
+                score: own.score,
+                performance: Some(own.elo),
+            });
+        }
+        entries.iter_mut().for_each(|entry| entry.boards.sort_by_key(|board| Reverse(board.games)));
+        Self { entries, appearances }
+    }
+
+    pub(super) fn appearance_count(&self) -> usize {
+        self.appearances.len()
+    }
+
+    /// `name` is an engine's in a tournament, a registered version's, or an entry's.
+    pub fn of(&self, tx: &Tx<'_>, name: &str) -> Result<Option<GetCareerResponse>, StoreError> {
+        let has_name = |own: &Appearance| own.name == name || own.history_name == name;
+        let played: Vec<_> = (self.appearances.iter())
+            .flat_map(|own| own.entries.iter().map(move |&entry| (own, entry)))
+            .filter(|&(own, entry)| has_name(own) || self.entries[entry].name == name)
+            .collect();
+        let Some(&(_, latest)) = played.last() else {
+            return Ok(self.appearances.iter().any(has_name).then(Default::default));
+        };
+        let entries = BTreeSet::from_iter(played.iter().map(|&(_, entry)| entry));
+        let latest = &self.entries[latest];
+        let is_comparable = |&(_, entry): &(_, usize)| {
+            let Entry { group, time_control, .. } = &self.entries[entry];
+            (group, time_control) == (&latest.group, &latest.time_control)
+        };
+        let comparable = played.into_iter().filter(is_comparable).map(|(own, _)| own);
+        Ok(Some(GetCareerResponse {
+            history: self.history(tx, comparable, latest.group)?,
+            boards: latest.boards.clone(),
+            rated_as: latest.name.clone(),
+            entries: entries.into_iter().map(|entry| self.entries[entry].name.clone()).collect(),
+        }))
+    }
+
+    /// The stored points of these appearances, the oldest first. Each is on its own tournament's
+    /// scale, and is moved by how far the engines of that fit now stand from it, on average.
+    fn history<'a>(
+        &self,
+        tx: &Tx<'_>,
+        appearances: impl Iterator<Item = &'a Appearance>,
+        group: usize,
+    ) -> Result<Vec<RatingPoint>, StoreError> {
+        let key = |own: &'a Appearance| (own.history_name.as_str(), own.tournament.as_str());
+        let wanted = BTreeSet::from_iter(appearances.map(key));
+        let overall_elos: HashMap<_, _> = (self.appearances.iter())
+            .filter_map(|own| {
+                let mut entries = own.entries.iter().map(|&entry| &self.entries[entry]);
+                let entry = entries.find(|entry| entry.group == group)?;
+                Some(((own.history_name.as_str(), own.tournament.as_str()), entry.elo))
+            })
+            .collect();
+
+        let mut history = Vec::new();
+        for name in BTreeSet::from_iter(wanted.iter().map(|&(name, _)| name)) {
+            for point in tx.rating_history(name)? {
+                if !wanted.contains(&(name, &point.tournament)) {
+                    continue;
+                }
+                let shift = |(other, elo_then): (String, f64)| {
+                    Some(overall_elos.get(&(other.as_str(), point.tournament.as_str()))? - elo_then)
+                };
+                let shifts: Vec<_> =
+                    tx.ratings_of_same_fit(&point)?.into_iter().filter_map(shift).collect();
+                if !shifts.is_empty() {
+                    let elo = point.elo + shifts.iter().sum::<f64>() / shifts.len() as f64;
+                    history.push(RatingPoint { elo, ..point });
+                }
+            }
+        }
+        history.sort_by_key(|point| (point.at_ms, point.games));
+        Ok(history)
+    }
+}

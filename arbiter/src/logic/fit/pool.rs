@@ -1,0 +1,214 @@
+//! Rating the games of many tournaments as one. A board is its signature here.
+
+use std::collections::{BTreeSet, HashMap};
+
+use rookery_proto::v1::{GetRatingsResponse, TournamentStatus};
+use rookery_rules::Configuration;
+use rookery_stats::{Ratings, Tally};
+use rookery_tournament::{Tournament, TournamentId};
+
+use super::{
+    Scope,
+    career::{Appearance, Careers},
+    entries::Entries,
+    summary::summarise,
+};
+use crate::{
+    model::schedule::{Schedule, layout, rating_for},
+    storage::store::{Kind, Results, StoreError, Sums, Tx, history_name},
+};
+
+/// What the games of a scope come to.
+pub struct Pooled {
+    pub ratings: GetRatingsResponse,
+    pub careers: Careers,
+    /// By signature, the configuration that last had it, and where.
+    pub boards: HashMap<String, (Configuration, TournamentId)>,
+}
+
+impl Pooled {
+    /// About how much memory it takes, from generous sizes for its parts.
+    pub(super) fn bytes(&self) -> usize {
+        let (entries, boards) = (self.ratings.standings.len(), self.boards.len());
+        1_024 * (1 + 2 * entries + 8 * boards) + 256 * self.careers.appearance_count()
+    }
+}
+
+/// The results of several tournaments, with entries and boards numbered as one.
+#[derive(Default)]
+pub(super) struct Pool {
+    entries: Entries,
+    appearances: Vec<Appearance>,
+    boards: Vec<(Configuration, TournamentId)>,
+    board_numbers: HashMap<String, usize>,
+    rated: Results,
+    rated_games: u64,
+    games_paired_by_rating: u64,
+    /// Surveys tell only about boards. Their bots are numbered apart, so that they take no entry's name.
+    surveyed: Results,
+    survey_bots: Entries,
+    sums: Sums,
+}
+
+impl Pool {
+    pub fn read(tx: &Tx<'_>, scope: &Scope) -> Result<Self, StoreError> {
+        let newest_first = match scope.tournament {
+            Some(id) => Vec::from_iter(tx.progress(id)?),
+            None => tx.list(None, None, u32::MAX as usize)?,
+        };
+        let (mut pool, signature) = (Self::default(), scope.signature.as_deref());
+        for progress in newest_first.iter().rev() {
+            let schedule = tx.schedule(progress)?;
+            // Whoever asks for one tournament wants it rated, whatever its kind.
+            let kind =
+                if scope.tournament.is_some() { Kind::Official } else { tx.kind(progress.id)? };
+            let boards = pool.number_boards(&schedule, kind, signature);
+            let (results, Sums { faults, courses }) = match kind {
+                Kind::Official | Kind::Survey => (tx.results(&schedule)?, tx.sums(progress.id)?),
+                Kind::Private | Kind::Admission | Kind::Play => {
+                    pool.note_appearances(&schedule, &EntryNumbers::new());
+                    continue;
+                }
+            };
+            let on_board = |(board, sums): (usize, _)| Some((boards[board]?, sums));
+            pool.sums.courses.extend(courses.into_iter().filter_map(on_board));
+            if kind == Kind::Survey {
+                let numbers = number_entries(&mut pool.survey_bots, &schedule, &results);
+                pool.surveyed.append(results, |tally| renumber(tally, &boards, &numbers));
+                pool.note_appearances(&schedule, &EntryNumbers::new());
+                continue;
+            }
+            // Entries are numbered on all boards, so that their names are the same in every scope.
+            let numbers = number_entries(&mut pool.entries, &schedule, &results);
+            pool.rated_games += progress.games;
+            if schedule.tournament.format.pairs_by_rating() {
+                pool.games_paired_by_rating += progress.games;
+            }
+            pool.rated.append(results, |tally| renumber(tally, &boards, &numbers));
+            pool.note_appearances(&schedule, &numbers);
+            // Faults are not stored by board.
+            if signature.is_none() {
+                pool.add_faults(faults, &numbers);
+            }
+        }
+        Ok(pool)
+    }
+
+    /// By board, the number of its board, if that has the wanted signature. Only an official
+    /// tournament renames a board.
+    fn number_boards(
+        &mut self,
+        schedule: &Schedule,
+        kind: Kind,
+        wanted: Option<&str>,
+    ) -> Vec<Option<usize>> {
+        let mut numbers = Vec::new();
+        for configuration in schedule.tournament.boards.iter().map(|board| &board.configuration) {
+            let is_wanted =
+                wanted.is_none_or(|digits| configuration.signature().starts_with(digits));
+            numbers.push(is_wanted.then(|| {
+                let next_number = self.boards.len();
+                let signature = configuration.signature().to_owned();
+                let number = *self.board_numbers.entry(signature).or_insert(next_number);
+                match self.boards.get_mut(number) {
+                    Some(earlier) if kind == Kind::Official => {
+                        *earlier = (configuration.clone(), schedule.id)
+                    }
+                    Some(_) => {}
+                    None => self.boards.push((configuration.clone(), schedule.id)),
+                }
+                number
+            }));
+        }
+        numbers
+    }
+
+    fn note_appearances(&mut self, schedule: &Schedule, numbers: &EntryNumbers) {
+        for (number, engine) in schedule.tournament.engines.iter().enumerate() {
+            self.appearances.push(Appearance {
+                tournament: schedule.id.to_string(),
+                name: engine.name.clone(),
+                history_name: history_name(engine),
+                entries: entries_of(numbers, number).into_iter().collect(),
+            });
+        }
+    }
+
+    /// An engine that a tournament had at several time controls gets none: they are stored as one sum.
+    fn add_faults(&mut self, faults: Vec<(usize, String, u64)>, numbers: &EntryNumbers) {
+        for (engine, reason, count) in faults {
+            if let [entry] = Vec::from_iter(entries_of(numbers, engine))[..] {
+                self.sums.faults.push((entry, reason, count));
+            }
+        }
+    }
+
+    pub fn rate(self) -> Pooled {
+        let boards: Vec<_> = self.boards.iter().map(|(board, _)| board.clone()).collect();
+        let layouts: Vec<_> = boards.iter().map(layout).collect();
+        let entries = self.entries.standings;
+        let with_surveys = self.surveyed.tallies().next().is_some().then(|| self.rated.clone());
+
+        let rate = |results: Results, entries: usize| {
+            let (tallies, _) = results.into_clustered();
+            let ratings = rating_for(2 * self.games_paired_by_rating > self.rated_games)(
+                entries, &layouts, &tallies,
+            );
+            (tallies, ratings)
+        };
+        let (tallies, ratings) = rate(self.rated, entries.len());
+        let careers = Careers::new(&entries, self.appearances, &boards, &tallies, &ratings);
+        let summary = |entries, tallies: &[Tally], ratings: &Ratings| {
+            summarise(entries, &boards, tallies, &self.sums, Tournament::DEFAULT_TOLERANCE, ratings)
+        };
+        let TournamentStatus { mut standings, mut configurations, .. } =
+            summary(entries.clone(), &tallies, &ratings);
+        standings.retain(|standing| standing.games > 0);
+
+        if let Some(mut all) = with_surveys {
+            all.append(self.surveyed, |mut tally| {
+                engines_of(&mut tally).for_each(|engine| *engine += entries.len());
+                Some(tally)
+            });
+            let players = [entries, self.survey_bots.standings].concat();
+            let (tallies, ratings) = rate(all, players.len());
+            configurations = summary(players, &tallies, &ratings).configurations;
+        }
+        let by_signature = |found: (Configuration, _)| (found.0.signature().to_owned(), found);
+        Pooled {
+            ratings: GetRatingsResponse { standings, configurations },
+            careers,
+            boards: self.boards.into_iter().map(by_signature).collect(),
+        }
+    }
+}
+
+/// By a tournament's engine and board, the number of the entry that played there.
+type EntryNumbers = std::collections::BTreeMap<(usize, usize), usize>;
+
+fn number_entries(entries: &mut Entries, schedule: &Schedule, results: &Results) -> EntryNumbers {
+    let played = results.tallies().flat_map(|tally| {
+        tally.games.iter().flat_map(|game| &game.engines).map(|&engine| (engine, tally.layout))
+    });
+    let number = |(engine, board): (usize, usize)| {
+        let time_control = schedule.time_control(board, engine);
+        ((engine, board), entries.number(&schedule.tournament.engines[engine], time_control))
+    };
+    BTreeSet::from_iter(played).into_iter().map(number).collect()
+}
+
+fn entries_of(numbers: &EntryNumbers, engine: usize) -> BTreeSet<usize> {
+    numbers.range((engine, 0)..(engine + 1, 0)).map(|(_, &entry)| entry).collect()
+}
+
+/// `boards` is by board. A tally on a board with no board is left out.
+fn renumber(mut tally: Tally, boards: &[Option<usize>], numbers: &EntryNumbers) -> Option<Tally> {
+    let board = tally.layout;
+    tally.layout = boards[board]?;
+    engines_of(&mut tally).for_each(|engine| *engine = numbers[&(*engine, board)]);
+    Some(tally)
+}
+
+fn engines_of(tally: &mut Tally) -> impl Iterator<Item = &mut usize> {
+    tally.games.iter_mut().flat_map(|game| &mut game.engines)
+}

@@ -1,0 +1,221 @@
+//! What `/metrics` shows: counters of this process, and results read from the store at each scrape.
+
+use prometheus::{
+    GaugeVec, Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGauge, Opts, Registry,
+    TextEncoder, core::Collector, exponential_buckets,
+};
+use rookery_proto::v1::{ConfigurationStatus, TournamentStatus};
+use rookery_tournament::Report;
+
+use crate::{
+    model::verify::Flaw,
+    storage::store::{StoreError, Tx},
+};
+
+/// Past this many series of results, the oldest tournaments drop out.
+const MAX_SERIES: usize = 50_000;
+/// The boards that were played most lately.
+const MAX_BOARDS: usize = 1_000;
+
+pub struct Metrics {
+    registry: Registry,
+    pub queue_depth: IntGauge,
+    pub workers: IntGauge,
+    pub leases_expired: IntCounter,
+    pub job_failures: IntCounter,
+    pub duplicates: IntCounter,
+    pub glimpses: IntCounter,
+    refusals: IntCounterVec,
+    overhead: Histogram,
+}
+
+impl Metrics {
+    pub fn new() -> prometheus::Result<Self> {
+        let registry = Registry::new();
+        let gauge = |name, help| register(&registry, IntGauge::new(name, help));
+        let counter = |name, help| register(&registry, IntCounter::new(name, help));
+        let refusals =
+            Opts::new("rookery_reports_refused_total", "Reports that a replay did not bear out.");
+        let overhead = HistogramOpts::new(
+            "rookery_move_overhead_seconds",
+            "A worker's own time for each move, as each game's mean.",
+        );
+        let metrics = Self {
+            queue_depth: gauge("rookery_queue_depth", "Jobs in the queue that wait for a worker.")?,
+            workers: gauge("rookery_workers", "Connected workers.")?,
+            leases_expired: counter(
+                "rookery_leases_expired_total",
+                "Jobs taken back from silent workers.",
+            )?,
+            job_failures: counter(
+                "rookery_job_failures_total",
+                "Jobs that a worker could not play.",
+            )?,
+            glimpses: counter(
+                "rookery_live_updates_total",
+                "Updates that workers have sent of watched games.",
+            )?,
+            duplicates: counter(
+                "rookery_reports_duplicate_total",
+                "Reports of games that were already stored.",
+            )?,
+            refusals: register(&registry, IntCounterVec::new(refusals, &["reason"]))?,
+            overhead: register(
+                &registry,
+                Histogram::with_opts(overhead.buckets(exponential_buckets(1e-6, 4.0, 9)?)),
+            )?,
+            registry,
+        };
+        // From zero, so that an alert sees the first.
+        Flaw::ALL
+            .iter()
+            .for_each(|flaw| metrics.refusals.with_label_values(&[flaw.label()]).reset());
+        Ok(metrics)
+    }
+
+    pub fn count_refusal(&self, flaw: Flaw) {
+        self.refusals.with_label_values(&[flaw.label()]).inc();
+    }
+
+    pub fn observe_overhead(&self, report: &Report) {
+        if let moves @ 1.. = report.transcript.thoughts.len() {
+            self.overhead.observe(report.overhead.as_secs_f64() / moves as f64);
+        }
+    }
+
+    /// In Prometheus's text format.
+    pub fn render(
+        &self,
+        results: &Results,
+        boards: &[ConfigurationStatus],
+    ) -> prometheus::Result<String> {
+        TextEncoder::new().encode_to_string(
+            &[self.registry.gather(), results.registry(boards)?.gather()].concat(),
+        )
+    }
+}
+
+/// The newest tournaments, as many as fit.
+pub struct Results {
+    tournaments: Vec<TournamentStatus>,
+    dropped: usize,
+}
+
+impl Results {
+    pub fn read(tx: &Tx<'_>) -> Result<Self, StoreError> {
+        let mut tournaments = Vec::new();
+        let mut series = 0;
+        for progress in tx.list(None, None, MAX_SERIES)? {
+            let status = tx.status(progress)?;
+            series += 1 + status.terminations.len() + 2 * status.standings.len();
+            if series > MAX_SERIES {
+                break;
+            }
+            tournaments.push(status);
+        }
+        Ok(Self { dropped: tx.tournament_count()? - tournaments.len(), tournaments })
+    }
+
+    fn registry(&self, boards: &[ConfigurationStatus]) -> prometheus::Result<Registry> {
+        let registry = Registry::new();
+        let dropped = IntGauge::new(
+            "rookery_tournaments_dropped",
+            "The oldest tournaments, left out to bound the series.",
+        );
+        register(&registry, dropped)?.set(self.dropped as i64);
+        self.add_tournaments(&registry)?;
+        add_boards(&registry, boards)?;
+        Ok(registry)
+    }
+
+    fn add_tournaments(&self, registry: &Registry) -> prometheus::Result<()> {
+        let games = IntCounterVec::new(
+            Opts::new("rookery_games_total", "Stored games."),
+            &["tournament", "termination"],
+        );
+        let games = register(registry, games)?;
+        let info = gauges(
+            registry,
+            "rookery_tournament_info",
+            "A tournament's name and state.",
+            &["tournament", "name", "state"],
+        )?;
+        let elo = gauges(
+            registry,
+            "rookery_engine_elo",
+            "An engine's rating.",
+            &["tournament", "engine"],
+        )?;
+        let error = gauges(
+            registry,
+            "rookery_engine_elo_error",
+            "Half of a rating's 95% interval.",
+            &["tournament", "engine"],
+        )?;
+        for status in &self.tournaments {
+            let id = status.id.as_str();
+            set(&info, &[id, &status.name, status.state().word()], Some(1.0));
+            for (termination, &count) in &status.terminations {
+                games.with_label_values(&[id, termination]).inc_by(count);
+            }
+            for standing in &status.standings {
+                set(&elo, &[id, &standing.engine], standing.elo);
+                set(&error, &[id, &standing.engine], standing.elo_error);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn add_boards(registry: &Registry, boards: &[ConfigurationStatus]) -> prometheus::Result<()> {
+    type Figure = fn(&ConfigurationStatus) -> Option<f64>;
+    let figures: [(_, _, Figure); 5] = [
+        ("games", "Games played on a configuration.", |board| Some(board.games as f64)),
+        ("skew", "The best seat's score less the worst's.", |board| board.skew),
+        ("skew_low", "The lower end of the skew's 95% interval.", |board| board.skew_low),
+        ("skew_high", "The upper end of the skew's 95% interval.", |board| board.skew_high),
+        ("playability", "How well a configuration plays, 0 to 1.", |board| board.playability),
+    ];
+    let (labels, boards) =
+        (["configuration", "signature", "seat"], &boards[..boards.len().min(MAX_BOARDS)]);
+    for (name, help, figure) in figures {
+        let series =
+            gauges(registry, &format!("rookery_configuration_{name}"), help, &labels[..2])?;
+        boards
+            .iter()
+            .for_each(|board| set(&series, &[&board.name, &board.signature], figure(board)));
+    }
+    let help = "A seat's mean score in games without a forfeit.";
+    let scores = gauges(registry, "rookery_seat_score", help, &labels)?;
+    for board in boards {
+        for seat in &board.seats {
+            set(&scores, &[&board.name, &board.signature, &seat.seat.to_string()], seat.score);
+        }
+    }
+    Ok(())
+}
+
+fn register<T: Collector + Clone + 'static>(
+    registry: &Registry,
+    metric: prometheus::Result<T>,
+) -> prometheus::Result<T> {
+    let metric = metric?;
+    registry.register(Box::new(metric.clone()))?;
+    Ok(metric)
+}
+
+fn gauges(
+    registry: &Registry,
+    name: &str,
+    help: &str,
+    labels: &[&str],
+) -> prometheus::Result<GaugeVec> {
+    register(registry, GaugeVec::new(Opts::new(name, help), labels))
+}
+
+/// What is unknown has no series.
+fn set(gauges: &GaugeVec, labels: &[&str], value: Option<f64>) {
+    if let Some(value) = value {
+        gauges.with_label_values(labels).set(value);
+    }
+}

@@ -1,0 +1,17 @@
+//! What the arbiter does: it leases jobs, checks and rates games, admits bots and checks tokens.
+
+pub mod backup;
+pub mod dispatch;
+pub mod fit;
+pub mod intake;
+pub mod live;
+pub mod metrics;
+pub mod play;
+pub mod quotas;
+pub mod readiness;
+pub mod refit_requests;
+pub mod registry;
+pub mod sequential;
+pub mod tokens;
+pub mod tournaments;
+pub mod workers;

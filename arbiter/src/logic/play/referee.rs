@@ -1,0 +1,144 @@
+//! Which steps may be added to a stored game.
+
+use std::{sync::Arc, time::Duration};
+
+use rookery_proto::v1::State;
+use rookery_rules::{Game, Move, Refusal, Seat, Termination};
+use rookery_tournament::{Fault, Job, MAX_PLIES, Story, Thought, TournamentId};
+use tonic::Status;
+
+use crate::{
+    model::{schedule::Schedule, verify::verify_so_far},
+    storage::store::{Play, Progress, StoreError, Tx},
+};
+
+/// What a person does.
+pub enum Action {
+    Move(String),
+    Resign,
+    /// Resigns by staying away.
+    Abandon,
+}
+
+/// A stored game, replayed.
+pub(super) struct ReplayedGame {
+    pub progress: Progress,
+    pub schedule: Arc<Schedule>,
+    pub job: Job,
+    pub play: Play,
+    pub game: Game,
+    /// The time left, by seat.
+    pub clocks: Vec<Option<Duration>>,
+}
+
+impl ReplayedGame {
+    pub fn read(tx: &Tx<'_>, id: TournamentId) -> Result<Self, Status> {
+        let (play, progress) = tx.play(id)?.zip(tx.progress(id)?).ok_or_else(|| unknown(id))?;
+        let schedule = tx.schedule(&progress)?;
+        let matchup =
+            schedule.matchup(0).ok_or_else(|| StoreError::damaged("an unplanned game"))?;
+        let job = schedule.job(&matchup, &[0]).map_err(StoreError::damaged)?;
+        let (game, clocks) =
+            verify_so_far(&job, &job.games[0], &play.story).map_err(StoreError::damaged)?;
+        Ok(Self { progress, schedule, job, play, game, clocks })
+    }
+
+    pub fn team_to_move(&self) -> usize {
+        self.game.start().configuration().team_of(self.game.turn())
+    }
+
+    /// The game after a person's action, or the reason against it.
+    pub fn after(&self, team: usize, action: &Action) -> Result<Story, Status> {
+        if self.progress.state == State::Cancelled || is_over(&self.game) {
+            return Err(refused(Refusal::GameOver, "the game has ended"));
+        }
+        let (mut game, mut story) = (self.game.clone(), self.play.story.clone());
+        let is_their_turn = self.team_to_move() == team;
+        let time_ms =
+            if is_their_turn { self.play.idle_ms().try_into().unwrap_or(u32::MAX) } else { 0 };
+        let detail = match action {
+            Action::Move(_) if !is_their_turn => {
+                return Err(refused("not-your-turn", &format!("seat {} is to move", game.turn())));
+            }
+            Action::Move(text) => {
+                let played = text.parse::<Move>().and_then(|chosen| game.play(chosen));
+                let explain =
+                    |reason| refused(reason, &format!("{:?} cannot be played", head(text)));
+                story.moves.push(played.map_err(explain)?);
+                story.thoughts.push(Thought { time_ms, ..Thought::default() });
+                return Ok(story);
+            }
+            Action::Resign => "resigned",
+            Action::Abandon => "left the game",
+        };
+        for &seat in &self.game.start().configuration().teams()[team] {
+            if game.forfeit(seat, Termination::Resignation).is_ok() {
+                story.faults.extend(game.forfeits().last().map(|&forfeit| Fault {
+                    forfeit,
+                    time_ms,
+                    detail: detail.to_owned(),
+                    exchange: Vec::new(),
+                    stderr: String::new(),
+                }));
+            }
+        }
+        if story.steps() == self.play.story.steps() {
+            return Err(refused(Refusal::GameOver, "your seats are already out"));
+        }
+        Ok(story)
+    }
+
+    /// The game with a worker's new steps. `None` if it has none, or has missed a resignation.
+    pub fn continued_by_bots(&self, offered: Story) -> Result<Option<Story>, Status> {
+        let mut story = self.play.story.clone();
+        if offered.steps() == story.steps() || !offered.continues(&story) {
+            return Ok(None);
+        }
+        let (moves, faults) =
+            (&offered.moves[story.moves.len()..], &offered.faults[story.faults.len()..]);
+        // A worker waits for each move to be stored before it does anything more.
+        if moves.len() + usize::from(!faults.is_empty()) > 1 {
+            return Err(Status::invalid_argument("it offers more than one step"));
+        }
+        let forfeiters = faults.iter().map(|fault| fault.forfeit.seat);
+        if forfeiters
+            .chain(moves.first().map(|_| self.game.turn()))
+            .any(|seat| self.is_person(seat))
+        {
+            return Err(Status::invalid_argument("it acts for a person"));
+        }
+        story.moves.extend(moves);
+        story.faults.extend_from_slice(faults);
+        story.thoughts.extend(offered.thoughts.into_iter().skip(story.thoughts.len()));
+        Ok(Some(story))
+    }
+
+    /// Stores a longer game, if it replays.
+    pub fn save(&self, tx: &Tx<'_>, story: &Story) -> Result<(), Status> {
+        let (game, _) = verify_so_far(&self.job, &self.job.games[0], story)
+            .map_err(|refusal| Status::invalid_argument(refusal.to_string()))?;
+        let awaits_person = !is_over(&game) && self.is_person(game.turn());
+        let story = Story { moves: game.moves().to_vec(), ..story.clone() };
+        Ok(tx.save_story(self.progress.id, &story, awaits_person)?)
+    }
+
+    fn is_person(&self, seat: Seat) -> bool {
+        self.job.seats(&self.job.games[0]).nth(seat.index()).is_some_and(|it| it.is_person())
+    }
+}
+
+fn is_over(game: &Game) -> bool {
+    game.outcome().is_some() || game.moves().len() >= MAX_PLIES
+}
+
+fn head(text: &str) -> String {
+    text.chars().take(20).collect()
+}
+
+fn refused(reason: impl std::fmt::Display, detail: &str) -> Status {
+    Status::invalid_argument(format!("{reason}: {detail}"))
+}
+
+pub(super) fn unknown(id: TournamentId) -> Status {
+    Status::not_found(format!("no game with people has the id {id}; check the link"))
+}

@@ -1,0 +1,225 @@
+//! What an author may ask for, and how much of it.
+
+use std::time::Duration;
+
+use rookery_tournament::{
+    Engine, Format, MAX_PLIES, Openings, Program, SequentialTest, TimeControl, Tournament,
+    TournamentId,
+};
+use tonic::Status;
+
+use crate::{logic::tokens::Caller, storage::store::Tx};
+
+/// The length of game that [`Quotas::time`] is for.
+const MOVES: u32 = 100;
+const MAX_NODES: u64 = 100_000_000;
+const MAX_DEPTH: u64 = 30;
+const MAX_MARGIN: Duration = Duration::from_secs(10);
+const MAX_START_TIMEOUT: Duration = Duration::from_secs(300);
+
+/// The limits on each author. Organisers and admins have none.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Quotas {
+    /// The size of all the files that one author has uploaded.
+    pub bytes: u64,
+    /// The games of all their unfinished tournaments.
+    pub games: u64,
+    /// How many unfinished tournaments they may have.
+    pub tournaments: u64,
+    /// The most that a time control may give one seat for 100 moves.
+    pub time: Duration,
+    /// For each engine.
+    pub threads: u32,
+    /// For each engine, in MiB.
+    pub memory_mb: u64,
+}
+
+impl Quotas {
+    /// What an arbiter has unless it is told otherwise.
+    pub const DEFAULT: Self = Self {
+        bytes: 4 << 30,
+        games: 200_000,
+        tournaments: 20,
+        time: Duration::from_secs(1_800),
+        threads: 8,
+        memory_mb: 8_192,
+    };
+
+    pub(crate) fn check_engine(&self, engine: &Engine) -> Result<(), Status> {
+        let part = |part| format!("engine {:?}: its {part}", engine.name);
+        within(&part("number of threads"), engine.most_threads(), self.threads.into())?;
+        within(&part("memory in MiB"), engine.most_memory_mb(), self.memory_mb)?;
+        // Such lines could set options, and no sandbox holds a built-in bot to its limits.
+        if matches!(engine.program, Program::Builtin(_)) && !engine.init.is_empty() {
+            return Err(Status::permission_denied(format!(
+                "engine {:?}: an author may not give `init` to a built-in bot; use `options`",
+                engine.name
+            )));
+        }
+        check_wait(&part("`time_margin`"), engine.time_margin, MAX_MARGIN)?;
+        engine.time_control.as_ref().map_or(Ok(()), |control| self.check_time(control))
+    }
+
+    /// Keeps what a sandbox would allow an engine with no `memory_mb` within the quota.
+    pub(crate) fn cap_memory(&self, engine: &mut Engine) {
+        if engine.bundles().next().is_some() && engine.memory_limit_mb() > self.memory_mb {
+            engine.memory_mb.get_or_insert(self.memory_mb);
+        }
+    }
+
+    pub(crate) fn check_time(&self, control: &TimeControl) -> Result<(), Status> {
+        let part = |part| format!("time control \"{control}\": its {part}");
+        if let Some(time) = control.allowance(MOVES) {
+            // A late stage could give far more than the first moves show.
+            let most_moves = MAX_PLIES as u32 / 2;
+            let mean = control.allowance(most_moves).unwrap_or_default() / (most_moves / MOVES);
+            return check_wait(&part("time for 100 moves"), Some(time.max(mean)), self.time);
+        }
+        match (control.nodes(), control.depth()) {
+            (Some(..=MAX_NODES), _) => Ok(()),
+            (_, Some(depth)) => within(&part("depth"), depth, MAX_DEPTH),
+            (nodes, None) => within(&part("number of nodes"), nodes.unwrap_or(u64::MAX), MAX_NODES),
+        }
+    }
+}
+
+impl Default for Quotas {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
+/// The caller on whose behalf a tournament is changed.
+#[derive(Clone)]
+pub struct Requester {
+    pub caller: Caller,
+    pub quotas: Quotas,
+}
+
+impl Requester {
+    /// Gives an author's SPRT that sets no limit of its own half their quota of games, so that two
+    /// such tests can run at once.
+    pub fn limit_open_ended_test(&self, tournament: &mut Tournament) {
+        if !self.caller.is_confined() || tournament.sprt.is_none() {
+            return;
+        }
+        let half_quota = u32::try_from(self.quotas.games / 2).unwrap_or(u32::MAX);
+        let [unlimited, allowed] = [SequentialTest::DEFAULT_MAX_GAMES, half_quota]
+            .map(|games| SequentialTest::rounds_within(games, tournament.boards.len()));
+        for board in tournament.boards.iter_mut().filter(|board| board.rounds == unlimited) {
+            board.rounds = unlimited.min(allowed);
+        }
+    }
+
+    /// Refuses a tournament that the caller may not run.
+    pub fn check(&self, tournament: &Tournament) -> Result<(), Status> {
+        let Self { caller, quotas } = self;
+        if !caller.is_confined() {
+            return Ok(());
+        }
+        if tournament.engines.len() != 2 || tournament.format != Format::RoundRobin {
+            return Err(Status::permission_denied(
+                "an author runs only round-robins and SPRTs of two engines; ask an organiser to run this one",
+            ));
+        }
+        if tournament.priority > 0 {
+            return Err(Status::permission_denied(
+                "an author's tournament has a `priority` of at most 0; lower it",
+            ));
+        }
+        check_wait("`time_margin`", tournament.conditions.time_margin, MAX_MARGIN)?;
+        check_wait(
+            "`start_timeout`",
+            Some(tournament.conditions.start_timeout),
+            MAX_START_TIMEOUT,
+        )?;
+        tournament.engines.iter().try_for_each(|engine| quotas.check_engine(engine))?;
+        let controls =
+            tournament.boards.chunk_by(|one, next| one.time_control == next.time_control);
+        controls.into_iter().try_for_each(|alike| quotas.check_time(&alike[0].time_control))
+    }
+
+    /// Refuses another's file just as one that the arbiter does not have. It takes the tournament
+    /// as it was sent, with only the hashes that the caller named.
+    pub fn check_files(&self, tx: &Tx<'_>, tournament: &Tournament) -> Result<(), Status> {
+        let caller = &self.caller;
+        if !caller.is_confined() {
+            return Ok(());
+        }
+        for engine in tournament.engines.iter().filter(|engine| !engine.withdrawn) {
+            for file in engine.files() {
+                if !tx.owns_file(&caller.name, file.hash)? {
+                    return Err(Status::failed_precondition(format!(
+                        "engine {:?}: upload {:?} first",
+                        engine.name, file.path
+                    )));
+                }
+            }
+        }
+        for board in &tournament.boards {
+            if let Openings::Book(book) = &board.openings
+                && !tx.owns_file(&caller.name, book.hash)?
+            {
+                return Err(Status::failed_precondition(format!(
+                    "configuration {:?}: upload its book first",
+                    board.configuration.name()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a change if the tournament is the caller's to change, and makes a new one theirs. An
+    /// error for a change past a quota must roll the transaction back.
+    pub fn oversee(
+        &self,
+        tx: &Tx<'_>,
+        id: TournamentId,
+        change: impl FnOnce(&Tx<'_>) -> Result<(), Status>,
+    ) -> Result<(), Status> {
+        let Self { caller, quotas } = self;
+        let owner = tx.tournament_owner(id)?;
+        if caller.is_confined() && owner.as_ref().is_some_and(|owner| *owner != caller.name) {
+            return Err(Status::permission_denied(format!(
+                "tournament {id} is not yours, and an author changes only their own; ask an organiser"
+            )));
+        }
+        let before = caller.is_confined().then(|| tx.unfinished_of(&caller.name)).transpose()?;
+        change(tx)?;
+        if owner.is_none() {
+            tx.own_tournament(&caller.name, id)?;
+        }
+        tx.end_holds(&caller.name, id)?;
+        let Some(before) = before else { return Ok(()) };
+        // One who is past a quota that has been lowered may still pause and cancel.
+        let after = tx.unfinished_of(&caller.name)?;
+        if after.tournaments > quotas.tournaments.max(before.tournaments) {
+            return Err(Status::failed_precondition(format!(
+                "an author's quota of unfinished tournaments is {}; wait for one of yours, or end it with `rookery tournament cancel ID`",
+                quotas.tournaments
+            )));
+        }
+        if after.games > quotas.games.max(before.games) {
+            return Err(Status::failed_precondition(format!(
+                "your unfinished tournaments would have {} games, and an author's quota is {}; lower `rounds` or `max_games`, or cancel another",
+                after.games, quotas.games
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn check_wait(what: &str, asked: Option<Duration>, quota: Duration) -> Result<(), Status> {
+    let seconds = asked.unwrap_or_default().as_secs_f64().ceil() as u64;
+    within(&format!("{what} in seconds"), seconds, quota.as_secs())
+}
+
+fn within(what: &str, asked: u64, quota: u64) -> Result<(), Status> {
+    if asked <= quota {
+        return Ok(());
+    }
+    Err(Status::failed_precondition(format!(
+        "{what} is {asked}, and an author's quota is {quota}; lower it, or ask an organiser"
+    )))
+}

@@ -1,0 +1,129 @@
+//! Putting each `registered` engine's own program and settings in its place.
+
+use rookery_tournament::{Engine, EngineRef, Format, Program, Tournament, TournamentId};
+use tonic::Status;
+
+use super::{Registry, has_charge_of, known, require_admitted};
+use crate::{
+    logic::{tokens::Caller, tournaments::found},
+    storage::store::{Tx, Version},
+};
+
+impl Registry {
+    /// Also makes an author the owner of their other engines, and keeps all within their quota of
+    /// memory. `stored` is the tournament that this one is an edit of.
+    pub async fn resolve(
+        &self,
+        caller: &Caller,
+        tournament: Tournament,
+        stored: Option<TournamentId>,
+    ) -> Result<Tournament, Status> {
+        let mut tournament = self.fill_in(caller, tournament, stored).await?;
+        if caller.is_confined() {
+            for engine in &mut tournament.engines {
+                engine.owner.get_or_insert_with(|| caller.name.clone());
+                self.quotas.cap_memory(engine);
+            }
+        }
+        Ok(tournament)
+    }
+
+    async fn fill_in(
+        &self,
+        caller: &Caller,
+        mut tournament: Tournament,
+        stored: Option<TournamentId>,
+    ) -> Result<Tournament, Status> {
+        if !tournament.engines.iter().any(|engine| matches!(engine.program, Program::Registered(_)))
+        {
+            return Ok(tournament);
+        }
+        let caller = caller.clone();
+        let read = self.tournaments.store.read(move |tx| {
+            let stored = stored.map(|id| Ok::<_, Status>(tx.schedule(&found(tx, id)?)?)).transpose()?;
+            let playing = stored.as_ref().map_or(&[][..], |stored| &stored.tournament.engines);
+            let boards: Vec<_> = tournament.boards.iter().map(|board| board.configuration.name()).collect();
+            let names: Vec<_> = tournament.engines.iter().map(|engine| engine.name.clone()).collect();
+            for entry in &mut tournament.engines {
+                let Program::Registered(which) = &entry.program else { continue };
+                // Not those that the file's other entries stand for.
+                let own = playing.iter().filter(|old| old.name == entry.name || !names.contains(&old.name));
+                let version = choose(tx, which, entry, tournament.format, &own.collect::<Vec<_>>())?;
+                if !has_charge_of(&caller, &version) && (!entry.options.is_empty() || !entry.init.is_empty()) {
+                    return Err(Status::permission_denied(format!(
+                        "{} belongs to {:?}; drop its `options` and `init`, which only they may set",
+                        version.label(),
+                        version.owner
+                    )));
+                }
+                *entry = on_boards(merge(which, entry, tournament.format, tx.engine_of(&version)?), &boards)?;
+            }
+            tournament.check().map_err(|cause| Status::invalid_argument(cause.to_string()))?;
+            Ok(tournament)
+        });
+        read.await
+    }
+}
+
+/// A name alone means the version that is already playing, or else the latest admitted.
+fn choose(
+    tx: &Tx<'_>,
+    which: &EngineRef,
+    entry: &Engine,
+    format: Format,
+    playing: &[&Engine],
+) -> Result<Version, Status> {
+    let mut admitted = tx.admitted_versions(which.name())?;
+    if which.version().is_some() || admitted.is_empty() {
+        let version = known(tx, which)?;
+        return require_admitted(&version).map(|()| version);
+    }
+    for version in admitted.iter().take_while(|_| !playing.is_empty()) {
+        let engine = merge(which, entry, format, tx.engine_of(version)?);
+        if playing.iter().any(|old| old.name == engine.name && old.identity() == engine.identity())
+        {
+            return Ok(version.clone());
+        }
+    }
+    Ok(admitted.swap_remove(0))
+}
+
+/// The tournament's settings win over the version's.
+fn merge(which: &EngineRef, entry: &Engine, format: Format, mut bot: Engine) -> Engine {
+    let (threads, memory_mb) = format.allotment();
+    bot.allot(entry.threads.or(threads), entry.memory_mb.or(memory_mb));
+    let is_set = |name: &str| entry.options.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
+    let kept = bot.options.into_iter().filter(|(name, _)| !is_set(name));
+    Engine {
+        name: if entry.name == which.provisional_name() { bot.name } else { entry.name.clone() },
+        program: bot.program,
+        target: bot.target,
+        builds: bot.builds,
+        protocol: bot.protocol,
+        options: kept.chain(entry.options.iter().cloned()).collect(),
+        legal_moves: bot.legal_moves || entry.legal_moves,
+        configurations: if entry.configurations.is_empty() {
+            bot.configurations
+        } else {
+            entry.configurations.clone()
+        },
+        ponder: false,
+        threads: entry.threads.or(bot.threads),
+        memory_mb: bot.memory_mb,
+        owner: bot.owner,
+        version: bot.version,
+        ..entry.clone()
+    }
+}
+
+fn on_boards(mut engine: Engine, boards: &[&str]) -> Result<Engine, Status> {
+    if !boards.iter().any(|board| engine.plays(board)) {
+        return Err(Status::invalid_argument(format!(
+            "engine {:?} plays only {}; add one of them to `configurations`",
+            engine.name,
+            engine.configurations.join(", ")
+        )));
+    }
+    engine.configurations.retain(|name| boards.contains(&name.as_str()));
+    Ok(engine)
+}

@@ -1,0 +1,98 @@
+//! The small tournament that a version is tried in, and what its games say.
+
+use std::time::Duration;
+
+use rookery_proto::v1::{Rejection, State};
+use rookery_rules::{Configuration, Termination};
+use rookery_tournament::{
+    BoardSettings, Builtin, CheckReport, Engine, GameRecord, MAX_BOT_CONFIGURATIONS, Openings,
+    Program, Tournament, Verdict,
+};
+
+use crate::storage::store::Progress;
+
+/// No bot can have this name.
+const OPPONENT: &str = "built-in random";
+const TIME_CONTROL: &str = "5+0.2";
+const MAX_MOVES: u32 = 16;
+const START_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// One opening from every side, on each configuration that the bot declares, or else on chess and
+/// those of the ladder. It has the threads and memory that the ladder will give it.
+pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, String> {
+    let (threads, memory_mb) = ladder.map(|ladder| ladder.format.allotment()).unwrap_or_default();
+    bot.allot(threads, memory_mb);
+    let offered =
+        || ladder.into_iter().flat_map(|ladder| &ladder.boards).map(|board| &board.configuration);
+    let mut names: Vec<_> = bot.configurations.iter().map(String::as_str).collect();
+    if names.is_empty() {
+        names.push("chess");
+        names.extend(offered().map(Configuration::name).filter(|name| *name != "chess"));
+        names.truncate(MAX_BOT_CONFIGURATIONS);
+    } else if ladder.is_some() && !offered().any(|configuration| bot.plays(configuration.name())) {
+        let played = offered().map(Configuration::name).collect::<Vec<_>>().join(", ");
+        return Err(format!("the ladder plays {played}; add one of them to its `configurations`"));
+    }
+    let board = |name: &str| {
+        let known = offered().find(|configuration| configuration.name() == name).cloned();
+        let configuration = known.or_else(|| Configuration::builtin(name)).ok_or_else(|| {
+            format!(
+                "{name:.60?} in its `configurations` is neither built in nor played by a ladder \
+                     that it enters; `rookery board list` shows the names"
+            )
+        })?;
+        let time_control = TIME_CONTROL.parse().map_err(|cause| format!("{cause}"))?;
+        Ok(BoardSettings::new(configuration, 1, time_control, Openings::Start))
+    };
+    let boards = names.into_iter().map(board).collect::<Result<_, String>>()?;
+    let random = Program::Builtin(Builtin { name: "random".into(), version: 0 });
+    let engines = vec![bot.clone(), Engine::new(OPPONENT.into(), random)];
+    let mut trial = Tournament::new(format!("admission of {}", bot.name), boards, engines);
+    (trial.priority, trial.max_faults) = (Tournament::AWAITED_PRIORITY, 0);
+    trial.conditions.check_engine = true;
+    trial.conditions.strict_options = true;
+    trial.conditions.start_timeout = START_TIMEOUT;
+    trial.conditions.adjudication.max_moves = Some(MAX_MOVES);
+    trial.check().map_err(|cause| cause.to_string())?;
+    Ok(trial)
+}
+
+/// Why the bot is rejected, if that is clear by now. A forfeit waits for the check, which has the hints.
+pub fn rejection(
+    progress: &Progress,
+    check: Option<&CheckReport>,
+    games: &[GameRecord],
+) -> Option<Rejection> {
+    let plain = |reason: &str| Some(Rejection { reason: reason.to_owned(), ..Default::default() });
+    if check.is_some_and(|check| check.verdict() == Verdict::Fail) {
+        return plain("it failed the check");
+    }
+    let forfeit = games.iter().find_map(forfeit);
+    match progress.state {
+        _ if forfeit.is_some() && check.is_some() => forfeit,
+        State::Failed => Some(Rejection {
+            reason: "one of its games could not be played".into(),
+            detail: progress.error.clone().unwrap_or_default(),
+            ..Default::default()
+        }),
+        State::Cancelled => plain("its admission was cancelled; submit it again"),
+        State::Finished if check.is_none() => {
+            forfeit.or(plain("the worker could not check it; submit it again"))
+        }
+        _ => None,
+    }
+}
+
+fn forfeit(game: &GameRecord) -> Option<Rejection> {
+    let fault = game.transcript.faults.iter().find(|fault| {
+        fault.forfeit.reason != Termination::Resignation
+            && game.engines.get(fault.forfeit.seat.index()).is_some_and(|name| name != OPPONENT)
+    })?;
+    let board = game.start.configuration().name();
+    Some(Rejection {
+        reason: format!("it forfeited a game of {board} ({})", fault.forfeit.reason),
+        detail: fault.detail.clone(),
+        exchange: fault.exchange.clone(),
+        stderr: fault.stderr.clone(),
+    })
+}

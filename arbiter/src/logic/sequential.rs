@@ -1,0 +1,264 @@
+//! A tournament's sequential test, which ends at the first crossing.
+//!
+//! It takes pairs in index order with no gaps, so that quick games count no sooner than slow ones.
+//! Where each opening is played only once, a pair is one game.
+
+use std::collections::HashSet;
+
+use rookery_proto::v1::{SprtPoint, SprtStatus, Verdict};
+use rookery_stats::{BadSprt, Estimate, GameResult, Model, RepeatFinder, Repeats, Sample, Sprt};
+use rookery_tournament::{SequentialTest, SprtModel};
+
+use crate::storage::store::StoredJob;
+
+const MAX_PATH_POINTS: usize = 256;
+/// From this many pairs on, a test ends undecided if half of them repeat earlier ones.
+const PAIRS_TO_GIVE_UP: u64 = 20;
+
+pub struct Sequence {
+    test: Sprt,
+    by_games: bool,
+    /// By the first engine's half points. Single games are in `games` alone.
+    pairs: [u64; 5],
+    games: [u64; 3],
+    repeated_pairs: u64,
+    path: Vec<SprtPoint>,
+    /// The stored pairs that may hold a repeat, in order.
+    shared: Vec<StoredJob>,
+    /// The first indexes of those whose games all repeat earlier ones.
+    repeating: HashSet<u64>,
+}
+
+impl Sequence {
+    /// Goes on from an earlier status, if there is one. `shared` are the tournament's jobs with a
+    /// shared fingerprint, in order.
+    pub fn resume(
+        spec: &SequentialTest,
+        earlier: Option<SprtStatus>,
+        shared: Vec<StoredJob>,
+    ) -> Result<Self, BadSprt> {
+        let SprtStatus { pairs, games, repeated_pairs, path, .. } = earlier.unwrap_or_default();
+        let mut finder = RepeatFinder::default();
+        let repeats_wholly =
+            |job: &&StoredJob| finder.add_job(job.game_keys().flatten()) == job.tally.games.len();
+        Ok(Self {
+            test: sprt(spec)?,
+            by_games: spec.by_games,
+            pairs: pairs.try_into().unwrap_or_default(),
+            games: games.try_into().unwrap_or_default(),
+            repeated_pairs,
+            path,
+            repeating: shared.iter().filter(repeats_wholly).map(|job| job.first_index).collect(),
+            shared,
+        })
+    }
+
+    /// The index of the next pair's first game.
+    pub fn next_index(&self) -> u64 {
+        self.games.iter().sum()
+    }
+
+    /// Takes in stored jobs from [`Self::next_index`] on, until one is missing or the test ends.
+    pub fn advance(&mut self, jobs: &[StoredJob]) {
+        for job in jobs {
+            if self.has_ended() || job.first_index != self.next_index() || !job.is_whole {
+                return;
+            }
+            job.tally.games.iter().for_each(|game| self.games[half_points(game)] += 1);
+            if let [first, second] = &job.tally.games[..] {
+                self.pairs[half_points(first) + half_points(second)] += 1;
+            }
+            self.repeated_pairs += u64::from(self.repeating.contains(&job.first_index));
+            self.extend_path();
+        }
+    }
+
+    /// A pair of two games is in `pairs` once and in `games` twice. One of a single game is only in `games`.
+    fn pairs_taken(&self) -> u64 {
+        self.next_index() - self.pairs.iter().sum::<u64>()
+    }
+
+    /// A full path keeps every second point, and goes on at twice the spacing.
+    fn extend_path(&mut self) {
+        let (pairs, spacing) =
+            (self.pairs_taken(), self.path.first().map_or(1, |point| point.pairs));
+        if pairs.is_multiple_of(spacing) {
+            self.path.push(SprtPoint { pairs, llr: self.llr() });
+        }
+        if self.path.len() > MAX_PATH_POINTS {
+            self.path.retain(|point| point.pairs.is_multiple_of(2 * spacing));
+        }
+    }
+
+    pub fn status(&self) -> SprtStatus {
+        let [lower, upper] = self.test.bounds();
+        SprtStatus {
+            llr: self.llr(),
+            lower,
+            upper,
+            verdict: self.verdict().into(),
+            pairs: self.pairs.into(),
+            path: self.path.clone(),
+            games: self.games.into(),
+            repeated_pairs: self.repeated_pairs,
+            has_ended: self.has_ended(),
+        }
+    }
+
+    /// Why the test has ended undecided, if it has.
+    pub fn remark(&self) -> Option<String> {
+        self.has_given_up().then(|| {
+            format!(
+                "the test ended undecided, because {} of its {} pairs repeat earlier ones move for \
+                 move and are no evidence; give it more openings",
+                self.repeated_pairs,
+                self.pairs_taken()
+            )
+        })
+    }
+
+    /// The first engine's lead over the games taken, if there are any.
+    pub fn estimate(&self) -> Option<Estimate> {
+        let mut repeats = Repeats::default();
+        for job in self.shared.iter().take_while(|job| job.first_index < self.next_index()) {
+            let scores = job.tally.games.iter().map(|game| half_points(game) as f32 / 2.0);
+            if self.by_games {
+                scores.zip(job.game_keys()).for_each(|(score, key)| repeats.add(score, key));
+            } else {
+                repeats.add(scores.sum::<f32>() / 2.0, job.game_keys().flatten());
+            }
+        }
+        (self.next_index() > 0).then(|| Estimate::with_repeats(self.sample(), &repeats))
+    }
+
+    fn sample(&self) -> Sample {
+        if self.by_games { Sample::Games(self.games) } else { Sample::Pairs(self.pairs) }
+    }
+
+    fn llr(&self) -> f64 {
+        if self.next_index() == 0 { 0.0 } else { self.test.llr(self.sample()) }
+    }
+
+    fn is_mostly_repeats(&self) -> bool {
+        2 * self.repeated_pairs >= self.pairs_taken()
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.is_mostly_repeats() && self.pairs_taken() >= PAIRS_TO_GIVE_UP
+    }
+
+    fn has_ended(&self) -> bool {
+        self.has_given_up() || self.verdict() != Verdict::Continue
+    }
+
+    fn verdict(&self) -> Verdict {
+        match self.test.verdict(self.llr()).filter(|_| !self.is_mostly_repeats()) {
+            None => Verdict::Continue,
+            Some(rookery_stats::Verdict::H0) => Verdict::H0,
+            Some(rookery_stats::Verdict::H1) => Verdict::H1,
+        }
+    }
+}
+
+/// The statistics of a tournament's test.
+pub fn sprt(spec: &SequentialTest) -> Result<Sprt, BadSprt> {
+    let model = match spec.model {
+        SprtModel::Normalized => Model::Normalized,
+        SprtModel::Logistic => Model::Logistic,
+        SprtModel::Bayesian => Model::Bayesian,
+    };
+    Sprt::new(model, spec.elo0, spec.elo1, spec.alpha, spec.beta)
+}
+
+/// The first engine's: 0, 1 or 2.
+fn half_points(game: &GameResult) -> usize {
+    let team = usize::from(game.engines[0] != 0);
+    (1 + game.places[1 - team].cmp(&game.places[team]) as isize) as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use rookery_stats::Tally;
+
+    use super::*;
+
+    const SPEC: SequentialTest = SequentialTest {
+        elo0: 0.0,
+        elo1: 5.0,
+        alpha: 0.05,
+        beta: 0.05,
+        model: SprtModel::Normalized,
+        by_games: false,
+    };
+    /// Places by team, with the first engine as White and then as Black.
+    const WON: [[u8; 2]; 2] = [[1, 2], [2, 1]];
+    const LOST: [[u8; 2]; 2] = [[2, 1], [1, 2]];
+    const SPLIT: [[u8; 2]; 2] = [[1, 2], [1, 2]];
+
+    fn pair(number: u64, places: [[u8; 2]; 2], fingerprint: Option<i64>) -> StoredJob {
+        let game = |(engines, places): ([usize; 2], [u8; 2])| GameResult {
+            engines: engines.into(),
+            places: places.into(),
+            forfeited: false,
+        };
+        let games = [[0, 1], [1, 0]].into_iter().zip(places).map(game).collect();
+        StoredJob {
+            first_index: 2 * number,
+            is_whole: true,
+            tally: Tally { layout: 0, games, count: 1, cluster: None },
+            fingerprints: vec![fingerprint; 2],
+        }
+    }
+
+    fn after(spec: &SequentialTest, pairs: impl IntoIterator<Item = StoredJob>) -> Sequence {
+        let pairs = Vec::from_iter(pairs);
+        let shared = pairs.iter().filter(|job| job.fingerprints[0].is_some()).cloned().collect();
+        let mut sequence = Sequence::resume(spec, None, shared).unwrap();
+        sequence.advance(&pairs);
+        sequence
+    }
+
+    #[test]
+    fn pairs_are_scored_for_the_first_engine_and_none_is_taken_past_a_gap() {
+        let pairs = [pair(0, SPLIT, None), pair(1, [[1, 1], [2, 1]], None), pair(3, WON, None)];
+        let status = after(&SPEC, pairs).status();
+        assert_eq!((&status.pairs[..], &status.games[..]), (&[0, 0, 1, 1, 0][..], &[1, 1, 2][..]));
+    }
+
+    #[test]
+    fn a_long_path_is_thinned_evenly() {
+        let path = after(&SPEC, (0..600).map(|number| pair(number, SPLIT, None))).path;
+        assert_eq!((path.len(), path[0].pairs, path[149].pairs), (150, 4, 600));
+    }
+
+    #[test]
+    fn later_games_do_not_undo_the_first_crossing() {
+        // 300 won pairs give 6.04, so the bound of 2.94 falls just short of half way.
+        let pairs =
+            (0..1_000).map(|number| pair(number, if number < 300 { WON } else { LOST }, None));
+        let status = after(&SPEC, pairs).status();
+        assert_eq!((status.verdict(), &status.pairs[..]), (Verdict::H1, &[0, 0, 0, 0, 147][..]));
+    }
+
+    #[test]
+    fn a_test_of_one_pair_played_again_and_again_ends_undecided_after_20() {
+        let wide = SequentialTest { elo1: 200.0, ..SPEC };
+        let sequence = after(&wide, (0..100).map(|number| pair(number, WON, Some(7))));
+        let status = sequence.status();
+        assert!(status.llr > status.upper && status.has_ended);
+        assert_eq!((status.verdict(), status.pairs[4]), (Verdict::Continue, 20));
+        assert!(sequence.remark().unwrap().contains("19 of its 20 pairs"));
+        assert!(sequence.estimate().unwrap().elo_error > 1_000.0);
+    }
+
+    #[test]
+    fn a_verdict_waits_until_fewer_than_half_the_pairs_repeat_and_counts_them_all() {
+        let wide = SequentialTest { elo1: 200.0, ..SPEC };
+        let pairs = (0..100).map(|number| pair(number, WON, (number < 9).then_some(7)));
+        let status = after(&wide, pairs).status();
+        assert_eq!(
+            (status.verdict(), status.repeated_pairs, status.pairs[4]),
+            (Verdict::H1, 8, 17)
+        );
+    }
+}

@@ -1,0 +1,5 @@
+//! Schedules, replays and roles. Nothing here reads or writes anything but opening books.
+
+pub mod role;
+pub mod schedule;
+pub mod verify;

@@ -1,0 +1,330 @@
+//! A batch is a stored recipe for a range of games, expanded one matchup at a time.
+//!
+//! An index names one game for ever, so what a stored batch expands to must never change.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::openings::OpeningPlan;
+
+/// Some rounds, each of which runs through all the parts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub first_index: u64,
+    /// From 0.
+    pub rounds: Range<u32>,
+    pub parts: Vec<Part>,
+}
+
+/// What a round holds for one board.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    #[serde(rename = "venue")]
+    pub board: usize,
+    /// The number of the first opening that no earlier part of the board began with.
+    pub first_opening: u64,
+    #[serde(default)]
+    pub openings: OpeningPlan,
+    /// The newcomers first. Listed groups need none.
+    pub engines: Vec<usize>,
+    /// Every group holds at least one of this many engines.
+    pub newcomers: usize,
+    pub groups: Groups,
+    #[serde(default)]
+    pub sides: Sides,
+}
+
+/// Departures from playing each opening in every rotation. They are for pairs, or a lone game.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sides {
+    /// One game for each opening, with sides changed at every odd index.
+    pub single: bool,
+    /// Sides never change.
+    pub fixed: bool,
+    /// The second of the pair moves first.
+    pub reversed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Groups {
+    /// Every pair with a newcomer, in dictionary order.
+    Pairs,
+    /// Every pair, ordered by its later engine, who moves first: 1–0, 2–0, 2–1 and so on.
+    Pyramid,
+    /// Each newcomer with each of the others.
+    Crossed,
+    /// Rows of positions in `engines`. A table that runs out is used again, with all moved up one.
+    Table { teams: usize, per_round: u64, cells: Vec<u16> },
+    /// Rows of engines by team, at least one, all played `laps` times over. `byes` sit the round out.
+    Listed { rows: Vec<Vec<usize>>, laps: u64, byes: Vec<usize> },
+}
+
+/// One opening and one group of engines, who play it in every rotation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Matchup {
+    pub first_index: u64,
+    pub board: usize,
+    /// From 0.
+    pub round: u32,
+    /// Engines by team, in the first game.
+    pub group: Vec<usize>,
+    /// As many as there are teams, or just one.
+    pub games: u64,
+}
+
+/// Where a game lies in its batch. All count from 0.
+pub(super) struct GamePosition {
+    /// The position in `Batch::parts`.
+    pub part: usize,
+    /// The number of the game's group, over all the part's rounds.
+    pub number: u64,
+    pub round: u32,
+    /// Which of the group's games it is.
+    pub game: u64,
+}
+
+impl Matchup {
+    pub fn indexes(&self) -> Range<u64> {
+        self.first_index..self.first_index + self.games
+    }
+
+    /// Engines by team, in the game of this index.
+    pub fn by_team(&self, index: u64) -> Vec<usize> {
+        rotated(&self.group, (index - self.first_index) as usize)
+    }
+}
+
+/// A group's engines by team, in its game of this number.
+pub fn rotated(group: &[usize], game: usize) -> Vec<usize> {
+    [&group[game..], &group[..game]].concat()
+}
+
+impl Batch {
+    /// The whole schedule of one game on the first board, with these engines by team.
+    pub fn of_one_game(by_team: Vec<usize>) -> Self {
+        let groups = Groups::Listed { rows: vec![by_team], laps: 1, byes: Vec::new() };
+        let sides = Sides { single: true, fixed: true, reversed: false };
+        Self {
+            first_index: 0,
+            rounds: 0..1,
+            parts: vec![Part { sides, ..Part::listed(0, 0, groups) }],
+        }
+    }
+
+    /// The index after the last. It saturates, so that a planner can tell that it has gone too far.
+    pub fn end(&self) -> u64 {
+        self.first_index
+            .saturating_add(self.games_per_round().saturating_mul(self.rounds.len() as u64))
+    }
+
+    pub fn matchup(&self, index: u64) -> Option<Matchup> {
+        let GamePosition { part, number, round, game } = self.place_of(index)?;
+        let part = &self.parts[part];
+        let Sides { single, fixed, reversed } = part.sides;
+        // A matchup's games are rotations of each other, so those with fixed sides stand alone.
+        let games = if fixed { 1 } else { part.games_per_group() };
+        let mut group = part.group(number);
+        if reversed != (single && !fixed && index % 2 == 1) {
+            group.reverse();
+        }
+        Some(Matchup { first_index: index - game % games, board: part.board, round, group, games })
+    }
+
+    pub(super) fn place_of(&self, index: u64) -> Option<GamePosition> {
+        if !(self.first_index..self.end()).contains(&index) {
+            return None;
+        }
+        let (offset, per_round) = (index - self.first_index, self.games_per_round());
+        let (round, mut rest) = (offset / per_round, offset % per_round);
+        for (position, part) in self.parts.iter().enumerate() {
+            if rest < part.games_per_round() {
+                return Some(GamePosition {
+                    part: position,
+                    number: round * part.groups_per_round() + rest / part.games_per_group(),
+                    round: self.rounds.start + round as u32,
+                    game: rest % part.games_per_group(),
+                });
+            }
+            rest -= part.games_per_round();
+        }
+        None
+    }
+
+    /// How many games have only engines that are `chosen`.
+    pub fn games_among(&self, chosen: impl Fn(usize) -> bool) -> u64 {
+        let rounds = self.rounds.len() as u64;
+        let count =
+            |engines: &[usize]| engines.iter().filter(|&&engine| chosen(engine)).count() as u64;
+        let groups = |part: &Part| match part.groups {
+            Groups::Crossed => {
+                rounds
+                    * count(&part.engines[..part.newcomers])
+                    * count(&part.engines[part.newcomers..])
+            }
+            Groups::Pairs | Groups::Pyramid => {
+                rounds * pairs(count(&part.engines), count(&part.engines[..part.newcomers]))
+            }
+            Groups::Listed { ref rows, laps, .. } => {
+                rounds
+                    * laps
+                    * rows.iter().filter(|row| count(row) == row.len() as u64).count() as u64
+            }
+            Groups::Table { per_round, .. }
+                if count(&part.engines) == part.engines.len() as u64 =>
+            {
+                rounds * per_round
+            }
+            Groups::Table { teams, per_round, ref cells } => {
+                // The groups repeat once both kinds of engine have moved all the way round.
+                let veterans = part.engines.len() - part.newcomers;
+                let (all, period) = (
+                    rounds * per_round,
+                    (cells.len() / teams * part.newcomers * veterans.max(1)) as u64,
+                );
+                let among_first = |count| {
+                    (0..count).filter(|&number| part.group(number).into_iter().all(&chosen)).count()
+                        as u64
+                };
+                all / period * among_first(period.min(all - all % period))
+                    + among_first(all % period)
+            }
+        };
+        self.parts.iter().map(|part| groups(part) * part.games_per_group()).sum()
+    }
+
+    fn games_per_round(&self) -> u64 {
+        self.parts.iter().map(Part::games_per_round).sum()
+    }
+}
+
+impl Part {
+    pub fn listed(board: usize, first_opening: u64, groups: Groups) -> Self {
+        Self {
+            board,
+            first_opening,
+            openings: OpeningPlan::Consecutive,
+            engines: Vec::new(),
+            newcomers: 0,
+            groups,
+            sides: Sides::default(),
+        }
+    }
+
+    pub fn groups_per_round(&self) -> u64 {
+        match self.groups {
+            Groups::Crossed => (self.newcomers * (self.engines.len() - self.newcomers)) as u64,
+            Groups::Pairs | Groups::Pyramid => {
+                pairs(self.engines.len() as u64, self.newcomers as u64)
+            }
+            Groups::Table { per_round, .. } => per_round,
+            Groups::Listed { ref rows, laps, .. } => rows.len() as u64 * laps,
+        }
+    }
+
+    pub fn games_per_round(&self) -> u64 {
+        self.groups_per_round() * self.games_per_group()
+    }
+
+    fn games_per_group(&self) -> u64 {
+        match self.groups {
+            Groups::Pairs | Groups::Pyramid | Groups::Crossed => 2 - u64::from(self.sides.single),
+            Groups::Table { teams, .. } => teams as u64,
+            Groups::Listed { .. } if self.sides.single => 1,
+            Groups::Listed { ref rows, .. } => rows.first().map_or(0, Vec::len) as u64,
+        }
+    }
+
+    /// This part's group of that number, counted over all its rounds.
+    pub(super) fn group(&self, number: u64) -> Vec<usize> {
+        match &self.groups {
+            Groups::Listed { rows, .. } => rows[(number % rows.len() as u64) as usize].clone(),
+            Groups::Crossed => {
+                let (newcomers, others) = self.engines.split_at(self.newcomers);
+                let rank = (number % self.groups_per_round()) as usize;
+                vec![newcomers[rank / others.len()], others[rank % others.len()]]
+            }
+            Groups::Pairs => {
+                let (all, rank) = (self.engines.len() as u64, number % self.groups_per_round());
+                // Counted from the end of the dictionary, the rows hold 1, 2, 3… pairs.
+                let from_end = pairs(all, all) - 1 - rank;
+                let first = all - 2 - ((8 * from_end + 1).isqrt() - 1) / 2;
+                let second = first + 1 + rank - pairs(all, first);
+                vec![self.engines[first as usize], self.engines[second as usize]]
+            }
+            Groups::Pyramid => {
+                let rank = number % self.groups_per_round();
+                let later = (8 * rank + 1).isqrt().div_ceil(2);
+                vec![
+                    self.engines[later as usize],
+                    self.engines[(rank - pairs(later, later)) as usize],
+                ]
+            }
+            Groups::Table { teams, cells, .. } => {
+                let rows = (cells.len() / teams) as u64;
+                let (row, lap) = ((number % rows) as usize, (number / rows) as usize);
+                let (newcomers, veterans) = self.engines.split_at(self.newcomers);
+                let engine = |&cell: &u16| match usize::from(cell).checked_sub(self.newcomers) {
+                    None => newcomers[(usize::from(cell) + lap) % newcomers.len()],
+                    Some(veteran) => veterans[(veteran + lap) % veterans.len()],
+                };
+                cells[row * teams..][..*teams].iter().map(engine).collect()
+            }
+        }
+    }
+}
+
+/// How many pairs among `all` engines hold one of the `first`.
+pub(super) fn pairs(all: u64, first: u64) -> u64 {
+    first * (all - first) + first * first.saturating_sub(1) / 2
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::schedule::examples::{tournament, unplanned};
+
+    fn stored() -> Batch {
+        serde_json::from_str(
+            r#"{"first_index": 10, "rounds": {"start": 2, "end": 4}, "parts": [
+                {"venue": 0, "first_opening": 5, "engines": [7, 8, 1, 2], "newcomers": 2, "groups": "pairs"},
+                {"venue": 1, "first_opening": 0, "engines": [7, 1, 2], "newcomers": 1,
+                 "groups": {"table": {"teams": 3, "per_round": 1, "cells": [1, 0, 2]}}}]}"#,
+        )
+        .unwrap()
+    }
+
+    #[test]
+    fn a_stored_batch_names_the_same_games_for_ever() {
+        let batch = stored();
+        let mut matchups: Vec<_> = (0..50).filter_map(|index| batch.matchup(index)).collect();
+        matchups.dedup();
+        let schedule = unplanned(tournament(&["chess", "alltheway"], 9, 4), vec![batch.clone()]);
+        let opening = |matchup| schedule.opening_choice(matchup).number_if_endless();
+        let brief: Vec<_> = matchups
+            .iter()
+            .map(|f| (f.first_index, f.round, f.board, opening(f), &f.group[..]))
+            .collect();
+        let first_round: [(_, _, _, _, &[usize]); 6] = [
+            (10, 2, 0, 5, &[7, 8]),
+            (12, 2, 0, 6, &[7, 1]),
+            (14, 2, 0, 7, &[7, 2]),
+            (16, 2, 0, 8, &[8, 1]),
+            (18, 2, 0, 9, &[8, 2]),
+            (20, 2, 1, 0, &[1, 7, 2]),
+        ];
+        assert_eq!(brief[..6], first_round);
+        assert_eq!(brief[6], (23, 3, 0, 10, &[7, 8][..]));
+        assert_eq!(brief[11..], [(33, 3, 1, 1, &[2, 7, 1][..])]);
+        assert_eq!(batch.end(), 36);
+        assert_eq!(matchups[5].by_team(21), [7, 2, 1]);
+    }
+
+    #[test]
+    fn games_without_an_engine_are_counted_without_being_listed() {
+        assert_eq!(stored().games_among(|_| true), 26);
+        assert_eq!(stored().games_among(|engine| engine != 8), 14);
+        assert_eq!(stored().games_among(|engine| engine != 1), 12);
+    }
+}

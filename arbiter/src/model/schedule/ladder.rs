@@ -1,0 +1,108 @@
+//! The ladder's planner: each engine whose rating has not settled meets those nearest to it.
+
+use std::collections::HashMap;
+
+use rookery_stats::Ratings;
+
+use super::{
+    batch::Groups,
+    planner::{History, Step, seated},
+};
+
+/// How many opponents a step gives an engine: from the whole ladder at first, and then its nearest.
+const OPPONENTS: usize = 4;
+/// Engines that enter wait for the step in progress, so steps stay short.
+const MAX_GROUPS_EACH: u64 = 32;
+/// A step adds this share of an engine's games so far.
+const GROWTH_DIVISOR: u64 = 4;
+
+pub fn plan(history: History<'_>, target_error: f64, max_games: u64) -> Step {
+    let (ratings, boards) = (history.ratings(), history.tournament.boards.len());
+    let mut parts = Vec::new();
+    for board in 0..boards {
+        let (field, teams) = (Field::new(history.entrants(board), &ratings), history.teams(board));
+        let mut rows = Vec::new();
+        for &engine in field.ranked.iter().filter(|_| field.ranked.len() > 1) {
+            let rating = &ratings.engines[engine];
+            let has_settled =
+                field.is_placed(engine) && rating.error.is_some_and(|error| error <= target_error);
+            if has_settled || rating.games >= max_games {
+                continue;
+            }
+            let per_group = (teams * boards) as u64;
+            let groups = (rating.games / GROWTH_DIVISOR / per_group)
+                .clamp(OPPONENTS as u64, MAX_GROUPS_EACH);
+            let opponents = field.opponents(engine, OPPONENTS.max(teams - 1));
+            for turn in (history.batches.len()..)
+                .take(groups.min((max_games - rating.games).div_ceil(per_group)) as usize)
+            {
+                let others = opponents.iter().copied().cycle().skip(turn % opponents.len());
+                let group: Vec<_> = [engine]
+                    .into_iter()
+                    .chain(others.take(opponents.len().min(teams - 1)))
+                    .collect();
+                rows.push(seated(&group, teams, turn));
+            }
+        }
+        if !rows.is_empty() {
+            parts.push((board, Groups::Listed { rows, laps: 1, byes: Vec::new() }));
+        }
+    }
+    let batches = history.batches_of([(history.batches.len() as u32, parts)]);
+    let remark = batches
+        .is_empty()
+        .then(|| "no rating is left to settle; the ladder waits for new engines".to_owned());
+    Step { batches, games_to_come: 0, remark }
+}
+
+/// One board's entrants.
+struct Field<'a> {
+    ranked: Vec<usize>,
+    ratings: &'a Ratings,
+    /// The largest of the groups that games connect.
+    main_group: Option<usize>,
+}
+
+impl<'a> Field<'a> {
+    fn new(mut ranked: Vec<usize>, ratings: &'a Ratings) -> Self {
+        let elo = |engine: usize| ratings.engines[engine].elo.unwrap_or(0.0);
+        ranked.sort_by(|&a, &b| elo(b).total_cmp(&elo(a)));
+        let mut sizes = HashMap::<_, usize>::new();
+        for rating in ranked
+            .iter()
+            .map(|&engine| &ratings.engines[engine])
+            .filter(|rating| rating.error.is_some())
+        {
+            *sizes.entry(rating.group).or_default() += 1;
+        }
+        let main_group =
+            sizes.into_iter().max_by_key(|&(group, size)| (size, !group)).map(|(group, _)| group);
+        Self { ranked, ratings, main_group }
+    }
+
+    /// Whether its rating is on the ladder's scale.
+    fn is_placed(&self, engine: usize) -> bool {
+        Some(self.ratings.engines[engine].group) == self.main_group
+    }
+
+    /// At most `count` other entrants, and at least one.
+    fn opponents(&self, engine: usize, count: usize) -> Vec<usize> {
+        let others = || self.ranked.iter().copied().filter(move |&other| other != engine);
+        let mut placed: Vec<_> = others().filter(|&other| self.is_placed(other)).collect();
+        if placed.is_empty() {
+            placed.extend(others());
+        }
+        let count = count.min(placed.len());
+        if !self.is_placed(engine) {
+            return (0..count)
+                .map(|share| placed[(2 * share + 1) * placed.len() / (2 * count)])
+                .collect();
+        }
+        let elo = |engine: usize| self.ratings.engines[engine].elo.unwrap_or(0.0);
+        placed.sort_by(|&a, &b| {
+            (elo(a) - elo(engine)).abs().total_cmp(&(elo(b) - elo(engine)).abs())
+        });
+        placed.truncate(count);
+        placed
+    }
+}

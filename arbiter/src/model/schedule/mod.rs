@@ -1,0 +1,256 @@
+//! Which game each index names. Nothing here touches the store or the queue.
+
+mod adaptive;
+mod batch;
+mod groups;
+mod knockout;
+mod ladder;
+mod matching;
+mod openings;
+mod planner;
+mod rating;
+mod round_robin;
+mod swiss;
+#[cfg(test)]
+mod tests;
+
+use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
+
+pub use batch::{Batch, Matchup, rotated};
+use parking_lot::Mutex;
+pub use planner::{History, Step, TooManyGames, batches_in_advance, games_by_board};
+pub use rating::{layout, rating_for};
+use rookery_rules::Seat;
+use rookery_tournament::{
+    Job, JobKey, Library, Opening, OpeningChoice, OpeningError, OpeningSource, PlannedGame, Player,
+    TimeControl, Tournament, TournamentId,
+};
+
+use self::openings::OpeningFinder;
+
+/// A tournament with its batches.
+#[derive(Debug)]
+pub struct Schedule {
+    pub id: TournamentId,
+    pub tournament: Tournament,
+    /// In index order, with no gaps.
+    pub batches: Vec<Batch>,
+    /// The engines that are left out for their faults, until that is lifted.
+    pub suspended: BTreeSet<usize>,
+    books: Library,
+    opening_finder: OpeningFinder,
+    /// By board.
+    opening_sources: Vec<SharedSource>,
+}
+
+/// Made when first needed, since indexing a book or making random openings takes a while.
+type SharedSource = Arc<Mutex<Option<OpeningSource>>>;
+
+impl Schedule {
+    pub fn new(
+        id: TournamentId,
+        tournament: Tournament,
+        batches: Vec<Batch>,
+        books: Library,
+    ) -> Self {
+        Self {
+            id,
+            opening_sources: tournament.boards.iter().map(|_| Arc::default()).collect(),
+            opening_finder: OpeningFinder::default(),
+            tournament,
+            batches,
+            suspended: BTreeSet::new(),
+            books,
+        }
+    }
+
+    /// Takes over the openings that another revision of this tournament has made. No edit changes
+    /// a board's openings.
+    pub fn share_openings_of(&mut self, other: &Self) {
+        for (own, shared) in self.opening_sources.iter_mut().zip(&other.opening_sources) {
+            own.clone_from(shared);
+        }
+    }
+
+    /// Frees the memory that prepared openings take. They are made again when next needed.
+    pub fn forget_openings(&self) {
+        let sources = self.opening_sources.iter().filter_map(|source| source.try_lock());
+        sources.for_each(|mut source| *source = None);
+    }
+
+    /// Whether [`Self::job`] is quick, because [`Self::prepare_openings`] has been done.
+    pub fn openings_are_prepared(&self) -> bool {
+        let is_made = |source: &SharedSource| source.try_lock().is_some_and(|made| made.is_some());
+        self.opening_sources.iter().all(is_made)
+    }
+
+    /// Indexes the books, and makes the random openings up to the game of this index. This blocks.
+    /// Any error comes again from [`Self::job`].
+    pub fn prepare_openings(&self, index: u64) {
+        let matchup = self.matchup(index);
+        // Boards keep pace with each other, so one matchup tells how far all have come.
+        let choice = matchup.map_or(OpeningChoice::numbered(0), |at| self.opening_choice(&at));
+        (0..self.opening_sources.len()).for_each(|board| drop(self.opening(board, choice)));
+    }
+
+    fn opening(&self, board: usize, choice: OpeningChoice) -> Result<Opening, OpeningError> {
+        let Tournament { boards, seed, .. } = &self.tournament;
+        match &mut *self.opening_sources[board].lock() {
+            Some(source) => source.get(choice),
+            unmade => {
+                unmade.insert(OpeningSource::new(&boards[board], *seed, &self.books)?).get(choice)
+            }
+        }
+    }
+
+    /// `matchup` must be one of this schedule's.
+    fn opening_choice(&self, matchup: &Matchup) -> OpeningChoice {
+        let batches = self.batches_up_to(matchup.first_index);
+        let place = batches.last().and_then(|batch| batch.place_of(matchup.first_index));
+        place.map_or(OpeningChoice::numbered(0), |at| self.opening_finder.choice(batches, &at))
+    }
+
+    /// The last of these holds the game of this index, if any batch does.
+    fn batches_up_to(&self, index: u64) -> &[Batch] {
+        &self.batches[..self.batches.partition_point(|batch| batch.first_index <= index)]
+    }
+
+    /// The matchup that the game of this index belongs to.
+    pub fn matchup(&self, index: u64) -> Option<Matchup> {
+        self.batches_up_to(index).last()?.matchup(index)
+    }
+
+    /// Whether none of a group's engines has withdrawn or is suspended.
+    pub fn is_live(&self, group: &[usize]) -> bool {
+        group.iter().all(|&engine| {
+            !self.tournament.engines[engine].withdrawn && !self.suspended.contains(&engine)
+        })
+    }
+
+    /// The tournament as those planners see it that go by results: the suspended have withdrawn.
+    pub fn in_play(&self) -> Cow<'_, Tournament> {
+        let mut tournament = Cow::Borrowed(&self.tournament);
+        for &engine in &self.suspended {
+            tournament.to_mut().engines[engine].withdrawn = true;
+        }
+        tournament
+    }
+
+    /// How many games, played or not, have no withdrawn engine.
+    #[cfg(test)]
+    pub fn live_games(&self) -> u64 {
+        self.batches.iter().map(|batch| batch.games_among(|engine| self.is_live(&[engine]))).sum()
+    }
+
+    pub fn time_control(&self, board: usize, engine: usize) -> &TimeControl {
+        let own = self.tournament.engines[engine].time_control.as_ref();
+        own.unwrap_or(&self.tournament.boards[board].time_control)
+    }
+
+    /// Turns engines by team into engines by seat.
+    pub fn by_seat(&self, board: usize, by_team: &[usize]) -> Vec<usize> {
+        let configuration = &self.tournament.boards[board].configuration;
+        (1..=configuration.seats())
+            .filter_map(Seat::new)
+            .map(|seat| by_team[configuration.team_of(seat)])
+            .collect()
+    }
+
+    /// The job that plays these games of a matchup.
+    pub fn job(&self, matchup: &Matchup, indexes: &[u64]) -> Result<Job, OpeningError> {
+        let mut engines = matchup.group.clone();
+        engines.sort_unstable();
+        engines.dedup();
+        let player = |&engine: &usize| Player {
+            engine: self.tournament.engines[engine].clone(),
+            time_control: self.time_control(matchup.board, engine).clone(),
+        };
+        let game = |&index: &u64| {
+            let seated = self.by_seat(matchup.board, &matchup.by_team(index));
+            PlannedGame {
+                index,
+                seating: seated
+                    .iter()
+                    .map(|engine| engines.partition_point(|other| other < engine))
+                    .collect(),
+            }
+        };
+        Ok(Job {
+            key: JobKey { tournament: self.id, first_index: matchup.first_index },
+            opening: self.opening(matchup.board, self.opening_choice(matchup))?,
+            players: engines.iter().map(player).collect(),
+            games: indexes.iter().map(game).collect(),
+            conditions: self.tournament.conditions.clone(),
+            seed: self.tournament.seed,
+        })
+    }
+}
+
+#[cfg(test)]
+pub mod examples {
+    use rookery_rules::Configuration;
+    use rookery_tournament::{BoardSettings, Builtin, Conditions, Engine, Openings, Program};
+
+    use super::*;
+
+    pub fn engine(number: usize) -> Engine {
+        Engine::new(
+            format!("e{number}"),
+            Program::Builtin(Builtin { name: "random".into(), version: 1 }),
+        )
+    }
+
+    pub fn tournament(names: &[&str], engines: usize, rounds: u32) -> Tournament {
+        let board = |name: &&str| {
+            let configuration = Configuration::builtin(name).unwrap();
+            BoardSettings::new(configuration, rounds, "1+0.1".parse().unwrap(), Openings::Start)
+        };
+        Tournament {
+            name: "test".into(),
+            seed: 1,
+            priority: 0,
+            boards: names.iter().map(board).collect(),
+            engines: (0..engines).map(engine).collect(),
+            conditions: Conditions::default(),
+            format: Default::default(),
+            pairing: Default::default(),
+            sprt: None,
+            max_faults: Tournament::DEFAULT_MAX_FAULTS,
+            tolerance: Tournament::DEFAULT_TOLERANCE,
+        }
+    }
+
+    pub fn schedule(tournament: Tournament, mut batches: Vec<Batch>) -> Schedule {
+        batches.extend(round_robin::plan(&tournament, &batches).unwrap());
+        unplanned(tournament, batches)
+    }
+
+    /// A schedule of just these batches.
+    pub fn unplanned(tournament: Tournament, batches: Vec<Batch>) -> Schedule {
+        Schedule::new(7.into(), tournament, batches, Library::default())
+    }
+
+    /// Each matchup's board, engines and opening, from a book of `count`.
+    pub fn openings(schedule: &Schedule, count: u64) -> Vec<(usize, BTreeSet<usize>, u64)> {
+        let next = |matchup: &Matchup| schedule.matchup(matchup.indexes().end);
+        let describe = |matchup: Matchup| {
+            let opening = schedule.opening_choice(&matchup).number_among(count);
+            (matchup.board, BTreeSet::from_iter(matchup.group), opening)
+        };
+        std::iter::successors(schedule.matchup(0), next).map(describe).collect()
+    }
+
+    /// Fails if a pairing meets an opening twice before it has played them all.
+    pub fn assert_no_early_repeat(schedule: &Schedule) {
+        for count in [1, 6, 7, 30, 1_000] {
+            let mut seen = std::collections::HashMap::<_, BTreeSet<_>>::new();
+            for (board, engines, opening) in openings(schedule, count) {
+                let played = seen.entry((board, engines.clone())).or_default();
+                assert!(played.insert(opening), "{engines:?} met {opening} of {count} twice");
+                if played.len() as u64 == count {
+                    played.clear();
+                }
+            }
+        }
+    }
+}

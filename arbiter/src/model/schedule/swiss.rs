@@ -1,0 +1,196 @@
+//! The Swiss planner. Each board is paired by itself, from the points on all of them.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashMap},
+};
+
+use rookery_proto::v1::TieBreakRule;
+use rookery_stats::{Rating, Ratings};
+
+use super::{
+    batch::{Batch, Groups},
+    matching,
+    planner::{History, Placing, seated},
+};
+
+/// The next round, on each board that has one left.
+pub fn plan(history: History<'_>) -> Vec<Batch> {
+    let (ratings, pasts) = (history.ratings(), Past::by_board(history));
+    let ranking = ranking(history, &pasts, &ratings);
+
+    let mut rounds = BTreeMap::<_, Vec<_>>::new();
+    for (index, (board, past)) in history.tournament.boards.iter().zip(&pasts).enumerate() {
+        let (entrants, teams) = (history.entrants(index), history.teams(index));
+        if past.rounds >= board.rounds || entrants.len() < 2 {
+            continue;
+        }
+        let field: Vec<_> = ranking
+            .iter()
+            .map(|rank| rank.engine)
+            .filter(|engine| entrants.binary_search(engine).is_ok())
+            .collect();
+        let (rows, byes) = match teams {
+            2 => past.pairs(&field),
+            _ if field.len() < teams => {
+                (vec![seated(&entrants, teams, past.rounds as usize)], Vec::new())
+            }
+            _ => past.groups(field, teams),
+        };
+        rounds
+            .entry(past.rounds)
+            .or_default()
+            .push((index, Groups::Listed { rows, laps: 1, byes }));
+    }
+    history.batches_of(rounds)
+}
+
+/// The games of the rounds that are not yet paired, by board.
+pub fn forecast(history: History<'_>) -> Vec<u64> {
+    let games = |(board, past): (usize, &Past)| {
+        let (engines, teams) = (history.entrants(board).len(), history.teams(board));
+        let groups = if engines < 2 { 0 } else { (engines / teams).max(1) };
+        let rounds = history.tournament.boards[board].rounds.saturating_sub(past.rounds);
+        u64::from(rounds) * (groups * teams) as u64
+    };
+    Past::by_board(history).iter().enumerate().map(games).collect()
+}
+
+/// By engine.
+pub fn placings(history: History<'_>, ratings: &Ratings) -> Vec<Placing> {
+    let pasts = Past::by_board(history);
+    let mut placings = vec![Placing::default(); history.tournament.engines.len()];
+    let mut above: Option<Rank> = None;
+    for (place, rank) in (1..).zip(ranking(history, &pasts, ratings)) {
+        let has_played = ratings.engines[rank.engine].games > 0;
+        let level = above.replace(rank).filter(|above| {
+            has_played && (above.withdrawn, above.points) == (rank.withdrawn, rank.points)
+        });
+        let rule = |above: Rank| match above.elo == rank.elo {
+            true => (above.engine, TieBreakRule::Seeding),
+            false => (above.engine, TieBreakRule::Elo),
+        };
+        let byes = pasts.iter().map(|past| past.byes(rank.engine)).sum();
+        placings[rank.engine] = Placing { place: Some(place), byes, lost_tie: level.map(rule) };
+    }
+    placings
+}
+
+/// Sorts the best first: by points with byes as won games, then by Elo, then in the file's order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    withdrawn: bool,
+    points: Reverse<i64>,
+    elo: Reverse<i64>,
+    engine: usize,
+}
+
+fn ranking(history: History<'_>, pasts: &[Past], ratings: &Ratings) -> Vec<Rank> {
+    // Rounded, so that the order of a sum breaks no tie.
+    let falling = |value: f64| Reverse((value * 1e3).round() as i64);
+    let rank = |(engine, rating): (usize, &Rating)| {
+        let won = |(board, past): (usize, &Past)| past.byes(engine) as usize * history.teams(board);
+        Rank {
+            withdrawn: history.tournament.engines[engine].withdrawn,
+            points: falling(rating.score + pasts.iter().enumerate().map(won).sum::<usize>() as f64),
+            elo: falling(rating.elo.unwrap_or(0.0)),
+            engine,
+        }
+    };
+    let mut ranks: Vec<_> = ratings.engines.iter().enumerate().map(rank).collect();
+    ranks.sort_unstable();
+    ranks
+}
+
+/// The rounds paired so far on one board.
+#[derive(Clone, Default)]
+struct Past {
+    rounds: u32,
+    /// The lower engine first.
+    meetings: HashMap<(usize, usize), u32>,
+    byes: HashMap<usize, u32>,
+}
+
+/// The groups of a round, and those who sit it out.
+type Round = (Vec<Vec<usize>>, Vec<usize>);
+
+impl Past {
+    fn by_board(history: History<'_>) -> Vec<Self> {
+        let mut pasts = vec![Self::default(); history.tournament.boards.len()];
+        for part in history.batches.iter().flat_map(|batch| &batch.parts) {
+            let Groups::Listed { rows, byes, .. } = &part.groups else { continue };
+            let past = &mut pasts[part.board];
+            past.rounds += 1;
+            byes.iter().for_each(|&engine| *past.byes.entry(engine).or_default() += 1);
+            for row in rows {
+                let pairs = row.iter().flat_map(|&a| row.iter().map(move |&b| (a, b)));
+                pairs
+                    .filter(|(a, b)| a < b)
+                    .for_each(|pair| *past.meetings.entry(pair).or_default() += 1);
+            }
+        }
+        pasts
+    }
+
+    fn meetings(&self, a: usize, b: usize) -> u32 {
+        self.meetings.get(&(a.min(b), a.max(b))).copied().unwrap_or(0)
+    }
+
+    fn byes(&self, engine: usize) -> u32 {
+        self.byes.get(&engine).copied().unwrap_or(0)
+    }
+
+    /// Those with the fewest byes first, and among them the lowest.
+    fn in_line_for_a_bye(&self, field: &[usize]) -> Vec<usize> {
+        let mut line: Vec<_> = field.iter().rev().copied().collect();
+        line.sort_by_key(|&engine| self.byes(engine));
+        line
+    }
+
+    fn pairs(&self, field: &[usize]) -> Round {
+        let without = |bye: Option<usize>| -> Round {
+            let rest: Vec<_> =
+                field.iter().copied().filter(|&engine| Some(engine) != bye).collect();
+            let pairs = matching::pair(rest.len(), |a, b| self.meetings(rest[a], rest[b]));
+            (pairs.iter().map(|&[a, b]| vec![rest[a], rest[b]]).collect(), Vec::from_iter(bye))
+        };
+        if field.len().is_multiple_of(2) {
+            return without(None);
+        }
+        // The bye passes up the line only to save a rematch.
+        let line = self.in_line_for_a_bye(field);
+        let fewest =
+            matching::fewest_meetings(field.len(), |a, b| self.meetings(field[a], field[b]));
+        let repeats = |(rows, _): &Round| -> u32 {
+            rows.iter().map(|row| self.meetings(row[0], row[1]) - fewest).sum()
+        };
+        let mut best = without(Some(line[0]));
+        for &bye in line[1..].iter().take_while(|&&engine| self.byes(engine) == self.byes(line[0]))
+        {
+            if repeats(&best) == 0 {
+                break;
+            }
+            best = std::cmp::min_by_key(best, without(Some(bye)), repeats);
+        }
+        best
+    }
+
+    /// The best that is left takes in those whom its group has met least, and of them the best.
+    fn groups(&self, mut field: Vec<usize>, teams: usize) -> Round {
+        let mut byes = self.in_line_for_a_bye(&field);
+        byes.truncate(field.len() % teams);
+        field.retain(|engine| !byes.contains(engine));
+        let mut rows = vec![Vec::new(); field.len() / teams];
+        for row in &mut rows {
+            while row.len() < teams {
+                let met = |&rank: &usize| -> u32 {
+                    row.iter().map(|&member| self.meetings(member, field[rank])).sum()
+                };
+                let stranger = (0..field.len()).find(|rank| met(rank) == 0);
+                let next = stranger.or_else(|| (0..field.len()).min_by_key(met));
+                row.push(field.remove(next.unwrap_or(0)));
+            }
+        }
+        (rows, byes)
+    }
+}

@@ -1,0 +1,123 @@
+//! Uploaded programs and books, each kept under its content hash.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use rookery_tournament::{ContentHash, Library};
+use tempfile::TempPath;
+use tokio::{fs::File, io::AsyncWriteExt};
+use tonic::Status;
+
+use crate::storage::folder::{FILES, keep_private};
+
+/// As large as a book may be. An engine's smaller limit is checked when it is entered.
+const MAX_FILE_BYTES: u64 = 2 << 30;
+
+#[derive(Clone)]
+pub struct Files {
+    folder: PathBuf,
+    incoming: PathBuf,
+}
+
+/// A file on its way in. Dropped unfinished, it leaves nothing behind.
+pub struct Upload {
+    file: File,
+    temporary: TempPath,
+    hasher: blake3::Hasher,
+}
+
+/// A whole file that is not yet kept. Dropped, it leaves nothing behind.
+pub struct Staged {
+    temporary: TempPath,
+    pub hash: ContentHash,
+}
+
+impl Files {
+    pub fn open(data: &Path) -> io::Result<Self> {
+        let folder = data.join(FILES);
+        let files = Self { incoming: folder.join("incoming"), folder };
+        // What a killed arbiter was receiving.
+        if files.incoming.exists() {
+            fs::remove_dir_all(&files.incoming)?;
+        }
+        fs::create_dir_all(&files.incoming)?;
+        keep_private(&files.folder);
+        Ok(files)
+    }
+
+    /// A folder that is emptied at each start.
+    pub fn scratch(&self) -> PathBuf {
+        self.incoming.clone()
+    }
+
+    pub fn books(&self) -> Library {
+        Library::in_folder(self.folder.clone())
+    }
+
+    pub fn path(&self, hash: ContentHash) -> PathBuf {
+        self.folder.join(hash.to_string())
+    }
+
+    /// The names of all that the folder holds.
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+    }
+
+    /// `None` while a backup, which may be another process's, has its shared lock on the folder.
+    pub fn lock_against_backups(&self) -> Option<fs::File> {
+        fs::File::open(&self.folder).ok().filter(|folder| folder.try_lock().is_ok())
+    }
+
+    /// `None` for a file that is not here.
+    pub fn size(&self, hash: ContentHash) -> Option<u64> {
+        self.path(hash).metadata().ok().map(|file| file.len())
+    }
+
+    pub fn begin(&self) -> Result<Upload, Status> {
+        let (file, temporary) =
+            tempfile::NamedTempFile::new_in(&self.incoming).map_err(cannot_store)?.into_parts();
+        Ok(Upload { file: file.into(), temporary, hasher: blake3::Hasher::new() })
+    }
+
+    pub async fn keep(&self, files: Vec<Staged>) -> Result<(), Status> {
+        let durable = async {
+            for Staged { temporary, hash } in files {
+                temporary.persist(self.path(hash))?;
+            }
+            File::open(&self.folder).await?.sync_all().await
+        };
+        durable.await.map_err(cannot_store)
+    }
+}
+
+impl Staged {
+    pub fn path(&self) -> &Path {
+        &self.temporary
+    }
+}
+
+impl Upload {
+    pub async fn seal(mut self, hash: ContentHash) -> Result<Staged, Status> {
+        if ContentHash::from(self.hasher.finalize()) != hash {
+            return Err(Status::invalid_argument(format!(
+                "the upload does not have the hash {hash}; it was cut off, or the file changed meanwhile: send it again"
+            )));
+        }
+        self.file.flush().await.and(self.file.sync_all().await).map_err(cannot_store)?;
+        Ok(Staged { temporary: self.temporary, hash })
+    }
+
+    pub async fn append(&mut self, data: &[u8]) -> Result<(), Status> {
+        if self.hasher.update(data).count() > MAX_FILE_BYTES {
+            return Err(Status::invalid_argument("the file is past the upload limit of 2 GiB"));
+        }
+        self.file.write_all(data).await.map_err(cannot_store)
+    }
+}
+
+fn cannot_store(cause: io::Error) -> Status {
+    Status::internal(format!("the arbiter cannot store the file: {cause}"))
+}

@@ -1,0 +1,7 @@
+//! What the arbiter keeps: the database, uploaded files and the queue of jobs.
+
+pub mod files;
+pub mod folder;
+pub mod queue;
+pub mod store;
+pub mod unneeded_files;

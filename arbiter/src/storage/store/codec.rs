@@ -1,0 +1,161 @@
+//! A game's body on disk: protobuf under Zstandard.
+//!
+//! It is laid out in columns, since like values side by side compress best. Fields may be added,
+//! but never renumbered.
+
+use std::cell::RefCell;
+
+use prost::Message;
+use rookery_proto::v1;
+use rookery_rules::{Configuration, Move, Position};
+use rookery_tournament::{Score, Thought, Transcript};
+
+use super::StoreError;
+
+#[derive(Message)]
+struct Body {
+    #[prost(string, tag = 1)]
+    fen: String,
+    /// Three planes: the low byte of each move, then each middle byte, then each high byte.
+    #[prost(bytes, tag = 2)]
+    moves: Vec<u8>,
+    #[prost(uint32, repeated, tag = 3)]
+    times_ms: Vec<u32>,
+    /// For each thought: 0 for no score, 1 for centipawns, 2 for mate.
+    #[prost(bytes, tag = 4)]
+    score_kinds: Vec<u8>,
+    #[prost(sint32, repeated, tag = 5)]
+    scores: Vec<i32>,
+    /// Each depth plus one, or 0 for none.
+    #[prost(uint64, repeated, tag = 6)]
+    depths: Vec<u64>,
+    /// All but the moves and thoughts.
+    #[prost(message, required, tag = 7)]
+    rest: v1::Transcript,
+    /// For each thought, or for none.
+    #[prost(message, repeated, tag = 8)]
+    details: Vec<v1::Details>,
+}
+
+pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>, StoreError> {
+    let Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels } = transcript;
+    let rest = Transcript {
+        moves: Vec::new(),
+        thoughts: Vec::new(),
+        faults: faults.clone(),
+        ruling: *ruling,
+        time_scale: *time_scale,
+        outcome: outcome.clone(),
+        labels: labels.clone(),
+    };
+    let score = |thought: &Thought| match thought.score {
+        None => (0, 0),
+        Some(Score::Centipawns(centipawns)) => (1, centipawns),
+        Some(Score::Mate(moves)) => (2, moves),
+    };
+    let (score_kinds, scores) = thoughts.iter().map(score).unzip();
+    let detailed = thoughts.iter().any(|thought| thought.details.is_some());
+    let body = Body {
+        fen: start.fen(),
+        moves: (0..3)
+            .flat_map(|plane| moves.iter().map(move |played| played.to_bits().to_le_bytes()[plane]))
+            .collect(),
+        times_ms: thoughts.iter().map(|thought| thought.time_ms).collect(),
+        score_kinds,
+        scores,
+        depths: thoughts
+            .iter()
+            .map(|thought| thought.depth.map_or(0, |depth| u64::from(depth) + 1))
+            .collect(),
+        rest: (&rest).into(),
+        details: thoughts
+            .iter()
+            .filter(|_| detailed)
+            .map(|thought| thought.details.as_deref().map(Into::into).unwrap_or_default())
+            .collect(),
+    };
+    COMPRESSOR
+        .with_borrow_mut(|compressor| compressor.compress(&body.encode_to_vec()))
+        .map_err(StoreError::damaged)
+}
+
+pub fn decode(
+    configuration: &Configuration,
+    bytes: &[u8],
+) -> Result<(Position, Transcript), StoreError> {
+    let size = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0);
+    let capacity = size.min(rookery_proto::MAX_MESSAGE_BYTES as u64) as usize;
+    let plain =
+        DECOMPRESSOR.with_borrow_mut(|decompressor| decompressor.decompress(bytes, capacity));
+    let body =
+        Body::decode(&plain.map_err(StoreError::damaged)?[..]).map_err(StoreError::damaged)?;
+
+    let plies = body.moves.len() / 3;
+    let moves = (0..plies).map(|ply| {
+        let bits = u32::from_le_bytes([
+            body.moves[ply],
+            body.moves[plies + ply],
+            body.moves[2 * plies + ply],
+            0,
+        ]);
+        Move::from_bits(bits).ok_or_else(|| StoreError::damaged("a move that is none"))
+    });
+    let thought = |(at, &time_ms): (usize, &u32)| Thought {
+        time_ms,
+        score: match (body.score_kinds.get(at), body.scores.get(at)) {
+            (Some(1), Some(&centipawns)) => Some(Score::Centipawns(centipawns)),
+            (Some(2), Some(&moves)) => Some(Score::Mate(moves)),
+            _ => None,
+        },
+        depth: body.depths.get(at).and_then(|depth| depth.checked_sub(1)?.try_into().ok()),
+        details: body
+            .details
+            .get(at)
+            .filter(|&details| *details != v1::Details::default())
+            .map(|details| Box::new(details.clone().into())),
+    };
+    let transcript = Transcript {
+        moves: moves.collect::<Result<_, _>>()?,
+        thoughts: body.times_ms.iter().enumerate().map(thought).collect(),
+        ..body.rest.try_into().map_err(StoreError::damaged)?
+    };
+    Ok((configuration.position(&body.fen).map_err(StoreError::damaged)?, transcript))
+}
+
+// Setting a context up costs more than packing one game.
+thread_local! {
+    static COMPRESSOR: RefCell<zstd::bulk::Compressor<'static>> = RefCell::default();
+    static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::verify::examples::fools_mate;
+
+    #[test]
+    fn an_unknown_score_or_depth_is_not_stored_as_zero() {
+        let chess = Configuration::builtin("chess").unwrap();
+        let mut transcript = fools_mate();
+        transcript.thoughts = vec![
+            Thought::default(),
+            Thought {
+                time_ms: u32::MAX,
+                score: Some(Score::Centipawns(0)),
+                depth: Some(0),
+                details: None,
+            },
+            Thought {
+                time_ms: 7,
+                score: Some(Score::Mate(i32::MIN)),
+                depth: Some(u32::MAX),
+                details: Some(Box::new(rookery_tournament::Details {
+                    nodes: Some(0),
+                    ..Default::default()
+                })),
+            },
+        ];
+        let (start, read) = decode(&chess, &encode(&chess.start(), &transcript).unwrap()).unwrap();
+        assert_eq!((start.fen(), read), (chess.start().fen(), transcript));
+    }
+}

@@ -1,0 +1,200 @@
+//! Finding the games that repeat each other.
+//!
+//! A fingerprint is of a game's start, moves and places. Engines are left out, since which of them
+//! count as the same depends on the question: two tournaments number them differently. The store
+//! lists the games that share a fingerprint, and a reader compares their engines.
+
+use std::{collections::HashMap, hash::BuildHasher, ops::Range};
+
+use foldhash::quality::FixedState;
+use rookery_stats::{GameResult, RepeatFinder, Tally};
+use rusqlite::params;
+
+use super::{Played, StoreError, Tx, tallies::result_of};
+use crate::model::schedule::Schedule;
+
+/// The games of one job that are stored so far.
+#[derive(Clone, Debug)]
+pub struct StoredJob {
+    pub first_index: u64,
+    /// Whether all its games are stored.
+    pub is_whole: bool,
+    /// Its layout is its board.
+    pub tally: Tally,
+    /// By game, its fingerprint if any other stored game has the same.
+    pub fingerprints: Vec<Option<i64>>,
+}
+
+impl StoredJob {
+    /// By game, a number that is the same for games that repeat each other. `None` for a game that
+    /// has no equal.
+    pub fn game_keys(&self) -> impl Iterator<Item = Option<u64>> {
+        self.tally.games.iter().zip(&self.fingerprints).map(|(game, &fingerprint)| {
+            Some(FixedState::default().hash_one((self.tally.layout, &game.engines, fingerprint?)))
+        })
+    }
+}
+
+/// Results, with the jobs that may hold repeats kept apart until engines have their final numbers.
+#[derive(Clone, Default)]
+pub struct Results {
+    unshared: Vec<Tally>,
+    /// Each one's tally counts the jobs that are just like it.
+    shared: Vec<StoredJob>,
+}
+
+impl Results {
+    pub fn tallies(&self) -> impl Iterator<Item = &Tally> {
+        self.unshared.iter().chain(self.shared.iter().map(|job| &job.tally))
+    }
+
+    /// Adds the tallies of `other` that `renumber` keeps.
+    pub fn append(&mut self, other: Self, renumber: impl Fn(Tally) -> Option<Tally>) {
+        self.unshared.extend(other.unshared.into_iter().filter_map(&renumber));
+        let renumbered = |job: StoredJob| Some(StoredJob { tally: renumber(job.tally)?, ..job });
+        self.shared.extend(other.shared.into_iter().filter_map(renumbered));
+    }
+
+    /// The tallies with their clusters, and how many games repeat an earlier one.
+    pub fn into_clustered(self) -> (Vec<Tally>, u64) {
+        let (mut finder, mut repeated_games) = (RepeatFinder::default(), 0);
+        for job in &self.shared {
+            repeated_games += finder.add_job(job.game_keys().flatten()) as u64;
+        }
+        // One more copy of a job shows the finder as much as all its other copies would.
+        for job in self.shared.iter().filter(|job| job.tally.count > 1) {
+            let repeats = finder.add_job(job.game_keys().flatten()) as u64;
+            repeated_games += (job.tally.count - 1) * repeats;
+        }
+        let clustered = |(number, job): (usize, StoredJob)| Tally {
+            cluster: finder.cluster_of(number),
+            ..job.tally
+        };
+        let mut tallies = self.unshared;
+        tallies.extend(self.shared.into_iter().enumerate().map(clustered));
+        (tallies, repeated_games)
+    }
+}
+
+pub(super) fn fingerprint(game: &Played<'_>) -> i64 {
+    let mut bytes = game.start.fen().into_bytes();
+    bytes.extend(&result_of(game)[1..]);
+    bytes.extend(game.transcript.moves.iter().flat_map(|played| played.to_bits().to_le_bytes()));
+    let mut fingerprint = [0; 8];
+    fingerprint.copy_from_slice(&blake3::hash(&bytes).as_bytes()[..8]);
+    i64::from_le_bytes(fingerprint)
+}
+
+impl Tx<'_> {
+    /// Notes the fingerprint of a stored game, which has this index and this number.
+    pub(super) fn add_fingerprint(
+        &self,
+        id: &str,
+        index: u64,
+        number: i64,
+        fingerprint: i64,
+    ) -> Result<(), StoreError> {
+        let sql = "INSERT INTO fingerprints VALUES (?, ?) ON CONFLICT DO NOTHING";
+        if self.execute(sql, [fingerprint, number])? == 1 {
+            return Ok(());
+        }
+        self.execute(
+            "INSERT INTO shared_fingerprints SELECT tournament, game_index, fingerprint
+             FROM fingerprints JOIN games ON game = number WHERE fingerprint = ?",
+            [fingerprint],
+        )?;
+        self.execute("UPDATE fingerprints SET game = NULL WHERE fingerprint = ?", [fingerprint])?;
+        let sql = "INSERT INTO shared_fingerprints VALUES (?, ?, ?)";
+        self.execute(sql, params![id, index, fingerprint]).map(drop)
+    }
+
+    /// For a game that is being voided. Its row of `fingerprints` may stay, since no game gets its
+    /// number again.
+    pub(super) fn remove_fingerprint(&self, id: &str, index: u64) -> Result<(), StoreError> {
+        let sql = "DELETE FROM shared_fingerprints WHERE tournament = ? AND game_index = ?";
+        self.execute(sql, params![id, index]).map(drop)
+    }
+
+    /// The jobs that have a stored game among these indexes, in order.
+    pub fn jobs(
+        &self,
+        schedule: &Schedule,
+        indexes: Range<u64>,
+    ) -> Result<Vec<StoredJob>, StoreError> {
+        let sql = "SELECT game_index, result, fingerprint
+                   FROM games LEFT JOIN shared_fingerprints USING (tournament, game_index)
+                   WHERE tournament = ? AND game_index >= ? AND game_index < ? ORDER BY game_index";
+        let mut jobs = Vec::<StoredJob>::new();
+        let values = params![schedule.id.to_string(), indexes.start, indexes.end];
+        self.query::<(), ()>(sql, values, |row| {
+            let (index, result, fingerprint): (u64, Vec<u8>, _) = row.try_into()?;
+            let matchup = schedule
+                .matchup(index)
+                .ok_or_else(|| StoreError::damaged("a game that was never planned"))?;
+            let first_index = matchup.first_index;
+            let mut job = jobs.pop_if(|job| job.first_index == first_index).unwrap_or(StoredJob {
+                first_index,
+                is_whole: false,
+                tally: Tally { layout: matchup.board, games: Vec::new(), count: 1, cluster: None },
+                fingerprints: Vec::new(),
+            });
+            job.tally.games.push(GameResult {
+                engines: matchup.by_team(index),
+                places: result[1..].to_vec(),
+                forfeited: result[0] != 0,
+            });
+            job.fingerprints.push(fingerprint);
+            job.is_whole = job.fingerprints.len() == matchup.indexes().count();
+            jobs.push(job);
+            Ok(())
+        })?;
+        Ok(jobs)
+    }
+
+    /// Visits the jobs that have a game with a shared fingerprint, in order.
+    pub fn each_shared_job(
+        &self,
+        schedule: &Schedule,
+        mut visit: impl FnMut(StoredJob),
+    ) -> Result<(), StoreError> {
+        let sql =
+            "SELECT game_index FROM shared_fingerprints WHERE tournament = ? ORDER BY game_index";
+        let mut visited_until = 0;
+        self.query(sql, [schedule.id.to_string()], |row| {
+            let index = row.get(0)?;
+            if let Some(matchup) = schedule.matchup(index).filter(|_| index >= visited_until) {
+                visited_until = matchup.indexes().end;
+                self.jobs(schedule, matchup.indexes())?.into_iter().for_each(&mut visit);
+            }
+            Ok(())
+        })
+    }
+
+    /// All of a tournament's results. Each tally's layout is its board.
+    pub fn results(&self, schedule: &Schedule) -> Result<Results, StoreError> {
+        let (mut shared, mut positions) = (Vec::<StoredJob>::new(), HashMap::new());
+        let mut shared_counts = HashMap::<_, u64>::new();
+        self.each_shared_job(schedule, |job| {
+            *shared_counts.entry((job.tally.layout, job.tally.games.clone())).or_default() += 1;
+            let key = (job.tally.clone(), job.fingerprints.clone());
+            let position = *positions.entry(key).or_insert(shared.len());
+            match shared.get_mut(position) {
+                Some(alike) => alike.tally.count += 1,
+                None => shared.push(job),
+            }
+        })?;
+
+        // The table `tallies` counts the shared jobs too.
+        let mut unshared = self.tallies(schedule.id)?;
+        for tally in unshared.iter_mut().filter(|_| !shared.is_empty()) {
+            if let Some(shared_count) = shared_counts.get_mut(&(tally.layout, tally.games.clone()))
+            {
+                let counted_twice = tally.count.min(*shared_count);
+                tally.count -= counted_twice;
+                *shared_count -= counted_twice;
+            }
+        }
+        unshared.retain(|tally| tally.count > 0);
+        Ok(Results { unshared, shared })
+    }
+}

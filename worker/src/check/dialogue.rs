@@ -1,0 +1,130 @@
+//! One process, spoken to in text, with a short record of what was said.
+
+use std::{
+    io, mem,
+    time::{Duration, Instant},
+};
+
+use rookery_tournament::Launch;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    process::{ExitReport, Flow, Process},
+    text::one_line,
+};
+
+const MAX_QUOTE_BYTES: usize = 200;
+/// Of the lines that follow one request, the record keeps this many of the last.
+const MAX_QUOTED_LINES: usize = 4;
+/// An exit is noticed at least this soon, even if a child still holds the pipe.
+const MAX_POLL: Duration = Duration::from_millis(100);
+
+pub(super) struct Dialogue {
+    process: Process,
+    record: Vec<String>,
+    /// How many lines have come since the last request.
+    heard: usize,
+    /// Once this is cancelled, the process counts as gone.
+    pub stop: CancellationToken,
+}
+
+/// Why an answer did not come.
+#[derive(Clone, Copy)]
+pub(super) enum WaitError {
+    /// Not within this time.
+    Silent(Duration),
+    /// The process exited or closed a pipe.
+    Gone,
+}
+
+impl Dialogue {
+    pub fn start(launch: &Launch, stop: &CancellationToken) -> io::Result<Self> {
+        let process = Process::spawn(launch, None)?;
+        Ok(Self { process, record: Vec::new(), heard: 0, stop: stop.clone() })
+    }
+
+    /// Sends lines in one write, as a game does.
+    pub fn send(&mut self, lines: &str) {
+        self.process.send(format!("{}\n", lines.trim_end_matches('\n')).as_bytes());
+        self.record.extend(lines.lines().map(|line| format!("> {}", quote(line))));
+        self.heard = 0;
+    }
+
+    /// Shows each line to `hear`, until that gives something.
+    pub fn listen<T>(
+        &mut self,
+        limit: Duration,
+        mut hear: impl FnMut(&str) -> Option<T>,
+    ) -> Result<T, WaitError> {
+        let began = Instant::now();
+        let mut expired = false;
+        loop {
+            while let Some(line) = self.process.line() {
+                let line = String::from_utf8_lossy(line).into_owned();
+                self.note(&line);
+                if let Some(answer) = hear(&line) {
+                    return Ok(answer);
+                }
+            }
+            if expired {
+                return Err(WaitError::Silent(limit));
+            }
+            // One read comes after the limit, in case it was this thread that ran late.
+            let left = limit.saturating_sub(began.elapsed());
+            expired = left.is_zero();
+            let flow = self.process.wait(left.min(MAX_POLL));
+            if matches!(flow, Ok(Flow::Closed) | Err(_)) || self.stop.is_cancelled() {
+                return Err(WaitError::Gone);
+            }
+        }
+    }
+
+    /// Waits for a line that begins with `word`.
+    pub fn expect(&mut self, word: &str, limit: Duration) -> Result<(), WaitError> {
+        self.listen(limit, |line| after(word, line).map(drop))
+    }
+
+    /// Whether it has read all that was sent.
+    pub fn has_caught_up(&self) -> bool {
+        self.process.has_caught_up()
+    }
+
+    pub fn close_input(&mut self) {
+        self.process.close_input();
+    }
+
+    /// What was said since this was last called.
+    pub fn take_record(&mut self) -> Vec<String> {
+        self.heard = 0;
+        mem::take(&mut self.record)
+    }
+
+    /// Kills the process, unless it exits within `grace`.
+    pub fn end(self, grace: Duration) -> ExitReport {
+        self.process.end_by(Instant::now() + grace)
+    }
+
+    fn note(&mut self, line: &str) {
+        if line.trim().is_empty() {
+            return;
+        }
+        self.record.push(format!("< {}", quote(line)));
+        self.heard += 1;
+        if self.heard > MAX_QUOTED_LINES + 1 {
+            let oldest = self.record.len() - MAX_QUOTED_LINES - 1;
+            self.record.remove(oldest);
+            self.record[oldest - 1] = format!("({} more lines)", self.heard - MAX_QUOTED_LINES);
+        }
+    }
+}
+
+/// The rest of a line whose first word is `word`.
+pub(super) fn after<'a>(word: &str, line: &'a str) -> Option<&'a str> {
+    let rest = line.trim_ascii().strip_prefix(word)?;
+    rest.bytes().next().is_none_or(|next| next.is_ascii_whitespace()).then(|| rest.trim_ascii())
+}
+
+/// An engine's text, made fit to print.
+pub(super) fn quote(text: &str) -> String {
+    one_line(text.as_bytes(), MAX_QUOTE_BYTES)
+}

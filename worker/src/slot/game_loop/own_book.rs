@@ -1,0 +1,62 @@
+//! Moves that an engine's own book makes for it.
+
+use std::{path::PathBuf, time::Duration};
+
+use rookery_rules::Seat;
+use rookery_tournament::{ContentHash, Details, Job, Thought};
+
+use super::{GameLoop, failure, score_sheet::ScoreSheet};
+use crate::engine::{
+    ProcessSpec,
+    watch::{Failure, Interruption},
+};
+
+impl GameLoop<'_, '_> {
+    /// Plays the move of the seat's own book, and says whether there was one.
+    pub(super) fn play_from_own_book(
+        &self,
+        sheet: &mut ScoreSheet,
+        seat: Seat,
+    ) -> Result<bool, Interruption> {
+        let spec = self.assignment.specs[self.planned.seating[seat.index()]].as_ref();
+        let own = spec.and_then(|spec| Some((spec, spec.engine.book?)));
+        let Some((spec, book)) = own.filter(|_| !sheet.has_left_book[seat.index()]) else {
+            return Ok(false);
+        };
+        let random = random_for(&self.assignment.job, sheet.game.moves().len());
+        let chosen = self
+            .engine_books
+            .choose(book, &path_of(spec, book.hash), &sheet.game, random)
+            .map_err(|cause| {
+                let reason =
+                    format!("engine {:?} cannot use its book\n  {cause}", spec.engine.name);
+                Interruption::Failure(Failure::of_engine(&spec.engine, reason))
+            })?;
+        let Some(chosen) = chosen else {
+            sheet.has_left_book[seat.index()] = true;
+            return Ok(false);
+        };
+        sheet.game.play(chosen).map_err(failure)?;
+        sheet.clocks[seat.index()].spend(Duration::ZERO);
+        let details = Details { is_book_move: true, ..Details::default() };
+        sheet.note(seat, Thought { details: Some(Box::new(details)), ..Thought::default() });
+        Ok(true)
+    }
+}
+
+/// The same for both games of a pair, and for every run with the same seed.
+fn random_for(job: &Job, ply: usize) -> u64 {
+    let numbers = [job.seed, job.key.first_index, ply as u64].map(u64::to_le_bytes);
+    let mut bytes = [0; 8];
+    blake3::Hasher::new().update(numbers.as_flattened()).finalize_xof().fill(&mut bytes);
+    u64::from_le_bytes(bytes)
+}
+
+/// Where one of an engine's files lies: in place, or in the folder that holds a copy of them all.
+fn path_of(ProcessSpec { engine, launch, .. }: &ProcessSpec, hash: ContentHash) -> PathBuf {
+    let in_place =
+        launch.sources.iter().find(|file| file.hash == hash).map(|file| file.path.clone());
+    let in_folder =
+        || Some(launch.dir.join(&engine.files().into_iter().find(|file| file.hash == hash)?.path));
+    in_place.or_else(in_folder).unwrap_or_default()
+}

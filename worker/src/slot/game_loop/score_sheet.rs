@@ -1,0 +1,130 @@
+//! The score sheet: the moves, clocks, thoughts and faults of a game in progress.
+
+use std::time::{Duration, Instant};
+
+use rookery_rules::{Game, Refusal, ReplayError, Seat};
+use rookery_tournament::{
+    Adjudicator, Clock, Details, EngineId, Fault, Job, PlannedGame, Ruling, Story, Thought,
+};
+
+use crate::protocol::Turn;
+
+/// The game so far.
+pub(super) struct ScoreSheet<'a> {
+    job: &'a Job,
+    pub planned: &'a PlannedGame,
+    pub game: Game,
+    pub clocks: Vec<Clock<'a>>,
+    adjudicator: Adjudicator,
+    /// What the last move's score or number calls for.
+    pub due: Option<Ruling>,
+    /// For each seat, the pauses of the worker that its clock has paid for.
+    pub credits: Vec<Duration>,
+    pub thoughts: Vec<Thought>,
+    /// The text in the thoughts' details, with any that there was no room for.
+    text_bytes: usize,
+    pub faults: Vec<Fault>,
+    /// By seat.
+    pub engine_ids: Vec<EngineId>,
+    /// By seat, whether its own book has had no move for it. It is not looked at again.
+    pub has_left_book: Vec<bool>,
+    pub last_answer_at: Option<Instant>,
+    pub overhead: Duration,
+    /// If so, two engines may think at once, and must not be held on one core.
+    pub has_ponderer: bool,
+    pub has_people: bool,
+    /// How many steps of a game with people the arbiter has stored.
+    pub stored_steps: usize,
+}
+
+impl<'a> ScoreSheet<'a> {
+    /// A game whose opening has been played.
+    pub fn new(job: &'a Job, planned: &'a PlannedGame) -> Result<Self, ReplayError> {
+        let game = Game::replay(job.opening.start.clone(), &job.opening.moves, &[])?;
+        Ok(Self {
+            job,
+            planned,
+            adjudicator: Adjudicator::new(&job.conditions.adjudication, &game),
+            due: None,
+            game,
+            clocks: job.clocks(planned),
+            credits: vec![Duration::ZERO; planned.seating.len()],
+            thoughts: Vec::new(),
+            text_bytes: 0,
+            faults: Vec::new(),
+            engine_ids: vec![EngineId::default(); planned.seating.len()],
+            has_left_book: vec![false; planned.seating.len()],
+            last_answer_at: None,
+            overhead: Duration::ZERO,
+            has_people: job.players.iter().any(|player| player.engine.is_person()),
+            stored_steps: 0,
+            has_ponderer: planned.seating.len() == 2
+                && job.players.iter().any(|player| player.engine.ponder),
+        })
+    }
+
+    /// How many moves and forfeits there have been.
+    pub fn steps(&self) -> usize {
+        self.game.moves().len() + self.faults.len()
+    }
+
+    pub fn story(&self) -> Story {
+        Story {
+            moves: self.game.moves().to_vec(),
+            thoughts: self.thoughts.clone(),
+            faults: self.faults.clone(),
+        }
+    }
+
+    /// Goes on to the end of a story that continues this game, which has no opening.
+    pub fn retell(&mut self, story: Story) -> Result<(), Refusal> {
+        let mut faults = story.faults.into_iter().skip(self.faults.len()).peekable();
+        let mut moves = story.moves.into_iter().zip(story.thoughts).skip(self.game.moves().len());
+        loop {
+            while let Some(fault) = faults.next_if(|it| it.forfeit.ply == self.game.moves().len()) {
+                self.game.forfeit(fault.forfeit.seat, fault.forfeit.reason)?;
+                self.faults.push(fault);
+            }
+            let Some((played, thought)) = moves.next() else { break };
+            let seat = self.game.turn();
+            self.game.play(played)?;
+            self.clocks[seat.index()].spend(Duration::from_millis(thought.time_ms.into()));
+            self.note(seat, thought);
+        }
+        // Waiting for the arbiter is not the worker's overhead.
+        (self.stored_steps, self.last_answer_at) = (self.steps(), None);
+        Ok(())
+    }
+
+    pub fn turn(&self, seat: Seat) -> Turn<'_> {
+        let recording = &self.job.conditions.recording;
+        Turn {
+            game: &self.game,
+            seat,
+            clocks: &self.clocks,
+            control: &self.job.player(self.planned, seat).time_control,
+            detailed: recording.counters || recording.pv,
+        }
+    }
+
+    /// Keeps the thought behind the move just played.
+    pub fn note(&mut self, seat: Seat, mut thought: Thought) {
+        self.due = self.adjudicator.observe(&self.game, seat, thought.score);
+        if let Some(details) = &mut thought.details {
+            self.text_bytes += details.text_bytes();
+            if self.text_bytes > Details::MAX_TEXT_BYTES_PER_GAME {
+                (details.pv, details.lines, details.warnings) = Default::default();
+            }
+        }
+        self.thoughts.push(thought);
+    }
+
+    /// Charges that move's time, in `pauses` of which the worker was not running.
+    pub fn time(&mut self, seat: Seat, asked_at: Instant, took: Duration, pauses: Duration) {
+        self.clocks[seat.index()].spend(took);
+        self.credits[seat.index()] += pauses;
+        if let Some(last_answer_at) = self.last_answer_at.replace(asked_at + took) {
+            self.overhead += asked_at - last_answer_at;
+        }
+    }
+}

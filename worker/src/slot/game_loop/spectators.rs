@@ -1,0 +1,106 @@
+//! Showing a game to spectators, and playing it with people.
+//!
+//! A game with people goes in step with the arbiter's store. A person's move comes from there, and
+//! a bot's counts only once it is there, so a resignation can never be lost or overtaken.
+
+use std::time::{Duration, Instant};
+
+use rookery_rules::Seat;
+use rookery_tournament::{Fault, Story, Thought};
+
+use super::{GameLoop, failure, score_sheet::ScoreSheet};
+use crate::{
+    engine::watch::Interruption,
+    feed::{Feed, GameSnapshot},
+};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// The job is given back if the arbiter has not stored a step in this time.
+const STORE_TIMEOUT: Duration = Duration::from_secs(60);
+
+impl GameLoop<'_, '_> {
+    pub(super) fn is_person(&self, seat: Seat) -> bool {
+        self.assignment.job.player(self.planned, seat).engine.is_person()
+    }
+
+    /// Has the sheet's own steps stored, and takes in any others.
+    pub(super) fn agree(&self, sheet: &mut ScoreSheet) -> Result<(), Interruption> {
+        if !sheet.has_people {
+            return Ok(());
+        }
+        if sheet.steps() > sheet.stored_steps {
+            self.assignment.feed.offer(sheet.story());
+        }
+        let steps = sheet.steps();
+        self.follow(sheet, steps, STORE_TIMEOUT)
+    }
+
+    /// The arbiter revokes the job if the person thinks for long.
+    pub(super) fn await_person(&self, sheet: &mut ScoreSheet) -> Result<(), Interruption> {
+        let steps = sheet.steps() + 1;
+        self.follow(sheet, steps, Duration::MAX)
+    }
+
+    fn follow(
+        &self,
+        sheet: &mut ScoreSheet,
+        steps: usize,
+        time_limit: Duration,
+    ) -> Result<(), Interruption> {
+        let (feed, began) = (&self.assignment.feed, Instant::now());
+        loop {
+            // A person could hold up a drain for ever, and another worker goes on from this move.
+            if self.watch.stop.is_cancelled()
+                || self.drain.is_cancelled()
+                || began.elapsed() > time_limit
+            {
+                return Err(Interruption::Stopped);
+            }
+            match feed.stored(steps, POLL_INTERVAL) {
+                Some(stored) if stored.continues(&sheet.story()) => {
+                    return sheet.retell(stored).map_err(failure);
+                }
+                // A resignation has crossed a move. The job's next lease starts from the store.
+                Some(_) => return Err(Interruption::Stopped),
+                None => show(feed, sheet, None),
+            }
+        }
+    }
+}
+
+/// Whether someone has resigned while a bot thinks.
+pub(super) fn is_overtaken(feed: &Feed, sheet: &ScoreSheet) -> bool {
+    sheet.has_people && feed.stored(sheet.steps() + 1, Duration::ZERO).is_some()
+}
+
+/// Shows the game if that is wanted. `asked_at` is when the seat to move began to think.
+pub(super) fn show(feed: &Feed, sheet: &ScoreSheet, asked_at: Option<Instant>) {
+    if feed.is_wanted() {
+        feed.show(sheet.planned.index, sheet.steps(), || snapshot(sheet, asked_at));
+    }
+}
+
+/// An ending is shown even if its turn has yet to come, since the game will not be there then.
+pub(super) fn show_ending(feed: &Feed, sheet: &ScoreSheet) {
+    if feed.is_watched() {
+        feed.show(sheet.planned.index, sheet.steps() + 1, || snapshot(sheet, None));
+    }
+}
+
+/// Without the texts, which can be large.
+fn snapshot(sheet: &ScoreSheet, asked_at: Option<Instant>) -> GameSnapshot {
+    let thought = |thought: &Thought| Thought { details: None, ..*thought };
+    let fault =
+        |fault: &Fault| Fault { exchange: Vec::new(), stderr: String::new(), ..fault.clone() };
+    GameSnapshot {
+        index: sheet.planned.index,
+        story: Story {
+            moves: sheet.game.moves().to_vec(),
+            thoughts: sheet.thoughts.iter().map(thought).collect(),
+            faults: sheet.faults.iter().map(fault).collect(),
+        },
+        outcome: sheet.game.outcome().cloned(),
+        clocks: sheet.clocks.iter().map(|clock| clock.left()).collect(),
+        thinker: asked_at.map(|at| (sheet.game.turn(), at)),
+    }
+}
