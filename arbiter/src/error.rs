@@ -1,52 +1,34 @@
 //! Why an arbiter cannot start or go on.
 
-use std::path::PathBuf;
+use crate::{
+    api::tls::TlsError,
+    storage::{folder::FolderError, queue::RedisSetupError},
+};
 
 /// Why an arbiter cannot start or go on.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's own error says what it means")]
 pub enum ArbiterError {
-    /// Another process has the data folder.
-    #[error("the data folder {} is in use by another arbiter or run; stop that one, or choose another with `--data`", .0.display())]
-    InUse(PathBuf),
-    /// The data folder cannot be used.
-    #[error("cannot use {}: {cause}; fix it, or choose another folder with `--data`", path.display())]
-    Data {
-        /// The folder, or the file in it.
-        path: PathBuf,
-        /// What went wrong.
-        cause: String,
-    },
-    /// The Redis URL makes no sense.
-    #[error(
-        "`--redis` is not a Redis URL: {0}; write it as redis://HOST:PORT or redis://:PASSWORD@HOST:PORT, with rediss:// for TLS"
-    )]
-    RedisUrl(String),
-    /// The certificates to trust cannot be used.
-    #[error("--redis-ca {}: {cause}", path.display())]
-    RedisCa {
-        /// Their file.
-        path: PathBuf,
-        /// What is wrong, and the hint.
-        cause: String,
-    },
-    /// The certificate or its key cannot be used.
-    #[error("{0}")]
-    Tls(String),
-    /// Redis does not answer.
-    #[error("cannot reach Redis at {address}: {cause}")]
-    Redis {
-        /// Its host and port, without any password.
-        address: String,
-        /// What went wrong, and the hint.
-        cause: String,
-    },
-    /// A part of the arbiter failed.
+    #[error(transparent)]
+    Folder(#[from] FolderError),
+    #[error(transparent)]
+    Redis(#[from] Box<RedisSetupError>),
+    #[error(transparent)]
+    Tls(#[from] TlsError),
     #[error("the arbiter failed: {0}")]
-    Failed(String),
+    Failed(Box<dyn std::error::Error + Send + Sync>),
 }
 
-/// The answer to a call that the arbiter's stopping cuts short.
-pub(crate) fn shutting_down() -> tonic::Status {
-    tonic::Status::unavailable("the arbiter is shutting down")
+impl ArbiterError {
+    /// Whether the settings are wrong, as opposed to something failing.
+    pub fn is_bad_input(&self) -> bool {
+        match self {
+            Self::Redis(error) => !matches!(
+                **error,
+                RedisSetupError::Unreachable { .. } | RedisSetupError::TooOld { .. }
+            ),
+            Self::Tls(_) => true,
+            Self::Folder(_) | Self::Failed(_) => false,
+        }
+    }
 }

@@ -25,7 +25,7 @@ pub use logic::fit::standings;
 pub use logic::quotas::Quotas;
 pub use logic::sequential::sprt;
 pub use logic::tokens::read_token;
-pub use model::role::Role;
+pub use model::role::{Role, UnknownRole};
 pub use model::schedule::{TooManyGames, games_by_board};
 pub use server::Arbiter;
 pub use settings::Settings;

@@ -8,7 +8,7 @@ use rookery_tournament::Library;
 use tokio::{
     io::{AsyncRead, AsyncWrite, DuplexStream},
     net::TcpListener,
-    sync::{Notify, mpsc, watch},
+    sync::{Notify, mpsc},
     task::JoinSet,
 };
 use tokio_stream::wrappers::ReceiverStream;
@@ -26,34 +26,34 @@ use crate::{
     },
     logic::{
         backup::Backups,
-        dispatch::{Dependencies, Dispatcher},
+        dispatch::{Dependencies, DispatcherHandle},
         fit::{Fitter, Overall, fit_outdated},
         intake::{Intake, MAX_GROUP},
         metrics::Metrics,
         play::Plays,
         readiness::Readiness,
-        refit_requests::Refits,
+        refit_requests::RefitRequests,
         registry::Registry,
         tokens::{Tokens, read_or_create},
         tournaments::Tournaments,
+        uploads::Uploads,
         workers::Workers,
     },
     storage::{
         files::Files,
         folder::{QUEUE_ID, lock_folder, private_database, unusable},
-        queue::{MemoryQueue, RedisQueue, connect},
+        queue::{Queue, RedisQueue},
         store::Store,
         unneeded_files,
     },
 };
 
-const MAX_PENDING_EVENTS: usize = 4_096;
 const PING_INTERVAL: Duration = Duration::from_secs(30);
 /// How long calls in progress may take to end at shutdown.
 const GRACE: Duration = Duration::from_secs(2);
 
-fn failed(cause: impl ToString) -> ArbiterError {
-    ArbiterError::Failed(cause.to_string())
+fn failed(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> ArbiterError {
+    ArbiterError::Failed(cause.into())
 }
 
 /// An arbiter that has its data folder and its queue, and is ready to serve.
@@ -65,7 +65,7 @@ pub struct Arbiter {
     files: Files,
     books: Library,
     tokens: Tokens,
-    redis: Option<RedisQueue>,
+    queue: Queue,
     tls: Option<Certificate>,
     visitors: Option<TcpListener>,
 }
@@ -82,13 +82,15 @@ impl Arbiter {
     pub async fn open(settings: Settings) -> Result<Self, ArbiterError> {
         let tls = settings.tls.clone().map(Certificate::load).transpose()?;
         let mut redis = match &settings.redis {
-            Some(url) => Some(connect(url, settings.redis_ca.as_deref()).await?),
+            Some(url) => Some(
+                RedisQueue::connect(url, settings.redis_ca.as_deref()).await.map_err(Box::new)?,
+            ),
             None => None,
         };
         let data = &settings.data;
         let lock = lock_folder(data)?;
         if let Some(queue) = &mut redis {
-            queue.set_cluster(&read_or_create(&data.join(QUEUE_ID)).map_err(unusable(data))?);
+            queue.set_arena(&read_or_create(&data.join(QUEUE_ID)).map_err(unusable(data))?);
         }
         let database = private_database(data).map_err(unusable(data))?;
         let files = Files::open(data).map_err(unusable(data))?;
@@ -108,7 +110,7 @@ impl Arbiter {
             store,
             files,
             books,
-            redis,
+            queue: redis.map_or_else(|| Queue::Memory(Arc::default()), Queue::Redis),
             tls,
             settings,
         })
@@ -149,13 +151,11 @@ impl Arbiter {
     where
         IO: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
     {
-        let Self { settings, _lock, store, files, books, tokens, redis, visitors, tls: _ } = self;
+        let Self { settings, _lock, store, files, books, tokens, queue, visitors, tls: _ } = self;
         let metrics = Arc::new(Metrics::new().map_err(failed)?);
-        let (refits, finished) = (Arc::new(Refits::default()), Arc::new(Notify::new()));
+        let (refits, finished) = (Arc::new(RefitRequests::default()), Arc::new(Notify::new()));
         let stored = Arc::new(Notify::new());
-        let (dispatcher, events) = mpsc::channel(MAX_PENDING_EVENTS);
         let (intake, deliveries) = mpsc::channel(2 * MAX_GROUP);
-        let (publish_obstacles, obstacles) = watch::channel(Default::default());
 
         let mut running = Vec::new();
         if audience == Audience::Cluster {
@@ -177,20 +177,16 @@ impl Arbiter {
         // Dropping the set stops the tasks. Each may stop anywhere, since all that matters is in the store.
         let mut tasks = JoinSet::new();
         let lease = settings.lease;
+        let readiness = Readiness::new(store.clone(), queue.clone());
         let dependencies = Dependencies {
             store: store.clone(),
+            queue,
             metrics: metrics.clone(),
             refits: refits.clone(),
             lease,
-            obstacles: publish_obstacles,
         };
-        let readiness =
-            Readiness::new(store.clone(), redis.as_ref().map(RedisQueue::with_new_connection));
-        match redis {
-            Some(queue) => tasks.spawn(Dispatcher::new(queue, dependencies).run(running, events)),
-            None => tasks
-                .spawn(Dispatcher::new(MemoryQueue::default(), dependencies).run(running, events)),
-        };
+        let (dispatcher, dispatching) = DispatcherHandle::new(dependencies, running);
+        tasks.spawn(dispatching);
         tasks.spawn(
             Intake {
                 store: store.clone(),
@@ -224,7 +220,6 @@ impl Arbiter {
             builtins: settings.builtins.into(),
             books,
             dispatcher,
-            obstacles,
             refits,
             requester: None,
         };
@@ -240,20 +235,20 @@ impl Arbiter {
             plays,
             tournaments,
             workers,
-            tokens,
+            tokens: tokens.clone(),
             trusted_proxies: settings.trusted_proxies.into(),
             readiness,
             quotas: settings.quotas,
             backups: Backups::new(settings.data, files.scratch()),
-            files,
+            uploads: Uploads { store: store.clone(), files, tokens, quota: settings.quotas.bytes },
             metrics,
             intake,
             finished,
             stored,
             lease,
-            sessions: 0.into(),
+            stream_numbers: 0.into(),
             stopping: stop.clone(),
-            stands: Arc::new(tokio::sync::Semaphore::new(MAX_SPECTATORS)),
+            spectator_permits: Arc::new(tokio::sync::Semaphore::new(MAX_SPECTATORS)),
         };
         let routes = service.routes(settings.dashboard).await.map_err(failed)?;
         let server = |pings: bool| {

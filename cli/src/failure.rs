@@ -43,12 +43,7 @@ impl From<ClientError> for Failure {
 
 impl From<ArbiterError> for Failure {
     fn from(error: ArbiterError) -> Self {
-        match error {
-            ArbiterError::RedisUrl(_) | ArbiterError::RedisCa { .. } | ArbiterError::Tls(_) => {
-                Self::input(error)
-            }
-            _ => Self::running(error),
-        }
+        if error.is_bad_input() { Self::input(error) } else { Self::running(error) }
     }
 }
 

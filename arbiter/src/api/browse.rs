@@ -1,6 +1,6 @@
 //! `BrowseService`: what dashboards read.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::collections::BTreeMap;
 
 use prost::Message;
 use rookery_proto::{
@@ -8,17 +8,12 @@ use rookery_proto::{
     v1::{self, State, browse_service_server::BrowseService},
 };
 use rookery_rules::Termination;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
 use super::{Answer, Service, page_size, parse, redaction::shown_to};
-use crate::{
-    logic::{
-        dispatch::{Event, ask},
-        tokens::Need,
-        tournaments::found,
-    },
-    storage::store::Search,
-};
+use crate::logic::error::{Error, Invalid, NotFound};
+use crate::model::role::Need;
+use crate::{logic::tournaments::found, storage::store::Search};
 
 const DEFAULT_PAGE: u32 = 100;
 /// A heat map is of so many games, from about this far before a tournament's last.
@@ -31,14 +26,14 @@ impl BrowseService for Service {
         &self,
         request: Request<v1::SearchGamesRequest>,
     ) -> Answer<v1::SearchGamesResponse> {
-        let caller = self.tokens.require(&request, Need::Read)?;
+        let caller = self.authorise(&request, Need::Read)?;
         let v1::SearchGamesRequest { id, engine, configuration, termination, after, limit } =
             request.into_inner();
         let id = parse(&id)?;
         if let Some(word) =
             termination.as_ref().filter(|word| Termination::from_name(word).is_none())
         {
-            return Err(Status::invalid_argument(format!("no game ends by {word:.200?}")));
+            return Err(Error::from(Invalid::Termination(word.clone())).into());
         }
         let search = self.tournaments.store.read(move |tx| {
             let schedule = tx.schedule(&found(tx, id)?)?;
@@ -71,16 +66,16 @@ impl BrowseService for Service {
                 .take_while(has_room)
                 .collect();
             let next = if items.len() < count { items.last().map(|game| game.index) } else { next };
-            Ok::<_, Status>(v1::SearchGamesResponse { items, next })
+            Ok::<_, Error>(v1::SearchGamesResponse { items, next })
         });
-        search.await.map(Response::new)
+        Ok(Response::new(search.await?))
     }
 
     async fn get_pace(&self, request: Request<v1::GetPaceRequest>) -> Answer<v1::GetPaceResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        self.authorise(&request, Need::Read)?;
         let id = parse(&request.get_ref().id)?;
         let pace = self.tournaments.store.read(move |tx| match found(tx, id)?.state {
-            State::Running => Ok::<_, Status>(tx.pace(id)?),
+            State::Running => Ok::<_, Error>(tx.pace(id)?),
             _ => Ok(None),
         });
         Ok(Response::new(v1::GetPaceResponse { games_per_second: pace.await? }))
@@ -90,30 +85,29 @@ impl BrowseService for Service {
         &self,
         request: Request<v1::GetCareerRequest>,
     ) -> Answer<v1::GetCareerResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        self.authorise(&request, Need::Read)?;
         let engine = request.into_inner().engine;
         let pooled = self.overall.pooled(Default::default()).await?;
-        let unknown =
-            Status::not_found(format!("no tournament has an engine called {engine:.200?}"));
+        let unknown = Error::from(NotFound::Engine(engine.clone()));
         let career = self.tournaments.store.read(move |tx| pooled.careers.of(tx, &engine)).await?;
-        career.map(Response::new).ok_or(unknown)
+        Ok(Response::new(career.ok_or(unknown)?))
     }
 
     async fn get_board(
         &self,
         request: Request<v1::GetBoardRequest>,
     ) -> Answer<v1::GetBoardResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        self.authorise(&request, Need::Read)?;
         let v1::GetBoardRequest { signature, with_heat } = request.into_inner();
         let pooled = match self.overall.last().filter(|last| last.boards.contains_key(&signature)) {
             Some(last) => last,
             None => self.overall.pooled(Default::default()).await?,
         };
-        let (configuration, id) = pooled.boards.get(&signature).cloned().ok_or_else(|| {
-            Status::not_found(format!(
-                "no tournament has a board with the signature {signature:.64?}"
-            ))
-        })?;
+        let (configuration, id) = pooled
+            .boards
+            .get(&signature)
+            .cloned()
+            .ok_or_else(|| Error::from(NotFound::Signature(signature)))?;
         let mut answer =
             v1::GetBoardResponse { board: configuration.to_json(), ..Default::default() };
         if with_heat {
@@ -132,7 +126,7 @@ impl BrowseService for Service {
                     )
                 };
                 let late = from(progress.games.saturating_sub(HEAT_REACH))?.0;
-                Ok::<_, Status>(if late.is_empty() { from(0)?.0 } else { late })
+                Ok::<_, Error>(if late.is_empty() { from(0)?.0 } else { late })
             });
             let (sample, mut arrivals) = (sample.await?, BTreeMap::<_, u64>::new());
             for played in sample.iter().flat_map(|game| &game.transcript.moves) {
@@ -149,23 +143,22 @@ impl BrowseService for Service {
         &self,
         request: Request<v1::GetQueueRequest>,
     ) -> Answer<v1::GetQueueResponse> {
-        self.tokens.require(&request, Need::Read)?;
-        let mut tournaments = ask(&self.tournaments.dispatcher, Event::RunningTournaments).await?;
-        tournaments.sort_by_key(|running| Reverse(running.priority));
+        self.authorise(&request, Need::Read)?;
+        let tournaments = self.tournaments.dispatcher.queue().await?;
         Ok(Response::new(v1::GetQueueResponse { tournaments }))
     }
 }
 
 /// The position of the name that is wanted, if one is.
 fn number_of<'a>(
-    kind: &str,
+    kind: &'static str,
     wanted: Option<String>,
     mut names: impl Iterator<Item = &'a str>,
-) -> Result<Option<usize>, Status> {
+) -> Result<Option<usize>, Invalid> {
     let find = |wanted: String| {
-        names.position(|name| name == wanted).ok_or_else(|| {
-            Status::invalid_argument(format!("the tournament has no {kind} called {wanted:.200?}"))
-        })
+        names
+            .position(|name| name == wanted)
+            .ok_or_else(|| Invalid::NotInTournament { kind, name: wanted })
     };
     wanted.map(find).transpose()
 }

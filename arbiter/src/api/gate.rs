@@ -9,22 +9,19 @@ use std::{
 
 use axum::{
     extract::{Request, State},
-    http::{
-        HeaderMap, StatusCode,
-        header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
-    },
+    http::{HeaderMap, header::AUTHORIZATION},
     middleware::Next,
-    response::{AppendHeaders, IntoResponse, Response},
+    response::Response,
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use ipnet::IpNet;
-use tonic::{
-    Code, Status,
-    transport::server::{TcpConnectInfo, TlsConnectInfo},
-};
+use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
 
-use super::http::is_open;
-use crate::logic::tokens::{Need, Tokens};
+use super::{
+    http::is_open,
+    status::{is_grpc, refusal},
+};
+use crate::{logic::tokens::Tokens, model::role::Need};
 
 /// A handler finds its [`Caller`](crate::logic::tokens::Caller) among the request's extensions.
 pub async fn guard(
@@ -39,9 +36,12 @@ pub async fn guard(
     let admitted = match secured.or(known.get()).filter(|_| !exempt) {
         Some(connection) => {
             let from = connection.remote_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |at| at.ip());
+            let (token, from) =
+                (token_hash(request.headers()), caller_address(from, request.headers(), &proxies));
             tokens
-                .count_call(request.headers(), caller_address(from, request.headers(), &proxies))
-                .and_then(|()| tokens.require_http(request.headers(), Need::Read))
+                .count_call(token, from)
+                .map_err(Into::into)
+                .and_then(|()| tokens.authorise(token, Need::Read))
         }
         None => return next.run(request).await,
     };
@@ -50,8 +50,14 @@ pub async fn guard(
             request.extensions_mut().insert(caller);
             next.run(request).await
         }
-        Err(status) => refusal(request.headers(), status),
+        Err(error) => refusal(request.headers(), error.into()),
     }
+}
+
+/// The hash of the token that a request carries.
+pub fn token_hash(headers: &HeaderMap) -> Option<blake3::Hash> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| blake3::hash(token.trim().as_bytes()))
 }
 
 /// Each proxy appends its own peer to `X-Forwarded-For`, and a caller can write anything before that.
@@ -86,30 +92,6 @@ fn take_password_as_token(headers: &mut HeaderMap) {
     if let Some(bearer) = bearer {
         headers.insert(AUTHORIZATION, bearer);
     }
-}
-
-/// A status in the protocol of the request that has these headers.
-pub fn refusal(headers: &HeaderMap, status: Status) -> Response {
-    if is_grpc(headers) {
-        return status.into_http();
-    }
-    let text = format!("{}\n", status.message());
-    match status.code() {
-        Code::Unauthenticated => {
-            let schemes = ["Bearer", r#"Basic realm="Rookery: a token is the password""#];
-            let challenges = AppendHeaders(schemes.map(|scheme| (WWW_AUTHENTICATE, scheme)));
-            (StatusCode::UNAUTHORIZED, challenges, text).into_response()
-        }
-        Code::ResourceExhausted => {
-            (StatusCode::TOO_MANY_REQUESTS, [(RETRY_AFTER, "1")], text).into_response()
-        }
-        Code::PermissionDenied => (StatusCode::FORBIDDEN, text).into_response(),
-        _ => (StatusCode::BAD_REQUEST, text).into_response(),
-    }
-}
-
-pub fn is_grpc(headers: &HeaderMap) -> bool {
-    headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"))
 }
 
 #[cfg(test)]

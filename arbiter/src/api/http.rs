@@ -10,8 +10,8 @@ use axum::{
     routing::{MethodRouter, get},
 };
 
-use super::{Service, gate::is_grpc};
-use crate::logic::metrics::Results;
+use super::{Service, status::is_grpc};
+use crate::logic::metrics::TournamentMetrics;
 
 type Failure = (StatusCode, String);
 
@@ -47,7 +47,8 @@ pub fn router(service: Arc<Service>) -> Router {
 }
 
 async fn metrics(State(service): State<Arc<Service>>) -> Result<impl IntoResponse, Failure> {
-    let results = service.tournaments.store.read(Results::read).await.map_err(unavailable)?;
+    let results =
+        service.tournaments.store.read(TournamentMetrics::read).await.map_err(unavailable)?;
     let overall = service.overall.pooled(Default::default()).await.map_err(unavailable)?;
     let text = tokio::task::spawn_blocking(move || {
         service.metrics.render(&results, &overall.ratings.configurations)

@@ -7,26 +7,22 @@ use tokio::sync::OwnedSemaphorePermit;
 use tonic::{Request, Response, Status};
 
 use super::{Answer, Answers, MAX_SPECTATORS, Service, parse, redaction::wordless};
-use crate::logic::{
-    dispatch::{Event, ask},
-    live,
-    tokens::Need,
-    tournaments::found,
-};
+use crate::logic::error::{Busy, Error};
+use crate::logic::{live, tournaments::found};
+use crate::model::role::Need;
 
 impl Service {
     async fn known(&self, id: &str) -> Result<TournamentId, Status> {
         let id = parse(id)?;
-        self.tournaments.store.read(move |tx| found(tx, id).map(|_| id)).await
+        Ok(self.tournaments.store.read(move |tx| found(tx, id).map(|_| id)).await?)
     }
 
-    /// A place in the stands, which is given up when it is dropped.
-    pub(super) fn ticket(&self) -> Result<OwnedSemaphorePermit, Status> {
-        self.stands.clone().try_acquire_owned().map_err(|_| {
-            Status::resource_exhausted(format!(
-                "{MAX_SPECTATORS} spectators are watching; try later"
-            ))
-        })
+    /// A place in the spectator_permits, which is given up when it is dropped.
+    pub(super) fn spectator_permit(&self) -> Result<OwnedSemaphorePermit, Error> {
+        self.spectator_permits
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| Busy::Spectators(MAX_SPECTATORS).into())
     }
 }
 
@@ -38,9 +34,9 @@ impl LiveService for Service {
         &self,
         request: Request<v1::ListLiveJobsRequest>,
     ) -> Answer<v1::ListLiveJobsResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        self.authorise(&request, Need::Read)?;
         let id = self.known(&request.get_ref().id).await?;
-        let items = ask(&self.tournaments.dispatcher, |to| Event::LiveJobs(id, to)).await?;
+        let items = self.tournaments.dispatcher.live_jobs(id).await?;
         Ok(Response::new(v1::ListLiveJobsResponse { items }))
     }
 
@@ -48,12 +44,12 @@ impl LiveService for Service {
         &self,
         request: Request<v1::WatchLiveGamesRequest>,
     ) -> Answer<Self::WatchLiveGamesStream> {
-        let caller = self.tokens.require(&request, Need::Read)?;
+        let caller = self.authorise(&request, Need::Read)?;
         let v1::WatchLiveGamesRequest { id, first_index } = request.into_inner();
         let games = live::follow(self.tournaments.clone(), self.known(&id).await?, first_index);
-        let ticket = self.ticket()?;
+        let spectator_permit = self.spectator_permit()?;
         let shown = move |game| {
-            let _held = &ticket;
+            let _held = &spectator_permit;
             v1::WatchLiveGamesResponse { game: Some(wordless(game)) }
         };
         self.streamed(&caller, games.map_ok(shown))

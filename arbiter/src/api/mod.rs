@@ -9,8 +9,8 @@ mod play;
 mod problems;
 mod redaction;
 mod registry;
+mod status;
 pub mod tls;
-mod uploads;
 mod workers;
 
 use std::{
@@ -34,13 +34,13 @@ use rookery_proto::{
 use rookery_tournament::{Tournament, TournamentId};
 use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
-use tonic::{Response, Status, service::Routes};
+use tonic::{Request, Response, Status, service::Routes};
 
-pub use self::{gate::refusal, http::http_routes};
+pub use self::http::http_routes;
 use crate::{
-    error::shutting_down,
     logic::{
         backup::Backups,
+        error::{Error, Unauthenticated, invalid},
         fit::Overall,
         intake::Delivery,
         metrics::Metrics,
@@ -50,9 +50,10 @@ use crate::{
         registry::Registry,
         tokens::{Caller, Tokens},
         tournaments::Tournaments,
+        uploads::Uploads,
         workers::Workers,
     },
-    storage::files::Files,
+    model::role::{Need, Role},
 };
 
 /// Makes the routes of a dashboard, given the arbiter's services to call. Its routes pass the same
@@ -76,7 +77,7 @@ pub struct Service {
     pub trusted_proxies: Arc<[IpNet]>,
     pub readiness: Readiness,
     pub quotas: Quotas,
-    pub files: Files,
+    pub uploads: Uploads,
     pub backups: Backups,
     pub metrics: Arc<Metrics>,
     pub intake: mpsc::Sender<Delivery>,
@@ -85,10 +86,10 @@ pub struct Service {
     /// Told when any games are stored.
     pub stored: Arc<Notify>,
     pub lease: Duration,
-    pub sessions: AtomicU64,
+    pub stream_numbers: AtomicU64,
     pub stopping: CancellationToken,
     /// A permit for each spectator.
-    pub stands: Arc<Semaphore>,
+    pub spectator_permits: Arc<Semaphore>,
 }
 
 impl Service {
@@ -127,6 +128,17 @@ impl Service {
         Ok(services.merge(pages).layer(gate).layer(from_fn(problems::as_json)).into())
     }
 
+    /// Returns who made a call, if their role meets the need.
+    fn authorise<T>(&self, request: &Request<T>, need: Need) -> Result<Caller, Error> {
+        let token = gate::token_hash(request.metadata().as_ref());
+        // What tonic knows about a pipe within the process is `()`. Whoever has the data folder open
+        // is the admin, even if the token in its file has been revoked.
+        if request.extensions().get::<()>().is_some() && self.tokens.is_own(token) {
+            return Ok(Caller::new(Role::Admin.word(), Role::Admin));
+        }
+        self.tokens.authorise(token, need)
+    }
+
     fn requester(&self, caller: &Caller) -> Requester {
         Requester { caller: caller.clone(), quotas: self.quotas }
     }
@@ -143,7 +155,7 @@ impl Service {
         caller: &Caller,
         mut tournament: Tournament,
         stored: Option<TournamentId>,
-    ) -> Result<Tournament, Status> {
+    ) -> Result<Tournament, Error> {
         let requester = self.requester(caller);
         requester.limit_open_ended_test(&mut tournament);
         requester.check(&tournament)?;
@@ -159,20 +171,21 @@ impl Service {
 
     /// Breaks a stream off at shutdown, or when its caller's token is revoked, with an error, so
     /// that nobody takes it for whole.
-    fn streamed<T: Send + 'static>(
+    fn streamed<T: Send + 'static, E: Into<Status>>(
         &self,
         caller: &Caller,
-        stream: impl Stream<Item = Result<T, Status>> + Send + 'static,
+        stream: impl Stream<Item = Result<T, E>> + Send + 'static,
     ) -> Answer<Answers<T>> {
-        let (stopping, dismissed) = (self.stopping.clone(), caller.dismissed.clone());
+        let (stopping, revoked) = (self.stopping.clone(), caller.revoked.clone());
         let items = stream
+            .map(|item| item.map_err(Into::into))
             .take_until(stopping.clone().cancelled_owned())
-            .take_until(dismissed.clone().cancelled_owned());
+            .take_until(revoked.clone().cancelled_owned());
         let farewell = futures_util::stream::once(async move {
-            if dismissed.is_cancelled() {
-                return Some(Err(revoked()));
+            if revoked.is_cancelled() {
+                return Some(Err(Error::from(Unauthenticated::Revoked).into()));
             }
-            stopping.is_cancelled().then(|| Err(shutting_down()))
+            stopping.is_cancelled().then(|| Err(Error::ShuttingDown.into()))
         })
         .filter_map(std::future::ready);
         Ok(Response::new(Box::pin(items.chain(farewell))))
@@ -187,6 +200,7 @@ fn page_size(asked: u32) -> usize {
     (if asked == 0 { MAX_PAGE } else { asked.min(MAX_PAGE) }) as usize
 }
 
-fn revoked() -> Status {
-    Status::unauthenticated("the token has been revoked; ask the admin for another")
+/// The stream that carries an upload has failed, as when one of its messages is too large.
+fn broken_upload(status: Status) -> Error {
+    invalid(status.message())
 }

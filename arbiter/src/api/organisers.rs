@@ -9,15 +9,14 @@ use rookery_tournament::{Engine, GameRecord, Program, Tournament};
 use tonic::{Request, Response, Status, Streaming};
 
 use super::{
-    Answer, Answers, Service, page_size, parse,
+    Answer, Answers, Service, broken_upload, page_size, parse,
     redaction::{shown_to, status_shown_to},
 };
+use crate::model::role::Need;
+use crate::{logic::error::Error, storage::store::StoredToken};
 use crate::{
-    logic::{
-        fit::Scope,
-        tokens::{Caller, Need},
-    },
-    storage::store::Kind,
+    logic::{fit::Scope, tokens::Caller},
+    model::work::WorkKind,
 };
 
 const GAMES_PER_READ: usize = 64;
@@ -36,11 +35,16 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::FindMissingFilesRequest>,
     ) -> Answer<v1::FindMissingFilesResponse> {
-        let caller = self.tokens.require(&request, Need::Author)?;
+        let caller = self.authorise(&request, Need::Author)?;
         let asked = request.into_inner().hashes;
         let asked = asked.iter().map(|hash| parse(hash)).collect::<Result<_, _>>()?;
-        let hashes =
-            self.missing_for(&caller, asked).await?.iter().map(ToString::to_string).collect();
+        let hashes = self
+            .uploads
+            .missing_for(&caller, asked)
+            .await?
+            .iter()
+            .map(ToString::to_string)
+            .collect();
         Ok(Response::new(v1::FindMissingFilesResponse { hashes }))
     }
 
@@ -48,12 +52,12 @@ impl ArbiterService for Service {
         &self,
         request: Request<Streaming<v1::UploadFileRequest>>,
     ) -> Answer<v1::UploadFileResponse> {
-        let caller = self.tokens.require(&request, Need::Author)?;
+        let caller = self.authorise(&request, Need::Author)?;
         let mut parts = request.into_inner();
         let first = parts.message().await?.unwrap_or_default();
         let hash = parse(&first.hash)?;
         let data = stream::iter([Ok(first.data)]).chain(parts.map_ok(|part| part.data));
-        self.receive(&caller, hash, data).await?;
+        self.uploads.receive(&caller, hash, data.map_err(broken_upload)).await?;
         Ok(Response::new(v1::UploadFileResponse {}))
     }
 
@@ -61,16 +65,19 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::SubmitTournamentRequest>,
     ) -> Answer<v1::SubmitTournamentResponse> {
-        let caller = self.tokens.require(&request, Need::Author)?;
+        let caller = self.authorise(&request, Need::Author)?;
         let v1::SubmitTournamentRequest { tournament, survey } = request.into_inner();
         let tournament = self.permitted(&caller, checked(tournament)?, None).await?;
         let is_built_in = |engine: &Engine| matches!(engine.program, Program::Builtin(_));
         let kind = match survey && tournament.engines.iter().all(is_built_in) {
-            true => Kind::Survey,
-            false if caller.is_confined() => Kind::Private,
-            false => Kind::Official,
+            true => WorkKind::Survey,
+            false if caller.is_confined() => WorkKind::Private,
+            false => WorkKind::Official,
         };
-        let status = self.tournaments_of(&caller).submit(tournament, kind).await?;
+        let status = self
+            .tournaments_of(&caller)
+            .submit(kind, tournament, Vec::new(), |_, _| Ok(()))
+            .await?;
         Ok(Response::new(v1::SubmitTournamentResponse { status: Some(status) }))
     }
 
@@ -78,7 +85,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::UpdateTournamentRequest>,
     ) -> Answer<v1::UpdateTournamentResponse> {
-        let caller = self.tokens.require(&request, Need::Author)?;
+        let caller = self.authorise(&request, Need::Author)?;
         let request = request.into_inner();
         let id = parse(&request.id)?;
         let tournament = self.permitted(&caller, checked(request.tournament)?, Some(id)).await?;
@@ -90,7 +97,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::SetTournamentStateRequest>,
     ) -> Answer<v1::SetTournamentStateResponse> {
-        let caller = self.tokens.require(&request, Need::Author)?;
+        let caller = self.authorise(&request, Need::Author)?;
         let request = request.into_inner();
         let status =
             self.tournaments_of(&caller).set_state(parse(&request.id)?, request.state()).await?;
@@ -101,7 +108,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::CreateTokenRequest>,
     ) -> Answer<v1::CreateTokenResponse> {
-        self.tokens.require(&request, Need::Admin)?;
+        self.authorise(&request, Need::Admin)?;
         let v1::CreateTokenRequest { name, role, existing_account } = request.into_inner();
         let token = self.tokens.create(name, parse(&role)?, existing_account).await?;
         Ok(Response::new(v1::CreateTokenResponse { token }))
@@ -111,24 +118,31 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::ListTokensRequest>,
     ) -> Answer<v1::ListTokensResponse> {
-        self.tokens.require(&request, Need::Admin)?;
-        Ok(Response::new(v1::ListTokensResponse { items: self.tokens.list().await? }))
+        self.authorise(&request, Need::Admin)?;
+        let item = |StoredToken { name, role, created_at_ms, .. }| v1::Token {
+            name,
+            role: role.to_string(),
+            created_at_ms,
+        };
+        let items = self.tokens.list().await?.into_iter().map(item).collect();
+        Ok(Response::new(v1::ListTokensResponse { items }))
     }
 
     async fn revoke_token(
         &self,
         request: Request<v1::RevokeTokenRequest>,
     ) -> Answer<v1::RevokeTokenResponse> {
-        self.tokens.require(&request, Need::Admin)?;
+        self.authorise(&request, Need::Admin)?;
         self.tokens.revoke(request.into_inner().name).await?;
         Ok(Response::new(v1::RevokeTokenResponse {}))
     }
 
     async fn backup(&self, request: Request<v1::BackupRequest>) -> Answer<Self::BackupStream> {
-        let caller = self.tokens.require(&request, Need::Admin)?;
+        let caller = self.authorise(&request, Need::Admin)?;
+        let parts = self.backups.start().await.map_ok(|data| v1::BackupResponse { data });
         self.streamed(
             &caller,
-            self.backups.start().await.map_ok(|data| v1::BackupResponse { data }),
+            parts.map_err(|cause| Status::internal(format!("the arbiter {cause}"))),
         )
     }
 
@@ -136,7 +150,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::GetTournamentRequest>,
     ) -> Answer<v1::GetTournamentResponse> {
-        let caller = self.tokens.require(&request, Need::Read)?;
+        let caller = self.authorise(&request, Need::Read)?;
         let status = self.tournaments.status(parse(&request.get_ref().id)?).await?;
         Ok(Response::new(v1::GetTournamentResponse {
             status: Some(status_shown_to(&caller, status)),
@@ -147,7 +161,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::WatchTournamentRequest>,
     ) -> Answer<Self::WatchTournamentStream> {
-        let caller = self.tokens.require(&request, Need::Read)?;
+        let caller = self.authorise(&request, Need::Read)?;
         let id = parse(&request.get_ref().id)?;
         let (tournaments, finished) = (self.tournaments.clone(), self.finished.clone());
         let reader = caller.clone();
@@ -158,7 +172,7 @@ impl ArbiterService for Service {
                 let reader = reader.clone();
                 async move {
                     if sent.as_ref().is_some_and(|status| status.state().has_ended()) {
-                        return Ok(None);
+                        return Ok::<_, Error>(None);
                     }
                     let mut pause = if sent.is_some() { WATCH_INTERVAL } else { Duration::ZERO };
                     loop {
@@ -181,7 +195,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::ListTournamentsRequest>,
     ) -> Answer<v1::ListTournamentsResponse> {
-        let caller = self.tokens.require(&request, Need::Read)?;
+        let caller = self.authorise(&request, Need::Read)?;
         let v1::ListTournamentsRequest { name, after, limit } = request.into_inner();
         let limit = page_size(limit);
         let items =
@@ -195,16 +209,14 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::GetRatingsRequest>,
     ) -> Answer<v1::GetRatingsResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        self.authorise(&request, Need::Read)?;
         let v1::GetRatingsRequest { signature, tournament } = request.into_inner();
         let tournament = tournament.as_deref().map(parse).transpose()?;
         if let Some(id) = tournament {
             self.tournaments.status(id).await?;
         }
-        let ratings = self
-            .overall
-            .pooled(Scope::new(signature, tournament).map_err(Status::invalid_argument)?)
-            .await?;
+        let ratings =
+            self.overall.pooled(Scope::new(signature, tournament).map_err(Error::from)?).await?;
         Ok(Response::new(ratings.ratings.clone()))
     }
 
@@ -212,7 +224,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::ListWorkersRequest>,
     ) -> Answer<v1::ListWorkersResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        self.authorise(&request, Need::Read)?;
         let v1::ListWorkersRequest { after, limit } = request.into_inner();
         let limit = page_size(limit);
         let items = self.workers.list(after.unwrap_or_default(), limit).await?;
@@ -224,7 +236,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::BarWorkerRequest>,
     ) -> Answer<v1::BarWorkerResponse> {
-        self.tokens.require(&request, Need::Admin)?;
+        self.authorise(&request, Need::Admin)?;
         let v1::BarWorkerRequest { name, void_games } = request.into_inner();
         Ok(Response::new(v1::BarWorkerResponse {
             voided: self.workers.bar(name, void_games).await?,
@@ -235,7 +247,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::UnbarWorkerRequest>,
     ) -> Answer<v1::UnbarWorkerResponse> {
-        self.tokens.require(&request, Need::Admin)?;
+        self.authorise(&request, Need::Admin)?;
         self.workers.set_barred(&request.get_ref().name, false).await?;
         Ok(Response::new(v1::UnbarWorkerResponse {}))
     }
@@ -244,7 +256,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::ListGamesRequest>,
     ) -> Answer<Self::ListGamesStream> {
-        let caller = self.tokens.require(&request, Need::Read)?;
+        let caller = self.authorise(&request, Need::Read)?;
         let v1::ListGamesRequest { id, from_index } = request.into_inner();
         let (id, tournaments) = (parse(&id)?, self.tournaments.clone());
         let reader = caller.clone();
@@ -253,10 +265,10 @@ impl ArbiterService for Service {
             async move {
                 let games = tournaments.games(id, from_index, GAMES_PER_READ).await?;
                 let next = games.last().map(|last| last.index + 1);
-                Ok::<_, Status>(next.map(|next| {
+                Ok::<_, Error>(next.map(|next| {
                     (
                         stream::iter(in_portions(&reader, games))
-                            .map(|games| Ok(v1::ListGamesResponse { games })),
+                            .map(|games| Ok::<_, Error>(v1::ListGamesResponse { games })),
                         next,
                     )
                 }))
@@ -269,7 +281,7 @@ impl ArbiterService for Service {
         &self,
         request: Request<v1::WatchGamesRequest>,
     ) -> Answer<Self::WatchGamesStream> {
-        let caller = self.tokens.require(&request, Need::Read)?;
+        let caller = self.authorise(&request, Need::Read)?;
         let v1::WatchGamesRequest { id, after } = request.into_inner();
         let id = parse(&id)?;
         let shared =
@@ -287,7 +299,7 @@ impl ArbiterService for Service {
                         let (games, cursor, running) =
                             tournaments.games_since(id, after, limit).await?;
                         match &mut in_portions(&reader, games)[..] {
-                            [] if !running => return Ok(None),
+                            [] if !running => return Ok::<_, Error>(None),
                             [] => {
                                 after = Some(cursor);
                                 let _ = tokio::time::timeout(WATCH_INTERVAL, news).await;

@@ -1,11 +1,12 @@
 //! `PlayService`: games with people.
 
-use futures_util::TryStreamExt;
-use rookery_proto::v1::{self, make_move_request, play_service_server::PlayService};
+use futures_util::StreamExt;
+use rookery_proto::v1::{self, make_move_request, play_service_server::PlayService, side::Player};
 use tonic::{Request, Response, Status};
 
 use super::{Answer, Answers, Service, parse, redaction::wordless};
-use crate::logic::{play::Action, tokens::Need};
+use crate::logic::play::{Action, NewGame, Side};
+use crate::model::role::Need;
 
 #[tonic::async_trait]
 impl PlayService for Service {
@@ -15,31 +16,38 @@ impl PlayService for Service {
         &self,
         request: Request<v1::StartPlayRequest>,
     ) -> Answer<v1::StartPlayResponse> {
-        let caller = self.tokens.require(&request, Need::Author)?;
-        self.plays.start(&caller, request.into_inner()).await.map(Response::new)
+        let caller = self.authorise(&request, Need::Author)?;
+        let v1::StartPlayRequest { board, sides, time_control } = request.into_inner();
+        let side = |side: v1::Side| match side.player? {
+            Player::Person(name) => Some(Side::Person(name)),
+            Player::Bot(name) => Some(Side::Bot(name)),
+        };
+        let game = NewGame { board, sides: sides.into_iter().map(side).collect(), time_control };
+        let (id, invitations) = self.plays.start(&caller, game).await?;
+        Ok(Response::new(v1::StartPlayResponse { id, invitations }))
     }
 
     async fn watch_play(
         &self,
         request: Request<v1::WatchPlayRequest>,
     ) -> Answer<Self::WatchPlayStream> {
-        let caller = self.tokens.require(&request, Need::Read)?;
+        let caller = self.authorise(&request, Need::Read)?;
         let v1::WatchPlayRequest { id, secret } = request.into_inner();
         // Players get in however full the stands are.
-        let ticket = secret.is_none().then(|| self.ticket()).transpose()?;
+        let spectator_permit = secret.is_none().then(|| self.spectator_permit()).transpose()?;
         let updates = self.plays.watch(parse(&id)?, secret).await?;
         let hushed = move |update: v1::WatchPlayResponse| {
-            let _held = &ticket;
+            let _held = &spectator_permit;
             v1::WatchPlayResponse { game: update.game.map(wordless), ..update }
         };
-        self.streamed(&caller, updates.map_ok(hushed))
+        self.streamed(&caller, updates.map(hushed).map(Ok::<_, Status>))
     }
 
     async fn make_move(
         &self,
         request: Request<v1::MakeMoveRequest>,
     ) -> Answer<v1::MakeMoveResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        self.authorise(&request, Need::Read)?;
         let v1::MakeMoveRequest { id, secret, action } = request.into_inner();
         let action = match action {
             Some(make_move_request::Action::Move(text)) => Action::Move(text),
@@ -54,7 +62,7 @@ impl PlayService for Service {
         &self,
         request: Request<v1::ListPeopleRequest>,
     ) -> Answer<v1::ListPeopleResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        self.authorise(&request, Need::Read)?;
         Ok(Response::new(v1::ListPeopleResponse { standings: self.plays.people().await? }))
     }
 }

@@ -9,10 +9,12 @@ use rookery_proto::v1::{
 };
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{Answer, Service, page_size, parse, revoked};
-use crate::logic::{
-    registry::Offer,
-    tokens::{Caller, Need},
+use super::{Answer, Service, broken_upload, page_size, parse};
+use crate::logic::{registry::Submission, tokens::Caller};
+use crate::model::role::Need;
+use crate::{
+    logic::error::{Error, Unauthenticated, invalid},
+    storage::files::UploadError,
 };
 
 const MAX_MANIFEST_BYTES: usize = 1 << 20;
@@ -25,12 +27,11 @@ impl RegistryService for Service {
         &self,
         request: Request<Streaming<v1::SubmitEngineRequest>>,
     ) -> Answer<v1::SubmitEngineResponse> {
-        let caller = self.tokens.require(&request, Need::Author)?;
-        let out_of_order =
-            || Status::invalid_argument("a submission is one manifest, and then data");
+        let caller = self.authorise(&request, Need::Author)?;
+        let out_of_order = || invalid("a submission is one manifest, and then data");
         let mut parts = request.into_inner();
         let Some(Part::Manifest(manifest)) = next(&mut parts, &caller).await? else {
-            return Err(out_of_order());
+            return Err(out_of_order().into());
         };
         if manifest.encoded_len() > MAX_MANIFEST_BYTES {
             return Err(Status::invalid_argument(
@@ -39,8 +40,12 @@ impl RegistryService for Service {
         }
         let v1::Manifest { engine, sizes, enter } = manifest;
         let ladder = enter.as_deref().map(parse).transpose()?;
-        let offer =
-            Offer::new(caller.clone(), engine.unwrap_or_default().try_into()?, &sizes, ladder)?;
+        let submission = Submission::new(
+            caller.clone(),
+            engine.unwrap_or_default().try_into()?,
+            &sizes,
+            ladder,
+        )?;
         let data = stream::try_unfold((parts, caller), |(mut parts, caller)| async move {
             match next(&mut parts, &caller).await? {
                 Some(Part::Data(data)) => Ok(Some((data, (parts, caller)))),
@@ -48,7 +53,7 @@ impl RegistryService for Service {
                 None => Ok(None),
             }
         });
-        let engine = Some(self.registry.clone().submit(offer, data, &self.tokens).await?);
+        let engine = Some(self.registry.clone().submit(submission, data, &self.tokens).await?);
         Ok(Response::new(v1::SubmitEngineResponse { engine }))
     }
 
@@ -56,7 +61,7 @@ impl RegistryService for Service {
         &self,
         request: Request<v1::GetEngineRequest>,
     ) -> Answer<v1::GetEngineResponse> {
-        let caller = self.tokens.require(&request, Need::Read)?;
+        let caller = self.authorise(&request, Need::Read)?;
         let engine = Some(self.registry.show(&caller, parse(&request.get_ref().engine)?).await?);
         Ok(Response::new(v1::GetEngineResponse { engine }))
     }
@@ -65,7 +70,7 @@ impl RegistryService for Service {
         &self,
         request: Request<v1::ListEnginesRequest>,
     ) -> Answer<v1::ListEnginesResponse> {
-        self.tokens.require(&request, Need::Read)?;
+        self.authorise(&request, Need::Read)?;
         let v1::ListEnginesRequest { after, limit } = request.into_inner();
         let limit = page_size(limit);
         let items = self.registry.list(after.as_deref().map(parse).transpose()?, limit).await?;
@@ -77,7 +82,7 @@ impl RegistryService for Service {
         &self,
         request: Request<v1::EnterEngineRequest>,
     ) -> Answer<v1::EnterEngineResponse> {
-        let caller = self.tokens.require(&request, Need::Author)?;
+        let caller = self.authorise(&request, Need::Author)?;
         let v1::EnterEngineRequest { engine, tournament } = request.into_inner();
         let engine =
             Some(self.registry.enter(&caller, parse(&engine)?, parse(&tournament)?).await?);
@@ -88,7 +93,7 @@ impl RegistryService for Service {
         &self,
         request: Request<v1::RetireEngineRequest>,
     ) -> Answer<v1::RetireEngineResponse> {
-        let caller = self.tokens.require(&request, Need::Author)?;
+        let caller = self.authorise(&request, Need::Author)?;
         let v1::RetireEngineRequest { engine, tournament } = request.into_inner();
         let engine =
             Some(self.registry.retire(&caller, parse(&engine)?, parse(&tournament)?).await?);
@@ -99,10 +104,9 @@ impl RegistryService for Service {
 async fn next(
     parts: &mut Streaming<v1::SubmitEngineRequest>,
     caller: &Caller,
-) -> Result<Option<Part>, Status> {
+) -> Result<Option<Part>, Error> {
     let wait = tokio::time::timeout(PATIENCE, parts.message());
-    let message = caller.dismissed.run_until_cancelled(wait).await.ok_or_else(revoked)?;
-    let message =
-        message.map_err(|_| Status::deadline_exceeded("the upload stalled; send it again"))?;
-    Ok(message?.and_then(|message| message.part))
+    let message = caller.revoked.run_until_cancelled(wait).await.ok_or(Unauthenticated::Revoked)?;
+    let message = message.map_err(|_| UploadError::Stalled)?;
+    Ok(message.map_err(broken_upload)?.and_then(|message| message.part))
 }

@@ -4,16 +4,14 @@ use std::{fs, io, path::PathBuf, sync::Arc, time::Duration};
 
 use axum::{Router, http::HeaderMap};
 use futures_util::{Stream, StreamExt};
-use rustls::{
-    ServerConfig,
-    pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
-};
+use rustls::ServerConfig;
 use tokio::{net::TcpStream, sync::mpsc, time::timeout};
 use tokio_rustls::{TlsAcceptor, server::TlsStream};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Status, service::Routes, transport::Server};
 
-use crate::{ArbiterError, api::refusal, pem::read_pem};
+use super::status::refusal;
+use crate::pem::{PemError, read_certificates, read_key};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_HANDSHAKES: usize = 16_384;
@@ -29,6 +27,16 @@ pub struct TlsFiles {
     pub key: PathBuf,
 }
 
+/// Why an arbiter cannot serve TLS with its files.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum TlsError {
+    #[error("--tls-cert {}: {}; name a PEM file with the arbiter's certificate, then any intermediate ones", .0.display(), .1)]
+    Certificate(PathBuf, PemError),
+    #[error("--tls-key {}: {}; name a PEM file with the certificate's private key, with no passphrase", .0.display(), .1)]
+    Key(PathBuf, PemError),
+}
+
 /// The certificate in use, which follows its files when they are renewed.
 pub(crate) struct Certificate {
     files: TlsFiles,
@@ -38,7 +46,7 @@ pub(crate) struct Certificate {
 }
 
 impl Certificate {
-    pub fn load(files: TlsFiles) -> Result<Self, ArbiterError> {
+    pub fn load(files: TlsFiles) -> Result<Self, TlsError> {
         Ok(Self { last_seen: files.hashes(), acceptor: files.acceptor()?, files })
     }
 
@@ -66,45 +74,20 @@ impl TlsFiles {
         [&self.certificate, &self.key].map(|path| Some(blake3::hash(&fs::read(path).ok()?)))
     }
 
-    fn acceptor(&self) -> Result<TlsAcceptor, ArbiterError> {
-        let bad_certificate = |cause: String| {
-            ArbiterError::Tls(format!(
-                "--tls-cert {}: {cause}; name a PEM file with the arbiter's certificate, then any intermediate ones",
-                self.certificate.display()
-            ))
-        };
-        let bad_key = |cause: String| {
-            ArbiterError::Tls(format!(
-                "--tls-key {}: {cause}; name a PEM file with the certificate's private key, with no passphrase",
-                self.key.display()
-            ))
-        };
-        let pem =
-            read_pem(&self.certificate).map_err(|cause| bad_certificate(cause.to_string()))?;
-        let chain = CertificateDer::pem_slice_iter(&pem)
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(|_| bad_certificate("its PEM is damaged".into()))?;
-        if chain.is_empty() {
-            return Err(bad_certificate("it holds no certificate".into()));
-        }
-        // The parser's own errors may quote the key.
-        let key = PrivateKeyDer::from_pem_slice(
-            &read_pem(&self.key).map_err(|cause| bad_key(cause.to_string()))?,
-        )
-        .map_err(|_| bad_key("it holds no private key".into()))?;
+    fn acceptor(&self) -> Result<TlsAcceptor, TlsError> {
+        let bad_certificate = |cause| TlsError::Certificate(self.certificate.clone(), cause);
+        let bad_key = |cause| TlsError::Key(self.key.clone(), cause);
+        let (_, chain) = read_certificates(&self.certificate).map_err(bad_certificate)?;
+        let key = read_key(&self.key).map_err(bad_key)?;
         #[allow(deprecated, reason = "`ring` lacks post-quantum key exchange, but builds anywhere")]
         let provider = Arc::new(rustls::crypto::ring::default_provider());
         let mut config = ServerConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
             .map_err(|cause| match cause {
-                rustls::Error::InvalidCertificate(cause) => {
-                    bad_certificate(format!("the certificate cannot be used ({cause})"))
-                }
-                rustls::Error::InconsistentKeys(_) => {
-                    bad_key("it is the key of another certificate".into())
-                }
-                cause => bad_key(cause.to_string()),
+                rustls::Error::InvalidCertificate(_) => bad_certificate(PemError::Rejected(cause)),
+                rustls::Error::InconsistentKeys(_) => bad_key(PemError::WrongKey),
+                _ => bad_key(PemError::Rejected(cause)),
             })?;
         config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
         Ok(Arc::new(config).into())

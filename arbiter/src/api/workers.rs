@@ -6,7 +6,10 @@ use futures_util::{StreamExt, stream};
 use prost::Message as _;
 use rookery_proto::{
     CHUNK_BYTES,
-    v1::{self, work_request, work_response::Message, worker_service_server::WorkerService},
+    v1::{
+        self, Disposition, work_request, work_response::Message,
+        worker_service_server::WorkerService,
+    },
 };
 use rookery_tournament::JobKey;
 use tokio::sync::mpsc;
@@ -16,20 +19,25 @@ use tonic::{Request, Status, Streaming};
 
 use super::{Answer, Answers, Service, parse};
 use crate::{
-    error::shutting_down,
     logic::{
-        dispatch::{ConnectedWorker, Event, JobFailure, Session, ask},
-        intake::{Delivery, MAX_GROUP},
+        dispatch::{
+            Abilities, Command, DispatcherHandle, GameUpdate, JobFailure, WorkerEvent, WorkerInfo,
+            WorkerStream,
+        },
+        error::{Error, NotFound},
+        intake::{Delivery, MAX_GROUP, Outcome},
         metrics::Metrics,
         play::Plays,
-        tokens::Need,
         workers::Workers,
     },
+    model::{role::Need, verify::BadReport},
+    storage::{queue::WorkerId, store::Machine},
 };
 
+const MAX_PLATFORM_CHARS: usize = 64;
 const MAX_NAME_BYTES: usize = 200;
-/// The longest game takes less.
-const MAX_GLIMPSE_BYTES: usize = 512 << 10;
+/// An update of the longest possible game is smaller than this.
+const MAX_UPDATE_BYTES: usize = 512 << 10;
 const MAX_REASON_CHARS: usize = 4_000;
 
 #[tonic::async_trait]
@@ -38,7 +46,7 @@ impl WorkerService for Service {
     type DownloadFileStream = Answers<v1::DownloadFileResponse>;
 
     async fn work(&self, request: Request<Streaming<v1::WorkRequest>>) -> Answer<Self::WorkStream> {
-        let caller = self.tokens.require(&request, Need::Work)?;
+        let caller = self.authorise(&request, Need::Work)?;
         let mut requests = request.into_inner();
         let Some(work_request::Message::Hello(hello)) =
             requests.message().await?.and_then(|first| first.message)
@@ -55,13 +63,13 @@ impl WorkerService for Service {
         }
 
         self.workers.admit(&hello.name).await?;
-        self.workers.note_arrival(&hello);
+        self.workers.note_arrival(&hello.name, machine(&hello));
 
-        let (outbox, from_dispatcher) = mpsc::channel(2 * ConnectedWorker::MAX_DEMAND);
         let (receipts, from_intake) = mpsc::channel(MAX_GROUP);
         let hang_up = self.stopping.child_token();
+        let number = self.stream_numbers.fetch_add(1, Ordering::Relaxed);
         let listener = Listener {
-            session: Session(self.sessions.fetch_add(1, Ordering::Relaxed)),
+            stream: WorkerStream { worker: WorkerId(hello.instance), number },
             name: hello.name.as_str().into(),
             dispatcher: self.tournaments.dispatcher.clone(),
             intake: self.intake.clone(),
@@ -70,16 +78,15 @@ impl WorkerService for Service {
             metrics: self.metrics.clone(),
             receipts,
         };
-        let (member, hung_up) =
-            (ConnectedWorker::new(hello, outbox, hang_up.clone()), hang_up.clone());
-        let dismissed = caller.dismissed.clone();
+        let commands =
+            listener.dispatcher.join(listener.stream, worker_info(hello), hang_up.clone()).await;
+        let (hung_up, revoked) = (hang_up.clone(), caller.revoked.clone());
         tokio::spawn(async move {
-            listener.tell(Event::Joined(listener.session, member)).await;
             // A bar since the first check may have reached the dispatcher before this stream did.
             if listener.workers.admit(&listener.name).await.is_err() {
                 hung_up.cancel();
             }
-            let listen = dismissed.run_until_cancelled(listener.listen(requests));
+            let listen = revoked.run_until_cancelled(listener.listen(requests));
             if let Some(Some(Err(status))) = hung_up.run_until_cancelled(listen).await {
                 tracing::info!(
                     "the stream of worker {:?} broke: {}",
@@ -88,19 +95,26 @@ impl WorkerService for Service {
                 );
             }
             listener.workers.note_departure(&listener.name);
-            let parting = if dismissed.is_cancelled() { Event::Dismissed } else { Event::Left };
-            listener.tell(parting(listener.session)).await;
+            listener
+                .tell(if revoked.is_cancelled() {
+                    WorkerEvent::Dismissed
+                } else {
+                    WorkerEvent::Left
+                })
+                .await;
         });
 
         let welcome = Message::Welcome(v1::Welcome {
             lease_ms: self.lease.as_millis().try_into().unwrap_or(u32::MAX),
         });
-        let later =
-            stream::select(ReceiverStream::new(from_intake), ReceiverStream::new(from_dispatcher));
+        let later = stream::select(
+            ReceiverStream::new(from_intake),
+            ReceiverStream::new(commands).map(message),
+        );
         let messages = stream::iter([welcome]).chain(later).take_until(hang_up.cancelled_owned());
         self.streamed(
             &caller,
-            messages.map(|message| Ok(v1::WorkResponse { message: Some(message) })),
+            messages.map(|message| Ok::<_, Status>(v1::WorkResponse { message: Some(message) })),
         )
     }
 
@@ -108,25 +122,58 @@ impl WorkerService for Service {
         &self,
         request: Request<v1::DownloadFileRequest>,
     ) -> Answer<Self::DownloadFileStream> {
-        let caller = self.tokens.require(&request, Need::Work)?;
+        let caller = self.authorise(&request, Need::Work)?;
         let hash = parse(&request.get_ref().hash)?;
-        let file = tokio::fs::File::open(self.files.path(hash)).await;
-        let file = file.map_err(|cause| {
-            Status::not_found(format!("the arbiter cannot open the file {hash}: {cause}"))
-        })?;
+        let file = tokio::fs::File::open(self.uploads.files.path(hash)).await;
+        let file = file.map_err(|cause| Error::from(NotFound::File(hash, cause)))?;
         self.streamed(
             &caller,
             ReaderStream::with_capacity(file, CHUNK_BYTES)
-                .map(|data| Ok(v1::DownloadFileResponse { data: data?.into() })),
+                .map(|data| Ok::<_, Error>(v1::DownloadFileResponse { data: data?.into() })),
         )
     }
 }
 
-/// Reads one worker's stream.
+fn machine(hello: &v1::Hello) -> Machine {
+    let platform = hello.host.iter().flat_map(|host| host.platform.chars());
+    let platform: String = platform.filter(|c| !c.is_control()).take(MAX_PLATFORM_CHARS).collect();
+    Machine {
+        slots: hello.slots,
+        platform: Some(platform).filter(|platform| !platform.is_empty()),
+        speed: hello.speed.filter(|speed| speed.is_finite()),
+    }
+}
+
+fn worker_info(hello: v1::Hello) -> WorkerInfo {
+    let abilities = Abilities {
+        host: hello.host.map(Into::into).unwrap_or_default(),
+        runs_uploads: hello.runs_bundles,
+        has_syzygy: hello.has_syzygy,
+        builtins: hello.builtins.into_iter().map(Into::into).collect(),
+    };
+    WorkerInfo { name: hello.name, slots: hello.slots, abilities: abilities.into() }
+}
+
+fn message(command: Command) -> Message {
+    match command {
+        Command::Play(job) => Message::Job((&*job).into()),
+        Command::Revoke(id, first_indexes) => {
+            Message::Revocation(v1::Revocation { tournament: id.to_string(), first_indexes })
+        }
+        Command::FollowMoves(job, story) => {
+            Message::Steps(v1::Steps { job: Some(job.into()), transcript: Some((&story).into()) })
+        }
+        Command::SendUpdates(job, watched) => {
+            Message::Attention(v1::Attention { job: Some(job.into()), watched })
+        }
+    }
+}
+
+/// Reads one worker's stream, and passes each message on.
 struct Listener {
-    session: Session,
+    stream: WorkerStream,
     name: Arc<str>,
-    dispatcher: mpsc::Sender<Event>,
+    dispatcher: DispatcherHandle,
     intake: mpsc::Sender<Delivery>,
     workers: Arc<Workers>,
     plays: Arc<Plays>,
@@ -142,66 +189,98 @@ impl Listener {
         while let Some(request) = requests.message().await? {
             match request.message {
                 Some(Report(report)) => self.deliver(report).await?,
-                Some(Demand(demand)) => self.tell(Event::Demand(self.session, demand.jobs)).await,
-                Some(Heartbeat(heartbeat)) => {
-                    self.tell(Event::Heartbeat(self.session, keys(heartbeat.jobs)?)).await
-                }
+                Some(Demand(demand)) => self.tell(WorkerEvent::Demand(demand.jobs)).await,
+                Some(Heartbeat(beat)) => self.tell(WorkerEvent::Heartbeat(keys(beat.jobs)?)).await,
                 Some(Release(release)) => {
-                    self.tell(Event::Release(self.session, keys(release.jobs)?)).await
+                    self.tell(WorkerEvent::Release(keys(release.jobs)?)).await
                 }
                 Some(Failure(failure)) => {
                     let job = failure.job.unwrap_or_default().try_into()?;
                     self.workers.note_failure(&self.name);
+                    self.metrics.job_failures.inc();
                     let reason = failure.reason.chars().take(MAX_REASON_CHARS).collect();
-                    let failure = JobFailure { job, reason, engine: failure.engine };
-                    self.tell(Event::Failure(self.session, failure)).await;
+                    self.tell(WorkerEvent::Failure(JobFailure {
+                        job,
+                        reason,
+                        engine: failure.engine,
+                    }))
+                    .await;
                 }
-                Some(Glimpse(mut glimpse)) => {
-                    self.metrics.glimpses.inc();
-                    let job = glimpse.job.take().unwrap_or_default().try_into()?;
-                    if glimpse.encoded_len() <= MAX_GLIMPSE_BYTES {
-                        self.tell(Event::Glimpse(self.session, job, Box::new(glimpse))).await;
-                    }
-                }
-                Some(Steps(steps)) => self.offer(steps).await?,
-                // A later worker may know messages that this arbiter does not.
+                Some(Glimpse(update)) => self.show(update).await?,
+                Some(Steps(steps)) => self.advance(steps).await?,
+                // A worker of a later version may send messages that this arbiter does not know.
                 Some(Hello(_)) | None => {}
             }
         }
         Ok(())
     }
 
-    /// A step that is not stored is not sent back, so the worker offers it again or gives up.
-    async fn offer(&self, v1::Steps { job, transcript }: v1::Steps) -> Result<(), Status> {
+    async fn show(&self, update: v1::Glimpse) -> Result<(), Status> {
+        self.metrics.live_updates.inc();
+        if update.encoded_len() <= MAX_UPDATE_BYTES {
+            let update = GameUpdate {
+                job: update.job.unwrap_or_default().try_into()?,
+                index: update.index,
+                transcript: update.transcript.unwrap_or_default(),
+                clocks_ms: update.clocks_ms,
+                thinker: update.thinker.and_then(|number| (number as usize).checked_sub(1)),
+            };
+            self.dispatcher.show(self.stream.worker, update).await;
+        }
+        Ok(())
+    }
+
+    /// Stores a bot's move in a game with people. A move that is not stored is not sent back, so the
+    /// worker offers it again or gives the job up.
+    async fn advance(&self, v1::Steps { job, transcript }: v1::Steps) -> Result<(), Status> {
         let job: JobKey = job.unwrap_or_default().try_into()?;
         let story = transcript.unwrap_or_default().try_into()?;
-        if ask(&self.dispatcher, |to| Event::Holds(self.session, job, to)).await?
+        if self.dispatcher.holds(self.stream.worker, job).await?
             && let Err(refusal) = self.plays.advance(job.tournament, story).await
         {
             tracing::warn!(
-                "refused a step of game {} from worker {:?}: {}",
+                "refused a step of game {} from worker {:?}: {refusal}",
                 job.tournament,
-                self.name,
-                refusal.message()
+                self.name
             );
         }
         Ok(())
     }
 
     async fn deliver(&self, report: v1::Report) -> Result<(), Status> {
-        let reply = self
-            .receipts
-            .clone()
-            .reserve_owned()
-            .await
-            .map_err(|_| Status::cancelled("it no longer reads"))?;
-        let delivery = Delivery::new(report, self.name.clone(), reply);
-        self.intake.send(delivery).await.map_err(|_| shutting_down())
+        // Room for the receipt is reserved now, so that a worker that reads no receipts holds up only itself.
+        let room = self.receipts.clone().reserve_owned().await;
+        let room = room.map_err(|_| Status::cancelled("it no longer reads"))?;
+        let (tournament, index) =
+            (report.tournament.chars().take(64).collect::<String>(), report.index);
+        let worker = self.name.clone();
+        let reply = move |outcome| {
+            let (disposition, reason) = match outcome {
+                Outcome::Stored => (Disposition::Stored, String::new()),
+                Outcome::Duplicate => (Disposition::Duplicate, String::new()),
+                Outcome::Unwanted => (Disposition::Unwanted, String::new()),
+                Outcome::Refused(reason) => {
+                    let number = index.saturating_add(1);
+                    tracing::warn!(
+                        "refused game {number} of tournament {tournament:?} from worker {worker:?}: {reason}"
+                    );
+                    (Disposition::Refused, reason.to_string())
+                }
+            };
+            room.send(Message::Receipt(v1::Receipt {
+                tournament,
+                index,
+                disposition: disposition.into(),
+                reason,
+            }));
+        };
+        let report = report.try_into().map_err(BadReport::malformed);
+        let delivery = Delivery { report, worker: self.name.clone(), reply: Box::new(reply) };
+        self.intake.send(delivery).await.map_err(|_| Error::ShuttingDown.into())
     }
 
-    async fn tell(&self, event: Event) {
-        // The dispatcher is gone only at shutdown, which ends this stream too.
-        let _ = self.dispatcher.send(event).await;
+    async fn tell(&self, event: WorkerEvent) {
+        self.dispatcher.forward(self.stream, event).await;
     }
 }
 

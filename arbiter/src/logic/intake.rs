@@ -1,85 +1,82 @@
-//! Replaying reports and committing them in groups, and only then answering.
+//! Taking workers' reports in: each is replayed, committed in a group, and only then answered.
 //!
-//! One group is replayed while the last is committed.
+//! One group is replayed while the previous group is committed.
 
 use std::{
-    collections::{BTreeSet, HashMap, hash_map::Entry},
+    collections::{BTreeMap, BTreeSet},
     sync::Arc,
     time::Duration,
 };
 
-use rookery_proto::v1::{self, Disposition, State, work_response::Message};
+use backon::{ConstantBuilder, Retryable};
+use rookery_proto::v1::State;
 use rookery_rules::Position;
-use rookery_tournament::{JobKey, Report, TournamentId};
+use rookery_tournament::{Report, TournamentId};
 use tokio::{
-    sync::{
-        Notify,
-        mpsc::{self, OwnedPermit},
-    },
+    sync::{Notify, mpsc},
     time::{self, Instant},
 };
 
 use crate::{
-    logic::{dispatch::Event, metrics::Metrics, refit_requests::Refits},
+    logic::{dispatch::DispatcherHandle, metrics::Metrics, refit_requests::RefitRequests},
     model::{
         schedule::{Matchup, Schedule},
-        verify::{Flaw, Refusal, verify},
+        verify::{BadReport, verify},
+        work::WorkKind,
     },
-    storage::store::{Packed, Played, Progress, Store, StoreError, Tx},
+    storage::store::{Activity, PackedGame, PlayedGame, Store, StoreError, Transaction},
 };
 
 pub const MAX_GROUP: usize = 512;
-/// Workers play on while they wait, so a pause costs them nothing and saves many syncs.
+/// Workers play on while they wait for receipts, so this pause costs them nothing and saves many syncs.
 const COMMIT_INTERVAL: Duration = Duration::from_millis(20);
-const RETRY_AFTER: Duration = Duration::from_secs(1);
+/// While the store fails, the intake's channel fills up and workers wait.
+const KEEP_TRYING: ConstantBuilder =
+    ConstantBuilder::new().with_delay(Duration::from_secs(1)).without_max_times();
 
 /// A report on its way to the store.
 pub struct Delivery {
-    claim: Claim,
-    receipt: v1::Receipt,
-    /// Reserved on arrival, so that a worker that does not read its receipts holds up only itself.
-    reply: OwnedPermit<Message>,
+    pub report: Result<Report, BadReport>,
+    pub worker: Arc<str>,
+    /// Sends the worker its receipt. It must not block.
+    pub reply: Box<dyn FnOnce(Outcome) + Send>,
 }
 
-struct Claim {
-    report: Result<Report, Refusal>,
-    worker: Arc<str>,
-    /// Unset until it is replayed, and if its tournament is unknown.
-    replayed: Option<Result<Replayed, Refusal>>,
+/// What became of a report.
+#[derive(Clone)]
+pub enum Outcome {
+    Stored,
+    Duplicate,
+    /// The tournament is unknown or has ended, an engine no longer plays, or the worker is barred.
+    Unwanted,
+    Refused(BadReport),
 }
 
-/// What is stored of a report that its replay bears out.
-struct Replayed {
+/// A report whose replay has confirmed its result.
+struct Verified {
+    report: Report,
     matchup: Matchup,
     start: Position,
-    packed: Packed,
+    packed: PackedGame,
 }
 
-enum ReplayOutcome {
-    Stored(JobKey),
-    Duplicate,
-    Unwanted,
-    Refused(Refusal),
+/// What one commit did to one tournament.
+struct Committed {
+    id: TournamentId,
+    revision: u64,
+    finished_jobs: Vec<u64>,
+    has_suspended_an_engine: bool,
 }
 
-impl Delivery {
-    pub fn new(report: v1::Report, worker: Arc<str>, reply: OwnedPermit<Message>) -> Self {
-        let receipt = v1::Receipt {
-            tournament: report.tournament.chars().take(64).collect(),
-            index: report.index,
-            ..Default::default()
-        };
-        let report = report.try_into().map_err(|cause| Flaw::Malformed.because(cause));
-        Self { claim: Claim { report, worker, replayed: None }, receipt, reply }
-    }
-}
+/// A report after its replay, with its worker's name. An error is the report's outcome.
+type Replayed = (Arc<str>, Result<Verified, Outcome>);
 
 pub struct Intake {
     pub store: Store,
     pub metrics: Arc<Metrics>,
-    pub dispatcher: mpsc::Sender<Event>,
-    pub refits: Arc<Refits>,
-    /// Told after each commit.
+    pub dispatcher: DispatcherHandle,
+    pub refits: Arc<RefitRequests>,
+    /// Notified after each commit.
     pub stored: Arc<Notify>,
 }
 
@@ -90,199 +87,192 @@ impl Intake {
             let (replayed, mut group) = (replayed, Vec::new());
             while deliveries.recv_many(&mut group, MAX_GROUP).await > 0 {
                 let next_commit = Instant::now() + COMMIT_INTERVAL;
-                let _ = replayed.send(self.replay(std::mem::take(&mut group)).await).await;
+                let (reports, replies) =
+                    group.drain(..).map(|it| ((it.worker, it.report), it.reply)).unzip();
+                let _ = replayed.send((self.replay(reports).await, replies)).await;
                 if deliveries.len() < MAX_GROUP / 8 {
                     time::sleep_until(next_commit).await;
                 }
             }
         };
         let committing = async {
-            while let Some(group) = groups.recv().await {
-                self.take_in(group).await;
+            while let Some((reports, replies)) = groups.recv().await {
+                self.commit(reports, replies).await;
             }
         };
         tokio::join!(replaying, committing);
     }
 
-    /// An index names one game for ever, so any revision of its schedule will do for this.
-    async fn replay(&self, mut group: Vec<Delivery>) -> Vec<Delivery> {
-        let reports = group.iter().flat_map(|sent| &sent.claim.report);
-        let ids: BTreeSet<_> = reports.map(|report| report.tournament).collect();
-        let schedules = loop {
+    /// An index names one game for ever, so any revision of a schedule will do for the replay.
+    async fn replay(&self, reports: Vec<(Arc<str>, Result<Report, BadReport>)>) -> Arc<[Replayed]> {
+        let ids = BTreeSet::from_iter(
+            reports.iter().flat_map(|(_, report)| report).map(|it| it.tournament),
+        );
+        let schedules = until_success("read the store", || {
             let ids = ids.clone();
-            let read = self.store.read(|tx| {
+            self.store.read(|tx| {
                 let known = ids.into_iter().filter_map(|id| tx.progress(id).transpose());
-                known
-                    .map(|progress| tx.schedule(&progress?))
-                    .collect::<Result<Vec<_>, StoreError>>()
-            });
-            match read.await {
-                Ok(schedules) => break schedules,
-                Err(error) => tracing::error!("cannot read the store, and will try again: {error}"),
-            }
-            time::sleep(RETRY_AFTER).await;
-        };
-        let work = tokio::task::spawn_blocking(move || {
-            for Claim { report, worker, replayed } in group.iter_mut().map(|sent| &mut sent.claim) {
-                let Ok(report) = report else { continue };
-                let schedule = schedules.iter().find(|schedule| schedule.id == report.tournament);
-                *replayed = schedule.map(|schedule| replay(schedule, report, worker));
-            }
-            group
+                known.map(|progress| tx.schedule(&progress?)).collect::<Result<Vec<_>, _>>()
+            })
         });
-        // With no receipts, their jobs would be held for ever; so a panic stops the arbiter.
+        let schedules = schedules.await;
+        let replay_one = move |(worker, report): (Arc<str>, Result<Report, _>)| {
+            let verified = report.map_err(Outcome::Refused).and_then(|report| {
+                let schedule = schedules.iter().find(|schedule| schedule.id == report.tournament);
+                replay(schedule.ok_or(Outcome::Unwanted)?, report, &worker)
+                    .map_err(Outcome::Refused)
+            });
+            (worker, verified)
+        };
+        let work =
+            tokio::task::spawn_blocking(move || reports.into_iter().map(replay_one).collect());
+        // With no receipts these jobs would be held for ever, so a panic stops the arbiter.
         work.await.unwrap_or_else(|error| std::panic::resume_unwind(Box::new(error)))
     }
 
-    async fn take_in(&self, group: Vec<Delivery>) {
-        let (claims, replies): (Vec<_>, Vec<_>) =
-            group.into_iter().map(|sent| (sent.claim, (sent.receipt, sent.reply))).unzip();
-        let claims = Arc::new(claims);
-        let (verdicts, revised) = self.commit(&claims).await;
-
-        let mut stored = Vec::new();
-        for ((claim, verdict), (mut receipt, reply)) in claims.iter().zip(verdicts).zip(replies) {
-            let disposition = match verdict {
-                ReplayOutcome::Stored(job) => {
-                    stored.push((job, receipt.index));
-                    claim.report.iter().for_each(|report| self.metrics.observe_overhead(report));
-                    Disposition::Stored
-                }
-                ReplayOutcome::Duplicate => {
-                    self.metrics.duplicates.inc();
-                    Disposition::Duplicate
-                }
-                ReplayOutcome::Unwanted => Disposition::Unwanted,
-                ReplayOutcome::Refused(refusal) => {
-                    tracing::warn!(
-                        "refused game {} of tournament {:?} from worker {:?}: {refusal}",
-                        receipt.index.saturating_add(1),
-                        receipt.tournament,
-                        claim.worker
-                    );
-                    self.metrics.count_refusal(refusal.flaw);
-                    receipt.reason = refusal.to_string();
-                    Disposition::Refused
-                }
-            };
-            receipt.set_disposition(disposition);
-            reply.send(Message::Receipt(receipt));
+    async fn commit(
+        &self,
+        reports: Arc<[Replayed]>,
+        replies: Vec<Box<dyn FnOnce(Outcome) + Send>>,
+    ) {
+        let write = || {
+            let reports = reports.clone();
+            self.store.write(move |tx| store_group(tx, &reports))
+        };
+        let (outcomes, tournaments) = until_success("store games", write).await;
+        // The dispatcher hears first, so that it knows of a finished job before its worker asks for another.
+        for Committed { id, revision, finished_jobs, has_suspended_an_engine } in tournaments {
+            self.refits.request([id]);
+            self.dispatcher.jobs_finished(id, revision, finished_jobs).await;
+            if has_suspended_an_engine {
+                self.dispatcher.reload(id).await;
+            }
+        }
+        for (((_, verified), outcome), reply) in reports.iter().zip(outcomes).zip(replies) {
+            match (&outcome, verified) {
+                (Outcome::Stored, Ok(verified)) => self.metrics.observe_overhead(&verified.report),
+                (Outcome::Duplicate, _) => self.metrics.duplicates.inc(),
+                (Outcome::Refused(reason), _) => self.metrics.count_refusal(reason),
+                _ => {}
+            }
+            reply(outcome);
         }
         self.stored.notify_waiters();
-        self.refits.request(stored.iter().map(|(job, _)| job.tournament));
-        // It is gone only at shutdown, and the next start reads the store.
-        let _ = self.dispatcher.send(Event::Stored(stored)).await;
-        for id in revised {
-            let _ = self.dispatcher.send(Event::Changed(id)).await;
-        }
-    }
-
-    /// Tries until the store takes the group. Meanwhile the channel fills, and workers wait.
-    /// Also returns the tournaments in which it suspended an engine.
-    async fn commit(&self, claims: &Arc<Vec<Claim>>) -> (Vec<ReplayOutcome>, Vec<TournamentId>) {
-        loop {
-            let claims = claims.clone();
-            let judged = self.store.write(move |tx| {
-                let mut schedules = HashMap::new();
-                let mut verdicts = Vec::with_capacity(claims.len());
-                for claim in claims.iter() {
-                    let verdict = judge(tx, &mut schedules, claim)?;
-                    if let ReplayOutcome::Refused(_) = verdict {
-                        tx.count_refusal(&claim.worker);
-                    }
-                    verdicts.push(verdict);
-                }
-                Ok::<_, StoreError>((verdicts, tx.settle()?))
-            });
-            match judged.await {
-                Ok(judged) => return judged,
-                Err(error) => tracing::error!("cannot store games, and will try again: {error}"),
-            }
-            time::sleep(RETRY_AFTER).await;
-        }
     }
 }
 
-fn replay(schedule: &Schedule, report: &mut Report, worker: &str) -> Result<Replayed, Refusal> {
-    let matchup = schedule
-        .matchup(report.index)
-        .ok_or_else(|| Flaw::Malformed.because("no game has this index"))?;
-    let job =
-        schedule.job(&matchup, &[report.index]).map_err(|cause| Flaw::Malformed.because(cause))?;
+async fn until_success<T, F: Future<Output = Result<T, StoreError>>>(
+    what: &str,
+    attempt: impl FnMut() -> F,
+) -> T {
+    let log = |error: &StoreError, _| tracing::error!("cannot {what}, and will try again: {error}");
+    attempt
+        .retry(KEEP_TRYING)
+        .notify(log)
+        .await
+        .unwrap_or_else(|_| unreachable!("the retries never end"))
+}
+
+fn replay(schedule: &Schedule, mut report: Report, worker: &str) -> Result<Verified, BadReport> {
+    let index = report.index;
+    let matchup = schedule.matchup(index).ok_or(BadReport::UnknownIndex)?;
+    let job = schedule.job(&matchup, &[index]).map_err(BadReport::malformed)?;
     let game = verify(&job, &job.games[0], &report.transcript)?;
-    // The referee's spelling of the moves is the one kept.
+    // The referee's spelling of the moves is the one that is kept.
     game.moves().clone_into(&mut report.transcript.moves);
     report.transcript.labels.opening_tags.clone_from(&job.opening.tags);
-    let played = Played {
+    let played = PlayedGame {
         matchup: &matchup,
-        index: report.index,
+        index,
         start: game.start(),
         transcript: &report.transcript,
         worker,
     };
-    let packed = Packed::new(&played).map_err(|cause| Flaw::Malformed.because(cause))?;
-    Ok(Replayed { matchup, start: job.opening.start, packed })
+    let packed = played.pack().map_err(BadReport::malformed)?;
+    Ok(Verified { report, matchup, start: job.opening.start, packed })
 }
 
-fn judge(
-    tx: &Tx<'_>,
-    schedules: &mut HashMap<TournamentId, Option<(Arc<Schedule>, Progress)>>,
-    claim: &Claim,
-) -> Result<ReplayOutcome, StoreError> {
-    if tx.is_barred(&claim.worker)? {
-        return Ok(ReplayOutcome::Unwanted);
-    }
-    let report = match &claim.report {
-        Ok(report) => report,
-        Err(refusal) => return Ok(ReplayOutcome::Refused(refusal.clone())),
-    };
-    let schedule = match schedules.entry(report.tournament) {
-        Entry::Occupied(known) => known.into_mut(),
-        Entry::Vacant(unknown) => {
-            let wanted = tx
-                .progress(report.tournament)?
-                .filter(|progress| progress.state != State::Cancelled);
-            unknown.insert(
-                wanted
-                    .map(|progress| tx.schedule(&progress).map(|schedule| (schedule, progress)))
-                    .transpose()?,
-            )
+/// Returns each report's outcome, and what happened to each tournament.
+fn store_group(
+    tx: &Transaction<'_>,
+    reports: &[Replayed],
+) -> Result<(Vec<Outcome>, Vec<Committed>), StoreError> {
+    let barred = tx.barred(reports.iter().map(|(worker, _)| &**worker))?;
+    let mut outcomes = vec![Outcome::Unwanted; reports.len()];
+    let mut by_tournament = BTreeMap::<_, Vec<_>>::new();
+    for ((worker, replayed), outcome) in reports.iter().zip(&mut outcomes) {
+        match replayed {
+            _ if barred.contains(&**worker) => {}
+            Ok(verified) => by_tournament
+                .entry(verified.report.tournament)
+                .or_default()
+                .push((&**worker, verified, outcome)),
+            Err(known) => *outcome = known.clone(),
         }
-    };
-    let (Some((schedule, progress)), Some(replayed)) = (schedule, &claim.replayed) else {
-        return Ok(ReplayOutcome::Unwanted);
-    };
-    let Replayed { matchup, start, packed } = match replayed {
-        Ok(replayed) => replayed,
-        Err(refusal) => return Ok(ReplayOutcome::Refused(refusal.clone())),
-    };
-    // A sequential test that has ended leaves indexes that will never be played.
-    let too_late = progress.is_played_out()
-        && tx.played(schedule.id, report.index..report.index + 1)?.is_empty();
-    if too_late || !schedule.is_live(&matchup.group) {
-        return Ok(ReplayOutcome::Unwanted);
     }
+    let committed = by_tournament
+        .into_iter()
+        .filter_map(|(id, reports)| store_games(tx, id, reports).transpose());
+    let committed = committed.collect::<Result<_, _>>()?;
 
-    if schedule.tournament.has_people()
-        && !tx.play(schedule.id)?.is_some_and(|play| play.story.is_all_of(&report.transcript))
-    {
-        return Ok(ReplayOutcome::Refused(
-            Flaw::Result.because("it departs from the stored moves"),
-        ));
-    }
-    let played = Played {
-        matchup,
-        index: report.index,
-        start,
-        transcript: &report.transcript,
-        worker: &claim.worker,
-    };
-    Ok(if tx.insert_game(schedule, &played, packed)? {
-        if let Some(findings) = &report.check {
-            tx.note_findings(schedule.id, findings)?;
+    let mut refusals = BTreeMap::<_, Activity>::new();
+    for ((worker, _), outcome) in reports.iter().zip(&outcomes) {
+        if let Outcome::Refused(_) = outcome {
+            refusals.entry(&**worker).or_default().refusals += 1;
         }
-        ReplayOutcome::Stored(JobKey { tournament: schedule.id, first_index: matchup.first_index })
-    } else {
-        ReplayOutcome::Duplicate
-    })
+    }
+    tx.add_activities(refusals.iter().map(|(worker, activity)| (*worker, activity)))?;
+    Ok((outcomes, committed))
+}
+
+/// Stores the reports of one tournament, and sets the outcome of each report that is not unwanted.
+fn store_games(
+    tx: &Transaction<'_>,
+    id: TournamentId,
+    mut reports: Vec<(&str, &Verified, &mut Outcome)>,
+) -> Result<Option<Committed>, StoreError> {
+    let Some(progress) = tx.progress(id)?.filter(|it| it.state != State::Cancelled) else {
+        return Ok(None);
+    };
+    let schedule = tx.schedule(&progress)?;
+    reports.retain(|(_, verified, _)| schedule.is_live(&verified.matchup.group));
+    // An SPRT that has ended leaves indexes that will never be played.
+    if progress.is_played_out() {
+        let played =
+            tx.played(id, reports.iter().map(|(_, verified, _)| verified.matchup.indexes()))?;
+        reports.retain(|(_, verified, _)| played.contains(&verified.report.index));
+    }
+    if progress.kind == WorkKind::GameWithPeople {
+        let play = tx.play(id)?;
+        let is_as_stored = |report: &Report| {
+            play.as_ref().is_some_and(|it| it.story.is_all_of(&report.transcript))
+        };
+        for (.., outcome) in
+            reports.extract_if(.., |(_, verified, _)| !is_as_stored(&verified.report))
+        {
+            *outcome = Outcome::Refused(BadReport::NotTheStoredMoves);
+        }
+    }
+    let games = reports.iter().map(|&(worker, Verified { report, matchup, start, packed }, _)| {
+        (
+            PlayedGame {
+                matchup,
+                index: report.index,
+                start,
+                transcript: &report.transcript,
+                worker,
+            },
+            packed,
+        )
+    });
+    let inserted = tx.insert_games(&schedule, &Vec::from_iter(games))?;
+    for ((_, verified, outcome), is_new) in reports.into_iter().zip(inserted.is_new) {
+        *outcome = if is_new { Outcome::Stored } else { Outcome::Duplicate };
+        if let Some(check) = verified.report.check.as_ref().filter(|_| is_new) {
+            tx.save_check_report(id, check)?;
+        }
+    }
+    let (finished_jobs, has_suspended_an_engine) =
+        (inserted.finished_jobs, inserted.has_suspended_an_engine);
+    Ok(Some(Committed { id, revision: progress.revision, finished_jobs, has_suspended_an_engine }))
 }

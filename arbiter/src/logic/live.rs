@@ -5,11 +5,11 @@ use std::time::Duration;
 use futures_util::{Stream, stream};
 use rookery_proto::v1;
 use rookery_tournament::TournamentId;
-use tonic::Status;
 
+use crate::logic::error::Error;
 use crate::{
     logic::{
-        dispatch::{Event, Subscription, WatchAnswer, ask},
+        dispatch::{Subscription, WatchAnswer},
         tournaments::Tournaments,
     },
     storage::store::StoreError,
@@ -33,7 +33,7 @@ pub fn follow(
     tournaments: Tournaments,
     id: TournamentId,
     first_index: Option<u64>,
-) -> impl Stream<Item = Result<v1::LiveGame, Status>> {
+) -> impl Stream<Item = Result<v1::LiveGame, Error>> {
     let next_turn = tokio::time::Instant::now();
     let spectator = Spectator {
         tournaments,
@@ -49,7 +49,7 @@ pub fn follow(
 }
 
 impl Spectator {
-    async fn next(&mut self) -> Result<Option<v1::LiveGame>, Status> {
+    async fn next(&mut self) -> Result<Option<v1::LiveGame>, Error> {
         loop {
             tokio::time::sleep_until(self.next_turn).await;
             let live = self.look().await?;
@@ -64,13 +64,12 @@ impl Spectator {
     }
 
     /// `None` at the end, and no game if there is nothing to show yet.
-    async fn look(&mut self) -> Result<Option<v1::LiveGame>, Status> {
+    async fn look(&mut self) -> Result<Option<v1::LiveGame>, Error> {
         let mut subscription = match self.subscription.take() {
             Some(subscription) => subscription,
             None => {
-                let (id, wish) = (self.id, self.first_index.take());
-                match ask(&self.tournaments.dispatcher, |to| Event::Watch(id, wish, to)).await? {
-                    WatchAnswer::To(subscription) => subscription,
+                match self.tournaments.dispatcher.watch(self.id, self.first_index.take()).await? {
+                    WatchAnswer::Subscribed(subscription) => subscription,
                     WatchAnswer::Later => return Ok(Some(Default::default())),
                     WatchAnswer::NotRunning => return Ok(None),
                 }
@@ -86,7 +85,7 @@ impl Spectator {
         let (id, indexes) = (self.id, subscription.matchup.indexes());
         let read = || {
             self.tournaments.store.read(move |tx| {
-                let Some(&last) = tx.played(id, indexes)?.last() else { return Ok(None) };
+                let Some(&last) = tx.played(id, [indexes])?.last() else { return Ok(None) };
                 Ok::<_, StoreError>(
                     tx.games(&*tx.schedule_of(id)?, last, 1)?.first().map(Into::into),
                 )

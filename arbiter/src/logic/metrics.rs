@@ -8,8 +8,8 @@ use rookery_proto::v1::{ConfigurationStatus, TournamentStatus};
 use rookery_tournament::Report;
 
 use crate::{
-    model::verify::Flaw,
-    storage::store::{StoreError, Tx},
+    model::verify::BadReport,
+    storage::store::{StoreError, Transaction},
 };
 
 /// Past this many series of results, the oldest tournaments drop out.
@@ -24,7 +24,7 @@ pub struct Metrics {
     pub leases_expired: IntCounter,
     pub job_failures: IntCounter,
     pub duplicates: IntCounter,
-    pub glimpses: IntCounter,
+    pub live_updates: IntCounter,
     refusals: IntCounterVec,
     overhead: Histogram,
 }
@@ -51,7 +51,7 @@ impl Metrics {
                 "rookery_job_failures_total",
                 "Jobs that a worker could not play.",
             )?,
-            glimpses: counter(
+            live_updates: counter(
                 "rookery_live_updates_total",
                 "Updates that workers have sent of watched games.",
             )?,
@@ -67,14 +67,14 @@ impl Metrics {
             registry,
         };
         // From zero, so that an alert sees the first.
-        Flaw::ALL
+        BadReport::LABELS
             .iter()
-            .for_each(|flaw| metrics.refusals.with_label_values(&[flaw.label()]).reset());
+            .for_each(|&label| metrics.refusals.with_label_values(&[label]).reset());
         Ok(metrics)
     }
 
-    pub fn count_refusal(&self, flaw: Flaw) {
-        self.refusals.with_label_values(&[flaw.label()]).inc();
+    pub fn count_refusal(&self, reason: &BadReport) {
+        self.refusals.with_label_values(&[reason.label()]).inc();
     }
 
     pub fn observe_overhead(&self, report: &Report) {
@@ -86,7 +86,7 @@ impl Metrics {
     /// In Prometheus's text format.
     pub fn render(
         &self,
-        results: &Results,
+        results: &TournamentMetrics,
         boards: &[ConfigurationStatus],
     ) -> prometheus::Result<String> {
         TextEncoder::new().encode_to_string(
@@ -96,13 +96,13 @@ impl Metrics {
 }
 
 /// The newest tournaments, as many as fit.
-pub struct Results {
+pub struct TournamentMetrics {
     tournaments: Vec<TournamentStatus>,
     dropped: usize,
 }
 
-impl Results {
-    pub fn read(tx: &Tx<'_>) -> Result<Self, StoreError> {
+impl TournamentMetrics {
+    pub fn read(tx: &Transaction<'_>) -> Result<Self, StoreError> {
         let mut tournaments = Vec::new();
         let mut series = 0;
         for progress in tx.list(None, None, MAX_SERIES)? {

@@ -2,6 +2,7 @@
 
 pub mod backup;
 pub mod dispatch;
+pub mod error;
 pub mod fit;
 pub mod intake;
 pub mod live;
@@ -14,4 +15,5 @@ pub mod registry;
 pub mod sequential;
 pub mod tokens;
 pub mod tournaments;
+pub mod uploads;
 pub mod workers;

@@ -6,9 +6,9 @@ use rookery_tournament::{
     Engine, Format, MAX_PLIES, Openings, Program, SequentialTest, TimeControl, Tournament,
     TournamentId,
 };
-use tonic::Status;
 
-use crate::{logic::tokens::Caller, storage::store::Tx};
+use crate::logic::error::{Conflict, Error, Forbidden};
+use crate::{logic::tokens::Caller, storage::store::Transaction};
 
 /// The length of game that [`Quotas::time`] is for.
 const MOVES: u32 = 100;
@@ -46,16 +46,13 @@ impl Quotas {
         memory_mb: 8_192,
     };
 
-    pub(crate) fn check_engine(&self, engine: &Engine) -> Result<(), Status> {
+    pub(crate) fn check_engine(&self, engine: &Engine) -> Result<(), Error> {
         let part = |part| format!("engine {:?}: its {part}", engine.name);
         within(&part("number of threads"), engine.most_threads(), self.threads.into())?;
         within(&part("memory in MiB"), engine.most_memory_mb(), self.memory_mb)?;
         // Such lines could set options, and no sandbox holds a built-in bot to its limits.
         if matches!(engine.program, Program::Builtin(_)) && !engine.init.is_empty() {
-            return Err(Status::permission_denied(format!(
-                "engine {:?}: an author may not give `init` to a built-in bot; use `options`",
-                engine.name
-            )));
+            return Err(Forbidden::InitForBuiltin(engine.name.clone()).into());
         }
         check_wait(&part("`time_margin`"), engine.time_margin, MAX_MARGIN)?;
         engine.time_control.as_ref().map_or(Ok(()), |control| self.check_time(control))
@@ -68,7 +65,7 @@ impl Quotas {
         }
     }
 
-    pub(crate) fn check_time(&self, control: &TimeControl) -> Result<(), Status> {
+    pub(crate) fn check_time(&self, control: &TimeControl) -> Result<(), Error> {
         let part = |part| format!("time control \"{control}\": its {part}");
         if let Some(time) = control.allowance(MOVES) {
             // A late stage could give far more than the first moves show.
@@ -113,20 +110,16 @@ impl Requester {
     }
 
     /// Refuses a tournament that the caller may not run.
-    pub fn check(&self, tournament: &Tournament) -> Result<(), Status> {
+    pub fn check(&self, tournament: &Tournament) -> Result<(), Error> {
         let Self { caller, quotas } = self;
         if !caller.is_confined() {
             return Ok(());
         }
         if tournament.engines.len() != 2 || tournament.format != Format::RoundRobin {
-            return Err(Status::permission_denied(
-                "an author runs only round-robins and SPRTs of two engines; ask an organiser to run this one",
-            ));
+            return Err(Forbidden::Format.into());
         }
         if tournament.priority > 0 {
-            return Err(Status::permission_denied(
-                "an author's tournament has a `priority` of at most 0; lower it",
-            ));
+            return Err(Forbidden::Priority.into());
         }
         check_wait("`time_margin`", tournament.conditions.time_margin, MAX_MARGIN)?;
         check_wait(
@@ -142,7 +135,7 @@ impl Requester {
 
     /// Refuses another's file just as one that the arbiter does not have. It takes the tournament
     /// as it was sent, with only the hashes that the caller named.
-    pub fn check_files(&self, tx: &Tx<'_>, tournament: &Tournament) -> Result<(), Status> {
+    pub fn check_files(&self, tx: &Transaction<'_>, tournament: &Tournament) -> Result<(), Error> {
         let caller = &self.caller;
         if !caller.is_confined() {
             return Ok(());
@@ -150,10 +143,11 @@ impl Requester {
         for engine in tournament.engines.iter().filter(|engine| !engine.withdrawn) {
             for file in engine.files() {
                 if !tx.owns_file(&caller.name, file.hash)? {
-                    return Err(Status::failed_precondition(format!(
-                        "engine {:?}: upload {:?} first",
-                        engine.name, file.path
-                    )));
+                    return Err(Conflict::MissingFile {
+                        engine: engine.name.clone(),
+                        path: file.path.clone(),
+                    }
+                    .into());
                 }
             }
         }
@@ -161,10 +155,7 @@ impl Requester {
             if let Openings::Book(book) = &board.openings
                 && !tx.owns_file(&caller.name, book.hash)?
             {
-                return Err(Status::failed_precondition(format!(
-                    "configuration {:?}: upload its book first",
-                    board.configuration.name()
-                )));
+                return Err(Conflict::MissingBook(board.configuration.name().to_owned()).into());
             }
         }
         Ok(())
@@ -174,52 +165,42 @@ impl Requester {
     /// error for a change past a quota must roll the transaction back.
     pub fn oversee(
         &self,
-        tx: &Tx<'_>,
+        tx: &Transaction<'_>,
         id: TournamentId,
-        change: impl FnOnce(&Tx<'_>) -> Result<(), Status>,
-    ) -> Result<(), Status> {
+        change: impl FnOnce(&Transaction<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let Self { caller, quotas } = self;
         let owner = tx.tournament_owner(id)?;
         if caller.is_confined() && owner.as_ref().is_some_and(|owner| *owner != caller.name) {
-            return Err(Status::permission_denied(format!(
-                "tournament {id} is not yours, and an author changes only their own; ask an organiser"
-            )));
+            return Err(Forbidden::OthersTournament(id).into());
         }
         let before = caller.is_confined().then(|| tx.unfinished_of(&caller.name)).transpose()?;
         change(tx)?;
         if owner.is_none() {
-            tx.own_tournament(&caller.name, id)?;
+            tx.set_tournament_owner(id, &caller.name)?;
         }
         tx.end_holds(&caller.name, id)?;
-        let Some(before) = before else { return Ok(()) };
+        let Some((tournaments_before, games_before)) = before else { return Ok(()) };
         // One who is past a quota that has been lowered may still pause and cancel.
-        let after = tx.unfinished_of(&caller.name)?;
-        if after.tournaments > quotas.tournaments.max(before.tournaments) {
-            return Err(Status::failed_precondition(format!(
-                "an author's quota of unfinished tournaments is {}; wait for one of yours, or end it with `rookery tournament cancel ID`",
-                quotas.tournaments
-            )));
+        let (tournaments, games) = tx.unfinished_of(&caller.name)?;
+        if tournaments > quotas.tournaments.max(tournaments_before) {
+            return Err(Conflict::TournamentQuota(quotas.tournaments).into());
         }
-        if after.games > quotas.games.max(before.games) {
-            return Err(Status::failed_precondition(format!(
-                "your unfinished tournaments would have {} games, and an author's quota is {}; lower `rounds` or `max_games`, or cancel another",
-                after.games, quotas.games
-            )));
+        if games > quotas.games.max(games_before) {
+            return Err(Conflict::GameQuota { games, quota: quotas.games }.into());
         }
         Ok(())
     }
 }
 
-fn check_wait(what: &str, asked: Option<Duration>, quota: Duration) -> Result<(), Status> {
+fn check_wait(what: &str, asked: Option<Duration>, quota: Duration) -> Result<(), Error> {
     let seconds = asked.unwrap_or_default().as_secs_f64().ceil() as u64;
     within(&format!("{what} in seconds"), seconds, quota.as_secs())
 }
 
-fn within(what: &str, asked: u64, quota: u64) -> Result<(), Status> {
+fn within(what: &str, asked: u64, quota: u64) -> Result<(), Error> {
     if asked <= quota {
         return Ok(());
     }
-    Err(Status::failed_precondition(format!(
-        "{what} is {asked}, and an author's quota is {quota}; lower it, or ask an organiser"
-    )))
+    Err(Conflict::SettingQuota { what: what.to_owned(), asked, quota }.into())
 }

@@ -1,69 +1,61 @@
 //! Whether the arbiter can store games and lease jobs, for `/readyz`.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use tokio::{sync::Mutex, time::timeout};
 
 use crate::storage::{
-    queue::RedisQueue,
-    store::{Store, StoreError},
+    queue::{Queue, QueueError},
+    store::{Store, StoreError, StoreProblem},
 };
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
-/// Anyone may ask as often as they like, so an answer is given again for this long.
+/// Anyone may ask as often as they like, so an answer is reused for this long.
 const CACHE_TTL: Duration = Duration::from_millis(100);
 
-/// Why an arbiter is not ready.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum NotReady {
-    #[error("{0}")]
-    Store(String),
+    #[error(transparent)]
+    StoreProblem(#[from] StoreProblem),
+    #[error(transparent)]
+    Store(#[from] Arc<StoreError>),
     #[error("Redis cannot be used: {0}")]
-    Redis(String),
+    Redis(#[from] QueueError),
+    #[error("Redis cannot be used: it does not answer")]
+    RedisSilent,
 }
 
-/// Tries the store and Redis when asked, since an idle arbiter would not notice their failing.
-pub struct Readiness(Mutex<Checks>);
-
-struct Checks {
+/// Tries the store and Redis when asked, since an idle arbiter would not notice that they fail.
+pub struct Readiness {
     store: Store,
-    redis: Option<RedisQueue>,
-    last: Option<(Instant, Result<(), NotReady>)>,
+    queue: Queue,
+    last_answer: Mutex<Option<(Instant, Result<(), NotReady>)>>,
 }
 
 impl Readiness {
-    pub fn new(store: Store, redis: Option<RedisQueue>) -> Self {
-        Self(Mutex::new(Checks { store, redis, last: None }))
+    pub fn new(store: Store, queue: Queue) -> Self {
+        Self { store, queue, last_answer: Mutex::default() }
     }
 
     pub async fn check(&self) -> Result<(), NotReady> {
-        let mut checks = self.0.lock().await;
-        if let Some((_, answer)) = checks.last.as_ref().filter(|(at, _)| at.elapsed() < CACHE_TTL) {
+        let mut last = self.last_answer.lock().await;
+        if let Some((_, answer)) = last.as_ref().filter(|(at, _)| at.elapsed() < CACHE_TTL) {
             return answer.clone();
         }
-        let answer = checks.run().await;
-        checks.last = Some((Instant::now(), answer.clone()));
-        answer
+        let answer = self.try_out().await;
+        last.insert((Instant::now(), answer)).1.clone()
     }
-}
 
-impl Checks {
-    async fn run(&mut self) -> Result<(), NotReady> {
-        self.store.trouble().map_or(Ok(()), |trouble| Err(NotReady::Store(trouble)))?;
-        let write = self.store.write(|tx| tx.write_nothing_new());
-        match timeout(CHECK_TIMEOUT, write).await {
-            Ok(written) => {
-                written.map_err(|cause: StoreError| NotReady::Store(cause.to_string()))?
-            }
-            Err(_) => {
-                let trouble = self.store.trouble_beyond(Duration::ZERO);
-                return Err(NotReady::Store(trouble.unwrap_or_else(|| "the store is slow".into())));
-            }
-        }
-        let Some(redis) = &mut self.redis else { return Ok(()) };
-        match timeout(CHECK_TIMEOUT, redis.try_out()).await {
-            Ok(tried) => tried.map_err(|cause| NotReady::Redis(cause.to_string())),
-            Err(_) => Err(NotReady::Redis("it does not answer".into())),
-        }
+    async fn try_out(&self) -> Result<(), NotReady> {
+        self.store.problem().map_or(Ok(()), Err)?;
+        let written = timeout(CHECK_TIMEOUT, self.store.write(|tx| tx.touch())).await;
+        written
+            .map_err(|_| self.store.problem().unwrap_or(StoreProblem::Slow))?
+            .map_err(Arc::new)?;
+        let Queue::Redis(redis) = &self.queue else { return Ok(()) };
+        Ok(timeout(CHECK_TIMEOUT, redis.try_out()).await.map_err(|_| NotReady::RedisSilent)??)
     }
 }

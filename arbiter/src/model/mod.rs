@@ -3,3 +3,4 @@
 pub mod role;
 pub mod schedule;
 pub mod verify;
+pub mod work;

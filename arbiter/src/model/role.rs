@@ -38,11 +38,61 @@ impl fmt::Display for Role {
     }
 }
 
+/// A word that names no [`Role`].
+#[derive(Debug, thiserror::Error)]
+#[error("a role is admin, organiser, author, worker or reader")]
+pub struct UnknownRole;
+
 impl FromStr for Role {
-    type Err = &'static str;
+    type Err = UnknownRole;
 
     fn from_str(word: &str) -> Result<Self, Self::Err> {
         let role = Self::ALL.into_iter().find(|role| role.word() == word);
-        role.ok_or("a role is admin, organiser, author, worker or reader")
+        role.ok_or(UnknownRole)
+    }
+}
+
+impl Role {
+    pub(crate) fn meets(self, need: Need) -> bool {
+        match need {
+            Need::Read => true,
+            Need::Author => matches!(self, Self::Admin | Self::Organiser | Self::Author),
+            Need::Organise => matches!(self, Self::Admin | Self::Organiser),
+            Need::Work => matches!(self, Self::Admin | Self::Worker),
+            Need::Admin => self == Self::Admin,
+        }
+    }
+}
+
+/// What a call asks of its caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Read,
+    Author,
+    Organise,
+    Work,
+    Admin,
+}
+
+impl Need {
+    /// Returns words for the tokens that meet the need, and a hint on where to get one.
+    pub fn wanted(self) -> (&'static str, &'static str) {
+        const ISSUED: &str = "pass `--token-file FILE` or set ROOKERY_TOKEN; the admin makes one with `rookery token create`";
+        match self {
+            Self::Read => (
+                "a token, since the arbiter is private",
+                "pass `--token-file FILE` or set ROOKERY_TOKEN, or over HTTP send `Authorization: Bearer TOKEN`",
+            ),
+            Self::Author => ("an author, organiser or admin token", ISSUED),
+            Self::Organise => ("an organiser or admin token", ISSUED),
+            Self::Work => (
+                "a worker token",
+                "pass `--token-file DATA/tokens/worker`, from the arbiter's data folder, or set ROOKERY_TOKEN",
+            ),
+            Self::Admin => (
+                "the admin token",
+                "pass `--token-file DATA/tokens/admin`, from the arbiter's data folder, or set ROOKERY_TOKEN",
+            ),
+        }
     }
 }

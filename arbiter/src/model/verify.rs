@@ -1,53 +1,77 @@
 //! The game is the result: a report is believed only as far as a replay bears it out.
 
-use std::{borrow::Cow, time::Duration};
+use std::{borrow::Cow, error::Error, sync::Arc, time::Duration};
 
-use rookery_rules::{Game, Move, Termination};
+use rookery_rules::{Game, Move, Outcome, Refusal, Seat, Termination};
 use rookery_tournament::{
     Adjudicator, Clock, Fault, Job, PlannedGame, Rule, Ruling, Story, Syzygy, Thought, Transcript,
 };
 
-/// Why a report is not stored.
+/// Why a report is refused. Moves are numbered from 1, counting the moves of all seats.
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Refusal {
-    pub flaw: Flaw,
-    message: String,
+pub enum BadReport {
+    #[error("{0}")]
+    Malformed(Arc<dyn Error + Send + Sync>),
+    #[error("no game has this index")]
+    UnknownIndex,
+    #[error("there must be one thought for each move after the opening")]
+    ThoughtCount,
+    #[error("the game does not start with its opening")]
+    WrongOpening,
+    #[error("move {number}, {played}, is illegal: {reason}")]
+    IllegalMove { number: usize, played: Move, reason: Refusal },
+    #[error("the clocks were scaled, and the tournament has no `scale_time`")]
+    ScaledClocks,
+    #[error("move {number} came after seat {seat}'s flag fell")]
+    LateMove { number: usize, seat: Seat },
+    #[error("seat {seat} still had time after {time_ms} ms")]
+    StillHadTime { seat: Seat, time_ms: u32 },
+    #[error("the moves end in {} with places {:?}, not in {} with places {:?}", real.termination, real.places, claimed.termination, claimed.places)]
+    WrongOutcome { real: Outcome, claimed: Outcome },
+    #[error("the moves leave the game unfinished, not ended by {0}")]
+    Unfinished(Termination),
+    #[error("the game was to be adjudicated after move {0}")]
+    PlayedPastAdjudication(usize),
+    #[error("the tournament's rules adjudicate the game otherwise")]
+    WrongAdjudication,
+    #[error("the forfeit at ply {0} is out of place")]
+    MisplacedForfeit(usize),
+    #[error("seat {0} cannot forfeit by {1} out of turn")]
+    ForfeitOutOfTurn(Seat, Termination),
+    #[error("seat {0} cannot forfeit: {1}")]
+    ImpossibleForfeit(Seat, Refusal),
+    #[error("it departs from the stored moves")]
+    NotTheStoredMoves,
 }
 
-/// The kind of a refusal: a label of its metric.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flaw {
-    Malformed,
-    IllegalMove,
-    Clock,
-    Result,
-}
+impl BadReport {
+    pub const LABELS: [&str; 4] = ["malformed", "illegal-move", "clock", "result"];
 
-impl Flaw {
-    pub const ALL: [Self; 4] = [Self::Malformed, Self::IllegalMove, Self::Clock, Self::Result];
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Malformed => "malformed",
-            Self::IllegalMove => "illegal-move",
-            Self::Clock => "clock",
-            Self::Result => "result",
-        }
+    pub fn malformed(cause: impl Error + Send + Sync + 'static) -> Self {
+        Self::Malformed(Arc::new(cause))
     }
 
-    pub fn because(self, message: impl ToString) -> Refusal {
-        Refusal { flaw: self, message: message.to_string() }
+    /// The `reason` under which the metrics count this refusal.
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Malformed(_) | Self::UnknownIndex | Self::ThoughtCount => "malformed",
+            Self::WrongOpening | Self::IllegalMove { .. } => "illegal-move",
+            Self::ScaledClocks | Self::LateMove { .. } | Self::StillHadTime { .. } => "clock",
+            _ => "result",
+        }
     }
 }
 
 /// Replays a reported game of `job`. The game that it returns ended as the transcript says.
-pub fn verify(job: &Job, planned: &PlannedGame, transcript: &Transcript) -> Result<Game, Refusal> {
+pub fn verify(
+    job: &Job,
+    planned: &PlannedGame,
+    transcript: &Transcript,
+) -> Result<Game, BadReport> {
     let mut job = Cow::Borrowed(job);
     if let Some(scale) = transcript.time_scale {
         if !job.conditions.scale_time {
-            return Err(Flaw::Clock
-                .because("the clocks were scaled, and the tournament has no `scale_time`"));
+            return Err(BadReport::ScaledClocks);
         }
         job.to_mut().scale_time(scale);
     }
@@ -58,14 +82,10 @@ pub fn verify(job: &Job, planned: &PlannedGame, transcript: &Transcript) -> Resu
     let claimed = &transcript.outcome;
     match replay.game.outcome() {
         Some(outcome) if outcome == claimed => Ok(replay.game),
-        Some(outcome) => Err(Flaw::Result.because(format_args!(
-            "the moves end in {} with places {:?}, not in {} with places {:?}",
-            outcome.termination, outcome.places, claimed.termination, claimed.places
-        ))),
-        None => Err(Flaw::Result.because(format_args!(
-            "the moves leave the game unfinished, not ended by {}",
-            claimed.termination
-        ))),
+        Some(outcome) => {
+            Err(BadReport::WrongOutcome { real: outcome.clone(), claimed: claimed.clone() })
+        }
+        None => Err(BadReport::Unfinished(claimed.termination)),
     }
 }
 
@@ -74,7 +94,7 @@ pub fn verify_so_far(
     job: &Job,
     planned: &PlannedGame,
     story: &Story,
-) -> Result<(Game, Vec<Option<Duration>>), Refusal> {
+) -> Result<(Game, Vec<Option<Duration>>), BadReport> {
     let (Replay { game, clocks }, _) =
         follow(job, planned, &story.moves, &story.thoughts, &story.faults)?;
     Ok((game, clocks.iter().map(Clock::left).collect()))
@@ -87,10 +107,10 @@ fn follow<'a>(
     moves: &[Move],
     thoughts: &[Thought],
     faults: &[Fault],
-) -> Result<(Replay<'a>, Option<Ruling>), Refusal> {
+) -> Result<(Replay<'a>, Option<Ruling>), BadReport> {
     let opening = &job.opening.moves;
     if !moves.starts_with(opening) {
-        return Err(Flaw::IllegalMove.because("the game does not start with its opening"));
+        return Err(BadReport::WrongOpening);
     }
     let mut replay =
         Replay { game: Game::new(job.opening.start.clone()), clocks: job.clocks(planned) };
@@ -107,31 +127,27 @@ fn follow<'a>(
         }
         let Some(&played) = moves.get(ply) else { break };
         if due.is_some() {
-            return Err(Flaw::Result
-                .because(format_args!("the game was to be adjudicated after move {ply}")));
+            return Err(BadReport::PlayedPastAdjudication(ply));
         }
         let seat = replay.game.turn();
-        replay.game.play(played).map_err(|reason| {
-            Flaw::IllegalMove
-                .because(format_args!("move {}, {played}, is illegal: {reason}", ply + 1))
+        replay.game.play(played).map_err(|reason| BadReport::IllegalMove {
+            number: ply + 1,
+            played,
+            reason,
         })?;
         let Some(thought) = after_opening.and_then(|at| thoughts.get(at)) else {
             continue;
         };
         due = adjudicator.observe(&replay.game, seat, thought.score);
         if !replay.clocks[seat.index()].spend(Duration::from_millis(thought.time_ms.into())) {
-            return Err(Flaw::Clock
-                .because(format_args!("move {} came after seat {seat}'s flag fell", ply + 1)));
+            return Err(BadReport::LateMove { number: ply + 1, seat });
         }
     }
     if thoughts.len() != moves.len() - opening.len() {
-        return Err(
-            Flaw::Malformed.because("there must be one thought for each move after the opening")
-        );
+        return Err(BadReport::ThoughtCount);
     }
     if let Some(fault) = faults.next() {
-        return Err(Flaw::Result
-            .because(format_args!("the forfeit at ply {} is out of place", fault.forfeit.ply)));
+        return Err(BadReport::MisplacedForfeit(fault.forfeit.ply));
     }
     Ok((replay, due))
 }
@@ -142,27 +158,21 @@ struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    fn forfeit(&mut self, fault: &Fault) -> Result<(), Refusal> {
+    fn forfeit(&mut self, fault: &Fault) -> Result<(), BadReport> {
         let (seat, reason) = (fault.forfeit.seat, fault.forfeit.reason);
         let needs_the_move = matches!(reason, Termination::Time | Termination::IllegalMove);
         if needs_the_move && seat != self.game.turn() {
-            return Err(Flaw::Result
-                .because(format_args!("seat {seat} cannot forfeit by {reason} out of turn")));
+            return Err(BadReport::ForfeitOutOfTurn(seat, reason));
         }
         if reason == Termination::Time {
             // Each earlier time was rounded down, by less than a millisecond.
             let at_most =
                 Duration::from_millis(u64::from(fault.time_ms) + self.game.moves().len() as u64);
             if self.clocks[seat.index()].limit().is_none_or(|limit| at_most < limit) {
-                return Err(Flaw::Clock.because(format_args!(
-                    "seat {seat} still had time after {} ms",
-                    fault.time_ms
-                )));
+                return Err(BadReport::StillHadTime { seat, time_ms: fault.time_ms });
             }
         }
-        self.game
-            .forfeit(seat, reason)
-            .map_err(|why| Flaw::Result.because(format_args!("seat {seat} cannot forfeit: {why}")))
+        self.game.forfeit(seat, reason).map_err(|why| BadReport::ImpossibleForfeit(seat, why))
     }
 
     /// `due` is what the scores and the length call for. The arbiter has no tables, so it checks only that they could apply.
@@ -171,7 +181,7 @@ impl Replay<'_> {
         claimed: Option<Ruling>,
         due: Option<Ruling>,
         tables: Option<Syzygy>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), BadReport> {
         let applies = match claimed {
             Some(Ruling { rule: Rule::Syzygy, winner }) => tables.is_some_and(|tables| {
                 tables.covers(self.game.position()) && tables.accepts(winner)
@@ -179,9 +189,7 @@ impl Replay<'_> {
             _ => claimed == due,
         };
         if !applies || claimed.is_some_and(|ruling| self.game.adjudicate(ruling.winner).is_err()) {
-            return Err(
-                Flaw::Result.because("the tournament's rules adjudicate the game otherwise")
-            );
+            return Err(BadReport::WrongAdjudication);
         }
         Ok(())
     }
@@ -235,15 +243,15 @@ mod tests {
     use crate::model::schedule::examples::{schedule, tournament};
 
     /// On chess at 1+0.1, drawn after three moves each.
-    fn flaw_after(opening: &str, reported: &Transcript) -> Option<Flaw> {
+    fn flaw_after(opening: &str, reported: &Transcript) -> Option<&'static str> {
         let schedule = schedule(tournament(&["chess"], 2, 1), vec![]);
         let mut job = schedule.job(&schedule.matchup(0).unwrap(), &[0]).unwrap();
         job.conditions.adjudication.max_moves = Some(3);
         job.opening.moves = transcript(opening, Checkmate, &[]).moves;
-        verify(&job, &job.games[0], reported).err().map(|refusal| refusal.flaw)
+        verify(&job, &job.games[0], reported).err().map(|refusal| refusal.label())
     }
 
-    fn flaw(reported: &Transcript) -> Option<Flaw> {
+    fn flaw(reported: &Transcript) -> Option<&'static str> {
         flaw_after("", reported)
     }
 
@@ -256,12 +264,12 @@ mod tests {
             let mut game = fools_mate();
             game.time_scale = rookery_tournament::TimeScale::new(factor);
             game.thoughts[0].time_ms = time_ms;
-            verify(&job, &job.games[0], &game).err().map(|refusal| refusal.flaw)
+            verify(&job, &job.games[0], &game).err().map(|refusal| refusal.label())
         };
         assert_eq!(flaw(true, 2.0, 2_200), None);
-        assert_eq!(flaw(true, 2.0, 2_201), Some(Flaw::Clock));
-        assert_eq!(flaw(true, 0.5, 551), Some(Flaw::Clock));
-        assert_eq!(flaw(false, 2.0, 0), Some(Flaw::Clock));
+        assert_eq!(flaw(true, 2.0, 2_201), Some("clock"));
+        assert_eq!(flaw(true, 0.5, 551), Some("clock"));
+        assert_eq!(flaw(false, 2.0, 0), Some("clock"));
     }
 
     #[test]
@@ -277,7 +285,7 @@ mod tests {
         ] {
             assert_eq!(
                 flaw(&transcript(moves, termination, places)),
-                Some(Flaw::Result),
+                Some("result"),
                 "{termination} {places:?}"
             );
         }
@@ -287,40 +295,40 @@ mod tests {
     fn every_move_must_be_legal_and_none_may_follow_the_end() {
         assert_eq!(
             flaw(&transcript("f2f5 e7e5 g2g4 d8h4", Checkmate, &[2, 1])),
-            Some(Flaw::IllegalMove)
+            Some("illegal-move")
         );
         assert_eq!(
             flaw(&transcript("f2f3 e7e5 g2g4 d8h4 a2a3", Checkmate, &[2, 1])),
-            Some(Flaw::IllegalMove)
+            Some("illegal-move")
         );
     }
 
     #[test]
     fn the_game_must_start_with_its_own_opening() {
         let mut reported = fools_mate();
-        assert_eq!(flaw_after("f2f3", &reported), Some(Flaw::Malformed));
+        assert_eq!(flaw_after("f2f3", &reported), Some("malformed"));
         reported.thoughts.pop();
         assert_eq!(flaw_after("f2f3", &reported), None);
-        assert_eq!(flaw_after("f2f4", &reported), Some(Flaw::IllegalMove));
+        assert_eq!(flaw_after("f2f4", &reported), Some("illegal-move"));
     }
 
     #[test]
     fn the_times_must_agree_with_the_flag() {
         let mut late = fools_mate();
         late.thoughts[1].time_ms = 1_101;
-        assert_eq!(flaw(&late), Some(Flaw::Clock));
+        assert_eq!(flaw(&late), Some("clock"));
         assert_eq!(flaw(&forfeit(2, Time, 1_101)), None);
-        assert_eq!(flaw(&forfeit(2, Time, 1_000)), Some(Flaw::Clock));
-        assert_eq!(flaw(&forfeit(1, Time, 5_000)), Some(Flaw::Result));
+        assert_eq!(flaw(&forfeit(2, Time, 1_000)), Some("clock"));
+        assert_eq!(flaw(&forfeit(1, Time, 5_000)), Some("result"));
     }
 
     #[test]
     fn a_forfeit_must_fall_within_the_game() {
         assert_eq!(flaw(&forfeit(1, Crash, 0)), None);
-        assert_eq!(flaw(&forfeit(3, Crash, 0)), Some(Flaw::Result));
+        assert_eq!(flaw(&forfeit(3, Crash, 0)), Some("result"));
         let mut beyond = forfeit(2, Crash, 0);
         beyond.faults[0].forfeit.ply = 2;
-        assert_eq!(flaw(&beyond), Some(Flaw::Result));
+        assert_eq!(flaw(&beyond), Some("result"));
     }
 
     #[test]
@@ -333,9 +341,9 @@ mod tests {
         };
         let six = "e2e4 e7e5 d2d4 d7d5 c2c4 c7c5";
         assert_eq!(ruled(six, Rule::MaxMoves), None);
-        assert_eq!(ruled(six, Rule::Draw), Some(Flaw::Result));
-        assert_eq!(ruled(six, Rule::Syzygy), Some(Flaw::Result));
-        assert_eq!(ruled(&format!("{six} a2a3"), Rule::MaxMoves), Some(Flaw::Result));
+        assert_eq!(ruled(six, Rule::Draw), Some("result"));
+        assert_eq!(ruled(six, Rule::Syzygy), Some("result"));
+        assert_eq!(ruled(&format!("{six} a2a3"), Rule::MaxMoves), Some("result"));
     }
 
     #[test]
@@ -343,7 +351,7 @@ mod tests {
         let ruling = Some(Ruling { rule: Rule::PlyLimit, winner: None });
         assert_eq!(
             flaw(&Transcript { ruling, ..transcript("e2e4", Adjudication, &[1, 1]) }),
-            Some(Flaw::Result)
+            Some("result")
         );
     }
 }

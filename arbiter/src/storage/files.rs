@@ -8,12 +8,29 @@ use std::{
 use rookery_tournament::{ContentHash, Library};
 use tempfile::TempPath;
 use tokio::{fs::File, io::AsyncWriteExt};
-use tonic::Status;
 
 use crate::storage::folder::{FILES, keep_private};
 
 /// As large as a book may be. An engine's smaller limit is checked when it is entered.
 const MAX_FILE_BYTES: u64 = 2 << 30;
+
+#[derive(Debug, thiserror::Error)]
+pub enum UploadError {
+    #[error(
+        "the upload does not have the hash {0}; it was cut off, or the file changed meanwhile: send it again"
+    )]
+    WrongHash(ContentHash),
+    #[error("the file is past the upload limit of 2 GiB")]
+    TooLarge,
+    #[error("the upload was cut off; send it again")]
+    CutOff,
+    #[error("the upload is longer than its manifest says")]
+    LongerThanManifest,
+    #[error("the upload stalled; send it again")]
+    Stalled,
+    #[error("the arbiter cannot store the file: {0}")]
+    Disk(#[from] io::Error),
+}
 
 #[derive(Clone)]
 pub struct Files {
@@ -60,10 +77,9 @@ impl Files {
         self.folder.join(hash.to_string())
     }
 
-    /// The names of all that the folder holds.
-    pub fn names(&self) -> Vec<String> {
+    pub fn hashes(&self) -> Vec<ContentHash> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
     }
 
     /// `None` while a backup, which may be another process's, has its shared lock on the folder.
@@ -76,20 +92,16 @@ impl Files {
         self.path(hash).metadata().ok().map(|file| file.len())
     }
 
-    pub fn begin(&self) -> Result<Upload, Status> {
-        let (file, temporary) =
-            tempfile::NamedTempFile::new_in(&self.incoming).map_err(cannot_store)?.into_parts();
+    pub fn begin(&self) -> Result<Upload, UploadError> {
+        let (file, temporary) = tempfile::NamedTempFile::new_in(&self.incoming)?.into_parts();
         Ok(Upload { file: file.into(), temporary, hasher: blake3::Hasher::new() })
     }
 
-    pub async fn keep(&self, files: Vec<Staged>) -> Result<(), Status> {
-        let durable = async {
-            for Staged { temporary, hash } in files {
-                temporary.persist(self.path(hash))?;
-            }
-            File::open(&self.folder).await?.sync_all().await
-        };
-        durable.await.map_err(cannot_store)
+    pub async fn keep(&self, files: Vec<Staged>) -> Result<(), UploadError> {
+        for Staged { temporary, hash } in files {
+            temporary.persist(self.path(hash)).map_err(io::Error::from)?;
+        }
+        Ok(File::open(&self.folder).await?.sync_all().await?)
     }
 }
 
@@ -100,24 +112,18 @@ impl Staged {
 }
 
 impl Upload {
-    pub async fn seal(mut self, hash: ContentHash) -> Result<Staged, Status> {
+    pub async fn seal(mut self, hash: ContentHash) -> Result<Staged, UploadError> {
         if ContentHash::from(self.hasher.finalize()) != hash {
-            return Err(Status::invalid_argument(format!(
-                "the upload does not have the hash {hash}; it was cut off, or the file changed meanwhile: send it again"
-            )));
+            return Err(UploadError::WrongHash(hash));
         }
-        self.file.flush().await.and(self.file.sync_all().await).map_err(cannot_store)?;
+        self.file.flush().await.and(self.file.sync_all().await)?;
         Ok(Staged { temporary: self.temporary, hash })
     }
 
-    pub async fn append(&mut self, data: &[u8]) -> Result<(), Status> {
+    pub async fn append(&mut self, data: &[u8]) -> Result<(), UploadError> {
         if self.hasher.update(data).count() > MAX_FILE_BYTES {
-            return Err(Status::invalid_argument("the file is past the upload limit of 2 GiB"));
+            return Err(UploadError::TooLarge);
         }
-        self.file.write_all(data).await.map_err(cannot_store)
+        Ok(self.file.write_all(data).await?)
     }
-}
-
-fn cannot_store(cause: io::Error) -> Status {
-    Status::internal(format!("the arbiter cannot store the file: {cause}"))
 }

@@ -1,13 +1,14 @@
 //! The data folder: the names in it, its lock, and keeping it from other users.
 
 use std::{
-    fs::{self, DirBuilder, File, Permissions, TryLockError},
+    fs::{File, TryLockError},
     io,
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
-use crate::{ArbiterError, model::role::Role};
+use rookery_os::private;
+
+use crate::model::role::Role;
 
 pub(crate) const DATABASE: &str = "rookery.db";
 pub(crate) const FILES: &str = "files";
@@ -15,6 +16,16 @@ pub(crate) const TOKENS: &str = "tokens";
 pub(crate) const LOCK: &str = "lock";
 /// Holds the random word that keeps this folder's keys in Redis apart from all others'.
 pub(crate) const QUEUE_ID: &str = "queue-id";
+
+/// Why a data folder cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum FolderError {
+    #[error("the data folder {} is in use by another arbiter or run; stop that one, or choose another with `--data`", .0.display())]
+    InUse(PathBuf),
+    #[error("cannot use {}: {cause}; fix it, or choose another folder with `--data`", path.display())]
+    Unusable { path: PathBuf, cause: Box<dyn std::error::Error + Send + Sync> },
+}
 
 /// Whether an arbiter has used this data folder.
 pub fn has_store(data: &Path) -> bool {
@@ -38,7 +49,7 @@ pub fn is_part_of_a_store(path: &Path) -> bool {
 pub(crate) fn private_database(data: &Path) -> io::Result<PathBuf> {
     let database = data.join(DATABASE);
     if !database.exists() {
-        File::options().write(true).create_new(true).mode(0o600).open(&database)?;
+        private::create_file(&database)?;
     }
     for ending in ["", "-wal", "-shm"] {
         keep_private(&data.join(format!("{DATABASE}{ending}")));
@@ -48,28 +59,29 @@ pub(crate) fn private_database(data: &Path) -> io::Result<PathBuf> {
 
 /// Takes away every right of other users to a file or folder, if it exists.
 pub(crate) fn keep_private(path: &Path) {
-    let Ok(mode) = path.metadata().map(|found| found.permissions().mode()) else { return };
-    if mode & 0o077 != 0
-        && let Err(cause) = fs::set_permissions(path, Permissions::from_mode(mode & !0o077))
+    if path.exists()
+        && let Err(cause) = private::restrict(path)
     {
         tracing::warn!("other users may be able to read {}: {cause}", path.display());
     }
 }
 
 /// Takes a data folder, which is made if missing, until the file is dropped.
-pub(crate) fn lock_folder(data: &Path) -> Result<File, ArbiterError> {
-    let lock = (DirBuilder::new().recursive(true).mode(0o700).create(data))
+pub(crate) fn lock_folder(data: &Path) -> Result<File, FolderError> {
+    let lock = private::create_folder(data)
         .and_then(|()| File::options().append(true).create(true).open(data.join(LOCK)))
         .map_err(unusable(data))?;
     match lock.try_lock() {
         Ok(()) => Ok(lock),
-        Err(TryLockError::WouldBlock) => Err(ArbiterError::InUse(data.to_owned())),
+        Err(TryLockError::WouldBlock) => Err(FolderError::InUse(data.to_owned())),
         Err(TryLockError::Error(cause)) => Err(unusable(data)(cause)),
     }
 }
 
-pub(crate) fn unusable<E: ToString>(path: &Path) -> impl FnOnce(E) -> ArbiterError {
-    move |cause| ArbiterError::Data { path: path.to_owned(), cause: cause.to_string() }
+pub(crate) fn unusable<E: Into<Box<dyn std::error::Error + Send + Sync>>>(
+    path: &Path,
+) -> impl FnOnce(E) -> FolderError {
+    move |cause| FolderError::Unusable { path: path.to_owned(), cause: cause.into() }
 }
 
 impl Role {

@@ -16,14 +16,14 @@ use rookery_tournament::ContentHash;
 use tar::{Builder, Header};
 
 pub use self::{
-    restore::{OldTokens, restore},
+    restore::{ArchiveError, OldTokens, restore},
     stream::Backups,
 };
 use crate::{
-    ArbiterError, Role, has_store,
+    model::role::Role,
     storage::{
-        folder::{DATABASE, FILES, TOKENS},
-        store::{self, StoreError},
+        folder::{DATABASE, FILES, FolderError, TOKENS, has_store},
+        store::{StoreError, sqlite},
     },
 };
 
@@ -35,43 +35,22 @@ const COMPRESSION_LEVEL: i32 = 1;
 
 /// Why a backup cannot be made or restored.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum BackupError {
-    /// There is nothing to back up.
     #[error("{} holds no store; name the arbiter's data folder with `--data`", .0.display())]
     NoStore(PathBuf),
-    /// Restoring would overwrite games.
     #[error("{} already holds a store; move it away, or choose another folder with `--data`", .0.display())]
     HasStore(PathBuf),
-    /// The archive does not pass its checks.
     #[error("cannot restore {}: {cause}", path.display())]
-    Archive {
-        /// The archive.
-        path: PathBuf,
-        /// What is wrong with it, and the hint.
-        cause: String,
-    },
-    /// Restoring was stopped.
+    Archive { path: PathBuf, cause: ArchiveError },
     #[error("interrupted; nothing was restored")]
     Interrupted,
-    /// The folder is in use, or cannot be written.
     #[error(transparent)]
-    Folder(#[from] ArbiterError),
-    /// The store cannot be read, or the archive written.
+    Folder(#[from] FolderError),
     #[error("cannot make the backup: {0}")]
-    Failed(String),
-}
-
-impl From<io::Error> for BackupError {
-    fn from(cause: io::Error) -> Self {
-        Self::Failed(cause.to_string())
-    }
-}
-
-impl From<StoreError> for BackupError {
-    fn from(cause: StoreError) -> Self {
-        Self::Failed(format!("copying the store: {cause}"))
-    }
+    Io(#[from] io::Error),
+    #[error("cannot make the backup: copying the store: {0}")]
+    Store(#[from] StoreError),
 }
 
 /// Writes an archive of `data`, which an arbiter may be using. `scratch` needs room for the store.
@@ -85,7 +64,7 @@ pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), Backup
     uploads.iter().try_for_each(File::lock_shared)?;
     let scratch = private_folder(scratch)?;
     let snapshot = scratch.path().join(DATABASE);
-    store::snapshot(&data.join(DATABASE), &snapshot)?;
+    sqlite::copy(&data.join(DATABASE), &snapshot)?;
 
     let mut compressor = zstd::Encoder::new(to, COMPRESSION_LEVEL)?;
     compressor.include_checksum(true)?;
@@ -137,8 +116,9 @@ impl Part {
 }
 
 fn private_folder(within: &Path) -> io::Result<tempfile::TempDir> {
-    use std::os::unix::fs::PermissionsExt;
-    tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o700)).tempdir_in(within)
+    let folder = tempfile::tempdir_in(within)?;
+    rookery_os::private::restrict(folder.path())?;
+    Ok(folder)
 }
 
 /// A folder that is missing is empty.

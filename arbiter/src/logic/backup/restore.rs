@@ -1,29 +1,44 @@
 //! Unpacking an archive beside its place, checking it, and only then moving it in.
 
 use std::{
-    fs::{self, DirBuilder, File},
+    fs::{self, File},
     io::{self, Read, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
     path::{Path, PathBuf},
 };
 
+use rookery_os::private;
 use rookery_proto::CHUNK_BYTES;
 use rookery_tournament::{ContentHash, move_to_numbered_backup};
 use tokio_util::sync::CancellationToken;
 
 use super::{BackupError, FORMAT, LABEL, Part, names_in, private_folder};
+use crate::logic::error::Cause;
 use crate::{
-    Role, has_store,
     logic::tokens::read_or_create,
+    model::role::Role,
     storage::{
-        folder::{DATABASE, FILES, LOCK, QUEUE_ID, TOKENS, lock_folder, unusable},
-        store::{self, StoreError},
+        folder::{DATABASE, FILES, LOCK, QUEUE_ID, TOKENS, has_store, lock_folder, unusable},
+        store::{self, StoreError, sqlite},
     },
 };
 
-/// Whose fault it is that unpacking failed.
+/// What is wrong with an archive.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum ArchiveError {
+    #[error("{0}; name a file that `rookery backup` wrote")]
+    Unreadable(io::Error),
+    #[error("it is not a backup, or its start is damaged; name a file that `rookery backup` wrote")]
+    NotABackup,
+    #[error("{}", StoreError::TooNew)]
+    TooNew,
+    #[error("it is damaged or cut short ({0}); use another copy")]
+    Damaged(Cause),
+}
+
+/// Whether the archive or the data folder made unpacking fail.
 enum UnpackError {
-    Archive(String),
+    Archive(ArchiveError),
     Folder(io::Error),
 }
 
@@ -33,8 +48,8 @@ impl From<io::Error> for UnpackError {
     }
 }
 
-fn damaged(cause: impl std::fmt::Display) -> UnpackError {
-    UnpackError::Archive(format!("it is damaged or cut short ({cause}); use another copy"))
+fn damaged(cause: impl Into<Cause>) -> UnpackError {
+    UnpackError::Archive(ArchiveError::Damaged(cause.into()))
 }
 
 /// What becomes of the tokens that worked when a backup was taken.
@@ -55,8 +70,7 @@ pub fn restore(
     stop: &CancellationToken,
 ) -> Result<Vec<(String, String)>, BackupError> {
     let refuse = |cause| BackupError::Archive { path: archive.to_owned(), cause };
-    let source = File::open(archive)
-        .map_err(|cause| refuse(format!("{cause}; name a file that `rookery backup` wrote")))?;
+    let source = File::open(archive).map_err(|cause| refuse(ArchiveError::Unreadable(cause)))?;
 
     let missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
     let lock_file = data.join(LOCK);
@@ -121,17 +135,12 @@ impl Read for Stoppable<'_> {
 }
 
 fn unpack(source: impl Read, staging: &Path) -> Result<(), UnpackError> {
-    let later = || UnpackError::Archive(StoreError::TooNew.to_string());
+    let later = || UnpackError::Archive(ArchiveError::TooNew);
     let mut archive = tar::Archive::new(zstd::Decoder::new(source)?);
     let mut entries = archive.entries().map_err(damaged)?;
     let label = match entries.next() {
         Some(Ok(entry)) if *entry.path_bytes() == *LABEL.as_bytes() => entry,
-        _ => {
-            return Err(UnpackError::Archive(
-                "it is not a backup, or its start is damaged; name a file that `rookery backup` wrote"
-                    .into(),
-            ));
-        }
+        _ => return Err(UnpackError::Archive(ArchiveError::NotABackup)),
     };
     if io::read_to_string(label.take(64)).map_err(damaged)? != FORMAT {
         return Err(later());
@@ -146,10 +155,10 @@ fn unpack(source: impl Read, staging: &Path) -> Result<(), UnpackError> {
         let path = staging.join(&name);
         let part = Part::named(&name)
             .filter(|_| entry.header().entry_type().is_file() && !path.exists())
-            .ok_or_else(|| damaged(format_args!("{name:?} does not belong in it")))?;
+            .ok_or_else(|| damaged(format!("{name:?} does not belong in it")))?;
         let hash = extract(entry, &path)?;
         if matches!(part, Part::File(named) if named != hash) {
-            return Err(damaged(format_args!("{name} does not match its hash")));
+            return Err(damaged(format!("{name} does not match its hash")));
         }
     }
     // The checksum comes after the last entry.
@@ -158,14 +167,14 @@ fn unpack(source: impl Read, staging: &Path) -> Result<(), UnpackError> {
     if !has_store(staging) {
         return Err(damaged("it holds no store"));
     }
-    store::inspect(&staging.join(DATABASE)).map_err(|cause| match cause {
+    sqlite::check(&staging.join(DATABASE)).map_err(|cause| match cause {
         StoreError::TooNew => later(),
-        cause => damaged(format_args!("its store fails the integrity check: {cause}")),
+        cause => damaged(format!("its store fails the integrity check: {cause}")),
     })
 }
 
 fn extract(mut entry: impl Read, to: &Path) -> Result<ContentHash, UnpackError> {
-    let mut file = File::options().write(true).create_new(true).mode(0o600).open(to)?;
+    let mut file = private::create_file(to)?;
     let (mut hasher, mut buffer) = (blake3::Hasher::new(), vec![0; CHUNK_BYTES]);
     while let count @ 1.. = entry.read(&mut buffer).map_err(damaged)? {
         hasher.update(&buffer[..count]);
@@ -180,7 +189,7 @@ fn move_in(staging: &Path, data: &Path, made: &mut Made) -> io::Result<()> {
     for folder in [FILES, TOKENS] {
         let (from, to) = (staging.join(folder), data.join(folder));
         if !to.exists() {
-            DirBuilder::new().mode(0o700).create(&to)?;
+            private::create_folder(&to)?;
             made.0.push(to.clone());
         }
         for name in names_in(&from)? {

@@ -10,9 +10,8 @@ use futures_util::{Stream, StreamExt, stream};
 use rookery_proto::CHUNK_BYTES;
 use tokio::sync::{Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
-use tonic::Status;
 
-use super::back_up;
+use super::{BackupError, back_up};
 
 /// Makes backups of a live arbiter, one at a time, since each needs room for a copy of the store.
 pub struct Backups {
@@ -27,7 +26,7 @@ impl Backups {
     }
 
     /// The archive's parts. They end with an error unless it is whole.
-    pub async fn start(&self) -> impl Stream<Item = Result<Vec<u8>, Status>> + use<> {
+    pub async fn start(&self) -> impl Stream<Item = Result<Vec<u8>, BackupError>> + use<> {
         let turn = self.turn.clone().acquire_owned().await;
         let (data, scratch) = (self.data.clone(), self.scratch.clone());
         let (sender, parts) = mpsc::channel(2);
@@ -35,10 +34,8 @@ impl Backups {
             let _turn = turn;
             back_up(&data, &scratch, BufWriter::with_capacity(CHUNK_BYTES, Parts(sender)))
         });
-        let failure = stream::once(writer).filter_map(async |ended| match ended {
-            Ok(Ok(())) => None,
-            Ok(Err(cause)) => Some(Err(Status::internal(format!("the arbiter {cause}")))),
-            Err(panic) => Some(Err(Status::internal(panic.to_string()))),
+        let failure = stream::once(writer).filter_map(async |ended| {
+            ended.unwrap_or_else(|panic| Err(BackupError::Io(panic.into()))).err().map(Err)
         });
         ReceiverStream::new(parts).map(Ok).chain(failure)
     }

@@ -1,39 +1,46 @@
-//! Which jobs a worker can run, and why not the others.
+//! Which jobs a worker can run, and what it lacks for the others.
 
-use rookery_proto::v1;
-use rookery_tournament::{Builtin, Engine, Host, Program};
+use rookery_tournament::{Builtin, Engine, EngineRef, Host, Program};
 
 use crate::model::schedule::{Matchup, Schedule};
 
-/// What a worker has declared. Workers that are alike share what is worked out from it.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct Abilities {
+/// What a worker can run. Workers with equal abilities share what is worked out from them.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub struct Abilities {
     pub host: Host,
-    runs_bundles: bool,
-    has_syzygy: bool,
-    builtins: Vec<Builtin>,
+    pub runs_uploads: bool,
+    pub has_syzygy: bool,
+    pub builtins: Vec<Builtin>,
 }
 
-/// How much of one tournament a worker can play.
+/// How many of one tournament's jobs a worker can run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Reach {
+pub enum Coverage {
     All,
-    /// It depends on the job.
     Some,
     Nothing,
 }
 
-impl Abilities {
-    pub fn new(hello: v1::Hello) -> Self {
-        Self {
-            host: hello.host.map(Into::into).unwrap_or_default(),
-            runs_bundles: hello.runs_bundles,
-            has_syzygy: hello.has_syzygy,
-            builtins: hello.builtins.into_iter().map(Into::into).collect(),
-        }
-    }
+/// Why a worker cannot run a job. Each message completes "no connected worker …".
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Lack {
+    #[error("has Syzygy tables; start one with `rookery worker --syzygy DIR`")]
+    Syzygy,
+    #[error(
+        "runs uploaded programs; start one on a machine that can sandbox them, as its log will say"
+    )]
+    Sandbox,
+    #[error("knows the program of {0}")]
+    Program(EngineRef),
+    #[error("has version {} of the built-in bot {}; start one of the release that submitted it", .0.version, .0.name)]
+    Builtin(Builtin),
+    /// The platform, the cores or the memory.
+    #[error("{0}")]
+    Machine(String),
+}
 
-    pub fn reach(&self, schedule: &Schedule) -> Reach {
+impl Abilities {
+    pub fn coverage(&self, schedule: &Schedule) -> Coverage {
         let tournament = &schedule.tournament;
         let seats = tournament.boards.iter().map(|board| board.configuration.seats()).max();
         let live = (0..tournament.engines.len()).filter(|&engine| schedule.is_live(&[engine]));
@@ -41,7 +48,7 @@ impl Abilities {
         let can_fill =
             |engine, seats| self.lacks_for(schedule, std::iter::repeat_n(engine, seats)).is_none();
         let seats = seats.unwrap_or(2);
-        // Those that ponder add their threads to the others', so a mixed game can be the largest.
+        // A pondering engine's threads add to its opponent's, so a mixed game can be the largest.
         let ponderer = engines.clone().filter(|engine| engine.ponder).max_by_key(|e| e.cores());
         let can_face_ponderer = |engine| {
             ponderer.is_none_or(|ponderer| {
@@ -50,48 +57,43 @@ impl Abilities {
             })
         };
         if engines.clone().all(|engine| can_fill(engine, seats) && can_face_ponderer(engine)) {
-            Reach::All
+            Coverage::All
         } else if engines.filter(|engine| can_fill(engine, 1)).nth(1).is_some() {
-            Reach::Some
+            Coverage::Some
         } else {
-            Reach::Nothing
+            Coverage::Nothing
         }
     }
 
-    /// What it lacks for a job, as the end of "no connected worker…".
-    pub fn lacks(&self, schedule: &Schedule, matchup: &Matchup) -> Option<String> {
+    pub fn lacks(&self, schedule: &Schedule, matchup: &Matchup) -> Option<Lack> {
         let seated = schedule.by_seat(matchup.board, &matchup.group);
         self.lacks_for(schedule, seated.iter().map(|&engine| &schedule.tournament.engines[engine]))
+    }
+
+    pub fn can_run(&self, schedule: &Schedule, job: u64) -> bool {
+        schedule.matchup(job).is_some_and(|matchup| self.lacks(schedule, &matchup).is_none())
     }
 
     fn lacks_for<'a>(
         &self,
         schedule: &Schedule,
         seats: impl Iterator<Item = &'a Engine> + Clone,
-    ) -> Option<String> {
+    ) -> Option<Lack> {
         if schedule.tournament.conditions.adjudication.syzygy.is_some() && !self.has_syzygy {
-            return Some(
-                "has Syzygy tables; start one with `rookery worker --syzygy DIR`".to_owned(),
-            );
+            return Some(Lack::Syzygy);
         }
-        seats
-            .clone()
-            .find_map(|engine| self.lacks_program(engine))
-            .or_else(|| self.host.lacks_room(seats))
+        let program = seats.clone().find_map(|engine| self.lacks_program(engine));
+        program.or_else(|| self.host.lacks_room(seats).map(Lack::Machine))
     }
 
-    fn lacks_program(&self, engine: &Engine) -> Option<String> {
+    fn lacks_program(&self, engine: &Engine) -> Option<Lack> {
         match &engine.program {
-            Program::Bundle(_) if self.runs_bundles => self.host.lacks(engine),
-            Program::Bundle(_) => Some(
-                "runs uploaded programs; start one on a machine that can sandbox them, as its log will say".to_owned(),
-            ),
-Program::Person => None,
-            Program::Registered(bot) => Some(format!("knows the program of {bot}")),
+            Program::Bundle(_) if self.runs_uploads => self.host.lacks(engine).map(Lack::Machine),
+            Program::Bundle(_) => Some(Lack::Sandbox),
+            Program::Person => None,
+            Program::Registered(bot) => Some(Lack::Program(bot.clone())),
             Program::Builtin(builtin) if self.builtins.contains(builtin) => None,
-            Program::Builtin(Builtin { name, version }) => Some(format!(
-                "has version {version} of the built-in bot {name}; start one of the release that submitted it"
-            )),
+            Program::Builtin(builtin) => Some(Lack::Builtin(builtin.clone())),
         }
     }
 }
@@ -110,11 +112,11 @@ mod tests {
         let with = |cores| {
             let host = Host { cores, ..Host::default() };
             let builtins = vec![Builtin { name: "random".into(), version: 1 }];
-            let worker = Abilities { host, runs_bundles: false, has_syzygy: false, builtins };
-            (worker.reach(&schedule), worker.lacks(&schedule, &schedule.matchup(0).unwrap()))
+            let worker = Abilities { host, builtins, ..Abilities::default() };
+            (worker.coverage(&schedule), worker.lacks(&schedule, &schedule.matchup(0).unwrap()))
         };
         let lack = r#"has the 3 cores that a game of "e0" and "e1" needs"#;
-        assert_eq!(with(2), (Reach::Some, Some(lack.to_owned())));
-        assert_eq!(with(3), (Reach::All, None));
+        assert_eq!(with(2), (Coverage::Some, Some(Lack::Machine(lack.to_owned()))));
+        assert_eq!(with(3), (Coverage::All, None));
     }
 }

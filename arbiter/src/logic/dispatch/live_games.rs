@@ -1,4 +1,4 @@
-//! The jobs that are watched, and asking their workers to show them.
+//! The jobs that spectators watch, and the updates that workers send of them.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -6,138 +6,144 @@ use std::{
     time::Instant,
 };
 
-use rookery_proto::v1::{self, work_response::Message};
+use rookery_proto::v1;
 use rookery_tournament::{JobKey, TournamentId};
 use tokio::sync::{OnceCell, watch};
 
 use super::{
-    GameSnapshot, Session, Subscription, WatchAnswer, connected::ConnectedWorkers, heading,
+    decisions::Dispatcher,
+    messages::Command,
     running::RunningTournament,
+    subscription::{GameSnapshot, Subscription, WatchAnswer, game_header},
+    workers::Workers,
 };
-use crate::model::schedule::Matchup;
+use crate::{model::schedule::Matchup, storage::queue::WorkerId};
 
 const MAX_WATCHED: usize = 128;
 const MAX_LISTED: usize = 24;
 
-#[derive(Default)]
-pub(super) struct LiveGames(BTreeMap<JobKey, Watched>);
+/// A game so far, as its worker sends it. The arbiter passes the transcript on without replaying it.
+pub struct GameUpdate {
+    pub job: JobKey,
+    pub index: u64,
+    pub transcript: v1::Transcript,
+    /// By seat. Empty if no seat has a clock.
+    pub clocks_ms: Vec<i64>,
+    /// The index of the seat whose clock is running.
+    pub thinker: Option<usize>,
+}
 
-struct Watched {
+#[derive(Default)]
+pub struct LiveGames(BTreeMap<JobKey, WatchedJob>);
+
+struct WatchedJob {
     matchup: Matchup,
     latest: watch::Sender<Option<Arc<GameSnapshot>>>,
     last_game: Arc<OnceCell<Option<v1::Game>>>,
-    /// The stream over which it was last asked for.
-    asked: Option<Session>,
-    /// That of the game last shown.
-    heading: Option<v1::Game>,
+    /// The worker that has been asked for updates.
+    asked: Option<WorkerId>,
+    /// The players and start position of the last game that was sent to spectators.
+    header: Option<v1::Game>,
 }
 
 impl LiveGames {
-    /// Finds a spectator the job that they wish for, or else one that others watch, or else any.
-    pub fn admit(
+    /// Subscribes to the wanted job, or else to a job that others watch, or else to any job.
+    pub fn subscribe(
         &mut self,
-        running: &RunningTournament,
-        connected: &ConnectedWorkers,
-        wish: Option<u64>,
+        dispatcher: &Dispatcher,
+        id: TournamentId,
+        wanted: Option<u64>,
     ) -> WatchAnswer {
-        let tournament = running.schedule.id;
-        let key = |first_index| JobKey { tournament, first_index };
+        let Some(running) = dispatcher.running.get(&id) else { return WatchAnswer::NotRunning };
         let has_room = self.0.len() < MAX_WATCHED;
-        let job = wish
-            .filter(|&job| {
-                running.holder(job).is_some() && (has_room || self.0.contains_key(&key(job)))
-            })
-            .or_else(|| self.0.range(key(0)..=key(u64::MAX)).next().map(|(key, _)| key.first_index))
-            .or_else(|| {
-                being_played(running, connected).next().filter(|_| has_room).map(|(job, _)| job)
-            });
+        let can_watch = |&job: &u64| {
+            running.held.contains(job) && (has_room || self.0.contains_key(&running.key(job)))
+        };
+        let watched =
+            self.0.range(running.key(0)..=running.key(u64::MAX)).map(|(key, _)| key.first_index);
+        let others =
+            being_played(running, &dispatcher.workers).map(|(job, _)| job).filter(|_| has_room);
+        let job = wanted.filter(can_watch).or_else(|| watched.chain(others).next());
         let Some(matchup) = job.and_then(|job| running.schedule.matchup(job)) else {
             return WatchAnswer::Later;
         };
-        let job = key(matchup.first_index);
-        let watched = self.0.entry(job).or_insert_with(|| Watched {
-            matchup: matchup.clone(),
-            latest: Default::default(),
-            last_game: Default::default(),
-            asked: None,
-            heading: None,
+        let watched = self.0.entry(running.key(matchup.first_index)).or_insert_with(|| {
+            let (latest, last_game, asked, header) = Default::default();
+            WatchedJob { matchup: matchup.clone(), latest, last_game, asked, header }
         });
-        watched.ask(job, running, connected);
         let mut latest = watched.latest.subscribe();
         latest.mark_changed();
-        WatchAnswer::To(Subscription { matchup, latest, last_game: watched.last_game.clone() })
+        WatchAnswer::Subscribed(Subscription {
+            matchup,
+            latest,
+            last_game: watched.last_game.clone(),
+        })
     }
 
-    /// Lets go of the jobs that nobody watches or plays, and asks again for those on a new stream.
-    /// A job that has ended stays until now, so that fast games are changed only once a tick.
-    pub fn tidy(
+    /// Returns the commands that start updates of watched jobs, and stop updates that nobody watches.
+    /// Jobs that have ended are dropped only at a tick, so that spectators of fast games are not rushed.
+    pub fn commands(
         &mut self,
-        running_tournaments: &BTreeMap<TournamentId, RunningTournament>,
-        connected: &ConnectedWorkers,
-    ) {
+        dispatcher: &Dispatcher,
+        drop_ended: bool,
+    ) -> Vec<(WorkerId, Command)> {
+        let mut commands = Vec::new();
         self.0.retain(|&job, watched| {
-            let running = running_tournaments.get(&job.tournament);
-            let Some((running, holder)) =
-                running.and_then(|it| Some((it, it.holder(job.first_index)?)))
+            let running = dispatcher.running.get(&job.tournament);
+            let Some(holder) = running.and_then(|it| it.held.holders(job.first_index).next())
             else {
-                return false;
+                return !drop_ended;
             };
-            if watched.latest.is_closed() {
-                connected.send(holder, attention(job, false));
-                return false;
+            let is_watched = !watched.latest.is_closed();
+            if watched.asked.replace(holder) != Some(holder) || !is_watched {
+                commands.push((holder, Command::SendUpdates(job, is_watched)));
             }
-            watched.ask(job, running, connected);
-            true
+            is_watched
         });
+        commands
     }
 
-    /// A new lease of a job begins unwatched, even on the same stream.
-    pub fn note_lease(&mut self, job: JobKey) {
-        if let Some(watched) = self.0.get_mut(&job) {
-            watched.asked = None;
+    /// A request for updates lasts for one lease and one stream. `has_lapsed` gets each job and its worker.
+    pub fn ask_again(&mut self, has_lapsed: impl Fn(JobKey, WorkerId) -> bool) {
+        for (&job, watched) in &mut self.0 {
+            watched.asked.take_if(|worker| has_lapsed(job, *worker));
         }
     }
 
-    /// Takes a snapshot from the worker that holds its job.
-    pub fn show(
-        &mut self,
-        running: &RunningTournament,
-        job: JobKey,
-        worker: &str,
-        glimpse: v1::Glimpse,
-    ) {
-        let v1::Glimpse { index, transcript, clocks_ms, thinker, .. } = glimpse;
-        let Some(watched) = self.0.get_mut(&job).filter(|it| it.matchup.indexes().contains(&index))
+    /// Passes an update on, if it comes from the worker that was asked for it.
+    pub fn show(&mut self, dispatcher: &Dispatcher, from: WorkerId, update: GameUpdate) {
+        let GameUpdate { job, index, transcript, clocks_ms, thinker } = update;
+        let watched = self
+            .0
+            .get_mut(&job)
+            .filter(|it| it.asked == Some(from) && it.matchup.indexes().contains(&index));
+        let (Some(watched), Some(running), Some(worker)) =
+            (watched, dispatcher.running.get(&job.tournament), dispatcher.workers.get(from))
         else {
             return;
         };
-        if watched.heading.as_ref().is_none_or(|heading| heading.index != index) {
+        if watched.header.as_ref().is_none_or(|header| header.index != index) {
             let (schedule, matchup) = (&running.schedule, &watched.matchup);
             let job = schedule.job(matchup, &[index]).ok();
-            watched.heading = job.map(|job| heading(schedule, matchup.round, &job, &job.games[0]));
+            watched.header =
+                job.map(|job| game_header(schedule, matchup.round, &job, &job.games[0]));
         }
         let fits = |game: &v1::Game| [0, game.engines.len()].contains(&clocks_ms.len());
-        let Some(heading) = watched.heading.clone().filter(fits) else { return };
-        let transcript = Some(transcript.unwrap_or_default());
-        let game = Some(v1::Game { transcript, worker: worker.to_owned(), ..heading });
-        let seat = thinker.and_then(|number| (number as usize).checked_sub(1));
-        let thinker = seat.map(|seat| (seat, Instant::now()));
+        let Some(header) = watched.header.clone().filter(fits) else { return };
+        let game = Some(v1::Game {
+            transcript: Some(transcript),
+            worker: worker.info.name.clone(),
+            ..header
+        });
+        let thinker = thinker.map(|seat| (seat, Instant::now()));
         let snapshot = GameSnapshot { live: v1::LiveGame { game, clocks_ms }, thinker };
         watched.latest.send_replace(Some(Arc::new(snapshot)));
     }
 }
 
-impl Watched {
-    fn ask(&mut self, job: JobKey, running: &RunningTournament, connected: &ConnectedWorkers) {
-        let Some(holder) = running.holder(job.first_index) else { return };
-        let session = connected.session_of(holder);
-        if std::mem::replace(&mut self.asked, session) != session {
-            connected.send(holder, attention(job, true));
-        }
-    }
-}
-
-pub(super) fn list(running: &RunningTournament, connected: &ConnectedWorkers) -> Vec<v1::LiveJob> {
+/// The first few jobs of a tournament that are being played.
+pub fn list(dispatcher: &Dispatcher, id: TournamentId) -> Vec<v1::LiveJob> {
+    let Some(running) = dispatcher.running.get(&id) else { return Vec::new() };
     let tournament = &running.schedule.tournament;
     let item = |(first_index, worker): (u64, &str)| {
         let Matchup { board, group, .. } = running.schedule.matchup(first_index)?;
@@ -148,23 +154,18 @@ pub(super) fn list(running: &RunningTournament, connected: &ConnectedWorkers) ->
             worker: worker.to_owned(),
         })
     };
-    being_played(running, connected).filter_map(item).take(MAX_LISTED).collect()
+    being_played(running, &dispatcher.workers).filter_map(item).take(MAX_LISTED).collect()
 }
 
-/// Jobs with their workers' names. A worker plays in order, so all beyond its slots are in reserve.
+/// Jobs with their workers' names. A worker plays its jobs in order, so any beyond its slots are waiting.
 fn being_played<'a>(
     running: &'a RunningTournament,
-    connected: &'a ConnectedWorkers,
+    workers: &'a Workers,
 ) -> impl Iterator<Item = (u64, &'a str)> {
-    let mut earlier = HashMap::new();
-    running.held().filter_map(move |(job, holder)| {
-        let info = &connected.member(holder)?.info;
-        let count = earlier.entry(holder).or_insert(0);
-        *count += 1;
-        (*count <= info.slots).then_some((job, info.name.as_str()))
+    let mut counts = HashMap::new();
+    running.held.leases().filter_map(move |lease| {
+        let info = &workers.get(lease.worker)?.info;
+        let count = counts.entry(lease.worker).and_modify(|count| *count += 1).or_insert(1);
+        (*count <= info.slots).then_some((lease.job, info.name.as_str()))
     })
-}
-
-fn attention(job: JobKey, watched: bool) -> Message {
-    Message::Attention(v1::Attention { job: Some(job.into()), watched })
 }

@@ -28,8 +28,8 @@ impl GameSnapshot {
     }
 }
 
-/// A game with no transcript.
-pub fn heading(schedule: &Schedule, round: u32, job: &Job, planned: &PlannedGame) -> v1::Game {
+/// A game's players and start position, with no moves.
+pub fn game_header(schedule: &Schedule, round: u32, job: &Job, planned: &PlannedGame) -> v1::Game {
     let players = || planned.seating.iter().map(|&player| &job.players[player]);
     v1::Game {
         index: planned.index,
@@ -55,7 +55,7 @@ pub struct Subscription {
 
 /// The answer to someone who would watch a tournament.
 pub enum WatchAnswer {
-    To(Subscription),
+    Subscribed(Subscription),
     /// Nothing is being played, or too much is watched.
     Later,
     NotRunning,

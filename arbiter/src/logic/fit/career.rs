@@ -11,7 +11,7 @@ use rookery_stats::{Ratings, Tally};
 
 use crate::{
     model::schedule::layout,
-    storage::store::{StoreError, Tx},
+    storage::store::{StoreError, Transaction},
 };
 
 /// One engine of one tournament.
@@ -75,7 +75,11 @@ impl Careers {
     }
 
     /// `name` is an engine's in a tournament, a registered version's, or an entry's.
-    pub fn of(&self, tx: &Tx<'_>, name: &str) -> Result<Option<GetCareerResponse>, StoreError> {
+    pub fn of(
+        &self,
+        tx: &Transaction<'_>,
+        name: &str,
+    ) -> Result<Option<GetCareerResponse>, StoreError> {
         let has_name = |own: &Appearance| own.name == name || own.history_name == name;
         let played: Vec<_> = (self.appearances.iter())
             .flat_map(|own| own.entries.iter().map(move |&entry| (own, entry)))
@@ -103,7 +107,7 @@ impl Careers {
     /// scale, and is moved by how far the engines of that fit now stand from it, on average.
     fn history<'a>(
         &self,
-        tx: &Tx<'_>,
+        tx: &Transaction<'_>,
         appearances: impl Iterator<Item = &'a Appearance>,
         group: usize,
     ) -> Result<Vec<RatingPoint>, StoreError> {

@@ -1,7 +1,7 @@
 //! Fitting ratings to the stored games, in the background.
 //!
-//! A tournament is finished only by a fit that includes its last game. Such a fit first asks the
-//! planner for more.
+//! A fit also asks the planner for more games: when every scheduled game is stored, or when workers
+//! are waiting and the format plans ahead. Only a fit that includes its last game finishes a tournament.
 
 mod career;
 mod entries;
@@ -19,19 +19,19 @@ use std::{
 
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::TournamentId;
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::Notify;
 
 use self::snapshot::Snapshot;
 pub use self::{
-    overall::{Overall, Scope},
-    pool::Pooled,
+    overall::Overall,
+    pool::{Pooled, Scope},
     snapshot::{current_fit, fit_outdated},
     standings::standings,
 };
 use crate::{
-    logic::{dispatch::Event, refit_requests::Refits},
+    logic::{dispatch::DispatcherHandle, refit_requests::RefitRequests},
     model::schedule::{Schedule, Step},
-    storage::store::{Store, StoreError, Tx},
+    storage::store::{Store, StoreError, Transaction},
 };
 
 const MIN_REST: Duration = Duration::from_millis(500);
@@ -42,30 +42,47 @@ pub const REST_FACTOR: u32 = 10;
 
 pub struct Fitter {
     pub store: Store,
-    pub refits: Arc<Refits>,
-    pub dispatcher: mpsc::Sender<Event>,
+    pub refits: Arc<RefitRequests>,
+    pub dispatcher: DispatcherHandle,
     /// Told when a tournament finishes.
     pub finished: Arc<Notify>,
 }
 
+/// When a tournament was last fitted, and how long that took.
+#[derive(Clone, Copy)]
+struct LastFit {
+    ended: Instant,
+    took: Duration,
+    least_rest: Duration,
+}
+
+impl LastFit {
+    /// Waiting workers cut the rest short, as far as the cost of a fit allows.
+    fn is_resting(self, workers_wait: bool) -> bool {
+        let least = if workers_wait { Duration::ZERO } else { self.least_rest };
+        self.ended.elapsed() < least.max(self.took * REST_FACTOR)
+    }
+}
+
 impl Fitter {
     pub async fn run(self) {
-        let mut resting = HashMap::new();
+        let mut last_fits = HashMap::<_, LastFit>::new();
         loop {
-            let wanted = self.refits.take_all();
             let mut put_off = Vec::new();
-            resting.retain(|_, until| *until > Instant::now());
-            for id in wanted {
+            last_fits.retain(|_, last| last.is_resting(false));
+            for (id, workers_wait) in self.refits.take_all() {
                 let started = Instant::now();
-                match self.refit(id, resting.contains_key(&id)).await {
-                    Ok(Some(least)) => {
-                        let rest = least.max(started.elapsed() * REST_FACTOR);
-                        resting.insert(id, Instant::now() + rest);
+                let is_resting =
+                    last_fits.get(&id).is_some_and(|last| last.is_resting(workers_wait));
+                match self.refit(id, is_resting, workers_wait).await {
+                    Ok(Some(least_rest)) => {
+                        let (ended, took) = (Instant::now(), started.elapsed());
+                        last_fits.insert(id, LastFit { ended, took, least_rest });
                     }
-                    Ok(None) => put_off.push(id),
+                    Ok(None) => put_off.push((id, workers_wait)),
                     Err(error) => {
                         tracing::error!("cannot rate tournament {id}, and will try again: {error}");
-                        put_off.push(id);
+                        put_off.push((id, workers_wait));
                         tokio::time::sleep(MIN_REST).await;
                     }
                 }
@@ -76,24 +93,31 @@ impl Fitter {
         }
     }
 
-    /// Gives the least time to rest before the next fit, unless this one was put off. A tournament
-    /// with all its scheduled games is fitted even while it rests.
-    async fn refit(&self, id: TournamentId, resting: bool) -> Result<Option<Duration>, StoreError> {
+    /// Returns the least time to rest before the next fit, or `None` if this fit was put off. A
+    /// tournament that has all its scheduled games is fitted even while it rests.
+    async fn refit(
+        &self,
+        id: TournamentId,
+        is_resting: bool,
+        workers_wait: bool,
+    ) -> Result<Option<Duration>, StoreError> {
         let snapshot = self.store.read(move |tx| {
-            let due = tx.progress(id)?.filter(|progress| !resting || progress.is_played_out());
+            let due = tx.progress(id)?.filter(|progress| !is_resting || progress.is_played_out());
             due.map(|progress| Snapshot::read(tx, progress)).transpose()
         });
         let Some(snapshot) = snapshot.await? else {
-            return Ok((!resting).then_some(MIN_REST));
+            return Ok((!is_resting).then_some(MIN_REST));
         };
         let work = tokio::task::spawn_blocking(move || {
-            let Snapshot { progress, .. } = &snapshot;
-            let step_is_due = progress.state == State::Running && progress.is_played_out();
-            let (fit, step) = (snapshot.fit(), step_is_due.then(|| snapshot.next_step()));
-            (fit, step, snapshot.schedule, snapshot.progress)
+            let (is_running, is_played_out) =
+                (snapshot.progress.state == State::Running, snapshot.progress.is_played_out());
+            let step =
+                (is_running && (is_played_out || workers_wait)).then(|| snapshot.next_step());
+            // While games are being played, an empty step means only that it is too early to plan.
+            let step = step.filter(|step| is_played_out || !step.batches.is_empty());
+            (snapshot.fit(), step, snapshot.schedule, snapshot.progress)
         });
         let (fit, step, schedule, fitted) = work.await?;
-
         let least_rest = if fit.sprt.is_some() { MIN_REST_OF_A_TEST } else { MIN_REST };
         let test_has_ended = fit.sprt.as_ref().is_some_and(|sprt| sprt.has_ended);
         let cut_short = test_has_ended && !fitted.is_played_out();
@@ -102,7 +126,9 @@ impl Fitter {
             let now = tx.progress(id)?;
             let revision = fitted.revision;
             let unrevised = now.as_ref().is_some_and(|now| now.revision == revision);
-            let step = step.filter(|_| now == Some(fitted));
+            let step = step.filter(|_| {
+                unrevised && now.as_ref().is_some_and(|now| now.state == State::Running)
+            });
             let remark = match (&step, now) {
                 _ if fit.sprt.is_some() => fit.remark.clone(),
                 (Some(step), _) => step.remark.clone(),
@@ -117,14 +143,14 @@ impl Fitter {
             if cut_short && unrevised {
                 tx.cut_short(id)?;
             }
-            step.map(|step| take(tx, &schedule, &step)).transpose()
+            step.map(|step| take_step(tx, &schedule, &step)).transpose()
         });
         if let Some(state) = commit.await? {
             if state == State::Finished {
                 tracing::info!("tournament {id} is finished");
                 self.finished.notify_waiters();
             }
-            let _ = self.dispatcher.send(Event::Changed(id)).await;
+            self.dispatcher.reload(id).await;
         }
         if cut_short {
             // Games may have come in since the snapshot, and the last fit must include them.
@@ -135,7 +161,7 @@ impl Fitter {
 }
 
 /// Schedules a step's games, or finishes the tournament if it has none.
-fn take(tx: &Tx<'_>, schedule: &Schedule, step: &Step) -> Result<State, StoreError> {
+fn take_step(tx: &Transaction<'_>, schedule: &Schedule, step: &Step) -> Result<State, StoreError> {
     if step.batches.is_empty() && schedule.tournament.format.is_ladder() {
         return Ok(State::Running);
     }

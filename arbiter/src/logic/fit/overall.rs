@@ -7,47 +7,17 @@ use std::{
 
 use parking_lot::Mutex;
 use quick_cache::{Weighter, sync::Cache};
-use rookery_tournament::TournamentId;
 
 use super::{
     REST_FACTOR,
-    pool::{Pool, Pooled},
+    pool::{Pool, Pooled, Scope},
 };
 use crate::storage::store::{Store, StoreError};
 
-/// As many as tables show.
-const MIN_SIGNATURE_DIGITS: usize = 12;
-const SIGNATURE_DIGITS: usize = 64;
 const MAX_KEPT_BYTES: u64 = 128 << 20;
 const EXPECTED_FITS: usize = 32;
 /// A reader waits for a new fit if the last took less than this, and is otherwise served the last.
 const BRIEF: Duration = Duration::from_millis(200);
-
-/// Which games count. The default is all.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Scope {
-    pub signature: Option<String>,
-    pub tournament: Option<TournamentId>,
-}
-
-impl Scope {
-    /// Refuses what could be no signature, so that a slip is not taken for a board with no games.
-    pub fn new(
-        signature: Option<String>,
-        tournament: Option<TournamentId>,
-    ) -> Result<Self, String> {
-        let is_signature = |text: &&String| {
-            (MIN_SIGNATURE_DIGITS..=SIGNATURE_DIGITS).contains(&text.len())
-                && text.bytes().all(|digit| digit.is_ascii_hexdigit())
-        };
-        match signature.iter().find(|text| !is_signature(text)) {
-            Some(text) => Err(format!(
-                "{text:.64?} is no signature; give at least {MIN_SIGNATURE_DIGITS} digits of the one that `rookery board check` prints"
-            )),
-            None => Ok(Self { signature, tournament }),
-        }
-    }
-}
 
 pub struct Overall {
     store: Store,

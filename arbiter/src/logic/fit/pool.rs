@@ -1,6 +1,9 @@
 //! Rating the games of many tournaments as one. A board is its signature here.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    ops::RangeInclusive,
+};
 
 use rookery_proto::v1::{GetRatingsResponse, TournamentStatus};
 use rookery_rules::Configuration;
@@ -8,15 +11,43 @@ use rookery_stats::{Ratings, Tally};
 use rookery_tournament::{Tournament, TournamentId};
 
 use super::{
-    Scope,
     career::{Appearance, Careers},
     entries::Entries,
     summary::summarise,
 };
+use crate::logic::error::Invalid;
+use crate::model::work::WorkKind;
 use crate::{
     model::schedule::{Schedule, layout, rating_for},
-    storage::store::{Kind, Results, StoreError, Sums, Tx, history_name},
+    storage::store::{Results, StoreError, Sums, Transaction, history_name},
 };
+
+/// Tables show the first 12 digits of a signature.
+const SIGNATURE_DIGITS: RangeInclusive<usize> = 12..=64;
+
+/// Which games are rated. The default is all of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Scope {
+    signature: Option<String>,
+    tournament: Option<TournamentId>,
+}
+
+impl Scope {
+    /// Refuses text that is no signature, so that a typo is not taken for a board with no games.
+    pub fn new(
+        signature: Option<String>,
+        tournament: Option<TournamentId>,
+    ) -> Result<Self, Invalid> {
+        let is_signature = |text: &str| {
+            SIGNATURE_DIGITS.contains(&text.len())
+                && text.bytes().all(|digit| digit.is_ascii_hexdigit())
+        };
+        match signature {
+            Some(text) if !is_signature(&text) => Err(Invalid::Signature(text)),
+            signature => Ok(Self { signature, tournament }),
+        }
+    }
+}
 
 /// What the games of a scope come to.
 pub struct Pooled {
@@ -51,7 +82,7 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub fn read(tx: &Tx<'_>, scope: &Scope) -> Result<Self, StoreError> {
+    pub fn read(tx: &Transaction<'_>, scope: &Scope) -> Result<Self, StoreError> {
         let newest_first = match scope.tournament {
             Some(id) => Vec::from_iter(tx.progress(id)?),
             None => tx.list(None, None, u32::MAX as usize)?,
@@ -60,19 +91,20 @@ impl Pool {
         for progress in newest_first.iter().rev() {
             let schedule = tx.schedule(progress)?;
             // Whoever asks for one tournament wants it rated, whatever its kind.
-            let kind =
-                if scope.tournament.is_some() { Kind::Official } else { tx.kind(progress.id)? };
+            let kind = if scope.tournament.is_some() { WorkKind::Official } else { progress.kind };
             let boards = pool.number_boards(&schedule, kind, signature);
             let (results, Sums { faults, courses }) = match kind {
-                Kind::Official | Kind::Survey => (tx.results(&schedule)?, tx.sums(progress.id)?),
-                Kind::Private | Kind::Admission | Kind::Play => {
+                WorkKind::Official | WorkKind::Survey => {
+                    (tx.results(&schedule)?, tx.sums(progress.id)?)
+                }
+                WorkKind::Private | WorkKind::Admission | WorkKind::GameWithPeople => {
                     pool.note_appearances(&schedule, &EntryNumbers::new());
                     continue;
                 }
             };
             let on_board = |(board, sums): (usize, _)| Some((boards[board]?, sums));
             pool.sums.courses.extend(courses.into_iter().filter_map(on_board));
-            if kind == Kind::Survey {
+            if kind == WorkKind::Survey {
                 let numbers = number_entries(&mut pool.survey_bots, &schedule, &results);
                 pool.surveyed.append(results, |tally| renumber(tally, &boards, &numbers));
                 pool.note_appearances(&schedule, &EntryNumbers::new());
@@ -99,7 +131,7 @@ impl Pool {
     fn number_boards(
         &mut self,
         schedule: &Schedule,
-        kind: Kind,
+        kind: WorkKind,
         wanted: Option<&str>,
     ) -> Vec<Option<usize>> {
         let mut numbers = Vec::new();
@@ -111,7 +143,7 @@ impl Pool {
                 let signature = configuration.signature().to_owned();
                 let number = *self.board_numbers.entry(signature).or_insert(next_number);
                 match self.boards.get_mut(number) {
-                    Some(earlier) if kind == Kind::Official => {
+                    Some(earlier) if kind == WorkKind::Official => {
                         *earlier = (configuration.clone(), schedule.id)
                     }
                     Some(_) => {}

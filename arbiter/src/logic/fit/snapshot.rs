@@ -9,7 +9,7 @@ use super::summary::{entry, summarise};
 use crate::{
     logic::sequential::Sequence,
     model::schedule::{History, Schedule, Step},
-    storage::store::{Progress, Store, StoreError, Sums, Tx},
+    storage::store::{Progress, Store, StoreError, Sums, Transaction},
 };
 
 /// How many games a sequential test reads at a time. It must be even.
@@ -25,11 +25,15 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn read(tx: &Tx<'_>, progress: Progress) -> Result<Self, StoreError> {
+    pub fn read(tx: &Transaction<'_>, progress: Progress) -> Result<Self, StoreError> {
         Self::of(tx, tx.schedule(&progress)?, progress)
     }
 
-    fn of(tx: &Tx<'_>, schedule: Arc<Schedule>, progress: Progress) -> Result<Self, StoreError> {
+    fn of(
+        tx: &Transaction<'_>,
+        schedule: Arc<Schedule>,
+        progress: Progress,
+    ) -> Result<Self, StoreError> {
         let (tallies, repeated_games) = tx.results(&schedule)?.into_clustered();
         let (sums, test) = (tx.sums(schedule.id)?, test(tx, &schedule, progress.revision)?);
         Ok(Self { progress, schedule, tallies, repeated_games, sums, test })
@@ -56,7 +60,6 @@ impl Snapshot {
         }
     }
 
-    /// Every scheduled game must be stored.
     pub fn next_step(&self) -> Step {
         self.with_history(|history| history.next_step())
     }
@@ -78,7 +81,11 @@ impl Snapshot {
 }
 
 /// Brings a tournament's sequential test, if it has one, up to date from its last fit.
-fn test(tx: &Tx<'_>, schedule: &Schedule, revision: u64) -> Result<Option<Sequence>, StoreError> {
+fn test(
+    tx: &Transaction<'_>,
+    schedule: &Schedule,
+    revision: u64,
+) -> Result<Option<Sequence>, StoreError> {
     let Some(spec) = &schedule.tournament.sprt else { return Ok(None) };
     // Games that an earlier revision counted may have been voided.
     let earlier = tx.last_fit(schedule.id)?.filter(|(fitted, _)| *fitted == revision);
@@ -97,7 +104,7 @@ fn test(tx: &Tx<'_>, schedule: &Schedule, revision: u64) -> Result<Option<Sequen
 
 /// The fit of all of a tournament's stored games, made at once. It plans no step.
 pub fn current_fit(
-    tx: &Tx<'_>,
+    tx: &Transaction<'_>,
     schedule: Arc<Schedule>,
     progress: Progress,
 ) -> Result<TournamentStatus, StoreError> {

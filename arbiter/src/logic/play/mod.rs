@@ -13,15 +13,16 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use rookery_proto::v1::State;
 use rookery_tournament::{Story, TournamentId};
-use tonic::Status;
 
-pub use self::referee::Action;
 use self::referee::ReplayedGame;
+pub use self::{
+    referee::Action,
+    setup::{NewGame, Side},
+};
+use crate::logic::error::{Error, Invalid, NotFound};
 use crate::{
-    logic::{
-        dispatch::Event, fit::Overall, quotas::Quotas, registry::Registry, tournaments::Tournaments,
-    },
-    storage::store::{StoreError, Tx},
+    logic::{fit::Overall, quotas::Quotas, registry::Registry, tournaments::Tournaments},
+    storage::store::Transaction,
 };
 
 /// Someone who has not moved for so long resigns.
@@ -34,7 +35,7 @@ pub struct Plays {
     overall: Arc<Overall>,
     quotas: Quotas,
     /// The games that are being watched.
-    stages: Mutex<HashMap<TournamentId, Arc<view::Stage>>>,
+    watched: Mutex<HashMap<TournamentId, Arc<view::WatchedGame>>>,
     last_ranking: tokio::sync::Mutex<Option<people::Ranking>>,
 }
 
@@ -45,8 +46,8 @@ impl Plays {
         overall: Arc<Overall>,
         quotas: Quotas,
     ) -> Arc<Self> {
-        let (stages, last_ranking) = Default::default();
-        Arc::new(Self { tournaments, registry, overall, quotas, stages, last_ranking })
+        let (watched, last_ranking) = Default::default();
+        Arc::new(Self { tournaments, registry, overall, quotas, watched, last_ranking })
     }
 
     /// A person's move or resignation. It is on disk when this returns.
@@ -55,21 +56,21 @@ impl Plays {
         id: TournamentId,
         secret: String,
         action: Action,
-    ) -> Result<(), Status> {
+    ) -> Result<(), Error> {
         // Anyone may call, so a wrong secret must not take the writer's turn.
         let team = self.team_of(id, secret).await?;
         self.change(id, move |tx| {
-            let table = ReplayedGame::read(tx, id)?;
-            table.save(tx, &table.after(team, &action)?)
+            let stored = ReplayedGame::read(tx, id)?;
+            stored.save(tx, &stored.after(team, &action)?)
         })
         .await
     }
 
     /// Stores the bots' steps from the worker that holds the job, if they continue the stored game.
-    pub async fn advance(self: &Arc<Self>, id: TournamentId, story: Story) -> Result<(), Status> {
+    pub async fn advance(self: &Arc<Self>, id: TournamentId, story: Story) -> Result<(), Error> {
         self.change(id, move |tx| {
-            let table = ReplayedGame::read(tx, id)?;
-            table.continued_by_bots(story)?.map_or(Ok(()), |story| table.save(tx, &story))
+            let stored = ReplayedGame::read(tx, id)?;
+            stored.continued_by_bots(story)?.map_or(Ok(()), |story| stored.save(tx, &story))
         })
         .await
     }
@@ -86,21 +87,17 @@ impl Plays {
                 if let Err(error) =
                     self.change(id, move |tx| end_if_left(tx, id, ABANDONED_AFTER_MS)).await
                 {
-                    tracing::error!("cannot see whether game {id} was left: {}", error.message());
+                    tracing::error!("cannot see whether game {id} was left: {error}");
                 }
             }
         }
     }
 
-    async fn team_of(&self, id: TournamentId, secret: String) -> Result<usize, Status> {
-        let read = self.tournaments.store.read(move |tx| {
-            tx.invited(id, &secret)?.ok_or_else(|| match tx.play(id) {
-                Ok(Some(_)) => Status::invalid_argument(
-                    "wrong-secret: no seat of this game has that secret; use your whole link",
-                ),
-                Ok(None) => referee::unknown(id),
-                Err(error) => error.into(),
-            })
+    async fn team_of(&self, id: TournamentId, secret: String) -> Result<usize, Error> {
+        let read = self.tournaments.store.read(move |tx| match tx.invited_team(id, &secret)? {
+            Some(team) => Ok(team),
+            None if tx.play(id)?.is_some() => Err(Invalid::WrongSecret.into()),
+            None => Err(NotFound::GameWithPeople(id).into()),
         });
         read.await
     }
@@ -109,26 +106,26 @@ impl Plays {
     async fn change(
         self: &Arc<Self>,
         id: TournamentId,
-        change: impl FnOnce(&Tx<'_>) -> Result<(), Status> + Send + 'static,
-    ) -> Result<(), Status> {
+        change: impl FnOnce(&Transaction<'_>) -> Result<(), Error> + Send + 'static,
+    ) -> Result<(), Error> {
         let this = self.clone();
         let task = tokio::spawn(async move {
             this.tournaments.store.write(change).await?;
             this.refresh(id);
-            let _ = this.tournaments.dispatcher.send(Event::Moved(id)).await;
+            this.tournaments.dispatcher.reload(id).await;
             Ok(())
         });
-        task.await.map_err(StoreError::from)?
+        task.await?
     }
 }
 
 /// The person to move resigns. A game that is paused or has failed is cancelled, with no result.
-fn end_if_left(tx: &Tx<'_>, id: TournamentId, after_ms: u64) -> Result<(), Status> {
-    let table = ReplayedGame::read(tx, id)?;
-    match table.progress.state {
-        _ if table.play.idle_ms() < after_ms => Ok(()),
-        State::Running if table.play.awaits_person => {
-            table.save(tx, &table.after(table.team_to_move(), &Action::Abandon)?)
+fn end_if_left(tx: &Transaction<'_>, id: TournamentId, after_ms: u64) -> Result<(), Error> {
+    let stored = ReplayedGame::read(tx, id)?;
+    match stored.progress.state {
+        _ if stored.play.idle_ms() < after_ms => Ok(()),
+        State::Running if stored.play.awaits_person => {
+            stored.save(tx, &stored.after(stored.team_to_move(), &Action::Abandon)?)
         }
         State::Paused | State::Failed => Ok(tx.set_state(id, State::Cancelled, None)?),
         _ => Ok(()),

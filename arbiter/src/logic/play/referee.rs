@@ -3,13 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use rookery_proto::v1::State;
-use rookery_rules::{Game, Move, Refusal, Seat, Termination};
+use rookery_rules::{Game, Move, Seat, Termination};
 use rookery_tournament::{Fault, Job, MAX_PLIES, Story, Thought, TournamentId};
-use tonic::Status;
 
+use crate::logic::error::{Error, Invalid, NotFound, invalid};
 use crate::{
     model::{schedule::Schedule, verify::verify_so_far},
-    storage::store::{Play, Progress, StoreError, Tx},
+    storage::store::{Play, Progress, StoreError, Transaction},
 };
 
 /// What a person does.
@@ -32,8 +32,9 @@ pub(super) struct ReplayedGame {
 }
 
 impl ReplayedGame {
-    pub fn read(tx: &Tx<'_>, id: TournamentId) -> Result<Self, Status> {
-        let (play, progress) = tx.play(id)?.zip(tx.progress(id)?).ok_or_else(|| unknown(id))?;
+    pub fn read(tx: &Transaction<'_>, id: TournamentId) -> Result<Self, Error> {
+        let (play, progress) =
+            tx.play(id)?.zip(tx.progress(id)?).ok_or(NotFound::GameWithPeople(id))?;
         let schedule = tx.schedule(&progress)?;
         let matchup =
             schedule.matchup(0).ok_or_else(|| StoreError::damaged("an unplanned game"))?;
@@ -48,9 +49,9 @@ impl ReplayedGame {
     }
 
     /// The game after a person's action, or the reason against it.
-    pub fn after(&self, team: usize, action: &Action) -> Result<Story, Status> {
+    pub fn after(&self, team: usize, action: &Action) -> Result<Story, Error> {
         if self.progress.state == State::Cancelled || is_over(&self.game) {
-            return Err(refused(Refusal::GameOver, "the game has ended"));
+            return Err(Invalid::GameOver.into());
         }
         let (mut game, mut story) = (self.game.clone(), self.play.story.clone());
         let is_their_turn = self.team_to_move() == team;
@@ -58,12 +59,12 @@ impl ReplayedGame {
             if is_their_turn { self.play.idle_ms().try_into().unwrap_or(u32::MAX) } else { 0 };
         let detail = match action {
             Action::Move(_) if !is_their_turn => {
-                return Err(refused("not-your-turn", &format!("seat {} is to move", game.turn())));
+                return Err(Invalid::NotYourTurn(game.turn()).into());
             }
             Action::Move(text) => {
                 let played = text.parse::<Move>().and_then(|chosen| game.play(chosen));
                 let explain =
-                    |reason| refused(reason, &format!("{:?} cannot be played", head(text)));
+                    |reason| Invalid::IllegalMove { reason, text: text.chars().take(20).collect() };
                 story.moves.push(played.map_err(explain)?);
                 story.thoughts.push(Thought { time_ms, ..Thought::default() });
                 return Ok(story);
@@ -83,13 +84,13 @@ impl ReplayedGame {
             }
         }
         if story.steps() == self.play.story.steps() {
-            return Err(refused(Refusal::GameOver, "your seats are already out"));
+            return Err(Invalid::SeatsOut.into());
         }
         Ok(story)
     }
 
     /// The game with a worker's new steps. `None` if it has none, or has missed a resignation.
-    pub fn continued_by_bots(&self, offered: Story) -> Result<Option<Story>, Status> {
+    pub fn continued_by_bots(&self, offered: Story) -> Result<Option<Story>, Error> {
         let mut story = self.play.story.clone();
         if offered.steps() == story.steps() || !offered.continues(&story) {
             return Ok(None);
@@ -98,14 +99,14 @@ impl ReplayedGame {
             (&offered.moves[story.moves.len()..], &offered.faults[story.faults.len()..]);
         // A worker waits for each move to be stored before it does anything more.
         if moves.len() + usize::from(!faults.is_empty()) > 1 {
-            return Err(Status::invalid_argument("it offers more than one step"));
+            return Err(Invalid::SeveralSteps.into());
         }
         let forfeiters = faults.iter().map(|fault| fault.forfeit.seat);
         if forfeiters
             .chain(moves.first().map(|_| self.game.turn()))
             .any(|seat| self.is_person(seat))
         {
-            return Err(Status::invalid_argument("it acts for a person"));
+            return Err(Invalid::StepForPerson.into());
         }
         story.moves.extend(moves);
         story.faults.extend_from_slice(faults);
@@ -114,9 +115,8 @@ impl ReplayedGame {
     }
 
     /// Stores a longer game, if it replays.
-    pub fn save(&self, tx: &Tx<'_>, story: &Story) -> Result<(), Status> {
-        let (game, _) = verify_so_far(&self.job, &self.job.games[0], story)
-            .map_err(|refusal| Status::invalid_argument(refusal.to_string()))?;
+    pub fn save(&self, tx: &Transaction<'_>, story: &Story) -> Result<(), Error> {
+        let (game, _) = verify_so_far(&self.job, &self.job.games[0], story).map_err(invalid)?;
         let awaits_person = !is_over(&game) && self.is_person(game.turn());
         let story = Story { moves: game.moves().to_vec(), ..story.clone() };
         Ok(tx.save_story(self.progress.id, &story, awaits_person)?)
@@ -129,16 +129,4 @@ impl ReplayedGame {
 
 fn is_over(game: &Game) -> bool {
     game.outcome().is_some() || game.moves().len() >= MAX_PLIES
-}
-
-fn head(text: &str) -> String {
-    text.chars().take(20).collect()
-}
-
-fn refused(reason: impl std::fmt::Display, detail: &str) -> Status {
-    Status::invalid_argument(format!("{reason}: {detail}"))
-}
-
-pub(super) fn unknown(id: TournamentId) -> Status {
-    Status::not_found(format!("no game with people has the id {id}; check the link"))
 }

@@ -1,13 +1,14 @@
 //! Starting a game with people.
 
-use rookery_proto::v1::{self, side::Player};
+use rookery_proto::v1::Invitation;
 use rookery_rules::{Configuration, MAX_BOARD_FILE_BYTES};
 use rookery_tournament::{
     BoardSettings, Builtin, Engine, EngineRef, Openings, Program, TimeControl, Tournament,
 };
-use tonic::Status;
 
 use super::Plays;
+use crate::logic::error::{Conflict, Error, invalid, invalid_in};
+use crate::model::work::WorkKind;
 use crate::{
     logic::tokens::{Caller, random_word},
     model::schedule::Batch,
@@ -19,20 +20,51 @@ const PRIORITY: i32 = 2 * Tournament::AWAITED_PRIORITY;
 const MAX_OPEN: usize = 256;
 const MAX_OPEN_FOR_AN_AUTHOR: usize = 8;
 
+/// A request to start a game.
+pub struct NewGame {
+    /// A built-in name, a board file's text, or a configuration as JSON.
+    pub board: String,
+    /// By team.
+    pub sides: Vec<Option<Side>>,
+    pub time_control: Option<String>,
+}
+
+/// Who plays one team, by name.
+pub enum Side {
+    Person(String),
+    Bot(String),
+}
+
+#[derive(Debug, thiserror::Error)]
+enum BadGame {
+    #[error("board: a board file is at most 64 KiB")]
+    BoardTooLarge,
+    #[error("board: none is called {0:?}; `rookery board list` shows the names")]
+    UnknownBoard(String),
+    #[error("sides: the board has {0} teams; name a player for each")]
+    SideCount(usize),
+    #[error("sides: team {0} needs a person or a bot")]
+    EmptySide(usize),
+    #[error("sides: two players are called {0:?}; give each person a name of their own")]
+    SameName(String),
+    #[error("sides: at least one must be a person; bots alone play in a tournament")]
+    NoPerson,
+}
+
 impl Plays {
+    /// Returns the game's id, and each person's secret.
     pub async fn start(
         &self,
         caller: &Caller,
-        request: v1::StartPlayRequest,
-    ) -> Result<v1::StartPlayResponse, Status> {
+        request: NewGame,
+    ) -> Result<(String, Vec<Invitation>), Error> {
         let builtins = self.tournaments.builtins.clone();
         let planned = tokio::task::spawn_blocking(move || plan(request, &builtins)).await;
-        let Plan { mut tournament, by_team, people } =
-            planned.map_err(internal)?.map_err(Status::invalid_argument)?;
+        let Plan { mut tournament, by_team, people } = planned??;
         if caller.is_confined() {
             self.quotas.check_time(&tournament.boards[0].time_control)?;
         }
-        tournament.seed = getrandom::u64().map_err(internal)?;
+        tournament.seed = getrandom::u64().map_err(std::io::Error::other)?;
         tournament = self.registry.resolve(caller, tournament, None).await?;
 
         let (mut invitations, mut hashes) = (Vec::new(), Vec::new());
@@ -42,28 +74,29 @@ impl Plays {
             seat_person(engine);
             hashes.push((team, blake3::hash(secret.as_bytes())));
             let seats = board.teams()[team].iter().map(|seat| seat.number() as u32).collect();
-            invitations.push(v1::Invitation { person: engine.name.clone(), seats, secret });
+            invitations.push(Invitation { person: engine.name.clone(), seats, secret });
         }
         let first = by_team[board.team_of(board.start().turn())];
         let (awaits_person, caller) = (tournament.engines[first].is_person(), caller.clone());
         let (batches, planned) = (vec![Batch::of_one_game(by_team)], tournament.clone());
-        let submitted = self.tournaments.submit_planned(tournament, batches, move |tx, id| {
-            let open = tx.open_plays()?;
-            let own = open.iter().filter(|(_, owner)| *owner == caller.name).count();
-            if caller.is_confined() && own >= MAX_OPEN_FOR_AN_AUTHOR {
-                return Err(Status::failed_precondition(format!(
-                    "an author may have {MAX_OPEN_FOR_AN_AUTHOR} games going at once; finish or resign one"
-                )));
-            }
-            if open.len() >= MAX_OPEN {
-                return Err(Status::failed_precondition(format!(
-                    "{MAX_OPEN} games with people are going, which is the limit; try again later"
-                )));
-            }
-            tx.own_tournament(&caller.name, id)?;
-            Ok(tx.begin_play(id, &planned, &hashes, awaits_person)?)
-        });
-        Ok(v1::StartPlayResponse { id: submitted.await?.id, invitations })
+        let submitted = self.tournaments.submit(
+            WorkKind::GameWithPeople,
+            tournament,
+            batches,
+            move |tx, id| {
+                let open = tx.open_plays()?;
+                let own = open.iter().filter(|(_, owner)| *owner == caller.name).count();
+                if caller.is_confined() && own >= MAX_OPEN_FOR_AN_AUTHOR {
+                    return Err(Conflict::OwnOpenGames(MAX_OPEN_FOR_AN_AUTHOR).into());
+                }
+                if open.len() >= MAX_OPEN {
+                    return Err(Conflict::OpenGames(MAX_OPEN).into());
+                }
+                tx.set_tournament_owner(id, &caller.name)?;
+                Ok(tx.begin_play(id, &planned, &hashes, awaits_person)?)
+            },
+        );
+        Ok((submitted.await?.id, invitations))
     }
 }
 
@@ -80,30 +113,27 @@ struct Plan {
     people: Vec<usize>,
 }
 
-fn plan(request: v1::StartPlayRequest, builtins: &[Builtin]) -> Result<Plan, String> {
-    let configuration = board(&request.board).map_err(|cause| format!("board: {cause}"))?;
+fn plan(request: NewGame, builtins: &[Builtin]) -> Result<Plan, Error> {
+    let configuration = configuration(&request.board)?;
     let teams = configuration.teams().len();
     if request.sides.len() != teams {
-        return Err(format!("sides: the board has {teams} teams; name a player for each"));
+        return Err(invalid(BadGame::SideCount(teams)));
     }
     let (mut engines, mut by_team, mut people) = (Vec::<Engine>::new(), Vec::new(), Vec::new());
     for (team, side) in request.sides.into_iter().enumerate() {
-        let (engine, is_person) = match side.player {
-            Some(Player::Person(name)) => {
+        let (engine, is_person) = match side {
+            Some(Side::Person(name)) => {
                 let stand_in = Program::Builtin(Builtin { name: String::new(), version: 0 });
                 (Engine::new(name.trim().to_owned(), stand_in), true)
             }
-            Some(Player::Bot(name)) => (bot(name, builtins)?, false),
-            None => return Err(format!("sides: team {} needs a person or a bot", team + 1)),
+            Some(Side::Bot(name)) => (bot(name, builtins)?, false),
+            None => return Err(invalid(BadGame::EmptySide(team + 1))),
         };
         people.extend(is_person.then_some(team));
         match engines.iter().position(|known| known.name == engine.name) {
             Some(known) if !is_person && engines[known] == engine => by_team.push(known),
             Some(_) => {
-                return Err(format!(
-                    "sides: two players are called {:?}; give each person a name of their own",
-                    engine.name
-                ));
+                return Err(invalid(BadGame::SameName(engine.name)));
             }
             None => {
                 by_team.push(engines.len());
@@ -112,40 +142,35 @@ fn plan(request: v1::StartPlayRequest, builtins: &[Builtin]) -> Result<Plan, Str
         }
     }
     if people.is_empty() {
-        return Err("sides: at least one must be a person; bots alone play in a tournament".into());
+        return Err(invalid(BadGame::NoPerson));
     }
     let control = request.time_control.as_deref().unwrap_or(DEFAULT_TIME_CONTROL);
-    let time_control = control.parse::<TimeControl>().map_err(|cause| cause.to_string())?;
+    let time_control = control.parse::<TimeControl>().map_err(invalid)?;
     let board = BoardSettings::new(configuration, 1, time_control, Openings::Start);
     let mut tournament = Tournament::new("Casual game".into(), vec![board], engines);
     (tournament.priority, tournament.max_faults) = (PRIORITY, 0);
-    tournament.check().map_err(|cause| cause.to_string())?;
+    tournament.check().map_err(invalid)?;
     Ok(Plan { tournament, by_team, people })
 }
 
-fn board(text: &str) -> Result<Configuration, String> {
+fn configuration(text: &str) -> Result<Configuration, Error> {
     let word = text.trim();
     if text.len() > MAX_BOARD_FILE_BYTES {
-        Err("a board file is at most 64 KiB".into())
+        Err(invalid(BadGame::BoardTooLarge))
     } else if word.starts_with('{') {
-        Configuration::from_json(word).map_err(|cause| cause.to_string())
+        Configuration::from_json(word).map_err(|cause| invalid_in("board", cause))
     } else if word.contains(['\n', '=']) {
-        Configuration::from_board_file(text, "custom").map_err(|cause| cause.to_string())
+        Configuration::from_board_file(text, "custom").map_err(|cause| invalid_in("board", cause))
     } else {
-        Configuration::builtin(word)
-            .ok_or_else(|| format!("none is called {word:?}; `rookery board list` shows the names"))
+        Configuration::builtin(word).ok_or_else(|| invalid(BadGame::UnknownBoard(word.to_owned())))
     }
 }
 
 /// A built-in bot comes before a registered one of its name, which is then NAME@VERSION.
-fn bot(name: String, builtins: &[Builtin]) -> Result<Engine, String> {
+fn bot(name: String, builtins: &[Builtin]) -> Result<Engine, Error> {
     if let Some(builtin) = builtins.iter().find(|builtin| builtin.name == name) {
         return Ok(Engine::new(name, Program::Builtin(builtin.clone())));
     }
-    let which = name.parse::<EngineRef>().map_err(|cause| format!("sides: {cause}"))?;
+    let which = name.parse::<EngineRef>().map_err(|cause| invalid_in("sides", cause))?;
     Ok(Engine::new(which.provisional_name(), Program::Registered(which)))
-}
-
-fn internal(cause: impl ToString) -> Status {
-    Status::internal(cause.to_string())
 }

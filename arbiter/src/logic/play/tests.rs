@@ -3,19 +3,21 @@ use rookery_rules::Termination;
 use rookery_tournament::Thought;
 
 use super::*;
+use crate::model::work::WorkKind;
 use crate::{
     model::schedule::{Batch, Schedule, examples::tournament},
     storage::store::{RatedTeam, Store, TeamResult},
 };
 
 /// A person has White against a bot.
-async fn with_a_game(test: fn(&Tx<'_>, TournamentId) -> Result<(), Status>) {
+async fn with_a_game(test: fn(&Transaction<'_>, TournamentId) -> Result<(), Error>) {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open(&folder.path().join("db"), Default::default()).unwrap();
     let mut game = tournament(&["chess"], 2, 1);
     setup::seat_person(&mut game.engines[0]);
     let batches = vec![Batch::of_one_game(vec![0, 1])];
-    let schedule = Schedule::new(7.into(), game, batches, Default::default());
+    let schedule =
+        Schedule::new(7.into(), WorkKind::GameWithPeople, game, batches, Default::default());
     let written = store.write(move |tx| {
         tx.save(&schedule)?;
         tx.begin_play(schedule.id, &schedule.tournament, &[], true)?;
@@ -48,25 +50,16 @@ async fn a_game_that_is_left_ends_by_the_resignation_of_the_person_to_move() {
 }
 
 #[tokio::test]
-async fn a_game_with_people_is_no_admission_whose_errors_may_quote_a_bot() {
-    with_a_game(|tx, id| {
-        assert_eq!(tx.kind(id)?, crate::storage::store::Kind::Play);
-        Ok(())
-    })
-    .await;
-}
-
-#[tokio::test]
 async fn a_worker_adds_only_its_bots_legal_moves_to_the_stored_game() {
     with_a_game(|tx, id| {
         let offer = |moves| {
-            let table = ReplayedGame::read(tx, id)?;
-            table.continued_by_bots(story(moves))?.map(|story| table.save(tx, &story)).transpose()
+            let stored = ReplayedGame::read(tx, id)?;
+            stored.continued_by_bots(story(moves))?.map(|story| stored.save(tx, &story)).transpose()
         };
-        let refusal = |moves| offer(moves).unwrap_err().message().to_owned();
+        let refusal = |moves| offer(moves).unwrap_err().to_string();
         assert_eq!(refusal("e2e4"), "it acts for a person");
-        let table = ReplayedGame::read(tx, id)?;
-        table.save(tx, &table.after(0, &Action::Move("e2e4".into()))?)?;
+        let stored = ReplayedGame::read(tx, id)?;
+        stored.save(tx, &stored.after(0, &Action::Move("e2e4".into()))?)?;
         assert_eq!(offer("d2d4 e7e5")?, None);
         assert_eq!(refusal("e2e4 e7e5 d2d4"), "it offers more than one step");
         assert_eq!(refusal("e2e4 e7e4"), "move 2, e7e4, is illegal: piece-rule");

@@ -10,12 +10,12 @@ use rookery_proto::v1::{self, State};
 use rookery_rules::MAX_SEATS;
 use rookery_tournament::TournamentId;
 use tokio::sync::{Notify, Semaphore, watch};
-use tonic::Status;
 
 use super::{Plays, referee::ReplayedGame};
+use crate::logic::error::{Busy, Error, NotFound};
 use crate::{
-    logic::dispatch::{GameSnapshot, heading},
-    storage::store::Tx,
+    logic::dispatch::{GameSnapshot, game_header},
+    storage::store::Transaction,
 };
 
 /// A step is shown at once. This is for the rest, such as a worker that has gone.
@@ -27,18 +27,19 @@ const LEAST_INTERVAL: Duration = Duration::from_millis(80);
 /// Players are not counted among the spectators, so each link has a limit of its own.
 const MAX_STREAMS_FOR_A_LINK: usize = 32;
 
-pub(super) struct Stage {
-    latest: watch::Sender<Option<Result<Arc<View>, Status>>>,
+pub(super) struct WatchedGame {
+    latest: watch::Sender<Option<Arc<View>>>,
     moved: Notify,
     /// The places for each team's streams.
-    benches: [Arc<Semaphore>; MAX_SEATS],
+    stream_permits: [Arc<Semaphore>; MAX_SEATS],
 }
 
-impl Default for Stage {
+impl Default for WatchedGame {
     fn default() -> Self {
         let (latest, moved) = Default::default();
-        let benches = std::array::from_fn(|_| Arc::new(Semaphore::new(MAX_STREAMS_FOR_A_LINK)));
-        Self { latest, moved, benches }
+        let stream_permits =
+            std::array::from_fn(|_| Arc::new(Semaphore::new(MAX_STREAMS_FOR_A_LINK)));
+        Self { latest, moved, stream_permits }
     }
 }
 
@@ -56,75 +57,73 @@ impl Plays {
         self: &Arc<Self>,
         id: TournamentId,
         secret: Option<String>,
-    ) -> Result<impl Stream<Item = Result<v1::WatchPlayResponse, Status>> + use<>, Status> {
+    ) -> Result<impl Stream<Item = v1::WatchPlayResponse> + use<>, Error> {
         let team = match secret {
             Some(secret) => Some(self.team_of(id, secret).await?),
-            None => None,
+            None if self.tournaments.store.read(move |tx| tx.play(id)).await?.is_some() => None,
+            None => return Err(NotFound::GameWithPeople(id).into()),
         };
-        let (mut latest, bench) = {
-            let mut stages = self.stages.lock();
-            let stage = stages.entry(id).or_insert_with(|| {
-                let stage = Arc::<Stage>::default();
-                tokio::spawn(self.clone().present(id, stage.clone()));
-                stage
+        let (mut latest, permits) = {
+            let mut watched = self.watched.lock();
+            let game = watched.entry(id).or_insert_with(|| {
+                let game = Arc::<WatchedGame>::default();
+                tokio::spawn(self.clone().present(id, game.clone()));
+                game
             });
-            (stage.latest.subscribe(), team.map(|team| stage.benches[team].clone()))
+            (game.latest.subscribe(), team.map(|team| game.stream_permits[team].clone()))
         };
-        let place = bench.map(Semaphore::try_acquire_owned).transpose().map_err(|_| {
-            Status::resource_exhausted(format!(
-                "this link is open in {MAX_STREAMS_FOR_A_LINK} places; close one, or watch without its secret"
-            ))
-        })?;
-        let first = latest.wait_for(Option::is_some).await.ok().and_then(|first| first.clone());
-        first.transpose()?;
+        let place = permits
+            .map(Semaphore::try_acquire_owned)
+            .transpose()
+            .map_err(|_| Busy::LinkInUse(MAX_STREAMS_FOR_A_LINK))?;
         latest.mark_changed();
-        Ok(stream::try_unfold(Some((latest, place)), move |open| async move {
-            let Some((mut latest, place)) = open else { return Ok(None) };
+        Ok(stream::unfold(Some((latest, place)), move |open| async move {
+            let (mut latest, place) = open?;
             let _ = latest.changed().await;
-            let view = latest.borrow_and_update().clone();
-            let Some(view) = view.transpose()? else { return Ok(None) };
+            let view = latest.wait_for(Option::is_some).await.ok()?.clone()?;
             let response = v1::WatchPlayResponse {
                 game: Some(view.snapshot.as_of_now()),
                 seats: team.map(|team| view.teams[team].clone()).unwrap_or_default(),
                 waiting: view.waiting.clone(),
             };
-            Ok(Some((response, (!view.is_last).then_some((latest, place)))))
+            Some((response, (!view.is_last).then_some((latest, place))))
         }))
     }
 
     pub(super) fn refresh(&self, id: TournamentId) {
-        if let Some(stage) = self.stages.lock().get(&id) {
-            stage.moved.notify_one();
+        if let Some(game) = self.watched.lock().get(&id) {
+            game.moved.notify_one();
         }
     }
 
-    async fn present(self: Arc<Self>, id: TournamentId, stage: Arc<Stage>) {
+    async fn present(self: Arc<Self>, id: TournamentId, game: Arc<WatchedGame>) {
         loop {
-            let obstacle = self.tournaments.obstacles.borrow().get(&id).cloned();
+            let obstacle = self.tournaments.dispatcher.obstacle(id).map(|it| it.to_string());
             let view = self.tournaments.store.read(move |tx| view(tx, id, obstacle)).await;
-            let is_last = view.as_ref().map_or(true, |view| view.is_last);
-            stage.latest.send_if_modified(|latest| {
-                let is_same = matches!((&*latest, &view), (Some(Ok(old)), Ok(new))
-                    if !is_last && (&old.snapshot.live.game, &old.waiting) == (&new.snapshot.live.game, &new.waiting));
-                if !is_same {
-                    *latest = Some(view.map(Arc::new));
-                }
-                !is_same
-            });
+            let view =
+                view.inspect_err(|error| tracing::error!("cannot show game {id}: {error}")).ok();
+            let is_last = view.as_ref().is_some_and(|view| view.is_last);
+            let is_news = |new: &View| {
+                let shown = |view: &View| (view.snapshot.live.game.clone(), view.waiting.clone());
+                is_last || game.latest.borrow().as_deref().map(shown) != Some(shown(new))
+            };
+            if let Some(view) = view.filter(is_news) {
+                game.latest.send_replace(Some(Arc::new(view)));
+            }
             if !is_last {
                 tokio::time::sleep(LEAST_INTERVAL).await;
-                let _ = tokio::time::timeout(LOOK_INTERVAL, stage.moved.notified()).await;
+                let _ = tokio::time::timeout(LOOK_INTERVAL, game.moved.notified()).await;
             }
-            // Under the lock, so that nobody joins a stage that is closing.
-            let mut stages = self.stages.lock();
-            if is_last || stage.latest.is_closed() {
-                return drop(stages.remove(&id));
+            // Under the lock, so that nobody joins a game that is closing.
+            let mut watched = self.watched.lock();
+            if is_last || game.latest.is_closed() {
+                return drop(watched.remove(&id));
             }
         }
     }
 }
 
-fn view(tx: &Tx<'_>, id: TournamentId, obstacle: Option<String>) -> Result<View, Status> {
+fn view(tx: &Transaction<'_>, id: TournamentId, obstacle: Option<String>) -> Result<View, Error> {
     let ReplayedGame { progress, schedule, job, play, game, mut clocks } =
         ReplayedGame::read(tx, id)?;
     let stored = tx.games(&schedule, 0, 1)?.pop();
@@ -142,7 +141,7 @@ fn view(tx: &Tx<'_>, id: TournamentId, obstacle: Option<String>) -> Result<View,
     let so_far = || {
         let mut transcript = v1::Transcript::from(&play.story);
         game.outcome().iter().for_each(|outcome| transcript.end(outcome));
-        v1::Game { transcript: Some(transcript), ..heading(&schedule, 0, &job, &job.games[0]) }
+        v1::Game { transcript: Some(transcript), ..game_header(&schedule, 0, &job, &job.games[0]) }
     };
     let live = v1::LiveGame {
         game: Some(stored.as_ref().map_or_else(so_far, Into::into)),

@@ -5,12 +5,12 @@
 use std::{sync::Arc, time::Duration};
 
 use rookery_proto::v1::{Rejection, State};
-use tonic::{Code, Status};
 
 use super::{Registry, trial};
+use crate::logic::error::Error;
 use crate::{
     logic::tournaments::found,
-    storage::store::{Tx, Version, now_ms},
+    storage::store::{Transaction, Version, now_ms},
 };
 
 const LOOK_INTERVAL: Duration = Duration::from_millis(250);
@@ -33,10 +33,7 @@ impl Registry {
                 Ok(0) => Duration::MAX,
                 Ok(_) => LOOK_INTERVAL,
                 Err(error) => {
-                    tracing::error!(
-                        "cannot settle admissions, and will try again: {}",
-                        error.message()
-                    );
+                    tracing::error!("cannot settle admissions, and will try again: {error}");
                     4 * LOOK_INTERVAL
                 }
             };
@@ -45,7 +42,7 @@ impl Registry {
     }
 
     /// Gives how many admissions were under way.
-    async fn look(&self) -> Result<usize, Status> {
+    async fn look(&self) -> Result<usize, Error> {
         let store = &self.tournaments.store;
         let read = store.read(|tx| {
             tx.pending_versions()?
@@ -61,7 +58,7 @@ impl Registry {
                 && let Err(error) =
                     self.tournaments.set_state(version.trial, State::Cancelled).await
             {
-                tracing::debug!("{}", error.message());
+                tracing::debug!("{error}");
             }
             let verdict =
                 rejection.as_ref().map_or("it is admitted", |rejection| &rejection.reason);
@@ -75,13 +72,13 @@ impl Registry {
         Ok(under_way)
     }
 
-    async fn enter_where_asked(&self, version: Version) -> Result<(), Status> {
+    async fn enter_where_asked(&self, version: Version) -> Result<(), Error> {
         let wanted = version.clone();
         let applications = self.tournaments.store.read(move |tx| tx.applications(&wanted)).await?;
         for application in applications.iter().filter(|application| !application.answered) {
             match self.put_on(version.clone(), application.ladder).await {
-                Err(refusal) if refusal.code() != Code::Internal => {
-                    let refusal = Some(refusal.message().to_owned());
+                Err(refusal) if !matches!(refusal, Error::Store(_) | Error::System(_)) => {
+                    let refusal = Some(refusal.to_string());
                     self.answer(version.clone(), application.ladder, refusal).await?;
                 }
                 entered => entered?,
@@ -91,9 +88,9 @@ impl Registry {
     }
 }
 
-fn decide(tx: &Tx<'_>, version: Version) -> Result<Option<Decision>, Status> {
+fn decide(tx: &Transaction<'_>, version: Version) -> Result<Option<Decision>, Error> {
     let progress = found(tx, version.trial)?;
-    let check = tx.findings(&version)?.map(Into::into);
+    let check = tx.check_report(&version)?.map(Into::into);
     let games = match progress.games {
         0 => Vec::new(),
         _ => tx.games(&*tx.schedule(&progress)?, 0, MAX_GAMES)?,

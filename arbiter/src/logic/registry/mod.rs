@@ -10,9 +10,9 @@ use std::sync::Arc;
 use rookery_proto::v1::{self, Admission, EngineVersion, EntryState, State};
 use rookery_tournament::{EngineRef, TournamentId};
 use tokio::sync::{Mutex, Notify};
-use tonic::Status;
 
-pub use self::submission::Offer;
+pub use self::submission::Submission;
+use crate::logic::error::{Conflict, Error, Forbidden, NotFound};
 use crate::{
     logic::{
         quotas::Quotas,
@@ -22,7 +22,7 @@ use crate::{
     model::schedule::Schedule,
     storage::{
         files::Files,
-        store::{Application, StoreError, Tx, Version},
+        store::{Application, StoreError, Transaction, Version},
     },
 };
 
@@ -42,10 +42,10 @@ impl Registry {
         Arc::new(Self { tournaments, files, quotas, turn, news })
     }
 
-    pub async fn show(&self, caller: &Caller, which: EngineRef) -> Result<EngineVersion, Status> {
+    pub async fn show(&self, caller: &Caller, which: EngineRef) -> Result<EngineVersion, Error> {
         let read = self.tournaments.store.read(move |tx| {
             let version = known(tx, &which)?;
-            Ok::<_, Status>((describe(tx, &version)?, version))
+            Ok::<_, Error>((describe(tx, &version)?, version))
         });
         let (mut shown, version) = read.await?;
         if version.admission == Admission::Pending {
@@ -76,7 +76,7 @@ impl Registry {
         caller: &Caller,
         which: EngineRef,
         id: TournamentId,
-    ) -> Result<EngineVersion, Status> {
+    ) -> Result<EngineVersion, Error> {
         let version = self.movable(caller, which.clone(), id).await?;
         require_admitted(&version)?;
         let which = which.at(version.number);
@@ -89,7 +89,7 @@ impl Registry {
         caller: &Caller,
         which: EngineRef,
         id: TournamentId,
-    ) -> Result<EngineVersion, Status> {
+    ) -> Result<EngineVersion, Error> {
         let version = self.movable(caller, which.clone(), id).await?;
         let which = which.at(version.number);
         self.tournaments.retire(id, which.clone()).await?;
@@ -103,23 +103,21 @@ impl Registry {
         caller: &Caller,
         which: EngineRef,
         id: TournamentId,
-    ) -> Result<Version, Status> {
+    ) -> Result<Version, Error> {
         let caller = caller.clone();
         let read = self.tournaments.store.read(move |tx| {
             let version = known(tx, &which)?;
             if !has_charge_of(&caller, &version) {
-                return Err(Status::permission_denied(format!(
-                    "{} belongs to {:?}; an author enters and retires only their own bots",
-                    version.label(),
-                    version.owner
-                )));
+                return Err(
+                    Forbidden::OthersBot { bot: version.label(), owner: version.owner }.into()
+                );
             }
             ladder(tx, id).map(|_| version)
         });
         read.await
     }
 
-    async fn put_on(&self, version: Version, id: TournamentId) -> Result<(), Status> {
+    async fn put_on(&self, version: Version, id: TournamentId) -> Result<(), Error> {
         let wanted = version.clone();
         let engine = self.tournaments.store.read(move |tx| tx.engine_of(&wanted)).await?;
         self.tournaments.enter(id, engine).await?;
@@ -141,36 +139,25 @@ fn has_charge_of(caller: &Caller, version: &Version) -> bool {
     !caller.is_confined() || caller.name == version.owner
 }
 
-fn known(tx: &Tx<'_>, which: &EngineRef) -> Result<Version, Status> {
-    tx.engine_version(which)?.ok_or_else(|| {
-        Status::not_found(format!(
-            "no bot is registered as {which}; `rookery engine list` shows them"
-        ))
-    })
+fn known(tx: &Transaction<'_>, which: &EngineRef) -> Result<Version, Error> {
+    tx.engine_version(which)?.ok_or_else(|| NotFound::Bot(which.clone()).into())
 }
 
-fn require_admitted(version: &Version) -> Result<(), Status> {
-    let label = version.label();
+fn require_admitted(version: &Version) -> Result<(), Error> {
     match version.admission {
         Admission::Admitted => Ok(()),
-        other => Err(Status::failed_precondition(format!(
-            "{label} is {}, and only an admitted version plays; see `rookery engine show {label}`",
-            other.word()
-        ))),
+        admission => Err(Conflict::NotAdmitted { bot: version.label(), admission }.into()),
     }
 }
 
-fn ladder(tx: &Tx<'_>, id: TournamentId) -> Result<Arc<Schedule>, Status> {
+fn ladder(tx: &Transaction<'_>, id: TournamentId) -> Result<Arc<Schedule>, Error> {
     let progress = found(tx, id)?;
     let schedule = tx.schedule(&progress)?;
-    let cause = match progress.state {
-        _ if !schedule.tournament.format.is_ladder() => {
-            "is not a ladder; its organiser can add a bot to its file, as `registered`"
-        }
-        State::Cancelled => "is cancelled; `rookery tournament list` shows the others",
-        _ => return Ok(schedule),
-    };
-    Err(Status::failed_precondition(format!("tournament {id} {cause}")))
+    match progress.state {
+        _ if !schedule.tournament.format.is_ladder() => Err(Conflict::NotALadder(id).into()),
+        State::Cancelled => Err(Conflict::CancelledLadder(id).into()),
+        _ => Ok(schedule),
+    }
 }
 
 fn headline(version: &Version) -> EngineVersion {
@@ -185,7 +172,7 @@ fn headline(version: &Version) -> EngineVersion {
     }
 }
 
-fn describe(tx: &Tx<'_>, version: &Version) -> Result<EngineVersion, StoreError> {
+fn describe(tx: &Transaction<'_>, version: &Version) -> Result<EngineVersion, StoreError> {
     let bot = tx.engine_of(version)?;
     let entry = |Application { ladder, answered, refusal }| {
         let (_, fit) = tx.last_fit(ladder)?.unwrap_or_default();
@@ -212,7 +199,7 @@ fn describe(tx: &Tx<'_>, version: &Version) -> Result<EngineVersion, StoreError>
     };
     Ok(EngineVersion {
         configurations: bot.configurations.clone(),
-        check: tx.findings(version)?,
+        check: tx.check_report(version)?,
         rejection: tx.rejection(version)?,
         ladders: tx
             .applications(version)?

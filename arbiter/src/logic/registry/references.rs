@@ -1,12 +1,12 @@
 //! Putting each `registered` engine's own program and settings in its place.
 
 use rookery_tournament::{Engine, EngineRef, Format, Program, Tournament, TournamentId};
-use tonic::Status;
 
 use super::{Registry, has_charge_of, known, require_admitted};
+use crate::logic::error::{Error, Forbidden, Invalid, invalid};
 use crate::{
     logic::{tokens::Caller, tournaments::found},
-    storage::store::{Tx, Version},
+    storage::store::{Transaction, Version},
 };
 
 impl Registry {
@@ -17,7 +17,7 @@ impl Registry {
         caller: &Caller,
         tournament: Tournament,
         stored: Option<TournamentId>,
-    ) -> Result<Tournament, Status> {
+    ) -> Result<Tournament, Error> {
         let mut tournament = self.fill_in(caller, tournament, stored).await?;
         if caller.is_confined() {
             for engine in &mut tournament.engines {
@@ -33,32 +33,42 @@ impl Registry {
         caller: &Caller,
         mut tournament: Tournament,
         stored: Option<TournamentId>,
-    ) -> Result<Tournament, Status> {
+    ) -> Result<Tournament, Error> {
         if !tournament.engines.iter().any(|engine| matches!(engine.program, Program::Registered(_)))
         {
             return Ok(tournament);
         }
         let caller = caller.clone();
         let read = self.tournaments.store.read(move |tx| {
-            let stored = stored.map(|id| Ok::<_, Status>(tx.schedule(&found(tx, id)?)?)).transpose()?;
+            let stored =
+                stored.map(|id| Ok::<_, Error>(tx.schedule(&found(tx, id)?)?)).transpose()?;
             let playing = stored.as_ref().map_or(&[][..], |stored| &stored.tournament.engines);
-            let boards: Vec<_> = tournament.boards.iter().map(|board| board.configuration.name()).collect();
-            let names: Vec<_> = tournament.engines.iter().map(|engine| engine.name.clone()).collect();
+            let boards: Vec<_> =
+                tournament.boards.iter().map(|board| board.configuration.name()).collect();
+            let names: Vec<_> =
+                tournament.engines.iter().map(|engine| engine.name.clone()).collect();
             for entry in &mut tournament.engines {
                 let Program::Registered(which) = &entry.program else { continue };
                 // Not those that the file's other entries stand for.
-                let own = playing.iter().filter(|old| old.name == entry.name || !names.contains(&old.name));
-                let version = choose(tx, which, entry, tournament.format, &own.collect::<Vec<_>>())?;
-                if !has_charge_of(&caller, &version) && (!entry.options.is_empty() || !entry.init.is_empty()) {
-                    return Err(Status::permission_denied(format!(
-                        "{} belongs to {:?}; drop its `options` and `init`, which only they may set",
-                        version.label(),
-                        version.owner
-                    )));
+                let own = playing
+                    .iter()
+                    .filter(|old| old.name == entry.name || !names.contains(&old.name));
+                let version =
+                    choose(tx, which, entry, tournament.format, &own.collect::<Vec<_>>())?;
+                if !has_charge_of(&caller, &version)
+                    && (!entry.options.is_empty() || !entry.init.is_empty())
+                {
+                    return Err(Error::from(Forbidden::OthersOptions {
+                        bot: version.label(),
+                        owner: version.owner,
+                    }));
                 }
-                *entry = on_boards(merge(which, entry, tournament.format, tx.engine_of(&version)?), &boards)?;
+                *entry = on_boards(
+                    merge(which, entry, tournament.format, tx.engine_of(&version)?),
+                    &boards,
+                )?;
             }
-            tournament.check().map_err(|cause| Status::invalid_argument(cause.to_string()))?;
+            tournament.check().map_err(invalid)?;
             Ok(tournament)
         });
         read.await
@@ -67,12 +77,12 @@ impl Registry {
 
 /// A name alone means the version that is already playing, or else the latest admitted.
 fn choose(
-    tx: &Tx<'_>,
+    tx: &Transaction<'_>,
     which: &EngineRef,
     entry: &Engine,
     format: Format,
     playing: &[&Engine],
-) -> Result<Version, Status> {
+) -> Result<Version, Error> {
     let mut admitted = tx.admitted_versions(which.name())?;
     if which.version().is_some() || admitted.is_empty() {
         let version = known(tx, which)?;
@@ -116,13 +126,13 @@ fn merge(which: &EngineRef, entry: &Engine, format: Format, mut bot: Engine) -> 
     }
 }
 
-fn on_boards(mut engine: Engine, boards: &[&str]) -> Result<Engine, Status> {
+fn on_boards(mut engine: Engine, boards: &[&str]) -> Result<Engine, Error> {
     if !boards.iter().any(|board| engine.plays(board)) {
-        return Err(Status::invalid_argument(format!(
-            "engine {:?} plays only {}; add one of them to `configurations`",
-            engine.name,
-            engine.configurations.join(", ")
-        )));
+        return Err(Invalid::NoSharedConfiguration {
+            engine: engine.name,
+            plays: engine.configurations,
+        }
+        .into());
     }
     engine.configurations.retain(|name| boards.contains(&name.as_str()));
     Ok(engine)

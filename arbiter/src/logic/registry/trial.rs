@@ -17,9 +17,22 @@ const TIME_CONTROL: &str = "5+0.2";
 const MAX_MOVES: u32 = 16;
 const START_TIMEOUT: Duration = Duration::from_secs(15);
 
+/// Why no trial can be planned for a bot.
+#[derive(Debug, thiserror::Error)]
+pub enum TrialError {
+    #[error("the ladder plays {0}; add one of them to its `configurations`")]
+    NoSharedConfiguration(String),
+    #[error(
+        "{0:.60?} in its `configurations` is neither built in nor played by a ladder that it enters; `rookery board list` shows the names"
+    )]
+    UnknownConfiguration(String),
+    #[error(transparent)]
+    Invalid(#[from] rookery_tournament::Invalid),
+}
+
 /// One opening from every side, on each configuration that the bot declares, or else on chess and
 /// those of the ladder. It has the threads and memory that the ladder will give it.
-pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, String> {
+pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, TrialError> {
     let (threads, memory_mb) = ladder.map(|ladder| ladder.format.allotment()).unwrap_or_default();
     bot.allot(threads, memory_mb);
     let offered =
@@ -31,20 +44,17 @@ pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, 
         names.truncate(MAX_BOT_CONFIGURATIONS);
     } else if ladder.is_some() && !offered().any(|configuration| bot.plays(configuration.name())) {
         let played = offered().map(Configuration::name).collect::<Vec<_>>().join(", ");
-        return Err(format!("the ladder plays {played}; add one of them to its `configurations`"));
+        return Err(TrialError::NoSharedConfiguration(played));
     }
     let board = |name: &str| {
         let known = offered().find(|configuration| configuration.name() == name).cloned();
-        let configuration = known.or_else(|| Configuration::builtin(name)).ok_or_else(|| {
-            format!(
-                "{name:.60?} in its `configurations` is neither built in nor played by a ladder \
-                     that it enters; `rookery board list` shows the names"
-            )
-        })?;
-        let time_control = TIME_CONTROL.parse().map_err(|cause| format!("{cause}"))?;
+        let configuration = known.or_else(|| Configuration::builtin(name));
+        let configuration =
+            configuration.ok_or_else(|| TrialError::UnknownConfiguration(name.to_owned()))?;
+        let time_control = TIME_CONTROL.parse().expect("the constant is a time control");
         Ok(BoardSettings::new(configuration, 1, time_control, Openings::Start))
     };
-    let boards = names.into_iter().map(board).collect::<Result<_, String>>()?;
+    let boards = names.into_iter().map(board).collect::<Result<_, TrialError>>()?;
     let random = Program::Builtin(Builtin { name: "random".into(), version: 0 });
     let engines = vec![bot.clone(), Engine::new(OPPONENT.into(), random)];
     let mut trial = Tournament::new(format!("admission of {}", bot.name), boards, engines);
@@ -53,7 +63,7 @@ pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, 
     trial.conditions.strict_options = true;
     trial.conditions.start_timeout = START_TIMEOUT;
     trial.conditions.adjudication.max_moves = Some(MAX_MOVES);
-    trial.check().map_err(|cause| cause.to_string())?;
+    trial.check()?;
     Ok(trial)
 }
 

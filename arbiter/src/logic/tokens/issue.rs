@@ -3,16 +3,12 @@
 use std::{path::Path, sync::Arc};
 
 use parking_lot::Mutex;
-use rookery_proto::v1;
-use tonic::Status;
 
-use super::{Holder, Rate, Role, Shared, Tokens, random_word, read_or_create};
-use crate::{
-    ArbiterError,
-    storage::{
-        folder::unusable,
-        store::{Store, StoreError, Tx},
-    },
+use super::{LiveToken, Rate, Role, Shared, Tokens, random_word, read_or_create};
+use crate::logic::error::{Conflict, Error, Invalid, NotFound};
+use crate::storage::{
+    folder::{FolderError, unusable},
+    store::{Store, StoreError, StoredToken, Transaction},
 };
 
 const IN_FILES: [Role; 2] = [Role::Admin, Role::Worker];
@@ -28,7 +24,7 @@ impl Tokens {
         private: bool,
         rate_limit: u32,
         store: Store,
-    ) -> Result<Self, ArbiterError> {
+    ) -> Result<Self, FolderError> {
         let in_file = |role: Role| {
             let path = role.token_file(data);
             read_or_create(&path).map(|word| blake3::hash(word.as_bytes())).map_err(unusable(&path))
@@ -50,7 +46,7 @@ impl Tokens {
             tx.tokens()
         });
         let stored = stored.await.map_err(unusable::<StoreError>(data))?;
-        let live = stored.iter().map(|token| (token.hash, Holder::new(&token.name, token.role)));
+        let live = stored.iter().map(|token| (token.hash, LiveToken::new(&token.name, token.role)));
         Ok(Self(Arc::new(Shared {
             live: Mutex::new(live.collect()),
             store,
@@ -68,64 +64,50 @@ impl Tokens {
         name: String,
         role: Role,
         existing_account: bool,
-    ) -> Result<String, Status> {
+    ) -> Result<String, Error> {
         check_name(&name, role)?;
-        let word = random_word()
-            .map_err(|cause| Status::internal(format!("cannot make a token: {cause}")))?;
+        let word = random_word()?;
         let (hash, shared) = (blake3::hash(word.as_bytes()), self.0.clone());
         let write = self.0.store.write(move |tx| {
             let tokens = tx.tokens()?;
-            if let Some(taken) = tokens.iter().find(|token| token.name.eq_ignore_ascii_case(&name)) {
-                return Err(Status::failed_precondition(format!(
-                    "{0:?} has a token already; to replace it, run `rookery token revoke {0}`, and then add --existing-account",
-                    taken.name
-                )));
+            if let Some(taken) = tokens.iter().find(|token| token.name.eq_ignore_ascii_case(&name))
+            {
+                return Err(Error::from(Conflict::HasToken(taken.name.clone())));
             }
             check_account(tx, &name, existing_account)?;
             if tokens.len() >= MAX_TOKENS {
-                return Err(Status::failed_precondition(format!(
-                    "the arbiter is at its limit of {MAX_TOKENS} tokens; revoke some"
-                )));
+                return Err(Conflict::TooManyTokens(MAX_TOKENS).into());
             }
             tx.add_token(hash, &name, role)?;
             // Should the commit fail, nobody is told the word.
-            shared.live.lock().insert(hash, Holder::new(&name, role));
+            shared.live.lock().insert(hash, LiveToken::new(&name, role));
             tracing::info!("{name:?} is given a token, as {role}");
             Ok(())
         });
         write.await.map(|()| word)
     }
 
-    pub async fn list(&self) -> Result<Vec<v1::Token>, StoreError> {
-        let tokens = self.0.store.read(|tx| tx.tokens()).await?.into_iter();
-        Ok(tokens
-            .map(|token| v1::Token {
-                name: token.name,
-                role: token.role.to_string(),
-                created_at_ms: token.created_at_ms,
-            })
-            .collect())
+    pub async fn list(&self) -> Result<Vec<StoredToken>, StoreError> {
+        self.0.store.read(|tx| tx.tokens()).await
     }
 
     /// Refuses the token from now on, and ends its streams.
-    pub async fn revoke(&self, name: String) -> Result<(), Status> {
+    pub async fn revoke(&self, name: String) -> Result<(), Error> {
         let shared = self.0.clone();
         let write = self.0.store.write(move |tx| {
             let tokens = tx.tokens()?;
             if !tokens.iter().any(|token| token.name == name) {
-                return Err(Status::not_found(format!(
-                    "no token has the name {name:?}; `rookery token list` shows them"
-                )));
+                return Err(Error::from(NotFound::Token(name)));
             }
             if !tokens.iter().any(|token| token.role == Role::Admin && token.name != name) {
-                return Err(Status::failed_precondition(format!(
-                    "{name:?} is the last admin; first make another with `rookery token create --role admin`"
-                )));
+                return Err(Conflict::LastAdmin(name).into());
             }
             // Here, since the caller may hang up, and a full disk must not keep a token alive.
-            shared.live.lock()
+            shared
+                .live
+                .lock()
                 .extract_if(|_, holder| holder.caller.name == name)
-                .for_each(|(_, holder)| holder.caller.dismissed.cancel());
+                .for_each(|(_, holder)| holder.caller.revoked.cancel());
             tracing::info!("the token of {name:?} is revoked");
             Ok(tx.revoke_token(&name)?)
         });
@@ -133,36 +115,27 @@ impl Tokens {
     }
 }
 
-fn check_account(tx: &Tx<'_>, name: &str, existing_account: bool) -> Result<(), Status> {
+fn check_account(tx: &Transaction<'_>, name: &str, existing_account: bool) -> Result<(), Error> {
     match (tx.account(name)?, existing_account) {
         (Some(account), true) if account == name => Ok(()),
-        (_, true) => Err(Status::failed_precondition(format!(
-            "no account is called {name:?}; fix the name, or drop --existing-account"
-        ))),
+        (_, true) => Err(Conflict::NoAccount(name.to_owned()).into()),
         (Some(account), false) if tx.owns_anything(&account)? => {
-            Err(Status::failed_precondition(format!(
-                "the account {account:?} exists, and owns bots, files or tournaments; add --existing-account \
-             to hand them to this token's holder, or choose another name"
-            )))
+            Err(Conflict::AccountExists(account).into())
         }
         (_, false) => Ok(()),
     }
 }
 
-fn check_name(name: &str, role: Role) -> Result<(), Status> {
+fn check_name(name: &str, role: Role) -> Result<(), Error> {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.@+".contains(letter);
     if name.len() > MAX_NAME_BYTES
         || !name.starts_with(|first: char| first.is_ascii_alphanumeric())
         || !name.chars().all(is_plain)
     {
-        return Err(Status::invalid_argument(format!(
-            "a token's name is 1 to {MAX_NAME_BYTES} ASCII letters, digits or any of -_.@+, and starts with a letter or digit"
-        )));
+        return Err(Invalid::TokenName.into());
     }
     match IN_FILES.into_iter().find(|kept| name.eq_ignore_ascii_case(kept.word())) {
-        Some(kept) if kept != role => Err(Status::invalid_argument(format!(
-            "the name {name:?} is kept for the role {kept}; choose another"
-        ))),
+        Some(kept) if kept != role => Err(Invalid::ReservedName(name.to_owned(), kept).into()),
         _ => Ok(()),
     }
 }

@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use tonic::Status;
-
 use super::Tokens;
+use crate::logic::error::{Error, Invalid};
 
 /// People keep tokens in small files, such as notes and shell scripts.
 const MAX_SEARCHED_BYTES: u64 = 64 << 10;
 
 impl Tokens {
     /// Refuses an uploaded file that has anyone's live token in it. The refusal calls the file `name`.
-    pub async fn check_upload(&self, file: &Path, name: &str) -> Result<(), Status> {
+    pub async fn check_upload(&self, file: &Path, name: &str) -> Result<(), Error> {
         if !file.metadata().is_ok_and(|file| file.len() <= MAX_SEARCHED_BYTES) {
             return Ok(());
         }
@@ -21,9 +20,7 @@ impl Tokens {
             content.split(|byte| !byte.is_ascii_hexdigit()).filter(|word| word.len() >= 32);
         match words.any(|word| live.contains_key(&blake3::hash(word))) {
             false => Ok(()),
-            true => Err(Status::invalid_argument(format!(
-                "{name} has a token in it, which would reach every worker; take the token out"
-            ))),
+            true => Err(Invalid::TokenInUpload(name.to_owned()).into()),
         }
     }
 }

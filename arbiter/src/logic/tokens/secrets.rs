@@ -1,9 +1,7 @@
 //! Random words, and the private files that hold them.
 
 use std::{
-    fs::DirBuilder,
     io::{self, Write},
-    os::unix::fs::DirBuilderExt,
     path::Path,
 };
 
@@ -37,7 +35,7 @@ pub fn read_or_create(path: &Path) -> io::Result<String> {
     }
     let token = random_word()?;
     let folder = path.parent().unwrap_or(path);
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    rookery_os::private::create_folder(folder)?;
     // A temporary file has mode 0600 from the start, and nobody sees it half written.
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     writeln!(file, "{token}")?;

@@ -2,10 +2,22 @@
 
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::{Engine, EngineRef, Tournament, TournamentId};
-use tonic::Status;
 
 use super::{Tournaments, found};
-use crate::storage::store::{Progress, Tx};
+use crate::logic::error::{Conflict, Error};
+use crate::model::work::WorkKind;
+use crate::storage::store::{Progress, Transaction};
+
+/// Why a bot cannot enter or leave a tournament.
+#[derive(Debug, thiserror::Error)]
+enum EntryError {
+    #[error("{0} plays none of its configurations, which are {1}")]
+    NoSharedConfiguration(String, String),
+    #[error("it has another engine called {0}")]
+    NameTaken(String),
+    #[error("{0} is not in it")]
+    NotEntered(EngineRef),
+}
 
 impl Tournaments {
     /// Adds a registered version, for those of its configurations that the tournament has. Entering one again
@@ -14,16 +26,12 @@ impl Tournaments {
         &self,
         id: TournamentId,
         mut engine: Engine,
-    ) -> Result<TournamentStatus, Status> {
+    ) -> Result<TournamentStatus, Error> {
         self.amend(id, move |tournament| {
             let played: Vec<_> =
                 tournament.boards.iter().map(|board| board.configuration.name()).collect();
             if !played.iter().any(|name| engine.plays(name)) {
-                return Err(format!(
-                    "{} plays none of its configurations, which are {}",
-                    engine.name,
-                    played.join(", ")
-                ));
+                return Err(EntryError::NoSharedConfiguration(engine.name, played.join(", ")));
             }
             engine.configurations.retain(|name| played.contains(&name.as_str()));
             let (threads, memory_mb) = tournament.format.allotment();
@@ -32,7 +40,7 @@ impl Tournaments {
             if let Some(known) = engines.iter_mut().find(|known| known.version == engine.version) {
                 known.withdrawn = false;
             } else if engines.iter().any(|known| known.name == engine.name) {
-                return Err(format!("it has another engine called {}", engine.name));
+                return Err(EntryError::NameTaken(engine.name));
             } else {
                 engines.push(engine);
             }
@@ -46,13 +54,13 @@ impl Tournaments {
         &self,
         id: TournamentId,
         version: EngineRef,
-    ) -> Result<TournamentStatus, Status> {
+    ) -> Result<TournamentStatus, Error> {
         self.amend(id, move |tournament| {
             let engine = tournament
                 .engines
                 .iter_mut()
                 .find(|engine| engine.version.as_ref() == Some(&version));
-            engine.ok_or_else(|| format!("{version} is not in it"))?.withdrawn = true;
+            engine.ok_or(EntryError::NotEntered(version))?.withdrawn = true;
             Ok(())
         })
         .await
@@ -61,20 +69,18 @@ impl Tournaments {
     async fn amend(
         &self,
         id: TournamentId,
-        edit: impl FnOnce(&mut Tournament) -> Result<(), String> + Send + 'static,
-    ) -> Result<TournamentStatus, Status> {
+        edit: impl FnOnce(&mut Tournament) -> Result<(), EntryError> + Send + 'static,
+    ) -> Result<TournamentStatus, Error> {
         let this = self.clone();
         self.change(id, move |tx| {
-            let refused =
-                |cause: String| Status::failed_precondition(format!("tournament {id}: {cause}"));
+            let refused = |cause| Conflict::Entry(id, cause);
             let progress = found(tx, id)?;
             let old = tx.schedule(&progress)?;
             let mut edited = old.tournament.clone();
-            edit(&mut edited).map_err(refused)?;
-            edited.check().map_err(|cause| refused(cause.to_string()))?;
+            edit(&mut edited).map_err(|cause| refused(cause.into()))?;
+            edited.check().map_err(|cause| refused(cause.into()))?;
             if !edited.format.is_ladder() {
-                edited =
-                    old.tournament.updated(&edited).map_err(|cause| refused(cause.to_string()))?;
+                edited = old.tournament.updated(&edited).map_err(|cause| refused(cause.into()))?;
             }
             this.revise(tx, &progress, edited)
         })
@@ -84,27 +90,23 @@ impl Tournaments {
     /// Stores an edit that has been found allowable.
     pub(super) fn revise(
         &self,
-        tx: &Tx<'_>,
+        tx: &Transaction<'_>,
         progress: &Progress,
         updated: Tournament,
-    ) -> Result<(), Status> {
+    ) -> Result<(), Error> {
         let old = tx.schedule(progress)?;
         if updated == old.tournament {
             return Ok(());
         }
-        if old.tournament.has_people() {
-            return Err(Status::failed_precondition(
-                "a game with people cannot be edited; start another",
-            ));
+        if progress.kind == WorkKind::GameWithPeople {
+            return Err(Conflict::EditOfGameWithPeople.into());
         }
         if progress.state == State::Cancelled {
-            return Err(Status::failed_precondition(
-                "the tournament is cancelled, which is final; submit it again",
-            ));
+            return Err(Conflict::EditOfCancelled.into());
         }
         self.check_uploads(&updated.engines[old.tournament.engines.len()..])?;
         tx.note_entries(progress.id, &updated, old.tournament.engines.len())?;
-        self.save(tx, progress.id, updated, old.batches.clone())?;
+        self.save(tx, progress.id, progress.kind, updated, old.batches.clone())?;
         // Even with no game added, only a new fit finishes it.
         if progress.state == State::Finished {
             tx.set_state(progress.id, State::Running, None)?;

@@ -9,20 +9,18 @@ use rookery_tournament::{
     Builtin, Engine, GameRecord, Library, MAX_BUNDLE_BYTES, OpeningSource, Program, Tournament,
     TournamentId,
 };
-use tokio::sync::{mpsc, watch};
-use tonic::Status;
 
+use crate::logic::error::{Conflict, Error, Invalid, NotFound, invalid};
+use crate::model::work::WorkKind;
 use crate::{
     logic::{
-        dispatch::{Event, Obstacles},
-        fit::current_fit,
-        quotas::Requester,
-        refit_requests::Refits,
+        dispatch::DispatcherHandle, fit::current_fit, quotas::Requester,
+        refit_requests::RefitRequests,
     },
-    model::schedule::{Batch, History, Schedule, TooManyGames, batches_in_advance},
+    model::schedule::{Batch, History, Schedule, batches_in_advance},
     storage::{
         files::Files,
-        store::{Kind, Progress, Store, StoreError, Tx},
+        store::{Progress, Store, StoreError, Transaction},
     },
 };
 
@@ -33,47 +31,28 @@ pub struct Tournaments {
     pub uploads: Option<Files>,
     pub builtins: Arc<[Builtin]>,
     pub books: Library,
-    pub dispatcher: mpsc::Sender<Event>,
-    pub obstacles: watch::Receiver<Obstacles>,
-    pub refits: Arc<Refits>,
+    pub dispatcher: DispatcherHandle,
+    pub refits: Arc<RefitRequests>,
     /// Whose rights and quotas hold. `None` for what the arbiter does itself.
     pub requester: Option<Requester>,
 }
 
 impl Tournaments {
+    /// Stores a new tournament that begins with these batches. `also` runs in the same transaction.
     pub async fn submit(
         &self,
-        tournament: Tournament,
-        kind: Kind,
-    ) -> Result<TournamentStatus, Status> {
-        self.submit_with(tournament, move |tx, id| Ok(tx.set_kind(id, kind)?)).await
-    }
-
-    /// `also` is done in the transaction that stores the tournament.
-    pub async fn submit_with(
-        &self,
-        tournament: Tournament,
-        also: impl FnOnce(&Tx<'_>, TournamentId) -> Result<(), Status> + Send + 'static,
-    ) -> Result<TournamentStatus, Status> {
-        self.submit_planned(tournament, Vec::new(), also).await
-    }
-
-    /// As [`Self::submit_with`], for a tournament that begins with these batches.
-    pub async fn submit_planned(
-        &self,
+        kind: WorkKind,
         mut tournament: Tournament,
         batches: Vec<Batch>,
-        also: impl FnOnce(&Tx<'_>, TournamentId) -> Result<(), Status> + Send + 'static,
-    ) -> Result<TournamentStatus, Status> {
+        also: impl FnOnce(&Transaction<'_>, TournamentId) -> Result<(), Error> + Send + 'static,
+    ) -> Result<TournamentStatus, Error> {
         self.fill_in_versions(&mut tournament)?;
         self.check_uploads(&tournament.engines)?;
         let tournament = self.with_openings_checked(tournament).await?;
         let this = self.clone();
-        let id = getrandom::u64()
-            .map_err(|cause| Status::internal(format!("cannot make an id: {cause}")))?
-            .into();
+        let id = getrandom::u64().map_err(std::io::Error::other)?.into();
         self.change(id, move |tx| {
-            let schedule = this.save(tx, id, tournament, batches)?;
+            let schedule = this.save(tx, id, kind, tournament, batches)?;
             tx.note_entries(id, &schedule.tournament, 0)?;
             also(tx, id)?;
             tracing::info!("tournament {id}, {:?}, is submitted", schedule.tournament.name);
@@ -87,17 +66,14 @@ impl Tournaments {
         &self,
         id: TournamentId,
         mut edited: Tournament,
-    ) -> Result<TournamentStatus, Status> {
+    ) -> Result<TournamentStatus, Error> {
         self.fill_in_versions(&mut edited)?;
         let edited = self.with_openings_checked(edited).await?;
         let this = self.clone();
         self.change(id, move |tx| {
             let progress = found(tx, id)?;
             let old = tx.schedule(&progress)?;
-            let updated = old
-                .tournament
-                .updated(&edited)
-                .map_err(|refused| Status::failed_precondition(refused.to_string()))?;
+            let updated = old.tournament.updated(&edited).map_err(Conflict::Edit)?;
             this.revise(tx, &progress, updated)
         })
         .await
@@ -107,11 +83,9 @@ impl Tournaments {
         &self,
         id: TournamentId,
         wanted: State,
-    ) -> Result<TournamentStatus, Status> {
+    ) -> Result<TournamentStatus, Error> {
         if !matches!(wanted, State::Running | State::Paused | State::Cancelled) {
-            return Err(Status::invalid_argument(
-                "a tournament can be set to running, paused or cancelled",
-            ));
+            return Err(Invalid::WantedState.into());
         }
         let changed = self.change(id, move |tx| {
             let progress = found(tx, id)?;
@@ -122,9 +96,9 @@ impl Tournaments {
                     Ok(())
                 }
                 state if state == wanted => Ok(()),
-                state @ (State::Finished | State::Cancelled) => Err(Status::failed_precondition(
-                    format!("the tournament is already {}", state.word()),
-                )),
+                state @ (State::Finished | State::Cancelled) => {
+                    Err(Conflict::AlreadyEnded(state).into())
+                }
                 _ => Ok(tx.set_state(id, wanted, None)?),
             }
         });
@@ -133,12 +107,12 @@ impl Tournaments {
     }
 
     /// For a tournament that has stopped, whose caller will not look again.
-    async fn status_after_a_fit(&self, id: TournamentId) -> Result<TournamentStatus, Status> {
+    async fn status_after_a_fit(&self, id: TournamentId) -> Result<TournamentStatus, Error> {
         let read = self.store.read(move |tx| {
             let progress = found(tx, id)?;
             let (revision, schedule) = (progress.revision, tx.schedule(&progress)?);
             let fit = current_fit(tx, schedule, progress.clone())?;
-            Ok::<_, Status>((revision, tx.status_with(progress, fit.clone())?, fit))
+            Ok::<_, Error>((revision, tx.status_with(progress, fit.clone())?, fit))
         });
         let (revision, status, fit) = read.await?;
         self.store.write(move |tx| tx.save_fit(id, revision, &fit)).await?;
@@ -146,9 +120,10 @@ impl Tournaments {
         Ok(status)
     }
 
-    pub async fn status(&self, id: TournamentId) -> Result<TournamentStatus, Status> {
-        let status = self.store.read(move |tx| Ok::<_, Status>(tx.status(found(tx, id)?)?)).await?;
-        let obstacle = self.store.trouble().or_else(|| self.obstacles.borrow().get(&id).cloned());
+    pub async fn status(&self, id: TournamentId) -> Result<TournamentStatus, Error> {
+        let status = self.store.read(move |tx| Ok::<_, Error>(tx.status(found(tx, id)?)?)).await?;
+        let obstacle = self.store.problem().map(|problem| problem.to_string());
+        let obstacle = obstacle.or_else(|| Some(self.dispatcher.obstacle(id)?.to_string()));
         let waiting = obstacle.filter(|_| status.state() == State::Running);
         Ok(TournamentStatus { waiting, ..status })
     }
@@ -171,7 +146,7 @@ impl Tournaments {
         id: TournamentId,
         from_index: u64,
         limit: usize,
-    ) -> Result<Vec<GameRecord>, Status> {
+    ) -> Result<Vec<GameRecord>, Error> {
         self.store
             .read(move |tx| Ok(tx.games(&*tx.schedule(&found(tx, id)?)?, from_index, limit)?))
             .await
@@ -183,7 +158,7 @@ impl Tournaments {
         id: TournamentId,
         cursor: Option<u64>,
         limit: usize,
-    ) -> Result<(Vec<GameRecord>, u64, bool), Status> {
+    ) -> Result<(Vec<GameRecord>, u64, bool), Error> {
         let read = self.store.read(move |tx| {
             let progress = found(tx, id)?;
             let (games, cursor) = tx.games_since(&*tx.schedule(&progress)?, cursor, limit)?;
@@ -196,8 +171,8 @@ impl Tournaments {
     async fn change(
         &self,
         id: TournamentId,
-        change: impl FnOnce(&Tx<'_>) -> Result<(), Status> + Send + 'static,
-    ) -> Result<TournamentStatus, Status> {
+        change: impl FnOnce(&Transaction<'_>) -> Result<(), Error> + Send + 'static,
+    ) -> Result<TournamentStatus, Error> {
         let this = self.clone();
         let task = tokio::spawn(async move {
             let requester = this.requester.clone();
@@ -208,33 +183,33 @@ impl Tournaments {
             write.await?;
             let status = this.status(id).await;
             this.refits.request([id]);
-            let _ = this.dispatcher.send(Event::Changed(id)).await;
+            this.dispatcher.reload(id).await;
             status
         });
-        task.await.map_err(StoreError::from)?
+        task.await?
     }
 
     /// Stores the tournament with `batches` and all that can be planned now. The fitter plans the rest.
     fn save(
         &self,
-        tx: &Tx<'_>,
+        tx: &Transaction<'_>,
         id: TournamentId,
+        kind: WorkKind,
         tournament: Tournament,
         mut batches: Vec<Batch>,
-    ) -> Result<Schedule, Status> {
+    ) -> Result<Schedule, Error> {
         if let Some(requester) = &self.requester {
             requester.check(&tournament)?;
         }
-        let refused = |cause: TooManyGames| Status::invalid_argument(cause.to_string());
         let mut games_to_come = 0;
         // A game with people comes planned, with its seats chosen.
-        if !tournament.has_people() {
-            batches.extend(batches_in_advance(&tournament, &batches).map_err(refused)?);
+        if kind != WorkKind::GameWithPeople {
+            batches.extend(batches_in_advance(&tournament, &batches).map_err(invalid)?);
             let history =
                 History { tournament: &tournament, batches: &batches, tallies: &tx.tallies(id)? };
-            games_to_come = history.games_to_come().map_err(refused)?;
+            games_to_come = history.games_to_come().map_err(invalid)?;
         }
-        let schedule = Schedule::new(id, tournament, batches, self.books.clone());
+        let schedule = Schedule::new(id, kind, tournament, batches, self.books.clone());
         tx.save(&schedule)?;
         tx.note_file_uses(&schedule)?;
         tx.forecast(id, games_to_come)?;
@@ -242,29 +217,26 @@ impl Tournaments {
     }
 
     /// Done before the transaction, since indexing a large book would hold up every commit.
-    async fn with_openings_checked(&self, tournament: Tournament) -> Result<Tournament, Status> {
+    async fn with_openings_checked(&self, tournament: Tournament) -> Result<Tournament, Error> {
         let books = self.books.clone();
         let check = tokio::task::spawn_blocking(move || {
             for board in &tournament.boards {
                 let name = board.configuration.name();
-                OpeningSource::new(board, tournament.seed, &books).map_err(|cause| {
-                    Status::invalid_argument(format!("configuration {name:?}: {cause}"))
-                })?;
+                OpeningSource::new(board, tournament.seed, &books)
+                    .map_err(|cause| Invalid::Openings(name.to_owned(), cause))?;
             }
             Ok(tournament)
         });
-        check.await.map_err(StoreError::from)?
+        check.await?
     }
 
-    fn fill_in_versions(&self, tournament: &mut Tournament) -> Result<(), Status> {
+    fn fill_in_versions(&self, tournament: &mut Tournament) -> Result<(), Error> {
         for engine in &mut tournament.engines {
             if let Program::Builtin(builtin) = &mut engine.program {
                 let ours = self.builtins.iter().find(|ours| ours.name == builtin.name);
-                let unknown = || {
-                    Status::invalid_argument(format!(
-                        "engine {:?}: no built-in bot is called {:?}",
-                        engine.name, builtin.name
-                    ))
+                let unknown = || Invalid::UnknownBuiltin {
+                    engine: engine.name.clone(),
+                    bot: builtin.name.clone(),
                 };
                 let ours = ours.ok_or_else(unknown)?;
                 if builtin.version == 0 {
@@ -275,26 +247,25 @@ impl Tournaments {
         Ok(())
     }
 
-    fn check_uploads(&self, engines: &[Engine]) -> Result<(), Status> {
+    fn check_uploads(&self, engines: &[Engine]) -> Result<(), Error> {
         let Some(files) = &self.uploads else { return Ok(()) };
         for engine in engines.iter().filter(|engine| !engine.withdrawn) {
-            let refuse =
-                |cause| Status::failed_precondition(format!("engine {:?}: {cause}", engine.name));
-            let sizes = engine.files().into_iter().map(|file| {
-                files.size(file.hash).ok_or_else(|| refuse(format!("upload {:?} first", file.path)))
-            });
+            let missing = |path: &str| Conflict::MissingFile {
+                engine: engine.name.clone(),
+                path: path.to_owned(),
+            };
+            let sizes = engine
+                .files()
+                .into_iter()
+                .map(|file| files.size(file.hash).ok_or_else(|| missing(&file.path)));
             if sizes.sum::<Result<u64, _>>()? > MAX_BUNDLE_BYTES {
-                return Err(refuse("its files are past the upload limit of 512 MiB".to_owned()));
+                return Err(Conflict::EngineTooLarge(engine.name.clone()).into());
             }
         }
         Ok(())
     }
 }
 
-pub fn found(tx: &Tx<'_>, id: TournamentId) -> Result<Progress, Status> {
-    tx.progress(id)?.ok_or_else(|| {
-        Status::not_found(format!(
-            "no tournament has the id {id}; `rookery tournament list` shows them"
-        ))
-    })
+pub fn found(tx: &Transaction<'_>, id: TournamentId) -> Result<Progress, Error> {
+    tx.progress(id)?.ok_or_else(|| NotFound::Tournament(id).into())
 }

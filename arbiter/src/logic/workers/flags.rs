@@ -13,7 +13,7 @@ use tokio::sync::Mutex;
 use crate::{
     logic::fit::REST_FACTOR,
     model::schedule::{Schedule, layout},
-    storage::store::{Store, StoreError, Tx},
+    storage::store::{Store, StoreError, Transaction},
 };
 
 const GAMES_LOOKED_AT: usize = 100_000;
@@ -67,7 +67,7 @@ struct Field {
 }
 
 impl Field {
-    fn read(tx: &Tx<'_>, id: TournamentId) -> Result<Self, StoreError> {
+    fn read(tx: &Transaction<'_>, id: TournamentId) -> Result<Self, StoreError> {
         let schedule = tx.schedule_of(id)?;
         let standings = tx.last_fit(id)?.map(|(_, fit)| fit.standings).unwrap_or_default();
         let rated: HashMap<_, _> =
@@ -79,11 +79,11 @@ impl Field {
     }
 }
 
-fn look(tx: &Tx<'_>) -> Result<HashMap<String, String>, StoreError> {
+fn look(tx: &Transaction<'_>) -> Result<HashMap<String, String>, StoreError> {
     let (mut fields, mut field_numbers) = (Vec::new(), HashMap::new());
     let (mut workers, mut worker_numbers) = (Vec::new(), HashMap::new());
     let mut evidence = Evidence::default();
-    tx.each_latest(GAMES_LOOKED_AT, |game| {
+    for game in tx.latest_games(GAMES_LOOKED_AT)? {
         let tournament = match field_numbers.entry(game.tournament) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => {
@@ -102,8 +102,7 @@ fn look(tx: &Tx<'_>) -> Result<HashMap<String, String>, StoreError> {
             let faulted = |team| game.faulted >> team & 1 == 1;
             evidence.add((tournament, worker), (&layouts[matchup.board], &result), elos, faulted);
         }
-        Ok(())
-    })?;
+    }
     let reason = |outlier: Outlier| {
         let words = explain(&outlier, &fields[outlier.tournament].schedule, &workers);
         (workers[outlier.worker].clone(), words)

@@ -5,17 +5,13 @@ mod flags;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use rookery_proto::v1::{Hello, WorkerStatus};
+use rookery_proto::v1::WorkerStatus;
 use rookery_rules::nearest_name;
-use tokio::sync::mpsc;
-use tonic::Status;
 
 use self::flags::Flags;
+use crate::logic::error::{Error, Forbidden, NotFound};
 use crate::{
-    logic::{
-        dispatch::{Event, ask},
-        refit_requests::Refits,
-    },
+    logic::{dispatch::DispatcherHandle, refit_requests::RefitRequests},
     storage::store::{Activity, Machine, Store, StoreError, now_ms},
 };
 
@@ -23,7 +19,6 @@ use crate::{
 const WRITE_INTERVAL: Duration = Duration::from_secs(1);
 /// Past this many names that wait for a slow store, comings and goings are not noted.
 const MAX_UNWRITTEN: usize = 100_000;
-const MAX_PLATFORM_CHARS: usize = 64;
 const MAX_NAMES_COMPARED: usize = 20_000;
 /// Each transaction of a void holds up the storing of games.
 const VOIDED_AT_ONCE: usize = 500;
@@ -31,8 +26,8 @@ const SEARCHED_AT_ONCE: u64 = 50_000;
 
 pub struct Workers {
     store: Store,
-    dispatcher: mpsc::Sender<Event>,
-    refits: Arc<Refits>,
+    dispatcher: DispatcherHandle,
+    refits: Arc<RefitRequests>,
     unwritten: Mutex<HashMap<String, Activity>>,
     /// Held through a write, so that whoever has had a turn finds all earlier notes in the store.
     write_turn: tokio::sync::Mutex<()>,
@@ -40,7 +35,11 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub fn new(store: Store, dispatcher: mpsc::Sender<Event>, refits: Arc<Refits>) -> Arc<Self> {
+    pub fn new(
+        store: Store,
+        dispatcher: DispatcherHandle,
+        refits: Arc<RefitRequests>,
+    ) -> Arc<Self> {
         let (unwritten, write_turn, flags) = Default::default();
         Arc::new(Self { store, dispatcher, refits, unwritten, write_turn, flags })
     }
@@ -53,27 +52,16 @@ impl Workers {
     }
 
     /// Refuses a barred worker.
-    pub async fn admit(&self, name: &str) -> Result<(), Status> {
+    pub async fn admit(&self, name: &str) -> Result<(), Error> {
         let asked = name.to_owned();
-        if self.store.read(move |tx| tx.is_barred(&asked)).await? {
-            return Err(Status::permission_denied(format!(
-                "the worker {name:?} is barred; an admin can let it back in with `rookery workers unbar`"
-            )));
+        if self.store.read(move |tx| tx.barred([&*asked])).await?.contains(name) {
+            return Err(Forbidden::Barred(name.to_owned()).into());
         }
         Ok(())
     }
 
-    pub fn note_arrival(&self, hello: &Hello) {
-        let printable = |text: &str| {
-            text.chars().filter(|c| !c.is_control()).take(MAX_PLATFORM_CHARS).collect::<String>()
-        };
-        let platform = hello.host.as_ref().map(|host| printable(&host.platform));
-        let machine = Machine {
-            slots: hello.slots,
-            platform: platform.filter(|platform| !platform.is_empty()),
-            speed: hello.speed.filter(|speed| speed.is_finite()),
-        };
-        self.note(&hello.name, |activity| activity.machine = Some(machine));
+    pub fn note_arrival(&self, name: &str, machine: Machine) {
+        self.note(name, |activity| activity.machine = Some(machine));
     }
 
     pub fn note_failure(&self, name: &str) {
@@ -99,12 +87,15 @@ impl Workers {
         }
         let shared = notes.clone();
         let written = self.store.write(move |tx| {
-            shared.iter().try_for_each(|(name, activity)| tx.add_activity(name, activity))
+            tx.add_activities(shared.iter().map(|(name, activity)| (&**name, activity)))
         });
         if let Err(error) = written.await {
             tracing::error!("cannot yet note which workers have come and gone: {error}");
             for (name, earlier) in notes.iter() {
-                self.note(name, |activity| activity.add_earlier(earlier));
+                self.note(name, |activity| {
+                    activity.machine = activity.machine.take().or(earlier.machine.clone());
+                    activity.failures += earlier.failures;
+                });
             }
         }
     }
@@ -114,8 +105,8 @@ impl Workers {
         self: &Arc<Self>,
         after: String,
         limit: usize,
-    ) -> Result<Vec<WorkerStatus>, Status> {
-        let present = ask(&self.dispatcher, Event::Census).await?;
+    ) -> Result<Vec<WorkerStatus>, Error> {
+        let present = self.dispatcher.workers().await?;
         // Several processes may share a name.
         let mut slots = HashMap::<_, u32>::new();
         for info in &present {
@@ -125,7 +116,7 @@ impl Workers {
 
         // In a task of its own, so that a reader who gives up loses no note.
         let this = self.clone();
-        tokio::spawn(async move { this.write_notes().await }).await.map_err(StoreError::from)?;
+        tokio::spawn(async move { this.write_notes().await }).await?;
         let mut page = self.store.read(move |tx| tx.workers(&after, limit)).await?;
         let reasons = self.flags.reasons(&self.store).await?;
         for worker in &mut page {
@@ -139,32 +130,29 @@ impl Workers {
     }
 
     /// Returns how many games it voided. It goes on if the caller hangs up.
-    pub async fn bar(self: &Arc<Self>, name: String, void: bool) -> Result<u64, Status> {
+    pub async fn bar(self: &Arc<Self>, name: String, void: bool) -> Result<u64, Error> {
         let this = self.clone();
         let task = tokio::spawn(async move {
             this.set_barred(&name, true).await?;
             tracing::info!("worker {name:?} is barred");
-            this.tell(Event::Bar(name.clone())).await;
+            this.dispatcher.dismiss(name.clone()).await;
             Ok(if void { this.void(name.into()).await? } else { 0 })
         });
-        task.await.map_err(StoreError::from)?
+        task.await?
     }
 
-    pub async fn set_barred(&self, name: &str, barred: bool) -> Result<(), Status> {
+    pub async fn set_barred(&self, name: &str, barred: bool) -> Result<(), Error> {
         self.write_notes().await;
         let asked = name.to_owned();
         if self.store.write(move |tx| tx.set_barred(&asked, barred)).await? {
             return Ok(());
         }
-        let typed: String = name.chars().take(200).collect();
-        let unknown = self.store.read(move |tx| {
-            let hint = match nearest_name(&typed, tx.worker_names(MAX_NAMES_COMPARED)?) {
-                Some(nearest) => format!("did you mean {nearest:?}?"),
-                None => "`rookery workers list` shows them".to_owned(),
-            };
-            Ok::<_, StoreError>(format!("no worker is called {typed:?}; {hint}"))
-        });
-        Err(Status::not_found(unknown.await?))
+        let name: String = name.chars().take(200).collect();
+        let known = self.store.read(|tx| tx.worker_names(MAX_NAMES_COMPARED)).await?;
+        Err(Error::from(match nearest_name(&name, known) {
+            Some(nearest) => NotFound::MisspeltWorker { name, nearest },
+            None => NotFound::Worker(name),
+        }))
     }
 
     /// Each chunk leaves the store whole, so a void that is cut off only has to be run again.
@@ -182,16 +170,11 @@ impl Workers {
             for (id, games) in self.store.write(move |tx| tx.void(&chunk)).await? {
                 voided += games;
                 self.refits.request([id]);
-                self.tell(Event::Changed(id)).await;
+                self.dispatcher.reload(id).await;
             }
         }
         tracing::info!("{voided} games of worker {name:?} are voided");
         Ok(voided)
-    }
-
-    async fn tell(&self, event: Event) {
-        // It is gone only at shutdown, and the next start reads the store.
-        let _ = self.dispatcher.send(event).await;
     }
 }
 
@@ -204,14 +187,18 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("db");
         let store = Store::open(&path, Default::default()).unwrap();
-        let workers = Workers::new(store.clone(), mpsc::channel(1).0, Arc::default());
-        let behind_its_back =
-            |sql| rusqlite::Connection::open(&path).unwrap().execute_batch(sql).unwrap();
+        let workers = Workers::new(store.clone(), DispatcherHandle::disconnected(), Arc::default());
+        let behind_its_back = |sql| {
+            crate::storage::store::sqlite::Connection::open(&path, "rw")
+                .unwrap()
+                .run_script(sql)
+                .unwrap()
+        };
 
         behind_its_back(
             "CREATE TRIGGER no BEFORE INSERT ON workers BEGIN SELECT RAISE(FAIL, 'no'); END",
         );
-        workers.note_arrival(&Hello { name: "w".into(), slots: 4, ..Default::default() });
+        workers.note_arrival("w", Machine { slots: 4, platform: None, speed: None });
         workers.note_failure("w");
         workers.write_notes().await;
         behind_its_back("DROP TRIGGER no");

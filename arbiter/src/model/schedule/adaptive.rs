@@ -6,7 +6,7 @@ use rookery_stats::{Matchmaker, Ratings, step_games};
 
 use super::{
     batch::Groups,
-    planner::{History, Step, TooManyGames, seated, shuffle_key},
+    history::{History, Step, TooManyGames, expected_error, may_plan_ahead, seated, shuffle_key},
     round_robin,
 };
 
@@ -31,14 +31,18 @@ pub struct Limits {
 pub fn plan(history: History<'_>, limits: Limits) -> Step {
     // A tournament too large for this was refused.
     let Ok(shares) = Shares::of(history) else { return Step::default() };
-    let (ratings, played) = (history.ratings(), games_played(history));
-    let (games, budget) = (played.iter().sum::<u64>(), shares.budget(limits));
+    let (played, unplayed) = (games_played(history), history.unplayed().by_board);
+    let (games, ahead) = (played.iter().sum::<u64>(), unplayed.iter().sum::<u64>());
+    if !may_plan_ahead(games, ahead) {
+        return Step::default();
+    }
+    let (ratings, budget) = (history.ratings(), shares.budget(limits));
     let mut expected = shares.first_guess(history, limits);
 
     if let Some(target) = limits.target_error
         && let Some(error) = widest_error(history, &ratings)
     {
-        if error <= target {
+        if expected_error(error, games, ahead) <= target {
             return Step::default();
         }
         if limits.max_games.is_none() && is_mostly_repeats(history, games) {
@@ -60,6 +64,8 @@ pub fn plan(history: History<'_>, limits: Limits) -> Step {
         expected = needed.min(limits.max_games.unwrap_or(PATIENCE));
     }
 
+    // From here on, games that are still being played count as spent.
+    let games = games + ahead;
     let mut room = budget.saturating_sub(games);
     let most_teams = (0..played.len()).map(|board| history.teams(board)).max().unwrap_or(2);
     let step = step_games(ratings.engines.len(), most_teams, games).min(MAX_STEP_GAMES).min(room);
@@ -67,7 +73,8 @@ pub fn plan(history: History<'_>, limits: Limits) -> Step {
     let mut parts = Vec::new();
     for (board, due) in shares.split(games + step).enumerate() {
         let (entrants, teams) = (history.entrants(board), history.teams(board));
-        let wanted = due.saturating_sub(played[board]).min(step).div_ceil(teams as u64);
+        let wanted =
+            due.saturating_sub(played[board] + unplayed[board]).min(step).div_ceil(teams as u64);
         let groups = wanted.min(room / teams as u64);
         if groups == 0 {
             continue;

@@ -4,9 +4,8 @@
 
 use std::ops::Range;
 
+use rookery_tournament::OpeningChoice;
 use serde::{Deserialize, Serialize};
-
-use super::openings::OpeningPlan;
 
 /// Some rounds, each of which runs through all the parts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +32,29 @@ pub struct Part {
     pub groups: Groups,
     #[serde(default)]
     pub sides: Sides,
+}
+
+/// How the groups of a [`Part`] get their openings.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OpeningPlan {
+    /// Each group takes the next opening, from the part's `first_opening` on.
+    #[default]
+    Consecutive,
+    /// Each group takes the opening that has its round's number.
+    ByRound,
+    /// For a round-robin, whose earlier meetings are worked out from the batches.
+    ByPairing,
+    /// For listed groups: one entry for each row.
+    Listed(Vec<RowOpenings>),
+}
+
+/// The openings of one row of listed groups.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RowOpenings {
+    pub first_lap: OpeningChoice,
+    /// How many rows of the part have this pairing.
+    pub meetings_per_lap: u64,
 }
 
 /// Departures from playing each opening in every rotation. They are for pairs, or a lone game.

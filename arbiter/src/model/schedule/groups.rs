@@ -5,7 +5,7 @@
 
 use std::{collections::HashMap, ops::Range};
 
-use super::{batch::Groups, planner::shuffle_key};
+use super::{batch::Groups, history::shuffle_key};
 
 /// A longer schedule uses its table again.
 const MAX_ROWS: usize = 4_096;

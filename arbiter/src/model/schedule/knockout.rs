@@ -9,7 +9,7 @@ use rookery_proto::v1::TieBreakRule;
 
 use super::{
     batch::{Batch, Groups},
-    planner::{History, Placing, seated},
+    history::{History, Placing, seated},
 };
 
 /// A lead is a sum of fractions, and one this small is only their rounding.

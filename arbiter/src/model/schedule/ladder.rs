@@ -6,35 +6,37 @@ use rookery_stats::Ratings;
 
 use super::{
     batch::Groups,
-    planner::{History, Step, seated},
+    history::{History, Step, expected_error, may_plan_ahead, seated},
 };
 
 /// How many opponents a step gives an engine: from the whole ladder at first, and then its nearest.
 const OPPONENTS: usize = 4;
-/// Engines that enter wait for the step in progress, so steps stay short.
+/// Steps stay short, since the games of a newly entered engine queue behind them.
 const MAX_GROUPS_EACH: u64 = 32;
 /// A step adds this share of an engine's games so far.
 const GROWTH_DIVISOR: u64 = 4;
 
 pub fn plan(history: History<'_>, target_error: f64, max_games: u64) -> Step {
     let (ratings, boards) = (history.ratings(), history.tournament.boards.len());
-    let mut parts = Vec::new();
+    let (unplayed, mut parts) = (history.unplayed().by_engine, Vec::new());
     for board in 0..boards {
         let (field, teams) = (Field::new(history.entrants(board), &ratings), history.teams(board));
         let mut rows = Vec::new();
         for &engine in field.ranked.iter().filter(|_| field.ranked.len() > 1) {
-            let rating = &ratings.engines[engine];
+            let (rating, ahead) = (&ratings.engines[engine], unplayed[engine]);
+            let error = rating.error.map(|error| expected_error(error, rating.games, ahead));
             let has_settled =
-                field.is_placed(engine) && rating.error.is_some_and(|error| error <= target_error);
-            if has_settled || rating.games >= max_games {
+                field.is_placed(engine) && error.is_some_and(|error| error <= target_error);
+            let room = max_games.saturating_sub(rating.games + ahead);
+            if has_settled || room == 0 || !may_plan_ahead(rating.games, ahead) {
                 continue;
             }
             let per_group = (teams * boards) as u64;
             let groups = (rating.games / GROWTH_DIVISOR / per_group)
                 .clamp(OPPONENTS as u64, MAX_GROUPS_EACH);
             let opponents = field.opponents(engine, OPPONENTS.max(teams - 1));
-            for turn in (history.batches.len()..)
-                .take(groups.min((max_games - rating.games).div_ceil(per_group)) as usize)
+            for turn in
+                (history.batches.len()..).take(groups.min(room.div_ceil(per_group)) as usize)
             {
                 let others = opponents.iter().copied().cycle().skip(turn % opponents.len());
                 let group: Vec<_> = [engine]

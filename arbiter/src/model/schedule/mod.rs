@@ -3,6 +3,7 @@
 mod adaptive;
 mod batch;
 mod groups;
+mod history;
 mod knockout;
 mod ladder;
 mod matching;
@@ -17,21 +18,24 @@ mod tests;
 use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
 
 pub use batch::{Batch, Matchup, rotated};
+pub use history::{History, Step, TooManyGames};
 use parking_lot::Mutex;
-pub use planner::{History, Step, TooManyGames, batches_in_advance, games_by_board};
+pub use planner::{batches_in_advance, games_by_board};
 pub use rating::{layout, rating_for};
 use rookery_rules::Seat;
 use rookery_tournament::{
-    Job, JobKey, Library, Opening, OpeningChoice, OpeningError, OpeningSource, PlannedGame, Player,
-    TimeControl, Tournament, TournamentId,
+    Format, Job, JobKey, Library, Opening, OpeningChoice, OpeningError, OpeningSource, PlannedGame,
+    Player, TimeControl, Tournament, TournamentId,
 };
 
 use self::openings::OpeningFinder;
+use super::work::WorkKind;
 
 /// A tournament with its batches.
 #[derive(Debug)]
 pub struct Schedule {
     pub id: TournamentId,
+    pub kind: WorkKind,
     pub tournament: Tournament,
     /// In index order, with no gaps.
     pub batches: Vec<Batch>,
@@ -49,12 +53,14 @@ type SharedSource = Arc<Mutex<Option<OpeningSource>>>;
 impl Schedule {
     pub fn new(
         id: TournamentId,
+        kind: WorkKind,
         tournament: Tournament,
         batches: Vec<Batch>,
         books: Library,
     ) -> Self {
         Self {
             id,
+            kind,
             opening_sources: tournament.boards.iter().map(|_| Arc::default()).collect(),
             opening_finder: OpeningFinder::default(),
             tournament,
@@ -125,6 +131,12 @@ impl Schedule {
         group.iter().all(|&engine| {
             !self.tournament.engines[engine].withdrawn && !self.suspended.contains(&engine)
         })
+    }
+
+    /// Whether the planner may add games while earlier ones are still being played. A Swiss or a
+    /// knockout cannot pair a round until the previous round is complete.
+    pub fn plans_ahead(&self) -> bool {
+        matches!(self.tournament.format, Format::Adaptive { .. } | Format::Ladder { .. })
     }
 
     /// The tournament as those planners see it that go by results: the suspended have withdrawn.
@@ -227,7 +239,7 @@ pub mod examples {
 
     /// A schedule of just these batches.
     pub fn unplanned(tournament: Tournament, batches: Vec<Batch>) -> Schedule {
-        Schedule::new(7.into(), tournament, batches, Library::default())
+        Schedule::new(7.into(), WorkKind::Official, tournament, batches, Library::default())
     }
 
     /// Each matchup's board, engines and opening, from a book of `count`.

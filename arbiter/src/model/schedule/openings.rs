@@ -8,35 +8,11 @@ use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
 use rookery_tournament::{OpeningChoice, OpeningPolicy};
-use serde::{Deserialize, Serialize};
 
-use super::batch::{Batch, GamePosition, Groups, Part, pairs};
+use super::batch::{Batch, GamePosition, Groups, OpeningPlan, Part, RowOpenings, pairs};
 
 /// A longer step would have random openings made that nobody plays.
 const MAX_LISTED_STEP: u64 = 256;
-
-/// How the groups of a [`Part`] get their openings.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum OpeningPlan {
-    /// Each group takes the next opening, from the part's `first_opening` on.
-    #[default]
-    Consecutive,
-    /// Each group takes the opening that has its round's number.
-    ByRound,
-    /// For a round-robin, whose earlier meetings are worked out from the batches.
-    ByPairing,
-    /// For listed groups: one entry for each row.
-    Listed(Vec<RowOpenings>),
-}
-
-/// The openings of one row of listed groups.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RowOpenings {
-    first_lap: OpeningChoice,
-    /// How many rows of the part have this pairing.
-    meetings_per_lap: u64,
-}
 
 /// Engines in rising order, each once.
 type EngineSet = Vec<usize>;

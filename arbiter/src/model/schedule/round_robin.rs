@@ -8,10 +8,9 @@ use std::{
 use rookery_tournament::{OpeningPolicy, Pairing, Tournament};
 
 use super::{
-    batch::{Batch, Groups, Part, Sides},
+    batch::{Batch, Groups, OpeningPlan, Part, Sides},
     groups,
-    openings::OpeningPlan,
-    planner::{MAX_GAMES, TooManyGames},
+    history::{MAX_GAMES, TooManyGames},
 };
 
 /// The batches that `planned` lacks for every entrant to meet every other in every round: all of a

@@ -10,8 +10,8 @@ use rookery_stats::{Rating, Ratings};
 
 use super::{
     batch::{Batch, Groups},
+    history::{History, Placing, seated},
     matching,
-    planner::{History, Placing, seated},
 };
 
 /// The next round, on each board that has one left.

@@ -283,3 +283,28 @@ fn the_round_policy_gives_a_swiss_round_and_a_knockout_stage_the_same_openings()
     assert_eq!(numbers(Format::Swiss), [0, 0, 1, 1]);
     assert_eq!(numbers(KNOCKOUT), [0, 0, 1, 1, 2, 3]);
 }
+
+#[test]
+fn adaptive_and_ladder_planners_work_ahead_of_results_but_never_past_their_limits() {
+    let ladder = Format::Ladder { target_error: 1.0, max_games: 60, threads: 1, memory_mb: 64 };
+    for (format, most_games) in [(adaptive(None, Some(240)), 240), (ladder, 4 * 60)] {
+        let (mut trial, mut place) = (Trial::new(format, &["chess"], 4, 1), by_chance(1));
+        trial.step(&mut place);
+        let first_results = std::mem::take(&mut trial.tallies);
+        assert_eq!(trial.history().next_step().batches, [], "no result is in yet");
+
+        trial.tallies = first_results;
+        let mut steps = 0;
+        // Each step is planned while the last two jobs of the step before are still being played.
+        loop {
+            let late = trial.tallies.split_off(trial.tallies.len() - 2);
+            let has_step = trial.step(&mut place);
+            trial.tallies.extend(late);
+            if !has_step && !trial.step(&mut place) {
+                break;
+            }
+            steps += usize::from(has_step);
+        }
+        assert!(steps >= 2 && trial.games() <= most_games, "{steps} steps, {}", trial.games());
+    }
+}

@@ -1,91 +1,72 @@
 //! The queue in the arbiter's own memory.
 
 use std::{
-    collections::{BTreeMap, HashMap},
-    time::{Duration, Instant},
+    collections::{BTreeMap, BTreeSet, HashMap},
+    time::Instant,
 };
 
 use rookery_tournament::TournamentId;
 
-use super::{Holder, Lease, Queue, Result};
+use super::request::{Lease, LeaseRequest, QueueReply, QueueRequest, WorkerId};
 
-/// Each job, with who holds it and since when.
-type TournamentJobs = BTreeMap<u64, Option<(Holder, Instant)>>;
+#[derive(Clone, Default)]
+pub struct MemoryQueue(HashMap<TournamentId, Jobs>);
 
-#[derive(Default)]
-pub struct MemoryQueue {
-    tournaments: HashMap<TournamentId, TournamentJobs>,
+#[derive(Clone, Default)]
+struct Jobs {
+    waiting: BTreeSet<u64>,
+    /// Each leased job's worker, and when the lease was last renewed.
+    leased: BTreeMap<u64, (WorkerId, Instant)>,
 }
 
 impl MemoryQueue {
-    fn tournament(&mut self, tournament: TournamentId) -> &mut TournamentJobs {
-        self.tournaments.entry(tournament).or_default()
-    }
-}
-
-impl Queue for MemoryQueue {
-    async fn offer(&mut self, tournament: TournamentId, jobs: &[u64]) -> Result<()> {
-        let tournament = self.tournament(tournament);
-        for &job in jobs {
-            tournament.entry(job).or_default();
-        }
-        Ok(())
-    }
-
-    async fn claim(&mut self, tournament: TournamentId, leases: &[Lease]) -> Result<Vec<Lease>> {
-        let (tournament, mut refused) = (self.tournament(tournament), Vec::new());
-        for &(job, holder) in leases {
-            match tournament.entry(job).or_default() {
-                Some((owner, _)) if *owner != holder => refused.push((job, holder)),
-                lease => *lease = Some((holder, Instant::now())),
+    pub fn apply(&mut self, id: TournamentId, request: &QueueRequest, now: Instant) -> QueueReply {
+        let Jobs { mut waiting, mut leased } =
+            self.0.remove(&id).filter(|_| !request.clear).unwrap_or_default();
+        let mut reply = QueueReply::default();
+        for &(job, worker) in &request.offer {
+            match worker {
+                _ if waiting.contains(&job) || leased.contains_key(&job) => {}
+                Some(worker) => _ = leased.insert(job, (worker, now)),
+                None => _ = waiting.insert(job),
             }
         }
-        Ok(refused)
-    }
-
-    async fn release(
-        &mut self,
-        tournament: TournamentId,
-        holder: Holder,
-        jobs: &[u64],
-    ) -> Result<()> {
-        let tournament = self.tournament(tournament);
-        for job in jobs {
-            if let Some(lease) = tournament.get_mut(job) {
-                lease.take_if(|(owner, _)| *owner == holder);
+        for &lease @ Lease { job, worker } in &request.renew {
+            if leased.get(&job).is_some_and(|&(holder, _)| holder != worker) {
+                reply.refused.push(lease);
+            } else {
+                waiting.remove(&job);
+                leased.insert(job, (worker, now));
             }
         }
-        Ok(())
-    }
-
-    async fn expire(&mut self, tournament: TournamentId, lease: Duration) -> Result<Vec<u64>> {
-        let expired = self.tournament(tournament).iter_mut().filter_map(|(&job, held)| {
-            held.take_if(|(_, since)| since.elapsed() >= lease).map(|_| job)
-        });
-        Ok(expired.collect())
-    }
-
-    async fn finish(&mut self, tournament: TournamentId, jobs: &[u64]) -> Result<()> {
-        let tournament = self.tournament(tournament);
-        for job in jobs {
-            tournament.remove(job);
+        for &Lease { job, worker } in &request.release {
+            if leased.get(&job).is_some_and(|&(holder, _)| holder == worker) {
+                leased.remove(&job);
+                waiting.insert(job);
+            }
         }
-        Ok(())
-    }
-
-    async fn contents(
-        &mut self,
-        tournament: TournamentId,
-    ) -> Result<BTreeMap<u64, Option<Holder>>> {
-        Ok(self
-            .tournament(tournament)
-            .iter()
-            .map(|(&job, held)| (job, held.map(|(holder, _)| holder)))
-            .collect())
-    }
-
-    async fn remove(&mut self, tournament: TournamentId) -> Result<()> {
-        self.tournaments.remove(&tournament);
-        Ok(())
+        for job in &request.finish {
+            waiting.remove(job);
+            leased.remove(job);
+        }
+        if let Some(limit) = request.expire_after {
+            for (job, _) in leased.extract_if(.., |_, (_, renewed)| now - *renewed >= limit) {
+                waiting.insert(job);
+                reply.expired += 1;
+            }
+        }
+        for &LeaseRequest { worker, job } in &request.lease {
+            let job = job.or(waiting.first().copied()).filter(|job| waiting.remove(job));
+            leased.extend(job.map(|job| (job, (worker, now))));
+            reply.granted.push(job);
+        }
+        (reply.waiting, reply.leased) = (waiting.len(), leased.len());
+        if request.list_waiting {
+            reply.waiting_jobs.extend(&waiting);
+        }
+        if reply.waiting + reply.leased > 0 {
+            self.0.insert(id, Jobs { waiting, leased });
+        }
+        reply
     }
 }

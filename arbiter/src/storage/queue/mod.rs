@@ -1,62 +1,42 @@
-//! The queue: which jobs wait, who holds the rest, and since when.
+//! The queue: for each tournament, which jobs wait and which worker has leased each of the others.
 //!
-//! It has a tournament for each tournament, and names a job by its first index. It holds only a window
-//! of the schedule, and may be lost or go stale at any moment: the dispatcher fixes it from the store.
+//! A job is named by the index of its first game. The queue holds only the next few hundred waiting
+//! jobs of a schedule. It may be lost or go stale at any moment, and is then filled again from the store.
 
-mod access;
+mod connection;
 #[cfg(test)]
 mod contract;
 mod memory;
 mod redis;
+mod request;
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{sync::Arc, time::Instant};
 
-pub use access::connect;
-pub use memory::MemoryQueue;
+use parking_lot::Mutex;
 use rookery_tournament::TournamentId;
 
-pub use self::redis::RedisQueue;
+pub use self::{
+    memory::MemoryQueue,
+    redis::{QueueError, RedisQueue, RedisSetupError},
+    request::{Lease, LeaseRequest, QueueReply, QueueRequest, WorkerId},
+};
 
-/// A worker process, over all its streams.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Holder(pub u64);
+#[derive(Clone)]
+pub enum Queue {
+    Memory(Arc<Mutex<MemoryQueue>>),
+    Redis(RedisQueue),
+}
 
-/// A job, and who holds it.
-pub type Lease = (u64, Holder);
-
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct QueueError(String);
-
-type Result<T> = std::result::Result<T, QueueError>;
-
-/// A tournament that does not exist is empty.
-pub trait Queue {
-    /// Adds those of the jobs that are not in the tournament, to wait.
-    async fn offer(&mut self, tournament: TournamentId, jobs: &[u64]) -> Result<()>;
-
-    /// Starts or restarts each lease, even of a job that the tournament has lost. Returns those that it
-    /// refuses, since another holds the job.
-    async fn claim(&mut self, tournament: TournamentId, leases: &[Lease]) -> Result<Vec<Lease>>;
-
-    /// Lets the jobs that `holder` has wait again.
-    async fn release(
-        &mut self,
-        tournament: TournamentId,
-        holder: Holder,
-        jobs: &[u64],
-    ) -> Result<()>;
-
-    /// Releases every job whose lease is at least this old, and returns them.
-    async fn expire(&mut self, tournament: TournamentId, lease: Duration) -> Result<Vec<u64>>;
-
-    /// Forgets jobs, whoever holds them.
-    async fn finish(&mut self, tournament: TournamentId, jobs: &[u64]) -> Result<()>;
-
-    /// Every job in the tournament, with its holder.
-    async fn contents(&mut self, tournament: TournamentId)
-    -> Result<BTreeMap<u64, Option<Holder>>>;
-
-    /// Forgets the tournament.
-    async fn remove(&mut self, tournament: TournamentId) -> Result<()>;
+impl Queue {
+    /// Applies a whole request to one tournament's jobs, atomically.
+    pub async fn apply(
+        &self,
+        id: TournamentId,
+        request: &QueueRequest,
+    ) -> Result<QueueReply, QueueError> {
+        match self {
+            Self::Memory(queue) => Ok(queue.lock().apply(id, request, Instant::now())),
+            Self::Redis(queue) => queue.apply(id, request).await,
+        }
+    }
 }

@@ -1,146 +1,189 @@
-//! The queue on Redis Streams. The work is done by `operations.lua`, one round trip for each operation.
+//! The queue on Redis Streams. `apply.lua` does each request in one round trip.
+//!
+//! No error from here holds any part of the URL except its host and port.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
-use redis::{Client, FromRedisValue, InfoDict, RedisError, Script, ToRedisArgs};
+use redis::{
+    Client, ConnectionAddr, ErrorKind, InfoDict, RedisError, Script, ScriptInvocation,
+    TlsCertificates,
+};
 use rookery_tournament::TournamentId;
 
-use super::{Holder, Lease, Queue, QueueError, Result, access::Link};
+use super::{
+    connection::Connection,
+    request::{Lease, QueueReply, QueueRequest, WorkerId},
+};
+use crate::pem::{PemError, read_certificates};
 
-/// The first with `XPENDING … IDLE`, which finds the leases that have expired.
+/// The first version with `XPENDING … IDLE`, which finds the leases that have expired.
 const OLDEST_VERSION: [u32; 2] = [6, 2];
-const NO_ARGUMENTS: &[u64] = &[];
+const USE_A_LATER_REDIS: &str =
+    "use Redis 6.2 or later, or leave `--redis` out to queue in the process";
+static APPLY: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("apply.lua")));
 
-pub struct RedisQueue {
-    connection: Link,
-    script: Script,
-    /// The start of every key.
-    prefix: String,
+pub type QueueError = RedisError;
+
+/// Why an arbiter cannot start with the Redis that it was given.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its variant means")]
+pub enum RedisSetupError {
+    #[error(
+        "`--redis` is not a Redis URL: {0}; write it as redis://HOST:PORT or \
+         redis://:PASSWORD@HOST:PORT, with rediss:// for TLS"
+    )]
+    Url(RedisError),
+    #[error(
+        "`--redis` is not a Redis URL: in a password, write `/`, `?` and `#` as %2F, %3F and %23"
+    )]
+    UnescapedPassword,
+    #[error("--redis-ca is only for TLS; start `--redis` with rediss://")]
+    AuthorityWithoutTls,
+    #[error("--redis-ca {}: {cause}; name a PEM file with the certificate that signed Redis's", path.display())]
+    Authority { path: PathBuf, cause: PemError },
+    #[error("Redis at {address} is version {version}; {USE_A_LATER_REDIS}")]
+    TooOld { address: ConnectionAddr, version: String },
+    #[error("cannot reach Redis at {address}: {cause}; {}", hint(address, cause))]
+    Unreachable { address: ConnectionAddr, cause: RedisError },
 }
 
-impl From<RedisError> for QueueError {
-    fn from(error: RedisError) -> Self {
-        Self(error.to_string())
-    }
+#[derive(Clone)]
+pub struct RedisQueue {
+    connection: Connection,
+    /// The start of every key.
+    prefix: Arc<str>,
 }
 
 impl RedisQueue {
-    /// Fails unless Redis is recent enough, answers and runs our script. After that, a broken connection is made again.
-    pub async fn connect(client: Client) -> Result<Self> {
-        let script = Script::new(include_str!("operations.lua"));
-        let mut queue = Self { connection: Link::new(client), script, prefix: "rookery".into() };
+    /// Fails unless Redis is recent enough, answers and runs our script. `authority` holds the
+    /// certificates to trust, instead of the system's.
+    pub async fn connect(url: &str, authority: Option<&Path>) -> Result<Self, RedisSetupError> {
+        let client = client(url, authority)?;
+        let address = client.get_connection_info().addr().clone();
+        let queue = Self { connection: Connection::new(client), prefix: "rookery".into() };
         // An ACL may forbid `INFO`. The trial below then finds what an old Redis lacks.
-        let info =
-            redis::cmd("INFO").arg("server").query_async::<InfoDict>(&mut queue.connection).await;
-        if let Some(version) = info.ok().and_then(|info| info.get::<String>("redis_version")) {
-            check_version(&version)?;
+        let info = queue.connection.run(|mut redis| async move {
+            redis::cmd("INFO").arg("server").query_async::<InfoDict>(&mut redis).await
+        });
+        let version = info.await.ok().and_then(|info| info.get::<String>("redis_version"));
+        if let Some(version) = version.filter(|version| is_too_old(version)) {
+            return Err(RedisSetupError::TooOld { address, version });
         }
-        queue.try_out().await?;
+        queue.try_out().await.map_err(|cause| RedisSetupError::Unreachable { address, cause })?;
         Ok(queue)
     }
 
-    /// A queue of the same cluster, with a connection of its own.
-    pub fn with_new_connection(&self) -> Self {
-        let connection = self.connection.unopened();
-        Self { connection, script: self.script.clone(), prefix: self.prefix.clone() }
-    }
-
     /// Puts a job through the queue of a tournament that does not exist.
-    pub async fn try_out(&mut self) -> Result<()> {
-        let tournament = TournamentId::from(0);
-        self.offer(tournament, &[0]).await?;
-        self.expire(tournament, Duration::ZERO).await?;
-        self.remove(tournament).await
+    pub async fn try_out(&self) -> Result<(), QueueError> {
+        let (offer, expire_after) = (vec![(0, None)], Some(Duration::ZERO));
+        self.apply(0.into(), &QueueRequest { offer, expire_after, ..Default::default() }).await?;
+        self.apply(0.into(), &QueueRequest { clear: true, ..Default::default() }).await.map(drop)
     }
 
-    /// Keeps to keys of this cluster's own. One restored from its backup has the same tournament ids.
-    pub fn set_cluster(&mut self, id: &str) {
-        self.prefix = format!("rookery:{id:.16}");
+    /// Keeps this arena's keys apart from others'. A restored backup has the same tournament ids.
+    pub fn set_arena(&mut self, arena_id: &str) {
+        self.prefix = format!("rookery:{arena_id:.16}").into();
     }
 
-    async fn run<T: FromRedisValue>(
-        &mut self,
-        operation: &str,
-        tournament: TournamentId,
-        arguments: impl ToRedisArgs,
-    ) -> Result<Vec<T>> {
-        let keys = ["jobs", "entries"].map(|key| format!("{}:{{{tournament}}}:{key}", self.prefix));
-        let mut call = self.script.key(&keys);
-        let answer = call.arg(operation).arg(arguments).invoke_async(&mut self.connection).await;
-        if answer.as_ref().is_err_and(|error: &RedisError| error.to_string().contains("NOGROUP")) {
-            redis::cmd("DEL").arg(&keys).exec_async(&mut self.connection).await?;
-        }
-        Ok(answer?)
-    }
-}
+    pub async fn apply(
+        &self,
+        id: TournamentId,
+        request: &QueueRequest,
+    ) -> Result<QueueReply, QueueError> {
+        let QueueRequest { clear, offer, renew, release, finish, lease, .. } = request;
+        let pair = |lease: &Lease| (Some(lease.job), Some(lease.worker));
+        let mut call =
+            APPLY.key(&["jobs", "entries"].map(|key| format!("{}:{{{id}}}:{key}", self.prefix)));
+        call.arg(clear);
+        add_pairs(&mut call, offer.iter().map(|&(job, worker)| (Some(job), worker)));
+        add_pairs(&mut call, renew.iter().map(pair));
+        add_pairs(&mut call, release.iter().map(pair));
+        add_pairs(&mut call, finish.iter().map(|&job| (Some(job), None)));
+        call.arg(request.expire_after.map_or(String::new(), |age| age.as_millis().to_string()));
+        add_pairs(&mut call, lease.iter().map(|wanted| (wanted.job, Some(wanted.worker))));
+        call.arg(request.list_waiting);
 
-impl Queue for RedisQueue {
-    async fn offer(&mut self, tournament: TournamentId, jobs: &[u64]) -> Result<()> {
-        self.run::<u64>("offer", tournament, jobs).await.map(drop)
-    }
-
-    async fn claim(&mut self, tournament: TournamentId, leases: &[Lease]) -> Result<Vec<Lease>> {
-        let named: Vec<_> = leases.iter().map(|&(job, holder)| (job, consumer(holder))).collect();
-        let refused: Vec<usize> = self.run("claim", tournament, named).await?;
-        Ok(refused.into_iter().filter_map(|position| leases.get(position).copied()).collect())
-    }
-
-    async fn release(
-        &mut self,
-        tournament: TournamentId,
-        holder: Holder,
-        jobs: &[u64],
-    ) -> Result<()> {
-        self.run::<u64>("release", tournament, (consumer(holder), jobs)).await.map(drop)
-    }
-
-    async fn expire(&mut self, tournament: TournamentId, lease: Duration) -> Result<Vec<u64>> {
-        self.run("expire", tournament, lease.as_millis() as u64).await
-    }
-
-    async fn finish(&mut self, tournament: TournamentId, jobs: &[u64]) -> Result<()> {
-        self.run::<u64>("finish", tournament, jobs).await.map(drop)
-    }
-
-    async fn contents(
-        &mut self,
-        tournament: TournamentId,
-    ) -> Result<BTreeMap<u64, Option<Holder>>> {
-        let entries: Vec<(u64, String)> = self.run("contents", tournament, NO_ARGUMENTS).await?;
-        Ok(entries
-            .into_iter()
-            .map(|(job, consumer)| (job, u64::from_str_radix(&consumer, 16).ok().map(Holder)))
-            .collect())
-    }
-
-    async fn remove(&mut self, tournament: TournamentId) -> Result<()> {
-        self.run::<u64>("remove", tournament, NO_ARGUMENTS).await.map(drop)
+        let answer =
+            self.connection.run(|mut redis| async move { call.invoke_async(&mut redis).await });
+        let (refused, expired, granted, waiting, leased, waiting_jobs): (
+            Vec<usize>,
+            _,
+            _,
+            _,
+            _,
+            _,
+        ) = answer.await?;
+        let refused = refused.into_iter().filter_map(|at| renew.get(at).copied()).collect();
+        Ok(QueueReply { refused, expired, granted, waiting, leased, waiting_jobs })
     }
 }
 
-fn check_version(version: &str) -> Result<()> {
+/// Adds a count, and then each job and worker. The empty string stands for `None`.
+fn add_pairs(
+    call: &mut ScriptInvocation<'_>,
+    pairs: impl ExactSizeIterator<Item = (Option<u64>, Option<WorkerId>)>,
+) {
+    call.arg(pairs.len());
+    for (job, worker) in pairs {
+        call.arg(job.map_or(String::new(), |job| job.to_string()));
+        call.arg(worker.map_or(String::new(), |worker| format!("{:016x}", worker.0)));
+    }
+}
+
+fn client(url: &str, authority: Option<&Path>) -> Result<Client, RedisSetupError> {
+    // This fails only if the process has a provider already.
+    #[allow(deprecated, reason = "`ring` lacks post-quantum key exchange, but builds anywhere")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let (scheme, rest) = url.trim().split_once("://").unwrap_or(("redis", url.trim()));
+    // The start of such a password could otherwise be taken for the host and port, and shown.
+    let credentials = rest.rsplit_once('@').map_or("", |(credentials, _)| credentials);
+    if !scheme.ends_with("unix") && credentials.contains(['/', '?', '#']) {
+        return Err(RedisSetupError::UnescapedPassword);
+    }
+    let client = Client::open(format!("{scheme}://{rest}")).map_err(RedisSetupError::Url)?;
+    let Some(path) = authority else { return Ok(client) };
+
+    let server = client.get_connection_info().clone();
+    if !matches!(server.addr(), ConnectionAddr::TcpTls { .. }) {
+        return Err(RedisSetupError::AuthorityWithoutTls);
+    }
+    let unusable = |cause| RedisSetupError::Authority { path: path.to_owned(), cause };
+    let (pem, _) = read_certificates(path).map_err(unusable)?;
+    Client::build_with_tls(server, TlsCertificates { client_tls: None, root_cert: Some(pem) })
+        .map_err(|cause| unusable(io::Error::other(cause).into()))
+}
+
+fn is_too_old(version: &str) -> bool {
     let numbers: Vec<u32> = version.split('.').map_while(|number| number.parse().ok()).collect();
-    if numbers.len() >= 2 && numbers[..] < OLDEST_VERSION[..] {
-        let [major, minor] = OLDEST_VERSION;
-        return Err(QueueError(format!(
-            "it is version {version}, and Rookery needs {major}.{minor} or later"
-        )));
-    }
-    Ok(())
+    numbers.len() >= 2 && numbers[..] < OLDEST_VERSION[..]
 }
 
-fn consumer(holder: Holder) -> String {
-    format!("{:016x}", holder.0)
+fn hint(address: &ConnectionAddr, cause: &RedisError) -> &'static str {
+    let uses_tls = matches!(address, ConnectionAddr::TcpTls { .. });
+    match (cause.kind(), cause.code()) {
+        (ErrorKind::AuthenticationFailed, _) | (_, Some("NOAUTH" | "WRONGPASS")) => {
+            "give its password in the URL, as redis://:PASSWORD@HOST:PORT"
+        }
+        (_, Some("ERR")) => USE_A_LATER_REDIS,
+        (ErrorKind::Io, _) if uses_tls && !cause.is_connection_refusal() && !cause.is_timeout() => {
+            "use a host name that its certificate has, and name its authority with `--redis-ca`"
+        }
+        _ => {
+            "start `redis-server`, fix `--redis` (rediss:// is for TLS), or leave it out to queue in the process"
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-
     #[test]
     fn a_redis_before_6_2_is_refused() {
-        let is_taken = ["5.0.14", "6.0.16", "6.2.0", "6.10.1", "10.0.0"]
-            .map(|version| check_version(version).is_ok());
-        assert_eq!(is_taken, [false, false, true, true, true]);
+        let refused = ["5.0.14", "6.0.16", "6.2.0", "6.10.1", "10.0.0"].map(super::is_too_old);
+        assert_eq!(refused, [true, true, false, false, false]);
     }
 }

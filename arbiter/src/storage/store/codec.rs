@@ -10,7 +10,7 @@ use rookery_proto::v1;
 use rookery_rules::{Configuration, Move, Position};
 use rookery_tournament::{Score, Thought, Transcript};
 
-use super::StoreError;
+use super::error::StoreError;
 
 #[derive(Message)]
 struct Body {

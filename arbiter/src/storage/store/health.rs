@@ -1,68 +1,49 @@
-//! Whether writes are getting through.
+//! Whether writes to the store are getting through.
 
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use rusqlite::ErrorCode;
 
-use super::{Store, StoreError};
-
-/// A write that takes this long is worth telling of.
-const SLOW: Duration = Duration::from_secs(2);
-/// A failure outlasts the pause before the next try. A success does not end it, since a small
-/// write may fit where games do not, and it must end even if nothing more is written.
+/// How long a failure is reported. It outlasts the pause before the next try. A success does not end
+/// it, since a small write may fit on a disk where games do not.
 const FAILURE_LASTS: Duration = Duration::from_secs(3);
+
+/// Why games are not being stored. The strings are the database's own messages.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum StoreProblem {
+    #[error("the store is slow: its disk is busy, or another process is writing to it")]
+    Slow,
+    #[error("the store cannot be written: {0}; end the other process that is writing to it")]
+    Locked(String),
+    #[error(
+        "the store cannot be written: {0}; check that the arbiter's disk is writable and has room"
+    )]
+    Unwritable(String),
+}
 
 #[derive(Default)]
 pub(super) struct Health {
     writing_since: Mutex<Option<Instant>>,
-    failure: Mutex<Option<(Instant, String)>>,
+    last_failure: Mutex<Option<(Instant, StoreProblem)>>,
 }
-
-/// A write in progress.
-pub(super) struct Writing<'a>(&'a Health);
 
 impl Health {
-    pub fn writing(&self) -> Writing<'_> {
+    pub fn time_write<T>(&self, write: impl FnOnce() -> T) -> T {
         *self.writing_since.lock() = Some(Instant::now());
-        Writing(self)
+        let result = write();
+        *self.writing_since.lock() = None;
+        result
     }
 
-    /// Remembers an error, if it is the disk's or another process's doing.
-    pub fn note(&self, error: rusqlite::Error) -> StoreError {
-        let hint = match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseBusy) => "end the other process that is writing to it",
-            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::ReadOnly) => {
-                "check that the arbiter's disk is writable and has room"
-            }
-            _ => return error.into(),
-        };
-        let failure = format!("the store cannot be written: {error}; {hint}");
-        *self.failure.lock() = Some((Instant::now(), failure));
-        error.into()
-    }
-}
-
-impl Drop for Writing<'_> {
-    fn drop(&mut self) {
-        *self.0.writing_since.lock() = None;
-    }
-}
-
-impl Store {
-    /// Why games are not being stored, if they are not.
-    pub fn trouble(&self) -> Option<String> {
-        self.trouble_beyond(SLOW)
+    pub fn note_failure(&self, problem: StoreProblem) {
+        *self.last_failure.lock() = Some((Instant::now(), problem));
     }
 
-    /// As [`Self::trouble`], for a caller to whom a write that takes `slow` matters.
-    pub fn trouble_beyond(&self, slow: Duration) -> Option<String> {
-        let Health { writing_since, failure } = &self.0.health;
-        let failure = failure.lock().clone().filter(|(when, _)| when.elapsed() < FAILURE_LASTS);
-        failure.map(|(_, failure)| failure).or_else(|| {
-            writing_since.lock().filter(|since| since.elapsed() >= slow).map(|_| {
-                "the store is slow: its disk is busy, or another process is writing to it".into()
-            })
-        })
+    /// A write counts as slow once it has taken `slow`.
+    pub fn problem(&self, slow: Duration) -> Option<StoreProblem> {
+        let failure =
+            self.last_failure.lock().clone().filter(|(at, _)| at.elapsed() < FAILURE_LASTS);
+        let is_slow = self.writing_since.lock().is_some_and(|since| since.elapsed() >= slow);
+        failure.map(|(_, problem)| problem).or(is_slow.then_some(StoreProblem::Slow))
     }
 }

@@ -1,42 +1,32 @@
-//! Whose each tournament is. An owner is an account: a name, which has one token at a time.
+//! Who owns each tournament. An owner is an account: a name that has one token at a time.
 
-use rookery_proto::v1::State;
 use rookery_tournament::TournamentId;
-use rusqlite::params;
 
-use super::{StoreError, Tx};
+use super::{error::StoreError, transaction::Transaction, value::values};
 
-/// What an owner has that is neither finished nor cancelled.
-pub struct Unfinished {
-    pub tournaments: u64,
-    pub games: u64,
-}
-
-impl Tx<'_> {
-    /// Whether a token for this account would come with bots, files, tournaments or a rating.
+impl Transaction<'_> {
+    /// Whether an account has bots, files or tournaments.
     pub fn owns_anything(&self, account: &str) -> Result<bool, StoreError> {
         let sql = "SELECT 1 FROM engine_versions WHERE owner = ?1
                    UNION ALL SELECT 1 FROM file_owners WHERE owner = ?1
                    UNION ALL SELECT 1 FROM tournaments WHERE owner = ?1";
-        Ok(self.query_first(sql, [account], |_| Ok(()))?.is_some())
+        self.exists(sql, &values![account])
     }
 
-    pub fn own_tournament(&self, owner: &str, id: TournamentId) -> Result<(), StoreError> {
-        let sql = "UPDATE tournaments SET owner = ? WHERE id = ?";
-        self.execute(sql, params![owner, id.to_string()]).map(drop)
+    pub fn set_tournament_owner(&self, id: TournamentId, owner: &str) -> Result<(), StoreError> {
+        self.execute("UPDATE tournaments SET owner = ? WHERE id = ?", &values![owner, id])
     }
 
-    /// `None` if there is no such tournament.
+    /// Returns `None` if there is no such tournament.
     pub fn tournament_owner(&self, id: TournamentId) -> Result<Option<String>, StoreError> {
-        let sql = "SELECT owner FROM tournaments WHERE id = ?";
-        self.query_first(sql, [id.to_string()], |row| Ok(row.get(0)?))
+        self.query_optional("SELECT owner FROM tournaments WHERE id = ?", &values![id])
     }
 
-    pub fn unfinished_of(&self, owner: &str) -> Result<Unfinished, StoreError> {
-        let sql = "SELECT count(*), CAST(total(games_planned) AS INTEGER) FROM tournaments
-                   WHERE owner = ? AND state NOT IN (?, ?)";
-        let values = [owner, State::Finished.word(), State::Cancelled.word()];
-        let (tournaments, games) = self.sql.query_row(sql, values, |row| row.try_into())?;
-        Ok(Unfinished { tournaments, games })
+    /// How many of an owner's tournaments are neither finished nor cancelled, and their planned games.
+    pub fn unfinished_of(&self, owner: &str) -> Result<(u64, u64), StoreError> {
+        let sql = "SELECT games_planned FROM tournaments
+                   WHERE owner = ? AND state NOT IN ('finished', 'cancelled')";
+        let planned = self.query::<u64>(sql, &values![owner])?;
+        Ok((planned.len() as u64, planned.into_iter().fold(0, u64::saturating_add)))
     }
 }

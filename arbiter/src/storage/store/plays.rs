@@ -1,13 +1,18 @@
-//! Games with people: their seats' secrets, their steps so far, and the sums of their results.
+//! Games with people: the secrets of their seats, their moves so far, and the sums of their results.
 
 use prost::Message;
-use rookery_proto::v1::{self, State};
+use rookery_proto::v1;
+use rookery_rules::Seat;
 use rookery_tournament::{Story, Tournament, TournamentId};
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Played, StoreError, Tx, id_at, now_ms};
-use crate::model::schedule::Schedule;
+use super::{
+    error::StoreError,
+    played::PlayedGame,
+    transaction::{Transaction, now_ms},
+    value::{Json, Protobuf, to_json, values},
+};
+use crate::model::{schedule::Schedule, work::WorkKind};
 
 /// A game with people, as far as it has come.
 pub struct Play {
@@ -49,8 +54,9 @@ pub struct TeamResult {
     pub place: u8,
 }
 
-impl Tx<'_> {
-    /// Makes a new tournament, which has its owner, a game with people. `secrets` are hashes, each with its team.
+impl Transaction<'_> {
+    /// Starts the game of a new tournament, whose owner must be set. `secrets` holds the team and the
+    /// hash of each person's secret.
     pub fn begin_play(
         &self,
         id: TournamentId,
@@ -58,59 +64,48 @@ impl Tx<'_> {
         secrets: &[(usize, blake3::Hash)],
         awaits_person: bool,
     ) -> Result<(), StoreError> {
-        self.set_kind(id, Kind::Play)?;
         self.claim_person_names(id, tournament)?;
-        let id = id.to_string();
-        self.execute(
-            "INSERT INTO plays VALUES (?, ?, ?, x'')",
-            params![id, awaits_person, now_ms()],
-        )?;
-        for (team, hash) in secrets {
-            let values = params![id, &hash.as_bytes()[..], team];
-            self.execute("INSERT INTO invitations VALUES (?, ?, ?)", values)?;
-        }
-        Ok(())
+        let values = values![id, awaits_person, now_ms(), Vec::<u8>::new()];
+        self.execute("INSERT INTO plays VALUES (?, ?, ?, ?)", &values)?;
+        let rows = secrets.iter().map(|(team, hash)| values![id, hash, team]);
+        self.execute_rows("INSERT INTO invitations VALUES {rows}", rows)
     }
 
-    /// Gives each name of a person that no account holds yet to the account of that name, if there
-    /// is one, and otherwise to the tournament's owner.
+    /// Gives each person's name that no account holds yet to the account of that name, if there is
+    /// one, and otherwise to the tournament's owner.
     pub(super) fn claim_person_names(
         &self,
         id: TournamentId,
         tournament: &Tournament,
     ) -> Result<(), StoreError> {
         for person in tournament.engines.iter().filter(|engine| engine.is_person()) {
-            self.execute(
-                "INSERT OR IGNORE INTO person_names VALUES (?1, coalesce(
-                   (SELECT name FROM tokens WHERE name = ?1 COLLATE NOCASE),
-                   (SELECT owner FROM tournaments WHERE id = ?2)))",
-                params![person.name, id.to_string()],
-            )?;
+            let account = self.account(&person.name)?.or(self.tournament_owner(id)?);
+            let sql = "INSERT INTO person_names VALUES (?, ?) ON CONFLICT DO NOTHING";
+            self.execute(sql, &values![person.name, account])?;
         }
         Ok(())
     }
 
-    /// Whoever starts a game holds the secrets of all its seats, and so can lose it for anyone.
-    fn person(&self, id: TournamentId, name: String) -> Result<RatedTeam, StoreError> {
+    /// Whoever starts a game holds the secrets of all its seats, and so could lose it for anyone.
+    /// A person is therefore rated under a name only in games that the name's account started.
+    fn rated_person(&self, id: TournamentId, name: String) -> Result<RatedTeam, StoreError> {
         let host = self.tournament_owner(id)?.unwrap_or_default();
         let sql = "SELECT 1 FROM person_names WHERE name = ? AND account = ?";
-        Ok(match self.query_first(sql, [&name, &host], |_| Ok(()))? {
-            Some(()) => RatedTeam::Person(name),
-            None => RatedTeam::Guest { name, host },
-        })
+        let is_own_name = self.exists(sql, &values![name, host])?;
+        Ok(if is_own_name { RatedTeam::Person(name) } else { RatedTeam::Guest { name, host } })
     }
 
     pub fn play(&self, id: TournamentId) -> Result<Option<Play>, StoreError> {
         let sql = "SELECT story, awaits_person, moved_at_ms FROM plays WHERE tournament = ?";
-        self.query_first(sql, [id.to_string()], |row| {
-            let (story, awaits_person, moved_at_ms): (Vec<u8>, _, _) = row.try_into()?;
-            let story = v1::Transcript::decode(&story[..]).map_err(StoreError::damaged)?;
-            Ok(Play {
-                story: story.try_into().map_err(StoreError::damaged)?,
-                awaits_person,
-                moved_at_ms,
-            })
-        })
+        let play =
+            |(Protobuf(story), awaits_person, moved_at_ms): (Protobuf<v1::Transcript>, _, _)| {
+                Ok(Play {
+                    story: story.try_into().map_err(StoreError::damaged)?,
+                    awaits_person,
+                    moved_at_ms,
+                })
+            };
+        self.query_optional(sql, &values![id])?.map(play).transpose()
     }
 
     pub fn save_story(
@@ -119,47 +114,43 @@ impl Tx<'_> {
         story: &Story,
         awaits_person: bool,
     ) -> Result<(), StoreError> {
-        let story = v1::Transcript::from(story).encode_to_vec();
         self.execute(
             "UPDATE plays SET story = ?, awaits_person = ?, moved_at_ms = ? WHERE tournament = ?",
-            params![story, awaits_person, now_ms(), id.to_string()],
+            &values![v1::Transcript::from(story).encode_to_vec(), awaits_person, now_ms(), id],
         )
-        .map(drop)
     }
 
     /// The team that a secret moves for.
-    pub fn invited(&self, id: TournamentId, secret: &str) -> Result<Option<usize>, StoreError> {
-        let hash = blake3::hash(secret.as_bytes());
-        self.query_first(
-            "SELECT team FROM invitations WHERE tournament = ? AND hash = ?",
-            params![id.to_string(), &hash.as_bytes()[..]],
-            |row| Ok(row.get(0)?),
-        )
+    pub fn invited_team(
+        &self,
+        id: TournamentId,
+        secret: &str,
+    ) -> Result<Option<usize>, StoreError> {
+        let sql = "SELECT team FROM invitations WHERE tournament = ? AND hash = ?";
+        self.query_optional(sql, &values![id, blake3::hash(secret.as_bytes())])
     }
 
     /// The games with people that are neither finished nor cancelled, each with its owner.
     pub fn open_plays(&self) -> Result<Vec<(TournamentId, String)>, StoreError> {
-        self.query(
-            "SELECT id, owner FROM tournaments JOIN plays ON tournament = id WHERE state NOT IN (?, ?)",
-            [State::Finished.word(), State::Cancelled.word()],
-            |row| Ok((id_at(row, 0)?, row.get(1)?)),
-        )
+        let sql = "SELECT id, owner FROM tournaments JOIN plays ON tournament = id
+                   WHERE state NOT IN ('finished', 'cancelled')";
+        self.query(sql, &[])
     }
 
-    /// Adds `games`, which is 1 or -1, to the count of a game's result, if it had people.
-    pub(super) fn count_play(
+    /// If people played this game, adds `games`, which is 1 or -1, to the count of its result.
+    pub(super) fn count_game_with_people(
         &self,
         schedule: &Schedule,
-        game: &Played<'_>,
+        game: &PlayedGame<'_>,
         games: i64,
     ) -> Result<(), StoreError> {
-        if !schedule.tournament.has_people() {
+        if schedule.kind != WorkKind::GameWithPeople {
             return Ok(());
         }
-        let result = |(&number, seats): (&usize, &Vec<rookery_rules::Seat>)| {
+        let result = |(&number, seats): (&usize, &Vec<Seat>)| {
             let engine = &schedule.tournament.engines[number];
             let who = if engine.is_person() {
-                self.person(schedule.id, engine.name.clone())?
+                self.rated_person(schedule.id, engine.name.clone())?
             } else {
                 let time_control = schedule.time_control(game.matchup.board, number).to_string();
                 RatedTeam::Engine { identity: engine.identity().to_string(), time_control }
@@ -167,21 +158,20 @@ impl Tx<'_> {
             let place = game.transcript.outcome.places[seats[0].index()];
             Ok(TeamResult { who, seats: seats.len(), place })
         };
-        let board = game.start.configuration();
-        let teams = game.matchup.group.iter().zip(board.teams()).map(result);
+        let configuration = game.start.configuration();
+        let teams = game.matchup.group.iter().zip(configuration.teams()).map(result);
         let teams = teams.collect::<Result<Vec<_>, StoreError>>()?;
         self.execute(
-            "INSERT INTO play_tallies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET games = games + ?3",
-            params![board.signature(), serde_json::to_string(&teams).map_err(StoreError::damaged)?, games],
+            "INSERT INTO play_tallies VALUES (?, ?, ?) ON CONFLICT (signature, teams)
+             DO UPDATE SET games = play_tallies.games + excluded.games",
+            &values![configuration.signature(), to_json(&teams)?, games],
         )
-        .map(drop)
     }
 
-    /// Each result that games with people have had: the board's signature, the teams, and how often.
+    /// Each result that games with people have had: the signature, the teams, and the number of games.
     pub fn play_tallies(&self) -> Result<Vec<(String, Vec<TeamResult>, u64)>, StoreError> {
-        self.query("SELECT signature, teams, games FROM play_tallies WHERE games > 0", [], |row| {
-            let (signature, teams, games): (_, String, _) = row.try_into()?;
-            Ok((signature, serde_json::from_str(&teams).map_err(StoreError::damaged)?, games))
-        })
+        let sql = "SELECT signature, teams, games FROM play_tallies WHERE games > 0 ORDER BY signature, teams";
+        let tally = |(signature, Json(teams, _), games)| (signature, teams, games);
+        Ok(self.query(sql, &[])?.into_iter().map(tally).collect())
     }
 }

@@ -3,11 +3,15 @@
 use prost::Message;
 use rookery_proto::v1::{self, Admission};
 use rookery_tournament::{CheckReport, Engine, EngineRef, Tournament, TournamentId};
-use rusqlite::{Row, params};
 
-use super::{Kind, StoreError, Tx, from_json, id_at, now_ms};
+use super::{
+    error::StoreError,
+    transaction::{Transaction, now_ms},
+    value::{Columns, Decode, Json, Protobuf, Value, to_json, values},
+};
 
-const COLUMNS: &str = "name, version, owner, bytes, submitted_at_ms, admission, trial, tried_at_ms";
+const SAVE_APPLICATION: &str = "INSERT INTO engine_entries VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT (name, version, tournament) DO UPDATE SET answered = excluded.answered, refusal = excluded.refusal";
 
 /// One version of a bot.
 #[derive(Clone, Debug)]
@@ -36,119 +40,108 @@ impl Version {
         format!("{}@{}", self.name, self.number)
     }
 
-    fn key(&self) -> (&str, u32) {
-        (&self.name, self.number)
-    }
-
-    fn read(row: &Row<'_>) -> Result<Self, StoreError> {
-        let word: String = row.get(5)?;
-        let verdict = [Admission::Admitted, Admission::Rejected]
-            .into_iter()
-            .find(|known| known.word() == word);
-        Ok(Self {
-            name: row.get(0)?,
-            number: row.get(1)?,
-            owner: row.get(2)?,
-            bytes: row.get(3)?,
-            submitted_at_ms: row.get(4)?,
-            admission: verdict.unwrap_or(Admission::Pending),
-            trial: id_at(row, 6)?,
-            tried_at_ms: row.get(7)?,
-        })
+    fn key(&self) -> [Value; 2] {
+        values![self.name, self.number]
     }
 }
 
-impl Tx<'_> {
+impl Decode for Version {
+    fn decode(columns: &mut Columns) -> Result<Self, StoreError> {
+        let (name, number, owner, bytes, submitted_at_ms, trial, tried_at_ms) =
+            Decode::decode(columns)?;
+        let word = <String as Decode>::decode(columns)?;
+        let decided =
+            [Admission::Admitted, Admission::Rejected].into_iter().find(|it| it.word() == word);
+        let admission = decided.unwrap_or(Admission::Pending);
+        Ok(Self { name, number, owner, bytes, submitted_at_ms, admission, trial, tried_at_ms })
+    }
+}
+
+impl Transaction<'_> {
     fn versions_where(
         &self,
-        rest: &str,
-        values: impl rusqlite::Params,
+        condition: &str,
+        values: &[Value],
     ) -> Result<Vec<Version>, StoreError> {
-        self.query(
-            &format!("SELECT {COLUMNS} FROM engine_versions WHERE {rest}"),
-            values,
-            Version::read,
-        )
+        let columns = "name, version, owner, bytes, submitted_at_ms, trial, tried_at_ms, admission";
+        self.query(&format!("SELECT {columns} FROM engine_versions WHERE {condition}"), values)
     }
 
     /// The version named, or else the newest.
     pub fn engine_version(&self, which: &EngineRef) -> Result<Option<Version>, StoreError> {
-        let rest = "name = ?1 AND (?2 IS NULL OR version = ?2) ORDER BY version DESC LIMIT 1";
-        Ok(self.versions_where(rest, params![which.name(), which.version()])?.pop())
+        let condition = "name = ?1 AND (?2 IS NULL OR version = ?2) ORDER BY version DESC LIMIT 1";
+        Ok(self.versions_where(condition, &values![which.name(), which.version()])?.pop())
     }
 
-    /// The version that is just this engine, which has its bare name.
+    /// The version that has just this engine's files and settings. The engine's name has no version.
     pub fn same_version(&self, engine: &Engine) -> Result<Option<Version>, StoreError> {
-        let values = params![engine.name, encode(engine)?.1];
-        Ok(self.versions_where("name = ? AND content = ?", values)?.pop())
+        let values = values![engine.name, json_and_hash(engine)?.1];
+        Ok(self.versions_where("name = ? AND content = ?", &values)?.pop())
     }
 
     /// Newest first.
     pub fn admitted_versions(&self, name: &str) -> Result<Vec<Version>, StoreError> {
-        self.versions_where("name = ? AND admission = 'admitted' ORDER BY version DESC", [name])
+        self.versions_where(
+            "name = ? AND admission = 'admitted' ORDER BY version DESC",
+            &values![name],
+        )
     }
 
     pub fn pending_versions(&self) -> Result<Vec<Version>, StoreError> {
-        self.versions_where("admission = 'pending'", [])
+        self.versions_where("admission = 'pending'", &[])
     }
 
-    /// The admitted ones that a ladder has yet to answer.
+    /// The admitted versions that a ladder has yet to answer.
     pub fn applicants(&self) -> Result<Vec<Version>, StoreError> {
-        let rest =
+        // `|| ''` keeps the database off the index by admission, which holds nearly every version.
+        let condition =
             "(name, version) IN (SELECT name, version FROM engine_entries WHERE NOT answered)
-                    AND +admission = 'admitted'";
-        self.versions_where(rest, [])
+                         AND admission || '' = 'admitted'";
+        self.versions_where(condition, &[])
     }
 
-    /// By name and number.
+    /// Sorted by name and number.
     pub fn versions_after(
         &self,
         after: Option<&EngineRef>,
         limit: usize,
     ) -> Result<Vec<Version>, StoreError> {
         let (name, number) = after.map_or(("", None), |after| (after.name(), after.version()));
-        let rest = "(name, version) > (?, ?) ORDER BY name, version LIMIT ?";
-        self.versions_where(rest, params![name, number.unwrap_or(u32::MAX), limit])
+        let condition = "(name, version) > (?, ?) ORDER BY name, version LIMIT ?";
+        self.versions_where(condition, &values![name, number.unwrap_or(u32::MAX), limit])
     }
 
     pub fn versions_owned(&self, owner: &str) -> Result<usize, StoreError> {
-        let sql = "SELECT count(*) FROM engine_versions WHERE owner = ?";
-        Ok(self.sql.query_row(sql, [owner], |row| row.get(0))?)
+        self.query_one("SELECT count(*) FROM engine_versions WHERE owner = ?", &values![owner])
     }
 
-    /// Under the version's label.
+    /// The version's engine, named by the version's label.
     pub fn engine_of(&self, version: &Version) -> Result<Engine, StoreError> {
-        let sql = "SELECT json FROM engine_versions WHERE (name, version) = (?, ?)";
-        let engine = self.query_first(sql, version.key(), from_json)?;
-        let engine = engine.ok_or_else(|| StoreError::damaged("a version with no engine"))?;
+        let sql = "SELECT json FROM engine_versions WHERE name = ? AND version = ?";
+        let Json(engine, _) = self.query_one(sql, &version.key())?;
         let (name, owner) = (version.label(), Some(version.owner.clone()));
         let version = Some(name.parse().map_err(StoreError::damaged)?);
         Ok(Engine { name, owner, version, ..engine })
     }
 
-    /// Notes the versions among a ladder's engines from `first_new` on, however they came there.
+    /// Notes that the registered versions among a ladder's engines from `first_new` on have entered it.
     pub fn note_entries(
         &self,
         id: TournamentId,
         tournament: &Tournament,
         first_new: usize,
     ) -> Result<(), StoreError> {
-        if !tournament.format.is_ladder() {
-            return Ok(());
-        }
-        for which in
-            tournament.engines.iter().skip(first_new).filter_map(|engine| engine.version.as_ref())
-        {
-            let values = params![which.name(), which.version(), id.to_string()];
+        let new =
+            tournament.engines.iter().skip(first_new).filter(|_| tournament.format.is_ladder());
+        new.filter_map(|engine| engine.version.as_ref()).try_for_each(|which| {
             self.execute(
-                "INSERT OR REPLACE INTO engine_entries VALUES (?, ?, ?, 1, NULL)",
-                values,
-            )?;
-        }
-        Ok(())
+                SAVE_APPLICATION,
+                &values![which.name(), which.version(), id, true, None::<&str>],
+            )
+        })
     }
 
-    /// Stores the next version of this engine's name, or has the one that it already is tried again.
+    /// Stores the engine as the next version of its name. If it is stored already, it is tried again.
     pub fn begin_admission(
         &self,
         engine: &Engine,
@@ -156,74 +149,63 @@ impl Tx<'_> {
         bytes: u64,
         trial: TournamentId,
     ) -> Result<(), StoreError> {
-        self.set_kind(trial, Kind::Admission)?;
-        let ((json, content), trial) = (encode(engine)?, trial.to_string());
+        let (json, hash) = json_and_hash(engine)?;
         self.execute(
             "INSERT INTO engine_versions VALUES (?1,
-               coalesce((SELECT version FROM engine_versions WHERE name = ?1 AND content = ?3),
-                        (SELECT max(version) + 1 FROM engine_versions WHERE name = ?1), 1),
-               ?2, ?3, ?4, ?5, 'pending', ?6, ?5, NULL, NULL, ?7)
+                 coalesce((SELECT version FROM engine_versions WHERE name = ?1 AND content = ?3),
+                     (SELECT max(version) + 1 FROM engine_versions WHERE name = ?1), 1),
+                 ?2, ?3, ?4, ?5, 'pending', ?6, ?5, NULL, NULL, ?7)
              ON CONFLICT (name, version) DO UPDATE SET
-               admission = 'pending', trial = ?6, tried_at_ms = ?5, findings = NULL, rejection = NULL",
-            params![engine.name, owner, content, bytes, now_ms(), trial, json],
+                 admission = 'pending', trial = ?6, tried_at_ms = ?5, findings = NULL, rejection = NULL",
+            &values![engine.name, owner, hash, bytes, now_ms(), trial, json],
         )
-        .map(drop)
     }
 
-    /// Admits the version, unless there is a rejection, which also ends its applications.
+    /// Admits the version, unless there is a rejection. A rejection also ends its applications.
     pub fn end_admission(
         &self,
         version: &Version,
         rejection: Option<&v1::Rejection>,
     ) -> Result<(), StoreError> {
-        let verdict = if rejection.is_some() { Admission::Rejected } else { Admission::Admitted };
+        let admission = if rejection.is_some() { Admission::Rejected } else { Admission::Admitted };
         self.execute(
             "UPDATE engine_versions SET admission = ?, rejection = ? WHERE trial = ?",
-            params![
-                verdict.word(),
-                rejection.map(Message::encode_to_vec),
-                version.trial.to_string()
-            ],
+            &values![admission.word(), rejection.map(Message::encode_to_vec), version.trial],
         )?;
         if rejection.is_some() {
             self.execute(
-                "DELETE FROM engine_entries WHERE (name, version) = (?, ?)",
-                version.key(),
+                "DELETE FROM engine_entries WHERE name = ? AND version = ?",
+                &version.key(),
             )?;
         }
         Ok(())
     }
 
-    pub fn note_findings(
+    pub fn save_check_report(
         &self,
         trial: TournamentId,
-        findings: &CheckReport,
+        report: &CheckReport,
     ) -> Result<(), StoreError> {
-        let values = params![v1::CheckReport::from(findings).encode_to_vec(), trial.to_string()];
         let sql =
             "UPDATE engine_versions SET findings = ? WHERE trial = ? AND admission = 'pending'";
-        self.execute(sql, values).map(drop)
+        self.execute(sql, &values![v1::CheckReport::from(report).encode_to_vec(), trial])
     }
 
-    pub fn findings(&self, version: &Version) -> Result<Option<v1::CheckReport>, StoreError> {
-        self.message("findings", version)
+    pub fn check_report(&self, version: &Version) -> Result<Option<v1::CheckReport>, StoreError> {
+        self.message_in("findings", version)
     }
 
     pub fn rejection(&self, version: &Version) -> Result<Option<v1::Rejection>, StoreError> {
-        self.message("rejection", version)
+        self.message_in("rejection", version)
     }
 
-    fn message<M: Message + Default>(
+    fn message_in<M: Message + Default>(
         &self,
         column: &str,
         version: &Version,
     ) -> Result<Option<M>, StoreError> {
-        let sql = format!(
-            "SELECT {column} FROM engine_versions WHERE (name, version) = (?, ?) AND {column} NOT NULL"
-        );
-        self.query_first(&sql, version.key(), |row| {
-            M::decode(&row.get::<_, Vec<u8>>(0)?[..]).map_err(StoreError::damaged)
-        })
+        let sql = format!("SELECT {column} FROM engine_versions WHERE name = ? AND version = ?");
+        Ok(self.query_one::<Option<_>>(&sql, &version.key())?.map(|Protobuf(message)| message))
     }
 
     pub fn save_application(
@@ -232,22 +214,22 @@ impl Tx<'_> {
         application: &Application,
     ) -> Result<(), StoreError> {
         let Application { ladder, answered, refusal } = application;
-        let values = params![version.name, version.number, ladder.to_string(), answered, refusal];
-        self.execute("INSERT OR REPLACE INTO engine_entries VALUES (?, ?, ?, ?, ?)", values)
-            .map(drop)
+        self.execute(
+            SAVE_APPLICATION,
+            &values![version.name, version.number, ladder, answered, refusal],
+        )
     }
 
     pub fn applications(&self, version: &Version) -> Result<Vec<Application>, StoreError> {
-        let sql = "SELECT tournament, answered, refusal FROM engine_entries WHERE (name, version) = (?, ?)";
-        self.query(sql, version.key(), |row| {
-            Ok(Application { ladder: id_at(row, 0)?, answered: row.get(1)?, refusal: row.get(2)? })
-        })
+        let sql = "SELECT tournament, answered, refusal FROM engine_entries
+                   WHERE name = ? AND version = ? ORDER BY tournament";
+        let application = |(ladder, answered, refusal)| Application { ladder, answered, refusal };
+        Ok(self.query(sql, &version.key())?.into_iter().map(application).collect())
     }
 }
 
-/// As JSON, and the hash of that.
-fn encode(engine: &Engine) -> Result<(String, String), StoreError> {
-    let json = serde_json::to_string(engine).map_err(StoreError::damaged)?;
+fn json_and_hash(engine: &Engine) -> Result<(String, String), StoreError> {
+    let json = to_json(engine)?;
     let hash = blake3::hash(json.as_bytes()).to_string();
     Ok((json, hash))
 }

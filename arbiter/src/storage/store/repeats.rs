@@ -4,14 +4,25 @@
 //! count as the same depends on the question: two tournaments number them differently. The store
 //! lists the games that share a fingerprint, and a reader compares their engines.
 
-use std::{collections::HashMap, hash::BuildHasher, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    hash::BuildHasher,
+    ops::Range,
+};
 
 use foldhash::quality::FixedState;
 use rookery_stats::{GameResult, RepeatFinder, Tally};
-use rusqlite::params;
+use rookery_tournament::TournamentId;
 
-use super::{Played, StoreError, Tx, tallies::result_of};
+use super::{
+    error::StoreError,
+    games::{merged, planned_matchup},
+    transaction::Transaction,
+    value::values,
+};
 use crate::model::schedule::Schedule;
+
+const SHARED_GAMES_PER_READ: usize = 1_024;
 
 /// The games of one job that are stored so far.
 #[derive(Clone, Debug)]
@@ -76,43 +87,30 @@ impl Results {
     }
 }
 
-pub(super) fn fingerprint(game: &Played<'_>) -> i64 {
-    let mut bytes = game.start.fen().into_bytes();
-    bytes.extend(&result_of(game)[1..]);
-    bytes.extend(game.transcript.moves.iter().flat_map(|played| played.to_bits().to_le_bytes()));
-    let mut fingerprint = [0; 8];
-    fingerprint.copy_from_slice(&blake3::hash(&bytes).as_bytes()[..8]);
-    i64::from_le_bytes(fingerprint)
-}
-
-impl Tx<'_> {
-    /// Notes the fingerprint of a stored game, which has this index and this number.
-    pub(super) fn add_fingerprint(
+impl Transaction<'_> {
+    /// Notes the fingerprints of stored games, each given with the game's number and index.
+    pub(super) fn add_fingerprints(
         &self,
-        id: &str,
-        index: u64,
-        number: i64,
-        fingerprint: i64,
+        id: TournamentId,
+        mut games: Vec<(u64, u64, i64)>,
     ) -> Result<(), StoreError> {
-        let sql = "INSERT INTO fingerprints VALUES (?, ?) ON CONFLICT DO NOTHING";
-        if self.execute(sql, [fingerprint, number])? == 1 {
-            return Ok(());
-        }
-        self.execute(
-            "INSERT INTO shared_fingerprints SELECT tournament, game_index, fingerprint
-             FROM fingerprints JOIN games ON game = number WHERE fingerprint = ?",
-            [fingerprint],
+        let first_of_their_kind = self.query_rows(
+            "INSERT INTO fingerprints VALUES {rows} ON CONFLICT DO NOTHING RETURNING game",
+            games.iter().map(|(number, _, fingerprint)| values![fingerprint, number]),
         )?;
-        self.execute("UPDATE fingerprints SET game = NULL WHERE fingerprint = ?", [fingerprint])?;
-        let sql = "INSERT INTO shared_fingerprints VALUES (?, ?, ?)";
-        self.execute(sql, params![id, index, fingerprint]).map(drop)
-    }
+        let first_of_their_kind = HashSet::<u64>::from_iter(first_of_their_kind);
+        games.retain(|(number, ..)| !first_of_their_kind.contains(number));
 
-    /// For a game that is being voided. Its row of `fingerprints` may stay, since no game gets its
-    /// number again.
-    pub(super) fn remove_fingerprint(&self, id: &str, index: u64) -> Result<(), StoreError> {
-        let sql = "DELETE FROM shared_fingerprints WHERE tournament = ? AND game_index = ?";
-        self.execute(sql, params![id, index]).map(drop)
+        let shared = HashSet::<i64>::from_iter(games.iter().map(|&(.., fingerprint)| fingerprint));
+        for sql in [
+            "INSERT INTO shared_fingerprints SELECT tournament, game_index, fingerprint
+             FROM fingerprints JOIN games ON game = number WHERE fingerprint IN ({rows})",
+            "UPDATE fingerprints SET game = NULL WHERE game IS NOT NULL AND fingerprint IN ({rows})",
+        ] {
+            self.execute_rows(sql, shared.iter().map(|fingerprint| values![fingerprint]))?;
+        }
+        let rows = games.iter().map(|(_, index, fingerprint)| values![id, index, fingerprint]);
+        self.execute_rows("INSERT INTO shared_fingerprints VALUES {rows}", rows)
     }
 
     /// The jobs that have a stored game among these indexes, in order.
@@ -125,12 +123,9 @@ impl Tx<'_> {
                    FROM games LEFT JOIN shared_fingerprints USING (tournament, game_index)
                    WHERE tournament = ? AND game_index >= ? AND game_index < ? ORDER BY game_index";
         let mut jobs = Vec::<StoredJob>::new();
-        let values = params![schedule.id.to_string(), indexes.start, indexes.end];
-        self.query::<(), ()>(sql, values, |row| {
-            let (index, result, fingerprint): (u64, Vec<u8>, _) = row.try_into()?;
-            let matchup = schedule
-                .matchup(index)
-                .ok_or_else(|| StoreError::damaged("a game that was never planned"))?;
+        let values = values![schedule.id, indexes.start, indexes.end];
+        for (index, result, fingerprint) in self.query::<(u64, Vec<u8>, _)>(sql, &values)? {
+            let matchup = planned_matchup(schedule, index)?;
             let first_index = matchup.first_index;
             let mut job = jobs.pop_if(|job| job.first_index == first_index).unwrap_or(StoredJob {
                 first_index,
@@ -146,8 +141,7 @@ impl Tx<'_> {
             job.fingerprints.push(fingerprint);
             job.is_whole = job.fingerprints.len() == matchup.indexes().count();
             jobs.push(job);
-            Ok(())
-        })?;
+        }
         Ok(jobs)
     }
 
@@ -158,16 +152,20 @@ impl Tx<'_> {
         mut visit: impl FnMut(StoredJob),
     ) -> Result<(), StoreError> {
         let sql =
-            "SELECT game_index FROM shared_fingerprints WHERE tournament = ? ORDER BY game_index";
-        let mut visited_until = 0;
-        self.query(sql, [schedule.id.to_string()], |row| {
-            let index = row.get(0)?;
-            if let Some(matchup) = schedule.matchup(index).filter(|_| index >= visited_until) {
-                visited_until = matchup.indexes().end;
-                self.jobs(schedule, matchup.indexes())?.into_iter().for_each(&mut visit);
+            "SELECT game_index FROM shared_fingerprints WHERE tournament = ? AND game_index >= ?
+                   ORDER BY game_index LIMIT ?";
+        let mut from = 0;
+        loop {
+            let indexes = self.query(sql, &values![schedule.id, from, SHARED_GAMES_PER_READ])?;
+            let matchups = indexes.into_iter().filter_map(|index| schedule.matchup(index));
+            let ranges = merged(matchups.map(|matchup| matchup.indexes()));
+            let Some(last) = ranges.last() else { return Ok(()) };
+            from = last.end;
+            for range in ranges {
+                let is_shared = |job: &StoredJob| job.fingerprints.iter().any(Option::is_some);
+                self.jobs(schedule, range)?.into_iter().filter(is_shared).for_each(&mut visit);
             }
-            Ok(())
-        })
+        }
     }
 
     /// All of a tournament's results. Each tally's layout is its board.

@@ -1,23 +1,25 @@
-//! Voiding and suspending, against a real store.
+//! Storing, voiding and suspending, against a real store.
 
 use rookery_proto::v1::State;
 use rookery_rules::Termination;
-use rookery_tournament::{Tournament, Transcript};
-use rusqlite::types::Value;
+use rookery_tournament::{Tournament, TournamentId, Transcript};
 
-use super::*;
+use super::{
+    value::{Columns, Decode, Value},
+    *,
+};
 use crate::model::{
     schedule::examples::{schedule, tournament},
     verify::examples::{fools_mate, forfeit, transcript},
 };
 
-struct Bench {
+struct TestStore {
     store: Store,
     id: TournamentId,
     _folder: tempfile::TempDir,
 }
 
-impl Bench {
+impl TestStore {
     async fn new(tournament: Tournament) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let store = Store::open(&folder.path().join("db"), Library::default()).unwrap();
@@ -29,24 +31,27 @@ impl Bench {
 
     async fn with<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Tx<'_>, Progress) -> Result<T, StoreError> + Send + 'static,
+        work: impl FnOnce(&Transaction<'_>, Progress) -> Result<T, StoreError> + Send + 'static,
     ) -> T {
         let id = self.id;
         self.store.write(move |tx| work(tx, tx.progress(id)?.unwrap())).await.unwrap()
     }
 
-    async fn play(&self, games: Vec<(u64, &'static str, Transcript)>) {
+    /// Stores games in one transaction, and returns which of them were new.
+    async fn play(&self, games: Vec<(u64, &'static str, Transcript)>) -> Vec<bool> {
         self.with(move |tx, progress| {
             let schedule = tx.schedule(&progress)?;
             let start = &schedule.tournament.boards[0].configuration.start();
-            for &(index, worker, ref transcript) in &games {
-                let matchup = &schedule.matchup(index).unwrap();
-                let game = Played { matchup, index, start, transcript, worker };
-                assert!(tx.insert_game(&schedule, &game, &Packed::new(&game)?)?);
-            }
-            Ok(())
+            let matchups: Vec<_> =
+                games.iter().map(|game| schedule.matchup(game.0).unwrap()).collect();
+            let played =
+                games.iter().zip(&matchups).map(|(&(index, worker, ref transcript), matchup)| {
+                    PlayedGame { matchup, index, start, transcript, worker }
+                });
+            let packed: Vec<_> = played.clone().map(|game| game.pack().unwrap()).collect();
+            Ok(tx.insert_games(&schedule, &Vec::from_iter(played.zip(&packed)))?.is_new)
         })
-        .await;
+        .await
     }
 
     async fn void(&self, worker: &'static str, limit: usize) -> u64 {
@@ -79,21 +84,25 @@ impl Bench {
         .await
     }
 
-    async fn sums(&self) -> Vec<Vec<Vec<Value>>> {
+    async fn sums(&self) -> Vec<Vec<WholeRow>> {
         let queries = [
-            "SELECT * FROM tallies",
-            "SELECT * FROM endings",
-            "SELECT * FROM faults",
+            "SELECT * FROM tallies ORDER BY 2, 3, 4",
+            "SELECT * FROM endings ORDER BY 2",
+            "SELECT * FROM faults ORDER BY 2, 3",
             "SELECT * FROM courses WHERE on_board + plies > 0",
             "SELECT games, games_planned FROM tournaments",
             "SELECT name, games, faults FROM workers WHERE games + faults > 0",
         ];
-        self.with(move |tx, _| {
-            let row =
-                |row: &rusqlite::Row<'_>| Ok((0..).map_while(|at| row.get(at).ok()).collect());
-            queries.iter().map(|sql| tx.query(sql, [], row)).collect()
-        })
-        .await
+        self.with(move |tx, _| queries.iter().map(|sql| tx.query(sql, &[])).collect()).await
+    }
+}
+
+#[derive(Debug, PartialEq)]
+struct WholeRow(Vec<Value>);
+
+impl Decode for WholeRow {
+    fn decode(columns: &mut Columns) -> Result<Self, StoreError> {
+        Ok(Self(columns.collect()))
     }
 }
 
@@ -122,9 +131,11 @@ async fn after_a_void_every_sum_is_what_the_remaining_games_give() {
         };
         let games: Vec<_> = (0..40).map(game).collect();
         let entry = tournament(&["chess"], 3, 8);
-        let (voided, rebuilt) = (Bench::new(entry.clone()).await, Bench::new(entry).await);
+        let (voided, rebuilt) = (TestStore::new(entry.clone()).await, TestStore::new(entry).await);
         voided.play(games.clone()).await;
-        rebuilt.play(games.into_iter().filter(|game| game.1 == "good").collect()).await;
+        for game in games.into_iter().filter(|game| game.1 == "good") {
+            rebuilt.play(vec![game]).await;
+        }
         assert_ne!(voided.sums().await, rebuilt.sums().await);
 
         while voided.void("bad", 7).await > 0 {}
@@ -135,60 +146,97 @@ async fn after_a_void_every_sum_is_what_the_remaining_games_give() {
 
 #[tokio::test]
 async fn a_game_repeats_another_only_with_the_same_engines_seats_moves_and_result() {
-    let bench = Bench::new(tournament(&["chess"], 3, 4)).await;
+    let store = TestStore::new(tournament(&["chess"], 3, 4)).await;
     let crash = |seat| forfeit(seat, Termination::Crash, 3);
     // A round has three pairs of games, so indexes that are six apart have the same seats.
     let games = [0, 1, 2, 6, 12].map(|index| (index, "w", fools_mate()));
-    bench.play(games.into_iter().chain([(4, "w", crash(1)), (10, "w", crash(2))]).collect()).await;
-    assert_eq!(bench.repeats().await, (7, 2, vec![3]));
+    store.play(games.into_iter().chain([(4, "w", crash(1)), (10, "w", crash(2))]).collect()).await;
+    assert_eq!(store.repeats().await, (7, 2, vec![3]));
 }
 
 #[tokio::test]
 async fn a_void_reopens_a_finished_tournament_and_no_cursor_is_used_again() {
-    let bench = Bench::new(tournament(&["chess"], 2, 1)).await;
-    bench.play(vec![(0, "good", fools_mate()), (1, "bad", fools_mate())]).await;
+    let store = TestStore::new(tournament(&["chess"], 2, 1)).await;
+    store.play(vec![(0, "good", fools_mate()), (1, "bad", fools_mate())]).await;
     let since = |cursor| {
-        bench.with(move |tx, progress| {
+        store.with(move |tx, progress| {
             let (games, cursor) = tx.games_since(&*tx.schedule(&progress)?, cursor, 9)?;
             Ok((games.iter().map(|game| game.index).collect::<Vec<_>>(), cursor))
         })
     };
     assert_eq!(since(None).await, (vec![0, 1], 2));
-    bench.with(|tx, progress| tx.set_state(progress.id, State::Finished, None)).await;
+    store.with(|tx, progress| tx.set_state(progress.id, State::Finished, None)).await;
 
-    assert_eq!(bench.void("bad", 9).await, 1);
-    let progress = bench.with(|_, progress| Ok(progress)).await;
+    assert_eq!(store.void("bad", 9).await, 1);
+    let progress = store.with(|_, progress| Ok(progress)).await;
     assert_eq!((progress.state, progress.revision, progress.games), (State::Running, 1, 1));
     assert_eq!(since(Some(2)).await, (vec![], 2));
-    bench.play(vec![(1, "good", fools_mate())]).await;
+    store.play(vec![(1, "good", fools_mate())]).await;
     assert_eq!(since(Some(2)).await, (vec![1], 3));
 }
 
 #[tokio::test]
 async fn only_an_unbroken_run_of_faults_suspends_and_a_resignation_is_none() {
     use Termination::{Crash, Resignation, Time};
-    let bench = Bench::new(Tournament { max_faults: 2, ..tournament(&["chess"], 2, 10) }).await;
+    let store = TestStore::new(Tournament { max_faults: 2, ..tournament(&["chess"], 2, 10) }).await;
     let broken = [Crash, Resignation, Time].into_iter().zip(0..);
-    bench.play(broken.map(|(reason, index)| by_first(index, "w", reason)).collect()).await;
-    assert_eq!(bench.outlook().await, (vec![], 20));
+    store.play(broken.map(|(reason, index)| by_first(index, "w", reason)).collect()).await;
+    assert_eq!(store.outlook().await, (vec![], 20));
 
-    bench.play(vec![by_first(3, "w", Crash), (4, "w", fools_mate())]).await;
-    assert_eq!(bench.outlook().await, (vec![0], 5));
+    store.play(vec![by_first(3, "w", Crash), (4, "w", fools_mate())]).await;
+    assert_eq!(store.outlook().await, (vec![0], 5));
 
-    assert!(bench.with(|tx, progress| tx.lift_suspensions(&progress)).await);
-    bench.play(vec![by_first(5, "w", Crash)]).await;
-    assert_eq!(bench.outlook().await, (vec![], 20));
+    assert!(store.with(|tx, progress| tx.lift_suspensions(&progress)).await);
+    store.play(vec![by_first(5, "w", Crash)]).await;
+    assert_eq!(store.outlook().await, (vec![], 20));
 }
 
 #[tokio::test]
 async fn a_void_lifts_only_a_suspension_that_rests_on_its_games() {
-    let bench = Bench::new(Tournament { max_faults: 2, ..tournament(&["chess"], 2, 10) }).await;
+    let store = TestStore::new(Tournament { max_faults: 2, ..tournament(&["chess"], 2, 10) }).await;
     let crash = |index, worker| by_first(index, worker, Termination::Crash);
-    bench
+    store
         .play(vec![crash(0, "early"), (1, "a", fools_mate()), crash(2, "bad"), crash(3, "a")])
         .await;
-    bench.void("early", 9).await;
-    assert_eq!(bench.outlook().await, (vec![0], 3));
-    bench.void("bad", 9).await;
-    assert_eq!(bench.outlook().await, (vec![], 20));
+    store.void("early", 9).await;
+    assert_eq!(store.outlook().await, (vec![0], 3));
+    store.void("bad", 9).await;
+    assert_eq!(store.outlook().await, (vec![], 20));
+}
+
+#[tokio::test]
+async fn a_second_report_of_a_game_changes_nothing() {
+    let store = TestStore::new(tournament(&["chess"], 2, 2)).await;
+    let crash = forfeit(2, Termination::Crash, 3);
+    assert_eq!(
+        store.play(vec![(1, "w", crash.clone()), (1, "w", fools_mate())]).await,
+        [true, false]
+    );
+    assert_eq!(store.play(vec![(1, "w", fools_mate())]).await, [false]);
+    let check = store.with(move |tx, progress| {
+        let games = tx.games(&*tx.schedule(&progress)?, 0, 10)?;
+        assert_eq!((progress.games, games.len(), &games[0].transcript), (1, 1, &crash));
+        assert_eq!(games[0].engines, ["e1", "e0"]);
+        assert_eq!(tx.terminations(progress.id)?, [("crash".into(), 1)].into());
+        assert_eq!(tx.sums(progress.id)?.faults, [(0, "crash".into(), 1)]);
+        Ok(())
+    });
+    check.await;
+}
+
+#[tokio::test]
+async fn tallies_pair_games_by_index_whatever_order_they_end_in() {
+    let store = TestStore::new(tournament(&["chess"], 2, 2)).await;
+    let tallies = || store.with(|tx, progress| tx.tallies(progress.id));
+    for (index, sizes) in
+        [(0, &[(1, 1)][..]), (2, &[(1, 2)]), (3, &[(1, 1), (2, 1)]), (1, &[(2, 2)])]
+    {
+        store.play(vec![(index, "w", fools_mate())]).await;
+        let found: Vec<_> =
+            tallies().await.iter().map(|tally| (tally.games.len(), tally.count)).collect();
+        assert_eq!(found, sizes);
+    }
+    let pair = &tallies().await[0].games;
+    assert_eq!((&pair[0].engines[..], &pair[0].places[..]), (&[0, 1][..], &[2, 1][..]));
+    assert_eq!((&pair[1].engines[..], &pair[1].places[..]), (&[1, 0][..], &[2, 1][..]));
 }

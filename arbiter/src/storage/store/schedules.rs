@@ -16,7 +16,7 @@ const EXPECTED_SCHEDULES: usize = 32;
 /// About how many bytes of memory a byte of stored JSON becomes.
 const GROWTH_IN_MEMORY: u64 = 6;
 
-pub(super) struct Schedules {
+pub(super) struct ScheduleCache {
     /// Each with its revision. A running tournament's is found here even if `kept` has let it go, so
     /// that its openings are not made again.
     alive: Mutex<HashMap<TournamentId, (u64, Weak<Schedule>)>>,
@@ -33,14 +33,14 @@ impl Weighter<TournamentId, (Arc<Schedule>, usize)> for Bytes {
     }
 }
 
-impl Default for Schedules {
+impl Default for ScheduleCache {
     fn default() -> Self {
         let kept = Cache::with_weighter(EXPECTED_SCHEDULES, MAX_BYTES, Bytes);
         Self { alive: Mutex::default(), kept }
     }
 }
 
-impl Schedules {
+impl ScheduleCache {
     /// The last that was inserted for this tournament, with its revision.
     pub fn get(&self, id: TournamentId) -> Option<(u64, Arc<Schedule>)> {
         // This tells the cache that the schedule is in use.

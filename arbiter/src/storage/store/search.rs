@@ -1,13 +1,17 @@
 //! Finding some of a tournament's games, at a cost that does not grow with their number.
 
 use rookery_tournament::{GameRecord, TournamentId};
-use rusqlite::params;
 
-use super::{StoreError, Tx, now_ms};
+use super::{
+    error::StoreError,
+    transaction::{Transaction, now_ms},
+    value::values,
+};
 use crate::model::schedule::Schedule;
 
-/// How many indexes one search looks through. It reads only the games that it finds.
-const MAX_LOOKS: usize = 50_000;
+/// One search looks through at most 50,000 indexes. It decodes only the games that it finds.
+const INDEXES_PER_READ: usize = 500;
+const MAX_READS: usize = 100;
 /// The pace is that of the latest games, if they are not older than this.
 const PACED_GAMES: usize = 1_000;
 const PACED_MS: i64 = 3_600_000;
@@ -22,53 +26,54 @@ pub struct Search {
     pub limit: usize,
 }
 
-impl Tx<'_> {
-    /// The games found, and the last index looked at if there may be more.
+impl Transaction<'_> {
+    /// Returns the games found, and the last index looked at if there may be more.
     pub fn search(
         &self,
         schedule: &Schedule,
         search: &Search,
     ) -> Result<(Vec<GameRecord>, Option<u64>), StoreError> {
-        let ending = if search.termination.is_some() { "termination = ?3" } else { "?3 IS NULL" };
+        let ending = if search.termination.is_some() { "AND termination = ?4" } else { "" };
         let sql = format!(
-            "SELECT game_index FROM games WHERE tournament = ?1 AND game_index >= ?2 AND {ending} ORDER BY game_index"
+            "SELECT game_index FROM games WHERE tournament = ?1 AND game_index >= ?2 {ending}
+             ORDER BY game_index LIMIT ?3"
         );
-        let mut statement = self.sql.prepare_cached(&sql)?;
-        let values = params![
-            schedule.id.to_string(),
-            search.from_index.min(i64::MAX as u64),
-            search.termination
-        ];
         let (mut games, mut last) = (Vec::new(), None);
-        for (looks, index) in statement.query_map(values, |row| row.get(0))?.enumerate() {
-            if games.len() == search.limit || looks == MAX_LOOKS {
-                return Ok((games, last));
+        for _ in 0..MAX_READS {
+            let from = last.map_or(search.from_index, |last| last + 1);
+            let indexes = self.query::<u64>(
+                &sql,
+                &values![schedule.id, from, INDEXES_PER_READ, search.termination],
+            )?;
+            for &index in &indexes {
+                if games.len() == search.limit {
+                    return Ok((games, last));
+                }
+                last = Some(index);
+                let fits = schedule.matchup(index).is_some_and(|matchup| {
+                    search.board.is_none_or(|board| board == matchup.board)
+                        && search.engine.is_none_or(|engine| matchup.group.contains(&engine))
+                });
+                if fits {
+                    games.extend(self.games(schedule, index, 1)?);
+                }
             }
-            let index = *last.insert(index?);
-            let fits = schedule.matchup(index).is_some_and(|matchup| {
-                search.board.is_none_or(|board| board == matchup.board)
-                    && search.engine.is_none_or(|engine| matchup.group.contains(&engine))
-            });
-            if fits {
-                games.extend(self.games(schedule, index, 1)?);
+            if indexes.len() < INDEXES_PER_READ {
+                return Ok((games, None));
             }
         }
-        Ok((games, None))
+        Ok((games, last))
     }
 
-    /// Games a second.
+    /// How many games a second the tournament has lately stored.
     pub fn pace(&self, id: TournamentId) -> Result<Option<f64>, StoreError> {
         let sql = "SELECT count(*), min(finished_at_ms)
-                   FROM (SELECT tournament, finished_at_ms FROM games ORDER BY number DESC LIMIT ?)
+                   FROM (SELECT tournament, finished_at_ms FROM games ORDER BY number DESC LIMIT ?) AS latest
                    WHERE tournament = ? AND finished_at_ms > ?";
         let now = now_ms();
-        let (games, since): (u32, Option<i64>) = self.sql.query_row(
-            sql,
-            params![PACED_GAMES, id.to_string(), now - PACED_MS],
-            |row| row.try_into(),
-        )?;
-        Ok(since
-            .filter(|&since| games > 1 && since < now)
-            .map(|since| f64::from(games - 1) * 1e3 / (now - since) as f64))
+        let (games, since): (u32, Option<i64>) =
+            self.query_one(sql, &values![PACED_GAMES, id, now - PACED_MS])?;
+        let since = since.filter(|&since| games > 1 && since < now);
+        Ok(since.map(|since| f64::from(games - 1) * 1e3 / (now - since) as f64))
     }
 }

@@ -1,99 +1,101 @@
-//! Runs of faults, and the engines that are suspended for one.
+//! Runs of games that an engine has forfeited in a row, and the engines that are suspended for one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use rookery_proto::v1::Standing;
-use rookery_tournament::TournamentId;
-use rusqlite::params;
+use rookery_tournament::{Fault, TournamentId};
 
-use super::{Played, Progress, StoreError, Tx};
+use super::{
+    error::StoreError, played::PlayedGame, tournaments::Progress, transaction::Transaction,
+    value::values,
+};
 use crate::model::schedule::Schedule;
 
 const MAX_DETAIL_CHARS: usize = 300;
 
-impl Tx<'_> {
-    /// Lengthens or ends the run of each engine in a game that was just inserted.
-    pub(super) fn follow_runs(
+impl Transaction<'_> {
+    /// Lengthens or ends the run of each engine in new games. Returns true if it suspended an engine.
+    pub(super) fn track_fault_runs<'a>(
         &self,
         schedule: &Schedule,
-        game: &Played<'_>,
-    ) -> Result<(), StoreError> {
+        games: impl Iterator<Item = &'a PlayedGame<'a>>,
+    ) -> Result<bool, StoreError> {
         let (id, limit) = (schedule.id, schedule.tournament.max_faults);
         if limit == 0 {
-            return Ok(());
+            return Ok(false);
         }
-        let group = &mut *self.group.borrow_mut();
-        let engines = game.matchup.by_team(game.index);
-        for &engine in &engines {
-            if group.suspensions.get(&id).is_some_and(|due| due.contains_key(&engine)) {
-                continue;
-            }
-            let Some((_, fault)) = game.faults().find(|(team, _)| engines[*team] == engine) else {
-                if group.unblemished.insert((id, engine)) {
-                    let sql = "DELETE FROM fault_runs WHERE tournament = ? AND engine = ?";
-                    self.execute(sql, params![id.to_string(), engine])?;
+        let sql = "SELECT engine, count(*) FROM fault_runs WHERE tournament = ? GROUP BY engine";
+        let mut runs = BTreeMap::<usize, u32>::from_iter(self.query(sql, &values![id])?);
+        let mut to_suspend = BTreeMap::new();
+        for game in games {
+            for &engine in BTreeSet::from_iter(&game.matchup.group) {
+                match game.faults().find(|fault| game.engine_of(fault) == engine) {
+                    _ if to_suspend.contains_key(&engine) => {}
+                    Some(fault) => {
+                        self.execute(
+                            "INSERT INTO fault_runs VALUES (?, ?, ?)",
+                            &values![id, engine, game.index],
+                        )?;
+                        if *runs.entry(engine).and_modify(|run| *run += 1).or_insert(1) >= limit {
+                            to_suspend.insert(engine, describe(schedule, game, fault));
+                        }
+                    }
+                    None if runs.remove(&engine).is_some() => {
+                        let sql = "DELETE FROM fault_runs WHERE tournament = ? AND engine = ?";
+                        self.execute(sql, &values![id, engine])?;
+                    }
+                    None => {}
                 }
-                continue;
-            };
-            group.unblemished.remove(&(id, engine));
-            let sql = "INSERT OR IGNORE INTO fault_runs VALUES (?, ?, ?)";
-            self.execute(sql, params![id.to_string(), engine, game.index])?;
-            let sql = "SELECT count(*) FROM fault_runs WHERE tournament = ? AND engine = ?";
-            let run =
-                self.query_first(sql, params![id.to_string(), engine], |row| Ok(row.get(0)?))?;
-            if run >= Some(limit) {
-                let detail = fault.detail.chars().take(MAX_DETAIL_CHARS);
-                let detail: String = detail.map(|c| if c.is_control() { ' ' } else { c }).collect();
-                let (reason, number, worker) = (fault.forfeit.reason, game.index + 1, game.worker);
-                let mut words = format!("{reason} in game {number}, on worker {worker:?}");
-                // Standings are for everyone, and the detail may quote the engine.
-                if schedule.tournament.engines[engine].owner.is_none() {
-                    words += &format!(": {detail}");
-                }
-                group.suspensions.entry(id).or_default().insert(engine, words);
             }
         }
-        Ok(())
+        if !to_suspend.is_empty() {
+            self.suspend(schedule, &to_suspend)?;
+        }
+        Ok(!to_suspend.is_empty())
     }
 
-    /// Each engine comes with the words for its last fault.
+    /// `engines` maps each engine to a description of its last fault.
     pub fn suspend(
         &self,
-        id: TournamentId,
+        schedule: &Schedule,
         engines: &BTreeMap<usize, String>,
     ) -> Result<(), StoreError> {
-        let schedule = self.schedule_of(id)?;
         for (&engine, fault) in engines {
-            let name = &schedule.tournament.engines[engine].name;
+            let (id, name) = (schedule.id, &schedule.tournament.engines[engine].name);
             tracing::info!("engine {name:?} is suspended from tournament {id}: {fault}");
-            let sql = "INSERT OR REPLACE INTO suspensions VALUES (?, ?, ?, ?)";
-            self.execute(sql, params![id.to_string(), engine, name, fault])?;
+            let sql = "INSERT INTO suspensions VALUES (?, ?, ?, ?)
+                       ON CONFLICT (tournament, engine) DO UPDATE SET last_fault = excluded.last_fault";
+            self.execute(sql, &values![id, engine, name, fault])?;
         }
-        self.revise(&schedule)
+        self.revise(schedule)
     }
 
-    /// Takes a voided game out of the runs that it is in, and lifts the suspensions that rest on it.
-    pub(super) fn forgive(&self, id: &str, game: &Played<'_>) -> Result<(), StoreError> {
-        for (team, _) in game.faults() {
-            let engine = game.matchup.by_team(game.index)[team];
-            let sql = "DELETE FROM fault_runs WHERE (tournament, engine, game_index) = (?, ?, ?)";
-            if self.execute(sql, params![id, engine, game.index])? > 0 {
+    /// Takes a voided game out of its runs, and lifts the suspensions that rest on it.
+    pub(super) fn forget_faults(
+        &self,
+        id: TournamentId,
+        game: &PlayedGame<'_>,
+    ) -> Result<(), StoreError> {
+        for engine in game.faults().map(|fault| game.engine_of(fault)) {
+            let sql =
+                "DELETE FROM fault_runs WHERE tournament = ? AND engine = ? AND game_index = ?";
+            if self.count_changes(sql, &values![id, engine, game.index])? > 0 {
                 let sql = "DELETE FROM suspensions WHERE tournament = ? AND engine = ?";
-                self.execute(sql, params![id, engine])?;
+                self.execute(sql, &values![id, engine])?;
             }
         }
         Ok(())
     }
 
-    /// Lets every suspended engine start afresh. Tells whether there was one.
+    /// Lets every suspended engine play again, with no run of faults. Returns true if there was one.
     pub fn lift_suspensions(&self, progress: &Progress) -> Result<bool, StoreError> {
-        let (schedule, id) = (self.schedule(progress)?, progress.id.to_string());
+        let (schedule, id) = (self.schedule(progress)?, values![progress.id]);
         self.execute(
             "DELETE FROM fault_runs WHERE tournament = ?1
              AND engine IN (SELECT engine FROM suspensions WHERE tournament = ?1)",
-            [&id],
+            &id,
         )?;
-        let any = self.execute("DELETE FROM suspensions WHERE tournament = ?", [&id])? > 0;
+        let any = self.count_changes("DELETE FROM suspensions WHERE tournament = ?", &id)? > 0;
         if any {
             self.revise(&schedule)?;
         }
@@ -102,7 +104,7 @@ impl Tx<'_> {
 
     pub fn suspended(&self, id: TournamentId) -> Result<BTreeSet<usize>, StoreError> {
         let sql = "SELECT engine FROM suspensions WHERE tournament = ?";
-        self.query(sql, [id.to_string()], |row| Ok(row.get(0)?))
+        Ok(self.query(sql, &values![id])?.into_iter().collect())
     }
 
     /// Standings come from the last fit, but show a suspension at once.
@@ -112,12 +114,22 @@ impl Tx<'_> {
         standings: &mut [Standing],
     ) -> Result<(), StoreError> {
         let sql = "SELECT name, last_fault FROM suspensions WHERE tournament = ?";
-        let mut faults: BTreeMap<String, String> =
-            self.query(sql, [id.to_string()], |row| Ok(row.try_into()?))?;
+        let mut faults = BTreeMap::<String, String>::from_iter(self.query(sql, &values![id])?);
         for standing in standings {
             standing.last_fault = faults.remove(&standing.engine);
             standing.suspended = standing.last_fault.is_some();
         }
         Ok(())
     }
+}
+
+fn describe(schedule: &Schedule, game: &PlayedGame<'_>, fault: &Fault) -> String {
+    let (reason, number, worker) = (fault.forfeit.reason, game.index + 1, game.worker);
+    let mut words = format!("{reason} in game {number}, on worker {worker:?}");
+    // Anyone may read standings, and the detail may quote an author's bot.
+    if schedule.tournament.engines[game.engine_of(fault)].owner.is_none() {
+        let detail = fault.detail.chars().take(MAX_DETAIL_CHARS);
+        words.extend(": ".chars().chain(detail.map(|c| if c.is_control() { ' ' } else { c })));
+    }
+    words
 }

@@ -1,8 +1,13 @@
-//! Tokens, by their hashes. A revoked one keeps its row, so that its file cannot bring it back.
+//! Tokens, stored as hashes. A revoked token keeps its row, so that its file cannot bring it back.
 
-use rusqlite::params;
+use std::path::Path;
 
-use super::{StoreError, Tx, now_ms};
+use super::{
+    error::StoreError,
+    sqlite::Connection,
+    transaction::{Transaction, now_ms},
+    value::values,
+};
 use crate::model::role::Role;
 
 pub struct StoredToken {
@@ -12,45 +17,59 @@ pub struct StoredToken {
     pub created_at_ms: i64,
 }
 
-impl Tx<'_> {
-    /// Those that are not revoked, by name.
+impl Transaction<'_> {
+    /// The tokens that are not revoked, sorted by name.
     pub fn tokens(&self) -> Result<Vec<StoredToken>, StoreError> {
         let sql = "SELECT hash, name, role, created_at_ms FROM tokens WHERE revoked_at_ms IS NULL ORDER BY name";
-        self.query(sql, [], |row| {
+        let token = |(hash, name, role, created_at_ms): (_, _, String, _)| {
             Ok(StoredToken {
-                hash: blake3::Hash::from_bytes(row.get(0)?),
-                name: row.get(1)?,
-                role: row.get::<_, String>(2)?.parse().map_err(StoreError::damaged)?,
-                created_at_ms: row.get(3)?,
+                hash,
+                name,
+                role: role.parse().map_err(StoreError::damaged)?,
+                created_at_ms,
             })
-        })
+        };
+        self.query(sql, &[])?.into_iter().map(token).collect()
     }
 
-    /// The account of this name, in its own spelling, if it has ever had a token.
+    /// The account with this name, ignoring case, if it has ever had a token. Returns its own spelling.
     pub fn account(&self, name: &str) -> Result<Option<String>, StoreError> {
-        let sql = "SELECT name FROM tokens WHERE name = ?1 COLLATE NOCASE ORDER BY name != ?1";
-        self.query_first(sql, [name], |row| Ok(row.get(0)?))
+        let sql =
+            "SELECT name FROM tokens WHERE lower(name) = lower(?1) ORDER BY name != ?1 LIMIT 1";
+        self.query_optional(sql, &values![name])
     }
 
-    /// `None` for a token that was never stored.
+    /// Returns `None` for a token that was never stored.
     pub fn is_revoked(&self, hash: blake3::Hash) -> Result<Option<bool>, StoreError> {
-        let sql = "SELECT revoked_at_ms IS NOT NULL FROM tokens WHERE hash = ?";
-        self.query_first(sql, [hash.as_bytes()], |row| Ok(row.get(0)?))
+        self.query_optional(
+            "SELECT revoked_at_ms IS NOT NULL FROM tokens WHERE hash = ?",
+            &values![hash],
+        )
     }
 
     pub fn add_token(&self, hash: blake3::Hash, name: &str, role: Role) -> Result<(), StoreError> {
-        let values = params![hash.as_bytes(), name, role.word(), now_ms()];
-        self.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, NULL)", values).map(drop)
+        self.execute(
+            "INSERT INTO tokens VALUES (?, ?, ?, ?, NULL)",
+            &values![hash, name, role.word(), now_ms()],
+        )
     }
 
     pub fn revoke_token(&self, name: &str) -> Result<(), StoreError> {
         let sql = "UPDATE tokens SET revoked_at_ms = ? WHERE name = ? AND revoked_at_ms IS NULL";
-        self.execute(sql, params![now_ms(), name]).map(drop)
+        self.execute(sql, &values![now_ms(), name])
     }
 
-    /// Unlike a revoked token, a forgotten one works again if it is put back in its file.
+    /// Unlike a revoked token, a forgotten token works again if it is put back in its file.
     pub fn forget_token(&self, name: &str) -> Result<(), StoreError> {
-        self.execute("DELETE FROM tokens WHERE name = ? AND revoked_at_ms IS NULL", [name])
-            .map(drop)
+        self.execute("DELETE FROM tokens WHERE name = ? AND revoked_at_ms IS NULL", &values![name])
     }
+}
+
+/// Revokes every token in a copy of a store, and returns the name and role of each. Accounts stay.
+pub fn revoke_all_tokens(copy: &Path) -> Result<Vec<(String, String)>, StoreError> {
+    let sql =
+        "UPDATE tokens SET revoked_at_ms = ? WHERE revoked_at_ms IS NULL RETURNING name, role";
+    let mut revoked = Connection::open(copy, "rw")?.query(sql, &values![now_ms()])?;
+    revoked.sort();
+    Ok(revoked)
 }

@@ -4,53 +4,61 @@ use std::sync::Arc;
 
 use prost::Message;
 use rookery_proto::v1::{State, TournamentStatus};
+use rookery_stats::Tally;
 use rookery_tournament::TournamentId;
-use rusqlite::{Row, params};
 
-use super::{StoreError, Tx, from_json, id_at, kinds::IS_LISTED, now_ms};
-use crate::model::schedule::{Batch, Schedule};
+use super::{
+    error::StoreError,
+    transaction::{Transaction, now_ms},
+    value::{Columns, Decode, Json, Protobuf, Value, to_json, values},
+};
+use crate::model::{
+    schedule::{Batch, Schedule},
+    work::WorkKind,
+};
 
-const COLUMNS: &str = "id, name, state, error, revision, games, games_scheduled, games_planned";
+/// A SQL condition on `tournaments`: the kinds of work that lists and metrics include.
+const IS_LISTED: &str = "kind NOT IN ('admission', 'play')";
 
 /// How far a tournament has come.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Progress {
     pub id: TournamentId,
     pub name: String,
+    pub kind: WorkKind,
     pub state: State,
     pub error: Option<String>,
+    /// Rises with each change to the definition, the batches or the suspensions, and with each void.
     pub revision: u64,
     pub games: u64,
-    /// Those stored, and those that the batches still hold.
+    /// The games that are stored, and the games in the batches that are still to be played.
     pub games_scheduled: u64,
     /// The forecast for the whole tournament.
     pub games_planned: u64,
 }
 
-impl Progress {
-    fn read(row: &Row<'_>) -> Result<Self, StoreError> {
-        let word: String = row.get(2)?;
+impl Decode for Progress {
+    fn decode(columns: &mut Columns) -> Result<Self, StoreError> {
+        let (id, name, error, revision, games, games_scheduled, games_planned) =
+            Decode::decode(columns)?;
+        let (kind, state): (String, String) = Decode::decode(columns)?;
+        let kind = WorkKind::ALL.into_iter().find(|known| known.word() == kind);
         let state = (1..)
             .map_while(|number| State::try_from(number).ok())
-            .find(|state| state.word() == word);
-        Ok(Self {
-            id: id_at(row, 0)?,
-            name: row.get(1)?,
-            state: state.ok_or_else(|| StoreError::damaged(format_args!("the state {word:?}")))?,
-            error: row.get(3)?,
-            revision: row.get(4)?,
-            games: row.get(5)?,
-            games_scheduled: row.get(6)?,
-            games_planned: row.get(7)?,
-        })
+            .find(|known| known.word() == state);
+        let (kind, state) =
+            kind.zip(state).ok_or_else(|| StoreError::damaged("an unknown kind or state"))?;
+        Ok(Self { id, name, kind, state, error, revision, games, games_scheduled, games_planned })
     }
+}
 
+impl Progress {
     /// Whether every scheduled game is stored.
     pub fn is_played_out(&self) -> bool {
         self.games == self.games_scheduled
     }
 
-    /// Fills in the rest of a fit.
+    /// Returns the status that is made of these counts and a fit.
     pub fn into_status(self, fit: TournamentStatus) -> TournamentStatus {
         let Self { id, name, state, error, games, games_planned, .. } = self;
         TournamentStatus {
@@ -65,132 +73,144 @@ impl Progress {
     }
 }
 
-impl Tx<'_> {
-    /// Stores a new tournament, as running, or the next revision of a stored one.
+impl Transaction<'_> {
+    /// Stores a new tournament as running, or the next revision of a stored tournament.
     pub fn save(&self, schedule: &Schedule) -> Result<(), StoreError> {
-        let id = schedule.id.to_string();
-        let scheduled = self.games_scheduled(schedule)?;
+        let Schedule { id, kind, tournament, batches, .. } = schedule;
         self.execute(
-            "INSERT INTO tournaments (id, name, state, revision, games, games_scheduled, games_planned, created_at_ms)
-             VALUES (?1, ?2, ?3, 0, 0, ?4, ?4, ?5)
-             ON CONFLICT (id) DO UPDATE SET revision = revision + 1, games_scheduled = ?4, games_planned = ?4",
-            params![id, schedule.tournament.name, State::Running.word(), scheduled, now_ms()],
+            "INSERT INTO tournaments (id, name, kind, state, revision, games, games_scheduled, games_planned, created_at_ms)
+             VALUES (?1, ?2, ?3, 'running', 0, 0, ?4, ?4, ?5) ON CONFLICT (id)
+             DO UPDATE SET revision = tournaments.revision + 1, games_scheduled = ?4, games_planned = ?4",
+            &values![id, tournament.name, kind.word(), self.games_scheduled(schedule)?, now_ms()],
         )?;
-        let definition =
-            serde_json::to_string(&schedule.tournament).map_err(StoreError::damaged)?;
-        self.execute("INSERT OR REPLACE INTO definitions VALUES (?, ?)", params![id, definition])?;
-        let last_stored: Option<u64> = self.sql.query_row(
-            "SELECT max(first_index) FROM batches WHERE tournament = ?",
-            [&id],
-            |row| row.get(0),
+        self.execute(
+            "INSERT INTO definitions VALUES (?, ?) ON CONFLICT (tournament) DO UPDATE SET json = excluded.json",
+            &values![id, to_json(tournament)?],
         )?;
-        for batch in schedule.batches.iter().filter(|batch| Some(batch.first_index) > last_stored) {
-            let json = serde_json::to_string(batch).map_err(StoreError::damaged)?;
+        let sql = "SELECT max(first_index) FROM batches WHERE tournament = ?";
+        let last_stored: Option<u64> = self.query_one(sql, &values![id])?;
+        for batch in batches.iter().filter(|batch| Some(batch.first_index) > last_stored) {
             self.execute(
                 "INSERT INTO batches VALUES (?, ?, ?)",
-                params![id, batch.first_index, json],
+                &values![id, batch.first_index, to_json(batch)?],
             )?;
         }
         Ok(())
     }
 
-    /// Stores the next revision of `schedule`, which has these batches too.
+    /// Stores the next revision of `schedule`, with these batches added.
     pub fn extend(&self, schedule: &Schedule, batches: &[Batch]) -> Result<(), StoreError> {
+        let Schedule { id, kind, tournament, .. } = schedule;
         let all = [&schedule.batches, batches].concat();
-        self.save(&Schedule::new(schedule.id, schedule.tournament.clone(), all, self.books.clone()))
+        self.save(&Schedule::new(*id, *kind, tournament.clone(), all, self.context.books.clone()))
     }
 
-    /// Makes a new revision after a void or a change of suspensions. Only a new fit finishes it.
+    /// Makes a new revision after a void or a change of suspensions. A finished tournament runs again,
+    /// until a new fit finishes it.
     pub(super) fn revise(&self, schedule: &Schedule) -> Result<(), StoreError> {
-        let (finished, running) = (State::Finished.word(), State::Running.word());
         self.execute(
-            "UPDATE tournaments SET revision = revision + 1, state = iif(state = ?3, ?4, state),
-             games_scheduled = ?2, games_planned = games_planned - games_scheduled + ?2 WHERE id = ?1",
-            params![schedule.id.to_string(), self.games_scheduled(schedule)?, finished, running],
+            "UPDATE tournaments SET revision = revision + 1,
+                 state = CASE state WHEN 'finished' THEN 'running' ELSE state END,
+                 games_scheduled = ?2, games_planned = games_planned - games_scheduled + ?2 WHERE id = ?1",
+            &values![schedule.id, self.games_scheduled(schedule)?],
         )
-        .map(drop)
     }
 
-    /// Notes how many games are expected beyond those scheduled.
+    /// Counts the stored games, and the games in the batches with no withdrawn or suspended engine.
+    fn games_scheduled(&self, schedule: &Schedule) -> Result<u64, StoreError> {
+        let (engines, suspended) = (&schedule.tournament.engines, self.suspended(schedule.id)?);
+        let plays = |engine: usize| !engines[engine].withdrawn && !suspended.contains(&engine);
+        let live = schedule.batches.iter().map(|batch| batch.games_among(plays)).sum();
+        if (0..engines.len()).all(plays) {
+            return Ok(live);
+        }
+        let games_of_others = |tally: &Tally| {
+            let games = tally.games.iter().filter(|game| !game.engines.iter().copied().all(plays));
+            games.count() as u64 * tally.count
+        };
+        Ok(live + self.tallies(schedule.id)?.iter().map(games_of_others).sum::<u64>())
+    }
+
+    /// Notes how many games are expected beyond the scheduled ones.
     pub fn forecast(&self, id: TournamentId, games_to_come: u64) -> Result<(), StoreError> {
-        let sql = "UPDATE tournaments SET games_planned = games_scheduled + ?2 WHERE id = ?1";
-        self.execute(sql, params![id.to_string(), games_to_come]).map(drop)
+        let sql = "UPDATE tournaments SET games_planned = games_scheduled + ? WHERE id = ?";
+        self.execute(sql, &values![games_to_come, id])
+    }
+
+    fn tournaments_where(
+        &self,
+        condition: &str,
+        values: &[Value],
+    ) -> Result<Vec<Progress>, StoreError> {
+        let columns =
+            "id, name, error, revision, games, games_scheduled, games_planned, kind, state";
+        self.query(&format!("SELECT {columns} FROM tournaments WHERE {condition}"), values)
     }
 
     pub fn progress(&self, id: TournamentId) -> Result<Option<Progress>, StoreError> {
-        self.query_first(
-            &format!("SELECT {COLUMNS} FROM tournaments WHERE id = ?"),
-            [id.to_string()],
-            Progress::read,
-        )
+        Ok(self.tournaments_where("id = ?", &values![id])?.pop())
     }
 
-    /// Newest first, from the one before `after`.
+    /// The listed tournaments that are older than `after`, the newest first.
     pub fn list(
         &self,
         name: Option<&str>,
         after: Option<TournamentId>,
         limit: usize,
     ) -> Result<Vec<Progress>, StoreError> {
-        let sql = format!(
-            "SELECT {COLUMNS} FROM tournaments
-             WHERE {IS_LISTED} AND (?1 IS NULL OR name = ?1) AND (?2 IS NULL OR number < (SELECT number FROM tournaments WHERE id = ?2))
+        let condition = format!(
+            "{IS_LISTED} AND (?1 IS NULL OR name = ?1)
+             AND (?2 IS NULL OR number < (SELECT number FROM tournaments WHERE id = ?2))
              ORDER BY number DESC LIMIT ?3"
         );
-        self.query(&sql, params![name, after.map(|id| id.to_string()), limit], Progress::read)
+        self.tournaments_where(&condition, &values![name, after, limit])
     }
 
-    /// Changes with every game and every revision.
+    /// The tournaments that may have games to play, or games that no fit includes.
+    pub fn unfinished(&self) -> Result<Vec<Progress>, StoreError> {
+        self.tournaments_where("state != 'finished'", &[])
+    }
+
+    /// A value that changes with every stored game and every revision, for caches to compare.
     pub fn version(&self) -> Result<(u64, u64), StoreError> {
-        let sql = "SELECT coalesce(sum(games), 0), coalesce(sum(revision + 1), 0) FROM tournaments";
-        Ok(self.sql.query_row(sql, [], |row| row.try_into())?)
+        let sql = "SELECT CAST(coalesce(sum(games), 0) AS BIGINT), CAST(coalesce(sum(revision + 1), 0) AS BIGINT)
+                   FROM tournaments";
+        self.query_one(sql, &[])
     }
 
     pub fn tournament_count(&self) -> Result<usize, StoreError> {
-        let sql = format!("SELECT count(*) FROM tournaments WHERE {IS_LISTED}");
-        Ok(self.sql.query_row(&sql, [], |row| row.get(0))?)
+        self.query_one(&format!("SELECT count(*) FROM tournaments WHERE {IS_LISTED}"), &[])
     }
 
-    /// Those that may have games to play, or games that no fit includes.
-    pub fn unfinished(&self) -> Result<Vec<Progress>, StoreError> {
-        self.query(
-            &format!("SELECT {COLUMNS} FROM tournaments WHERE state != ?"),
-            [State::Finished.word()],
-            Progress::read,
-        )
-    }
-
-    /// The schedule at the revision that `progress` was read at, which must be a committed one.
+    /// The schedule at the revision of `progress`. That revision must be committed, since it is cached.
     pub fn schedule(&self, progress: &Progress) -> Result<Arc<Schedule>, StoreError> {
-        let cached = self.schedules.get(progress.id);
+        let (id, cache) = (progress.id, &self.context.schedules);
+        let cached = cache.get(id);
         if let Some((_, schedule)) = cached.as_ref().filter(|(at, _)| *at == progress.revision) {
             return Ok(schedule.clone());
         }
-        let (id, mut json_bytes) = ([progress.id.to_string()], 0);
-        let sql = "SELECT json, length(json) FROM definitions WHERE tournament = ?";
-        let tournament = self.query_first(sql, id.clone(), |row| {
-            json_bytes += row.get::<_, usize>(1)?;
-            from_json(row)
-        })?;
-        let tournament =
-            tournament.ok_or_else(|| StoreError::damaged("a tournament with no definition"))?;
-        let sql =
-            "SELECT json, length(json) FROM batches WHERE tournament = ? ORDER BY first_index";
-        let batches = self.query(sql, id, |row| {
-            json_bytes += row.get::<_, usize>(1)?;
-            from_json(row)
-        })?;
-        let mut schedule = Schedule::new(progress.id, tournament, batches, self.books.clone());
-        schedule.suspended = self.suspended(progress.id)?;
+        let sql = "SELECT json FROM definitions WHERE tournament = ?";
+        let Json(tournament, definition_bytes) = self.query_one(sql, &values![id])?;
+        let sql = "SELECT json FROM batches WHERE tournament = ? ORDER BY first_index";
+        let rows = self.query(sql, &values![id])?.into_iter();
+        let (batches, batch_bytes): (_, Vec<_>) =
+            rows.map(|Json::<Batch>(batch, bytes)| (batch, bytes)).unzip();
+        let mut schedule =
+            Schedule::new(id, progress.kind, tournament, batches, self.context.books.clone());
+        schedule.suspended = self.suspended(id)?;
         if let Some((_, other_revision)) = &cached {
             schedule.share_openings_of(other_revision);
         }
         let schedule = Arc::new(schedule);
-        self.schedules.insert(progress.revision, &schedule, json_bytes);
+        cache.insert(
+            progress.revision,
+            &schedule,
+            definition_bytes + batch_bytes.iter().sum::<usize>(),
+        );
         Ok(schedule)
     }
 
-    /// Of a tournament that has games. Ask before this transaction changes its revision or suspensions.
+    /// The schedule of a tournament that must exist. Call this before the transaction revises it.
     pub fn schedule_of(&self, id: TournamentId) -> Result<Arc<Schedule>, StoreError> {
         self.schedule(
             &self.progress(id)?.ok_or_else(|| StoreError::damaged("a game of no tournament"))?,
@@ -203,18 +223,18 @@ impl Tx<'_> {
         state: State,
         error: Option<&str>,
     ) -> Result<(), StoreError> {
-        let values = params![id.to_string(), state.word(), error];
-        self.execute("UPDATE tournaments SET state = ?2, error = ?3 WHERE id = ?1", values)
-            .map(drop)
+        self.execute(
+            "UPDATE tournaments SET state = ?, error = ? WHERE id = ?",
+            &values![state.word(), error, id],
+        )
     }
 
-    /// Plans no more games than are stored.
+    /// Drops the games that are not stored yet from the counts, when an SPRT has ended.
     pub fn cut_short(&self, id: TournamentId) -> Result<(), StoreError> {
         self.execute(
             "UPDATE tournaments SET games_scheduled = games, games_planned = games WHERE id = ?",
-            [id.to_string()],
+            &values![id],
         )
-        .map(drop)
     }
 
     pub fn save_fit(
@@ -224,25 +244,22 @@ impl Tx<'_> {
         fit: &TournamentStatus,
     ) -> Result<(), StoreError> {
         self.execute(
-            "INSERT OR REPLACE INTO fits VALUES (?, ?, ?)",
-            params![id.to_string(), revision, fit.encode_to_vec()],
+            "INSERT INTO fits VALUES (?, ?, ?)
+             ON CONFLICT (tournament) DO UPDATE SET revision = excluded.revision, status = excluded.status",
+            &values![id, revision, fit.encode_to_vec()],
         )
-        .map(drop)
     }
 
-    /// With the revision that it was made of.
+    /// Returns the revision that was fitted last, and the fit.
     pub fn last_fit(
         &self,
         id: TournamentId,
     ) -> Result<Option<(u64, TournamentStatus)>, StoreError> {
-        self.query_first(
+        let row = self.query_optional(
             "SELECT revision, status FROM fits WHERE tournament = ?",
-            [id.to_string()],
-            |row| {
-                let fit = TournamentStatus::decode(&row.get::<_, Vec<u8>>(1)?[..]);
-                Ok((row.get(0)?, fit.map_err(StoreError::damaged)?))
-            },
-        )
+            &values![id],
+        )?;
+        Ok(row.map(|(revision, Protobuf(fit))| (revision, fit)))
     }
 
     /// A tournament's counts as they are, with its last fit. It reads no game.
@@ -257,7 +274,7 @@ impl Tx<'_> {
         mut fit: TournamentStatus,
     ) -> Result<TournamentStatus, StoreError> {
         self.mark_suspended(progress.id, &mut fit.standings)?;
-        let terminations = self.endings(progress.id)?;
+        let terminations = self.terminations(progress.id)?;
         Ok(progress.into_status(TournamentStatus { terminations, ..fit }))
     }
 }

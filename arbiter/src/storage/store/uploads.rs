@@ -1,9 +1,12 @@
 //! Whose each uploaded file is, and whether anything still needs it.
 
 use rookery_tournament::{ContentHash, Openings, TournamentId};
-use rusqlite::params;
 
-use super::{StoreError, Tx, now_ms};
+use super::{
+    error::StoreError,
+    transaction::{Transaction, now_ms},
+    value::values,
+};
 use crate::model::schedule::Schedule;
 
 /// What a file counts for at least, so that a quota bounds the number of files too.
@@ -24,24 +27,27 @@ const NEEDS: &str = "(
     WHERE admission != 'rejected'
 ) AS needs";
 
-impl Tx<'_> {
-    /// Makes a file an owner's, and holds it for a while. It counts in full for each of its owners.
+impl Transaction<'_> {
+    /// Makes an account an owner of a file, and keeps the file for a few hours even if nothing uses it.
+    /// A file counts in full against each owner's quota.
     pub fn own_file(&self, owner: &str, hash: ContentHash, bytes: u64) -> Result<(), StoreError> {
-        let values = params![owner, hash.to_string(), bytes, now_ms() + HOLD_MS];
-        self.execute("INSERT OR REPLACE INTO file_owners VALUES (?, ?, ?, ?)", values).map(drop)
+        let sql = "INSERT INTO file_owners VALUES (?, ?, ?, ?)
+                   ON CONFLICT (owner, hash) DO UPDATE SET held_until_ms = excluded.held_until_ms";
+        self.execute(sql, &values![owner, hash, bytes, now_ms() + HOLD_MS])
     }
 
     pub fn owns_file(&self, owner: &str, hash: ContentHash) -> Result<bool, StoreError> {
-        let sql = "SELECT 1 FROM file_owners WHERE owner = ? AND hash = ?";
-        Ok(self.query_first(sql, params![owner, hash.to_string()], |_| Ok(()))?.is_some())
+        self.exists("SELECT 1 FROM file_owners WHERE owner = ? AND hash = ?", &values![owner, hash])
     }
 
     pub fn bytes_owned(&self, owner: &str) -> Result<u64, StoreError> {
-        let sql = "SELECT coalesce(sum(max(bytes, ?)), 0) FROM file_owners WHERE owner = ?";
-        Ok(self.sql.query_row(sql, params![LEAST_FILE_BYTES, owner], |row| row.get(0))?)
+        let sql =
+            "SELECT CAST(coalesce(sum(CASE WHEN bytes < ?1 THEN ?1 ELSE bytes END), 0) AS BIGINT)
+                   FROM file_owners WHERE owner = ?2";
+        self.query_one(sql, &values![LEAST_FILE_BYTES, owner])
     }
 
-    /// Notes a tournament's programs and books.
+    /// Notes which programs and books a tournament uses.
     pub fn note_file_uses(&self, schedule: &Schedule) -> Result<(), StoreError> {
         let tournament = &schedule.tournament;
         let programs =
@@ -50,28 +56,28 @@ impl Tx<'_> {
             Openings::Book(book) => Some(book.hash),
             Openings::Start | Openings::Random { .. } => None,
         });
-        for hash in programs.chain(books).map(|hash| hash.to_string()) {
-            let sql = "INSERT OR IGNORE INTO file_uses VALUES (?, ?)";
-            self.execute(sql, [&hash, &schedule.id.to_string()])?;
-        }
-        Ok(())
+        let rows = programs.chain(books).map(|hash| values![hash, schedule.id]);
+        self.execute_rows("INSERT INTO file_uses VALUES {rows} ON CONFLICT DO NOTHING", rows)
     }
 
-    /// Ends an owner's holds on the files of their tournament, which keeps them from now on.
+    /// From now on, the owner's files that this tournament uses are kept only while they are needed.
     pub fn end_holds(&self, owner: &str, id: TournamentId) -> Result<(), StoreError> {
         let sql = "UPDATE file_owners SET held_until_ms = 0 WHERE owner = ? AND EXISTS (
-                     SELECT 1 FROM file_uses WHERE file_uses.hash = file_owners.hash AND tournament = ?)";
-        self.execute(sql, [owner, &id.to_string()]).map(drop)
+                   SELECT 1 FROM file_uses WHERE file_uses.hash = file_owners.hash AND tournament = ?)";
+        self.execute(sql, &values![owner, id])
     }
 
-    /// Takes from an owner, or from all, the files that they neither hold nor need. Gives their hashes.
-    pub fn disown_unneeded_files(&self, owner: Option<&str>) -> Result<Vec<String>, StoreError> {
+    /// Takes from one owner, or from all, the files that they neither hold nor need, and returns those.
+    pub fn disown_unneeded_files(
+        &self,
+        owner: Option<&str>,
+    ) -> Result<Vec<ContentHash>, StoreError> {
         let sql = format!(
             "DELETE FROM file_owners WHERE (?1 IS NULL OR owner = ?1) AND held_until_ms < ?2 AND NOT EXISTS (
-               SELECT 1 FROM {NEEDS} WHERE needs.hash = file_owners.hash AND needs.owner = file_owners.owner
+                 SELECT 1 FROM {NEEDS} WHERE needs.hash = file_owners.hash AND needs.owner = file_owners.owner
              ) RETURNING hash"
         );
-        self.query(&sql, params![owner, now_ms()], |row| Ok(row.get(0)?))
+        self.query(&sql, &values![owner, now_ms()])
     }
 
     /// Whether anyone owns or needs a file.
@@ -79,6 +85,6 @@ impl Tx<'_> {
         let sql = format!(
             "SELECT 1 FROM file_owners WHERE hash = ?1 UNION ALL SELECT 1 FROM {NEEDS} WHERE hash = ?1"
         );
-        Ok(self.query_first(&sql, [hash.to_string()], |_| Ok(()))?.is_some())
+        self.exists(&sql, &values![hash])
     }
 }

@@ -1,31 +1,30 @@
-//! Workers, by name: what each last said of itself, its counts, and whether it is barred.
+//! Workers, by name: what each last said about itself, its counts, and whether it is barred.
+
+use std::collections::HashSet;
 
 use rookery_proto::v1::WorkerStatus;
-use rusqlite::params;
 
-use super::{StoreError, Tx, now_ms};
+use super::{
+    error::StoreError,
+    transaction::{Transaction, now_ms},
+    value::values,
+};
 
-/// What a worker has done since its row was last written.
+/// Changes to a worker's row.
 #[derive(Clone, Debug, Default)]
 pub struct Activity {
     pub machine: Option<Machine>,
-    pub games: u64,
-    pub faults: u64,
-    pub failures: u64,
-    pub refusals: u64,
+    pub games: i64,
+    /// Engines' faults in those games.
+    pub faults: i64,
+    /// Jobs that the worker could not play.
+    pub failures: i64,
+    /// Reports that the arbiter refused.
+    pub refusals: i64,
+    pub voided: i64,
 }
 
-impl Activity {
-    pub fn add_earlier(&mut self, earlier: &Self) {
-        self.machine = self.machine.take().or_else(|| earlier.machine.clone());
-        self.games += earlier.games;
-        self.faults += earlier.faults;
-        self.failures += earlier.failures;
-        self.refusals += earlier.refusals;
-    }
-}
-
-/// What a worker says of itself when it connects.
+/// What a worker says about itself when it connects.
 #[derive(Clone, Debug)]
 pub struct Machine {
     pub slots: u32,
@@ -33,74 +32,84 @@ pub struct Machine {
     pub speed: Option<f64>,
 }
 
-impl Tx<'_> {
-    pub fn add_activity(&self, name: &str, activity: &Activity) -> Result<(), StoreError> {
-        let Activity { machine, games, faults, failures, refusals } = activity;
-        self.execute(
-            "INSERT INTO workers (name, games, faults, failures, refusals, last_seen_ms)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET games = games + ?2,
-             faults = faults + ?3, failures = failures + ?4, refusals = refusals + ?5, last_seen_ms = ?6",
-            params![name, games, faults, failures, refusals, now_ms()],
+impl Transaction<'_> {
+    /// Each name may come only once.
+    pub fn add_activities<'a>(
+        &self,
+        workers: impl Iterator<Item = (&'a str, &'a Activity)> + Clone,
+    ) -> Result<(), StoreError> {
+        let now = now_ms();
+        self.execute_rows(
+            "INSERT INTO workers (name, games, faults, failures, refusals, voided, last_seen_ms) VALUES {rows}
+             ON CONFLICT (name) DO UPDATE SET games = workers.games + excluded.games,
+                 faults = workers.faults + excluded.faults, failures = workers.failures + excluded.failures,
+                 refusals = workers.refusals + excluded.refusals, voided = workers.voided + excluded.voided,
+                 last_seen_ms = CASE excluded.voided WHEN 0 THEN excluded.last_seen_ms ELSE workers.last_seen_ms END",
+            workers.clone().map(|(name, Activity { games, faults, failures, refusals, voided, .. })| {
+                values![name, games, faults, failures, refusals, voided, now]
+            }),
         )?;
-        if let Some(Machine { slots, platform, speed }) = machine {
-            let sql = "UPDATE workers SET slots = ?2, platform = ?3, speed = ?4 WHERE name = ?1";
-            self.execute(sql, params![name, slots, platform, speed])?;
+        for (name, activity) in workers {
+            if let Some(Machine { slots, platform, speed }) = &activity.machine {
+                let sql = "UPDATE workers SET slots = ?, platform = ?, speed = ? WHERE name = ?";
+                self.execute(sql, &values![slots, platform, speed, name])?;
+            }
         }
         Ok(())
     }
 
-    pub fn count_refusal(&self, worker: &str) {
-        self.note(worker, |activity| activity.refusals += 1);
+    /// Returns those of these workers that are barred.
+    pub fn barred<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Result<HashSet<String>, StoreError> {
+        let rows = HashSet::<_>::from_iter(names).into_iter().map(|name| values![name]);
+        Ok(self
+            .query_rows("SELECT name FROM workers WHERE barred AND name IN ({rows})", rows)?
+            .into_iter()
+            .collect())
     }
 
-    pub(super) fn note(&self, worker: &str, change: impl FnOnce(&mut Activity)) {
-        change(self.group.borrow_mut().workers.entry(worker.to_owned()).or_default());
-    }
-
-    pub fn is_barred(&self, worker: &str) -> Result<bool, StoreError> {
-        let known = &mut self.group.borrow_mut().barred;
-        if let Some(&barred) = known.get(worker) {
-            return Ok(barred);
-        }
-        let sql = "SELECT 1 FROM workers WHERE name = ? AND barred";
-        let barred = self.query_first(sql, [worker], |_| Ok(()))?.is_some();
-        known.insert(worker.to_owned(), barred);
-        Ok(barred)
-    }
-
-    /// Tells whether there is such a worker.
+    /// Returns false if there is no such worker.
     pub fn set_barred(&self, worker: &str, barred: bool) -> Result<bool, StoreError> {
-        Ok(self.execute("UPDATE workers SET barred = ? WHERE name = ?", params![barred, worker])?
-            > 0)
+        Ok(self.count_changes(
+            "UPDATE workers SET barred = ? WHERE name = ?",
+            &values![barred, worker],
+        )? > 0)
     }
 
     pub fn worker_names(&self, limit: usize) -> Result<Vec<String>, StoreError> {
-        let sql = "SELECT name FROM workers ORDER BY last_seen_ms DESC LIMIT ?";
-        self.query(sql, [limit], |row| Ok(row.get(0)?))
+        self.query("SELECT name FROM workers ORDER BY last_seen_ms DESC LIMIT ?", &values![limit])
     }
 
-    /// By name, from the one after `after`. All that the store does not know is left unset.
+    /// The workers whose names sort after `after`. Fields that the store does not know are left unset.
     pub fn workers(&self, after: &str, limit: usize) -> Result<Vec<WorkerStatus>, StoreError> {
-        self.query(
-            "SELECT name, slots, platform, speed, games, faults, failures, refusals, voided, last_seen_ms, barred
-             FROM workers WHERE name > ? ORDER BY name LIMIT ?",
-            params![after, limit],
-            |row| {
-                Ok(WorkerStatus {
-                    name: row.get(0)?,
-                    slots: row.get(1)?,
-                    platform: row.get(2)?,
-                    speed: row.get(3)?,
-                    games: row.get(4)?,
-                    faults: row.get(5)?,
-                    failures: row.get(6)?,
-                    refused: row.get(7)?,
-                    voided: row.get(8)?,
-                    last_seen_ms: row.get(9)?,
-                    barred: row.get(10)?,
-                    ..Default::default()
-                })
-            },
-        )
+        let sql = "SELECT name, slots, platform, speed, last_seen_ms, barred, games, faults, failures, refusals, voided
+                   FROM workers WHERE name > ? ORDER BY name LIMIT ?";
+        let status = |(
+            name,
+            slots,
+            platform,
+            speed,
+            last_seen_ms,
+            barred,
+            (games, faults, failures, refused, voided),
+        )| {
+            WorkerStatus {
+                name,
+                slots,
+                platform,
+                speed,
+                games,
+                faults,
+                failures,
+                refused,
+                voided,
+                last_seen_ms,
+                barred,
+                ..Default::default()
+            }
+        };
+        Ok(self.query(sql, &values![after, limit])?.into_iter().map(status).collect())
     }
 }

@@ -1,184 +1,153 @@
-//! Which of a running tournament's jobs a worker gets.
+//! Which of a tournament's jobs a worker gets, and why some get none.
 
-use std::{sync::Arc, time::Instant};
-
-use rookery_tournament::Job;
+use std::{cmp::Reverse, sync::Arc, time::Instant};
 
 use super::RunningTournament;
 use crate::{
-    logic::dispatch::abilities::{Abilities, Reach},
-    storage::queue::{Holder, Queue},
+    logic::dispatch::{
+        abilities::{Abilities, Coverage, Lack},
+        lookup::Question,
+        messages::Action,
+        obstacle::Obstacle,
+        workers::{Worker, Workers},
+    },
+    storage::queue::{Lease, LeaseRequest},
 };
 
-const MAX_KINDS_OF_WORKER: usize = 16_384;
+const MAX_CACHED_COVERAGES: usize = 16_384;
 
-/// What a running tournament holds for workers of one kind.
-#[derive(Clone, Copy)]
-pub(super) struct Availability {
-    reach: Reach,
-    /// Every unfinished job before this index that they can run is in the window.
-    cursor: u64,
-    /// Whether the last search for a job of theirs found none.
-    dry: bool,
-}
-
-impl Availability {
-    pub fn revive(&mut self) {
-        self.dry = self.reach == Reach::Nothing;
-    }
-}
-
-/// A job that the window has given out, and that the queue has yet to hear of.
-pub(in crate::logic::dispatch) struct Pick {
-    pub job: u64,
-    pub holder: Holder,
-    abilities: Arc<Abilities>,
+/// What a tournament has for a worker that wants a job.
+#[derive(PartialEq)]
+pub enum Choice {
+    /// A job has been requested from the queue.
+    Requested,
+    /// Jobs are being looked for, and the worker should wait for them.
+    Soon,
+    Nothing,
 }
 
 impl RunningTournament {
-    /// Whether some worker might get a job here.
-    pub fn has_work(&self) -> bool {
-        self.trouble.is_none() && (self.waiting() > 0 || !self.overdue.is_empty())
+    /// Tournaments are offered a worker in the order of this key: by priority, and then the one that
+    /// is playing the fewest jobs.
+    pub fn turn(&self) -> impl Ord + use<> {
+        (Reverse(self.schedule.tournament.priority), self.held.len() + self.requested, self.served)
     }
 
-    /// Whether [`Self::pick`] is worth trying.
-    pub fn may_serve(&mut self, holder: Holder, abilities: &Arc<Abilities>) -> bool {
-        self.trouble.is_none()
-            && !self.avoids(holder)
-            && !self.awaits_person()
-            && !self.is_preparing_openings()
-            && !self.availability(abilities).dry
-    }
-
-    /// The first waiting job that the worker can run.
-    pub async fn pick(
+    /// Requests the first waiting job that the worker can run.
+    pub fn choose_job(
         &mut self,
-        queue: &mut impl Queue,
-        holder: Holder,
-        abilities: &Arc<Abilities>,
-    ) -> Option<Pick> {
-        let Availability { reach, cursor, .. } = *self.availability(abilities);
-        let first_fitting = |running: &Self| {
-            let mut waiting = running.window.waiting();
-            let fitting = waiting.find(|job| {
-                reach == Reach::All || abilities.lacks(&running.schedule, job).is_none()
-            });
-            fitting.map(|matchup| matchup.first_index)
-        };
-        if first_fitting(self).is_none() {
-            self.attempt(async |running| {
-                if reach == Reach::All {
-                    return running.keep_filled(queue).await;
-                }
-                let reached =
-                    running.refill(queue, cursor.max(running.cursor), Some(abilities)).await?;
-                running.availability(abilities).cursor = reached;
-                Ok(())
-            })
-            .await;
-        }
-        let Some(job) = first_fitting(self) else {
-            self.availability(abilities).dry = true;
-            return None;
-        };
-        self.window.set_holder(job, Some(holder));
-        self.served += 1;
-        Some(Pick { job, holder, abilities: abilities.clone() })
-    }
-
-    /// An overdue job of another's, for a worker that would otherwise be idle.
-    pub fn pick_overdue(&mut self, holder: Holder, abilities: &Arc<Abilities>) -> Option<Pick> {
-        if self.trouble.is_some() || self.avoids(holder) || self.is_preparing_openings() {
-            return None;
-        }
-        let can_help = |&job: &u64| {
-            self.window.get(job).is_some_and(|open| {
-                open.holder().is_some_and(|known| known != holder)
-                    && !open.is_helped_by(holder)
-                    && abilities.lacks(&self.schedule, &open.matchup).is_none()
-            })
-        };
-        let job = self.overdue.remove(self.overdue.iter().position(can_help)?);
-        self.window.add_helper(job, holder);
-        Some(Pick { job, holder, abilities: abilities.clone() })
-    }
-
-    /// Leases picked jobs in the queue, all in one call. Gives each pick's job, or takes the pick back.
-    pub async fn confirm(&mut self, queue: &mut impl Queue, picks: &[Pick]) -> Vec<Option<Job>> {
-        let confirmed: Vec<_> = self
-            .attempt(async |running| {
-                let is_held = |pick: &&Pick| {
-                    running
-                        .window
-                        .get(pick.job)
-                        .is_some_and(|open| open.holder() == Some(pick.holder))
-                };
-                let leases: Vec<_> =
-                    picks.iter().filter(is_held).map(|pick| (pick.job, pick.holder)).collect();
-                let refused = running.claim(queue, &leases).await?;
-                let job = |pick: &Pick| {
-                    let open = running
-                        .window
-                        .get(pick.job)
-                        .filter(|_| !refused.contains(&(pick.job, pick.holder)));
-                    let Some(open) = open else { return Ok(None) };
-                    let mut job = running.schedule.job(&open.matchup, &open.missing)?;
-                    job.players
-                        .iter_mut()
-                        .for_each(|player| pick.abilities.host.choose_build(&mut player.engine));
-                    Ok(Some(job))
-                };
-                picks.iter().map(job).collect()
-            })
-            .await;
-        let mut confirmed = confirmed.into_iter();
-        let settle = |pick: &Pick| {
-            let job = confirmed.next().flatten();
-            if job.is_none() {
-                self.window.release(pick.job, pick.holder);
+        worker: &Worker,
+        now: Instant,
+        actions: &mut Vec<Action>,
+    ) -> Choice {
+        let abilities = &worker.info.abilities;
+        let (audience, job) = match self.coverage(abilities) {
+            _ if !self.may_serve(worker, now) => return Choice::Nothing,
+            Coverage::Nothing => return Choice::Nothing,
+            Coverage::All => (None, (self.available() > 0).then_some(None)),
+            Coverage::Some => {
+                let fitting = self
+                    .waiting_jobs
+                    .iter()
+                    .position(|&job| abilities.can_run(&self.schedule, job));
+                (Some(abilities.clone()), fitting.map(|at| Some(self.waiting_jobs.remove(at))))
             }
-            job
         };
-        picks.iter().map(settle).collect()
+        if let Some(job) = job {
+            self.request.lease.push(LeaseRequest { worker: worker.id, job });
+            (self.requested, self.served) = (self.requested + 1, self.served + 1);
+            return Choice::Requested;
+        }
+        if self.feeder.has_more(&self.schedule, &audience) {
+            self.search(audience, actions);
+            return Choice::Soon;
+        }
+        if self.schedule.plans_ahead() && !std::mem::replace(&mut self.has_asked_planner, true) {
+            actions.push(Action::PlanAhead(self.id()));
+        }
+        Choice::Nothing
     }
 
-    /// Whether a worker can run this job.
-    pub fn suits(&self, job: u64, abilities: &Abilities) -> bool {
-        self.window
-            .get(job)
-            .is_some_and(|open| abilities.lacks(&self.schedule, &open.matchup).is_none())
-    }
-
-    /// What every one of these kinds of worker lacks for some waiting job.
-    pub fn lack<'a>(
+    /// Gives another worker's overdue job to a worker that would otherwise be idle. Returns true if it did.
+    pub fn share_overdue_job(
         &mut self,
-        kinds: impl Iterator<Item = &'a Arc<Abilities>> + Clone,
-    ) -> Option<String> {
-        if kinds.clone().any(|kind| self.availability(kind).reach == Reach::All) {
+        worker: &Worker,
+        now: Instant,
+        actions: &mut Vec<Action>,
+    ) -> bool {
+        let abilities = &worker.info.abilities;
+        let can_help = |&job: &u64| {
+            self.held.contains(job)
+                && !self.held.holds(Lease { job, worker: worker.id })
+                && abilities.can_run(&self.schedule, job)
+        };
+        let found = self.overdue.iter().position(can_help).filter(|_| self.may_serve(worker, now));
+        let Some(position) = found else { return false };
+        let lease = Lease { job: self.overdue.remove(position), worker: worker.id };
+        self.hold(lease, true, now);
+        self.look_up(Question::Prepare(vec![(lease, abilities.clone())]), actions);
+        true
+    }
+
+    /// Why the tournament is not being played. `top_priority` is that of the tournaments that are.
+    pub fn obstacle(
+        &mut self,
+        workers: &Workers,
+        top_priority: Option<i32>,
+        now: Instant,
+    ) -> Option<Obstacle> {
+        let outage = self.lookup_outage.as_ref().map(|(outage, _)| outage);
+        if let Some(outage) = self.queue_outage.as_ref().or(outage) {
+            return Some(outage.clone());
+        }
+        let is_idle = self.leased + self.held.len() == 0;
+        let avoids_a_worker = self.avoided.keys().any(|&worker| self.avoids(worker, now));
+        if !self.openings_are_prepared {
+            return Some(Obstacle::PreparingOpenings);
+        } else if workers.all().len() == 0 {
+            return Some(Obstacle::NoWorker);
+        } else if is_idle && avoids_a_worker && self.last_worker_failure.is_some() {
+            return self.last_worker_failure.clone();
+        } else if let Some(lack) = self.lack(workers) {
+            return Some(Obstacle::NoSuitableWorker(lack));
+        } else if self.people.is_some() {
+            return self.keeps_people_waiting(now).then_some(Obstacle::NoFreeWorker);
+        }
+        let top_priority = top_priority.filter(|_| is_idle && self.available() > 0)?;
+        if top_priority > self.schedule.tournament.priority {
+            return Some(Obstacle::HigherPriority);
+        }
+        workers.all().all(|worker| worker.demand == 0).then_some(Obstacle::WorkersBusy)
+    }
+
+    /// Finds a waiting job that none of the workers can run, and returns what they lack for it.
+    fn lack(&mut self, workers: &Workers) -> Option<Lack> {
+        let all_abilities = workers.distinct_abilities();
+        if all_abilities.clone().any(|abilities| self.coverage(abilities) == Coverage::All) {
             return None;
         }
-        self.window.waiting().find_map(|job| {
-            let lacks: Option<Vec<_>> =
-                kinds.clone().map(|kind| kind.lacks(&self.schedule, job)).collect();
-            lacks?.into_iter().min()
+        self.waiting_jobs.iter().filter_map(|&job| self.schedule.matchup(job)).find_map(|matchup| {
+            let lacks = all_abilities.clone().map(|it| it.lacks(&self.schedule, &matchup));
+            // Any fixed order will do, so that the message does not change from one tick to the next.
+            lacks.collect::<Option<Vec<_>>>()?.into_iter().min_by_key(Lack::to_string)
         })
     }
 
-    /// Time has passed, so jobs may have come back or become overdue.
-    pub(super) fn look_again(&mut self) {
-        self.availability.values_mut().for_each(Availability::revive);
-        // A game with people is as slow on any worker.
-        let is_ending = self.schedule.matchup(self.cursor).is_none() && self.play_state.is_none();
-        self.overdue = if is_ending { self.window.overdue(Instant::now()) } else { Vec::new() };
+    fn may_serve(&self, worker: &Worker, now: Instant) -> bool {
+        self.openings_are_prepared
+            && !self.is_paused(now)
+            && !self.awaits_person()
+            && !self.avoids(worker.id, now)
     }
 
-    fn availability(&mut self, abilities: &Arc<Abilities>) -> &mut Availability {
-        if self.availability.len() > MAX_KINDS_OF_WORKER {
-            self.availability.clear();
+    fn coverage(&mut self, abilities: &Arc<Abilities>) -> Coverage {
+        if self.coverage.len() > MAX_CACHED_COVERAGES {
+            self.coverage.clear();
         }
-        self.availability.entry(abilities.clone()).or_insert_with(|| {
-            let reach = abilities.reach(&self.schedule);
-            Availability { reach, cursor: 0, dry: reach == Reach::Nothing }
+        *self.coverage.entry(abilities.clone()).or_insert_with(|| {
+            // The waiting jobs may have to be listed from now on.
+            self.is_call_due = true;
+            abilities.coverage(&self.schedule)
         })
     }
 }

@@ -1,10 +1,7 @@
-//! One running tournament, as the dispatcher sees it.
-//!
-//! Its window mirrors the store, and the queue is made to mirror the window. When either cannot be
-//! reached the running tournament is in trouble: it leases nothing, and tries to reconcile until it can.
+//! The dispatcher's state for one running tournament, and how results from the store and the queue change it.
 
 mod choice;
-mod refill;
+mod leases;
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -12,297 +9,332 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rookery_tournament::{OpeningError, TournamentId};
-use tokio::task::JoinHandle;
+use rookery_tournament::{JobKey, TournamentId};
 
-use self::choice::Availability;
-pub(super) use self::choice::Pick;
-use super::{abilities::Abilities, people::PlayState, window::Window};
+pub use self::choice::Choice;
+use super::{
+    abilities::{Abilities, Coverage},
+    feeder::{Audience, Feeder},
+    held_jobs::HeldJobs,
+    lookup::{Answer, JOBS_PER_SEARCH, Lookup, Question},
+    messages::{Action, Command, Loaded},
+    obstacle::Obstacle,
+    workers::Workers,
+};
 use crate::{
     model::schedule::Schedule,
     storage::{
-        queue::{Holder, Lease, Queue, QueueError},
-        store::{Store, StoreError},
+        queue::{QueueReply, QueueRequest, WorkerId},
+        store::Play,
     },
 };
 
-/// How long a worker that has failed at a job leaves the running tournament to others.
-const AVOID_FOR: Duration = Duration::from_secs(30);
 const RETRY_AFTER: Duration = Duration::from_millis(500);
-/// Most openings are prepared within this time, and their first jobs need not wait for a tick.
-const WAIT_FOR_OPENINGS: Duration = Duration::from_millis(100);
+/// How often the offered jobs are checked against the store, and offered to the queue again.
+const RECONCILE_INTERVAL: Duration = Duration::from_secs(5);
 
-#[derive(Debug, thiserror::Error)]
-enum Blockage {
-    #[error("Redis does not answer: {0}")]
-    Queue(#[from] QueueError),
-    #[error("the store cannot be read: {0}")]
-    Store(#[from] StoreError),
-    #[error("its openings cannot be read: {0}")]
-    Openings(#[from] OpeningError),
+/// What a running tournament may use while it handles one event.
+pub struct Context<'a> {
+    pub now: Instant,
+    pub workers: &'a mut Workers,
+    pub actions: &'a mut Vec<Action>,
 }
 
-pub(super) struct RunningTournament {
+pub struct RunningTournament {
     pub schedule: Arc<Schedule>,
-    /// How many jobs it has leased, so that running tournaments with equal shares take turns.
+    revision: u64,
+    /// The revision at which the feeder last started again. Findings from before it may be out of date.
+    rewound_at: u64,
+    feeder: Feeder,
+    pub held: HeldJobs,
+    /// What the next call to the queue will ask for.
+    pub request: QueueRequest,
+    /// Whether to call the queue even if there is nothing to ask for, to learn how it stands.
+    is_call_due: bool,
+    /// How many jobs wait in the queue, counting the offers that it has not answered.
+    waiting: usize,
+    /// The waiting jobs. They are listed only while some worker cannot run them all.
+    waiting_jobs: Vec<u64>,
+    /// How many jobs were leased at the queue's last answer, by any arbiter.
+    pub leased: usize,
+    /// How many lease requests the queue has not answered.
+    requested: usize,
+    /// How many jobs have been handed out, so that tournaments with equal shares take turns.
     pub served: u64,
-    /// Set for a game with people.
-    pub play_state: Option<PlayState>,
-    store: Store,
-    /// Set if the openings took long to prepare. No job is leased until this task has ended.
-    preparation: Option<JoinHandle<()>>,
-    window: Window,
-    /// Every unfinished job before this index is in the window.
-    cursor: u64,
-    availability: HashMap<Arc<Abilities>, Availability>,
-    /// As of the last tick, less those that have found a helper since.
+    coverage: HashMap<Arc<Abilities>, Coverage>,
+    /// The jobs that were overdue at the last tick, and have not found another worker since.
     overdue: Vec<u64>,
-    /// Workers that have failed here, and when.
-    avoided: BTreeMap<Holder, Instant>,
-    /// The last failure that was a worker's own.
-    last_worker_failure: Option<String>,
-    trouble: Option<String>,
-    next_reconcile: Instant,
-    /// Since when workers have been able to renew.
+    /// For each job, the workers on which it has failed.
+    failures: HashMap<u64, Vec<WorkerId>>,
+    /// Workers that get none of this tournament's jobs for a while, with the time of their failure.
+    avoided: BTreeMap<WorkerId, Instant>,
+    last_worker_failure: Option<Obstacle>,
+    queue_outage: Option<Obstacle>,
+    /// Why the last lookup failed, and when the next may be tried.
+    lookup_outage: Option<(Obstacle, Instant)>,
+    pub openings_are_prepared: bool,
+    has_asked_planner: bool,
+    /// Set for a game with people.
+    people: Option<GameWithPeople>,
+    /// Since when workers have been able to renew their leases. None expires until a whole lease later.
     healthy_since: Instant,
     last_expiry: Instant,
+    next_reconcile: Instant,
+}
+
+struct GameWithPeople {
+    play: Play,
+    last_move_at: Instant,
+    /// The worker that has been sent the moves so far.
+    sent_to: Option<WorkerId>,
 }
 
 impl RunningTournament {
-    /// `earlier` is its running tournament under the schedule's last revision. Its leases come back from the queue.
-    pub fn new(schedule: Arc<Schedule>, store: Store, served: u64, earlier: Option<Self>) -> Self {
-        let now = Instant::now();
-        let (window, avoided, healthy_since) = match earlier {
-            Some(running) if running.trouble.is_none() => {
-                (running.window.emptied(), running.avoided, running.healthy_since)
-            }
-            _ => (Window::default(), BTreeMap::new(), now),
-        };
-        Self {
-            schedule,
+    pub fn new(loaded: Loaded, served: u64, context: &mut Context<'_>) -> Self {
+        let mut running = Self {
+            schedule: loaded.schedule.clone(),
+            revision: loaded.revision,
+            rewound_at: loaded.revision,
+            feeder: Feeder::default(),
+            held: HeldJobs::default(),
+            request: QueueRequest::default(),
+            is_call_due: false,
+            waiting: 0,
+            waiting_jobs: Vec::new(),
+            leased: 0,
+            requested: 0,
             served,
-            play_state: None,
-            store,
-            preparation: None,
-            window,
-            cursor: 0,
-            availability: HashMap::new(),
+            coverage: HashMap::new(),
             overdue: Vec::new(),
+            failures: HashMap::new(),
+            avoided: BTreeMap::new(),
             last_worker_failure: None,
-            trouble: None,
-            avoided,
-            next_reconcile: now,
-            healthy_since,
-            last_expiry: now,
+            queue_outage: None,
+            lookup_outage: None,
+            openings_are_prepared: true,
+            has_asked_planner: false,
+            people: None,
+            healthy_since: context.now,
+            last_expiry: context.now,
+            next_reconcile: context.now + RECONCILE_INTERVAL,
+        };
+        running.reload(loaded, context);
+        running
+    }
+
+    pub fn reload(&mut self, loaded: Loaded, context: &mut Context<'_>) {
+        let Loaded { schedule, revision, games_stored, openings_are_prepared, play } = loaded;
+        // A planner's step only adds batches. Any other revision may bring earlier jobs back, or drop them.
+        let is_step = revision == self.revision + 1
+            && schedule.batches.len() > self.schedule.batches.len()
+            && schedule.tournament == self.schedule.tournament;
+        if revision != self.revision && !is_step {
+            self.feeder.rewind();
+            self.failures.clear();
+            self.coverage.clear();
+            (self.rewound_at, self.next_reconcile) = (revision, context.now);
         }
-    }
-
-    /// Prepares the openings up to the game of this index on another thread, because indexing a
-    /// large book or making many random openings would hold up every other tournament.
-    pub async fn prepare_openings(&mut self, index: u64) {
-        if self.schedule.openings_are_prepared() {
-            return;
+        if self.openings_are_prepared && !openings_are_prepared {
+            self.openings_are_prepared = false;
+            context.actions.push(Action::PrepareOpenings(schedule.clone(), games_stored));
         }
-        let schedule = self.schedule.clone();
-        let mut task = tokio::task::spawn_blocking(move || schedule.prepare_openings(index));
-        if tokio::time::timeout(WAIT_FOR_OPENINGS, &mut task).await.is_err() {
-            self.preparation = Some(task);
-        }
+        (self.schedule, self.revision, self.has_asked_planner) = (schedule, revision, false);
+        self.people =
+            play.map(|play| GameWithPeople { play, last_move_at: context.now, sent_to: None });
+        self.send_moves(context);
     }
 
-    pub fn is_preparing_openings(&self) -> bool {
-        self.preparation.as_ref().is_some_and(|task| !task.is_finished())
-    }
-
-    pub fn trouble(&self) -> Option<&str> {
-        self.trouble.as_deref()
-    }
-
-    pub fn waiting(&self) -> usize {
-        if self.awaits_person() { 0 } else { self.window.waiting().len() }
-    }
-
-    pub fn leased(&self) -> usize {
-        self.window.len() - self.window.waiting().len()
-    }
-
-    pub fn holder(&self, job: u64) -> Option<Holder> {
-        self.window.get(job)?.holder()
-    }
-
-    /// The leases, in index order.
-    pub fn held(&self) -> impl Iterator<Item = Lease> {
-        self.window.holders().filter_map(|(job, holder)| Some((job, holder?)))
-    }
-
-    /// If so, its job is offered to nobody.
-    pub fn awaits_person(&self) -> bool {
-        self.play_state.as_ref().is_some_and(|play_state| play_state.awaits_person)
-    }
-
-    /// Gives every worker a whole lease from now to renew, since an outage on our side is not theirs.
-    pub fn forgive(&mut self) {
-        self.healthy_since = Instant::now();
-    }
-
-    /// Does what is due: reconciling, expiring and restocking. Returns how many leases expired.
-    pub async fn maintain(&mut self, queue: &mut impl Queue, lease: Duration) -> u64 {
-        if Instant::now() >= self.next_reconcile {
-            let reconciled = self.reconcile(queue).await;
-            if self.survive(reconciled).is_some() && self.trouble.take().is_some() {
-                tracing::info!("tournament {} has its queue back", self.id());
-                self.forgive();
-            }
-        }
-        let expired = self.attempt(async |running| {
-            running.keep_filled(queue).await?;
-            running.expire(queue, lease).await
-        });
-        let expired = expired.await;
-        self.look_again();
-        expired
-    }
-
-    /// Returns those whose jobs are finished, or now another's.
-    pub async fn renew(&mut self, queue: &mut impl Queue, leases: Vec<Lease>) -> Vec<Lease> {
-        self.attempt(async |running| {
-            running.admit(leases.iter().map(|&(job, _)| job).collect()).await?;
-            let (mut claims, mut lost) = (Vec::new(), Vec::new());
-            for (job, holder) in leases {
-                match running.window.get(job) {
-                    Some(open) if open.holder().is_none_or(|known| known == holder) => {
-                        claims.push((job, holder))
-                    }
-                    Some(open) if open.is_helped_by(holder) => {}
-                    _ => lost.push((job, holder)),
-                }
-            }
-            let refused = running.claim(queue, &claims).await?;
-            Ok([lost, refused].concat())
-        })
-        .await
-    }
-
-    pub async fn release(&mut self, queue: &mut impl Queue, holder: Holder, jobs: &[u64]) {
-        jobs.iter().for_each(|&job| self.window.release(job, holder));
-        self.availability.values_mut().for_each(Availability::revive);
-        self.attempt(async |running| Ok(queue.release(running.id(), holder, jobs).await?)).await;
-    }
-
-    pub fn jobs_of(&self, holder: Holder) -> Vec<u64> {
-        self.window
-            .holders()
-            .filter(|&(_, known)| known == Some(holder))
-            .map(|(job, _)| job)
-            .collect()
-    }
-
-    /// Takes stored games, each a job's first index and its own, out of the window. Returns who is
-    /// still playing a job that is now finished.
-    pub async fn note_stored(
-        &mut self,
-        queue: &mut impl Queue,
-        games: &[(u64, u64)],
-    ) -> Vec<Lease> {
-        let (mut finished, mut in_vain, now) = (Vec::new(), Vec::new(), Instant::now());
-        for &(job, index) in games {
-            if let Some(players) = self.window.note_stored(job, index, now) {
-                finished.push(job);
-                in_vain.extend(players.into_iter().map(|holder| (job, holder)));
-            }
-        }
-        if !finished.is_empty() {
-            self.attempt(async |running| Ok(queue.finish(running.id(), &finished).await?)).await;
-        }
-        in_vain
-    }
-
-    pub fn avoids(&self, holder: Holder) -> bool {
-        self.avoided.get(&holder).is_some_and(|since| since.elapsed() < AVOID_FOR)
-    }
-
-    /// Keeps a worker off this running tournament for a while, without counting its failure against the job.
-    pub fn wait_for_another_worker(&mut self, holder: Holder, failure: String) {
-        self.avoided.retain(|_, since| since.elapsed() < AVOID_FOR);
-        self.avoided.insert(holder, Instant::now());
-        self.last_worker_failure = Some(failure);
-    }
-
-    pub fn blocking_worker_failure(&self) -> Option<&str> {
-        let is_waiting =
-            self.leased() == 0 && self.avoided.keys().any(|&holder| self.avoids(holder));
-        self.last_worker_failure.as_deref().filter(|_| is_waiting)
-    }
-
-    /// How often this job has now failed. While `others` could try it, one broken worker counts once.
-    pub fn note_failure(&mut self, job: u64, holder: Holder, others: bool) -> usize {
-        self.avoided.retain(|_, since| others && since.elapsed() < AVOID_FOR);
-        if others {
-            self.avoided.insert(holder, Instant::now());
-        }
-        let Some(open) = self.window.get_mut(job) else { return 0 };
-        if !(others && open.failed_on.contains(&holder)) {
-            open.failed_on.push(holder);
-        }
-        open.failed_on.len()
-    }
-
-    fn id(&self) -> TournamentId {
+    pub fn id(&self) -> TournamentId {
         self.schedule.id
     }
 
-    /// Starts or restarts leases in the queue and in the window, and returns those refused.
-    async fn claim(
-        &mut self,
-        queue: &mut impl Queue,
-        leases: &[Lease],
-    ) -> Result<Vec<Lease>, Blockage> {
-        if leases.is_empty() {
-            return Ok(Vec::new());
-        }
-        let refused = queue.claim(self.id(), leases).await?;
-        for &(job, holder) in leases.iter().filter(|lease| !refused.contains(lease)) {
-            self.window.set_holder(job, Some(holder));
-        }
-        if !refused.is_empty() {
-            self.next_reconcile = Instant::now();
-        }
-        Ok(refused)
+    pub fn key(&self, first_index: u64) -> JobKey {
+        JobKey { tournament: self.id(), first_index }
     }
 
-    /// Does `work` unless the running tournament is in trouble. Reconciling makes up for whatever is left undone.
-    async fn attempt<T: Default>(
-        &mut self,
-        work: impl AsyncFnOnce(&mut Self) -> Result<T, Blockage>,
-    ) -> T {
-        if self.trouble.is_some() {
-            return T::default();
+    /// `is_held_up` says that heartbeats may be waiting unread, through no fault of the workers.
+    pub fn tick(&mut self, lease: Duration, is_held_up: bool, context: &mut Context<'_>) {
+        let now = context.now;
+        if is_held_up || self.queue_outage.is_some() {
+            self.healthy_since = now;
         }
-        let result = work(self).await;
-        self.survive(result).unwrap_or_default()
+        if now - self.healthy_since >= lease && now - self.last_expiry >= lease / 8 {
+            self.held.remove_silent(lease, now);
+            (self.request.expire_after, self.last_expiry) = (Some(lease), now);
+        }
+        // A game with people is as slow on any worker.
+        let is_ending = !self.feeder.has_more(&self.schedule, &None) && self.people.is_none();
+        self.overdue = if is_ending { self.held.overdue(now) } else { Vec::new() };
+        (self.is_call_due, self.has_asked_planner) = (true, false);
     }
 
-    fn survive<T>(&mut self, result: Result<T, Blockage>) -> Option<T> {
-        if let Err(trouble) = &result {
-            self.next_reconcile = Instant::now() + RETRY_AFTER;
-            if self.trouble.replace(trouble.to_string()).is_none() {
-                tracing::warn!("tournament {} waits, since {trouble}", self.id());
+    /// Starts the lookups that are due.
+    pub fn start_lookups(&mut self, now: Instant, actions: &mut Vec<Action>) {
+        if self.is_paused(now) {
+            return;
+        }
+        if self.waiting < self.requested + JOBS_PER_SEARCH / 2 {
+            self.search(None, actions);
+        }
+        if now >= self.next_reconcile {
+            self.next_reconcile = now + RECONCILE_INTERVAL;
+            let held = self.held.leases().map(|lease| lease.job);
+            let others = held.filter(|job| !self.feeder.offered.contains(job));
+            let jobs = self.feeder.offered.iter().copied().chain(others).collect();
+            self.look_up(Question::Verify(jobs), actions);
+        }
+    }
+
+    /// Returns the next call to the queue, if one is due. The last call must have been answered.
+    pub fn take_request(&mut self) -> Option<QueueRequest> {
+        let has_changes = self.request != QueueRequest::default() && self.queue_outage.is_none();
+        if !std::mem::take(&mut self.is_call_due) && !has_changes {
+            return None;
+        }
+        // A job that is being played is offered as leased, so that a queue that lost it gives it to nobody else.
+        self.request
+            .offer
+            .iter_mut()
+            .for_each(|(job, holder)| *holder = self.held.holders(*job).next());
+        self.request.list_waiting = self.coverage.values().any(|it| *it != Coverage::All);
+        Some(std::mem::take(&mut self.request))
+    }
+
+    pub fn queue_answered(
+        &mut self,
+        request: QueueRequest,
+        reply: Result<QueueReply, Obstacle>,
+        context: &mut Context<'_>,
+    ) {
+        let available = self.available();
+        self.requested -= request.lease.len();
+        let reply = match reply {
+            Ok(reply) => reply,
+            Err(outage) => {
+                request
+                    .lease
+                    .iter()
+                    .for_each(|wanted| context.workers.add_demand(wanted.worker, 1));
+                // All else that was lost is made up for by heartbeats, expiry and reconciling.
+                self.request.finish.extend(request.finish);
+                if self.queue_outage.replace(outage.clone()).is_none() {
+                    tracing::warn!("tournament {} waits, since {outage}", self.id());
+                }
+                return;
             }
+        };
+        let was_out = self.queue_outage.take().is_some();
+        if was_out {
+            tracing::info!("tournament {} has its queue back", self.id());
+            (self.healthy_since, self.next_reconcile) = (context.now, context.now);
         }
-        result.ok()
+        self.settle_renewals(&request.renew, &reply.refused, context);
+        self.start_leases(&request.lease, &reply.granted, context);
+
+        let offers =
+            self.request.offer.iter().map(|&(job, _)| job).filter(|&job| !self.held.contains(job));
+        (self.waiting, self.leased) = (reply.waiting + offers.clone().count(), reply.leased);
+        let is_unrequested = |job: &u64| self.request.lease.iter().all(|it| it.job != Some(*job));
+        let listed = reply.waiting_jobs.into_iter().chain(offers);
+        self.waiting_jobs =
+            listed.filter(|job| request.list_waiting && is_unrequested(job)).collect();
+        if was_out || request.list_waiting || self.available() > available {
+            context.workers.wake();
+        }
     }
 
-    async fn expire(&mut self, queue: &mut impl Queue, lease: Duration) -> Result<u64, Blockage> {
-        // Heartbeats queue behind reports that wait for the store.
-        if self.store.trouble_beyond(lease / 4).is_some() {
-            self.forgive();
+    pub fn looked_up(
+        &mut self,
+        lookup: Lookup,
+        answer: Result<Answer, Obstacle>,
+        context: &mut Context<'_>,
+    ) {
+        let is_current = lookup.revision >= self.rewound_at;
+        if matches!(lookup.question, Question::Search(..)) {
+            self.feeder.end_search();
+            context.workers.wake();
         }
-        if self.healthy_since.elapsed() < lease || self.last_expiry.elapsed() < lease / 8 {
-            return Ok(0);
+        let outage =
+            answer.as_ref().err().map(|outage| (outage.clone(), context.now + RETRY_AFTER));
+        if let (Some((outage, _)), None) = (&outage, &self.lookup_outage) {
+            tracing::warn!("tournament {} waits, since {outage}", self.id());
         }
-        self.last_expiry = Instant::now();
-        let expired = queue.expire(self.id(), lease).await?;
-        expired.iter().for_each(|&job| self.window.set_holder(job, None));
-        Ok(expired.len() as u64)
+        self.lookup_outage = outage;
+        match (lookup.question, answer) {
+            (Question::Search(from, audience), Ok(Answer::Found(jobs, until))) if is_current => {
+                self.feeder.advance(audience, from..until, &jobs);
+                self.waiting += jobs.len();
+                self.waiting_jobs.extend(jobs.iter().filter(|&&job| !self.held.contains(job)));
+                self.offer(jobs);
+            }
+            (Question::Verify(mut jobs), Ok(Answer::Finished(finished))) if is_current => {
+                finished.into_iter().for_each(|job| self.finish(job, 1, context));
+                jobs.retain(|job| self.feeder.offered.contains(job));
+                self.offer(jobs);
+            }
+            (Question::Prepare(leases), answer) => {
+                let jobs = match answer {
+                    Ok(Answer::Prepared(jobs)) if is_current => Some(jobs),
+                    _ => None,
+                };
+                self.send_jobs(leases.into_iter().map(|(lease, _)| lease), jobs, context);
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes jobs whose last games have just been stored out of the queue.
+    pub fn jobs_finished(&mut self, revision: u64, jobs: Vec<u64>, context: &mut Context<'_>) {
+        let is_current = revision >= self.rewound_at;
+        for job in jobs.into_iter().filter(|_| is_current) {
+            self.held.time(job, context.now);
+            // A job's only holder has most likely just played it, and needs no telling.
+            self.finish(job, 2, context);
+        }
+    }
+
+    /// Forgets a job. If it has at least `holders_to_revoke` holders, they are told to drop it.
+    fn finish(&mut self, job: u64, holders_to_revoke: usize, context: &mut Context<'_>) {
+        self.feeder.offered.remove(&job);
+        self.failures.remove(&job);
+        self.request.finish.push(job);
+        let holders = self.held.take(job);
+        if holders.len() >= holders_to_revoke {
+            holders.into_iter().for_each(|worker| self.revoke(worker, job, context));
+        }
+    }
+
+    fn revoke(&self, worker: WorkerId, job: u64, context: &mut Context<'_>) {
+        context.actions.push(Action::Send(worker, Command::Revoke(self.id(), vec![job])));
+    }
+
+    fn offer(&mut self, jobs: Vec<u64>) {
+        self.request.offer.extend(jobs.into_iter().map(|job| (job, None)));
+    }
+
+    fn search(&mut self, audience: Audience, actions: &mut Vec<Action>) {
+        if let Some(search) = self.feeder.start_search(&self.schedule, audience) {
+            self.look_up(search, actions);
+        }
+    }
+
+    fn look_up(&self, question: Question, actions: &mut Vec<Action>) {
+        let (schedule, revision) = (self.schedule.clone(), self.revision);
+        actions.push(Action::LookUp(Lookup { schedule, revision, question }));
+    }
+
+    /// Whether an outage of the queue or the store stops all leasing for now.
+    fn is_paused(&self, now: Instant) -> bool {
+        self.queue_outage.is_some()
+            || self.lookup_outage.as_ref().is_some_and(|(_, until)| now < *until)
+    }
+
+    /// How many jobs a worker could be given now.
+    pub fn available(&self) -> usize {
+        if self.awaits_person() { 0 } else { self.waiting.saturating_sub(self.requested) }
+    }
+
+    fn awaits_person(&self) -> bool {
+        self.people.as_ref().is_some_and(|people| people.play.awaits_person)
     }
 }

@@ -1,0 +1,65 @@
+//! Turning the arbiter's errors into gRPC and HTTP answers.
+
+use axum::{
+    http::{
+        HeaderMap, StatusCode,
+        header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
+    },
+    response::{AppendHeaders, IntoResponse, Response},
+};
+use tonic::{Code, Status};
+
+use crate::{
+    logic::error::Error,
+    storage::{files::UploadError, store::StoreError},
+};
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Self {
+        let code = match &error {
+            Error::Upload(UploadError::Disk(_)) | Error::Store(_) | Error::System(_) => {
+                tracing::error!("{error}");
+                Code::Internal
+            }
+            Error::Upload(UploadError::Stalled) => Code::DeadlineExceeded,
+            Error::Invalid(_) | Error::Upload(_) => Code::InvalidArgument,
+            Error::NotFound(_) => Code::NotFound,
+            Error::Unauthenticated(_) => Code::Unauthenticated,
+            Error::Forbidden(_) => Code::PermissionDenied,
+            Error::Conflict(_) => Code::FailedPrecondition,
+            Error::Busy(_) => Code::ResourceExhausted,
+            Error::ShuttingDown => Code::Unavailable,
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+impl From<StoreError> for Status {
+    fn from(error: StoreError) -> Self {
+        Error::from(error).into()
+    }
+}
+
+/// A status in the protocol of the request that has these headers.
+pub fn refusal(headers: &HeaderMap, status: Status) -> Response {
+    if is_grpc(headers) {
+        return status.into_http();
+    }
+    let text = format!("{}\n", status.message());
+    match status.code() {
+        Code::Unauthenticated => {
+            let schemes = ["Bearer", r#"Basic realm="Rookery: a token is the password""#];
+            let challenges = AppendHeaders(schemes.map(|scheme| (WWW_AUTHENTICATE, scheme)));
+            (StatusCode::UNAUTHORIZED, challenges, text).into_response()
+        }
+        Code::ResourceExhausted => {
+            (StatusCode::TOO_MANY_REQUESTS, [(RETRY_AFTER, "1")], text).into_response()
+        }
+        Code::PermissionDenied => (StatusCode::FORBIDDEN, text).into_response(),
+        _ => (StatusCode::BAD_REQUEST, text).into_response(),
+    }
+}
+
+pub fn is_grpc(headers: &HeaderMap) -> bool {
+    headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"))
+}

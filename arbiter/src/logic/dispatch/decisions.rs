@@ -1,0 +1,266 @@
+//! The dispatcher's decisions, as a state machine that does no I/O and reads no clock.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    time::{Duration, Instant},
+};
+
+use rookery_tournament::{JobKey, TournamentId};
+
+use super::{
+    lookup::Question,
+    messages::{Action, Command, Event, Loaded, WorkerEvent},
+    obstacle::Obstacle,
+    running::{Choice, Context, RunningTournament},
+    workers::Workers,
+};
+use crate::storage::queue::{Lease, QueueRequest, WorkerId};
+
+pub const TICK: Duration = Duration::from_millis(250);
+
+pub struct Dispatcher {
+    /// How long a silent worker keeps its jobs.
+    lease: Duration,
+    pub running: BTreeMap<TournamentId, RunningTournament>,
+    pub workers: Workers,
+    /// The tournaments that are being read from the store, and whether each has changed again since.
+    loading: BTreeMap<TournamentId, bool>,
+    /// The tournaments whose reading or clearing failed, and is tried again at the next tick.
+    to_retry: BTreeSet<TournamentId>,
+    /// The tournaments that have stopped, and whose jobs are still to be cleared from the queue.
+    to_clear: BTreeSet<TournamentId>,
+    /// The tournaments with an unanswered call to the queue. Each has one at most, which keeps its
+    /// changes in order and batches them when the queue is slow.
+    calling_queue: BTreeSet<TournamentId>,
+    last_tick: Instant,
+    actions: Vec<Action>,
+}
+
+impl Dispatcher {
+    pub fn new(lease: Duration, now: Instant) -> Self {
+        let (running, workers, loading, to_retry, to_clear, calling_queue, actions) =
+            Default::default();
+        Self {
+            lease,
+            running,
+            workers,
+            loading,
+            to_retry,
+            to_clear,
+            calling_queue,
+            last_tick: now,
+            actions,
+        }
+    }
+
+    pub fn handle(&mut self, event: Event, now: Instant) {
+        match event {
+            Event::Tick { store_is_slow } => self.tick(store_is_slow, now),
+            Event::Worker(worker, event) => self.handle_worker(worker, event, now),
+            Event::Changed(id) => self.load(id),
+            Event::Loaded(id, loaded) => self.loaded(id, loaded, now),
+            Event::JobsFinished { id, revision, jobs } => {
+                self.update(id, now, |running, context| {
+                    running.jobs_finished(revision, jobs, context)
+                });
+            }
+            Event::OpeningsPrepared(id) => {
+                self.update(id, now, |running, _| running.openings_are_prepared = true);
+                self.workers.wake();
+            }
+            Event::QueueAnswered(id, request, reply) => {
+                self.calling_queue.remove(&id);
+                if request.clear {
+                    self.to_retry.extend(reply.is_err().then_some(id));
+                } else if self.to_clear.contains(&id) {
+                    request
+                        .lease
+                        .iter()
+                        .for_each(|wanted| self.workers.add_demand(wanted.worker, 1));
+                } else {
+                    self.update(id, now, |running, context| {
+                        running.queue_answered(request, reply, context)
+                    });
+                }
+            }
+            Event::LookedUp(lookup, answer) => match (lookup.schedule.id, &lookup.question) {
+                (id, Question::Prepare(leases)) if !self.running.contains_key(&id) => {
+                    leases.iter().for_each(|(lease, _)| self.workers.add_demand(lease.worker, 1));
+                }
+                (id, _) => self
+                    .update(id, now, |running, context| running.looked_up(lookup, answer, context)),
+            },
+        }
+    }
+
+    /// Hands out jobs, and returns all that is to be done since the last call.
+    pub fn take_actions(&mut self, now: Instant) -> Vec<Action> {
+        // A tournament that is about to start may have the highest priority.
+        if self.loading.keys().all(|id| self.running.contains_key(id)) {
+            self.hand_out_jobs(now);
+        }
+        for id in self.to_clear.extract_if(.., |id| self.calling_queue.insert(*id)) {
+            self.actions
+                .push(Action::CallQueue(id, QueueRequest { clear: true, ..Default::default() }));
+        }
+        for (&id, running) in &mut self.running {
+            running.start_lookups(now, &mut self.actions);
+            if !self.calling_queue.contains(&id)
+                && let Some(request) = running.take_request()
+            {
+                self.calling_queue.insert(id);
+                self.actions.push(Action::CallQueue(id, request));
+            }
+        }
+        std::mem::take(&mut self.actions)
+    }
+
+    pub fn holds(&self, worker: WorkerId, job: JobKey) -> bool {
+        let lease = Lease { job: job.first_index, worker };
+        self.running.get(&job.tournament).is_some_and(|running| running.held.holds(lease))
+    }
+
+    /// Why each running tournament that is not being played is not.
+    pub fn obstacles(&mut self, now: Instant) -> HashMap<TournamentId, Obstacle> {
+        let playing = self.running.values().filter(|running| running.leased > 0);
+        let top_priority = playing.map(|running| running.schedule.tournament.priority).max();
+        let running = self.running.iter_mut();
+        running
+            .filter_map(|(&id, it)| Some((id, it.obstacle(&self.workers, top_priority, now)?)))
+            .collect()
+    }
+
+    fn hand_out_jobs(&mut self, now: Instant) {
+        let Self { running, actions, lease, .. } = self;
+        self.workers.serve(|worker| {
+            // A frozen worker keeps its stream, and would only sit on its jobs until they expired.
+            if now - worker.last_heard >= *lease {
+                return false;
+            }
+            let mut in_turn = Vec::from_iter(running.values_mut());
+            in_turn.sort_by_key(|running| running.turn());
+            let mut choices = in_turn.iter_mut().map(|it| it.choose_job(worker, now, actions));
+            match choices.find(|choice| *choice != Choice::Nothing) {
+                Some(choice) => choice == Choice::Requested,
+                None => in_turn.iter_mut().any(|it| it.share_overdue_job(worker, now, actions)),
+            }
+        });
+    }
+
+    fn tick(&mut self, store_is_slow: bool, now: Instant) {
+        std::mem::take(&mut self.to_retry).into_iter().for_each(|id| self.load(id));
+        let was_frozen = now - std::mem::replace(&mut self.last_tick, now) > TICK + self.lease / 2;
+        let slots_are_contested = self.running.values().any(|it| it.keeps_people_waiting(now));
+        let mut context = Context { now, workers: &mut self.workers, actions: &mut self.actions };
+        for running in self.running.values_mut() {
+            running.tick(self.lease, store_is_slow || was_frozen, &mut context);
+            running.free_idle_slot(slots_are_contested, &mut context);
+        }
+        self.workers.wake();
+    }
+
+    fn handle_worker(&mut self, worker: WorkerId, event: WorkerEvent, now: Instant) {
+        self.workers.note_message(worker, now);
+        match event {
+            WorkerEvent::Joined(info) => {
+                self.workers.join(worker, info, now);
+                self.running.values_mut().for_each(RunningTournament::resend_moves);
+            }
+            WorkerEvent::Left => self.workers.leave(worker),
+            WorkerEvent::Dismissed => {
+                self.workers.leave(worker);
+                self.running.values_mut().for_each(|running| running.release_all_of(worker));
+            }
+            WorkerEvent::Demand(jobs) => self.workers.add_demand(worker, jobs as usize),
+            WorkerEvent::Heartbeat(jobs) => {
+                for (id, jobs) in by_tournament(jobs) {
+                    if self.running.contains_key(&id) {
+                        self.update(id, now, |running, context| {
+                            running.renew(worker, jobs, context);
+                            running.send_moves(context);
+                        });
+                    } else if !self.loading.contains_key(&id) && !self.to_retry.contains(&id) {
+                        self.actions.push(Action::Send(worker, Command::Revoke(id, jobs)));
+                    }
+                }
+            }
+            WorkerEvent::Release(jobs) => {
+                for JobKey { tournament, first_index: job } in jobs {
+                    self.update(tournament, now, |running, _| {
+                        running.release(Lease { job, worker })
+                    });
+                }
+            }
+            WorkerEvent::Failure(failure) => {
+                self.update(failure.job.tournament, now, |running, context| {
+                    running.fail(worker, failure, context)
+                });
+            }
+        }
+    }
+
+    fn load(&mut self, id: TournamentId) {
+        let is_under_way = self.loading.contains_key(&id);
+        self.loading.insert(id, is_under_way);
+        if !is_under_way {
+            self.actions.push(Action::Load(id));
+        }
+    }
+
+    fn loaded(&mut self, id: TournamentId, loaded: Result<Option<Loaded>, Obstacle>, now: Instant) {
+        if self.loading.remove(&id) == Some(true) {
+            self.load(id);
+        }
+        match loaded {
+            Ok(Some(loaded)) if self.running.contains_key(&id) => {
+                self.update(id, now, |running, context| running.reload(loaded, context));
+            }
+            Ok(Some(loaded)) => {
+                // It starts level with the others, or it would get every tie until it had caught up.
+                let served = self.running.values().map(|running| running.served).min().unwrap_or(0);
+                let mut context =
+                    Context { now, workers: &mut self.workers, actions: &mut self.actions };
+                self.running.insert(id, RunningTournament::new(loaded, served, &mut context));
+            }
+            Ok(None) => self.stop(id),
+            Err(error) => {
+                tracing::error!("cannot load tournament {id}, and will try again: {error}");
+                self.to_retry.insert(id);
+            }
+        }
+        self.workers.wake();
+    }
+
+    fn stop(&mut self, id: TournamentId) {
+        self.to_clear.insert(id);
+        let Some(running) = self.running.remove(&id) else { return };
+        running.schedule.forget_openings();
+        for unsent in running.request.lease {
+            self.workers.add_demand(unsent.worker, 1);
+        }
+        let revoke = |worker| Action::Send(worker, Command::Revoke(id, Vec::new()));
+        self.actions.extend(self.workers.all().map(|worker| revoke(worker.id)));
+    }
+
+    /// Does nothing if the tournament is not running.
+    fn update(
+        &mut self,
+        id: TournamentId,
+        now: Instant,
+        change: impl FnOnce(&mut RunningTournament, &mut Context<'_>),
+    ) {
+        if let Some(running) = self.running.get_mut(&id) {
+            change(
+                running,
+                &mut Context { now, workers: &mut self.workers, actions: &mut self.actions },
+            );
+        }
+    }
+}
+
+fn by_tournament(jobs: Vec<JobKey>) -> BTreeMap<TournamentId, Vec<u64>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    jobs.into_iter()
+        .for_each(|job| groups.entry(job.tournament).or_default().push(job.first_index));
+    groups
+}

@@ -1,0 +1,170 @@
+//! How the rest of the arbiter talks to the dispatcher's task.
+
+use std::{cmp::Reverse, collections::HashMap, time::Instant};
+
+use rookery_proto::v1;
+use rookery_tournament::{JobKey, TournamentId};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    live_games::{self, GameUpdate},
+    messages::{Command, Event, WorkerEvent, WorkerInfo},
+    obstacle::Obstacle,
+    running::RunningTournament,
+    subscription::WatchAnswer,
+    task::{Call, Dependencies, Outbox, Task},
+    workers::MAX_DEMAND,
+};
+use crate::{logic::error::Error, storage::queue::WorkerId};
+
+const MAX_PENDING_CALLS: usize = 4_096;
+
+#[derive(Clone)]
+pub struct DispatcherHandle {
+    calls: mpsc::Sender<Call>,
+    obstacles: watch::Receiver<HashMap<TournamentId, Obstacle>>,
+}
+
+/// One stream of one worker. The dispatcher ignores a stream once its worker has opened another.
+#[derive(Clone, Copy)]
+pub struct WorkerStream {
+    pub worker: WorkerId,
+    pub number: u64,
+}
+
+impl DispatcherHandle {
+    /// Also returns the task to spawn. The task starts with the tournaments in `running`.
+    pub fn new(
+        dependencies: Dependencies,
+        running: Vec<TournamentId>,
+    ) -> (Self, impl Future<Output = ()>) {
+        let (task, (calls, inbox)) = (Task::new(dependencies), mpsc::channel(MAX_PENDING_CALLS));
+        (Self { calls, obstacles: task.obstacles.subscribe() }, task.run(running, inbox))
+    }
+
+    #[cfg(test)]
+    pub fn disconnected() -> Self {
+        Self { calls: mpsc::channel(1).0, obstacles: watch::channel(HashMap::new()).1 }
+    }
+
+    /// Why a running tournament was not being played at the last tick.
+    pub fn obstacle(&self, id: TournamentId) -> Option<Obstacle> {
+        self.obstacles.borrow().get(&id).cloned()
+    }
+
+    /// Has a tournament read from the store again.
+    pub async fn reload(&self, id: TournamentId) {
+        self.tell(move |task| task.handle(Event::Changed(id))).await;
+    }
+
+    pub async fn jobs_finished(&self, id: TournamentId, revision: u64, jobs: Vec<u64>) {
+        self.tell(move |task| task.handle(Event::JobsFinished { id, revision, jobs })).await;
+    }
+
+    /// Returns the commands for a new stream. The dispatcher cancels `hang_up` to end the stream.
+    pub async fn join(
+        &self,
+        stream: WorkerStream,
+        info: WorkerInfo,
+        hang_up: CancellationToken,
+    ) -> mpsc::Receiver<Command> {
+        let (commands, receiver) = mpsc::channel(2 * MAX_DEMAND);
+        let outbox = Outbox { stream_number: stream.number, commands, hang_up };
+        let join = move |task: &mut Task| {
+            // A stream that was cut without a word would otherwise stay open.
+            task.outboxes.insert(stream.worker, outbox).inspect(|earlier| earlier.hang_up.cancel());
+            task.live_games.ask_again(|_, asked| asked == stream.worker);
+            task.handle(Event::Worker(stream.worker, WorkerEvent::Joined(info)));
+        };
+        self.tell(join).await;
+        receiver
+    }
+
+    pub async fn forward(&self, stream: WorkerStream, event: WorkerEvent) {
+        self.tell(move |task| forward(task, stream, event)).await;
+    }
+
+    /// Cuts off every worker with this name, and releases their jobs.
+    pub async fn dismiss(&self, name: String) {
+        let dismiss = move |task: &mut Task| {
+            let named = task.dispatcher.workers.all().filter(|worker| worker.info.name == name);
+            let stream = |worker| {
+                Some(WorkerStream { worker, number: task.outboxes.get(&worker)?.stream_number })
+            };
+            let streams: Vec<_> = named.filter_map(|worker| stream(worker.id)).collect();
+            streams.into_iter().for_each(|stream| forward(task, stream, WorkerEvent::Dismissed));
+        };
+        self.tell(dismiss).await;
+    }
+
+    pub async fn holds(&self, worker: WorkerId, job: JobKey) -> Result<bool, Error> {
+        self.ask(move |task| task.dispatcher.holds(worker, job)).await
+    }
+
+    pub async fn workers(&self) -> Result<Vec<WorkerInfo>, Error> {
+        self.ask(|task| task.dispatcher.workers.all().map(|it| it.info.clone()).collect()).await
+    }
+
+    /// How each running tournament stands in the queue, the highest priority first.
+    pub async fn queue(&self) -> Result<Vec<v1::QueuedTournament>, Error> {
+        let describe = |task: &mut Task| {
+            let obstacles = task.dispatcher.obstacles(Instant::now());
+            let describe = |running: &RunningTournament| v1::QueuedTournament {
+                id: running.id().to_string(),
+                name: running.schedule.tournament.name.clone(),
+                priority: running.schedule.tournament.priority,
+                leased: running.leased as u64,
+                waiting: running.available() as u64,
+                obstacle: obstacles.get(&running.id()).map(Obstacle::to_string),
+            };
+            let mut all: Vec<_> = task.dispatcher.running.values().map(describe).collect();
+            all.sort_by_key(|tournament| Reverse(tournament.priority));
+            all
+        };
+        self.ask(describe).await
+    }
+
+    pub async fn live_jobs(&self, id: TournamentId) -> Result<Vec<v1::LiveJob>, Error> {
+        self.ask(move |task| live_games::list(&task.dispatcher, id)).await
+    }
+
+    /// Finds a job for a spectator: the job with this first index if it is being played, or else another.
+    pub async fn watch(&self, id: TournamentId, wanted: Option<u64>) -> Result<WatchAnswer, Error> {
+        let watch = move |task: &mut Task| {
+            let answer = task.live_games.subscribe(&task.dispatcher, id, wanted);
+            task.update_watched_jobs(false);
+            answer
+        };
+        self.ask(watch).await
+    }
+
+    /// Passes a worker's update of a game on to its spectators.
+    pub async fn show(&self, worker: WorkerId, update: GameUpdate) {
+        self.tell(move |task| task.live_games.show(&task.dispatcher, worker, update)).await;
+    }
+
+    async fn tell(&self, call: impl FnOnce(&mut Task) + Send + 'static) {
+        // The task is gone only at shutdown, and the next start reads the store.
+        let _ = self.calls.send(Box::new(call)).await;
+    }
+
+    async fn ask<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&mut Task) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        let (reply, answer) = oneshot::channel();
+        self.tell(|task| drop(reply.send(question(task)))).await;
+        answer.await.map_err(|_| Error::ShuttingDown)
+    }
+}
+
+fn forward(task: &mut Task, WorkerStream { worker, number }: WorkerStream, event: WorkerEvent) {
+    if task.outboxes.get(&worker).is_none_or(|outbox| outbox.stream_number != number) {
+        return;
+    }
+    if matches!(event, WorkerEvent::Left | WorkerEvent::Dismissed) {
+        task.outboxes.remove(&worker).inspect(|outbox| outbox.hang_up.cancel());
+    }
+    task.handle(Event::Worker(worker, event));
+}

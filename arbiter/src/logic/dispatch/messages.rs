@@ -1,0 +1,119 @@
+//! The events that the dispatcher is told of, and the actions that it asks for.
+
+use std::sync::Arc;
+
+use rookery_tournament::{Job, JobKey, Story, TournamentId};
+
+use super::{
+    abilities::Abilities,
+    lookup::{Answer, Lookup},
+    obstacle::Obstacle,
+};
+use crate::{
+    model::schedule::Schedule,
+    storage::{
+        queue::{QueueReply, QueueRequest, WorkerId},
+        store::Play,
+    },
+};
+
+pub enum Event {
+    /// Comes several times a second. Heartbeats queue behind reports while the store is slow.
+    Tick {
+        store_is_slow: bool,
+    },
+    Worker(WorkerId, WorkerEvent),
+    /// A tournament is new, or its state, its schedule or its people's moves have changed in the store.
+    Changed(TournamentId),
+    /// These jobs have all their games in the store, which had the tournament at this revision.
+    JobsFinished {
+        id: TournamentId,
+        revision: u64,
+        jobs: Vec<u64>,
+    },
+    /// The result of [`Action::Load`]. It is `None` for a tournament that is not running.
+    Loaded(TournamentId, Result<Option<Loaded>, Obstacle>),
+    /// The result of [`Action::PrepareOpenings`].
+    OpeningsPrepared(TournamentId),
+    /// The result of [`Action::CallQueue`].
+    QueueAnswered(TournamentId, QueueRequest, Result<QueueReply, Obstacle>),
+    /// The result of [`Action::LookUp`].
+    LookedUp(Lookup, Result<Answer, Obstacle>),
+}
+
+pub enum WorkerEvent {
+    /// The worker has opened a stream. Any earlier stream of its has ended, with the demand made on it.
+    Joined(WorkerInfo),
+    /// The stream has ended. The worker keeps its leases, since it plays on while it reconnects.
+    Left,
+    /// The worker is barred or its token is revoked, so its jobs are released at once.
+    Dismissed,
+    /// Asks for this many more jobs.
+    Demand(u32),
+    /// Renews the leases of these jobs.
+    Heartbeat(Vec<JobKey>),
+    Release(Vec<JobKey>),
+    Failure(JobFailure),
+}
+
+pub enum Action {
+    Send(WorkerId, Command),
+    /// Reads a tournament from the store.
+    Load(TournamentId),
+    /// Indexes the books, and makes the random openings up to the game with this index.
+    PrepareOpenings(Arc<Schedule>, u64),
+    CallQueue(TournamentId, QueueRequest),
+    LookUp(Lookup),
+    /// Workers want jobs and the schedule has none left, so the planner should add some if it can.
+    PlanAhead(TournamentId),
+    /// A job has failed too often. `engine` is the engine at fault, if one is.
+    GiveUp {
+        job: JobKey,
+        engine: Option<usize>,
+        worker: String,
+        reason: String,
+    },
+}
+
+/// What a worker is told to do.
+#[derive(Debug)]
+pub enum Command {
+    Play(Box<Job>),
+    /// Drop these jobs of a tournament or, if none is listed, all its jobs.
+    Revoke(TournamentId, Vec<u64>),
+    /// These are the stored moves of a game with people.
+    FollowMoves(JobKey, Story),
+    /// Start or stop sending updates of a job's game for spectators.
+    SendUpdates(JobKey, bool),
+}
+
+/// A running tournament, as it was read from the store.
+pub struct Loaded {
+    pub schedule: Arc<Schedule>,
+    pub revision: u64,
+    pub games_stored: u64,
+    pub openings_are_prepared: bool,
+    /// Set for a game with people.
+    pub play: Option<Play>,
+}
+
+/// What a worker says about itself when it connects.
+#[derive(Clone, Debug)]
+pub struct WorkerInfo {
+    pub name: String,
+    pub slots: u32,
+    pub abilities: Arc<Abilities>,
+}
+
+/// A job that a worker gives back because it could not play it.
+pub struct JobFailure {
+    pub job: JobKey,
+    /// Lines after the first may quote an engine or its options, and so are not public.
+    pub reason: String,
+    /// The name of the engine that is at fault. `None` if the worker itself is.
+    pub engine: Option<String>,
+}
+
+pub fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or_default()
+}

@@ -1,0 +1,249 @@
+//! Why the arbiter turns a request down. `api` gives each class of error its gRPC code.
+
+use std::io;
+
+use rookery_proto::v1::{Admission, State};
+use rookery_rules::{Refusal, Seat};
+use rookery_tournament::{ContentHash, EngineRef, OpeningError, RefusedChange, TournamentId};
+
+use crate::{
+    model::role::{Need, Role},
+    storage::{files::UploadError, store::StoreError},
+};
+
+/// An error of another crate, whose message is passed on.
+pub type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error(transparent)]
+    NotFound(#[from] NotFound),
+    #[error(transparent)]
+    Unauthenticated(#[from] Unauthenticated),
+    #[error(transparent)]
+    Forbidden(#[from] Forbidden),
+    #[error(transparent)]
+    Conflict(#[from] Conflict),
+    #[error(transparent)]
+    Busy(#[from] Busy),
+    #[error(transparent)]
+    Upload(#[from] UploadError),
+    #[error("the arbiter is shutting down")]
+    ShuttingDown,
+    #[error("the arbiter's store failed: {0}")]
+    Store(#[from] StoreError),
+    #[error("the arbiter failed: {0}")]
+    System(#[from] io::Error),
+}
+
+impl From<tokio::task::JoinError> for Error {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::System(error.into())
+    }
+}
+
+/// Wraps an error that says what is wrong with a request.
+pub fn invalid(cause: impl Into<Cause>) -> Error {
+    Invalid::Other(cause.into()).into()
+}
+
+/// Like [`invalid`], and names the part of the request that is wrong.
+pub fn invalid_in(part: impl ToString, cause: impl Into<Cause>) -> Error {
+    Invalid::Part(part.to_string(), cause.into()).into()
+}
+
+/// The request itself is wrong.
+#[derive(Debug, thiserror::Error)]
+pub enum Invalid {
+    #[error(transparent)]
+    Other(Cause),
+    #[error("{0}: {1}")]
+    Part(String, Cause),
+    #[error("configuration {0:?}: {1}")]
+    Openings(String, OpeningError),
+    #[error("engine {engine:?}: no built-in bot is called {bot:?}")]
+    UnknownBuiltin { engine: String, bot: String },
+    #[error("engine {engine:?} plays only {}; add one of them to `configurations`", plays.join(", "))]
+    NoSharedConfiguration { engine: String, plays: Vec<String> },
+    #[error("a tournament can be set to running, paused or cancelled")]
+    WantedState,
+    #[error("the tournament has no {kind} called {name:.200?}")]
+    NotInTournament { kind: &'static str, name: String },
+    #[error("no game ends by {0:.200?}")]
+    Termination(String),
+    #[error(
+        "{0:.64?} is no signature; give at least 12 digits of the one that `rookery board check` prints"
+    )]
+    Signature(String),
+    #[error(
+        "a token's name is 1 to 64 ASCII letters, digits or any of -_.@+, and starts with a letter or digit"
+    )]
+    TokenName,
+    #[error("the name {0:?} is kept for the role {1}; choose another")]
+    ReservedName(String, Role),
+    #[error("{0} has a token in it, which would reach every worker; take the token out")]
+    TokenInUpload(String),
+    // Programs read the word before the colon in each of the next five messages.
+    #[error("wrong-secret: no seat of this game has that secret; use your whole link")]
+    WrongSecret,
+    #[error("not-your-turn: seat {0} is to move")]
+    NotYourTurn(Seat),
+    #[error("{reason}: {text:?} cannot be played")]
+    IllegalMove { reason: Refusal, text: String },
+    #[error("{}: the game has ended", Refusal::GameOver)]
+    GameOver,
+    #[error("{}: your seats are already out", Refusal::GameOver)]
+    SeatsOut,
+    #[error("it offers more than one step")]
+    SeveralSteps,
+    #[error("it acts for a person")]
+    StepForPerson,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotFound {
+    #[error("no tournament has the id {0}; `rookery tournament list` shows them")]
+    Tournament(TournamentId),
+    #[error("no game with people has the id {0}; check the link")]
+    GameWithPeople(TournamentId),
+    #[error("no bot is registered as {0}; `rookery engine list` shows them")]
+    Bot(EngineRef),
+    #[error("no tournament has an engine called {0:.200?}")]
+    Engine(String),
+    #[error("no tournament has a board with the signature {0:.64?}")]
+    Signature(String),
+    #[error("no token has the name {0:?}; `rookery token list` shows them")]
+    Token(String),
+    #[error("no worker is called {0:?}; `rookery workers list` shows them")]
+    Worker(String),
+    #[error("no worker is called {name:?}; did you mean {nearest:?}?")]
+    MisspeltWorker { name: String, nearest: String },
+    #[error("the arbiter cannot open the file {0}: {1}")]
+    File(ContentHash, io::Error),
+}
+
+/// The caller has no token that works.
+#[derive(Debug, thiserror::Error)]
+pub enum Unauthenticated {
+    #[error("this needs {}: {}", .0.wanted().0, .0.wanted().1)]
+    NoToken(Need),
+    #[error("the arbiter does not know this token, or it has been revoked: {}", .0.wanted().1)]
+    UnknownToken(Need),
+    #[error("the token has been revoked; ask the admin for another")]
+    Revoked,
+}
+
+/// The caller may not do this.
+#[derive(Debug, thiserror::Error)]
+pub enum Forbidden {
+    #[error("this needs {}, and yours has the role {role}: {}", need.wanted().0, need.wanted().1)]
+    Role { need: Need, role: Role },
+    #[error("the worker {0:?} is barred; an admin can let it back in with `rookery workers unbar`")]
+    Barred(String),
+    #[error(
+        "an author runs only round-robins and SPRTs of two engines; ask an organiser to run this one"
+    )]
+    Format,
+    #[error("an author's tournament has a `priority` of at most 0; lower it")]
+    Priority,
+    #[error("engine {0:?}: an author may not give `init` to a built-in bot; use `options`")]
+    InitForBuiltin(String),
+    #[error("tournament {0} is not yours, and an author changes only their own; ask an organiser")]
+    OthersTournament(TournamentId),
+    #[error("{bot} belongs to {owner:?}; an author enters and retires only their own bots")]
+    OthersBot { bot: String, owner: String },
+    #[error("{bot} belongs to {owner:?}; drop its `options` and `init`, which only they may set")]
+    OthersOptions { bot: String, owner: String },
+    #[error("the name {name} belongs to {owner:?}; choose another `--name`")]
+    OthersName { name: EngineRef, owner: String },
+}
+
+/// The request does not fit what is stored, or is past a quota.
+#[derive(Debug, thiserror::Error)]
+pub enum Conflict {
+    #[error(transparent)]
+    Edit(RefusedChange),
+    #[error("tournament {0}: {1}")]
+    Entry(TournamentId, Cause),
+    #[error("the tournament is already {}", .0.word())]
+    AlreadyEnded(State),
+    #[error("the tournament is cancelled, which is final; submit it again")]
+    EditOfCancelled,
+    #[error("a game with people cannot be edited; start another")]
+    EditOfGameWithPeople,
+    #[error(
+        "tournament {0} is not a ladder; its organiser can add a bot to its file, as `registered`"
+    )]
+    NotALadder(TournamentId),
+    #[error("tournament {0} is cancelled; `rookery tournament list` shows the others")]
+    CancelledLadder(TournamentId),
+    #[error("{bot} is {}, and only an admitted version plays; see `rookery engine show {bot}`", admission.word())]
+    NotAdmitted { bot: String, admission: Admission },
+    #[error("engine {engine:?}: upload {path:?} first")]
+    MissingFile { engine: String, path: String },
+    #[error("configuration {0:?}: upload its book first")]
+    MissingBook(String),
+    #[error("engine {0:?}: its files are past the upload limit of 512 MiB")]
+    EngineTooLarge(String),
+    #[error("{what} is {asked}, and an author's quota is {quota}; lower it, or ask an organiser")]
+    SettingQuota { what: String, asked: u64, quota: u64 },
+    #[error(
+        "an author's quota of unfinished tournaments is {0}; wait for one of yours, or end it with `rookery tournament cancel ID`"
+    )]
+    TournamentQuota(u64),
+    #[error(
+        "your unfinished tournaments would have {games} games, and an author's quota is {quota}; lower `rounds` or `max_games`, or cancel another"
+    )]
+    GameQuota { games: u64, quota: u64 },
+    #[error("the upload is past an author's quota of {} MiB, of which you have {left} bytes left; cancel a tournament of yours, or ask the admin to raise --author-upload-mb", quota >> 20)]
+    UploadQuota { quota: u64, left: u64 },
+    #[error("this is past your quota of {} MiB of files; ask the admin", .0 >> 20)]
+    FileQuota(u64),
+    #[error("this is past your quota of {0} versions; ask the admin")]
+    VersionQuota(usize),
+    #[error("an author may have {0} games going at once; finish or resign one")]
+    OwnOpenGames(usize),
+    #[error("{0} games with people are going, which is the limit; try again later")]
+    OpenGames(usize),
+    #[error(
+        "{0:?} has a token already; to replace it, run `rookery token revoke {0}`, and then add --existing-account"
+    )]
+    HasToken(String),
+    #[error("no account is called {0:?}; fix the name, or drop --existing-account")]
+    NoAccount(String),
+    #[error(
+        "the account {0:?} exists, and owns bots, files or tournaments; add --existing-account to hand them to this token's holder, or choose another name"
+    )]
+    AccountExists(String),
+    #[error("the arbiter is at its limit of {0} tokens; revoke some")]
+    TooManyTokens(usize),
+    #[error("{0:?} is the last admin; first make another with `rookery token create --role admin`")]
+    LastAdmin(String),
+}
+
+/// The same request may succeed later.
+#[derive(Debug, thiserror::Error)]
+pub enum Busy {
+    #[error(
+        "this token is past the arbiter's limit of {0} calls a second; slow down, and try again"
+    )]
+    TokenRate(u32),
+    #[error(
+        "this address is past the arbiter's limit of {0} calls a second; slow down, and try again"
+    )]
+    AddressRate(u32),
+    #[error("{0} spectators are watching; try later")]
+    Spectators(usize),
+    #[error("this link is open in {0} places; close one, or watch without its secret")]
+    LinkInUse(usize),
+    #[error(
+        "{0} of your versions are awaiting admission, which is the limit; try again when one has its verdict"
+    )]
+    OwnAdmissions(usize),
+    #[error(
+        "{0} versions are awaiting admission, which is the limit; try again when one has its verdict"
+    )]
+    Admissions(usize),
+}

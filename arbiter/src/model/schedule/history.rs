@@ -1,0 +1,152 @@
+//! What every planner reads and returns, and the helpers that planners share.
+
+use std::collections::{BTreeSet, HashMap};
+
+use rookery_proto::v1::TieBreakRule;
+use rookery_stats::{Ratings, Tally};
+use rookery_tournament::{Format, Tournament};
+
+use super::{
+    batch::{Batch, Groups, pairs},
+    layout,
+    openings::ListedOpenings,
+    rating_for,
+};
+
+/// Every index is exact as a JSON number.
+pub(super) const MAX_GAMES: u64 = 1 << 53;
+
+/// A tournament too large to number its games.
+#[derive(Debug, thiserror::Error)]
+#[error("the tournament would have more than {MAX_GAMES} games; lower `rounds` or `max_games`")]
+pub struct TooManyGames;
+
+/// All that a planner may go by.
+#[derive(Clone, Copy)]
+pub struct History<'a> {
+    pub tournament: &'a Tournament,
+    pub batches: &'a [Batch],
+    pub tallies: &'a [Tally],
+}
+
+/// What to play next.
+#[derive(Debug, Default, PartialEq)]
+pub struct Step {
+    /// None when the tournament is over, or a ladder is idle.
+    pub batches: Vec<Batch>,
+    /// How many games are expected after these.
+    pub games_to_come: u64,
+    /// Why it is over, where that is not what was asked for.
+    pub remark: Option<String>,
+}
+
+/// How many scheduled games have no result yet. Games of withdrawn engines are left out.
+pub(super) struct Unplayed {
+    pub by_engine: Vec<u64>,
+    pub by_board: Vec<u64>,
+}
+
+/// Whether enough results are in to plan more games. Planning far ahead would use stale ratings.
+pub(super) fn may_plan_ahead(played: u64, unplayed: u64) -> bool {
+    unplayed <= played / 2
+}
+
+/// The error that is expected to remain once the unplayed games are played too.
+pub(super) fn expected_error(error: f64, played: u64, unplayed: u64) -> f64 {
+    if unplayed == 0 { error } else { error * (played as f64 / (played + unplayed) as f64).sqrt() }
+}
+
+impl History<'_> {
+    /// Counts only listed groups, which are all that adaptive tournaments and ladders have.
+    pub(super) fn unplayed(self) -> Unplayed {
+        let Tournament { engines, boards, .. } = self.tournament;
+        let (mut by_engine, mut by_board) = (vec![0; engines.len()], vec![0; boards.len()]);
+        let mut count = |board: usize, group: &[usize], games: i64| {
+            if group.iter().all(|&engine| !engines[engine].withdrawn) {
+                by_board[board] += games;
+                BTreeSet::from_iter(group).into_iter().for_each(|&at| by_engine[at] += games);
+            }
+        };
+        for part in self.batches.iter().flat_map(|batch| &batch.parts) {
+            if let Groups::Listed { rows, laps, .. } = &part.groups {
+                rows.iter().for_each(|row| count(part.board, row, *laps as i64 * row.len() as i64));
+            }
+        }
+        for tally in self.tallies {
+            let played = -(tally.count as i64);
+            tally.games.iter().for_each(|game| count(tally.layout, &game.engines, played));
+        }
+        let unsigned = |counts: Vec<i64>| counts.into_iter().map(|n| n.max(0) as u64).collect();
+        Unplayed { by_engine: unsigned(by_engine), by_board: unsigned(by_board) }
+    }
+
+    pub fn ratings(self) -> Ratings {
+        let layouts: Vec<_> =
+            self.tournament.boards.iter().map(|board| layout(&board.configuration)).collect();
+        rating_for(self.tournament.format.pairs_by_rating())(
+            self.tournament.engines.len(),
+            &layouts,
+            self.tallies,
+        )
+    }
+
+    pub(super) fn teams(self, board: usize) -> usize {
+        self.tournament.boards[board].configuration.teams().len()
+    }
+
+    pub(super) fn entrants(self, board: usize) -> Vec<usize> {
+        self.tournament.entrants(&self.tournament.boards[board]).collect()
+    }
+
+    /// Makes a batch of each round, from its boards and groups.
+    pub(super) fn batches_of(
+        self,
+        rounds: impl IntoIterator<Item = (u32, Vec<(usize, Groups)>)>,
+    ) -> Vec<Batch> {
+        let mut openings = HashMap::new();
+        let mut first_index = self.batches.last().map_or(0, Batch::end);
+        let mut batches = Vec::new();
+        for (round, groups) in rounds.into_iter().filter(|(_, groups)| !groups.is_empty()) {
+            let part = |(board, groups): (usize, Groups)| {
+                let listed = openings.entry(board).or_insert_with(|| self.listed_openings(board));
+                listed.part(board, groups)
+            };
+            let parts = groups.into_iter().map(part).collect();
+            let batch = Batch { first_index, rounds: round..round + 1, parts };
+            first_index = batch.end();
+            batches.push(batch);
+        }
+        batches
+    }
+
+    fn listed_openings(self, board: usize) -> ListedOpenings {
+        let engines = self.tournament.engines.len() as u64;
+        let pairings = match self.tournament.format {
+            Format::Knockout { .. } => engines.saturating_sub(1),
+            _ => pairs(engines, engines),
+        };
+        let parts = self.batches.iter().flat_map(|batch| &batch.parts);
+        let policy = self.tournament.boards[board].opening_policy;
+        ListedOpenings::new(policy, pairings, parts.filter(|part| part.board == board))
+    }
+}
+
+/// How an engine stands in a format that has a winner.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Placing {
+    pub place: Option<u32>,
+    pub byes: u32,
+    /// The engine that a tie-break put ahead of it, and by which rule.
+    pub lost_tie: Option<(usize, TieBreakRule)>,
+}
+
+/// Engines by team. With fewer than teams, each takes a run of them, so that no rotation repeats
+/// another, and `turn` decides whose runs are the longer.
+pub(super) fn seated(engines: &[usize], teams: usize, turn: usize) -> Vec<usize> {
+    (0..teams).map(|team| engines[(team * engines.len() / teams + turn) % engines.len()]).collect()
+}
+
+/// Sorting by this gives an order that looks random, and is the same for the same salt.
+pub(super) fn shuffle_key(salt: u64, engine: u64) -> [u8; 32] {
+    *blake3::hash(&[salt, engine].map(u64::to_le_bytes).concat()).as_bytes()
+}

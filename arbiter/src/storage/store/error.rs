@@ -1,0 +1,23 @@
+//! Why the store cannot be read or written.
+
+use std::error::Error;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error(transparent)]
+    Connect(#[from] diesel::ConnectionError),
+    #[error(transparent)]
+    Query(#[from] diesel::result::Error),
+    #[error("it was written by a later version of Rookery; upgrade")]
+    TooNew,
+    #[error("it holds damaged data: {0}")]
+    Damaged(Box<dyn Error + Send + Sync>),
+    #[error("its thread failed: {0}")]
+    Thread(#[from] tokio::task::JoinError),
+}
+
+impl StoreError {
+    pub fn damaged(cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self::Damaged(cause.into())
+    }
+}

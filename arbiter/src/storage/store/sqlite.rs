@@ -1,0 +1,141 @@
+//! All that is particular to SQLite: opening, migrating, copying and checking a database file.
+
+use std::{path::Path, time::Duration};
+
+use diesel::{
+    Connection as _, QueryResult, QueryableByName, RunQueryDsl, SqliteConnection,
+    connection::SimpleConnection,
+    deserialize,
+    row::{Field, NamedRow, Row},
+    sqlite::{Sqlite, SqliteType},
+};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+
+use super::{
+    error::StoreError,
+    statement::Statement,
+    value::{Decode, Value, values},
+};
+
+/// A released migration is never edited: add another.
+const MIGRATIONS: [&str; 2] = [
+    include_str!("migrations/01-initial.sql"),
+    include_str!("migrations/02-kinds-and-repeats.sql"),
+];
+/// How long a statement waits while another process has the database locked.
+pub const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub struct Connection(SqliteConnection);
+
+struct AnyRow(Vec<Value>);
+
+impl QueryableByName<Sqlite> for AnyRow {
+    fn build<'a>(row: &impl NamedRow<'a, Sqlite>) -> deserialize::Result<Self> {
+        let column = |at: usize| {
+            let field = Row::get(row, at)?;
+            let mut value = field.value()?;
+            Some(match value.value_type()? {
+                SqliteType::Text => Value::Text(value.read_text().to_owned()),
+                SqliteType::Binary => Value::Blob(value.read_blob().to_owned()),
+                SqliteType::Float | SqliteType::Double => Value::Real(value.read_double()),
+                _ => Value::Integer(value.read_long()),
+            })
+        };
+        Ok(Self((0..row.field_count()).map(|at| column(at).unwrap_or(Value::Null)).collect()))
+    }
+}
+
+impl Connection {
+    /// `mode` is SQLite's: `ro`, `rw` or `rwc`.
+    pub fn open(path: &Path, mode: &str) -> Result<Self, StoreError> {
+        let mut connection = Self(SqliteConnection::establish(&uri(path, mode))?);
+        connection.run_script(&format!("PRAGMA busy_timeout = {}", BUSY_TIMEOUT.as_millis()))?;
+        Ok(connection)
+    }
+
+    /// Opens the database for durable writes, and brings its tables up to date.
+    pub fn open_writer(path: &Path) -> Result<Self, StoreError> {
+        let mut writer = Self::open(path, "rwc")?;
+        // Games are about a kilobyte each, and smaller pages would leave much of each page unused.
+        writer.run_script(
+            "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
+        )?;
+        let missing = MIGRATIONS.get(writer.version()?..).ok_or(StoreError::TooNew)?.concat();
+        if !missing.is_empty() {
+            let latest = MIGRATIONS.len();
+            writer
+                .run_script(&format!("BEGIN; {missing}; PRAGMA user_version = {latest}; COMMIT"))?;
+        }
+        Ok(writer)
+    }
+
+    pub fn run_script(&mut self, sql: &str) -> QueryResult<()> {
+        self.0.batch_execute(sql)
+    }
+
+    /// Returns how many rows the statement changed.
+    pub fn execute(&mut self, sql: &str, values: &[Value]) -> QueryResult<usize> {
+        self.0.execute_returning_count(&Statement { sql, values })
+    }
+
+    pub fn query<T: Decode>(&mut self, sql: &str, values: &[Value]) -> Result<Vec<T>, StoreError> {
+        let rows = Statement { sql, values }.load_iter::<AnyRow, _>(&mut self.0)?;
+        rows.map(|row| T::decode(&mut row?.0.into_iter())).collect()
+    }
+
+    /// Writes a page to disk and changes no data, to learn whether the database can be written.
+    pub fn touch(&mut self) -> QueryResult<()> {
+        self.run_script(&format!("PRAGMA user_version = {}", MIGRATIONS.len()))
+    }
+
+    /// Moves the write-ahead log into the database's own file, so that a copy of that file is whole.
+    /// Any later write fails.
+    pub fn close(&mut self) -> QueryResult<()> {
+        self.run_script("PRAGMA wal_checkpoint(TRUNCATE); PRAGMA query_only = ON")
+    }
+
+    /// How many migrations the database has had.
+    fn version(&mut self) -> Result<usize, StoreError> {
+        Ok(self.query("PRAGMA user_version", &[])?.pop().unwrap_or(0))
+    }
+}
+
+fn uri(path: &Path, mode: &str) -> String {
+    let path = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    format!("file:{path}?mode={mode}")
+}
+
+/// Copies a store as it is at one moment, without holding up its writer.
+pub fn copy(store: &Path, to: &Path) -> Result<(), StoreError> {
+    Connection::open(store, "ro")?.execute("VACUUM INTO ?", &values![uri(to, "rwc")])?;
+    Ok(())
+}
+
+/// Fails unless the file is an undamaged store that this version can open.
+pub fn check(store: &Path) -> Result<(), StoreError> {
+    let mut store = Connection::open(store, "rw")?;
+    match store.version()? {
+        0 => return Err(StoreError::damaged("no tables of Rookery's")),
+        version if version > MIGRATIONS.len() => return Err(StoreError::TooNew),
+        _ => {}
+    }
+    let findings = store.query::<String>("PRAGMA integrity_check(1)", &[])?.concat();
+    if findings == "ok" { Ok(()) } else { Err(StoreError::damaged(findings)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commits_wait_for_the_disk_and_a_later_version_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file:a b?%.db");
+        let mut writer = Connection::open_writer(&path).unwrap();
+        assert_eq!(writer.query::<u32>("PRAGMA synchronous", &[]).unwrap(), [2], "2 is FULL");
+        assert!(path.exists());
+
+        writer.run_script("PRAGMA user_version = 99").unwrap();
+        assert!(matches!(Connection::open_writer(&path), Err(StoreError::TooNew)));
+    }
+}

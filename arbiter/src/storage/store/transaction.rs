@@ -1,0 +1,160 @@
+//! A transaction, and the few ways in which queries run in it.
+
+use std::{cell::RefCell, time::Instant};
+
+use rookery_tournament::Library;
+
+use super::{
+    error::StoreError,
+    health::{Health, StoreProblem},
+    schedules::ScheduleCache,
+    sqlite::{BUSY_TIMEOUT, Connection},
+    value::{Decode, Value},
+};
+
+/// A statement of many rows has one of these sizes, so that few statements need preparing.
+const ROWS_PER_STATEMENT: [usize; 4] = [64, 16, 4, 1];
+
+/// What all the transactions of one store share.
+pub(super) struct Context {
+    pub health: Health,
+    pub schedules: ScheduleCache,
+    pub books: Library,
+}
+
+/// All that a transaction reads is of one moment. It is rolled back if it is dropped uncommitted.
+pub struct Transaction<'a> {
+    connection: RefCell<&'a mut Connection>,
+    pub(super) context: &'a Context,
+    is_committed: bool,
+}
+
+impl<'a> Transaction<'a> {
+    pub(super) fn for_reading(
+        connection: &'a mut Connection,
+        context: &'a Context,
+    ) -> Result<Self, StoreError> {
+        connection.execute("BEGIN", &[])?;
+        Ok(Self { connection: connection.into(), context, is_committed: false })
+    }
+
+    /// No other transaction writes until this one ends.
+    pub(super) fn for_writing(
+        connection: &'a mut Connection,
+        context: &'a Context,
+    ) -> Result<Self, StoreError> {
+        let started = Instant::now();
+        connection.execute("BEGIN IMMEDIATE", &[]).inspect_err(|cause| {
+            // Diesel drops SQLite's error code, but only a lock makes this statement wait.
+            let has_waited = started.elapsed() > BUSY_TIMEOUT / 2;
+            let problem = if has_waited { StoreProblem::Locked } else { StoreProblem::Unwritable };
+            context.health.note_failure(problem(cause.to_string()));
+        })?;
+        Ok(Self { connection: connection.into(), context, is_committed: false })
+    }
+
+    /// Does `work`, and commits if it succeeds.
+    pub(super) fn run<T, E: From<StoreError>>(
+        mut self,
+        work: impl FnOnce(&Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let value = work(&self)?;
+        self.execute("COMMIT", &[])?;
+        self.is_committed = true;
+        Ok(value)
+    }
+
+    /// Writes to disk and changes no data, to learn whether the store can be written.
+    pub fn touch(&self) -> Result<(), StoreError> {
+        Ok(self.connection.borrow_mut().touch()?)
+    }
+
+    pub(super) fn execute(&self, sql: &str, values: &[Value]) -> Result<(), StoreError> {
+        self.count_changes(sql, values).map(drop)
+    }
+
+    /// Runs a statement, and returns how many rows it changed.
+    pub(super) fn count_changes(&self, sql: &str, values: &[Value]) -> Result<usize, StoreError> {
+        let failed = |cause: &diesel::result::Error| {
+            self.context.health.note_failure(StoreProblem::Unwritable(cause.to_string()));
+        };
+        Ok(self.connection.borrow_mut().execute(sql, values).inspect_err(failed)?)
+    }
+
+    pub(super) fn query<T: Decode>(
+        &self,
+        sql: &str,
+        values: &[Value],
+    ) -> Result<Vec<T>, StoreError> {
+        self.connection.borrow_mut().query(sql, values)
+    }
+
+    /// For a query that has one row at most.
+    pub(super) fn query_optional<T: Decode>(
+        &self,
+        sql: &str,
+        values: &[Value],
+    ) -> Result<Option<T>, StoreError> {
+        Ok(self.query(sql, values)?.pop())
+    }
+
+    pub(super) fn query_one<T: Decode>(
+        &self,
+        sql: &str,
+        values: &[Value],
+    ) -> Result<T, StoreError> {
+        self.query_optional(sql, values)?.ok_or_else(|| StoreError::damaged("a row is missing"))
+    }
+
+    pub(super) fn exists(&self, sql: &str, values: &[Value]) -> Result<bool, StoreError> {
+        self.query_one(&format!("SELECT EXISTS ({sql})"), values)
+    }
+
+    /// Runs a statement in which `{rows}` stands for all of `rows`, as in `VALUES {rows}`.
+    pub(super) fn execute_rows<const N: usize>(
+        &self,
+        sql: &str,
+        rows: impl IntoIterator<Item = [Value; N]>,
+    ) -> Result<(), StoreError> {
+        in_chunks(sql, rows, |sql, values| self.execute(sql, values))
+    }
+
+    /// Like [`Self::execute_rows`], for a statement that returns rows.
+    pub(super) fn query_rows<T: Decode, const N: usize>(
+        &self,
+        sql: &str,
+        rows: impl IntoIterator<Item = [Value; N]>,
+    ) -> Result<Vec<T>, StoreError> {
+        let mut all = Vec::new();
+        in_chunks(sql, rows, |sql, values| self.query(sql, values).map(|found| all.extend(found)))?;
+        Ok(all)
+    }
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        if !self.is_committed {
+            // This fails if the database has rolled back by itself.
+            let _ = self.connection.get_mut().execute("ROLLBACK", &[]);
+        }
+    }
+}
+
+fn in_chunks<const N: usize>(
+    sql: &str,
+    rows: impl IntoIterator<Item = [Value; N]>,
+    mut run: impl FnMut(&str, &[Value]) -> Result<(), StoreError>,
+) -> Result<(), StoreError> {
+    let rows = Vec::from_iter(rows);
+    let mut rest = &rows[..];
+    while let Some(&size) = ROWS_PER_STATEMENT.iter().find(|&&size| size <= rest.len()) {
+        let placeholders = vec![format!("({})", ["?"; N].join(",")); size].join(",");
+        run(&sql.replace("{rows}", &placeholders), rest[..size].as_flattened())?;
+        rest = &rest[size..];
+    }
+    Ok(())
+}
+
+pub fn now_ms() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
