@@ -124,7 +124,7 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
     let arbiter = Arbiter::open(settings).await?;
     let (listener, address) = address.listen().await?;
     tracing::info!("listening on {scheme}://{address}");
-    if let Err(cause) = sd_notify::notify(false, &[sd_notify::NotifyState::Ready]) {
+    if let Err(cause) = rookery_os::signals::notify_ready() {
         tracing::warn!("cannot tell systemd that the arbiter has started: {cause}");
     }
     Ok(arbiter.serve(listener, signals.into_token()).await?)

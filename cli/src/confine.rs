@@ -13,7 +13,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> ExitCode {
-    match rookery_worker::enter_sandbox(&arguments.orders) {
+    match rookery_os::sandbox::enter(&arguments.orders) {
         Ok(()) => ExitCode::SUCCESS,
         Err(cause) => {
             note(format_args!("{cause}"));

@@ -8,9 +8,11 @@ use std::{
 
 use indicatif::HumanDuration;
 use rookery_client::ClientError;
+use rookery_files::{FileScope, LoadedTournament};
+use rookery_lab::{EngineProblem, EngineWarning};
 use rookery_proto::v1::TournamentStatus;
-use rookery_tournament::{BoardSettings, Engine, Loaded, Program, Reach, Tournament};
-use rookery_worker::{Bundles, OptionProblem, Programs};
+use rookery_tournament::{BoardSettings, Engine, Program, Tournament};
+use rookery_worker::{BundlePolicy, OptionProblem, Programs};
 use serde_json::json;
 use tempfile::TempDir;
 
@@ -36,11 +38,12 @@ pub enum Site<'a> {
 
 /// A tournament whose engines have been tried on this machine.
 pub struct Entry {
-    pub loaded: Loaded,
+    pub loaded: LoadedTournament,
     pub programs: Programs,
     /// The tournament file, for messages. A match has none.
     file: Option<PathBuf>,
-    mismatches: Vec<String>,
+    /// Engines that cannot play what they are entered for.
+    pub problems: Vec<EngineProblem>,
     /// Options that engines lack or refuse.
     pub option_problems: Vec<OptionProblem>,
     /// Options that a configuration would set to something else.
@@ -53,7 +56,7 @@ impl Entry {
     /// Prints any warnings. This blocks while engines start.
     pub fn read(file: &Path, site: Site) -> Result<Self, Failure> {
         let mut loaded =
-            rookery_tournament::load(file, &rookery_lab::builtins()).map_err(Failure::input)?;
+            rookery_files::load(file, &rookery_lab::builtins()).map_err(Failure::input)?;
         rookery_lab::inline_values(&mut loaded.tournament, file.parent().unwrap_or(Path::new("")))
             .map_err(|cause| Failure::input(format_args!("{}: {cause}", file.display())))?;
         let is_registered = |engine: &&Engine| matches!(engine.program, Program::Registered(_));
@@ -76,8 +79,11 @@ impl Entry {
     }
 
     /// Starts each engine once, and gives what there is to warn of. This blocks.
-    pub fn try_out(mut loaded: Loaded, site: Site) -> Result<(Self, Vec<String>), Failure> {
-        let mut programs = programs(Bundles::Local(loaded.launches.clone()))?;
+    pub fn try_out(
+        mut loaded: LoadedTournament,
+        site: Site,
+    ) -> Result<(Self, Vec<EngineWarning>), Failure> {
+        let mut programs = programs(BundlePolicy::Local(loaded.launches.clone()))?;
         let mut _copies = None;
         let mut findings = match site {
             // No program that is to be confined may run unconfined, even once.
@@ -87,10 +93,11 @@ impl Entry {
             }
             Site::Here | Site::Cluster => {
                 let findings = rookery_lab::preflight(&loaded.tournament, &programs);
-                let reach = if site == Site::Here { Reach::Anywhere } else { Reach::Nearby };
-                rookery_lab::add_used_files(&mut loaded, &findings, &programs, reach)
+                let scope =
+                    if site == Site::Here { FileScope::Anywhere } else { FileScope::Nearby };
+                rookery_lab::add_used_files(&mut loaded, &findings, &programs, scope)
                     .map_err(Failure::input)?;
-                programs.bundles = Bundles::Local(loaded.launches.clone());
+                programs.bundles = BundlePolicy::Local(loaded.launches.clone());
                 findings
             }
         };
@@ -100,17 +107,17 @@ impl Entry {
                 findings.errors = rookery_lab::complete_bundles(&mut loaded, &programs)
                     .map_err(Failure::running)?;
             }
-            Site::Cluster => findings.warnings.extend(
-                findings.foreign.iter().map(|cause| format!("{cause}. It is left to the workers")),
-            ),
+            Site::Cluster => findings
+                .warnings
+                .extend(findings.foreign.into_iter().map(EngineWarning::LeftToWorkers)),
         }
-        let (mismatches, option_problems) = (findings.errors, findings.option_problems);
+        let (problems, option_problems) = (findings.errors, findings.option_problems);
         Ok((
             Self {
                 loaded,
                 programs,
                 file: None,
-                mismatches,
+                problems,
                 option_problems,
                 overridden_options: findings.overridden_options,
                 _copies,
@@ -121,7 +128,7 @@ impl Entry {
 
     /// Fails if any engine cannot play what it is entered for.
     pub fn check(&self) -> Result<(), Failure> {
-        fail_with(self.mismatches.iter().map(|mismatch| self.with_file(mismatch)))
+        fail_with(self.problems.iter().map(|mismatch| self.with_file(mismatch)))
     }
 
     fn with_file(&self, problem: impl Display) -> String {
@@ -173,7 +180,7 @@ impl Entry {
             let configurations: Vec<_> = boards()
                 .map(|(board, games)| json!({"name": board.configuration.name(), "games": games}))
                 .collect();
-            let mismatches = self.mismatches.iter().map(|mismatch| self.with_file(mismatch));
+            let mismatches = self.problems.iter().map(|mismatch| self.with_file(mismatch));
             let option_problems =
                 self.option_problems.iter().map(|problem| self.with_file(problem));
             out.json(&json!({
@@ -208,7 +215,7 @@ impl Entry {
     }
 }
 
-fn fail_with(errors: impl Iterator<Item = String>) -> Result<(), Failure> {
+pub fn fail_with(errors: impl Iterator<Item = String>) -> Result<(), Failure> {
     match Vec::from_iter(errors).join("\nerror: ") {
         text if text.is_empty() => Ok(()),
         text => Err(Failure::Input(text)),
@@ -216,21 +223,25 @@ fn fail_with(errors: impl Iterator<Item = String>) -> Result<(), Failure> {
 }
 
 /// Has each program run in the sandbox, from a copy of its files: its own folder may hold anything.
-fn confine(programs: &mut Programs, loaded: &Loaded, data: &Path) -> Result<TempDir, Failure> {
+fn confine(
+    programs: &mut Programs,
+    loaded: &LoadedTournament,
+    data: &Path,
+) -> Result<TempDir, Failure> {
     programs.sandbox = Some(sandbox(programs, &[data]).map_err(Failure::running)?);
     let cannot_copy = |cause| {
         Failure::running(format_args!("cannot copy the engines to a temporary folder: {cause}"))
     };
     let copies = TempDir::with_prefix("rookery-engines-").map_err(cannot_copy)?;
     programs.bundles =
-        Bundles::Local(rookery_lab::lay_out(loaded, copies.path()).map_err(cannot_copy)?);
+        BundlePolicy::Local(rookery_lab::lay_out(loaded, copies.path()).map_err(cannot_copy)?);
     Ok(copies)
 }
 
 /// How long a game lasts if its engines use all their time.
 fn game_seconds(tournament: &Tournament, board: &BoardSettings) -> Option<f64> {
     let control = |engine: usize| {
-        tournament.engines[engine].time_control.as_ref().unwrap_or(&board.time_control)
+        tournament.engines[engine].settings.time_control.as_ref().unwrap_or(&board.time_control)
     };
     let times: Vec<_> = tournament
         .entrants(board)

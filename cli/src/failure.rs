@@ -56,7 +56,7 @@ impl From<LabError> for Failure {
     fn from(error: LabError) -> Self {
         match error {
             LabError::Client(error) => error.into(),
-            LabError::Unfit(_) => Self::input(error),
+            LabError::GamesTooShort(_) | LabError::ForeignValues(..) => Self::input(error),
             _ => Self::running(error),
         }
     }

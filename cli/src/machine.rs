@@ -8,8 +8,9 @@ use std::{
 };
 
 use clap::builder::RangedU64ValueParser;
+use rookery_os::sandbox::{Sandbox, SandboxError};
 use rookery_tournament::{BoardSettings, Engine, Tournament};
-use rookery_worker::{Bundles, Programs, Sandbox, SandboxError, Settings, Tablebases, Traffic};
+use rookery_worker::{BundlePolicy, Programs, Tablebases, TrafficLog, WorkerSettings};
 
 use crate::{connection::DEFAULT_DATA, failure::Failure, output::warn, runtime::cores};
 
@@ -34,18 +35,18 @@ impl Machine {
         name: String,
         slots: usize,
         programs: Programs,
-    ) -> Result<Settings, Failure> {
+    ) -> Result<WorkerSettings, Failure> {
         let log = |path: &PathBuf| {
             crate::output_files::check(path, None::<&Path>)?;
             let file = File::options().append(true).create(true).open(path);
-            file.map(Traffic::new).map_err(|cause| {
+            file.map(TrafficLog::new).map_err(|cause| {
                 Failure::input(format_args!(
                     "--engine-log {}: {cause}; choose another path",
                     path.display()
                 ))
             })
         };
-        let mut settings = Settings::new(name, slots, programs);
+        let mut settings = WorkerSettings::new(name, slots, programs);
         settings.tablebases =
             self.syzygy.as_deref().map(Tablebases::open).transpose().map_err(Failure::input)?;
         settings.pin = self.pin.clone().map(|list| list.0);
@@ -82,7 +83,7 @@ pub fn slot_count() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=1_024)
 }
 
-pub fn programs(bundles: Bundles) -> Result<Programs, Failure> {
+pub fn programs(bundles: BundlePolicy) -> Result<Programs, Failure> {
     let rookery = env::current_exe().map_err(|cause| {
         Failure::running(format_args!("cannot find this program's own file: {cause}"))
     })?;
@@ -98,14 +99,17 @@ pub fn sandbox(programs: &Programs, secrets: &[&Path]) -> Result<Sandbox, Sandbo
 
 /// The most cores that one of its games keeps busy.
 fn cores_per_game(tournament: &Tournament) -> usize {
-    let engines = || tournament.engines.iter().filter(|engine| !engine.withdrawn);
-    let ponderer = engines().filter(|engine| engine.ponder).max_by_key(|engine| engine.cores());
+    let engines = || tournament.engines.iter().filter(|engine| !engine.settings.withdrawn);
+    let ponderer =
+        engines().filter(|engine| engine.settings.ponder).max_by_key(|engine| engine.cores());
     let others = || engines().filter(|engine| ponderer.is_none_or(|it| it.name != engine.name));
     // At worst, the widest that ponders plays every team but the smallest.
     let most_at = |board: &BoardSettings| {
         let configuration = &board.configuration;
         let few = configuration.teams().iter().map(|team| team.len()).min().unwrap_or(1);
-        let own = |engine: &Engine| engine.cores() as usize * if engine.ponder { few } else { 1 };
+        let own = |engine: &Engine| {
+            engine.cores() as usize * if engine.settings.ponder { few } else { 1 }
+        };
         let pondering =
             ponderer.map_or(0, |it| it.cores() as usize * (configuration.seats() - few));
         pondering + others().map(own).max().unwrap_or(1)
@@ -146,7 +150,7 @@ mod tests {
                 |name, own| format!("[[engines]]\nname = '{name}'\nbuiltin = 'alphabeta'\n{own}\n");
             let head = format!("configurations = ['{board}']\ntime_control = '1+0'\n");
             std::fs::write(&path, head + &engine("a", first) + &engine("b", second)).unwrap();
-            let loaded = rookery_tournament::load(&path, &rookery_lab::builtins()).unwrap();
+            let loaded = rookery_files::load(&path, &rookery_lab::builtins()).unwrap();
             assert_eq!(cores_per_game(&loaded.tournament), cores, "{first}; {second}");
         }
     }

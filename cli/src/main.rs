@@ -77,9 +77,9 @@ enum Command {
     Sprt(sprt::Arguments),
     Completions(manual::Completions),
     Manual(manual::Manual),
-    #[command(name = rookery_worker::Sandbox::SUBCOMMAND, hide = true)]
+    #[command(name = rookery_os::sandbox::Sandbox::SUBCOMMAND, hide = true)]
     Confine(confine::Arguments),
-    #[command(name = rookery_worker::TRACE_SUBCOMMAND, hide = true)]
+    #[command(name = rookery_os::trace::SUBCOMMAND, hide = true)]
     Trace(trace::Arguments),
 }
 

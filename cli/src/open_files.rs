@@ -1,7 +1,7 @@
 //! The limit on open files. Each engine takes several, and the usual soft limit is only 1,024.
 
+use rookery_os::machine::open_file_limit;
 use rookery_tournament::Tournament;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::output::warn;
 
@@ -11,12 +11,6 @@ const FILES_PER_ENGINE: u64 = 5;
 const FILES_TO_START_ONE: u64 = 5;
 /// For the store, the outputs, the runtime and the connections.
 const OTHER_FILES: u64 = 40;
-
-/// Raises the soft limit to the hard one. A refusal leaves it as it was.
-pub fn raise_limit() {
-    let limit = getrlimit(Resource::Nofile);
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
-}
 
 /// The most processes that a slot has at once in this tournament.
 pub fn engines_per_slot(tournament: &Tournament) -> usize {
@@ -28,7 +22,7 @@ pub fn engines_per_slot(tournament: &Tournament) -> usize {
 
 /// `wanted`, or with a warning as many slots as the limit has room for.
 pub fn slots_within_limit(wanted: usize, engines_per_slot: usize) -> usize {
-    let Some(limit) = getrlimit(Resource::Nofile).current else { return wanted };
+    let Some(limit) = open_file_limit() else { return wanted };
     let per_slot = FILES_PER_ENGINE * engines_per_slot as u64 + FILES_TO_START_ONE;
     let room =
         usize::try_from(limit.saturating_sub(OTHER_FILES) / per_slot).unwrap_or(usize::MAX).max(1);

@@ -6,11 +6,11 @@
 use std::{
     fs::{self, File},
     io::{self, BufRead, BufReader, Read, Write},
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
-use rookery_tournament::move_to_numbered_backup;
+use rookery_files::move_to_numbered_backup;
+use rookery_os::file::FileId;
 
 use crate::{
     failure::Failure,
@@ -22,7 +22,7 @@ const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";
 /// Refuses an output that is a store or one of the files in `in_use`, by whatever path.
 pub fn check(path: &Path, in_use: impl IntoIterator<Item: AsRef<Path>>) -> Result<(), Failure> {
     let identity = |path: &Path| {
-        path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()))
+        path.metadata().ok().filter(|file| file.is_file()).map(|file| FileId::of(&file))
     };
     let own = identity(path);
     let mut start = [0; SQLITE_MAGIC.len()];

@@ -38,7 +38,7 @@ pub struct Arguments {
 
 pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     let Arguments { connection, data, signature, board, tournament } = arguments;
-    let board = board.map(|board| rookery_tournament::load_board(&board, "".as_ref())).transpose();
+    let board = board.map(|board| rookery_files::load_board(&board, "".as_ref())).transpose();
     let signature =
         signature.or(board.map_err(Failure::input)?.map(|board| board.signature().to_owned()));
     let scope = GetRatingsRequest { signature, tournament };

@@ -8,7 +8,7 @@ use std::{
 use rookery_lab::Lab;
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::Tournament;
-use rookery_worker::Settings;
+use rookery_worker::WorkerSettings;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -163,7 +163,7 @@ async fn resume(
 async fn play(
     lab: &mut Lab,
     status: &TournamentStatus,
-    settings: Settings,
+    settings: WorkerSettings,
     export: &mut Export,
 ) -> Result<TournamentStatus, Failure> {
     let (mut signals, mut progress, over) =

@@ -2,11 +2,11 @@
 
 use std::{io, num::NonZeroUsize, thread};
 
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use rookery_os::signals;
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-use crate::{failure::Failure, open_files};
+use crate::failure::Failure;
 
 /// Runs a command, logging to stderr at `level` or at the one that ROOKERY_LOG names.
 pub fn block_on(
@@ -15,7 +15,7 @@ pub fn block_on(
 ) -> Result<(), Failure> {
     let level =
         std::env::var("ROOKERY_LOG").ok().and_then(|name| name.parse().ok()).unwrap_or(level);
-    open_files::raise_limit();
+    rookery_os::machine::raise_open_file_limit();
     tracing_subscriber::fmt()
         .with_max_level(level)
         .with_target(false)
@@ -25,8 +25,7 @@ pub fn block_on(
     let runtime = tokio::runtime::Runtime::new()
         .map_err(|cause| Failure::running(format_args!("cannot start threads: {cause}")))?;
     let result = runtime.block_on(async {
-        // Caught, so that a limit on file size fails the write as a full disk would.
-        let _ = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()));
+        signals::survive_file_size_limit();
         let result = command.await;
         let engines = tokio::task::spawn_blocking(rookery_worker::wait_for_quitting_engines);
         let mut signals = StopSignals::listen()?;
@@ -46,16 +45,12 @@ pub fn cores() -> usize {
 }
 
 /// Ctrl-C and SIGTERM. From the moment that this exists, they no longer end the process.
-pub struct StopSignals([Signal; 2]);
+pub struct StopSignals(signals::StopSignals);
 
 impl StopSignals {
     pub fn listen() -> Result<Self, Failure> {
-        let listen = |kind| {
-            signal(kind).map_err(|cause| {
-                Failure::running(format_args!("cannot listen for signals: {cause}"))
-            })
-        };
-        Ok(Self([listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?]))
+        let failed = |cause| Failure::running(format_args!("cannot listen for signals: {cause}"));
+        signals::StopSignals::listen().map(Self).map_err(failed)
     }
 
     /// A token that the first of them cancels.
@@ -70,10 +65,6 @@ impl StopSignals {
     }
 
     pub async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
+        self.0.next().await;
     }
 }

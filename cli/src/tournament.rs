@@ -131,7 +131,7 @@ async fn send(
         None => None,
     };
     entry.check_options(stored.as_ref())?;
-    client.upload(&entry.loaded).await?;
+    client.upload(&entry.loaded.tournament, &entry.loaded.sources).await?;
     let status = match stored {
         Some(stored) => {
             let update = async |edit: &Tournament| client.update(&stored.id, edit).await;

@@ -9,5 +9,5 @@ pub struct Arguments {
 
 /// After any failure the engine is started again without the tracer, so none is worth a message.
 pub fn run(arguments: &Arguments) -> ExitCode {
-    rookery_worker::trace(&arguments.orders).map_or(ExitCode::FAILURE, ExitCode::from)
+    rookery_os::trace::run(&arguments.orders).map_or(ExitCode::FAILURE, ExitCode::from)
 }

@@ -1,10 +1,10 @@
 //! `rookery worker`: playing games for an arbiter.
 
-use std::{fs, path::PathBuf, process};
+use std::{path::PathBuf, process};
 
 use rookery_arbiter::Role;
-use rookery_client::{Backoff, Client};
-use rookery_worker::{Bundles, Settings, Shutdown};
+use rookery_client::{Client, retry_through_outage};
+use rookery_worker::{BundlePolicy, Shutdown, WorkerSettings};
 
 use crate::{
     connection::Connection,
@@ -36,7 +36,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR", default_value = "rookery-cache")]
     cache: PathBuf,
     /// Remove the programs used longest ago once that folder holds more than this
-    #[arg(long, value_name = "MIB", default_value_t = Settings::CACHE_MB)]
+    #[arg(long, value_name = "MIB", default_value_t = WorkerSettings::CACHE_MB)]
     cache_mb: u64,
     #[command(flatten)]
     machine: Machine,
@@ -49,7 +49,7 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
         wait_for(&connection.client_with(None)?).await;
     }
     let client = connection.client(Role::Worker)?;
-    let mut programs = programs(Bundles::Download { cache: cache.clone() })?;
+    let mut programs = programs(BundlePolicy::Download { cache: cache.clone() })?;
     if !no_sandbox {
         let secrets = [Some(&*cache), connection.token_file.as_deref()];
         match sandbox(&programs, &secrets.into_iter().flatten().collect::<Vec<_>>()) {
@@ -58,7 +58,7 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
                 tracing::warn!(
                     "{cause}. This worker plays only built-in bots; --no-sandbox runs uploaded programs unconfined"
                 );
-                programs.bundles = Bundles::Refuse;
+                programs.bundles = BundlePolicy::Refuse;
             }
         }
     }
@@ -87,20 +87,10 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
 }
 
 async fn wait_for(client: &Client) {
-    let mut backoff = Backoff::default();
-    let mut first = true;
-    while let Some(error) =
-        client.tournaments(Some("")).await.err().filter(|error| error.is_transient())
-    {
-        if std::mem::take(&mut first) {
-            tracing::warn!("{error}. Still trying");
-        }
-        backoff.wait().await;
-    }
+    let ask = || client.tournaments(Some(""));
+    let _ = retry_through_outage(ask, |error| tracing::warn!("{error}. Still trying")).await;
 }
 
 fn default_name() -> String {
-    let host =
-        fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_else(|_| "worker".to_owned());
-    format!("{}-{}", host.trim(), process::id())
+    format!("{}-{}", rookery_os::machine::host_name(), process::id())
 }

@@ -19,7 +19,7 @@ use tonic::{
     transport::Endpoint,
 };
 
-use crate::{ClientError, proxy::GrpcChannel, tls};
+use crate::{BadSetting, ClientError, proxy::GrpcChannel, tls};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Pings find a connection that was cut without a word.
@@ -67,22 +67,14 @@ impl Client {
                 matches!(endpoint.uri().scheme_str(), Some("http" | "https"))
                     && endpoint.uri().host().is_some_and(|host| !host.is_empty())
             })
-            .ok_or_else(|| {
-                ClientError::BadSetting(format!(
-                    "{address:?} is not an arbiter's address; write it as http://HOST:PORT or https://HOST:PORT"
-                ))
-            })?
+            .ok_or_else(|| BadSetting::Address(address.clone()))?
             .connect_timeout(CONNECT_TIMEOUT)
             .http2_keep_alive_interval(PING_INTERVAL)
             .keep_alive_timeout(PING_TIMEOUT);
         let endpoint = match (endpoint.uri().scheme_str(), ca) {
             (Some("https"), _) => tls::secure(endpoint, ca)?,
             (_, None) => endpoint,
-            (_, Some(_)) => {
-                return Err(ClientError::BadSetting(format!(
-                    "--tls-ca is for TLS, but {address} is unencrypted; write it as https://HOST:PORT"
-                )));
-            }
+            (_, Some(_)) => return Err(BadSetting::CaWithoutTls(address).into()),
         };
         Ok(Self {
             address,
@@ -154,8 +146,8 @@ impl Client {
         result: Result<tonic::Response<T>, Status>,
     ) -> Result<T, ClientError> {
         result.map(tonic::Response::into_inner).map_err(|status| match status.into() {
-            ClientError::Unavailable(cause) => {
-                ClientError::Unavailable(format!("{}: {cause}", self.address))
+            ClientError::Unavailable { status, .. } => {
+                ClientError::Unavailable { address: Some(self.address.clone()), status }
             }
             other => other,
         })
@@ -170,11 +162,7 @@ impl Bearer {
     fn new(token: Option<&str>) -> Result<Self, ClientError> {
         let header = |token: &str| {
             let mut value: AsciiMetadataValue =
-                format!("Bearer {}", token.trim()).parse().map_err(|_| {
-                    ClientError::BadSetting(
-                        "the token is not one line of ASCII; copy it again".into(),
-                    )
-                })?;
+                format!("Bearer {}", token.trim()).parse().map_err(|_| BadSetting::Token)?;
             value.set_sensitive(true);
             Ok(value)
         };
@@ -195,10 +183,7 @@ impl Client {
     pub(crate) fn check_upload(&self, file: &Path) -> Result<(), ClientError> {
         match self.holds_token(file) {
             false => Ok(()),
-            true => Err(ClientError::BadSetting(format!(
-                "{} has your token in it, which would reach every worker; take the token out of it",
-                file.display()
-            ))),
+            true => Err(BadSetting::TokenInFile(file.to_owned()).into()),
         }
     }
 }

@@ -7,23 +7,32 @@ use std::{
 };
 
 use rookery_proto::BadMessage;
+use rookery_tournament::ContentHash;
+use rustls::{CertificateError, InvalidMessage};
 use tonic::{Code, Status};
 
 /// Why a call to an arbiter failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ClientError {
-    /// The address or the token cannot be used at all.
-    #[error("{0}")]
-    BadSetting(String),
+    /// The address, the token or a file cannot be used at all.
+    #[error(transparent)]
+    BadSetting(#[from] BadSetting),
     /// The arbiter was not reached, or cannot serve for now.
     #[error(
-        "cannot reach the arbiter: {0}; check that `rookery arbiter` is running, and `--arbiter` or ROOKERY_ARBITER"
+        "cannot reach the arbiter: {}{}; check that `rookery arbiter` is running, and `--arbiter` or ROOKERY_ARBITER",
+        address.as_ref().map(|address| format!("{address}: ")).unwrap_or_default(),
+        causes(status).last().map_or(status.message().to_owned(), ToString::to_string)
     )]
-    Unavailable(String),
+    Unavailable {
+        /// The arbiter's address, if the call failed at its start.
+        address: Option<String>,
+        /// How the call failed.
+        status: Status,
+    },
     /// The arbiter is not to be trusted, or does not speak TLS.
     #[error("cannot open a secure connection to the arbiter: {0}")]
-    Tls(String),
+    Tls(TlsFailure),
     /// The arbiter said no.
     #[error("{message}")]
     Refused {
@@ -34,7 +43,10 @@ pub enum ClientError {
     },
     /// The arbiter's answer makes no sense.
     #[error("the arbiter sent what this version cannot read: {0}")]
-    BadAnswer(String),
+    BadAnswer(#[from] BadAnswer),
+    /// The arbiter refused to take this file.
+    #[error("{0}: {1}")]
+    Upload(PathBuf, Box<ClientError>),
     /// A local file could not be read or written.
     #[error("{}: {cause}", path.display())]
     File {
@@ -45,60 +57,138 @@ pub enum ClientError {
     },
 }
 
+/// Why a client cannot be made, or may not upload a file.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum BadSetting {
+    #[error("{0:?} is not an arbiter's address; write it as http://HOST:PORT or https://HOST:PORT")]
+    Address(String),
+    #[error("--tls-ca is for TLS, but {0} is unencrypted; write it as https://HOST:PORT")]
+    CaWithoutTls(String),
+    #[error("--tls-ca {0}: {1}; name a PEM file with the certificate that signed the arbiter's")]
+    Ca(PathBuf, BadCa),
+    #[error("cannot set up TLS: {}; check the address and --tls-ca", .0.source().unwrap_or(.0))]
+    TlsSetup(tonic::transport::Error),
+    #[error("the token is not one line of ASCII; copy it again")]
+    Token,
+    #[error("{0} has your token in it, which would reach every worker; take the token out of it")]
+    TokenInFile(PathBuf),
+    #[error("engine {0:?}: its files are past the upload limit of 512 MiB")]
+    EngineTooLarge(String),
+}
+
+/// Why a file is no certificate authority.
+#[derive(Debug, thiserror::Error)]
+pub enum BadCa {
+    #[error(transparent)]
+    Unreadable(#[from] io::Error),
+    #[error("its PEM is damaged")]
+    Damaged,
+    #[error("it holds no certificate")]
+    Empty,
+}
+
+/// Why a TLS handshake failed, in a way that trying again would not change.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum TlsFailure {
+    #[error(
+        "its certificate is not signed by an authority that is trusted here; name that authority's certificate with --tls-ca FILE"
+    )]
+    Untrusted,
+    #[error(
+        "its certificate cannot be used ({0}); a server's needs `basicConstraints=CA:FALSE`, even if it is self-signed"
+    )]
+    Unusable(CertificateError),
+    #[error(
+        "its certificate is not valid ({0}); use a name that it lists, or give the arbiter a new one"
+    )]
+    Invalid(CertificateError),
+    #[error(
+        "it does not speak TLS; write its address as http://HOST:PORT, or start it with --tls-cert"
+    )]
+    NotTls,
+}
+
+/// What is wrong with an arbiter's answer.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum BadAnswer {
+    #[error(transparent)]
+    Message(Box<BadMessage>),
+    #[error("an answer with no {0}")]
+    Missing(&'static str),
+    #[error("a request for the unknown file {0}")]
+    UnknownFile(String),
+    #[error("a file that does not have the hash {0}")]
+    WrongHash(ContentHash),
+}
+
 impl ClientError {
-    /// Whether the same call may succeed later.
+    /// Returns true if the same call may succeed later.
     pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Unavailable(_))
+        matches!(self, Self::Unavailable { .. })
     }
 
-    /// Whether the user's input is at fault, rather than something that went wrong on the way.
+    /// Returns true if the user's input is at fault, and not something that went wrong on the way.
     pub fn is_bad_input(&self) -> bool {
-        matches!(
-            self,
-            Self::BadSetting(_)
-                | Self::Refused {
-                    code: Code::InvalidArgument | Code::NotFound | Code::FailedPrecondition,
-                    ..
-                }
-        )
+        match self {
+            Self::Upload(_, refusal) => refusal.is_bad_input(),
+            Self::Refused { code, .. } => {
+                matches!(code, Code::InvalidArgument | Code::NotFound | Code::FailedPrecondition)
+            }
+            other => matches!(other, Self::BadSetting(_)),
+        }
     }
 }
 
 impl From<Status> for ClientError {
     fn from(status: Status) -> Self {
-        // A status with a source was made on this side, from a broken connection.
-        let causes = || std::iter::successors(status.source(), |&cause| cause.source());
-        if let Some(failure) = causes().find_map(crate::tls::lasting_failure) {
+        use Code::{Aborted, Cancelled, DeadlineExceeded, Unavailable, Unknown};
+        if let Some(failure) = causes(&status).find_map(TlsFailure::within) {
             return Self::Tls(failure);
         }
-        match (causes().last(), status.code()) {
-            (Some(cause), _) => Self::Unavailable(cause.to_string()),
-            (
-                None,
-                Code::Unavailable
-                | Code::Unknown
-                | Code::Cancelled
-                | Code::DeadlineExceeded
-                | Code::Aborted,
-            ) => Self::Unavailable(status.message().to_owned()),
-            // tonic's words for a stream that a proxy has ended in the middle of a message.
-            (None, Code::Internal) if status.message().starts_with("Unexpected EOF") => {
-                Self::Unavailable(status.message().to_owned())
-            }
-            (None, code) => Self::Refused { code, message: status.message().to_owned() },
+        // A status with a source was made on this side, from a broken connection.
+        let (code, is_local) = (status.code(), status.source().is_some());
+        if is_local || [Unavailable, Unknown, Cancelled, DeadlineExceeded, Aborted].contains(&code)
+        {
+            return Self::Unavailable { address: None, status };
         }
+        Self::Refused { code, message: status.message().to_owned() }
     }
 }
 
 impl From<BadMessage> for ClientError {
     fn from(error: BadMessage) -> Self {
-        Self::BadAnswer(error.to_string())
+        BadAnswer::Message(error.into()).into()
     }
 }
 
-/// A field that every answer must have. The error calls it `name`.
-pub(crate) fn present<T>(field: Option<T>, name: &str) -> Result<T, ClientError> {
-    field.ok_or_else(|| ClientError::BadAnswer(format!("an answer with no {name}")))
+impl TlsFailure {
+    fn within(mut error: &(dyn Error + 'static)) -> Option<Self> {
+        // An `io::Error` does not give what it wraps as its source.
+        while let Some(wrapper) = error.downcast_ref::<io::Error>() {
+            error = wrapper.get_ref()?;
+        }
+        Some(match error.downcast_ref()? {
+            rustls::Error::InvalidCertificate(cause) => match cause {
+                CertificateError::UnknownIssuer | CertificateError::BadSignature => Self::Untrusted,
+                CertificateError::Other(_) => Self::Unusable(cause.clone()),
+                _ => Self::Invalid(cause.clone()),
+            },
+            rustls::Error::InvalidMessage(InvalidMessage::InvalidContentType) => Self::NotTls,
+            _ => return None,
+        })
+    }
+}
+
+fn causes(status: &Status) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    std::iter::successors(status.source(), |&cause| cause.source())
+}
+
+/// Returns a field that every answer must have. The error calls it `name`.
+pub(crate) fn present<T>(field: Option<T>, name: &'static str) -> Result<T, ClientError> {
+    Ok(field.ok_or(BadAnswer::Missing(name))?)
 }
 
 /// Names the local file that an error is about.

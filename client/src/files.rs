@@ -2,49 +2,43 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use rookery_proto::{CHUNK_BYTES, v1};
-use rookery_tournament::{ContentHash, Loaded, MAX_BUNDLE_BYTES, Openings};
+use rookery_tournament::{ContentHash, MAX_BUNDLE_BYTES, Openings, Tournament};
 use tokio::{fs::File, io::AsyncWriteExt};
 use tokio_stream::StreamExt;
 use tokio_util::io::ReaderStream;
 
-use crate::{Client, ClientError, error::at};
+use crate::{BadAnswer, BadSetting, Client, ClientError, error::at};
 
 impl Client {
-    /// Uploads those of a tournament's files that the arbiter does not have.
-    pub async fn upload(&self, loaded: &Loaded) -> Result<(), ClientError> {
+    /// Uploads those of a tournament's files that the arbiter does not have. `sources` says where
+    /// each lies on this machine.
+    pub async fn upload(
+        &self,
+        tournament: &Tournament,
+        sources: &HashMap<ContentHash, PathBuf>,
+    ) -> Result<(), ClientError> {
         let mut hashes = HashSet::new();
-        for engine in loaded.tournament.engines.iter().filter(|engine| !engine.withdrawn) {
-            let size = |hash| {
-                loaded
-                    .sources
-                    .get(hash)
-                    .and_then(|path| path.metadata().ok())
-                    .map_or(0, |file| file.len())
-            };
-            if engine.files().iter().map(|file| size(&file.hash)).sum::<u64>() > MAX_BUNDLE_BYTES {
-                let name = &engine.name;
-                return Err(ClientError::BadSetting(format!(
-                    "engine {name:?}: its files are past the upload limit of 512 MiB"
-                )));
+        for engine in tournament.engines.iter().filter(|engine| !engine.settings.withdrawn) {
+            let size = |hash| Some(sources.get(hash)?.metadata().ok()?.len());
+            let bytes: u64 = engine.files().iter().filter_map(|file| size(&file.hash)).sum();
+            if bytes > MAX_BUNDLE_BYTES {
+                return Err(BadSetting::EngineTooLarge(engine.name.clone()).into());
             }
             hashes.extend(engine.files().iter().map(|file| file.hash.to_string()));
         }
-        for board in &loaded.tournament.boards {
+        for board in &tournament.boards {
             if let Openings::Book(book) = &board.openings {
                 hashes.insert(book.hash.to_string());
             }
         }
         let request = v1::FindMissingFilesRequest { hashes: hashes.into_iter().collect() };
-        let sources: HashMap<_, _> =
-            loaded.sources.iter().map(|(hash, path)| (hash.to_string(), path)).collect();
         for hash in self.answer(self.arbiter_service().find_missing_files(request).await)?.hashes {
-            let path = sources.get(&hash).ok_or_else(|| {
-                ClientError::BadAnswer(format!("a request for the unknown file {hash}"))
-            })?;
+            let path = hash.parse().ok().and_then(|hash| sources.get(&hash));
+            let path = path.ok_or_else(|| BadAnswer::UnknownFile(hash.clone()))?;
             self.upload_file(hash, path).await?;
         }
         Ok(())
@@ -60,10 +54,9 @@ impl Client {
         let requests =
             tokio_stream::once(v1::UploadFileRequest { hash, data: Vec::new() }).chain(parts);
         match self.answer(self.arbiter_service().upload_file(requests).await) {
-            Err(ClientError::Refused { code, message }) => Err(ClientError::Refused {
-                code,
-                message: format!("{}: {message}", path.display()),
-            }),
+            Err(refusal @ ClientError::Refused { .. }) => {
+                Err(ClientError::Upload(path.into(), refusal.into()))
+            }
             answer => answer.map(drop),
         }
     }
@@ -83,9 +76,7 @@ impl Client {
         }
         file.flush().await.and(file.sync_all().await).map_err(at(to))?;
         if ContentHash::from(hasher.finalize()) != hash {
-            return Err(ClientError::BadAnswer(format!(
-                "a file that does not have the hash {hash}"
-            )));
+            return Err(BadAnswer::WrongHash(hash).into());
         }
         Ok(())
     }

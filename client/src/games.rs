@@ -2,24 +2,30 @@
 
 use std::vec;
 
-use rookery_proto::{Boards, v1};
+use backon::BackoffBuilder;
+use rookery_proto::{ConfigurationCache, v1};
 use rookery_tournament::GameRecord;
 use tonic::Streaming;
 
-use crate::{Backoff, Client, ClientError};
+use crate::{BACKOFF, Client, ClientError};
 
 impl Client {
     /// A tournament's games in the order that they are stored, from the first.
     pub fn new_games(&self, id: &str) -> NewGames {
         let request = v1::WatchGamesRequest { id: id.to_owned(), after: None };
-        NewGames { client: self.clone(), request, stream: None, boards: Boards::default() }
+        NewGames {
+            client: self.clone(),
+            request,
+            stream: None,
+            boards: ConfigurationCache::default(),
+        }
     }
 
     /// A tournament's stored games from `from_index` on, in index order.
     pub async fn games(&self, id: &str, from_index: u64) -> Result<Games, ClientError> {
         let request = v1::ListGamesRequest { id: id.to_owned(), from_index };
         let pages = self.answer(self.arbiter_service().list_games(request).await)?;
-        Ok(Games { pages, page: Vec::new().into_iter(), boards: Boards::default() })
+        Ok(Games { pages, page: Vec::new().into_iter(), boards: ConfigurationCache::default() })
     }
 }
 
@@ -28,7 +34,7 @@ impl Client {
 pub struct Games {
     pages: Streaming<v1::ListGamesResponse>,
     page: vec::IntoIter<v1::Game>,
-    boards: Boards,
+    boards: ConfigurationCache,
 }
 
 impl Games {
@@ -52,7 +58,7 @@ pub struct NewGames {
     client: Client,
     request: v1::WatchGamesRequest,
     stream: Option<Streaming<v1::WatchGamesResponse>>,
-    boards: Boards,
+    boards: ConfigurationCache,
 }
 
 impl NewGames {
@@ -60,7 +66,7 @@ impl NewGames {
     ///
     /// No game is lost if the future is dropped.
     pub async fn next(&mut self) -> Result<Option<Vec<GameRecord>>, ClientError> {
-        let mut backoff = Backoff::default();
+        let mut pauses = BACKOFF.build();
         loop {
             match self.receive().await {
                 Ok(None) => return Ok(None),
@@ -75,7 +81,7 @@ impl NewGames {
                 }
                 Err(error) if error.is_transient() => {
                     self.stream = None;
-                    backoff.wait().await;
+                    tokio::time::sleep(pauses.next().unwrap_or_default()).await;
                 }
                 Err(error) => return Err(error),
             }

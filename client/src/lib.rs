@@ -10,7 +10,6 @@
 //! # }
 //! ```
 
-mod backoff;
 mod backup;
 mod connection;
 mod error;
@@ -19,12 +18,13 @@ mod games;
 mod play;
 mod proxy;
 mod registry;
+mod retry;
 mod tls;
 mod tokens;
 mod tournaments;
 mod workers;
 
-pub use backoff::Backoff;
 pub use connection::Client;
-pub use error::ClientError;
+pub use error::{BadAnswer, BadSetting, ClientError, TlsFailure};
 pub use games::{Games, NewGames};
+pub use retry::{BACKOFF, retry_through_outage};

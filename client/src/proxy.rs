@@ -5,13 +5,15 @@
 
 use std::{
     pin::Pin,
-    task::{Context, Poll},
+    task::{Context, Poll, ready},
 };
 
 use http::{Request, Response, StatusCode, header::CONTENT_TYPE};
+use http_body::Frame;
 use tonic::{
-    Status,
+    Code, Status,
     body::Body,
+    codegen::Bytes,
     transport::{Channel, Error},
 };
 use tower::Service;
@@ -40,8 +42,10 @@ fn as_grpc(response: Response<Body>) -> Response<Body> {
     let is_grpc = headers
         .get(CONTENT_TYPE)
         .is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"));
-    if headers.contains_key("grpc-status") || code == StatusCode::OK && is_grpc {
+    if headers.contains_key("grpc-status") {
         return response;
+    } else if code == StatusCode::OK && is_grpc {
+        return response.map(|body| Body::new(CheckedBody { body, has_ended: false }));
     }
     let status = match code.as_u16() {
         413 => Status::failed_precondition(format!(
@@ -56,4 +60,43 @@ fn as_grpc(response: Response<Body>) -> Response<Body> {
         )),
     };
     status.into_http()
+}
+
+/// The body of an answer, which fails unless it ends with the status `OK`. tonic would report one that
+/// a proxy has ended in the middle of a message as an internal error, whatever its status.
+struct CheckedBody {
+    body: Body,
+    has_ended: bool,
+}
+
+impl http_body::Body for CheckedBody {
+    type Data = Bytes;
+    type Error = Status;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
+        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
+        let status = match &frame {
+            Some(Ok(frame)) if frame.is_data() => None,
+            _ if std::mem::replace(&mut self.has_ended, true) => None,
+            Some(Ok(frame)) => frame.trailers_ref().and_then(Status::from_header_map),
+            Some(Err(_)) => None,
+            None => Some(Status::unavailable("the answer was cut short")),
+        };
+        Poll::Ready(status.filter(|status| status.code() != Code::Ok).map(Err).or(frame))
+    }
+}
+
+#[tokio::test]
+async fn an_answer_that_ends_in_the_middle_of_a_message_is_an_outage() {
+    let body = Body::new(String::from("\0\0\0\0\x09half"));
+    let response = Response::builder().header(CONTENT_TYPE, "application/grpc").body(body).unwrap();
+    let mut body = as_grpc(response).into_body();
+    let mut next = async || {
+        std::future::poll_fn(|cx| http_body::Body::poll_frame(Pin::new(&mut body), cx)).await
+    };
+    assert!(next().await.unwrap().unwrap().is_data());
+    assert!(crate::ClientError::from(next().await.unwrap().unwrap_err()).is_transient());
 }

@@ -6,34 +6,36 @@ use rookery_proto::{
     CHUNK_BYTES,
     v1::{self, EngineVersion, submit_engine_request::Part},
 };
-use rookery_tournament::Submission;
+use rookery_tournament::Engine;
 use tokio::sync::mpsc;
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 
 use crate::{
     Client, ClientError,
-    backoff::Outage,
     error::{at, present},
+    retry::{log_outage, retry_through_outage},
 };
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const MAX_QUEUED_CHUNKS: usize = 2;
 
 impl Client {
-    /// Uploads a bot, which enters the ladder with the id `enter` once it is admitted.
+    /// Uploads a bot, which enters the ladder with the id `enter` once it is admitted. `sources` has
+    /// the path and the size of each file of its bundle.
     pub async fn submit_engine(
         &self,
-        bot: &Submission,
+        bot: &Engine,
+        sources: &[(PathBuf, u64)],
         enter: Option<&str>,
     ) -> Result<EngineVersion, ClientError> {
-        bot.sources.iter().try_for_each(|(file, _)| self.check_upload(file))?;
+        sources.iter().try_for_each(|(file, _)| self.check_upload(file))?;
         let manifest = v1::Manifest {
-            engine: Some((&bot.engine).into()),
-            sizes: bot.sources.iter().map(|&(_, size)| size).collect(),
+            engine: Some(bot.into()),
+            sizes: sources.iter().map(|&(_, size)| size).collect(),
             enter: enter.map(str::to_owned),
         };
         let (sender, chunks) = mpsc::channel(MAX_QUEUED_CHUNKS);
-        let sources = bot.sources.clone();
+        let sources = sources.to_vec();
         let reader = tokio::task::spawn_blocking(move || read_in_chunks(sources, &sender));
         let parts = tokio_stream::once(Part::Manifest(manifest))
             .chain(ReceiverStream::new(chunks).map(Part::Data))
@@ -81,18 +83,13 @@ impl Client {
         engine: &str,
         mut watch: impl FnMut(&EngineVersion),
     ) -> Result<EngineVersion, ClientError> {
-        let mut outage = Outage::default();
         loop {
-            match self.engine(engine).await {
-                Ok(version) if version.is_settled() => return Ok(version),
-                Ok(version) => {
-                    watch(&version);
-                    outage.end();
-                    tokio::time::sleep(POLL_INTERVAL).await;
-                }
-                Err(error) if error.is_transient() => outage.wait(&error).await,
-                Err(error) => return Err(error),
+            let version = retry_through_outage(|| self.engine(engine), log_outage).await?;
+            if version.is_settled() {
+                return Ok(version);
             }
+            watch(&version);
+            tokio::time::sleep(POLL_INTERVAL).await;
         }
     }
 }

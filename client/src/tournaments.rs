@@ -2,8 +2,13 @@
 
 use rookery_proto::v1::{self, State, TournamentStatus};
 use rookery_tournament::Tournament;
+use tonic::{Status, Streaming};
 
-use crate::{Client, ClientError, backoff::Outage, error::present};
+use crate::{
+    Client, ClientError,
+    error::present,
+    retry::{FIRST_PAUSE, log_outage, retry_through_outage},
+};
 
 impl Client {
     /// Starts a tournament. Its files must have been [uploaded](Self::upload).
@@ -102,26 +107,33 @@ impl Client {
         id: &str,
         mut watch: impl FnMut(&TournamentStatus),
     ) -> Result<TournamentStatus, ClientError> {
-        let mut outage = Outage::default();
+        let open = || async {
+            let request = v1::WatchTournamentRequest { id: id.to_owned() };
+            let mut changes =
+                self.answer(self.arbiter_service().watch_tournament(request).await)?;
+            Ok((self.next_status(&mut changes).await?, changes))
+        };
+        let (mut status, mut changes) = retry_through_outage(open, log_outage).await?;
         loop {
-            let follow = async {
-                let request = v1::WatchTournamentRequest { id: id.to_owned() };
-                let mut changes =
-                    self.answer(self.arbiter_service().watch_tournament(request).await)?;
-                while let Some(change) = changes.message().await? {
-                    let status = present(change.status, "status")?;
-                    outage.end();
-                    watch(&status);
-                    if status.state().has_ended() {
-                        return Ok(status);
-                    }
+            watch(&status);
+            if status.state().has_ended() {
+                return Ok(status);
+            }
+            match self.next_status(&mut changes).await {
+                Err(error) if error.is_transient() => {
+                    tokio::time::sleep(FIRST_PAUSE).await;
+                    (status, changes) = retry_through_outage(open, log_outage).await?;
                 }
-                Err(ClientError::Unavailable(format!("{} is shutting down", self.address())))
-            };
-            match follow.await {
-                Err(error) if error.is_transient() => outage.wait(&error).await,
-                end => return end,
+                next => status = next?,
             }
         }
+    }
+
+    async fn next_status(
+        &self,
+        changes: &mut Streaming<v1::WatchTournamentResponse>,
+    ) -> Result<TournamentStatus, ClientError> {
+        let ended = || Status::unavailable(format!("{} is shutting down", self.address()));
+        present(changes.message().await?.ok_or_else(ended)?.status, "status")
     }
 }

@@ -5,6 +5,7 @@
 //! in memory. There is no second scheduler and no second game loop.
 
 mod copies;
+mod findings;
 mod local;
 mod preflight;
 mod search;
@@ -14,14 +15,15 @@ mod train;
 mod values;
 
 pub use copies::{CopyError, complete_bundles, lay_out};
+pub use findings::{EngineProblem, EngineWarning, Findings};
 pub use local::{Lab, LabError};
-pub use preflight::{Findings, add_used_files, mark_written_files, preflight};
+pub use preflight::{add_used_files, mark_written_files, preflight};
 use rookery_engines::Bot;
 use rookery_tournament::Builtin;
-pub use search::{Bench, Candidate, Origin, Search, Symmetry};
+pub use search::{Candidate, Search, SearchContext, SearchError, SearchOrigin, Symmetry};
 pub use survey::{SURVEY_GAMES, allow_for_three_looks, survey};
 pub use train::Training;
-pub use values::inline_values;
+pub use values::{InlineError, inline_values};
 
 /// The bots in this build, with their versions.
 pub fn builtins() -> Vec<Builtin> {

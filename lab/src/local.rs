@@ -1,3 +1,5 @@
+//! An arbiter and a worker in this process.
+
 use std::{
     io,
     path::{Path, PathBuf},
@@ -5,9 +7,10 @@ use std::{
 
 use rookery_arbiter::{Arbiter, ArbiterError, Dashboard, Role, TooManyGames};
 use rookery_client::{Client, ClientError};
+use rookery_files::Library;
 use rookery_proto::v1::{State, TournamentStatus};
-use rookery_tournament::{Library, Tournament};
-use rookery_worker::{Settings, Shutdown, WorkerError};
+use rookery_tournament::Tournament;
+use rookery_worker::{Shutdown, WorkerError, WorkerSettings};
 use tokio::{
     net::TcpListener,
     sync::mpsc,
@@ -38,12 +41,24 @@ pub enum LabError {
     /// More games were asked for than a tournament can hold.
     #[error(transparent)]
     TooManyGames(#[from] TooManyGames),
-    /// The board or the folder that it was given will not do.
-    #[error("{0}")]
-    Unfit(String),
+    /// Random games on the named board are all over before the bots' first move.
+    #[error("games on {0} end within a few moves; give the seats more")]
+    GamesTooShort(String),
+    /// Training would replace the first file, which was not learned from the games in the second.
+    #[error(
+        "{0} was learned from games that are not in {1}, and training would replace it; move it \
+         away, or choose another --data"
+    )]
+    ForeignValues(PathBuf, PathBuf),
     /// One of its own tournaments failed.
-    #[error("{0}")]
-    Failed(String),
+    #[error("{reason}")]
+    Failed {
+        /// The arbiter's words.
+        reason: String,
+    },
+    /// A stored game does not replay.
+    #[error(transparent)]
+    Replay(#[from] rookery_rules::ReplayError),
     /// A result could not be saved.
     #[error("cannot write {path}: {cause}")]
     Write {
@@ -52,15 +67,12 @@ pub enum LabError {
         /// Why not.
         cause: io::Error,
     },
-    /// The arbiter or the worker is gone.
+    /// The arbiter or the worker panicked.
     #[error("a task ended early: {0}")]
-    Task(String),
-}
-
-impl From<JoinError> for LabError {
-    fn from(cause: JoinError) -> Self {
-        Self::Task(cause.to_string())
-    }
+    Panic(#[from] JoinError),
+    /// The named one of the arbiter and the worker ended without an error.
+    #[error("a task ended early: {0} stopped")]
+    Stopped(&'static str),
 }
 
 impl Lab {
@@ -121,7 +133,7 @@ impl Lab {
     pub async fn play(
         &mut self,
         id: &str,
-        settings: Settings,
+        settings: WorkerSettings,
         interrupt: impl Future,
         mut watch: impl FnMut(&TournamentStatus),
     ) -> Result<TournamentStatus, LabError> {
@@ -145,7 +157,7 @@ impl Lab {
     /// Plays whatever is running until `end`. No engine outlives the call.
     pub async fn work_until<T>(
         &mut self,
-        settings: Settings,
+        settings: WorkerSettings,
         end: impl Future<Output = T>,
     ) -> Result<T, LabError> {
         let shutdown = Shutdown::default();
@@ -168,9 +180,12 @@ impl Lab {
     }
 }
 
-fn gone<E: Into<LabError>>(who: &str, result: Result<Result<(), E>, JoinError>) -> LabError {
+fn gone<E: Into<LabError>>(
+    who: &'static str,
+    result: Result<Result<(), E>, JoinError>,
+) -> LabError {
     match result {
-        Ok(Ok(())) => LabError::Task(format!("{who} stopped")),
+        Ok(Ok(())) => LabError::Stopped(who),
         Ok(Err(error)) => error.into(),
         Err(panic) => panic.into(),
     }

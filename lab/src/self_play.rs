@@ -2,10 +2,11 @@
 
 use rookery_arbiter::{TooManyGames, games_by_board};
 use rookery_engines::{Bot, Values};
+use rookery_files::OpeningSource;
 use rookery_rules::Configuration;
 use rookery_tournament::{
-    Adjudication, BoardSettings, Conditions, Engine, OpeningSource, Openings, Program, TimeControl,
-    Tournament,
+    Adjudication, BoardSettings, Conditions, Engine, EngineSettings, Openings, Program,
+    TimeControl, Tournament,
 };
 
 use crate::LabError;
@@ -28,11 +29,14 @@ impl SelfPlay<'_> {
     /// At least so many games on each board, in whole rounds.
     pub fn on(self, boards: Vec<(Configuration, u32)>) -> Result<Tournament, TooManyGames> {
         let engine = |name: &str, nodes| Engine {
-            time_control: Some(TimeControl::of_nodes(nodes)),
-            options: vec![
-                ("Seed".to_owned(), (self.seed % (1 << 31)).to_string()),
-                (Values::OPTION.to_owned(), self.values.to_owned()),
-            ],
+            settings: EngineSettings {
+                time_control: Some(TimeControl::of_nodes(nodes)),
+                options: vec![
+                    ("Seed".to_owned(), (self.seed % (1 << 31)).to_string()),
+                    (Values::OPTION.to_owned(), self.values.to_owned()),
+                ],
+                ..EngineSettings::default()
+            },
             ..Engine::new(name.to_owned(), Program::Builtin(crate::builtin(Bot::AlphaBeta)))
         };
         let engines = vec![engine("deeper", self.nodes[0]), engine("shallower", self.nodes[1])];
@@ -66,9 +70,6 @@ impl SelfPlay<'_> {
 pub(crate) fn check_openings(tournament: &Tournament) -> Result<(), LabError> {
     tournament.boards.iter().try_for_each(|board| {
         let source = OpeningSource::new(board, tournament.seed, &Default::default());
-        source.map(drop).map_err(|_| {
-            let name = board.configuration.name();
-            LabError::Unfit(format!("games on {name} end within a few moves; give the seats more"))
-        })
+        source.map(drop).map_err(|_| LabError::GamesTooShort(board.configuration.name().into()))
     })
 }

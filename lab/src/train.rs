@@ -3,15 +3,15 @@
 use std::{
     fs,
     io::{self, Write},
-    os::unix::fs::PermissionsExt,
     path::{Path, PathBuf},
 };
 
 use rookery_engines::{Trainer, Values};
+use rookery_files::move_to_numbered_backup;
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_rules::Configuration;
-use rookery_tournament::{GameRecord, Resign, move_to_numbered_backup};
-use rookery_worker::Settings;
+use rookery_tournament::{GameRecord, Resign};
+use rookery_worker::WorkerSettings;
 use tempfile::NamedTempFile;
 
 use crate::{
@@ -62,12 +62,7 @@ impl Training {
         if Values::read(&file, &board)
             .is_ok_and(|kept| kept.is_some_and(|kept| kept.games() > games))
         {
-            return Err(LabError::Unfit(format!(
-                "{} was learned from games that are not in {}, and training would replace it; \
-                 move it away, or choose another --data",
-                file.display(),
-                store.display()
-            )));
+            return Err(LabError::ForeignValues(file, store));
         }
         if file.is_file() && Values::read(&file, &board).is_err() {
             let kept = move_to_numbered_backup(&file)
@@ -110,7 +105,7 @@ impl Training {
     pub async fn advance(
         &mut self,
         (seed, most): (u64, u64),
-        settings: Settings,
+        settings: WorkerSettings,
         stop: impl Future,
         watch: impl FnMut(&TournamentStatus),
     ) -> Result<(), LabError> {
@@ -131,7 +126,7 @@ impl Training {
         let status = self.lab.play(&id, settings, stop, watch).await?;
         self.lab.client().halt(&id, State::Cancelled).await?;
         self.learn(number).await?;
-        status.error.map_or(Ok(()), |cause| Err(LabError::Failed(cause)))
+        status.error.map_or(Ok(()), |reason| Err(LabError::Failed { reason }))
     }
 
     /// Shows `visit` every game, oldest first.
@@ -151,8 +146,7 @@ impl Training {
     async fn learn(&mut self, first: usize) -> Result<(), LabError> {
         let trainer = &mut self.trainer;
         let add = |record: &GameRecord| {
-            let game = record.transcript.replay(record.start.clone());
-            let game = game.map_err(|cause| LabError::Failed(cause.to_string()))?;
+            let game = record.transcript.replay(record.start.clone())?;
             trainer.add(&game, |ply| Some(record.transcript.thought(ply)?.score?.as_number()));
             Ok::<_, LabError>(())
         };
@@ -170,7 +164,7 @@ impl Training {
         fs::create_dir_all(folder)?;
         let mut draft = NamedTempFile::new_in(folder)?;
         writeln!(draft, "{}", self.values.to_json())?;
-        draft.as_file().set_permissions(fs::Permissions::from_mode(0o644))?;
+        rookery_os::file::make_readable(draft.path(), false)?;
         draft.as_file().sync_all()?;
         Ok(draft.persist(&self.file).map(drop)?)
     }

@@ -1,12 +1,12 @@
 //! Rookery's gRPC API: the generated code, and conversions between it and the checked types.
 //!
 //! A checked type becomes a message by `From`. A message comes from outside, so one that can be
-//! wrong comes back by `TryFrom`, or through [`Boards`] if it is a job or a stored game.
+//! wrong comes back by `TryFrom`, or through [`ConfigurationCache`] if it is a job or a stored game.
 
 mod convert;
 mod states;
 
-pub use convert::{BadMessage, Boards};
+pub use convert::{BadMessage, ConfigurationCache};
 
 /// The messages and services of the package `rookery.v1`, documented in its `.proto` files.
 #[allow(missing_docs, clippy::large_enum_variant, reason = "generated")]

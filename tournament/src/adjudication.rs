@@ -74,20 +74,6 @@ impl Syzygy {
     }
 }
 
-impl Adjudication {
-    pub(crate) fn check(&self) -> Result<(), String> {
-        let counts =
-            [self.resign.map(|rule| rule.moves), self.draw.map(|rule| rule.moves), self.max_moves];
-        if counts.contains(&Some(0)) {
-            return Err(
-                "an adjudication rule needs at least 1 move; leave the rule out to turn it off"
-                    .into(),
-            );
-        }
-        Ok(())
-    }
-}
-
 /// Applies all but the tables to one game. Where rules meet, the first of them here decides.
 #[derive(Debug)]
 pub struct Adjudicator {

@@ -18,8 +18,8 @@ pub struct CheckReport {
 
 impl CheckReport {
     /// The worst of its steps' verdicts.
-    pub fn verdict(&self) -> Verdict {
-        self.steps.iter().map(|step| step.verdict).max().unwrap_or(Verdict::Pass)
+    pub fn verdict(&self) -> CheckVerdict {
+        self.steps.iter().map(|step| step.verdict).max().unwrap_or(CheckVerdict::Pass)
     }
 }
 
@@ -29,7 +29,7 @@ pub struct CheckStep {
     /// A few words, the same in every run.
     pub name: String,
     /// How it went.
-    pub verdict: Verdict,
+    pub verdict: CheckVerdict,
     /// What the engine did.
     pub finding: String,
     /// How to fix it, unless it passed.
@@ -42,7 +42,7 @@ pub struct CheckStep {
 
 /// How a step went, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
+pub enum CheckVerdict {
     /// As the protocol asks.
     Pass,
     /// Wrong or missing, but ordinary timed games can do without it.
@@ -51,7 +51,7 @@ pub enum Verdict {
     Fail,
 }
 
-impl Verdict {
+impl CheckVerdict {
     /// `pass`, `warn` or `fail`.
     pub const fn name(self) -> &'static str {
         match self {

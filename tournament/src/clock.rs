@@ -72,6 +72,20 @@ impl<'a> Clock<'a> {
     }
 }
 
+impl TimeControl {
+    /// The most time that one seat can use on `moves` moves, if time limits it at all.
+    pub fn allowance(&self, moves: u32) -> Option<Duration> {
+        let mut clock = Clock::new(self, None);
+        if let Some(each) = self.move_time() {
+            return Some(each * moves);
+        }
+        for _ in 1..moves {
+            clock.spend(Duration::ZERO);
+        }
+        clock.left()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Tournament;
-
 /// How a tournament decides who plays next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -67,40 +65,6 @@ impl Format {
         match self {
             Self::Ladder { threads, memory_mb, .. } => (Some(threads), Some(memory_mb)),
             _ => (None, None),
-        }
-    }
-
-    pub(crate) fn check(self, tournament: &Tournament) -> Result<(), String> {
-        let configurations = || tournament.boards.iter().map(|board| &board.configuration);
-        let teams = configurations()
-            .map(|configuration| configuration.teams().len() as u64)
-            .max()
-            .unwrap_or(0);
-        let plays_all = |engine: &&crate::Engine| {
-            configurations().all(|configuration| engine.plays(configuration.name()))
-        };
-        match self {
-            Self::RoundRobin => Ok(()),
-            _ if tournament.sprt.is_some() || tournament.pairing != Default::default() => {
-                Err("only a round-robin can have an SPRT, challengers or its own sides".into())
-            }
-            Self::Knockout { .. } => {
-                tournament.engines.iter().find(|engine| !plays_all(engine)).map_or(Ok(()), |engine| {
-                    Err(format!(
-                        "in a knockout every engine plays every configuration; drop the `configurations` of {:?}",
-                        engine.name
-                    ))
-                })
-            }
-            Self::Adaptive { target_error: Some(error), .. } | Self::Ladder { target_error: error, .. }
-                if !(error > 0.0 && error.is_finite()) =>
-            {
-                Err("`target_error` must be a number of Elo above 0".into())
-            }
-            Self::Adaptive { max_games: Some(games), .. } | Self::Ladder { max_games: games, .. } if games < teams => {
-                Err(format!("`max_games` must be at least {teams}, for one opening from every side"))
-            }
-            Self::Swiss | Self::Adaptive { .. } | Self::Ladder { .. } => Ok(()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Naming a file by its content.
 
-use std::{fmt, fs::File, io, path::Path, str::FromStr};
+use std::{fmt, io, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,9 +20,9 @@ impl ContentHash {
         Self(blake3::hash(content))
     }
 
-    /// Hashes a file without holding it in memory.
-    pub fn of_file(path: &Path) -> io::Result<Self> {
-        Ok(Self(blake3::Hasher::new().update_reader(File::open(path)?)?.finalize()))
+    /// Hashes a stream without holding it in memory.
+    pub fn of_reader(content: impl io::Read) -> io::Result<Self> {
+        Ok(Self(blake3::Hasher::new().update_reader(content)?.finalize()))
     }
 }
 

@@ -1,10 +1,8 @@
 //! What a machine has, and what an engine asks of one.
 
-use std::{fmt, mem};
+use std::{collections::BTreeSet, mem};
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Bundle, Engine, Program};
+use crate::{Build, Engine, Program, Target};
 
 /// A machine that plays games. The default has no limits, and so runs anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,44 +17,49 @@ pub struct Host {
     pub memory_mb: u64,
 }
 
-/// The machines that a program runs on. The default is all of them.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Target {
-    /// As in `x86_64-linux`, or one half of that. Empty for any.
-    pub platform: String,
-    /// The processor features that it needs, sorted.
-    pub cpu: Vec<String>,
-}
-
-/// An engine's program, as made for some machines.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Build {
-    /// Where it runs.
-    pub target: Target,
-    /// What to run there.
-    pub bundle: Bundle,
-}
-
 /// What one game takes of a machine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Room {
+pub struct Resources {
     /// The most threads that think at one time.
     pub cores: u32,
     /// The memory that its engines declare, in MiB.
     pub memory_mb: u64,
 }
 
-impl Room {
+/// What a machine lacks for a game. Its text ends the sentence "no connected worker …".
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum Shortfall {
+    #[error(
+        "is {}, which engine {engine:?} is built for",
+        list(targets, Target::to_string, " or ")
+    )]
+    Build { engine: String, targets: Vec<Target> },
+    #[error("has the {cores} cores that a game of {} needs", quoted(engines))]
+    Cores { cores: u32, engines: Vec<String> },
+    #[error("has the {memory_mb} MiB of memory that a game of {} needs", quoted(engines))]
+    Memory { memory_mb: u64, engines: Vec<String> },
+}
+
+fn list<T>(items: &[T], text: fn(&T) -> String, separator: &str) -> String {
+    Vec::from_iter(items.iter().map(text)).join(separator)
+}
+
+fn quoted(names: &[String]) -> String {
+    list(names, |name| format!("{name:?}"), " and ")
+}
+
+impl Resources {
     /// For a game with these engines, by seat.
     pub(crate) fn for_game<'a>(seats: impl Iterator<Item = &'a Engine>) -> Self {
         let (mut pondering, mut on_turn, mut memory_mb) = (0_u32, 0, 0_u64);
         for engine in seats {
-            if engine.ponder {
+            if engine.settings.ponder {
                 pondering = pondering.saturating_add(engine.cores());
             } else {
                 on_turn = engine.cores().max(on_turn);
             }
-            memory_mb = memory_mb.saturating_add(engine.memory_mb.unwrap_or(0));
+            memory_mb = memory_mb.saturating_add(engine.settings.memory_mb.unwrap_or(0));
         }
         Self { cores: pondering.saturating_add(on_turn), memory_mb }
     }
@@ -73,32 +76,26 @@ impl Host {
             || is_platform && target.cpu.iter().all(|feature| self.cpu.contains(feature))
     }
 
-    /// Why no build of `engine` runs here, as the end of "no connected worker …".
-    pub fn lacks(&self, engine: &Engine) -> Option<String> {
-        if engine.targets().any(|target| self.runs(target)) {
-            return None;
-        }
-        let targets: Vec<_> = engine.targets().map(Target::to_string).collect();
-        Some(format!("is {}, which engine {:?} is built for", targets.join(" or "), engine.name))
+    /// Returns what this machine lacks, if no build of `engine` runs on it.
+    pub fn lacks(&self, engine: &Engine) -> Option<Shortfall> {
+        (!engine.targets().any(|target| self.runs(target))).then(|| Shortfall::Build {
+            engine: engine.name.clone(),
+            targets: engine.targets().cloned().collect(),
+        })
     }
 
-    /// Why a game with these engines, by seat, is too large, as the end of "no connected worker …".
-    pub fn lacks_room<'a>(
+    /// Returns what this machine lacks, if a game with these engines, by seat, is too large for it.
+    pub fn lacks_resources<'a>(
         &self,
         seats: impl Iterator<Item = &'a Engine> + Clone,
-    ) -> Option<String> {
-        let Room { cores, memory_mb } = Room::for_game(seats.clone());
-        let lacking = if (1..cores).contains(&self.cores) {
-            format!("{cores} cores")
-        } else if (1..memory_mb).contains(&self.memory_mb) {
-            format!("{memory_mb} MiB of memory")
-        } else {
-            return None;
-        };
-        let mut names: Vec<_> = seats.map(|engine| format!("{:?}", engine.name)).collect();
-        names.sort();
-        names.dedup();
-        Some(format!("has the {lacking} that a game of {} needs", names.join(" and ")))
+    ) -> Option<Shortfall> {
+        let Resources { cores, memory_mb } = Resources::for_game(seats.clone());
+        let names = || Vec::from_iter(BTreeSet::from_iter(seats.map(|engine| engine.name.clone())));
+        if (1..cores).contains(&self.cores) {
+            return Some(Shortfall::Cores { cores, engines: names() });
+        }
+        let is_short = (1..memory_mb).contains(&self.memory_mb);
+        is_short.then(|| Shortfall::Memory { memory_mb, engines: names() })
     }
 
     /// Makes `engine` a plain one, whose program is its first build that runs here.
@@ -110,19 +107,10 @@ impl Host {
     }
 }
 
-impl fmt::Display for Target {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.platform.is_empty() { "a machine" } else { &self.platform })?;
-        if !self.cpu.is_empty() {
-            write!(f, " with {}", self.cpu.join("+"))?;
-        }
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Bundle;
 
     fn build(platform: &str, cpu: &[&str], program: &str) -> Build {
         let cpu = cpu.iter().map(ToString::to_string).collect();
@@ -142,7 +130,7 @@ mod tests {
         let choice = |platform: &str, cpu: &str| {
             let host = Host { platform: platform.into(), cpu: vec![cpu.into()], ..Host::default() };
             let mut engine = engine();
-            host.lacks(&engine).unwrap_or_else(|| {
+            host.lacks(&engine).map(|lack| lack.to_string()).unwrap_or_else(|| {
                 host.choose_build(&mut engine);
                 engine.bundles().map(|bundle| bundle.command.concat()).collect()
             })
@@ -158,10 +146,12 @@ mod tests {
 
     #[test]
     fn a_game_needs_the_threads_that_think_at_once_and_all_the_memory() {
-        let large = Engine { threads: Some(4), memory_mb: Some(600), ..engine() };
-        let pondering = Engine { name: "p".into(), ponder: true, ..engine() };
+        let (mut large, mut pondering) = (engine(), Engine { name: "p".into(), ..engine() });
+        (large.settings.threads, large.settings.memory_mb) = (Some(4), Some(600));
+        pondering.settings.ponder = true;
         let lacks = |cores, memory_mb, seats: [&Engine; 2]| {
-            Host { cores, memory_mb, ..Host::default() }.lacks_room(seats.into_iter())
+            let host = Host { cores, memory_mb, ..Host::default() };
+            host.lacks_resources(seats.into_iter()).map(|lack| lack.to_string())
         };
         assert_eq!(lacks(4, 1_200, [&large, &large]), None);
         assert_eq!(lacks(0, 0, [&large, &pondering]), None);

@@ -5,7 +5,9 @@ use std::time::Duration;
 use rookery_rules::Seat;
 use serde::{Deserialize, Serialize};
 
-use crate::{Adjudication, Clock, Engine, Opening, Room, TimeControl, TimeScale, TournamentId};
+use crate::{
+    Adjudication, Clock, Engine, Opening, Resources, TimeControl, TimeScale, TournamentId,
+};
 
 /// Names a job for ever.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -123,11 +125,11 @@ impl Job {
     }
 
     /// Enough for any one of its games.
-    pub fn room(&self) -> Room {
-        let rooms = || self.games.iter().map(|game| Room::for_game(self.seats(game)));
-        Room {
-            cores: rooms().map(|room| room.cores).max().unwrap_or(1),
-            memory_mb: rooms().map(|room| room.memory_mb).max().unwrap_or(0),
+    pub fn resources(&self) -> Resources {
+        let needs = || self.games.iter().map(|game| Resources::for_game(self.seats(game)));
+        Resources {
+            cores: needs().map(|resources| resources.cores).max().unwrap_or(1),
+            memory_mb: needs().map(|resources| resources.memory_mb).max().unwrap_or(0),
         }
     }
 
@@ -142,7 +144,7 @@ impl Job {
     pub fn clocks(&self, game: &PlannedGame) -> Vec<Clock<'_>> {
         let clock = |&player: &usize| {
             let Player { engine, time_control } = &self.players[player];
-            Clock::new(time_control, engine.time_margin.or(self.conditions.time_margin))
+            Clock::new(time_control, engine.settings.time_margin.or(self.conditions.time_margin))
         };
         game.seating.iter().map(clock).collect()
     }

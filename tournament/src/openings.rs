@@ -4,7 +4,7 @@ use num_integer::Integer;
 use rookery_rules::{Game, Move, Position};
 use serde::{Deserialize, Serialize};
 
-use crate::{BoardSettings, Book, BookError, Library, OpenBook, random_openings::RandomOpenings};
+use crate::Book;
 
 /// Where a configuration's games start.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -87,72 +87,6 @@ impl Opening {
     /// The start and the moves of a game.
     pub fn of(game: &Game) -> Self {
         Self::new(game.start().clone(), game.moves().to_vec())
-    }
-}
-
-/// Why a configuration has no opening to give.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum OpeningError {
-    /// Nothing can be played on this board.
-    #[error("its games are over before the first move; change the board")]
-    OverAtStart,
-    /// Random play never gets far enough.
-    #[error("random games on it end before ply {0}; lower `random_plies`")]
-    TooLong(u32),
-    /// Its book cannot be used.
-    #[error(transparent)]
-    Book(#[from] BookError),
-}
-
-/// Hands out a board's openings by number, the same ones for the same seed.
-///
-/// None comes twice before all are used up.
-#[derive(Debug)]
-pub struct OpeningSource(Source);
-
-#[derive(Debug)]
-enum Source {
-    Random(Box<RandomOpenings>),
-    Book(Box<OpenBook>),
-}
-
-impl OpeningSource {
-    /// Fails unless there is at least one opening. This blocks while a book is indexed.
-    pub fn new(board: &BoardSettings, seed: u64, books: &Library) -> Result<Self, OpeningError> {
-        let random = |plies| RandomOpenings::new(&board.configuration, plies, seed).map(Box::new);
-        Ok(Self(match &board.openings {
-            Openings::Start => Source::Random(random(0)?),
-            Openings::Random { plies } => Source::Random(random(*plies)?),
-            Openings::Book(book) => {
-                Source::Book(books.open(book, &board.configuration, seed)?.into())
-            }
-        }))
-    }
-
-    /// The chosen opening. For random openings this makes all that come before it, once.
-    pub fn get(&mut self, choice: OpeningChoice) -> Result<Opening, OpeningError> {
-        let count = self.count_if_at_most(choice.number_if_endless());
-        let number = count.map_or(choice.number_if_endless(), |count| choice.number_among(count));
-        match &mut self.0 {
-            Source::Random(random) => Ok(random.get(number)),
-            Source::Book(book) => Ok(book.get(number)?),
-        }
-    }
-
-    /// How many different openings there are, if that is no more than `most`.
-    pub fn count_if_at_most(&mut self, most: u64) -> Option<u64> {
-        match &mut self.0 {
-            Source::Random(random) => random.count_if_at_most(most),
-            Source::Book(book) => Some(book.count()).filter(|&count| count <= most),
-        }
-    }
-
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        match &self.0 {
-            Source::Random(_) => Vec::new(),
-            Source::Book(book) => book.warnings(),
-        }
     }
 }
 

@@ -8,7 +8,7 @@ use rand_chacha::{
 };
 use rookery_rules::{Configuration, Game};
 
-use crate::{Opening, OpeningError};
+use crate::Opening;
 
 /// How many openings are checked against all earlier ones, which takes memory. Later ones are new
 /// draws too, but may equal an earlier one by chance.
@@ -17,9 +17,19 @@ const MAX_CHECKED: usize = 1 << 20;
 const MAX_TRIES_UNCHECKED: u64 = 1 << 10;
 pub(crate) const MAX_RANDOM_PLIES: u32 = 200;
 
+/// Why random moves make no opening on a board.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum NoRandomOpening {
+    #[error("its games are over before the first move; change the board")]
+    OverAtStart,
+    #[error("random games on it end before ply {0}; lower `random_plies`")]
+    TooLong(u32),
+}
+
 /// Random openings by number. No position comes twice before all are used up.
 #[derive(Debug)]
-pub(crate) struct RandomOpenings {
+pub struct RandomOpenings {
     configuration: Configuration,
     plies: u32,
     key: [u8; 32],
@@ -34,7 +44,11 @@ pub(crate) struct RandomOpenings {
 
 impl RandomOpenings {
     /// Fails unless there is at least one opening.
-    pub fn new(configuration: &Configuration, plies: u32, seed: u64) -> Result<Self, OpeningError> {
+    pub fn new(
+        configuration: &Configuration,
+        plies: u32,
+        seed: u64,
+    ) -> Result<Self, NoRandomOpening> {
         let mut source = Self {
             configuration: configuration.clone(),
             plies,
@@ -48,8 +62,8 @@ impl RandomOpenings {
         source.accept_another();
         match (source.accepted.is_empty(), plies) {
             (false, _) => Ok(source),
-            (true, 0) => Err(OpeningError::OverAtStart),
-            (true, _) => Err(OpeningError::TooLong(plies)),
+            (true, 0) => Err(NoRandomOpening::OverAtStart),
+            (true, _) => Err(NoRandomOpening::TooLong(plies)),
         }
     }
 

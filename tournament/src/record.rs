@@ -191,7 +191,7 @@ impl Thought {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct JsonLine<'a> {
     index: u64,
     round: u32,
     configuration: &'a str,
@@ -234,7 +234,7 @@ impl Serialize for GameRecord {
             exchange: &fault.exchange,
             stderr: &fault.stderr,
         });
-        Line {
+        JsonLine {
             index: self.index,
             round: self.round,
             configuration: self.start.configuration().name(),

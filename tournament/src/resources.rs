@@ -7,17 +7,16 @@ const THREAD_OPTIONS: [&str; 2] = ["threads", "cores"];
 const HASH_OPTIONS: [&str; 2] = ["hash", "memory"];
 /// An engine's options may be its author's, so they buy only this much.
 const MAX_HASH_MB: u64 = 4_096;
+/// What an engine with no `memory_mb` may use besides its hash table.
+const BASE_MEMORY_MB: u64 = 1_024;
 
 impl Engine {
-    /// What one with no `memory_mb` may use besides its hash table, in MiB.
-    pub const BASE_MEMORY_MB: u64 = 1_024;
-
     /// How many cores it keeps busy while it thinks.
     pub fn cores(&self) -> u32 {
         let option = self.amounts(THREAD_OPTIONS).last();
         option
             .map(|count| count.try_into().unwrap_or(u32::MAX))
-            .or(self.threads)
+            .or(self.settings.threads)
             .unwrap_or(1)
             .max(1)
     }
@@ -25,30 +24,30 @@ impl Engine {
     /// The memory that a sandbox allows it, in MiB.
     pub fn memory_limit_mb(&self) -> u64 {
         let hash = self.amounts(HASH_OPTIONS).last().unwrap_or(0);
-        self.memory_mb.unwrap_or(Self::BASE_MEMORY_MB + MAX_HASH_MB.min(hash))
+        self.settings.memory_mb.unwrap_or(BASE_MEMORY_MB + MAX_HASH_MB.min(hash))
     }
 
     /// The most threads that any of its settings names.
     pub fn most_threads(&self) -> u64 {
-        self.amounts(THREAD_OPTIONS).chain(self.threads.map(u64::from)).max().unwrap_or(1)
+        self.amounts(THREAD_OPTIONS).chain(self.settings.threads.map(u64::from)).max().unwrap_or(1)
     }
 
     /// The most memory that any of its settings names, in MiB.
     pub fn most_memory_mb(&self) -> u64 {
-        self.amounts(HASH_OPTIONS).chain(self.memory_mb).max().unwrap_or(0)
+        self.amounts(HASH_OPTIONS).chain(self.settings.memory_mb).max().unwrap_or(0)
     }
 
     /// Gives it just these, whatever its own settings say. A hash table may take three quarters of
     /// the memory. Settings that already fit are left, so that it keeps its identity.
     pub fn allot(&mut self, threads: Option<u32>, memory_mb: Option<u64>) {
         if threads.is_some_and(|threads| threads != self.cores()) {
-            self.options.retain(|(name, _)| !is_among(name, THREAD_OPTIONS));
-            self.threads = threads;
+            self.settings.options.retain(|(name, _)| !is_among(name, THREAD_OPTIONS));
+            self.settings.threads = threads;
         }
         let Some(memory_mb) = memory_mb else { return };
-        self.memory_mb = Some(memory_mb);
+        self.settings.memory_mb = Some(memory_mb);
         let most = memory_mb - memory_mb / 4;
-        for (name, value) in &mut self.options {
+        for (name, value) in &mut self.settings.options {
             if is_among(name, HASH_OPTIONS) && amount(value).is_some_and(|hash| hash > most) {
                 *value = most.to_string();
             }
@@ -56,7 +55,7 @@ impl Engine {
     }
 
     fn amounts(&self, names: [&str; 2]) -> impl Iterator<Item = u64> {
-        let named = self.options.iter().filter(move |(name, _)| is_among(name, names));
+        let named = self.settings.options.iter().filter(move |(name, _)| is_among(name, names));
         named.filter_map(|(_, value)| amount(value))
     }
 }
@@ -73,18 +72,22 @@ fn amount(value: &str) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Builtin, Program};
+    use crate::{Builtin, EngineSettings, Program};
 
     fn with(options: &[(&str, &str)]) -> Engine {
         let program = Program::Builtin(Builtin { name: "x".into(), version: 1 });
         let options = options.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        Engine { options, ..Engine::new("x".into(), program) }
+        let settings = EngineSettings { options, ..Default::default() };
+        Engine { settings, ..Engine::new("x".into(), program) }
     }
 
     #[test]
     fn the_default_memory_allows_for_a_hash_but_not_for_any_hash() {
-        let limit =
-            |hash, memory_mb| Engine { memory_mb, ..with(&[("Hash", hash)]) }.memory_limit_mb();
+        let limit = |hash, memory_mb| {
+            let mut engine = with(&[("Hash", hash)]);
+            engine.settings.memory_mb = memory_mb;
+            engine.memory_limit_mb()
+        };
         assert_eq!(limit("much", None), 1_024);
         assert_eq!(limit("1024", None), 2_048);
         assert_eq!(limit("18446744073709551615", None), 5_120);
@@ -103,7 +106,10 @@ mod tests {
         let mut large = with(&[("Threads", "8"), ("Hash", "4096"), ("Skill", "9000")]);
         large.allot(Some(2), Some(400));
         assert_eq!((large.cores(), large.memory_limit_mb()), (2, 400));
-        assert_eq!(large.options, with(&[("Hash", "300"), ("Skill", "9000")]).options);
+        assert_eq!(
+            large.settings.options,
+            with(&[("Hash", "300"), ("Skill", "9000")]).settings.options
+        );
 
         let mut small = with(&[("Hash", "16")]);
         small.allot(Some(1), Some(400));

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Format, Tournament};
-
 /// A sequential probability ratio test of the first engine against the second. The tournament ends
 /// at its verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,31 +40,5 @@ impl SequentialTest {
     /// The rounds that each of so many configurations gets, for at most `games` in pairs.
     pub fn rounds_within(games: u32, configurations: usize) -> u32 {
         (games / 2 / configurations.max(1) as u32).max(1)
-    }
-
-    pub(crate) fn check(&self, tournament: &Tournament) -> Result<(), String> {
-        let Self { elo0, elo1, alpha, beta, model, by_games } = *self;
-        let of_two_teams =
-            tournament.boards.iter().all(|board| board.configuration.teams().len() == 2);
-        let is_in_pairs = !tournament.pairing.single_games && !tournament.pairing.fixed_sides;
-        let rules = [
-            (tournament.engines.len() == 2, "needs exactly two engines, the candidate first"),
-            (of_two_teams, "needs configurations of two teams"),
-            (tournament.format == Format::RoundRobin, "needs its games planned in advance"),
-            (by_games || is_in_pairs, "of pairs needs each opening played from both sides"),
-            (by_games || model != SprtModel::Bayesian, "in BayesElo takes games, not pairs"),
-            (
-                -1e3 <= elo0 && elo0 < elo1 && elo1 <= 1e3,
-                "needs `elo0` below `elo1`, both from -1000 to 1000",
-            ),
-            (
-                alpha > 0.0 && beta > 0.0 && alpha + beta < 1.0,
-                "needs `alpha` and `beta` above 0, with a sum below 1",
-            ),
-        ];
-        rules
-            .iter()
-            .find(|(holds, _)| !holds)
-            .map_or(Ok(()), |(_, rule)| Err(format!("an SPRT {rule}")))
     }
 }

@@ -43,7 +43,31 @@ pub(crate) struct Stage {
 )]
 pub struct BadTimeControl {
     text: String,
-    cause: String,
+    cause: SyntaxError,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum SyntaxError {
+    #[error("{0:?} is no kind of limit")]
+    UnknownLimit(String),
+    #[error("{0:?} sets a limit that is already set")]
+    RepeatedLimit(String),
+    #[error("a clock and a fixed time exclude each other")]
+    ClockAndMoveTime,
+    #[error("it leaves no time to move")]
+    NoTime,
+    #[error("it sets no limit, so no engine would ever move")]
+    NoLimit,
+    #[error("it has more than {MAX_STAGES} stages")]
+    TooManyStages,
+    #[error("every stage but the last needs its number of moves")]
+    StageWithoutMoves,
+    #[error("a stage lasts at most {MAX_SECONDS} seconds")]
+    StageTooLong,
+    #[error("{0:?} is not a number of seconds from 0 to {MAX_SECONDS}")]
+    BadSeconds(String),
+    #[error("{0:?} is not a whole number above 0")]
+    BadCount(String),
 }
 
 impl TimeControl {
@@ -75,18 +99,6 @@ impl TimeControl {
         self.depth
     }
 
-    /// The most time that one seat can use on `moves` moves, if time limits it at all.
-    pub fn allowance(&self, moves: u32) -> Option<Duration> {
-        let mut clock = crate::Clock::new(self, None);
-        if let Some(each) = self.move_time {
-            return Some(each * moves);
-        }
-        for _ in 1..moves {
-            clock.spend(Duration::ZERO);
-        }
-        clock.left()
-    }
-
     /// With each of its times scaled.
     pub fn scaled(&self, scale: TimeScale) -> Self {
         let stage = |stage: &Stage| Stage {
@@ -114,12 +126,12 @@ impl TimeControl {
         self.stages.iter().map(Stage::to_string).collect::<Vec<_>>().join(separator)
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    fn parse(text: &str) -> Result<Self, SyntaxError> {
         let mut control = Self::NONE;
         if text == "none" {
             return Ok(control);
         }
-        let tight = tighten(&text.to_ascii_lowercase());
+        let tight = remove_inner_spaces(&text.to_ascii_lowercase());
         for word in tight.split_whitespace() {
             let repeated = match word.split_once('=').unwrap_or(("tc", word)) {
                 ("tc", "inf" | "infinite") => false,
@@ -129,17 +141,17 @@ impl TimeControl {
                 ("movetime" | "st", time) => control.move_time.replace(seconds(time)?).is_some(),
                 ("nodes", nodes) => control.nodes.replace(count(nodes)?).is_some(),
                 ("depth", depth) => control.depth.replace(count(depth)?).is_some(),
-                (key, _) => return Err(format!("{key:?} is no kind of limit")),
+                (key, _) => return Err(SyntaxError::UnknownLimit(key.into())),
             };
             if repeated {
-                return Err(format!("{word:?} sets a limit that is already set"));
+                return Err(SyntaxError::RepeatedLimit(word.into()));
             }
         }
         match (control.stages.is_empty(), control.move_time) {
-            (false, Some(_)) => Err("a clock and a fixed time exclude each other".into()),
-            (_, Some(Duration::ZERO)) => Err("it leaves no time to move".into()),
+            (false, Some(_)) => Err(SyntaxError::ClockAndMoveTime),
+            (_, Some(Duration::ZERO)) => Err(SyntaxError::NoTime),
             (true, None) if control.nodes.is_none() && control.depth.is_none() => {
-                Err("it sets no limit, so no engine would ever move".into())
+                Err(SyntaxError::NoLimit)
             }
             _ => Ok(control),
         }
@@ -147,7 +159,7 @@ impl TimeControl {
 }
 
 /// Drops the spaces in `10 + 0.1`, so that those left separate limits.
-fn tighten(text: &str) -> String {
+fn remove_inner_spaces(text: &str) -> String {
     ["+", "/", "=", ":", ","].into_iter().fold(text.to_owned(), |text, sign| {
         text.split(sign).map(str::trim).collect::<Vec<_>>().join(sign)
     })
@@ -155,7 +167,7 @@ fn tighten(text: &str) -> String {
 
 /// Stages are separated by commas, or by colons as in PGN. Where a colon can stand between
 /// minutes and seconds it does, as in cutechess.
-fn parse_stages(text: &str) -> Result<Vec<Stage>, String> {
+fn parse_stages(text: &str) -> Result<Vec<Stage>, SyntaxError> {
     let mut stages = Vec::new();
     for listed in text.split(',') {
         let mut parts = listed.split(':').peekable();
@@ -169,16 +181,16 @@ fn parse_stages(text: &str) -> Result<Vec<Stage>, String> {
         }
     }
     if stages.len() > MAX_STAGES {
-        return Err(format!("it has more than {MAX_STAGES} stages"));
+        return Err(SyntaxError::TooManyStages);
     }
     if stages.iter().rev().skip(1).any(|stage| stage.moves.is_none()) {
-        return Err("every stage but the last needs its number of moves".into());
+        return Err(SyntaxError::StageWithoutMoves);
     }
     Ok(stages)
 }
 
 impl Stage {
-    fn parse(head: &str, after_minutes: Option<&str>) -> Result<Self, String> {
+    fn parse(head: &str, after_minutes: Option<&str>) -> Result<Self, SyntaxError> {
         let (moves, head) = match head.split_once('/') {
             Some((moves, time)) => (Some(count(moves)?), time),
             None => (None, head),
@@ -190,28 +202,28 @@ impl Stage {
         let (base, increment) = tail.split_once('+').unwrap_or((tail, "0"));
         let stage = Self { moves, base: minutes + seconds(base)?, increment: seconds(increment)? };
         if stage.base.as_secs_f64() > MAX_SECONDS {
-            return Err(format!("a stage lasts at most {MAX_SECONDS} seconds"));
+            return Err(SyntaxError::StageTooLong);
         }
         if (stage.base + stage.increment).is_zero() {
-            return Err("it leaves no time to move".into());
+            return Err(SyntaxError::NoTime);
         }
         Ok(stage)
     }
 }
 
 /// Rounded to milliseconds, the finest time that engines are told.
-fn seconds(text: &str) -> Result<Duration, String> {
+fn seconds(text: &str) -> Result<Duration, SyntaxError> {
     match text.strip_suffix('s').unwrap_or(text).parse::<f64>() {
         Ok(seconds) if (0.0..=MAX_SECONDS).contains(&seconds) => {
             Ok(Duration::from_millis((seconds * 1e3).round() as u64))
         }
-        _ => Err(format!("{text:?} is not a number of seconds from 0 to {MAX_SECONDS}")),
+        _ => Err(SyntaxError::BadSeconds(text.into())),
     }
 }
 
-fn count(text: &str) -> Result<u64, String> {
+fn count(text: &str) -> Result<u64, SyntaxError> {
     let number = text.replace('_', "").parse().ok().filter(|&number| number > 0);
-    number.ok_or_else(|| format!("{text:?} is not a whole number above 0"))
+    number.ok_or_else(|| SyntaxError::BadCount(text.into()))
 }
 
 impl FromStr for TimeControl {

@@ -1,19 +1,9 @@
-//! A whole tournament, and the checks that it must pass.
-
-use std::collections::HashSet;
+//! A whole tournament.
 
 use rookery_rules::{Configuration, MAX_SEATS};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Conditions, Engine, EngineBook, Format, OpeningPolicy, Openings, SequentialTest, TimeControl,
-    random_openings::MAX_RANDOM_PLIES,
-};
-
-const MAX_ENGINES: usize = 10_000;
-const MAX_BOARDS: usize = 1_000;
-const NO_LIMIT: &str = "its time control sets no limit, so no engine would ever move";
-const MAX_NAME_BYTES: usize = 200;
+use crate::{Conditions, Engine, Format, OpeningPolicy, Openings, SequentialTest, TimeControl};
 
 /// A tournament, free of any one machine's paths.
 ///
@@ -91,22 +81,6 @@ impl BoardSettings {
     }
 }
 
-/// Why a [`Tournament`] cannot be played.
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct Invalid {
-    pub(crate) part: Part,
-    message: String,
-}
-
-/// The part of a tournament that is at fault, so that a file's error can name its line.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Part {
-    Whole,
-    Board(usize),
-    Engine(usize),
-}
-
 impl Tournament {
     /// The least priority of what is short and has someone waiting: admissions, and games with people.
     pub const AWAITED_PRIORITY: i32 = 1_000_000;
@@ -135,8 +109,9 @@ impl Tournament {
 
     /// The engines that are entered for a board and have not withdrawn.
     pub fn entrants<'a>(&'a self, board: &'a BoardSettings) -> impl Iterator<Item = usize> + 'a {
-        let entered =
-            |engine: &Engine| !engine.withdrawn && engine.plays(board.configuration.name());
+        let entered = |engine: &Engine| {
+            !engine.settings.withdrawn && engine.plays(board.configuration.name())
+        };
         self.engines
             .iter()
             .enumerate()
@@ -148,159 +123,4 @@ impl Tournament {
     pub fn has_people(&self) -> bool {
         self.engines.iter().take(MAX_SEATS).any(Engine::is_person)
     }
-
-    /// Checks all that the types alone do not.
-    pub fn check(&self) -> Result<(), Invalid> {
-        let blame = |part| move |message| Invalid { part, message };
-        self.check_whole().map_err(blame(Part::Whole))?;
-        let mut names = HashSet::new();
-        for (index, engine) in self.engines.iter().enumerate() {
-            self.check_engine(engine, names.insert(&engine.name))
-                .map_err(|cause| format!("engine {:?}: {cause}", engine.name))
-                .map_err(blame(Part::Engine(index)))?;
-        }
-        let mut names = HashSet::new();
-        for (index, board) in self.boards.iter().enumerate() {
-            let name = board.configuration.name();
-            self.check_board(board, names.insert(name))
-                .map_err(|cause| format!("configuration {name:?}: {cause}"))
-                .map_err(blame(Part::Board(index)))?;
-        }
-        Ok(())
-    }
-
-    fn check_whole(&self) -> Result<(), String> {
-        check_name(&self.name)
-            .map_err(|cause| format!("the tournament {:?}: {cause}", self.name))?;
-        match (self.engines.len(), self.boards.len()) {
-            (..2, _) if !self.format.is_ladder() => {
-                Err("a tournament needs at least two engines; add an [[engines]] table for each"
-                    .into())
-            }
-            (_, 0) => {
-                Err("a tournament needs a configuration, as in `configurations = [\"chess\"]`"
-                    .into())
-            }
-            (engines, _) if engines > MAX_ENGINES => {
-                Err(format!("{engines} engines are past the limit of 10,000 in a tournament"))
-            }
-            (_, boards) if boards > MAX_BOARDS => {
-                Err(format!("{boards} configurations are past the limit of 1,000 in a tournament"))
-            }
-            _ if !(self.tolerance > 0.0 && self.tolerance < 1.0) => {
-                Err("`tolerance` must be above 0 and below 1".into())
-            }
-            _ if self.conditions.start_timeout.is_zero() => {
-                Err("`start_timeout` must be above 0".into())
-            }
-            (engines, _)
-                if self
-                    .pairing
-                    .challengers
-                    .is_some_and(|count| !(1..=engines).contains(&count)) =>
-            {
-                Err(format!("a gauntlet has from 1 to {engines} challengers"))
-            }
-            _ => self
-                .conditions
-                .adjudication
-                .check()
-                .and(self.format.check(self))
-                .and(self.sprt.map_or(Ok(()), |test| test.check(self))),
-        }
-    }
-
-    fn check_engine(&self, engine: &Engine, name_is_new: bool) -> Result<(), String> {
-        check_name(&engine.name)?;
-        if !name_is_new {
-            return Err("another engine has this name; give each its own `name`".into());
-        }
-        engine.check_settings()?;
-        let played = || self.boards.iter().map(|board| board.configuration.name());
-        match engine.configurations.iter().find(|name| !played().any(|played| played == *name)) {
-            Some(name) => Err(format!(
-                "{name:?} is not among the tournament's configurations, which are {}",
-                played().collect::<Vec<_>>().join(", ")
-            )),
-            None => Ok(()),
-        }
-    }
-
-    fn check_board(&self, board: &BoardSettings, name_is_new: bool) -> Result<(), String> {
-        let name = board.configuration.name();
-        if !name_is_new {
-            return Err(
-                "it is listed twice; list it once, or give each board file its own `name`".into()
-            );
-        }
-        let Pairing { single_games, fixed_sides, reversed, pyramid, .. } = self.pairing;
-        if (single_games || fixed_sides || reversed || pyramid)
-            && board.configuration.teams().len() > 2
-        {
-            return Err(
-                "with more than two teams, every opening is played in all its rotations".into()
-            );
-        }
-        if board.time_control == TimeControl::NONE {
-            return Err(NO_LIMIT.into());
-        }
-        if board.rounds == 0 {
-            return Err("`rounds` must be at least 1".into());
-        }
-        if matches!(board.openings, Openings::Random { plies } if plies > MAX_RANDOM_PLIES) {
-            return Err(format!("`random_plies` is at most {MAX_RANDOM_PLIES}"));
-        }
-        if self.engines.iter().filter(|engine| engine.plays(name)).count() < 2
-            && !self.format.is_ladder()
-        {
-            return Err(
-                "fewer than two engines play it; add it to their `configurations`, or drop it"
-                    .into(),
-            );
-        }
-        Ok(())
-    }
-}
-
-impl Engine {
-    pub(crate) fn check_settings(&self) -> Result<(), String> {
-        if self.is_person() {
-            return Err("a person cannot enter a tournament; start a game with StartPlay".into());
-        }
-        if self.time_control == Some(TimeControl::NONE) {
-            return Err(NO_LIMIT.into());
-        }
-        self.bundles().try_for_each(crate::Bundle::check)?;
-        // A line break would end the command that sets the option, and start another.
-        let unfit = |text: &str| text.contains(char::is_control);
-        if let Some((name, _)) =
-            self.options.iter().find(|(name, value)| name.is_empty() || unfit(name) || unfit(value))
-        {
-            return Err(format!(
-                "the option {name:?} needs a name and a value that fit on one line"
-            ));
-        }
-        if self.init.iter().any(|line| unfit(line)) {
-            return Err("each of its `init` strings must fit on one line".into());
-        }
-        let lacks = |book: &EngineBook| !self.files().iter().any(|file| file.hash == book.hash);
-        if self.book.as_ref().is_some_and(lacks) {
-            return Err("its own book must be one of its files".into());
-        }
-        if self.threads == Some(0) {
-            return Err("`threads` must be at least 1".into());
-        }
-        Ok(())
-    }
-}
-
-fn check_name(name: &str) -> Result<(), String> {
-    if name.trim().is_empty() || name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
-        return Err(format!("a name is one line of 1 to {MAX_NAME_BYTES} bytes"));
-    }
-    // A browser takes these for steps of a path, so they could have no page.
-    if matches!(name, "." | "..") {
-        return Err("a name needs more than one or two dots".to_owned());
-    }
-    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rookery_rules::{Forfeit, Game, Move, Outcome, Position, ReplayError, Seat};
+use rookery_rules::{Forfeit, Move, Outcome, Seat};
 
 use crate::{OutputWarning, TimeScale, TournamentId};
 
@@ -76,17 +76,6 @@ impl Transcript {
     pub fn thought(&self, ply: usize) -> Option<&Thought> {
         self.thoughts.get(ply.checked_sub(self.opening_plies())?)
     }
-
-    /// Plays the game again from `start`, through its forfeits and its ruling.
-    pub fn replay(&self, start: Position) -> Result<Game, ReplayError> {
-        let forfeits: Vec<_> = self.faults.iter().map(|fault| fault.forfeit).collect();
-        let mut game = Game::replay(start, &self.moves, &forfeits)?;
-        if let Some(ruling) = self.ruling {
-            // A stored game with a ruling was checked to be unfinished, so this is not refused.
-            let _ = game.adjudicate(ruling.winner);
-        }
-        Ok(game)
-    }
 }
 
 /// What an engine spent on a move, and said of it.
@@ -123,7 +112,7 @@ pub struct Details {
     pub lines: Vec<String>,
     /// What [`Conditions::check_output`](crate::Conditions::check_output) found.
     pub warnings: Vec<OutputWarning>,
-    /// Whether the move came from the engine's [own book](crate::Engine::book), with no search.
+    /// Whether the move came from the engine's [own book](crate::EngineSettings::book), with no search.
     pub is_book_move: bool,
 }
 

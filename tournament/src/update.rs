@@ -2,14 +2,41 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::{BoardSettings, Bundle, BundledFile, Conditions, Engine, Format, Program, Tournament};
+use crate::{
+    BoardSettings, Bundle, BundledFile, Conditions, Engine, EngineSettings, Format, InvalidSprt,
+    Program, Tournament,
+};
 
 /// An edit that would change what the stored games mean.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "{0}. A tournament can only gain engines, configurations and rounds, or have an engine withdrawn"
 )]
-pub struct RefusedChange(String);
+pub struct RefusedChange(Change);
+
+#[derive(Debug, thiserror::Error)]
+enum Change {
+    #[error("`{0}` has changed")]
+    Key(String),
+    #[error("{kind} {name:?}: {change}")]
+    InPart { kind: &'static str, name: String, change: Box<Change> },
+    #[error("{0}, but a knockout's bracket is fixed, and takes only withdrawals")]
+    InKnockout(Box<Change>),
+    #[error(transparent)]
+    Sprt(InvalidSprt),
+    #[error("it is gone from `configurations`; put it back")]
+    BoardRemoved,
+    #[error("`rounds` fell from {old} to {new}")]
+    FewerRounds { old: u32, new: u32 },
+    #[error("it is gone; put it back, with `withdrawn = true` if it is to play no more")]
+    EngineRemoved,
+    #[error("it was `withdrawn`, which is final; enter it again under another name")]
+    EngineReturned,
+    #[error("the built-in bot was version {old} and is now {new}")]
+    BuiltinVersion { old: u32, new: u32 },
+    #[error("its file {0:?} has changed or was rebuilt; enter the new one under another name")]
+    File(String),
+}
 
 impl Tournament {
     /// This tournament with the engines, configurations, rounds and withdrawals of `edited`.
@@ -27,7 +54,7 @@ impl Tournament {
             .collect()
     }
 
-    fn merge(&self, edited: &Self) -> Result<Self, String> {
+    fn merge(&self, edited: &Self) -> Result<Self, Change> {
         unchanged(&[
             ("name", self.name == edited.name),
             ("seed", self.seed == edited.seed),
@@ -62,7 +89,9 @@ impl Tournament {
                 // Those that their authors entered are in no file.
                 None if format.is_ladder() => Ok(old.clone()),
                 // An author who retires a bot must not make the organiser's file unusable.
-                Some(_) if format.is_ladder() && old.withdrawn && old.version.is_some() => {
+                Some(_)
+                    if format.is_ladder() && old.settings.withdrawn && old.version.is_some() =>
+                {
                     Ok(old.clone())
                 }
                 _ => merge_engine(old, new, &self.boards),
@@ -76,10 +105,10 @@ impl Tournament {
         };
         let updated =
             Self { boards, engines, format, conditions, sprt: edited.sprt, ..self.clone() };
-        updated.sprt.map_or(Ok(()), |test| test.check(&updated)).map(|()| updated)
+        updated.check_sprt().map(|()| updated).map_err(Change::Sprt)
     }
 
-    fn merge_format(&self, edited: &Self) -> Result<Format, String> {
+    fn merge_format(&self, edited: &Self) -> Result<Format, Change> {
         match (self.format, edited.format) {
             (
                 Format::Knockout { tiebreak_rounds: old },
@@ -99,11 +128,7 @@ impl Tournament {
                     ("configurations", self.boards.len() == edited.boards.len()),
                     ("rounds", rounds(self) == rounds(edited)),
                 ])
-                .map_err(|cause| {
-                    format!(
-                        "{cause}, but a knockout's bracket is fixed, and takes only withdrawals"
-                    )
-                })
+                .map_err(|change| Change::InKnockout(change.into()))
             }
             // `max_games` stands for `rounds` here, and so may rise.
             (
@@ -126,22 +151,25 @@ fn first_engine(tournament: &Tournament) -> Option<&str> {
 fn merge_by_name<T: Clone>(
     old: &[T],
     new: &[T],
-    kind: &str,
+    kind: &'static str,
     name: fn(&T) -> &str,
-    merge: impl Fn(&T, Option<&T>) -> Result<T, String>,
-) -> Result<Vec<T>, String> {
+    merge: impl Fn(&T, Option<&T>) -> Result<T, Change>,
+) -> Result<Vec<T>, Change> {
     let mut unmatched: HashMap<_, _> = new.iter().map(|item| (name(item), item)).collect();
     let kept = old.iter().map(|item| {
-        merge(item, unmatched.remove(name(item)))
-            .map_err(|cause| format!("{kind} {:?}: {cause}", name(item)))
+        merge(item, unmatched.remove(name(item))).map_err(|it| Change::InPart {
+            kind,
+            name: name(item).into(),
+            change: it.into(),
+        })
     });
     let mut merged = kept.collect::<Result<Vec<_>, _>>()?;
     merged.extend(new.iter().filter(|item| unmatched.contains_key(name(item))).cloned());
     Ok(merged)
 }
 
-fn merge_board(old: &BoardSettings, new: Option<&BoardSettings>) -> Result<BoardSettings, String> {
-    let new = new.ok_or("it is gone from `configurations`; put it back")?;
+fn merge_board(old: &BoardSettings, new: Option<&BoardSettings>) -> Result<BoardSettings, Change> {
+    let new = new.ok_or(Change::BoardRemoved)?;
     unchanged(&[
         ("board", old.configuration.exact_hash() == new.configuration.exact_hash()),
         ("time_control", old.time_control == new.time_control),
@@ -149,7 +177,7 @@ fn merge_board(old: &BoardSettings, new: Option<&BoardSettings>) -> Result<Board
         ("policy", old.opening_policy == new.opening_policy),
     ])?;
     if new.rounds < old.rounds {
-        return Err(format!("`rounds` fell from {} to {}", old.rounds, new.rounds));
+        return Err(Change::FewerRounds { old: old.rounds, new: new.rounds });
     }
     Ok(BoardSettings { rounds: new.rounds, ..old.clone() })
 }
@@ -158,14 +186,14 @@ fn merge_engine(
     old: &Engine,
     new: Option<&Engine>,
     old_boards: &[BoardSettings],
-) -> Result<Engine, String> {
-    let new =
-        new.ok_or("it is gone; put it back, with `withdrawn = true` if it is to play no more")?;
-    if new.withdrawn {
-        return Ok(Engine { withdrawn: true, ..old.clone() });
+) -> Result<Engine, Change> {
+    let (new, mut merged) = (new.ok_or(Change::EngineRemoved)?, old.clone());
+    if new.settings.withdrawn {
+        merged.settings.withdrawn = true;
+        return Ok(merged);
     }
-    if old.withdrawn {
-        return Err("it was `withdrawn`, which is final; enter it again under another name".into());
+    if old.settings.withdrawn {
+        return Err(Change::EngineReturned);
     }
     let ((old_command, old_options), (new_command, new_options)) =
         (old.by_content(), new.by_content());
@@ -184,34 +212,23 @@ fn merge_engine(
         (Program::Builtin(old), Program::Builtin(new))
             if old.name == new.name && old.version != new.version =>
         {
-            return Err(format!(
-                "the built-in bot was version {} and is now {}",
-                old.version, new.version
-            ));
+            return Err(Change::BuiltinVersion { old: old.version, new: new.version });
         }
         (old, new) => unchanged(&[("builtin", old == new)])?,
     }
     let mut played = old_boards.iter().map(|board| board.configuration.name());
     unchanged(&[
-        ("options", old.options == new.options || old_options == new_options),
-        ("legal_moves", old.legal_moves == new.legal_moves),
-        ("protocol", old.protocol == new.protocol),
-        ("ponder", old.ponder == new.ponder),
-        ("threads", old.threads == new.threads),
-        ("memory_mb", old.memory_mb == new.memory_mb),
+        ("options", old.settings.options == new.settings.options || old_options == new_options),
         ("builds", old.target == new.target),
-        ("book", old.book == new.book),
-        ("restart", old.restart == new.restart),
-        ("time_margin", old.time_margin == new.time_margin),
-        ("init", old.init == new.init),
-        ("white_pov", old.white_pov == new.white_pov),
-        ("time_control", old.time_control == new.time_control),
         ("configurations", played.all(|name| old.plays(name) == new.plays(name))),
     ])?;
-    Ok(Engine { configurations: new.configurations.clone(), ..old.clone() })
+    merged.settings.configurations.clone_from(&new.settings.configurations);
+    // Every other setting must be just what it was.
+    let edited = EngineSettings { options: old.settings.options.clone(), ..new.settings.clone() };
+    merged.settings.changed_key(&edited).map_or(Ok(merged), |key| Err(Change::Key(key)))
 }
 
-fn same_files(old: &Bundle, new: &Bundle) -> Result<(), String> {
+fn same_files(old: &Bundle, new: &Bundle) -> Result<(), Change> {
     let holds = |bundle: &Bundle, hash| bundle.files.iter().any(|file| file.hash == hash);
     let is_written =
         |path: &String| new.files.iter().any(|file| file.written && file.path == *path);
@@ -220,10 +237,7 @@ fn same_files(old: &Bundle, new: &Bundle) -> Result<(), String> {
         new.files.iter().any(|file| file.path == old.path && file.hash != old.hash)
     };
     if let Some(changed) = kept.find(|file| !holds(new, file.hash) || is_replaced(file)) {
-        return Err(format!(
-            "its file {:?} has changed or was rebuilt; enter the new one under another name",
-            changed.path
-        ));
+        return Err(Change::File(changed.path.clone()));
     }
     // Only `files` gives a file that nothing mentions. Any other that is new did not exist at first,
     // and so is the engine's own output.
@@ -232,8 +246,22 @@ fn same_files(old: &Bundle, new: &Bundle) -> Result<(), String> {
     unchanged(&[("files", !new.files.iter().any(is_newly_listed))])
 }
 
-fn unchanged(keys: &[(&str, bool)]) -> Result<(), String> {
-    keys.iter()
-        .find(|(_, same)| !same)
-        .map_or(Ok(()), |(key, _)| Err(format!("`{key}` has changed")))
+fn unchanged(keys: &[(&str, bool)]) -> Result<(), Change> {
+    keys.iter().find(|(_, same)| !same).map_or(Ok(()), |(key, _)| Err(Change::Key(key.to_string())))
+}
+
+#[test]
+fn an_edit_that_changes_a_setting_is_refused_by_its_key() {
+    let old = Engine::new("a".into(), Program::Person);
+    let refusal = |edit: fn(&mut EngineSettings)| {
+        let mut new = old.clone();
+        edit(&mut new.settings);
+        merge_engine(&old, Some(&new), &[]).err().map(|change| change.to_string())
+    };
+    assert_eq!(refusal(|it| it.configurations = vec!["chess".into()]), None);
+    assert_eq!(refusal(|it| it.restart = true).unwrap(), "`restart` has changed");
+    let add_book = |it: &mut EngineSettings| {
+        it.book = Some(crate::EngineBook { hash: crate::ContentHash::of(b""), plies: 2 });
+    };
+    assert_eq!(refusal(add_book).unwrap(), "`book` has changed");
 }

@@ -9,7 +9,7 @@ use axum::{
 };
 use parking_lot::Mutex;
 use rookery_proto::{
-    BadMessage, Boards, MAX_MESSAGE_BYTES,
+    BadMessage, ConfigurationCache, MAX_MESSAGE_BYTES,
     v1::{
         self, arbiter_service_client::ArbiterServiceClient,
         browse_service_client::BrowseServiceClient, live_service_client::LiveServiceClient,
@@ -37,7 +37,7 @@ struct Shared {
     services: Router,
     survey: Survey,
     bots: Vec<&'static str>,
-    boards: Mutex<Boards>,
+    boards: Mutex<ConfigurationCache>,
     recent: Recent,
 }
 
@@ -124,7 +124,7 @@ impl Backend {
     /// Reads a message that carries a board, without building the board's tables again.
     pub fn read<T>(
         &self,
-        read: impl FnOnce(&mut Boards) -> Result<T, BadMessage>,
+        read: impl FnOnce(&mut ConfigurationCache) -> Result<T, BadMessage>,
     ) -> Result<T, Status> {
         Ok(read(&mut self.site.0.boards.lock())?)
     }

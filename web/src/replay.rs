@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use rookery_proto::v1::{self, thought::Score};
-use rookery_rules::{Configuration, Game, Position, Seat, Square, Termination};
+use rookery_rules::{Configuration, Game, Move, Position, Seat, Square};
+use rookery_tournament::{Fault, Step};
 use serde::Serialize;
 use tonic::Status;
 
@@ -53,7 +54,7 @@ pub struct Replay {
     /// By seat, from 0.
     teams: Vec<usize>,
     board: Terrain,
-    steps: Vec<Step>,
+    steps: Vec<ShownStep>,
     /// The seat to move, unless the game is over.
     turn: Option<usize>,
     /// Its moves, for those who may make them.
@@ -64,7 +65,7 @@ pub struct Replay {
 }
 
 #[derive(Serialize)]
-struct Step {
+struct ShownStep {
     seat: usize,
     /// The move, or the reason for a forfeit.
     text: String,
@@ -101,18 +102,18 @@ impl Replay {
             message.transcript.unwrap_or_default();
         let (terrain, mut game, mut steps) = (Terrain::of(&start), Game::new(start), Vec::new());
         let opening = moves.len().saturating_sub(thoughts.len());
-        for ply in 0..=moves.len() {
-            steps.extend(
-                faults
-                    .iter()
-                    .filter(|fault| fault.ply as usize == ply)
-                    .filter_map(|fault| forfeit(&mut game, fault)),
-            );
-            let thought = ply.checked_sub(opening).and_then(|at| thoughts.get(at));
-            let Some(step) = moves.get(ply).and_then(|text| play(&mut game, text, thought)) else {
+        let moves: Vec<_> = moves.iter().map_while(|text| text.parse().ok()).collect();
+        let known: Vec<_> = faults.iter().cloned().flat_map(Fault::try_from).collect();
+        while let Some(step) = Step::next(&game, &moves, &known) {
+            let (before, ply) = (game.position().clone(), game.moves().len());
+            if step.apply(&mut game).is_err() {
                 break;
-            };
-            steps.push(step);
+            }
+            let thought = ply.checked_sub(opening).and_then(|at| thoughts.get(at));
+            steps.push(match step {
+                Step::Move(_) => shown_move(&before, game.moves()[ply], game.position(), thought),
+                Step::Forfeit(fault) => shown_forfeit(&before, fault, &game),
+            });
         }
         let turn = Some(game.turn().number())
             .filter(|_| termination.is_empty() && game.outcome().is_none());
@@ -144,33 +145,34 @@ impl Replay {
     }
 }
 
-fn play(game: &mut Game, text: &str, thought: Option<&v1::Thought>) -> Option<Step> {
-    let (before, seat) = (game.position().clone(), game.turn());
-    let played = game.play(text.parse().ok()?).ok()?;
+fn shown_move(
+    before: &Position,
+    played: Move,
+    after: &Position,
+    thought: Option<&v1::Thought>,
+) -> ShownStep {
     let (score, mate) = match thought.and_then(|thought| thought.score) {
         Some(Score::Centipawns(centipawns)) => (Some(f64::from(centipawns) / 100.0), None),
         Some(Score::Mate(moves)) => (None, Some(moves)),
         None => (None, None),
     };
-    Some(Step {
+    ShownStep {
         squares: vec![played.from().to_string(), played.to().to_string()],
         score,
         mate,
         depth: thought.and_then(|thought| thought.depth),
         time_ms: thought.map(|thought| thought.time_ms),
-        ..Step::between(&before, game.position(), seat, before.san(played))
-    })
+        ..ShownStep::between(before, after, before.turn(), before.san(played))
+    }
 }
 
-fn forfeit(game: &mut Game, fault: &v1::Fault) -> Option<Step> {
-    let (before, seat) = (game.position().clone(), Seat::new(fault.seat as usize)?);
-    game.forfeit(seat, Termination::from_name(&fault.reason)?).ok()?;
+fn shown_forfeit(before: &Position, fault: &Fault, game: &Game) -> ShownStep {
     // The last position is of more interest with the loser's pieces on it.
-    let after = if game.outcome().is_some() { &before } else { game.position() };
-    Some(Step::between(&before, after, seat, fault.reason.clone()))
+    let after = if game.outcome().is_some() { before } else { game.position() };
+    ShownStep::between(before, after, fault.forfeit.seat, fault.forfeit.reason.name().into())
 }
 
-impl Step {
+impl ShownStep {
     fn between(before: &Position, after: &Position, seat: Seat, text: String) -> Self {
         let squares = before.pieces().chain(after.pieces()).map(|(square, _)| square);
         let changed = squares.filter(|&square| before.piece_at(square) != after.piece_at(square));

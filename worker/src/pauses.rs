@@ -32,7 +32,7 @@ impl PauseDetector {
     pub fn start() -> io::Result<Self> {
         let ticks = Arc::new(Mutex::new(Ticks { last: Instant::now(), pauses: VecDeque::new() }));
         let weak = Arc::downgrade(&ticks);
-        thread::Builder::new().name("pulse".into()).spawn(move || {
+        thread::Builder::new().name("pauses".into()).spawn(move || {
             while let Some(ticks) = weak.upgrade() {
                 ticks.lock().tick(Instant::now());
                 thread::sleep(PERIOD);

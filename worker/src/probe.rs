@@ -2,37 +2,39 @@
 
 use std::{path::Path, time::Duration};
 
-use rookery_rules::{Configuration, Game, Termination};
-use rookery_tournament::{Clock, Conditions, Engine, Program, Protocol, TimeControl};
+use rookery_files::Launch;
+use rookery_os::trace::{FileUse, Trace};
+use rookery_rules::{Configuration, Game};
+use rookery_tournament::{Clock, Conditions, Engine, Program, TimeControl};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Programs,
+    Programs, StartError,
     engine::{
-        EngineError, EngineFault, ProcessSpec, Recorder, Running,
-        watch::{Interruption, NoAnswer, TimeLimit, Watch},
+        EngineError, ProcessSpec, Recorder, RunningEngine,
+        waiter::{Interruption, NoAnswer, TimeLimit, Waiter},
     },
+    error::{JobError, NoProgram},
     pauses::PauseDetector,
-    programs::Source,
-    protocol::{OptionProblem, ThreadsProblem, Turn},
-    trace::{FileUse, Trace},
+    programs::ProgramSource,
+    protocol::{Mismatch, OptionProblem, ThreadsProblem, Turn},
 };
 
 /// A trial run's search is of one ply, and what takes longer than this is left unseen.
 const TRIAL_RUN_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// What an engine's handshake showed. Each entry names the engine.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Probe {
     /// One for each configuration or time control that it cannot play.
-    pub mismatches: Vec<String>,
+    pub mismatches: Vec<Mismatch>,
     /// One for each of its options that is unknown or has a bad value.
     pub option_problems: Vec<OptionProblem>,
     /// One for each configuration that would set one of its options to something else.
     pub overridden_options: Vec<OptionProblem>,
-    /// What is allowed but probably not meant.
-    pub warning: Option<String>,
+    /// Whether it has `threads`, but no option to set them by.
+    pub lacks_threads_option: bool,
     /// The files that a user's own program used. Empty where it cannot be traced.
     pub files: FileUse,
 }
@@ -49,14 +51,14 @@ pub struct TrialRun {
 
 /// What a trial run is to show.
 #[derive(Clone, Copy, Debug)]
-pub enum Purpose {
+pub enum TrialPurpose {
     /// The files that an engine needs in order to move.
     FilesRead,
     /// The files that it writes. Some engines save one only once they have played.
     FilesWritten,
 }
 
-impl Purpose {
+impl TrialPurpose {
     fn games(self) -> usize {
         match self {
             Self::FilesRead => 1,
@@ -65,112 +67,47 @@ impl Purpose {
     }
 }
 
-/// Why an engine did not start.
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-pub struct StartError {
-    message: String,
-    spawn_failure: bool,
-    stalled: bool,
-}
-
-impl StartError {
-    /// Whether its program could not be executed at all on this machine.
-    pub fn is_spawn_failure(&self) -> bool {
-        self.spawn_failure
-    }
-
-    fn cannot_run(message: String) -> Self {
-        Self { message, spawn_failure: true, stalled: false }
-    }
-
-    fn fault(
-        engine: &Engine,
-        EngineFault { reason, detail, exit_report, .. }: EngineFault,
-    ) -> Self {
-        let speaks = match engine.protocol {
-            Protocol::Uci => "speaks UCI",
-            Protocol::Xboard => "speaks XBoard",
-        };
-        let hint = match reason {
-            Termination::Stall => format!(
-                "check that it {speaks}, as its `protocol` says, and flushes its output, or raise `start_timeout`"
-            ),
-            Termination::Memory => "raise its `memory_mb`, or lower its `Hash`".to_owned(),
-            _ => format!("check its `command`, `files` and `options`, and that it {speaks}"),
-        };
-        let mut message = format!("engine {:?} {detail}; {hint}", engine.name);
-        for (title, text) in [
-            ("the last lines exchanged", exit_report.exchange.join("\n")),
-            ("its standard error", exit_report.stderr),
-        ] {
-            if !text.is_empty() {
-                message += &format!("\n  {title}:\n    {}", text.replace('\n', "\n    "));
-            }
-        }
-        Self { message, spawn_failure: false, stalled: reason == Termination::Stall }
-    }
-
-    fn of(engine: &Engine, error: EngineError) -> Self {
-        match error {
-            EngineError::EngineFault(fault) => Self::fault(engine, fault),
-            EngineError::Interruption(Interruption::Failure(failure)) => {
-                Self::cannot_run(failure.reason)
-            }
-            EngineError::Interruption(Interruption::Pause | Interruption::Stopped) => Self {
-                message: format!("engine {:?}: this machine stood still; try again", engine.name),
-                spawn_failure: false,
-                stalled: true,
-            },
-        }
-    }
-}
-
 /// Starts an engine, shakes hands, sets its options, and checks it against each configuration
 /// and against its own time control, if it has one.
 ///
 /// This blocks. It downloads nothing, so the engine must be built in or one of
-/// [`Bundles::Local`](crate::Bundles::Local).
+/// [`BundlePolicy::Local`](crate::BundlePolicy::Local).
 pub fn probe(
     engine: &Engine,
     configurations: &[Configuration],
     conditions: &Conditions,
     programs: &Programs,
 ) -> Result<Probe, StartError> {
-    Recorder::new(&conditions.recording).map_err(|message| StartError {
-        message,
-        spawn_failure: false,
-        stalled: false,
-    })?;
-    let (spec, pause_detector) = (spec_of(engine, programs)?, start_pause_detector()?);
-    let watch = Watch { pause_detector: &pause_detector, stop: &CancellationToken::new() };
+    Recorder::new(&conditions.recording)?;
+    let (spec, pause_detector) =
+        (spec_of(engine, programs)?, PauseDetector::start().map_err(JobError::Thread)?);
+    let waiter = Waiter { pause_detector: &pause_detector, stop: &CancellationToken::new() };
     let (probed, files) = traced(&spec, &programs.rookery, |spec| {
-        let (running, mut option_problems) = start(spec, conditions, watch)?;
-        let (name, mut warning) = (&engine.name, None);
-        match running.threads_problem() {
-            Some(ThreadsProblem::OutOfRange(cause)) => {
-                option_problems.push(running.option_problem(cause))
-            }
-            Some(ThreadsProblem::NoOption) => {
-                warning = Some(format!(
-                    "engine {name:?} has no option for its `threads`, so they only reserve cores"
-                ));
-            }
-            None => {}
+        let (running, mut option_problems) = start(spec, conditions, waiter)?;
+        let threads_problem = running.threads_problem();
+        let lacks_threads_option = threads_problem == Some(ThreadsProblem::NoOption);
+        if let Some(ThreadsProblem::OutOfRange(cause)) = threads_problem {
+            option_problems.push(running.option_problem(cause));
         }
         let mismatches = configurations
             .iter()
             .filter_map(|configuration| running.mismatch(configuration))
-            .chain(engine.time_control.iter().filter_map(|control| running.time_mismatch(control)))
+            .chain(
+                engine
+                    .settings
+                    .time_control
+                    .iter()
+                    .filter_map(|control| running.time_mismatch(control)),
+            )
             .collect();
         let overridden_options =
             configurations.iter().filter_map(|board| running.overridden_option(board)).collect();
-        Running::dismiss([running]);
+        RunningEngine::quit_in_background([running]);
         Ok(Probe {
             mismatches,
             option_problems,
             overridden_options,
-            warning,
+            lacks_threads_option,
             files: FileUse::default(),
         })
     });
@@ -183,15 +120,16 @@ pub fn run_trial(
     configuration: &Configuration,
     conditions: &Conditions,
     programs: &Programs,
-    purpose: Purpose,
+    purpose: TrialPurpose,
 ) -> TrialRun {
-    let prepared = spec_of(engine, programs).and_then(|spec| Ok((spec, start_pause_detector()?)));
+    let prepared = spec_of(engine, programs)
+        .and_then(|spec| Ok((spec, PauseDetector::start().map_err(JobError::Thread)?)));
     let (spec, pause_detector) = match prepared {
         Ok(prepared) => prepared,
-        Err(error) => return TrialRun { failure: Some(error), files: FileUse::default() },
+        Err(error) => return TrialRun { failure: Some(error.into()), files: FileUse::default() },
     };
-    let watch = Watch { pause_detector: &pause_detector, stop: &CancellationToken::new() };
-    trial_run_of(&spec, configuration, conditions, &programs.rookery, purpose, watch)
+    let waiter = Waiter { pause_detector: &pause_detector, stop: &CancellationToken::new() };
+    trial_run_of(&spec, configuration, conditions, &programs.rookery, purpose, waiter)
 }
 
 pub(crate) fn trial_run_of(
@@ -199,8 +137,8 @@ pub(crate) fn trial_run_of(
     configuration: &Configuration,
     conditions: &Conditions,
     rookery: &Path,
-    purpose: Purpose,
-    watch: Watch,
+    purpose: TrialPurpose,
+    waiter: Waiter,
 ) -> TrialRun {
     let (game, control) = (Game::new(configuration.start()), TimeControl::of_depth(1));
     let clocks = vec![Clock::new(&control, None); configuration.seats()];
@@ -212,19 +150,19 @@ pub(crate) fn trial_run_of(
         detailed: false,
     };
     let brief = &Conditions { start_timeout: TRIAL_RUN_TIMEOUT, ..Conditions::default() };
-    let search = |mut running: Running| {
+    let search = |mut running: RunningEngine| {
         for _ in 0..purpose.games() {
-            running = running.new_game(turn, brief, watch)?;
+            running = running.new_game(turn, brief, waiter)?;
             running.ask(turn);
             let time_limit = TimeLimit::until(TRIAL_RUN_TIMEOUT, Duration::ZERO);
-            match watch.answer(&mut running, time_limit, |_| {}) {
+            match waiter.answer(&mut running, time_limit, |_| {}) {
                 Err(NoAnswer::Closed(after)) => {
                     return Err(running.crashed(after, "at its first move"));
                 }
                 Err(_) => break,
                 Ok(_) => {}
             }
-            let Some(reusable) = running.end_game(None, TRIAL_RUN_TIMEOUT, watch) else {
+            let Some(reusable) = running.end_game(None, TRIAL_RUN_TIMEOUT, waiter) else {
                 return Ok(());
             };
             running = reusable;
@@ -233,10 +171,11 @@ pub(crate) fn trial_run_of(
         Ok(())
     };
     let (tried, files) = traced(spec, rookery, |spec| {
-        let (running, _) = start(spec, conditions, watch)?;
+        let (running, _) = start(spec, conditions, waiter)?;
         let searched = search(running).map_err(|error| StartError::of(&spec.engine, error));
-        searched
-            .or_else(|error| if error.stalled || error.spawn_failure { Ok(()) } else { Err(error) })
+        searched.or_else(|error| {
+            if error.is_stall() || error.is_spawn_failure() { Ok(()) } else { Err(error) }
+        })
     });
     TrialRun { failure: tried.err(), files }
 }
@@ -251,11 +190,12 @@ fn traced<T>(
     let is_traceable =
         matches!(spec.engine.program, Program::Bundle(_)) && spec.launch.confinement.is_none();
     let mut under_tracer = spec.clone();
-    let Some(Ok(trace)) = is_traceable.then(|| Trace::of(&mut under_tracer.launch, rookery)) else {
+    let Launch { program, arguments, .. } = &mut under_tracer.launch;
+    let Some(Ok(trace)) = is_traceable.then(|| Trace::wrap(program, arguments, rookery)) else {
         return (work(spec), FileUse::default());
     };
     match work(&under_tracer) {
-        Err(error) if !error.stalled => (work(spec), trace.read()),
+        Err(error) if !error.is_stall() => (work(spec), trace.read()),
         done => (done, trace.read()),
     }
 }
@@ -263,27 +203,22 @@ fn traced<T>(
 fn start(
     spec: &ProcessSpec,
     conditions: &Conditions,
-    watch: Watch,
-) -> Result<(Running, Vec<OptionProblem>), StartError> {
+    waiter: Waiter,
+) -> Result<(RunningEngine, Vec<OptionProblem>), StartError> {
     loop {
-        match Running::start(spec, conditions.start_timeout, watch, None) {
+        match RunningEngine::start(spec, conditions.start_timeout, waiter, None) {
             Err(EngineError::Interruption(Interruption::Pause)) => {}
             started => return started.map_err(|error| StartError::of(&spec.engine, error)),
         }
     }
 }
 
-fn spec_of(engine: &Engine, programs: &Programs) -> Result<ProcessSpec, StartError> {
-    match programs.source(engine).map_err(StartError::cannot_run)? {
-        Source::Here(launch) => Ok(ProcessSpec::new(engine, launch)),
-        Source::Nowhere | Source::Arbiter { .. } => Err(StartError::cannot_run(format!(
-            "engine {:?}: its files are not on this machine",
-            engine.name
-        ))),
+fn spec_of(engine: &Engine, programs: &Programs) -> Result<ProcessSpec, JobError> {
+    match programs.source(engine)? {
+        ProgramSource::Here(launch) => Ok(ProcessSpec::new(engine, launch)),
+        ProgramSource::Nowhere | ProgramSource::Arbiter { .. } => Err(JobError::NoProgram {
+            engine: engine.name.clone(),
+            cause: NoProgram::NotDownloaded,
+        }),
     }
-}
-
-fn start_pause_detector() -> Result<PauseDetector, StartError> {
-    PauseDetector::start()
-        .map_err(|error| StartError::cannot_run(format!("cannot start a thread: {error}")))
 }

@@ -2,9 +2,11 @@
 
 use std::{collections::HashMap, path::PathBuf};
 
-use rookery_tournament::{Builtin, Bundle, Engine, Launch, Program};
+use rookery_files::Launch;
+use rookery_os::sandbox::Sandbox;
+use rookery_tournament::{Builtin, Bundle, Engine, Program};
 
-use crate::Sandbox;
+use crate::error::{JobError, NoProgram};
 
 /// The programs that a worker can run.
 #[derive(Clone, Debug)]
@@ -14,14 +16,14 @@ pub struct Programs {
     /// The bots in that binary.
     pub builtins: Vec<Builtin>,
     /// What to do about users' own programs.
-    pub bundles: Bundles,
+    pub bundles: BundlePolicy,
     /// Confines users' own programs, each to the folder that it starts in.
     pub sandbox: Option<Sandbox>,
 }
 
 /// What a worker does about users' own programs.
 #[derive(Clone, Debug)]
-pub enum Bundles {
+pub enum BundlePolicy {
     /// It runs none.
     Refuse,
     /// It fetches their files from the arbiter.
@@ -34,7 +36,7 @@ pub enum Bundles {
 }
 
 /// Where an engine's program is.
-pub(crate) enum Source<'a> {
+pub(crate) enum ProgramSource<'a> {
     Here(Launch),
     /// A person needs none.
     Nowhere,
@@ -45,53 +47,34 @@ pub(crate) enum Source<'a> {
 }
 
 impl Programs {
-    /// Finds an engine's program, or says why this worker has none.
-    pub(crate) fn source<'a>(&'a self, engine: &'a Engine) -> Result<Source<'a>, String> {
-        const UNKNOWN: &str =
-            "its program is not known here; add the engine to the tournament file";
-        const REGISTERED: &str =
-            "a `registered` engine needs a cluster; use `rookery tournament submit`";
-        const UNCONFINED: &str = "this worker cannot sandbox uploaded programs, and its log says \
-            why; --no-sandbox runs them unconfined";
+    /// Finds an engine's program.
+    pub(crate) fn source<'a>(&'a self, engine: &'a Engine) -> Result<ProgramSource<'a>, JobError> {
         let found = match (&engine.program, &self.bundles) {
-            (Program::Builtin(builtin), _) => self.builtin(builtin, engine).map(Source::Here),
-            (Program::Bundle(bundle), Bundles::Download { cache }) => {
-                Ok(Source::Arbiter { bundle, cache })
+            (Program::Builtin(bot), _) if self.builtins.contains(bot) => {
+                // It runs unconfined, with options that any author may have set.
+                let arguments = vec!["bot".into(), bot.name.clone(), "--no-files".into()];
+                Ok(ProgramSource::Here(Launch::new(self.rookery.clone(), arguments, ".".into())))
             }
-            (Program::Bundle(_), Bundles::Local(launches)) => match launches.get(&engine.name) {
-                Some(launch) => Ok(Source::Here(self.confine(launch.clone(), engine))),
-                None => Err(UNKNOWN.into()),
+            (Program::Builtin(bot), _) => Err(NoProgram::Builtin(bot.clone())),
+            (Program::Bundle(bundle), BundlePolicy::Download { cache }) => {
+                Ok(ProgramSource::Arbiter { bundle, cache })
+            }
+            (Program::Bundle(_), BundlePolicy::Local(launches)) => match launches.get(&engine.name)
+            {
+                Some(launch) => Ok(ProgramSource::Here(self.confine(launch.clone(), engine))),
+                None => Err(NoProgram::Unknown),
             },
-            (Program::Bundle(_), Bundles::Refuse) => Err(UNCONFINED.into()),
-            (Program::Registered(_), _) => Err(REGISTERED.into()),
-            (Program::Person, _) => Ok(Source::Nowhere),
+            (Program::Bundle(_), BundlePolicy::Refuse) => Err(NoProgram::NoSandbox),
+            (Program::Registered(_), _) => Err(NoProgram::Registered),
+            (Program::Person, _) => Ok(ProgramSource::Nowhere),
         };
-        found.map_err(|cause| format!("engine {:?}: {cause}", engine.name))
+        found.map_err(|cause| JobError::NoProgram { engine: engine.name.clone(), cause })
     }
 
-    /// Puts a user's program in the sandbox, if there is one.
-    pub(crate) fn confine(&self, launch: Launch, engine: &Engine) -> Launch {
-        match &self.sandbox {
-            Some(sandbox) => sandbox.confine(launch, engine),
-            None => launch,
-        }
-    }
-
-    fn builtin(&self, wanted: &Builtin, engine: &Engine) -> Result<Launch, String> {
-        if !self.builtins.contains(wanted) {
-            return Err(format!(
-                "this rookery has no version {} of the bot {:?}; use the release that the tournament was made with",
-                wanted.version, wanted.name
-            ));
-        }
-        Ok(Launch {
-            program: self.rookery.clone(),
-            // It runs unconfined, with options that any author may have set.
-            arguments: vec!["bot".into(), wanted.name.clone(), "--no-files".into()],
-            dir: ".".into(),
-            options: engine.options.clone(),
-            confinement: None,
-            sources: Vec::new(),
-        })
+    /// Puts a user's program in the sandbox, if there is one, within the engine's limits.
+    pub(crate) fn confine(&self, mut launch: Launch, engine: &Engine) -> Launch {
+        let confine = |it: &Sandbox| it.confinement(engine.memory_limit_mb(), engine.cores());
+        launch.confinement = self.sandbox.as_ref().map(confine);
+        launch
     }
 }

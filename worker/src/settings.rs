@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use rookery_tournament::{Host, Job, PlannedGame};
 
-use crate::{Programs, Tablebases, Traffic};
+use crate::{Programs, Tablebases, TrafficLog};
 
 /// Called on a slot's thread as it begins a game.
 pub type OnStart = Arc<dyn Fn(&Job, &PlannedGame) + Send + Sync>;
@@ -12,7 +12,7 @@ pub type OnStart = Arc<dyn Fn(&Job, &PlannedGame) + Send + Sync>;
 /// What a worker is.
 #[derive(Clone)]
 #[non_exhaustive]
-pub struct Settings {
+pub struct WorkerSettings {
     /// Kept with each game that it plays.
     pub name: String,
     /// How many games it plays at once.
@@ -30,14 +30,14 @@ pub struct Settings {
     /// Holds each slot and its engines on their own share of these cores, or of all if none is listed.
     pub pin: Option<Vec<usize>>,
     /// Where to write every line to and from an engine.
-    pub traffic: Option<Traffic>,
+    pub traffic: Option<TrafficLog>,
     /// How long a slot waits after each game.
     pub rest: Duration,
     /// Told of each game as it begins.
     pub on_start: Option<OnStart>,
 }
 
-impl Settings {
+impl WorkerSettings {
     /// The default of `cache_mb`.
     pub const CACHE_MB: u64 = 10_240;
 

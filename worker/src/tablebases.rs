@@ -25,7 +25,23 @@ pub struct Tablebases {
 #[error("cannot use the Syzygy tables in {place}: {cause}")]
 pub struct TablebasesError {
     place: String,
-    cause: String,
+    cause: Cause,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Cause {
+    #[error("{0}; name a folder of .rtbw files")]
+    Folder(#[from] io::Error),
+    #[error("it holds no .rtbw file; name the folder that does")]
+    NoTable,
+    #[error("{0}.rtbw is cut short or is no table; fetch it again")]
+    Damaged(String),
+    #[error("{0}.rtbw: {1}; fix it or remove it")]
+    Unreadable(String, io::Error),
+    #[error("this process has opened tables already")]
+    AlreadyOpen,
+    #[error("the prober does not start ({0:?})")]
+    Prober(TBError),
 }
 
 impl Tablebases {
@@ -34,17 +50,15 @@ impl Tablebases {
         let refuse = |place: &str, cause| TablebasesError { place: place.to_owned(), cause };
         let mut pieces = 0;
         for folder in folders.split(':') {
-            pieces = pieces.max(survey(Path::new(folder)).map_err(|cause| refuse(folder, cause))?);
+            pieces = pieces
+                .max(largest_table(Path::new(folder)).map_err(|cause| refuse(folder, cause))?);
         }
         if pieces == 0 {
-            return Err(refuse(
-                folders,
-                "it holds no .rtbw file; name the folder that does".into(),
-            ));
+            return Err(refuse(folders, Cause::NoTable));
         }
         let prober = TableBases::new(folders).map_err(|error| match error {
-            TBError::AlreadyInitialized => "this process has opened tables already".into(),
-            other => format!("the prober does not start ({other:?})"),
+            TBError::AlreadyInitialized => Cause::AlreadyOpen,
+            other => Cause::Prober(other),
         });
         Ok(Self { prober: prober.map_err(|cause| refuse(folders, cause))?, pieces })
     }
@@ -98,19 +112,16 @@ impl Tablebases {
 /// The pieces in a folder's largest table, or 0 if it has none.
 ///
 /// The prober takes every table for present, and would read past the end of one that is cut short.
-fn survey(folder: &Path) -> Result<usize, String> {
-    let unreadable = |cause| format!("{cause}; name a folder of .rtbw files");
+fn largest_table(folder: &Path) -> Result<usize, Cause> {
     let mut pieces = 0;
-    for entry in folder.read_dir().map_err(unreadable)? {
-        let name = entry.map_err(unreadable)?.file_name();
+    for entry in folder.read_dir()? {
+        let name = entry?.file_name();
         let table = name.to_str().and_then(|name| name.strip_suffix(".rtbw"));
         let Some(table) = table.filter(|table| table.starts_with('K')) else { continue };
         match is_whole(&folder.join(&name)) {
             Ok(true) => pieces = pieces.max(table.len() - "v".len()),
-            Ok(false) => {
-                return Err(format!("{table}.rtbw is cut short or is no table; fetch it again"));
-            }
-            Err(cause) => return Err(format!("{table}.rtbw: {cause}; fix it or remove it")),
+            Ok(false) => return Err(Cause::Damaged(table.into())),
+            Err(cause) => return Err(Cause::Unreadable(table.into(), cause)),
         }
     }
     Ok(pieces)

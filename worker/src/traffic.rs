@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 /// Writes lines such as `12.345678 >stockfish(3): go depth 5`: seconds since the log began, `>` to or
 /// `<` from an engine, and the number of its process.
 #[derive(Clone)]
-pub struct Traffic(Arc<Log>);
+pub struct TrafficLog(Arc<Log>);
 
 /// How the time of a line is written.
 #[derive(Clone, Copy)]
@@ -33,12 +33,12 @@ struct Log {
 }
 
 /// One process's way into the log.
-pub(crate) struct Tap {
+pub(crate) struct ProcessLog {
     log: Arc<Log>,
     label: String,
 }
 
-impl Traffic {
+impl TrafficLog {
     /// Logs to `writer`, with one write for each line or request. If that fails, play goes on without it.
     pub fn new(writer: impl Write + Send + 'static) -> Self {
         Self::with_stamps(writer, Stamps::Seconds)
@@ -58,15 +58,15 @@ impl Traffic {
         }))
     }
 
-    pub(crate) fn tap(&self, engine: &str) -> Tap {
-        Tap {
+    pub(crate) fn process_log(&self, engine: &str) -> ProcessLog {
+        ProcessLog {
             log: self.0.clone(),
             label: format!("{engine}({})", self.0.processes.fetch_add(1, Ordering::Relaxed)),
         }
     }
 }
 
-impl Tap {
+impl ProcessLog {
     pub fn log(&self, direction: char, lines: &[u8]) {
         let (elapsed, mut text) = (self.log.began.elapsed(), String::new());
         let stamp = match self.log.stamps {

@@ -64,7 +64,7 @@ impl Cluster {
         }));
         let path = folder.path().join("bench.toml");
         fs::write(&path, file)?;
-        let tournament = rookery_tournament::load(&path, &rookery_lab::builtins())?.tournament;
+        let tournament = rookery_files::load(&path, &rookery_lab::builtins())?.tournament;
         let mut cluster =
             Self { id: String::new(), address, redis_port, arbiter, _redis: redis, folder };
         cluster.id = cluster.client()?.submit(&tournament).await?.id;

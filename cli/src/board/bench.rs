@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rookery_worker::{Bundles, Settings};
+use rookery_worker::{BundlePolicy, WorkerSettings};
 use tempfile::TempDir;
 
 use crate::{
@@ -25,9 +25,9 @@ pub struct SelfPlay {
 }
 
 impl SelfPlay {
-    pub fn settings(&self) -> Result<Settings, Failure> {
+    pub fn settings(&self) -> Result<WorkerSettings, Failure> {
         let slots = self.concurrency.unwrap_or_else(cores);
-        Ok(Settings::new("local".to_owned(), slots, programs(Bundles::Refuse)?))
+        Ok(WorkerSettings::new("local".to_owned(), slots, programs(BundlePolicy::Refuse)?))
     }
 }
 

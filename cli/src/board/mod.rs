@@ -103,7 +103,7 @@ pub struct Named {
 impl Named {
     fn configuration(&self) -> Result<Configuration, Failure> {
         let loaded =
-            rookery_tournament::load_board(&self.board, Path::new("")).map_err(Failure::input)?;
+            rookery_files::load_board(&self.board, Path::new("")).map_err(Failure::input)?;
         let portable =
             std::env::var_os(PORTABLE_VARIABLE).is_some_and(|v| !v.is_empty() && v != "0");
         Ok(if portable { loaded.portable() } else { loaded })

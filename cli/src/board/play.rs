@@ -6,7 +6,7 @@ use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use rookery_engines::Bot;
 use rookery_lab::Lab;
 use rookery_proto::v1::{self, side::Player};
-use rookery_worker::{Bundles, Settings};
+use rookery_worker::{BundlePolicy, WorkerSettings};
 use serde_json::{Value, json};
 
 use super::Named;
@@ -72,8 +72,11 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     note(
         "Ctrl-C stops serving. Games are kept, and `rookery board play --resume` serves them again.",
     );
-    let settings =
-        Settings::new("local".to_owned(), cores().max(MIN_SLOTS), programs(Bundles::Refuse)?);
+    let settings = WorkerSettings::new(
+        "local".to_owned(),
+        cores().max(MIN_SLOTS),
+        programs(BundlePolicy::Refuse)?,
+    );
     lab.work_until(settings, signals.next()).await?;
     Ok(lab.close().await?)
 }

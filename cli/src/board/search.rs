@@ -7,9 +7,9 @@ use std::{
 };
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use rookery_lab::{Bench, Candidate, Lab, Origin, Search, Symmetry};
+use rookery_files::load_board;
+use rookery_lab::{Candidate, Lab, Search, SearchContext, SearchOrigin, Symmetry};
 use rookery_proto::v1::Fairness;
-use rookery_tournament::load_board;
 use serde_json::json;
 
 use super::bench::{SelfPlay, minutes, scratch};
@@ -63,8 +63,10 @@ fn symmetry(name: &str) -> Result<Symmetry, &'static str> {
 pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     let Arguments { size: (width, height), seats, out: folder, self_play, .. } = arguments;
     let origin = match &arguments.board {
-        Some(board) => Origin::Board(load_board(board, Path::new("")).map_err(Failure::input)?),
-        None => Origin::Size { width, height, seats },
+        Some(board) => {
+            SearchOrigin::Board(load_board(board, Path::new("")).map_err(Failure::input)?)
+        }
+        None => SearchOrigin::Size { width, height, seats },
     };
     let search =
         Search::new(&origin, arguments.symmetry, self_play.seed).map_err(Failure::input)?;
@@ -83,8 +85,8 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
         indicatif::HumanDuration(arguments.minutes)
     ));
     let settings = self_play.settings()?;
-    let bench = Bench { lab: &mut lab, settings, stop: stop.clone(), report: &note };
-    let (found, surveyed) = search.run(bench, arguments.minutes, arguments.keep.into()).await?;
+    let context = SearchContext { lab: &mut lab, settings, stop: stop.clone(), report: &note };
+    let (found, surveyed) = search.run(context, arguments.minutes, arguments.keep.into()).await?;
     lab.close().await?;
     if found.is_empty() {
         return Err(Failure::running("no game ended in that time; give more --minutes"));

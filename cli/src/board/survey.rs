@@ -2,10 +2,10 @@
 
 use std::{collections::HashSet, path::Path};
 
+use rookery_files::load_board;
 use rookery_lab::{Lab, SURVEY_GAMES, allow_for_three_looks, survey};
 use rookery_proto::v1::{ConfigurationStatus, Fairness, State};
 use rookery_rules::Configuration;
-use rookery_tournament::load_board;
 use serde_json::json;
 
 use super::bench::{SelfPlay, scratch};

@@ -3,7 +3,8 @@
 use std::{env, time::Duration};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use rookery_tournament::{CheckReport, CheckStep, Conditions, Gatherer, Launch, Protocol, Verdict};
+use rookery_files::{Launch, find_engine};
+use rookery_tournament::{CheckReport, CheckStep, CheckVerdict, Conditions, Engine, Protocol};
 use serde_json::{Value, json};
 
 use crate::{failure::Failure, output::Output};
@@ -25,28 +26,29 @@ pub struct CheckSettings {
 
 /// Checks the engine that `command` starts and prints the report. It fails if any step does.
 pub fn check(command: &[String], settings: CheckSettings, out: Output) -> Result<(), Failure> {
-    let launch = launch(command, settings.options)?;
+    let (engine, launch) = find(command, settings.options)?;
     let timeout = settings.timeout.unwrap_or(Conditions::default().start_timeout);
-    let report = rookery_worker::check(&launch, settings.protocol, timeout).map_err(|cause| {
-        Failure::input(format_args!(
-            "cannot run {}: {cause}; check that it is built for this machine, \
+    let report =
+        rookery_worker::check(&engine, &launch, settings.protocol, timeout).map_err(|cause| {
+            Failure::input(format_args!(
+                "cannot run {}: {cause}; check that it is built for this machine, \
              or that its first line names an interpreter that is installed",
-            launch.program.display()
-        ))
-    })?;
+                launch.program.display()
+            ))
+        })?;
     if out.json { out.json(&as_json(&report)) } else { out.text(as_text(&report)) }?;
-    if report.verdict() == Verdict::Fail { Err(Failure::Silent) } else { Ok(()) }
+    if report.verdict() == CheckVerdict::Fail { Err(Failure::Silent) } else { Ok(()) }
 }
 
 /// Looks for the program where a tournament would. `rookery` may also mean this very program.
-fn launch(command: &[String], options: Vec<(String, String)>) -> Result<Launch, Failure> {
+fn find(command: &[String], options: Vec<(String, String)>) -> Result<(Engine, Launch), Failure> {
     let mut command = command.to_vec();
-    Gatherer::launch(&command, &options).or_else(|error| {
+    find_engine(&command, &options).or_else(|error| {
         let own = env::current_exe()
             .ok()
             .filter(|_| command.first().is_some_and(|typed| typed == "rookery"));
         command[0] = own.ok_or(Failure::input(error))?.display().to_string();
-        Gatherer::launch(&command, &options).map_err(Failure::input)
+        find_engine(&command, &options).map_err(Failure::input)
     })
 }
 
@@ -86,7 +88,8 @@ pub(super) fn steps_as_text(report: &CheckReport) -> String {
 fn as_text(report: &CheckReport) -> String {
     let text = steps_as_text(report);
     let count = |verdict| report.steps.iter().filter(|step| step.verdict == verdict).count();
-    let [passed, warned, failed] = [Verdict::Pass, Verdict::Warn, Verdict::Fail].map(count);
+    let [passed, warned, failed] =
+        [CheckVerdict::Pass, CheckVerdict::Warn, CheckVerdict::Fail].map(count);
     let name = report.name.as_deref().unwrap_or("The engine");
     let conclusion = match report.protocol {
         _ if failed > 0 => "would forfeit games",

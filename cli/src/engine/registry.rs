@@ -7,8 +7,9 @@ use std::{
 
 use rookery_arbiter::{Role, is_part_of_a_store, read_token};
 use rookery_client::Client;
+use rookery_files::load_bot;
 use rookery_proto::v1::{Admission, EntryState, ListEnginesRequest};
-use rookery_tournament::{BotFlags, EngineRef, Protocol, load_bot};
+use rookery_tournament::{EngineRef, EngineSettings, Protocol};
 
 use super::{
     check::{option, protocol},
@@ -137,15 +138,24 @@ pub async fn run(action: Action, out: Output) -> Result<(), Failure> {
 async fn submit(arguments: Submit, out: Output) -> Result<(), Failure> {
     let Submit { legal_moves, protocol, options, configurations, threads, memory_mb, .. } =
         arguments;
-    let flags = BotFlags { protocol, options, configurations, legal_moves, threads, memory_mb };
+    let (threads, memory_mb) = (threads.map(u32::from), memory_mb.map(|size| size.get().into()));
+    let flags = EngineSettings {
+        options,
+        configurations,
+        legal_moves,
+        threads,
+        memory_mb,
+        ..Default::default()
+    };
     let client = arguments.connection.client(Role::Admin)?;
-    let mut bot =
-        load_bot(&arguments.path, &arguments.name.to_string(), flags).map_err(Failure::input)?;
+    let mut bot = load_bot(&arguments.path, &arguments.name.to_string(), protocol, &flags)
+        .map_err(Failure::input)?;
     let is_secret = |file: &Path| is_part_of_a_store(file) || is_token_file(file, &client);
     for path in bot.leave_out(is_secret) {
         note(format_args!("{path} is not uploaded, since it is a token or part of a data folder."));
     }
-    let mut version = client.submit_engine(&bot, arguments.enter.as_deref()).await?;
+    let mut version =
+        client.submit_engine(&bot.engine, &bot.sources, arguments.enter.as_deref()).await?;
     drop(bot);
     if !arguments.wait {
         return show::version(&version, out);

@@ -52,7 +52,7 @@ pub fn run(Arguments { dir, schemas }: Arguments, out: Output) -> Result<(), Fai
         }
         written.push(file.display().to_string());
     }
-    for (name, schema) in rookery_tournament::schemas() {
+    for (name, schema) in rookery_files::schemas() {
         let path = folder.join(format!("{name}.json"));
         output_files::write(&path, &format!("{schema:#}\n"))?;
         written.push(path.display().to_string());

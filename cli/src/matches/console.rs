@@ -14,7 +14,7 @@ use rookery_tournament::{GameRecord, Job, PlannedGame};
 use rookery_worker::OnStart;
 use tracing::Level;
 
-use super::{flags::Flags, game, hints, log::Log};
+use super::{flags::Flags, game, log::Log};
 use crate::{
     failure::Failure,
     output::{note, printable, write_failure},
@@ -65,13 +65,7 @@ impl Console {
         let _ = writeln!(self.unwritten, "{}", printable(&text.to_string()));
     }
 
-    /// For a warning that names the keys of a tournament file.
     pub fn warn(&mut self, text: &str) -> Result<(), Failure> {
-        self.warn_verbatim(&hints::in_flags(text))
-    }
-
-    /// For a warning that quotes an engine.
-    pub fn warn_verbatim(&mut self, text: &str) -> Result<(), Failure> {
         self.flush()?;
         self.log.write(Level::WARN, text);
         note(format_args!("Warning; {text}"));

@@ -166,7 +166,7 @@ pub fn name_all(engines: &mut [EngineFlags], default_name: DefaultName) -> Resul
             let command = engine.command_line()?;
             let program = match default_name {
                 DefaultName::FirstWord => command.into_iter().next().unwrap_or_default(),
-                DefaultName::ProgramOrScript => rookery_tournament::default_name(&command),
+                DefaultName::ProgramOrScript => rookery_files::default_name(&command),
             };
             engine.name = Path::new(&program).file_stem().unwrap_or_default().display().to_string();
         }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 
 use jiff::Timestamp;
 use rookery_rules::pgn::Notation;
-use rookery_tournament::{BookFormat, OpeningPolicy, Order};
+use rookery_tournament::{BookFormat, BookOrder, OpeningPolicy};
 use tracing::Level;
 
 use super::words::{Flag, Setting};
@@ -19,7 +19,7 @@ pub fn stamp() -> String {
 pub struct BookFlags {
     pub file: Option<PathBuf>,
     pub format: Option<BookFormat>,
-    pub order: Option<Order>,
+    pub order: Option<BookOrder>,
     pub plies: Option<u32>,
     pub skip: u64,
     pub policy: OpeningPolicy,
@@ -38,7 +38,8 @@ impl BookFlags {
                     self.format = Some(setting.one_of(&formats)?);
                 }
                 "order" => {
-                    let orders = [("sequential", Order::Sequential), ("random", Order::Random)];
+                    let orders =
+                        [("sequential", BookOrder::Sequential), ("random", BookOrder::Random)];
                     self.order = Some(setting.one_of(&orders)?);
                 }
                 // A negative number is no limit.

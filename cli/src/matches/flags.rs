@@ -2,7 +2,9 @@
 
 use std::{path::PathBuf, time::Duration};
 
-use rookery_tournament::{Adjudication, Draw, Order, Pairing, SequentialTest, SprtModel, Syzygy};
+use rookery_tournament::{
+    Adjudication, BookOrder, Draw, Pairing, SequentialTest, SprtModel, Syzygy,
+};
 
 use super::{
     HELP,
@@ -223,7 +225,7 @@ impl Flags {
             clock: Some("10+0.1".into()),
             ..EngineFlags::default()
         }));
-        self.book.order = Some(Order::Random);
+        self.book.order = Some(BookOrder::Random);
         (self.schedule.games, self.schedule.rounds) = (Some(2), Some(25_000));
         self.concurrency = Some(cores().saturating_sub(2).max(1));
         self.adjudication.draw = Some(Draw { score: 8, moves: 8, after: 30 });

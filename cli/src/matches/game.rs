@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, time::Duration};
 
-use rookery_rules::{Game, Position, Seat, Termination, pgn::seat_tag};
+use rookery_rules::{Position, Seat, Termination, pgn::seat_tag};
 use rookery_tournament::{Clock, Fault, GameRecord, Rule};
 
 /// For each team, its engine and its place.
@@ -65,17 +65,9 @@ pub fn reason(record: &GameRecord) -> String {
 }
 
 /// Shows `visit` each move's number from 0, and the position before it.
-pub fn walk(record: &GameRecord, mut visit: impl FnMut(usize, &Position)) {
-    let mut game = Game::new(record.start.clone());
-    let mut forfeits = record.transcript.faults.iter().map(|fault| fault.forfeit).peekable();
+pub fn walk(record: &GameRecord, visit: impl FnMut(usize, &Position)) {
     // The arbiter has replayed the game, so nothing in it is refused.
-    for (ply, &played) in record.transcript.moves.iter().enumerate() {
-        while let Some(forfeit) = forfeits.next_if(|forfeit| forfeit.ply == ply) {
-            let _ = game.forfeit(forfeit.seat, forfeit.reason);
-        }
-        visit(ply, game.position());
-        let _ = game.play(played);
-    }
+    let _ = record.transcript.replay_with(record.start.clone(), visit);
 }
 
 /// Runs the clocks again, shows `visit` the mover's after each move, and gives them as they ended.

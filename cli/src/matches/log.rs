@@ -8,7 +8,7 @@ use std::{
 use flate2::{Compression, write::GzEncoder};
 use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
-use rookery_worker::Traffic;
+use rookery_worker::TrafficLog;
 use tracing::Level;
 
 use super::{file_flags::stamp, flags::Flags, records};
@@ -64,13 +64,13 @@ impl Log {
         }
     }
 
-    pub fn traffic(&self, flags: &Flags) -> Option<Traffic> {
+    pub fn traffic(&self, flags: &Flags) -> Option<TrafficLog> {
         let file = flags.log.as_ref().filter(|log| log.engines).map(|_| self.file.clone());
         let console = flags.debug.then(|| super::console::screen(flags));
         match (file, console) {
             (None, None) => None,
-            (file, None) => Some(Traffic::new(Tee { file, console: None })),
-            (file, console) => Some(Traffic::in_milliseconds(Tee { file, console })),
+            (file, None) => Some(TrafficLog::new(Tee { file, console: None })),
+            (file, console) => Some(TrafficLog::in_milliseconds(Tee { file, console })),
         }
     }
 }

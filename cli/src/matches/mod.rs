@@ -64,5 +64,5 @@ pub fn run(Arguments { words }: Arguments, out: Output) -> Result<(), Failure> {
     }
     let (state, mut flags) = State::read(&words)?;
     flags.json |= out.json;
-    block_on(Level::WARN, play::run(flags, state)).map_err(hints::failure_in_flags)
+    block_on(Level::WARN, play::run(flags, state))
 }

@@ -8,18 +8,18 @@ use rookery_lab::Lab;
 use rookery_proto::v1::{SprtStatus, State as Stage, TournamentStatus};
 use rookery_tournament::Tournament;
 use rookery_web::documents;
-use rookery_worker::{Settings, Tablebases};
+use rookery_worker::{Tablebases, WorkerSettings};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
 use super::{
-    console::Console, flags::Flags, pgn::hours, records, reporter::MatchReporter, results, setup,
-    state::State, warnings,
+    console::Console, flags::Flags, hints, pgn::hours, records, reporter::MatchReporter, results,
+    setup, state::State, warnings,
 };
 use crate::{
     connection::Connection,
-    entry::{Entry, Site},
+    entry::{Entry, Site, fail_with},
     failure::Failure,
     machine::warn_if_crowded,
     open_files,
@@ -34,7 +34,7 @@ const LAST_GAMES_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Who plays the games.
 enum Host {
-    Here(Lab, Box<Settings>),
+    Here(Lab, Box<WorkerSettings>),
     Cluster(Client),
 }
 
@@ -112,18 +112,18 @@ pub async fn run(mut flags: Flags, mut state: State) -> Result<(), Failure> {
 fn warn_of_repeats(ended: &TournamentStatus, console: &mut Console) -> Result<(), Failure> {
     let TournamentStatus { repeated_games, games, remark, .. } = ended;
     if *repeated_games > 0 {
-        console.warn_verbatim(&format!(
+        console.warn(&format!(
             "{repeated_games} of the {games} games repeat an earlier one move for move, and add no \
              evidence; vary the games with -openings file=BOOK"
         ))?;
     }
-    remark.iter().try_for_each(|remark| console.warn_verbatim(remark))
+    remark.iter().try_for_each(|remark| console.warn(remark))
 }
 
 /// Makes the tournament, and tries its engines.
 fn enter(flags: &Flags, state: &State, console: &mut Console) -> Result<Entry, Failure> {
-    let mut loaded = setup::load(flags, state.saved.seed)?;
-    std::mem::take(&mut loaded.warnings).iter().try_for_each(|warning| console.warn(warning))?;
+    let loaded = setup::load(flags, state.saved.seed)?;
+    loaded.warnings.iter().try_for_each(|warning| console.warn(&hints::of_openings(warning)))?;
     let site = if flags.arbiter.is_some() { Site::Cluster } else { Site::Here };
     match (site, flags.concurrency) {
         (Site::Cluster, Some(_)) => note("On a cluster, the workers' slots replace -concurrency."),
@@ -134,9 +134,9 @@ fn enter(flags: &Flags, state: &State, console: &mut Console) -> Result<Entry, F
     }
     let (entry, warnings) = Entry::try_out(loaded, site)?;
     let problems = entry.option_problems.iter().map(warnings::of_option);
-    let warnings: Vec<_> = problems.chain(warnings).collect();
+    let warnings: Vec<_> = problems.chain(warnings.iter().map(ToString::to_string)).collect();
     warnings.iter().try_for_each(|warning| console.warn(warning))?;
-    entry.check()?;
+    fail_with(entry.problems.iter().map(hints::of_engine))?;
     match entry.overridden_options.first().map(warnings::of_option) {
         // Its games so far were played without the option, and no edit may remove it.
         Some(problem) if state.is_resumed() => console.warn(&problem)?,
@@ -208,12 +208,15 @@ impl Host {
             let (token_file, tls_ca) = (flags.token_file.clone(), flags.tls_ca.clone());
             let client = Connection { arbiter, token_file, tls_ca }.client(Role::Admin)?;
             state.use_folders(flags)?;
-            client.upload(&entry.loaded).await?;
+            client.upload(&entry.loaded.tournament, &entry.loaded.sources).await?;
             return Ok(Self::Cluster(client));
         }
         let tables = flags.tablebases.as_deref().map(Tablebases::open).transpose();
-        let mut settings =
-            Settings::new("local".into(), flags.concurrency.unwrap_or(1), entry.programs.clone());
+        let mut settings = WorkerSettings::new(
+            "local".into(),
+            flags.concurrency.unwrap_or(1),
+            entry.programs.clone(),
+        );
         settings.tablebases =
             tables.map_err(|cause| Failure::input(format_args!("-tb: {cause}")))?;
         settings.pin = flags.affinity.clone().map(|cores| cores.0);
@@ -240,7 +243,7 @@ impl Host {
     ) -> Result<TournamentStatus, Failure> {
         let client = match self {
             Self::Here(lab, settings) => {
-                return Ok(lab.play(id, Settings::clone(settings), interrupt, watch).await?);
+                return Ok(lab.play(id, WorkerSettings::clone(settings), interrupt, watch).await?);
             }
             Self::Cluster(client) => client,
         };

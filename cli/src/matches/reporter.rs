@@ -158,7 +158,7 @@ impl<'a> MatchReporter<'a> {
         if self.flags.strict && !warnings.is_empty() {
             self.is_halted = true;
         }
-        warnings.iter().try_for_each(|warning| self.console.warn_verbatim(warning))
+        warnings.iter().try_for_each(|warning| self.console.warn(warning))
     }
 
     /// A game that `is_new` was played in this run.

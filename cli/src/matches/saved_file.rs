@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use rookery_tournament::move_to_numbered_backup;
+use rookery_files::move_to_numbered_backup;
 use tempfile::NamedTempFile;
 
 use super::state::{Saved, read_json};

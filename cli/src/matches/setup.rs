@@ -6,13 +6,16 @@ use std::{
     time::Duration,
 };
 
+use rookery_files::{EngineBooks, Launch, LoadedTournament, TournamentBuilder, load_board};
 use rookery_rules::{Configuration, Game};
 use rookery_tournament::{
-    BoardSettings, Book, BookFormat, Conditions, ContentHash, Engine, EngineBook, EngineBooks,
-    Format, Gatherer, Launch, Loaded, Openings, Order, Protocol, Recording, Tournament, load_board,
+    BoardSettings, Book, BookFormat, BookOrder, Conditions, ContentHash, Engine, EngineBook,
+    EngineSettings, Format, Openings, Protocol, Recording, Tournament,
 };
 
-use super::{engine_flags::EngineFlags, file_flags::Field, flags::Flags, schedule_flags::Kind};
+use super::{
+    engine_flags::EngineFlags, file_flags::Field, flags::Flags, hints, schedule_flags::Kind,
+};
 use crate::failure::Failure;
 
 /// Short enough that two fit in a tournament's name, whatever their script.
@@ -20,14 +23,14 @@ const NAME_CHARS: usize = 24;
 /// cutechess-cli plays on until a match is decided, which two equal engines may never be.
 const TIEBREAK_ROUNDS: u32 = 10;
 
-pub fn load(flags: &Flags, seed: u64) -> Result<Loaded, Failure> {
-    let mut gatherer = Gatherer::default();
+pub fn load(flags: &Flags, seed: u64) -> Result<LoadedTournament, Failure> {
+    let mut builder = TournamentBuilder::default();
     let configuration = configuration(flags)?;
     let mut engines = Vec::new();
     for own in &flags.engines {
         let book = own.book.as_ref().filter(|_| shared_book(flags).is_none());
-        let book = book.map(|file| own_book(own, file, &gatherer, &configuration)).transpose()?;
-        engines.push(engine(own, book, &mut gatherer)?);
+        let book = book.map(|file| own_book(own, file, &builder, &configuration)).transpose()?;
+        engines.push(engine(own, book, &mut builder)?);
     }
     let name = format!("{:.NAME_CHARS$} vs {:.NAME_CHARS$}", engines[0].name, engines[1].name);
     let mut format = Format::RoundRobin;
@@ -43,7 +46,7 @@ pub fn load(flags: &Flags, seed: u64) -> Result<Loaded, Failure> {
         configuration,
         rounds: flags.rounds,
         time_control: flags.engines[0].time_control()?,
-        openings: openings(flags, &gatherer)?,
+        openings: openings(flags, &builder)?,
         opening_policy: flags.book.policy,
     };
     let tournament = Tournament {
@@ -59,7 +62,8 @@ pub fn load(flags: &Flags, seed: u64) -> Result<Loaded, Failure> {
         max_faults: 0,
         tolerance: Tournament::DEFAULT_TOLERANCE,
     };
-    let mut loaded = gatherer.finish(tournament).map_err(Failure::input)?;
+    let mut loaded =
+        builder.finish(tournament).map_err(|error| Failure::input(hints::of_tournament(&error)))?;
     for own in &flags.engines {
         if let (Some(file), Some(launch)) = (&own.stderr, loaded.launches.get_mut(&own.name)) {
             redirect_stderr(launch, file).map_err(|cause| {
@@ -74,12 +78,12 @@ pub fn load(flags: &Flags, seed: u64) -> Result<Loaded, Failure> {
 fn engine(
     own: &EngineFlags,
     book: Option<(EngineBook, String)>,
-    gatherer: &mut Gatherer,
+    builder: &mut TournamentBuilder,
 ) -> Result<Engine, Failure> {
     let files = Vec::from_iter(book.iter().map(|(_, path)| path.as_str()));
-    let program = gatherer.program(&own.name, &own.command_line()?, &own.options, &files, &own.dir);
+    let program = builder.program(&own.name, &own.command_line()?, &own.options, &files, &own.dir);
     let debug = (own.debug && own.protocol == Protocol::Uci).then(|| "debug on".to_owned());
-    Ok(Engine {
+    let settings = EngineSettings {
         protocol: own.protocol,
         options: own.options.clone(),
         legal_moves: own.legal_moves,
@@ -90,8 +94,10 @@ fn engine(
         init: own.init.iter().cloned().chain(debug).collect(),
         book: book.map(|(book, _)| book),
         white_pov: own.white_pov,
-        ..Engine::new(own.name.clone(), program.map_err(Failure::input)?)
-    })
+        ..EngineSettings::default()
+    };
+    let program = program.map_err(|error| own.error(hints::of_program(&error.cause)))?;
+    Ok(Engine { settings, ..Engine::new(own.name.clone(), program) })
 }
 
 /// Starts the engine through a shell that opens the file and then becomes the engine.
@@ -134,10 +140,10 @@ fn shared_book(flags: &Flags) -> Option<&PathBuf> {
 fn own_book(
     own: &EngineFlags,
     file: &Path,
-    gatherer: &Gatherer,
+    builder: &TournamentBuilder,
     configuration: &Configuration,
 ) -> Result<(EngineBook, String), Failure> {
-    let hash = gatherer
+    let hash = builder
         .books()
         .add(file, Some(BookFormat::Polyglot))
         .map_err(|cause| own.error(cause))?
@@ -149,12 +155,12 @@ fn own_book(
     Ok((book, path::absolute(file).map_err(|cause| own.error(cause))?.display().to_string()))
 }
 
-fn openings(flags: &Flags, gatherer: &Gatherer) -> Result<Openings, Failure> {
-    let add = |file, format| gatherer.books().add(file, format).map_err(Failure::input);
+fn openings(flags: &Flags, builder: &TournamentBuilder) -> Result<Openings, Failure> {
+    let add = |file, format| builder.books().add(file, format).map_err(Failure::input);
     let book = &flags.book;
     Ok(match (&book.file, shared_book(flags)) {
         (Some(file), _) => Openings::Book(Book {
-            order: book.order.unwrap_or(Order::Sequential),
+            order: book.order.unwrap_or(BookOrder::Sequential),
             plies: book.plies,
             skip: book.skip,
             ..add(file, book.format)?

@@ -5,9 +5,9 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use rookery_os::machine::process_cpu_time;
 use rookery_rules::Termination;
 use rookery_tournament::{Fault, GameRecord};
-use rustix::time::{ClockId, clock_gettime};
 
 use super::{game, pgn};
 
@@ -21,18 +21,14 @@ pub struct Overhead {
 
 impl Overhead {
     pub fn start() -> Self {
-        Self { at_start: processor_time(), moves: 0 }
+        Self { at_start: process_cpu_time(), moves: 0 }
     }
 
     pub fn line(&self) -> Option<String> {
-        let seconds = processor_time().saturating_sub(self.at_start).as_secs_f64();
+        let seconds = process_cpu_time().saturating_sub(self.at_start).as_secs_f64();
         let each = (self.moves > 0).then(|| 1e6 * seconds / self.moves as f64)?;
         Some(format!("Runner: {seconds:.2} s of processor time, {each:.1} us for each move"))
     }
-}
-
-fn processor_time() -> Duration {
-    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
 }
 
 #[derive(Default)]

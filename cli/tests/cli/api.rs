@@ -80,7 +80,11 @@ async fn the_third_failure_of_a_job_stops_its_tournament_and_scores_nothing() {
     for _ in 0..3 {
         let job = puppet.job().await.key;
         puppet
-            .say(Say::Failure(v1::Failure { engine: None, job, reason: "the disk is full".into() }))
+            .say(Say::Failure(v1::Failure {
+                job,
+                reason: "the disk is full".into(),
+                ..Default::default()
+            }))
             .await;
     }
     assert!(matches!(puppet.hear().await, Heard::Revocation(_)));
@@ -101,9 +105,9 @@ async fn one_broken_worker_leaves_a_tournament_to_the_others() {
         broken.say(Say::Demand(v1::Demand { jobs: 1 })).await;
         broken
             .say(Say::Failure(v1::Failure {
-                engine: None,
                 job: job.clone(),
                 reason: "no python".into(),
+                ..Default::default()
             }))
             .await;
     }

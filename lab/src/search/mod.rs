@@ -5,7 +5,7 @@
 //! nothing to the luck that had them chosen.
 
 mod draft;
-mod muster;
+mod first_board;
 mod pool;
 mod symmetry;
 mod vary;
@@ -14,19 +14,19 @@ use std::time::Duration;
 
 use rookery_proto::v1::State;
 use rookery_rules::Configuration;
-use rookery_worker::Settings;
+use rookery_worker::WorkerSettings;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use crate::{Lab, LabError, survey};
 pub use pool::Candidate;
-use pool::{Pool, best_of};
+use pool::{CandidatePool, best_of};
 pub use symmetry::Symmetry;
 
 /// How many boards each heat has, and the games that they have had by its end.
-const HEATS: [(usize, u32); 4] = [(12, 16), (6, 48), (3, 128), (1, 320)];
+const STAGES: [(usize, u32); 4] = [(12, 16), (6, 48), (3, 128), (1, 320)];
 /// The share of the time that goes to the generations. Telling a small skew from none takes more.
-const BREEDING_SHARE: f64 = 0.25;
+const GENERATIONS_SHARE: f64 = 0.25;
 /// How many boards play on in each third of the final.
 const FINALISTS: [usize; 3] = [9, 4, 2];
 /// The final takes so many of the best as they are, and fills up with head starts on them.
@@ -37,7 +37,7 @@ const FINAL_GAMES: u32 = 3_000;
 
 /// What a search starts from.
 #[derive(Clone, Debug)]
-pub enum Origin {
+pub enum SearchOrigin {
     /// This OtherChess board, whose size, seats and rules are kept.
     Board(Configuration),
     /// An empty board.
@@ -51,17 +51,36 @@ pub enum Origin {
     },
 }
 
+/// Why a search has no board to start from.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum SearchError {
+    #[error("{0} has no walls to vary; give an OtherChess board")]
+    NotOtherChess(String),
+    #[error("a board has 4 to 26 squares a side, and 2 to 16 seats")]
+    OutOfRange,
+    #[error(
+        "a mirror or half a turn needs an even number of seats, and a quarter turn a multiple of \
+         four on a square board; choose another symmetry"
+    )]
+    Symmetry,
+    #[error("{seats} armies do not fit on {width}x{height}; give more room")]
+    TooSmall { seats: usize, width: usize, height: usize },
+    #[error("no playable board came of this one; choose another, or another symmetry")]
+    NoPlayableBoard,
+}
+
 /// A search for boards.
 pub struct Search {
-    pool: Pool,
+    pool: CandidatePool,
 }
 
 /// Where a search plays its games, and who is told.
-pub struct Bench<'a> {
+pub struct SearchContext<'a> {
     /// An empty one.
     pub lab: &'a mut Lab,
     /// Its worker's.
-    pub settings: Settings,
+    pub settings: WorkerSettings,
     /// Ends the search early, with the best so far.
     pub stop: CancellationToken,
     /// Shown a sentence after each generation, and about any setback.
@@ -70,15 +89,14 @@ pub struct Bench<'a> {
 
 impl Search {
     /// Every board that it makes has `symmetry` or, with none given, any that fits.
-    ///
-    /// # Errors
-    /// A sentence that says why no board can be made so.
-    pub fn new(origin: &Origin, symmetry: Option<Symmetry>, seed: u64) -> Result<Self, String> {
-        let mut pool = Pool::new(origin, symmetry, seed)?;
-        if pool.breed(HEATS[0].0).is_empty() {
-            return Err(
-                "no playable board came of this one; choose another, or another symmetry".into()
-            );
+    pub fn new(
+        origin: &SearchOrigin,
+        symmetry: Option<Symmetry>,
+        seed: u64,
+    ) -> Result<Self, SearchError> {
+        let mut pool = CandidatePool::new(origin, symmetry, seed)?;
+        if pool.add_variations(STAGES[0].0).is_empty() {
+            return Err(SearchError::NoPlayableBoard);
         }
         Ok(Self { pool })
     }
@@ -86,26 +104,26 @@ impl Search {
     /// Searches for this long. Gives the best boards, at most `keep`, and how many were surveyed.
     pub async fn run(
         mut self,
-        mut bench: Bench<'_>,
+        mut context: SearchContext<'_>,
         time: Duration,
         keep: usize,
     ) -> Result<(Vec<Candidate>, usize), LabError> {
         let started = Instant::now();
-        let deadline = started + time.mul_f64(BREEDING_SHARE);
+        let deadline = started + time.mul_f64(GENERATIONS_SHARE);
         for generation in 1.. {
-            let played = self.generation(deadline, &mut bench).await;
+            let played = self.generation(deadline, &mut context).await;
             let (best, surveyed) = self.best(1);
             let Some(Candidate { status, .. }) = best.first() else {
                 return played.map(|_| (best, 0));
             };
             let [skew, playability] =
                 [status.skew, status.playability].map(Option::unwrap_or_default);
-            (bench.report)(format!(
+            (context.report)(format!(
                 "generation {generation}: of {surveyed} boards the best is {}, with skew {skew:.2} \
                  and playability {playability:.2} in {} games",
                 status.name, status.games,
             ));
-            if !bench.goes_on(played) {
+            if !context.goes_on(played) {
                 break;
             }
         }
@@ -115,14 +133,14 @@ impl Search {
         let mut afresh = self.pool.head_starts(parents, FINALISTS[0] - UNCHANGED_FINALISTS);
         afresh.extend(best.iter().take(keep.max(FINALISTS[0]) - afresh.len()).cloned());
         afresh.iter_mut().for_each(|one| one.status = Default::default());
-        let played = self.play_final(&mut afresh, started + time, &mut bench).await;
-        bench.goes_on(played);
-        if afresh.iter().all(|one| one.status.games >= u64::from(HEATS[0].1)) {
+        let played = self.play_final(&mut afresh, started + time, &mut context).await;
+        context.goes_on(played);
+        if afresh.iter().all(|one| one.status.games >= u64::from(STAGES[0].1)) {
             best = afresh;
         } else {
             let caution =
                 "there was no time for a fresh survey, so these figures flatter the boards";
-            (bench.report)(caution.to_owned());
+            (context.report)(caution.to_owned());
         }
         Candidate::rank(&mut best);
         best.truncate(keep);
@@ -134,19 +152,19 @@ impl Search {
         &self,
         boards: &mut [Candidate],
         deadline: Instant,
-        bench: &mut Bench<'_>,
+        context: &mut SearchContext<'_>,
     ) -> Result<bool, LabError> {
-        let (started, mut round) = (Instant::now(), Round::new(self.pool.final_seed(), deadline));
+        let (started, mut round) = (Instant::now(), Survey::new(self.pool.final_seed(), deadline));
         round.games = vec![FINAL_STEP; boards.len()];
-        while round.play(boards, bench).await? {
+        while round.play(boards, context).await? {
             let elapsed = started.elapsed().div_duration_f64(deadline.duration_since(started));
             let third = ((elapsed * 3.0) as usize).min(FINALISTS.len() - 1);
-            let mut runners = best_of(boards, 0..boards.len(), FINALISTS[third]);
-            runners.retain(|&at| round.games[at] < FINAL_GAMES);
-            if runners.is_empty() {
+            let mut remaining = best_of(boards, 0..boards.len(), FINALISTS[third]);
+            remaining.retain(|&at| round.games[at] < FINAL_GAMES);
+            if remaining.is_empty() {
                 return Ok(true);
             }
-            runners.iter().for_each(|&at| round.games[at] += FINAL_STEP);
+            remaining.iter().for_each(|&at| round.games[at] += FINAL_STEP);
         }
         Ok(false)
     }
@@ -163,16 +181,18 @@ impl Search {
     async fn generation(
         &mut self,
         deadline: Instant,
-        bench: &mut Bench<'_>,
+        context: &mut SearchContext<'_>,
     ) -> Result<bool, LabError> {
-        let new = self.pool.breed(HEATS[0].0);
-        let mut heats = Round::new(self.pool.seed, deadline);
-        heats.games = vec![0; new.len()];
-        let mut runners: Vec<_> = new.clone().collect();
-        for (size, games) in HEATS {
-            runners = best_of(&self.pool.candidates, runners, size);
-            runners.iter().for_each(|&at| heats.games[at - new.start] = games);
-            if new.is_empty() || !heats.play(&mut self.pool.candidates[new.clone()], bench).await? {
+        let new = self.pool.add_variations(STAGES[0].0);
+        let mut stages = Survey::new(self.pool.seed, deadline);
+        stages.games = vec![0; new.len()];
+        let mut remaining: Vec<_> = new.clone().collect();
+        for (size, games) in STAGES {
+            remaining = best_of(&self.pool.candidates, remaining, size);
+            remaining.iter().for_each(|&at| stages.games[at - new.start] = games);
+            if new.is_empty()
+                || !stages.play(&mut self.pool.candidates[new.clone()], context).await?
+            {
                 return Ok(false);
             }
         }
@@ -180,7 +200,7 @@ impl Search {
     }
 }
 
-impl Bench<'_> {
+impl SearchContext<'_> {
     /// A failure is only reported, so that the boards found before it are not lost.
     fn goes_on(&self, played: Result<bool, LabError>) -> bool {
         played
@@ -190,7 +210,7 @@ impl Bench<'_> {
 }
 
 /// One survey, which grows by boards and by games.
-struct Round {
+struct Survey {
     seed: u64,
     deadline: Instant,
     id: Option<String>,
@@ -198,7 +218,7 @@ struct Round {
     games: Vec<u32>,
 }
 
-impl Round {
+impl Survey {
     fn new(seed: u64, deadline: Instant) -> Self {
         Self { seed, deadline, id: None, games: Vec::new() }
     }
@@ -207,17 +227,17 @@ impl Round {
     async fn play(
         &mut self,
         boards: &mut [Candidate],
-        bench: &mut Bench<'_>,
+        context: &mut SearchContext<'_>,
     ) -> Result<bool, LabError> {
         let wanted = boards.iter().map(|one| one.board.clone()).zip(self.games.iter().copied());
         let tournament = survey(wanted.collect(), self.seed)?;
-        let client = bench.lab.client();
+        let client = context.lab.client();
         let id = match &self.id {
             Some(id) => client.go_on(id, &tournament).await?.id,
             None => client.submit(&tournament).await?.id,
         };
-        let stop = bench.stop.run_until_cancelled(sleep_until(self.deadline));
-        let status = bench.lab.play(&id, bench.settings.clone(), stop, |_| {}).await?;
+        let stop = context.stop.run_until_cancelled(sleep_until(self.deadline));
+        let status = context.lab.play(&id, context.settings.clone(), stop, |_| {}).await?;
         self.id = Some(id);
         for figures in status.configurations.iter().filter(|figures| figures.games > 0) {
             if let Some(own) = boards.iter_mut().find(|one| one.board.name() == figures.name) {
@@ -225,7 +245,7 @@ impl Round {
             }
         }
         match status.error {
-            Some(cause) => Err(LabError::Failed(cause)),
+            Some(reason) => Err(LabError::Failed { reason }),
             None => Ok(status.state() == State::Finished),
         }
     }

@@ -13,9 +13,9 @@ use rookery_rules::{Configuration, Seat, Variant};
 use crate::{self_play::check_openings, survey};
 
 use super::{
-    Origin,
-    draft::Draft,
-    muster::muster,
+    SearchError, SearchOrigin,
+    draft::BoardDraft,
+    first_board::first_board,
     symmetry::Symmetry,
     vary::{Extremes, head_start, symmetrise, vary},
 };
@@ -43,12 +43,12 @@ pub struct Candidate {
     pub board: Configuration,
     /// Its survey so far.
     pub status: ConfigurationStatus,
-    draft: Draft,
+    draft: BoardDraft,
 }
 
 impl Candidate {
     /// Playability, less what skew and draws take away, and less a margin for the luck of few games.
-    pub(super) fn merit(&self) -> f64 {
+    pub(super) fn fitness(&self) -> f64 {
         let (games, status) = (self.status.games as f64, &self.status);
         let (guess, weight) = if self.is_symmetric() { SYMMETRIC_SKEW } else { UNSYMMETRIC_SKEW };
         let skew = (guess * weight + status.skew.unwrap_or(0.0) * games) / (weight + games);
@@ -68,7 +68,7 @@ impl Candidate {
     pub(super) fn rank(candidates: &mut [Self]) {
         let is_fair = |one: &Self| one.status.verdict() == Fairness::Fair;
         candidates
-            .sort_by(|a, b| is_fair(b).cmp(&is_fair(a)).then(b.merit().total_cmp(&a.merit())));
+            .sort_by(|a, b| is_fair(b).cmp(&is_fair(a)).then(b.fitness().total_cmp(&a.fitness())));
     }
 
     fn extremes(&self) -> Extremes {
@@ -87,78 +87,77 @@ pub fn best_of(
     most: usize,
 ) -> Vec<usize> {
     let mut best: Vec<_> = among.into_iter().collect();
-    best.sort_by(|&a, &b| all[b].merit().total_cmp(&all[a].merit()));
+    best.sort_by(|&a, &b| all[b].fitness().total_cmp(&all[a].fitness()));
     best.truncate(most);
     best
 }
 
-pub struct Pool {
+pub struct CandidatePool {
     pub candidates: Vec<Candidate>,
     /// Those that new boards may have.
     symmetries: Vec<Symmetry>,
     /// What the first boards are made from.
-    firsts: Vec<Draft>,
+    first_drafts: Vec<BoardDraft>,
     stem: String,
     pub seed: u64,
     rng: ChaCha8Rng,
 }
 
-impl Pool {
-    /// `Err` says why nothing can be made from this origin.
-    pub fn new(origin: &Origin, symmetry: Option<Symmetry>, seed: u64) -> Result<Self, String> {
+impl CandidatePool {
+    pub fn new(
+        origin: &SearchOrigin,
+        symmetry: Option<Symmetry>,
+        seed: u64,
+    ) -> Result<Self, SearchError> {
         let (size, seats, stem) = match *origin {
-            Origin::Board(ref board) if board.variant() != Variant::OtherChess => {
-                let name = board.name();
-                return Err(format!("{name} has no walls to vary; give an OtherChess board"));
+            SearchOrigin::Board(ref board) if board.variant() != Variant::OtherChess => {
+                return Err(SearchError::NotOtherChess(board.name().into()));
             }
-            Origin::Board(ref board) => {
+            SearchOrigin::Board(ref board) => {
                 ((board.width(), board.height()), board.seats(), board.name().to_owned())
             }
-            Origin::Size { width, height, seats } => {
+            SearchOrigin::Size { width, height, seats } => {
                 ((width, height), seats, format!("{width}x{height}-{seats}p"))
             }
         };
         if !(SIDES.contains(&size.0) && SIDES.contains(&size.1) && SEATS.contains(&seats)) {
-            return Err("a board has 4 to 26 squares a side, and 2 to 16 seats".into());
+            return Err(SearchError::OutOfRange);
         }
         let allowed = |each: &Symmetry| symmetry.is_none_or(|only| only == *each);
         let mut symmetries: Vec<_> = Symmetry::ALL.map(|(each, _)| each).into();
         symmetries.retain(|each| allowed(each) && each.fits(size, seats));
         if symmetries.is_empty() {
-            return Err("a mirror or half a turn needs an even number of seats, and a quarter \
-                turn a multiple of four on a square board; choose another symmetry"
-                .into());
+            return Err(SearchError::Symmetry);
         }
-        let firsts: Vec<_> = match origin {
-            Origin::Board(board) => vec![Draft::of(board)],
-            Origin::Size { .. } => {
-                symmetries.iter().filter_map(|&each| muster(size, seats, each)).collect()
+        let first_drafts: Vec<_> = match origin {
+            SearchOrigin::Board(board) => vec![BoardDraft::of(board)],
+            SearchOrigin::Size { .. } => {
+                symmetries.iter().filter_map(|&each| first_board(size, seats, each)).collect()
             }
         };
-        if firsts.is_empty() {
-            let (width, height) = size;
-            return Err(format!("{seats} armies do not fit on {width}x{height}; give more room"));
+        if first_drafts.is_empty() {
+            return Err(SearchError::TooSmall { seats, width: size.0, height: size.1 });
         }
         let plain = |c: char| if c.is_alphanumeric() || c == '_' { c } else { '-' };
         let stem: String = stem.chars().map(plain).take(NAME_STEM).collect();
         let (stem, rng) =
             (stem.trim_start_matches('-').to_owned(), ChaCha8Rng::seed_from_u64(seed));
-        let mut pool = Self { candidates: Vec::new(), symmetries, firsts, stem, seed, rng };
-        for draft in pool.firsts.clone() {
+        let mut pool = Self { candidates: Vec::new(), symmetries, first_drafts, stem, seed, rng };
+        for draft in pool.first_drafts.clone() {
             pool.admit(draft);
         }
         Ok(pool)
     }
 
     /// Adds new boards until about so many have had no game, and gives those boards' indexes.
-    pub fn breed(&mut self, wanted: usize) -> Range<usize> {
+    pub fn add_variations(&mut self, wanted: usize) -> Range<usize> {
         let first = self.surveyed().end;
         let parents = best_of(&self.candidates, 0..first, PARENTS);
         for _ in 0..wanted * ATTEMPTS_PER_BOARD {
             if self.candidates.len() >= first + wanted {
                 break;
             }
-            self.offspring(&parents).and_then(|draft| self.admit(draft));
+            self.variation(&parents).and_then(|draft| self.admit(draft));
         }
         first..self.candidates.len()
     }
@@ -189,10 +188,11 @@ impl Pool {
         !self.seed
     }
 
-    fn offspring(&mut self, parents: &[usize]) -> Option<Draft> {
+    fn variation(&mut self, parents: &[usize]) -> Option<BoardDraft> {
         let rng = &mut self.rng;
         let parent = parents.choose(rng).map(|&at| &self.candidates[at]);
-        let mut draft = parent.map(|parent| &parent.draft).or(self.firsts.choose(rng))?.clone();
+        let mut draft =
+            parent.map(|parent| &parent.draft).or(self.first_drafts.choose(rng))?.clone();
         let mut changes = rng.random_range(1..=3);
         if draft.symmetry == Symmetry::None {
             let symmetry = self.symmetries.iter().copied().choose(rng)?;
@@ -207,7 +207,7 @@ impl Pool {
     }
 
     /// Adds a draft, if it is a new, valid board with an allowed symmetry, and can be surveyed.
-    fn admit(&mut self, draft: Draft) -> Option<()> {
+    fn admit(&mut self, draft: BoardDraft) -> Option<()> {
         self.symmetries.contains(&draft.symmetry).then_some(())?;
         let signature = draft.build(&self.stem)?.signature().to_owned();
         let name = format!("{}-{}", self.stem, &signature[..NAME_SIGNATURE]);
@@ -229,9 +229,9 @@ mod tests {
     #[test]
     fn a_board_whose_games_end_at_once_is_never_a_candidate() {
         let file = "rules = 'otherchess'\nboard = '''\nk p . .\n. . + .\n. . . .\n. . P K\n'''";
-        let origin = Origin::Board(Configuration::from_board_file(file, "small").unwrap());
-        let mut pool = Pool::new(&origin, None, 1).unwrap();
-        assert_eq!(pool.breed(150).len(), 150);
+        let origin = SearchOrigin::Board(Configuration::from_board_file(file, "small").unwrap());
+        let mut pool = CandidatePool::new(&origin, None, 1).unwrap();
+        assert_eq!(pool.add_variations(150).len(), 150);
         let boards = pool.candidates.iter().map(|one| (one.board.clone(), 1)).collect();
         check_openings(&survey(boards, 1).unwrap()).unwrap();
     }

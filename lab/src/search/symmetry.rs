@@ -1,7 +1,7 @@
 //! The ways in which a board can look the same from every seat.
 
 /// A file and a rank, from 0.
-pub type Spot = (usize, usize);
+pub type Point = (usize, usize);
 
 /// What maps each seat's part of a board onto the others'.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,18 +35,18 @@ impl Symmetry {
         }
     }
 
-    pub(super) fn fits(self, (width, height): Spot, seats: usize) -> bool {
+    pub(super) fn fits(self, (width, height): Point, seats: usize) -> bool {
         seats.is_multiple_of(self.order()) && (self != Self::QuarterTurn || width == height)
     }
 
     /// A spot, then its copies, which may be the same spot.
-    pub(super) fn images(self, (width, height): Spot, spot: Spot) -> Vec<Spot> {
-        let next = |&(file, rank): &Spot| match self {
+    pub(super) fn images(self, (width, height): Point, point: Point) -> Vec<Point> {
+        let next = |&(file, rank): &Point| match self {
             Self::None => None,
             Self::Mirror => Some((file, height - 1 - rank)),
             Self::HalfTurn => Some((width - 1 - file, height - 1 - rank)),
             Self::QuarterTurn => Some((width - 1 - rank, file)),
         };
-        std::iter::successors(Some(spot), next).take(self.order()).collect()
+        std::iter::successors(Some(point), next).take(self.order()).collect()
     }
 }

@@ -8,11 +8,11 @@ use rand_chacha::ChaCha8Rng;
 use rookery_rules::{Configuration, Kind, Piece, Seat, Square};
 
 use super::{
-    draft::{Draft, Ground, apart},
-    symmetry::{Spot, Symmetry},
+    draft::{BoardDraft, Terrain, distance_squared},
+    symmetry::{Point, Symmetry},
 };
 
-const RECRUITS: [Kind; 7] = {
+const NEW_PIECES: [Kind; 7] = {
     use Kind::{Bishop, Knight, Pawn, Queen, Rook};
     [Pawn, Pawn, Pawn, Knight, Bishop, Rook, Queen]
 };
@@ -21,116 +21,125 @@ const RECRUITS: [Kind; 7] = {
 pub type Extremes = Option<[Seat; 2]>;
 
 /// Makes one change, and keeps the draft's symmetry. `None` if it found nothing to change.
-pub fn vary(draft: &mut Draft, extremes: Extremes, rng: &mut ChaCha8Rng) -> Option<()> {
+pub fn vary(draft: &mut BoardDraft, extremes: Extremes, rng: &mut ChaCha8Rng) -> Option<()> {
     // Where seats may differ, the armies are what can even them out soonest.
     let extremes = extremes.filter(|_| draft.symmetry == Symmetry::None);
     let any_seat = draft.kings().choose(rng)?.1;
     let [weakest, strongest] = extremes.unwrap_or([any_seat; 2]);
-    let ground = |draft: &Draft, wanted: Ground, rng: &mut ChaCha8Rng| {
-        let is_free = |&spot: &Spot| draft[spot].ground == wanted && draft[spot].piece.is_none();
-        draft.spots().filter(is_free).choose(rng)
+    let terrain = |draft: &BoardDraft, wanted: Terrain, rng: &mut ChaCha8Rng| {
+        let is_free =
+            |&point: &Point| draft[point].terrain == wanted && draft[point].piece.is_none();
+        draft.points().filter(is_free).choose(rng)
     };
     match rng.random_range(0..if extremes.is_some() { 16 } else { 10 }) {
         0 | 1 => {
-            let (file, rank) = ground(draft, Ground::Floor, rng)?;
+            let (file, rank) = terrain(draft, Terrain::Floor, rng)?;
             let (length, across) = (rng.random_range(1..=3), rng.random());
             for step in 0..length {
-                let spot = if across { (file + step, rank) } else { (file, rank + step) };
-                draft.lay(
-                    (spot.0.min(draft.size.0 - 1), spot.1.min(draft.size.1 - 1)),
-                    Ground::Wall,
+                let point = if across { (file + step, rank) } else { (file, rank + step) };
+                draft.set_terrain(
+                    (point.0.min(draft.size.0 - 1), point.1.min(draft.size.1 - 1)),
+                    Terrain::Wall,
                 );
             }
         }
-        2 => draft.lay(ground(draft, Ground::Wall, rng)?, Ground::Floor),
-        3 => draft.lay(ground(draft, Ground::Floor, rng)?, Ground::Upgrade),
-        4 => draft.lay(ground(draft, Ground::Upgrade, rng)?, Ground::Floor),
+        2 => draft.set_terrain(terrain(draft, Terrain::Wall, rng)?, Terrain::Floor),
+        3 => draft.set_terrain(terrain(draft, Terrain::Floor, rng)?, Terrain::Upgrade),
+        4 => draft.set_terrain(terrain(draft, Terrain::Upgrade, rng)?, Terrain::Floor),
         5 => {
-            draft.lay(ground(draft, Ground::Upgrade, rng)?, Ground::Floor);
-            draft.lay(ground(draft, Ground::Floor, rng)?, Ground::Upgrade);
+            draft.set_terrain(terrain(draft, Terrain::Upgrade, rng)?, Terrain::Floor);
+            draft.set_terrain(terrain(draft, Terrain::Floor, rng)?, Terrain::Upgrade);
         }
         6 => {
-            let (spot, piece) = soldier(draft, any_seat, rng)?;
-            draft.put(spot, Some(Piece { kind: *RECRUITS.choose(rng)?, ..piece }))?;
+            let (point, piece) = random_piece(draft, any_seat, rng)?;
+            draft.put(point, Some(Piece { kind: *NEW_PIECES.choose(rng)?, ..piece }))?;
         }
         7 => {
-            let (spot, piece) = soldier(draft, any_seat, rng)?;
+            let (point, piece) = random_piece(draft, any_seat, rng)?;
             draft.put(beside_army(draft, any_seat, rng)?, Some(piece))?;
-            draft.put(spot, None)?;
+            draft.put(point, None)?;
         }
         even if even % 2 == 0 => {
-            let recruit = Piece { seat: weakest, kind: *RECRUITS.choose(rng)? };
-            draft.put(beside_army(draft, weakest, rng)?, Some(recruit))?;
+            let piece = Piece { seat: weakest, kind: *NEW_PIECES.choose(rng)? };
+            draft.put(beside_army(draft, weakest, rng)?, Some(piece))?;
         }
-        _ => draft.put(soldier(draft, strongest, rng)?.0, None)?,
+        _ => draft.put(random_piece(draft, strongest, rng)?.0, None)?,
     }
     Some(())
 }
 
 /// The board with a quiet move towards the middle already made for a seat. That is worth up to a
 /// turn, and so can offset the first move, which no symmetry does.
-pub fn head_start(board: &Configuration, seat: Seat, rng: &mut ChaCha8Rng) -> Option<Draft> {
+pub fn head_start(board: &Configuration, seat: Seat, rng: &mut ChaCha8Rng) -> Option<BoardDraft> {
     let mut position = board.start();
     for _ in board.turn_order().iter().take_while(|&&earlier| earlier != seat) {
         position.pass();
     }
-    let spot = |square: Square| (square.file(), square.rank());
-    let outward =
-        |(file, rank): Spot| apart((2 * file + 1, 2 * rank + 1), (board.width(), board.height()));
-    let mut draft = Draft::of(board);
+    let point = |square: Square| (square.file(), square.rank());
+    let outward = |(file, rank): Point| {
+        distance_squared((2 * file + 1, 2 * rank + 1), (board.width(), board.height()))
+    };
+    let mut draft = BoardDraft::of(board);
     let mut moves = position.legal_moves();
     moves.sort_unstable();
-    let fits = |&(from, to): &(Spot, Spot)| {
+    let fits = |&(from, to): &(Point, Point)| {
         let is_own =
             draft[from].piece.is_some_and(|piece| piece.seat == seat && piece.kind != Kind::King);
-        let is_free = draft[to].piece.is_none() && draft[to].ground == Ground::Floor;
+        let is_free = draft[to].piece.is_none() && draft[to].terrain == Terrain::Floor;
         is_own && is_free && outward(to) < outward(from)
     };
     let (from, to) =
-        moves.iter().map(|mv| (spot(mv.from()), spot(mv.to()))).filter(fits).choose(rng)?;
+        moves.iter().map(|mv| (point(mv.from()), point(mv.to()))).filter(fits).choose(rng)?;
     draft[to].piece = draft[from].piece.take();
     Some(draft)
 }
 
 /// One of a seat's pieces, but not its king.
-fn soldier(draft: &Draft, seat: Seat, rng: &mut ChaCha8Rng) -> Option<(Spot, Piece)> {
+fn random_piece(draft: &BoardDraft, seat: Seat, rng: &mut ChaCha8Rng) -> Option<(Point, Piece)> {
     draft.pieces().filter(|(_, piece)| piece.seat == seat && piece.kind != Kind::King).choose(rng)
 }
 
 /// A free spot that touches one of a seat's pieces.
-fn beside_army(draft: &Draft, seat: Seat, rng: &mut ChaCha8Rng) -> Option<Spot> {
+fn beside_army(draft: &BoardDraft, seat: Seat, rng: &mut ChaCha8Rng) -> Option<Point> {
     let army: Vec<_> = draft.pieces().filter(|(_, piece)| piece.seat == seat).collect();
-    let is_free = |&spot: &Spot| draft[spot].piece.is_none() && draft[spot].ground != Ground::Wall;
-    let touches = |&spot: &Spot| army.iter().any(|&(own, _)| apart(own, spot) == 1);
-    draft.spots().filter(is_free).filter(touches).choose(rng)
+    let is_free =
+        |&point: &Point| draft[point].piece.is_none() && draft[point].terrain != Terrain::Wall;
+    let touches = |&point: &Point| army.iter().any(|&(own, _)| distance_squared(own, point) == 1);
+    draft.points().filter(is_free).filter(touches).choose(rng)
 }
 
 /// A symmetric board from one that is not: some seats keep their armies and the ground near one
 /// of them, and the others get copies. `None` if two kings would collide.
-pub fn symmetrise(draft: &Draft, symmetry: Symmetry, rng: &mut ChaCha8Rng) -> Option<Draft> {
+pub fn symmetrise(
+    draft: &BoardDraft,
+    symmetry: Symmetry,
+    rng: &mut ChaCha8Rng,
+) -> Option<BoardDraft> {
     let mut result = draft.clone();
     result.symmetry = symmetry;
     let mut waiting = draft.kings();
     waiting.shuffle(rng);
     let home = waiting.last()?.0;
-    for spot in draft.spots() {
-        let source = result.images(spot).into_iter().min_by_key(|&at| (apart(at, home), at))?;
-        (result[spot].ground, result[spot].piece) = (draft[source].ground, None);
+    for point in draft.points() {
+        let source =
+            result.images(point).into_iter().min_by_key(|&at| (distance_squared(at, home), at))?;
+        (result[point].terrain, result[point].piece) = (draft[source].terrain, None);
     }
     while let Some((king, seat)) = waiting.pop() {
         let mut seats = vec![seat];
         for image in result.images(king).into_iter().skip(1) {
-            let nearest = (0..waiting.len()).min_by_key(|&at| apart(waiting[at].0, image))?;
+            let nearest =
+                (0..waiting.len()).min_by_key(|&at| distance_squared(waiting[at].0, image))?;
             seats.push(waiting.remove(nearest).1);
         }
-        for (spot, piece) in draft.pieces().filter(|(_, piece)| piece.seat == seat) {
-            let images = result.images(spot);
-            if images[1..].contains(&spot) || images.iter().any(|&at| result[at].piece.is_some()) {
+        for (point, piece) in draft.pieces().filter(|(_, piece)| piece.seat == seat) {
+            let images = result.images(point);
+            if images[1..].contains(&point) || images.iter().any(|&at| result[at].piece.is_some()) {
                 (piece.kind != Kind::King).then_some(())?;
                 continue;
             }
             for (image, &seat) in images.into_iter().zip(&seats) {
-                result[image].ground = draft[spot].ground;
+                result[image].terrain = draft[point].terrain;
                 result[image].piece = Some(Piece { seat, ..piece });
             }
         }
@@ -162,14 +171,16 @@ mod tests {
         let boards = [("rink-10x10", Symmetry::HalfTurn), ("octagon-8p", Symmetry::QuarterTurn)];
         for (name, symmetry) in boards {
             let board = Configuration::builtin(name).unwrap();
-            let mut draft = symmetrise(&Draft::of(&board), symmetry, rng).unwrap();
+            let mut draft = symmetrise(&BoardDraft::of(&board), symmetry, rng).unwrap();
             for _ in 0..200 {
                 let mut changed = draft.clone();
                 draft = vary(&mut changed, None, rng).map_or(draft, |()| changed);
             }
-            let look = |spot: Spot| (draft[spot].ground, draft[spot].piece.map(|piece| piece.kind));
-            let is_alike = |spot| draft.images(spot).into_iter().all(|at| look(at) == look(spot));
-            assert!(draft.spots().all(is_alike) && draft.kings().len() == board.seats(), "{name}");
+            let look =
+                |point: Point| (draft[point].terrain, draft[point].piece.map(|piece| piece.kind));
+            let is_alike =
+                |point| draft.images(point).into_iter().all(|at| look(at) == look(point));
+            assert!(draft.points().all(is_alike) && draft.kings().len() == board.seats(), "{name}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The report of an engine's check, to and from its message.
 
-use rookery_tournament::{CheckReport, CheckStep, Verdict};
+use rookery_tournament::{CheckReport, CheckStep, CheckVerdict};
 
 use crate::v1;
 
@@ -13,11 +13,7 @@ impl From<&CheckReport> for v1::CheckReport {
     fn from(report: &CheckReport) -> Self {
         let step = |step: &CheckStep| v1::CheckStep {
             name: step.name.clone(),
-            verdict: match step.verdict {
-                Verdict::Pass => v1::CheckVerdict::Pass.into(),
-                Verdict::Warn => v1::CheckVerdict::Warn.into(),
-                Verdict::Fail => v1::CheckVerdict::Fail.into(),
-            },
+            verdict: v1::CheckVerdict::from(step.verdict).into(),
             finding: step.finding.clone(),
             cure: step.hint.clone(),
             exchange: step.exchange.clone(),
@@ -37,11 +33,7 @@ impl From<v1::CheckReport> for CheckReport {
     fn from(message: v1::CheckReport) -> Self {
         let step = |step: &v1::CheckStep| CheckStep {
             name: line(&step.name),
-            verdict: match step.verdict() {
-                v1::CheckVerdict::Pass => Verdict::Pass,
-                v1::CheckVerdict::Warn => Verdict::Warn,
-                v1::CheckVerdict::Fail | v1::CheckVerdict::Unspecified => Verdict::Fail,
-            },
+            verdict: step.verdict().known().unwrap_or(CheckVerdict::Fail),
             finding: line(&step.finding),
             hint: step.cure.as_deref().map(line),
             exchange: step
@@ -60,7 +52,7 @@ impl From<v1::CheckReport> for CheckReport {
                 .collect(),
         };
         Self {
-            protocol: message.protocol().into(),
+            protocol: message.protocol().known().unwrap_or_default(),
             name: message.name.as_deref().map(line),
             needs_legal_moves: message.needs_legal_moves,
             steps: message.steps.iter().take(MAX_STEPS).map(step).collect(),

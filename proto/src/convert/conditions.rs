@@ -1,13 +1,12 @@
 //! The conditions of play and the rules of adjudication, to and from their messages.
 
-use rookery_tournament::{Adjudication, Conditions, Draw, Recording, Resign, Syzygy};
+use rookery_tournament::{Adjudication, Conditions};
 
 use super::{duration, millis};
 use crate::v1;
 
 impl From<&Conditions> for v1::Conditions {
     fn from(conditions: &Conditions) -> Self {
-        let Recording { counters, pv, patterns } = conditions.recording.clone();
         Self {
             time_margin_ms: conditions.time_margin.map(millis),
             start_timeout_ms: Some(millis(conditions.start_timeout)),
@@ -19,14 +18,13 @@ impl From<&Conditions> for v1::Conditions {
             check_mate_pvs: conditions.check_mate_pvs,
             new_game_timeout_ms: conditions.new_game_timeout.map(millis),
             ping_timeout_ms: conditions.ping_timeout.map(millis),
-            recording: Some(v1::Recording { counters, pv, patterns }),
+            recording: Some((&conditions.recording).into()),
         }
     }
 }
 
 impl From<v1::Conditions> for Conditions {
     fn from(message: v1::Conditions) -> Self {
-        let v1::Recording { counters, pv, patterns } = message.recording.unwrap_or_default();
         Self {
             time_margin: message.time_margin_ms.map(duration),
             start_timeout: message.start_timeout_ms.map_or(Self::default().start_timeout, duration),
@@ -38,7 +36,7 @@ impl From<v1::Conditions> for Conditions {
             check_mate_pvs: message.check_mate_pvs,
             new_game_timeout: message.new_game_timeout_ms.map(duration),
             ping_timeout: message.ping_timeout_ms.map(duration),
-            recording: Recording { counters, pv, patterns },
+            recording: message.recording.unwrap_or_default().into(),
         }
     }
 }
@@ -46,20 +44,10 @@ impl From<v1::Conditions> for Conditions {
 impl From<&Adjudication> for v1::Adjudication {
     fn from(rules: &Adjudication) -> Self {
         Self {
-            resign: rules.resign.map(|Resign { score, moves, two_sided }| v1::ResignRule {
-                score,
-                moves,
-                two_sided,
-            }),
-            draw: rules.draw.map(|Draw { score, moves, after }| v1::DrawRule {
-                score,
-                moves,
-                after,
-            }),
+            resign: rules.resign.as_ref().map(Into::into),
+            draw: rules.draw.as_ref().map(Into::into),
             max_moves: rules.max_moves,
-            syzygy: rules.syzygy.map(|Syzygy { pieces, ignore_fifty, wins, draws }| {
-                v1::SyzygyRule { pieces, ignore_fifty, wins, draws }
-            }),
+            syzygy: rules.syzygy.as_ref().map(Into::into),
         }
     }
 }
@@ -67,20 +55,10 @@ impl From<&Adjudication> for v1::Adjudication {
 impl From<v1::Adjudication> for Adjudication {
     fn from(message: v1::Adjudication) -> Self {
         Self {
-            resign: message.resign.map(|v1::ResignRule { score, moves, two_sided }| Resign {
-                score,
-                moves,
-                two_sided,
-            }),
-            draw: message.draw.map(|v1::DrawRule { score, moves, after }| Draw {
-                score,
-                moves,
-                after,
-            }),
+            resign: message.resign.map(Into::into),
+            draw: message.draw.map(Into::into),
             max_moves: message.max_moves,
-            syzygy: message.syzygy.map(|v1::SyzygyRule { pieces, ignore_fifty, wins, draws }| {
-                Syzygy { pieces, ignore_fifty, wins, draws }
-            }),
+            syzygy: message.syzygy.map(Into::into),
         }
     }
 }

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use rookery_rules::{Forfeit, MAX_SEATS, Outcome, Seat, Termination};
 use rookery_tournament::{
-    EngineId, Fault, GameRecord, Labels, Report, Rule, Ruling, Score, Thought, TimeScale,
-    Transcript,
+    Fault, GameRecord, Labels, Report, Ruling, Score, Thought, TimeScale, Transcript,
 };
 
-use super::{BadMessage, Boards, all, moves, parse, required, story::check_length, texts};
+use super::{
+    BadMessage, ConfigurationCache, all, game_so_far::check_length, moves, parse, required, texts,
+};
 use crate::v1;
 
 impl From<&Report> for v1::Report {
@@ -55,7 +56,7 @@ impl From<&GameRecord> for v1::Game {
     }
 }
 
-impl Boards {
+impl ConfigurationCache {
     /// Reads a stored game.
     pub fn record(&mut self, message: v1::Game) -> Result<GameRecord, BadMessage> {
         let configuration = self.get(message.board)?;
@@ -86,13 +87,7 @@ impl From<&Transcript> for v1::Transcript {
             faults: transcript.faults.iter().map(Into::into).collect(),
             ruling: transcript.ruling.map(Into::into),
             time_scale: transcript.time_scale.map(TimeScale::factor),
-            engine_ids: transcript
-                .labels
-                .engine_ids
-                .iter()
-                .cloned()
-                .map(|EngineId { name, author }| v1::EngineId { name, author })
-                .collect(),
+            engine_ids: transcript.labels.engine_ids.iter().map(Into::into).collect(),
             opening_tags: transcript
                 .labels
                 .opening_tags
@@ -113,10 +108,7 @@ impl TryFrom<v1::Transcript> for Transcript {
     fn try_from(message: v1::Transcript) -> Result<Self, BadMessage> {
         check_length(&message)?;
         let places = message.places.into_iter().map(u8::try_from).collect::<Result<_, _>>();
-        let scale = |factor| {
-            TimeScale::new(factor)
-                .ok_or_else(|| BadMessage::at("time_scale", "it is from 0.25 to 16"))
-        };
+        let scale = |factor| TimeScale::new(factor).ok_or(BadMessage::TimeScale);
         Ok(Self {
             time_scale: message.time_scale.map(scale).transpose()?,
             labels: labels(message.engine_ids, message.opening_tags)?,
@@ -183,14 +175,11 @@ impl TryFrom<v1::Fault> for Fault {
         let v1::Fault { time_ms, detail, exchange, stderr, .. } = message;
         let reason = termination(&message.reason)?;
         if !reason.is_forfeit() {
-            return Err(BadMessage::at(
-                "faults",
-                format_args!("{reason} is no reason for a forfeit"),
-            ));
+            return Err(BadMessage::NotAForfeit(reason));
         }
         let bytes = detail.len() + stderr.len() + exchange.iter().map(String::len).sum::<usize>();
         if bytes.max(exchange.len()) > Self::MAX_TEXT_BYTES {
-            return Err(BadMessage::at("faults", "a fault's texts hold at most 32 KiB"));
+            return Err(BadMessage::FaultTooLong);
         }
         let forfeit = Forfeit { seat: seat(message.seat)?, ply: message.ply as usize, reason };
         Ok(Self { forfeit, time_ms, detail, exchange, stderr })
@@ -199,13 +188,7 @@ impl TryFrom<v1::Fault> for Fault {
 
 impl From<Ruling> for v1::Ruling {
     fn from(ruling: Ruling) -> Self {
-        let rule = match ruling.rule {
-            Rule::PlyLimit => v1::Rule::PlyLimit,
-            Rule::MaxMoves => v1::Rule::MaxMoves,
-            Rule::Resign => v1::Rule::Resign,
-            Rule::Draw => v1::Rule::Draw,
-            Rule::Syzygy => v1::Rule::Syzygy,
-        };
+        let rule = v1::Rule::from(ruling.rule);
         Self { rule: rule.into(), winner: ruling.winner.map(|seat| seat.number() as u32) }
     }
 }
@@ -214,14 +197,7 @@ impl TryFrom<v1::Ruling> for Ruling {
     type Error = BadMessage;
 
     fn try_from(message: v1::Ruling) -> Result<Self, BadMessage> {
-        let rule = match message.rule() {
-            v1::Rule::PlyLimit => Rule::PlyLimit,
-            v1::Rule::MaxMoves => Rule::MaxMoves,
-            v1::Rule::Resign => Rule::Resign,
-            v1::Rule::Draw => Rule::Draw,
-            v1::Rule::Syzygy => Rule::Syzygy,
-            v1::Rule::Unspecified => return Err(BadMessage::at("ruling", "its rule is unknown")),
-        };
+        let rule = message.rule().known().ok_or(BadMessage::UnknownRule)?;
         Ok(Self { rule, winner: message.winner.map(seat).transpose()? })
     }
 }
@@ -229,25 +205,18 @@ impl TryFrom<v1::Ruling> for Ruling {
 fn labels(ids: Vec<v1::EngineId>, tags: Vec<v1::PgnTag>) -> Result<Labels, BadMessage> {
     let is_long = |id: &v1::EngineId| id.name.len().max(id.author.len()) > 256;
     if ids.len() > MAX_SEATS || ids.iter().any(is_long) {
-        return Err(BadMessage::at(
-            "engine_ids",
-            "a seat has one, with texts of at most 256 bytes",
-        ));
+        return Err(BadMessage::EngineIds);
     }
     Ok(Labels {
-        engine_ids: ids
-            .into_iter()
-            .map(|v1::EngineId { name, author }| EngineId { name, author })
-            .collect(),
+        engine_ids: ids.into_iter().map(Into::into).collect(),
         opening_tags: tags.into_iter().map(|tag| (tag.name, tag.value)).collect(),
     })
 }
 
 fn termination(name: &str) -> Result<Termination, BadMessage> {
-    Termination::from_name(name)
-        .ok_or_else(|| BadMessage(format!("`{name:.40}` is no termination")))
+    Termination::from_name(name).ok_or_else(|| BadMessage::UnknownTermination(name.into()))
 }
 
 fn seat(number: u32) -> Result<Seat, BadMessage> {
-    Seat::new(number as usize).ok_or_else(|| BadMessage(format!("there is no seat {number}")))
+    Seat::new(number as usize).ok_or(BadMessage::UnknownSeat(number))
 }

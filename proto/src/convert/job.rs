@@ -3,7 +3,7 @@
 use rookery_rules::Game;
 use rookery_tournament::{Job, JobKey, Opening, PlannedGame, Player};
 
-use super::{BadMessage, Boards, all, moves, parse, required, texts};
+use super::{BadMessage, ConfigurationCache, all, moves, parse, required, texts};
 use crate::v1;
 
 impl From<JobKey> for v1::JobKey {
@@ -46,7 +46,7 @@ impl From<&Job> for v1::Job {
     }
 }
 
-impl Boards {
+impl ConfigurationCache {
     /// Reads a job. Its opening is legal, and each of its games has a player in every seat.
     pub fn job(&mut self, message: v1::Job) -> Result<Job, BadMessage> {
         let configuration = self.get(message.board)?;
@@ -62,7 +62,7 @@ impl Boards {
             if seating.len() != configuration.seats()
                 || seating.iter().any(|&player| player >= players.len())
             {
-                return Err(BadMessage::at("seating", "it must name a player for each seat"));
+                return Err(BadMessage::Seating);
             }
             Ok(PlannedGame { index: game.index, seating })
         };

@@ -3,54 +3,88 @@
 mod check;
 mod conditions;
 mod details;
+mod engine;
+mod failure;
 mod format;
 mod game;
-mod host;
+mod game_so_far;
 mod job;
-mod story;
+mod mirrored;
 mod tournament;
 
-use std::{collections::HashMap, fmt::Display, str::FromStr, time::Duration};
+use std::{error::Error, str::FromStr, time::Duration};
 
-use rookery_rules::{Configuration, Move};
+use quick_cache::unsync::Cache;
+use rookery_rules::{Configuration, Move, Refusal, Termination};
+use rookery_tournament::{InvalidTournament, MAX_PLIES};
+
+const MAX_CACHED_CONFIGURATIONS: usize = 64;
 
 /// Why a message does not make a checked value.
 #[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct BadMessage(String);
+#[allow(missing_docs, reason = "the messages describe the variants")]
+pub enum BadMessage {
+    #[error("{0}: it is missing")]
+    Missing(&'static str),
+    #[error("{field}: {cause}")]
+    Field { field: &'static str, cause: Box<dyn Error + Send + Sync> },
+    #[error(transparent)]
+    Tournament(#[from] InvalidTournament),
+    #[error("board: {0:.40?} is not a built-in name")]
+    UnknownBoard(String),
+    #[error("book: it needs a format")]
+    NoBookFormat,
+    #[error("seating: it must name a player for each seat")]
+    Seating,
+    #[error("moves: a game has at most {MAX_PLIES}")]
+    TooManyMoves,
+    #[error("move {number}, {text:.20}: {cause}")]
+    Move { number: usize, text: String, cause: Refusal },
+    #[error("time_scale: it is from 0.25 to 16")]
+    TimeScale,
+    #[error("faults: {0} is no reason for a forfeit")]
+    NotAForfeit(Termination),
+    #[error("faults: a fault's texts hold at most 32 KiB")]
+    FaultTooLong,
+    #[error("ruling: its rule is unknown")]
+    UnknownRule,
+    #[error("engine_ids: a seat has one, with texts of at most 256 bytes")]
+    EngineIds,
+    #[error("`{0:.40}` is no termination")]
+    UnknownTermination(String),
+    #[error("there is no seat {0}")]
+    UnknownSeat(u32),
+}
 
 impl BadMessage {
-    fn at(field: &str, cause: impl Display) -> Self {
-        Self(format!("{field}: {cause}"))
+    fn at(field: &'static str, cause: impl Error + Send + Sync + 'static) -> Self {
+        Self::Field { field, cause: Box::new(cause) }
     }
 }
 
 impl From<BadMessage> for tonic::Status {
     fn from(error: BadMessage) -> Self {
-        Self::invalid_argument(error.0)
+        Self::invalid_argument(error.to_string())
     }
 }
 
-/// Reads messages that carry a board, and builds each board's tables only once.
-#[derive(Debug, Default)]
-pub struct Boards {
-    by_text: HashMap<String, Configuration>,
+/// Reads messages that carry a board, and parses each board's text only once.
+#[derive(Debug)]
+pub struct ConfigurationCache(Cache<String, Configuration>);
+
+impl Default for ConfigurationCache {
+    fn default() -> Self {
+        Self(Cache::new(MAX_CACHED_CONFIGURATIONS))
+    }
 }
 
-impl Boards {
-    const CAPACITY: usize = 64;
-
+impl ConfigurationCache {
     /// Reads a built-in name, the text of a board file, or a board as one line of JSON.
     pub fn get(&mut self, text: String) -> Result<Configuration, BadMessage> {
-        if let Some(known) = self.by_text.get(&text) {
+        if let Some(known) = self.0.get(&text) {
             return Ok(known.clone());
         }
-        if self.by_text.len() == Self::CAPACITY {
-            self.by_text.clear();
-        }
-        let board = board(&text)?;
-        self.by_text.insert(text, board.clone());
-        Ok(board)
+        board(&text).inspect(|board| self.0.insert(text, board.clone()))
     }
 }
 
@@ -59,21 +93,19 @@ fn board(text: &str) -> Result<Configuration, BadMessage> {
         Some(builtin) => return Ok(builtin),
         None if text.trim_start().starts_with('{') => Configuration::from_json(text),
         None if text.contains('=') => Configuration::from_board_file(text, "board"),
-        None => {
-            return Err(BadMessage::at(
-                "board",
-                format_args!("{text:.40?} is not a built-in name"),
-            ));
-        }
+        None => return Err(BadMessage::UnknownBoard(text.to_owned())),
     };
     read.map_err(|cause| BadMessage::at("board", cause))
 }
 
-fn required<T>(field: &str, value: Option<T>) -> Result<T, BadMessage> {
-    value.ok_or_else(|| BadMessage::at(field, "it is missing"))
+fn required<T>(field: &'static str, value: Option<T>) -> Result<T, BadMessage> {
+    value.ok_or(BadMessage::Missing(field))
 }
 
-fn parse<T: FromStr<Err: Display>>(field: &str, text: &str) -> Result<T, BadMessage> {
+fn parse<T>(field: &'static str, text: &str) -> Result<T, BadMessage>
+where
+    T: FromStr<Err: Error + Send + Sync + 'static>,
+{
     text.parse().map_err(|cause| BadMessage::at(field, cause))
 }
 
@@ -83,7 +115,11 @@ fn all<M, T: TryFrom<M, Error = BadMessage>>(messages: Vec<M>) -> Result<Vec<T>,
 
 fn moves(texts: &[String]) -> Result<Vec<Move>, BadMessage> {
     let read = |(ply, text): (usize, &String)| {
-        text.parse().map_err(|cause| BadMessage(format!("move {}, {text:.20}: {cause}", ply + 1)))
+        text.parse().map_err(|cause| BadMessage::Move {
+            number: ply + 1,
+            text: text.clone(),
+            cause,
+        })
     };
     texts.iter().enumerate().map(read).collect()
 }

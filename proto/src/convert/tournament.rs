@@ -1,11 +1,10 @@
-//! Tournaments, with their boards and engines, to and from their messages.
+//! Tournaments, with their boards, to and from their messages.
 
 use rookery_tournament::{
-    BoardSettings, Book, BookFormat, Builtin, Bundle, BundledFile, Engine, EngineBook,
-    OpeningPolicy, Openings, Order, Pairing, Program, Protocol, Tournament,
+    BoardSettings, Book, BookOrder, OpeningPolicy, Openings, Pairing, Tournament,
 };
 
-use super::{BadMessage, all, board, duration, millis, parse, required};
+use super::{BadMessage, all, board, parse};
 use crate::v1;
 
 impl From<&Tournament> for v1::Tournament {
@@ -43,7 +42,7 @@ impl TryFrom<v1::Tournament> for Tournament {
             tolerance: message.tolerance.unwrap_or(Self::DEFAULT_TOLERANCE),
             sprt: message.sprt.map(Into::into),
         };
-        tournament.check().map_err(|invalid| BadMessage(invalid.to_string()))?;
+        tournament.check()?;
         Ok(tournament)
     }
 }
@@ -115,15 +114,10 @@ impl From<v1::Pairing> for Pairing {
 
 impl From<&Book> for v1::Book {
     fn from(book: &Book) -> Self {
-        let format = match book.format {
-            BookFormat::Epd => v1::BookFormat::Epd,
-            BookFormat::Pgn => v1::BookFormat::Pgn,
-            BookFormat::Polyglot => v1::BookFormat::Polyglot,
-        };
         Self {
             hash: book.hash.to_string(),
-            format: format.into(),
-            shuffled: book.order == Order::Random,
+            format: v1::BookFormat::from(book.format).into(),
+            shuffled: book.order == BookOrder::Random,
             plies: book.plies,
             skip: book.skip,
         }
@@ -136,172 +130,10 @@ impl TryFrom<v1::Book> for Book {
     fn try_from(message: v1::Book) -> Result<Self, BadMessage> {
         Ok(Self {
             hash: parse("hash", &message.hash)?,
-            format: match message.format() {
-                v1::BookFormat::Epd => BookFormat::Epd,
-                v1::BookFormat::Pgn => BookFormat::Pgn,
-                v1::BookFormat::Polyglot => BookFormat::Polyglot,
-                v1::BookFormat::Unspecified => {
-                    return Err(BadMessage::at("book", "it needs a format"));
-                }
-            },
-            order: if message.shuffled { Order::Random } else { Order::Sequential },
+            format: message.format().known().ok_or(BadMessage::NoBookFormat)?,
+            order: if message.shuffled { BookOrder::Random } else { BookOrder::Sequential },
             plies: message.plies,
             skip: message.skip,
-        })
-    }
-}
-
-impl From<&Engine> for v1::Engine {
-    fn from(engine: &Engine) -> Self {
-        let option = |(name, value): &(String, String)| v1::EngineOption {
-            name: name.clone(),
-            value: value.clone(),
-        };
-        Self {
-            name: engine.name.clone(),
-            program: Some(match &engine.program {
-                Program::Builtin(builtin) => v1::engine::Program::Builtin(builtin.into()),
-                Program::Bundle(bundle) => v1::engine::Program::Bundle(bundle.into()),
-                Program::Person => v1::engine::Program::Person(true),
-                Program::Registered(bot) => v1::engine::Program::Registered(bot.to_string()),
-            }),
-            options: engine.options.iter().map(option).collect(),
-            legal_moves: engine.legal_moves,
-            time_control: engine.time_control.as_ref().map(ToString::to_string),
-            configurations: engine.configurations.clone(),
-            withdrawn: engine.withdrawn,
-            protocol: v1::Protocol::from(engine.protocol).into(),
-            ponder: engine.ponder,
-            threads: engine.threads,
-            memory_mb: engine.memory_mb,
-            target: Some((&engine.target).into()),
-            builds: engine.builds.iter().map(Into::into).collect(),
-            restart: engine.restart,
-            time_margin_ms: engine.time_margin.map(millis),
-            init: engine.init.clone(),
-            white_pov: engine.white_pov,
-            book: engine
-                .book
-                .map(|book| v1::EngineBook { hash: book.hash.to_string(), plies: book.plies }),
-        }
-    }
-}
-
-impl TryFrom<v1::Engine> for Engine {
-    type Error = BadMessage;
-
-    fn try_from(message: v1::Engine) -> Result<Self, BadMessage> {
-        Ok(Self {
-            protocol: message.protocol().into(),
-            name: message.name,
-            program: match required("an engine's program", message.program)? {
-                v1::engine::Program::Builtin(builtin) => Program::Builtin(builtin.into()),
-                v1::engine::Program::Bundle(bundle) => Program::Bundle(bundle.try_into()?),
-                v1::engine::Program::Person(_) => Program::Person,
-                v1::engine::Program::Registered(bot) => {
-                    Program::Registered(parse("registered", &bot)?)
-                }
-            },
-            options: message
-                .options
-                .into_iter()
-                .map(|option| (option.name, option.value))
-                .collect(),
-            legal_moves: message.legal_moves,
-            time_control: message
-                .time_control
-                .map(|text| parse("time_control", &text))
-                .transpose()?,
-            configurations: message.configurations,
-            withdrawn: message.withdrawn,
-            ponder: message.ponder,
-            threads: message.threads,
-            memory_mb: message.memory_mb,
-            target: message.target.unwrap_or_default().into(),
-            builds: all(message.builds)?,
-            restart: message.restart,
-            time_margin: message.time_margin_ms.map(duration),
-            init: message.init,
-            white_pov: message.white_pov,
-            book: message.book.map(TryInto::try_into).transpose()?,
-            owner: None,
-            version: None,
-        })
-    }
-}
-
-impl TryFrom<v1::EngineBook> for EngineBook {
-    type Error = BadMessage;
-
-    fn try_from(message: v1::EngineBook) -> Result<Self, BadMessage> {
-        Ok(Self { hash: parse("book", &message.hash)?, plies: message.plies })
-    }
-}
-
-impl From<Protocol> for v1::Protocol {
-    fn from(protocol: Protocol) -> Self {
-        match protocol {
-            Protocol::Uci => Self::Uci,
-            Protocol::Xboard => Self::Xboard,
-        }
-    }
-}
-
-impl From<v1::Protocol> for Protocol {
-    fn from(message: v1::Protocol) -> Self {
-        match message {
-            v1::Protocol::Unspecified | v1::Protocol::Uci => Self::Uci,
-            v1::Protocol::Xboard => Self::Xboard,
-        }
-    }
-}
-
-impl From<&Builtin> for v1::Builtin {
-    fn from(builtin: &Builtin) -> Self {
-        Self { name: builtin.name.clone(), version: builtin.version }
-    }
-}
-
-impl From<v1::Builtin> for Builtin {
-    fn from(message: v1::Builtin) -> Self {
-        Self { name: message.name, version: message.version }
-    }
-}
-
-impl From<&Bundle> for v1::Bundle {
-    fn from(bundle: &Bundle) -> Self {
-        let file = |file: &BundledFile| v1::BundledFile {
-            path: file.path.clone(),
-            mentions: file.mentions.clone(),
-            hash: file.hash.to_string(),
-            executable: file.executable,
-            written: file.written,
-        };
-        Self { command: bundle.command.clone(), files: bundle.files.iter().map(file).collect() }
-    }
-}
-
-impl TryFrom<v1::Bundle> for Bundle {
-    type Error = BadMessage;
-
-    fn try_from(message: v1::Bundle) -> Result<Self, BadMessage> {
-        let bundle = Self { command: message.command, files: all(message.files)? };
-        bundle.check().map_err(|cause| BadMessage::at("bundle", cause))?;
-        Ok(bundle)
-    }
-}
-
-impl TryFrom<v1::BundledFile> for BundledFile {
-    type Error = BadMessage;
-
-    fn try_from(message: v1::BundledFile) -> Result<Self, BadMessage> {
-        let hash = parse("hash", &message.hash)?;
-        Ok(Self {
-            path: message.path,
-            mentions: message.mentions,
-            hash,
-            executable: message.executable,
-            written: message.written,
         })
     }
 }

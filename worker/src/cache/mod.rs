@@ -6,23 +6,25 @@
 mod trim;
 
 use std::{
-    fs::{self, File, Permissions},
-    io,
-    os::unix::fs::PermissionsExt,
+    fs::{self, File},
+    io::{self, ErrorKind::WouldBlock},
     path::{self, Path, PathBuf},
     sync::Arc,
 };
 
-use rookery_client::{Backoff, Client, ClientError};
-use rookery_tournament::{Bundle, BundledFile, ContentHash};
+use backon::Retryable;
+use rookery_client::{BACKOFF, Client, ClientError};
+use rookery_files::hash_file;
+use rookery_os::{file::make_readable, private};
+use rookery_tournament::{Bundle, BundledFile};
 use tokio::{sync::Mutex, task::spawn_blocking};
 
-pub(crate) use self::trim::Hold;
+pub(crate) use self::trim::CacheLock;
 
 const MAX_ATTEMPTS: usize = 5;
 
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum FetchError {
+pub enum FetchError {
     #[error("cannot fetch {path:?}: {cause}")]
     Download { path: String, cause: ClientError },
     #[error(
@@ -49,24 +51,24 @@ impl Fetcher {
         &self,
         bundle: &Bundle,
         cache: &Path,
-    ) -> Result<(PathBuf, Hold), FetchError> {
+    ) -> Result<(PathBuf, CacheLock), FetchError> {
         let cache = path::absolute(cache)?;
         let folder = cache.join("bundles").join(fingerprint(&bundle.files));
-        if let Some(hold) = Hold::take(&folder) {
-            return Ok((folder, hold));
+        if let Some(cache_lock) = CacheLock::take(&folder) {
+            return Ok((folder, cache_lock));
         }
         let _turn = self.turn.lock().await;
         // Another worker may trim it away before it is held.
         for _ in 0..MAX_ATTEMPTS {
-            if Hold::take(&folder).is_none() {
+            if CacheLock::take(&folder).is_none() {
                 self.fill(bundle, &cache, &folder).await?;
             }
-            let Some(hold) = Hold::take(&folder) else { continue };
+            let Some(cache_lock) = CacheLock::take(&folder) else { continue };
             let limit = self.max_bytes;
             if let Ok(Err(cause)) = spawn_blocking(move || trim::trim(&cache, limit)).await {
                 tracing::warn!("cannot trim the cache: {cause}");
             }
-            return Ok((folder, hold));
+            return Ok((folder, cache_lock));
         }
         Err(io::Error::other("they are removed as fast as they are fetched").into())
     }
@@ -76,22 +78,20 @@ impl Fetcher {
         // Authors' programs are not for this machine's other users.
         for folder in [&store, &cache.join("bundles")] {
             fs::create_dir_all(folder)?;
-            fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+            private::restrict(folder)?;
         }
-        let mut backoff = Backoff::default();
-        let hold = loop {
-            match Hold::take(&store) {
-                Some(hold) => break hold,
-                None => fs::read_dir(&store).map(drop)?,
-            }
-            backoff.wait().await;
+        // Another worker may be trimming the store.
+        let take = || async {
+            CacheLock::take(&store)
+                .ok_or_else(|| fs::read_dir(&store).err().unwrap_or(WouldBlock.into()))
         };
+        let cache_lock = take.retry(BACKOFF).when(|error| error.kind() == WouldBlock).await?;
         for file in &bundle.files {
             self.fetch(file, &store).await?;
         }
         let (files, folder) = (bundle.files.clone(), folder.to_owned());
         let lay_out = move || {
-            let _hold = hold;
+            let _cache_lock = cache_lock;
             lay_out(&files, &store, &folder)
         };
         Ok(spawn_blocking(lay_out).await.map_err(io::Error::other)??)
@@ -100,20 +100,17 @@ impl Fetcher {
     async fn fetch(&self, file: &BundledFile, store: &Path) -> Result<(), FetchError> {
         let target = store.join(file.hash.to_string());
         let kept = target.clone();
-        if matches!(spawn_blocking(move || ContentHash::of_file(&kept)).await, Ok(Ok(hash)) if hash == file.hash)
+        if matches!(spawn_blocking(move || hash_file(&kept)).await, Ok(Ok(hash)) if hash == file.hash)
         {
             return Ok(());
         }
         let partial = tempfile::tempdir_in(store)?;
         let download = partial.path().join("download");
-        let (mut backoff, mut attempts) = (Backoff::default(), 1);
-        while let Err(cause) = self.client.download(file.hash, &download).await {
-            if !cause.is_transient() || attempts == MAX_ATTEMPTS {
-                return Err(FetchError::Download { path: file.path.clone(), cause });
-            }
-            attempts += 1;
-            backoff.wait().await;
-        }
+        (|| self.client.download(file.hash, &download))
+            .retry(BACKOFF.with_max_times(MAX_ATTEMPTS - 1))
+            .when(ClientError::is_transient)
+            .await
+            .map_err(|cause| FetchError::Download { path: file.path.clone(), cause })?;
         Ok(fs::rename(download, target)?)
     }
 }
@@ -133,10 +130,7 @@ fn lay_out(files: &[BundledFile], store: &Path, folder: &Path) -> io::Result<()>
         let path = partial.path().join(&file.path);
         fs::create_dir_all(path.parent().unwrap_or(partial.path()))?;
         fs::copy(store.join(file.hash.to_string()), &path)?;
-        fs::set_permissions(
-            &path,
-            Permissions::from_mode(if file.executable { 0o755 } else { 0o644 }),
-        )?;
+        make_readable(&path, file.executable)?;
         File::open(&path)?.sync_all()?;
     }
     // Another worker may have got there first.

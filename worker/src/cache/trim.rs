@@ -6,32 +6,33 @@
 use std::{
     fs::{self, File},
     io,
-    os::unix::fs::MetadataExt,
     path::Path,
     sync::Arc,
     time::SystemTime,
 };
 
+use rookery_os::file::FileId;
+
 /// Keeps a folder in the cache for as long as any copy of this lives.
 #[derive(Clone, Debug)]
-pub(crate) struct Hold {
+pub(crate) struct CacheLock {
     _folder: Arc<File>,
 }
 
 /// Which hold a process spec has makes no difference to its processes.
-impl PartialEq for Hold {
+impl PartialEq for CacheLock {
     fn eq(&self, _: &Self) -> bool {
         true
     }
 }
 
-impl Hold {
+impl CacheLock {
     /// Marks the folder as just used. `None` if it is not there, or is being removed.
     pub(super) fn take(folder: &Path) -> Option<Self> {
         let held = File::open(folder).ok()?;
         // Where a file system has no locks, nothing can be locked for removal either.
         if matches!(held.try_lock_shared(), Err(fs::TryLockError::WouldBlock))
-            || held.metadata().ok()?.ino() != folder.metadata().ok()?.ino()
+            || FileId::of(&held.metadata().ok()?) != FileId::of(&folder.metadata().ok()?)
         {
             return None;
         }
@@ -109,7 +110,7 @@ mod tests {
             fs::write(folder.join("net"), [0; 100]).unwrap();
             folder
         });
-        let _in_use = Hold::take(&folders[0]).unwrap();
+        let _in_use = CacheLock::take(&folders[0]).unwrap();
         for (folder, second) in folders.iter().zip([1, 4, 2, 3, 0]) {
             let used = SystemTime::UNIX_EPOCH + Duration::from_secs(second);
             File::open(folder).unwrap().set_modified(used).unwrap();

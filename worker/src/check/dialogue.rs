@@ -5,11 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rookery_tournament::Launch;
+use rookery_files::Launch;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    process::{ExitReport, Flow, Process},
+    process::{ExitReport, Process, ReadOutcome},
     text::one_line,
 };
 
@@ -50,11 +50,11 @@ impl Dialogue {
         self.heard = 0;
     }
 
-    /// Shows each line to `hear`, until that gives something.
+    /// Shows each line to `handle_line`, until that gives something.
     pub fn listen<T>(
         &mut self,
         limit: Duration,
-        mut hear: impl FnMut(&str) -> Option<T>,
+        mut handle_line: impl FnMut(&str) -> Option<T>,
     ) -> Result<T, WaitError> {
         let began = Instant::now();
         let mut expired = false;
@@ -62,7 +62,7 @@ impl Dialogue {
             while let Some(line) = self.process.line() {
                 let line = String::from_utf8_lossy(line).into_owned();
                 self.note(&line);
-                if let Some(answer) = hear(&line) {
+                if let Some(answer) = handle_line(&line) {
                     return Ok(answer);
                 }
             }
@@ -73,7 +73,7 @@ impl Dialogue {
             let left = limit.saturating_sub(began.elapsed());
             expired = left.is_zero();
             let flow = self.process.wait(left.min(MAX_POLL));
-            if matches!(flow, Ok(Flow::Closed) | Err(_)) || self.stop.is_cancelled() {
+            if matches!(flow, Ok(ReadOutcome::Closed) | Err(_)) || self.stop.is_cancelled() {
                 return Err(WaitError::Gone);
             }
         }

@@ -3,8 +3,8 @@
 //! It reads the engine's raw lines, so it sees what a game would forgive.
 
 mod dialogue;
-mod puzzle;
 mod runner;
+mod test_position;
 mod uci;
 mod xboard;
 
@@ -13,7 +13,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rookery_tournament::{CheckReport, CheckStep, Launch, Protocol, Verdict};
+use rookery_files::Launch;
+use rookery_tournament::{CheckReport, CheckStep, CheckVerdict, Engine, Protocol};
 use tokio_util::sync::CancellationToken;
 
 use self::{
@@ -33,16 +34,18 @@ const TURN: Duration = Duration::from_millis(20);
 /// # Errors
 /// If the program cannot be executed. All that it does wrong once it runs is in the report.
 pub fn check(
+    engine: &Engine,
     launch: &Launch,
     protocol: Option<Protocol>,
     start_timeout: Duration,
 ) -> io::Result<CheckReport> {
-    check_until(&CancellationToken::new(), launch, protocol, start_timeout)
+    check_until(&CancellationToken::new(), engine, launch, protocol, start_timeout)
 }
 
 /// As [`check`], but it ends soon after `stop`, with a report that means nothing.
 pub(crate) fn check_until(
     stop: &CancellationToken,
+    engine: &Engine,
     launch: &Launch,
     protocol: Option<Protocol>,
     start_timeout: Duration,
@@ -65,8 +68,8 @@ pub(crate) fn check_until(
     };
     let mut runner = StepRunner::new(dialogue, launch, protocol, start_timeout);
     match protocol {
-        Protocol::Uci => uci::examine(&mut runner),
-        Protocol::Xboard => xboard::examine(&mut runner),
+        Protocol::Uci => uci::examine(&mut runner, launch.options_of(engine)),
+        Protocol::Xboard => xboard::examine(&mut runner, launch.options_of(engine)),
     }
     Ok(runner.report)
 }

@@ -2,11 +2,12 @@
 
 use std::{process::ExitStatus, time::Duration};
 
-use rookery_tournament::{Launch, Protocol};
+use rookery_files::Launch;
+use rookery_tournament::Protocol;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    CheckReport, CheckStep, Verdict,
+    CheckReport, CheckStep, CheckVerdict,
     dialogue::{Dialogue, WaitError},
 };
 use crate::protocol::OptionError;
@@ -15,32 +16,32 @@ use crate::protocol::OptionError;
 const EXIT_LIMIT: Duration = Duration::from_secs(1);
 
 /// What a step saw, if it passed.
-pub(super) type Finding = Result<String, Problem>;
+pub(super) type StepResult = Result<String, StepProblem>;
 /// Brings a fresh process as far as the steps so far have brought the first.
-type Revival = Box<dyn Fn(&mut Dialogue) -> Result<(), WaitError>>;
+type Restart = Box<dyn Fn(&mut Dialogue) -> Result<(), WaitError>>;
 
-pub(super) struct Problem {
+pub(super) struct StepProblem {
     finding: String,
     hint: String,
-    kind: Kind,
+    kind: ProblemKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Blemish,
+enum ProblemKind {
+    Warning,
     Wrong,
     Gone,
 }
 
-impl Problem {
+impl StepProblem {
     /// A warning, in any step. The process is fit to go on.
-    pub fn blemish(finding: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { finding: finding.into(), hint: hint.into(), kind: Kind::Blemish }
+    pub fn warning(finding: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { finding: finding.into(), hint: hint.into(), kind: ProblemKind::Warning }
     }
 
     /// As grave as its step. The process is replaced.
     pub fn wrong(finding: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { kind: Kind::Wrong, ..Self::blemish(finding, hint) }
+        Self { kind: ProblemKind::Wrong, ..Self::warning(finding, hint) }
     }
 
     /// The answer `awaited` did not come. `hint` is for an engine that is still running.
@@ -54,7 +55,7 @@ impl Problem {
                 hint: "run it by hand and type the lines marked `>`, to find why it ends; \
                        it must ignore what it does not understand, and keep reading"
                     .into(),
-                kind: Kind::Gone,
+                kind: ProblemKind::Gone,
             },
         }
     }
@@ -62,13 +63,13 @@ impl Problem {
 
 pub(super) struct StepRunner<'a> {
     pub report: CheckReport,
-    pub launch: &'a Launch,
+    launch: &'a Launch,
     /// The limit on starting and on getting ready.
     pub timeout: Duration,
     stop: CancellationToken,
     dialogue: Option<Dialogue>,
     /// While there is none, the end of the process is the end of the steps.
-    revival: Option<Revival>,
+    restart: Option<Restart>,
 }
 
 impl<'a> StepRunner<'a> {
@@ -86,19 +87,19 @@ impl<'a> StepRunner<'a> {
             timeout,
             stop: dialogue.stop.clone(),
             dialogue: Some(dialogue),
-            revival: None,
+            restart: None,
         }
     }
 
-    pub fn revive_by(
+    pub fn restart_by(
         &mut self,
-        revival: impl Fn(&mut Dialogue) -> Result<(), WaitError> + 'static,
+        restart: impl Fn(&mut Dialogue) -> Result<(), WaitError> + 'static,
     ) {
-        self.revival = Some(Box::new(revival));
+        self.restart = Some(Box::new(restart));
     }
 
     /// Gives the next step a fresh process.
-    pub fn dismiss(&mut self) {
+    pub fn replace_process(&mut self) {
         self.dialogue = None;
     }
 
@@ -106,22 +107,28 @@ impl<'a> StepRunner<'a> {
     pub fn require(
         &mut self,
         name: &'static str,
-        step: impl FnOnce(&mut Dialogue) -> Finding,
+        step: impl FnOnce(&mut Dialogue) -> StepResult,
     ) -> bool {
-        self.run(name, Verdict::Fail, step).is_some_and(|verdict| verdict != Verdict::Fail)
+        self.run(name, CheckVerdict::Fail, step)
+            .is_some_and(|verdict| verdict != CheckVerdict::Fail)
     }
 
     /// A step that is at worst a warning. Gives whether it passed.
     pub fn advise(
         &mut self,
         name: &'static str,
-        step: impl FnOnce(&mut Dialogue) -> Finding,
+        step: impl FnOnce(&mut Dialogue) -> StepResult,
     ) -> bool {
-        self.run(name, Verdict::Warn, step) == Some(Verdict::Pass)
+        self.run(name, CheckVerdict::Warn, step) == Some(CheckVerdict::Pass)
     }
 
     /// A step that is at worst a warning, and passes if the engine exits once it is `told` to.
-    pub fn see_off(&mut self, name: &'static str, hint: &str, told: impl FnOnce(&mut Dialogue)) {
+    pub fn expect_exit(
+        &mut self,
+        name: &'static str,
+        hint: &str,
+        told: impl FnOnce(&mut Dialogue),
+    ) {
         let Some(mut dialogue) = self.ready_dialogue() else { return };
         told(&mut dialogue);
         let exchange = dialogue.take_record();
@@ -132,57 +139,57 @@ impl<'a> StepRunner<'a> {
             None => (format!("it still runs after {} s", EXIT_LIMIT.as_secs()), Some(hint.into())),
         };
         let (verdict, stderr) = match hint {
-            Some(_) => (Verdict::Warn, exit_report.stderr),
-            None => (Verdict::Pass, String::new()),
+            Some(_) => (CheckVerdict::Warn, exit_report.stderr),
+            None => (CheckVerdict::Pass, String::new()),
         };
         self.note(name, verdict, finding, hint, exchange, stderr);
     }
 
     /// The step for `quit`, which both protocols have.
     pub fn quit(&mut self) {
-        self.see_off("quit", "exit with status 0 on `quit`", |dialogue| dialogue.send("quit"));
+        self.expect_exit("quit", "exit with status 0 on `quit`", |dialogue| dialogue.send("quit"));
     }
 
     fn run(
         &mut self,
         name: &'static str,
-        gravity: Verdict,
-        step: impl FnOnce(&mut Dialogue) -> Finding,
-    ) -> Option<Verdict> {
+        severity: CheckVerdict,
+        step: impl FnOnce(&mut Dialogue) -> StepResult,
+    ) -> Option<CheckVerdict> {
         let mut dialogue = self.ready_dialogue()?;
         let finding = step(&mut dialogue);
-        Some(self.write_up(name, gravity, dialogue, finding))
+        Some(self.record_result(name, severity, dialogue, finding))
     }
 
-    fn write_up(
+    fn record_result(
         &mut self,
         name: &'static str,
-        gravity: Verdict,
+        severity: CheckVerdict,
         mut dialogue: Dialogue,
-        finding: Finding,
-    ) -> Verdict {
+        finding: StepResult,
+    ) -> CheckVerdict {
         let (exchange, mut stderr) = (dialogue.take_record(), String::new());
         let (verdict, finding, hint) = match finding {
             Ok(finding) => {
                 self.dialogue = Some(dialogue);
-                (Verdict::Pass, finding, None)
+                (CheckVerdict::Pass, finding, None)
             }
-            Err(Problem { finding, hint, kind: Kind::Blemish }) => {
+            Err(StepProblem { finding, hint, kind: ProblemKind::Warning }) => {
                 self.dialogue = Some(dialogue);
-                (Verdict::Warn, finding, Some(hint))
+                (CheckVerdict::Warn, finding, Some(hint))
             }
-            Err(Problem { finding, hint, kind: Kind::Wrong }) => {
+            Err(StepProblem { finding, hint, kind: ProblemKind::Wrong }) => {
                 stderr = dialogue.end(Duration::ZERO).stderr;
-                (gravity, finding, Some(hint))
+                (severity, finding, Some(hint))
             }
-            Err(Problem { finding, hint, kind: Kind::Gone }) => {
+            Err(StepProblem { finding, hint, kind: ProblemKind::Gone }) => {
                 let exit_report = dialogue.end(EXIT_LIMIT);
                 stderr = exit_report.stderr;
                 let end = match exit_report.exceeded_limit {
                     Some(exceeded_limit) => format!("it {exceeded_limit}"),
                     None => ending(exit_report.status),
                 };
-                (gravity, format!("{finding}: {end}"), Some(hint))
+                (severity, format!("{finding}: {end}"), Some(hint))
             }
         };
         self.note(name, verdict, finding, hint, exchange, stderr);
@@ -192,7 +199,7 @@ impl<'a> StepRunner<'a> {
     fn note(
         &mut self,
         name: &str,
-        verdict: Verdict,
+        verdict: CheckVerdict,
         finding: String,
         hint: Option<String>,
         exchange: Vec<String>,
@@ -209,37 +216,41 @@ impl<'a> StepRunner<'a> {
         if let Some(dialogue) = self.dialogue.take() {
             return Some(dialogue);
         }
-        let revival = self.revival.take()?;
+        let restart = self.restart.take()?;
         let mut dialogue = match Dialogue::start(self.launch, &self.stop) {
             Ok(dialogue) => dialogue,
             Err(cause) => {
                 let (finding, hint) =
                     (format!("it cannot be run again: {cause}"), Some(HINT.into()));
-                self.note("restart", Verdict::Fail, finding, hint, Vec::new(), String::new());
+                self.note("restart", CheckVerdict::Fail, finding, hint, Vec::new(), String::new());
                 return None;
             }
         };
-        if let Err(miss) = revival(&mut dialogue) {
-            self.write_up(
+        if let Err(miss) = restart(&mut dialogue) {
+            self.record_result(
                 "restart",
-                Verdict::Fail,
+                CheckVerdict::Fail,
                 dialogue,
-                Err(Problem::missed(miss, "answer", HINT)),
+                Err(StepProblem::missed(miss, "answer", HINT)),
             );
             return None;
         }
-        self.revival = Some(revival);
+        self.restart = Some(restart);
         dialogue.take_record();
         Some(dialogue)
     }
 }
 
 /// The finding of the step that sets `count` options.
-pub(super) fn options_given(count: usize, complaints: &[OptionError], last_word: &str) -> Finding {
+pub(super) fn options_given(
+    count: usize,
+    complaints: &[OptionError],
+    last_word: &str,
+) -> StepResult {
     if complaints.is_empty() {
         return Ok(format!("{count} set"));
     }
-    Err(Problem::blemish(
+    Err(StepProblem::warning(
         format!(
             "it {}",
             Vec::from_iter(complaints.iter().map(OptionError::to_string))
@@ -251,11 +262,11 @@ pub(super) fn options_given(count: usize, complaints: &[OptionError], last_word:
 }
 
 /// The finding of the step that looks for a score.
-pub(super) fn score(is_reported: bool, hint: &str) -> Finding {
+pub(super) fn score(is_reported: bool, hint: &str) -> StepResult {
     if is_reported {
         return Ok("it reports one".into());
     }
-    Err(Problem::blemish("it reports none, so its games cannot be adjudicated by score", hint))
+    Err(StepProblem::warning("it reports none, so its games cannot be adjudicated by score", hint))
 }
 
 fn ending(status: Option<ExitStatus>) -> String {

@@ -10,11 +10,11 @@ use rookery_tournament::{Clock, TimeControl};
 
 use super::{
     dialogue::{Dialogue, WaitError, quote},
-    puzzle::{AS_BLACK, FROM_FEN, PROMOTION, Puzzle, START, WITH_MOVES},
-    runner::{Finding, Problem, StepRunner, options_given, score},
+    runner::{StepProblem, StepResult, StepRunner, options_given, score},
+    test_position::{AS_BLACK, FROM_FEN, PROMOTION, START, TestPosition, WITH_MOVES},
 };
 use crate::protocol::{
-    Heard, Protocol, Turn,
+    ProtocolDriver, Response, Turn,
     xboard::{Message, Xboard, read_message},
 };
 
@@ -25,15 +25,15 @@ const PONG_HINT: &str = "answer `ping N` with `pong N`, and flush it";
 
 /// What is known of one process.
 #[derive(Default)]
-struct Candidate {
+struct XboardProcess {
     xboard: Xboard,
     /// Its last move, as it wrote it.
     written: String,
 }
 
-pub(super) fn examine(runner: &mut StepRunner) {
-    let (timeout, options) = (runner.timeout, runner.launch.options.clone());
-    let mut first = Candidate::default();
+pub(super) fn examine(runner: &mut StepRunner, options: Vec<(String, String)>) {
+    let timeout = runner.timeout;
+    let mut first = XboardProcess::default();
     if !runner.require("features", |dialogue| first.features(dialogue, timeout)) {
         return;
     }
@@ -45,10 +45,10 @@ pub(super) fn examine(runner: &mut StepRunner) {
     }
     let is_ready = runner.require("ping", |dialogue| first.ping(dialogue, &setup, timeout));
 
-    let candidate = Rc::new(RefCell::new(first));
-    let successor = Rc::clone(&candidate);
-    runner.revive_by(move |dialogue| {
-        let mut fresh = Candidate::default();
+    let process = Rc::new(RefCell::new(first));
+    let successor = Rc::clone(&process);
+    runner.restart_by(move |dialogue| {
+        let mut fresh = XboardProcess::default();
         fresh.greet(dialogue, timeout)?;
         send(dialogue, fresh.xboard.set_options(&options, &mut Vec::new()));
         fresh.answer(dialogue, timeout)?;
@@ -56,15 +56,17 @@ pub(super) fn examine(runner: &mut StepRunner) {
         Ok(())
     });
     let mut has_score = false;
-    for puzzle in [START, WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION] {
+    for test_position in [START, WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION] {
         let step = |dialogue: &mut Dialogue| {
-            candidate.borrow_mut().solve(dialogue, &puzzle, timeout, &mut has_score)
+            process.borrow_mut().solve(dialogue, &test_position, timeout, &mut has_score)
         };
-        if !(is_ready && (runner.require(puzzle.name, step) || puzzle.name != START.name)) {
+        if !(is_ready
+            && (runner.require(test_position.name, step) || test_position.name != START.name))
+        {
             return;
         }
-        if !candidate.borrow().xboard.is_reusable() {
-            runner.dismiss();
+        if !process.borrow().xboard.is_reusable() {
+            runner.replace_process();
         }
     }
     let hint = "after `post`, send lines of depth, score, centiseconds, nodes and moves";
@@ -76,25 +78,25 @@ pub(super) fn declares(line: &str) -> bool {
     matches!(read_message(line), Message::Features(text) if text.contains('='))
 }
 
-impl Candidate {
-    fn features(&mut self, dialogue: &mut Dialogue, timeout: Duration) -> Finding {
+impl XboardProcess {
+    fn features(&mut self, dialogue: &mut Dialogue, timeout: Duration) -> StepResult {
         let hint =
             "answer `protover 2` with `feature` lines, flushed, and end with `feature done=1`";
         self.greet(dialogue, timeout)
-            .map_err(|miss| Problem::missed(miss, "feature done=1", hint))?;
+            .map_err(|miss| StepProblem::missed(miss, "feature done=1", hint))?;
         if self.xboard.features.done == Some(true) {
             return Ok("it declares them".into());
         }
-        Err(Problem::blemish("no `feature done=1` came, so every start is slow", hint))
+        Err(StepProblem::warning("no `feature done=1` came, so every start is slow", hint))
     }
 
-    fn ping(&mut self, dialogue: &mut Dialogue, setup: &[u8], timeout: Duration) -> Finding {
+    fn ping(&mut self, dialogue: &mut Dialogue, setup: &[u8], timeout: Duration) -> StepResult {
         send(dialogue, setup);
         self.get_ready(dialogue, timeout)?;
         if self.xboard.features.ping {
             return Ok("it answers `pong`".into());
         }
-        Err(Problem::blemish(
+        Err(StepProblem::warning(
             "it does not declare `ping=1`, so getting ready is charged to its clock",
             "declare `feature ping=1`, and answer `ping N` with `pong N`",
         ))
@@ -103,11 +105,11 @@ impl Candidate {
     fn solve(
         &mut self,
         dialogue: &mut Dialogue,
-        puzzle: &Puzzle,
+        test_position: &TestPosition,
         timeout: Duration,
         has_score: &mut bool,
-    ) -> Finding {
-        let game = puzzle.game();
+    ) -> StepResult {
+        let game = test_position.game();
         let control: TimeControl =
             CLOCK.as_secs().to_string().parse().expect("seconds are a time control");
         let clocks = [(); 2].map(|()| Clock::new(&control, None));
@@ -118,26 +120,27 @@ impl Candidate {
             control: &control,
             detailed: false,
         };
-        let forfeit = |deed| Problem::wrong(format!("it {deed}"), puzzle.hint);
+        let forfeit = |deed| StepProblem::wrong(format!("it {deed}"), test_position.hint);
 
         send(dialogue, self.xboard.new_game(&turn, None));
-        if let Heard::Forfeit(_, deed) = self.get_ready(dialogue, timeout)? {
+        if let Response::Forfeit(_, deed) = self.get_ready(dialogue, timeout)? {
             return Err(forfeit(deed));
         }
         send(dialogue, self.xboard.request(&turn));
         let hint = "answer `go` with `move MOVE`, flushed, in a small part of `time`, \
                     which is in centiseconds";
-        let heard =
-            self.answer(dialogue, CLOCK).map_err(|miss| Problem::missed(miss, "move", hint))?;
-        let choice = match heard {
-            Heard::Choice(choice, search_info) => {
+        let response =
+            self.answer(dialogue, CLOCK).map_err(|miss| StepProblem::missed(miss, "move", hint))?;
+        let choice = match response {
+            Response::Choice(choice, search_info) => {
                 *has_score |= search_info.score.is_some();
                 choice.and_then(|choice| game.position().check(choice).ok())
             }
-            Heard::Forfeit(_, deed) => return Err(forfeit(deed)),
-            Heard::Ready => None,
+            Response::Forfeit(_, deed) => return Err(forfeit(deed)),
+            Response::Ready => None,
         };
-        let choice = choice.map_or_else(|| puzzle.judge(game.position(), &self.written), Ok)?;
+        let choice =
+            choice.map_or_else(|| test_position.judge(game.position(), &self.written), Ok)?;
         send(dialogue, self.xboard.game_over(None));
         Ok(format!("{choice} is legal"))
     }
@@ -150,20 +153,24 @@ impl Candidate {
         Ok(())
     }
 
-    fn get_ready(&mut self, dialogue: &mut Dialogue, timeout: Duration) -> Result<Heard, Problem> {
-        self.answer(dialogue, timeout).map_err(|miss| Problem::missed(miss, "pong", PONG_HINT))
+    fn get_ready(
+        &mut self,
+        dialogue: &mut Dialogue,
+        timeout: Duration,
+    ) -> Result<Response, StepProblem> {
+        self.answer(dialogue, timeout).map_err(|miss| StepProblem::missed(miss, "pong", PONG_HINT))
     }
 
     /// Waits for what it owes for the lines last sent.
-    fn answer(&mut self, dialogue: &mut Dialogue, limit: Duration) -> Result<Heard, WaitError> {
+    fn answer(&mut self, dialogue: &mut Dialogue, limit: Duration) -> Result<Response, WaitError> {
         let (began, mut caught_up_at) = (Instant::now(), None);
         loop {
             let left = limit.saturating_sub(began.elapsed());
-            match dialogue.listen(left.min(POLL_INTERVAL), |line| self.hear(line)) {
-                Ok((heard, reply)) => {
+            match dialogue.listen(left.min(POLL_INTERVAL), |line| self.handle_line(line)) {
+                Ok((response, reply)) => {
                     send(dialogue, &reply);
-                    if let Some(heard) = heard {
-                        return Ok(heard);
+                    if let Some(response) = response {
+                        return Ok(response);
                     }
                 }
                 Err(WaitError::Gone) => return Err(WaitError::Gone),
@@ -172,7 +179,7 @@ impl Candidate {
             if let Some(grace) = self.xboard.grace() {
                 caught_up_at = caught_up_at.or_else(|| dialogue.has_caught_up().then(Instant::now));
                 if caught_up_at.is_some_and(|at| at.elapsed() >= grace) {
-                    return Ok(Heard::Ready);
+                    return Ok(Response::Ready);
                 }
             }
             if left.is_zero() {
@@ -182,12 +189,13 @@ impl Candidate {
     }
 
     /// The answer in a line and the reply to it, if there is either.
-    fn hear(&mut self, line: &str) -> Option<(Option<Heard>, Vec<u8>)> {
+    fn handle_line(&mut self, line: &str) -> Option<(Option<Response>, Vec<u8>)> {
         if let Message::Move(text) = read_message(line) {
             self.written = text.into();
         }
-        let (heard, reply) = (self.xboard.hear(line.as_bytes()), self.xboard.take_reply());
-        (heard.is_some() || !reply.is_empty()).then_some((heard, reply))
+        let (response, reply) =
+            (self.xboard.handle_line(line.as_bytes()), self.xboard.take_reply());
+        (response.is_some() || !reply.is_empty()).then_some((response, reply))
     }
 }
 

@@ -5,16 +5,16 @@ mod output_check;
 mod recorder;
 mod spec;
 mod stages;
-pub(crate) mod watch;
+pub(crate) mod waiter;
 
 use std::{
     io,
     time::{Duration, Instant},
 };
 
+use rookery_os::{process::ProcessId, sandbox::LimitExceeded};
 use rookery_rules::{Game, Move, Termination};
 use rookery_tournament::{OutputWarning, Score, Thought};
-use rustix::process::Pid;
 use tempfile::TempPath;
 
 use self::output_check::OutputCheck;
@@ -24,9 +24,8 @@ pub(crate) use self::{
     spec::ProcessSpec,
 };
 use crate::{
-    process::{Flow, Process},
-    protocol::{Heard, Protocol, SearchInfo, Turn},
-    sandbox::LimitExceeded,
+    process::{Process, ReadOutcome},
+    protocol::{ProtocolDriver, Response, SearchInfo, Turn},
 };
 
 /// How long an engine that has closed its pipes has to exit.
@@ -35,10 +34,10 @@ const EXIT_GRACE: Duration = Duration::from_millis(500);
 const MAX_DRAINING_READS: usize = 4;
 
 /// An engine that has started. Dropping it kills it.
-pub(crate) struct Running {
+pub(crate) struct RunningEngine {
     spec: ProcessSpec,
     process: Process,
-    protocol: Box<dyn Protocol>,
+    protocol: Box<dyn ProtocolDriver>,
     recorder: Recorder,
     output_check: Option<OutputCheck>,
     /// The file from which it has learnt its last configuration.
@@ -48,17 +47,17 @@ pub(crate) struct Running {
     caught_up_at: Option<Instant>,
     is_to_move: bool,
     /// A forfeit that it declared out of turn, which answers the next request.
-    forfeit: Option<Heard>,
+    forfeit: Option<Response>,
     /// The core that it is held on.
     pub core: Option<usize>,
 }
 
-impl Running {
+impl RunningEngine {
     pub fn spec(&self) -> &ProcessSpec {
         &self.spec
     }
 
-    pub fn id(&self) -> Pid {
+    pub fn id(&self) -> ProcessId {
         self.process.id()
     }
 
@@ -82,17 +81,17 @@ impl Running {
 
     /// The answer to the last request, if it is among the lines already read. An engine in a
     /// sandbox is then stopped, unless it may ponder.
-    pub fn heard(&mut self) -> Option<Heard> {
-        let heard = self.forfeit.take_if(|_| self.is_to_move).or_else(|| self.read_on());
-        self.is_to_move &= heard.is_none();
-        let heard = heard.or_else(|| self.is_ready_by_silence().then_some(Heard::Ready));
-        if heard.is_some() && !self.spec.engine.ponder {
+    pub fn response(&mut self) -> Option<Response> {
+        let response = self.forfeit.take_if(|_| self.is_to_move).or_else(|| self.read_on());
+        self.is_to_move &= response.is_none();
+        let response = response.or_else(|| self.is_ready_by_silence().then_some(Response::Ready));
+        if response.is_some() && !self.spec.engine.settings.ponder {
             self.process.pause();
         }
-        heard
+        response
     }
 
-    pub fn wait(&mut self, timeout: Duration) -> io::Result<Flow> {
+    pub fn wait(&mut self, timeout: Duration) -> io::Result<ReadOutcome> {
         self.process.wait(timeout)
     }
 
@@ -100,7 +99,7 @@ impl Running {
     pub fn drain(&mut self) {
         for _ in 0..MAX_DRAINING_READS {
             while self.read_on().is_some() {}
-            if !matches!(self.process.wait(Duration::ZERO), Ok(Flow::Read(_))) {
+            if !matches!(self.process.wait(Duration::ZERO), Ok(ReadOutcome::Read(_))) {
                 break;
             }
         }
@@ -113,7 +112,7 @@ impl Running {
 
     /// What is kept of the search that it has just ended.
     pub fn thought(&mut self, turn: &Turn, search_info: SearchInfo, took: Duration) -> Thought {
-        let is_reversed = self.spec.engine.white_pov && turn.seat.index() != 0;
+        let is_reversed = self.spec.engine.settings.white_pov && turn.seat.index() != 0;
         let score = search_info.score.map(|score| match score {
             Score::Centipawns(n) if is_reversed => Score::Centipawns(n.saturating_neg()),
             Score::Mate(n) if is_reversed => Score::Mate(n.saturating_neg()),
@@ -132,8 +131,13 @@ impl Running {
         self.process.last_line()
     }
 
-    /// Kills it for an fault.
-    pub fn convict(self, reason: Termination, after: Duration, detail: String) -> EngineError {
+    /// Kills it for a fault.
+    pub fn kill_for_fault(
+        self,
+        reason: Termination,
+        after: Duration,
+        detail: String,
+    ) -> EngineError {
         EngineError::EngineFault(EngineFault {
             reason,
             after,
@@ -145,7 +149,10 @@ impl Running {
     /// Finds out how an engine that has closed its pipes ended.
     pub fn crashed(self, after: Duration, when: &str) -> EngineError {
         let exit_report = self.process.end_by(Instant::now() + EXIT_GRACE);
-        let reason = exit_report.exceeded_limit.map_or(Termination::Crash, LimitExceeded::reason);
+        let reason = match exit_report.exceeded_limit {
+            Some(LimitExceeded::Memory(_)) => Termination::Memory,
+            _ => Termination::Crash,
+        };
         let detail = match (exit_report.exceeded_limit, exit_report.status) {
             (Some(exceeded_limit), _) => format!("{exceeded_limit} {when}"),
             (None, Some(status)) => format!("ended {when} ({status})"),
@@ -155,7 +162,7 @@ impl Running {
     }
 
     /// Asks idle engines to quit, and leaves them their time to do so.
-    pub fn dismiss(engines: impl IntoIterator<Item = Self>) {
+    pub fn quit_in_background(engines: impl IntoIterator<Item = Self>) {
         engines.into_iter().for_each(|engine| engine.tell_to_quit().wait_in_background());
     }
 
@@ -171,10 +178,10 @@ impl Running {
     }
 
     /// Sends what the protocol has to say, and tells whether there was anything.
-    fn tell(&mut self, say: impl FnOnce(&mut dyn Protocol) -> &[u8]) -> bool {
+    fn tell(&mut self, lines_for: impl FnOnce(&mut dyn ProtocolDriver) -> &[u8]) -> bool {
         // What came before a request cannot answer it.
         while self.read_on().is_some() {}
-        let lines = say(&mut *self.protocol);
+        let lines = lines_for(&mut *self.protocol);
         // Before the write, since on a shared core the engine may answer before the write returns.
         (self.asked_at, self.caught_up_at) = (Instant::now(), None);
         if !lines.is_empty() {
@@ -184,21 +191,21 @@ impl Running {
     }
 
     /// Takes in the lines already read, up to an answer.
-    fn read_on(&mut self) -> Option<Heard> {
+    fn read_on(&mut self) -> Option<Response> {
         loop {
             let line = self.process.line()?;
-            self.recorder.hear(line);
-            self.output_check.iter_mut().for_each(|check| check.hear(line));
-            let heard = self.protocol.hear(line);
+            self.recorder.handle_line(line);
+            self.output_check.iter_mut().for_each(|check| check.handle_line(line));
+            let response = self.protocol.handle_line(line);
             let reply = self.protocol.take_reply();
             if !reply.is_empty() {
                 self.process.send(&reply);
             }
-            match heard {
-                Some(Heard::Forfeit(..)) if !self.is_to_move => {
-                    self.forfeit = self.forfeit.take().or(heard);
+            match response {
+                Some(Response::Forfeit(..)) if !self.is_to_move => {
+                    self.forfeit = self.forfeit.take().or(response);
                 }
-                Some(heard) => return Some(heard),
+                Some(response) => return Some(response),
                 None => {}
             }
         }

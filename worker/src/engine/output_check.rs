@@ -37,10 +37,10 @@ impl OutputCheck {
         configuration: &Configuration,
         conditions: &Conditions,
     ) -> Option<Self> {
-        let knows_the_rules = !engine.legal_moves
+        let knows_the_rules = !engine.settings.legal_moves
             || matches!(configuration.variant(), Variant::Chess | Variant::Chess960);
         let is_checked = conditions.check_output
-            && engine.protocol == Protocol::Uci
+            && engine.settings.protocol == Protocol::Uci
             && configuration.seats() == 2;
         (is_checked && knows_the_rules)
             .then(|| Self { checks_mates: conditions.check_mate_pvs, ..Self::default() })
@@ -53,7 +53,7 @@ impl OutputCheck {
         self.lines.clear();
     }
 
-    pub fn hear(&mut self, line: &[u8]) {
+    pub fn handle_line(&mut self, line: &[u8]) {
         self.lines_heard += 1;
         let mut words = words(line).take_while(|word| word != b"string");
         match words.next() {
@@ -94,7 +94,7 @@ impl OutputCheck {
         }
         let mut last = None;
         for line in self.lines.iter().map(|line| &self.kept[line.clone()]) {
-            let info = Info::read(line, &mut self.pv);
+            let info = InfoLine::read(line, &mut self.pv);
             if !self.pv.is_empty() {
                 let walk = self.walk.get_or_insert_with(|| Walk::new(game));
                 match (walk.follow(game, &self.pv), info.score) {
@@ -111,10 +111,10 @@ impl OutputCheck {
         }
         match last {
             None if self.lines_heard > 1 => warn(OutputFlaw::NoScore, None, b""),
-            Some((line, Info { score: None, .. }, _)) => {
+            Some((line, InfoLine { score: None, .. }, _)) => {
                 warn(OutputFlaw::UnreadableScore, None, line)
             }
-            Some((line, Info { is_bound: false, .. }, Some(first))) if first != chosen => {
+            Some((line, InfoLine { is_bound: false, .. }, Some(first))) if first != chosen => {
                 warn(OutputFlaw::BestMoveNotInPv, Some(chosen), line);
             }
             _ => {}
@@ -124,7 +124,7 @@ impl OutputCheck {
 }
 
 /// What the checks need of an `info` line, beside its PV.
-struct Info {
+struct InfoLine {
     /// `None` if it cannot be read.
     score: Option<Score>,
     is_bound: bool,
@@ -132,7 +132,7 @@ struct Info {
     is_main_line: bool,
 }
 
-impl Info {
+impl InfoLine {
     /// Replaces `pv` with the line's, which ends at the first word that is no move.
     fn read(line: &[u8], pv: &mut Vec<Move>) -> Self {
         fn parse<T: std::str::FromStr>(word: Option<&[u8]>) -> Option<T> {
@@ -259,8 +259,8 @@ mod tests {
     fn flaws(fen: &str, lines: &[&str], chosen: &str) -> Vec<(OutputFlaw, String)> {
         let game = Game::new(Configuration::builtin("chess").unwrap().position(fen).unwrap());
         let mut check = OutputCheck { checks_mates: true, ..OutputCheck::default() };
-        lines.iter().for_each(|line| check.hear(format!("info {line}").as_bytes()));
-        check.hear(b"bestmove");
+        lines.iter().for_each(|line| check.handle_line(format!("info {line}").as_bytes()));
+        check.handle_line(b"bestmove");
         let warnings = check.warnings(&game, chosen.parse().unwrap());
         warnings.into_iter().map(|warning| (warning.flaw, warning.bad_move)).collect()
     }
@@ -301,7 +301,7 @@ mod tests {
         let chess = Configuration::builtin("chess").unwrap();
         let game = Game::new(chess.position("8/P6k/8/8/8/8/8/K7 w - - 0 1").unwrap());
         let mut check = OutputCheck::default();
-        check.hear(b"bestmove a7a8Q");
+        check.handle_line(b"bestmove a7a8Q");
         let warnings = check.warnings(&game, "a7a8q".parse().unwrap());
         assert_eq!(Vec::from_iter(warnings.iter().map(|it| it.flaw)), [BestMoveInCapitals]);
     }
@@ -317,7 +317,7 @@ mod tests {
             ("f3e5 e4f2", "a7a6", true),
         ] {
             check.begin();
-            check.hear(format!("info score cp 0 pv {pv}").as_bytes());
+            check.handle_line(format!("info score cp 0 pv {pv}").as_bytes());
             let chosen = pv[..4].parse().unwrap();
             assert_eq!(check.warnings(&game, chosen).is_empty(), is_legal, "{pv}");
             game.play(chosen).and_then(|_| game.play(reply.parse()?)).unwrap();

@@ -5,7 +5,7 @@ use std::mem;
 use regex_lite::Regex;
 use rookery_tournament::{Details, Recording};
 
-use crate::text::one_line;
+use crate::{JobError, text::one_line};
 
 const MAX_LINE_BYTES: usize = 4 * 1024;
 
@@ -18,10 +18,10 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(recording: &Recording) -> Result<Self, String> {
+    pub fn new(recording: &Recording) -> Result<Self, JobError> {
         let compile = |pattern: &String| match Regex::new(pattern) {
             Ok(regex) => Ok((regex, Vec::new())),
-            Err(cause) => Err(format!("the pattern {pattern:?} is no regular expression: {cause}")),
+            Err(cause) => Err(JobError::BadPattern { pattern: pattern.clone(), cause }),
         };
         let matches = recording.patterns.iter().map(compile).collect::<Result<_, _>>()?;
         Ok(Self { recording: recording.clone(), matches })
@@ -35,7 +35,7 @@ impl Recorder {
         self.matches.iter_mut().for_each(|(_, kept)| kept.clear());
     }
 
-    pub(super) fn hear(&mut self, line: &[u8]) {
+    pub(super) fn handle_line(&mut self, line: &[u8]) {
         for (regex, kept) in &mut self.matches {
             if regex.is_match(&String::from_utf8_lossy(line.trim_ascii_end())) {
                 line.clone_into(kept);

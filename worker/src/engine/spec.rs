@@ -1,38 +1,34 @@
 //! What an engine is started from, which also decides whether a process can be used again.
 
-use rookery_tournament::{Engine, Launch};
+use rookery_files::Launch;
+use rookery_tournament::Engine;
 
-use crate::{cache::Hold, engine::watch::Failure};
+use crate::{
+    cache::CacheLock,
+    error::{JobError, RunFailure},
+};
 
-/// All that tells one engine's processes from another's.
+/// An engine as it is started: its settings from the job, and its program on this machine. A process
+/// is used again only for an equal spec.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ProcessSpec {
     pub engine: Engine,
     pub launch: Launch,
     /// Keeps a downloaded program in the cache while a job or a process has this.
-    pub hold: Option<Hold>,
+    pub cache_lock: Option<CacheLock>,
 }
 
 impl ProcessSpec {
     pub fn new(engine: &Engine, launch: Launch) -> Self {
-        Self { engine: engine.clone(), launch, hold: None }
+        Self { engine: engine.clone(), launch, cache_lock: None }
     }
 
     pub fn is_threaded(&self) -> bool {
         self.engine.cores() > 1
     }
 
-    pub(super) fn cannot_run(&self, cause: &str) -> Failure {
-        let Launch { program, dir, .. } = &self.launch;
-        Failure::of_engine(
-            &self.engine,
-            format!(
-                "engine {:?}: cannot run {} in {}: {cause}; check its `command`, and that the program is \
-             executable, is built for this machine and has its interpreter or libraries",
-                self.engine.name,
-                program.display(),
-                dir.display(),
-            ),
-        )
+    pub(super) fn cannot_run(&self, cause: RunFailure) -> JobError {
+        let Launch { program, dir, .. } = self.launch.clone();
+        JobError::CannotRun { engine: self.engine.name.clone(), program, dir, cause: cause.into() }
     }
 }

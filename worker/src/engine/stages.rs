@@ -7,35 +7,37 @@ use std::{
     time::{Duration, Instant},
 };
 
+use rookery_os::process::{could_not_run, is_bad_program};
 use rookery_rules::{Configuration, Move, Outcome, Termination};
 use rookery_tournament::{Conditions, EngineId, Protocol, TimeControl};
-use rustix::io::Errno;
 use tempfile::TempPath;
 
-use super::{EngineError, OutputCheck, ProcessSpec, Recorder, Running};
+use super::{EngineError, EngineFault, OutputCheck, ProcessSpec, Recorder, RunningEngine};
 use crate::{
-    Traffic,
-    engine::watch::{Failure, NoAnswer, TimeLimit, Watch},
+    TrafficLog,
+    engine::waiter::{NoAnswer, TimeLimit, Waiter},
+    error::{JobError, RunFailure},
     process::Process,
-    protocol::{self, OptionError, OptionProblem, Turn},
-    sandbox,
+    protocol::{self, Mismatch, OptionError, OptionProblem, Turn},
 };
 
-impl Running {
+impl RunningEngine {
     /// Starts an engine and sets its options. Also returns the options that could not be set.
     pub fn start(
         spec: &ProcessSpec,
         timeout: Duration,
-        watch: Watch,
-        traffic: Option<&Traffic>,
+        waiter: Waiter,
+        traffic: Option<&TrafficLog>,
     ) -> Result<(Self, Vec<OptionProblem>), EngineError> {
-        let process =
-            Process::spawn(&spec.launch, traffic.map(|traffic| traffic.tap(&spec.engine.name)))
-                .map_err(|error| spawn_failure(spec, &error))?;
+        let process = Process::spawn(
+            &spec.launch,
+            traffic.map(|traffic| traffic.process_log(&spec.engine.name)),
+        )
+        .map_err(|error| spawn_failure(spec, error))?;
         let engine = Self {
             spec: spec.clone(),
             process,
-            protocol: protocol::spoken_by(&spec.engine),
+            protocol: protocol::driver_for(&spec.engine),
             recorder: Recorder::default(),
             output_check: None,
             rules_file: None,
@@ -45,36 +47,29 @@ impl Running {
             forfeit: None,
             core: None,
         };
-        let engine = engine.greet(timeout, watch).map_err(|error| match error {
+        let engine = engine.greet(timeout, waiter).map_err(|error| match error {
             EngineError::EngineFault(fault)
-                if fault.shows_unfit_machine() && sandbox::refuses(&spec.launch) =>
+                if fault.exit_report.status.is_some_and(could_not_run) =>
             {
-                let (name, words) = (&spec.engine.name, fault.exit_report.stderr.trim_end());
-                Failure::of_the_worker(format!("the sandbox refuses engine {name:?}\n  {words}"))
-                    .into()
-            }
-            EngineError::EngineFault(fault) if fault.shows_unfit_machine() => {
-                let mut failure = spec.cannot_run(&format!("it {}", fault.detail));
-                let last_words = fault.exit_report.stderr.lines().last();
-                failure.reason.extend(last_words.map(|line| format!("\n  its last words: {line}")));
-                failure.into()
+                early_exit(spec, fault).into()
             }
             other => other,
         })?;
 
-        engine.set_options(timeout, watch)
+        engine.set_options(timeout, waiter)
     }
 
     fn set_options(
         mut self,
         timeout: Duration,
-        watch: Watch,
+        waiter: Waiter,
     ) -> Result<(Self, Vec<OptionProblem>), EngineError> {
-        let (options, mut complaints) = (self.spec.launch.options.clone(), Vec::new());
+        let (options, mut complaints) =
+            (self.spec.launch.options_of(&self.spec.engine), Vec::new());
         self.tell(|protocol| protocol.set_options(&options, &mut complaints));
-        self = self.ready(timeout, watch, "while setting its options")?;
+        self = self.ready(timeout, waiter, "while setting its options")?;
         if self.protocol.take_late_declaration() {
-            return self.set_options(timeout, watch);
+            return self.set_options(timeout, waiter);
         }
         let problems = complaints.into_iter().map(|cause| self.option_problem(cause)).collect();
         Ok((self, problems))
@@ -84,19 +79,20 @@ impl Running {
         OptionProblem { engine: self.spec.engine.name.clone(), cause }
     }
 
-    fn greet(mut self, timeout: Duration, watch: Watch) -> Result<Self, EngineError> {
+    fn greet(mut self, timeout: Duration, waiter: Waiter) -> Result<Self, EngineError> {
         // UCI's `debug` is a command of the protocol, which only `uci` begins.
-        let is_uci = self.spec.engine.protocol == Protocol::Uci;
+        let is_uci = self.spec.engine.settings.protocol == Protocol::Uci;
         let (late, early): (Vec<_>, Vec<_>) = self
             .spec
             .engine
+            .settings
             .init
             .iter()
             .map(|line| format!("{line}\n"))
             .partition(|line| is_uci && line == "debug on\n");
         early.iter().for_each(|line| self.process.send(line.as_bytes()));
         while self.tell(|protocol| protocol.greet()) {
-            self = self.ready(timeout, watch, "at its start")?;
+            self = self.ready(timeout, waiter, "at its start")?;
         }
         late.iter().for_each(|line| self.process.send(line.as_bytes()));
         Ok(self)
@@ -106,10 +102,10 @@ impl Running {
         self.protocol.threads_problem()
     }
 
-    /// A sentence that says why it cannot play a configuration, if it cannot.
-    pub fn mismatch(&self, configuration: &Configuration) -> Option<String> {
-        let (cause, name) = (self.protocol.mismatch(configuration)?, &self.spec.engine.name);
-        Some(format!("engine {name:?} cannot play {}: {cause}", configuration.name()))
+    /// Returns why the engine cannot play a configuration, if it cannot.
+    pub fn mismatch(&self, configuration: &Configuration) -> Option<Mismatch> {
+        let (cause, engine) = (self.protocol.mismatch(configuration)?, &self.spec.engine.name);
+        Some(Mismatch { engine: engine.clone(), game: configuration.name().to_owned(), cause })
     }
 
     /// A user's option that this configuration would set to something else.
@@ -125,17 +121,17 @@ impl Running {
     }
 
     /// Sees that it is still listening.
-    pub fn ping(mut self, timeout: Duration, watch: Watch) -> Result<Self, EngineError> {
+    pub fn ping(mut self, timeout: Duration, waiter: Waiter) -> Result<Self, EngineError> {
         match self.tell(|protocol| protocol.ping()) {
-            true => self.ready(timeout, watch, "when asked whether it is ready"),
+            true => self.ready(timeout, waiter, "when asked whether it is ready"),
             false => Ok(self),
         }
     }
 
-    /// A sentence that says why it cannot play at a time control, if it cannot.
-    pub fn time_mismatch(&self, control: &TimeControl) -> Option<String> {
-        let (cause, name) = (self.protocol.time_mismatch(control)?, &self.spec.engine.name);
-        Some(format!("engine {name:?} cannot play at {control}: {cause}"))
+    /// Returns why the engine cannot play at a time control, if it cannot.
+    pub fn time_mismatch(&self, control: &TimeControl) -> Option<Mismatch> {
+        let (cause, engine) = (self.protocol.time_mismatch(control)?, &self.spec.engine.name);
+        Some(Mismatch { engine: engine.clone(), game: format!("at {control}"), cause })
     }
 
     /// Readies it for a game.
@@ -143,37 +139,32 @@ impl Running {
         mut self,
         turn: &Turn,
         conditions: &Conditions,
-        watch: Watch,
+        waiter: Waiter,
     ) -> Result<Self, EngineError> {
         let configuration = turn.game.start().configuration();
         let mismatch = self.mismatch(configuration).or_else(|| self.time_mismatch(turn.control));
         if let Some(mismatch) = mismatch {
-            return Err(Failure::of_engine(&self.spec.engine, mismatch).into());
+            return Err(JobError::Mismatch(mismatch.into()).into());
         }
         if !self.recorder.is_for(&conditions.recording) {
-            self.recorder = Recorder::new(&conditions.recording).map_err(Failure::of_the_worker)?;
+            self.recorder = Recorder::new(&conditions.recording)?;
         }
         let rules = self.protocol.rules_to_load(configuration);
-        let rules_file = rules
-            .map(|text| private_file(&text, self.process.scratch()))
-            .transpose()
-            .map_err(|error| {
-                let name = configuration.name();
-                Failure::of_the_worker(format!(
-                    "cannot write the rules of {name} to a temporary file: {error}"
-                ))
-            })?;
+        let rules_file =
+            rules.map(|text| private_file(&text, self.process.scratch())).transpose().map_err(
+                |cause| JobError::RulesFile { configuration: configuration.name().into(), cause },
+            )?;
         self.tell(|protocol| protocol.new_game(turn, rules_file.as_deref()));
         self.rules_file = rules_file.or(self.rules_file.take());
         self.forfeit = None;
         self.output_check = OutputCheck::for_game(&self.spec.engine, configuration, conditions);
         let timeout = conditions.new_game_timeout.unwrap_or(conditions.start_timeout);
-        self = self.ready(timeout, watch, "while getting ready for the game")?;
+        self = self.ready(timeout, waiter, "while getting ready for the game")?;
         if self.protocol.take_late_declaration() {
             return self
-                .set_options(conditions.start_timeout, watch)?
+                .set_options(conditions.start_timeout, waiter)?
                 .0
-                .new_game(turn, conditions, watch);
+                .new_game(turn, conditions, waiter);
         }
         Ok(self)
     }
@@ -183,11 +174,11 @@ impl Running {
         mut self,
         played: Option<Move>,
         timeout: Duration,
-        watch: Watch,
+        waiter: Waiter,
     ) -> Result<Self, EngineError> {
         self.drain();
         if self.tell(|protocol| protocol.interrupt(played)) {
-            return self.ready(timeout, watch, "when told to stop pondering");
+            return self.ready(timeout, waiter, "when told to stop pondering");
         }
         Ok(self)
     }
@@ -197,26 +188,26 @@ impl Running {
         mut self,
         outcome: Option<&Outcome>,
         timeout: Duration,
-        watch: Watch,
+        waiter: Waiter,
     ) -> Option<Self> {
-        if self.spec.engine.ponder {
-            self = self.interrupt(None, timeout, watch).ok()?;
+        if self.spec.engine.settings.ponder {
+            self = self.interrupt(None, timeout, waiter).ok()?;
         }
         self.tell(|protocol| protocol.game_over(outcome));
         if self.protocol.is_reusable() {
             self.process.pause();
             return Some(self);
         }
-        Self::dismiss([self]);
+        Self::quit_in_background([self]);
         None
     }
 
-    fn ready(mut self, timeout: Duration, watch: Watch, when: &str) -> Result<Self, EngineError> {
+    fn ready(mut self, timeout: Duration, waiter: Waiter, when: &str) -> Result<Self, EngineError> {
         let time_limit = timeout.saturating_add(self.protocol.grace().unwrap_or_default());
-        match watch.answer(&mut self, TimeLimit::until(time_limit, Duration::ZERO), |_| {}) {
+        match waiter.answer(&mut self, TimeLimit::until(time_limit, Duration::ZERO), |_| {}) {
             Ok(_) => Ok(self),
             Err(NoAnswer::Closed(after)) => Err(self.crashed(after, when)),
-            Err(NoAnswer::Late(after)) => Err(self.convict(
+            Err(NoAnswer::Late(after)) => Err(self.kill_for_fault(
                 Termination::Stall,
                 after,
                 format!("gave no answer within {timeout:?} {when}"),
@@ -228,17 +219,21 @@ impl Running {
     }
 }
 
-/// A machine that is out of memory, processes or space is no fault of the engine.
-fn spawn_failure(spec: &ProcessSpec, error: &io::Error) -> Failure {
-    let failure = spec.cannot_run(&error.to_string());
-    let is_the_programs = [Errno::NOENT, Errno::NOEXEC, Errno::ACCESS].map(Some);
+fn spawn_failure(spec: &ProcessSpec, error: io::Error) -> JobError {
     // A confined engine is started through the launcher, which is the worker's own.
-    match spec.launch.confinement.is_none()
-        && is_the_programs.contains(&Errno::from_io_error(error))
-    {
-        true => failure,
-        false => Failure { engine: None, ..failure },
+    spec.cannot_run(match spec.launch.confinement.is_none() && is_bad_program(&error) {
+        true => RunFailure::Program(error),
+        false => RunFailure::Machine(error),
+    })
+}
+
+/// Returns why a process ended with a status that says that its program cannot run here.
+fn early_exit(spec: &ProcessSpec, fault: EngineFault) -> JobError {
+    let (launch, stderr) = (&spec.launch, fault.exit_report.stderr);
+    if launch.confinement.as_ref().is_some_and(|it| it.refuses(&launch.program, &launch.dir)) {
+        return JobError::SandboxRefuses { engine: spec.engine.name.clone(), stderr };
     }
+    spec.cannot_run(RunFailure::Ended { how: fault.detail, stderr })
 }
 
 fn private_file(text: &str, folder: Option<&Path>) -> io::Result<TempPath> {

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use rookery_files::Launch;
 use rookery_proto::v1;
 use rookery_tournament::{Job, JobKey, TimeScale};
 
 use super::Worker;
 use crate::{
-    Programs,
+    JobError, Programs,
     cache::{FetchError, Fetcher},
-    engine::{ProcessSpec, watch::Failure},
-    programs::Source,
-    slot::{Assignment, Ending},
+    engine::ProcessSpec,
+    programs::ProgramSource,
+    slot::{Assignment, JobEnding},
 };
 
 impl Worker {
@@ -22,11 +23,11 @@ impl Worker {
         let stop = self.halt.child_token();
         let Some(lease_id) = self.ledger.lease(key, stop.clone()) else { return };
         if self.slots.is_none() {
-            return self.ledger.ended(lease_id, Ending::Unfinished);
+            return self.ledger.ended(lease_id, JobEnding::Unfinished);
         }
         let mut job = match self.read(message) {
             Ok(job) => job,
-            Err(reason) => return self.ledger.ended(lease_id, failed(reason)),
+            Err(error) => return self.ledger.ended(lease_id, JobEnding::Failed(error)),
         };
         let time_scale = job
             .conditions
@@ -35,32 +36,32 @@ impl Worker {
         if let Some(scale) = time_scale {
             job.scale_time(scale);
         }
-        let room = job.room();
+        let resources = job.resources();
         let feed = self.feeds.open(key);
-        self.ledger.weigh(lease_id, room, &self.host);
+        self.ledger.weigh(lease_id, resources, &self.host);
         let (programs, fetcher, closing) =
             (Arc::clone(&self.programs), self.fetcher.clone(), self.closing.clone());
         let fetch = async move {
             let specs = tokio::select! {
                 specs = specs(&job, &programs, &fetcher) => specs,
-                () = stop.cancelled() => Err(Ending::Unfinished),
-                () = closing.cancelled() => Err(Ending::Unfinished),
+                () = stop.cancelled() => Err(JobEnding::Unfinished),
+                () = closing.cancelled() => Err(JobEnding::Unfinished),
             };
             specs
-                .map(|specs| Assignment { lease_id, job, specs, room, time_scale, stop, feed })
+                .map(|specs| Assignment { lease_id, job, specs, resources, time_scale, stop, feed })
                 .map_err(|ending| (lease_id, ending))
         };
         self.fetching.push_back(Box::pin(fetch));
     }
 
     /// Reads a job, and chooses its builds for this machine.
-    fn read(&mut self, message: v1::Job) -> Result<Job, String> {
-        let mut job =
-            self.boards.job(message).map_err(|cause| format!("cannot read the job: {cause}"))?;
+    fn read(&mut self, message: v1::Job) -> Result<Job, JobError> {
+        let mut job = self.boards.job(message).map_err(JobError::BadJob)?;
         let lacking = job.players.iter().find_map(|player| self.host.lacks(&player.engine));
-        let cramped = || job.games.iter().find_map(|game| self.host.lacks_room(job.seats(game)));
-        if let Some(lack) = lacking.or_else(cramped) {
-            return Err(format!("it needs a worker that {lack}"));
+        let too_large =
+            || job.games.iter().find_map(|game| self.host.lacks_resources(job.seats(game)));
+        if let Some(lack) = lacking.or_else(too_large) {
+            return Err(JobError::Unsuited(lack));
         }
         job.players.iter_mut().for_each(|player| self.host.choose_build(&mut player.engine));
         Ok(job)
@@ -72,37 +73,30 @@ async fn specs(
     job: &Job,
     programs: &Programs,
     fetcher: &Fetcher,
-) -> Result<Vec<Option<ProcessSpec>>, Ending> {
+) -> Result<Vec<Option<ProcessSpec>>, JobEnding> {
     let mut specs = Vec::new();
     for engine in job.players.iter().map(|player| &player.engine) {
-        let spec = match programs.source(engine).map_err(failed)? {
-            Source::Nowhere => {
+        let spec = match programs.source(engine).map_err(JobEnding::Failed)? {
+            ProgramSource::Nowhere => {
                 specs.push(None);
                 continue;
             }
-            Source::Here(launch) => ProcessSpec::new(engine, launch),
-            Source::Arbiter { bundle, cache } => match fetcher.folder(bundle, cache).await {
-                Ok((folder, hold)) => ProcessSpec {
-                    hold: Some(hold),
-                    ..ProcessSpec::new(
-                        engine,
-                        programs.confine(bundle.launch_in(&folder, &engine.options), engine),
-                    )
-                },
+            ProgramSource::Here(launch) => ProcessSpec::new(engine, launch),
+            ProgramSource::Arbiter { bundle, cache } => match fetcher.folder(bundle, cache).await {
+                Ok((folder, cache_lock)) => {
+                    let launch = programs.confine(Launch::in_folder(bundle, &folder), engine);
+                    ProcessSpec { cache_lock: Some(cache_lock), ..ProcessSpec::new(engine, launch) }
+                }
                 Err(FetchError::Download { cause, .. }) if cause.is_transient() => {
-                    return Err(Ending::Unfinished);
+                    return Err(JobEnding::Unfinished);
                 }
                 Err(error) => {
-                    return Err(failed(format!("engine {:?}: {error}", engine.name)));
+                    let (engine, cause) = (engine.name.clone(), error.into());
+                    return Err(JobEnding::Failed(JobError::Fetch { engine, cause }));
                 }
             },
         };
         specs.push(Some(spec));
     }
     Ok(specs)
-}
-
-/// No engine has run yet, so whatever goes wrong here is the worker's.
-fn failed(reason: String) -> Ending {
-    Ending::Failed(Failure::of_the_worker(reason))
 }

@@ -47,7 +47,7 @@ impl Feeds {
 
     pub fn tell(&mut self, v1::Steps { job, transcript }: v1::Steps) {
         match (self.activate(job), transcript.unwrap_or_default().try_into()) {
-            (Some(feed), Ok(story)) => feed.tell(story),
+            (Some(feed), Ok(so_far)) => feed.tell(so_far),
             (_, Err(cause)) => tracing::warn!("cannot read a game with people: {cause}"),
             (None, _) => {}
         }
@@ -82,9 +82,9 @@ impl Feeds {
 
     pub fn next_message(&self) -> Option<Message> {
         self.active.iter().find_map(|(&job, feed)| match feed.take_offer() {
-            Some(story) => Some(Message::Steps(v1::Steps {
+            Some(so_far) => Some(Message::Steps(v1::Steps {
                 job: Some(job.into()),
-                transcript: Some((&story).into()),
+                transcript: Some((&so_far).into()),
             })),
             None => Some(Message::Glimpse(as_of_now(job, feed.take_snapshot()?))),
         })
@@ -98,12 +98,12 @@ impl Feeds {
 }
 
 fn as_of_now(job: JobKey, snapshot: GameSnapshot) -> v1::Glimpse {
-    let GameSnapshot { index, story, outcome, mut clocks, thinker } = snapshot;
+    let GameSnapshot { index, so_far, outcome, mut clocks, thinker } = snapshot;
     if let Some((seat, since)) = thinker {
         let clock = &mut clocks[seat.index()];
         *clock = clock.map(|left| left.saturating_sub(since.elapsed()));
     }
-    let mut transcript = v1::Transcript::from(&story);
+    let mut transcript = v1::Transcript::from(&so_far);
     outcome.iter().for_each(|outcome| transcript.end(outcome));
     v1::Glimpse {
         job: Some(job.into()),

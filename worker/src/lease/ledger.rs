@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use rookery_proto::v1::{self, work_request::Message};
-use rookery_tournament::{Host, JobKey, Report, Room, TournamentId};
+use rookery_tournament::{Host, JobKey, Report, Resources, TournamentId};
 use tokio_util::sync::CancellationToken;
 
 use super::prefetch::Prefetch;
 use crate::{
-    engine::watch::Failure,
-    slot::{Ending, LeaseId},
+    JobError,
+    slot::{JobEnding, LeaseId},
 };
 
 /// With this many reports awaiting a receipt, beyond one for each slot, no more jobs are asked for.
@@ -33,7 +33,7 @@ pub(super) struct Ledger {
     prefetch: Prefetch,
     /// Jobs asked for on this stream that have not come.
     demanded: usize,
-    hungry: bool,
+    wants_jobs: bool,
 }
 
 struct Lease {
@@ -44,7 +44,7 @@ struct Lease {
     unreceipted: usize,
     /// Told to the arbiter only after the last receipt, so that it never hands out a game that is
     /// on its way to the store.
-    ending: Option<Ending>,
+    ending: Option<JobEnding>,
 }
 
 impl Ledger {
@@ -61,7 +61,7 @@ impl Ledger {
             heartbeat_due: false,
             prefetch: Prefetch::new(slots),
             demanded: 0,
-            hungry: true,
+            wants_jobs: true,
         }
     }
 
@@ -76,7 +76,7 @@ impl Ledger {
     }
 
     pub fn stop_demanding(&mut self) {
-        self.hungry = false;
+        self.wants_jobs = false;
     }
 
     /// Takes a job that has come, unless it is held already.
@@ -95,8 +95,8 @@ impl Ledger {
     }
 
     /// Counts a job that has just come as the slots that it takes the place of.
-    pub fn weigh(&mut self, lease_id: LeaseId, room: Room, host: &Host) {
-        let width = self.prefetch.weigh(room, host);
+    pub fn weigh(&mut self, lease_id: LeaseId, resources: Resources, host: &Host) {
+        let width = self.prefetch.weigh(resources, host);
         if let Some(lease) = self.lease_of(lease_id) {
             lease.width = width;
             self.in_hand += width - 1;
@@ -116,13 +116,13 @@ impl Ledger {
         self.unsent.push_back(key);
     }
 
-    pub fn ended(&mut self, lease_id: LeaseId, ending: Ending) {
-        if let Ending::Finished(time) = ending {
+    pub fn ended(&mut self, lease_id: LeaseId, ending: JobEnding) {
+        if let JobEnding::Finished(time) = ending {
             self.prefetch.observe(time);
         }
         let Some(lease) = self.lease_of(lease_id) else { return };
         let (was_in_hand, width) = (lease.ending.is_none(), lease.width);
-        if was_in_hand || matches!(ending, Ending::Failed(_)) {
+        if was_in_hand || matches!(ending, JobEnding::Failed(_)) {
             lease.stop.cancel();
             lease.ending = Some(ending);
         }
@@ -133,7 +133,7 @@ impl Ledger {
     /// Gives back a job that waited too long for a slot.
     pub fn recalled(&mut self, lease_id: LeaseId) {
         self.prefetch.forget();
-        self.ended(lease_id, Ending::Unfinished);
+        self.ended(lease_id, JobEnding::Unfinished);
     }
 
     pub fn receipt(&mut self, game: GameKey, refusal: Option<String>) {
@@ -142,8 +142,10 @@ impl Ledger {
         lease.unreceipted -= 1;
         match refusal {
             Some(reason) => {
-                let reason = format!("game {} was refused: {reason}", game.1 + 1);
-                self.ended(lease_id, Ending::Failed(Failure::of_the_worker(reason)));
+                self.ended(
+                    lease_id,
+                    JobEnding::Failed(JobError::Refused { index: game.1, reason }),
+                );
             }
             None => self.settle(lease_id.job),
         }
@@ -204,7 +206,7 @@ impl Ledger {
             }));
         }
         let jobs = self.prefetch.demand(self.in_hand, self.demanded);
-        if jobs == 0 || !self.hungry || self.reports.len() >= self.max_reports {
+        if jobs == 0 || !self.wants_jobs || self.reports.len() >= self.max_reports {
             return None;
         }
         self.demanded += jobs;
@@ -222,12 +224,13 @@ impl Ledger {
             return;
         }
         match self.leases.remove(&job).and_then(|lease| lease.ending) {
-            Some(Ending::Unfinished) => self.releases.push(job.into()),
-            Some(Ending::Failed(Failure { reason, engine })) => {
-                tracing::warn!("giving up a job of tournament {}: {reason}", job.tournament);
-                self.failures.push_back(v1::Failure { job: Some(job.into()), reason, engine });
+            Some(JobEnding::Unfinished) => self.releases.push(job.into()),
+            Some(JobEnding::Failed(error)) => {
+                let failure = error.to_failure(job);
+                tracing::warn!("giving up a job of tournament {}: {failure}", job.tournament);
+                self.failures.push_back(failure.into());
             }
-            Some(Ending::Finished(_)) | None => {}
+            Some(JobEnding::Finished(_)) | None => {}
         }
     }
 }

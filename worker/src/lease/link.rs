@@ -1,8 +1,9 @@
 //! The worker's one stream to the arbiter, opened again whenever it breaks.
 
-use std::{pin::Pin, time::Duration};
+use std::time::Duration;
 
-use rookery_client::{Backoff, Client, ClientError};
+use futures_util::future::BoxFuture;
+use rookery_client::{Client, ClientError, retry_through_outage};
 use rookery_proto::v1::{self, work_request, work_response};
 use tokio::{sync::mpsc, time::timeout};
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
@@ -11,19 +12,14 @@ use tonic::{Status, Streaming};
 const MAX_QUEUED_REQUESTS: usize = 64;
 const WELCOME_TIMEOUT: Duration = Duration::from_secs(30);
 
-type Opening =
-    Pin<Box<dyn Future<Output = (Backoff, Result<(Stream, v1::Welcome), ClientError>)> + Send>>;
-
 pub(super) struct Link {
     client: Client,
     hello: v1::Hello,
-    state: State,
-    /// Whether the log has been told that the arbiter is out of reach.
-    lost: bool,
+    state: LinkState,
 }
 
-enum State {
-    Opening(Opening),
+enum LinkState {
+    Opening(BoxFuture<'static, Result<(Stream, v1::Welcome), ClientError>>),
     Open(Box<Stream>),
 }
 
@@ -39,23 +35,23 @@ pub(super) enum LinkEvent {
     /// A new stream begins with a `Welcome`.
     Message(work_response::Message),
     /// There is room to send again.
-    Room,
+    Writable,
     /// The stream has ended, and another will be opened.
     Ended,
 }
 
 impl Link {
     pub fn new(client: Client, hello: v1::Hello) -> Self {
-        Self { state: opening(&client, &hello, None), client, hello, lost: false }
+        Self { state: opening(&client, &hello, None), client, hello }
     }
 
     pub fn is_open(&self) -> bool {
-        matches!(self.state, State::Open(_))
+        matches!(self.state, LinkState::Open(_))
     }
 
     /// Sends messages for as long as there are any and the stream has room. It never waits.
     pub fn send(&self, mut next: impl FnMut() -> Option<work_request::Message>) {
-        let State::Open(stream) = &self.state else { return };
+        let LinkState::Open(stream) = &self.state else { return };
         while let Some(Ok(room)) = stream.requests.as_ref().map(mpsc::Sender::try_reserve) {
             let Some(message) = next() else { return };
             room.send(v1::WorkRequest { message: Some(message) });
@@ -64,7 +60,7 @@ impl Link {
 
     /// Ends the worker's half of the stream. The arbiter ends its own once it has read it all.
     pub fn finish(&mut self) {
-        if let State::Open(stream) = &mut self.state {
+        if let LinkState::Open(stream) = &mut self.state {
             stream.requests = None;
         }
     }
@@ -73,37 +69,33 @@ impl Link {
     pub async fn news(&mut self) -> Result<LinkEvent, ClientError> {
         loop {
             match &mut self.state {
-                State::Opening(attempt) => match attempt.await {
-                    (_, Ok((stream, welcome))) => {
-                        tracing::debug!("connected to the arbiter at {}", self.client.address());
-                        if std::mem::take(&mut self.lost) {
-                            tracing::info!("reached the arbiter at {}", self.client.address());
-                        }
-                        self.state = State::Open(Box::new(stream));
-                        return Ok(LinkEvent::Message(work_response::Message::Welcome(welcome)));
-                    }
-                    (backoff, Err(error)) => self.retry(error, backoff)?,
-                },
-                State::Open(stream) => {
+                LinkState::Opening(attempts) => {
+                    let (stream, welcome) = attempts.await.inspect_err(|_| self.reopen(None))?;
+                    self.state = LinkState::Open(Box::new(stream));
+                    return Ok(LinkEvent::Message(work_response::Message::Welcome(welcome)));
+                }
+                LinkState::Open(stream) => {
                     let full = stream.requests.as_ref().filter(|requests| requests.capacity() == 0);
                     let response = tokio::select! {
                         response = stream.responses.message() => response,
-                        Some(_) = async { full?.reserve().await.ok() } => return Ok(LinkEvent::Room),
+                        Some(_) = async { full?.reserve().await.ok() } => return Ok(LinkEvent::Writable),
                     };
-                    match response {
+                    let error = match response {
                         Ok(Some(v1::WorkResponse { message: Some(message) })) => {
                             return Ok(LinkEvent::Message(message));
                         }
                         // A newer arbiter may say things that this worker does not know.
                         Ok(Some(_)) => continue,
-                        _ if stream.requests.is_none() => {
-                            self.state = opening(&self.client, &self.hello, None)
+                        _ if stream.requests.is_none() => None,
+                        Ok(None) => Some(Status::unavailable("it ended the stream").into()),
+                        Err(status) => Some(ClientError::from(status)),
+                    };
+                    match error {
+                        Some(error) if !error.is_transient() => {
+                            self.reopen(None);
+                            return Err(error);
                         }
-                        Ok(None) => self.retry(
-                            Status::unavailable("it ended the stream").into(),
-                            Backoff::default(),
-                        )?,
-                        Err(status) => self.retry(status.into(), Backoff::default())?,
+                        outage => self.reopen(outage),
                     }
                     return Ok(LinkEvent::Ended);
                 }
@@ -111,30 +103,34 @@ impl Link {
         }
     }
 
-    fn retry(&mut self, error: ClientError, backoff: Backoff) -> Result<(), ClientError> {
-        self.state = opening(&self.client, &self.hello, Some(backoff));
-        if !error.is_transient() {
-            return Err(error);
-        }
-        if !std::mem::replace(&mut self.lost, true) {
-            tracing::warn!(
-                "no word from the arbiter at {}, and trying again: {error}",
-                self.client.address()
-            );
-        }
-        Ok(())
+    fn reopen(&mut self, outage: Option<ClientError>) {
+        self.state = opening(&self.client, &self.hello, outage);
     }
 }
 
-/// Opens a stream, after waiting out `backoff` if there is one.
-fn opening(client: &Client, hello: &v1::Hello, mut backoff: Option<Backoff>) -> State {
+/// Tries to open a stream until one opens, or is refused. The `outage` that ended the last stream
+/// counts as the first attempt, so that it is logged and a pause follows it.
+fn opening(client: &Client, hello: &v1::Hello, mut outage: Option<ClientError>) -> LinkState {
     let (client, hello) = (client.clone(), hello.clone());
-    State::Opening(Box::pin(async move {
-        if let Some(backoff) = &mut backoff {
-            backoff.wait().await;
+    LinkState::Opening(Box::pin(async move {
+        let (address, mut was_lost) = (client.address(), false);
+        let attempt = || {
+            let (outage, opened) = (outage.take(), open(&client, hello.clone()));
+            async {
+                outage.map_or(Ok(()), Err)?;
+                timeout(WELCOME_TIMEOUT, opened).await.unwrap_or_else(|_| Err(no_welcome()))
+            }
+        };
+        let opened = retry_through_outage(attempt, |error| {
+            tracing::warn!("no word from the arbiter at {address}, and trying again: {error}");
+            was_lost = true;
+        })
+        .await?;
+        tracing::debug!("connected to the arbiter at {address}");
+        if was_lost {
+            tracing::info!("reached the arbiter at {address}");
         }
-        let opened = timeout(WELCOME_TIMEOUT, open(&client, hello)).await;
-        (backoff.unwrap_or_default(), opened.unwrap_or_else(|_| Err(unwelcome())))
+        Ok(opened)
     }))
 }
 
@@ -147,10 +143,10 @@ async fn open(client: &Client, hello: v1::Hello) -> Result<(Stream, v1::Welcome)
         Some(work_response::Message::Welcome(welcome)) => {
             Ok((Stream { requests: Some(requests), responses }, welcome))
         }
-        _ => Err(unwelcome()),
+        _ => Err(no_welcome()),
     }
 }
 
-fn unwelcome() -> ClientError {
+fn no_welcome() -> ClientError {
     Status::unavailable("it sent no welcome").into()
 }

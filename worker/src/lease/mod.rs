@@ -11,7 +11,7 @@ use std::{io, sync::Arc, time::Duration};
 use futures_util::{StreamExt, future::BoxFuture, stream::FuturesOrdered};
 use rookery_client::{Client, ClientError};
 use rookery_proto::{
-    Boards,
+    ConfigurationCache,
     v1::{self, work_response::Message},
 };
 use rookery_tournament::Host;
@@ -27,9 +27,9 @@ use self::{
     link::{Link, LinkEvent},
 };
 use crate::{
-    Bundles, Programs, Settings,
+    BundlePolicy, Programs, WorkerSettings,
     cache::Fetcher,
-    slot::{Assignment, Ending, Event, LeaseId, Slots},
+    slot::{Assignment, JobEnding, LeaseId, SlotEvent, Slots},
 };
 
 const HEARTBEATS_PER_LEASE: u32 = 4;
@@ -39,7 +39,7 @@ const MAX_WAIT_FOR_A_SLOT: Duration = Duration::from_secs(5);
 /// How long the last reports wait for their receipts after a drain, and after an abort.
 const DRAIN_FLUSH: Duration = Duration::from_secs(60);
 const ABORT_FLUSH: Duration = Duration::from_secs(2);
-const FAREWELL: Duration = Duration::from_secs(1);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The two ways to end [`work`].
 #[derive(Clone, Debug, Default)]
@@ -67,7 +67,7 @@ pub enum WorkerError {
 /// When this returns, every engine has been killed or [told to quit](crate::wait_for_quitting_engines).
 pub async fn work(
     client: Client,
-    settings: Settings,
+    settings: WorkerSettings,
     shutdown: Shutdown,
 ) -> Result<(), WorkerError> {
     let (count, programs) = (settings.slots.max(1), settings.programs.clone());
@@ -79,7 +79,7 @@ pub async fn work(
         instance: getrandom::u64()
             .map_err(|error| WorkerError::Start(io::Error::other(error.to_string())))?,
         slots: count.try_into().unwrap_or(u32::MAX),
-        runs_bundles: !matches!(programs.bundles, Bundles::Refuse),
+        runs_bundles: !matches!(programs.bundles, BundlePolicy::Refuse),
         builtins: programs.builtins.iter().map(Into::into).collect(),
     };
     let (host, speed, cache_mb) = (settings.host.clone(), settings.speed, settings.cache_mb);
@@ -94,7 +94,7 @@ pub async fn work(
         host,
         speed,
         heartbeat: heartbeat(HEARTBEAT_PERIODS.1),
-        boards: Boards::default(),
+        boards: ConfigurationCache::default(),
         programs: Arc::new(programs),
         fetcher: Fetcher::new(client, cache_mb),
         fetching: FuturesOrdered::new(),
@@ -117,14 +117,14 @@ struct Worker {
     host: Host,
     speed: Option<f64>,
     heartbeat: Interval,
-    boards: Boards,
+    boards: ConfigurationCache,
     programs: Arc<Programs>,
     fetcher: Fetcher,
     /// In order, so that games begin in the order that they were leased.
-    fetching: FuturesOrdered<BoxFuture<'static, Result<Assignment, (LeaseId, Ending)>>>,
+    fetching: FuturesOrdered<BoxFuture<'static, Result<Assignment, (LeaseId, JobEnding)>>>,
     /// `None` once no more jobs are to be begun.
     slots: Option<Slots>,
-    events: mpsc::Receiver<Event>,
+    events: mpsc::Receiver<SlotEvent>,
     /// The parent of every job's `stop`.
     halt: CancellationToken,
     /// Ends the downloads once no more jobs are to be begun.
@@ -156,12 +156,12 @@ impl Worker {
             ),
         }
         // If this fails, the leases expire.
-        let _ = timeout(FAREWELL, self.say_farewell()).await;
+        let _ = timeout(CLOSE_TIMEOUT, self.return_jobs_and_close()).await;
         Ok(())
     }
 
     /// A job that crosses the end of the stream is given back on another, where none is asked for.
-    async fn say_farewell(&mut self) -> Result<(), ClientError> {
+    async fn return_jobs_and_close(&mut self) -> Result<(), ClientError> {
         while self.link.is_open() || self.ledger.owes_jobs() {
             self.until(|worker| !worker.ledger.owes_jobs()).await?;
             self.link.finish();
@@ -175,7 +175,7 @@ impl Worker {
         for lease_id in
             self.slots.take().map(|slots| slots.recall(Duration::ZERO)).unwrap_or_default()
         {
-            self.ledger.ended(lease_id, Ending::Unfinished);
+            self.ledger.ended(lease_id, JobEnding::Unfinished);
         }
         self.closing.cancel();
     }
@@ -194,12 +194,12 @@ impl Worker {
                     }
                 }
                 Some(event) = self.events.recv() => match event {
-                    Event::Played(lease_id, report) => self.ledger.played(lease_id, report),
-                    Event::Ended(lease_id, ending) => self.ledger.ended(lease_id, ending),
+                    SlotEvent::Played(lease_id, report) => self.ledger.played(lease_id, report),
+                    SlotEvent::Ended(lease_id, ending) => self.ledger.ended(lease_id, ending),
                 },
                 Some(fetched) = self.fetching.next() => match (fetched, &self.slots) {
                     (Ok(assignment), Some(slots)) => slots.assign(assignment),
-                    (Ok(assignment), None) => self.ledger.ended(assignment.lease_id, Ending::Unfinished),
+                    (Ok(assignment), None) => self.ledger.ended(assignment.lease_id, JobEnding::Unfinished),
                     (Err((lease_id, ending)), _) => self.ledger.ended(lease_id, ending),
                 },
                 () = self.feeds.news() => {}

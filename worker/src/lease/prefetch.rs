@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rookery_tournament::{Host, Room};
+use rookery_tournament::{Host, Resources};
 
 /// How much work each slot keeps in reserve, to cover the arbiter's slowest answers.
 const RESERVE: Duration = Duration::from_millis(200);
@@ -34,14 +34,14 @@ impl Prefetch {
     }
 
     /// How many slots a job takes the place of: its share of the cores, or of the memory.
-    pub fn weigh(&mut self, room: Room, host: &Host) -> usize {
+    pub fn weigh(&mut self, resources: Resources, host: &Host) -> usize {
         let slots = self.slots as u64;
         let share = |needs: u64, has: u64| match has {
             0 => 1,
             _ => needs.saturating_mul(slots).div_ceil(has).clamp(1, slots),
         };
-        let cores = share(room.cores.into(), host.cores.into());
-        self.width = cores.max(share(room.memory_mb, host.memory_mb)) as usize;
+        let cores = share(resources.cores.into(), host.cores.into());
+        self.width = cores.max(share(resources.memory_mb, host.memory_mb)) as usize;
         self.width
     }
 
@@ -84,13 +84,13 @@ mod tests {
     fn a_large_job_takes_the_place_of_several_slots() {
         let host = Host { cores: 8, memory_mb: 1_000, ..Host::default() };
         let mut prefetch = Prefetch::new(8);
-        assert_eq!(prefetch.weigh(Room { cores: 4, memory_mb: 0 }, &host), 4);
+        assert_eq!(prefetch.weigh(Resources { cores: 4, memory_mb: 0 }, &host), 4);
         assert_eq!(
             [(0, 0), (4, 0), (4, 1), (5, 0)].map(|(held, asked)| prefetch.demand(held, asked)),
             [2, 1, 0, 0]
         );
-        assert_eq!(prefetch.weigh(Room { cores: 1, memory_mb: 300 }, &host), 3);
-        assert_eq!(Prefetch::new(2).weigh(Room { cores: 4, memory_mb: 0 }, &host), 1);
+        assert_eq!(prefetch.weigh(Resources { cores: 1, memory_mb: 300 }, &host), 3);
+        assert_eq!(Prefetch::new(2).weigh(Resources { cores: 4, memory_mb: 0 }, &host), 1);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The last lines to and from a process, kept for a fault's report.
 
-use crate::{text::one_line, traffic::Tap};
+use crate::{text::one_line, traffic::ProcessLog};
 
 /// A longer entry keeps its two ends, which in a `position` say the most.
 const MAX_ENTRY_BYTES: usize = 1_000;
@@ -17,25 +17,25 @@ pub(super) struct Exchange {
     received: Ring<MAX_LINES_RECEIVED>,
     count: u64,
     /// Where every line goes too.
-    tap: Option<Tap>,
+    process_log: Option<ProcessLog>,
 }
 
 impl Exchange {
-    pub fn new(tap: Option<Tap>) -> Self {
-        Self { tap, ..Self::default() }
+    pub fn new(process_log: Option<ProcessLog>) -> Self {
+        Self { process_log, ..Self::default() }
     }
 
     /// Notes one write, which may hold several lines.
     pub fn sent(&mut self, lines: &[u8]) {
         self.count += 1;
         self.sent.push(self.count, lines);
-        self.tap.iter().for_each(|tap| tap.log('>', lines));
+        self.process_log.iter().for_each(|process_log| process_log.log('>', lines));
     }
 
     pub fn received(&mut self, line: &[u8]) {
         self.count += 1;
         self.received.push(self.count, line);
-        self.tap.iter().for_each(|tap| tap.log('<', line));
+        self.process_log.iter().for_each(|process_log| process_log.log('<', line));
     }
 
     pub fn last_received(&self) -> String {

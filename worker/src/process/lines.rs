@@ -6,7 +6,7 @@ use std::io::{self, Read};
 const MAX_LINE_BYTES: usize = 64 * 1024;
 
 /// Splits a stream into lines, in one buffer that never grows.
-pub(super) struct Lines {
+pub(super) struct LineBuffer {
     buffer: Box<[u8]>,
     start: usize,
     end: usize,
@@ -14,7 +14,7 @@ pub(super) struct Lines {
     skipping: bool,
 }
 
-impl Lines {
+impl LineBuffer {
     pub fn new() -> Self {
         Self { buffer: vec![0; MAX_LINE_BYTES].into(), start: 0, end: 0, skipping: false }
     }
@@ -63,7 +63,7 @@ mod tests {
     use super::*;
 
     fn split(mut source: impl Read) -> Vec<Vec<u8>> {
-        let (mut lines, mut all) = (Lines::new(), Vec::new());
+        let (mut lines, mut all) = (LineBuffer::new(), Vec::new());
         while lines.fill(&mut source).unwrap() > 0 {
             while let Some(line) = lines.take() {
                 all.push(line.to_vec());

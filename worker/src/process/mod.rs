@@ -1,9 +1,6 @@
 //! A child process that is spoken to in lines, and that can never block its caller for long.
 
 mod exchange;
-mod group;
-#[cfg(target_os = "linux")]
-mod kill_on_exit;
 mod lines;
 mod quitting;
 mod stderr;
@@ -19,26 +16,21 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rookery_tournament::Launch;
-use rustix::{
-    event::{PollFd, PollFlags, Timespec, poll},
-    io::{Errno, ioctl_fionbio, ioctl_fionread},
-    process::Pid,
-};
+use rookery_files::Launch;
+use rookery_os::{group::ProcessGroup, pipe, process::ProcessId, sandbox::LimitExceeded};
 
-#[cfg(target_os = "linux")]
 pub use self::quitting::wait_for_quitting_engines;
-use self::{exchange::Exchange, group::Group, lines::Lines, stderr::Stderr};
-use crate::{sandbox::LimitExceeded, traffic::Tap};
+use self::{exchange::Exchange, lines::LineBuffer, stderr::Stderr};
+use crate::traffic::ProcessLog;
 
 pub(crate) struct Process {
-    group: Group,
+    group: ProcessGroup,
     /// `None` once either side has closed it.
     stdin: Option<ChildStdin>,
     /// What did not fit into the pipe.
     unsent: Vec<u8>,
     stdout: ChildStdout,
-    lines: Lines,
+    lines: LineBuffer,
     stderr: Stderr,
     exchange: Exchange,
     /// The bytes that it has printed since it was last sent any.
@@ -46,7 +38,7 @@ pub(crate) struct Process {
 }
 
 /// What came of waiting for output.
-pub(crate) enum Flow {
+pub(crate) enum ReadOutcome {
     /// Some was read, at this time.
     Read(Instant),
     Quiet,
@@ -66,40 +58,38 @@ pub(crate) struct ExitReport {
 }
 
 impl Process {
-    pub fn spawn(launch: &Launch, tap: Option<Tap>) -> io::Result<Self> {
+    pub fn spawn(launch: &Launch, process_log: Option<ProcessLog>) -> io::Result<Self> {
         let output = Arc::default();
-        let mut group = Group::spawn(launch, &output)?;
-        let child = &mut group.leader;
-        let (Some(stdin), Some(stdout), Some(stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err(io::Error::other("it has no pipes"));
-        };
-        ioctl_fionbio(&stdin, true)?;
+        let Launch { program, arguments, dir, confinement, .. } = launch;
+        let mut group = ProcessGroup::spawn(program, confinement.as_ref(), &output, |command| {
+            command.args(arguments).current_dir(dir).env_remove("ROOKERY_TOKEN")
+        })?;
+        let (stdin, stdout, stderr) = group.take_pipes().ok_or(ErrorKind::BrokenPipe)?;
+        pipe::set_nonblocking(&stdin)?;
         Ok(Self {
             group,
             stdin: Some(stdin),
             unsent: Vec::new(),
             stdout,
-            lines: Lines::new(),
+            lines: LineBuffer::new(),
             stderr: Stderr::drain(stderr, Arc::clone(&output))?,
-            exchange: Exchange::new(tap),
+            exchange: Exchange::new(process_log),
             output,
         })
     }
 
-    pub fn id(&self) -> Pid {
+    pub fn id(&self) -> ProcessId {
         self.group.id()
     }
 
     /// The only folder that a confined process shares with the worker.
     pub fn scratch(&self) -> Option<&Path> {
-        self.group.confined.as_ref().map(|confined| confined.scratch.path())
+        self.group.scratch_folder()
     }
 
     /// Stops a confined process until it is next [waited](Self::wait) for.
     pub fn pause(&self) {
-        self.group.confined.iter().for_each(|confined| confined.monitor.pause());
+        self.group.pause();
     }
 
     /// Sends whole lines, in one write if the pipe has room. [`Self::wait`] sends any rest.
@@ -112,8 +102,7 @@ impl Process {
 
     /// Whether the process has read all that was sent, as far as the system can tell.
     pub fn has_caught_up(&self) -> bool {
-        let is_empty = |pipe| matches!(ioctl_fionread(pipe), Ok(0) | Err(_));
-        self.unsent.is_empty() && self.stdin.as_ref().is_some_and(is_empty)
+        self.unsent.is_empty() && self.stdin.as_ref().is_some_and(pipe::is_empty)
     }
 
     /// The next line that has been read already.
@@ -127,34 +116,26 @@ impl Process {
     }
 
     /// Reads once, waiting at most `timeout`. Take every [`Self::line`] first.
-    pub fn wait(&mut self, timeout: Duration) -> io::Result<Flow> {
+    pub fn wait(&mut self, timeout: Duration) -> io::Result<ReadOutcome> {
         // After the request is written, so that the process wakes only once.
         self.group.resume();
-        let timeout = Timespec::try_from(timeout).map_err(io::Error::other)?;
-        let output = PollFd::new(&self.stdout, PollFlags::IN);
-        let mut pipes = [output.clone(), output];
-        let mut count = 1;
-        if let Some(stdin) = self.stdin.as_ref().filter(|_| !self.unsent.is_empty()) {
-            pipes[1] = PollFd::new(stdin, PollFlags::OUT);
-            count = 2;
-        }
-        match poll(&mut pipes[..count], Some(&timeout)) {
+        let stdin = self.stdin.as_ref().filter(|_| !self.unsent.is_empty());
+        let Some(pipe::Ready { readable, writable }) = pipe::wait(&self.stdout, stdin, timeout)?
+        else {
             // A child of a process that has exited may still hold the pipe open.
-            Ok(0) if self.stdin.is_none() || self.group.has_exited() => return Ok(Flow::Closed),
-            Ok(_) | Err(Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
-        }
-        let [readable, writable] = pipes.map(|pipe| !pipe.revents().is_empty());
+            let is_closed = self.stdin.is_none() || self.group.has_exited();
+            return Ok(if is_closed { ReadOutcome::Closed } else { ReadOutcome::Quiet });
+        };
         if writable {
             let written = write_some(&mut self.stdin, &self.unsent);
             self.unsent.drain(..written);
         }
         if !readable {
-            return Ok(Flow::Quiet);
+            return Ok(ReadOutcome::Quiet);
         }
         let count = self.lines.fill(&mut self.stdout)?;
         self.output.fetch_add(count as u64, Ordering::Relaxed);
-        Ok(if count == 0 { Flow::Closed } else { Flow::Read(Instant::now()) })
+        Ok(if count == 0 { ReadOutcome::Closed } else { ReadOutcome::Read(Instant::now()) })
     }
 
     /// The last line taken, fit to be quoted.
@@ -170,8 +151,7 @@ impl Process {
     /// Lets the process exit until `deadline`, and then kills whatever is left of its group.
     pub fn end_by(mut self, deadline: Instant) -> ExitReport {
         let status = self.group.end_by(deadline);
-        let exceeded_limit =
-            self.group.confined.as_ref().and_then(|confined| confined.exceeded_limit(status));
+        let exceeded_limit = self.group.exceeded_limit(status);
         ExitReport {
             status,
             exceeded_limit,

@@ -7,7 +7,7 @@ use std::{
 
 use parking_lot::{Condvar, Mutex};
 
-use super::{Flow, Process};
+use super::{Process, ReadOutcome};
 
 /// As long as fastchess and cutechess-cli wait.
 const QUIT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -48,7 +48,7 @@ pub fn wait_for_quitting_engines() {
 impl Process {
     /// Waits for its exit on another thread, so that the next game need not.
     pub fn wait_in_background(self) {
-        if self.group.confined.is_some() {
+        if self.scratch().is_some() {
             return self.wait_for_exit();
         }
         let permit = QuitPermit::acquire();
@@ -62,13 +62,12 @@ impl Process {
 
     /// Reads on meanwhile, since a process cannot exit while it is blocked on a full pipe.
     pub fn wait_for_exit(mut self) {
-        let timeout =
-            if self.group.confined.is_some() { CONFINED_QUIT_TIMEOUT } else { QUIT_TIMEOUT };
+        let timeout = if self.scratch().is_some() { CONFINED_QUIT_TIMEOUT } else { QUIT_TIMEOUT };
         let deadline = Instant::now() + timeout;
         while !self.group.has_exited() && Instant::now() < deadline {
             while self.lines.take().inspect(|line| self.exchange.received(line)).is_some() {}
             // With its input closed, a quiet process is reported as closed too.
-            if !matches!(self.wait(POLL_INTERVAL), Ok(Flow::Read(_))) {
+            if !matches!(self.wait(POLL_INTERVAL), Ok(ReadOutcome::Read(_))) {
                 thread::sleep(Duration::from_millis(1));
             }
         }

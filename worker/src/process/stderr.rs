@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 
 const MAX_TAIL_BYTES: usize = 4 * 1024;
 /// A process that has left the engine's group may hold the pipe open for ever.
-const LAST_WORDS: Duration = Duration::from_millis(500);
+const TAIL_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// Drains standard error on a thread of its own, so that an engine never blocks on it.
 pub(super) struct Stderr {
@@ -41,7 +41,7 @@ impl Stderr {
 
     /// The last of what an engine that has ended wrote.
     pub fn tail(&self) -> String {
-        let _ = self.open.recv_timeout(LAST_WORDS);
+        let _ = self.open.recv_timeout(TAIL_TIMEOUT);
         let mut bytes = self.tail.bytes.lock();
         let text = String::from_utf8_lossy(bytes.make_contiguous());
         text.trim().replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ")

@@ -1,5 +1,6 @@
 //! What to say to an engine, and what its lines mean. Nothing here does I/O or reads the time.
 
+mod mismatch;
 mod option_error;
 mod options;
 mod uci;
@@ -8,26 +9,27 @@ pub(crate) mod xboard;
 use std::{path::Path, time::Duration};
 
 use rookery_rules::{Configuration, Game, Move, Outcome, Seat, Termination};
-use rookery_tournament::{
-    self as tournament, Clock, Details, Engine, EngineId, Score, TimeControl,
-};
+use rookery_tournament::{Clock, Details, Engine, EngineId, Protocol, Score, TimeControl};
 
-pub use self::option_error::{OptionError, OptionProblem};
+pub use self::{
+    mismatch::{Mismatch, MismatchCause},
+    option_error::{OptionError, OptionProblem},
+};
 pub(crate) use self::{options::ThreadsProblem, uci::Uci};
 
 const ORTHODOX_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 
 /// Begins a conversation in the protocol that an engine speaks.
-pub(crate) fn spoken_by(engine: &Engine) -> Box<dyn Protocol> {
-    match engine.protocol {
-        tournament::Protocol::Uci => Box::new(Uci::new(engine)),
-        tournament::Protocol::Xboard => Box::new(xboard::Xboard::new(engine)),
+pub(crate) fn driver_for(engine: &Engine) -> Box<dyn ProtocolDriver> {
+    match engine.settings.protocol {
+        Protocol::Uci => Box::new(Uci::new(engine)),
+        Protocol::Xboard => Box::new(xboard::Xboard::new(engine)),
     }
 }
 
 /// One conversation with one engine. Each method that returns bytes gives whole lines to send in
-/// one write. Unless the method says otherwise, the engine owes one [`Heard`] for them.
-pub(crate) trait Protocol {
+/// one write. Unless the method says otherwise, the engine owes one [`Response`] for them.
+pub(crate) trait ProtocolDriver {
     /// The next step of the handshake, or nothing once that is over.
     fn greet(&mut self) -> &[u8];
 
@@ -42,7 +44,7 @@ pub(crate) trait Protocol {
     fn threads_problem(&self) -> Option<ThreadsProblem>;
 
     /// Says why the engine cannot play a configuration, if what it has declared shows that.
-    fn mismatch(&self, configuration: &Configuration) -> Option<String>;
+    fn mismatch(&self, configuration: &Configuration) -> Option<MismatchCause>;
 
     /// A user's option that the configuration would set to something else, as `NAME=VALUE`.
     fn overridden_option(&self, _: &Configuration) -> Option<String> {
@@ -64,7 +66,7 @@ pub(crate) trait Protocol {
     }
 
     /// Says why the engine cannot play at a time control.
-    fn time_mismatch(&self, _: &TimeControl) -> Option<String> {
+    fn time_mismatch(&self, _: &TimeControl) -> Option<MismatchCause> {
         None
     }
 
@@ -95,7 +97,7 @@ pub(crate) trait Protocol {
     }
 
     /// Takes in a line, which may be the answer to what was last sent.
-    fn hear(&mut self, line: &[u8]) -> Option<Heard>;
+    fn handle_line(&mut self, line: &[u8]) -> Option<Response>;
 
     /// What must be said at once to the line just heard. It changes nothing that is owed.
     fn take_reply(&mut self) -> Vec<u8> {
@@ -103,7 +105,7 @@ pub(crate) trait Protocol {
     }
 
     /// Where the engine need not answer what was last sent: how long after it has read that its
-    /// silence counts as [`Heard::Ready`].
+    /// silence counts as [`Response::Ready`].
     fn grace(&self) -> Option<Duration> {
         None
     }
@@ -138,7 +140,7 @@ impl Turn<'_> {
 
 /// An engine's answer.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Heard {
+pub(crate) enum Response {
     /// It has done as it was told.
     Ready,
     /// It has ended its search, with a move or with something that is none.
@@ -165,7 +167,7 @@ fn parse<T: std::str::FromStr>(word: Option<&[u8]>) -> Option<T> {
 }
 
 /// Replaces `text` with these words, in the room that it has already.
-fn spell_out<'a>(text: &mut String, words: impl Iterator<Item = &'a [u8]>) {
+fn join_words<'a>(text: &mut String, words: impl Iterator<Item = &'a [u8]>) {
     text.clear();
     for word in words {
         if !text.is_empty() {

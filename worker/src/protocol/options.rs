@@ -2,20 +2,20 @@
 
 use rookery_rules::nearest_name;
 
-use super::OptionError;
+use super::option_error::{Accepted, OptionError};
 
 /// Declarations past this many bytes in all are ignored.
 const MAX_DECLARED_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
-pub(super) struct Options {
+pub(super) struct DeclaredOptions {
     declared: Vec<Declared>,
     bytes: usize,
     pub threads_problem: Option<ThreadsProblem>,
 }
 
 /// Why an engine does not get its `threads`. A ladder gives every bot the same, so no job fails for it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum ThreadsProblem {
     NoOption,
     /// The engine is told the most that it allows.
@@ -46,7 +46,7 @@ pub(super) enum Setter {
     Command(&'static str),
 }
 
-impl Options {
+impl DeclaredOptions {
     /// Takes in a declaration of this many bytes.
     pub fn declare(&mut self, bytes: usize, read: impl FnOnce() -> Option<Declared>) {
         self.bytes = self.bytes.saturating_add(bytes);
@@ -142,34 +142,28 @@ impl Declared {
     }
 
     /// The value as the engine spells it, or else what it should have been.
-    fn accept(&self, value: &str) -> Result<String, String> {
+    fn accept(&self, value: &str) -> Result<String, Accepted> {
         let lowercase = value.to_ascii_lowercase();
         match self.kind.as_str() {
-            _ if value.contains(['\n', '\r', '\0']) => Err("one line of text".into()),
+            _ if value.contains(['\n', '\r', '\0']) => Err(Accepted::OneLine),
             "check" if self.setter == Setter::Xboard => match lowercase.as_str() {
                 "true" | "1" => Ok("1".into()),
                 "false" | "0" => Ok("0".into()),
-                _ => Err("true or false".into()),
+                _ => Err(Accepted::Boolean),
             },
             "check" if lowercase == "true" || lowercase == "false" => Ok(lowercase),
-            "check" => Err("true or false".into()),
+            "check" => Err(Accepted::Boolean),
             "button" if lowercase == "true" || value.is_empty() => Ok(String::new()),
-            "button" => Err("true to press the button, or false".into()),
+            "button" => Err(Accepted::Button),
             "combo" => self
                 .choice(value)
                 .map(String::from)
-                .ok_or_else(|| format!("one of {}", self.choices.join(", "))),
+                .ok_or_else(|| Accepted::OneOf(self.choices.clone())),
             "spin" => {
                 let (min, max) =
                     (self.min.unwrap_or(f64::NEG_INFINITY), self.max.unwrap_or(f64::INFINITY));
                 let fits = value.parse().is_ok_and(|number: f64| (min..=max).contains(&number));
-                match (self.min, self.max) {
-                    _ if fits => Ok(value.into()),
-                    (Some(_), Some(_)) => Err(format!("a number from {min} to {max}")),
-                    (Some(_), None) => Err(format!("a number of {min} or more")),
-                    (None, Some(_)) => Err(format!("a number of {max} or less")),
-                    (None, None) => Err("a number".into()),
-                }
+                fits.then(|| value.into()).ok_or(Accepted::Number { min: self.min, max: self.max })
             }
             _ => Ok(value.into()),
         }

@@ -5,8 +5,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use parking_lot::{Condvar, Mutex, MutexGuard};
-use rookery_tournament::{Host, Room};
+use parking_lot::{Condvar, Mutex};
+use rookery_tournament::{Host, Resources};
 
 use super::Assignment;
 
@@ -28,13 +28,13 @@ struct State {
 impl State {
     /// Only the oldest may begin, so that small jobs do not keep a large one out for ever.
     fn next_fits(&self) -> bool {
-        self.waiting.front().is_some_and(|(_, Assignment { room, .. })| {
-            u64::from(room.cores) <= self.free.0 && room.memory_mb <= self.free.1
+        self.waiting.front().is_some_and(|(_, Assignment { resources, .. })| {
+            u64::from(resources.cores) <= self.free.0 && resources.memory_mb <= self.free.1
         })
     }
 }
 
-pub(super) enum Taken {
+pub(super) enum NextJob {
     Job(Box<Assignment>),
     Nothing,
     Closed,
@@ -49,38 +49,38 @@ impl JobQueue {
     }
 
     pub fn put(&self, assignment: Assignment) {
-        self.lock().waiting.push_back((Instant::now(), assignment));
+        self.state.lock().waiting.push_back((Instant::now(), assignment));
         self.changed.notify_one();
     }
 
     /// A job that is taken has its room until [`Self::give_back`].
-    pub fn take(&self, timeout: Duration) -> Taken {
+    pub fn take(&self, timeout: Duration) -> NextJob {
         let must_wait = |state: &mut State| !state.next_fits() && !state.closed;
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         self.changed.wait_while_for(&mut state, must_wait, timeout);
         let fits = state.next_fits();
         match state.waiting.pop_front_if(|_| fits) {
             Some((_, assignment)) => {
-                state.free.0 -= u64::from(assignment.room.cores);
-                state.free.1 -= assignment.room.memory_mb;
+                state.free.0 -= u64::from(assignment.resources.cores);
+                state.free.1 -= assignment.resources.memory_mb;
                 self.wake_for_next(&state);
-                Taken::Job(Box::new(assignment))
+                NextJob::Job(Box::new(assignment))
             }
-            None if state.closed => Taken::Closed,
-            None => Taken::Nothing,
+            None if state.closed => NextJob::Closed,
+            None => NextJob::Nothing,
         }
     }
 
     /// The slot that calls this takes the next job, and wakes others if more fit.
-    pub fn give_back(&self, room: Room) {
-        let mut state = self.lock();
-        state.free.0 += u64::from(room.cores);
-        state.free.1 += room.memory_mb;
+    pub fn give_back(&self, resources: Resources) {
+        let mut state = self.state.lock();
+        state.free.0 += u64::from(resources.cores);
+        state.free.1 += resources.memory_mb;
     }
 
     /// Takes out the jobs that have waited for at least this long.
     pub fn recall(&self, age: Duration) -> Vec<Assignment> {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         let count = state.waiting.partition_point(|(since, _)| since.elapsed() >= age);
         let recalled = state.waiting.drain(..count).map(|(_, assignment)| assignment).collect();
         self.wake_for_next(&state);
@@ -88,7 +88,7 @@ impl JobQueue {
     }
 
     pub fn close(&self) {
-        self.lock().closed = true;
+        self.state.lock().closed = true;
         self.changed.notify_all();
     }
 
@@ -96,9 +96,5 @@ impl JobQueue {
         if state.next_fits() {
             self.changed.notify_one();
         }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock()
     }
 }

@@ -16,8 +16,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use rookery_files::EngineBooks;
 use rookery_tournament::{
-    CheckReport, EngineBooks, Job, JobKey, PlannedGame, Program, Report, Room, TimeScale, Verdict,
+    CheckReport, CheckVerdict, Job, JobKey, PlannedGame, Program, Report, Resources, TimeScale,
 };
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -26,18 +27,18 @@ pub use self::pool::MAX_PROCESSES_PER_SLOT;
 use self::{
     cores::Cores,
     game_loop::GameLoop,
-    job_queue::{JobQueue, Taken},
-    pins::{Pins, Share},
+    job_queue::{JobQueue, NextJob},
+    pins::{CoreAllocator, PinnedCores},
     placement::Placement,
-    pool::Pool,
+    pool::IdleEngines,
     sources::WrittenFiles,
 };
 use crate::{
-    Settings,
+    JobError, WorkerSettings,
     check::check_until,
     engine::{
         ProcessSpec,
-        watch::{Failure, Interruption, Watch},
+        waiter::{Interruption, Waiter},
     },
     feed::Feed,
     pauses::PauseDetector,
@@ -63,7 +64,7 @@ pub(crate) struct Assignment {
     /// One for each of the job's players, and none for a person.
     pub specs: Vec<Option<ProcessSpec>>,
     /// What it takes of the machine while it is played.
-    pub room: Room,
+    pub resources: Resources,
     /// What the job's time controls have been scaled by.
     pub time_scale: Option<TimeScale>,
     /// Stops the job, even in the middle of a game.
@@ -72,30 +73,30 @@ pub(crate) struct Assignment {
 }
 
 /// What a slot tells the lease loop.
-pub(crate) enum Event {
+pub(crate) enum SlotEvent {
     Played(LeaseId, Report),
-    Ended(LeaseId, Ending),
+    Ended(LeaseId, JobEnding),
 }
 
 /// Why no more of a job will be played here.
-#[derive(Debug, PartialEq)]
-pub(crate) enum Ending {
+#[derive(Debug)]
+pub(crate) enum JobEnding {
     /// All its games are played, in this time.
     Finished(Duration),
     /// Nothing is wrong with the job.
     Unfinished,
-    Failed(Failure),
+    Failed(JobError),
 }
 
 /// The lease loop's handle on the slots. Once it is dropped they end, as soon as they are idle.
 pub(crate) struct Slots(Arc<Shared>);
 
 struct Shared {
-    settings: Settings,
+    settings: WorkerSettings,
     job_queue: JobQueue,
     cores: Cores,
     /// With `--pin`.
-    pins: Option<Pins>,
+    pins: Option<CoreAllocator>,
     written_files: WrittenFiles,
     engine_books: EngineBooks,
     pause_detector: PauseDetector,
@@ -106,13 +107,13 @@ impl Slots {
     /// The channel closes when every slot has ended, and its engines with it.
     pub fn start(
         count: usize,
-        settings: Settings,
+        settings: WorkerSettings,
         drain: CancellationToken,
-    ) -> io::Result<(Self, mpsc::Receiver<Event>)> {
+    ) -> io::Result<(Self, mpsc::Receiver<SlotEvent>)> {
         let cores = Cores::allowed();
         let pins = settings.pin.as_ref().map(|listed| match listed.is_empty() {
-            true => Pins::new(&cores.all()),
-            false => Pins::new(listed),
+            true => CoreAllocator::new(&cores.all),
+            false => CoreAllocator::new(listed),
         });
         let slots = Self(Arc::new(Shared {
             job_queue: JobQueue::new(&settings.host),
@@ -131,7 +132,7 @@ impl Slots {
                 Slot {
                     shared: &shared,
                     events: &events,
-                    pool: Pool::default(),
+                    pool: IdleEngines::default(),
                     placement: Placement::new(&shared.cores),
                 }
                 .run();
@@ -158,8 +159,8 @@ impl Drop for Slots {
 
 struct Slot<'a> {
     shared: &'a Shared,
-    events: &'a mpsc::Sender<Event>,
-    pool: Pool,
+    events: &'a mpsc::Sender<SlotEvent>,
+    pool: IdleEngines,
     placement: Placement<'a>,
 }
 
@@ -167,32 +168,28 @@ impl<'a> Slot<'a> {
     fn run(mut self) {
         loop {
             match self.shared.job_queue.take(IDLE_LIMIT) {
-                Taken::Job(assignment) => {
+                NextJob::Job(assignment) => {
                     // A job that is lost in silence would have its lease renewed for ever.
                     let ending = catch_unwind(AssertUnwindSafe(|| self.play_job(&assignment)))
-                        .unwrap_or_else(|_| {
-                            Ending::Failed(Failure::of_the_worker(
-                                "the worker panicked; its log says where",
-                            ))
-                        });
+                        .unwrap_or(JobEnding::Failed(JobError::Panic));
                     self.free_memory();
-                    self.shared.job_queue.give_back(assignment.room);
-                    self.tell(Event::Ended(assignment.lease_id, ending));
+                    self.shared.job_queue.give_back(assignment.resources);
+                    self.tell(SlotEvent::Ended(assignment.lease_id, ending));
                 }
-                Taken::Nothing => {
+                NextJob::Nothing => {
                     self.pool.clear();
                     self.placement.release();
                 }
-                Taken::Closed => return,
+                NextJob::Closed => return,
             }
         }
     }
 
-    fn play_job(&mut self, assignment: &Assignment) -> Ending {
+    fn play_job(&mut self, assignment: &Assignment) -> JobEnding {
         let began = Instant::now();
         let _share = match self.pin(&assignment.job) {
             Ok(share) => share,
-            Err(reason) => return Ending::Failed(Failure::of_the_worker(reason)),
+            Err(error) => return JobEnding::Failed(error),
         };
         for planned in &assignment.job.games {
             let played = self
@@ -200,14 +197,14 @@ impl<'a> Slot<'a> {
                 .and_then(|check| Ok(Report { check, ..self.play_game(assignment, planned)? }));
             match played {
                 Ok(report) => {
-                    self.tell(Event::Played(assignment.lease_id, report));
+                    self.tell(SlotEvent::Played(assignment.lease_id, report));
                     self.rest(&assignment.stop);
                 }
-                Err(Interruption::Pause | Interruption::Stopped) => return Ending::Unfinished,
-                Err(Interruption::Failure(failure)) => return Ending::Failed(failure),
+                Err(Interruption::Pause | Interruption::Stopped) => return JobEnding::Unfinished,
+                Err(Interruption::Failure(failure)) => return JobEnding::Failed(failure),
             }
         }
-        Ending::Finished(began.elapsed())
+        JobEnding::Finished(began.elapsed())
     }
 
     /// `None` also for a program that cannot be executed: its game then fails, and says why.
@@ -222,16 +219,17 @@ impl<'a> Slot<'a> {
         let Some(ProcessSpec { engine, launch, .. }) = checked else { return Ok(None) };
         // A new process would inherit this thread's one core.
         self.placement.release();
-        let watch = Watch { pause_detector: &self.shared.pause_detector, stop };
+        let waiter = Waiter { pause_detector: &self.shared.pause_detector, stop };
         for _ in 0..MAX_ATTEMPTS {
             let began = Instant::now();
             let timeout = job.conditions.start_timeout;
-            let report = check_until(stop, launch, Some(engine.protocol), timeout).ok();
+            let report =
+                check_until(stop, engine, launch, Some(engine.settings.protocol), timeout).ok();
             if stop.is_cancelled() {
                 return Err(Interruption::Stopped);
             }
-            let has_failed = report.as_ref().is_some_and(|it| it.verdict() == Verdict::Fail);
-            if !(has_failed && watch.froze_since(began)) {
+            let has_failed = report.as_ref().is_some_and(|it| it.verdict() == CheckVerdict::Fail);
+            if !(has_failed && waiter.froze_since(began)) {
                 return Ok(report.map(Box::new));
             }
             tracing::warn!("this worker was held up, so {:?} is checked again", engine.name);
@@ -240,9 +238,9 @@ impl<'a> Slot<'a> {
     }
 
     /// Holds this thread on its share of the cores, if asked to, so that engines start there.
-    fn pin(&mut self, job: &Job) -> Result<Option<Share<'a>>, String> {
+    fn pin(&mut self, job: &Job) -> Result<Option<PinnedCores<'a>>, JobError> {
         let Some(pins) = &self.shared.pins else { return Ok(None) };
-        let share = pins.take(job.room().cores.max(1) as usize, self.placement.pinned());
+        let share = pins.take(job.resources().cores.max(1) as usize, self.placement.pinned());
         if self.placement.pin(&share.cores)? {
             self.pool.clear();
         }
@@ -256,9 +254,9 @@ impl<'a> Slot<'a> {
     ) -> Result<Report, Interruption> {
         let Shared { pause_detector, drain, settings, written_files, engine_books, .. } =
             self.shared;
-        let watch = Watch { pause_detector, stop: &assignment.stop };
+        let waiter = Waiter { pause_detector, stop: &assignment.stop };
         for attempt in 0..MAX_ATTEMPTS {
-            if watch.stop.is_cancelled() || drain.is_cancelled() {
+            if waiter.stop.is_cancelled() || drain.is_cancelled() {
                 return Err(Interruption::Stopped);
             }
             if let Some(on_start) = settings.on_start.as_ref().filter(|_| attempt == 0) {
@@ -273,7 +271,7 @@ impl<'a> Slot<'a> {
                 planned,
                 seats: &mut seats,
                 placement: &mut self.placement,
-                watch,
+                waiter,
                 drain,
                 settings,
                 written_files,
@@ -295,7 +293,7 @@ impl<'a> Slot<'a> {
     /// An idle engine would keep its memory, which is counted only for games in progress.
     fn free_memory(&mut self) {
         if self.shared.settings.host.memory_mb > 0 {
-            self.pool.dismiss_large();
+            self.pool.quit_large();
         }
     }
 
@@ -308,7 +306,7 @@ impl<'a> Slot<'a> {
         }
     }
 
-    fn tell(&self, event: Event) {
+    fn tell(&self, event: SlotEvent) {
         // This fails only once the lease loop has gone, and the job queue is closed with it.
         let _ = self.events.blocking_send(event);
     }

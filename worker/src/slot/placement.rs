@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::cores::Cores;
-use crate::engine::Running;
+use crate::{JobError, engine::RunningEngine};
 
 /// A reply that takes longer sets the slot free.
 const QUICK: Duration = Duration::from_millis(1);
@@ -34,13 +34,12 @@ impl<'a> Placement<'a> {
     }
 
     /// Holds the slot on these cores, and tells whether that moved it.
-    pub fn pin(&mut self, share: &[usize]) -> Result<bool, String> {
+    pub fn pin(&mut self, share: &[usize]) -> Result<bool, JobError> {
         if share == self.pinned {
             return Ok(false);
         }
-        self.cores.hold(share).map_err(|cause| {
-            format!("cannot pin to cores {share:?}: {cause}; name cores that this process may use")
-        })?;
+        rookery_os::cores::pin_thread(share)
+            .map_err(|cause| JobError::Pin { cores: share.into(), cause })?;
         self.pinned = share.into();
         Ok(true)
     }
@@ -63,7 +62,7 @@ impl<'a> Placement<'a> {
     }
 
     /// Brings an engine to where the slot's thread is.
-    pub fn gather(&self, engine: &mut Running) {
+    pub fn move_engine(&self, engine: &mut RunningEngine) {
         if engine.core != self.core && !engine.spec().is_threaded() {
             self.cores.move_process(engine.id(), engine.core, self.core);
             engine.core = self.core;

@@ -3,19 +3,17 @@
 use std::{collections::HashSet, path::PathBuf};
 
 use parking_lot::Mutex;
-use rookery_tournament::{FileKind, Job, SourceFile};
+use rookery_files::{FileKind, SourceFile, is_named_for_learning};
+use rookery_tournament::Job;
 
 use crate::{
-    Programs,
-    engine::{
-        ProcessSpec,
-        watch::{Failure, Watch},
-    },
-    probe::{Purpose, trial_run_of},
+    JobError, Programs,
+    engine::{ProcessSpec, waiter::Waiter},
+    probe::{TrialPurpose, trial_run_of},
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Moment {
+pub(super) enum CheckTime {
     /// A new process has read its files.
     AfterAStart,
     /// A script or its data may have been read again. A program may be rebuilt meanwhile.
@@ -31,31 +29,35 @@ impl WrittenFiles {
     pub fn check_unchanged(
         &self,
         spec: &ProcessSpec,
-        moment: Moment,
+        moment: CheckTime,
         job: &Job,
         programs: &Programs,
-        watch: Watch,
-    ) -> Result<(), Failure> {
+        waiter: Waiter,
+    ) -> Result<(), JobError> {
         let engine_writes = |file: &SourceFile| {
             let (board, rookery) = (job.opening.start.configuration(), &programs.rookery);
             let trial_run = || {
-                trial_run_of(spec, board, &job.conditions, rookery, Purpose::FilesWritten, watch)
+                trial_run_of(
+                    spec,
+                    board,
+                    &job.conditions,
+                    rookery,
+                    TrialPurpose::FilesWritten,
+                    waiter,
+                )
             };
             file.kind == FileKind::Data
-                && (file.is_named_for_learning() || trial_run().files.written.contains(&file.path))
+                && (is_named_for_learning(&file.path)
+                    || trial_run().files.written.contains(&file.path))
         };
         for file in &spec.launch.sources {
-            let is_in_use = moment == Moment::AfterAStart || file.kind != FileKind::Binary;
+            let is_in_use = moment == CheckTime::AfterAStart || file.kind != FileKind::Binary;
             if !is_in_use || self.0.lock().contains(&file.path) || !file.has_changed() {
                 continue;
             }
             if !engine_writes(file) {
-                let (name, path) = (&spec.engine.name, file.path.display());
-                let reason = format!(
-                    "engine {name:?}: its file {path} has changed or was rebuilt during the run; put \
-                     the old one back to go on, or enter the new one under another name"
-                );
-                return Err(Failure::of_engine(&spec.engine, reason));
+                let (engine, path) = (spec.engine.name.clone(), file.path.clone());
+                return Err(JobError::FileChanged { engine, path });
             }
             self.0.lock().insert(file.path.clone());
         }

@@ -13,8 +13,8 @@ use rookery_proto::v1::{
     work_response::Message as Told,
     worker_service_server::{WorkerService, WorkerServiceServer},
 };
-use rookery_tournament::{Job, Report, Transcript};
-use rookery_worker::{Programs, Settings, Shutdown, WorkerError, work};
+use rookery_tournament::{Job, JobFailure, Report, Transcript};
+use rookery_worker::{Programs, Shutdown, WorkerError, WorkerSettings, work};
 use tokio::{sync::mpsc, task::JoinHandle, time::timeout};
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 use tonic::{Request, Response, Status, Streaming, transport::Server};
@@ -76,10 +76,10 @@ pub struct Arbiter {
 impl Arbiter {
     /// Starts a worker with one slot, and welcomes it.
     pub async fn of(programs: Programs) -> Self {
-        Self::running(Settings::new("test".into(), 1, programs)).await
+        Self::running(WorkerSettings::new("test".into(), 1, programs)).await
     }
 
-    pub async fn running(settings: Settings) -> Self {
+    pub async fn running(settings: WorkerSettings) -> Self {
         let (sender, streams) = mpsc::channel(8);
         let (listener, connections) = mpsc::channel(8);
         let (files, shutdown) = (Files::default(), Shutdown::default());
@@ -173,7 +173,7 @@ impl Arbiter {
 
     pub async fn failure(&mut self) -> String {
         match self.news().await {
-            Some(Said::Failure(failure)) => failure.reason,
+            Some(Said::Failure(failure)) => JobFailure::try_from(failure).unwrap().to_string(),
             other => panic!("{other:?} is no failure"),
         }
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use rookery_tournament::{Bundle, BundledFile, Job, Program};
-use rookery_worker::{Bundles, Programs, Settings};
+use rookery_worker::{BundlePolicy, Programs, WorkerSettings};
 use tempfile::TempDir;
 
 use crate::{
@@ -34,7 +34,7 @@ fn bundled_job(index: u64) -> Job {
 
 async fn arbiter_serving(cache: &Path, serve: impl Fn(String) -> String) -> Arbiter {
     let arbiter = Arbiter::of(Programs {
-        bundles: Bundles::Download { cache: cache.into() },
+        bundles: BundlePolicy::Download { cache: cache.into() },
         ..programs(&[])
     })
     .await;
@@ -71,7 +71,8 @@ async fn a_file_with_the_wrong_hash_fails_the_job_and_is_not_kept() {
 
 #[tokio::test]
 async fn a_worker_that_refuses_bundles_says_how_to_allow_them() {
-    let mut arbiter = Arbiter::of(Programs { bundles: Bundles::Refuse, ..programs(&[]) }).await;
+    let mut arbiter =
+        Arbiter::of(Programs { bundles: BundlePolicy::Refuse, ..programs(&[]) }).await;
     arbiter.assign(&bundled_job(0)).await;
     assert!(arbiter.failure().await.contains("--no-sandbox"));
 }
@@ -82,8 +83,8 @@ async fn a_full_cache_loses_old_programs_and_keeps_the_one_in_use() {
     let old = cache.path().join("bundles").join("0".repeat(64));
     std::fs::create_dir_all(&old).unwrap();
     std::fs::write(old.join("bot"), "old").unwrap();
-    let bundles = Bundles::Download { cache: cache.path().into() };
-    let mut settings = Settings::new("test".into(), 1, Programs { bundles, ..programs(&[]) });
+    let bundles = BundlePolicy::Download { cache: cache.path().into() };
+    let mut settings = WorkerSettings::new("test".into(), 1, Programs { bundles, ..programs(&[]) });
     settings.cache_mb = 0;
     let mut arbiter = Arbiter::running(settings).await;
     let files =

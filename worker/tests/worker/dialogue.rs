@@ -23,7 +23,7 @@ async fn as_white(white: &Mock, time_control: &str) -> Transcript {
 #[tokio::test]
 async fn chess_is_plain_uci_with_one_process_for_both_games() {
     let (mut a, b) = (Mock::new("a", FOOL), Mock::new("b", FOOL));
-    a.engine.legal_moves = false;
+    a.engine.settings.legal_moves = false;
     let game = play(&paired(job(0, "chess", "nodes=5", &[&a, &b])), &[&a, &b]).await;
     assert_eq!(
         (game.outcome.termination, game.outcome.places),
@@ -69,7 +69,8 @@ async fn banners_odd_bytes_odd_spacing_and_endless_lines_are_no_fault() {
 async fn an_option_is_matched_whatever_its_case_and_a_bad_one_is_left_out() {
     let mut white =
         Mock::new("a", "on_uci() { echo option name NNUE file type string default; echo uciok; }");
-    white.engine.options = vec![("NNUE File".into(), "my net".into()), ("Hash".into(), "1".into())];
+    white.engine.settings.options =
+        vec![("NNUE File".into(), "my net".into()), ("Hash".into(), "1".into())];
     as_white(&white, "nodes=1").await;
     assert_eq!(white.heard("setoption"), ["setoption name NNUE file value my net"]);
 }

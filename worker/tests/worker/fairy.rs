@@ -22,7 +22,7 @@ fn fairy(variants: &str) -> Mock {
         on_isready() {{ sed -n 's/.*VariantPath value //p' heard | xargs -r cat > loaded; echo readyok; }}"#
     );
     let mut mock = Mock::new("f", &changes);
-    mock.engine.legal_moves = false;
+    mock.engine.settings.legal_moves = false;
     mock
 }
 
@@ -64,6 +64,6 @@ fn what_the_file_or_the_build_cannot_express_is_refused_with_the_reason() {
         let (mock, boards) = (fairy(variants), [Configuration::builtin(board).unwrap()]);
         let found = probe(&mock.engine, &boards, &Conditions::default(), &programs(&[&mock]));
         let mismatches = found.unwrap().mismatches;
-        assert!(mismatches[0].contains(reason), "{mismatches:?}");
+        assert!(mismatches[0].to_string().contains(reason), "{mismatches:?}");
     }
 }

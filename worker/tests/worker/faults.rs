@@ -94,7 +94,7 @@ async fn an_engine_that_never_reads_does_not_block_its_slot() {
         "deaf",
         "on_uci() { echo option name Big type string; echo uciok; yes readyok; }",
     );
-    deaf.engine.options = vec![("Big".into(), "x".repeat(200_000))];
+    deaf.engine.settings.options = vec![("Big".into(), "x".repeat(200_000))];
     let mocks = [&Mock::new("sound", ""), &deaf];
     let mut job = job(0, "chess", "1", &mocks);
     impatient(&mut job);

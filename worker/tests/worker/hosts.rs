@@ -1,7 +1,7 @@
 //! A worker keeps within its machine, and scales clocks by its speed.
 
 use rookery_tournament::{Host, TimeScale};
-use rookery_worker::Settings;
+use rookery_worker::WorkerSettings;
 
 use crate::{
     arbiter::Arbiter,
@@ -9,7 +9,7 @@ use crate::{
 };
 
 async fn on(host: Host, mocks: &[&Mock]) -> Arbiter {
-    let mut settings = Settings::new("test".into(), 4, programs(mocks));
+    let mut settings = WorkerSettings::new("test".into(), 4, programs(mocks));
     (settings.host, settings.speed) = (host, Some(0.5));
     Arbiter::running(settings).await
 }
@@ -20,7 +20,7 @@ async fn games_that_do_not_fit_together_are_played_in_turn() {
         // It crashes if another process of it is thinking.
         let alone = "on_go() { mkdir busy || exit 1; sleep 0.05; rmdir busy; play; }";
         let (mut large, small) = (Mock::new("large", alone), Mock::new("small", ""));
-        (large.engine.threads, large.engine.memory_mb) = (threads, memory_mb);
+        (large.engine.settings.threads, large.engine.settings.memory_mb) = (threads, memory_mb);
         let mocks = [&large, &small];
         let mut arbiter = on(Host { cores: 4, memory_mb: 1_000, ..Host::default() }, &mocks).await;
         for index in 0..2 {
@@ -36,7 +36,7 @@ async fn games_that_do_not_fit_together_are_played_in_turn() {
 #[tokio::test]
 async fn a_job_too_large_for_the_machine_goes_back() {
     let mut large = Mock::new("large", "");
-    large.engine.threads = Some(5);
+    large.engine.settings.threads = Some(5);
     let mut arbiter = on(Host { cores: 4, ..Host::default() }, &[&large]).await;
     arbiter.assign(&job(0, "chess", "nodes=1", &[&large, &large])).await;
     let reason = r#"it needs a worker that has the 5 cores that a game of "large" needs"#;

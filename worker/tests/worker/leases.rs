@@ -136,7 +136,7 @@ async fn an_abort_does_not_wait_for_the_check_of_an_engine() {
 async fn a_job_that_this_worker_cannot_play_is_a_failure_and_no_game() {
     let sound = Mock::new("sound", "");
     let (mut plain, mut bot) = (Mock::new("plain", ""), Mock::new("bot", ""));
-    plain.engine.legal_moves = false;
+    plain.engine.settings.legal_moves = false;
     bot.engine.program = Program::Builtin(Builtin { name: "random".into(), version: 99 });
     let wrapper = Mock::new("wrapper", "exec ./missing");
     let mut arbiter = Arbiter::with(&[&sound, &plain, &wrapper]).await;

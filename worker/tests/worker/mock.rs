@@ -2,11 +2,12 @@
 
 use std::{collections::HashMap, fs, time::Duration};
 
+use rookery_files::Launch;
 use rookery_rules::Configuration;
 use rookery_tournament::{
-    Bundle, Conditions, Engine, Job, JobKey, Launch, Opening, PlannedGame, Player, Program,
+    Bundle, Conditions, Engine, Job, JobKey, Opening, PlannedGame, Player, Program,
 };
-use rookery_worker::{Bundles, Programs};
+use rookery_worker::{BundlePolicy, Programs};
 use tempfile::TempDir;
 
 use crate::arbiter::TIMEOUT;
@@ -56,13 +57,9 @@ impl Mock {
         let dir = TempDir::new().unwrap();
         fs::write(dir.path().join("engine.sh"), script).unwrap();
         let bundle = Bundle { command: vec!["sh".into(), "engine.sh".into()], files: Vec::new() };
-        Self {
-            engine: Engine {
-                legal_moves: true,
-                ..Engine::new(name.into(), Program::Bundle(bundle))
-            },
-            dir,
-        }
+        let mut engine = Engine::new(name.into(), Program::Bundle(bundle));
+        engine.settings.legal_moves = true;
+        Self { engine, dir }
     }
 
     pub fn lines(&self, file: &str) -> Vec<String> {
@@ -104,21 +101,15 @@ pub async fn eventually(condition: impl Fn() -> bool) {
 pub fn programs(mocks: &[&Mock]) -> Programs {
     let launch = |Mock { engine, dir }: &&Mock| {
         let Program::Bundle(bundle) = &engine.program else { return None };
-        let launch = Launch {
-            sources: Vec::new(),
-            program: bundle.command[0].clone().into(),
-            arguments: bundle.command[1..].into(),
-            dir: dir.path().into(),
-            options: engine.options.clone(),
-            confinement: None,
-        };
+        let (program, arguments) = bundle.command.split_first()?;
+        let launch = Launch::new(program.into(), arguments.into(), dir.path().into());
         Some((engine.name.clone(), launch))
     };
     let launches: HashMap<_, _> = mocks.iter().filter_map(launch).collect();
     Programs {
         rookery: "rookery".into(),
         builtins: Vec::new(),
-        bundles: Bundles::Local(launches),
+        bundles: BundlePolicy::Local(launches),
         sandbox: None,
     }
 }

@@ -24,7 +24,7 @@ fn ponderer(first: &str, changes: &str) -> Mock {
         {changes}"#
     );
     let mut mock = Mock::new("ponderer", &script);
-    (mock.engine.ponder, mock.engine.legal_moves) = (true, false);
+    (mock.engine.settings.ponder, mock.engine.settings.legal_moves) = (true, false);
     mock
 }
 

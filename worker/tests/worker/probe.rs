@@ -18,15 +18,20 @@ fn a_probe_names_each_mismatch_and_each_bad_option() {
         "x",
         "on_uci() { echo option name UCI_Variant type combo var alltheway var otherchess; echo uciok; }",
     );
-    mock.engine.options = vec![("Hash".into(), "1".into())];
-    assert_eq!(try_out(&mock).unwrap().mismatches, [""; 0]);
+    mock.engine.settings.options = vec![("Hash".into(), "1".into())];
+    assert_eq!(try_out(&mock).unwrap().mismatches, []);
 
-    mock.engine.legal_moves = false;
+    mock.engine.settings.legal_moves = false;
     let Probe { mismatches, option_problems, .. } = try_out(&mock).unwrap();
     assert_eq!(
         mismatches
             .iter()
-            .map(|mismatch| mismatch.split("; set legal_moves = true").next().unwrap())
+            .map(|mismatch| mismatch
+                .to_string()
+                .split("; set legal_moves")
+                .next()
+                .unwrap()
+                .to_owned())
             .collect::<Vec<_>>(),
         [
             r#"engine "x" cannot play chess960: it has no option UCI_Chess960"#,

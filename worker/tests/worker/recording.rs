@@ -67,7 +67,7 @@ async fn once_a_game_has_a_megabyte_of_text_moves_keep_only_their_numbers() {
 #[tokio::test]
 async fn scores_from_whites_side_are_turned_round_for_black() {
     let mut mock = Mock::new("a", "on_go() { echo info score mate 3; play; }");
-    mock.engine.white_pov = true;
+    mock.engine.settings.white_pov = true;
     let thoughts = thoughts(&mock, Recording::default(), 1).await;
     assert_eq!(
         [thoughts[0].score, thoughts[1].score],

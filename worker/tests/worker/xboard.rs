@@ -31,7 +31,7 @@ fn xboard(features: &str, turns: &[&str], cases: &str) -> Mock {
         done"#
     );
     let mut mock = Mock::of_script("x", &script);
-    mock.engine.protocol = Protocol::Xboard;
+    mock.engine.settings.protocol = Protocol::Xboard;
     mock
 }
 
@@ -59,8 +59,9 @@ async fn a_game_goes_from_features_to_result() {
     );
     let mut white =
         xboard(&features, &["3 -15 0 9 f3|4 50 0 9 f3!|move f2f3", "1 -100001 0 1|2. ... g4"], "");
-    white.engine.options = vec![("own book".into(), "true".into()), ("Hash".into(), "8".into())];
-    white.engine.threads = Some(2);
+    white.engine.settings.options =
+        vec![("own book".into(), "true".into()), ("Hash".into(), "8".into())];
+    white.engine.settings.threads = Some(2);
     let game = game(&white, "40/90+0.5 depth=3", |_| {}).await;
     assert_eq!(game.outcome.termination, Termination::Checkmate);
     assert_eq!(
@@ -224,11 +225,15 @@ async fn an_engine_that_cannot_be_reused_is_started_for_each_game() {
 #[test]
 fn a_probe_refuses_unlisted_variants_and_a_node_limit() {
     let mut mock = xboard(r#"ping=1 variants="normal,kinglet""#, &[], "");
-    mock.engine.time_control = Some("nodes=9".parse().unwrap());
+    mock.engine.settings.time_control = Some("nodes=9".parse().unwrap());
     let boards = ["chess", "kinglet", "chess960"].map(|name| Configuration::builtin(name).unwrap());
     let found = probe(&mock.engine, &boards, &Conditions::default(), &programs(&[&mock])).unwrap();
     assert_eq!(
-        found.mismatches.iter().map(|text| text.split(';').next().unwrap()).collect::<Vec<_>>(),
+        found
+            .mismatches
+            .iter()
+            .map(|it| it.to_string().split(';').next().unwrap().to_owned())
+            .collect::<Vec<_>>(),
         [
             r#"engine "x" cannot play chess960: it does not list fischerandom under `feature variants`"#,
             r#"engine "x" cannot play at nodes=9: XBoard limits nodes only with `feature nps=1`, which it does not declare"#

@@ -117,7 +117,7 @@ async fn naming_anothers_file_by_its_hash_is_like_naming_one_that_is_not_there()
     let with_book =
         from_the_start("").replace("openings = {  }", "openings = { file = 'book.epd' }");
     for file in [with_bot(&arena, "", ""), with_book] {
-        let loaded = rookery_tournament::load(
+        let loaded = rookery_files::load(
             &arena.folder.write("t.toml", file).path("t.toml"),
             &rookery_lab::builtins(),
         )
@@ -125,13 +125,13 @@ async fn naming_anothers_file_by_its_hash_is_like_naming_one_that_is_not_there()
         let tournament = &loaded.tournament;
         let absent = bob.submit(tournament).await.unwrap_err().to_string();
         assert!(absent.contains("upload"), "{absent}");
-        ada.upload(&loaded).await.unwrap();
+        ada.upload(tournament, &loaded.sources).await.unwrap();
         ada.submit(tournament).await.unwrap();
         assert_eq!(bob.submit(tournament).await.unwrap_err().to_string(), absent);
         let own = id(submit_as(&arena, "bob", &from_the_start("")));
         assert_eq!(bob.update(&own, tournament).await.unwrap_err().to_string(), absent);
         // He is asked for it, and has then shown that he has it.
-        bob.upload(&loaded).await.unwrap();
+        bob.upload(tournament, &loaded.sources).await.unwrap();
         bob.submit(tournament).await.unwrap();
     }
 }

@@ -4,7 +4,7 @@ mod starting;
 
 use rookery_client::Client;
 use rookery_proto::{
-    Boards,
+    ConfigurationCache,
     v1::{self, make_move_request::Action, play_service_client::PlayServiceClient, side::Player},
 };
 use rookery_rules::{Configuration, Game};
@@ -117,7 +117,7 @@ async fn a_person_plays_a_bot_to_the_end_and_the_game_is_stored_as_any_other() {
     }
     ann.result(&arena);
     let (view, transcript) = ann.when(&arena, |_, _| true).await;
-    let record = Boards::default().record(view.game.unwrap().game.unwrap()).unwrap();
+    let record = ConfigurationCache::default().record(view.game.unwrap().game.unwrap()).unwrap();
     assert_eq!((view.seats, &transcript.moves, &record.worker[..]), (vec![2], &moves, "w"));
     assert_eq!(Some(&record.transcript.outcome), chess(&moves).outcome());
     assert_eq!(record.time_controls[1].to_string(), "none");

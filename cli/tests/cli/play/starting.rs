@@ -2,7 +2,7 @@
 
 use rookery_lab::Lab;
 use rookery_proto::v1::{self, State, make_move_request::Action};
-use rookery_worker::{Bundles, Programs, Settings};
+use rookery_worker::{BundlePolicy, Programs, WorkerSettings};
 
 use super::{admin, request, start};
 use crate::support::{Arena, Folder, ROOKERY};
@@ -58,7 +58,7 @@ async fn a_lab_that_is_opened_again_goes_on_with_its_game() {
     let programs = Programs {
         rookery: ROOKERY.into(),
         builtins: rookery_lab::builtins(),
-        bundles: Bundles::Refuse,
+        bundles: BundlePolicy::Refuse,
         sandbox: None,
     };
     let person = async {
@@ -69,8 +69,10 @@ async fn a_lab_that_is_opened_again_goes_on_with_its_game() {
         std::future::pending::<()>().await;
     };
     let person = tokio::time::timeout(std::time::Duration::from_secs(120), person);
-    let status =
-        lab.play(&id, Settings::new("here".into(), 1, programs), person, |_| {}).await.unwrap();
+    let status = lab
+        .play(&id, WorkerSettings::new("here".into(), 1, programs), person, |_| {})
+        .await
+        .unwrap();
     assert_eq!(
         (status.state(), status.terminations),
         (State::Finished, [("resignation".into(), 1)].into())

@@ -2,10 +2,10 @@
 
 use std::{fs, os::unix::fs::symlink};
 
+use rookery_files::load_bot;
 use rookery_proto::v1::{
     self, registry_service_client::RegistryServiceClient, submit_engine_request::Part,
 };
-use rookery_tournament::{BotFlags, load_bot};
 use tokio::{runtime::Runtime, sync::mpsc};
 use tokio_stream::{Stream, StreamExt, wrappers::ReceiverStream};
 use tonic::{Code, Request, Status};
@@ -72,7 +72,7 @@ fn send(
 }
 
 fn manifest(arena: &Arena) -> v1::Manifest {
-    let bot = load_bot(&arena.folder.path("bot"), "mine", BotFlags::default()).unwrap();
+    let bot = load_bot(&arena.folder.path("bot"), "mine", None, &Default::default()).unwrap();
     let sizes = vec![BOT.len() as u64, MANIFEST.len() as u64];
     v1::Manifest { engine: Some((&bot.engine).into()), sizes, enter: None }
 }

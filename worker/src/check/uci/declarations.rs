@@ -5,9 +5,9 @@ use rookery_rules::Configuration;
 use crate::{
     check::{
         dialogue::{after, quote},
-        runner::{Finding, Problem, options_given},
+        runner::{StepProblem, StepResult, options_given},
     },
-    protocol::{Protocol, Uci},
+    protocol::{ProtocolDriver, Uci},
 };
 
 const MAX_QUOTED_FLAWS: usize = 3;
@@ -24,7 +24,7 @@ pub(super) struct Declarations {
 
 impl Declarations {
     /// Takes in a line, and gives something at the last.
-    pub fn hear(&mut self, line: &str) -> Option<()> {
+    pub fn handle_line(&mut self, line: &str) -> Option<()> {
         if let Some(id) = after("id", line) {
             let field = |key| after(key, id).filter(|text| !text.is_empty()).map(quote);
             self.name = field("name").or(self.name.take());
@@ -35,34 +35,34 @@ impl Declarations {
                 self.flaws.push(format!("`{}` {flaw}", quote(line)));
             }
         }
-        self.as_in_a_game.hear(line.as_bytes()).map(drop)
+        self.as_in_a_game.handle_line(line.as_bytes()).map(drop)
     }
 
-    pub fn identity(&self) -> Finding {
+    pub fn identity(&self) -> StepResult {
         let missing = match (&self.name, &self.author) {
             (Some(name), Some(author)) => return Ok(format!("{name}, by {author}")),
             (Some(_), None) => "`id author`",
             (None, Some(_)) => "`id name`",
             (None, None) => "`id name` or `id author`",
         };
-        Err(Problem::blemish(
+        Err(StepProblem::warning(
             format!("it sends no {missing}"),
             "send `id name NAME` and `id author AUTHOR` before `uciok`",
         ))
     }
 
-    pub fn form(&self) -> Finding {
+    pub fn form(&self) -> StepResult {
         if self.flaws.is_empty() {
             return Ok(format!("{} declared", self.options));
         }
-        Err(Problem::blemish(
+        Err(StepProblem::warning(
             self.flaws.join("; "),
             "follow this form: `option name Hash type spin default 16 min 1 max 1024`",
         ))
     }
 
     /// The lines that set `options` and ask `isready`, and whether the engine takes them all.
-    pub fn set(&mut self, options: &[(String, String)]) -> (String, Finding) {
+    pub fn set(&mut self, options: &[(String, String)]) -> (String, StepResult) {
         let mut complaints = Vec::new();
         let lines = self.as_in_a_game.set_options(options, &mut complaints);
         let finding = options_given(options.len(), &complaints, "uciok");

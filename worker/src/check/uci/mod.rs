@@ -5,24 +5,24 @@ mod search;
 
 use std::time::Duration;
 
-use self::{declarations::Declarations, search::Searcher};
+use self::{declarations::Declarations, search::MoveAsker};
 use super::{
     dialogue::{Dialogue, WaitError},
-    puzzle::{AS_BLACK, FROM_FEN, PROMOTION, SPECIAL_MOVES, START, WITH_MOVES},
-    runner::{Finding, Problem, StepRunner},
+    runner::{StepProblem, StepResult, StepRunner},
+    test_position::{AS_BLACK, FROM_FEN, PROMOTION, SPECIAL_MOVES, START, WITH_MOVES},
 };
 
 /// How long buffered output gets to come out of an engine that is told to exit.
 const FLUSH_LIMIT: Duration = Duration::from_millis(500);
 const READY_HINT: &str = "answer every `isready` with `readyok`, and flush it";
 
-pub(super) fn examine(runner: &mut StepRunner) {
+pub(super) fn examine(runner: &mut StepRunner, options: Vec<(String, String)>) {
     let timeout = runner.timeout;
     let mut declared = Declarations::default();
     let greeted = runner.require("uci", |dialogue| {
         dialogue.send("uci");
         dialogue
-            .listen(timeout, |line| declared.hear(line))
+            .listen(timeout, |line| declared.handle_line(line))
             .map_err(|miss| no_greeting(dialogue, miss))?;
         Ok("it answers `uciok`".into())
     });
@@ -32,14 +32,14 @@ pub(super) fn examine(runner: &mut StepRunner) {
     runner.report.name = declared.name.clone();
     runner.advise("id", |_| declared.identity());
     runner.advise("option lines", |_| declared.form());
-    let (setup, finding) = declared.set(&runner.launch.options);
-    if !runner.launch.options.is_empty() {
+    let (setup, finding) = declared.set(&options);
+    if !options.is_empty() {
         runner.advise("options given", |_| finding);
     }
     if !runner.require("isready", |dialogue| ready(dialogue, &setup, timeout)) {
         return;
     }
-    runner.revive_by(move |dialogue| {
+    runner.restart_by(move |dialogue| {
         dialogue.send("uci");
         dialogue.expect("uciok", timeout)?;
         dialogue.send(&setup);
@@ -48,27 +48,25 @@ pub(super) fn examine(runner: &mut StepRunner) {
     if !runner.require("ucinewgame", |dialogue| ready(dialogue, "ucinewgame\nisready", timeout)) {
         return;
     }
-    let Some(searcher) = first_move(runner) else { return };
-    for puzzle in [WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION].iter().chain(&SPECIAL_MOVES) {
-        runner.require(puzzle.name, |dialogue| searcher.solve(dialogue, puzzle));
+    let Some(asker) = first_move(runner) else { return };
+    for test_position in [WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION].iter().chain(&SPECIAL_MOVES) {
+        runner.require(test_position.name, |dialogue| asker.solve(dialogue, test_position));
     }
-    runner.require("one bestmove", |dialogue| searcher.answers_once(dialogue));
-    runner.require("a game", |dialogue| searcher.plays_on(dialogue));
-    runner.require("own clock", |dialogue| searcher.reads_own_clock(dialogue));
-    runner.advise("movestogo", |dialogue| searcher.honours_moves_to_go(dialogue));
-    runner.advise("movetime", |dialogue| searcher.honours_move_time(dialogue));
-    runner.advise("depth", |dialogue| searcher.honours_count(dialogue, "depth", 2, 4));
-    runner.advise("nodes", |dialogue| searcher.honours_count(dialogue, "nodes", 1_000, 100_000));
-    runner.advise("score", |dialogue| searcher.gives_score(dialogue));
-    if runner.advise("stop", |dialogue| searcher.stops(dialogue)) {
-        runner
-            .advise("isready while thinking", |dialogue| searcher.listens_while_thinking(dialogue));
+    runner.require("one bestmove", |dialogue| asker.answers_once(dialogue));
+    runner.require("a game", |dialogue| asker.plays_on(dialogue));
+    runner.require("own clock", |dialogue| asker.reads_own_clock(dialogue));
+    runner.advise("movestogo", |dialogue| asker.honours_moves_to_go(dialogue));
+    runner.advise("movetime", |dialogue| asker.honours_move_time(dialogue));
+    runner.advise("depth", |dialogue| asker.honours_count(dialogue, "depth", 2, 4));
+    runner.advise("nodes", |dialogue| asker.honours_count(dialogue, "nodes", 1_000, 100_000));
+    runner.advise("score", |dialogue| asker.gives_score(dialogue));
+    if runner.advise("stop", |dialogue| asker.stops(dialogue)) {
+        runner.advise("isready while thinking", |dialogue| asker.listens_while_thinking(dialogue));
     }
-    let chooses =
-        runner.advise("searchmoves", |dialogue| searcher.keeps_to_offered_moves(dialogue));
+    let chooses = runner.advise("searchmoves", |dialogue| asker.keeps_to_offered_moves(dialogue));
     runner.advise("configurations", |_| Ok(declared.configurations(chooses)));
     runner.quit();
-    runner.see_off(
+    runner.expect_exit(
         "end of input",
         "exit with status 0 when standard input ends, or it may outlive what started it",
         Dialogue::close_input,
@@ -76,19 +74,19 @@ pub(super) fn examine(runner: &mut StepRunner) {
 }
 
 /// Says why `uciok` did not come. This may end the process.
-pub(super) fn no_greeting(dialogue: &mut Dialogue, miss: WaitError) -> Problem {
+pub(super) fn no_greeting(dialogue: &mut Dialogue, miss: WaitError) -> StepProblem {
     if let WaitError::Silent(_) = miss {
         dialogue.send("quit");
         dialogue.close_input();
         if dialogue.expect("uciok", FLUSH_LIMIT).is_ok() {
-            return Problem::wrong(
+            return StepProblem::wrong(
                 "`uciok` came only once it was told to exit, so its output is buffered",
                 "flush standard output after every line: `fflush(stdout)` in C, `std::endl` in \
                  C++, `print(..., flush=True)` in Python",
             );
         }
     }
-    Problem::missed(
+    StepProblem::missed(
         miss,
         "uciok",
         "answer `uci` with the line `uciok` on standard output, and flush it; if it is only slow \
@@ -97,17 +95,17 @@ pub(super) fn no_greeting(dialogue: &mut Dialogue, miss: WaitError) -> Problem {
     )
 }
 
-fn ready(dialogue: &mut Dialogue, lines: &str, timeout: Duration) -> Finding {
+fn ready(dialogue: &mut Dialogue, lines: &str, timeout: Duration) -> StepResult {
     dialogue.send(lines);
     dialogue
         .expect("readyok", timeout)
-        .map_err(|miss| Problem::missed(miss, "readyok", READY_HINT))?;
+        .map_err(|miss| StepProblem::missed(miss, "readyok", READY_HINT))?;
     Ok("it answers `readyok`".into())
 }
 
 /// Finds out how the engine must be asked for a move, unless it cannot be at all.
-fn first_move(runner: &mut StepRunner) -> Option<Searcher> {
-    let plain = Searcher { timeout: runner.timeout, offers_moves: false };
+fn first_move(runner: &mut StepRunner) -> Option<MoveAsker> {
+    let plain = MoveAsker { timeout: runner.timeout, offers_moves: false };
     let mut answered = false;
     let moved = runner.require(START.name, |dialogue| {
         let answer = plain.ask(dialogue, &START)?;
@@ -118,10 +116,10 @@ fn first_move(runner: &mut StepRunner) -> Option<Searcher> {
         return Some(plain);
     }
     let steps_so_far = runner.report.steps.len();
-    let offering = Searcher { offers_moves: true, ..plain };
+    let offering = MoveAsker { offers_moves: true, ..plain };
     runner.report.needs_legal_moves = runner.require(START.name, |dialogue| {
         offering.solve(dialogue, &START)?;
-        Err(Problem::blemish(
+        Err(StepProblem::warning(
             "it moves legally only when `searchmoves` offers it the moves",
             "enter it with `legal_moves = true` if you have not, or it will forfeit every game",
         ))

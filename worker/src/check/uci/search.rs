@@ -7,12 +7,12 @@ use rookery_rules::{Game, Move};
 use super::ready;
 use crate::check::{
     dialogue::{Dialogue, WaitError, after},
-    puzzle::{FROM_FEN, Puzzle, START, spelled},
-    runner::{Finding, Problem, score},
+    runner::{StepProblem, StepResult, score},
+    test_position::{FROM_FEN, START, TestPosition, spelled},
 };
 
 /// Out of any opening book, with much to search and no quick end.
-const MIDDLEGAME: Puzzle = Puzzle {
+const MIDDLEGAME: TestPosition = TestPosition {
     name: "middlegame",
     fen: None,
     moves: &["a2a3", "h7h6", "h2h3", "a7a6", "e2e4", "e7e5", "d2d3", "d7d6"],
@@ -25,9 +25,9 @@ const PROMPT: Duration = Duration::from_millis(1_500);
 const LINGER: Duration = Duration::from_millis(200);
 
 /// The words after `go`, how long they allow, and what to fix if the engine takes longer.
-struct Limit<'a>(&'a str, Duration, &'a str);
+struct GoLimit<'a>(&'a str, Duration, &'a str);
 
-const CLOCK: Limit = Limit(
+const CLOCK: GoLimit = GoLimit(
     "wtime 3000 btime 3000 winc 10 binc 10",
     Duration::from_secs(3),
     "answer `go` with `bestmove MOVE`, flushed, in a small part of the mover's time, \
@@ -36,7 +36,7 @@ const CLOCK: Limit = Limit(
 
 /// Asks for moves as a game would.
 #[derive(Clone, Copy)]
-pub(super) struct Searcher {
+pub(super) struct MoveAsker {
     /// The limit on getting ready.
     pub timeout: Duration,
     /// Whether every `go` lists the legal moves.
@@ -44,25 +44,25 @@ pub(super) struct Searcher {
 }
 
 /// What an engine said in one search.
-pub(super) struct Answer {
-    choice: Result<Move, Problem>,
-    info: Info,
+pub(super) struct SearchResult {
+    choice: Result<Move, StepProblem>,
+    info: ReportedInfo,
 }
 
-impl Answer {
-    pub fn finding(self) -> Finding {
+impl SearchResult {
+    pub fn finding(self) -> StepResult {
         self.choice.map(|choice| format!("{choice} is legal"))
     }
 }
 
 #[derive(Default)]
-struct Info {
+struct ReportedInfo {
     depth: i64,
     nodes: i64,
     has_score: bool,
 }
 
-impl Info {
+impl ReportedInfo {
     fn merge(&mut self, info: &str) {
         let words: Vec<_> = info.split_ascii_whitespace().take_while(|&w| w != "string").collect();
         for pair in words.windows(2) {
@@ -76,23 +76,28 @@ impl Info {
     }
 }
 
-impl Searcher {
-    pub fn ask(&self, dialogue: &mut Dialogue, puzzle: &Puzzle) -> Result<Answer, Problem> {
-        self.search(dialogue, puzzle, &CLOCK)
+impl MoveAsker {
+    pub fn ask(
+        &self,
+        dialogue: &mut Dialogue,
+        test_position: &TestPosition,
+    ) -> Result<SearchResult, StepProblem> {
+        self.search(dialogue, test_position, &CLOCK)
     }
 
-    pub fn solve(&self, dialogue: &mut Dialogue, puzzle: &Puzzle) -> Finding {
-        self.ask(dialogue, puzzle)?.finding()
+    pub fn solve(&self, dialogue: &mut Dialogue, test_position: &TestPosition) -> StepResult {
+        self.ask(dialogue, test_position)?.finding()
     }
 
-    pub fn answers_once(&self, dialogue: &mut Dialogue) -> Finding {
+    pub fn answers_once(&self, dialogue: &mut Dialogue) -> StepResult {
         let _ = self.ask(dialogue, &START)?;
         match dialogue.expect("bestmove", LINGER) {
             Err(WaitError::Silent(_)) => Ok("no second one follows".into()),
-            Err(WaitError::Gone) => {
-                Err(Problem::wrong("it ends after its move", "keep reading commands until `quit`"))
-            }
-            Ok(()) => Err(Problem::wrong(
+            Err(WaitError::Gone) => Err(StepProblem::wrong(
+                "it ends after its move",
+                "keep reading commands until `quit`",
+            )),
+            Ok(()) => Err(StepProblem::wrong(
                 "a second `bestmove` follows, which a game would take for the next move",
                 "send exactly one `bestmove` for each `go`",
             )),
@@ -100,16 +105,16 @@ impl Searcher {
     }
 
     /// Moves twice for White, with no `ucinewgame` between.
-    pub fn plays_on(&self, dialogue: &mut Dialogue) -> Finding {
-        let puzzle = Puzzle {
+    pub fn plays_on(&self, dialogue: &mut Dialogue) -> StepResult {
+        let test_position = TestPosition {
             hint: "set up each `position` afresh: it lists every move of the game, \
                    the engine's own too",
             ..MIDDLEGAME
         };
-        let mut game = self.new_game(dialogue, &puzzle)?;
+        let mut game = self.new_game(dialogue, &test_position)?;
         for _ in 0..2 {
-            self.go(dialogue, &puzzle, &game, CLOCK.0);
-            let choice = answer(dialogue, &puzzle, &game, &CLOCK)?.choice?;
+            self.go(dialogue, &test_position, &game, CLOCK.0);
+            let choice = answer(dialogue, &test_position, &game, &CLOCK)?.choice?;
             // Neither side can end this game so soon, so both moves are made.
             let _ = game.play(choice);
             let reply = game.position().legal_moves().into_iter().next();
@@ -118,30 +123,31 @@ impl Searcher {
         Ok("it follows a game from move to move".into())
     }
 
-    pub fn reads_own_clock(&self, dialogue: &mut Dialogue) -> Finding {
-        let black_to_move = Puzzle { moves: &MIDDLEGAME.moves[..7], ..MIDDLEGAME };
+    pub fn reads_own_clock(&self, dialogue: &mut Dialogue) -> StepResult {
+        let black_to_move = TestPosition { moves: &MIDDLEGAME.moves[..7], ..MIDDLEGAME };
         let hint = "as White budget from `wtime`, as Black from `btime`, both in milliseconds";
-        for (puzzle, words) in [
+        for (test_position, words) in [
             (MIDDLEGAME, "wtime 2000 btime 600000 winc 0 binc 0"),
             (black_to_move, "wtime 600000 btime 2000 winc 0 binc 0"),
         ] {
-            self.search(dialogue, &puzzle, &Limit(words, Duration::from_secs(2), hint))?.choice?;
+            self.search(dialogue, &test_position, &GoLimit(words, Duration::from_secs(2), hint))?
+                .choice?;
         }
         Ok("it moves in time when the other side has far more".into())
     }
 
-    pub fn honours_moves_to_go(&self, dialogue: &mut Dialogue) -> Finding {
+    pub fn honours_moves_to_go(&self, dialogue: &mut Dialogue) -> StepResult {
         let hint = "keep some time in hand, however few moves are to go; \
                     until then avoid time controls such as 40/60";
-        let limit = Limit("wtime 1000 btime 1000 movestogo 2", Duration::from_secs(1), hint);
+        let limit = GoLimit("wtime 1000 btime 1000 movestogo 2", Duration::from_secs(1), hint);
         self.search(dialogue, &MIDDLEGAME, &limit)?.choice?;
         Ok("it moves in time".into())
     }
 
-    pub fn honours_move_time(&self, dialogue: &mut Dialogue) -> Finding {
+    pub fn honours_move_time(&self, dialogue: &mut Dialogue) -> StepResult {
         let hint = "end the search after `movetime` milliseconds; \
                     until then do not use `movetime=` with it";
-        let limit = Limit("movetime 200", Duration::from_millis(500), hint);
+        let limit = GoLimit("movetime 200", Duration::from_millis(500), hint);
         self.search(dialogue, &MIDDLEGAME, &limit)?.choice?;
         Ok("it moves in time".into())
     }
@@ -153,62 +159,63 @@ impl Searcher {
         unit: &str,
         asked: i64,
         tolerated: i64,
-    ) -> Finding {
+    ) -> StepResult {
         let hint = format!(
             "end the search at the limit of `go {unit}`; until then do not use `{unit}=` with it"
         );
         let words = format!("{unit} {asked}");
-        let Answer { choice, info } =
-            self.search(dialogue, &MIDDLEGAME, &Limit(&words, PROMPT, &hint))?;
+        let SearchResult { choice, info } =
+            self.search(dialogue, &MIDDLEGAME, &GoLimit(&words, PROMPT, &hint))?;
         choice?;
         let reached = if unit == "depth" { info.depth } else { info.nodes };
         if reached > tolerated {
             let finding = format!("it reports `{unit} {reached}` after `go {words}`");
-            return Err(Problem::blemish(finding, hint));
+            return Err(StepProblem::warning(finding, hint));
         }
         Ok("it ends its search".into())
     }
 
-    pub fn gives_score(&self, dialogue: &mut Dialogue) -> Finding {
+    pub fn gives_score(&self, dialogue: &mut Dialogue) -> StepResult {
         let hint = "send a line such as `info depth 5 score cp 20` before `bestmove`";
         score(self.ask(dialogue, &MIDDLEGAME)?.info.has_score, hint)
     }
 
-    pub fn stops(&self, dialogue: &mut Dialogue) -> Finding {
+    pub fn stops(&self, dialogue: &mut Dialogue) -> StepResult {
         let hint = "after `go infinite` keep reading input, and send `bestmove` once `stop` comes";
         let game = self.new_game(dialogue, &MIDDLEGAME)?;
         self.go(dialogue, &MIDDLEGAME, &game, "infinite");
         if dialogue.expect("bestmove", LINGER).is_ok() {
-            return Err(Problem::blemish("it moves before it is told to stop", hint));
+            return Err(StepProblem::warning("it moves before it is told to stop", hint));
         }
         dialogue.send("stop");
-        answer(dialogue, &MIDDLEGAME, &game, &Limit("", PROMPT, hint))?.choice?;
+        answer(dialogue, &MIDDLEGAME, &game, &GoLimit("", PROMPT, hint))?.choice?;
         Ok("it thinks until it is told to stop".into())
     }
 
-    pub fn listens_while_thinking(&self, dialogue: &mut Dialogue) -> Finding {
+    pub fn listens_while_thinking(&self, dialogue: &mut Dialogue) -> StepResult {
         let hint = "answer `isready` at once even in a search, and search on";
         let game = self.new_game(dialogue, &MIDDLEGAME)?;
         self.go(dialogue, &MIDDLEGAME, &game, "infinite");
         dialogue.send("isready");
         dialogue
             .expect("readyok", PROMPT)
-            .map_err(|miss| Problem::missed(miss, "readyok", hint))?;
+            .map_err(|miss| StepProblem::missed(miss, "readyok", hint))?;
         dialogue.send("stop");
-        answer(dialogue, &MIDDLEGAME, &game, &Limit("", PROMPT, hint))?.choice?;
+        answer(dialogue, &MIDDLEGAME, &game, &GoLimit("", PROMPT, hint))?.choice?;
         Ok("it answers `readyok`".into())
     }
 
     /// Offers only moves that give a piece away, which no search would choose.
-    pub fn keeps_to_offered_moves(&self, dialogue: &mut Dialogue) -> Finding {
+    pub fn keeps_to_offered_moves(&self, dialogue: &mut Dialogue) -> StepResult {
         let hint = "choose among the moves after `searchmoves`; \
                     until then do not use `legal_moves = true` with it";
         let plain = Self { offers_moves: false, ..*self };
-        for (puzzle, offered) in [(MIDDLEGAME, "c1h6 d1g4"), (FROM_FEN, "c3c5")] {
+        for (test_position, offered) in [(MIDDLEGAME, "c1h6 d1g4"), (FROM_FEN, "c3c5")] {
             let words = format!("{} searchmoves {offered}", CLOCK.0);
-            let choice = plain.search(dialogue, &puzzle, &Limit(&words, CLOCK.1, hint))?.choice?;
+            let choice =
+                plain.search(dialogue, &test_position, &GoLimit(&words, CLOCK.1, hint))?.choice?;
             if !offered.contains(&choice.to_string()) {
-                return Err(Problem::blemish(format!("{choice} was not offered"), hint));
+                return Err(StepProblem::warning(format!("{choice} was not offered"), hint));
             }
         }
         Ok("it keeps to the moves that it is offered".into())
@@ -217,26 +224,30 @@ impl Searcher {
     fn search(
         &self,
         dialogue: &mut Dialogue,
-        puzzle: &Puzzle,
-        limit: &Limit,
-    ) -> Result<Answer, Problem> {
-        let game = self.new_game(dialogue, puzzle)?;
-        self.go(dialogue, puzzle, &game, limit.0);
-        answer(dialogue, puzzle, &game, limit)
+        test_position: &TestPosition,
+        limit: &GoLimit,
+    ) -> Result<SearchResult, StepProblem> {
+        let game = self.new_game(dialogue, test_position)?;
+        self.go(dialogue, test_position, &game, limit.0);
+        answer(dialogue, test_position, &game, limit)
     }
 
-    fn new_game(&self, dialogue: &mut Dialogue, puzzle: &Puzzle) -> Result<Game, Problem> {
+    fn new_game(
+        &self,
+        dialogue: &mut Dialogue,
+        test_position: &TestPosition,
+    ) -> Result<Game, StepProblem> {
         ready(dialogue, "ucinewgame\nisready", self.timeout)?;
         dialogue.take_record();
-        Ok(puzzle.game())
+        Ok(test_position.game())
     }
 
-    fn go(&self, dialogue: &mut Dialogue, puzzle: &Puzzle, game: &Game, limits: &str) {
+    fn go(&self, dialogue: &mut Dialogue, test_position: &TestPosition, game: &Game, limits: &str) {
         let list = |title, moves: &[Move]| match moves {
             [] => String::new(),
             _ => format!(" {title} {}", spelled(moves).join(" ")),
         };
-        let start = puzzle.fen.map_or("startpos".into(), |fen| format!("fen {fen}"));
+        let start = test_position.fen.map_or("startpos".into(), |fen| format!("fen {fen}"));
         let offered = if self.offers_moves { game.position().legal_moves() } else { Vec::new() };
         let (played, offered) = (list("moves", game.moves()), list("searchmoves", &offered));
         dialogue.send(&format!("position {start}{played}\ngo {limits}{offered}"));
@@ -245,15 +256,18 @@ impl Searcher {
 
 fn answer(
     dialogue: &mut Dialogue,
-    puzzle: &Puzzle,
+    test_position: &TestPosition,
     game: &Game,
-    &Limit(_, allowed, hint): &Limit,
-) -> Result<Answer, Problem> {
-    let mut info = Info::default();
+    &GoLimit(_, allowed, hint): &GoLimit,
+) -> Result<SearchResult, StepProblem> {
+    let mut info = ReportedInfo::default();
     let choice = dialogue.listen(allowed, |line| {
         info.merge(after("info", line).unwrap_or_default());
         let text = after("bestmove", line)?.split_ascii_whitespace().next();
-        Some(puzzle.judge(game.position(), text.unwrap_or_default()))
+        Some(test_position.judge(game.position(), text.unwrap_or_default()))
     });
-    Ok(Answer { choice: choice.map_err(|miss| Problem::missed(miss, "bestmove", hint))?, info })
+    Ok(SearchResult {
+        choice: choice.map_err(|miss| StepProblem::missed(miss, "bestmove", hint))?,
+        info,
+    })
 }

@@ -31,10 +31,10 @@ pub(super) fn read(line: &[u8]) -> Option<Declared> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::protocol::options::Options;
+    use crate::protocol::{OptionError, options::DeclaredOptions};
 
-    fn set(name: &str, value: &str) -> Result<String, String> {
-        let mut options = Options::default();
+    fn set(name: &str, value: &str) -> Result<String, OptionError> {
+        let mut options = DeclaredOptions::default();
         for line in [
             "option",
             "option name",
@@ -48,10 +48,7 @@ mod tests {
             options.declare(line.len(), || read(line.as_bytes()));
         }
         let mut out = Vec::new();
-        options
-            .set(name, value, &mut out)
-            .map(|()| String::from_utf8(out).unwrap())
-            .map_err(|error| error.to_string())
+        options.set(name, value, &mut out).map(|()| String::from_utf8(out).unwrap())
     }
 
     #[test]
@@ -75,7 +72,7 @@ mod tests {
             ("Log", "a\nquit", "give one line of text"),
             ("Hsah", "1", "did you mean \"Hash\"?"),
         ] {
-            let complaint = set(name, value).unwrap_err();
+            let complaint = set(name, value).unwrap_err().to_string();
             assert!(complaint.ends_with(hint), "{complaint}");
         }
     }

@@ -4,13 +4,16 @@ use std::path::Path;
 
 use rookery_rules::{Configuration, Knights, Riders, Square, Variant};
 
-use super::variant::VARIANT;
-use crate::protocol::options::Options;
+use super::VARIANT;
+use crate::protocol::options::DeclaredOptions;
 
 pub(super) const PATH: &str = "VariantPath";
 
 /// Says why an engine that has the option [`PATH`] cannot be taught a configuration.
-pub(super) fn obstacle(options: &Options, configuration: &Configuration) -> Option<&'static str> {
+pub(super) fn obstacle(
+    options: &DeclaredOptions,
+    configuration: &Configuration,
+) -> Option<&'static str> {
     // It skips what it does not understand in the file without a word, so its abilities are told
     // by the variants that are built into it. Every build has `fairy`.
     let lists = |name| options.get(VARIANT).is_some_and(|option| option.choice(name).is_some());
@@ -68,7 +71,7 @@ pub(super) fn variants_ini(configuration: &Configuration) -> String {
 
 /// Has the engine load the file, and play the variant in it.
 pub(super) fn select(
-    options: &mut Options,
+    options: &mut DeclaredOptions,
     configuration: &Configuration,
     file: &Path,
     out: &mut Vec<u8>,

@@ -2,7 +2,7 @@
 
 use rookery_tournament::{Details, Score};
 
-use crate::protocol::{SearchInfo, parse, spell_out};
+use crate::protocol::{SearchInfo, join_words, parse};
 
 /// The words that begin a field, and so end a `pv`.
 const FIELDS: &str = "depth seldepth time nodes pv multipv score currmove currmovenumber hashfull \
@@ -57,7 +57,7 @@ fn merge_details<'a>(details: &mut Details, mut words: impl Iterator<Item = &'a 
             b"tbhits" => &mut details.tbhits,
             b"time" => &mut details.time_ms,
             b"pv" => {
-                spell_out(&mut details.pv, words.clone().take_while(is_move));
+                join_words(&mut details.pv, words.clone().take_while(is_move));
                 continue;
             }
             b"string" => return,

@@ -11,10 +11,15 @@ use std::{mem, path::Path, sync::Once};
 use rookery_rules::{Configuration, Move};
 use rookery_tournament::{Engine, EngineId};
 
-use self::request::{Extras, Request};
-use super::{Heard, OptionError, Protocol, SearchInfo, Turn, options::Options, parse};
+use self::request::{GoExtras, SearchRequest};
+use super::{
+    MismatchCause, OptionError, ProtocolDriver, Response, SearchInfo, Turn,
+    options::DeclaredOptions, parse,
+};
 use crate::text::{one_line, words};
 
+/// The option that chooses the rules.
+const VARIANT: &str = "UCI_Variant";
 /// Engines look at their count only now and then, and finish their first iteration.
 const NODES_OF_GRACE: u64 = 100_000;
 
@@ -22,27 +27,27 @@ const NODES_OF_GRACE: u64 = 100_000;
 pub(crate) struct Uci {
     name: String,
     id: EngineId,
-    options: Options,
+    options: DeclaredOptions,
     threads: Option<u32>,
     ponders: bool,
     greeted: bool,
     /// The configuration that the engine has been told of.
     selected: Option<Configuration>,
-    extras: Extras,
-    owed: Owed,
+    extras: GoExtras,
+    awaited: Awaited,
     search_info: SearchInfo,
     /// The reply that it expects to its last move, if it ponders.
     expected: Option<Move>,
     /// A count of nodes which shows that it is ignoring its limit.
     runaway_nodes: Option<u64>,
     must_stop: bool,
-    request: Request,
+    request: SearchRequest,
     commands: Vec<u8>,
 }
 
 /// The answer that the engine owes. Any other is ignored.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Owed {
+enum Awaited {
     Nothing,
     #[default]
     UciOk,
@@ -58,21 +63,21 @@ impl Uci {
     pub fn new(engine: &Engine) -> Self {
         Self {
             name: engine.name.clone(),
-            threads: engine.threads,
-            ponders: engine.ponder,
-            extras: Extras { legal_moves: engine.legal_moves, all_clocks: false },
+            threads: engine.settings.threads,
+            ponders: engine.settings.ponder,
+            extras: GoExtras { legal_moves: engine.settings.legal_moves, all_clocks: false },
             ..Self::default()
         }
     }
 
     fn synchronise(&mut self) -> &[u8] {
-        self.owed = Owed::ReadyOk;
+        self.awaited = Awaited::ReadyOk;
         self.commands.extend_from_slice(b"isready\n");
         &self.commands
     }
 }
 
-impl Protocol for Uci {
+impl ProtocolDriver for Uci {
     fn greet(&mut self) -> &[u8] {
         if mem::replace(&mut self.greeted, true) {
             return &[];
@@ -97,18 +102,16 @@ impl Protocol for Uci {
         self.options.threads_problem.clone()
     }
 
-    fn mismatch(&self, configuration: &Configuration) -> Option<String> {
+    fn mismatch(&self, configuration: &Configuration) -> Option<MismatchCause> {
         if self.extras.legal_moves || self.selected.as_ref() == Some(configuration) {
             return None;
         }
-        let mut lack = variant::lack(&self.options, configuration)?;
-        if self.options.get(fairy::PATH).is_some() {
-            lack += &format!(", and {}", fairy::obstacle(&self.options, configuration)?);
-        }
-        Some(format!(
-            "{lack}; set legal_moves = true if it can choose among `searchmoves`, \
-             or leave this out of its `configurations`"
-        ))
+        let missing = variant::lack(&self.options, configuration)?;
+        let fairy = match self.options.get(fairy::PATH) {
+            Some(_) => Some(fairy::obstacle(&self.options, configuration)?),
+            None => None,
+        };
+        Some(MismatchCause::UciRules { missing, fairy })
     }
 
     fn overridden_option(&self, configuration: &Configuration) -> Option<String> {
@@ -122,7 +125,7 @@ impl Protocol for Uci {
 
     fn ping(&mut self) -> &[u8] {
         self.commands.clear();
-        if self.owed == Owed::Nothing { self.synchronise() } else { &[] }
+        if self.awaited == Awaited::Nothing { self.synchronise() } else { &[] }
     }
 
     fn rules_to_load(&self, configuration: &Configuration) -> Option<String> {
@@ -151,7 +154,7 @@ impl Protocol for Uci {
             .control
             .nodes()
             .map(|limit| limit.saturating_mul(2).saturating_add(NODES_OF_GRACE));
-        if let Owed::AfterPondering(_) = mem::replace(&mut self.owed, Owed::BestMove) {
+        if let Awaited::AfterPondering(_) = mem::replace(&mut self.awaited, Awaited::BestMove) {
             return b"ponderhit\n";
         }
         self.search_info = turn.blank_search_info();
@@ -168,42 +171,42 @@ impl Protocol for Uci {
         if then.outcome().is_some() {
             return &[];
         }
-        self.owed = Owed::AfterPondering(expected);
+        self.awaited = Awaited::AfterPondering(expected);
         self.search_info = turn.blank_search_info();
         self.request.ponder(turn, expected, &then, self.extras)
     }
 
     fn interrupt(&mut self, played: Option<Move>) -> &[u8] {
-        match self.owed {
-            Owed::AfterPondering(expected) if played != Some(expected) => {
-                self.owed = Owed::Discard;
+        match self.awaited {
+            Awaited::AfterPondering(expected) if played != Some(expected) => {
+                self.awaited = Awaited::Discard;
                 b"stop\n"
             }
             _ => &[],
         }
     }
 
-    fn hear(&mut self, line: &[u8]) -> Option<Heard> {
+    fn handle_line(&mut self, line: &[u8]) -> Option<Response> {
         let mut words = words(line);
-        match (self.owed, words.next()?) {
-            (Owed::BestMove | Owed::AfterPondering(_), b"info") => {
-                if self.owed == Owed::BestMove {
+        match (self.awaited, words.next()?) {
+            (Awaited::BestMove | Awaited::AfterPondering(_), b"info") => {
+                if self.awaited == Awaited::BestMove {
                     let has_run_away = |most: &mut u64| info::nodes(words.clone()) > Some(*most);
                     self.must_stop |= self.runaway_nodes.take_if(has_run_away).is_some();
                 }
                 info::merge(&mut self.search_info, words);
             }
-            (Owed::BestMove, b"bestmove") => {
-                self.owed = Owed::Nothing;
+            (Awaited::BestMove, b"bestmove") => {
+                self.awaited = Awaited::Nothing;
                 let chosen = parse(words.next());
                 if self.ponders {
                     self.expected = parse(words.skip_while(|word| word != b"ponder").nth(1));
                 }
-                return Some(Heard::Choice(chosen, mem::take(&mut self.search_info)));
+                return Some(Response::Choice(chosen, mem::take(&mut self.search_info)));
             }
             // It should have waited to be told, so it is asked afresh.
-            (Owed::AfterPondering(_), b"bestmove") => self.owed = Owed::Nothing,
-            (Owed::UciOk, b"id") => {
+            (Awaited::AfterPondering(_), b"bestmove") => self.awaited = Awaited::Nothing,
+            (Awaited::UciOk, b"id") => {
                 let field = match words.next()? {
                     b"name" => &mut self.id.name,
                     b"author" => &mut self.id.author,
@@ -211,14 +214,14 @@ impl Protocol for Uci {
                 };
                 *field = one_line(&words.collect::<Vec<_>>().join(&b' '), EngineId::MAX_BYTES);
             }
-            (Owed::UciOk, b"option") => {
+            (Awaited::UciOk, b"option") => {
                 self.options.declare(line.len(), || declaration::read(line))
             }
-            (Owed::UciOk, b"uciok")
-            | (Owed::ReadyOk, b"readyok")
-            | (Owed::Discard, b"bestmove") => {
-                self.owed = Owed::Nothing;
-                return Some(Heard::Ready);
+            (Awaited::UciOk, b"uciok")
+            | (Awaited::ReadyOk, b"readyok")
+            | (Awaited::Discard, b"bestmove") => {
+                self.awaited = Awaited::Nothing;
+                return Some(Response::Ready);
             }
             _ => {}
         }

@@ -8,7 +8,7 @@ use crate::protocol::{ORTHODOX_START, Turn};
 
 /// One engine's requests in one game. Each is the last with a few more moves, so its text is kept.
 #[derive(Default)]
-pub(super) struct Request {
+pub(super) struct SearchRequest {
     text: Vec<u8>,
     /// Where `position` ends; 0 before a game's first request.
     position_end: usize,
@@ -21,18 +21,18 @@ pub(super) struct Request {
 
 /// What goes into `go` beside plain UCI.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Extras {
+pub(super) struct GoExtras {
     /// The clocks of seats from 3 up.
     pub all_clocks: bool,
     pub legal_moves: bool,
 }
 
-impl Request {
+impl SearchRequest {
     pub fn new_game(&mut self) {
         self.position_end = 0;
     }
 
-    pub fn write(&mut self, turn: &Turn, extras: Extras) -> &[u8] {
+    pub fn write(&mut self, turn: &Turn, extras: GoExtras) -> &[u8] {
         self.position(turn);
         self.push("\ngo");
         self.finish(turn, turn.game.position(), extras)
@@ -44,7 +44,7 @@ impl Request {
         turn: &Turn,
         expected: Move,
         then: &Position,
-        extras: Extras,
+        extras: GoExtras,
     ) -> &[u8] {
         self.position(turn);
         push_moves(&mut self.text, &[expected]);
@@ -52,7 +52,7 @@ impl Request {
         self.finish(turn, then, extras)
     }
 
-    fn finish(&mut self, turn: &Turn, position: &Position, extras: Extras) -> &[u8] {
+    fn finish(&mut self, turn: &Turn, position: &Position, extras: GoExtras) -> &[u8] {
         self.limits(turn, extras.all_clocks);
         if extras.legal_moves {
             self.push(" searchmoves");

@@ -4,25 +4,28 @@ use std::path::Path;
 
 use rookery_rules::Configuration;
 
-use super::fairy;
-use crate::protocol::options::{Declared, Options};
+use super::{VARIANT, fairy};
+use crate::protocol::{
+    mismatch::MissingOption,
+    options::{Declared, DeclaredOptions},
+};
 
-pub(super) const VARIANT: &str = "UCI_Variant";
 const CHESS960: &str = "UCI_Chess960";
 const BOARD: &str = "Board";
 
 /// Says what an engine lacks, unless it has declared that it knows these rules.
-pub(super) fn lack(options: &Options, configuration: &Configuration) -> Option<String> {
+pub(super) fn lack(
+    options: &DeclaredOptions,
+    configuration: &Configuration,
+) -> Option<MissingOption> {
     let name = configuration.variant().name();
     let listed = options.get(VARIANT).is_some_and(|option| option.choice(name).is_some());
     match name {
         "chess" => None,
         "chess960" if listed || options.get(CHESS960).is_some() => None,
-        "chess960" => Some(format!("it has no option {CHESS960}")),
-        _ if !listed => Some(format!("it does not list {name} under {VARIANT}")),
-        "otherchess" if options.get(BOARD).is_none() => {
-            Some(format!("it has no string option {BOARD}"))
-        }
+        "chess960" => Some(MissingOption::Chess960),
+        _ if !listed => Some(MissingOption::Variant(name)),
+        "otherchess" if options.get(BOARD).is_none() => Some(MissingOption::Board),
         _ => None,
     }
 }
@@ -30,7 +33,7 @@ pub(super) fn lack(options: &Options, configuration: &Configuration) -> Option<S
 /// A user's option that [`select`] would set to something else, as `NAME=VALUE`. Call it before any
 /// game. `loads_rules` is whether the engine is to learn the rules from a file.
 pub(super) fn overridden_option(
-    options: &Options,
+    options: &DeclaredOptions,
     configuration: &Configuration,
     loads_rules: bool,
 ) -> Option<String> {
@@ -53,7 +56,7 @@ pub(super) fn overridden_option(
 
 /// Sets whichever of the options for rules the engine has, undoing those of its last game.
 pub(super) fn select(
-    options: &mut Options,
+    options: &mut DeclaredOptions,
     configuration: &Configuration,
     rules_file: Option<&Path>,
     out: &mut Vec<u8>,

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use rookery_rules::{Kind, Move, Position, Variant};
 
-use super::{WHITE, edit, features::Features, say};
+use super::{WHITE, edit, features::Features, write_line};
 use crate::protocol::ORTHODOX_START;
 
 /// The position as the engine has it.
@@ -17,12 +17,12 @@ pub(super) struct Board {
 }
 
 /// The position that an engine is given, and the moves from it to the game's start.
-pub(super) struct Approach {
+pub(super) struct SetupMoves {
     earlier: Position,
     moves: Vec<Move>,
 }
 
-impl Approach {
+impl SetupMoves {
     pub fn to(start: &Position, features: &Features) -> Self {
         // Some engines, such as Phalanx, skip the en passant square in `setboard`.
         let (earlier, double_step) = edit::before_double_step(start).unzip();
@@ -41,14 +41,14 @@ impl Approach {
 
 impl Board {
     /// Sets up the game's start on the board of an engine that is in force mode after `new`.
-    pub fn set_up(approach: Approach, features: &Features, out: &mut Vec<u8>) -> Self {
-        let Approach { earlier, moves } = approach;
+    pub fn set_up(setup: SetupMoves, features: &Features, out: &mut Vec<u8>) -> Self {
+        let SetupMoves { earlier, moves } = setup;
         let fen = earlier.fen();
         let is_new =
             fen == ORTHODOX_START && earlier.configuration().variant() != Variant::Chess960;
         if !is_new && features.setboard {
             // Some engines count towards the time control from the FEN's move number, and some not.
-            say!(out, "setboard {} 1", fen.rsplit_once(' ').map_or(&*fen, |(rest, _)| rest));
+            write_line!(out, "setboard {} 1", fen.rsplit_once(' ').map_or(&*fen, |(rest, _)| rest));
         } else if !is_new {
             if earlier.turn() != WHITE {
                 // `edit` keeps the side to move.
@@ -118,7 +118,7 @@ impl Board {
 }
 
 fn send(text: &str, features: &Features, out: &mut Vec<u8>) {
-    say!(out, "{}{text}", if features.usermove { "usermove " } else { "" });
+    write_line!(out, "{}{text}", if features.usermove { "usermove " } else { "" });
 }
 
 #[cfg(test)]
@@ -137,8 +137,8 @@ mod tests {
         ] {
             let chess = Configuration::builtin("chess").unwrap();
             let start = chess.position(&format!("{goal} 0 1")).unwrap();
-            let Approach { earlier: mut position, moves } =
-                Approach::to(&start, &Features::default());
+            let SetupMoves { earlier: mut position, moves } =
+                SetupMoves::to(&start, &Features::default());
             assert_eq!((&position.fen()[..edited.len()], moves.len()), (edited, plies));
             for played in moves {
                 position.make(position.check(played).unwrap());

@@ -6,15 +6,15 @@
 
 use rookery_rules::{Kind, Move, Piece, Position, Square, Variant};
 
-use super::{BLACK, WHITE, say};
+use super::{BLACK, WHITE, write_line};
 
 pub(super) fn write(position: &Position, out: &mut Vec<u8>) {
-    say!(out, "edit\n#");
+    write_line!(out, "edit\n#");
     for (seat, end) in [(WHITE, 'c'), (BLACK, '.')] {
         for (square, piece) in position.pieces().filter(|(_, piece)| piece.seat == seat) {
-            say!(out, "{}{square}", piece.kind.letter());
+            write_line!(out, "{}{square}", piece.kind.letter());
         }
-        say!(out, "{end}");
+        write_line!(out, "{end}");
     }
 }
 

@@ -1,9 +1,9 @@
 //! What an engine declares with `feature`.
 
-use super::say;
+use super::write_line;
 use crate::protocol::{
     OptionError,
-    options::{Declared, Options, Setter},
+    options::{Declared, DeclaredOptions, Setter},
 };
 
 /// Features that ask nothing of a referee, or only that it leave something unsent.
@@ -27,7 +27,7 @@ pub(crate) struct Features {
     memory: bool,
     smp: bool,
     variants: String,
-    pub(super) options: Options,
+    pub(super) options: DeclaredOptions,
 }
 
 /// An engine that declares nothing speaks version 1.
@@ -47,7 +47,7 @@ impl Default for Features {
             memory: false,
             smp: false,
             variants: String::new(),
-            options: Options::default(),
+            options: DeclaredOptions::default(),
         }
     }
 }
@@ -63,7 +63,7 @@ impl Features {
             };
             if let Some(name) = name.split_whitespace().next_back() {
                 let verdict = if self.take(name, value) { "accepted" } else { "rejected" };
-                say!(reply, "{verdict} {name}");
+                write_line!(reply, "{verdict} {name}");
             }
             text = rest;
         }
@@ -94,10 +94,10 @@ impl Features {
                 .any(|name| self.options.get(name).is_some_and(|option| option.value.is_some()))
         };
         if self.memory && !is_set(MEMORY) {
-            say!(out, "memory 16");
+            write_line!(out, "memory 16");
         }
         if self.smp && !is_set(CORES) {
-            say!(out, "cores 1");
+            write_line!(out, "cores 1");
         }
     }
 

@@ -4,8 +4,8 @@ mod board;
 mod edit;
 mod features;
 mod message;
-mod pace;
 mod thinking;
+mod time_settings;
 
 use std::{mem, path::Path, time::Duration};
 
@@ -14,11 +14,11 @@ use rookery_tournament::{Engine, EngineId, TimeControl};
 
 pub(crate) use self::message::{Message, read as read_message};
 use self::{
-    board::{Approach, Board},
+    board::{Board, SetupMoves},
     features::Features,
-    pace::Pace,
+    time_settings::TimeSettings,
 };
-use super::{Heard, OptionError, Protocol, SearchInfo, Turn};
+use super::{MismatchCause, OptionError, ProtocolDriver, Response, SearchInfo, Turn};
 use crate::text::one_line;
 
 const WHITE: Seat = Seat::new(1).unwrap();
@@ -42,20 +42,20 @@ const MAX_VERDICT_BYTES: usize = 16 << 10;
 const MAX_QUOTE_BYTES: usize = 120;
 
 /// Appends a line to a `Vec<u8>`.
-macro_rules! say {
+macro_rules! write_line {
     ($out:expr, $($line:tt)*) => {{
         // Writing to memory cannot fail.
         let _ = std::io::Write::write_fmt($out, format_args!("{}\n", format_args!($($line)*)));
     }};
 }
-use say;
+use write_line;
 
 #[derive(Default)]
 pub(crate) struct Xboard {
     pub features: Features,
     threads: Option<u32>,
     ponders: bool,
-    stage: Stage,
+    phase: Phase,
     /// The number of the last `ping`.
     pings: u64,
     verdict_bytes: usize,
@@ -71,7 +71,7 @@ pub(crate) struct Xboard {
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Stage {
+enum Phase {
     #[default]
     Launched,
     /// It has been sent `xboard`.
@@ -91,32 +91,36 @@ enum Stage {
 struct Side {
     seat: Seat,
     board: Board,
-    pace: Pace,
+    time_settings: TimeSettings,
     /// The line in which it has claimed a win or a draw, if it has not moved since.
     claim: Option<String>,
 }
 
 impl Xboard {
     pub fn new(engine: &Engine) -> Self {
-        Self { threads: engine.threads, ponders: engine.ponder, ..Self::default() }
+        Self {
+            threads: engine.settings.threads,
+            ponders: engine.settings.ponder,
+            ..Self::default()
+        }
     }
 
     fn synchronise(&mut self) -> &[u8] {
-        self.stage = Stage::Busy;
+        self.phase = Phase::Busy;
         if self.features.ping {
             ping(&mut self.pings, &mut self.commands);
         }
         &self.commands
     }
 
-    fn ready(&mut self) -> Option<Heard> {
-        self.stage = Stage::Idle;
-        Some(Heard::Ready)
+    fn ready(&mut self) -> Option<Response> {
+        self.phase = Phase::Idle;
+        Some(Response::Ready)
     }
 
-    fn hear_features(&mut self, text: &str) -> Option<Heard> {
+    fn hear_features(&mut self, text: &str) -> Option<Response> {
         let is_first = !mem::replace(&mut self.has_declared, true);
-        self.has_declared_late |= is_first && self.stage == Stage::Busy;
+        self.has_declared_late |= is_first && self.phase == Phase::Busy;
         let (was_declaring, mut verdicts) = (self.features.done == Some(false), Vec::new());
         let had_ping = self.features.ping;
         self.features.declare(text, &mut verdicts);
@@ -126,21 +130,21 @@ impl Xboard {
         }
         // Silence no longer counts as ready, so it needs something to answer.
         let has_finished = was_declaring && self.features.done == Some(true);
-        if self.stage == Stage::Busy && self.features.ping && (!had_ping || has_finished) {
+        if self.phase == Phase::Busy && self.features.ping && (!had_ping || has_finished) {
             ping(&mut self.pings, &mut self.reply);
         }
-        let is_done = self.stage == Stage::Declaring && self.features.done == Some(true);
+        let is_done = self.phase == Phase::Declaring && self.features.done == Some(true);
         if is_done { self.ready() } else { None }
     }
 
-    fn hear_in_game(&mut self, message: Message, line: &[u8]) -> Option<Heard> {
+    fn hear_in_game(&mut self, message: Message, line: &[u8]) -> Option<Response> {
         let (side, reply) = (self.side.as_mut()?, &mut self.reply);
-        let is_thinking = self.stage == Stage::Thinking;
-        let is_playing = is_thinking || self.stage == Stage::Waiting;
+        let is_thinking = self.phase == Phase::Thinking;
+        let is_playing = is_thinking || self.phase == Phase::Waiting;
         match message {
             Message::Move(text) if is_thinking => {
-                (self.stage, side.claim) = (Stage::Waiting, None);
-                return Some(Heard::Choice(
+                (self.phase, side.claim) = (Phase::Waiting, None);
+                return Some(Response::Choice(
                     side.board.take(text),
                     mem::take(&mut self.search_info),
                 ));
@@ -165,9 +169,9 @@ impl Xboard {
                 if side.board.was_sent(what) || ["setboard", "edit", "variant"].contains(&what) =>
             {
                 let detail = format!("refused a legal move or position with {:?}", quote(line));
-                return Some(Heard::Forfeit(Termination::IllegalMove, detail));
+                return Some(Response::Forfeit(Termination::IllegalMove, detail));
             }
-            Message::Refusal(command) if !is_playing => side.pace.rephrase(command, reply),
+            Message::Refusal(command) if !is_playing => side.time_settings.rephrase(command, reply),
             Message::Other if is_thinking => _ = thinking::merge(&mut self.search_info, line),
             _ => {}
         }
@@ -175,19 +179,19 @@ impl Xboard {
     }
 }
 
-impl Protocol for Xboard {
+impl ProtocolDriver for Xboard {
     fn greet(&mut self) -> &[u8] {
         // GNU Chess loses whatever comes in the same read as `xboard`.
-        let (stage, line): (_, &[u8]) = match self.stage {
-            Stage::Launched => (Stage::Greeted, b"xboard\n"),
-            Stage::Greeted => (Stage::Declaring, b"protover 2\n"),
-            Stage::Declaring if !self.has_spoken && self.nudges < MAX_NUDGES => {
+        let (phase, line): (_, &[u8]) = match self.phase {
+            Phase::Launched => (Phase::Greeted, b"xboard\n"),
+            Phase::Greeted => (Phase::Declaring, b"protover 2\n"),
+            Phase::Declaring if !self.has_spoken && self.nudges < MAX_NUDGES => {
                 self.nudges += 1;
-                (Stage::Declaring, b"force\n")
+                (Phase::Declaring, b"force\n")
             }
-            _ => (Stage::Idle, b""),
+            _ => (Phase::Idle, b""),
         };
-        self.stage = stage;
+        self.phase = phase;
         line
     }
 
@@ -205,14 +209,12 @@ impl Protocol for Xboard {
         self.features.options.threads_problem.clone()
     }
 
-    fn mismatch(&self, configuration: &Configuration) -> Option<String> {
+    fn mismatch(&self, configuration: &Configuration) -> Option<MismatchCause> {
         let name = variant_name(configuration)?;
-        let lack = match configuration.variant() {
-            Variant::OtherChess => "XBoard has no way to describe the board".into(),
-            _ if self.features.has_variant(name) => return None,
-            _ => format!("it does not list {name} under `feature variants`"),
-        };
-        Some(format!("{lack}; leave this out of its `configurations`"))
+        match configuration.variant() {
+            Variant::OtherChess => Some(MismatchCause::XboardBoard),
+            _ => (!self.features.has_variant(name)).then_some(MismatchCause::XboardVariant(name)),
+        }
     }
 
     fn id(&self) -> EngineId {
@@ -224,24 +226,24 @@ impl Protocol for Xboard {
         mem::take(&mut self.has_declared_late)
     }
 
-    fn time_mismatch(&self, control: &TimeControl) -> Option<String> {
-        pace::mismatch(control, &self.features).map(String::from)
+    fn time_mismatch(&self, control: &TimeControl) -> Option<MismatchCause> {
+        time_settings::mismatch(control, &self.features)
     }
 
     fn new_game(&mut self, turn: &Turn, _: Option<&Path>) -> &[u8] {
         let (out, features) = (&mut self.commands, &self.features);
         out.clear();
-        say!(out, "new");
+        write_line!(out, "new");
         if let Some(name) = variant_name(turn.game.start().configuration()) {
-            say!(out, "variant {name}");
+            write_line!(out, "variant {name}");
         }
         // For some engines `easy` is a toggle.
-        say!(out, "force\npost\nhard{}", if self.ponders { "" } else { "\neasy" });
-        let approach = Approach::to(turn.game.start(), features);
-        let pace = Pace::begin(turn, approach.plies(), features, out);
-        let mut board = Board::set_up(approach, features, out);
+        write_line!(out, "force\npost\nhard{}", if self.ponders { "" } else { "\neasy" });
+        let setup = SetupMoves::to(turn.game.start(), features);
+        let time_settings = TimeSettings::begin(turn, setup.plies(), features, out);
+        let mut board = Board::set_up(setup, features, out);
         board.catch_up(turn.game.moves(), features, out);
-        self.side = Some(Side { seat: turn.seat, board, pace, claim: None });
+        self.side = Some(Side { seat: turn.seat, board, time_settings, claim: None });
         self.synchronise()
     }
 
@@ -250,16 +252,16 @@ impl Protocol for Xboard {
         let Some(side) = &mut self.side else { return &[] };
         out.clear();
         self.search_info = turn.blank_search_info();
-        if mem::replace(&mut self.stage, Stage::Thinking) == Stage::Waiting {
-            side.pace.update(turn, features, out);
+        if mem::replace(&mut self.phase, Phase::Thinking) == Phase::Waiting {
+            side.time_settings.update(turn, features, out);
             side.board.catch_up(turn.game.moves(), features, out);
         } else {
             side.board.catch_up(turn.game.moves(), features, out);
-            side.pace.update(turn, features, out);
+            side.time_settings.update(turn, features, out);
             if features.colors {
-                say!(out, "{}", if turn.seat == WHITE { "white" } else { "black" });
+                write_line!(out, "{}", if turn.seat == WHITE { "white" } else { "black" });
             }
-            say!(out, "go");
+            write_line!(out, "go");
         }
         if side.claim.is_some() && features.ping {
             ping(&mut self.pings, out);
@@ -277,18 +279,18 @@ impl Protocol for Xboard {
                 None => "*",
             };
             let reason = outcome.map_or("unfinished", |outcome| outcome.termination.name());
-            say!(&mut self.commands, "result {result} {{{reason}}}\nforce");
-            self.stage = Stage::Idle;
+            write_line!(&mut self.commands, "result {result} {{{reason}}}\nforce");
+            self.phase = Phase::Idle;
         }
         &self.commands
     }
 
-    fn hear(&mut self, line: &[u8]) -> Option<Heard> {
+    fn handle_line(&mut self, line: &[u8]) -> Option<Response> {
         self.has_spoken = true;
-        match (message::read(&String::from_utf8_lossy(line)), self.stage) {
+        match (message::read(&String::from_utf8_lossy(line)), self.phase) {
             (Message::Features(text), _) => self.hear_features(text),
-            (Message::Pong(_), Stage::Busy) if self.features.done == Some(false) => None,
-            (Message::Pong(number), Stage::Busy) if number.parse() == Ok(self.pings) => {
+            (Message::Pong(_), Phase::Busy) if self.features.done == Some(false) => None,
+            (Message::Pong(number), Phase::Busy) if number.parse() == Ok(self.pings) => {
                 self.ready()
             }
             (Message::Refusal("time" | "otim"), _) => {
@@ -304,13 +306,13 @@ impl Protocol for Xboard {
     }
 
     fn grace(&self) -> Option<Duration> {
-        match self.stage {
-            Stage::Greeted => Some(Duration::ZERO),
+        match self.phase {
+            Phase::Greeted => Some(Duration::ZERO),
             _ if self.features.done == Some(false) => None,
-            Stage::Declaring if !self.has_spoken && self.nudges == 0 => Some(SILENCE_BEFORE_NUDGES),
-            Stage::Declaring if !self.has_spoken => Some(NUDGE_INTERVAL),
-            Stage::Declaring => Some(FEATURES_GRACE),
-            Stage::Busy if !self.features.ping => Some(SETTLING_GRACE),
+            Phase::Declaring if !self.has_spoken && self.nudges == 0 => Some(SILENCE_BEFORE_NUDGES),
+            Phase::Declaring if !self.has_spoken => Some(NUDGE_INTERVAL),
+            Phase::Declaring => Some(FEATURES_GRACE),
+            Phase::Busy if !self.features.ping => Some(SETTLING_GRACE),
             _ => None,
         }
     }
@@ -331,16 +333,16 @@ fn variant_name(configuration: &Configuration) -> Option<&'static str> {
 
 fn ping(pings: &mut u64, out: &mut Vec<u8>) {
     *pings += 1;
-    say!(out, "ping {pings}");
+    write_line!(out, "ping {pings}");
 }
 
-fn resignation(line: &[u8]) -> Option<Heard> {
-    Some(Heard::Forfeit(Termination::Resignation, format!("resigned with {:?}", quote(line))))
+fn resignation(line: &[u8]) -> Option<Response> {
+    Some(Response::Forfeit(Termination::Resignation, format!("resigned with {:?}", quote(line))))
 }
 
-fn false_claim(claim: &str) -> Option<Heard> {
+fn false_claim(claim: &str) -> Option<Response> {
     let detail = format!("claimed {claim:?} in a game that is not over, and did not play on");
-    Some(Heard::Forfeit(Termination::IllegalMove, detail))
+    Some(Response::Forfeit(Termination::IllegalMove, detail))
 }
 
 fn quote(line: &[u8]) -> String {

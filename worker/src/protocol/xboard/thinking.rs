@@ -3,7 +3,7 @@
 use rookery_tournament::Score;
 
 use crate::{
-    protocol::{SearchInfo, parse, spell_out},
+    protocol::{SearchInfo, join_words, parse},
     text::words,
 };
 
@@ -50,7 +50,7 @@ pub(super) fn merge(search_info: &mut SearchInfo, line: &[u8]) -> Option<()> {
     details.tbhits = parse(extras.clone().last());
     let mut others = extras.take(count.saturating_sub(1));
     (details.seldepth, details.nps) = (parse(others.next()), parse(others.next()));
-    spell_out(&mut details.pv, pv);
+    join_words(&mut details.pv, pv);
     Some(())
 }
 

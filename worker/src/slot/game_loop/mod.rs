@@ -9,25 +9,24 @@ use std::{
     time::{Duration, Instant},
 };
 
+use rookery_files::EngineBooks;
 use rookery_rules::{Game, Seat, Termination};
-use rookery_tournament::{
-    EngineBooks, Fault, Labels, PlannedGame, Report, Rule, Ruling, Transcript,
-};
+use rookery_tournament::{Fault, Labels, PlannedGame, Report, Rule, Ruling, Transcript};
 use tokio_util::sync::CancellationToken;
 
 use self::score_sheet::ScoreSheet;
 use super::{
     Assignment,
     placement::Placement,
-    sources::{Moment, WrittenFiles},
+    sources::{CheckTime, WrittenFiles},
 };
 use crate::{
-    Settings,
+    JobError, WorkerSettings,
     engine::{
-        EngineError, EngineFault, ProcessSpec, Running,
-        watch::{Answer, Failure, Interruption, NoAnswer, TimeLimit, Watch},
+        EngineError, EngineFault, ProcessSpec, RunningEngine,
+        waiter::{Answer, Interruption, NoAnswer, TimeLimit, Waiter},
     },
-    protocol::Heard,
+    protocol::Response,
 };
 
 /// A service manager signals a worker and its engines together, and either may notice first.
@@ -38,11 +37,11 @@ pub(super) struct GameLoop<'a, 'slot> {
     pub assignment: &'a Assignment,
     pub planned: &'a PlannedGame,
     /// Each seat's engine. One that is at fault, or is cut off in its thinking, does not come back.
-    pub seats: &'a mut [Option<Running>],
+    pub seats: &'a mut [Option<RunningEngine>],
     pub placement: &'a mut Placement<'slot>,
-    pub watch: Watch<'a>,
+    pub waiter: Waiter<'a>,
     pub drain: &'a CancellationToken,
-    pub settings: &'a Settings,
+    pub settings: &'a WorkerSettings,
     pub written_files: &'a WrittenFiles,
     pub engine_books: &'a EngineBooks,
 }
@@ -51,26 +50,26 @@ impl GameLoop<'_, '_> {
     pub fn play(mut self) -> Result<Report, Interruption> {
         let played = self.referee().and_then(|report| {
             let mut specs = self.assignment.specs.iter().flatten();
-            let checked = specs.try_for_each(|spec| self.check_files(spec, Moment::AfterAGame));
+            let checked = specs.try_for_each(|spec| self.check_files(spec, CheckTime::AfterAGame));
             checked.map(|()| report).map_err(Interruption::Failure)
         });
         let outcome = played.as_ref().ok().map(|report| &report.transcript.outcome);
         let timeout = self.assignment.job.conditions.start_timeout;
         for place in self.seats {
-            *place = place.take().and_then(|engine| engine.end_game(outcome, timeout, self.watch));
+            *place = place.take().and_then(|engine| engine.end_game(outcome, timeout, self.waiter));
         }
         played
     }
 
-    fn check_files(&self, spec: &ProcessSpec, moment: Moment) -> Result<(), Failure> {
+    fn check_files(&self, spec: &ProcessSpec, moment: CheckTime) -> Result<(), JobError> {
         let (job, programs) = (&self.assignment.job, &self.settings.programs);
-        self.written_files.check_unchanged(spec, moment, job, programs, self.watch)
+        self.written_files.check_unchanged(spec, moment, job, programs, self.waiter)
     }
 
     fn referee(&mut self) -> Result<Report, Interruption> {
         let job = &self.assignment.job;
         let mut sheet = ScoreSheet::new(job, self.planned).map_err(failure)?;
-        self.agree(&mut sheet)?;
+        self.sync_with_arbiter(&mut sheet)?;
         if sheet.has_ponderer {
             self.placement.release();
         }
@@ -79,7 +78,7 @@ impl GameLoop<'_, '_> {
                 && sheet.game.position().is_in(seat)
                 && let Err(error) = self.prepare(&sheet, seat)
             {
-                self.charge(&mut sheet, seat, error)?;
+                self.forfeit_if_at_fault(&mut sheet, seat, error)?;
             }
             if let Some(engine) = &self.seats[seat.index()] {
                 sheet.engine_ids[seat.index()] = engine.engine_id();
@@ -88,12 +87,12 @@ impl GameLoop<'_, '_> {
 
         let mut ruling = None;
         let outcome = loop {
-            self.agree(&mut sheet)?;
+            self.sync_with_arbiter(&mut sheet)?;
             if let Some(outcome) = sheet.game.outcome() {
                 break outcome.clone();
             }
             let seat = sheet.game.turn();
-            ruling = self.ask_the_tables(&sheet.game).or(sheet.due);
+            ruling = self.probe_tablebases(&sheet.game).or(sheet.due);
             if let Some(Ruling { winner, .. }) = ruling {
                 sheet.game.adjudicate(winner).map_err(failure)?;
             } else if self.is_person(seat) {
@@ -101,7 +100,7 @@ impl GameLoop<'_, '_> {
             } else if !self.play_from_own_book(&mut sheet, seat)?
                 && let Err(error) = self.take_turn(&mut sheet, seat)
             {
-                self.charge(&mut sheet, seat, error)?;
+                self.forfeit_if_at_fault(&mut sheet, seat, error)?;
             }
         };
         spectators::show_ending(&self.assignment.feed, &sheet);
@@ -125,7 +124,7 @@ impl GameLoop<'_, '_> {
         })
     }
 
-    fn ask_the_tables(&self, game: &Game) -> Option<Ruling> {
+    fn probe_tablebases(&self, game: &Game) -> Option<Ruling> {
         let rule = self
             .assignment
             .job
@@ -144,8 +143,8 @@ impl GameLoop<'_, '_> {
         let (turn, conditions) = (&sheet.turn(seat), &job.conditions);
         let place = &mut self.seats[seat.index()];
         if let Some(mut engine) = place.take() {
-            self.placement.gather(&mut engine);
-            match engine.new_game(turn, conditions, self.watch) {
+            self.placement.move_engine(&mut engine);
+            match engine.new_game(turn, conditions, self.waiter) {
                 // It may have died while idle, which is no part of this game.
                 Err(EngineError::EngineFault(EngineFault {
                     reason: Termination::Crash, ..
@@ -156,74 +155,71 @@ impl GameLoop<'_, '_> {
         // A new process would inherit this thread's one core.
         self.placement.release();
         let traffic = self.settings.traffic.as_ref();
-        let started = Running::start(spec, conditions.start_timeout, self.watch, traffic);
+        let started = RunningEngine::start(spec, conditions.start_timeout, self.waiter, traffic);
         // First, since a program that is half rebuilt must not lose a game for crashing.
-        self.check_files(spec, Moment::AfterAStart)?;
+        self.check_files(spec, CheckTime::AfterAStart)?;
         let (engine, mut option_problems) = started?;
         option_problems.extend(engine.overridden_option(job.opening.start.configuration()));
         if conditions.strict_options && !option_problems.is_empty() {
-            let problems = Vec::from_iter(option_problems.iter().map(ToString::to_string));
-            let (name, problems) = (&spec.engine.name, problems.join("\n  "));
-            let reason = format!("engine {name:?} does not take its options\n  {problems}");
-            return Err(Failure::of_engine(&spec.engine, reason).into());
+            let (engine, problems) = (spec.engine.name.clone(), option_problems);
+            return Err(JobError::Options { engine, problems }.into());
         }
-        self.seats[seat.index()] = Some(engine.new_game(turn, conditions, self.watch)?);
+        self.seats[seat.index()] = Some(engine.new_game(turn, conditions, self.waiter)?);
         Ok(())
     }
 
     fn take_turn(&mut self, sheet: &mut ScoreSheet, seat: Seat) -> Result<(), EngineError> {
         let job = &self.assignment.job;
-        let Some(mut engine) = self.seats[seat.index()].take() else {
-            return Err(EngineError::Interruption(failure(format_args!(
-                "seat {} has no engine",
-                seat.number()
-            ))));
-        };
+        let mut engine = self.seats[seat.index()].take().ok_or(JobError::EmptySeat(seat))?;
         let limit = sheet.clocks[seat.index()].limit();
         let time_limit = match limit {
             Some(limit) => TimeLimit::until(limit, sheet.credits[seat.index()]),
             None => TimeLimit::watchdog(job.conditions.start_timeout),
         };
-        self.placement.gather(&mut engine);
-        if engine.spec().engine.ponder {
+        self.placement.move_engine(&mut engine);
+        if engine.spec().engine.settings.ponder {
             let played = sheet.game.moves().last().copied();
-            engine = engine.interrupt(played, job.conditions.start_timeout, self.watch)?;
+            engine = engine.interrupt(played, job.conditions.start_timeout, self.waiter)?;
         }
         if let Some(timeout) = job.conditions.ping_timeout {
-            engine = engine.ping(timeout, self.watch)?;
+            engine = engine.ping(timeout, self.waiter)?;
         }
         let feed = &*self.assignment.feed;
         if feed.is_wanted() {
             spectators::show(feed, sheet, Some(Instant::now()));
         }
         engine.ask(&sheet.turn(seat));
-        let answer = self.watch.answer(&mut engine, time_limit, |thinker| {
+        let answer = self.waiter.answer(&mut engine, time_limit, |thinker| {
             self.placement.release();
-            self.placement.gather(thinker);
+            self.placement.move_engine(thinker);
             spectators::show(feed, sheet, Some(thinker.asked_at()));
             if spectators::is_overtaken(feed, sheet) {
-                self.watch.stop.cancel();
+                self.waiter.stop.cancel();
             }
             let others = self.seats.iter_mut().flatten();
-            others.filter(|other| other.spec().engine.ponder).for_each(Running::drain);
+            others
+                .filter(|other| other.spec().engine.settings.ponder)
+                .for_each(RunningEngine::drain);
         });
-        let Answer { heard, took, pauses } = match answer {
+        let Answer { response, took, pauses } = match answer {
             Ok(answer) => answer,
-            Err(no_answer) => return Err(blame(engine, no_answer, limit)),
+            Err(no_answer) => return Err(no_answer_error(engine, no_answer, limit)),
         };
 
-        let (chosen, search_info) = match heard {
-            Heard::Choice(Some(chosen), search_info) => (chosen, search_info),
-            Heard::Forfeit(reason, detail) => return Err(engine.convict(reason, took, detail)),
-            Heard::Choice(None, _) | Heard::Ready => {
+        let (chosen, search_info) = match response {
+            Response::Choice(Some(chosen), search_info) => (chosen, search_info),
+            Response::Forfeit(reason, detail) => {
+                return Err(engine.kill_for_fault(reason, took, detail));
+            }
+            Response::Choice(None, _) | Response::Ready => {
                 let detail = format!("answered {:?}, which names no move", engine.last_line());
-                return Err(engine.convict(Termination::IllegalMove, took, detail));
+                return Err(engine.kill_for_fault(Termination::IllegalMove, took, detail));
             }
         };
         let warnings = engine.output_warnings(&sheet.game, chosen);
         if let Err(refusal) = sheet.game.play(chosen) {
             let detail = format!("answered {:?}, which is refused: {refusal}", engine.last_line());
-            return Err(engine.convict(Termination::IllegalMove, took, detail));
+            return Err(engine.kill_for_fault(Termination::IllegalMove, took, detail));
         }
         let mut thought = engine.thought(&sheet.turn(seat), search_info, took);
         if !warnings.is_empty() {
@@ -233,15 +229,15 @@ impl GameLoop<'_, '_> {
         sheet.time(seat, engine.asked_at(), took, pauses);
         if !sheet.has_ponderer {
             self.placement.observe(took);
-        } else if engine.spec().engine.ponder && sheet.game.outcome().is_none() {
+        } else if engine.spec().engine.settings.ponder && sheet.game.outcome().is_none() {
             engine.ponder(&sheet.turn(seat));
         }
         self.seats[seat.index()] = Some(engine);
         Ok(())
     }
 
-    /// Puts a seat out, if the setback is its engine's own fault.
-    fn charge(
+    /// Puts a seat out, if the error is its engine's own fault.
+    fn forfeit_if_at_fault(
         &self,
         sheet: &mut ScoreSheet,
         seat: Seat,
@@ -254,7 +250,7 @@ impl GameLoop<'_, '_> {
         if fault.may_be_a_kill() {
             thread::sleep(SHUTDOWN_NOTICE);
         }
-        if self.watch.stop.is_cancelled()
+        if self.waiter.stop.is_cancelled()
             || (fault.reason == Termination::Crash && self.drain.is_cancelled())
         {
             return Err(Interruption::Stopped);
@@ -274,7 +270,11 @@ impl GameLoop<'_, '_> {
 }
 
 /// Names what went wrong with a move that was to take at most `limit`.
-fn blame(engine: Running, no_answer: NoAnswer, limit: Option<Duration>) -> EngineError {
+fn no_answer_error(
+    engine: RunningEngine,
+    no_answer: NoAnswer,
+    limit: Option<Duration>,
+) -> EngineError {
     match (no_answer, limit) {
         (NoAnswer::Closed(after), _) => engine.crashed(after, "while it was to move"),
         (NoAnswer::Late(after), Some(limit)) => {
@@ -283,20 +283,20 @@ fn blame(engine: Running, no_answer: NoAnswer, limit: Option<Duration>) -> Engin
                 millis_rounded_up(after),
                 limit.as_millis()
             );
-            engine.convict(Termination::Time, after, detail)
+            engine.kill_for_fault(Termination::Time, after, detail)
         }
         (NoAnswer::Late(after), None) => {
             let detail = format!(
                 "gave no move in {after:.1?}, the longest that a search without a clock may take"
             );
-            engine.convict(Termination::Stall, after, detail)
+            engine.kill_for_fault(Termination::Stall, after, detail)
         }
         (NoAnswer::Interruption(interruption), _) => EngineError::Interruption(interruption),
     }
 }
 
-fn failure(cause: impl std::fmt::Display) -> Interruption {
-    Interruption::Failure(Failure::of_the_worker(format!("cannot referee the game: {cause}")))
+fn failure(cause: impl std::error::Error + Send + Sync + 'static) -> Interruption {
+    Interruption::Failure(JobError::Referee(cause.into()))
 }
 
 fn millis_rounded_up(time: Duration) -> u32 {

@@ -6,9 +6,9 @@ use rookery_rules::Seat;
 use rookery_tournament::{ContentHash, Details, Job, Thought};
 
 use super::{GameLoop, failure, score_sheet::ScoreSheet};
-use crate::engine::{
-    ProcessSpec,
-    watch::{Failure, Interruption},
+use crate::{
+    JobError,
+    engine::{ProcessSpec, waiter::Interruption},
 };
 
 impl GameLoop<'_, '_> {
@@ -19,7 +19,7 @@ impl GameLoop<'_, '_> {
         seat: Seat,
     ) -> Result<bool, Interruption> {
         let spec = self.assignment.specs[self.planned.seating[seat.index()]].as_ref();
-        let own = spec.and_then(|spec| Some((spec, spec.engine.book?)));
+        let own = spec.and_then(|spec| Some((spec, spec.engine.settings.book?)));
         let Some((spec, book)) = own.filter(|_| !sheet.has_left_book[seat.index()]) else {
             return Ok(false);
         };
@@ -28,9 +28,7 @@ impl GameLoop<'_, '_> {
             .engine_books
             .choose(book, &path_of(spec, book.hash), &sheet.game, random)
             .map_err(|cause| {
-                let reason =
-                    format!("engine {:?} cannot use its book\n  {cause}", spec.engine.name);
-                Interruption::Failure(Failure::of_engine(&spec.engine, reason))
+                Interruption::Failure(JobError::Book { engine: spec.engine.name.clone(), cause })
             })?;
         let Some(chosen) = chosen else {
             sheet.has_left_book[seat.index()] = true;

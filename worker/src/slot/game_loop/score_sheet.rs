@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use rookery_rules::{Game, Refusal, ReplayError, Seat};
+use rookery_rules::{Game, ReplayError, Seat};
 use rookery_tournament::{
-    Adjudicator, Clock, Details, EngineId, Fault, Job, PlannedGame, Ruling, Story, Thought,
+    Adjudicator, Clock, Details, EngineId, Fault, GameSoFar, Job, PlannedGame, Ruling, Step,
+    Thought,
 };
 
 use crate::protocol::Turn;
@@ -59,7 +60,7 @@ impl<'a> ScoreSheet<'a> {
             has_people: job.players.iter().any(|player| player.engine.is_person()),
             stored_steps: 0,
             has_ponderer: planned.seating.len() == 2
-                && job.players.iter().any(|player| player.engine.ponder),
+                && job.players.iter().any(|player| player.engine.settings.ponder),
         })
     }
 
@@ -68,8 +69,8 @@ impl<'a> ScoreSheet<'a> {
         self.game.moves().len() + self.faults.len()
     }
 
-    pub fn story(&self) -> Story {
-        Story {
+    pub fn so_far(&self) -> GameSoFar {
+        GameSoFar {
             moves: self.game.moves().to_vec(),
             thoughts: self.thoughts.clone(),
             faults: self.faults.clone(),
@@ -77,19 +78,18 @@ impl<'a> ScoreSheet<'a> {
     }
 
     /// Goes on to the end of a story that continues this game, which has no opening.
-    pub fn retell(&mut self, story: Story) -> Result<(), Refusal> {
-        let mut faults = story.faults.into_iter().skip(self.faults.len()).peekable();
-        let mut moves = story.moves.into_iter().zip(story.thoughts).skip(self.game.moves().len());
-        loop {
-            while let Some(fault) = faults.next_if(|it| it.forfeit.ply == self.game.moves().len()) {
-                self.game.forfeit(fault.forfeit.seat, fault.forfeit.reason)?;
-                self.faults.push(fault);
-            }
-            let Some((played, thought)) = moves.next() else { break };
+    pub fn catch_up(&mut self, so_far: GameSoFar) -> Result<(), ReplayError> {
+        let mut thoughts = so_far.thoughts.into_iter().skip(self.thoughts.len());
+        while let Some(step) = Step::next(&self.game, &so_far.moves, &so_far.faults) {
             let seat = self.game.turn();
-            self.game.play(played)?;
-            self.clocks[seat.index()].spend(Duration::from_millis(thought.time_ms.into()));
-            self.note(seat, thought);
+            step.apply(&mut self.game)?;
+            if let Step::Forfeit(fault) = step {
+                self.faults.push(fault.clone());
+            } else {
+                let thought = thoughts.next().unwrap_or_default();
+                self.clocks[seat.index()].spend(Duration::from_millis(thought.time_ms.into()));
+                self.note(seat, thought);
+            }
         }
         // Waiting for the arbiter is not the worker's overhead.
         (self.stored_steps, self.last_answer_at) = (self.steps(), None);

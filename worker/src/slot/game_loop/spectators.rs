@@ -6,11 +6,11 @@
 use std::time::{Duration, Instant};
 
 use rookery_rules::Seat;
-use rookery_tournament::{Fault, Story, Thought};
+use rookery_tournament::{Fault, GameSoFar, Thought};
 
 use super::{GameLoop, failure, score_sheet::ScoreSheet};
 use crate::{
-    engine::watch::Interruption,
+    engine::waiter::Interruption,
     feed::{Feed, GameSnapshot},
 };
 
@@ -24,12 +24,12 @@ impl GameLoop<'_, '_> {
     }
 
     /// Has the sheet's own steps stored, and takes in any others.
-    pub(super) fn agree(&self, sheet: &mut ScoreSheet) -> Result<(), Interruption> {
+    pub(super) fn sync_with_arbiter(&self, sheet: &mut ScoreSheet) -> Result<(), Interruption> {
         if !sheet.has_people {
             return Ok(());
         }
         if sheet.steps() > sheet.stored_steps {
-            self.assignment.feed.offer(sheet.story());
+            self.assignment.feed.offer(sheet.so_far());
         }
         let steps = sheet.steps();
         self.follow(sheet, steps, STORE_TIMEOUT)
@@ -50,15 +50,15 @@ impl GameLoop<'_, '_> {
         let (feed, began) = (&self.assignment.feed, Instant::now());
         loop {
             // A person could hold up a drain for ever, and another worker goes on from this move.
-            if self.watch.stop.is_cancelled()
+            if self.waiter.stop.is_cancelled()
                 || self.drain.is_cancelled()
                 || began.elapsed() > time_limit
             {
                 return Err(Interruption::Stopped);
             }
             match feed.stored(steps, POLL_INTERVAL) {
-                Some(stored) if stored.continues(&sheet.story()) => {
-                    return sheet.retell(stored).map_err(failure);
+                Some(stored) if stored.continues(&sheet.so_far()) => {
+                    return sheet.catch_up(stored).map_err(failure);
                 }
                 // A resignation has crossed a move. The job's next lease starts from the store.
                 Some(_) => return Err(Interruption::Stopped),
@@ -94,7 +94,7 @@ fn snapshot(sheet: &ScoreSheet, asked_at: Option<Instant>) -> GameSnapshot {
         |fault: &Fault| Fault { exchange: Vec::new(), stderr: String::new(), ..fault.clone() };
     GameSnapshot {
         index: sheet.planned.index,
-        story: Story {
+        so_far: GameSoFar {
             moves: sheet.game.moves().to_vec(),
             thoughts: sheet.thoughts.iter().map(thought).collect(),
             faults: sheet.faults.iter().map(fault).collect(),

@@ -1,0 +1,42 @@
+//! Telling a book's format when nobody has named it.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
+
+use rookery_text::TextReader;
+use rookery_tournament::BookFormat;
+
+use super::{
+    epd_line,
+    error::{BookCause, BookError},
+    unpack::{format_by_name, with_unpacked},
+};
+
+const SAMPLE_BYTES: u64 = 64 * 1024;
+
+/// Text that is plainly EPD or PGN decides; otherwise the name does.
+pub(super) fn format(file: &File, path: &Path) -> Result<BookFormat, BookError> {
+    with_unpacked(file, |unpacked| {
+        let mut sample = Vec::new();
+        unpacked.bytes.take(SAMPLE_BYTES).read_to_end(&mut sample).map_err(BookCause::unpacking)?;
+        let named = unpacked
+            .name
+            .and_then(format_by_name)
+            .or_else(|| format_by_name(&path.to_string_lossy()));
+        let text = io::read_to_string(TextReader::new(&sample[..])).unwrap_or_default();
+        let first = text.split(['\n', '\r']).find_map(epd_line::record_in);
+        let unnamed = if sample.contains(&0) { BookFormat::Polyglot } else { BookFormat::Epd };
+        Ok(first.and_then(by_line).or(named).unwrap_or(unnamed))
+    })
+}
+
+pub(super) fn by_line(line: &str) -> Option<BookFormat> {
+    if line.starts_with(['[', '{']) || line.starts_with("1.") {
+        return Some(BookFormat::Pgn);
+    }
+    let word = line.split_whitespace().next()?;
+    (word.is_ascii() && word.matches('/').count() >= 3).then_some(BookFormat::Epd)
+}

@@ -1,0 +1,118 @@
+//! Where books are, and the indexes that have been made of them.
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use quick_cache::{Weighter, sync::Cache};
+use rookery_rules::Configuration;
+use rookery_tournament::{Book, BookFormat, BookOrder, ContentHash};
+
+use super::{
+    OpenBook, content, detect,
+    error::{BookCause, BookError},
+    index::Index,
+};
+
+/// An index that is in use outlives its place in the cache.
+const MAX_CACHED_BYTES: u64 = 256 << 20;
+/// Each holds up to two open files.
+const MAX_CACHED_INDEXES: usize = 32;
+
+/// Knows where books are, and keeps their indexes so that each is made once. Clones share both.
+#[derive(Clone, Debug, Default)]
+pub struct Library(Arc<LibraryState>);
+
+#[derive(Debug)]
+struct LibraryState {
+    folder: Option<PathBuf>,
+    paths: Mutex<HashMap<ContentHash, PathBuf>>,
+    indexes: Cache<IndexKey, Arc<Index>, IndexWeight>,
+}
+
+impl Default for LibraryState {
+    fn default() -> Self {
+        let indexes = Cache::with_weighter(MAX_CACHED_INDEXES, MAX_CACHED_BYTES, IndexWeight);
+        Self { folder: None, paths: Mutex::default(), indexes }
+    }
+}
+
+#[derive(Clone)]
+struct IndexWeight;
+
+impl Weighter<IndexKey, Arc<Index>> for IndexWeight {
+    fn weight(&self, _: &IndexKey, index: &Arc<Index>) -> u64 {
+        index.bytes_of_lines().max(MAX_CACHED_BYTES / MAX_CACHED_INDEXES as u64)
+    }
+}
+
+/// All that an index depends on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct IndexKey {
+    hash: ContentHash,
+    format: BookFormat,
+    /// The configuration's exact hash.
+    configuration: String,
+    plies: Option<u32>,
+    seed: Option<u64>,
+}
+
+impl Library {
+    /// An arbiter's library, where the book with the hash H is the file `folder/H`.
+    pub fn in_folder(folder: PathBuf) -> Self {
+        Self(Arc::new(LibraryState { folder: Some(folder), ..LibraryState::default() }))
+    }
+
+    /// Hashes a local file and remembers its path. Unless it is given, the format is told by the
+    /// name and the content. The book is sequential, with whole lines, from its first opening.
+    ///
+    /// # Errors
+    /// A file that cannot be read, or is past 2 GiB.
+    pub fn add(&self, path: &Path, format: Option<BookFormat>) -> Result<Book, BookError> {
+        let examine = || {
+            let file = content::open_file(path)?;
+            let format = format.map_or_else(|| detect::format(&file, path), Ok)?;
+            Ok((content::hash_of(&file)?, format))
+        };
+        let (hash, format) = examine().map_err(|error: BookError| error.in_file(path))?;
+        self.0.paths.lock().insert(hash, path.to_owned());
+        Ok(Book { hash, format, order: BookOrder::Sequential, plies: None, skip: 0 })
+    }
+
+    /// The file of a book that was added, or that is in the folder.
+    pub fn path(&self, hash: ContentHash) -> Option<PathBuf> {
+        let added = self.0.paths.lock().get(&hash).cloned();
+        added
+            .or_else(|| Some(self.0.folder.as_ref()?.join(hash.to_string())).filter(|p| p.exists()))
+    }
+
+    /// Indexes and checks the whole book for a configuration, or finds that done. It blocks, for
+    /// seconds if the book has millions of lines.
+    ///
+    /// # Errors
+    /// A book that is missing, does not fit the configuration or has no usable opening.
+    pub(crate) fn open(
+        &self,
+        book: &Book,
+        configuration: &Configuration,
+        seed: u64,
+    ) -> Result<OpenBook, BookError> {
+        let key = IndexKey {
+            hash: book.hash,
+            format: book.format,
+            configuration: configuration.exact_hash().to_owned(),
+            plies: book.plies,
+            seed: (book.format == BookFormat::Polyglot).then_some(seed),
+        };
+        // First, since an arbiter removes the books that nothing needs.
+        let missing = || BookError::whole(book.hash.to_string().as_ref(), BookCause::NotUploaded);
+        let path = self.path(book.hash).ok_or_else(missing)?;
+        let build = || Index::build(&path, book, configuration, seed).map(Arc::new);
+        let index =
+            self.0.indexes.get_or_insert_with(&key, build).map_err(|error| error.in_file(&path))?;
+        Ok(OpenBook::new(index, book, seed))
+    }
+}

@@ -1,0 +1,65 @@
+//! Opening books: files of positions or moves, named by their content and read through an index.
+
+mod content;
+mod detect;
+mod epd;
+mod epd_line;
+mod error;
+mod index;
+mod library;
+mod offsets;
+mod pgn;
+mod polyglot;
+mod shuffle;
+#[cfg(test)]
+mod tests;
+mod unpack;
+
+use std::sync::Arc;
+
+use rookery_tournament::{Book, BookFormat, BookOrder, Opening};
+
+pub use self::{
+    error::{BookCause, BookError, BookWarning},
+    library::Library,
+    polyglot::EngineBooks,
+};
+use self::{index::Index, shuffle::Shuffle};
+
+/// A book that has been checked against a configuration, and hands out its openings by number.
+#[derive(Debug)]
+pub(crate) struct OpenBook {
+    index: Arc<Index>,
+    shuffle: Option<Shuffle>,
+    skip: u64,
+}
+
+impl OpenBook {
+    fn new(index: Arc<Index>, book: &Book, seed: u64) -> Self {
+        // Shuffling what was drawn by weight would undo the weights.
+        let is_shuffled = book.order == BookOrder::Random && book.format != BookFormat::Polyglot;
+        let shuffle = is_shuffled.then(|| Shuffle::new(index.count(), seed));
+        Self { shuffle, skip: book.skip % index.count(), index }
+    }
+
+    /// The opening of this number, from 0. Past the last, they come round again.
+    ///
+    /// Stored schedules name openings by number, so what a number gives must never change.
+    ///
+    /// # Errors
+    /// The file can no longer be read, or has been changed.
+    pub fn get(&mut self, number: u64) -> Result<Opening, BookError> {
+        let turn = (number % self.count() + self.skip) % self.count();
+        self.index.opening(self.shuffle.as_ref().map_or(turn, |shuffle| shuffle.place(turn)))
+    }
+
+    /// How many usable openings there are: at least one.
+    pub fn count(&self) -> u64 {
+        self.index.count()
+    }
+
+    /// What was left out, each as `FILE:LINE: cause`.
+    pub fn warnings(&self) -> &[BookWarning] {
+        self.index.warnings()
+    }
+}

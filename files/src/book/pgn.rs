@@ -1,0 +1,77 @@
+//! Books whose openings are the main lines of PGN games.
+
+use std::io::Read;
+
+use rookery_rules::{
+    Configuration, Variant,
+    pgn::{self, Record},
+};
+use rookery_tournament::Opening;
+
+use super::error::{BadOpening, BookCause, BookError, Found, Unusable};
+
+/// The tags that name an opening, and that its games keep.
+const KEPT_TAGS: [&str; 4] = ["ECO", "Opening", "Variation", "SubVariation"];
+const MAX_TAG_CHARS: usize = 255;
+
+/// The openings in PGN text.
+pub(super) struct OpeningReader<'a, R> {
+    records: pgn::Reader<R>,
+    configuration: &'a Configuration,
+    plies: usize,
+    /// The last `Variant` tag that was found to fit, since looking one up builds its board.
+    fitting_variant: Option<String>,
+}
+
+impl<'a, R: Read> OpeningReader<'a, R> {
+    pub fn new(source: R, configuration: &'a Configuration, plies: usize) -> Self {
+        Self { records: pgn::Reader::new(source), configuration, plies, fitting_variant: None }
+    }
+
+    /// The first opening, of text that has been checked before.
+    pub fn first(mut self) -> Option<Opening> {
+        let record = self.records.next()?.ok()?;
+        let game = record.opening(self.configuration, self.plies).ok()?;
+        let tag = |name: &&str| {
+            Some((name.to_string(), format!("{:.MAX_TAG_CHARS$}", record.tag(name)?)))
+        };
+        Some(Opening { tags: KEPT_TAGS.iter().filter_map(tag).collect(), ..Opening::of(&game) })
+    }
+
+    fn check(&mut self, record: &Record) -> Result<Found, BookError> {
+        let name = self.configuration.name();
+        if let Some(variant) = record.tag("Variant")
+            && self.fitting_variant.as_deref() != Some(&variant)
+        {
+            if !self.suits(&variant, record) {
+                return Err(BadOpening::Variant(variant.into()).at(record.line(), name));
+            }
+            self.fitting_variant = Some(variant.into_owned());
+        }
+        let game = record.opening(self.configuration, self.plies).map_err(|error| {
+            let line = error.line();
+            BadOpening::Pgn(error).at(line, name)
+        })?;
+        Ok(Found { line: record.line(), offset: record.offset(), unusable: Unusable::of(&game) })
+    }
+
+    /// Openings of chess serve any game in which they are legal; those of other games, only that.
+    fn suits(&self, variant: &str, record: &Record) -> bool {
+        let own = self.configuration.variant();
+        [self.configuration.name(), own.name()].iter().any(|n| n.eq_ignore_ascii_case(variant))
+            || record.configuration().is_ok_and(|stated| {
+                [own, Variant::Chess, Variant::Chess960].contains(&stated.variant())
+            })
+    }
+}
+
+impl<R: Read> Iterator for OpeningReader<'_, R> {
+    type Item = Result<Found, BookError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        Some(match self.records.next()? {
+            Ok(record) => self.check(&record),
+            Err(error) => Err(BookError::at(error.line(), BookCause::Pgn(error))),
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! A Polyglot book that belongs to one engine, and makes moves for its side alone.
+
+use std::{path::Path, sync::Arc};
+
+use quick_cache::sync::Cache;
+use rookery_rules::{Game, Move, Variant};
+use rookery_tournament::{BookFormat, ContentHash, EngineBook};
+
+use super::{entries::Entries, key::key};
+use crate::book::{BookCause, BookError, content::Content};
+
+/// Each holds an open file, and a 256th of that file's size in memory.
+const MAX_OPEN_BOOKS: usize = 16;
+
+/// Keeps the engines' books that were used last open.
+#[derive(Debug)]
+pub struct EngineBooks(Cache<ContentHash, Arc<Entries>>);
+
+impl Default for EngineBooks {
+    fn default() -> Self {
+        Self(Cache::new(MAX_OPEN_BOOKS))
+    }
+}
+
+impl EngineBooks {
+    /// The book's move in a game, if it has one. `random` picks among several by their weights.
+    ///
+    /// # Errors
+    /// The file at `path` cannot be read, is no Polyglot book, or does not have the book's hash.
+    pub fn choose(
+        &self,
+        book: EngineBook,
+        path: &Path,
+        game: &Game,
+        random: u64,
+    ) -> Result<Option<Move>, BookError> {
+        let choose = || {
+            let open = || {
+                Entries::check(Content::open(path, book.hash, BookFormat::Polyglot)?).map(Arc::new)
+            };
+            let entries = self.0.get_or_insert_with(&book.hash, open)?;
+            if game.start().configuration().variant() == Variant::OtherChess {
+                return Err(BookCause::EngineBookBoard.into());
+            }
+            if game.moves().len() >= book.plies as usize {
+                return Ok(None);
+            }
+            let legal = |entry: &super::entries::Entry| {
+                Some((entry.move_in(game.position())?, u64::from(entry.weight)))
+            };
+            let choices: Vec<_> = entries.of(key(game))?.iter().filter_map(legal).collect();
+            Ok(by_weight(&choices, random))
+        };
+        choose().map_err(|error: BookError| error.in_file(path))
+    }
+}
+
+fn by_weight(choices: &[(Move, u64)], random: u64) -> Option<Move> {
+    let target = random.checked_rem(choices.iter().map(|(_, weight)| weight).sum())?;
+    let mut sum = 0;
+    choices.iter().find_map(|&(choice, weight)| {
+        sum += weight;
+        (sum > target).then_some(choice)
+    })
+}

@@ -1,0 +1,70 @@
+//! Polyglot books: weighted moves for each position, from which whole lines are drawn.
+
+mod engine_book;
+mod entries;
+mod key;
+mod table;
+mod walk;
+
+pub use engine_book::EngineBooks;
+use entries::Entries;
+#[cfg(test)]
+pub(super) use key::key_after;
+use rookery_rules::{Configuration, Move, Variant};
+
+use super::{
+    content::Content,
+    error::{BookCause, BookError, BookWarning, LeftOut},
+};
+
+/// Lines of moves from the start position.
+#[derive(Debug, Default)]
+pub(super) struct DrawnLines {
+    moves: Vec<Move>,
+    /// Where each line ends in `moves`.
+    ends: Vec<u32>,
+}
+
+impl DrawnLines {
+    pub fn count(&self) -> u64 {
+        self.ends.len() as u64
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (size_of_val(&self.moves[..]) + size_of_val(&self.ends[..])) as u64
+    }
+
+    /// The line at a place below the count.
+    pub fn get(&self, place: u64) -> &[Move] {
+        let start = place.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        &self.moves[start as usize..self.ends[place as usize] as usize]
+    }
+
+    fn push(&mut self, line: &[Move]) {
+        self.moves.extend(line);
+        self.ends.push(self.moves.len() as u32);
+    }
+}
+
+/// At least one line, and a warning if the book has moves that cannot be used.
+pub(super) fn draw(
+    content: Content,
+    configuration: &Configuration,
+    plies: usize,
+    seed: u64,
+) -> Result<(DrawnLines, Option<BookWarning>), BookError> {
+    let name = configuration.name().to_owned();
+    if configuration.variant() == Variant::OtherChess {
+        return Err(BookCause::PolyglotBoard(name).into());
+    }
+    match walk::draw(&Entries::check(content)?, configuration, plies, seed)? {
+        (lines, unusable) if lines.count() > 0 => Ok((
+            lines,
+            unusable.map(|(entry, cause)| BookWarning::at(entry, LeftOut::Entry(cause))),
+        )),
+        (_, None) => Err(BookCause::NoFirstMove(name).into()),
+        (_, Some((entry, cause))) => {
+            Err(BookError::at(entry, BookCause::NoUsableLine { cause, configuration: name }))
+        }
+    }
+}

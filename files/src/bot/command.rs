@@ -1,0 +1,67 @@
+//! How a worker is to start a bot.
+
+use std::{io, path::Path};
+
+use rookery_os::program::Header;
+use rookery_text::TextReader;
+
+use crate::{
+    LoadCause, ProgramError,
+    bundler::{Bundler, BundlerError},
+    file_names::is_interpreter,
+    source_file::read_start,
+};
+
+/// For scripts with no `#!` line.
+const BY_EXTENSION: [(&str, &str); 6] = [
+    ("py", "python3"),
+    ("sh", "sh"),
+    ("js", "node"),
+    ("rb", "ruby"),
+    ("pl", "perl"),
+    ("lua", "lua"),
+];
+
+/// Returns the command to store, and the program's header if it is compiled. A script gets its
+/// interpreter put first, so that it needs neither an executable bit nor `env`.
+pub(super) fn resolve(
+    bundler: &mut Bundler,
+    mut words: Vec<String>,
+) -> Result<(Vec<String>, Option<Header>), LoadCause> {
+    let typed = words.first().filter(|typed| !typed.is_empty()).cloned();
+    let typed = typed.ok_or(ProgramError::EmptyCommand)?;
+    if is_interpreter(&typed)
+        && (typed.starts_with('/') || !typed.contains('/') && !bundler.has_file(&typed))
+    {
+        if let Some(script) = words.get(1).filter(|it| interpreter_by_extension(it).is_some()) {
+            bundler.add(Path::new(script), &[])?;
+        }
+        return Ok((words, None));
+    }
+    let (source, kind) = bundler.inspect(Path::new(&typed))?;
+    if !kind.is_file() {
+        return Err(LoadCause::CommandIsFolder(typed));
+    }
+    if let Some(header) = Header::read(&source) {
+        bundler.add(Path::new(&typed), &words[..1])?;
+        return Ok((words, Some(header)));
+    }
+    let start =
+        read_start(&source).map_err(|it| BundlerError::UnreadableInBot((&typed).into(), it))?;
+    let start = io::read_to_string(TextReader::new(&start[..])).unwrap_or_default();
+    let interpreter = interpreter_by_first_line(&start)
+        .or_else(|| Some(vec![interpreter_by_extension(&typed)?.to_owned()]));
+    words.splice(..0, interpreter.ok_or(LoadCause::NotAProgram(typed))?);
+    Ok((words, None))
+}
+
+fn interpreter_by_first_line(start: &str) -> Option<Vec<String>> {
+    let line = start.strip_prefix("#!")?.lines().next()?;
+    let words = line.split_whitespace().skip_while(|word| word.ends_with("/env") || *word == "-S");
+    Some(words.map(str::to_owned).collect::<Vec<_>>()).filter(|words| !words.is_empty())
+}
+
+fn interpreter_by_extension(script: &str) -> Option<&'static str> {
+    let extension = Path::new(script).extension()?;
+    BY_EXTENSION.iter().find(|(known, _)| extension == *known).map(|&(_, interpreter)| interpreter)
+}

@@ -1,0 +1,66 @@
+//! The keys whose value is one of a few words, and what each word means.
+
+use std::borrow::Cow;
+
+use rookery_tournament::{BookFormat, BookOrder, OpeningPolicy, Protocol, SprtModel};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+
+pub const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
+pub const ORDERS: [(&str, BookOrder); 3] = [
+    ("sequential", BookOrder::Sequential),
+    ("random", BookOrder::Random),
+    ("shuffled", BookOrder::Random),
+];
+pub const POLICIES: [(&str, OpeningPolicy); 2] =
+    [("encounter", OpeningPolicy::Encounter), ("round", OpeningPolicy::Round)];
+pub const BOOK_FORMATS: [(&str, BookFormat); 3] =
+    [("epd", BookFormat::Epd), ("pgn", BookFormat::Pgn), ("polyglot", BookFormat::Polyglot)];
+pub const FORMATS: [(&str, FormatName); 7] = [
+    ("round-robin", FormatName::RoundRobin),
+    ("gauntlet", FormatName::Gauntlet),
+    ("swiss", FormatName::Swiss),
+    ("knockout", FormatName::Knockout),
+    ("adaptive", FormatName::Adaptive),
+    ("sprt", FormatName::Sprt),
+    ("ladder", FormatName::Ladder),
+];
+pub const MODELS: [(&str, SprtModel); 2] =
+    [("normalized", SprtModel::Normalized), ("logistic", SprtModel::Logistic)];
+
+/// What `format` may say.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FormatName {
+    RoundRobin,
+    Gauntlet,
+    Swiss,
+    Knockout,
+    Adaptive,
+    Sprt,
+    Ladder,
+}
+
+/// A type whose schema is the words of one of the tables above.
+macro_rules! one_of {
+    ($($name:ident: $choices:expr),* $(,)?) => {$(
+        pub enum $name {}
+
+        impl JsonSchema for $name {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                json_schema!({"enum": $choices.map(|(word, _)| word)})
+            }
+        }
+    )*};
+}
+
+one_of! {
+    FormatWord: FORMATS,
+    ModelWord: MODELS,
+    BookFormatWord: BOOK_FORMATS,
+    OrderWord: ORDERS,
+    PolicyWord: POLICIES,
+    ProtocolWord: PROTOCOLS,
+}

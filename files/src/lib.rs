@@ -1,0 +1,44 @@
+//! Reading the files that users give Rookery: tournaments, boards, bots, engines and opening books.
+//!
+//! An engine has a type for each stage. It is written as an `EngineTable` in a tournament file, is
+//! stored as a [`rookery_tournament::Engine`], and is started from a [`Launch`].
+
+mod archive;
+mod board;
+mod book;
+mod bot;
+mod builder;
+mod bundler;
+mod choices;
+mod error;
+mod file_names;
+mod launch;
+mod loader;
+mod located;
+mod named_files;
+mod numbered_backup;
+mod openings;
+mod platform;
+mod program;
+mod schema;
+mod source_file;
+mod syntax;
+mod toml_file;
+mod used_files;
+
+pub use board::load_board;
+pub use book::{BookCause, BookError, BookWarning, EngineBooks, Library};
+pub use bot::{LoadedBot, load_bot};
+pub use builder::{LoadWarning, LoadedTournament, TournamentBuilder, find_engine};
+pub use error::{LoadCause, LoadError};
+pub use file_names::{is_named_as_network, is_named_for_learning};
+pub use launch::Launch;
+pub use loader::load;
+pub use located::Located;
+pub use numbered_backup::move_to_numbered_backup;
+pub use openings::{OpeningError, OpeningSource};
+pub use platform::this_host;
+pub use program::{EngineProgramError, ProgramError, default_name};
+pub use schema::schemas;
+pub use source_file::{FileKind, SourceFile, hash_file};
+pub use used_files::FileScope;

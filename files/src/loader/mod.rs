@@ -1,0 +1,191 @@
+//! Making a tournament of a tournament file.
+
+mod engines;
+mod format;
+
+use std::{path::Path, time::Duration};
+
+use rookery_tournament::{
+    Adjudication, BoardSettings, Book, BookOrder, Builtin, Conditions, Draw, Openings, Pairing,
+    Resign, Syzygy, TimeControl, Tournament,
+};
+use toml::Spanned;
+
+use crate::{
+    LoadCause, LoadError,
+    builder::{LoadedTournament, Part, TournamentBuilder},
+    choices::{BOOK_FORMATS, ORDERS, POLICIES},
+    load_board, syntax,
+    toml_file::TomlFile,
+};
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+
+/// Reads a tournament file and its boards, and hashes its programs. `builtins` are the bots that it may name.
+pub fn load(path: &Path, builtins: &[Builtin]) -> Result<LoadedTournament, LoadError> {
+    let too_large = LoadCause::TooLarge { kind: "tournament file", limit: "4 MiB" };
+    let toml = TomlFile::read(path, MAX_FILE_BYTES, too_large)?;
+    let file = syntax::TournamentFile::parse(&toml)?;
+    let base = path.parent().unwrap_or(Path::new(""));
+    Loader { toml: &toml, base, builtins, builder: TournamentBuilder::default() }.load(&file)
+}
+
+struct Loader<'a> {
+    toml: &'a TomlFile,
+    base: &'a Path,
+    builtins: &'a [Builtin],
+    builder: TournamentBuilder,
+}
+
+impl Loader<'_> {
+    fn load(mut self, file: &syntax::TournamentFile) -> Result<LoadedTournament, LoadError> {
+        let format = self.format(file)?;
+        let boards = file
+            .configurations
+            .iter()
+            .map(|entry| self.board(file, entry))
+            .collect::<Result<Vec<_>, _>>()?;
+        let engines =
+            file.engines.iter().map(|entry| Ok((self.engine(file, &boards, entry)?, entry)));
+        let mut engines = engines.collect::<Result<Vec<_>, LoadError>>()?;
+        let challengers = self.challengers(file, format, &mut engines)?;
+        let (engines, engine_entries): (_, Vec<_>) = engines.into_iter().unzip();
+        let (adjudication, syzygy) = self.adjudication(&file.adjudication);
+        let stem = self.toml.path.file_stem().unwrap_or_default();
+        let tournament = Tournament {
+            name: file.name.clone().unwrap_or_else(|| stem.to_string_lossy().into_owned()),
+            seed: file.seed.map_or_else(|| self.draw_seed(), Ok)?,
+            priority: file.priority,
+            boards,
+            engines,
+            conditions: Conditions {
+                time_margin: self.seconds(file.time_margin.as_ref())?,
+                start_timeout: self
+                    .seconds(file.start_timeout.as_ref())?
+                    .unwrap_or(Conditions::default().start_timeout),
+                adjudication,
+                scale_time: file.scale_time,
+                strict_options: true,
+                ..Conditions::default()
+            },
+            format: self.planning(file, format)?,
+            pairing: Pairing { challengers, ..Pairing::default() },
+            sprt: self.sprt(file, format)?,
+            max_faults: file.max_faults.unwrap_or(Tournament::DEFAULT_MAX_FAULTS),
+            tolerance: file.fairness.tolerance.unwrap_or(Tournament::DEFAULT_TOLERANCE),
+        };
+        let loaded = self.builder.finish_with(tournament, |part, cause| match part {
+            Part::Whole => LoadError::whole(&self.toml.path, cause),
+            Part::Board(index) => self.toml.error(&file.configurations[index], cause),
+            Part::Engine(index) => self.toml.error(engine_entries[index], cause),
+        })?;
+        let board_paths =
+            file.configurations.iter().map(|entry| self.base.join(&entry.get_ref().0.board));
+        let board_files = board_paths.filter(|path| path.is_file()).collect();
+        Ok(LoadedTournament { board_files, syzygy, seed_is_drawn: file.seed.is_none(), ..loaded })
+    }
+
+    /// 32 bits, so that the seed is short to type and exact as a JSON number.
+    fn draw_seed(&self) -> Result<u64, LoadError> {
+        getrandom::u32()
+            .map(u64::from)
+            .map_err(|cause| LoadError::whole(&self.toml.path, LoadCause::NoSeed(cause)))
+    }
+
+    /// The rules, and the folders of tables.
+    fn adjudication(&self, own: &syntax::AdjudicationTable) -> (Adjudication, Option<String>) {
+        let tables = own.syzygy.as_ref().filter(|tables| tables.get_ref().0 != "false");
+        let folders = tables.filter(|tables| tables.get_ref().0 != "true").map(|folders| {
+            let from_base = |folder| self.base.join(folder).display().to_string();
+            folders.get_ref().0.split(':').map(from_base).collect::<Vec<_>>().join(":")
+        });
+        let moves = |count: Option<std::num::NonZeroU32>| count.map_or(1, u32::from);
+        let rules = Adjudication {
+            resign: own.resign.as_ref().map(|rule| Resign {
+                score: rule.score,
+                moves: moves(rule.moves),
+                two_sided: rule.two_sided,
+            }),
+            draw: own.draw.as_ref().map(|rule| Draw {
+                score: rule.score,
+                moves: moves(rule.moves),
+                after: rule.after,
+            }),
+            max_moves: own.max_moves.map(u32::from),
+            syzygy: tables.map(|_| Syzygy {
+                pieces: own.syzygy_pieces.unwrap_or(Syzygy::default().pieces),
+                ignore_fifty: own.syzygy_ignore_fifty,
+                ..Syzygy::default()
+            }),
+        };
+        (rules, folders)
+    }
+
+    fn openings(&self, table: &Spanned<syntax::OpeningsTable>) -> Result<Openings, LoadError> {
+        let own = table.get_ref();
+        let for_a_book = own.format.is_some()
+            || own.order.is_some()
+            || own.plies.is_some()
+            || own.start.is_some();
+        let file = match (&own.file, own.random_plies) {
+            (Some(file), None) => file,
+            (Some(_), Some(_)) => {
+                return Err(self.toml.error(table, LoadCause::TwoKindsOfOpenings));
+            }
+            (None, _) if for_a_book => {
+                return Err(self.toml.error(table, LoadCause::BookKeysWithoutBook));
+            }
+            (None, None | Some(0)) => return Ok(Openings::Start),
+            (None, Some(plies)) => return Ok(Openings::Random { plies }),
+        };
+        let format = self.toml.choose("format", &own.format, &BOOK_FORMATS)?;
+        let book = self.builder.books().add(&self.base.join(file.get_ref()), format);
+        Ok(Openings::Book(Book {
+            order: self.toml.choose("order", &own.order, &ORDERS)?.unwrap_or(BookOrder::Sequential),
+            plies: own.plies,
+            skip: own.start.map_or(0, |start| start.get() - 1),
+            ..book.map_err(|cause| self.toml.error(file, cause))?
+        }))
+    }
+
+    fn board(
+        &self,
+        file: &syntax::TournamentFile,
+        entry: &Spanned<syntax::BoardEntry>,
+    ) -> Result<BoardSettings, LoadError> {
+        let own = &entry.get_ref().0;
+        let configuration =
+            load_board(&own.board, self.base).map_err(|error| match error.line {
+                Some(_) => error,
+                None => self.toml.error(entry, LoadCause::BoardFile(error)),
+            })?;
+        let Some(time_control) = own.time_control.as_ref().or(file.time_control.as_ref()) else {
+            return Err(LoadError::whole(&self.toml.path, LoadCause::NoTimeControl));
+        };
+        let rounds = own.rounds.as_ref().or(file.rounds.as_ref());
+        if let Some(rounds) = rounds.filter(|rounds| *rounds.get_ref() == 0) {
+            return Err(self.toml.error(rounds, LoadCause::NoRounds));
+        }
+        let openings = own.openings.as_ref().or(file.openings.as_ref());
+        let policy = openings.map_or(&None, |table| &table.get_ref().policy);
+        Ok(BoardSettings {
+            configuration,
+            rounds: format::rounds(file, rounds.map(|rounds| *rounds.get_ref())),
+            time_control: self.time_control(time_control)?,
+            openings: openings.map_or(Ok(Openings::Start), |table| self.openings(table))?,
+            opening_policy: self.toml.choose("policy", policy, &POLICIES)?.unwrap_or_default(),
+        })
+    }
+
+    fn time_control(&self, text: &Spanned<syntax::Scalar>) -> Result<TimeControl, LoadError> {
+        text.get_ref().0.parse::<TimeControl>().map_err(|cause| self.toml.error(text, cause))
+    }
+
+    fn seconds(&self, value: Option<&Spanned<f64>>) -> Result<Option<Duration>, LoadError> {
+        let read = |value: &Spanned<f64>| match *value.get_ref() {
+            seconds @ 0.0..=86_400.0 => Ok(Duration::from_millis((seconds * 1e3).round() as u64)),
+            seconds => Err(self.toml.error(value, LoadCause::BadSeconds(seconds))),
+        };
+        value.map(read).transpose()
+    }
+}

@@ -1,0 +1,69 @@
+//! Handing out a board's openings, whether they come from a book or from random moves.
+
+use rookery_tournament::{
+    BoardSettings, NoRandomOpening, Opening, OpeningChoice, Openings, RandomOpenings,
+};
+
+use crate::book::{BookError, BookWarning, Library, OpenBook};
+
+/// Why a configuration has no opening to give.
+#[derive(Debug, thiserror::Error)]
+pub enum OpeningError {
+    /// Random moves make none.
+    #[error(transparent)]
+    Random(#[from] NoRandomOpening),
+    /// Its book cannot be used.
+    #[error(transparent)]
+    Book(#[from] BookError),
+}
+
+/// Hands out a board's openings by number, the same ones for the same seed.
+///
+/// None comes twice before all are used up.
+#[derive(Debug)]
+pub struct OpeningSource(Source);
+
+#[derive(Debug)]
+enum Source {
+    Random(Box<RandomOpenings>),
+    Book(Box<OpenBook>),
+}
+
+impl OpeningSource {
+    /// Fails unless there is at least one opening. This blocks while a book is indexed.
+    pub fn new(board: &BoardSettings, seed: u64, books: &Library) -> Result<Self, OpeningError> {
+        let random = |plies| RandomOpenings::new(&board.configuration, plies, seed).map(Box::new);
+        Ok(Self(match &board.openings {
+            Openings::Start => Source::Random(random(0)?),
+            Openings::Random { plies } => Source::Random(random(*plies)?),
+            Openings::Book(book) => {
+                Source::Book(books.open(book, &board.configuration, seed)?.into())
+            }
+        }))
+    }
+
+    /// The chosen opening. For random openings this makes all that come before it, once.
+    pub fn get(&mut self, choice: OpeningChoice) -> Result<Opening, OpeningError> {
+        let count = self.count_if_at_most(choice.number_if_endless());
+        let number = count.map_or(choice.number_if_endless(), |count| choice.number_among(count));
+        match &mut self.0 {
+            Source::Random(random) => Ok(random.get(number)),
+            Source::Book(book) => Ok(book.get(number)?),
+        }
+    }
+
+    /// How many different openings there are, if that is no more than `most`.
+    pub fn count_if_at_most(&mut self, most: u64) -> Option<u64> {
+        match &mut self.0 {
+            Source::Random(random) => random.count_if_at_most(most),
+            Source::Book(book) => Some(book.count()).filter(|&count| count <= most),
+        }
+    }
+
+    pub(crate) fn warnings(&self) -> &[BookWarning] {
+        match &self.0 {
+            Source::Random(_) => &[],
+            Source::Book(book) => book.warnings(),
+        }
+    }
+}

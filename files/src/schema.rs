@@ -1,0 +1,52 @@
+//! JSON Schemas of the files that users write, for editors to complete and check them by.
+
+use schemars::{Schema, generate::SchemaSettings, json_schema};
+use serde_json::Value;
+
+use crate::{bot::Manifest, syntax::TournamentFile};
+
+/// The schemas of a tournament file, a board file and a `bot.toml`, each with its name.
+pub fn schemas() -> [(&'static str, Value); 3] {
+    // The newest draft that every TOML editor reads.
+    let generator = || SchemaSettings::draft07().into_generator();
+    let titled = |title: &str, mut schema: Schema| {
+        schema.insert("title".to_owned(), title.into());
+        schema.to_value()
+    };
+    [
+        ("tournament", titled("Tournament", generator().into_root_schema_for::<TournamentFile>())),
+        ("board", titled("Board", board())),
+        ("bot", titled("Bot", generator().into_root_schema_for::<Manifest>())),
+    ]
+}
+
+/// Written out, since `rookery-rules` reads a board's keys one by one.
+fn board() -> Schema {
+    let seats =
+        json_schema!({"type": "array", "items": {"type": "integer", "minimum": 1, "maximum": 16}});
+    json_schema!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "description": "An OtherChess board.",
+        "type": "object",
+        "required": ["rules", "board"],
+        "additionalProperties": false,
+        "properties": {
+            "name": {"type": "string", "description": "The default is the file's."},
+            "rules": {"enum": ["otherchess"]},
+            "riders": {"enum": ["free", "all-the-way", "halfling"]},
+            "knights": {"enum": ["around", "jump"], "description": "Whether walls stop a knight."},
+            "ending": {"enum": ["last-standing", "first-out"]},
+            "turn_order": seats,
+            "teams": {"type": "array", "items": seats, "description": "Lists of allies."},
+            "quiet_plies": {
+                "type": "integer",
+                "minimum": 1,
+                "description": "Moves without progress that draw. The default is 100 for each seat.",
+            },
+            "board": {
+                "type": "string",
+                "description": "Ranks from the highest: . floor, # wall, + upgrade square, K k K3 pieces.",
+            },
+        },
+    })
+}

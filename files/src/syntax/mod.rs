@@ -1,0 +1,244 @@
+//! The tournament file as typed. Values keep their spans, so that errors can name their lines.
+
+mod engine;
+mod forms;
+
+use std::num::{NonZeroU32, NonZeroU64};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use toml::Spanned;
+
+pub use self::engine::{BuildTable, EngineTable};
+use crate::{LoadError, choices, toml_file::TomlFile};
+
+/// The keys that users put below a `[table]` by mistake.
+#[rustfmt::skip]
+const TOP_KEYS: [&str; 10] = [
+    "format", "configurations", "rounds", "time_control", "seed", "priority", "openings",
+    "scale_time", "max_faults", "start_timeout",
+];
+
+/// A Rookery tournament.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TournamentFile {
+    /// `rookery run` resumes by it. The default is the file's.
+    pub name: Option<String>,
+    /// Who meets whom.
+    #[schemars(with = "Option<choices::FormatWord>")]
+    pub format: Option<Spanned<String>>,
+    /// Built-in names, paths of board files, or tables with a `board`.
+    #[serde(default)]
+    #[schemars(with = "Vec<BoardEntry>")]
+    pub configurations: Vec<Spanned<BoardEntry>>,
+    /// How often everyone meets. The default is 1.
+    #[schemars(with = "Option<u32>")]
+    pub rounds: Option<Spanned<u32>>,
+    /// Such as "10+0.1", "40/60", "movetime=0.1", "nodes=5000" or "depth=4".
+    #[schemars(with = "Option<Scalar>")]
+    pub time_control: Option<Spanned<Scalar>>,
+    /// The same seed gives the same openings. A new tournament without one draws its own.
+    pub seed: Option<u64>,
+    /// On a cluster, higher goes first.
+    #[serde(default)]
+    pub priority: i32,
+    /// Seconds by which a move may overrun.
+    #[schemars(with = "Option<f64>")]
+    pub time_margin: Option<Spanned<f64>>,
+    /// Faults in a row that suspend an engine; 0 for never.
+    pub max_faults: Option<u32>,
+    /// Seconds that an engine has to start or get ready.
+    #[schemars(with = "Option<f64>")]
+    pub start_timeout: Option<Spanned<f64>>,
+    /// Whether each machine scales the clocks by its speed.
+    #[serde(default)]
+    pub scale_time: bool,
+    #[schemars(with = "Option<OpeningsTable>")]
+    pub openings: Option<Spanned<OpeningsTable>>,
+    #[serde(default)]
+    pub adjudication: AdjudicationTable,
+    #[schemars(with = "Option<GauntletTable>")]
+    pub gauntlet: Option<Spanned<GauntletTable>>,
+    #[schemars(with = "Option<SprtTable>")]
+    pub sprt: Option<Spanned<SprtTable>>,
+    #[schemars(with = "Option<KnockoutTable>")]
+    pub knockout: Option<Spanned<KnockoutTable>>,
+    #[schemars(with = "Option<AdaptiveTable>")]
+    pub adaptive: Option<Spanned<AdaptiveTable>>,
+    #[schemars(with = "Option<LadderTable>")]
+    pub ladder: Option<Spanned<LadderTable>>,
+    #[serde(default)]
+    pub fairness: FairnessTable,
+    #[serde(default)]
+    #[schemars(with = "Vec<EngineTable>")]
+    pub engines: Vec<Spanned<EngineTable>>,
+}
+
+impl TournamentFile {
+    pub fn parse(file: &TomlFile) -> Result<Self, LoadError> {
+        file.parse(&TOP_KEYS, engine::nest_settings)
+    }
+}
+
+/// A board's name or path, or a table.
+pub struct BoardEntry(pub BoardTable);
+
+/// A board with settings of its own.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BoardTable {
+    /// A built-in name, or the path of a board file.
+    pub board: String,
+    #[schemars(with = "Option<OpeningsTable>")]
+    pub openings: Option<Spanned<OpeningsTable>>,
+    #[schemars(with = "Option<Scalar>")]
+    pub time_control: Option<Spanned<Scalar>>,
+    #[schemars(with = "Option<u32>")]
+    pub rounds: Option<Spanned<u32>>,
+}
+
+/// Where games start: after random moves, or from a book.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table, as in `{ random_plies = 4 }`")]
+pub struct OpeningsTable {
+    /// How many random legal moves.
+    pub random_plies: Option<u32>,
+    /// An opening book.
+    #[schemars(with = "Option<String>")]
+    pub file: Option<Spanned<String>>,
+    #[schemars(with = "Option<choices::BookFormatWord>")]
+    pub format: Option<Spanned<String>>,
+    #[schemars(with = "Option<choices::OrderWord>")]
+    pub order: Option<Spanned<String>>,
+    /// The most moves to take from each of the book's openings.
+    pub plies: Option<u32>,
+    /// The first opening to use, from 1.
+    pub start: Option<NonZeroU64>,
+    /// "round" gives all pairings of a round the same opening.
+    #[schemars(with = "Option<choices::PolicyWord>")]
+    pub policy: Option<Spanned<String>>,
+}
+
+/// A sequential test of the first engine against the second.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an [sprt] table")]
+pub struct SprtTable {
+    /// Its lead under H0.
+    pub elo0: f64,
+    /// Its lead under H1.
+    pub elo1: f64,
+    /// The chance of accepting H1 wrongly.
+    pub alpha: Option<f64>,
+    /// The chance of accepting H0 wrongly.
+    pub beta: Option<f64>,
+    #[schemars(with = "Option<choices::ModelWord>")]
+    pub model: Option<Spanned<String>>,
+    pub max_games: Option<NonZeroU32>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [fairness] table")]
+pub struct FairnessTable {
+    /// The most skew that counts as fair.
+    pub tolerance: Option<f64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [knockout] table")]
+pub struct KnockoutTable {
+    /// The most rounds that a level match goes on for.
+    pub tiebreak_rounds: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table with `target_error` or `max_games`")]
+pub struct AdaptiveTable {
+    /// The 95% error, in Elo, at which play stops.
+    pub target_error: Option<f64>,
+    pub max_games: Option<u64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [ladder] table")]
+pub struct LadderTable {
+    /// The 95% error, in Elo, at which an engine rests.
+    pub target_error: Option<f64>,
+    pub max_games: Option<u64>,
+    /// For each submitted bot.
+    pub threads: Option<NonZeroU32>,
+    /// For each submitted bot.
+    pub memory_mb: Option<NonZeroU32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [gauntlet] table")]
+pub struct GauntletTable {
+    /// How many of the first engines challenge, or their names.
+    pub challengers: Challengers,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected how many of the first engines challenge, or a list of names"
+)]
+pub enum Challengers {
+    First(usize),
+    Named(Vec<String>),
+}
+
+/// Rules that end a game early.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an [adjudication] table")]
+pub struct AdjudicationTable {
+    pub resign: Option<ResignTable>,
+    pub draw: Option<DrawTable>,
+    /// A draw once each seat has made this many moves.
+    pub max_moves: Option<NonZeroU32>,
+    /// `true`, or the folders.
+    #[schemars(with = "Option<Scalar>")]
+    pub syzygy: Option<Spanned<Scalar>>,
+    /// The most pieces for which tables are asked.
+    pub syzygy_pieces: Option<u32>,
+    /// Whether a win counts although the fifty-move rule would draw it.
+    #[serde(default)]
+    pub syzygy_ignore_fifty: bool,
+}
+
+/// An engine loses once it has been `score` centipawns down for `moves` moves.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table, as in `{ score = 600, moves = 3 }`")]
+pub struct ResignTable {
+    pub score: u32,
+    pub moves: Option<NonZeroU32>,
+    /// Whether the other must agree.
+    #[serde(default)]
+    pub two_sided: bool,
+}
+
+/// A draw once all scores have been within `score` for `moves` moves each.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table, as in `{ score = 10, moves = 8, after = 40 }`")]
+pub struct DrawTable {
+    pub score: u32,
+    pub moves: Option<NonZeroU32>,
+    /// The first move that counts.
+    #[serde(default)]
+    pub after: u32,
+}
+
+/// A list of words, or a string that is split as a shell would split it.
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+pub enum Command {
+    Line(String),
+    Words(Vec<String>),
+}
+
+/// Names and values in the file's order.
+#[derive(Default)]
+pub struct OptionsTable(pub Vec<(String, String)>);
+
+/// A string, number or boolean, as text.
+pub struct Scalar(pub String);

@@ -1,0 +1,79 @@
+//! Permissions, identity and links of files.
+
+use std::{
+    fs::{self, File, Metadata, Permissions},
+    io,
+    os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt},
+    path::Path,
+};
+
+/// The folders whose files belong to the machine, and never to an engine.
+#[rustfmt::skip]
+pub const SYSTEM_FOLDERS: &[&str] = &[
+    "/bin", "/dev", "/etc", "/lib", "/lib64", "/proc", "/run", "/sbin", "/snap", "/sys", "/usr/bin",
+    "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/local/lib", "/usr/sbin", "/usr/share",
+];
+/// Debian installs engines in this folder, and leaves it out of root's `PATH`.
+pub const GAMES_FOLDER: &str = "/usr/games";
+
+/// Tells one file from another, whatever paths lead to them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileId(u64, u64);
+
+impl FileId {
+    /// Returns the id of the file that has this metadata.
+    pub fn of(file: &Metadata) -> Self {
+        Self(file.dev(), file.ino())
+    }
+}
+
+/// A value that changes whenever a file is written or replaced: its inode, size and change time.
+/// Unlike the modification time, a program cannot set it back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ChangeStamp(u64, u64, i64, i64);
+
+impl ChangeStamp {
+    /// Returns the stamp of the file that has this metadata.
+    pub fn of(file: &Metadata) -> Self {
+        Self(file.ino(), file.len(), file.ctime(), file.ctime_nsec())
+    }
+}
+
+/// Returns true for a regular file that may be run as a program.
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+/// Lets everyone read a file, and run it if `executable`. Only its owner may write it.
+pub fn make_readable(path: &Path, executable: bool) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(if executable { 0o755 } else { 0o644 }))
+}
+
+/// Creates a file that only its owner may read, and run if `executable`. Fails if the file exists.
+pub fn create_new(path: &Path, executable: bool) -> io::Result<File> {
+    let mode = if executable { 0o700 } else { 0o600 };
+    File::options().write(true).create_new(true).mode(mode).open(path)
+}
+
+/// Creates a symbolic link at `link` that leads to `target`.
+pub fn symlink(target: impl AsRef<Path>, link: impl AsRef<Path>) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Returns a reader of `file` from `offset` on. Any number of them may read one file at once.
+pub fn read_from(file: &File, offset: u64) -> impl io::Read {
+    ReaderAt { file, offset }
+}
+
+struct ReaderAt<'a> {
+    file: &'a File,
+    offset: u64,
+}
+
+impl io::Read for ReaderAt<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.file.read_at(buffer, self.offset)?;
+        self.offset += length as u64;
+        Ok(length)
+    }
+}

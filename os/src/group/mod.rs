@@ -1,0 +1,149 @@
+//! Starting a child in a process group of its own, and killing that group.
+
+mod kill_on_exit;
+
+use std::{
+    io,
+    os::unix::process::CommandExt,
+    path::{Path, PathBuf},
+    process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio},
+    sync::{Arc, atomic::AtomicU64},
+    thread,
+    time::{Duration, Instant},
+};
+
+use rustix::process::{
+    Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process_group, waitid, waitpgid,
+};
+
+use self::kill_on_exit::KillOnExit;
+use crate::{
+    process::{ProcessId, retry_while_busy},
+    sandbox::{ConfinedProcess, Confinement, LimitExceeded, ScratchFolder},
+};
+
+/// `program`, unless that is this process's own file and has since been replaced. The built-in bots
+/// of a `rookery` that is rebuilt or upgraded while it runs must stay what they were.
+fn as_first_started(program: &Path) -> PathBuf {
+    let own_image = PathBuf::from(format!("/proc/{}/exe", std::process::id()));
+    let replaced = PathBuf::from(format!("{} (deleted)", program.display()));
+    if own_image.read_link().is_ok_and(|file| file == replaced) {
+        own_image
+    } else {
+        program.into()
+    }
+}
+
+/// A child process and all that it starts. They are killed when this is dropped, and when this
+/// process ends in any way.
+pub struct ProcessGroup {
+    leader: Child,
+    confined: Option<ConfinedProcess>,
+    reaped: bool,
+    _kill_on_exit: Option<KillOnExit>,
+}
+
+impl ProcessGroup {
+    /// Starts `program` with three pipes, in a sandbox if there is a `confinement`. `configure` adds
+    /// the arguments and the folder. The caller counts the bytes that the child prints in `output`,
+    /// which a sandbox limits.
+    pub fn spawn(
+        program: &Path,
+        confinement: Option<&Confinement>,
+        output: &Arc<AtomicU64>,
+        configure: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> io::Result<Self> {
+        let Some(confinement) = confinement else {
+            return Self::start(configure(&mut Command::new(as_first_started(program))));
+        };
+        let scratch = ScratchFolder::new()?;
+        let mut group = Self::start(configure(scratch.launcher(confinement).arg(program)))?;
+        group.confined =
+            Some(ConfinedProcess::new(group.pid(), confinement, scratch, Arc::clone(output))?);
+        Ok(group)
+    }
+
+    fn start(command: &mut Command) -> io::Result<Self> {
+        command.process_group(0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let leader = retry_while_busy(|| command.spawn())?;
+        let _kill_on_exit = KillOnExit::new(Pid::from_child(&leader))
+            .inspect_err(|error| {
+                tracing::warn!("an engine may outlive this worker if it is killed: {error}")
+            })
+            .ok();
+        Ok(Self { leader, confined: None, reaped: false, _kill_on_exit })
+    }
+
+    /// Takes the child's pipes. Only the first call returns them.
+    pub fn take_pipes(&mut self) -> Option<(ChildStdin, ChildStdout, ChildStderr)> {
+        let Child { stdin, stdout, stderr, .. } = &mut self.leader;
+        Some((stdin.take()?, stdout.take()?, stderr.take()?))
+    }
+
+    /// Returns the id of the child, which leads the group.
+    pub fn id(&self) -> ProcessId {
+        ProcessId(self.pid())
+    }
+
+    fn pid(&self) -> Pid {
+        Pid::from_child(&self.leader)
+    }
+
+    /// Returns the only folder that a sandboxed child may write, or `None` outside a sandbox.
+    pub fn scratch_folder(&self) -> Option<&Path> {
+        self.confined.as_ref().map(|confined| confined.scratch.path())
+    }
+
+    /// Stops a sandboxed child until [`Self::resume`]. Any other child runs on.
+    #[inline]
+    pub fn pause(&self) {
+        self.confined.iter().for_each(|confined| confined.monitor.pause());
+    }
+
+    /// Undoes [`Self::pause`].
+    #[inline]
+    pub fn resume(&self) {
+        self.confined.iter().for_each(|confined| confined.monitor.resume());
+    }
+
+    /// Returns the sandbox's limit that ended the child, given its status from [`Self::end_by`].
+    pub fn exceeded_limit(&self, status: Option<ExitStatus>) -> Option<LimitExceeded> {
+        self.confined.as_ref()?.exceeded_limit(status)
+    }
+
+    /// Returns true once the child has exited. It is left unreaped, so that no other process can get
+    /// the group's id.
+    pub fn has_exited(&self) -> bool {
+        let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+        self.reaped || !matches!(waitid(WaitId::Pid(self.pid()), peek), Ok(None))
+    }
+
+    /// Kills the group at `deadline`, or once its leader has exited. Returns the leader's status if
+    /// it ended by itself.
+    pub fn end_by(&mut self, deadline: Instant) -> Option<ExitStatus> {
+        if self.reaped {
+            return None;
+        }
+        while !self.has_exited() && Instant::now() < deadline {
+            self.resume();
+            thread::sleep(Duration::from_millis(1));
+        }
+        let by_itself = self.has_exited();
+        self.confined.iter().for_each(|confined| confined.monitor.stop_watching());
+        // These fail only if nothing is left to kill.
+        let _ = kill_process_group(self.pid(), Signal::KILL);
+        let _ = self.leader.kill();
+        let status = self.leader.wait().ok();
+        self.reaped = true;
+        // As a container's first process, we inherit the leader's orphans.
+        while let Ok(Some(_)) = waitpgid(self.pid(), WaitOptions::empty()) {}
+        status.filter(|_| by_itself)
+    }
+}
+
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        self.end_by(Instant::now());
+    }
+}

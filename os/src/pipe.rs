@@ -1,0 +1,50 @@
+//! The pipes to and from a child process.
+
+use std::{
+    io,
+    process::{ChildStdin, ChildStdout},
+    time::Duration,
+};
+
+use rustix::{
+    event::{PollFd, PollFlags, Timespec, poll},
+    io::{Errno, ioctl_fionbio, ioctl_fionread},
+};
+
+/// Which of a child's pipes can be used without blocking.
+pub struct Ready {
+    /// Its standard output has bytes, or has been closed.
+    pub readable: bool,
+    /// Its standard input has room, or has been closed.
+    pub writable: bool,
+}
+
+/// Makes a write to a full pipe fail with [`io::ErrorKind::WouldBlock`] instead of waiting.
+pub fn set_nonblocking(stdin: &ChildStdin) -> io::Result<()> {
+    Ok(ioctl_fionbio(stdin, true)?)
+}
+
+/// Returns true if the child has read all that was written, or if the system cannot tell.
+pub fn is_empty(stdin: &ChildStdin) -> bool {
+    matches!(ioctl_fionread(stdin), Ok(0) | Err(_))
+}
+
+/// Waits in one system call until `stdout` can be read or `stdin` written. Returns `None` after
+/// `timeout`. A signal ends the wait early, with neither pipe ready.
+#[inline]
+pub fn wait(
+    stdout: &ChildStdout,
+    stdin: Option<&ChildStdin>,
+    timeout: Duration,
+) -> io::Result<Option<Ready>> {
+    let timeout = Timespec::try_from(timeout).map_err(io::Error::other)?;
+    let output = PollFd::new(stdout, PollFlags::IN);
+    let mut pipes = [output.clone(), stdin.map_or(output, |it| PollFd::new(it, PollFlags::OUT))];
+    match poll(&mut pipes[..1 + usize::from(stdin.is_some())], Some(&timeout)) {
+        Ok(0) => return Ok(None),
+        Ok(_) | Err(Errno::INTR) => {}
+        Err(error) => return Err(error.into()),
+    }
+    let [readable, writable] = pipes.map(|pipe| !pipe.revents().is_empty());
+    Ok(Some(Ready { readable, writable }))
+}

@@ -1,0 +1,95 @@
+//! The worker's side of one confined process.
+
+use std::{
+    env, fs, io,
+    os::unix::{fs::PermissionsExt, process::ExitStatusExt},
+    path::Path,
+    process::{self, Command, ExitStatus},
+    sync::{Arc, atomic::AtomicU64},
+};
+
+use rustix::process::{Pid, Signal};
+use tempfile::TempDir;
+
+use super::{
+    Confinement, Sandbox,
+    monitor::{LimitExceeded, LimitMonitor},
+    usage,
+};
+
+/// Only the system's own: a version manager's shim would have to start processes.
+const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/games";
+
+/// The one folder that an engine may write. Dropping it removes it.
+pub(crate) struct ScratchFolder(TempDir);
+
+impl ScratchFolder {
+    pub fn new() -> io::Result<Self> {
+        let make = || {
+            tempfile::Builder::new()
+                .prefix("rookery-scratch-")
+                .permissions(fs::Permissions::from_mode(0o700))
+                // As /proc will spell it.
+                .tempdir_in(env::temp_dir().canonicalize()?)
+        };
+        make().map(Self).map_err(|cause| {
+            io::Error::other(format!(
+                "cannot make a scratch folder in {}: {cause}; set TMPDIR to a folder with room",
+                env::temp_dir().display()
+            ))
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// The launcher's command, to which a program and its arguments may be added.
+    pub fn launcher(&self, confinement: &Confinement) -> Command {
+        let Confinement { sandbox: Sandbox { launcher, hidden }, memory_mb, cores } = confinement;
+        let mut command = Command::new(launcher);
+        command
+            .env_clear()
+            .envs([("HOME", self.path()), ("TMPDIR", self.path())])
+            .envs([("PATH", PATH), ("LANG", "C.UTF-8"), ("MALLOC_ARENA_MAX", "1")])
+            // Numerical libraries would start a thread for each of the machine's cores.
+            .env("OMP_NUM_THREADS", cores.to_string())
+            .args([Sandbox::SUBCOMMAND, "--"])
+            .args([process::id().into(), *memory_mb, (*cores).into()].map(|n| n.to_string()))
+            .arg(self.path())
+            .args(hidden)
+            .arg("run");
+        command
+    }
+}
+
+/// A confined process, from its start until just before it is reaped.
+pub(crate) struct ConfinedProcess {
+    pub monitor: LimitMonitor,
+    pub scratch: ScratchFolder,
+    memory_mb: u64,
+}
+
+impl ConfinedProcess {
+    /// `output` counts the bytes that the process has written since it was last sent any.
+    pub fn new(
+        id: Pid,
+        confinement: &Confinement,
+        scratch: ScratchFolder,
+        output: Arc<AtomicU64>,
+    ) -> io::Result<Self> {
+        let monitor = LimitMonitor::start(id, confinement, scratch.path(), output)?;
+        Ok(Self { monitor, scratch, memory_mb: confinement.memory_mb })
+    }
+
+    /// The limit that ended the process, if one did.
+    pub fn exceeded_limit(&self, status: Option<ExitStatus>) -> Option<LimitExceeded> {
+        self.monitor.exceeded_limit().or_else(|| match status?.signal() {
+            // The launcher has this sent for a request that could never be met.
+            Some(signal) if signal == Signal::SYS.as_raw() => {
+                Some(LimitExceeded::Memory(self.memory_mb))
+            }
+            _ => usage::overfills(self.scratch.path(), None).then_some(LimitExceeded::Disk),
+        })
+    }
+}

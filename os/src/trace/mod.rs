@@ -1,0 +1,91 @@
+//! Seeing which files an engine uses.
+//!
+//! The engine is started under `rookery trace`, which writes a record for each file that it or a
+//! child of it names in a system call. Tracing is slow, so no game is ever played under it.
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod tracer;
+
+use std::{
+    collections::BTreeSet,
+    ffi::{OsStr, OsString},
+    fs, io,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+
+/// The subcommand of `rookery` that must call [`run`].
+pub const SUBCOMMAND: &str = "trace";
+
+/// The files that a process used, by their absolute paths.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FileUse {
+    /// The programs that it ran.
+    pub executed: BTreeSet<PathBuf>,
+    /// What it opened, but never for writing.
+    pub read: BTreeSet<PathBuf>,
+    /// What it opened for writing, or renamed another file to.
+    pub written: BTreeSet<PathBuf>,
+    /// What it looked for, and did not find.
+    pub missing: BTreeSet<PathBuf>,
+}
+
+/// The first byte of a record. A path and a NUL follow.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(u8)]
+enum Access {
+    Executed = b'x',
+    Read = b'r',
+    Written = b'w',
+    Missing = b'?',
+}
+
+/// The file that a tracer writes its records to.
+pub struct Trace(NamedTempFile);
+
+impl Trace {
+    /// Changes a program and its arguments so that they run under the tracer in `rookery`.
+    pub fn wrap(
+        program: &mut PathBuf,
+        arguments: &mut Vec<String>,
+        rookery: &Path,
+    ) -> io::Result<Self> {
+        let records = NamedTempFile::with_prefix("rookery-trace-")?;
+        let program = std::mem::replace(program, rookery.to_owned());
+        let paths = [records.path(), &program].map(|path| path.display().to_string());
+        arguments.splice(..0, [SUBCOMMAND.into(), "--".into()].into_iter().chain(paths));
+        Ok(Self(records))
+    }
+
+    /// Returns the files that have been recorded so far.
+    pub fn read(&self) -> FileUse {
+        let (records, mut files) = (fs::read(&self.0).unwrap_or_default(), FileUse::default());
+        for (access, paths) in [
+            (Access::Executed, &mut files.executed),
+            (Access::Read, &mut files.read),
+            (Access::Written, &mut files.written),
+            (Access::Missing, &mut files.missing),
+        ] {
+            let own =
+                records.split(|&byte| byte == 0).filter_map(|it| it.strip_prefix(&[access as u8]));
+            paths.extend(own.map(|path| Path::new(OsStr::from_bytes(path)).components().collect()));
+        }
+        files.read.retain(|path| !files.written.contains(path));
+        files
+    }
+}
+
+/// Runs `PROGRAM [ARGUMENT]...` and records its files in `RECORDS`, from those arguments in the
+/// order `RECORDS PROGRAM [ARGUMENT]...`. Returns the program's exit code as a shell would.
+pub fn run(arguments: &[OsString]) -> io::Result<u8> {
+    match arguments {
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        [records, program, arguments @ ..] => {
+            tracer::run(fs::File::options().append(true).open(records)?, program, arguments)
+        }
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    }
+}

@@ -1,0 +1,70 @@
+//! The checked types whose messages have just the same fields or variants.
+
+use rookery_tournament::{
+    BookFormat, Builtin, CheckVerdict, Draw, EngineId, FailureKind, Host, OutputFlaw, Protocol,
+    Recording, Resign, Rule, Syzygy, Target,
+};
+
+use crate::v1;
+
+/// Implements `From` both ways between each struct and its message.
+macro_rules! structs {
+    ($($own:ident = $message:ident { $($field:ident),+ })+) => {$(
+        impl From<&$own> for v1::$message {
+            fn from(own: &$own) -> Self {
+                Self { $($field: Clone::clone(&own.$field)),+ }
+            }
+        }
+
+        impl From<v1::$message> for $own {
+            fn from(message: v1::$message) -> Self {
+                Self { $($field: message.$field),+ }
+            }
+        }
+    )+};
+}
+
+/// Implements `From` from each enum to the message's enum of the same name, and `known` back.
+macro_rules! enums {
+    ($($name:ident { $($variant:ident),+ })+) => {$(
+        impl From<$name> for v1::$name {
+            fn from(own: $name) -> Self {
+                match own { $($name::$variant => Self::$variant),+ }
+            }
+        }
+
+        impl v1::$name {
+            /// Returns `None` for a value that is unset, or that this version does not know.
+            pub(crate) fn known(self) -> Option<$name> {
+                match self {
+                    $(Self::$variant => Some($name::$variant),)+
+                    Self::Unspecified => None,
+                }
+            }
+        }
+    )+};
+}
+
+structs! {
+    Builtin = Builtin { name, version }
+    Draw = DrawRule { score, moves, after }
+    EngineId = EngineId { name, author }
+    Host = Host { platform, cpu, cores, memory_mb }
+    Recording = Recording { counters, pv, patterns }
+    Resign = ResignRule { score, moves, two_sided }
+    Syzygy = SyzygyRule { pieces, ignore_fifty, wins, draws }
+    Target = Target { platform, cpu }
+}
+
+enums! {
+    BookFormat { Epd, Pgn, Polyglot }
+    CheckVerdict { Pass, Warn, Fail }
+    FailureKind { Worker, Unsuited, Download, Start, Mismatch, Options, Book, FileChanged, Refused }
+    OutputFlaw {
+        NoScore, UnreadableScore, IllegalPvMove, PvAfterCheckmate, PvAfterStalemate,
+        PvAfterRepetition, PvAfterFiftyMoves, MatingPvTooShort, MatingPvTooLong,
+        MatingPvWithoutMate, BestMoveNotInPv, BestMoveInCapitals
+    }
+    Protocol { Uci, Xboard }
+    Rule { PlyLimit, MaxMoves, Resign, Draw, Syzygy }
+}

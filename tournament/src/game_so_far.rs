@@ -1,0 +1,75 @@
+//! A game in progress, and whether one account of it follows from another.
+
+use crate::{Fault, Thought, Transcript};
+use rookery_rules::Move;
+
+/// What has happened so far in a game that need not be over.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GameSoFar {
+    /// Every move from the start position, the opening's too.
+    pub moves: Vec<Move>,
+    /// One for each move after the opening.
+    pub thoughts: Vec<Thought>,
+    /// The forfeits, in order.
+    pub faults: Vec<Fault>,
+}
+
+impl GameSoFar {
+    /// How many moves and forfeits it has.
+    pub fn steps(&self) -> usize {
+        self.moves.len() + self.faults.len()
+    }
+
+    /// Whether it begins with all the moves and forfeits of `earlier`, in their order.
+    pub fn continues(&self, earlier: &Self) -> bool {
+        let Some((shared, later)) = self.faults.split_at_checked(earlier.faults.len()) else {
+            return false;
+        };
+        self.moves.starts_with(&earlier.moves)
+            && shared
+                .iter()
+                .zip(&earlier.faults)
+                .all(|(ours, theirs)| ours.forfeit == theirs.forfeit)
+            && later.iter().all(|fault| fault.forfeit.ply >= earlier.moves.len())
+    }
+
+    /// Whether a finished game has just these moves and forfeits.
+    pub fn is_all_of(&self, transcript: &Transcript) -> bool {
+        let forfeit = |fault: &Fault| fault.forfeit;
+        self.moves == transcript.moves
+            && self.faults.iter().map(forfeit).eq(transcript.faults.iter().map(forfeit))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rookery_rules::{Forfeit, Seat, Termination};
+
+    use super::*;
+
+    fn so_far(moves: &str, resignations_at: &[usize]) -> GameSoFar {
+        let fault = |&ply: &usize| Fault {
+            forfeit: Forfeit { seat: Seat::new(1).unwrap(), ply, reason: Termination::Resignation },
+            time_ms: 0,
+            detail: String::new(),
+            exchange: Vec::new(),
+            stderr: String::new(),
+        };
+        GameSoFar {
+            moves: moves.split_whitespace().map(|text| text.parse().unwrap()).collect(),
+            thoughts: Vec::new(),
+            faults: resignations_at.iter().map(fault).collect(),
+        }
+    }
+
+    #[test]
+    fn a_move_that_crosses_a_resignation_does_not_continue_it() {
+        let (before, moved) = (so_far("e2e4", &[]), so_far("e2e4 e7e5", &[]));
+        let resigned = so_far("e2e4", &[1]);
+        assert!(moved.continues(&before) && resigned.continues(&before));
+        assert!(!moved.continues(&resigned) && !resigned.continues(&moved));
+        assert!(!so_far("e2e4 e7e5", &[1]).continues(&moved));
+        assert!(so_far("e2e4 e7e5", &[2]).continues(&moved));
+        assert!(!so_far("d2d4 e7e5", &[]).continues(&before));
+    }
+}
