@@ -46,7 +46,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 println!("{}", GREETING.replace("VARIANTS", &names.collect::<Vec<_>>().join(" ")));
             }
             ["isready"] => println!("readyok"),
-            // For `otherchess` this finds nothing, and `Board` has the rules.
+            // `otherchess` is not built in: its rules come from the option `Board`.
             ["setoption", "name", "UCI_Variant", "value", name] => {
                 named = Configuration::builtin(name)
             }

@@ -18,7 +18,7 @@ impl Bot {
     /// Every bot.
     pub const ALL: &'static [Self] = &[Self::Random, Self::Greedy, Self::AlphaBeta, Self::Mcts];
 
-    /// Its name on the command line and in tournament files.
+    /// Returns the bot's name on the command line and in tournament files.
     pub fn name(self) -> &'static str {
         match self {
             Self::Random => "random",
@@ -28,12 +28,12 @@ impl Bot {
         }
     }
 
-    /// The bot with this [`name`](Self::name).
+    /// Returns the bot with this [`name`](Self::name).
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|bot| bot.name() == name)
     }
 
-    /// Rises when its play changes, so that ratings do not mix its old games with its new.
+    /// Returns a number that rises when the bot's play changes, so that ratings start afresh.
     pub fn version(self) -> u32 {
         match self {
             Self::Random | Self::Mcts => 1,
@@ -41,7 +41,7 @@ impl Bot {
         }
     }
 
-    /// Whether it searches, and so takes [`Values`](crate::Values).
+    /// Returns whether the bot searches, and therefore accepts [`Values`](crate::Values).
     pub fn searches(self) -> bool {
         matches!(self, Self::AlphaBeta | Self::Mcts)
     }

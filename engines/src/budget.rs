@@ -1,15 +1,14 @@
-//! Sharing a clock among the moves still to come.
+//! Time management: how much of the clock to spend on one move.
 
 use std::time::Duration;
 
-/// Left on the clock for delays that a search cannot see, such as waiting for a busy core.
+/// Time left on the clock for delays that a search cannot see, such as waiting for a busy core.
 const RESERVE: Duration = Duration::from_millis(120);
-/// The same, out of a fixed time for one move.
+/// The reserve under `go movetime`.
 const MOVE_TIME_RESERVE: Duration = Duration::from_millis(30);
-/// With no `movestogo`, each move gets this share of what is left.
-const HORIZON: u32 = 30;
+/// The number of moves assumed to remain when `go` has no `movestogo`.
+const ASSUMED_MOVES: u32 = 30;
 
-/// One seat's clock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Clock {
     pub left: Duration,
@@ -19,14 +18,14 @@ pub struct Clock {
 
 /// How long to think about one move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Budget {
-    /// No deeper search starts after this.
+pub struct TimeBudget {
+    /// No new iteration starts after this time.
     pub soft: Duration,
-    /// The search is cut short at this.
+    /// The search is interrupted at this time.
     pub hard: Duration,
 }
 
-impl Budget {
+impl TimeBudget {
     pub const UNLIMITED: Self = Self { soft: Duration::MAX, hard: Duration::MAX };
 
     pub fn for_move_time(time: Duration) -> Self {
@@ -36,9 +35,10 @@ impl Budget {
 
     pub fn for_clock(clock: Clock) -> Self {
         let spare = clock.left.saturating_sub(RESERVE);
-        let moves = clock.moves_to_go.map_or(HORIZON, |moves| moves.clamp(1, HORIZON) + 1);
+        let moves =
+            clock.moves_to_go.map_or(ASSUMED_MOVES, |moves| moves.clamp(1, ASSUMED_MOVES) + 1);
         let share = spare / moves + clock.increment / 2;
-        // Even the reserve gives a little, so that play stays sensible while it refills.
+        // A little time is taken even from the reserve, so that play stays sensible.
         let least = clock.left / 200;
         let hard = (share * 3).min(spare / moves.min(4)).max(least);
         Self { soft: (share * 2 / 3).min(hard), hard }
@@ -55,7 +55,7 @@ mod tests {
 
     fn budget_ms(left: u64, increment: u64, moves_to_go: Option<u32>) -> (u128, u128) {
         let [left, increment] = [left, increment].map(Duration::from_millis);
-        let budget = Budget::for_clock(Clock { left, increment, moves_to_go });
+        let budget = TimeBudget::for_clock(Clock { left, increment, moves_to_go });
         (budget.soft.as_millis(), budget.hard.as_millis())
     }
 
@@ -77,7 +77,7 @@ mod tests {
 
     #[test]
     fn a_fixed_move_time_keeps_a_margin() {
-        let hard = |ms| Budget::for_move_time(Duration::from_millis(ms)).hard.as_millis();
+        let hard = |ms| TimeBudget::for_move_time(Duration::from_millis(ms)).hard.as_millis();
         assert_eq!([hard(0), hard(10), hard(1_000)], [0, 5, 970]);
     }
 
@@ -86,7 +86,7 @@ mod tests {
         let ms = Duration::from_millis;
         let mut clock = Clock { left: ms(205), increment: ms(5), moves_to_go: None };
         for _ in 0..10_000 {
-            clock.left -= Budget::for_clock(clock).hard + ms(2);
+            clock.left -= TimeBudget::for_clock(clock).hard + ms(2);
             assert!(clock.left >= ms(120), "{clock:?}");
             clock.left += clock.increment;
         }

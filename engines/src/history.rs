@@ -1,14 +1,14 @@
-//! A position, with the ones that led to it.
+//! A position with its history, for detecting repetitions.
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rookery_rules::{Move, Position, Undo};
 
-/// Unlike the referee's game it plays on past a drawing rule, which another runner may not apply.
+/// Unlike `rookery_rules::Game`, this allows moves after a draw, as some match runners do.
 #[derive(Clone)]
 pub struct History {
     position: Position,
-    /// The key of every position so far, this one last.
+    /// The key of every position so far, with the current one last.
     keys: Vec<u64>,
 }
 
@@ -25,7 +25,7 @@ impl History {
         self.keys[self.keys.len() - 1]
     }
 
-    /// How many seats are still in the game.
+    /// Returns how many seats are still in the game.
     pub fn seats_in(&self) -> usize {
         let seats = self.position.configuration().turn_order();
         seats.iter().filter(|&&seat| self.position.is_in(seat)).count()
@@ -48,17 +48,17 @@ impl History {
         self.keys.pop();
     }
 
-    /// Whether a drawing rule applies. One repetition counts, since it could be repeated.
+    /// Returns whether a drawing rule applies. A single repetition counts as a draw.
     pub fn is_drawn(&self) -> bool {
-        let quiet = self.position.quiet_count();
+        let quiet = self.position.halfmove_clock();
         let key = self.key();
         quiet >= self.position.configuration().quiet_plies()
             || self.keys.iter().rev().skip(1).take(quiet as usize).any(|&earlier| earlier == key)
             || self.position.lacks_material()
     }
 
-    /// Random numbers fixed by the seed and the game so far. The ply is part of them, or a bot
-    /// would answer a repeated position with a repeated move.
+    /// Returns a generator seeded by `seed` and the game so far. The ply is included, so that a bot
+    /// need not answer a repeated position with the same move.
     pub fn rng(&self, seed: u64) -> ChaCha8Rng {
         let words = [seed, self.keys[0], self.key(), self.keys.len() as u64];
         let mut bytes = [0; 32];

@@ -1,13 +1,13 @@
 //! Rookery's built-in bots, which play every configuration and speak UCI.
 //!
-//! [`serve`] is a bot. A [`Trainer`] learns a board's [`Values`] from games, for those that search.
+//! [`serve`] runs a bot. A [`Trainer`] fits a board's evaluation weights, or [`Values`], to games.
 //!
 //! ```no_run
 //! use std::io::{BufReader, stdin, stdout};
 //!
-//! use rookery_engines::{Bot, Files, serve};
+//! use rookery_engines::{Bot, FileAccess, serve};
 //!
-//! serve(Bot::AlphaBeta, Files::Allowed, BufReader::new(stdin()), stdout())?;
+//! serve(Bot::AlphaBeta, FileAccess::Allowed, BufReader::new(stdin()), stdout())?;
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
@@ -17,10 +17,10 @@ mod budget;
 mod eval;
 mod history;
 mod mcts;
+mod perspective;
 mod player;
 mod score;
 mod simple;
-mod stakes;
 mod task;
 mod training;
 mod uci;
@@ -28,5 +28,5 @@ mod values;
 
 pub use bot::Bot;
 pub use training::Trainer;
-pub use uci::{Files, serve};
-pub use values::{Values, ValuesError};
+pub use uci::{FileAccess, serve};
+pub use values::{MalformedValues, Values, ValuesError};

@@ -1,14 +1,14 @@
-//! A bot, with what it keeps from move to move.
+//! A bot, with the state that it keeps between moves.
 
 use std::sync::atomic::AtomicBool;
 
 use rookery_rules::Configuration;
 
-use crate::alphabeta::{self, Memory, Settings, Technique};
+use crate::alphabeta::{self, SearchTables, Settings, Technique};
 use crate::eval::Evaluator;
 use crate::eval::geometry::Geometry;
 use crate::history::History;
-use crate::task::{Finding, Task};
+use crate::task::{SearchResult, SearchTask};
 use crate::values::Source;
 use crate::{Bot, Values, ValuesError, mcts, simple};
 
@@ -17,18 +17,18 @@ pub struct Player {
     pub settings: Settings,
     pub values: Source,
     megabytes: usize,
-    /// Only `alphabeta` has one.
-    memory: Option<Memory>,
-    /// For the last board, unless an option has changed since.
-    evaluator: Option<Evaluator>,
+    /// The search tables, which only `alphabeta` has.
+    tables: Option<SearchTables>,
+    /// The evaluator for the current board. [`Self::prepare`] rebuilds it if it is `None`.
+    pub evaluator: Option<Evaluator>,
 }
 
 /// Why a bot plays without the values that it was given.
 #[derive(Debug, thiserror::Error)]
-pub enum Unvalued {
+pub enum ValuesWarning {
     #[error("Values: {0}")]
     Unreadable(#[from] ValuesError),
-    #[error("Values: none are for {0:?}, so it is played as if they were not set")]
+    #[error("Values: none are for {0:?}, so that board is played as if the option were not set")]
     OtherBoard(String),
 }
 
@@ -37,50 +37,45 @@ impl Player {
         let settings =
             Settings { threads: 1, skill: alphabeta::FULL_SKILL, without: Default::default() };
         let (values, megabytes) = (Source::default(), Self::default_megabytes(bot));
-        let memory = (bot == Bot::AlphaBeta).then(|| Memory::new(megabytes)).flatten();
-        Self { bot, settings, values, megabytes, memory, evaluator: None }
+        let tables = (bot == Bot::AlphaBeta).then(|| SearchTables::new(megabytes)).flatten();
+        Self { bot, settings, values, megabytes, tables, evaluator: None }
     }
 
-    /// Small, because a tournament may run dozens of bots at once. A tree takes only what it uses.
+    /// Returns the default `Hash`. It is small, since a tournament may run dozens of bots at once.
     pub fn default_megabytes(bot: Bot) -> usize {
         if bot == Bot::Mcts { 64 } else { 4 }
     }
 
-    /// `None`, and no change, if there is not that much memory.
+    /// Sets `Hash`. Returns `None`, and changes nothing, if the memory cannot be allocated.
     pub fn resize(&mut self, megabytes: usize) -> Option<()> {
         if self.bot == Bot::AlphaBeta {
-            self.memory = Some(Memory::new(megabytes)?);
+            self.tables = Some(SearchTables::new(megabytes)?);
         }
         self.megabytes = megabytes;
         Some(())
     }
 
-    /// Makes its next move depend on no earlier search.
-    pub fn forget(&mut self) {
-        self.memory.iter_mut().for_each(Memory::forget);
+    /// Clears the search tables, so that earlier searches cannot affect the next move.
+    pub fn clear(&mut self) {
+        self.tables.iter_mut().for_each(SearchTables::clear);
     }
 
-    /// Has it work out its evaluation afresh.
-    pub fn reconsider(&mut self) {
-        self.evaluator = None;
-    }
-
-    /// Gets ready for a board, which takes milliseconds for a new one. It is ready even on `Err`.
-    pub fn prepare(&mut self, board: &Configuration) -> Result<(), Unvalued> {
+    /// Builds the evaluator for `board`, if needed. The bot can play even after an error.
+    pub fn prepare(&mut self, board: &Configuration) -> Result<(), ValuesWarning> {
         let is_ready =
             self.evaluator.as_ref().is_some_and(|ready| ready.geometry().board == *board);
         if is_ready || self.bot == Bot::Random {
             return Ok(());
         }
-        self.forget();
+        self.clear();
         let geometry = Geometry::new(board);
-        if self.bot == Bot::Greedy || !self.settings.without.spares(Technique::Evaluation) {
+        if self.bot == Bot::Greedy || !self.settings.without.allows(Technique::Evaluation) {
             self.evaluator = Some(Evaluator::material(geometry));
             return Ok(());
         }
-        let (given, fault) = match self.values.given(board) {
+        let (given, error) = match self.values.given(board) {
             Ok(None) if self.values.is_given() => {
-                (None, Some(Unvalued::OtherBoard(board.name().to_owned())))
+                (None, Some(ValuesWarning::OtherBoard(board.name().to_owned())))
             }
             Ok(given) => (given, None),
             Err(cause) => (None, Some(cause.into())),
@@ -93,28 +88,26 @@ impl Player {
             Some(values) => values.evaluator(geometry),
             None => Evaluator::untrained(geometry),
         });
-        fault.map_or(Ok(()), Err)
+        error.map_or(Ok(()), Err)
     }
 
-    /// Finds a move on the board that it was last prepared for.
+    /// Finds a move. [`Self::prepare`] must have been called for the position's board.
     pub fn think(
         &mut self,
-        (history, task): (&mut History, &Task),
+        history: &mut History,
+        task: &SearchTask,
         stop: &AtomicBool,
-        progress: impl FnMut(&Finding),
-    ) -> Finding {
-        match (self.bot, &self.evaluator, &mut self.memory) {
-            (_, None, _) => simple::random(history, task),
-            (Bot::Mcts, Some(evaluator), _) => {
-                mcts::think((history, task), (evaluator, self.megabytes), stop, progress)
+        progress: impl FnMut(&SearchResult),
+    ) -> SearchResult {
+        let Some(evaluator) = &self.evaluator else { return simple::random(history, task) };
+        match &mut self.tables {
+            _ if self.bot == Bot::Mcts => {
+                mcts::think(history, task, evaluator, self.megabytes, stop, progress)
             }
-            (_, Some(evaluator), Some(memory)) => alphabeta::think(
-                (history, task),
-                (evaluator, self.settings, memory),
-                stop,
-                progress,
-            ),
-            (_, Some(evaluator), None) => simple::greedy(history, task, evaluator),
+            Some(tables) => {
+                alphabeta::think(history, task, evaluator, self.settings, tables, stop, progress)
+            }
+            None => simple::greedy(history, task, evaluator),
         }
     }
 }

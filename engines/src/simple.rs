@@ -1,27 +1,26 @@
 //! The bots that do not search.
 
-use rand::RngExt;
-use rand::seq::SliceRandom;
+use rand::{RngExt, seq::SliceRandom};
 use rookery_rules::Move;
 
 use crate::eval::Evaluator;
 use crate::history::History;
+use crate::perspective::{Perspective, teams_in};
 use crate::score::{INFINITE, Score};
-use crate::stakes::{Stakes, teams_in};
-use crate::task::{Finding, Task};
+use crate::task::{SearchResult, SearchTask};
 
-pub fn random(history: &History, task: &Task) -> Finding {
+pub fn random(history: &History, task: &SearchTask) -> SearchResult {
     let choice = history.rng(task.seed).random_range(0..task.moves.len());
-    finding(task, task.moves[choice], 0, 1)
+    result(task, task.moves[choice], 0, 1)
 }
 
-/// The move that wins or is evaluated best, with ties broken at random.
+/// Picks the move with the best evaluation after one ply, with ties broken at random.
 ///
-/// Among many teams it also minds the recapture. Otherwise greedy bots only strip each other bare.
-pub fn greedy(history: &mut History, task: &Task, evaluator: &Evaluator) -> Finding {
+/// With three or more teams it also counts recaptures, or greedy bots would trade everything.
+pub fn greedy(history: &mut History, task: &SearchTask, evaluator: &Evaluator) -> SearchResult {
     let mut scratch = Vec::new();
     let mut strengths = |history: &History| evaluator.strengths(history.position(), &mut scratch);
-    let stakes = Stakes::new(history.position(), history.position().turn(), &strengths(history));
+    let pov = Perspective::new(history.position(), history.position().turn(), &strengths(history));
     let mut moves = task.moves.clone();
     moves.shuffle(&mut history.rng(task.seed));
     let mut best = (moves[0], -INFINITE);
@@ -32,16 +31,16 @@ pub fn greedy(history: &mut History, task: &Task, evaluator: &Evaluator) -> Find
             _ => evaluator.gain(position, mv) - position.exchange(mv, &evaluator.values),
         };
         let undo = history.make(mv);
-        let score = stakes.ending(history, 1);
-        let score = score.unwrap_or_else(|| stakes.score(&strengths(history)) - lost);
+        let score = pov.ending(history, 1);
+        let score = score.unwrap_or_else(|| pov.score(&strengths(history)) - lost);
         history.unmake(undo);
         if score > best.1 {
             best = (mv, score);
         }
     }
-    finding(task, best.0, stakes.lead(best.1), moves.len() as u64)
+    result(task, best.0, pov.lead(best.1), moves.len() as u64)
 }
 
-fn finding(task: &Task, mv: Move, score: Score, nodes: u64) -> Finding {
-    Finding { depth: 1, score, nodes, time: task.started.elapsed(), line: vec![mv] }
+fn result(task: &SearchTask, mv: Move, score: Score, nodes: u64) -> SearchResult {
+    SearchResult { depth: 1, score, nodes, time: task.started.elapsed(), line: vec![mv] }
 }

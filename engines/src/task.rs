@@ -1,30 +1,29 @@
-//! What a bot is asked, and what it answers.
+//! The input and output of a search.
 
 use std::time::{Duration, Instant};
 
 use rookery_rules::Move;
 
-use crate::budget::Budget;
-use crate::score::Score;
+use crate::{budget::TimeBudget, score::Score};
 
-/// One move to find.
-pub struct Task {
-    /// The legal moves to choose among, in order. There is at least one.
+/// The moves to choose among, and the limits of the search.
+pub struct SearchTask {
+    /// The legal moves to consider, sorted. There is at least one.
     pub moves: Vec<Move>,
     pub seed: u64,
     pub started: Instant,
-    pub budget: Budget,
+    pub budget: TimeBudget,
     pub depth: u32,
     pub nodes: u64,
 }
 
-/// The best that a bot has found.
+/// The best line that a search has found so far.
 #[derive(Clone)]
-pub struct Finding {
+pub struct SearchResult {
     pub depth: u32,
     pub score: Score,
     pub nodes: u64,
     pub time: Duration,
-    /// The move, then those expected to follow it.
+    /// The principal variation, which starts with the chosen move.
     pub line: Vec<Move>,
 }

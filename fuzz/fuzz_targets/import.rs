@@ -1,4 +1,4 @@
-//! The JSON of the inventor's program.
+//! The JSON of the original OtherChess program.
 #![no_main]
 
 use rookery_rules::Configuration;

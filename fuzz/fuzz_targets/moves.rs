@@ -12,8 +12,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let by_squares = word.parse::<Move>().and_then(|mv| position.check(mv));
         if let Some(mv) = position.parse_san(word).ok().or(by_squares.ok()) {
             assert!(position.legal_moves().contains(&mv), "{word:?} in {position:?}");
-            let going = game.outcome().is_none();
-            assert_eq!(game.play(mv).is_ok(), going);
+            let is_unfinished = game.outcome().is_none();
+            assert_eq!(game.play(mv).is_ok(), is_unfinished);
         }
     }
 });

@@ -1,4 +1,4 @@
-//! What the targets share: whatever a parser accepts must be playable, and read back the same.
+//! Checks shared by the fuzz targets: parsed input must be playable, and survive a round trip.
 
 use std::sync::LazyLock;
 

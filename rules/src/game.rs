@@ -1,81 +1,103 @@
-//! The referee.
+//! A whole game: its moves and forfeits, the drawing rules, and its outcome.
 
 use crate::board::on_board;
-use crate::seat::Seats;
-use crate::{Move, Outcome, Position, Refusal, Seat, Termination};
+use crate::seat::SeatSet;
+use crate::{Configuration, Move, MoveError, Outcome, Position, Seat, Termination};
 
 /// Room for a long game, so that playing a move rarely allocates.
 const EXPECTED_PLIES: usize = 256;
 
-/// A seat put out for something that happened off the board.
+/// The elimination of a seat for a reason off the board, such as time or a crash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Forfeit {
-    /// Who forfeited.
+    /// The seat that forfeited.
     pub seat: Seat,
-    /// How many moves had been played.
+    /// The number of moves played before the forfeit.
     pub ply: usize,
-    /// Why.
+    /// The reason, for which [`Termination::is_forfeit`] holds.
     pub reason: Termination,
 }
 
-/// Why a record is not a game. Plies count the moves played before.
+/// One entry in the record of a game. `M` is a [`Move`], or the text of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GameEvent<M = Move> {
+    /// The seat to move played this move.
+    Move(M),
+    /// A seat forfeited.
+    Forfeit(Forfeit),
+}
+
+/// Merges a record's moves and forfeits into the order in which they happened. Forfeits that fit
+/// no ply come last, where [`Game::apply`] rejects them.
+pub fn game_events<M>(
+    moves: impl IntoIterator<Item = M>,
+    forfeits: impl IntoIterator<Item = Forfeit>,
+) -> impl Iterator<Item = GameEvent<M>> {
+    let mut moves = moves.into_iter().fuse();
+    let (mut forfeits, mut ply) = (forfeits.into_iter().peekable(), 0);
+    std::iter::from_fn(move || {
+        let is_forfeit_due = forfeits.peek().is_some_and(|forfeit| forfeit.ply == ply);
+        if !is_forfeit_due && let Some(mv) = moves.next() {
+            ply += 1;
+            return Some(GameEvent::Move(mv));
+        }
+        forfeits.next().map(GameEvent::Forfeit)
+    })
+}
+
+/// Why a record of moves and forfeits cannot be replayed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ReplayError {
-    /// A move is refused.
+    /// A move is illegal, or comes after the end of the game.
     #[error("the move {played} at ply {ply} is refused: {reason}")]
     Move {
-        /// Its index among the moves.
+        /// The number of moves played before this one.
         ply: usize,
-        /// The move.
+        /// The rejected move.
         played: Move,
-        /// Why it is refused.
-        reason: Refusal,
+        /// Why the move was rejected.
+        reason: MoveError,
     },
-    /// A forfeit is refused.
+    /// A forfeit is impossible, as [`Game::forfeit`] describes.
     #[error(
         "the forfeit of seat {} by {} at ply {} is refused: {reason}",
         forfeit.seat, forfeit.reason, forfeit.ply
     )]
     Forfeit {
-        /// The forfeit.
+        /// The rejected forfeit.
         forfeit: Forfeit,
-        /// Why it is refused.
-        reason: Refusal,
+        /// Why the forfeit was rejected.
+        reason: MoveError,
     },
     /// A forfeit is listed after a later one, or lies beyond the last move.
     #[error("the forfeit of seat {} at ply {} is out of order or after the last move", .0.seat, .0.ply)]
     MisplacedForfeit(Forfeit),
 }
 
-/// A game in which every move has been checked, and every ending looked for.
+/// A game that checks every move, and detects every way in which a game can end.
 #[derive(Clone, Debug)]
 pub struct Game {
     start: Position,
     position: Position,
     moves: Vec<Move>,
     forfeits: Vec<Forfeit>,
-    /// The keys of the positions since the last progress, which alone can come again.
+    /// The keys of the positions since the halfmove clock was last reset, for repetitions.
     recent: Vec<u64>,
     outcome: Option<Outcome>,
 }
 
 impl Game {
-    /// Starts a game. If the position is already over, it has an outcome at once.
+    /// Starts a game. If `start` is already mate or drawn, the game has an outcome at once.
     pub fn new(start: Position) -> Game {
-        let mut game = Game {
-            position: start.clone(),
-            start,
-            moves: Vec::with_capacity(EXPECTED_PLIES),
-            forfeits: Vec::new(),
-            recent: Vec::with_capacity(EXPECTED_PLIES),
-            outcome: None,
-        };
-        game.look_for_ending();
+        let (position, moves) = (start.clone(), Vec::with_capacity(EXPECTED_PLIES));
+        let recent = Vec::with_capacity(EXPECTED_PLIES);
+        let mut game = Game { start, position, moves, forfeits: Vec::new(), recent, outcome: None };
+        game.update_outcome();
         game
     }
 
-    /// Plays a record through. The game that it gives need not be over.
+    /// Replays a record of moves and forfeits. The returned game may be unfinished.
     ///
     /// # Errors
     /// The first move or forfeit that cannot have happened.
@@ -85,135 +107,139 @@ impl Game {
         forfeits: &[Forfeit],
     ) -> Result<Game, ReplayError> {
         let mut game = Game::new(start);
-        let mut pending = forfeits;
-        for (ply, &played) in moves.iter().enumerate() {
-            game.apply_due(&mut pending)?;
-            game.play(played).map_err(|reason| ReplayError::Move { ply, played, reason })?;
-        }
-        game.apply_due(&mut pending)?;
-        pending.first().map_or(Ok(game), |&forfeit| Err(ReplayError::MisplacedForfeit(forfeit)))
+        game_events(moves.iter().copied(), forfeits.iter().copied())
+            .try_for_each(|event| game.apply(event))?;
+        Ok(game)
     }
 
-    /// Applies the forfeits at the head of `pending` that belong to this ply.
-    pub(crate) fn apply_due(&mut self, pending: &mut &[Forfeit]) -> Result<(), ReplayError> {
-        while let Some(&forfeit) = pending.first().filter(|next| next.ply == self.moves.len()) {
-            self.forfeit(forfeit.seat, forfeit.reason)
-                .map_err(|reason| ReplayError::Forfeit { forfeit, reason })?;
-            *pending = &pending[1..];
+    /// Replays the next of a record's [`game_events`], for callers that inspect every position.
+    ///
+    /// # Errors
+    /// The move or forfeit cannot happen now. The game is then unchanged.
+    pub fn apply(&mut self, event: GameEvent) -> Result<(), ReplayError> {
+        let ply = self.moves.len();
+        match event {
+            GameEvent::Move(played) => self
+                .play(played)
+                .map(drop)
+                .map_err(|reason| ReplayError::Move { ply, played, reason }),
+            GameEvent::Forfeit(forfeit) if forfeit.ply == ply => self
+                .forfeit(forfeit.seat, forfeit.reason)
+                .map_err(|reason| ReplayError::Forfeit { forfeit, reason }),
+            GameEvent::Forfeit(forfeit) => Err(ReplayError::MisplacedForfeit(forfeit)),
         }
-        Ok(())
     }
 
-    /// The position before the first move.
+    /// Returns the position before the first move.
     pub fn start(&self) -> &Position {
         &self.start
     }
 
-    /// The position now.
+    /// Returns the current position.
     pub fn position(&self) -> &Position {
         &self.position
     }
 
-    /// The seat to move.
+    /// Returns the seat to move.
     pub fn turn(&self) -> Seat {
         self.position.turn()
     }
 
-    /// The moves played, in their canonical spelling.
+    /// Returns the moves played, in canonical form.
     pub fn moves(&self) -> &[Move] {
         &self.moves
     }
 
-    /// The forfeits, in order.
+    /// Returns the forfeits, in order.
     pub fn forfeits(&self) -> &[Forfeit] {
         &self.forfeits
     }
 
-    /// How often the position with this [key](Position::key) has stood since the last move that
-    /// cannot be undone.
+    /// Returns how often the position with this [key](Position::key) has occurred since the last
+    /// irreversible move.
     pub fn times_seen(&self, key: u64) -> usize {
         self.recent.iter().filter(|&&earlier| earlier == key).count()
     }
 
-    /// The result, once the game is over.
+    /// Returns the outcome, or `None` while the game goes on.
     pub fn outcome(&self) -> Option<&Outcome> {
         self.outcome.as_ref()
     }
 
-    /// Plays a move, and returns its canonical spelling: an upgrade gains its `q`.
+    /// Plays a move. Returns its canonical form, in which an OtherChess upgrade ends in `q`.
     ///
     /// # Errors
     /// Why the move is refused. The game is then unchanged.
-    pub fn play(&mut self, mv: Move) -> Result<Move, Refusal> {
-        self.ensure_going()?;
+    pub fn play(&mut self, mv: Move) -> Result<Move, MoveError> {
+        self.ensure_unfinished()?;
         let mv = self.position.check(mv)?;
         self.position.make(mv);
         self.moves.push(mv);
-        self.look_for_ending();
+        self.update_outcome();
         Ok(mv)
     }
 
-    /// Puts a seat out, whether or not it is its turn. The others play on, if enough are left.
-    /// Of two seats, one whose flag falls draws if the other has too little to win.
+    /// Eliminates a seat, even out of turn. The others play on if enough are left. With two seats,
+    /// running out of time is a draw if the opponent has too little material to mate.
     ///
     /// # Errors
     /// `GameOver` after the end, `NotYourPiece` for a seat that is out or absent, and `Malformed`
-    /// for a reason that is no [forfeit](Termination::is_forfeit).
-    pub fn forfeit(&mut self, seat: Seat, reason: Termination) -> Result<(), Refusal> {
-        self.ensure_going()?;
+    /// for a reason that is not a [forfeit](Termination::is_forfeit).
+    pub fn forfeit(&mut self, seat: Seat, reason: Termination) -> Result<(), MoveError> {
+        self.ensure_unfinished()?;
         if !self.position.is_in(seat) {
-            return Err(Refusal::NotYourPiece);
+            return Err(MoveError::NotYourPiece);
         }
         if !reason.is_forfeit() {
-            return Err(Refusal::Malformed);
+            return Err(MoveError::Malformed);
         }
         self.forfeits.push(Forfeit { seat, ply: self.moves.len(), reason });
-        let mut others = self.position.state().standing.without(seat);
+        let mut others = self.position.state().remaining.without(seat);
         if on_board!(&self.position.board, board => board.is_won_by(others)) {
             let drawn = reason == Termination::Time
                 && self.position.configuration().seats() == 2
-                && on_board!(&self.position.board, b => others.all(|s| b.cannot_win_on_time(s)));
+                && on_board!(&self.position.board, b => others.all(|s| b.cannot_mate(s)));
             self.end(reason, (!drawn).then_some(seat).into_iter().collect());
             self.position.withdraw(seat);
         } else {
             self.position.withdraw(seat);
-            self.look_for_ending();
+            self.update_outcome();
         }
         Ok(())
     }
 
-    /// Ends the game from outside. With no winner, all who are still in share first place. With
-    /// one, its team is first, and the other teams that are still in share the next place.
+    /// Ends the game by adjudication. Without a winner, all remaining teams share first place.
+    /// Otherwise the winner's team is first, and the other remaining teams share second.
     ///
     /// # Errors
     /// `GameOver` after the end, and `NotYourPiece` for a winner whose whole team is out or absent.
-    pub fn adjudicate(&mut self, winner: Option<Seat>) -> Result<(), Refusal> {
-        self.ensure_going()?;
+    pub fn adjudicate(&mut self, winner: Option<Seat>) -> Result<(), MoveError> {
+        self.ensure_unfinished()?;
         let configuration = self.position.configuration();
-        let standing = self.position.state().standing;
+        let remaining = self.position.state().remaining;
         let loses = |&seat: &Seat| {
             winner
                 .is_some_and(|winner| configuration.team_of(winner) != configuration.team_of(seat))
         };
-        let losers: Seats = standing.filter(loses).collect();
-        if losers == standing {
-            return Err(Refusal::NotYourPiece);
+        let losers: SeatSet = remaining.filter(loses).collect();
+        if losers == remaining {
+            return Err(MoveError::NotYourPiece);
         }
         self.end(Termination::Adjudication, losers);
         Ok(())
     }
 
-    fn ensure_going(&self) -> Result<(), Refusal> {
-        if self.outcome.is_some() { Err(Refusal::GameOver) } else { Ok(()) }
+    fn ensure_unfinished(&self) -> Result<(), MoveError> {
+        if self.outcome.is_some() { Err(MoveError::GameOver) } else { Ok(()) }
     }
 
-    fn end(&mut self, termination: Termination, losers: Seats) {
+    fn end(&mut self, termination: Termination, losers: SeatSet) {
         let places = on_board!(&self.position.board, board => board.places(losers));
         self.outcome = Some(Outcome { termination, places });
     }
 
-    fn look_for_ending(&mut self) {
-        let (key, quiet) = (self.position.key(), self.position.quiet_count());
+    fn update_outcome(&mut self) {
+        let (key, quiet) = (self.position.key(), self.position.halfmove_clock());
         if quiet == 0 {
             self.recent.clear();
         }
@@ -230,6 +256,22 @@ impl Game {
         } else {
             return;
         };
-        self.end(draw, Seats::default());
+        self.end(draw, SeatSet::default());
+    }
+}
+
+impl Outcome {
+    /// Returns a seat's score: the mean over its enemy seats of 1 for a better place, ½ for the
+    /// same and 0 for a worse one. A seat that is not in the game scores 0.
+    pub fn score(&self, configuration: &Configuration, seat: Seat) -> f64 {
+        let Some(own) = self.places.get(seat.index()) else { return 0.0 };
+        let (mut half_points, mut enemies) = (0, 0);
+        for (other, place) in Seat::first(configuration.seats()).zip(&self.places) {
+            if configuration.team_of(other) != configuration.team_of(seat) {
+                half_points += u32::from(own < place) + u32::from(own <= place);
+                enemies += 1;
+            }
+        }
+        f64::from(half_points) / f64::from(2 * enemies.max(1))
     }
 }

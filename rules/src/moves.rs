@@ -1,18 +1,17 @@
-//! Moves as engines write them, and the reasons to refuse one.
+//! Moves in UCI notation, and the reasons that a move can be illegal.
 
-use std::fmt;
-use std::str::FromStr;
+use std::{fmt, str::FromStr};
 
 use crate::{Kind, Square};
 
-/// A from-square, a to-square and any promotion, apart from any position: `e2e4`, `d4d5q`.
+/// A from-square, a to-square and any promotion, independent of a position: `e2e4`, `d4d5q`.
 ///
 /// Moves are ordered by from-square, to-square and promotion. That order never changes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Move(u32);
 
 impl Move {
-    /// Nothing is promoted to a pawn: that counts as no promotion.
+    /// Creates a move. A promotion to a pawn counts as no promotion.
     #[inline]
     pub const fn new(from: Square, to: Square, promotion: Option<Kind>) -> Move {
         let promotion = match promotion {
@@ -22,19 +21,19 @@ impl Move {
         Move(from.to_bits() << 13 | to.to_bits() << 3 | promotion)
     }
 
-    /// The square that the piece leaves.
+    /// Returns the square that the piece leaves.
     #[inline]
     pub const fn from(self) -> Square {
         Square::from_bits(self.0 >> 13)
     }
 
-    /// The square that it enters or, for castling in Chess960, that of the rook.
+    /// Returns the destination square. For castling in Chess960 this is the rook's square.
     #[inline]
     pub const fn to(self) -> Square {
         Square::from_bits(self.0 >> 3)
     }
 
-    /// What the pawn becomes.
+    /// Returns the piece kind that the pawn promotes to, if any.
     #[inline]
     pub const fn promotion(self) -> Option<Kind> {
         match self.0 & 7 {
@@ -43,21 +42,21 @@ impl Move {
         }
     }
 
-    /// Appends the move's text.
+    /// Appends the move in UCI notation.
     #[inline]
     pub fn push_to(self, text: &mut Vec<u8>) {
-        self.from().spell(|byte| text.push(byte));
-        self.to().spell(|byte| text.push(byte));
+        self.from().write_name(|byte| text.push(byte));
+        self.to().write_name(|byte| text.push(byte));
         text.extend(self.promotion_letter().map(|letter| letter as u8));
     }
 
-    /// The move in 23 bits, fit to be stored: this encoding never changes.
+    /// Returns the move packed into 23 bits. The encoding is stored, so it never changes.
     #[inline]
     pub const fn to_bits(self) -> u32 {
         self.0
     }
 
-    /// Reads what [`Move::to_bits`] gave, and nothing else.
+    /// Unpacks a result of [`Move::to_bits`]. Returns `None` for any other number.
     pub fn from_bits(bits: u32) -> Option<Move> {
         let unchecked = Move(bits);
         let check = |square: Square| Square::new(square.file(), square.rank());
@@ -71,29 +70,29 @@ impl Move {
 }
 
 impl FromStr for Move {
-    type Err = Refusal;
+    type Err = MoveError;
 
-    fn from_str(text: &str) -> Result<Move, Refusal> {
+    fn from_str(text: &str) -> Result<Move, MoveError> {
         text.as_bytes().try_into()
     }
 }
 
-/// For an engine's output, which need not be checked for UTF-8 first.
+/// Parses bytes, so that an engine's output need not be checked for UTF-8 first.
 impl TryFrom<&[u8]> for Move {
-    type Error = Refusal;
+    type Error = MoveError;
 
-    fn try_from(text: &[u8]) -> Result<Move, Refusal> {
-        let (from, rest) = Square::read(text)?;
-        let (to, rest) = Square::read(rest)?;
+    fn try_from(text: &[u8]) -> Result<Move, MoveError> {
+        let (from, rest) = Square::read(text).ok_or(MoveError::Malformed)?;
+        let (to, rest) = Square::read(rest).ok_or(MoveError::Malformed)?;
         let promotion = match *rest {
             [] => None,
             [letter] => match Kind::from_letter(letter.into()) {
-                None | Some(Kind::Pawn) => return Err(Refusal::Malformed),
+                None | Some(Kind::Pawn) => return Err(MoveError::Malformed),
                 kind => kind,
             },
-            _ => return Err(Refusal::Malformed),
+            _ => return Err(MoveError::Malformed),
         };
-        let (from, to) = from.zip(to).ok_or(Refusal::OffBoard)?;
+        let (from, to) = from.zip(to).ok_or(MoveError::OffBoard)?;
         Ok(Move::new(from, to, promotion))
     }
 }
@@ -111,29 +110,29 @@ impl fmt::Debug for Move {
     }
 }
 
-/// Why a move is refused. Of the first six, the first that applies is given.
+/// Why a move is illegal. If several of the first six reasons apply, the earliest is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
-pub enum Refusal {
-    /// One of its squares is not on the board.
+pub enum MoveError {
+    /// One of the move's squares is not on the board.
     #[error("off-board")]
     OffBoard,
-    /// The seat to move has no piece on its from-square.
+    /// The seat to move has no piece on the from-square.
     #[error("not-your-piece")]
     NotYourPiece,
-    /// It lands on a wall, or only walls bar its way.
+    /// The move ends on a wall, or walls are its only obstacle.
     #[error("wall")]
     Wall,
-    /// That piece does not move so.
+    /// The piece cannot move that way.
     #[error("piece-rule")]
     PieceRule,
-    /// It would capture the mover's own piece or an ally's.
+    /// The move would capture the mover's own piece or an ally's.
     #[error("friendly-fire")]
     FriendlyFire,
-    /// It leaves the mover's king attacked, or castles out of or through check.
+    /// The move leaves the mover's king attacked, or castles out of or through check.
     #[error("king-safety")]
     KingSafety,
-    /// The text is no move at all.
+    /// The text is not a move in UCI notation.
     #[error("malformed")]
     Malformed,
     /// The game has ended.

@@ -26,12 +26,12 @@ impl Kind {
     pub const ALL: [Kind; 6] =
         [Kind::Pawn, Kind::Knight, Kind::Bishop, Kind::Rook, Kind::Queen, Kind::King];
 
-    /// Its capital letter.
+    /// Returns the kind's capital letter.
     pub const fn letter(self) -> char {
         b"PNBRQK"[self as usize] as char
     }
 
-    /// Its English name, in lower case.
+    /// Returns the kind's English name, in lower case.
     pub const fn name(self) -> &'static str {
         ["pawn", "knight", "bishop", "rook", "queen", "king"][self as usize]
     }
@@ -45,9 +45,9 @@ impl Kind {
 /// A seat's piece. It is displayed as in a board file: `K`, `k`, `K3`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Piece {
-    /// Whose it is.
+    /// The seat that owns the piece.
     pub seat: Seat,
-    /// What it is.
+    /// The kind of piece.
     pub kind: Kind,
 }
 

@@ -2,60 +2,82 @@
 
 use std::fmt;
 
-use crate::board::{AnyBoard, State, Wanted, on_board};
-use crate::{Activity, Configuration, Move, Outcome, Piece, Refusal, Seat, Square, Undo};
+use crate::board::{AnyBoard, MoveFilter, Setup, State, on_board};
+use crate::{Configuration, Move, MoveError, Outcome, Piece, PieceActivity, Seat, Square, Undo};
+use crate::{Variant, definition::Definition, grid::Grid};
 
 /// The pieces on a configuration's board, and whose turn it is.
 ///
-/// Seats that are stuck have already been skipped and those that are mated removed, so **the game
-/// is over on the board exactly when there is no legal move**. A search needs no other test, and
-/// then gets the places from [`Position::outcome`]. The three drawing rules are not applied here:
-/// [`Game`](crate::Game) does that, from [`Position::lacks_material`], [`Position::key`] and
-/// [`Position::quiet_count`].
+/// With three or more seats, stalemated seats have already been skipped and mated ones removed, so
+/// **the game is over on the board exactly when there is no legal move**. A search then gets the
+/// places from [`Position::outcome`]. Draws by material, repetition and the halfmove clock are left
+/// to [`Game`](crate::Game).
 #[derive(Clone)]
 pub struct Position {
     pub(crate) configuration: Configuration,
     pub(crate) board: AnyBoard,
 }
 
+impl Configuration {
+    /// Returns the start position. For Chess960 this is the start position of ordinary chess.
+    pub fn start(&self) -> Position {
+        Position::new(self, &Setup::start(self.definition()))
+    }
+
+    /// Returns Chess960's start position number `seed % 960`, or any other game's only one.
+    pub fn start_from(&self, seed: u64) -> Position {
+        if self.variant() != Variant::Chess960 {
+            return self.start();
+        }
+        let grid = Grid::chess960((seed % 960) as usize);
+        Position::new(self, &Setup::start(&Definition { grid, ..self.definition().clone() }))
+    }
+}
+
 impl Position {
-    /// The rules and the board.
+    pub(crate) fn new(configuration: &Configuration, setup: &Setup) -> Position {
+        let mut board = configuration.board(setup);
+        on_board!(&mut board, board => board.find_next_mover());
+        Position { configuration: configuration.clone(), board }
+    }
+
+    /// Returns the configuration whose rules and board apply.
     #[inline]
     pub fn configuration(&self) -> &Configuration {
         &self.configuration
     }
 
-    /// The seat to move.
+    /// Returns the seat to move.
     #[inline]
     pub fn turn(&self) -> Seat {
         self.state().turn
     }
 
-    /// Whether a seat is still on the board. One whose mate or extinction ends the game is.
+    /// Returns whether a seat is still in the game. The loser of the final mate counts as in.
     #[inline]
     pub fn is_in(&self, seat: Seat) -> bool {
-        self.state().standing.contains(seat)
+        self.state().remaining.contains(seat)
     }
 
-    /// How many moves in a row have made no progress.
+    /// Returns the plies since the last capture, promotion, elimination or chess-family pawn move.
     #[inline]
-    pub fn quiet_count(&self) -> u32 {
+    pub fn halfmove_clock(&self) -> u32 {
         self.state().quiet
     }
 
-    /// The number of the round of turns, from 1.
+    /// Returns the fullmove number: the current round of turns, from 1.
     #[inline]
     pub fn move_number(&self) -> u32 {
         self.state().move_number
     }
 
-    /// The piece on a square.
+    /// Returns the piece on a square.
     #[inline]
     pub fn piece_at(&self, square: Square) -> Option<Piece> {
         on_board!(&self.board, board => board.piece_at(square))
     }
 
-    /// Every piece, in the order of the squares.
+    /// Returns every piece, in the order of the squares.
     #[inline]
     pub fn pieces(&self) -> impl Iterator<Item = (Square, Piece)> + '_ {
         let mut index = 0;
@@ -66,29 +88,29 @@ impl Position {
         })
     }
 
-    /// A hash of the pieces, the seat to move, the castling rights and any legal en passant
+    /// Returns a hash of the pieces, the seat to move, the castling rights and any legal en passant
     /// capture. It is the same on every machine.
     pub fn key(&self) -> u64 {
         on_board!(&self.board, board => board.key())
     }
 
-    /// Whether the king of the seat to move is attacked, in a game that has check.
+    /// Returns whether the king of the seat to move is attacked, in a game that has check.
     pub fn in_check(&self) -> bool {
         self.is_in_check(self.turn())
     }
 
-    /// Whether the pieces left make the game a draw by `material`.
+    /// Returns whether the game is drawn by insufficient material.
     pub fn lacks_material(&self) -> bool {
         on_board!(&self.board, board => board.lacks_material())
     }
 
-    /// The mate, king capture, extinction or stalemate that has ended the game, if there is no
-    /// legal move. It stops at the first move that it finds.
+    /// Returns the mate, king capture, extinction or stalemate that has ended the game, if there is
+    /// no legal move. This is cheaper than generating all moves.
     pub fn outcome(&self) -> Option<Outcome> {
         on_board!(&self.board, board => board.outcome())
     }
 
-    /// The legal moves. Sort them where their order must not change between releases.
+    /// Returns the legal moves. Sort them where their order must not change between releases.
     pub fn legal_moves(&self) -> Vec<Move> {
         let mut moves = Vec::with_capacity(64);
         self.legal_moves_into(&mut moves);
@@ -98,25 +120,25 @@ impl Position {
     /// Replaces the contents of `moves` with the legal moves.
     pub fn legal_moves_into(&self, moves: &mut Vec<Move>) {
         moves.clear();
-        on_board!(&self.board, board => board.list_moves(Wanted::All, moves));
+        on_board!(&self.board, board => board.list_moves(MoveFilter::All, moves));
     }
 
     /// Replaces the contents of `moves` with the legal captures and promotions.
     pub fn captures_into(&self, moves: &mut Vec<Move>) {
         moves.clear();
-        on_board!(&self.board, board => board.list_moves(Wanted::Captures, moves));
+        on_board!(&self.board, board => board.list_moves(MoveFilter::Captures, moves));
     }
 
-    /// Checks one move, and returns it as [`Position::legal_moves`] spells it.
+    /// Checks that a move is legal, and returns it in the form that [`Self::legal_moves`] has.
     ///
     /// # Errors
     /// The first reason that the move is illegal.
-    pub fn check(&self, mv: Move) -> Result<Move, Refusal> {
-        on_board!(&self.board, board => board.judge(mv))
+    pub fn check(&self, mv: Move) -> Result<Move, MoveError> {
+        on_board!(&self.board, board => board.check_move(mv))
     }
 
-    /// Makes a move from [`Position::legal_moves`] or [`Position::check`]. With three or more
-    /// seats it also skips those that are stuck, and removes those that are mated or captured.
+    /// Makes a move from [`Position::legal_moves`] or [`Position::check`]. With three or more seats
+    /// this also skips stalemated seats, and eliminates mated or captured ones.
     ///
     /// # Panics
     /// Any other move may panic, or leave a position that makes no sense.
@@ -124,7 +146,7 @@ impl Position {
         on_board!(&mut self.board, board => board.make(mv))
     }
 
-    /// Gives up the turn, which no rule allows but a search may try. The seat must not be in check.
+    /// Makes a null move, for use in a search. The seat to move must not be in check.
     pub fn pass(&mut self) -> Undo {
         on_board!(&mut self.board, board => board.pass())
     }
@@ -134,26 +156,26 @@ impl Position {
         on_board!(&mut self.board, board => board.unmake(undo));
     }
 
-    /// Replaces the contents of `list` with how each piece stands. Like pieces are listed together.
-    pub fn activity_into(&self, list: &mut Vec<Activity>) {
+    /// Replaces the contents of `list` with each piece's activity, grouped by seat and kind.
+    pub fn activity_into(&self, list: &mut Vec<PieceActivity>) {
         list.clear();
         on_board!(&self.board, board => board.list_activity(list));
     }
 
-    /// Whether the piece that a legal move moves then attacks an enemy king. Most checks are such.
+    /// Returns whether a legal move's piece then attacks an enemy king: a direct check.
     #[inline]
     pub fn attacks_king(&self, mv: Move) -> bool {
         on_board!(&self.board, board => board.attacks_king(mv))
     }
 
-    /// What a legal move gains, by these values of each [`Kind`](crate::Kind), if its team and its
-    /// enemies then take turns to capture on its to-square, least piece first, while that pays.
-    /// Pins are ignored, and only a high value keeps a king from a defended square.
+    /// Returns a legal move's static exchange evaluation (SEE), with `values` indexed by
+    /// [`Kind`](crate::Kind). The mover's team and all its enemies capture in turn. Pins are
+    /// ignored, and only a high value keeps a king from capturing onto a defended square.
     pub fn exchange(&self, mv: Move, values: &[i32; 6]) -> i32 {
         on_board!(&self.board, board => board.exchange(mv, values))
     }
 
-    /// How many empty squares a seat's king could walk to if nothing else moved, and its own.
+    /// Returns the size of the area in which a seat's king could walk safely if nothing else moved.
     pub fn king_room(&self, seat: Seat) -> usize {
         on_board!(&self.board, board => board.king_room(seat))
     }
@@ -163,7 +185,7 @@ impl Position {
         on_board!(&mut self.board.clone(), board => board.perft(depth, &mut Vec::new()))
     }
 
-    /// [`Position::perft`] for each first move, in the order of the moves.
+    /// Returns [`Position::perft`] split by first move, with the moves sorted.
     pub fn divide(&self, depth: u32) -> Vec<(Move, u64)> {
         let Some(below) = depth.checked_sub(1) else { return Vec::new() };
         let mut moves = self.legal_moves();
@@ -185,7 +207,7 @@ impl Position {
         on_board!(&self.board, board => board.is_in_check(seat))
     }
 
-    /// Removes a seat that has forfeited. A game of two ends there, and keeps its last position.
+    /// Removes a seat that has forfeited. A two-seat game ends there, and keeps its last position.
     pub(crate) fn withdraw(&mut self, seat: Seat) {
         if self.configuration.seats() > 2 {
             on_board!(&mut self.board, board => board.withdraw(seat));

@@ -13,25 +13,25 @@ impl Seat {
     pub(crate) const WHITE: Seat = Seat(0);
     pub(crate) const BLACK: Seat = Seat(1);
 
-    /// The seat with this number, from 1 to [`MAX_SEATS`].
+    /// Returns the seat with this number, or `None` unless it is from 1 to [`MAX_SEATS`].
     pub const fn new(number: usize) -> Option<Seat> {
         if matches!(number, 1..=MAX_SEATS) { Some(Seat(number as u8 - 1)) } else { None }
     }
 
-    /// Its number, from 1.
+    /// Returns the seat's number, from 1.
     #[inline]
     pub const fn number(self) -> usize {
         self.index() + 1
     }
 
-    /// Its place in a list by seat, from 0.
+    /// Returns the seat's index in lists by seat, from 0.
     #[inline]
     pub const fn index(self) -> usize {
         // The remainder changes nothing, but spares every table by seat a bounds check.
         self.0 as usize % MAX_SEATS
     }
 
-    /// The red, green and blue of its pieces in pictures: white, black, then a hue for each seat.
+    /// Returns the RGB colour of the seat's pieces: white, black, then a hue for each other seat.
     pub const fn colour(self) -> [u8; 3] {
         const COLOURS: [u32; MAX_SEATS] = [
             0xffffff, 0x404040, 0xd93a32, 0x2f6fde, 0xf5d020, 0x2e9e4b, 0x8e4bc9, 0xf28c1e,
@@ -41,7 +41,7 @@ impl Seat {
         [red, green, blue]
     }
 
-    /// Seats 1 to `count`.
+    /// Returns seats 1 to `count`.
     pub(crate) fn first(count: usize) -> impl Iterator<Item = Seat> {
         (0..count.min(MAX_SEATS) as u8).map(Seat)
     }
@@ -61,9 +61,9 @@ impl fmt::Debug for Seat {
 
 /// A set of seats, which iterates in the order of their numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Seats(u16);
+pub(crate) struct SeatSet(u16);
 
-impl Seats {
+impl SeatSet {
     pub fn contains(self, seat: Seat) -> bool {
         self.0 >> seat.index() & 1 != 0
     }
@@ -72,16 +72,16 @@ impl Seats {
         self.0.count_ones() as usize
     }
 
-    pub fn without(self, seat: Seat) -> Seats {
-        Seats(self.0 & !(1 << seat.index()))
+    pub fn without(self, seat: Seat) -> SeatSet {
+        SeatSet(self.0 & !(1 << seat.index()))
     }
 
-    pub fn is_within(self, other: Seats) -> bool {
+    pub fn is_within(self, other: SeatSet) -> bool {
         self.0 & !other.0 == 0
     }
 }
 
-impl Iterator for Seats {
+impl Iterator for SeatSet {
     type Item = Seat;
 
     #[inline]
@@ -92,8 +92,8 @@ impl Iterator for Seats {
     }
 }
 
-impl FromIterator<Seat> for Seats {
-    fn from_iter<I: IntoIterator<Item = Seat>>(seats: I) -> Seats {
-        Seats(seats.into_iter().fold(0, |set, seat| set | 1 << seat.index()))
+impl FromIterator<Seat> for SeatSet {
+    fn from_iter<I: IntoIterator<Item = Seat>>(seats: I) -> SeatSet {
+        SeatSet(seats.into_iter().fold(0, |set, seat| set | 1 << seat.index()))
     }
 }

@@ -1,8 +1,6 @@
-//! Squares, named apart from any board.
+//! Squares, independent of any board.
 
 use std::fmt;
-
-use crate::Refusal;
 
 /// The most files, and the most ranks, that a board can have.
 pub(crate) const MAX_SIDE: usize = 26;
@@ -12,31 +10,31 @@ pub(crate) const MAX_SIDE: usize = 26;
 pub struct Square(u16);
 
 impl Square {
-    /// The square on this file and rank, both counted from 0 and below 26.
+    /// Returns the square on this file and rank, which count from 0. `None` if either exceeds 25.
     #[inline]
     pub const fn new(file: usize, rank: usize) -> Option<Square> {
         if file < MAX_SIDE && rank < MAX_SIDE { Some(Square::at(file, rank)) } else { None }
     }
 
-    /// For coordinates that are known to lie on a board.
+    /// As [`Self::new`], unchecked, for coordinates that are known to lie on a board.
     #[inline]
     pub(crate) const fn at(file: usize, rank: usize) -> Square {
         Square((rank << 5 | file) as u16)
     }
 
-    /// Its file, with `a` as 0.
+    /// Returns the square's file, with `a` as 0.
     #[inline]
     pub const fn file(self) -> usize {
         (self.0 & 31) as usize
     }
 
-    /// Its rank, with the first as 0.
+    /// Returns the square's rank, with the first as 0.
     #[inline]
     pub const fn rank(self) -> usize {
         (self.0 >> 5) as usize
     }
 
-    /// Ten bits: the rank, then the file.
+    /// Packs the square into ten bits: five for the rank, then five for the file.
     #[inline]
     pub(crate) const fn to_bits(self) -> u32 {
         self.0 as u32
@@ -52,9 +50,9 @@ impl Square {
         (b'a' + self.file() as u8) as char
     }
 
-    /// Hands over the bytes of the rank's number.
+    /// Passes the digits of the rank's number to `put`.
     #[inline]
-    pub(crate) fn spell_rank(self, mut put: impl FnMut(u8)) {
+    pub(crate) fn write_rank_number(self, mut put: impl FnMut(u8)) {
         let number = self.rank() as u8 + 1;
         if number >= 10 {
             put(b'0' + number / 10);
@@ -62,31 +60,28 @@ impl Square {
         put(b'0' + number % 10);
     }
 
-    /// Hands over the bytes of the square's name.
+    /// Passes the bytes of the square's name to `put`.
     #[inline]
-    pub(crate) fn spell(self, mut put: impl FnMut(u8)) {
+    pub(crate) fn write_name(self, mut put: impl FnMut(u8)) {
         put(self.file_letter() as u8);
-        self.spell_rank(put);
+        self.write_rank_number(put);
     }
 
-    /// Reads a letter and a number, and returns what follows them. A name such as `a27` is well
-    /// formed, but gives no square.
-    pub(crate) fn read(text: &[u8]) -> Result<(Option<Square>, &[u8]), Refusal> {
-        let [letter @ b'a'..=b'z', rest @ ..] = text else { return Err(Refusal::Malformed) };
+    /// Parses a letter and a number, and returns the square and the remaining text. A name such as
+    /// `a27` is well formed but has no square. Returns `None` for malformed text.
+    pub(crate) fn read(text: &[u8]) -> Option<(Option<Square>, &[u8])> {
+        let [letter @ b'a'..=b'z', rest @ ..] = text else { return None };
         let (digits, rest) = rest.split_at(rest.iter().take_while(|b| b.is_ascii_digit()).count());
         if matches!(digits, [] | [b'0', _, ..]) {
-            return Err(Refusal::Malformed);
+            return None;
         }
         let number = digits.iter().fold(0, |n, digit| (n * 10 + usize::from(digit - b'0')).min(99));
         let file = usize::from(letter - b'a');
-        Ok((number.checked_sub(1).and_then(|rank| Square::new(file, rank)), rest))
+        Some((number.checked_sub(1).and_then(|rank| Square::new(file, rank)), rest))
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Square> {
-        match Square::read(name.as_bytes()) {
-            Ok((square, [])) => square,
-            _ => None,
-        }
+        Square::read(name.as_bytes()).filter(|(_, rest)| rest.is_empty())?.0
     }
 }
 

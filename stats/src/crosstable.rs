@@ -1,32 +1,32 @@
-//! How each two engines have fared against each other.
+//! Head-to-head results between engines.
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::results::{Layout, Tally, points};
+use crate::results::{JobTally, TeamLayout, points};
 
-/// One engine's games against another.
+/// One engine's wins, draws and losses against another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Encounters {
-    /// Games in which it placed better.
+    /// The games in which the engine placed above its opponent.
     pub wins: u64,
-    /// Games in which they placed alike.
+    /// The games in which both had the same place.
     pub draws: u64,
-    /// Games in which it placed worse.
+    /// The games in which the engine placed below its opponent.
     pub losses: u64,
 }
 
-/// For each of `engines`, its games against those of them that it has met, by their position in
-/// `engines`. Where an engine plays several teams of a game, their results are averaged.
+/// Returns a row for each of `engines`, keyed by the opponent's position in `engines`. If an engine
+/// plays several teams in one game, their results are averaged.
 pub fn crosstable(
     engines: &[usize],
-    layouts: &[Layout],
-    tallies: &[Tally],
+    layouts: &[TeamLayout],
+    tallies: &[JobTally],
 ) -> Vec<BTreeMap<usize, Encounters>> {
     let positions: HashMap<_, _> = engines.iter().zip(0..).collect();
     let mut rows = vec![BTreeMap::<usize, Encounters>::new(); engines.len()];
     let mut leads = BTreeMap::<(usize, usize), f64>::new();
     for tally in tallies {
-        for (_, game) in tally.sound_games(layouts) {
+        for (_, game) in tally.valid_games(layouts) {
             let teams = || {
                 let seated = game.engines.iter().zip(&game.places);
                 seated.filter_map(|(engine, &place)| Some((*positions.get(engine)?, place)))

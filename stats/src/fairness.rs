@@ -1,122 +1,120 @@
-//! How each seat of a configuration scores, once the engines' strength is taken out.
+//! Board fairness: how each seat scores once the engines' strength is taken out.
 
 use std::{collections::BTreeMap, f64::consts::SQRT_2};
 
-use crate::{
-    elo::{ELO_PER_LOGIT, Ratings},
-    results::{GameResult, Layout, Tally, points},
-};
+use crate::elo::{ELO_PER_LOGIT, Ratings};
+use crate::results::{GameResult, JobTally, TeamLayout, points};
 
 /// The 95th percentile of the range of 2 to 16 standard normal variables.
 const RANGE_PERCENTILES: [f64; 15] = [
     2.772, 3.314, 3.633, 3.858, 4.030, 4.170, 4.286, 4.387, 4.474, 4.552, 4.622, 4.685, 4.743,
     4.796, 4.845,
 ];
-/// Three unseen pairs of games that went the other way, so that a short run of like results does
-/// not pass for certainty.
+/// The sum of squares of three virtual game pairs that went the other way. It keeps a short run of
+/// equal results from giving a narrow interval.
 const PRIOR_SPREAD: f64 = 12.0;
-/// How much wider an interval must be to miss a third as often. More than two teams need less.
-const THREE_LOOKS: f64 = 2.394 / 1.96;
+/// The Bonferroni factor on an interval's width for three looks. Conservative beyond two teams.
+const THREE_LOOKS_FACTOR: f64 = 2.394 / 1.96;
 
-/// What one configuration's games say of its seats.
+/// How evenly one configuration's seats score.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Fairness {
-    /// All games, forfeited or not.
+    /// The number of games, including forfeited ones.
     pub games: u64,
-    /// The games left out of all below, because a forfeit says nothing about the board.
+    /// The number of games with a forfeit, which the figures below leave out.
     pub forfeited: u64,
     /// By team, its seats' mean score from 0 to 1. Empty until a game ends without a forfeit.
     pub scores: Vec<f64>,
-    /// By team, half the width of its score's 95% interval, taken alone.
+    /// By team, the 95% error of its score, without correction for multiple comparisons.
     pub errors: Vec<f64>,
-    /// The best score less the worst.
+    /// The best team's score minus the worst team's.
     pub skew: Option<Skew>,
     /// The share of games in which some team placed below another.
     pub decisive: Option<f64>,
-    /// What the higher rated of two engines scores against the other, if different ones have met.
+    /// The mean score of the higher rated engine against the lower, if unequal engines have met.
     pub stronger_scores: Option<f64>,
 }
 
 /// A difference of scores, with its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Skew {
-    /// As measured.
+    /// The measured difference.
     pub value: f64,
     /// The interval's lower end.
     pub low: f64,
-    /// Its upper end.
+    /// The interval's upper end.
     pub high: f64,
 }
 
 impl Fairness {
-    /// As [`Skew::is_fair`], but `None` until a game has been won: where nobody can win, equal
-    /// scores are no merit of the board.
+    /// As [`Skew::is_fair`], but `None` until a game has been won: on a board where nobody can win,
+    /// equal scores prove nothing.
     pub fn is_fair(&self, tolerance: f64) -> Option<bool> {
         self.skew.filter(|_| self.decisive > Some(0.0))?.is_fair(tolerance)
     }
 }
 
 impl Skew {
-    /// The interval for someone who looks up to three times as the games add up, and may stop at any
-    /// look. All three intervals hold the truth 95% of the time.
+    /// Widens the interval for a test that is checked up to three times and may stop at any of
+    /// them. All three intervals then hold the true skew together 95% of the time.
     pub fn for_three_looks(self) -> Self {
-        let widened = |end: f64| (self.value + THREE_LOOKS * (end - self.value)).clamp(0.0, 1.0);
+        let widened =
+            |end: f64| (self.value + THREE_LOOKS_FACTOR * (end - self.value)).clamp(0.0, 1.0);
         Self { low: widened(self.low), high: widened(self.high), ..self }
     }
 
-    /// Whether the whole interval is below `tolerance`; `None` if it holds `tolerance`.
+    /// Returns whether the interval is below `tolerance`, or `None` if it contains `tolerance`.
     pub fn is_fair(&self, tolerance: f64) -> Option<bool> {
         (self.high < tolerance).then_some(true).or((self.low > tolerance).then_some(false))
     }
 }
 
-/// The fairness of each of `layouts`. `ratings` are those of the same games.
-pub fn fairness(layouts: &[Layout], tallies: &[Tally], ratings: &Ratings) -> Vec<Fairness> {
-    let strength = |engine: usize| {
-        ratings.engines.get(engine).and_then(|rating| rating.elo).unwrap_or(0.0) / ELO_PER_LOGIT
-    };
-    let mut all: Vec<_> = layouts.iter().map(|layout| Sums::new(layout.team_sizes.len())).collect();
+/// Returns the fairness of each of `layouts`. `ratings` must have been computed from `tallies`.
+pub fn fairness(layouts: &[TeamLayout], tallies: &[JobTally], ratings: &Ratings) -> Vec<Fairness> {
+    let strength = |engine| ratings.elo_or_zero(engine) / ELO_PER_LOGIT;
+    let mut all: Vec<_> =
+        layouts.iter().map(|layout| SeatSums::new(layout.team_sizes.len())).collect();
     for tally in tallies {
         if let Some(sums) = all.get_mut(tally.layout) {
-            let totals = sums.add_games(tally.sound_games(layouts), tally.count, strength);
+            let totals = sums.add_games(tally.valid_games(layouts), tally.count, strength);
             sums.add_jobs(&totals, tally);
         }
     }
-    all.into_iter().map(Sums::finish).collect()
+    all.into_iter().map(SeatSums::finish).collect()
 }
 
-/// Each team's part of [`Sums::adjusted`] in some games, and last the number of those games.
+/// For some games: each team's part of [`SeatSums::adjusted`], then the number of games.
 type Totals = Vec<f64>;
 
-/// Sums over one configuration's jobs. All but the first two leave forfeited games out.
+/// Running sums for one configuration. Only `games` and `forfeited` include forfeited games.
 #[derive(Default)]
-struct Sums {
+struct SeatSums {
     games: u64,
     forfeited: u64,
     scored: f64,
     decisive: f64,
-    /// By team, its score less what its engine's strength accounts for.
+    /// By team, its total score minus the part that engine strength explains.
     adjusted: Vec<f64>,
-    /// By team, what strength accounts for. Whole rotations leave this at 0.
+    /// By team, the part of its score that engine strength explains: 0 over whole rotations.
     explained: Vec<f64>,
-    /// Over observations, the products of every two of their totals. An observation is a cluster,
-    /// or a job that is in none.
+    /// The sum over observations of the outer product of their totals. An observation is a cluster
+    /// of jobs, or a job that is in no cluster.
     products: Vec<Vec<f64>>,
-    /// Over observations, their numbers of jobs and the squares of those.
+    /// The sums over observations of their number of jobs, and of its square.
     jobs: f64,
     squared_jobs: f64,
-    /// Each cluster's number of jobs and its totals, until it is whole.
+    /// By cluster, its number of jobs and its totals so far.
     clusters: BTreeMap<usize, (f64, Totals)>,
-    /// Comparisons of two teams, and how much a seat's advantage could show in them, each 0 to 1.
+    /// The number of team-against-team comparisons, and their sum of 4p(1 − p).
     comparisons: f64,
-    openness: f64,
-    /// Comparisons of unequal engines, and what the stronger took.
+    sensitivity: f64,
+    /// The number of comparisons of unequal engines, and the stronger engine's total score.
     unequal: f64,
     stronger: f64,
 }
 
-impl Sums {
+impl SeatSums {
     fn new(teams: usize) -> Self {
         Self {
             adjusted: vec![0.0; teams],
@@ -126,10 +124,10 @@ impl Sums {
         }
     }
 
-    /// Counts a job's games `count` times, and gives the job's totals.
+    /// Adds a job's games `count` times. Returns the totals of one such job.
     fn add_games<'a>(
         &mut self,
-        games: impl Iterator<Item = (&'a Layout, &'a GameResult)>,
+        games: impl Iterator<Item = (&'a TeamLayout, &'a GameResult)>,
         count: u64,
         strength: impl Fn(usize) -> f64,
     ) -> Totals {
@@ -159,8 +157,8 @@ impl Sums {
         job
     }
 
-    /// `totals` are those of each of the tally's jobs.
-    fn add_jobs(&mut self, totals: &[f64], tally: &Tally) {
+    /// Adds a tally's jobs, each with these `totals`, as observations or to their cluster.
+    fn add_jobs(&mut self, totals: &[f64], tally: &JobTally) {
         let count = tally.count as f64;
         let Some(cluster) = tally.cluster else { return self.observe(totals, 1.0, count) };
         let (jobs, sums) =
@@ -169,7 +167,7 @@ impl Sums {
         sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum += count * total);
     }
 
-    /// Counts `count` observations, each of so many `jobs` with these totals.
+    /// Adds `count` observations, each made of `jobs` jobs and having these `totals`.
     fn observe(&mut self, totals: &[f64], jobs: f64, count: f64) {
         self.jobs += count * jobs;
         self.squared_jobs += count * jobs * jobs;
@@ -178,11 +176,11 @@ impl Sums {
         }
     }
 
-    /// Counts one team's result against another, and gives what its lead in strength would take.
+    /// Records that a team scored `taken`. Returns the score that its `lead` in strength predicts.
     fn compare(&mut self, lead: f64, taken: f64, weight: f64) -> f64 {
         let expected = 1.0 / (1.0 + (-lead).exp());
         self.comparisons += weight;
-        self.openness += weight * 4.0 * expected * (1.0 - expected);
+        self.sensitivity += weight * 4.0 * expected * (1.0 - expected);
         if lead > 0.0 {
             self.unequal += weight;
             self.stronger += weight * taken;
@@ -211,7 +209,7 @@ impl Sums {
         }
     }
 
-    /// Tukey and Kramer's intervals hold for all differences at once, and so for the largest.
+    /// Computes the skew with Tukey–Kramer intervals, which hold for all pairs of teams at once.
     fn skew(&self, scores: &[f64]) -> Skew {
         let teams = scores.len();
         let critical = RANGE_PERCENTILES[teams.min(16) - 2] / SQRT_2;
@@ -219,17 +217,17 @@ impl Sums {
         for (a, b) in (0..teams).flat_map(|a| (0..a).map(move |b| (a, b))) {
             let gap = (scores[a] - scores[b]).abs();
             // Where engines kept their seats, strength and seat cannot be told apart.
-            let doubt = (self.explained[a] - self.explained[b]).abs() / self.scored;
-            let margin = critical * self.gap_deviation(a, b) + doubt;
+            let confounded = (self.explained[a] - self.explained[b]).abs() / self.scored;
+            let margin = critical * self.gap_deviation(a, b) + confounded;
             skew.value = skew.value.max(gap);
             skew.low = skew.low.max(gap - margin);
             skew.high = skew.high.max(gap + margin);
         }
         // The far stronger engine wins from any seat, which hides a skew but does not disprove it.
-        Skew { high: (skew.high * self.comparisons / self.openness).min(1.0), ..skew }
+        Skew { high: (skew.high * self.comparisons / self.sensitivity).min(1.0), ..skew }
     }
 
-    /// The standard error of the difference of two teams' scores.
+    /// Returns the standard error of the difference of two teams' scores.
     fn gap_deviation(&self, a: usize, b: usize) -> f64 {
         let gap = (self.adjusted[a] - self.adjusted[b]) / self.scored;
         self.deviation([(a, 1.0), (b, -1.0), (self.adjusted.len(), -gap)], 1.0 + gap.abs())
@@ -242,12 +240,12 @@ impl Sums {
         RANGE_PERCENTILES[0] / SQRT_2 * deviation + self.explained[team].abs() / self.scored
     }
 
-    /// The standard error of a mean of these terms, from which one game can be `reach` away.
-    fn deviation<const N: usize>(&self, terms: [(usize, f64); N], reach: f64) -> f64 {
+    /// Returns the standard error of a weighted sum of totals. One game deviates by up to `range`.
+    fn deviation<const N: usize>(&self, terms: [(usize, f64); N], range: f64) -> f64 {
         let row = |(i, x): (usize, f64)| terms.map(|(j, y)| x * y * self.products[i][j]);
         let spread: f64 = terms.into_iter().flat_map(row).sum();
-        // An unseen pair would have been repeated as often as the others were.
+        // Assume that a virtual pair is repeated as often as the real ones were.
         let copies = self.squared_jobs / self.jobs;
-        (spread.max(0.0) + PRIOR_SPREAD * (copies * reach).powi(2)).sqrt() / self.scored
+        (spread.max(0.0) + PRIOR_SPREAD * (copies * range).powi(2)).sqrt() / self.scored
     }
 }

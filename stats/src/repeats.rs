@@ -5,9 +5,9 @@
 
 use foldhash::HashMap;
 
-/// What the spread of a cluster with this leverage, from 0 to 1, is multiplied by. A few clusters
-/// show their variance only roughly, so their intervals must be about as wide as Student's.
-pub(crate) fn few_clusters_allowance(leverage: f64) -> f64 {
+/// Returns the factor on the variance of a cluster whose leverage, from 0 to 1, is given. A few
+/// clusters estimate variance only roughly, so their intervals must be about as wide as Student's.
+pub(crate) fn few_clusters_factor(leverage: f64) -> f64 {
     1.0 + 3.0 * leverage
 }
 
@@ -23,8 +23,8 @@ pub struct RepeatFinder {
 }
 
 impl RepeatFinder {
-    /// Adds the next job, and tells how many of its games repeat an earlier game. Two games have the
-    /// same fingerprint if their engines, seats, start, moves and result are equal.
+    /// Adds the next job, and returns how many of its games repeat an earlier game. Two games have
+    /// the same fingerprint if their engines, seats, start, moves and result are equal.
     pub fn add_job(&mut self, fingerprints: impl IntoIterator<Item = u64>) -> usize {
         self.add_job_with(fingerprints, |_, _| {})
     }
@@ -44,9 +44,9 @@ impl RepeatFinder {
             let known_games = self.first_jobs.len();
             let first = *self.first_jobs.entry(fingerprint).or_insert(job);
             repeats += usize::from(self.first_jobs.len() == known_games);
-            let (own, other) = (self.root(job), self.root(first));
+            let [own, other] = [job, first].map(|job| root(&mut self.parents, job as usize));
             if own != other {
-                let (earlier, later) = (own.min(other) as usize, own.max(other) as usize);
+                let (earlier, later) = (own.min(other), own.max(other));
                 self.parents[later] = earlier as u32;
                 (self.is_clustered[earlier], self.is_clustered[later]) = (true, true);
                 on_join(earlier, later);
@@ -55,19 +55,19 @@ impl RepeatFinder {
         repeats
     }
 
-    /// The number of a job's cluster, unless it shares no game with another job.
+    /// Returns the number of a job's cluster, or `None` if it shares no game with another job.
     pub fn cluster_of(&mut self, job: usize) -> Option<usize> {
-        self.is_clustered.get(job)?.then(|| self.root(job as u32) as usize)
+        self.is_clustered.get(job)?.then(|| root(&mut self.parents, job))
     }
+}
 
-    fn root(&mut self, mut job: u32) -> u32 {
-        while self.parents[job as usize] != job {
-            let grandparent = self.parents[self.parents[job as usize] as usize];
-            self.parents[job as usize] = grandparent;
-            job = grandparent;
-        }
-        job
+/// Returns the root of `node` in a union-find forest, and shortens the path to it.
+pub(crate) fn root(parents: &mut [u32], mut node: usize) -> usize {
+    while parents[node] as usize != node {
+        parents[node] = parents[parents[node] as usize];
+        node = parents[node] as usize;
     }
+    node
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 /// How one configuration's seats are grouped into teams.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Layout {
+pub struct TeamLayout {
     /// The number of seats in each team, with teams in turn order.
     pub team_sizes: Vec<usize>,
 }
@@ -18,30 +18,30 @@ pub struct GameResult {
     pub forfeited: bool,
 }
 
-/// One bar of a histogram of whole jobs' outcomes.
+/// The number of jobs that had one particular set of results.
 ///
 /// A game is ignored unless it has an engine and a place for each team of a known layout, and
 /// that layout has at least two teams, none of them empty.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Tally {
-    /// The index of the configuration's [`Layout`].
+pub struct JobTally {
+    /// The index of the configuration's [`TeamLayout`].
     pub layout: usize,
     /// The job's games, or those played so far.
     pub games: Vec<GameResult>,
-    /// How many jobs went just like this.
+    /// The number of jobs with exactly these results.
     pub count: u64,
     /// Set if these jobs repeat games, of each other or of other tallies with this number. Each job
     /// of a cluster counts in scores and ratings, but errors take the cluster as one observation.
     pub cluster: Option<usize>,
 }
 
-impl Layout {
-    /// The score of each seat of `team`: its mean over enemy seats.
+impl TeamLayout {
+    /// Returns the score of each seat of `team`: the mean of its points against each enemy seat.
     pub(crate) fn score(&self, places: &[u8], team: usize) -> f64 {
         self.mean_over_enemies(team, |other| points(places[team], places[other]))
     }
 
-    /// The mean over `team`'s enemy seats of a value for each of their teams.
+    /// Returns the mean of `value` over the other teams, weighted by their numbers of seats.
     pub(crate) fn mean_over_enemies(
         &self,
         team: usize,
@@ -66,18 +66,18 @@ impl Layout {
     }
 }
 
-impl Tally {
-    /// The games that count, each with its layout.
-    pub(crate) fn sound_games<'a>(
+impl JobTally {
+    /// Returns the games that fit the tally's layout, each with that layout.
+    pub(crate) fn valid_games<'a>(
         &'a self,
-        layouts: &'a [Layout],
-    ) -> impl Iterator<Item = (&'a Layout, &'a GameResult)> {
+        layouts: &'a [TeamLayout],
+    ) -> impl Iterator<Item = (&'a TeamLayout, &'a GameResult)> {
         let layout = layouts.get(self.layout).filter(|_| self.count > 0);
         self.games.iter().filter_map(move |game| Some((layout.filter(|l| l.fits(game))?, game)))
     }
 }
 
-/// What a team in `place` takes from one in `other`.
+/// Returns 1, ½ or 0: the points of a team in `place` against a team in place `other`.
 pub(crate) fn points(place: u8, other: u8) -> f64 {
     f64::from(u8::from(place < other) + u8::from(place <= other)) / 2.0
 }

@@ -1,19 +1,18 @@
-//! Unpacking gzip, zstd, xz, bzip2 and zip. A file's first bytes tell which it is, not its name.
+//! Unpacking gzip, zstd, xz, bzip2 and zip. The format is detected by content, not by name.
 
-use std::{
-    fs::File,
-    io::{self, BufRead, BufReader, Read},
-};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 
 use bzip2::bufread::MultiBzDecoder;
 use flate2::bufread::MultiGzDecoder;
+use infer::archive::{is_bz2, is_gz, is_xz, is_zip, is_zst};
 use liblzma::bufread::XzDecoder;
 use zip::ZipArchive;
 
-/// An open file, which holds one member unless it is a zip archive.
-pub struct Container(Kind);
+/// An open file that may be compressed. It holds one member, unless it is a zip archive.
+pub struct Container(Source);
 
-enum Kind {
+enum Source {
     Plain(BufReader<File>),
     Compressed(Box<dyn Read + Send>),
     Zip(ZipArchive<BufReader<File>>),
@@ -22,42 +21,35 @@ enum Kind {
 /// One file within a [`Container`].
 #[derive(Clone, Debug)]
 pub struct Member {
-    /// Its path, if the container is a zip archive.
+    /// The member's path, if the container is a zip archive.
     pub name: Option<String>,
 }
 
 impl Container {
-    /// Reads from the file's current position. Only a zip archive needs a file that can seek.
+    /// Detects the format at the file's current position. Only a zip archive must be seekable.
     pub fn open(file: File) -> io::Result<Self> {
         let mut file = BufReader::new(file);
-        // Each decoder reads on past its first stream, since packed files may be joined.
-        Ok(Self(match file.fill_buf()? {
-            start if infer::archive::is_zip(start) => Kind::Zip(ZipArchive::new(file)?),
-            start if infer::archive::is_gz(start) => {
-                Kind::Compressed(Box::new(MultiGzDecoder::new(file)))
-            }
-            start if infer::archive::is_bz2(start) => {
-                Kind::Compressed(Box::new(MultiBzDecoder::new(file)))
-            }
-            start if infer::archive::is_xz(start) => {
-                Kind::Compressed(Box::new(XzDecoder::new_multi_decoder(file)))
-            }
-            start if infer::archive::is_zst(start) => {
-                Kind::Compressed(Box::new(zstd::Decoder::with_buffer(file)?))
-            }
-            _ => Kind::Plain(file),
-        }))
+        // Each decoder reads past its first stream, since compressed files may be concatenated.
+        let decoder: Box<dyn Read + Send> = match file.fill_buf()? {
+            start if is_gz(start) => Box::new(MultiGzDecoder::new(file)),
+            start if is_bz2(start) => Box::new(MultiBzDecoder::new(file)),
+            start if is_xz(start) => Box::new(XzDecoder::new_multi_decoder(file)),
+            start if is_zst(start) => Box::new(zstd::Decoder::with_buffer(file)?),
+            start if is_zip(start) => return Ok(Self(Source::Zip(ZipArchive::new(file)?))),
+            _ => return Ok(Self(Source::Plain(file))),
+        };
+        Ok(Self(Source::Compressed(decoder)))
     }
 
-    /// Whether its member's bytes differ from the file's own.
+    /// Returns whether the file is compressed or an archive.
     pub fn is_packed(&self) -> bool {
-        !matches!(self.0, Kind::Plain(_))
+        !matches!(self.0, Source::Plain(_))
     }
 
-    /// Its members. Of an archive, those whose names `is_wanted` picks, or all if it picks none.
-    /// What macOS adds to an archive is left out.
+    /// Lists the members. In a zip archive these are the files whose names `is_wanted` accepts, or
+    /// all files if it accepts none. The metadata that macOS adds is left out.
     pub fn members(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Member> {
-        let Kind::Zip(archive) = &self.0 else { return vec![Member { name: None }] };
+        let Source::Zip(archive) = &self.0 else { return vec![Member { name: None }] };
         let is_users_file = |name: &String| {
             !name.ends_with('/') && !name.starts_with("__MACOSX/") && !name.ends_with(".DS_Store")
         };
@@ -68,12 +60,12 @@ impl Container {
         chosen.into_iter().map(|name| Member { name: Some(name) }).collect()
     }
 
-    /// The bytes of one of its [members](Self::members).
+    /// Returns a reader for the unpacked bytes of one of the [members](Self::members).
     pub fn read(&mut self, member: &Member) -> io::Result<Box<dyn Read + '_>> {
         Ok(match &mut self.0 {
-            Kind::Plain(file) => Box::new(file),
-            Kind::Compressed(stream) => Box::new(stream),
-            Kind::Zip(archive) => {
+            Source::Plain(file) => Box::new(file),
+            Source::Compressed(stream) => Box::new(stream),
+            Source::Zip(archive) => {
                 Box::new(archive.by_name(member.name.as_deref().unwrap_or_default())?)
             }
         })

@@ -1,38 +1,36 @@
 //! The one way in which Rookery turns a user's file into text.
 //!
-//! [`read`] takes a small file whole. A book or a PGN file may be large and packed: a [`Container`]
-//! unpacks it, and a [`TextReader`] decodes it as it goes.
+//! [`read`] loads a small file whole. A book or a PGN file may be large and compressed: a
+//! [`Container`] unpacks it, and a [`TextReader`] decodes it as a stream.
 
 mod container;
 mod reader;
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
-};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 
 pub use container::{Container, Member};
 pub use reader::TextReader;
 use unicode_normalization::UnicodeNormalization;
 
-/// Why a file gives no text. A reader reports it inside an [`io::Error`].
+/// Why a file cannot be read as text. This crate reports it inside an [`io::Error`].
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum TextError {
-    /// The file is past its caller's limit.
-    #[error("it is larger than {0} bytes")]
+    /// The file is larger than the caller's limit, which this holds in bytes.
+    #[error("the file is larger than {0} bytes")]
     TooLarge(u64),
-    /// The file starts with bytes that no text has.
+    /// The file's first bytes show that it is binary.
     #[error("this is not text; save the file as UTF-8")]
     Binary,
-    /// A line is past the limit.
+    /// A line is longer than 16 MiB.
     #[error("a line may take at most 16 MiB; break it into shorter lines")]
     LongLine,
 }
 
 impl TextError {
-    /// The one that `error` holds, if any.
+    /// Returns the `TextError` inside an I/O error, if there is one.
     pub fn within(error: &io::Error) -> Option<&Self> {
         error.get_ref()?.downcast_ref()
     }
@@ -44,7 +42,7 @@ impl From<TextError> for io::Error {
     }
 }
 
-/// A whole file of at most `max_bytes`, with `\n` for every kind of line end.
+/// Reads a text file of at most `max_bytes`, in any encoding. Every line end becomes `\n`.
 pub fn read(path: &Path, max_bytes: u64) -> io::Result<String> {
     let mut bytes = Vec::new();
     if File::open(path)?.take(max_bytes + 1).read_to_end(&mut bytes)? as u64 > max_bytes {
@@ -53,7 +51,7 @@ pub fn read(path: &Path, max_bytes: u64) -> io::Result<String> {
     Ok(io::read_to_string(TextReader::new(&bytes[..]))?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// A name in Unicode's composed form (NFC), so that two ways to write "José" are equal.
+/// Returns a name in Unicode's composed form (NFC), so that both spellings of "José" are equal.
 pub fn composed(name: &str) -> String {
     name.nfc().collect()
 }

@@ -18,43 +18,38 @@ const START_BYTES: usize = 64;
 /// prescribes Latin-1, so the detector is told to expect the text of a Western country.
 const WESTERN_DOMAIN: &[u8] = b"fr";
 
-/// Gives UTF-8 for text in any encoding, without its byte-order mark. Line ends stay as they are.
+/// Converts text in any encoding to UTF-8 without a byte-order mark. Line ends are kept.
 pub struct TextReader<R> {
-    /// UTF-16 with a byte-order mark is decoded here. All else passes through.
+    /// Decodes UTF-16 that has a byte-order mark, and passes everything else through.
     source: DecodeReaderBytes<R, Vec<u8>>,
-    /// What has been read of a line that has not ended yet.
+    /// The bytes of a line whose end has not been read yet.
     undecoded: Vec<u8>,
     decoded: io::Cursor<Vec<u8>>,
     /// An error of the source, which is reported after the lines that came before it.
-    failure: Option<io::Error>,
+    pending_error: Option<io::Error>,
     is_at_start: bool,
 }
 
 impl<R: Read> TextReader<R> {
-    /// It needs no buffer around `source`.
+    /// Creates a reader. It does its own buffering, so `source` can be a plain file.
     pub fn new(source: R) -> Self {
         let source =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-        Self {
-            source,
-            undecoded: Vec::new(),
-            decoded: io::Cursor::default(),
-            failure: None,
-            is_at_start: true,
-        }
+        let (undecoded, decoded) = Default::default();
+        Self { source, undecoded, decoded, pending_error: None, is_at_start: true }
     }
 
     /// Decodes the next whole lines, or nothing at the end of the source.
     fn refill(&mut self) -> io::Result<()> {
         let end = loop {
-            self.failure.take().map_or(Ok(()), Err)?;
+            self.pending_error.take().map_or(Ok(()), Err)?;
             let searched = self.undecoded.len();
             let read = self.source.by_ref().take(CHUNK_BYTES).read_to_end(&mut self.undecoded);
             if std::mem::take(&mut self.is_at_start) && is_binary(&self.undecoded) {
                 return Err(TextError::Binary.into());
             }
             let is_over = matches!(read, Ok(0));
-            self.failure = read.err();
+            self.pending_error = read.err();
             match memchr::memrchr2(b'\n', b'\r', &self.undecoded[searched..]) {
                 Some(at) => break searched + at + 1,
                 None if is_over => break searched,
@@ -87,7 +82,7 @@ fn is_binary(start: &[u8]) -> bool {
 }
 
 fn decode_lines(lines: &[u8], out: &mut Vec<u8>) {
-    // The detector would say the same of valid UTF-8, a hundred times more slowly.
+    // The detector would also recognise valid UTF-8, but a hundred times more slowly.
     if str::from_utf8(lines).is_ok() {
         return out.extend(lines);
     }

@@ -1,11 +1,11 @@
 //! A principal variation search, for one team against all the others.
 //!
-//! Scores inside it are for the side to move, so they change sign only when the side does. Among
-//! three teams or more it searches the best reply: in each round one enemy moves, whichever can
-//! hurt us most, and the others pass unless they are in check.
+//! Scores are relative to the side to move, and change sign only when the side changes. "Our" side
+//! is the searching team. With three or more teams this is Best-Reply Search: in each round only
+//! the most dangerous enemy moves, and the others pass unless they are in check.
 
 mod deepening;
-mod merits;
+mod move_history;
 mod node;
 mod picker;
 mod quiescence;
@@ -16,23 +16,23 @@ mod techniques;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::thread;
 
-use rookery_rules::{Activity, Move};
+use rookery_rules::{Move, PieceActivity};
 
 use crate::eval::Evaluator;
 use crate::history::History;
+use crate::perspective::Perspective;
 use crate::score::Score;
-use crate::stakes::Stakes;
-use crate::task::{Finding, Task};
-use merits::Merits;
+use crate::task::{SearchResult, SearchTask};
+use move_history::MoveHistory;
 use node::Frame;
 use table::Table;
 pub use techniques::{Technique, UnknownTechnique, Without};
 
-/// The skill of a search that is not held back.
+/// The `Skill Level` at which the search is not weakened.
 pub const FULL_SKILL: u32 = 20;
 const MAX_PLY: usize = 128;
 
-/// How to search.
+/// The UCI options `Threads`, `Skill Level` and `Without`.
 #[derive(Clone, Copy)]
 pub struct Settings {
     pub threads: usize,
@@ -40,42 +40,41 @@ pub struct Settings {
     pub without: Without,
 }
 
-/// What one search leaves to the next in its game.
-pub struct Memory {
+/// The tables that are kept from one search to the next within a game.
+pub struct SearchTables {
     table: Table,
-    /// By thread.
-    merits: Vec<Merits>,
+    /// One history table for each thread.
+    move_history: Vec<MoveHistory>,
 }
 
-impl Memory {
-    /// `None` if there is not that much memory.
+impl SearchTables {
+    /// Returns `None` if the transposition table cannot be allocated.
     pub fn new(megabytes: usize) -> Option<Self> {
-        Some(Self { table: Table::new(megabytes)?, merits: Vec::new() })
+        Some(Self { table: Table::new(megabytes)?, move_history: Vec::new() })
     }
 
-    pub fn forget(&mut self) {
+    pub fn clear(&mut self) {
         self.table.clear();
-        self.merits.iter_mut().for_each(Merits::clear);
+        self.move_history.iter_mut().for_each(MoveHistory::clear);
     }
 }
 
 /// The search has run out of time or nodes, or was told to stop.
 struct Stopped;
 
-/// The scores between which the exact one matters.
 #[derive(Clone, Copy)]
 struct Window {
     alpha: Score,
     beta: Score,
 }
 
-/// What all the threads of one search see.
+/// The state that the threads of one search share.
 struct Shared<'a> {
-    task: &'a Task,
+    task: &'a SearchTask,
     settings: Settings,
     table: &'a Table,
     stop: &'a AtomicBool,
-    /// The first thread has its answer.
+    /// Set when the main thread has finished, so that the helper threads stop.
     done: AtomicBool,
     helpers_nodes: AtomicU64,
 }
@@ -86,38 +85,41 @@ struct Search<'a> {
     is_helper: bool,
     history: History,
     evaluator: &'a Evaluator,
-    stakes: Stakes,
-    merits: &'a mut Merits,
-    /// Keeps apart the entries of searches for different teams.
-    salt: u64,
-    /// For them and for us, whether having to move is unlikely to hurt.
-    has_spare_moves: [bool; 2],
+    pov: Perspective,
+    move_history: &'a mut MoveHistory,
+    /// XORed into position keys, so that searches for different teams share no table entry.
+    team_key: u64,
+    /// For the enemies and then for our team: whether the material makes zugzwang unlikely.
+    is_zugzwang_safe: [bool; 2],
     nodes: u64,
     depth: i32,
     frames: Vec<Frame>,
-    /// Scratch space.
+    /// Buffers that are reused at every node.
     moves: Vec<Move>,
-    activity: Vec<Activity>,
+    activity: Vec<PieceActivity>,
 }
 
-/// Searches until a limit or `stop`, and shows `progress` each depth that it completes.
+/// Searches until a limit or `stop`, and calls `progress` after each completed depth.
 ///
-/// Further threads search the same position, and help only by what they leave in the table.
+/// Helper threads search the same position and share the transposition table (Lazy SMP).
 pub fn think(
-    (history, task): (&History, &Task),
-    (evaluator, settings, memory): (&Evaluator, Settings, &mut Memory),
+    history: &History,
+    task: &SearchTask,
+    evaluator: &Evaluator,
+    settings: Settings,
+    tables: &mut SearchTables,
     stop: &AtomicBool,
-    progress: impl FnMut(&Finding),
-) -> Finding {
-    memory.table.begin_search();
-    memory.merits.resize_with(settings.threads, Merits::new);
+    progress: impl FnMut(&SearchResult),
+) -> SearchResult {
+    tables.table.begin_search();
+    tables.move_history.resize_with(settings.threads, MoveHistory::new);
     let (done, helpers_nodes) = Default::default();
-    let shared = Shared { task, settings, table: &memory.table, stop, done, helpers_nodes };
-    let (own, others) = memory.merits.split_at_mut(1);
+    let shared = Shared { task, settings, table: &tables.table, stop, done, helpers_nodes };
+    let (own, others) = tables.move_history.split_at_mut(1);
     thread::scope(|scope| {
-        for (number, merits) in (1..).zip(others) {
-            let mut helper = Search::new(&shared, history, evaluator, merits, true);
-            // With fewer helpers than asked for, the search is only weaker.
+        for (number, move_history) in (1..).zip(others) {
+            let mut helper = Search::new(&shared, history, evaluator, move_history, true);
+            // If a helper thread cannot start, the search goes on without it.
             let _ =
                 thread::Builder::new().spawn_scoped(scope, move || helper.deepen(number, |_| {}));
         }

@@ -1,68 +1,68 @@
-//! What every node of the search does: entering, evaluating and stepping on.
+//! What the main search and quiescence share: entering a node, evaluating, and making moves.
 
 use rookery_rules::{Kind, Move, Piece};
 
-use super::merits::{Arrival, Context, Merits};
-use super::picker::{Picker, Step};
+use super::move_history::{LastMoves, MoveHistory, PieceTo};
+use super::picker::{Action, MovePicker};
 use super::table::{Bound, Entry};
 use super::{FULL_SKILL, MAX_PLY, Relaxed, Search, Shared, Stopped, Technique, Window};
 use crate::eval::Evaluator;
 use crate::history::History;
+use crate::perspective::Perspective;
 use crate::score::{INFINITE, Score};
-use crate::stakes::Stakes;
 
 /// Even on the largest board, this many nodes take far less than a millisecond.
 const NODES_BETWEEN_CHECKS: u64 = 32;
-/// How far each level below full skill may misjudge a position.
+/// The evaluation noise, in centipawns, that each level below full skill adds.
 const ERROR_PER_LEVEL: Score = 15;
-/// Keeps a king from counting on a capture that it could not survive.
-const ROYAL_VALUE: Score = 20_000;
+/// The king's value in static exchanges, so that it never captures onto a defended square.
+const KING_SEE_VALUE: Score = 20_000;
 
-/// What the search keeps for one ply.
+/// The search stack's entry for one ply.
 #[derive(Default)]
 pub struct Frame {
     /// The move that led here, or `None` after a pass.
     pub last: Option<Move>,
-    arrival: Arrival,
-    /// Whether an enemy has used this round's reply.
+    piece_to: PieceTo,
+    /// In Best-Reply Search, whether an enemy has already moved in this round.
     pub replied: bool,
     pub in_check: bool,
-    /// The evaluation for the side to move, unless it is in check.
-    pub standing: Option<Score>,
+    /// The static evaluation for the side to move, or `None` in check.
+    pub eval: Option<Score>,
     /// The last quiet move to cause a cutoff.
     pub killer: Option<Move>,
-    /// The best line from here.
+    /// The principal variation from this ply.
     pub line: Vec<Move>,
-    pub picker: Picker,
-    /// The quiet moves that did not cause one.
-    pub failures: Vec<Move>,
+    pub picker: MovePicker,
+    /// The quiet moves that were searched here without causing a cutoff.
+    pub tried_quiets: Vec<Move>,
 }
 
 impl Window {
     pub const FULL: Self = Self { alpha: -INFINITE, beta: INFINITE };
 
-    /// Asks only whether a score is above `alpha`.
+    /// Returns the null window that tests whether a score is above `alpha`.
     pub fn above(alpha: Score) -> Self {
         Self { alpha, beta: alpha + 1 }
     }
 
-    pub fn is_scout(self) -> bool {
+    pub fn is_null(self) -> bool {
         self.beta - self.alpha == 1
     }
 
-    /// What a score that was found with this window says about the true one.
+    /// Returns which kind of bound a score is, if a search with this window returned it.
     pub fn bound(self, score: Score) -> Bound {
         match score {
-            _ if score >= self.beta => Bound::AtLeast,
-            _ if score <= self.alpha => Bound::AtMost,
+            _ if score >= self.beta => Bound::Lower,
+            _ if score <= self.alpha => Bound::Upper,
             _ => Bound::Exact,
         }
     }
 
-    /// Whether an earlier search makes one to this depth needless.
-    pub fn is_settled_by(self, entry: &Entry, depth: i32) -> bool {
+    /// Returns whether a table entry makes a search to `depth` with this window unnecessary.
+    pub fn is_cut_off_by(self, entry: &Entry, depth: i32) -> bool {
         let decides = entry.bound == Bound::Exact || entry.bound == self.bound(entry.score);
-        self.is_scout() && entry.depth >= depth && decides
+        self.is_null() && entry.depth >= depth && decides
     }
 }
 
@@ -71,14 +71,14 @@ impl<'a> Search<'a> {
         shared: &'a Shared<'a>,
         history: &History,
         evaluator: &'a Evaluator,
-        merits: &'a mut Merits,
+        move_history: &'a mut MoveHistory,
         is_helper: bool,
     ) -> Self {
         let (position, mut activity) = (history.position(), Vec::new());
         let seat = position.turn();
-        let stakes = Stakes::new(position, seat, &evaluator.strengths(position, &mut activity));
-        let has_spare_moves = [false, true].map(|us| {
-            let own = || activity.iter().filter(|one| stakes.is_ours(one.piece.seat) == us);
+        let pov = Perspective::new(position, seat, &evaluator.strengths(position, &mut activity));
+        let is_zugzwang_safe = [false, true].map(|us| {
+            let own = || activity.iter().filter(|one| pov.is_ours(one.piece.seat) == us);
             own().count() > 2 && own().any(|one| !matches!(one.piece.kind, Kind::Pawn | Kind::King))
         });
         let team = position.configuration().team_of(seat) as u64;
@@ -87,10 +87,10 @@ impl<'a> Search<'a> {
             is_helper,
             history: history.clone(),
             evaluator,
-            stakes,
-            merits,
-            salt: scramble(team),
-            has_spare_moves,
+            pov,
+            move_history,
+            team_key: hash(team),
+            is_zugzwang_safe,
             nodes: 0,
             depth: 0,
             frames: std::iter::repeat_with(Frame::default).take(MAX_PLY + 1).collect(),
@@ -101,14 +101,14 @@ impl<'a> Search<'a> {
 
     #[inline]
     pub(super) fn uses(&self, technique: Technique) -> bool {
-        self.shared.settings.without.spares(technique)
+        self.shared.settings.without.allows(technique)
     }
 
     pub(super) fn total_nodes(&self) -> u64 {
         self.nodes + self.shared.helpers_nodes.load(Relaxed)
     }
 
-    /// Counts a node, and gives its score if the game or the search can go no further.
+    /// Counts a node. Returns its score if the game is over or the ply limit is reached.
     pub(super) fn enter(&mut self, ply: usize) -> Result<Option<Score>, Stopped> {
         if self.nodes >= self.shared.task.nodes
             || self.nodes.is_multiple_of(NODES_BETWEEN_CHECKS) && self.must_stop()
@@ -117,13 +117,13 @@ impl<'a> Search<'a> {
         }
         self.nodes += 1;
         self.frames[ply].line.clear();
-        if let Some(score) = self.stakes.ending(&self.history, ply) {
+        if let Some(score) = self.pov.ending(&self.history, ply) {
             return Ok(Some(self.for_mover(score)));
         }
         self.frames[ply].in_check = self.history.position().in_check();
         Ok((ply >= MAX_PLY).then(|| {
             let evaluation = self.evaluate();
-            self.standing(evaluation)
+            self.relative_eval(evaluation)
         }))
     }
 
@@ -138,19 +138,19 @@ impl<'a> Search<'a> {
             || task.started.elapsed() >= task.budget.hard
     }
 
-    /// The position's score for us.
+    /// Returns the static evaluation for our team, with the noise that the skill level adds.
     pub(super) fn evaluate(&mut self) -> Score {
         let strengths = self.evaluator.strengths(self.history.position(), &mut self.activity);
-        let score = self.stakes.score(&strengths);
-        // Even at full skill there is a trace, so that the seed decides between near equals.
+        let score = self.pov.score(&strengths);
+        // Even full skill has ±1 centipawn of noise, so that the seed decides between near equals.
         let error = 1 + ERROR_PER_LEVEL * (FULL_SKILL - self.shared.settings.skill) as Score;
-        let chance = scramble(self.history.key() ^ self.shared.task.seed) >> 48;
+        let chance = hash(self.history.key() ^ self.shared.task.seed) >> 48;
         score + ((chance as Score * (2 * error + 1)) >> 16) - error
     }
 
-    /// An evaluation as the side to move sees it.
-    pub(super) fn standing(&self, evaluation: Score) -> Score {
-        self.for_mover(self.stakes.faded(evaluation, self.history.position()))
+    /// Converts our team's evaluation to the side to move's, damped by the halfmove clock.
+    pub(super) fn relative_eval(&self, evaluation: Score) -> Score {
+        self.for_mover(self.pov.damped(evaluation, self.history.position()))
     }
 
     fn for_mover(&self, score: Score) -> Score {
@@ -159,76 +159,76 @@ impl<'a> Search<'a> {
 
     #[inline]
     pub(super) fn is_our_turn(&self) -> bool {
-        self.stakes.is_ours(self.history.position().turn())
+        self.pov.is_ours(self.history.position().turn())
     }
 
-    /// Whether it is an enemy's turn, and another's before ours comes.
+    /// Returns whether an enemy is to move, and the seat after it is an enemy too.
     pub(super) fn has_enemy_waiting(&self) -> bool {
         let position = self.history.position();
         let round = position.configuration().turn_order().iter().copied().cycle();
         let mut later = round.skip_while(|&seat| seat != position.turn()).skip(1);
         !self.is_our_turn()
-            && later.find(|&seat| position.is_in(seat)).is_some_and(|s| !self.stakes.is_ours(s))
+            && later.find(|&seat| position.is_in(seat)).is_some_and(|s| !self.pov.is_ours(s))
     }
 
-    /// The piece that a legal move moves.
+    /// Returns the piece that makes a legal move.
     #[inline]
     pub(super) fn mover(&self, mv: Move) -> Piece {
         let position = self.history.position();
         position.piece_at(mv.from()).unwrap_or(Piece { seat: position.turn(), kind: Kind::Pawn })
     }
 
-    /// Whether the loss of a king, and of nothing else, puts a seat out.
+    /// Returns whether the variant is won by checkmate, unlike Extinction and Kinglet.
     pub(super) fn has_mate(&self) -> bool {
         self.history.position().configuration().variant().vital_kinds().is_empty()
     }
 
-    /// The material that a move wins once the captures on its square are over.
+    /// Returns a move's static exchange evaluation (SEE).
     pub(super) fn exchange(&self, mv: Move) -> Score {
         let mut values = self.evaluator.values;
         if self.has_mate() {
-            values[Kind::King as usize] = ROYAL_VALUE;
+            values[Kind::King as usize] = KING_SEE_VALUE;
         }
         self.history.position().exchange(mv, &values)
     }
 
-    pub(super) fn context(&self, ply: usize) -> Context {
-        [ply, ply.saturating_sub(1)].map(|ply| self.frames[ply].arrival)
+    pub(super) fn last_moves(&self, ply: usize) -> LastMoves {
+        [ply, ply.saturating_sub(1)].map(|ply| self.frames[ply].piece_to)
     }
 
     fn key(&self, ply: usize) -> u64 {
         let replied = self.frames[ply].replied && !self.is_our_turn();
-        self.history.key() ^ self.salt.rotate_left(replied.into())
+        self.history.key() ^ self.team_key.rotate_left(replied.into())
     }
 
-    pub(super) fn recall(&self, ply: usize) -> Option<Entry> {
+    pub(super) fn probe(&self, ply: usize) -> Option<Entry> {
         self.shared.table.get(self.key(ply), ply)
     }
 
-    pub(super) fn remember(&self, ply: usize, entry: &Entry) {
+    pub(super) fn store(&self, ply: usize, entry: &Entry) {
         if self.uses(Technique::Table) {
             self.shared.table.put(self.key(ply), ply, entry);
         }
     }
 
-    /// The score that `search` gives the position after a step, for the side that takes it.
+    /// Makes `action`, runs `search`, and unmakes it. Returns the score for the side that acted.
     #[inline]
-    pub(super) fn after(
+    pub(super) fn search_child(
         &mut self,
-        (step, ply): (Step, usize),
+        (action, ply): (Action, usize),
         window: Window,
         search: impl FnOnce(&mut Self, Window) -> Result<Score, Stopped>,
     ) -> Result<Score, Stopped> {
         let was_ours = self.is_our_turn();
         let Frame { replied, in_check, .. } = self.frames[ply];
-        let (last, arrival, undo) = match step {
-            Step::Move(mv) => {
-                (Some(mv), Arrival::new(self.mover(mv), mv.to()), self.history.make(mv))
+        let (last, piece_to, undo) = match action {
+            Action::Move(mv) => {
+                (Some(mv), PieceTo::new(self.mover(mv), mv.to()), self.history.make(mv))
             }
-            Step::Pass => (None, self.frames[ply].arrival, self.history.pass()),
+            Action::Pass => (None, self.frames[ply].piece_to, self.history.pass()),
         };
         let next = &mut self.frames[ply + 1];
-        (next.last, next.arrival) = (last, arrival);
+        (next.last, next.piece_to) = (last, piece_to);
         next.replied = !was_ours && (replied || last.is_some() && !in_check);
         let score = if self.is_our_turn() == was_ours {
             search(self, window)
@@ -239,19 +239,19 @@ impl<'a> Search<'a> {
         score
     }
 
-    /// Makes a step and the line after it the best. A line ends at a pass, which is no move.
-    pub(super) fn extend_line(&mut self, step: Step, ply: usize) {
+    /// Sets this ply's principal variation to `action` and the child's. A pass ends the line.
+    pub(super) fn extend_line(&mut self, action: Action, ply: usize) {
         let (here, later) = self.frames.split_at_mut(ply + 1);
         let line = &mut here[ply].line;
         line.clear();
-        if let Step::Move(mv) = step {
+        if let Action::Move(mv) = action {
             line.push(mv);
             line.extend(&later[0].line);
         }
     }
 }
 
-fn scramble(number: u64) -> u64 {
+fn hash(number: u64) -> u64 {
     let number = (number ^ number >> 32).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     (number ^ number >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9)
 }

@@ -1,33 +1,32 @@
-//! Handing out a position's moves, the most promising first and none generated before its time.
+//! Staged move ordering: the table's move, good captures, quiet moves, then losing captures.
 
 use rookery_rules::Move;
 
-use super::Search;
-use super::techniques::Technique;
+use super::{Search, techniques::Technique};
 
 const KILLER_BONUS: i32 = 40_000;
 const CHECK_BONUS: i32 = 6_000;
-/// What a hundredth of a pawn gained by a new square adds to a move's merit.
-const STEP_MERIT: i32 = 40;
+/// The ordering bonus for each centipawn that a piece gains by its new square.
+const SQUARE_GAIN_WEIGHT: i32 = 40;
 /// Most cutoffs come so early that sorting does not pay until this many moves have been tried.
 const PICKS_BEFORE_SORTING: usize = 4;
 
-/// What a seat does with its turn.
+/// What a seat does with its turn in the search.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Step {
+pub enum Action {
     Move(Move),
-    /// Leaves the reply to a later enemy.
+    /// A null move or, in Best-Reply Search, leaving the move to a later enemy.
     Pass,
 }
 
 /// Moves with priorities. No two compare equal, so play does not depend on how they are sorted.
 #[derive(Default)]
-pub struct Queue {
+pub struct MoveQueue {
     moves: Vec<(i32, Move)>,
     picks: usize,
 }
 
-impl Queue {
+impl MoveQueue {
     fn refill(&mut self, moves: impl Iterator<Item = (i32, Move)>) {
         self.moves.clear();
         self.moves.extend(moves);
@@ -50,7 +49,7 @@ impl Queue {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Stage {
     #[default]
-    Hint,
+    TtMove,
     ListCaptures,
     Captures,
     ListQuiets,
@@ -59,19 +58,19 @@ enum Stage {
 }
 
 #[derive(Default)]
-pub struct Picker {
+pub struct MovePicker {
     stage: Stage,
-    hint: Option<Move>,
+    tt_move: Option<Move>,
     may_pass: bool,
-    pub queue: Queue,
-    /// The worst first.
+    pub queue: MoveQueue,
+    /// The captures that lose material, with the next to try last.
     losing: Vec<Move>,
 }
 
-impl Picker {
-    /// `hint` must be legal.
-    pub fn restart(&mut self, hint: Option<Move>, may_pass: bool) {
-        (self.stage, self.hint, self.may_pass) = (Stage::Hint, hint, may_pass);
+impl MovePicker {
+    /// Prepares for a new node. `tt_move` must be legal.
+    pub fn restart(&mut self, tt_move: Option<Move>, may_pass: bool) {
+        (self.stage, self.tt_move, self.may_pass) = (Stage::TtMove, tt_move, may_pass);
         self.losing.clear();
     }
 
@@ -81,13 +80,13 @@ impl Picker {
         }
     }
 
-    pub fn next(&mut self, search: &mut Search<'_>, ply: usize) -> Option<Step> {
+    pub fn next(&mut self, search: &mut Search<'_>, ply: usize) -> Option<Action> {
         loop {
             let mv = match self.stage {
-                Stage::Hint => {
+                Stage::TtMove => {
                     self.stage = Stage::ListCaptures;
-                    match self.hint {
-                        Some(hint) => return Some(Step::Move(hint)),
+                    match self.tt_move {
+                        Some(tt_move) => return Some(Action::Move(tt_move)),
                         None => continue,
                     }
                 }
@@ -105,7 +104,7 @@ impl Picker {
                     None => {
                         self.stage = Stage::ListQuiets;
                         if self.may_pass {
-                            return Some(Step::Pass);
+                            return Some(Action::Pass);
                         }
                         continue;
                     }
@@ -124,16 +123,16 @@ impl Picker {
                 },
                 Stage::LosingCaptures => self.losing.pop()?,
             };
-            if Some(mv) != self.hint {
-                return Some(Step::Move(mv));
+            if Some(mv) != self.tt_move {
+                return Some(Action::Move(mv));
             }
         }
     }
 }
 
 impl Search<'_> {
-    /// The greatest gain first, and for that the least piece.
-    pub(super) fn list_captures(&mut self, queue: &mut Queue) {
+    /// Fills `queue` with captures and promotions, ordered by MVV-LVA.
+    pub(super) fn list_captures(&mut self, queue: &mut MoveQueue) {
         let position = self.history.position();
         position.captures_into(&mut self.moves);
         queue.refill(
@@ -143,15 +142,15 @@ impl Search<'_> {
         );
     }
 
-    fn list_quiets(&mut self, queue: &mut Queue, ply: usize) {
+    fn list_quiets(&mut self, queue: &mut MoveQueue, ply: usize) {
         let position = self.history.position();
         position.legal_moves_into(&mut self.moves);
-        let (context, killer) = (self.context(ply), self.frames[ply].killer);
+        let (last_moves, killer) = (self.last_moves(ply), self.frames[ply].killer);
         let ordered = self.uses(Technique::Ordering);
         let priority = |mv| {
             let piece = self.mover(mv);
-            self.merits.of(context, piece, mv)
-                + STEP_MERIT * self.evaluator.step_gain(piece, mv)
+            self.move_history.of(last_moves, piece, mv)
+                + SQUARE_GAIN_WEIGHT * self.evaluator.square_gain(piece, mv)
                 + CHECK_BONUS * i32::from(position.attacks_king(mv))
                 + KILLER_BONUS * i32::from(Some(mv) == killer)
         };

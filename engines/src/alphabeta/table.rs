@@ -6,38 +6,37 @@ use rookery_rules::Move;
 
 use crate::score::{Score, is_decisive};
 
-/// Stands for no move, and for no evaluation.
+/// The packed values that stand for a missing move and a missing evaluation.
 const NO_MOVE: u64 = (1 << 23) - 1;
 const NO_SCORE: Score = -(1 << 23);
 const SCORE_BITS: u64 = (1 << 24) - 1;
 
-/// What a stored score says about the true one.
+/// How a stored score relates to the true score.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Bound {
-    AtMost = 1,
-    AtLeast,
+    Upper = 1,
+    Lower,
     Exact,
 }
 
-/// What a search of one position found.
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub best: Option<Move>,
     pub score: Score,
-    /// The position's evaluation for us, if that was worked out.
+    /// The static evaluation for our team, if it was computed.
     pub evaluation: Option<Score>,
     /// From 0 to 127.
     pub depth: i32,
     pub bound: Bound,
 }
 
-/// The first word holds the move, score, depth, bound and age. The second holds 40 bits of the key
-/// and the evaluation, mixed with the first, so that a slot torn by two writers matches no key.
+/// A packed entry. Word 0 holds the move, score, depth, bound and age. Word 1 holds 40 bits of the
+/// key and the evaluation, XORed with word 0, so that a torn write matches no key.
 #[derive(Default)]
 struct Slot([AtomicU64; 2]);
 
 impl Slot {
-    /// Its first word, and its evaluation's bits if it is this key's.
+    /// Returns word 0 and, if the slot holds `key`, the packed evaluation.
     fn read(&self, key: u64) -> (u64, Option<u64>) {
         let data = self.0[0].load(Relaxed);
         let rest = self.0[1].load(Relaxed) ^ data;
@@ -47,13 +46,13 @@ impl Slot {
 
 pub struct Table {
     buckets: Vec<[Slot; 2]>,
-    /// Counts searches, so that the entries of earlier ones give way.
+    /// Counts searches, so that entries from earlier searches are replaced first.
     age: u8,
     is_empty: bool,
 }
 
 impl Table {
-    /// `None` if there is not that much memory.
+    /// Returns `None` if the memory cannot be allocated.
     pub fn new(megabytes: usize) -> Option<Self> {
         let length = (megabytes.checked_mul(1 << 20)? / size_of::<[Slot; 2]>()).max(1);
         let mut buckets = Vec::new();
@@ -81,12 +80,12 @@ impl Table {
         let (data, evaluation) = self.bucket(key).iter().find_map(found)?;
         Some(Entry {
             best: Move::from_bits((data & NO_MOVE) as u32),
-            score: hastened(unpack(data >> 23), -(ply as Score)),
+            score: shift_mate(unpack(data >> 23), -(ply as Score)),
             evaluation: Some(unpack(evaluation)).filter(|&score| score != NO_SCORE),
             depth: depth(data),
             bound: match data >> 54 & 3 {
-                1 => Bound::AtMost,
-                2 => Bound::AtLeast,
+                1 => Bound::Upper,
+                2 => Bound::Lower,
                 _ => Bound::Exact,
             },
         })
@@ -94,19 +93,19 @@ impl Table {
 
     pub fn put(&self, key: u64, ply: usize, entry: &Entry) {
         let staleness = |data: u64| i32::from(self.age.wrapping_sub((data >> 56) as u8));
-        let keeping = |&(_, (data, own)): &(_, (u64, Option<u64>))| match own {
+        let keep_priority = |&(_, (data, own)): &(_, (u64, Option<u64>))| match own {
             Some(_) => i32::MIN,
             None => depth(data) - 4 * staleness(data),
         };
         let [first, second] = self.bucket(key).each_ref().map(|slot| (slot, slot.read(key)));
-        let (slot, (old, own)) = std::cmp::min_by_key(first, second, keeping);
+        let (slot, (old, own)) = std::cmp::min_by_key(first, second, keep_priority);
         let knew_more = staleness(old) == 0 && depth(old) > entry.depth + 3;
         if own.is_some() && knew_more && entry.bound != Bound::Exact {
             return;
         }
         let old_move = if own.is_some() { old & NO_MOVE } else { NO_MOVE };
         let data = entry.best.map_or(old_move, |mv| mv.to_bits().into())
-            | pack(hastened(entry.score, ply as Score)) << 23
+            | pack(shift_mate(entry.score, ply as Score)) << 23
             | (entry.depth.clamp(0, 127) as u64) << 47
             | (entry.bound as u64) << 54
             | u64::from(self.age) << 56;
@@ -131,8 +130,8 @@ fn unpack(bits: u64) -> Score {
     (bits as Score) << 8 >> 8
 }
 
-/// A win is stored by its distance from its own position, which may be reached at another ply.
-fn hastened(score: Score, plies: Score) -> Score {
+/// Converts a mate score between distance from the root and distance from the stored position.
+fn shift_mate(score: Score, plies: Score) -> Score {
     if is_decisive(score) { score + score.signum() * plies } else { score }
 }
 
@@ -145,7 +144,7 @@ mod tests {
     fn an_entry_comes_back_whole_with_a_loss_counted_from_its_own_ply() {
         let table = Table::new(1).unwrap();
         let best = "z26a1q".parse().ok();
-        let bound = Bound::AtLeast;
+        let bound = Bound::Lower;
         table.put(7, 4, &Entry { best, score: 9 - WIN, evaluation: Some(-35), depth: 64, bound });
         let entry = table.get(7, 2).unwrap();
         assert_eq!((entry.best, entry.score, entry.evaluation), (best, 7 - WIN, Some(-35)));

@@ -9,47 +9,41 @@ pub enum Technique {
     Ordering,
     Pruning,
     Reductions,
-    /// All of the evaluation but material and pawns' progress.
+    /// Every evaluation term except material and pawn progress.
     Evaluation,
-    /// Without it, a search among three teams or more is paranoid.
+    /// Best-Reply Search. Without it, every enemy moves against our team (paranoid search).
     BestReply,
 }
 
-const NAMES: [(Technique, &str); 7] = [
-    (Technique::Table, "table"),
-    (Technique::Quiescence, "quiescence"),
-    (Technique::Ordering, "ordering"),
-    (Technique::Pruning, "pruning"),
-    (Technique::Reductions, "reductions"),
-    (Technique::Evaluation, "evaluation"),
-    (Technique::BestReply, "best-reply"),
-];
+/// The names of the techniques, in the order of their declaration.
+const NAMES: [&str; 7] =
+    ["table", "quiescence", "ordering", "pruning", "reductions", "evaluation", "best-reply"];
 
-/// Those that are switched off.
+/// The set of techniques that the option `Without` switches off.
 #[derive(Clone, Copy, Default)]
 pub struct Without(u8);
 
 impl Without {
     #[inline]
-    pub fn spares(self, technique: Technique) -> bool {
+    pub fn allows(self, technique: Technique) -> bool {
         self.0 >> technique as u8 & 1 == 0
     }
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("no technique is named {0:?}: use {names}", names = NAMES.map(|(_, name)| name).join(", "))]
+#[error("no technique is named {0:?}: use {names}", names = NAMES.join(", "))]
 pub struct UnknownTechnique(String);
 
 impl FromStr for Without {
     type Err = UnknownTechnique;
 
-    /// Reads names that are parted by commas or spaces.
+    /// Parses names that are separated by commas or spaces.
     fn from_str(text: &str) -> Result<Self, UnknownTechnique> {
         let mut words = text.split([',', ' ']).filter(|word| !word.is_empty());
         words.try_fold(Self::default(), |without, word| {
-            let known = NAMES.iter().find(|(_, name)| name.eq_ignore_ascii_case(word));
-            let &(technique, _) = known.ok_or_else(|| UnknownTechnique(word.to_owned()))?;
-            Ok(Self(without.0 | 1 << technique as u8))
+            let bit = NAMES.iter().position(|name| name.eq_ignore_ascii_case(word));
+            let bit = bit.ok_or_else(|| UnknownTechnique(word.to_owned()))?;
+            Ok(Self(without.0 | 1 << bit))
         })
     }
 }

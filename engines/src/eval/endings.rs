@@ -1,48 +1,67 @@
-//! What no sum of weights knows: how to corner a king, and when a lead cannot win.
+//! Fixed endgame knowledge: driving a lone king to the edge, and leads that cannot win.
 
 use rookery_rules::{Kind, Position, Seat};
 
-use super::Strengths;
-use super::features::{Armies, Counter};
+use super::SeatScores;
+use super::features::{Armies, TermCounter};
 use crate::score::Score;
 
-/// A seat with no more force than this is hunted, by one that has a rook more.
-const PREY_FORCE: i32 = 2;
-const HUNTING_LEAD: i32 = 2;
-/// A lead with no pawn and less than a rook more counts for this share.
-const HOPELESS_SHARE: Score = 4;
+/// Mop-up applies to a seat with at most this force, against an enemy with a rook more.
+const MAX_DEFENDER_FORCE: i32 = 2;
+const MATING_LEAD: i32 = 2;
+/// A lead without pawns, of less than a rook, is divided by this.
+const DRAWISH_DIVISOR: Score = 4;
 
-/// Adjusts the strengths of a game that is won by mate.
-pub fn adjust(counter: &Counter, position: &Position, armies: &Armies, strengths: &mut Strengths) {
+/// Adds mop-up scores and scales down drawish leads. Only for variants that are won by mate.
+pub fn adjust(
+    counter: &TermCounter,
+    position: &Position,
+    armies: &Armies,
+    strengths: &mut SeatScores,
+) {
     let seats = counter.geometry.board.turn_order();
     let force = |seat: Seat| armies[seat.index()].force();
-    for &prey in seats.iter().filter(|&&seat| position.is_in(seat) && force(seat) <= PREY_FORCE) {
-        let enemies = seats.iter().copied().filter(|&seat| counter.are_enemies(prey, seat));
-        let hunter = enemies.max_by_key(|&seat| force(seat));
-        if let Some(hunter) = hunter.filter(|&hunter| force(hunter) >= force(prey) + HUNTING_LEAD) {
-            strengths[prey.index()] -= plight(counter, position, armies, [hunter, prey]);
+    for &defender in
+        seats.iter().filter(|&&seat| position.is_in(seat) && force(seat) <= MAX_DEFENDER_FORCE)
+    {
+        let enemies = seats.iter().copied().filter(|&seat| counter.are_enemies(defender, seat));
+        let attacker = enemies.max_by_key(|&seat| force(seat));
+        if let Some(attacker) =
+            attacker.filter(|&attacker| force(attacker) >= force(defender) + MATING_LEAD)
+        {
+            strengths[defender.index()] -=
+                mop_up_score(counter, position, armies, [attacker, defender]);
         }
     }
     if let &[a, b] = seats {
         let (ahead, behind) =
             if strengths[a.index()] > strengths[b.index()] { (a, b) } else { (b, a) };
         let has_pawn = armies[ahead.index()].count(Kind::Pawn) > 0;
-        if !has_pawn && force(ahead) < force(behind) + HUNTING_LEAD {
+        if !has_pawn && force(ahead) < force(behind) + MATING_LEAD {
             let lead = strengths[ahead.index()] - strengths[behind.index()];
-            strengths[ahead.index()] -= lead - lead / HOPELESS_SHARE;
+            strengths[ahead.index()] -= lead - lead / DRAWISH_DIVISOR;
         }
     }
 }
 
-/// How near a hunted king is to being mated: far out, short of room and faced by the other king.
-fn plight(counter: &Counter, position: &Position, armies: &Armies, seats: [Seat; 2]) -> Score {
+/// Returns a score that rises as the defending king nears the edge and the attacking king, and
+/// loses room. `seats` are the attacker and the defender.
+fn mop_up_score(
+    counter: &TermCounter,
+    position: &Position,
+    armies: &Armies,
+    seats: [Seat; 2],
+) -> Score {
     let geometry = &counter.geometry;
-    let [Some(hunter), Some(prey)] = seats.map(|seat| armies[seat.index()].king) else { return 0 };
+    let [Some(attacker), Some(defender)] = seats.map(|seat| armies[seat.index()].king) else {
+        return 0;
+    };
     let span = (geometry.board.width() + geometry.board.height()) as Score;
-    let walk = Score::from(geometry.walks_from(geometry.index(prey))[geometry.index(hunter)]);
-    let offset = hunter.file().abs_diff(prey.file()) + hunter.rank().abs_diff(prey.rank());
+    let walk = Score::from(geometry.walks_from(geometry.index(defender))[geometry.index(attacker)]);
+    let offset =
+        attacker.file().abs_diff(defender.file()) + attacker.rank().abs_diff(defender.rank());
     let nearness = 10 * (2 * span - walk).max(0) + 4 * (span - offset as Score);
-    let remoteness = (100 - geometry.centrality[geometry.index(prey)]) * span / 16;
+    let remoteness = (100 - geometry.centrality[geometry.index(defender)]) * span / 16;
     if armies[seats[1].index()].force() > 0 {
         return (nearness + remoteness) / 4;
     }

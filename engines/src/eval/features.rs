@@ -1,23 +1,23 @@
-//! Counting the terms in a position. Play weighs the counts, and training keeps them.
+//! Counting a position's evaluation terms. Play weighs the counts; training stores them.
 
-use rookery_rules::{Activity, Kind, MAX_SEATS, Piece, Position, Seat, Square, Variant};
+use rookery_rules::{Kind, MAX_SEATS, Piece, PieceActivity, Position, Seat, Square, Variant};
 
 use super::geometry::{FAR, Geometry};
 use super::terms::{SLOTS, Term};
 
-/// The phase of a game with all its officers.
+/// The game phase with all pieces on the board. The phase falls to 0 as they are captured.
 pub const OPENING: i32 = 64;
-/// By kind, what a piece adds to its seat's force.
+/// By piece kind, its "force": the weight that it has in the game phase.
 const FORCE: [i32; 6] = [0, 1, 1, 2, 4, 0];
-/// The force of an army of chess. A smaller army never is in the opening.
+/// The force of one side in chess. A smaller army never reaches the opening phase.
 const FULL_FORCE: i32 = 12;
 const MAX_SIEGE: i32 = 40;
 
-/// Where the counts go.
-pub trait Tally {
+/// Receives the counts of a position's terms.
+pub trait TermSink {
     fn add(&mut self, seat: Seat, term: Term, slot: usize, count: i32);
 
-    /// A piece stands on the square with this index, and has its [`standing_terms`].
+    /// Reports a piece on `square`, whose index is `at`. This stands for its [`square_terms`].
     fn place(&mut self, piece: Piece, square: Square, at: usize);
 }
 
@@ -25,14 +25,14 @@ pub trait Tally {
 #[derive(Clone, Copy, Default)]
 pub struct Army {
     pub counts: [i16; 6],
-    /// One of its kings.
+    /// The square of the seat's king, or of one of them.
     pub king: Option<Square>,
-    /// In the chess family, its pawns as a bit for each square.
+    /// In the chess family, a bitboard of the seat's pawns.
     pawns: u64,
 }
 
 impl Army {
-    /// Its officers, with 1 for a knight or bishop, 2 for a rook and 4 for a queen.
+    /// Returns the sum of 1 for each knight or bishop, 2 for each rook and 4 for each queen.
     pub fn force(&self) -> i32 {
         self.counts.iter().zip(FORCE).map(|(&count, force)| i32::from(count) * force).sum()
     }
@@ -42,16 +42,15 @@ impl Army {
     }
 }
 
-/// By seat.
 pub type Armies = [Army; MAX_SEATS];
 
-/// By seat and square, the steps to that seat's king.
+/// By seat and square, the walking distance to that seat's king.
 type Kings<'a> = [&'a [u8]; MAX_SEATS];
-/// Those to a king that is gone.
+/// The distances for a seat without a king.
 static NOWHERE: [u8; 26 * 26] = [FAR; _];
 
-/// The terms that follow from a piece and its square alone.
-pub fn standing_terms(
+/// Calls `add` with the term, slot and count of each term that depends only on piece and square.
+pub fn square_terms(
     geometry: &Geometry,
     piece: Piece,
     square: Square,
@@ -66,9 +65,9 @@ pub fn standing_terms(
         add(Term::NearUpgrade, kind, 6u8.saturating_sub(geometry.to_upgrade[at]).into());
         return;
     }
-    let steps = geometry.way(piece.seat, at).steps;
+    let steps = geometry.route(piece.seat, at).steps;
     if steps != FAR {
-        add(Term::Progress, 0, geometry.longest_way.saturating_sub(steps).min(40).into());
+        add(Term::Progress, 0, geometry.longest_route.saturating_sub(steps).min(40).into());
     }
     if usize::from(steps) <= SLOTS {
         add(Term::Promotion, usize::from(steps) - 1, 1);
@@ -76,19 +75,19 @@ pub fn standing_terms(
 }
 
 /// Counts the terms of positions on one board.
-pub struct Counter {
+pub struct TermCounter {
     pub geometry: Geometry,
-    /// By seat, a bit for each of its enemies.
+    /// By seat, a bit mask of the enemy seats.
     enemies: [u16; MAX_SEATS],
-    /// The force of the mean seat at the start.
+    /// The mean force of a seat at the start, but at least [`FULL_FORCE`].
     full_force: i32,
-    /// By mobility, four times its root.
+    /// By number of moves, four times its square root.
     roots: [i8; 256],
-    /// By kind, that root for a piece with half the moves that it has on an empty board.
+    /// By piece kind, the entry of `roots` for half its moves on an empty board.
     usual_roots: [i32; 6],
 }
 
-impl Counter {
+impl TermCounter {
     pub fn new(geometry: Geometry) -> Self {
         let board = &geometry.board;
         let mut enemies = [0; MAX_SEATS];
@@ -111,7 +110,7 @@ impl Counter {
         self.enemies[a.index()] >> b.index() & 1 != 0
     }
 
-    /// From [`OPENING`] down to 0, by the force of the seats that are left.
+    /// Returns the game phase, from [`OPENING`] down to 0, by the force of the remaining seats.
     pub fn phase(&self, position: &Position, armies: &Armies) -> i32 {
         let seats = self.geometry.board.turn_order().iter().filter(|&&seat| position.is_in(seat));
         let (force, full) = seats.fold((0, 0), |(force, full), seat| {
@@ -120,11 +119,11 @@ impl Counter {
         (OPENING * force / full.max(1)).min(OPENING)
     }
 
-    /// Counts every term. `pieces` is the position's activity.
+    /// Sends every term of a position to `sink`, and returns each seat's material.
     #[inline]
-    pub fn count(&self, turn: Seat, pieces: &[Activity], tally: &mut impl Tally) -> Armies {
+    pub fn count(&self, turn: Seat, pieces: &[PieceActivity], sink: &mut impl TermSink) -> Armies {
         let mut armies = Armies::default();
-        for &Activity { piece, square, .. } in pieces {
+        for &PieceActivity { piece, square, .. } in pieces {
             let army = &mut armies[piece.seat.index()];
             army.counts[piece.kind as usize] += 1;
             match piece.kind {
@@ -139,10 +138,10 @@ impl Counter {
                 *walks = self.geometry.walks_from(self.geometry.index(king));
             }
         }
-        // By seat, the pieces that attack near a king, and their attacks.
+        // By seat: how many pieces attack an enemy king zone, and how many attacks they make.
         let mut sieges = [(0, 0); MAX_SEATS];
         for run in pieces.chunk_by(|a, b| a.piece == b.piece) {
-            self.count_alike(turn, run, (&armies, &kings), tally);
+            self.count_kind(turn, run, (&armies, &kings), sink);
             let (besiegers, attacks) = &mut sieges[run[0].piece.seat.index()];
             for activity in run {
                 *besiegers += i32::from(activity.king_attacks > 0);
@@ -151,24 +150,24 @@ impl Counter {
         }
         for &seat in self.geometry.board.turn_order() {
             let (army, (besiegers, attacks)) = (&armies[seat.index()], sieges[seat.index()]);
-            tally.add(seat, Term::Siege, 0, ((besiegers - 1) * attacks).min(MAX_SIEGE));
-            tally.add(seat, Term::BishopPair, 0, (army.count(Kind::Bishop) > 1).into());
+            sink.add(seat, Term::Siege, 0, ((besiegers - 1) * attacks).min(MAX_SIEGE));
+            sink.add(seat, Term::BishopPair, 0, (army.count(Kind::Bishop) > 1).into());
             for &kind in self.geometry.board.variant().vital_kinds() {
-                tally.add(seat, Term::Scarce, kind as usize, 12 / army.count(kind).max(1));
+                sink.add(seat, Term::Scarce, kind as usize, 12 / army.count(kind).max(1));
             }
         }
-        tally.add(turn, Term::Tempo, 0, 1);
+        sink.add(turn, Term::Tempo, 0, 1);
         armies
     }
 
-    /// The terms of some pieces of one seat and kind.
+    /// Counts the terms of `run`, whose pieces all have the same seat and kind.
     #[inline]
-    fn count_alike(
+    fn count_kind(
         &self,
         turn: Seat,
-        run: &[Activity],
+        run: &[PieceActivity],
         (armies, kings): (&Armies, &Kings<'_>),
-        tally: &mut impl Tally,
+        sink: &mut impl TermSink,
     ) {
         let (geometry, piece) = (&self.geometry, run[0].piece);
         let (seat, kind, board) = (piece.seat, piece.kind as usize, &geometry.board);
@@ -188,45 +187,46 @@ impl Counter {
         let [mut approach, mut escort, mut loose, mut defended, mut roots, mut attacks] = [0; 6];
         for activity in run {
             let at = geometry.index(activity.square);
-            tally.place(piece, activity.square, at);
+            sink.place(piece, activity.square, at);
             approach += span / 2 - i32::from(to_enemy_king(at)).clamp(2, 2 * span);
             escort += i32::from(3u8.saturating_sub(own_king[at]));
-            loose += i32::from(activity.outranked | activity.attacked & !activity.defended);
+            loose +=
+                i32::from(activity.attacked_by_lesser | activity.attacked & !activity.defended);
             defended += i32::from(activity.defended);
             roots += i32::from(self.roots[usize::from(activity.mobility)]) - self.usual_roots[kind];
             attacks += i32::from(activity.king_attacks);
             if piece.kind == Kind::Pawn {
-                let way = geometry.way(seat, at);
-                let slot = usize::from(way.steps) - 1;
+                let route = geometry.route(seat, at);
+                let slot = usize::from(route.steps) - 1;
                 if slot >= SLOTS || is_chess && !is_passed(seat, activity.square, armies) {
                     continue;
                 }
-                tally.add(seat, Term::Passed, slot, is_chess.into());
+                sink.add(seat, Term::Passed, slot, is_chess.into());
                 let head_start = u8::from(seat != turn);
-                let escapes = to_enemy_king(way.goal) > way.steps + head_start;
-                tally.add(seat, Term::Unguarded, slot, escapes.into());
+                let escapes = to_enemy_king(route.goal) > route.steps + head_start;
+                sink.add(seat, Term::Unguarded, slot, escapes.into());
             }
         }
-        tally.add(seat, Term::Approach, kind, approach);
-        tally.add(seat, if seat == turn { Term::Harassed } else { Term::Exposed }, kind, loose);
+        sink.add(seat, Term::Approach, kind, approach);
+        sink.add(seat, if seat == turn { Term::Harassed } else { Term::Exposed }, kind, loose);
         if piece.kind != Kind::King {
-            tally.add(seat, Term::Escort, kind, escort);
-            tally.add(seat, Term::Defended, kind, defended);
+            sink.add(seat, Term::Escort, kind, escort);
+            sink.add(seat, Term::Defended, kind, defended);
         }
         if piece.kind != Kind::Pawn {
-            tally.add(seat, Term::Mobility, kind, roots);
-            tally.add(seat, Term::KingAttack, kind, attacks);
+            sink.add(seat, Term::Mobility, kind, roots);
+            sink.add(seat, Term::KingAttack, kind, attacks);
         }
         if let [last] = run
             && last.attacked
             && board.variant().vital_kinds().contains(&piece.kind)
         {
-            tally.add(seat, Term::LastAttacked, (seat != turn).into(), 1);
+            sink.add(seat, Term::LastAttacked, (seat != turn).into(), 1);
         }
     }
 }
 
-/// Whether no enemy pawn is ahead of this pawn of the chess family, on its file or beside it.
+/// Returns whether the pawn on `square` is a passed pawn. Only for the chess family.
 fn is_passed(seat: Seat, square: Square, armies: &Armies) -> bool {
     let files = 0x0101_0101_0101_0101 * (0b111 << square.file() >> 1 & 0xff);
     let ahead = match seat.index() {

@@ -1,51 +1,51 @@
-//! What a board's shape says about its squares, worked out once.
+//! Distances and centrality on a board with walls, computed once for each board.
 
 use std::collections::VecDeque;
 
 use rookery_rules::{Configuration, Kind, Piece, Seat, Square, Variant};
 
-/// The distance to what cannot be reached.
+/// The distance to an unreachable square.
 pub const FAR: u8 = u8::MAX;
 /// Four straight steps, then four diagonal ones.
 const STEPS: [(isize, isize); 8] =
     [(0, 1), (1, 0), (0, -1), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)];
 
-/// A pawn's shortest way round the walls to where it becomes a queen.
+/// A pawn's shortest path around the walls to a promotion square.
 #[derive(Clone, Copy)]
-pub struct Way {
+pub struct Route {
     pub steps: u8,
-    /// The [index](Geometry::index) of its end.
+    /// The [index](Geometry::index) of the promotion square.
     pub goal: usize,
 }
 
-/// Tables by [index](Geometry::index).
+/// A board's distance tables, which are addressed by a square's [index](Geometry::index).
 pub struct Geometry {
     pub board: Configuration,
     width: usize,
-    /// Walls included.
+    /// The number of squares, walls included.
     pub squares: usize,
     /// Every square that is not a wall.
     pub floor: Vec<Square>,
-    /// A king's steps between any two squares.
+    /// For each pair of squares, the number of king moves between them.
     walks: Vec<u8>,
-    /// From 0 for the square with the longest walks to all others, to 100 for the shortest.
+    /// From 0 for the square that is farthest from all others, to 100 for the nearest.
     pub centrality: Vec<i32>,
-    /// A king's steps to the nearest upgrade square.
+    /// The number of king moves to the nearest upgrade square.
     pub to_upgrade: Vec<u8>,
     /// For seats of even and odd index, whose pawns face opposite ways in the chess family.
-    ways: [Vec<Way>; 2],
-    pub longest_way: u8,
-    /// By kind, how many squares it attacks from the mean square of the empty board.
+    routes: [Vec<Route>; 2],
+    pub longest_route: u8,
+    /// By piece kind, the mean number of squares that it attacks on the empty board.
     pub mean_reach: [f32; 6],
 }
 
 impl Geometry {
     pub fn new(board: &Configuration) -> Self {
         let (width, squares) = (board.width(), board.width() * board.height());
-        let floor: Vec<_> = all_squares(board).filter(|&square| !board.is_wall(square)).collect();
+        let floor: Vec<_> = board.squares().filter(|&square| !board.is_wall(square)).collect();
         let index = |square: &Square| square.rank() * width + square.file();
-        let (king, pawn) = (Paths::new(board, &STEPS), Paths::new(board, &STEPS[..4]));
-        let steps = |ways: Vec<Way>| ways.into_iter().map(|way| way.steps);
+        let (king, pawn) = (Neighbours::new(board, &STEPS), Neighbours::new(board, &STEPS[..4]));
+        let steps = |routes: Vec<Route>| routes.into_iter().map(|route| route.steps);
         let walks: Vec<_> = (0..squares).flat_map(|from| steps(king.to([from]))).collect();
 
         let span = 2 * width.max(board.height()) as i32;
@@ -57,17 +57,18 @@ impl Geometry {
         let (least, most) = (of_floor().min().unwrap_or(0), of_floor().max().unwrap_or(0));
         let centrality = |own: &i32| (100 * (most - own) / (most - least).max(1)).clamp(0, 100);
 
-        let ways = [board.height() - 1, 0].map(|last_rank| {
+        let routes = [board.height() - 1, 0].map(|last_rank| {
             let promotes = |square: &&Square| match board.variant() {
                 Variant::OtherChess => board.is_upgrade(**square),
-                // A Kinglet pawn that promotes is a pawn lost.
+                // In Kinglet, promoting a pawn brings defeat nearer.
                 variant if variant.vital_kinds() == [Kind::Pawn] => false,
                 _ => square.rank() == last_rank,
             };
             // A pawn that starts on an upgrade square has to step off it and back.
-            let round_trip = |way: Way| if way.steps == 0 { Way { steps: 2, ..way } } else { way };
-            let ways = pawn.to(floor.iter().filter(promotes).map(index));
-            ways.into_iter().map(round_trip).collect::<Vec<_>>()
+            let round_trip =
+                |route: Route| if route.steps == 0 { Route { steps: 2, ..route } } else { route };
+            let routes = pawn.to(floor.iter().filter(promotes).map(index));
+            routes.into_iter().map(round_trip).collect::<Vec<_>>()
         });
         let upgrades = floor.iter().filter(|&&square| board.is_upgrade(square)).map(index);
         let mean_reach = |kind| {
@@ -78,14 +79,17 @@ impl Geometry {
         Self {
             centrality: remoteness.iter().map(centrality).collect(),
             to_upgrade: steps(king.to(upgrades)).collect(),
-            longest_way: steps(ways[0].clone()).filter(|&steps| steps != FAR).max().unwrap_or(0),
+            longest_route: steps(routes[0].clone())
+                .filter(|&steps| steps != FAR)
+                .max()
+                .unwrap_or(0),
             mean_reach: Kind::ALL.map(mean_reach),
             board: board.clone(),
             width,
             squares,
             floor,
             walks,
-            ways,
+            routes,
         }
     }
 
@@ -94,29 +98,23 @@ impl Geometry {
         square.rank() * self.width + square.file()
     }
 
-    /// By index, a king's steps from the square with this one.
+    /// Returns, for each square, the number of king moves from the square with index `from`.
     #[inline]
     pub fn walks_from(&self, from: usize) -> &[u8] {
         &self.walks[from * self.squares..][..self.squares]
     }
 
     #[inline]
-    pub fn way(&self, seat: Seat, from: usize) -> Way {
-        self.ways[seat.index() % 2][from]
+    pub fn route(&self, seat: Seat, from: usize) -> Route {
+        self.routes[seat.index() % 2][from]
     }
 }
 
-/// Every square, walls too, in the order of their indexes.
-pub fn all_squares(board: &Configuration) -> impl Iterator<Item = Square> + use<> {
-    let (width, height) = (board.width(), board.height());
-    (0..height).flat_map(move |rank| (0..width).filter_map(move |file| Square::new(file, rank)))
-}
+/// For each square's index, the indexes of the squares that are one step away.
+pub struct Neighbours(pub Vec<Vec<usize>>);
 
-/// By index, the squares that are one step away.
-pub struct Paths(pub Vec<Vec<usize>>);
-
-impl Paths {
-    /// Along ranks and files.
+impl Neighbours {
+    /// Returns the neighbours along ranks and files.
     pub fn straight(board: &Configuration) -> Self {
         Self::new(board, &STEPS[..4])
     }
@@ -129,23 +127,23 @@ impl Paths {
             is_open.then_some(rank * board.width() + file)
         };
         let from = |from| steps.iter().filter_map(|&by| step(from, by)).collect();
-        Self(all_squares(board).map(from).collect())
+        Self(board.squares().map(from).collect())
     }
 
-    /// By index, the way to the nearest goal.
-    fn to(&self, goals: impl IntoIterator<Item = usize>) -> Vec<Way> {
-        let mut ways = vec![Way { steps: FAR, goal: 0 }; self.0.len()];
+    /// Returns each square's route to the nearest of `goals`, by breadth-first search.
+    fn to(&self, goals: impl IntoIterator<Item = usize>) -> Vec<Route> {
+        let mut routes = vec![Route { steps: FAR, goal: 0 }; self.0.len()];
         let mut frontier: VecDeque<_> = goals.into_iter().collect();
-        frontier.iter().for_each(|&goal| ways[goal] = Way { steps: 0, goal });
+        frontier.iter().for_each(|&goal| routes[goal] = Route { steps: 0, goal });
         while let Some(at) = frontier.pop_front() {
-            let onward = Way { steps: (ways[at].steps + 1).min(FAR - 1), ..ways[at] };
+            let onward = Route { steps: (routes[at].steps + 1).min(FAR - 1), ..routes[at] };
             for &next in &self.0[at] {
-                if ways[next].steps == FAR {
-                    ways[next] = onward;
+                if routes[next].steps == FAR {
+                    routes[next] = onward;
                     frontier.push_back(next);
                 }
             }
         }
-        ways
+        routes
     }
 }

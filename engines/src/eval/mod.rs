@@ -1,55 +1,55 @@
-//! How strong each seat stands: a sum of terms that follow from the board, with weights that
-//! training can improve.
+//! Static evaluation: for each seat, a tapered sum of weighted terms. Training fits the weights.
 
 mod endings;
 pub mod features;
 pub mod geometry;
 pub mod terms;
 
-use rookery_rules::{Activity, Kind, MAX_SEATS, Move, Piece, Position, Seat, Square};
+use rookery_rules::{Kind, MAX_SEATS, Move, Piece, PieceActivity, Position, Seat, Square};
 
 use crate::score::{MAX_EVALUATION, Score};
-use features::{Counter, OPENING, Tally, standing_terms};
+use features::{OPENING, TermCounter, TermSink, square_terms};
 use geometry::Geometry;
-use terms::{Pair, Term, Weights};
+use terms::{Tapered, Term, Weights};
 
 /// Weights are in tenths of a [`Score`].
 const WEIGHT_SCALE: i32 = 10;
 
-/// By seat. One that is out has none.
-pub type Strengths = [Score; MAX_SEATS];
+/// Each seat's own evaluation, or "strength". A seat that is out has 0.
+pub type SeatScores = [Score; MAX_SEATS];
 
-/// Judges positions on one board.
+/// Evaluates positions on one board.
 pub struct Evaluator {
-    counter: Counter,
+    counter: TermCounter,
     weights: Weights,
-    /// By seat, kind and square, all that a piece is worth for standing there.
-    placements: Vec<Pair>,
-    /// By kind, a piece's worth on the mean square.
+    /// Piece-square tables for each seat and kind, with material included.
+    placements: Vec<Tapered>,
+    /// By piece kind, its material value.
     pub values: [Score; 6],
     knows_endings: bool,
 }
 
 impl Evaluator {
-    /// `learned` is what a piece is worth on a square beyond its terms.
+    /// `learned` returns a piece's trained piece-square bonus, which is added to its terms.
     pub fn new(
         geometry: Geometry,
         weights: Weights,
-        learned: impl Fn(Piece, Square) -> Pair,
+        learned: impl Fn(Piece, Square) -> Tapered,
     ) -> Self {
         let board = geometry.board.clone();
         let mut evaluator = Self {
             placements: vec![[0; 2]; board.seats() * Kind::ALL.len() * geometry.squares],
             values: Kind::ALL.map(|kind| mean(weights[Term::Material][kind as usize]).max(1)),
             knows_endings: board.variant().vital_kinds().is_empty(),
-            counter: Counter::new(geometry),
+            counter: TermCounter::new(geometry),
             weights,
         };
         let geometry = &evaluator.counter.geometry;
-        for piece in board.turn_order().iter().flat_map(|&seat| pieces_of(seat)) {
+        let pieces_of = |&seat| Kind::ALL.map(|kind| Piece { seat, kind });
+        for piece in board.turn_order().iter().flat_map(pieces_of) {
             for &square in &geometry.floor {
                 let mut worth = learned(piece, square);
-                standing_terms(geometry, piece, square, |term, slot, count| {
+                square_terms(geometry, piece, square, |term, slot, count| {
                     let weight = evaluator.weights[term][slot];
                     worth = [0, 1].map(|phase| worth[phase] + weight[phase] * count);
                 });
@@ -65,7 +65,7 @@ impl Evaluator {
         Self::new(geometry, weights, |_, _| [0; 2])
     }
 
-    /// Counts only material and pawns' progress.
+    /// Returns an evaluator that counts only material and pawn progress.
     pub fn material(geometry: Geometry) -> Self {
         let weights = Weights::untrained(&geometry).material();
         Self { knows_endings: false, ..Self::new(geometry, weights, |_, _| [0; 2]) }
@@ -80,19 +80,19 @@ impl Evaluator {
         (piece.seat.index() * Kind::ALL.len() + piece.kind as usize) * self.geometry().squares + at
     }
 
-    /// What a piece is worth on a square, half way through the game.
+    /// Returns a piece's value on a square, averaged over opening and endgame.
     #[inline]
     pub fn worth(&self, piece: Piece, square: Square) -> Score {
         mean(self.placements[self.slot(piece, self.geometry().index(square))])
     }
 
-    /// What a piece gains by its new square alone.
+    /// Returns the change in piece-square value that a move makes.
     #[inline]
-    pub fn step_gain(&self, piece: Piece, mv: Move) -> Score {
+    pub fn square_gain(&self, piece: Piece, mv: Move) -> Score {
         self.worth(piece, mv.to()) - self.worth(piece, mv.from())
     }
 
-    /// The material that a legal move takes or makes. It is 0 just for a quiet move.
+    /// Returns the material that a legal move captures or promotes to: 0 only for a quiet move.
     #[inline]
     pub fn gain(&self, position: &Position, mv: Move) -> Score {
         let (from, to) = (mv.from(), mv.to());
@@ -105,8 +105,8 @@ impl Evaluator {
         taken.into_iter().chain(mv.promotion()).map(|kind| self.values[kind as usize]).sum()
     }
 
-    /// `scratch` spares an allocation.
-    pub fn strengths(&self, position: &Position, scratch: &mut Vec<Activity>) -> Strengths {
+    /// Evaluates a position for each seat. `scratch` is a buffer to reuse.
+    pub fn strengths(&self, position: &Position, scratch: &mut Vec<PieceActivity>) -> SeatScores {
         position.activity_into(scratch);
         let mut sums = Sums { evaluator: self, by_seat: [[0; 2]; MAX_SEATS] };
         let armies = self.counter.count(position.turn(), scratch, &mut sums);
@@ -125,16 +125,12 @@ impl Evaluator {
     }
 }
 
-pub fn pieces_of(seat: Seat) -> [Piece; 6] {
-    Kind::ALL.map(|kind| Piece { seat, kind })
-}
-
 #[inline]
-fn mean([opening, ending]: Pair) -> Score {
+fn mean([opening, ending]: Tapered) -> Score {
     (opening + ending) / (2 * WEIGHT_SCALE)
 }
 
-/// Weighs the counts as they come.
+/// Sums each seat's weighted terms, for the opening and for the endgame.
 struct Sums<'a> {
     evaluator: &'a Evaluator,
     by_seat: [[i64; 2]; MAX_SEATS],
@@ -142,14 +138,14 @@ struct Sums<'a> {
 
 impl Sums<'_> {
     #[inline(always)]
-    fn credit(&mut self, seat: Seat, [opening, ending]: Pair, count: i32) {
+    fn credit(&mut self, seat: Seat, [opening, ending]: Tapered, count: i32) {
         let sum = &mut self.by_seat[seat.index()];
         sum[0] += i64::from(opening) * i64::from(count);
         sum[1] += i64::from(ending) * i64::from(count);
     }
 }
 
-impl Tally for Sums<'_> {
+impl TermSink for Sums<'_> {
     #[inline(always)]
     fn add(&mut self, seat: Seat, term: Term, slot: usize, count: i32) {
         self.credit(seat, self.evaluator.weights[term][slot], count);

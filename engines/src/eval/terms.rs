@@ -1,4 +1,4 @@
-//! What an evaluation counts, and what each count is worth before any training.
+//! The evaluation's terms and their untrained weights.
 
 use std::ops::{Index, IndexMut};
 
@@ -6,121 +6,101 @@ use rookery_rules::{Kind, Riders, Variant};
 
 use super::geometry::Geometry;
 
-/// A worth in thousandths of a pawn: with all the officers on the board, and with none.
-pub type Pair = [i32; 2];
-/// How many weights a term has room for.
+/// A weight in thousandths of a pawn: for the opening, then for the endgame.
+pub type Tapered = [i32; 2];
+/// The greatest number of weights that one term can have.
 pub const SLOTS: usize = 8;
 
-/// Each has a weight for each kind of piece, unless it says otherwise.
+/// Something that the evaluation counts. A term has one weight for each piece kind unless noted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Term {
     Material,
-    /// Tenths of centrality, from −5 to 5.
+    /// The centrality of the piece's square, from −5 to 5.
     Centre,
-    /// Squares attacked on the empty board, above the mean.
+    /// The squares that the piece would attack on the empty board, minus its kind's mean.
     Reach,
-    /// Steps nearer than 6 to an upgrade square.
+    /// 6 minus the distance to an upgrade square, if that is positive.
     NearUpgrade,
-    /// One weight: steps that a pawn has made on the longest way to promotion.
+    /// One weight: how far a pawn has advanced towards promotion.
     Progress,
-    /// By a pawn's steps from promotion.
+    /// A pawn near promotion, with a weight for each distance.
     Promotion,
-    /// The same, for a pawn of the chess family that no pawn can stop.
+    /// A passed pawn in the chess family, with a weight for each distance from promotion.
     Passed,
-    /// The same, for a pawn that no king can catch.
+    /// A pawn that no enemy king can catch, with a weight for each distance from promotion.
     Unguarded,
-    /// Quarters of the root of a piece's mobility, above what is usual.
+    /// Four times the square root of the piece's mobility, minus the usual value.
     Mobility,
     /// Attacks on and beside an enemy king.
     KingAttack,
-    /// One weight: those attacks, times the pieces that join the first.
+    /// One weight: all attacks on king zones, times the number of attackers minus one.
     Siege,
-    /// Steps nearer to an enemy king.
+    /// The piece's nearness to an enemy king (king tropism).
     Approach,
-    /// Steps nearer than 3 to its own king.
+    /// 3 minus the distance to the piece's own king, if that is positive.
     Escort,
-    /// A piece of the seat to move that could be won.
+    /// A piece of the seat to move that hangs, or that a lesser piece attacks.
     Harassed,
-    /// Such a piece of another seat.
+    /// As `Harassed`, for a seat that is not to move.
     Exposed,
     Defended,
-    /// Twelve over the number left, of a kind that the seat must keep.
+    /// In Extinction and Kinglet, 12 divided by the number left of a kind that must survive.
     Scarce,
-    /// Two weights: the last of such a kind is attacked, and its seat is to move, or is not.
+    /// The last piece of a kind that must survive is attacked. Two weights: to move, or not.
     LastAttacked,
-    /// One weight.
+    /// One weight: the seat has two or more bishops.
     BishopPair,
-    /// One weight: the turn.
+    /// One weight: the seat is to move.
     Tempo,
 }
 
-impl Term {
-    /// Every term in order, with its name in a file.
-    pub const ALL: [(Self, &str); 20] = [
-        (Self::Material, "material"),
-        (Self::Centre, "centre"),
-        (Self::Reach, "reach"),
-        (Self::NearUpgrade, "near_upgrade"),
-        (Self::Progress, "progress"),
-        (Self::Promotion, "promotion"),
-        (Self::Passed, "passed"),
-        (Self::Unguarded, "unguarded"),
-        (Self::Mobility, "mobility"),
-        (Self::KingAttack, "king_attack"),
-        (Self::Siege, "siege"),
-        (Self::Approach, "approach"),
-        (Self::Escort, "escort"),
-        (Self::Harassed, "harassed"),
-        (Self::Exposed, "exposed"),
-        (Self::Defended, "defended"),
-        (Self::Scarce, "scarce"),
-        (Self::LastAttacked, "last_attacked"),
-        (Self::BishopPair, "bishop_pair"),
-        (Self::Tempo, "tempo"),
-    ];
+/// A term's untrained weights for the opening and for the ending. Slots that are left out are 0.
+type Defaults = [&'static [i32]; 2];
 
-    /// Its weights in the opening and in the ending, where the board does not decide them.
-    fn guess(self, otherchess: bool) -> [&'static [i32]; 2] {
-        match self {
-            Self::Material => [&[], &[]],
-            Self::Centre => [&[10, 50, 25, 5, 5, -60], &[0, 40, 20, 5, 20, 50]],
-            Self::Reach => [&[0, 20, 10, 8, 3], &[0, 20, 10, 8, 5, 10]],
-            Self::NearUpgrade => [&[0, 15, 10, 10, 5], &[0, 15, 10, 10, 5, 40]],
-            Self::Progress if otherchess => [&[110], &[70]],
-            Self::Progress => [&[15], &[30]],
-            Self::Promotion if otherchess => {
-                [&[2200, 1100, 550, 270, 120, 40], &[3000, 1600, 850, 450, 200, 80]]
-            }
-            Self::Promotion => [&[600, 250, 80, 20], &[900, 400, 150, 50]],
-            Self::Passed => [&[500, 350, 180, 50], &[900, 650, 400, 180, 80, 50]],
-            Self::Unguarded => [&[], &[1000, 800, 550, 350, 200, 120, 80, 40]],
-            Self::Mobility => [&[0, 60, 45, 25, 15], &[0, 50, 50, 45, 35, 10]],
-            Self::KingAttack => [&[0, 70, 50, 60, 50], &[0, 10, 10, 20, 30]],
-            Self::Siege => [&[40], &[10]],
-            Self::Approach => [&[0, 30, 8, 10, 25], &[5, 20, 8, 10, 35, 10]],
-            Self::Escort => [&[50, 25, 20], &[20, 10, 10]],
-            Self::Harassed => [&[-30, -200, -200, -250, -250]; 2],
-            Self::Exposed => [&[-150, -400, -400, -500, -600]; 2],
-            Self::Defended => [&[40, 40, 30, 20]; 2],
-            Self::Scarce => [&[-450; 6]; 2],
-            Self::LastAttacked => [&[-600, -5000]; 2],
-            Self::BishopPair => [&[250], &[450]],
-            Self::Tempo => [&[120], &[100]],
-        }
-    }
-}
+/// Every term in order, with its name in a values file and its untrained weights.
+pub const TERMS: [(Term, &str, Defaults); 20] = [
+    (Term::Material, "material", [&[], &[]]),
+    (Term::Centre, "centre", [&[10, 50, 25, 5, 5, -60], &[0, 40, 20, 5, 20, 50]]),
+    (Term::Reach, "reach", [&[0, 20, 10, 8, 3], &[0, 20, 10, 8, 5, 10]]),
+    (Term::NearUpgrade, "near_upgrade", [&[0, 15, 10, 10, 5], &[0, 15, 10, 10, 5, 40]]),
+    (Term::Progress, "progress", [&[15], &[30]]),
+    (Term::Promotion, "promotion", [&[600, 250, 80, 20], &[900, 400, 150, 50]]),
+    (Term::Passed, "passed", [&[500, 350, 180, 50], &[900, 650, 400, 180, 80, 50]]),
+    (Term::Unguarded, "unguarded", [&[], &[1000, 800, 550, 350, 200, 120, 80, 40]]),
+    (Term::Mobility, "mobility", [&[0, 60, 45, 25, 15], &[0, 50, 50, 45, 35, 10]]),
+    (Term::KingAttack, "king_attack", [&[0, 70, 50, 60, 50], &[0, 10, 10, 20, 30]]),
+    (Term::Siege, "siege", [&[40], &[10]]),
+    (Term::Approach, "approach", [&[0, 30, 8, 10, 25], &[5, 20, 8, 10, 35, 10]]),
+    (Term::Escort, "escort", [&[50, 25, 20], &[20, 10, 10]]),
+    (Term::Harassed, "harassed", [&[-30, -200, -200, -250, -250]; 2]),
+    (Term::Exposed, "exposed", [&[-150, -400, -400, -500, -600]; 2]),
+    (Term::Defended, "defended", [&[40, 40, 30, 20]; 2]),
+    (Term::Scarce, "scarce", [&[-450; 6]; 2]),
+    (Term::LastAttacked, "last_attacked", [&[-600, -5000]; 2]),
+    (Term::BishopPair, "bishop_pair", [&[250], &[450]]),
+    (Term::Tempo, "tempo", [&[120], &[100]]),
+];
 
-/// By term, and by slot within it.
+/// Pawns that move four ways have other untrained weights for two terms.
+const OTHERCHESS_PROGRESS: Defaults = [&[110], &[70]];
+const OTHERCHESS_PROMOTION: Defaults =
+    [&[2200, 1100, 550, 270, 120, 40], &[3000, 1600, 850, 450, 200, 80]];
+
+/// The evaluation's weights, by term and by slot within the term.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Weights(pub [[Pair; SLOTS]; Term::ALL.len()]);
+pub struct Weights(pub [[Tapered; SLOTS]; TERMS.len()]);
 
 impl Weights {
-    /// From chess, with each piece's value scaled to what it reaches on this board.
+    /// Returns weights that suit chess, with piece values scaled to their mobility on this board.
     pub fn untrained(geometry: &Geometry) -> Self {
         let otherchess = geometry.board.variant() == Variant::OtherChess;
-        let mut weights = Self(Term::ALL.map(|(term, _)| {
-            let guess = term.guess(otherchess);
-            std::array::from_fn(|slot| guess.map(|phase| phase.get(slot).copied().unwrap_or(0)))
+        let mut weights = Self(TERMS.map(|(term, _, defaults)| {
+            let defaults = match term {
+                Term::Progress if otherchess => OTHERCHESS_PROGRESS,
+                Term::Promotion if otherchess => OTHERCHESS_PROMOTION,
+                _ => defaults,
+            };
+            std::array::from_fn(|slot| defaults.map(|phase| phase.get(slot).copied().unwrap_or(0)))
         }));
         for kind in Kind::ALL {
             weights[Term::Material][kind as usize] = material(geometry, kind);
@@ -128,9 +108,9 @@ impl Weights {
         weights
     }
 
-    /// Only those for material and for pawns' progress.
+    /// Sets every weight to 0 except those for material and pawn progress.
     pub fn material(mut self) -> Self {
-        for (term, _) in Term::ALL {
+        for (term, ..) in TERMS {
             if !matches!(term, Term::Material | Term::Progress | Term::Promotion | Term::Scarce) {
                 self[term] = Default::default();
             }
@@ -139,13 +119,13 @@ impl Weights {
     }
 }
 
-fn material(geometry: &Geometry, kind: Kind) -> Pair {
+fn material(geometry: &Geometry, kind: Kind) -> Tapered {
     let board = &geometry.board;
-    // A piece's value in chess, and the squares that it reaches there.
+    // The piece's value in chess, and the mean number of squares that it attacks there.
     let (value, reach) = match (kind, board.variant().vital_kinds()) {
         (Kind::Pawn, [Kind::Pawn]) => return [2000, 2400],
         (Kind::Pawn, _) => return [900, 1100],
-        // Staying in the game: what putting a seat out takes from it beside its pieces.
+        // The king's value is the cost of being eliminated, beyond the pieces lost.
         (Kind::King, []) => return [15_000; 2],
         (Kind::King, _) => return [3000; 2],
         (Kind::Knight, _) => (3200.0, 5.25),
@@ -160,7 +140,7 @@ fn material(geometry: &Geometry, kind: Kind) -> Pair {
 }
 
 impl Index<Term> for Weights {
-    type Output = [Pair; SLOTS];
+    type Output = [Tapered; SLOTS];
 
     #[inline]
     fn index(&self, term: Term) -> &Self::Output {

@@ -1,51 +1,51 @@
-//! Playing a leaf's captures out, and saying what the result is worth to each team.
+//! Playouts: resolving a leaf's captures, and valuing the result for each team.
 
-use rookery_rules::{Activity, MAX_SEATS, Move, Position, Undo};
+use rookery_rules::{MAX_SEATS, Move, PieceActivity, Position, Undo};
 
 use crate::eval::Evaluator;
 use crate::history::History;
+use crate::perspective::Perspective;
 use crate::score::{Score, WIN, is_decisive};
-use crate::stakes::Stakes;
 
-/// The gain that is worth three quarters of a win.
-const HALF_WAY: f32 = 400.0;
-/// The most captures in a playout, beyond one for each seat.
+/// The gain, in centipawns, that has a value of 0.75.
+const VALUE_SCALE: f32 = 400.0;
+/// A playout makes at most one capture for each seat, plus this many.
 const EXTRA_CAPTURES: usize = 6;
 
-/// By team, from 0 for a loss to 1 for a win.
-pub type Values = [f32; MAX_SEATS];
+/// A playout's value for each team, from 0 for a loss to 1 for a win.
+pub type TeamValues = [f32; MAX_SEATS];
 
-pub struct Judge<'a> {
+pub struct PlayoutRunner<'a> {
     evaluator: &'a Evaluator,
-    /// By team, what is at stake and its score in the first position.
-    teams: Vec<(Stakes, Score)>,
-    /// The team to move there.
+    /// By team: its perspective, and its score at the root.
+    teams: Vec<(Perspective, Score)>,
+    /// The index of the searching team.
     own: usize,
     moves: Vec<Move>,
-    activity: Vec<Activity>,
+    activity: Vec<PieceActivity>,
     undos: Vec<Undo>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> PlayoutRunner<'a> {
     pub fn new(evaluator: &'a Evaluator, position: &Position) -> Self {
         let (board, mut activity) = (position.configuration(), Vec::new());
         let strengths = evaluator.strengths(position, &mut activity);
         let teams = board.teams().iter().map(|team| {
-            let stakes = Stakes::new(position, team[0], &strengths);
-            let score = stakes.faded(stakes.score(&strengths), position);
-            (stakes, score)
+            let pov = Perspective::new(position, team[0], &strengths);
+            let score = pov.damped(pov.score(&strengths), position);
+            (pov, score)
         });
         let (teams, own) = (teams.collect(), board.team_of(position.turn()));
         Self { evaluator, teams, own, moves: Vec::new(), activity, undos: Vec::new() }
     }
 
-    /// Whether the team that searches has won.
+    /// Returns whether the searching team has won.
     pub fn is_won(&self, history: &History) -> bool {
         self.teams[self.own].0.ending(history, 0) == Some(WIN)
     }
 
-    /// Lets each seat in turn make its best capture, and leaves `history` as it was.
-    pub fn play_out(&mut self, history: &mut History, ply: usize) -> Values {
+    /// Lets the seats make their best captures in turn, and evaluates. Restores `history` after.
+    pub fn play_out(&mut self, history: &mut History, ply: usize) -> TeamValues {
         let seats = history.seats_in();
         let (mut captures, mut passes) = (0, 0);
         while captures < seats + EXTRA_CAPTURES && !history.is_drawn() {
@@ -73,26 +73,26 @@ impl<'a> Judge<'a> {
         gains.max().filter(|&(gain, _)| gain > 0).map(|(_, mv)| mv)
     }
 
-    fn values(&mut self, history: &History, ply: usize) -> Values {
+    fn values(&mut self, history: &History, ply: usize) -> TeamValues {
         let position = history.position();
         let strengths = self.evaluator.strengths(position, &mut self.activity);
         let mut values = [0.0; MAX_SEATS];
-        for (value, (stakes, first)) in values.iter_mut().zip(&self.teams) {
-            let score = stakes.ending(history, ply);
-            let score = score.unwrap_or_else(|| stakes.faded(stakes.score(&strengths), position));
+        for (value, (pov, first)) in values.iter_mut().zip(&self.teams) {
+            let score = pov.ending(history, ply);
+            let score = score.unwrap_or_else(|| pov.damped(pov.score(&strengths), position));
             let gain = (score - first) as f32;
             *value = match is_decisive(score) {
                 true => f32::from(score > 0),
-                false => 0.5 + 0.5 * gain / (gain.abs() + HALF_WAY),
+                false => 0.5 + 0.5 * gain / (gain.abs() + VALUE_SCALE),
             };
         }
         values
     }
 
-    /// The score to report for a value of the team that searches.
+    /// Converts a value for the searching team to the centipawn score to report.
     pub fn score(&self, value: f32) -> Score {
-        let (stakes, first) = &self.teams[self.own];
+        let (pov, first) = &self.teams[self.own];
         let share = (2.0 * value - 1.0).clamp(-0.99, 0.99);
-        stakes.lead(first + (HALF_WAY * share / (1.0 - share.abs())) as Score)
+        pov.lead(first + (VALUE_SCALE * share / (1.0 - share.abs())) as Score)
     }
 }

@@ -1,61 +1,65 @@
-//! The tree of moves that have been tried, and the choice of the next.
+//! The search tree, with PUCT selection.
 
 use std::ops::Range;
 
 use rookery_rules::Move;
 
 pub const ROOT: usize = 0;
-/// How much a move's promise counts against its results.
+/// The PUCT constant: the weight of a move's prior against its results.
 const EXPLORATION: f32 = 0.35;
-/// An untried move is taken to be this much worse than the best that was tried.
+/// First-play urgency: an untried move's value is the best sibling's value minus this.
 const UNTRIED_PENALTY: f32 = 0.05;
 
 #[derive(Clone, Default)]
-struct Node {
-    /// The root has none.
+struct TreeNode {
+    /// The move that leads to this node, or `None` at the root.
     mv: Option<Move>,
-    /// The share of its parent's trials that it deserves before any is made.
+    /// The move's prior probability among its siblings.
     prior: f32,
     visits: u32,
-    /// The mean value of its playouts, to the team that makes its move.
+    /// The mean value of the node's playouts, for the team that makes `mv`.
     value: f32,
     children: Range<u32>,
 }
 
 pub struct Tree {
-    nodes: Vec<Node>,
-    /// Once it has this many nodes, playouts start from the leaves that it has.
+    nodes: Vec<TreeNode>,
+    /// The number of nodes at which the tree stops growing.
     capacity: usize,
 }
 
 impl Tree {
     pub fn new(megabytes: usize) -> Self {
-        // Half, since a growing list may hold room for as many again.
-        Self { nodes: vec![Node::default()], capacity: (megabytes << 19) / size_of::<Node>() }
+        // Half the memory, since a growing `Vec` may reserve twice what it holds.
+        Self {
+            nodes: vec![TreeNode::default()],
+            capacity: (megabytes << 19) / size_of::<TreeNode>(),
+        }
     }
 
-    fn children(&self, node: usize) -> impl Iterator<Item = (usize, &Node)> {
+    fn children(&self, node: usize) -> impl Iterator<Item = (usize, &TreeNode)> {
         let Range { start, end } = self.nodes[node].children;
         (start as usize..).zip(&self.nodes[start as usize..end as usize])
     }
 
-    /// Whether a leaf has had its one playout, and there is room below it.
-    pub fn is_due(&self, node: usize) -> bool {
+    /// Returns whether a leaf has had exactly one playout, and the tree has room to grow.
+    pub fn should_expand(&self, node: usize) -> bool {
         self.nodes[node].visits == 1 && self.nodes.len() < self.capacity
     }
 
-    /// Gives a leaf these moves, the most promising first, with weights for their priors.
-    pub fn branch(&mut self, node: usize, moves: impl Iterator<Item = (Move, f32)> + Clone) {
+    /// Adds children to a leaf. `moves` come best first, each with an unnormalized prior.
+    pub fn add_children(&mut self, node: usize, moves: impl Iterator<Item = (Move, f32)> + Clone) {
         let total: f32 = moves.clone().map(|(_, weight)| weight).sum();
         let start = self.nodes.len() as u32;
-        let child = |(mv, weight)| Node { mv: Some(mv), prior: weight / total, ..Node::default() };
+        let child =
+            |(mv, weight)| TreeNode { mv: Some(mv), prior: weight / total, ..TreeNode::default() };
         self.nodes.extend(moves.map(child));
         self.nodes[node].children = start..self.nodes.len() as u32;
     }
 
-    /// The child to try next, by the PUCT rule. Each of the root's is tried once before any twice.
+    /// Returns the child to visit by PUCT. Every root move is tried once before any twice.
     pub fn select(&self, node: usize) -> Option<(usize, Move)> {
-        let eagerness = EXPLORATION * (self.nodes[node].visits as f32).sqrt();
+        let exploration = EXPLORATION * (self.nodes[node].visits as f32).sqrt();
         let (mut choice, mut highest, mut best_value) = (None, f32::MIN, 0.0f32);
         for (index, child) in self.children(node) {
             let value = match child.visits {
@@ -64,11 +68,11 @@ impl Tree {
                 _ => child.value,
             };
             best_value = best_value.max(value);
-            let urgency = value + eagerness * child.prior / (1.0 + child.visits as f32);
-            if urgency > highest {
-                (choice, highest) = (child.mv.map(|mv| (index, mv)), urgency);
+            let puct = value + exploration * child.prior / (1.0 + child.visits as f32);
+            if puct > highest {
+                (choice, highest) = (child.mv.map(|mv| (index, mv)), puct);
             }
-            // The rest are untried too, and less promising.
+            // The later children are unvisited too, and have lower priors.
             if child.visits == 0 {
                 break;
             }
@@ -82,12 +86,12 @@ impl Tree {
         node.value += (value - node.value) / node.visits as f32;
     }
 
-    /// Makes a node its parent's best.
-    pub fn prefer(&mut self, node: usize) {
+    /// Makes [`Self::best_line`] choose this node over its siblings.
+    pub fn force_best(&mut self, node: usize) {
         self.nodes[node].visits = u32::MAX;
     }
 
-    /// The most tried moves from the root on, and the value of the first.
+    /// Returns the line of most visited moves, and the value of its first move.
     pub fn best_line(&self) -> (Vec<Move>, f32) {
         let best_child = |node: usize| {
             let tried = self.children(node).filter(|(_, child)| child.visits > 0);

@@ -1,67 +1,67 @@
-//! Finding the weights with the least error, by Adam's gradient descent.
+//! Minimising the evaluation's cross-entropy on training positions, with the Adam optimizer.
 
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
+use rand::{SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 
-use super::sample::{Sample, TERM_WEIGHTS};
-use crate::Values;
-use crate::eval::geometry::Paths;
-use crate::values::MAX_WEIGHT;
+use super::sample::{TERM_WEIGHTS, TrainingPosition};
+use crate::{Values, eval::geometry::Neighbours, values::MAX_WEIGHT};
 
 /// The lead, in thousandths of a pawn, that multiplies the odds of winning by e.
 const ODDS_SCALE: f32 = 3_000.0;
 const STEPS: usize = 1_200;
 const BATCH: usize = 1_024;
-/// The first step's size, as a share of a weight's spread.
+/// The initial learning rate, as a fraction of a weight's prior standard deviation.
 const FIRST_STEP: f32 = 0.12;
-/// This many positions of one game tell about as much as one that stands alone.
+/// Positions from one game are correlated: about this many equal one independent position.
 const ALIKE_POSITIONS: f32 = 4.0;
-/// How far a term that counts 1 is expected to lie from its untrained weight, a square from 0, and
-/// a square from its neighbour. Without these, a rare square would learn its few games by heart.
+/// Prior standard deviations, against overfitting: of a term's weight from its untrained value, of
+/// a piece-square bonus from 0, and of that bonus from the neighbouring square's.
 const TERM_SPREAD: f32 = 500.0;
 const SQUARE_SPREAD: f32 = 250.0;
 const NEIGHBOUR_SPREAD: f32 = 180.0;
 
 type Weight = [f32; 2];
 
-/// The score that a lead is expected to bring.
+/// Returns the expected game score, from 0 to 1, for a lead in thousandths of a pawn.
 pub fn expectation(lead: f32) -> f32 {
     1.0 / (1.0 + libm::expf(-lead / ODDS_SCALE))
 }
 
-/// Starts from `prior`, and leaves it as far as the samples justify.
-pub fn fit(mut prior: Values, mut samples: Vec<&Sample>) -> Values {
+/// Returns weights fitted to `samples`, regularised towards `prior`.
+pub fn fit(mut prior: Values, mut samples: Vec<&TrainingPosition>) -> Values {
     if samples.is_empty() {
         return prior;
     }
     let all = prior.weights.0.iter().flatten().chain(&prior.squares);
     let start: Vec<Weight> = all.map(|pair| pair.map(|weight| weight as f32)).collect();
-    let belief = Belief {
+    let penalty = Prior {
         spreads: spreads(&samples, start.len()),
-        paths: Paths::straight(&prior.board),
+        paths: Neighbours::straight(&prior.board),
         strength: ALIKE_POSITIONS / samples.len() as f32,
         start,
     };
     samples.shuffle(&mut ChaCha8Rng::seed_from_u64(0));
 
-    let mut weights = belief.start.clone();
-    let [mut slope, mut mean, mut square] = [(); 3].map(|()| vec![[0.0; 2]; weights.len()]);
+    let mut weights = penalty.start.clone();
+    let [mut gradient, mut mean, mut square] = [(); 3].map(|()| vec![[0.0; 2]; weights.len()]);
     let mut batches = samples.iter().cycle();
-    let mut warmth = 0.0;
+    let mut bias_correction = 0.0;
     for step in 0..STEPS {
-        belief.pull(&weights, &mut slope);
-        batches.by_ref().take(BATCH).for_each(|sample| push(sample, &weights, &mut slope));
-        warmth += 0.01 * (1.0 - warmth);
+        penalty.set_gradient(&weights, &mut gradient);
+        batches
+            .by_ref()
+            .take(BATCH)
+            .for_each(|sample| add_gradient(sample, &weights, &mut gradient));
+        bias_correction += 0.01 * (1.0 - bias_correction);
         let size = FIRST_STEP * (1.0 - step as f32 / STEPS as f32).powi(2);
         for (at, phase) in (0..weights.len()).flat_map(|at| [(at, 0), (at, 1)]) {
-            // In units of the weight's spread, in which all slopes are of a size.
-            let slope = slope[at][phase] * belief.spreads[at];
+            // Scaled by the weight's prior deviation, so that all gradients are comparable.
+            let gradient = gradient[at][phase] * penalty.spreads[at];
             let (mean, square) = (&mut mean[at][phase], &mut square[at][phase]);
-            *mean += 0.1 * (slope - *mean);
-            *square += 0.01 * (slope * slope - *square);
+            *mean += 0.1 * (gradient - *mean);
+            *square += 0.01 * (gradient * gradient - *square);
             weights[at][phase] -=
-                size * belief.spreads[at] * *mean / ((*square / warmth).sqrt() + 1e-6);
+                size * penalty.spreads[at] * *mean / ((*square / bias_correction).sqrt() + 1e-6);
         }
     }
     let stored = prior.weights.0.iter_mut().flatten().chain(&mut prior.squares);
@@ -71,8 +71,8 @@ pub fn fit(mut prior: Values, mut samples: Vec<&Sample>) -> Values {
     prior
 }
 
-/// Adds one sample's share of the slope of the cross-entropy.
-fn push(sample: &Sample, weights: &[Weight], slope: &mut [Weight]) {
+/// Adds one sample's part of the batch's cross-entropy gradient.
+fn add_gradient(sample: &TrainingPosition, weights: &[Weight], gradient: &mut [Weight]) {
     let blend = [sample.phase, 1.0 - sample.phase];
     let sums = sample.counts.iter().fold([0.0; 2], |sums, &(at, count)| {
         [0, 1].map(|phase| sums[phase] + weights[at as usize][phase] * count)
@@ -80,13 +80,13 @@ fn push(sample: &Sample, weights: &[Weight], slope: &mut [Weight]) {
     let error = expectation(sums[0] * blend[0] + sums[1] * blend[1]) - sample.target;
     let error = blend.map(|share| share * error / (ODDS_SCALE * BATCH as f32));
     for &(at, count) in &sample.counts {
-        let slope = &mut slope[at as usize];
-        *slope = [0, 1].map(|phase| slope[phase] + error[phase] * count);
+        let gradient = &mut gradient[at as usize];
+        *gradient = [0, 1].map(|phase| gradient[phase] + error[phase] * count);
     }
 }
 
-/// By weight, how far it is expected to move. That of a term is less the more the term counts.
-fn spreads(samples: &[&Sample], weights: usize) -> Vec<f32> {
+/// Returns each weight's prior standard deviation, which is smaller for terms with large counts.
+fn spreads(samples: &[&TrainingPosition], weights: usize) -> Vec<f32> {
     let mut totals = [(1.0, 1.0); TERM_WEIGHTS];
     for &(at, count) in samples.iter().flat_map(|sample| &sample.counts) {
         if let Some((sum, uses)) = totals.get_mut(at as usize) {
@@ -97,28 +97,30 @@ fn spreads(samples: &[&Sample], weights: usize) -> Vec<f32> {
     terms.into_iter().chain(std::iter::repeat(SQUARE_SPREAD)).take(weights).collect()
 }
 
-/// What is believed of the weights before any game.
-struct Belief {
+/// A Gaussian prior on the weights.
+struct Prior {
     start: Vec<Weight>,
     spreads: Vec<f32>,
-    paths: Paths,
-    /// What it counts for beside the mean sample.
+    paths: Neighbours,
+    /// The prior's weight in the loss, relative to the mean loss of a sample.
     strength: f32,
 }
 
-impl Belief {
-    /// Sets `slope` to that of the weights' unlikeliness.
-    fn pull(&self, weights: &[Weight], slope: &mut [Weight]) {
-        for (at, slope) in slope.iter_mut().enumerate() {
-            let firmness = self.strength / self.spreads[at].powi(2);
-            *slope = [0, 1].map(|phase| (weights[at][phase] - self.start[at][phase]) * firmness);
+impl Prior {
+    /// Overwrites `gradient` with the gradient of the prior's negative log-density.
+    fn set_gradient(&self, weights: &[Weight], gradient: &mut [Weight]) {
+        for (at, gradient) in gradient.iter_mut().enumerate() {
+            let precision = self.strength / self.spreads[at].powi(2);
+            *gradient =
+                [0, 1].map(|phase| (weights[at][phase] - self.start[at][phase]) * precision);
         }
-        let (size, firmness) = (self.paths.0.len(), self.strength / NEIGHBOUR_SPREAD.powi(2));
+        let (size, precision) = (self.paths.0.len(), self.strength / NEIGHBOUR_SPREAD.powi(2));
         let tables = weights[TERM_WEIGHTS..].chunks(size);
-        for (table, slopes) in tables.zip(slope[TERM_WEIGHTS..].chunks_mut(size)) {
-            for ((own, slope), neighbours) in table.iter().zip(slopes).zip(&self.paths.0) {
+        for (table, gradients) in tables.zip(gradient[TERM_WEIGHTS..].chunks_mut(size)) {
+            for ((own, gradient), neighbours) in table.iter().zip(gradients).zip(&self.paths.0) {
                 for &other in neighbours {
-                    *slope = [0, 1].map(|at| slope[at] + (own[at] - table[other][at]) * firmness);
+                    *gradient =
+                        [0, 1].map(|at| gradient[at] + (own[at] - table[other][at]) * precision);
                 }
             }
         }

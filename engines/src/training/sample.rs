@@ -1,40 +1,40 @@
-//! One position, as the counts that its evaluation weighs.
+//! A training position, reduced to the counts that the evaluation multiplies by its weights.
 
 use rookery_rules::{MAX_SEATS, Piece, Position, Seat, Square};
 
-use crate::eval::features::{Counter, OPENING, Tally, standing_terms};
-use crate::eval::terms::{SLOTS, Term};
-use crate::stakes::teams_in;
-use crate::values::{Layout, turn_of};
+use crate::eval::features::{OPENING, TermCounter, TermSink, square_terms};
+use crate::eval::terms::{SLOTS, TERMS, Term};
+use crate::perspective::teams_in;
+use crate::values::{TableLayout, turn_of};
 
-/// The terms' weights come first among all weights, and then the squares'.
-pub const TERM_WEIGHTS: usize = Term::ALL.len() * SLOTS;
+/// The number of term weights. In the weight vector, the piece-square bonuses follow them.
+pub const TERM_WEIGHTS: usize = TERMS.len() * SLOTS;
 
-pub struct Sample {
-    /// A weight's index, and its count for the mover's team less that for the mean enemy team.
+pub struct TrainingPosition {
+    /// Pairs of a weight's index and its count: the mover's team's minus the mean enemy team's.
     pub counts: Box<[(u32, f32)]>,
-    /// From 1 in the opening to 0 in the ending.
+    /// The game phase, from 1 in the opening to 0 in the endgame.
     pub phase: f32,
-    /// What the mover's team is expected to score.
+    /// The game score that the evaluation should predict for the mover's team.
     pub target: f32,
 }
 
-impl Sample {
-    pub fn new(counter: &Counter, layout: &Layout, position: &Position) -> Self {
+impl TrainingPosition {
+    pub fn new(counter: &TermCounter, layout: &TableLayout, position: &Position) -> Self {
         let enemy = -1.0 / teams_in(position).saturating_sub(1).max(1) as f32;
         let mut shares = [0.0; MAX_SEATS];
         for &seat in position.configuration().turn_order() {
             let is_enemy = counter.are_enemies(seat, position.turn());
             shares[seat.index()] = if is_enemy { enemy } else { 1.0 };
         }
-        let mut tally =
+        let mut sink =
             Counts { counter, layout, shares, terms: [0.0; TERM_WEIGHTS], squares: Vec::new() };
         let mut activity = Vec::new();
         position.activity_into(&mut activity);
-        let armies = counter.count(position.turn(), &activity, &mut tally);
-        let terms = (0..).zip(tally.terms).filter(|(_, count)| count.abs() > 1e-4);
+        let armies = counter.count(position.turn(), &activity, &mut sink);
+        let terms = (0..).zip(sink.terms).filter(|(_, count)| count.abs() > 1e-4);
         Self {
-            counts: terms.chain(tally.squares).collect(),
+            counts: terms.chain(sink.squares).collect(),
             phase: counter.phase(position, &armies) as f32 / OPENING as f32,
             target: 0.5,
         }
@@ -42,15 +42,15 @@ impl Sample {
 }
 
 struct Counts<'a> {
-    counter: &'a Counter,
-    layout: &'a Layout,
-    /// By seat, what its counts are multiplied by.
+    counter: &'a TermCounter,
+    layout: &'a TableLayout,
+    /// By seat, the factor on its counts: 1 for the mover's team, negative for enemies.
     shares: [f32; MAX_SEATS],
     terms: [f32; TERM_WEIGHTS],
     squares: Vec<(u32, f32)>,
 }
 
-impl Tally for Counts<'_> {
+impl TermSink for Counts<'_> {
     fn add(&mut self, seat: Seat, term: Term, slot: usize, count: i32) {
         self.terms[term as usize * SLOTS + slot] += self.shares[seat.index()] * count as f32;
     }
@@ -59,7 +59,7 @@ impl Tally for Counts<'_> {
         let geometry = &self.counter.geometry;
         let cell = self.layout.cell(turn_of(&geometry.board, piece), piece.kind, square);
         self.squares.push(((TERM_WEIGHTS + cell) as u32, self.shares[piece.seat.index()]));
-        standing_terms(geometry, piece, square, |term, slot, count| {
+        square_terms(geometry, piece, square, |term, slot, count| {
             self.add(piece.seat, term, slot, count);
         });
     }

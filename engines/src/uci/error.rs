@@ -1,14 +1,12 @@
-//! What can be wrong with a command.
+//! Errors in UCI commands.
 
-use rookery_rules::{BoardError, FenError, Refusal};
+use rookery_rules::{BoardError, FenError, MoveError};
 
-use crate::ValuesError;
-use crate::alphabeta::UnknownTechnique;
-use crate::player::Unvalued;
+use crate::{ValuesError, alphabeta::UnknownTechnique, player::ValuesWarning};
 
-/// A command that is answered with an `info string`.
+/// Why a command was rejected. The bot reports it in an `info string` and carries on.
 #[derive(Debug, thiserror::Error)]
-pub enum BadCommand {
+pub enum CommandError {
     #[error("unknown command {0:?}: this engine speaks UCI, so start with `uci`")]
     Unknown(String),
     #[error("a line of over {0} bytes was skipped")]
@@ -28,9 +26,9 @@ pub enum BadCommand {
     #[error("setoption: Without: {0}")]
     Without(#[from] UnknownTechnique),
     #[error(transparent)]
-    Unvalued(#[from] Unvalued),
+    ValuesWarning(#[from] ValuesWarning),
     #[error("setoption: there is not enough memory for a Hash of {0} MB: ask for less")]
-    Memory(usize),
+    OutOfMemory(usize),
     #[error("otherchess needs a board: set the option Board")]
     NoBoard,
     #[error("position: expected `startpos` or `fen FEN`, then `moves MOVE ...`")]
@@ -38,7 +36,7 @@ pub enum BadCommand {
     #[error("position: bad FEN: {0}")]
     Fen(#[from] FenError),
     #[error("position: the move {text:?} is refused: {reason}")]
-    Move { text: String, reason: Refusal },
+    Move { text: String, reason: MoveError },
     #[error("go: the last position was refused: send another")]
     NoPosition,
     #[error("go: {0:?} is not a limit followed by a whole number, and is ignored")]

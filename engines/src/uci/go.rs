@@ -4,28 +4,34 @@ use std::time::{Duration, Instant};
 
 use rookery_rules::{Move, Position};
 
-use super::error::BadCommand;
-use crate::budget::{Budget, Clock};
-use crate::task::Task;
+use super::error::CommandError;
+use crate::budget::{Clock, TimeBudget};
+use crate::task::SearchTask;
 
 pub struct Go {
-    /// `None` if there is no legal move.
-    pub task: Option<Task>,
-    /// The move is held back until `stop`.
+    /// The search to run, or `None` if there is no legal move.
+    pub task: Option<SearchTask>,
+    /// Whether `bestmove` must wait for `stop`.
     pub infinite: bool,
     /// Whether the search ends by itself.
     pub bounded: bool,
-    /// The first thing that was ignored.
-    pub fault: Option<BadCommand>,
+    /// The first argument that was invalid and therefore ignored.
+    pub error: Option<CommandError>,
 }
 
 impl Go {
     /// Reads the text after `go`, which arrived at `started`.
     pub fn parse(text: &str, position: &Position, seed: u64, started: Instant) -> Self {
-        let budget = Budget::UNLIMITED;
-        let mut task =
-            Task { moves: Vec::new(), seed, started, budget, depth: u32::MAX, nodes: u64::MAX };
-        let (mut infinite, mut restricted, mut fault) = (false, false, None);
+        let budget = TimeBudget::UNLIMITED;
+        let mut task = SearchTask {
+            moves: Vec::new(),
+            seed,
+            started,
+            budget,
+            depth: u32::MAX,
+            nodes: u64::MAX,
+        };
+        let (mut infinite, mut restricted, mut error) = (false, false, None);
         let mut clock = Clock { left: Duration::MAX, ..Clock::default() };
         let mut words = text.split_whitespace().peekable();
         while let Some(word) = words.next() {
@@ -46,29 +52,29 @@ impl Go {
                     let limit =
                         |n: i64| set_limit(&mut task, &mut clock, seat, word, n.max(0) as u64);
                     if number.and_then(limit).is_none() {
-                        fault.get_or_insert(BadCommand::Limit(word.to_owned()));
+                        error.get_or_insert(CommandError::Limit(word.to_owned()));
                     }
                 }
             }
         }
         if clock.left < Duration::MAX {
-            task.budget = task.budget.min(Budget::for_clock(clock));
+            task.budget = task.budget.min(TimeBudget::for_clock(clock));
         }
         if task.moves.is_empty() {
             position.legal_moves_into(&mut task.moves);
-            fault = fault.or(restricted.then_some(BadCommand::SearchMoves));
+            error = error.or(restricted.then_some(CommandError::SearchMoves));
         }
         task.moves.sort_unstable();
         task.moves.dedup();
         let limited = task.budget != budget || task.depth < u32::MAX || task.nodes < u64::MAX;
         let task = (!task.moves.is_empty()).then_some(task);
-        Self { task, infinite, bounded: limited && !infinite, fault }
+        Self { task, infinite, bounded: limited && !infinite, error }
     }
 }
 
-/// Applies one limit for the seat with this number, unless there is none of that name.
+/// Applies the limit `name` for the mover, whose number is `seat`. Returns `None` if it is unknown.
 fn set_limit(
-    task: &mut Task,
+    task: &mut SearchTask,
     clock: &mut Clock,
     seat: usize,
     name: &str,
@@ -80,7 +86,7 @@ fn set_limit(
         "depth" => task.depth = small,
         "mate" => task.depth = small.saturating_mul(2),
         "nodes" => task.nodes = number,
-        "movetime" => task.budget = Budget::for_move_time(time),
+        "movetime" => task.budget = TimeBudget::for_move_time(time),
         "movestogo" => clock.moves_to_go = (small > 0).then_some(small),
         _ => match clock_field(name)? {
             (owner, _) if owner != seat => {}
@@ -91,7 +97,7 @@ fn set_limit(
     Some(())
 }
 
-/// The seat's number, and `time` or `inc`, from such names as `wtime`, `binc` and `time3`.
+/// Splits a name such as `wtime`, `binc` or `time3` into a seat number and `time` or `inc`.
 fn clock_field(name: &str) -> Option<(usize, &'static str)> {
     ["time", "inc"].into_iter().find_map(|field| match name.split_once(field)? {
         ("w", "") => Some((1, field)),
@@ -113,7 +119,7 @@ mod tests {
         let mut position = Configuration::builtin("cross-4p").unwrap().start();
         for expected in [600, 1_200, 1_800, 0] {
             let go = Go::parse(text, &position, 0, Instant::now());
-            assert!(go.fault.is_none());
+            assert!(go.error.is_none());
             let task = go.task.unwrap();
             assert_eq!(task.budget.hard.as_millis(), expected);
             position.make(task.moves[0]);

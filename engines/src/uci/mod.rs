@@ -5,22 +5,21 @@ mod go;
 mod options;
 mod output;
 mod position;
-mod thinker;
+mod search_thread;
 
 use std::io::{self, BufRead, Read, Write};
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use crate::Bot;
-use crate::player::Player;
-use error::BadCommand;
+use crate::{Bot, player::Player};
+use error::CommandError;
 use go::Go;
-use options::{Effect, Options};
-use output::{Info, NO_MOVE, Output};
-use position::Current;
-use thinker::Thinker;
+use options::Options;
+use output::{NO_MOVE, Output, final_reply};
+use position::CurrentPosition;
+use search_thread::SearchThread;
 
-/// Room for the values of many large boards, and so for the `position` of the longest game.
+/// Enough for a `Values` option that covers many large boards, and for any `position` command.
 const MAX_LINE_BYTES: usize = 16 << 20;
 /// A search this short is over before `stop` could matter. It runs without a thread and reports no
 /// progress, because on a busy machine each wake-up can cost more than a small increment.
@@ -29,10 +28,10 @@ const BRIEF_NODES: u64 = 10_000;
 
 /// Whether a bot's options may name files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Files {
-    /// They may.
+pub enum FileAccess {
+    /// The option `Values` may name a file or folder.
     Allowed,
-    /// They may not, since whoever sets them is not this machine's user.
+    /// No option may name a file, because the options come from another user or machine.
     Refused,
 }
 
@@ -42,10 +41,10 @@ pub enum Files {
 /// a limit finish. A bad command gets an `info string`.
 ///
 /// # Errors
-/// Only if reading, writing or starting a thread fails.
+/// Reading, writing or starting a thread failed.
 pub fn serve(
     bot: Bot,
-    files: Files,
+    files: FileAccess,
     input: impl BufRead + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> io::Result<()> {
@@ -53,27 +52,27 @@ pub fn serve(
         bot,
         output: Output::new(output),
         options: Options::new(bot, files),
-        current: Current::Start,
+        current: CurrentPosition::Start,
         player: Some(Player::new(bot)),
-        thinker: None,
+        search: None,
         bounded: true,
         held: None,
     };
     let served = session.run(input);
-    served.and(session.conclude(true))
+    served.and(session.finish_search(true))
 }
 
 struct Session {
     bot: Bot,
     output: Output,
     options: Options,
-    current: Current,
-    /// The thinker has it while there is one.
+    current: CurrentPosition,
+    /// `None` while the search thread has the player.
     player: Option<Player>,
-    thinker: Option<Thinker>,
+    search: Option<SearchThread>,
     /// Whether the last search ends without `stop`.
     bounded: bool,
-    /// The reply to `go infinite`, until `stop`.
+    /// The reply to `go infinite`, which is held back until `stop`.
     held: Option<String>,
 }
 
@@ -83,11 +82,11 @@ impl Session {
         loop {
             bytes.clear();
             if input.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut bytes)? == 0 {
-                return self.conclude(false);
+                return self.finish_search(false);
             }
             if bytes.len() == MAX_LINE_BYTES && !bytes.ends_with(b"\n") {
                 input.skip_until(b'\n')?;
-                self.output.complain(&BadCommand::TooLong(MAX_LINE_BYTES))?;
+                self.output.report(&CommandError::TooLong(MAX_LINE_BYTES))?;
                 continue;
             }
             // Checking for UTF-8 is much faster than the lossy conversion, and lines are long.
@@ -98,48 +97,46 @@ impl Session {
             if command == "quit" {
                 return Ok(());
             }
-            self.obey(command, rest.trim_start())?;
+            self.handle(command, rest.trim_start())?;
         }
     }
 
-    fn obey(&mut self, command: &str, rest: &str) -> io::Result<()> {
+    fn handle(&mut self, command: &str, rest: &str) -> io::Result<()> {
         if matches!(command, "ucinewgame" | "setoption" | "position" | "go") {
-            self.conclude(false)?;
+            self.finish_search(false)?;
         }
         let understood = match command {
             "uci" => return self.output.send(&options::handshake(self.bot)),
             "isready" => return self.prepare().and(self.output.send("readyok\n")),
-            "stop" | "ponderhit" => return self.conclude(true),
+            "stop" | "ponderhit" => return self.finish_search(true),
             "go" => return self.go(rest),
             "position" => self.current.set(&self.options, rest),
             "setoption" => self.set_option(rest),
             "ucinewgame" => {
-                self.current = Current::Start;
-                self.player.iter_mut().for_each(Player::forget);
+                self.current = CurrentPosition::Start;
+                self.player.iter_mut().for_each(Player::clear);
                 Ok(())
             }
             "" | "debug" | "register" => Ok(()),
-            _ => Err(BadCommand::Unknown(command.to_owned())),
+            _ => Err(CommandError::Unknown(command.to_owned())),
         };
-        understood.or_else(|fault| self.output.complain(&fault))
+        understood.or_else(|error| self.output.report(&error))
     }
 
-    fn set_option(&mut self, text: &str) -> Result<(), BadCommand> {
+    fn set_option(&mut self, text: &str) -> Result<(), CommandError> {
         let Some(player) = &mut self.player else { return Ok(()) };
-        if let Effect::NewRules = self.options.set(player, text)? {
-            self.current = Current::Start;
+        if self.options.set(player, text)? {
+            self.current = CurrentPosition::Start;
         }
         Ok(())
     }
 
-    /// Has the bot get ready for its board, if it can before the clock runs.
+    /// Builds the evaluator for the selected board, ideally on `isready`, before the clock runs.
     fn prepare(&mut self) -> io::Result<()> {
-        match (&mut self.player, self.options.configuration()) {
-            (Some(player), Ok(board)) => {
-                player.prepare(&board).or_else(|fault| self.output.complain(&fault.into()))
-            }
-            _ => Ok(()),
-        }
+        let (Some(player), Ok(board)) = (&mut self.player, self.options.configuration()) else {
+            return Ok(());
+        };
+        player.prepare(&board).or_else(|error| self.output.report(&error.into()))
     }
 
     fn go(&mut self, text: &str) -> io::Result<()> {
@@ -147,23 +144,23 @@ impl Session {
         self.prepare()?;
         let history = match self.current.history(&self.options) {
             Ok(history) => history,
-            Err(fault) => return self.output.complain(&fault).and(self.output.send(NO_MOVE)),
+            Err(error) => return self.output.report(&error).and(self.output.send(NO_MOVE)),
         };
         let go = Go::parse(text, history.position(), self.options.seed, started);
-        go.fault.iter().try_for_each(|fault| self.output.complain(fault))?;
+        go.error.iter().try_for_each(|error| self.output.report(error))?;
         let Some(task) = go.task else { return self.reply(NO_MOVE.to_owned(), go.infinite) };
         let mut player = self.player.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let is_brief = task.budget.hard <= BRIEF_SEARCH || task.nodes <= BRIEF_NODES;
         if self.bot.searches() && !is_brief {
             let output = self.output.clone();
-            self.thinker =
-                Some(Thinker::start(history.clone(), task, player, output, go.infinite)?);
+            self.search =
+                Some(SearchThread::start(history.clone(), task, player, output, go.infinite)?);
             self.bounded = go.bounded;
             return Ok(());
         }
-        let finding = player.think((history, &task), &AtomicBool::new(false), |_| {});
+        let result = player.think(history, &task, &AtomicBool::new(false), |_| {});
         self.player = Some(player);
-        let reply = Info(&finding, history.seats_in()).with_best_move();
+        let reply = final_reply(&result, history.seats_in());
         self.reply(reply, go.infinite)
     }
 
@@ -175,17 +172,17 @@ impl Session {
         self.output.send(&reply)
     }
 
-    /// Sees the last `go` answered. A search with a limit runs on to it, unless `interrupted`.
-    fn conclude(&mut self, interrupted: bool) -> io::Result<()> {
-        if let Some(thinker) = self.thinker.take() {
-            let conclusion = thinker.finish(interrupted || !self.bounded)?;
-            (self.player, self.held) = (Some(conclusion.player), conclusion.held);
+    /// Waits for the search and sends any held reply. Stops it if `interrupted` or unlimited.
+    fn finish_search(&mut self, interrupted: bool) -> io::Result<()> {
+        if let Some(search) = self.search.take() {
+            let (player, held) = search.finish(interrupted || !self.bounded)?;
+            (self.player, self.held) = (Some(player), held);
         }
         self.held.take().map_or(Ok(()), |reply| self.output.send(&reply))
     }
 }
 
-/// The text before and after the first place where `word` stands alone.
+/// Returns the text before and after the first occurrence of `word` as a whole word.
 fn split_at_word<'a>(text: &'a str, word: &str) -> Option<(&'a str, &'a str)> {
     let is_gap = |c: Option<char>| c.is_none_or(char::is_whitespace);
     text.match_indices(word)

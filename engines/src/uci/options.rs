@@ -4,20 +4,16 @@ use std::ops::RangeInclusive;
 
 use rookery_rules::{Configuration, Variant};
 
-use super::error::BadCommand;
-use super::{Files, split_at_word};
-use crate::alphabeta::FULL_SKILL;
-use crate::player::Player;
-use crate::values::Source;
-use crate::{Bot, Values};
+use super::{FileAccess, error::CommandError, split_at_word};
+use crate::{Bot, Values, ValuesError, alphabeta::FULL_SKILL, player::Player, values::Source};
 
 const HASH_MB: RangeInclusive<usize> = 1..=4_096;
 const THREADS: RangeInclusive<usize> = 1..=256;
 const SKILL: RangeInclusive<usize> = 0..=FULL_SKILL as usize;
-/// The most that other runners' `spin` options hold. Any 64-bit seed is accepted.
+/// Other match runners limit `spin` options to 32 bits. Any 64-bit seed is still accepted.
 const MAX_DECLARED_SEED: i32 = i32::MAX;
 
-/// The games of the chess family are named by their variant.
+/// Returns the values of `UCI_Variant`: the chess family, then `otherchess`.
 fn variant_names() -> impl Iterator<Item = &'static str> {
     // The family comes first, so only one board has to be built to find its end.
     let is_game =
@@ -25,7 +21,7 @@ fn variant_names() -> impl Iterator<Item = &'static str> {
     Configuration::builtin_names().take_while(is_game).chain([Variant::OtherChess.name()])
 }
 
-/// The reply to `uci`.
+/// Returns the reply to `uci`.
 pub fn handshake(bot: Bot) -> String {
     let variants: String = variant_names().map(|name| format!(" var {name}")).collect();
     let spin = |name: &str, default: usize, range: RangeInclusive<usize>| {
@@ -55,15 +51,9 @@ pub fn handshake(bot: Bot) -> String {
     )
 }
 
-/// What a `setoption` asks the session to do.
-pub enum Effect {
-    None,
-    NewRules,
-}
-
 pub struct Options {
     bot: Bot,
-    files: Files,
+    files: FileAccess,
     variant: &'static str,
     chess960: bool,
     board: Option<Configuration>,
@@ -71,18 +61,23 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn new(bot: Bot, files: Files) -> Self {
+    pub fn new(bot: Bot, files: FileAccess) -> Self {
         Self { bot, files, variant: Variant::Chess.name(), chess960: false, board: None, seed: 0 }
     }
 
-    /// Applies the text after `setoption`.
-    pub fn set(&mut self, player: &mut Player, text: &str) -> Result<Effect, BadCommand> {
-        let (_, named) = split_at_word(text, "name").ok_or(BadCommand::OptionSyntax)?;
+    /// Applies the text after `setoption`. Returns true if the option selects the game.
+    pub fn set(&mut self, player: &mut Player, text: &str) -> Result<bool, CommandError> {
+        let (_, named) = split_at_word(text, "name").ok_or(CommandError::OptionSyntax)?;
         let (name, value) = split_at_word(named, "value").unwrap_or((named, ""));
         let (name, value) =
             (name.trim(), Some(value.trim()).filter(|&v| v != "<empty>").unwrap_or(""));
-        let bad = |name| BadCommand::OptionValue { name, value: value.to_owned() };
-        match name.to_ascii_lowercase().as_str() {
+        let bad = |name| CommandError::OptionValue { name, value: value.to_owned() };
+        let within = |name, range: RangeInclusive<usize>| {
+            value.parse().ok().filter(|number| range.contains(number)).ok_or_else(|| bad(name))
+        };
+        let (searches, is_alphabeta) = (self.bot.searches(), self.bot == Bot::AlphaBeta);
+        let key = name.to_ascii_lowercase();
+        match key.as_str() {
             "uci_variant" => {
                 let known = variant_names().find(|name| name.eq_ignore_ascii_case(value));
                 self.variant = known.ok_or_else(|| bad("UCI_Variant"))?;
@@ -93,29 +88,15 @@ impl Options {
             }
             "board" if value.is_empty() => self.board = None,
             "board" => self.board = Some(Configuration::from_json(value)?),
-            "seed" => {
-                self.seed = value.parse().map_err(|_| bad("Seed"))?;
-                return Ok(Effect::None);
-            }
-            _ => return self.tune(player, name, value).map(|()| Effect::None),
-        }
-        Ok(Effect::NewRules)
-    }
-
-    /// Applies an option that only some bots have.
-    fn tune(&self, player: &mut Player, name: &str, value: &str) -> Result<(), BadCommand> {
-        let within = |name, range: RangeInclusive<usize>| {
-            let number = value.parse().ok().filter(|number| range.contains(number));
-            number.ok_or_else(|| BadCommand::OptionValue { name, value: value.to_owned() })
-        };
-        let (searches, is_alphabeta) = (self.bot.searches(), self.bot == Bot::AlphaBeta);
-        match name.to_ascii_lowercase().as_str() {
+            "seed" => self.seed = value.parse().map_err(|_| bad("Seed"))?,
             "hash" if searches => {
                 let size = within("Hash", HASH_MB)?;
-                player.resize(size).ok_or(BadCommand::Memory(size))?;
+                player.resize(size).ok_or(CommandError::OutOfMemory(size))?;
             }
-            "values" if searches => match Source::parse(value)? {
-                Source::Path(_) if self.files == Files::Refused => return Err(BadCommand::NoFiles),
+            "values" if searches => match Source::parse(value).map_err(ValuesError::from)? {
+                Source::Path(_) if self.files == FileAccess::Refused => {
+                    return Err(CommandError::NoFiles);
+                }
                 source => player.values = source,
             },
             "threads" if is_alphabeta => player.settings.threads = within("Threads", THREADS)?,
@@ -123,15 +104,18 @@ impl Options {
                 player.settings.skill = within("Skill Level", SKILL)? as u32;
             }
             "without" if is_alphabeta => player.settings.without = value.parse()?,
-            _ => return Err(BadCommand::UnknownOption(name.to_owned())),
+            _ => return Err(CommandError::UnknownOption(name.to_owned())),
         }
-        player.reconsider();
-        Ok(())
+        let selects_game = matches!(key.as_str(), "uci_variant" | "uci_chess960" | "board");
+        if !selects_game && key != "seed" {
+            player.evaluator = None;
+        }
+        Ok(selects_game)
     }
 
-    pub fn configuration(&self) -> Result<Configuration, BadCommand> {
+    pub fn configuration(&self) -> Result<Configuration, CommandError> {
         let is_960 = self.chess960 && self.variant == Variant::Chess.name();
         let name = if is_960 { Variant::Chess960.name() } else { self.variant };
-        Configuration::builtin(name).or_else(|| self.board.clone()).ok_or(BadCommand::NoBoard)
+        Configuration::builtin(name).or_else(|| self.board.clone()).ok_or(CommandError::NoBoard)
     }
 }

@@ -1,18 +1,17 @@
-//! What a bot says.
+//! The lines that a bot sends.
 
-use std::fmt::{self, Write as _};
+use std::fmt::Write as _;
 use std::io::{self, Write};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::error::BadCommand;
-use crate::score::plies_to_end;
-use crate::task::Finding;
+use super::error::CommandError;
+use crate::{score::plies_to_end, task::SearchResult};
 
-/// A complaint quotes its input, which may be huge.
-const MAX_COMPLAINT_CHARS: usize = 300;
-/// UCI's null move.
+/// Error messages are cut to this length, since they quote input that may be huge.
+const MAX_ERROR_CHARS: usize = 300;
+/// The reply to `go` when there is no move to play.
 pub const NO_MOVE: &str = "bestmove 0000\n";
 
 /// The output, shared with the thread that searches.
@@ -31,33 +30,27 @@ impl Output {
         writer.flush()
     }
 
-    pub fn complain(&self, fault: &BadCommand) -> io::Result<()> {
-        let text = fault.to_string().replace(char::is_control, " ");
-        self.send(&format!("info string {text:.MAX_COMPLAINT_CHARS$}\n"))
+    pub fn report(&self, error: &CommandError) -> io::Result<()> {
+        let text = error.to_string().replace(char::is_control, " ");
+        self.send(&format!("info string {text:.MAX_ERROR_CHARS$}\n"))
     }
 }
 
-/// A finding as an `info` line, in a game with this many seats left.
-pub struct Info<'a>(pub &'a Finding, pub usize);
-
-impl Info<'_> {
-    /// The line, and the `bestmove` after it.
-    pub fn with_best_move(&self) -> String {
-        let mut text = String::with_capacity(128);
-        // Writing to a string cannot fail.
-        let _ = writeln!(text, "{self}bestmove {}", self.0.line[0]);
-        text
-    }
+/// Formats an `info` line. `seats`, the number still in the game, converts mate plies to moves.
+pub fn info_line(result: &SearchResult, seats: usize) -> String {
+    let SearchResult { depth, score, nodes, time, line } = result;
+    let rounds = |plies| (plies as usize).div_ceil(seats) as i32 * score.signum();
+    let (unit, value) = plies_to_end(*score).map_or(("cp", *score), |p| ("mate", rounds(p)));
+    let (mut text, time) = (String::with_capacity(128), time.as_millis());
+    // Writing to a string cannot fail.
+    let _ = write!(text, "info depth {depth} score {unit} {value} nodes {nodes} time {time} pv");
+    let _ = line.iter().try_for_each(|mv| write!(text, " {mv}"));
+    text + "\n"
 }
 
-impl fmt::Display for Info<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(Finding { depth, score, nodes, time, line }, seats) = self;
-        let rounds = |plies| (plies as usize).div_ceil(*seats) as i32 * score.signum();
-        let (unit, value) = plies_to_end(*score).map_or(("cp", *score), |p| ("mate", rounds(p)));
-        let time = time.as_millis();
-        write!(f, "info depth {depth} score {unit} {value} nodes {nodes} time {time} pv")?;
-        line.iter().try_for_each(|mv| write!(f, " {mv}"))?;
-        writeln!(f)
-    }
+/// Formats the reply to `go`: the last `info` line, then `bestmove`.
+pub fn final_reply(result: &SearchResult, seats: usize) -> String {
+    let mut text = info_line(result, seats);
+    let _ = writeln!(text, "bestmove {}", result.line[0]);
+    text
 }

@@ -1,4 +1,4 @@
-//! Values as JSON, and as files that are named by their signature.
+//! Reading and writing values files, which are JSON and named by the board's signature.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -7,28 +7,58 @@ use std::path::{Path, PathBuf};
 use rookery_rules::{Configuration, Kind};
 use serde::{Deserialize, Serialize};
 
-use super::{Layout, Values};
-use crate::eval::terms::{Pair, SLOTS, Term};
+use super::{TableLayout, Values};
+use crate::eval::terms::{SLOTS, TERMS, Tapered};
 
 const FORMAT: u32 = 1;
-/// Several times the values of 16 unlike seats on the largest board.
+/// Several times the size of the values for 16 different armies on the largest board.
 const MAX_FILE_BYTES: u64 = 8 << 20;
-/// A hundred pawns. It keeps every sum far from overflow.
+/// The limit on a weight: 100 pawns, which keeps every sum far from overflow.
 pub const MAX_WEIGHT: i32 = 100_000;
 
 /// Why values cannot be read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ValuesError {
-    /// The text is not what training writes.
+    /// The text is not a valid values file.
     #[error("{0}; give what `rookery board train` wrote")]
-    Malformed(String),
+    Malformed(#[from] MalformedValues),
     /// The file cannot be opened or read.
     #[error("{0}; give a file or folder that `rookery board train` wrote")]
     Unreadable(#[from] io::Error),
-    /// One of the above, in this file.
+    /// Another of these errors, with the file in which it occurred.
     #[error("{}: {}", .0.display(), .1)]
     InFile(PathBuf, Box<ValuesError>),
+}
+
+/// What is wrong with the text of a values file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum MalformedValues {
+    /// The text is not JSON of the expected shape.
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    /// The file has this `format` number, which is not the supported one.
+    #[error("these values have format {0}, and this rookery reads {FORMAT}")]
+    Format(u32),
+    /// The stated signature differs from the board's.
+    #[error("`signature` does not match `board`")]
+    Signature,
+    /// The evaluation has no term with this name.
+    #[error("no term is named {0:?}")]
+    UnknownTerm(String),
+    /// The term with this name has too many weights.
+    #[error("the term {0:?} has more than {SLOTS} weights")]
+    LongTerm(String),
+    /// The piece-square tables of this kind are missing, or lack this number of squares.
+    #[error("`squares` needs two tables of {1} for {kind:?}", kind = .0.name())]
+    TableSize(Kind, usize),
+    /// The number of entries in `squares` does not fit the board.
+    #[error("`squares` needs one entry for each group of seats with symmetric armies")]
+    TableCount,
+    /// This weight is out of range.
+    #[error("the weight {0} is beyond ±{MAX_WEIGHT}")]
+    Weight(i32),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,12 +69,12 @@ struct Stored {
     games: u64,
     board: Configuration,
     /// A term that is left out keeps its untrained weights.
-    terms: BTreeMap<String, Vec<Pair>>,
-    /// For each group of seats that stand alike and each kind, a table for each phase.
+    terms: BTreeMap<String, Vec<Tapered>>,
+    /// Piece-square bonuses, by group of symmetric seats, piece kind and phase.
     squares: Vec<BTreeMap<String, [Vec<i32>; 2]>>,
 }
 
-/// Read first, so that a later format is named as such whatever else it holds.
+/// Parsed first, so that a file in a newer format is reported as such.
 #[derive(Deserialize)]
 #[serde(expecting = "an object with a board's values")]
 struct Versioned {
@@ -52,37 +82,38 @@ struct Versioned {
 }
 
 impl Values {
-    /// The name of the file for a board's values, in a folder of them.
+    /// Returns the file name that a board's values have within a folder of values.
     pub fn file_name(board: &Configuration) -> String {
         format!("{}.json", board.signature())
     }
 
-    /// Reads those for `board` from a file, or from its own file in a folder. It is `None` if they
-    /// are another board's, or if the folder has none.
+    /// Reads the values for `board` from a file, or from a folder of values files. Returns `None`
+    /// if the file is for another board, or if the folder has no file for `board`.
     ///
     /// # Errors
-    /// If the path does not exist, or the file cannot be read or understood.
+    /// The path does not exist, or the file is unreadable or malformed.
     pub fn read(path: &Path, board: &Configuration) -> Result<Option<Self>, ValuesError> {
         let file = if path.is_dir() { path.join(Self::file_name(board)) } else { path.to_owned() };
         if path.is_dir() && !file.exists() {
             return Ok(None);
         }
-        let read = || Self::from_json(&rookery_text::read(&file, MAX_FILE_BYTES)?);
+        let read = || Ok(Self::from_json(&rookery_text::read(&file, MAX_FILE_BYTES)?)?);
         match read() {
-            Ok(values) => Ok(Some(values).filter(|values| values.fit(board))),
+            Ok(values) => Ok(Some(values).filter(|values| values.applies_to(board))),
             Err(cause) => Err(ValuesError::InFile(file, Box::new(cause))),
         }
     }
 
-    /// Them as JSON on one line, which is a whole file and also a value for the option `Values`.
+    /// Returns the values as one line of JSON, for a values file or the option `Values`.
     pub fn to_json(&self) -> String {
-        let terms = Term::ALL.map(|(term, name)| {
+        let terms = TERMS.map(|(term, name, _)| {
             let used = self.weights[term].iter().rposition(|&pair| pair != [0; 2]);
             (name.to_owned(), self.weights[term][..used.map_or(0, |last| last + 1)].to_vec())
         });
         let table = self.board.width() * self.board.height();
-        let phases = |table: &[Pair]| [0, 1].map(|at| table.iter().map(|pair| pair[at]).collect());
-        let group = |group: &[Pair]| {
+        let phases =
+            |table: &[Tapered]| [0, 1].map(|at| table.iter().map(|pair| pair[at]).collect());
+        let group = |group: &[Tapered]| {
             let names = Kind::ALL.map(|kind| kind.name().to_owned());
             names.into_iter().zip(group.chunks(table).map(phases)).collect()
         };
@@ -97,46 +128,40 @@ impl Values {
         serde_json::to_string(&stored).expect("every key is a string")
     }
 
-    pub(crate) fn from_json(text: &str) -> Result<Self, ValuesError> {
-        let unreadable = |cause: serde_json::Error| ValuesError::Malformed(cause.to_string());
-        let Versioned { format } = serde_json::from_str(text).map_err(unreadable)?;
+    pub(crate) fn from_json(text: &str) -> Result<Self, MalformedValues> {
+        let Versioned { format } = serde_json::from_str(text)?;
         if format != FORMAT {
-            let cause =
-                format!("these values have format {format}, and this rookery reads {FORMAT}");
-            return Err(ValuesError::Malformed(cause));
+            return Err(MalformedValues::Format(format));
         }
-        Self::check(serde_json::from_str(text).map_err(unreadable)?).map_err(ValuesError::Malformed)
-    }
-
-    fn check(stored: Stored) -> Result<Self, String> {
+        let stored: Stored = serde_json::from_str(text)?;
         if stored.signature != stored.board.signature() {
-            return Err("`signature` is not that of `board`".into());
+            return Err(MalformedValues::Signature);
         }
         let mut values = Self { games: stored.games, ..Self::untrained(&stored.board) };
         for (name, weights) in &stored.terms {
-            let known = Term::ALL.iter().find(|(_, known)| known == name);
-            let &(term, _) = known.ok_or_else(|| format!("no term is named {name:?}"))?;
+            let known = TERMS.iter().find(|(_, known, _)| known == name);
+            let &(term, ..) = known.ok_or_else(|| MalformedValues::UnknownTerm(name.clone()))?;
             if weights.len() > SLOTS {
-                return Err(format!("the term {name:?} has more than {SLOTS} weights"));
+                return Err(MalformedValues::LongTerm(name.clone()));
             }
             values.weights[term] =
                 std::array::from_fn(|slot| weights.get(slot).copied().unwrap_or_default());
         }
-        let layout = Layout::new(&stored.board);
+        let layout = TableLayout::new(&stored.board);
         values.squares.clear();
         for (group, kind) in stored.squares.iter().flat_map(|g| Kind::ALL.map(|kind| (g, kind))) {
             let fits = |tables: &&[Vec<i32>; 2]| tables.iter().all(|t| t.len() == layout.squares);
-            let [opening, ending] = group.get(kind.name()).filter(fits).ok_or_else(|| {
-                format!("`squares` needs two tables of {} for {:?}", layout.squares, kind.name())
-            })?;
+            let tables = group.get(kind.name()).filter(fits);
+            let [opening, ending] =
+                tables.ok_or(MalformedValues::TableSize(kind, layout.squares))?;
             values.squares.extend(opening.iter().zip(ending).map(|(&a, &b)| [a, b]));
         }
         if values.squares.len() != layout.cells() {
-            return Err("`squares` needs one entry for each group of seats that stand alike".into());
+            return Err(MalformedValues::TableCount);
         }
         let mut weights = values.weights.0.iter().flatten().chain(&values.squares).flatten();
         match weights.find(|weight| weight.unsigned_abs() > MAX_WEIGHT as u32) {
-            Some(weight) => Err(format!("the weight {weight} is beyond ±{MAX_WEIGHT}")),
+            Some(&weight) => Err(MalformedValues::Weight(weight)),
             None => Ok(values),
         }
     }

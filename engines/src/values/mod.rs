@@ -1,103 +1,113 @@
-//! What training has learned about one board.
+//! A board's trained evaluation weights, which the option `Values` supplies.
 
 mod file;
-mod shipped;
 mod source;
-mod view;
+mod symmetry;
 
 use rookery_rules::{Configuration, Kind, Piece, Square};
 
 use crate::eval::Evaluator;
 use crate::eval::geometry::Geometry;
-use crate::eval::terms::{Pair, Weights};
+use crate::eval::terms::{Tapered, Weights};
 pub(crate) use file::MAX_WEIGHT;
-pub use file::ValuesError;
+pub use file::{MalformedValues, ValuesError};
 pub(crate) use source::Source;
-use view::{Twins, View};
+use symmetry::Symmetry;
 
-/// The weights that training found for one board, and for any other with its signature.
+/// Evaluation weights for one board. They also apply to any board with the same signature.
 #[derive(Clone)]
 pub struct Values {
     pub(crate) board: Configuration,
     pub(crate) games: u64,
     pub(crate) weights: Weights,
-    /// By [`Layout::cell`], what a piece is worth on a square beyond its terms.
-    pub(crate) squares: Vec<Pair>,
+    /// The piece-square bonuses, addressed by [`TableLayout::cell`].
+    pub(crate) squares: Vec<Tapered>,
 }
 
 impl Values {
-    /// What a board's shape and rules suggest, before any game.
+    /// Returns default weights, derived from the board's shape and rules.
     pub fn untrained(board: &Configuration) -> Self {
         let weights = Weights::untrained(&Geometry::new(board));
-        Self {
-            board: board.clone(),
-            games: 0,
-            weights,
-            squares: vec![[0; 2]; Layout::new(board).cells()],
-        }
+        let squares = vec![[0; 2]; TableLayout::new(board).cells()];
+        Self { board: board.clone(), games: 0, weights, squares }
     }
 
-    /// The board that they were learned on.
+    /// Returns the board on which the values were trained.
     pub fn board(&self) -> &Configuration {
         &self.board
     }
 
-    /// How many games they were learned from.
+    /// Returns the number of games on which the values were trained.
     pub fn games(&self) -> u64 {
         self.games
     }
 
-    /// What each piece is worth on each square of `board`, in hundredths of a pawn, half way
-    /// through a game. `board` has their signature, or else gets its untrained values.
+    /// Returns a function for a piece's value on a square of `board`, in centipawns, averaged over
+    /// the game phases. A board with another signature gets its untrained values.
     pub fn worths(&self, board: &Configuration) -> impl Fn(Piece, Square) -> i32 + use<> {
         let evaluator = self.evaluator(Geometry::new(board));
         move |piece, square| evaluator.worth(piece, square)
     }
 
-    pub(crate) fn fit(&self, board: &Configuration) -> bool {
+    pub(crate) fn applies_to(&self, board: &Configuration) -> bool {
         self.board.signature() == board.signature()
     }
 
     pub(crate) fn evaluator(&self, geometry: Geometry) -> Evaluator {
         let board = geometry.board.clone();
         let openers = [&board, &self.board].map(|board| (board, board.turn_order()[0]));
-        let Some(view) = View::find(openers[0], openers[1]).filter(|_| self.fit(&board)) else {
+        let Some(symmetry) =
+            Symmetry::find(openers[0], openers[1]).filter(|_| self.applies_to(&board))
+        else {
             return Evaluator::untrained(geometry);
         };
-        let layout = Layout::new(&self.board);
+        let layout = TableLayout::new(&self.board);
         Evaluator::new(geometry, self.weights.clone(), |piece, square| {
-            self.squares[layout.cell(turn_of(&board, piece), piece.kind, view.apply(square))]
+            self.squares[layout.cell(turn_of(&board, piece), piece.kind, symmetry.apply(square))]
         })
     }
 }
 
-/// A piece's place in the turn order.
+/// Returns the position of a piece's seat in the turn order, from 0.
 pub(crate) fn turn_of(board: &Configuration, piece: Piece) -> usize {
     board.turn_order().iter().take_while(|&&seat| seat != piece.seat).count()
 }
 
-/// Where a board's learned squares are kept: in a table for each kind and each group of twins.
-pub(crate) struct Layout {
-    twins: Twins,
+/// Addresses the piece-square tables: one for each piece kind and group of symmetric seats.
+pub(crate) struct TableLayout {
+    groups: usize,
+    /// By place in the turn order: the seat's group, and the symmetry that maps the seat's army
+    /// onto the army of the group's first seat.
+    by_turn: Vec<(usize, Option<Symmetry>)>,
     width: usize,
-    /// The cells of one table.
+    /// The number of cells in one table.
     pub squares: usize,
 }
 
-impl Layout {
+impl TableLayout {
     pub fn new(board: &Configuration) -> Self {
+        let (mut firsts, mut by_turn) = (Vec::new(), Vec::new());
+        for &seat in board.turn_order() {
+            let fit =
+                |(group, &first)| Some((group, Symmetry::find((board, seat), (board, first))?));
+            let known = firsts.iter().enumerate().find_map(fit);
+            by_turn.push(
+                known.map_or((firsts.len(), None), |(group, symmetry)| (group, Some(symmetry))),
+            );
+            firsts.extend(known.is_none().then_some(seat));
+        }
         let (width, squares) = (board.width(), board.width() * board.height());
-        Self { twins: Twins::new(board), width, squares }
+        Self { groups: firsts.len(), by_turn, width, squares }
     }
 
     pub fn cells(&self) -> usize {
-        self.twins.firsts.len() * Kind::ALL.len() * self.squares
+        self.groups * Kind::ALL.len() * self.squares
     }
 
-    /// The cell for a piece of the seat with this place in the turn order.
+    /// Returns the cell for a piece whose seat is at position `turn` in the turn order.
     pub fn cell(&self, turn: usize, kind: Kind, square: Square) -> usize {
-        let (group, view) = self.twins.by_turn[turn];
-        let square = view.map_or(square, |view| view.apply(square));
+        let (group, symmetry) = self.by_turn[turn];
+        let square = symmetry.map_or(square, |symmetry| symmetry.apply(square));
         let table = group * Kind::ALL.len() + kind as usize;
         table * self.squares + square.rank() * self.width + square.file()
     }

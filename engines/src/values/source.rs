@@ -1,33 +1,49 @@
-//! What the option `Values` can say.
+//! Where a bot's values come from: the option `Values`, or the files shipped with Rookery.
 
 use std::path::{Path, PathBuf};
 
 use rookery_rules::Configuration;
 use serde_json::value::RawValue;
 
-use super::{Values, ValuesError};
+use super::{MalformedValues, Values, ValuesError};
 
-/// Where a bot gets its values.
+macro_rules! shipped {
+    ($($name:literal),* $(,)?) => {
+        &[$(include_str!(concat!("../../values/", $name, ".json"))),*]
+    };
+}
+
+/// The values of the built-in configurations, which `scripts/train` writes.
+const SHIPPED: &[&str] = shipped! {
+    "chess", "chess960", "alltheway", "extinction", "kinglet", "halfling", "halfchess",
+    "alltheway-extinction", "alltheway-kinglet",
+    "gates-8x8", "bastion-10x10", "rink-10x10", "citadel-12x12", "locks-12x16", "plains-16x16",
+    "expanse-20x20", "triad-3p", "cross-4p", "cross-2v2", "octagon-8p",
+};
+
+/// A file's signature lies within this many bytes of its start.
+const HEAD_BYTES: usize = 100;
+
+/// The parsed option `Values`.
 #[derive(Default)]
 pub enum Source {
     #[default]
     Builtin,
     None,
-    /// Those of some boards, written out.
+    /// Values for one or more boards, given as JSON in the option itself.
     Given(Vec<Values>),
     /// A file or a folder.
     Path(PathBuf),
 }
 
 impl Source {
-    pub fn parse(text: &str) -> Result<Self, ValuesError> {
+    pub fn parse(text: &str) -> Result<Self, MalformedValues> {
         Ok(match text.trim() {
             word if word.is_empty() || word.eq_ignore_ascii_case("builtin") => Self::Builtin,
             word if word.eq_ignore_ascii_case("none") => Self::None,
             one if one.starts_with('{') => Self::Given(vec![Values::from_json(one)?]),
             list if list.starts_with('[') => {
-                let list: Vec<&RawValue> = serde_json::from_str(list)
-                    .map_err(|cause| ValuesError::Malformed(cause.to_string()))?;
+                let list: Vec<&RawValue> = serde_json::from_str(list)?;
                 let each = list.iter().map(|one| Values::from_json(one.get()));
                 Self::Given(each.collect::<Result<_, _>>()?)
             }
@@ -35,11 +51,11 @@ impl Source {
         })
     }
 
-    /// The values that the user gave for a board.
+    /// Returns the values that the user gave for a board.
     pub fn given(&self, board: &Configuration) -> Result<Option<Values>, ValuesError> {
         match self {
             Self::Builtin | Self::None => Ok(None),
-            Self::Given(all) => Ok(all.iter().find(|values| values.fit(board)).cloned()),
+            Self::Given(all) => Ok(all.iter().find(|values| values.applies_to(board)).cloned()),
             Self::Path(path) => Values::read(path, board),
         }
     }
@@ -50,14 +66,20 @@ impl Source {
 }
 
 impl Values {
-    /// The name of the option by which `alphabeta` and `mcts` take them.
+    /// The name of the UCI option through which `alphabeta` and `mcts` receive values.
     pub const OPTION: &str = "Values";
 
-    /// Rewrites that option's `text` so that it holds the values for these boards, and needs no
-    /// file. A path in it starts from `base`. It is `None` if it gives values, and none fits.
+    /// Returns the shipped values for a built-in configuration, or any board with its signature.
+    pub fn builtin(board: &Configuration) -> Option<Self> {
+        let text = SHIPPED.iter().find(|text| text[..HEAD_BYTES].contains(board.signature()))?;
+        Some(Self::from_json(text).expect("the shipped values are valid"))
+    }
+
+    /// Rewrites the option's `text` to hold the values for `boards` itself, so that it needs no
+    /// file. A relative path starts from `base`. Returns `None` if the values fit no board.
     ///
     /// # Errors
-    /// If the values cannot be read.
+    /// The values are unreadable or malformed.
     pub fn inline(
         text: &str,
         base: &Path,

@@ -9,7 +9,7 @@ mod training;
 use std::io::{BufRead, BufReader, PipeReader, PipeWriter, Write, pipe};
 use std::thread;
 
-use rookery_engines::{Bot, Files, serve};
+use rookery_engines::{Bot, FileAccess, serve};
 use rookery_rules::{Configuration, Game, Variant};
 
 struct Engine {
@@ -20,7 +20,7 @@ struct Engine {
 impl Engine {
     fn new(bot: Bot) -> Self {
         let ((commands, input), (output, replies)) = (pipe().unwrap(), pipe().unwrap());
-        thread::spawn(move || serve(bot, Files::Allowed, BufReader::new(commands), replies));
+        thread::spawn(move || serve(bot, FileAccess::Allowed, BufReader::new(commands), replies));
         Self { input, output: BufReader::new(output) }
     }
 

@@ -14,7 +14,7 @@ fn self_play(bot: Bot, name: &str, seed: u64) -> Game {
 }
 
 #[test]
-fn winning_comes_before_a_queen_under_each_set_of_rules() {
+fn bots_prefer_a_win_to_capturing_a_queen() {
     for bot in [Bot::Greedy, Bot::AlphaBeta, Bot::Mcts] {
         assert_eq!(choice(bot, "chess", "6k1/5ppp/4p3/8/8/7q/6P1/R3K3 w - - 0 1"), "a1a8");
         assert_eq!(choice(bot, "kinglet", "k7/8/8/2q1p3/3P4/8/8/K7 w - - 0 1"), "d4e5");
@@ -66,7 +66,7 @@ fn alphabeta_mates_a_bare_king() {
 }
 
 #[test]
-fn a_new_game_owes_nothing_to_the_last() {
+fn ucinewgame_clears_what_earlier_searches_stored() {
     let mut engine = Engine::new(Bot::AlphaBeta);
     let mut search = |commands: &str| {
         let reply = engine.ask(&format!("{commands}\ngo depth 8"), "bestmove");

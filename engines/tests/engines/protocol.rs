@@ -1,13 +1,13 @@
 use std::io::{Cursor, pipe, read_to_string};
 
-use rookery_engines::{Bot, Files, serve};
+use rookery_engines::{Bot, FileAccess, serve};
 
 use crate::{Engine, builtin};
 
-/// All that a bot says to input that then ends.
+/// Returns everything that a bot prints for this input.
 fn transcript(bot: Bot, input: impl Into<Vec<u8>>) -> String {
     let (output, replies) = pipe().unwrap();
-    serve(bot, Files::Refused, Cursor::new(input.into()), replies).unwrap();
+    serve(bot, FileAccess::Refused, Cursor::new(input.into()), replies).unwrap();
     read_to_string(output).unwrap()
 }
 
@@ -58,7 +58,7 @@ fn an_infinite_search_answers_isready_and_moves_only_on_stop() {
 }
 
 #[test]
-fn a_command_that_only_looks_like_the_last_one_extended_is_read_afresh() {
+fn a_position_whose_last_move_merely_grew_longer_is_parsed_again() {
     let mut engine = Engine::playing(Bot::Random, &builtin("expanse-20x20"), 0);
     let opening = "position startpos moves a2a3 a19a18 a1a2 a18a17";
     engine.send(&format!("{opening} a3b3 a17b17 a2a1"));

@@ -3,8 +3,8 @@ use rookery_rules::{Configuration, Game};
 
 use crate::{Engine, builtin, play_out};
 
-/// The configurations on which one team of `stronger`, against `weaker` on all the others, has
-/// a mean score under `needed`.
+/// Returns the configurations on which `stronger`, playing one team against `weaker` on all the
+/// others, has a mean score under `needed`.
 fn shortfalls(
     stronger: Bot,
     weaker: Bot,

@@ -10,7 +10,7 @@ fn board(picture: &str) -> Configuration {
     Configuration::from_json(&json!({"rules": "otherchess", "board": picture}).to_string()).unwrap()
 }
 
-/// From a few games, for their results alone.
+/// Trains values on the results of 20 games, ignoring the bots' scores.
 fn trained(board: &Configuration) -> Values {
     let mut trainer = Trainer::new(board);
     for seed in 0..20 {
@@ -21,8 +21,8 @@ fn trained(board: &Configuration) -> Values {
     trainer.fit()
 }
 
-/// What `alphabeta` says when it is given these values and asked to get ready.
-fn complaints(board: &Configuration, values: &str) -> String {
+/// Returns the `info string`s that `alphabeta` prints for this value of the option `Values`.
+fn errors_for(board: &Configuration, values: &str) -> String {
     let mut engine = Engine::playing(Bot::AlphaBeta, board, 0);
     let replies = engine.ask(&format!("setoption name Values value {values}\nisready"), "readyok");
     replies[..replies.len() - 1].concat()
@@ -64,7 +64,7 @@ fn scores_that_ignore_knights_teach_that_knights_are_worth_little() {
 }
 
 #[test]
-fn values_follow_their_board_into_a_mirror() {
+fn values_apply_to_a_mirrored_board() {
     let mirror = |rank: &str| rank.split(' ').rev().collect::<Vec<_>>().join(" ");
     let (yard, mirrored) =
         (board(YARD), board(&YARD.lines().map(mirror).collect::<Vec<_>>().join("\n")));
@@ -115,10 +115,10 @@ fn damaged_values_and_another_boards_are_refused_with_the_cause() {
     for (place, value, cause) in cases {
         let mut bad = good.clone();
         *bad.pointer_mut(place).unwrap() = value;
-        let said = complaints(&yard, &bad.to_string());
+        let said = errors_for(&yard, &bad.to_string());
         assert!(said.contains(cause), "{said}");
     }
-    assert_eq!(complaints(&yard, &good.to_string()), "");
-    assert!(complaints(&builtin("gates-8x8"), &good.to_string()).contains("none are for"));
-    assert!(complaints(&yard, "no/such/file").contains("no/such/file: No such file"));
+    assert_eq!(errors_for(&yard, &good.to_string()), "");
+    assert!(errors_for(&builtin("gates-8x8"), &good.to_string()).contains("none are for"));
+    assert!(errors_for(&yard, "no/such/file").contains("no/such/file: No such file"));
 }

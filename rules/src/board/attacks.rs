@@ -1,34 +1,32 @@
-//! Who attacks what.
+//! Attack detection, checks and pins. A "rider" is a rook, bishop or queen.
 
-use super::Board;
-use super::bits::Bits;
-use super::tables::Line;
+use super::{Board, bitboard::Bitboard, tables::Line};
 use crate::{Kind, Riders, Seat};
 
-/// The pieces that may attack a seat, sorted by how they do.
-pub struct Threats<const N: usize> {
-    /// Which of a square's leap patterns finds them.
+/// The pieces that may attack one seat, grouped by how they move.
+pub struct Attackers<const N: usize> {
+    /// The defender's index into a square's `knight` and `pawn_captures` patterns.
     side: usize,
-    pawns: Bits<N>,
-    knights: Bits<N>,
-    kings: Bits<N>,
-    straight: Bits<N>,
-    diagonal: Bits<N>,
+    pawns: Bitboard<N>,
+    knights: Bitboard<N>,
+    kings: Bitboard<N>,
+    straight: Bitboard<N>,
+    diagonal: Bitboard<N>,
 }
 
-/// What keeping its king safe asks of a seat's other pieces.
-pub struct Duties<const N: usize> {
-    /// Where a move must end: anywhere, on a lone checker or in its way, or nowhere.
-    pub targets: Bits<N>,
+/// The restrictions that checks and pins put on every piece but the king.
+pub struct CheckMasks<const N: usize> {
+    /// Where a move may end: anywhere, on a single checker or its ray, or (double check) nowhere.
+    pub targets: Bitboard<N>,
     /// The pieces that must stay on their line to the king.
-    pub pinned: Bits<N>,
+    pub pinned: Bitboard<N>,
 }
 
 impl<const N: usize> Board<N> {
     #[inline(always)]
-    pub(super) fn threats(&self, defender: Seat, attackers: Bits<N>) -> Threats<N> {
+    pub(super) fn threats(&self, defender: Seat, attackers: Bitboard<N>) -> Attackers<N> {
         let queens = self.kind(Kind::Queen);
-        Threats {
+        Attackers {
             side: defender.index() % 2,
             pawns: self.kind(Kind::Pawn) & attackers,
             knights: self.kind(Kind::Knight) & attackers,
@@ -39,26 +37,31 @@ impl<const N: usize> Board<N> {
     }
 
     #[inline(always)]
-    fn leapers_onto(&self, target: usize, threats: &Threats<N>) -> Bits<N> {
+    fn leaper_attackers(&self, target: usize, threats: &Attackers<N>) -> Bitboard<N> {
         let reach = &self.tables.reach[target];
         reach.pawn_captures[threats.side] & threats.pawns
             | reach.knight[threats.side] & threats.knights
             | reach.king & threats.kings
     }
 
-    /// The riders that would attack `target` if no piece stood in the way.
+    /// Returns the riders that would attack `target` if no piece stood in the way.
     #[inline(always)]
-    fn riders_facing(&self, target: usize, threats: &Threats<N>) -> Bits<N> {
+    fn aligned_riders(&self, target: usize, threats: &Attackers<N>) -> Bitboard<N> {
         let reach = &self.tables.reach[target];
         reach.straight & threats.straight | reach.diagonal & threats.diagonal
     }
 
     #[inline(always)]
-    pub(super) fn is_attacked(&self, target: usize, occupied: Bits<N>, by: &Threats<N>) -> bool {
-        if self.leapers_onto(target, by).any() {
+    pub(super) fn is_attacked(
+        &self,
+        target: usize,
+        occupied: Bitboard<N>,
+        by: &Attackers<N>,
+    ) -> bool {
+        if self.leaper_attackers(target, by).any() {
             return true;
         }
-        for rider in self.riders_facing(target, by) {
+        for rider in self.aligned_riders(target, by) {
             if (self.tables.between(target, rider) & occupied).is_empty() {
                 return true;
             }
@@ -66,33 +69,33 @@ impl<const N: usize> Board<N> {
         false
     }
 
-    /// The pieces that attack `target`, and those that might if the way were clear.
+    /// Returns the pieces that attack `target`, or would if no piece stood in the way.
     #[inline(always)]
-    pub(super) fn aimed_at(&self, target: usize, threats: &Threats<N>) -> Bits<N> {
-        self.leapers_onto(target, threats) | self.riders_facing(target, threats)
+    pub(super) fn xray_attackers(&self, target: usize, threats: &Attackers<N>) -> Bitboard<N> {
+        self.leaper_attackers(target, threats) | self.aligned_riders(target, threats)
     }
 
     #[inline(always)]
-    pub(super) fn duties(&self, king: usize, threats: &Threats<N>) -> Duties<N> {
-        let mut duties = Duties { targets: Bits::FULL, pinned: Bits::EMPTY };
-        for leaper in self.leapers_onto(king, threats) {
-            duties.targets &= Bits::single(leaper);
+    pub(super) fn check_masks(&self, king: usize, threats: &Attackers<N>) -> CheckMasks<N> {
+        let mut masks = CheckMasks { targets: Bitboard::FULL, pinned: Bitboard::EMPTY };
+        for leaper in self.leaper_attackers(king, threats) {
+            masks.targets &= Bitboard::single(leaper);
         }
-        for rider in self.riders_facing(king, threats) {
+        for rider in self.aligned_riders(king, threats) {
             let path = self.tables.between(king, rider);
             let blockers = path & self.occupied;
             match blockers.len() {
-                0 => duties.targets &= path | Bits::single(rider),
-                1 => duties.pinned |= blockers,
+                0 => masks.targets &= path | Bitboard::single(rider),
+                1 => masks.pinned |= blockers,
                 _ => {}
             }
         }
-        duties
+        masks
     }
 
-    /// Where a rider can stop along one line. Friends' squares may be among them.
+    /// Returns where a rider can stop along one line, possibly including friendly pieces' squares.
     #[inline(always)]
-    pub(super) fn ride(&self, line: &Line<N>, friends: Bits<N>) -> Bits<N> {
+    pub(super) fn rider_targets(&self, line: &Line<N>, friends: Bitboard<N>) -> Bitboard<N> {
         let reached = self.tables.slide(line, &self.occupied);
         if self.tables.riders != Riders::AllTheWay {
             return reached;
@@ -101,20 +104,20 @@ impl<const N: usize> Board<N> {
         (open & line.down).only_first() | (open & line.up).only_last()
     }
 
-    /// The king that a seat must keep safe, in games that have check.
+    /// Returns the square of a seat's king, or `None` in a variant without check.
     #[inline(always)]
     pub(super) fn royal_king(&self, seat: Seat) -> Option<usize> {
         (self.kind(Kind::King) & self.seat(seat)).first().filter(|_| self.tables.has_check)
     }
 
-    /// [`Board::is_attacked`] for the paths that are rarely taken, compiled once.
+    /// [`Board::is_attacked`] for rare paths, not inlined. Attackers in `gone` are ignored.
     #[inline(never)]
-    pub(super) fn is_exposed(
+    pub(super) fn is_attacked_cold(
         &self,
         seat: Seat,
         at: usize,
-        occupied: Bits<N>,
-        gone: Bits<N>,
+        occupied: Bitboard<N>,
+        gone: Bitboard<N>,
     ) -> bool {
         let enemies = self.occupied & !self.friends(seat) & !gone;
         self.is_attacked(at, occupied, &self.threats(seat, enemies))
@@ -122,17 +125,22 @@ impl<const N: usize> Board<N> {
 
     pub fn is_in_check(&self, seat: Seat) -> bool {
         self.royal_king(seat)
-            .is_some_and(|at| self.is_exposed(seat, at, self.occupied, Bits::EMPTY))
+            .is_some_and(|at| self.is_attacked_cold(seat, at, self.occupied, Bitboard::EMPTY))
     }
 
-    /// Whether the mover's king is safe after a move that clears `victim`, by trying it.
+    /// Returns whether the mover's king is safe after a move that captures on `victim`.
     pub(super) fn is_safe(&self, from: usize, to: usize, victim: usize) -> bool {
         let Some(king) = self.royal_king(self.state.turn) else { return true };
         let gone = match self.at(victim) {
             Some(piece) if piece.kind == Kind::King => self.seat(piece.seat),
-            _ => Bits::single(victim),
+            _ => Bitboard::single(victim),
         };
-        let occupied = self.occupied & !gone & !Bits::single(from) | Bits::single(to);
-        !self.is_exposed(self.state.turn, if from == king { to } else { king }, occupied, gone)
+        let occupied = self.occupied & !gone & !Bitboard::single(from) | Bitboard::single(to);
+        !self.is_attacked_cold(
+            self.state.turn,
+            if from == king { to } else { king },
+            occupied,
+            gone,
+        )
     }
 }

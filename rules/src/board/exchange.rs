@@ -1,7 +1,6 @@
-//! What a move wins or loses on its to-square, once both sides have captured there.
+//! Static exchange evaluation (SEE).
 
-use super::Board;
-use super::bits::Bits;
+use super::{Board, bitboard::Bitboard};
 use crate::{Kind, Move};
 
 /// A square has at most eight knights and eight rays on it, and longer batteries are rare.
@@ -25,41 +24,42 @@ impl<const N: usize> Board<N> {
         let friends = self.friends(piece.seat);
         let enemies = self.threats(piece.seat, self.occupied ^ friends);
         let friends = self.threats(tables.next[piece.seat.index()], friends);
-        let sides = [self.aimed_at(to, &friends), self.aimed_at(to, &enemies)];
-        let mut occupied = self.occupied & !Bits::single(from) & !Bits::single(victim);
-        let (mut at_stake, mut captures) = (value(placed), 1);
+        let sides = [self.xray_attackers(to, &friends), self.xray_attackers(to, &enemies)];
+        let mut occupied = self.occupied & !Bitboard::single(from) & !Bitboard::single(victim);
+        let (mut on_square, mut captures) = (value(placed), 1);
         while captures < MAX_CAPTURES
-            && let Some((at, kind)) = self.least_attacker(to, sides[captures % 2], occupied)
+            && let Some((at, kind)) =
+                self.least_valuable_attacker(to, sides[captures % 2], occupied)
         {
-            gains[captures] = at_stake - gains[captures - 1];
-            at_stake = value(kind);
+            gains[captures] = on_square - gains[captures - 1];
+            on_square = value(kind);
             if kind == Kind::Pawn && tables.promoting.contains(to) {
-                at_stake = value(tables.promotions[0]);
-                gains[captures] += at_stake - value(kind);
+                on_square = value(tables.promotions[0]);
+                gains[captures] += on_square - value(kind);
             }
             occupied.toggle(at);
             captures += 1;
         }
-        let declining = |later: i32, gain: i32| gain.min(-later);
-        gains[..captures].iter().copied().rev().reduce(declining).unwrap_or(0)
+        let best_choice = |later: i32, gain: i32| gain.min(-later);
+        gains[..captures].iter().copied().rev().reduce(best_choice).unwrap_or(0)
     }
 
     #[inline(always)]
-    fn least_attacker(
+    fn least_valuable_attacker(
         &self,
         target: usize,
-        aimed: Bits<N>,
-        occupied: Bits<N>,
+        attackers: Bitboard<N>,
+        occupied: Bitboard<N>,
     ) -> Option<(usize, Kind)> {
-        let aimed = aimed & occupied;
-        if aimed.is_empty() {
+        let attackers = attackers & occupied;
+        if attackers.is_empty() {
             return None;
         }
         Kind::ALL.into_iter().find_map(|kind| {
-            let rides = matches!(kind, Kind::Bishop | Kind::Rook | Kind::Queen);
+            let is_rider = matches!(kind, Kind::Bishop | Kind::Rook | Kind::Queen);
             let is_free =
-                |&at: &usize| !rides || (self.tables.between(target, at) & occupied).is_empty();
-            Some(((aimed & self.kind(kind)).into_iter().find(is_free)?, kind))
+                |&at: &usize| !is_rider || (self.tables.between(target, at) & occupied).is_empty();
+            Some(((attackers & self.kind(kind)).into_iter().find(is_free)?, kind))
         })
     }
 }

@@ -1,7 +1,6 @@
 //! Making moves and taking them back.
 
-use super::castling::Castle;
-use super::{Board, State, piece_key};
+use super::{Board, State, castling::Castle, piece_key};
 use crate::{Kind, Move, Piece, Seat};
 
 /// What [`Position::unmake`](crate::Position::unmake) needs to take a move back.
@@ -11,27 +10,20 @@ pub struct Undo {
     piece: Piece,
     from: u16,
     change: Change,
-    /// How many pieces had been swept off the board before the move.
-    swept: u16,
+    /// The length of `Board::removed` before the move.
+    removed: u16,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Change {
     /// The commonest case, kept apart for speed: no capture and no promotion.
-    Carried {
-        to: u16,
-    },
-    Replaced {
-        to: u16,
-        placed: Piece,
-        captured: Option<Piece>,
-        victim: u16,
-    },
-    Castled {
-        rook: u16,
-    },
-    /// No piece moved, so `piece` and `from` mean nothing.
-    Passed,
+    Quiet { to: u16 },
+    /// A capture on `victim`, a promotion to `placed`, or both.
+    Material { to: u16, placed: Piece, captured: Option<Piece>, victim: u16 },
+    /// Castling, with the square on which the rook started.
+    Castling { rook: u16 },
+    /// A null move, for which `piece` and `from` mean nothing.
+    Null,
 }
 
 impl<const N: usize> Board<N> {
@@ -40,93 +32,99 @@ impl<const N: usize> Board<N> {
     pub fn make(&mut self, mv: Move) -> Undo {
         let (from, to) = (self.tables.index(mv.from()), self.tables.index(mv.to()));
         let piece = self.at(from).expect("a legal move starts on a piece");
-        let (state, swept) = (self.state, self.swept.len() as u16);
+        let (state, removed) = (self.state, self.removed.len() as u16);
         let chess_family = self.tables.is_chess_family();
         self.state.quiet = state.quiet.saturating_add(1);
 
         let castle = if piece.kind == Kind::King { self.castle_for(from, to) } else { None };
         let change = match castle {
             Some(castle) => self.castle(castle),
-            None => self.shift(piece, from, to, mv.promotion()),
+            None => self.make_non_castling(piece, from, to, mv.promotion()),
         };
         self.pass_turn();
 
         if chess_family {
-            self.spoil_castling(from, to);
-            (self.state.en_passant, self.state.passed) = (None, None);
+            self.revoke_castling(from, to);
+            (self.state.en_passant, self.state.skipped) = (None, None);
             if piece.kind == Kind::Pawn {
                 self.state.quiet = 0;
                 if from.abs_diff(to) == 16 {
-                    self.offer_en_passant(from.midpoint(to));
+                    self.set_en_passant(from.midpoint(to));
                 }
             }
-            if !self.tables.has_check && matches!(change, Change::Replaced { .. }) {
-                self.state.decided = self.extinct_seat().is_some();
+            if !self.tables.has_check && matches!(change, Change::Material { .. }) {
+                self.state.is_won = self.extinct_seat().is_some();
             }
         } else if self.tables.seats > 2 {
-            self.settle();
+            self.find_next_mover();
         }
-        Undo { state, piece, from: from as u16, change, swept }
+        Undo { state, piece, from: from as u16, change, removed }
     }
 
     #[inline(always)]
     pub fn unmake(&mut self, undo: Undo) {
-        if self.swept.len() > undo.swept.into() {
-            self.restore_swept(undo.swept.into());
+        if self.removed.len() > undo.removed.into() {
+            self.restore_removed(undo.removed.into());
         }
         let from = undo.from.into();
         match undo.change {
-            Change::Carried { to } => self.carry(to.into(), from, undo.piece),
-            Change::Replaced { to, placed, captured, victim } => {
-                self.lift(to.into(), placed);
+            Change::Quiet { to } => self.move_piece(to.into(), from, undo.piece),
+            Change::Material { to, placed, captured, victim } => {
+                self.clear_square(to.into(), placed);
                 self.put(from, undo.piece);
                 if let Some(captured) = captured {
                     self.put(victim.into(), captured);
                 }
             }
-            Change::Castled { rook } => {
+            Change::Castling { rook } => {
                 let castle = Castle { king: from, rook: rook.into() };
                 let rook = Piece { kind: Kind::Rook, ..undo.piece };
-                self.lift(castle.king_to(), undo.piece);
-                self.lift(castle.rook_to(), rook);
+                self.clear_square(castle.king_to(), undo.piece);
+                self.clear_square(castle.rook_to(), rook);
                 self.put(castle.rook, rook);
                 self.put(from, undo.piece);
             }
-            Change::Passed => {}
+            Change::Null => {}
         }
         self.state = undo.state;
     }
 
-    /// Gives up the turn without a move.
+    /// Makes a null move.
     pub fn pass(&mut self) -> Undo {
-        let (state, swept) = (self.state, self.swept.len() as u16);
-        (self.state.en_passant, self.state.passed) = (None, None);
+        let (state, removed) = (self.state, self.removed.len() as u16);
+        (self.state.en_passant, self.state.skipped) = (None, None);
         self.pass_turn();
-        self.settle();
+        self.find_next_mover();
         let piece = Piece { seat: state.turn, kind: Kind::King };
-        Undo { state, piece, from: 0, change: Change::Passed, swept }
+        Undo { state, piece, from: 0, change: Change::Null, removed }
     }
 
     #[inline(always)]
-    fn shift(&mut self, piece: Piece, from: usize, to: usize, promotion: Option<Kind>) -> Change {
+    fn make_non_castling(
+        &mut self,
+        piece: Piece,
+        from: usize,
+        to: usize,
+        promotion: Option<Kind>,
+    ) -> Change {
         let victim = self.victim_square(piece.kind, from, to);
         let captured = self.at(victim);
         if captured.is_none() && promotion.is_none() {
-            self.carry(from, to, piece);
+            self.move_piece(from, to, piece);
             self.state.pieces_key ^= piece_key(from, piece) ^ piece_key(to, piece);
-            return Change::Carried { to: to as u16 };
+            return Change::Quiet { to: to as u16 };
         }
         self.state.quiet = 0;
         if let Some(captured) = captured {
             self.remove(victim, captured);
             if captured.kind == Kind::King && self.tables.has_check {
-                self.put_out(captured.seat);
+                self.eliminate(captured.seat);
             }
         }
         let placed = Piece { kind: promotion.unwrap_or(piece.kind), ..piece };
         self.remove(from, piece);
         self.add(to, placed);
-        Change::Replaced { to: to as u16, placed, captured, victim: victim as u16 }
+        Change::Material { to: to as u16, placed, captured, victim: victim as u16 }
     }
 
     fn castle(&mut self, castle: Castle) -> Change {
@@ -134,46 +132,45 @@ impl<const N: usize> Board<N> {
             [Kind::King, Kind::Rook].map(|kind| Piece { seat: self.state.turn, kind });
         self.remove(castle.king, king);
         self.remove(castle.rook, rook);
-        // While both are off the board, so that neither is taken for a piece that has not moved.
-        self.spoil_castling(castle.king, castle.rook);
+        // Done while both are off the board, so that neither is mistaken for an unmoved piece.
+        self.revoke_castling(castle.king, castle.rook);
         self.add(castle.king_to(), king);
         self.add(castle.rook_to(), rook);
-        Change::Castled { rook: castle.rook as u16 }
+        Change::Castling { rook: castle.rook as u16 }
     }
 
     #[inline(always)]
-    pub(super) fn offer_en_passant(&mut self, passed: usize) {
-        self.state.passed = Some(self.tables.squares[passed]);
-        if self.en_passant_capturers(passed).any() {
-            self.state.en_passant = self.state.passed;
+    pub(super) fn set_en_passant(&mut self, skipped: usize) {
+        self.state.skipped = Some(self.tables.squares[skipped]);
+        if self.en_passant_capturers(skipped).any() {
+            self.state.en_passant = self.state.skipped;
         }
     }
 
-    /// Gives the turn to the next seat that is not out.
     #[inline(always)]
     fn pass_turn(&mut self) {
         let state = &mut self.state;
         loop {
             state.turn = self.tables.next[state.turn.index()];
-            let opens_round = state.turn == self.tables.opener;
+            let opens_round = state.turn == self.tables.first_seat;
             state.move_number = state.move_number.saturating_add(opens_round.into());
-            if state.standing.contains(state.turn) {
+            if state.remaining.contains(state.turn) {
                 break;
             }
         }
     }
 
-    /// Skips seats that are stuck and puts out those that are mated, until the seat to move has a
-    /// move or the game is over.
-    pub fn settle(&mut self) {
+    /// With three or more seats, skips stalemated seats and eliminates mated ones, until the seat
+    /// to move has a legal move or the game is over.
+    pub fn find_next_mover(&mut self) {
         let mut first_stuck: Option<State> = None;
-        while !self.state.decided && self.state.standing.size() > 2 && !self.has_move() {
+        while !self.state.is_won && self.state.remaining.size() > 2 && !self.has_move() {
             let seat = self.state.turn;
             if self.is_in_check(seat) {
-                if self.is_won_by(self.state.standing.without(seat)) {
+                if self.is_won_by(self.state.remaining.without(seat)) {
                     return;
                 }
-                self.put_out(seat);
+                self.eliminate(seat);
                 first_stuck = None;
             } else if let Some(first) = first_stuck.filter(|first| first.turn == seat) {
                 self.state = first;
@@ -185,35 +182,35 @@ impl<const N: usize> Board<N> {
         }
     }
 
-    /// Puts a seat out between moves.
+    /// Eliminates a seat between moves, as after a forfeit.
     pub fn withdraw(&mut self, seat: Seat) {
-        self.put_out(seat);
+        self.eliminate(seat);
         if self.state.turn == seat {
             self.pass_turn();
         }
-        self.settle();
+        self.find_next_mover();
     }
 
     #[cold]
-    fn put_out(&mut self, seat: Seat) {
+    fn eliminate(&mut self, seat: Seat) {
         for index in self.seat(seat) {
             if let Some(piece) = self.at(index) {
                 self.remove(index, piece);
-                self.swept.push((index as u16, piece));
+                self.removed.push((index as u16, piece));
             }
         }
-        self.state.standing = self.state.standing.without(seat);
-        self.exit_order[seat.index()] = (self.tables.seats - self.state.standing.size()) as u8;
+        self.state.remaining = self.state.remaining.without(seat);
+        self.exit_order[seat.index()] = (self.tables.seats - self.state.remaining.size()) as u8;
         self.state.quiet = 0;
-        self.state.decided = self.is_won_by(self.state.standing);
+        self.state.is_won = self.is_won_by(self.state.remaining);
     }
 
     #[cold]
-    fn restore_swept(&mut self, keep: usize) {
-        for at in keep..self.swept.len() {
-            let (index, piece) = self.swept[at];
+    fn restore_removed(&mut self, keep: usize) {
+        for at in keep..self.removed.len() {
+            let (index, piece) = self.removed[at];
             self.put(index.into(), piece);
         }
-        self.swept.truncate(keep);
+        self.removed.truncate(keep);
     }
 }

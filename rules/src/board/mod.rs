@@ -1,36 +1,34 @@
 //! The pieces on a board, and how they move.
 //!
-//! [`Board`] is generic over the number of words in a set of squares, so that 8×8 pays nothing
-//! for 26×26. [`AnyBoard`] hides that number from the rest of the crate.
+//! [`Board`] is generic over the number of words in a bitboard, so that 8×8 is not slowed by
+//! support for 26×26. [`AnyBoard`] hides that number from the rest of the crate.
 
 mod activity;
 mod attacks;
-mod bits;
+mod bitboard;
 mod castling;
 mod cpu;
-mod ending;
 mod exchange;
+mod game_end;
 mod generate;
-mod judge;
+mod legality;
 mod make;
 mod sink;
 mod tables;
 
 use std::sync::Arc;
 
-pub use activity::Activity;
-use bits::Bits;
-pub(crate) use castling::Rights;
+pub use activity::PieceActivity;
+use bitboard::Bitboard;
+pub(crate) use castling::CastlingRights;
 pub(crate) use cpu::Cpu;
-pub(crate) use generate::Wanted;
+pub(crate) use generate::MoveFilter;
 pub use make::Undo;
 use tables::Tables;
 
-use crate::configuration::Definition;
-use crate::seat::Seats;
-use crate::{Kind, MAX_SEATS, Piece, Seat, Square};
+use crate::{Kind, MAX_SEATS, Piece, Seat, Square, Variant, definition::Definition, seat::SeatSet};
 
-/// A board of whichever width.
+/// A [`Board`] of any bitboard size.
 #[derive(Clone)]
 pub(crate) enum AnyBoard {
     Words1(Box<Board<1>>),
@@ -57,7 +55,7 @@ macro_rules! on_board {
 pub(crate) use on_board;
 
 impl AnyBoard {
-    /// The definition's board, with no pieces on it.
+    /// Returns an empty board of the definition's size, with newly built tables.
     pub fn empty(definition: &Definition, cpu: Cpu) -> AnyBoard {
         match (definition.grid.width * definition.grid.height).div_ceil(64) {
             1 => AnyBoard::Words1(Board::empty(definition, cpu)),
@@ -74,48 +72,66 @@ impl AnyBoard {
 pub(crate) struct Setup {
     pub pieces: Vec<(Square, Piece)>,
     pub turn: Seat,
-    pub castling: Rights,
+    pub castling: CastlingRights,
     pub en_passant: Option<Square>,
     pub quiet: u32,
     pub move_number: u32,
 }
 
-/// What a move changes beside the pieces. Taking it back restores this whole.
+impl Setup {
+    /// Returns the start position that a definition describes.
+    pub fn start(definition: &Definition) -> Setup {
+        let pieces: Vec<_> = definition.grid.pieces().collect();
+        let mut castling = CastlingRights::NONE;
+        if definition.variant != Variant::OtherChess {
+            let all = |kind| pieces.iter().filter(move |(_, piece)| piece.kind == kind);
+            for (king, _) in all(Kind::King) {
+                for (rook, _) in all(Kind::Rook).filter(|(rook, _)| rook.rank() == king.rank()) {
+                    castling.grant(*king, *rook);
+                }
+            }
+        }
+        let turn = definition.turn_order[0];
+        Setup { pieces, turn, castling, en_passant: None, quiet: 0, move_number: 1 }
+    }
+}
+
+/// What a move changes besides the pieces. Unmaking the move restores a copy of it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct State {
     /// The hash of the pieces alone.
     pieces_key: u64,
-    pub castling: Rights,
+    pub castling: CastlingRights,
     pub quiet: u32,
     pub move_number: u32,
-    /// The seats that are not out.
-    pub standing: Seats,
+    /// The seats that have not been eliminated.
+    pub remaining: SeatSet,
     /// The square that a pawn has just passed, if a capture there is legal.
     pub en_passant: Option<Square>,
-    /// The same, legal or not: it tells a pinned pawn's capture from a move of the wrong shape.
-    passed: Option<Square>,
+    /// As `en_passant`, but even if the capture is illegal, so that the error can say why.
+    skipped: Option<Square>,
     pub turn: Seat,
-    /// The game has been won by removing pieces, so that nobody may move.
-    decided: bool,
+    /// Set when an elimination or extinction has ended the game, so that no move is legal.
+    is_won: bool,
 }
 
 #[derive(Clone)]
 pub(crate) struct Board<const N: usize> {
     tables: Arc<Tables<N>>,
-    occupied: Bits<N>,
-    by_kind: [Bits<N>; 6],
-    by_seat: [Bits<N>; MAX_SEATS],
+    occupied: Bitboard<N>,
+    by_kind: [Bitboard<N>; 6],
+    by_seat: [Bitboard<N>; MAX_SEATS],
     by_square: [[Option<Piece>; 64]; N],
     pub state: State,
-    /// By seat, once it is out, how many seats had gone by then, itself included. It is 0 for
-    /// those that were out from the start.
+    /// By seat, 1 for the first to be eliminated, 2 for the second, and so on. Seats that had no
+    /// pieces at the start have 0, and count as eliminated before all others.
     exit_order: [u8; MAX_SEATS],
-    /// The pieces of seats that went out, to put back when a move is taken back.
-    swept: Vec<(u16, Piece)>,
+    /// The pieces of eliminated seats, which unmaking a move puts back.
+    removed: Vec<(u16, Piece)>,
 }
 
 impl<const N: usize> Board<N> {
-    /// About how much memory it takes, with its tables.
+    /// Returns the approximate memory use of the board and its tables.
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + size_of_val(&*self.tables.reach) + self.tables.reach.len() * 8 * N
     }
@@ -123,32 +139,32 @@ impl<const N: usize> Board<N> {
     fn empty(definition: &Definition, cpu: Cpu) -> Box<Self> {
         Box::new(Board {
             tables: Arc::new(Tables::new(definition, cpu)),
-            occupied: Bits::EMPTY,
-            by_kind: [Bits::EMPTY; 6],
-            by_seat: [Bits::EMPTY; MAX_SEATS],
+            occupied: Bitboard::EMPTY,
+            by_kind: [Bitboard::EMPTY; 6],
+            by_seat: [Bitboard::EMPTY; MAX_SEATS],
             by_square: [[None; 64]; N],
             state: State {
                 pieces_key: 0,
-                castling: Rights::NONE,
+                castling: CastlingRights::NONE,
                 quiet: 0,
                 move_number: 1,
-                standing: Seats::default(),
+                remaining: SeatSet::default(),
                 en_passant: None,
-                passed: None,
+                skipped: None,
                 turn: Seat::WHITE,
-                decided: false,
+                is_won: false,
             },
             exit_order: [0; MAX_SEATS],
-            swept: Vec::new(),
+            removed: Vec::new(),
         })
     }
 
-    /// Fills an empty board. The turn is as stated until [`Board::settle`] is called.
+    /// Fills an empty board. Call [`Board::find_next_mover`] afterwards, before generating moves.
     pub fn set_up(&mut self, setup: &Setup) {
         for &(square, piece) in &setup.pieces {
             self.add(self.tables.index(square), piece);
         }
-        self.state.standing = match self.tables.is_chess_family() {
+        self.state.remaining = match self.tables.is_chess_family() {
             true => Seat::first(2).collect(),
             false => setup.pieces.iter().map(|(_, piece)| piece.seat).collect(),
         };
@@ -156,9 +172,9 @@ impl<const N: usize> Board<N> {
         self.state.castling = setup.castling;
         self.state.quiet = setup.quiet;
         self.state.move_number = setup.move_number;
-        self.state.decided = self.is_won_by(self.state.standing) || self.extinct_seat().is_some();
+        self.state.is_won = self.is_won_by(self.state.remaining) || self.extinct_seat().is_some();
         if let Some(square) = setup.en_passant {
-            self.offer_en_passant(self.tables.index(square));
+            self.set_en_passant(self.tables.index(square));
         }
     }
 
@@ -166,19 +182,19 @@ impl<const N: usize> Board<N> {
         self.at(self.tables.checked_index(square)?)
     }
 
-    /// The first piece from the square with this index on, and the index after its own.
+    /// Finds the first piece from `index` on. Returns the next index, its square and the piece.
     #[inline]
     pub fn piece_from(&self, index: usize) -> Option<(usize, Square, Piece)> {
         let index = self.occupied.first_from(index)?;
         Some((index + 1, self.tables.squares[index], self.at(index)?))
     }
 
-    /// The hash of all that makes a position the same for repetition.
+    /// Returns the Zobrist key, which covers everything that matters for repetition.
     pub fn key(&self) -> u64 {
         let State { pieces_key, castling, en_passant, turn, .. } = self.state;
         let en_passant = en_passant.map_or(0, Square::to_bits);
         let rest = 1 << 32 | u64::from(en_passant) << 4 | turn.index() as u64;
-        pieces_key ^ mix(mix(rest) ^ castling.squares())
+        pieces_key ^ splitmix64(splitmix64(rest) ^ castling.squares())
     }
 
     #[inline(always)]
@@ -187,18 +203,18 @@ impl<const N: usize> Board<N> {
     }
 
     #[inline(always)]
-    fn kind(&self, kind: Kind) -> Bits<N> {
+    fn kind(&self, kind: Kind) -> Bitboard<N> {
         self.by_kind[kind as usize]
     }
 
     #[inline(always)]
-    fn seat(&self, seat: Seat) -> Bits<N> {
+    fn seat(&self, seat: Seat) -> Bitboard<N> {
         self.by_seat[seat.index()]
     }
 
-    /// The pieces of a seat and of its allies.
+    /// Returns the pieces of a seat and of its allies.
     #[inline(always)]
-    fn friends(&self, seat: Seat) -> Bits<N> {
+    fn friends(&self, seat: Seat) -> Bitboard<N> {
         let mut friends = self.seat(seat);
         for ally in self.tables.team[seat.index()].without(seat) {
             friends |= self.seat(ally);
@@ -215,7 +231,7 @@ impl<const N: usize> Board<N> {
 
     /// Takes a piece off its square, leaving the hash alone.
     #[inline(always)]
-    fn lift(&mut self, index: usize, piece: Piece) {
+    fn clear_square(&mut self, index: usize, piece: Piece) {
         self.toggle(index, piece);
         self.by_square.as_flattened_mut()[index] = None;
     }
@@ -229,7 +245,7 @@ impl<const N: usize> Board<N> {
 
     /// Moves a piece to an empty square, leaving the hash alone.
     #[inline(always)]
-    fn carry(&mut self, from: usize, to: usize, piece: Piece) {
+    fn move_piece(&mut self, from: usize, to: usize, piece: Piece) {
         let sets = [
             &mut self.occupied,
             &mut self.by_kind[piece.kind as usize],
@@ -251,13 +267,13 @@ impl<const N: usize> Board<N> {
 
     #[inline(always)]
     fn remove(&mut self, index: usize, piece: Piece) {
-        self.lift(index, piece);
+        self.clear_square(index, piece);
         self.state.pieces_key ^= piece_key(index, piece);
     }
 }
 
-/// A Zobrist key. It is the folded product of one random number for the square and one for the
-/// piece, because a table of every pair, for 26×26 and 16 seats, would crowd the cache.
+/// Returns a Zobrist key: the folded product of random numbers for the square and for the piece. A
+/// table of every pair, for 26×26 squares and 16 seats, would crowd the cache.
 #[inline(always)]
 fn piece_key(index: usize, piece: Piece) -> u64 {
     const PIECES: usize = MAX_SEATS * 8;
@@ -265,7 +281,7 @@ fn piece_key(index: usize, piece: Piece) -> u64 {
         let mut factors = [0; _];
         let mut at = 0;
         while at < factors.len() {
-            factors[at] = mix(at as u64 + 1) | 1;
+            factors[at] = splitmix64(at as u64 + 1) | 1;
             at += 1;
         }
         factors
@@ -275,9 +291,9 @@ fn piece_key(index: usize, piece: Piece) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
-/// The output of SplitMix64 after `n` steps from zero.
+/// Returns the output of SplitMix64 after `n` steps from zero.
 #[inline(always)]
-const fn mix(n: u64) -> u64 {
+const fn splitmix64(n: u64) -> u64 {
     let n = n.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let n = (n ^ n >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let n = (n ^ n >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -1,34 +1,33 @@
-//! What the move generator hands its moves to, a set at a time.
+//! Receivers of generated moves: a list, or a counter for perft and mate detection.
 
-use super::bits::Bits;
-use super::tables::Tables;
+use super::{bitboard::Bitboard, tables::Tables};
 use crate::Move;
 
-pub trait Sink<const N: usize> {
-    /// Moves of one piece, not a pawn.
-    fn piece(&mut self, tables: &Tables<N>, from: usize, targets: Bits<N>);
+pub trait MoveSink<const N: usize> {
+    /// Receives the moves of one piece other than a pawn.
+    fn piece(&mut self, tables: &Tables<N>, from: usize, targets: Bitboard<N>);
 
-    /// Moves of pawns that each add `step` to their index.
-    fn pawns(&mut self, tables: &Tables<N>, step: isize, targets: Bits<N>);
+    /// Receives pawn moves to `targets`, each from the index `step` before its target.
+    fn pawns(&mut self, tables: &Tables<N>, step: isize, targets: Bitboard<N>);
 
-    /// Whether the generator may stop early.
+    /// Returns whether the generator may stop early.
     fn has_enough(&self) -> bool;
 }
 
-/// Counts moves without spelling them out.
-pub struct Tally {
+/// Counts moves without listing them.
+pub struct MoveCounter {
     pub moves: u32,
     pub enough: u32,
 }
 
-impl<const N: usize> Sink<N> for Tally {
+impl<const N: usize> MoveSink<N> for MoveCounter {
     #[inline(always)]
-    fn piece(&mut self, _: &Tables<N>, _: usize, targets: Bits<N>) {
+    fn piece(&mut self, _: &Tables<N>, _: usize, targets: Bitboard<N>) {
         self.moves += targets.len();
     }
 
     #[inline(always)]
-    fn pawns(&mut self, tables: &Tables<N>, _: isize, targets: Bits<N>) {
+    fn pawns(&mut self, tables: &Tables<N>, _: isize, targets: Bitboard<N>) {
         self.moves += targets.len();
         if tables.is_chess_family() {
             self.moves += (targets & tables.promoting).len() * (tables.promotions.len() as u32 - 1);
@@ -41,9 +40,9 @@ impl<const N: usize> Sink<N> for Tally {
     }
 }
 
-impl<const N: usize> Sink<N> for Vec<Move> {
+impl<const N: usize> MoveSink<N> for Vec<Move> {
     #[inline(always)]
-    fn piece(&mut self, tables: &Tables<N>, from: usize, targets: Bits<N>) {
+    fn piece(&mut self, tables: &Tables<N>, from: usize, targets: Bitboard<N>) {
         let from = tables.squares[from];
         for to in targets {
             self.push(Move::new(from, tables.squares[to], None));
@@ -51,7 +50,7 @@ impl<const N: usize> Sink<N> for Vec<Move> {
     }
 
     #[inline(always)]
-    fn pawns(&mut self, tables: &Tables<N>, step: isize, targets: Bits<N>) {
+    fn pawns(&mut self, tables: &Tables<N>, step: isize, targets: Bitboard<N>) {
         if targets.any() {
             push_pawn_moves(self, tables, step, targets);
         }
@@ -67,7 +66,7 @@ fn push_pawn_moves<const N: usize>(
     moves: &mut Vec<Move>,
     tables: &Tables<N>,
     step: isize,
-    targets: Bits<N>,
+    targets: Bitboard<N>,
 ) {
     for index in targets {
         let (from, to) = (tables.squares[index.wrapping_add_signed(-step)], tables.squares[index]);

@@ -1,12 +1,11 @@
-//! What is worked out once for a configuration: where each piece reaches, with walls baked in.
+//! Attack tables, computed once for each configuration with its walls taken into account.
 
-use super::bits::Bits;
-use super::cpu::Cpu;
-use crate::configuration::Definition;
-use crate::seat::Seats;
-use crate::{Ending, Kind, Knights, MAX_SEATS, Riders, Seat, Square, Variant};
+use super::{bitboard::Bitboard, cpu::Cpu};
+use crate::definition::Definition;
+use crate::seat::SeatSet;
+use crate::{EndCondition, Kind, Knights, MAX_SEATS, Riders, Seat, Square, Variant};
 
-/// Files and ranks to go.
+/// An offset in files and ranks.
 type Step = (isize, isize);
 
 /// One step up each line through a square: rank, file, diagonal, antidiagonal.
@@ -18,29 +17,29 @@ const KING: [Step; 8] = [(1, 1), (-1, 1), (1, -1), (-1, -1), (1, 0), (-1, 0), (0
 /// The two rays along one line from a square, each ending before a wall.
 #[derive(Clone, Copy)]
 pub struct Line<const N: usize> {
-    pub down: Bits<N>,
-    pub up: Bits<N>,
+    pub down: Bitboard<N>,
+    pub up: Bitboard<N>,
     /// The indexes of the line's lowest square, of the square itself, and of the highest.
     extent: [u16; 3],
 }
 
-/// The geometry of one square.
+/// The attack patterns of one square.
 ///
-/// Leaps are given for seat 1 and seat 2, whose pawns and Crabs face opposite ways. A seat's own
-/// pattern therefore also finds the enemies that attack the square.
+/// Leap patterns are given for White and for Black, whose pawns and Crabs (HalfChess knights) face
+/// opposite ways. So a seat's own pattern also finds the enemies that attack the square.
 #[derive(Clone)]
 pub struct Reach<const N: usize> {
-    /// Where a rider goes from here.
+    /// For each line, the squares that a rider on this square can reach.
     pub outward: [Line<N>; 4],
-    /// From where a rider comes here. Only for halflings is that not the same.
+    /// The squares from which a rider reaches this one. Differs from `outward` only for halflings.
     pub inward: [Line<N>; 4],
     /// The inward rank and file together.
-    pub straight: Bits<N>,
+    pub straight: Bitboard<N>,
     /// The inward diagonals together.
-    pub diagonal: Bits<N>,
-    pub knight: [Bits<N>; 2],
-    pub pawn_captures: [Bits<N>; 2],
-    pub king: Bits<N>,
+    pub diagonal: Bitboard<N>,
+    pub knight: [Bitboard<N>; 2],
+    pub pawn_captures: [Bitboard<N>; 2],
+    pub king: Bitboard<N>,
 }
 
 /// A configuration in the form that the move generator reads.
@@ -51,37 +50,37 @@ pub struct Tables<const N: usize> {
     pub has_check: bool,
     pub promotions: &'static [Kind],
     pub riders: Riders,
-    pub ending: Ending,
+    pub ending: EndCondition,
     pub width: usize,
     pub height: usize,
     pub seats: usize,
     pub reach: Box<[Reach<N>]>,
     pub squares: Box<[Square]>,
-    /// By index, and for one past the last, every lower index.
-    below: Box<[Bits<N>]>,
+    /// Entry `i` is the set of all indexes below `i`.
+    below: Box<[Bitboard<N>]>,
     /// Every square but the walls.
-    pub floor: Bits<N>,
+    pub floor: Bitboard<N>,
     /// Where a pawn is promoted or upgraded.
-    pub promoting: Bits<N>,
-    pub west_edge: Bits<N>,
-    pub east_edge: Bits<N>,
-    /// By seat, its team, itself included.
-    pub team: [Seats; MAX_SEATS],
-    /// By seat, the lowest of its team.
-    pub captain: [Seat; MAX_SEATS],
-    /// By seat, the next in the turn order.
+    pub promoting: Bitboard<N>,
+    pub west_edge: Bitboard<N>,
+    pub east_edge: Bitboard<N>,
+    /// By seat, all seats of its team.
+    pub team: [SeatSet; MAX_SEATS],
+    /// By seat, the lowest seat of its team, which serves as the team's index.
+    pub team_leader: [Seat; MAX_SEATS],
+    /// By seat, the next seat in the turn order.
     pub next: [Seat; MAX_SEATS],
     /// The seat that opens each round.
-    pub opener: Seat,
+    pub first_seat: Seat,
 }
 
 impl<const N: usize> Tables<N> {
     pub fn new(definition: &Definition, cpu: Cpu) -> Self {
         let Definition { variant, riders, ending, ref grid, ref turn_order, .. } = *definition;
-        let those = |test: &dyn Fn(Square) -> bool| {
+        let squares_where = |test: &dyn Fn(Square) -> bool| {
             grid.squares().filter(|&square| test(square)).map(|square| grid.index(square)).collect()
         };
-        let mut team = [Seats::default(); MAX_SEATS];
+        let mut team = [SeatSet::default(); MAX_SEATS];
         let mut next = [Seat::WHITE; MAX_SEATS];
         for (&seat, &follower) in turn_order.iter().zip(turn_order.iter().cycle().skip(1)) {
             team[seat.index()] =
@@ -98,24 +97,24 @@ impl<const N: usize> Tables<N> {
             width: grid.width,
             height: grid.height,
             seats: turn_order.len(),
-            reach: grid.squares().map(|from| Survey { definition, from }.reach()).collect(),
+            reach: grid.squares().map(|from| ReachBuilder { definition, from }.reach()).collect(),
             squares: grid.squares().collect(),
             below: (0..=grid.cells.len()).map(|end| (0..end).collect()).collect(),
-            floor: those(&|square| !grid.is_wall(square)),
-            promoting: those(&|square| match variant {
+            floor: squares_where(&|square| !grid.is_wall(square)),
+            promoting: squares_where(&|square| match variant {
                 Variant::OtherChess => grid.is_upgrade(square),
                 _ => matches!(square.rank(), 0 | 7),
             }),
-            west_edge: those(&|square| square.file() == 0),
-            east_edge: those(&|square| square.file() + 1 == grid.width),
+            west_edge: squares_where(&|square| square.file() == 0),
+            east_edge: squares_where(&|square| square.file() + 1 == grid.width),
             team,
-            captain: team.map(|team| team.min().unwrap_or(Seat::WHITE)),
+            team_leader: team.map(|team| team.min().unwrap_or(Seat::WHITE)),
             next,
-            opener: turn_order[0],
+            first_seat: turn_order[0],
         }
     }
 
-    /// Whether pawns have a direction and kings castle. Wider boards compile that out.
+    /// Returns whether pawns have a direction and kings castle. Constantly false for `N > 1`.
     #[inline(always)]
     pub fn is_chess_family(&self) -> bool {
         N == 1 && self.variant != Variant::OtherChess
@@ -130,11 +129,11 @@ impl<const N: usize> Tables<N> {
         (square.file() < self.width && square.rank() < self.height).then(|| self.index(square))
     }
 
-    /// Both rays of a line, as far as the first piece on each.
+    /// Returns both rays of a line, up to and including the first piece on each.
     #[inline(always)]
-    pub fn slide(&self, line: &Line<N>, occupied: &Bits<N>) -> Bits<N> {
+    pub fn slide(&self, line: &Line<N>, occupied: &Bitboard<N>) -> Bitboard<N> {
         let span = if N <= 3 {
-            Bits::span(*occupied & line.down, *occupied & line.up)
+            Bitboard::span(*occupied & line.down, *occupied & line.up)
         } else {
             // On a wide board a ray meets few of the words, so only those are searched.
             let [low, own, high] = line.extent.map(usize::from);
@@ -145,7 +144,7 @@ impl<const N: usize> Tables<N> {
         (line.down | line.up) & span
     }
 
-    /// Which of the four lines joins two squares that share one.
+    /// Returns the index in [`LINES`] of the line through two aligned squares.
     #[inline(always)]
     fn line_between(&self, a: usize, b: usize) -> usize {
         let (low, high) = (self.squares[a.min(b)], self.squares[a.max(b)]);
@@ -156,28 +155,27 @@ impl<const N: usize> Tables<N> {
         }
     }
 
-    /// The inward ray of `target` on which `from` lies.
+    /// Returns the inward ray of `target` on which `from` lies.
     #[inline(always)]
-    pub fn ray_through(&self, target: usize, from: usize) -> Bits<N> {
+    pub fn ray_through(&self, target: usize, from: usize) -> Bitboard<N> {
         let line = &self.reach[target].inward[self.line_between(target, from)];
         if from > target { line.up } else { line.down }
     }
 
-    /// The squares that a rider passes on its way to `target`.
+    /// Returns the squares that a rider passes on its way to `target`.
     #[inline(always)]
-    pub fn between(&self, target: usize, rider: usize) -> Bits<N> {
+    pub fn between(&self, target: usize, rider: usize) -> Bitboard<N> {
         let line = &self.reach[rider].outward[self.line_between(target, rider)];
         self.ray_through(target, rider) & if rider > target { line.down } else { line.up }
     }
 }
 
-/// Works out the [`Reach`] of one square.
-struct Survey<'a> {
+struct ReachBuilder<'a> {
     definition: &'a Definition,
     from: Square,
 }
 
-impl Survey<'_> {
+impl ReachBuilder<'_> {
     fn reach<const N: usize>(&self) -> Reach<N> {
         let variant = self.definition.variant;
         let lines = |range: fn(isize, isize) -> isize| {
@@ -189,7 +187,7 @@ impl Survey<'_> {
             })
         };
         let (outward, inward) = if self.definition.riders == Riders::Halfling {
-            // A halfling k squares off, with e more behind its target, needs 2k <= k + e + 1.
+            // A halfling k squares from its target, with e squares beyond, needs 2k <= k + e + 1.
             (lines(|ahead, _| (ahead + 1) / 2), lines(|_, behind| behind + 1))
         } else {
             let free = lines(|ahead, _| ahead);
@@ -219,25 +217,29 @@ impl Survey<'_> {
         self.definition.grid.contains(square).then_some(square)
     }
 
-    /// The index of the square that far away, if a piece can stand there.
+    /// Returns the index of the square at this offset, unless it is a wall or off the board.
     fn floor(&self, step: Step) -> Option<usize> {
         let grid = &self.definition.grid;
         self.square(step).filter(|&square| !grid.is_wall(square)).map(|square| grid.index(square))
     }
 
-    /// `range` takes the distances to the edge ahead and behind.
-    fn ray<const N: usize>(&self, (x, y): Step, range: fn(isize, isize) -> isize) -> Bits<N> {
+    /// Returns a ray. `range` computes its length from the distances to the edge ahead and behind.
+    fn ray<const N: usize>(&self, (x, y): Step, range: fn(isize, isize) -> isize) -> Bitboard<N> {
         let to_edge = |x, y| (1..).map_while(|k| self.square((k * x, k * y))).count() as isize;
         let range = range(to_edge(x, y), to_edge(-x, -y));
         (1..=range).map_while(|k| self.floor((k * x, k * y))).collect()
     }
 
-    fn leaps<const N: usize>(&self, steps: &[Step]) -> Bits<N> {
-        steps.iter().filter(|&&step| self.has_way(step)).filter_map(|&s| self.floor(s)).collect()
+    fn leaps<const N: usize>(&self, steps: &[Step]) -> Bitboard<N> {
+        steps
+            .iter()
+            .filter(|&&step| self.has_open_path(step))
+            .filter_map(|&s| self.floor(s))
+            .collect()
     }
 
-    /// Whether walls leave a leap open. They can only bar a knight's.
-    fn has_way(&self, (x, y): Step) -> bool {
+    /// Returns whether walls leave a leap possible. Only a knight's leap can be blocked.
+    fn has_open_path(&self, (x, y): Step) -> bool {
         let paths = match (x.abs(), y.abs()) {
             _ if self.definition.knights == Knights::Jump => return true,
             (2, _) => [[(x / 2, 0), (x, 0)], [(0, y), (x / 2, y)]],

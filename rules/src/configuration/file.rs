@@ -6,58 +6,28 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use toml::Spanned;
 
-use super::definition::KEYS;
-use super::grid::{Grid, GridError};
-use super::{Configuration, Definition, builtin};
-use crate::{Ending, Kind, Knights, Riders, Seat, Variant};
-use crate::{board::Cpu, nearest_name};
-
-/// The size of the largest board file that is read.
-pub const MAX_BOARD_FILE_BYTES: usize = 64 * 1024;
-const MAX_NAME_BYTES: usize = 255;
-
-/// Why a board is refused. It displays the cause and the hint; the caller adds the place.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct BoardError {
-    line: Option<usize>,
-    message: String,
-}
-
-impl BoardError {
-    /// The line of the board file, from 1, if the fault lies on one.
-    pub fn line(&self) -> Option<usize> {
-        self.line
-    }
-
-    pub(super) fn whole(message: impl Into<String>) -> BoardError {
-        BoardError { line: None, message: message.into() }
-    }
-}
+use super::error::{BoardError, Cause, MAX_BOARD_FILE_BYTES, MAX_NAME_BYTES, one_of};
+use super::{Configuration, builtin};
+use crate::board::{Cpu, Setup, on_board};
+use crate::definition::{Definition, KEYS};
+use crate::grid::{Grid, GridError};
+use crate::{EndCondition, Kind, Knights, Piece, Riders, Seat, Variant};
 
 impl Configuration {
-    /// Reads a board file. `default_name` serves if it has no `name`.
+    /// Parses a board file. `default_name` is used if the file has no `name`.
     ///
     /// # Errors
-    /// The first thing that keeps the file from describing a game.
+    /// The first mistake in the file, with its line.
     pub fn from_board_file(text: &str, default_name: &str) -> Result<Configuration, BoardError> {
         check_size(text)?;
         if text.trim_start().starts_with('{') {
-            return Err(BoardError::whole(
-                "this is JSON, but a board file is TOML; `rookery board import` converts a board \
-                 from the inventor's program",
-            ));
+            return Err(Cause::JsonAsBoardFile.on_line(None));
         }
         let line_at = |at| 1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count();
-        let table: BTreeMap<String, Spanned<Value>> =
-            toml::from_str(text).map_err(|error| BoardError {
-                line: error.span().map(|span| line_at(span.start)),
-                message: format!(
-                    "{}; a board file is TOML, with lines such as rules = \"otherchess\" and the \
-                     board between triple quotes",
-                    error.message().trim_end()
-                ),
-            })?;
+        let table: BTreeMap<String, Spanned<Value>> = toml::from_str(text).map_err(|error| {
+            let line = error.span().map(|span| line_at(span.start));
+            Cause::TomlSyntax(Box::new(error)).on_line(line)
+        })?;
         let entry = |(key, value): (String, Spanned<Value>)| {
             let line = line_at(value.span().start);
             let source = text.get(value.span()).unwrap_or_default();
@@ -69,15 +39,14 @@ impl Configuration {
         Entries(table.into_iter().map(entry).collect()).build(default_name)
     }
 
-    /// Reads what [`Configuration::to_json`] writes. As in a file, keys with defaults may be left out.
+    /// Parses the output of [`Configuration::to_json`]. Keys with defaults may be left out.
     ///
     /// # Errors
-    /// As for a board file, but with no line.
+    /// The first mistake in the JSON, without a line.
     pub fn from_json(text: &str) -> Result<Configuration, BoardError> {
         check_size(text)?;
-        Self::from_object(serde_json::from_str(text).map_err(|error| {
-            BoardError::whole(format!("{error}; give a JSON object with the keys of a board file"))
-        })?)
+        let invalid = |error: serde_json::Error| Cause::JsonSyntax(error.to_string()).on_line(None);
+        Self::from_object(serde_json::from_str(text).map_err(invalid)?)
     }
 
     pub(super) fn from_object(object: Map<String, Value>) -> Result<Configuration, BoardError> {
@@ -85,13 +54,13 @@ impl Configuration {
         Entries(object.into_iter().map(entry).collect()).build("board")
     }
 
-    /// The keys of a board file, all written out, as a JSON object on one line. `board` is a
-    /// string with line breaks between the ranks and single spaces between the squares.
+    /// Returns every key of a board file as a JSON object on one line. `board` is a string with
+    /// line breaks between the ranks and single spaces between the squares.
     pub fn to_json(&self) -> String {
         self.definition().entries().collect::<Value>().to_string()
     }
 
-    /// A board file with every key written out.
+    /// Returns a board file with every key written out.
     pub fn to_board_file(&self) -> String {
         let line = |(key, value): (&str, Value)| match value {
             _ if key == "board" => {
@@ -106,12 +75,10 @@ impl Configuration {
 }
 
 fn check_size(text: &str) -> Result<(), BoardError> {
-    if text.len() > MAX_BOARD_FILE_BYTES {
-        let limit = MAX_BOARD_FILE_BYTES / 1024;
-        return Err(BoardError::whole(format!("a board file may hold at most {limit} KiB")));
-    }
-    Ok(())
+    if text.len() > MAX_BOARD_FILE_BYTES { Err(Cause::TooLarge.on_line(None)) } else { Ok(()) }
 }
+
+type Key = &'static str;
 
 struct Entry {
     value: Value,
@@ -120,28 +87,24 @@ struct Entry {
     text_line: Option<usize>,
 }
 
-/// The keys that were given, not yet checked.
+/// The unvalidated keys of a board file.
 struct Entries(BTreeMap<String, Entry>);
 
 impl Entries {
     fn build(&self, default_name: &str) -> Result<Configuration, BoardError> {
         self.refuse_unknown_keys()?;
-        let games = [&[Variant::OtherChess][..], &Variant::CHESS_FAMILY].concat();
+        let games = [&[Variant::OtherChess][..], Variant::CHESS_FAMILY].concat();
         let variant = self.choice("rules", &games, Variant::name)?;
-        let variant = variant
-            .ok_or_else(|| BoardError::whole("`rules` is missing; add rules = \"otherchess\""))?;
-        let picture: String =
-            self.get("board", "text between triple quotes")?.ok_or_else(|| {
-                BoardError::whole(
-                    "`board` is missing; add it, with one rank a line, in triple quotes",
-                )
-            })?;
+        let variant = variant.ok_or(Cause::MissingRules.on_line(None))?;
+        let picture: Option<String> = self.get("board", "text between triple quotes")?;
+        let picture = picture.ok_or(Cause::MissingBoard.on_line(None))?;
         let (offsets, rows): (Vec<usize>, Vec<&str>) =
             picture.lines().enumerate().filter(|(_, row)| !row.trim().is_empty()).unzip();
         let locate = |error: GridError| {
             let entry = &self.0["board"];
-            let line = entry.text_line.zip(error.row).map(|(first, row)| first + offsets[row]);
-            BoardError { line: line.or(entry.line), message: error.message }
+            let offset = error.rank().map(|rank| offsets[rows.len() - rank]);
+            let line = entry.text_line.zip(offset).map(|(first, offset)| first + offset);
+            Cause::Grid(error).on_line(line.or(entry.line))
         };
         let grid = Grid::parse(&rows).map_err(locate)?;
         let seats = grid.count_seats().map_err(locate)?;
@@ -150,11 +113,11 @@ impl Entries {
         let definition = Definition {
             name: self.name(default_name)?,
             variant,
-            riders: self.choice("riders", &Riders::ALL, Riders::name)?.unwrap_or(variant.riders()),
-            knights: self.choice("knights", &Knights::ALL, Knights::name)?.unwrap_or(knights),
+            riders: self.choice("riders", Riders::ALL, Riders::name)?.unwrap_or(variant.riders()),
+            knights: self.choice("knights", Knights::ALL, Knights::name)?.unwrap_or(knights),
             ending: self
-                .choice("ending", &Ending::ALL, Ending::name)?
-                .unwrap_or(Ending::LastStanding),
+                .choice("ending", EndCondition::ALL, EndCondition::name)?
+                .unwrap_or(EndCondition::LastStanding),
             teams: self.teams(&turn_order)?,
             quiet_plies: self.quiet_plies(variant, seats)?,
             turn_order,
@@ -166,52 +129,41 @@ impl Entries {
         Ok(configuration)
     }
 
-    fn error(&self, key: &str, message: String) -> BoardError {
-        BoardError { line: self.0.get(key).and_then(|entry| entry.line), message }
+    fn error(&self, key: &str, cause: Cause) -> BoardError {
+        cause.on_line(self.0.get(key).and_then(|entry| entry.line))
     }
 
-    fn get<T: DeserializeOwned>(&self, key: &str, shape: &str) -> Result<Option<T>, BoardError> {
-        let value = self.0.get(key).map(|entry| T::deserialize(&entry.value));
-        value.transpose().map_err(|_| self.error(key, format!("`{key}` must be {shape}")))
+    /// Returns the value of `key`, if it is given. `expected` describes a `T` for the error.
+    fn get<T: DeserializeOwned>(&self, key: Key, expected: &str) -> Result<Option<T>, BoardError> {
+        let value = self.0.get(key).map(|entry| T::deserialize(&entry.value)).transpose();
+        value.map_err(|_| self.error(key, Cause::WrongType { key, expected: expected.into() }))
     }
 
     fn choice<T: Copy>(
         &self,
-        key: &str,
+        key: Key,
         options: &[T],
         name: fn(T) -> &'static str,
     ) -> Result<Option<T>, BoardError> {
-        let names: Vec<&str> = options.iter().map(|&option| name(option)).collect();
-        let listed = format!("one of \"{}\"", names.join("\", \""));
-        let Some(given) = self.get::<String>(key, &listed)? else { return Ok(None) };
-        match names.iter().position(|name| name.eq_ignore_ascii_case(given.trim())) {
+        let choices: Vec<&str> = options.iter().map(|&option| name(option)).collect();
+        let Some(given) = self.get::<String>(key, &one_of(&choices))? else { return Ok(None) };
+        match choices.iter().position(|name| name.eq_ignore_ascii_case(given.trim())) {
             Some(at) => Ok(Some(options[at])),
-            None => Err(self.error(
-                key,
-                match nearest_name(&given, &names) {
-                    Some(meant) => format!("`{key}` cannot be {given:?}; did you mean {meant:?}?"),
-                    None => format!("`{key}` cannot be {given:?}; write {listed}"),
-                },
-            )),
+            None => Err(self.error(key, Cause::UnknownChoice { key, given, choices })),
         }
     }
 
     fn refuse_unknown_keys(&self) -> Result<(), BoardError> {
         let unknown = self.0.iter().filter(|(key, _)| !KEYS.contains(&key.as_str()));
         let Some((key, _)) = unknown.min_by_key(|(_, entry)| entry.line) else { return Ok(()) };
-        let hint = match nearest_name(key, KEYS) {
-            Some(meant) => format!("did you mean `{meant}`?"),
-            None => format!("the keys are {}", KEYS.join(", ")),
-        };
-        Err(self.error(key, format!("unknown key `{}`; {hint}", key.escape_debug())))
+        Err(self.error(key, Cause::UnknownKey { key: key.clone() }))
     }
 
     fn name(&self, default: &str) -> Result<String, BoardError> {
         let name = self.get("name", "text in quotes")?.unwrap_or_else(|| default.to_owned());
         if name.trim().is_empty() || name.len() > MAX_NAME_BYTES || name.contains(char::is_control)
         {
-            let message = format!("set `name` to one line of 1 to {MAX_NAME_BYTES} bytes");
-            return Err(self.error("name", message));
+            return Err(self.error("name", Cause::BadName));
         }
         Ok(name)
     }
@@ -223,17 +175,15 @@ impl Entries {
         Ok(given.map_or(default, u32::from))
     }
 
-    /// Turns the numbers under `key` into distinct seats of this board.
-    fn seats(&self, key: &str, numbers: &[usize], seats: usize) -> Result<Vec<Seat>, BoardError> {
+    /// Checks that the `numbers` under `key` are distinct seats of this board, and converts them.
+    fn seats(&self, key: Key, numbers: &[usize], seats: usize) -> Result<Vec<Seat>, BoardError> {
         let seat = |(at, &number): (usize, &usize)| match Seat::new(number) {
-            _ if numbers[..at].contains(&number) => {
-                Err(format!("`{key}` names seat {number} twice; name it once"))
-            }
+            _ if numbers[..at].contains(&number) => Err(Cause::RepeatedSeat { key, number }),
             Some(seat) if number <= seats => Ok(seat),
-            _ => Err(format!("`{key}` names seat {number}; the board has seats 1 to {seats}")),
+            _ => Err(Cause::UnknownSeat { key, number, seats }),
         };
         let checked: Result<_, _> = numbers.iter().enumerate().map(seat).collect();
-        checked.map_err(|message| self.error(key, message))
+        checked.map_err(|cause| self.error(key, cause))
     }
 
     fn turn_order(&self, seats: usize) -> Result<Vec<Seat>, BoardError> {
@@ -241,10 +191,7 @@ impl Entries {
         let numbers: Vec<usize> = numbers.unwrap_or_else(|| (1..=seats).collect());
         let order = self.seats("turn_order", &numbers, seats)?;
         match Seat::first(seats).find(|seat| !order.contains(seat)) {
-            Some(seat) => {
-                Err(self
-                    .error("turn_order", format!("`turn_order` leaves out seat {seat}; add it")))
-            }
+            Some(seat) => Err(self.error("turn_order", Cause::SeatWithoutTurn(seat))),
             None => Ok(order),
         }
     }
@@ -265,8 +212,7 @@ impl Entries {
             }
         }
         if teams.len() < 2 {
-            let message = "every seat is in the same team; make at least two teams";
-            return Err(self.error("teams", message.to_owned()));
+            return Err(self.error("teams", Cause::OneTeam));
         }
         Ok(teams)
     }
@@ -278,26 +224,17 @@ impl Entries {
         {
             return Ok(());
         }
-        let message = format!(
-            "the board and options of {:?} are fixed; write rules = \"otherchess\" for a board of \
-             your own, or use an opening book for other start positions",
-            variant.name()
-        );
-        Err(self.error("rules", message))
+        Err(self.error("rules", Cause::AlteredChess(*variant)))
     }
 }
 
 fn refuse_attacked_kings(configuration: &Configuration) -> Result<(), GridError> {
-    let definition = configuration.definition();
-    let start = configuration.unsettled(&definition.setup());
-    match start.pieces().find(|(_, p)| p.kind == Kind::King && start.is_in_check(p.seat)) {
-        Some((square, king)) => Err(definition.grid.error_at(
-            square,
-            format!(
-                "the king of seat {} on {square} is attacked at the start; move it or shield it",
-                king.seat
-            ),
-        )),
-        None => Ok(()),
+    let setup = Setup::start(configuration.definition());
+    let board = configuration.board(&setup);
+    for (square, Piece { seat, kind }) in setup.pieces {
+        if kind == Kind::King && on_board!(&board, board => board.is_in_check(seat)) {
+            return Err(GridError::KingAttacked { seat, square });
+        }
     }
+    Ok(())
 }

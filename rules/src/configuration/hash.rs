@@ -1,37 +1,23 @@
 //! The two hashes of a configuration. Both are stored, so their encoding never changes.
 
-use super::Definition;
-use super::grid::Terrain;
-use crate::Seat;
+use crate::{Seat, definition::Definition};
 
-/// One of the eight rotations and reflections.
-#[derive(Clone, Copy)]
-struct View {
-    transpose: bool,
-    flip_files: bool,
-    flip_ranks: bool,
-}
-
-impl View {
-    /// View 0 is the board as it was drawn.
-    fn nth(n: u8) -> View {
-        View { transpose: n & 4 != 0, flip_files: n & 2 != 0, flip_ranks: n & 1 != 0 }
-    }
-}
-
+/// Hashes the game itself: the least encoding over the board's eight rotations and reflections,
+/// with seats labelled by their place in the turn order.
 pub fn signature(definition: &Definition) -> String {
     let by_turn = |seat| definition.turn_order.iter().take_while(|&&other| other != seat).count();
-    let least = (0..8).map(|n| encode(definition, View::nth(n), by_turn)).min();
+    let least = (0..8).map(|n| encode(definition, n, by_turn)).min();
     blake3::hash(&least.unwrap_or_default()).to_string()
 }
 
 pub fn exact(definition: &Definition) -> String {
-    let mut bytes = encode(definition, View::nth(0), Seat::index);
+    let mut bytes = encode(definition, 0, Seat::index);
     bytes.extend(definition.name.bytes());
     blake3::hash(&bytes).to_string()
 }
 
-fn encode(definition: &Definition, view: View, label: impl Fn(Seat) -> usize) -> Vec<u8> {
+/// `symmetry`, below 8, picks a rotation or reflection. 0 is the board as it was drawn.
+fn encode(definition: &Definition, symmetry: u8, label: impl Fn(Seat) -> usize) -> Vec<u8> {
     let Definition { variant, riders, knights, ending, turn_order, grid, .. } = definition;
     let mut bytes = Vec::new();
     for word in [variant.name(), riders.name(), knights.name(), ending.name()] {
@@ -42,18 +28,15 @@ fn encode(definition: &Definition, view: View, label: impl Fn(Seat) -> usize) ->
     for &seat in turn_order {
         bytes.extend([label(seat) as u8, definition.team_of(seat) as u8]);
     }
-    let turned = |x, y| if view.transpose { (y, x) } else { (x, y) };
+    let [flip_ranks, flip_files, transpose] = [1, 2, 4].map(|bit| symmetry & bit != 0);
+    let turned = |x, y| if transpose { (y, x) } else { (x, y) };
     let (columns, rows) = turned(grid.width, grid.height);
     bytes.extend([columns as u8, rows as u8]);
     for (file, rank) in (0..rows).flat_map(|y| (0..columns).map(move |x| turned(x, y))) {
-        let file = if view.flip_files { grid.width - 1 - file } else { file };
-        let rank = if view.flip_ranks { grid.height - 1 - rank } else { rank };
+        let file = if flip_files { grid.width - 1 - file } else { file };
+        let rank = if flip_ranks { grid.height - 1 - rank } else { rank };
         let cell = grid.cells[rank * grid.width + file];
-        bytes.push(match cell.terrain {
-            Terrain::Floor => b'.',
-            Terrain::Wall => b'#',
-            Terrain::Upgrade => b'+',
-        });
+        bytes.push(cell.terrain as u8);
         bytes.extend(cell.piece.map_or([0, 0], |p| [p.kind.letter() as u8, label(p.seat) as u8]));
     }
     bytes

@@ -1,32 +1,27 @@
-//! The two JSON shapes of the inventor's OtherChess program.
+//! Importing boards from the JSON of the original OtherChess program, by the game's inventor.
 
 use serde_json::{Map, Value};
 
-use super::grid::{Cell, Grid, MIN_SIDE, Terrain};
-use super::{BoardError, Configuration};
-use crate::square::MAX_SIDE;
-use crate::{Kind, Knights, MAX_SEATS, Piece, Seat, Square, Variant};
-
-/// The size of the largest file that is imported. A saved board holds every position of its game.
-pub const MAX_IMPORT_BYTES: usize = 16 * 1024 * 1024;
+use super::Configuration;
+use super::error::{BoardError, Cause, MAX_IMPORT_BYTES, ValueError};
+use crate::grid::{Cell, Grid, MIN_SIDE, Terrain};
+use crate::{Kind, Knights, MAX_SEATS, Piece, Seat, Square, Variant, square::MAX_SIDE};
 
 impl Configuration {
-    /// Reads a starting board of the inventor's program, or a position that it sends to its AI.
+    /// Imports a starting board of the inventor's program, or a position that it sends to its AI.
     ///
-    /// Seat 1 is the side that `turn` names or, without one, white. The other sides follow in the
-    /// order of their first pieces. Knights jump. `default_name` serves if the board has no name.
+    /// Seat 1 is the side that `turn` names, or else white. The other sides follow in the order of
+    /// their first pieces. Knights jump walls. `default_name` is used if the board has none.
     ///
     /// # Errors
-    /// The first thing that keeps the text from describing a game, with the key that holds it.
+    /// The first mistake in the JSON, with the path of its key.
     pub fn import(json: &[u8], default_name: &str) -> Result<Configuration, BoardError> {
         if json.len() > MAX_IMPORT_BYTES {
-            let limit = MAX_IMPORT_BYTES >> 20;
-            return Err(BoardError::whole(format!("at most {limit} MiB can be imported")));
+            return Err(Cause::ImportTooLarge.on_line(None));
         }
-        let root = serde_json::from_slice(json).map_err(|error| {
-            BoardError::whole(format!("{error}; give a board from OtherChess, as JSON"))
-        })?;
-        let root = Node { value: &root, path: String::new() };
+        let root = serde_json::from_slice(json)
+            .map_err(|error| Cause::ImportSyntax(error.to_string()).on_line(None))?;
+        let root = JsonNode { value: &root, path: String::new() };
         let (grid, sides) = read_grid(&root)?;
         let name = root.find("starting board name").map(|name| name.text()).transpose()?;
         let name = name.filter(|name| !name.is_empty()).unwrap_or(default_name);
@@ -39,15 +34,13 @@ impl Configuration {
         ];
         let object = Map::from_iter(keys.map(|(key, text)| (key.to_owned(), text.into())));
         Configuration::from_object(object).map_err(|error| {
-            let seats =
-                sides.iter().zip(1..).map(|(side, seat)| format!("seat {seat} is {side:?}"));
-            BoardError::whole(format!("{error} ({})", seats.collect::<Vec<_>>().join(", ")))
+            Cause::ImportedBoard { cause: error.cause.into(), sides }.on_line(None)
         })
     }
 }
 
-/// The picture, and the colour of each seat.
-fn read_grid(root: &Node) -> Result<(Grid, Vec<String>), BoardError> {
+/// Returns the grid, and the colour name of each seat.
+fn read_grid(root: &JsonNode) -> Result<(Grid, Vec<String>), BoardError> {
     let width = root.get("width")?.number(MIN_SIDE, MAX_SIDE)?;
     let height = root.get("height")?.number(MIN_SIDE, MAX_SIDE)?;
     let mut grid = Grid { width, height, cells: vec![Cell::default(); width * height] };
@@ -60,7 +53,7 @@ fn read_grid(root: &Node) -> Result<(Grid, Vec<String>), BoardError> {
         for item in list.items()? {
             let (square, cell) = item.cell(&mut grid)?;
             if cell.terrain == Terrain::Wall && terrain != Terrain::Wall {
-                return Err(item.error(format!("is on {square}, which is a wall; remove one")));
+                return Err(item.error(ValueError::UpgradeOnWall(square)));
             }
             cell.terrain = terrain;
         }
@@ -70,32 +63,27 @@ fn read_grid(root: &Node) -> Result<(Grid, Vec<String>), BoardError> {
     for item in &pieces {
         let side = item.get("side")?.word()?;
         let seat = sides.iter().position(|known| *known == side).and_then(|at| Seat::new(at + 1));
-        let seat = seat.ok_or_else(|| {
-            item.error(format!("is of one side too many, {side:?}; keep at most {MAX_SEATS}"))
-        })?;
+        let seat = seat.ok_or_else(|| item.error(ValueError::TooManySides(side)))?;
         let (square, cell) = item.cell(&mut grid)?;
-        if cell.terrain == Terrain::Wall || cell.piece.is_some() {
-            let other = if cell.piece.is_some() { "another piece" } else { "a wall" };
-            return Err(item.error(format!("shares {square} with {other}; move one of them")));
+        if cell.piece.is_some() {
+            return Err(item.error(ValueError::PieceOnPiece(square)));
+        } else if cell.terrain == Terrain::Wall {
+            return Err(item.error(ValueError::PieceOnWall(square)));
         }
         cell.piece = Some(Piece { seat, kind: item.get("type")?.kind()? });
     }
     Ok((grid, sides))
 }
 
-fn first_position<'a>(root: &Node<'a>) -> Result<Node<'a>, BoardError> {
-    match root.find("boardStack") {
-        Some(stack) => stack.items()?.into_iter().next().ok_or_else(|| {
-            stack.error("is empty; it must begin with the list of pieces at the start")
-        }),
-        None => root.find("pieces").ok_or_else(|| {
-            root.error("has no pieces; a starting board has `boardStack`, a position `pieces`")
-        }),
-    }
+fn first_position<'a>(root: &JsonNode<'a>) -> Result<JsonNode<'a>, BoardError> {
+    let Some(stack) = root.find("boardStack") else {
+        return root.find("pieces").ok_or_else(|| root.error(ValueError::NoPieces));
+    };
+    stack.items()?.into_iter().next().ok_or_else(|| stack.error(ValueError::EmptyStack))
 }
 
-/// The sides that have pieces, from the one to move, as far as there are seats.
-fn sides_in_turn(root: &Node, pieces: &[Node]) -> Result<Vec<String>, BoardError> {
+/// Returns up to [`MAX_SEATS`] sides that have pieces, starting with the side to move.
+fn sides_in_turn(root: &JsonNode, pieces: &[JsonNode]) -> Result<Vec<String>, BoardError> {
     let mut sides = Vec::new();
     for piece in pieces {
         let side = piece.get("side")?.word()?;
@@ -104,7 +92,7 @@ fn sides_in_turn(root: &Node, pieces: &[Node]) -> Result<Vec<String>, BoardError
         }
     }
     if sides.len() < 2 {
-        return Err(root.error("has pieces of fewer than two sides; give each side a king"));
+        return Err(root.error(ValueError::TooFewSides));
     }
     let place = |name: &str| sides.iter().position(|side| side == name);
     let first = match root.find("turn") {
@@ -116,45 +104,42 @@ fn sides_in_turn(root: &Node, pieces: &[Node]) -> Result<Vec<String>, BoardError
     Ok(sides)
 }
 
-/// A JSON value that knows where it is, for its errors.
-struct Node<'a> {
+/// A JSON value with its path, such as `pieces[2].type`, for error messages.
+struct JsonNode<'a> {
     value: &'a Value,
     path: String,
 }
 
-impl<'a> Node<'a> {
-    fn error(&self, fault: impl AsRef<str>) -> BoardError {
-        BoardError::whole(match self.path.as_str() {
-            "" => format!("the JSON {}", fault.as_ref()),
-            path => format!("`{path}` {}", fault.as_ref()),
-        })
+impl<'a> JsonNode<'a> {
+    fn error(&self, cause: ValueError) -> BoardError {
+        Cause::ImportValue { path: self.path.clone(), cause }.on_line(None)
     }
 
-    fn expected(&self, shape: impl AsRef<str>) -> BoardError {
+    fn expected(&self, expected: impl Into<String>) -> BoardError {
         let found = match self.value {
             Value::Array(_) => "a list".to_owned(),
             Value::Object(_) => "an object".to_owned(),
             scalar => format!("{:.40}", scalar.to_string()),
         };
-        self.error(format!("is {found}; it must be {}", shape.as_ref()))
+        self.error(ValueError::Unexpected { found, expected: expected.into() })
     }
 
-    fn find(&self, key: &str) -> Option<Node<'a>> {
+    fn find(&self, key: &str) -> Option<JsonNode<'a>> {
         let value = self.value.get(key).filter(|value| !value.is_null())?;
         let dot = if self.path.is_empty() { "" } else { "." };
-        Some(Node { value, path: format!("{}{dot}{key}", self.path) })
+        Some(JsonNode { value, path: format!("{}{dot}{key}", self.path) })
     }
 
-    fn get(&self, key: &str) -> Result<Node<'a>, BoardError> {
+    fn get(&self, key: &'static str) -> Result<JsonNode<'a>, BoardError> {
         self.find(key).ok_or_else(|| match self.value {
-            Value::Object(_) => self.error(format!("has no `{key}`; add it")),
+            Value::Object(_) => self.error(ValueError::MissingKey(key)),
             _ => self.expected(format!("an object with `{key}`")),
         })
     }
 
-    fn items(&self) -> Result<Vec<Node<'a>>, BoardError> {
+    fn items(&self) -> Result<Vec<JsonNode<'a>>, BoardError> {
         let list = self.value.as_array().ok_or_else(|| self.expected("a list"))?;
-        let item = |(at, value)| Node { value, path: format!("{}[{at}]", self.path) };
+        let item = |(at, value)| JsonNode { value, path: format!("{}[{at}]", self.path) };
         Ok(list.iter().enumerate().map(item).collect())
     }
 
@@ -179,7 +164,7 @@ impl<'a> Node<'a> {
         kind.ok_or_else(|| self.expected(format!("one of {}", names.join(", "))))
     }
 
-    /// The cell at this object's `posx` and `posy`, which counts from the top.
+    /// Returns the cell at this object's `posx` and `posy`. `posy` counts from the top.
     fn cell<'g>(&self, grid: &'g mut Grid) -> Result<(Square, &'g mut Cell), BoardError> {
         let file = self.get("posx")?.number(0, grid.width - 1)?;
         let row = self.get("posy")?.number(0, grid.height - 1)?;

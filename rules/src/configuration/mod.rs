@@ -1,27 +1,24 @@
 //! Configurations: one complete set of rules and a start position.
 
 mod builtin;
-mod definition;
-mod empty_boards;
+mod error;
 mod file;
-mod grid;
 mod hash;
 mod import;
+mod table_cache;
 
-use std::fmt;
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
-pub(crate) use definition::Definition;
-pub use file::{BoardError, MAX_BOARD_FILE_BYTES};
-pub use import::MAX_IMPORT_BYTES;
+pub use error::{BoardError, MAX_BOARD_FILE_BYTES, MAX_IMPORT_BYTES};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::board::{AnyBoard, Cpu, Setup, on_board};
-use crate::{Ending, Knights, Piece, Position, Riders, Seat, Square, Variant};
+use crate::definition::Definition;
+use crate::{EndCondition, Knights, Piece, Riders, Seat, Square, Variant};
 
 /// One complete set of rules, with its board and start position. It is cheap to clone.
 ///
-/// It is serialised as the object that [`Configuration::to_json`] writes.
+/// A configuration is serialised as the object that [`Configuration::to_json`] writes.
 #[derive(Clone)]
 pub struct Configuration(Arc<Shared>);
 
@@ -30,7 +27,7 @@ struct Shared {
     signature: String,
     exact_hash: String,
     cpu: Cpu,
-    /// The same for configurations that can share their tables.
+    /// The key of the configuration's move tables in the table cache.
     tables_key: String,
 }
 
@@ -42,123 +39,116 @@ impl Configuration {
     }
 
     fn empty_board(&self) -> Arc<AnyBoard> {
-        empty_boards::get(&self.0.tables_key, || AnyBoard::empty(self.definition(), self.0.cpu))
+        table_cache::empty_board(&self.0.tables_key, || {
+            AnyBoard::empty(self.definition(), self.0.cpu)
+        })
     }
 
-    /// The same configuration, generating moves without AVX2 or BMI2 even where they exist.
+    /// Returns a copy that generates moves without AVX2 or BMI2, even if the CPU has them.
     #[must_use]
     pub fn portable(&self) -> Configuration {
         Configuration::new(self.definition().clone(), Cpu::PORTABLE)
     }
 
-    /// Its name.
+    /// Returns the configuration's name, such as `chess` or `cross-4p`.
     pub fn name(&self) -> &str {
         &self.definition().name
     }
 
-    /// Which game it is.
+    /// Returns the variant whose rules apply.
     #[inline]
     pub fn variant(&self) -> Variant {
         self.definition().variant
     }
 
-    /// The number of files.
+    /// Returns the number of files.
     #[inline]
     pub fn width(&self) -> usize {
         self.definition().grid.width
     }
 
-    /// The number of ranks.
+    /// Returns the number of ranks.
     #[inline]
     pub fn height(&self) -> usize {
         self.definition().grid.height
     }
 
-    /// The number of seats.
+    /// Returns every square, walls included, rank by rank from `a1`.
+    pub fn squares(&self) -> impl Iterator<Item = Square> {
+        self.definition().grid.squares()
+    }
+
+    /// Returns the number of seats.
     #[inline]
     pub fn seats(&self) -> usize {
         self.turn_order().len()
     }
 
-    /// Every seat, in the order in which they move.
+    /// Returns every seat, in the order in which they move.
     #[inline]
     pub fn turn_order(&self) -> &[Seat] {
         &self.definition().turn_order
     }
 
-    /// Every team, teams of one too, in the order in which they first move.
+    /// Returns the teams in the order of their first turns. A seat without allies is a team too.
     #[inline]
     pub fn teams(&self) -> &[Vec<Seat>] {
         &self.definition().teams
     }
 
-    /// The index of a seat's team in [`Configuration::teams`]. An absent seat's lies past the end.
+    /// Returns the index of a seat's team in [`Self::teams`], or its length for an unknown seat.
     #[inline]
     pub fn team_of(&self, seat: Seat) -> usize {
         self.definition().team_of(seat)
     }
 
-    /// Whether a square is a wall.
+    /// Returns whether a square is a wall.
     #[inline]
     pub fn is_wall(&self, square: Square) -> bool {
         self.definition().grid.is_wall(square)
     }
 
-    /// Whether a square is an upgrade square. Only OtherChess has them.
+    /// Returns whether a square is an upgrade square. Only OtherChess has them.
     #[inline]
     pub fn is_upgrade(&self, square: Square) -> bool {
         self.definition().grid.is_upgrade(square)
     }
 
-    /// How many squares a piece attacks from a square, with nothing but walls in its way.
+    /// Returns how many squares a piece attacks from `from` on an otherwise empty board.
     pub fn reach(&self, piece: Piece, from: Square) -> usize {
         on_board!(&*self.empty_board(), board => board.reach(piece, from))
     }
 
-    /// How far rooks, bishops and queens go.
+    /// Returns how far rooks, bishops and queens go.
     pub fn riders(&self) -> Riders {
         self.definition().riders
     }
 
-    /// What walls do to knights.
+    /// Returns whether knights go around walls or jump them.
     pub fn knights(&self) -> Knights {
         self.definition().knights
     }
 
-    /// When a game of several seats ends.
-    pub fn ending(&self) -> Ending {
+    /// Returns the condition that ends a game of three or more seats.
+    pub fn ending(&self) -> EndCondition {
         self.definition().ending
     }
 
-    /// How many moves in a row without progress draw the game.
+    /// Returns the value of [`halfmove_clock`](crate::Position::halfmove_clock) that draws a game.
     #[inline]
     pub fn quiet_plies(&self) -> u32 {
         self.definition().quiet_plies
     }
 
-    /// A hash, in hex, of the game that this is. Names, layout, the numbering of seats, rotations
-    /// and reflections leave it alone.
+    /// Returns a hash, in hex, that identifies the game. It ignores the name, the file's
+    /// formatting, the numbering of seats, and rotations and reflections of the board.
     pub fn signature(&self) -> &str {
         &self.0.signature
     }
 
-    /// A hash, in hex, of exactly this configuration, with its name, orientation and seat numbers.
+    /// Returns a hash, in hex, that also covers the name, orientation and seat numbers.
     pub fn exact_hash(&self) -> &str {
         &self.0.exact_hash
-    }
-
-    /// The start position. That of Chess960 is the orthodox one.
-    pub fn start(&self) -> Position {
-        self.settled(&self.definition().setup())
-    }
-
-    /// In Chess960, the start position with Scharnagl's number `seed % 960`; elsewhere the only one.
-    pub fn start_from(&self, seed: u64) -> Position {
-        if self.variant() != Variant::Chess960 {
-            return self.start();
-        }
-        let grid = builtin::chess_grid((seed % 960) as usize);
-        self.settled(&Definition { grid, ..self.definition().clone() }.setup())
     }
 
     #[inline]
@@ -166,17 +156,11 @@ impl Configuration {
         &self.0.definition
     }
 
-    /// A position exactly as stated, even if the seat to move is stuck or mated.
-    pub(crate) fn unsettled(&self, setup: &Setup) -> Position {
+    /// Returns a board exactly as `setup` states it, even if the seat to move has no legal move.
+    pub(crate) fn board(&self, setup: &Setup) -> AnyBoard {
         let mut board = AnyBoard::clone(&self.empty_board());
         on_board!(&mut board, board => board.set_up(setup));
-        Position { configuration: self.clone(), board }
-    }
-
-    pub(crate) fn settled(&self, setup: &Setup) -> Position {
-        let mut position = self.unsettled(setup);
-        on_board!(&mut position.board, board => board.settle());
-        position
+        board
     }
 }
 

@@ -1,56 +1,53 @@
-//! Forsyth–Edwards Notation, widened to walls, large boards and more seats.
+//! Forsyth–Edwards Notation, extended to walls, large boards and more seats.
 
+mod error;
 mod read;
 
 use std::fmt::Write;
 
-pub use read::FenError;
+pub use error::FenError;
 
 use crate::{Kind, Piece, Position, Seat, Square};
 
 /// How a castling right is written.
 #[derive(Clone, Copy, PartialEq)]
 enum Castling {
-    /// `K` or `Q`, unless another rook stands further out.
+    /// X-FEN: `K` or `Q`, or the rook's file if another rook stands further out.
     BySide,
     ByFile,
 }
 
 impl Position {
-    /// The position's FEN. `*` is a wall and `(K3)` a piece of seat 3 or above. En passant is
-    /// written only where the capture is legal, and castling rights as in X-FEN.
+    /// Returns the position's FEN. `*` is a wall and `(K3)` a piece of seat 3 or above. En passant
+    /// is written only where the capture is legal, and castling rights as in X-FEN.
     pub fn fen(&self) -> String {
         self.fen_with(Castling::BySide)
     }
 
-    /// As [`Self::fen`], with each castling right as its rook's file. Engines get this in Chess960.
+    /// Returns the Shredder-FEN, which names castling rights by file. Chess960 engines get this.
     pub fn shredder_fen(&self) -> String {
         self.fen_with(Castling::ByFile)
     }
 
     fn fen_with(&self, castling: Castling) -> String {
         let mut fen = String::with_capacity(96);
-        // Writing to a string cannot fail.
-        let _ = self.write_fen(castling, &mut fen);
-        fen
-    }
-
-    fn write_fen(&self, castling: Castling, fen: &mut String) -> std::fmt::Result {
         for rank in (0..self.configuration.height()).rev() {
-            self.write_rank(rank, fen)?;
+            // Writing to a string cannot fail.
+            let _ = self.write_rank(rank, &mut fen);
             fen.push(if rank > 0 { '/' } else { ' ' });
         }
-        match self.turn() {
-            Seat::WHITE => fen.push_str("w "),
-            Seat::BLACK => fen.push_str("b "),
-            seat => write!(fen, "{seat} ")?,
-        }
-        self.write_castling(castling, fen);
-        match self.state().en_passant {
-            Some(square) => write!(fen, " {square}")?,
-            None => fen.push_str(" -"),
-        }
-        write!(fen, " {} {}", self.quiet_count(), self.move_number())
+        let _ = match self.turn() {
+            Seat::WHITE => fen.write_str("w "),
+            Seat::BLACK => fen.write_str("b "),
+            seat => write!(fen, "{seat} "),
+        };
+        self.write_castling(castling, &mut fen);
+        let (clock, round) = (self.halfmove_clock(), self.move_number());
+        let _ = match self.state().en_passant {
+            Some(square) => write!(fen, " {square} {clock} {round}"),
+            None => write!(fen, " - {clock} {round}"),
+        };
+        fen
     }
 
     fn write_rank(&self, rank: usize, fen: &mut String) -> std::fmt::Result {

@@ -1,20 +1,10 @@
-//! Reading a FEN, and refusing positions that cannot be.
+//! Parsing a FEN, and rejecting impossible positions.
 
-use crate::board::{Rights, Setup};
+use super::error::{Cause, FenError};
+use crate::board::{CastlingRights, Setup};
 use crate::{Configuration, Kind, Piece, Position, Seat, Square, Variant};
 
-/// Why a FEN is refused: the square or field, and the reason.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct FenError(String);
-
-macro_rules! refuse {
-    ($($message:tt)*) => {
-        return Err(FenError(format!($($message)*)))
-    };
-}
-
-/// What becomes of a right to castle or to capture en passant that the pieces rule out.
+/// How to treat a castling right or en passant square that contradicts the pieces.
 #[derive(Clone, Copy, PartialEq)]
 enum StaleRights {
     Refuse,
@@ -26,9 +16,9 @@ impl Configuration {
     /// of an EPD line are skipped. An en passant square where no capture is legal is dropped.
     ///
     /// # Errors
-    /// Text that is no FEN, or a position that this configuration cannot have.
+    /// The text is not a FEN, or the position is impossible in this configuration.
     pub fn position(&self, fen: &str) -> Result<Position, FenError> {
-        self.read_fen(fen, StaleRights::Refuse)
+        self.read_fen(fen, StaleRights::Refuse).map_err(FenError)
     }
 
     /// As [`Self::position`], but drops a castling right whose king or rook is not at home, and an
@@ -37,60 +27,65 @@ impl Configuration {
     /// # Errors
     /// As [`Self::position`].
     pub fn book_position(&self, fen: &str) -> Result<Position, FenError> {
-        self.read_fen(fen, StaleRights::Drop)
+        self.read_fen(fen, StaleRights::Drop).map_err(FenError)
     }
 
-    fn read_fen(&self, fen: &str, stale_rights: StaleRights) -> Result<Position, FenError> {
+    fn read_fen(&self, fen: &str, stale_rights: StaleRights) -> Result<Position, Cause> {
         let (fen, is_epd) = fen.split_once(';').map_or((fen, false), |(head, _)| (head, true));
         let mut fields = fen.split_whitespace();
         let [Some(placement), Some(turn), Some(castling), Some(en_passant)] =
             [(); 4].map(|()| fields.next())
         else {
-            refuse!("a FEN needs the pieces, the seat to move, castling rights and en passant");
+            return Err(Cause::MissingField);
         };
         let mut counters =
             fields.take_while(|field| !is_epd || !field.starts_with(char::is_alphabetic));
-        let quiet = read_counter(counters.next(), "count of quiet moves")?;
+        let quiet = read_counter(counters.next(), "halfmove clock")?;
         let move_number = read_counter(counters.next(), "move number")?.max(1);
         if let Some(extra) = counters.next() {
-            refuse!("{extra:?} follows the six fields of the FEN; remove it");
+            return Err(Cause::ExtraField(extra.into()));
         }
 
-        let placed =
-            Placed { configuration: self, pieces: read_placement(self, placement)?, stale_rights };
+        let placed = Placement {
+            configuration: self,
+            pieces: read_placement(self, placement)?,
+            stale_rights,
+        };
         placed.check_armies()?;
         let turn = placed.read_turn(turn)?;
         let castling = placed.read_castling(castling)?;
         let en_passant = placed.read_en_passant(en_passant, turn)?;
         let setup = Setup { pieces: placed.pieces, turn, castling, en_passant, quiet, move_number };
-        let position = self.settled(&setup);
+        let position = Position::new(self, &setup);
 
-        // With more seats, a third one's move can expose a king.
+        // With three or more seats, a king may legally be in check out of turn.
         if self.seats() == 2 {
-            let is_exposed = |Piece { seat, kind }| {
+            let is_checked_king = |Piece { seat, kind }| {
                 kind == Kind::King && seat != turn && position.is_in_check(seat)
             };
-            if let Some((square, _)) = setup.pieces.iter().find(|(_, piece)| is_exposed(*piece)) {
-                refuse!("the king on {square} is in check, but it is the other seat's move");
+            if let Some((square, _)) =
+                setup.pieces.iter().find(|(_, piece)| is_checked_king(*piece))
+            {
+                return Err(Cause::OpponentInCheck(*square));
             }
         }
         Ok(position)
     }
 }
 
-fn read_counter(field: Option<&str>, what: &str) -> Result<u32, FenError> {
+fn read_counter(field: Option<&str>, counter: &'static str) -> Result<u32, Cause> {
     let Some(field) = field else { return Ok(0) };
-    field.parse().map_err(|_| FenError(format!("the {what} is {field:?}; write a whole number")))
+    field.parse().map_err(|_| Cause::BadCounter { counter, field: field.into() })
 }
 
-/// What one step through a rank of a FEN finds.
+/// One token in a rank of a FEN.
 enum Item {
     Empty(usize),
     Wall,
     Piece(Piece),
 }
 
-/// Reads one item, and returns what follows it.
+/// Parses the first item of `text`. Returns it and the rest of the text.
 fn read_item(text: &str) -> Option<(Item, &str)> {
     let digits = text.bytes().take_while(u8::is_ascii_digit).count();
     if digits > 0 {
@@ -107,50 +102,50 @@ fn read_item(text: &str) -> Option<(Item, &str)> {
 fn read_placement(
     configuration: &Configuration,
     placement: &str,
-) -> Result<Vec<(Square, Piece)>, FenError> {
-    let (name, width, height) =
-        (configuration.name(), configuration.width(), configuration.height());
+) -> Result<Vec<(Square, Piece)>, Cause> {
+    let (width, height) = (configuration.width(), configuration.height());
+    let name = || configuration.name().to_owned();
     let ranks = placement.split('/').count();
     if ranks != height {
-        refuse!("the FEN has {ranks} ranks, but {name} has {height}");
+        return Err(Cause::RankCount { ranks, name: name(), height });
     }
     let mut pieces = Vec::with_capacity(32);
     for (rank, mut text) in placement.rsplit('/').enumerate() {
         let mut file = 0;
         while !text.is_empty() {
             let Some((item, rest)) = read_item(text) else {
-                refuse!("rank {} has no piece, wall or count at {text:.8}", rank + 1);
+                return Err(Cause::BadItem { rank: rank + 1, text: text.into() });
             };
             let end = file + if let Item::Empty(run) = item { run } else { 1 };
             if end > width {
-                refuse!("rank {} has more than the {width} squares of {name}", rank + 1);
+                return Err(Cause::LongRank { rank: rank + 1, name: name(), width });
             }
             for square in (file..end).map(|file| Square::at(file, rank)) {
                 match (&item, configuration.is_wall(square)) {
                     (Item::Wall, true) | (Item::Empty(_), false) => {}
                     (Item::Piece(piece), false) => pieces.push((square, *piece)),
-                    (Item::Wall, false) => refuse!("{name} has no wall on {square}"),
-                    (_, true) => refuse!("{square} is a wall in {name}; write `*` there"),
+                    (Item::Wall, false) => return Err(Cause::ExtraWall { name: name(), square }),
+                    (_, true) => return Err(Cause::MissingWall { name: name(), square }),
                 }
             }
             (file, text) = (end, rest);
         }
         if file < width {
-            refuse!("rank {} has {file} squares, but {name} has {width}", rank + 1);
+            return Err(Cause::ShortRank { rank: rank + 1, squares: file, name: name(), width });
         }
     }
     Ok(pieces)
 }
 
 /// The pieces of a FEN, against which its other fields are checked.
-struct Placed<'a> {
+struct Placement<'a> {
     configuration: &'a Configuration,
-    /// In the order of the squares.
+    /// Sorted by square.
     pieces: Vec<(Square, Piece)>,
     stale_rights: StaleRights,
 }
 
-impl Placed<'_> {
+impl Placement<'_> {
     fn is_chess_family(&self) -> bool {
         self.configuration.variant() != Variant::OtherChess
     }
@@ -164,65 +159,65 @@ impl Placed<'_> {
         self.pieces.iter().filter(move |(_, piece)| *piece == wanted).map(|&(square, _)| square)
     }
 
-    fn check_armies(&self) -> Result<(), FenError> {
+    fn check_armies(&self) -> Result<(), Cause> {
         let seats = self.configuration.seats();
         if self.pieces.is_empty() {
-            refuse!("there is no piece on the board");
+            return Err(Cause::NoPieces);
         }
-        for (square, Piece { seat, kind }) in &self.pieces {
+        for &(square, Piece { seat, kind }) in &self.pieces {
             if seat.number() > seats {
-                refuse!("the piece on {square} is of seat {seat}, but there are {seats} seats");
+                return Err(Cause::UnknownSeat { square, seat, seats });
             }
-            if self.is_chess_family() && *kind == Kind::Pawn && matches!(square.rank(), 0 | 7) {
-                refuse!("the pawn on {square} stands on the first or last rank");
+            if self.is_chess_family() && kind == Kind::Pawn && matches!(square.rank(), 0 | 7) {
+                return Err(Cause::PawnOnBackRank(square));
             }
         }
         for seat in Seat::first(seats) {
             let size = self.army(seat).count();
             if self.is_chess_family() && (size > 16 || self.all(seat, Kind::Pawn).count() > 8) {
-                refuse!("seat {seat} has more than 16 pieces or more than 8 pawns");
+                return Err(Cause::TooManyPieces { seat });
             }
             let mut kings = self.all(seat, Kind::King);
             match (kings.next(), kings.next()) {
                 _ if !self.configuration.variant().has_check() => {}
                 (None, _) if size > 0 || self.is_chess_family() => {
-                    refuse!("seat {seat} has no king")
+                    return Err(Cause::NoKing { seat, seats });
                 }
-                (Some(a), Some(b)) => refuse!("seat {seat} has two kings, on {a} and {b}"),
+                (Some(a), Some(b)) => return Err(Cause::TwoKings { seat, seats, kings: [a, b] }),
                 _ => {}
             }
         }
         Ok(())
     }
 
-    fn read_turn(&self, field: &str) -> Result<Seat, FenError> {
+    fn read_turn(&self, field: &str) -> Result<Seat, Cause> {
         let seat = match field {
             "w" | "W" => Some(Seat::WHITE),
             "b" | "B" => Some(Seat::BLACK),
             number => number.parse().ok().and_then(Seat::new),
         };
-        let Some(seat) = seat.filter(|seat| seat.number() <= self.configuration.seats()) else {
-            refuse!("the seat to move is {field:?}; write `w`, `b` or the number of another seat");
-        };
+        let seats = self.configuration.seats();
+        let seat = seat.filter(|seat| seat.number() <= seats);
+        let seat = seat.ok_or_else(|| Cause::BadTurn(field.into()))?;
         if !self.is_chess_family() && self.army(seat).next().is_none() {
-            refuse!("seat {seat} is to move, but it has no pieces and so is out");
+            return Err(Cause::MoverIsOut { seat, seats });
         }
         Ok(seat)
     }
 
-    fn read_castling(&self, field: &str) -> Result<Rights, FenError> {
-        let mut rights = Rights::NONE;
+    fn read_castling(&self, field: &str) -> Result<CastlingRights, Cause> {
+        let mut rights = CastlingRights::NONE;
         if field == "-" {
             return Ok(rights);
         }
         if !self.is_chess_family() {
-            refuse!("OtherChess has no castling; write `-` for {field:?}");
+            return Err(Cause::CastlingInOtherChess(field.into()));
         }
         let mut granted: Vec<(Square, Square)> = Vec::new();
         for letter in field.chars() {
             let Some((king, rook)) = self.castling_pair(letter)? else { continue };
             if granted.iter().any(|&(k, r)| k == king && r != rook && (r > k) == (rook > k)) {
-                refuse!("the king on {king} has two castling rights on one side");
+                return Err(Cause::DoubleCastling(king));
             }
             granted.push((king, rook));
             rights.grant(king, rook);
@@ -230,8 +225,8 @@ impl Placed<'_> {
         Ok(rights)
     }
 
-    /// The king and rook that one letter of the castling field names.
-    fn castling_pair(&self, letter: char) -> Result<Option<(Square, Square)>, FenError> {
+    /// Returns the king and rook for one letter of the castling field, or `None` to drop it.
+    fn castling_pair(&self, letter: char) -> Result<Option<(Square, Square)>, Cause> {
         let (seat, rank) = if letter.is_uppercase() { (Seat::WHITE, 0) } else { (Seat::BLACK, 7) };
         let shuffled = self.configuration.variant() == Variant::Chess960;
         let at_home = |kind, files: &'static [usize]| {
@@ -244,28 +239,23 @@ impl Placed<'_> {
             'k' => (rooks.filter(|&rook| Some(rook) > king).max(), 'h'),
             'q' => (rooks.find(|&rook| Some(rook) < king), 'a'),
             file @ 'a'..='h' => (rooks.find(|rook| rook.file_letter() == file), file),
-            _ => refuse!("{letter:?} is no castling right; write `-`, `KQkq` or the rooks' files"),
+            _ => return Err(Cause::BadCastlingLetter(letter)),
         };
         let rank = rank + 1;
         match king.zip(rook) {
             Some(pair) => Ok(Some(pair)),
-            // A Chess960 position keeps its rooks on their rank, and must not pass for chess.
+            // A Chess960 start position must not be accepted as chess without castling.
             None if self.stale_rights == StaleRights::Drop
                 && !self.looks_like_chess960(letter, seat, rank - 1) =>
             {
                 Ok(None)
             }
-            None if shuffled => {
-                refuse!("the castling right `{letter}` needs its king and rook on rank {rank}")
-            }
-            None => refuse!(
-                "the castling right `{letter}` needs a king on e{rank} and a rook on \
-                 {usual_file}{rank}, which must be a corner"
-            ),
+            None if shuffled => Err(Cause::CastlingOffRank { letter, rank }),
+            None => Err(Cause::CastlingOffHome { letter, file: usual_file, rank }),
         }
     }
 
-    /// Whether a castling right that chess rules out is one that the start of Chess960 would give.
+    /// Returns whether a castling right that is impossible in chess suggests a Chess960 position.
     fn looks_like_chess960(&self, letter: char, seat: Seat, rank: usize) -> bool {
         let on_the_rank = self.army(seat).filter(|at| at.rank() == rank).count();
         let king_is_home = self.all(seat, Kind::King).any(|at| at.file() == 4);
@@ -275,14 +265,12 @@ impl Placed<'_> {
             && (is_by_file || on_the_rank == 8 && (!king_is_home || inner_rook))
     }
 
-    fn read_en_passant(&self, field: &str, turn: Seat) -> Result<Option<Square>, FenError> {
+    fn read_en_passant(&self, field: &str, turn: Seat) -> Result<Option<Square>, Cause> {
         if field == "-" {
             return Ok(None);
         }
         let square = Square::from_name(field).filter(|at| at.file() < 8 && self.is_chess_family());
-        let Some(square) = square else {
-            refuse!("{field:?} is no en passant square of this game; write `-`");
-        };
+        let square = square.ok_or_else(|| Cause::BadEnPassant(field.into()))?;
         let (passer, ranks) = match turn {
             Seat::WHITE => (Seat::BLACK, [6, 5, 4]),
             _ => (Seat::WHITE, [1, 2, 3]),
@@ -293,7 +281,7 @@ impl Placed<'_> {
             if self.stale_rights == StaleRights::Drop {
                 return Ok(None);
             }
-            refuse!("no pawn has just passed the en passant square {square}; write `-`");
+            return Err(Cause::StaleEnPassant(square));
         }
         Ok(Some(square))
     }

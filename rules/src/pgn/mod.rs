@@ -11,20 +11,25 @@
 //! |`Adjudication`|If the game ended so|A winning seat, or `draw`|
 //! |`Places`|With more than two seats|The places by seat, with spaces between them|
 //!
-//! `Result` speaks for the team of seat 1. With more than two teams it is `*` unless all drew.
+//! `Result` is given for the team of seat 1. With more than two teams it is `*` unless all drew.
 
+mod error;
 mod read;
 mod record;
 mod scan;
-mod words;
+mod tokens;
 mod write;
 
 use std::borrow::Cow;
 
-pub use read::{ReadError, Reader};
+pub use error::ReadError;
+pub use read::Reader;
 pub use record::{Record, variant_name};
-pub use words::GameResult;
+pub use tokens::ResultTag;
 pub use write::{Notation, Style, write, write_as};
+
+/// The size limit for one game, with any text between it and the game before.
+const MAX_GAME_BYTES: usize = 16 << 20;
 
 const VARIANT: &str = "Variant";
 const BOARD: &str = "OtherChessBoard";
@@ -32,7 +37,7 @@ const FEN: &str = "FEN";
 const FORFEITS: &str = "Forfeits";
 const ADJUDICATION: &str = "Adjudication";
 
-/// The tag that names who plays the seat with this index: `White`, `Black`, `Seat3` and so on.
+/// Returns the name of the player tag for a seat index: `White`, `Black`, `Seat3` and so on.
 pub fn seat_tag(index: usize) -> Cow<'static, str> {
     match index {
         0 => "White".into(),

@@ -2,37 +2,17 @@
 
 use std::io::{self, Read};
 
-use super::{Record, scan};
+use super::error::{Cause, ReadError};
+use super::{MAX_GAME_BYTES, Record, scan, tokens::line_ends};
 
-/// The most text that one game may take, with whatever precedes it.
-const MAX_GAME_BYTES: usize = 16 << 20;
 /// Reads start small, for a caller who wants one game, and grow for one who wants them all.
 const FIRST_READ_BYTES: usize = 2 << 10;
 const LARGEST_READ_BYTES: usize = 256 << 10;
 
-/// Why PGN is refused. It displays the cause; the caller adds the place.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct ReadError {
-    line: usize,
-    message: String,
-}
-
-impl ReadError {
-    pub(super) fn new(line: usize, message: impl ToString) -> ReadError {
-        ReadError { line, message: message.to_string() }
-    }
-
-    /// The line of the fault, from 1.
-    pub fn line(&self) -> usize {
-        self.line
-    }
-}
-
-/// The games in PGN text, which must be UTF-8.
+/// An iterator over the games in PGN text, which must be UTF-8.
 ///
-/// A fault in one game is kept in its [`Record`], and the next game is read as usual. Only a
-/// source that cannot be read or is not UTF-8, or a game past 16 MiB, ends the reading with an error.
+/// A mistake in one game stays in that game's [`Record`], and reading goes on. Reading ends with an
+/// error only if the source fails, is not UTF-8, or has a game larger than 16 MiB.
 ///
 /// ```
 /// use rookery_rules::pgn::Reader;
@@ -60,34 +40,24 @@ pub struct Reader<R> {
 
 enum State {
     Reading,
-    /// The source has failed, and the games that came before are still to be given.
+    /// The source has failed. The games read before the failure are returned first.
     Failing(io::Error),
-    /// `buffer` holds all that is left.
+    /// The source is exhausted, so `buffer` holds all remaining text.
     AtTheEnd,
     Failed,
 }
 
 impl<R: Read> Reader<R> {
-    /// Reads from a file, which needs no buffer, or from `text.as_bytes()`.
+    /// Creates a reader. It does its own buffering, so `source` can be a plain file.
     pub fn new(source: R) -> Reader<R> {
-        let (buffer, read_bytes) = (Vec::new(), FIRST_READ_BYTES);
-        Reader {
-            source,
-            buffer,
-            start: 0,
-            end: 0,
-            line: 1,
-            offset: 0,
-            read_bytes,
-            state: State::Reading,
-        }
+        let (buffer, read_bytes, state) = (Vec::new(), FIRST_READ_BYTES, State::Reading);
+        Reader { source, buffer, start: 0, end: 0, line: 1, offset: 0, read_bytes, state }
     }
 
-    /// Reads the next game into `record`, and says whether there was one. Unlike the iterator, this
-    /// uses the record's memory again.
+    /// Reads the next game into `record`, reusing its memory. Returns false at the end.
     ///
     /// # Errors
-    /// The source cannot be read, or a game is past the limit.
+    /// The source fails or is not UTF-8, or a game is larger than 16 MiB.
     pub fn read_into(&mut self, record: &mut Record) -> Result<bool, ReadError> {
         loop {
             let at_eof = matches!(self.state, State::AtTheEnd);
@@ -103,12 +73,8 @@ impl<R: Read> Reader<R> {
             self.start += length;
             self.line += line_ends(&text[..length]);
             self.offset += length as u64;
-            let text = str::from_utf8(&text[..length]);
-            record.fill(
-                text.map_err(|_| ReadError::new(line, "this game is not in UTF-8"))?,
-                line,
-                offset,
-            );
+            let not_utf8 = |_| ReadError::new(line, Cause::NotUtf8);
+            record.fill(str::from_utf8(&text[..length]).map_err(not_utf8)?, line, offset);
             if !record.is_empty() {
                 return Ok(true);
             }
@@ -118,11 +84,11 @@ impl<R: Read> Reader<R> {
     fn refill(&mut self) -> Result<(), ReadError> {
         self.buffer.drain(..std::mem::take(&mut self.start));
         if let State::Failing(error) = &self.state {
-            return Err(ReadError::new(self.line + line_ends(&self.buffer), error));
+            let line = self.line + line_ends(&self.buffer);
+            return Err(ReadError::new(line, Cause::Io(error.to_string())));
         }
         if self.buffer.len() > MAX_GAME_BYTES {
-            let limit = MAX_GAME_BYTES >> 20;
-            return Err(ReadError::new(self.line, format!("a game may take at most {limit} MiB")));
+            return Err(ReadError::new(self.line, Cause::TooLarge));
         }
         // A long game is scanned again after each read, so the reads must double.
         let wanted = self.read_bytes.max(self.buffer.len());
@@ -147,11 +113,4 @@ impl<R: Read> Iterator for Reader<R> {
         let mut record = Record::default();
         self.read_into(&mut record).map(|is_read| is_read.then_some(record)).transpose()
     }
-}
-
-/// Counts LF, CRLF and CR as one each.
-pub(super) fn line_ends(text: &[u8]) -> usize {
-    let lone_returns =
-        memchr::memchr_iter(b'\r', text).filter(|at| text.get(at + 1) != Some(&b'\n'));
-    memchr::memchr_iter(b'\n', text).count() + lone_returns.count()
 }

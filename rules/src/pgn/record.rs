@@ -1,29 +1,26 @@
-//! One game as it stands in a PGN file, and replaying it.
+//! One game of a PGN file: its tags, its main line, and replaying it.
 
 use std::borrow::Cow;
 
-use super::{
-    ADJUDICATION, BOARD, FEN, FORFEITS, GameResult, ReadError, VARIANT,
-    read::line_ends,
-    scan::{Parts, Tag},
-    words,
-};
-use crate::{Configuration, Forfeit, Game, ReplayError, Seat, Termination, Variant};
+use super::error::{Cause, ReadError};
+use super::scan::{GameSpans, Tag};
+use super::{ADJUDICATION, BOARD, FEN, FORFEITS, ResultTag, VARIANT, tokens};
+use crate::{Configuration, Forfeit, Game, GameEvent, Outcome, Seat, Termination, game_events};
 
 /// The tags and main line of one game. Its moves are checked only when it is replayed.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
-    /// The game, with whatever stood between it and the last.
+    /// The game's text, preceded by any text between it and the previous game.
     text: String,
-    pub(super) parts: Parts,
-    /// Where `text` starts in the source.
+    pub(super) parts: GameSpans,
+    /// The line and byte offset in the source at which `text` starts.
     first_line: usize,
     offset: u64,
 }
 
-/// What the value of a `Variant` tag means, in lower case and without spaces or hyphens.
+/// Normalizes the value of a `Variant` tag: resolves aliases, and drops case, spaces and hyphens.
 pub fn variant_name(value: &str) -> String {
-    let name = squashed(value);
+    let name = normalized(value);
     match name.as_str() {
         "" | "?" | "normal" | "standard" | "classical" | "orthodox" | "fromposition"
         | "illegal" => "chess".into(),
@@ -33,144 +30,128 @@ pub fn variant_name(value: &str) -> String {
     }
 }
 
-fn squashed(name: &str) -> String {
+fn normalized(name: &str) -> String {
     name.to_lowercase().replace([' ', '-'], "")
 }
 
 impl Record {
-    /// `parts` must have been found in `text`.
+    /// Stores the game's text, which `self.parts` must already describe.
     pub(super) fn fill(&mut self, text: &str, first_line: usize, offset: u64) {
         text.clone_into(&mut self.text);
         (self.first_line, self.offset) = (first_line, offset);
     }
 
-    /// The line on which the game starts, from 1.
+    /// Returns the line on which the game starts, from 1.
     pub fn line(&self) -> usize {
         let first_move = || self.parts.movetext.first().map_or(0, |span| span.start);
         self.line_at(self.parts.tags.first().map_or_else(first_move, |tag| tag.start))
     }
 
-    /// An offset in the source from which a [`Reader`](super::Reader) reads this game first.
+    /// Returns a byte offset from which a new [`Reader`](super::Reader) reads this game first.
     pub fn offset(&self) -> u64 {
         self.offset
     }
 
-    /// The value of a tag, without the space around it.
+    /// Returns the value of a tag, trimmed and unescaped.
     pub fn tag(&self, name: &str) -> Option<Cow<'_, str>> {
         self.find(name).map(|tag| self.value(tag))
     }
 
-    /// The moves of the main line, as they are written.
+    /// Returns the moves of the main line, as they are written.
     pub fn moves(&self) -> impl Iterator<Item = &str> {
-        self.movetext().flat_map(words::moves)
+        self.movetext().flat_map(tokens::moves)
     }
 
-    /// The main line with its numbers and marks, in the spans that comments and line ends leave.
+    /// Returns the main line with its numbers and marks, split at comments and line ends.
     pub fn movetext(&self) -> impl Iterator<Item = &str> {
         self.parts.movetext.iter().map(|span| &self.text[span.clone()])
     }
 
-    /// How many spans of [`Self::movetext`] come before the last `{book}` comment.
+    /// Returns how many spans of [`Self::movetext`] come before the last `{book}` comment.
     pub fn book_spans(&self) -> usize {
         self.parts.book_spans
     }
 
-    /// What the `Result` tag says, or if it says nothing, the result after the moves.
+    /// Returns the `Result` tag's value or, if that is missing or `*`, the result after the moves.
     ///
     /// # Errors
-    /// A tag that holds no known result.
-    pub fn result(&self) -> Result<GameResult, ReadError> {
-        let after_the_moves = self.parts.result.unwrap_or(GameResult::Unfinished);
+    /// The `Result` tag holds no known result.
+    pub fn result(&self) -> Result<ResultTag, ReadError> {
+        let after_the_moves = self.parts.result.unwrap_or(ResultTag::Unfinished);
         let Some(tag) = self.find("Result") else { return Ok(after_the_moves) };
         let value = self.value(tag);
-        match GameResult::of_tag(&value) {
-            Some(GameResult::Unfinished) => Ok(after_the_moves),
+        match ResultTag::of_tag(&value) {
+            Some(ResultTag::Unfinished) => Ok(after_the_moves),
             Some(result) => Ok(result),
-            None => Err(self.error_at(
-                tag.start,
-                format!("the result `{value:.20}` is not 1-0, 0-1, 1/2-1/2 or *"),
-            )),
+            None => Err(self.error_at(tag.start, Cause::BadResult(value.into()))),
         }
     }
 
-    /// Fails if a comment or a variation is never closed, so that the game is cut short.
+    /// Checks that no unclosed comment or variation cuts the game short.
     ///
     /// # Errors
-    /// Which of the two it is, and its line.
+    /// A comment or variation is never closed.
     pub fn check_whole(&self) -> Result<(), ReadError> {
-        match self.parts.unclosed {
-            None => Ok(()),
-            Some(at) if self.text[at..].starts_with('{') => {
-                Err(self.error_at(at, "a comment is never closed; add a `}`"))
-            }
-            Some(at) => Err(self.error_at(at, "a variation is never closed; add a `)`")),
-        }
+        let Some(at) = self.parts.unclosed else { return Ok(()) };
+        let is_comment = self.text[at..].starts_with('{');
+        let cause = if is_comment { Cause::UnclosedComment } else { Cause::UnclosedVariation };
+        Err(self.error_at(at, cause))
     }
 
-    /// The configuration that the tags describe: chess if they describe none.
+    /// Returns the configuration that the tags describe, which defaults to chess.
     ///
     /// # Errors
     /// An unknown variant, or OtherChess without a valid board.
     pub fn configuration(&self) -> Result<Configuration, ReadError> {
-        if let Some(tag) = self.find(BOARD) {
-            return Configuration::from_json(&self.value(tag))
-                .map_err(|error| self.bad_tag(tag, error));
+        if let Some(json) = self.tag(BOARD) {
+            let board = Configuration::from_json(&json);
+            return board.map_err(|error| self.tag_error(BOARD, Cause::BadBoard(error)));
         }
         let given = self.tag(VARIANT).unwrap_or_default();
         let meant = variant_name(&given);
-        let name = Configuration::builtin_names().find(|name| squashed(name) == meant);
-        name.and_then(Configuration::builtin).ok_or_else(|| {
-            let known = Variant::CHESS_FAMILY.map(Variant::name).join(", ");
-            let line = self.line_of(VARIANT);
-            ReadError::new(
-                line,
-                format!("the variant {given:?} needs an {BOARD} tag, as it is none of {known}"),
-            )
-        })
+        let name = Configuration::builtin_names().find(|name| normalized(name) == meant);
+        let unknown = || self.tag_error(VARIANT, Cause::UnknownVariant { given: given.into() });
+        name.and_then(Configuration::builtin).ok_or_else(unknown)
     }
 
-    /// The whole game under its own configuration, with its forfeits and any adjudication.
+    /// Replays the whole game under its own configuration, with forfeits and any adjudication.
     ///
     /// # Errors
-    /// The first tag or move that cannot be. That includes a move after a draw that the players
-    /// did not claim, since here none needs a claim.
+    /// The first invalid tag or move. Draws need no claim in Rookery, so a move after an unclaimed
+    /// threefold repetition or fifty-move draw is an error too.
     pub fn replay(&self) -> Result<Game, ReadError> {
         self.check_whole()?;
         let forfeits = self.forfeits()?;
-        let mut pending = &forfeits[..];
-        let refused = |error: ReplayError| ReadError::new(self.line_of(FORFEITS), error);
         let mut game = self.opening(&self.configuration()?, 0)?;
-        for san in self.moves() {
-            game.apply_due(&mut pending).map_err(refused)?;
-            self.play(&mut game, san)?;
+        for event in game_events(self.moves(), forfeits) {
+            match event {
+                GameEvent::Move(san) => self.play(&mut game, san)?,
+                GameEvent::Forfeit(forfeit) => game
+                    .apply(GameEvent::Forfeit(forfeit))
+                    .map_err(|error| self.tag_error(FORFEITS, Cause::Replay(error)))?,
+            }
         }
-        game.apply_due(&mut pending).map_err(refused)?;
-        if let Some(&forfeit) = pending.first() {
-            return Err(refused(ReplayError::MisplacedForfeit(forfeit)));
-        }
-        if let Some(tag) = self.find(ADJUDICATION) {
-            let winner = match &*self.value(tag) {
+        if let Some(value) = self.tag(ADJUDICATION) {
+            let error = |cause| self.tag_error(ADJUDICATION, cause);
+            let winner = match &*value {
                 "draw" => None,
-                seat => Some(
-                    read_seat(seat).ok_or_else(|| self.bad_tag(tag, "write a seat or `draw`"))?,
-                ),
+                seat => Some(read_seat(seat).ok_or_else(|| error(Cause::BadAdjudication))?),
             };
-            game.adjudicate(winner).map_err(|reason| self.bad_tag(tag, reason))?;
+            game.adjudicate(winner).map_err(|why| error(Cause::ImpossibleAdjudication(why)))?;
         }
         Ok(game)
     }
 
-    /// At most `plies` moves, played under a configuration of the caller's choice, from the `FEN`
-    /// tag or else that configuration's start. No other tag is looked at. It stops where the game
-    /// ends, since players may have gone on past a draw that needed a claim.
+    /// Replays at most `plies` moves under `configuration`, from the `FEN` tag or else the start
+    /// position. Other tags are ignored. Stops early if the game ends, since the players may have
+    /// gone on after a draw that nobody claimed.
     ///
     /// # Errors
     /// A FEN or a move that does not fit the configuration, or a game that is cut short of `plies`.
     pub fn opening(&self, configuration: &Configuration, plies: usize) -> Result<Game, ReadError> {
-        let mut game = Game::new(match self.find(FEN).filter(|tag| !self.value(tag).is_empty()) {
-            Some(tag) => configuration
-                .book_position(&self.value(tag))
-                .map_err(|error| self.bad_tag(tag, error))?,
+        let bad_fen = |error| self.tag_error(FEN, Cause::BadFen(error));
+        let mut game = Game::new(match self.tag(FEN).filter(|fen| !fen.is_empty()) {
+            Some(fen) => configuration.book_position(&fen).map_err(bad_fen)?,
             None => configuration.start(),
         });
         for san in self.moves().take(plies) {
@@ -179,14 +160,14 @@ impl Record {
             }
             self.play(&mut game, san)?;
         }
-        // Without tags, nothing shows where the next game begins, so the fault may hide it too.
+        // Without tags, an unclosed comment may have swallowed the next game too.
         if game.moves().len() < plies || self.parts.tags.is_empty() {
             self.check_whole()?;
         }
         Ok(game)
     }
 
-    /// Whether it is only what lies between games.
+    /// Returns whether the record has neither tags nor moves.
     pub(super) fn is_empty(&self) -> bool {
         self.parts.tags.is_empty() && self.moves().next().is_none()
     }
@@ -214,43 +195,34 @@ impl Record {
     }
 
     fn line_at(&self, at: usize) -> usize {
-        self.first_line + line_ends(&self.text.as_bytes()[..at])
+        self.first_line + tokens::line_ends(&self.text.as_bytes()[..at])
     }
 
-    /// The line of a tag, or of the game if it lacks the tag.
-    fn line_of(&self, name: &str) -> usize {
-        self.find(name).map_or_else(|| self.line(), |tag| self.line_at(tag.start))
+    fn error_at(&self, at: usize, cause: Cause) -> ReadError {
+        ReadError::new(self.line_at(at), cause)
     }
 
-    fn error_at(&self, at: usize, message: impl ToString) -> ReadError {
-        ReadError::new(self.line_at(at), message)
-    }
-
-    fn bad_tag(&self, tag: &Tag, cause: impl std::fmt::Display) -> ReadError {
-        self.error_at(tag.start, format!("bad {} tag: {cause}", &self.text[tag.name.clone()]))
+    /// Returns an error on the line of the tag `name`, or on the game's first line without it.
+    fn tag_error(&self, name: &str, cause: Cause) -> ReadError {
+        let line = self.find(name).map_or_else(|| self.line(), |tag| self.line_at(tag.start));
+        ReadError::new(line, cause)
     }
 
     fn forfeits(&self) -> Result<Vec<Forfeit>, ReadError> {
-        let Some(tag) = self.find(FORFEITS) else { return Ok(Vec::new()) };
-        let forfeits: Option<_> = self.value(tag).split(',').map(read_forfeit).collect();
-        forfeits.ok_or_else(|| {
-            self.bad_tag(tag, "write each as seat, ply and reason, such as `2 40 time`")
-        })
+        let Some(value) = self.tag(FORFEITS) else { return Ok(Vec::new()) };
+        let forfeits: Option<_> = value.split(',').map(read_forfeit).collect();
+        forfeits.ok_or_else(|| self.tag_error(FORFEITS, Cause::BadForfeits))
     }
 
-    /// `san` must be one of [`Self::moves`], so that its address tells its line.
+    /// Plays one move. `san` must come from [`Self::moves`], since its address locates an error.
     fn play(&self, game: &mut Game, san: &str) -> Result<(), ReadError> {
-        let at = san.as_ptr().addr() - self.text.as_ptr().addr();
-        let refused =
-            |cause: String| self.error_at(at, format!("{:.40} {cause}", format!("{san:?}")));
-        if let Some(outcome) = game.outcome() {
-            return Err(refused(format!(
-                "comes after the game has ended by {}",
-                outcome.termination
-            )));
+        let error = |cause| self.error_at(san.as_ptr().addr() - self.text.as_ptr().addr(), cause);
+        if let Some(&Outcome { termination, .. }) = game.outcome() {
+            return Err(error(Cause::MoveAfterEnd { san: san.into(), termination }));
         }
-        let mv = game.position().parse_san(san).map_err(|error| refused(format!("is {error}")))?;
-        game.play(mv).map(drop).map_err(|reason| refused(format!("is refused: {reason}")))
+        let mv = game.position().parse_san(san);
+        let mv = mv.map_err(|cause| error(Cause::BadSan { san: san.into(), cause }))?;
+        game.apply(GameEvent::Move(mv)).map_err(|cause| error(Cause::Replay(cause)))
     }
 }
 

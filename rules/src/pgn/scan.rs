@@ -1,33 +1,33 @@
 //! Finding the parts of one game in PGN text, as programs and people write it.
 //!
-//! This looks at no single move, since rating a million games needs only their tags.
+//! Individual moves are not parsed here, since rating a million games needs only their tags.
 
 use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr2_iter};
 
-use super::{GameResult, words};
+use super::{ResultTag, tokens};
 
 /// Where the parts of a game lie in its text.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Parts {
+pub(super) struct GameSpans {
     pub tags: Vec<Tag>,
-    /// The main line, in the spans that comments and variations leave of it.
+    /// The main line, split at comments, variations and line ends.
     pub movetext: Vec<Range<usize>>,
-    /// How many of those spans come before the last `{book}` comment.
+    /// How many spans of `movetext` come before the last `{book}` comment.
     pub book_spans: usize,
     /// The result that follows the moves.
-    pub result: Option<GameResult>,
-    /// A `{` or `(` that is never closed, and so hides the rest of the game.
+    pub result: Option<ResultTag>,
+    /// The offset of a `{` or `(` that is never closed, and so hides the rest of the game.
     pub unclosed: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct Tag {
-    /// Where its `[` is.
+    /// The offset of the tag's `[`.
     pub start: usize,
     pub name: Range<usize>,
-    /// As written, with its escapes.
+    /// The value as written, with its escapes.
     pub value: Range<usize>,
 }
 
@@ -42,29 +42,29 @@ const MAY_END_MOVETEXT: [bool; 256] = {
     table
 };
 
-/// Finds the first game's parts, and gives the length of its text. `text` is whole lines. Unless
-/// `at_eof`, a game that may go on past it gives `None`.
-pub(super) fn game(text: &[u8], at_eof: bool, parts: &mut Parts) -> Option<usize> {
+/// Finds the parts of the first game in `text`, which is whole lines, and returns its length.
+/// Returns `None` if the game may continue beyond `text`, unless `at_eof`.
+pub(super) fn game(text: &[u8], at_eof: bool, parts: &mut GameSpans) -> Option<usize> {
     parts.tags.clear();
     parts.movetext.clear();
     (parts.book_spans, parts.result, parts.unclosed) = (0, None, None);
     let mut scanner =
-        Scanner { text, at: 0, parts, open_variations: 0, has_moves: false, judged_spans: 0 };
+        Scanner { text, at: 0, parts, open_variations: 0, has_moves: false, checked_spans: 0 };
     (scanner.scan() || at_eof).then_some(scanner.at)
 }
 
 struct Scanner<'a> {
     text: &'a [u8],
     at: usize,
-    parts: &'a mut Parts,
+    parts: &'a mut GameSpans,
     open_variations: usize,
-    /// Whether the first `judged_spans` of the movetext hold a move, and not only stray words.
+    /// Whether the first `checked_spans` of the movetext hold a move, and not only stray words.
     has_moves: bool,
-    judged_spans: usize,
+    checked_spans: usize,
 }
 
 impl Scanner<'_> {
-    /// Says whether the game ended before the text did.
+    /// Scans one game. This and each step that it calls return true if the game has ended.
     fn scan(&mut self) -> bool {
         while let Some(&byte) = self.text.get(self.at) {
             let has_ended = match byte {
@@ -84,13 +84,12 @@ impl Scanner<'_> {
         false
     }
 
-    /// Like each of the steps below, says whether the game has ended.
     fn skip(&mut self, bytes: usize) -> bool {
         self.at += bytes;
         false
     }
 
-    /// The rest of the current line.
+    /// Returns the rest of the current line.
     fn line(&self) -> &[u8] {
         first_line(&self.text[self.at..])
     }
@@ -101,16 +100,16 @@ impl Scanner<'_> {
     }
 
     fn has_moves(&mut self) -> bool {
-        let new = self.parts.movetext[self.judged_spans..].iter();
+        let new = self.parts.movetext[self.checked_spans..].iter();
         let mut spans = new.filter_map(|span| str::from_utf8(&self.text[span.clone()]).ok());
-        self.has_moves = self.has_moves || spans.any(|span| words::moves(span).next().is_some());
-        self.judged_spans = self.parts.movetext.len();
+        self.has_moves = self.has_moves || spans.any(|span| tokens::moves(span).next().is_some());
+        self.checked_spans = self.parts.movetext.len();
         self.has_moves
     }
 
     fn tag(&mut self) -> bool {
         let Some((tag, end)) = split_tag(self.text, self.at) else {
-            // Such as `[#]`, which asks for a diagram.
+            // A bracket that is not a tag, such as `[#]`, which asks for a diagram.
             let rest = &self.text[self.at + 1..];
             let length =
                 rest.iter().position(|byte| b"[]\n\r".contains(byte)).unwrap_or(rest.len());
@@ -122,17 +121,17 @@ impl Scanner<'_> {
         // Words before a tag are a title, or the rest of a broken tag.
         self.parts.movetext.clear();
         self.parts.tags.push(tag);
-        (self.at, self.judged_spans, self.open_variations) = (end, 0, 0);
+        (self.at, self.checked_spans, self.open_variations) = (end, 0, 0);
         (self.parts.book_spans, self.parts.unclosed, self.has_moves) = (0, None, false);
         false
     }
 
     fn is_title(&self) -> bool {
         self.parts.tags.is_empty()
-            && str::from_utf8(&self.text[..self.at]).is_ok_and(words::is_title)
+            && str::from_utf8(&self.text[..self.at]).is_ok_and(tokens::is_title)
     }
 
-    /// Only a repeated tag shows that a game with no moves and no result is over.
+    /// Returns whether `tag` starts a new game after one with only tags, as a repeated name shows.
     fn begins_another_game(&self, tag: &Tag) -> bool {
         let ([first, ..], [.., last]) = (&self.parts.tags[..], &self.parts.tags[..]) else {
             return false;
@@ -142,7 +141,7 @@ impl Scanner<'_> {
             self.parts.tags.iter().take(MAX_COMPARED_TAGS).any(|tag| name(tag) == wanted)
         };
         let gap = &self.text[last.value.end..tag.start];
-        match gap.len() > 3 && super::read::line_ends(gap) > 1 {
+        match gap.len() > 3 && tokens::line_ends(gap) > 1 {
             true => has(name(tag)),
             false => name(first) == name(tag) && name(last) != name(tag) && has(b"Black"),
         }
@@ -201,12 +200,12 @@ impl Scanner<'_> {
                 }
                 [b'*', ..] => {
                     self.at += 1;
-                    break (self.at - 1, Some(GameResult::Unfinished));
+                    break (self.at - 1, Some(ResultTag::Unfinished));
                 }
                 _ => {
                     let word = word_around(text, start, self.at);
                     self.at = word.end;
-                    if let Some(result) = words::result(&text[word.clone()]) {
+                    if let Some(result) = tokens::result(&text[word.clone()]) {
                         break (word.start, Some(result));
                     }
                 }
@@ -220,19 +219,19 @@ impl Scanner<'_> {
         result.is_some()
     }
 
-    /// Whether a blank line has ended a game that has neither tags nor move numbers.
+    /// Returns whether a blank line has ended a game that has neither tags nor move numbers.
     fn is_after_a_bare_list(&self) -> bool {
         let ([], [first, ..]) = (&self.parts.tags[..], &self.parts.movetext[..]) else {
             return false;
         };
         let gap = &self.text[self.text[..self.at].trim_ascii_end().len()..self.at];
-        super::read::line_ends(gap) > 1
+        tokens::line_ends(gap) > 1
             && self.open_variations == 0
             && str::from_utf8(&self.text[first.start..first.end.min(first.start + MAX_MOVE_BYTES)])
-                .is_ok_and(words::starts_with_a_move)
+                .is_ok_and(tokens::starts_with_a_move)
     }
 
-    /// Whether a line starts with White's first move: in a book with no tags, the next game.
+    /// Returns whether a line starts with `1.`, which begins the next game in a book without tags.
     fn is_at_first_move(&self) -> bool {
         let Some(after) = self.text[self.at..].strip_prefix(b"1.") else { return false };
         let after = after.trim_ascii_start();
@@ -245,10 +244,10 @@ impl Scanner<'_> {
 const MAX_COMPARED_TAGS: usize = 64;
 const MAX_MOVE_BYTES: usize = 8;
 
-/// How much text comes before a byte that [`MAY_END_MOVETEXT`].
+/// Returns the length of the text before the first byte in [`MAY_END_MOVETEXT`].
 fn length_of_plain_moves(text: &[u8]) -> usize {
     let may_end = |byte: &u8| MAY_END_MOVETEXT[usize::from(*byte)];
-    // Most of a file passes through here, so it takes eight bytes for each branch.
+    // Most of a file passes through this loop, so it tests eight bytes for each branch.
     let is_plain =
         |bytes: &&[u8; 8]| !bytes.iter().fold(false, |found, byte| found | may_end(byte));
     let skipped = 8 * text.as_chunks().0.iter().take_while(is_plain).count();
@@ -259,7 +258,7 @@ fn first_line(text: &[u8]) -> &[u8] {
     &text[..memchr2(b'\n', b'\r', text).unwrap_or(text.len())]
 }
 
-/// The word that holds the byte at `at`, and starts no earlier than `start`.
+/// Returns the word that holds the byte at `at`, and starts no earlier than `start`.
 fn word_around(text: &[u8], start: usize, at: usize) -> Range<usize> {
     let is_outside = |byte: &u8| *byte <= b' ' || b"{}()[;*".contains(byte);
     let first =
@@ -267,8 +266,8 @@ fn word_around(text: &[u8], start: usize, at: usize) -> Range<usize> {
     first..text[at..].iter().position(is_outside).map_or(text.len(), |length| at + length)
 }
 
-/// Whether the `[` at `at`, within a comment, is the next game's first tag, so that the comment was
-/// cut short. A comment may quote one tag, but hardly two in a row, or one between a blank line and a move.
+/// Returns whether the `[` at `at`, inside a comment, is really the next game's first tag. A
+/// comment may quote one tag, but hardly two in a row, or one between a blank line and a move.
 fn begins_a_header(text: &[u8], at: usize) -> bool {
     let starts_a_line = matches!(text[at - 1], b'\n' | b'\r');
     let Some((_, end)) = starts_a_line
@@ -283,11 +282,11 @@ fn begins_a_header(text: &[u8], at: usize) -> bool {
         (&before[before.trim_ascii_end().len()..], text.len() - after.trim_ascii_start().len());
     let ends_its_line = first_line(after).trim_ascii().is_empty();
     ends_its_line
-        && (super::read::line_ends(gap_before) > 1 && text.get(next).is_none_or(u8::is_ascii_digit)
+        && (tokens::line_ends(gap_before) > 1 && text.get(next).is_none_or(u8::is_ascii_digit)
             || text.get(next) == Some(&b'[') && split_tag(text, next).is_some())
 }
 
-/// The tag whose `[` is at `start`, and where it ends. A missing quote or bracket is forgiven.
+/// Parses the tag at `start`, even without a quote or bracket. Returns it and its end offset.
 fn split_tag(text: &[u8], start: usize) -> Option<(Tag, usize)> {
     let run = |from: usize, is_in: fn(&u8) -> bool| {
         from + text[from..].iter().take_while(|byte| is_in(byte)).count()
@@ -310,7 +309,7 @@ fn split_tag(text: &[u8], start: usize) -> Option<(Tag, usize)> {
     Some((Tag { start, name, value: from..from + length }, from + end))
 }
 
-/// The length of the value that `text` starts with, and where its tag ends.
+/// Returns the length of the tag value that starts `text`, and the offset at which the tag ends.
 fn value_in(text: &[u8]) -> (usize, usize) {
     // Programs that escape nothing leave quotes inside values, and backslashes at their end.
     let line_so_far =

@@ -7,7 +7,7 @@ use crate::{Forfeit, Game, Kind, Move, Position, Seat, Termination, Variant};
 
 const MAX_LINE_BYTES: usize = 79;
 const ORTHODOX_FEN: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
-/// The Seven Tag Roster but for `Result`, with what stands for an unknown value.
+/// The Seven Tag Roster without `Result`, each with its placeholder for an unknown value.
 const ROSTER: [(&str, &str); 6] = [
     ("Event", "?"),
     ("Site", "?"),
@@ -17,7 +17,7 @@ const ROSTER: [(&str, &str); 6] = [
     ("Black", "?"),
 ];
 
-/// How moves are spelled.
+/// The notation in which moves are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Notation {
@@ -30,11 +30,11 @@ pub enum Notation {
     Uci,
 }
 
-/// Departures from export format. The default is none.
+/// Options that depart from PGN's export format. The default has none.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Style {
-    /// How moves are spelled.
+    /// The notation in which moves are written.
     pub notation: Notation,
     /// Each move stays on one line with its comment, however long, and no move number is repeated.
     pub whole_comments: bool,
@@ -42,13 +42,13 @@ pub struct Style {
     pub terse: bool,
 }
 
-/// Appends one game and a blank line.
+/// Appends a game in PGN, followed by a blank line.
 ///
 /// The Seven Tag Roster comes first, then the other `tags` in their order, then `PlyCount` and
 /// the [tags that replay the game](super). Those and `Result` are never taken from `tags`.
 ///
-/// `comment` is given the index of each move and an empty string, to which it may append that
-/// move's comment. In a game with no moves it is called once, with 0.
+/// `comment` receives each move's index and an empty string, to which it may append that move's
+/// comment. For a game with no moves it is called once, with 0.
 pub fn write(
     out: &mut String,
     game: &Game,
@@ -85,7 +85,7 @@ pub fn write_as(
     }
     out.push('\n');
 
-    let mut lines = Lines { line_start: out.len(), out };
+    let mut lines = LineWriter { line_start: out.len(), out };
     write_moves(&mut lines, game, style, &mut comment);
     lines.word(&[result]);
     out.push_str("\n\n");
@@ -104,7 +104,7 @@ fn result(game: &Game) -> &'static str {
     }
 }
 
-/// The tags that follow from the game itself, with no value where it does not need one.
+/// Returns the tags that are derived from the game, with `None` for those that it does not need.
 fn derived_tags(game: &Game, style: Style) -> [(&'static str, Option<String>); 8] {
     let configuration = game.start().configuration();
     let variant = configuration.variant();
@@ -130,10 +130,10 @@ fn derived_tags(game: &Game, style: Style) -> [(&'static str, Option<String>); 8
 
 fn adjudication(game: &Game) -> Option<String> {
     let outcome = game.outcome().filter(|o| o.termination == Termination::Adjudication)?;
-    let standing = game.position().state().standing;
+    let remaining = game.position().state().remaining;
     let is_first = |seat: &Seat| outcome.places[seat.index()] == 1;
-    match standing.filter(is_first).min() {
-        Some(winner) if standing.filter(is_first).count() < standing.size() => {
+    match remaining.filter(is_first).min() {
+        Some(winner) if remaining.filter(is_first).count() < remaining.size() => {
             Some(winner.to_string())
         }
         _ => Some("draw".to_owned()),
@@ -155,16 +155,16 @@ fn write_tag(out: &mut String, name: &str, value: &str) {
 }
 
 fn write_moves(
-    lines: &mut Lines,
+    lines: &mut LineWriter,
     game: &Game,
     style: Style,
     comment: &mut dyn FnMut(usize, &mut String),
 ) {
     let mut position = game.start().clone();
-    let opener = position.configuration().turn_order()[0];
+    let first_seat = position.configuration().turn_order()[0];
     let mut forfeits = game.forfeits().iter().peekable();
     let (mut text, mut remark) = (String::new(), String::new());
-    // The round whose number the moves since the last comment stand under.
+    // The move number written last, or `None` if a comment has followed it.
     let mut numbered = None;
     for (ply, &mv) in game.moves().iter().enumerate() {
         while let Some(forfeit) = forfeits.next_if(|forfeit| forfeit.ply == ply) {
@@ -173,12 +173,13 @@ fn write_moves(
         let round = position.move_number();
         if numbered.replace(round) != Some(round) {
             // Writing to a string cannot fail.
-            let _ = write!(text, "{round}{} ", if position.turn() == opener { "." } else { "..." });
+            let _ =
+                write!(text, "{round}{} ", if position.turn() == first_seat { "." } else { "..." });
         }
-        make_spelling(&mut position, mv, style.notation, &mut text);
+        make_and_write(&mut position, mv, style.notation, &mut text);
         comment(ply, &mut remark);
         if style.whole_comments && !remark.is_empty() {
-            lines.word(&[&text, " {", &tame(&remark), "}"]);
+            lines.word(&[&text, " {", &sanitize(&remark), "}"]);
         } else {
             lines.word(&[&text]);
             if lines.comment(&remark) {
@@ -194,9 +195,9 @@ fn write_moves(
     }
 }
 
-fn make_spelling(position: &mut Position, mv: Move, notation: Notation, text: &mut String) {
+fn make_and_write(position: &mut Position, mv: Move, notation: Notation, text: &mut String) {
     let (start, mover) = (text.len(), position.piece_at(mv.from()));
-    position.make_spelling(mv, text);
+    position.make_with_san(mv, text);
     if notation == Notation::Uci {
         text.replace_range(start.., &mv.to_string());
     } else if notation == Notation::Lan {
@@ -210,22 +211,22 @@ fn make_spelling(position: &mut Position, mv: Move, notation: Notation, text: &m
     }
 }
 
-/// A comment's text with nothing that would end it, or its line.
-fn tame(text: &str) -> Cow<'_, str> {
+/// Replaces the braces and control characters that would end a comment or its line.
+fn sanitize(text: &str) -> Cow<'_, str> {
     if !text.bytes().any(|byte| matches!(byte, b'{' | b'}') || byte.is_ascii_control()) {
         return text.into();
     }
     text.replace('{', "(").replace('}', ")").replace(char::is_control, " ").into()
 }
 
-/// Fills lines with words.
-struct Lines<'a> {
+/// Appends words, wrapping lines at [`MAX_LINE_BYTES`].
+struct LineWriter<'a> {
     out: &'a mut String,
     line_start: usize,
 }
 
-impl Lines<'_> {
-    /// Appends the parts of one word.
+impl LineWriter<'_> {
+    /// Appends one word, which is the concatenation of `parts`.
     fn word(&mut self, parts: &[&str]) {
         let used = self.out.len() - self.line_start;
         let length: usize = parts.iter().map(|part| part.len()).sum();
@@ -241,9 +242,9 @@ impl Lines<'_> {
         parts.iter().for_each(|part| self.out.push_str(part));
     }
 
-    /// Appends a comment, and says whether there was anything in it.
+    /// Appends a comment unless it is blank. Returns true if it appended one.
     fn comment(&mut self, text: &str) -> bool {
-        let text = tame(text);
+        let text = sanitize(text);
         let words = text.split(|c: char| c == ' ' || c.is_control());
         let mut words = words.filter(|word| !word.is_empty()).peekable();
         let mut opening = "{";

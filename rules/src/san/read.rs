@@ -1,19 +1,19 @@
 //! Reading a move in any common spelling.
 
-use super::is_slantwise;
+use super::is_diagonal;
 use crate::{Kind, Move, Position, Square};
 
 /// Why a move in SAN cannot be played.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SanError {
-    /// The text is no move at all.
+    /// The text is not a move in any known spelling.
     #[error("not a move")]
     Malformed,
-    /// No legal move fits it.
+    /// No legal move matches the text.
     #[error("not a legal move")]
     Illegal,
-    /// Several legal moves fit it.
+    /// Several legal moves match the text.
     #[error("ambiguous: add the file or rank that the piece comes from")]
     Ambiguous,
 }
@@ -24,29 +24,29 @@ impl Position {
     /// `♘f3`, the German `Sf3` and the pawn capture `ed` are read too.
     ///
     /// # Errors
-    /// Text that is not exactly one legal move.
+    /// The text does not match exactly one legal move.
     pub fn parse_san(&self, text: &str) -> Result<Move, SanError> {
         let text = without_marks(text);
         if let Some(mv) = text.parse().ok().and_then(|mv| self.check(mv).ok()) {
             return Ok(mv);
         }
-        let as_written = self.only_move_like(text);
-        as_written.or_else(|error| match self.only_move_like(&in_plain_letters(text)) {
+        let as_written = self.unique_match(text);
+        as_written.or_else(|error| match self.unique_match(&in_plain_letters(text)) {
             Ok(mv) => Ok(mv),
-            Err(error_in_plain_letters) => self.rarely_spelled(text).ok_or(match error {
+            Err(error_in_plain_letters) => self.parse_rare_spelling(text).ok_or(match error {
                 SanError::Malformed => error_in_plain_letters,
                 _ => error,
             }),
         })
     }
 
-    /// Tried last, since each of these spellings could be another move.
-    fn rarely_spelled(&self, text: &str) -> Option<Move> {
+    /// Tries `Nc3TN`, `bc4` for a bishop and `e1h1` for castling, which could mean other moves.
+    fn parse_rare_spelling(&self, text: &str) -> Option<Move> {
         let without_a_word = || {
             let rest = ["TN", "N", "ch", "mate"].iter().find_map(|word| text.strip_suffix(word))?;
-            self.only_move_like(without_marks(rest)).ok()
+            self.unique_match(without_marks(rest)).ok()
         };
-        let bishop = || self.only_move_like(&format!("B{}", text.strip_prefix('b')?)).ok();
+        let bishop = || self.unique_match(&format!("B{}", text.strip_prefix('b')?)).ok();
         let king_takes_rook = || {
             let written: Move = text.parse().ok()?;
             let (king, rook) = (self.piece_at(written.from())?, self.piece_at(written.to())?);
@@ -54,12 +54,12 @@ impl Position {
             let is_castling = (king.kind, rook.kind, rook.seat)
                 == (Kind::King, Kind::Rook, king.seat)
                 && written.from().rank() == written.to().rank();
-            self.only_move_like(if is_short { "O-O" } else { "O-O-O" }).ok().filter(|_| is_castling)
+            self.unique_match(if is_short { "O-O" } else { "O-O-O" }).ok().filter(|_| is_castling)
         };
         without_a_word().or_else(bishop).or_else(king_takes_rook)
     }
 
-    fn only_move_like(&self, text: &str) -> Result<Move, SanError> {
+    fn unique_match(&self, text: &str) -> Result<Move, SanError> {
         let pattern = Pattern::parse(text).ok_or(SanError::Malformed)?;
         let mut fitting = self.legal_moves().into_iter().filter(|&mv| pattern.fits(self, mv));
         match (fitting.next(), fitting.next()) {
@@ -79,7 +79,7 @@ fn without_marks(text: &str) -> &str {
 
 const FIGURINES: &str = "♔♕♖♗♘♙♚♛♜♝♞♟";
 
-/// The move with English capitals for its pieces, and a hyphen for any dash.
+/// Rewrites figurines, German and lower-case piece letters, and dashes as plain SAN.
 fn in_plain_letters(text: &str) -> String {
     let plain = |(at, letter): (usize, char)| match letter {
         '♔' | '♚' => 'K',
@@ -96,19 +96,14 @@ fn in_plain_letters(text: &str) -> String {
     text.char_indices().map(plain).collect()
 }
 
-/// What a SAN says of its move.
+/// The facts that a SAN gives about its move.
 enum Pattern {
-    Castle {
-        short: bool,
-    },
+    /// `O-O` or `O-O-O`.
+    Castle { short: bool },
     /// A pawn's capture by its two files, as in `ed`.
-    Files {
-        from: char,
-        to: char,
-        promotion: Option<Kind>,
-    },
+    Files { from: char, to: char, promotion: Option<Kind> },
+    /// Any other move. `kind` is `None` if it has both squares and no letter, as in `g1-f3`.
     Piece {
-        /// `None` where the move gives both its squares and no letter, as in `g1-f3`.
         kind: Option<Kind>,
         file: Option<char>,
         rank: Option<usize>,
@@ -152,15 +147,14 @@ impl Pattern {
 
     fn parse_files(text: &str) -> Option<Pattern> {
         let letters: Vec<_> = text.chars().filter(|letter| !matches!(letter, 'x' | '=')).collect();
-        match letters[..] {
-            [from @ 'a'..='h', to @ 'a'..='h'] => {
-                Some(Pattern::Files { from, to, promotion: None })
-            }
+        let (from, to, promotion) = match letters[..] {
+            [from @ 'a'..='h', to @ 'a'..='h'] => (from, to, None),
             [from @ 'a'..='h', to @ 'a'..='h', piece] => {
-                Some(Pattern::Files { from, to, promotion: Some(Kind::from_letter(piece)?) })
+                (from, to, Some(Kind::from_letter(piece)?))
             }
-            _ => None,
-        }
+            _ => return None,
+        };
+        Some(Pattern::Files { from, to, promotion })
     }
 
     fn fits(&self, position: &Position, mv: Move) -> bool {
@@ -170,7 +164,7 @@ impl Pattern {
             Pattern::Files { from, to, promotion } => {
                 let files = [mv.from().file_letter(), mv.to().file_letter()];
                 mover == Some(Kind::Pawn)
-                    && is_slantwise(mv)
+                    && is_diagonal(mv)
                     && files == [from, to]
                     && mv.promotion() == promotion
             }
@@ -178,7 +172,7 @@ impl Pattern {
                 mv.to() == to
                     && kind.is_none_or(|kind| mover == Some(kind))
                     && file.is_none_or(|file| file == mv.from().file_letter())
-                    && !(kind == Some(Kind::Pawn) && file.is_none() && is_slantwise(mv))
+                    && !(kind == Some(Kind::Pawn) && file.is_none() && is_diagonal(mv))
                     && rank.is_none_or(|rank| rank == mv.from().rank())
                     && position.check(Move::new(mv.from(), to, promotion)) == Ok(mv)
             }

@@ -5,8 +5,10 @@ use crate::Kind;
 /// The side of the square that the paths are drawn in.
 pub const SIDE: usize = 48;
 
-/// Every piece stands on this.
+/// The pedestal that is drawn under every piece.
 pub const BASE: &str = "M11 42v-3q0-2 2-2h22q2 0 2 2v3z";
+pub const BRICKS: &str = "m0 16h48m-48 16h48m-24-32v16m-12 0v16m24-16v16m-12 0v16";
+pub const UPGRADE_MARK: &str = "m3 3h42v42h-42zm21 13l8 8-8 8-8-8z";
 
 pub const fn piece(kind: Kind) -> &'static str {
     match kind {
@@ -25,7 +27,7 @@ pub const fn piece(kind: Kind) -> &'static str {
     }
 }
 
-/// Strokes, 4 wide and 8 high.
+/// The digits as stroked paths, 4 wide and 8 high.
 pub const DIGITS: [&str; 10] = [
     "M0 2a2 2 0 0 1 4 0v4a2 2 0 0 1-4 0z",
     "M.5 1.5l2-1.5v8",

@@ -8,17 +8,16 @@ use glyphs::SIDE;
 
 use crate::{Piece, Position, Seat, Square};
 
-/// Room for the coordinates.
+/// The border around the board, which holds the coordinates.
 const MARGIN: usize = 24;
 const INK: &str = "#111";
 const PAPER: &str = "#fff";
 
 impl Position {
-    /// A picture of the position, as an SVG document.
+    /// Returns a picture of the position, as an SVG document.
     ///
-    /// Pieces are paths, and with more than two seats each bears its seat's number, so neither
-    /// fonts nor colours are needed to read it. It has no `id` or style sheet, so any number of
-    /// pictures can stand in one page.
+    /// Pieces are paths, and with more than two seats each shows its seat's number, so the picture
+    /// needs neither fonts nor colours. It has no `id` or style sheet, so a page can hold many.
     pub fn svg(&self) -> String {
         Picture(self).to_string()
     }
@@ -37,7 +36,7 @@ impl fmt::Display for Picture<'_> {
         )?;
         writeln!(f, "<title>{}</title>", escape(configuration.name()))?;
         writeln!(f, r#"<rect width="{width}" height="{height}" fill="{PAPER}"/>"#)?;
-        configuration.definition().grid.squares().try_for_each(|square| self.square(f, square))?;
+        configuration.squares().try_for_each(|square| self.square(f, square))?;
         self.0.pieces().try_for_each(|(square, piece)| self.piece(f, square, piece))?;
         self.coordinates(f)?;
         f.write_str("</svg>")
@@ -45,7 +44,7 @@ impl fmt::Display for Picture<'_> {
 }
 
 impl Picture<'_> {
-    /// The top left corner of a square.
+    /// Returns the top left corner of a square.
     fn corner(&self, square: Square) -> (usize, usize) {
         let row = self.0.configuration().height() - 1 - square.rank();
         (MARGIN + square.file() * SIDE, MARGIN + row * SIDE)
@@ -54,12 +53,9 @@ impl Picture<'_> {
     fn square(&self, f: &mut fmt::Formatter<'_>, square: Square) -> fmt::Result {
         let ((x, y), configuration) = (self.corner(square), self.0.configuration());
         let (fill, mark) = if configuration.is_wall(square) {
-            (
-                "#3c4048",
-                Some(("#8a8f99", "m0 16h48m-48 16h48m-24-32v16m-12 0v16m24-16v16m-12 0v16")),
-            )
+            ("#3c4048", Some(("#8a8f99", glyphs::BRICKS)))
         } else if configuration.is_upgrade(square) {
-            ("#f7dc78", Some(("#8a6500", "m3 3h42v42h-42zm21 13l8 8-8 8-8-8z")))
+            ("#f7dc78", Some(("#8a6500", glyphs::UPGRADE_MARK)))
         } else if (square.file() + square.rank()).is_multiple_of(2) {
             ("#b3bfa6", None)
         } else {
@@ -72,7 +68,7 @@ impl Picture<'_> {
 
     fn piece(&self, f: &mut fmt::Formatter<'_>, square: Square, piece: Piece) -> fmt::Result {
         let (x, y) = self.corner(square);
-        let drawing = Drawing { piece, numbered: self.0.configuration().seats() > 2 };
+        let drawing = piece.svg(self.0.configuration().seats() > 2);
         writeln!(
             f,
             r#"<g transform="translate({x} {y})"><title>{} of seat {} on {square}</title>{drawing}</g>"#,
@@ -83,7 +79,7 @@ impl Picture<'_> {
 
     fn coordinates(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, r#"<g font-family="sans-serif" font-size="13" text-anchor="middle">"#)?;
-        for square in self.0.configuration().definition().grid.squares() {
+        for square in self.0.configuration().squares() {
             let (x, y) = self.corner(square);
             if square.rank() == 0 {
                 let (x, y) = (x + SIDE / 2, y + SIDE + 16);
@@ -99,45 +95,30 @@ impl Picture<'_> {
 }
 
 impl Piece {
-    /// Its drawing, as an SVG group that fills a square of 48. If `numbered`, it bears its seat's number.
+    /// Draws the piece as a 48×48 SVG group, with its seat's number if `numbered`.
     pub fn svg(self, numbered: bool) -> String {
-        Drawing { piece: self, numbered }.to_string()
+        let [red, green, blue] = self.seat.colour();
+        let (shape, base) = (glyphs::piece(self.kind), glyphs::BASE);
+        let badge = if numbered { badge(self.seat) } else { String::new() };
+        format!(
+            r##"<g fill="#{red:02x}{green:02x}{blue:02x}" stroke="{INK}" stroke-width="1.5"><path d="{shape}{base}"/>{badge}</g>"##
+        )
     }
 }
 
-struct Drawing {
-    piece: Piece,
-    numbered: bool,
-}
-
-impl fmt::Display for Drawing {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [red, green, blue] = self.piece.seat.colour();
-        write!(
-            f,
-            r##"<g fill="#{red:02x}{green:02x}{blue:02x}" stroke="{INK}" stroke-width="1.5"><path d="{}{}"/>"##,
-            glyphs::piece(self.piece.kind),
-            glyphs::BASE,
-        )?;
-        if self.numbered {
-            badge(f, self.piece.seat)?;
-        }
-        f.write_str("</g>")
-    }
-}
-
-/// A seat's number, in the corner of its piece's square.
-fn badge(f: &mut fmt::Formatter<'_>, seat: Seat) -> fmt::Result {
-    write!(f, r#"<circle cx="38" cy="38" r="9" fill="{PAPER}" stroke-width="1"/>"#)?;
+/// Draws a seat's number in the corner of its piece's square.
+fn badge(seat: Seat) -> String {
     let number = seat.number();
     let digits = if number < 10 { vec![(36, number)] } else { vec![(32, 1), (38, number - 10)] };
-    digits.into_iter().try_for_each(|(x, digit)| {
+    let mut svg = format!(r#"<circle cx="38" cy="38" r="9" fill="{PAPER}" stroke-width="1"/>"#);
+    for (x, digit) in digits {
         let path = glyphs::DIGITS[digit];
-        write!(f, r#"<path transform="translate({x} 34)" d="{path}" fill="none"/>"#)
-    })
+        svg += &format!(r#"<path transform="translate({x} 34)" d="{path}" fill="none"/>"#);
+    }
+    svg
 }
 
-/// Text as the content of an element. A name has no control characters, which XML also forbids.
+/// Escapes text for an XML element. Board names have no control characters to remove.
 fn escape(text: &str) -> String {
     let text = text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")

@@ -1,4 +1,4 @@
-//! What engines ask of a position beside its moves.
+//! Queries for evaluation and search: activity, static exchanges and null moves.
 
 use rookery_rules::{Configuration, Kind, Piece, Position, Square};
 
@@ -10,29 +10,29 @@ fn square(name: &str) -> Square {
     mv(&format!("a1{name}")).to()
 }
 
-/// Mobility, attacks near a king, and whether it is attacked, outranked and defended.
-fn standing(position: &Position, name: &str) -> (u8, u8, [bool; 3]) {
+/// Returns a piece's mobility, its king attacks, and its flags: attacked, by a lesser, defended.
+fn activity_of(position: &Position, name: &str) -> (u8, u8, [bool; 3]) {
     let mut list = Vec::new();
     position.activity_into(&mut list);
     let one = list.iter().find(|one| one.square == square(name)).expect("a piece");
-    (one.mobility, one.king_attacks, [one.attacked, one.outranked, one.defended])
+    (one.mobility, one.king_attacks, [one.attacked, one.attacked_by_lesser, one.defended])
 }
 
 #[test]
-fn activity_counts_safe_squares_and_tells_who_attacks_whom() {
+fn activity_counts_safe_squares_and_attackers() {
     let position = position("chess", "4k3/8/2p5/3N4/8/8/3R4/4K2r w - - 0 1");
-    assert_eq!(standing(&position, "d5"), (8, 1, [true, true, true]));
-    assert_eq!(standing(&position, "d2"), (10, 0, [false, false, true]));
-    assert_eq!(standing(&position, "h1"), (10, 2, [false, false, false]));
-    assert_eq!(standing(&position, "c6"), (0, 0, [false, false, false]));
+    assert_eq!(activity_of(&position, "d5"), (8, 1, [true, true, true]));
+    assert_eq!(activity_of(&position, "d2"), (10, 0, [false, false, true]));
+    assert_eq!(activity_of(&position, "h1"), (10, 2, [false, false, false]));
+    assert_eq!(activity_of(&position, "c6"), (0, 0, [false, false, false]));
 }
 
 #[test]
 fn an_ally_defends_and_only_an_enemy_attacks() {
     let picture = "K3 . . . K4/. . . . ./. . . . ./. R3 N R4 ./. . . . ./. . . . ./K . . . k";
     let start = board("teams = [[1, 3], [2, 4]]", picture).start();
-    assert_eq!(standing(&start, "c4").2, [true, false, true]);
-    assert_eq!(standing(&start, "b4").2, [false, false, false]);
+    assert_eq!(activity_of(&start, "c4").2, [true, false, true]);
+    assert_eq!(activity_of(&start, "b4").2, [false, false, false]);
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn an_exchange_sees_through_batteries_and_stops_when_it_would_lose() {
 }
 
 #[test]
-fn walls_and_attacks_bound_a_reach_and_a_kings_room() {
+fn walls_limit_reach_and_attacks_limit_king_room() {
     let rook = Piece { seat: seat(1), kind: Kind::Rook };
     assert_eq!(builtin("gates-8x8").reach(rook, square("a4")), 8);
     assert_eq!(position("chess", "7k/8/5R2/8/8/8/8/K7 w - - 0 1").king_room(seat(2)), 4);

@@ -1,4 +1,4 @@
-//! Board files as people type them, and what they are told when one is wrong.
+//! Board files as people type them, and the error messages for invalid ones.
 
 use rookery_rules::Configuration;
 
@@ -6,13 +6,13 @@ use crate::support::{board, board_file, builtin, seat};
 
 const DUEL: &str = ". n k r/. # p +/+ # P ./. R K N";
 
-fn refusal(text: &str) -> (Option<usize>, String) {
+fn error_of(text: &str) -> (Option<usize>, String) {
     let error = Configuration::from_board_file(text, "test").expect_err(text);
     (error.line(), error.to_string())
 }
 
 #[test]
-fn every_built_in_configuration_bears_its_own_name() {
+fn every_built_in_configuration_has_the_name_it_is_listed_under() {
     let names: Vec<&str> = Configuration::builtin_names().collect();
     assert_eq!(names.len(), 20);
     for name in names {
@@ -60,7 +60,7 @@ fn a_bad_option_is_refused_on_its_line() {
         ("name = \"two\\nlines\"", "set `name` to one line"),
         ("name = duel", "a board file is TOML"),
     ] {
-        let (line, message) = refusal(&board_file(option, DUEL));
+        let (line, message) = error_of(&board_file(option, DUEL));
         assert!(line == Some(2) && message.contains(expected), "{option}: {line:?} {message}");
     }
 }
@@ -79,7 +79,7 @@ fn a_bad_picture_is_refused_on_the_line_of_its_rank() {
         ("k . . K4/. . . ./. . . ./K . . .", 3, "seat 3 has no pieces"),
         ("k . . ./. . . ./. . . ./K . . r", 7, "the king of seat 1 on a1 is attacked"),
     ] {
-        let (found, message) = refusal(&board_file("", picture));
+        let (found, message) = error_of(&board_file("", picture));
         assert!(
             found == Some(line) && message.contains(expected),
             "{picture}: {found:?} {message}"
@@ -89,16 +89,16 @@ fn a_bad_picture_is_refused_on_the_line_of_its_rank() {
 
 #[test]
 fn a_file_that_is_empty_huge_or_an_altered_chess_is_refused() {
-    assert_eq!(refusal(""), (None, "`rules` is missing; add rules = \"otherchess\"".to_owned()));
-    assert!(refusal("rules = 'otherchess'").1.starts_with("`board` is missing"));
-    assert_eq!(refusal(&" ".repeat(65_537)).1, "a board file may hold at most 64 KiB");
+    assert_eq!(error_of(""), (None, "`rules` is missing; add rules = \"otherchess\"".to_owned()));
+    assert!(error_of("rules = 'otherchess'").1.starts_with("`board` is missing"));
+    assert_eq!(error_of(&" ".repeat(65_537)).1, "a board file may hold at most 64 KiB");
     let (line, message) =
-        refusal(&builtin("chess").to_board_file().replace('q', "r").replace("ruiet", "quiet"));
+        error_of(&builtin("chess").to_board_file().replace('q', "r").replace("ruiet", "quiet"));
     assert!(line == Some(2) && message.contains("are fixed"), "{message}");
 }
 
 #[test]
 fn json_given_as_a_board_file_is_pointed_to_import() {
-    let (line, message) = refusal("\n{\"width\": 5}");
+    let (line, message) = error_of("\n{\"width\": 5}");
     assert!(line.is_none() && message.contains("`rookery board import`"), "{message}");
 }

@@ -7,7 +7,7 @@ use rookery_rules::{Position, Termination, Variant};
 
 use crate::support::{builtin, mv, position, rng, sorted};
 
-fn play_along(mut ours: Position, mut theirs: Board, seed: u64) {
+fn compare_random_game(mut ours: Position, mut theirs: Board, seed: u64) {
     let mut rng = rng(seed);
     let shuffled = ours.configuration().variant() == Variant::Chess960;
     for _ in 0..200 {
@@ -48,7 +48,7 @@ fn play_along(mut ours: Position, mut theirs: Board, seed: u64) {
 #[test]
 fn random_games_of_chess_agree() {
     for seed in 0..60 {
-        play_along(builtin("chess").start(), Board::startpos(), seed);
+        compare_random_game(builtin("chess").start(), Board::startpos(), seed);
     }
 }
 
@@ -59,7 +59,7 @@ fn all_960_start_positions_and_random_games_from_them_agree() {
         let theirs = Board::chess960_startpos(number);
         assert_eq!(ours, position("chess960", &format!("{theirs:#}")));
         if number % 7 == 0 {
-            play_along(ours, theirs, number.into());
+            compare_random_game(ours, theirs, number.into());
         }
     }
 }
@@ -74,6 +74,10 @@ fn castling_on_a_bare_rank_agrees_for_every_arrangement() {
             bare = bare.replace(&"1".repeat(run), &run.to_string());
         }
         let fen = format!("{bare} {rest}");
-        play_along(position("chess960", &fen), Board::from_fen(&fen, true).unwrap(), number.into());
+        compare_random_game(
+            position("chess960", &fen),
+            Board::from_fen(&fen, true).unwrap(),
+            number.into(),
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! The JSON of the inventor's program.
+//! Importing the JSON of the original OtherChess program.
 
 use rookery_rules::{BoardError, Configuration};
 
@@ -39,7 +39,7 @@ fn a_position_with_no_turn_starts_with_white() {
 }
 
 #[test]
-fn a_fault_is_refused_with_its_key_or_square() {
+fn an_error_names_its_key_or_square() {
     for (old, new, expected) in [
         ("\"height\": 4,", "\"height\" 4", "at line 2"),
         ("\"height\": 4,", "", "the JSON has no `height`"),

@@ -64,7 +64,7 @@ fn san_is_read_as_people_write_it() {
 }
 
 #[test]
-fn rival_otherchess_pawns_are_told_apart() {
+fn san_disambiguates_otherchess_pawns() {
     let start = board("", ". . . . k/. P . . ./P . . + ./. P . P ./K . . . .").start();
     let spelt = ["a3b3", "b2b3", "b4c4", "d2c2", "d2d3"].map(|text| start.san(mv(text)));
     assert_eq!(spelt, ["ab3", "b2b3", "c4", "dc2", "d3=Q"]);

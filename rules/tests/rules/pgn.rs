@@ -5,10 +5,10 @@ use std::process::{Command, Stdio};
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
-use rookery_rules::pgn::{self, GameResult, ReadError, Reader, Record};
+use rookery_rules::pgn::{self, ReadError, Reader, Record, ResultTag};
 use rookery_rules::{Configuration, Game, Termination};
 
-use crate::sketch::Sketch;
+use crate::random_boards::RandomBoard;
 use crate::support::{any_move, builtin, played, position, rng, seat};
 
 fn written(game: &Game, tags: &[(&str, &str)], comment: &str) -> String {
@@ -21,7 +21,7 @@ fn read(text: impl AsRef<[u8]>) -> Vec<Record> {
     Reader::new(text.as_ref()).collect::<Result<_, _>>().expect("well-formed PGN")
 }
 
-/// A random game, which now and then has a forfeit or is adjudicated.
+/// Plays a random game, which now and then has a forfeit or is adjudicated.
 fn random_game(configuration: &Configuration, seed: u64) -> Game {
     let mut rng = rng(seed);
     let mut game = Game::new(configuration.start_from(seed));
@@ -73,7 +73,7 @@ fn a_game_of_four_names_its_forfeits_and_places() {
 
 #[test]
 fn every_game_replays_from_its_pgn_alone() {
-    let random = Sketch::series(60).map(|sketch| sketch.configuration());
+    let random = RandomBoard::series(60).map(|draft| draft.configuration());
     let all = random.chain(Configuration::builtin_names().map(builtin));
     let games: Vec<Game> = all.zip(0..).map(|(one, seed)| random_game(&one, seed)).collect();
     let text: String = games.iter().map(|game| written(game, &[], "+0.25/9 0.01s")).collect();
@@ -142,7 +142,7 @@ fn games_with_only_tags_are_told_apart() {
     let records = read("[White \"a\"]\n[Result \"1-0\"]\n\n[White \"b\"]\n\n0-1");
     let seen: Vec<_> =
         records.iter().map(|record| (record.line(), record.result().unwrap())).collect();
-    assert_eq!(seen, [(1, GameResult::WhiteWins), (4, GameResult::BlackWins)]);
+    assert_eq!(seen, [(1, ResultTag::WhiteWins), (4, ResultTag::BlackWins)]);
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn a_game_that_is_cut_short_gives_the_opening_that_it_has_and_spares_the_next_ga
 }
 
 #[test]
-fn lines_and_games_are_the_same_wherever_the_reads_end() {
+fn buffer_boundaries_change_no_game_or_line_number() {
     let game = |number: usize| {
         format!(
             "[Round \"{number}\"]\r\n\r\n1. e4 {{{}\r\n}} e5 1/2-1/2\r\n\r\n",
@@ -173,7 +173,7 @@ fn lines_and_games_are_the_same_wherever_the_reads_end() {
     for (number, record) in records.iter().enumerate() {
         assert_eq!(
             (record.line(), record.moves().count(), record.result()),
-            (1 + 5 * number, 2, Ok(GameResult::Draw))
+            (1 + 5 * number, 2, Ok(ResultTag::Draw))
         );
     }
 }
@@ -187,7 +187,7 @@ fn an_opening_is_cut_short_and_played_under_the_callers_rules() {
 }
 
 #[test]
-fn a_fault_is_reported_with_its_line() {
+fn an_error_names_its_line() {
     for (text, line, expected) in [
         ("1. e4\nNf 2. d4", 2, "\"Nf\" is not a move"),
         ("1. e4\n{open\n\n", 2, "a comment is never closed"),

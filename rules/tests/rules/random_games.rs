@@ -7,14 +7,14 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use rookery_rules::{Configuration, Kind, Move, Position, Square};
 
-use crate::plain::Plain;
-use crate::sketch::Sketch;
+use crate::random_boards::RandomBoard;
+use crate::reference::ReferencePosition;
 use crate::support::{any_move, builtin, rng, sorted};
 
-/// Random boards, the chess family, and a brawl in which kings fall, each with a number of plies to play.
+/// Returns random boards, the chess family and a crowded four-seat board, with the plies to play.
 fn games(boards: usize) -> impl Iterator<Item = (Configuration, usize, ChaCha8Rng)> {
-    let random = Sketch::series(boards).map(|sketch| {
-        let configuration = sketch.configuration();
+    let random = RandomBoard::series(boards).map(|draft| {
+        let configuration = draft.configuration();
         let plies = 3000 / (configuration.width() * configuration.height());
         (configuration, plies)
     });
@@ -41,7 +41,7 @@ fn for_each_position(boards: usize, mut check: impl FnMut(&Position, &mut ChaCha
 
 #[test]
 fn the_random_boards_have_every_number_of_seats_and_every_option() {
-    let all: Vec<_> = Sketch::series(80).map(|sketch| sketch.configuration()).collect();
+    let all: Vec<_> = RandomBoard::series(80).map(|draft| draft.configuration()).collect();
     let seats: BTreeSet<_> = all.iter().map(Configuration::seats).collect();
     assert_eq!(seats, (2..=16).collect());
     let options = |c: &Configuration| (c.riders().name(), c.knights().name(), c.ending().name());
@@ -50,10 +50,11 @@ fn the_random_boards_have_every_number_of_seats_and_every_option() {
 }
 
 #[test]
-fn the_fast_generator_equals_the_plain_one() {
+fn the_move_generator_agrees_with_the_reference_rules() {
     let (mut kings_taken, mut seats_mated) = (0, 0);
     for (configuration, plies, mut rng) in games(80) {
-        let (mut fast, mut plain) = (configuration.start(), Plain::start(&configuration));
+        let (mut fast, mut plain) =
+            (configuration.start(), ReferencePosition::start(&configuration));
         let kings =
             |position: &Position| position.pieces().filter(|p| p.1.kind == Kind::King).count();
         for _ in 0..plies {
@@ -149,7 +150,7 @@ fn every_move_reads_back_from_its_san() {
 
 #[test]
 fn a_configuration_reads_back_from_its_file_and_its_json() {
-    let random = Sketch::series(40).map(|sketch| sketch.configuration());
+    let random = RandomBoard::series(40).map(|draft| draft.configuration());
     for configuration in random.chain(Configuration::builtin_names().map(builtin)) {
         let json = configuration.to_json();
         assert_eq!(serde_json::to_string(&configuration).unwrap(), json);

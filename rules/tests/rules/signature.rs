@@ -1,21 +1,21 @@
-//! What the two hashes see, and what they overlook.
+//! Which changes to a board alter its signature and its exact hash.
 
 use std::collections::HashSet;
 
 use rookery_rules::Configuration;
 
-use crate::sketch::Sketch;
+use crate::random_boards::RandomBoard;
 use crate::support::{board, builtin};
 
 const TRIO: &str = "k . . . K3/. . # . ./. + . . ./P . . . ./K . . N3 .";
 
 #[test]
 fn all_eight_views_of_a_board_have_one_signature_and_one_perft_count() {
-    for mut sketch in Sketch::series(20) {
-        let first = sketch.configuration();
+    for mut draft in RandomBoard::series(20) {
+        let first = draft.configuration();
         for turn in 0..7 {
-            sketch = if turn % 2 == 0 { sketch.mirrored() } else { sketch.transposed() };
-            let view = sketch.configuration();
+            draft = if turn % 2 == 0 { draft.mirrored() } else { draft.transposed() };
+            let view = draft.configuration();
             assert_eq!(view.signature(), first.signature());
             assert_eq!(view.start().perft(3), first.start().perft(3));
             assert_ne!(view.exact_hash(), first.exact_hash());

@@ -9,7 +9,7 @@ pub fn builtin(name: &str) -> Configuration {
     Configuration::builtin(name).expect("a built-in name")
 }
 
-/// The text of an OtherChess board file. `/` parts the ranks of `picture`.
+/// Returns the text of an OtherChess board file. `/` separates the ranks of `picture`.
 pub fn board_file(options: &str, picture: &str) -> String {
     format!(
         "rules = \"otherchess\"\n{options}\nboard = \"\"\"\n{}\n\"\"\"\n",
@@ -51,7 +51,7 @@ pub fn rng(seed: u64) -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(seed)
 }
 
-/// A random legal move, if there is one.
+/// Returns a random legal move, if there is one.
 pub fn any_move(position: &Position, rng: &mut ChaCha8Rng) -> Option<Move> {
     sorted(position.legal_moves()).choose(rng).copied()
 }

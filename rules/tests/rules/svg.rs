@@ -7,7 +7,7 @@ use rookery_rules::Seat;
 use crate::support::{board, builtin};
 
 #[test]
-fn a_name_stays_text() {
+fn markup_in_a_board_name_is_escaped() {
     let named = board("name = \"</title><b>&\\uffff\"", "k . . ./. . . ./. . . ./. . . K");
     assert!(named.start().svg().contains("<title>&lt;/title&gt;&lt;b&gt;&amp;\u{fffd}</title>"));
 }

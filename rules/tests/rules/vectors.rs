@@ -1,4 +1,4 @@
-//! Every row of `tests/vectors`, on the tuned path and the portable one.
+//! Every row of `tests/vectors`, with both the AVX2 and the portable move generator.
 
 use std::path::Path;
 

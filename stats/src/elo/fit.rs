@@ -3,18 +3,18 @@
 use nalgebra::DVector;
 
 use super::information::Information;
-use super::model::{AnchoredGroup, Model, SEAT_PRECISION};
+use super::model::{AnchoredGroup, RatingModel, SEAT_PRECISION};
 
 const MAX_STEPS: usize = 60;
-/// After a step this small the curvature has hardly changed, and its factors serve again.
+/// After a step this small the information matrix has hardly changed, so it is reused.
 const SLIGHT_CHANGE: f64 = 0.05;
 /// A step this small leaves an error of under 0.01 Elo.
 const TOLERANCE: f64 = 1e-3;
-/// A full step that moves no lead by more than this is sure to raise the likelihood.
+/// A full Newton step that changes no lead by more than this always raises the likelihood.
 const SAFE_CHANGE: f64 = 1.5;
 
-/// The parameters, all finite, with each block's mean at 0 and each anchor at its strength.
-pub(super) fn maximise_likelihood(model: &Model) -> DVector<f64> {
+/// Returns the fitted parameters, with each block's mean at 0 and each anchor at its strength.
+pub(super) fn maximise_likelihood(model: &RatingModel) -> DVector<f64> {
     let mut estimate = first_guess(model);
     let mut slope = gradient(model, &estimate);
     let (mut information, mut change) = (Information::new(model, &estimate), 0.0);
@@ -34,8 +34,8 @@ pub(super) fn maximise_likelihood(model: &Model) -> DVector<f64> {
         }
         slope = gradient(model, &estimate);
         if change > SAFE_CHANGE && slope.dot(&step) < 0.0 {
-            // The step went over the top. Moving a lead by d multiplies its curvature by at most
-            // eᵈ, so this fraction of it is sure to be a gain.
+            // The step overshot the maximum. Moving a lead by d multiplies its curvature by at most
+            // eᵈ, so this fraction of the step is sure to raise the likelihood.
             estimate.axpy(change.ln_1p() / change - 1.0, &step, 1.0);
             slope = gradient(model, &estimate);
         }
@@ -43,8 +43,8 @@ pub(super) fn maximise_likelihood(model: &Model) -> DVector<f64> {
     estimate
 }
 
-/// The most that `step` moves any lead; or a bound on that, if the bound is safe.
-fn greatest_change(model: &Model, step: &DVector<f64>) -> f64 {
+/// Returns the largest change that `step` makes to a lead, or an upper bound if that is safe.
+fn greatest_change(model: &RatingModel, step: &DVector<f64>) -> f64 {
     let (strengths, seats) = step.as_slice().split_at(model.strengths());
     let greatest = |moves: &[f64]| moves.iter().fold(0.0, |most: f64, moved| most.max(moved.abs()));
     let bound = 2.0 * (greatest(strengths) + greatest(seats));
@@ -56,10 +56,10 @@ fn greatest_change(model: &Model, step: &DVector<f64>) -> f64 {
     change
 }
 
-/// Engines are taken as equal, but for what anchors say.
-fn first_guess(model: &Model) -> DVector<f64> {
-    let mut guess = DVector::zeros(model.parameters());
-    for AnchoredGroup { anchors, free } in model.anchored_groups() {
+/// Returns the starting point: 0 for every engine, or the mean of its group's anchors.
+fn first_guess(model: &RatingModel) -> DVector<f64> {
+    let mut guess = DVector::zeros(model.parameters);
+    for AnchoredGroup { anchors, free } in &model.anchored_groups {
         let mean = anchors.iter().map(|(_, strength)| strength).sum::<f64>() / anchors.len() as f64;
         free.iter().for_each(|&i| guess[i] = mean);
         anchors.iter().for_each(|&(i, strength)| guess[i] = strength);
@@ -67,7 +67,7 @@ fn first_guess(model: &Model) -> DVector<f64> {
     guess
 }
 
-fn gradient(model: &Model, at: &DVector<f64>) -> DVector<f64> {
+fn gradient(model: &RatingModel, at: &DVector<f64>) -> DVector<f64> {
     let mut gradient = model.sum(DVector::zeros(at.len()), |gradient, comparison, count| {
         let slope = count * comparison.derivatives(at).0;
         comparison.terms().for_each(|(i, sign)| gradient[i] += sign * slope);

@@ -1,27 +1,27 @@
-//! The information matrix, which is the curvature of the log-likelihood, and solving with it.
+//! The Fisher information matrix, and solving linear systems with it.
 
 use nalgebra::{DMatrix, DVector, Vector1};
 
-use super::factors::Factors;
-use super::model::{Comparison, Model, SEAT_PRECISION};
+use super::cholesky::InverseCholesky;
+use super::model::{Comparison, RatingModel, SEAT_PRECISION};
 use super::sparse::{SparseMatrix, SparseSolver};
 
-/// Dense factors take cubic time and square memory.
+/// A dense factorisation takes cubic time and quadratic memory.
 const MAX_DENSE_PARAMETERS: usize = 1_200;
 
-/// The matrix, in a form that solves systems.
+/// The information matrix, factored for solving.
 pub(super) enum Information {
-    Dense(Factors),
+    Dense(InverseCholesky),
     /// For a matrix that is too large for dense factors, or too near to singular.
     Sparse(SparseSolver),
 }
 
 impl Information {
-    pub fn new(model: &Model, at: &DVector<f64>) -> Self {
+    pub fn new(model: &RatingModel, at: &DVector<f64>) -> Self {
         dense(model, at).map_or_else(|| Self::Sparse(sparse(model, at)), Self::Dense)
     }
 
-    /// Each block of `vector` must sum to 0. The solution's blocks may have any mean.
+    /// Solves for `vector`, whose blocks must sum to 0. The solution's blocks may have any mean.
     pub fn solve(&self, vector: &DVector<f64>) -> DVector<f64> {
         match self {
             Self::Dense(factors) => factors.solve(vector),
@@ -33,20 +33,20 @@ impl Information {
     }
 }
 
-fn sparse(model: &Model, at: &DVector<f64>) -> SparseSolver {
-    let mut matrix = SparseMatrix::zeros(model.parameters());
+fn sparse(model: &RatingModel, at: &DVector<f64>) -> SparseSolver {
+    let mut matrix = SparseMatrix::zeros(model.parameters);
     model.each_comparison(|comparison, count| {
         let curvature = count * comparison.derivatives(at).1;
         each_entry(comparison, curvature, |row, column, value| matrix.add(row, column, value));
     });
     (model.strengths()..at.len()).for_each(|seat| matrix.add(seat, seat, SEAT_PRECISION));
     // Games say nothing about a group's level, so one engine of each is held at 0.
-    let firsts = model.blocks().iter().map(|block| block[0]).filter(|&i| i < model.strengths());
+    let firsts = model.blocks.iter().map(|block| block[0]).filter(|&i| i < model.strengths());
     matrix.into_solver(firsts.chain(model.anchored()))
 }
 
-fn dense(model: &Model, at: &DVector<f64>) -> Option<Factors> {
-    let size = model.parameters();
+fn dense(model: &RatingModel, at: &DVector<f64>) -> Option<InverseCholesky> {
+    let size = model.parameters;
     if size > MAX_DENSE_PARAMETERS {
         return None;
     }
@@ -58,20 +58,20 @@ fn dense(model: &Model, at: &DVector<f64>) -> Option<Factors> {
     }
     // Games say nothing about a block's mean. Curvature along it makes the matrix invertible,
     // and changes no solution whose blocks sum to 0.
-    for block in model.blocks() {
+    for block in &model.blocks {
         let trace: f64 = block.iter().map(|&i| matrix[(i, i)]).sum();
         let curvature = trace / (block.len() as f64).powi(2);
         for &column in block {
             block.iter().for_each(|&row| matrix[(row, column)] += curvature);
         }
     }
-    // Cut loose from the rest, an anchor stays where its slope of 0 leaves it.
+    // An identity row and column decouple an anchor, so that its zero gradient keeps it fixed.
     for anchor in model.anchored() {
         matrix.fill_row(anchor, 0.0);
         matrix.fill_column(anchor, 0.0);
         matrix[(anchor, anchor)] = 1.0;
     }
-    Factors::new(matrix)
+    InverseCholesky::new(matrix)
 }
 
 /// Adds `scale · x xᵀ` to the lower triangle, where `x` holds the signs of the comparison's terms.

@@ -1,6 +1,6 @@
-//! Standings: games, points, and Elo with its error.
+//! Elo ratings with 95% intervals, by a Bradley–Terry model with seat advantages.
 
-mod factors;
+mod cholesky;
 mod fit;
 mod information;
 mod model;
@@ -10,55 +10,58 @@ mod variance;
 
 use std::f64::consts::{LN_10, SQRT_2};
 
-use crate::results::{GameResult, Layout, Tally};
-use model::Model;
+use crate::results::{GameResult, JobTally, TeamLayout};
+use model::RatingModel;
 use variance::Covariance;
 
 /// The model works in natural log-odds.
 pub(crate) const ELO_PER_LOGIT: f64 = 400.0 / LN_10;
 const NORMAL_97_5_PERCENTILE: f64 = 1.959_964;
-/// An error this wide already says that nothing is known.
+/// Errors are capped at this many Elo, which already means that nothing is known.
 const MAX_ERROR: f64 = 4_000.0;
 /// The prior on strengths: each engine has also drawn this many games, shared among its opponents.
 /// Unlike a pull towards the mean, it does not add up along a chain of ever stronger engines.
 const PRIOR_DRAWS: f64 = 0.1;
-/// A gap that chance has widened gets fewer games to correct it, so pairing by results stretches
-/// the scale. In simulation this many undo that.
+/// The prior under adaptive pairing, which stretches the scale because a gap that chance has
+/// widened gets fewer games to correct it. In simulation, this many draws undo the stretch.
 const ADAPTIVE_PRIOR_DRAWS: f64 = 2.5;
 
 /// How far from 0 an anchor may be, in Elo.
 pub const MAX_ANCHOR: f64 = 10_000.0;
 
-/// The standings that a set of games gives.
+/// The ratings of all engines, with their covariance.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ratings {
-    /// By engine.
+    /// Each engine's rating, by engine number.
     pub engines: Vec<Rating>,
-    /// By layout and team, the Elo that playing that team is worth. Each layout's sum to 0.
-    pub seat_advantages: Vec<Vec<f64>>,
     covariance: Covariance,
-    /// By engine, its place in `covariance`.
+    /// By engine, its index in `covariance`.
     parameters: Vec<Option<usize>>,
 }
 
 impl Ratings {
-    /// Half the width of the 95% interval for the gap between two engines that games connect.
+    /// Returns the 95% error of the Elo gap between two engines, if games connect them.
     pub fn gap_error(&self, a: usize, b: usize) -> Option<f64> {
         let (a, b) = self.comparable(a, b)?;
         Some(error(self.covariance.gap_variance(a, b)))
     }
 
-    /// The likelihood of superiority: the chance that `a` is stronger than `b`.
+    /// Returns the likelihood of superiority (LOS): the chance that `a` is stronger than `b`.
     pub fn superiority(&self, a: usize, b: usize) -> Option<f64> {
         let deviation = self.gap_error(a, b)? / NORMAL_97_5_PERCENTILE;
         let lead = self.engines[a].elo? - self.engines[b].elo?;
         Some(libm::erfc(-lead / deviation.max(f64::MIN_POSITIVE) / SQRT_2) / 2.0)
     }
 
-    /// The variance of a gap in log-odds, from who has met whom and not from how results spread.
+    /// Returns a gap's variance in log-odds, from the information matrix alone.
     pub(crate) fn modelled_gap_variance(&self, a: usize, b: usize) -> Option<f64> {
         self.comparable(a, b).map(|(a, b)| self.covariance.modelled_gap(a, b))
+    }
+
+    /// Returns an engine's Elo, or 0 if it has no rating.
+    pub(crate) fn elo_or_zero(&self, engine: usize) -> f64 {
+        self.engines.get(engine).and_then(|rating| rating.elo).unwrap_or(0.0)
     }
 
     fn comparable(&self, a: usize, b: usize) -> Option<(usize, usize)> {
@@ -68,38 +71,36 @@ impl Ratings {
 }
 
 fn error(variance: f64) -> f64 {
-    if variance.is_nan() {
-        return MAX_ERROR;
-    }
-    (NORMAL_97_5_PERCENTILE * ELO_PER_LOGIT * variance.max(0.0).sqrt()).min(MAX_ERROR)
+    let error = NORMAL_97_5_PERCENTILE * ELO_PER_LOGIT * variance.max(0.0).sqrt();
+    if variance.is_nan() { MAX_ERROR } else { error.min(MAX_ERROR) }
 }
 
-/// One engine's standing.
+/// One engine's games, points and Elo.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Rating {
-    /// The games it played. A game counts once, however many of the teams it played.
+    /// The number of games played. A game counts once, however many teams the engine played.
     pub games: u64,
-    /// Its points: for each game, the mean score of its seats.
+    /// The engine's points: for each game, the mean score of its seats.
     pub score: f64,
-    /// Its Elo: above the mean of its `group`, unless that has anchors. `None` if it has no games.
+    /// The Elo relative to the mean or the anchors of `group`. `None` without games.
     pub elo: Option<f64>,
-    /// Half the width of `elo`'s 95% interval: 0 for an anchor, else `None` if it has met no other.
+    /// The 95% error of `elo`: 0 for an anchor, and `None` if the engine has met no other.
     pub error: Option<f64>,
-    /// Shared by engines that games connect, and only their ratings can be compared.
-    /// Groups are numbered from 0, in the order of their first engines.
+    /// The set of engines that games connect this one to. Only ratings within a group can be
+    /// compared. Groups are numbered from 0, in the order of their first engines.
     pub group: usize,
 }
 
 /// Rates the engines numbered `0..engines`. Games that name any other are ignored.
 ///
 /// Every number in the result is finite.
-pub fn rate(engines: usize, layouts: &[Layout], tallies: &[Tally]) -> Ratings {
+pub fn rate(engines: usize, layouts: &[TeamLayout], tallies: &[JobTally]) -> Ratings {
     rate_anchored(engines, layouts, tallies, &[])
 }
 
 /// As [`rate`], for games that a [`Matchmaker`](crate::Matchmaker) chose.
-pub fn rate_adaptive(engines: usize, layouts: &[Layout], tallies: &[Tally]) -> Ratings {
+pub fn rate_adaptive(engines: usize, layouts: &[TeamLayout], tallies: &[JobTally]) -> Ratings {
     rate_with_prior(&vec![None; engines], layouts, tallies, ADAPTIVE_PRIOR_DRAWS)
 }
 
@@ -107,8 +108,8 @@ pub fn rate_adaptive(engines: usize, layouts: &[Layout], tallies: &[Tally]) -> R
 /// errors too, relative to the anchors. An anchor beyond [`MAX_ANCHOR`] is ignored.
 pub fn rate_anchored(
     engines: usize,
-    layouts: &[Layout],
-    tallies: &[Tally],
+    layouts: &[TeamLayout],
+    tallies: &[JobTally],
     anchors: &[(usize, f64)],
 ) -> Ratings {
     let mut held = vec![None; engines];
@@ -120,27 +121,27 @@ pub fn rate_anchored(
     rate_with_prior(&held, layouts, tallies, PRIOR_DRAWS)
 }
 
-/// `held` has each engine's anchor.
+/// `held` has, for each engine, the Elo at which it is anchored, if any.
 fn rate_with_prior(
     held: &[Option<f64>],
-    layouts: &[Layout],
-    tallies: &[Tally],
+    layouts: &[TeamLayout],
+    tallies: &[JobTally],
     prior_draws: f64,
 ) -> Ratings {
     let engines = held.len();
     let mut ratings = vec![Rating::default(); engines];
     for tally in tallies {
         for (layout, game) in rated_games(engines, layouts, tally) {
-            credit(&mut ratings, layout, game, tally.count);
+            add_game(&mut ratings, layout, game, tally.count);
         }
     }
 
-    let model = Model::new(held, layouts, tallies, prior_draws);
+    let model = RatingModel::new(held, layouts, tallies, prior_draws);
     let estimate = fit::maximise_likelihood(&model);
     let covariance = Covariance::new(&model, &estimate);
     for (engine, rating) in ratings.iter_mut().enumerate() {
-        rating.group = model.group(engine);
-        let parameter = model.engine_parameter(engine);
+        rating.group = model.groups[engine];
+        let parameter = model.engine_parameters[engine];
         let elo = parameter.map_or(0.0, |p| estimate[p] * ELO_PER_LOGIT);
         rating.elo = (rating.games > 0).then_some(held[engine].unwrap_or(elo));
         rating.error = match held[engine] {
@@ -149,25 +150,19 @@ fn rate_with_prior(
         };
     }
 
-    let advantages = |(index, layout): (usize, &Layout)| {
-        let elo = |team| model.seat_parameter(index, team).map_or(0.0, |p| estimate[p]);
-        (0..layout.team_sizes.len()).map(|team| elo(team) * ELO_PER_LOGIT).collect()
-    };
-    let seat_advantages = layouts.iter().enumerate().map(advantages).collect();
-    let parameters = (0..engines).map(|engine| model.engine_parameter(engine)).collect();
-    Ratings { engines: ratings, seat_advantages, covariance, parameters }
+    Ratings { engines: ratings, covariance, parameters: model.engine_parameters }
 }
 
 fn rated_games<'a>(
     engines: usize,
-    layouts: &'a [Layout],
-    tally: &'a Tally,
-) -> impl Iterator<Item = (&'a Layout, &'a GameResult)> {
-    tally.sound_games(layouts).filter(move |(_, game)| game.engines.iter().all(|&e| e < engines))
+    layouts: &'a [TeamLayout],
+    tally: &'a JobTally,
+) -> impl Iterator<Item = (&'a TeamLayout, &'a GameResult)> {
+    tally.valid_games(layouts).filter(move |(_, game)| game.engines.iter().all(|&e| e < engines))
 }
 
 /// Adds `count` copies of `game` to its engines' games and points.
-fn credit(ratings: &mut [Rating], layout: &Layout, game: &GameResult, count: u64) {
+fn add_game(ratings: &mut [Rating], layout: &TeamLayout, game: &GameResult, count: u64) {
     for (first_team, &engine) in game.engines.iter().enumerate() {
         if game.engines[..first_team].contains(&engine) {
             continue;

@@ -3,91 +3,92 @@
 //! The parameters, in log-odds, are a strength for each engine that has met another, followed by
 //! an advantage for each team of each layout that has been played.
 
-use std::{
-    ops::{AddAssign, Range},
-    panic::resume_unwind,
-    thread,
-};
+use std::ops::{AddAssign, Range};
+use std::{panic::resume_unwind, thread};
 
 use nalgebra::DVector;
 
 use super::{ELO_PER_LOGIT, rated_games};
-use crate::results::{Layout, Tally, points};
+use crate::repeats::root;
+use crate::results::{JobTally, TeamLayout, points};
 
 /// The prior on seat advantages: normal around 0, with a deviation of about 550 Elo.
 pub(super) const SEAT_PRECISION: f64 = 0.1;
 const GAMES_WORTH_A_THREAD: usize = 100_000;
 
-pub(super) struct Model {
-    /// The games that the prior has each engine draw.
+pub(super) struct RatingModel {
+    /// The number of virtual draws that the prior adds for each engine.
     pub prior_draws: f64,
-    jobs: Vec<Job>,
-    games: Vec<Game>,
-    sides: Vec<Side>,
-    groups: Vec<usize>,
-    engine_parameters: Vec<Option<usize>>,
+    jobs: Vec<JobResult>,
+    games: Vec<GameTeams>,
+    teams: Vec<Team>,
+    /// By engine, its group: the engines that games connect it to.
+    pub groups: Vec<usize>,
+    pub engine_parameters: Vec<Option<usize>>,
     first_seat_parameters: Vec<Option<usize>>,
-    /// By strength, the prior's draws for each real game.
+    /// By strength parameter, the engine's virtual draws for each real game.
     prior_shares: Vec<f64>,
-    blocks: Vec<Vec<usize>>,
-    anchored_groups: Vec<AnchoredGroup>,
-    parameters: usize,
+    /// Sets of parameters of which games reveal only differences, so each is held to a mean of 0:
+    /// the strengths of each group without an anchor, and each layout's seat advantages.
+    pub blocks: Vec<Vec<usize>>,
+    pub anchored_groups: Vec<AnchoredGroup>,
+    pub parameters: usize,
 }
 
 /// The parameters of a group whose level is set by anchors, and not by its mean.
 pub(super) struct AnchoredGroup {
-    /// Each with the strength at which it is held.
+    /// Each anchor's parameter, with the strength at which it is held.
     pub anchors: Vec<(usize, f64)>,
     pub free: Vec<usize>,
 }
 
-/// `count` jobs that went alike.
-pub(super) struct Job {
+/// `count` jobs with identical results.
+pub(super) struct JobResult {
     pub count: f64,
     pub cluster: Option<usize>,
     games: Range<usize>,
 }
 
-struct Game {
-    sides: Range<usize>,
+struct GameTeams {
+    teams: Range<usize>,
     first_seat: usize,
 }
 
-struct Side {
+struct Team {
     strength: usize,
     place: u8,
 }
 
 /// One team of a game against another.
 pub(super) struct Comparison {
-    /// The engines' parameters, which are the same if an engine faces itself.
+    /// The two engines' strength parameters, which are equal if an engine faces itself.
     pub strengths: [usize; 2],
-    /// The teams' parameters, in rising order.
+    /// The two teams' seat advantage parameters, in rising order.
     pub seats: [usize; 2],
-    /// How many games this is worth.
+    /// The number of games that the comparison counts as.
     pub weight: f64,
-    /// What the first team took, from 0 to 1.
+    /// The first team's score, from 0 to 1.
     score: f64,
 }
 
 impl Comparison {
-    /// The parameters that the first team's lead is made of, each with its sign.
+    /// Returns the parameters that make up the first team's lead, each with its sign.
     pub fn terms(&self) -> impl Iterator<Item = (usize, f64)> {
         let ([a, b], [s, t]) = (self.strengths, self.seats);
         let sign = if a == b { 0.0 } else { 1.0 };
         [(a, sign), (b, -sign), (s, 1.0), (t, -1.0)].into_iter()
     }
 
-    /// The first team's lead, in log-odds.
+    /// Returns the first team's lead in log-odds, for the parameter values `at`.
     pub fn lead(&self, at: &DVector<f64>) -> f64 {
         let ([a, b], [s, t]) = (self.strengths, self.seats);
         (at[a] - at[b]) + (at[s] - at[t])
     }
 
-    /// The log-likelihood's slope along the lead, and its curvature made positive.
+    /// Returns the log-likelihood's first derivative by the lead, and its negated second one.
     pub fn derivatives(&self, at: &DVector<f64>) -> (f64, f64) {
         let lead = self.lead(at);
-        // Working from the weaker side keeps its tiny chance from being rounded away.
+        // Computing the weaker side's chance keeps a tiny value from being rounded away.
         let odds = (-lead.abs()).exp();
         let upset = odds / (1.0 + odds);
         let residual = if lead < 0.0 { self.score - upset } else { self.score - 1.0 + upset };
@@ -95,21 +96,21 @@ impl Comparison {
     }
 }
 
-impl Model {
+impl RatingModel {
     /// `anchors` has, for each engine, the Elo at which it is held, if any.
     pub fn new(
         anchors: &[Option<f64>],
-        layouts: &[Layout],
-        tallies: &[Tally],
+        layouts: &[TeamLayout],
+        tallies: &[JobTally],
         prior_draws: f64,
     ) -> Self {
         let engines = anchors.len();
-        let (groups, opposition) = connect(engines, layouts, tallies);
+        let (groups, opposition) = find_groups(engines, layouts, tallies);
         let mut model = Self {
             prior_draws,
             jobs: Vec::new(),
             games: Vec::new(),
-            sides: Vec::new(),
+            teams: Vec::new(),
             engine_parameters: vec![None; engines],
             first_seat_parameters: vec![None; layouts.len()],
             prior_shares: Vec::new(),
@@ -143,7 +144,7 @@ impl Model {
         model
     }
 
-    fn add(&mut self, layouts: &[Layout], tally: &Tally) {
+    fn add(&mut self, layouts: &[TeamLayout], tally: &JobTally) {
         let first_game = self.games.len();
         for (_, game) in rated_games(self.groups.len(), layouts, tally) {
             let first_seat = *self.first_seat_parameters[tally.layout].get_or_insert_with(|| {
@@ -152,56 +153,30 @@ impl Model {
                 self.blocks.push((first..self.parameters).collect());
                 first
             });
-            let first_side = self.sides.len();
+            let first_team = self.teams.len();
             for (&engine, &place) in game.engines.iter().zip(&game.places) {
-                // An engine without a parameter only ever faces itself, so any will cancel out.
+                // An engine without a parameter only ever faces itself, so any index cancels out.
                 let strength = self.engine_parameters[engine].unwrap_or(0);
-                self.sides.push(Side { strength, place });
+                self.teams.push(Team { strength, place });
             }
-            self.games.push(Game { sides: first_side..self.sides.len(), first_seat });
+            self.games.push(GameTeams { teams: first_team..self.teams.len(), first_seat });
         }
         let games = first_game..self.games.len();
-        self.jobs.push(Job { count: tally.count as f64, cluster: tally.cluster, games });
+        self.jobs.push(JobResult { count: tally.count as f64, cluster: tally.cluster, games });
     }
 
-    pub fn parameters(&self) -> usize {
-        self.parameters
-    }
-
-    /// How many of the parameters are engines' strengths.
+    /// Returns the number of parameters that are engine strengths. They come first.
     pub fn strengths(&self) -> usize {
         self.prior_shares.len()
     }
 
-    pub fn group(&self, engine: usize) -> usize {
-        self.groups[engine]
-    }
-
-    pub fn engine_parameter(&self, engine: usize) -> Option<usize> {
-        self.engine_parameters[engine]
-    }
-
-    pub fn seat_parameter(&self, layout: usize, team: usize) -> Option<usize> {
-        self.first_seat_parameters[layout].map(|first| first + team)
-    }
-
-    /// The sets of parameters of which games tell only differences: the strengths of each group
-    /// with no anchor, and each layout's advantages. Each is held to a mean of 0.
-    pub fn blocks(&self) -> &[Vec<usize>] {
-        &self.blocks
-    }
-
-    pub fn anchored_groups(&self) -> &[AnchoredGroup] {
-        &self.anchored_groups
-    }
-
-    /// The parameters that the fit may not move.
+    /// Returns the parameters that are held fixed.
     pub fn anchored(&self) -> impl Iterator<Item = usize> {
         self.anchored_groups.iter().flat_map(|group| &group.anchors).map(|&(i, _)| i)
     }
 
-    /// The jobs of each cluster together, and each other [`Job`] alone.
-    pub fn jobs_by_cluster(&self) -> impl Iterator<Item = &[Job]> {
+    /// Returns the jobs of each cluster as one slice, and each unclustered job alone.
+    pub fn jobs_by_cluster(&self) -> impl Iterator<Item = &[JobResult]> {
         self.jobs.chunk_by(|a, b| a.cluster.is_some() && a.cluster == b.cluster)
     }
 
@@ -220,14 +195,14 @@ impl Model {
         }
     }
 
-    /// What `add` makes of `zero` over every comparison. Many are split between two threads, on any
-    /// machine alike, so that the rounding is the same.
+    /// Folds `add` over every comparison, starting from `zero`. Large sums use exactly two threads,
+    /// so that the rounding is the same on every machine.
     pub fn sum<T: Clone + Send + AddAssign>(
         &self,
         zero: T,
         add: impl Fn(&mut T, &Comparison, f64) + Sync,
     ) -> T {
-        let over = |jobs: &[Job], mut sum: T| {
+        let over = |jobs: &[JobResult], mut sum: T| {
             for job in jobs {
                 self.each_comparison_of(job, |comparison| add(&mut sum, comparison, job.count));
             }
@@ -246,14 +221,14 @@ impl Model {
         })
     }
 
-    pub fn each_comparison_of(&self, job: &Job, mut visit: impl FnMut(&Comparison)) {
+    pub fn each_comparison_of(&self, job: &JobResult, mut visit: impl FnMut(&Comparison)) {
         for game in &self.games[job.games.clone()] {
-            let sides = &self.sides[game.sides.clone()];
+            let teams = &self.teams[game.teams.clone()];
             // The comparisons of one game overlap. At this weight their curvature equals the
-            // variance of their slope between equals, so boards of any size mix efficiently.
-            let weight = 3.0 / (sides.len() + 1) as f64;
-            for (i, a) in sides.iter().enumerate() {
-                for (j, b) in sides.iter().enumerate().skip(i + 1) {
+            // variance of their gradient between equals, so boards of any size combine well.
+            let weight = 3.0 / (teams.len() + 1) as f64;
+            for (i, a) in teams.iter().enumerate() {
+                for (j, b) in teams.iter().enumerate().skip(i + 1) {
                     let draws = if a.strength == b.strength {
                         0.0
                     } else {
@@ -271,10 +246,14 @@ impl Model {
     }
 }
 
-/// Each engine's group, and how many times it played a team in a game with another engine.
-fn connect(engines: usize, layouts: &[Layout], tallies: &[Tally]) -> (Vec<usize>, Vec<f64>) {
+/// Returns each engine's group, and how often it played a team in a game with another engine.
+fn find_groups(
+    engines: usize,
+    layouts: &[TeamLayout],
+    tallies: &[JobTally],
+) -> (Vec<usize>, Vec<f64>) {
     // A union-find forest, in which each tree's root is its first engine.
-    let mut parents: Vec<usize> = (0..engines).collect();
+    let mut parents: Vec<u32> = (0..engines as u32).collect();
     let mut opposition = vec![0.0; engines];
     for tally in tallies {
         for (_, game) in rated_games(engines, layouts, tally) {
@@ -285,23 +264,15 @@ fn connect(engines: usize, layouts: &[Layout], tallies: &[Tally]) -> (Vec<usize>
             for &engine in &game.engines {
                 opposition[engine] += tally.count as f64;
                 let (a, b) = (root(&mut parents, first), root(&mut parents, engine));
-                parents[a.max(b)] = a.min(b);
+                parents[a.max(b)] = a.min(b) as u32;
             }
         }
     }
     let mut groups = Vec::with_capacity(engines);
     let mut next_group = 0;
-    for (engine, parent) in parents.into_iter().enumerate() {
+    for (engine, parent) in parents.into_iter().map(|parent| parent as usize).enumerate() {
         groups.push(if parent == engine { next_group } else { groups[parent] });
         next_group += usize::from(parent == engine);
     }
     (groups, opposition)
-}
-
-fn root(parents: &mut [usize], mut engine: usize) -> usize {
-    while parents[engine] != engine {
-        parents[engine] = parents[parents[engine]];
-        engine = parents[engine];
-    }
-    engine
 }

@@ -1,20 +1,16 @@
-//! Random samples from the covariance of a field that is too large for dense matrices.
+//! Estimating the covariance by random sampling, for too many engines for dense matrices.
 //!
 //! Let `B` be a sum of outer products `u uᵀ`. If each `u` gets a random sign, `H⁻¹ Σ ±u` has the
 //! covariance `H⁻¹ B H⁻¹`. The mean square over many such samples gives any variance that is wanted.
 
-use rand_chacha::{
-    ChaCha8Rng,
-    rand_core::{Rng, SeedableRng},
-};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use super::{
-    model::Model,
-    sparse::{Entries, SparseSolver},
-};
+use super::model::RatingModel;
+use super::sparse::{Entries, SparseSolver};
 
-/// With this many, an error's own standard deviation is 4% of it at most, and far less in a well
-/// mixed field.
+/// With this many samples, the estimate of an error has a standard deviation of at most 4%, and far
+/// less where engines meet many opponents.
 const SAMPLES: usize = 256;
 const SAMPLES_SOLVED_AT_ONCE: usize = 16;
 
@@ -39,7 +35,7 @@ fn mean_square(values: impl Iterator<Item = f32>) -> f64 {
 /// The sums `Σ ±u`.
 pub(super) struct SignedSums {
     sums: Samples,
-    /// By parameter, the variance that its sum would have over endless samples.
+    /// By parameter, the exact variance of its sum, which the samples only approximate.
     exact_variances: Vec<f64>,
     /// Seeded, so that the same games give the same errors.
     random: ChaCha8Rng,
@@ -69,8 +65,8 @@ impl SignedSums {
         }
     }
 
-    /// Multiplies each sum by `H⁻¹`.
-    pub fn solve(self, model: &Model, information: &SparseSolver) -> Samples {
+    /// Returns the samples `H⁻¹ Σ ±u`.
+    pub fn solve(self, model: &RatingModel, information: &SparseSolver) -> Samples {
         let mut samples = self.sums.clone();
         for first in (0..SAMPLES).step_by(SAMPLES_SOLVED_AT_ONCE) {
             let entries = |sums: &[f32; SAMPLES]| {
@@ -80,11 +76,8 @@ impl SignedSums {
             for offset in 0..SAMPLES_SOLVED_AT_ONCE {
                 let mut sample: Vec<_> = solutions.iter().map(|entries| entries[offset]).collect();
                 model.centre(&mut sample);
-                samples
-                    .0
-                    .iter_mut()
-                    .zip(sample)
-                    .for_each(|(row, x)| row[first + offset] = x as f32);
+                let rows = samples.0.iter_mut().zip(sample);
+                rows.for_each(|(row, x)| row[first + offset] = x as f32);
             }
         }
         self.correct(&mut samples, &information.diagonal);
@@ -92,8 +85,8 @@ impl SignedSums {
         samples
     }
 
-    /// In a well mixed field, a parameter's sample is mostly its own sum over its own entry of `H`.
-    /// That part's variance is known exactly, so it is scaled to have it.
+    /// Reduces sampling noise. Where engines meet many opponents, a parameter's sample is mostly
+    /// its own sum divided by its diagonal entry of `H`. That part is scaled to its exact variance.
     fn correct(&self, samples: &mut Samples, diagonal: &[f64]) {
         for (parameter, (row, sums)) in samples.0.iter_mut().zip(&self.sums.0).enumerate() {
             let scale = (self.exact_variances[parameter] / self.sums.variance(parameter)).sqrt();

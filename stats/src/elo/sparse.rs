@@ -8,7 +8,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use foldhash::HashMap;
 use nalgebra::SVector;
 
-/// Eliminating a row takes time in the square of its length.
+/// Eliminating a row takes time quadratic in its length.
 const MAX_ELIMINATED_LENGTH: usize = 64;
 const RESIDUAL_REDUCTION: f64 = 1e-5;
 /// In exact arithmetic, one iteration for each row would be enough.
@@ -17,7 +17,7 @@ const MAX_ITERATIONS_PER_ROW: usize = 4;
 /// One entry of each of `N` vectors. Solving for several at once reads the matrix only once.
 pub(super) type Entries<const N: usize> = SVector<f64, N>;
 
-/// A symmetric matrix that is being summed.
+/// A symmetric matrix that is being accumulated.
 pub(super) struct SparseMatrix {
     diagonal: Vec<f64>,
     /// By row and column, the entries off the diagonal.
@@ -25,9 +25,9 @@ pub(super) struct SparseMatrix {
 }
 
 pub(super) struct SparseSolver {
-    /// The matrix's own, before any elimination.
+    /// The diagonal of the original matrix, before any elimination.
     pub diagonal: Vec<f64>,
-    /// In the order of their elimination. Each refers only to rows that outlasted it.
+    /// The eliminated rows, in order. Each refers only to rows that were still left at the time.
     eliminated: Vec<Row>,
     remaining: Vec<Row>,
 }
@@ -35,7 +35,7 @@ pub(super) struct SparseSolver {
 struct Row {
     index: usize,
     diagonal: f64,
-    /// In the order of their columns, so that rounding is the same in every run.
+    /// The off-diagonal entries, sorted by column so that rounding is the same in every run.
     others: Vec<(u32, f64)>,
 }
 
@@ -60,7 +60,7 @@ impl SparseMatrix {
         }
     }
 
-    /// The entries at `held` are 0 in every solution.
+    /// Factors the matrix. The entries at the indexes in `held` are 0 in every solution.
     pub fn into_solver(mut self, held: impl Iterator<Item = usize>) -> SparseSolver {
         let diagonal = self.diagonal.clone();
         let mut is_left = vec![true; diagonal.len()];
@@ -101,7 +101,7 @@ impl SparseMatrix {
         row
     }
 
-    /// Takes a row out, and its column too.
+    /// Removes a row and its column, and returns the row.
     fn remove(&mut self, index: usize) -> Row {
         let row = self.take(index);
         for &(column, _) in &row.others {
@@ -130,7 +130,7 @@ impl SparseSolver {
         solution
     }
 
-    /// By conjugate gradients, preconditioned with the diagonal.
+    /// Solves the remaining rows by conjugate gradients, preconditioned with the diagonal.
     fn solve_remaining<const N: usize>(&self, mut residual: Vec<Entries<N>>) -> Vec<Entries<N>> {
         let rows = &self.remaining;
         let zeros = vec![Entries::<N>::zeros(); residual.len()];
@@ -167,7 +167,7 @@ impl SparseSolver {
     }
 }
 
-/// A vector that is already solved has nothing to divide by, and stays as it is.
+/// Divides, but returns 0 where the denominator is 0 because a vector is already solved.
 fn ratio(numerator: f64, denominator: f64) -> f64 {
     if denominator > 0.0 { numerator / denominator } else { 0.0 }
 }

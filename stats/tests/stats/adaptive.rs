@@ -1,14 +1,14 @@
 //! Choosing games by their results so far.
 
-use rookery_stats::{Matchmaker, Tally, rate};
+use rookery_stats::{JobTally, Matchmaker, rate};
 
 use crate::{field::Field, game, jobs, layout};
 
-fn level(a: usize, b: usize) -> Tally {
+fn level(a: usize, b: usize) -> JobTally {
     jobs(50, [game(&[a, b], &[1, 2]), game(&[b, a], &[1, 2])])
 }
 
-fn next_pairs(engines: usize, tallies: &[Tally], count: usize) -> Vec<Vec<usize>> {
+fn next_pairs(engines: usize, tallies: &[JobTally], count: usize) -> Vec<Vec<usize>> {
     let ratings = rate(engines, &[layout(&[1, 1])], tallies);
     Matchmaker::new(&ratings, tallies).choose(&Vec::from_iter(0..engines), 2, count, 1)
 }
@@ -29,14 +29,14 @@ fn engines_that_no_games_connect_come_first() {
 }
 
 #[test]
-fn an_engine_that_loses_every_game_does_not_draw_them_all() {
+fn an_engine_that_loses_every_game_gets_few_of_the_next() {
     let beaten_by = |winner| jobs(50, [game(&[winner, 2], &[1, 2]), game(&[2, winner], &[2, 1])]);
     let chosen = next_pairs(3, &[level(0, 1), beaten_by(0), beaten_by(1)], 20);
     assert!(chosen.iter().filter(|pair| pair.contains(&2)).count() <= 5, "{chosen:?}");
 }
 
 #[test]
-fn half_a_round_robins_games_sort_a_wide_field_as_well_and_with_honest_errors() {
+fn adaptive_pairing_matches_a_round_robin_with_half_the_games() {
     let (mut round_robin_error, mut adaptive_error, mut covered) = (0.0, 0.0, 0);
     for seed in 0..64 {
         let (mut round_robin, mut adaptive) = (Field::new(seed), Field::new(seed));

@@ -3,7 +3,7 @@
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rookery_stats::{Layout, Matchmaker, Ratings, Tally, rate, rate_adaptive, step_games};
+use rookery_stats::{JobTally, Matchmaker, Ratings, TeamLayout, rate, rate_adaptive, step_games};
 
 use crate::{game, jobs, layout};
 
@@ -20,14 +20,14 @@ fn luck(rng: &mut ChaCha8Rng) -> f64 {
     -400.0 * (-rng.random::<f64>().ln()).log10()
 }
 
-fn play_job(seats: usize, rng: &mut ChaCha8Rng) -> Tally {
+fn play_job(seats: usize, rng: &mut ChaCha8Rng) -> JobTally {
     let mut engines: Vec<_> = (0..STRENGTHS.len()).collect();
     engines.shuffle(rng);
     engines.truncate(seats);
     play_group(engines, rng)
 }
 
-fn play_group(mut engines: Vec<usize>, rng: &mut ChaCha8Rng) -> Tally {
+fn play_group(mut engines: Vec<usize>, rng: &mut ChaCha8Rng) -> JobTally {
     let seats = engines.len();
     let opening: Vec<_> =
         (0..seats).map(|_| rng.random_bool(BIAS_RATE).then(|| luck(rng))).collect();
@@ -46,10 +46,10 @@ fn play_group(mut engines: Vec<usize>, rng: &mut ChaCha8Rng) -> Tally {
     jobs(1, (0..seats).map(play).collect::<Vec<_>>())
 }
 
-/// `play` gives a tournament's tallies from its numbers of seats and jobs.
+/// `play` returns a tournament's tallies from its numbers of seats and jobs.
 fn assert_coverage(
-    rate: fn(usize, &[Layout], &[Tally]) -> Ratings,
-    play: impl Fn(usize, usize, &mut ChaCha8Rng) -> Vec<Tally>,
+    rate: fn(usize, &[TeamLayout], &[JobTally]) -> Ratings,
+    play: impl Fn(usize, usize, &mut ChaCha8Rng) -> Vec<JobTally>,
 ) {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     for (seats, job_count) in [(2, 224), (4, 100), (8, 40)] {
@@ -77,7 +77,7 @@ fn the_intervals_cover_the_truth_93_to_97_percent_of_the_time() {
 }
 
 #[test]
-fn they_do_so_too_when_results_decide_who_plays() {
+fn the_intervals_also_cover_the_truth_under_adaptive_pairing() {
     assert_coverage(rate_adaptive, |seats, job_count, rng| {
         let (mut tallies, all) = (Vec::new(), Vec::from_iter(0..STRENGTHS.len()));
         while tallies.len() < job_count {

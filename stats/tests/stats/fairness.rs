@@ -2,32 +2,32 @@
 
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
-use rookery_stats::{Course, Fairness, GameResult, Playability, Tally, fairness, rate};
+use rookery_stats::{Fairness, GameAverages, GameResult, JobTally, Playability, fairness, rate};
 
 use crate::{game, jobs, layout};
 
-fn judge(team_sizes: &[usize], tallies: &[Tally]) -> Fairness {
+fn fairness_of(team_sizes: &[usize], tallies: &[JobTally]) -> Fairness {
     let layouts = [layout(team_sizes)];
     fairness(&layouts, tallies, &rate(8, &layouts, tallies)).remove(0)
 }
 
-fn verdict(tallies: &[Tally]) -> Option<bool> {
-    judge(&[1, 1], tallies).skew?.is_fair(0.15)
+fn verdict(tallies: &[JobTally]) -> Option<bool> {
+    fairness_of(&[1, 1], tallies).skew?.is_fair(0.15)
 }
 
-fn pairs(count: u64, first: [u8; 2], second: [u8; 2]) -> Tally {
+fn pairs(count: u64, first: [u8; 2], second: [u8; 2]) -> JobTally {
     jobs(count, [game(&[0, 1], &first), game(&[1, 0], &second)])
 }
 
 #[test]
 fn a_seat_scores_its_mean_over_enemy_seats() {
-    let seats = judge(&[1, 3, 1], &[jobs(3, [game(&[0, 0, 0], &[2, 1, 3])])]);
+    let seats = fairness_of(&[1, 3, 1], &[jobs(3, [game(&[0, 0, 0], &[2, 1, 3])])]);
     assert_eq!((seats.games, seats.scores), (3, vec![0.25, 1.0, 0.0]));
 }
 
 #[test]
 fn over_whole_rotations_a_score_is_the_plain_mean() {
-    let seats = judge(&[1, 1], &[pairs(3, [1, 2], [2, 1]), pairs(1, [1, 2], [1, 1])]);
+    let seats = fairness_of(&[1, 1], &[pairs(3, [1, 2], [2, 1]), pairs(1, [1, 2], [1, 1])]);
     assert!((seats.scores[0] - 4.5 / 8.0).abs() < 1e-12, "{seats:?}");
     assert_eq!((seats.decisive, seats.stronger_scores), (Some(0.875), Some(7.5 / 8.0)));
 }
@@ -35,12 +35,12 @@ fn over_whole_rotations_a_score_is_the_plain_mean() {
 #[test]
 fn forfeited_games_are_counted_but_not_scored() {
     let forfeit = GameResult { forfeited: true, ..game(&[0, 0], &[2, 1]) };
-    let seats = judge(
+    let seats = fairness_of(
         &[1, 1],
         &[jobs(1, [game(&[0, 0], &[1, 2]), forfeit.clone()]), jobs(3, [game(&[0, 0], &[1, 1])])],
     );
     assert_eq!((seats.games, seats.forfeited, seats.scores), (5, 1, vec![0.625, 0.375]));
-    let seats = judge(&[1, 1], &[jobs(2, [forfeit])]);
+    let seats = fairness_of(&[1, 1], &[jobs(2, [forfeit])]);
     assert_eq!((seats.games, seats.forfeited, seats.skew), (2, 2, None));
 }
 
@@ -55,7 +55,7 @@ fn a_strong_engine_that_mostly_has_the_first_seat_does_not_make_it_look_better()
         from_second(300, [2, 1]),
         from_second(100, [1, 2]),
     ];
-    assert!(judge(&[1, 1], &tallies).skew.unwrap().value < 0.001);
+    assert!(fairness_of(&[1, 1], &tallies).skew.unwrap().value < 0.001);
     assert_eq!(verdict(&tallies[..2]), None, "with fixed sides nothing is known");
 }
 
@@ -68,8 +68,8 @@ fn few_games_or_a_mismatch_prove_nothing() {
     assert_eq!(verdict(&[pairs(1_000, [1, 2], [2, 1])]), None);
 }
 
-/// Between equals, a board with this skew: that share of games goes to the first seat and against
-/// the last, and the rest to strength, a biased opening, luck or a draw.
+/// Simulates a board on which a share `skew` of games is decided by seat order, and the rest by
+/// strength, a biased opening, luck or a draw.
 fn simulate(seats: usize, games: usize, skew: f64, rng: &mut ChaCha8Rng) -> Fairness {
     let mut engines: Vec<_> = (0..8).collect();
     let luck = |rng: &mut ChaCha8Rng| -400.0 * (-rng.random::<f64>().ln()).log10();
@@ -94,7 +94,7 @@ fn simulate(seats: usize, games: usize, skew: f64, rng: &mut ChaCha8Rng) -> Fair
         };
         jobs(1, (0..seats).map(play).collect::<Vec<_>>())
     };
-    judge(&vec![1; seats], &(0..games / seats).map(job).collect::<Vec<_>>())
+    fairness_of(&vec![1; seats], &(0..games / seats).map(job).collect::<Vec<_>>())
 }
 
 #[test]
@@ -125,24 +125,24 @@ fn two_thousand_games_tell_a_fair_board_from_a_skewed_one() {
 #[test]
 fn playability_is_the_harmonic_mean_of_its_parts() {
     let self_play = |count, places: [u8; 2]| jobs(count, [game(&[0, 0], &places)]);
-    let course = Course { on_board: 1.0, moves_per_seat: 200.0, branching: 35.0 };
+    let averages = GameAverages { on_board: 1.0, moves_per_seat: 200.0, branching: 35.0 };
     let half_drawn =
-        judge(&[1, 1], &[self_play(1, [1, 2]), self_play(1, [2, 1]), self_play(2, [1, 1])]);
-    let parts = Playability::new(&half_drawn, course).unwrap();
+        fairness_of(&[1, 1], &[self_play(1, [1, 2]), self_play(1, [2, 1]), self_play(2, [1, 1])]);
+    let parts = Playability::new(&half_drawn, averages).unwrap();
     assert_eq!(
         (parts.balance, parts.decisiveness, parts.length, parts.choice, parts.skill),
         (1.0, 0.5, 0.5, 1.0, None)
     );
     assert_eq!(parts.total(), 5.0 / 7.0);
 
-    let all_drawn = judge(&[1, 1], &[self_play(9, [1, 1])]);
-    assert_eq!(Playability::new(&all_drawn, course).unwrap().total(), 0.0);
+    let all_drawn = fairness_of(&[1, 1], &[self_play(9, [1, 1])]);
+    assert_eq!(Playability::new(&all_drawn, averages).unwrap().total(), 0.0);
 }
 
 #[test]
 fn an_engine_performs_above_its_rating_where_it_scores_more() {
     let layouts = [layout(&[1, 1]), layout(&[1, 1])];
-    let tallies = [pairs(50, [1, 2], [1, 1]), Tally { layout: 1, ..pairs(50, [1, 1], [1, 2]) }];
+    let tallies = [pairs(50, [1, 2], [1, 1]), JobTally { layout: 1, ..pairs(50, [1, 1], [1, 2]) }];
     let found = rookery_stats::performances(&layouts, &tallies, &rate(2, &layouts, &tallies));
     // 25 points more than 50, over an information of 25.5, is 0.98 in log-odds.
     let brief = |key| (found[&key].games, found[&key].score, found[&key].elo.round());

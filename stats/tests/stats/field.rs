@@ -3,21 +3,21 @@
 use rand::{RngExt, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use rookery_stats::{
-    GameResult, Layout, Matchmaker, Ratings, Tally, rate, rate_adaptive, step_games,
+    GameResult, JobTally, Matchmaker, Ratings, TeamLayout, rate, rate_adaptive, step_games,
 };
 
 pub const ENGINES: usize = 32;
 const SPREAD: f64 = 1_600.0;
 const FIRST_MOVE_ADVANTAGE: f64 = 40.0;
-/// Between equals. It falls with the gap.
+/// The draw rate between equal engines. It falls as the gap grows.
 const DRAW_RATE: f64 = 0.3;
 /// How often an opening fixes White's luck for both its games.
 const BIAS_RATE: f64 = 0.3;
 
 pub struct Field {
-    /// By engine, in an order that tells nothing.
+    /// Each engine's true Elo, in shuffled order.
     pub strengths: Vec<f64>,
-    tallies: Vec<Tally>,
+    tallies: Vec<JobTally>,
     is_adaptive: bool,
     rng: ChaCha8Rng,
 }
@@ -52,10 +52,10 @@ impl Field {
 
     pub fn ratings(&self) -> Ratings {
         let rate = if self.is_adaptive { rate_adaptive } else { rate };
-        rate(ENGINES, &[Layout { team_sizes: vec![1, 1] }], &self.tallies)
+        rate(ENGINES, &[TeamLayout { team_sizes: vec![1, 1] }], &self.tallies)
     }
 
-    /// The mean square of the true errors of the gaps between true neighbours.
+    /// Returns the mean squared error of the rated gaps between engines of neighbouring strength.
     pub fn squared_gap_error(&self) -> f64 {
         let (ratings, mut ranked) = (self.ratings(), Vec::from_iter(0..ENGINES));
         ranked.sort_by(|&a, &b| self.strengths[a].total_cmp(&self.strengths[b]));
@@ -76,6 +76,6 @@ impl Field {
                 .map(|lost| 1 + u8::from(lost));
             GameResult { engines: vec![white, black], places: places.into(), forfeited: false }
         });
-        self.tallies.push(Tally { layout: 0, games: games.into(), count: 1, cluster: None });
+        self.tallies.push(JobTally { layout: 0, games: games.into(), count: 1, cluster: None });
     }
 }

@@ -2,17 +2,17 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rookery_stats::{Ratings, Tally, rate, rate_anchored};
+use rookery_stats::{JobTally, Ratings, rate, rate_anchored};
 
 use crate::{game, jobs, layout};
 
 /// A pair of games between equals, with no draws.
-fn random_pair(a: usize, b: usize, rng: &mut ChaCha8Rng) -> Tally {
+fn random_pair(a: usize, b: usize, rng: &mut ChaCha8Rng) -> JobTally {
     let mut places = || if rng.random() { [1, 2] } else { [2, 1] };
     jobs(1, [game(&[a, b], &places()), game(&[b, a], &places())])
 }
 
-fn ring(engines: usize, pairs_per_link: usize, rng: &mut ChaCha8Rng) -> Vec<Tally> {
+fn ring(engines: usize, pairs_per_link: usize, rng: &mut ChaCha8Rng) -> Vec<JobTally> {
     let links = (0..engines * pairs_per_link).map(|pair| pair % engines);
     links.map(|engine| random_pair(engine, (engine + 1) % engines, rng)).collect()
 }
@@ -34,7 +34,7 @@ fn the_intervals_of_3000_equal_engines_in_a_ring_cover_the_truth() {
 }
 
 #[test]
-fn a_field_has_the_same_errors_whether_or_not_strangers_make_it_large() {
+fn the_sparse_solver_gives_the_errors_of_the_dense_one() {
     let mut rng = ChaCha8Rng::seed_from_u64(2);
     let mixed = (0..30_000).map(|pair| {
         let (a, offset) = (pair % 300, rng.random_range(1..300));

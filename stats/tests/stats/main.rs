@@ -4,18 +4,18 @@
 
 mod adaptive;
 mod coverage;
-mod duel;
 mod fairness;
 mod field;
 mod large_fields;
 mod outliers;
 mod ratings;
 mod repeats;
+mod two_engines;
 
-use rookery_stats::{GameResult, Layout, Tally};
+use rookery_stats::{GameResult, JobTally, TeamLayout};
 
-fn layout(team_sizes: &[usize]) -> Layout {
-    Layout { team_sizes: team_sizes.to_vec() }
+fn layout(team_sizes: &[usize]) -> TeamLayout {
+    TeamLayout { team_sizes: team_sizes.to_vec() }
 }
 
 fn game(engines: &[usize], places: &[u8]) -> GameResult {
@@ -23,6 +23,6 @@ fn game(engines: &[usize], places: &[u8]) -> GameResult {
 }
 
 /// `count` jobs on the first layout.
-fn jobs(count: u64, games: impl Into<Vec<GameResult>>) -> Tally {
-    Tally { layout: 0, games: games.into(), count, cluster: None }
+fn jobs(count: u64, games: impl Into<Vec<GameResult>>) -> JobTally {
+    JobTally { layout: 0, games: games.into(), count, cluster: None }
 }

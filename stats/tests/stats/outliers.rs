@@ -2,7 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rookery_stats::{Evidence, Measure};
+use rookery_stats::{OutlierMeasure, WorkerResults};
 
 use crate::{game, layout};
 
@@ -21,8 +21,8 @@ struct Worker {
 
 const HONEST: Worker = Worker { games: 200, opponent: 1, favour: 0.0, faults: 0.01 };
 
-fn flagged(seed: u64, workers: &[Worker]) -> Vec<(usize, Measure, Option<usize>)> {
-    let (mut random, mut evidence) = (ChaCha8Rng::seed_from_u64(seed), Evidence::default());
+fn flagged(seed: u64, workers: &[Worker]) -> Vec<(usize, OutlierMeasure, Option<usize>)> {
+    let (mut random, mut results) = (ChaCha8Rng::seed_from_u64(seed), WorkerResults::default());
     let chess = layout(&[1, 1]);
     for (number, worker) in workers.iter().enumerate() {
         let chance = 1.0 / (1.0 + 10f64.powf((ELOS[worker.opponent] - worker.favour) / 400.0));
@@ -30,14 +30,11 @@ fn flagged(seed: u64, workers: &[Worker]) -> Vec<(usize, Measure, Option<usize>)
             let won = random.random_bool(chance);
             let fault = !won && random.random_bool(worker.faults / (1.0 - chance));
             let game = game(&[0, worker.opponent], if won { &[1, 2] } else { &[2, 1] });
-            evidence.add((0, number), (&chess, &game), &ELOS, |team| fault && team == 0);
+            results.add((0, number), (&chess, &game), &ELOS, |team| fault && team == 0);
         }
     }
-    let mut found: Vec<_> = evidence
-        .outliers()
-        .iter()
-        .map(|found| (found.worker, found.measure, found.rival))
-        .collect();
+    let mut found: Vec<_> =
+        results.outliers().iter().map(|found| (found.worker, found.measure, found.rival)).collect();
     found.sort_by_key(|found| found.0);
     found
 }
@@ -53,28 +50,34 @@ fn honest_workers_are_not_flagged_whatever_their_size_and_pairings() {
 }
 
 #[test]
-fn a_cheat_is_flagged_and_those_whom_it_makes_look_odd_are_not() {
+fn only_the_cheating_worker_is_flagged() {
     let cheat = Worker { games: 600, favour: 400.0, ..HONEST };
     for seed in 0..10 {
-        assert_eq!(flagged(seed, &[HONEST, cheat, HONEST, HONEST]), [(1, Measure::Score, None)]);
+        assert_eq!(
+            flagged(seed, &[HONEST, cheat, HONEST, HONEST]),
+            [(1, OutlierMeasure::Score, None)]
+        );
     }
 }
 
 #[test]
 fn of_two_workers_that_differ_both_are_flagged() {
     let workers = [HONEST, Worker { favour: 400.0, ..HONEST }, Worker { games: 3, ..HONEST }];
-    assert_eq!(flagged(1, &workers), [(0, Measure::Score, Some(1)), (1, Measure::Score, Some(0))]);
+    assert_eq!(
+        flagged(1, &workers),
+        [(0, OutlierMeasure::Score, Some(1)), (1, OutlierMeasure::Score, Some(0))]
+    );
 }
 
 #[test]
 fn only_a_higher_rate_of_faults_is_flagged() {
     let flaky = Worker { faults: 0.3, ..HONEST };
-    assert_eq!(flagged(1, &[HONEST, flaky]), [(1, Measure::Faults, None)]);
+    assert_eq!(flagged(1, &[HONEST, flaky]), [(1, OutlierMeasure::Faults, None)]);
 }
 
 #[test]
 fn nineteen_games_are_too_few_to_judge() {
     let usual = Worker { opponent: 2, faults: 0.0, ..HONEST };
     let with = |games| flagged(1, &[usual, usual, Worker { games, favour: 3_000.0, ..usual }]);
-    assert_eq!((with(19), with(20)), (vec![], vec![(2, Measure::Score, None)]));
+    assert_eq!((with(19), with(20)), (vec![], vec![(2, OutlierMeasure::Score, None)]));
 }

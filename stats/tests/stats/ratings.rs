@@ -1,6 +1,6 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rookery_stats::{Rating, Ratings, Tally, fairness, rate, rate_anchored};
+use rookery_stats::{JobTally, Rating, Ratings, fairness, rate, rate_anchored};
 
 use crate::{game, jobs, layout};
 
@@ -9,19 +9,19 @@ const BLACK_WINS: [u8; 2] = [2, 1];
 const DRAW: [u8; 2] = [1, 1];
 
 /// `count` pairs of games, in the first of which `a` has White.
-fn pairs(count: u64, [a, b]: [usize; 2], first: [u8; 2], second: [u8; 2]) -> Tally {
+fn pairs(count: u64, [a, b]: [usize; 2], first: [u8; 2], second: [u8; 2]) -> JobTally {
     jobs(count, [game(&[a, b], &first), game(&[b, a], &second)])
 }
 
 /// The first engine wins three pairs in four 2-0, and loses the fourth 0-2: 190.85 Elo.
-fn three_to_one(scale: u64, engines: [usize; 2]) -> [Tally; 2] {
+fn three_to_one(scale: u64, engines: [usize; 2]) -> [JobTally; 2] {
     [
         pairs(3 * scale, engines, WHITE_WINS, BLACK_WINS),
         pairs(scale, engines, BLACK_WINS, WHITE_WINS),
     ]
 }
 
-fn rate_chess(engines: usize, tallies: &[Tally]) -> Ratings {
+fn rate_chess(engines: usize, tallies: &[JobTally]) -> Ratings {
     rate(engines, &[layout(&[1, 1])], tallies)
 }
 
@@ -67,7 +67,6 @@ fn having_white_more_often_earns_no_elo() {
     ];
     let ratings = rate_chess(2, &tallies);
     assert_near(ratings.engines[0].elo, 0.0, 0.02);
-    assert_near(Some(ratings.seat_advantages[0][0]), 95.42, 0.02);
 }
 
 #[test]
@@ -143,14 +142,14 @@ fn games_that_do_not_fit_their_layout_are_ignored() {
     let tallies = [
         jobs(1, [game(&[0, 2], &DRAW), game(&[0], &DRAW), game(&[0, 1], &[1]), game(&[], &[])]),
         jobs(0, [game(&[0, 1], &DRAW)]),
-        Tally { layout: 1, ..jobs(1, [game(&[0, 1], &DRAW)]) },
+        JobTally { layout: 1, ..jobs(1, [game(&[0, 1], &DRAW)]) },
     ];
     let ratings = rate_chess(2, &tallies).engines;
     assert_eq!((ratings[0].games, ratings[0].elo, ratings[1].elo), (0, None, None));
 }
 
 #[test]
-fn no_tallies_give_a_number_that_is_not_finite() {
+fn random_tallies_always_give_finite_numbers() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let layouts = [&[1, 1][..], &[2, 1, 1], &[1, 0], &[1]].map(layout);
     for _ in 0..500 {
@@ -162,7 +161,7 @@ fn no_tallies_give_a_number_that_is_not_finite() {
                 let engines: Vec<_> = teams.clone().map(|_| rng.random_range(0..6)).collect();
                 let places: Vec<_> = teams.map(|_| rng.random_range(1..4)).collect();
                 let count = u64::MAX >> (9 * rng.random_range(0..8));
-                Tally { layout, ..jobs(count, [game(&engines, &places)]) }
+                JobTally { layout, ..jobs(count, [game(&engines, &places)]) }
             })
             .collect();
         let ratings = rate(engines, &layouts, &tallies);
@@ -170,7 +169,7 @@ fn no_tallies_give_a_number_that_is_not_finite() {
         let seats = fairness(&layouts, &tallies, &ratings).into_iter().flat_map(|seats| {
             seats.scores.into_iter().map(Some).chain([seats.skew.map(|skew| skew.low + skew.high)])
         });
-        let mut numbers = standings.chain(seats).flatten().chain(ratings.seat_advantages.concat());
+        let mut numbers = standings.chain(seats).flatten();
         assert!(numbers.all(f64::is_finite), "{tallies:?}");
     }
 }

@@ -2,43 +2,43 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rookery_stats::{Estimate, RepeatFinder, Repeats, Sample, Tally, fairness, rate};
+use rookery_stats::{EloEstimate, JobTally, RepeatClusters, RepeatFinder, Sample, fairness, rate};
 
 use crate::{game, jobs, layout};
 
 const MATCHES: usize = 1_000;
 
-/// For each game, its fingerprint and whether the first engine won. It has White in the first.
+/// For each game, its fingerprint and whether the first engine won. That engine is White first.
 type Pair = [(u64, bool); 2];
 
-fn tallies(pairs: &[Pair]) -> Vec<Tally> {
+fn tallies(pairs: &[Pair]) -> Vec<JobTally> {
     let mut finder = RepeatFinder::default();
     for pair in pairs {
         finder.add_job(pair.map(|(fingerprint, _)| fingerprint));
     }
     let places = |white_won| if white_won { [1, 2] } else { [2, 1] };
-    let tally = |(job, &[(_, first), (_, second)]): (usize, &Pair)| Tally {
+    let tally = |(job, &[(_, first), (_, second)]): (usize, &Pair)| JobTally {
         cluster: finder.cluster_of(job),
         ..jobs(1, [game(&[0, 1], &places(first)), game(&[1, 0], &places(!second))])
     };
     pairs.iter().enumerate().map(tally).collect()
 }
 
-fn estimate(pairs: &[Pair]) -> Estimate {
-    let (mut counts, mut repeats) = ([0; 5], Repeats::default());
+fn estimate(pairs: &[Pair]) -> EloEstimate {
+    let (mut counts, mut repeats) = ([0; 5], RepeatClusters::default());
     for pair in pairs {
         let wins = pair.iter().filter(|(_, won)| *won).count();
         counts[2 * wins] += 1;
         repeats.add(wins as f32 / 2.0, pair.map(|(fingerprint, _)| fingerprint));
     }
-    Estimate::with_repeats(Sample::Pairs(counts), &repeats)
+    EloEstimate::with_repeats(Sample::Pairs(counts), &repeats)
 }
 
 fn fresh_pair(score: f64, rng: &mut ChaCha8Rng) -> Pair {
     [(); 2].map(|()| (rng.random(), rng.random_bool(score)))
 }
 
-/// `play` gives a match in which the first engine is expected to make `score`, from either seat.
+/// `play` returns a match in which the first engine is expected to make `score`, from either seat.
 fn assert_coverage(score: f64, play: impl Fn(&mut ChaCha8Rng) -> Vec<Pair>) {
     let lead = 400.0 * (score / (1.0 - score)).log10();
     let (mut rng, mut covered) = (ChaCha8Rng::seed_from_u64(1), [0; 3]);

@@ -1,56 +1,54 @@
 //! Checking one move, without generating the others.
 
-use super::Board;
-use super::bits::Bits;
-use super::generate::passed_pawn;
-use crate::{Kind, Move, Piece, Refusal, Riders, Seat, Square};
+use super::{Board, bitboard::Bitboard, generate::en_passant_victim};
+use crate::{Kind, Move, MoveError, Piece, Riders, Seat, Square};
 
 impl<const N: usize> Board<N> {
-    /// The move in its canonical spelling, or the first reason that it is illegal.
-    pub fn judge(&self, mv: Move) -> Result<Move, Refusal> {
+    /// Returns the move in canonical form, or the first reason that it is illegal.
+    pub fn check_move(&self, mv: Move) -> Result<Move, MoveError> {
         let tables = &*self.tables;
-        if self.state.decided {
-            return Err(Refusal::GameOver);
+        if self.state.is_won {
+            return Err(MoveError::GameOver);
         }
-        let from = tables.checked_index(mv.from()).ok_or(Refusal::OffBoard)?;
-        let to = tables.checked_index(mv.to()).ok_or(Refusal::OffBoard)?;
+        let from = tables.checked_index(mv.from()).ok_or(MoveError::OffBoard)?;
+        let to = tables.checked_index(mv.to()).ok_or(MoveError::OffBoard)?;
         let piece = self.at(from).filter(|piece| piece.seat == self.state.turn);
-        let Piece { seat, kind } = piece.ok_or(Refusal::NotYourPiece)?;
+        let Piece { seat, kind } = piece.ok_or(MoveError::NotYourPiece)?;
         if !tables.floor.contains(to) {
-            return Err(Refusal::Wall);
+            return Err(MoveError::Wall);
         }
         if let (Some(castle), None) = (self.castle_for(from, to), mv.promotion()) {
-            return if self.is_safe_castle(castle) { Ok(mv) } else { Err(Refusal::KingSafety) };
+            return if self.is_safe_castle(castle) { Ok(mv) } else { Err(MoveError::KingSafety) };
         }
-        if !self.can_go(kind, from, to) {
-            let walled = self.only_walls_bar(kind, mv.from(), mv.to());
-            return Err(if walled { Refusal::Wall } else { Refusal::PieceRule });
+        if !self.is_pseudo_legal(kind, from, to) {
+            let walled = self.is_blocked_by_walls_only(kind, mv.from(), mv.to());
+            return Err(if walled { MoveError::Wall } else { MoveError::PieceRule });
         }
         let promotion = match (kind == Kind::Pawn && tables.promoting.contains(to), mv.promotion())
         {
             (false, None) => None,
             (true, None) if !tables.is_chess_family() => Some(Kind::Queen),
             (true, Some(choice)) if tables.promotions.contains(&choice) => Some(choice),
-            _ => return Err(Refusal::PieceRule),
+            _ => return Err(MoveError::PieceRule),
         };
         if self.at(to).is_some_and(|target| tables.team[seat.index()].contains(target.seat)) {
-            return Err(Refusal::FriendlyFire);
+            return Err(MoveError::FriendlyFire);
         }
         if !self.is_safe(from, to, self.victim_square(kind, from, to)) {
-            return Err(Refusal::KingSafety);
+            return Err(MoveError::KingSafety);
         }
         Ok(Move::new(mv.from(), mv.to(), promotion))
     }
 
-    /// The squares of the mover's other pieces of the same kind that could legally make this move.
-    pub fn rivals(&self, mv: Move, kind: Kind, mut found: impl FnMut(Square)) {
+    /// Calls `found` for each other piece of this kind that can legally reach the move's target.
+    pub fn for_each_alternative(&self, mv: Move, kind: Kind, mut found: impl FnMut(Square)) {
         let (from, to) = (self.tables.index(mv.from()), self.tables.index(mv.to()));
-        let mut others = self.seat(self.state.turn) & self.kind(kind) & !Bits::single(from);
+        let mut others = self.seat(self.state.turn) & self.kind(kind) & !Bitboard::single(from);
         if kind == Kind::Pawn {
             others &= self.tables.reach[to].king;
         }
         for other in others {
-            if self.can_go(kind, other, to)
+            if self.is_pseudo_legal(kind, other, to)
                 && self.is_safe(other, to, self.victim_square(kind, other, to))
             {
                 found(self.tables.squares[other]);
@@ -58,20 +56,20 @@ impl<const N: usize> Board<N> {
         }
     }
 
-    /// For a legal move that castles, whether it does so towards the h-file.
+    /// Returns whether a legal move castles kingside, or `None` if it does not castle.
     pub fn castles_short(&self, mv: Move) -> Option<bool> {
         let castle = self.castle_for(self.tables.index(mv.from()), self.tables.index(mv.to()))?;
         Some(castle.rook > castle.king)
     }
 
-    /// The square that a move clears: its to-square, unless it captures en passant.
+    /// Returns the square on which a move captures: its to-square, except en passant.
     #[inline(always)]
     pub(super) fn victim_square(&self, kind: Kind, from: usize, to: usize) -> usize {
-        let slantwise = self.tables.is_chess_family() && kind == Kind::Pawn && from % 8 != to % 8;
-        if slantwise && self.at(to).is_none() { passed_pawn(to) } else { to }
+        let is_diagonal = self.tables.is_chess_family() && kind == Kind::Pawn && from % 8 != to % 8;
+        if is_diagonal && self.at(to).is_none() { en_passant_victim(to) } else { to }
     }
 
-    /// Whether the piece on `from` could take an enemy on `to`.
+    /// Returns whether the piece on `from` could take an enemy on `to`.
     pub(super) fn can_capture(&self, from: usize, to: usize) -> bool {
         let Some(Piece { seat, kind }) = self.at(from) else { return false };
         let reach = &self.tables.reach[from];
@@ -87,8 +85,8 @@ impl<const N: usize> Board<N> {
             && (self.tables.between(to, from) & self.occupied).is_empty()
     }
 
-    /// Whether a move has the right shape and a clear way, whoever stands at its end.
-    fn can_go(&self, kind: Kind, from: usize, to: usize) -> bool {
+    /// Returns whether the piece moves this way and its path is clear, whatever stands on `to`.
+    fn is_pseudo_legal(&self, kind: Kind, from: usize, to: usize) -> bool {
         if self.at(to).is_some() {
             return self.can_capture(from, to);
         }
@@ -99,16 +97,16 @@ impl<const N: usize> Board<N> {
                 let friends = self.friends(self.state.turn);
                 let mut lines = self.tables.reach[from].outward.iter();
                 self.can_capture(from, to)
-                    && lines.any(|line| self.ride(line, friends).contains(to))
+                    && lines.any(|line| self.rider_targets(line, friends).contains(to))
             }
             _ => self.can_capture(from, to),
         }
     }
 
-    /// Whether an orthodox pawn can go to an empty square.
+    /// Returns whether a pawn of the chess family can move to the empty square `to`.
     fn can_advance(&self, from: usize, to: usize) -> bool {
         if self.can_capture(from, to) {
-            return self.state.passed == Some(self.tables.squares[to]);
+            return self.state.skipped == Some(self.tables.squares[to]);
         }
         let (ahead, home) = if self.state.turn == Seat::WHITE { (8, 1) } else { (-8, 6) };
         let [one, two] = [ahead, 2 * ahead].map(|step| from.wrapping_add_signed(step));
@@ -119,8 +117,8 @@ impl<const N: usize> Board<N> {
         }
     }
 
-    /// Whether a move that a piece cannot make is barred by walls and by no piece.
-    fn only_walls_bar(&self, kind: Kind, from: Square, to: Square) -> bool {
+    /// For a move that is not pseudo-legal, returns whether walls are its only obstacle.
+    fn is_blocked_by_walls_only(&self, kind: Kind, from: Square, to: Square) -> bool {
         let files = to.file() as isize - from.file() as isize;
         let ranks = to.rank() as isize - from.rank() as isize;
         let (straight, diagonal) = (files * ranks == 0, files.abs() == ranks.abs());
@@ -132,7 +130,8 @@ impl<const N: usize> Board<N> {
                 let step = ranks.signum() * self.tables.width as isize + files.signum();
                 let start = self.tables.index(from);
                 let passed = 1..files.abs().max(ranks.abs());
-                let path: Bits<N> = passed.map(|k| start.wrapping_add_signed(k * step)).collect();
+                let path: Bitboard<N> =
+                    passed.map(|k| start.wrapping_add_signed(k * step)).collect();
                 (path & !self.tables.floor).any() && (path & self.occupied).is_empty()
             }
             _ => false,

@@ -7,31 +7,33 @@ use rookery_rules::Configuration;
 
 use crate::support::{board_file, rng};
 
-/// A board file in parts, so that tests can turn it round.
+/// A board file in parts, so that tests can rotate and mirror it.
 #[derive(Clone)]
-pub struct Sketch {
+pub struct RandomBoard {
     pub options: String,
     pub rows: Vec<Vec<String>>,
 }
 
-impl Sketch {
-    /// A valid board of 4×4 to 26×26 with 2 to 16 seats. Small ones, where kings fall, are commoner.
-    fn random(rng: &mut ChaCha8Rng) -> Sketch {
+impl RandomBoard {
+    /// Returns a valid board of any size and seat count, often small so that kings get captured.
+    fn random(rng: &mut ChaCha8Rng) -> RandomBoard {
         let longest = *[5, 6, 8, 12, 16, 26, 26].choose(rng).expect("not empty");
         let [width, height] = [(); 2].map(|()| rng.random_range((longest / 2).max(4)..=longest));
         let most_seats = (width * height / 7).clamp(2, 16);
         let seats = if rng.random_bool(0.25) { 2 } else { rng.random_range(2..=most_seats) };
-        Sketch::sized(width, height, seats, 0.4, rng)
+        RandomBoard::sized(width, height, seats, 0.4, rng)
     }
 
-    /// Seeded boards. The first 15 have 2 to 16 seats, and sizes that include the extremes.
-    pub fn series(count: usize) -> impl Iterator<Item = Sketch> {
+    /// Returns seeded boards. The first 15 have 2 to 16 seats, and sizes that include the extremes.
+    pub fn series(count: usize) -> impl Iterator<Item = RandomBoard> {
         let sizes = [(4, 4), (26, 4), (4, 26), (8, 8), (11, 12), (16, 16), (13, 17), (26, 26)];
         (0..count).map(move |seed| {
             let mut rng = rng(seed as u64);
             match sizes.get(seed / 2).filter(|_| seed < 15) {
-                Some(&(width, height)) => Sketch::sized(width, height, seed + 2, 0.1, &mut rng),
-                None => Sketch::random(&mut rng),
+                Some(&(width, height)) => {
+                    RandomBoard::sized(width, height, seed + 2, 0.1, &mut rng)
+                }
+                None => RandomBoard::random(&mut rng),
             }
         })
     }
@@ -42,13 +44,15 @@ impl Sketch {
         seats: usize,
         mut crowding: f64,
         rng: &mut ChaCha8Rng,
-    ) -> Sketch {
-        let mut sketch =
-            Sketch { options: options(seats, rng), rows: vec![vec![String::new(); width]; height] };
+    ) -> RandomBoard {
+        let mut draft = RandomBoard {
+            options: options(seats, rng),
+            rows: vec![vec![String::new(); width]; height],
+        };
         loop {
-            sketch.scatter(seats, crowding, rng);
-            match Configuration::from_board_file(&sketch.text(), "random") {
-                Ok(_) => return sketch,
+            draft.scatter(seats, crowding, rng);
+            match Configuration::from_board_file(&draft.text(), "random") {
+                Ok(_) => return draft,
                 Err(error) => assert!(error.to_string().contains("is attacked"), "{error}"),
             }
             crowding *= 0.9;
@@ -83,13 +87,13 @@ impl Sketch {
         Configuration::from_board_file(&self.text(), "random").expect("a valid board")
     }
 
-    pub fn mirrored(&self) -> Sketch {
-        Sketch { rows: self.rows.iter().rev().cloned().collect(), ..self.clone() }
+    pub fn mirrored(&self) -> RandomBoard {
+        RandomBoard { rows: self.rows.iter().rev().cloned().collect(), ..self.clone() }
     }
 
-    pub fn transposed(&self) -> Sketch {
+    pub fn transposed(&self) -> RandomBoard {
         let column = |file: usize| self.rows.iter().map(|row| row[file].clone()).collect();
-        Sketch { rows: (0..self.rows[0].len()).map(column).collect(), ..self.clone() }
+        RandomBoard { rows: (0..self.rows[0].len()).map(column).collect(), ..self.clone() }
     }
 }
 

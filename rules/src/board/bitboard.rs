@@ -1,14 +1,14 @@
-//! Sets of squares, as wide as the board needs.
+//! Bitboards of as many 64-bit words as the board needs.
 
 use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Not};
 
 /// A set of squares in `N` words. A square's index is `rank * width + file`.
 ///
-/// Everything here is inlined, so that it is compiled with the instructions of its caller.
+/// Every method is inlined, so that it is compiled with its caller's CPU features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bits<const N: usize>([u64; N]);
+pub struct Bitboard<const N: usize>([u64; N]);
 
-impl<const N: usize> Bits<N> {
+impl<const N: usize> Bitboard<N> {
     pub const EMPTY: Self = Self([0; N]);
     pub const FULL: Self = Self([!0; N]);
 
@@ -21,7 +21,7 @@ impl<const N: usize> Bits<N> {
         Self(words)
     }
 
-    /// The squares of a board that fits one word.
+    /// Returns the bitboard whose first word is `word`.
     #[inline(always)]
     pub fn from_word(word: u64) -> Self {
         Self::from_fn(|at| if at == 0 { word } else { 0 })
@@ -57,21 +57,20 @@ impl<const N: usize> Bits<N> {
         self.0.iter().fold(0, |sum, word| sum + word.count_ones())
     }
 
-    /// The lowest index in the set.
     #[inline(always)]
     pub fn first(self) -> Option<usize> {
         self.into_iter().next()
     }
 
-    /// The lowest index in the set that is `start` or more.
+    /// Returns the lowest index in the set that is `start` or more.
     #[inline(always)]
     pub fn first_from(&self, start: usize) -> Option<usize> {
         let at = start / 64;
         let word = self.0.get(at)? & !0 << (start % 64);
-        Indexes { words: self.0, at, word }.next()
+        BitIter { words: self.0, at, word }.next()
     }
 
-    /// The highest index in the set, or 0 if it is empty.
+    /// Returns the highest index in the set, or 0 if it is empty.
     #[inline(always)]
     pub fn last_or_zero(self) -> usize {
         let (mut base, mut word) = (0, self.0[0] | 1);
@@ -103,14 +102,14 @@ impl<const N: usize> Bits<N> {
         })
     }
 
-    /// Every index from the last of `below` to the first of `above`, both included. An empty set
-    /// leaves its end open. This is Michael Hoffmann's obstruction difference.
+    /// Returns every index from the last of `below` to the first of `above`, inclusive. An empty
+    /// set leaves its end open. This is Michael Hoffmann's obstruction difference.
     #[inline(always)]
     pub fn span(below: Self, above: Self) -> Self {
         above ^ above.wrapping_sub(Self::single(below.last_or_zero()))
     }
 
-    /// The lowest index in both sets, looking from the word of `low` on; failing that, `high`.
+    /// Returns the lowest index in both sets, from the word of `low` upwards, or else `high`.
     #[inline(always)]
     pub fn first_shared(&self, other: &Self, low: usize, high: usize) -> usize {
         for at in low / 64..(high / 64 + 1).min(N) {
@@ -122,7 +121,7 @@ impl<const N: usize> Bits<N> {
         high
     }
 
-    /// The highest index in both sets, looking from the word of `high` down; failing that, `low`.
+    /// Returns the highest index in both sets, from the word of `high` downwards, or else `low`.
     #[inline(always)]
     pub fn last_shared(&self, other: &Self, low: usize, high: usize) -> usize {
         for at in (low / 64..(high / 64 + 1).min(N)).rev() {
@@ -136,20 +135,20 @@ impl<const N: usize> Bits<N> {
 
     /// Adds `by`, from 1 to 63, to every index.
     #[inline(always)]
-    pub fn up(self, by: usize) -> Self {
+    pub fn shift_up(self, by: usize) -> Self {
         Self::from_fn(|at| self.0[at] << by | if at > 0 { self.0[at - 1] >> (64 - by) } else { 0 })
     }
 
-    /// Takes `by`, from 1 to 63, from every index.
+    /// Subtracts `by`, from 1 to 63, from every index.
     #[inline(always)]
-    pub fn down(self, by: usize) -> Self {
+    pub fn shift_down(self, by: usize) -> Self {
         Self::from_fn(|at| self.0[at] >> by | self.0.get(at + 1).map_or(0, |w| w << (64 - by)))
     }
 }
 
 macro_rules! word_by_word {
     ($Op:ident $op:ident, $OpAssign:ident $op_assign:ident) => {
-        impl<const N: usize> $Op for Bits<N> {
+        impl<const N: usize> $Op for Bitboard<N> {
             type Output = Self;
 
             #[inline(always)]
@@ -158,7 +157,7 @@ macro_rules! word_by_word {
             }
         }
 
-        impl<const N: usize> $OpAssign for Bits<N> {
+        impl<const N: usize> $OpAssign for Bitboard<N> {
             #[inline(always)]
             fn $op_assign(&mut self, other: Self) {
                 *self = self.$op(other);
@@ -171,7 +170,7 @@ word_by_word!(BitAnd bitand, BitAndAssign bitand_assign);
 word_by_word!(BitOr bitor, BitOrAssign bitor_assign);
 word_by_word!(BitXor bitxor, BitXorAssign bitxor_assign);
 
-impl<const N: usize> Not for Bits<N> {
+impl<const N: usize> Not for Bitboard<N> {
     type Output = Self;
 
     #[inline(always)]
@@ -180,7 +179,7 @@ impl<const N: usize> Not for Bits<N> {
     }
 }
 
-impl<const N: usize> FromIterator<usize> for Bits<N> {
+impl<const N: usize> FromIterator<usize> for Bitboard<N> {
     fn from_iter<I: IntoIterator<Item = usize>>(indexes: I) -> Self {
         let mut set = Self::EMPTY;
         for index in indexes {
@@ -190,24 +189,24 @@ impl<const N: usize> FromIterator<usize> for Bits<N> {
     }
 }
 
-impl<const N: usize> IntoIterator for Bits<N> {
+impl<const N: usize> IntoIterator for Bitboard<N> {
     type Item = usize;
-    type IntoIter = Indexes<N>;
+    type IntoIter = BitIter<N>;
 
     #[inline(always)]
-    fn into_iter(self) -> Indexes<N> {
-        Indexes { words: self.0, at: 0, word: self.0[0] }
+    fn into_iter(self) -> BitIter<N> {
+        BitIter { words: self.0, at: 0, word: self.0[0] }
     }
 }
 
-/// The indexes in a set, from the lowest.
-pub struct Indexes<const N: usize> {
+/// Iterates over a bitboard's indexes, from the lowest.
+pub struct BitIter<const N: usize> {
     words: [u64; N],
     at: usize,
     word: u64,
 }
 
-impl<const N: usize> Iterator for Indexes<N> {
+impl<const N: usize> Iterator for BitIter<N> {
     type Item = usize;
 
     #[inline(always)]

@@ -2,19 +2,17 @@
 
 mod estimate;
 mod likelihood;
-mod repeats;
 mod sprt;
 
-pub use estimate::Estimate;
-pub use repeats::Repeats;
-pub use sprt::{BadSprt, Model, Sprt, Verdict};
+pub use estimate::{EloEstimate, RepeatClusters};
+pub use sprt::{EloModel, Sprt, SprtError, SprtVerdict};
 
 /// Normalized Elo for each standard deviation by which a game's mean score exceeds a half.
 const NORMALIZED_SCALE: f64 = 800.0 / std::f64::consts::LN_10;
 /// What an empty cell counts as, so that no result is thought impossible.
 const EMPTY_CELL: f64 = 1e-3;
 
-/// How often one engine got each result against another, the worst first.
+/// One engine's result counts against another, from the worst result to the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sample {
     /// Losses, draws and wins.
@@ -31,13 +29,13 @@ impl Sample {
         }
     }
 
-    /// How many games make one observation.
+    /// Returns the number of games in one observation: 1 or 2.
     fn games_each(&self) -> f64 {
         (self.counts().len() / 2) as f64
     }
 
-    /// The number of observations and their distribution, with empty cells counted as `empty`.
-    fn spread(&self, empty: f64) -> (f64, Distribution) {
+    /// Returns the number of observations and their distribution. Empty cells count as `empty`.
+    fn distribution(&self, empty: f64) -> (f64, Distribution) {
         let cells = || self.counts().iter().map(|&count| (count as f64).max(empty));
         let total: f64 = cells().sum();
         (total, Distribution(cells().map(|cell| cell / total).collect()))
@@ -61,7 +59,7 @@ impl Distribution {
     }
 }
 
-/// The score that a lead of `elo` is expected to make.
+/// Returns the expected score for a lead of `elo`.
 fn expected_score(elo: f64) -> f64 {
     1.0 / (1.0 + 10f64.powf(-elo / 400.0))
 }

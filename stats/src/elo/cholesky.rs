@@ -1,7 +1,7 @@
-//! Solving with a positive definite matrix.
+//! A blocked Cholesky factorisation, for solving with a positive definite matrix.
 //!
-//! Splitting it in halves turns nearly all the work into matrix products, which run many times
-//! faster than elimination column by column.
+//! Splitting the matrix in halves turns nearly all the work into matrix products, which run many
+//! times faster than elimination column by column.
 
 use nalgebra::{DMatrix, DVector};
 
@@ -9,10 +9,10 @@ use nalgebra::{DMatrix, DVector};
 const MAX_UNSPLIT: usize = 48;
 
 /// `L⁻¹`, where the matrix is `L Lᵀ` and `L` is lower triangular.
-pub(super) struct Factors(DMatrix<f64>);
+pub(super) struct InverseCholesky(DMatrix<f64>);
 
-impl Factors {
-    /// Reads only the lower triangle. `None` if the matrix is too near to singular.
+impl InverseCholesky {
+    /// Factors a matrix from its lower triangle. Returns `None` if it is nearly singular.
     pub fn new(mut matrix: DMatrix<f64>) -> Option<Self> {
         let size = matrix.nrows();
         if size <= MAX_UNSPLIT {

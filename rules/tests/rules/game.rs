@@ -1,7 +1,7 @@
 //! Endings, forfeits, adjudication and places.
 
 use rookery_rules::Termination::*;
-use rookery_rules::{Configuration, Forfeit, Game, Position, Refusal};
+use rookery_rules::{Configuration, Forfeit, Game, GameEvent, MoveError, Position, game_events};
 
 use crate::support::{board, builtin, mv, played, position, result, seat};
 
@@ -88,16 +88,16 @@ fn the_others_play_on_after_a_forfeit_and_the_record_replays() {
     game.forfeit(seat(2), Crash).unwrap();
     assert_eq!((game.turn(), result(&game)), (seat(3), None));
     assert!(game.position().pieces().all(|(_, piece)| piece.seat != seat(2)));
-    assert_eq!(game.position().quiet_count(), 0);
-    assert_eq!(game.forfeit(seat(2), Time), Err(Refusal::NotYourPiece));
-    assert_eq!(game.forfeit(seat(5), Time), Err(Refusal::NotYourPiece));
-    assert_eq!(game.forfeit(seat(1), Checkmate), Err(Refusal::Malformed));
+    assert_eq!(game.position().halfmove_clock(), 0);
+    assert_eq!(game.forfeit(seat(2), Time), Err(MoveError::NotYourPiece));
+    assert_eq!(game.forfeit(seat(5), Time), Err(MoveError::NotYourPiece));
+    assert_eq!(game.forfeit(seat(1), Checkmate), Err(MoveError::Malformed));
 
     game.forfeit(seat(4), Memory).unwrap();
     game.play(mv("d13d12")).unwrap();
     game.forfeit(seat(1), Resignation).unwrap();
     assert_eq!(result(&game), Some((Resignation, &[2, 4, 1, 3][..])));
-    assert_eq!(game.forfeit(seat(3), Time), Err(Refusal::GameOver));
+    assert_eq!(game.forfeit(seat(3), Time), Err(MoveError::GameOver));
     assert_eq!(game.forfeits()[2], Forfeit { seat: seat(1), ply: 2, reason: Resignation });
 
     let again = Game::replay(game.start().clone(), game.moves(), game.forfeits()).unwrap();
@@ -134,10 +134,10 @@ fn adjudication_keeps_the_places_of_those_already_out() {
     for (winner, places) in [(None, [1, 4, 1, 1]), (Some(seat(3)), [2, 4, 1, 2])] {
         let mut game = Game::new(builtin("cross-4p").start());
         game.forfeit(seat(2), Crash).unwrap();
-        assert_eq!(game.adjudicate(Some(seat(2))), Err(Refusal::NotYourPiece));
+        assert_eq!(game.adjudicate(Some(seat(2))), Err(MoveError::NotYourPiece));
         game.adjudicate(winner).unwrap();
         assert_eq!(result(&game), Some((Adjudication, &places[..])));
-        assert_eq!(game.adjudicate(None), Err(Refusal::GameOver));
+        assert_eq!(game.adjudicate(None), Err(MoveError::GameOver));
     }
 }
 
@@ -157,5 +157,15 @@ fn a_replay_names_what_cannot_have_happened() {
     assert_eq!(
         fault(&["f2f3", "e7e5", "g2g4", "d8h4"], Some(4)),
         "the forfeit of seat 1 by time at ply 4 is refused: game-over"
+    );
+}
+
+#[test]
+fn events_put_each_forfeit_before_the_move_of_its_ply_and_misplaced_ones_last() {
+    use GameEvent::{Forfeit as Out, Move};
+    let [due, misplaced] = [1, 0].map(|ply| Forfeit { seat: seat(3), ply, reason: Time });
+    assert_eq!(
+        Vec::from_iter(game_events(["d2d3", "b7c7"], [due, misplaced])),
+        [Move("d2d3"), Out(due), Move("b7c7"), Out(misplaced)]
     );
 }

@@ -1,9 +1,11 @@
-//! The rules written as plainly as they can be: walk the squares, try each move, look at the king.
+//! A slow, simple implementation of the rules, against which the move generator is tested.
 
 use std::collections::BTreeMap;
 
 use rookery_rules::Kind::{self, Bishop, King, Knight, Pawn, Queen, Rook};
-use rookery_rules::{Configuration, Ending, Knights, Move, Piece, Riders, Seat, Square, Variant};
+use rookery_rules::{
+    Configuration, EndCondition, Knights, Move, Piece, Riders, Seat, Square, Variant,
+};
 
 type Step = (isize, isize);
 
@@ -13,7 +15,7 @@ const LEAPS: [Step; 8] = [(1, 2), (-1, 2), (1, -2), (-1, -2), (2, 1), (2, -1), (
 
 /// A position of any game but Chess960.
 #[derive(Clone)]
-pub struct Plain {
+pub struct ReferencePosition {
     rules: Configuration,
     pub pieces: BTreeMap<Square, Piece>,
     pub turn: Seat,
@@ -22,13 +24,14 @@ pub struct Plain {
     passed: Option<Square>,
 }
 
-impl Plain {
-    pub fn start(rules: &Configuration) -> Plain {
+impl ReferencePosition {
+    pub fn start(rules: &Configuration) -> ReferencePosition {
         let pieces: BTreeMap<_, _> = rules.start().pieces().collect();
         let untouched = pieces.keys().copied().filter(|_| is_chess_family(rules)).collect();
         let turn = rules.turn_order()[0];
-        let mut start = Plain { rules: rules.clone(), pieces, turn, untouched, passed: None };
-        start.settle();
+        let mut start =
+            ReferencePosition { rules: rules.clone(), pieces, turn, untouched, passed: None };
+        start.find_next_mover();
         start
     }
 
@@ -36,7 +39,7 @@ impl Plain {
         let vital = self.rules.variant().vital_kinds();
         let lacks = |seat, kind| !self.pieces.values().any(|&piece| piece == Piece { seat, kind });
         let is_short = |&seat: &Seat| vital.iter().any(|&kind| lacks(seat, kind));
-        if self.rules.turn_order().iter().any(is_short) || self.is_won(&self.standing()) {
+        if self.rules.turn_order().iter().any(is_short) || self.is_won(&self.remaining()) {
             return Vec::new();
         }
         let mut moves = self.castlings();
@@ -55,20 +58,20 @@ impl Plain {
     pub fn play(&mut self, mv: Move) {
         *self = self.after(mv);
         self.pass();
-        self.settle();
+        self.find_next_mover();
     }
 
-    fn settle(&mut self) {
+    fn find_next_mover(&mut self) {
         let mut stuck = Vec::new();
         while !stuck.contains(&self.turn) && self.legal_moves().is_empty() {
-            let (seat, mut standing) = (self.turn, self.standing());
-            if standing.len() <= 2 || self.is_won(&standing) {
+            let (seat, mut remaining) = (self.turn, self.remaining());
+            if remaining.len() <= 2 || self.is_won(&remaining) {
                 return;
             }
-            standing.retain(|&other| other != seat);
+            remaining.retain(|&other| other != seat);
             if !self.is_in_check(seat) {
                 stuck.push(seat);
-            } else if self.is_won(&standing) {
+            } else if self.is_won(&remaining) {
                 return;
             } else {
                 self.pieces.retain(|_, piece| piece.seat != seat);
@@ -78,14 +81,14 @@ impl Plain {
         }
     }
 
-    fn standing(&self) -> Vec<Seat> {
+    fn remaining(&self) -> Vec<Seat> {
         let is_in = |seat: &Seat| self.pieces.values().any(|piece| piece.seat == *seat);
         self.rules.turn_order().iter().copied().filter(is_in).collect()
     }
 
-    fn is_won(&self, standing: &[Seat]) -> bool {
-        self.rules.ending() == Ending::FirstOut && standing.len() < self.rules.seats()
-            || standing.iter().all(|&seat| self.are_allies(seat, standing[0]))
+    fn is_won(&self, remaining: &[Seat]) -> bool {
+        self.rules.ending() == EndCondition::FirstOut && remaining.len() < self.rules.seats()
+            || remaining.iter().all(|&seat| self.are_allies(seat, remaining[0]))
     }
 
     fn are_allies(&self, a: Seat, b: Seat) -> bool {
@@ -93,13 +96,13 @@ impl Plain {
     }
 
     fn pass(&mut self) {
-        let standing = self.standing();
+        let remaining = self.remaining();
         let onward = self.rules.turn_order().iter().cycle().skip_while(|&&seat| seat != self.turn);
-        self.turn = *onward.skip(1).find(|seat| standing.contains(seat)).expect("one is left");
+        self.turn = *onward.skip(1).find(|seat| remaining.contains(seat)).expect("one is left");
     }
 
-    /// The pieces after a move, with the turn not yet passed.
-    fn after(&self, mv: Move) -> Plain {
+    /// Returns the position after a move, with the turn not yet passed.
+    fn after(&self, mv: Move) -> ReferencePosition {
         let (from, to) = (mv.from(), mv.to());
         let beside = |file| Square::new(file, from.rank()).expect("on the board");
         let mut next = self.clone();

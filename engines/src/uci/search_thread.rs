@@ -1,4 +1,4 @@
-//! Running a search beside the loop that reads commands.
+//! Running a search on its own thread, so that `stop` and `isready` are still read.
 
 use std::io;
 use std::panic::resume_unwind;
@@ -6,27 +6,21 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 
-use super::output::{Info, Output};
-use crate::history::History;
-use crate::player::Player;
-use crate::task::Task;
+use super::output::{Output, final_reply, info_line};
+use crate::{history::History, player::Player, task::SearchTask};
 
-/// A search on its own thread.
-pub struct Thinker {
+pub struct SearchThread {
     stop: Arc<AtomicBool>,
-    thread: JoinHandle<io::Result<Conclusion>>,
+    thread: JoinHandle<io::Result<Finished>>,
 }
 
-pub struct Conclusion {
-    pub player: Player,
-    /// The reply, if the search was told to hold it back.
-    pub held: Option<String>,
-}
+/// The player, and the reply if the search was told to hold it back.
+type Finished = (Player, Option<String>);
 
-impl Thinker {
+impl SearchThread {
     pub fn start(
         mut history: History,
-        task: Task,
+        task: SearchTask,
         mut player: Player,
         output: Output,
         holds_reply: bool,
@@ -35,22 +29,22 @@ impl Thinker {
         let stopped = Arc::clone(&stop);
         let thread = thread::Builder::new().name("search".into()).spawn(move || {
             let seats = history.seats_in();
-            let best = player.think((&mut history, &task), &stopped, |finding| {
-                if output.send(&Info(finding, seats).to_string()).is_err() {
+            let best = player.think(&mut history, &task, &stopped, |result| {
+                if output.send(&info_line(result, seats)).is_err() {
                     stopped.store(true, Relaxed);
                 }
             });
-            let reply = Info(&best, seats).with_best_move();
+            let reply = final_reply(&best, seats);
             if !holds_reply {
                 output.send(&reply)?;
             }
-            Ok(Conclusion { player, held: holds_reply.then_some(reply) })
+            Ok((player, holds_reply.then_some(reply)))
         })?;
         Ok(Self { stop, thread })
     }
 
-    /// Waits for the search to end, which it does at once if `interrupted`.
-    pub fn finish(self, interrupted: bool) -> io::Result<Conclusion> {
+    /// Waits for the search to end, after telling it to stop if `interrupted`.
+    pub fn finish(self, interrupted: bool) -> io::Result<Finished> {
         self.stop.fetch_or(interrupted, Relaxed);
         self.thread.join().unwrap_or_else(|panic| resume_unwind(panic))
     }

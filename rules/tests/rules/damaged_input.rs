@@ -7,10 +7,10 @@ use rookery_rules::{Configuration, Game, Move, Position};
 
 use crate::support::{builtin, played, position, rng};
 
-/// Gives `parse` many slightly damaged copies of `text`. It must accept some and refuse some.
-fn mangle(text: &str, rounds: usize, parse: impl Fn(&str) -> bool) {
-    let strangers = "0189KQRPNkqrpabxz*#+.-/=()[]{};$\"\\ \n\té\u{feff}".chars();
-    let alphabet: Vec<char> = text.chars().chain(strangers).collect();
+/// Calls `parse` on many slightly damaged copies of `text`. Some must parse, and some must not.
+fn damage(text: &str, rounds: usize, parse: impl Fn(&str) -> bool) {
+    let extra_letters = "0189KQRPNkqrpabxz*#+.-/=()[]{};$\"\\ \n\té\u{feff}".chars();
+    let alphabet: Vec<char> = text.chars().chain(extra_letters).collect();
     let mut rng = rng(1);
     let mut accepted = 0;
     for _ in 0..rounds {
@@ -33,39 +33,39 @@ fn is_playable(start: Position) -> bool {
 }
 
 #[test]
-fn board_files_and_their_json() {
+fn damaged_board_files_and_json_never_panic() {
     let triad = builtin("triad-3p");
     let start = |configuration: Configuration| is_playable(configuration.start());
-    mangle(&triad.to_board_file(), 2000, |text| {
+    damage(&triad.to_board_file(), 2000, |text| {
         Configuration::from_board_file(text, "x").is_ok_and(start)
     });
-    mangle(&triad.to_json(), 2000, |text| Configuration::from_json(text).is_ok_and(start));
+    damage(&triad.to_json(), 2000, |text| Configuration::from_json(text).is_ok_and(start));
 }
 
 #[test]
-fn fens() {
+fn damaged_fens_never_panic() {
     let fen = "r3k2r/1P6/8/3pP3/8/8/6p1/R3K2R w KQkq d6 0 1";
     for configuration in ["chess", "chess960", "alltheway", "kinglet", "halfchess"].map(builtin) {
-        mangle(fen, 4000, |text| configuration.position(text).is_ok_and(is_playable));
+        damage(fen, 4000, |text| configuration.position(text).is_ok_and(is_playable));
     }
     let triad = builtin("triad-3p");
-    mangle(&triad.start().fen(), 4000, |text| triad.position(text).is_ok_and(is_playable));
+    damage(&triad.start().fen(), 4000, |text| triad.position(text).is_ok_and(is_playable));
 }
 
 #[test]
-fn moves() {
+fn damaged_moves_never_panic() {
     let start = position("chess", "1r4k1/P7/8/8/8/8/8/RN2KN1R w K - 0 1");
     for text in ["a7b8q", "axb8=Q+", "Nb1-d2"] {
-        mangle(text, 4000, |text| text.parse::<Move>().is_ok() | start.parse_san(text).is_ok());
+        damage(text, 4000, |text| text.parse::<Move>().is_ok() | start.parse_san(text).is_ok());
     }
 }
 
 #[test]
-fn pgn() {
+fn damaged_pgn_never_panics() {
     let mut text = String::new();
     let game = played(builtin("halfling").start(), "e2e4 e7e5 g1f3");
     pgn::write(&mut text, &game, &[], |_, comment| comment.push_str("a b"));
     let replays =
         |text: &str| Reader::new(text.as_bytes()).all(|r| r.is_ok_and(|r| r.replay().is_ok()));
-    mangle(&text, 8000, replays);
+    damage(&text, 8000, replays);
 }

@@ -1,24 +1,22 @@
-//! The endings that can be read off the board, and the places.
+//! Detecting the end of a game on the board, and ranking the teams.
 
-use super::Board;
-use super::bits::Bits;
-use crate::seat::Seats;
-use crate::{Ending, Kind, Outcome, Seat, Termination, Variant};
+use super::{Board, bitboard::Bitboard};
+use crate::{EndCondition, Kind, Outcome, Seat, Termination, Variant, seat::SeatSet};
 
 const DARK_SQUARES: u64 = 0xaa55_aa55_aa55_aa55;
 
 impl<const N: usize> Board<N> {
-    /// Whether the game is over once only these seats are left.
-    pub fn is_won_by(&self, standing: Seats) -> bool {
+    /// Returns whether the game is over when only the seats in `remaining` are left.
+    pub fn is_won_by(&self, remaining: SeatSet) -> bool {
         match self.tables.ending {
-            Ending::FirstOut => standing.size() < self.tables.seats,
-            Ending::LastStanding => {
-                standing.min().is_none_or(|seat| standing.is_within(self.tables.team[seat.index()]))
-            }
+            EndCondition::FirstOut => remaining.size() < self.tables.seats,
+            EndCondition::LastStanding => remaining
+                .min()
+                .is_none_or(|seat| remaining.is_within(self.tables.team[seat.index()])),
         }
     }
 
-    /// The seat that has lost Extinction or Kinglet. If both are short, the last to move wins.
+    /// Returns the loser of Extinction or Kinglet. If both seats qualify, the last mover wins.
     #[inline]
     pub(super) fn extinct_seat(&self) -> Option<Seat> {
         let vital = self.tables.variant.vital_kinds();
@@ -27,14 +25,14 @@ impl<const N: usize> Board<N> {
         [self.state.turn, self.tables.next[self.state.turn.index()]].into_iter().find(is_short)
     }
 
-    /// How the game has ended, if nobody can move.
+    /// Returns the outcome, or `None` if the seat to move has a legal move.
     pub fn outcome(&self) -> Option<Outcome> {
         if self.has_move() {
             return None;
         }
         let (termination, loser) = match self.extinct_seat() {
             Some(seat) => (Termination::Extinction, Some(seat)),
-            None if self.state.decided => (Termination::KingCaptured, None),
+            None if self.state.is_won => (Termination::KingCaptured, None),
             None if self.is_in_check(self.state.turn) => {
                 (Termination::Checkmate, Some(self.state.turn))
             }
@@ -43,24 +41,24 @@ impl<const N: usize> Board<N> {
         Some(Outcome { termination, places: self.places(loser.into_iter().collect()) })
     }
 
-    /// The places if the game ended now, with `losers` going out together.
-    pub fn places(&self, losers: Seats) -> Vec<u8> {
-        let lasted = |seat: Seat| match self.state.standing.contains(seat) {
+    /// Returns each seat's place if the game ended now, with `losers` eliminated together.
+    pub fn places(&self, losers: SeatSet) -> Vec<u8> {
+        let lasted = |seat: Seat| match self.state.remaining.contains(seat) {
             true => u8::MAX - u8::from(losers.contains(seat)),
             false => self.exit_order[seat.index()],
         };
         let team_lasted = |seat: Seat| {
             let members = self.tables.team[seat.index()].map(lasted);
-            if self.tables.ending == Ending::FirstOut { members.min() } else { members.max() }
+            if self.tables.ending == EndCondition::FirstOut { members.min() } else { members.max() }
         };
         let seats = || Seat::first(self.tables.seats);
-        let captains = || seats().filter(|&seat| self.tables.captain[seat.index()] == seat);
+        let leaders = || seats().filter(|&seat| self.tables.team_leader[seat.index()] == seat);
         let place =
-            |seat| captains().filter(|&other| team_lasted(other) > team_lasted(seat)).count();
+            |seat| leaders().filter(|&other| team_lasted(other) > team_lasted(seat)).count();
         seats().map(|seat| 1 + place(seat) as u8).collect()
     }
 
-    /// Whether the game is drawn for lack of material.
+    /// Returns whether the game is drawn by insufficient material.
     pub fn lacks_material(&self) -> bool {
         let others = self.occupied ^ self.kind(Kind::King);
         if !self.tables.is_chess_family() {
@@ -71,8 +69,8 @@ impl<const N: usize> Board<N> {
         self.tables.has_check && (lone_knight || like_bishops)
     }
 
-    /// Whether a seat has too little to be given the win when the other's flag falls.
-    pub fn cannot_win_on_time(&self, seat: Seat) -> bool {
+    /// Returns whether a seat has too little material to win when its opponent runs out of time.
+    pub fn cannot_mate(&self, seat: Seat) -> bool {
         let force = self.seat(seat) & !self.kind(Kind::King);
         if force.is_empty() || !matches!(self.tables.variant, Variant::Chess | Variant::Chess960) {
             return force.is_empty() && self.tables.has_check;
@@ -89,7 +87,7 @@ impl<const N: usize> Board<N> {
 
     fn bishops_share_a_colour(&self) -> bool {
         let bishops = self.kind(Kind::Bishop);
-        let dark = bishops & Bits::from_word(DARK_SQUARES);
+        let dark = bishops & Bitboard::from_word(DARK_SQUARES);
         dark.is_empty() || dark == bishops
     }
 }

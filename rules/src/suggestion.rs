@@ -3,7 +3,7 @@
 /// Names that are less alike than this, by Jaro-Winkler similarity, are not offered.
 const MIN_SIMILARITY: f64 = 0.8;
 
-/// The known name that is most like `typed`, in any case, unless none is much like it.
+/// Returns the known name that is most like `typed`, ignoring case, unless none is similar.
 ///
 /// ```
 /// use rookery_rules::nearest_name;
