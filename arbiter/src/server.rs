@@ -3,8 +3,8 @@
 use std::{fs::File, io, sync::Arc, time::Duration};
 
 use futures_util::{Stream, StreamExt, future::try_join};
+use rookery_files::Library;
 use rookery_proto::v1::State;
-use rookery_tournament::Library;
 use tokio::{
     io::{AsyncRead, AsyncWrite, DuplexStream},
     net::TcpListener,

@@ -3,7 +3,8 @@
 use std::{path::PathBuf, time::Duration};
 
 use ipnet::IpNet;
-use rookery_tournament::{Builtin, Library};
+use rookery_files::Library;
+use rookery_tournament::Builtin;
 
 use crate::{
     api::{Dashboard, tls::TlsFiles},

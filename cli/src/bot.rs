@@ -3,7 +3,7 @@
 use std::io::{self, BufReader};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use rookery_engines::{Bot, Files};
+use rookery_engines::{Bot, FileAccess};
 
 use crate::{failure::Failure, output::write_failure};
 
@@ -23,7 +23,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { bot, no_files }: Arguments) -> Result<(), Failure> {
-    let files = if no_files { Files::Refused } else { Files::Allowed };
+    let files = if no_files { FileAccess::Refused } else { FileAccess::Allowed };
     rookery_engines::serve(bot, files, BufReader::new(io::stdin()), io::stdout())
         .map_err(|cause| write_failure("the bot's answer", &cause))
 }

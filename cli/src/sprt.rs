@@ -1,6 +1,6 @@
 //! `rookery sprt`: where a sequential test stands, from its counts of pairs.
 
-use rookery_stats::{Estimate, Model, Sample, Sprt, Verdict};
+use rookery_stats::{EloEstimate, EloModel, Sample, Sprt, SprtVerdict};
 use serde_json::json;
 
 use crate::{failure::Failure, output::Output};
@@ -55,17 +55,17 @@ fn pairs(text: &str) -> Result<[u64; 5], &'static str> {
 pub fn run(arguments: &Arguments, out: Output) -> Result<(), Failure> {
     let &Arguments { pairs, elo0, elo1, alpha, beta, model } = arguments;
     let model = match model {
-        Scale::Normalized => Model::Normalized,
-        Scale::Logistic => Model::Logistic,
+        Scale::Normalized => EloModel::Normalized,
+        Scale::Logistic => EloModel::Logistic,
     };
     let test = Sprt::new(model, elo0, elo1, alpha, beta).map_err(Failure::input)?;
     let sample = Sample::Pairs(pairs);
-    let estimate = (pairs != [0; 5]).then(|| Estimate::of(sample));
+    let estimate = (pairs != [0; 5]).then(|| EloEstimate::of(sample));
     let llr = estimate.map_or(0.0, |_| test.llr(sample));
     let [lower, upper] = test.bounds();
     let verdict = match test.verdict(llr) {
-        Some(Verdict::H0) => "H0",
-        Some(Verdict::H1) => "H1",
+        Some(SprtVerdict::H0) => "H0",
+        Some(SprtVerdict::H1) => "H1",
         None => "continue",
     };
     if out.json {

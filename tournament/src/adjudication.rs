@@ -157,7 +157,7 @@ struct DrawRule {
 
 impl DrawRule {
     fn observe(&mut self, position: &Position, score: Option<Score>) -> bool {
-        if position.quiet_count() == 0 {
+        if position.halfmove_clock() == 0 {
             self.level = 0;
         }
         let level = matches!(score, Some(Score::Centipawns(score)) if score.unsigned_abs() <= self.rule.score);

@@ -67,7 +67,8 @@ impl Tablebases {
     ///
     /// They assume a fresh fifty-move count, as after the capture by which a game enters them.
     pub(crate) fn winner(&self, position: &Position, ignore_fifty: bool) -> Option<Option<Seat>> {
-        if (position.quiet_count() > 0 && !ignore_fifty) || position.pieces().count() > self.pieces
+        if (position.halfmove_clock() > 0 && !ignore_fifty)
+            || position.pieces().count() > self.pieces
         {
             return None;
         }

@@ -1,10 +1,10 @@
 //! Withholding what engines write, and their options, from readers who may not see them.
 
 use rookery_proto::v1;
-use rookery_rules::{Game, Seat};
+use rookery_rules::Seat;
 use rookery_tournament::GameRecord;
 
-use crate::logic::{dispatch::first_line, tokens::Caller};
+use crate::logic::tokens::Caller;
 
 const WITHHELD: &str = "only its owner is shown more";
 
@@ -20,7 +20,11 @@ pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
     let is_anothers = |seat: Seat| is_private(seat) && owner(seat).is_some();
     // A tournament's recording can keep any line that an engine writes.
     if game.transcript.thoughts.iter().any(|thought| thought.details.is_some()) {
-        let mut movers = movers(&game).into_iter().skip(game.transcript.opening_plies());
+        let mut movers = game
+            .transcript
+            .movers(game.start.clone())
+            .into_iter()
+            .skip(game.transcript.opening_plies());
         for thought in &mut game.transcript.thoughts {
             let (mover, Some(details)) = (movers.next(), &mut thought.details) else { continue };
             if mover.is_none_or(is_private) {
@@ -59,7 +63,7 @@ pub(super) fn status_shown_to(
 ) -> v1::TournamentStatus {
     let last_faults = status.standings.iter_mut().flat_map(|standing| &mut standing.last_fault);
     for text in status.error.iter_mut().chain(last_faults).filter(|_| caller.is_confined()) {
-        text.truncate(first_line(text).len());
+        text.truncate(text.find('\n').unwrap_or(text.len()));
     }
     status
 }
@@ -76,23 +80,9 @@ pub(super) fn wordless(mut live: v1::LiveGame) -> v1::LiveGame {
     live
 }
 
-/// The seat that made each move, as far as the game replays.
-fn movers(record: &GameRecord) -> Vec<Seat> {
-    let mut game = Game::new(record.start.clone());
-    let moves = record.transcript.moves.iter().enumerate();
-    let movers = moves.map_while(|(ply, &played)| {
-        for fault in record.transcript.faults.iter().filter(|fault| fault.forfeit.ply == ply) {
-            game.forfeit(fault.forfeit.seat, fault.forfeit.reason).ok()?;
-        }
-        let mover = game.turn();
-        game.play(played).ok().map(|_| mover)
-    });
-    movers.collect()
-}
-
 #[cfg(test)]
 mod tests {
-    use rookery_rules::Configuration;
+    use rookery_rules::{Configuration, Game};
     use rookery_tournament::{Details, Thought, Transcript};
 
     use super::*;

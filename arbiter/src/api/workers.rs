@@ -21,8 +21,7 @@ use super::{Answer, Answers, Service, parse};
 use crate::{
     logic::{
         dispatch::{
-            Abilities, Command, DispatcherHandle, GameUpdate, JobFailure, WorkerEvent, WorkerInfo,
-            WorkerStream,
+            Abilities, Command, DispatcherHandle, GameUpdate, WorkerEvent, WorkerInfo, WorkerStream,
         },
         error::{Error, NotFound},
         intake::{Delivery, MAX_GROUP, Outcome},
@@ -38,7 +37,6 @@ const MAX_PLATFORM_CHARS: usize = 64;
 const MAX_NAME_BYTES: usize = 200;
 /// An update of the longest possible game is smaller than this.
 const MAX_UPDATE_BYTES: usize = 512 << 10;
-const MAX_REASON_CHARS: usize = 4_000;
 
 #[tonic::async_trait]
 impl WorkerService for Service {
@@ -195,16 +193,10 @@ impl Listener {
                     self.tell(WorkerEvent::Release(keys(release.jobs)?)).await
                 }
                 Some(Failure(failure)) => {
-                    let job = failure.job.unwrap_or_default().try_into()?;
+                    let failure = failure.try_into()?;
                     self.workers.note_failure(&self.name);
                     self.metrics.job_failures.inc();
-                    let reason = failure.reason.chars().take(MAX_REASON_CHARS).collect();
-                    self.tell(WorkerEvent::Failure(JobFailure {
-                        job,
-                        reason,
-                        engine: failure.engine,
-                    }))
-                    .await;
+                    self.tell(WorkerEvent::Failure(failure)).await;
                 }
                 Some(Glimpse(update)) => self.show(update).await?,
                 Some(Steps(steps)) => self.advance(steps).await?,

@@ -2,9 +2,10 @@
 
 use std::io;
 
+use rookery_files::OpeningError;
 use rookery_proto::v1::{Admission, State};
-use rookery_rules::{Refusal, Seat};
-use rookery_tournament::{ContentHash, EngineRef, OpeningError, RefusedChange, TournamentId};
+use rookery_rules::{MoveError, Seat};
+use rookery_tournament::{ContentHash, EngineRef, RefusedChange, TournamentId};
 
 use crate::{
     model::role::{Need, Role},
@@ -91,10 +92,10 @@ pub enum Invalid {
     #[error("not-your-turn: seat {0} is to move")]
     NotYourTurn(Seat),
     #[error("{reason}: {text:?} cannot be played")]
-    IllegalMove { reason: Refusal, text: String },
-    #[error("{}: the game has ended", Refusal::GameOver)]
+    IllegalMove { reason: MoveError, text: String },
+    #[error("{}: the game has ended", MoveError::GameOver)]
     GameOver,
-    #[error("{}: your seats are already out", Refusal::GameOver)]
+    #[error("{}: your seats are already out", MoveError::GameOver)]
     SeatsOut,
     #[error("it offers more than one step")]
     SeveralSteps,

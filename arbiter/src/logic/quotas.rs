@@ -51,17 +51,17 @@ impl Quotas {
         within(&part("number of threads"), engine.most_threads(), self.threads.into())?;
         within(&part("memory in MiB"), engine.most_memory_mb(), self.memory_mb)?;
         // Such lines could set options, and no sandbox holds a built-in bot to its limits.
-        if matches!(engine.program, Program::Builtin(_)) && !engine.init.is_empty() {
+        if matches!(engine.program, Program::Builtin(_)) && !engine.settings.init.is_empty() {
             return Err(Forbidden::InitForBuiltin(engine.name.clone()).into());
         }
-        check_wait(&part("`time_margin`"), engine.time_margin, MAX_MARGIN)?;
-        engine.time_control.as_ref().map_or(Ok(()), |control| self.check_time(control))
+        check_wait(&part("`time_margin`"), engine.settings.time_margin, MAX_MARGIN)?;
+        engine.settings.time_control.as_ref().map_or(Ok(()), |control| self.check_time(control))
     }
 
     /// Keeps what a sandbox would allow an engine with no `memory_mb` within the quota.
     pub(crate) fn cap_memory(&self, engine: &mut Engine) {
         if engine.bundles().next().is_some() && engine.memory_limit_mb() > self.memory_mb {
-            engine.memory_mb.get_or_insert(self.memory_mb);
+            engine.settings.memory_mb.get_or_insert(self.memory_mb);
         }
     }
 
@@ -140,7 +140,7 @@ impl Requester {
         if !caller.is_confined() {
             return Ok(());
         }
-        for engine in tournament.engines.iter().filter(|engine| !engine.withdrawn) {
+        for engine in tournament.engines.iter().filter(|engine| !engine.settings.withdrawn) {
             for file in engine.files() {
                 if !tx.owns_file(&caller.name, file.hash)? {
                     return Err(Conflict::MissingFile {

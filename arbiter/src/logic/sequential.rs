@@ -6,7 +6,9 @@
 use std::collections::HashSet;
 
 use rookery_proto::v1::{SprtPoint, SprtStatus, Verdict};
-use rookery_stats::{BadSprt, Estimate, GameResult, Model, RepeatFinder, Repeats, Sample, Sprt};
+use rookery_stats::{
+    EloEstimate, EloModel, GameResult, RepeatClusters, RepeatFinder, Sample, Sprt, SprtError,
+};
 use rookery_tournament::{SequentialTest, SprtModel};
 
 use crate::storage::store::StoredJob;
@@ -36,7 +38,7 @@ impl Sequence {
         spec: &SequentialTest,
         earlier: Option<SprtStatus>,
         shared: Vec<StoredJob>,
-    ) -> Result<Self, BadSprt> {
+    ) -> Result<Self, SprtError> {
         let SprtStatus { pairs, games, repeated_pairs, path, .. } = earlier.unwrap_or_default();
         let mut finder = RepeatFinder::default();
         let repeats_wholly =
@@ -118,8 +120,8 @@ impl Sequence {
     }
 
     /// The first engine's lead over the games taken, if there are any.
-    pub fn estimate(&self) -> Option<Estimate> {
-        let mut repeats = Repeats::default();
+    pub fn estimate(&self) -> Option<EloEstimate> {
+        let mut repeats = RepeatClusters::default();
         for job in self.shared.iter().take_while(|job| job.first_index < self.next_index()) {
             let scores = job.tally.games.iter().map(|game| half_points(game) as f32 / 2.0);
             if self.by_games {
@@ -128,7 +130,7 @@ impl Sequence {
                 repeats.add(scores.sum::<f32>() / 2.0, job.game_keys().flatten());
             }
         }
-        (self.next_index() > 0).then(|| Estimate::with_repeats(self.sample(), &repeats))
+        (self.next_index() > 0).then(|| EloEstimate::with_repeats(self.sample(), &repeats))
     }
 
     fn sample(&self) -> Sample {
@@ -154,18 +156,18 @@ impl Sequence {
     fn verdict(&self) -> Verdict {
         match self.test.verdict(self.llr()).filter(|_| !self.is_mostly_repeats()) {
             None => Verdict::Continue,
-            Some(rookery_stats::Verdict::H0) => Verdict::H0,
-            Some(rookery_stats::Verdict::H1) => Verdict::H1,
+            Some(rookery_stats::SprtVerdict::H0) => Verdict::H0,
+            Some(rookery_stats::SprtVerdict::H1) => Verdict::H1,
         }
     }
 }
 
 /// The statistics of a tournament's test.
-pub fn sprt(spec: &SequentialTest) -> Result<Sprt, BadSprt> {
+pub fn sprt(spec: &SequentialTest) -> Result<Sprt, SprtError> {
     let model = match spec.model {
-        SprtModel::Normalized => Model::Normalized,
-        SprtModel::Logistic => Model::Logistic,
-        SprtModel::Bayesian => Model::Bayesian,
+        SprtModel::Normalized => EloModel::Normalized,
+        SprtModel::Logistic => EloModel::Logistic,
+        SprtModel::Bayesian => EloModel::Bayesian,
     };
     Sprt::new(model, spec.elo0, spec.elo1, spec.alpha, spec.beta)
 }
@@ -178,7 +180,7 @@ fn half_points(game: &GameResult) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use rookery_stats::Tally;
+    use rookery_stats::JobTally;
 
     use super::*;
 
@@ -205,7 +207,7 @@ mod tests {
         StoredJob {
             first_index: 2 * number,
             is_whole: true,
-            tally: Tally { layout: 0, games, count: 1, cluster: None },
+            tally: JobTally { layout: 0, games, count: 1, cluster: None },
             fingerprints: vec![fingerprint; 2],
         }
     }

@@ -2,9 +2,10 @@
 
 use std::{borrow::Cow, error::Error, sync::Arc, time::Duration};
 
-use rookery_rules::{Game, Move, Outcome, Refusal, Seat, Termination};
+use rookery_rules::{Game, Move, MoveError, Outcome, Seat, Termination};
 use rookery_tournament::{
-    Adjudicator, Clock, Fault, Job, PlannedGame, Rule, Ruling, Story, Syzygy, Thought, Transcript,
+    Adjudicator, Clock, Fault, GameSoFar, Job, PlannedGame, Rule, Ruling, Step, Syzygy, Thought,
+    Transcript,
 };
 
 /// Why a report is refused. Moves are numbered from 1, counting the moves of all seats.
@@ -19,7 +20,7 @@ pub enum BadReport {
     #[error("the game does not start with its opening")]
     WrongOpening,
     #[error("move {number}, {played}, is illegal: {reason}")]
-    IllegalMove { number: usize, played: Move, reason: Refusal },
+    IllegalMove { number: usize, played: Move, reason: MoveError },
     #[error("the clocks were scaled, and the tournament has no `scale_time`")]
     ScaledClocks,
     #[error("move {number} came after seat {seat}'s flag fell")]
@@ -39,7 +40,7 @@ pub enum BadReport {
     #[error("seat {0} cannot forfeit by {1} out of turn")]
     ForfeitOutOfTurn(Seat, Termination),
     #[error("seat {0} cannot forfeit: {1}")]
-    ImpossibleForfeit(Seat, Refusal),
+    ImpossibleForfeit(Seat, MoveError),
     #[error("it departs from the stored moves")]
     NotTheStoredMoves,
 }
@@ -93,7 +94,7 @@ pub fn verify(
 pub fn verify_so_far(
     job: &Job,
     planned: &PlannedGame,
-    story: &Story,
+    story: &GameSoFar,
 ) -> Result<(Game, Vec<Option<Duration>>), BadReport> {
     let (Replay { game, clocks }, _) =
         follow(job, planned, &story.moves, &story.thoughts, &story.faults)?;
@@ -117,15 +118,17 @@ fn follow<'a>(
     let rules = &job.conditions.adjudication;
     let mut adjudicator = Adjudicator::new(rules, &replay.game);
     let mut due = None;
-    let mut faults = faults.iter().peekable();
-    for ply in 0..=moves.len() {
+    while let Some(step) = Step::next(&replay.game, moves, faults) {
+        let ply = replay.game.moves().len();
         let after_opening = ply.checked_sub(opening.len());
-        while let Some(fault) =
-            faults.next_if(|fault| after_opening.is_some() && fault.forfeit.ply == ply)
-        {
-            replay.forfeit(fault)?;
-        }
-        let Some(&played) = moves.get(ply) else { break };
+        let played = match step {
+            Step::Move(played) => played,
+            Step::Forfeit(fault) if after_opening.is_some() && fault.forfeit.ply == ply => {
+                replay.forfeit(fault)?;
+                continue;
+            }
+            Step::Forfeit(fault) => return Err(BadReport::MisplacedForfeit(fault.forfeit.ply)),
+        };
         if due.is_some() {
             return Err(BadReport::PlayedPastAdjudication(ply));
         }
@@ -145,9 +148,6 @@ fn follow<'a>(
     }
     if thoughts.len() != moves.len() - opening.len() {
         return Err(BadReport::ThoughtCount);
-    }
-    if let Some(fault) = faults.next() {
-        return Err(BadReport::MisplacedForfeit(fault.forfeit.ply));
     }
     Ok((replay, due))
 }

@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use rookery_tournament::{ContentHash, Library};
+use rookery_files::Library;
+use rookery_tournament::ContentHash;
 use tempfile::TempPath;
 use tokio::{fs::File, io::AsyncWriteExt};
 

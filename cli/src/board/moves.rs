@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use rookery_rules::{Game, Move, Position, Refusal, Termination};
+use rookery_rules::{Game, Move, MoveError, Position, Termination};
 use serde::Serialize;
 use serde_json::json;
 
@@ -52,7 +52,7 @@ impl fmt::Display for Report<'_> {
 pub fn run(start: Position, play: &str, out: Output) -> Result<(), Failure> {
     let mut game = Game::new(start);
     for text in play.split_whitespace() {
-        let mv = if game.outcome().is_some() { Err(Refusal::GameOver) } else { text.parse() };
+        let mv = if game.outcome().is_some() { Err(MoveError::GameOver) } else { text.parse() };
         let Err(reason) = mv.and_then(|mv| game.play(mv)) else { continue };
         if out.json {
             out.json(&json!({ "illegal": text, "reason": reason.to_string() }))?;
@@ -69,14 +69,14 @@ pub fn run(start: Position, play: &str, out: Output) -> Result<(), Failure> {
 }
 
 /// How to write the move, where only its spelling is at fault.
-fn hint(game: &Game, text: &str, reason: Refusal) -> Option<String> {
+fn hint(game: &Game, text: &str, reason: MoveError) -> Option<String> {
     let position = game.position();
     match reason {
-        Refusal::Malformed => Some(match position.parse_san(text) {
+        MoveError::Malformed => Some(match position.parse_san(text) {
             Ok(meant) => format!("; write it as {meant}"),
             Err(_) => "; write each move as two squares, such as e2e4, with spaces between".into(),
         }),
-        Refusal::PieceRule => {
+        MoveError::PieceRule => {
             let promotion = format!("{text}q").parse().ok()?;
             let meant = position.check(promotion).ok()?;
             Some(format!("; name the new piece, as in {meant}"))

@@ -29,7 +29,7 @@ pub fn epd(record: &GameRecord) -> Result<String, Failure> {
     let game = replay(record)?;
     let (end, fen) = (game.position(), game.position().fen());
     let fields: Vec<_> = fen.split(' ').take(4).collect();
-    Ok(format!("{} hmvc {}; fmvn {};\n", fields.join(" "), end.quiet_count(), end.move_number()))
+    Ok(format!("{} hmvc {}; fmvn {};\n", fields.join(" "), end.halfmove_clock(), end.move_number()))
 }
 
 pub fn pgn(record: &GameRecord, flags: &Flags, own: &PgnFlags) -> Result<String, Failure> {

@@ -1,7 +1,7 @@
 //! The score as fastchess prints it, in its own format and in cutechess's.
 
 use rookery_proto::v1::{TournamentStatus, Verdict};
-use rookery_stats::{Estimate, Sprt};
+use rookery_stats::{EloEstimate, Sprt};
 use rookery_tournament::{SequentialTest, TimeControl};
 
 use super::{
@@ -64,7 +64,7 @@ fn draw_percent(flags: &Flags, board: &Scoreboard, tally: &Tally) -> f64 {
 
 fn duel(flags: &Flags, board: &Scoreboard) -> Vec<String> {
     let tally = &board.totals[0];
-    let Estimate { elo, elo_error, normalized_elo, normalized_elo_error, superiority, .. } =
+    let EloEstimate { elo, elo_error, normalized_elo, normalized_elo_error, superiority, .. } =
         board.estimate(0);
     let mut odds = format!(
         "LOS: {:.2} %, DrawRatio: {:.2} %",

@@ -3,7 +3,7 @@
 use std::{cmp::Ordering, collections::HashMap, hash::BuildHasher};
 
 use foldhash::quality::FixedState;
-use rookery_stats::{Estimate, Repeats, Sample};
+use rookery_stats::{EloEstimate, RepeatClusters, Sample};
 use rookery_tournament::GameRecord;
 
 use super::game;
@@ -46,7 +46,7 @@ pub struct Scoreboard {
     /// Against everyone.
     pub totals: Vec<Tally>,
     /// By engine, as `totals`.
-    repeats: Vec<Repeats>,
+    repeats: Vec<RepeatClusters>,
     /// Of the earlier engine against the later, game by game.
     duels: HashMap<[usize; 2], Tally>,
     /// For each pair that lacks a game, the earlier engine's half points and the game's fingerprint.
@@ -62,7 +62,7 @@ impl Scoreboard {
         let numbers: HashMap<_, _> = names.zip(0..).collect();
         let (totals, duels, halves) =
             (vec![Tally::default(); numbers.len()], HashMap::new(), HashMap::new());
-        let repeats = vec![Repeats::default(); numbers.len()];
+        let repeats = vec![RepeatClusters::default(); numbers.len()];
         Self { pentanomial, numbers, totals, repeats, duels, halves, counted: 0, latest: [0, 1] }
     }
 
@@ -75,8 +75,8 @@ impl Scoreboard {
     }
 
     /// An engine's lead over its opponents.
-    pub fn estimate(&self, engine: usize) -> Estimate {
-        Estimate::with_repeats(self.sample(&self.totals[engine]), &self.repeats[engine])
+    pub fn estimate(&self, engine: usize) -> EloEstimate {
+        EloEstimate::with_repeats(self.sample(&self.totals[engine]), &self.repeats[engine])
     }
 
     /// Whether the score has changed: half a pair does not change it.

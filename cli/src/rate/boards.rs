@@ -6,7 +6,7 @@ use rookery_rules::{
     Configuration,
     pgn::{Record, variant_name},
 };
-use rookery_stats::Layout;
+use rookery_stats::TeamLayout;
 
 #[derive(Default)]
 pub struct Boards {
@@ -47,8 +47,8 @@ impl Boards {
         Ok(board)
     }
 
-    pub fn layouts(&self) -> Vec<Layout> {
+    pub fn layouts(&self) -> Vec<TeamLayout> {
         let sizes = |teams: &Vec<Vec<usize>>| teams.iter().map(Vec::len).collect();
-        self.teams.iter().map(|teams| Layout { team_sizes: sizes(teams) }).collect()
+        self.teams.iter().map(|teams| TeamLayout { team_sizes: sizes(teams) }).collect()
     }
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::HashMap, num::NonZero, path::Path};
 use foldhash::quality::RandomState;
 use rookery_rules::{
     MAX_SEATS,
-    pgn::{GameResult, Record, seat_tag},
+    pgn::{Record, ResultTag, seat_tag},
 };
 
 use super::{
@@ -131,10 +131,10 @@ fn places(game: &Record, seats: usize) -> Result<Option<[u8; MAX_SEATS]>, String
         return Err("a game of more than two seats needs an OtherChessBoard tag".to_owned());
     } else {
         places[..2].copy_from_slice(match game.result().map_err(|fault| fault.to_string())? {
-            GameResult::WhiteWins => &[1, 2],
-            GameResult::BlackWins => &[2, 1],
-            GameResult::Draw => &[1, 1],
-            GameResult::Unfinished => return Ok(None),
+            ResultTag::WhiteWins => &[1, 2],
+            ResultTag::BlackWins => &[2, 1],
+            ResultTag::Draw => &[1, 1],
+            ResultTag::Unfinished => return Ok(None),
         });
     }
     Ok(Some(places))

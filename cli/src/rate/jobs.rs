@@ -7,7 +7,7 @@ use std::{
 };
 
 use foldhash::quality::FixedState;
-use rookery_stats::{GameResult, RepeatFinder, Tally};
+use rookery_stats::{GameResult, JobTally, RepeatFinder};
 
 /// What tells which games belong together.
 pub struct Clues {
@@ -78,7 +78,7 @@ impl Played {
 
     /// The tallies in the order of their first games, and how many games repeat an earlier one.
     /// Every game is in exactly one tally.
-    pub fn into_tallies(self) -> (Vec<Tally>, usize) {
+    pub fn into_tallies(self) -> (Vec<JobTally>, usize) {
         let partners = self.partners();
         let mut is_taken = vec![false; partners.len()];
         let (mut tallies, mut fingerprints) = (Vec::new(), Vec::new());
@@ -93,7 +93,7 @@ impl Played {
             }
             if !games.is_empty() {
                 repeated += finder.add_job(fingerprints.drain(..));
-                tallies.push(Tally { layout: game.board, games, count: 1, cluster: None });
+                tallies.push(JobTally { layout: game.board, games, count: 1, cluster: None });
             }
         }
         for (job, tally) in tallies.iter_mut().enumerate() {

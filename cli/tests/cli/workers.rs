@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rookery_stats::{GameResult, Layout, Tally, rate};
+use rookery_stats::{GameResult, JobTally, TeamLayout, rate};
 use serde_json::{Value, json};
 
 use crate::support::{Arena, ROOKERY, Reply, eventually, indexes, randoms};
@@ -59,9 +59,9 @@ fn rate_afresh(games: &[Value], names: &[&str]) -> Vec<rookery_stats::Rating> {
     }
     let tallies: Vec<_> = jobs
         .into_values()
-        .map(|games| Tally { layout: 0, games, count: 1, cluster: None })
+        .map(|games| JobTally { layout: 0, games, count: 1, cluster: None })
         .collect();
-    rate(names.len(), &[Layout { team_sizes: vec![1, 1] }], &tallies).engines
+    rate(names.len(), &[TeamLayout { team_sizes: vec![1, 1] }], &tallies).engines
 }
 
 #[test]

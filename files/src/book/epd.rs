@@ -118,7 +118,7 @@ impl Batch {
         let needs_a_game = !moves.is_empty()
             || position.outcome().is_some()
             || position.lacks_material()
-            || position.quiet_count() >= configuration.quiet_plies();
+            || position.halfmove_clock() >= configuration.quiet_plies();
         let game = needs_a_game.then(|| play(position, moves, plies)).transpose();
         let game = game.map_err(|cause| cause.at(line.number, configuration.name()))?;
         let unusable = game.as_ref().and_then(Unusable::of);

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, io};
 
-use rookery_rules::{FenError, Game, Refusal, SanError, Termination, pgn::ReadError};
+use rookery_rules::{FenError, Game, MoveError, SanError, Termination, pgn::ReadError};
 use rookery_text::TextError;
 use rookery_tournament::MAX_PLIES;
 
@@ -75,7 +75,7 @@ pub enum BadOpening {
     #[error("{0:?} is {1}")]
     Notation(String, SanError),
     #[error("{0:?} is refused: {1}")]
-    Move(String, Refusal),
+    Move(String, MoveError),
     #[error("this game is of the variant {0:?}")]
     Variant(String),
 }

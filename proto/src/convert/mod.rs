@@ -15,7 +15,7 @@ mod tournament;
 use std::{error::Error, str::FromStr, time::Duration};
 
 use quick_cache::unsync::Cache;
-use rookery_rules::{Configuration, Move, Refusal, Termination};
+use rookery_rules::{Configuration, Move, MoveError, Termination};
 use rookery_tournament::{InvalidTournament, MAX_PLIES};
 
 const MAX_CACHED_CONFIGURATIONS: usize = 64;
@@ -39,7 +39,7 @@ pub enum BadMessage {
     #[error("moves: a game has at most {MAX_PLIES}")]
     TooManyMoves,
     #[error("move {number}, {text:.20}: {cause}")]
-    Move { number: usize, text: String, cause: Refusal },
+    Move { number: usize, text: String, cause: MoveError },
     #[error("time_scale: it is from 0.25 to 16")]
     TimeScale,
     #[error("faults: {0} is no reason for a forfeit")]

@@ -212,7 +212,7 @@ impl Walk {
     }
 
     fn check(&self, game: &Game, next: Move) -> Result<Move, OutputFlaw> {
-        let (legal, quiet) = (self.position.check(next), self.position.quiet_count());
+        let (legal, quiet) = (self.position.check(next), self.position.halfmove_clock());
         let is_third_time = || {
             let key = self.position.key();
             game.times_seen(key) + self.steps.iter().filter(|step| step.2 == key).count() >= 3

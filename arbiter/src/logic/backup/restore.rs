@@ -6,9 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use rookery_files::move_to_numbered_backup;
 use rookery_os::private;
 use rookery_proto::CHUNK_BYTES;
-use rookery_tournament::{ContentHash, move_to_numbered_backup};
+use rookery_tournament::ContentHash;
 use tokio_util::sync::CancellationToken;
 
 use super::{BackupError, FORMAT, LABEL, Part, names_in, private_folder};

@@ -1,6 +1,8 @@
 //! Which jobs a worker can run, and what it lacks for the others.
 
-use rookery_tournament::{Builtin, Engine, EngineRef, Host, Program};
+use std::sync::Arc;
+
+use rookery_tournament::{Builtin, Engine, EngineRef, Host, Program, Shortfall};
 
 use crate::model::schedule::{Matchup, Schedule};
 
@@ -22,7 +24,7 @@ pub enum Coverage {
 }
 
 /// Why a worker cannot run a job. Each message completes "no connected worker …".
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Lack {
     #[error("has Syzygy tables; start one with `rookery worker --syzygy DIR`")]
     Syzygy,
@@ -34,9 +36,8 @@ pub enum Lack {
     Program(EngineRef),
     #[error("has version {} of the built-in bot {}; start one of the release that submitted it", .0.version, .0.name)]
     Builtin(Builtin),
-    /// The platform, the cores or the memory.
-    #[error("{0}")]
-    Machine(String),
+    #[error(transparent)]
+    Machine(Arc<Shortfall>),
 }
 
 impl Abilities {
@@ -49,11 +50,12 @@ impl Abilities {
             |engine, seats| self.lacks_for(schedule, std::iter::repeat_n(engine, seats)).is_none();
         let seats = seats.unwrap_or(2);
         // A pondering engine's threads add to its opponent's, so a mixed game can be the largest.
-        let ponderer = engines.clone().filter(|engine| engine.ponder).max_by_key(|e| e.cores());
+        let ponderer =
+            engines.clone().filter(|engine| engine.settings.ponder).max_by_key(|e| e.cores());
         let can_face_ponderer = |engine| {
             ponderer.is_none_or(|ponderer| {
                 let seated = std::iter::repeat_n(ponderer, seats - 1).chain([engine]);
-                self.host.lacks_room(seated).is_none()
+                self.host.lacks_resources(seated).is_none()
             })
         };
         if engines.clone().all(|engine| can_fill(engine, seats) && can_face_ponderer(engine)) {
@@ -83,12 +85,14 @@ impl Abilities {
             return Some(Lack::Syzygy);
         }
         let program = seats.clone().find_map(|engine| self.lacks_program(engine));
-        program.or_else(|| self.host.lacks_room(seats).map(Lack::Machine))
+        program.or_else(|| self.host.lacks_resources(seats).map(|it| Lack::Machine(it.into())))
     }
 
     fn lacks_program(&self, engine: &Engine) -> Option<Lack> {
         match &engine.program {
-            Program::Bundle(_) if self.runs_uploads => self.host.lacks(engine).map(Lack::Machine),
+            Program::Bundle(_) if self.runs_uploads => {
+                self.host.lacks(engine).map(|it| Lack::Machine(it.into()))
+            }
             Program::Bundle(_) => Some(Lack::Sandbox),
             Program::Person => None,
             Program::Registered(bot) => Some(Lack::Program(bot.clone())),
@@ -106,17 +110,18 @@ mod tests {
     #[test]
     fn a_game_of_a_pondering_engine_and_a_wider_one_needs_the_threads_of_both() {
         let mut mixed = tournament(&["chess"], 2, 1);
-        mixed.engines[0].ponder = true;
-        mixed.engines[1].threads = Some(2);
+        mixed.engines[0].settings.ponder = true;
+        mixed.engines[1].settings.threads = Some(2);
         let schedule = schedule(mixed, vec![]);
         let with = |cores| {
             let host = Host { cores, ..Host::default() };
             let builtins = vec![Builtin { name: "random".into(), version: 1 }];
             let worker = Abilities { host, builtins, ..Abilities::default() };
-            (worker.coverage(&schedule), worker.lacks(&schedule, &schedule.matchup(0).unwrap()))
+            let lack = worker.lacks(&schedule, &schedule.matchup(0).unwrap());
+            (worker.coverage(&schedule), lack.map(|lack| lack.to_string()))
         };
         let lack = r#"has the 3 cores that a game of "e0" and "e1" needs"#;
-        assert_eq!(with(2), (Coverage::Some, Some(Lack::Machine(lack.to_owned()))));
+        assert_eq!(with(2), (Coverage::Some, Some(lack.to_owned())));
         assert_eq!(with(3), (Coverage::All, None));
     }
 }

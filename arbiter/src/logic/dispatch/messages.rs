@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rookery_tournament::{Job, JobKey, Story, TournamentId};
+use rookery_tournament::{GameSoFar, Job, JobFailure, JobKey, TournamentId};
 
 use super::{
     abilities::Abilities,
@@ -68,10 +68,9 @@ pub enum Action {
     PlanAhead(TournamentId),
     /// A job has failed too often. `engine` is the engine at fault, if one is.
     GiveUp {
-        job: JobKey,
+        failure: JobFailure,
         engine: Option<usize>,
         worker: String,
-        reason: String,
     },
 }
 
@@ -82,7 +81,7 @@ pub enum Command {
     /// Drop these jobs of a tournament or, if none is listed, all its jobs.
     Revoke(TournamentId, Vec<u64>),
     /// These are the stored moves of a game with people.
-    FollowMoves(JobKey, Story),
+    FollowMoves(JobKey, GameSoFar),
     /// Start or stop sending updates of a job's game for spectators.
     SendUpdates(JobKey, bool),
 }
@@ -103,17 +102,4 @@ pub struct WorkerInfo {
     pub name: String,
     pub slots: u32,
     pub abilities: Arc<Abilities>,
-}
-
-/// A job that a worker gives back because it could not play it.
-pub struct JobFailure {
-    pub job: JobKey,
-    /// Lines after the first may quote an engine or its options, and so are not public.
-    pub reason: String,
-    /// The name of the engine that is at fault. `None` if the worker itself is.
-    pub engine: Option<String>,
-}
-
-pub fn first_line(text: &str) -> &str {
-    text.lines().next().unwrap_or_default()
 }

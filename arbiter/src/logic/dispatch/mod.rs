@@ -23,7 +23,7 @@ pub use self::{
     abilities::Abilities,
     handle::{DispatcherHandle, WorkerStream},
     live_games::GameUpdate,
-    messages::{Command, JobFailure, WorkerEvent, WorkerInfo, first_line},
+    messages::{Command, WorkerEvent, WorkerInfo},
     subscription::{GameSnapshot, Subscription, WatchAnswer, game_header},
     task::Dependencies,
 };

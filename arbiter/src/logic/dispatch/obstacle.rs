@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rookery_tournament::OpeningError;
+use rookery_files::OpeningError;
 
 use super::abilities::Lack;
 use crate::storage::{queue::QueueError, store::StoreError};

@@ -67,7 +67,7 @@ impl Simulation {
     fn run(seed: u64, faults: Faults) -> Self {
         let mut tournament = examples::tournament(&["chess"], 4, 60);
         // Only the first worker has the cores for this engine.
-        tournament.engines[0].threads = Some(2);
+        tournament.engines[0].settings.threads = Some(2);
         let now = Instant::now();
         let (stored, queue, old_queue, actions, results, sent) = Default::default();
         let mut simulation = Self {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use rookery_proto::v1::State;
-use rookery_tournament::{JobKey, TournamentId};
+use rookery_tournament::{JobFailure, TournamentId};
 use tokio::{
     sync::{mpsc, watch},
     task::{JoinSet, spawn_blocking},
@@ -19,7 +19,7 @@ use super::{
     decisions::{Dispatcher, TICK},
     live_games::LiveGames,
     lookup::Lookup,
-    messages::{Action, Command, Event, Loaded, first_line},
+    messages::{Action, Command, Event, Loaded},
     obstacle::Obstacle,
 };
 use crate::{
@@ -154,10 +154,11 @@ impl Task {
                 });
             }
             Action::LookUp(lookup) => self.start(look_up(dependencies().store, lookup)),
-            Action::GiveUp { job, engine, worker, reason } => {
-                let (Dependencies { store, refits, .. }, id) = (dependencies(), job.tournament);
+            Action::GiveUp { failure, engine, worker } => {
+                let (Dependencies { store, refits, .. }, id) =
+                    (dependencies(), failure.job.tournament);
                 self.start(async move {
-                    let stop = store.write(move |tx| give_up(tx, job, engine, &worker, &reason));
+                    let stop = store.write(move |tx| give_up(tx, failure, engine, &worker));
                     if let Err(error) = stop.await {
                         tracing::error!("cannot mark tournament {id} as failed: {error}");
                     }
@@ -198,27 +199,27 @@ async fn look_up(store: Store, lookup: Lookup) -> Event {
 /// Stops a tournament over a job that cannot be played. A ladder goes on without the engine at fault.
 fn give_up(
     tx: &Transaction<'_>,
-    job: JobKey,
+    failure: JobFailure,
     engine: Option<usize>,
     worker: &str,
-    reason: &str,
 ) -> Result<(), StoreError> {
-    let Some(progress) = tx.progress(job.tournament)?.filter(|it| it.state == State::Running)
+    let Some(progress) =
+        tx.progress(failure.job.tournament)?.filter(|it| it.state == State::Running)
     else {
         return Ok(());
     };
     let schedule = tx.schedule(&progress)?;
     let mut players =
-        schedule.matchup(job.first_index).into_iter().flat_map(|matchup| matchup.group);
+        schedule.matchup(failure.job.first_index).into_iter().flat_map(|matchup| matchup.group);
     // Others read this error, so it loses the lines that may quote an author's bot. An admission's
     // error reaches only the bot's owner, and keeps them.
     let has_an_owner = players.any(|player| schedule.tournament.engines[player].owner.is_some());
     let reason = if has_an_owner && progress.kind != WorkKind::Admission {
-        first_line(reason)
+        failure.cause
     } else {
-        reason
+        failure.to_string()
     };
-    let number = job.first_index + 1;
+    let number = failure.job.first_index + 1;
     let error = format!(
         "game {number} could not be played in three tries, the last on worker {worker:?}: {reason}"
     );

@@ -7,7 +7,7 @@ use std::{
 
 use rookery_proto::v1::{BoardStrength, GetCareerResponse, RatingPoint, Standing};
 use rookery_rules::Configuration;
-use rookery_stats::{Ratings, Tally};
+use rookery_stats::{JobTally, Ratings};
 
 use crate::{
     model::schedule::layout,
@@ -45,7 +45,7 @@ impl Careers {
         standings: &[Standing],
         appearances: Vec<Appearance>,
         boards: &[Configuration],
-        tallies: &[Tally],
+        tallies: &[JobTally],
         ratings: &Ratings,
     ) -> Self {
         let entries = standings.iter().zip(&ratings.engines).map(|(standing, rating)| Entry {

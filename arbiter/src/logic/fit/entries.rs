@@ -41,7 +41,7 @@ impl Entries {
         let player = Player {
             identity: engine.identity().to_string(),
             version: engine.version.as_ref().map(ToString::to_string),
-            ponder: engine.ponder,
+            ponder: engine.settings.ponder,
         };
         let key = Key { player, time_control: time_control.to_string() };
         if let Some(&number) = self.numbers.get(&key) {

@@ -7,7 +7,7 @@ use std::{
 
 use rookery_proto::v1::{GetRatingsResponse, TournamentStatus};
 use rookery_rules::Configuration;
-use rookery_stats::{Ratings, Tally};
+use rookery_stats::{JobTally, Ratings};
 use rookery_tournament::{Tournament, TournamentId};
 
 use super::{
@@ -190,7 +190,7 @@ impl Pool {
         };
         let (tallies, ratings) = rate(self.rated, entries.len());
         let careers = Careers::new(&entries, self.appearances, &boards, &tallies, &ratings);
-        let summary = |entries, tallies: &[Tally], ratings: &Ratings| {
+        let summary = |entries, tallies: &[JobTally], ratings: &Ratings| {
             summarise(entries, &boards, tallies, &self.sums, Tournament::DEFAULT_TOLERANCE, ratings)
         };
         let TournamentStatus { mut standings, mut configurations, .. } =
@@ -234,13 +234,17 @@ fn entries_of(numbers: &EntryNumbers, engine: usize) -> BTreeSet<usize> {
 }
 
 /// `boards` is by board. A tally on a board with no board is left out.
-fn renumber(mut tally: Tally, boards: &[Option<usize>], numbers: &EntryNumbers) -> Option<Tally> {
+fn renumber(
+    mut tally: JobTally,
+    boards: &[Option<usize>],
+    numbers: &EntryNumbers,
+) -> Option<JobTally> {
     let board = tally.layout;
     tally.layout = boards[board]?;
     engines_of(&mut tally).for_each(|engine| *engine = numbers[&(*engine, board)]);
     Some(tally)
 }
 
-fn engines_of(tally: &mut Tally) -> impl Iterator<Item = &mut usize> {
+fn engines_of(tally: &mut JobTally) -> impl Iterator<Item = &mut usize> {
     tally.games.iter_mut().flat_map(|game| &mut game.engines)
 }

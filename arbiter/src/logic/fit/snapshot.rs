@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rookery_proto::v1::{EloDifference, TournamentStatus};
-use rookery_stats::{Ratings, Tally};
+use rookery_stats::{JobTally, Ratings};
 
 use super::summary::{entry, summarise};
 use crate::{
@@ -18,7 +18,7 @@ const GAMES_PER_READ: u64 = 8_192;
 pub(super) struct Snapshot {
     pub progress: Progress,
     pub schedule: Arc<Schedule>,
-    tallies: Vec<Tally>,
+    tallies: Vec<JobTally>,
     repeated_games: u64,
     sums: Sums,
     test: Option<Sequence>,

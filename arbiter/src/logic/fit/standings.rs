@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use rookery_proto::v1::{Encounters, Standing};
-use rookery_stats::{Layout, Ratings, Tally, crosstable};
+use rookery_stats::{JobTally, Ratings, TeamLayout, crosstable};
 
 /// Fills in `entries`, one for each engine of `ratings`, and puts them in order: by place if they
 /// have places, and otherwise by group with the best first. The first `crossed` of them get their rows of a crosstable.
 pub fn standings(
     mut entries: Vec<Standing>,
     ratings: &Ratings,
-    layouts: &[Layout],
-    tallies: &[Tally],
+    layouts: &[TeamLayout],
+    tallies: &[JobTally],
     crossed: usize,
 ) -> Vec<Standing> {
     let elo = |engine: usize| ratings.engines[engine].elo.unwrap_or(f64::MIN);

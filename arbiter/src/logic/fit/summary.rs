@@ -2,7 +2,7 @@
 
 use rookery_proto::v1::{self, ConfigurationStatus, SeatScore, Standing, TournamentStatus};
 use rookery_rules::{Configuration, Seat};
-use rookery_stats::{Course, Fairness, Playability, Ratings, Tally};
+use rookery_stats::{Fairness, GameAverages, JobTally, Playability, Ratings};
 use rookery_tournament::Engine;
 
 use super::standings;
@@ -19,7 +19,7 @@ pub(super) fn entry(engine: &Engine) -> Standing {
     Standing {
         engine: engine.name.clone(),
         identity: engine.identity().to_string(),
-        withdrawn: engine.withdrawn,
+        withdrawn: engine.settings.withdrawn,
         ..Default::default()
     }
 }
@@ -28,7 +28,7 @@ pub(super) fn entry(engine: &Engine) -> Standing {
 pub(super) fn summarise(
     mut entries: Vec<Standing>,
     boards: &[Configuration],
-    tallies: &[Tally],
+    tallies: &[JobTally],
     sums: &Sums,
     tolerance: f64,
     ratings: &Ratings,
@@ -68,7 +68,7 @@ fn judge(
         }
     };
     let games = (fairness.games - fairness.forfeited) as f64;
-    let course = (games > 0.0).then(|| Course {
+    let course = (games > 0.0).then(|| GameAverages {
         on_board: sums.on_board as f64 / games,
         moves_per_seat: sums.plies as f64 / games / board.seats() as f64,
         branching: sums.choices as f64 / sums.plies.max(1) as f64,

@@ -12,7 +12,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use rookery_proto::v1::State;
-use rookery_tournament::{Story, TournamentId};
+use rookery_tournament::{GameSoFar, TournamentId};
 
 use self::referee::ReplayedGame;
 pub use self::{
@@ -67,7 +67,11 @@ impl Plays {
     }
 
     /// Stores the bots' steps from the worker that holds the job, if they continue the stored game.
-    pub async fn advance(self: &Arc<Self>, id: TournamentId, story: Story) -> Result<(), Error> {
+    pub async fn advance(
+        self: &Arc<Self>,
+        id: TournamentId,
+        story: GameSoFar,
+    ) -> Result<(), Error> {
         self.change(id, move |tx| {
             let stored = ReplayedGame::read(tx, id)?;
             stored.continued_by_bots(story)?.map_or(Ok(()), |story| stored.save(tx, &story))

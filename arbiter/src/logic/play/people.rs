@@ -6,7 +6,7 @@ use std::{
 };
 
 use rookery_proto::v1::Standing;
-use rookery_stats::{GameResult, Layout, Tally, rate_anchored};
+use rookery_stats::{GameResult, JobTally, TeamLayout, rate_anchored};
 
 use super::Plays;
 use crate::{
@@ -51,7 +51,7 @@ pub(super) fn rank(
     let (mut layouts, mut boards, mut tallies) = (Vec::new(), HashMap::new(), Vec::new());
     for (signature, teams, count) in results {
         let layout = *boards.entry(signature).or_insert_with(|| {
-            layouts.push(Layout { team_sizes: teams.iter().map(|team| team.seats).collect() });
+            layouts.push(TeamLayout { team_sizes: teams.iter().map(|team| team.seats).collect() });
             layouts.len() - 1
         });
         let number = |team: &TeamResult| {
@@ -65,7 +65,7 @@ pub(super) fn rank(
             places: teams.iter().map(|team| team.place).collect(),
             forfeited: false,
         };
-        tallies.push(Tally { layout, games: vec![game], count, cluster: None });
+        tallies.push(JobTally { layout, games: vec![game], count, cluster: None });
     }
 
     let anchor = |(at, who): (usize, &RatedTeam)| Some((at, overall_elo(who, engines)?));

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use rookery_proto::v1::State;
 use rookery_rules::{Game, Move, Seat, Termination};
-use rookery_tournament::{Fault, Job, MAX_PLIES, Story, Thought, TournamentId};
+use rookery_tournament::{Fault, GameSoFar, Job, MAX_PLIES, Thought, TournamentId};
 
 use crate::logic::error::{Error, Invalid, NotFound, invalid};
 use crate::{
@@ -49,7 +49,7 @@ impl ReplayedGame {
     }
 
     /// The game after a person's action, or the reason against it.
-    pub fn after(&self, team: usize, action: &Action) -> Result<Story, Error> {
+    pub fn after(&self, team: usize, action: &Action) -> Result<GameSoFar, Error> {
         if self.progress.state == State::Cancelled || is_over(&self.game) {
             return Err(Invalid::GameOver.into());
         }
@@ -90,7 +90,7 @@ impl ReplayedGame {
     }
 
     /// The game with a worker's new steps. `None` if it has none, or has missed a resignation.
-    pub fn continued_by_bots(&self, offered: Story) -> Result<Option<Story>, Error> {
+    pub fn continued_by_bots(&self, offered: GameSoFar) -> Result<Option<GameSoFar>, Error> {
         let mut story = self.play.story.clone();
         if offered.steps() == story.steps() || !offered.continues(&story) {
             return Ok(None);
@@ -115,10 +115,10 @@ impl ReplayedGame {
     }
 
     /// Stores a longer game, if it replays.
-    pub fn save(&self, tx: &Transaction<'_>, story: &Story) -> Result<(), Error> {
+    pub fn save(&self, tx: &Transaction<'_>, story: &GameSoFar) -> Result<(), Error> {
         let (game, _) = verify_so_far(&self.job, &self.job.games[0], story).map_err(invalid)?;
         let awaits_person = !is_over(&game) && self.is_person(game.turn());
-        let story = Story { moves: game.moves().to_vec(), ..story.clone() };
+        let story = GameSoFar { moves: game.moves().to_vec(), ..story.clone() };
         Ok(tx.save_story(self.progress.id, &story, awaits_person)?)
     }
 

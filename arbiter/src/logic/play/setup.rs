@@ -101,7 +101,7 @@ impl Plays {
 }
 
 pub(super) fn seat_person(engine: &mut Engine) {
-    (engine.program, engine.time_control) = (Program::Person, Some(TimeControl::NONE));
+    (engine.program, engine.settings.time_control) = (Program::Person, Some(TimeControl::NONE));
 }
 
 struct Plan {

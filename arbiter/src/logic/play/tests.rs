@@ -26,9 +26,9 @@ async fn with_a_game(test: fn(&Transaction<'_>, TournamentId) -> Result<(), Erro
     written.await.unwrap();
 }
 
-fn story(moves: &str) -> Story {
+fn story(moves: &str) -> GameSoFar {
     let moves: Vec<_> = moves.split(' ').map(|text| text.parse().unwrap()).collect();
-    Story { thoughts: vec![Thought::default(); moves.len()], moves, faults: Vec::new() }
+    GameSoFar { thoughts: vec![Thought::default(); moves.len()], moves, faults: Vec::new() }
 }
 
 #[tokio::test]

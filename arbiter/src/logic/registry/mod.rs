@@ -185,7 +185,7 @@ fn describe(tx: &Transaction<'_>, version: &Version) -> Result<EngineVersion, St
         let state = match entrant {
             _ if !answered => EntryState::Asked,
             _ if refusal.is_some() => EntryState::Refused,
-            Some(engine) if !engine.withdrawn => EntryState::Entered,
+            Some(engine) if !engine.settings.withdrawn => EntryState::Entered,
             _ => EntryState::Retired,
         };
         Ok(v1::LadderEntry {
@@ -198,7 +198,7 @@ fn describe(tx: &Transaction<'_>, version: &Version) -> Result<EngineVersion, St
         })
     };
     Ok(EngineVersion {
-        configurations: bot.configurations.clone(),
+        configurations: bot.settings.configurations.clone(),
         check: tx.check_report(version)?,
         rejection: tx.rejection(version)?,
         ladders: tx

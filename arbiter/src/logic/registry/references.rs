@@ -56,7 +56,7 @@ impl Registry {
                 let version =
                     choose(tx, which, entry, tournament.format, &own.collect::<Vec<_>>())?;
                 if !has_charge_of(&caller, &version)
-                    && (!entry.options.is_empty() || !entry.init.is_empty())
+                    && (!entry.settings.options.is_empty() || !entry.settings.init.is_empty())
                 {
                     return Err(Error::from(Forbidden::OthersOptions {
                         bot: version.label(),
@@ -64,7 +64,7 @@ impl Registry {
                     }));
                 }
                 *entry = on_boards(
-                    merge(which, entry, tournament.format, tx.engine_of(&version)?),
+                    entry.filled_in(tx.engine_of(&version)?, tournament.format),
                     &boards,
                 )?;
             }
@@ -89,7 +89,7 @@ fn choose(
         return require_admitted(&version).map(|()| version);
     }
     for version in admitted.iter().take_while(|_| !playing.is_empty()) {
-        let engine = merge(which, entry, format, tx.engine_of(version)?);
+        let engine = entry.filled_in(tx.engine_of(version)?, format);
         if playing.iter().any(|old| old.name == engine.name && old.identity() == engine.identity())
         {
             return Ok(version.clone());
@@ -98,42 +98,14 @@ fn choose(
     Ok(admitted.swap_remove(0))
 }
 
-/// The tournament's settings win over the version's.
-fn merge(which: &EngineRef, entry: &Engine, format: Format, mut bot: Engine) -> Engine {
-    let (threads, memory_mb) = format.allotment();
-    bot.allot(entry.threads.or(threads), entry.memory_mb.or(memory_mb));
-    let is_set = |name: &str| entry.options.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
-    let kept = bot.options.into_iter().filter(|(name, _)| !is_set(name));
-    Engine {
-        name: if entry.name == which.provisional_name() { bot.name } else { entry.name.clone() },
-        program: bot.program,
-        target: bot.target,
-        builds: bot.builds,
-        protocol: bot.protocol,
-        options: kept.chain(entry.options.iter().cloned()).collect(),
-        legal_moves: bot.legal_moves || entry.legal_moves,
-        configurations: if entry.configurations.is_empty() {
-            bot.configurations
-        } else {
-            entry.configurations.clone()
-        },
-        ponder: false,
-        threads: entry.threads.or(bot.threads),
-        memory_mb: bot.memory_mb,
-        owner: bot.owner,
-        version: bot.version,
-        ..entry.clone()
-    }
-}
-
 fn on_boards(mut engine: Engine, boards: &[&str]) -> Result<Engine, Error> {
     if !boards.iter().any(|board| engine.plays(board)) {
         return Err(Invalid::NoSharedConfiguration {
             engine: engine.name,
-            plays: engine.configurations,
+            plays: engine.settings.configurations,
         }
         .into());
     }
-    engine.configurations.retain(|name| boards.contains(&name.as_str()));
+    engine.settings.configurations.retain(|name| boards.contains(&name.as_str()));
     Ok(engine)
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use rookery_proto::v1::{Rejection, State};
 use rookery_rules::{Configuration, Termination};
 use rookery_tournament::{
-    BoardSettings, Builtin, CheckReport, Engine, GameRecord, MAX_BOT_CONFIGURATIONS, Openings,
-    Program, Tournament, Verdict,
+    BoardSettings, Builtin, CheckReport, CheckVerdict, Engine, GameRecord, MAX_BOT_CONFIGURATIONS,
+    Openings, Program, Tournament,
 };
 
 use crate::storage::store::Progress;
@@ -27,7 +27,7 @@ pub enum TrialError {
     )]
     UnknownConfiguration(String),
     #[error(transparent)]
-    Invalid(#[from] rookery_tournament::Invalid),
+    Invalid(#[from] rookery_tournament::InvalidTournament),
 }
 
 /// One opening from every side, on each configuration that the bot declares, or else on chess and
@@ -37,7 +37,7 @@ pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, 
     bot.allot(threads, memory_mb);
     let offered =
         || ladder.into_iter().flat_map(|ladder| &ladder.boards).map(|board| &board.configuration);
-    let mut names: Vec<_> = bot.configurations.iter().map(String::as_str).collect();
+    let mut names: Vec<_> = bot.settings.configurations.iter().map(String::as_str).collect();
     if names.is_empty() {
         names.push("chess");
         names.extend(offered().map(Configuration::name).filter(|name| *name != "chess"));
@@ -74,7 +74,7 @@ pub fn rejection(
     games: &[GameRecord],
 ) -> Option<Rejection> {
     let plain = |reason: &str| Some(Rejection { reason: reason.to_owned(), ..Default::default() });
-    if check.is_some_and(|check| check.verdict() == Verdict::Fail) {
+    if check.is_some_and(|check| check.verdict() == CheckVerdict::Fail) {
         return plain("it failed the check");
     }
     let forfeit = games.iter().find_map(forfeit);

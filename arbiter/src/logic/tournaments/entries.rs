@@ -33,12 +33,12 @@ impl Tournaments {
             if !played.iter().any(|name| engine.plays(name)) {
                 return Err(EntryError::NoSharedConfiguration(engine.name, played.join(", ")));
             }
-            engine.configurations.retain(|name| played.contains(&name.as_str()));
+            engine.settings.configurations.retain(|name| played.contains(&name.as_str()));
             let (threads, memory_mb) = tournament.format.allotment();
             engine.allot(threads, memory_mb);
             let engines = &mut tournament.engines;
             if let Some(known) = engines.iter_mut().find(|known| known.version == engine.version) {
-                known.withdrawn = false;
+                known.settings.withdrawn = false;
             } else if engines.iter().any(|known| known.name == engine.name) {
                 return Err(EntryError::NameTaken(engine.name));
             } else {
@@ -60,7 +60,7 @@ impl Tournaments {
                 .engines
                 .iter_mut()
                 .find(|engine| engine.version.as_ref() == Some(&version));
-            engine.ok_or(EntryError::NotEntered(version))?.withdrawn = true;
+            engine.ok_or(EntryError::NotEntered(version))?.settings.withdrawn = true;
             Ok(())
         })
         .await

@@ -4,10 +4,10 @@ mod entries;
 
 use std::sync::Arc;
 
+use rookery_files::{Library, OpeningSource};
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::{
-    Builtin, Engine, GameRecord, Library, MAX_BUNDLE_BYTES, OpeningSource, Program, Tournament,
-    TournamentId,
+    Builtin, Engine, GameRecord, MAX_BUNDLE_BYTES, Program, Tournament, TournamentId,
 };
 
 use crate::logic::error::{Conflict, Error, Invalid, NotFound, invalid};
@@ -249,7 +249,7 @@ impl Tournaments {
 
     fn check_uploads(&self, engines: &[Engine]) -> Result<(), Error> {
         let Some(files) = &self.uploads else { return Ok(()) };
-        for engine in engines.iter().filter(|engine| !engine.withdrawn) {
+        for engine in engines.iter().filter(|engine| !engine.settings.withdrawn) {
             let missing = |path: &str| Conflict::MissingFile {
                 engine: engine.name.clone(),
                 path: path.to_owned(),

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rookery_stats::{Evidence, GameResult, Layout, Measure, Outlier};
+use rookery_stats::{GameResult, Outlier, OutlierMeasure, TeamLayout, WorkerResults};
 use rookery_tournament::{Engine, TournamentId};
 use tokio::sync::Mutex;
 
@@ -62,7 +62,7 @@ impl Flags {
 /// A tournament, as far as its results need it to be understood.
 struct Field {
     schedule: Arc<Schedule>,
-    layouts: Vec<Layout>,
+    layouts: Vec<TeamLayout>,
     elos: Vec<f64>,
 }
 
@@ -82,7 +82,7 @@ impl Field {
 fn look(tx: &Transaction<'_>) -> Result<HashMap<String, String>, StoreError> {
     let (mut fields, mut field_numbers) = (Vec::new(), HashMap::new());
     let (mut workers, mut worker_numbers) = (Vec::new(), HashMap::new());
-    let mut evidence = Evidence::default();
+    let mut evidence = WorkerResults::default();
     for game in tx.latest_games(GAMES_LOOKED_AT)? {
         let tournament = match field_numbers.entry(game.tournament) {
             Entry::Occupied(known) => *known.get(),
@@ -114,12 +114,12 @@ fn explain(outlier: &Outlier, schedule: &Schedule, workers: &[String]) -> String
     let Outlier { games, z, .. } = outlier;
     let (here, elsewhere) = (100.0 * outlier.here, 100.0 * outlier.elsewhere);
     let finding = match outlier.measure {
-        Measure::Score => format!(
+        OutlierMeasure::Score => format!(
             "scores {:.0} points in 100 {} in its {games} games here than elsewhere",
             (here - elsewhere).abs(),
             if here > elsewhere { "more" } else { "fewer" }
         ),
-        Measure::Faults => format!(
+        OutlierMeasure::Faults => format!(
             "has a fault in {here:.1}% of its {games} games here, and in {elsewhere:.1}% elsewhere"
         ),
     };

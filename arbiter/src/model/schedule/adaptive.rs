@@ -102,7 +102,7 @@ pub fn plan(history: History<'_>, limits: Limits) -> Step {
 /// The games expected beyond those scheduled, by board. It goes by no ratings.
 pub fn forecast(history: History<'_>, limits: Limits) -> Result<Vec<u64>, TooManyGames> {
     let shares = Shares::of(history)?;
-    let is_in = |engine: usize| !history.tournament.engines[engine].withdrawn;
+    let is_in = |engine: usize| !history.tournament.engines[engine].settings.withdrawn;
     let scheduled: u64 = history.batches.iter().map(|batch| batch.games_among(is_in)).sum();
     let spent = scheduled + games_of_withdrawn(history);
     Ok(shares.split(shares.first_guess(history, limits).saturating_sub(spent)).collect())
@@ -161,7 +161,7 @@ fn is_mostly_repeats(history: History<'_>, games: u64) -> bool {
 }
 
 fn games_of_withdrawn(history: History<'_>) -> u64 {
-    let is_out = |&engine: &usize| history.tournament.engines[engine].withdrawn;
+    let is_out = |&engine: &usize| history.tournament.engines[engine].settings.withdrawn;
     let counts = history.tallies.iter().flat_map(|tally| {
         tally.games.iter().filter(|game| game.engines.iter().any(is_out)).map(|_| tally.count)
     });

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use rookery_proto::v1::TieBreakRule;
-use rookery_stats::{Ratings, Tally};
+use rookery_stats::{JobTally, Ratings};
 use rookery_tournament::{Format, Tournament};
 
 use super::{
@@ -26,7 +26,7 @@ pub struct TooManyGames;
 pub struct History<'a> {
     pub tournament: &'a Tournament,
     pub batches: &'a [Batch],
-    pub tallies: &'a [Tally],
+    pub tallies: &'a [JobTally],
 }
 
 /// What to play next.
@@ -62,7 +62,7 @@ impl History<'_> {
         let Tournament { engines, boards, .. } = self.tournament;
         let (mut by_engine, mut by_board) = (vec![0; engines.len()], vec![0; boards.len()]);
         let mut count = |board: usize, group: &[usize], games: i64| {
-            if group.iter().all(|&engine| !engines[engine].withdrawn) {
+            if group.iter().all(|&engine| !engines[engine].settings.withdrawn) {
                 by_board[board] += games;
                 BTreeSet::from_iter(group).into_iter().for_each(|&at| by_engine[at] += games);
             }

@@ -43,7 +43,8 @@ pub fn forecast(history: History<'_>, tiebreak_rounds: u32) -> Vec<u64> {
     }
     let under_way = open.values().flatten().filter(|&pair| scheduled.contains(pair)).count();
     let engines = history.tournament.engines.iter().zip(placings);
-    let left = engines.filter(|(engine, placing)| !engine.withdrawn && placing.place.is_none());
+    let left =
+        engines.filter(|(engine, placing)| !engine.settings.withdrawn && placing.place.is_none());
     let matches = left.count().saturating_sub(1 + under_way) as u64;
     games_of_a_match(history).map(|(per_round, rounds)| matches * per_round * rounds).collect()
 }
@@ -199,7 +200,7 @@ impl<'a> Referee<'a> {
     fn winner(&self, pair @ [high, low]: Pair) -> Option<usize> {
         let Score { games, lead } = self.score(pair);
         let extra = games.checked_sub(self.match_games);
-        let withdrawn = |engine: usize| self.history.tournament.engines[engine].withdrawn;
+        let withdrawn = |engine: usize| self.history.tournament.engines[engine].settings.withdrawn;
         match extra.filter(|extra| extra.is_multiple_of(self.tiebreak_games)) {
             Some(_) if lead.abs() > LEVEL => Some(if lead > 0.0 { high } else { low }),
             Some(extra) if extra / self.tiebreak_games >= self.tiebreak_rounds => Some(high),

@@ -22,10 +22,11 @@ pub use history::{History, Step, TooManyGames};
 use parking_lot::Mutex;
 pub use planner::{batches_in_advance, games_by_board};
 pub use rating::{layout, rating_for};
+use rookery_files::{Library, OpeningError, OpeningSource};
 use rookery_rules::Seat;
 use rookery_tournament::{
-    Format, Job, JobKey, Library, Opening, OpeningChoice, OpeningError, OpeningSource, PlannedGame,
-    Player, TimeControl, Tournament, TournamentId,
+    Format, Job, JobKey, Opening, OpeningChoice, PlannedGame, Player, TimeControl, Tournament,
+    TournamentId,
 };
 
 use self::openings::OpeningFinder;
@@ -129,7 +130,7 @@ impl Schedule {
     /// Whether none of a group's engines has withdrawn or is suspended.
     pub fn is_live(&self, group: &[usize]) -> bool {
         group.iter().all(|&engine| {
-            !self.tournament.engines[engine].withdrawn && !self.suspended.contains(&engine)
+            !self.tournament.engines[engine].settings.withdrawn && !self.suspended.contains(&engine)
         })
     }
 
@@ -143,7 +144,7 @@ impl Schedule {
     pub fn in_play(&self) -> Cow<'_, Tournament> {
         let mut tournament = Cow::Borrowed(&self.tournament);
         for &engine in &self.suspended {
-            tournament.to_mut().engines[engine].withdrawn = true;
+            tournament.to_mut().engines[engine].settings.withdrawn = true;
         }
         tournament
     }
@@ -155,7 +156,7 @@ impl Schedule {
     }
 
     pub fn time_control(&self, board: usize, engine: usize) -> &TimeControl {
-        let own = self.tournament.engines[engine].time_control.as_ref();
+        let own = self.tournament.engines[engine].settings.time_control.as_ref();
         own.unwrap_or(&self.tournament.boards[board].time_control)
     }
 

@@ -159,7 +159,7 @@ mod tests {
     fn a_late_engine_does_not_meet_a_withdrawn_one() {
         let first = schedule(tournament(&["chess"], 3, 1), vec![]);
         let mut edited = first.tournament.clone();
-        edited.engines[0].withdrawn = true;
+        edited.engines[0].settings.withdrawn = true;
         edited.engines.push(engine(3));
         let grown = schedule(edited, first.batches);
         assert_eq!((games(&grown).len(), grown.live_games()), (10, 6));

@@ -91,7 +91,7 @@ fn ranking(history: History<'_>, pasts: &[Past], ratings: &Ratings) -> Vec<Rank>
     let rank = |(engine, rating): (usize, &Rating)| {
         let won = |(board, past): (usize, &Past)| past.byes(engine) as usize * history.teams(board);
         Rank {
-            withdrawn: history.tournament.engines[engine].withdrawn,
+            withdrawn: history.tournament.engines[engine].settings.withdrawn,
             points: falling(rating.score + pasts.iter().enumerate().map(won).sum::<usize>() as f64),
             elo: falling(rating.elo.unwrap_or(0.0)),
             engine,

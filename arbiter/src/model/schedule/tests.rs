@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rookery_proto::v1::Standing;
-use rookery_stats::{GameResult, Tally};
+use rookery_stats::{GameResult, JobTally};
 use rookery_tournament::Format;
 
 use super::{examples::*, *};
@@ -16,7 +16,7 @@ struct Trial {
     tournament: Tournament,
     batches: Vec<Batch>,
     matchups: Vec<Matchup>,
-    tallies: Vec<Tally>,
+    tallies: Vec<JobTally>,
     remark: Option<String>,
 }
 
@@ -42,7 +42,12 @@ impl Trial {
                     GameResult { engines, places, forfeited: false }
                 };
                 let games = matchup.indexes().map(game).collect();
-                self.tallies.push(Tally { layout: matchup.board, games, count: 1, cluster: None });
+                self.tallies.push(JobTally {
+                    layout: matchup.board,
+                    games,
+                    count: 1,
+                    cluster: None,
+                });
                 self.matchups.push(matchup);
             }
         }
@@ -134,7 +139,7 @@ fn a_long_swiss_has_everyone_meet_twice_before_any_meet_thrice() {
 fn a_swiss_takes_in_late_engines_and_leaves_out_withdrawn_ones() {
     let mut swiss = Trial::new(Format::Swiss, &["chess"], 4, 2);
     swiss.step(first_is_best);
-    swiss.tournament.engines[0].withdrawn = true;
+    swiss.tournament.engines[0].settings.withdrawn = true;
     swiss.tournament.engines.push(engine(4));
     let swiss = swiss.finish(first_is_best);
     assert_eq!(swiss.groups()[2..], [[2, 4], [1, 3]]);
@@ -182,11 +187,11 @@ fn a_tie_goes_to_sudden_death_and_then_to_the_higher_seed() {
 #[test]
 fn a_withdrawal_is_a_walkover_and_undoes_no_result() {
     let mut cup = Trial::new(KNOCKOUT, &["chess"], 4, 1);
-    cup.tournament.engines[0].withdrawn = true;
+    cup.tournament.engines[0].settings.withdrawn = true;
     let mut cup = cup.finish(last_is_best);
     assert_eq!(cup.groups(), [[1, 2], [2, 3]]);
     assert_eq!(cup.placings().0, [3, 3, 2, 1]);
-    cup.tournament.engines[3].withdrawn = true;
+    cup.tournament.engines[3].settings.withdrawn = true;
     assert_eq!(cup.placings().0, [3, 3, 2, 1]);
 }
 

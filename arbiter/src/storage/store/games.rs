@@ -228,7 +228,7 @@ impl Transaction<'_> {
                 transcript,
                 worker,
                 finished_at_ms,
-                withdrawn: engines().any(|engine| engine.withdrawn),
+                withdrawn: engines().any(|engine| engine.settings.withdrawn),
             };
             Ok(StoredGame { number, matchup, record })
         };

@@ -36,7 +36,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use rookery_tournament::Library;
+use rookery_files::Library;
 use tokio::sync::Semaphore;
 
 pub use self::{

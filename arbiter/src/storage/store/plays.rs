@@ -3,7 +3,7 @@
 use prost::Message;
 use rookery_proto::v1;
 use rookery_rules::Seat;
-use rookery_tournament::{Story, Tournament, TournamentId};
+use rookery_tournament::{GameSoFar, Tournament, TournamentId};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -16,7 +16,7 @@ use crate::model::{schedule::Schedule, work::WorkKind};
 
 /// A game with people, as far as it has come.
 pub struct Play {
-    pub story: Story,
+    pub story: GameSoFar,
     /// Whether the game goes on, with a person to move.
     pub awaits_person: bool,
     pub moved_at_ms: i64,
@@ -111,7 +111,7 @@ impl Transaction<'_> {
     pub fn save_story(
         &self,
         id: TournamentId,
-        story: &Story,
+        story: &GameSoFar,
         awaits_person: bool,
     ) -> Result<(), StoreError> {
         self.execute(

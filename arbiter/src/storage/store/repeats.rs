@@ -11,7 +11,7 @@ use std::{
 };
 
 use foldhash::quality::FixedState;
-use rookery_stats::{GameResult, RepeatFinder, Tally};
+use rookery_stats::{GameResult, JobTally, RepeatFinder};
 use rookery_tournament::TournamentId;
 
 use super::{
@@ -31,7 +31,7 @@ pub struct StoredJob {
     /// Whether all its games are stored.
     pub is_whole: bool,
     /// Its layout is its board.
-    pub tally: Tally,
+    pub tally: JobTally,
     /// By game, its fingerprint if any other stored game has the same.
     pub fingerprints: Vec<Option<i64>>,
 }
@@ -49,25 +49,25 @@ impl StoredJob {
 /// Results, with the jobs that may hold repeats kept apart until engines have their final numbers.
 #[derive(Clone, Default)]
 pub struct Results {
-    unshared: Vec<Tally>,
+    unshared: Vec<JobTally>,
     /// Each one's tally counts the jobs that are just like it.
     shared: Vec<StoredJob>,
 }
 
 impl Results {
-    pub fn tallies(&self) -> impl Iterator<Item = &Tally> {
+    pub fn tallies(&self) -> impl Iterator<Item = &JobTally> {
         self.unshared.iter().chain(self.shared.iter().map(|job| &job.tally))
     }
 
     /// Adds the tallies of `other` that `renumber` keeps.
-    pub fn append(&mut self, other: Self, renumber: impl Fn(Tally) -> Option<Tally>) {
+    pub fn append(&mut self, other: Self, renumber: impl Fn(JobTally) -> Option<JobTally>) {
         self.unshared.extend(other.unshared.into_iter().filter_map(&renumber));
         let renumbered = |job: StoredJob| Some(StoredJob { tally: renumber(job.tally)?, ..job });
         self.shared.extend(other.shared.into_iter().filter_map(renumbered));
     }
 
     /// The tallies with their clusters, and how many games repeat an earlier one.
-    pub fn into_clustered(self) -> (Vec<Tally>, u64) {
+    pub fn into_clustered(self) -> (Vec<JobTally>, u64) {
         let (mut finder, mut repeated_games) = (RepeatFinder::default(), 0);
         for job in &self.shared {
             repeated_games += finder.add_job(job.game_keys().flatten()) as u64;
@@ -77,7 +77,7 @@ impl Results {
             let repeats = finder.add_job(job.game_keys().flatten()) as u64;
             repeated_games += (job.tally.count - 1) * repeats;
         }
-        let clustered = |(number, job): (usize, StoredJob)| Tally {
+        let clustered = |(number, job): (usize, StoredJob)| JobTally {
             cluster: finder.cluster_of(number),
             ..job.tally
         };
@@ -130,7 +130,12 @@ impl Transaction<'_> {
             let mut job = jobs.pop_if(|job| job.first_index == first_index).unwrap_or(StoredJob {
                 first_index,
                 is_whole: false,
-                tally: Tally { layout: matchup.board, games: Vec::new(), count: 1, cluster: None },
+                tally: JobTally {
+                    layout: matchup.board,
+                    games: Vec::new(),
+                    count: 1,
+                    cluster: None,
+                },
                 fingerprints: Vec::new(),
             });
             job.tally.games.push(GameResult {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rookery_stats::{GameResult, Tally};
+use rookery_stats::{GameResult, JobTally};
 use rookery_tournament::TournamentId;
 
 use super::{
@@ -129,7 +129,7 @@ impl Transaction<'_> {
     }
 
     /// Each tally's layout is its board. Repeated games are not marked; see [`Self::results`].
-    pub fn tallies(&self, id: TournamentId) -> Result<Vec<Tally>, StoreError> {
+    pub fn tallies(&self, id: TournamentId) -> Result<Vec<JobTally>, StoreError> {
         let tally = |(layout, engines, results, count): (_, Vec<u8>, Vec<u8>, _)| {
             let engines = engines.as_chunks().0.iter();
             let group: Vec<_> =
@@ -141,7 +141,7 @@ impl Transaction<'_> {
                     places: result[1..].to_vec(),
                     forfeited: result[0] != 0,
                 });
-            Tally { layout, games: played.collect(), count, cluster: None }
+            JobTally { layout, games: played.collect(), count, cluster: None }
         };
         let sql = "SELECT venue, engines, results, jobs FROM tallies WHERE tournament = ?
                    ORDER BY venue, engines, results";

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use prost::Message;
 use rookery_proto::v1::{State, TournamentStatus};
-use rookery_stats::Tally;
+use rookery_stats::JobTally;
 use rookery_tournament::TournamentId;
 
 use super::{
@@ -119,12 +119,13 @@ impl Transaction<'_> {
     /// Counts the stored games, and the games in the batches with no withdrawn or suspended engine.
     fn games_scheduled(&self, schedule: &Schedule) -> Result<u64, StoreError> {
         let (engines, suspended) = (&schedule.tournament.engines, self.suspended(schedule.id)?);
-        let plays = |engine: usize| !engines[engine].withdrawn && !suspended.contains(&engine);
+        let plays =
+            |engine: usize| !engines[engine].settings.withdrawn && !suspended.contains(&engine);
         let live = schedule.batches.iter().map(|batch| batch.games_among(plays)).sum();
         if (0..engines.len()).all(plays) {
             return Ok(live);
         }
-        let games_of_others = |tally: &Tally| {
+        let games_of_others = |tally: &JobTally| {
             let games = tally.games.iter().filter(|game| !game.engines.iter().copied().all(plays));
             games.count() as u64 * tally.count
         };

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, time::Instant};
 
-use rookery_tournament::Library;
+use rookery_files::Library;
 
 use super::{
     error::StoreError,

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use rookery_tournament::Job;
+use rookery_tournament::{Job, JobFailure};
 
 use super::{Context, RunningTournament};
 use crate::{
     logic::dispatch::{
         lookup::Question,
-        messages::{Action, Command, JobFailure, first_line},
+        messages::{Action, Command},
         obstacle::Obstacle,
     },
     model::work::WorkKind,
@@ -127,7 +127,7 @@ impl RunningTournament {
 
     /// Takes back a job that a worker could not play, and gives up on the job if it keeps failing.
     pub fn fail(&mut self, id: WorkerId, failure: JobFailure, context: &mut Context<'_>) {
-        let (JobFailure { job, reason, engine }, now) = (failure, context.now);
+        let (JobFailure { job, engine, .. }, now) = (&failure, context.now);
         let (lease, tournament) =
             (Lease { job: job.first_index, worker: id }, &self.schedule.tournament);
         let (Some(worker), Some(matchup)) =
@@ -137,7 +137,7 @@ impl RunningTournament {
         };
         let worker = worker.info.name.clone();
         tracing::warn!(
-            "worker {worker:?} could not play game {} of tournament {}: {reason}",
+            "worker {worker:?} could not play game {} of tournament {}: {failure}",
             lease.job + 1,
             self.id()
         );
@@ -149,7 +149,7 @@ impl RunningTournament {
         let judges_bots =
             tournament.format.is_ladder() || self.schedule.kind == WorkKind::Admission;
         if judges_bots && engine.is_none() {
-            let reason = first_line(&reason).to_owned();
+            let reason = failure.cause;
             self.last_worker_failure =
                 Some(Obstacle::WorkerFailed { worker, index: lease.job, reason });
             self.avoided.insert(id, now);
@@ -174,7 +174,7 @@ impl RunningTournament {
         if gives_up {
             // The job stays leased in the queue, so that nobody tries it while the store is written.
             self.held.remove(lease);
-            context.actions.push(Action::GiveUp { job, engine, worker, reason });
+            context.actions.push(Action::GiveUp { failure, engine, worker });
         } else {
             self.release(lease);
         }
