@@ -1,9 +1,7 @@
 //! Why an arbiter cannot start or go on.
 
-use crate::{
-    api::tls::TlsError,
-    storage::{folder::FolderError, queue::RedisSetupError},
-};
+use crate::api::tls::TlsError;
+use crate::storage::{folder::FolderError, queue::RedisSetupError};
 
 /// Why an arbiter cannot start or go on.
 #[derive(Debug, thiserror::Error)]
@@ -12,7 +10,7 @@ pub enum ArbiterError {
     #[error(transparent)]
     Folder(#[from] FolderError),
     #[error(transparent)]
-    Redis(#[from] Box<RedisSetupError>),
+    Redis(#[from] RedisSetupError),
     #[error(transparent)]
     Tls(#[from] TlsError),
     #[error("the arbiter failed: {0}")]
@@ -24,7 +22,7 @@ impl ArbiterError {
     pub fn is_bad_input(&self) -> bool {
         match self {
             Self::Redis(error) => !matches!(
-                **error,
+                error,
                 RedisSetupError::Unreachable { .. } | RedisSetupError::TooOld { .. }
             ),
             Self::Tls(_) => true,

@@ -17,8 +17,7 @@ mod server;
 mod settings;
 mod storage;
 
-pub use api::tls::TlsFiles;
-pub use api::{Dashboard, http_routes};
+pub use api::{Dashboard, http_routes, tls::TlsFiles};
 pub use error::ArbiterError;
 pub use logic::backup::{BackupError, OldTokens, are_of_one_folder, back_up, restore};
 pub use logic::fit::standings;

@@ -2,51 +2,41 @@
 
 use std::{fs::File, io, sync::Arc, time::Duration};
 
-use futures_util::{Stream, StreamExt, future::try_join};
+use futures_util::{FutureExt, Stream, StreamExt, future::try_join};
 use rookery_files::Library;
 use rookery_proto::v1::State;
-use tokio::{
-    io::{AsyncRead, AsyncWrite, DuplexStream},
-    net::TcpListener,
-    sync::{Notify, mpsc},
-    task::JoinSet,
-};
+use rookery_tournament::TournamentId;
+use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
+use tokio::net::TcpListener;
+use tokio::sync::{Notify, Semaphore, mpsc};
+use tokio::task::JoinSet;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::sync::CancellationToken;
-use tonic::transport::{
-    Server,
-    server::{Connected, TcpIncoming},
-};
+use tonic::transport::Server;
+use tonic::transport::server::{Connected, TcpIncoming};
 
-use crate::{
-    ArbiterError, Settings,
-    api::{
-        MAX_SPECTATORS, Service,
-        tls::{Certificate, secured},
-    },
-    logic::{
-        backup::Backups,
-        dispatch::{Dependencies, DispatcherHandle},
-        fit::{Fitter, Overall, fit_outdated},
-        intake::{Intake, MAX_GROUP},
-        metrics::Metrics,
-        play::Plays,
-        readiness::Readiness,
-        refit_requests::RefitRequests,
-        registry::Registry,
-        tokens::{Tokens, read_or_create},
-        tournaments::Tournaments,
-        uploads::Uploads,
-        workers::Workers,
-    },
-    storage::{
-        files::Files,
-        folder::{QUEUE_ID, lock_folder, private_database, unusable},
-        queue::{Queue, RedisQueue},
-        store::Store,
-        unneeded_files,
-    },
-};
+use crate::api::tls::{Certificate, accept_tls};
+use crate::api::{MAX_SPECTATORS, Service};
+use crate::logic::backup::Backups;
+use crate::logic::dispatch::{Dependencies, DispatcherHandle};
+use crate::logic::fit::{Fitter, RatingsCache, fit_outdated};
+use crate::logic::intake::{Intake, MAX_GROUP};
+use crate::logic::metrics::Metrics;
+use crate::logic::play::Plays;
+use crate::logic::readiness::Readiness;
+use crate::logic::refit_requests::RefitRequests;
+use crate::logic::registry::Registry;
+use crate::logic::tokens::{Tokens, read_or_create};
+use crate::logic::tournaments::Tournaments;
+use crate::logic::uploads::Uploads;
+use crate::logic::workers::Workers;
+use crate::model::work::WorkKind;
+use crate::storage::files::Files;
+use crate::storage::folder::{QUEUE_ID, lock_folder, private_database, unusable};
+use crate::storage::queue::{Queue, RedisQueue};
+use crate::storage::store::{Store, StoreError};
+use crate::storage::unneeded_files;
+use crate::{ArbiterError, Settings};
 
 const PING_INTERVAL: Duration = Duration::from_secs(30);
 /// How long calls in progress may take to end at shutdown.
@@ -59,7 +49,7 @@ fn failed(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Arbiter
 /// An arbiter that has its data folder and its queue, and is ready to serve.
 pub struct Arbiter {
     settings: Settings,
-    /// Held for as long as the arbiter lives.
+    /// The lock on the data folder, held for as long as the arbiter lives.
     _lock: File,
     store: Store,
     files: Files,
@@ -67,28 +57,24 @@ pub struct Arbiter {
     tokens: Tokens,
     queue: Queue,
     tls: Option<Certificate>,
-    visitors: Option<TcpListener>,
 }
 
-/// Whom an arbiter serves.
-#[derive(Clone, Copy, PartialEq)]
-enum Audience {
+enum Mode {
     Cluster,
-    OwnProcess,
+    /// Serves workers and clients in this process, and browsers on the listener if there is one.
+    InProcess(Option<TcpListener>),
 }
 
 impl Arbiter {
     /// Connects to Redis, takes the data folder, and brings its store up to date.
     pub async fn open(settings: Settings) -> Result<Self, ArbiterError> {
         let tls = settings.tls.clone().map(Certificate::load).transpose()?;
-        let mut redis = match &settings.redis {
-            Some(url) => Some(
-                RedisQueue::connect(url, settings.redis_ca.as_deref()).await.map_err(Box::new)?,
-            ),
-            None => None,
-        };
+        let mut redis = None;
+        if let Some(url) = &settings.redis {
+            redis = Some(RedisQueue::connect(url, settings.redis_ca.as_deref()).await?);
+        }
         let data = &settings.data;
-        let lock = lock_folder(data)?;
+        let _lock = lock_folder(data)?;
         if let Some(queue) = &mut redis {
             queue.set_arena(&read_or_create(&data.join(QUEUE_ID)).map_err(unusable(data))?);
         }
@@ -97,23 +83,10 @@ impl Arbiter {
         let books = settings.books.clone().unwrap_or_else(|| files.books());
         let store = Store::open(&database, books.clone()).map_err(unusable(&database))?;
         fit_outdated(&store).await.map_err(unusable(&database))?;
-        Ok(Self {
-            _lock: lock,
-            visitors: None,
-            tokens: Tokens::open(
-                &settings.data,
-                settings.private,
-                settings.rate_limit,
-                store.clone(),
-            )
-            .await?,
-            store,
-            files,
-            books,
-            queue: redis.map_or_else(|| Queue::Memory(Arc::default()), Queue::Redis),
-            tls,
-            settings,
-        })
+        let tokens =
+            Tokens::open(data, settings.private, settings.rate_limit, store.clone()).await?;
+        let queue = redis.map_or_else(|| Queue::Memory(Arc::default()), Queue::Redis);
+        Ok(Self { settings, _lock, store, files, books, tokens, queue, tls })
     }
 
     /// Serves gRPC and HTTP until `stop`, going on with every stored tournament that is running.
@@ -124,156 +97,147 @@ impl Arbiter {
     ) -> Result<(), ArbiterError> {
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
         match self.tls.take() {
-            Some(tls) => self.run(secured(incoming, tls), Audience::Cluster, stop).await,
-            None => self.run(incoming, Audience::Cluster, stop).await,
+            Some(tls) => self.run(accept_tls(incoming, tls), Mode::Cluster, stop).await,
+            None => self.run(incoming, Mode::Cluster, stop).await,
         }
     }
 
     /// Serves clients in this process until `stop`. Their workers run programs in place, so nothing
-    /// is uploaded, and a stored tournament goes on only once a client updates or resumes it.
-    /// With `visitors` it serves those too, and goes on with the games of people.
+    /// is uploaded, and a stored tournament continues only once a client updates or resumes it.
+    /// With `browsers`, also serves that listener, and continues the stored games with people.
     pub async fn serve_in_process(
-        mut self,
+        self,
         connections: mpsc::Receiver<DuplexStream>,
-        visitors: Option<TcpListener>,
+        browsers: Option<TcpListener>,
         stop: CancellationToken,
     ) -> Result<(), ArbiterError> {
-        self.visitors = visitors;
-        self.run(ReceiverStream::new(connections).map(Ok), Audience::OwnProcess, stop).await
+        self.run(ReceiverStream::new(connections).map(Ok), Mode::InProcess(browsers), stop).await
     }
 
-    async fn run<IO>(
+    async fn run(
         self,
-        incoming: impl Stream<Item = io::Result<IO>>,
-        audience: Audience,
+        incoming: impl Stream<
+            Item = io::Result<impl AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static>,
+        >,
+        mode: Mode,
         stop: CancellationToken,
-    ) -> Result<(), ArbiterError>
-    where
-        IO: AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static,
-    {
-        let Self { settings, _lock, store, files, books, tokens, queue, visitors, tls: _ } = self;
-        let metrics = Arc::new(Metrics::new().map_err(failed)?);
-        let (refits, finished) = (Arc::new(RefitRequests::default()), Arc::new(Notify::new()));
-        let stored = Arc::new(Notify::new());
-        let (intake, deliveries) = mpsc::channel(2 * MAX_GROUP);
-
-        let mut running = Vec::new();
-        if audience == Audience::Cluster {
-            let unfinished =
-                store.read(|tx| tx.unfinished()).await.map_err(unusable(&settings.data))?;
-            refits.request(unfinished.iter().map(|progress| progress.id));
-            running.extend(
-                unfinished
-                    .iter()
-                    .filter(|progress| progress.state == State::Running)
-                    .map(|progress| progress.id),
-            );
-        } else if visitors.is_some() {
-            let plays = store.read(|tx| tx.open_plays()).await.map_err(unusable(&settings.data))?;
-            running.extend(plays.into_iter().map(|(id, _)| id));
-            refits.request(running.iter().copied());
-        }
-
+    ) -> Result<(), ArbiterError> {
         // Dropping the set stops the tasks. Each may stop anywhere, since all that matters is in the store.
         let mut tasks = JoinSet::new();
-        let lease = settings.lease;
-        let readiness = Readiness::new(store.clone(), queue.clone());
+        let service = self.start(&mode, &mut tasks, stop.clone()).await?;
+        let routes = service.routes(self.settings.dashboard).await.map_err(failed)?;
+        let server = |pings: bool| {
+            let server = Server::builder().accept_http1(true);
+            server
+                .http2_keepalive_interval(pings.then_some(PING_INTERVAL))
+                .add_routes(routes.clone())
+        };
+        let main = server(matches!(mode, Mode::Cluster))
+            .serve_with_incoming_shutdown(incoming, stop.cancelled());
+        let browsers = async {
+            let Mode::InProcess(Some(listener)) = mode else { return Ok(()) };
+            let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
+            server(true).serve_with_incoming_shutdown(incoming, stop.cancelled()).await
+        };
+        let served = tokio::select! {
+            served = try_join(main, browsers) => served.map(drop).map_err(failed),
+            () = stop.cancelled().then(|()| tokio::time::sleep(GRACE)) => Ok(()),
+            Some(Err(panic)) = tasks.join_next() => Err(failed(panic)),
+        };
+        tasks.shutdown().await;
+        served.and(self.store.close().await.map_err(failed))
+    }
+
+    /// Spawns the background tasks, and returns the service that answers calls.
+    async fn start(
+        &self,
+        mode: &Mode,
+        tasks: &mut JoinSet<()>,
+        stopping: CancellationToken,
+    ) -> Result<Service, ArbiterError> {
+        let Self { settings, store, files, tokens, queue, .. } = self;
+        let Settings { lease, quotas, .. } = *settings;
+        let metrics = Arc::new(Metrics::new().map_err(failed)?);
+        let refits = Arc::new(RefitRequests::default());
+        let running = self.resume(mode, &refits).await.map_err(unusable(&settings.data))?;
         let dependencies = Dependencies {
             store: store.clone(),
-            queue,
+            queue: queue.clone(),
             metrics: metrics.clone(),
             refits: refits.clone(),
             lease,
         };
         let (dispatcher, dispatching) = DispatcherHandle::new(dependencies, running);
+        let tournaments = Tournaments {
+            store: store.clone(),
+            uploads: matches!(mode, Mode::Cluster).then(|| files.clone()),
+            builtins: settings.builtins.clone().into(),
+            books: self.books.clone(),
+            dispatcher: dispatcher.clone(),
+            refits: refits.clone(),
+            requester: None,
+        };
+        let workers = Workers::new(store.clone(), dispatcher.clone(), refits.clone());
+        let registry = Registry::new(tournaments.clone(), files.clone(), quotas);
+        let overall = RatingsCache::new(store.clone());
+        let plays = Plays::new(tournaments.clone(), registry.clone(), overall.clone(), quotas);
+        let (stored, finished): (Arc<Notify>, Arc<Notify>) = Default::default();
+        let (intake, deliveries) = mpsc::channel(2 * MAX_GROUP);
+
         tasks.spawn(dispatching);
         tasks.spawn(
             Intake {
-                store: store.clone(),
+                tournaments: tournaments.clone(),
                 metrics: metrics.clone(),
-                dispatcher: dispatcher.clone(),
-                refits: refits.clone(),
                 stored: stored.clone(),
             }
             .run(deliveries),
         );
         tasks.spawn(
-            Fitter {
-                store: store.clone(),
-                refits: refits.clone(),
-                dispatcher: dispatcher.clone(),
-                finished: finished.clone(),
-            }
-            .run(),
+            Fitter { store: store.clone(), refits, dispatcher, finished: finished.clone() }.run(),
         );
-
-        let workers = Workers::new(store.clone(), dispatcher.clone(), refits.clone());
         tasks.spawn(workers.clone().run());
-
-        let uploads = (audience == Audience::Cluster).then(|| files.clone());
-        if let Some(files) = uploads.clone() {
+        tasks.spawn(registry.clone().run());
+        tasks.spawn(plays.clone().run());
+        if let Some(files) = tournaments.uploads.clone() {
             tasks.spawn(unneeded_files::keep_removing(store.clone(), files));
         }
-        let tournaments = Tournaments {
+        let (store, files, tokens) = (store.clone(), files.clone(), tokens.clone());
+        Ok(Service {
             store: store.clone(),
-            uploads,
-            builtins: settings.builtins.into(),
-            books,
-            dispatcher,
-            refits,
-            requester: None,
-        };
-        let registry = Registry::new(tournaments.clone(), files.clone(), settings.quotas);
-        tasks.spawn(registry.clone().run());
-        let overall = Overall::new(tournaments.store.clone());
-        let plays =
-            Plays::new(tournaments.clone(), registry.clone(), overall.clone(), settings.quotas);
-        tasks.spawn(plays.clone().run());
-        let service = Service {
+            tokens: tokens.clone(),
+            trusted_proxies: settings.trusted_proxies.clone().into(),
+            readiness: Readiness::new(store.clone(), queue.clone()),
+            backups: Backups::new(settings.data.clone(), files.scratch()),
+            uploads: Uploads { store, files, tokens, quota: quotas.bytes },
+            stream_numbers: 0.into(),
+            spectator_permits: Arc::new(Semaphore::new(MAX_SPECTATORS)),
+            tournaments,
             registry,
             overall,
             plays,
-            tournaments,
             workers,
-            tokens: tokens.clone(),
-            trusted_proxies: settings.trusted_proxies.into(),
-            readiness,
-            quotas: settings.quotas,
-            backups: Backups::new(settings.data, files.scratch()),
-            uploads: Uploads { store: store.clone(), files, tokens, quota: settings.quotas.bytes },
+            quotas,
             metrics,
             intake,
             finished,
             stored,
             lease,
-            stream_numbers: 0.into(),
-            stopping: stop.clone(),
-            spectator_permits: Arc::new(tokio::sync::Semaphore::new(MAX_SPECTATORS)),
-        };
-        let routes = service.routes(settings.dashboard).await.map_err(failed)?;
-        let server = |pings: bool| {
-            let mut server = Server::builder()
-                .accept_http1(true)
-                .http2_keepalive_interval(pings.then_some(PING_INTERVAL));
-            server.add_routes(routes.clone())
-        };
-        let own = server(audience == Audience::Cluster)
-            .serve_with_incoming_shutdown(incoming, stop.cancelled());
-        let others = async {
-            let Some(listener) = visitors else { return Ok(()) };
-            let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
-            server(true).serve_with_incoming_shutdown(incoming, stop.cancelled()).await
-        };
-        let out_of_patience = async {
-            stop.cancelled().await;
-            tokio::time::sleep(GRACE).await;
-        };
-        let served = tokio::select! {
-            served = try_join(own, others) => served.map(drop).map_err(failed),
-            () = out_of_patience => Ok(()),
-            Some(Err(panic)) = tasks.join_next() => Err(failed(panic)),
-        };
-        tasks.shutdown().await;
-        served.and(store.close().await.map_err(failed))
+            stopping,
+        })
+    }
+
+    /// Requests a fit of each stored tournament that this mode continues. Returns the ids to dispatch.
+    async fn resume(
+        &self,
+        mode: &Mode,
+        refits: &RefitRequests,
+    ) -> Result<Vec<TournamentId>, StoreError> {
+        let mut resumed = self.store.read(|tx| tx.unfinished()).await?;
+        if let Mode::InProcess(browsers) = mode {
+            resumed.retain(|it| browsers.is_some() && it.kind == WorkKind::GameWithPeople);
+        }
+        refits.request(resumed.iter().map(|it| it.id));
+        Ok(resumed.iter().filter(|it| it.state == State::Running).map(|it| it.id).collect())
     }
 }

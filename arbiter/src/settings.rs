@@ -6,16 +6,14 @@ use ipnet::IpNet;
 use rookery_files::Library;
 use rookery_tournament::Builtin;
 
-use crate::{
-    api::{Dashboard, tls::TlsFiles},
-    logic::quotas::Quotas,
-};
+use crate::api::{Dashboard, tls::TlsFiles};
+use crate::logic::quotas::Quotas;
 
 /// How an arbiter is set up. It has no `Debug`, since `redis` may hold a password.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Settings {
-    /// The folder for its store, files and tokens. It is made if missing.
+    /// The folder for the store, uploads and tokens. It is created if missing.
     pub data: PathBuf,
     /// The Redis to queue jobs in. Without one, the queue is in the process.
     pub redis: Option<String>,
@@ -35,9 +33,9 @@ pub struct Settings {
     pub rate_limit: u32,
     /// The proxies whose `X-Forwarded-For` names the caller.
     pub trusted_proxies: Vec<IpNet>,
-    /// What to serve to browsers.
+    /// The dashboard to serve to browsers.
     pub dashboard: Option<Dashboard>,
-    /// Set to serve only TLS.
+    /// If set, the arbiter serves only TLS, with these files.
     pub tls: Option<TlsFiles>,
 }
 
@@ -45,7 +43,7 @@ impl Settings {
     /// The default `rate_limit`.
     pub const RATE_LIMIT: u32 = 200;
 
-    /// The in-process queue, and leases of 15 seconds.
+    /// Returns the default settings, with the in-process queue and leases of 15 seconds.
     pub fn new(data: PathBuf) -> Self {
         Self {
             data,

@@ -8,7 +8,7 @@ pub struct TeamLayout {
 }
 
 /// How one game ended.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GameResult {
     /// The engine that played each team. One engine may play several.
     pub engines: Vec<usize>,

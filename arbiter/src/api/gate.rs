@@ -1,29 +1,24 @@
-//! What every request from the network passes: the rate limit, and a private arbiter's check.
+//! Middleware for every request from the network: the rate limit, and a private arbiter's check for a token.
 //!
-//! A route is therefore closed unless it is listed as open.
+//! Both apply to every route that is not listed as open.
 
-use std::{
-    net::{IpAddr, Ipv4Addr, SocketAddr},
-    sync::Arc,
-};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 
-use axum::{
-    extract::{Request, State},
-    http::{HeaderMap, header::AUTHORIZATION},
-    middleware::Next,
-    response::Response,
-};
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, header::AUTHORIZATION};
+use axum::middleware::Next;
+use axum::response::Response;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use ipnet::IpNet;
 use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
 
-use super::{
-    http::is_open,
-    status::{is_grpc, refusal},
-};
-use crate::{logic::tokens::Tokens, model::role::Need};
+use super::http::is_open;
+use super::status::{is_grpc, refusal};
+use crate::logic::tokens::Tokens;
+use crate::model::role::Permission;
 
-/// A handler finds its [`Caller`](crate::logic::tokens::Caller) among the request's extensions.
+/// Refuses a request, or adds its [`Caller`](crate::logic::tokens::Caller) to the request's extensions.
 pub async fn guard(
     State((tokens, proxies)): State<(Tokens, Arc<[IpNet]>)>,
     mut request: Request,
@@ -41,7 +36,7 @@ pub async fn guard(
             tokens
                 .count_call(token, from)
                 .map_err(Into::into)
-                .and_then(|()| tokens.authorise(token, Need::Read))
+                .and_then(|()| tokens.authorise(token, Permission::Read))
         }
         None => return next.run(request).await,
     };
@@ -80,8 +75,8 @@ fn caller_address(peer: IpAddr, headers: &HeaderMap, proxies: &[IpNet]) -> IpAdd
     caller
 }
 
-/// A browser can ask its user for a password, but not for a token. It then sends that by itself, so
-/// the dashboard's writes take only JSON, which another site's page cannot send.
+/// Turns a Basic password into a Bearer token, since a browser can prompt only for a password. The browser then
+/// sends the password with every request, so to prevent forgery the dashboard's writes accept only JSON.
 fn take_password_as_token(headers: &mut HeaderMap) {
     let basic =
         headers.get(AUTHORIZATION).and_then(|header| header.as_bytes().strip_prefix(b"Basic "));

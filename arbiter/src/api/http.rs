@@ -2,20 +2,18 @@
 
 use std::sync::Arc;
 
-use axum::{
-    Router,
-    extract::State,
-    http::{HeaderMap, StatusCode, header::CONTENT_TYPE},
-    response::{IntoResponse, Response},
-    routing::{MethodRouter, get},
-};
+use axum::Router;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodRouter, get};
 
 use super::{Service, status::is_grpc};
 use crate::logic::metrics::TournamentMetrics;
 
 type Failure = (StatusCode, String);
 
-/// Who may follow a route. The gate sees to it.
+/// Who may request a route. The `gate` module enforces this.
 #[derive(PartialEq)]
 enum Access {
     /// Anyone, as often as they like.
@@ -47,14 +45,10 @@ pub fn router(service: Arc<Service>) -> Router {
 }
 
 async fn metrics(State(service): State<Arc<Service>>) -> Result<impl IntoResponse, Failure> {
-    let results =
-        service.tournaments.store.read(TournamentMetrics::read).await.map_err(unavailable)?;
-    let overall = service.overall.pooled(Default::default()).await.map_err(unavailable)?;
-    let text = tokio::task::spawn_blocking(move || {
-        service.metrics.render(&results, &overall.ratings.configurations)
-    })
-    .await
-    .map_err(unavailable)?;
+    let results = service.store.read(TournamentMetrics::read).await.map_err(unavailable)?;
+    let overall = service.overall.get(Default::default()).await.map_err(unavailable)?;
+    let render = move || service.metrics.render(&results, &overall.ratings.configurations);
+    let text = tokio::task::spawn_blocking(render).await.map_err(unavailable)?;
     Ok(([(CONTENT_TYPE, prometheus::TEXT_FORMAT)], text.map_err(unavailable)?))
 }
 
@@ -66,11 +60,8 @@ async fn unknown(headers: HeaderMap) -> Response {
     if is_grpc(&headers) {
         return tonic::Status::unimplemented("this arbiter has no such service").into_http();
     }
-    (
-        StatusCode::NOT_FOUND,
-        "not found; the dashboard is at /, and the JSON API at /api/v1/openapi.json\n",
-    )
-        .into_response()
+    let hint = "not found; the dashboard is at /, and the JSON API at /api/v1/openapi.json\n";
+    (StatusCode::NOT_FOUND, hint).into_response()
 }
 
 fn unavailable(cause: impl std::fmt::Display) -> Failure {

@@ -1,6 +1,7 @@
-//! The arbiter's face to the network. Each call is authorised and parsed here, then handed on.
+//! The gRPC and HTTP interface. Each call is authorised and parsed here, and then passed to `logic`.
 
 mod browse;
+mod feed;
 mod gate;
 mod http;
 mod live;
@@ -13,64 +14,60 @@ mod status;
 pub mod tls;
 mod workers;
 
-use std::{
-    pin::Pin,
-    str::FromStr,
-    sync::{Arc, atomic::AtomicU64},
-    time::Duration,
-};
+use std::pin::Pin;
+use std::str::FromStr;
+use std::sync::{Arc, atomic::AtomicU64};
+use std::time::Duration;
 
 use axum::middleware::{from_fn, from_fn_with_state};
 use futures_util::{Stream, StreamExt};
 use ipnet::IpNet;
-use rookery_proto::{
-    MAX_MESSAGE_BYTES,
-    v1::{
-        arbiter_service_server::ArbiterServiceServer, browse_service_server::BrowseServiceServer,
-        live_service_server::LiveServiceServer, play_service_server::PlayServiceServer,
-        registry_service_server::RegistryServiceServer, worker_service_server::WorkerServiceServer,
-    },
-};
+use rookery_proto::v1::arbiter_service_server::ArbiterServiceServer;
+use rookery_proto::v1::browse_service_server::BrowseServiceServer;
+use rookery_proto::v1::live_service_server::LiveServiceServer;
+use rookery_proto::v1::play_service_server::PlayServiceServer;
+use rookery_proto::v1::registry_service_server::RegistryServiceServer;
+use rookery_proto::v1::worker_service_server::WorkerServiceServer;
+use rookery_proto::{MAX_MESSAGE_BYTES, v1};
 use rookery_tournament::{Tournament, TournamentId};
 use tokio::sync::{Notify, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status, service::Routes};
 
 pub use self::http::http_routes;
-use crate::{
-    logic::{
-        backup::Backups,
-        error::{Error, Unauthenticated, invalid},
-        fit::Overall,
-        intake::Delivery,
-        metrics::Metrics,
-        play::Plays,
-        quotas::{Quotas, Requester},
-        readiness::Readiness,
-        registry::Registry,
-        tokens::{Caller, Tokens},
-        tournaments::Tournaments,
-        uploads::Uploads,
-        workers::Workers,
-    },
-    model::role::{Need, Role},
-};
+use crate::logic::backup::Backups;
+use crate::logic::error::{Error, Result, Unauthenticated, invalid};
+use crate::logic::fit::RatingsCache;
+use crate::logic::intake::Delivery;
+use crate::logic::metrics::Metrics;
+use crate::logic::play::Plays;
+use crate::logic::quotas::{Quotas, Requester};
+use crate::logic::readiness::Readiness;
+use crate::logic::registry::Registry;
+use crate::logic::tokens::{Caller, Tokens};
+use crate::logic::tournaments::Tournaments;
+use crate::logic::uploads::Uploads;
+use crate::logic::workers::Workers;
+use crate::model::role::{Permission, Role};
+use crate::storage::store::Store;
 
-/// Makes the routes of a dashboard, given the arbiter's services to call. Its routes pass the same
-/// rate limit and the same check for a token as they do.
+/// Makes a dashboard's routes, given a router of the gRPC services for the dashboard to call. The dashboard
+/// gets the same rate limit and token check as those services.
 pub type Dashboard = fn(axum::Router) -> axum::Router;
 
 /// Streams of live games that may be open at once. Spectators need no token.
 pub const MAX_SPECTATORS: usize = 4_096;
 const MAX_PAGE: u32 = 1_000;
 
-type Answer<T> = Result<Response<T>, Status>;
-type Answers<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
+type Reply<T> = Result<Response<T>, Status>;
+type ReplyStream<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
+/// What the handlers of all gRPC services and HTTP routes share.
 pub struct Service {
+    pub store: Store,
     pub tournaments: Tournaments,
     pub registry: Arc<Registry>,
-    pub overall: Arc<Overall>,
+    pub overall: Arc<RatingsCache>,
     pub plays: Arc<Plays>,
     pub workers: Arc<Workers>,
     pub tokens: Tokens,
@@ -81,9 +78,9 @@ pub struct Service {
     pub backups: Backups,
     pub metrics: Arc<Metrics>,
     pub intake: mpsc::Sender<Delivery>,
-    /// Told when any tournament finishes.
+    /// Notified when any tournament finishes.
     pub finished: Arc<Notify>,
-    /// Told when any games are stored.
+    /// Notified when any games are stored.
     pub stored: Arc<Notify>,
     pub lease: Duration,
     pub stream_numbers: AtomicU64,
@@ -93,7 +90,7 @@ pub struct Service {
 }
 
 impl Service {
-    /// gRPC, with health and reflection, and plain HTTP beside it.
+    /// Returns all routes: gRPC with health and reflection, plain HTTP, and the dashboard.
     pub async fn routes(
         self,
         dashboard: Option<Dashboard>,
@@ -128,67 +125,67 @@ impl Service {
         Ok(services.merge(pages).layer(gate).layer(from_fn(problems::as_json)).into())
     }
 
-    /// Returns who made a call, if their role meets the need.
-    fn authorise<T>(&self, request: &Request<T>, need: Need) -> Result<Caller, Error> {
+    /// Returns who made a call, if their role has the required permission.
+    fn authorise<T>(&self, request: &Request<T>, required: Permission) -> Result<Caller> {
         let token = gate::token_hash(request.metadata().as_ref());
-        // What tonic knows about a pipe within the process is `()`. Whoever has the data folder open
-        // is the admin, even if the token in its file has been revoked.
-        if request.extensions().get::<()>().is_some() && self.tokens.is_own(token) {
+        // An in-process connection has `()` as its connection info. A process that has the data folder open is
+        // the admin, even if the token in the admin's file has been revoked.
+        if request.extensions().get::<()>().is_some() && self.tokens.is_admin_file_token(token) {
             return Ok(Caller::new(Role::Admin.word(), Role::Admin));
         }
-        self.tokens.authorise(token, need)
+        self.tokens.authorise(token, required)
     }
 
     fn requester(&self, caller: &Caller) -> Requester {
         Requester { caller: caller.clone(), quotas: self.quotas }
     }
 
-    /// The tournaments, as far as this caller may change them.
+    /// Returns the tournaments with this caller's rights and quotas applied to every change.
     fn tournaments_of(&self, caller: &Caller) -> Tournaments {
         Tournaments { requester: Some(self.requester(caller)), ..self.tournaments.clone() }
     }
 
-    /// Refuses what an author may not run before any file is opened, since an error could tell of
-    /// another's file.
-    async fn permitted(
+    /// Checks a tournament against the caller's rights and quotas, and resolves its registered bots. No file is
+    /// opened before the checks, since an error could reveal another author's file.
+    async fn check_and_resolve(
         &self,
         caller: &Caller,
-        mut tournament: Tournament,
+        tournament: Option<v1::Tournament>,
         stored: Option<TournamentId>,
-    ) -> Result<Tournament, Error> {
+    ) -> Result<Tournament, Status> {
+        let missing = || Status::invalid_argument("the request has no tournament");
+        let mut tournament: Tournament = tournament.ok_or_else(missing)?.try_into()?;
         let requester = self.requester(caller);
         requester.limit_open_ended_test(&mut tournament);
         requester.check(&tournament)?;
         let own = requester.clone();
-        let read = self
-            .tournaments
-            .store
-            .read(move |tx| own.check_files(tx, &tournament).map(|()| tournament));
-        // Only now, since a registered bot's files need not be the caller's own.
+        let read = self.store.read(move |tx| own.check_files(tx, &tournament).map(|()| tournament));
+        // Registered bots are resolved after the check of files, since their files may belong to others.
         let tournament = self.registry.resolve(caller, read.await?, stored).await?;
-        requester.check(&tournament).map(|()| tournament)
+        requester.check(&tournament)?;
+        Ok(tournament)
     }
 
-    /// Breaks a stream off at shutdown, or when its caller's token is revoked, with an error, so
-    /// that nobody takes it for whole.
-    fn streamed<T: Send + 'static, E: Into<Status>>(
+    /// Returns a streaming response that ends with an error at shutdown, or when the caller's token is revoked,
+    /// so that the client does not take the stream for complete.
+    fn stream_response<T: Send + 'static, E: Into<Status>>(
         &self,
         caller: &Caller,
         stream: impl Stream<Item = Result<T, E>> + Send + 'static,
-    ) -> Answer<Answers<T>> {
+    ) -> Reply<ReplyStream<T>> {
         let (stopping, revoked) = (self.stopping.clone(), caller.revoked.clone());
         let items = stream
             .map(|item| item.map_err(Into::into))
             .take_until(stopping.clone().cancelled_owned())
             .take_until(revoked.clone().cancelled_owned());
-        let farewell = futures_util::stream::once(async move {
+        let final_error = futures_util::stream::once(async move {
             if revoked.is_cancelled() {
                 return Some(Err(Error::from(Unauthenticated::Revoked).into()));
             }
             stopping.is_cancelled().then(|| Err(Error::ShuttingDown.into()))
         })
         .filter_map(std::future::ready);
-        Ok(Response::new(Box::pin(items.chain(farewell))))
+        Ok(Response::new(Box::pin(items.chain(final_error))))
     }
 }
 
@@ -200,7 +197,7 @@ fn page_size(asked: u32) -> usize {
     (if asked == 0 { MAX_PAGE } else { asked.min(MAX_PAGE) }) as usize
 }
 
-/// The stream that carries an upload has failed, as when one of its messages is too large.
+/// Converts the failure of an upload's stream, such as a message that is too large.
 fn broken_upload(status: Status) -> Error {
     invalid(status.message())
 }

@@ -4,19 +4,19 @@ use futures_util::StreamExt;
 use rookery_proto::v1::{self, make_move_request, play_service_server::PlayService, side::Player};
 use tonic::{Request, Response, Status};
 
-use super::{Answer, Answers, Service, parse, redaction::wordless};
+use super::{Reply, ReplyStream, Service, parse, redaction::without_engine_output};
 use crate::logic::play::{Action, NewGame, Side};
-use crate::model::role::Need;
+use crate::model::role::Permission;
 
 #[tonic::async_trait]
 impl PlayService for Service {
-    type WatchPlayStream = Answers<v1::WatchPlayResponse>;
+    type WatchPlayStream = ReplyStream<v1::WatchPlayResponse>;
 
     async fn start_play(
         &self,
         request: Request<v1::StartPlayRequest>,
-    ) -> Answer<v1::StartPlayResponse> {
-        let caller = self.authorise(&request, Need::Author)?;
+    ) -> Reply<v1::StartPlayResponse> {
+        let caller = self.authorise(&request, Permission::Author)?;
         let v1::StartPlayRequest { board, sides, time_control } = request.into_inner();
         let side = |side: v1::Side| match side.player? {
             Player::Person(name) => Some(Side::Person(name)),
@@ -30,24 +30,24 @@ impl PlayService for Service {
     async fn watch_play(
         &self,
         request: Request<v1::WatchPlayRequest>,
-    ) -> Answer<Self::WatchPlayStream> {
-        let caller = self.authorise(&request, Need::Read)?;
+    ) -> Reply<Self::WatchPlayStream> {
+        let caller = self.authorise(&request, Permission::Read)?;
         let v1::WatchPlayRequest { id, secret } = request.into_inner();
-        // Players get in however full the stands are.
+        // Players are not counted against the limit on spectators.
         let spectator_permit = secret.is_none().then(|| self.spectator_permit()).transpose()?;
         let updates = self.plays.watch(parse(&id)?, secret).await?;
-        let hushed = move |update: v1::WatchPlayResponse| {
+        let redact = move |update: v1::WatchPlayResponse| {
             let _held = &spectator_permit;
-            v1::WatchPlayResponse { game: update.game.map(wordless), ..update }
+            v1::WatchPlayResponse { game: update.game.map(without_engine_output), ..update }
         };
-        self.streamed(&caller, updates.map(hushed).map(Ok::<_, Status>))
+        self.stream_response(&caller, updates.map(redact).map(Ok::<_, Status>))
     }
 
     async fn make_move(
         &self,
         request: Request<v1::MakeMoveRequest>,
-    ) -> Answer<v1::MakeMoveResponse> {
-        self.authorise(&request, Need::Read)?;
+    ) -> Reply<v1::MakeMoveResponse> {
+        self.authorise(&request, Permission::Read)?;
         let v1::MakeMoveRequest { id, secret, action } = request.into_inner();
         let action = match action {
             Some(make_move_request::Action::Move(text)) => Action::Move(text),
@@ -61,8 +61,8 @@ impl PlayService for Service {
     async fn list_people(
         &self,
         request: Request<v1::ListPeopleRequest>,
-    ) -> Answer<v1::ListPeopleResponse> {
-        self.authorise(&request, Need::Read)?;
+    ) -> Reply<v1::ListPeopleResponse> {
+        self.authorise(&request, Permission::Read)?;
         Ok(Response::new(v1::ListPeopleResponse { standings: self.plays.people().await? }))
     }
 }

@@ -1,16 +1,12 @@
 //! Gives every failure of the JSON API one shape, whichever layer it comes from.
 
-use axum::{
-    Json,
-    body::to_bytes,
-    extract::Request,
-    http::{
-        Method,
-        header::{CONTENT_LENGTH, CONTENT_TYPE},
-    },
-    middleware::Next,
-    response::{IntoResponse, Response},
-};
+use axum::Json;
+use axum::body::to_bytes;
+use axum::extract::Request;
+use axum::http::Method;
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
 
 const MAX_MESSAGE_BYTES: usize = 4_096;
 

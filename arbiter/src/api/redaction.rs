@@ -8,15 +8,16 @@ use crate::logic::tokens::Caller;
 
 const WITHHELD: &str = "only its owner is shown more";
 
-/// The game as this caller may see it. Every game that leaves passes here or through [`wordless`].
+/// Returns the game as this caller may see it. Every game that leaves the arbiter passes through this function
+/// or [`without_engine_output`].
 pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
-    if !caller.is_confined() {
+    if !caller.is_restricted() {
         return (&game).into();
     }
     let owner = |seat: Seat| game.owners.get(seat.index()).and_then(Option::as_ref);
     let is_private = |seat: Seat| owner(seat) != Some(&caller.name);
-    // An organiser's engine has no owner. What it said of its moves is public, but any other line
-    // may hold the value of an option, such as a licence key.
+    // An organiser's engine has no owner. Its evaluations are public, but any other line of its output may hold
+    // the value of an option, such as a licence key.
     let is_anothers = |seat: Seat| is_private(seat) && owner(seat).is_some();
     // A tournament's recording can keep any line that an engine writes.
     if game.transcript.thoughts.iter().any(|thought| thought.details.is_some()) {
@@ -37,14 +38,8 @@ pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
         }
     }
     let seats = (1..).filter_map(Seat::new);
-    for (id, _) in game
-        .transcript
-        .labels
-        .engine_ids
-        .iter_mut()
-        .zip(seats)
-        .filter(|(_, seat)| is_anothers(*seat))
-    {
+    let ids = game.transcript.labels.engine_ids.iter_mut();
+    for (id, _) in ids.zip(seats).filter(|(_, seat)| is_anothers(*seat)) {
         *id = Default::default();
     }
     for fault in game.transcript.faults.iter_mut().filter(|fault| is_private(fault.forfeit.seat)) {
@@ -56,20 +51,20 @@ pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
     (&game).into()
 }
 
-/// The status as this caller may see it. Only the first line of a job's failure quotes no engine.
+/// Returns the status as this caller may see it. Lines of an error after the first may quote an engine.
 pub(super) fn status_shown_to(
     caller: &Caller,
     mut status: v1::TournamentStatus,
 ) -> v1::TournamentStatus {
     let last_faults = status.standings.iter_mut().flat_map(|standing| &mut standing.last_fault);
-    for text in status.error.iter_mut().chain(last_faults).filter(|_| caller.is_confined()) {
+    for text in status.error.iter_mut().chain(last_faults).filter(|_| caller.is_restricted()) {
         text.truncate(text.find('\n').unwrap_or(text.len()));
     }
     status
 }
 
-/// Spectators share a game in progress, so none of them is shown any engine's words in it.
-pub(super) fn wordless(mut live: v1::LiveGame) -> v1::LiveGame {
+/// Removes all engine output from a live game, since all its spectators share one copy.
+pub(super) fn without_engine_output(mut live: v1::LiveGame) -> v1::LiveGame {
     if let Some(transcript) = live.game.as_mut().and_then(|game| game.transcript.as_mut()) {
         transcript.thoughts.iter_mut().for_each(|thought| thought.details = None);
         transcript.engine_ids.clear();

@@ -4,30 +4,29 @@ use std::time::Duration;
 
 use futures_util::stream;
 use prost::Message;
-use rookery_proto::v1::{
-    self, registry_service_server::RegistryService, submit_engine_request::Part,
-};
+use rookery_proto::v1;
+use rookery_proto::v1::registry_service_server::RegistryService;
+use rookery_proto::v1::submit_engine_request::Part;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{Answer, Service, broken_upload, page_size, parse};
-use crate::logic::{registry::Submission, tokens::Caller};
-use crate::model::role::Need;
-use crate::{
-    logic::error::{Error, Unauthenticated, invalid},
-    storage::files::UploadError,
-};
+use super::{Reply, Service, broken_upload, page_size, parse};
+use crate::logic::error::{Result, Unauthenticated, invalid};
+use crate::logic::registry::Submission;
+use crate::logic::tokens::Caller;
+use crate::model::role::Permission;
+use crate::storage::files::UploadError;
 
 const MAX_MANIFEST_BYTES: usize = 1 << 20;
-/// How long an upload may send nothing.
-const PATIENCE: Duration = Duration::from_secs(120);
+/// How long an upload may go without sending data.
+const STALL_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[tonic::async_trait]
 impl RegistryService for Service {
     async fn submit_engine(
         &self,
         request: Request<Streaming<v1::SubmitEngineRequest>>,
-    ) -> Answer<v1::SubmitEngineResponse> {
-        let caller = self.authorise(&request, Need::Author)?;
+    ) -> Reply<v1::SubmitEngineResponse> {
+        let caller = self.authorise(&request, Permission::Author)?;
         let out_of_order = || invalid("a submission is one manifest, and then data");
         let mut parts = request.into_inner();
         let Some(Part::Manifest(manifest)) = next(&mut parts, &caller).await? else {
@@ -40,12 +39,8 @@ impl RegistryService for Service {
         }
         let v1::Manifest { engine, sizes, enter } = manifest;
         let ladder = enter.as_deref().map(parse).transpose()?;
-        let submission = Submission::new(
-            caller.clone(),
-            engine.unwrap_or_default().try_into()?,
-            &sizes,
-            ladder,
-        )?;
+        let engine = engine.unwrap_or_default().try_into()?;
+        let submission = Submission::new(caller.clone(), engine, &sizes, ladder)?;
         let data = stream::try_unfold((parts, caller), |(mut parts, caller)| async move {
             match next(&mut parts, &caller).await? {
                 Some(Part::Data(data)) => Ok(Some((data, (parts, caller)))),
@@ -60,8 +55,8 @@ impl RegistryService for Service {
     async fn get_engine(
         &self,
         request: Request<v1::GetEngineRequest>,
-    ) -> Answer<v1::GetEngineResponse> {
-        let caller = self.authorise(&request, Need::Read)?;
+    ) -> Reply<v1::GetEngineResponse> {
+        let caller = self.authorise(&request, Permission::Read)?;
         let engine = Some(self.registry.show(&caller, parse(&request.get_ref().engine)?).await?);
         Ok(Response::new(v1::GetEngineResponse { engine }))
     }
@@ -69,8 +64,8 @@ impl RegistryService for Service {
     async fn list_engines(
         &self,
         request: Request<v1::ListEnginesRequest>,
-    ) -> Answer<v1::ListEnginesResponse> {
-        self.authorise(&request, Need::Read)?;
+    ) -> Reply<v1::ListEnginesResponse> {
+        self.authorise(&request, Permission::Read)?;
         let v1::ListEnginesRequest { after, limit } = request.into_inner();
         let limit = page_size(limit);
         let items = self.registry.list(after.as_deref().map(parse).transpose()?, limit).await?;
@@ -81,8 +76,8 @@ impl RegistryService for Service {
     async fn enter_engine(
         &self,
         request: Request<v1::EnterEngineRequest>,
-    ) -> Answer<v1::EnterEngineResponse> {
-        let caller = self.authorise(&request, Need::Author)?;
+    ) -> Reply<v1::EnterEngineResponse> {
+        let caller = self.authorise(&request, Permission::Author)?;
         let v1::EnterEngineRequest { engine, tournament } = request.into_inner();
         let engine =
             Some(self.registry.enter(&caller, parse(&engine)?, parse(&tournament)?).await?);
@@ -92,8 +87,8 @@ impl RegistryService for Service {
     async fn retire_engine(
         &self,
         request: Request<v1::RetireEngineRequest>,
-    ) -> Answer<v1::RetireEngineResponse> {
-        let caller = self.authorise(&request, Need::Author)?;
+    ) -> Reply<v1::RetireEngineResponse> {
+        let caller = self.authorise(&request, Permission::Author)?;
         let v1::RetireEngineRequest { engine, tournament } = request.into_inner();
         let engine =
             Some(self.registry.retire(&caller, parse(&engine)?, parse(&tournament)?).await?);
@@ -104,8 +99,8 @@ impl RegistryService for Service {
 async fn next(
     parts: &mut Streaming<v1::SubmitEngineRequest>,
     caller: &Caller,
-) -> Result<Option<Part>, Error> {
-    let wait = tokio::time::timeout(PATIENCE, parts.message());
+) -> Result<Option<Part>> {
+    let wait = tokio::time::timeout(STALL_TIMEOUT, parts.message());
     let message = caller.revoked.run_until_cancelled(wait).await.ok_or(Unauthenticated::Revoked)?;
     let message = message.map_err(|_| UploadError::Stalled)?;
     Ok(message.map_err(broken_upload)?.and_then(|message| message.part))

@@ -1,18 +1,12 @@
 //! Turning the arbiter's errors into gRPC and HTTP answers.
 
-use axum::{
-    http::{
-        HeaderMap, StatusCode,
-        header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
-    },
-    response::{AppendHeaders, IntoResponse, Response},
-};
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use tonic::{Code, Status};
 
-use crate::{
-    logic::error::Error,
-    storage::{files::UploadError, store::StoreError},
-};
+use crate::logic::error::Error;
+use crate::storage::{files::UploadError, store::StoreError};
 
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
@@ -40,7 +34,7 @@ impl From<StoreError> for Status {
     }
 }
 
-/// A status in the protocol of the request that has these headers.
+/// Returns `status` as a gRPC or a plain HTTP response, whichever the request's headers call for.
 pub fn refusal(headers: &HeaderMap, status: Status) -> Response {
     if is_grpc(headers) {
         return status.into_http();

@@ -1,4 +1,4 @@
-//! TLS on the one port. tonic's own offers only h2, which shuts out clients of HTTP/1.1.
+//! TLS for gRPC and HTTP on one port. tonic's own TLS offers only h2, which shuts out HTTP/1.1 clients.
 
 use std::{fs, io, path::PathBuf, sync::Arc, time::Duration};
 
@@ -21,9 +21,9 @@ const HANDSHAKE_RECORD: u8 = 22;
 /// The PEM files that an arbiter serves TLS with.
 #[derive(Clone, Debug)]
 pub struct TlsFiles {
-    /// Its certificate, then any intermediate ones.
+    /// The arbiter's certificate, followed by any intermediate certificates.
     pub certificate: PathBuf,
-    /// That certificate's private key, with no passphrase.
+    /// The certificate's private key, with no passphrase.
     pub key: PathBuf,
 }
 
@@ -37,11 +37,11 @@ pub enum TlsError {
     Key(PathBuf, PemError),
 }
 
-/// The certificate in use, which follows its files when they are renewed.
+/// The certificate in use. It is reloaded when its files change.
 pub(crate) struct Certificate {
     files: TlsFiles,
     acceptor: TlsAcceptor,
-    /// The contents of the files when they were last looked at, good or bad.
+    /// Hashes of the two files when they were last read, whether or not they were valid.
     last_seen: [Option<blake3::Hash>; 2],
 }
 
@@ -50,7 +50,7 @@ impl Certificate {
         Ok(Self { last_seen: files.hashes(), acceptor: files.acceptor()?, files })
     }
 
-    /// For a new connection. A renewal that is half written leaves the old certificate in use.
+    /// Returns the acceptor for a new connection. A half-written renewal leaves the old certificate in use.
     fn acceptor(&mut self) -> TlsAcceptor {
         let hashes = self.files.hashes();
         if std::mem::replace(&mut self.last_seen, hashes) != hashes {
@@ -94,16 +94,16 @@ impl TlsFiles {
     }
 }
 
-/// Those of the connections that complete a handshake. One that starts none is told to use
-/// `https://`, since hanging up would look like an outage, which clients wait out.
-pub(crate) fn secured(
+/// Returns the connections that complete a TLS handshake. A client that speaks plain HTTP is told to use
+/// `https://`, since a closed connection would look like an outage, and the client would keep retrying.
+pub(crate) fn accept_tls(
     connections: impl Stream<Item = io::Result<TcpStream>>,
     mut certificate: Certificate,
 ) -> impl Stream<Item = io::Result<TlsStream<TcpStream>>> {
-    let (turn_away, plain) = mpsc::channel(64);
-    tokio::spawn(explain(plain));
+    let (to_refuse, plain) = mpsc::channel(64);
+    tokio::spawn(refuse_plain_connections(plain));
     let greet = move |connection: io::Result<TcpStream>| {
-        let (acceptor, turn_away) = (certificate.acceptor(), turn_away.clone());
+        let (acceptor, to_refuse) = (certificate.acceptor(), to_refuse.clone());
         let handshake = async move {
             let connection = match connection {
                 Ok(connection) => connection,
@@ -112,7 +112,7 @@ pub(crate) fn secured(
             let mut first = [0];
             connection.peek(&mut first).await.ok()?;
             if first != [HANDSHAKE_RECORD] {
-                let _ = turn_away.try_send(connection);
+                let _ = to_refuse.try_send(connection);
                 return None;
             }
             let secured = acceptor.accept(connection).await;
@@ -126,7 +126,7 @@ pub(crate) fn secured(
     connections.map(greet).buffer_unordered(MAX_HANDSHAKES).filter_map(std::future::ready)
 }
 
-async fn explain(connections: mpsc::Receiver<TcpStream>) {
+async fn refuse_plain_connections(connections: mpsc::Receiver<TcpStream>) {
     let router = Router::new().fallback(async |headers: HeaderMap| {
         let hint = "this arbiter speaks TLS; write its address as https://HOST:PORT";
         refusal(&headers, Status::failed_precondition(hint))

@@ -2,36 +2,29 @@
 
 use std::sync::{Arc, atomic::Ordering};
 
-use futures_util::{StreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use prost::Message as _;
-use rookery_proto::{
-    CHUNK_BYTES,
-    v1::{
-        self, Disposition, work_request, work_response::Message,
-        worker_service_server::WorkerService,
-    },
-};
+use rookery_proto::CHUNK_BYTES;
+use rookery_proto::v1::work_response::Message;
+use rookery_proto::v1::worker_service_server::WorkerService;
+use rookery_proto::v1::{self, Disposition, work_request};
 use rookery_tournament::JobKey;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::io::ReaderStream;
 use tonic::{Request, Status, Streaming};
 
-use super::{Answer, Answers, Service, parse};
-use crate::{
-    logic::{
-        dispatch::{
-            Abilities, Command, DispatcherHandle, GameUpdate, WorkerEvent, WorkerInfo, WorkerStream,
-        },
-        error::{Error, NotFound},
-        intake::{Delivery, MAX_GROUP, Outcome},
-        metrics::Metrics,
-        play::Plays,
-        workers::Workers,
-    },
-    model::{role::Need, verify::BadReport},
-    storage::{queue::WorkerId, store::Machine},
+use super::{Reply, ReplyStream, Service, parse};
+use crate::logic::dispatch::{
+    Abilities, Command, DispatcherHandle, GameUpdate, WorkerEvent, WorkerInfo, WorkerStream,
 };
+use crate::logic::error::{Error, NotFound};
+use crate::logic::intake::{Delivery, MAX_GROUP, ReportOutcome};
+use crate::logic::metrics::Metrics;
+use crate::logic::play::Plays;
+use crate::logic::workers::Workers;
+use crate::model::{role::Permission, verify::BadReport};
+use crate::storage::{queue::WorkerId, store::Machine};
 
 const MAX_PLATFORM_CHARS: usize = 64;
 const MAX_NAME_BYTES: usize = 200;
@@ -40,11 +33,11 @@ const MAX_UPDATE_BYTES: usize = 512 << 10;
 
 #[tonic::async_trait]
 impl WorkerService for Service {
-    type WorkStream = Answers<v1::WorkResponse>;
-    type DownloadFileStream = Answers<v1::DownloadFileResponse>;
+    type WorkStream = ReplyStream<v1::WorkResponse>;
+    type DownloadFileStream = ReplyStream<v1::DownloadFileResponse>;
 
-    async fn work(&self, request: Request<Streaming<v1::WorkRequest>>) -> Answer<Self::WorkStream> {
-        let caller = self.authorise(&request, Need::Work)?;
+    async fn work(&self, request: Request<Streaming<v1::WorkRequest>>) -> Reply<Self::WorkStream> {
+        let caller = self.authorise(&request, Permission::Work)?;
         let mut requests = request.into_inner();
         let Some(work_request::Message::Hello(hello)) =
             requests.message().await?.and_then(|first| first.message)
@@ -66,7 +59,7 @@ impl WorkerService for Service {
         let (receipts, from_intake) = mpsc::channel(MAX_GROUP);
         let hang_up = self.stopping.child_token();
         let number = self.stream_numbers.fetch_add(1, Ordering::Relaxed);
-        let listener = Listener {
+        let reader = StreamReader {
             stream: WorkerStream { worker: WorkerId(hello.instance), number },
             name: hello.name.as_str().into(),
             dispatcher: self.tournaments.dispatcher.clone(),
@@ -77,29 +70,21 @@ impl WorkerService for Service {
             receipts,
         };
         let commands =
-            listener.dispatcher.join(listener.stream, worker_info(hello), hang_up.clone()).await;
+            reader.dispatcher.join(reader.stream, worker_info(hello), hang_up.clone()).await;
         let (hung_up, revoked) = (hang_up.clone(), caller.revoked.clone());
         tokio::spawn(async move {
-            // A bar since the first check may have reached the dispatcher before this stream did.
-            if listener.workers.admit(&listener.name).await.is_err() {
+            // Checked again, since the worker may have been barred before the dispatcher knew of this stream.
+            if reader.workers.admit(&reader.name).await.is_err() {
                 hung_up.cancel();
             }
-            let listen = revoked.run_until_cancelled(listener.listen(requests));
+            let listen = revoked.run_until_cancelled(reader.listen(requests));
             if let Some(Some(Err(status))) = hung_up.run_until_cancelled(listen).await {
-                tracing::info!(
-                    "the stream of worker {:?} broke: {}",
-                    listener.name,
-                    status.message()
-                );
+                let (name, cause) = (&reader.name, status.message());
+                tracing::info!("the stream of worker {name:?} broke: {cause}");
             }
-            listener.workers.note_departure(&listener.name);
-            listener
-                .tell(if revoked.is_cancelled() {
-                    WorkerEvent::Dismissed
-                } else {
-                    WorkerEvent::Left
-                })
-                .await;
+            reader.workers.note_departure(&reader.name);
+            let is_revoked = revoked.is_cancelled();
+            reader.tell(if is_revoked { WorkerEvent::Dismissed } else { WorkerEvent::Left }).await;
         });
 
         let welcome = Message::Welcome(v1::Welcome {
@@ -110,24 +95,22 @@ impl WorkerService for Service {
             ReceiverStream::new(commands).map(message),
         );
         let messages = stream::iter([welcome]).chain(later).take_until(hang_up.cancelled_owned());
-        self.streamed(
-            &caller,
-            messages.map(|message| Ok::<_, Status>(v1::WorkResponse { message: Some(message) })),
-        )
+        let wrap = |message| Ok::<_, Status>(v1::WorkResponse { message: Some(message) });
+        self.stream_response(&caller, messages.map(wrap))
     }
 
     async fn download_file(
         &self,
         request: Request<v1::DownloadFileRequest>,
-    ) -> Answer<Self::DownloadFileStream> {
-        let caller = self.authorise(&request, Need::Work)?;
+    ) -> Reply<Self::DownloadFileStream> {
+        let caller = self.authorise(&request, Permission::Work)?;
         let hash = parse(&request.get_ref().hash)?;
         let file = tokio::fs::File::open(self.uploads.files.path(hash)).await;
         let file = file.map_err(|cause| Error::from(NotFound::File(hash, cause)))?;
-        self.streamed(
+        let chunks = ReaderStream::with_capacity(file, CHUNK_BYTES).map_err(Error::from);
+        self.stream_response(
             &caller,
-            ReaderStream::with_capacity(file, CHUNK_BYTES)
-                .map(|data| Ok::<_, Error>(v1::DownloadFileResponse { data: data?.into() })),
+            chunks.map_ok(|data| v1::DownloadFileResponse { data: data.into() }),
         )
     }
 }
@@ -168,7 +151,7 @@ fn message(command: Command) -> Message {
 }
 
 /// Reads one worker's stream, and passes each message on.
-struct Listener {
+struct StreamReader {
     stream: WorkerStream,
     name: Arc<str>,
     dispatcher: DispatcherHandle,
@@ -179,7 +162,7 @@ struct Listener {
     receipts: mpsc::Sender<Message>,
 }
 
-impl Listener {
+impl StreamReader {
     async fn listen(&self, mut requests: Streaming<v1::WorkRequest>) -> Result<(), Status> {
         use work_request::Message::{
             Demand, Failure, Glimpse, Heartbeat, Hello, Release, Report, Steps,
@@ -230,28 +213,25 @@ impl Listener {
         if self.dispatcher.holds(self.stream.worker, job).await?
             && let Err(refusal) = self.plays.advance(job.tournament, story).await
         {
-            tracing::warn!(
-                "refused a step of game {} from worker {:?}: {refusal}",
-                job.tournament,
-                self.name
-            );
+            let (id, name) = (job.tournament, &self.name);
+            tracing::warn!("refused a step of game {id} from worker {name:?}: {refusal}");
         }
         Ok(())
     }
 
     async fn deliver(&self, report: v1::Report) -> Result<(), Status> {
         // Room for the receipt is reserved now, so that a worker that reads no receipts holds up only itself.
-        let room = self.receipts.clone().reserve_owned().await;
-        let room = room.map_err(|_| Status::cancelled("it no longer reads"))?;
+        let permit = self.receipts.clone().reserve_owned().await;
+        let permit = permit.map_err(|_| Status::cancelled("it no longer reads"))?;
         let (tournament, index) =
             (report.tournament.chars().take(64).collect::<String>(), report.index);
         let worker = self.name.clone();
         let reply = move |outcome| {
             let (disposition, reason) = match outcome {
-                Outcome::Stored => (Disposition::Stored, String::new()),
-                Outcome::Duplicate => (Disposition::Duplicate, String::new()),
-                Outcome::Unwanted => (Disposition::Unwanted, String::new()),
-                Outcome::Refused(reason) => {
+                ReportOutcome::Stored => (Disposition::Stored, String::new()),
+                ReportOutcome::Duplicate => (Disposition::Duplicate, String::new()),
+                ReportOutcome::Unwanted => (Disposition::Unwanted, String::new()),
+                ReportOutcome::Refused(reason) => {
                     let number = index.saturating_add(1);
                     tracing::warn!(
                         "refused game {number} of tournament {tournament:?} from worker {worker:?}: {reason}"
@@ -259,12 +239,8 @@ impl Listener {
                     (Disposition::Refused, reason.to_string())
                 }
             };
-            room.send(Message::Receipt(v1::Receipt {
-                tournament,
-                index,
-                disposition: disposition.into(),
-                reason,
-            }));
+            let disposition = disposition.into();
+            permit.send(Message::Receipt(v1::Receipt { tournament, index, disposition, reason }));
         };
         let report = report.try_into().map_err(BadReport::malformed);
         let delivery = Delivery { report, worker: self.name.clone(), reply: Box::new(reply) };

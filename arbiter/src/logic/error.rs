@@ -7,10 +7,10 @@ use rookery_proto::v1::{Admission, State};
 use rookery_rules::{MoveError, Seat};
 use rookery_tournament::{ContentHash, EngineRef, RefusedChange, TournamentId};
 
-use crate::{
-    model::role::{Need, Role},
-    storage::{files::UploadError, store::StoreError},
-};
+use crate::model::role::{Permission, Role};
+use crate::storage::{files::UploadError, store::StoreError};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// An error of another crate, whose message is passed on.
 pub type Cause = Box<dyn std::error::Error + Send + Sync>;
@@ -128,10 +128,10 @@ pub enum NotFound {
 /// The caller has no token that works.
 #[derive(Debug, thiserror::Error)]
 pub enum Unauthenticated {
-    #[error("this needs {}: {}", .0.wanted().0, .0.wanted().1)]
-    NoToken(Need),
-    #[error("the arbiter does not know this token, or it has been revoked: {}", .0.wanted().1)]
-    UnknownToken(Need),
+    #[error("this needs {}: {}", .0.describe().0, .0.describe().1)]
+    NoToken(Permission),
+    #[error("the arbiter does not know this token, or it has been revoked: {}", .0.describe().1)]
+    UnknownToken(Permission),
     #[error("the token has been revoked; ask the admin for another")]
     Revoked,
 }
@@ -139,8 +139,8 @@ pub enum Unauthenticated {
 /// The caller may not do this.
 #[derive(Debug, thiserror::Error)]
 pub enum Forbidden {
-    #[error("this needs {}, and yours has the role {role}: {}", need.wanted().0, need.wanted().1)]
-    Role { need: Need, role: Role },
+    #[error("this needs {}, and yours has the role {role}: {}", required.describe().0, required.describe().1)]
+    Role { required: Permission, role: Role },
     #[error("the worker {0:?} is barred; an admin can let it back in with `rookery workers unbar`")]
     Barred(String),
     #[error(

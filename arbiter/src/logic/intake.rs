@@ -2,30 +2,22 @@
 //!
 //! One group is replayed while the previous group is committed.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-    time::Duration,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
 
 use backon::{ConstantBuilder, Retryable};
 use rookery_proto::v1::State;
 use rookery_rules::Position;
 use rookery_tournament::{Report, TournamentId};
-use tokio::{
-    sync::{Notify, mpsc},
-    time::{self, Instant},
-};
+use tokio::sync::{Notify, mpsc};
+use tokio::time::{self, Instant};
 
-use crate::{
-    logic::{dispatch::DispatcherHandle, metrics::Metrics, refit_requests::RefitRequests},
-    model::{
-        schedule::{Matchup, Schedule},
-        verify::{BadReport, verify},
-        work::WorkKind,
-    },
-    storage::store::{Activity, PackedGame, PlayedGame, Store, StoreError, Transaction},
-};
+use crate::logic::{metrics::Metrics, tournaments::Tournaments};
+use crate::model::schedule::{Matchup, Schedule};
+use crate::model::verify::{BadReport, verify};
+use crate::model::work::WorkKind;
+use crate::storage::store::{Activity, PackedGame, PlayedGame, StoreError, Transaction};
 
 pub const MAX_GROUP: usize = 512;
 /// Workers play on while they wait for receipts, so this pause costs them nothing and saves many syncs.
@@ -34,17 +26,19 @@ const COMMIT_INTERVAL: Duration = Duration::from_millis(20);
 const KEEP_TRYING: ConstantBuilder =
     ConstantBuilder::new().with_delay(Duration::from_secs(1)).without_max_times();
 
+/// Sends a worker the receipt for its report. It must not block.
+type SendReceipt = Box<dyn FnOnce(ReportOutcome) + Send>;
+
 /// A report on its way to the store.
 pub struct Delivery {
     pub report: Result<Report, BadReport>,
     pub worker: Arc<str>,
-    /// Sends the worker its receipt. It must not block.
-    pub reply: Box<dyn FnOnce(Outcome) + Send>,
+    pub reply: SendReceipt,
 }
 
 /// What became of a report.
 #[derive(Clone)]
-pub enum Outcome {
+pub enum ReportOutcome {
     Stored,
     Duplicate,
     /// The tournament is unknown or has ended, an engine no longer plays, or the worker is barred.
@@ -69,13 +63,11 @@ struct Committed {
 }
 
 /// A report after its replay, with its worker's name. An error is the report's outcome.
-type Replayed = (Arc<str>, Result<Verified, Outcome>);
+type Replayed = (Arc<str>, Result<Verified, ReportOutcome>);
 
 pub struct Intake {
-    pub store: Store,
+    pub tournaments: Tournaments,
     pub metrics: Arc<Metrics>,
-    pub dispatcher: DispatcherHandle,
-    pub refits: Arc<RefitRequests>,
     /// Notified after each commit.
     pub stored: Arc<Notify>,
 }
@@ -103,24 +95,24 @@ impl Intake {
         tokio::join!(replaying, committing);
     }
 
-    /// An index names one game for ever, so any revision of a schedule will do for the replay.
+    /// Replays a group of reports. An index names one game for ever, so any revision of a schedule will do.
     async fn replay(&self, reports: Vec<(Arc<str>, Result<Report, BadReport>)>) -> Arc<[Replayed]> {
         let ids = BTreeSet::from_iter(
             reports.iter().flat_map(|(_, report)| report).map(|it| it.tournament),
         );
         let schedules = until_success("read the store", || {
             let ids = ids.clone();
-            self.store.read(|tx| {
+            self.tournaments.store.read(|tx| {
                 let known = ids.into_iter().filter_map(|id| tx.progress(id).transpose());
                 known.map(|progress| tx.schedule(&progress?)).collect::<Result<Vec<_>, _>>()
             })
         });
         let schedules = schedules.await;
         let replay_one = move |(worker, report): (Arc<str>, Result<Report, _>)| {
-            let verified = report.map_err(Outcome::Refused).and_then(|report| {
+            let verified = report.map_err(ReportOutcome::Refused).and_then(|report| {
                 let schedule = schedules.iter().find(|schedule| schedule.id == report.tournament);
-                replay(schedule.ok_or(Outcome::Unwanted)?, report, &worker)
-                    .map_err(Outcome::Refused)
+                replay(schedule.ok_or(ReportOutcome::Unwanted)?, report, &worker)
+                    .map_err(ReportOutcome::Refused)
             });
             (worker, verified)
         };
@@ -130,29 +122,27 @@ impl Intake {
         work.await.unwrap_or_else(|error| std::panic::resume_unwind(Box::new(error)))
     }
 
-    async fn commit(
-        &self,
-        reports: Arc<[Replayed]>,
-        replies: Vec<Box<dyn FnOnce(Outcome) + Send>>,
-    ) {
+    async fn commit(&self, reports: Arc<[Replayed]>, replies: Vec<SendReceipt>) {
         let write = || {
             let reports = reports.clone();
-            self.store.write(move |tx| store_group(tx, &reports))
+            self.tournaments.store.write(move |tx| store_group(tx, &reports))
         };
         let (outcomes, tournaments) = until_success("store games", write).await;
         // The dispatcher hears first, so that it knows of a finished job before its worker asks for another.
         for Committed { id, revision, finished_jobs, has_suspended_an_engine } in tournaments {
-            self.refits.request([id]);
-            self.dispatcher.jobs_finished(id, revision, finished_jobs).await;
+            self.tournaments.refits.request([id]);
+            self.tournaments.dispatcher.jobs_finished(id, revision, finished_jobs).await;
             if has_suspended_an_engine {
-                self.dispatcher.reload(id).await;
+                self.tournaments.dispatcher.reload(id).await;
             }
         }
         for (((_, verified), outcome), reply) in reports.iter().zip(outcomes).zip(replies) {
             match (&outcome, verified) {
-                (Outcome::Stored, Ok(verified)) => self.metrics.observe_overhead(&verified.report),
-                (Outcome::Duplicate, _) => self.metrics.duplicates.inc(),
-                (Outcome::Refused(reason), _) => self.metrics.count_refusal(reason),
+                (ReportOutcome::Stored, Ok(verified)) => {
+                    self.metrics.observe_overhead(&verified.report)
+                }
+                (ReportOutcome::Duplicate, _) => self.metrics.duplicates.inc(),
+                (ReportOutcome::Refused(reason), _) => self.metrics.count_refusal(reason),
                 _ => {}
             }
             reply(outcome);
@@ -166,11 +156,8 @@ async fn until_success<T, F: Future<Output = Result<T, StoreError>>>(
     attempt: impl FnMut() -> F,
 ) -> T {
     let log = |error: &StoreError, _| tracing::error!("cannot {what}, and will try again: {error}");
-    attempt
-        .retry(KEEP_TRYING)
-        .notify(log)
-        .await
-        .unwrap_or_else(|_| unreachable!("the retries never end"))
+    let result = attempt.retry(KEEP_TRYING).notify(log).await;
+    result.unwrap_or_else(|_| unreachable!("the retries never end"))
 }
 
 fn replay(schedule: &Schedule, mut report: Report, worker: &str) -> Result<Verified, BadReport> {
@@ -178,27 +165,22 @@ fn replay(schedule: &Schedule, mut report: Report, worker: &str) -> Result<Verif
     let matchup = schedule.matchup(index).ok_or(BadReport::UnknownIndex)?;
     let job = schedule.job(&matchup, &[index]).map_err(BadReport::malformed)?;
     let game = verify(&job, &job.games[0], &report.transcript)?;
-    // The referee's spelling of the moves is the one that is kept.
+    // The moves are stored as the rules crate writes them, whatever notation the worker used.
     game.moves().clone_into(&mut report.transcript.moves);
     report.transcript.labels.opening_tags.clone_from(&job.opening.tags);
-    let played = PlayedGame {
-        matchup: &matchup,
-        index,
-        start: game.start(),
-        transcript: &report.transcript,
-        worker,
-    };
+    let (start, transcript) = (game.start(), &report.transcript);
+    let played = PlayedGame { matchup: &matchup, index, start, transcript, worker };
     let packed = played.pack().map_err(BadReport::malformed)?;
     Ok(Verified { report, matchup, start: job.opening.start, packed })
 }
 
 /// Returns each report's outcome, and what happened to each tournament.
 fn store_group(
-    tx: &Transaction<'_>,
+    tx: &Transaction,
     reports: &[Replayed],
-) -> Result<(Vec<Outcome>, Vec<Committed>), StoreError> {
+) -> Result<(Vec<ReportOutcome>, Vec<Committed>), StoreError> {
     let barred = tx.barred(reports.iter().map(|(worker, _)| &**worker))?;
-    let mut outcomes = vec![Outcome::Unwanted; reports.len()];
+    let mut outcomes = vec![ReportOutcome::Unwanted; reports.len()];
     let mut by_tournament = BTreeMap::<_, Vec<_>>::new();
     for ((worker, replayed), outcome) in reports.iter().zip(&mut outcomes) {
         match replayed {
@@ -210,14 +192,14 @@ fn store_group(
             Err(known) => *outcome = known.clone(),
         }
     }
-    let committed = by_tournament
-        .into_iter()
-        .filter_map(|(id, reports)| store_games(tx, id, reports).transpose());
-    let committed = committed.collect::<Result<_, _>>()?;
+    let mut committed = Vec::new();
+    for (id, reports) in by_tournament {
+        committed.extend(store_games(tx, id, reports)?);
+    }
 
     let mut refusals = BTreeMap::<_, Activity>::new();
     for ((worker, _), outcome) in reports.iter().zip(&outcomes) {
-        if let Outcome::Refused(_) = outcome {
+        if let ReportOutcome::Refused(_) = outcome {
             refusals.entry(&**worker).or_default().refusals += 1;
         }
     }
@@ -227,9 +209,9 @@ fn store_group(
 
 /// Stores the reports of one tournament, and sets the outcome of each report that is not unwanted.
 fn store_games(
-    tx: &Transaction<'_>,
+    tx: &Transaction,
     id: TournamentId,
-    mut reports: Vec<(&str, &Verified, &mut Outcome)>,
+    mut reports: Vec<(&str, &Verified, &mut ReportOutcome)>,
 ) -> Result<Option<Committed>, StoreError> {
     let Some(progress) = tx.progress(id)?.filter(|it| it.state != State::Cancelled) else {
         return Ok(None);
@@ -237,7 +219,7 @@ fn store_games(
     let schedule = tx.schedule(&progress)?;
     reports.retain(|(_, verified, _)| schedule.is_live(&verified.matchup.group));
     // An SPRT that has ended leaves indexes that will never be played.
-    if progress.is_played_out() {
+    if progress.has_all_games() {
         let played =
             tx.played(id, reports.iter().map(|(_, verified, _)| verified.matchup.indexes()))?;
         reports.retain(|(_, verified, _)| played.contains(&verified.report.index));
@@ -250,24 +232,16 @@ fn store_games(
         for (.., outcome) in
             reports.extract_if(.., |(_, verified, _)| !is_as_stored(&verified.report))
         {
-            *outcome = Outcome::Refused(BadReport::NotTheStoredMoves);
+            *outcome = ReportOutcome::Refused(BadReport::NotTheStoredMoves);
         }
     }
     let games = reports.iter().map(|&(worker, Verified { report, matchup, start, packed }, _)| {
-        (
-            PlayedGame {
-                matchup,
-                index: report.index,
-                start,
-                transcript: &report.transcript,
-                worker,
-            },
-            packed,
-        )
+        let (index, transcript) = (report.index, &report.transcript);
+        (PlayedGame { matchup, index, start, transcript, worker }, packed)
     });
     let inserted = tx.insert_games(&schedule, &Vec::from_iter(games))?;
     for ((_, verified, outcome), is_new) in reports.into_iter().zip(inserted.is_new) {
-        *outcome = if is_new { Outcome::Stored } else { Outcome::Duplicate };
+        *outcome = if is_new { ReportOutcome::Stored } else { ReportOutcome::Duplicate };
         if let Some(check) = verified.report.check.as_ref().filter(|_| is_new) {
             tx.save_check_report(id, check)?;
         }

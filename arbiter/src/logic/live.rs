@@ -5,66 +5,57 @@ use std::time::Duration;
 use futures_util::{Stream, stream};
 use rookery_proto::v1;
 use rookery_tournament::TournamentId;
+use tokio::time::Instant;
 
-use crate::logic::error::Error;
-use crate::{
-    logic::{
-        dispatch::{Subscription, WatchAnswer},
-        tournaments::Tournaments,
-    },
-    storage::store::StoreError,
-};
+use crate::logic::dispatch::{Subscription, WatchAnswer};
+use crate::logic::error::Result;
+use crate::logic::tournaments::Tournaments;
+use crate::storage::store::StoreError;
 
-/// The least time between two messages to one spectator, and between two looks for a job.
-const PACE: Duration = Duration::from_millis(200);
+/// The minimum time between two messages to one spectator, and between two searches for a job to watch.
+const MIN_INTERVAL: Duration = Duration::from_millis(200);
 
 struct Spectator {
     tournaments: Tournaments,
     id: TournamentId,
     first_index: Option<u64>,
     subscription: Option<Subscription>,
-    /// The last game that was sent with its ending.
-    seen_to_end: Option<u64>,
-    next_turn: tokio::time::Instant,
+    /// The index of the last game whose result was sent.
+    last_ended: Option<u64>,
+    next_send: Instant,
 }
 
-/// One job after another, until the tournament stops running.
+/// Streams the games of one job after another, until the tournament stops running.
 pub fn follow(
     tournaments: Tournaments,
     id: TournamentId,
     first_index: Option<u64>,
-) -> impl Stream<Item = Result<v1::LiveGame, Error>> {
-    let next_turn = tokio::time::Instant::now();
-    let spectator = Spectator {
-        tournaments,
-        id,
-        first_index,
-        subscription: None,
-        seen_to_end: None,
-        next_turn,
-    };
+) -> impl Stream<Item = Result<v1::LiveGame>> {
+    let (subscription, last_ended, next_send) = (None, None, Instant::now());
+    let spectator = Spectator { tournaments, id, first_index, subscription, last_ended, next_send };
     stream::try_unfold(spectator, async |mut spectator| {
         Ok(spectator.next().await?.map(|live| (live, spectator)))
     })
 }
 
 impl Spectator {
-    async fn next(&mut self) -> Result<Option<v1::LiveGame>, Error> {
+    async fn next(&mut self) -> Result<Option<v1::LiveGame>> {
         loop {
-            tokio::time::sleep_until(self.next_turn).await;
-            let live = self.look().await?;
-            self.next_turn = tokio::time::Instant::now() + PACE;
+            tokio::time::sleep_until(self.next_send).await;
+            let live = self.poll().await?;
+            self.next_send = Instant::now() + MIN_INTERVAL;
             let Some(live) = live else { return Ok(None) };
             let Some(game) = &live.game else { continue };
             let is_over = game.transcript.as_ref().is_some_and(|it| !it.termination.is_empty());
-            if !is_over || self.seen_to_end.replace(game.index) != Some(game.index) {
+            if !is_over || self.last_ended.replace(game.index) != Some(game.index) {
                 return Ok(Some(live));
             }
         }
     }
 
-    /// `None` at the end, and no game if there is nothing to show yet.
-    async fn look(&mut self) -> Result<Option<v1::LiveGame>, Error> {
+    /// Waits for the next update. Returns `None` once the tournament has stopped running, and an update with no
+    /// game if there is nothing to show yet.
+    async fn poll(&mut self) -> Result<Option<v1::LiveGame>> {
         let mut subscription = match self.subscription.take() {
             Some(subscription) => subscription,
             None => {

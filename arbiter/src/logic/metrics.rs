@@ -1,20 +1,19 @@
 //! What `/metrics` shows: counters of this process, and results read from the store at each scrape.
 
+use prometheus::core::Collector;
 use prometheus::{
     GaugeVec, Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGauge, Opts, Registry,
-    TextEncoder, core::Collector, exponential_buckets,
+    Result, TextEncoder, exponential_buckets,
 };
 use rookery_proto::v1::{ConfigurationStatus, TournamentStatus};
 use rookery_tournament::Report;
 
-use crate::{
-    model::verify::BadReport,
-    storage::store::{StoreError, Transaction},
-};
+use crate::model::verify::BadReport;
+use crate::storage::store::{StoreError, Transaction};
 
 /// Past this many series of results, the oldest tournaments drop out.
 const MAX_SERIES: usize = 50_000;
-/// The boards that were played most lately.
+/// Only this many of the most recently played boards have series.
 const MAX_BOARDS: usize = 1_000;
 
 pub struct Metrics {
@@ -30,12 +29,12 @@ pub struct Metrics {
 }
 
 impl Metrics {
-    pub fn new() -> prometheus::Result<Self> {
+    pub fn new() -> Result<Self> {
         let registry = Registry::new();
         let gauge = |name, help| register(&registry, IntGauge::new(name, help));
         let counter = |name, help| register(&registry, IntCounter::new(name, help));
         let refusals =
-            Opts::new("rookery_reports_refused_total", "Reports that a replay did not bear out.");
+            Opts::new("rookery_reports_refused_total", "Reports that failed their replay.");
         let overhead = HistogramOpts::new(
             "rookery_move_overhead_seconds",
             "A worker's own time for each move, as each game's mean.",
@@ -66,7 +65,7 @@ impl Metrics {
             )?,
             registry,
         };
-        // From zero, so that an alert sees the first.
+        // Each series starts at zero, so that an alert sees the first refusal as an increase.
         BadReport::LABELS
             .iter()
             .for_each(|&label| metrics.refusals.with_label_values(&[label]).reset());
@@ -83,26 +82,26 @@ impl Metrics {
         }
     }
 
-    /// In Prometheus's text format.
+    /// Returns all metrics in Prometheus's text format.
     pub fn render(
         &self,
         results: &TournamentMetrics,
         boards: &[ConfigurationStatus],
-    ) -> prometheus::Result<String> {
+    ) -> Result<String> {
         TextEncoder::new().encode_to_string(
             &[self.registry.gather(), results.registry(boards)?.gather()].concat(),
         )
     }
 }
 
-/// The newest tournaments, as many as fit.
+/// The statuses of the newest tournaments, up to `MAX_SERIES` series.
 pub struct TournamentMetrics {
     tournaments: Vec<TournamentStatus>,
     dropped: usize,
 }
 
 impl TournamentMetrics {
-    pub fn read(tx: &Transaction<'_>) -> Result<Self, StoreError> {
+    pub fn read(tx: &Transaction) -> std::result::Result<Self, StoreError> {
         let mut tournaments = Vec::new();
         let mut series = 0;
         for progress in tx.list(None, None, MAX_SERIES)? {
@@ -116,7 +115,7 @@ impl TournamentMetrics {
         Ok(Self { dropped: tx.tournament_count()? - tournaments.len(), tournaments })
     }
 
-    fn registry(&self, boards: &[ConfigurationStatus]) -> prometheus::Result<Registry> {
+    fn registry(&self, boards: &[ConfigurationStatus]) -> Result<Registry> {
         let registry = Registry::new();
         let dropped = IntGauge::new(
             "rookery_tournaments_dropped",
@@ -128,30 +127,15 @@ impl TournamentMetrics {
         Ok(registry)
     }
 
-    fn add_tournaments(&self, registry: &Registry) -> prometheus::Result<()> {
-        let games = IntCounterVec::new(
-            Opts::new("rookery_games_total", "Stored games."),
-            &["tournament", "termination"],
-        );
-        let games = register(registry, games)?;
-        let info = gauges(
-            registry,
-            "rookery_tournament_info",
-            "A tournament's name and state.",
-            &["tournament", "name", "state"],
-        )?;
-        let elo = gauges(
-            registry,
-            "rookery_engine_elo",
-            "An engine's rating.",
-            &["tournament", "engine"],
-        )?;
-        let error = gauges(
-            registry,
-            "rookery_engine_elo_error",
-            "Half of a rating's 95% interval.",
-            &["tournament", "engine"],
-        )?;
+    fn add_tournaments(&self, registry: &Registry) -> Result<()> {
+        let games = Opts::new("rookery_games_total", "Stored games.");
+        let games = register(registry, IntCounterVec::new(games, &["tournament", "termination"]))?;
+        let labels = ["tournament", "name", "state"];
+        let info =
+            gauges(registry, "rookery_tournament_info", "A tournament's name and state.", &labels)?;
+        let by_engine = |name, help| gauges(registry, name, help, &["tournament", "engine"]);
+        let elo = by_engine("rookery_engine_elo", "An engine's rating.")?;
+        let error = by_engine("rookery_engine_elo_error", "Half of a rating's 95% interval.")?;
         for status in &self.tournaments {
             let id = status.id.as_str();
             set(&info, &[id, &status.name, status.state().word()], Some(1.0));
@@ -167,7 +151,7 @@ impl TournamentMetrics {
     }
 }
 
-fn add_boards(registry: &Registry, boards: &[ConfigurationStatus]) -> prometheus::Result<()> {
+fn add_boards(registry: &Registry, boards: &[ConfigurationStatus]) -> Result<()> {
     type Figure = fn(&ConfigurationStatus) -> Option<f64>;
     let figures: [(_, _, Figure); 5] = [
         ("games", "Games played on a configuration.", |board| Some(board.games as f64)),
@@ -195,25 +179,17 @@ fn add_boards(registry: &Registry, boards: &[ConfigurationStatus]) -> prometheus
     Ok(())
 }
 
-fn register<T: Collector + Clone + 'static>(
-    registry: &Registry,
-    metric: prometheus::Result<T>,
-) -> prometheus::Result<T> {
+fn register<T: Collector + Clone + 'static>(registry: &Registry, metric: Result<T>) -> Result<T> {
     let metric = metric?;
     registry.register(Box::new(metric.clone()))?;
     Ok(metric)
 }
 
-fn gauges(
-    registry: &Registry,
-    name: &str,
-    help: &str,
-    labels: &[&str],
-) -> prometheus::Result<GaugeVec> {
+fn gauges(registry: &Registry, name: &str, help: &str, labels: &[&str]) -> Result<GaugeVec> {
     register(registry, GaugeVec::new(Opts::new(name, help), labels))
 }
 
-/// What is unknown has no series.
+/// Sets a gauge. An unknown value gets no series.
 fn set(gauges: &GaugeVec, labels: &[&str], value: Option<f64>) {
     if let Some(value) = value {
         gauges.with_label_values(labels).set(value);

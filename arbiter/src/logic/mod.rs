@@ -1,6 +1,7 @@
 //! What the arbiter does: it leases jobs, checks and rates games, admits bots and checks tokens.
 
 pub mod backup;
+mod cached;
 pub mod dispatch;
 pub mod error;
 pub mod fit;

@@ -7,10 +7,11 @@ use rookery_tournament::{
     TournamentId,
 };
 
-use crate::logic::error::{Conflict, Error, Forbidden};
-use crate::{logic::tokens::Caller, storage::store::Transaction};
+use crate::logic::error::{Conflict, Forbidden, Result};
+use crate::logic::tokens::Caller;
+use crate::storage::store::Transaction;
 
-/// The length of game that [`Quotas::time`] is for.
+/// The number of moves that [`Quotas::time`] applies to.
 const MOVES: u32 = 100;
 const MAX_NODES: u64 = 100_000_000;
 const MAX_DEPTH: u64 = 30;
@@ -23,20 +24,20 @@ const MAX_START_TIMEOUT: Duration = Duration::from_secs(300);
 pub struct Quotas {
     /// The size of all the files that one author has uploaded.
     pub bytes: u64,
-    /// The games of all their unfinished tournaments.
+    /// The most games in all of one author's unfinished tournaments.
     pub games: u64,
-    /// How many unfinished tournaments they may have.
+    /// The most unfinished tournaments that one author may have.
     pub tournaments: u64,
     /// The most that a time control may give one seat for 100 moves.
     pub time: Duration,
-    /// For each engine.
+    /// The most threads for one engine.
     pub threads: u32,
-    /// For each engine, in MiB.
+    /// The most memory for one engine, in MiB.
     pub memory_mb: u64,
 }
 
 impl Quotas {
-    /// What an arbiter has unless it is told otherwise.
+    /// The default quotas.
     pub const DEFAULT: Self = Self {
         bytes: 4 << 30,
         games: 200_000,
@@ -46,37 +47,39 @@ impl Quotas {
         memory_mb: 8_192,
     };
 
-    pub(crate) fn check_engine(&self, engine: &Engine) -> Result<(), Error> {
+    pub(crate) fn check_engine(&self, engine: &Engine) -> Result<()> {
         let part = |part| format!("engine {:?}: its {part}", engine.name);
-        within(&part("number of threads"), engine.most_threads(), self.threads.into())?;
-        within(&part("memory in MiB"), engine.most_memory_mb(), self.memory_mb)?;
-        // Such lines could set options, and no sandbox holds a built-in bot to its limits.
+        check_limit(&part("number of threads"), engine.most_threads(), self.threads.into())?;
+        check_limit(&part("memory in MiB"), engine.most_memory_mb(), self.memory_mb)?;
+        // `init` lines could set options, and no sandbox holds a built-in bot to its limits.
         if matches!(engine.program, Program::Builtin(_)) && !engine.settings.init.is_empty() {
             return Err(Forbidden::InitForBuiltin(engine.name.clone()).into());
         }
-        check_wait(&part("`time_margin`"), engine.settings.time_margin, MAX_MARGIN)?;
+        check_duration(&part("`time_margin`"), engine.settings.time_margin, MAX_MARGIN)?;
         engine.settings.time_control.as_ref().map_or(Ok(()), |control| self.check_time(control))
     }
 
-    /// Keeps what a sandbox would allow an engine with no `memory_mb` within the quota.
+    /// Sets an uploaded engine's `memory_mb` to the quota, if the sandbox's default limit would be higher.
     pub(crate) fn cap_memory(&self, engine: &mut Engine) {
         if engine.bundles().next().is_some() && engine.memory_limit_mb() > self.memory_mb {
             engine.settings.memory_mb.get_or_insert(self.memory_mb);
         }
     }
 
-    pub(crate) fn check_time(&self, control: &TimeControl) -> Result<(), Error> {
+    pub(crate) fn check_time(&self, control: &TimeControl) -> Result<()> {
         let part = |part| format!("time control \"{control}\": its {part}");
         if let Some(time) = control.allowance(MOVES) {
-            // A late stage could give far more than the first moves show.
+            // A later stage of the time control could add far more time than the first 100 moves get.
             let most_moves = MAX_PLIES as u32 / 2;
             let mean = control.allowance(most_moves).unwrap_or_default() / (most_moves / MOVES);
-            return check_wait(&part("time for 100 moves"), Some(time.max(mean)), self.time);
+            return check_duration(&part("time for 100 moves"), Some(time.max(mean)), self.time);
         }
         match (control.nodes(), control.depth()) {
             (Some(..=MAX_NODES), _) => Ok(()),
-            (_, Some(depth)) => within(&part("depth"), depth, MAX_DEPTH),
-            (nodes, None) => within(&part("number of nodes"), nodes.unwrap_or(u64::MAX), MAX_NODES),
+            (_, Some(depth)) => check_limit(&part("depth"), depth, MAX_DEPTH),
+            (nodes, None) => {
+                check_limit(&part("number of nodes"), nodes.unwrap_or(u64::MAX), MAX_NODES)
+            }
         }
     }
 }
@@ -95,10 +98,9 @@ pub struct Requester {
 }
 
 impl Requester {
-    /// Gives an author's SPRT that sets no limit of its own half their quota of games, so that two
-    /// such tests can run at once.
+    /// Limits an author's SPRT that has no `max_games` to half the quota of games, so that two can run at once.
     pub fn limit_open_ended_test(&self, tournament: &mut Tournament) {
-        if !self.caller.is_confined() || tournament.sprt.is_none() {
+        if !self.caller.is_restricted() || tournament.sprt.is_none() {
             return;
         }
         let half_quota = u32::try_from(self.quotas.games / 2).unwrap_or(u32::MAX);
@@ -110,9 +112,9 @@ impl Requester {
     }
 
     /// Refuses a tournament that the caller may not run.
-    pub fn check(&self, tournament: &Tournament) -> Result<(), Error> {
+    pub fn check(&self, tournament: &Tournament) -> Result<()> {
         let Self { caller, quotas } = self;
-        if !caller.is_confined() {
+        if !caller.is_restricted() {
             return Ok(());
         }
         if tournament.engines.len() != 2 || tournament.format != Format::RoundRobin {
@@ -121,33 +123,27 @@ impl Requester {
         if tournament.priority > 0 {
             return Err(Forbidden::Priority.into());
         }
-        check_wait("`time_margin`", tournament.conditions.time_margin, MAX_MARGIN)?;
-        check_wait(
-            "`start_timeout`",
-            Some(tournament.conditions.start_timeout),
-            MAX_START_TIMEOUT,
-        )?;
+        check_duration("`time_margin`", tournament.conditions.time_margin, MAX_MARGIN)?;
+        let start_timeout = Some(tournament.conditions.start_timeout);
+        check_duration("`start_timeout`", start_timeout, MAX_START_TIMEOUT)?;
         tournament.engines.iter().try_for_each(|engine| quotas.check_engine(engine))?;
         let controls =
             tournament.boards.chunk_by(|one, next| one.time_control == next.time_control);
         controls.into_iter().try_for_each(|alike| quotas.check_time(&alike[0].time_control))
     }
 
-    /// Refuses another's file just as one that the arbiter does not have. It takes the tournament
-    /// as it was sent, with only the hashes that the caller named.
-    pub fn check_files(&self, tx: &Transaction<'_>, tournament: &Tournament) -> Result<(), Error> {
+    /// Refuses a file that the caller does not own, with the same error as for a missing file. The tournament
+    /// must be as the caller sent it, before registered bots are resolved.
+    pub fn check_files(&self, tx: &Transaction, tournament: &Tournament) -> Result<()> {
         let caller = &self.caller;
-        if !caller.is_confined() {
+        if !caller.is_restricted() {
             return Ok(());
         }
         for engine in tournament.engines.iter().filter(|engine| !engine.settings.withdrawn) {
             for file in engine.files() {
                 if !tx.owns_file(&caller.name, file.hash)? {
-                    return Err(Conflict::MissingFile {
-                        engine: engine.name.clone(),
-                        path: file.path.clone(),
-                    }
-                    .into());
+                    let (engine, path) = (engine.name.clone(), file.path.clone());
+                    return Err(Conflict::MissingFile { engine, path }.into());
                 }
             }
         }
@@ -161,27 +157,27 @@ impl Requester {
         Ok(())
     }
 
-    /// Makes a change if the tournament is the caller's to change, and makes a new one theirs. An
-    /// error for a change past a quota must roll the transaction back.
-    pub fn oversee(
+    /// Applies a change if the caller may change the tournament, and makes the caller the owner of a new
+    /// tournament. Quotas are checked after the change, so an error must roll the transaction back.
+    pub fn apply_change(
         &self,
-        tx: &Transaction<'_>,
+        tx: &Transaction,
         id: TournamentId,
-        change: impl FnOnce(&Transaction<'_>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        change: impl FnOnce(&Transaction) -> Result<()>,
+    ) -> Result<()> {
         let Self { caller, quotas } = self;
         let owner = tx.tournament_owner(id)?;
-        if caller.is_confined() && owner.as_ref().is_some_and(|owner| *owner != caller.name) {
+        if caller.is_restricted() && owner.as_ref().is_some_and(|owner| *owner != caller.name) {
             return Err(Forbidden::OthersTournament(id).into());
         }
-        let before = caller.is_confined().then(|| tx.unfinished_of(&caller.name)).transpose()?;
+        let before = caller.is_restricted().then(|| tx.unfinished_of(&caller.name)).transpose()?;
         change(tx)?;
         if owner.is_none() {
             tx.set_tournament_owner(id, &caller.name)?;
         }
         tx.end_holds(&caller.name, id)?;
         let Some((tournaments_before, games_before)) = before else { return Ok(()) };
-        // One who is past a quota that has been lowered may still pause and cancel.
+        // An author who is over a lowered quota may still pause and cancel.
         let (tournaments, games) = tx.unfinished_of(&caller.name)?;
         if tournaments > quotas.tournaments.max(tournaments_before) {
             return Err(Conflict::TournamentQuota(quotas.tournaments).into());
@@ -193,12 +189,12 @@ impl Requester {
     }
 }
 
-fn check_wait(what: &str, asked: Option<Duration>, quota: Duration) -> Result<(), Error> {
+fn check_duration(what: &str, asked: Option<Duration>, quota: Duration) -> Result<()> {
     let seconds = asked.unwrap_or_default().as_secs_f64().ceil() as u64;
-    within(&format!("{what} in seconds"), seconds, quota.as_secs())
+    check_limit(&format!("{what} in seconds"), seconds, quota.as_secs())
 }
 
-fn within(what: &str, asked: u64, quota: u64) -> Result<(), Error> {
+fn check_limit(what: &str, asked: u64, quota: u64) -> Result<()> {
     if asked <= quota {
         return Ok(());
     }

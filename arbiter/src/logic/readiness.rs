@@ -1,16 +1,12 @@
 //! Whether the arbiter can store games and lease jobs, for `/readyz`.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tokio::{sync::Mutex, time::timeout};
 
-use crate::storage::{
-    queue::{Queue, QueueError},
-    store::{Store, StoreError, StoreProblem},
-};
+use crate::storage::queue::{Queue, QueueError};
+use crate::storage::store::{Store, StoreError, StoreProblem};
 
 const CHECK_TIMEOUT: Duration = Duration::from_secs(2);
 /// Anyone may ask as often as they like, so an answer is reused for this long.
@@ -28,7 +24,7 @@ pub enum NotReady {
     RedisSilent,
 }
 
-/// Tries the store and Redis when asked, since an idle arbiter would not notice that they fail.
+/// Probes the store and Redis on request, since an idle arbiter would not notice that they fail.
 pub struct Readiness {
     store: Store,
     queue: Queue,
@@ -45,17 +41,17 @@ impl Readiness {
         if let Some((_, answer)) = last.as_ref().filter(|(at, _)| at.elapsed() < CACHE_TTL) {
             return answer.clone();
         }
-        let answer = self.try_out().await;
+        let answer = self.probe().await;
         last.insert((Instant::now(), answer)).1.clone()
     }
 
-    async fn try_out(&self) -> Result<(), NotReady> {
+    async fn probe(&self) -> Result<(), NotReady> {
         self.store.problem().map_or(Ok(()), Err)?;
         let written = timeout(CHECK_TIMEOUT, self.store.write(|tx| tx.touch())).await;
         written
             .map_err(|_| self.store.problem().unwrap_or(StoreProblem::Slow))?
             .map_err(Arc::new)?;
         let Queue::Redis(redis) = &self.queue else { return Ok(()) };
-        Ok(timeout(CHECK_TIMEOUT, redis.try_out()).await.map_err(|_| NotReady::RedisSilent)??)
+        Ok(timeout(CHECK_TIMEOUT, redis.probe()).await.map_err(|_| NotReady::RedisSilent)??)
     }
 }

@@ -1,7 +1,7 @@
-//! A tournament's sequential test, which ends at the first crossing.
+//! A tournament's SPRT, which ends when its log-likelihood ratio first crosses a bound.
 //!
-//! It takes pairs in index order with no gaps, so that quick games count no sooner than slow ones.
-//! Where each opening is played only once, a pair is one game.
+//! Pairs are counted in index order with no gaps, so that quick games count no sooner than slow games. Where
+//! each opening is played only once, a pair is one game.
 
 use std::collections::HashSet;
 
@@ -17,23 +17,23 @@ const MAX_PATH_POINTS: usize = 256;
 /// From this many pairs on, a test ends undecided if half of them repeat earlier ones.
 const PAIRS_TO_GIVE_UP: u64 = 20;
 
-pub struct Sequence {
+pub struct SprtProgress {
     test: Sprt,
     by_games: bool,
-    /// By the first engine's half points. Single games are in `games` alone.
+    /// The number of pairs in which the first engine scored 0 to 4 half points. Single games count only in `games`.
     pairs: [u64; 5],
     games: [u64; 3],
     repeated_pairs: u64,
     path: Vec<SprtPoint>,
-    /// The stored pairs that may hold a repeat, in order.
+    /// The stored pairs that share a fingerprint with another game, and so may be repeats, in index order.
     shared: Vec<StoredJob>,
-    /// The first indexes of those whose games all repeat earlier ones.
+    /// The first indexes of the pairs whose games all repeat earlier games.
     repeating: HashSet<u64>,
 }
 
-impl Sequence {
-    /// Goes on from an earlier status, if there is one. `shared` are the tournament's jobs with a
-    /// shared fingerprint, in order.
+impl SprtProgress {
+    /// Continues from an earlier status, if there is one. `shared` holds the tournament's jobs with a shared
+    /// fingerprint, in index order.
     pub fn resume(
         spec: &SequentialTest,
         earlier: Option<SprtStatus>,
@@ -60,10 +60,10 @@ impl Sequence {
         self.games.iter().sum()
     }
 
-    /// Takes in stored jobs from [`Self::next_index`] on, until one is missing or the test ends.
+    /// Counts stored jobs from [`Self::next_index`] on, until a job is missing or the test ends.
     pub fn advance(&mut self, jobs: &[StoredJob]) {
         for job in jobs {
-            if self.has_ended() || job.first_index != self.next_index() || !job.is_whole {
+            if self.has_ended() || job.first_index != self.next_index() || !job.is_complete {
                 return;
             }
             job.tally.games.iter().for_each(|game| self.games[half_points(game)] += 1);
@@ -75,12 +75,13 @@ impl Sequence {
         }
     }
 
-    /// A pair of two games is in `pairs` once and in `games` twice. One of a single game is only in `games`.
+    /// Returns how many pairs are counted. A pair of two games is in `pairs` once and in `games` twice, and a
+    /// single game is only in `games`.
     fn pairs_taken(&self) -> u64 {
         self.next_index() - self.pairs.iter().sum::<u64>()
     }
 
-    /// A full path keeps every second point, and goes on at twice the spacing.
+    /// Adds a point to the plot of the LLR. A full plot drops every second point, and doubles its spacing.
     fn extend_path(&mut self) {
         let (pairs, spacing) =
             (self.pairs_taken(), self.path.first().map_or(1, |point| point.pairs));
@@ -119,7 +120,7 @@ impl Sequence {
         })
     }
 
-    /// The first engine's lead over the games taken, if there are any.
+    /// Returns the first engine's Elo advantage in the counted games, if there are any.
     pub fn estimate(&self) -> Option<EloEstimate> {
         let mut repeats = RepeatClusters::default();
         for job in self.shared.iter().take_while(|job| job.first_index < self.next_index()) {
@@ -162,7 +163,7 @@ impl Sequence {
     }
 }
 
-/// The statistics of a tournament's test.
+/// Returns the statistical test for a tournament's SPRT settings.
 pub fn sprt(spec: &SequentialTest) -> Result<Sprt, SprtError> {
     let model = match spec.model {
         SprtModel::Normalized => EloModel::Normalized,
@@ -172,7 +173,7 @@ pub fn sprt(spec: &SequentialTest) -> Result<Sprt, SprtError> {
     Sprt::new(model, spec.elo0, spec.elo1, spec.alpha, spec.beta)
 }
 
-/// The first engine's: 0, 1 or 2.
+/// Returns the first engine's half points: 0, 1 or 2.
 fn half_points(game: &GameResult) -> usize {
     let team = usize::from(game.engines[0] != 0);
     (1 + game.places[1 - team].cmp(&game.places[team]) as isize) as usize
@@ -206,16 +207,16 @@ mod tests {
         let games = [[0, 1], [1, 0]].into_iter().zip(places).map(game).collect();
         StoredJob {
             first_index: 2 * number,
-            is_whole: true,
+            is_complete: true,
             tally: JobTally { layout: 0, games, count: 1, cluster: None },
             fingerprints: vec![fingerprint; 2],
         }
     }
 
-    fn after(spec: &SequentialTest, pairs: impl IntoIterator<Item = StoredJob>) -> Sequence {
+    fn after(spec: &SequentialTest, pairs: impl IntoIterator<Item = StoredJob>) -> SprtProgress {
         let pairs = Vec::from_iter(pairs);
         let shared = pairs.iter().filter(|job| job.fingerprints[0].is_some()).cloned().collect();
-        let mut sequence = Sequence::resume(spec, None, shared).unwrap();
+        let mut sequence = SprtProgress::resume(spec, None, shared).unwrap();
         sequence.advance(&pairs);
         sequence
     }

@@ -53,20 +53,21 @@ impl FromStr for Role {
 }
 
 impl Role {
-    pub(crate) fn meets(self, need: Need) -> bool {
-        match need {
-            Need::Read => true,
-            Need::Author => matches!(self, Self::Admin | Self::Organiser | Self::Author),
-            Need::Organise => matches!(self, Self::Admin | Self::Organiser),
-            Need::Work => matches!(self, Self::Admin | Self::Worker),
-            Need::Admin => self == Self::Admin,
+    /// Whether this role may make a call with the `required` permission.
+    pub(crate) fn meets(self, required: Permission) -> bool {
+        match required {
+            Permission::Read => true,
+            Permission::Author => matches!(self, Self::Admin | Self::Organiser | Self::Author),
+            Permission::Organise => matches!(self, Self::Admin | Self::Organiser),
+            Permission::Work => matches!(self, Self::Admin | Self::Worker),
+            Permission::Admin => self == Self::Admin,
         }
     }
 }
 
-/// What a call asks of its caller.
+/// The permission that a call requires of its caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
+pub enum Permission {
     Read,
     Author,
     Organise,
@@ -74,9 +75,9 @@ pub enum Need {
     Admin,
 }
 
-impl Need {
-    /// Returns words for the tokens that meet the need, and a hint on where to get one.
-    pub fn wanted(self) -> (&'static str, &'static str) {
+impl Permission {
+    /// Returns a description of the tokens that have this permission, and a hint on where to get one.
+    pub fn describe(self) -> (&'static str, &'static str) {
         const ISSUED: &str = "pass `--token-file FILE` or set ROOKERY_TOKEN; the admin makes one with `rookery token create`";
         match self {
             Self::Read => (

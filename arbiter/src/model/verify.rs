@@ -1,4 +1,4 @@
-//! The game is the result: a report is believed only as far as a replay bears it out.
+//! Checking a worker's report by replaying its game.
 
 use std::{borrow::Cow, error::Error, sync::Arc, time::Duration};
 
@@ -90,7 +90,7 @@ pub fn verify(
     }
 }
 
-/// Replays a game that need not be over. Also gives each seat's time left.
+/// Replays a game that need not be over. Returns the game, and each seat's time left.
 pub fn verify_so_far(
     job: &Job,
     planned: &PlannedGame,
@@ -101,7 +101,7 @@ pub fn verify_so_far(
     Ok((game, clocks.iter().map(Clock::left).collect()))
 }
 
-/// Also gives the ruling that is due after the last move.
+/// Replays moves and forfeits. Also returns the adjudication that is due after the last move.
 fn follow<'a>(
     job: &'a Job,
     planned: &PlannedGame,
@@ -175,7 +175,8 @@ impl Replay<'_> {
         self.game.forfeit(seat, reason).map_err(|why| BadReport::ImpossibleForfeit(seat, why))
     }
 
-    /// `due` is what the scores and the length call for. The arbiter has no tables, so it checks only that they could apply.
+    /// Applies the claimed adjudication, which must equal `due`. The arbiter has no Syzygy tables, so for a
+    /// tablebase result it checks only that the tables could apply.
     fn rule(
         &mut self,
         claimed: Option<Ruling>,

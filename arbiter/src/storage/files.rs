@@ -1,9 +1,7 @@
 //! Uploaded programs and books, each kept under its content hash.
 
-use std::{
-    fs, io,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use rookery_files::Library;
 use rookery_tournament::ContentHash;
@@ -12,7 +10,7 @@ use tokio::{fs::File, io::AsyncWriteExt};
 
 use crate::storage::folder::{FILES, keep_private};
 
-/// As large as a book may be. An engine's smaller limit is checked when it is entered.
+/// The size limit of a book. An engine's smaller limit is checked when the engine is entered.
 const MAX_FILE_BYTES: u64 = 2 << 30;
 
 #[derive(Debug, thiserror::Error)]
@@ -39,14 +37,14 @@ pub struct Files {
     incoming: PathBuf,
 }
 
-/// A file on its way in. Dropped unfinished, it leaves nothing behind.
+/// An upload in progress. Dropping it deletes its temporary file.
 pub struct Upload {
     file: File,
     temporary: TempPath,
     hasher: blake3::Hasher,
 }
 
-/// A whole file that is not yet kept. Dropped, it leaves nothing behind.
+/// A complete upload whose hash has been checked. Dropping it before [`Files::keep`] deletes its temporary file.
 pub struct Staged {
     temporary: TempPath,
     pub hash: ContentHash,
@@ -56,7 +54,7 @@ impl Files {
     pub fn open(data: &Path) -> io::Result<Self> {
         let folder = data.join(FILES);
         let files = Self { incoming: folder.join("incoming"), folder };
-        // What a killed arbiter was receiving.
+        // Removes the uploads that a killed arbiter was receiving.
         if files.incoming.exists() {
             fs::remove_dir_all(&files.incoming)?;
         }
@@ -65,7 +63,7 @@ impl Files {
         Ok(files)
     }
 
-    /// A folder that is emptied at each start.
+    /// Returns a folder for temporary files, which is emptied at each start.
     pub fn scratch(&self) -> PathBuf {
         self.incoming.clone()
     }
@@ -83,12 +81,12 @@ impl Files {
         entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
     }
 
-    /// `None` while a backup, which may be another process's, has its shared lock on the folder.
+    /// Locks the folder. Returns `None` while a backup, possibly in another process, holds a shared lock on it.
     pub fn lock_against_backups(&self) -> Option<fs::File> {
         fs::File::open(&self.folder).ok().filter(|folder| folder.try_lock().is_ok())
     }
 
-    /// `None` for a file that is not here.
+    /// Returns a file's size, or `None` if the file has not been uploaded.
     pub fn size(&self, hash: ContentHash) -> Option<u64> {
         self.path(hash).metadata().ok().map(|file| file.len())
     }

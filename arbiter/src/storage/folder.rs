@@ -1,10 +1,8 @@
 //! The data folder: the names in it, its lock, and keeping it from other users.
 
-use std::{
-    fs::{File, TryLockError},
-    io,
-    path::{Path, PathBuf},
-};
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
 
 use rookery_os::private;
 
@@ -14,7 +12,7 @@ pub(crate) const DATABASE: &str = "rookery.db";
 pub(crate) const FILES: &str = "files";
 pub(crate) const TOKENS: &str = "tokens";
 pub(crate) const LOCK: &str = "lock";
-/// Holds the random word that keeps this folder's keys in Redis apart from all others'.
+/// The file with the random id that keeps this folder's Redis keys apart from other folders' keys.
 pub(crate) const QUEUE_ID: &str = "queue-id";
 
 /// Why a data folder cannot be used.
@@ -44,8 +42,8 @@ pub fn is_part_of_a_store(path: &Path) -> bool {
         || path.ancestors().take(2).any(is_own_entry)
 }
 
-/// The store's path. The store holds bots' private output, so only this user may read it. SQLite
-/// gives a new log the store's mode.
+/// Creates the database file if it is missing, and returns its path. The store holds bots' private output, so
+/// only this user may read it. SQLite gives a new log the same mode.
 pub(crate) fn private_database(data: &Path) -> io::Result<PathBuf> {
     let database = data.join(DATABASE);
     if !database.exists() {
@@ -66,7 +64,7 @@ pub(crate) fn keep_private(path: &Path) {
     }
 }
 
-/// Takes a data folder, which is made if missing, until the file is dropped.
+/// Creates a data folder if it is missing, and locks it until the returned file is dropped.
 pub(crate) fn lock_folder(data: &Path) -> Result<File, FolderError> {
     let lock = private::create_folder(data)
         .and_then(|()| File::options().append(true).create(true).open(data.join(LOCK)))

@@ -4,14 +4,12 @@ use std::{fs, time::Duration};
 
 use rookery_tournament::ContentHash;
 
-use crate::storage::{
-    files::Files,
-    store::{Store, StoreError, Transaction},
-};
+use crate::storage::files::Files;
+use crate::storage::store::{Store, StoreError, Transaction};
 
 const INTERVAL: Duration = Duration::from_secs(60 * 60);
 
-/// Looks at every upload now, and then from time to time.
+/// Removes unneeded uploads now, and then once an hour.
 pub async fn keep_removing(store: Store, files: Files) {
     loop {
         let files = files.clone();
@@ -26,23 +24,19 @@ pub async fn keep_removing(store: Store, files: Files) {
     }
 }
 
-/// For an author who is about to upload more.
-pub fn remove_for_owner(
-    tx: &Transaction<'_>,
-    files: &Files,
-    owner: &str,
-) -> Result<(), StoreError> {
+/// Removes one author's unneeded uploads, to free quota before another upload.
+pub fn remove_for_owner(tx: &Transaction, files: &Files, owner: &str) -> Result<(), StoreError> {
     remove_unwanted(tx, files, tx.disown_unneeded_files(Some(owner))?)
 }
 
-/// `tx` must be one that writes. An upload is owned before it is kept, so none can then arrive
-/// between the look and the removal.
+/// Deletes the files that nobody owns or needs. `tx` must be a write transaction: an upload gets its owner
+/// before its file is kept, so no upload can then arrive between the check and the removal.
 fn remove_unwanted(
-    tx: &Transaction<'_>,
+    tx: &Transaction,
     files: &Files,
     hashes: Vec<ContentHash>,
 ) -> Result<(), StoreError> {
-    // While a backup is being made, the files wait for the next look.
+    // While a backup is being made, the removal waits for the next run.
     let Some(_lock) = files.lock_against_backups() else { return Ok(()) };
     for hash in hashes {
         if !tx.is_file_wanted(hash)?

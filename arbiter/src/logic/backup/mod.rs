@@ -1,31 +1,23 @@
 //! Backups: a data folder as one tar archive, compressed by Zstandard with its checksum.
 //!
-//! It holds a label, the store, the uploaded files and the tokens. The folder's queue id is left
-//! out, so that a restored arbiter shares no key in Redis with the one that it came from.
+//! The archive holds a label, the store, the uploaded files and the tokens. The folder's queue id is left out,
+//! so that a restored arbiter shares no Redis key with the original.
 
 mod restore;
 mod stream;
 
-use std::{
-    fs::{self, File},
-    io::{self, Read, Write},
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
 use rookery_tournament::ContentHash;
 use tar::{Builder, Header};
 
-pub use self::{
-    restore::{ArchiveError, OldTokens, restore},
-    stream::Backups,
-};
-use crate::{
-    model::role::Role,
-    storage::{
-        folder::{DATABASE, FILES, FolderError, TOKENS, has_store},
-        store::{StoreError, sqlite},
-    },
-};
+pub use self::restore::{ArchiveError, OldTokens, restore};
+pub use self::stream::Backups;
+use crate::model::role::Role;
+use crate::storage::folder::{DATABASE, FILES, FolderError, TOKENS, has_store};
+use crate::storage::store::{StoreError, sqlite};
 
 /// The first entry, which holds the number of the archive's format.
 const LABEL: &str = "rookery-backup";
@@ -58,8 +50,8 @@ pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), Backup
     if !has_store(data) {
         return Err(BackupError::NoStore(data.to_owned()));
     }
-    // The store comes first, since a file is uploaded before the store names it. While this lock is
-    // held, the arbiter removes none.
+    // The store is copied before the files, since a file is uploaded before the store refers to it. While this
+    // lock is held, the arbiter removes no upload.
     let uploads = File::open(data.join(FILES)).ok();
     uploads.iter().try_for_each(File::lock_shared)?;
     let scratch = private_folder(scratch)?;
@@ -74,7 +66,7 @@ pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), Backup
     for folder in [FILES, TOKENS] {
         for name in names_in(&data.join(folder))? {
             let name = format!("{folder}/{name}");
-            if Part::named(&name).is_some() {
+            if EntryKind::named(&name).is_some() {
                 append_file(&mut archive, &name, &data.join(&name))?;
             }
         }
@@ -82,7 +74,7 @@ pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), Backup
     Ok(archive.into_inner()?.finish()?.flush()?)
 }
 
-/// Whether two files are backups of one data folder, which is told by its first admin's token.
+/// Whether two archives are backups of the same data folder, judged by the admin's token file in each.
 pub fn are_of_one_folder(archives: [&Path; 2]) -> bool {
     let admin_token = |archive: &Path| {
         let mut archive = tar::Archive::new(zstd::Decoder::new(File::open(archive).ok()?).ok()?);
@@ -94,15 +86,15 @@ pub fn are_of_one_folder(archives: [&Path; 2]) -> bool {
     admin_token(archives[0]).is_some_and(|token| admin_token(archives[1]) == Some(token))
 }
 
-/// What an archive may hold after its label.
-enum Part {
+/// The kinds of entry that may follow an archive's label.
+enum EntryKind {
     Store,
     File(ContentHash),
     Token,
 }
 
-impl Part {
-    /// Every name that this accepts stays within the data folder.
+impl EntryKind {
+    /// Classifies an entry by its name. Returns `None` for any name that could lead out of the data folder.
     fn named(name: &str) -> Option<Self> {
         match name.split_once('/') {
             None if name == DATABASE => Some(Self::Store),
@@ -121,19 +113,19 @@ fn private_folder(within: &Path) -> io::Result<tempfile::TempDir> {
     Ok(folder)
 }
 
-/// A folder that is missing is empty.
+/// Returns the names in a folder, or no names if the folder is missing.
 fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     match fs::read_dir(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
         entries => entries
-            .map_err(at(folder))?
+            .map_err(with_path(folder))?
             .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
             .collect(),
     }
 }
 
 fn append_file(archive: &mut Builder<impl Write>, name: &str, path: &Path) -> io::Result<()> {
-    let file = File::open(path).map_err(at(path))?;
+    let file = File::open(path).map_err(with_path(path))?;
     let size = file.metadata()?.len();
     append(archive, name, size, file.take(size))
 }
@@ -151,6 +143,6 @@ fn append(
     archive.append_data(&mut header, name, content)
 }
 
-fn at(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+fn with_path(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
     move |cause| io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
 }

@@ -1,10 +1,8 @@
-//! Unpacking an archive beside its place, checking it, and only then moving it in.
+//! Restoring a backup: the archive is unpacked into a staging folder, checked, and only then moved into place.
 
-use std::{
-    fs::{self, File},
-    io::{self, Read, Write},
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
 use rookery_files::move_to_numbered_backup;
 use rookery_os::private;
@@ -12,16 +10,13 @@ use rookery_proto::CHUNK_BYTES;
 use rookery_tournament::ContentHash;
 use tokio_util::sync::CancellationToken;
 
-use super::{BackupError, FORMAT, LABEL, Part, names_in, private_folder};
-use crate::logic::error::Cause;
-use crate::{
-    logic::tokens::read_or_create,
-    model::role::Role,
-    storage::{
-        folder::{DATABASE, FILES, LOCK, QUEUE_ID, TOKENS, has_store, lock_folder, unusable},
-        store::{self, StoreError, sqlite},
-    },
+use super::{BackupError, EntryKind, FORMAT, LABEL, names_in, private_folder};
+use crate::logic::{error::Cause, tokens::read_or_create};
+use crate::model::role::Role;
+use crate::storage::folder::{
+    DATABASE, FILES, LOCK, QUEUE_ID, TOKENS, has_store, lock_folder, unusable,
 };
+use crate::storage::store::{self, StoreError, sqlite};
 
 /// What is wrong with an archive.
 #[derive(Debug, thiserror::Error)]
@@ -56,14 +51,15 @@ fn damaged(cause: impl Into<Cause>) -> UnpackError {
 /// What becomes of the tokens that worked when a backup was taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OldTokens {
-    /// They stop working, since any may have been revoked since. The admin and the worker get new ones.
+    /// The old tokens stop working, since any may have been revoked after the backup. The admin and the worker
+    /// get new tokens.
     Revoke,
-    /// They work again.
+    /// The old tokens work again.
     Keep,
 }
 
-/// Makes `data` the folder that `archive` was taken from. A failure, or `stop`, leaves it as it was.
-/// Gives the name and role of each account that is left without a token.
+/// Restores `archive` into the folder `data`. A failure, or `stop`, leaves the folder unchanged. Returns the
+/// name and role of each account that is left without a token.
 pub fn restore(
     archive: &Path,
     data: &Path,
@@ -75,12 +71,13 @@ pub fn restore(
 
     let missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
     let lock_file = data.join(LOCK);
-    let mut made = Made(lock_file.ancestors().take_while(missing).map(Path::to_owned).collect());
-    made.0.reverse();
-    let _lock = lock_folder(data).inspect_err(|_| made.0.retain(|path| *path != lock_file))?;
-    // Declared again, so that it is undone while the lock is still held.
-    let mut made = made;
-    // A log that has outlived its store would be replayed into the new one.
+    let mut created =
+        CreatedPaths(lock_file.ancestors().take_while(missing).map(Path::to_owned).collect());
+    created.0.reverse();
+    let _lock = lock_folder(data).inspect_err(|_| created.0.retain(|path| *path != lock_file))?;
+    // Declared again after the lock, so that the cleanup runs while the lock is still held.
+    let mut created = created;
+    // SQLite would replay a leftover write-ahead log into the restored store.
     if has_store(data) || data.join(format!("{DATABASE}-wal")).exists() {
         return Err(BackupError::HasStore(data.to_owned()));
     }
@@ -96,12 +93,13 @@ pub fn restore(
         OldTokens::Revoke => renew_tokens(staging.path()).map_err(unusable(data))?,
         OldTokens::Keep => Vec::new(),
     };
-    move_in(staging.path(), data, &mut made).map_err(unusable(data))?;
-    made.0.clear();
+    move_in(staging.path(), data, &mut created).map_err(unusable(data))?;
+    created.0.clear();
     Ok(without_tokens)
 }
 
-/// An arbiter takes the new tokens into its store when it starts.
+/// Revokes all tokens, and writes new token files, which the arbiter stores when it starts. Returns the name
+/// and role of each account that is left without a token.
 fn renew_tokens(staging: &Path) -> io::Result<Vec<(String, String)>> {
     let mut revoked =
         store::revoke_all_tokens(&staging.join(DATABASE)).map_err(io::Error::other)?;
@@ -114,9 +112,9 @@ fn renew_tokens(staging: &Path) -> io::Result<Vec<(String, String)>> {
 }
 
 /// New files and folders, oldest first, which are removed when this is dropped.
-struct Made(Vec<PathBuf>);
+struct CreatedPaths(Vec<PathBuf>);
 
-impl Drop for Made {
+impl Drop for CreatedPaths {
     fn drop(&mut self) {
         for path in self.0.iter().rev() {
             let _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
@@ -154,11 +152,11 @@ fn unpack(source: impl Read, staging: &Path) -> Result<(), UnpackError> {
         let entry = entry.map_err(damaged)?;
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let path = staging.join(&name);
-        let part = Part::named(&name)
+        let part = EntryKind::named(&name)
             .filter(|_| entry.header().entry_type().is_file() && !path.exists())
             .ok_or_else(|| damaged(format!("{name:?} does not belong in it")))?;
         let hash = extract(entry, &path)?;
-        if matches!(part, Part::File(named) if named != hash) {
+        if matches!(part, EntryKind::File(named) if named != hash) {
             return Err(damaged(format!("{name} does not match its hash")));
         }
     }
@@ -185,13 +183,13 @@ fn extract(mut entry: impl Read, to: &Path) -> Result<ContentHash, UnpackError> 
     Ok(hasher.finalize().into())
 }
 
-/// The store goes last, so that a folder that has one has all the rest.
-fn move_in(staging: &Path, data: &Path, made: &mut Made) -> io::Result<()> {
+/// Moves the staged files into the data folder. The store goes last, so that a folder with a store is complete.
+fn move_in(staging: &Path, data: &Path, created: &mut CreatedPaths) -> io::Result<()> {
     for folder in [FILES, TOKENS] {
         let (from, to) = (staging.join(folder), data.join(folder));
         if !to.exists() {
             private::create_folder(&to)?;
-            made.0.push(to.clone());
+            created.0.push(to.clone());
         }
         for name in names_in(&from)? {
             let differs = |old: Vec<u8>| fs::read(from.join(&name)).is_ok_and(|new| new != old);
@@ -199,7 +197,7 @@ fn move_in(staging: &Path, data: &Path, made: &mut Made) -> io::Result<()> {
                 let kept = move_to_numbered_backup(&to.join(&name))?;
                 tracing::warn!("the old {folder}/{name} is kept as {}", kept.display());
             }
-            made.0.extend(Some(to.join(&name)).filter(|path| !path.exists()));
+            created.0.extend(Some(to.join(&name)).filter(|path| !path.exists()));
             fs::rename(from.join(&name), to.join(&name))?;
         }
         File::open(to)?.sync_all()?;
@@ -207,7 +205,7 @@ fn move_in(staging: &Path, data: &Path, made: &mut Made) -> io::Result<()> {
     if data.join(QUEUE_ID).exists() {
         fs::remove_file(data.join(QUEUE_ID))?;
     }
-    made.0.push(data.join(DATABASE));
+    created.0.push(data.join(DATABASE));
     fs::rename(staging.join(DATABASE), data.join(DATABASE))?;
     File::open(data)?.sync_all()
 }

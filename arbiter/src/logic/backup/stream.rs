@@ -1,10 +1,8 @@
-//! A backup as the answer to a call.
+//! Streaming a backup to a client.
 
-use std::{
-    io::{self, BufWriter, Write},
-    path::PathBuf,
-    sync::Arc,
-};
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use futures_util::{Stream, StreamExt, stream};
 use rookery_proto::CHUNK_BYTES;
@@ -17,22 +15,22 @@ use super::{BackupError, back_up};
 pub struct Backups {
     data: PathBuf,
     scratch: PathBuf,
-    turn: Arc<Semaphore>,
+    permit: Arc<Semaphore>,
 }
 
 impl Backups {
     pub fn new(data: PathBuf, scratch: PathBuf) -> Self {
-        Self { data, scratch, turn: Arc::new(Semaphore::new(1)) }
+        Self { data, scratch, permit: Arc::new(Semaphore::new(1)) }
     }
 
-    /// The archive's parts. They end with an error unless it is whole.
+    /// Returns the chunks of a new archive. If the backup fails, the stream ends with an error.
     pub async fn start(&self) -> impl Stream<Item = Result<Vec<u8>, BackupError>> + use<> {
-        let turn = self.turn.clone().acquire_owned().await;
+        let permit = self.permit.clone().acquire_owned().await;
         let (data, scratch) = (self.data.clone(), self.scratch.clone());
         let (sender, parts) = mpsc::channel(2);
         let writer = tokio::task::spawn_blocking(move || {
-            let _turn = turn;
-            back_up(&data, &scratch, BufWriter::with_capacity(CHUNK_BYTES, Parts(sender)))
+            let _permit = permit;
+            back_up(&data, &scratch, BufWriter::with_capacity(CHUNK_BYTES, ChunkWriter(sender)))
         });
         let failure = stream::once(writer).filter_map(async |ended| {
             ended.unwrap_or_else(|panic| Err(BackupError::Io(panic.into()))).err().map(Err)
@@ -41,9 +39,9 @@ impl Backups {
     }
 }
 
-struct Parts(mpsc::Sender<Vec<u8>>);
+struct ChunkWriter(mpsc::Sender<Vec<u8>>);
 
-impl Write for Parts {
+impl Write for ChunkWriter {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
         let part = &data[..data.len().min(CHUNK_BYTES)];
         self.0.blocking_send(part.to_vec()).map_err(|_| io::ErrorKind::BrokenPipe)?;

@@ -6,7 +6,7 @@ use rookery_tournament::{Builtin, Engine, EngineRef, Host, Program, Shortfall};
 
 use crate::model::schedule::{Matchup, Schedule};
 
-/// What a worker can run. Workers with equal abilities share what is worked out from them.
+/// What a worker can run. Workers with equal abilities share cached results.
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Abilities {
     pub host: Host,

@@ -1,28 +1,25 @@
 //! The dispatcher's decisions, as a state machine that does no I/O and reads no clock.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    time::{Duration, Instant},
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::{Duration, Instant};
 
 use rookery_tournament::{JobKey, TournamentId};
 
-use super::{
-    lookup::Question,
-    messages::{Action, Command, Event, Loaded, WorkerEvent},
-    obstacle::Obstacle,
-    running::{Choice, Context, RunningTournament},
-    workers::Workers,
-};
+use super::lookup::LookupKind;
+use super::messages::{Action, Command, Event, Loaded, WorkerEvent};
+use super::obstacle::Obstacle;
+use super::running::{Choice, EventContext, RunningTournament};
+use super::workers::ConnectedWorkers;
 use crate::storage::queue::{Lease, QueueRequest, WorkerId};
 
+/// How often the dispatcher expires leases and looks for overdue jobs.
 pub const TICK: Duration = Duration::from_millis(250);
 
 pub struct Dispatcher {
     /// How long a silent worker keeps its jobs.
     lease: Duration,
     pub running: BTreeMap<TournamentId, RunningTournament>,
-    pub workers: Workers,
+    pub workers: ConnectedWorkers,
     /// The tournaments that are being read from the store, and whether each has changed again since.
     loading: BTreeMap<TournamentId, bool>,
     /// The tournaments whose reading or clearing failed, and is tried again at the next tick.
@@ -31,26 +28,16 @@ pub struct Dispatcher {
     to_clear: BTreeSet<TournamentId>,
     /// The tournaments with an unanswered call to the queue. Each has one at most, which keeps its
     /// changes in order and batches them when the queue is slow.
-    calling_queue: BTreeSet<TournamentId>,
+    in_flight: BTreeSet<TournamentId>,
     last_tick: Instant,
     actions: Vec<Action>,
 }
 
 impl Dispatcher {
-    pub fn new(lease: Duration, now: Instant) -> Self {
-        let (running, workers, loading, to_retry, to_clear, calling_queue, actions) =
+    pub fn new(lease: Duration, last_tick: Instant) -> Self {
+        let (running, workers, loading, to_retry, to_clear, in_flight, actions) =
             Default::default();
-        Self {
-            lease,
-            running,
-            workers,
-            loading,
-            to_retry,
-            to_clear,
-            calling_queue,
-            last_tick: now,
-            actions,
-        }
+        Self { lease, running, workers, loading, to_retry, to_clear, in_flight, last_tick, actions }
     }
 
     pub fn handle(&mut self, event: Event, now: Instant) {
@@ -69,22 +56,19 @@ impl Dispatcher {
                 self.workers.wake();
             }
             Event::QueueAnswered(id, request, reply) => {
-                self.calling_queue.remove(&id);
+                self.in_flight.remove(&id);
                 if request.clear {
                     self.to_retry.extend(reply.is_err().then_some(id));
                 } else if self.to_clear.contains(&id) {
-                    request
-                        .lease
-                        .iter()
-                        .for_each(|wanted| self.workers.add_demand(wanted.worker, 1));
+                    self.workers.restore_demand(&request);
                 } else {
                     self.update(id, now, |running, context| {
                         running.queue_answered(request, reply, context)
                     });
                 }
             }
-            Event::LookedUp(lookup, answer) => match (lookup.schedule.id, &lookup.question) {
-                (id, Question::Prepare(leases)) if !self.running.contains_key(&id) => {
+            Event::LookedUp(lookup, answer) => match (lookup.schedule.id, &lookup.kind) {
+                (id, LookupKind::Prepare(leases)) if !self.running.contains_key(&id) => {
                     leases.iter().for_each(|(lease, _)| self.workers.add_demand(lease.worker, 1));
                 }
                 (id, _) => self
@@ -99,16 +83,16 @@ impl Dispatcher {
         if self.loading.keys().all(|id| self.running.contains_key(id)) {
             self.hand_out_jobs(now);
         }
-        for id in self.to_clear.extract_if(.., |id| self.calling_queue.insert(*id)) {
+        for id in self.to_clear.extract_if(.., |id| self.in_flight.insert(*id)) {
             self.actions
                 .push(Action::CallQueue(id, QueueRequest { clear: true, ..Default::default() }));
         }
         for (&id, running) in &mut self.running {
             running.start_lookups(now, &mut self.actions);
-            if !self.calling_queue.contains(&id)
+            if !self.in_flight.contains(&id)
                 && let Some(request) = running.take_request()
             {
-                self.calling_queue.insert(id);
+                self.in_flight.insert(id);
                 self.actions.push(Action::CallQueue(id, request));
             }
         }
@@ -130,19 +114,24 @@ impl Dispatcher {
             .collect()
     }
 
+    /// Whether the tournament has changed in the store, and has not been read since.
+    pub fn is_loading(&self, id: TournamentId) -> bool {
+        self.loading.contains_key(&id) || self.to_retry.contains(&id)
+    }
+
     fn hand_out_jobs(&mut self, now: Instant) {
         let Self { running, actions, lease, .. } = self;
         self.workers.serve(|worker| {
-            // A frozen worker keeps its stream, and would only sit on its jobs until they expired.
+            // A frozen worker stays connected, and would only hold its jobs until their leases expired.
             if now - worker.last_heard >= *lease {
                 return false;
             }
-            let mut in_turn = Vec::from_iter(running.values_mut());
-            in_turn.sort_by_key(|running| running.turn());
-            let mut choices = in_turn.iter_mut().map(|it| it.choose_job(worker, now, actions));
+            let mut in_order = Vec::from_iter(running.values_mut());
+            in_order.sort_by_key(|running| running.serving_order());
+            let mut choices = in_order.iter_mut().map(|it| it.choose_job(worker, now, actions));
             match choices.find(|choice| *choice != Choice::Nothing) {
                 Some(choice) => choice == Choice::Requested,
-                None => in_turn.iter_mut().any(|it| it.share_overdue_job(worker, now, actions)),
+                None => in_order.iter_mut().any(|it| it.share_overdue_job(worker, now, actions)),
             }
         });
     }
@@ -151,7 +140,8 @@ impl Dispatcher {
         std::mem::take(&mut self.to_retry).into_iter().for_each(|id| self.load(id));
         let was_frozen = now - std::mem::replace(&mut self.last_tick, now) > TICK + self.lease / 2;
         let slots_are_contested = self.running.values().any(|it| it.keeps_people_waiting(now));
-        let mut context = Context { now, workers: &mut self.workers, actions: &mut self.actions };
+        let mut context =
+            EventContext { now, workers: &mut self.workers, actions: &mut self.actions };
         for running in self.running.values_mut() {
             running.tick(self.lease, store_is_slow || was_frozen, &mut context);
             running.free_idle_slot(slots_are_contested, &mut context);
@@ -179,7 +169,7 @@ impl Dispatcher {
                             running.renew(worker, jobs, context);
                             running.send_moves(context);
                         });
-                    } else if !self.loading.contains_key(&id) && !self.to_retry.contains(&id) {
+                    } else if !self.is_loading(id) {
                         self.actions.push(Action::Send(worker, Command::Revoke(id, jobs)));
                     }
                 }
@@ -216,10 +206,10 @@ impl Dispatcher {
                 self.update(id, now, |running, context| running.reload(loaded, context));
             }
             Ok(Some(loaded)) => {
-                // It starts level with the others, or it would get every tie until it had caught up.
+                // A new tournament starts level with the others, or it would win every tie until it had caught up.
                 let served = self.running.values().map(|running| running.served).min().unwrap_or(0);
                 let mut context =
-                    Context { now, workers: &mut self.workers, actions: &mut self.actions };
+                    EventContext { now, workers: &mut self.workers, actions: &mut self.actions };
                 self.running.insert(id, RunningTournament::new(loaded, served, &mut context));
             }
             Ok(None) => self.stop(id),
@@ -235,25 +225,21 @@ impl Dispatcher {
         self.to_clear.insert(id);
         let Some(running) = self.running.remove(&id) else { return };
         running.schedule.forget_openings();
-        for unsent in running.request.lease {
-            self.workers.add_demand(unsent.worker, 1);
-        }
+        self.workers.restore_demand(&running.request);
         let revoke = |worker| Action::Send(worker, Command::Revoke(id, Vec::new()));
         self.actions.extend(self.workers.all().map(|worker| revoke(worker.id)));
     }
 
-    /// Does nothing if the tournament is not running.
+    /// Applies `change` to a tournament, if the tournament is running.
     fn update(
         &mut self,
         id: TournamentId,
         now: Instant,
-        change: impl FnOnce(&mut RunningTournament, &mut Context<'_>),
+        change: impl FnOnce(&mut RunningTournament, &mut EventContext),
     ) {
         if let Some(running) = self.running.get_mut(&id) {
-            change(
-                running,
-                &mut Context { now, workers: &mut self.workers, actions: &mut self.actions },
-            );
+            let (workers, actions) = (&mut self.workers, &mut self.actions);
+            change(running, &mut EventContext { now, workers, actions });
         }
     }
 }

@@ -1,22 +1,20 @@
 //! Feeding one tournament's queue from its schedule, a few hundred jobs at a time.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    ops::Range,
-    sync::Arc,
-};
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::sync::Arc;
 
-use super::{abilities::Abilities, lookup::Question};
+use super::{abilities::Abilities, lookup::LookupKind};
 use crate::model::schedule::Schedule;
 
-/// `None` stands for workers that can run every job. Other workers need a search of their own, since
-/// all the jobs that wait may be jobs that they cannot run.
-pub type Audience = Option<Arc<Abilities>>;
+/// The abilities that a search finds jobs for, or `None` to find every job. A worker that can run only some
+/// jobs needs a search of its own, since it may be unable to run any of the waiting jobs.
+pub type JobFilter = Option<Arc<Abilities>>;
 
 #[derive(Default)]
 pub struct Feeder {
-    /// For each audience, the index up to which its unfinished jobs have been offered to the queue.
-    cursors: HashMap<Audience, u64>,
+    /// For each filter, the index up to which the matching unfinished jobs have been offered to the queue.
+    cursors: HashMap<JobFilter, u64>,
     /// The jobs that were offered and are not known to be finished. They are offered again from time
     /// to time, in case the queue has lost them.
     pub offered: BTreeSet<u64>,
@@ -24,28 +22,28 @@ pub struct Feeder {
 }
 
 impl Feeder {
-    /// Whether some of the schedule has not been searched for this audience.
-    pub fn has_more(&self, schedule: &Schedule, audience: &Audience) -> bool {
-        schedule.batches.last().is_some_and(|last| self.cursor(audience) < last.end())
+    /// Whether some of the schedule has not been searched with this filter.
+    pub fn has_more(&self, schedule: &Schedule, filter: &JobFilter) -> bool {
+        schedule.batches.last().is_some_and(|last| self.cursor(filter) < last.end())
     }
 
-    /// Returns the next search for this audience, unless there is nothing left or a search is under way.
-    pub fn start_search(&mut self, schedule: &Schedule, audience: Audience) -> Option<Question> {
-        if self.is_searching || !self.has_more(schedule, &audience) {
+    /// Returns the next search with this filter, unless nothing is left or a search is under way.
+    pub fn start_search(&mut self, schedule: &Schedule, filter: JobFilter) -> Option<LookupKind> {
+        if self.is_searching || !self.has_more(schedule, &filter) {
             return None;
         }
         self.is_searching = true;
-        Some(Question::Search(self.cursor(&audience), audience))
+        Some(LookupKind::Search(self.cursor(&filter), filter))
     }
 
     pub fn end_search(&mut self) {
         self.is_searching = false;
     }
 
-    pub fn advance(&mut self, audience: Audience, searched: Range<u64>, found: &[u64]) {
+    pub fn advance(&mut self, filter: JobFilter, searched: Range<u64>, found: &[u64]) {
         // A search from before the tournament was paused and resumed would leave a gap.
-        if searched.start == self.cursor(&audience) {
-            self.cursors.insert(audience, searched.end);
+        if searched.start == self.cursor(&filter) {
+            self.cursors.insert(filter, searched.end);
         }
         self.offered.extend(found);
     }
@@ -55,11 +53,7 @@ impl Feeder {
         self.cursors.clear();
     }
 
-    fn cursor(&self, audience: &Audience) -> u64 {
-        [audience, &None]
-            .into_iter()
-            .filter_map(|it| self.cursors.get(it).copied())
-            .max()
-            .unwrap_or(0)
+    fn cursor(&self, filter: &JobFilter) -> u64 {
+        self.cursors.get(filter).max(self.cursors.get(&None)).copied().unwrap_or(0)
     }
 }

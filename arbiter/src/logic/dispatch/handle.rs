@@ -7,16 +7,15 @@ use rookery_tournament::{JobKey, TournamentId};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    live_games::{self, GameUpdate},
-    messages::{Command, Event, WorkerEvent, WorkerInfo},
-    obstacle::Obstacle,
-    running::RunningTournament,
-    subscription::WatchAnswer,
-    task::{Call, Dependencies, Outbox, Task},
-    workers::MAX_DEMAND,
-};
-use crate::{logic::error::Error, storage::queue::WorkerId};
+use super::live_games::{self, GameUpdate};
+use super::messages::{Command, Event, WorkerEvent, WorkerInfo};
+use super::obstacle::Obstacle;
+use super::running::RunningTournament;
+use super::subscription::WatchAnswer;
+use super::task::{Call, Dependencies, Outbox, Task};
+use super::workers::MAX_DEMAND;
+use crate::logic::error::{Error, Result};
+use crate::storage::queue::WorkerId;
 
 const MAX_PENDING_CALLS: usize = 4_096;
 
@@ -34,7 +33,8 @@ pub struct WorkerStream {
 }
 
 impl DispatcherHandle {
-    /// Also returns the task to spawn. The task starts with the tournaments in `running`.
+    /// Returns a handle, and the dispatcher's task for the caller to spawn. The task starts with the
+    /// tournaments in `running`.
     pub fn new(
         dependencies: Dependencies,
         running: Vec<TournamentId>,
@@ -53,7 +53,7 @@ impl DispatcherHandle {
         self.obstacles.borrow().get(&id).cloned()
     }
 
-    /// Has a tournament read from the store again.
+    /// Makes the dispatcher read a tournament from the store again.
     pub async fn reload(&self, id: TournamentId) {
         self.tell(move |task| task.handle(Event::Changed(id))).await;
     }
@@ -72,7 +72,7 @@ impl DispatcherHandle {
         let (commands, receiver) = mpsc::channel(2 * MAX_DEMAND);
         let outbox = Outbox { stream_number: stream.number, commands, hang_up };
         let join = move |task: &mut Task| {
-            // A stream that was cut without a word would otherwise stay open.
+            // The worker's previous stream may still look open, if its connection was lost silently.
             task.outboxes.insert(stream.worker, outbox).inspect(|earlier| earlier.hang_up.cancel());
             task.live_games.ask_again(|_, asked| asked == stream.worker);
             task.handle(Event::Worker(stream.worker, WorkerEvent::Joined(info)));
@@ -98,16 +98,16 @@ impl DispatcherHandle {
         self.tell(dismiss).await;
     }
 
-    pub async fn holds(&self, worker: WorkerId, job: JobKey) -> Result<bool, Error> {
+    pub async fn holds(&self, worker: WorkerId, job: JobKey) -> Result<bool> {
         self.ask(move |task| task.dispatcher.holds(worker, job)).await
     }
 
-    pub async fn workers(&self) -> Result<Vec<WorkerInfo>, Error> {
+    pub async fn workers(&self) -> Result<Vec<WorkerInfo>> {
         self.ask(|task| task.dispatcher.workers.all().map(|it| it.info.clone()).collect()).await
     }
 
-    /// How each running tournament stands in the queue, the highest priority first.
-    pub async fn queue(&self) -> Result<Vec<v1::QueuedTournament>, Error> {
+    /// Returns each running tournament's counts of leased and waiting jobs, the highest priority first.
+    pub async fn queue(&self) -> Result<Vec<v1::QueuedTournament>> {
         let describe = |task: &mut Task| {
             let obstacles = task.dispatcher.obstacles(Instant::now());
             let describe = |running: &RunningTournament| v1::QueuedTournament {
@@ -125,12 +125,12 @@ impl DispatcherHandle {
         self.ask(describe).await
     }
 
-    pub async fn live_jobs(&self, id: TournamentId) -> Result<Vec<v1::LiveJob>, Error> {
+    pub async fn live_jobs(&self, id: TournamentId) -> Result<Vec<v1::LiveJob>> {
         self.ask(move |task| live_games::list(&task.dispatcher, id)).await
     }
 
     /// Finds a job for a spectator: the job with this first index if it is being played, or else another.
-    pub async fn watch(&self, id: TournamentId, wanted: Option<u64>) -> Result<WatchAnswer, Error> {
+    pub async fn watch(&self, id: TournamentId, wanted: Option<u64>) -> Result<WatchAnswer> {
         let watch = move |task: &mut Task| {
             let answer = task.live_games.subscribe(&task.dispatcher, id, wanted);
             task.update_watched_jobs(false);
@@ -151,10 +151,10 @@ impl DispatcherHandle {
 
     async fn ask<T: Send + 'static>(
         &self,
-        question: impl FnOnce(&mut Task) -> T + Send + 'static,
-    ) -> Result<T, Error> {
+        query: impl FnOnce(&mut Task) -> T + Send + 'static,
+    ) -> Result<T> {
         let (reply, answer) = oneshot::channel();
-        self.tell(|task| drop(reply.send(question(task)))).await;
+        self.tell(|task| drop(reply.send(query(task)))).await;
         answer.await.map_err(|_| Error::ShuttingDown)
     }
 }

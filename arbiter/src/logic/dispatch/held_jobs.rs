@@ -1,9 +1,7 @@
 //! The jobs of one tournament that this arbiter's workers are playing.
 
-use std::{
-    collections::{BTreeMap, HashMap, VecDeque},
-    time::{Duration, Instant},
-};
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::time::{Duration, Instant};
 
 use crate::storage::queue::{Lease, WorkerId};
 
@@ -24,7 +22,7 @@ pub struct HeldJobs {
 
 struct HeldJob {
     board: usize,
-    /// There is at least one.
+    /// Never empty.
     holders: Vec<Holder>,
     /// When the last of the holders took the job.
     taken_at: Instant,
@@ -103,16 +101,13 @@ impl HeldJobs {
 
     /// Forgets a job, and returns its holders.
     pub fn take(&mut self, job: u64) -> Vec<WorkerId> {
-        self.jobs
-            .remove(&job)
-            .into_iter()
-            .flat_map(|held| held.holders)
-            .map(|it| it.worker)
-            .collect()
+        let holders = self.holders(job).collect();
+        self.jobs.remove(&job);
+        holders
     }
 
     /// Notes how long a job took that has just been finished.
-    pub fn time(&mut self, job: u64, now: Instant) {
+    pub fn record_duration(&mut self, job: u64, now: Instant) {
         if let Some(held) = self.jobs.get(&job).filter(|held| held.holders.len() == 1) {
             let times = self.times.entry(held.board).or_default();
             times.truncate(TIMED_JOBS - 1);
@@ -136,11 +131,8 @@ impl HeldJobs {
     }
 
     fn holder(&mut self, lease: Lease) -> Option<&mut Holder> {
-        self.jobs
-            .get_mut(&lease.job)?
-            .holders
-            .iter_mut()
-            .find(|holder| holder.worker == lease.worker)
+        let held = self.jobs.get_mut(&lease.job)?;
+        held.holders.iter_mut().find(|holder| holder.worker == lease.worker)
     }
 }
 
@@ -156,7 +148,7 @@ mod tests {
         held.add(Lease { job: 2, worker: WorkerId(2) }, 0, true, start);
         assert_eq!(held.overdue(after(9_999)), [0; 0], "no job has been timed yet");
 
-        held.time(2, after(600));
+        held.record_duration(2, after(600));
         held.take(2);
         assert_eq!((held.overdue(after(1_200)), held.overdue(after(1_201))), (vec![], vec![0]));
     }

@@ -1,23 +1,20 @@
 //! The jobs that spectators watch, and the updates that workers send of them.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::Arc,
-    time::Instant,
-};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::Instant;
 
 use rookery_proto::v1;
 use rookery_tournament::{JobKey, TournamentId};
 use tokio::sync::{OnceCell, watch};
 
-use super::{
-    decisions::Dispatcher,
-    messages::Command,
-    running::RunningTournament,
-    subscription::{GameSnapshot, Subscription, WatchAnswer, game_header},
-    workers::Workers,
-};
-use crate::{model::schedule::Matchup, storage::queue::WorkerId};
+use super::decisions::Dispatcher;
+use super::messages::Command;
+use super::running::RunningTournament;
+use super::subscription::{GameSnapshot, Subscription, WatchAnswer, game_header};
+use super::workers::ConnectedWorkers;
+use crate::model::schedule::Matchup;
+use crate::storage::queue::WorkerId;
 
 const MAX_WATCHED: usize = 128;
 const MAX_LISTED: usize = 24;
@@ -54,7 +51,13 @@ impl LiveGames {
         id: TournamentId,
         wanted: Option<u64>,
     ) -> WatchAnswer {
-        let Some(running) = dispatcher.running.get(&id) else { return WatchAnswer::NotRunning };
+        let Some(running) = dispatcher.running.get(&id) else {
+            return if dispatcher.is_loading(id) {
+                WatchAnswer::Later
+            } else {
+                WatchAnswer::NotRunning
+            };
+        };
         let has_room = self.0.len() < MAX_WATCHED;
         let can_watch = |&job: &u64| {
             running.held.contains(job) && (has_room || self.0.contains_key(&running.key(job)))
@@ -73,11 +76,8 @@ impl LiveGames {
         });
         let mut latest = watched.latest.subscribe();
         latest.mark_changed();
-        WatchAnswer::Subscribed(Subscription {
-            matchup,
-            latest,
-            last_game: watched.last_game.clone(),
-        })
+        let last_game = watched.last_game.clone();
+        WatchAnswer::Subscribed(Subscription { matchup, latest, last_game })
     }
 
     /// Returns the commands that start updates of watched jobs, and stop updates that nobody watches.
@@ -103,7 +103,8 @@ impl LiveGames {
         commands
     }
 
-    /// A request for updates lasts for one lease and one stream. `has_lapsed` gets each job and its worker.
+    /// Forgets the requests for updates that have lapsed, so that they are sent again. A request lasts for one
+    /// lease and one stream. `has_lapsed` is called with each watched job and its worker.
     pub fn ask_again(&mut self, has_lapsed: impl Fn(JobKey, WorkerId) -> bool) {
         for (&job, watched) in &mut self.0 {
             watched.asked.take_if(|worker| has_lapsed(job, *worker));
@@ -113,10 +114,8 @@ impl LiveGames {
     /// Passes an update on, if it comes from the worker that was asked for it.
     pub fn show(&mut self, dispatcher: &Dispatcher, from: WorkerId, update: GameUpdate) {
         let GameUpdate { job, index, transcript, clocks_ms, thinker } = update;
-        let watched = self
-            .0
-            .get_mut(&job)
-            .filter(|it| it.asked == Some(from) && it.matchup.indexes().contains(&index));
+        let watched = self.0.get_mut(&job).filter(|it| it.asked == Some(from));
+        let watched = watched.filter(|it| it.matchup.indexes().contains(&index));
         let (Some(watched), Some(running), Some(worker)) =
             (watched, dispatcher.running.get(&job.tournament), dispatcher.workers.get(from))
         else {
@@ -130,11 +129,8 @@ impl LiveGames {
         }
         let fits = |game: &v1::Game| [0, game.engines.len()].contains(&clocks_ms.len());
         let Some(header) = watched.header.clone().filter(fits) else { return };
-        let game = Some(v1::Game {
-            transcript: Some(transcript),
-            worker: worker.info.name.clone(),
-            ..header
-        });
+        let worker = worker.info.name.clone();
+        let game = Some(v1::Game { transcript: Some(transcript), worker, ..header });
         let thinker = thinker.map(|seat| (seat, Instant::now()));
         let snapshot = GameSnapshot { live: v1::LiveGame { game, clocks_ms }, thinker };
         watched.latest.send_replace(Some(Arc::new(snapshot)));
@@ -157,10 +153,11 @@ pub fn list(dispatcher: &Dispatcher, id: TournamentId) -> Vec<v1::LiveJob> {
     being_played(running, &dispatcher.workers).filter_map(item).take(MAX_LISTED).collect()
 }
 
-/// Jobs with their workers' names. A worker plays its jobs in order, so any beyond its slots are waiting.
+/// Returns the jobs being played, with their workers' names. A worker plays its jobs in order, so jobs beyond
+/// its number of slots have not started.
 fn being_played<'a>(
     running: &'a RunningTournament,
-    workers: &'a Workers,
+    workers: &'a ConnectedWorkers,
 ) -> impl Iterator<Item = (u64, &'a str)> {
     let mut counts = HashMap::new();
     running.held.leases().filter_map(move |lease| {

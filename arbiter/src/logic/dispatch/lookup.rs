@@ -1,29 +1,27 @@
-//! The dispatcher's questions about which games are still unplayed. They are answered off its task.
+//! The dispatcher's queries about which games are still unplayed. They run on the store's threads.
 
 use std::{collections::BTreeSet, ops::Range, sync::Arc};
 
 use rookery_tournament::Job;
 
 use super::{abilities::Abilities, obstacle::Obstacle};
-use crate::{
-    model::schedule::{Matchup, Schedule},
-    storage::queue::Lease,
-};
+use crate::model::schedule::{Matchup, Schedule};
+use crate::storage::queue::Lease;
 
 /// How many jobs one search finds at most.
 pub const JOBS_PER_SEARCH: usize = 256;
-/// How many matchups one search looks at. Those that are played already may run on for millions.
+/// The most matchups that one search examines, since millions in a row may be played already.
 const MAX_MATCHUPS_PER_SEARCH: usize = 100_000;
 
 #[derive(Clone)]
 pub struct Lookup {
     pub schedule: Arc<Schedule>,
     pub revision: u64,
-    pub question: Question,
+    pub kind: LookupKind,
 }
 
 #[derive(Clone)]
-pub enum Question {
+pub enum LookupKind {
     /// Which are the next unfinished jobs from this index on? With abilities, only jobs that fit them count.
     Search(u64, Option<Arc<Abilities>>),
     /// Which of these jobs are finished?
@@ -33,7 +31,7 @@ pub enum Question {
 }
 
 /// A job counts as finished if all its games are stored, or one of its engines no longer plays.
-pub enum Answer {
+pub enum LookupResult {
     /// The jobs that a search found, and the index at which the next search starts.
     Found(Vec<u64>, u64),
     Finished(BTreeSet<u64>),
@@ -46,9 +44,9 @@ impl Lookup {
     pub fn answer(
         &self,
         played: impl Fn(Vec<Range<u64>>) -> Result<BTreeSet<u64>, Obstacle>,
-    ) -> Result<Answer, Obstacle> {
+    ) -> Result<LookupResult, Obstacle> {
         let schedule = &*self.schedule;
-        // Pairs each job's matchup with its missing games, or gives `None` for a finished job.
+        // Pairs each job's matchup with its missing games. A finished job becomes `None`.
         let unfinished = |matchups: Vec<Option<Matchup>>| {
             let played = played(matchups.iter().flatten().map(Matchup::indexes).collect())?;
             Ok::<_, Obstacle>(matchups.into_iter().map(move |matchup| {
@@ -57,8 +55,8 @@ impl Lookup {
                 (!missing.is_empty()).then_some((matchup, missing))
             }))
         };
-        match &self.question {
-            Question::Search(from, abilities) => {
+        match &self.kind {
+            LookupKind::Search(from, abilities) => {
                 let (mut found, mut next) = (Vec::new(), *from);
                 let following = |matchup: &Matchup| schedule.matchup(matchup.indexes().end);
                 let mut matchups = std::iter::successors(schedule.matchup(next), following)
@@ -73,14 +71,14 @@ impl Lookup {
                     let jobs = unfinished(chunk.map(Some).collect())?.flatten();
                     found.extend(jobs.map(|(matchup, _)| matchup.first_index));
                 }
-                Ok(Answer::Found(found, next))
+                Ok(LookupResult::Found(found, next))
             }
-            Question::Verify(jobs) => {
+            LookupKind::Verify(jobs) => {
                 let states = unfinished(jobs.iter().map(|&job| schedule.matchup(job)).collect())?;
                 let finished = jobs.iter().zip(states).filter(|(_, state)| state.is_none());
-                Ok(Answer::Finished(finished.map(|(&job, _)| job).collect()))
+                Ok(LookupResult::Finished(finished.map(|(&job, _)| job).collect()))
             }
-            Question::Prepare(leases) => {
+            LookupKind::Prepare(leases) => {
                 let states =
                     unfinished(leases.iter().map(|(it, _)| schedule.matchup(it.job)).collect())?;
                 let mut jobs = Vec::new();
@@ -93,7 +91,7 @@ impl Lookup {
                     }
                     jobs.push(job);
                 }
-                Ok(Answer::Prepared(jobs))
+                Ok(LookupResult::Prepared(jobs))
             }
         }
     }

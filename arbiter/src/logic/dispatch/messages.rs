@@ -4,21 +4,15 @@ use std::sync::Arc;
 
 use rookery_tournament::{GameSoFar, Job, JobFailure, JobKey, TournamentId};
 
-use super::{
-    abilities::Abilities,
-    lookup::{Answer, Lookup},
-    obstacle::Obstacle,
-};
-use crate::{
-    model::schedule::Schedule,
-    storage::{
-        queue::{QueueReply, QueueRequest, WorkerId},
-        store::Play,
-    },
-};
+use super::abilities::Abilities;
+use super::lookup::{Lookup, LookupResult};
+use super::obstacle::Obstacle;
+use crate::model::schedule::Schedule;
+use crate::storage::queue::{QueueReply, QueueRequest, WorkerId};
+use crate::storage::store::Play;
 
 pub enum Event {
-    /// Comes several times a second. Heartbeats queue behind reports while the store is slow.
+    /// Sent several times a second. While the store is slow, heartbeats wait behind reports, so no lease expires.
     Tick {
         store_is_slow: bool,
     },
@@ -38,11 +32,11 @@ pub enum Event {
     /// The result of [`Action::CallQueue`].
     QueueAnswered(TournamentId, QueueRequest, Result<QueueReply, Obstacle>),
     /// The result of [`Action::LookUp`].
-    LookedUp(Lookup, Result<Answer, Obstacle>),
+    LookedUp(Lookup, Result<LookupResult, Obstacle>),
 }
 
 pub enum WorkerEvent {
-    /// The worker has opened a stream. Any earlier stream of its has ended, with the demand made on it.
+    /// The worker has opened a stream. Its earlier stream, if any, has ended, and its demand starts again at 0.
     Joined(WorkerInfo),
     /// The stream has ended. The worker keeps its leases, since it plays on while it reconnects.
     Left,
@@ -64,8 +58,6 @@ pub enum Action {
     PrepareOpenings(Arc<Schedule>, u64),
     CallQueue(TournamentId, QueueRequest),
     LookUp(Lookup),
-    /// Workers want jobs and the schedule has none left, so the planner should add some if it can.
-    PlanAhead(TournamentId),
     /// A job has failed too often. `engine` is the engine at fault, if one is.
     GiveUp {
         failure: JobFailure,

@@ -19,11 +19,9 @@ mod subscription;
 mod task;
 mod workers;
 
-pub use self::{
-    abilities::Abilities,
-    handle::{DispatcherHandle, WorkerStream},
-    live_games::GameUpdate,
-    messages::{Command, WorkerEvent, WorkerInfo},
-    subscription::{GameSnapshot, Subscription, WatchAnswer, game_header},
-    task::Dependencies,
-};
+pub use self::abilities::Abilities;
+pub use self::handle::{DispatcherHandle, WorkerStream};
+pub use self::live_games::GameUpdate;
+pub use self::messages::{Command, WorkerEvent, WorkerInfo};
+pub use self::subscription::{GameSnapshot, Subscription, WatchAnswer, game_header};
+pub use self::task::Dependencies;

@@ -1,25 +1,19 @@
 //! Seeded property tests. The dispatcher runs against a simulated store, queue and workers, with no runtime.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rookery_tournament::{Builtin, Host, JobKey};
 
-use super::{
-    abilities::Abilities,
-    decisions::{Dispatcher, TICK},
-    messages::{Action, Command, Event, Loaded, WorkerEvent, WorkerInfo},
-    obstacle::Obstacle,
-};
-use crate::{
-    model::schedule::{Schedule, examples},
-    storage::queue::{MemoryQueue, QueueRequest, WorkerId},
-};
+use super::abilities::Abilities;
+use super::decisions::{Dispatcher, TICK};
+use super::messages::{Action, Command, Event, Loaded, WorkerEvent, WorkerInfo};
+use super::obstacle::Obstacle;
+use crate::model::schedule::{Schedule, examples};
+use crate::storage::queue::{MemoryQueue, QueueRequest, WorkerId};
 
 const LEASE: Duration = Duration::from_secs(15);
 const SLOTS: usize = 3;

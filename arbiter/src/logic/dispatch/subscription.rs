@@ -43,20 +43,20 @@ pub fn game_header(schedule: &Schedule, round: u32, job: &Job, planned: &Planned
     }
 }
 
-/// A spectator's view of one job. It is watched for as long as any of these lives.
+/// A spectator's subscription to one job. The worker sends updates while any subscription exists.
 #[derive(Clone)]
 pub struct Subscription {
     pub matchup: Matchup,
     /// Closed once the job is no longer being played.
     pub latest: watch::Receiver<Option<Arc<GameSnapshot>>>,
-    /// The job's last stored game, read once for all. Fast games end before any snapshot of them.
+    /// The job's last stored game, read once for all spectators. A fast game may end before its first snapshot.
     pub last_game: Arc<OnceCell<Option<v1::Game>>>,
 }
 
-/// The answer to someone who would watch a tournament.
+/// The result of a request to watch a tournament.
 pub enum WatchAnswer {
     Subscribed(Subscription),
-    /// Nothing is being played, or too much is watched.
+    /// No job is being played, or too many jobs are being watched.
     Later,
     NotRunning,
 }

@@ -1,35 +1,25 @@
 //! The task that owns the dispatcher, and performs its actions. It never waits for any of them.
 
-use std::{
-    collections::HashMap,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rookery_proto::v1::State;
 use rookery_tournament::{JobFailure, TournamentId};
-use tokio::{
-    sync::{mpsc, watch},
-    task::{JoinSet, spawn_blocking},
-    time::{self, MissedTickBehavior},
-};
+use tokio::sync::{mpsc, watch};
+use tokio::task::{JoinSet, spawn_blocking};
+use tokio::time::{self, MissedTickBehavior};
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    decisions::{Dispatcher, TICK},
-    live_games::LiveGames,
-    lookup::Lookup,
-    messages::{Action, Command, Event, Loaded},
-    obstacle::Obstacle,
-};
-use crate::{
-    logic::{metrics::Metrics, refit_requests::RefitRequests},
-    model::work::WorkKind,
-    storage::{
-        queue::{Queue, WorkerId},
-        store::{Store, StoreError, Transaction},
-    },
-};
+use super::decisions::{Dispatcher, TICK};
+use super::live_games::LiveGames;
+use super::lookup::Lookup;
+use super::messages::{Action, Command, Event, Loaded};
+use super::obstacle::Obstacle;
+use crate::logic::{metrics::Metrics, refit_requests::RefitRequests};
+use crate::model::work::WorkKind;
+use crate::storage::queue::{Queue, WorkerId};
+use crate::storage::store::{Store, StoreError, Transaction};
 
 const CALLS_AT_ONCE: usize = 256;
 /// Most openings are prepared within this time, and their tournament then starts with jobs ready.
@@ -50,7 +40,7 @@ pub struct Dependencies {
 
 /// The sending side of a worker's current stream.
 pub struct Outbox {
-    /// Tells this stream from the worker's earlier streams.
+    /// Distinguishes this stream from the worker's earlier streams.
     pub stream_number: u64,
     pub commands: mpsc::Sender<Command>,
     pub hang_up: CancellationToken,
@@ -73,7 +63,7 @@ impl Task {
     }
 
     pub async fn run(mut self, running: Vec<TournamentId>, mut inbox: mpsc::Receiver<Call>) {
-        // These are loaded before any worker is heard, so that the first heartbeats find their jobs.
+        // The running tournaments are loaded first, so that the first heartbeats find their jobs.
         for id in running {
             self.handle(Event::Loaded(id, load(self.dependencies.store.clone(), id).await));
         }
@@ -91,6 +81,10 @@ impl Task {
             calls.drain(..).for_each(|call| call(&mut self));
             let actions = self.dispatcher.take_actions(Instant::now());
             actions.into_iter().for_each(|action| self.perform(action));
+            let (metrics, Dispatcher { running, workers, .. }) =
+                (&self.dependencies.metrics, &self.dispatcher);
+            metrics.queue_depth.set(running.values().map(|it| it.available() as i64).sum());
+            metrics.workers.set(workers.all().len() as i64);
         }
     }
 
@@ -98,7 +92,7 @@ impl Task {
         self.dispatcher.handle(event, Instant::now());
     }
 
-    /// A worker that has stopped reading is cut off, and its leases then expire.
+    /// Sends a command without waiting. A worker that has stopped reading is disconnected, and its leases expire.
     pub fn send(&self, worker: WorkerId, command: Command) {
         if let Some(outbox) = self.outboxes.get(&worker)
             && outbox.commands.try_send(command).is_err()
@@ -119,10 +113,7 @@ impl Task {
             self.dependencies.store.problem_after(self.dependencies.lease / 4).is_some();
         self.handle(Event::Tick { store_is_slow });
         self.update_watched_jobs(true);
-        let (metrics, dispatcher) = (&self.dependencies.metrics, &mut self.dispatcher);
-        metrics.queue_depth.set(dispatcher.running.values().map(|it| it.available() as i64).sum());
-        metrics.workers.set(dispatcher.workers.all().len() as i64);
-        self.obstacles.send_replace(dispatcher.obstacles(Instant::now()));
+        self.obstacles.send_replace(self.dispatcher.obstacles(Instant::now()));
     }
 
     fn perform(&mut self, action: Action) {
@@ -134,7 +125,6 @@ impl Task {
                 }
                 self.send(worker, command);
             }
-            Action::PlanAhead(id) => self.dependencies.refits.request_more_games(id),
             Action::Load(id) => {
                 let store = dependencies().store;
                 self.start(async move { Event::Loaded(id, load(store, id).await) });
@@ -198,7 +188,7 @@ async fn look_up(store: Store, lookup: Lookup) -> Event {
 
 /// Stops a tournament over a job that cannot be played. A ladder goes on without the engine at fault.
 fn give_up(
-    tx: &Transaction<'_>,
+    tx: &Transaction,
     failure: JobFailure,
     engine: Option<usize>,
     worker: &str,
@@ -211,8 +201,8 @@ fn give_up(
     let schedule = tx.schedule(&progress)?;
     let mut players =
         schedule.matchup(failure.job.first_index).into_iter().flat_map(|matchup| matchup.group);
-    // Others read this error, so it loses the lines that may quote an author's bot. An admission's
-    // error reaches only the bot's owner, and keeps them.
+    // Anyone can read this error, so the lines that may quote an author's bot are removed. An admission's error
+    // is shown only to the bot's owner, and keeps those lines.
     let has_an_owner = players.any(|player| schedule.tournament.engines[player].owner.is_some());
     let reason = if has_an_owner && progress.kind != WorkKind::Admission {
         failure.cause

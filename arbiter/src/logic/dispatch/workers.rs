@@ -1,13 +1,11 @@
 //! The connected workers, and which of them is next in line for jobs.
 
-use std::{
-    collections::{BTreeMap, HashMap, VecDeque},
-    sync::Arc,
-    time::Instant,
-};
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Instant;
 
 use super::{abilities::Abilities, messages::WorkerInfo};
-use crate::storage::queue::WorkerId;
+use crate::storage::queue::{QueueRequest, WorkerId};
 
 /// The most jobs that a worker may have asked for and not yet been given.
 pub const MAX_DEMAND: usize = 4_096;
@@ -23,7 +21,7 @@ pub struct Worker {
 }
 
 #[derive(Default)]
-pub struct Workers {
+pub struct ConnectedWorkers {
     connected: BTreeMap<WorkerId, Worker>,
     /// How many workers have each set of abilities.
     abilities: HashMap<Arc<Abilities>, usize>,
@@ -33,7 +31,7 @@ pub struct Workers {
     idle: VecDeque<WorkerId>,
 }
 
-impl Workers {
+impl ConnectedWorkers {
     pub fn all(&self) -> impl ExactSizeIterator<Item = &Worker> {
         self.connected.values()
     }
@@ -79,6 +77,11 @@ impl Workers {
         if !std::mem::replace(&mut worker.is_listed, true) {
             self.line.push_back(id);
         }
+    }
+
+    /// Gives back the demand that was spent on lease requests which the queue will not grant.
+    pub fn restore_demand(&mut self, request: &QueueRequest) {
+        request.lease.iter().for_each(|wanted| self.add_demand(wanted.worker, 1));
     }
 
     /// Offers each worker in line one job after another, until it has enough or `find_job` returns false.

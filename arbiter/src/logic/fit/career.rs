@@ -1,18 +1,14 @@
-//! What has been played under one name: its entries, its boards, and how its rating has moved.
+//! One engine's record across tournaments: its entries, its strength on each board, and its rating history.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeSet, HashMap},
-};
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 
 use rookery_proto::v1::{BoardStrength, GetCareerResponse, RatingPoint, Standing};
 use rookery_rules::Configuration;
 use rookery_stats::{JobTally, Ratings};
 
-use crate::{
-    model::schedule::layout,
-    storage::store::{StoreError, Transaction},
-};
+use crate::model::schedule::layout;
+use crate::storage::store::{StoreError, Transaction};
 
 /// One engine of one tournament.
 pub(super) struct Appearance {
@@ -20,17 +16,17 @@ pub(super) struct Appearance {
     pub tournament: String,
     pub name: String,
     pub history_name: String,
-    /// One for each time control at which it played rated games there.
+    /// The engine's entry for each time control at which it played rated games in this tournament.
     pub entries: Vec<usize>,
 }
 
-pub struct Careers {
-    entries: Vec<Entry>,
+pub struct EngineRecords {
+    entries: Vec<RatedEntry>,
     /// The oldest first.
     appearances: Vec<Appearance>,
 }
 
-struct Entry {
+struct RatedEntry {
     name: String,
     time_control: Option<String>,
     elo: f64,
@@ -39,8 +35,8 @@ struct Entry {
     boards: Vec<BoardStrength>,
 }
 
-impl Careers {
-    /// `standings` are by entry, and `ratings` are those of `tallies`.
+impl EngineRecords {
+    /// `standings` is indexed by entry, and `ratings` was fitted to `tallies`.
     pub(super) fn new(
         standings: &[Standing],
         appearances: Vec<Appearance>,
@@ -48,7 +44,7 @@ impl Careers {
         tallies: &[JobTally],
         ratings: &Ratings,
     ) -> Self {
-        let entries = standings.iter().zip(&ratings.engines).map(|(standing, rating)| Entry {
+        let entries = standings.iter().zip(&ratings.engines).map(|(standing, rating)| RatedEntry {
             name: standing.engine.clone(),
             time_control: standing.time_control.clone(),
             elo: rating.elo.unwrap_or(0.0),
@@ -74,10 +70,11 @@ impl Careers {
         self.appearances.len()
     }
 
-    /// `name` is an engine's in a tournament, a registered version's, or an entry's.
+    /// Returns the record under a name: an engine's name in a tournament, a registered version, or an entry's
+    /// name. Returns `None` for an unknown name.
     pub fn of(
         &self,
-        tx: &Transaction<'_>,
+        tx: &Transaction,
         name: &str,
     ) -> Result<Option<GetCareerResponse>, StoreError> {
         let has_name = |own: &Appearance| own.name == name || own.history_name == name;
@@ -91,7 +88,7 @@ impl Careers {
         let entries = BTreeSet::from_iter(played.iter().map(|&(_, entry)| entry));
         let latest = &self.entries[latest];
         let is_comparable = |&(_, entry): &(_, usize)| {
-            let Entry { group, time_control, .. } = &self.entries[entry];
+            let RatedEntry { group, time_control, .. } = &self.entries[entry];
             (group, time_control) == (&latest.group, &latest.time_control)
         };
         let comparable = played.into_iter().filter(is_comparable).map(|(own, _)| own);
@@ -103,11 +100,12 @@ impl Careers {
         }))
     }
 
-    /// The stored points of these appearances, the oldest first. Each is on its own tournament's
-    /// scale, and is moved by how far the engines of that fit now stand from it, on average.
+    /// Returns the stored ratings of these appearances, the oldest first. Each was stored on its own
+    /// tournament's scale, and is shifted by the mean difference between the overall and the stored ratings of
+    /// that fit's engines.
     fn history<'a>(
         &self,
-        tx: &Transaction<'_>,
+        tx: &Transaction,
         appearances: impl Iterator<Item = &'a Appearance>,
         group: usize,
     ) -> Result<Vec<RatingPoint>, StoreError> {

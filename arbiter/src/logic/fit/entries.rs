@@ -1,4 +1,4 @@
-//! What is rated as one across tournaments, and what it is called.
+//! Entries, which are the players of the overall ratings, and their names.
 //!
 //! An entry is a program with its settings, or a registered version, at one time control.
 
@@ -12,38 +12,38 @@ use crate::storage::store::history_name;
 /// Entries, numbered in the order in which they first played.
 #[derive(Default)]
 pub(super) struct Entries {
-    /// By number, each as it stands before its first game.
+    /// Each entry's standing before its first game, indexed by the entry's number.
     pub standings: Vec<Standing>,
-    numbers: HashMap<Key, usize>,
+    numbers: HashMap<EntryKey, usize>,
     /// Each name in use, with the program that has it.
-    names: HashMap<String, Player>,
+    names: HashMap<String, EngineKey>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Key {
-    player: Player,
+struct EntryKey {
+    player: EngineKey,
     time_control: String,
 }
 
-/// An entry, but for its time control.
+/// What identifies an entry, apart from its time control.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Player {
+struct EngineKey {
     identity: String,
-    /// Two authors may have sent the same files.
+    /// The registered version, which tells apart two authors who submitted the same files.
     version: Option<String>,
     ponder: bool,
 }
 
 impl Entries {
-    /// The number of the entry that an engine is at this time control. Tournaments must come oldest
-    /// first, so that no later one changes a name.
+    /// Returns the number of an engine's entry at this time control, adding the entry if it is new. Tournaments
+    /// must be added oldest first, so that a later tournament never changes a name.
     pub fn number(&mut self, engine: &Engine, time_control: &TimeControl) -> usize {
-        let player = Player {
+        let player = EngineKey {
             identity: engine.identity().to_string(),
             version: engine.version.as_ref().map(ToString::to_string),
             ponder: engine.settings.ponder,
         };
-        let key = Key { player, time_control: time_control.to_string() };
+        let key = EntryKey { player, time_control: time_control.to_string() };
         if let Some(&number) = self.numbers.get(&key) {
             return number;
         }
@@ -59,13 +59,13 @@ impl Entries {
         self.standings.len() - 1
     }
 
-    /// `name` itself if no entry has it, and otherwise with a suffix that says what differs.
-    fn free_name(&self, name: String, Key { player, time_control }: &Key) -> String {
+    /// Returns `name` if no entry has it, and otherwise `name` with a suffix that says what differs.
+    fn free_name(&self, name: String, EntryKey { player, time_control }: &EntryKey) -> String {
         let Some(holder) = self.names.get(&name) else { return name };
         let build = &player.identity[..8];
         let difference = match holder {
             _ if holder == player => time_control,
-            Player { identity, .. } if *identity == player.identity && player.ponder => "ponder",
+            EngineKey { identity, .. } if *identity == player.identity && player.ponder => "ponder",
             _ => build,
         };
         let suffixes = [difference.to_owned(), format!("{build}, {time_control}")];

@@ -1,128 +1,103 @@
 //! Fitting ratings to the stored games, in the background.
 //!
-//! A fit also asks the planner for more games: when every scheduled game is stored, or when workers
-//! are waiting and the format plans ahead. Only a fit that includes its last game finishes a tournament.
+//! Each fit also asks the planner for more games. Only a fit that includes its last game finishes a
+//! tournament.
 
 mod career;
 mod entries;
+mod merged;
 mod overall;
-mod pool;
 mod snapshot;
 mod standings;
 mod summary;
 
-use std::{
-    collections::HashMap,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::TournamentId;
 use tokio::sync::Notify;
 
+pub use self::merged::Scope;
+pub use self::overall::RatingsCache;
 use self::snapshot::Snapshot;
-pub use self::{
-    overall::Overall,
-    pool::{Pooled, Scope},
-    snapshot::{current_fit, fit_outdated},
-    standings::standings,
-};
-use crate::{
-    logic::{dispatch::DispatcherHandle, refit_requests::RefitRequests},
-    model::schedule::{Schedule, Step},
-    storage::store::{Store, StoreError, Transaction},
-};
+pub use self::snapshot::{current_fit, fit_outdated};
+pub use self::standings::standings;
+use crate::logic::cached::COOLDOWN_FACTOR;
+use crate::logic::dispatch::DispatcherHandle;
+use crate::logic::refit_requests::RefitRequests;
+use crate::model::schedule::{Schedule, Step};
+use crate::storage::store::{Store, StoreError, Transaction};
 
-const MIN_REST: Duration = Duration::from_millis(500);
-/// A sequential test ends only at a fit, and games that are played meanwhile are wasted.
-const MIN_REST_OF_A_TEST: Duration = Duration::from_millis(100);
-/// A running tournament rests this many times as long as its last fit took.
-pub const REST_FACTOR: u32 = 10;
+const MIN_COOLDOWN: Duration = Duration::from_millis(500);
+/// Shorter than `MIN_COOLDOWN`, since an SPRT ends only at a fit, and games played until then are wasted.
+const MIN_SPRT_COOLDOWN: Duration = Duration::from_millis(100);
 
 pub struct Fitter {
     pub store: Store,
     pub refits: Arc<RefitRequests>,
     pub dispatcher: DispatcherHandle,
-    /// Told when a tournament finishes.
+    /// Notified when a tournament finishes.
     pub finished: Arc<Notify>,
-}
-
-/// When a tournament was last fitted, and how long that took.
-#[derive(Clone, Copy)]
-struct LastFit {
-    ended: Instant,
-    took: Duration,
-    least_rest: Duration,
-}
-
-impl LastFit {
-    /// Waiting workers cut the rest short, as far as the cost of a fit allows.
-    fn is_resting(self, workers_wait: bool) -> bool {
-        let least = if workers_wait { Duration::ZERO } else { self.least_rest };
-        self.ended.elapsed() < least.max(self.took * REST_FACTOR)
-    }
 }
 
 impl Fitter {
     pub async fn run(self) {
-        let mut last_fits = HashMap::<_, LastFit>::new();
+        let mut cooldown_ends = HashMap::new();
         loop {
-            let mut put_off = Vec::new();
-            last_fits.retain(|_, last| last.is_resting(false));
-            for (id, workers_wait) in self.refits.take_all() {
+            let mut postponed = Vec::new();
+            cooldown_ends.retain(|_, end| *end > Instant::now());
+            for id in self.refits.take_all() {
                 let started = Instant::now();
-                let is_resting =
-                    last_fits.get(&id).is_some_and(|last| last.is_resting(workers_wait));
-                match self.refit(id, is_resting, workers_wait).await {
-                    Ok(Some(least_rest)) => {
-                        let (ended, took) = (Instant::now(), started.elapsed());
-                        last_fits.insert(id, LastFit { ended, took, least_rest });
+                match self.refit(id, cooldown_ends.contains_key(&id)).await {
+                    Ok(Some(min_cooldown)) => {
+                        let cooldown = min_cooldown.max(started.elapsed() * COOLDOWN_FACTOR);
+                        cooldown_ends.insert(id, Instant::now() + cooldown);
                     }
-                    Ok(None) => put_off.push((id, workers_wait)),
+                    Ok(None) => postponed.push(id),
                     Err(error) => {
                         tracing::error!("cannot rate tournament {id}, and will try again: {error}");
-                        put_off.push((id, workers_wait));
-                        tokio::time::sleep(MIN_REST).await;
+                        postponed.push(id);
+                        tokio::time::sleep(MIN_COOLDOWN).await;
                     }
                 }
             }
-            let next_look = if put_off.is_empty() { Duration::MAX } else { MIN_REST_OF_A_TEST };
-            self.refits.put_back(put_off);
-            let _ = tokio::time::timeout(next_look, self.refits.next_request()).await;
+            let retry_after = if postponed.is_empty() { Duration::MAX } else { MIN_SPRT_COOLDOWN };
+            self.refits.put_back(postponed);
+            let _ = tokio::time::timeout(retry_after, self.refits.next_request()).await;
         }
     }
 
-    /// Returns the least time to rest before the next fit, or `None` if this fit was put off. A
-    /// tournament that has all its scheduled games is fitted even while it rests.
+    /// Fits a tournament, and plans its next step if one is due. Returns the minimum cooldown before the next
+    /// fit, or `None` if this fit was postponed. The fit is never postponed once all scheduled games are
+    /// stored.
     async fn refit(
         &self,
         id: TournamentId,
-        is_resting: bool,
-        workers_wait: bool,
+        is_cooling_down: bool,
     ) -> Result<Option<Duration>, StoreError> {
         let snapshot = self.store.read(move |tx| {
-            let due = tx.progress(id)?.filter(|progress| !is_resting || progress.is_played_out());
+            let due =
+                tx.progress(id)?.filter(|progress| !is_cooling_down || progress.has_all_games());
             due.map(|progress| Snapshot::read(tx, progress)).transpose()
         });
         let Some(snapshot) = snapshot.await? else {
-            return Ok((!is_resting).then_some(MIN_REST));
+            return Ok((!is_cooling_down).then_some(MIN_COOLDOWN));
         };
         let work = tokio::task::spawn_blocking(move || {
-            let (is_running, is_played_out) =
-                (snapshot.progress.state == State::Running, snapshot.progress.is_played_out());
-            let step =
-                (is_running && (is_played_out || workers_wait)).then(|| snapshot.next_step());
-            // While games are being played, an empty step means only that it is too early to plan.
-            let step = step.filter(|step| is_played_out || !step.batches.is_empty());
+            let step = snapshot.next_step();
             (snapshot.fit(), step, snapshot.schedule, snapshot.progress)
         });
         let (fit, step, schedule, fitted) = work.await?;
-        let least_rest = if fit.sprt.is_some() { MIN_REST_OF_A_TEST } else { MIN_REST };
+        let min_cooldown = if fit.sprt.is_some() { MIN_SPRT_COOLDOWN } else { MIN_COOLDOWN };
         let test_has_ended = fit.sprt.as_ref().is_some_and(|sprt| sprt.has_ended);
-        let cut_short = test_has_ended && !fitted.is_played_out();
+        let cut_short = test_has_ended && !fitted.has_all_games();
+        let may_plan_further =
+            schedule.plans_ahead() && step.as_ref().is_some_and(|it| !it.batches.is_empty());
         let commit = self.store.write(move |tx| {
-            // Whatever has changed it since the snapshot has asked for another fit.
+            // If the tournament has changed since the snapshot, the step is dropped. The change has requested
+            // another fit.
             let now = tx.progress(id)?;
             let revision = fitted.revision;
             let unrevised = now.as_ref().is_some_and(|now| now.revision == revision);
@@ -137,13 +112,13 @@ impl Fitter {
             };
             let is_ladder = schedule.tournament.format.is_ladder();
             if step.as_ref().is_some_and(|step| step.batches.is_empty() || is_ladder) {
-                tx.note_ratings(&schedule, &fit.standings)?;
+                tx.add_rating_history(&schedule, &fit.standings)?;
             }
             tx.save_fit(id, revision, &TournamentStatus { remark, ..fit })?;
             if cut_short && unrevised {
-                tx.cut_short(id)?;
+                tx.drop_unplayed_games(id)?;
             }
-            step.map(|step| take_step(tx, &schedule, &step)).transpose()
+            step.map(|step| apply_step(tx, &schedule, &step)).transpose()
         });
         if let Some(state) = commit.await? {
             if state == State::Finished {
@@ -152,16 +127,16 @@ impl Fitter {
             }
             self.dispatcher.reload(id).await;
         }
-        if cut_short {
-            // Games may have come in since the snapshot, and the last fit must include them.
+        if cut_short || may_plan_further {
+            // After an SPRT's end, the last fit must include the games that came in since the snapshot.
             self.refits.request([id]);
         }
-        Ok(Some(least_rest))
+        Ok(Some(min_cooldown))
     }
 }
 
 /// Schedules a step's games, or finishes the tournament if it has none.
-fn take_step(tx: &Transaction<'_>, schedule: &Schedule, step: &Step) -> Result<State, StoreError> {
+fn apply_step(tx: &Transaction, schedule: &Schedule, step: &Step) -> Result<State, StoreError> {
     if step.batches.is_empty() && schedule.tournament.format.is_ladder() {
         return Ok(State::Running);
     }

@@ -1,98 +1,86 @@
 //! Serving ratings across tournaments, from a fit that is renewed when games have been added.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use quick_cache::{Weighter, sync::Cache};
 
-use super::{
-    REST_FACTOR,
-    pool::{Pool, Pooled, Scope},
-};
+use super::merged::{MergedResults, OverallRatings, Scope};
+use crate::logic::cached::{COOLDOWN_FACTOR, SLOW};
 use crate::storage::store::{Store, StoreError};
 
 const MAX_KEPT_BYTES: u64 = 128 << 20;
 const EXPECTED_FITS: usize = 32;
-/// A reader waits for a new fit if the last took less than this, and is otherwise served the last.
-const BRIEF: Duration = Duration::from_millis(200);
 
-pub struct Overall {
+/// Computes and caches ratings across tournaments.
+pub struct RatingsCache {
     store: Store,
-    fits: Cache<Scope, Fit, Bytes>,
+    fits: Cache<Scope, CachedFit, Bytes>,
     /// Readers need no token, so only one fit runs at a time.
-    turn: tokio::sync::Mutex<()>,
+    fit_lock: tokio::sync::Mutex<()>,
 }
 
 #[derive(Clone)]
-struct Fit {
-    ratings: Arc<Pooled>,
-    /// The store's, when it was read.
-    version: (u64, u64),
+struct CachedFit {
+    ratings: Arc<OverallRatings>,
     took: Duration,
-    /// When it was made, or its next was begun.
+    /// When this fit ended, or when its renewal last started.
     since: Arc<Mutex<Instant>>,
 }
 
 #[derive(Clone)]
 struct Bytes;
 
-impl Weighter<Scope, Fit> for Bytes {
+impl Weighter<Scope, CachedFit> for Bytes {
     /// At most half the cache, since a fit that is too large to keep would be made for every reader.
-    fn weight(&self, _: &Scope, fit: &Fit) -> u64 {
+    fn weight(&self, _: &Scope, fit: &CachedFit) -> u64 {
         (fit.ratings.bytes() as u64).min(MAX_KEPT_BYTES / 2)
     }
 }
 
-impl Overall {
+impl RatingsCache {
     pub fn new(store: Store) -> Arc<Self> {
         let fits = Cache::with_weighter(EXPECTED_FITS, MAX_KEPT_BYTES, Bytes);
-        Arc::new(Self { store, fits, turn: Default::default() })
+        Arc::new(Self { store, fits, fit_lock: Default::default() })
     }
 
-    /// The last fit over all games, however old.
-    pub fn last(&self) -> Option<Arc<Pooled>> {
+    /// Returns the last fit of all games, however old.
+    pub fn last(&self) -> Option<Arc<OverallRatings>> {
         self.fits.get(&Scope::default()).map(|fit| fit.ratings)
     }
 
-    pub async fn pooled(self: &Arc<Self>, scope: Scope) -> Result<Arc<Pooled>, StoreError> {
-        let slow = self.fits.get(&scope).filter(|fit| fit.took >= BRIEF).map(|fit| {
-            let mut since = fit.since.lock();
-            let is_due = since.elapsed() > fit.took * REST_FACTOR;
-            if is_due {
-                *since = Instant::now();
-            }
-            (fit.ratings.clone(), is_due)
-        });
-        match slow {
-            Some((last, false)) => Ok(last),
-            Some((last, true)) => {
-                tokio::spawn(self.clone().refit(scope));
-                Ok(last)
-            }
-            // In a task of its own, so that a reader who gives up still leaves a fit for the next.
-            None => tokio::spawn(self.clone().refit(scope)).await?,
+    /// Returns the ratings of a scope. If the last fit was slow, returns that fit without waiting, and
+    /// renews it in the background once its cooldown is over.
+    pub async fn get(self: &Arc<Self>, scope: Scope) -> Result<Arc<OverallRatings>, StoreError> {
+        let Some(slow) = self.fits.get(&scope).filter(|fit| fit.took >= SLOW) else {
+            // A task of its own fills the cache even if this reader hangs up.
+            return tokio::spawn(self.clone().refit(scope)).await?;
+        };
+        let mut since = slow.since.lock();
+        if since.elapsed() > slow.took * COOLDOWN_FACTOR {
+            *since = Instant::now();
+            tokio::spawn(self.clone().refit(scope));
         }
+        Ok(slow.ratings.clone())
     }
 
-    async fn refit(self: Arc<Self>, scope: Scope) -> Result<Arc<Pooled>, StoreError> {
+    async fn refit(self: Arc<Self>, scope: Scope) -> Result<Arc<OverallRatings>, StoreError> {
         let version = self.store.read(|tx| tx.version()).await?;
-        let current = || self.fits.get(&scope).filter(|fit| fit.version == version);
+        let current = || self.fits.get(&scope).filter(|fit| fit.ratings.version == version);
         if let Some(fit) = current() {
             return Ok(fit.ratings);
         }
-        let _turn = self.turn.lock().await;
+        let _guard = self.fit_lock.lock().await;
         if let Some(fit) = current() {
             return Ok(fit.ratings);
         }
 
         let (started, wanted) = (Instant::now(), scope.clone());
-        let pool = self.store.read(move |tx| Pool::read(tx, &wanted)).await?;
-        let ratings = Arc::new(tokio::task::spawn_blocking(|| pool.rate()).await?);
+        let results = self.store.read(move |tx| MergedResults::read(tx, &wanted)).await?;
+        let ratings = Arc::new(tokio::task::spawn_blocking(|| results.rate()).await?);
         let (took, since) = (started.elapsed(), Arc::new(Mutex::new(Instant::now())));
-        self.fits.insert(scope, Fit { ratings: ratings.clone(), version, took, since });
+        self.fits.insert(scope, CachedFit { ratings: ratings.clone(), took, since });
         Ok(ratings)
     }
 }

@@ -1,45 +1,50 @@
-//! One tournament's results at one moment, and the fit that they give.
+//! One tournament's results at one moment, and the ratings that are fitted to them.
 
 use std::sync::Arc;
 
-use rookery_proto::v1::{EloDifference, TournamentStatus};
+use rookery_proto::v1::{EloDifference, State, TournamentStatus};
 use rookery_stats::{JobTally, Ratings};
 
 use super::summary::{entry, summarise};
-use crate::{
-    logic::sequential::Sequence,
-    model::schedule::{History, Schedule, Step},
-    storage::store::{Progress, Store, StoreError, Sums, Transaction},
-};
+use crate::logic::sequential::SprtProgress;
+use crate::model::schedule::{History, Schedule, Step};
+use crate::storage::store::{Progress, Store, StoreError, Sums, Transaction};
 
-/// How many games a sequential test reads at a time. It must be even.
+/// How many games an SPRT reads at a time. Even, so that no pair is split.
 const GAMES_PER_READ: u64 = 8_192;
 
 pub(super) struct Snapshot {
     pub progress: Progress,
     pub schedule: Arc<Schedule>,
     tallies: Vec<JobTally>,
+    /// For a format that plans ahead: the results of all batches but the last.
+    earlier_tallies: Option<Vec<JobTally>>,
     repeated_games: u64,
     sums: Sums,
-    test: Option<Sequence>,
+    test: Option<SprtProgress>,
 }
 
 impl Snapshot {
-    pub fn read(tx: &Transaction<'_>, progress: Progress) -> Result<Self, StoreError> {
-        Self::of(tx, tx.schedule(&progress)?, progress)
+    pub fn read(tx: &Transaction, progress: Progress) -> Result<Self, StoreError> {
+        let schedule = tx.schedule(&progress)?;
+        let last_batch = schedule.batches.last().filter(|_| schedule.plans_ahead());
+        let earlier =
+            last_batch.map(|last| tx.results_before(&schedule, last.first_index)).transpose()?;
+        let earlier_tallies = earlier.map(|results| in_fixed_order(results.into_clustered().0));
+        Ok(Self { earlier_tallies, ..Self::of(tx, schedule, progress)? })
     }
 
     fn of(
-        tx: &Transaction<'_>,
+        tx: &Transaction,
         schedule: Arc<Schedule>,
         progress: Progress,
     ) -> Result<Self, StoreError> {
         let (tallies, repeated_games) = tx.results(&schedule)?.into_clustered();
-        let (sums, test) = (tx.sums(schedule.id)?, test(tx, &schedule, progress.revision)?);
-        Ok(Self { progress, schedule, tallies, repeated_games, sums, test })
+        let (sums, test) = (tx.sums(schedule.id)?, advance_sprt(tx, &schedule, progress.revision)?);
+        Ok(Self { progress, schedule, tallies, earlier_tallies: None, repeated_games, sums, test })
     }
 
-    /// A status with only what a fit gives.
+    /// Returns a status in which only the fitted fields are set.
     pub fn fit(&self) -> TournamentStatus {
         let tournament = &self.schedule.tournament;
         let mut entries: Vec<_> = tournament.engines.iter().map(entry).collect();
@@ -54,18 +59,27 @@ impl Snapshot {
             seed: Some(tournament.seed),
             repeated_games: self.repeated_games,
             difference: self.difference(&ratings),
-            sprt: self.test.as_ref().map(Sequence::status),
-            remark: self.test.as_ref().and_then(Sequence::remark),
+            sprt: self.test.as_ref().map(SprtProgress::status),
+            remark: self.test.as_ref().and_then(SprtProgress::remark),
             ..summarise(entries, &boards, &self.tallies, &self.sums, tournament.tolerance, &ratings)
         }
     }
 
-    pub fn next_step(&self) -> Step {
-        self.with_history(|history| history.next_step())
+    /// Returns the planner's next step, or `None` if it has to wait for more results.
+    pub fn next_step(&self) -> Option<Step> {
+        let plan = |history: History<'_>| {
+            let ahead = self
+                .earlier_tallies
+                .as_ref()
+                .and_then(|tallies| History { tallies, ..history }.step_ahead());
+            ahead.or_else(|| self.progress.has_all_games().then(|| history.next_step()))
+        };
+        (self.progress.state == State::Running).then(|| self.with_history(plan))?
     }
 
     fn with_history<T>(&self, work: impl FnOnce(History<'_>) -> T) -> T {
-        let (tournament, batches) = (&self.schedule.in_play(), &self.schedule.batches);
+        let (tournament, batches) =
+            (&self.schedule.with_suspended_withdrawn(), &self.schedule.batches);
         work(History { tournament, batches, tallies: &self.tallies })
     }
 
@@ -80,31 +94,46 @@ impl Snapshot {
     }
 }
 
-/// Brings a tournament's sequential test, if it has one, up to date from its last fit.
-fn test(
-    tx: &Transaction<'_>,
+/// Sorts and merges tallies. How they were split and ordered depends on which later games are stored
+/// already, and that must not change the rounding of a plan.
+fn in_fixed_order(mut tallies: Vec<JobTally>) -> Vec<JobTally> {
+    tallies.sort_by(|a, b| {
+        (a.layout, &a.games, a.cluster.is_some()).cmp(&(b.layout, &b.games, b.cluster.is_some()))
+    });
+    tallies.dedup_by(|next, kept| {
+        let is_same =
+            (next.layout, &next.games, next.cluster) == (kept.layout, &kept.games, kept.cluster);
+        kept.count += if is_same { next.count } else { 0 };
+        is_same
+    });
+    tallies
+}
+
+/// Returns a tournament's SPRT, if it has one, advanced from the last fit to the stored games.
+fn advance_sprt(
+    tx: &Transaction,
     schedule: &Schedule,
     revision: u64,
-) -> Result<Option<Sequence>, StoreError> {
+) -> Result<Option<SprtProgress>, StoreError> {
     let Some(spec) = &schedule.tournament.sprt else { return Ok(None) };
     // Games that an earlier revision counted may have been voided.
     let earlier = tx.last_fit(schedule.id)?.filter(|(fitted, _)| *fitted == revision);
     let mut shared = Vec::new();
     tx.each_shared_job(schedule, |job| shared.push(job))?;
-    let mut sequence = Sequence::resume(spec, earlier.and_then(|(_, fit)| fit.sprt), shared)
+    let mut sprt = SprtProgress::resume(spec, earlier.and_then(|(_, fit)| fit.sprt), shared)
         .map_err(StoreError::damaged)?;
     loop {
-        let indexes = sequence.next_index()..sequence.next_index() + GAMES_PER_READ;
-        sequence.advance(&tx.jobs(schedule, indexes.clone())?);
-        if sequence.next_index() < indexes.end {
-            return Ok(Some(sequence));
+        let indexes = sprt.next_index()..sprt.next_index() + GAMES_PER_READ;
+        sprt.advance(&tx.jobs(schedule, indexes.clone())?);
+        if sprt.next_index() < indexes.end {
+            return Ok(Some(sprt));
         }
     }
 }
 
-/// The fit of all of a tournament's stored games, made at once. It plans no step.
+/// Fits all of a tournament's stored games at once, without planning more games.
 pub fn current_fit(
-    tx: &Transaction<'_>,
+    tx: &Transaction,
     schedule: Arc<Schedule>,
     progress: Progress,
 ) -> Result<TournamentStatus, StoreError> {
@@ -122,7 +151,7 @@ pub async fn fit_outdated(store: &Store) -> Result<(), StoreError> {
             let Some(progress) = tx.progress(id)? else { return Ok(()) };
             let (schedule, revision) = (tx.schedule(&progress)?, progress.revision);
             tx.finish_migration(&schedule)?;
-            // An empty fit makes a sequential test start from its first pair.
+            // An empty fit makes an SPRT start again from its first pair.
             let planners_remark = tx.last_fit(id)?.and_then(|(_, fit)| fit.remark);
             tx.save_fit(id, revision, &TournamentStatus::default())?;
             let fit = current_fit(tx, schedule, progress)?;

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use rookery_proto::v1::{Encounters, Standing};
 use rookery_stats::{JobTally, Ratings, TeamLayout, crosstable};
 
-/// Fills in `entries`, one for each engine of `ratings`, and puts them in order: by place if they
-/// have places, and otherwise by group with the best first. The first `crossed` of them get their rows of a crosstable.
+/// Fills in `entries`, one for each engine of `ratings`, and returns them in order: by place if they have
+/// places, and otherwise by connected group and rating. The first `crossed` entries get their rows of a
+/// crosstable.
 pub fn standings(
     mut entries: Vec<Standing>,
     ratings: &Ratings,
@@ -29,7 +30,7 @@ pub fn standings(
     }
 
     if entries.iter().any(|entry| entry.place.is_some()) {
-        // In a knockout, those that are still in have no place, and come first.
+        // In a knockout, the engines that are still in have no place, and come first.
         ranked.sort_by_key(|&engine| entries[engine].place);
     } else {
         ranked.sort_by_key(|&engine| entries[engine].group.unwrap_or(u32::MAX));

@@ -1,4 +1,4 @@
-//! What results come to: standings, and each board's fairness and playability.
+//! Summarising results: the standings, and each board's fairness and playability.
 
 use rookery_proto::v1::{self, ConfigurationStatus, SeatScore, Standing, TournamentStatus};
 use rookery_rules::{Configuration, Seat};
@@ -6,12 +6,10 @@ use rookery_stats::{Fairness, GameAverages, JobTally, Playability, Ratings};
 use rookery_tournament::Engine;
 
 use super::standings;
-use crate::{
-    model::schedule::layout,
-    storage::store::{CourseSums, Sums},
-};
+use crate::model::schedule::layout;
+use crate::storage::store::{CourseSums, Sums};
 
-/// The crosstable grows with the square of this, and every status carries it.
+/// The most engines in the crosstable, which grows quadratically and is part of every status.
 const CROSSTABLE_ENGINES: usize = 32;
 
 /// An engine's standing before its first game.
@@ -39,7 +37,7 @@ pub(super) fn summarise(
     sums.courses.iter().for_each(|&(board, course)| courses[board].add(course));
     let fairness = rookery_stats::fairness(&layouts, tallies, ratings);
     let configurations = (0..boards.len())
-        .map(|board| judge(&boards[board], &fairness[board], courses[board], tolerance));
+        .map(|board| board_status(&boards[board], &fairness[board], courses[board], tolerance));
 
     for (engine, reason, forfeits) in &sums.faults {
         *entries[*engine].faults.entry(reason.clone()).or_default() += forfeits;
@@ -51,7 +49,7 @@ pub(super) fn summarise(
     }
 }
 
-fn judge(
+fn board_status(
     board: &Configuration,
     fairness: &Fairness,
     sums: CourseSums,

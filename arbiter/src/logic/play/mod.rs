@@ -1,7 +1,8 @@
 //! Games with people. Each is an unlisted tournament of one game, whose steps are stored one by one.
 //!
-//! The stored steps are the truth. A person's is checked here, and a worker follows them, offers
-//! its bots' steps, and reports the game once it is over.
+//! A step is a move or a forfeit, and the stored steps are authoritative. The arbiter checks and stores
+//! people's steps. A worker follows the stored steps, offers its bots' steps, and reports the game once it is
+//! over.
 
 mod people;
 mod referee;
@@ -11,53 +12,56 @@ mod view;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use rookery_proto::v1::State;
+use rookery_proto::v1::{Standing, State};
 use rookery_tournament::{GameSoFar, TournamentId};
 
+pub use self::referee::Action;
 use self::referee::ReplayedGame;
-pub use self::{
-    referee::Action,
-    setup::{NewGame, Side},
-};
-use crate::logic::error::{Error, Invalid, NotFound};
-use crate::{
-    logic::{fit::Overall, quotas::Quotas, registry::Registry, tournaments::Tournaments},
-    storage::store::Transaction,
-};
+pub use self::setup::{NewGame, Side};
+use crate::logic::cached::Cached;
+use crate::logic::error::{Invalid, NotFound, Result};
+use crate::logic::fit::RatingsCache;
+use crate::logic::quotas::Quotas;
+use crate::logic::registry::Registry;
+use crate::logic::tournaments::Tournaments;
+use crate::storage::store::{Store, StoreVersion, Transaction};
 
-/// Someone who has not moved for so long resigns.
+/// A person who has not moved for this long resigns.
 const ABANDONED_AFTER_MS: u64 = 3 * 24 * 60 * 60 * 1_000;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(600);
 
+/// Starts games with people, and takes their moves.
 pub struct Plays {
+    store: Store,
     tournaments: Tournaments,
     registry: Arc<Registry>,
-    overall: Arc<Overall>,
+    overall: Arc<RatingsCache>,
     quotas: Quotas,
     /// The games that are being watched.
     watched: Mutex<HashMap<TournamentId, Arc<view::WatchedGame>>>,
-    last_ranking: tokio::sync::Mutex<Option<people::Ranking>>,
+    /// People's standings, by the version of the store and the version behind the engines' ratings.
+    people: Cached<[StoreVersion; 2], Vec<Standing>>,
 }
 
 impl Plays {
     pub fn new(
         tournaments: Tournaments,
         registry: Arc<Registry>,
-        overall: Arc<Overall>,
+        overall: Arc<RatingsCache>,
         quotas: Quotas,
     ) -> Arc<Self> {
-        let (watched, last_ranking) = Default::default();
-        Arc::new(Self { tournaments, registry, overall, quotas, watched, last_ranking })
+        let (store, (watched, people)) = (tournaments.store.clone(), Default::default());
+        Arc::new(Self { store, tournaments, registry, overall, quotas, watched, people })
     }
 
-    /// A person's move or resignation. It is on disk when this returns.
+    /// Applies a person's move or resignation, which is on disk when this returns.
     pub async fn act(
         self: &Arc<Self>,
         id: TournamentId,
         secret: String,
         action: Action,
-    ) -> Result<(), Error> {
-        // Anyone may call, so a wrong secret must not take the writer's turn.
+    ) -> Result<()> {
+        // Anyone may call this, so the secret is checked before the store's only writer is occupied.
         let team = self.team_of(id, secret).await?;
         self.change(id, move |tx| {
             let stored = ReplayedGame::read(tx, id)?;
@@ -67,11 +71,7 @@ impl Plays {
     }
 
     /// Stores the bots' steps from the worker that holds the job, if they continue the stored game.
-    pub async fn advance(
-        self: &Arc<Self>,
-        id: TournamentId,
-        story: GameSoFar,
-    ) -> Result<(), Error> {
+    pub async fn advance(self: &Arc<Self>, id: TournamentId, story: GameSoFar) -> Result<()> {
         self.change(id, move |tx| {
             let stored = ReplayedGame::read(tx, id)?;
             stored.continued_by_bots(story)?.map_or(Ok(()), |story| stored.save(tx, &story))
@@ -79,17 +79,17 @@ impl Plays {
         .await
     }
 
-    /// Ends the games that were left.
+    /// Periodically ends the games that people have abandoned.
     pub async fn run(self: Arc<Self>) {
         let mut sweeps = tokio::time::interval(SWEEP_INTERVAL);
         loop {
             sweeps.tick().await;
-            let Ok(open) = self.tournaments.store.read(|tx| tx.open_plays()).await else {
+            let Ok(open) = self.store.read(|tx| tx.open_plays()).await else {
                 continue;
             };
             for (id, _) in open {
                 if let Err(error) =
-                    self.change(id, move |tx| end_if_left(tx, id, ABANDONED_AFTER_MS)).await
+                    self.change(id, move |tx| end_if_abandoned(tx, id, ABANDONED_AFTER_MS)).await
                 {
                     tracing::error!("cannot see whether game {id} was left: {error}");
                 }
@@ -97,8 +97,8 @@ impl Plays {
         }
     }
 
-    async fn team_of(&self, id: TournamentId, secret: String) -> Result<usize, Error> {
-        let read = self.tournaments.store.read(move |tx| match tx.invited_team(id, &secret)? {
+    async fn team_of(&self, id: TournamentId, secret: String) -> Result<usize> {
+        let read = self.store.read(move |tx| match tx.invited_team(id, &secret)? {
             Some(team) => Ok(team),
             None if tx.play(id)?.is_some() => Err(Invalid::WrongSecret.into()),
             None => Err(NotFound::GameWithPeople(id).into()),
@@ -110,11 +110,11 @@ impl Plays {
     async fn change(
         self: &Arc<Self>,
         id: TournamentId,
-        change: impl FnOnce(&Transaction<'_>) -> Result<(), Error> + Send + 'static,
-    ) -> Result<(), Error> {
+        change: impl FnOnce(&Transaction) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
         let this = self.clone();
         let task = tokio::spawn(async move {
-            this.tournaments.store.write(change).await?;
+            this.store.write(change).await?;
             this.refresh(id);
             this.tournaments.dispatcher.reload(id).await;
             Ok(())
@@ -123,8 +123,9 @@ impl Plays {
     }
 }
 
-/// The person to move resigns. A game that is paused or has failed is cancelled, with no result.
-fn end_if_left(tx: &Transaction<'_>, id: TournamentId, after_ms: u64) -> Result<(), Error> {
+/// Ends a game that has been idle for `after_ms`: the person to move resigns. A paused or failed game is
+/// cancelled, with no result.
+fn end_if_abandoned(tx: &Transaction, id: TournamentId, after_ms: u64) -> Result<()> {
     let stored = ReplayedGame::read(tx, id)?;
     match stored.progress.state {
         _ if stored.play.idle_ms() < after_ms => Ok(()),

@@ -1,48 +1,32 @@
 //! People's ratings, on the scale of the engines' overall ratings.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::collections::{HashMap, HashSet};
 
 use rookery_proto::v1::Standing;
 use rookery_stats::{GameResult, JobTally, TeamLayout, rate_anchored};
 
 use super::Plays;
-use crate::{
-    logic::fit::{Pooled, Scope, standings},
-    storage::store::{RatedTeam, StoreError, TeamResult},
-};
+use crate::logic::fit::{Scope, standings};
+use crate::storage::store::{RatedTeam, StoreError, TeamResult};
 
 const MAX_LISTED: usize = 1_000;
 
-/// The last fit, with what it was made of.
-pub(super) struct Ranking {
-    version: (u64, u64),
-    engines: Arc<Pooled>,
-    people: Vec<Standing>,
-}
-
 impl Plays {
-    /// Best first.
+    /// Returns the people's standings, the best first.
     pub async fn people(&self) -> Result<Vec<Standing>, StoreError> {
-        // Readers need no token, so only one fit runs at a time.
-        let mut last = self.last_ranking.lock().await;
-        let store = &self.tournaments.store;
-        let version = store.read(|tx| tx.version()).await?;
-        let engines = self.overall.pooled(Scope::default()).await?;
-        let is_current =
-            |it: &&Ranking| it.version == version && Arc::ptr_eq(&it.engines, &engines);
-        if let Some(ranking) = last.as_ref().filter(is_current) {
-            return Ok(ranking.people.clone());
-        }
-        let (results, held) = (store.read(|tx| tx.play_tallies()).await?, engines.clone());
-        let people =
-            tokio::task::spawn_blocking(move || rank(results, &held.ratings.standings)).await?;
-        Ok(last.insert(Ranking { version, engines, people }).people.clone())
+        let (store, version) = (self.store.clone(), self.store.read(|tx| tx.version()).await?);
+        let engines = self.overall.get(Scope::default()).await?;
+        let versions = [version, engines.version];
+        let compute = async move {
+            let results = store.read(|tx| tx.play_tallies()).await?;
+            Ok(tokio::task::spawn_blocking(move || rank(results, &engines.ratings.standings))
+                .await?)
+        };
+        self.people.get(versions, compute).await
     }
 }
 
+/// Rates people from `results`, holding each engine at its rating in `engines`.
 pub(super) fn rank(
     results: Vec<(String, Vec<TeamResult>, u64)>,
     engines: &[Standing],
@@ -72,13 +56,13 @@ pub(super) fn rank(
     let mut anchors: Vec<_> = rated_teams.iter().enumerate().filter_map(anchor).collect();
     let mut ratings = rate_anchored(rated_teams.len(), &layouts, &tallies, &anchors);
     let anchored: HashSet<_> = anchors.iter().map(|&(at, _)| ratings.engines[at].group).collect();
-    let is_adrift = |&at: &usize| {
+    let is_unanchored = |&at: &usize| {
         matches!(rated_teams[at], RatedTeam::Engine { .. })
             && !anchored.contains(&ratings.engines[at].group)
     };
-    let adrift: Vec<_> = (0..rated_teams.len()).filter(is_adrift).collect();
-    if !adrift.is_empty() {
-        anchors.extend(adrift.into_iter().map(|at| (at, 0.0)));
+    let unanchored: Vec<_> = (0..rated_teams.len()).filter(is_unanchored).collect();
+    if !unanchored.is_empty() {
+        anchors.extend(unanchored.into_iter().map(|at| (at, 0.0)));
         ratings = rate_anchored(rated_teams.len(), &layouts, &tallies, &anchors);
     }
 
@@ -91,14 +75,14 @@ pub(super) fn rank(
     };
     let all =
         standings(rated_teams.into_iter().map(entry).collect(), &ratings, &layouts, &tallies, 0);
-    // The next of a group may have been an engine.
+    // The likelihood of superiority is dropped, since it may compare a person with an engine.
     let people =
         all.into_iter().filter(|it| it.identity.is_empty()).map(|it| Standing { los: None, ..it });
     people.take(MAX_LISTED).collect()
 }
 
-/// An engine's overall rating at the time control that it played at. If it has none there, the one
-/// that rests on the most games.
+/// Returns an engine's overall rating at the time control that it played at. Failing that, returns its rating
+/// with the most games.
 fn overall_elo(who: &RatedTeam, entries: &[Standing]) -> Option<f64> {
     let RatedTeam::Engine { identity, time_control } = who else { return None };
     let own = entries.iter().filter(|entry| entry.identity == *identity);

@@ -6,17 +6,15 @@ use rookery_proto::v1::State;
 use rookery_rules::{Game, Move, Seat, Termination};
 use rookery_tournament::{Fault, GameSoFar, Job, MAX_PLIES, Thought, TournamentId};
 
-use crate::logic::error::{Error, Invalid, NotFound, invalid};
-use crate::{
-    model::{schedule::Schedule, verify::verify_so_far},
-    storage::store::{Play, Progress, StoreError, Transaction},
-};
+use crate::logic::error::{Invalid, NotFound, Result, invalid};
+use crate::model::{schedule::Schedule, verify::verify_so_far};
+use crate::storage::store::{Play, Progress, StoreError, Transaction};
 
 /// What a person does.
 pub enum Action {
     Move(String),
     Resign,
-    /// Resigns by staying away.
+    /// A resignation that the arbiter makes for a person who has not moved for days.
     Abandon,
 }
 
@@ -32,7 +30,7 @@ pub(super) struct ReplayedGame {
 }
 
 impl ReplayedGame {
-    pub fn read(tx: &Transaction<'_>, id: TournamentId) -> Result<Self, Error> {
+    pub fn read(tx: &Transaction, id: TournamentId) -> Result<Self> {
         let (play, progress) =
             tx.play(id)?.zip(tx.progress(id)?).ok_or(NotFound::GameWithPeople(id))?;
         let schedule = tx.schedule(&progress)?;
@@ -48,8 +46,8 @@ impl ReplayedGame {
         self.game.start().configuration().team_of(self.game.turn())
     }
 
-    /// The game after a person's action, or the reason against it.
-    pub fn after(&self, team: usize, action: &Action) -> Result<GameSoFar, Error> {
+    /// Returns the game after a person's action, or why the action is not allowed.
+    pub fn after(&self, team: usize, action: &Action) -> Result<GameSoFar> {
         if self.progress.state == State::Cancelled || is_over(&self.game) {
             return Err(Invalid::GameOver.into());
         }
@@ -89,8 +87,9 @@ impl ReplayedGame {
         Ok(story)
     }
 
-    /// The game with a worker's new steps. `None` if it has none, or has missed a resignation.
-    pub fn continued_by_bots(&self, offered: GameSoFar) -> Result<Option<GameSoFar>, Error> {
+    /// Returns the game with a worker's new steps added. Returns `None` if the worker offers no new step, or
+    /// has missed a resignation.
+    pub fn continued_by_bots(&self, offered: GameSoFar) -> Result<Option<GameSoFar>> {
         let mut story = self.play.story.clone();
         if offered.steps() == story.steps() || !offered.continues(&story) {
             return Ok(None);
@@ -114,8 +113,8 @@ impl ReplayedGame {
         Ok(Some(story))
     }
 
-    /// Stores a longer game, if it replays.
-    pub fn save(&self, tx: &Transaction<'_>, story: &GameSoFar) -> Result<(), Error> {
+    /// Replays a game with new steps, and stores it if it is legal.
+    pub fn save(&self, tx: &Transaction, story: &GameSoFar) -> Result<()> {
         let (game, _) = verify_so_far(&self.job, &self.job.games[0], story).map_err(invalid)?;
         let awaits_person = !is_over(&game) && self.is_person(game.turn());
         let story = GameSoFar { moves: game.moves().to_vec(), ..story.clone() };

@@ -7,15 +7,13 @@ use rookery_tournament::{
 };
 
 use super::Plays;
-use crate::logic::error::{Conflict, Error, invalid, invalid_in};
-use crate::model::work::WorkKind;
-use crate::{
-    logic::tokens::{Caller, random_word},
-    model::schedule::Batch,
-};
+use crate::logic::error::{Conflict, Result, invalid, invalid_in};
+use crate::logic::tokens::{Caller, random_secret};
+use crate::model::{schedule::Batch, work::WorkKind};
+use crate::storage::store::Transaction;
 
 const DEFAULT_TIME_CONTROL: &str = "movetime=0.5";
-/// Someone is waiting for each move. This is above an admission's.
+/// Higher than an admission's priority, since a person waits for each move.
 const PRIORITY: i32 = 2 * Tournament::AWAITED_PRIORITY;
 const MAX_OPEN: usize = 256;
 const MAX_OPEN_FOR_AN_AUTHOR: usize = 8;
@@ -24,7 +22,7 @@ const MAX_OPEN_FOR_AN_AUTHOR: usize = 8;
 pub struct NewGame {
     /// A built-in name, a board file's text, or a configuration as JSON.
     pub board: String,
-    /// By team.
+    /// The player of each team.
     pub sides: Vec<Option<Side>>,
     pub time_control: Option<String>,
 }
@@ -57,11 +55,11 @@ impl Plays {
         &self,
         caller: &Caller,
         request: NewGame,
-    ) -> Result<(String, Vec<Invitation>), Error> {
+    ) -> Result<(String, Vec<Invitation>)> {
         let builtins = self.tournaments.builtins.clone();
         let planned = tokio::task::spawn_blocking(move || plan(request, &builtins)).await;
         let Plan { mut tournament, by_team, people } = planned??;
-        if caller.is_confined() {
+        if caller.is_restricted() {
             self.quotas.check_time(&tournament.boards[0].time_control)?;
         }
         tournament.seed = getrandom::u64().map_err(std::io::Error::other)?;
@@ -70,7 +68,7 @@ impl Plays {
         let (mut invitations, mut hashes) = (Vec::new(), Vec::new());
         let board = tournament.boards[0].configuration.clone();
         for team in people {
-            let (engine, secret) = (&mut tournament.engines[by_team[team]], random_word()?);
+            let (engine, secret) = (&mut tournament.engines[by_team[team]], random_secret()?);
             seat_person(engine);
             hashes.push((team, blake3::hash(secret.as_bytes())));
             let seats = board.teams()[team].iter().map(|seat| seat.number() as u32).collect();
@@ -79,33 +77,31 @@ impl Plays {
         let first = by_team[board.team_of(board.start().turn())];
         let (awaits_person, caller) = (tournament.engines[first].is_person(), caller.clone());
         let (batches, planned) = (vec![Batch::of_one_game(by_team)], tournament.clone());
-        let submitted = self.tournaments.submit(
-            WorkKind::GameWithPeople,
-            tournament,
-            batches,
-            move |tx, id| {
-                let open = tx.open_plays()?;
-                let own = open.iter().filter(|(_, owner)| *owner == caller.name).count();
-                if caller.is_confined() && own >= MAX_OPEN_FOR_AN_AUTHOR {
-                    return Err(Conflict::OwnOpenGames(MAX_OPEN_FOR_AN_AUTHOR).into());
-                }
-                if open.len() >= MAX_OPEN {
-                    return Err(Conflict::OpenGames(MAX_OPEN).into());
-                }
-                tx.set_tournament_owner(id, &caller.name)?;
-                Ok(tx.begin_play(id, &planned, &hashes, awaits_person)?)
-            },
-        );
+        let begin = move |tx: &Transaction, id| {
+            let open = tx.open_plays()?;
+            let own = open.iter().filter(|(_, owner)| *owner == caller.name).count();
+            if caller.is_restricted() && own >= MAX_OPEN_FOR_AN_AUTHOR {
+                return Err(Conflict::OwnOpenGames(MAX_OPEN_FOR_AN_AUTHOR).into());
+            }
+            if open.len() >= MAX_OPEN {
+                return Err(Conflict::OpenGames(MAX_OPEN).into());
+            }
+            tx.set_tournament_owner(id, &caller.name)?;
+            Ok(tx.begin_play(id, &planned, &hashes, awaits_person)?)
+        };
+        let submitted =
+            self.tournaments.submit(WorkKind::GameWithPeople, tournament, batches, begin);
         Ok((submitted.await?.id, invitations))
     }
 }
 
+/// Turns a placeholder engine into a person, who has no clock.
 pub(super) fn seat_person(engine: &mut Engine) {
     (engine.program, engine.settings.time_control) = (Program::Person, Some(TimeControl::NONE));
 }
 
 struct Plan {
-    /// With a stand-in for each person, so that it passes the checks of any other.
+    /// The tournament has a placeholder engine for each person, so that it passes the usual checks.
     tournament: Tournament,
     /// Each team's engine.
     by_team: Vec<usize>,
@@ -113,7 +109,7 @@ struct Plan {
     people: Vec<usize>,
 }
 
-fn plan(request: NewGame, builtins: &[Builtin]) -> Result<Plan, Error> {
+fn plan(request: NewGame, builtins: &[Builtin]) -> Result<Plan> {
     let configuration = configuration(&request.board)?;
     let teams = configuration.teams().len();
     if request.sides.len() != teams {
@@ -123,8 +119,8 @@ fn plan(request: NewGame, builtins: &[Builtin]) -> Result<Plan, Error> {
     for (team, side) in request.sides.into_iter().enumerate() {
         let (engine, is_person) = match side {
             Some(Side::Person(name)) => {
-                let stand_in = Program::Builtin(Builtin { name: String::new(), version: 0 });
-                (Engine::new(name.trim().to_owned(), stand_in), true)
+                let placeholder = Program::Builtin(Builtin { name: String::new(), version: 0 });
+                (Engine::new(name.trim().to_owned(), placeholder), true)
             }
             Some(Side::Bot(name)) => (bot(name, builtins)?, false),
             None => return Err(invalid(BadGame::EmptySide(team + 1))),
@@ -132,9 +128,7 @@ fn plan(request: NewGame, builtins: &[Builtin]) -> Result<Plan, Error> {
         people.extend(is_person.then_some(team));
         match engines.iter().position(|known| known.name == engine.name) {
             Some(known) if !is_person && engines[known] == engine => by_team.push(known),
-            Some(_) => {
-                return Err(invalid(BadGame::SameName(engine.name)));
-            }
+            Some(_) => return Err(invalid(BadGame::SameName(engine.name))),
             None => {
                 by_team.push(engines.len());
                 engines.push(engine);
@@ -153,7 +147,7 @@ fn plan(request: NewGame, builtins: &[Builtin]) -> Result<Plan, Error> {
     Ok(Plan { tournament, by_team, people })
 }
 
-fn configuration(text: &str) -> Result<Configuration, Error> {
+fn configuration(text: &str) -> Result<Configuration> {
     let word = text.trim();
     if text.len() > MAX_BOARD_FILE_BYTES {
         Err(invalid(BadGame::BoardTooLarge))
@@ -166,8 +160,8 @@ fn configuration(text: &str) -> Result<Configuration, Error> {
     }
 }
 
-/// A built-in bot comes before a registered one of its name, which is then NAME@VERSION.
-fn bot(name: String, builtins: &[Builtin]) -> Result<Engine, Error> {
+/// Returns the bot with this name. A built-in bot takes precedence, and NAME@VERSION names a registered bot.
+fn bot(name: String, builtins: &[Builtin]) -> Result<Engine> {
     if let Some(builtin) = builtins.iter().find(|builtin| builtin.name == name) {
         return Ok(Engine::new(name, Program::Builtin(builtin.clone())));
     }

@@ -1,16 +1,13 @@
-use rookery_proto::v1::Standing;
 use rookery_rules::Termination;
 use rookery_tournament::Thought;
 
 use super::*;
+use crate::model::schedule::{Batch, Schedule, examples::tournament};
 use crate::model::work::WorkKind;
-use crate::{
-    model::schedule::{Batch, Schedule, examples::tournament},
-    storage::store::{RatedTeam, Store, TeamResult},
-};
+use crate::storage::store::{RatedTeam, TeamResult};
 
 /// A person has White against a bot.
-async fn with_a_game(test: fn(&Transaction<'_>, TournamentId) -> Result<(), Error>) {
+async fn with_a_game(test: fn(&Transaction, TournamentId) -> Result<()>) {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open(&folder.path().join("db"), Default::default()).unwrap();
     let mut game = tournament(&["chess"], 2, 1);
@@ -34,9 +31,9 @@ fn story(moves: &str) -> GameSoFar {
 #[tokio::test]
 async fn a_game_that_is_left_ends_by_the_resignation_of_the_person_to_move() {
     with_a_game(|tx, id| {
-        end_if_left(tx, id, ABANDONED_AFTER_MS)?;
+        end_if_abandoned(tx, id, ABANDONED_AFTER_MS)?;
         assert_eq!(ReplayedGame::read(tx, id)?.game.outcome(), None);
-        end_if_left(tx, id, 0)?;
+        end_if_abandoned(tx, id, 0)?;
         let ReplayedGame { game, play, .. } = ReplayedGame::read(tx, id)?;
         let outcome = game.outcome().unwrap();
         assert_eq!(

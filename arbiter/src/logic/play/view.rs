@@ -1,9 +1,7 @@
 //! Watching a game with people. One task reads the store for all who watch a game.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use futures_util::{Stream, stream};
 use rookery_proto::v1::{self, State};
@@ -12,17 +10,15 @@ use rookery_tournament::TournamentId;
 use tokio::sync::{Notify, Semaphore, watch};
 
 use super::{Plays, referee::ReplayedGame};
-use crate::logic::error::{Busy, Error, NotFound};
-use crate::{
-    logic::dispatch::{GameSnapshot, game_header},
-    storage::store::Transaction,
-};
+use crate::logic::dispatch::{GameSnapshot, game_header};
+use crate::logic::error::{Busy, NotFound, Result};
+use crate::storage::store::Transaction;
 
-/// A step is shown at once. This is for the rest, such as a worker that has gone.
-const LOOK_INTERVAL: Duration = Duration::from_millis(500);
+/// How often a game is read for changes other than steps, such as a lost worker. A step is shown at once.
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Each update holds the whole game, so bots that move at once are shown several moves at a time.
-const LEAST_INTERVAL: Duration = Duration::from_millis(80);
+const MIN_INTERVAL: Duration = Duration::from_millis(80);
 
 /// Players are not counted among the spectators, so each link has a limit of its own.
 const MAX_STREAMS_FOR_A_LINK: usize = 32;
@@ -30,7 +26,7 @@ const MAX_STREAMS_FOR_A_LINK: usize = 32;
 pub(super) struct WatchedGame {
     latest: watch::Sender<Option<Arc<View>>>,
     moved: Notify,
-    /// The places for each team's streams.
+    /// For each team, the permits that limit the streams of its link.
     stream_permits: [Arc<Semaphore>; MAX_SEATS],
 }
 
@@ -52,33 +48,33 @@ struct View {
 }
 
 impl Plays {
-    /// The game now and after each step, until it is over.
+    /// Streams the game as it is now and after each step, until it is over.
     pub async fn watch(
         self: &Arc<Self>,
         id: TournamentId,
         secret: Option<String>,
-    ) -> Result<impl Stream<Item = v1::WatchPlayResponse> + use<>, Error> {
+    ) -> Result<impl Stream<Item = v1::WatchPlayResponse> + use<>> {
         let team = match secret {
             Some(secret) => Some(self.team_of(id, secret).await?),
-            None if self.tournaments.store.read(move |tx| tx.play(id)).await?.is_some() => None,
+            None if self.store.read(move |tx| tx.play(id)).await?.is_some() => None,
             None => return Err(NotFound::GameWithPeople(id).into()),
         };
         let (mut latest, permits) = {
             let mut watched = self.watched.lock();
             let game = watched.entry(id).or_insert_with(|| {
                 let game = Arc::<WatchedGame>::default();
-                tokio::spawn(self.clone().present(id, game.clone()));
+                tokio::spawn(self.clone().publish_views(id, game.clone()));
                 game
             });
             (game.latest.subscribe(), team.map(|team| game.stream_permits[team].clone()))
         };
-        let place = permits
+        let permit = permits
             .map(Semaphore::try_acquire_owned)
             .transpose()
             .map_err(|_| Busy::LinkInUse(MAX_STREAMS_FOR_A_LINK))?;
         latest.mark_changed();
-        Ok(stream::unfold(Some((latest, place)), move |open| async move {
-            let (mut latest, place) = open?;
+        Ok(stream::unfold(Some((latest, permit)), move |open| async move {
+            let (mut latest, permit) = open?;
             let _ = latest.changed().await;
             let view = latest.wait_for(Option::is_some).await.ok()?.clone()?;
             let response = v1::WatchPlayResponse {
@@ -86,7 +82,7 @@ impl Plays {
                 seats: team.map(|team| view.teams[team].clone()).unwrap_or_default(),
                 waiting: view.waiting.clone(),
             };
-            Some((response, (!view.is_last).then_some((latest, place))))
+            Some((response, (!view.is_last).then_some((latest, permit))))
         }))
     }
 
@@ -96,25 +92,25 @@ impl Plays {
         }
     }
 
-    async fn present(self: Arc<Self>, id: TournamentId, game: Arc<WatchedGame>) {
+    async fn publish_views(self: Arc<Self>, id: TournamentId, game: Arc<WatchedGame>) {
         loop {
             let obstacle = self.tournaments.dispatcher.obstacle(id).map(|it| it.to_string());
-            let view = self.tournaments.store.read(move |tx| view(tx, id, obstacle)).await;
+            let view = self.store.read(move |tx| view(tx, id, obstacle)).await;
             let view =
                 view.inspect_err(|error| tracing::error!("cannot show game {id}: {error}")).ok();
             let is_last = view.as_ref().is_some_and(|view| view.is_last);
-            let is_news = |new: &View| {
+            let has_changed = |new: &View| {
                 let shown = |view: &View| (view.snapshot.live.game.clone(), view.waiting.clone());
                 is_last || game.latest.borrow().as_deref().map(shown) != Some(shown(new))
             };
-            if let Some(view) = view.filter(is_news) {
+            if let Some(view) = view.filter(has_changed) {
                 game.latest.send_replace(Some(Arc::new(view)));
             }
             if !is_last {
-                tokio::time::sleep(LEAST_INTERVAL).await;
-                let _ = tokio::time::timeout(LOOK_INTERVAL, game.moved.notified()).await;
+                tokio::time::sleep(MIN_INTERVAL).await;
+                let _ = tokio::time::timeout(POLL_INTERVAL, game.moved.notified()).await;
             }
-            // Under the lock, so that nobody joins a game that is closing.
+            // Checked under the lock, so that nobody subscribes to a game whose task is ending.
             let mut watched = self.watched.lock();
             if is_last || game.latest.is_closed() {
                 return drop(watched.remove(&id));
@@ -123,7 +119,7 @@ impl Plays {
     }
 }
 
-fn view(tx: &Transaction<'_>, id: TournamentId, obstacle: Option<String>) -> Result<View, Error> {
+fn view(tx: &Transaction, id: TournamentId, obstacle: Option<String>) -> Result<View> {
     let ReplayedGame { progress, schedule, job, play, game, mut clocks } =
         ReplayedGame::read(tx, id)?;
     let stored = tx.games(&schedule, 0, 1)?.pop();

@@ -1,9 +1,9 @@
 //! The registry: authors' bots as immutable versions, each admitted before it plays.
 
 mod admission;
+mod admission_games;
 mod references;
 mod submission;
-mod trial;
 
 use std::sync::Arc;
 
@@ -12,46 +12,42 @@ use rookery_tournament::{EngineRef, TournamentId};
 use tokio::sync::{Mutex, Notify};
 
 pub use self::submission::Submission;
-use crate::logic::error::{Conflict, Error, Forbidden, NotFound};
-use crate::{
-    logic::{
-        quotas::Quotas,
-        tokens::Caller,
-        tournaments::{Tournaments, found},
-    },
-    model::schedule::Schedule,
-    storage::{
-        files::Files,
-        store::{Application, StoreError, Transaction, Version},
-    },
-};
+use crate::logic::error::{Conflict, Error, Forbidden, NotFound, Result};
+use crate::logic::quotas::Quotas;
+use crate::logic::tokens::Caller;
+use crate::logic::tournaments::{Tournaments, require_tournament};
+use crate::model::schedule::Schedule;
+use crate::storage::files::Files;
+use crate::storage::store::{Application, Store, StoreError, Transaction, Version};
 
+/// Takes in authors' bots, admits them, and enters them in ladders.
 pub struct Registry {
+    store: Store,
     tournaments: Tournaments,
     files: Files,
     quotas: Quotas,
-    /// Held from a submission's last check to its commit.
-    turn: Mutex<()>,
-    /// Told when there is a new admission or application.
-    news: Notify,
+    /// Held from a submission's last check until its commit.
+    commit_lock: Mutex<()>,
+    /// Notified of a new admission or application.
+    wake: Notify,
 }
 
 impl Registry {
     pub fn new(tournaments: Tournaments, files: Files, quotas: Quotas) -> Arc<Self> {
-        let (turn, news) = Default::default();
-        Arc::new(Self { tournaments, files, quotas, turn, news })
+        let (store, (commit_lock, wake)) = (tournaments.store.clone(), Default::default());
+        Arc::new(Self { store, tournaments, files, quotas, commit_lock, wake })
     }
 
-    pub async fn show(&self, caller: &Caller, which: EngineRef) -> Result<EngineVersion, Error> {
-        let read = self.tournaments.store.read(move |tx| {
-            let version = known(tx, &which)?;
+    pub async fn show(&self, caller: &Caller, which: EngineRef) -> Result<EngineVersion> {
+        let read = self.store.read(move |tx| {
+            let version = require_version(tx, &which)?;
             Ok::<_, Error>((describe(tx, &version)?, version))
         });
         let (mut shown, version) = read.await?;
         if version.admission == Admission::Pending {
-            shown.waiting = self.tournaments.status(version.trial).await?.waiting;
+            shown.waiting = self.tournaments.status(version.tournament).await?.waiting;
         }
-        if !has_charge_of(caller, &version) {
+        if !may_manage(caller, &version) {
             for step in shown.check.iter_mut().flat_map(|check| &mut check.steps) {
                 (step.exchange, step.stderr) = Default::default();
             }
@@ -67,8 +63,8 @@ impl Registry {
         after: Option<EngineRef>,
         limit: usize,
     ) -> Result<Vec<EngineVersion>, StoreError> {
-        let page = self.tournaments.store.read(move |tx| tx.versions_after(after.as_ref(), limit));
-        Ok(page.await?.iter().map(headline).collect())
+        let page = self.store.read(move |tx| tx.versions_after(after.as_ref(), limit));
+        Ok(page.await?.iter().map(summary).collect())
     }
 
     pub async fn enter(
@@ -76,11 +72,11 @@ impl Registry {
         caller: &Caller,
         which: EngineRef,
         id: TournamentId,
-    ) -> Result<EngineVersion, Error> {
-        let version = self.movable(caller, which.clone(), id).await?;
+    ) -> Result<EngineVersion> {
+        let version = self.version_to_enter_or_retire(caller, which.clone(), id).await?;
         require_admitted(&version)?;
         let which = which.at(version.number);
-        self.put_on(version, id).await?;
+        self.add_to_ladder(version, id).await?;
         self.show(caller, which).await
     }
 
@@ -89,69 +85,69 @@ impl Registry {
         caller: &Caller,
         which: EngineRef,
         id: TournamentId,
-    ) -> Result<EngineVersion, Error> {
-        let version = self.movable(caller, which.clone(), id).await?;
+    ) -> Result<EngineVersion> {
+        let version = self.version_to_enter_or_retire(caller, which.clone(), id).await?;
         let which = which.at(version.number);
         self.tournaments.retire(id, which.clone()).await?;
-        self.answer(version, id, None).await?;
+        self.answer_application(version, id, None).await?;
         self.show(caller, which).await
     }
 
-    /// The version, if this caller may enter it in this tournament or retire it from there.
-    async fn movable(
+    /// Returns a version, if the caller may enter it in this ladder or retire it from this ladder.
+    async fn version_to_enter_or_retire(
         &self,
         caller: &Caller,
         which: EngineRef,
         id: TournamentId,
-    ) -> Result<Version, Error> {
+    ) -> Result<Version> {
         let caller = caller.clone();
-        let read = self.tournaments.store.read(move |tx| {
-            let version = known(tx, &which)?;
-            if !has_charge_of(&caller, &version) {
+        let read = self.store.read(move |tx| {
+            let version = require_version(tx, &which)?;
+            if !may_manage(&caller, &version) {
                 return Err(
                     Forbidden::OthersBot { bot: version.label(), owner: version.owner }.into()
                 );
             }
-            ladder(tx, id).map(|_| version)
+            require_ladder(tx, id).map(|_| version)
         });
         read.await
     }
 
-    async fn put_on(&self, version: Version, id: TournamentId) -> Result<(), Error> {
+    async fn add_to_ladder(&self, version: Version, id: TournamentId) -> Result<()> {
         let wanted = version.clone();
-        let engine = self.tournaments.store.read(move |tx| tx.engine_of(&wanted)).await?;
+        let engine = self.store.read(move |tx| tx.engine_of(&wanted)).await?;
         self.tournaments.enter(id, engine).await?;
-        Ok(self.answer(version, id, None).await?)
+        Ok(self.answer_application(version, id, None).await?)
     }
 
-    async fn answer(
+    async fn answer_application(
         &self,
         version: Version,
         ladder: TournamentId,
         refusal: Option<String>,
     ) -> Result<(), StoreError> {
         let application = Application { ladder, answered: true, refusal };
-        self.tournaments.store.write(move |tx| tx.save_application(&version, &application)).await
+        self.store.write(move |tx| tx.save_application(&version, &application)).await
     }
 }
 
-fn has_charge_of(caller: &Caller, version: &Version) -> bool {
-    !caller.is_confined() || caller.name == version.owner
+fn may_manage(caller: &Caller, version: &Version) -> bool {
+    !caller.is_restricted() || caller.name == version.owner
 }
 
-fn known(tx: &Transaction<'_>, which: &EngineRef) -> Result<Version, Error> {
+fn require_version(tx: &Transaction, which: &EngineRef) -> Result<Version> {
     tx.engine_version(which)?.ok_or_else(|| NotFound::Bot(which.clone()).into())
 }
 
-fn require_admitted(version: &Version) -> Result<(), Error> {
+fn require_admitted(version: &Version) -> Result<()> {
     match version.admission {
         Admission::Admitted => Ok(()),
         admission => Err(Conflict::NotAdmitted { bot: version.label(), admission }.into()),
     }
 }
 
-fn ladder(tx: &Transaction<'_>, id: TournamentId) -> Result<Arc<Schedule>, Error> {
-    let progress = found(tx, id)?;
+fn require_ladder(tx: &Transaction, id: TournamentId) -> Result<Arc<Schedule>> {
+    let progress = require_tournament(tx, id)?;
     let schedule = tx.schedule(&progress)?;
     match progress.state {
         _ if !schedule.tournament.format.is_ladder() => Err(Conflict::NotALadder(id).into()),
@@ -160,7 +156,7 @@ fn ladder(tx: &Transaction<'_>, id: TournamentId) -> Result<Arc<Schedule>, Error
     }
 }
 
-fn headline(version: &Version) -> EngineVersion {
+fn summary(version: &Version) -> EngineVersion {
     EngineVersion {
         name: version.name.clone(),
         version: version.number,
@@ -172,7 +168,7 @@ fn headline(version: &Version) -> EngineVersion {
     }
 }
 
-fn describe(tx: &Transaction<'_>, version: &Version) -> Result<EngineVersion, StoreError> {
+fn describe(tx: &Transaction, version: &Version) -> Result<EngineVersion, StoreError> {
     let bot = tx.engine_of(version)?;
     let entry = |Application { ladder, answered, refusal }| {
         let (_, fit) = tx.last_fit(ladder)?.unwrap_or_default();
@@ -197,16 +193,13 @@ fn describe(tx: &Transaction<'_>, version: &Version) -> Result<EngineVersion, St
             elo_error: own.elo_error,
         })
     };
+    let ladders = tx.applications(version)?.into_iter().map(entry);
     Ok(EngineVersion {
         configurations: bot.settings.configurations.clone(),
         check: tx.check_report(version)?,
         rejection: tx.rejection(version)?,
-        ladders: tx
-            .applications(version)?
-            .into_iter()
-            .map(entry)
-            .collect::<Result<_, StoreError>>()?,
+        ladders: ladders.collect::<Result<_, StoreError>>()?,
         history: tx.rating_history(&version.label())?.into_iter().rev().collect(),
-        ..headline(version)
+        ..summary(version)
     })
 }

@@ -1,25 +1,24 @@
-//! Putting each `registered` engine's own program and settings in its place.
+//! Resolving a tournament's `registered` engines into the programs and settings of registered versions.
 
 use rookery_tournament::{Engine, EngineRef, Format, Program, Tournament, TournamentId};
 
-use super::{Registry, has_charge_of, known, require_admitted};
-use crate::logic::error::{Error, Forbidden, Invalid, invalid};
-use crate::{
-    logic::{tokens::Caller, tournaments::found},
-    storage::store::{Transaction, Version},
-};
+use super::{Registry, may_manage, require_admitted, require_version};
+use crate::logic::error::{Error, Forbidden, Invalid, Result, invalid};
+use crate::logic::tokens::Caller;
+use crate::logic::tournaments::require_tournament;
+use crate::storage::store::{Transaction, Version};
 
 impl Registry {
-    /// Also makes an author the owner of their other engines, and keeps all within their quota of
-    /// memory. `stored` is the tournament that this one is an edit of.
+    /// Resolves the registered engines. For an author, also makes the author the owner of the other engines,
+    /// and caps each engine's memory at the quota. For an edit, `stored` is the tournament being edited.
     pub async fn resolve(
         &self,
         caller: &Caller,
         tournament: Tournament,
         stored: Option<TournamentId>,
-    ) -> Result<Tournament, Error> {
-        let mut tournament = self.fill_in(caller, tournament, stored).await?;
-        if caller.is_confined() {
+    ) -> Result<Tournament> {
+        let mut tournament = self.resolve_registered(caller, tournament, stored).await?;
+        if caller.is_restricted() {
             for engine in &mut tournament.engines {
                 engine.owner.get_or_insert_with(|| caller.name.clone());
                 self.quotas.cap_memory(engine);
@@ -28,20 +27,21 @@ impl Registry {
         Ok(tournament)
     }
 
-    async fn fill_in(
+    async fn resolve_registered(
         &self,
         caller: &Caller,
         mut tournament: Tournament,
         stored: Option<TournamentId>,
-    ) -> Result<Tournament, Error> {
+    ) -> Result<Tournament> {
         if !tournament.engines.iter().any(|engine| matches!(engine.program, Program::Registered(_)))
         {
             return Ok(tournament);
         }
         let caller = caller.clone();
-        let read = self.tournaments.store.read(move |tx| {
-            let stored =
-                stored.map(|id| Ok::<_, Error>(tx.schedule(&found(tx, id)?)?)).transpose()?;
+        let read = self.store.read(move |tx| {
+            let stored = stored
+                .map(|id| Ok::<_, Error>(tx.schedule(&require_tournament(tx, id)?)?))
+                .transpose()?;
             let playing = stored.as_ref().map_or(&[][..], |stored| &stored.tournament.engines);
             let boards: Vec<_> =
                 tournament.boards.iter().map(|board| board.configuration.name()).collect();
@@ -49,24 +49,20 @@ impl Registry {
                 tournament.engines.iter().map(|engine| engine.name.clone()).collect();
             for entry in &mut tournament.engines {
                 let Program::Registered(which) = &entry.program else { continue };
-                // Not those that the file's other entries stand for.
+                // The stored engines that this entry may refer to: all but those that another entry names.
                 let own = playing
                     .iter()
                     .filter(|old| old.name == entry.name || !names.contains(&old.name));
                 let version =
                     choose(tx, which, entry, tournament.format, &own.collect::<Vec<_>>())?;
-                if !has_charge_of(&caller, &version)
+                if !may_manage(&caller, &version)
                     && (!entry.settings.options.is_empty() || !entry.settings.init.is_empty())
                 {
-                    return Err(Error::from(Forbidden::OthersOptions {
-                        bot: version.label(),
-                        owner: version.owner,
-                    }));
+                    let (bot, owner) = (version.label(), version.owner);
+                    return Err(Forbidden::OthersOptions { bot, owner }.into());
                 }
-                *entry = on_boards(
-                    entry.filled_in(tx.engine_of(&version)?, tournament.format),
-                    &boards,
-                )?;
+                let merged = entry.filled_in(tx.engine_of(&version)?, tournament.format);
+                *entry = restrict_to_boards(merged, &boards)?;
             }
             tournament.check().map_err(invalid)?;
             Ok(tournament)
@@ -75,17 +71,18 @@ impl Registry {
     }
 }
 
-/// A name alone means the version that is already playing, or else the latest admitted.
+/// Returns the version that `which` refers to. A name without a number means the version that is already
+/// playing, or else the latest admitted version.
 fn choose(
-    tx: &Transaction<'_>,
+    tx: &Transaction,
     which: &EngineRef,
     entry: &Engine,
     format: Format,
     playing: &[&Engine],
-) -> Result<Version, Error> {
+) -> Result<Version> {
     let mut admitted = tx.admitted_versions(which.name())?;
     if which.version().is_some() || admitted.is_empty() {
-        let version = known(tx, which)?;
+        let version = require_version(tx, which)?;
         return require_admitted(&version).map(|()| version);
     }
     for version in admitted.iter().take_while(|_| !playing.is_empty()) {
@@ -98,13 +95,10 @@ fn choose(
     Ok(admitted.swap_remove(0))
 }
 
-fn on_boards(mut engine: Engine, boards: &[&str]) -> Result<Engine, Error> {
+fn restrict_to_boards(mut engine: Engine, boards: &[&str]) -> Result<Engine> {
     if !boards.iter().any(|board| engine.plays(board)) {
-        return Err(Invalid::NoSharedConfiguration {
-            engine: engine.name,
-            plays: engine.settings.configurations,
-        }
-        .into());
+        let (engine, plays) = (engine.name, engine.settings.configurations);
+        return Err(Invalid::NoSharedConfiguration { engine, plays }.into());
     }
     engine.settings.configurations.retain(|name| boards.contains(&name.as_str()));
     Ok(engine)

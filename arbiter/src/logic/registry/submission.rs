@@ -1,4 +1,4 @@
-//! Taking a bot in: its manifest is checked, its files are staged, and only then is anything kept.
+//! Submitting a bot: its manifest is checked, its files are staged, and only then is anything stored.
 
 use std::{collections::HashMap, pin::pin, sync::Arc};
 
@@ -8,24 +8,19 @@ use rookery_tournament::{
     ContentHash, Engine, EngineRef, MAX_BUNDLE_BYTES, Tournament, TournamentId,
 };
 
-use super::{Registry, ladder, trial};
-use crate::logic::error::{Busy, Conflict, Error, Forbidden, invalid, invalid_in};
+use super::{Registry, admission_games, require_ladder};
+use crate::logic::error::{Busy, Conflict, Forbidden, Result, invalid, invalid_in};
+use crate::logic::quotas::Quotas;
+use crate::logic::tokens::{Caller, Tokens};
 use crate::model::work::WorkKind;
-use crate::{
-    logic::{
-        quotas::Quotas,
-        tokens::{Caller, Tokens},
-    },
-    storage::{
-        files::{Staged, UploadError},
-        store::{Application, LEAST_FILE_BYTES, StoreError, Transaction, Version},
-    },
-};
+use crate::storage::files::{Staged, UploadError};
+use crate::storage::store::{Application, MIN_FILE_BYTES, StoreError, Transaction, Version};
+use crate::storage::unneeded_files::remove_for_owner;
 
-/// For each author.
+/// The most versions that one author may have.
 const MAX_VERSIONS: usize = 1_000;
 const MAX_OWN_ADMISSIONS: usize = 4;
-/// For the whole arbiter.
+/// The most pending admissions of all authors together.
 const MAX_ADMISSIONS: usize = 256;
 
 #[derive(Debug, thiserror::Error)]
@@ -43,7 +38,7 @@ pub struct Submission {
     caller: Caller,
     name: EngineRef,
     engine: Engine,
-    /// In the order that they are sent, each with its size.
+    /// Each file's hash and size, in the order of the upload.
     files: Vec<(ContentHash, u64)>,
     ladder: Option<TournamentId>,
 }
@@ -54,7 +49,7 @@ impl Submission {
         engine: Engine,
         sizes: &[u64],
         ladder: Option<TournamentId>,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let name = engine.name.parse::<EngineRef>().map_err(invalid)?;
         let bundle = engine.as_bot().map_err(|cause| invalid_in(&name, cause))?;
         if name.version().is_some() {
@@ -68,40 +63,42 @@ impl Submission {
         Ok(Self { caller, name, engine, files, ladder })
     }
 
-    /// Refuses what may not be stored, and gives the tournament to try it in, if it needs one.
-    fn check(&self, tx: &Transaction<'_>, quotas: Quotas) -> Result<Option<Tournament>, Error> {
+    /// Checks ownership and quotas. Returns the admission tournament, or `None` if the same version is already
+    /// pending or admitted.
+    fn check(&self, tx: &Transaction, quotas: Quotas) -> Result<Option<Tournament>> {
         let Self { caller, name, engine, .. } = self;
         if let Some(taken) = tx.engine_version(name)?.filter(|newest| newest.owner != caller.name) {
             return Err(Forbidden::OthersName { name: name.clone(), owner: taken.owner }.into());
         }
-        let ladder = self.ladder.map(|id| ladder(tx, id)).transpose()?;
+        let ladder = self.ladder.map(|id| require_ladder(tx, id)).transpose()?;
         let mut bot = Engine { owner: Some(caller.name.clone()), ..engine.clone() };
-        if caller.is_confined() {
+        if caller.is_restricted() {
             quotas.cap_memory(&mut bot);
         }
-        let trial = trial::plan(bot, ladder.as_ref().map(|ladder| &ladder.tournament));
-        let trial = trial.map_err(|cause| invalid_in(name, cause))?;
+        let tournament =
+            admission_games::plan(bot, ladder.as_ref().map(|ladder| &ladder.tournament));
+        let tournament = tournament.map_err(|cause| invalid_in(name, cause))?;
         match tx.same_version(engine)? {
             Some(same) if same.admission != Admission::Rejected => return Ok(None),
-            None if caller.is_confined() => self.check_quota(tx, quotas.bytes)?,
+            None if caller.is_restricted() => self.check_quota(tx, quotas.bytes)?,
             _ => {}
         }
         let pending = tx.pending_versions()?;
         let own = pending.iter().filter(|version| version.owner == caller.name).count();
         match pending.len() {
-            _ if caller.is_confined() && own >= MAX_OWN_ADMISSIONS => {
+            _ if caller.is_restricted() && own >= MAX_OWN_ADMISSIONS => {
                 Err(Busy::OwnAdmissions(MAX_OWN_ADMISSIONS).into())
             }
             MAX_ADMISSIONS.. => Err(Busy::Admissions(MAX_ADMISSIONS).into()),
-            _ => Ok(Some(trial)),
+            _ => Ok(Some(tournament)),
         }
     }
 
-    fn check_quota(&self, tx: &Transaction<'_>, quota: u64) -> Result<(), Error> {
+    fn check_quota(&self, tx: &Transaction, quota: u64) -> Result<()> {
         let owner = &self.caller.name;
         let mut bytes = tx.bytes_owned(owner)?;
         for (hash, size) in self.files.iter().copied().collect::<HashMap<_, _>>() {
-            bytes += if tx.owns_file(owner, hash)? { 0 } else { size.max(LEAST_FILE_BYTES) };
+            bytes += if tx.owns_file(owner, hash)? { 0 } else { size.max(MIN_FILE_BYTES) };
         }
         match tx.versions_owned(owner)? {
             MAX_VERSIONS.. => Err(Conflict::VersionQuota(MAX_VERSIONS).into()),
@@ -110,16 +107,16 @@ impl Submission {
         }
     }
 
-    fn version(&self, tx: &Transaction<'_>) -> Result<Version, StoreError> {
+    fn version(&self, tx: &Transaction) -> Result<Version, StoreError> {
         tx.same_version(&self.engine)?.ok_or_else(|| StoreError::damaged("a version has gone"))
     }
 
-    fn own_files(&self, tx: &Transaction<'_>) -> Result<(), StoreError> {
+    fn own_files(&self, tx: &Transaction) -> Result<(), StoreError> {
         self.files.iter().try_for_each(|&(hash, size)| tx.own_file(&self.caller.name, hash, size))
     }
 
-    /// Notes any application.
-    fn record(&self, tx: &Transaction<'_>) -> Result<(), StoreError> {
+    /// Stores the request to enter a ladder, if the submission has one.
+    fn save_application(&self, tx: &Transaction) -> Result<(), StoreError> {
         let version = self.version(tx)?;
         if let Some(ladder) = self.ladder {
             tx.save_application(&version, &Application { ladder, answered: false, refusal: None })?;
@@ -129,26 +126,21 @@ impl Submission {
 }
 
 impl Registry {
-    /// `data` is the bytes of the submission's files, one after another.
+    /// Stores a submitted bot, and starts its admission. `data` is the contents of its files, concatenated.
     pub async fn submit(
         self: Arc<Self>,
         submission: Submission,
-        data: impl Stream<Item = Result<Vec<u8>, Error>>,
+        data: impl Stream<Item = Result<Vec<u8>>>,
         tokens: &Tokens,
-    ) -> Result<EngineVersion, Error> {
+    ) -> Result<EngineVersion> {
         let submission = Arc::new(submission);
-        let mut turn = None;
-        if submission.caller.is_confined() {
+        let mut upload_guard = None;
+        if submission.caller.is_restricted() {
             self.quotas.check_engine(&submission.engine)?;
             // One upload at a time, since staged files count against no quota.
-            turn = Some(submission.caller.upload_turn.clone().lock_owned().await);
+            upload_guard = Some(submission.caller.upload_lock.clone().lock_owned().await);
             let (files, owner) = (self.files.clone(), submission.caller.name.clone());
-            let store = &self.tournaments.store;
-            store
-                .write(move |tx| {
-                    crate::storage::unneeded_files::remove_for_owner(tx, &files, &owner)
-                })
-                .await?;
+            self.store.write(move |tx| remove_for_owner(tx, &files, &owner)).await?;
         }
         self.check(&submission).await?;
         let staged = self.stage(&submission.files, data).await?;
@@ -161,23 +153,23 @@ impl Registry {
         // In a task of its own, so that a caller who hangs up now leaves no files without a version.
         let commit = tokio::spawn(async move {
             let number = self.commit(&submission, staged).await?;
-            drop(turn);
-            self.news.notify_one();
+            drop(upload_guard);
+            self.wake.notify_one();
             self.show(&submission.caller, submission.name.at(number)).await
         });
         commit.await?
     }
 
-    async fn check(&self, submission: &Arc<Submission>) -> Result<Option<Tournament>, Error> {
+    async fn check(&self, submission: &Arc<Submission>) -> Result<Option<Tournament>> {
         let (submission, quotas) = (submission.clone(), self.quotas);
-        self.tournaments.store.read(move |tx| submission.check(tx, quotas)).await
+        self.store.read(move |tx| submission.check(tx, quotas)).await
     }
 
     async fn stage(
         &self,
         files: &[(ContentHash, u64)],
-        data: impl Stream<Item = Result<Vec<u8>, Error>>,
-    ) -> Result<Vec<Staged>, Error> {
+        data: impl Stream<Item = Result<Vec<u8>>>,
+    ) -> Result<Vec<Staged>> {
         let (mut data, mut chunk, mut used) = (pin!(data), Vec::new(), 0);
         let mut staged = Vec::new();
         for &(hash, size) in files {
@@ -198,30 +190,30 @@ impl Registry {
         Ok(staged)
     }
 
-    async fn commit(
-        &self,
-        submission: &Arc<Submission>,
-        staged: Vec<Staged>,
-    ) -> Result<u32, Error> {
-        let _turn = self.turn.lock().await;
-        let trial = self.check(submission).await?;
-        let (own, store) = (submission.clone(), &self.tournaments.store);
-        store.write(move |tx| own.own_files(tx)).await?;
+    async fn commit(&self, submission: &Arc<Submission>, staged: Vec<Staged>) -> Result<u32> {
+        let _guard = self.commit_lock.lock().await;
+        let tournament = self.check(submission).await?;
+        let own = submission.clone();
+        self.store.write(move |tx| own.own_files(tx)).await?;
         self.files.keep(staged).await?;
         let own = submission.clone();
-        if let Some(trial) = trial {
-            let begun =
-                self.tournaments.submit(WorkKind::Admission, trial, Vec::new(), move |tx, id| {
+        if let Some(tournament) = tournament {
+            let begun = self.tournaments.submit(
+                WorkKind::Admission,
+                tournament,
+                Vec::new(),
+                move |tx, id| {
                     let bytes = own.files.iter().map(|&(_, size)| size).sum();
                     tx.begin_admission(&own.engine, &own.caller.name, bytes, id)?;
                     tx.end_holds(&own.caller.name, id)?;
-                    Ok(own.record(tx)?)
-                });
+                    Ok(own.save_application(tx)?)
+                },
+            );
             begun.await?;
         } else {
-            store.write(move |tx| own.record(tx)).await?;
+            self.store.write(move |tx| own.save_application(tx)).await?;
         }
         let own = submission.clone();
-        Ok(store.read(move |tx| own.version(tx)).await?.number)
+        Ok(self.store.read(move |tx| own.version(tx)).await?.number)
     }
 }

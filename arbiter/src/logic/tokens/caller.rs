@@ -5,33 +5,33 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use crate::model::role::{Need, Role};
+use crate::model::role::{Permission, Role};
 
 /// Whoever made a call.
 #[derive(Clone, Debug)]
 pub struct Caller {
-    /// The token's name, which is what owns things. Empty for a reader with no token.
+    /// The account's name, which owns bots, files and tournaments. Empty for a reader with no token.
     pub name: String,
     pub role: Role,
     /// Cancelled when the token is revoked.
     pub(crate) revoked: CancellationToken,
-    /// Held while an author uploads, so that uploads side by side cannot pass the quota.
-    pub(crate) upload_turn: Arc<Mutex<()>>,
+    /// Held while an author uploads, so that concurrent uploads cannot exceed the quota.
+    pub(crate) upload_lock: Arc<Mutex<()>>,
 }
 
 impl Caller {
     pub(crate) fn new(name: &str, role: Role) -> Self {
-        let (revoked, upload_turn) = Default::default();
-        Self { name: name.to_owned(), role, revoked, upload_turn }
+        let (revoked, upload_lock) = Default::default();
+        Self { name: name.to_owned(), role, revoked, upload_lock }
     }
 
-    /// With a signal of its own, or all the streams of one token would poll one lock.
+    /// Returns a copy with its own cancellation token, so that one account's streams do not contend for one lock.
     pub(super) fn for_one_call(&self) -> Self {
         Self { revoked: self.revoked.child_token(), ..self.clone() }
     }
 
-    /// Whether quotas hold, and only what is the caller's own may be used or changed.
-    pub fn is_confined(&self) -> bool {
-        !self.role.meets(Need::Organise)
+    /// Whether the caller ranks below an organiser, and so has quotas, and may use or change only what they own.
+    pub fn is_restricted(&self) -> bool {
+        !self.role.meets(Permission::Organise)
     }
 }

@@ -4,21 +4,19 @@ use std::{path::Path, sync::Arc};
 
 use parking_lot::Mutex;
 
-use super::{LiveToken, Rate, Role, Shared, Tokens, random_word, read_or_create};
-use crate::logic::error::{Conflict, Error, Invalid, NotFound};
-use crate::storage::{
-    folder::{FolderError, unusable},
-    store::{Store, StoreError, StoredToken, Transaction},
-};
+use super::{LiveToken, Rate, Role, Shared, Tokens, random_secret, read_or_create};
+use crate::logic::error::{Conflict, Error, Invalid, NotFound, Result};
+use crate::storage::folder::{FolderError, unusable};
+use crate::storage::store::{Store, StoreError, StoredToken, Transaction};
 
 const IN_FILES: [Role; 2] = [Role::Admin, Role::Worker];
 const MAX_NAME_BYTES: usize = 64;
-/// So that their list fits in one message.
+/// Few enough that the list of tokens fits in one message.
 const MAX_TOKENS: usize = 30_000;
 
 impl Tokens {
-    /// Reads the token files, and writes any that is missing or empty. A new word in a file
-    /// replaces the token of that file's name.
+    /// Reads the token files, and writes any that is missing or empty. A new secret in a file replaces the
+    /// token of the account that the file is named after.
     pub async fn open(
         data: &Path,
         private: bool,
@@ -27,7 +25,9 @@ impl Tokens {
     ) -> Result<Self, FolderError> {
         let in_file = |role: Role| {
             let path = role.token_file(data);
-            read_or_create(&path).map(|word| blake3::hash(word.as_bytes())).map_err(unusable(&path))
+            read_or_create(&path)
+                .map(|secret| blake3::hash(secret.as_bytes()))
+                .map_err(unusable(&path))
         };
         let hashes = [in_file(Role::Admin)?, in_file(Role::Worker)?];
         let stored = store.write(move |tx| {
@@ -50,24 +50,19 @@ impl Tokens {
         Ok(Self(Arc::new(Shared {
             live: Mutex::new(live.collect()),
             store,
-            own: hashes[0],
+            admin_file_hash: hashes[0],
             private,
             rate: Rate::new(rate_limit),
             addresses: Mutex::default(),
         })))
     }
 
-    /// Returns the new token, which nobody can learn again. It refuses an account that owns anything,
+    /// Returns a new token, which cannot be read again later. Refuses an account that already owns anything,
     /// unless `existing_account` is set.
-    pub async fn create(
-        &self,
-        name: String,
-        role: Role,
-        existing_account: bool,
-    ) -> Result<String, Error> {
+    pub async fn create(&self, name: String, role: Role, existing_account: bool) -> Result<String> {
         check_name(&name, role)?;
-        let word = random_word()?;
-        let (hash, shared) = (blake3::hash(word.as_bytes()), self.0.clone());
+        let secret = random_secret()?;
+        let (hash, shared) = (blake3::hash(secret.as_bytes()), self.0.clone());
         let write = self.0.store.write(move |tx| {
             let tokens = tx.tokens()?;
             if let Some(taken) = tokens.iter().find(|token| token.name.eq_ignore_ascii_case(&name))
@@ -79,12 +74,12 @@ impl Tokens {
                 return Err(Conflict::TooManyTokens(MAX_TOKENS).into());
             }
             tx.add_token(hash, &name, role)?;
-            // Should the commit fail, nobody is told the word.
+            // If the commit fails, this entry is harmless, since nobody learns the token.
             shared.live.lock().insert(hash, LiveToken::new(&name, role));
             tracing::info!("{name:?} is given a token, as {role}");
             Ok(())
         });
-        write.await.map(|()| word)
+        write.await.map(|()| secret)
     }
 
     pub async fn list(&self) -> Result<Vec<StoredToken>, StoreError> {
@@ -92,7 +87,7 @@ impl Tokens {
     }
 
     /// Refuses the token from now on, and ends its streams.
-    pub async fn revoke(&self, name: String) -> Result<(), Error> {
+    pub async fn revoke(&self, name: String) -> Result<()> {
         let shared = self.0.clone();
         let write = self.0.store.write(move |tx| {
             let tokens = tx.tokens()?;
@@ -102,12 +97,10 @@ impl Tokens {
             if !tokens.iter().any(|token| token.role == Role::Admin && token.name != name) {
                 return Err(Conflict::LastAdmin(name).into());
             }
-            // Here, since the caller may hang up, and a full disk must not keep a token alive.
-            shared
-                .live
-                .lock()
-                .extract_if(|_, holder| holder.caller.name == name)
-                .for_each(|(_, holder)| holder.caller.revoked.cancel());
+            // Done before the commit, since the caller may hang up, and a full disk must not keep a token alive.
+            for (_, token) in shared.live.lock().extract_if(|_, token| token.caller.name == name) {
+                token.caller.revoked.cancel();
+            }
             tracing::info!("the token of {name:?} is revoked");
             Ok(tx.revoke_token(&name)?)
         });
@@ -115,7 +108,7 @@ impl Tokens {
     }
 }
 
-fn check_account(tx: &Transaction<'_>, name: &str, existing_account: bool) -> Result<(), Error> {
+fn check_account(tx: &Transaction, name: &str, existing_account: bool) -> Result<()> {
     match (tx.account(name)?, existing_account) {
         (Some(account), true) if account == name => Ok(()),
         (_, true) => Err(Conflict::NoAccount(name.to_owned()).into()),
@@ -126,7 +119,7 @@ fn check_account(tx: &Transaction<'_>, name: &str, existing_account: bool) -> Re
     }
 }
 
-fn check_name(name: &str, role: Role) -> Result<(), Error> {
+fn check_name(name: &str, role: Role) -> Result<()> {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.@+".contains(letter);
     if name.len() > MAX_NAME_BYTES
         || !name.starts_with(|first: char| first.is_ascii_alphanumeric())

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::Tokens;
-use crate::logic::error::{Error, Invalid};
+use crate::logic::error::{Invalid, Result};
 
 /// People keep tokens in small files, such as notes and shell scripts.
 const MAX_SEARCHED_BYTES: u64 = 64 << 10;
 
 impl Tokens {
     /// Refuses an uploaded file that has anyone's live token in it. The refusal calls the file `name`.
-    pub async fn check_upload(&self, file: &Path, name: &str) -> Result<(), Error> {
+    pub async fn check_upload(&self, file: &Path, name: &str) -> Result<()> {
         if !file.metadata().is_ok_and(|file| file.len() <= MAX_SEARCHED_BYTES) {
             return Ok(());
         }

@@ -10,24 +10,22 @@ use std::{collections::HashMap, net::IpAddr, sync::Arc, time::Instant};
 
 pub use caller::Caller;
 use parking_lot::Mutex;
-pub use secrets::{random_word, read_or_create, read_token};
+pub use secrets::{random_secret, read_or_create, read_token};
 
 use self::rates::{Addresses, Bucket, Rate};
-use crate::logic::error::{Busy, Error, Forbidden, Unauthenticated};
-use crate::{
-    model::role::{Need, Role},
-    storage::store::Store,
-};
+use crate::logic::error::{Busy, Forbidden, Result, Unauthenticated};
+use crate::model::role::{Permission, Role};
+use crate::storage::store::Store;
 
 #[derive(Clone)]
 pub struct Tokens(Arc<Shared>);
 
 struct Shared {
     store: Store,
-    /// BLAKE3 hashes compare in constant time.
+    /// The tokens that are not revoked, by hash. BLAKE3 hashes compare in constant time.
     live: Mutex<HashMap<blake3::Hash, LiveToken>>,
-    /// Of the admin's file. Whoever has the data folder open may use it, even once it is revoked.
-    own: blake3::Hash,
+    /// The hash of the token in the admin's file. In-process callers may use that token even once it is revoked.
+    admin_file_hash: blake3::Hash,
     private: bool,
     rate: Option<Rate>,
     addresses: Mutex<Addresses>,
@@ -46,19 +44,21 @@ impl LiveToken {
 
 impl Tokens {
     /// Whether this is the hash of the token in the admin's file.
-    pub fn is_own(&self, token: Option<blake3::Hash>) -> bool {
-        token == Some(self.0.own)
+    pub fn is_admin_file_token(&self, token: Option<blake3::Hash>) -> bool {
+        token == Some(self.0.admin_file_hash)
     }
 
-    /// Returns the caller who has the token with this hash, if their role meets the need.
-    pub fn authorise(&self, token: Option<blake3::Hash>, need: Need) -> Result<Caller, Error> {
+    /// Returns the caller who has the token with this hash, if their role has the required permission.
+    pub fn authorise(&self, token: Option<blake3::Hash>, required: Permission) -> Result<Caller> {
         match token.and_then(|hash| Some(self.0.live.lock().get(&hash)?.caller.for_one_call())) {
-            Some(caller) if caller.role.meets(need) => Ok(caller),
-            Some(Caller { role, .. }) => Err(Forbidden::Role { need, role }.into()),
-            // A client may show a token that it found in its folder, and needs none to read.
-            None if need == Need::Read && !self.0.private => Ok(Caller::new("", Role::Reader)),
-            None if token.is_some() => Err(Unauthenticated::UnknownToken(need).into()),
-            None => Err(Unauthenticated::NoToken(need).into()),
+            Some(caller) if caller.role.meets(required) => Ok(caller),
+            Some(Caller { role, .. }) => Err(Forbidden::Role { required, role }.into()),
+            // An unknown token can still read a public arbiter, since a client may send a stale token from its folder.
+            None if required == Permission::Read && !self.0.private => {
+                Ok(Caller::new("", Role::Reader))
+            }
+            None if token.is_some() => Err(Unauthenticated::UnknownToken(required).into()),
+            None => Err(Unauthenticated::NoToken(required).into()),
         }
     }
 

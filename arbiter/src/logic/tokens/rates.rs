@@ -1,12 +1,10 @@
 //! Token buckets, which limit how often a caller may call.
 
-use std::{
-    collections::HashMap,
-    net::{IpAddr, Ipv6Addr},
-    time::{Duration, Instant},
-};
+use std::collections::HashMap;
+use std::net::{IpAddr, Ipv6Addr};
+use std::time::{Duration, Instant};
 
-/// A full bucket holds this long's worth of calls: by default, enough to upload any bundle.
+/// A full bucket allows the calls of this much time at once: by default, enough to upload any bundle.
 const BURST: Duration = Duration::from_secs(30);
 const MAX_ADDRESSES: usize = 65_536;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
@@ -17,7 +15,7 @@ pub struct Rate {
 }
 
 impl Rate {
-    /// 0 is no limit.
+    /// Returns `None` for 0, which means no limit.
     pub fn new(per_second: u32) -> Option<Self> {
         (per_second > 0).then_some(Self { per_second })
     }
@@ -44,7 +42,7 @@ impl Bucket {
 #[derive(Default)]
 pub struct Addresses {
     buckets: HashMap<IpAddr, Bucket>,
-    /// Shared by those for whom there is no room.
+    /// Shared by all further addresses once `buckets` is full.
     overflow: Bucket,
     swept_at: Option<Instant>,
 }

@@ -1,10 +1,10 @@
-//! Single engines coming to and leaving a tournament.
+//! Entering a registered version in a tournament, and retiring it.
 
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::{Engine, EngineRef, Tournament, TournamentId};
 
-use super::{Tournaments, found};
-use crate::logic::error::{Conflict, Error};
+use super::{Tournaments, require_tournament};
+use crate::logic::error::{Conflict, Result};
 use crate::model::work::WorkKind;
 use crate::storage::store::{Progress, Transaction};
 
@@ -20,13 +20,9 @@ enum EntryError {
 }
 
 impl Tournaments {
-    /// Adds a registered version, for those of its configurations that the tournament has. Entering one again
-    /// changes nothing, but brings it back to a ladder from which it has retired.
-    pub async fn enter(
-        &self,
-        id: TournamentId,
-        mut engine: Engine,
-    ) -> Result<TournamentStatus, Error> {
+    /// Adds a registered version, on the configurations that it shares with the tournament. Entering a version
+    /// again changes nothing, unless the version has retired from a ladder, which it then rejoins.
+    pub async fn enter(&self, id: TournamentId, mut engine: Engine) -> Result<TournamentStatus> {
         self.amend(id, move |tournament| {
             let played: Vec<_> =
                 tournament.boards.iter().map(|board| board.configuration.name()).collect();
@@ -50,16 +46,10 @@ impl Tournaments {
     }
 
     /// Withdraws a registered version. Its games are kept.
-    pub async fn retire(
-        &self,
-        id: TournamentId,
-        version: EngineRef,
-    ) -> Result<TournamentStatus, Error> {
+    pub async fn retire(&self, id: TournamentId, version: EngineRef) -> Result<TournamentStatus> {
         self.amend(id, move |tournament| {
-            let engine = tournament
-                .engines
-                .iter_mut()
-                .find(|engine| engine.version.as_ref() == Some(&version));
+            let mut engines = tournament.engines.iter_mut();
+            let engine = engines.find(|engine| engine.version.as_ref() == Some(&version));
             engine.ok_or(EntryError::NotEntered(version))?.settings.withdrawn = true;
             Ok(())
         })
@@ -70,11 +60,11 @@ impl Tournaments {
         &self,
         id: TournamentId,
         edit: impl FnOnce(&mut Tournament) -> Result<(), EntryError> + Send + 'static,
-    ) -> Result<TournamentStatus, Error> {
+    ) -> Result<TournamentStatus> {
         let this = self.clone();
         self.change(id, move |tx| {
             let refused = |cause| Conflict::Entry(id, cause);
-            let progress = found(tx, id)?;
+            let progress = require_tournament(tx, id)?;
             let old = tx.schedule(&progress)?;
             let mut edited = old.tournament.clone();
             edit(&mut edited).map_err(|cause| refused(cause.into()))?;
@@ -87,13 +77,13 @@ impl Tournaments {
         .await
     }
 
-    /// Stores an edit that has been found allowable.
+    /// Stores an edit that has already been checked.
     pub(super) fn revise(
         &self,
-        tx: &Transaction<'_>,
+        tx: &Transaction,
         progress: &Progress,
         updated: Tournament,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let old = tx.schedule(progress)?;
         if updated == old.tournament {
             return Ok(());
@@ -107,7 +97,7 @@ impl Tournaments {
         self.check_uploads(&updated.engines[old.tournament.engines.len()..])?;
         tx.note_entries(progress.id, &updated, old.tournament.engines.len())?;
         self.save(tx, progress.id, progress.kind, updated, old.batches.clone())?;
-        // Even with no game added, only a new fit finishes it.
+        // The tournament runs again until a new fit finishes it, even if the edit adds no game.
         if progress.state == State::Finished {
             tx.set_state(progress.id, State::Running, None)?;
         }

@@ -1,4 +1,4 @@
-//! What can be done with tournaments, whoever asks and by whatever route.
+//! Submitting, editing, pausing and reading tournaments.
 
 mod entries;
 
@@ -10,20 +10,17 @@ use rookery_tournament::{
     Builtin, Engine, GameRecord, MAX_BUNDLE_BYTES, Program, Tournament, TournamentId,
 };
 
-use crate::logic::error::{Conflict, Error, Invalid, NotFound, invalid};
+use crate::logic::dispatch::DispatcherHandle;
+use crate::logic::error::{Conflict, Error, Invalid, NotFound, Result, invalid};
+use crate::logic::fit::current_fit;
+use crate::logic::quotas::Requester;
+use crate::logic::refit_requests::RefitRequests;
+use crate::model::schedule::{Batch, History, Schedule, batches_in_advance};
 use crate::model::work::WorkKind;
-use crate::{
-    logic::{
-        dispatch::DispatcherHandle, fit::current_fit, quotas::Requester,
-        refit_requests::RefitRequests,
-    },
-    model::schedule::{Batch, History, Schedule, batches_in_advance},
-    storage::{
-        files::Files,
-        store::{Progress, Store, StoreError, Transaction},
-    },
-};
+use crate::storage::files::Files;
+use crate::storage::store::{Progress, Store, StoreError, Transaction};
 
+/// Submits, edits and reads tournaments, and keeps the dispatcher and the fitter informed.
 #[derive(Clone)]
 pub struct Tournaments {
     pub store: Store,
@@ -33,7 +30,7 @@ pub struct Tournaments {
     pub books: Library,
     pub dispatcher: DispatcherHandle,
     pub refits: Arc<RefitRequests>,
-    /// Whose rights and quotas hold. `None` for what the arbiter does itself.
+    /// The caller whose rights and quotas apply to changes. `None` for the arbiter's own changes.
     pub requester: Option<Requester>,
 }
 
@@ -44,8 +41,8 @@ impl Tournaments {
         kind: WorkKind,
         mut tournament: Tournament,
         batches: Vec<Batch>,
-        also: impl FnOnce(&Transaction<'_>, TournamentId) -> Result<(), Error> + Send + 'static,
-    ) -> Result<TournamentStatus, Error> {
+        also: impl FnOnce(&Transaction, TournamentId) -> Result<()> + Send + 'static,
+    ) -> Result<TournamentStatus> {
         self.fill_in_versions(&mut tournament)?;
         self.check_uploads(&tournament.engines)?;
         let tournament = self.with_openings_checked(tournament).await?;
@@ -56,7 +53,7 @@ impl Tournaments {
             tx.note_entries(id, &schedule.tournament, 0)?;
             also(tx, id)?;
             tracing::info!("tournament {id}, {:?}, is submitted", schedule.tournament.name);
-            let fit = current_fit(tx, Arc::new(schedule), found(tx, id)?)?;
+            let fit = current_fit(tx, Arc::new(schedule), require_tournament(tx, id)?)?;
             Ok(tx.save_fit(id, 0, &fit)?)
         })
         .await
@@ -66,12 +63,12 @@ impl Tournaments {
         &self,
         id: TournamentId,
         mut edited: Tournament,
-    ) -> Result<TournamentStatus, Error> {
+    ) -> Result<TournamentStatus> {
         self.fill_in_versions(&mut edited)?;
         let edited = self.with_openings_checked(edited).await?;
         let this = self.clone();
         self.change(id, move |tx| {
-            let progress = found(tx, id)?;
+            let progress = require_tournament(tx, id)?;
             let old = tx.schedule(&progress)?;
             let updated = old.tournament.updated(&edited).map_err(Conflict::Edit)?;
             this.revise(tx, &progress, updated)
@@ -79,16 +76,12 @@ impl Tournaments {
         .await
     }
 
-    pub async fn set_state(
-        &self,
-        id: TournamentId,
-        wanted: State,
-    ) -> Result<TournamentStatus, Error> {
+    pub async fn set_state(&self, id: TournamentId, wanted: State) -> Result<TournamentStatus> {
         if !matches!(wanted, State::Running | State::Paused | State::Cancelled) {
             return Err(Invalid::WantedState.into());
         }
         let changed = self.change(id, move |tx| {
-            let progress = found(tx, id)?;
+            let progress = require_tournament(tx, id)?;
             match progress.state {
                 State::Running | State::Finished
                     if wanted == State::Running && tx.lift_suspensions(&progress)? =>
@@ -106,10 +99,10 @@ impl Tournaments {
         if wanted == State::Running { Ok(status) } else { self.status_after_a_fit(id).await }
     }
 
-    /// For a tournament that has stopped, whose caller will not look again.
-    async fn status_after_a_fit(&self, id: TournamentId) -> Result<TournamentStatus, Error> {
+    /// Fits a stopped tournament at once and returns its status, since the caller will not ask again.
+    async fn status_after_a_fit(&self, id: TournamentId) -> Result<TournamentStatus> {
         let read = self.store.read(move |tx| {
-            let progress = found(tx, id)?;
+            let progress = require_tournament(tx, id)?;
             let (revision, schedule) = (progress.revision, tx.schedule(&progress)?);
             let fit = current_fit(tx, schedule, progress.clone())?;
             Ok::<_, Error>((revision, tx.status_with(progress, fit.clone())?, fit))
@@ -120,8 +113,11 @@ impl Tournaments {
         Ok(status)
     }
 
-    pub async fn status(&self, id: TournamentId) -> Result<TournamentStatus, Error> {
-        let status = self.store.read(move |tx| Ok::<_, Error>(tx.status(found(tx, id)?)?)).await?;
+    pub async fn status(&self, id: TournamentId) -> Result<TournamentStatus> {
+        let status = self
+            .store
+            .read(move |tx| Ok::<_, Error>(tx.status(require_tournament(tx, id)?)?))
+            .await?;
         let obstacle = self.store.problem().map(|problem| problem.to_string());
         let obstacle = obstacle.or_else(|| Some(self.dispatcher.obstacle(id)?.to_string()));
         let waiting = obstacle.filter(|_| status.state() == State::Running);
@@ -135,10 +131,7 @@ impl Tournaments {
         limit: usize,
     ) -> Result<Vec<TournamentStatus>, StoreError> {
         let page = self.store.read(move |tx| tx.list(name.as_deref(), after, limit)).await?;
-        Ok(page
-            .into_iter()
-            .map(|progress| progress.into_status(TournamentStatus::default()))
-            .collect())
+        Ok(page.into_iter().map(|progress| progress.into_status(Default::default())).collect())
     }
 
     pub async fn games(
@@ -146,21 +139,23 @@ impl Tournaments {
         id: TournamentId,
         from_index: u64,
         limit: usize,
-    ) -> Result<Vec<GameRecord>, Error> {
+    ) -> Result<Vec<GameRecord>> {
         self.store
-            .read(move |tx| Ok(tx.games(&*tx.schedule(&found(tx, id)?)?, from_index, limit)?))
+            .read(move |tx| {
+                Ok(tx.games(&*tx.schedule(&require_tournament(tx, id)?)?, from_index, limit)?)
+            })
             .await
     }
 
-    /// Games in the order stored, the cursor after them, and whether more may yet come.
+    /// Returns games in the order stored, the cursor after them, and whether the tournament is running.
     pub async fn games_since(
         &self,
         id: TournamentId,
         cursor: Option<u64>,
         limit: usize,
-    ) -> Result<(Vec<GameRecord>, u64, bool), Error> {
+    ) -> Result<(Vec<GameRecord>, u64, bool)> {
         let read = self.store.read(move |tx| {
-            let progress = found(tx, id)?;
+            let progress = require_tournament(tx, id)?;
             let (games, cursor) = tx.games_since(&*tx.schedule(&progress)?, cursor, limit)?;
             Ok((games, cursor, progress.state == State::Running))
         });
@@ -171,13 +166,13 @@ impl Tournaments {
     async fn change(
         &self,
         id: TournamentId,
-        change: impl FnOnce(&Transaction<'_>) -> Result<(), Error> + Send + 'static,
-    ) -> Result<TournamentStatus, Error> {
+        change: impl FnOnce(&Transaction) -> Result<()> + Send + 'static,
+    ) -> Result<TournamentStatus> {
         let this = self.clone();
         let task = tokio::spawn(async move {
             let requester = this.requester.clone();
             let write = this.store.write(move |tx| match requester {
-                Some(requester) => requester.oversee(tx, id, change),
+                Some(requester) => requester.apply_change(tx, id, change),
                 None => change(tx),
             });
             write.await?;
@@ -192,12 +187,12 @@ impl Tournaments {
     /// Stores the tournament with `batches` and all that can be planned now. The fitter plans the rest.
     fn save(
         &self,
-        tx: &Transaction<'_>,
+        tx: &Transaction,
         id: TournamentId,
         kind: WorkKind,
         tournament: Tournament,
         mut batches: Vec<Batch>,
-    ) -> Result<Schedule, Error> {
+    ) -> Result<Schedule> {
         if let Some(requester) = &self.requester {
             requester.check(&tournament)?;
         }
@@ -216,8 +211,9 @@ impl Tournaments {
         Ok(schedule)
     }
 
-    /// Done before the transaction, since indexing a large book would hold up every commit.
-    async fn with_openings_checked(&self, tournament: Tournament) -> Result<Tournament, Error> {
+    /// Checks that each board's openings can be read. This runs outside any transaction, since indexing a large
+    /// book would hold up every commit.
+    async fn with_openings_checked(&self, tournament: Tournament) -> Result<Tournament> {
         let books = self.books.clone();
         let check = tokio::task::spawn_blocking(move || {
             for board in &tournament.boards {
@@ -230,7 +226,7 @@ impl Tournaments {
         check.await?
     }
 
-    fn fill_in_versions(&self, tournament: &mut Tournament) -> Result<(), Error> {
+    fn fill_in_versions(&self, tournament: &mut Tournament) -> Result<()> {
         for engine in &mut tournament.engines {
             if let Program::Builtin(builtin) = &mut engine.program {
                 let ours = self.builtins.iter().find(|ours| ours.name == builtin.name);
@@ -247,18 +243,15 @@ impl Tournaments {
         Ok(())
     }
 
-    fn check_uploads(&self, engines: &[Engine]) -> Result<(), Error> {
+    fn check_uploads(&self, engines: &[Engine]) -> Result<()> {
         let Some(files) = &self.uploads else { return Ok(()) };
         for engine in engines.iter().filter(|engine| !engine.settings.withdrawn) {
-            let missing = |path: &str| Conflict::MissingFile {
-                engine: engine.name.clone(),
-                path: path.to_owned(),
-            };
-            let sizes = engine
-                .files()
-                .into_iter()
-                .map(|file| files.size(file.hash).ok_or_else(|| missing(&file.path)));
-            if sizes.sum::<Result<u64, _>>()? > MAX_BUNDLE_BYTES {
+            let mut bytes = 0;
+            for file in engine.files() {
+                let (engine, path) = (engine.name.clone(), file.path.clone());
+                bytes += files.size(file.hash).ok_or(Conflict::MissingFile { engine, path })?;
+            }
+            if bytes > MAX_BUNDLE_BYTES {
                 return Err(Conflict::EngineTooLarge(engine.name.clone()).into());
             }
         }
@@ -266,6 +259,7 @@ impl Tournaments {
     }
 }
 
-pub fn found(tx: &Transaction<'_>, id: TournamentId) -> Result<Progress, Error> {
+/// Returns a tournament's progress, or [`NotFound`].
+pub fn require_tournament(tx: &Transaction, id: TournamentId) -> Result<Progress> {
     tx.progress(id)?.ok_or_else(|| NotFound::Tournament(id).into())
 }

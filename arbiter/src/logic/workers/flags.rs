@@ -1,73 +1,28 @@
-//! Which workers' results stand apart, in words. A flag changes nothing: an admin decides.
+//! Flagging workers whose results differ from other workers'. A flag only informs the admin.
 
-use std::{
-    collections::{HashMap, hash_map::Entry},
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::collections::{HashMap, hash_map::Entry};
+use std::sync::Arc;
 
 use rookery_stats::{GameResult, Outlier, OutlierMeasure, TeamLayout, WorkerResults};
 use rookery_tournament::{Engine, TournamentId};
-use tokio::sync::Mutex;
 
-use crate::{
-    logic::fit::REST_FACTOR,
-    model::schedule::{Schedule, layout},
-    storage::store::{Store, StoreError, Transaction},
-};
+use crate::model::schedule::{Schedule, layout};
+use crate::storage::store::{StoreError, Transaction};
 
-const GAMES_LOOKED_AT: usize = 100_000;
-/// A look that took less than this needs no rest.
-const BRIEF: Duration = Duration::from_millis(200);
+const GAMES_EXAMINED: usize = 100_000;
 
-/// By worker, why it is flagged.
-type Reasons = Arc<HashMap<String, String>>;
+/// The reason for each flagged worker's flag, by the worker's name.
+pub type Flags = Arc<HashMap<String, String>>;
 
-#[derive(Clone, Default)]
-pub(super) struct Flags(Arc<Mutex<Option<Look>>>);
-
-struct Look {
-    reasons: Reasons,
-    /// The store's, when it was read.
-    version: (u64, u64),
-    rests_until: Instant,
-}
-
-impl Flags {
-    pub async fn reasons(&self, store: &Store) -> Result<Reasons, StoreError> {
-        let (mut last, store) = (self.0.clone().lock_owned().await, store.clone());
-        // In a task of its own, so that a reader who gives up still leaves a look for the next.
-        let task = tokio::spawn(async move {
-            let version = store.read(|tx| tx.version()).await?;
-            let serves =
-                |look: &&Look| look.version == version || Instant::now() < look.rests_until;
-            if let Some(look) = last.as_ref().filter(serves) {
-                return Ok(look.reasons.clone());
-            }
-            let started = Instant::now();
-            let reasons = Arc::new(store.read(look).await?);
-            let took = started.elapsed();
-            let rest = if took < BRIEF { Duration::ZERO } else { took * REST_FACTOR };
-            *last = Some(Look {
-                reasons: reasons.clone(),
-                version,
-                rests_until: Instant::now() + rest,
-            });
-            Ok(reasons)
-        });
-        task.await?
-    }
-}
-
-/// A tournament, as far as its results need it to be understood.
-struct Field {
+/// A tournament with the team layout of each board and the rating of each engine.
+struct RatedTournament {
     schedule: Arc<Schedule>,
     layouts: Vec<TeamLayout>,
     elos: Vec<f64>,
 }
 
-impl Field {
-    fn read(tx: &Transaction<'_>, id: TournamentId) -> Result<Self, StoreError> {
+impl RatedTournament {
+    fn read(tx: &Transaction, id: TournamentId) -> Result<Self, StoreError> {
         let schedule = tx.schedule_of(id)?;
         let standings = tx.last_fit(id)?.map(|(_, fit)| fit.standings).unwrap_or_default();
         let rated: HashMap<_, _> =
@@ -79,23 +34,24 @@ impl Field {
     }
 }
 
-fn look(tx: &Transaction<'_>) -> Result<HashMap<String, String>, StoreError> {
-    let (mut fields, mut field_numbers) = (Vec::new(), HashMap::new());
+/// Compares each worker's latest games with the same engines' games on other workers.
+pub fn find(tx: &Transaction) -> Result<Flags, StoreError> {
+    let (mut tournaments, mut tournament_numbers) = (Vec::new(), HashMap::new());
     let (mut workers, mut worker_numbers) = (Vec::new(), HashMap::new());
     let mut evidence = WorkerResults::default();
-    for game in tx.latest_games(GAMES_LOOKED_AT)? {
-        let tournament = match field_numbers.entry(game.tournament) {
+    for game in tx.latest_games(GAMES_EXAMINED)? {
+        let tournament = match tournament_numbers.entry(game.tournament) {
             Entry::Occupied(known) => *known.get(),
             Entry::Vacant(unknown) => {
-                fields.push(Field::read(tx, game.tournament)?);
-                *unknown.insert(fields.len() - 1)
+                tournaments.push(RatedTournament::read(tx, game.tournament)?);
+                *unknown.insert(tournaments.len() - 1)
             }
         };
         let worker = *worker_numbers.entry(game.worker).or_insert_with_key(|name| {
             workers.push(name.clone());
             workers.len() - 1
         });
-        let Field { schedule, layouts, elos } = &fields[tournament];
+        let RatedTournament { schedule, layouts, elos } = &tournaments[tournament];
         if let Some(matchup) = schedule.matchup(game.index) {
             let (engines, forfeited) = (matchup.by_team(game.index), game.faulted != 0);
             let result = GameResult { engines, places: game.places, forfeited };
@@ -104,10 +60,10 @@ fn look(tx: &Transaction<'_>) -> Result<HashMap<String, String>, StoreError> {
         }
     }
     let reason = |outlier: Outlier| {
-        let words = explain(&outlier, &fields[outlier.tournament].schedule, &workers);
+        let words = explain(&outlier, &tournaments[outlier.tournament].schedule, &workers);
         (workers[outlier.worker].clone(), words)
     };
-    Ok(evidence.outliers().into_iter().map(reason).collect())
+    Ok(Arc::new(evidence.outliers().into_iter().map(reason).collect()))
 }
 
 fn explain(outlier: &Outlier, schedule: &Schedule, workers: &[String]) -> String {

@@ -1,4 +1,4 @@
-//! What is known of workers, and what an admin can do about one.
+//! Recording and listing workers, barring them, and voiding their games.
 
 mod flags;
 
@@ -9,18 +9,18 @@ use rookery_proto::v1::WorkerStatus;
 use rookery_rules::nearest_name;
 
 use self::flags::Flags;
-use crate::logic::error::{Error, Forbidden, NotFound};
-use crate::{
-    logic::{dispatch::DispatcherHandle, refit_requests::RefitRequests},
-    storage::store::{Activity, Machine, Store, StoreError, now_ms},
-};
+use crate::logic::cached::Cached;
+use crate::logic::dispatch::DispatcherHandle;
+use crate::logic::error::{Error, Forbidden, NotFound, Result};
+use crate::logic::refit_requests::RefitRequests;
+use crate::storage::store::{Activity, Machine, Store, StoreError, StoreVersion, now_ms};
 
-/// Ten thousand workers may connect at once, and each must not cost a sync.
+/// Activity is written in batches, so that ten thousand workers that connect at once do not each cost a sync.
 const WRITE_INTERVAL: Duration = Duration::from_secs(1);
-/// Past this many names that wait for a slow store, comings and goings are not noted.
+/// While this many workers' activity waits for a slow store, further activity is dropped.
 const MAX_UNWRITTEN: usize = 100_000;
 const MAX_NAMES_COMPARED: usize = 20_000;
-/// Each transaction of a void holds up the storing of games.
+/// Games are voided in small transactions, since each holds up the storing of new games.
 const VOIDED_AT_ONCE: usize = 500;
 const SEARCHED_AT_ONCE: u64 = 50_000;
 
@@ -29,9 +29,9 @@ pub struct Workers {
     dispatcher: DispatcherHandle,
     refits: Arc<RefitRequests>,
     unwritten: Mutex<HashMap<String, Activity>>,
-    /// Held through a write, so that whoever has had a turn finds all earlier notes in the store.
-    write_turn: tokio::sync::Mutex<()>,
-    flags: Flags,
+    /// Held during a write, so that whoever takes the lock next finds all earlier activity in the store.
+    write_lock: tokio::sync::Mutex<()>,
+    flags: Cached<StoreVersion, Flags>,
 }
 
 impl Workers {
@@ -40,19 +40,19 @@ impl Workers {
         dispatcher: DispatcherHandle,
         refits: Arc<RefitRequests>,
     ) -> Arc<Self> {
-        let (unwritten, write_turn, flags) = Default::default();
-        Arc::new(Self { store, dispatcher, refits, unwritten, write_turn, flags })
+        let (unwritten, write_lock, flags) = Default::default();
+        Arc::new(Self { store, dispatcher, refits, unwritten, write_lock, flags })
     }
 
     pub async fn run(self: Arc<Self>) {
         loop {
             tokio::time::sleep(WRITE_INTERVAL).await;
-            self.write_notes().await;
+            self.flush_activity().await;
         }
     }
 
     /// Refuses a barred worker.
-    pub async fn admit(&self, name: &str) -> Result<(), Error> {
+    pub async fn admit(&self, name: &str) -> Result<()> {
         let asked = name.to_owned();
         if self.store.read(move |tx| tx.barred([&*asked])).await?.contains(name) {
             return Err(Forbidden::Barred(name.to_owned()).into());
@@ -79,8 +79,8 @@ impl Workers {
         }
     }
 
-    async fn write_notes(&self) {
-        let _turn = self.write_turn.lock().await;
+    async fn flush_activity(&self) {
+        let _guard = self.write_lock.lock().await;
         let notes = Arc::new(std::mem::take(&mut *self.unwritten.lock()));
         if notes.is_empty() {
             return;
@@ -100,12 +100,8 @@ impl Workers {
         }
     }
 
-    /// By name, from the one after `after`.
-    pub async fn list(
-        self: &Arc<Self>,
-        after: String,
-        limit: usize,
-    ) -> Result<Vec<WorkerStatus>, Error> {
+    /// Returns the workers whose names sort after `after`, in order.
+    pub async fn list(self: &Arc<Self>, after: String, limit: usize) -> Result<Vec<WorkerStatus>> {
         let present = self.dispatcher.workers().await?;
         // Several processes may share a name.
         let mut slots = HashMap::<_, u32>::new();
@@ -114,11 +110,12 @@ impl Workers {
             *sum = sum.saturating_add(info.slots);
         }
 
-        // In a task of its own, so that a reader who gives up loses no note.
+        // In a task of its own, so that no activity is lost if this reader hangs up.
         let this = self.clone();
-        tokio::spawn(async move { this.write_notes().await }).await?;
+        tokio::spawn(async move { this.flush_activity().await }).await?;
         let mut page = self.store.read(move |tx| tx.workers(&after, limit)).await?;
-        let reasons = self.flags.reasons(&self.store).await?;
+        let (store, version) = (self.store.clone(), self.store.read(|tx| tx.version()).await?);
+        let reasons = self.flags.get(version, async move { store.read(flags::find).await }).await?;
         for worker in &mut page {
             worker.flagged = reasons.get(&worker.name).cloned();
             if let Some(&slots) = slots.get(&*worker.name) {
@@ -129,8 +126,8 @@ impl Workers {
         Ok(page)
     }
 
-    /// Returns how many games it voided. It goes on if the caller hangs up.
-    pub async fn bar(self: &Arc<Self>, name: String, void: bool) -> Result<u64, Error> {
+    /// Bars a worker, and with `void` voids its games. Returns how many it voided. Continues if the caller hangs up.
+    pub async fn bar(self: &Arc<Self>, name: String, void: bool) -> Result<u64> {
         let this = self.clone();
         let task = tokio::spawn(async move {
             this.set_barred(&name, true).await?;
@@ -141,8 +138,8 @@ impl Workers {
         task.await?
     }
 
-    pub async fn set_barred(&self, name: &str, barred: bool) -> Result<(), Error> {
-        self.write_notes().await;
+    pub async fn set_barred(&self, name: &str, barred: bool) -> Result<()> {
+        self.flush_activity().await;
         let asked = name.to_owned();
         if self.store.write(move |tx| tx.set_barred(&asked, barred)).await? {
             return Ok(());
@@ -155,7 +152,7 @@ impl Workers {
         }))
     }
 
-    /// Each chunk leaves the store whole, so a void that is cut off only has to be run again.
+    /// Voids a worker's games in chunks. Each leaves the store consistent, so an interrupted void can be run again.
     async fn void(&self, name: Arc<str>) -> Result<u64, StoreError> {
         let end = self.store.read(|tx| tx.last_number()).await? + 1;
         let (mut from, mut voided) = (0, 0);
@@ -200,10 +197,10 @@ mod tests {
         );
         workers.note_arrival("w", Machine { slots: 4, platform: None, speed: None });
         workers.note_failure("w");
-        workers.write_notes().await;
+        workers.flush_activity().await;
         behind_its_back("DROP TRIGGER no");
         workers.note_failure("w");
-        workers.write_notes().await;
+        workers.flush_activity().await;
 
         let listed = store.read(|tx| tx.workers("", 1)).await.unwrap();
         assert_eq!((listed[0].slots, listed[0].failures), (4, 2));

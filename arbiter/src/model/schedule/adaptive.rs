@@ -4,20 +4,20 @@
 
 use rookery_stats::{Matchmaker, Ratings, step_games};
 
-use super::{
-    batch::Groups,
-    history::{History, Step, TooManyGames, expected_error, may_plan_ahead, seated, shuffle_key},
-    round_robin,
+use super::batch::Groups;
+use super::history::{
+    History, Step, TooManyGames, expected_error, may_plan_ahead, seated, shuffle_key,
 };
+use super::round_robin;
 
-/// A longer step plays its groups several times, so that a batch stays small.
+/// The most rows in a step. A longer step plays its rows several times, so that its batch stays small.
 const MAX_ROWS: u64 = 1_024;
 const MAX_STEP_GAMES: u64 = 1_000_000;
-/// With no `max_games`, a target that would take more than this is given up.
-const PATIENCE: u64 = 1_000_000;
-/// Errors from fewer games for each engine are too rough to give up on.
+/// Without `max_games`, the planner gives up on a target that would take more games than this.
+const GIVE_UP_GAMES: u64 = 1_000_000;
+/// The games per engine that are needed before giving up on a target. Errors from fewer games are too rough.
 const GAMES_TO_JUDGE: u64 = 300;
-/// With fewer games for each engine, repeats may be chance.
+/// The games per engine that are needed before giving up over repeats, which may otherwise be chance.
 const GAMES_TO_JUDGE_REPEATS: u64 = 40;
 /// The 95% error that one game between equals leaves, in Elo.
 const ERROR_OF_ONE_GAME: f64 = 681.0;
@@ -29,7 +29,7 @@ pub struct Limits {
 }
 
 pub fn plan(history: History<'_>, limits: Limits) -> Step {
-    // A tournament too large for this was refused.
+    // This cannot fail, since a tournament with too many games is refused when it is submitted.
     let Ok(shares) = Shares::of(history) else { return Step::default() };
     let (played, unplayed) = (games_played(history), history.unplayed().by_board);
     let (games, ahead) = (played.iter().sum::<u64>(), unplayed.iter().sum::<u64>());
@@ -54,14 +54,14 @@ pub fn plan(history: History<'_>, limits: Limits) -> Step {
         }
         let needed = (games as f64 * (error / target).powi(2)) as u64;
         let judged = games >= GAMES_TO_JUDGE * ratings.engines.len() as u64 / 2;
-        if limits.max_games.is_none() && needed > PATIENCE && judged {
+        if limits.max_games.is_none() && needed > GIVE_UP_GAMES && judged {
             let remark = format!(
                 "gave up at an error of {error:.0} Elo, since `target_error` would take over a million games, \
                  or an engine wins or loses them all; set `max_games` to play on"
             );
             return Step { remark: Some(remark), ..Step::default() };
         }
-        expected = needed.min(limits.max_games.unwrap_or(PATIENCE));
+        expected = needed.min(limits.max_games.unwrap_or(GIVE_UP_GAMES));
     }
 
     // From here on, games that are still being played count as spent.
@@ -99,7 +99,7 @@ pub fn plan(history: History<'_>, limits: Limits) -> Step {
     }
 }
 
-/// The games expected beyond those scheduled, by board. It goes by no ratings.
+/// Returns the games expected on each board beyond those scheduled, without using ratings.
 pub fn forecast(history: History<'_>, limits: Limits) -> Result<Vec<u64>, TooManyGames> {
     let shares = Shares::of(history)?;
     let is_in = |engine: usize| !history.tournament.engines[engine].settings.withdrawn;
@@ -108,7 +108,7 @@ pub fn forecast(history: History<'_>, limits: Limits) -> Result<Vec<u64>, TooMan
     Ok(shares.split(shares.first_guess(history, limits).saturating_sub(spent)).collect())
 }
 
-/// Each board's games in a round-robin, which are its share here too.
+/// The number of games that each board would have in a round-robin. Games are shared out in these proportions.
 struct Shares(Vec<u64>);
 
 impl Shares {
@@ -124,15 +124,15 @@ impl Shares {
         limits.max_games.or(limits.target_error.map(|_| u64::MAX)).unwrap_or(self.total())
     }
 
-    /// How many games it takes in all, if the engines are equals.
+    /// Estimates the total number of games, assuming that the engines are equally strong.
     fn first_guess(&self, history: History<'_>, limits: Limits) -> u64 {
         let Some(target) = limits.target_error else { return self.budget(limits) };
         let gaps = (history.tournament.engines.len() - 1) as f64;
         let games = gaps * gaps / (gaps + 1.0) / 2.0 * (ERROR_OF_ONE_GAME / target).powi(2);
-        (games.ceil() as u64).min(limits.max_games.unwrap_or(PATIENCE))
+        (games.ceil() as u64).min(limits.max_games.unwrap_or(GIVE_UP_GAMES))
     }
 
-    /// The parts sum to `games`, unless no board can be played.
+    /// Splits `games` among the boards. The parts sum to `games`, unless no board can be played.
     fn split(&self, games: u64) -> impl Iterator<Item = u64> {
         let total = u128::from(self.total().max(1));
         let of = move |shares: u64| (u128::from(games) * u128::from(shares) / total) as u64;
@@ -143,7 +143,7 @@ impl Shares {
     }
 }
 
-/// By board.
+/// Returns the number of games played on each board.
 fn games_played(history: History<'_>) -> Vec<u64> {
     let mut games = vec![0; history.tournament.boards.len()];
     for tally in history.tallies {
@@ -152,7 +152,7 @@ fn games_played(history: History<'_>) -> Vec<u64> {
     games
 }
 
-/// If so, more of the same will not make the errors smaller.
+/// Whether most games repeat others, in which case more games will not make the errors smaller.
 fn is_mostly_repeats(history: History<'_>, games: u64) -> bool {
     let clustered = history.tallies.iter().filter(|tally| tally.cluster.is_some());
     let repeats: u64 = clustered.map(|tally| tally.count * tally.games.len() as u64).sum();
@@ -168,7 +168,7 @@ fn games_of_withdrawn(history: History<'_>) -> u64 {
     counts.sum()
 }
 
-/// `None` until games connect the entrants of each board.
+/// Returns the largest rating error, or `None` until games connect the entrants of each board.
 fn widest_error(history: History<'_>, ratings: &Ratings) -> Option<f64> {
     let mut widest = 0.0_f64;
     let fields = (0..history.tournament.boards.len()).map(|board| history.entrants(board));
@@ -181,7 +181,7 @@ fn widest_error(history: History<'_>, ratings: &Ratings) -> Option<f64> {
     Some(widest)
 }
 
-/// So that rank decides neither who moves after whom, nor who takes a spare team.
+/// Shuffles a group, so that rank decides neither who moves after whom, nor who takes a spare team.
 fn shuffled(mut group: Vec<usize>, salt: u64) -> Vec<usize> {
     group.sort_by_cached_key(|&engine| shuffle_key(salt, engine as u64));
     group

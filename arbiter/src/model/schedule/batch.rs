@@ -1,4 +1,4 @@
-//! A batch is a stored recipe for a range of games, expanded one matchup at a time.
+//! A batch is a stored description of a range of games, which is expanded one matchup at a time.
 //!
 //! An index names one game for ever, so what a stored batch expands to must never change.
 
@@ -7,7 +7,7 @@ use std::ops::Range;
 use rookery_tournament::OpeningChoice;
 use serde::{Deserialize, Serialize};
 
-/// Some rounds, each of which runs through all the parts.
+/// A range of rounds. Each round plays every part in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
     pub first_index: u64,
@@ -16,7 +16,7 @@ pub struct Batch {
     pub parts: Vec<Part>,
 }
 
-/// What a round holds for one board.
+/// The games of one board in each round of a batch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Part {
     #[serde(rename = "venue")]
@@ -25,9 +25,10 @@ pub struct Part {
     pub first_opening: u64,
     #[serde(default)]
     pub openings: OpeningPlan,
-    /// The newcomers first. Listed groups need none.
+    /// The part's engines, with the newcomers first. Empty for [`Groups::Listed`].
     pub engines: Vec<usize>,
-    /// Every group holds at least one of this many engines.
+    /// How many of `engines` are newcomers: late entrants, or a gauntlet's challengers. Every group includes at
+    /// least one. In a plain round-robin, all engines are newcomers.
     pub newcomers: usize,
     pub groups: Groups,
     #[serde(default)]
@@ -57,7 +58,7 @@ pub struct RowOpenings {
     pub meetings_per_lap: u64,
 }
 
-/// Departures from playing each opening in every rotation. They are for pairs, or a lone game.
+/// Exceptions to playing each opening in every rotation. They apply only to pairs of engines and single games.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sides {
     /// One game for each opening, with sides changed at every odd index.
@@ -77,7 +78,7 @@ pub enum Groups {
     Pyramid,
     /// Each newcomer with each of the others.
     Crossed,
-    /// Rows of positions in `engines`. A table that runs out is used again, with all moved up one.
+    /// Rows of positions in `engines`. When the table runs out, it is used again with every position moved up one.
     Table { teams: usize, per_round: u64, cells: Vec<u16> },
     /// Rows of engines by team, at least one, all played `laps` times over. `byes` sit the round out.
     Listed { rows: Vec<Vec<usize>>, laps: u64, byes: Vec<usize> },
@@ -92,7 +93,7 @@ pub struct Matchup {
     pub round: u32,
     /// Engines by team, in the first game.
     pub group: Vec<usize>,
-    /// As many as there are teams, or just one.
+    /// The number of games: one for each team, or just one.
     pub games: u64,
 }
 
@@ -128,21 +129,18 @@ impl Batch {
     pub fn of_one_game(by_team: Vec<usize>) -> Self {
         let groups = Groups::Listed { rows: vec![by_team], laps: 1, byes: Vec::new() };
         let sides = Sides { single: true, fixed: true, reversed: false };
-        Self {
-            first_index: 0,
-            rounds: 0..1,
-            parts: vec![Part { sides, ..Part::listed(0, 0, groups) }],
-        }
+        let parts = vec![Part { sides, ..Part::listed(0, 0, groups) }];
+        Self { first_index: 0, rounds: 0..1, parts }
     }
 
-    /// The index after the last. It saturates, so that a planner can tell that it has gone too far.
+    /// Returns the index after the batch's last game. Saturates, so that a planner can detect too many games.
     pub fn end(&self) -> u64 {
         self.first_index
             .saturating_add(self.games_per_round().saturating_mul(self.rounds.len() as u64))
     }
 
     pub fn matchup(&self, index: u64) -> Option<Matchup> {
-        let GamePosition { part, number, round, game } = self.place_of(index)?;
+        let GamePosition { part, number, round, game } = self.position_of(index)?;
         let part = &self.parts[part];
         let Sides { single, fixed, reversed } = part.sides;
         // A matchup's games are rotations of each other, so those with fixed sides stand alone.
@@ -154,7 +152,7 @@ impl Batch {
         Some(Matchup { first_index: index - game % games, board: part.board, round, group, games })
     }
 
-    pub(super) fn place_of(&self, index: u64) -> Option<GamePosition> {
+    pub(super) fn position_of(&self, index: u64) -> Option<GamePosition> {
         if !(self.first_index..self.end()).contains(&index) {
             return None;
         }
@@ -258,7 +256,7 @@ impl Part {
         }
     }
 
-    /// This part's group of that number, counted over all its rounds.
+    /// Returns the engines of the group with this number, counting over all the part's rounds.
     pub(super) fn group(&self, number: u64) -> Vec<usize> {
         match &self.groups {
             Groups::Listed { rows, .. } => rows[(number % rows.len() as u64) as usize].clone(),

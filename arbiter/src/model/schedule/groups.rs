@@ -7,7 +7,7 @@ use std::{collections::HashMap, ops::Range};
 
 use super::{batch::Groups, history::shuffle_key};
 
-/// A longer schedule uses its table again.
+/// The most rows in a table. A longer schedule uses its table again.
 const MAX_ROWS: usize = 4_096;
 /// How many of the least used engines are weighed for each place.
 const SHORTLIST: usize = 32;
@@ -29,15 +29,15 @@ pub fn balanced(engines: usize, newcomers: usize, teams: usize, rounds: &Range<u
         _ => (0, longest.min(per_round * rounds.len())),
     };
     let mut decks = [Deck::new(0..newcomers), Deck::new(newcomers..engines)];
-    let mut history = History::default();
+    let mut counts = MeetingCounts::default();
     let mut cells = Vec::new();
     for _ in 0..rows {
         let mut group = Vec::with_capacity(teams);
         for place in 0..teams {
-            group.push(decks[usize::from(place >= newcomer_places)].draw(&group, &history));
+            group.push(decks[usize::from(place >= newcomer_places)].draw(&group, &counts));
         }
-        history.arrange(&mut group);
-        history.record(&group);
+        counts.arrange(&mut group);
+        counts.record(&group);
         cells.extend(group);
     }
     Groups::Table { teams, per_round: per_round as u64, cells: cells.split_off(skipped * teams) }
@@ -59,7 +59,7 @@ impl Deck {
         Self { all, left: Vec::new(), deals: 0 }
     }
 
-    fn draw(&mut self, group: &[u16], history: &History) -> u16 {
+    fn draw(&mut self, group: &[u16], counts: &MeetingCounts) -> u16 {
         if self.left.is_empty() {
             self.left.extend(self.all.clone().map(|engine| engine as u16));
             // A new order for each deal, so that ties do not favour the same engines.
@@ -70,7 +70,7 @@ impl Deck {
         let cost = |&at: &usize| {
             let engine = self.left[at];
             let seats_held = group.iter().filter(|&&member| member == engine).count();
-            (seats_held, group.iter().map(|&member| history.met.get(member, engine)).sum::<u64>())
+            (seats_held, group.iter().map(|&member| counts.met.get(member, engine)).sum::<u64>())
         };
         let best = (0..self.left.len().min(SHORTLIST)).min_by_key(cost).unwrap_or(0);
         self.left.swap_remove(best)
@@ -78,12 +78,12 @@ impl Deck {
 }
 
 #[derive(Default)]
-struct History {
-    met: PairCounts,
-    followed: PairCounts,
+struct MeetingCounts {
+    met: CountsByPair,
+    followed: CountsByPair,
 }
 
-impl History {
+impl MeetingCounts {
     /// Swaps engines for as long as that evens out who moves after whom.
     fn arrange(&self, group: &mut [u16]) {
         let cost = |group: &[u16]| -> u64 {
@@ -120,9 +120,9 @@ fn neighbours(group: &[u16]) -> impl Iterator<Item = (u16, u16)> {
 }
 
 #[derive(Default)]
-struct PairCounts(HashMap<(u16, u16), u64>);
+struct CountsByPair(HashMap<(u16, u16), u64>);
 
-impl PairCounts {
+impl CountsByPair {
     fn get(&self, a: u16, b: u16) -> u64 {
         self.0.get(&(a, b)).copied().unwrap_or(0)
     }
@@ -152,17 +152,17 @@ mod tests {
         for (engines, teams) in
             [(3, 3), (4, 3), (7, 3), (4, 4), (5, 4), (6, 4), (8, 4), (12, 4), (9, 8), (12, 8)]
         {
-            let mut history = History::default();
+            let mut counts = MeetingCounts::default();
             for row in rows(engines, engines, teams, 0..20) {
                 assert!((1..teams).all(|at| !row[..at].contains(&row[at])), "{row:?}");
-                history.record(&row);
+                counts.record(&row);
             }
             let all = || 0..engines as u16;
             let pairs = || all().flat_map(|a| all().filter(move |&b| b != a).map(move |b| (a, b)));
             let spreads = (
-                spread(all().map(|a| history.met.get(a, a))),
-                spread(pairs().map(|(a, b)| history.met.get(a, b))),
-                spread(pairs().map(|(a, b)| history.followed.get(a, b))),
+                spread(all().map(|a| counts.met.get(a, a))),
+                spread(pairs().map(|(a, b)| counts.met.get(a, b))),
+                spread(pairs().map(|(a, b)| counts.followed.get(a, b))),
             );
             assert!(
                 spreads.0 <= 1 && spreads.1 <= 5 && spreads.2 <= 4,

@@ -6,12 +6,9 @@ use rookery_proto::v1::TieBreakRule;
 use rookery_stats::{JobTally, Ratings};
 use rookery_tournament::{Format, Tournament};
 
-use super::{
-    batch::{Batch, Groups, pairs},
-    layout,
-    openings::ListedOpenings,
-    rating_for,
-};
+use super::batch::{Batch, Groups, pairs};
+use super::openings::ListedOpenings;
+use super::{layout, rating_for};
 
 /// Every index is exact as a JSON number.
 pub(super) const MAX_GAMES: u64 = 1 << 53;
@@ -21,7 +18,7 @@ pub(super) const MAX_GAMES: u64 = 1 << 53;
 #[error("the tournament would have more than {MAX_GAMES} games; lower `rounds` or `max_games`")]
 pub struct TooManyGames;
 
-/// All that a planner may go by.
+/// A planner's input: a tournament, its scheduled batches and its results.
 #[derive(Clone, Copy)]
 pub struct History<'a> {
     pub tournament: &'a Tournament,
@@ -32,11 +29,11 @@ pub struct History<'a> {
 /// What to play next.
 #[derive(Debug, Default, PartialEq)]
 pub struct Step {
-    /// None when the tournament is over, or a ladder is idle.
+    /// Empty when the tournament is over, or a ladder is idle.
     pub batches: Vec<Batch>,
     /// How many games are expected after these.
     pub games_to_come: u64,
-    /// Why it is over, where that is not what was asked for.
+    /// Why the tournament is over, if it ended short of its target.
     pub remark: Option<String>,
 }
 
@@ -57,7 +54,7 @@ pub(super) fn expected_error(error: f64, played: u64, unplayed: u64) -> f64 {
 }
 
 impl History<'_> {
-    /// Counts only listed groups, which are all that adaptive tournaments and ladders have.
+    /// Counts the unplayed games of listed groups, which are the only groups of adaptive tournaments and ladders.
     pub(super) fn unplayed(self) -> Unplayed {
         let Tournament { engines, boards, .. } = self.tournament;
         let (mut by_engine, mut by_board) = (vec![0; engines.len()], vec![0; boards.len()]);
@@ -83,11 +80,8 @@ impl History<'_> {
     pub fn ratings(self) -> Ratings {
         let layouts: Vec<_> =
             self.tournament.boards.iter().map(|board| layout(&board.configuration)).collect();
-        rating_for(self.tournament.format.pairs_by_rating())(
-            self.tournament.engines.len(),
-            &layouts,
-            self.tallies,
-        )
+        let fit = rating_for(self.tournament.format.pairs_by_rating());
+        fit(self.tournament.engines.len(), &layouts, self.tallies)
     }
 
     pub(super) fn teams(self, board: usize) -> usize {
@@ -136,17 +130,17 @@ impl History<'_> {
 pub(super) struct Placing {
     pub place: Option<u32>,
     pub byes: u32,
-    /// The engine that a tie-break put ahead of it, and by which rule.
+    /// The engine that a tie-break put ahead of this engine, and the rule that did so.
     pub lost_tie: Option<(usize, TieBreakRule)>,
 }
 
-/// Engines by team. With fewer than teams, each takes a run of them, so that no rotation repeats
-/// another, and `turn` decides whose runs are the longer.
+/// Returns the engine of each team. With fewer engines than teams, each engine takes consecutive teams, so that
+/// no rotation repeats another, and `turn` decides which engines take more teams.
 pub(super) fn seated(engines: &[usize], teams: usize, turn: usize) -> Vec<usize> {
     (0..teams).map(|team| engines[(team * engines.len() / teams + turn) % engines.len()]).collect()
 }
 
-/// Sorting by this gives an order that looks random, and is the same for the same salt.
+/// Returns a sort key for an order that looks random, and is the same for the same salt.
 pub(super) fn shuffle_key(salt: u64, engine: u64) -> [u8; 32] {
     *blake3::hash(&[salt, engine].map(u64::to_le_bytes).concat()).as_bytes()
 }

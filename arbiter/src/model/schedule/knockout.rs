@@ -1,24 +1,20 @@
 //! The knockout planner. Two engines meet at most once, so the tallies alone give the bracket.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap, HashSet},
-};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rookery_proto::v1::TieBreakRule;
 
-use super::{
-    batch::{Batch, Groups},
-    history::{History, Placing, seated},
-};
+use super::batch::{Batch, Groups};
+use super::history::{History, Placing, seated};
 
-/// A lead is a sum of fractions, and one this small is only their rounding.
-const LEVEL: f64 = 1e-6;
+/// A smaller lead than this is a rounding error, and the match is tied.
+const TIE_MARGIN: f64 = 1e-6;
 
-/// The higher seed first.
+/// The two engines of a match, the higher seed first.
 type Pair = [usize; 2];
 
-/// Every match whose engines are known, and the next tie-break of each that is level.
+/// Plans every match whose engines are known, and the next tie-break of each tied match.
 pub fn plan(history: History<'_>, tiebreak_rounds: u32) -> Vec<Batch> {
     let mut rounds = BTreeMap::<_, Vec<_>>::new();
     for ((stage, is_tiebreak), pairs) in Bracket::of(history, tiebreak_rounds).open {
@@ -32,7 +28,7 @@ pub fn plan(history: History<'_>, tiebreak_rounds: u32) -> Vec<Batch> {
     history.batches_of(rounds)
 }
 
-/// The games of the matches that are not yet scheduled, by board, if none needs a tie-break.
+/// Returns the games on each board of the matches not yet scheduled, assuming no tie-breaks.
 pub fn forecast(history: History<'_>, tiebreak_rounds: u32) -> Vec<u64> {
     let Bracket { placings, open } = Bracket::of(history, tiebreak_rounds);
     let mut scheduled = HashSet::new();
@@ -49,12 +45,12 @@ pub fn forecast(history: History<'_>, tiebreak_rounds: u32) -> Vec<u64> {
     games_of_a_match(history).map(|(per_round, rounds)| matches * per_round * rounds).collect()
 }
 
-/// By engine. One that is still in has no place, and the losers of a stage share theirs.
+/// Returns each engine's placing. An engine that is still in has no place, and the losers of a stage share a place.
 pub fn placings(history: History<'_>, tiebreak_rounds: u32) -> Vec<Placing> {
     Bracket::of(history, tiebreak_rounds).placings
 }
 
-/// With an odd number of teams, each engine has the spare one for an opening.
+/// Returns the seatings of one round. With an odd number of teams, each engine has the spare team in one seating.
 fn seatings(pair: &Pair, teams: usize) -> impl Iterator<Item = Vec<usize>> {
     (0..=teams % 2).map(move |turn| seated(pair, teams, turn))
 }
@@ -63,7 +59,7 @@ fn pair_in(row: &[usize]) -> Pair {
     row.iter().fold([usize::MAX, 0], |[low, high], &engine| [low.min(engine), high.max(engine)])
 }
 
-/// By board, the games of a round and the number of rounds.
+/// Returns the games per round and the number of rounds, for each board.
 fn games_of_a_match(history: History<'_>) -> impl Iterator<Item = (u64, u64)> {
     history.tournament.boards.iter().map(|board| {
         let teams = board.configuration.teams().len();
@@ -71,8 +67,8 @@ fn games_of_a_match(history: History<'_>) -> impl Iterator<Item = (u64, u64)> {
     })
 }
 
-/// The seeds from the top of a bracket to its foot, such that the best meet last.
-fn draw(size: usize) -> Vec<usize> {
+/// Returns the seeds from the top of a bracket to the bottom, arranged so that the best meet last.
+fn seed_order(size: usize) -> Vec<usize> {
     let mut seeds = vec![0];
     while seeds.len() < size {
         let last = 2 * seeds.len() - 1;
@@ -90,8 +86,8 @@ struct Bracket {
 impl Bracket {
     fn of(history: History<'_>, tiebreak_rounds: u32) -> Self {
         let engines = history.tournament.engines.len();
-        let seeds = draw(engines);
-        let referee = Referee::new(history, tiebreak_rounds, &seeds);
+        let seeds = seed_order(engines);
+        let scores = MatchScores::new(history, tiebreak_rounds, &seeds);
         let mut bracket =
             Self { placings: vec![Placing::default(); engines], open: BTreeMap::new() };
         // `None` is the winner of an undecided match.
@@ -104,15 +100,15 @@ impl Bracket {
                     bracket.placings[high].byes += 1;
                     return Some(high);
                 }
-                let winner = referee.winner(pair);
+                let winner = scores.winner(pair);
                 match winner {
                     Some(winner) => {
                         let loser = &mut bracket.placings[high + low - winner];
                         loser.place = Some(losers_place);
-                        loser.lost_tie = referee.tie_break(pair).map(|rule| (winner, rule));
+                        loser.lost_tie = scores.tie_break(pair).map(|rule| (winner, rule));
                     }
                     None => {
-                        let is_tiebreak = referee.score(pair).games >= referee.match_games;
+                        let is_tiebreak = scores.score(pair).games >= scores.match_games;
                         bracket.open.entry((stage, is_tiebreak)).or_default().push(pair);
                     }
                 }
@@ -128,16 +124,16 @@ impl Bracket {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Score {
+struct MatchScore {
     games: u64,
     /// The higher seed's wins less its losses.
     lead: f64,
 }
 
-/// Decides matches.
-struct Referee<'a> {
+/// The scores of all matches, and the rules that decide their winners.
+struct MatchScores<'a> {
     history: History<'a>,
-    scores: HashMap<Pair, Score>,
+    scores: HashMap<Pair, MatchScore>,
     /// By engine, the last stage in which it has a game.
     reached: Vec<Option<u32>>,
     match_games: u64,
@@ -145,11 +141,11 @@ struct Referee<'a> {
     tiebreak_rounds: u64,
 }
 
-impl<'a> Referee<'a> {
+impl<'a> MatchScores<'a> {
     fn new(history: History<'a>, tiebreak_rounds: u32, seeds: &[usize]) -> Self {
         let mut lines = vec![0; seeds.len()];
         seeds.iter().enumerate().for_each(|(line, &seed)| lines[seed] = line);
-        let (mut scores, mut reached) = (HashMap::<_, Score>::new(), vec![None; seeds.len()]);
+        let (mut scores, mut reached) = (HashMap::<_, MatchScore>::new(), vec![None; seeds.len()]);
         for tally in history.tallies {
             for game in &tally.games {
                 let pair @ [high, low] = pair_in(&game.engines);
@@ -157,7 +153,8 @@ impl<'a> Referee<'a> {
                     let teams = game.engines.iter().zip(&game.places);
                     teams.filter(move |&(&held_by, _)| held_by == engine).map(|(_, place)| place)
                 };
-                // With more teams, a game is the mean of each of one engine's against each of the other's.
+                // With more than two teams, a game scores the mean of the duels between one engine's teams and
+                // the other's.
                 let duels: Vec<_> = places(high)
                     .flat_map(|own| places(low).map(move |other| f64::from(other.cmp(own) as i8)))
                     .collect();
@@ -180,17 +177,17 @@ impl<'a> Referee<'a> {
         }
     }
 
-    fn score(&self, pair: Pair) -> Score {
+    fn score(&self, pair: Pair) -> MatchScore {
         self.scores.get(&pair).copied().unwrap_or_default()
     }
 
     /// For a match that has a winner, the rule that decided it, if its ordinary rounds did not.
     fn tie_break(&self, pair: Pair) -> Option<TieBreakRule> {
-        let Score { games, lead } = self.score(pair);
+        let MatchScore { games, lead } = self.score(pair);
         let extra = games.checked_sub(self.match_games)?;
         if !extra.is_multiple_of(self.tiebreak_games) {
             None
-        } else if lead.abs() > LEVEL {
+        } else if lead.abs() > TIE_MARGIN {
             (extra > 0).then_some(TieBreakRule::ExtraGames)
         } else {
             (extra / self.tiebreak_games >= self.tiebreak_rounds).then_some(TieBreakRule::Seeding)
@@ -198,13 +195,13 @@ impl<'a> Referee<'a> {
     }
 
     fn winner(&self, pair @ [high, low]: Pair) -> Option<usize> {
-        let Score { games, lead } = self.score(pair);
+        let MatchScore { games, lead } = self.score(pair);
         let extra = games.checked_sub(self.match_games);
         let withdrawn = |engine: usize| self.history.tournament.engines[engine].settings.withdrawn;
         match extra.filter(|extra| extra.is_multiple_of(self.tiebreak_games)) {
-            Some(_) if lead.abs() > LEVEL => Some(if lead > 0.0 { high } else { low }),
+            Some(_) if lead.abs() > TIE_MARGIN => Some(if lead > 0.0 { high } else { low }),
             Some(extra) if extra / self.tiebreak_games >= self.tiebreak_rounds => Some(high),
-            // An engine that withdraws after a walkover must not give it back.
+            // An engine that withdraws after winning by walkover keeps that win.
             _ if withdrawn(high) || withdrawn(low) => pair
                 .into_iter()
                 .min_by_key(|&engine| (withdrawn(engine), Reverse(self.reached[engine]))),

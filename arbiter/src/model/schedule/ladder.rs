@@ -4,10 +4,8 @@ use std::collections::HashMap;
 
 use rookery_stats::Ratings;
 
-use super::{
-    batch::Groups,
-    history::{History, Step, expected_error, may_plan_ahead, seated},
-};
+use super::batch::Groups;
+use super::history::{History, Step, expected_error, may_plan_ahead, seated};
 
 /// How many opponents a step gives an engine: from the whole ladder at first, and then its nearest.
 const OPPONENTS: usize = 4;
@@ -20,13 +18,14 @@ pub fn plan(history: History<'_>, target_error: f64, max_games: u64) -> Step {
     let (ratings, boards) = (history.ratings(), history.tournament.boards.len());
     let (unplayed, mut parts) = (history.unplayed().by_engine, Vec::new());
     for board in 0..boards {
-        let (field, teams) = (Field::new(history.entrants(board), &ratings), history.teams(board));
+        let (field, teams) =
+            (Entrants::new(history.entrants(board), &ratings), history.teams(board));
         let mut rows = Vec::new();
         for &engine in field.ranked.iter().filter(|_| field.ranked.len() > 1) {
             let (rating, ahead) = (&ratings.engines[engine], unplayed[engine]);
             let error = rating.error.map(|error| expected_error(error, rating.games, ahead));
             let has_settled =
-                field.is_placed(engine) && error.is_some_and(|error| error <= target_error);
+                field.is_connected(engine) && error.is_some_and(|error| error <= target_error);
             let room = max_games.saturating_sub(rating.games + ahead);
             if has_settled || room == 0 || !may_plan_ahead(rating.games, ahead) {
                 continue;
@@ -58,23 +57,20 @@ pub fn plan(history: History<'_>, target_error: f64, max_games: u64) -> Step {
 }
 
 /// One board's entrants.
-struct Field<'a> {
+struct Entrants<'a> {
     ranked: Vec<usize>,
     ratings: &'a Ratings,
     /// The largest of the groups that games connect.
     main_group: Option<usize>,
 }
 
-impl<'a> Field<'a> {
+impl<'a> Entrants<'a> {
     fn new(mut ranked: Vec<usize>, ratings: &'a Ratings) -> Self {
         let elo = |engine: usize| ratings.engines[engine].elo.unwrap_or(0.0);
         ranked.sort_by(|&a, &b| elo(b).total_cmp(&elo(a)));
         let mut sizes = HashMap::<_, usize>::new();
-        for rating in ranked
-            .iter()
-            .map(|&engine| &ratings.engines[engine])
-            .filter(|rating| rating.error.is_some())
-        {
+        let rated = ranked.iter().map(|&engine| &ratings.engines[engine]);
+        for rating in rated.filter(|rating| rating.error.is_some()) {
             *sizes.entry(rating.group).or_default() += 1;
         }
         let main_group =
@@ -82,20 +78,20 @@ impl<'a> Field<'a> {
         Self { ranked, ratings, main_group }
     }
 
-    /// Whether its rating is on the ladder's scale.
-    fn is_placed(&self, engine: usize) -> bool {
+    /// Whether games connect the engine to the main group, so that its rating is on the ladder's scale.
+    fn is_connected(&self, engine: usize) -> bool {
         Some(self.ratings.engines[engine].group) == self.main_group
     }
 
-    /// At most `count` other entrants, and at least one.
+    /// Returns 1 to `count` opponents: the nearest in rating, or a spread of the ladder for an unconnected engine.
     fn opponents(&self, engine: usize, count: usize) -> Vec<usize> {
         let others = || self.ranked.iter().copied().filter(move |&other| other != engine);
-        let mut placed: Vec<_> = others().filter(|&other| self.is_placed(other)).collect();
+        let mut placed: Vec<_> = others().filter(|&other| self.is_connected(other)).collect();
         if placed.is_empty() {
             placed.extend(others());
         }
         let count = count.min(placed.len());
-        if !self.is_placed(engine) {
+        if !self.is_connected(engine) {
             return (0..count)
                 .map(|share| placed[(2 * share + 1) * placed.len() / (2 * count)])
                 .collect();

@@ -1,9 +1,9 @@
-//! Pairing a ranked field so that as few as can be meet again.
+//! Pairing ranked engines with as few rematches as possible.
 
 use std::collections::VecDeque;
 
-/// Pairs the ranks `0..count`, which is even, each with one near it. Two that have met more often
-/// than the least are paired only if no pairing of the whole field avoids that.
+/// Pairs each of the ranks `0..count` with a nearby rank. `count` must be even. Two ranks that have met more
+/// often than the minimum are paired only if no complete pairing avoids that.
 pub fn pair(count: usize, meetings: impl Fn(usize, usize) -> u32) -> Vec<[usize; 2]> {
     let mut mates = vec![None; count];
     let mut most = fewest_meetings(count, &meetings);
@@ -18,7 +18,7 @@ pub fn pair(count: usize, meetings: impl Fn(usize, usize) -> u32) -> Vec<[usize;
         }
         for root in (0..count).rev() {
             if mates[root].is_none() {
-                Search::new(&mut mates, root).augment(may_meet);
+                BlossomSearch::new(&mut mates, root).augment(may_meet);
             }
         }
         most += 1;
@@ -26,25 +26,25 @@ pub fn pair(count: usize, meetings: impl Fn(usize, usize) -> u32) -> Vec<[usize;
     (0..count).filter_map(|a| Some([a, mates[a].filter(|&b| a < b)?])).collect()
 }
 
-/// How often the two that have met least have met.
+/// Returns the smallest number of meetings of any two ranks.
 pub fn fewest_meetings(count: usize, meetings: impl Fn(usize, usize) -> u32) -> u32 {
     let all = || (0..count).flat_map(|a| (0..a).map(move |b| (a, b))).map(|(a, b)| meetings(a, b));
     all().find(|&times| times == 0).or_else(|| all().min()).unwrap_or(0)
 }
 
-/// Edmonds' search from an unpaired rank for a path to another, whose every second edge is a pair.
-struct Search<'a> {
+/// Edmonds' blossom search for an augmenting path from an unpaired rank.
+struct BlossomSearch<'a> {
     mates: &'a mut [Option<usize>],
-    /// Where the search came from, over an edge that is no pair.
+    /// For each rank, the rank from which the search reached it over an unmatched edge.
     parents: Vec<Option<usize>>,
-    /// The base of the blossom, an odd cycle taken as one vertex, that each is in.
+    /// For each rank, the base of its blossom. A blossom is an odd cycle that is treated as one vertex.
     bases: Vec<usize>,
-    /// Whether an even number of edges leads to it from the root.
+    /// For each rank, whether an even number of edges leads to it from the root.
     even: Vec<bool>,
     queue: VecDeque<usize>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> BlossomSearch<'a> {
     fn new(mates: &'a mut [Option<usize>], root: usize) -> Self {
         let ranks = 0..mates.len();
         Self {

@@ -1,4 +1,4 @@
-//! Which game each index names. Nothing here touches the store or the queue.
+//! Schedules, which map each index to a game, and the planners that extend them.
 
 mod adaptive;
 mod batch;
@@ -40,7 +40,7 @@ pub struct Schedule {
     pub tournament: Tournament,
     /// In index order, with no gaps.
     pub batches: Vec<Batch>,
-    /// The engines that are left out for their faults, until that is lifted.
+    /// The engines that are suspended for repeated faults.
     pub suspended: BTreeSet<usize>,
     books: Library,
     opening_finder: OpeningFinder,
@@ -48,7 +48,7 @@ pub struct Schedule {
     opening_sources: Vec<SharedSource>,
 }
 
-/// Made when first needed, since indexing a book or making random openings takes a while.
+/// One board's openings. They are made when first needed, since indexing a book or making random openings is slow.
 type SharedSource = Arc<Mutex<Option<OpeningSource>>>;
 
 impl Schedule {
@@ -113,11 +113,11 @@ impl Schedule {
     /// `matchup` must be one of this schedule's.
     fn opening_choice(&self, matchup: &Matchup) -> OpeningChoice {
         let batches = self.batches_up_to(matchup.first_index);
-        let place = batches.last().and_then(|batch| batch.place_of(matchup.first_index));
+        let place = batches.last().and_then(|batch| batch.position_of(matchup.first_index));
         place.map_or(OpeningChoice::numbered(0), |at| self.opening_finder.choice(batches, &at))
     }
 
-    /// The last of these holds the game of this index, if any batch does.
+    /// Returns the batches that start at or before this index.
     fn batches_up_to(&self, index: u64) -> &[Batch] {
         &self.batches[..self.batches.partition_point(|batch| batch.first_index <= index)]
     }
@@ -140,8 +140,8 @@ impl Schedule {
         matches!(self.tournament.format, Format::Adaptive { .. } | Format::Ladder { .. })
     }
 
-    /// The tournament as those planners see it that go by results: the suspended have withdrawn.
-    pub fn in_play(&self) -> Cow<'_, Tournament> {
+    /// Returns the tournament as the planners see it, with suspended engines marked as withdrawn.
+    pub fn with_suspended_withdrawn(&self) -> Cow<'_, Tournament> {
         let mut tournament = Cow::Borrowed(&self.tournament);
         for &engine in &self.suspended {
             tournament.to_mut().engines[engine].settings.withdrawn = true;
@@ -180,13 +180,8 @@ impl Schedule {
         };
         let game = |&index: &u64| {
             let seated = self.by_seat(matchup.board, &matchup.by_team(index));
-            PlannedGame {
-                index,
-                seating: seated
-                    .iter()
-                    .map(|engine| engines.partition_point(|other| other < engine))
-                    .collect(),
-            }
+            let position = |engine| engines.partition_point(|other| other < engine);
+            PlannedGame { index, seating: seated.iter().map(position).collect() }
         };
         Ok(Job {
             key: JobKey { tournament: self.id, first_index: matchup.first_index },

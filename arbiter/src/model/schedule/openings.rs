@@ -11,7 +11,7 @@ use rookery_tournament::{OpeningChoice, OpeningPolicy};
 
 use super::batch::{Batch, GamePosition, Groups, OpeningPlan, Part, RowOpenings, pairs};
 
-/// A longer step would have random openings made that nobody plays.
+/// The largest step between a pairing's openings. A larger step would generate random openings that nobody plays.
 const MAX_LISTED_STEP: u64 = 256;
 
 /// Engines in rising order, each once.
@@ -27,7 +27,7 @@ fn pairing_of(group: impl IntoIterator<Item = usize>) -> EngineSet {
 /// Finds the openings of one schedule's matchups.
 #[derive(Debug, Default)]
 pub(super) struct OpeningFinder {
-    /// By the positions of the batch and the part. Each is made when first needed.
+    /// The index of each table, by the positions of its batch and its part. Each is made when first needed.
     tables: Mutex<HashMap<(usize, usize), Arc<TableRows>>>,
 }
 
@@ -61,8 +61,8 @@ impl OpeningFinder {
         }
     }
 
-    /// The part in which a pairing first met sets its first opening and its step, so that engines
-    /// and rounds that are added later do not disturb it.
+    /// Returns the opening for a pairing's meeting. The part in which the pairing first met sets its first
+    /// opening and its step, so that engines and rounds that are added later do not change them.
     fn by_pairing(&self, batches: &[Batch], place: &GamePosition) -> OpeningChoice {
         let own_position = (batches.len() - 1, place.part);
         let own = &batches[own_position.0].parts[place.part];
@@ -111,7 +111,7 @@ impl OpeningFinder {
     }
 }
 
-/// Where in its round a part has the pair of these positions in its `engines`.
+/// Returns the number within its round of the pair at these positions in the part's `engines`.
 fn rank_of_pair(part: &Part, cells: &[usize]) -> Option<u64> {
     let &[low, high] = cells else { return None };
     let (engines, newcomers) = (part.engines.len(), part.newcomers);
@@ -135,7 +135,8 @@ fn table_rows(table: &[u16], teams: usize) -> TableRows {
     rows
 }
 
-/// Each lap of a table moves every engine up by one, so the pairing is moved down to match.
+/// Returns a pairing's meetings among the first `groups` of a table. Each lap moves every engine up by one, so
+/// the pairing is moved down to match.
 fn meetings_in_table(
     part: &Part,
     rows: &TableRows,

@@ -6,14 +6,21 @@ use rookery_proto::v1::{Standing, TieBreak};
 use rookery_stats::Ratings;
 use rookery_tournament::{Format, Tournament};
 
-use super::{
-    adaptive,
-    batch::Batch,
-    history::{History, MAX_GAMES, Placing, Step, TooManyGames},
-    knockout, ladder, round_robin, swiss,
-};
+use super::batch::Batch;
+use super::history::{History, MAX_GAMES, Placing, Step, TooManyGames};
+use super::{adaptive, knockout, ladder, round_robin, swiss};
 
 impl History<'_> {
+    /// Plans a step while the last batch is still being played, so that workers do not run out of jobs.
+    ///
+    /// `tallies` must leave the last batch out, and this waits until they hold all the earlier batches.
+    /// The schedule therefore does not depend on the order in which games end.
+    pub fn step_ahead(self) -> Option<Step> {
+        let earlier = History { batches: self.batches.split_last()?.1, ..self };
+        let is_complete = earlier.unplayed().by_board.iter().all(|&games| games == 0);
+        is_complete.then(|| self.next_step()).filter(|step| !step.batches.is_empty())
+    }
+
     /// Plans the next step. For a Swiss or a knockout, every scheduled game must have been played,
     /// except the games of withdrawn engines.
     pub fn next_step(self) -> Step {
@@ -70,7 +77,7 @@ impl History<'_> {
     }
 }
 
-/// What a new or edited tournament adds to `planned` without waiting for results.
+/// Returns the batches that a new or edited tournament adds to `planned` without waiting for results.
 pub fn batches_in_advance(
     tournament: &Tournament,
     planned: &[Batch],

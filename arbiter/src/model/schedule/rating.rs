@@ -5,7 +5,7 @@ use rookery_stats::{JobTally, Ratings, TeamLayout};
 
 type Rate = fn(usize, &[TeamLayout], &[JobTally]) -> Ratings;
 
-/// Pairing by rating stretches the scale, which takes a stronger prior to undo.
+/// Returns the function that fits ratings. Pairing by rating stretches the scale, which takes a stronger prior to undo.
 pub fn rating_for(paired_by_rating: bool) -> Rate {
     if paired_by_rating { rookery_stats::rate_adaptive } else { rookery_stats::rate }
 }

@@ -1,17 +1,13 @@
 //! The round-robin planner. A gauntlet is a round-robin without the games that lack a challenger.
 
-use std::{
-    collections::{BTreeMap, HashMap, HashSet},
-    ops::Range,
-};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 use rookery_tournament::{OpeningPolicy, Pairing, Tournament};
 
-use super::{
-    batch::{Batch, Groups, OpeningPlan, Part, Sides},
-    groups,
-    history::{MAX_GAMES, TooManyGames},
-};
+use super::batch::{Batch, Groups, OpeningPlan, Part, Sides};
+use super::groups;
+use super::history::{MAX_GAMES, TooManyGames};
 
 /// The batches that `planned` lacks for every entrant to meet every other in every round: all of a
 /// new tournament, or the games of late engines and added rounds.
@@ -28,7 +24,7 @@ pub fn plan(tournament: &Tournament, planned: &[Batch]) -> Result<Vec<Batch>, To
             entrants.iter().partition(|engine| covered.engines.contains(engine));
         let teams = board.configuration.teams().len();
 
-        // A late engine is no challenger, so in a gauntlet it meets only those that are.
+        // A late engine is not a challenger, so in a gauntlet it meets only the challengers.
         veterans.retain(challenges);
         let late_pairs = if challengers.is_some() { Groups::Crossed } else { Groups::Pairs };
         let catching_up = (0..covered.rounds, late.len(), [late, veterans].concat(), late_pairs);
@@ -96,11 +92,8 @@ impl Covered {
     fn of(board: usize, planned: &[Batch]) -> Self {
         let mut covered = Self::default();
         for batch in planned {
-            batch
-                .parts
-                .iter()
-                .filter(|part| part.board == board)
-                .for_each(|part| covered.add(part, &batch.rounds));
+            let parts = batch.parts.iter().filter(|part| part.board == board);
+            parts.for_each(|part| covered.add(part, &batch.rounds));
         }
         covered
     }

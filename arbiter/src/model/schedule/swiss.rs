@@ -1,22 +1,18 @@
-//! The Swiss planner. Each board is paired by itself, from the points on all of them.
+//! The Swiss planner. Each board is paired separately, using the points from all boards.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap},
-};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 
 use rookery_proto::v1::TieBreakRule;
 use rookery_stats::{Rating, Ratings};
 
-use super::{
-    batch::{Batch, Groups},
-    history::{History, Placing, seated},
-    matching,
-};
+use super::batch::{Batch, Groups};
+use super::history::{History, Placing, seated};
+use super::matching;
 
-/// The next round, on each board that has one left.
+/// Plans the next round on each board that has rounds left.
 pub fn plan(history: History<'_>) -> Vec<Batch> {
-    let (ratings, pasts) = (history.ratings(), Past::by_board(history));
+    let (ratings, pasts) = (history.ratings(), PairedRounds::by_board(history));
     let ranking = ranking(history, &pasts, &ratings);
 
     let mut rounds = BTreeMap::<_, Vec<_>>::new();
@@ -25,11 +21,8 @@ pub fn plan(history: History<'_>) -> Vec<Batch> {
         if past.rounds >= board.rounds || entrants.len() < 2 {
             continue;
         }
-        let field: Vec<_> = ranking
-            .iter()
-            .map(|rank| rank.engine)
-            .filter(|engine| entrants.binary_search(engine).is_ok())
-            .collect();
+        let mut field: Vec<_> = ranking.iter().map(|rank| rank.engine).collect();
+        field.retain(|engine| entrants.binary_search(engine).is_ok());
         let (rows, byes) = match teams {
             2 => past.pairs(&field),
             _ if field.len() < teams => {
@@ -37,28 +30,26 @@ pub fn plan(history: History<'_>) -> Vec<Batch> {
             }
             _ => past.groups(field, teams),
         };
-        rounds
-            .entry(past.rounds)
-            .or_default()
-            .push((index, Groups::Listed { rows, laps: 1, byes }));
+        let groups = Groups::Listed { rows, laps: 1, byes };
+        rounds.entry(past.rounds).or_default().push((index, groups));
     }
     history.batches_of(rounds)
 }
 
 /// The games of the rounds that are not yet paired, by board.
 pub fn forecast(history: History<'_>) -> Vec<u64> {
-    let games = |(board, past): (usize, &Past)| {
+    let games = |(board, past): (usize, &PairedRounds)| {
         let (engines, teams) = (history.entrants(board).len(), history.teams(board));
         let groups = if engines < 2 { 0 } else { (engines / teams).max(1) };
         let rounds = history.tournament.boards[board].rounds.saturating_sub(past.rounds);
         u64::from(rounds) * (groups * teams) as u64
     };
-    Past::by_board(history).iter().enumerate().map(games).collect()
+    PairedRounds::by_board(history).iter().enumerate().map(games).collect()
 }
 
-/// By engine.
+/// Returns each engine's placing.
 pub fn placings(history: History<'_>, ratings: &Ratings) -> Vec<Placing> {
-    let pasts = Past::by_board(history);
+    let pasts = PairedRounds::by_board(history);
     let mut placings = vec![Placing::default(); history.tournament.engines.len()];
     let mut above: Option<Rank> = None;
     for (place, rank) in (1..).zip(ranking(history, &pasts, ratings)) {
@@ -85,11 +76,13 @@ struct Rank {
     engine: usize,
 }
 
-fn ranking(history: History<'_>, pasts: &[Past], ratings: &Ratings) -> Vec<Rank> {
+fn ranking(history: History<'_>, pasts: &[PairedRounds], ratings: &Ratings) -> Vec<Rank> {
     // Rounded, so that the order of a sum breaks no tie.
     let falling = |value: f64| Reverse((value * 1e3).round() as i64);
     let rank = |(engine, rating): (usize, &Rating)| {
-        let won = |(board, past): (usize, &Past)| past.byes(engine) as usize * history.teams(board);
+        let won = |(board, past): (usize, &PairedRounds)| {
+            past.byes(engine) as usize * history.teams(board)
+        };
         Rank {
             withdrawn: history.tournament.engines[engine].settings.withdrawn,
             points: falling(rating.score + pasts.iter().enumerate().map(won).sum::<usize>() as f64),
@@ -104,17 +97,17 @@ fn ranking(history: History<'_>, pasts: &[Past], ratings: &Ratings) -> Vec<Rank>
 
 /// The rounds paired so far on one board.
 #[derive(Clone, Default)]
-struct Past {
+struct PairedRounds {
     rounds: u32,
-    /// The lower engine first.
+    /// How often each two engines have met, with the lower engine number first.
     meetings: HashMap<(usize, usize), u32>,
     byes: HashMap<usize, u32>,
 }
 
-/// The groups of a round, and those who sit it out.
+/// The groups of a round, and the engines that have a bye.
 type Round = (Vec<Vec<usize>>, Vec<usize>);
 
-impl Past {
+impl PairedRounds {
     fn by_board(history: History<'_>) -> Vec<Self> {
         let mut pasts = vec![Self::default(); history.tournament.boards.len()];
         for part in history.batches.iter().flat_map(|batch| &batch.parts) {
@@ -140,7 +133,7 @@ impl Past {
         self.byes.get(&engine).copied().unwrap_or(0)
     }
 
-    /// Those with the fewest byes first, and among them the lowest.
+    /// Orders the engines for a bye: the fewest byes first, and then the lowest rank first.
     fn in_line_for_a_bye(&self, field: &[usize]) -> Vec<usize> {
         let mut line: Vec<_> = field.iter().rev().copied().collect();
         line.sort_by_key(|&engine| self.byes(engine));
@@ -157,7 +150,7 @@ impl Past {
         if field.len().is_multiple_of(2) {
             return without(None);
         }
-        // The bye passes up the line only to save a rematch.
+        // The bye goes to a later candidate only if that avoids a rematch.
         let line = self.in_line_for_a_bye(field);
         let fewest =
             matching::fewest_meetings(field.len(), |a, b| self.meetings(field[a], field[b]));
@@ -175,7 +168,8 @@ impl Past {
         best
     }
 
-    /// The best that is left takes in those whom its group has met least, and of them the best.
+    /// Forms groups of `teams` engines. Each starts with the best engine left, and adds the engines that its
+    /// members have met least, preferring the better ranked.
     fn groups(&self, mut field: Vec<usize>, teams: usize) -> Round {
         let mut byes = self.in_line_for_a_bye(&field);
         byes.truncate(field.len() % teams);

@@ -12,7 +12,7 @@ use super::{examples::*, *};
 
 const KNOCKOUT: Format = Format::Knockout { tiebreak_rounds: 2 };
 
-struct Trial {
+struct TestRun {
     tournament: Tournament,
     batches: Vec<Batch>,
     matchups: Vec<Matchup>,
@@ -20,7 +20,7 @@ struct Trial {
     remark: Option<String>,
 }
 
-impl Trial {
+impl TestRun {
     fn new(format: Format, boards: &[&str], engines: usize, rounds: u32) -> Self {
         let tournament = Tournament { format, ..tournament(boards, engines, rounds) };
         Self { tournament, batches: vec![], matchups: vec![], tallies: vec![], remark: None }
@@ -30,7 +30,7 @@ impl Trial {
         History { tournament: &self.tournament, batches: &self.batches, tallies: &self.tallies }
     }
 
-    /// Plays a step, in which `place` gives an engine's place in a game. Tells whether there was one.
+    /// Plays a step, in which `place` returns an engine's place in a game. Returns false if no step was left.
     fn step(&mut self, mut place: impl FnMut(usize) -> u8) -> bool {
         let step = self.history().next_step();
         for batch in &step.batches {
@@ -105,7 +105,7 @@ fn adaptive(target_error: Option<f64>, max_games: Option<u64>) -> Format {
 
 #[test]
 fn a_swiss_pairs_winners_with_winners_and_gives_the_lowest_the_bye() {
-    let swiss = Trial::new(Format::Swiss, &["chess"], 5, 2).finish(first_is_best);
+    let swiss = TestRun::new(Format::Swiss, &["chess"], 5, 2).finish(first_is_best);
     assert_eq!(swiss.groups(), [[0, 1], [2, 3], [0, 2], [4, 1]]);
     assert_eq!(swiss.placings(), (vec![1, 2, 3, 4, 5], vec![0, 0, 0, 1, 1]));
 }
@@ -113,7 +113,8 @@ fn a_swiss_pairs_winners_with_winners_and_gives_the_lowest_the_bye() {
 #[test]
 fn a_swiss_of_half_as_many_rounds_as_engines_has_no_rematch_and_no_second_bye() {
     for engines in 2..=21 {
-        let swiss = Trial::new(Format::Swiss, &["chess", "alltheway"], engines, engines as u32 / 2);
+        let swiss =
+            TestRun::new(Format::Swiss, &["chess", "alltheway"], engines, engines as u32 / 2);
         let forecast = swiss.history().games_to_come().unwrap();
         let swiss = swiss.finish(by_chance(engines as u64));
         let pair = |f: &Matchup| (f.board, f.group[0].min(f.group[1]), f.group[0].max(f.group[1]));
@@ -128,7 +129,7 @@ fn a_swiss_of_half_as_many_rounds_as_engines_has_no_rematch_and_no_second_bye() 
 
 #[test]
 fn a_long_swiss_has_everyone_meet_twice_before_any_meet_thrice() {
-    let swiss = Trial::new(Format::Swiss, &["chess"], 4, 6).finish(by_chance(1));
+    let swiss = TestRun::new(Format::Swiss, &["chess"], 4, 6).finish(by_chance(1));
     let mut pairs: Vec<_> =
         swiss.groups().iter().map(|pair| (1 << pair[0]) | (1 << pair[1])).collect();
     pairs.chunks_mut(6).for_each(<[u8]>::sort_unstable);
@@ -137,7 +138,7 @@ fn a_long_swiss_has_everyone_meet_twice_before_any_meet_thrice() {
 
 #[test]
 fn a_swiss_takes_in_late_engines_and_leaves_out_withdrawn_ones() {
-    let mut swiss = Trial::new(Format::Swiss, &["chess"], 4, 2);
+    let mut swiss = TestRun::new(Format::Swiss, &["chess"], 4, 2);
     swiss.step(first_is_best);
     swiss.tournament.engines[0].settings.withdrawn = true;
     swiss.tournament.engines.push(engine(4));
@@ -148,15 +149,15 @@ fn a_swiss_takes_in_late_engines_and_leaves_out_withdrawn_ones() {
 
 #[test]
 fn a_swiss_of_four_teams_shares_out_byes_and_spare_teams() {
-    let swiss = Trial::new(Format::Swiss, &["cross-4p"], 10, 5).finish(by_chance(1));
+    let swiss = TestRun::new(Format::Swiss, &["cross-4p"], 10, 5).finish(by_chance(1));
     assert_eq!((swiss.games(), swiss.placings().1), (40, vec![1; 10]));
-    let few = Trial::new(Format::Swiss, &["cross-4p"], 3, 3).finish(by_chance(1));
+    let few = TestRun::new(Format::Swiss, &["cross-4p"], 3, 3).finish(by_chance(1));
     assert_eq!(few.groups(), [[0, 0, 1, 2], [1, 1, 2, 0], [2, 2, 0, 1]]);
 }
 
 #[test]
 fn a_knockout_gives_byes_to_the_top_seeds_and_keeps_them_apart() {
-    let cup = Trial::new(KNOCKOUT, &["chess"], 6, 1).finish(first_is_best);
+    let cup = TestRun::new(KNOCKOUT, &["chess"], 6, 1).finish(first_is_best);
     assert_eq!(cup.groups(), [[3, 4], [2, 5], [0, 3], [1, 2], [0, 1]]);
     assert_eq!(cup.placings(), (vec![1, 2, 3, 3, 5, 5], vec![1, 1, 0, 0, 0, 0]));
 }
@@ -164,7 +165,7 @@ fn a_knockout_gives_byes_to_the_top_seeds_and_keeps_them_apart() {
 #[test]
 fn the_best_wins_a_knockout_of_any_size_in_the_games_forecast() {
     for engines in 2..=17 {
-        let cup = Trial::new(KNOCKOUT, &["chess", "cross-4p"], engines, 2);
+        let cup = TestRun::new(KNOCKOUT, &["chess", "cross-4p"], engines, 2);
         let forecast = cup.history().games_to_come().unwrap();
         let cup = cup.finish(last_is_best);
         let games = 12 * (engines as u64 - 1);
@@ -174,10 +175,10 @@ fn the_best_wins_a_knockout_of_any_size_in_the_games_forecast() {
 
 #[test]
 fn a_tie_goes_to_sudden_death_and_then_to_the_higher_seed() {
-    let drawn = Trial::new(KNOCKOUT, &["chess"], 2, 3).finish(|_| 1);
+    let drawn = TestRun::new(KNOCKOUT, &["chess"], 2, 3).finish(|_| 1);
     assert_eq!((drawn.games(), drawn.placings().0), (10, vec![1, 2]));
 
-    let mut upset = Trial::new(KNOCKOUT, &["chess"], 2, 3);
+    let mut upset = TestRun::new(KNOCKOUT, &["chess"], 2, 3);
     upset.step(|_| 1);
     assert_eq!(upset.placings().0, [0, 0]);
     let upset = upset.finish(last_is_best);
@@ -186,7 +187,7 @@ fn a_tie_goes_to_sudden_death_and_then_to_the_higher_seed() {
 
 #[test]
 fn a_withdrawal_is_a_walkover_and_undoes_no_result() {
-    let mut cup = Trial::new(KNOCKOUT, &["chess"], 4, 1);
+    let mut cup = TestRun::new(KNOCKOUT, &["chess"], 4, 1);
     cup.tournament.engines[0].settings.withdrawn = true;
     let mut cup = cup.finish(last_is_best);
     assert_eq!(cup.groups(), [[1, 2], [2, 3]]);
@@ -198,34 +199,37 @@ fn a_withdrawal_is_a_walkover_and_undoes_no_result() {
 #[test]
 fn adaptive_spends_its_budget_on_every_configuration_and_never_more() {
     for (engines, budget) in [(2, 4), (2, 101), (3, 57), (9, 300), (20, 31)] {
-        let trial = Trial::new(adaptive(None, Some(budget)), &["chess", "cross-4p"], engines, 1);
-        assert_eq!(trial.history().games_to_come().unwrap(), budget);
-        let trial = trial.finish(by_chance(budget));
-        assert!((budget - 3..=budget).contains(&trial.games()), "{} of {budget}", trial.games());
-        assert_eq!(trial.matchups.iter().any(|matchup| matchup.board == 1), budget > 4);
+        let played = TestRun::new(adaptive(None, Some(budget)), &["chess", "cross-4p"], engines, 1);
+        assert_eq!(played.history().games_to_come().unwrap(), budget);
+        let played = played.finish(by_chance(budget));
+        assert!((budget - 3..=budget).contains(&played.games()), "{} of {budget}", played.games());
+        assert_eq!(played.matchups.iter().any(|matchup| matchup.board == 1), budget > 4);
     }
-    assert_eq!(Trial::new(adaptive(None, None), &["chess"], 5, 3).finish(by_chance(1)).games(), 60);
+    assert_eq!(
+        TestRun::new(adaptive(None, None), &["chess"], 5, 3).finish(by_chance(1)).games(),
+        60
+    );
 }
 
 #[test]
 fn adaptive_stops_at_the_first_step_that_reaches_its_target() {
-    let (mut trial, mut place) =
-        (Trial::new(adaptive(Some(60.0), None), &["chess"], 6, 1), by_chance(1));
+    let (mut played, mut place) =
+        (TestRun::new(adaptive(Some(60.0), None), &["chess"], 6, 1), by_chance(1));
     let mut errors = Vec::new();
-    while trial.step(&mut place) {
-        let ratings = trial.history().ratings().engines;
+    while played.step(&mut place) {
+        let ratings = played.history().ratings().engines;
         errors.push(ratings.iter().map(|rating| rating.error.unwrap()).fold(0.0, f64::max));
     }
     assert_eq!(errors.iter().position(|&error| error <= 60.0), Some(errors.len() - 1));
-    assert_eq!(trial.remark, None);
+    assert_eq!(played.remark, None);
 }
 
 #[test]
 fn adaptive_says_why_it_ends_short_of_its_target() {
-    let hopeless = Trial::new(adaptive(Some(5.0), None), &["chess"], 3, 1).finish(first_is_best);
+    let hopeless = TestRun::new(adaptive(Some(5.0), None), &["chess"], 3, 1).finish(first_is_best);
     assert!((450..1_000).contains(&hopeless.games()), "{}", hopeless.games());
     assert!(hopeless.remark.unwrap().starts_with("gave up"));
-    let short = Trial::new(adaptive(Some(5.0), Some(20)), &["chess"], 3, 1).finish(by_chance(1));
+    let short = TestRun::new(adaptive(Some(5.0), Some(20)), &["chess"], 3, 1).finish(by_chance(1));
     assert!(short.remark.unwrap().starts_with("`max_games` came before"));
 }
 
@@ -233,16 +237,16 @@ fn adaptive_says_why_it_ends_short_of_its_target() {
 fn a_ladder_plays_a_newcomer_until_its_rating_settles_and_then_rests() {
     let ladder = Format::Ladder { target_error: 60.0, max_games: 1_000, threads: 1, memory_mb: 64 };
     for engines in [0, 1] {
-        assert_eq!(Trial::new(ladder, &["chess"], engines, 1).finish(by_chance(1)).games(), 0);
+        assert_eq!(TestRun::new(ladder, &["chess"], engines, 1).finish(by_chance(1)).games(), 0);
     }
-    let mut trial = Trial::new(ladder, &["chess", "cross-4p"], 9, 1).finish(by_chance(1));
-    let before = trial.matchups.len();
-    trial.tournament.engines.push(engine(9));
-    assert!(trial.step(by_chance(2)));
-    assert!(trial.groups()[before..].iter().all(|group| group.contains(&9)));
+    let mut played = TestRun::new(ladder, &["chess", "cross-4p"], 9, 1).finish(by_chance(1));
+    let before = played.matchups.len();
+    played.tournament.engines.push(engine(9));
+    assert!(played.step(by_chance(2)));
+    assert!(played.groups()[before..].iter().all(|group| group.contains(&9)));
 
-    let trial = trial.finish(by_chance(3));
-    for rating in trial.history().ratings().engines {
+    let played = played.finish(by_chance(3));
+    for rating in played.history().ratings().engines {
         assert!(
             rating.error.unwrap() <= 60.0 && rating.games < 1_000 && rating.group == 0,
             "{rating:?}"
@@ -253,17 +257,17 @@ fn a_ladder_plays_a_newcomer_until_its_rating_settles_and_then_rests() {
 #[test]
 fn a_ladder_stops_at_max_games_for_a_rating_that_never_settles() {
     let ladder = Format::Ladder { target_error: 10.0, max_games: 50, threads: 1, memory_mb: 64 };
-    let mut trial = Trial::new(ladder, &["chess"], 2, 1).finish(first_is_best);
-    let before = trial.games();
-    trial.tournament.engines.push(engine(2));
-    assert_eq!(trial.finish(first_is_best).games() - before, 50);
+    let mut played = TestRun::new(ladder, &["chess"], 2, 1).finish(first_is_best);
+    let before = played.games();
+    played.tournament.engines.push(engine(2));
+    assert_eq!(played.finish(first_is_best).games() - before, 50);
 }
 
 #[test]
 fn two_engines_play_the_openings_in_order_in_every_format() {
     let ladder = Format::Ladder { target_error: 10.0, max_games: 90, threads: 1, memory_mb: 64 };
     for format in [Format::Swiss, KNOCKOUT, adaptive(None, Some(90)), ladder] {
-        let numbers = Trial::new(format, &["chess"], 2, 9).finish(|_| 1).opening_numbers();
+        let numbers = TestRun::new(format, &["chess"], 2, 9).finish(|_| 1).opening_numbers();
         assert!(numbers.len() >= 9);
         assert_eq!(numbers, Vec::from_iter(0..numbers.len() as u64), "{format:?}");
     }
@@ -272,7 +276,7 @@ fn two_engines_play_the_openings_in_order_in_every_format() {
 #[test]
 fn the_matches_of_a_knockout_spread_over_the_book() {
     let mut numbers =
-        Trial::new(KNOCKOUT, &["chess"], 4, 3).finish(first_is_best).opening_numbers();
+        TestRun::new(KNOCKOUT, &["chess"], 4, 3).finish(first_is_best).opening_numbers();
     numbers.sort_unstable();
     assert_eq!(numbers, Vec::from_iter(0..9));
 }
@@ -280,36 +284,31 @@ fn the_matches_of_a_knockout_spread_over_the_book() {
 #[test]
 fn the_round_policy_gives_a_swiss_round_and_a_knockout_stage_the_same_openings() {
     let numbers = |format| {
-        let mut trial = Trial::new(format, &["chess"], 4, 2);
-        trial.tournament.boards[0].opening_policy = rookery_tournament::OpeningPolicy::Round;
-        while trial.step(first_is_best) {}
-        trial.opening_numbers()
+        let mut played = TestRun::new(format, &["chess"], 4, 2);
+        played.tournament.boards[0].opening_policy = rookery_tournament::OpeningPolicy::Round;
+        while played.step(first_is_best) {}
+        played.opening_numbers()
     };
     assert_eq!(numbers(Format::Swiss), [0, 0, 1, 1]);
     assert_eq!(numbers(KNOCKOUT), [0, 0, 1, 1, 2, 3]);
 }
 
 #[test]
-fn adaptive_and_ladder_planners_work_ahead_of_results_but_never_past_their_limits() {
-    let ladder = Format::Ladder { target_error: 1.0, max_games: 60, threads: 1, memory_mb: 64 };
-    for (format, most_games) in [(adaptive(None, Some(240)), 240), (ladder, 4 * 60)] {
-        let (mut trial, mut place) = (Trial::new(format, &["chess"], 4, 1), by_chance(1));
-        trial.step(&mut place);
-        let first_results = std::mem::take(&mut trial.tallies);
-        assert_eq!(trial.history().next_step().batches, [], "no result is in yet");
-
-        trial.tallies = first_results;
-        let mut steps = 0;
-        // Each step is planned while the last two jobs of the step before are still being played.
-        loop {
-            let late = trial.tallies.split_off(trial.tallies.len() - 2);
-            let has_step = trial.step(&mut place);
-            trial.tallies.extend(late);
-            if !has_step && !trial.step(&mut place) {
-                break;
+fn adaptive_and_ladder_planners_work_one_step_ahead_but_never_past_their_limits() {
+    let ladder = Format::Ladder { target_error: 1.0, max_games: 90, threads: 1, memory_mb: 64 };
+    for (format, most_games) in [(adaptive(None, Some(240)), 240), (ladder, 4 * 90)] {
+        let (mut trial, mut place) = (TestRun::new(format, &["chess"], 4, 1), by_chance(1));
+        let (mut earlier_jobs, mut steps_ahead) = (0, 0);
+        while trial.step(&mut place) {
+            let ahead =
+                |jobs| History { tallies: &trial.tallies[..jobs], ..trial.history() }.step_ahead();
+            assert_eq!(ahead(earlier_jobs.max(1) - 1), None, "an earlier batch is incomplete");
+            if let Some(step) = ahead(earlier_jobs) {
+                assert!(step.batches[0].end() <= most_games);
+                steps_ahead += 1;
             }
-            steps += usize::from(has_step);
+            earlier_jobs = trial.tallies.len();
         }
-        assert!(steps >= 2 && trial.games() <= most_games, "{steps} steps, {}", trial.games());
+        assert!(steps_ahead >= 2, "{steps_ahead} steps of {format:?} were planned ahead");
     }
 }

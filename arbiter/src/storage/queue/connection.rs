@@ -11,13 +11,13 @@ const TIMEOUT: Duration = Duration::from_secs(3);
 /// refused, and keeps to a server that has gone silent or become a replica.
 #[derive(Clone)]
 pub(super) struct Connection {
-    client: Client,
+    client: Arc<Client>,
     open: Arc<Mutex<Option<MultiplexedConnection>>>,
 }
 
 impl Connection {
     pub fn new(client: Client) -> Self {
-        Self { client, open: Arc::default() }
+        Self { client: client.into(), open: Arc::default() }
     }
 
     /// Runs `commands` on the open connection, or else on a new one. The caller does any retrying.

@@ -1,9 +1,7 @@
 //! The queue in the arbiter's own memory.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
-    time::Instant,
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Instant;
 
 use rookery_tournament::TournamentId;
 

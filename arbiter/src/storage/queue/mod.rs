@@ -15,11 +15,9 @@ use std::{sync::Arc, time::Instant};
 use parking_lot::Mutex;
 use rookery_tournament::TournamentId;
 
-pub use self::{
-    memory::MemoryQueue,
-    redis::{QueueError, RedisQueue, RedisSetupError},
-    request::{Lease, LeaseRequest, QueueReply, QueueRequest, WorkerId},
-};
+pub use self::memory::MemoryQueue;
+pub use self::redis::{QueueError, RedisQueue, RedisSetupError};
+pub use self::request::{Lease, LeaseRequest, QueueReply, QueueRequest, WorkerId};
 
 #[derive(Clone)]
 pub enum Queue {

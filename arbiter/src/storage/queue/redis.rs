@@ -2,12 +2,10 @@
 //!
 //! No error from here holds any part of the URL except its host and port.
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use redis::{
     Client, ConnectionAddr, ErrorKind, InfoDict, RedisError, Script, ScriptInvocation,
@@ -15,10 +13,8 @@ use redis::{
 };
 use rookery_tournament::TournamentId;
 
-use super::{
-    connection::Connection,
-    request::{Lease, QueueReply, QueueRequest, WorkerId},
-};
+use super::connection::Connection;
+use super::request::{Lease, QueueReply, QueueRequest, WorkerId};
 use crate::pem::{PemError, read_certificates};
 
 /// The first version with `XPENDING … IDLE`, which finds the leases that have expired.
@@ -47,9 +43,9 @@ pub enum RedisSetupError {
     #[error("--redis-ca {}: {cause}; name a PEM file with the certificate that signed Redis's", path.display())]
     Authority { path: PathBuf, cause: PemError },
     #[error("Redis at {address} is version {version}; {USE_A_LATER_REDIS}")]
-    TooOld { address: ConnectionAddr, version: String },
+    TooOld { address: Box<ConnectionAddr>, version: String },
     #[error("cannot reach Redis at {address}: {cause}; {}", hint(address, cause))]
-    Unreachable { address: ConnectionAddr, cause: RedisError },
+    Unreachable { address: Box<ConnectionAddr>, cause: RedisError },
 }
 
 #[derive(Clone)]
@@ -64,22 +60,29 @@ impl RedisQueue {
     /// certificates to trust, instead of the system's.
     pub async fn connect(url: &str, authority: Option<&Path>) -> Result<Self, RedisSetupError> {
         let client = client(url, authority)?;
-        let address = client.get_connection_info().addr().clone();
+        let address = Box::new(client.get_connection_info().addr().clone());
         let queue = Self { connection: Connection::new(client), prefix: "rookery".into() };
-        // An ACL may forbid `INFO`. The trial below then finds what an old Redis lacks.
+        // An ACL may forbid `INFO`. The probe below then finds what an old Redis lacks.
         let info = queue.connection.run(|mut redis| async move {
             redis::cmd("INFO").arg("server").query_async::<InfoDict>(&mut redis).await
         });
-        let version = info.await.ok().and_then(|info| info.get::<String>("redis_version"));
+        let info = match info.await {
+            // Redis answers a long command without a password with a mere protocol error.
+            Err(cause) if cause.code() == Some("NOAUTH") => {
+                return Err(RedisSetupError::Unreachable { address, cause });
+            }
+            info => info.ok(),
+        };
+        let version = info.and_then(|info| info.get::<String>("redis_version"));
         if let Some(version) = version.filter(|version| is_too_old(version)) {
             return Err(RedisSetupError::TooOld { address, version });
         }
-        queue.try_out().await.map_err(|cause| RedisSetupError::Unreachable { address, cause })?;
+        queue.probe().await.map_err(|cause| RedisSetupError::Unreachable { address, cause })?;
         Ok(queue)
     }
 
-    /// Puts a job through the queue of a tournament that does not exist.
-    pub async fn try_out(&self) -> Result<(), QueueError> {
+    /// Checks that Redis works, by putting a job through the queue of a tournament that does not exist.
+    pub async fn probe(&self) -> Result<(), QueueError> {
         let (offer, expire_after) = (vec![(0, None)], Some(Duration::ZERO));
         self.apply(0.into(), &QueueRequest { offer, expire_after, ..Default::default() }).await?;
         self.apply(0.into(), &QueueRequest { clear: true, ..Default::default() }).await.map(drop)
@@ -110,15 +113,9 @@ impl RedisQueue {
 
         let answer =
             self.connection.run(|mut redis| async move { call.invoke_async(&mut redis).await });
-        let (refused, expired, granted, waiting, leased, waiting_jobs): (
-            Vec<usize>,
-            _,
-            _,
-            _,
-            _,
-            _,
-        ) = answer.await?;
-        let refused = refused.into_iter().filter_map(|at| renew.get(at).copied()).collect();
+        let (refused, expired, granted, waiting, leased, waiting_jobs) = answer.await?;
+        let refused =
+            Vec::<usize>::into_iter(refused).filter_map(|at| renew.get(at).copied()).collect();
         Ok(QueueReply { refused, expired, granted, waiting, leased, waiting_jobs })
     }
 }

@@ -1,7 +1,7 @@
 //! A game's body on disk: protobuf under Zstandard.
 //!
-//! It is laid out in columns, since like values side by side compress best. Fields may be added,
-//! but never renumbered.
+//! The body is laid out in columns, since similar values side by side compress best. Fields may be added, but
+//! never renumbered.
 
 use std::cell::RefCell;
 
@@ -10,7 +10,7 @@ use rookery_proto::v1;
 use rookery_rules::{Configuration, Move, Position};
 use rookery_tournament::{Score, Thought, Transcript};
 
-use super::error::StoreError;
+use super::error::{Result, StoreError};
 
 #[derive(Message)]
 struct Body {
@@ -32,12 +32,12 @@ struct Body {
     /// All but the moves and thoughts.
     #[prost(message, required, tag = 7)]
     rest: v1::Transcript,
-    /// For each thought, or for none.
+    /// One entry for each thought, or empty if no thought has details.
     #[prost(message, repeated, tag = 8)]
     details: Vec<v1::Details>,
 }
 
-pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>, StoreError> {
+pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>> {
     let Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels } = transcript;
     let rest = Transcript {
         moves: Vec::new(),
@@ -79,10 +79,7 @@ pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>, Stor
         .map_err(StoreError::damaged)
 }
 
-pub fn decode(
-    configuration: &Configuration,
-    bytes: &[u8],
-) -> Result<(Position, Transcript), StoreError> {
+pub fn decode(configuration: &Configuration, bytes: &[u8]) -> Result<(Position, Transcript)> {
     let size = zstd::zstd_safe::get_frame_content_size(bytes).ok().flatten().unwrap_or(0);
     let capacity = size.min(rookery_proto::MAX_MESSAGE_BYTES as u64) as usize;
     let plain =
@@ -92,13 +89,9 @@ pub fn decode(
 
     let plies = body.moves.len() / 3;
     let moves = (0..plies).map(|ply| {
-        let bits = u32::from_le_bytes([
-            body.moves[ply],
-            body.moves[plies + ply],
-            body.moves[2 * plies + ply],
-            0,
-        ]);
-        Move::from_bits(bits).ok_or_else(|| StoreError::damaged("a move that is none"))
+        let byte = |plane: usize| body.moves[plane * plies + ply];
+        let bits = u32::from_le_bytes([byte(0), byte(1), byte(2), 0]);
+        Move::from_bits(bits).ok_or_else(|| StoreError::damaged("an invalid move"))
     });
     let thought = |(at, &time_ms): (usize, &u32)| Thought {
         time_ms,

@@ -1,20 +1,16 @@
 //! Games. Each is stored once, under its tournament and index.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    ops::Range,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use rookery_tournament::{GameRecord, TournamentId};
 
-use super::{
-    codec,
-    error::StoreError,
-    played::{PackedGame, PlayedGame},
-    sums::Change,
-    transaction::{Transaction, now_ms},
-    value::{Value, values},
-};
+use super::codec;
+use super::error::{Result, StoreError};
+use super::played::{PackedGame, PlayedGame};
+use super::sums::Change;
+use super::transaction::{Transaction, now_ms};
+use super::value::{Value, values};
 use crate::model::schedule::{Matchup, Schedule};
 
 /// Ranges of indexes that are at most this far apart are read in one query.
@@ -22,7 +18,7 @@ const MAX_GAP: u64 = 64;
 
 /// What came of storing some games of one tournament.
 pub struct Inserted {
-    /// For each game, whether it was stored. If not, the store had a game with its index.
+    /// For each game, true if it was stored, and false if the store already had a game with its index.
     pub is_new: Vec<bool>,
     /// The first indexes of those games' jobs that now have all their games.
     pub finished_jobs: Vec<u64>,
@@ -62,7 +58,7 @@ impl Transaction<'_> {
         &self,
         schedule: &Schedule,
         games: &[(PlayedGame<'_>, &PackedGame)],
-    ) -> Result<Inserted, StoreError> {
+    ) -> Result<Inserted> {
         let id = schedule.id;
         let before =
             self.results_among(id, games.iter().map(|(game, _)| game.matchup.indexes()))?;
@@ -76,13 +72,14 @@ impl Transaction<'_> {
         let rows = numbered.clone().map(|(number, (game, packed))| {
             let faulted = game.faults().fold(0u32, |teams, fault| teams | 1 << game.team_of(fault));
             let termination = game.transcript.outcome.termination.name();
+            let PlayedGame { index, worker, .. } = game;
             values![
                 number,
                 id,
-                game.index,
+                index,
                 game.result(),
                 faulted,
-                game.worker,
+                worker,
                 now,
                 termination,
                 packed.body
@@ -97,25 +94,22 @@ impl Transaction<'_> {
 
         let matchups = games.iter().map(|(game, _)| game.matchup);
         let finished = matchups.filter(|job| job.indexes().all(|index| present.contains(&index)));
-        Ok(Inserted {
-            is_new,
-            finished_jobs: BTreeSet::from_iter(finished.map(|job| job.first_index))
-                .into_iter()
-                .collect(),
-            has_suspended_an_engine: self
-                .track_fault_runs(schedule, new.iter().map(|(game, _)| game))?,
-        })
+        let finished_jobs =
+            Vec::from_iter(BTreeSet::from_iter(finished.map(|job| job.first_index)));
+        let has_suspended_an_engine =
+            self.track_fault_runs(schedule, new.iter().map(|it| &it.0))?;
+        Ok(Inserted { is_new, finished_jobs, has_suspended_an_engine })
     }
 
     /// The highest number that a game has ever had.
-    pub fn last_number(&self) -> Result<u64, StoreError> {
+    pub fn last_number(&self) -> Result<u64> {
         let sql = "SELECT (SELECT max(number) FROM games), (SELECT max(number) FROM voided_games)";
         let (stored, voided): (Option<u64>, Option<u64>) = self.query_one(sql, &[])?;
         Ok(stored.max(voided).unwrap_or(0))
     }
 
     /// The `limit` games that were stored last, of all tournaments.
-    pub fn latest_games(&self, limit: usize) -> Result<Vec<GameOutline>, StoreError> {
+    pub fn latest_games(&self, limit: usize) -> Result<Vec<GameOutline>> {
         let sql = "SELECT tournament, game_index, worker, substr(result, 2), faulted FROM games
                    ORDER BY number DESC LIMIT ?";
         let outline = |(tournament, index, worker, places, faulted)| GameOutline {
@@ -128,12 +122,12 @@ impl Transaction<'_> {
         Ok(self.query(sql, &values![limit])?.into_iter().map(outline).collect())
     }
 
-    /// Which of these indexes have a game. It may also return indexes that lie between the ranges.
+    /// Returns the indexes in these ranges that have a game. May also return indexes that lie between the ranges.
     pub fn played(
         &self,
         id: TournamentId,
         ranges: impl IntoIterator<Item = Range<u64>>,
-    ) -> Result<BTreeSet<u64>, StoreError> {
+    ) -> Result<BTreeSet<u64>> {
         let sql = "SELECT game_index FROM games WHERE tournament = ? AND game_index >= ? AND game_index < ?";
         let mut played = BTreeSet::new();
         for Range { start, end } in merged(ranges) {
@@ -147,7 +141,7 @@ impl Transaction<'_> {
         &self,
         id: TournamentId,
         ranges: impl IntoIterator<Item = Range<u64>>,
-    ) -> Result<BTreeMap<u64, Vec<u8>>, StoreError> {
+    ) -> Result<BTreeMap<u64, Vec<u8>>> {
         let sql = "SELECT game_index, result FROM games WHERE tournament = ? AND game_index >= ? AND game_index < ?";
         let mut results = BTreeMap::new();
         for Range { start, end } in merged(ranges) {
@@ -162,12 +156,9 @@ impl Transaction<'_> {
         schedule: &Schedule,
         from_index: u64,
         limit: usize,
-    ) -> Result<Vec<GameRecord>, StoreError> {
-        Ok(self
-            .stored_games(schedule, from_index, limit)?
-            .into_iter()
-            .map(|it| it.record)
-            .collect())
+    ) -> Result<Vec<GameRecord>> {
+        let games = self.stored_games(schedule, from_index, limit)?;
+        Ok(games.into_iter().map(|game| game.record).collect())
     }
 
     pub(super) fn stored_games(
@@ -175,7 +166,7 @@ impl Transaction<'_> {
         schedule: &Schedule,
         from_index: u64,
         limit: usize,
-    ) -> Result<Vec<StoredGame>, StoreError> {
+    ) -> Result<Vec<StoredGame>> {
         let condition = "tournament = ? AND game_index >= ? ORDER BY game_index LIMIT ?";
         self.games_where(schedule, condition, &values![schedule.id, from_index, limit])
     }
@@ -186,7 +177,7 @@ impl Transaction<'_> {
         schedule: &Schedule,
         cursor: Option<u64>,
         limit: usize,
-    ) -> Result<(Vec<GameRecord>, u64), StoreError> {
+    ) -> Result<(Vec<GameRecord>, u64)> {
         let (id, newest) = (schedule.id, self.last_number()?);
         let sql = "SELECT min(number) - 1 FROM games WHERE tournament = ?";
         let cursor = if cursor.is_some() { cursor } else { self.query_one(sql, &values![id])? };
@@ -198,13 +189,13 @@ impl Transaction<'_> {
         Ok((games.into_iter().map(|game| game.record).collect(), next_cursor))
     }
 
-    /// `condition` must select only games of this schedule.
+    /// Returns the games that match a SQL condition, which must select only games of this schedule.
     pub(super) fn games_where(
         &self,
         schedule: &Schedule,
         condition: &str,
         values: &[Value],
-    ) -> Result<Vec<StoredGame>, StoreError> {
+    ) -> Result<Vec<StoredGame>> {
         let sql = format!(
             "SELECT number, game_index, worker, finished_at_ms, body FROM games WHERE {condition}"
         );
@@ -237,7 +228,7 @@ impl Transaction<'_> {
 }
 
 /// The matchup of a stored game.
-pub(super) fn planned_matchup(schedule: &Schedule, index: u64) -> Result<Matchup, StoreError> {
+pub(super) fn planned_matchup(schedule: &Schedule, index: u64) -> Result<Matchup> {
     schedule.matchup(index).ok_or_else(|| StoreError::damaged("a game that was never planned"))
 }
 

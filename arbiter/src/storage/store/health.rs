@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-/// How long a failure is reported. It outlasts the pause before the next try. A success does not end
-/// it, since a small write may fit on a disk where games do not.
+/// How long a failure is reported, which is longer than the pause before a retry. A success does not end the
+/// report, since a small write may fit on a disk where games do not.
 const FAILURE_LASTS: Duration = Duration::from_secs(3);
 
 /// Why games are not being stored. The strings are the database's own messages.
@@ -39,7 +39,7 @@ impl Health {
         *self.last_failure.lock() = Some((Instant::now(), problem));
     }
 
-    /// A write counts as slow once it has taken `slow`.
+    /// Returns the current problem, if any. A write counts as slow once it has taken `slow`.
     pub fn problem(&self, slow: Duration) -> Option<StoreProblem> {
         let failure =
             self.last_failure.lock().clone().filter(|(at, _)| at.elapsed() < FAILURE_LASTS);

@@ -5,11 +5,9 @@ use std::collections::HashMap;
 use rookery_proto::v1::{RatingPoint, Standing};
 use rookery_tournament::Engine;
 
-use super::{
-    error::StoreError,
-    transaction::{Transaction, now_ms},
-    value::values,
-};
+use super::error::Result;
+use super::transaction::{Transaction, now_ms};
+use super::value::values;
 use crate::model::{schedule::Schedule, work::WorkKind};
 
 const MAX_POINTS: usize = 1_000;
@@ -23,11 +21,7 @@ pub fn history_name(engine: &Engine) -> String {
 
 impl Transaction<'_> {
     /// Adds a point for each engine of an official tournament that has played since its last point.
-    pub fn note_ratings(
-        &self,
-        schedule: &Schedule,
-        standings: &[Standing],
-    ) -> Result<(), StoreError> {
+    pub fn add_rating_history(&self, schedule: &Schedule, standings: &[Standing]) -> Result<()> {
         if schedule.kind != WorkKind::Official {
             return Ok(());
         }
@@ -43,7 +37,7 @@ impl Transaction<'_> {
     }
 
     /// The latest points under a [`history_name`], the newest first.
-    pub fn rating_history(&self, engine: &str) -> Result<Vec<RatingPoint>, StoreError> {
+    pub fn rating_history(&self, engine: &str) -> Result<Vec<RatingPoint>> {
         let sql = "SELECT tournament, games, at_ms, elo, elo_error FROM rating_history
                    WHERE engine = ? ORDER BY at_ms DESC, games DESC LIMIT ?";
         let point = |(tournament, games, at_ms, elo, elo_error)| RatingPoint {
@@ -57,10 +51,7 @@ impl Transaction<'_> {
     }
 
     /// The name and Elo of the engines whose points came from the same fit as this point.
-    pub fn ratings_of_same_fit(
-        &self,
-        point: &RatingPoint,
-    ) -> Result<Vec<(String, f64)>, StoreError> {
+    pub fn ratings_of_same_fit(&self, point: &RatingPoint) -> Result<Vec<(String, f64)>> {
         let sql = "SELECT engine, elo FROM rating_history WHERE tournament = ? AND at_ms = ?
                    ORDER BY engine LIMIT ?";
         self.query(sql, &values![point.tournament, point.at_ms, MAX_ENGINES_COMPARED])

@@ -29,33 +29,29 @@ mod value;
 mod voiding;
 mod workers;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use rookery_files::Library;
 use tokio::sync::Semaphore;
 
-pub use self::{
-    error::StoreError,
-    health::StoreProblem,
-    history::history_name,
-    played::{CourseSums, PackedGame, PlayedGame},
-    plays::{Play, RatedTeam, TeamResult},
-    registry::{Application, Version},
-    repeats::{Results, StoredJob},
-    search::Search,
-    sums::Sums,
-    tokens::{StoredToken, revoke_all_tokens},
-    tournaments::Progress,
-    transaction::{Transaction, now_ms},
-    uploads::LEAST_FILE_BYTES,
-    workers::{Activity, Machine},
-};
-use self::{sqlite::Connection, transaction::Context};
+pub use self::error::StoreError;
+pub use self::health::StoreProblem;
+pub use self::history::history_name;
+pub use self::played::{CourseSums, PackedGame, PlayedGame};
+pub use self::plays::{Play, RatedTeam, TeamResult};
+pub use self::registry::{Application, Version};
+pub use self::repeats::{Results, StoredJob};
+pub use self::search::GameSearch;
+pub use self::sums::Sums;
+pub use self::tokens::{StoredToken, revoke_all_tokens};
+pub use self::tournaments::{Progress, StoreVersion};
+pub use self::transaction::{Transaction, now_ms};
+pub use self::uploads::MIN_FILE_BYTES;
+pub use self::workers::{Activity, Machine};
+use self::{error::Result, sqlite::Connection, transaction::StoreContext};
 
 const MAX_READERS: usize = 8;
 /// A write that takes this long is reported to users.
@@ -71,26 +67,30 @@ struct Shared {
     write_permit: Semaphore,
     idle_readers: Mutex<Vec<Connection>>,
     read_permits: Semaphore,
-    context: Context,
+    context: StoreContext,
 }
 
 impl Store {
-    /// `books` is where the stored tournaments' books are.
-    pub fn open(path: &Path, books: Library) -> Result<Self, StoreError> {
+    /// Opens the database, creating or migrating it as needed. `books` holds the stored tournaments' opening books.
+    pub fn open(path: &Path, books: Library) -> Result<Self> {
         Ok(Self(Arc::new(Shared {
             path: path.to_owned(),
             writer: Mutex::new(Connection::open_writer(path)?),
             write_permit: Semaphore::new(1),
             idle_readers: Mutex::default(),
             read_permits: Semaphore::new(MAX_READERS),
-            context: Context { books, health: Default::default(), schedules: Default::default() },
+            context: StoreContext {
+                books,
+                health: Default::default(),
+                schedules: Default::default(),
+            },
         })))
     }
 
     /// Runs `work` in a transaction, which is on disk when this returns `Ok`.
     pub async fn write<T, E>(
         &self,
-        work: impl FnOnce(&Transaction<'_>) -> Result<T, E> + Send + 'static,
+        work: impl FnOnce(&Transaction) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E>
     where
         T: Send + 'static,
@@ -106,7 +106,7 @@ impl Store {
     /// Runs `work` on the store as it is at one moment.
     pub async fn read<T, E>(
         &self,
-        work: impl FnOnce(&Transaction<'_>) -> Result<T, E> + Send + 'static,
+        work: impl FnOnce(&Transaction) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E>
     where
         T: Send + 'static,
@@ -122,8 +122,8 @@ impl Store {
         self.blocking(&self.0.read_permits, read).await?
     }
 
-    /// Makes the database's own file whole, so that it can be copied. Any later write fails.
-    pub async fn close(&self) -> Result<(), StoreError> {
+    /// Checkpoints the database, so that its file can be copied alone. Any later write fails.
+    pub async fn close(&self) -> Result<()> {
         Ok(self.blocking(&self.0.write_permit, |shared| shared.writer.lock().close()).await??)
     }
 
@@ -142,7 +142,7 @@ impl Store {
         &self,
         permits: &Semaphore,
         work: impl FnOnce(&Shared) -> R + Send + 'static,
-    ) -> Result<R, StoreError> {
+    ) -> Result<R> {
         let (_permit, shared) = (permits.acquire().await, self.0.clone());
         Ok(tokio::task::spawn_blocking(move || work(&shared)).await?)
     }

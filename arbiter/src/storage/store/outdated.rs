@@ -2,23 +2,21 @@
 
 use rookery_tournament::TournamentId;
 
-use super::{error::StoreError, transaction::Transaction, value::values};
+use super::{error::Result, transaction::Transaction, value::values};
 use crate::model::schedule::Schedule;
 
 const GAMES_PER_READ: usize = 1_024;
 
 impl Transaction<'_> {
     /// The tournaments that still need [`Self::finish_migration`], the oldest first.
-    pub fn outdated(&self) -> Result<Vec<TournamentId>, StoreError> {
-        self.query(
-            "SELECT id FROM tournaments JOIN outdated ON tournament = id ORDER BY number",
-            &[],
-        )
+    pub fn outdated(&self) -> Result<Vec<TournamentId>> {
+        let sql = "SELECT id FROM tournaments JOIN outdated ON tournament = id ORDER BY number";
+        self.query(sql, &[])
     }
 
     /// Fills in a tournament's file uses, people's names, fingerprints and tallies of people's games.
     /// The same transaction should save a new fit.
-    pub fn finish_migration(&self, schedule: &Schedule) -> Result<(), StoreError> {
+    pub fn finish_migration(&self, schedule: &Schedule) -> Result<()> {
         self.note_file_uses(schedule)?;
         self.claim_person_names(schedule.id, &schedule.tournament)?;
         let mut games = self.stored_games(schedule, 0, GAMES_PER_READ)?;

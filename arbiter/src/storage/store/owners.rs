@@ -2,28 +2,28 @@
 
 use rookery_tournament::TournamentId;
 
-use super::{error::StoreError, transaction::Transaction, value::values};
+use super::{error::Result, transaction::Transaction, value::values};
 
 impl Transaction<'_> {
     /// Whether an account has bots, files or tournaments.
-    pub fn owns_anything(&self, account: &str) -> Result<bool, StoreError> {
+    pub fn owns_anything(&self, account: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM engine_versions WHERE owner = ?1
                    UNION ALL SELECT 1 FROM file_owners WHERE owner = ?1
                    UNION ALL SELECT 1 FROM tournaments WHERE owner = ?1";
         self.exists(sql, &values![account])
     }
 
-    pub fn set_tournament_owner(&self, id: TournamentId, owner: &str) -> Result<(), StoreError> {
+    pub fn set_tournament_owner(&self, id: TournamentId, owner: &str) -> Result<()> {
         self.execute("UPDATE tournaments SET owner = ? WHERE id = ?", &values![owner, id])
     }
 
     /// Returns `None` if there is no such tournament.
-    pub fn tournament_owner(&self, id: TournamentId) -> Result<Option<String>, StoreError> {
+    pub fn tournament_owner(&self, id: TournamentId) -> Result<Option<String>> {
         self.query_optional("SELECT owner FROM tournaments WHERE id = ?", &values![id])
     }
 
     /// How many of an owner's tournaments are neither finished nor cancelled, and their planned games.
-    pub fn unfinished_of(&self, owner: &str) -> Result<(u64, u64), StoreError> {
+    pub fn unfinished_of(&self, owner: &str) -> Result<(u64, u64)> {
         let sql = "SELECT games_planned FROM tournaments
                    WHERE owner = ? AND state NOT IN ('finished', 'cancelled')";
         let planned = self.query::<u64>(sql, &values![owner])?;

@@ -3,7 +3,7 @@
 use rookery_rules::{Position, Termination};
 use rookery_tournament::{Fault, Rule, Transcript};
 
-use super::{codec, error::StoreError};
+use super::{codec, error::Result};
 use crate::model::schedule::Matchup;
 
 /// Legal moves are counted at one ply in this many, starting from a different ply in each game.
@@ -46,7 +46,7 @@ impl CourseSums {
 }
 
 impl PlayedGame<'_> {
-    pub fn pack(&self) -> Result<PackedGame, StoreError> {
+    pub fn pack(&self) -> Result<PackedGame> {
         let body = codec::encode(self.start, self.transcript)?;
         Ok(PackedGame { body, course: self.course(), fingerprint: self.fingerprint() })
     }

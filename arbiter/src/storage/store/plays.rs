@@ -6,12 +6,10 @@ use rookery_rules::Seat;
 use rookery_tournament::{GameSoFar, Tournament, TournamentId};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    error::StoreError,
-    played::PlayedGame,
-    transaction::{Transaction, now_ms},
-    value::{Json, Protobuf, to_json, values},
-};
+use super::error::{Result, StoreError};
+use super::played::PlayedGame;
+use super::transaction::{Transaction, now_ms};
+use super::value::{Json, Protobuf, to_json, values};
 use crate::model::{schedule::Schedule, work::WorkKind};
 
 /// A game with people, as far as it has come.
@@ -63,7 +61,7 @@ impl Transaction<'_> {
         tournament: &Tournament,
         secrets: &[(usize, blake3::Hash)],
         awaits_person: bool,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         self.claim_person_names(id, tournament)?;
         let values = values![id, awaits_person, now_ms(), Vec::<u8>::new()];
         self.execute("INSERT INTO plays VALUES (?, ?, ?, ?)", &values)?;
@@ -77,7 +75,7 @@ impl Transaction<'_> {
         &self,
         id: TournamentId,
         tournament: &Tournament,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         for person in tournament.engines.iter().filter(|engine| engine.is_person()) {
             let account = self.account(&person.name)?.or(self.tournament_owner(id)?);
             let sql = "INSERT INTO person_names VALUES (?, ?) ON CONFLICT DO NOTHING";
@@ -88,22 +86,19 @@ impl Transaction<'_> {
 
     /// Whoever starts a game holds the secrets of all its seats, and so could lose it for anyone.
     /// A person is therefore rated under a name only in games that the name's account started.
-    fn rated_person(&self, id: TournamentId, name: String) -> Result<RatedTeam, StoreError> {
+    fn rated_person(&self, id: TournamentId, name: String) -> Result<RatedTeam> {
         let host = self.tournament_owner(id)?.unwrap_or_default();
         let sql = "SELECT 1 FROM person_names WHERE name = ? AND account = ?";
         let is_own_name = self.exists(sql, &values![name, host])?;
         Ok(if is_own_name { RatedTeam::Person(name) } else { RatedTeam::Guest { name, host } })
     }
 
-    pub fn play(&self, id: TournamentId) -> Result<Option<Play>, StoreError> {
+    pub fn play(&self, id: TournamentId) -> Result<Option<Play>> {
         let sql = "SELECT story, awaits_person, moved_at_ms FROM plays WHERE tournament = ?";
         let play =
             |(Protobuf(story), awaits_person, moved_at_ms): (Protobuf<v1::Transcript>, _, _)| {
-                Ok(Play {
-                    story: story.try_into().map_err(StoreError::damaged)?,
-                    awaits_person,
-                    moved_at_ms,
-                })
+                let story = story.try_into().map_err(StoreError::damaged)?;
+                Ok(Play { story, awaits_person, moved_at_ms })
             };
         self.query_optional(sql, &values![id])?.map(play).transpose()
     }
@@ -113,7 +108,7 @@ impl Transaction<'_> {
         id: TournamentId,
         story: &GameSoFar,
         awaits_person: bool,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         self.execute(
             "UPDATE plays SET story = ?, awaits_person = ?, moved_at_ms = ? WHERE tournament = ?",
             &values![v1::Transcript::from(story).encode_to_vec(), awaits_person, now_ms(), id],
@@ -121,17 +116,13 @@ impl Transaction<'_> {
     }
 
     /// The team that a secret moves for.
-    pub fn invited_team(
-        &self,
-        id: TournamentId,
-        secret: &str,
-    ) -> Result<Option<usize>, StoreError> {
+    pub fn invited_team(&self, id: TournamentId, secret: &str) -> Result<Option<usize>> {
         let sql = "SELECT team FROM invitations WHERE tournament = ? AND hash = ?";
         self.query_optional(sql, &values![id, blake3::hash(secret.as_bytes())])
     }
 
     /// The games with people that are neither finished nor cancelled, each with its owner.
-    pub fn open_plays(&self) -> Result<Vec<(TournamentId, String)>, StoreError> {
+    pub fn open_plays(&self) -> Result<Vec<(TournamentId, String)>> {
         let sql = "SELECT id, owner FROM tournaments JOIN plays ON tournament = id
                    WHERE state NOT IN ('finished', 'cancelled')";
         self.query(sql, &[])
@@ -143,7 +134,7 @@ impl Transaction<'_> {
         schedule: &Schedule,
         game: &PlayedGame<'_>,
         games: i64,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         if schedule.kind != WorkKind::GameWithPeople {
             return Ok(());
         }
@@ -160,7 +151,7 @@ impl Transaction<'_> {
         };
         let configuration = game.start.configuration();
         let teams = game.matchup.group.iter().zip(configuration.teams()).map(result);
-        let teams = teams.collect::<Result<Vec<_>, StoreError>>()?;
+        let teams = teams.collect::<Result<Vec<_>>>()?;
         self.execute(
             "INSERT INTO play_tallies VALUES (?, ?, ?) ON CONFLICT (signature, teams)
              DO UPDATE SET games = play_tallies.games + excluded.games",
@@ -169,7 +160,7 @@ impl Transaction<'_> {
     }
 
     /// Each result that games with people have had: the signature, the teams, and the number of games.
-    pub fn play_tallies(&self) -> Result<Vec<(String, Vec<TeamResult>, u64)>, StoreError> {
+    pub fn play_tallies(&self) -> Result<Vec<(String, Vec<TeamResult>, u64)>> {
         let sql = "SELECT signature, teams, games FROM play_tallies WHERE games > 0 ORDER BY signature, teams";
         let tally = |(signature, Json(teams, _), games)| (signature, teams, games);
         Ok(self.query(sql, &[])?.into_iter().map(tally).collect())

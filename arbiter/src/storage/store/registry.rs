@@ -4,11 +4,9 @@ use prost::Message;
 use rookery_proto::v1::{self, Admission};
 use rookery_tournament::{CheckReport, Engine, EngineRef, Tournament, TournamentId};
 
-use super::{
-    error::StoreError,
-    transaction::{Transaction, now_ms},
-    value::{Columns, Decode, Json, Protobuf, Value, to_json, values},
-};
+use super::error::{Result, StoreError};
+use super::transaction::{Transaction, now_ms};
+use super::value::{Columns, Decode, Json, Protobuf, Value, to_json, values};
 
 const SAVE_APPLICATION: &str = "INSERT INTO engine_entries VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (name, version, tournament) DO UPDATE SET answered = excluded.answered, refusal = excluded.refusal";
@@ -23,7 +21,7 @@ pub struct Version {
     pub submitted_at_ms: i64,
     pub admission: Admission,
     /// The tournament of its last admission.
-    pub trial: TournamentId,
+    pub tournament: TournamentId,
     pub tried_at_ms: i64,
 }
 
@@ -46,53 +44,47 @@ impl Version {
 }
 
 impl Decode for Version {
-    fn decode(columns: &mut Columns) -> Result<Self, StoreError> {
-        let (name, number, owner, bytes, submitted_at_ms, trial, tried_at_ms) =
+    fn decode(columns: &mut Columns) -> Result<Self> {
+        let (name, number, owner, bytes, submitted_at_ms, tournament, tried_at_ms) =
             Decode::decode(columns)?;
         let word = <String as Decode>::decode(columns)?;
         let decided =
             [Admission::Admitted, Admission::Rejected].into_iter().find(|it| it.word() == word);
         let admission = decided.unwrap_or(Admission::Pending);
-        Ok(Self { name, number, owner, bytes, submitted_at_ms, admission, trial, tried_at_ms })
+        Ok(Self { name, number, owner, bytes, submitted_at_ms, admission, tournament, tried_at_ms })
     }
 }
 
 impl Transaction<'_> {
-    fn versions_where(
-        &self,
-        condition: &str,
-        values: &[Value],
-    ) -> Result<Vec<Version>, StoreError> {
+    fn versions_where(&self, condition: &str, values: &[Value]) -> Result<Vec<Version>> {
         let columns = "name, version, owner, bytes, submitted_at_ms, trial, tried_at_ms, admission";
         self.query(&format!("SELECT {columns} FROM engine_versions WHERE {condition}"), values)
     }
 
     /// The version named, or else the newest.
-    pub fn engine_version(&self, which: &EngineRef) -> Result<Option<Version>, StoreError> {
+    pub fn engine_version(&self, which: &EngineRef) -> Result<Option<Version>> {
         let condition = "name = ?1 AND (?2 IS NULL OR version = ?2) ORDER BY version DESC LIMIT 1";
         Ok(self.versions_where(condition, &values![which.name(), which.version()])?.pop())
     }
 
     /// The version that has just this engine's files and settings. The engine's name has no version.
-    pub fn same_version(&self, engine: &Engine) -> Result<Option<Version>, StoreError> {
+    pub fn same_version(&self, engine: &Engine) -> Result<Option<Version>> {
         let values = values![engine.name, json_and_hash(engine)?.1];
         Ok(self.versions_where("name = ? AND content = ?", &values)?.pop())
     }
 
     /// Newest first.
-    pub fn admitted_versions(&self, name: &str) -> Result<Vec<Version>, StoreError> {
-        self.versions_where(
-            "name = ? AND admission = 'admitted' ORDER BY version DESC",
-            &values![name],
-        )
+    pub fn admitted_versions(&self, name: &str) -> Result<Vec<Version>> {
+        let condition = "name = ? AND admission = 'admitted' ORDER BY version DESC";
+        self.versions_where(condition, &values![name])
     }
 
-    pub fn pending_versions(&self) -> Result<Vec<Version>, StoreError> {
+    pub fn pending_versions(&self) -> Result<Vec<Version>> {
         self.versions_where("admission = 'pending'", &[])
     }
 
     /// The admitted versions that a ladder has yet to answer.
-    pub fn applicants(&self) -> Result<Vec<Version>, StoreError> {
+    pub fn applicants(&self) -> Result<Vec<Version>> {
         // `|| ''` keeps the database off the index by admission, which holds nearly every version.
         let condition =
             "(name, version) IN (SELECT name, version FROM engine_entries WHERE NOT answered)
@@ -101,22 +93,18 @@ impl Transaction<'_> {
     }
 
     /// Sorted by name and number.
-    pub fn versions_after(
-        &self,
-        after: Option<&EngineRef>,
-        limit: usize,
-    ) -> Result<Vec<Version>, StoreError> {
+    pub fn versions_after(&self, after: Option<&EngineRef>, limit: usize) -> Result<Vec<Version>> {
         let (name, number) = after.map_or(("", None), |after| (after.name(), after.version()));
         let condition = "(name, version) > (?, ?) ORDER BY name, version LIMIT ?";
         self.versions_where(condition, &values![name, number.unwrap_or(u32::MAX), limit])
     }
 
-    pub fn versions_owned(&self, owner: &str) -> Result<usize, StoreError> {
+    pub fn versions_owned(&self, owner: &str) -> Result<usize> {
         self.query_one("SELECT count(*) FROM engine_versions WHERE owner = ?", &values![owner])
     }
 
     /// The version's engine, named by the version's label.
-    pub fn engine_of(&self, version: &Version) -> Result<Engine, StoreError> {
+    pub fn engine_of(&self, version: &Version) -> Result<Engine> {
         let sql = "SELECT json FROM engine_versions WHERE name = ? AND version = ?";
         let Json(engine, _) = self.query_one(sql, &version.key())?;
         let (name, owner) = (version.label(), Some(version.owner.clone()));
@@ -130,7 +118,7 @@ impl Transaction<'_> {
         id: TournamentId,
         tournament: &Tournament,
         first_new: usize,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let new =
             tournament.engines.iter().skip(first_new).filter(|_| tournament.format.is_ladder());
         new.filter_map(|engine| engine.version.as_ref()).try_for_each(|which| {
@@ -147,8 +135,8 @@ impl Transaction<'_> {
         engine: &Engine,
         owner: &str,
         bytes: u64,
-        trial: TournamentId,
-    ) -> Result<(), StoreError> {
+        tournament: TournamentId,
+    ) -> Result<()> {
         let (json, hash) = json_and_hash(engine)?;
         self.execute(
             "INSERT INTO engine_versions VALUES (?1,
@@ -157,7 +145,7 @@ impl Transaction<'_> {
                  ?2, ?3, ?4, ?5, 'pending', ?6, ?5, NULL, NULL, ?7)
              ON CONFLICT (name, version) DO UPDATE SET
                  admission = 'pending', trial = ?6, tried_at_ms = ?5, findings = NULL, rejection = NULL",
-            &values![engine.name, owner, hash, bytes, now_ms(), trial, json],
+            &values![engine.name, owner, hash, bytes, now_ms(), tournament, json],
         )
     }
 
@@ -166,36 +154,30 @@ impl Transaction<'_> {
         &self,
         version: &Version,
         rejection: Option<&v1::Rejection>,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let admission = if rejection.is_some() { Admission::Rejected } else { Admission::Admitted };
         self.execute(
             "UPDATE engine_versions SET admission = ?, rejection = ? WHERE trial = ?",
-            &values![admission.word(), rejection.map(Message::encode_to_vec), version.trial],
+            &values![admission.word(), rejection.map(Message::encode_to_vec), version.tournament],
         )?;
         if rejection.is_some() {
-            self.execute(
-                "DELETE FROM engine_entries WHERE name = ? AND version = ?",
-                &version.key(),
-            )?;
+            let sql = "DELETE FROM engine_entries WHERE name = ? AND version = ?";
+            self.execute(sql, &version.key())?;
         }
         Ok(())
     }
 
-    pub fn save_check_report(
-        &self,
-        trial: TournamentId,
-        report: &CheckReport,
-    ) -> Result<(), StoreError> {
+    pub fn save_check_report(&self, tournament: TournamentId, report: &CheckReport) -> Result<()> {
         let sql =
             "UPDATE engine_versions SET findings = ? WHERE trial = ? AND admission = 'pending'";
-        self.execute(sql, &values![v1::CheckReport::from(report).encode_to_vec(), trial])
+        self.execute(sql, &values![v1::CheckReport::from(report).encode_to_vec(), tournament])
     }
 
-    pub fn check_report(&self, version: &Version) -> Result<Option<v1::CheckReport>, StoreError> {
+    pub fn check_report(&self, version: &Version) -> Result<Option<v1::CheckReport>> {
         self.message_in("findings", version)
     }
 
-    pub fn rejection(&self, version: &Version) -> Result<Option<v1::Rejection>, StoreError> {
+    pub fn rejection(&self, version: &Version) -> Result<Option<v1::Rejection>> {
         self.message_in("rejection", version)
     }
 
@@ -203,16 +185,12 @@ impl Transaction<'_> {
         &self,
         column: &str,
         version: &Version,
-    ) -> Result<Option<M>, StoreError> {
+    ) -> Result<Option<M>> {
         let sql = format!("SELECT {column} FROM engine_versions WHERE name = ? AND version = ?");
         Ok(self.query_one::<Option<_>>(&sql, &version.key())?.map(|Protobuf(message)| message))
     }
 
-    pub fn save_application(
-        &self,
-        version: &Version,
-        application: &Application,
-    ) -> Result<(), StoreError> {
+    pub fn save_application(&self, version: &Version, application: &Application) -> Result<()> {
         let Application { ladder, answered, refusal } = application;
         self.execute(
             SAVE_APPLICATION,
@@ -220,7 +198,7 @@ impl Transaction<'_> {
         )
     }
 
-    pub fn applications(&self, version: &Version) -> Result<Vec<Application>, StoreError> {
+    pub fn applications(&self, version: &Version) -> Result<Vec<Application>> {
         let sql = "SELECT tournament, answered, refusal FROM engine_entries
                    WHERE name = ? AND version = ? ORDER BY tournament";
         let application = |(ladder, answered, refusal)| Application { ladder, answered, refusal };
@@ -228,7 +206,7 @@ impl Transaction<'_> {
     }
 }
 
-fn json_and_hash(engine: &Engine) -> Result<(String, String), StoreError> {
+fn json_and_hash(engine: &Engine) -> Result<(String, String)> {
     let json = to_json(engine)?;
     let hash = blake3::hash(json.as_bytes()).to_string();
     Ok((json, hash))

@@ -4,22 +4,18 @@
 //! count as the same depends on the question: two tournaments number them differently. The store
 //! lists the games that share a fingerprint, and a reader compares their engines.
 
-use std::{
-    collections::{HashMap, HashSet},
-    hash::BuildHasher,
-    ops::Range,
-};
+use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
+use std::ops::Range;
 
 use foldhash::quality::FixedState;
 use rookery_stats::{GameResult, JobTally, RepeatFinder};
 use rookery_tournament::TournamentId;
 
-use super::{
-    error::StoreError,
-    games::{merged, planned_matchup},
-    transaction::Transaction,
-    value::values,
-};
+use super::error::Result;
+use super::games::{merged, planned_matchup};
+use super::transaction::Transaction;
+use super::value::values;
 use crate::model::schedule::Schedule;
 
 const SHARED_GAMES_PER_READ: usize = 1_024;
@@ -29,16 +25,15 @@ const SHARED_GAMES_PER_READ: usize = 1_024;
 pub struct StoredJob {
     pub first_index: u64,
     /// Whether all its games are stored.
-    pub is_whole: bool,
-    /// Its layout is its board.
+    pub is_complete: bool,
+    /// The job's results. `layout` is the board's number.
     pub tally: JobTally,
-    /// By game, its fingerprint if any other stored game has the same.
+    /// Each game's fingerprint, or `None` if no other stored game has the same fingerprint.
     pub fingerprints: Vec<Option<i64>>,
 }
 
 impl StoredJob {
-    /// By game, a number that is the same for games that repeat each other. `None` for a game that
-    /// has no equal.
+    /// Returns a key for each game, which is equal for games that repeat each other. A unique game gets `None`.
     pub fn game_keys(&self) -> impl Iterator<Item = Option<u64>> {
         self.tally.games.iter().zip(&self.fingerprints).map(|(game, &fingerprint)| {
             Some(FixedState::default().hash_one((self.tally.layout, &game.engines, fingerprint?)))
@@ -50,7 +45,7 @@ impl StoredJob {
 #[derive(Clone, Default)]
 pub struct Results {
     unshared: Vec<JobTally>,
-    /// Each one's tally counts the jobs that are just like it.
+    /// The jobs with a shared fingerprint. Identical jobs are merged, and counted in `tally.count`.
     shared: Vec<StoredJob>,
 }
 
@@ -66,7 +61,7 @@ impl Results {
         self.shared.extend(other.shared.into_iter().filter_map(renumbered));
     }
 
-    /// The tallies with their clusters, and how many games repeat an earlier one.
+    /// Returns the tallies with their clusters of repeats marked, and how many games repeat an earlier game.
     pub fn into_clustered(self) -> (Vec<JobTally>, u64) {
         let (mut finder, mut repeated_games) = (RepeatFinder::default(), 0);
         for job in &self.shared {
@@ -93,7 +88,7 @@ impl Transaction<'_> {
         &self,
         id: TournamentId,
         mut games: Vec<(u64, u64, i64)>,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let first_of_their_kind = self.query_rows(
             "INSERT INTO fingerprints VALUES {rows} ON CONFLICT DO NOTHING RETURNING game",
             games.iter().map(|(number, _, fingerprint)| values![fingerprint, number]),
@@ -114,11 +109,7 @@ impl Transaction<'_> {
     }
 
     /// The jobs that have a stored game among these indexes, in order.
-    pub fn jobs(
-        &self,
-        schedule: &Schedule,
-        indexes: Range<u64>,
-    ) -> Result<Vec<StoredJob>, StoreError> {
+    pub fn jobs(&self, schedule: &Schedule, indexes: Range<u64>) -> Result<Vec<StoredJob>> {
         let sql = "SELECT game_index, result, fingerprint
                    FROM games LEFT JOIN shared_fingerprints USING (tournament, game_index)
                    WHERE tournament = ? AND game_index >= ? AND game_index < ? ORDER BY game_index";
@@ -129,7 +120,7 @@ impl Transaction<'_> {
             let first_index = matchup.first_index;
             let mut job = jobs.pop_if(|job| job.first_index == first_index).unwrap_or(StoredJob {
                 first_index,
-                is_whole: false,
+                is_complete: false,
                 tally: JobTally {
                     layout: matchup.board,
                     games: Vec::new(),
@@ -144,7 +135,7 @@ impl Transaction<'_> {
                 forfeited: result[0] != 0,
             });
             job.fingerprints.push(fingerprint);
-            job.is_whole = job.fingerprints.len() == matchup.indexes().count();
+            job.is_complete = job.fingerprints.len() == matchup.indexes().count();
             jobs.push(job);
         }
         Ok(jobs)
@@ -155,7 +146,7 @@ impl Transaction<'_> {
         &self,
         schedule: &Schedule,
         mut visit: impl FnMut(StoredJob),
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let sql =
             "SELECT game_index FROM shared_fingerprints WHERE tournament = ? AND game_index >= ?
                    ORDER BY game_index LIMIT ?";
@@ -174,11 +165,23 @@ impl Transaction<'_> {
     }
 
     /// All of a tournament's results. Each tally's layout is its board.
-    pub fn results(&self, schedule: &Schedule) -> Result<Results, StoreError> {
+    pub fn results(&self, schedule: &Schedule) -> Result<Results> {
+        self.results_before(schedule, u64::MAX)
+    }
+
+    /// Like [`Self::results`], for only the jobs that start before the index `end`.
+    pub fn results_before(&self, schedule: &Schedule, end: u64) -> Result<Results> {
         let (mut shared, mut positions) = (Vec::<StoredJob>::new(), HashMap::new());
-        let mut shared_counts = HashMap::<_, u64>::new();
+        // The table `tallies` counts the shared jobs and the later jobs too, so they are taken out of it.
+        let mut left_out = HashMap::<_, u64>::new();
+        for job in self.jobs(schedule, end..u64::MAX)? {
+            *left_out.entry((job.tally.layout, job.tally.games)).or_default() += 1;
+        }
         self.each_shared_job(schedule, |job| {
-            *shared_counts.entry((job.tally.layout, job.tally.games.clone())).or_default() += 1;
+            if job.first_index >= end {
+                return;
+            }
+            *left_out.entry((job.tally.layout, job.tally.games.clone())).or_default() += 1;
             let key = (job.tally.clone(), job.fingerprints.clone());
             let position = *positions.entry(key).or_insert(shared.len());
             match shared.get_mut(position) {
@@ -187,14 +190,11 @@ impl Transaction<'_> {
             }
         })?;
 
-        // The table `tallies` counts the shared jobs too.
-        let mut unshared = self.tallies(schedule.id)?;
-        for tally in unshared.iter_mut().filter(|_| !shared.is_empty()) {
-            if let Some(shared_count) = shared_counts.get_mut(&(tally.layout, tally.games.clone()))
-            {
-                let counted_twice = tally.count.min(*shared_count);
-                tally.count -= counted_twice;
-                *shared_count -= counted_twice;
+        let (mut unshared, has_any) = (self.tallies(schedule.id)?, !left_out.is_empty());
+        for tally in unshared.iter_mut().filter(|_| has_any) {
+            if let Some(count) = left_out.get_mut(&(tally.layout, tally.games.clone())) {
+                let taken = tally.count.min(*count);
+                (tally.count, *count) = (tally.count - taken, *count - taken);
             }
         }
         unshared.retain(|tally| tally.count > 0);

@@ -4,14 +4,10 @@ use rookery_proto::v1::State;
 use rookery_rules::Termination;
 use rookery_tournament::{Tournament, TournamentId, Transcript};
 
-use super::{
-    value::{Columns, Decode, Value},
-    *,
-};
-use crate::model::{
-    schedule::examples::{schedule, tournament},
-    verify::examples::{fools_mate, forfeit, transcript},
-};
+use super::value::{Columns, Decode, Value};
+use super::*;
+use crate::model::schedule::examples::{schedule, tournament};
+use crate::model::verify::examples::{fools_mate, forfeit, transcript};
 
 struct TestStore {
     store: Store,
@@ -31,7 +27,7 @@ impl TestStore {
 
     async fn with<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Transaction<'_>, Progress) -> Result<T, StoreError> + Send + 'static,
+        work: impl FnOnce(&Transaction, Progress) -> Result<T, StoreError> + Send + 'static,
     ) -> T {
         let id = self.id;
         self.store.write(move |tx| work(tx, tx.progress(id)?.unwrap())).await.unwrap()

@@ -1,9 +1,7 @@
 //! The schedules that have been read from the store, so that each is parsed once.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Weak},
-};
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use quick_cache::{Weighter, sync::Cache};
@@ -17,10 +15,10 @@ const EXPECTED_SCHEDULES: usize = 32;
 const GROWTH_IN_MEMORY: u64 = 6;
 
 pub(super) struct ScheduleCache {
-    /// Each with its revision. A running tournament's is found here even if `kept` has let it go, so
-    /// that its openings are not made again.
+    /// Every schedule that is still in use, with its revision. A running tournament's schedule is found here
+    /// even after `kept` has evicted it, so that its openings are not made again.
     alive: Mutex<HashMap<TournamentId, (u64, Weak<Schedule>)>>,
-    /// Keeps those that were used last alive, each with the size of its JSON.
+    /// Keeps the most recently used schedules alive, each with the size of its JSON.
     kept: Cache<TournamentId, (Arc<Schedule>, usize), Bytes>,
 }
 
@@ -41,7 +39,7 @@ impl Default for ScheduleCache {
 }
 
 impl ScheduleCache {
-    /// The last that was inserted for this tournament, with its revision.
+    /// Returns the last schedule inserted for this tournament, with its revision.
     pub fn get(&self, id: TournamentId) -> Option<(u64, Arc<Schedule>)> {
         // This tells the cache that the schedule is in use.
         self.kept.get(&id);

@@ -2,23 +2,21 @@
 
 use rookery_tournament::{GameRecord, TournamentId};
 
-use super::{
-    error::StoreError,
-    transaction::{Transaction, now_ms},
-    value::values,
-};
+use super::error::Result;
+use super::transaction::{Transaction, now_ms};
+use super::value::values;
 use crate::model::schedule::Schedule;
 
-/// One search looks through at most 50,000 indexes. It decodes only the games that it finds.
+/// One search examines at most 50,000 indexes, and decodes only the games that match.
 const INDEXES_PER_READ: usize = 500;
 const MAX_READS: usize = 100;
-/// The pace is that of the latest games, if they are not older than this.
+/// The pace is measured over the latest `PACED_GAMES` games that are not older than `PACED_MS`.
 const PACED_GAMES: usize = 1_000;
 const PACED_MS: i64 = 3_600_000;
 
-/// Engines and boards go by their numbers.
+/// A filter on a tournament's games. Engines and boards are given by their numbers in the tournament.
 #[derive(Default)]
-pub struct Search {
+pub struct GameSearch {
     pub engine: Option<usize>,
     pub board: Option<usize>,
     pub termination: Option<String>,
@@ -31,8 +29,8 @@ impl Transaction<'_> {
     pub fn search(
         &self,
         schedule: &Schedule,
-        search: &Search,
-    ) -> Result<(Vec<GameRecord>, Option<u64>), StoreError> {
+        search: &GameSearch,
+    ) -> Result<(Vec<GameRecord>, Option<u64>)> {
         let ending = if search.termination.is_some() { "AND termination = ?4" } else { "" };
         let sql = format!(
             "SELECT game_index FROM games WHERE tournament = ?1 AND game_index >= ?2 {ending}
@@ -66,7 +64,7 @@ impl Transaction<'_> {
     }
 
     /// How many games a second the tournament has lately stored.
-    pub fn pace(&self, id: TournamentId) -> Result<Option<f64>, StoreError> {
+    pub fn pace(&self, id: TournamentId) -> Result<Option<f64>> {
         let sql = "SELECT count(*), min(finished_at_ms)
                    FROM (SELECT tournament, finished_at_ms FROM games ORDER BY number DESC LIMIT ?) AS latest
                    WHERE tournament = ? AND finished_at_ms > ?";

@@ -2,20 +2,17 @@
 
 use std::{path::Path, time::Duration};
 
+use diesel::connection::SimpleConnection;
+use diesel::row::{Field, NamedRow, Row};
+use diesel::sqlite::{Sqlite, SqliteType};
 use diesel::{
-    Connection as _, QueryResult, QueryableByName, RunQueryDsl, SqliteConnection,
-    connection::SimpleConnection,
-    deserialize,
-    row::{Field, NamedRow, Row},
-    sqlite::{Sqlite, SqliteType},
+    Connection as _, QueryResult, QueryableByName, RunQueryDsl, SqliteConnection, deserialize,
 };
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 
-use super::{
-    error::StoreError,
-    statement::Statement,
-    value::{Decode, Value, values},
-};
+use super::error::{Result, StoreError};
+use super::statement::Statement;
+use super::value::{Decode, Value, values};
 
 /// A released migration is never edited: add another.
 const MIGRATIONS: [&str; 2] = [
@@ -47,14 +44,14 @@ impl QueryableByName<Sqlite> for AnyRow {
 
 impl Connection {
     /// `mode` is SQLite's: `ro`, `rw` or `rwc`.
-    pub fn open(path: &Path, mode: &str) -> Result<Self, StoreError> {
+    pub fn open(path: &Path, mode: &str) -> Result<Self> {
         let mut connection = Self(SqliteConnection::establish(&uri(path, mode))?);
         connection.run_script(&format!("PRAGMA busy_timeout = {}", BUSY_TIMEOUT.as_millis()))?;
         Ok(connection)
     }
 
     /// Opens the database for durable writes, and brings its tables up to date.
-    pub fn open_writer(path: &Path) -> Result<Self, StoreError> {
+    pub fn open_writer(path: &Path) -> Result<Self> {
         let mut writer = Self::open(path, "rwc")?;
         // Games are about a kilobyte each, and smaller pages would leave much of each page unused.
         writer.run_script(
@@ -78,7 +75,7 @@ impl Connection {
         self.0.execute_returning_count(&Statement { sql, values })
     }
 
-    pub fn query<T: Decode>(&mut self, sql: &str, values: &[Value]) -> Result<Vec<T>, StoreError> {
+    pub fn query<T: Decode>(&mut self, sql: &str, values: &[Value]) -> Result<Vec<T>> {
         let rows = Statement { sql, values }.load_iter::<AnyRow, _>(&mut self.0)?;
         rows.map(|row| T::decode(&mut row?.0.into_iter())).collect()
     }
@@ -95,7 +92,7 @@ impl Connection {
     }
 
     /// How many migrations the database has had.
-    fn version(&mut self) -> Result<usize, StoreError> {
+    fn version(&mut self) -> Result<usize> {
         Ok(self.query("PRAGMA user_version", &[])?.pop().unwrap_or(0))
     }
 }
@@ -106,13 +103,13 @@ fn uri(path: &Path, mode: &str) -> String {
 }
 
 /// Copies a store as it is at one moment, without holding up its writer.
-pub fn copy(store: &Path, to: &Path) -> Result<(), StoreError> {
+pub fn copy(store: &Path, to: &Path) -> Result<()> {
     Connection::open(store, "ro")?.execute("VACUUM INTO ?", &values![uri(to, "rwc")])?;
     Ok(())
 }
 
 /// Fails unless the file is an undamaged store that this version can open.
-pub fn check(store: &Path) -> Result<(), StoreError> {
+pub fn check(store: &Path) -> Result<()> {
     let mut store = Connection::open(store, "rw")?;
     match store.version()? {
         0 => return Err(StoreError::damaged("no tables of Rookery's")),

@@ -4,13 +4,11 @@
 //! is not used, because it cannot write one upsert for both. Its `sql_query` is not used either,
 //! because it prepares its statement again at every call.
 
-use diesel::{
-    QueryResult,
-    backend::Backend,
-    query_builder::{AstPass, Query, QueryFragment, QueryId},
-    serialize::ToSql,
-    sql_types::{BigInt, Binary, Bool, Double, HasSqlType, Text, Untyped},
-};
+use diesel::QueryResult;
+use diesel::backend::Backend;
+use diesel::query_builder::{AstPass, Query, QueryFragment, QueryId};
+use diesel::serialize::ToSql;
+use diesel::sql_types::{BigInt, Binary, Bool, Double, HasSqlType, Text, Untyped};
 
 use super::value::Value;
 

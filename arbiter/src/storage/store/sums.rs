@@ -5,13 +5,11 @@ use std::collections::BTreeMap;
 use rookery_stats::{GameResult, JobTally};
 use rookery_tournament::TournamentId;
 
-use super::{
-    error::StoreError,
-    played::{CourseSums, PlayedGame},
-    transaction::Transaction,
-    value::values,
-    workers::Activity,
-};
+use super::error::Result;
+use super::played::{CourseSums, PlayedGame};
+use super::transaction::Transaction;
+use super::value::values;
+use super::workers::Activity;
 use crate::model::schedule::{Matchup, Schedule, rotated};
 
 /// A tournament's sums, other than its tallies.
@@ -38,7 +36,7 @@ impl Transaction<'_> {
         games: &[(PlayedGame<'_>, CourseSums)],
         results: &BTreeMap<u64, Vec<u8>>,
         change: Change,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let (id, sign) = (schedule.id, change as i64);
         let (mut endings, mut faults) = (BTreeMap::<_, i64>::new(), BTreeMap::<_, i64>::new());
         let mut courses = BTreeMap::<_, CourseSums>::new();
@@ -57,10 +55,8 @@ impl Transaction<'_> {
             self.count_game_with_people(schedule, game, sign)?;
         }
         let signed = |sum: u64| sign * sum as i64;
-        self.execute(
-            "UPDATE tournaments SET games = games + ? WHERE id = ?",
-            &values![signed(games.len() as u64), id],
-        )?;
+        let sql = "UPDATE tournaments SET games = games + ? WHERE id = ?";
+        self.execute(sql, &values![signed(games.len() as u64), id])?;
         self.execute_rows(
             "INSERT INTO endings VALUES {rows} ON CONFLICT (tournament, termination)
              DO UPDATE SET games = endings.games + excluded.games",
@@ -94,7 +90,7 @@ impl Transaction<'_> {
         games: impl Iterator<Item = &'a PlayedGame<'a>>,
         before: &BTreeMap<u64, Vec<u8>>,
         change: Change,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let (mut after, mut jobs) = (before.clone(), BTreeMap::new());
         for game in games {
             jobs.insert(game.matchup.first_index, game.matchup);
@@ -105,12 +101,11 @@ impl Transaction<'_> {
         }
         let mut changes = BTreeMap::<_, i64>::new();
         for job in jobs.into_values() {
-            tally_key(job, before)
-                .into_iter()
-                .for_each(|key| *changes.entry(key).or_default() -= 1);
-            tally_key(job, &after)
-                .into_iter()
-                .for_each(|key| *changes.entry(key).or_default() += 1);
+            for (results, sign) in [(before, -1), (&after, 1)] {
+                if let Some(key) = tally_key(job, results) {
+                    *changes.entry(key).or_default() += sign;
+                }
+            }
         }
         changes.retain(|_, jobs| *jobs != 0);
         self.execute_rows(
@@ -129,7 +124,7 @@ impl Transaction<'_> {
     }
 
     /// Each tally's layout is its board. Repeated games are not marked; see [`Self::results`].
-    pub fn tallies(&self, id: TournamentId) -> Result<Vec<JobTally>, StoreError> {
+    pub fn tallies(&self, id: TournamentId) -> Result<Vec<JobTally>> {
         let tally = |(layout, engines, results, count): (_, Vec<u8>, Vec<u8>, _)| {
             let engines = engines.as_chunks().0.iter();
             let group: Vec<_> =
@@ -149,12 +144,12 @@ impl Transaction<'_> {
     }
 
     /// The number of games for each termination.
-    pub fn terminations(&self, id: TournamentId) -> Result<BTreeMap<String, u64>, StoreError> {
+    pub fn terminations(&self, id: TournamentId) -> Result<BTreeMap<String, u64>> {
         let sql = "SELECT termination, games FROM endings WHERE tournament = ?";
         Ok(self.query(sql, &values![id])?.into_iter().collect())
     }
 
-    pub fn sums(&self, id: TournamentId) -> Result<Sums, StoreError> {
+    pub fn sums(&self, id: TournamentId) -> Result<Sums> {
         let sql = "SELECT engine, reason, forfeits FROM faults WHERE tournament = ?";
         let faults = self.query(sql, &values![id])?;
         let sql = "SELECT venue, on_board, plies, choices FROM courses WHERE tournament = ?";

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rookery_proto::v1::Standing;
 use rookery_tournament::{Fault, TournamentId};
 
-use super::{
-    error::StoreError, played::PlayedGame, tournaments::Progress, transaction::Transaction,
-    value::values,
-};
+use super::error::Result;
+use super::played::PlayedGame;
+use super::tournaments::Progress;
+use super::transaction::Transaction;
+use super::value::values;
 use crate::model::schedule::Schedule;
 
 const MAX_DETAIL_CHARS: usize = 300;
@@ -19,7 +20,7 @@ impl Transaction<'_> {
         &self,
         schedule: &Schedule,
         games: impl Iterator<Item = &'a PlayedGame<'a>>,
-    ) -> Result<bool, StoreError> {
+    ) -> Result<bool> {
         let (id, limit) = (schedule.id, schedule.tournament.max_faults);
         if limit == 0 {
             return Ok(false);
@@ -32,10 +33,8 @@ impl Transaction<'_> {
                 match game.faults().find(|fault| game.engine_of(fault) == engine) {
                     _ if to_suspend.contains_key(&engine) => {}
                     Some(fault) => {
-                        self.execute(
-                            "INSERT INTO fault_runs VALUES (?, ?, ?)",
-                            &values![id, engine, game.index],
-                        )?;
+                        let sql = "INSERT INTO fault_runs VALUES (?, ?, ?)";
+                        self.execute(sql, &values![id, engine, game.index])?;
                         if *runs.entry(engine).and_modify(|run| *run += 1).or_insert(1) >= limit {
                             to_suspend.insert(engine, describe(schedule, game, fault));
                         }
@@ -55,11 +54,7 @@ impl Transaction<'_> {
     }
 
     /// `engines` maps each engine to a description of its last fault.
-    pub fn suspend(
-        &self,
-        schedule: &Schedule,
-        engines: &BTreeMap<usize, String>,
-    ) -> Result<(), StoreError> {
+    pub fn suspend(&self, schedule: &Schedule, engines: &BTreeMap<usize, String>) -> Result<()> {
         for (&engine, fault) in engines {
             let (id, name) = (schedule.id, &schedule.tournament.engines[engine].name);
             tracing::info!("engine {name:?} is suspended from tournament {id}: {fault}");
@@ -71,11 +66,7 @@ impl Transaction<'_> {
     }
 
     /// Takes a voided game out of its runs, and lifts the suspensions that rest on it.
-    pub(super) fn forget_faults(
-        &self,
-        id: TournamentId,
-        game: &PlayedGame<'_>,
-    ) -> Result<(), StoreError> {
+    pub(super) fn forget_faults(&self, id: TournamentId, game: &PlayedGame<'_>) -> Result<()> {
         for engine in game.faults().map(|fault| game.engine_of(fault)) {
             let sql =
                 "DELETE FROM fault_runs WHERE tournament = ? AND engine = ? AND game_index = ?";
@@ -88,7 +79,7 @@ impl Transaction<'_> {
     }
 
     /// Lets every suspended engine play again, with no run of faults. Returns true if there was one.
-    pub fn lift_suspensions(&self, progress: &Progress) -> Result<bool, StoreError> {
+    pub fn lift_suspensions(&self, progress: &Progress) -> Result<bool> {
         let (schedule, id) = (self.schedule(progress)?, values![progress.id]);
         self.execute(
             "DELETE FROM fault_runs WHERE tournament = ?1
@@ -102,17 +93,17 @@ impl Transaction<'_> {
         Ok(any)
     }
 
-    pub fn suspended(&self, id: TournamentId) -> Result<BTreeSet<usize>, StoreError> {
+    pub fn suspended(&self, id: TournamentId) -> Result<BTreeSet<usize>> {
         let sql = "SELECT engine FROM suspensions WHERE tournament = ?";
         Ok(self.query(sql, &values![id])?.into_iter().collect())
     }
 
-    /// Standings come from the last fit, but show a suspension at once.
+    /// Marks the suspended engines in standings, so that a suspension shows before the next fit.
     pub(super) fn mark_suspended(
         &self,
         id: TournamentId,
         standings: &mut [Standing],
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let sql = "SELECT name, last_fault FROM suspensions WHERE tournament = ?";
         let mut faults = BTreeMap::<String, String>::from_iter(self.query(sql, &values![id])?);
         for standing in standings {

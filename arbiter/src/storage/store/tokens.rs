@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use super::{
-    error::StoreError,
-    sqlite::Connection,
-    transaction::{Transaction, now_ms},
-    value::values,
-};
+use super::error::{Result, StoreError};
+use super::sqlite::Connection;
+use super::transaction::{Transaction, now_ms};
+use super::value::values;
 use crate::model::role::Role;
 
 pub struct StoredToken {
@@ -19,54 +17,46 @@ pub struct StoredToken {
 
 impl Transaction<'_> {
     /// The tokens that are not revoked, sorted by name.
-    pub fn tokens(&self) -> Result<Vec<StoredToken>, StoreError> {
+    pub fn tokens(&self) -> Result<Vec<StoredToken>> {
         let sql = "SELECT hash, name, role, created_at_ms FROM tokens WHERE revoked_at_ms IS NULL ORDER BY name";
         let token = |(hash, name, role, created_at_ms): (_, _, String, _)| {
-            Ok(StoredToken {
-                hash,
-                name,
-                role: role.parse().map_err(StoreError::damaged)?,
-                created_at_ms,
-            })
+            let role = role.parse().map_err(StoreError::damaged)?;
+            Ok(StoredToken { hash, name, role, created_at_ms })
         };
         self.query(sql, &[])?.into_iter().map(token).collect()
     }
 
     /// The account with this name, ignoring case, if it has ever had a token. Returns its own spelling.
-    pub fn account(&self, name: &str) -> Result<Option<String>, StoreError> {
+    pub fn account(&self, name: &str) -> Result<Option<String>> {
         let sql =
             "SELECT name FROM tokens WHERE lower(name) = lower(?1) ORDER BY name != ?1 LIMIT 1";
         self.query_optional(sql, &values![name])
     }
 
     /// Returns `None` for a token that was never stored.
-    pub fn is_revoked(&self, hash: blake3::Hash) -> Result<Option<bool>, StoreError> {
-        self.query_optional(
-            "SELECT revoked_at_ms IS NOT NULL FROM tokens WHERE hash = ?",
-            &values![hash],
-        )
+    pub fn is_revoked(&self, hash: blake3::Hash) -> Result<Option<bool>> {
+        let sql = "SELECT revoked_at_ms IS NOT NULL FROM tokens WHERE hash = ?";
+        self.query_optional(sql, &values![hash])
     }
 
-    pub fn add_token(&self, hash: blake3::Hash, name: &str, role: Role) -> Result<(), StoreError> {
-        self.execute(
-            "INSERT INTO tokens VALUES (?, ?, ?, ?, NULL)",
-            &values![hash, name, role.word(), now_ms()],
-        )
+    pub fn add_token(&self, hash: blake3::Hash, name: &str, role: Role) -> Result<()> {
+        let sql = "INSERT INTO tokens VALUES (?, ?, ?, ?, NULL)";
+        self.execute(sql, &values![hash, name, role.word(), now_ms()])
     }
 
-    pub fn revoke_token(&self, name: &str) -> Result<(), StoreError> {
+    pub fn revoke_token(&self, name: &str) -> Result<()> {
         let sql = "UPDATE tokens SET revoked_at_ms = ? WHERE name = ? AND revoked_at_ms IS NULL";
         self.execute(sql, &values![now_ms(), name])
     }
 
     /// Unlike a revoked token, a forgotten token works again if it is put back in its file.
-    pub fn forget_token(&self, name: &str) -> Result<(), StoreError> {
+    pub fn forget_token(&self, name: &str) -> Result<()> {
         self.execute("DELETE FROM tokens WHERE name = ? AND revoked_at_ms IS NULL", &values![name])
     }
 }
 
 /// Revokes every token in a copy of a store, and returns the name and role of each. Accounts stay.
-pub fn revoke_all_tokens(copy: &Path) -> Result<Vec<(String, String)>, StoreError> {
+pub fn revoke_all_tokens(copy: &Path) -> Result<Vec<(String, String)>> {
     let sql =
         "UPDATE tokens SET revoked_at_ms = ? WHERE revoked_at_ms IS NULL RETURNING name, role";
     let mut revoked = Connection::open(copy, "rw")?.query(sql, &values![now_ms()])?;

@@ -7,20 +7,19 @@ use rookery_proto::v1::{State, TournamentStatus};
 use rookery_stats::JobTally;
 use rookery_tournament::TournamentId;
 
-use super::{
-    error::StoreError,
-    transaction::{Transaction, now_ms},
-    value::{Columns, Decode, Json, Protobuf, Value, to_json, values},
-};
-use crate::model::{
-    schedule::{Batch, Schedule},
-    work::WorkKind,
-};
+use super::error::{Result, StoreError};
+use super::transaction::{Transaction, now_ms};
+use super::value::{Columns, Decode, Json, Protobuf, Value, to_json, values};
+use crate::model::schedule::{Batch, Schedule};
+use crate::model::work::WorkKind;
 
 /// A SQL condition on `tournaments`: the kinds of work that lists and metrics include.
 const IS_LISTED: &str = "kind NOT IN ('admission', 'play')";
 
-/// How far a tournament has come.
+/// Changes with every stored game and every revision, so that a cache can tell when it is out of date.
+pub type StoreVersion = (u64, u64);
+
+/// A tournament's state and its counts of games.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Progress {
     pub id: TournamentId,
@@ -38,7 +37,7 @@ pub struct Progress {
 }
 
 impl Decode for Progress {
-    fn decode(columns: &mut Columns) -> Result<Self, StoreError> {
+    fn decode(columns: &mut Columns) -> Result<Self> {
         let (id, name, error, revision, games, games_scheduled, games_planned) =
             Decode::decode(columns)?;
         let (kind, state): (String, String) = Decode::decode(columns)?;
@@ -54,28 +53,21 @@ impl Decode for Progress {
 
 impl Progress {
     /// Whether every scheduled game is stored.
-    pub fn is_played_out(&self) -> bool {
+    pub fn has_all_games(&self) -> bool {
         self.games == self.games_scheduled
     }
 
     /// Returns the status that is made of these counts and a fit.
     pub fn into_status(self, fit: TournamentStatus) -> TournamentStatus {
         let Self { id, name, state, error, games, games_planned, .. } = self;
-        TournamentStatus {
-            id: id.to_string(),
-            name,
-            state: state.into(),
-            error,
-            games,
-            games_planned,
-            ..fit
-        }
+        let (id, state) = (id.to_string(), state.into());
+        TournamentStatus { id, name, state, error, games, games_planned, ..fit }
     }
 }
 
 impl Transaction<'_> {
     /// Stores a new tournament as running, or the next revision of a stored tournament.
-    pub fn save(&self, schedule: &Schedule) -> Result<(), StoreError> {
+    pub fn save(&self, schedule: &Schedule) -> Result<()> {
         let Schedule { id, kind, tournament, batches, .. } = schedule;
         self.execute(
             "INSERT INTO tournaments (id, name, kind, state, revision, games, games_scheduled, games_planned, created_at_ms)
@@ -90,16 +82,14 @@ impl Transaction<'_> {
         let sql = "SELECT max(first_index) FROM batches WHERE tournament = ?";
         let last_stored: Option<u64> = self.query_one(sql, &values![id])?;
         for batch in batches.iter().filter(|batch| Some(batch.first_index) > last_stored) {
-            self.execute(
-                "INSERT INTO batches VALUES (?, ?, ?)",
-                &values![id, batch.first_index, to_json(batch)?],
-            )?;
+            let sql = "INSERT INTO batches VALUES (?, ?, ?)";
+            self.execute(sql, &values![id, batch.first_index, to_json(batch)?])?;
         }
         Ok(())
     }
 
     /// Stores the next revision of `schedule`, with these batches added.
-    pub fn extend(&self, schedule: &Schedule, batches: &[Batch]) -> Result<(), StoreError> {
+    pub fn extend(&self, schedule: &Schedule, batches: &[Batch]) -> Result<()> {
         let Schedule { id, kind, tournament, .. } = schedule;
         let all = [&schedule.batches, batches].concat();
         self.save(&Schedule::new(*id, *kind, tournament.clone(), all, self.context.books.clone()))
@@ -107,7 +97,7 @@ impl Transaction<'_> {
 
     /// Makes a new revision after a void or a change of suspensions. A finished tournament runs again,
     /// until a new fit finishes it.
-    pub(super) fn revise(&self, schedule: &Schedule) -> Result<(), StoreError> {
+    pub(super) fn revise(&self, schedule: &Schedule) -> Result<()> {
         self.execute(
             "UPDATE tournaments SET revision = revision + 1,
                  state = CASE state WHEN 'finished' THEN 'running' ELSE state END,
@@ -117,7 +107,7 @@ impl Transaction<'_> {
     }
 
     /// Counts the stored games, and the games in the batches with no withdrawn or suspended engine.
-    fn games_scheduled(&self, schedule: &Schedule) -> Result<u64, StoreError> {
+    fn games_scheduled(&self, schedule: &Schedule) -> Result<u64> {
         let (engines, suspended) = (&schedule.tournament.engines, self.suspended(schedule.id)?);
         let plays =
             |engine: usize| !engines[engine].settings.withdrawn && !suspended.contains(&engine);
@@ -133,22 +123,18 @@ impl Transaction<'_> {
     }
 
     /// Notes how many games are expected beyond the scheduled ones.
-    pub fn forecast(&self, id: TournamentId, games_to_come: u64) -> Result<(), StoreError> {
+    pub fn forecast(&self, id: TournamentId, games_to_come: u64) -> Result<()> {
         let sql = "UPDATE tournaments SET games_planned = games_scheduled + ? WHERE id = ?";
         self.execute(sql, &values![games_to_come, id])
     }
 
-    fn tournaments_where(
-        &self,
-        condition: &str,
-        values: &[Value],
-    ) -> Result<Vec<Progress>, StoreError> {
+    fn tournaments_where(&self, condition: &str, values: &[Value]) -> Result<Vec<Progress>> {
         let columns =
             "id, name, error, revision, games, games_scheduled, games_planned, kind, state";
         self.query(&format!("SELECT {columns} FROM tournaments WHERE {condition}"), values)
     }
 
-    pub fn progress(&self, id: TournamentId) -> Result<Option<Progress>, StoreError> {
+    pub fn progress(&self, id: TournamentId) -> Result<Option<Progress>> {
         Ok(self.tournaments_where("id = ?", &values![id])?.pop())
     }
 
@@ -158,7 +144,7 @@ impl Transaction<'_> {
         name: Option<&str>,
         after: Option<TournamentId>,
         limit: usize,
-    ) -> Result<Vec<Progress>, StoreError> {
+    ) -> Result<Vec<Progress>> {
         let condition = format!(
             "{IS_LISTED} AND (?1 IS NULL OR name = ?1)
              AND (?2 IS NULL OR number < (SELECT number FROM tournaments WHERE id = ?2))
@@ -168,23 +154,22 @@ impl Transaction<'_> {
     }
 
     /// The tournaments that may have games to play, or games that no fit includes.
-    pub fn unfinished(&self) -> Result<Vec<Progress>, StoreError> {
+    pub fn unfinished(&self) -> Result<Vec<Progress>> {
         self.tournaments_where("state != 'finished'", &[])
     }
 
-    /// A value that changes with every stored game and every revision, for caches to compare.
-    pub fn version(&self) -> Result<(u64, u64), StoreError> {
+    pub fn version(&self) -> Result<StoreVersion> {
         let sql = "SELECT CAST(coalesce(sum(games), 0) AS BIGINT), CAST(coalesce(sum(revision + 1), 0) AS BIGINT)
                    FROM tournaments";
         self.query_one(sql, &[])
     }
 
-    pub fn tournament_count(&self) -> Result<usize, StoreError> {
+    pub fn tournament_count(&self) -> Result<usize> {
         self.query_one(&format!("SELECT count(*) FROM tournaments WHERE {IS_LISTED}"), &[])
     }
 
     /// The schedule at the revision of `progress`. That revision must be committed, since it is cached.
-    pub fn schedule(&self, progress: &Progress) -> Result<Arc<Schedule>, StoreError> {
+    pub fn schedule(&self, progress: &Progress) -> Result<Arc<Schedule>> {
         let (id, cache) = (progress.id, &self.context.schedules);
         let cached = cache.get(id);
         if let Some((_, schedule)) = cached.as_ref().filter(|(at, _)| *at == progress.revision) {
@@ -203,47 +188,32 @@ impl Transaction<'_> {
             schedule.share_openings_of(other_revision);
         }
         let schedule = Arc::new(schedule);
-        cache.insert(
-            progress.revision,
-            &schedule,
-            definition_bytes + batch_bytes.iter().sum::<usize>(),
-        );
+        let json_bytes = definition_bytes + batch_bytes.iter().sum::<usize>();
+        cache.insert(progress.revision, &schedule, json_bytes);
         Ok(schedule)
     }
 
     /// The schedule of a tournament that must exist. Call this before the transaction revises it.
-    pub fn schedule_of(&self, id: TournamentId) -> Result<Arc<Schedule>, StoreError> {
+    pub fn schedule_of(&self, id: TournamentId) -> Result<Arc<Schedule>> {
         self.schedule(
             &self.progress(id)?.ok_or_else(|| StoreError::damaged("a game of no tournament"))?,
         )
     }
 
-    pub fn set_state(
-        &self,
-        id: TournamentId,
-        state: State,
-        error: Option<&str>,
-    ) -> Result<(), StoreError> {
-        self.execute(
-            "UPDATE tournaments SET state = ?, error = ? WHERE id = ?",
-            &values![state.word(), error, id],
-        )
+    pub fn set_state(&self, id: TournamentId, state: State, error: Option<&str>) -> Result<()> {
+        let sql = "UPDATE tournaments SET state = ?, error = ? WHERE id = ?";
+        self.execute(sql, &values![state.word(), error, id])
     }
 
     /// Drops the games that are not stored yet from the counts, when an SPRT has ended.
-    pub fn cut_short(&self, id: TournamentId) -> Result<(), StoreError> {
+    pub fn drop_unplayed_games(&self, id: TournamentId) -> Result<()> {
         self.execute(
             "UPDATE tournaments SET games_scheduled = games, games_planned = games WHERE id = ?",
             &values![id],
         )
     }
 
-    pub fn save_fit(
-        &self,
-        id: TournamentId,
-        revision: u64,
-        fit: &TournamentStatus,
-    ) -> Result<(), StoreError> {
+    pub fn save_fit(&self, id: TournamentId, revision: u64, fit: &TournamentStatus) -> Result<()> {
         self.execute(
             "INSERT INTO fits VALUES (?, ?, ?)
              ON CONFLICT (tournament) DO UPDATE SET revision = excluded.revision, status = excluded.status",
@@ -252,19 +222,14 @@ impl Transaction<'_> {
     }
 
     /// Returns the revision that was fitted last, and the fit.
-    pub fn last_fit(
-        &self,
-        id: TournamentId,
-    ) -> Result<Option<(u64, TournamentStatus)>, StoreError> {
-        let row = self.query_optional(
-            "SELECT revision, status FROM fits WHERE tournament = ?",
-            &values![id],
-        )?;
+    pub fn last_fit(&self, id: TournamentId) -> Result<Option<(u64, TournamentStatus)>> {
+        let sql = "SELECT revision, status FROM fits WHERE tournament = ?";
+        let row = self.query_optional(sql, &values![id])?;
         Ok(row.map(|(revision, Protobuf(fit))| (revision, fit)))
     }
 
     /// A tournament's counts as they are, with its last fit. It reads no game.
-    pub fn status(&self, progress: Progress) -> Result<TournamentStatus, StoreError> {
+    pub fn status(&self, progress: Progress) -> Result<TournamentStatus> {
         let (_, fit) = self.last_fit(progress.id)?.unwrap_or_default();
         self.status_with(progress, fit)
     }
@@ -273,7 +238,7 @@ impl Transaction<'_> {
         &self,
         progress: Progress,
         mut fit: TournamentStatus,
-    ) -> Result<TournamentStatus, StoreError> {
+    ) -> Result<TournamentStatus> {
         self.mark_suspended(progress.id, &mut fit.standings)?;
         let terminations = self.terminations(progress.id)?;
         Ok(progress.into_status(TournamentStatus { terminations, ..fit }))

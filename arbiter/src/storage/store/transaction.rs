@@ -4,19 +4,17 @@ use std::{cell::RefCell, time::Instant};
 
 use rookery_files::Library;
 
-use super::{
-    error::StoreError,
-    health::{Health, StoreProblem},
-    schedules::ScheduleCache,
-    sqlite::{BUSY_TIMEOUT, Connection},
-    value::{Decode, Value},
-};
+use super::error::{Result, StoreError};
+use super::health::{Health, StoreProblem};
+use super::schedules::ScheduleCache;
+use super::sqlite::{BUSY_TIMEOUT, Connection};
+use super::value::{Decode, Value};
 
 /// A statement of many rows has one of these sizes, so that few statements need preparing.
 const ROWS_PER_STATEMENT: [usize; 4] = [64, 16, 4, 1];
 
 /// What all the transactions of one store share.
-pub(super) struct Context {
+pub(super) struct StoreContext {
     pub health: Health,
     pub schedules: ScheduleCache,
     pub books: Library,
@@ -25,15 +23,15 @@ pub(super) struct Context {
 /// All that a transaction reads is of one moment. It is rolled back if it is dropped uncommitted.
 pub struct Transaction<'a> {
     connection: RefCell<&'a mut Connection>,
-    pub(super) context: &'a Context,
+    pub(super) context: &'a StoreContext,
     is_committed: bool,
 }
 
 impl<'a> Transaction<'a> {
     pub(super) fn for_reading(
         connection: &'a mut Connection,
-        context: &'a Context,
-    ) -> Result<Self, StoreError> {
+        context: &'a StoreContext,
+    ) -> Result<Self> {
         connection.execute("BEGIN", &[])?;
         Ok(Self { connection: connection.into(), context, is_committed: false })
     }
@@ -41,8 +39,8 @@ impl<'a> Transaction<'a> {
     /// No other transaction writes until this one ends.
     pub(super) fn for_writing(
         connection: &'a mut Connection,
-        context: &'a Context,
-    ) -> Result<Self, StoreError> {
+        context: &'a StoreContext,
+    ) -> Result<Self> {
         let started = Instant::now();
         connection.execute("BEGIN IMMEDIATE", &[]).inspect_err(|cause| {
             // Diesel drops SQLite's error code, but only a lock makes this statement wait.
@@ -65,27 +63,23 @@ impl<'a> Transaction<'a> {
     }
 
     /// Writes to disk and changes no data, to learn whether the store can be written.
-    pub fn touch(&self) -> Result<(), StoreError> {
+    pub fn touch(&self) -> Result<()> {
         Ok(self.connection.borrow_mut().touch()?)
     }
 
-    pub(super) fn execute(&self, sql: &str, values: &[Value]) -> Result<(), StoreError> {
+    pub(super) fn execute(&self, sql: &str, values: &[Value]) -> Result<()> {
         self.count_changes(sql, values).map(drop)
     }
 
     /// Runs a statement, and returns how many rows it changed.
-    pub(super) fn count_changes(&self, sql: &str, values: &[Value]) -> Result<usize, StoreError> {
+    pub(super) fn count_changes(&self, sql: &str, values: &[Value]) -> Result<usize> {
         let failed = |cause: &diesel::result::Error| {
             self.context.health.note_failure(StoreProblem::Unwritable(cause.to_string()));
         };
         Ok(self.connection.borrow_mut().execute(sql, values).inspect_err(failed)?)
     }
 
-    pub(super) fn query<T: Decode>(
-        &self,
-        sql: &str,
-        values: &[Value],
-    ) -> Result<Vec<T>, StoreError> {
+    pub(super) fn query<T: Decode>(&self, sql: &str, values: &[Value]) -> Result<Vec<T>> {
         self.connection.borrow_mut().query(sql, values)
     }
 
@@ -94,19 +88,15 @@ impl<'a> Transaction<'a> {
         &self,
         sql: &str,
         values: &[Value],
-    ) -> Result<Option<T>, StoreError> {
+    ) -> Result<Option<T>> {
         Ok(self.query(sql, values)?.pop())
     }
 
-    pub(super) fn query_one<T: Decode>(
-        &self,
-        sql: &str,
-        values: &[Value],
-    ) -> Result<T, StoreError> {
+    pub(super) fn query_one<T: Decode>(&self, sql: &str, values: &[Value]) -> Result<T> {
         self.query_optional(sql, values)?.ok_or_else(|| StoreError::damaged("a row is missing"))
     }
 
-    pub(super) fn exists(&self, sql: &str, values: &[Value]) -> Result<bool, StoreError> {
+    pub(super) fn exists(&self, sql: &str, values: &[Value]) -> Result<bool> {
         self.query_one(&format!("SELECT EXISTS ({sql})"), values)
     }
 
@@ -115,7 +105,7 @@ impl<'a> Transaction<'a> {
         &self,
         sql: &str,
         rows: impl IntoIterator<Item = [Value; N]>,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         in_chunks(sql, rows, |sql, values| self.execute(sql, values))
     }
 
@@ -124,7 +114,7 @@ impl<'a> Transaction<'a> {
         &self,
         sql: &str,
         rows: impl IntoIterator<Item = [Value; N]>,
-    ) -> Result<Vec<T>, StoreError> {
+    ) -> Result<Vec<T>> {
         let mut all = Vec::new();
         in_chunks(sql, rows, |sql, values| self.query(sql, values).map(|found| all.extend(found)))?;
         Ok(all)
@@ -143,8 +133,8 @@ impl Drop for Transaction<'_> {
 fn in_chunks<const N: usize>(
     sql: &str,
     rows: impl IntoIterator<Item = [Value; N]>,
-    mut run: impl FnMut(&str, &[Value]) -> Result<(), StoreError>,
-) -> Result<(), StoreError> {
+    mut run: impl FnMut(&str, &[Value]) -> Result<()>,
+) -> Result<()> {
     let rows = Vec::from_iter(rows);
     let mut rest = &rows[..];
     while let Some(&size) = ROWS_PER_STATEMENT.iter().find(|&&size| size <= rest.len()) {

@@ -1,23 +1,22 @@
-//! Whose each uploaded file is, and whether anything still needs it.
+//! The owners of each uploaded file, and whether anything still needs the file.
 
 use rookery_tournament::{ContentHash, Openings, TournamentId};
 
-use super::{
-    error::StoreError,
-    transaction::{Transaction, now_ms},
-    value::values,
-};
+use super::error::Result;
+use super::transaction::{Transaction, now_ms};
+use super::value::values;
 use crate::model::schedule::Schedule;
 
-/// What a file counts for at least, so that a quota bounds the number of files too.
-pub const LEAST_FILE_BYTES: u64 = 4_096;
+/// The minimum size that a file is charged at, so that a quota also bounds the number of files.
+pub const MIN_FILE_BYTES: u64 = 4_096;
 /// How long an upload waits for the tournament that is to use it.
 const HOLD_MS: i64 = 6 * 60 * 60 * 1_000;
 
 /// An SQL table of the hashes that are needed, each with the account that needs it.
 ///
-/// A finished tournament plays again if its games are voided or a suspension is lifted. An author's
-/// own gives its files up all the same, or the quota would never come back.
+/// A finished tournament plays again if its games are voided or a suspension is lifted, so it still needs its
+/// files. An author's finished tournament releases its files anyway, or the author's quota would never be
+/// freed.
 const NEEDS: &str = "(
     SELECT hash, owner FROM file_uses JOIN tournaments ON id = tournament
     WHERE state IN ('running', 'paused', 'failed')
@@ -30,25 +29,25 @@ const NEEDS: &str = "(
 impl Transaction<'_> {
     /// Makes an account an owner of a file, and keeps the file for a few hours even if nothing uses it.
     /// A file counts in full against each owner's quota.
-    pub fn own_file(&self, owner: &str, hash: ContentHash, bytes: u64) -> Result<(), StoreError> {
+    pub fn own_file(&self, owner: &str, hash: ContentHash, bytes: u64) -> Result<()> {
         let sql = "INSERT INTO file_owners VALUES (?, ?, ?, ?)
                    ON CONFLICT (owner, hash) DO UPDATE SET held_until_ms = excluded.held_until_ms";
         self.execute(sql, &values![owner, hash, bytes, now_ms() + HOLD_MS])
     }
 
-    pub fn owns_file(&self, owner: &str, hash: ContentHash) -> Result<bool, StoreError> {
+    pub fn owns_file(&self, owner: &str, hash: ContentHash) -> Result<bool> {
         self.exists("SELECT 1 FROM file_owners WHERE owner = ? AND hash = ?", &values![owner, hash])
     }
 
-    pub fn bytes_owned(&self, owner: &str) -> Result<u64, StoreError> {
+    pub fn bytes_owned(&self, owner: &str) -> Result<u64> {
         let sql =
             "SELECT CAST(coalesce(sum(CASE WHEN bytes < ?1 THEN ?1 ELSE bytes END), 0) AS BIGINT)
                    FROM file_owners WHERE owner = ?2";
-        self.query_one(sql, &values![LEAST_FILE_BYTES, owner])
+        self.query_one(sql, &values![MIN_FILE_BYTES, owner])
     }
 
     /// Notes which programs and books a tournament uses.
-    pub fn note_file_uses(&self, schedule: &Schedule) -> Result<(), StoreError> {
+    pub fn note_file_uses(&self, schedule: &Schedule) -> Result<()> {
         let tournament = &schedule.tournament;
         let programs =
             tournament.engines.iter().flat_map(|engine| engine.files()).map(|file| file.hash);
@@ -61,17 +60,14 @@ impl Transaction<'_> {
     }
 
     /// From now on, the owner's files that this tournament uses are kept only while they are needed.
-    pub fn end_holds(&self, owner: &str, id: TournamentId) -> Result<(), StoreError> {
+    pub fn end_holds(&self, owner: &str, id: TournamentId) -> Result<()> {
         let sql = "UPDATE file_owners SET held_until_ms = 0 WHERE owner = ? AND EXISTS (
                    SELECT 1 FROM file_uses WHERE file_uses.hash = file_owners.hash AND tournament = ?)";
         self.execute(sql, &values![owner, id])
     }
 
-    /// Takes from one owner, or from all, the files that they neither hold nor need, and returns those.
-    pub fn disown_unneeded_files(
-        &self,
-        owner: Option<&str>,
-    ) -> Result<Vec<ContentHash>, StoreError> {
+    /// Ends one owner's, or every owner's, ownership of files that are neither held nor needed. Returns their hashes.
+    pub fn disown_unneeded_files(&self, owner: Option<&str>) -> Result<Vec<ContentHash>> {
         let sql = format!(
             "DELETE FROM file_owners WHERE (?1 IS NULL OR owner = ?1) AND held_until_ms < ?2 AND NOT EXISTS (
                  SELECT 1 FROM {NEEDS} WHERE needs.hash = file_owners.hash AND needs.owner = file_owners.owner
@@ -81,7 +77,7 @@ impl Transaction<'_> {
     }
 
     /// Whether anyone owns or needs a file.
-    pub fn is_file_wanted(&self, hash: ContentHash) -> Result<bool, StoreError> {
+    pub fn is_file_wanted(&self, hash: ContentHash) -> Result<bool> {
         let sql = format!(
             "SELECT 1 FROM file_owners WHERE hash = ?1 UNION ALL SELECT 1 FROM {NEEDS} WHERE hash = ?1"
         );

@@ -4,7 +4,7 @@ use std::vec;
 
 use rookery_tournament::{ContentHash, TournamentId};
 
-use super::error::StoreError;
+use super::error::{Result, StoreError};
 
 /// A statement's parameter, or a column of a row.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +34,7 @@ pub type Columns = vec::IntoIter<Value>;
 
 /// A type that is read from the next columns of a row. A tuple reads its parts in order.
 pub trait Decode: Sized {
-    fn decode(columns: &mut Columns) -> Result<Self, StoreError>;
+    fn decode(columns: &mut Columns) -> Result<Self>;
 }
 
 macro_rules! convert {
@@ -47,7 +47,7 @@ macro_rules! convert {
         }
 
         impl Decode for $type {
-            fn decode(columns: &mut Columns) -> Result<Self, StoreError> {
+            fn decode(columns: &mut Columns) -> Result<Self> {
                 let decoded = match columns.next() {
                     $(Some($stored) => $decoded,)+
                     _ => None,
@@ -97,7 +97,7 @@ impl<T: ToValue> ToValue for Option<T> {
 }
 
 impl<T: Decode> Decode for Option<T> {
-    fn decode(columns: &mut Columns) -> Result<Self, StoreError> {
+    fn decode(columns: &mut Columns) -> Result<Self> {
         match columns.as_slice().first() {
             Some(Value::Null) => Ok(columns.next().and(None)),
             _ => T::decode(columns).map(Some),
@@ -109,7 +109,7 @@ macro_rules! decode_tuples {
     () => {};
     ($first:ident $($rest:ident)*) => {
         impl<$first: Decode, $($rest: Decode),*> Decode for ($first, $($rest),*) {
-            fn decode(columns: &mut Columns) -> Result<Self, StoreError> {
+            fn decode(columns: &mut Columns) -> Result<Self> {
                 Ok(($first::decode(columns)?, $($rest::decode(columns)?),*))
             }
         }
@@ -122,13 +122,13 @@ decode_tuples!(A B C D E F G);
 pub struct Json<T>(pub T, pub usize);
 
 impl<T: serde::de::DeserializeOwned> Decode for Json<T> {
-    fn decode(columns: &mut Columns) -> Result<Self, StoreError> {
+    fn decode(columns: &mut Columns) -> Result<Self> {
         let text = String::decode(columns)?;
         Ok(Self(serde_json::from_str(&text).map_err(StoreError::damaged)?, text.len()))
     }
 }
 
-pub fn to_json(value: &impl serde::Serialize) -> Result<String, StoreError> {
+pub fn to_json(value: &impl serde::Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(StoreError::damaged)
 }
 
@@ -136,7 +136,7 @@ pub fn to_json(value: &impl serde::Serialize) -> Result<String, StoreError> {
 pub struct Protobuf<M>(pub M);
 
 impl<M: prost::Message + Default> Decode for Protobuf<M> {
-    fn decode(columns: &mut Columns) -> Result<Self, StoreError> {
+    fn decode(columns: &mut Columns) -> Result<Self> {
         let bytes = <Vec<u8> as Decode>::decode(columns)?;
         M::decode(&bytes[..]).map(Self).map_err(StoreError::damaged)
     }

@@ -4,28 +4,21 @@ use std::{collections::BTreeMap, ops::Range};
 
 use rookery_tournament::TournamentId;
 
-use super::{
-    error::StoreError,
-    sums::Change,
-    transaction::{Transaction, now_ms},
-    value::values,
-};
+use super::error::Result;
+use super::sums::Change;
+use super::transaction::{Transaction, now_ms};
+use super::value::values;
 
 impl Transaction<'_> {
     /// The first `limit` of these game numbers that a worker played. An index by worker would slow the
     /// storing of every game, so this reads all the games in the range.
-    pub fn games_by(
-        &self,
-        worker: &str,
-        numbers: Range<u64>,
-        limit: usize,
-    ) -> Result<Vec<u64>, StoreError> {
+    pub fn games_by(&self, worker: &str, numbers: Range<u64>, limit: usize) -> Result<Vec<u64>> {
         let sql = "SELECT number FROM games WHERE number >= ? AND number < ? AND worker = ? ORDER BY number LIMIT ?";
         self.query(sql, &values![numbers.start, numbers.end, worker, limit])
     }
 
     /// Voids the games with these numbers that are still stored. Returns how many, by tournament.
-    pub fn void(&self, numbers: &[u64]) -> Result<BTreeMap<TournamentId, u64>, StoreError> {
+    pub fn void(&self, numbers: &[u64]) -> Result<BTreeMap<TournamentId, u64>> {
         let sql = "SELECT tournament, number FROM games WHERE number IN ({rows})";
         let mut by_tournament = BTreeMap::<_, Vec<u64>>::new();
         for (id, number) in self.query_rows(sql, numbers.iter().map(|number| values![number]))? {
@@ -37,7 +30,7 @@ impl Transaction<'_> {
         by_tournament.into_iter().map(void).collect()
     }
 
-    fn void_in(&self, id: TournamentId, numbers: &[u64]) -> Result<(), StoreError> {
+    fn void_in(&self, id: TournamentId, numbers: &[u64]) -> Result<()> {
         let (schedule, mut stored) = (self.schedule_of(id)?, Vec::new());
         for number in numbers {
             stored.extend(self.games_where(&schedule, "number = ?", &values![number])?);

@@ -4,11 +4,9 @@ use std::collections::HashSet;
 
 use rookery_proto::v1::WorkerStatus;
 
-use super::{
-    error::StoreError,
-    transaction::{Transaction, now_ms},
-    value::values,
-};
+use super::error::Result;
+use super::transaction::{Transaction, now_ms};
+use super::value::{Columns, Decode, values};
 
 /// Changes to a worker's row.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +35,7 @@ impl Transaction<'_> {
     pub fn add_activities<'a>(
         &self,
         workers: impl Iterator<Item = (&'a str, &'a Activity)> + Clone,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let now = now_ms();
         self.execute_rows(
             "INSERT INTO workers (name, games, faults, failures, refusals, voided, last_seen_ms) VALUES {rows}
@@ -59,57 +57,36 @@ impl Transaction<'_> {
     }
 
     /// Returns those of these workers that are barred.
-    pub fn barred<'a>(
-        &self,
-        names: impl IntoIterator<Item = &'a str>,
-    ) -> Result<HashSet<String>, StoreError> {
+    pub fn barred<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<HashSet<String>> {
         let rows = HashSet::<_>::from_iter(names).into_iter().map(|name| values![name]);
-        Ok(self
-            .query_rows("SELECT name FROM workers WHERE barred AND name IN ({rows})", rows)?
-            .into_iter()
-            .collect())
+        let sql = "SELECT name FROM workers WHERE barred AND name IN ({rows})";
+        Ok(self.query_rows(sql, rows)?.into_iter().collect())
     }
 
     /// Returns false if there is no such worker.
-    pub fn set_barred(&self, worker: &str, barred: bool) -> Result<bool, StoreError> {
-        Ok(self.count_changes(
-            "UPDATE workers SET barred = ? WHERE name = ?",
-            &values![barred, worker],
-        )? > 0)
+    pub fn set_barred(&self, worker: &str, barred: bool) -> Result<bool> {
+        let sql = "UPDATE workers SET barred = ? WHERE name = ?";
+        Ok(self.count_changes(sql, &values![barred, worker])? > 0)
     }
 
-    pub fn worker_names(&self, limit: usize) -> Result<Vec<String>, StoreError> {
+    pub fn worker_names(&self, limit: usize) -> Result<Vec<String>> {
         self.query("SELECT name FROM workers ORDER BY last_seen_ms DESC LIMIT ?", &values![limit])
     }
 
     /// The workers whose names sort after `after`. Fields that the store does not know are left unset.
-    pub fn workers(&self, after: &str, limit: usize) -> Result<Vec<WorkerStatus>, StoreError> {
+    pub fn workers(&self, after: &str, limit: usize) -> Result<Vec<WorkerStatus>> {
         let sql = "SELECT name, slots, platform, speed, last_seen_ms, barred, games, faults, failures, refusals, voided
                    FROM workers WHERE name > ? ORDER BY name LIMIT ?";
-        let status = |(
-            name,
-            slots,
-            platform,
-            speed,
-            last_seen_ms,
-            barred,
-            (games, faults, failures, refused, voided),
-        )| {
-            WorkerStatus {
-                name,
-                slots,
-                platform,
-                speed,
-                games,
-                faults,
-                failures,
-                refused,
-                voided,
-                last_seen_ms,
-                barred,
-                ..Default::default()
-            }
-        };
-        Ok(self.query(sql, &values![after, limit])?.into_iter().map(status).collect())
+        self.query(sql, &values![after, limit])
+    }
+}
+
+impl Decode for WorkerStatus {
+    fn decode(columns: &mut Columns) -> Result<Self> {
+        let mut row = Self::default();
+        (row.name, row.slots, row.platform, row.speed) = Decode::decode(columns)?;
+        (row.last_seen_ms, row.barred, row.games, row.faults) = Decode::decode(columns)?;
+        (row.failures, row.refused, row.voided) = Decode::decode(columns)?;
+        Ok(row)
     }
 }

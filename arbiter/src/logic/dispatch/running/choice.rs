@@ -3,16 +3,12 @@
 use std::{cmp::Reverse, sync::Arc, time::Instant};
 
 use super::RunningTournament;
-use crate::{
-    logic::dispatch::{
-        abilities::{Abilities, Coverage, Lack},
-        lookup::Question,
-        messages::Action,
-        obstacle::Obstacle,
-        workers::{Worker, Workers},
-    },
-    storage::queue::{Lease, LeaseRequest},
-};
+use crate::logic::dispatch::abilities::{Abilities, Coverage, Lack};
+use crate::logic::dispatch::lookup::LookupKind;
+use crate::logic::dispatch::messages::Action;
+use crate::logic::dispatch::obstacle::Obstacle;
+use crate::logic::dispatch::workers::{ConnectedWorkers, Worker};
+use crate::storage::queue::{Lease, LeaseRequest};
 
 const MAX_CACHED_COVERAGES: usize = 16_384;
 
@@ -29,7 +25,7 @@ pub enum Choice {
 impl RunningTournament {
     /// Tournaments are offered a worker in the order of this key: by priority, and then the one that
     /// is playing the fewest jobs.
-    pub fn turn(&self) -> impl Ord + use<> {
+    pub fn serving_order(&self) -> impl Ord + use<> {
         (Reverse(self.schedule.tournament.priority), self.held.len() + self.requested, self.served)
     }
 
@@ -41,29 +37,25 @@ impl RunningTournament {
         actions: &mut Vec<Action>,
     ) -> Choice {
         let abilities = &worker.info.abilities;
-        let (audience, job) = match self.coverage(abilities) {
+        let mut job = None;
+        let (has_job, filter) = match self.coverage(abilities) {
             _ if !self.may_serve(worker, now) => return Choice::Nothing,
             Coverage::Nothing => return Choice::Nothing,
-            Coverage::All => (None, (self.available() > 0).then_some(None)),
+            Coverage::All => (self.available() > 0, None),
             Coverage::Some => {
-                let fitting = self
-                    .waiting_jobs
-                    .iter()
-                    .position(|&job| abilities.can_run(&self.schedule, job));
-                (Some(abilities.clone()), fitting.map(|at| Some(self.waiting_jobs.remove(at))))
+                let fits = |job: &mut u64| abilities.can_run(&self.schedule, *job);
+                job = self.waiting_jobs.extract_if(.., fits).next();
+                (job.is_some(), Some(abilities.clone()))
             }
         };
-        if let Some(job) = job {
+        if has_job {
             self.request.lease.push(LeaseRequest { worker: worker.id, job });
             (self.requested, self.served) = (self.requested + 1, self.served + 1);
             return Choice::Requested;
         }
-        if self.feeder.has_more(&self.schedule, &audience) {
-            self.search(audience, actions);
+        if self.feeder.has_more(&self.schedule, &filter) {
+            self.search(filter, actions);
             return Choice::Soon;
-        }
-        if self.schedule.plans_ahead() && !std::mem::replace(&mut self.has_asked_planner, true) {
-            actions.push(Action::PlanAhead(self.id()));
         }
         Choice::Nothing
     }
@@ -85,14 +77,15 @@ impl RunningTournament {
         let Some(position) = found else { return false };
         let lease = Lease { job: self.overdue.remove(position), worker: worker.id };
         self.hold(lease, true, now);
-        self.look_up(Question::Prepare(vec![(lease, abilities.clone())]), actions);
+        self.look_up(LookupKind::Prepare(vec![(lease, abilities.clone())]), actions);
         true
     }
 
-    /// Why the tournament is not being played. `top_priority` is that of the tournaments that are.
+    /// Returns why the tournament is not being played. `top_priority` is the highest priority among the
+    /// tournaments that are being played.
     pub fn obstacle(
         &mut self,
-        workers: &Workers,
+        workers: &ConnectedWorkers,
         top_priority: Option<i32>,
         now: Instant,
     ) -> Option<Obstacle> {
@@ -121,7 +114,7 @@ impl RunningTournament {
     }
 
     /// Finds a waiting job that none of the workers can run, and returns what they lack for it.
-    fn lack(&mut self, workers: &Workers) -> Option<Lack> {
+    fn lack(&mut self, workers: &ConnectedWorkers) -> Option<Lack> {
         let all_abilities = workers.distinct_abilities();
         if all_abilities.clone().any(|abilities| self.coverage(abilities) == Coverage::All) {
             return None;
@@ -145,7 +138,7 @@ impl RunningTournament {
             self.coverage.clear();
         }
         *self.coverage.entry(abilities.clone()).or_insert_with(|| {
-            // The waiting jobs may have to be listed from now on.
+            // A worker that cannot run every job needs the queue's list of waiting jobs.
             self.is_call_due = true;
             abilities.coverage(&self.schedule)
         })

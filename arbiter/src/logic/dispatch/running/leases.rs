@@ -4,16 +4,12 @@ use std::time::{Duration, Instant};
 
 use rookery_tournament::{Job, JobFailure};
 
-use super::{Context, RunningTournament};
-use crate::{
-    logic::dispatch::{
-        lookup::Question,
-        messages::{Action, Command},
-        obstacle::Obstacle,
-    },
-    model::work::WorkKind,
-    storage::queue::{Lease, LeaseRequest, WorkerId},
-};
+use super::{EventContext, RunningTournament};
+use crate::logic::dispatch::lookup::LookupKind;
+use crate::logic::dispatch::messages::{Action, Command};
+use crate::logic::dispatch::obstacle::Obstacle;
+use crate::model::work::WorkKind;
+use crate::storage::queue::{Lease, LeaseRequest, WorkerId};
 
 const FAILURES_THAT_STOP_A_TOURNAMENT: usize = 3;
 /// How long a worker that has failed at a job leaves the tournament to other workers.
@@ -23,12 +19,12 @@ const IDLE_SLOT_LIMIT: Duration = Duration::from_secs(60);
 const CONTESTED_SLOT_LIMIT: Duration = Duration::from_secs(1);
 
 impl RunningTournament {
-    /// Takes the queue's answers to lease requests.
+    /// Records the leases that the queue has granted, and starts preparing their jobs.
     pub(super) fn start_leases(
         &mut self,
         requests: &[LeaseRequest],
         granted: &[Option<u64>],
-        context: &mut Context<'_>,
+        context: &mut EventContext,
     ) {
         let mut leases = Vec::new();
         for (&LeaseRequest { worker, .. }, &job) in requests.iter().zip(granted) {
@@ -43,7 +39,7 @@ impl RunningTournament {
             }
         }
         if !leases.is_empty() {
-            self.look_up(Question::Prepare(leases), context.actions);
+            self.look_up(LookupKind::Prepare(leases), context.actions);
         }
     }
 
@@ -52,7 +48,7 @@ impl RunningTournament {
         &mut self,
         leases: impl Iterator<Item = Lease>,
         jobs: Option<Vec<Option<Job>>>,
-        context: &mut Context<'_>,
+        context: &mut EventContext,
     ) {
         let mut jobs = jobs.into_iter().flatten();
         for lease in leases {
@@ -63,7 +59,7 @@ impl RunningTournament {
                     self.resend_moves();
                     continue;
                 }
-                Some(None) => self.finish(lease.job, 2, context),
+                Some(None) => self.finish_played(lease.job, context),
                 _ => self.release(lease),
             }
             context.workers.add_demand(lease.worker, 1);
@@ -78,7 +74,7 @@ impl RunningTournament {
 
     /// Renews the leases that a heartbeat names. A job that nobody here is known to hold is taken on
     /// trust until the queue and the store have been asked, since the worker may have had it before a restart.
-    pub fn renew(&mut self, worker: WorkerId, jobs: Vec<u64>, context: &mut Context<'_>) {
+    pub fn renew(&mut self, worker: WorkerId, jobs: Vec<u64>, context: &mut EventContext) {
         let mut unknown = Vec::new();
         for lease @ Lease { job, .. } in jobs.into_iter().map(|job| Lease { job, worker }) {
             if !self.held.renew(lease, context.now) {
@@ -93,7 +89,7 @@ impl RunningTournament {
             self.request.renew.push(lease);
         }
         if !unknown.is_empty() {
-            self.look_up(Question::Verify(unknown), context.actions);
+            self.look_up(LookupKind::Verify(unknown), context.actions);
         }
     }
 
@@ -103,7 +99,7 @@ impl RunningTournament {
         &mut self,
         renewals: &[Lease],
         refused: &[Lease],
-        context: &mut Context<'_>,
+        context: &mut EventContext,
     ) {
         for &lease in refused {
             if self.held.is_unconfirmed(lease) {
@@ -126,7 +122,7 @@ impl RunningTournament {
     }
 
     /// Takes back a job that a worker could not play, and gives up on the job if it keeps failing.
-    pub fn fail(&mut self, id: WorkerId, failure: JobFailure, context: &mut Context<'_>) {
+    pub fn fail(&mut self, id: WorkerId, failure: JobFailure, context: &mut EventContext) {
         let (JobFailure { job, engine, .. }, now) = (&failure, context.now);
         let (lease, tournament) =
             (Lease { job: job.first_index, worker: id }, &self.schedule.tournament);
@@ -191,7 +187,7 @@ impl RunningTournament {
     }
 
     /// Frees the slot of a game whose person thinks for long. The job is leased again when a bot is to move.
-    pub fn free_idle_slot(&mut self, is_contested: bool, context: &mut Context<'_>) {
+    pub fn free_idle_slot(&mut self, is_contested: bool, context: &mut EventContext) {
         let limit = if is_contested { CONTESTED_SLOT_LIMIT } else { IDLE_SLOT_LIMIT };
         let is_idle = self.people.as_ref().is_some_and(|it| context.now - it.last_move_at > limit);
         let lease = self.held.leases().next().filter(|_| is_idle && self.awaits_person());
@@ -201,13 +197,13 @@ impl RunningTournament {
         }
     }
 
-    /// Has the moves of a game with people sent again, because its worker may have a new stream or lease.
+    /// Marks the moves of a game with people as unsent, because its worker may have a new stream or lease.
     pub fn resend_moves(&mut self) {
         self.people.iter_mut().for_each(|people| people.sent_to = None);
     }
 
     /// Sends the stored moves of a game with people to its worker, unless the worker has them.
-    pub fn send_moves(&mut self, context: &mut Context<'_>) {
+    pub fn send_moves(&mut self, context: &mut EventContext) {
         let (job, holder) = (self.key(0), self.held.holders(0).next());
         if let (Some(people), Some(worker)) = (&mut self.people, holder)
             && people.sent_to.replace(worker) != holder

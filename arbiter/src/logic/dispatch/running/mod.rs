@@ -3,53 +3,45 @@
 mod choice;
 mod leases;
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rookery_tournament::{JobKey, TournamentId};
 
 pub use self::choice::Choice;
-use super::{
-    abilities::{Abilities, Coverage},
-    feeder::{Audience, Feeder},
-    held_jobs::HeldJobs,
-    lookup::{Answer, JOBS_PER_SEARCH, Lookup, Question},
-    messages::{Action, Command, Loaded},
-    obstacle::Obstacle,
-    workers::Workers,
-};
-use crate::{
-    model::schedule::Schedule,
-    storage::{
-        queue::{QueueReply, QueueRequest, WorkerId},
-        store::Play,
-    },
-};
+use super::abilities::{Abilities, Coverage};
+use super::feeder::{Feeder, JobFilter};
+use super::held_jobs::HeldJobs;
+use super::lookup::{JOBS_PER_SEARCH, Lookup, LookupKind, LookupResult};
+use super::messages::{Action, Command, Loaded};
+use super::obstacle::Obstacle;
+use super::workers::ConnectedWorkers;
+use crate::model::schedule::Schedule;
+use crate::storage::queue::{QueueReply, QueueRequest, WorkerId};
+use crate::storage::store::Play;
 
 const RETRY_AFTER: Duration = Duration::from_millis(500);
 /// How often the offered jobs are checked against the store, and offered to the queue again.
 const RECONCILE_INTERVAL: Duration = Duration::from_secs(5);
 
 /// What a running tournament may use while it handles one event.
-pub struct Context<'a> {
+pub struct EventContext<'a> {
     pub now: Instant,
-    pub workers: &'a mut Workers,
+    pub workers: &'a mut ConnectedWorkers,
     pub actions: &'a mut Vec<Action>,
 }
 
 pub struct RunningTournament {
     pub schedule: Arc<Schedule>,
     revision: u64,
-    /// The revision at which the feeder last started again. Findings from before it may be out of date.
+    /// The revision at which the feeder was last rewound. Results of earlier revisions are ignored.
     rewound_at: u64,
     feeder: Feeder,
     pub held: HeldJobs,
     /// What the next call to the queue will ask for.
     pub request: QueueRequest,
-    /// Whether to call the queue even if there is nothing to ask for, to learn how it stands.
+    /// Whether to call the queue even with no changes, to refresh the counts of waiting and leased jobs.
     is_call_due: bool,
     /// How many jobs wait in the queue, counting the offers that it has not answered.
     waiting: usize,
@@ -73,7 +65,6 @@ pub struct RunningTournament {
     /// Why the last lookup failed, and when the next may be tried.
     lookup_outage: Option<(Obstacle, Instant)>,
     pub openings_are_prepared: bool,
-    has_asked_planner: bool,
     /// Set for a game with people.
     people: Option<GameWithPeople>,
     /// Since when workers have been able to renew their leases. None expires until a whole lease later.
@@ -90,7 +81,7 @@ struct GameWithPeople {
 }
 
 impl RunningTournament {
-    pub fn new(loaded: Loaded, served: u64, context: &mut Context<'_>) -> Self {
+    pub fn new(loaded: Loaded, served: u64, context: &mut EventContext) -> Self {
         let mut running = Self {
             schedule: loaded.schedule.clone(),
             revision: loaded.revision,
@@ -112,7 +103,6 @@ impl RunningTournament {
             queue_outage: None,
             lookup_outage: None,
             openings_are_prepared: true,
-            has_asked_planner: false,
             people: None,
             healthy_since: context.now,
             last_expiry: context.now,
@@ -122,7 +112,7 @@ impl RunningTournament {
         running
     }
 
-    pub fn reload(&mut self, loaded: Loaded, context: &mut Context<'_>) {
+    pub fn reload(&mut self, loaded: Loaded, context: &mut EventContext) {
         let Loaded { schedule, revision, games_stored, openings_are_prepared, play } = loaded;
         // A planner's step only adds batches. Any other revision may bring earlier jobs back, or drop them.
         let is_step = revision == self.revision + 1
@@ -138,7 +128,7 @@ impl RunningTournament {
             self.openings_are_prepared = false;
             context.actions.push(Action::PrepareOpenings(schedule.clone(), games_stored));
         }
-        (self.schedule, self.revision, self.has_asked_planner) = (schedule, revision, false);
+        (self.schedule, self.revision) = (schedule, revision);
         self.people =
             play.map(|play| GameWithPeople { play, last_move_at: context.now, sent_to: None });
         self.send_moves(context);
@@ -152,8 +142,9 @@ impl RunningTournament {
         JobKey { tournament: self.id(), first_index }
     }
 
-    /// `is_held_up` says that heartbeats may be waiting unread, through no fault of the workers.
-    pub fn tick(&mut self, lease: Duration, is_held_up: bool, context: &mut Context<'_>) {
+    /// Expires silent leases, and finds overdue jobs. `is_held_up` means that heartbeats may be waiting unread
+    /// through no fault of the workers, so that no lease may expire.
+    pub fn tick(&mut self, lease: Duration, is_held_up: bool, context: &mut EventContext) {
         let now = context.now;
         if is_held_up || self.queue_outage.is_some() {
             self.healthy_since = now;
@@ -162,10 +153,10 @@ impl RunningTournament {
             self.held.remove_silent(lease, now);
             (self.request.expire_after, self.last_expiry) = (Some(lease), now);
         }
-        // A game with people is as slow on any worker.
+        // A game with people is never overdue, since another worker would play it no faster.
         let is_ending = !self.feeder.has_more(&self.schedule, &None) && self.people.is_none();
         self.overdue = if is_ending { self.held.overdue(now) } else { Vec::new() };
-        (self.is_call_due, self.has_asked_planner) = (true, false);
+        self.is_call_due = true;
     }
 
     /// Starts the lookups that are due.
@@ -181,7 +172,7 @@ impl RunningTournament {
             let held = self.held.leases().map(|lease| lease.job);
             let others = held.filter(|job| !self.feeder.offered.contains(job));
             let jobs = self.feeder.offered.iter().copied().chain(others).collect();
-            self.look_up(Question::Verify(jobs), actions);
+            self.look_up(LookupKind::Verify(jobs), actions);
         }
     }
 
@@ -204,18 +195,15 @@ impl RunningTournament {
         &mut self,
         request: QueueRequest,
         reply: Result<QueueReply, Obstacle>,
-        context: &mut Context<'_>,
+        context: &mut EventContext,
     ) {
         let available = self.available();
         self.requested -= request.lease.len();
         let reply = match reply {
             Ok(reply) => reply,
             Err(outage) => {
-                request
-                    .lease
-                    .iter()
-                    .for_each(|wanted| context.workers.add_demand(wanted.worker, 1));
-                // All else that was lost is made up for by heartbeats, expiry and reconciling.
+                context.workers.restore_demand(&request);
+                // Heartbeats, expiry and reconciling repeat every other part of the lost request.
                 self.request.finish.extend(request.finish);
                 if self.queue_outage.replace(outage.clone()).is_none() {
                     tracing::warn!("tournament {} waits, since {outage}", self.id());
@@ -246,11 +234,11 @@ impl RunningTournament {
     pub fn looked_up(
         &mut self,
         lookup: Lookup,
-        answer: Result<Answer, Obstacle>,
-        context: &mut Context<'_>,
+        answer: Result<LookupResult, Obstacle>,
+        context: &mut EventContext,
     ) {
         let is_current = lookup.revision >= self.rewound_at;
-        if matches!(lookup.question, Question::Search(..)) {
+        if matches!(lookup.kind, LookupKind::Search(..)) {
             self.feeder.end_search();
             context.workers.wake();
         }
@@ -259,22 +247,30 @@ impl RunningTournament {
         if let (Some((outage, _)), None) = (&outage, &self.lookup_outage) {
             tracing::warn!("tournament {} waits, since {outage}", self.id());
         }
-        self.lookup_outage = outage;
-        match (lookup.question, answer) {
-            (Question::Search(from, audience), Ok(Answer::Found(jobs, until))) if is_current => {
-                self.feeder.advance(audience, from..until, &jobs);
+        // Only preparing a job reads its opening, so no other lookup shows that the openings are readable.
+        let tells_nothing = matches!(self.lookup_outage, Some((Obstacle::Openings(_), _)))
+            && !matches!(lookup.kind, LookupKind::Prepare(_));
+        self.lookup_outage = outage.or(self.lookup_outage.take().filter(|_| tells_nothing));
+        match (lookup.kind, answer) {
+            (LookupKind::Search(from, filter), Ok(LookupResult::Found(jobs, until)))
+                if is_current =>
+            {
+                self.feeder.advance(filter, from..until, &jobs);
                 self.waiting += jobs.len();
                 self.waiting_jobs.extend(jobs.iter().filter(|&&job| !self.held.contains(job)));
                 self.offer(jobs);
             }
-            (Question::Verify(mut jobs), Ok(Answer::Finished(finished))) if is_current => {
-                finished.into_iter().for_each(|job| self.finish(job, 1, context));
+            (LookupKind::Verify(mut jobs), Ok(LookupResult::Finished(finished))) if is_current => {
+                for job in finished {
+                    let holders = self.finish(job);
+                    holders.into_iter().for_each(|worker| self.revoke(worker, job, context));
+                }
                 jobs.retain(|job| self.feeder.offered.contains(job));
                 self.offer(jobs);
             }
-            (Question::Prepare(leases), answer) => {
+            (LookupKind::Prepare(leases), answer) => {
                 let jobs = match answer {
-                    Ok(Answer::Prepared(jobs)) if is_current => Some(jobs),
+                    Ok(LookupResult::Prepared(jobs)) if is_current => Some(jobs),
                     _ => None,
                 };
                 self.send_jobs(leases.into_iter().map(|(lease, _)| lease), jobs, context);
@@ -284,27 +280,31 @@ impl RunningTournament {
     }
 
     /// Takes jobs whose last games have just been stored out of the queue.
-    pub fn jobs_finished(&mut self, revision: u64, jobs: Vec<u64>, context: &mut Context<'_>) {
+    pub fn jobs_finished(&mut self, revision: u64, jobs: Vec<u64>, context: &mut EventContext) {
         let is_current = revision >= self.rewound_at;
         for job in jobs.into_iter().filter(|_| is_current) {
-            self.held.time(job, context.now);
-            // A job's only holder has most likely just played it, and needs no telling.
-            self.finish(job, 2, context);
+            self.held.record_duration(job, context.now);
+            self.finish_played(job, context);
         }
     }
 
-    /// Forgets a job. If it has at least `holders_to_revoke` holders, they are told to drop it.
-    fn finish(&mut self, job: u64, holders_to_revoke: usize, context: &mut Context<'_>) {
+    /// Forgets a job, and returns the workers that held it.
+    fn finish(&mut self, job: u64) -> Vec<WorkerId> {
         self.feeder.offered.remove(&job);
         self.failures.remove(&job);
         self.request.finish.push(job);
-        let holders = self.held.take(job);
-        if holders.len() >= holders_to_revoke {
+        self.held.take(job)
+    }
+
+    /// Forgets a job, and revokes it if several workers hold it. A sole holder has already stopped playing it.
+    fn finish_played(&mut self, job: u64, context: &mut EventContext) {
+        let holders = self.finish(job);
+        if holders.len() > 1 {
             holders.into_iter().for_each(|worker| self.revoke(worker, job, context));
         }
     }
 
-    fn revoke(&self, worker: WorkerId, job: u64, context: &mut Context<'_>) {
+    fn revoke(&self, worker: WorkerId, job: u64, context: &mut EventContext) {
         context.actions.push(Action::Send(worker, Command::Revoke(self.id(), vec![job])));
     }
 
@@ -312,15 +312,15 @@ impl RunningTournament {
         self.request.offer.extend(jobs.into_iter().map(|job| (job, None)));
     }
 
-    fn search(&mut self, audience: Audience, actions: &mut Vec<Action>) {
-        if let Some(search) = self.feeder.start_search(&self.schedule, audience) {
+    fn search(&mut self, filter: JobFilter, actions: &mut Vec<Action>) {
+        if let Some(search) = self.feeder.start_search(&self.schedule, filter) {
             self.look_up(search, actions);
         }
     }
 
-    fn look_up(&self, question: Question, actions: &mut Vec<Action>) {
+    fn look_up(&self, kind: LookupKind, actions: &mut Vec<Action>) {
         let (schedule, revision) = (self.schedule.clone(), self.revision);
-        actions.push(Action::LookUp(Lookup { schedule, revision, question }));
+        actions.push(Action::LookUp(Lookup { schedule, revision, kind }));
     }
 
     /// Whether an outage of the queue or the store stops all leasing for now.

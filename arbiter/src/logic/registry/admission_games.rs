@@ -1,4 +1,4 @@
-//! The small tournament that a version is tried in, and what its games say.
+//! The small tournament that a version plays for its admission, and the verdict from its games.
 
 use std::time::Duration;
 
@@ -11,15 +11,15 @@ use rookery_tournament::{
 
 use crate::storage::store::Progress;
 
-/// No bot can have this name.
+/// The name of the bot's opponent. No registered bot can have this name.
 const OPPONENT: &str = "built-in random";
 const TIME_CONTROL: &str = "5+0.2";
 const MAX_MOVES: u32 = 16;
 const START_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// Why no trial can be planned for a bot.
+/// Why no admission tournament can be planned for a bot.
 #[derive(Debug, thiserror::Error)]
-pub enum TrialError {
+pub enum PlanError {
     #[error("the ladder plays {0}; add one of them to its `configurations`")]
     NoSharedConfiguration(String),
     #[error(
@@ -30,9 +30,9 @@ pub enum TrialError {
     Invalid(#[from] rookery_tournament::InvalidTournament),
 }
 
-/// One opening from every side, on each configuration that the bot declares, or else on chess and
-/// those of the ladder. It has the threads and memory that the ladder will give it.
-pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, TrialError> {
+/// Plans one opening from every side, on each configuration that the bot declares, or else on chess and the
+/// ladder's configurations. The bot gets the threads and memory that the ladder will give it.
+pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, PlanError> {
     let (threads, memory_mb) = ladder.map(|ladder| ladder.format.allotment()).unwrap_or_default();
     bot.allot(threads, memory_mb);
     let offered =
@@ -44,30 +44,31 @@ pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, 
         names.truncate(MAX_BOT_CONFIGURATIONS);
     } else if ladder.is_some() && !offered().any(|configuration| bot.plays(configuration.name())) {
         let played = offered().map(Configuration::name).collect::<Vec<_>>().join(", ");
-        return Err(TrialError::NoSharedConfiguration(played));
+        return Err(PlanError::NoSharedConfiguration(played));
     }
     let board = |name: &str| {
         let known = offered().find(|configuration| configuration.name() == name).cloned();
         let configuration = known.or_else(|| Configuration::builtin(name));
         let configuration =
-            configuration.ok_or_else(|| TrialError::UnknownConfiguration(name.to_owned()))?;
+            configuration.ok_or_else(|| PlanError::UnknownConfiguration(name.to_owned()))?;
         let time_control = TIME_CONTROL.parse().expect("the constant is a time control");
         Ok(BoardSettings::new(configuration, 1, time_control, Openings::Start))
     };
-    let boards = names.into_iter().map(board).collect::<Result<_, TrialError>>()?;
+    let boards = names.into_iter().map(board).collect::<Result<_, PlanError>>()?;
     let random = Program::Builtin(Builtin { name: "random".into(), version: 0 });
     let engines = vec![bot.clone(), Engine::new(OPPONENT.into(), random)];
-    let mut trial = Tournament::new(format!("admission of {}", bot.name), boards, engines);
-    (trial.priority, trial.max_faults) = (Tournament::AWAITED_PRIORITY, 0);
-    trial.conditions.check_engine = true;
-    trial.conditions.strict_options = true;
-    trial.conditions.start_timeout = START_TIMEOUT;
-    trial.conditions.adjudication.max_moves = Some(MAX_MOVES);
-    trial.check()?;
-    Ok(trial)
+    let mut tournament = Tournament::new(format!("admission of {}", bot.name), boards, engines);
+    (tournament.priority, tournament.max_faults) = (Tournament::AWAITED_PRIORITY, 0);
+    tournament.conditions.check_engine = true;
+    tournament.conditions.strict_options = true;
+    tournament.conditions.start_timeout = START_TIMEOUT;
+    tournament.conditions.adjudication.max_moves = Some(MAX_MOVES);
+    tournament.check()?;
+    Ok(tournament)
 }
 
-/// Why the bot is rejected, if that is clear by now. A forfeit waits for the check, which has the hints.
+/// Returns why the bot is rejected, if that is clear yet. A forfeit is reported only once the check's report
+/// has arrived, since that report has the hints.
 pub fn rejection(
     progress: &Progress,
     check: Option<&CheckReport>,

@@ -1,26 +1,20 @@
-//! Rating the games of many tournaments as one. A board is its signature here.
+//! Rating the games of many tournaments together. Boards with the same signature count as one board.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    ops::RangeInclusive,
-};
+use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
 
 use rookery_proto::v1::{GetRatingsResponse, TournamentStatus};
 use rookery_rules::Configuration;
 use rookery_stats::{JobTally, Ratings};
 use rookery_tournament::{Tournament, TournamentId};
 
-use super::{
-    career::{Appearance, Careers},
-    entries::Entries,
-    summary::summarise,
-};
+use super::career::{Appearance, EngineRecords};
+use super::entries::Entries;
+use super::summary::summarise;
 use crate::logic::error::Invalid;
+use crate::model::schedule::{Schedule, layout, rating_for};
 use crate::model::work::WorkKind;
-use crate::{
-    model::schedule::{Schedule, layout, rating_for},
-    storage::store::{Results, StoreError, Sums, Transaction, history_name},
-};
+use crate::storage::store::{Results, StoreError, StoreVersion, Sums, Transaction, history_name};
 
 /// Tables show the first 12 digits of a signature.
 const SIGNATURE_DIGITS: RangeInclusive<usize> = 12..=64;
@@ -49,25 +43,28 @@ impl Scope {
     }
 }
 
-/// What the games of a scope come to.
-pub struct Pooled {
+/// The ratings and statistics of the games in a [`Scope`].
+pub struct OverallRatings {
+    /// The version of the store that the games were read from.
+    pub version: StoreVersion,
     pub ratings: GetRatingsResponse,
-    pub careers: Careers,
-    /// By signature, the configuration that last had it, and where.
+    pub records: EngineRecords,
+    /// For each signature, the last configuration that had it, and that configuration's tournament.
     pub boards: HashMap<String, (Configuration, TournamentId)>,
 }
 
-impl Pooled {
-    /// About how much memory it takes, from generous sizes for its parts.
+impl OverallRatings {
+    /// Returns a generous estimate of the memory that this value takes.
     pub(super) fn bytes(&self) -> usize {
         let (entries, boards) = (self.ratings.standings.len(), self.boards.len());
-        1_024 * (1 + 2 * entries + 8 * boards) + 256 * self.careers.appearance_count()
+        1_024 * (1 + 2 * entries + 8 * boards) + 256 * self.records.appearance_count()
     }
 }
 
 /// The results of several tournaments, with entries and boards numbered as one.
 #[derive(Default)]
-pub(super) struct Pool {
+pub(super) struct MergedResults {
+    version: StoreVersion,
     entries: Entries,
     appearances: Vec<Appearance>,
     boards: Vec<(Configuration, TournamentId)>,
@@ -75,59 +72,60 @@ pub(super) struct Pool {
     rated: Results,
     rated_games: u64,
     games_paired_by_rating: u64,
-    /// Surveys tell only about boards. Their bots are numbered apart, so that they take no entry's name.
+    /// Surveys count only towards boards' statistics. Their bots are numbered separately, and take no entry's name.
     surveyed: Results,
     survey_bots: Entries,
     sums: Sums,
 }
 
-impl Pool {
-    pub fn read(tx: &Transaction<'_>, scope: &Scope) -> Result<Self, StoreError> {
+impl MergedResults {
+    pub fn read(tx: &Transaction, scope: &Scope) -> Result<Self, StoreError> {
         let newest_first = match scope.tournament {
             Some(id) => Vec::from_iter(tx.progress(id)?),
             None => tx.list(None, None, u32::MAX as usize)?,
         };
-        let (mut pool, signature) = (Self::default(), scope.signature.as_deref());
+        let mut merged = Self { version: tx.version()?, ..Self::default() };
+        let signature = scope.signature.as_deref();
         for progress in newest_first.iter().rev() {
             let schedule = tx.schedule(progress)?;
             // Whoever asks for one tournament wants it rated, whatever its kind.
             let kind = if scope.tournament.is_some() { WorkKind::Official } else { progress.kind };
-            let boards = pool.number_boards(&schedule, kind, signature);
+            let boards = merged.number_boards(&schedule, kind, signature);
             let (results, Sums { faults, courses }) = match kind {
                 WorkKind::Official | WorkKind::Survey => {
                     (tx.results(&schedule)?, tx.sums(progress.id)?)
                 }
                 WorkKind::Private | WorkKind::Admission | WorkKind::GameWithPeople => {
-                    pool.note_appearances(&schedule, &EntryNumbers::new());
+                    merged.note_appearances(&schedule, &EntryNumbers::new());
                     continue;
                 }
             };
             let on_board = |(board, sums): (usize, _)| Some((boards[board]?, sums));
-            pool.sums.courses.extend(courses.into_iter().filter_map(on_board));
+            merged.sums.courses.extend(courses.into_iter().filter_map(on_board));
             if kind == WorkKind::Survey {
-                let numbers = number_entries(&mut pool.survey_bots, &schedule, &results);
-                pool.surveyed.append(results, |tally| renumber(tally, &boards, &numbers));
-                pool.note_appearances(&schedule, &EntryNumbers::new());
+                let numbers = number_entries(&mut merged.survey_bots, &schedule, &results);
+                merged.surveyed.append(results, |tally| renumber(tally, &boards, &numbers));
+                merged.note_appearances(&schedule, &EntryNumbers::new());
                 continue;
             }
             // Entries are numbered on all boards, so that their names are the same in every scope.
-            let numbers = number_entries(&mut pool.entries, &schedule, &results);
-            pool.rated_games += progress.games;
+            let numbers = number_entries(&mut merged.entries, &schedule, &results);
+            merged.rated_games += progress.games;
             if schedule.tournament.format.pairs_by_rating() {
-                pool.games_paired_by_rating += progress.games;
+                merged.games_paired_by_rating += progress.games;
             }
-            pool.rated.append(results, |tally| renumber(tally, &boards, &numbers));
-            pool.note_appearances(&schedule, &numbers);
+            merged.rated.append(results, |tally| renumber(tally, &boards, &numbers));
+            merged.note_appearances(&schedule, &numbers);
             // Faults are not stored by board.
             if signature.is_none() {
-                pool.add_faults(faults, &numbers);
+                merged.add_faults(faults, &numbers);
             }
         }
-        Ok(pool)
+        Ok(merged)
     }
 
-    /// By board, the number of its board, if that has the wanted signature. Only an official
-    /// tournament renames a board.
+    /// Returns the merged number of each of a schedule's boards, or `None` for a board without the wanted
+    /// signature. Only an official tournament renames a known board.
     fn number_boards(
         &mut self,
         schedule: &Schedule,
@@ -166,7 +164,8 @@ impl Pool {
         }
     }
 
-    /// An engine that a tournament had at several time controls gets none: they are stored as one sum.
+    /// Adds faults to entries. An engine that played at several time controls is skipped, since its faults are
+    /// stored as one sum.
     fn add_faults(&mut self, faults: Vec<(usize, String, u64)>, numbers: &EntryNumbers) {
         for (engine, reason, count) in faults {
             if let [entry] = Vec::from_iter(entries_of(numbers, engine))[..] {
@@ -175,7 +174,7 @@ impl Pool {
         }
     }
 
-    pub fn rate(self) -> Pooled {
+    pub fn rate(self) -> OverallRatings {
         let boards: Vec<_> = self.boards.iter().map(|(board, _)| board.clone()).collect();
         let layouts: Vec<_> = boards.iter().map(layout).collect();
         let entries = self.entries.standings;
@@ -183,13 +182,12 @@ impl Pool {
 
         let rate = |results: Results, entries: usize| {
             let (tallies, _) = results.into_clustered();
-            let ratings = rating_for(2 * self.games_paired_by_rating > self.rated_games)(
-                entries, &layouts, &tallies,
-            );
+            let fit = rating_for(2 * self.games_paired_by_rating > self.rated_games);
+            let ratings = fit(entries, &layouts, &tallies);
             (tallies, ratings)
         };
         let (tallies, ratings) = rate(self.rated, entries.len());
-        let careers = Careers::new(&entries, self.appearances, &boards, &tallies, &ratings);
+        let records = EngineRecords::new(&entries, self.appearances, &boards, &tallies, &ratings);
         let summary = |entries, tallies: &[JobTally], ratings: &Ratings| {
             summarise(entries, &boards, tallies, &self.sums, Tournament::DEFAULT_TOLERANCE, ratings)
         };
@@ -206,16 +204,17 @@ impl Pool {
             let (tallies, ratings) = rate(all, players.len());
             configurations = summary(players, &tallies, &ratings).configurations;
         }
-        let by_signature = |found: (Configuration, _)| (found.0.signature().to_owned(), found);
-        Pooled {
+        let by_signature = |board: (Configuration, _)| (board.0.signature().to_owned(), board);
+        OverallRatings {
+            version: self.version,
             ratings: GetRatingsResponse { standings, configurations },
-            careers,
+            records,
             boards: self.boards.into_iter().map(by_signature).collect(),
         }
     }
 }
 
-/// By a tournament's engine and board, the number of the entry that played there.
+/// Maps a tournament's engine and board to the number of the entry that played there.
 type EntryNumbers = std::collections::BTreeMap<(usize, usize), usize>;
 
 fn number_entries(entries: &mut Entries, schedule: &Schedule, results: &Results) -> EntryNumbers {
@@ -233,7 +232,7 @@ fn entries_of(numbers: &EntryNumbers, engine: usize) -> BTreeSet<usize> {
     numbers.range((engine, 0)..(engine + 1, 0)).map(|(_, &entry)| entry).collect()
 }
 
-/// `boards` is by board. A tally on a board with no board is left out.
+/// Gives a tally its merged board and entry numbers. Returns `None` if `boards` has no number for its board.
 fn renumber(
     mut tally: JobTally,
     boards: &[Option<usize>],
