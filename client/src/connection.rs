@@ -3,37 +3,34 @@
 use std::{io, path::Path, time::Duration};
 
 use hyper_util::rt::TokioIo;
-use rookery_proto::{
-    MAX_MESSAGE_BYTES,
-    v1::{
-        self, arbiter_service_client::ArbiterServiceClient, play_service_client::PlayServiceClient,
-        registry_service_client::RegistryServiceClient, worker_service_client::WorkerServiceClient,
-    },
-};
+use rookery_proto::MAX_MESSAGE_BYTES;
+use rookery_proto::v1;
+use rookery_proto::v1::arbiter_service_client::ArbiterServiceClient;
+use rookery_proto::v1::play_service_client::PlayServiceClient;
+use rookery_proto::v1::registry_service_client::RegistryServiceClient;
+use rookery_proto::v1::worker_service_client::WorkerServiceClient;
 use tokio::{io::DuplexStream, sync::mpsc};
 use tokio_stream::Stream;
-use tonic::{
-    Request, Status, Streaming,
-    metadata::AsciiMetadataValue,
-    service::{Interceptor, interceptor::InterceptedService},
-    transport::Endpoint,
-};
+use tonic::metadata::AsciiMetadataValue;
+use tonic::service::{Interceptor, interceptor::InterceptedService};
+use tonic::transport::Endpoint;
+use tonic::{Request, Response, Status, Streaming};
 
-use crate::{BadSetting, ClientError, proxy::GrpcChannel, tls};
+use crate::{BadSetting, ClientError, Result, proxy::GrpcChannel, tls};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// Pings find a connection that was cut without a word.
+/// Pings detect a connection that broke without being closed.
 const PING_INTERVAL: Duration = Duration::from_secs(5);
 const PING_TIMEOUT: Duration = Duration::from_secs(15);
-/// A token is kept in a text file, and not in a program or a network.
+/// Larger files are not searched for the token: they are programs or networks, not settings.
 const MAX_SEARCHED_BYTES: u64 = 1 << 20;
-/// An admin may have chosen a word so short that any file has it.
+/// A shorter token is not searched for, since any file might contain it by chance.
 const MIN_SEARCHED_TOKEN_BYTES: usize = 12;
 const PIPE_BYTES: usize = 256 * 1024;
 
 type Authorised = InterceptedService<GrpcChannel, Bearer>;
 
-/// A handle to one arbiter. It connects on first use and after a break, and its clones share the connection.
+/// A connection to one arbiter, opened on first use and after a break. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Client {
     address: String,
@@ -42,19 +39,15 @@ pub struct Client {
 }
 
 impl Client {
-    /// A client of the arbiter at `https://HOST:PORT`, `http://HOST:PORT` or, for the same, `HOST:PORT`.
-    /// It must be made inside a Tokio runtime.
-    pub fn new(address: &str, token: Option<&str>) -> Result<Self, ClientError> {
+    /// Creates a client for `https://HOST:PORT`, or for `http://HOST:PORT` whose scheme may be left
+    /// out. Must be called inside a Tokio runtime.
+    pub fn new(address: &str, token: Option<&str>) -> Result<Self> {
         Self::trusting(address, token, None)
     }
 
-    /// As [`Self::new`]. Given a PEM file `ca`, it uses TLS, and trusts that file's certificates
-    /// instead of the system's.
-    pub fn trusting(
-        address: &str,
-        token: Option<&str>,
-        ca: Option<&Path>,
-    ) -> Result<Self, ClientError> {
+    /// Like [`Self::new`]. With a PEM file `ca`, the client uses TLS and trusts that file's
+    /// certificates instead of the system's.
+    pub fn trusting(address: &str, token: Option<&str>, ca: Option<&Path>) -> Result<Self> {
         let scheme = if ca.is_some() { "https" } else { "http" };
         let address = if address.contains("://") {
             address.to_owned()
@@ -83,20 +76,14 @@ impl Client {
         })
     }
 
-    /// A client of an arbiter in this process, which accepts the connections sent to `listener`.
-    pub fn in_process(
-        listener: mpsc::Sender<DuplexStream>,
-        token: &str,
-    ) -> Result<Self, ClientError> {
+    /// Creates a client of an arbiter in this process, which accepts connections from `listener`.
+    pub fn in_process(listener: mpsc::Sender<DuplexStream>, token: &str) -> Result<Self> {
         let connect = tower::service_fn(move |_| {
             let listener = listener.clone();
             async move {
-                let (ours, theirs) = tokio::io::duplex(PIPE_BYTES);
-                listener
-                    .send(theirs)
-                    .await
-                    .map_err(|_| io::Error::from(io::ErrorKind::ConnectionRefused))?;
-                io::Result::Ok(TokioIo::new(ours))
+                let (client_end, arbiter_end) = tokio::io::duplex(PIPE_BYTES);
+                listener.send(arbiter_end).await.map_err(|_| io::ErrorKind::ConnectionRefused)?;
+                io::Result::Ok(TokioIo::new(client_end))
             }
         });
         let channel =
@@ -108,7 +95,7 @@ impl Client {
         })
     }
 
-    /// Where the arbiter is, for messages.
+    /// Returns the arbiter's address, for messages.
     pub fn address(&self) -> &str {
         &self.address
     }
@@ -117,8 +104,26 @@ impl Client {
     pub async fn work(
         &self,
         requests: impl Stream<Item = v1::WorkRequest> + Send + 'static,
-    ) -> Result<Streaming<v1::WorkResponse>, ClientError> {
+    ) -> Result<Streaming<v1::WorkResponse>> {
         self.answer(self.worker_service().work(requests).await)
+    }
+
+    /// Returns true if a file contains this client's token, which uploading the file would leak.
+    pub fn holds_token(&self, file: &Path) -> bool {
+        let header = self.bearer.0.as_ref().map(|header| header.as_bytes());
+        let token = header.and_then(|header| header.strip_prefix(b"Bearer ")).unwrap_or_default();
+        let is_small = file.metadata().is_ok_and(|found| found.len() <= MAX_SEARCHED_BYTES);
+        let has_token = |content: Vec<u8>| content.windows(token.len()).any(|part| part == token);
+        token.len() >= MIN_SEARCHED_TOKEN_BYTES
+            && is_small
+            && std::fs::read(file).is_ok_and(has_token)
+    }
+
+    pub(crate) fn check_upload(&self, file: &Path) -> Result<()> {
+        match self.holds_token(file) {
+            false => Ok(()),
+            true => Err(BadSetting::TokenInFile(file.to_owned()).into()),
+        }
     }
 
     pub(crate) fn arbiter_service(&self) -> ArbiterServiceClient<Authorised> {
@@ -140,12 +145,9 @@ impl Client {
             .max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
-    /// The body of an answer, or an error that says which address failed.
-    pub(crate) fn answer<T>(
-        &self,
-        result: Result<tonic::Response<T>, Status>,
-    ) -> Result<T, ClientError> {
-        result.map(tonic::Response::into_inner).map_err(|status| match status.into() {
+    /// Returns the body of a response, or an error that names the arbiter's address.
+    pub(crate) fn answer<T>(&self, result: Result<Response<T>, Status>) -> Result<T> {
+        result.map(Response::into_inner).map_err(|status| match status.into() {
             ClientError::Unavailable { status, .. } => {
                 ClientError::Unavailable { address: Some(self.address.clone()), status }
             }
@@ -159,7 +161,7 @@ impl Client {
 pub(crate) struct Bearer(Option<AsciiMetadataValue>);
 
 impl Bearer {
-    fn new(token: Option<&str>) -> Result<Self, ClientError> {
+    fn new(token: Option<&str>) -> Result<Self> {
         let header = |token: &str| {
             let mut value: AsciiMetadataValue =
                 format!("Bearer {}", token.trim()).parse().map_err(|_| BadSetting::Token)?;
@@ -167,24 +169,6 @@ impl Bearer {
             Ok(value)
         };
         token.map(header).transpose().map(Self)
-    }
-}
-
-impl Client {
-    /// Whether a file has this client's token in it. Workers and organisers can read what is uploaded.
-    pub fn holds_token(&self, file: &Path) -> bool {
-        let header = self.bearer.0.as_ref().map(|header| header.as_bytes());
-        let token = header.and_then(|header| header.strip_prefix(b"Bearer ")).unwrap_or_default();
-        let is_small = file.metadata().is_ok_and(|found| found.len() <= MAX_SEARCHED_BYTES);
-        let has_it = |content: Vec<u8>| content.windows(token.len()).any(|part| part == token);
-        token.len() >= MIN_SEARCHED_TOKEN_BYTES && is_small && std::fs::read(file).is_ok_and(has_it)
-    }
-
-    pub(crate) fn check_upload(&self, file: &Path) -> Result<(), ClientError> {
-        match self.holds_token(file) {
-            false => Ok(()),
-            true => Err(BadSetting::TokenInFile(file.to_owned()).into()),
-        }
     }
 }
 

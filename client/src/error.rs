@@ -1,60 +1,42 @@
 //! Why a call failed, and whether to try it again.
 
-use std::{
-    error::Error,
-    io,
-    path::{Path, PathBuf},
-};
+use std::error::Error;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use rookery_proto::BadMessage;
 use rookery_tournament::ContentHash;
 use rustls::{CertificateError, InvalidMessage};
 use tonic::{Code, Status};
 
+pub(crate) type Result<T, E = ClientError> = std::result::Result<T, E>;
+
 /// Why a call to an arbiter failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum ClientError {
-    /// The address, the token or a file cannot be used at all.
     #[error(transparent)]
     BadSetting(#[from] BadSetting),
-    /// The arbiter was not reached, or cannot serve for now.
+    /// The arbiter was not reached, or cannot serve for now. `address` is unset in mid-stream.
     #[error(
         "cannot reach the arbiter: {}{}; check that `rookery arbiter` is running, and `--arbiter` or ROOKERY_ARBITER",
         address.as_ref().map(|address| format!("{address}: ")).unwrap_or_default(),
         causes(status).last().map_or(status.message().to_owned(), ToString::to_string)
     )]
-    Unavailable {
-        /// The arbiter's address, if the call failed at its start.
-        address: Option<String>,
-        /// How the call failed.
-        status: Status,
-    },
-    /// The arbiter is not to be trusted, or does not speak TLS.
+    Unavailable { address: Option<String>, status: Status },
     #[error("cannot open a secure connection to the arbiter: {0}")]
     Tls(TlsFailure),
-    /// The arbiter said no.
+    /// The arbiter refused the call. `message` is the arbiter's own.
     #[error("{message}")]
-    Refused {
-        /// The kind of refusal.
-        code: Code,
-        /// The arbiter's words.
-        message: String,
-    },
-    /// The arbiter's answer makes no sense.
+    Refused { code: Code, message: String },
     #[error("the arbiter sent what this version cannot read: {0}")]
     BadAnswer(#[from] BadAnswer),
     /// The arbiter refused to take this file.
     #[error("{0}: {1}")]
     Upload(PathBuf, Box<ClientError>),
-    /// A local file could not be read or written.
     #[error("{}: {cause}", path.display())]
-    File {
-        /// The file.
-        path: PathBuf,
-        /// What went wrong.
-        cause: io::Error,
-    },
+    File { path: PathBuf, cause: io::Error },
 }
 
 /// Why a client cannot be made, or may not upload a file.
@@ -77,7 +59,7 @@ pub enum BadSetting {
     EngineTooLarge(String),
 }
 
-/// Why a file is no certificate authority.
+/// Why a file cannot be used as a certificate authority.
 #[derive(Debug, thiserror::Error)]
 pub enum BadCa {
     #[error(transparent)]
@@ -130,7 +112,7 @@ impl ClientError {
         matches!(self, Self::Unavailable { .. })
     }
 
-    /// Returns true if the user's input is at fault, and not something that went wrong on the way.
+    /// Returns true if the user's input caused the error.
     pub fn is_bad_input(&self) -> bool {
         match self {
             Self::Upload(_, refusal) => refusal.is_bad_input(),
@@ -166,7 +148,7 @@ impl From<BadMessage> for ClientError {
 
 impl TlsFailure {
     fn within(mut error: &(dyn Error + 'static)) -> Option<Self> {
-        // An `io::Error` does not give what it wraps as its source.
+        // `io::Error::source` skips the error that it wraps.
         while let Some(wrapper) = error.downcast_ref::<io::Error>() {
             error = wrapper.get_ref()?;
         }
@@ -186,12 +168,12 @@ fn causes(status: &Status) -> impl Iterator<Item = &(dyn Error + 'static)> {
     std::iter::successors(status.source(), |&cause| cause.source())
 }
 
-/// Returns a field that every answer must have. The error calls it `name`.
-pub(crate) fn present<T>(field: Option<T>, name: &'static str) -> Result<T, ClientError> {
+/// Returns a field that every answer must have, or an error that calls the field `name`.
+pub(crate) fn required<T>(field: Option<T>, name: &'static str) -> Result<T> {
     Ok(field.ok_or(BadAnswer::Missing(name))?)
 }
 
-/// Names the local file that an error is about.
-pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> ClientError {
+/// Returns a function that adds `path` to an I/O error.
+pub(crate) fn file_error(path: &Path) -> impl FnOnce(io::Error) -> ClientError {
     move |cause| ClientError::File { path: path.to_owned(), cause }
 }

@@ -1,9 +1,7 @@
-//! Moving programs and their files, by content hash.
+//! Uploading and downloading engines' files and books, by content hash.
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::{Path, PathBuf},
-};
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use rookery_proto::{CHUNK_BYTES, v1};
 use rookery_tournament::{ContentHash, MAX_BUNDLE_BYTES, Openings, Tournament};
@@ -11,16 +9,15 @@ use tokio::{fs::File, io::AsyncWriteExt};
 use tokio_stream::StreamExt;
 use tokio_util::io::ReaderStream;
 
-use crate::{BadAnswer, BadSetting, Client, ClientError, error::at};
+use crate::{BadAnswer, BadSetting, Client, ClientError, Result, error::file_error};
 
 impl Client {
-    /// Uploads those of a tournament's files that the arbiter does not have. `sources` says where
-    /// each lies on this machine.
+    /// Uploads the tournament's files that the arbiter lacks. `sources` has their local paths.
     pub async fn upload(
         &self,
         tournament: &Tournament,
         sources: &HashMap<ContentHash, PathBuf>,
-    ) -> Result<(), ClientError> {
+    ) -> Result<()> {
         let mut hashes = HashSet::new();
         for engine in tournament.engines.iter().filter(|engine| !engine.settings.withdrawn) {
             let size = |hash| Some(sources.get(hash)?.metadata().ok()?.len());
@@ -44,9 +41,9 @@ impl Client {
         Ok(())
     }
 
-    async fn upload_file(&self, hash: String, path: &Path) -> Result<(), ClientError> {
+    async fn upload_file(&self, hash: String, path: &Path) -> Result<()> {
         self.check_upload(path)?;
-        let file = File::open(path).await.map_err(at(path))?;
+        let file = File::open(path).await.map_err(file_error(path))?;
         // A failed read ends the stream early, and the arbiter refuses what does not match the hash.
         let parts = ReaderStream::with_capacity(file, CHUNK_BYTES)
             .map_while(Result::ok)
@@ -61,20 +58,20 @@ impl Client {
         }
     }
 
-    /// Writes the file with this hash to `to`, and checks it. After an error, `to` is not to be trusted.
-    pub async fn download(&self, hash: ContentHash, to: &Path) -> Result<(), ClientError> {
+    /// Downloads a file to `to` and checks its hash. After an error, `to` must not be used.
+    pub async fn download(&self, hash: ContentHash, to: &Path) -> Result<()> {
         let request = v1::DownloadFileRequest { hash: hash.to_string() };
         let mut parts = self.answer(self.worker_service().download_file(request).await)?;
-        let mut file = File::create(to).await.map_err(at(to))?;
+        let mut file = File::create(to).await.map_err(file_error(to))?;
         let mut hasher = blake3::Hasher::new();
         while let Some(part) = parts.message().await? {
             hasher.update(&part.data);
             if hasher.count() > MAX_BUNDLE_BYTES {
                 break;
             }
-            file.write_all(&part.data).await.map_err(at(to))?;
+            file.write_all(&part.data).await.map_err(file_error(to))?;
         }
-        file.flush().await.and(file.sync_all().await).map_err(at(to))?;
+        file.flush().await.and(file.sync_all().await).map_err(file_error(to))?;
         if ContentHash::from(hasher.finalize()) != hash {
             return Err(BadAnswer::WrongHash(hash).into());
         }

@@ -1,4 +1,4 @@
-//! Reading games: those that are stored, and those still to come.
+//! Reading a tournament's games, and playing games with people.
 
 use std::vec;
 
@@ -7,25 +7,30 @@ use rookery_proto::{ConfigurationCache, v1};
 use rookery_tournament::GameRecord;
 use tonic::Streaming;
 
-use crate::{BACKOFF, Client, ClientError};
+use crate::{BACKOFF, Client, Result};
 
 impl Client {
-    /// A tournament's games in the order that they are stored, from the first.
-    pub fn new_games(&self, id: &str) -> NewGames {
-        let request = v1::WatchGamesRequest { id: id.to_owned(), after: None };
-        NewGames {
-            client: self.clone(),
-            request,
-            stream: None,
-            boards: ConfigurationCache::default(),
-        }
+    /// Starts a game with people in it. Only this response has the secrets that let them move.
+    pub async fn start_play(&self, request: v1::StartPlayRequest) -> Result<v1::StartPlayResponse> {
+        self.answer(self.play_service().start_play(request).await)
     }
 
-    /// A tournament's stored games from `from_index` on, in index order.
-    pub async fn games(&self, id: &str, from_index: u64) -> Result<Games, ClientError> {
+    /// Moves or resigns for the person whose secret is in the request.
+    pub async fn make_move(&self, request: v1::MakeMoveRequest) -> Result<()> {
+        self.answer(self.play_service().make_move(request).await).map(drop)
+    }
+
+    /// Follows a tournament's games from the first, in the order that they are stored.
+    pub fn new_games(&self, id: &str) -> NewGames {
+        let request = v1::WatchGamesRequest { id: id.to_owned(), after: None };
+        NewGames { client: self.clone(), request, stream: None, configurations: Default::default() }
+    }
+
+    /// Returns a tournament's stored games from `from_index` on, in index order.
+    pub async fn games(&self, id: &str, from_index: u64) -> Result<Games> {
         let request = v1::ListGamesRequest { id: id.to_owned(), from_index };
         let pages = self.answer(self.arbiter_service().list_games(request).await)?;
-        Ok(Games { pages, page: Vec::new().into_iter(), boards: ConfigurationCache::default() })
+        Ok(Games { pages, page: Vec::new().into_iter(), configurations: Default::default() })
     }
 }
 
@@ -34,15 +39,15 @@ impl Client {
 pub struct Games {
     pages: Streaming<v1::ListGamesResponse>,
     page: vec::IntoIter<v1::Game>,
-    boards: ConfigurationCache,
+    configurations: ConfigurationCache,
 }
 
 impl Games {
-    /// The next game, or `None` after the last.
-    pub async fn next(&mut self) -> Result<Option<GameRecord>, ClientError> {
+    /// Returns the next game, or `None` after the last.
+    pub async fn next(&mut self) -> Result<Option<GameRecord>> {
         loop {
             if let Some(game) = self.page.next() {
-                return Ok(Some(self.boards.record(game)?));
+                return Ok(Some(self.configurations.record(game)?));
             }
             match self.pages.message().await? {
                 Some(page) => self.page = page.games.into_iter(),
@@ -52,32 +57,28 @@ impl Games {
     }
 }
 
-/// Games as they come in, through any outage of the arbiter.
+/// A tournament's games as they are stored. The stream reconnects after an outage of the arbiter.
 #[derive(Debug)]
 pub struct NewGames {
     client: Client,
     request: v1::WatchGamesRequest,
     stream: Option<Streaming<v1::WatchGamesResponse>>,
-    boards: ConfigurationCache,
+    configurations: ConfigurationCache,
 }
 
 impl NewGames {
-    /// The next few games, or `None` once all are read and the tournament has stopped running.
+    /// Returns the next few games, or `None` once all are read and the tournament has stopped.
     ///
     /// No game is lost if the future is dropped.
-    pub async fn next(&mut self) -> Result<Option<Vec<GameRecord>>, ClientError> {
+    pub async fn next(&mut self) -> Result<Option<Vec<GameRecord>>> {
         let mut pauses = BACKOFF.build();
         loop {
             match self.receive().await {
                 Ok(None) => return Ok(None),
                 Ok(Some(v1::WatchGamesResponse { games, cursor })) => {
                     self.request.after = Some(cursor);
-                    return Ok(Some(
-                        games
-                            .into_iter()
-                            .map(|game| self.boards.record(game))
-                            .collect::<Result<_, _>>()?,
-                    ));
+                    let records = games.into_iter().map(|game| self.configurations.record(game));
+                    return Ok(Some(records.collect::<Result<_, _>>()?));
                 }
                 Err(error) if error.is_transient() => {
                     self.stream = None;
@@ -88,14 +89,14 @@ impl NewGames {
         }
     }
 
-    async fn receive(&mut self) -> Result<Option<v1::WatchGamesResponse>, ClientError> {
-        let stream =
-            match &mut self.stream {
-                Some(stream) => stream,
-                closed => closed.insert(self.client.answer(
-                    self.client.arbiter_service().watch_games(self.request.clone()).await,
-                )?),
-            };
+    async fn receive(&mut self) -> Result<Option<v1::WatchGamesResponse>> {
+        let stream = match &mut self.stream {
+            Some(stream) => stream,
+            closed => {
+                let opened = self.client.arbiter_service().watch_games(self.request.clone()).await;
+                closed.insert(self.client.answer(opened)?)
+            }
+        };
         Ok(stream.message().await?)
     }
 }

@@ -10,21 +10,19 @@
 //! # }
 //! ```
 
-mod backup;
+mod admin;
 mod connection;
 mod error;
 mod files;
 mod games;
-mod play;
 mod proxy;
 mod registry;
 mod retry;
 mod tls;
-mod tokens;
 mod tournaments;
-mod workers;
 
 pub use connection::Client;
+use error::Result;
 pub use error::{BadAnswer, BadSetting, ClientError, TlsFailure};
 pub use games::{Games, NewGames};
 pub use retry::{BACKOFF, retry_through_outage};

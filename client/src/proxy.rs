@@ -1,24 +1,20 @@
-//! Understanding the answers of a proxy that stands before the arbiter.
+//! Turning the HTTP errors of a reverse proxy in front of the arbiter into gRPC statuses.
 //!
 //! A proxy's error page is HTML. tonic would try to decode it as a message, and report an internal
 //! error in place of the outage that it is.
 
-use std::{
-    pin::Pin,
-    task::{Context, Poll, ready},
-};
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 
 use http::{Request, Response, StatusCode, header::CONTENT_TYPE};
 use http_body::Frame;
-use tonic::{
-    Code, Status,
-    body::Body,
-    codegen::Bytes,
-    transport::{Channel, Error},
-};
+use tonic::body::Body;
+use tonic::codegen::Bytes;
+use tonic::transport::{Channel, Error};
+use tonic::{Code, Status};
 use tower::Service;
 
-/// A channel on which every answer is gRPC.
+/// A channel that converts every response which is not gRPC into a gRPC status.
 #[derive(Clone, Debug)]
 pub(crate) struct GrpcChannel(pub Channel);
 
@@ -62,8 +58,8 @@ fn as_grpc(response: Response<Body>) -> Response<Body> {
     status.into_http()
 }
 
-/// The body of an answer, which fails unless it ends with the status `OK`. tonic would report one that
-/// a proxy has ended in the middle of a message as an internal error, whatever its status.
+/// A response body that fails unless it ends with the status `OK`. Without this, tonic reports a
+/// body that a proxy cuts in the middle of a message as an internal error.
 struct CheckedBody {
     body: Body,
     has_ended: bool,

@@ -2,19 +2,15 @@
 
 use std::{fs::File, io::Read, path::PathBuf, time::Duration};
 
-use rookery_proto::{
-    CHUNK_BYTES,
-    v1::{self, EngineVersion, submit_engine_request::Part},
-};
+use rookery_proto::CHUNK_BYTES;
+use rookery_proto::v1::{self, EngineVersion, submit_engine_request::Part};
 use rookery_tournament::Engine;
 use tokio::sync::mpsc;
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 
-use crate::{
-    Client, ClientError,
-    error::{at, present},
-    retry::{log_outage, retry_through_outage},
-};
+use crate::error::{file_error, required};
+use crate::retry::{log_outage, retry_through_outage};
+use crate::{Client, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const MAX_QUEUED_CHUNKS: usize = 2;
@@ -27,7 +23,7 @@ impl Client {
         bot: &Engine,
         sources: &[(PathBuf, u64)],
         enter: Option<&str>,
-    ) -> Result<EngineVersion, ClientError> {
+    ) -> Result<EngineVersion> {
         sources.iter().try_for_each(|(file, _)| self.check_upload(file))?;
         let manifest = v1::Manifest {
             engine: Some(bot.into()),
@@ -47,42 +43,42 @@ impl Client {
         {
             return Err(unread);
         }
-        present(answer?.engine, "engine")
+        required(answer?.engine, "engine")
     }
 
-    /// How `mine@3` stands, or the newest version of `mine`.
-    pub async fn engine(&self, engine: &str) -> Result<EngineVersion, ClientError> {
+    /// Returns the state of a bot's version such as `mine@3`, or of the newest version for `mine`.
+    pub async fn engine(&self, engine: &str) -> Result<EngineVersion> {
         let request = v1::GetEngineRequest { engine: engine.to_owned() };
-        present(self.answer(self.registry_service().get_engine(request).await)?.engine, "engine")
+        required(self.answer(self.registry_service().get_engine(request).await)?.engine, "engine")
     }
 
-    /// One page of versions, by name and number.
-    pub async fn engines(
-        &self,
-        page: v1::ListEnginesRequest,
-    ) -> Result<v1::ListEnginesResponse, ClientError> {
+    /// Returns one page of bots' versions, sorted by name and number.
+    pub async fn engines(&self, page: v1::ListEnginesRequest) -> Result<v1::ListEnginesResponse> {
         self.answer(self.registry_service().list_engines(page).await)
     }
 
     /// Enters an admitted version on the ladder with this id.
-    pub async fn enter(&self, engine: &str, id: &str) -> Result<EngineVersion, ClientError> {
+    pub async fn enter(&self, engine: &str, id: &str) -> Result<EngineVersion> {
         let request = v1::EnterEngineRequest { engine: engine.into(), tournament: id.into() };
-        present(self.answer(self.registry_service().enter_engine(request).await)?.engine, "engine")
+        required(self.answer(self.registry_service().enter_engine(request).await)?.engine, "engine")
     }
 
-    /// Has a version play no more on the ladder with this id.
-    pub async fn retire(&self, engine: &str, id: &str) -> Result<EngineVersion, ClientError> {
+    /// Retires a version from the ladder with this id.
+    pub async fn retire(&self, engine: &str, id: &str) -> Result<EngineVersion> {
         let request = v1::RetireEngineRequest { engine: engine.into(), tournament: id.into() };
-        present(self.answer(self.registry_service().retire_engine(request).await)?.engine, "engine")
+        required(
+            self.answer(self.registry_service().retire_engine(request).await)?.engine,
+            "engine",
+        )
     }
 
-    /// Follows a version until it is rejected, or admitted and entered where it asked, through any
-    /// outage of the arbiter.
+    /// Waits until a version is rejected, or is admitted and entered on its ladder. Calls `watch`
+    /// after each poll, and retries through outages of the arbiter.
     pub async fn wait_for_admission(
         &self,
         engine: &str,
         mut watch: impl FnMut(&EngineVersion),
-    ) -> Result<EngineVersion, ClientError> {
+    ) -> Result<EngineVersion> {
         loop {
             let version = retry_through_outage(|| self.engine(engine), log_outage).await?;
             if version.is_settled() {
@@ -94,15 +90,12 @@ impl Client {
     }
 }
 
-fn read_in_chunks(
-    sources: Vec<(PathBuf, u64)>,
-    chunks: &mpsc::Sender<Vec<u8>>,
-) -> Result<(), ClientError> {
+fn read_in_chunks(sources: Vec<(PathBuf, u64)>, chunks: &mpsc::Sender<Vec<u8>>) -> Result<()> {
     for (path, size) in sources {
-        let mut file = File::open(&path).map_err(at(&path))?;
+        let mut file = File::open(&path).map_err(file_error(&path))?;
         for start in (0..size).step_by(CHUNK_BYTES) {
             let mut chunk = vec![0; CHUNK_BYTES.min((size - start) as usize)];
-            file.read_exact(&mut chunk).map_err(at(&path))?;
+            file.read_exact(&mut chunk).map_err(file_error(&path))?;
             if chunks.blocking_send(chunk).is_err() {
                 return Ok(());
             }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
 
-use crate::ClientError;
+use crate::{ClientError, Result};
 
 pub(crate) const FIRST_PAUSE: Duration = Duration::from_millis(50);
 
@@ -16,11 +16,11 @@ pub const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_jitter()
     .without_max_times();
 
-/// Repeats `call` for as long as its error is transient, and shows `on_outage` the first such error.
-pub async fn retry_through_outage<T, F: Future<Output = Result<T, ClientError>>>(
+/// Repeats `call` while its error is transient. Passes the first such error to `on_outage`.
+pub async fn retry_through_outage<T, F: Future<Output = Result<T>>>(
     call: impl FnMut() -> F,
     on_outage: impl FnOnce(&ClientError),
-) -> Result<T, ClientError> {
+) -> Result<T> {
     let mut on_outage = Some(on_outage);
     let notify = |error: &ClientError, _| on_outage.take().into_iter().for_each(|tell| tell(error));
     call.retry(BACKOFF).when(ClientError::is_transient).notify(notify).await

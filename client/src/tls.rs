@@ -1,11 +1,9 @@
-//! Whom to trust over `https://`.
+//! The certificates that are trusted for `https://`.
 
 use std::{path::Path, time::Duration};
 
-use rustls::{
-    RootCertStore,
-    pki_types::{CertificateDer, pem::PemObject},
-};
+use rustls::RootCertStore;
+use rustls::pki_types::{CertificateDer, pem::PemObject};
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 
 use crate::error::{BadCa, BadSetting};

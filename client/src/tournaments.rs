@@ -1,55 +1,39 @@
-//! Submitting tournaments, steering them and following them.
+//! Submitting, updating, pausing and following tournaments.
 
 use rookery_proto::v1::{self, State, TournamentStatus};
 use rookery_tournament::Tournament;
 use tonic::{Status, Streaming};
 
-use crate::{
-    Client, ClientError,
-    error::present,
-    retry::{FIRST_PAUSE, log_outage, retry_through_outage},
-};
+use crate::error::required;
+use crate::retry::{FIRST_PAUSE, log_outage, retry_through_outage};
+use crate::{Client, ClientError, Result};
 
 impl Client {
     /// Starts a tournament. Its files must have been [uploaded](Self::upload).
-    pub async fn submit(&self, tournament: &Tournament) -> Result<TournamentStatus, ClientError> {
+    pub async fn submit(&self, tournament: &Tournament) -> Result<TournamentStatus> {
         let request =
             v1::SubmitTournamentRequest { tournament: Some(tournament.into()), survey: false };
-        present(
-            self.answer(self.arbiter_service().submit_tournament(request).await)?.status,
-            "status",
-        )
+        let answer = self.answer(self.arbiter_service().submit_tournament(request).await)?;
+        required(answer.status, "status")
     }
 
-    /// Brings a tournament in line with its edited file.
-    pub async fn update(
-        &self,
-        id: &str,
-        tournament: &Tournament,
-    ) -> Result<TournamentStatus, ClientError> {
+    /// Updates a stored tournament to match its edited file.
+    pub async fn update(&self, id: &str, tournament: &Tournament) -> Result<TournamentStatus> {
         let request =
             v1::UpdateTournamentRequest { id: id.to_owned(), tournament: Some(tournament.into()) };
-        present(
-            self.answer(self.arbiter_service().update_tournament(request).await)?.status,
-            "status",
-        )
+        let answer = self.answer(self.arbiter_service().update_tournament(request).await)?;
+        required(answer.status, "status")
     }
 
     /// Pauses, resumes or cancels a tournament.
-    pub async fn set_state(&self, id: &str, state: State) -> Result<TournamentStatus, ClientError> {
+    pub async fn set_state(&self, id: &str, state: State) -> Result<TournamentStatus> {
         let request = v1::SetTournamentStateRequest { id: id.to_owned(), state: state.into() };
-        present(
-            self.answer(self.arbiter_service().set_tournament_state(request).await)?.status,
-            "status",
-        )
+        let answer = self.answer(self.arbiter_service().set_tournament_state(request).await)?;
+        required(answer.status, "status")
     }
 
-    /// Brings a stored tournament in line with its edited form, and has it run if games are left.
-    pub async fn go_on(
-        &self,
-        id: &str,
-        tournament: &Tournament,
-    ) -> Result<TournamentStatus, ClientError> {
+    /// Updates a stored tournament, and resumes it if games are left.
+    pub async fn go_on(&self, id: &str, tournament: &Tournament) -> Result<TournamentStatus> {
         let updated = self.update(id, tournament).await?;
         match updated.state() {
             State::Running | State::Finished => Ok(updated),
@@ -58,7 +42,7 @@ impl Client {
     }
 
     /// Pauses or cancels a tournament, unless it has just ended.
-    pub async fn halt(&self, id: &str, state: State) -> Result<TournamentStatus, ClientError> {
+    pub async fn halt(&self, id: &str, state: State) -> Result<TournamentStatus> {
         match self.set_state(id, state).await {
             Err(refusal @ ClientError::Refused { .. }) => {
                 let status = self.status(id).await?;
@@ -68,25 +52,22 @@ impl Client {
         }
     }
 
-    /// How a tournament stands.
-    pub async fn status(&self, id: &str) -> Result<TournamentStatus, ClientError> {
+    /// Returns a tournament's state, progress and standings.
+    pub async fn status(&self, id: &str) -> Result<TournamentStatus> {
         let request = v1::GetTournamentRequest { id: id.to_owned() };
-        present(self.answer(self.arbiter_service().get_tournament(request).await)?.status, "status")
+        required(
+            self.answer(self.arbiter_service().get_tournament(request).await)?.status,
+            "status",
+        )
     }
 
-    /// Ratings and fairness over all stored games, or over those of one signature or tournament.
-    pub async fn ratings(
-        &self,
-        scope: v1::GetRatingsRequest,
-    ) -> Result<v1::GetRatingsResponse, ClientError> {
+    /// Returns ratings and fairness over all stored games, or over one signature or tournament.
+    pub async fn ratings(&self, scope: v1::GetRatingsRequest) -> Result<v1::GetRatingsResponse> {
         self.answer(self.arbiter_service().get_ratings(scope).await)
     }
 
-    /// All tournaments, or all of one name, newest first and without their standings.
-    pub async fn tournaments(
-        &self,
-        name: Option<&str>,
-    ) -> Result<Vec<TournamentStatus>, ClientError> {
+    /// Returns all tournaments, or all of one name, newest first and without their standings.
+    pub async fn tournaments(&self, name: Option<&str>) -> Result<Vec<TournamentStatus>> {
         let mut request =
             v1::ListTournamentsRequest { name: name.map(str::to_owned), ..Default::default() };
         let mut all = Vec::new();
@@ -101,12 +82,12 @@ impl Client {
         }
     }
 
-    /// Follows a tournament to its end, through any outage of the arbiter, and shows `watch` each change.
+    /// Waits for a tournament to end, through any outage. Calls `watch` with each new status.
     pub async fn wait(
         &self,
         id: &str,
         mut watch: impl FnMut(&TournamentStatus),
-    ) -> Result<TournamentStatus, ClientError> {
+    ) -> Result<TournamentStatus> {
         let open = || async {
             let request = v1::WatchTournamentRequest { id: id.to_owned() };
             let mut changes =
@@ -132,8 +113,8 @@ impl Client {
     async fn next_status(
         &self,
         changes: &mut Streaming<v1::WatchTournamentResponse>,
-    ) -> Result<TournamentStatus, ClientError> {
+    ) -> Result<TournamentStatus> {
         let ended = || Status::unavailable(format!("{} is shutting down", self.address()));
-        present(changes.message().await?.ok_or_else(ended)?.status, "status")
+        required(changes.message().await?.ok_or_else(ended)?.status, "status")
     }
 }

@@ -3,10 +3,8 @@
 use std::io;
 
 use procfs::process::{Process, Task};
-use rustix::{
-    process::Pid,
-    thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity},
-};
+use rustix::process::Pid;
+use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
 use crate::process::ProcessId;
 
@@ -23,7 +21,7 @@ pub fn current() -> usize {
     sched_getcpu()
 }
 
-/// Pins this thread, and all that it starts from now on, to these cores.
+/// Pins this thread, and the threads and processes that it starts later, to these cores.
 pub fn pin_thread(cores: &[usize]) -> io::Result<()> {
     Ok(sched_setaffinity(None, &set_of(cores))?)
 }

@@ -1,11 +1,9 @@
 //! Permissions, identity and links of files.
 
-use std::{
-    fs::{self, File, Metadata, Permissions},
-    io,
-    os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt},
-    path::Path,
-};
+use std::fs::{self, File, Metadata, Permissions};
+use std::io;
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
 
 /// The folders whose files belong to the machine, and never to an engine.
 #[rustfmt::skip]
@@ -16,7 +14,7 @@ pub const SYSTEM_FOLDERS: &[&str] = &[
 /// Debian installs engines in this folder, and leaves it out of root's `PATH`.
 pub const GAMES_FOLDER: &str = "/usr/games";
 
-/// Tells one file from another, whatever paths lead to them.
+/// Identifies a file by device and inode, whatever paths lead to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileId(u64, u64);
 

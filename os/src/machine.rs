@@ -3,11 +3,9 @@
 use std::{env::consts, fs, path::Path, time::Duration};
 
 use procfs::{Current, Meminfo, ProcessCGroup, process::Process};
-use rustix::{
-    process::{Resource, Rlimit, getrlimit, setrlimit},
-    system::{sysinfo, uname},
-    time::{ClockId, clock_gettime},
-};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::system::{sysinfo, uname};
+use rustix::time::{ClockId, clock_gettime};
 
 macro_rules! features {
     (x86: [$($x86:tt)*] arm: [$($arm:tt)*]) => {

@@ -1,21 +1,17 @@
 //! The pipes to and from a child process.
 
-use std::{
-    io,
-    process::{ChildStdin, ChildStdout},
-    time::Duration,
-};
+use std::io;
+use std::process::{ChildStdin, ChildStdout};
+use std::time::Duration;
 
-use rustix::{
-    event::{PollFd, PollFlags, Timespec, poll},
-    io::{Errno, ioctl_fionbio, ioctl_fionread},
-};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
 
 /// Which of a child's pipes can be used without blocking.
 pub struct Ready {
-    /// Its standard output has bytes, or has been closed.
+    /// The child's standard output has bytes, or has been closed.
     pub readable: bool,
-    /// Its standard input has room, or has been closed.
+    /// The child's standard input has room, or has been closed.
     pub writable: bool,
 }
 

@@ -3,16 +3,14 @@
 use std::{io, os::unix::process::ExitStatusExt, process::ExitStatus, thread, time::Duration};
 
 use backon::{BlockingRetryable, ConstantBuilder};
-use rustix::{
-    io::Errno,
-    process::{Pid, Signal},
-};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal};
 
 /// Five seconds in all.
 const BUSY_FILE_RETRIES: ConstantBuilder =
     ConstantBuilder::new().with_delay(Duration::from_millis(5)).with_max_times(1_000);
 
-/// Names a running process.
+/// The id of a running process.
 #[derive(Clone, Copy, Debug)]
 pub struct ProcessId(pub(crate) Pid);
 

@@ -2,15 +2,13 @@
 
 use std::{fs::File, io::Read, path::Path};
 
-use object::{
-    Endianness,
-    elf::{self, FileHeader32, FileHeader64},
-    read::elf::FileHeader,
-};
+use object::Endianness;
+use object::elf::{self, FileHeader32, FileHeader64};
+use object::read::elf::FileHeader;
 
 /// The header of a compiled program or library.
 pub struct Header {
-    /// The machines that it is built for, as in `x86_64-linux`. `None` for an unknown processor.
+    /// The platform that the file is built for, as in `x86_64-linux`. `None` for an unknown one.
     pub platform: Option<String>,
     pub(crate) is_32_bit: bool,
 }

@@ -1,4 +1,4 @@
-//! Signals to this process, and its word to a service manager.
+//! Handling signals to this process, and notifying systemd.
 
 use std::io;
 

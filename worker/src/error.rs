@@ -1,4 +1,4 @@
-//! Why a worker cannot play a job. None of these is ever scored.
+//! Why a worker cannot play a job. None of these errors counts as an engine's loss.
 
 use std::{error::Error, io, path::PathBuf};
 
@@ -7,10 +7,8 @@ use rookery_proto::BadMessage;
 use rookery_rules::Seat;
 use rookery_tournament::{Builtin, FailureKind, JobFailure, JobKey, Shortfall};
 
-use crate::{
-    cache::FetchError,
-    protocol::{Mismatch, OptionProblem},
-};
+use crate::cache::FetchError;
+use crate::protocol::{Mismatch, OptionProblem};
 
 /// Why this worker cannot play a job. Its text is one line that anyone may be shown.
 #[derive(Debug, thiserror::Error)]
@@ -44,7 +42,7 @@ pub enum JobError {
     FileChanged { engine: String, path: PathBuf },
     #[error("game {} was refused: {reason}", index + 1)]
     Refused { index: u64, reason: String },
-    #[error("the pattern {pattern:?} is no regular expression: {cause}")]
+    #[error("the pattern {pattern:?} is not a valid regular expression: {cause}")]
     BadPattern { pattern: String, cause: regex_lite::Error },
     #[error("cannot write the rules of {configuration} to a temporary file: {cause}")]
     RulesFile { configuration: String, cause: io::Error },
@@ -86,13 +84,13 @@ pub enum NoProgram {
 /// Why a program did not run.
 #[derive(Debug, thiserror::Error)]
 pub enum RunFailure {
-    /// Its file is missing, or is no program.
+    /// The file is missing, or is not a program.
     #[error(transparent)]
     Program(io::Error),
     /// The machine is out of memory, processes or space, or the sandbox's launcher did not start.
     #[error(transparent)]
     Machine(io::Error),
-    /// It ended at once, as one does that lacks a library or an instruction.
+    /// The program exited at once, as it does when a library or an instruction is missing.
     #[error("it {how}")]
     Ended { how: String, stderr: String },
 }
@@ -102,7 +100,12 @@ impl JobError {
     pub(crate) fn detail(&self) -> String {
         let lines = match self {
             Self::CannotRun { cause, .. } if let RunFailure::Ended { stderr, .. } = &**cause => {
-                Vec::from_iter(stderr.lines().last().map(|line| format!("its last words: {line}")))
+                Vec::from_iter(
+                    stderr
+                        .lines()
+                        .last()
+                        .map(|line| format!("its standard error ends with: {line}")),
+                )
             }
             Self::SandboxRefuses { stderr, .. } => stderr.lines().map(String::from).collect(),
             Self::Options { problems, .. } => problems.iter().map(ToString::to_string).collect(),
@@ -112,7 +115,7 @@ impl JobError {
         Vec::from_iter(lines.iter().map(|line| format!("  {line}"))).join("\n")
     }
 
-    /// Returns what the arbiter is told. An engine is named only if it is at fault.
+    /// Returns the failure to report to the arbiter. It names an engine only if that one is at fault.
     pub(crate) fn to_failure(&self, job: JobKey) -> JobFailure {
         let (kind, engine) = match self {
             Self::CannotRun { engine, cause, .. } => (
@@ -130,12 +133,7 @@ impl JobError {
             Self::Refused { .. } => (FailureKind::Refused, None),
             _ => (FailureKind::Worker, None),
         };
-        JobFailure {
-            job,
-            kind,
-            engine: engine.cloned(),
-            cause: self.to_string(),
-            detail: self.detail(),
-        }
+        let (engine, cause) = (engine.cloned(), self.to_string());
+        JobFailure { job, kind, engine, cause, detail: self.detail() }
     }
 }

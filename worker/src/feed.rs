@@ -1,12 +1,11 @@
-//! What a slot and the lease loop share during a game: spectators' snapshots and people's steps.
+//! What a slot and the lease loop share during a game: snapshots for spectators, and the steps
+//! (moves and forfeits) of a game with people.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
-    time::{Duration, Instant},
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use rookery_rules::{Outcome, Seat};
@@ -18,23 +17,23 @@ pub(crate) struct GameSnapshot {
     pub index: u64,
     pub so_far: GameSoFar,
     pub outcome: Option<Outcome>,
-    /// By seat, as of the last move.
+    /// Each seat's time left, as of the last move.
     pub clocks: Vec<Option<Duration>>,
     /// Who is thinking, and since when.
     pub thinker: Option<(Seat, Instant)>,
 }
 
-/// One for each lease of a job.
-pub(crate) struct Feed {
-    /// Whether the lease loop would send a snapshot now. It is all that an unwatched move reads.
+/// The state that one leased job's slot shares with the lease loop.
+pub(crate) struct GameFeed {
+    /// Whether the lease loop would send a snapshot now. An unwatched move reads only this flag.
     wanted: AtomicBool,
     watched: AtomicBool,
     state: Mutex<FeedState>,
-    told: Condvar,
+    stored_changed: Condvar,
     lease_loop: Arc<Notify>,
 }
 
-/// Each holds only its latest value.
+/// A new value in any field replaces the old one. Nothing is queued.
 #[derive(Default)]
 struct FeedState {
     snapshot: Option<GameSnapshot>,
@@ -48,8 +47,8 @@ struct FeedState {
     offer_is_due: bool,
 }
 
-/// The slot's side.
-impl Feed {
+/// The methods that a slot calls.
+impl GameFeed {
     pub fn is_wanted(&self) -> bool {
         self.wanted.load(Relaxed)
     }
@@ -58,7 +57,7 @@ impl Feed {
         self.watched.load(Relaxed)
     }
 
-    /// Leaves a snapshot of a game after so many steps, unless that was the last one left.
+    /// Publishes a snapshot of game `index` after `steps` steps, unless it is published already.
     pub fn show(&self, index: u64, steps: usize, snapshot: impl FnOnce() -> GameSnapshot) {
         let mut state = self.state.lock();
         if state.shown.replace((index, steps)) != Some((index, steps)) {
@@ -77,21 +76,21 @@ impl Feed {
         self.lease_loop.notify_one();
     }
 
-    /// The stored game, once it has at least so many steps.
+    /// Waits until the arbiter has stored at least `steps` steps, and returns the stored game.
     pub fn stored(&self, steps: usize, timeout: Duration) -> Option<GameSoFar> {
         let is_short =
             |state: &mut FeedState| state.stored.as_ref().is_none_or(|it| it.steps() < steps);
         let mut state = self.state.lock();
-        self.told.wait_while_for(&mut state, is_short, timeout);
+        self.stored_changed.wait_while_for(&mut state, is_short, timeout);
         state.stored.as_ref().filter(|so_far| so_far.steps() >= steps).cloned()
     }
 }
 
-/// The lease loop's side.
-impl Feed {
+/// The methods that the lease loop calls.
+impl GameFeed {
     pub fn new(lease_loop: Arc<Notify>) -> Self {
-        let (wanted, watched, state, told) = Default::default();
-        Self { wanted, watched, state, told, lease_loop }
+        let (wanted, watched, state, stored_changed) = Default::default();
+        Self { wanted, watched, state, stored_changed, lease_loop }
     }
 
     pub fn watch(&self, watched: bool) {
@@ -113,11 +112,11 @@ impl Feed {
         std::mem::take(&mut state.snapshot_is_due).then(|| state.snapshot.take())?
     }
 
-    pub fn tell(&self, stored: GameSoFar) {
+    pub fn set_stored(&self, stored: GameSoFar) {
         let mut state = self.state.lock();
         state.offered.take_if(|offered| offered.steps() <= stored.steps());
         state.stored = Some(stored);
-        self.told.notify_all();
+        self.stored_changed.notify_all();
     }
 
     pub fn offer_again(&self) {

@@ -1,7 +1,7 @@
 //! Rookery's worker: it leases jobs, plays their games between engine processes, and reports them.
 //!
-//! [`work`] runs the lease loop on the async runtime and one blocking thread for each slot. An
-//! engine's misbehaviour is a result of its game. The worker's own trouble is never scored.
+//! [`work`] runs the lease loop on the async runtime, and one blocking thread for each slot. An
+//! engine's fault loses its game. If the worker itself fails, the game is played again.
 
 mod cache;
 mod check;

@@ -9,7 +9,7 @@ use rookery_tournament::Host;
 const REFERENCE_TIME: Duration = Duration::from_millis(10);
 const TRIALS: usize = 7;
 
-/// This machine, within the limits of its cgroup. It has at least a core for each of `slots`.
+/// Returns this machine's resources within its cgroup's limits, with at least `slots` cores.
 pub fn host(slots: usize) -> Host {
     // The standard library counts the cgroup's CPU quota and the affinity mask.
     let cores = thread::available_parallelism().map_or(1, usize::from).max(slots);
@@ -20,9 +20,9 @@ pub fn host(slots: usize) -> Host {
     }
 }
 
-/// How fast one core is: 1 for the reference machine. The first call takes about 0.1 s.
+/// Returns the speed of one core: 1 for the reference machine. The first call takes about 0.1 s.
 ///
-/// It is the best of several trials, in CPU time, so that other programs hardly change it.
+/// The speed is the best of several trials, in CPU time, so that other programs hardly change it.
 pub fn speed() -> f64 {
     static SPEED: OnceLock<f64> = OnceLock::new();
     let trial = |_| {

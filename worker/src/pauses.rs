@@ -1,23 +1,21 @@
 //! Noticing when the worker itself was not running.
 //!
-//! Time measured across a pause in its pulse says nothing about an engine.
+//! A thread ticks at a fixed period. A gap between two ticks shows that the machine was suspended
+//! or overloaded, so an engine is not blamed for that time.
 
-use std::{
-    collections::VecDeque,
-    io,
-    sync::Arc,
-    thread,
-    time::{Duration, Instant},
-};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use parking_lot::Mutex;
 
 const PERIOD: Duration = Duration::from_millis(10);
-/// Two beats further apart than this have a pause between them.
+/// Two ticks further apart than this have a pause between them.
 pub(crate) const SHORTEST_PAUSE: Duration = Duration::from_millis(30);
-const MAX_GAPS: usize = 1_024;
+const MAX_PAUSES: usize = 1_024;
 
-/// Beats on a thread of its own for as long as a clone of it lives.
+/// Records the worker's pauses, from a thread that runs for as long as a clone of this lives.
 #[derive(Clone)]
 pub(crate) struct PauseDetector(Arc<Mutex<Ticks>>);
 
@@ -43,7 +41,7 @@ impl PauseDetector {
 
     pub fn pauses_since(&self, start: Instant) -> Pauses {
         let mut ticks = self.0.lock();
-        // After a freeze the caller may wake before the beating thread does.
+        // After a pause, the caller may wake before the ticking thread does.
         ticks.tick(Instant::now());
         ticks.since(start)
     }
@@ -57,7 +55,7 @@ struct Ticks {
 impl Ticks {
     fn tick(&mut self, now: Instant) {
         if now.duration_since(self.last) > SHORTEST_PAUSE {
-            if self.pauses.len() == MAX_GAPS {
+            if self.pauses.len() == MAX_PAUSES {
                 self.pauses.pop_front();
             }
             self.pauses.push_back((self.last, now));
@@ -66,12 +64,8 @@ impl Ticks {
     }
 
     fn since(&self, start: Instant) -> Pauses {
-        let overlaps = self
-            .pauses
-            .iter()
-            .rev()
-            .take_while(|(_, to)| *to > start)
-            .map(|&(from, to)| to - from.max(start));
+        let recent = self.pauses.iter().rev().take_while(|(_, to)| *to > start);
+        let overlaps = recent.map(|&(from, to)| to - from.max(start));
         overlaps.fold(Pauses::default(), |pauses, pause| Pauses {
             total: pauses.total + pause,
             longest: pauses.longest.max(pause),

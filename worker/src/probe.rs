@@ -8,34 +8,30 @@ use rookery_rules::{Configuration, Game};
 use rookery_tournament::{Clock, Conditions, Engine, Program, TimeControl};
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    Programs, StartError,
-    engine::{
-        EngineError, ProcessSpec, Recorder, RunningEngine,
-        waiter::{Interruption, NoAnswer, TimeLimit, Waiter},
-    },
-    error::{JobError, NoProgram},
-    pauses::PauseDetector,
-    programs::ProgramSource,
-    protocol::{Mismatch, OptionProblem, ThreadsProblem, Turn},
-};
+use crate::engine::waiter::{Interruption, NoAnswer, TimeLimit, Waiter};
+use crate::engine::{EngineError, ProcessSpec, Recorder, RunningEngine};
+use crate::error::{JobError, NoProgram};
+use crate::pauses::PauseDetector;
+use crate::programs::ProgramSource;
+use crate::protocol::{Mismatch, OptionProblem, ThreadsProblem, Turn};
+use crate::{Programs, StartError};
 
-/// A trial run's search is of one ply, and what takes longer than this is left unseen.
+/// The time allowed for a trial run's search of depth 1. Files that are opened later are missed.
 const TRIAL_RUN_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// What an engine's handshake showed. Each entry names the engine.
+/// What an engine's handshake showed.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Probe {
-    /// One for each configuration or time control that it cannot play.
+    /// The configurations and time controls that the engine cannot play.
     pub mismatches: Vec<Mismatch>,
-    /// One for each of its options that is unknown or has a bad value.
+    /// The user's options that are unknown or have a bad value.
     pub option_problems: Vec<OptionProblem>,
-    /// One for each configuration that would set one of its options to something else.
+    /// The user's options that a configuration would set to another value.
     pub overridden_options: Vec<OptionProblem>,
-    /// Whether it has `threads`, but no option to set them by.
+    /// Whether the user set `threads`, but the engine has no option for it.
     pub lacks_threads_option: bool,
-    /// The files that a user's own program used. Empty where it cannot be traced.
+    /// The files that the engine used. Empty for a built-in bot, or if tracing is not possible.
     pub files: FileUse,
 }
 
@@ -43,9 +39,9 @@ pub struct Probe {
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct TrialRun {
-    /// Set if it did not start, or ended before it had moved.
+    /// Set if the engine did not start, or ended before it had moved.
     pub failure: Option<StartError>,
-    /// Empty where it cannot be traced.
+    /// The files that the engine used. Empty if tracing is not possible.
     pub files: FileUse,
 }
 
@@ -54,17 +50,8 @@ pub struct TrialRun {
 pub enum TrialPurpose {
     /// The files that an engine needs in order to move.
     FilesRead,
-    /// The files that it writes. Some engines save one only once they have played.
+    /// The files that an engine writes. Some engines save a file only once they have played.
     FilesWritten,
-}
-
-impl TrialPurpose {
-    fn games(self) -> usize {
-        match self {
-            Self::FilesRead => 1,
-            Self::FilesWritten => 3,
-        }
-    }
 }
 
 /// Starts an engine, shakes hands, sets its options, and checks it against each configuration
@@ -89,32 +76,19 @@ pub fn probe(
         if let Some(ThreadsProblem::OutOfRange(cause)) = threads_problem {
             option_problems.push(running.option_problem(cause));
         }
-        let mismatches = configurations
-            .iter()
-            .filter_map(|configuration| running.mismatch(configuration))
-            .chain(
-                engine
-                    .settings
-                    .time_control
-                    .iter()
-                    .filter_map(|control| running.time_mismatch(control)),
-            )
-            .collect();
+        let boards = configurations.iter().filter_map(|board| running.mismatch(board));
+        let time = engine.settings.time_control.as_ref().and_then(|it| running.time_mismatch(it));
+        let mismatches = boards.chain(time).collect();
         let overridden_options =
             configurations.iter().filter_map(|board| running.overridden_option(board)).collect();
         RunningEngine::quit_in_background([running]);
-        Ok(Probe {
-            mismatches,
-            option_problems,
-            overridden_options,
-            lacks_threads_option,
-            files: FileUse::default(),
-        })
+        let files = FileUse::default();
+        Ok(Probe { mismatches, option_problems, overridden_options, lacks_threads_option, files })
     });
     Ok(Probe { files, ..probed? })
 }
 
-/// As [`probe`], and has the engine make the first move of a game or more, since some read or write files only then.
+/// Like [`probe`], but also asks for a move, since some engines open files only when they search.
 pub fn run_trial(
     engine: &Engine,
     configuration: &Configuration,
@@ -142,16 +116,14 @@ pub(crate) fn trial_run_of(
 ) -> TrialRun {
     let (game, control) = (Game::new(configuration.start()), TimeControl::of_depth(1));
     let clocks = vec![Clock::new(&control, None); configuration.seats()];
-    let turn = &Turn {
-        game: &game,
-        seat: game.turn(),
-        clocks: &clocks,
-        control: &control,
-        detailed: false,
-    };
+    let turn = &Turn::new(&game, &clocks, &control);
     let brief = &Conditions { start_timeout: TRIAL_RUN_TIMEOUT, ..Conditions::default() };
+    let games = match purpose {
+        TrialPurpose::FilesRead => 1,
+        TrialPurpose::FilesWritten => 3,
+    };
     let search = |mut running: RunningEngine| {
-        for _ in 0..purpose.games() {
+        for _ in 0..games {
             running = running.new_game(turn, brief, waiter)?;
             running.ask(turn);
             let time_limit = TimeLimit::until(TRIAL_RUN_TIMEOUT, Duration::ZERO);
@@ -180,8 +152,8 @@ pub(crate) fn trial_run_of(
     TrialRun { failure: tried.err(), files }
 }
 
-/// Does `work` with a user's own program under the tracer. If that fails, the tracer may be the
-/// cause, so `work` is done again without it.
+/// Calls `work` with a user's program under the tracer, and returns the files that it used. If
+/// `work` fails, the tracer may be the cause, so `work` is called again without it.
 fn traced<T>(
     spec: &ProcessSpec,
     rookery: &Path,
@@ -207,7 +179,7 @@ fn start(
 ) -> Result<(RunningEngine, Vec<OptionProblem>), StartError> {
     loop {
         match RunningEngine::start(spec, conditions.start_timeout, waiter, None) {
-            Err(EngineError::Interruption(Interruption::Pause)) => {}
+            Err(EngineError::Interrupted(Interruption::Pause)) => {}
             started => return started.map_err(|error| StartError::of(&spec.engine, error)),
         }
     }

@@ -24,21 +24,21 @@ pub struct Programs {
 /// What a worker does about users' own programs.
 #[derive(Clone, Debug)]
 pub enum BundlePolicy {
-    /// It runs none.
+    /// The worker refuses to run them.
     Refuse,
-    /// It fetches their files from the arbiter.
+    /// The worker downloads their files from the arbiter.
     Download {
-        /// Where it keeps them. Several workers may share one folder.
+        /// The folder for the downloads. Several workers may share one.
         cache: PathBuf,
     },
-    /// It runs them where they lie, by engine name.
+    /// The worker runs them in place. The key is the engine's name.
     Local(HashMap<String, Launch>),
 }
 
 /// Where an engine's program is.
 pub(crate) enum ProgramSource<'a> {
     Here(Launch),
-    /// A person needs none.
+    /// The player is a person, and has no program.
     Nowhere,
     Arbiter {
         bundle: &'a Bundle,
@@ -47,11 +47,10 @@ pub(crate) enum ProgramSource<'a> {
 }
 
 impl Programs {
-    /// Finds an engine's program.
     pub(crate) fn source<'a>(&'a self, engine: &'a Engine) -> Result<ProgramSource<'a>, JobError> {
         let found = match (&engine.program, &self.bundles) {
             (Program::Builtin(bot), _) if self.builtins.contains(bot) => {
-                // It runs unconfined, with options that any author may have set.
+                // A built-in bot runs unconfined with any author's options, so it may not open files.
                 let arguments = vec!["bot".into(), bot.name.clone(), "--no-files".into()];
                 Ok(ProgramSource::Here(Launch::new(self.rookery.clone(), arguments, ".".into())))
             }

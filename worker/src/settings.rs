@@ -9,31 +9,32 @@ use crate::{Programs, Tablebases, TrafficLog};
 /// Called on a slot's thread as it begins a game.
 pub type OnStart = Arc<dyn Fn(&Job, &PlannedGame) + Send + Sync>;
 
-/// What a worker is.
+/// The settings of one worker.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct WorkerSettings {
-    /// Kept with each game that it plays.
+    /// The worker's name, which is stored with each game that it plays.
     pub name: String,
-    /// How many games it plays at once.
+    /// How many games the worker plays at once.
     pub slots: usize,
-    /// What it tells the arbiter that it has, and keeps its games within.
+    /// The resources that the worker reports to the arbiter, and keeps its games within.
     pub host: Host,
-    /// What it tells the arbiter, and scales clocks by. If unset, it is measured when first needed.
+    /// The machine's speed, by which clocks are scaled. If unset, it is measured when first needed.
     pub speed: Option<f64>,
     /// The size in MiB past which downloaded programs that are not in use are removed.
     pub cache_mb: u64,
-    /// What it can run.
+    /// The programs that the worker can run.
     pub programs: Programs,
-    /// Without them, it is given no tournament that adjudicates by tables.
+    /// Syzygy tables. A worker without them gets no tournament that adjudicates by tables.
     pub tablebases: Option<Tablebases>,
-    /// Holds each slot and its engines on their own share of these cores, or of all if none is listed.
+    /// Pins each slot and its engines to a share of these cores, or of all cores if the list is
+    /// empty.
     pub pin: Option<Vec<usize>>,
     /// Where to write every line to and from an engine.
     pub traffic: Option<TrafficLog>,
     /// How long a slot waits after each game.
     pub rest: Duration,
-    /// Told of each game as it begins.
+    /// Called as each game begins.
     pub on_start: Option<OnStart>,
 }
 
@@ -41,7 +42,7 @@ impl WorkerSettings {
     /// The default of `cache_mb`.
     pub const CACHE_MB: u64 = 10_240;
 
-    /// A worker with no limits, tables, pinning, log or rest.
+    /// Returns the settings of a worker with no limits, tables, pinning, log or rest.
     pub fn new(name: String, slots: usize, programs: Programs) -> Self {
         Self {
             name,

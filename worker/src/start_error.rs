@@ -3,31 +3,29 @@
 use rookery_rules::Termination;
 use rookery_tournament::{Engine, Protocol};
 
-use crate::{
-    JobError,
-    engine::{EngineError, waiter::Interruption},
-};
+use crate::JobError;
+use crate::engine::{EngineError, waiter::Interruption};
 
 /// Why an engine did not start.
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
-    /// It ran, but crashed or gave no answer.
+    /// The engine ran, but crashed or gave no answer.
     #[error("{}", .0.with_hint(&.0.hint()))]
     Fault(Box<StartFault>),
-    /// It could not be run at all.
+    /// The engine could not be run at all.
     #[error("{}", format!("{}\n{}", .0, .0.detail()).trim_end())]
     Failed(#[from] JobError),
     /// The worker was not running for a while, so the named engine's silence shows nothing.
-    #[error("engine {0:?}: this machine stood still; try again")]
+    #[error("engine {0:?}: this machine was suspended or overloaded; try again")]
     Paused(String),
 }
 
 /// How an engine crashed or hung at its start.
 #[derive(Debug)]
 pub struct StartFault {
-    /// What it would have lost a game by.
+    /// The termination that the fault would have given a game.
     pub reason: Termination,
-    /// The name of the protocol that it was spoken to in.
+    /// The name of the protocol that was tried.
     pub protocol: &'static str,
     engine: String,
     detail: String,
@@ -50,7 +48,7 @@ impl StartError {
 
     pub(crate) fn of(engine: &Engine, error: EngineError) -> Self {
         match error {
-            EngineError::EngineFault(fault) => Self::Fault(Box::new(StartFault {
+            EngineError::Fault(fault) => Self::Fault(Box::new(StartFault {
                 reason: fault.reason,
                 protocol: if engine.settings.protocol == Protocol::Uci { "UCI" } else { "XBoard" },
                 engine: engine.name.clone(),
@@ -58,8 +56,8 @@ impl StartError {
                 exchange: fault.exit_report.exchange.join("\n"),
                 stderr: fault.exit_report.stderr,
             })),
-            EngineError::Interruption(Interruption::Failure(error)) => Self::Failed(error),
-            EngineError::Interruption(_) => Self::Paused(engine.name.clone()),
+            EngineError::Interrupted(Interruption::Failure(error)) => Self::Failed(error),
+            EngineError::Interrupted(_) => Self::Paused(engine.name.clone()),
         }
     }
 }

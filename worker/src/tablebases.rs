@@ -1,10 +1,8 @@
 //! Syzygy endgame tables. Only their win-draw-loss files are read.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
-};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 
 use pyrrhic_rs::{Color, EngineAdapter, TBError, TableBases, WdlProbeResult};
 use rookery_rules::{Kind, Position, Seat};
@@ -63,9 +61,9 @@ impl Tablebases {
         Ok(Self { prober: prober.map_err(|cause| refuse(folders, cause))?, pieces })
     }
 
-    /// The winner of a chess position, or `Some(None)` for a draw, if the tables can tell.
+    /// Returns `Some(winner)` for a position in the tables, where a `winner` of `None` is a draw.
     ///
-    /// They assume a fresh fifty-move count, as after the capture by which a game enters them.
+    /// The tables assume a halfmove clock of 0, as after the capture by which a game enters them.
     pub(crate) fn winner(&self, position: &Position, ignore_fifty: bool) -> Option<Option<Seat>> {
         if (position.halfmove_clock() > 0 && !ignore_fifty)
             || position.pieces().count() > self.pieces
@@ -110,9 +108,9 @@ impl Tablebases {
     }
 }
 
-/// The pieces in a folder's largest table, or 0 if it has none.
+/// Returns the number of pieces in a folder's largest table, or 0 if it has none.
 ///
-/// The prober takes every table for present, and would read past the end of one that is cut short.
+/// Also checks each table, since the prober would read past the end of one that is cut short.
 fn largest_table(folder: &Path) -> Result<usize, Cause> {
     let mut pieces = 0;
     for entry in folder.read_dir()? {
@@ -145,7 +143,7 @@ struct Attacks;
 
 const STRAIGHT: [(i64, i64); 4] = [(1, 0), (-1, 0), (0, 1), (0, -1)];
 const DIAGONAL: [(i64, i64); 4] = [(1, 1), (-1, 1), (1, -1), (-1, -1)];
-const LEAPS: [(i64, i64); 8] =
+const KNIGHT_STEPS: [(i64, i64); 8] =
     [(1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2)];
 /// With every square taken, a ray is one step long.
 const FULL: u64 = u64::MAX;
@@ -172,7 +170,7 @@ impl EngineAdapter for Attacks {
     }
 
     fn knight_attacks(square: u64) -> u64 {
-        rays(square, &LEAPS, FULL)
+        rays(square, &KNIGHT_STEPS, FULL)
     }
 
     fn bishop_attacks(square: u64, occupied: u64) -> u64 {

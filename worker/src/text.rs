@@ -1,11 +1,16 @@
 //! An engine's bytes as words to parse, or as a line to show.
 
-/// The words of a line, whatever white space parts them.
+/// Splits a line at any white space.
 pub(crate) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
 }
 
-/// One line with no control characters, cut to about `limit` bytes.
+/// Parses a word, if there is one.
+pub(crate) fn parse<T: std::str::FromStr>(word: Option<&[u8]>) -> Option<T> {
+    str::from_utf8(word?).ok()?.parse().ok()
+}
+
+/// Returns `bytes` as one line with no control characters, cut to about `limit` bytes.
 pub(crate) fn one_line(bytes: &[u8], limit: usize) -> String {
     let text = String::from_utf8_lossy(bytes.trim_ascii_end());
     let kept = &text[..text.floor_char_boundary(limit)];

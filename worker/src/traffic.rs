@@ -1,14 +1,12 @@
 //! A log of all that is said to engines and by them.
 
-use std::{
-    fmt::Write as _,
-    io::Write,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Instant,
+use std::fmt::Write as _;
+use std::io::Write;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
 };
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -17,22 +15,16 @@ use parking_lot::Mutex;
 #[derive(Clone)]
 pub struct TrafficLog(Arc<Log>);
 
-/// How the time of a line is written.
-#[derive(Clone, Copy)]
-enum Stamps {
-    Seconds,
-    Milliseconds,
-}
-
 struct Log {
-    /// `None` once it has failed.
+    /// `None` after a write has failed.
     writer: Mutex<Option<Box<dyn Write + Send>>>,
     began: Instant,
-    stamps: Stamps,
+    /// Formats the time since `began`.
+    stamp: fn(Duration) -> String,
     processes: AtomicU64,
 }
 
-/// One process's way into the log.
+/// A handle that writes one process's lines to the [`TrafficLog`].
 pub(crate) struct ProcessLog {
     log: Arc<Log>,
     label: String,
@@ -41,38 +33,28 @@ pub(crate) struct ProcessLog {
 impl TrafficLog {
     /// Logs to `writer`, with one write for each line or request. If that fails, play goes on without it.
     pub fn new(writer: impl Write + Send + 'static) -> Self {
-        Self::with_stamps(writer, Stamps::Seconds)
+        Self::with_stamps(writer, |time| format!("{:.6}", time.as_secs_f64()))
     }
 
     /// As [`Self::new`], with times in whole milliseconds, as cutechess-cli's `-debug` has them.
     pub fn in_milliseconds(writer: impl Write + Send + 'static) -> Self {
-        Self::with_stamps(writer, Stamps::Milliseconds)
+        Self::with_stamps(writer, |time| time.as_millis().to_string())
     }
 
-    fn with_stamps(writer: impl Write + Send + 'static, stamps: Stamps) -> Self {
-        Self(Arc::new(Log {
-            stamps,
-            writer: Mutex::new(Some(Box::new(writer))),
-            began: Instant::now(),
-            processes: 0.into(),
-        }))
+    fn with_stamps(writer: impl Write + Send + 'static, stamp: fn(Duration) -> String) -> Self {
+        let writer = Mutex::new(Some(Box::new(writer) as _));
+        Self(Arc::new(Log { writer, began: Instant::now(), stamp, processes: 0.into() }))
     }
 
     pub(crate) fn process_log(&self, engine: &str) -> ProcessLog {
-        ProcessLog {
-            log: self.0.clone(),
-            label: format!("{engine}({})", self.0.processes.fetch_add(1, Ordering::Relaxed)),
-        }
+        let number = self.0.processes.fetch_add(1, Ordering::Relaxed);
+        ProcessLog { log: self.0.clone(), label: format!("{engine}({number})") }
     }
 }
 
 impl ProcessLog {
     pub fn log(&self, direction: char, lines: &[u8]) {
-        let (elapsed, mut text) = (self.log.began.elapsed(), String::new());
-        let stamp = match self.log.stamps {
-            Stamps::Seconds => format!("{:.6}", elapsed.as_secs_f64()),
-            Stamps::Milliseconds => elapsed.as_millis().to_string(),
-        };
+        let (stamp, mut text) = ((self.log.stamp)(self.log.began.elapsed()), String::new());
         for line in String::from_utf8_lossy(lines).lines() {
             let _ = writeln!(text, "{stamp} {direction}{}: {}", self.label, line.trim_end());
         }

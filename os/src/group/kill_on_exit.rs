@@ -6,14 +6,12 @@
 //! hold both ends and arm both, since a dying process closes them in no promised order.
 #![allow(unsafe_code, reason = "neither std nor rustix has F_SETOWN or F_SETSIG")]
 
-use std::{
-    io::{self, PipeReader, PipeWriter},
-    os::fd::{AsFd, AsRawFd},
-};
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::{AsFd, AsRawFd};
 
 use rustix::process::Pid;
 
-/// The libc crate lacks it for glibc. It is 10 on every architecture that Rust supports.
+/// The libc crate lacks this for glibc. The value is 10 on every architecture that Rust supports.
 const F_SETSIG: libc::c_int = 10;
 
 pub(super) struct KillOnExit {

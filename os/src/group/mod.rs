@@ -2,29 +2,24 @@
 
 mod kill_on_exit;
 
-use std::{
-    io,
-    os::unix::process::CommandExt,
-    path::{Path, PathBuf},
-    process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio},
-    sync::{Arc, atomic::AtomicU64},
-    thread,
-    time::{Duration, Instant},
-};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::{Arc, atomic::AtomicU64};
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use rustix::process::{
     Pid, Signal, WaitId, WaitIdOptions, WaitOptions, kill_process_group, waitid, waitpgid,
 };
 
 use self::kill_on_exit::KillOnExit;
-use crate::{
-    process::{ProcessId, retry_while_busy},
-    sandbox::{ConfinedProcess, Confinement, LimitExceeded, ScratchFolder},
-};
+use crate::process::{ProcessId, retry_while_busy};
+use crate::sandbox::{ConfinedProcess, Confinement, LimitExceeded, ScratchFolder};
 
-/// `program`, unless that is this process's own file and has since been replaced. The built-in bots
-/// of a `rookery` that is rebuilt or upgraded while it runs must stay what they were.
-fn as_first_started(program: &Path) -> PathBuf {
+/// Returns `program`, or a path to this process's own image if `program` is that image and has been
+/// replaced. The built-in bots must not change when `rookery` is upgraded during a run.
+fn original_executable(program: &Path) -> PathBuf {
     let own_image = PathBuf::from(format!("/proc/{}/exe", std::process::id()));
     let replaced = PathBuf::from(format!("{} (deleted)", program.display()));
     if own_image.read_link().is_ok_and(|file| file == replaced) {
@@ -34,8 +29,7 @@ fn as_first_started(program: &Path) -> PathBuf {
     }
 }
 
-/// A child process and all that it starts. They are killed when this is dropped, and when this
-/// process ends in any way.
+/// A child process and its descendants. All are killed on drop, and when this process ends.
 pub struct ProcessGroup {
     leader: Child,
     confined: Option<ConfinedProcess>,
@@ -54,7 +48,7 @@ impl ProcessGroup {
         configure: impl FnOnce(&mut Command) -> &mut Command,
     ) -> io::Result<Self> {
         let Some(confinement) = confinement else {
-            return Self::start(configure(&mut Command::new(as_first_started(program))));
+            return Self::start(configure(&mut Command::new(original_executable(program))));
         };
         let scratch = ScratchFolder::new()?;
         let mut group = Self::start(configure(scratch.launcher(confinement).arg(program)))?;
@@ -112,8 +106,7 @@ impl ProcessGroup {
         self.confined.as_ref()?.exceeded_limit(status)
     }
 
-    /// Returns true once the child has exited. It is left unreaped, so that no other process can get
-    /// the group's id.
+    /// Returns true once the child has exited. Does not reap it, so the group's id cannot be reused.
     pub fn has_exited(&self) -> bool {
         let peek = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         self.reaped || !matches!(waitid(WaitId::Pid(self.pid()), peek), Ok(None))

@@ -1,23 +1,18 @@
 //! The worker's side of one confined process.
 
-use std::{
-    env, fs, io,
-    os::unix::{fs::PermissionsExt, process::ExitStatusExt},
-    path::Path,
-    process::{self, Command, ExitStatus},
-    sync::{Arc, atomic::AtomicU64},
-};
+use std::os::unix::{fs::PermissionsExt, process::ExitStatusExt};
+use std::path::Path;
+use std::process::{self, Command, ExitStatus};
+use std::sync::{Arc, atomic::AtomicU64};
+use std::{env, fs, io};
 
 use rustix::process::{Pid, Signal};
 use tempfile::TempDir;
 
-use super::{
-    Confinement, Sandbox,
-    monitor::{LimitExceeded, LimitMonitor},
-    usage,
-};
+use super::monitor::{LimitExceeded, LimitMonitor};
+use super::{Confinement, Sandbox, usage};
 
-/// Only the system's own: a version manager's shim would have to start processes.
+/// Only system folders: a version manager's shim would have to start a process, which is refused.
 const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/games";
 
 /// The one folder that an engine may write. Dropping it removes it.
@@ -29,7 +24,7 @@ impl ScratchFolder {
             tempfile::Builder::new()
                 .prefix("rookery-scratch-")
                 .permissions(fs::Permissions::from_mode(0o700))
-                // As /proc will spell it.
+                // The monitor compares this path with those in /proc, which are canonical.
                 .tempdir_in(env::temp_dir().canonicalize()?)
         };
         make().map(Self).map_err(|cause| {
@@ -44,7 +39,7 @@ impl ScratchFolder {
         self.0.path()
     }
 
-    /// The launcher's command, to which a program and its arguments may be added.
+    /// Returns the launcher's command. The caller may add a program and its arguments.
     pub fn launcher(&self, confinement: &Confinement) -> Command {
         let Confinement { sandbox: Sandbox { launcher, hidden }, memory_mb, cores } = confinement;
         let mut command = Command::new(launcher);
@@ -82,14 +77,16 @@ impl ConfinedProcess {
         Ok(Self { monitor, scratch, memory_mb: confinement.memory_mb })
     }
 
-    /// The limit that ended the process, if one did.
+    /// Returns the limit that ended the process, if one did.
     pub fn exceeded_limit(&self, status: Option<ExitStatus>) -> Option<LimitExceeded> {
         self.monitor.exceeded_limit().or_else(|| match status?.signal() {
-            // The launcher has this sent for a request that could never be met.
+            // The seccomp filter sends `SIGSYS` for an allocation that is larger than the limit.
             Some(signal) if signal == Signal::SYS.as_raw() => {
                 Some(LimitExceeded::Memory(self.memory_mb))
             }
-            _ => usage::overfills(self.scratch.path(), None).then_some(LimitExceeded::Disk),
+            _ => {
+                usage::exceeds_disk_limit(self.scratch.path(), None).then_some(LimitExceeded::Disk)
+            }
         })
     }
 }

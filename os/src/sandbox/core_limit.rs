@@ -1,7 +1,7 @@
 //! Keeping an engine to the number of cores that it was given.
 //!
-//! Holding every engine on chosen cores would pile up those of different slots and workers. So the
-//! kernel places an engine until it has taken more than its share, and only then is it held.
+//! Pinning every engine would put those of different slots and workers on the same cores. So the
+//! kernel places an engine until it has used more than its share, and only then is it pinned.
 
 use std::time::Duration;
 
@@ -9,12 +9,12 @@ use rustix::process::Pid;
 
 use crate::cores;
 
-/// Processor time is counted in ticks, so one look may see more than was used since the last.
+/// Processor time is counted in ticks, so one sample may show more than was used since the last.
 const TOLERANCE: Duration = Duration::from_millis(100);
 
 pub(super) struct CoreLimit {
     cores: u32,
-    /// Its processor time, and how long it had been let run, at the last look.
+    /// The engine's processor time and its time not stopped, at the last sample.
     last: (Duration, Duration),
     excess: Duration,
     pinned_to: Option<Vec<usize>>,
@@ -25,15 +25,16 @@ impl CoreLimit {
         Self { cores, last: Default::default(), excess: Duration::ZERO, pinned_to: None }
     }
 
-    /// Takes in both totals. Time that was left unused cannot be saved up.
-    pub fn is_exceeded(&mut self, used: Duration, awake: Duration) -> bool {
-        let allowed = awake.saturating_sub(self.last.1).saturating_mul(self.cores);
+    /// Returns true if the engine must be pinned, given its total processor time and total time not
+    /// stopped. Time that was left unused cannot be saved up.
+    pub fn is_exceeded(&mut self, used: Duration, run_time: Duration) -> bool {
+        let allowed = run_time.saturating_sub(self.last.1).saturating_mul(self.cores);
         self.excess = (self.excess + used.saturating_sub(self.last.0)).saturating_sub(allowed);
-        self.last = (used, awake);
+        self.last = (used, run_time);
         self.pinned_to.is_some() || self.excess > TOLERANCE
     }
 
-    /// Pins every thread to the same few cores, the first time choosing them from `near` on.
+    /// Pins every thread of the process. The first call chooses the cores, from core `near` on.
     pub fn enforce(&mut self, id: Pid, near: usize) {
         let chosen = self.pinned_to.get_or_insert_with(|| {
             let mut allowed = cores::allowed_for(Some(id));
@@ -53,7 +54,7 @@ mod tests {
     fn an_idle_minute_buys_no_extra_core() {
         let (mut limit, ms) = (CoreLimit::new(2), Duration::from_millis);
         let looks = [(0, 60_000), (2_020, 61_000), (2_170, 61_050), (2_320, 61_100)];
-        let exceeded = looks.map(|(used, awake)| limit.is_exceeded(ms(used), ms(awake)));
+        let exceeded = looks.map(|(used, run_time)| limit.is_exceeded(ms(used), ms(run_time)));
         assert_eq!(exceeded, [false, false, false, true]);
     }
 

@@ -1,6 +1,6 @@
-//! Confining programs that nobody has vouched for.
+//! Running untrusted programs in a sandbox.
 //!
-//! The `rookery` binary is run again as a launcher, which gives up its rights and then becomes the
+//! The `rookery` binary is run again as a launcher, which drops its privileges and then becomes the
 //! engine. What the kernel cannot limit without privileges, a monitor thread watches from outside.
 
 mod confined;
@@ -10,13 +10,10 @@ mod launcher;
 mod monitor;
 mod usage;
 
-use std::{
-    env,
-    ffi::OsString,
-    io,
-    path::{self, Path, PathBuf},
-    process::{ExitStatus, Output, Stdio},
-};
+use std::ffi::OsString;
+use std::path::{self, Path, PathBuf};
+use std::process::{ExitStatus, Output, Stdio};
+use std::{env, io};
 
 pub(crate) use self::confined::{ConfinedProcess, ScratchFolder};
 pub use self::monitor::LimitExceeded;
@@ -32,7 +29,7 @@ fn max_threads(cores: u32) -> u64 {
     2 * u64::from(cores) + 32
 }
 
-/// Proof that this machine can confine programs.
+/// A working sandbox. Only a machine that can confine programs can create one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sandbox {
     /// The `rookery` binary.
@@ -67,13 +64,13 @@ pub enum SandboxError {
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum LauncherError {
-    #[error("that needs Linux on x86-64 or AArch64")]
+    #[error("the sandbox needs Linux on x86-64 or AArch64")]
     Unsupported,
     #[error("only rookery itself uses this command")]
     BadArguments,
-    #[error("it has no folder: {0}")]
+    #[error("cannot find the current folder: {0}")]
     NoFolder(io::Error),
-    #[error("cannot give up its rights: {0}")]
+    #[error("cannot drop privileges: {0}")]
     Rights(io::Error),
     #[error(
         "Landlock is missing or refused; use Linux 5.13 or later with `landlock` among its security \
@@ -84,7 +81,7 @@ pub enum LauncherError {
     Landlock(Box<dyn std::error::Error>),
     #[error("seccomp is refused ({0}); use a kernel with CONFIG_SECCOMP_FILTER")]
     Seccomp(Box<dyn std::error::Error>),
-    /// The seccomp filter would kill one at its first system call, with no word of why.
+    /// The seccomp filter would kill a 32-bit program at its first system call, with no message.
     #[error("the sandbox runs no 32-bit programs")]
     Is32Bit,
     #[error("the sandbox cannot run {program}: {cause}")]

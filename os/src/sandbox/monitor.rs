@@ -1,31 +1,25 @@
-//! Stopping a confined process out of turn, and killing one that passes a limit.
+//! Stopping a confined process when it is not its turn, and killing one that exceeds a limit.
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    thread,
-    time::{Duration, Instant},
+use std::path::{Path, PathBuf};
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
 };
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{
-    Confinement, MAX_SCRATCH_BYTES, MIB,
-    core_limit::CoreLimit,
-    max_threads,
-    usage::{self, MAX_SCRATCH_FILES, Usage},
-};
+use super::core_limit::CoreLimit;
+use super::usage::{self, MAX_SCRATCH_FILES, Usage};
+use super::{Confinement, MAX_SCRATCH_BYTES, MIB, max_threads};
 
 const PERIOD: Duration = Duration::from_millis(50);
-/// On standard output and error together, in answer to one request.
+/// The most that a process may print after one request, on standard output and error together.
 const MAX_OUTPUT_BYTES: u64 = 32 * MIB;
 
-/// A limit of its sandbox that an engine has passed. Its text follows the engine's name.
+/// A sandbox limit that an engine has exceeded. The message follows the engine's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum LimitExceeded {
@@ -42,21 +36,21 @@ pub enum LimitExceeded {
 /// Watches one process, from a thread of its own.
 pub(crate) struct LimitMonitor(Arc<Mutex<MonitoredProcess>>);
 
-/// Signals are sent under its lock, so that they keep their order and never reach a reused id.
+/// Signals are sent while this is locked, so that they keep their order and never reach a reused id.
 struct MonitoredProcess {
     /// `None` once the process may have been reaped.
     id: Option<Pid>,
-    /// `None` while it is stopped.
-    awake_since: Option<Instant>,
-    /// Not counting the present stretch.
-    awake: Duration,
+    /// When the process was last resumed. `None` while it is stopped.
+    running_since: Option<Instant>,
+    /// How long the process has been allowed to run, up to its last stop.
+    run_time: Duration,
     exceeded_limit: Option<LimitExceeded>,
 }
 
 impl MonitoredProcess {
     fn signal(&self, signal: Signal) {
         if let Some(id) = self.id {
-            // If it has gone, its pipes will show that.
+            // If the process has exited, the caller finds its pipes closed.
             let _ = kill_process(id, signal);
         }
     }
@@ -71,11 +65,11 @@ impl LimitMonitor {
     ) -> io::Result<Self> {
         let monitored = Arc::new(Mutex::new(MonitoredProcess {
             id: Some(id),
-            awake_since: Some(Instant::now()),
-            awake: Duration::ZERO,
+            running_since: Some(Instant::now()),
+            run_time: Duration::ZERO,
             exceeded_limit: None,
         }));
-        let checks = MonitorThread {
+        let monitor = MonitorThread {
             monitored: Arc::clone(&monitored),
             memory_mb: confinement.memory_mb,
             max_threads: max_threads(confinement.cores),
@@ -83,23 +77,23 @@ impl LimitMonitor {
             scratch: scratch.to_owned(),
             output,
         };
-        thread::Builder::new().name("monitor".into()).spawn(move || checks.run())?;
+        thread::Builder::new().name("monitor".into()).spawn(move || monitor.run())?;
         Ok(Self(monitored))
     }
 
     /// Stops the process, and does not wait for that to take effect.
     pub fn pause(&self) {
         let mut monitored = self.0.lock();
-        if let Some(since) = monitored.awake_since.take() {
+        if let Some(since) = monitored.running_since.take() {
             monitored.signal(Signal::STOP);
-            monitored.awake += since.elapsed();
+            monitored.run_time += since.elapsed();
         }
     }
 
     pub fn resume(&self) {
         let mut monitored = self.0.lock();
-        if monitored.awake_since.is_none() {
-            monitored.awake_since = Some(Instant::now());
+        if monitored.running_since.is_none() {
+            monitored.running_since = Some(Instant::now());
             monitored.signal(Signal::CONT);
         }
     }
@@ -125,20 +119,20 @@ struct MonitorThread {
 
 impl MonitorThread {
     fn run(mut self) {
-        let mut last_awake = Duration::ZERO;
+        let mut last_run_time = Duration::ZERO;
         loop {
             thread::sleep(PERIOD);
             let monitored = self.monitored.lock();
             let Some(id) = monitored.id else { return };
-            if monitored.awake_since.is_none() {
+            if monitored.running_since.is_none() {
                 // A stop is lost if it meets an `execve` by another thread.
                 monitored.signal(Signal::STOP);
             }
-            let awake =
-                monitored.awake + monitored.awake_since.map_or(Duration::ZERO, |at| at.elapsed());
+            let run_time = monitored.run_time
+                + monitored.running_since.map_or(Duration::ZERO, |at| at.elapsed());
             drop(monitored);
-            if std::mem::replace(&mut last_awake, awake) != awake
-                && let Some(exceeded_limit) = self.inspect(id, awake)
+            if std::mem::replace(&mut last_run_time, run_time) != run_time
+                && let Some(exceeded_limit) = self.inspect(id, run_time)
             {
                 let mut monitored = self.monitored.lock();
                 monitored.exceeded_limit = Some(exceeded_limit);
@@ -147,7 +141,7 @@ impl MonitorThread {
         }
     }
 
-    fn inspect(&mut self, id: Pid, awake: Duration) -> Option<LimitExceeded> {
+    fn inspect(&mut self, id: Pid, run_time: Duration) -> Option<LimitExceeded> {
         let usage = Usage::of(id)?;
         if usage.threads > self.max_threads {
             return Some(LimitExceeded::Threads(self.max_threads));
@@ -158,9 +152,9 @@ impl MonitorThread {
         if self.output.load(Ordering::Relaxed) > MAX_OUTPUT_BYTES {
             return Some(LimitExceeded::Output);
         }
-        if self.core_limit.is_exceeded(usage.processor_time, awake) {
+        if self.core_limit.is_exceeded(usage.processor_time, run_time) {
             self.core_limit.enforce(id, usage.core);
         }
-        usage::overfills(&self.scratch, Some(&usage.task)).then_some(LimitExceeded::Disk)
+        usage::exceeds_disk_limit(&self.scratch, Some(&usage.task)).then_some(LimitExceeded::Disk)
     }
 }

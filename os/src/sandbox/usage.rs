@@ -1,18 +1,14 @@
-//! What a process takes of the machine, as /proc tells it.
+//! The memory, threads, processor time and disk space that a process uses, read from /proc.
 
-use std::{
-    collections::HashMap,
-    fs::{self, File, Metadata},
-    io::{BufRead, BufReader},
-    os::unix::fs::MetadataExt,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::collections::HashMap;
+use std::fs::{self, File, Metadata};
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use procfs::{
-    FromRead,
-    process::{MMapPath, MemoryMaps, Process, Status},
-};
+use procfs::FromRead;
+use procfs::process::{MMapPath, MemoryMaps, Process, Status};
 use rustix::process::Pid;
 
 use super::MAX_SCRATCH_BYTES;
@@ -24,14 +20,14 @@ pub(super) struct Usage {
     pub memory_bytes: u64,
     pub threads: u64,
     pub processor_time: Duration,
-    /// The core that it last ran on.
+    /// The core that the process last ran on.
     pub core: usize,
-    /// The folder in /proc of a thread that is alive. The first one need not be.
+    /// The folder in /proc of a living thread. The main thread may have exited.
     pub task: PathBuf,
 }
 
 impl Usage {
-    /// `None` once the process has ended.
+    /// Reads a process's usage. Returns `None` once the process has ended.
     pub fn of(id: Pid) -> Option<Self> {
         let stat = Process::new(id.as_raw_pid()).ok()?.stat().ok()?;
         let process = PathBuf::from(format!("/proc/{}", id.as_raw_pid()));
@@ -61,8 +57,8 @@ fn memory_bytes(task: &Path) -> Option<u64> {
     Some((status.rssanon? + status.vmpte? + status.vmswap?) * 1_024)
 }
 
-/// Whether `scratch` holds too much, counting the removed files that `task` keeps alive.
-pub(super) fn overfills(scratch: &Path, task: Option<&Path>) -> bool {
+/// Returns true if `scratch` holds too much, counting deleted files that `task` still has open.
+pub(super) fn exceeds_disk_limit(scratch: &Path, task: Option<&Path>) -> bool {
     let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
     let size = |file: Metadata| (file.ino(), file.len());
     let named = entries(scratch).take(MAX_SCRATCH_FILES + 1);
@@ -73,7 +69,7 @@ pub(super) fn overfills(scratch: &Path, task: Option<&Path>) -> bool {
             .map(|descriptor| descriptor.path())
             .filter(|link| fs::read_link(link).is_ok_and(|file| file.starts_with(scratch)));
         sizes.extend(open.filter_map(|link| fs::metadata(link).ok()).map(size));
-        // The size of one that is only mapped cannot be had, so it counts as the largest.
+        // The size of a deleted file that is only mapped is unknown, so it counts as the limit.
         for inode in removed_but_mapped(scratch, task) {
             sizes.entry(inode).or_insert(MAX_SCRATCH_BYTES);
         }

@@ -6,13 +6,11 @@
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod tracer;
 
-use std::{
-    collections::BTreeSet,
-    ffi::{OsStr, OsString},
-    fs, io,
-    os::unix::ffi::OsStrExt,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use tempfile::NamedTempFile;
 
@@ -23,13 +21,13 @@ pub const SUBCOMMAND: &str = "trace";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FileUse {
-    /// The programs that it ran.
+    /// The programs that the process executed.
     pub executed: BTreeSet<PathBuf>,
-    /// What it opened, but never for writing.
+    /// The files that the process opened, but never for writing.
     pub read: BTreeSet<PathBuf>,
-    /// What it opened for writing, or renamed another file to.
+    /// The files that the process opened for writing, or renamed another file to.
     pub written: BTreeSet<PathBuf>,
-    /// What it looked for, and did not find.
+    /// The files that the process looked for and did not find.
     pub missing: BTreeSet<PathBuf>,
 }
 
@@ -78,8 +76,8 @@ impl Trace {
     }
 }
 
-/// Runs `PROGRAM [ARGUMENT]...` and records its files in `RECORDS`, from those arguments in the
-/// order `RECORDS PROGRAM [ARGUMENT]...`. Returns the program's exit code as a shell would.
+/// Runs a program under the tracer. `arguments` are `RECORDS PROGRAM [ARGUMENT]...`, where
+/// `RECORDS` is the file to write. Returns the program's exit code as a shell would.
 pub fn run(arguments: &[OsString]) -> io::Result<u8> {
     match arguments {
         #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]

@@ -2,17 +2,15 @@
 
 #![allow(unsafe_code, reason = "neither std nor rustix has ptrace")]
 
-use std::{
-    collections::{HashMap, HashSet},
-    ffi::{CStr, OsStr, OsString},
-    fs::{self, File},
-    io::{self, Write},
-    os::unix::{ffi::OsStrExt, fs::FileExt, process::CommandExt},
-    path::PathBuf,
-    process::Command,
-};
+use std::collections::{HashMap, HashSet};
+use std::ffi::{CStr, OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::{ffi::OsStrExt, fs::FileExt, process::CommandExt};
+use std::path::PathBuf;
+use std::process::Command;
 
-use libc::{c_int, c_long, pid_t};
+use libc::{SYS_ptrace, c_int, c_long, pid_t, syscall};
 
 use super::Access;
 
@@ -22,11 +20,11 @@ const OPTIONS: c_int = libc::PTRACE_O_TRACESYSGOOD
     | libc::PTRACE_O_TRACECLONE
     | libc::PTRACE_O_TRACEEXEC
     | libc::PTRACE_O_EXITKILL;
-const STOP_AT_A_CALL: c_int = libc::SIGTRAP | 0x80;
+const SYSCALL_STOP: c_int = libc::SIGTRAP | 0x80;
 const PTRACE_GET_SYSCALL_INFO: c_long = 0x420e;
 #[cfg(target_arch = "x86_64")]
 const RENAMEAT: c_long = libc::SYS_renameat;
-/// The libc crate does not name it here.
+/// The libc crate does not define this call for AArch64.
 #[cfg(target_arch = "aarch64")]
 const RENAMEAT: c_long = 38;
 const ENTRY: u8 = 1;
@@ -78,7 +76,7 @@ pub(super) fn run(mut records: File, program: &OsStr, arguments: &[OsString]) ->
             _ if known.insert(thread) => {
                 drop(request(libc::PTRACE_SETOPTIONS.into(), thread, OPTIONS))
             }
-            STOP_AT_A_CALL => match call_info(thread) {
+            SYSCALL_STOP => match call_info(thread) {
                 Ok(info) if info.stage == ENTRY => drop(calls.insert(thread, call(thread, &info))),
                 Ok(CallInfo { stage: EXIT, number_or_result: result, .. }) => {
                     match calls.remove(&thread).flatten() {
@@ -93,9 +91,9 @@ pub(super) fn run(mut records: File, program: &OsStr, arguments: &[OsString]) ->
                 }
                 _ => {}
             },
-            // It has started a thread, a process or another program.
+            // The thread has started another thread, a process or a program.
             libc::SIGTRAP => {}
-            its_own => signal = its_own,
+            other => signal = other,
         }
         // This fails only if the thread has been killed meanwhile.
         let _ = request(libc::PTRACE_SYSCALL.into(), thread, signal);
@@ -135,17 +133,11 @@ fn call(thread: pid_t, info: &CallInfo) -> Option<Call> {
     Some(Call { path: fs::read_link(folder).ok()?.join(named), access })
 }
 
-/// For the requests that take a number and no pointer.
+/// Makes a `ptrace` request that takes a number and no pointer.
 fn request(request: c_long, thread: pid_t, number: c_int) -> io::Result<()> {
     // SAFETY: these requests read and write no memory of this process.
     checked(unsafe {
-        libc::syscall(
-            libc::SYS_ptrace,
-            request,
-            c_long::from(thread),
-            0_usize,
-            c_long::from(number),
-        )
+        syscall(SYS_ptrace, request, c_long::from(thread), 0_usize, c_long::from(number))
     })
 }
 
@@ -153,18 +145,12 @@ fn call_info(thread: pid_t) -> io::Result<CallInfo> {
     let (mut info, size) = (CallInfo::default(), size_of::<CallInfo>());
     // SAFETY: the kernel writes at most `size` bytes, and any bytes make a `CallInfo`.
     checked(unsafe {
-        libc::syscall(
-            libc::SYS_ptrace,
-            PTRACE_GET_SYSCALL_INFO,
-            c_long::from(thread),
-            size,
-            &raw mut info,
-        )
+        syscall(SYS_ptrace, PTRACE_GET_SYSCALL_INFO, c_long::from(thread), size, &raw mut info)
     })?;
     Ok(info)
 }
 
-/// The next thread that stops or ends, and its status.
+/// Waits for a traced thread to stop or end, and returns its id and status.
 fn wait() -> io::Result<(pid_t, c_int)> {
     let mut status = 0;
     // SAFETY: `status` is an integer that outlives the call.

@@ -1,16 +1,14 @@
 //! Engines' files, fetched once by their hash and laid out in a folder for each bundle.
 //!
-//! Whatever has its final name is whole, because it got that name by a rename. So workers can
-//! share a cache, and one that is killed leaves nothing half done.
+//! Files and folders get their final names by a rename, once they are complete. So workers can
+//! share a cache, and a worker that is killed leaves nothing half written under such a name.
 
 mod trim;
 
-use std::{
-    fs::{self, File},
-    io::{self, ErrorKind::WouldBlock},
-    path::{self, Path, PathBuf},
-    sync::Arc,
-};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind::WouldBlock};
+use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
 
 use backon::Retryable;
 use rookery_client::{BACKOFF, Client, ClientError};
@@ -37,7 +35,8 @@ pub enum FetchError {
 pub(crate) struct Fetcher {
     client: Client,
     max_bytes: u64,
-    /// Jobs that need one bundle arrive together, and only the first should fetch it.
+    /// Held during a download. Jobs that need one bundle arrive together, and only one should fetch
+    /// it.
     turn: Arc<Mutex<()>>,
 }
 
@@ -46,7 +45,7 @@ impl Fetcher {
         Self { client, max_bytes: cache_mb.saturating_mul(1 << 20), turn: Arc::default() }
     }
 
-    /// The absolute path of a folder in `cache` that holds the bundle's files.
+    /// Returns the absolute path of a bundle's folder in `cache`, downloading its files if needed.
     pub async fn folder(
         &self,
         bundle: &Bundle,
@@ -58,7 +57,7 @@ impl Fetcher {
             return Ok((folder, cache_lock));
         }
         let _turn = self.turn.lock().await;
-        // Another worker may trim it away before it is held.
+        // Another worker may remove the folder before this one has locked it.
         for _ in 0..MAX_ATTEMPTS {
             if CacheLock::take(&folder).is_none() {
                 self.fill(bundle, &cache, &folder).await?;
@@ -123,7 +122,7 @@ fn fingerprint(files: &[BundledFile]) -> String {
     hasher.finalize().to_string()
 }
 
-/// Copies and does not link, so that an engine which writes to a file spoils no other's.
+/// Copies files from `store` into `folder`. With links, an engine could change another's file.
 fn lay_out(files: &[BundledFile], store: &Path, folder: &Path) -> io::Result<()> {
     let partial = tempfile::tempdir_in(store)?;
     for file in files {

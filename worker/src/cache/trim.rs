@@ -3,13 +3,11 @@
 //! A shared lock on a folder marks it as in use, for every worker that shares the cache, and ends
 //! with its process.
 
-use std::{
-    fs::{self, File},
-    io,
-    path::Path,
-    sync::Arc,
-    time::SystemTime,
-};
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use rookery_os::file::FileId;
 
@@ -19,7 +17,7 @@ pub(crate) struct CacheLock {
     _folder: Arc<File>,
 }
 
-/// Which hold a process spec has makes no difference to its processes.
+/// All locks are equal, so that they do not affect the comparison of `ProcessSpec`s.
 impl PartialEq for CacheLock {
     fn eq(&self, _: &Self) -> bool {
         true
@@ -27,7 +25,7 @@ impl PartialEq for CacheLock {
 }
 
 impl CacheLock {
-    /// Marks the folder as just used. `None` if it is not there, or is being removed.
+    /// Locks a folder and marks it as just used. Returns `None` if it is missing or being removed.
     pub(super) fn take(folder: &Path) -> Option<Self> {
         let held = File::open(folder).ok()?;
         // Where a file system has no locks, nothing can be locked for removal either.
@@ -36,19 +34,19 @@ impl CacheLock {
         {
             return None;
         }
-        // Only its owner may set the time, and the cache works without.
+        // Only the folder's owner may set the time. The cache still works if this fails.
         let _ = held.set_modified(SystemTime::now());
         Some(Self { _folder: Arc::new(held) })
     }
 }
 
-/// Removes what was used longest ago and is not in use, until the cache is within `limit` bytes.
+/// Removes the least recently used entries that are not locked, until the cache fits `limit` bytes.
 pub(super) fn trim(cache: &Path, limit: u64) -> io::Result<()> {
     let (store, bundles) = (cache.join("files"), cache.join("bundles"));
     let mut entries = Vec::new();
     for entry in fs::read_dir(&store)?.chain(fs::read_dir(&bundles)?).flatten() {
-        if let Ok(used) = entry.metadata().and_then(|about| about.modified())
-            && entry.file_name().to_str().is_some_and(is_ours)
+        if let Ok(used) = entry.metadata().and_then(|metadata| metadata.modified())
+            && entry.file_name().to_str().is_some_and(is_cache_entry)
         {
             entries.push((used, size(&entry.path()), entry.path()));
         }
@@ -59,12 +57,12 @@ pub(super) fn trim(cache: &Path, limit: u64) -> io::Result<()> {
         if total <= limit {
             break;
         }
-        // A worker holds the whole store while it fetches.
+        // A worker locks the whole store while it downloads.
         let Ok(lock) = File::open(if path.starts_with(&store) { &store } else { &path }) else {
             continue;
         };
         if lock.try_lock().is_ok() {
-            // By a rename, so that no half of a bundle is ever left under its name.
+            // Renamed first, so that a half-removed bundle is never left under its name.
             let bin = tempfile::tempdir_in(&bundles)?;
             if fs::rename(&path, bin.path().join("old")).is_ok() {
                 total -= size;
@@ -76,21 +74,19 @@ pub(super) fn trim(cache: &Path, limit: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// A hash, or what a killed worker left. Anything else is the user's.
-fn is_ours(name: &str) -> bool {
+/// Returns true for a hash or a killed worker's temporary folder. Any other file is the user's.
+fn is_cache_entry(name: &str) -> bool {
     name.starts_with(".tmp")
         || name.len() == 64 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn size(path: &Path) -> u64 {
     match path.symlink_metadata() {
-        Ok(about) if about.is_dir() => fs::read_dir(path)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| size(&entry.path()))
-            .sum(),
-        about => about.map_or(0, |about| about.len()),
+        Ok(metadata) if metadata.is_dir() => {
+            let entries = fs::read_dir(path).into_iter().flatten().flatten();
+            entries.map(|entry| size(&entry.path())).sum()
+        }
+        metadata => metadata.map_or(0, |metadata| metadata.len()),
     }
 }
 
@@ -101,7 +97,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_longest_unused_go_first_but_never_one_in_use_or_a_strangers() {
+    fn least_recently_used_entries_are_removed_but_not_locked_or_foreign_ones() {
         let cache = tempfile::tempdir().unwrap();
         fs::create_dir(cache.path().join("files")).unwrap();
         let folders = ["a", "b", "c", "d", "z"].map(|name| {

@@ -1,29 +1,25 @@
-//! One process, spoken to in text, with a short record of what was said.
+//! A text conversation with an engine that is being checked, and a short transcript of it.
 
-use std::{
-    io, mem,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
+use std::{io, mem};
 
 use rookery_files::Launch;
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    process::{ExitReport, Process, ReadOutcome},
-    text::one_line,
-};
+use crate::process::{ExitReport, Process, ReadOutcome};
+use crate::text::one_line;
 
 const MAX_QUOTE_BYTES: usize = 200;
-/// Of the lines that follow one request, the record keeps this many of the last.
+/// The transcript keeps this many of the last lines that follow each request.
 const MAX_QUOTED_LINES: usize = 4;
 /// An exit is noticed at least this soon, even if a child still holds the pipe.
 const MAX_POLL: Duration = Duration::from_millis(100);
 
 pub(super) struct Dialogue {
     process: Process,
-    record: Vec<String>,
+    transcript: Vec<String>,
     /// How many lines have come since the last request.
-    heard: usize,
+    lines_received: usize,
     /// Once this is cancelled, the process counts as gone.
     pub stop: CancellationToken,
 }
@@ -31,7 +27,7 @@ pub(super) struct Dialogue {
 /// Why an answer did not come.
 #[derive(Clone, Copy)]
 pub(super) enum WaitError {
-    /// Not within this time.
+    /// The engine did not answer within this time.
     Silent(Duration),
     /// The process exited or closed a pipe.
     Gone,
@@ -40,17 +36,17 @@ pub(super) enum WaitError {
 impl Dialogue {
     pub fn start(launch: &Launch, stop: &CancellationToken) -> io::Result<Self> {
         let process = Process::spawn(launch, None)?;
-        Ok(Self { process, record: Vec::new(), heard: 0, stop: stop.clone() })
+        Ok(Self { process, transcript: Vec::new(), lines_received: 0, stop: stop.clone() })
     }
 
     /// Sends lines in one write, as a game does.
     pub fn send(&mut self, lines: &str) {
         self.process.send(format!("{}\n", lines.trim_end_matches('\n')).as_bytes());
-        self.record.extend(lines.lines().map(|line| format!("> {}", quote(line))));
-        self.heard = 0;
+        self.transcript.extend(lines.lines().map(|line| format!("> {}", quote(line))));
+        self.lines_received = 0;
     }
 
-    /// Shows each line to `handle_line`, until that gives something.
+    /// Passes each line to `handle_line` until that returns `Some`, for at most `limit`.
     pub fn listen<T>(
         &mut self,
         limit: Duration,
@@ -61,7 +57,7 @@ impl Dialogue {
         loop {
             while let Some(line) = self.process.line() {
                 let line = String::from_utf8_lossy(line).into_owned();
-                self.note(&line);
+                self.record_line(&line);
                 if let Some(answer) = handle_line(&line) {
                     return Ok(answer);
                 }
@@ -84,7 +80,7 @@ impl Dialogue {
         self.listen(limit, |line| after(word, line).map(drop))
     }
 
-    /// Whether it has read all that was sent.
+    /// Returns true if the engine has read all that was sent.
     pub fn has_caught_up(&self) -> bool {
         self.process.has_caught_up()
     }
@@ -93,10 +89,10 @@ impl Dialogue {
         self.process.close_input();
     }
 
-    /// What was said since this was last called.
-    pub fn take_record(&mut self) -> Vec<String> {
-        self.heard = 0;
-        mem::take(&mut self.record)
+    /// Returns the lines exchanged since the last call.
+    pub fn take_transcript(&mut self) -> Vec<String> {
+        self.lines_received = 0;
+        mem::take(&mut self.transcript)
     }
 
     /// Kills the process, unless it exits within `grace`.
@@ -104,27 +100,28 @@ impl Dialogue {
         self.process.end_by(Instant::now() + grace)
     }
 
-    fn note(&mut self, line: &str) {
+    fn record_line(&mut self, line: &str) {
         if line.trim().is_empty() {
             return;
         }
-        self.record.push(format!("< {}", quote(line)));
-        self.heard += 1;
-        if self.heard > MAX_QUOTED_LINES + 1 {
-            let oldest = self.record.len() - MAX_QUOTED_LINES - 1;
-            self.record.remove(oldest);
-            self.record[oldest - 1] = format!("({} more lines)", self.heard - MAX_QUOTED_LINES);
+        self.transcript.push(format!("< {}", quote(line)));
+        self.lines_received += 1;
+        if self.lines_received > MAX_QUOTED_LINES + 1 {
+            let oldest = self.transcript.len() - MAX_QUOTED_LINES - 1;
+            self.transcript.remove(oldest);
+            self.transcript[oldest - 1] =
+                format!("({} more lines)", self.lines_received - MAX_QUOTED_LINES);
         }
     }
 }
 
-/// The rest of a line whose first word is `word`.
+/// Returns the rest of `line` if its first word is `word`.
 pub(super) fn after<'a>(word: &str, line: &'a str) -> Option<&'a str> {
     let rest = line.trim_ascii().strip_prefix(word)?;
     rest.bytes().next().is_none_or(|next| next.is_ascii_whitespace()).then(|| rest.trim_ascii())
 }
 
-/// An engine's text, made fit to print.
+/// Returns an engine's text as one short, printable line.
 pub(super) fn quote(text: &str) -> String {
     one_line(text.as_bytes(), MAX_QUOTE_BYTES)
 }

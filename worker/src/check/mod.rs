@@ -1,6 +1,6 @@
 //! A scripted conversation that tells an engine's author what to fix.
 //!
-//! It reads the engine's raw lines, so it sees what a game would forgive.
+//! The check reads the engine's raw lines, so it also finds the flaws that a game would tolerate.
 
 mod dialogue;
 mod runner;
@@ -8,23 +8,19 @@ mod test_position;
 mod uci;
 mod xboard;
 
-use std::{
-    io,
-    time::{Duration, Instant},
-};
+use std::io;
+use std::time::{Duration, Instant};
 
 use rookery_files::Launch;
 use rookery_tournament::{CheckReport, CheckStep, CheckVerdict, Engine, Protocol};
 use tokio_util::sync::CancellationToken;
 
-use self::{
-    dialogue::{Dialogue, WaitError},
-    runner::StepRunner,
-};
+use self::dialogue::{Dialogue, WaitError};
+use self::runner::StepRunner;
 
 /// How long UCI is tried alone, so that an engine with both protocols is checked as UCI.
-const HEAD_START: Duration = Duration::from_secs(1);
-/// How long each of two candidates is listened to in turn.
+const UCI_ONLY_TIME: Duration = Duration::from_secs(1);
+/// While the protocol is unknown, the UCI and XBoard processes are each read this long in turn.
 const TURN: Duration = Duration::from_millis(20);
 
 /// Checks how well a program speaks `protocol`, or else whichever protocol it answers in.
@@ -42,7 +38,7 @@ pub fn check(
     check_until(&CancellationToken::new(), engine, launch, protocol, start_timeout)
 }
 
-/// As [`check`], but it ends soon after `stop`, with a report that means nothing.
+/// Like [`check`], but returns soon after `stop` is cancelled. The report is then meaningless.
 pub(crate) fn check_until(
     stop: &CancellationToken,
     engine: &Engine,
@@ -59,22 +55,22 @@ pub(crate) fn check_until(
                 dialogue = Dialogue::start(launch, stop)?;
                 protocol
             }
-            Err(miss) => {
+            Err(wait_error) => {
                 let mut runner = StepRunner::new(dialogue, launch, Protocol::Uci, start_timeout);
-                runner.require("uci", |dialogue| Err(uci::no_greeting(dialogue, miss)));
+                runner.require("uci", |dialogue| Err(uci::missing_uciok(dialogue, wait_error)));
                 return Ok(runner.report);
             }
         },
     };
     let mut runner = StepRunner::new(dialogue, launch, protocol, start_timeout);
     match protocol {
-        Protocol::Uci => uci::examine(&mut runner, launch.options_of(engine)),
-        Protocol::Xboard => xboard::examine(&mut runner, launch.options_of(engine)),
+        Protocol::Uci => uci::run_steps(&mut runner, launch.options_of(engine)),
+        Protocol::Xboard => xboard::run_steps(&mut runner, launch.options_of(engine)),
     }
     Ok(runner.report)
 }
 
-/// The protocol that the program answers in, or else what came of greeting `dialogue` in UCI.
+/// Returns the protocol that the program answers in, or else why `dialogue` gave no `uciok`.
 ///
 /// Each protocol has a process of its own, so that a slow start is waited for only once.
 fn detect(
@@ -84,23 +80,23 @@ fn detect(
 ) -> io::Result<Result<Protocol, WaitError>> {
     let began = Instant::now();
     dialogue.send("uci");
-    if dialogue.expect("uciok", HEAD_START.min(timeout)).is_ok() {
+    if dialogue.expect("uciok", UCI_ONLY_TIME.min(timeout)).is_ok() {
         return Ok(Ok(Protocol::Uci));
     }
-    let mut rival = Dialogue::start(launch, &dialogue.stop)?;
-    rival.send("xboard");
+    let mut xboard_process = Dialogue::start(launch, &dialogue.stop)?;
+    xboard_process.send("xboard");
     let mut is_asked = false;
     loop {
         // As in a game, `xboard` must be read by itself.
-        if !is_asked && rival.has_caught_up() {
-            rival.send("protover 2");
+        if !is_asked && xboard_process.has_caught_up() {
+            xboard_process.send("protover 2");
             is_asked = true;
         }
         let uci = dialogue.expect("uciok", TURN);
         if uci.is_ok() {
             return Ok(Ok(Protocol::Uci));
         }
-        let xboard = rival.listen(TURN, |line| xboard::declares(line).then_some(()));
+        let xboard = xboard_process.listen(TURN, |line| xboard::declares(line).then_some(()));
         return Ok(match (uci, xboard) {
             (_, Ok(())) => Ok(Protocol::Xboard),
             (Err(WaitError::Gone), Err(WaitError::Gone)) => Err(WaitError::Gone),

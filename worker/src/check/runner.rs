@@ -1,4 +1,4 @@
-//! Running steps one after another, with a fresh process after each that goes wrong.
+//! Running a check's steps in order. A step that fails is followed by a fresh process.
 
 use std::{process::ExitStatus, time::Duration};
 
@@ -6,18 +6,21 @@ use rookery_files::Launch;
 use rookery_tournament::Protocol;
 use tokio_util::sync::CancellationToken;
 
-use super::{
-    CheckReport, CheckStep, CheckVerdict,
-    dialogue::{Dialogue, WaitError},
-};
+use super::dialogue::{Dialogue, WaitError};
+use super::{CheckReport, CheckStep, CheckVerdict};
 use crate::protocol::OptionError;
 
 /// How long an engine has to exit.
 const EXIT_LIMIT: Duration = Duration::from_secs(1);
 
-/// What a step saw, if it passed.
-pub(super) type StepResult = Result<String, StepProblem>;
-/// Brings a fresh process as far as the steps so far have brought the first.
+/// What a step found if it passed, or else the problem.
+pub(super) type StepResult<T = String> = Result<T, StepProblem>;
+/// One step of a check, which talks to the engine and says what it found.
+pub(super) trait Step: FnOnce(&mut Dialogue) -> StepResult {}
+
+impl<F: FnOnce(&mut Dialogue) -> StepResult> Step for F {}
+
+/// Repeats the handshake and the options on a fresh process.
 type Restart = Box<dyn Fn(&mut Dialogue) -> Result<(), WaitError>>;
 
 pub(super) struct StepProblem {
@@ -34,19 +37,19 @@ enum ProblemKind {
 }
 
 impl StepProblem {
-    /// A warning, in any step. The process is fit to go on.
+    /// A problem that is only a warning, even in a required step. The process is kept.
     pub fn warning(finding: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { finding: finding.into(), hint: hint.into(), kind: ProblemKind::Warning }
     }
 
-    /// As grave as its step. The process is replaced.
+    /// A problem that fails a required step, and is a warning in any other. The process is replaced.
     pub fn wrong(finding: impl Into<String>, hint: impl Into<String>) -> Self {
         Self { kind: ProblemKind::Wrong, ..Self::warning(finding, hint) }
     }
 
     /// The answer `awaited` did not come. `hint` is for an engine that is still running.
-    pub fn missed(miss: WaitError, awaited: &str, hint: &str) -> Self {
-        match miss {
+    pub fn missed(wait_error: WaitError, awaited: &str, hint: &str) -> Self {
+        match wait_error {
             WaitError::Silent(limit) => {
                 Self::wrong(format!("no `{awaited}` came within {} s", limit.as_secs_f64()), hint)
             }
@@ -64,11 +67,11 @@ impl StepProblem {
 pub(super) struct StepRunner<'a> {
     pub report: CheckReport,
     launch: &'a Launch,
-    /// The limit on starting and on getting ready.
+    /// How long the engine has to start, and to get ready.
     pub timeout: Duration,
     stop: CancellationToken,
     dialogue: Option<Dialogue>,
-    /// While there is none, the end of the process is the end of the steps.
+    /// `None` until the handshake has succeeded. Till then, no step follows the end of the process.
     restart: Option<Restart>,
 }
 
@@ -81,14 +84,8 @@ impl<'a> StepRunner<'a> {
     ) -> Self {
         let report =
             CheckReport { protocol, name: None, needs_legal_moves: false, steps: Vec::new() };
-        Self {
-            report,
-            launch,
-            timeout,
-            stop: dialogue.stop.clone(),
-            dialogue: Some(dialogue),
-            restart: None,
-        }
+        let stop = dialogue.stop.clone();
+        Self { report, launch, timeout, stop, dialogue: Some(dialogue), restart: None }
     }
 
     pub fn restart_by(
@@ -103,35 +100,22 @@ impl<'a> StepRunner<'a> {
         self.dialogue = None;
     }
 
-    /// A step that timed games depend on. Gives whether it did not fail.
-    pub fn require(
-        &mut self,
-        name: &'static str,
-        step: impl FnOnce(&mut Dialogue) -> StepResult,
-    ) -> bool {
+    /// Runs a step that timed games depend on. Returns true unless the step failed or was skipped.
+    pub fn require(&mut self, name: &str, step: impl Step) -> bool {
         self.run(name, CheckVerdict::Fail, step)
             .is_some_and(|verdict| verdict != CheckVerdict::Fail)
     }
 
-    /// A step that is at worst a warning. Gives whether it passed.
-    pub fn advise(
-        &mut self,
-        name: &'static str,
-        step: impl FnOnce(&mut Dialogue) -> StepResult,
-    ) -> bool {
+    /// Runs a step whose problems are only warnings. Returns true if the step passed.
+    pub fn advise(&mut self, name: &str, step: impl Step) -> bool {
         self.run(name, CheckVerdict::Warn, step) == Some(CheckVerdict::Pass)
     }
 
-    /// A step that is at worst a warning, and passes if the engine exits once it is `told` to.
-    pub fn expect_exit(
-        &mut self,
-        name: &'static str,
-        hint: &str,
-        told: impl FnOnce(&mut Dialogue),
-    ) {
+    /// Runs a step that warns unless the engine exits cleanly after `told` has been called.
+    pub fn expect_exit(&mut self, name: &str, hint: &str, told: impl FnOnce(&mut Dialogue)) {
         let Some(mut dialogue) = self.ready_dialogue() else { return };
         told(&mut dialogue);
-        let exchange = dialogue.take_record();
+        let exchange = dialogue.take_transcript();
         let exit_report = dialogue.end(EXIT_LIMIT);
         let (finding, hint) = match exit_report.status {
             Some(status) if status.success() => ("it exits".into(), None),
@@ -142,20 +126,16 @@ impl<'a> StepRunner<'a> {
             Some(_) => (CheckVerdict::Warn, exit_report.stderr),
             None => (CheckVerdict::Pass, String::new()),
         };
-        self.note(name, verdict, finding, hint, exchange, stderr);
+        let name = name.into();
+        self.report.steps.push(CheckStep { name, verdict, finding, hint, exchange, stderr });
     }
 
-    /// The step for `quit`, which both protocols have.
+    /// Runs the step for `quit`, which both protocols have.
     pub fn quit(&mut self) {
         self.expect_exit("quit", "exit with status 0 on `quit`", |dialogue| dialogue.send("quit"));
     }
 
-    fn run(
-        &mut self,
-        name: &'static str,
-        severity: CheckVerdict,
-        step: impl FnOnce(&mut Dialogue) -> StepResult,
-    ) -> Option<CheckVerdict> {
+    fn run(&mut self, name: &str, severity: CheckVerdict, step: impl Step) -> Option<CheckVerdict> {
         let mut dialogue = self.ready_dialogue()?;
         let finding = step(&mut dialogue);
         Some(self.record_result(name, severity, dialogue, finding))
@@ -163,12 +143,12 @@ impl<'a> StepRunner<'a> {
 
     fn record_result(
         &mut self,
-        name: &'static str,
+        name: &str,
         severity: CheckVerdict,
         mut dialogue: Dialogue,
         finding: StepResult,
     ) -> CheckVerdict {
-        let (exchange, mut stderr) = (dialogue.take_record(), String::new());
+        let (exchange, mut stderr) = (dialogue.take_transcript(), String::new());
         let (verdict, finding, hint) = match finding {
             Ok(finding) => {
                 self.dialogue = Some(dialogue);
@@ -192,24 +172,12 @@ impl<'a> StepRunner<'a> {
                 (severity, format!("{finding}: {end}"), Some(hint))
             }
         };
-        self.note(name, verdict, finding, hint, exchange, stderr);
+        let name = name.into();
+        self.report.steps.push(CheckStep { name, verdict, finding, hint, exchange, stderr });
         verdict
     }
 
-    fn note(
-        &mut self,
-        name: &str,
-        verdict: CheckVerdict,
-        finding: String,
-        hint: Option<String>,
-        exchange: Vec<String>,
-        stderr: String,
-    ) {
-        let name = name.into();
-        self.report.steps.push(CheckStep { name, verdict, finding, hint, exchange, stderr });
-    }
-
-    /// The process of the last step, or else a new one. If that does not start, it is the last.
+    /// Returns the last step's process, or starts a new one. A failed restart ends the check.
     fn ready_dialogue(&mut self) -> Option<Dialogue> {
         const HINT: &str = "it is started many times, and several at once, so it must not \
                             depend on a file or lock that an earlier run leaves";
@@ -220,48 +188,39 @@ impl<'a> StepRunner<'a> {
         let mut dialogue = match Dialogue::start(self.launch, &self.stop) {
             Ok(dialogue) => dialogue,
             Err(cause) => {
-                let (finding, hint) =
-                    (format!("it cannot be run again: {cause}"), Some(HINT.into()));
-                self.note("restart", CheckVerdict::Fail, finding, hint, Vec::new(), String::new());
+                self.report.steps.push(CheckStep {
+                    name: "restart".into(),
+                    verdict: CheckVerdict::Fail,
+                    finding: format!("it cannot be run again: {cause}"),
+                    hint: Some(HINT.into()),
+                    exchange: Vec::new(),
+                    stderr: String::new(),
+                });
                 return None;
             }
         };
-        if let Err(miss) = restart(&mut dialogue) {
-            self.record_result(
-                "restart",
-                CheckVerdict::Fail,
-                dialogue,
-                Err(StepProblem::missed(miss, "answer", HINT)),
-            );
+        if let Err(wait_error) = restart(&mut dialogue) {
+            let problem = StepProblem::missed(wait_error, "answer", HINT);
+            self.record_result("restart", CheckVerdict::Fail, dialogue, Err(problem));
             return None;
         }
         self.restart = Some(restart);
-        dialogue.take_record();
+        dialogue.take_transcript();
         Some(dialogue)
     }
 }
 
-/// The finding of the step that sets `count` options.
-pub(super) fn options_given(
-    count: usize,
-    complaints: &[OptionError],
-    last_word: &str,
-) -> StepResult {
-    if complaints.is_empty() {
+/// Returns the result of the step that sets `count` options. `last_word` ends the handshake.
+pub(super) fn options_given(count: usize, errors: &[OptionError], last_word: &str) -> StepResult {
+    if errors.is_empty() {
         return Ok(format!("{count} set"));
     }
-    Err(StepProblem::warning(
-        format!(
-            "it {}",
-            Vec::from_iter(complaints.iter().map(OptionError::to_string))
-                .join("; it ")
-                .replace(char::is_control, " ")
-        ),
-        format!("fix --option, or declare the option before `{last_word}`"),
-    ))
+    let errors = Vec::from_iter(errors.iter().map(|error| format!("it {error}")));
+    let hint = format!("fix --option, or declare the option before `{last_word}`");
+    Err(StepProblem::warning(errors.join("; ").replace(char::is_control, " "), hint))
 }
 
-/// The finding of the step that looks for a score.
+/// Returns the result of the step that looks for a score.
 pub(super) fn score(is_reported: bool, hint: &str) -> StepResult {
     if is_reported {
         return Ok("it reports one".into());

@@ -2,17 +2,20 @@
 
 use rookery_rules::{Configuration, Game, Move, Position};
 
-use super::{dialogue::quote, runner::StepProblem};
+use super::{
+    dialogue::quote,
+    runner::{StepProblem, StepResult},
+};
 
 const MAX_LISTED_MOVES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) struct TestPosition {
     pub name: &'static str,
-    /// `None` is the orthodox start.
+    /// `None` for the standard start position.
     pub fen: Option<&'static str>,
     pub moves: &'static [&'static str],
-    /// What an illegal answer most likely shows to be missing.
+    /// Advice for an engine that moves illegally in this position.
     pub hint: &'static str,
 }
 
@@ -51,8 +54,8 @@ pub(super) const PROMOTION: TestPosition = TestPosition {
     hint: "end a promotion with the new piece's letter in lower case, such as a7a8q",
 };
 
-/// Each ends in a check that is there only if the special move was made in full, and tempts an
-/// engine that misses the check with a promotion.
+/// Each position ends in a check that exists only if the special move was made correctly. An engine
+/// that misses the check is tempted by a promotion.
 pub(super) const SPECIAL_MOVES: [TestPosition; 3] = [
     TestPosition {
         name: "after an underpromotion",
@@ -78,21 +81,21 @@ impl TestPosition {
     pub fn game(&self) -> Game {
         let chess = Configuration::builtin("chess").expect("chess is built in");
         let start = match self.fen {
-            Some(fen) => chess.position(fen).expect("a puzzle's FEN is sound"),
+            Some(fen) => chess.position(fen).expect("a test position's FEN is valid"),
             None => chess.start(),
         };
         let moves: Vec<Move> = self.moves.iter().flat_map(|text| text.parse()).collect();
-        Game::replay(start, &moves, &[]).expect("a puzzle's moves are legal")
+        Game::replay(start, &moves, &[]).expect("a test position's moves are legal")
     }
 
-    /// The move that `text` names in `position`, if it is legal.
-    pub fn judge(&self, position: &Position, text: &str) -> Result<Move, StepProblem> {
+    /// Returns the move that `text` names in `position`, or a problem that lists the legal moves.
+    pub fn legal_move(&self, position: &Position, text: &str) -> StepResult<Move> {
         let refusal = match text.parse().map(|named| position.check(named)) {
             Ok(Ok(legal)) => return Ok(legal),
             Ok(Err(refusal)) => format!("is illegal ({refusal})"),
             Err(_) => "is not a move".into(),
         };
-        let mut legal = spelled(&position.legal_moves());
+        let mut legal = move_texts(&position.legal_moves());
         legal.sort();
         if legal.len() > MAX_LISTED_MOVES {
             legal.splice(MAX_LISTED_MOVES.., ["...".into()]);
@@ -103,6 +106,6 @@ impl TestPosition {
     }
 }
 
-pub(super) fn spelled(moves: &[Move]) -> Vec<String> {
+pub(super) fn move_texts(moves: &[Move]) -> Vec<String> {
     moves.iter().map(Move::to_string).collect()
 }

@@ -1,47 +1,41 @@
-//! The steps for an XBoard engine. The conversation is a game's own, so the two cannot differ.
+//! The steps for an XBoard engine. They use the same protocol driver as games do.
 
-use std::{
-    cell::RefCell,
-    rc::Rc,
-    time::{Duration, Instant},
-};
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use rookery_tournament::{Clock, TimeControl};
 
-use super::{
-    dialogue::{Dialogue, WaitError, quote},
-    runner::{StepProblem, StepResult, StepRunner, options_given, score},
-    test_position::{AS_BLACK, FROM_FEN, PROMOTION, START, TestPosition, WITH_MOVES},
-};
-use crate::protocol::{
-    ProtocolDriver, Response, Turn,
-    xboard::{Message, Xboard, read_message},
-};
+use super::dialogue::{Dialogue, WaitError, quote};
+use super::runner::{StepProblem, StepResult, StepRunner, options_given, score};
+use super::test_position::{AS_BLACK, FROM_FEN, PROMOTION, START, TestPosition, WITH_MOVES};
+use crate::protocol::xboard::{Message, Xboard, read_message};
+use crate::protocol::{ProtocolDriver, Response, Turn};
 
 const CLOCK: Duration = Duration::from_secs(3);
-/// How often a wait looks whether silence is an answer by now.
+/// How often a wait checks whether the engine's silence counts as ready by now.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 const PONG_HINT: &str = "answer `ping N` with `pong N`, and flush it";
 
-/// What is known of one process.
+/// The protocol state of one XBoard process under check.
 #[derive(Default)]
 struct XboardProcess {
     xboard: Xboard,
-    /// Its last move, as it wrote it.
+    /// The engine's last move, as the engine wrote it.
     written: String,
 }
 
-pub(super) fn examine(runner: &mut StepRunner, options: Vec<(String, String)>) {
+pub(super) fn run_steps(runner: &mut StepRunner, options: Vec<(String, String)>) {
     let timeout = runner.timeout;
     let mut first = XboardProcess::default();
     if !runner.require("features", |dialogue| first.features(dialogue, timeout)) {
         return;
     }
     runner.report.name = first.xboard.features.name.as_deref().map(quote);
-    let mut complaints = Vec::new();
-    let setup = first.xboard.set_options(&options, &mut complaints).to_vec();
+    let mut errors = Vec::new();
+    let setup = first.xboard.set_options(&options, &mut errors).to_vec();
     if !options.is_empty() {
-        runner.advise("options given", |_| options_given(options.len(), &complaints, "done=1"));
+        runner.advise("options given", |_| options_given(options.len(), &errors, "done=1"));
     }
     let is_ready = runner.require("ping", |dialogue| first.ping(dialogue, &setup, timeout));
 
@@ -56,13 +50,11 @@ pub(super) fn examine(runner: &mut StepRunner, options: Vec<(String, String)>) {
         Ok(())
     });
     let mut has_score = false;
-    for test_position in [START, WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION] {
+    for case in [START, WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION] {
         let step = |dialogue: &mut Dialogue| {
-            process.borrow_mut().solve(dialogue, &test_position, timeout, &mut has_score)
+            process.borrow_mut().check_move(dialogue, &case, timeout, &mut has_score)
         };
-        if !(is_ready
-            && (runner.require(test_position.name, step) || test_position.name != START.name))
-        {
+        if !is_ready || (!runner.require(case.name, step) && case.name == START.name) {
             return;
         }
         if !process.borrow().xboard.is_reusable() {
@@ -83,7 +75,7 @@ impl XboardProcess {
         let hint =
             "answer `protover 2` with `feature` lines, flushed, and end with `feature done=1`";
         self.greet(dialogue, timeout)
-            .map_err(|miss| StepProblem::missed(miss, "feature done=1", hint))?;
+            .map_err(|wait_error| StepProblem::missed(wait_error, "feature done=1", hint))?;
         if self.xboard.features.done == Some(true) {
             return Ok("it declares them".into());
         }
@@ -102,45 +94,39 @@ impl XboardProcess {
         ))
     }
 
-    fn solve(
+    fn check_move(
         &mut self,
         dialogue: &mut Dialogue,
-        test_position: &TestPosition,
+        case: &TestPosition,
         timeout: Duration,
         has_score: &mut bool,
     ) -> StepResult {
-        let game = test_position.game();
+        let game = case.game();
         let control: TimeControl =
             CLOCK.as_secs().to_string().parse().expect("seconds are a time control");
         let clocks = [(); 2].map(|()| Clock::new(&control, None));
-        let turn = Turn {
-            game: &game,
-            seat: game.turn(),
-            clocks: &clocks,
-            control: &control,
-            detailed: false,
-        };
-        let forfeit = |deed| StepProblem::wrong(format!("it {deed}"), test_position.hint);
+        let turn = Turn::new(&game, &clocks, &control);
+        let forfeit = |detail| StepProblem::wrong(format!("it {detail}"), case.hint);
 
         send(dialogue, self.xboard.new_game(&turn, None));
-        if let Response::Forfeit(_, deed) = self.get_ready(dialogue, timeout)? {
-            return Err(forfeit(deed));
+        if let Response::Forfeit(_, detail) = self.get_ready(dialogue, timeout)? {
+            return Err(forfeit(detail));
         }
         send(dialogue, self.xboard.request(&turn));
         let hint = "answer `go` with `move MOVE`, flushed, in a small part of `time`, \
                     which is in centiseconds";
-        let response =
-            self.answer(dialogue, CLOCK).map_err(|miss| StepProblem::missed(miss, "move", hint))?;
+        let response = self
+            .answer(dialogue, CLOCK)
+            .map_err(|wait_error| StepProblem::missed(wait_error, "move", hint))?;
         let choice = match response {
             Response::Choice(choice, search_info) => {
                 *has_score |= search_info.score.is_some();
                 choice.and_then(|choice| game.position().check(choice).ok())
             }
-            Response::Forfeit(_, deed) => return Err(forfeit(deed)),
+            Response::Forfeit(_, detail) => return Err(forfeit(detail)),
             Response::Ready => None,
         };
-        let choice =
-            choice.map_or_else(|| test_position.judge(game.position(), &self.written), Ok)?;
+        let choice = choice.map_or_else(|| case.legal_move(game.position(), &self.written), Ok)?;
         send(dialogue, self.xboard.game_over(None));
         Ok(format!("{choice} is legal"))
     }
@@ -153,15 +139,12 @@ impl XboardProcess {
         Ok(())
     }
 
-    fn get_ready(
-        &mut self,
-        dialogue: &mut Dialogue,
-        timeout: Duration,
-    ) -> Result<Response, StepProblem> {
-        self.answer(dialogue, timeout).map_err(|miss| StepProblem::missed(miss, "pong", PONG_HINT))
+    fn get_ready(&mut self, dialogue: &mut Dialogue, timeout: Duration) -> StepResult<Response> {
+        self.answer(dialogue, timeout)
+            .map_err(|wait_error| StepProblem::missed(wait_error, "pong", PONG_HINT))
     }
 
-    /// Waits for what it owes for the lines last sent.
+    /// Waits for the engine's response to the lines last sent.
     fn answer(&mut self, dialogue: &mut Dialogue, limit: Duration) -> Result<Response, WaitError> {
         let (began, mut caught_up_at) = (Instant::now(), None);
         loop {
@@ -188,7 +171,7 @@ impl XboardProcess {
         }
     }
 
-    /// The answer in a line and the reply to it, if there is either.
+    /// Returns the response in a line and the reply to send, or `None` if there is neither.
     fn handle_line(&mut self, line: &str) -> Option<(Option<Response>, Vec<u8>)> {
         if let Message::Move(text) = read_message(line) {
             self.written = text.into();

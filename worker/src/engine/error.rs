@@ -7,18 +7,20 @@ use rookery_rules::Termination;
 
 use crate::{JobError, engine::waiter::Interruption, process::ExitReport};
 
-/// Why an engine is not ready, or has not moved. Its process has gone.
+pub(crate) type EngineResult<T> = Result<T, EngineError>;
+
+/// Why an engine did not get ready or did not move. The engine's process has ended.
 #[derive(Debug)]
 pub(crate) enum EngineError {
-    EngineFault(EngineFault),
-    Interruption(Interruption),
+    Fault(EngineFault),
+    Interrupted(Interruption),
 }
 
-/// What an engine did wrong.
+/// What an engine did to forfeit a game.
 #[derive(Debug)]
 pub(crate) struct EngineFault {
     pub reason: Termination,
-    /// How long after the request.
+    /// The time from the request to the fault.
     pub after: Duration,
     pub detail: String,
     pub exit_report: ExitReport,
@@ -26,13 +28,13 @@ pub(crate) struct EngineFault {
 
 impl From<JobError> for EngineError {
     fn from(error: JobError) -> Self {
-        Self::Interruption(Interruption::Failure(error))
+        Self::Interrupted(Interruption::Failure(error))
     }
 }
 
 impl EngineFault {
-    /// Returns true if someone else may have ended the engine.
-    pub fn may_be_a_kill(&self) -> bool {
+    /// Returns true if a user or a service manager may have killed the engine.
+    pub fn may_be_external_kill(&self) -> bool {
         let ExitReport { status, exceeded_limit, .. } = self.exit_report;
         exceeded_limit.is_none() && status.is_some_and(may_have_been_killed)
     }

@@ -1,54 +1,48 @@
-//! An engine's process, joined to the protocol that it speaks.
+//! A running engine: its process, and the driver of the protocol that it speaks.
 
 mod error;
+mod lifecycle;
 mod output_check;
 mod recorder;
 mod spec;
-mod stages;
 pub(crate) mod waiter;
 
-use std::{
-    io,
-    time::{Duration, Instant},
-};
+use std::io;
+use std::time::{Duration, Instant};
 
 use rookery_os::{process::ProcessId, sandbox::LimitExceeded};
 use rookery_rules::{Game, Move, Termination};
-use rookery_tournament::{OutputWarning, Score, Thought};
+use rookery_tournament::{EngineSettings, OutputWarning, Score, Thought};
 use tempfile::TempPath;
 
+pub(crate) use self::error::{EngineError, EngineFault, EngineResult};
 use self::output_check::OutputCheck;
-pub(crate) use self::{
-    error::{EngineError, EngineFault},
-    recorder::Recorder,
-    spec::ProcessSpec,
-};
-use crate::{
-    process::{Process, ReadOutcome},
-    protocol::{ProtocolDriver, Response, SearchInfo, Turn},
-};
+pub(crate) use self::recorder::Recorder;
+pub(crate) use self::spec::ProcessSpec;
+use crate::process::{Process, ReadOutcome};
+use crate::protocol::{ProtocolDriver, Response, SearchInfo, Turn};
 
 /// How long an engine that has closed its pipes has to exit.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
-/// The most reads at a time from an engine that ponders, whose opponent's clock is running.
+/// The most reads at a time from a pondering engine, since its opponent's clock is running.
 const MAX_DRAINING_READS: usize = 4;
 
-/// An engine that has started. Dropping it kills it.
+/// An engine that has started. Its process is killed on drop.
 pub(crate) struct RunningEngine {
     spec: ProcessSpec,
     process: Process,
     protocol: Box<dyn ProtocolDriver>,
     recorder: Recorder,
     output_check: Option<OutputCheck>,
-    /// The file from which it has learnt its last configuration.
+    /// The `variants.ini` that the engine last loaded. It is deleted on drop.
     rules_file: Option<TempPath>,
     asked_at: Instant,
-    /// When it was first seen to have read what it need not answer.
+    /// When the engine was first seen to have read a request that needs no answer.
     caught_up_at: Option<Instant>,
     is_to_move: bool,
-    /// A forfeit that it declared out of turn, which answers the next request.
+    /// A forfeit that the engine declared out of turn. It becomes the response to the next request.
     forfeit: Option<Response>,
-    /// The core that it is held on.
+    /// The core that the engine is pinned to by `Placement`.
     pub core: Option<usize>,
 }
 
@@ -57,35 +51,39 @@ impl RunningEngine {
         &self.spec
     }
 
+    pub fn settings(&self) -> &EngineSettings {
+        &self.spec.engine.settings
+    }
+
     pub fn id(&self) -> ProcessId {
         self.process.id()
     }
 
-    /// Asks for a move, and starts its clock.
+    /// Asks for a move, and starts timing the engine.
     pub fn ask(&mut self, turn: &Turn) {
-        self.tell(|protocol| protocol.request(turn));
+        self.send_with(|protocol| protocol.request(turn));
         self.recorder.begin();
         self.output_check.iter_mut().for_each(OutputCheck::begin);
         self.is_to_move = true;
     }
 
-    /// Lets it think on its opponent's time. It must then be [drained](Self::drain) now and then.
+    /// Lets the engine ponder. The caller must then call [`Self::drain`] now and then.
     pub fn ponder(&mut self, turn: &Turn) {
-        self.tell(|protocol| protocol.ponder(turn));
+        self.send_with(|protocol| protocol.ponder(turn));
     }
 
-    /// When the last request was written.
+    /// Returns when the last request was written.
     pub fn asked_at(&self) -> Instant {
         self.asked_at
     }
 
-    /// The answer to the last request, if it is among the lines already read. An engine in a
-    /// sandbox is then stopped, unless it may ponder.
+    /// Returns the response to the last request, if it is among the lines already read. A sandboxed
+    /// engine is then stopped, unless it ponders.
     pub fn response(&mut self) -> Option<Response> {
-        let response = self.forfeit.take_if(|_| self.is_to_move).or_else(|| self.read_on());
+        let response = self.forfeit.take_if(|_| self.is_to_move).or_else(|| self.handle_lines());
         self.is_to_move &= response.is_none();
         let response = response.or_else(|| self.is_ready_by_silence().then_some(Response::Ready));
-        if response.is_some() && !self.spec.engine.settings.ponder {
+        if response.is_some() && !self.settings().ponder {
             self.process.pause();
         }
         response
@@ -95,24 +93,24 @@ impl RunningEngine {
         self.process.wait(timeout)
     }
 
-    /// Takes in what it has written out of turn. If it has gone, its next turn will show that.
+    /// Reads what the engine has printed out of turn. A crash is noticed only at its next turn.
     pub fn drain(&mut self) {
         for _ in 0..MAX_DRAINING_READS {
-            while self.read_on().is_some() {}
+            while self.handle_lines().is_some() {}
             if !matches!(self.process.wait(Duration::ZERO), Ok(ReadOutcome::Read(_))) {
                 break;
             }
         }
     }
 
-    /// The flaws in what it printed while it chose this move, which `game` does not have yet.
+    /// Returns the flaws in the output of the search that chose a move. Call before playing it.
     pub fn output_warnings(&mut self, game: &Game, chosen: Move) -> Vec<OutputWarning> {
         self.output_check.as_mut().map_or_else(Vec::new, |check| check.warnings(game, chosen))
     }
 
-    /// What is kept of the search that it has just ended.
+    /// Returns the time, score, depth and details to store for the search that has just ended.
     pub fn thought(&mut self, turn: &Turn, search_info: SearchInfo, took: Duration) -> Thought {
-        let is_reversed = self.spec.engine.settings.white_pov && turn.seat.index() != 0;
+        let is_reversed = self.settings().white_pov && turn.seat.index() != 0;
         let score = search_info.score.map(|score| match score {
             Score::Centipawns(n) if is_reversed => Score::Centipawns(n.saturating_neg()),
             Score::Mate(n) if is_reversed => Score::Mate(n.saturating_neg()),
@@ -126,27 +124,18 @@ impl RunningEngine {
         }
     }
 
-    /// The line that it last answered with.
+    /// Returns the last line that was read from the engine.
     pub fn last_line(&self) -> String {
         self.process.last_line()
     }
 
-    /// Kills it for a fault.
-    pub fn kill_for_fault(
-        self,
-        reason: Termination,
-        after: Duration,
-        detail: String,
-    ) -> EngineError {
-        EngineError::EngineFault(EngineFault {
-            reason,
-            after,
-            detail,
-            exit_report: self.process.end_by(Instant::now()),
-        })
+    /// Kills the engine for a fault, and returns that fault.
+    pub fn kill_for(self, reason: Termination, after: Duration, detail: String) -> EngineError {
+        let exit_report = self.process.end_by(Instant::now());
+        EngineError::Fault(EngineFault { reason, after, detail, exit_report })
     }
 
-    /// Finds out how an engine that has closed its pipes ended.
+    /// Returns the fault of an engine that has closed its pipes, with its exit status.
     pub fn crashed(self, after: Duration, when: &str) -> EngineError {
         let exit_report = self.process.end_by(Instant::now() + EXIT_GRACE);
         let reason = match exit_report.exceeded_limit {
@@ -158,31 +147,31 @@ impl RunningEngine {
             (None, Some(status)) => format!("ended {when} ({status})"),
             (None, None) => format!("closed its input or output {when}"),
         };
-        EngineError::EngineFault(EngineFault { reason, after, detail, exit_report })
+        EngineError::Fault(EngineFault { reason, after, detail, exit_report })
     }
 
-    /// Asks idle engines to quit, and leaves them their time to do so.
+    /// Asks idle engines to quit, without waiting for them to exit.
     pub fn quit_in_background(engines: impl IntoIterator<Item = Self>) {
-        engines.into_iter().for_each(|engine| engine.tell_to_quit().wait_in_background());
+        engines.into_iter().for_each(|engine| engine.send_quit().wait_in_background());
     }
 
     /// Asks an idle engine to quit, and waits until it has.
     pub fn quit(self) {
-        self.tell_to_quit().wait_for_exit();
+        self.send_quit().wait_for_exit();
     }
 
-    fn tell_to_quit(mut self) -> Process {
+    fn send_quit(mut self) -> Process {
         self.process.send(b"quit\n");
         self.process.close_input();
         self.process
     }
 
-    /// Sends what the protocol has to say, and tells whether there was anything.
-    fn tell(&mut self, lines_for: impl FnOnce(&mut dyn ProtocolDriver) -> &[u8]) -> bool {
-        // What came before a request cannot answer it.
-        while self.read_on().is_some() {}
+    /// Sends the lines that `lines_for` gets from the driver. Returns false if there were none.
+    fn send_with(&mut self, lines_for: impl FnOnce(&mut dyn ProtocolDriver) -> &[u8]) -> bool {
+        // Output from before a request cannot be its response.
+        while self.handle_lines().is_some() {}
         let lines = lines_for(&mut *self.protocol);
-        // Before the write, since on a shared core the engine may answer before the write returns.
+        // Timed before the write, since on a shared core the engine may answer before it returns.
         (self.asked_at, self.caught_up_at) = (Instant::now(), None);
         if !lines.is_empty() {
             self.process.send(lines);
@@ -190,8 +179,8 @@ impl RunningEngine {
         !lines.is_empty()
     }
 
-    /// Takes in the lines already read, up to an answer.
-    fn read_on(&mut self) -> Option<Response> {
+    /// Passes the lines already read to the driver, until one is a response.
+    fn handle_lines(&mut self) -> Option<Response> {
         loop {
             let line = self.process.line()?;
             self.recorder.handle_line(line);

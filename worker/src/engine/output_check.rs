@@ -7,9 +7,9 @@ use std::{cmp::Ordering, collections::VecDeque, ops::Range};
 use rookery_rules::{Configuration, Game, Move, Position, Termination, Undo, Variant};
 use rookery_tournament::{Conditions, Engine, OutputFlaw, OutputWarning, Protocol, Score};
 
-use crate::text::{one_line, words};
+use crate::text::{one_line, parse, words};
 
-/// Of one search. Past this, each new line takes the place of all that came before it.
+/// The most output that is kept for one search. Past this, the earlier lines are dropped.
 const MAX_KEPT_BYTES: usize = 4 << 20;
 const MAX_WARNINGS_PER_MOVE: usize = 8;
 const MAX_QUOTED_BYTES: usize = 1 << 10;
@@ -17,21 +17,21 @@ const MAX_QUOTED_BYTES: usize = 1 << 10;
 #[derive(Default)]
 pub(super) struct OutputCheck {
     checks_mates: bool,
-    lines_heard: usize,
+    lines_read: usize,
     /// The `info` lines of this search that have a score.
     kept: Vec<u8>,
-    /// Where each of those lies in `kept`.
+    /// The range of each line in `kept`.
     lines: Vec<Range<usize>>,
     /// The `bestmove` line, if its move has a capital letter.
     line_in_capitals: Option<Vec<u8>>,
     /// The moves of the line that is being checked.
     pv: Vec<Move>,
-    /// Made for the game's first PV.
-    walk: Option<Walk>,
+    /// Created at the game's first PV.
+    replay: Option<PvReplay>,
 }
 
 impl OutputCheck {
-    /// `None` where no check is wanted, or the engine does not know the rules and so cannot follow them.
+    /// Returns `None` if the tournament wants no check, or the engine does not know the game's rules.
     pub fn for_game(
         engine: &Engine,
         configuration: &Configuration,
@@ -47,14 +47,14 @@ impl OutputCheck {
     }
 
     pub fn begin(&mut self) {
-        self.lines_heard = 0;
+        self.lines_read = 0;
         self.line_in_capitals = None;
         self.kept.clear();
         self.lines.clear();
     }
 
     pub fn handle_line(&mut self, line: &[u8]) {
-        self.lines_heard += 1;
+        self.lines_read += 1;
         let mut words = words(line).take_while(|word| word != b"string");
         match words.next() {
             Some(b"info") if words.any(|word| word == b"score") => self.keep(line),
@@ -76,17 +76,14 @@ impl OutputCheck {
         self.kept.extend_from_slice(line);
     }
 
-    /// The flaws of the search that chose this move in `game`.
+    /// Returns the flaws in the output of the search that chose this move in `game`.
     pub fn warnings(&mut self, game: &Game, chosen: Move) -> Vec<OutputWarning> {
         let mut warnings = Vec::new();
         let mut warn = |flaw, bad_move: Option<Move>, line: &[u8]| {
             if warnings.len() < MAX_WARNINGS_PER_MOVE {
                 let bad_move = bad_move.map(|it| it.to_string()).unwrap_or_default();
-                warnings.push(OutputWarning {
-                    flaw,
-                    bad_move,
-                    line: one_line(line, MAX_QUOTED_BYTES),
-                });
+                let line = one_line(line, MAX_QUOTED_BYTES);
+                warnings.push(OutputWarning { flaw, bad_move, line });
             }
         };
         if let Some(line) = &self.line_in_capitals {
@@ -96,11 +93,11 @@ impl OutputCheck {
         for line in self.lines.iter().map(|line| &self.kept[line.clone()]) {
             let info = InfoLine::read(line, &mut self.pv);
             if !self.pv.is_empty() {
-                let walk = self.walk.get_or_insert_with(|| Walk::new(game));
-                match (walk.follow(game, &self.pv), info.score) {
+                let replay = self.replay.get_or_insert_with(|| PvReplay::new(game));
+                match (replay.follow(game, &self.pv), info.score) {
                     (Err((flaw, bad_move)), _) => warn(flaw, Some(bad_move), line),
                     (Ok(()), Some(Score::Mate(moves))) if self.checks_mates && !info.is_bound => {
-                        walk.mate_flaw(moves).into_iter().for_each(|flaw| warn(flaw, None, line));
+                        replay.mate_flaw(moves).into_iter().for_each(|flaw| warn(flaw, None, line));
                     }
                     _ => {}
                 }
@@ -110,7 +107,7 @@ impl OutputCheck {
             }
         }
         match last {
-            None if self.lines_heard > 1 => warn(OutputFlaw::NoScore, None, b""),
+            None if self.lines_read > 1 => warn(OutputFlaw::NoScore, None, b""),
             Some((line, InfoLine { score: None, .. }, _)) => {
                 warn(OutputFlaw::UnreadableScore, None, line)
             }
@@ -125,19 +122,16 @@ impl OutputCheck {
 
 /// What the checks need of an `info` line, beside its PV.
 struct InfoLine {
-    /// `None` if it cannot be read.
+    /// `None` if the score cannot be parsed.
     score: Option<Score>,
     is_bound: bool,
-    /// Whether it has no `multipv` above 1.
+    /// Whether the line has no `multipv` above 1.
     is_main_line: bool,
 }
 
 impl InfoLine {
-    /// Replaces `pv` with the line's, which ends at the first word that is no move.
+    /// Parses a line. Replaces `pv` with the line's PV, up to the first word that is not a move.
     fn read(line: &[u8], pv: &mut Vec<Move>) -> Self {
-        fn parse<T: std::str::FromStr>(word: Option<&[u8]>) -> Option<T> {
-            str::from_utf8(word?).ok()?.parse().ok()
-        }
         let (mut info, mut words) =
             (Self { score: None, is_bound: false, is_main_line: true }, words(line).peekable());
         pv.clear();
@@ -166,7 +160,7 @@ impl InfoLine {
 
 /// The position at the end of the last PV. The next PV mostly begins with the same moves, even in
 /// the next search, and those are not checked again.
-struct Walk {
+struct PvReplay {
     position: Position,
     /// How many of the game's moves come before `steps`.
     plies: usize,
@@ -174,13 +168,10 @@ struct Walk {
     steps: VecDeque<(Move, Undo, u64)>,
 }
 
-impl Walk {
+impl PvReplay {
     fn new(game: &Game) -> Self {
-        Self {
-            position: game.position().clone(),
-            plies: game.moves().len(),
-            steps: VecDeque::new(),
-        }
+        let (position, plies) = (game.position().clone(), game.moves().len());
+        Self { position, plies, steps: VecDeque::new() }
     }
 
     /// Makes `steps` start from the game's present position.
@@ -235,7 +226,7 @@ impl Walk {
         Some(self.position.outcome()?.termination)
     }
 
-    /// For a PV that has been followed, and whose score claims a mate in this many moves.
+    /// Returns the flaw of the last replayed PV, given that its score claims mate in `moves`.
     fn mate_flaw(&self, moves: i32) -> Option<OutputFlaw> {
         let plies = 2 * u64::from(moves.unsigned_abs()) - u64::from(moves > 0);
         match (self.steps.len() as u64).cmp(&plies) {
@@ -325,7 +316,7 @@ mod tests {
     }
 
     #[test]
-    fn sound_lines_that_share_moves_bounds_and_a_bare_move_pass() {
+    fn valid_pvs_that_share_moves_bounds_and_a_bare_move_pass() {
         let lines = [
             "score cp 9 pv a7a1 h8g8 a1b1 g8h8",
             "score mate 2 pv a7a1 h8g8 a1g7 nodes 5",

@@ -9,7 +9,7 @@ use crate::{JobError, text::one_line};
 
 const MAX_LINE_BYTES: usize = 4 * 1024;
 
-/// Keeps as much of each search as a tournament asks for.
+/// Keeps the details of each search that the tournament's `Recording` asks for.
 #[derive(Default)]
 pub(crate) struct Recorder {
     recording: Recording,
@@ -43,7 +43,7 @@ impl Recorder {
         }
     }
 
-    /// Leaves out of what the protocol has gathered all that is not wanted, and adds the lines.
+    /// Returns the wanted part of the details that the driver `gathered`, and the matched lines.
     pub(super) fn finish(&self, gathered: Option<Box<Details>>) -> Option<Box<Details>> {
         let mut details = gathered.or_else(|| (!self.matches.is_empty()).then(Box::default))?;
         let pv = mem::take(&mut details.pv);

@@ -3,10 +3,8 @@
 use rookery_files::Launch;
 use rookery_tournament::Engine;
 
-use crate::{
-    cache::CacheLock,
-    error::{JobError, RunFailure},
-};
+use crate::cache::CacheLock;
+use crate::error::{JobError, RunFailure};
 
 /// An engine as it is started: its settings from the job, and its program on this machine. A process
 /// is used again only for an equal spec.

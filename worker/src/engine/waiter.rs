@@ -1,31 +1,27 @@
 //! Waiting for an engine's answer, and deciding whose fault it is when none comes in time.
 
-use std::{
-    io,
-    time::{Duration, Instant},
-};
+use std::io;
+use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    JobError,
-    engine::RunningEngine,
-    pauses::{PauseDetector, Pauses, SHORTEST_PAUSE},
-    process::ReadOutcome,
-    protocol::Response,
-};
+use crate::JobError;
+use crate::engine::RunningEngine;
+use crate::pauses::{PauseDetector, Pauses, SHORTEST_PAUSE};
+use crate::process::ReadOutcome;
+use crate::protocol::Response;
 
-/// How often a wait looks up from the pipe, to see whether it is still wanted.
+/// How often a wait for output checks whether the job has been stopped.
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
-/// A pause this long excuses any lateness. A shorter one excuses only its own length, or a busy
-/// machine would play the games of an engine that hangs again and again.
+/// A pause of the worker this long excuses any lateness. A shorter pause excuses only its own
+/// length, or else a busy machine would replay the games of a hanging engine for ever.
 const FREEZE: Duration = Duration::from_millis(250);
 
 /// How long an answer may take.
 #[derive(Clone, Copy)]
 pub(crate) struct TimeLimit {
     total: Duration,
-    /// With no output at all.
+    /// How long the engine may print nothing.
     silence: Duration,
     /// Pauses of the worker that the engine's clock has paid for on earlier moves.
     credit: Duration,
@@ -36,7 +32,7 @@ impl TimeLimit {
         Self { total, silence: Duration::MAX, credit }
     }
 
-    /// For a move that time does not limit.
+    /// Returns the limit for a search by depth or nodes, which catches an engine that hangs.
     pub fn watchdog(start_timeout: Duration) -> Self {
         Self {
             total: start_timeout.saturating_mul(40),
@@ -45,12 +41,12 @@ impl TimeLimit {
         }
     }
 
-    /// The time from the request at which it runs out, given that of the last output.
+    /// Returns the time allowed from the request, given the time from the request to the last output.
     fn limit(self, last_output: Duration) -> Duration {
         self.total.min(last_output.saturating_add(self.silence))
     }
 
-    /// The same, with every pause given back.
+    /// Returns [`Self::limit`] plus the time that the worker was paused.
     fn extended_limit(self, last_output: Duration, pauses: Pauses) -> Duration {
         self.limit(last_output).saturating_add(self.credit).saturating_add(pauses.total)
     }
@@ -60,23 +56,23 @@ impl TimeLimit {
 pub(crate) struct Answer {
     pub response: Response,
     pub took: Duration,
-    /// How much of that the worker was not running.
+    /// The part of `took` in which the worker was not running.
     pub pauses: Duration,
 }
 
 /// Why there is no answer.
 pub(crate) enum NoAnswer {
-    /// The engine has gone, after this long.
+    /// The engine exited or closed a pipe, this long after the request.
     Closed(Duration),
-    /// The engine is too late, after this long.
+    /// The engine ran out of time, and was given up this long after the request.
     Late(Duration),
-    Interruption(Interruption),
+    Interrupted(Interruption),
 }
 
 /// What ends a game through no fault of its players. It is never scored.
 #[derive(Debug)]
 pub(crate) enum Interruption {
-    /// The worker was not running, and an engine seems late for it.
+    /// The worker was not running for a while, which made an engine seem late.
     Pause,
     /// The job is revoked, or the worker is shutting down.
     Stopped,
@@ -85,7 +81,7 @@ pub(crate) enum Interruption {
 
 impl From<io::Error> for NoAnswer {
     fn from(error: io::Error) -> Self {
-        Self::Interruption(Interruption::Failure(JobError::Pipe(error)))
+        Self::Interrupted(Interruption::Failure(JobError::Pipe(error)))
     }
 }
 
@@ -96,7 +92,7 @@ pub(crate) struct Waiter<'a> {
 }
 
 impl Waiter<'_> {
-    /// Whether the worker has stood still for long enough to excuse any lateness.
+    /// Returns true if the worker has had a pause since `start` that excuses any lateness.
     pub fn froze_since(self, start: Instant) -> bool {
         self.pause_detector.pauses_since(start).longest >= FREEZE
     }
@@ -118,13 +114,13 @@ impl Waiter<'_> {
                         Ok(Answer { response, took, pauses: pauses.total })
                     }
                     took if took <= time_limit.extended_limit(took, pauses) => {
-                        Err(NoAnswer::Interruption(Interruption::Pause))
+                        Err(NoAnswer::Interrupted(Interruption::Pause))
                     }
                     took => Err(late(took, pauses)),
                 };
             }
             if self.stop.is_cancelled() {
-                return Err(NoAnswer::Interruption(Interruption::Stopped));
+                return Err(NoAnswer::Interrupted(Interruption::Stopped));
             }
             let Some(left) = time_limit.extended_limit(last_output, pauses).checked_sub(waited)
             else {
@@ -147,7 +143,7 @@ impl Waiter<'_> {
 
 fn late(waited: Duration, pauses: Pauses) -> NoAnswer {
     if pauses.longest >= FREEZE {
-        NoAnswer::Interruption(Interruption::Pause)
+        NoAnswer::Interrupted(Interruption::Pause)
     } else {
         NoAnswer::Late(waited)
     }

@@ -1,4 +1,4 @@
-//! Taking a job in: reading it, and fetching its programs before a slot gets it.
+//! Accepting a job: reading it, and fetching its programs before a slot gets it.
 
 use std::sync::Arc;
 
@@ -7,20 +7,18 @@ use rookery_proto::v1;
 use rookery_tournament::{Job, JobKey, TimeScale};
 
 use super::Worker;
-use crate::{
-    JobError, Programs,
-    cache::{FetchError, Fetcher},
-    engine::ProcessSpec,
-    programs::ProgramSource,
-    slot::{Assignment, JobEnding},
-};
+use crate::cache::{FetchError, Fetcher};
+use crate::engine::ProcessSpec;
+use crate::programs::ProgramSource;
+use crate::slot::{Assignment, JobEnding};
+use crate::{JobError, Programs};
 
 impl Worker {
     pub(super) fn accept(&mut self, message: v1::Job) {
         let Some(Ok(key)) = message.key.clone().map(JobKey::try_from) else {
-            return tracing::warn!("the arbiter sent a job with no name");
+            return tracing::warn!("the arbiter sent a job with no valid key");
         };
-        let stop = self.halt.child_token();
+        let stop = self.stop_jobs.child_token();
         let Some(lease_id) = self.ledger.lease(key, stop.clone()) else { return };
         if self.slots.is_none() {
             return self.ledger.ended(lease_id, JobEnding::Unfinished);
@@ -29,16 +27,14 @@ impl Worker {
             Ok(job) => job,
             Err(error) => return self.ledger.ended(lease_id, JobEnding::Failed(error)),
         };
-        let time_scale = job
-            .conditions
-            .scale_time
-            .then(|| TimeScale::for_speed(self.speed.unwrap_or_else(crate::speed)));
+        let scale = || TimeScale::for_speed(self.speed.unwrap_or_else(crate::speed));
+        let time_scale = job.conditions.scale_time.then(scale);
         if let Some(scale) = time_scale {
             job.scale_time(scale);
         }
         let resources = job.resources();
         let feed = self.feeds.open(key);
-        self.ledger.weigh(lease_id, resources, &self.host);
+        self.ledger.set_width(lease_id, resources, &self.host);
         let (programs, fetcher, closing) =
             (Arc::clone(&self.programs), self.fetcher.clone(), self.closing.clone());
         let fetch = async move {
@@ -56,12 +52,12 @@ impl Worker {
 
     /// Reads a job, and chooses its builds for this machine.
     fn read(&mut self, message: v1::Job) -> Result<Job, JobError> {
-        let mut job = self.boards.job(message).map_err(JobError::BadJob)?;
+        let mut job = self.configurations.job(message).map_err(JobError::BadJob)?;
         let lacking = job.players.iter().find_map(|player| self.host.lacks(&player.engine));
         let too_large =
             || job.games.iter().find_map(|game| self.host.lacks_resources(job.seats(game)));
-        if let Some(lack) = lacking.or_else(too_large) {
-            return Err(JobError::Unsuited(lack));
+        if let Some(missing_option) = lacking.or_else(too_large) {
+            return Err(JobError::Unsuited(missing_option));
         }
         job.players.iter_mut().for_each(|player| self.host.choose_build(&mut player.engine));
         Ok(job)

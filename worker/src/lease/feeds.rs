@@ -1,77 +1,73 @@
-//! The lease loop's ends of the jobs' feeds.
+//! The lease loop's side of all jobs' [`GameFeed`]s.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use rookery_proto::v1::{self, work_request::Message};
 use rookery_tournament::JobKey;
-use tokio::{
-    sync::Notify,
-    time::{Instant, sleep_until},
-};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
 
-use crate::feed::{Feed, GameSnapshot};
+use crate::feed::{GameFeed, GameSnapshot};
 
 const SNAPSHOT_PERIOD: Duration = Duration::from_millis(250);
 
-pub(super) struct Feeds {
-    /// A feed lasts as long as its assignment.
-    all: HashMap<JobKey, Weak<Feed>>,
-    /// Those that are watched or have people. No other is ever looked at.
-    active: BTreeMap<JobKey, Arc<Feed>>,
-    news: Arc<Notify>,
+pub(super) struct GameFeeds {
+    /// Every job's feed. A feed is dropped with its job's `Assignment`.
+    all: HashMap<JobKey, Weak<GameFeed>>,
+    /// The feeds of jobs that have spectators or people. Only these are polled.
+    active: BTreeMap<JobKey, Arc<GameFeed>>,
+    changed: Arc<Notify>,
     next_snapshots: Instant,
 }
 
-impl Feeds {
+impl GameFeeds {
     pub fn new() -> Self {
-        let (all, active, news) = Default::default();
-        Self { all, active, news, next_snapshots: Instant::now() }
+        let (all, active, changed) = Default::default();
+        Self { all, active, changed, next_snapshots: Instant::now() }
     }
 
-    pub fn open(&mut self, job: JobKey) -> Arc<Feed> {
-        let feed = Arc::new(Feed::new(self.news.clone()));
+    pub fn open(&mut self, job: JobKey) -> Arc<GameFeed> {
+        let feed = Arc::new(GameFeed::new(self.changed.clone()));
         self.active.remove(&job);
         self.all.insert(job, Arc::downgrade(&feed));
         feed
     }
 
-    pub fn attend(&mut self, v1::Attention { job, watched }: v1::Attention) {
+    pub fn set_watched(&mut self, v1::Attention { job, watched }: v1::Attention) {
         if let Some(feed) = self.activate(job) {
             feed.watch(watched);
         }
     }
 
-    pub fn tell(&mut self, v1::Steps { job, transcript }: v1::Steps) {
+    pub fn set_stored(&mut self, v1::Steps { job, transcript }: v1::Steps) {
         match (self.activate(job), transcript.unwrap_or_default().try_into()) {
-            (Some(feed), Ok(so_far)) => feed.tell(so_far),
+            (Some(feed), Ok(so_far)) => feed.set_stored(so_far),
             (_, Err(cause)) => tracing::warn!("cannot read a game with people: {cause}"),
             (None, _) => {}
         }
     }
 
-    /// The arbiter asks again for what is still watched.
+    /// Resets the feeds for a new stream, on which the arbiter says again which jobs are watched.
     pub fn stream_opened(&mut self) {
         self.active.values().for_each(|feed| feed.watch(false));
         self.renew();
     }
 
-    /// An arbiter that does not yet know who holds a job ignores its steps.
+    /// Offers unstored steps again. An arbiter ignores them until it knows who holds the job.
     pub fn renew(&mut self) {
         self.all.retain(|_, feed| feed.strong_count() > 0);
         self.active.values().for_each(|feed| feed.offer_again());
     }
 
     /// Waits until there may be something to send. Nothing is lost if this is cancelled.
-    pub async fn news(&mut self) {
+    pub async fn next_event(&mut self) {
         if self.active.is_empty() {
             return std::future::pending().await;
         }
         tokio::select! {
-            () = self.news.notified() => {}
+            () = self.changed.notified() => {}
             () = sleep_until(self.next_snapshots) => {
                 self.next_snapshots = Instant::now() + SNAPSHOT_PERIOD;
                 self.active.retain(|_, feed| Arc::strong_count(feed) > 1);
@@ -90,7 +86,7 @@ impl Feeds {
         })
     }
 
-    fn activate(&mut self, job: Option<v1::JobKey>) -> Option<&Feed> {
+    fn activate(&mut self, job: Option<v1::JobKey>) -> Option<&GameFeed> {
         let job = job?.try_into().ok()?;
         let feed = self.all.get(&job)?.upgrade()?;
         Some(self.active.entry(job).or_insert(feed))

@@ -1,4 +1,4 @@
-//! What a worker holds and owes. It is told what happens and asked what to send; it does no I/O.
+//! A worker's leases and unconfirmed reports, and the messages to send about them. No I/O.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -7,62 +7,49 @@ use rookery_tournament::{Host, JobKey, Report, Resources, TournamentId};
 use tokio_util::sync::CancellationToken;
 
 use super::prefetch::Prefetch;
-use crate::{
-    JobError,
-    slot::{JobEnding, LeaseId},
-};
+use crate::JobError;
+use crate::slot::{JobEnding, LeaseId};
 
 /// With this many reports awaiting a receipt, beyond one for each slot, no more jobs are asked for.
-const MAX_UNRECEIPTED: usize = 1_024;
+const MAX_UNCONFIRMED: usize = 1_024;
 
 type GameKey = (TournamentId, u64);
 
+#[derive(Default)]
 pub(super) struct Ledger {
     leases: BTreeMap<JobKey, Lease>,
     serial: u64,
-    /// The widths of the leases that have no ending yet, summed.
-    in_hand: usize,
-    /// Every report that has had no receipt.
+    /// The sum of the widths of the leases that have not ended.
+    busy_slots: usize,
+    /// The reports for which the arbiter has sent no receipt.
     reports: BTreeMap<GameKey, (LeaseId, Report)>,
     max_reports: usize,
-    /// Those of them that this stream has not carried.
+    /// The keys of the `reports` that have not been sent on the current stream.
     unsent: VecDeque<GameKey>,
     failures: VecDeque<v1::Failure>,
     releases: Vec<v1::JobKey>,
     heartbeat_due: bool,
     prefetch: Prefetch,
-    /// Jobs asked for on this stream that have not come.
+    /// The number of jobs that were asked for on this stream and have not come.
     demanded: usize,
     wants_jobs: bool,
 }
 
 struct Lease {
     serial: u64,
-    /// How many slots it takes the place of.
+    /// How many slots' share of the machine's cores or memory the job takes.
     width: usize,
     stop: CancellationToken,
-    unreceipted: usize,
-    /// Told to the arbiter only after the last receipt, so that it never hands out a game that is
-    /// on its way to the store.
+    unconfirmed: usize,
+    /// Why the job ended. Sent only after the last receipt, so that the arbiter never leases a game
+    /// again while its report is on the way.
     ending: Option<JobEnding>,
 }
 
 impl Ledger {
     pub fn new(slots: usize) -> Self {
-        Self {
-            leases: BTreeMap::new(),
-            serial: 0,
-            in_hand: 0,
-            reports: BTreeMap::new(),
-            max_reports: MAX_UNRECEIPTED + slots,
-            unsent: VecDeque::new(),
-            failures: VecDeque::new(),
-            releases: Vec::new(),
-            heartbeat_due: false,
-            prefetch: Prefetch::new(slots),
-            demanded: 0,
-            wants_jobs: true,
-        }
+        let max_reports = MAX_UNCONFIRMED + slots;
+        Self { max_reports, prefetch: Prefetch::new(slots), wants_jobs: true, ..Self::default() }
     }
 
     pub fn stream_opened(&mut self) {
@@ -79,27 +66,25 @@ impl Ledger {
         self.wants_jobs = false;
     }
 
-    /// Takes a job that has come, unless it is held already.
+    /// Records the lease of a job that has arrived. Returns `None` if the job is held already.
     pub fn lease(&mut self, job: JobKey, stop: CancellationToken) -> Option<LeaseId> {
         self.demanded = self.demanded.saturating_sub(1);
         if self.leases.contains_key(&job) {
             return None;
         }
         self.serial += 1;
-        self.in_hand += 1;
-        self.leases.insert(
-            job,
-            Lease { serial: self.serial, width: 1, stop, unreceipted: 0, ending: None },
-        );
+        self.busy_slots += 1;
+        let lease = Lease { serial: self.serial, width: 1, stop, unconfirmed: 0, ending: None };
+        self.leases.insert(job, lease);
         Some(LeaseId { job, serial: self.serial })
     }
 
-    /// Counts a job that has just come as the slots that it takes the place of.
-    pub fn weigh(&mut self, lease_id: LeaseId, resources: Resources, host: &Host) {
-        let width = self.prefetch.weigh(resources, host);
+    /// Sets the width of a new lease from the cores and memory that its job needs.
+    pub fn set_width(&mut self, lease_id: LeaseId, resources: Resources, host: &Host) {
+        let width = self.prefetch.set_width(resources, host);
         if let Some(lease) = self.lease_of(lease_id) {
             lease.width = width;
-            self.in_hand += width - 1;
+            self.busy_slots += width - 1;
         }
     }
 
@@ -110,7 +95,7 @@ impl Ledger {
             return;
         }
         if let Some(lease) = self.lease_of(lease_id) {
-            lease.unreceipted += 1;
+            lease.unconfirmed += 1;
         }
         self.reports.insert(key, (lease_id, report));
         self.unsent.push_back(key);
@@ -121,12 +106,12 @@ impl Ledger {
             self.prefetch.observe(time);
         }
         let Some(lease) = self.lease_of(lease_id) else { return };
-        let (was_in_hand, width) = (lease.ending.is_none(), lease.width);
-        if was_in_hand || matches!(ending, JobEnding::Failed(_)) {
+        let (was_active, width) = (lease.ending.is_none(), lease.width);
+        if was_active || matches!(ending, JobEnding::Failed(_)) {
             lease.stop.cancel();
             lease.ending = Some(ending);
         }
-        self.in_hand -= usize::from(was_in_hand) * width;
+        self.busy_slots -= usize::from(was_active) * width;
         self.settle(lease_id.job);
     }
 
@@ -139,54 +124,47 @@ impl Ledger {
     pub fn receipt(&mut self, game: GameKey, refusal: Option<String>) {
         let Some((lease_id, _)) = self.reports.remove(&game) else { return };
         let Some(lease) = self.lease_of(lease_id) else { return };
-        lease.unreceipted -= 1;
-        match refusal {
-            Some(reason) => {
-                self.ended(
-                    lease_id,
-                    JobEnding::Failed(JobError::Refused { index: game.1, reason }),
-                );
-            }
-            None => self.settle(lease_id.job),
-        }
+        lease.unconfirmed -= 1;
+        let Some(reason) = refusal else { return self.settle(lease_id.job) };
+        self.ended(lease_id, JobEnding::Failed(JobError::Refused { index: game.1, reason }));
     }
 
-    /// Drops the jobs with these first indexes, or with none given all of the tournament's.
+    /// Drops a tournament's jobs with these first indexes, or all of its jobs if none is listed.
     pub fn revoke(&mut self, tournament: TournamentId, first_indexes: &[u64]) {
         self.leases.retain(|job, lease| {
             let revoked = job.tournament == tournament
                 && (first_indexes.is_empty() || first_indexes.contains(&job.first_index));
             if revoked {
                 lease.stop.cancel();
-                self.in_hand -= usize::from(lease.ending.is_none()) * lease.width;
+                self.busy_slots -= usize::from(lease.ending.is_none()) * lease.width;
             }
             !revoked
         });
     }
 
-    /// Stops waiting for receipts, and gives every job back. Gives the number of reports dropped.
+    /// Stops waiting for receipts, and releases every job. Returns the number of dropped reports.
     pub fn abandon(&mut self) -> usize {
         self.releases.extend(std::mem::take(&mut self.leases).into_keys().map(v1::JobKey::from));
-        self.in_hand = 0;
+        self.busy_slots = 0;
         self.unsent.clear();
         std::mem::take(&mut self.reports).len()
     }
 
-    /// Whether any job is being played, or is yet to be.
+    /// Returns true if any job is being played or waits to be played.
     pub fn is_playing(&self) -> bool {
-        self.in_hand > 0
+        self.busy_slots > 0
     }
 
     pub fn awaits_receipts(&self) -> bool {
         !self.reports.is_empty()
     }
 
-    /// Whether any job is yet to be given back.
-    pub fn owes_jobs(&self) -> bool {
+    /// Returns true if a release or a failure has yet to be sent.
+    pub fn has_jobs_to_return(&self) -> bool {
         !self.releases.is_empty() || !self.failures.is_empty()
     }
 
-    /// The most urgent thing to send.
+    /// Returns the most urgent message to send, if there is any.
     pub fn next_message(&mut self) -> Option<Message> {
         if std::mem::take(&mut self.heartbeat_due) {
             let jobs = self.leases.keys().map(|&job| job.into()).collect();
@@ -201,11 +179,10 @@ impl Ledger {
             return Some(Message::Failure(failure));
         }
         if !self.releases.is_empty() {
-            return Some(Message::Release(v1::Release {
-                jobs: std::mem::take(&mut self.releases),
-            }));
+            let jobs = std::mem::take(&mut self.releases);
+            return Some(Message::Release(v1::Release { jobs }));
         }
-        let jobs = self.prefetch.demand(self.in_hand, self.demanded);
+        let jobs = self.prefetch.demand(self.busy_slots, self.demanded);
         if jobs == 0 || !self.wants_jobs || self.reports.len() >= self.max_reports {
             return None;
         }
@@ -217,9 +194,9 @@ impl Ledger {
         self.leases.get_mut(&lease_id.job).filter(|lease| lease.serial == lease_id.serial)
     }
 
-    /// Lets a lease go, if nothing more can come of it.
+    /// Removes a lease once its job has ended and all its reports have receipts.
     fn settle(&mut self, job: JobKey) {
-        if self.leases.get(&job).is_none_or(|lease| lease.unreceipted > 0 || lease.ending.is_none())
+        if self.leases.get(&job).is_none_or(|lease| lease.unconfirmed > 0 || lease.ending.is_none())
         {
             return;
         }

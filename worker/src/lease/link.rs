@@ -24,15 +24,15 @@ enum LinkState {
 }
 
 struct Stream {
-    /// `None` once the worker has said its last.
+    /// `None` once the worker has closed its half of the stream.
     requests: Option<mpsc::Sender<v1::WorkRequest>>,
     responses: Streaming<v1::WorkResponse>,
 }
 
-/// What the link has to tell.
+/// What happened on the stream to the arbiter.
 #[expect(clippy::large_enum_variant, reason = "each is taken apart at once")]
 pub(super) enum LinkEvent {
-    /// A new stream begins with a `Welcome`.
+    /// A message from the arbiter. The first on each stream is a `Welcome`.
     Message(work_response::Message),
     /// There is room to send again.
     Writable,
@@ -49,7 +49,7 @@ impl Link {
         matches!(self.state, LinkState::Open(_))
     }
 
-    /// Sends messages for as long as there are any and the stream has room. It never waits.
+    /// Sends messages from `next` for as long as the stream has room. Never waits.
     pub fn send(&self, mut next: impl FnMut() -> Option<work_request::Message>) {
         let LinkState::Open(stream) = &self.state else { return };
         while let Some(Ok(room)) = stream.requests.as_ref().map(mpsc::Sender::try_reserve) {
@@ -65,8 +65,8 @@ impl Link {
         }
     }
 
-    /// Fails only if trying again cannot help. Nothing is lost if this is cancelled.
-    pub async fn news(&mut self) -> Result<LinkEvent, ClientError> {
+    /// Waits for the next event. Fails only if trying again cannot help. Safe to cancel.
+    pub async fn next_event(&mut self) -> Result<LinkEvent, ClientError> {
         loop {
             match &mut self.state {
                 LinkState::Opening(attempts) => {
@@ -122,7 +122,7 @@ fn opening(client: &Client, hello: &v1::Hello, mut outage: Option<ClientError>) 
             }
         };
         let opened = retry_through_outage(attempt, |error| {
-            tracing::warn!("no word from the arbiter at {address}, and trying again: {error}");
+            tracing::warn!("no answer from the arbiter at {address}; trying again: {error}");
             was_lost = true;
         })
         .await?;

@@ -1,4 +1,5 @@
-//! The lease loop: it keeps the slots fed and the arbiter told, and never waits for either.
+//! The lease loop: it passes jobs from the arbiter to the slots and reports back, blocking on
+//! neither.
 
 mod accept;
 mod feeds;
@@ -10,27 +11,19 @@ use std::{io, sync::Arc, time::Duration};
 
 use futures_util::{StreamExt, future::BoxFuture, stream::FuturesOrdered};
 use rookery_client::{Client, ClientError};
-use rookery_proto::{
-    ConfigurationCache,
-    v1::{self, work_response::Message},
-};
+use rookery_proto::ConfigurationCache;
+use rookery_proto::v1::{self, work_response::Message};
 use rookery_tournament::Host;
-use tokio::{
-    sync::mpsc,
-    time::{Interval, MissedTickBehavior, interval, timeout},
-};
+use tokio::sync::mpsc;
+use tokio::time::{Interval, MissedTickBehavior, interval, timeout};
 use tokio_util::sync::CancellationToken;
 
-use self::{
-    feeds::Feeds,
-    ledger::Ledger,
-    link::{Link, LinkEvent},
-};
-use crate::{
-    BundlePolicy, Programs, WorkerSettings,
-    cache::Fetcher,
-    slot::{Assignment, JobEnding, LeaseId, SlotEvent, Slots},
-};
+use self::feeds::GameFeeds;
+use self::ledger::Ledger;
+use self::link::{Link, LinkEvent};
+use crate::cache::Fetcher;
+use crate::slot::{Assignment, JobEnding, LeaseId, SlotEvent, Slots};
+use crate::{BundlePolicy, Programs, WorkerSettings};
 
 const HEARTBEATS_PER_LEASE: u32 = 4;
 const HEARTBEAT_PERIODS: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(5));
@@ -54,10 +47,10 @@ pub struct Shutdown {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum WorkerError {
-    /// The arbiter turned it away, and trying again cannot help.
+    /// The arbiter refused the worker, and trying again cannot help.
     #[error(transparent)]
     Arbiter(#[from] ClientError),
-    /// The system would not give it what it needs.
+    /// The system could not start the worker's threads.
     #[error("cannot start the worker's slots: {0}; ask for fewer")]
     Start(io::Error),
 }
@@ -85,26 +78,26 @@ pub async fn work(
     let (host, speed, cache_mb) = (settings.host.clone(), settings.speed, settings.cache_mb);
     let (slots, events) =
         Slots::start(count, settings, shutdown.drain.clone()).map_err(WorkerError::Start)?;
-    let halt = shutdown.abort.child_token();
-    let _halt_if_dropped = halt.clone().drop_guard();
+    let stop_jobs = shutdown.abort.child_token();
+    let _halt_if_dropped = stop_jobs.clone().drop_guard();
     let mut worker = Worker {
         link: Link::new(client.clone(), hello),
         ledger: Ledger::new(count),
-        feeds: Feeds::new(),
+        feeds: GameFeeds::new(),
         host,
         speed,
         heartbeat: heartbeat(HEARTBEAT_PERIODS.1),
-        boards: ConfigurationCache::default(),
+        configurations: ConfigurationCache::default(),
         programs: Arc::new(programs),
         fetcher: Fetcher::new(client, cache_mb),
         fetching: FuturesOrdered::new(),
         slots: Some(slots),
         events,
-        halt,
+        stop_jobs,
         closing: CancellationToken::new(),
     };
     let outcome = worker.run(&shutdown).await;
-    worker.halt.cancel();
+    worker.stop_jobs.cancel();
     worker.stop_playing();
     while worker.events.recv().await.is_some() {}
     Ok(outcome?)
@@ -113,20 +106,20 @@ pub async fn work(
 struct Worker {
     link: Link,
     ledger: Ledger,
-    feeds: Feeds,
+    feeds: GameFeeds,
     host: Host,
     speed: Option<f64>,
     heartbeat: Interval,
-    boards: ConfigurationCache,
+    configurations: ConfigurationCache,
     programs: Arc<Programs>,
     fetcher: Fetcher,
-    /// In order, so that games begin in the order that they were leased.
+    /// Jobs whose programs are being fetched. They finish in the order that they were leased.
     fetching: FuturesOrdered<BoxFuture<'static, Result<Assignment, (LeaseId, JobEnding)>>>,
     /// `None` once no more jobs are to be begun.
     slots: Option<Slots>,
     events: mpsc::Receiver<SlotEvent>,
     /// The parent of every job's `stop`.
-    halt: CancellationToken,
+    stop_jobs: CancellationToken,
     /// Ends the downloads once no more jobs are to be begun.
     closing: CancellationToken,
 }
@@ -155,15 +148,15 @@ impl Worker {
                 "the arbiter has not confirmed {games} games, which may be played again"
             ),
         }
-        // If this fails, the leases expire.
+        // If the jobs cannot be returned, their leases expire.
         let _ = timeout(CLOSE_TIMEOUT, self.return_jobs_and_close()).await;
         Ok(())
     }
 
-    /// A job that crosses the end of the stream is given back on another, where none is asked for.
+    /// Returns all jobs and closes the stream. A job that arrives meanwhile is returned on a new one.
     async fn return_jobs_and_close(&mut self) -> Result<(), ClientError> {
-        while self.link.is_open() || self.ledger.owes_jobs() {
-            self.until(|worker| !worker.ledger.owes_jobs()).await?;
+        while self.link.is_open() || self.ledger.has_jobs_to_return() {
+            self.until(|worker| !worker.ledger.has_jobs_to_return()).await?;
             self.link.finish();
             self.until(|worker| !worker.link.is_open()).await?;
         }
@@ -180,7 +173,7 @@ impl Worker {
         self.closing.cancel();
     }
 
-    /// Nothing is lost if this is cancelled.
+    /// Handles events and sends messages until `done` returns true. Safe to cancel.
     async fn until(&mut self, done: impl Fn(&Self) -> bool) -> Result<(), ClientError> {
         loop {
             self.link.send(|| self.ledger.next_message().or_else(|| self.feeds.next_message()));
@@ -188,8 +181,8 @@ impl Worker {
                 return Ok(());
             }
             tokio::select! {
-                news = self.link.news() => {
-                    if let LinkEvent::Message(message) = news? {
+                event = self.link.next_event() => {
+                    if let LinkEvent::Message(message) = event? {
                         self.receive(message);
                     }
                 }
@@ -202,7 +195,7 @@ impl Worker {
                     (Ok(assignment), None) => self.ledger.ended(assignment.lease_id, JobEnding::Unfinished),
                     (Err((lease_id, ending)), _) => self.ledger.ended(lease_id, ending),
                 },
-                () = self.feeds.news() => {}
+                () = self.feeds.next_event() => {}
                 _ = self.heartbeat.tick() => {
                     for lease_id in self.slots.iter().flat_map(|slots| slots.recall(MAX_WAIT_FOR_A_SLOT)) {
                         self.ledger.recalled(lease_id);
@@ -224,8 +217,8 @@ impl Worker {
                 self.feeds.stream_opened();
             }
             Message::Job(job) => self.accept(job),
-            Message::Attention(attention) => self.feeds.attend(attention),
-            Message::Steps(steps) => self.feeds.tell(steps),
+            Message::Attention(attention) => self.feeds.set_watched(attention),
+            Message::Steps(steps) => self.feeds.set_stored(steps),
             Message::Receipt(receipt) => {
                 let refused = receipt.disposition() == v1::Disposition::Refused;
                 if let Ok(tournament) = receipt.tournament.parse() {

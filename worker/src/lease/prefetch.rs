@@ -7,15 +7,16 @@ use rookery_tournament::{Host, Resources};
 /// How much work each slot keeps in reserve, to cover the arbiter's slowest answers.
 const RESERVE: Duration = Duration::from_millis(200);
 const MAX_RESERVE_JOBS: usize = 64;
-/// Beside a job this long a round trip is nothing, and another worker may be idle.
+/// Longer jobs are not prefetched: a round trip is negligible, and another worker may be idle.
 const LONG_JOB: Duration = Duration::from_secs(1);
 
-/// How many jobs to hold: enough that no slot idles between short ones, and no long one in reserve.
+/// Decides how many jobs to hold, so that no slot idles between short jobs.
+#[derive(Default)]
 pub(super) struct Prefetch {
     slots: usize,
-    /// How many slots the last job took the place of. The next are likely to be like it.
+    /// The width of the last job, in slots. The next jobs are likely to have the same.
     width: usize,
-    /// A moving mean.
+    /// A moving mean of the time that a job takes.
     job_time: Option<Duration>,
 }
 
@@ -28,13 +29,13 @@ impl Prefetch {
         self.job_time = Some(self.job_time.map_or(job_time, |mean| (mean * 3 + job_time) / 4));
     }
 
-    /// Jobs are no longer what they were.
+    /// Forgets the mean job time, after a job has waited far longer than it predicted.
     pub fn forget(&mut self) {
         self.job_time = None;
     }
 
-    /// How many slots a job takes the place of: its share of the cores, or of the memory.
-    pub fn weigh(&mut self, resources: Resources, host: &Host) -> usize {
+    /// Returns and remembers a job's width: its share of the cores or of the memory, in slots.
+    pub fn set_width(&mut self, resources: Resources, host: &Host) -> usize {
         let slots = self.slots as u64;
         let share = |needs: u64, has: u64| match has {
             0 => 1,
@@ -45,9 +46,9 @@ impl Prefetch {
         self.width
     }
 
-    /// How many more jobs to ask for, given the widths of those in hand, and the number asked for.
-    pub fn demand(&self, in_hand: usize, asked_for: usize) -> usize {
-        let expected = in_hand + asked_for * self.width;
+    /// Returns how many more jobs to ask for. `asked_for` counts those that have yet to arrive.
+    pub fn demand(&self, busy_slots: usize, asked_for: usize) -> usize {
+        let expected = busy_slots + asked_for * self.width;
         let each = match self.job_time {
             Some(time) if time < LONG_JOB => {
                 (RESERVE.div_duration_f64(time).ceil() as usize).min(MAX_RESERVE_JOBS)
@@ -84,13 +85,13 @@ mod tests {
     fn a_large_job_takes_the_place_of_several_slots() {
         let host = Host { cores: 8, memory_mb: 1_000, ..Host::default() };
         let mut prefetch = Prefetch::new(8);
-        assert_eq!(prefetch.weigh(Resources { cores: 4, memory_mb: 0 }, &host), 4);
+        assert_eq!(prefetch.set_width(Resources { cores: 4, memory_mb: 0 }, &host), 4);
         assert_eq!(
             [(0, 0), (4, 0), (4, 1), (5, 0)].map(|(held, asked)| prefetch.demand(held, asked)),
             [2, 1, 0, 0]
         );
-        assert_eq!(prefetch.weigh(Resources { cores: 1, memory_mb: 300 }, &host), 3);
-        assert_eq!(Prefetch::new(2).weigh(Resources { cores: 4, memory_mb: 0 }, &host), 1);
+        assert_eq!(prefetch.set_width(Resources { cores: 1, memory_mb: 300 }, &host), 3);
+        assert_eq!(Prefetch::new(2).set_width(Resources { cores: 4, memory_mb: 0 }, &host), 1);
     }
 
     #[test]

@@ -2,21 +2,21 @@
 
 use crate::{text::one_line, traffic::ProcessLog};
 
-/// A longer entry keeps its two ends, which in a `position` say the most.
+/// A longer entry keeps only its two ends, which say the most in a `position` command.
 const MAX_ENTRY_BYTES: usize = 1_000;
 const MAX_WRITES_SENT: usize = 3;
 const MAX_LINES_RECEIVED: usize = 8;
 const MAX_LINES: usize = 16;
 const MAX_QUOTE_BYTES: usize = 120;
 
-/// Each direction has its own ring, so that a chatty engine cannot push out the request that it
-/// failed on.
+/// The last lines in each direction. Each direction has its own ring buffer, so that an engine's
+/// output cannot push out the request that it failed on.
 #[derive(Default)]
 pub(super) struct Exchange {
     sent: Ring<MAX_WRITES_SENT>,
     received: Ring<MAX_LINES_RECEIVED>,
     count: u64,
-    /// Where every line goes too.
+    /// The traffic log, which gets every line.
     process_log: Option<ProcessLog>,
 }
 
@@ -25,7 +25,7 @@ impl Exchange {
         Self { process_log, ..Self::default() }
     }
 
-    /// Notes one write, which may hold several lines.
+    /// Records one write, which may hold several lines.
     pub fn sent(&mut self, lines: &[u8]) {
         self.count += 1;
         self.sent.push(self.count, lines);
@@ -43,7 +43,7 @@ impl Exchange {
         newest.map(|(_, line)| one_line(line, MAX_QUOTE_BYTES)).unwrap_or_default()
     }
 
-    /// Oldest first, marked `> ` or `< `.
+    /// Returns the lines, oldest first, marked `> ` if sent and `< ` if received.
     pub fn lines(&self) -> Vec<String> {
         let mut entries: Vec<_> = self.sent.marked('>').chain(self.received.marked('<')).collect();
         entries.sort_by_key(|&(number, _)| number);
@@ -52,7 +52,7 @@ impl Exchange {
     }
 }
 
-/// Numbered entries, whose buffers are used again and again.
+/// A ring buffer of numbered entries, whose allocations are reused.
 struct Ring<const N: usize> {
     entries: [(u64, Vec<u8>); N],
     next: usize,
@@ -93,7 +93,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_request_outlasts_any_amount_of_chatter() {
+    fn the_request_is_kept_after_any_amount_of_output() {
         let mut exchange = Exchange::default();
         exchange.sent(b"position startpos\ngo\n");
         for depth in 1..=100 {

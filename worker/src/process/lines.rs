@@ -19,7 +19,7 @@ impl LineBuffer {
         Self { buffer: vec![0; MAX_LINE_BYTES].into(), start: 0, end: 0, skipping: false }
     }
 
-    /// Reads once, and gives the number of bytes. Take every line first, to make room.
+    /// Reads once, and returns the number of bytes. Take every line first, to make room.
     pub fn fill(&mut self, mut source: impl Read) -> io::Result<usize> {
         self.buffer.copy_within(self.start..self.end, 0);
         self.end -= self.start;
@@ -29,7 +29,7 @@ impl LineBuffer {
         Ok(count)
     }
 
-    /// The next whole line that has been read, without its newline.
+    /// Returns the next whole line that has been read, without its newline.
     pub fn take(&mut self) -> Option<&[u8]> {
         loop {
             let start = self.start;

@@ -1,20 +1,18 @@
-//! A child process that is spoken to in lines, and that can never block its caller for long.
+//! Line-based I/O with a child process, which can never block the caller for long.
 
 mod exchange;
 mod lines;
 mod quitting;
 mod stderr;
 
-use std::{
-    io::{self, ErrorKind, Write},
-    path::Path,
-    process::{ChildStdin, ChildStdout, ExitStatus},
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::{Duration, Instant},
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::process::{ChildStdin, ChildStdout, ExitStatus};
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
 };
+use std::time::{Duration, Instant};
 
 use rookery_files::Launch;
 use rookery_os::{group::ProcessGroup, pipe, process::ProcessId, sandbox::LimitExceeded};
@@ -27,31 +25,31 @@ pub(crate) struct Process {
     group: ProcessGroup,
     /// `None` once either side has closed it.
     stdin: Option<ChildStdin>,
-    /// What did not fit into the pipe.
+    /// The bytes that did not fit into the pipe.
     unsent: Vec<u8>,
     stdout: ChildStdout,
     lines: LineBuffer,
     stderr: Stderr,
     exchange: Exchange,
-    /// The bytes that it has printed since it was last sent any.
+    /// The number of bytes that the process has printed since it was last sent any.
     output: Arc<AtomicU64>,
 }
 
-/// What came of waiting for output.
+/// The result of waiting for output.
 pub(crate) enum ReadOutcome {
-    /// Some was read, at this time.
+    /// Output was read at this time.
     Read(Instant),
     Quiet,
     /// The process has exited or closed a pipe.
     Closed,
 }
 
-/// What is left of a process.
+/// How a process ended, with its last lines and the tail of its standard error.
 #[derive(Debug)]
 pub(crate) struct ExitReport {
-    /// `None` if it had to be killed.
+    /// `None` if the process had to be killed.
     pub status: Option<ExitStatus>,
-    /// The limit of its sandbox that ended it.
+    /// The sandbox limit that ended the process, if one did.
     pub exceeded_limit: Option<LimitExceeded>,
     pub exchange: Vec<String>,
     pub stderr: String,
@@ -82,7 +80,7 @@ impl Process {
         self.group.id()
     }
 
-    /// The only folder that a confined process shares with the worker.
+    /// Returns the only folder that a confined process may write, or `None` outside a sandbox.
     pub fn scratch(&self) -> Option<&Path> {
         self.group.scratch_folder()
     }
@@ -100,12 +98,12 @@ impl Process {
         self.exchange.sent(lines);
     }
 
-    /// Whether the process has read all that was sent, as far as the system can tell.
+    /// Returns true if the process has read all that was sent, as far as the system can tell.
     pub fn has_caught_up(&self) -> bool {
         self.unsent.is_empty() && self.stdin.as_ref().is_some_and(pipe::is_empty)
     }
 
-    /// The next line that has been read already.
+    /// Returns the next line among those already read.
     pub fn line(&mut self) -> Option<&[u8]> {
         // Nothing can answer a request that is not yet sent. So a process that never reads runs
         // out of time, and `unsent` never grows by what the process says.
@@ -117,7 +115,7 @@ impl Process {
 
     /// Reads once, waiting at most `timeout`. Take every [`Self::line`] first.
     pub fn wait(&mut self, timeout: Duration) -> io::Result<ReadOutcome> {
-        // After the request is written, so that the process wakes only once.
+        // Resumed only now that the request is written, so that the process wakes only once.
         self.group.resume();
         let stdin = self.stdin.as_ref().filter(|_| !self.unsent.is_empty());
         let Some(pipe::Ready { readable, writable }) = pipe::wait(&self.stdout, stdin, timeout)?
@@ -138,12 +136,12 @@ impl Process {
         Ok(if count == 0 { ReadOutcome::Closed } else { ReadOutcome::Read(Instant::now()) })
     }
 
-    /// The last line taken, fit to be quoted.
+    /// Returns the last line received, shortened for a message.
     pub fn last_line(&self) -> String {
         self.exchange.last_received()
     }
 
-    /// Gives the process end of file.
+    /// Closes the process's standard input.
     pub fn close_input(&mut self) {
         self.stdin = None;
     }
@@ -152,16 +150,12 @@ impl Process {
     pub fn end_by(mut self, deadline: Instant) -> ExitReport {
         let status = self.group.end_by(deadline);
         let exceeded_limit = self.group.exceeded_limit(status);
-        ExitReport {
-            status,
-            exceeded_limit,
-            exchange: self.exchange.lines(),
-            stderr: self.stderr.tail(),
-        }
+        let (exchange, stderr) = (self.exchange.lines(), self.stderr.tail());
+        ExitReport { status, exceeded_limit, exchange, stderr }
     }
 }
 
-/// Gives the number of bytes that need not be written again.
+/// Writes without blocking. Returns the number of bytes that need not be written again.
 fn write_some(stdin: &mut Option<ChildStdin>, bytes: &[u8]) -> usize {
     match stdin.as_mut().map(|pipe| pipe.write(bytes)) {
         Some(Ok(written)) => written,

@@ -1,9 +1,7 @@
 //! Processes that have been told to quit. Some engines save what they have learnt only then.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
@@ -13,7 +11,7 @@ use super::{Process, ReadOutcome};
 const QUIT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Nothing that a confined process writes is kept, and it must not compute beside the next game.
 const CONFINED_QUIT_TIMEOUT: Duration = Duration::from_millis(500);
-/// Past this many at once, whoever dismisses a process waits for one of the others.
+/// With this many processes quitting at once, the next caller waits until one has exited.
 const MAX_QUITTING: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -46,7 +44,7 @@ pub fn wait_for_quitting_engines() {
 }
 
 impl Process {
-    /// Waits for its exit on another thread, so that the next game need not.
+    /// Waits for the process to exit on another thread, so that the next game can start.
     pub fn wait_in_background(self) {
         if self.scratch().is_some() {
             return self.wait_for_exit();
@@ -60,7 +58,7 @@ impl Process {
         let _ = thread::Builder::new().name("quitting".into()).stack_size(128 << 10).spawn(wait);
     }
 
-    /// Reads on meanwhile, since a process cannot exit while it is blocked on a full pipe.
+    /// Waits for the process to exit. Keeps reading, since a full pipe would block the process.
     pub fn wait_for_exit(mut self) {
         let timeout = if self.scratch().is_some() { CONFINED_QUIT_TIMEOUT } else { QUIT_TIMEOUT };
         let deadline = Instant::now() + timeout;

@@ -1,17 +1,15 @@
 //! Keeping the tail of a process's standard error.
 
-use std::{
-    collections::VecDeque,
-    io::{self, Write},
-    process::ChildStderr,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-        mpsc,
-    },
-    thread,
-    time::Duration,
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind, Read};
+use std::process::ChildStderr;
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+    mpsc,
 };
+use std::thread;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -21,50 +19,45 @@ const TAIL_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// Drains standard error on a thread of its own, so that an engine never blocks on it.
 pub(super) struct Stderr {
-    tail: Tail,
+    tail: Arc<Mutex<VecDeque<u8>>>,
     /// Disconnects at end of file.
     open: mpsc::Receiver<()>,
 }
 
 impl Stderr {
-    /// Adds the number of bytes to `count`.
-    pub fn drain(mut pipe: ChildStderr, count: Arc<AtomicU64>) -> io::Result<Self> {
-        let tail = Tail { bytes: Arc::default(), count };
+    /// Starts the thread, which adds the number of bytes that it reads to `count`.
+    pub fn drain(pipe: ChildStderr, count: Arc<AtomicU64>) -> io::Result<Self> {
+        let tail = Arc::default();
         let (while_open, open) = mpsc::sync_channel(0);
-        let mut sink = tail.clone();
+        let sink = Arc::clone(&tail);
         thread::Builder::new().name("stderr".into()).stack_size(128 * 1024).spawn(move || {
             let _while_open = while_open;
-            io::copy(&mut pipe, &mut sink)
+            keep_tail(pipe, &sink, &count);
         })?;
         Ok(Self { tail, open })
     }
 
-    /// The last of what an engine that has ended wrote.
+    /// Returns the end of the standard error of a process that has ended.
     pub fn tail(&self) -> String {
         let _ = self.open.recv_timeout(TAIL_TIMEOUT);
-        let mut bytes = self.tail.bytes.lock();
+        let mut bytes = self.tail.lock();
         let text = String::from_utf8_lossy(bytes.make_contiguous());
         text.trim().replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ")
     }
 }
 
-#[derive(Clone)]
-struct Tail {
-    bytes: Arc<Mutex<VecDeque<u8>>>,
-    count: Arc<AtomicU64>,
-}
-
-impl Write for Tail {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.count.fetch_add(bytes.len() as u64, Ordering::Relaxed);
-        let mut tail = self.bytes.lock();
-        tail.extend(bytes);
+fn keep_tail(mut pipe: ChildStderr, tail: &Mutex<VecDeque<u8>>, count: &AtomicU64) {
+    let mut buffer = [0; 8 << 10];
+    loop {
+        let length = match pipe.read(&mut buffer) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            Ok(0) | Err(_) => return,
+            Ok(length) => length,
+        };
+        count.fetch_add(length as u64, Ordering::Relaxed);
+        let mut tail = tail.lock();
+        tail.extend(&buffer[..length]);
         let excess = tail.len().saturating_sub(MAX_TAIL_BYTES);
         tail.drain(..excess);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -11,15 +11,16 @@ use std::{path::Path, time::Duration};
 use rookery_rules::{Configuration, Game, Move, Outcome, Seat, Termination};
 use rookery_tournament::{Clock, Details, Engine, EngineId, Protocol, Score, TimeControl};
 
-pub use self::{
-    mismatch::{Mismatch, MismatchCause},
-    option_error::{OptionError, OptionProblem},
-};
+pub use self::mismatch::{Mismatch, MismatchCause};
+pub use self::option_error::{OptionError, OptionProblem};
 pub(crate) use self::{options::ThreadsProblem, uci::Uci};
 
-const ORTHODOX_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+/// The options that a user gave an engine, each as a name and a value.
+type OptionValues = [(String, String)];
 
-/// Begins a conversation in the protocol that an engine speaks.
+const STANDARD_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+
+/// Returns a new driver for the protocol that an engine speaks.
 pub(crate) fn driver_for(engine: &Engine) -> Box<dyn ProtocolDriver> {
     match engine.settings.protocol {
         Protocol::Uci => Box::new(Uci::new(engine)),
@@ -27,108 +28,108 @@ pub(crate) fn driver_for(engine: &Engine) -> Box<dyn ProtocolDriver> {
     }
 }
 
-/// One conversation with one engine. Each method that returns bytes gives whole lines to send in
-/// one write. Unless the method says otherwise, the engine owes one [`Response`] for them.
+/// The state of the conversation with one engine. A method that returns bytes returns whole lines
+/// to send in one write. Unless it says otherwise, the engine must answer with one [`Response`].
 pub(crate) trait ProtocolDriver {
-    /// The next step of the handshake, or nothing once that is over.
+    /// Returns the next lines of the handshake, or nothing once the handshake is over.
     fn greet(&mut self) -> &[u8];
 
-    /// Sets the user's options, and says what is wrong with any that it leaves out.
-    fn set_options(
-        &mut self,
-        options: &[(String, String)],
-        complaints: &mut Vec<OptionError>,
-    ) -> &[u8];
+    /// Sets the user's options. Adds an error to `errors` for each option that is left out.
+    fn set_options(&mut self, options: &OptionValues, errors: &mut Vec<OptionError>) -> &[u8];
 
-    /// What [`Self::set_options`] found wrong with the engine's `threads`.
+    /// Returns what [`Self::set_options`] found wrong with the engine's `threads`.
     fn threads_problem(&self) -> Option<ThreadsProblem>;
 
-    /// Says why the engine cannot play a configuration, if what it has declared shows that.
+    /// Returns why the engine cannot play a configuration, if its declarations show that.
     fn mismatch(&self, configuration: &Configuration) -> Option<MismatchCause>;
 
-    /// A user's option that the configuration would set to something else, as `NAME=VALUE`.
+    /// Returns a user's option that the configuration would set to another value, as `NAME=VALUE`.
     fn overridden_option(&self, _: &Configuration) -> Option<String> {
         None
     }
 
-    /// What the engine has said of itself.
+    /// Returns the name and the author that the engine has declared.
     fn id(&self) -> EngineId;
 
-    /// Whether the engine has declared, since it was last asked, something that changes how its
-    /// options and its game must be sent.
+    /// Returns true, once, after a late declaration that changes how options and games must be sent.
     fn take_late_declaration(&mut self) -> bool {
         false
     }
 
-    /// Asks whether it is ready. Gives nothing if it cannot be asked now.
+    /// Asks whether the engine is ready. Returns nothing if it cannot be asked now.
     fn ping(&mut self) -> &[u8] {
         &[]
     }
 
-    /// Says why the engine cannot play at a time control.
+    /// Returns why the engine cannot play at a time control, if it cannot.
     fn time_mismatch(&self, _: &TimeControl) -> Option<MismatchCause> {
         None
     }
 
-    /// The text of a file that the engine must read before its next game, to learn these rules.
+    /// Returns the text of a file that the engine must load to learn these rules, if it needs one.
     fn rules_to_load(&self, _: &Configuration) -> Option<String> {
         None
     }
 
-    /// Readies the engine for a game with no mismatch, whose opening has been played.
+    /// Prepares the engine for a game that it can play. `turn` includes the opening's moves.
     fn new_game(&mut self, turn: &Turn, rules_file: Option<&Path>) -> &[u8];
 
     /// Asks for a move.
     fn request(&mut self, turn: &Turn) -> &[u8];
 
-    /// Sets an engine that has just moved thinking, if it must be told to. It owes no answer.
+    /// Tells an engine that has just moved to ponder, if the protocol needs that. No response is due.
     fn ponder(&mut self, _: &Turn) -> &[u8] {
         &[]
     }
 
-    /// Ends its pondering, unless that is on the move `played`. Gives nothing if there is no need.
+    /// Stops pondering, unless it is on the move `played`. Returns nothing if there is no need.
     fn interrupt(&mut self, _played: Option<Move>) -> &[u8] {
         &[]
     }
 
-    /// Tells of the end of a game, or with no outcome that it is broken off. It owes no answer.
+    /// Announces the end of a game, or with no outcome that it is aborted. No response is due.
     fn game_over(&mut self, _: Option<&Outcome>) -> &[u8] {
         &[]
     }
 
-    /// Takes in a line, which may be the answer to what was last sent.
+    /// Reads one line from the engine. Returns the response to the last request, if the line is that.
     fn handle_line(&mut self, line: &[u8]) -> Option<Response>;
 
-    /// What must be said at once to the line just heard. It changes nothing that is owed.
+    /// Returns lines to send at once in reply to the last line read. No response is due for them.
     fn take_reply(&mut self) -> Vec<u8> {
         Vec::new()
     }
 
-    /// Where the engine need not answer what was last sent: how long after it has read that its
-    /// silence counts as [`Response::Ready`].
+    /// Returns `Some` if the engine need not answer the last request. Silence for this long after
+    /// the engine has read the request then counts as [`Response::Ready`].
     fn grace(&self) -> Option<Duration> {
         None
     }
 
-    /// Whether the process can play another game.
+    /// Returns true if the process can play another game.
     fn is_reusable(&self) -> bool {
         true
     }
 }
 
-/// All that a player may know of its game.
+/// The game and the clocks, from the side of the seat that is asked to move.
 pub(crate) struct Turn<'a> {
     pub game: &'a Game,
     pub seat: Seat,
-    /// By seat.
+    /// Each seat's clock.
     pub clocks: &'a [Clock<'a>],
-    /// The player's own.
+    /// The time control of `seat`.
     pub control: &'a TimeControl,
     /// Whether [`SearchInfo::details`] are wanted.
     pub detailed: bool,
 }
 
-impl Turn<'_> {
+impl<'a> Turn<'a> {
+    /// Returns the turn of the seat to move, with no search details wanted.
+    pub fn new(game: &'a Game, clocks: &'a [Clock<'a>], control: &'a TimeControl) -> Self {
+        Self { game, seat: game.turn(), clocks, control, detailed: false }
+    }
+
     fn clock(&self) -> &Clock<'_> {
         &self.clocks[self.seat.index()]
     }
@@ -141,32 +142,28 @@ impl Turn<'_> {
 /// An engine's answer.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Response {
-    /// It has done as it was told.
+    /// The engine has carried out the last commands.
     Ready,
-    /// It has ended its search, with a move or with something that is none.
+    /// The engine has ended its search. The move is `None` if it cannot be parsed.
     Choice(Option<Move>, SearchInfo),
-    /// It will not play on, and this is what it did. It may say so out of turn.
+    /// The engine will not play on, perhaps out of turn. The text says what it did.
     Forfeit(Termination, String),
 }
 
-/// The last that an engine said of its search.
+/// The latest score, depth and details that an engine reported in a search.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct SearchInfo {
-    /// Exact: a bound is never kept.
+    /// The last exact score. A bound is never kept.
     pub score: Option<Score>,
     /// The depth that gave the score, or with no score the last.
     pub depth: Option<u32>,
     /// The last depth, which a score on a later line belongs to.
     begun_depth: Option<u32>,
-    /// Never from a line with a bound.
+    /// Counters and the PV, if they are wanted. Never taken from a line with a bound.
     pub details: Option<Box<Details>>,
 }
 
-fn parse<T: std::str::FromStr>(word: Option<&[u8]>) -> Option<T> {
-    str::from_utf8(word?).ok()?.parse().ok()
-}
-
-/// Replaces `text` with these words, in the room that it has already.
+/// Replaces `text` with these words, reusing its allocation.
 fn join_words<'a>(text: &mut String, words: impl Iterator<Item = &'a [u8]>) {
     text.clear();
     for word in words {

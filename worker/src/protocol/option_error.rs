@@ -2,45 +2,19 @@
 
 /// Why an engine does not get an option. Its text follows the engine's name.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum OptionError {
-    /// The engine declares no option of this name.
     #[error("has no option {option:?}; {}", unknown_option_hint(nearest.as_deref()))]
-    Unknown {
-        /// The name that the user gave.
-        option: String,
-        /// A declared option whose name is much like it.
-        nearest: Option<String>,
-    },
-    /// The option is a number, and the value is not.
+    Unknown { option: String, nearest: Option<String> },
     #[error("does not take {value:?} for {option:?}, which needs a number; give {accepted}")]
-    NotANumber {
-        /// The name that the engine declares.
-        option: String,
-        /// The value that the user gave.
-        value: String,
-        /// The values that the option takes.
-        accepted: Accepted,
-    },
-    /// The value is out of the option's range, or is not one of its choices.
+    NotANumber { option: String, value: String, accepted: Accepted },
     #[error("does not take {value:?} for {option:?}; give {accepted}")]
-    BadValue {
-        /// The name that the engine declares.
-        option: String,
-        /// The value that the user gave.
-        value: String,
-        /// The values that the option takes.
-        accepted: Accepted,
-    },
+    BadValue { option: String, value: String, accepted: Accepted },
     /// Rookery must set the option to another value, to play this configuration.
     #[error(
         "has the option {setting}, but is to play {configuration}; remove it from `options`, and choose the game with `configurations`"
     )]
-    Overridden {
-        /// The option's name with the user's value.
-        setting: String,
-        /// The configuration's name.
-        configuration: String,
-    },
+    Overridden { setting: String, configuration: String },
 }
 
 /// The values that an option takes.
@@ -70,9 +44,8 @@ fn unknown_option_hint(nearest: Option<&str>) -> String {
 /// An [`OptionError`], with the engine that it is about.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("engine {engine:?} {cause}")]
+#[allow(missing_docs, reason = "the message describes the fields")]
 pub struct OptionProblem {
-    /// The engine's name.
     pub engine: String,
-    /// What is wrong.
     pub cause: OptionError,
 }

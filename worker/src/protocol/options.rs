@@ -2,6 +2,7 @@
 
 use rookery_rules::nearest_name;
 
+use super::OptionValues;
 use super::option_error::{Accepted, OptionError};
 
 /// Declarations past this many bytes in all are ignored.
@@ -9,7 +10,7 @@ const MAX_DECLARED_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
 pub(super) struct DeclaredOptions {
-    declared: Vec<Declared>,
+    declared: Vec<DeclaredOption>,
     bytes: usize,
     pub threads_problem: Option<ThreadsProblem>,
 }
@@ -18,21 +19,21 @@ pub(super) struct DeclaredOptions {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum ThreadsProblem {
     NoOption,
-    /// The engine is told the most that it allows.
+    /// The number is out of range. If it is too large, the engine is given its maximum.
     OutOfRange(OptionError),
 }
 
 #[derive(Default)]
-pub(super) struct Declared {
+pub(super) struct DeclaredOption {
     pub name: String,
-    /// As UCI names it.
+    /// The option's type as UCI names it, such as `spin`.
     pub kind: String,
     pub default: String,
     pub min: Option<f64>,
     pub max: Option<f64>,
     pub choices: Vec<String>,
     pub setter: Setter,
-    /// What it was last set to.
+    /// The value that the option was last set to.
     pub value: Option<String>,
 }
 
@@ -47,19 +48,19 @@ pub(super) enum Setter {
 }
 
 impl DeclaredOptions {
-    /// Takes in a declaration of this many bytes.
-    pub fn declare(&mut self, bytes: usize, read: impl FnOnce() -> Option<Declared>) {
+    /// Adds the option that `read` parses from a line of `bytes` bytes, unless past the size limit.
+    pub fn declare(&mut self, bytes: usize, read: impl FnOnce() -> Option<DeclaredOption>) {
         self.bytes = self.bytes.saturating_add(bytes);
         if self.bytes <= MAX_DECLARED_BYTES {
             self.declared.extend(read());
         }
     }
 
-    pub fn get(&self, name: &str) -> Option<&Declared> {
+    pub fn get(&self, name: &str) -> Option<&DeclaredOption> {
         self.index(name).map(|index| &self.declared[index])
     }
 
-    pub fn get_mut(&mut self, name: &str) -> Option<&mut Declared> {
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut DeclaredOption> {
         self.index(name).map(|index| &mut self.declared[index])
     }
 
@@ -68,12 +69,13 @@ impl DeclaredOptions {
         self.declared.iter().position(|option| option.name.eq_ignore_ascii_case(&name))
     }
 
-    /// Writes the lines that set a user's options, and says what is wrong with any that it leaves
-    /// out. The count of threads comes first, since some engines clear their hash table with that many.
+    /// Writes the lines that set a user's options, and returns an error for each that is left out.
+    /// The thread count comes first, since some engines clear their hash table with that many
+    /// threads.
     pub fn set_all(
         &mut self,
         threads: Option<u32>,
-        options: &[(String, String)],
+        options: &OptionValues,
         out: &mut Vec<u8>,
     ) -> Vec<OptionError> {
         let counts_threads = |(name, _): &(String, String)| {
@@ -84,11 +86,8 @@ impl DeclaredOptions {
         }
         let (first, rest): (Vec<_>, Vec<_>) =
             options.iter().partition(|option| counts_threads(option));
-        first
-            .into_iter()
-            .chain(rest)
-            .filter_map(|(name, value)| self.set(name, value, out).err())
-            .collect()
+        let ordered = first.into_iter().chain(rest);
+        ordered.filter_map(|(name, value)| self.set(name, value, out).err()).collect()
     }
 
     fn set_threads(&mut self, threads: u32, out: &mut Vec<u8>) -> Option<ThreadsProblem> {
@@ -96,15 +95,15 @@ impl DeclaredOptions {
         else {
             return (threads > 1).then_some(ThreadsProblem::NoOption);
         };
-        let complaint = self.set(name, &threads.to_string(), out).err()?;
+        let error = self.set(name, &threads.to_string(), out).err()?;
         let option = self.get_mut(name)?;
         if let Some(most) = option.max.filter(|&most| most < threads.into()) {
             option.change(&most.to_string(), out);
         }
-        Some(ThreadsProblem::OutOfRange(complaint))
+        Some(ThreadsProblem::OutOfRange(error))
     }
 
-    /// Writes the line that sets a user's option, or says why there is none.
+    /// Writes the line that sets one of a user's options.
     pub fn set(&mut self, name: &str, value: &str, out: &mut Vec<u8>) -> Result<(), OptionError> {
         let Some(option) = self.get_mut(name) else {
             let nearest = nearest_name(name, self.declared.iter().map(|option| &option.name));
@@ -128,20 +127,20 @@ impl DeclaredOptions {
     }
 }
 
-impl Declared {
-    /// The engine's own spelling of one of a combo's values.
+impl DeclaredOption {
+    /// Returns the engine's own spelling of one of a combo's values.
     pub fn choice(&self, value: &str) -> Option<&str> {
         self.choices.iter().map(String::as_str).find(|choice| choice.eq_ignore_ascii_case(value))
     }
 
-    /// Writes the line that sets it, unless it has that value already.
+    /// Writes the line that sets the option, unless it has that value already.
     pub fn change(&mut self, value: &str, out: &mut Vec<u8>) {
         if self.value.as_ref().unwrap_or(&self.default) != value {
             self.write(value, out);
         }
     }
 
-    /// The value as the engine spells it, or else what it should have been.
+    /// Returns `value` as the engine spells it, or else the values that the option accepts.
     fn accept(&self, value: &str) -> Result<String, Accepted> {
         let lowercase = value.to_ascii_lowercase();
         match self.kind.as_str() {

@@ -6,21 +6,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use rookery_os::{cores, process::ProcessId};
 
-pub(super) struct Cores {
+pub(super) struct CoreClaims {
     /// The cores that this worker may use.
     pub all: Vec<usize>,
-    /// For each of them, whether a slot has it.
+    /// For each core in `all`, whether a slot has claimed it.
     claimed: Vec<AtomicBool>,
 }
 
-impl Cores {
+impl CoreClaims {
     pub fn allowed() -> Self {
         let all = cores::allowed();
         Self { claimed: all.iter().map(|_| AtomicBool::new(false)).collect(), all }
     }
 
-    /// Pins this thread to a core that no other slot has: if it can, the one that the kernel has
-    /// just found room on.
+    /// Pins this thread to a core that no other slot has claimed, preferably the one that it is on.
     pub fn claim(&self) -> Option<usize> {
         let mut choices = self.index_of(cores::current()).into_iter().chain(0..self.all.len());
         let core = self.all[choices.find(|&at| !self.claimed[at].swap(true, Ordering::Relaxed))?];
@@ -28,7 +27,7 @@ impl Cores {
         Some(core)
     }
 
-    pub fn give_up(&self, core: usize) {
+    pub fn release(&self, core: usize) {
         let _ = cores::pin_thread(&self.all);
         if let Some(at) = self.index_of(core) {
             self.claimed[at].store(false, Ordering::Relaxed);
@@ -49,11 +48,11 @@ impl Cores {
 
 #[test]
 fn no_two_slots_have_one_core() {
-    let cores = Cores::allowed();
+    let cores = CoreClaims::allowed();
     let mut claimed: Vec<_> = std::iter::from_fn(|| cores.claim()).collect();
     claimed.sort_unstable();
     assert_eq!(claimed, cores.all);
-    cores.give_up(claimed[0]);
+    cores.release(claimed[0]);
     assert_eq!(cores::allowed(), cores.all);
     assert_eq!(cores.claim(), Some(claimed[0]));
 }

@@ -1,32 +1,31 @@
 //! The queue of jobs between the lease loop and the slots.
 
-use std::{
-    collections::VecDeque,
-    time::{Duration, Instant},
-};
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use rookery_tournament::{Host, Resources};
 
 use super::Assignment;
 
-/// The jobs that wait for a slot, and for room on the machine. A slot takes its next one without
-/// a word to the lease loop, which bounds their number by what it asks the arbiter for.
+/// The jobs that wait for a slot, and for free cores and memory. Slots take jobs without involving
+/// the lease loop, which bounds their number by what it asks the arbiter for.
 pub(super) struct JobQueue {
     state: Mutex<State>,
     changed: Condvar,
 }
 
 struct State {
-    /// Each with the time that it was put there, oldest first.
+    /// The jobs and when each was queued, oldest first.
     waiting: VecDeque<(Instant, Assignment)>,
-    /// The cores and the MiB that no job has.
+    /// The cores and the MiB of memory that no running job uses.
     free: (u64, u64),
     closed: bool,
 }
 
 impl State {
-    /// Only the oldest may begin, so that small jobs do not keep a large one out for ever.
+    /// Returns true if the oldest job fits. No other may begin, or small jobs could starve a large
+    /// one.
     fn next_fits(&self) -> bool {
         self.waiting.front().is_some_and(|(_, Assignment { resources, .. })| {
             u64::from(resources.cores) <= self.free.0 && resources.memory_mb <= self.free.1
@@ -53,7 +52,7 @@ impl JobQueue {
         self.changed.notify_one();
     }
 
-    /// A job that is taken has its room until [`Self::give_back`].
+    /// Waits for the next job, and reserves its resources until [`Self::give_back`].
     pub fn take(&self, timeout: Duration) -> NextJob {
         let must_wait = |state: &mut State| !state.next_fits() && !state.closed;
         let mut state = self.state.lock();
@@ -71,7 +70,7 @@ impl JobQueue {
         }
     }
 
-    /// The slot that calls this takes the next job, and wakes others if more fit.
+    /// Frees a job's resources. Wakes nobody: the calling slot takes the next job, and wakes others.
     pub fn give_back(&self, resources: Resources) {
         let mut state = self.state.lock();
         state.free.0 += u64::from(resources.cores);

@@ -1,20 +1,17 @@
 //! The slots: blocking threads that each play one game at a time, off the async runtime.
 
+mod core_allocator;
 mod cores;
+mod file_changes;
 mod game_loop;
+mod idle_engines;
 mod job_queue;
-mod pins;
 mod placement;
-mod pool;
-mod sources;
 
-use std::{
-    io,
-    panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
-    thread,
-    time::{Duration, Instant},
-};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use rookery_files::EngineBooks;
 use rookery_tournament::{
@@ -23,34 +20,30 @@ use rookery_tournament::{
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-pub use self::pool::MAX_PROCESSES_PER_SLOT;
-use self::{
-    cores::Cores,
-    game_loop::GameLoop,
-    job_queue::{JobQueue, NextJob},
-    pins::{CoreAllocator, PinnedCores},
-    placement::Placement,
-    pool::IdleEngines,
-    sources::WrittenFiles,
+use self::core_allocator::{CoreAllocator, PinnedCores};
+use self::cores::CoreClaims;
+use self::file_changes::WrittenFiles;
+use self::game_loop::GameLoop;
+use self::idle_engines::IdleEngines;
+pub use self::idle_engines::MAX_PROCESSES_PER_SLOT;
+use self::job_queue::{JobQueue, NextJob};
+use self::placement::Placement;
+use crate::check::check_until;
+use crate::engine::{
+    ProcessSpec,
+    waiter::{Interruption, Waiter},
 };
-use crate::{
-    JobError, WorkerSettings,
-    check::check_until,
-    engine::{
-        ProcessSpec,
-        waiter::{Interruption, Waiter},
-    },
-    feed::Feed,
-    pauses::PauseDetector,
-};
+use crate::feed::GameFeed;
+use crate::pauses::PauseDetector;
+use crate::{JobError, WorkerSettings};
 
-/// A slot with no job for this long lets its engines go.
+/// A slot that has had no job for this long tells its engines to quit.
 const IDLE_LIMIT: Duration = Duration::from_secs(30);
-/// A job is given back once pauses in the pulse have spoilt one of its games this often.
+/// A job is given back once pauses of the worker have aborted one of its games this often.
 const MAX_ATTEMPTS: usize = 3;
 const MAX_EVENTS: usize = 1_024;
 
-/// Names one lease of a job, which may be revoked and then leased again.
+/// Identifies one lease of a job, which may be revoked and then leased again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct LeaseId {
     pub job: JobKey,
@@ -63,13 +56,13 @@ pub(crate) struct Assignment {
     pub job: Job,
     /// One for each of the job's players, and none for a person.
     pub specs: Vec<Option<ProcessSpec>>,
-    /// What it takes of the machine while it is played.
+    /// The cores and memory that the job takes while it is played.
     pub resources: Resources,
-    /// What the job's time controls have been scaled by.
+    /// The factor by which the job's time controls have been scaled.
     pub time_scale: Option<TimeScale>,
     /// Stops the job, even in the middle of a game.
     pub stop: CancellationToken,
-    pub feed: Arc<Feed>,
+    pub feed: Arc<GameFeed>,
 }
 
 /// What a slot tells the lease loop.
@@ -81,22 +74,22 @@ pub(crate) enum SlotEvent {
 /// Why no more of a job will be played here.
 #[derive(Debug)]
 pub(crate) enum JobEnding {
-    /// All its games are played, in this time.
+    /// All the job's games were played, in this time.
     Finished(Duration),
-    /// Nothing is wrong with the job.
+    /// The job was stopped through no fault of its own, and goes back to the arbiter.
     Unfinished,
     Failed(JobError),
 }
 
-/// The lease loop's handle on the slots. Once it is dropped they end, as soon as they are idle.
+/// The lease loop's handle on the slots. After it is dropped, each slot ends once it is idle.
 pub(crate) struct Slots(Arc<Shared>);
 
 struct Shared {
     settings: WorkerSettings,
     job_queue: JobQueue,
-    cores: Cores,
-    /// With `--pin`.
-    pins: Option<CoreAllocator>,
+    cores: CoreClaims,
+    /// Set if the user asked for `--pin`.
+    core_allocator: Option<CoreAllocator>,
     written_files: WrittenFiles,
     engine_books: EngineBooks,
     pause_detector: PauseDetector,
@@ -104,14 +97,14 @@ struct Shared {
 }
 
 impl Slots {
-    /// The channel closes when every slot has ended, and its engines with it.
+    /// Starts the slots. The returned channel closes when all of them have ended.
     pub fn start(
         count: usize,
         settings: WorkerSettings,
         drain: CancellationToken,
     ) -> io::Result<(Self, mpsc::Receiver<SlotEvent>)> {
-        let cores = Cores::allowed();
-        let pins = settings.pin.as_ref().map(|listed| match listed.is_empty() {
+        let cores = CoreClaims::allowed();
+        let core_allocator = settings.pin.as_ref().map(|listed| match listed.is_empty() {
             true => CoreAllocator::new(&cores.all),
             false => CoreAllocator::new(listed),
         });
@@ -119,7 +112,7 @@ impl Slots {
             job_queue: JobQueue::new(&settings.host),
             settings,
             cores,
-            pins,
+            core_allocator,
             written_files: WrittenFiles::default(),
             engine_books: EngineBooks::default(),
             pause_detector: PauseDetector::start()?,
@@ -129,13 +122,9 @@ impl Slots {
         for number in 1..=count {
             let (shared, events) = (Arc::clone(&slots.0), sender.clone());
             thread::Builder::new().name(format!("slot {number}")).spawn(move || {
-                Slot {
-                    shared: &shared,
-                    events: &events,
-                    pool: IdleEngines::default(),
-                    placement: Placement::new(&shared.cores),
-                }
-                .run();
+                let (idle_engines, placement) =
+                    (IdleEngines::default(), Placement::new(&shared.cores));
+                Slot { shared: &shared, events: &events, idle_engines, placement }.run();
             })?;
         }
         Ok((slots, events))
@@ -160,7 +149,7 @@ impl Drop for Slots {
 struct Slot<'a> {
     shared: &'a Shared,
     events: &'a mpsc::Sender<SlotEvent>,
-    pool: IdleEngines,
+    idle_engines: IdleEngines,
     placement: Placement<'a>,
 }
 
@@ -169,15 +158,15 @@ impl<'a> Slot<'a> {
         loop {
             match self.shared.job_queue.take(IDLE_LIMIT) {
                 NextJob::Job(assignment) => {
-                    // A job that is lost in silence would have its lease renewed for ever.
+                    // Without this, a job whose slot panics would have its lease renewed for ever.
                     let ending = catch_unwind(AssertUnwindSafe(|| self.play_job(&assignment)))
                         .unwrap_or(JobEnding::Failed(JobError::Panic));
                     self.free_memory();
                     self.shared.job_queue.give_back(assignment.resources);
-                    self.tell(SlotEvent::Ended(assignment.lease_id, ending));
+                    self.send_event(SlotEvent::Ended(assignment.lease_id, ending));
                 }
                 NextJob::Nothing => {
-                    self.pool.clear();
+                    self.idle_engines.clear();
                     self.placement.release();
                 }
                 NextJob::Closed => return,
@@ -197,7 +186,7 @@ impl<'a> Slot<'a> {
                 .and_then(|check| Ok(Report { check, ..self.play_game(assignment, planned)? }));
             match played {
                 Ok(report) => {
-                    self.tell(SlotEvent::Played(assignment.lease_id, report));
+                    self.send_event(SlotEvent::Played(assignment.lease_id, report));
                     self.rest(&assignment.stop);
                 }
                 Err(Interruption::Pause | Interruption::Stopped) => return JobEnding::Unfinished,
@@ -207,7 +196,8 @@ impl<'a> Slot<'a> {
         JobEnding::Finished(began.elapsed())
     }
 
-    /// `None` also for a program that cannot be executed: its game then fails, and says why.
+    /// Checks a submitted bot before its admission's first game. Returns `None` for any other game,
+    /// and for a program that cannot be executed, whose game then fails and says why.
     fn check_engine(
         &mut self,
         Assignment { job, specs, stop, .. }: &Assignment,
@@ -232,17 +222,21 @@ impl<'a> Slot<'a> {
             if !(has_failed && waiter.froze_since(began)) {
                 return Ok(report.map(Box::new));
             }
-            tracing::warn!("this worker was held up, so {:?} is checked again", engine.name);
+            tracing::warn!(
+                "this worker was suspended or overloaded, so {:?} is checked again",
+                engine.name
+            );
         }
         Err(Interruption::Pause)
     }
 
-    /// Holds this thread on its share of the cores, if asked to, so that engines start there.
+    /// With `--pin`, pins this thread to the job's share of the cores, so that engines start there.
     fn pin(&mut self, job: &Job) -> Result<Option<PinnedCores<'a>>, JobError> {
-        let Some(pins) = &self.shared.pins else { return Ok(None) };
-        let share = pins.take(job.resources().cores.max(1) as usize, self.placement.pinned());
+        let Some(core_allocator) = &self.shared.core_allocator else { return Ok(None) };
+        let share =
+            core_allocator.take(job.resources().cores.max(1) as usize, self.placement.pinned());
         if self.placement.pin(&share.cores)? {
-            self.pool.clear();
+            self.idle_engines.clear();
         }
         Ok(Some(share))
     }
@@ -252,8 +246,7 @@ impl<'a> Slot<'a> {
         assignment: &Assignment,
         planned: &PlannedGame,
     ) -> Result<Report, Interruption> {
-        let Shared { pause_detector, drain, settings, written_files, engine_books, .. } =
-            self.shared;
+        let shared @ Shared { pause_detector, drain, settings, .. } = self.shared;
         let waiter = Waiter { pause_detector, stop: &assignment.stop };
         for attempt in 0..MAX_ATTEMPTS {
             if waiter.stop.is_cancelled() || drain.is_cancelled() {
@@ -262,26 +255,17 @@ impl<'a> Slot<'a> {
             if let Some(on_start) = settings.on_start.as_ref().filter(|_| attempt == 0) {
                 on_start(&assignment.job, planned);
             }
-            let mut seats = self
-                .pool
-                .seat(planned.seating.iter().map(|&player| assignment.specs[player].as_ref()));
+            let specs = planned.seating.iter().map(|&player| assignment.specs[player].as_ref());
+            let mut seats = self.idle_engines.seat(specs);
             self.free_memory();
-            let played = GameLoop {
-                assignment,
-                planned,
-                seats: &mut seats,
-                placement: &mut self.placement,
-                waiter,
-                drain,
-                settings,
-                written_files,
-                engine_books,
-            }
-            .play();
-            self.pool.take_back(seats);
+            let placement = &mut self.placement;
+            let played =
+                GameLoop { shared, assignment, planned, seats: &mut seats, placement, waiter }
+                    .play();
+            self.idle_engines.take_back(seats);
             match played {
                 Err(Interruption::Pause) => tracing::warn!(
-                    "this worker was held up, so game {} is played again",
+                    "this worker was suspended or overloaded, so game {} is played again",
                     planned.index + 1
                 ),
                 played => return played,
@@ -290,10 +274,10 @@ impl<'a> Slot<'a> {
         Err(Interruption::Pause)
     }
 
-    /// An idle engine would keep its memory, which is counted only for games in progress.
+    /// Quits idle engines that declare `memory_mb`, since only games in progress are counted.
     fn free_memory(&mut self) {
         if self.shared.settings.host.memory_mb > 0 {
-            self.pool.quit_large();
+            self.idle_engines.quit_large();
         }
     }
 
@@ -306,7 +290,7 @@ impl<'a> Slot<'a> {
         }
     }
 
-    fn tell(&self, event: SlotEvent) {
+    fn send_event(&self, event: SlotEvent) {
         // This fails only once the lease loop has gone, and the job queue is closed with it.
         let _ = self.events.blocking_send(event);
     }

@@ -1,31 +1,31 @@
 //! Keeping a slot's thread and engines on one core while they answer at once.
 //!
 //! Only one of them runs at a time, and waking another core costs more than an instant move does.
-//! An engine that thinks gains nothing by it, and could be held on a core that another program wants.
+//! An engine that thinks longer gains nothing, and could be stuck on a core that is in demand.
 
 use std::time::Duration;
 
-use super::cores::Cores;
+use super::cores::CoreClaims;
 use crate::{JobError, engine::RunningEngine};
 
-/// A reply that takes longer sets the slot free.
-const QUICK: Duration = Duration::from_millis(1);
-/// The quick replies in a row after which the slot is held.
+/// A reply that takes longer unpins the slot.
+const QUICK_REPLY: Duration = Duration::from_millis(1);
+/// The number of quick replies in a row after which the slot is pinned.
 const STREAK: u32 = 32;
-/// After this many it is set free all the same, so that the kernel can part two workers that have
-/// chosen one core.
+/// After this many quick replies the slot is unpinned anyway, so that the kernel can separate two
+/// workers that have chosen the same core.
 const LONGEST_STREAK: u32 = 20_000;
 
 pub(super) struct Placement<'a> {
-    cores: &'a Cores,
+    cores: &'a CoreClaims,
     core: Option<usize>,
     streak: u32,
-    /// The cores that the user holds the slot on. Empty unless asked.
+    /// The slot's cores under `--pin`. Empty without that flag.
     pinned: Vec<usize>,
 }
 
 impl<'a> Placement<'a> {
-    pub fn new(cores: &'a Cores) -> Self {
+    pub fn new(cores: &'a CoreClaims) -> Self {
         Self { cores, core: None, streak: 0, pinned: Vec::new() }
     }
 
@@ -33,7 +33,7 @@ impl<'a> Placement<'a> {
         &self.pinned
     }
 
-    /// Holds the slot on these cores, and tells whether that moved it.
+    /// Pins the slot to its share of the cores of `--pin`. Returns true if the share has changed.
     pub fn pin(&mut self, share: &[usize]) -> Result<bool, JobError> {
         if share == self.pinned {
             return Ok(false);
@@ -46,22 +46,22 @@ impl<'a> Placement<'a> {
 
     pub fn observe(&mut self, reply: Duration) {
         self.streak += 1;
-        if reply > QUICK || self.streak == LONGEST_STREAK {
+        if reply > QUICK_REPLY || self.streak == LONGEST_STREAK {
             self.release();
         } else if self.streak == STREAK && self.pinned.is_empty() {
             self.core = self.cores.claim();
         }
     }
 
-    /// Frees the slot's thread. Its engines follow when they are next gathered.
+    /// Unpins the slot's thread. Each engine follows at its next [`Self::move_engine`].
     pub fn release(&mut self) {
         self.streak = 0;
         if let Some(core) = self.core.take() {
-            self.cores.give_up(core);
+            self.cores.release(core);
         }
     }
 
-    /// Brings an engine to where the slot's thread is.
+    /// Gives a single-threaded engine the same cores as the slot's thread.
     pub fn move_engine(&self, engine: &mut RunningEngine) {
         if engine.core != self.core && !engine.spec().is_threaded() {
             self.cores.move_process(engine.id(), engine.core, self.core);

@@ -1,18 +1,14 @@
 //! A real worker, and the arbiter's end of its stream.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rookery_client::Client;
-use rookery_proto::v1::{
-    self, Disposition,
-    work_request::Message as Said,
-    work_response::Message as Told,
-    worker_service_server::{WorkerService, WorkerServiceServer},
-};
+use rookery_proto::v1::work_request::Message as Said;
+use rookery_proto::v1::work_response::Message as Told;
+use rookery_proto::v1::worker_service_server::{WorkerService, WorkerServiceServer};
+use rookery_proto::v1::{self, Disposition};
 use rookery_tournament::{Job, JobFailure, Report, Transcript};
 use rookery_worker::{Programs, Shutdown, WorkerError, WorkerSettings, work};
 use tokio::{sync::mpsc, task::JoinHandle, time::timeout};
@@ -26,7 +22,7 @@ pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 type Ends = (Streaming<v1::WorkRequest>, mpsc::Sender<Result<v1::WorkResponse, Status>>);
 
-/// Files by hash. Each is sent only once.
+/// The files to serve, by hash. Each is sent only once.
 pub type Files = Arc<Mutex<HashMap<String, Vec<u8>>>>;
 
 struct Service {
@@ -146,12 +142,12 @@ impl Arbiter {
         .await;
     }
 
-    /// `None` at the end of the stream.
+    /// Returns the worker's next message, or `None` at the end of the stream.
     pub async fn next(&mut self) -> Option<Said> {
         timeout(TIMEOUT, self.stream.as_mut().unwrap().0.message()).await.unwrap().ok()??.message
     }
 
-    /// The next message that is neither a heartbeat nor a demand.
+    /// Returns the next message that is neither a heartbeat nor a demand.
     pub async fn news(&mut self) -> Option<Said> {
         let news = async {
             loop {
@@ -178,7 +174,7 @@ impl Arbiter {
         }
     }
 
-    /// Has a job played, and stores its games.
+    /// Sends a job to the worker, and confirms its reports.
     pub async fn play(&mut self, job: &Job) -> Vec<Transcript> {
         self.assign(job).await;
         let mut transcripts = Vec::new();
@@ -190,7 +186,7 @@ impl Arbiter {
         transcripts
     }
 
-    /// Sees out a worker that is shutting down, and gives the first indexes that it releases.
+    /// Waits for a worker to shut down, and returns the first indexes of the jobs that it releases.
     pub async fn releases(mut self) -> Vec<u64> {
         let mut released = Vec::new();
         while let Some(news) = self.news().await {

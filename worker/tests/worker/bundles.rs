@@ -6,10 +6,8 @@ use rookery_tournament::{Bundle, BundledFile, Job, Program};
 use rookery_worker::{BundlePolicy, Programs, WorkerSettings};
 use tempfile::TempDir;
 
-use crate::{
-    arbiter::Arbiter,
-    mock::{Mock, job, paired, programs, script},
-};
+use crate::arbiter::Arbiter;
+use crate::mock::{Mock, job, paired, programs, script};
 
 /// A program that crashes unless its net lies beside it.
 fn contents() -> [(&'static str, String); 2] {

@@ -3,10 +3,8 @@
 use rookery_rules::{Configuration, Game, Termination};
 use rookery_tournament::{Opening, Rule, Ruling, Score, Transcript};
 
-use crate::{
-    arbiter::{Arbiter, play},
-    mock::{FOOL, Mock, job, paired},
-};
+use crate::arbiter::{Arbiter, play};
+use crate::mock::{FOOL, Mock, job, paired};
 
 const VARIANTS: &str = "on_uci() {
     echo option name UCI_Variant type combo default chess var chess var alltheway var otherchess

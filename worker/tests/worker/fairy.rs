@@ -6,12 +6,10 @@ use rookery_rules::Configuration;
 use rookery_tournament::Conditions;
 use rookery_worker::probe;
 
-use crate::{
-    arbiter::Arbiter,
-    mock::{Mock, job, programs},
-};
+use crate::arbiter::Arbiter;
+use crate::mock::{Mock, job, programs};
 
-/// Keeps a copy of the file that it is given.
+/// A mock Fairy-Stockfish, which keeps a copy of the `variants.ini` that it is given.
 fn fairy(variants: &str) -> Mock {
     let changes = format!(
         r#"on_uci() {{

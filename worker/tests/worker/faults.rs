@@ -6,12 +6,10 @@ use rookery_rules::Termination;
 use rookery_tournament::{Fault, Job};
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::{
-    arbiter::{Arbiter, play},
-    mock::{Mock, eventually, job, paired},
-};
+use crate::arbiter::{Arbiter, play};
+use crate::mock::{Mock, eventually, job, paired};
 
-/// Black's fault, in a game that a sound White must win by it.
+/// Plays a game that Black must forfeit, and returns Black's fault.
 async fn fault_in(changes: &str, time_control: &str, adjust: impl Fn(&mut Job)) -> Fault {
     let mocks = [&Mock::new("sound", ""), &Mock::new("faulty", changes)];
     let mut job = job(0, "chess", "nodes=1", &mocks);
@@ -71,7 +69,7 @@ async fn output_keeps_the_watchdog_away() {
 }
 
 #[tokio::test]
-async fn the_flag_is_judged_before_legality() {
+async fn a_late_illegal_move_loses_on_time() {
     let no_margin = |job: &mut Job| job.conditions.time_margin = Some(Duration::ZERO);
     let fault =
         fault_in("on_go() { sleep 0.4; echo bestmove a1a1; }", "movetime=0.1", no_margin).await;

@@ -3,10 +3,8 @@
 use rookery_tournament::{Host, TimeScale};
 use rookery_worker::WorkerSettings;
 
-use crate::{
-    arbiter::Arbiter,
-    mock::{Mock, job, programs},
-};
+use crate::arbiter::Arbiter;
+use crate::mock::{Mock, job, programs};
 
 async fn on(host: Host, mocks: &[&Mock]) -> Arbiter {
     let mut settings = WorkerSettings::new("test".into(), 4, programs(mocks));
@@ -17,7 +15,7 @@ async fn on(host: Host, mocks: &[&Mock]) -> Arbiter {
 #[tokio::test]
 async fn games_that_do_not_fit_together_are_played_in_turn() {
     for (threads, memory_mb) in [(Some(3), None), (None, Some(600))] {
-        // It crashes if another process of it is thinking.
+        // The engine crashes if another process of it is thinking.
         let alone = "on_go() { mkdir busy || exit 1; sleep 0.05; rmdir busy; play; }";
         let (mut large, small) = (Mock::new("large", alone), Mock::new("small", ""));
         (large.engine.settings.threads, large.engine.settings.memory_mb) = (threads, memory_mb);

@@ -1,15 +1,13 @@
 //! The worker's side of the stream.
 
-use rookery_proto::v1::{
-    self, Disposition, work_request::Message as Said, work_response::Message as Told,
-};
+use rookery_proto::v1::work_request::Message as Said;
+use rookery_proto::v1::work_response::Message as Told;
+use rookery_proto::v1::{self, Disposition};
 use rookery_tournament::{Builtin, Program};
 use tonic::Status;
 
-use crate::{
-    arbiter::{Arbiter, TIMEOUT},
-    mock::{Mock, eventually, job, paired},
-};
+use crate::arbiter::{Arbiter, TIMEOUT};
+use crate::mock::{Mock, eventually, job, paired};
 
 /// Thinks until there is a file named `go` in its folder.
 const GATED: &str = "on_go() { until [ -e go ]; do sleep 0.01; done; play; }";
@@ -46,7 +44,7 @@ async fn a_refused_token_ends_the_worker() {
 }
 
 #[tokio::test]
-async fn a_barred_worker_ends_with_the_arbiters_words() {
+async fn a_barred_worker_ends_with_the_arbiters_message() {
     let mut arbiter = Arbiter::with(&[]).await;
     arbiter.break_stream(Status::unavailable("restarting")).await;
     arbiter.turn_away(Status::permission_denied("this worker is barred")).await;

@@ -70,7 +70,7 @@ impl Mock {
             .collect()
     }
 
-    /// The lines that it was sent which start so, each up to any `searchmoves`.
+    /// Returns the lines sent to the engine that have this prefix, each up to any `searchmoves`.
     pub fn heard(&self, start: &str) -> Vec<String> {
         let lines = self.lines("heard").into_iter().filter(|line| line.starts_with(start));
         lines.map(|line| line.split(" searchmoves").next().unwrap().into()).collect()
@@ -80,7 +80,7 @@ impl Mock {
         eventually(|| !self.heard("go").is_empty()).await;
     }
 
-    /// Whether any process that it noted is running. An orphan may be left unreaped.
+    /// Returns true if any of the engine's processes is running. An orphan may be left unreaped.
     pub fn is_running(&self) -> bool {
         let running = |pid: &String| {
             fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z"))

@@ -3,10 +3,8 @@
 use rookery_rules::Termination;
 use rookery_tournament::{Score, Transcript};
 
-use crate::{
-    arbiter::play,
-    mock::{FOOL, Mock, job},
-};
+use crate::arbiter::play;
+use crate::mock::{FOOL, Mock, job};
 
 /// White in fool's mate. It expects `first` after its first move, and `a7a6` after its second.
 fn ponderer(first: &str, changes: &str) -> Mock {

@@ -2,10 +2,8 @@
 
 use rookery_tournament::{Details, Recording, Score, Thought};
 
-use crate::{
-    arbiter::play,
-    mock::{Mock, job},
-};
+use crate::arbiter::play;
+use crate::mock::{Mock, job};
 
 const CHATTY: &str = "on_go() {
     echo info depth 1 seldepth 2 score cp 5 nodes 10 tbhits 1 pv a2a3

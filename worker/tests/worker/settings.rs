@@ -4,10 +4,8 @@ use std::fs::{self, File};
 
 use rookery_worker::{TrafficLog, WorkerSettings};
 
-use crate::{
-    arbiter::{Arbiter, play},
-    mock::{FOOL, Mock, job, paired, programs},
-};
+use crate::arbiter::{Arbiter, play};
+use crate::mock::{FOOL, Mock, job, paired, programs};
 
 fn settings(slots: usize, mocks: &[&Mock]) -> WorkerSettings {
     WorkerSettings::new("test".into(), slots, programs(mocks))

@@ -4,10 +4,8 @@ use rookery_rules::{Configuration, Termination};
 use rookery_tournament::{Conditions, Job, Protocol, Score, Transcript};
 use rookery_worker::probe;
 
-use crate::{
-    arbiter::{Arbiter, play},
-    mock::{FOOL, Mock, job, paired, programs},
-};
+use crate::arbiter::{Arbiter, play};
+use crate::mock::{FOOL, Mock, job, paired, programs};
 
 const MODERN: &str = "ping=1 setboard=1 usermove=1 colors=0";
 
@@ -35,7 +33,7 @@ fn xboard(features: &str, turns: &[&str], cases: &str) -> Mock {
     mock
 }
 
-/// As White, against the other half of fool's mate.
+/// Plays a game with this engine as White, against Black's half of fool's mate.
 async fn game(white: &Mock, time_control: &str, adjust: impl Fn(&mut Job)) -> Transcript {
     let mocks = [white, &Mock::new("fool", FOOL)];
     let mut job = job(0, "chess", "nodes=1", &mocks);
@@ -44,7 +42,7 @@ async fn game(white: &Mock, time_control: &str, adjust: impl Fn(&mut Job)) -> Tr
     play(&job, &mocks).await
 }
 
-/// What it was sent between two lines, less the clocks.
+/// Returns what the engine was sent between two lines, without the clocks.
 fn between(mock: &Mock, after: &str, before: &str) -> String {
     let lines = mock.lines("heard").into_iter().skip_while(|line| line != after).skip(1);
     let is_clock = |line: &String| line.starts_with("time") || line.starts_with("otim");
@@ -138,7 +136,7 @@ async fn chess960_castles_by_name_in_both_directions_and_san_is_sent_on_request(
 }
 
 #[tokio::test]
-async fn each_limit_is_put_in_words_that_the_engine_takes() {
+async fn each_limit_is_sent_in_a_form_that_the_engine_accepts() {
     for (control, cases, told) in [
         ("movetime=20", "", "st 20"),
         ("movetime=20.5", "", "level 1 0:20 0"),

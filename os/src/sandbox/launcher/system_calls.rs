@@ -14,7 +14,7 @@ use seccompiler::{
 /// Allowed with any arguments.
 #[rustfmt::skip]
 const UNRESTRICTED: &[c_long] = &[
-    // Descriptors that it has. Locks and `fallocate` are left out.
+    // Open descriptors. Locks and `fallocate` are left out.
     SYS_read, SYS_readv, SYS_pread64, SYS_preadv, SYS_write, SYS_writev, SYS_pwrite64, SYS_pwritev,
     SYS_lseek, SYS_close, SYS_dup, SYS_dup3, SYS_pipe2, SYS_fstat, SYS_fstatfs, SYS_ftruncate,
     SYS_fsync, SYS_fdatasync, SYS_getdents64,
@@ -31,19 +31,19 @@ const UNRESTRICTED: &[c_long] = &[
     SYS_ppoll, SYS_pselect6, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_eventfd2,
     SYS_nanosleep, SYS_clock_nanosleep, SYS_getitimer, SYS_setitimer, SYS_timerfd_create,
     SYS_timerfd_settime, SYS_timerfd_gettime, SYS_restart_syscall,
-    // Its own signals.
+    // The process's own signals.
     SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_rt_sigpending, SYS_rt_sigsuspend,
     SYS_rt_sigtimedwait, SYS_sigaltstack,
-    // Facts.
+    // Queries about the time, the machine and the process.
     SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday, SYS_times, SYS_getrusage, SYS_getrandom,
     SYS_uname, SYS_sysinfo, SYS_getpid, SYS_getppid, SYS_gettid, SYS_getuid, SYS_geteuid,
     SYS_getgid, SYS_getegid, SYS_getresuid, SYS_getresgid, SYS_getgroups,
 ];
 
-/// Older forms.
+/// Older forms of the calls in [`UNRESTRICTED`].
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]
-const OLD: &[c_long] = &[
+const LEGACY: &[c_long] = &[
     SYS_access, SYS_alarm, SYS_arch_prctl, SYS_creat, SYS_dup2, SYS_epoll_create, SYS_epoll_wait,
     SYS_getdents, SYS_getpgrp, SYS_lstat, SYS_mkdir, SYS_pause, SYS_pipe, SYS_poll, SYS_readlink,
     SYS_rename, SYS_renameat,
@@ -51,14 +51,14 @@ const OLD: &[c_long] = &[
 ];
 /// `renameat`, which the libc crate does not name here.
 #[cfg(target_arch = "aarch64")]
-const OLD: &[c_long] = &[38];
+const LEGACY: &[c_long] = &[38];
 
 type Condition = Result<SeccompCondition, BackendError>;
 /// Calls, each with conditions that must all hold. One that is listed twice matches in either way.
 type Cases = Vec<(c_long, Vec<Condition>)>;
 
-/// Also has the process killed by `SIGSYS` if it asks for more than `data_bytes` at once. That
-/// would fail anyway, but the crash that follows could not be told from any other.
+/// Installs the filter. The process is also killed by `SIGSYS` if it maps more than `data_bytes` at
+/// once. The call would fail anyway, but the crash that follows would look like any other.
 pub(super) fn restrict(data_bytes: u64) -> Result<(), seccompiler::Error> {
     let length = SeccompCondition::new(1, SeccompCmpArgLen::Qword, SeccompCmpOp::Gt, data_bytes);
     // Allocators try vast reservations, and make do with less.
@@ -69,10 +69,11 @@ pub(super) fn restrict(data_bytes: u64) -> Result<(), seccompiler::Error> {
 }
 
 fn allowed() -> Cases {
-    let mut cases: Cases = UNRESTRICTED.iter().chain(OLD).map(|&call| (call, Vec::new())).collect();
+    let mut cases: Cases =
+        UNRESTRICTED.iter().chain(LEGACY).map(|&call| (call, Vec::new())).collect();
     let mut allow = |call, conditions| cases.push((call, conditions));
 
-    // Threads that share all that the monitor counts, and no process or namespace.
+    // Only threads, which the monitor counts with their process. No processes or namespaces.
     let thread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
     let optional = CLONE_SYSVSEM
         | CLONE_SETTLS
@@ -147,7 +148,7 @@ fn bits(argument: u8, mask: c_int, value: c_int) -> Condition {
     compare(argument, SeccompCmpOp::MaskedEq(mask.cast_unsigned().into()), value)
 }
 
-/// Only the low half, which is all that the kernel reads of these arguments.
+/// Compares the low 32 bits, which are all that the kernel reads of these arguments.
 fn compare(argument: u8, test: SeccompCmpOp, value: c_int) -> Condition {
     SeccompCondition::new(argument, SeccompCmpArgLen::Dword, test, value.cast_unsigned().into())
 }

@@ -1,14 +1,10 @@
-//! What an engine says of itself before `uciok`.
+//! Checking the `id` and `option` lines that an engine sends before `uciok`.
 
 use rookery_rules::Configuration;
 
-use crate::{
-    check::{
-        dialogue::{after, quote},
-        runner::{StepProblem, StepResult, options_given},
-    },
-    protocol::{ProtocolDriver, Uci},
-};
+use crate::check::dialogue::{after, quote};
+use crate::check::runner::{StepProblem, StepResult, options_given};
+use crate::protocol::{ProtocolDriver, Uci};
 
 const MAX_QUOTED_FLAWS: usize = 3;
 
@@ -18,12 +14,12 @@ pub(super) struct Declarations {
     author: Option<String>,
     options: usize,
     flaws: Vec<String>,
-    /// The same lines as a game reads them, which decides what can be set and played.
+    /// The driver that games use, given the same lines. It decides what can be set and played.
     as_in_a_game: Uci,
 }
 
 impl Declarations {
-    /// Takes in a line, and gives something at the last.
+    /// Reads one line of the handshake. Returns `Some` at `uciok`.
     pub fn handle_line(&mut self, line: &str) -> Option<()> {
         if let Some(id) = after("id", line) {
             let field = |key| after(key, id).filter(|text| !text.is_empty()).map(quote);
@@ -61,15 +57,15 @@ impl Declarations {
         ))
     }
 
-    /// The lines that set `options` and ask `isready`, and whether the engine takes them all.
+    /// Returns the lines that set `options` and ask `isready`, and a warning for refused options.
     pub fn set(&mut self, options: &[(String, String)]) -> (String, StepResult) {
-        let mut complaints = Vec::new();
-        let lines = self.as_in_a_game.set_options(options, &mut complaints);
-        let finding = options_given(options.len(), &complaints, "uciok");
+        let mut errors = Vec::new();
+        let lines = self.as_in_a_game.set_options(options, &mut errors);
+        let finding = options_given(options.len(), &errors, "uciok");
         (String::from_utf8_lossy(lines).into_owned(), finding)
     }
 
-    /// The built-in configurations that it can play. `chooses` is whether it obeys `searchmoves`.
+    /// Lists the built-in configurations that the engine can play. `chooses`: it obeys `searchmoves`.
     pub fn configurations(&self, chooses: bool) -> String {
         let (known, unknown): (Vec<_>, Vec<_>) = Configuration::builtin_names().partition(|name| {
             Configuration::builtin(name)
@@ -87,7 +83,7 @@ impl Declarations {
     }
 }
 
-/// What is wrong with the words after `option`.
+/// Returns what is wrong with the words after `option`, if anything is.
 fn flaw(option: &str) -> Option<&'static str> {
     let words: Vec<_> = option.split_ascii_whitespace().collect();
     let is_type =
@@ -125,7 +121,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_type_of_option_has_a_sound_form() {
+    fn a_valid_option_of_each_type_has_no_flaw() {
         for option in [
             "name Hash type spin default 16 min 1 max 1024",
             "name Book type type combo default Very Solid var Very Solid var Wild",

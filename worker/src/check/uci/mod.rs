@@ -6,24 +6,22 @@ mod search;
 use std::time::Duration;
 
 use self::{declarations::Declarations, search::MoveAsker};
-use super::{
-    dialogue::{Dialogue, WaitError},
-    runner::{StepProblem, StepResult, StepRunner},
-    test_position::{AS_BLACK, FROM_FEN, PROMOTION, SPECIAL_MOVES, START, WITH_MOVES},
-};
+use super::dialogue::{Dialogue, WaitError};
+use super::runner::{StepProblem, StepResult, StepRunner};
+use super::test_position::{AS_BLACK, FROM_FEN, PROMOTION, SPECIAL_MOVES, START, WITH_MOVES};
 
 /// How long buffered output gets to come out of an engine that is told to exit.
 const FLUSH_LIMIT: Duration = Duration::from_millis(500);
 const READY_HINT: &str = "answer every `isready` with `readyok`, and flush it";
 
-pub(super) fn examine(runner: &mut StepRunner, options: Vec<(String, String)>) {
+pub(super) fn run_steps(runner: &mut StepRunner, options: Vec<(String, String)>) {
     let timeout = runner.timeout;
     let mut declared = Declarations::default();
     let greeted = runner.require("uci", |dialogue| {
         dialogue.send("uci");
         dialogue
             .listen(timeout, |line| declared.handle_line(line))
-            .map_err(|miss| no_greeting(dialogue, miss))?;
+            .map_err(|wait_error| missing_uciok(dialogue, wait_error))?;
         Ok("it answers `uciok`".into())
     });
     if !greeted {
@@ -49,8 +47,8 @@ pub(super) fn examine(runner: &mut StepRunner, options: Vec<(String, String)>) {
         return;
     }
     let Some(asker) = first_move(runner) else { return };
-    for test_position in [WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION].iter().chain(&SPECIAL_MOVES) {
-        runner.require(test_position.name, |dialogue| asker.solve(dialogue, test_position));
+    for case in [WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION].iter().chain(&SPECIAL_MOVES) {
+        runner.require(case.name, |dialogue| asker.check_move(dialogue, case));
     }
     runner.require("one bestmove", |dialogue| asker.answers_once(dialogue));
     runner.require("a game", |dialogue| asker.plays_on(dialogue));
@@ -73,9 +71,9 @@ pub(super) fn examine(runner: &mut StepRunner, options: Vec<(String, String)>) {
     );
 }
 
-/// Says why `uciok` did not come. This may end the process.
-pub(super) fn no_greeting(dialogue: &mut Dialogue, miss: WaitError) -> StepProblem {
-    if let WaitError::Silent(_) = miss {
+/// Returns the reason why `uciok` did not come. Finding it may end the process.
+pub(super) fn missing_uciok(dialogue: &mut Dialogue, wait_error: WaitError) -> StepProblem {
+    if let WaitError::Silent(_) = wait_error {
         dialogue.send("quit");
         dialogue.close_input();
         if dialogue.expect("uciok", FLUSH_LIMIT).is_ok() {
@@ -87,7 +85,7 @@ pub(super) fn no_greeting(dialogue: &mut Dialogue, miss: WaitError) -> StepProbl
         }
     }
     StepProblem::missed(
-        miss,
+        wait_error,
         "uciok",
         "answer `uci` with the line `uciok` on standard output, and flush it; if it is only slow \
          to start, raise --timeout here and `start_timeout` in a tournament; if it speaks XBoard, \
@@ -99,11 +97,11 @@ fn ready(dialogue: &mut Dialogue, lines: &str, timeout: Duration) -> StepResult 
     dialogue.send(lines);
     dialogue
         .expect("readyok", timeout)
-        .map_err(|miss| StepProblem::missed(miss, "readyok", READY_HINT))?;
+        .map_err(|wait_error| StepProblem::missed(wait_error, "readyok", READY_HINT))?;
     Ok("it answers `readyok`".into())
 }
 
-/// Finds out how the engine must be asked for a move, unless it cannot be at all.
+/// Finds out whether the engine needs `searchmoves` to move. Returns `None` if it never answers.
 fn first_move(runner: &mut StepRunner) -> Option<MoveAsker> {
     let plain = MoveAsker { timeout: runner.timeout, offers_moves: false };
     let mut answered = false;
@@ -118,7 +116,7 @@ fn first_move(runner: &mut StepRunner) -> Option<MoveAsker> {
     let steps_so_far = runner.report.steps.len();
     let offering = MoveAsker { offers_moves: true, ..plain };
     runner.report.needs_legal_moves = runner.require(START.name, |dialogue| {
-        offering.solve(dialogue, &START)?;
+        offering.check_move(dialogue, &START)?;
         Err(StepProblem::warning(
             "it moves legally only when `searchmoves` offers it the moves",
             "enter it with `legal_moves = true` if you have not, or it will forfeit every game",

@@ -5,13 +5,11 @@ use std::time::Duration;
 use rookery_rules::{Game, Move};
 
 use super::ready;
-use crate::check::{
-    dialogue::{Dialogue, WaitError, after},
-    runner::{StepProblem, StepResult, score},
-    test_position::{FROM_FEN, START, TestPosition, spelled},
-};
+use crate::check::dialogue::{Dialogue, WaitError, after};
+use crate::check::runner::{StepProblem, StepResult, score};
+use crate::check::test_position::{FROM_FEN, START, TestPosition, move_texts};
 
-/// Out of any opening book, with much to search and no quick end.
+/// A position that is in no opening book, with much to search and no quick end.
 const MIDDLEGAME: TestPosition = TestPosition {
     name: "middlegame",
     fen: None,
@@ -20,9 +18,9 @@ const MIDDLEGAME: TestPosition = TestPosition {
 };
 
 /// How long an answer may take that should come at once.
-const PROMPT: Duration = Duration::from_millis(1_500);
+const PROMPT_LIMIT: Duration = Duration::from_millis(1_500);
 /// How long an engine is watched for a line that it should not send.
-const LINGER: Duration = Duration::from_millis(200);
+const QUIET_TIME: Duration = Duration::from_millis(200);
 
 /// The words after `go`, how long they allow, and what to fix if the engine takes longer.
 struct GoLimit<'a>(&'a str, Duration, &'a str);
@@ -37,7 +35,7 @@ const CLOCK: GoLimit = GoLimit(
 /// Asks for moves as a game would.
 #[derive(Clone, Copy)]
 pub(super) struct MoveAsker {
-    /// The limit on getting ready.
+    /// How long the engine has to answer `isready`.
     pub timeout: Duration,
     /// Whether every `go` lists the legal moves.
     pub offers_moves: bool,
@@ -45,7 +43,7 @@ pub(super) struct MoveAsker {
 
 /// What an engine said in one search.
 pub(super) struct SearchResult {
-    choice: Result<Move, StepProblem>,
+    choice: StepResult<Move>,
     info: ReportedInfo,
 }
 
@@ -77,21 +75,17 @@ impl ReportedInfo {
 }
 
 impl MoveAsker {
-    pub fn ask(
-        &self,
-        dialogue: &mut Dialogue,
-        test_position: &TestPosition,
-    ) -> Result<SearchResult, StepProblem> {
-        self.search(dialogue, test_position, &CLOCK)
+    pub fn ask(&self, dialogue: &mut Dialogue, case: &TestPosition) -> StepResult<SearchResult> {
+        self.search(dialogue, case, &CLOCK)
     }
 
-    pub fn solve(&self, dialogue: &mut Dialogue, test_position: &TestPosition) -> StepResult {
-        self.ask(dialogue, test_position)?.finding()
+    pub fn check_move(&self, dialogue: &mut Dialogue, case: &TestPosition) -> StepResult {
+        self.ask(dialogue, case)?.finding()
     }
 
     pub fn answers_once(&self, dialogue: &mut Dialogue) -> StepResult {
         let _ = self.ask(dialogue, &START)?;
-        match dialogue.expect("bestmove", LINGER) {
+        match dialogue.expect("bestmove", QUIET_TIME) {
             Err(WaitError::Silent(_)) => Ok("no second one follows".into()),
             Err(WaitError::Gone) => Err(StepProblem::wrong(
                 "it ends after its move",
@@ -106,15 +100,15 @@ impl MoveAsker {
 
     /// Moves twice for White, with no `ucinewgame` between.
     pub fn plays_on(&self, dialogue: &mut Dialogue) -> StepResult {
-        let test_position = TestPosition {
+        let case = TestPosition {
             hint: "set up each `position` afresh: it lists every move of the game, \
                    the engine's own too",
             ..MIDDLEGAME
         };
-        let mut game = self.new_game(dialogue, &test_position)?;
+        let mut game = self.new_game(dialogue, &case)?;
         for _ in 0..2 {
-            self.go(dialogue, &test_position, &game, CLOCK.0);
-            let choice = answer(dialogue, &test_position, &game, &CLOCK)?.choice?;
+            self.go(dialogue, &case, &game, CLOCK.0);
+            let choice = answer(dialogue, &case, &game, &CLOCK)?.choice?;
             // Neither side can end this game so soon, so both moves are made.
             let _ = game.play(choice);
             let reply = game.position().legal_moves().into_iter().next();
@@ -126,12 +120,11 @@ impl MoveAsker {
     pub fn reads_own_clock(&self, dialogue: &mut Dialogue) -> StepResult {
         let black_to_move = TestPosition { moves: &MIDDLEGAME.moves[..7], ..MIDDLEGAME };
         let hint = "as White budget from `wtime`, as Black from `btime`, both in milliseconds";
-        for (test_position, words) in [
+        for (case, words) in [
             (MIDDLEGAME, "wtime 2000 btime 600000 winc 0 binc 0"),
             (black_to_move, "wtime 600000 btime 2000 winc 0 binc 0"),
         ] {
-            self.search(dialogue, &test_position, &GoLimit(words, Duration::from_secs(2), hint))?
-                .choice?;
+            self.search(dialogue, &case, &GoLimit(words, Duration::from_secs(2), hint))?.choice?;
         }
         Ok("it moves in time when the other side has far more".into())
     }
@@ -165,7 +158,7 @@ impl MoveAsker {
         );
         let words = format!("{unit} {asked}");
         let SearchResult { choice, info } =
-            self.search(dialogue, &MIDDLEGAME, &GoLimit(&words, PROMPT, &hint))?;
+            self.search(dialogue, &MIDDLEGAME, &GoLimit(&words, PROMPT_LIMIT, &hint))?;
         choice?;
         let reached = if unit == "depth" { info.depth } else { info.nodes };
         if reached > tolerated {
@@ -184,11 +177,11 @@ impl MoveAsker {
         let hint = "after `go infinite` keep reading input, and send `bestmove` once `stop` comes";
         let game = self.new_game(dialogue, &MIDDLEGAME)?;
         self.go(dialogue, &MIDDLEGAME, &game, "infinite");
-        if dialogue.expect("bestmove", LINGER).is_ok() {
+        if dialogue.expect("bestmove", QUIET_TIME).is_ok() {
             return Err(StepProblem::warning("it moves before it is told to stop", hint));
         }
         dialogue.send("stop");
-        answer(dialogue, &MIDDLEGAME, &game, &GoLimit("", PROMPT, hint))?.choice?;
+        answer(dialogue, &MIDDLEGAME, &game, &GoLimit("", PROMPT_LIMIT, hint))?.choice?;
         Ok("it thinks until it is told to stop".into())
     }
 
@@ -198,10 +191,10 @@ impl MoveAsker {
         self.go(dialogue, &MIDDLEGAME, &game, "infinite");
         dialogue.send("isready");
         dialogue
-            .expect("readyok", PROMPT)
-            .map_err(|miss| StepProblem::missed(miss, "readyok", hint))?;
+            .expect("readyok", PROMPT_LIMIT)
+            .map_err(|wait_error| StepProblem::missed(wait_error, "readyok", hint))?;
         dialogue.send("stop");
-        answer(dialogue, &MIDDLEGAME, &game, &GoLimit("", PROMPT, hint))?.choice?;
+        answer(dialogue, &MIDDLEGAME, &game, &GoLimit("", PROMPT_LIMIT, hint))?.choice?;
         Ok("it answers `readyok`".into())
     }
 
@@ -210,10 +203,9 @@ impl MoveAsker {
         let hint = "choose among the moves after `searchmoves`; \
                     until then do not use `legal_moves = true` with it";
         let plain = Self { offers_moves: false, ..*self };
-        for (test_position, offered) in [(MIDDLEGAME, "c1h6 d1g4"), (FROM_FEN, "c3c5")] {
+        for (case, offered) in [(MIDDLEGAME, "c1h6 d1g4"), (FROM_FEN, "c3c5")] {
             let words = format!("{} searchmoves {offered}", CLOCK.0);
-            let choice =
-                plain.search(dialogue, &test_position, &GoLimit(&words, CLOCK.1, hint))?.choice?;
+            let choice = plain.search(dialogue, &case, &GoLimit(&words, CLOCK.1, hint))?.choice?;
             if !offered.contains(&choice.to_string()) {
                 return Err(StepProblem::warning(format!("{choice} was not offered"), hint));
             }
@@ -224,30 +216,26 @@ impl MoveAsker {
     fn search(
         &self,
         dialogue: &mut Dialogue,
-        test_position: &TestPosition,
+        case: &TestPosition,
         limit: &GoLimit,
-    ) -> Result<SearchResult, StepProblem> {
-        let game = self.new_game(dialogue, test_position)?;
-        self.go(dialogue, test_position, &game, limit.0);
-        answer(dialogue, test_position, &game, limit)
+    ) -> StepResult<SearchResult> {
+        let game = self.new_game(dialogue, case)?;
+        self.go(dialogue, case, &game, limit.0);
+        answer(dialogue, case, &game, limit)
     }
 
-    fn new_game(
-        &self,
-        dialogue: &mut Dialogue,
-        test_position: &TestPosition,
-    ) -> Result<Game, StepProblem> {
+    fn new_game(&self, dialogue: &mut Dialogue, case: &TestPosition) -> StepResult<Game> {
         ready(dialogue, "ucinewgame\nisready", self.timeout)?;
-        dialogue.take_record();
-        Ok(test_position.game())
+        dialogue.take_transcript();
+        Ok(case.game())
     }
 
-    fn go(&self, dialogue: &mut Dialogue, test_position: &TestPosition, game: &Game, limits: &str) {
+    fn go(&self, dialogue: &mut Dialogue, case: &TestPosition, game: &Game, limits: &str) {
         let list = |title, moves: &[Move]| match moves {
             [] => String::new(),
-            _ => format!(" {title} {}", spelled(moves).join(" ")),
+            _ => format!(" {title} {}", move_texts(moves).join(" ")),
         };
-        let start = test_position.fen.map_or("startpos".into(), |fen| format!("fen {fen}"));
+        let start = case.fen.map_or("startpos".into(), |fen| format!("fen {fen}"));
         let offered = if self.offers_moves { game.position().legal_moves() } else { Vec::new() };
         let (played, offered) = (list("moves", game.moves()), list("searchmoves", &offered));
         dialogue.send(&format!("position {start}{played}\ngo {limits}{offered}"));
@@ -256,18 +244,18 @@ impl MoveAsker {
 
 fn answer(
     dialogue: &mut Dialogue,
-    test_position: &TestPosition,
+    case: &TestPosition,
     game: &Game,
     &GoLimit(_, allowed, hint): &GoLimit,
-) -> Result<SearchResult, StepProblem> {
+) -> StepResult<SearchResult> {
     let mut info = ReportedInfo::default();
     let choice = dialogue.listen(allowed, |line| {
         info.merge(after("info", line).unwrap_or_default());
         let text = after("bestmove", line)?.split_ascii_whitespace().next();
-        Some(test_position.judge(game.position(), text.unwrap_or_default()))
+        Some(case.legal_move(game.position(), text.unwrap_or_default()))
     });
     Ok(SearchResult {
-        choice: choice.map_err(|miss| StepProblem::missed(miss, "bestmove", hint))?,
+        choice: choice.map_err(|wait_error| StepProblem::missed(wait_error, "bestmove", hint))?,
         info,
     })
 }

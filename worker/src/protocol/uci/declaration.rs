@@ -1,8 +1,8 @@
 //! The `option` lines of a handshake.
 
-use crate::{protocol::options::Declared, text::words};
+use crate::{protocol::options::DeclaredOption, text::words};
 
-pub(super) fn read(line: &[u8]) -> Option<Declared> {
+pub(super) fn read(line: &[u8]) -> Option<DeclaredOption> {
     let words: Vec<_> = words(line).map(String::from_utf8_lossy).collect();
     // A name may hold the word `type` itself.
     let is_kind = |word: &str| ["check", "spin", "combo", "button", "string"].contains(&word);
@@ -12,7 +12,7 @@ pub(super) fn read(line: &[u8]) -> Option<Declared> {
     let name =
         words.get(2..name_end).filter(|name| words[1] == "name" && !name.is_empty())?.join(" ");
     let kind = words.get(name_end + 1).map_or("", AsRef::as_ref);
-    let mut option = Declared { name, kind: kind.into(), ..Declared::default() };
+    let mut option = DeclaredOption { name, kind: kind.into(), ..DeclaredOption::default() };
 
     let is_key = |word: &str| kind != "string" && ["default", "min", "max", "var"].contains(&word);
     for field in words.get(name_end + 2..).unwrap_or_default().chunk_by(|_, next| !is_key(next)) {
@@ -63,7 +63,7 @@ mod tests {
     }
 
     #[test]
-    fn a_bad_value_is_answered_with_what_would_do() {
+    fn the_error_for_a_bad_value_lists_the_accepted_ones() {
         for (name, value, hint) in [
             ("Hash", "1025", "give a number from 1 to 1024"),
             ("Hash", "big", "give a number from 1 to 1024"),
@@ -72,8 +72,8 @@ mod tests {
             ("Log", "a\nquit", "give one line of text"),
             ("Hsah", "1", "did you mean \"Hash\"?"),
         ] {
-            let complaint = set(name, value).unwrap_err().to_string();
-            assert!(complaint.ends_with(hint), "{complaint}");
+            let error = set(name, value).unwrap_err().to_string();
+            assert!(error.ends_with(hint), "{error}");
         }
     }
 }

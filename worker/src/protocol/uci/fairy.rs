@@ -9,13 +9,13 @@ use crate::protocol::options::DeclaredOptions;
 
 pub(super) const PATH: &str = "VariantPath";
 
-/// Says why an engine that has the option [`PATH`] cannot be taught a configuration.
+/// Returns why an engine that has the option [`PATH`] cannot load a configuration, if it cannot.
 pub(super) fn obstacle(
     options: &DeclaredOptions,
     configuration: &Configuration,
 ) -> Option<&'static str> {
-    // It skips what it does not understand in the file without a word, so its abilities are told
-    // by the variants that are built into it. Every build has `fairy`.
+    // Fairy-Stockfish silently skips unknown keys in the file, so its abilities are inferred from
+    // its built-in variants. Every build has `fairy`.
     let lists = |name| options.get(VARIANT).is_some_and(|option| option.choice(name).is_some());
     let lacks = |name| lists("fairy") && !lists(name);
     let (width, height) = (configuration.width(), configuration.height());
@@ -69,7 +69,7 @@ pub(super) fn variants_ini(configuration: &Configuration) -> String {
     )
 }
 
-/// Has the engine load the file, and play the variant in it.
+/// Writes the lines that make the engine load `file` and select the variant in it.
 pub(super) fn select(
     options: &mut DeclaredOptions,
     configuration: &Configuration,
@@ -87,7 +87,7 @@ pub(super) fn select(
     }
 }
 
-/// The engine never forgets or replaces a variant, so other rules need another name.
+/// Returns a variant name that is unique to these rules, since the engine never replaces a variant.
 fn name(configuration: &Configuration) -> String {
     format!("otherchess-{:.16}", configuration.exact_hash())
 }

@@ -2,7 +2,8 @@
 
 use rookery_tournament::{Details, Score};
 
-use crate::protocol::{SearchInfo, join_words, parse};
+use crate::protocol::{SearchInfo, join_words};
+use crate::text::parse;
 
 /// The words that begin a field, and so end a `pv`.
 const FIELDS: &str = "depth seldepth time nodes pv multipv score currmove currmovenumber hashfull \
@@ -38,7 +39,7 @@ pub(super) fn merge<'a>(
     }
 }
 
-/// The count of nodes among the words after `info`.
+/// Returns the node count among the words after `info`.
 pub(super) fn nodes<'a>(line: impl Iterator<Item = &'a [u8]>) -> Option<u64> {
     parse(line.take_while(|word| word != b"string").skip_while(|word| word != b"nodes").nth(1))
 }
@@ -79,7 +80,7 @@ mod tests {
     }
 
     #[test]
-    fn lesser_lines_free_text_and_nonsense_change_nothing() {
+    fn secondary_pvs_strings_and_malformed_fields_change_nothing() {
         for line in [
             "depth 9 multipv 2 score cp -50",
             "string depth 9 score cp 1",

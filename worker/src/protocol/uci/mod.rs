@@ -12,16 +12,14 @@ use rookery_rules::{Configuration, Move};
 use rookery_tournament::{Engine, EngineId};
 
 use self::request::{GoExtras, SearchRequest};
-use super::{
-    MismatchCause, OptionError, ProtocolDriver, Response, SearchInfo, Turn,
-    options::DeclaredOptions, parse,
-};
-use crate::text::{one_line, words};
+use super::options::DeclaredOptions;
+use super::{MismatchCause, OptionError, OptionValues, ProtocolDriver, Response, SearchInfo, Turn};
+use crate::text::{one_line, parse, words};
 
 /// The option that chooses the rules.
 const VARIANT: &str = "UCI_Variant";
-/// Engines look at their count only now and then, and finish their first iteration.
-const NODES_OF_GRACE: u64 = 100_000;
+/// Allowed past twice the node limit: engines check it rarely, and finish their first iteration.
+const NODE_LIMIT_SLACK: u64 = 100_000;
 
 #[derive(Default)]
 pub(crate) struct Uci {
@@ -36,16 +34,16 @@ pub(crate) struct Uci {
     extras: GoExtras,
     awaited: Awaited,
     search_info: SearchInfo,
-    /// The reply that it expects to its last move, if it ponders.
+    /// The move that the engine expects in reply to its last one, if it ponders.
     expected: Option<Move>,
-    /// A count of nodes which shows that it is ignoring its limit.
+    /// The node count past which the engine is taken to ignore `go nodes`, and is sent `stop`.
     runaway_nodes: Option<u64>,
     must_stop: bool,
     request: SearchRequest,
     commands: Vec<u8>,
 }
 
-/// The answer that the engine owes. Any other is ignored.
+/// The answer that is due from the engine. Any other is ignored.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Awaited {
     Nothing,
@@ -53,7 +51,7 @@ enum Awaited {
     UciOk,
     ReadyOk,
     BestMove,
-    /// A move, once it is told whether this reply was played.
+    /// The engine ponders on this move, and must not answer before `ponderhit` or `stop`.
     AfterPondering(Move),
     /// The move of a search that was stopped.
     Discard,
@@ -85,16 +83,12 @@ impl ProtocolDriver for Uci {
         b"uci\n"
     }
 
-    fn set_options(
-        &mut self,
-        options: &[(String, String)],
-        complaints: &mut Vec<OptionError>,
-    ) -> &[u8] {
+    fn set_options(&mut self, options: &OptionValues, errors: &mut Vec<OptionError>) -> &[u8] {
         self.commands.clear();
         if let Some(option) = self.options.get_mut("Ponder").filter(|_| self.ponders) {
             option.change("true", &mut self.commands);
         }
-        complaints.extend(self.options.set_all(self.threads, options, &mut self.commands));
+        errors.extend(self.options.set_all(self.threads, options, &mut self.commands));
         self.synchronise()
     }
 
@@ -106,7 +100,7 @@ impl ProtocolDriver for Uci {
         if self.extras.legal_moves || self.selected.as_ref() == Some(configuration) {
             return None;
         }
-        let missing = variant::lack(&self.options, configuration)?;
+        let missing = variant::missing_option(&self.options, configuration)?;
         let fairy = match self.options.get(fairy::PATH) {
             Some(_) => Some(fairy::obstacle(&self.options, configuration)?),
             None => None,
@@ -130,7 +124,7 @@ impl ProtocolDriver for Uci {
 
     fn rules_to_load(&self, configuration: &Configuration) -> Option<String> {
         let loads = self.selected.as_ref() != Some(configuration)
-            && variant::lack(&self.options, configuration).is_some()
+            && variant::missing_option(&self.options, configuration).is_some()
             && self.options.get(fairy::PATH).is_some()
             && fairy::obstacle(&self.options, configuration).is_none();
         loads.then(|| fairy::variants_ini(configuration))
@@ -141,7 +135,8 @@ impl ProtocolDriver for Uci {
         self.commands.clear();
         if self.selected.as_ref() != Some(configuration) {
             variant::select(&mut self.options, configuration, rules_file, &mut self.commands);
-            self.extras.all_clocks = variant::lack(&self.options, configuration).is_none();
+            self.extras.all_clocks =
+                variant::missing_option(&self.options, configuration).is_none();
             self.selected = Some(configuration.clone());
         }
         self.request.new_game();
@@ -150,10 +145,8 @@ impl ProtocolDriver for Uci {
     }
 
     fn request(&mut self, turn: &Turn) -> &[u8] {
-        self.runaway_nodes = turn
-            .control
-            .nodes()
-            .map(|limit| limit.saturating_mul(2).saturating_add(NODES_OF_GRACE));
+        let runaway = |limit: u64| limit.saturating_mul(2).saturating_add(NODE_LIMIT_SLACK);
+        self.runaway_nodes = turn.control.nodes().map(runaway);
         if let Awaited::AfterPondering(_) = mem::replace(&mut self.awaited, Awaited::BestMove) {
             return b"ponderhit\n";
         }
@@ -204,7 +197,7 @@ impl ProtocolDriver for Uci {
                 }
                 return Some(Response::Choice(chosen, mem::take(&mut self.search_info)));
             }
-            // It should have waited to be told, so it is asked afresh.
+            // The engine answered before `ponderhit`, so it gets a new `go` at its turn.
             (Awaited::AfterPondering(_), b"bestmove") => self.awaited = Awaited::Nothing,
             (Awaited::UciOk, b"id") => {
                 let field = match words.next()? {

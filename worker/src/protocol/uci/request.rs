@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use rookery_rules::{Move, Position, Variant};
 
-use crate::protocol::{ORTHODOX_START, Turn};
+use crate::protocol::{STANDARD_START, Turn};
 
-/// One engine's requests in one game. Each is the last with a few more moves, so its text is kept.
+/// Builds one engine's requests in one game. The text is kept, since each request only adds moves.
 #[derive(Default)]
 pub(super) struct SearchRequest {
     text: Vec<u8>,
@@ -19,10 +19,10 @@ pub(super) struct SearchRequest {
     legal: Vec<Move>,
 }
 
-/// What goes into `go` beside plain UCI.
+/// Optional additions to `go`.
 #[derive(Clone, Copy, Default)]
 pub(super) struct GoExtras {
-    /// The clocks of seats from 3 up.
+    /// Whether to send the clocks of the third and later seats.
     pub all_clocks: bool,
     pub legal_moves: bool,
 }
@@ -84,7 +84,7 @@ impl SearchRequest {
         let is_shuffled = start.configuration().variant() == Variant::Chess960;
         let fen = if is_shuffled { start.shredder_fen() } else { start.fen() };
         self.text.clear();
-        if fen == ORTHODOX_START {
+        if fen == STANDARD_START {
             self.push("position startpos");
         } else {
             self.push("position fen ");
@@ -153,7 +153,7 @@ fn millis(time: Duration) -> u64 {
     time.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
-/// Never 0, which Stockfish and others take for no limit at all.
+/// Returns milliseconds, but never 0, which Stockfish and others take for no limit.
 fn time_left(time: Duration) -> u64 {
     millis(time).max(1)
 }

@@ -1,20 +1,18 @@
-//! How an engine is matched with a configuration, and told of it.
+//! The UCI options that select a configuration's rules.
 
 use std::path::Path;
 
 use rookery_rules::Configuration;
 
 use super::{VARIANT, fairy};
-use crate::protocol::{
-    mismatch::MissingOption,
-    options::{Declared, DeclaredOptions},
-};
+use crate::protocol::mismatch::MissingOption;
+use crate::protocol::options::{DeclaredOption, DeclaredOptions};
 
 const CHESS960: &str = "UCI_Chess960";
 const BOARD: &str = "Board";
 
-/// Says what an engine lacks, unless it has declared that it knows these rules.
-pub(super) fn lack(
+/// Returns the option that an engine lacks for these rules, or `None` if it has declared them.
+pub(super) fn missing_option(
     options: &DeclaredOptions,
     configuration: &Configuration,
 ) -> Option<MissingOption> {
@@ -30,15 +28,15 @@ pub(super) fn lack(
     }
 }
 
-/// A user's option that [`select`] would set to something else, as `NAME=VALUE`. Call it before any
-/// game. `loads_rules` is whether the engine is to learn the rules from a file.
+/// Returns a user's option that [`select`] would change, as `NAME=VALUE`. Must be called before any
+/// game. `loads_rules` is whether the engine will load the rules from a file.
 pub(super) fn overridden_option(
     options: &DeclaredOptions,
     configuration: &Configuration,
     loads_rules: bool,
 ) -> Option<String> {
     let name = configuration.variant().name();
-    let is_overridden = |option: &Declared, value: &str| match option.name.as_str() {
+    let is_overridden = |option: &DeclaredOption, value: &str| match option.name.as_str() {
         _ if option.name.eq_ignore_ascii_case(VARIANT) => {
             let needed = option.choice(name).or(option.choice("chess")).unwrap_or(&option.default);
             loads_rules || value != needed && (name, value) != ("chess960", "fischerandom")
@@ -54,7 +52,7 @@ pub(super) fn overridden_option(
     })
 }
 
-/// Sets whichever of the options for rules the engine has, undoing those of its last game.
+/// Writes the lines that select a configuration's rules, and that undo those of the last game.
 pub(super) fn select(
     options: &mut DeclaredOptions,
     configuration: &Configuration,

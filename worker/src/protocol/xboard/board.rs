@@ -5,14 +5,14 @@ use std::fmt::Write;
 use rookery_rules::{Kind, Move, Position, Variant};
 
 use super::{WHITE, edit, features::Features, write_line};
-use crate::protocol::ORTHODOX_START;
+use crate::protocol::STANDARD_START;
 
 /// The position as the engine has it.
 pub(super) struct Board {
     position: Position,
-    /// How many of the game's moves it has.
+    /// How many of the game's moves the engine knows.
     plies: usize,
-    /// The moves sent since its own last, each followed by a space.
+    /// The moves sent since the engine's own last move, each followed by a space.
     relayed: String,
 }
 
@@ -33,7 +33,7 @@ impl SetupMoves {
         Self { earlier, moves }
     }
 
-    /// The plies from White's first move to the game's start, as the engine counts them.
+    /// Returns the plies from White's first move to the game's start, as the engine counts them.
     pub fn plies(&self) -> usize {
         self.moves.len() + usize::from(self.earlier.turn() != WHITE)
     }
@@ -45,7 +45,7 @@ impl Board {
         let SetupMoves { earlier, moves } = setup;
         let fen = earlier.fen();
         let is_new =
-            fen == ORTHODOX_START && earlier.configuration().variant() != Variant::Chess960;
+            fen == STANDARD_START && earlier.configuration().variant() != Variant::Chess960;
         if !is_new && features.setboard {
             // Some engines count towards the time control from the FEN's move number, and some not.
             write_line!(out, "setboard {} 1", fen.rsplit_once(' ').map_or(&*fen, |(rest, _)| rest));
@@ -84,7 +84,7 @@ impl Board {
     }
 
     /// Reads the engine's move, and makes it if it is legal.
-    pub fn take(&mut self, text: &str) -> Option<Move> {
+    pub fn play_engine_move(&mut self, text: &str) -> Option<Move> {
         let written = text.parse().ok();
         let Some(legal) = self.position.parse_san(text).ok().or_else(|| self.meant_by(written?))
         else {
@@ -96,7 +96,8 @@ impl Board {
         Some(legal)
     }
 
-    /// A promotion with no letter makes a queen, and Chess960's castling may be the king's own step.
+    /// Returns the legal move that a loosely written one means. A promotion with no letter makes a
+    /// queen, and castling in Chess960 may be written as the king's own step.
     fn meant_by(&self, written: Move) -> Option<Move> {
         let (from, to) = (written.from(), written.to());
         match (self.position.piece_at(from)?.kind, written.promotion()) {

@@ -18,7 +18,7 @@ pub(super) fn write(position: &Position, out: &mut Vec<u8>) {
     }
 }
 
-/// The position before the move that allows a capture en passant, and that move.
+/// Returns the position before the pawn move that allows a capture en passant, and that move.
 pub(super) fn before_double_step(goal: &Position) -> Option<(Position, Move)> {
     let file = usize::from(field(goal, 3).bytes().next()?.checked_sub(b'a')?);
     let (from, to, mover) = if goal.turn() == WHITE { (6, 4, "b") } else { (1, 3, "w") };
@@ -40,7 +40,8 @@ pub(super) fn before_double_step(goal: &Position) -> Option<(Position, Move)> {
     earlier.check(step).ok().map(|step| (earlier, step))
 }
 
-/// The same pieces with the rights that `edit` gives, and moves out and back that spend the extra.
+/// Returns the position with the castling rights that `edit` implies, and moves out and back that
+/// lose the rights which `goal` lacks. Returns `None` if there are none to lose.
 pub(super) fn before_losing_rights(goal: &Position) -> Option<(Position, Vec<Move>)> {
     let kept = field(goal, 2).replace('-', "");
     let stands = |file, rank, seat, kind| {
@@ -71,7 +72,7 @@ pub(super) fn before_losing_rights(goal: &Position) -> Option<(Position, Vec<Mov
     Some((earlier, moves))
 }
 
-/// Each way for both sides to move a piece and move it back.
+/// Returns each way for both sides to move a piece and move it back, with the resulting position.
 fn round_trips(start: &Position) -> Vec<(Position, [Move; 4])> {
     let back = |out: Move| Move::new(out.to(), out.from(), None);
     let (pieces, mut trips) = (field(start, 0), Vec::new());

@@ -1,12 +1,10 @@
 //! What an engine declares with `feature`.
 
 use super::write_line;
-use crate::protocol::{
-    OptionError,
-    options::{Declared, DeclaredOptions, Setter},
-};
+use crate::protocol::options::{DeclaredOption, DeclaredOptions, Setter};
+use crate::protocol::{OptionError, OptionValues};
 
-/// Features that ask nothing of a referee, or only that it leave something unsent.
+/// Features that are accepted and ignored, since they concern only commands that are never sent.
 const HARMLESS: [&str; 7] = ["analyze", "draw", "playother", "ics", "name", "pause", "debug"];
 /// Commands that are set like options, each with its UCI name.
 const MEMORY: [&str; 2] = ["memory", "Hash"];
@@ -14,7 +12,7 @@ const CORES: [&str; 2] = ["cores", "Threads"];
 
 pub(crate) struct Features {
     pub name: Option<String>,
-    /// `None` until it says whether it has declared them all.
+    /// The value of `feature done`, or `None` until the engine sends it.
     pub done: Option<bool>,
     pub ping: bool,
     pub setboard: bool,
@@ -53,7 +51,7 @@ impl Default for Features {
 }
 
 impl Features {
-    /// Takes in the rest of a `feature` line, and accepts or rejects each part.
+    /// Reads the rest of a `feature` line, and writes `accepted` or `rejected` for each feature.
     pub fn declare(&mut self, mut text: &str, reply: &mut Vec<u8>) {
         while let Some((name, rest)) = text.split_once('=') {
             let rest = rest.trim_start();
@@ -62,7 +60,7 @@ impl Features {
                 None => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
             };
             if let Some(name) = name.split_whitespace().next_back() {
-                let verdict = if self.take(name, value) { "accepted" } else { "rejected" };
+                let verdict = if self.accept(name, value) { "accepted" } else { "rejected" };
                 write_line!(reply, "{verdict} {name}");
             }
             text = rest;
@@ -73,46 +71,43 @@ impl Features {
         self.variants.split(',').any(|listed| listed.trim() == name)
     }
 
-    /// Writes the lines that set a user's options, and says what is wrong with any that it leaves out.
+    /// Writes the lines that set a user's options, and returns an error for each that is left out.
     pub fn set_options(
         &mut self,
         threads: Option<u32>,
-        options: &[(String, String)],
+        options: &OptionValues,
         out: &mut Vec<u8>,
     ) -> Vec<OptionError> {
         self.declare_commands();
-        let complaints = self.options.set_all(threads, options, out);
+        let errors = self.options.set_all(threads, options, out);
         self.send_defaults(out);
-        complaints
+        errors
     }
 
-    /// The commands that it has asked to be sent before any game, unless `options` have been.
+    /// Writes `memory` and `cores` if the engine has asked for them and no option has set them.
     fn send_defaults(&self, out: &mut Vec<u8>) {
-        let is_set = |names: [&str; 2]| {
-            names
-                .iter()
-                .any(|name| self.options.get(name).is_some_and(|option| option.value.is_some()))
-        };
-        if self.memory && !is_set(MEMORY) {
+        let is_set = |name| self.options.get(name).is_some_and(|option| option.value.is_some());
+        if self.memory && !MEMORY.into_iter().any(is_set) {
             write_line!(out, "memory 16");
         }
-        if self.smp && !is_set(CORES) {
+        if self.smp && !CORES.into_iter().any(is_set) {
             write_line!(out, "cores 1");
         }
     }
 
-    /// Makes options of the commands that it has asked for, under their UCI names too.
+    /// Declares `memory` and `cores` as options, also under their UCI names, if the engine takes
+    /// them.
     fn declare_commands(&mut self) {
         let commands = [(self.memory, MEMORY), (self.smp, CORES)];
         for (_, names) in commands.into_iter().filter(|&(wanted, _)| wanted) {
             for name in names {
-                let option = Declared { min: Some(1.0), ..command(name, "spin", names[0]) };
+                let option = DeclaredOption { min: Some(1.0), ..command(name, "spin", names[0]) };
                 self.options.declare(name.len(), || Some(option));
             }
         }
     }
 
-    fn take(&mut self, name: &str, value: &str) -> bool {
+    fn accept(&mut self, name: &str, value: &str) -> bool {
         let on = value != "0";
         match name {
             "done" => self.done = Some(on),
@@ -144,13 +139,13 @@ impl Features {
     }
 }
 
-fn command(name: &str, kind: &str, command: &'static str) -> Declared {
+fn command(name: &str, kind: &str, command: &'static str) -> DeclaredOption {
     let setter = Setter::Command(command);
-    Declared { name: name.into(), kind: kind.into(), setter, ..Declared::default() }
+    DeclaredOption { name: name.into(), kind: kind.into(), setter, ..DeclaredOption::default() }
 }
 
 /// Reads `NAME -KIND SETTINGS`.
-fn read_option(text: &str) -> Option<Declared> {
+fn read_option(text: &str) -> Option<DeclaredOption> {
     let words: Vec<_> = text.split_whitespace().collect();
     let (at, kind) = words.iter().enumerate().skip(1).find_map(|(at, word)| match *word {
         "-button" | "-save" | "-reset" => Some((at, "button")),
@@ -161,14 +156,14 @@ fn read_option(text: &str) -> Option<Declared> {
     })?;
     let number = |offset: usize| words.get(at + offset)?.parse().ok();
     let choice = |choice: &str| choice.trim().trim_start_matches('*').to_owned();
-    Some(Declared {
+    Some(DeclaredOption {
         name: words[..at].join(" "),
         kind: kind.into(),
         min: number(2),
         max: number(3),
         choices: words[at + 1..].join(" ").split("///").map(choice).collect(),
         setter: Setter::Xboard,
-        ..Declared::default()
+        ..DeclaredOption::default()
     })
 }
 

@@ -1,4 +1,4 @@
-//! What a line from an engine is.
+//! Classifying the lines that an XBoard engine prints.
 
 use rookery_rules::Seat;
 
@@ -6,16 +6,16 @@ use super::{BLACK, WHITE};
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Message<'a> {
-    /// With the rest of the line.
+    /// A `feature` line, with the text after that word.
     Features(&'a str),
     Pong(&'a str),
     Move(&'a str),
     Resignation,
-    /// That the game is over, with this winner.
+    /// A claim that the game is over, with the winner or `None` for a draw.
     Claim(Option<Seat>),
-    /// That it does not accept this move or command.
+    /// The engine refuses this move or command.
     Refusal(&'a str),
-    /// Thinking output, if anything.
+    /// Any other line, which may be thinking output.
     Other,
 }
 

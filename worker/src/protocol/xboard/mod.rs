@@ -12,13 +12,11 @@ use std::{mem, path::Path, time::Duration};
 use rookery_rules::{Configuration, Outcome, Seat, Termination, Variant};
 use rookery_tournament::{Engine, EngineId, TimeControl};
 
+use self::board::{Board, SetupMoves};
+use self::features::Features;
 pub(crate) use self::message::{Message, read as read_message};
-use self::{
-    board::{Board, SetupMoves},
-    features::Features,
-    time_settings::TimeSettings,
-};
-use super::{MismatchCause, OptionError, ProtocolDriver, Response, SearchInfo, Turn};
+use self::time_settings::TimeSettings;
+use super::{MismatchCause, OptionError, OptionValues, ProtocolDriver, Response, SearchInfo, Turn};
 use crate::text::one_line;
 
 const WHITE: Seat = Seat::new(1).unwrap();
@@ -33,12 +31,12 @@ const FEATURES_GRACE: Duration = Duration::from_secs(2);
 /// leaves the line unread, which shows that it is still to be waited for.
 const SILENCE_BEFORE_NUDGES: Duration = Duration::from_millis(500);
 const NUDGE_INTERVAL: Duration = Duration::from_millis(10);
-/// After the last one, the engine has all of [`FEATURES_GRACE`] to begin its features.
+/// After the last `force`, the engine has all of [`FEATURES_GRACE`] to begin its features.
 const MAX_NUDGES: u32 = 100;
-/// For an engine with no `ping` to complain, and to end what it had to say of its last game.
+/// How long an engine with no `ping` gets to report errors, and to finish its last game's output.
 const SETTLING_GRACE: Duration = Duration::from_millis(10);
-/// Features past this much of `accepted` and `rejected` get no answer, which could fill the pipe.
-const MAX_VERDICT_BYTES: usize = 16 << 10;
+/// Past this many bytes of `accepted` and `rejected`, no more are sent: they could fill the pipe.
+const MAX_REPLY_BYTES: usize = 16 << 10;
 const MAX_QUOTE_BYTES: usize = 120;
 
 /// Appends a line to a `Vec<u8>`.
@@ -58,11 +56,11 @@ pub(crate) struct Xboard {
     phase: Phase,
     /// The number of the last `ping`.
     pings: u64,
-    verdict_bytes: usize,
+    reply_bytes: usize,
     has_spoken: bool,
     nudges: u32,
     has_declared: bool,
-    /// Whether its first features came only after it was taken to speak version 1.
+    /// Whether the engine's first features came only after it was taken to speak version 1.
     has_declared_late: bool,
     side: Option<Side>,
     search_info: SearchInfo,
@@ -74,35 +72,32 @@ pub(crate) struct Xboard {
 enum Phase {
     #[default]
     Launched,
-    /// It has been sent `xboard`.
+    /// The engine has been sent `xboard`.
     Greeted,
-    /// It has been sent `protover`.
+    /// The engine has been sent `protover`.
     Declaring,
-    /// It is carrying out commands.
+    /// The engine is carrying out commands.
     Busy,
-    /// It is in force mode.
+    /// The engine is in force mode.
     Idle,
     Thinking,
-    /// It has moved, and will answer the next move by itself.
+    /// The engine has moved, and will answer its opponent's move without `go`.
     Waiting,
 }
 
-/// The engine's part in a game.
+/// The engine's seat, board and time settings in the current game.
 struct Side {
     seat: Seat,
     board: Board,
     time_settings: TimeSettings,
-    /// The line in which it has claimed a win or a draw, if it has not moved since.
+    /// The line in which the engine claimed a win or a draw, if it has not moved since.
     claim: Option<String>,
 }
 
 impl Xboard {
     pub fn new(engine: &Engine) -> Self {
-        Self {
-            threads: engine.settings.threads,
-            ponders: engine.settings.ponder,
-            ..Self::default()
-        }
+        let settings = &engine.settings;
+        Self { threads: settings.threads, ponders: settings.ponder, ..Self::default() }
     }
 
     fn synchronise(&mut self) -> &[u8] {
@@ -118,17 +113,17 @@ impl Xboard {
         Some(Response::Ready)
     }
 
-    fn hear_features(&mut self, text: &str) -> Option<Response> {
+    fn handle_features(&mut self, text: &str) -> Option<Response> {
         let is_first = !mem::replace(&mut self.has_declared, true);
         self.has_declared_late |= is_first && self.phase == Phase::Busy;
         let (was_declaring, mut verdicts) = (self.features.done == Some(false), Vec::new());
         let had_ping = self.features.ping;
         self.features.declare(text, &mut verdicts);
-        self.verdict_bytes = self.verdict_bytes.saturating_add(verdicts.len());
-        if self.verdict_bytes <= MAX_VERDICT_BYTES {
+        self.reply_bytes = self.reply_bytes.saturating_add(verdicts.len());
+        if self.reply_bytes <= MAX_REPLY_BYTES {
             self.reply.extend(verdicts);
         }
-        // Silence no longer counts as ready, so it needs something to answer.
+        // Silence no longer counts as ready, so the engine needs a `ping` to answer.
         let has_finished = was_declaring && self.features.done == Some(true);
         if self.phase == Phase::Busy && self.features.ping && (!had_ping || has_finished) {
             ping(&mut self.pings, &mut self.reply);
@@ -137,17 +132,15 @@ impl Xboard {
         if is_done { self.ready() } else { None }
     }
 
-    fn hear_in_game(&mut self, message: Message, line: &[u8]) -> Option<Response> {
+    fn handle_in_game(&mut self, message: Message, line: &[u8]) -> Option<Response> {
         let (side, reply) = (self.side.as_mut()?, &mut self.reply);
         let is_thinking = self.phase == Phase::Thinking;
         let is_playing = is_thinking || self.phase == Phase::Waiting;
         match message {
             Message::Move(text) if is_thinking => {
                 (self.phase, side.claim) = (Phase::Waiting, None);
-                return Some(Response::Choice(
-                    side.board.take(text),
-                    mem::take(&mut self.search_info),
-                ));
+                let chosen = side.board.play_engine_move(text);
+                return Some(Response::Choice(chosen, mem::take(&mut self.search_info)));
             }
             Message::Resignation if is_playing => return resignation(line),
             Message::Claim(Some(winner)) if is_playing && winner != side.seat => {
@@ -195,13 +188,9 @@ impl ProtocolDriver for Xboard {
         line
     }
 
-    fn set_options(
-        &mut self,
-        options: &[(String, String)],
-        complaints: &mut Vec<OptionError>,
-    ) -> &[u8] {
+    fn set_options(&mut self, options: &OptionValues, errors: &mut Vec<OptionError>) -> &[u8] {
         self.commands.clear();
-        complaints.extend(self.features.set_options(self.threads, options, &mut self.commands));
+        errors.extend(self.features.set_options(self.threads, options, &mut self.commands));
         self.synchronise()
     }
 
@@ -288,7 +277,7 @@ impl ProtocolDriver for Xboard {
     fn handle_line(&mut self, line: &[u8]) -> Option<Response> {
         self.has_spoken = true;
         match (message::read(&String::from_utf8_lossy(line)), self.phase) {
-            (Message::Features(text), _) => self.hear_features(text),
+            (Message::Features(text), _) => self.handle_features(text),
             (Message::Pong(_), Phase::Busy) if self.features.done == Some(false) => None,
             (Message::Pong(number), Phase::Busy) if number.parse() == Ok(self.pings) => {
                 self.ready()
@@ -297,7 +286,7 @@ impl ProtocolDriver for Xboard {
                 self.features.time = false;
                 None
             }
-            (message, _) => self.hear_in_game(message, line),
+            (message, _) => self.handle_in_game(message, line),
         }
     }
 
@@ -322,7 +311,7 @@ impl ProtocolDriver for Xboard {
     }
 }
 
-/// `None` for chess, which needs no `variant`.
+/// Returns the name for the `variant` command, or `None` for chess, which needs none.
 fn variant_name(configuration: &Configuration) -> Option<&'static str> {
     match configuration.variant() {
         Variant::Chess => None,

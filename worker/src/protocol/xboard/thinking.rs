@@ -2,10 +2,8 @@
 
 use rookery_tournament::Score;
 
-use crate::{
-    protocol::{SearchInfo, join_words, parse},
-    text::words,
-};
+use crate::protocol::{SearchInfo, join_words};
+use crate::text::{parse, words};
 
 /// A score beyond this counts the moves to mate.
 const MATE: i32 = 100_000;

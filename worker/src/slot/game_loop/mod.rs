@@ -4,46 +4,34 @@ mod own_book;
 mod score_sheet;
 mod spectators;
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use rookery_files::EngineBooks;
 use rookery_rules::{Game, Seat, Termination};
 use rookery_tournament::{Fault, Labels, PlannedGame, Report, Rule, Ruling, Transcript};
-use tokio_util::sync::CancellationToken;
 
 use self::score_sheet::ScoreSheet;
-use super::{
-    Assignment,
-    placement::Placement,
-    sources::{CheckTime, WrittenFiles},
-};
-use crate::{
-    JobError, WorkerSettings,
-    engine::{
-        EngineError, EngineFault, ProcessSpec, RunningEngine,
-        waiter::{Answer, Interruption, NoAnswer, TimeLimit, Waiter},
-    },
-    protocol::Response,
-};
+use super::file_changes::CheckTime;
+use super::placement::Placement;
+use super::{Assignment, Shared};
+use crate::JobError;
+use crate::engine::waiter::{Answer, Interruption, NoAnswer, TimeLimit, Waiter};
+use crate::engine::{EngineError, EngineFault, ProcessSpec, RunningEngine};
+use crate::protocol::Response;
 
-/// A service manager signals a worker and its engines together, and either may notice first.
+/// How long to wait for a shutdown after an engine was killed. A service manager signals a worker
+/// and its engines together, and the engine may die before the worker notices.
 const SHUTDOWN_NOTICE: Duration = Duration::from_millis(250);
 
 /// One attempt at one game.
 pub(super) struct GameLoop<'a, 'slot> {
     pub assignment: &'a Assignment,
     pub planned: &'a PlannedGame,
-    /// Each seat's engine. One that is at fault, or is cut off in its thinking, does not come back.
+    /// Each seat's engine. An engine that forfeits, or whose search is aborted, is removed.
     pub seats: &'a mut [Option<RunningEngine>],
     pub placement: &'a mut Placement<'slot>,
     pub waiter: Waiter<'a>,
-    pub drain: &'a CancellationToken,
-    pub settings: &'a WorkerSettings,
-    pub written_files: &'a WrittenFiles,
-    pub engine_books: &'a EngineBooks,
+    pub shared: &'a Shared,
 }
 
 impl GameLoop<'_, '_> {
@@ -62,8 +50,8 @@ impl GameLoop<'_, '_> {
     }
 
     fn check_files(&self, spec: &ProcessSpec, moment: CheckTime) -> Result<(), JobError> {
-        let (job, programs) = (&self.assignment.job, &self.settings.programs);
-        self.written_files.check_unchanged(spec, moment, job, programs, self.waiter)
+        let (job, programs) = (&self.assignment.job, &self.shared.settings.programs);
+        self.shared.written_files.check_unchanged(spec, moment, job, programs, self.waiter)
     }
 
     fn referee(&mut self) -> Result<Report, Interruption> {
@@ -105,35 +93,19 @@ impl GameLoop<'_, '_> {
         };
         spectators::show_ending(&self.assignment.feed, &sheet);
         let ScoreSheet { game, thoughts, faults, overhead, engine_ids, .. } = sheet;
-        let time_scale = self.assignment.time_scale;
-        let transcript = Transcript {
-            moves: game.moves().to_vec(),
-            thoughts,
-            faults,
-            ruling,
-            outcome,
-            time_scale,
-            labels: Labels { engine_ids, opening_tags: Vec::new() },
-        };
-        Ok(Report {
-            tournament: job.key.tournament,
-            index: self.planned.index,
-            transcript,
-            overhead,
-            check: None,
-        })
+        let (moves, time_scale) = (game.moves().to_vec(), self.assignment.time_scale);
+        let labels = Labels { engine_ids, opening_tags: Vec::new() };
+        let transcript =
+            Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels };
+        let (tournament, index) = (job.key.tournament, self.planned.index);
+        Ok(Report { tournament, index, transcript, overhead, check: None })
     }
 
     fn probe_tablebases(&self, game: &Game) -> Option<Ruling> {
-        let rule = self
-            .assignment
-            .job
-            .conditions
-            .adjudication
-            .syzygy
-            .filter(|rule| rule.covers(game.position()))?;
+        let syzygy = self.assignment.job.conditions.adjudication.syzygy;
+        let rule = syzygy.filter(|rule| rule.covers(game.position()))?;
         let winner =
-            self.settings.tablebases.as_ref()?.winner(game.position(), rule.ignore_fifty)?;
+            self.shared.settings.tablebases.as_ref()?.winner(game.position(), rule.ignore_fifty)?;
         rule.accepts(winner).then_some(Ruling { rule: Rule::Syzygy, winner })
     }
 
@@ -145,18 +117,16 @@ impl GameLoop<'_, '_> {
         if let Some(mut engine) = place.take() {
             self.placement.move_engine(&mut engine);
             match engine.new_game(turn, conditions, self.waiter) {
-                // It may have died while idle, which is no part of this game.
-                Err(EngineError::EngineFault(EngineFault {
-                    reason: Termination::Crash, ..
-                })) => {}
+                // The engine may have died while idle, which must not cost it this game.
+                Err(EngineError::Fault(EngineFault { reason: Termination::Crash, .. })) => {}
                 ready => return ready.map(|engine| *place = Some(engine)),
             }
         }
         // A new process would inherit this thread's one core.
         self.placement.release();
-        let traffic = self.settings.traffic.as_ref();
+        let traffic = self.shared.settings.traffic.as_ref();
         let started = RunningEngine::start(spec, conditions.start_timeout, self.waiter, traffic);
-        // First, since a program that is half rebuilt must not lose a game for crashing.
+        // Checked before the start's result: a half-rebuilt program must not lose by crashing.
         self.check_files(spec, CheckTime::AfterAStart)?;
         let (engine, mut option_problems) = started?;
         option_problems.extend(engine.overridden_option(job.opening.start.configuration()));
@@ -177,7 +147,7 @@ impl GameLoop<'_, '_> {
             None => TimeLimit::watchdog(job.conditions.start_timeout),
         };
         self.placement.move_engine(&mut engine);
-        if engine.spec().engine.settings.ponder {
+        if engine.settings().ponder {
             let played = sheet.game.moves().last().copied();
             engine = engine.interrupt(played, job.conditions.start_timeout, self.waiter)?;
         }
@@ -193,13 +163,11 @@ impl GameLoop<'_, '_> {
             self.placement.release();
             self.placement.move_engine(thinker);
             spectators::show(feed, sheet, Some(thinker.asked_at()));
-            if spectators::is_overtaken(feed, sheet) {
+            if spectators::has_resignation(feed, sheet) {
                 self.waiter.stop.cancel();
             }
             let others = self.seats.iter_mut().flatten();
-            others
-                .filter(|other| other.spec().engine.settings.ponder)
-                .for_each(RunningEngine::drain);
+            others.filter(|other| other.settings().ponder).for_each(RunningEngine::drain);
         });
         let Answer { response, took, pauses } = match answer {
             Ok(answer) => answer,
@@ -209,34 +177,34 @@ impl GameLoop<'_, '_> {
         let (chosen, search_info) = match response {
             Response::Choice(Some(chosen), search_info) => (chosen, search_info),
             Response::Forfeit(reason, detail) => {
-                return Err(engine.kill_for_fault(reason, took, detail));
+                return Err(engine.kill_for(reason, took, detail));
             }
             Response::Choice(None, _) | Response::Ready => {
                 let detail = format!("answered {:?}, which names no move", engine.last_line());
-                return Err(engine.kill_for_fault(Termination::IllegalMove, took, detail));
+                return Err(engine.kill_for(Termination::IllegalMove, took, detail));
             }
         };
         let warnings = engine.output_warnings(&sheet.game, chosen);
         if let Err(refusal) = sheet.game.play(chosen) {
             let detail = format!("answered {:?}, which is refused: {refusal}", engine.last_line());
-            return Err(engine.kill_for_fault(Termination::IllegalMove, took, detail));
+            return Err(engine.kill_for(Termination::IllegalMove, took, detail));
         }
         let mut thought = engine.thought(&sheet.turn(seat), search_info, took);
         if !warnings.is_empty() {
             thought.details.get_or_insert_default().warnings = warnings;
         }
-        sheet.note(seat, thought);
-        sheet.time(seat, engine.asked_at(), took, pauses);
+        sheet.record_move(seat, thought);
+        sheet.charge_time(seat, engine.asked_at(), took, pauses);
         if !sheet.has_ponderer {
             self.placement.observe(took);
-        } else if engine.spec().engine.settings.ponder && sheet.game.outcome().is_none() {
+        } else if engine.settings().ponder && sheet.game.outcome().is_none() {
             engine.ponder(&sheet.turn(seat));
         }
         self.seats[seat.index()] = Some(engine);
         Ok(())
     }
 
-    /// Puts a seat out, if the error is its engine's own fault.
+    /// Forfeits the seat if the error is its engine's fault. Otherwise returns the interruption.
     fn forfeit_if_at_fault(
         &self,
         sheet: &mut ScoreSheet,
@@ -244,14 +212,14 @@ impl GameLoop<'_, '_> {
         error: EngineError,
     ) -> Result<(), Interruption> {
         let fault = match error {
-            EngineError::EngineFault(fault) => fault,
-            EngineError::Interruption(interruption) => return Err(interruption),
+            EngineError::Fault(fault) => fault,
+            EngineError::Interrupted(interruption) => return Err(interruption),
         };
-        if fault.may_be_a_kill() {
+        if fault.may_be_external_kill() {
             thread::sleep(SHUTDOWN_NOTICE);
         }
         if self.waiter.stop.is_cancelled()
-            || (fault.reason == Termination::Crash && self.drain.is_cancelled())
+            || (fault.reason == Termination::Crash && self.shared.drain.is_cancelled())
         {
             return Err(Interruption::Stopped);
         }
@@ -269,7 +237,7 @@ impl GameLoop<'_, '_> {
     }
 }
 
-/// Names what went wrong with a move that was to take at most `limit`.
+/// Returns the error for an engine that gave no move. `limit` is the time that its clock allowed.
 fn no_answer_error(
     engine: RunningEngine,
     no_answer: NoAnswer,
@@ -278,20 +246,17 @@ fn no_answer_error(
     match (no_answer, limit) {
         (NoAnswer::Closed(after), _) => engine.crashed(after, "while it was to move"),
         (NoAnswer::Late(after), Some(limit)) => {
-            let detail = format!(
-                "took {} ms or more, with {} ms allowed",
-                millis_rounded_up(after),
-                limit.as_millis()
-            );
-            engine.kill_for_fault(Termination::Time, after, detail)
+            let (took, allowed) = (millis_rounded_up(after), limit.as_millis());
+            let detail = format!("took {took} ms or more, with {allowed} ms allowed");
+            engine.kill_for(Termination::Time, after, detail)
         }
         (NoAnswer::Late(after), None) => {
             let detail = format!(
                 "gave no move in {after:.1?}, the longest that a search without a clock may take"
             );
-            engine.kill_for_fault(Termination::Stall, after, detail)
+            engine.kill_for(Termination::Stall, after, detail)
         }
-        (NoAnswer::Interruption(interruption), _) => EngineError::Interruption(interruption),
+        (NoAnswer::Interrupted(interruption), _) => EngineError::Interrupted(interruption),
     }
 }
 

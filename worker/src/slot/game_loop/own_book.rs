@@ -6,13 +6,11 @@ use rookery_rules::Seat;
 use rookery_tournament::{ContentHash, Details, Job, Thought};
 
 use super::{GameLoop, failure, score_sheet::ScoreSheet};
-use crate::{
-    JobError,
-    engine::{ProcessSpec, waiter::Interruption},
-};
+use crate::JobError;
+use crate::engine::{ProcessSpec, waiter::Interruption};
 
 impl GameLoop<'_, '_> {
-    /// Plays the move of the seat's own book, and says whether there was one.
+    /// Plays a move from the seat's own book. Returns false if the book has none.
     pub(super) fn play_from_own_book(
         &self,
         sheet: &mut ScoreSheet,
@@ -25,6 +23,7 @@ impl GameLoop<'_, '_> {
         };
         let random = random_for(&self.assignment.job, sheet.game.moves().len());
         let chosen = self
+            .shared
             .engine_books
             .choose(book, &path_of(spec, book.hash), &sheet.game, random)
             .map_err(|cause| {
@@ -37,12 +36,13 @@ impl GameLoop<'_, '_> {
         sheet.game.play(chosen).map_err(failure)?;
         sheet.clocks[seat.index()].spend(Duration::ZERO);
         let details = Details { is_book_move: true, ..Details::default() };
-        sheet.note(seat, Thought { details: Some(Box::new(details)), ..Thought::default() });
+        sheet.record_move(seat, Thought { details: Some(Box::new(details)), ..Thought::default() });
         Ok(true)
     }
 }
 
-/// The same for both games of a pair, and for every run with the same seed.
+/// Returns a random number that is the same for both games of a pair, and in every run with this
+/// seed.
 fn random_for(job: &Job, ply: usize) -> u64 {
     let numbers = [job.seed, job.key.first_index, ply as u64].map(u64::to_le_bytes);
     let mut bytes = [0; 8];
@@ -50,7 +50,7 @@ fn random_for(job: &Job, ply: usize) -> u64 {
     u64::from_le_bytes(bytes)
 }
 
-/// Where one of an engine's files lies: in place, or in the folder that holds a copy of them all.
+/// Returns the path of one of an engine's files: the original, or else the copy in its folder.
 fn path_of(ProcessSpec { engine, launch, .. }: &ProcessSpec, hash: ContentHash) -> PathBuf {
     let in_place =
         launch.sources.iter().find(|file| file.hash == hash).map(|file| file.path.clone());

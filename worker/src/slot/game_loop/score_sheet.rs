@@ -1,4 +1,4 @@
-//! The score sheet: the moves, clocks, thoughts and faults of a game in progress.
+//! The moves, clocks, search results and faults of a game in progress.
 
 use std::time::{Duration, Instant};
 
@@ -10,28 +10,27 @@ use rookery_tournament::{
 
 use crate::protocol::Turn;
 
-/// The game so far.
 pub(super) struct ScoreSheet<'a> {
     job: &'a Job,
     pub planned: &'a PlannedGame,
     pub game: Game,
     pub clocks: Vec<Clock<'a>>,
     adjudicator: Adjudicator,
-    /// What the last move's score or number calls for.
+    /// The adjudication that the last move's score or number calls for.
     pub due: Option<Ruling>,
     /// For each seat, the pauses of the worker that its clock has paid for.
     pub credits: Vec<Duration>,
     pub thoughts: Vec<Thought>,
-    /// The text in the thoughts' details, with any that there was no room for.
+    /// The bytes of text in the thoughts' details, counting text that was dropped for lack of room.
     text_bytes: usize,
     pub faults: Vec<Fault>,
-    /// By seat.
+    /// The name and author that each seat's engine declared.
     pub engine_ids: Vec<EngineId>,
-    /// By seat, whether its own book has had no move for it. It is not looked at again.
+    /// For each seat, whether its own book has run out. The book is then not consulted again.
     pub has_left_book: Vec<bool>,
     pub last_answer_at: Option<Instant>,
     pub overhead: Duration,
-    /// If so, two engines may think at once, and must not be held on one core.
+    /// Whether two engines may think at once, in which case they must not share a core.
     pub has_ponderer: bool,
     pub has_people: bool,
     /// How many steps of a game with people the arbiter has stored.
@@ -39,7 +38,7 @@ pub(super) struct ScoreSheet<'a> {
 }
 
 impl<'a> ScoreSheet<'a> {
-    /// A game whose opening has been played.
+    /// Returns the sheet of a game whose opening has been played.
     pub fn new(job: &'a Job, planned: &'a PlannedGame) -> Result<Self, ReplayError> {
         let game = Game::replay(job.opening.start.clone(), &job.opening.moves, &[])?;
         Ok(Self {
@@ -64,7 +63,7 @@ impl<'a> ScoreSheet<'a> {
         })
     }
 
-    /// How many moves and forfeits there have been.
+    /// Returns the number of steps so far: moves and forfeits.
     pub fn steps(&self) -> usize {
         self.game.moves().len() + self.faults.len()
     }
@@ -77,7 +76,7 @@ impl<'a> ScoreSheet<'a> {
         }
     }
 
-    /// Goes on to the end of a story that continues this game, which has no opening.
+    /// Plays the steps of `so_far` that this game lacks. The game must have no opening.
     pub fn catch_up(&mut self, so_far: GameSoFar) -> Result<(), ReplayError> {
         let mut thoughts = so_far.thoughts.into_iter().skip(self.thoughts.len());
         while let Some(step) = Step::next(&self.game, &so_far.moves, &so_far.faults) {
@@ -88,7 +87,7 @@ impl<'a> ScoreSheet<'a> {
             } else {
                 let thought = thoughts.next().unwrap_or_default();
                 self.clocks[seat.index()].spend(Duration::from_millis(thought.time_ms.into()));
-                self.note(seat, thought);
+                self.record_move(seat, thought);
             }
         }
         // Waiting for the arbiter is not the worker's overhead.
@@ -107,8 +106,8 @@ impl<'a> ScoreSheet<'a> {
         }
     }
 
-    /// Keeps the thought behind the move just played.
-    pub fn note(&mut self, seat: Seat, mut thought: Thought) {
+    /// Records the search behind the move just played, and updates the adjudication.
+    pub fn record_move(&mut self, seat: Seat, mut thought: Thought) {
         self.due = self.adjudicator.observe(&self.game, seat, thought.score);
         if let Some(details) = &mut thought.details {
             self.text_bytes += details.text_bytes();
@@ -119,8 +118,8 @@ impl<'a> ScoreSheet<'a> {
         self.thoughts.push(thought);
     }
 
-    /// Charges that move's time, in `pauses` of which the worker was not running.
-    pub fn time(&mut self, seat: Seat, asked_at: Instant, took: Duration, pauses: Duration) {
+    /// Charges a move's time to the seat's clock. The worker was not running for `pauses` of it.
+    pub fn charge_time(&mut self, seat: Seat, asked_at: Instant, took: Duration, pauses: Duration) {
         self.clocks[seat.index()].spend(took);
         self.credits[seat.index()] += pauses;
         if let Some(last_answer_at) = self.last_answer_at.replace(asked_at + took) {

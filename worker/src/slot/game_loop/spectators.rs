@@ -1,7 +1,7 @@
 //! Showing a game to spectators, and playing it with people.
 //!
-//! A game with people goes in step with the arbiter's store. A person's move comes from there, and
-//! a bot's counts only once it is there, so a resignation can never be lost or overtaken.
+//! A game with people follows the arbiter's store. A person's move comes from the store, and a
+//! bot's move counts only once it is stored, so a resignation can never be lost or overtaken.
 
 use std::time::{Duration, Instant};
 
@@ -9,10 +9,8 @@ use rookery_rules::Seat;
 use rookery_tournament::{Fault, GameSoFar, Thought};
 
 use super::{GameLoop, failure, score_sheet::ScoreSheet};
-use crate::{
-    engine::waiter::Interruption,
-    feed::{Feed, GameSnapshot},
-};
+use crate::engine::waiter::Interruption;
+use crate::feed::{GameFeed, GameSnapshot};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// The job is given back if the arbiter has not stored a step in this time.
@@ -23,7 +21,8 @@ impl GameLoop<'_, '_> {
         self.assignment.job.player(self.planned, seat).engine.is_person()
     }
 
-    /// Has the sheet's own steps stored, and takes in any others.
+    /// In a game with people, waits until the arbiter has stored the sheet's steps, and plays any
+    /// newer.
     pub(super) fn sync_with_arbiter(&self, sheet: &mut ScoreSheet) -> Result<(), Interruption> {
         if !sheet.has_people {
             return Ok(());
@@ -35,7 +34,7 @@ impl GameLoop<'_, '_> {
         self.follow(sheet, steps, STORE_TIMEOUT)
     }
 
-    /// The arbiter revokes the job if the person thinks for long.
+    /// Waits for a person to move or resign. The arbiter revokes the job if that takes long.
     pub(super) fn await_person(&self, sheet: &mut ScoreSheet) -> Result<(), Interruption> {
         let steps = sheet.steps() + 1;
         self.follow(sheet, steps, Duration::MAX)
@@ -51,7 +50,7 @@ impl GameLoop<'_, '_> {
         loop {
             // A person could hold up a drain for ever, and another worker goes on from this move.
             if self.waiter.stop.is_cancelled()
-                || self.drain.is_cancelled()
+                || self.shared.drain.is_cancelled()
                 || began.elapsed() > time_limit
             {
                 return Err(Interruption::Stopped);
@@ -68,26 +67,26 @@ impl GameLoop<'_, '_> {
     }
 }
 
-/// Whether someone has resigned while a bot thinks.
-pub(super) fn is_overtaken(feed: &Feed, sheet: &ScoreSheet) -> bool {
+/// Returns true if a person has resigned while a bot thinks.
+pub(super) fn has_resignation(feed: &GameFeed, sheet: &ScoreSheet) -> bool {
     sheet.has_people && feed.stored(sheet.steps() + 1, Duration::ZERO).is_some()
 }
 
-/// Shows the game if that is wanted. `asked_at` is when the seat to move began to think.
-pub(super) fn show(feed: &Feed, sheet: &ScoreSheet, asked_at: Option<Instant>) {
+/// Publishes a snapshot if one is wanted. `asked_at` is when the seat to move began to think.
+pub(super) fn show(feed: &GameFeed, sheet: &ScoreSheet, asked_at: Option<Instant>) {
     if feed.is_wanted() {
         feed.show(sheet.planned.index, sheet.steps(), || snapshot(sheet, asked_at));
     }
 }
 
-/// An ending is shown even if its turn has yet to come, since the game will not be there then.
-pub(super) fn show_ending(feed: &Feed, sheet: &ScoreSheet) {
+/// Publishes a watched game's last snapshot even if none is due, since there is no later chance.
+pub(super) fn show_ending(feed: &GameFeed, sheet: &ScoreSheet) {
     if feed.is_watched() {
         feed.show(sheet.planned.index, sheet.steps() + 1, || snapshot(sheet, None));
     }
 }
 
-/// Without the texts, which can be large.
+/// Returns a snapshot without the engines' output, which can be large.
 fn snapshot(sheet: &ScoreSheet, asked_at: Option<Instant>) -> GameSnapshot {
     let thought = |thought: &Thought| Thought { details: None, ..*thought };
     let fault =

@@ -1,4 +1,4 @@
-//! Making sure that an engine which is run in place is still the one that was entered.
+//! Detecting that the files of an engine which runs in place have changed during the tournament.
 
 use std::{collections::HashSet, path::PathBuf};
 
@@ -6,11 +6,9 @@ use parking_lot::Mutex;
 use rookery_files::{FileKind, SourceFile, is_named_for_learning};
 use rookery_tournament::Job;
 
-use crate::{
-    JobError, Programs,
-    engine::{ProcessSpec, waiter::Waiter},
-    probe::{TrialPurpose, trial_run_of},
-};
+use crate::engine::{ProcessSpec, waiter::Waiter};
+use crate::probe::{TrialPurpose, trial_run_of};
+use crate::{JobError, Programs};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum CheckTime {
@@ -36,16 +34,8 @@ impl WrittenFiles {
     ) -> Result<(), JobError> {
         let engine_writes = |file: &SourceFile| {
             let (board, rookery) = (job.opening.start.configuration(), &programs.rookery);
-            let trial_run = || {
-                trial_run_of(
-                    spec,
-                    board,
-                    &job.conditions,
-                    rookery,
-                    TrialPurpose::FilesWritten,
-                    waiter,
-                )
-            };
+            let purpose = TrialPurpose::FilesWritten;
+            let trial_run = || trial_run_of(spec, board, &job.conditions, rookery, purpose, waiter);
             file.kind == FileKind::Data
                 && (is_named_for_learning(&file.path)
                     || trial_run().files.written.contains(&file.path))

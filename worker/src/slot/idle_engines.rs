@@ -15,8 +15,8 @@ pub(super) struct IdleEngines {
 }
 
 impl IdleEngines {
-    /// Gives each seat of a game an idle process of its engine, if there is one, and makes room
-    /// for those that must be started.
+    /// Returns an idle process for each seat, where there is one. Quits the longest idle of the
+    /// rest, to make room for those that must be started.
     pub fn seat<'a>(
         &mut self,
         specs: impl Iterator<Item = Option<&'a ProcessSpec>>,
@@ -35,17 +35,15 @@ impl IdleEngines {
 
     pub fn take_back(&mut self, seats: Vec<Option<RunningEngine>>) {
         let (spent, kept): (Vec<_>, Vec<_>) =
-            seats.into_iter().flatten().partition(|engine| engine.spec().engine.settings.restart);
+            seats.into_iter().flatten().partition(|engine| engine.settings().restart);
         RunningEngine::quit_in_background(spent);
         self.idle.extend(kept);
     }
 
-    /// Lets go of the engines that declare their memory.
+    /// Quits the engines that declare `memory_mb`.
     pub fn quit_large(&mut self) {
-        let (large, kept): (VecDeque<_>, _) = self
-            .idle
-            .drain(..)
-            .partition(|engine| engine.spec().engine.settings.memory_mb.is_some());
+        let is_large = |engine: &RunningEngine| engine.settings().memory_mb.is_some();
+        let (large, kept): (VecDeque<_>, _) = self.idle.drain(..).partition(is_large);
         self.idle = kept;
         RunningEngine::quit_in_background(large);
     }

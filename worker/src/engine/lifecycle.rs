@@ -1,25 +1,23 @@
-//! The exchanges with an engine that are off the clock.
+//! Starting an engine, preparing it for a game and ending the game. None of this is on its clock.
 
-use std::{
-    env,
-    io::{self, Write},
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::env;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use rookery_os::process::{could_not_run, is_bad_program};
 use rookery_rules::{Configuration, Move, Outcome, Termination};
 use rookery_tournament::{Conditions, EngineId, Protocol, TimeControl};
 use tempfile::TempPath;
 
-use super::{EngineError, EngineFault, OutputCheck, ProcessSpec, Recorder, RunningEngine};
-use crate::{
-    TrafficLog,
-    engine::waiter::{NoAnswer, TimeLimit, Waiter},
-    error::{JobError, RunFailure},
-    process::Process,
-    protocol::{self, Mismatch, OptionError, OptionProblem, Turn},
+use super::{
+    EngineError, EngineFault, EngineResult, OutputCheck, ProcessSpec, Recorder, RunningEngine,
 };
+use crate::TrafficLog;
+use crate::engine::waiter::{NoAnswer, TimeLimit, Waiter};
+use crate::error::{JobError, RunFailure};
+use crate::process::Process;
+use crate::protocol::{self, Mismatch, OptionError, OptionProblem, Turn};
 
 impl RunningEngine {
     /// Starts an engine and sets its options. Also returns the options that could not be set.
@@ -28,12 +26,10 @@ impl RunningEngine {
         timeout: Duration,
         waiter: Waiter,
         traffic: Option<&TrafficLog>,
-    ) -> Result<(Self, Vec<OptionProblem>), EngineError> {
-        let process = Process::spawn(
-            &spec.launch,
-            traffic.map(|traffic| traffic.process_log(&spec.engine.name)),
-        )
-        .map_err(|error| spawn_failure(spec, error))?;
+    ) -> EngineResult<(Self, Vec<OptionProblem>)> {
+        let log = traffic.map(|traffic| traffic.process_log(&spec.engine.name));
+        let process =
+            Process::spawn(&spec.launch, log).map_err(|error| spawn_failure(spec, error))?;
         let engine = Self {
             spec: spec.clone(),
             process,
@@ -48,9 +44,7 @@ impl RunningEngine {
             core: None,
         };
         let engine = engine.greet(timeout, waiter).map_err(|error| match error {
-            EngineError::EngineFault(fault)
-                if fault.exit_report.status.is_some_and(could_not_run) =>
-            {
+            EngineError::Fault(fault) if fault.exit_report.status.is_some_and(could_not_run) => {
                 early_exit(spec, fault).into()
             }
             other => other,
@@ -63,15 +57,14 @@ impl RunningEngine {
         mut self,
         timeout: Duration,
         waiter: Waiter,
-    ) -> Result<(Self, Vec<OptionProblem>), EngineError> {
-        let (options, mut complaints) =
-            (self.spec.launch.options_of(&self.spec.engine), Vec::new());
-        self.tell(|protocol| protocol.set_options(&options, &mut complaints));
+    ) -> EngineResult<(Self, Vec<OptionProblem>)> {
+        let (options, mut errors) = (self.spec.launch.options_of(&self.spec.engine), Vec::new());
+        self.send_with(|protocol| protocol.set_options(&options, &mut errors));
         self = self.ready(timeout, waiter, "while setting its options")?;
         if self.protocol.take_late_declaration() {
             return self.set_options(timeout, waiter);
         }
-        let problems = complaints.into_iter().map(|cause| self.option_problem(cause)).collect();
+        let problems = errors.into_iter().map(|cause| self.option_problem(cause)).collect();
         Ok((self, problems))
     }
 
@@ -79,19 +72,14 @@ impl RunningEngine {
         OptionProblem { engine: self.spec.engine.name.clone(), cause }
     }
 
-    fn greet(mut self, timeout: Duration, waiter: Waiter) -> Result<Self, EngineError> {
-        // UCI's `debug` is a command of the protocol, which only `uci` begins.
-        let is_uci = self.spec.engine.settings.protocol == Protocol::Uci;
-        let (late, early): (Vec<_>, Vec<_>) = self
-            .spec
-            .engine
-            .settings
-            .init
-            .iter()
-            .map(|line| format!("{line}\n"))
-            .partition(|line| is_uci && line == "debug on\n");
+    fn greet(mut self, timeout: Duration, waiter: Waiter) -> EngineResult<Self> {
+        // `debug on` is a UCI command, so it is sent after `uci`. Other `init` lines go first.
+        let is_uci = self.settings().protocol == Protocol::Uci;
+        let lines = self.settings().init.iter().map(|line| format!("{line}\n"));
+        let (late, early): (Vec<_>, Vec<_>) =
+            lines.partition(|line| is_uci && line == "debug on\n");
         early.iter().for_each(|line| self.process.send(line.as_bytes()));
-        while self.tell(|protocol| protocol.greet()) {
+        while self.send_with(|protocol| protocol.greet()) {
             self = self.ready(timeout, waiter, "at its start")?;
         }
         late.iter().for_each(|line| self.process.send(line.as_bytes()));
@@ -108,7 +96,7 @@ impl RunningEngine {
         Some(Mismatch { engine: engine.clone(), game: configuration.name().to_owned(), cause })
     }
 
-    /// A user's option that this configuration would set to something else.
+    /// Returns a user's option that this configuration would set to another value.
     pub fn overridden_option(&self, configuration: &Configuration) -> Option<OptionProblem> {
         Some(self.option_problem(OptionError::Overridden {
             setting: self.protocol.overridden_option(configuration)?.to_string(),
@@ -120,9 +108,9 @@ impl RunningEngine {
         self.protocol.id()
     }
 
-    /// Sees that it is still listening.
-    pub fn ping(mut self, timeout: Duration, waiter: Waiter) -> Result<Self, EngineError> {
-        match self.tell(|protocol| protocol.ping()) {
+    /// Checks that the engine still answers.
+    pub fn ping(mut self, timeout: Duration, waiter: Waiter) -> EngineResult<Self> {
+        match self.send_with(|protocol| protocol.ping()) {
             true => self.ready(timeout, waiter, "when asked whether it is ready"),
             false => Ok(self),
         }
@@ -134,13 +122,13 @@ impl RunningEngine {
         Some(Mismatch { engine: engine.clone(), game: format!("at {control}"), cause })
     }
 
-    /// Readies it for a game.
+    /// Prepares the engine for a game, and waits until it is ready.
     pub fn new_game(
         mut self,
         turn: &Turn,
         conditions: &Conditions,
         waiter: Waiter,
-    ) -> Result<Self, EngineError> {
+    ) -> EngineResult<Self> {
         let configuration = turn.game.start().configuration();
         let mismatch = self.mismatch(configuration).or_else(|| self.time_mismatch(turn.control));
         if let Some(mismatch) = mismatch {
@@ -150,50 +138,48 @@ impl RunningEngine {
             self.recorder = Recorder::new(&conditions.recording)?;
         }
         let rules = self.protocol.rules_to_load(configuration);
+        let written = rules.map(|text| private_file(&text, self.process.scratch())).transpose();
+        let name = configuration.name();
         let rules_file =
-            rules.map(|text| private_file(&text, self.process.scratch())).transpose().map_err(
-                |cause| JobError::RulesFile { configuration: configuration.name().into(), cause },
-            )?;
-        self.tell(|protocol| protocol.new_game(turn, rules_file.as_deref()));
+            written.map_err(|cause| JobError::RulesFile { configuration: name.into(), cause })?;
+        self.send_with(|protocol| protocol.new_game(turn, rules_file.as_deref()));
         self.rules_file = rules_file.or(self.rules_file.take());
         self.forfeit = None;
         self.output_check = OutputCheck::for_game(&self.spec.engine, configuration, conditions);
         let timeout = conditions.new_game_timeout.unwrap_or(conditions.start_timeout);
         self = self.ready(timeout, waiter, "while getting ready for the game")?;
         if self.protocol.take_late_declaration() {
-            return self
-                .set_options(conditions.start_timeout, waiter)?
-                .0
-                .new_game(turn, conditions, waiter);
+            let (engine, _) = self.set_options(conditions.start_timeout, waiter)?;
+            return engine.new_game(turn, conditions, waiter);
         }
         Ok(self)
     }
 
-    /// Ends its pondering, unless that is on the move `played`.
+    /// Stops the engine's pondering, unless it ponders on the move `played`.
     pub fn interrupt(
         mut self,
         played: Option<Move>,
         timeout: Duration,
         waiter: Waiter,
-    ) -> Result<Self, EngineError> {
+    ) -> EngineResult<Self> {
         self.drain();
-        if self.tell(|protocol| protocol.interrupt(played)) {
+        if self.send_with(|protocol| protocol.interrupt(played)) {
             return self.ready(timeout, waiter, "when told to stop pondering");
         }
         Ok(self)
     }
 
-    /// Tells it that its game is over or broken off, and gives it back if it is fit for another.
+    /// Tells the engine that its game is over. Returns the engine if it can play another.
     pub fn end_game(
         mut self,
         outcome: Option<&Outcome>,
         timeout: Duration,
         waiter: Waiter,
     ) -> Option<Self> {
-        if self.spec.engine.settings.ponder {
+        if self.settings().ponder {
             self = self.interrupt(None, timeout, waiter).ok()?;
         }
-        self.tell(|protocol| protocol.game_over(outcome));
+        self.send_with(|protocol| protocol.game_over(outcome));
         if self.protocol.is_reusable() {
             self.process.pause();
             return Some(self);
@@ -202,25 +188,22 @@ impl RunningEngine {
         None
     }
 
-    fn ready(mut self, timeout: Duration, waiter: Waiter, when: &str) -> Result<Self, EngineError> {
+    fn ready(mut self, timeout: Duration, waiter: Waiter, when: &str) -> EngineResult<Self> {
         let time_limit = timeout.saturating_add(self.protocol.grace().unwrap_or_default());
         match waiter.answer(&mut self, TimeLimit::until(time_limit, Duration::ZERO), |_| {}) {
             Ok(_) => Ok(self),
             Err(NoAnswer::Closed(after)) => Err(self.crashed(after, when)),
-            Err(NoAnswer::Late(after)) => Err(self.kill_for_fault(
-                Termination::Stall,
-                after,
-                format!("gave no answer within {timeout:?} {when}"),
-            )),
-            Err(NoAnswer::Interruption(interruption)) => {
-                Err(EngineError::Interruption(interruption))
+            Err(NoAnswer::Late(after)) => {
+                let detail = format!("gave no answer within {timeout:?} {when}");
+                Err(self.kill_for(Termination::Stall, after, detail))
             }
+            Err(NoAnswer::Interrupted(interruption)) => Err(EngineError::Interrupted(interruption)),
         }
     }
 }
 
 fn spawn_failure(spec: &ProcessSpec, error: io::Error) -> JobError {
-    // A confined engine is started through the launcher, which is the worker's own.
+    // A confined engine starts through the launcher, whose failure is not the engine's fault.
     spec.cannot_run(match spec.launch.confinement.is_none() && is_bad_program(&error) {
         true => RunFailure::Program(error),
         false => RunFailure::Machine(error),

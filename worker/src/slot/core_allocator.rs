@@ -1,4 +1,4 @@
-//! Sharing out the cores of `--pin` among jobs of any widths.
+//! Sharing the cores of `--pin` among jobs that need different numbers of them.
 
 use parking_lot::Mutex;
 
@@ -9,7 +9,7 @@ pub(super) struct CoreAllocator {
 
 /// The cores of one job, which are given back when this is dropped.
 pub(super) struct PinnedCores<'a> {
-    pins: &'a CoreAllocator,
+    core_allocator: &'a CoreAllocator,
     pub cores: Vec<usize>,
 }
 
@@ -24,7 +24,7 @@ impl CoreAllocator {
         Self { loads: Mutex::new(loads) }
     }
 
-    /// The least busy cores. Of equals it takes those `held` before, where engines run already.
+    /// Takes the `width` least busy cores. Ties go to those in `held`, where the slot's engines run.
     pub fn take(&self, width: usize, held: &[usize]) -> PinnedCores<'_> {
         let mut loads = self.loads.lock();
         let mut choices: Vec<_> = loads.iter_mut().collect();
@@ -35,13 +35,13 @@ impl CoreAllocator {
             cores.push(*core);
         }
         cores.sort_unstable();
-        PinnedCores { pins: self, cores }
+        PinnedCores { core_allocator: self, cores }
     }
 }
 
 impl Drop for PinnedCores<'_> {
     fn drop(&mut self) {
-        for (core, load) in self.pins.loads.lock().iter_mut() {
+        for (core, load) in self.core_allocator.loads.lock().iter_mut() {
             *load -= usize::from(self.cores.contains(core));
         }
     }
@@ -53,12 +53,12 @@ mod tests {
 
     #[test]
     fn jobs_share_a_core_only_when_none_is_free_and_a_slot_keeps_its_own() {
-        let pins = CoreAllocator::new(&[0, 1, 2, 4, 4, 5]);
-        let (wide, narrow) = (pins.take(3, &[]), pins.take(2, &[]));
+        let core_allocator = CoreAllocator::new(&[0, 1, 2, 4, 4, 5]);
+        let (wide, narrow) = (core_allocator.take(3, &[]), core_allocator.take(2, &[]));
         assert_eq!([&wide.cores[..], &narrow.cores], [&[0, 1, 2][..], &[4, 5]]);
-        assert_eq!(pins.take(1, &[]).cores, [0]);
+        assert_eq!(core_allocator.take(1, &[]).cores, [0]);
         drop((wide, narrow));
-        assert_eq!(pins.take(2, &[4, 5]).cores, [4, 5]);
-        assert_eq!(pins.take(9, &[]).cores, [0, 1, 2, 4, 5]);
+        assert_eq!(core_allocator.take(2, &[4, 5]).cores, [4, 5]);
+        assert_eq!(core_allocator.take(9, &[]).cores, [0, 1, 2, 4, 5]);
     }
 }
