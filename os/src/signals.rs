@@ -8,7 +8,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 pub struct StopSignals([Signal; 2]);
 
 impl StopSignals {
-    /// Starts listening. It must be called inside a Tokio runtime.
+    /// Starts listening. Must be called inside a Tokio runtime.
     pub fn listen() -> io::Result<Self> {
         Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
     }
@@ -24,7 +24,7 @@ impl StopSignals {
 }
 
 /// Makes a write past the limit on file size fail as on a full disk, instead of ending the process.
-/// It must be called inside a Tokio runtime.
+/// Must be called inside a Tokio runtime.
 pub fn survive_file_size_limit() {
     let _ = signal(SignalKind::from_raw(libc::SIGXFSZ));
 }

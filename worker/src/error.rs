@@ -100,12 +100,8 @@ impl JobError {
     pub(crate) fn detail(&self) -> String {
         let lines = match self {
             Self::CannotRun { cause, .. } if let RunFailure::Ended { stderr, .. } = &**cause => {
-                Vec::from_iter(
-                    stderr
-                        .lines()
-                        .last()
-                        .map(|line| format!("its standard error ends with: {line}")),
-                )
+                let last = stderr.lines().last();
+                Vec::from_iter(last.map(|line| format!("its standard error ends with: {line}")))
             }
             Self::SandboxRefuses { stderr, .. } => stderr.lines().map(String::from).collect(),
             Self::Options { problems, .. } => problems.iter().map(ToString::to_string).collect(),

@@ -1,10 +1,8 @@
 //! What a slot and the lease loop share during a game: snapshots for spectators, and the steps
 //! (moves and forfeits) of a game with people.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};

@@ -55,9 +55,9 @@ pub(crate) fn check_until(
                 dialogue = Dialogue::start(launch, stop)?;
                 protocol
             }
-            Err(wait_error) => {
+            Err(error) => {
                 let mut runner = StepRunner::new(dialogue, launch, Protocol::Uci, start_timeout);
-                runner.require("uci", |dialogue| Err(uci::missing_uciok(dialogue, wait_error)));
+                runner.require("uci", |dialogue| Err(uci::missing_uciok(dialogue, error)));
                 return Ok(runner.report);
             }
         },

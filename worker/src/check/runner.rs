@@ -47,9 +47,9 @@ impl StepProblem {
         Self { kind: ProblemKind::Wrong, ..Self::warning(finding, hint) }
     }
 
-    /// The answer `awaited` did not come. `hint` is for an engine that is still running.
-    pub fn missed(wait_error: WaitError, awaited: &str, hint: &str) -> Self {
-        match wait_error {
+    /// Returns the problem that `awaited` did not come. `hint` is for an engine that still runs.
+    pub fn missed(error: WaitError, awaited: &str, hint: &str) -> Self {
+        match error {
             WaitError::Silent(limit) => {
                 Self::wrong(format!("no `{awaited}` came within {} s", limit.as_secs_f64()), hint)
             }
@@ -95,7 +95,7 @@ impl<'a> StepRunner<'a> {
         self.restart = Some(Box::new(restart));
     }
 
-    /// Gives the next step a fresh process.
+    /// Drops the process, so that the next step starts a fresh one.
     pub fn replace_process(&mut self) {
         self.dialogue = None;
     }
@@ -199,8 +199,8 @@ impl<'a> StepRunner<'a> {
                 return None;
             }
         };
-        if let Err(wait_error) = restart(&mut dialogue) {
-            let problem = StepProblem::missed(wait_error, "answer", HINT);
+        if let Err(error) = restart(&mut dialogue) {
+            let problem = StepProblem::missed(error, "answer", HINT);
             self.record_result("restart", CheckVerdict::Fail, dialogue, Err(problem));
             return None;
         }

@@ -2,10 +2,8 @@
 
 use rookery_rules::{Configuration, Game, Move, Position};
 
-use super::{
-    dialogue::quote,
-    runner::{StepProblem, StepResult},
-};
+use super::dialogue::quote;
+use super::runner::{StepProblem, StepResult};
 
 const MAX_LISTED_MOVES: usize = 8;
 

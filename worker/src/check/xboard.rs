@@ -75,7 +75,7 @@ impl XboardProcess {
         let hint =
             "answer `protover 2` with `feature` lines, flushed, and end with `feature done=1`";
         self.greet(dialogue, timeout)
-            .map_err(|wait_error| StepProblem::missed(wait_error, "feature done=1", hint))?;
+            .map_err(|error| StepProblem::missed(error, "feature done=1", hint))?;
         if self.xboard.features.done == Some(true) {
             return Ok("it declares them".into());
         }
@@ -117,7 +117,7 @@ impl XboardProcess {
                     which is in centiseconds";
         let response = self
             .answer(dialogue, CLOCK)
-            .map_err(|wait_error| StepProblem::missed(wait_error, "move", hint))?;
+            .map_err(|error| StepProblem::missed(error, "move", hint))?;
         let choice = match response {
             Response::Choice(choice, search_info) => {
                 *has_score |= search_info.score.is_some();
@@ -141,7 +141,7 @@ impl XboardProcess {
 
     fn get_ready(&mut self, dialogue: &mut Dialogue, timeout: Duration) -> StepResult<Response> {
         self.answer(dialogue, timeout)
-            .map_err(|wait_error| StepProblem::missed(wait_error, "pong", PONG_HINT))
+            .map_err(|error| StepProblem::missed(error, "pong", PONG_HINT))
     }
 
     /// Waits for the engine's response to the lines last sent.

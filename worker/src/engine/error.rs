@@ -7,7 +7,7 @@ use rookery_rules::Termination;
 
 use crate::{JobError, engine::waiter::Interruption, process::ExitReport};
 
-pub(crate) type EngineResult<T> = Result<T, EngineError>;
+pub(crate) type EngineResult<T = ()> = Result<T, EngineError>;
 
 /// Why an engine did not get ready or did not move. The engine's process has ended.
 #[derive(Debug)]

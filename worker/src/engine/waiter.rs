@@ -69,7 +69,7 @@ pub(crate) enum NoAnswer {
     Interrupted(Interruption),
 }
 
-/// What ends a game through no fault of its players. It is never scored.
+/// What ends a game through no fault of its players. Such a game is played again.
 #[derive(Debug)]
 pub(crate) enum Interruption {
     /// The worker was not running for a while, which made an engine seem late.
@@ -78,6 +78,8 @@ pub(crate) enum Interruption {
     Stopped,
     Failure(JobError),
 }
+
+pub(crate) type PlayResult<T = ()> = Result<T, Interruption>;
 
 impl From<io::Error> for NoAnswer {
     fn from(error: io::Error) -> Self {

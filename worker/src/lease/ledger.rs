@@ -115,7 +115,7 @@ impl Ledger {
         self.settle(lease_id.job);
     }
 
-    /// Gives back a job that waited too long for a slot.
+    /// Releases a job that waited too long for a slot.
     pub fn recalled(&mut self, lease_id: LeaseId) {
         self.prefetch.forget();
         self.ended(lease_id, JobEnding::Unfinished);
@@ -196,8 +196,8 @@ impl Ledger {
 
     /// Removes a lease once its job has ended and all its reports have receipts.
     fn settle(&mut self, job: JobKey) {
-        if self.leases.get(&job).is_none_or(|lease| lease.unconfirmed > 0 || lease.ending.is_none())
-        {
+        let is_open = |lease: &Lease| lease.unconfirmed > 0 || lease.ending.is_none();
+        if self.leases.get(&job).is_none_or(is_open) {
             return;
         }
         match self.leases.remove(&job).and_then(|lease| lease.ending) {

@@ -8,10 +8,8 @@ mod stderr;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::process::{ChildStdin, ChildStdout, ExitStatus};
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering},
-};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rookery_files::Launch;

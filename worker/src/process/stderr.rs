@@ -3,11 +3,8 @@
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read};
 use std::process::ChildStderr;
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering},
-    mpsc,
-};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 

@@ -29,10 +29,8 @@ pub use self::idle_engines::MAX_PROCESSES_PER_SLOT;
 use self::job_queue::{JobQueue, NextJob};
 use self::placement::Placement;
 use crate::check::check_until;
-use crate::engine::{
-    ProcessSpec,
-    waiter::{Interruption, Waiter},
-};
+use crate::engine::ProcessSpec;
+use crate::engine::waiter::{Interruption, PlayResult, Waiter};
 use crate::feed::GameFeed;
 use crate::pauses::PauseDetector;
 use crate::{JobError, WorkerSettings};
@@ -202,7 +200,7 @@ impl<'a> Slot<'a> {
         &mut self,
         Assignment { job, specs, stop, .. }: &Assignment,
         planned: &PlannedGame,
-    ) -> Result<Option<Box<CheckReport>>, Interruption> {
+    ) -> PlayResult<Option<Box<CheckReport>>> {
         let is_wanted = job.conditions.check_engine && planned.index == 0;
         let is_upload = |spec: &&ProcessSpec| matches!(spec.engine.program, Program::Bundle(_));
         let checked = specs.iter().flatten().find(is_upload).filter(|_| is_wanted);
@@ -241,11 +239,7 @@ impl<'a> Slot<'a> {
         Ok(Some(share))
     }
 
-    fn play_game(
-        &mut self,
-        assignment: &Assignment,
-        planned: &PlannedGame,
-    ) -> Result<Report, Interruption> {
+    fn play_game(&mut self, assignment: &Assignment, planned: &PlannedGame) -> PlayResult<Report> {
         let shared @ Shared { pause_detector, drain, settings, .. } = self.shared;
         let waiter = Waiter { pause_detector, stop: &assignment.stop };
         for attempt in 0..MAX_ATTEMPTS {

@@ -61,7 +61,7 @@ impl<'a> Placement<'a> {
         }
     }
 
-    /// Gives a single-threaded engine the same cores as the slot's thread.
+    /// Moves a single-threaded engine to the same cores as the slot's thread.
     pub fn move_engine(&self, engine: &mut RunningEngine) {
         if engine.core != self.core && !engine.spec().is_threaded() {
             self.cores.move_process(engine.id(), engine.core, self.core);

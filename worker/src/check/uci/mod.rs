@@ -21,7 +21,7 @@ pub(super) fn run_steps(runner: &mut StepRunner, options: Vec<(String, String)>)
         dialogue.send("uci");
         dialogue
             .listen(timeout, |line| declared.handle_line(line))
-            .map_err(|wait_error| missing_uciok(dialogue, wait_error))?;
+            .map_err(|error| missing_uciok(dialogue, error))?;
         Ok("it answers `uciok`".into())
     });
     if !greeted {
@@ -72,8 +72,8 @@ pub(super) fn run_steps(runner: &mut StepRunner, options: Vec<(String, String)>)
 }
 
 /// Returns the reason why `uciok` did not come. Finding it may end the process.
-pub(super) fn missing_uciok(dialogue: &mut Dialogue, wait_error: WaitError) -> StepProblem {
-    if let WaitError::Silent(_) = wait_error {
+pub(super) fn missing_uciok(dialogue: &mut Dialogue, error: WaitError) -> StepProblem {
+    if let WaitError::Silent(_) = error {
         dialogue.send("quit");
         dialogue.close_input();
         if dialogue.expect("uciok", FLUSH_LIMIT).is_ok() {
@@ -85,7 +85,7 @@ pub(super) fn missing_uciok(dialogue: &mut Dialogue, wait_error: WaitError) -> S
         }
     }
     StepProblem::missed(
-        wait_error,
+        error,
         "uciok",
         "answer `uci` with the line `uciok` on standard output, and flush it; if it is only slow \
          to start, raise --timeout here and `start_timeout` in a tournament; if it speaks XBoard, \
@@ -97,7 +97,7 @@ fn ready(dialogue: &mut Dialogue, lines: &str, timeout: Duration) -> StepResult 
     dialogue.send(lines);
     dialogue
         .expect("readyok", timeout)
-        .map_err(|wait_error| StepProblem::missed(wait_error, "readyok", READY_HINT))?;
+        .map_err(|error| StepProblem::missed(error, "readyok", READY_HINT))?;
     Ok("it answers `readyok`".into())
 }
 

@@ -32,7 +32,7 @@ const CLOCK: GoLimit = GoLimit(
      which is in milliseconds",
 );
 
-/// Asks for moves as a game would.
+/// Asks a UCI engine for moves as a game would. Each method is one step of the check.
 #[derive(Clone, Copy)]
 pub(super) struct MoveAsker {
     /// How long the engine has to answer `isready`.
@@ -41,7 +41,7 @@ pub(super) struct MoveAsker {
     pub offers_moves: bool,
 }
 
-/// What an engine said in one search.
+/// The move and the `info` of one search.
 pub(super) struct SearchResult {
     choice: StepResult<Move>,
     info: ReportedInfo,
@@ -192,7 +192,7 @@ impl MoveAsker {
         dialogue.send("isready");
         dialogue
             .expect("readyok", PROMPT_LIMIT)
-            .map_err(|wait_error| StepProblem::missed(wait_error, "readyok", hint))?;
+            .map_err(|error| StepProblem::missed(error, "readyok", hint))?;
         dialogue.send("stop");
         answer(dialogue, &MIDDLEGAME, &game, &GoLimit("", PROMPT_LIMIT, hint))?.choice?;
         Ok("it answers `readyok`".into())
@@ -254,8 +254,6 @@ fn answer(
         let text = after("bestmove", line)?.split_ascii_whitespace().next();
         Some(case.legal_move(game.position(), text.unwrap_or_default()))
     });
-    Ok(SearchResult {
-        choice: choice.map_err(|wait_error| StepProblem::missed(wait_error, "bestmove", hint))?,
-        info,
-    })
+    let choice = choice.map_err(|error| StepProblem::missed(error, "bestmove", hint))?;
+    Ok(SearchResult { choice, info })
 }

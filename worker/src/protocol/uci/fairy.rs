@@ -1,4 +1,4 @@
-//! OtherChess as a variant that Fairy-Stockfish loads from a `variants.ini`.
+//! Describing an OtherChess board as a variant that Fairy-Stockfish loads from a `variants.ini`.
 
 use std::path::Path;
 

@@ -7,7 +7,7 @@ use rookery_rules::{Kind, Move, Position, Variant};
 use super::{WHITE, edit, features::Features, write_line};
 use crate::protocol::STANDARD_START;
 
-/// The position as the engine has it.
+/// The position that the engine has on its own board.
 pub(super) struct Board {
     position: Position,
     /// How many of the game's moves the engine knows.

@@ -15,8 +15,8 @@ use super::file_changes::CheckTime;
 use super::placement::Placement;
 use super::{Assignment, Shared};
 use crate::JobError;
-use crate::engine::waiter::{Answer, Interruption, NoAnswer, TimeLimit, Waiter};
-use crate::engine::{EngineError, EngineFault, ProcessSpec, RunningEngine};
+use crate::engine::waiter::{Answer, Interruption, NoAnswer, PlayResult, TimeLimit, Waiter};
+use crate::engine::{EngineError, EngineFault, EngineResult, ProcessSpec, RunningEngine};
 use crate::protocol::Response;
 
 /// How long to wait for a shutdown after an engine was killed. A service manager signals a worker
@@ -35,7 +35,7 @@ pub(super) struct GameLoop<'a, 'slot> {
 }
 
 impl GameLoop<'_, '_> {
-    pub fn play(mut self) -> Result<Report, Interruption> {
+    pub fn play(mut self) -> PlayResult<Report> {
         let played = self.referee().and_then(|report| {
             let mut specs = self.assignment.specs.iter().flatten();
             let checked = specs.try_for_each(|spec| self.check_files(spec, CheckTime::AfterAGame));
@@ -54,7 +54,7 @@ impl GameLoop<'_, '_> {
         self.shared.written_files.check_unchanged(spec, moment, job, programs, self.waiter)
     }
 
-    fn referee(&mut self) -> Result<Report, Interruption> {
+    fn referee(&mut self) -> PlayResult<Report> {
         let job = &self.assignment.job;
         let mut sheet = ScoreSheet::new(job, self.planned).map_err(failure)?;
         self.sync_with_arbiter(&mut sheet)?;
@@ -109,7 +109,7 @@ impl GameLoop<'_, '_> {
         rule.accepts(winner).then_some(Ruling { rule: Rule::Syzygy, winner })
     }
 
-    fn prepare(&mut self, sheet: &ScoreSheet, seat: Seat) -> Result<(), EngineError> {
+    fn prepare(&mut self, sheet: &ScoreSheet, seat: Seat) -> EngineResult {
         let Assignment { job, specs, .. } = self.assignment;
         let Some(spec) = &specs[self.planned.seating[seat.index()]] else { return Ok(()) };
         let (turn, conditions) = (&sheet.turn(seat), &job.conditions);
@@ -138,7 +138,7 @@ impl GameLoop<'_, '_> {
         Ok(())
     }
 
-    fn take_turn(&mut self, sheet: &mut ScoreSheet, seat: Seat) -> Result<(), EngineError> {
+    fn take_turn(&mut self, sheet: &mut ScoreSheet, seat: Seat) -> EngineResult {
         let job = &self.assignment.job;
         let mut engine = self.seats[seat.index()].take().ok_or(JobError::EmptySeat(seat))?;
         let limit = sheet.clocks[seat.index()].limit();
@@ -210,7 +210,7 @@ impl GameLoop<'_, '_> {
         sheet: &mut ScoreSheet,
         seat: Seat,
         error: EngineError,
-    ) -> Result<(), Interruption> {
+    ) -> PlayResult {
         let fault = match error {
             EngineError::Fault(fault) => fault,
             EngineError::Interrupted(interruption) => return Err(interruption),

@@ -7,7 +7,10 @@ use rookery_tournament::{ContentHash, Details, Job, Thought};
 
 use super::{GameLoop, failure, score_sheet::ScoreSheet};
 use crate::JobError;
-use crate::engine::{ProcessSpec, waiter::Interruption};
+use crate::engine::{
+    ProcessSpec,
+    waiter::{Interruption, PlayResult},
+};
 
 impl GameLoop<'_, '_> {
     /// Plays a move from the seat's own book. Returns false if the book has none.
@@ -15,20 +18,18 @@ impl GameLoop<'_, '_> {
         &self,
         sheet: &mut ScoreSheet,
         seat: Seat,
-    ) -> Result<bool, Interruption> {
+    ) -> PlayResult<bool> {
         let spec = self.assignment.specs[self.planned.seating[seat.index()]].as_ref();
         let own = spec.and_then(|spec| Some((spec, spec.engine.settings.book?)));
         let Some((spec, book)) = own.filter(|_| !sheet.has_left_book[seat.index()]) else {
             return Ok(false);
         };
         let random = random_for(&self.assignment.job, sheet.game.moves().len());
-        let chosen = self
-            .shared
-            .engine_books
-            .choose(book, &path_of(spec, book.hash), &sheet.game, random)
-            .map_err(|cause| {
-                Interruption::Failure(JobError::Book { engine: spec.engine.name.clone(), cause })
-            })?;
+        let path = path_of(spec, book.hash);
+        let chosen = self.shared.engine_books.choose(book, &path, &sheet.game, random);
+        let chosen = chosen.map_err(|cause| {
+            Interruption::Failure(JobError::Book { engine: spec.engine.name.clone(), cause })
+        })?;
         let Some(chosen) = chosen else {
             sheet.has_left_book[seat.index()] = true;
             return Ok(false);

@@ -9,7 +9,7 @@ use rookery_rules::Seat;
 use rookery_tournament::{Fault, GameSoFar, Thought};
 
 use super::{GameLoop, failure, score_sheet::ScoreSheet};
-use crate::engine::waiter::Interruption;
+use crate::engine::waiter::{Interruption, PlayResult};
 use crate::feed::{GameFeed, GameSnapshot};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -23,7 +23,7 @@ impl GameLoop<'_, '_> {
 
     /// In a game with people, waits until the arbiter has stored the sheet's steps, and plays any
     /// newer.
-    pub(super) fn sync_with_arbiter(&self, sheet: &mut ScoreSheet) -> Result<(), Interruption> {
+    pub(super) fn sync_with_arbiter(&self, sheet: &mut ScoreSheet) -> PlayResult {
         if !sheet.has_people {
             return Ok(());
         }
@@ -35,17 +35,12 @@ impl GameLoop<'_, '_> {
     }
 
     /// Waits for a person to move or resign. The arbiter revokes the job if that takes long.
-    pub(super) fn await_person(&self, sheet: &mut ScoreSheet) -> Result<(), Interruption> {
+    pub(super) fn await_person(&self, sheet: &mut ScoreSheet) -> PlayResult {
         let steps = sheet.steps() + 1;
         self.follow(sheet, steps, Duration::MAX)
     }
 
-    fn follow(
-        &self,
-        sheet: &mut ScoreSheet,
-        steps: usize,
-        time_limit: Duration,
-    ) -> Result<(), Interruption> {
+    fn follow(&self, sheet: &mut ScoreSheet, steps: usize, time_limit: Duration) -> PlayResult {
         let (feed, began) = (&self.assignment.feed, Instant::now());
         loop {
             // A person could hold up a drain for ever, and another worker goes on from this move.
