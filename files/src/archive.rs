@@ -1,10 +1,8 @@
-//! Unpacking a stranger's tar, tar.gz or zip. Links are made last, so nothing is written through one.
+//! Unpacking an untrusted tar, tar.gz or zip. Links are made last, so nothing is written through one.
 
-use std::{
-    fs::{self, File},
-    io::{self, BufReader, Read, Seek},
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Seek};
+use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use rookery_os::file::{create_new, symlink};
@@ -34,14 +32,14 @@ pub enum ArchiveError {
     Refused(#[from] BundlerError),
 }
 
-/// Returns `None` for a file that is no archive. After an error, nothing is left.
+/// Unpacks into a temporary folder. Returns `None` if the file is not an archive.
 pub(crate) fn unpack(path: &Path, max_bytes: u64) -> Result<Option<TempDir>, ArchiveError> {
     let mut start = Vec::new();
     let mut file = File::open(path).map_err(broken)?;
     (&file).take(262).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(broken)?;
     let folder = TempDir::new().map_err(ArchiveError::TemporaryFolder)?;
     let root = folder.path().canonicalize().map_err(ArchiveError::TemporaryFolder)?;
-    let mut unpacker = Unpacker { root, room: max_bytes, entries: 0, links: Vec::new() };
+    let mut unpacker = Unpacker { root, bytes_left: max_bytes, entries: 0, links: Vec::new() };
     let file = BufReader::new(file);
     match start[..] {
         [0x1f, 0x8b, ..] => unpacker.tar(MultiGzDecoder::new(file))?,
@@ -55,23 +53,23 @@ pub(crate) fn unpack(path: &Path, max_bytes: u64) -> Result<Option<TempDir>, Arc
 
 struct Unpacker {
     root: PathBuf,
-    room: u64,
+    bytes_left: u64,
     entries: usize,
-    /// Each one's place, and its target.
+    /// The path and the target of each symbolic link.
     links: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Unpacker {
     fn tar(&mut self, source: impl Read) -> Result<(), ArchiveError> {
-        let mut archive = tar::Archive::new(source.take(self.room + TAR_OVERHEAD));
+        let mut archive = tar::Archive::new(source.take(self.bytes_left + TAR_OVERHEAD));
         for entry in archive.entries().map_err(broken)? {
             let entry = entry.map_err(broken)?;
             let (kind, mode) = (entry.header().entry_type(), entry.header().mode().unwrap_or(0));
-            // `git archive` begins with one.
+            // `git archive` begins with a global header.
             if kind == EntryType::XGlobalHeader {
                 continue;
             }
-            let path = self.admit(&entry.path().map_err(broken)?, entry.size())?;
+            let path = self.check_entry(&entry.path().map_err(broken)?, entry.size())?;
             let target = entry.link_name().map_err(broken)?.unwrap_or_default().into_owned();
             match kind {
                 EntryType::Directory => self.folder(&path)?,
@@ -86,7 +84,7 @@ impl Unpacker {
                 _ => return Err(BundlerError::SpecialFile(path).into()),
             }
         }
-        // Only its end holds gzip's checksum.
+        // Reads to the end, where gzip's checksum is.
         io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop).map_err(broken)
     }
 
@@ -96,7 +94,7 @@ impl Unpacker {
             let entry = archive.by_index(index).map_err(broken)?;
             // Some Windows tools write backslashes.
             let name = entry.name().map_err(broken)?.replace('\\', "/");
-            let path = self.admit(Path::new(&name), entry.size())?;
+            let path = self.check_entry(Path::new(&name), entry.size())?;
             let mode = entry.unix_mode().unwrap_or(0);
             if !ORDINARY_KINDS.contains(&(mode & KIND_BITS)) {
                 return Err(BundlerError::SpecialFile(path).into());
@@ -112,12 +110,12 @@ impl Unpacker {
         Ok(())
     }
 
-    /// The size that an entry claims serves only to refuse it sooner.
-    fn admit(&mut self, path: &Path, claimed_size: u64) -> Result<PathBuf, ArchiveError> {
+    /// Counts an entry and returns its checked path. `claimed_size` only allows an earlier refusal.
+    fn check_entry(&mut self, path: &Path, claimed_size: u64) -> Result<PathBuf, ArchiveError> {
         self.entries += 1;
         match inside(path)? {
             _ if self.entries > MAX_ENTRIES => Err(BundlerError::TooManyFiles.into()),
-            _ if claimed_size > self.room => Err(BundlerError::TooLarge.into()),
+            _ if claimed_size > self.bytes_left => Err(BundlerError::TooLarge.into()),
             path => Ok(path),
         }
     }
@@ -129,9 +127,12 @@ impl Unpacker {
     fn file(&mut self, path: &Path, mode: u32, content: impl Read) -> Result<(), ArchiveError> {
         self.folder(path.parent().unwrap_or(path))?;
         let file = create_new(&self.root.join(path), mode & 0o111 != 0);
-        let written = io::copy(&mut content.take(self.room + 1), &mut file.map_err(at(path))?);
-        self.room =
-            self.room.checked_sub(written.map_err(at(path))?).ok_or(BundlerError::TooLarge)?;
+        let written =
+            io::copy(&mut content.take(self.bytes_left + 1), &mut file.map_err(at(path))?);
+        self.bytes_left = self
+            .bytes_left
+            .checked_sub(written.map_err(at(path))?)
+            .ok_or(BundlerError::TooLarge)?;
         Ok(())
     }
 

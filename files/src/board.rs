@@ -6,7 +6,8 @@ use rookery_rules::{Configuration, MAX_BOARD_FILE_BYTES};
 
 use crate::{LoadCause, LoadError, toml_file::TomlFile};
 
-/// The built-in configuration of this name, or else the board file at this path from `base`.
+/// Returns the built-in configuration of this name, or else the board file at this path relative to
+/// `base`.
 pub fn load_board(name_or_path: &str, base: &Path) -> Result<Configuration, LoadError> {
     let path = base.join(name_or_path);
     let builtin = Configuration::builtin(name_or_path);

@@ -1,44 +1,44 @@
 //! Collecting where a tournament's programs and books lie on this machine.
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use rookery_os::program::Header;
 use rookery_tournament::{
     Build, Bundle, ContentHash, Engine, InvalidTournament, Openings, Program, Tournament,
 };
 
+use crate::bundler::HashedFiles;
+use crate::program::ProgramRequest;
 use crate::{
     BookWarning, EngineProgramError, Launch, Library, LoadCause, LoadError, OpeningSource,
-    ProgramError, bundler::HashedFiles, program::ProgramRequest, this_host,
+    ProgramError, this_host,
 };
 
-/// A tournament, and where its parts lie on this machine.
+/// A tournament, with the local paths of its programs and books.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LoadedTournament {
-    /// Checked, and ready to submit.
+    /// The tournament, checked and ready to submit.
     pub tournament: Tournament,
-    /// How to start each engine in place, by name. Built-in ones are not here, nor those with
-    /// no build for this machine.
+    /// How to start each engine in its own folder, by name. Built-in bots are absent, as are
+    /// engines with no build for this machine.
     pub launches: HashMap<String, Launch>,
-    /// Where each file that the tournament names by hash is.
+    /// The local path of each file that the tournament names by hash.
     pub sources: HashMap<ContentHash, PathBuf>,
-    /// The board files that it names.
+    /// The board files that the tournament names.
     pub board_files: Vec<PathBuf>,
-    /// Its books, already indexed.
+    /// The opening books, already indexed.
     pub books: Library,
-    /// The folders of Syzygy tables that it names, separated by colons.
+    /// The folders of Syzygy tables, separated by colons.
     pub syzygy: Option<String>,
-    /// What is allowed but probably not meant.
+    /// Settings that are allowed but probably unintended.
     pub warnings: Vec<LoadWarning>,
     /// Whether the file has no `seed`, so that one was drawn.
     pub seed_is_drawn: bool,
 }
 
-/// What is allowed in a tournament, but probably not meant.
+/// A setting of a tournament that is allowed but probably unintended.
 #[derive(Clone, Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum LoadWarning {
@@ -52,7 +52,8 @@ pub enum LoadWarning {
 }
 
 impl LoadedTournament {
-    /// The tournament as an edit of a stored one, which keeps its seed unless the file names another.
+    /// Returns the tournament as an edit of a stored one, which keeps its seed unless the file
+    /// names another.
     pub fn as_edit(&self, stored_seed: u64) -> Tournament {
         let seed = if self.seed_is_drawn { stored_seed } else { self.tournament.seed };
         Tournament { seed, ..self.tournament.clone() }
@@ -75,7 +76,7 @@ pub struct TournamentBuilder {
 }
 
 impl TournamentBuilder {
-    /// Where the tournament's books are to be added.
+    /// Returns the library to which the tournament's books must be added.
     pub fn books(&self) -> &Library {
         &self.books
     }
@@ -99,9 +100,8 @@ impl TournamentBuilder {
     /// Checks the tournament and its openings.
     pub fn finish(self, mut tournament: Tournament) -> Result<LoadedTournament, LoadError> {
         for engine in &mut tournament.engines {
-            if let (Program::Bundle(bundle), Some(launch)) =
-                (&engine.program, self.launches.get(&engine.name))
-            {
+            let launch = self.launches.get(&engine.name);
+            if let (Program::Bundle(bundle), Some(launch)) = (&engine.program, launch) {
                 engine.target.platform = platform_of(bundle, launch);
             }
         }
@@ -118,9 +118,16 @@ impl TournamentBuilder {
             .map_err(|cause| EngineProgramError { engine: name.into(), cause })
     }
 
-    /// Completes a build's target, and runs the engine from it if it is the first that fits here.
-    /// An engine's only program is tried in any case, since the kernel may emulate its platform.
-    pub(crate) fn offer(&mut self, name: &str, build: &mut Build, launch: Launch, only: bool) {
+    /// Detects a build's platform if none is given, and keeps `launch` if this is the first build
+    /// that runs here. An engine's `only` program is always kept, since the kernel may emulate its
+    /// platform.
+    pub(crate) fn register_build(
+        &mut self,
+        name: &str,
+        build: &mut Build,
+        launch: Launch,
+        only: bool,
+    ) {
         if build.target.platform.is_empty() {
             build.target.platform = platform_of(&build.bundle, &launch);
         }
@@ -129,7 +136,7 @@ impl TournamentBuilder {
         }
     }
 
-    /// `locate` gives an error the place of the part that is at fault.
+    /// Like [`Self::finish`]. `locate` adds the file and line of the faulty part to an error.
     pub(crate) fn finish_with(
         self,
         tournament: Tournament,
@@ -144,19 +151,14 @@ impl TournamentBuilder {
             self.hashed.into_values().map(|file| (file.hash, file.path)).collect();
         let mut warnings = Vec::new();
         for (index, board) in tournament.boards.iter().enumerate() {
-            let (rounds, configuration) = (board.rounds, board.configuration.name().to_owned());
-            let mut source = match OpeningSource::new(board, tournament.seed, &self.books) {
-                Ok(source) => source,
-                Err(cause) => {
-                    return Err(locate(
-                        Part::Board(index),
-                        LoadCause::Openings { configuration, cause },
-                    ));
-                }
-            };
+            let (rounds, name) = (board.rounds, || board.configuration.name().to_owned());
+            let mut source =
+                OpeningSource::new(board, tournament.seed, &self.books).map_err(|cause| {
+                    locate(Part::Board(index), LoadCause::Openings { configuration: name(), cause })
+                })?;
             warnings.extend(source.warnings().iter().cloned().map(LoadWarning::Book));
             if rounds > 1 && source.count_if_at_most(1).is_some() {
-                warnings.push(LoadWarning::OneOpening { rounds, configuration });
+                warnings.push(LoadWarning::OneOpening { rounds, configuration: name() });
             }
             if let Openings::Book(book) = &board.openings {
                 sources.extend(self.books.path(book.hash).map(|path| (book.hash, path)));
@@ -188,12 +190,11 @@ pub fn find_engine(
     Ok((engine, launch))
 }
 
-/// Empty for a script, and for an interpreter, since each worker uses its own.
+/// Returns the platform in a program's header. Empty for a script or an interpreter, since each
+/// worker uses its own interpreter.
 fn platform_of(bundle: &Bundle, launch: &Launch) -> String {
     let is_bundled =
         bundle.command.first().is_some_and(|word| bundle.file_meant_by(word).is_some());
-    Header::read(&launch.program)
-        .and_then(|it| it.platform)
-        .filter(|_| is_bundled)
-        .unwrap_or_default()
+    let header = Header::read(&launch.program).filter(|_| is_bundled);
+    header.and_then(|header| header.platform).unwrap_or_default()
 }

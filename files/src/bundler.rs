@@ -1,18 +1,16 @@
 //! Collecting an engine's files, hashing them, and giving each its place in the engine's folder.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    fs::{self, DirEntry, Metadata},
-    io,
-    path::{Component, Path, PathBuf},
-};
+use std::collections::{BTreeMap, HashMap};
+use std::fs::{self, DirEntry, Metadata};
+use std::io;
+use std::path::{Component, Path, PathBuf};
 
 use rookery_os::file::is_executable;
 use rookery_tournament::{BundledFile, MAX_BUNDLE_BYTES, MAX_BUNDLE_FILES};
 
 use crate::SourceFile;
 
-/// The most files and folders that are looked at. It also ends a walk that links lead in circles.
+/// The most files and folders that are looked at. The limit also ends a cycle of links.
 pub(crate) const MAX_ENTRIES: usize = 4 * MAX_BUNDLE_FILES;
 
 /// The files that have been hashed, by path, so that one which engines share is read only once.
@@ -43,10 +41,10 @@ pub enum BundlerError {
 pub(crate) struct Bundler {
     /// The folder that the engine starts in, as an absolute path.
     dir: PathBuf,
-    /// A submitted bot may come from a stranger. It gets no file from outside `dir`, none that lies
-    /// hidden in a folder, and no more than can be uploaded.
+    /// Whether the files are a submitted bot's, and so untrusted. A bot gets no file from outside
+    /// `dir`, no hidden file from a folder, and no more than can be uploaded.
     is_bot: bool,
-    /// Each file's absolute path, with the words of the command and the options that mean it.
+    /// Each file's absolute path, with the words of the command and the options that refer to it.
     mentions: BTreeMap<PathBuf, Vec<String>>,
     entries: usize,
     bytes: u64,
@@ -80,7 +78,7 @@ impl Bundler {
         }
     }
 
-    /// Adds a file with the words that mean it, or all that a folder holds.
+    /// Adds a file with the words that refer to it, or everything in a folder.
     pub fn add(&mut self, path: &Path, mentions: &[String]) -> Result<(), BundlerError> {
         let (whole, kind) = self.inspect(path)?;
         self.entries += 1;
@@ -106,7 +104,7 @@ impl Bundler {
         }
     }
 
-    /// Returns the files as a bundle has them and as they lie here, in the same order.
+    /// Hashes the files. Returns their bundled and their local descriptions, in the same order.
     ///
     /// Files keep their places relative to the engine's folder, and those from outside it their
     /// places relative to each other, so that a program still finds what lies beside it.
@@ -143,11 +141,9 @@ impl Bundler {
     }
 
     fn unreadable(&self, path: &Path, cause: io::Error) -> BundlerError {
+        let relative = path.strip_prefix(&self.dir).unwrap_or(path);
         match self.is_bot {
-            true => BundlerError::UnreadableInBot(
-                path.strip_prefix(&self.dir).unwrap_or(path).into(),
-                cause,
-            ),
+            true => BundlerError::UnreadableInBot(relative.into(), cause),
             false => BundlerError::Unreadable(path.into(), cause),
         }
     }

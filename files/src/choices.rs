@@ -27,7 +27,7 @@ pub const FORMATS: [(&str, FormatName); 7] = [
 pub const MODELS: [(&str, SprtModel); 2] =
     [("normalized", SprtModel::Normalized), ("logistic", SprtModel::Logistic)];
 
-/// What `format` may say.
+/// The values of the key `format`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FormatName {
     RoundRobin,

@@ -5,15 +5,16 @@ use std::io;
 use rookery_rules::{BoardError, nearest_name};
 use rookery_tournament::{BadEngineRef, BadTimeControl, InvalidBot, InvalidTournament};
 
-use crate::{
-    BookError, EngineProgramError, Located, OpeningError, ProgramError, archive::ArchiveError,
-    bundler::BundlerError,
-};
+use crate::archive::ArchiveError;
+use crate::bundler::BundlerError;
+use crate::{BookError, EngineProgramError, Located, OpeningError, ProgramError};
 
 pub(crate) const MAX_BUILDS: usize = 64;
 
 /// Why a file cannot be used, and where.
 pub type LoadError = Located<LoadCause>;
+
+pub(crate) type Result<T, E = LoadError> = std::result::Result<T, E>;
 
 /// Why a file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -124,7 +125,7 @@ pub enum LoadCause {
     Bot(#[from] InvalidBot),
 }
 
-/// Names the choice nearest to what was typed, or all of them if none is near.
+/// Returns a hint with the choice nearest to what was typed, or with all choices if none is near.
 fn suggest(typed: &str, choices: &[String]) -> String {
     match nearest_name(typed, choices) {
         Some(nearest) => format!("did you mean `{nearest}`?"),

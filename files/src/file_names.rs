@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-/// These need their own installation, so a copy would not run: each worker uses its own.
+/// Interpreters need their own installation, so a copy would not run: each worker uses its own.
 const INTERPRETERS: [&str; 17] = [
     "bash", "bun", "dash", "deno", "dotnet", "env", "java", "julia", "lua", "node", "perl", "php",
     "pypy", "python", "ruby", "sh", "wine",
@@ -13,17 +13,17 @@ const CODE_EXTENSIONS: [&str; 12] =
 pub(crate) const NETWORK_EXTENSIONS: [&str; 9] =
     ["bin", "net", "nn", "nnue", "npz", "onnx", "pt", "safetensors", "weights"];
 
-/// Whether a file's name says that it is a script or a module.
+/// Returns whether a file's name says that it is a script or a module.
 pub(crate) fn is_named_as_script(path: &Path) -> bool {
     path.extension().is_some_and(|own| CODE_EXTENSIONS.iter().any(|code| own == *code))
 }
 
-/// Whether a file's name says that it is a neural network.
+/// Returns whether a file's name says that it is a neural network.
 pub fn is_named_as_network(path: &Path) -> bool {
     path.extension().is_some_and(|own| NETWORK_EXTENSIONS.iter().any(|network| own == *network))
 }
 
-/// Whether a file's name says that it is a script, a shared library or a network.
+/// Returns whether a file's name says that it is a script, a shared library or a network.
 pub(crate) fn is_named_as_code_or_network(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     is_named_as_script(path)
@@ -31,7 +31,7 @@ pub(crate) fn is_named_as_code_or_network(path: &Path) -> bool {
         || name.split('.').skip(1).any(|part| part == "so")
 }
 
-/// Whether a file's name says that an engine keeps what it learns there. A network that was
+/// Returns whether a file's name says that an engine keeps what it learns there. A network that was
 /// "learned" is not such a file.
 pub fn is_named_for_learning(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -40,8 +40,8 @@ pub fn is_named_for_learning(path: &Path) -> bool {
         || [".exp", ".lrn", ".log"].iter().any(|ending| name.ends_with(ending))
 }
 
-/// Whether a word, under this option or after this flag, names the engine's own log. That changes
-/// as the engine plays, so it is no part of the engine.
+/// Returns whether a word, under this option or after this flag, names the engine's own log. A log
+/// changes as the engine plays, so it is no part of the engine.
 pub(crate) fn is_log(key: &str, word: &str) -> bool {
     let key = word.split_once('=').map_or(key, |(flag, _)| flag).to_ascii_lowercase();
     let says_log = key

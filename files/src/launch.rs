@@ -19,7 +19,7 @@ pub struct Launch {
     pub dir: PathBuf,
     /// The sandbox that the program runs in, if any.
     pub confinement: Option<Confinement>,
-    /// The engine's files, if they lie in the user's own folders and so may change.
+    /// The engine's files, if they are in the user's own folders and so may change.
     pub sources: Vec<SourceFile>,
     named_files: Vec<NamedFile>,
 }
@@ -49,11 +49,8 @@ impl Launch {
             None => Path::new(typed).file_name().unwrap_or_default().into(),
         };
         let named = bundle.files.iter().flat_map(|BundledFile { mentions, hash, path, .. }| {
-            mentions.iter().map(|it| NamedFile {
-                mention: it.clone(),
-                hash: *hash,
-                path: path.clone(),
-            })
+            let file = |mention| NamedFile { mention, hash: *hash, path: path.clone() };
+            mentions.iter().cloned().map(file)
         });
         let arguments = bundle.command.get(1..).unwrap_or_default().to_vec();
         Self::new(program, arguments, folder.to_owned()).with_named_files(named.collect())
@@ -76,8 +73,8 @@ impl Launch {
         options.map(|(name, value)| (name.clone(), replace_path(value, path_of))).collect()
     }
 
-    /// A stored tournament keeps its first spelling of a path, so a file that the user has since
-    /// moved is found by its `hash`.
+    /// Returns the local path of a file that a word names. A stored tournament keeps its first
+    /// spelling of a path, so a file that the user has since moved is found by its `hash`.
     fn path_of(&self, mention: &str, hash: Option<ContentHash>) -> Option<String> {
         let by_hash = || self.named_files.iter().find(|file| Some(file.hash) == hash);
         let by_mention = self.named_files.iter().find(|file| file.mention == mention);

@@ -1,16 +1,14 @@
 //! Saying in which file, and on which line, something is wrong.
 
-use std::{
-    fmt,
-    path::{Path, PathBuf},
-};
+use std::fmt;
+use std::path::{Path, PathBuf};
 
 /// An error or a warning with its place. It displays as `FILE:LINE: cause`.
 #[derive(Clone, Debug, thiserror::Error)]
 pub struct Located<C> {
-    /// `None` for what was given on the command line.
+    /// The file, or `None` for what was given on the command line.
     pub file: Option<PathBuf>,
-    /// From 1. `None` if the cause is about the whole file.
+    /// The line, from 1, or `None` if the cause is about the whole file.
     pub line: Option<usize>,
     /// What is wrong.
     pub cause: Box<C>,

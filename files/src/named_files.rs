@@ -1,35 +1,32 @@
 //! The modules and networks that an engine's own code names. Watching the engine start does not show
 //! those that it loads only later, such as at its first move.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
+use std::{collections::BTreeSet, fs};
 
 use rookery_os::file::is_executable;
 
 use crate::file_names::{NETWORK_EXTENSIONS, is_named_as_script};
 
 const MAX_SCRIPT_BYTES: u64 = 1 << 20;
-/// A larger program has its network built in.
+/// A larger program is assumed to embed its network, and is not searched.
 const MAX_PROGRAM_BYTES: u64 = 16 << 20;
 const MAX_PATH_BYTES: usize = 200;
 
-/// The modules that these files import, and those that the modules import in turn.
+/// Returns the modules that these files import, and those that the modules import in turn.
 pub(super) fn modules<'a>(files: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<PathBuf> {
     let mut unread: Vec<_> = files.filter(|path| is_named_as_script(path)).cloned().collect();
     let mut modules = BTreeSet::new();
     while let Some(script) = unread.pop() {
-        unread.extend(
-            imported_by(&script).into_iter().filter(|module| modules.insert(module.clone())),
-        );
+        let imported = imported_by(&script).into_iter();
+        unread.extend(imported.filter(|module| modules.insert(module.clone())));
     }
     modules
 }
 
-/// For `from nets.small import load` in `bot.py`, whichever of `nets/small.py`, `load.py` and the
-/// packages' `__init__.py` exist. A JavaScript module is named by its path, as in `./lib/util.js`.
+/// Returns the files that a script may import. For `from nets.small import load`, these are
+/// whichever of `nets/small.py`, `load.py` and the packages' `__init__.py` exist. A JavaScript
+/// module is named by its path, as in `./lib/util.js`.
 fn imported_by(script: &Path) -> Vec<PathBuf> {
     let is_small = script.metadata().is_ok_and(|file| file.len() <= MAX_SCRIPT_BYTES);
     let text = is_small.then(|| fs::read_to_string(script).ok()).flatten().unwrap_or_default();
@@ -42,14 +39,11 @@ fn imported_by(script: &Path) -> Vec<PathBuf> {
     paths.map(|path| script.with_file_name(path)).filter(|path| path.is_file()).collect()
 }
 
-/// Where the module of this name may lie, from the folder of the script that imports it.
+/// Returns the possible paths of a module, relative to the script that imports it.
 fn module_paths(name: &str, extension: &str) -> Vec<String> {
     if let Some(path) = name.strip_prefix("./") {
-        return vec![
-            path.into(),
-            format!("{path}.{extension}"),
-            format!("{path}/index.{extension}"),
-        ];
+        let index = format!("{path}/index.{extension}");
+        return vec![path.into(), format!("{path}.{extension}"), index];
     }
     let path = name.trim_matches('.').replace('.', "/");
     if path.is_empty() || name.contains('/') {
@@ -60,7 +54,7 @@ fn module_paths(name: &str, extension: &str) -> Vec<String> {
     initializers.chain([format!("{path}.{extension}")]).collect()
 }
 
-/// The networks whose paths from `dir` stand in the text of these scripts and programs.
+/// Returns the networks whose paths from `dir` appear in the text of these scripts and programs.
 pub(super) fn networks<'a>(
     files: impl Iterator<Item = &'a PathBuf>,
     dir: &Path,

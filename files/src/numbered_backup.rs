@@ -1,13 +1,11 @@
 //! Making room for a new file without losing the old one.
 
-use std::{
-    fs::{self, File},
-    io,
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
 
-/// Renames `games.pgn` to `games.pgn.~1~`, or to the first such name that is free, and gives that.
-/// No pattern such as `*.pgn` matches it. If the path is a link, its target is moved.
+/// Renames `games.pgn` to `games.pgn.~1~`, or to the first such name that is free, and returns the
+/// new path, which `*.pgn` does not match. If the path is a link, its target is moved.
 pub fn move_to_numbered_backup(path: &Path) -> io::Result<PathBuf> {
     let file = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
     let mut number = 1_u64;

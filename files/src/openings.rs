@@ -6,13 +6,12 @@ use rookery_tournament::{
 
 use crate::book::{BookError, BookWarning, Library, OpenBook};
 
-/// Why a configuration has no opening to give.
+/// Why a board has no openings.
 #[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum OpeningError {
-    /// Random moves make none.
     #[error(transparent)]
     Random(#[from] NoRandomOpening),
-    /// Its book cannot be used.
     #[error(transparent)]
     Book(#[from] BookError),
 }
@@ -30,7 +29,7 @@ enum Source {
 }
 
 impl OpeningSource {
-    /// Fails unless there is at least one opening. This blocks while a book is indexed.
+    /// Returns an error if there is no usable opening. Blocks while a book is indexed.
     pub fn new(board: &BoardSettings, seed: u64, books: &Library) -> Result<Self, OpeningError> {
         let random = |plies| RandomOpenings::new(&board.configuration, plies, seed).map(Box::new);
         Ok(Self(match &board.openings {
@@ -42,7 +41,7 @@ impl OpeningSource {
         }))
     }
 
-    /// The chosen opening. For random openings this makes all that come before it, once.
+    /// Returns the chosen opening. Random openings are generated, once, up to the chosen one.
     pub fn get(&mut self, choice: OpeningChoice) -> Result<Opening, OpeningError> {
         let count = self.count_if_at_most(choice.number_if_endless());
         let number = count.map_or(choice.number_if_endless(), |count| choice.number_among(count));
@@ -52,7 +51,7 @@ impl OpeningSource {
         }
     }
 
-    /// How many different openings there are, if that is no more than `most`.
+    /// Returns the number of distinct openings, or `None` if there are more than `most`.
     pub fn count_if_at_most(&mut self, most: u64) -> Option<u64> {
         match &mut self.0 {
             Source::Random(random) => random.count_if_at_most(most),

@@ -3,7 +3,7 @@
 use rookery_os::machine::{self, CPU_FEATURES};
 use rookery_tournament::Host;
 
-/// The spellings of each, the usual one first.
+/// The spellings of each architecture, the usual one first.
 const ARCHITECTURES: [&[&str]; 8] = [
     &["x86_64", "amd64", "x64"],
     &["aarch64", "arm64", "armv8"],
@@ -25,7 +25,7 @@ pub fn this_host() -> Host {
     Host { platform: machine::platform(), cpu: machine::cpu_features(), ..Host::default() }
 }
 
-/// The usual spelling of a platform, or of one half of it.
+/// Returns the usual spelling of a platform, or of one half of it.
 pub(crate) fn platform(typed: &str) -> Option<String> {
     let typed = typed.trim().to_ascii_lowercase().replace("x86-64", "x86_64");
     let (mut architecture, mut system) = (None, None);
@@ -42,7 +42,7 @@ pub(crate) fn platform(typed: &str) -> Option<String> {
     (!halves.is_empty()).then(|| halves.join("-"))
 }
 
-/// The usual spelling of a processor feature.
+/// Returns the usual spelling of a processor feature.
 pub(crate) fn feature(typed: &str) -> Option<&'static str> {
     let bare = |name: &str| name.to_ascii_lowercase().replace(['.', '_', '-', ' '], "");
     let typed = bare(typed);

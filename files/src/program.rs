@@ -5,12 +5,10 @@ use std::path::{self, Component, Path, PathBuf};
 use rookery_os::file::{GAMES_FOLDER, is_executable};
 use rookery_tournament::{Bundle, possible_paths};
 
-use crate::{
-    bundler::{Bundler, BundlerError, HashedFiles},
-    file_names::{is_interpreter, is_log},
-    launch::{Launch, NamedFile},
-    source_file::read_start,
-};
+use crate::bundler::{Bundler, BundlerError, HashedFiles};
+use crate::file_names::{is_interpreter, is_log};
+use crate::launch::{Launch, NamedFile};
+use crate::source_file::read_start;
 
 /// What a user has written about an engine's program and files.
 pub(crate) struct ProgramRequest<'a> {
@@ -121,25 +119,11 @@ impl ProgramRequest<'_> {
     }
 }
 
-/// Splits a command as a shell would, unless the whole line is a path with spaces.
-pub(crate) fn split(line: &str, dir: &Path) -> Result<Vec<String>, ProgramError> {
-    if dir.join(line).is_file() {
-        return Ok(vec![line.to_owned()]);
-    }
-    shlex::split(line).ok_or(ProgramError::UnclosedQuote)
-}
-
-/// The file name of the program, or of the script that an interpreter runs.
+/// Returns the file name of the program, or of the script that an interpreter runs.
 pub fn default_name(command: &[String]) -> String {
-    let telling = command
-        .iter()
-        .find(|word| !is_interpreter(word) && !word.starts_with('-'))
-        .or(command.first());
-    telling
-        .and_then(|word| Path::new(word).file_name())
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
+    let program = command.iter().find(|word| !is_interpreter(word) && !word.starts_with('-'));
+    let name = program.or(command.first()).and_then(|word| Path::new(word).file_name());
+    name.unwrap_or_default().to_string_lossy().into_owned()
 }
 
 fn find_program(typed: &str, nearby: Option<PathBuf>, dir: &Path) -> Result<PathBuf, ProgramError> {
@@ -159,19 +143,20 @@ fn find_program(typed: &str, nearby: Option<PathBuf>, dir: &Path) -> Result<Path
     }
 }
 
-/// The kernel would look for an interpreter whose name ends in a carriage return.
+/// Returns whether a `#!` line ends in CR, which the kernel takes as part of the interpreter's name.
 fn has_windows_shebang(path: &Path) -> bool {
     let start = read_start(path).unwrap_or_default();
     start.starts_with(b"#!")
         && start.split(|&byte| byte == b'\n').next().is_some_and(|line| line.ends_with(b"\r"))
 }
 
-/// Whether `path`, which `typed` was found to mean, is what an engine that starts in `dir` should get.
+/// Returns whether `path`, which `typed` was found to mean, is what an engine that starts in `dir`
+/// should get.
 fn resolves_from_dir(dir: &Path, typed: &str, path: &Path) -> bool {
     path.starts_with(dir) || dir.join(typed).exists()
 }
 
-/// Tells an installation from a program of the user's own that has an interpreter's name.
+/// Returns whether `program` is an installed interpreter, and not a user's program of the same name.
 fn is_installed_interpreter(typed: &str, program: &Path) -> bool {
     let is_in_path = which::which_global(program.file_name().unwrap_or_default())
         .is_ok_and(|found| found.canonicalize().ok() == program.canonicalize().ok());

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::{bot::Manifest, syntax::TournamentFile};
 
-/// The schemas of a tournament file, a board file and a `bot.toml`, each with its name.
+/// Returns the schemas of a tournament file, a board file and a `bot.toml`, each with its name.
 pub fn schemas() -> [(&'static str, Value); 3] {
     // The newest draft that every TOML editor reads.
     let generator = || SchemaSettings::draft07().into_generator();
@@ -20,7 +20,7 @@ pub fn schemas() -> [(&'static str, Value); 3] {
     ]
 }
 
-/// Written out, since `rookery-rules` reads a board's keys one by one.
+/// Returns the schema of a board file. `rookery-rules` has no struct to derive one from.
 fn board() -> Schema {
     let seats =
         json_schema!({"type": "array", "items": {"type": "integer", "minimum": 1, "maximum": 16}});

@@ -1,10 +1,8 @@
 //! A file of an engine that is run in place, and whether it is still what was hashed.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::{Path, PathBuf},
-};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use rookery_os::{file::ChangeStamp, program::Header};
 use rookery_tournament::ContentHash;
@@ -16,9 +14,9 @@ use crate::file_names::is_named_as_script;
 pub struct SourceFile {
     /// An absolute path.
     pub path: PathBuf,
-    /// The hash of its content.
+    /// The hash of the file's content.
     pub hash: ContentHash,
-    /// What it holds.
+    /// Whether the file is a program, a script or data.
     pub kind: FileKind,
     pub(crate) size: u64,
     stamp: ChangeStamp,
@@ -31,7 +29,7 @@ pub enum FileKind {
     Binary,
     /// A script or a module.
     Script,
-    /// Anything else. Only these may be the engine's own to write.
+    /// Anything else. An engine may write only to this kind of file.
     Data,
 }
 

@@ -6,10 +6,8 @@ use rookery_text::TextError;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use toml::{
-    Spanned,
-    de::{DeString, DeTable, DeValue, Deserializer},
-};
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue, Deserializer};
 
 use crate::error::{LoadCause, LoadError};
 
@@ -108,7 +106,7 @@ fn unknown_key_within<'a>(value: &'a DeValue, schema: &'a Value) -> Option<Unkno
     }
 }
 
-/// A hint for the slips that TOML's own complaint does not make plain.
+/// Returns a hint for common mistakes that the TOML parser's message does not explain.
 fn hint(line: &str) -> &'static str {
     let bare_value =
         line.split_once('=').is_some_and(|(_, value)| !value.contains(['"', '\'', '[', '{']));

@@ -1,21 +1,18 @@
 //! Adding to an engine the files that it was seen to use, though nothing names them: the program
 //! behind a wrapper, a script's modules, a default network.
 
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use rookery_os::file::{SYSTEM_FOLDERS, is_executable};
 use rookery_tournament::{Bundle, Program};
 
-use crate::{
-    EngineProgramError, FileKind, Launch, LoadedTournament,
-    bundler::{Bundler, BundlerError, HashedFiles},
-    file_names::{is_interpreter, is_log, is_named_as_code_or_network, is_named_for_learning},
-    named_files,
-    program::absolute,
+use crate::bundler::{Bundler, BundlerError, HashedFiles};
+use crate::file_names::{
+    is_interpreter, is_log, is_named_as_code_or_network, is_named_for_learning,
 };
+use crate::program::absolute;
+use crate::{EngineProgramError, FileKind, Launch, LoadedTournament, named_files};
 
 const PACKAGE_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
 /// Endgame tables are too large to hash or upload, and are the same everywhere.
@@ -24,14 +21,15 @@ const TABLE_EXTENSIONS: [&str; 4] = ["rtbw", "rtbz", "cp4", "emd"];
 /// How far from an engine's folder its files are looked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileScope {
-    /// In its folder, and beside the files that it has already. A copy of it can find these.
+    /// In the engine's folder, and beside its known files. A copy of the engine can find these.
     Nearby,
-    /// Also any program that it starts, what lies beside that, and any library or network.
+    /// Also any program that the engine starts, the files beside that program, and any library or
+    /// network.
     Anywhere,
 }
 
 impl LoadedTournament {
-    /// Adds those of the files that an engine ran or read which are its own, and gives their paths.
+    /// Adds to an engine's bundle its own files among those that it ran or read. Returns the new paths.
     pub fn add_used_files(
         &mut self,
         engine: &str,
@@ -67,7 +65,8 @@ impl LoadedTournament {
         Ok(added.into_iter().collect())
     }
 
-    /// Whether an engine read a file of its own that nothing names, and that it might also write.
+    /// Returns whether an engine read a file of its own that nothing names, and that it might also
+    /// write.
     pub fn has_unnamed_data(&self, engine: &str, read: &BTreeSet<PathBuf>) -> bool {
         self.launches.get(engine).is_some_and(|launch| {
             let is_named = |path: &PathBuf| launch.sources.iter().any(|file| file.path == *path);
@@ -78,7 +77,7 @@ impl LoadedTournament {
         })
     }
 
-    /// Marks the data files that an engine writes to itself, and tells whether there are any.
+    /// Marks the data files that an engine writes to itself, and returns whether there are any.
     pub fn mark_written_files(&mut self, engine: &str, written: &BTreeSet<PathBuf>) -> bool {
         let Some((bundle, launch)) = self.local_bundle_and_launch(engine) else { return false };
         for (file, source) in bundle.files.iter_mut().zip(&launch.sources) {
@@ -88,7 +87,7 @@ impl LoadedTournament {
         bundle.files.iter().any(|file| file.written)
     }
 
-    /// The bundle that an engine is run from on this machine, and how it is started.
+    /// Returns the bundle that an engine is run from on this machine, and how it is started.
     fn local_bundle_and_launch(&mut self, name: &str) -> Option<(&mut Bundle, &mut Launch)> {
         let launch = self.launches.get_mut(name)?;
         let engine = self.tournament.engines.iter_mut().find(|engine| engine.name == name)?;
@@ -142,7 +141,7 @@ fn own_files(
     programs.chain(others).filter(is_in_scope).collect()
 }
 
-/// Hidden files hold tools' caches and people's secrets. `dir` itself may lie in a hidden folder.
+/// Returns whether `path` is hidden, as caches and secrets are. Folders shared with `dir` do not count.
 fn is_hidden(path: &Path, dir: &Path) -> bool {
     let shared = path.iter().zip(dir).take_while(|(a, b)| a == b).count();
     path.iter().skip(shared).any(|part| part.as_encoded_bytes().starts_with(b"."))
@@ -152,7 +151,7 @@ fn is_packaged(path: &Path) -> bool {
     path.iter().any(|part| PACKAGE_FOLDERS.iter().any(|name| part == *name))
 }
 
-/// Python reads `__pycache__/search.cpython-312.pyc` in place of an unchanged `search.py`.
+/// Maps a Python cache such as `__pycache__/search.cpython-312.pyc` to its source, `search.py`.
 fn source_of(path: PathBuf) -> PathBuf {
     match (path.parent().filter(|folder| folder.ends_with("__pycache__")), path.file_prefix()) {
         (Some(cache), Some(module)) => cache.with_file_name(module).with_extension("py"),

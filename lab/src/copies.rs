@@ -1,10 +1,8 @@
 //! Trying engines as a worker would have them: in a folder with nothing but their bundles.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    fs, io,
-    path::{Path, PathBuf},
-};
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use rookery_files::{
     EngineProgramError, FileScope, Launch, LoadedTournament, is_named_as_network, this_host,
@@ -12,28 +10,24 @@ use rookery_files::{
 use rookery_tournament::{Engine, Program};
 use rookery_worker::{BundlePolicy, Programs, TrialPurpose};
 
-use crate::{
-    EngineProblem,
-    preflight::{own_programs, run_trial},
-};
+use crate::EngineProblem;
+use crate::preflight::{own_programs, run_trial};
 
-/// An engine may find that it lacks a second file only once it has the first.
+/// The most trials of one engine, which may look for a second file only once it has the first.
 const MAX_ROUNDS: usize = 8;
 
 /// Why engines cannot be tried in a copy of their files.
 #[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum CopyError {
-    /// The copy cannot be made.
     #[error("cannot try the engines in a temporary folder: {0}")]
     Folder(#[from] io::Error),
-    /// A file that an engine needs cannot be added to it.
     #[error(transparent)]
     File(#[from] EngineProgramError),
 }
 
-/// Has each engine make a move in a copy of its bundle, and adds to the bundle the files that it
-/// then misses. Returns a problem for each engine that would still play otherwise than it does in
-/// place. This blocks.
+/// Has each engine make a move in a copy of its bundle, and adds the files that it fails to find.
+/// Returns a problem for each engine that still behaves differently than in its own folder. Blocks.
 pub fn complete_bundles(
     loaded: &mut LoadedTournament,
     in_place: &Programs,
@@ -52,7 +46,7 @@ pub fn complete_bundles(
     Ok(errors)
 }
 
-/// Looks this many folders down.
+/// Returns whether `path` holds a neural network, searching `depth` levels of subfolders.
 fn holds_a_network(path: &Path, depth: usize) -> bool {
     let mut entries = fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
     entries.any(|path| is_named_as_network(&path) || depth > 0 && holds_a_network(&path, depth - 1))
@@ -71,21 +65,15 @@ fn complete_bundle(
         let folder = scratch.path().canonicalize()?.join("engine");
         let Some(launch) = copy(loaded, &engine, &folder)? else { break };
         let bundles = BundlePolicy::Local([(name.to_owned(), launch)].into());
-        let trial_run = run_trial(
-            loaded,
-            &engine,
-            &Programs { bundles, ..in_place.clone() },
-            TrialPurpose::FilesRead,
-        );
-
+        let in_copy = Programs { bundles, ..in_place.clone() };
+        let trial_run = run_trial(loaded, &engine, &in_copy, TrialPurpose::FilesRead);
         let missed = trial_run.files.missing.difference(&trial_run.files.written);
         let left_behind: BTreeSet<_> = missed
             .filter_map(|path| original(loaded, &engine, path.strip_prefix(&folder).ok()?))
             .collect();
-        if !loaded
-            .add_used_files(name, &BTreeSet::new(), &left_behind, FileScope::Nearby)?
-            .is_empty()
-        {
+        let added =
+            loaded.add_used_files(name, &BTreeSet::new(), &left_behind, FileScope::Nearby)?;
+        if !added.is_empty() {
             continue;
         }
         let is_in_place = |path: &&PathBuf| {
@@ -104,7 +92,7 @@ fn complete_bundle(
     Ok(None)
 }
 
-/// The file that an engine would have found in place, where its copy looked for `place`.
+/// Returns the original file that corresponds to `place`, a relative path that the copy looked for.
 fn original(loaded: &LoadedTournament, engine: &Engine, place: &Path) -> Option<PathBuf> {
     let launch = loaded.launches.get(&engine.name)?;
     let files = engine.bundles().flat_map(|bundle| &bundle.files);
@@ -129,7 +117,8 @@ pub fn lay_out(loaded: &LoadedTournament, scratch: &Path) -> io::Result<HashMap<
     Ok(launches)
 }
 
-/// Fills `folder` unless it exists, and says how to start the engine there. `None` for a built-in bot.
+/// Fills `folder` unless it exists. Returns how to start the engine there, or `None` if it has no
+/// files.
 fn copy(loaded: &LoadedTournament, engine: &Engine, folder: &Path) -> io::Result<Option<Launch>> {
     let mut engine = engine.clone();
     this_host().choose_build(&mut engine);

@@ -6,7 +6,7 @@ use rookery_os::trace::FileUse;
 use rookery_tournament::Shortfall;
 use rookery_worker::{Mismatch, OptionProblem, StartError};
 
-/// What starting each engine showed. Each entry names its engine.
+/// The results of starting each engine once. Each entry names its engine.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Findings {
@@ -18,9 +18,9 @@ pub struct Findings {
     pub option_problems: Vec<OptionProblem>,
     /// Options that a configuration would set to something else.
     pub overridden_options: Vec<OptionProblem>,
-    /// What is allowed but probably not meant.
+    /// Settings that are allowed but probably unintended.
     pub warnings: Vec<EngineWarning>,
-    /// By an engine's name, the files that it used.
+    /// Each engine's name, with the files that the engine used.
     pub(crate) files: Vec<(String, FileUse)>,
 }
 
@@ -52,7 +52,7 @@ pub enum EngineProblem {
     CopyFails(StartError),
 }
 
-/// What is allowed of an engine, but probably not meant.
+/// A setting of an engine that is allowed but probably unintended.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum EngineWarning {

@@ -1,7 +1,7 @@
 //! A Rookery arbiter and worker in one process, and work that is made of many tournaments:
 //! surveying boards, searching for better ones, and training the built-in bots.
 //!
-//! They are the same arbiter and worker that a cluster runs, and speak the same gRPC, over a pipe
+//! The arbiter and worker are those that a cluster runs, and speak the same gRPC, over a pipe
 //! in memory. There is no second scheduler and no second game loop.
 
 mod copies;
@@ -25,7 +25,7 @@ pub use survey::{SURVEY_GAMES, allow_for_three_looks, survey};
 pub use train::Training;
 pub use values::{InlineError, inline_values};
 
-/// The bots in this build, with their versions.
+/// Returns the bots in this build, with their versions.
 pub fn builtins() -> Vec<Builtin> {
     Bot::ALL.iter().copied().map(builtin).collect()
 }

@@ -1,9 +1,7 @@
 //! An arbiter and a worker in this process.
 
-use std::{
-    io,
-    path::{Path, PathBuf},
-};
+use std::io;
+use std::path::{Path, PathBuf};
 
 use rookery_arbiter::{Arbiter, ArbiterError, Dashboard, Role, TooManyGames};
 use rookery_client::{Client, ClientError};
@@ -11,14 +9,11 @@ use rookery_files::Library;
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::Tournament;
 use rookery_worker::{Shutdown, WorkerError, WorkerSettings};
-use tokio::{
-    net::TcpListener,
-    sync::mpsc,
-    task::{JoinError, JoinHandle},
-};
+use tokio::task::{JoinError, JoinHandle};
+use tokio::{net::TcpListener, sync::mpsc};
 use tokio_util::sync::CancellationToken;
 
-/// An arbiter in this process, with the means to play its tournaments here.
+/// An arbiter in this process, which starts a local worker to play its tournaments.
 pub struct Lab {
     client: Client,
     arbiter: JoinHandle<Result<(), ArbiterError>>,
@@ -28,49 +23,32 @@ pub struct Lab {
 /// Why a [`Lab`] cannot go on.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum LabError {
-    /// The arbiter failed.
     #[error(transparent)]
     Arbiter(#[from] ArbiterError),
-    /// The worker failed.
     #[error(transparent)]
     Worker(#[from] WorkerError),
-    /// The arbiter refused a request.
     #[error(transparent)]
     Client(#[from] ClientError),
-    /// More games were asked for than a tournament can hold.
     #[error(transparent)]
     TooManyGames(#[from] TooManyGames),
-    /// Random games on the named board are all over before the bots' first move.
     #[error("games on {0} end within a few moves; give the seats more")]
     GamesTooShort(String),
-    /// Training would replace the first file, which was not learned from the games in the second.
     #[error(
         "{0} was learned from games that are not in {1}, and training would replace it; move it \
          away, or choose another --data"
     )]
     ForeignValues(PathBuf, PathBuf),
-    /// One of its own tournaments failed.
+    /// A tournament of a survey, search or training failed, for the reason that the arbiter gave.
     #[error("{reason}")]
-    Failed {
-        /// The arbiter's words.
-        reason: String,
-    },
-    /// A stored game does not replay.
+    Failed { reason: String },
     #[error(transparent)]
     Replay(#[from] rookery_rules::ReplayError),
-    /// A result could not be saved.
     #[error("cannot write {path}: {cause}")]
-    Write {
-        /// Where it was to go.
-        path: PathBuf,
-        /// Why not.
-        cause: io::Error,
-    },
-    /// The arbiter or the worker panicked.
+    Write { path: PathBuf, cause: io::Error },
     #[error("a task ended early: {0}")]
     Panic(#[from] JoinError),
-    /// The named one of the arbiter and the worker ended without an error.
     #[error("a task ended early: {0} stopped")]
     Stopped(&'static str),
 }
@@ -81,7 +59,7 @@ impl Lab {
         Self::open_to(data, books, None).await
     }
 
-    /// As [`Self::open`], and serves a dashboard to those who connect to this listener.
+    /// Like [`Self::open`], and also serves the dashboard on the listener in `visitors`.
     pub async fn open_to(
         data: &Path,
         books: Library,
@@ -99,19 +77,16 @@ impl Lab {
         let (listener, connections) = mpsc::channel(1);
         let client = Client::in_process(listener, &token)?;
         let stop = CancellationToken::new();
-        Ok(Self {
-            client,
-            arbiter: tokio::spawn(arbiter.serve_in_process(connections, visitors, stop.clone())),
-            stop,
-        })
+        let arbiter = tokio::spawn(arbiter.serve_in_process(connections, visitors, stop.clone()));
+        Ok(Self { client, arbiter, stop })
     }
 
-    /// A client of the arbiter, with the admin's token.
+    /// Returns a client of the arbiter, with the admin's token.
     pub fn client(&self) -> &Client {
         &self.client
     }
 
-    /// The newest stored tournament of this name.
+    /// Returns the newest stored tournament of this name.
     pub async fn stored(&self, name: &str) -> Result<Option<TournamentStatus>, ClientError> {
         match self.client.tournaments(Some(name)).await?.first() {
             Some(newest) => self.client.status(&newest.id).await.map(Some),
@@ -119,8 +94,7 @@ impl Lab {
         }
     }
 
-    /// Goes on with the newest stored tournament of this name, as edited. Starts a new one if there
-    /// is none.
+    /// Updates and resumes the newest stored tournament of this name, or else starts a new one.
     pub async fn enter(&self, tournament: &Tournament) -> Result<TournamentStatus, ClientError> {
         match self.stored(&tournament.name).await? {
             Some(stored) => self.client.go_on(&stored.id, tournament).await,
@@ -128,8 +102,8 @@ impl Lab {
         }
     }
 
-    /// Plays a tournament to its end, and shows `watch` each change. On `interrupt` it drops the
-    /// games in progress and leaves the tournament paused. No engine outlives the call.
+    /// Plays a tournament to its end, and calls `watch` on each change. On `interrupt`, drops the
+    /// games in progress and pauses the tournament. No engine outlives the call.
     pub async fn play(
         &mut self,
         id: &str,
@@ -137,7 +111,7 @@ impl Lab {
         interrupt: impl Future,
         mut watch: impl FnMut(&TournamentStatus),
     ) -> Result<TournamentStatus, LabError> {
-        // The one worker is on its way, so "no worker is connected" is never news.
+        // The one worker is on its way, so "no worker is connected" is not shown.
         let watch = |status: &TournamentStatus| {
             watch(&TournamentStatus { waiting: None, ..status.clone() })
         };
@@ -154,7 +128,7 @@ impl Lab {
         }
     }
 
-    /// Plays whatever is running until `end`. No engine outlives the call.
+    /// Runs a worker until `end` completes. No engine outlives the call.
     pub async fn work_until<T>(
         &mut self,
         settings: WorkerSettings,
@@ -165,8 +139,8 @@ impl Lab {
             tokio::spawn(rookery_worker::work(self.client.clone(), settings, shutdown.clone()));
         let ended = tokio::select! {
             ended = end => Ok(ended),
-            result = &mut self.arbiter => Err(gone("the arbiter", result)),
-            result = &mut worker => return Err(gone("the worker", result)),
+            result = &mut self.arbiter => Err(ended_early("the arbiter", result)),
+            result = &mut worker => return Err(ended_early("the worker", result)),
         };
         shutdown.abort.cancel();
         worker.await??;
@@ -180,7 +154,7 @@ impl Lab {
     }
 }
 
-fn gone<E: Into<LabError>>(
+fn ended_early<E: Into<LabError>>(
     who: &'static str,
     result: Result<Result<(), E>, JoinError>,
 ) -> LabError {

@@ -2,87 +2,83 @@
 
 use std::{collections::HashMap, path::PathBuf, thread};
 
-use rookery_files::{EngineProgramError, FileKind, FileScope, LoadedTournament, this_host};
-use rookery_tournament::{Engine, Program, Tournament};
+use rookery_files::{EngineProgramError, FileKind, FileScope, Launch, LoadedTournament, this_host};
+use rookery_rules::Configuration;
+use rookery_tournament::{BoardSettings, Engine, Program, Tournament};
 use rookery_worker::{BundlePolicy, Programs, TrialPurpose, TrialRun, probe};
 
 use crate::{EngineProblem, EngineWarning, Findings};
 
-/// Starting an engine is mostly waiting, but each may take much memory.
-const AT_ONCE: usize = 4;
+/// How many engines start at once. Starting is mostly waiting, but each may take much memory.
+const MAX_PARALLEL_PROBES: usize = 4;
 
-/// Starts each engine once and matches it with its configurations, before any game is played. This blocks.
+/// Starts each engine once, and checks that it can play its configurations. Blocks.
 pub fn preflight(tournament: &Tournament, programs: &Programs) -> Findings {
-    // Engines that are set up alike are tried once. These are the names of each such set.
-    let mut alike = HashMap::<_, Vec<_>>::new();
-    let mut engines: Vec<_> = (tournament.engines.iter())
-        .filter(|engine| {
-            !engine.settings.withdrawn && !matches!(engine.program, Program::Registered(_))
-        })
-        .filter(|engine| {
-            let names = alike.entry(setup(engine, programs)).or_default();
-            names.push(engine.name.clone());
-            names.len() == 1
-        })
-        .collect();
-
+    // Engines with the same key are tried once. This holds the names of the engines with each key.
+    let mut names_by_key = HashMap::<_, Vec<_>>::new();
+    let is_local =
+        |it: &&Engine| !it.settings.withdrawn && !matches!(it.program, Program::Registered(_));
+    let mut engines: Vec<_> = tournament.engines.iter().filter(is_local).collect();
+    engines.retain(|engine| {
+        let names = names_by_key.entry(probe_key(engine, programs)).or_default();
+        names.push(engine.name.clone());
+        names.len() == 1
+    });
     let try_out = |engine: &Engine| {
-        let configurations = tournament.boards.iter().map(|board| board.configuration.clone());
-        let configurations: Vec<_> =
-            configurations.filter(|configuration| engine.plays(configuration.name())).collect();
-        probe(engine, &configurations, &tournament.conditions, programs)
+        probe(engine, &played_by(engine, &tournament.boards), &tournament.conditions, programs)
     };
     let mut findings = Findings::default();
     let here = this_host();
     engines.retain(|engine| {
-        let has_launch = matches!(&programs.bundles, BundlePolicy::Local(launches) if launches.contains_key(&engine.name));
+        let has_launch = launch_of(engine, programs).is_some();
         let Some(lack) = here.lacks(engine).filter(|_| !has_launch) else { return true };
         let (engine, platform) = (engine.name.clone(), here.platform.clone());
         findings.foreign.push(EngineProblem::NoBuild { engine, platform, lack });
         false
     });
-    for some in engines.chunks(AT_ONCE) {
-        thread::scope(|scope| {
-            let probes: Vec<_> =
-                some.iter().map(|engine| scope.spawn(|| try_out(engine))).collect();
-            for (engine, probe) in some.iter().zip(probes) {
-                match probe.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
-                    Ok(probe) => {
-                        findings
-                            .errors
-                            .extend(probe.mismatches.into_iter().map(EngineProblem::Mismatch));
-                        if probe.lacks_threads_option {
-                            findings
-                                .warnings
-                                .push(EngineWarning::NoThreadsOption(engine.name.clone()));
-                        }
-                        findings.option_problems.extend(probe.option_problems);
-                        findings.overridden_options.extend(probe.overridden_options);
-                        let names = alike.remove(&setup(engine, programs)).unwrap_or_default();
-                        findings
-                            .files
-                            .extend(names.into_iter().map(|name| (name, probe.files.clone())));
-                    }
-                    Err(error) if error.is_spawn_failure() => {
-                        findings.foreign.push(EngineProblem::Start(error))
-                    }
-                    Err(error) => findings.errors.push(EngineProblem::Start(error)),
-                }
-            }
+    for batch in engines.chunks(MAX_PARALLEL_PROBES) {
+        let results: Vec<_> = thread::scope(|scope| {
+            let threads: Vec<_> = batch.iter().map(|it| scope.spawn(|| try_out(it))).collect();
+            threads.into_iter().map(|thread| thread.join()).collect()
         });
+        for (engine, result) in batch.iter().zip(results) {
+            match result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+                Ok(probe) => {
+                    findings
+                        .errors
+                        .extend(probe.mismatches.into_iter().map(EngineProblem::Mismatch));
+                    if probe.lacks_threads_option {
+                        findings.warnings.push(EngineWarning::NoThreadsOption(engine.name.clone()));
+                    }
+                    findings.option_problems.extend(probe.option_problems);
+                    findings.overridden_options.extend(probe.overridden_options);
+                    let names =
+                        names_by_key.remove(&probe_key(engine, programs)).unwrap_or_default();
+                    findings.files.extend(names.into_iter().map(|it| (it, probe.files.clone())));
+                }
+                Err(it) if it.is_spawn_failure() => findings.foreign.push(EngineProblem::Start(it)),
+                Err(error) => findings.errors.push(EngineProblem::Start(error)),
+            }
+        }
     }
     findings
 }
 
-/// All that a probe's findings depend on. Many entries of one built-in bot differ only in their seeds.
-fn setup(engine: &Engine, programs: &Programs) -> (String, Option<PathBuf>) {
-    let dir = match &programs.bundles {
-        BundlePolicy::Local(launches) => {
-            launches.get(&engine.name).map(|launch| launch.dir.clone())
-        }
-        BundlePolicy::Refuse | BundlePolicy::Download { .. } => None,
-    };
-    (settings(engine), dir)
+/// Returns a key that is equal for engines whose probes would find the same. The seeds of built-in
+/// bots are left out, since many entries differ in nothing else.
+fn probe_key(engine: &Engine, programs: &Programs) -> (String, Option<PathBuf>) {
+    (settings(engine), launch_of(engine, programs).map(|launch| launch.dir.clone()))
+}
+
+fn launch_of<'a>(engine: &Engine, programs: &'a Programs) -> Option<&'a Launch> {
+    let BundlePolicy::Local(launches) = &programs.bundles else { return None };
+    launches.get(&engine.name)
+}
+
+/// Returns the configurations of the boards that an engine is entered for.
+pub(crate) fn played_by(engine: &Engine, boards: &[BoardSettings]) -> Vec<Configuration> {
+    let configurations = boards.iter().map(|board| &board.configuration);
+    configurations.filter(|configuration| engine.plays(configuration.name())).cloned().collect()
 }
 
 fn settings(engine: &Engine) -> String {
@@ -97,7 +93,7 @@ fn settings(engine: &Engine) -> String {
     format!("{engine:?}")
 }
 
-/// Adds to each engine the files that it was seen to use. This blocks.
+/// Adds to each engine the files that it was seen to use. Blocks.
 pub fn add_used_files(
     loaded: &mut LoadedTournament,
     findings: &Findings,
@@ -120,8 +116,8 @@ pub fn add_used_files(
     Ok(())
 }
 
-/// Marks the data files that engines write to themselves, and tells whether there are any. Each
-/// engine with data files makes a few moves for this. This blocks.
+/// Has each engine with data files make a few moves, and marks the files that it writes. Returns
+/// whether any file is marked. Blocks.
 pub fn mark_written_files(loaded: &mut LoadedTournament, programs: &Programs) -> bool {
     let mut any = false;
     for engine in own_programs(loaded) {
@@ -135,14 +131,14 @@ pub fn mark_written_files(loaded: &mut LoadedTournament, programs: &Programs) ->
     any
 }
 
-/// The engines that are users' own programs, and that run on this machine.
+/// Returns the engines that are users' own programs, and that run on this machine.
 pub(crate) fn own_programs(loaded: &LoadedTournament) -> Vec<Engine> {
     let runs_here =
         |engine: &&Engine| !engine.settings.withdrawn && loaded.launches.contains_key(&engine.name);
     loaded.tournament.engines.iter().filter(runs_here).cloned().collect()
 }
 
-/// On the first configuration that the engine plays.
+/// Has the engine make trial moves on the first configuration that it plays.
 pub(crate) fn run_trial(
     loaded: &LoadedTournament,
     engine: &Engine,
@@ -150,13 +146,8 @@ pub(crate) fn run_trial(
     purpose: TrialPurpose,
 ) -> TrialRun {
     let Tournament { boards, conditions, .. } = &loaded.tournament;
-    let mut configurations = boards.iter().map(|board| &board.configuration);
-    let configuration = configurations.find(|configuration| engine.plays(configuration.name()));
-    configuration
-        .map(|configuration| {
-            rookery_worker::run_trial(engine, configuration, conditions, programs, purpose)
-        })
-        .unwrap_or_default()
+    let run = |first| rookery_worker::run_trial(engine, first, conditions, programs, purpose);
+    played_by(engine, boards).first().map(run).unwrap_or_default()
 }
 
 #[cfg(test)]

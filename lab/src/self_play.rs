@@ -11,10 +11,10 @@ use rookery_tournament::{
 
 use crate::LabError;
 
-/// Twice the length at which playability begins to fall.
+/// Twice the game length at which the playability score begins to fall.
 const MAX_MOVES_PER_SEAT: u32 = 200;
 
-/// How the games are played. They are limited by nodes, so a seed gives the same on any machine.
+/// The settings of self-play. Searches are limited by nodes, so games are the same on any machine.
 pub(crate) struct SelfPlay<'a> {
     pub name: String,
     pub seed: u64,
@@ -26,7 +26,7 @@ pub(crate) struct SelfPlay<'a> {
 }
 
 impl SelfPlay<'_> {
-    /// At least so many games on each board, in whole rounds.
+    /// Returns a tournament with at least the given number of games on each board, in whole rounds.
     pub fn on(self, boards: Vec<(Configuration, u32)>) -> Result<Tournament, TooManyGames> {
         let engine = |name: &str, nodes| Engine {
             settings: EngineSettings {
@@ -42,12 +42,8 @@ impl SelfPlay<'_> {
         let engines = vec![engine("deeper", self.nodes[0]), engine("shallower", self.nodes[1])];
         let board = |configuration: Configuration| {
             let plies = self.random_moves_per_seat * configuration.seats() as u32;
-            BoardSettings::new(
-                configuration,
-                1,
-                TimeControl::of_nodes(self.nodes[0]),
-                Openings::Random { plies },
-            )
+            let time_control = TimeControl::of_nodes(self.nodes[0]);
+            BoardSettings::new(configuration, 1, time_control, Openings::Random { plies })
         };
         let (boards, games): (_, Vec<_>) =
             boards.into_iter().map(|(configuration, games)| (board(configuration), games)).unzip();

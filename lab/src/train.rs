@@ -1,10 +1,8 @@
-//! Training: generations of self-play, each with the values that the earlier ones taught.
+//! Training: generations of self-play, each with the weights learned from the earlier ones.
 
-use std::{
-    fs,
-    io::{self, Write},
-    path::{Path, PathBuf},
-};
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use rookery_engines::{Trainer, Values};
 use rookery_files::move_to_numbered_backup;
@@ -14,34 +12,33 @@ use rookery_tournament::{GameRecord, Resign};
 use rookery_worker::WorkerSettings;
 use tempfile::NamedTempFile;
 
-use crate::{
-    Lab, LabError,
-    self_play::{SelfPlay, check_openings},
-};
+use crate::self_play::{SelfPlay, check_openings};
+use crate::{Lab, LabError};
 
-/// The two folders that it keeps in a data folder.
+/// The two folders that training keeps in a data folder.
 const GAMES: &str = "training";
 const VALUES: &str = "values";
-/// Unequal, so that the two games from one opening differ.
+/// The two bots' nodes for each move. They are unequal, so that the two games of an opening differ.
 const NODES: [u64; 2] = [1_600, 1_400];
 const RANDOM_MOVES_PER_SEAT: u32 = 4;
 /// A generation plays half as many games as all before it, within these limits.
 const GENERATION_GAMES: (u64, u64) = (60, 2_000);
-/// What comes after such a lead teaches little.
+/// Positions after such a lead teach little.
 const RESIGN: Resign = Resign { score: 1_000, moves: 3, two_sided: true };
 
-/// The training of one board. Its games and values are kept by signature, so it can go on later.
+/// The training of the built-in bots on one board. Games and values are stored by the board's
+/// signature, so that training can resume later.
 pub struct Training {
     lab: Lab,
     trainer: Trainer,
     values: Values,
     file: PathBuf,
-    /// The tournaments so far, oldest first.
+    /// The id of each generation's tournament, oldest first.
     generations: Vec<String>,
 }
 
 impl Training {
-    /// Takes up what this data folder holds for the board's signature, if anything.
+    /// Starts training, or resumes from what the data folder holds for the board's signature.
     pub async fn open(data: &Path, board: &Configuration) -> Result<Self, LabError> {
         let store = data.join(GAMES).join(board.signature());
         let lab = Lab::open(&store, Default::default()).await?;
@@ -59,44 +56,38 @@ impl Training {
             generations.insert(0, stored.id);
         }
         let file = data.join(VALUES).join(Values::file_name(&board));
-        if Values::read(&file, &board)
-            .is_ok_and(|kept| kept.is_some_and(|kept| kept.games() > games))
-        {
+        let saved = Values::read(&file, &board);
+        if matches!(&saved, Ok(Some(values)) if values.games() > games) {
             return Err(LabError::ForeignValues(file, store));
         }
-        if file.is_file() && Values::read(&file, &board).is_err() {
+        if file.is_file() && saved.is_err() {
             let kept = move_to_numbered_backup(&file)
                 .map_err(|cause| LabError::Write { path: file.clone(), cause })?;
             tracing::warn!("{} holds no values, and is kept as {}", file.display(), kept.display());
         }
-        let mut training = Self {
-            lab,
-            trainer: Trainer::new(&board),
-            values: Values::untrained(&board),
-            file,
-            generations,
-        };
+        let (trainer, values) = (Trainer::new(&board), Values::untrained(&board));
+        let mut training = Self { lab, trainer, values, file, generations };
         training.learn(0).await?;
         Ok(training)
     }
 
-    /// Whether this path lies among what training keeps in a data folder.
+    /// Returns whether `path` is inside one of training's folders under `data`.
     pub fn owns(data: &Path, path: &Path) -> bool {
         let within = |own: PathBuf| path.canonicalize().is_ok_and(|path| path.starts_with(own));
         [GAMES, VALUES].iter().any(|folder| data.join(folder).canonicalize().is_ok_and(within))
     }
 
-    /// What all its games have taught.
+    /// Returns the evaluation weights learned from all games so far.
     pub fn values(&self) -> &Values {
         &self.values
     }
 
-    /// Where they are kept, once there has been a game.
+    /// Returns the path at which the values are saved once there has been a game.
     pub fn file(&self) -> &Path {
         &self.file
     }
 
-    /// How many generations have been played, in whole or in part.
+    /// Returns how many generations have been played, in whole or in part.
     pub fn generations(&self) -> usize {
         self.generations.len()
     }
@@ -129,7 +120,7 @@ impl Training {
         status.error.map_or(Ok(()), |reason| Err(LabError::Failed { reason }))
     }
 
-    /// Shows `visit` every game, oldest first.
+    /// Calls `visit` with every game, oldest first.
     pub async fn games<E: From<LabError>>(
         &self,
         visit: impl FnMut(&GameRecord) -> Result<(), E>,
@@ -142,7 +133,7 @@ impl Training {
         self.lab.close().await
     }
 
-    /// Takes in the games from this generation on, fits the values and saves them.
+    /// Adds the games from generation `first` onwards, fits the values and saves them.
     async fn learn(&mut self, first: usize) -> Result<(), LabError> {
         let trainer = &mut self.trainer;
         let add = |record: &GameRecord| {
@@ -158,7 +149,7 @@ impl Training {
         self.save().map_err(|cause| LabError::Write { path: self.file.clone(), cause })
     }
 
-    /// Replaces the file at a stroke, so that a bot never reads half of it.
+    /// Replaces the file atomically, so that a bot never reads half of it.
     fn save(&self) -> io::Result<()> {
         let folder = self.file.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;

@@ -1,9 +1,11 @@
-//! Putting the values that a tournament file names into the tournament.
+//! Copying the trained weights (`Values`) that a tournament file names into the tournament.
 
 use std::path::Path;
 
 use rookery_engines::{Bot, Values, ValuesError};
 use rookery_tournament::{Program, Tournament};
+
+use crate::preflight::played_by;
 
 /// Why the values that an engine's option names cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -18,17 +20,15 @@ pub enum InlineError {
     NoneFits { engine: String },
 }
 
-/// Replaces each path in a built-in bot's option `Values` with what it holds. The bot then needs
-/// no file on any worker, and is rated by what it has learned. Paths start from `base`.
+/// Replaces each path in a built-in bot's option `Values` with the file's content. The bot then
+/// needs no file on any worker, and its identity includes its values. Paths are relative to `base`.
 pub fn inline_values(tournament: &mut Tournament, base: &Path) -> Result<(), InlineError> {
     for engine in &mut tournament.engines {
         let Program::Builtin(builtin) = &engine.program else { continue };
         if !Bot::from_name(&builtin.name).is_some_and(Bot::searches) {
             continue;
         }
-        let configurations = tournament.boards.iter().map(|board| board.configuration.clone());
-        let configurations: Vec<_> =
-            configurations.filter(|configuration| engine.plays(configuration.name())).collect();
+        let configurations = played_by(engine, &tournament.boards);
         let options = engine.settings.options.iter_mut();
         for (_, text) in options.filter(|(name, _)| name.eq_ignore_ascii_case(Values::OPTION)) {
             let engine = engine.name.clone();

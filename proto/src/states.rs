@@ -3,7 +3,7 @@
 use crate::v1;
 
 impl v1::State {
-    /// The word that JSON, tables and the store use for it.
+    /// Returns the word that JSON, tables and the store use for the state.
     pub fn word(self) -> &'static str {
         match self {
             Self::Unspecified => "unknown",
@@ -15,14 +15,14 @@ impl v1::State {
         }
     }
 
-    /// Whether someone who waits for the tournament should stop waiting.
+    /// Returns whether someone who waits for the tournament should stop waiting.
     pub fn has_ended(self) -> bool {
         matches!(self, Self::Finished | Self::Cancelled | Self::Failed)
     }
 }
 
 impl v1::Fairness {
-    /// The word that JSON and tables use for it.
+    /// Returns the word that JSON and tables use for the verdict.
     pub fn word(self) -> &'static str {
         match self {
             Self::Unspecified | Self::Undecided => "undecided",
@@ -33,12 +33,12 @@ impl v1::Fairness {
 }
 
 impl v1::EngineVersion {
-    /// As in `mine@3`.
+    /// Returns the name and version, as in `mine@3`.
     pub fn label(&self) -> String {
         format!("{}@{}", self.name, self.version)
     }
 
-    /// Whether it is rejected, or is admitted and no ladder has yet to answer it.
+    /// Returns whether the version is rejected, or is admitted with no request to a ladder pending.
     pub fn is_settled(&self) -> bool {
         let is_asking = self.ladders.iter().any(|entry| entry.state() == v1::EntryState::Asked);
         match self.admission() {
@@ -49,7 +49,7 @@ impl v1::EngineVersion {
 }
 
 impl v1::Admission {
-    /// The word that JSON, tables and the store use for it.
+    /// Returns the word that JSON, tables and the store use for the admission.
     pub fn word(self) -> &'static str {
         match self {
             Self::Unspecified | Self::Pending => "pending",
@@ -60,7 +60,7 @@ impl v1::Admission {
 }
 
 impl v1::EntryState {
-    /// The word that JSON and tables use for it.
+    /// Returns the word that JSON and tables use for the state.
     pub fn word(self) -> &'static str {
         match self {
             Self::Unspecified | Self::Asked => "asked",
@@ -72,7 +72,7 @@ impl v1::EntryState {
 }
 
 impl v1::TieBreakRule {
-    /// The words that JSON and tables use for it.
+    /// Returns the words that JSON and tables use for the rule.
     pub fn word(self) -> &'static str {
         match self {
             Self::Elo => "Elo",
@@ -89,7 +89,7 @@ impl std::fmt::Display for v1::TieBreak {
 }
 
 impl v1::Verdict {
-    /// The word that JSON and tables use for it.
+    /// Returns the word that JSON and tables use for the verdict.
     pub fn word(self) -> &'static str {
         match self {
             Self::H0 => "H0",

@@ -18,31 +18,72 @@ pub struct Forfeit {
     pub reason: Termination,
 }
 
-/// One entry in the record of a game. `M` is a [`Move`], or the text of one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GameEvent<M = Move> {
-    /// The seat to move played this move.
-    Move(M),
-    /// A seat forfeited.
-    Forfeit(Forfeit),
+impl AsRef<Forfeit> for Forfeit {
+    fn as_ref(&self) -> &Forfeit {
+        self
+    }
 }
 
-/// Merges a record's moves and forfeits into the order in which they happened. Forfeits that fit
-/// no ply come last, where [`Game::apply`] rejects them.
-pub fn game_events<M>(
-    moves: impl IntoIterator<Item = M>,
-    forfeits: impl IntoIterator<Item = Forfeit>,
-) -> impl Iterator<Item = GameEvent<M>> {
-    let mut moves = moves.into_iter().fuse();
-    let (mut forfeits, mut ply) = (forfeits.into_iter().peekable(), 0);
-    std::iter::from_fn(move || {
-        let is_forfeit_due = forfeits.peek().is_some_and(|forfeit| forfeit.ply == ply);
-        if !is_forfeit_due && let Some(mv) = moves.next() {
-            ply += 1;
-            return Some(GameEvent::Move(mv));
+/// One entry in the record of a game. `M` is a [`Move`] or the text of one, and `F` refers to a
+/// [`Forfeit`] or to a value that holds one.
+///
+/// [`Game::replay`] replays a whole record. This loop also sees the game between the events:
+///
+/// ```
+/// # use rookery_rules::{Configuration, Forfeit, Game, GameEvent, Move};
+/// let moves: [Move; 2] = ["e2e4".parse()?, "e7e5".parse()?];
+/// let forfeits: [Forfeit; 0] = [];
+/// let mut game = Game::new(Configuration::builtin("chess").unwrap().start());
+/// while let Some(event) = GameEvent::next(&game, &moves, &forfeits) {
+///     println!("seat {} is to move", game.turn());
+///     event.apply(&mut game)?;
+/// }
+/// assert_eq!(game.moves(), moves);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GameEvent<M, F> {
+    /// The seat to move played this move.
+    Move(M),
+    /// A seat forfeited, whether or not it was to move.
+    Forfeit(F),
+}
+
+impl<'a, M: Copy, F: AsRef<Forfeit>> GameEvent<M, &'a F> {
+    /// Returns the first event of a record that `game` does not have yet. A forfeit comes before the
+    /// move of its ply. Forfeits that fit no ply come last, where [`Self::apply`] rejects them.
+    #[inline]
+    pub fn next(game: &Game, moves: &[M], forfeits: &'a [F]) -> Option<Self> {
+        let ply = game.moves.len();
+        match (forfeits.get(game.forfeits.len()), moves.get(ply)) {
+            (Some(due), _) if due.as_ref().ply == ply => Some(Self::Forfeit(due)),
+            (_, Some(&played)) => Some(Self::Move(played)),
+            (misplaced, None) => misplaced.map(Self::Forfeit),
         }
-        forfeits.next().map(GameEvent::Forfeit)
-    })
+    }
+}
+
+impl<F: AsRef<Forfeit>> GameEvent<Move, F> {
+    /// Plays the move or the forfeit in `game`.
+    ///
+    /// # Errors
+    /// The event cannot happen now. The game is then unchanged.
+    #[inline]
+    pub fn apply(self, game: &mut Game) -> Result<(), ReplayError> {
+        let ply = game.moves.len();
+        match self {
+            Self::Move(played) => {
+                let refused = |reason| ReplayError::Move { ply, played, reason };
+                game.play(played).map(drop).map_err(refused)
+            }
+            Self::Forfeit(forfeit) => match *forfeit.as_ref() {
+                forfeit if forfeit.ply != ply => Err(ReplayError::MisplacedForfeit(forfeit)),
+                forfeit => game
+                    .forfeit(forfeit.seat, forfeit.reason)
+                    .map_err(|reason| ReplayError::Forfeit { forfeit, reason }),
+            },
+        }
+    }
 }
 
 /// Why a record of moves and forfeits cannot be replayed.
@@ -107,27 +148,10 @@ impl Game {
         forfeits: &[Forfeit],
     ) -> Result<Game, ReplayError> {
         let mut game = Game::new(start);
-        game_events(moves.iter().copied(), forfeits.iter().copied())
-            .try_for_each(|event| game.apply(event))?;
-        Ok(game)
-    }
-
-    /// Replays the next of a record's [`game_events`], for callers that inspect every position.
-    ///
-    /// # Errors
-    /// The move or forfeit cannot happen now. The game is then unchanged.
-    pub fn apply(&mut self, event: GameEvent) -> Result<(), ReplayError> {
-        let ply = self.moves.len();
-        match event {
-            GameEvent::Move(played) => self
-                .play(played)
-                .map(drop)
-                .map_err(|reason| ReplayError::Move { ply, played, reason }),
-            GameEvent::Forfeit(forfeit) if forfeit.ply == ply => self
-                .forfeit(forfeit.seat, forfeit.reason)
-                .map_err(|reason| ReplayError::Forfeit { forfeit, reason }),
-            GameEvent::Forfeit(forfeit) => Err(ReplayError::MisplacedForfeit(forfeit)),
+        while let Some(event) = GameEvent::next(&game, moves, forfeits) {
+            event.apply(&mut game)?;
         }
+        Ok(game)
     }
 
     /// Returns the position before the first move.

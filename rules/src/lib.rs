@@ -41,7 +41,7 @@ mod variant;
 pub use board::{PieceActivity, Undo};
 pub use configuration::{BoardError, Configuration, MAX_BOARD_FILE_BYTES, MAX_IMPORT_BYTES};
 pub use fen::FenError;
-pub use game::{Forfeit, Game, GameEvent, ReplayError, game_events};
+pub use game::{Forfeit, Game, GameEvent, ReplayError};
 pub use moves::{Move, MoveError};
 pub use outcome::{Outcome, Termination};
 pub use piece::{Kind, Piece};

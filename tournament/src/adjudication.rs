@@ -1,4 +1,4 @@
-//! The rules that end a game off the board.
+//! Adjudication: the rules that end a game early.
 //!
 //! A worker runs them to stop a game, and the arbiter runs them again to check that it did.
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{MAX_PLIES, Rule, Ruling, Score};
 
-/// Which rules apply. The default is none.
+/// The adjudication rules that apply. The default is none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Adjudication {
     /// A loss by the engines' scores. It applies only to configurations of two teams.
@@ -20,32 +20,33 @@ pub struct Adjudication {
     pub syzygy: Option<Syzygy>,
 }
 
-/// A seat loses once its engine has long called its position lost.
+/// A seat loses once its engine has scored its position as lost for several moves.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resign {
     /// How many centipawns down counts as lost. Being mated always does.
     pub score: u32,
-    /// For how many of its moves in a row.
+    /// The number of consecutive moves for which the engine must report such a score.
     pub moves: u32,
-    /// Whether the other side's engines must have called their position won for as long.
+    /// Whether the opponents must also have scored their position as won for as many moves.
     pub two_sided: bool,
 }
 
-/// A game is drawn once all engines have long called it level. Progress starts the count again.
+/// A draw once all engines score the game as equal for several moves. A reset of the halfmove clock
+/// restarts the count.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Draw {
-    /// How many centipawns from zero counts as level.
+    /// The largest distance from zero, in centipawns, that counts as equal.
     pub score: u32,
-    /// For how many moves of each seat in a row.
+    /// The number of consecutive moves for which each seat must report such a score.
     pub moves: u32,
-    /// Not before this many whole moves, counted as the FEN counts them.
+    /// The rule applies only after this move number, counted as in a FEN.
     pub after: u32,
 }
 
 /// How Syzygy tables are used.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Syzygy {
-    /// Only positions of at most this many pieces, kings included.
+    /// The most pieces, kings included, for which the tables are probed.
     pub pieces: u32,
     /// Whether a win counts even if the fifty-move rule would come first.
     pub ignore_fifty: bool,
@@ -62,19 +63,19 @@ impl Default for Syzygy {
 }
 
 impl Syzygy {
-    /// Whether the tables may be asked about this position.
+    /// Returns whether the tables may be asked about this position.
     pub fn covers(&self, position: &Position) -> bool {
         matches!(position.configuration().variant(), Variant::Chess | Variant::Chess960)
             && position.pieces().nth(self.pieces as usize).is_none()
     }
 
-    /// Whether this result of theirs ends a game. No winner is a draw.
+    /// Returns whether a tablebase result ends the game. A `winner` of `None` is a draw.
     pub fn accepts(&self, winner: Option<Seat>) -> bool {
         if winner.is_some() { self.wins } else { self.draws }
     }
 }
 
-/// Applies all but the tables to one game. Where rules meet, the first of them here decides.
+/// Applies every rule but Syzygy to one game. Resigning takes precedence over any draw.
 #[derive(Debug)]
 pub struct Adjudicator {
     resign: Option<ResignRule>,
@@ -83,24 +84,19 @@ pub struct Adjudicator {
 }
 
 impl Adjudicator {
-    /// For a game whose opening has been played.
+    /// Starts adjudicating a game whose opening has been played.
     pub fn new(rules: &Adjudication, game: &Game) -> Self {
         let configuration = game.position().configuration();
         let resign = rules.resign.filter(|_| configuration.teams().len() == 2);
+        let (zeros, seats) = ([0; MAX_SEATS], configuration.seats() as u64);
         Self {
-            resign: resign.map(|rule| ResignRule {
-                rule,
-                losing: [0; MAX_SEATS],
-                winning: [0; MAX_SEATS],
-            }),
+            resign: resign.map(|rule| ResignRule { rule, losing: zeros, winning: zeros }),
             draw: rules.draw.map(|rule| DrawRule { rule, level: 0 }),
-            moves_left: rules
-                .max_moves
-                .map(|moves| u64::from(moves) * configuration.seats() as u64),
+            moves_left: rules.max_moves.map(|moves| u64::from(moves) * seats),
         }
     }
 
-    /// Takes in a move that `mover` has just made in `game`, with the score that its engine gave.
+    /// Records the move that `mover` has just made, and its score. Returns a ruling if the game ends.
     pub fn observe(&mut self, game: &Game, mover: Seat, score: Option<Score>) -> Option<Ruling> {
         let position = game.position();
         let winner = self.resign.as_mut().and_then(|rule| rule.observe(position, mover, score));
@@ -121,37 +117,38 @@ impl Adjudicator {
 #[derive(Debug)]
 struct ResignRule {
     rule: Resign,
-    /// For each seat, its moves in a row that called it lost.
+    /// For each seat, the number of consecutive moves with a losing score.
     losing: [u64; MAX_SEATS],
-    /// And those that called it won.
+    /// For each seat, the number of consecutive moves with a winning score.
     winning: [u64; MAX_SEATS],
 }
 
 impl ResignRule {
-    /// A winning seat, if the mover resigns.
+    /// Returns a seat of the winning team, if the mover resigns.
     fn observe(&mut self, position: &Position, mover: Seat, score: Option<Score>) -> Option<Seat> {
-        let (far, behind) = match score {
+        let (is_decisive, is_behind) = match score {
             Some(Score::Centipawns(score)) => (score.unsigned_abs() >= self.rule.score, score < 0),
             Some(Score::Mate(moves)) => (true, moves <= 0),
             None => (false, false),
         };
         let moves = u64::from(self.rule.moves);
-        extend(&mut self.losing[mover.index()], far && behind);
-        extend(&mut self.winning[mover.index()], far && !behind);
+        update_streak(&mut self.losing[mover.index()], is_decisive && is_behind);
+        update_streak(&mut self.winning[mover.index()], is_decisive && !is_behind);
         let team = |seat| position.configuration().team_of(seat);
         let agrees = |seat: Seat| {
             let streaks = if team(seat) == team(mover) { &self.losing } else { &self.winning };
             streaks[seat.index()] >= moves
         };
-        let resigns = agrees(mover) && (!self.rule.two_sided || seats_in(position).all(agrees));
-        seats_in(position).find(|&seat| resigns && team(seat) != team(mover))
+        let resigns =
+            agrees(mover) && (!self.rule.two_sided || remaining_seats(position).all(agrees));
+        remaining_seats(position).find(|&seat| resigns && team(seat) != team(mover))
     }
 }
 
 #[derive(Debug)]
 struct DrawRule {
     rule: Draw,
-    /// Anyone's moves in a row that called the game level.
+    /// The number of consecutive plies with a score near zero.
     level: u64,
 }
 
@@ -161,18 +158,18 @@ impl DrawRule {
             self.level = 0;
         }
         let level = matches!(score, Some(Score::Centipawns(score)) if score.unsigned_abs() <= self.rule.score);
-        extend(&mut self.level, level)
-            >= u64::from(self.rule.moves) * seats_in(position).count() as u64
+        update_streak(&mut self.level, level)
+            >= u64::from(self.rule.moves) * remaining_seats(position).count() as u64
             && position.move_number() > self.rule.after
     }
 }
 
-fn extend(streak: &mut u64, goes_on: bool) -> u64 {
-    *streak = if goes_on { *streak + 1 } else { 0 };
+fn update_streak(streak: &mut u64, continues: bool) -> u64 {
+    *streak = if continues { *streak + 1 } else { 0 };
     *streak
 }
 
-fn seats_in(position: &Position) -> impl Iterator<Item = Seat> {
+fn remaining_seats(position: &Position) -> impl Iterator<Item = Seat> {
     position.configuration().turn_order().iter().copied().filter(|&seat| position.is_in(seat))
 }
 
@@ -185,7 +182,7 @@ mod tests {
     /// Only the fifth move is progress.
     const MOVES: &str = "g1f3 g8f6 b1c3 b8c6 e2e4 a8b8 a1b1 h8g8 h1g1 c6b4";
 
-    /// The number of moves after which a ruling comes, its rule, and the winner's seat.
+    /// Returns the number of moves after which a ruling comes, its rule, and the winner's seat.
     fn ruling(rules: &Adjudication, scores: &str) -> Option<(usize, Rule, Option<usize>)> {
         let mut game = Game::new(Configuration::builtin("chess").unwrap().start());
         let mut adjudicator = Adjudicator::new(rules, &game);

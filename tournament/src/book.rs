@@ -6,20 +6,19 @@ use crate::ContentHash;
 
 /// A book, and how openings are taken from it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct Book {
-    /// The hash of the file as it was given, packed or not.
+    /// The hash of the file as the user gave it, compressed or not.
     pub hash: ContentHash,
-    /// What the file holds.
     pub format: BookFormat,
-    /// In which order its openings come.
     pub order: BookOrder,
     /// The most moves to take from each line.
     pub plies: Option<u32>,
-    /// How many openings to pass over first, in that order.
+    /// How many openings to skip at the start, after any shuffling.
     pub skip: u64,
 }
 
-/// What a book holds, once it is unpacked.
+/// The format of a book, after any decompression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BookFormat {
@@ -27,11 +26,11 @@ pub enum BookFormat {
     Epd,
     /// Games, whose main lines are the openings.
     Pgn,
-    /// Weighted moves for each position. Its openings are drawn by the seed, in either order.
+    /// Weighted moves for each position. The seed draws the openings, whatever the `BookOrder`.
     Polyglot,
 }
 
-/// The order of a book's openings. None comes twice before all are used up.
+/// The order of a book's openings. No opening repeats before all are used up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BookOrder {

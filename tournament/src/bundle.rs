@@ -1,10 +1,7 @@
 //! An engine's program with the files that it needs, each named by its hash.
 
-use std::{
-    collections::HashSet,
-    fmt,
-    path::{Component, Path},
-};
+use std::path::{Component, Path};
+use std::{collections::HashSet, fmt};
 
 use serde::{Deserialize, Serialize};
 
@@ -27,16 +24,15 @@ pub struct Bundle {
 
 /// One file in an engine's folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct BundledFile {
-    /// Where it lies in the engine's folder.
+    /// The file's path relative to the engine's folder.
     pub path: String,
-    /// The words of the command and the option values that mean this file.
+    /// The words of the command and the option values that refer to this file.
     pub mentions: Vec<String>,
-    /// The hash of its content.
     pub hash: ContentHash,
-    /// Whether it may be run.
     pub executable: bool,
-    /// Whether the engine itself writes to it, so that a change is no sign of another engine.
+    /// Whether the engine writes to the file, so that a change does not make it a new engine.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub written: bool,
 }
@@ -73,7 +69,7 @@ impl Bundle {
         self.command.iter().map(|word| self.with_hash(word)).collect()
     }
 
-    /// Checks what the types alone do not.
+    /// Checks that there is a command, and that the paths are distinct and inside the folder.
     pub fn check(&self) -> Result<(), InvalidBundle> {
         if self.command.first().is_none_or(String::is_empty) {
             return Err(InvalidBundle::EmptyCommand);
@@ -111,21 +107,20 @@ pub fn replace_path(word: &str, replacement: impl Fn(&str) -> Option<String>) ->
     possible_paths(word).find_map(replace).unwrap_or_else(|| word.to_owned())
 }
 
-/// The machines that a program runs on. The default is all of them.
+/// The machines that a program runs on. The default is every machine.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
-    /// As in `x86_64-linux`, or one half of that. Empty for any.
+    /// As in `x86_64-linux`, `x86_64` or `linux`. Empty means any platform.
     pub platform: String,
-    /// The processor features that it needs, sorted.
+    /// The processor features that the program needs, sorted.
     pub cpu: Vec<String>,
 }
 
-/// An engine's program, as made for some machines.
+/// An engine's program, compiled for one target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct Build {
-    /// Where it runs.
     pub target: Target,
-    /// What to run there.
     pub bundle: Bundle,
 }
 

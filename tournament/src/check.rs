@@ -1,49 +1,49 @@
-//! What `rookery engine check` found.
+//! The report of `rookery engine check`.
 
 use crate::Protocol;
 
-/// What a check of an engine found. Its text has no control characters but the newlines and
-/// tabs of standard error.
+/// The result of checking an engine. Control characters are removed from all text, except for
+/// newlines and tabs in standard error.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CheckReport {
     /// The protocol that was checked.
     pub protocol: Protocol,
-    /// What the engine calls itself.
+    /// The name that the engine reported.
     pub name: Option<String>,
-    /// Whether it moves legally only when it is offered the moves, as `legal_moves = true` does.
+    /// Whether the engine moves legally only if it is sent the legal moves (`legal_moves = true`).
     pub needs_legal_moves: bool,
-    /// In order. They stop early after a failure that leaves nothing more to try.
+    /// The steps in order. The list ends early after a failure that prevents further steps.
     pub steps: Vec<CheckStep>,
 }
 
 impl CheckReport {
-    /// The worst of its steps' verdicts.
+    /// Returns the worst verdict of any step.
     pub fn verdict(&self) -> CheckVerdict {
         self.steps.iter().map(|step| step.verdict).max().unwrap_or(CheckVerdict::Pass)
     }
 }
 
-/// One thing that was tried.
+/// One test in an engine check.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CheckStep {
-    /// A few words, the same in every run.
+    /// A short title, the same in every run.
     pub name: String,
-    /// How it went.
+    /// Whether the engine passed this step.
     pub verdict: CheckVerdict,
     /// What the engine did.
     pub finding: String,
-    /// How to fix it, unless it passed.
+    /// How to fix the problem. Absent if the step passed.
     pub hint: Option<String>,
-    /// The lines sent, marked `> `, and the last that came back after each, marked `< `.
+    /// The lines sent, marked `> `, and the last replies to each, marked `< `.
     pub exchange: Vec<String>,
     /// The tail of standard error, if the engine crashed or had to be ended.
     pub stderr: String,
 }
 
-/// How a step went, from best to worst.
+/// The result of a step, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum CheckVerdict {
-    /// As the protocol asks.
+    /// The engine follows the protocol.
     Pass,
     /// Wrong or missing, but ordinary timed games can do without it.
     Warn,
@@ -52,7 +52,7 @@ pub enum CheckVerdict {
 }
 
 impl CheckVerdict {
-    /// `pass`, `warn` or `fail`.
+    /// Returns `pass`, `warn` or `fail`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Pass => "pass",

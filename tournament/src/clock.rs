@@ -7,10 +7,10 @@ use crate::{TimeControl, time_control::Stage};
 /// An engine told to think for a fixed time uses all of it, and answers a little after.
 const DEFAULT_MOVE_TIME_MARGIN: Duration = Duration::from_millis(100);
 
-/// One seat's clock. It is told how long each move took, and never reads the time itself.
+/// One seat's clock. The caller says how long each move took, and never reads the time itself.
 #[derive(Clone, Debug)]
 pub struct Clock<'a> {
-    /// The current stage first.
+    /// The current stage of the time control, then the later ones.
     stages: &'a [Stage],
     move_time: Option<Duration>,
     margin: Duration,
@@ -19,8 +19,8 @@ pub struct Clock<'a> {
 }
 
 impl<'a> Clock<'a> {
-    /// A clock at base + increment. A move may overrun by `margin`, which defaults to nothing on a
-    /// clock and to a tenth of a second on a fixed time.
+    /// Starts a clock at base + increment. A move may overrun by `margin`, which defaults to zero,
+    /// or to a tenth of a second for a fixed time per move.
     pub fn new(control: &'a TimeControl, margin: Option<Duration>) -> Self {
         let first = control.stages.first();
         let move_time = control.move_time();
@@ -33,27 +33,27 @@ impl<'a> Clock<'a> {
         }
     }
 
-    /// The time that the clock shows, or `None` where there is no clock.
+    /// Returns the time that the clock shows, or `None` where there is no clock.
     pub fn left(&self) -> Option<Duration> {
         self.stages.first().map(|_| self.left)
     }
 
-    /// What the next move earns.
+    /// Returns the time added after the next move.
     pub fn increment(&self) -> Duration {
         self.stages.first().map(|stage| stage.increment).unwrap_or_default()
     }
 
-    /// The moves to make before the clock refills, this one included.
+    /// Returns the moves to make before the clock refills, this one included.
     pub fn moves_to_go(&self) -> Option<u64> {
         self.moves_to_go
     }
 
-    /// The longest that this move may take, or `None` where time does not limit it.
+    /// Returns the longest that this move may take, or `None` where time does not limit it.
     pub fn limit(&self) -> Option<Duration> {
         self.move_time.or(self.left()).map(|time| time.saturating_add(self.margin))
     }
 
-    /// Charges a move. If the flag fell, returns `false` and changes nothing.
+    /// Charges the time used for a move. If the flag fell, returns `false` and changes nothing.
     pub fn spend(&mut self, used: Duration) -> bool {
         if self.limit().is_some_and(|limit| used > limit) {
             return false;
@@ -73,7 +73,7 @@ impl<'a> Clock<'a> {
 }
 
 impl TimeControl {
-    /// The most time that one seat can use on `moves` moves, if time limits it at all.
+    /// Returns the most time that one seat can use on `moves` moves, or `None` with no time limit.
     pub fn allowance(&self, moves: u32) -> Option<Duration> {
         let mut clock = Clock::new(self, None);
         if let Some(each) = self.move_time() {

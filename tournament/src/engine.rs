@@ -6,25 +6,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Build, Bundle, BundledFile, ContentHash, EngineRef, EngineSettings, Target};
 
-/// An entrant of a tournament, free of any one machine's paths.
+/// An engine in a tournament, described without any machine's paths.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Engine {
-    /// Unique within its tournament.
+    /// The engine's name, unique within its tournament.
     pub name: String,
-    /// What to run where none of `builds` fits.
+    /// The program to run on machines that none of `builds` fits.
     pub program: Program,
-    /// Where `program` runs.
+    /// The machines that `program` runs on.
     pub target: Target,
-    /// What to run instead on some machines. The first that fits wins.
+    /// Programs to run instead of `program` on some machines. The first that fits is used.
     pub builds: Vec<Build>,
-    /// How it is set up to play.
+    /// The engine's options, protocol and limits.
     #[serde(flatten)]
     pub settings: EngineSettings,
-    /// The name of the token that it belongs to, if it is registered or an author's. Only an
-    /// arbiter sets this or `version`, and neither crosses the network.
+    /// The account that owns the engine, if it is registered or an author submitted it. Only an
+    /// arbiter sets `owner` and `version`, and neither crosses the network.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<String>,
-    /// The version in the registry that it is, whatever its `name`.
+    /// The engine's name and version in the registry, which may differ from `name`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<EngineRef>,
 }
@@ -39,16 +39,16 @@ pub enum Program {
     Bundle(Bundle),
     /// A bot in an arbiter's registry. The arbiter puts its bundle here before it stores anything.
     Registered(EngineRef),
-    /// Nothing: a person moves, through the arbiter. No ordinary tournament has one.
+    /// No program: a person moves, through the arbiter. Ordinary tournaments do not allow this.
     Person,
 }
 
 /// A bot inside the `rookery` binary.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Builtin {
-    /// As in `rookery bot NAME`.
+    /// The bot's name, as in `rookery bot NAME`.
     pub name: String,
-    /// Rises when its play changes.
+    /// Increases whenever the bot's play changes.
     pub version: u32,
 }
 
@@ -59,19 +59,19 @@ impl Engine {
         Self { name, program, target, builds, settings, owner: None, version: None }
     }
 
-    /// Whether it stands for a person.
+    /// Returns whether this entry stands for a person.
     pub fn is_person(&self) -> bool {
         matches!(self.program, Program::Person)
     }
 
-    /// Whether it is entered for the configuration of this name.
+    /// Returns whether the engine is entered for the named configuration.
     pub fn plays(&self, configuration: &str) -> bool {
         self.settings.configurations.is_empty()
             || self.settings.configurations.iter().any(|name| name == configuration)
     }
 
-    /// What makes it the same engine in any tournament: its files' contents or its bot and version,
-    /// with its arguments and options.
+    /// Returns a hash that identifies the engine across tournaments. The hash covers the contents
+    /// of its files, or its built-in bot and version, and its arguments and options.
     pub fn identity(&self) -> ContentHash {
         let mut files: Vec<_> = self.files().iter().map(|file| file.hash.to_string()).collect();
         files.sort();
@@ -82,45 +82,30 @@ impl Engine {
         };
         let builds: Vec<_> =
             self.builds.iter().map(|build| (&build.target, build.bundle.by_content())).collect();
-        let parts = serde_json::json!([
-            builtin,
-            files,
-            command,
-            options,
-            self.settings.threads,
-            self.settings.init,
-            builds
-        ]);
+        let EngineSettings { threads, init, .. } = &self.settings;
+        let parts = serde_json::json!([builtin, files, command, options, threads, init, builds]);
         ContentHash::of(parts.to_string().as_bytes())
     }
 
-    /// The command and the sorted options with each file named by its hash, so that moving one changes nothing.
+    /// Returns the command and the sorted options, with each file's path replaced by its hash.
     pub(crate) fn by_content(&self) -> (Vec<String>, Vec<(String, String)>) {
-        let (command, mut options) = match &self.program {
-            Program::Builtin(_) | Program::Registered(_) | Program::Person => {
-                (Vec::new(), self.settings.options.clone())
-            }
-            Program::Bundle(bundle) => {
-                let options = self
-                    .settings
-                    .options
-                    .iter()
-                    .map(|(name, value)| (name.clone(), bundle.with_hash(value)));
-                (bundle.by_content(), options.collect())
-            }
-        };
+        let (mut command, mut options) = (Vec::new(), self.settings.options.clone());
+        if let Program::Bundle(bundle) = &self.program {
+            command = bundle.by_content();
+            options.iter_mut().for_each(|(_, value)| *value = bundle.with_hash(value));
+        }
         options.sort();
         (command, options)
     }
 
-    /// The files of all its builds, each content once.
+    /// Returns the files of all the engine's builds, without duplicate contents.
     pub fn files(&self) -> Vec<&BundledFile> {
         let mut seen = HashSet::new();
         let files = self.bundles().flat_map(|bundle| &bundle.files);
         files.filter(|file| seen.insert(file.hash)).collect()
     }
 
-    /// Every bundle that it may be run from, in order of choice.
+    /// Returns every bundle that the engine may run from, in order of preference.
     pub fn bundles(&self) -> impl Iterator<Item = &Bundle> {
         self.builds.iter().map(|build| &build.bundle).chain(match &self.program {
             Program::Builtin(_) | Program::Registered(_) | Program::Person => None,

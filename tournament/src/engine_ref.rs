@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 const MAX_NAME_BYTES: usize = 32;
 
-/// `mine@3`, or `mine` with no version.
+/// A reference to a registered bot: `mine@3`, or `mine` with no version.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct EngineRef {
@@ -23,22 +23,22 @@ pub struct EngineRef {
 pub struct BadEngineRef(String);
 
 impl EngineRef {
-    /// The part before any `@`.
+    /// Returns the part before any `@`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// From 1.
+    /// Returns the version, from 1, if the reference has one.
     pub fn version(&self) -> Option<u32> {
         self.version
     }
 
-    /// Another version of the same name.
+    /// Returns a reference to the given version of the same bot.
     pub fn at(&self, version: u32) -> Self {
         Self { name: self.name.clone(), version: Some(version) }
     }
 
-    /// What a tournament calls it by default, until the arbiter has chosen the version.
+    /// Returns the bot's default name in a tournament, until the arbiter has chosen the version.
     pub fn provisional_name(&self) -> String {
         if self.version.is_some() { self.to_string() } else { format!("{self}@latest") }
     }
@@ -56,10 +56,10 @@ impl FromStr for EngineRef {
             None => (text, None),
         };
         let plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
-        let is_fit = name.len() <= MAX_NAME_BYTES
+        let is_valid = name.len() <= MAX_NAME_BYTES
             && name.starts_with(plain)
             && name.chars().all(|letter| plain(letter) || "-_.".contains(letter));
-        if is_fit { Ok(Self { name: name.to_owned(), version }) } else { Err(bad()) }
+        if is_valid { Ok(Self { name: name.to_owned(), version }) } else { Err(bad()) }
     }
 }
 

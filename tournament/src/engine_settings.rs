@@ -67,8 +67,8 @@ pub enum Protocol {
 }
 
 impl EngineSettings {
-    /// Returns these settings laid over those that a bot was submitted with. A bot brings only the
-    /// settings that are taken from it here, and never ponders.
+    /// Returns these settings, completed from those that `bot` was submitted with. Only the fields
+    /// named below are taken from a bot, and a bot never ponders.
     pub fn over(&self, bot: &Self) -> Self {
         let is_set =
             |name: &str| self.options.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));

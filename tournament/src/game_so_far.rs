@@ -1,4 +1,4 @@
-//! A game in progress, and whether one account of it follows from another.
+//! A game in progress, and whether one record of it continues another.
 
 use crate::{Fault, Thought, Transcript};
 use rookery_rules::Move;
@@ -6,39 +6,38 @@ use rookery_rules::Move;
 /// What has happened so far in a game that need not be over.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GameSoFar {
-    /// Every move from the start position, the opening's too.
+    /// Every move from the start position, including the opening.
     pub moves: Vec<Move>,
-    /// One for each move after the opening.
+    /// The search behind each move after the opening.
     pub thoughts: Vec<Thought>,
     /// The forfeits, in order.
     pub faults: Vec<Fault>,
 }
 
 impl GameSoFar {
-    /// How many moves and forfeits it has.
+    /// Returns the number of moves plus the number of forfeits.
     pub fn steps(&self) -> usize {
         self.moves.len() + self.faults.len()
     }
 
-    /// Whether it begins with all the moves and forfeits of `earlier`, in their order.
+    /// Returns whether this game begins with all the moves and forfeits of `earlier`, in their order.
     pub fn continues(&self, earlier: &Self) -> bool {
         let Some((shared, later)) = self.faults.split_at_checked(earlier.faults.len()) else {
             return false;
         };
         self.moves.starts_with(&earlier.moves)
-            && shared
-                .iter()
-                .zip(&earlier.faults)
-                .all(|(ours, theirs)| ours.forfeit == theirs.forfeit)
+            && same_forfeits(shared, &earlier.faults)
             && later.iter().all(|fault| fault.forfeit.ply >= earlier.moves.len())
     }
 
-    /// Whether a finished game has just these moves and forfeits.
+    /// Returns whether a finished game has exactly these moves and forfeits.
     pub fn is_all_of(&self, transcript: &Transcript) -> bool {
-        let forfeit = |fault: &Fault| fault.forfeit;
-        self.moves == transcript.moves
-            && self.faults.iter().map(forfeit).eq(transcript.faults.iter().map(forfeit))
+        self.moves == transcript.moves && same_forfeits(&self.faults, &transcript.faults)
     }
+}
+
+fn same_forfeits(a: &[Fault], b: &[Fault]) -> bool {
+    a.iter().map(|fault| fault.forfeit).eq(b.iter().map(|fault| fault.forfeit))
 }
 
 #[cfg(test)]

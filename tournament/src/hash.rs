@@ -15,7 +15,7 @@ pub struct ContentHash(blake3::Hash);
 pub struct BadHash;
 
 impl ContentHash {
-    /// The hash of these bytes.
+    /// Returns the hash of these bytes.
     pub fn of(content: &[u8]) -> Self {
         Self(blake3::hash(content))
     }

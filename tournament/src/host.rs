@@ -7,22 +7,22 @@ use crate::{Build, Engine, Program, Target};
 /// A machine that plays games. The default has no limits, and so runs anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Host {
-    /// As in `x86_64-linux`. Empty for one that runs every build, whatever `cpu` holds.
+    /// As in `x86_64-linux`. Empty for a machine that runs every build, whatever `cpu` holds.
     pub platform: String,
-    /// The features of its processor, as in `avx2`.
+    /// The processor's features, such as `avx2`.
     pub cpu: Vec<String>,
-    /// How many threads it runs at once, or 0 for any number.
+    /// How many threads the machine runs at once, or 0 for no limit.
     pub cores: u32,
-    /// Its memory in MiB, or 0 for any amount.
+    /// The machine's memory in MiB, or 0 for no limit.
     pub memory_mb: u64,
 }
 
-/// What one game takes of a machine.
+/// The cores and memory that one game needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Resources {
     /// The most threads that think at one time.
     pub cores: u32,
-    /// The memory that its engines declare, in MiB.
+    /// The memory that the game's engines declare, in MiB.
     pub memory_mb: u64,
 }
 
@@ -50,7 +50,7 @@ fn quoted(names: &[String]) -> String {
 }
 
 impl Resources {
-    /// For a game with these engines, by seat.
+    /// Returns the needs of a game with these engines, by seat.
     pub(crate) fn for_game<'a>(seats: impl Iterator<Item = &'a Engine>) -> Self {
         let (mut pondering, mut on_turn, mut memory_mb) = (0_u32, 0, 0_u64);
         for engine in seats {
@@ -66,7 +66,7 @@ impl Resources {
 }
 
 impl Host {
-    /// Whether a program for `target` runs here.
+    /// Returns whether a program for `target` runs here.
     pub fn runs(&self, target: &Target) -> bool {
         let is = |part: &str| {
             self.platform.split('-').any(|own| own == part || (own, part) == ("x86_64", "x86"))
@@ -98,7 +98,7 @@ impl Host {
         is_short.then(|| Shortfall::Memory { memory_mb, engines: names() })
     }
 
-    /// Makes `engine` a plain one, whose program is its first build that runs here.
+    /// Replaces the engine's program with its first build that runs here, and drops the other builds.
     pub fn choose_build(&self, engine: &mut Engine) {
         let mut builds = mem::take(&mut engine.builds).into_iter();
         if let Some(Build { target, bundle }) = builds.find(|build| self.runs(&build.target)) {

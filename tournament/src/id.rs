@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-/// A tournament's id. It is random, so a report meant for another arbiter's tournament never fits.
+/// A tournament's random id, so that a report meant for another arbiter never matches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TournamentId(u64);
 

@@ -1,4 +1,4 @@
-//! What a worker is given to play: one opening in all its seatings.
+//! What a worker is given to play: one opening, in every rotation of the engines.
 
 use std::time::Duration;
 
@@ -9,19 +9,20 @@ use crate::{
     Adjudication, Clock, Engine, Opening, Resources, TimeControl, TimeScale, TournamentId,
 };
 
-/// Names a job for ever.
+/// The permanent identifier of a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct JobKey {
-    /// The tournament that it belongs to.
+    /// The job's tournament.
     pub tournament: TournamentId,
-    /// The index of its first game, played or not.
+    /// The index of the job's first game, whether or not that game is still missing.
     pub first_index: u64,
 }
 
-/// One opening in all its seatings. One slot plays them all, so that they share their hardware.
+/// One opening, played in every rotation of the engines. One worker thread plays all these games,
+/// so that they get the same hardware.
 #[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct Job {
-    /// Its name.
     pub key: JobKey,
     /// Where every game of the job starts; the position carries the configuration.
     pub opening: Opening,
@@ -29,7 +30,6 @@ pub struct Job {
     pub players: Vec<Player>,
     /// The games still missing.
     pub games: Vec<PlannedGame>,
-    /// What holds for every game of the tournament.
     pub conditions: Conditions,
     /// The tournament's seed, which decides the moves of an engine's own book.
     pub seed: u64,
@@ -38,32 +38,32 @@ pub struct Job {
 /// An engine, with the time control that it has in this job.
 #[derive(Clone, Debug)]
 pub struct Player {
-    /// Who plays.
+    /// The engine.
     pub engine: Engine,
-    /// Its own time control, or else the configuration's.
+    /// The engine's own time control, or else the board's.
     pub time_control: TimeControl,
 }
 
 /// One game of a job.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PlannedGame {
-    /// Its number in the tournament, from 0.
+    /// The game's number in the tournament, from 0.
     pub index: u64,
     /// For each seat, an index into the job's players.
     pub seating: Vec<usize>,
 }
 
-/// What holds for every game of a tournament.
+/// The settings that apply to every game of a tournament.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct Conditions {
     /// How far a move may overrun its time; see [`Clock::new`] for the default.
     pub time_margin: Option<Duration>,
     /// How long an engine may take to start, or to get ready for a game, off the clock.
     pub start_timeout: Duration,
-    /// When a game ends off the board.
     pub adjudication: Adjudication,
-    /// What is kept of each search, beside its score and depth.
+    /// What is recorded of each search, besides its score and depth.
     pub recording: Recording,
     /// Whether each worker scales the clocks by its speed.
     pub scale_time: bool,
@@ -76,7 +76,7 @@ pub struct Conditions {
     pub strict_options: bool,
     /// Whether the scores and principal variations of UCI engines are checked.
     pub check_output: bool,
-    /// Whether that check also asks each line that claims a mate to show it.
+    /// Whether `check_output` also requires the PV of a mate score to end in that mate.
     pub check_mate_pvs: bool,
     /// How long an engine may take to get ready for a game, instead of `start_timeout`.
     pub new_game_timeout: Option<Duration>,
@@ -84,7 +84,7 @@ pub struct Conditions {
     pub ping_timeout: Option<Duration>,
 }
 
-/// Which [`Details`](crate::Details) of each search are kept. The default is none.
+/// Which [`Details`](crate::Details) of each search are recorded. The default is none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recording {
     /// Nodes, speed and the other numbers.
@@ -114,17 +114,17 @@ impl Default for Conditions {
 }
 
 impl Job {
-    /// Who plays `seat` in one of this job's games.
+    /// Returns the player of `seat` in one of this job's games.
     pub fn player(&self, game: &PlannedGame, seat: Seat) -> &Player {
         &self.players[game.seating[seat.index()]]
     }
 
-    /// The engines of one of this job's games, by seat.
+    /// Returns the engines of one of this job's games, by seat.
     pub fn seats<'a>(&'a self, game: &'a PlannedGame) -> impl Iterator<Item = &'a Engine> + Clone {
         game.seating.iter().map(|&player| &self.players[player].engine)
     }
 
-    /// Enough for any one of its games.
+    /// Returns the cores and memory that suffice for any one of the job's games.
     pub fn resources(&self) -> Resources {
         let needs = || self.games.iter().map(|game| Resources::for_game(self.seats(game)));
         Resources {
@@ -140,7 +140,7 @@ impl Job {
         }
     }
 
-    /// Each seat's clock at the start of one of this job's games.
+    /// Returns each seat's clock at the start of one of this job's games.
     pub fn clocks(&self, game: &PlannedGame) -> Vec<Clock<'_>> {
         let clock = |&player: &usize| {
             let Player { engine, time_control } = &self.players[player];

@@ -4,22 +4,21 @@ use std::fmt;
 
 use crate::JobKey;
 
-/// A worker's account of a job that it could not play.
+/// A worker's report of a job that it could not play.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct JobFailure {
-    /// The job.
     pub job: JobKey,
-    /// What kind of thing went wrong.
     pub kind: FailureKind,
     /// The name of the engine that is at fault, or `None` if the worker is.
     pub engine: Option<String>,
-    /// One line that anyone may be shown.
+    /// One line that anyone may see.
     pub cause: String,
-    /// More lines, which may quote an engine or its options, and so are for its owner alone.
+    /// More lines, which may quote an engine or its options, and so are only for the engine's owner.
     pub detail: String,
 }
 
-/// What kind of thing kept a worker from playing a job.
+/// The kind of problem that kept a worker from playing a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FailureKind {
     /// The worker itself failed, or did not say what did.

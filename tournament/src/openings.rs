@@ -15,7 +15,7 @@ pub enum Openings {
     Start,
     /// Random moves from the start position.
     Random {
-        /// How many.
+        /// The number of random moves.
         plies: u32,
     },
     /// The openings of a book.
@@ -26,7 +26,7 @@ pub enum Openings {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OpeningPolicy {
-    /// Each pairing goes through all the openings, from a place of its own.
+    /// Each pairing goes through all the openings, each from a different starting point.
     #[default]
     Encounter,
     /// All pairings of a round play the same opening.
@@ -42,26 +42,27 @@ pub enum OpeningPolicy {
 pub struct OpeningChoice {
     /// The number of the opening at the pairing's first meeting, from 0.
     pub first: u64,
-    /// How far the pairing moves from one meeting to the next. Other pairings play those between.
+    /// How far the pairing moves from one meeting to the next. Other pairings play the openings in
+    /// between.
     pub step: u64,
     /// How often the pairing has met before.
     pub meeting: u64,
 }
 
 impl OpeningChoice {
-    /// The opening of this number, whoever plays it.
+    /// Returns the choice of one opening by its number, whatever the pairing.
     pub fn numbered(number: u64) -> Self {
         Self { first: number, step: 1, meeting: 0 }
     }
 
-    /// The opening's number, if there are `count` openings.
+    /// Returns the opening's number, if there are `count` openings.
     pub fn number_among(self, count: u64) -> u64 {
         let steps_per_cycle = count / self.step.gcd(&count);
         let meeting = self.meeting % count;
         (Self { meeting, ..self }.number_if_endless() % count + meeting / steps_per_cycle) % count
     }
 
-    /// The opening's number, if the openings never run out.
+    /// Returns the opening's number, if the openings never run out.
     pub fn number_if_endless(self) -> u64 {
         self.first.saturating_add(self.step.saturating_mul(self.meeting))
     }
@@ -74,17 +75,17 @@ pub struct Opening {
     pub start: Position,
     /// Legal moves that leave the game unfinished.
     pub moves: Vec<Move>,
-    /// The PGN tags by which its book names it, such as `ECO`. Only an arbiter has these.
+    /// The PGN tags that name the opening in its book, such as `ECO`. Workers do not get these.
     pub tags: Vec<(String, String)>,
 }
 
 impl Opening {
-    /// One with no tags.
+    /// Returns an opening with no tags.
     pub fn new(start: Position, moves: Vec<Move>) -> Self {
         Self { start, moves, tags: Vec::new() }
     }
 
-    /// The start and the moves of a game.
+    /// Returns the start and the moves of a game.
     pub fn of(game: &Game) -> Self {
         Self::new(game.start().clone(), game.moves().to_vec())
     }

@@ -3,11 +3,11 @@
 /// One flaw in what an engine printed during a search.
 #[derive(Clone, Debug, PartialEq)]
 pub struct OutputWarning {
-    /// What is wrong.
+    /// The kind of flaw.
     pub flaw: OutputFlaw,
     /// The move that is at fault, as the engine wrote it. Empty if no move is.
     pub bad_move: String,
-    /// The line that shows it, if one does.
+    /// The line that shows the flaw. Empty if no line does.
     pub line: String,
 }
 
@@ -16,7 +16,7 @@ pub struct OutputWarning {
 pub enum OutputFlaw {
     /// The engine printed more than its move, but no score.
     NoScore,
-    /// Its last score is neither `cp N` nor `mate N`.
+    /// The last score is neither `cp N` nor `mate N`.
     UnreadableScore,
     /// A principal variation (PV) has an illegal move.
     IllegalPvMove,
@@ -30,9 +30,9 @@ pub enum OutputFlaw {
     PvAfterFiftyMoves,
     /// A PV has fewer moves than the mate that its score claims.
     MatingPvTooShort,
-    /// A PV has more moves than that mate.
+    /// A PV has more moves than the mate that its score claims.
     MatingPvTooLong,
-    /// A PV is as long as that mate, but does not end in checkmate.
+    /// A PV is as long as the claimed mate, but does not end in checkmate.
     MatingPvWithoutMate,
     /// The move that the engine played is not the first of its last PV.
     BestMoveNotInPv,

@@ -2,16 +2,14 @@
 
 use std::collections::HashSet;
 
-use rand_chacha::{
-    ChaCha8Rng,
-    rand_core::{Rng, SeedableRng},
-};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
 use rookery_rules::{Configuration, Game};
 
 use crate::Opening;
 
-/// How many openings are checked against all earlier ones, which takes memory. Later ones are new
-/// draws too, but may equal an earlier one by chance.
+/// How many openings are checked for duplicates, which takes memory. Later openings may equal an
+/// earlier one by chance.
 const MAX_CHECKED: usize = 1 << 20;
 /// Random games that end too soon are drawn again, this many times at most.
 const MAX_TRIES_UNCHECKED: u64 = 1 << 10;
@@ -43,7 +41,7 @@ pub struct RandomOpenings {
 }
 
 impl RandomOpenings {
-    /// Fails unless there is at least one opening.
+    /// Returns an error if the random moves produce no unfinished game.
     pub fn new(
         configuration: &Configuration,
         plies: u32,
@@ -67,7 +65,7 @@ impl RandomOpenings {
         }
     }
 
-    /// The opening of this number, from 0.
+    /// Returns the opening of this number, from 0.
     pub fn get(&mut self, number: u64) -> Opening {
         let count = self.count_if_at_most(number);
         let checked = count.is_some() || number < self.accepted.len() as u64;
@@ -78,7 +76,7 @@ impl RandomOpenings {
         Opening::of(&game)
     }
 
-    /// How many different openings there are, if that is no more than `most`.
+    /// Returns the number of distinct openings, or `None` if there are more than `most`.
     pub fn count_if_at_most(&mut self, most: u64) -> Option<u64> {
         let wanted = most.saturating_add(1).min(self.max_checked as u64);
         while !self.used_up && (self.accepted.len() as u64) < wanted {
@@ -87,7 +85,8 @@ impl RandomOpenings {
         Some(self.accepted.len() as u64).filter(|&count| self.used_up && count <= most)
     }
 
-    /// Each number has streams of its own, above the 32 bits that checked openings use.
+    /// Draws an opening without checking for duplicates. Each number has its own random streams,
+    /// above the 32 bits that checked openings use.
     fn draw_unchecked(&self, number: u64) -> Option<Game> {
         let first_stream = number.wrapping_mul(MAX_TRIES_UNCHECKED) | 1 << 63;
         let mut games = (0..MAX_TRIES_UNCHECKED).map(|attempt| self.draw(first_stream + attempt));
@@ -108,8 +107,8 @@ impl RandomOpenings {
         self.used_up = true;
     }
 
-    /// Stored schedules name openings by number, so what a draw gives must never change. Hence the
-    /// sorted moves, and no sampling code but our own.
+    /// Plays one random opening. Stored schedules name openings by number, so the result must never
+    /// change: the moves are sorted, and no library's sampling code is used.
     fn draw(&self, stream: u64) -> Game {
         let mut random = ChaCha8Rng::from_seed(self.key);
         random.set_stream(stream);

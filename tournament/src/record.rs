@@ -6,13 +6,13 @@ use jiff::Timestamp;
 use rookery_rules::{Game, Position, ReplayError, Termination, pgn};
 use serde::{Serialize, Serializer};
 
-use crate::{EngineId, Labels, Score, Thought, TimeControl, TimeScale, Transcript};
+use crate::{EngineId, Fault, Labels, Score, Thought, TimeControl, TimeScale, Transcript};
 
-/// In JSON, mate in `n` is this less `n`, so that scores stay plain numbers that sort.
+/// In JSON, mate in `n` is `MATE - n`, so that scores stay plain numbers that sort.
 const MATE: i32 = 100_000;
 
 impl Score {
-    /// As game records write it: hundredths of a pawn, or a mate as ±100,000 less its moves.
+    /// Returns the score as records store it: centipawns, or ±(100,000 − moves) for a mate.
     pub fn as_number(self) -> i32 {
         match self {
             Self::Centipawns(centipawns) => centipawns,
@@ -22,30 +22,30 @@ impl Score {
     }
 }
 
-/// A stored game. It serializes as one line of a `.jsonl` export.
+/// A stored game, which serializes as one line of a `.jsonl` export.
 #[derive(Clone, Debug)]
 pub struct GameRecord {
-    /// Its number in the tournament, from 0.
+    /// The game's number in the tournament, from 0.
     pub index: u64,
     /// The tournament's name.
     pub event: String,
-    /// Its round, from 1.
+    /// The game's round, from 1.
     pub round: u32,
-    /// Where its moves start; the position carries the configuration.
+    /// The position that the moves start from, which also carries the configuration.
     pub start: Position,
-    /// Names, by seat.
+    /// The engines' names, by seat.
     pub engines: Vec<String>,
-    /// Each one's [owner](crate::Engine::owner), by seat. Empty outside the arbiter.
+    /// Each engine's [owner](crate::Engine::owner), by seat. Empty outside the arbiter.
     pub owners: Vec<Option<String>>,
-    /// By seat, before any scaling.
+    /// The time controls by seat, before any scaling.
     pub time_controls: Vec<TimeControl>,
-    /// What happened.
+    /// The moves, searches and result.
     pub transcript: Transcript,
-    /// The worker that played it.
+    /// The name of the worker that played the game.
     pub worker: String,
-    /// When it was stored, in milliseconds since 1970 UTC.
+    /// When the game was stored, in milliseconds since 1970 UTC.
     pub finished_at_ms: i64,
-    /// Whether one of its engines has since withdrawn.
+    /// Whether one of the game's engines has since withdrawn.
     pub withdrawn: bool,
 }
 
@@ -71,7 +71,7 @@ impl GameRecord {
         Ok(())
     }
 
-    /// The tags of its PGN, but for those that follow from the moves.
+    /// Returns the PGN tags, except those that follow from the moves.
     pub fn pgn_tags(&self) -> Vec<(String, String)> {
         let tag = |name: &str, value: String| (name.to_owned(), value);
         let mut tags = vec![
@@ -80,37 +80,25 @@ impl GameRecord {
             tag("Date", self.finished_at().strftime("%Y.%m.%d").to_string()),
             tag("Round", self.round.to_string()),
         ];
-        tags.extend(
-            self.engines
-                .iter()
-                .enumerate()
-                .map(|(seat, name)| (pgn::seat_tag(seat).into_owned(), name.clone())),
-        );
+        for (seat, name) in self.engines.iter().enumerate() {
+            tags.push(tag(&pgn::seat_tag(seat), name.clone()));
+        }
         tags.push(tag("GameNumber", (self.index + 1).to_string()));
         let scale = self.transcript.time_scale;
-        let played =
-            |own: &TimeControl| scale.map_or_else(|| own.clone(), |scale| own.scaled(scale));
-        match &self.time_controls.iter().map(played).collect::<Vec<_>>()[..] {
-            [first, rest @ ..] if rest.iter().all(|other| other == first) => {
-                tags.push(tag("TimeControl", first.pgn_tag()))
-            }
-            odds => {
-                tags.extend(odds.iter().enumerate().map(|(seat, own)| {
-                    (format!("{}TimeControl", pgn::seat_tag(seat)), own.pgn_tag())
-                }))
-            }
-        }
+        let scaled = |own: &TimeControl| scale.map_or_else(|| own.clone(), |it| own.scaled(it));
+        let controls = self.time_controls.iter().map(scaled).map(Some);
+        tags.extend(seat_tags("TimeControl", controls, TimeControl::pgn_tag));
         tags.extend(scale.map(|scale| tag("TimeScale", scale.factor().to_string())));
-        tags.extend(self.limit_tags("NodeLimit", TimeControl::nodes));
-        tags.extend(self.limit_tags("DepthLimit", TimeControl::depth));
+        let limits = |limit: fn(&TimeControl) -> _| self.time_controls.iter().map(limit);
+        tags.extend(seat_tags("NodeLimit", limits(TimeControl::nodes), u64::to_string));
+        tags.extend(seat_tags("DepthLimit", limits(TimeControl::depth), u64::to_string));
         let Labels { engine_ids, opening_tags } = &self.transcript.labels;
         for (seat, EngineId { name, author }) in engine_ids.iter().enumerate() {
-            let said = [("Name", name), ("Author", author)]
-                .into_iter()
-                .filter(|(_, text)| !text.is_empty());
-            tags.extend(said.map(|(kind, text)| {
-                (format!("Engine{}{kind}", pgn::seat_tag(seat)), text.clone())
-            }));
+            for (kind, text) in [("Name", name), ("Author", author)] {
+                if !text.is_empty() {
+                    tags.push((format!("Engine{}{kind}", pgn::seat_tag(seat)), text.clone()));
+                }
+            }
         }
         tags.extend(opening_tags.iter().cloned());
         let termination = match self.transcript.outcome.termination {
@@ -125,38 +113,15 @@ impl GameRecord {
         tags
     }
 
-    /// One tag if all seats have the same limit, and otherwise one for each seat that has a limit.
-    fn limit_tags(
-        &self,
-        name: &str,
-        limit: fn(&TimeControl) -> Option<u64>,
-    ) -> Vec<(String, String)> {
-        let limits: Vec<_> = self.time_controls.iter().map(limit).collect();
-        if limits.windows(2).all(|pair| pair[0] == pair[1]) {
-            return Vec::from_iter(
-                limits.first().and_then(|limit| Some((name.into(), (*limit)?.to_string()))),
-            );
-        }
-        let own = |(seat, limit): (usize, &Option<u64>)| {
-            Some((format!("{}{name}", pgn::seat_tag(seat)), (*limit)?.to_string()))
-        };
-        limits.iter().enumerate().filter_map(own).collect()
-    }
-
     fn ending(&self, game: &Game) -> String {
-        let termination = self.transcript.outcome.termination;
-        match self.transcript.faults.last().filter(|fault| fault.forfeit.ply == game.moves().len())
-        {
-            Some(fault) => format!(
-                "{} forfeits ({}): {}",
-                pgn::seat_tag(fault.forfeit.seat.index()),
-                fault.forfeit.reason,
-                fault.detail
-            ),
-            None => match self.transcript.ruling {
-                Some(ruling) => format!("{termination}: {}", ruling.rule.name()),
-                None => termination.to_string(),
-            },
+        let Transcript { faults, ruling, outcome, .. } = &self.transcript;
+        match (faults.last(), ruling) {
+            (Some(Fault { forfeit, detail, .. }), _) if forfeit.ply == game.moves().len() => {
+                let side = pgn::seat_tag(forfeit.seat.index());
+                format!("{side} forfeits ({}): {detail}", forfeit.reason)
+            }
+            (_, Some(ruling)) => format!("{}: {}", outcome.termination, ruling.rule.name()),
+            (_, None) => outcome.termination.to_string(),
         }
     }
 
@@ -165,13 +130,29 @@ impl GameRecord {
     }
 }
 
+/// Returns one tag if all seats have the same value, and otherwise one for each seat that has a value.
+fn seat_tags<T: PartialEq>(
+    name: &str,
+    by_seat: impl Iterator<Item = Option<T>>,
+    text: fn(&T) -> String,
+) -> Vec<(String, String)> {
+    let values: Vec<_> = by_seat.collect();
+    let tag =
+        |prefix: &str, value: &Option<T>| Some((format!("{prefix}{name}"), text(value.as_ref()?)));
+    if values.windows(2).all(|pair| pair[0] == pair[1]) {
+        return Vec::from_iter(values.first().and_then(|value| tag("", value)));
+    }
+    values.iter().enumerate().filter_map(|(seat, value)| tag(&pgn::seat_tag(seat), value)).collect()
+}
+
 impl Thought {
-    /// Whether its move came from the engine's own book.
+    /// Returns whether the move came from the engine's own book.
     pub fn is_book_move(&self) -> bool {
         self.details.as_ref().is_some_and(|details| details.is_book_move)
     }
 
-    /// Appends it as cutechess and fastchess do: `+0.31/12 0.095s`, with mates counted in plies.
+    /// Appends a PGN comment as cutechess and fastchess do: `+0.31/12 0.095s`, with mates counted
+    /// in plies.
     pub fn write_comment(&self, out: &mut String) {
         let _ = match self.score {
             Some(Score::Centipawns(0)) => write!(out, "0.00"),
@@ -247,9 +228,7 @@ impl Serialize for GameRecord {
             adjudication: transcript.ruling.map(|ruling| ruling.rule.name()),
             opening_plies: transcript.opening_plies(),
             time_scale: transcript.time_scale.map(TimeScale::factor),
-            times_ms: by_ply()
-                .map(|thought| thought.map_or(0, |thought| thought.time_ms))
-                .collect(),
+            times_ms: by_ply().map(|it| it.map_or(0, |thought| thought.time_ms)).collect(),
             scores: by_ply().map(|thought| thought?.score.map(Score::as_number)).collect(),
             depths: by_ply().map(|thought| thought?.depth).collect(),
             worker: &self.worker,

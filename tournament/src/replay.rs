@@ -1,71 +1,25 @@
-//! Playing a recorded game again, one move or forfeit at a time.
+//! Replaying the transcript of a game.
 
-use rookery_rules::{Game, Move, Position, ReplayError, Seat};
+use rookery_rules::{Forfeit, Game, GameEvent, Move, Position, ReplayError, Seat};
 
 use crate::{Fault, Transcript};
 
-/// One thing that happened in a game.
-///
-/// The caller owns the [`Game`], and so can look at it before and after each step:
-///
-/// ```
-/// # use rookery_rules::{Configuration, Game};
-/// # use rookery_tournament::Step;
-/// let (moves, faults) = (["e2e4".parse()?, "e7e5".parse()?], []);
-/// let mut game = Game::new(Configuration::builtin("chess").unwrap().start());
-/// while let Some(step) = Step::next(&game, &moves, &faults) {
-///     println!("seat {} is to move", game.turn());
-///     step.apply(&mut game)?;
-/// }
-/// assert_eq!(game.moves(), moves);
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Copy, Debug)]
-pub enum Step<'a> {
-    /// The seat to move made this move.
-    Move(Move),
-    /// A seat was put out, whether or not it was to move.
-    Forfeit(&'a Fault),
-}
+/// A move or a forfeit of a [`Transcript`]. [`GameEvent`] shows how to replay steps one by one.
+pub type Step<'a> = GameEvent<Move, &'a Fault>;
 
-impl<'a> Step<'a> {
-    /// Returns the first step of a record that `game` does not have yet. A forfeit comes before the
-    /// move of its ply. One that is out of order comes last, and [`Self::apply`] refuses it.
-    #[inline]
-    pub fn next(game: &Game, moves: &[Move], faults: &'a [Fault]) -> Option<Self> {
-        let ply = game.moves().len();
-        match (faults.get(game.forfeits().len()), moves.get(ply)) {
-            (Some(fault), _) if fault.forfeit.ply == ply => Some(Self::Forfeit(fault)),
-            (_, Some(&played)) => Some(Self::Move(played)),
-            (misplaced, None) => misplaced.map(Self::Forfeit),
-        }
-    }
-
-    /// Makes the step in `game`. If the rules refuse it, the game is unchanged.
-    #[inline]
-    pub fn apply(self, game: &mut Game) -> Result<(), ReplayError> {
-        let ply = game.moves().len();
-        match self {
-            Self::Move(played) => game.play(played).map(drop).map_err(|reason| ReplayError::Move {
-                ply,
-                played,
-                reason,
-            }),
-            Self::Forfeit(&Fault { forfeit, .. }) if forfeit.ply == ply => game
-                .forfeit(forfeit.seat, forfeit.reason)
-                .map_err(|reason| ReplayError::Forfeit { forfeit, reason }),
-            Self::Forfeit(fault) => Err(ReplayError::MisplacedForfeit(fault.forfeit)),
-        }
+impl AsRef<Forfeit> for Fault {
+    fn as_ref(&self) -> &Forfeit {
+        &self.forfeit
     }
 }
 
 impl Transcript {
-    /// Plays the game again from `start`, through its forfeits and its ruling.
+    /// Replays the game from `start`, with its forfeits and any adjudication.
     pub fn replay(&self, start: Position) -> Result<Game, ReplayError> {
         self.replay_with(start, |_, _| {})
     }
 
-    /// As [`Self::replay`], and shows `visit` each move's ply, from 0, and the position before it.
+    /// Like [`Self::replay`], and calls `visit` with the ply, from 0, and the position before each move.
     pub fn replay_with(
         &self,
         start: Position,
@@ -95,7 +49,7 @@ impl Transcript {
 
 #[test]
 fn a_forfeit_comes_before_the_move_of_its_ply() {
-    use rookery_rules::{Configuration, Forfeit, Termination};
+    use rookery_rules::{Configuration, Termination};
 
     let start = Configuration::builtin("cross-4p").unwrap().start();
     let (mut played, seat) = (Game::new(start.clone()), start.configuration().turn_order()[1]);

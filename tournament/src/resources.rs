@@ -1,44 +1,41 @@
-//! The cores and memory that an engine asks for, by its keys or its options, and that it is given.
+//! The cores and memory that an engine asks for, by its keys or its options, and limits on both.
 
 use crate::Engine;
 
-/// As UCI and XBoard call them.
+/// The options' names in UCI and in XBoard.
 const THREAD_OPTIONS: [&str; 2] = ["threads", "cores"];
 const HASH_OPTIONS: [&str; 2] = ["hash", "memory"];
-/// An engine's options may be its author's, so they buy only this much.
+/// The most that a hash option adds to the memory limit, since an untrusted author may set it.
 const MAX_HASH_MB: u64 = 4_096;
 /// What an engine with no `memory_mb` may use besides its hash table.
 const BASE_MEMORY_MB: u64 = 1_024;
 
 impl Engine {
-    /// How many cores it keeps busy while it thinks.
+    /// Returns how many cores the engine keeps busy while it thinks.
     pub fn cores(&self) -> u32 {
-        let option = self.amounts(THREAD_OPTIONS).last();
-        option
-            .map(|count| count.try_into().unwrap_or(u32::MAX))
-            .or(self.settings.threads)
-            .unwrap_or(1)
-            .max(1)
+        let option =
+            self.amounts(THREAD_OPTIONS).last().map(|it| it.try_into().unwrap_or(u32::MAX));
+        option.or(self.settings.threads).unwrap_or(1).max(1)
     }
 
-    /// The memory that a sandbox allows it, in MiB.
+    /// Returns the memory that a sandbox allows the engine, in MiB.
     pub fn memory_limit_mb(&self) -> u64 {
         let hash = self.amounts(HASH_OPTIONS).last().unwrap_or(0);
         self.settings.memory_mb.unwrap_or(BASE_MEMORY_MB + MAX_HASH_MB.min(hash))
     }
 
-    /// The most threads that any of its settings names.
+    /// Returns the most threads that any of the engine's settings names.
     pub fn most_threads(&self) -> u64 {
         self.amounts(THREAD_OPTIONS).chain(self.settings.threads.map(u64::from)).max().unwrap_or(1)
     }
 
-    /// The most memory that any of its settings names, in MiB.
+    /// Returns the most memory that any of the engine's settings names, in MiB.
     pub fn most_memory_mb(&self) -> u64 {
         self.amounts(HASH_OPTIONS).chain(self.settings.memory_mb).max().unwrap_or(0)
     }
 
-    /// Gives it just these, whatever its own settings say. A hash table may take three quarters of
-    /// the memory. Settings that already fit are left, so that it keeps its identity.
+    /// Overrides the engine's threads and memory. A hash table may take three quarters of the
+    /// memory. Settings that already fit are unchanged, so that the engine keeps its identity.
     pub fn allot(&mut self, threads: Option<u32>, memory_mb: Option<u64>) {
         if threads.is_some_and(|threads| threads != self.cores()) {
             self.settings.options.retain(|(name, _)| !is_among(name, THREAD_OPTIONS));
@@ -64,7 +61,7 @@ fn is_among(name: &str, names: [&str; 2]) -> bool {
     names.iter().any(|known| name.trim().eq_ignore_ascii_case(known))
 }
 
-/// A worker passes on any number that is in an option's range, `1e3` too.
+/// Parses an option as a float, since a worker accepts any number in range, even `1e3`.
 fn amount(value: &str) -> Option<u64> {
     value.trim().parse().ok().map(|number: f64| number.ceil() as u64)
 }

@@ -6,15 +6,15 @@ use serde::{Deserialize, Serialize};
 /// at its verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SequentialTest {
-    /// The first engine's lead under H0.
+    /// The first engine's Elo advantage under H0.
     pub elo0: f64,
-    /// Its lead under H1.
+    /// The first engine's Elo advantage under H1.
     pub elo1: f64,
     /// The chance of accepting H1 when H0 holds.
     pub alpha: f64,
     /// The chance of accepting H0 when H1 holds.
     pub beta: f64,
-    /// The scale of the leads.
+    /// The Elo scale of `elo0` and `elo1`.
     pub model: SprtModel,
     /// Whether each game is one observation, and not each pair of games.
     pub by_games: bool,
@@ -23,13 +23,12 @@ pub struct SequentialTest {
 /// The scale on which an SPRT's hypotheses are given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the names suffice")]
 pub enum SprtModel {
-    /// Normalized Elo.
     #[default]
     Normalized,
     /// Ordinary Elo.
     Logistic,
-    /// BayesElo.
     Bayesian,
 }
 
@@ -37,7 +36,7 @@ impl SequentialTest {
     /// How many games a test may take if nobody sets a limit.
     pub const DEFAULT_MAX_GAMES: u32 = 1_000_000;
 
-    /// The rounds that each of so many configurations gets, for at most `games` in pairs.
+    /// Returns the rounds for each configuration, so that all pairs add up to at most `games`.
     pub fn rounds_within(games: u32, configurations: usize) -> u32 {
         (games / 2 / configurations.max(1) as u32).max(1)
     }

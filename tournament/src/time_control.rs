@@ -30,7 +30,7 @@ pub struct TimeControl {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stage {
-    /// `None` is the rest of the game.
+    /// The number of moves in the stage, or `None` for the rest of the game.
     pub moves: Option<u64>,
     pub base: Duration,
     pub increment: Duration,
@@ -71,35 +71,35 @@ enum SyntaxError {
 }
 
 impl TimeControl {
-    /// A person's, written `none`. No engine may have it.
+    /// No limit, written `none`. Only a person may have this time control.
     pub const NONE: Self = Self { stages: Vec::new(), move_time: None, nodes: None, depth: None };
 
-    /// No clock, and this many nodes for each move.
+    /// Returns a limit of this many nodes for each move, with no clock.
     pub fn of_nodes(nodes: u64) -> Self {
         Self { nodes: Some(nodes.max(1)), ..Self::NONE }
     }
 
-    /// No clock, and this depth for each move.
+    /// Returns a limit of this depth for each move, with no clock.
     pub fn of_depth(depth: u64) -> Self {
         Self { depth: Some(depth.max(1)), ..Self::NONE }
     }
 
-    /// The fixed time for each move.
+    /// Returns the fixed time for each move.
     pub fn move_time(&self) -> Option<Duration> {
         self.move_time
     }
 
-    /// The most nodes for each move.
+    /// Returns the most nodes for each move.
     pub fn nodes(&self) -> Option<u64> {
         self.nodes
     }
 
-    /// The greatest depth for each move.
+    /// Returns the greatest depth for each move.
     pub fn depth(&self) -> Option<u64> {
         self.depth
     }
 
-    /// With each of its times scaled.
+    /// Returns a copy with every time multiplied by `scale`.
     pub fn scaled(&self, scale: TimeScale) -> Self {
         let stage = |stage: &Stage| Stage {
             base: scale.apply(stage.base),
@@ -113,7 +113,7 @@ impl TimeControl {
         }
     }
 
-    /// The value of PGN's `TimeControl` tag.
+    /// Returns the value of PGN's `TimeControl` tag.
     pub fn pgn_tag(&self) -> String {
         match self.move_time {
             Some(each) => format!("{}/move", decimal(each)),
@@ -158,15 +158,15 @@ impl TimeControl {
     }
 }
 
-/// Drops the spaces in `10 + 0.1`, so that those left separate limits.
+/// Drops the spaces in `10 + 0.1`, so that the remaining spaces separate limits.
 fn remove_inner_spaces(text: &str) -> String {
     ["+", "/", "=", ":", ","].into_iter().fold(text.to_owned(), |text, sign| {
         text.split(sign).map(str::trim).collect::<Vec<_>>().join(sign)
     })
 }
 
-/// Stages are separated by commas, or by colons as in PGN. Where a colon can stand between
-/// minutes and seconds it does, as in cutechess.
+/// Parses stages separated by commas, or by colons as in PGN. As in cutechess, a colon is read as
+/// separating minutes from seconds wherever that is possible.
 fn parse_stages(text: &str) -> Result<Vec<Stage>, SyntaxError> {
     let mut stages = Vec::new();
     for listed in text.split(',') {
@@ -211,7 +211,7 @@ impl Stage {
     }
 }
 
-/// Rounded to milliseconds, the finest time that engines are told.
+/// Parses seconds, and rounds to milliseconds, the finest unit that engines are told.
 fn seconds(text: &str) -> Result<Duration, SyntaxError> {
     match text.strip_suffix('s').unwrap_or(text).parse::<f64>() {
         Ok(seconds) if (0.0..=MAX_SECONDS).contains(&seconds) => {
@@ -247,7 +247,7 @@ impl fmt::Display for Stage {
     }
 }
 
-/// One division, since the sum in `as_secs_f64` would print 1.118 as 1.1179999999999999.
+/// Converts to seconds. `as_secs_f64` would print 1.118 as 1.1179999999999999.
 fn decimal(time: Duration) -> f64 {
     time.as_millis() as f64 / 1e3
 }

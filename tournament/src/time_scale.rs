@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-/// A factor on a game's clocks, from ¼ to 16. It is held in thousandths, so that a worker and the
-/// arbiter get the same times from it.
+/// A factor on a game's clocks, from ¼ to 16. The factor is stored in thousandths, so that a worker
+/// and the arbiter get the same times from it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TimeScale(u32);
 
@@ -11,22 +11,22 @@ impl TimeScale {
     const LEAST: f64 = 0.25;
     const MOST: f64 = 16.0;
 
-    /// `None` outside the bounds.
+    /// Returns `None` if the factor is out of range.
     pub fn new(factor: f64) -> Option<Self> {
         (Self::LEAST..=Self::MOST).contains(&factor).then(|| Self((factor * 1e3).round() as u32))
     }
 
-    /// What gives a machine of this speed as much work in a move as the reference machine does.
+    /// Returns the scale at which a machine of this speed searches as much as the reference machine.
     pub fn for_speed(speed: f64) -> Self {
         Self::new(speed.recip().clamp(Self::LEAST, Self::MOST)).unwrap_or(Self(1_000))
     }
 
-    /// Above 1 on a slow machine.
+    /// Returns the factor, which is above 1 on a slow machine.
     pub fn factor(self) -> f64 {
         f64::from(self.0) / 1e3
     }
 
-    /// Rounded up to milliseconds, so that no time becomes none.
+    /// Scales a time, rounding up to milliseconds so that no time becomes zero.
     pub(crate) fn apply(self, time: Duration) -> Duration {
         Duration::from_millis((time.as_millis() as u64 * u64::from(self.0)).div_ceil(1_000))
     }

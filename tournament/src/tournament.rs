@@ -5,32 +5,28 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Conditions, Engine, Format, OpeningPolicy, Openings, SequentialTest, TimeControl};
 
-/// A tournament, free of any one machine's paths.
+/// A tournament, described without any machine's paths.
 ///
 /// Engines and boards keep their positions for ever, since schedules and games refer to them so.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct Tournament {
-    /// What people call it. `rookery run` resumes by this name.
+    /// The name by which `rookery run` resumes the tournament.
     pub name: String,
-    /// Decides the openings.
+    /// The seed that decides the openings.
     pub seed: u64,
-    /// Higher goes first.
+    /// Tournaments with a higher priority are played first.
     pub priority: i32,
-    /// What is played.
     #[serde(rename = "venues")]
     pub boards: Vec<BoardSettings>,
-    /// Who plays.
     pub engines: Vec<Engine>,
-    /// What holds for every game.
     pub conditions: Conditions,
-    /// How it decides who plays next.
     #[serde(default)]
     pub format: Format,
-    /// Who meets whom, and from which sides.
     pub pairing: Pairing,
-    /// The test that may end it early.
+    /// The test that may end the tournament early.
     pub sprt: Option<SequentialTest>,
-    /// The most skew that counts as fair.
+    /// The largest skew (the best seat's score minus the worst's) at which a board counts as fair.
     pub tolerance: f64,
     /// How many games in a row an engine may forfeit before it is suspended; 0 for any number.
     pub max_faults: u32,
@@ -39,7 +35,7 @@ pub struct Tournament {
 /// Departures from a round-robin in which each pair plays each opening from both sides.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pairing {
-    /// Only games with one of the first so many engines are played.
+    /// In a gauntlet, how many of the first engines are challengers. Every game includes one.
     pub challengers: Option<usize>,
     /// A pair plays each opening once, and sides change from one game to the next. For two teams only.
     pub single_games: bool,
@@ -54,22 +50,20 @@ pub struct Pairing {
 
 /// A configuration, with how a tournament plays it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct BoardSettings {
-    /// The rules and the start position.
     pub configuration: Configuration,
-    /// How often everyone meets.
+    /// How many times each group of engines meets.
     pub rounds: u32,
-    /// For engines that have none of their own.
+    /// The time control for engines that have none of their own.
     pub time_control: TimeControl,
-    /// Where games start.
     pub openings: Openings,
-    /// Which pairing gets which opening.
     #[serde(default)]
     pub opening_policy: OpeningPolicy,
 }
 
 impl BoardSettings {
-    /// With the default policy for its openings.
+    /// Returns the settings with the default opening policy.
     pub fn new(
         configuration: Configuration,
         rounds: u32,
@@ -82,15 +76,15 @@ impl BoardSettings {
 }
 
 impl Tournament {
-    /// The least priority of what is short and has someone waiting: admissions, and games with people.
+    /// The lowest priority of short work that someone waits for: admissions, and games with people.
     pub const AWAITED_PRIORITY: i32 = 1_000_000;
 
-    /// The usual [`Self::tolerance`].
+    /// The default [`Self::tolerance`].
     pub const DEFAULT_TOLERANCE: f64 = 0.15;
-    /// The usual [`Self::max_faults`].
+    /// The default [`Self::max_faults`].
     pub const DEFAULT_MAX_FAULTS: u32 = 20;
 
-    /// A round-robin, with all else as a file that says no more would have it.
+    /// Returns a round-robin with the defaults of a tournament file.
     pub fn new(name: String, boards: Vec<BoardSettings>, engines: Vec<Engine>) -> Self {
         Self {
             name,
@@ -107,19 +101,14 @@ impl Tournament {
         }
     }
 
-    /// The engines that are entered for a board and have not withdrawn.
+    /// Returns the indexes of the engines that are entered for a board and have not withdrawn.
     pub fn entrants<'a>(&'a self, board: &'a BoardSettings) -> impl Iterator<Item = usize> + 'a {
-        let entered = |engine: &Engine| {
-            !engine.settings.withdrawn && engine.plays(board.configuration.name())
-        };
-        self.engines
-            .iter()
-            .enumerate()
-            .filter(move |(_, engine)| entered(engine))
-            .map(|(index, _)| index)
+        let is_entered =
+            |it: &Engine| !it.settings.withdrawn && it.plays(board.configuration.name());
+        (0..self.engines.len()).filter(move |&index| is_entered(&self.engines[index]))
     }
 
-    /// Whether it is a game with people. That has no more engines than teams.
+    /// Returns whether a person plays. Such a tournament has at most one entry for each team.
     pub fn has_people(&self) -> bool {
         self.engines.iter().take(MAX_SEATS).any(Engine::is_person)
     }

@@ -9,50 +9,47 @@ use crate::{OutputWarning, TimeScale, TournamentId};
 /// A game that gets this long, its opening included, is drawn by adjudication.
 pub const MAX_PLIES: usize = 20_000;
 
-/// A worker's account of one game. The arbiter believes it only after a replay.
+/// A worker's report of one game. The arbiter accepts a report only after replaying it.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct Report {
-    /// The tournament that the game belongs to.
     pub tournament: TournamentId,
-    /// The game's number in it.
+    /// The game's number in the tournament, from 0.
     pub index: u64,
-    /// What happened.
     pub transcript: Transcript,
     /// The worker's own time between one engine's answer and the next request, summed.
     pub overhead: Duration,
-    /// What [`Conditions::check_engine`](crate::Conditions::check_engine) asks for.
+    /// The result of [`Conditions::check_engine`](crate::Conditions::check_engine), if requested.
     pub check: Option<Box<crate::CheckReport>>,
 }
 
-/// All that happened in a game.
+/// The moves, searches, forfeits and result of a game.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct Transcript {
-    /// Every move from the start position, the opening's too.
+    /// Every move from the start position, including the opening.
     pub moves: Vec<Move>,
-    /// One for each move after the opening.
+    /// The search behind each move after the opening.
     pub thoughts: Vec<Thought>,
-    /// The forfeits, in order.
     pub faults: Vec<Fault>,
-    /// Why the game was stopped, if it was.
+    /// The adjudication that ended the game, if any.
     pub ruling: Option<Ruling>,
-    /// How it ended.
     pub outcome: Outcome,
-    /// What its worker scaled the clocks by, if it did.
+    /// The factor by which the worker scaled the clocks, if it did.
     pub time_scale: Option<TimeScale>,
-    /// The names that its PGN gives.
     pub labels: Labels,
 }
 
-/// What a game's engines and its opening are called by their own authors.
+/// The names that a game's engines and opening give themselves, for PGN tags.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Labels {
-    /// By seat. Empty for a game that was stored without them.
+    /// The engines' ids, by seat. Empty for a game that was stored without them.
     pub engine_ids: Vec<EngineId>,
-    /// The [tags](crate::Opening::tags) of its opening. The arbiter sets these.
+    /// The [tags](crate::Opening::tags) of the opening. The arbiter sets these.
     pub opening_tags: Vec<(String, String)>,
 }
 
-/// What an engine says of itself in its handshake. What it does not say is empty.
+/// What an engine says about itself in its handshake. A missing value is empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct EngineId {
     /// UCI's `id name`, or XBoard's `myname`.
@@ -62,51 +59,48 @@ pub struct EngineId {
 }
 
 impl EngineId {
-    /// A worker cuts a longer name or author.
+    /// The length to which a worker truncates a name or an author.
     pub const MAX_BYTES: usize = 200;
 }
 
 impl Transcript {
-    /// How many of the moves are the opening's.
+    /// Returns how many of the moves are the opening's.
     pub fn opening_plies(&self) -> usize {
         self.moves.len().saturating_sub(self.thoughts.len())
     }
 
-    /// The thought behind a move; the opening's have none.
+    /// Returns the search behind a move, or `None` for a move of the opening.
     pub fn thought(&self, ply: usize) -> Option<&Thought> {
         self.thoughts.get(ply.checked_sub(self.opening_plies())?)
     }
 }
 
-/// What an engine spent on a move, and said of it.
+/// One search: the time that an engine took for a move, and what it reported.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Thought {
-    /// Rounded down, so that a replay of the clock never finds less time than there was.
+    /// The time used, rounded down so that replaying the clock never finds a false loss on time.
     pub time_ms: u32,
-    /// The last score that it gave.
+    /// The last score that the engine reported.
     pub score: Option<Score>,
-    /// The last depth that it gave.
+    /// The last depth that the engine reported.
     pub depth: Option<u32>,
-    /// More, where the tournament's [`Recording`](crate::Recording) asks for it.
+    /// Further values, where the tournament's [`Recording`](crate::Recording) asks for it.
     pub details: Option<Box<Details>>,
 }
 
-/// The last that an engine said of each part of a search.
+/// The last value that an engine reported for each `info` field of a search.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub struct Details {
-    /// The greatest depth of any line.
     pub seldepth: Option<u64>,
-    /// The nodes searched.
     pub nodes: Option<u64>,
-    /// Nodes per second.
     pub nps: Option<u64>,
-    /// How full its hash table is, in thousandths.
+    /// How full the hash table is, in thousandths.
     pub hashfull: Option<u64>,
-    /// Positions found in endgame tables.
     pub tbhits: Option<u64>,
-    /// The time that it says it took.
+    /// The search time that the engine reported.
     pub time_ms: Option<u64>,
-    /// The principal variation, as it wrote it.
+    /// The principal variation, as the engine wrote it.
     pub pv: String,
     /// The lines that matched the recording's patterns.
     pub lines: Vec<String>,
@@ -117,7 +111,7 @@ pub struct Details {
 }
 
 impl Details {
-    /// The bytes of its text.
+    /// Returns the size that counts towards [`Self::MAX_TEXT_BYTES_PER_GAME`].
     pub fn text_bytes(&self) -> usize {
         let warnings =
             self.warnings.iter().map(|it| it.line.len() + it.bad_move.len() + size_of_val(it));
@@ -128,19 +122,19 @@ impl Details {
     pub const MAX_TEXT_BYTES_PER_GAME: usize = 1 << 20;
 }
 
-/// An engine's opinion of its own position.
+/// An engine's evaluation, from its own side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Score {
     /// In hundredths of a pawn.
     Centipawns(i32),
-    /// Mate in this many moves; being mated, if not above zero.
+    /// Mate in this many moves. Zero or less means that the engine is being mated.
     Mate(i32),
 }
 
 /// A forfeit, with what the engine's author needs to fix it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
-    /// Who, when and why.
+    /// The seat, the ply and the reason.
     pub forfeit: Forfeit,
     /// How long the seat had been thinking, rounded up.
     pub time_ms: u32,
@@ -157,7 +151,7 @@ impl Fault {
     pub const MAX_TEXT_BYTES: usize = 32 * 1024;
 }
 
-/// A decision that ends a game off the board.
+/// An adjudication: a decision to end a game early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ruling {
     /// The rule that applied.
@@ -166,7 +160,7 @@ pub struct Ruling {
     pub winner: Option<Seat>,
 }
 
-/// A rule that may end a game off the board.
+/// A rule of adjudication.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     /// The game reached [`MAX_PLIES`].

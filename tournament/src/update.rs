@@ -1,4 +1,4 @@
-//! Which edits a stored tournament takes: those that leave every played game meaning what it meant.
+//! Editing a stored tournament. An edit is refused if it would change the meaning of a played game.
 
 use std::collections::{HashMap, HashSet};
 
@@ -39,7 +39,7 @@ enum Change {
 }
 
 impl Tournament {
-    /// This tournament with the engines, configurations, rounds and withdrawals of `edited`.
+    /// Returns this tournament with the engines, boards, rounds and withdrawals of `edited`.
     ///
     /// Parts are matched by name and keep their positions; new ones go last.
     pub fn updated(&self, edited: &Self) -> Result<Self, RefusedChange> {
@@ -47,11 +47,8 @@ impl Tournament {
     }
 
     fn challengers(&self) -> HashSet<&str> {
-        self.engines
-            .iter()
-            .take(self.pairing.challengers.unwrap_or(0))
-            .map(|engine| engine.name.as_str())
-            .collect()
+        let challengers = self.engines.iter().take(self.pairing.challengers.unwrap_or(0));
+        challengers.map(|engine| engine.name.as_str()).collect()
     }
 
     fn merge(&self, edited: &Self) -> Result<Self, Change> {
@@ -73,31 +70,18 @@ impl Tournament {
             ("start_timeout", self.conditions.start_timeout == edited.conditions.start_timeout),
         ])?;
         let format = self.merge_format(edited)?;
-        let boards = merge_by_name(
-            &self.boards,
-            &edited.boards,
-            "configuration",
-            |board| board.configuration.name(),
-            merge_board,
-        )?;
-        let engines = merge_by_name(
-            &self.engines,
-            &edited.engines,
-            "engine",
-            |engine| &engine.name,
-            |old, new| match new {
-                // Those that their authors entered are in no file.
-                None if format.is_ladder() => Ok(old.clone()),
-                // An author who retires a bot must not make the organiser's file unusable.
-                Some(_)
-                    if format.is_ladder() && old.settings.withdrawn && old.version.is_some() =>
-                {
-                    Ok(old.clone())
-                }
-                _ => merge_engine(old, new, &self.boards),
-            },
-        )?;
-        // What is recorded, checked or waited for off the clock changes no stored game's meaning.
+        let boards =
+            merge_by_name(&self.boards, &edited.boards, "configuration", board_name, merge_board)?;
+        let merge = |old: &Engine, new: Option<&Engine>| {
+            // No file lists the bots that authors entered on a ladder. And an author who retires a
+            // bot must not make the organiser's file unusable.
+            let is_retired_bot = old.settings.withdrawn && old.version.is_some();
+            let is_kept = format.is_ladder() && (new.is_none() || is_retired_bot);
+            if is_kept { Ok(old.clone()) } else { merge_engine(old, new, &self.boards) }
+        };
+        let engines =
+            merge_by_name(&self.engines, &edited.engines, "engine", |it| &it.name, merge)?;
+        // Settings for recording, output checks and timeouts off the clock may change freely.
         let conditions = Conditions {
             strict_options: self.conditions.strict_options,
             check_engine: self.conditions.check_engine,
@@ -110,18 +94,11 @@ impl Tournament {
 
     fn merge_format(&self, edited: &Self) -> Result<Format, Change> {
         match (self.format, edited.format) {
-            (
-                Format::Knockout { tiebreak_rounds: old },
-                Format::Knockout { tiebreak_rounds: new },
-            ) => {
+            (old @ Format::Knockout { .. }, new @ Format::Knockout { .. }) => {
                 let seeds =
                     |of: &Self| Vec::from_iter(of.engines.iter().map(|engine| engine.name.clone()));
-                let rounds = |of: &Self| -> HashMap<_, _> {
-                    let entry = |board: &BoardSettings| {
-                        (board.configuration.name().to_owned(), board.rounds)
-                    };
-                    of.boards.iter().map(entry).collect()
-                };
+                let entry = |board: &BoardSettings| (board_name(board).to_owned(), board.rounds);
+                let rounds = |of: &Self| of.boards.iter().map(entry).collect::<HashMap<_, _>>();
                 unchanged(&[
                     ("tiebreak_rounds", old == new),
                     ("engines", seeds(self) == seeds(edited)),
@@ -144,6 +121,10 @@ impl Tournament {
     }
 }
 
+fn board_name(board: &BoardSettings) -> &str {
+    board.configuration.name()
+}
+
 fn first_engine(tournament: &Tournament) -> Option<&str> {
     tournament.engines.first().map(|engine| engine.name.as_str())
 }
@@ -157,11 +138,9 @@ fn merge_by_name<T: Clone>(
 ) -> Result<Vec<T>, Change> {
     let mut unmatched: HashMap<_, _> = new.iter().map(|item| (name(item), item)).collect();
     let kept = old.iter().map(|item| {
-        merge(item, unmatched.remove(name(item))).map_err(|it| Change::InPart {
-            kind,
-            name: name(item).into(),
-            change: it.into(),
-        })
+        let in_part =
+            |it: Change| Change::InPart { kind, name: name(item).into(), change: it.into() };
+        merge(item, unmatched.remove(name(item))).map_err(in_part)
     });
     let mut merged = kept.collect::<Result<Vec<_>, _>>()?;
     merged.extend(new.iter().filter(|item| unmatched.contains_key(name(item))).cloned());
@@ -216,7 +195,7 @@ fn merge_engine(
         }
         (old, new) => unchanged(&[("builtin", old == new)])?,
     }
-    let mut played = old_boards.iter().map(|board| board.configuration.name());
+    let mut played = old_boards.iter().map(board_name);
     unchanged(&[
         ("options", old.settings.options == new.settings.options || old_options == new_options),
         ("builds", old.target == new.target),

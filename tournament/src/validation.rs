@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
+use crate::random_openings::MAX_RANDOM_PLIES;
 use crate::{
     Adjudication, BoardSettings, Bundle, Engine, EngineBook, EngineSettings, Format, InvalidBundle,
     Openings, Pairing, SequentialTest, SprtModel, TimeControl, Tournament,
-    random_openings::MAX_RANDOM_PLIES,
 };
 
 const MAX_ENGINES: usize = 10_000;

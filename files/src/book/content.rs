@@ -1,21 +1,16 @@
 //! A book's unpacked bytes, which are UTF-8 if it is text, for any number of readers at once.
 
-use std::{
-    fs::{self, File},
-    io::{self, BufWriter, Read, Write},
-    path::Path,
-    time::SystemTime,
-};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::{path::Path, time::SystemTime};
 
 use parking_lot::Mutex;
 use rookery_os::file::read_from;
 use rookery_text::TextReader;
 use rookery_tournament::{BookFormat, ContentHash};
 
-use super::{
-    error::{BookCause, BookError},
-    unpack::{Unpacked, with_unpacked},
-};
+use super::error::{BookCause, BookError};
+use super::unpack::{Unpacked, with_unpacked};
 
 /// The limit both before and after unpacking, which lets an offset fit in 32 bits.
 const MAX_BOOK_BYTES: u64 = 2 << 30;
@@ -23,34 +18,27 @@ const MAX_BOOK_BYTES: u64 = 2 << 30;
 #[derive(Debug)]
 pub(super) struct Content {
     file: File,
-    /// For a file that is read where it lies, and so may be written to: its hash, and when it
-    /// was last known to have it.
+    /// For a file that is read in place, and so may change: its hash, and its modification time
+    /// when the hash was last checked.
     watched: Option<(ContentHash, Mutex<SystemTime>)>,
 }
 
 impl Content {
-    /// Checks a file against its hash. One that must be unpacked or decoded is copied into a file
-    /// that has no name.
+    /// Opens a book and checks its hash. A book that needs unpacking or decoding is copied to an
+    /// anonymous temporary file.
     pub fn open(path: &Path, hash: ContentHash, format: BookFormat) -> Result<Self, BookError> {
         let file = open_file(path)?;
         let modified = file.metadata()?.modified()?;
-        let is_its_own_content = with_unpacked(&file, |Unpacked { bytes, is_packed, .. }| {
-            Ok(!is_packed
-                && ContentHash::of_reader(decoded(bytes, format)).map_err(BookCause::unpacking)?
-                    == hash)
+        let is_usable_in_place = with_unpacked(&file, |Unpacked { bytes, is_packed, .. }| {
+            let mut hash_of_text = || ContentHash::of_reader(decoded(bytes, format));
+            Ok(!is_packed && hash_of_text().map_err(BookCause::unpacking)? == hash)
         })?;
-        let mut copy = None;
-        if !is_its_own_content {
-            check_hash(&file, hash)?;
-            let write = |unpacked: Unpacked| {
-                self::copy(&mut decoded(unpacked.bytes, format), MAX_BOOK_BYTES)
-            };
-            copy = Some(with_unpacked(&file, write)?);
+        if is_usable_in_place {
+            return Ok(Self { file, watched: Some((hash, Mutex::new(modified))) });
         }
-        Ok(match copy {
-            Some(file) => Self { file, watched: None },
-            None => Self { file, watched: Some((hash, Mutex::new(modified))) },
-        })
+        check_hash(&file, hash)?;
+        let file = with_unpacked(&file, |it| copy(&mut decoded(it.bytes, format), MAX_BOOK_BYTES))?;
+        Ok(Self { file, watched: None })
     }
 
     pub fn read_from(&self, offset: u64) -> impl Read {
@@ -70,7 +58,7 @@ impl Content {
 }
 
 pub(super) fn open_file(path: &Path) -> Result<File, BookError> {
-    // Asked first, since opening a pipe would wait for its writer.
+    // Checked first, since opening a pipe would wait for its writer.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
         return Err(BookCause::NotAFile.into());
@@ -103,9 +91,9 @@ fn copy(source: &mut dyn Read, limit: u64) -> Result<File, BookError> {
         let length = source.read(&mut buffer).map_err(BookCause::unpacking)?;
         total += length as u64;
         if length == 0 {
-            return Ok(copy
+            return copy
                 .into_inner()
-                .map_err(|it| BookCause::TemporaryFile(it.into_error()))?);
+                .map_err(|it| BookCause::TemporaryFile(it.into_error()).into());
         } else if total > limit {
             return Err(BookCause::TooLargeUnpacked.into());
         }

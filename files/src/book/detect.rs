@@ -1,31 +1,24 @@
-//! Telling a book's format when nobody has named it.
+//! Detecting a book's format.
 
-use std::{
-    fs::File,
-    io::{self, Read},
-    path::Path,
-};
+use std::io::{self, Read};
+use std::{fs::File, path::Path};
 
 use rookery_text::TextReader;
 use rookery_tournament::BookFormat;
 
-use super::{
-    epd_line,
-    error::{BookCause, BookError},
-    unpack::{format_by_name, with_unpacked},
-};
+use super::epd_line;
+use super::error::{BookCause, BookError};
+use super::unpack::{format_by_name, with_unpacked};
 
 const SAMPLE_BYTES: u64 = 64 * 1024;
 
-/// Text that is plainly EPD or PGN decides; otherwise the name does.
+/// Returns the format that the first line shows, or else the one that the file's name suggests.
 pub(super) fn format(file: &File, path: &Path) -> Result<BookFormat, BookError> {
     with_unpacked(file, |unpacked| {
         let mut sample = Vec::new();
         unpacked.bytes.take(SAMPLE_BYTES).read_to_end(&mut sample).map_err(BookCause::unpacking)?;
-        let named = unpacked
-            .name
-            .and_then(format_by_name)
-            .or_else(|| format_by_name(&path.to_string_lossy()));
+        let named =
+            unpacked.name.and_then(format_by_name).or(format_by_name(&path.to_string_lossy()));
         let text = io::read_to_string(TextReader::new(&sample[..])).unwrap_or_default();
         let first = text.split(['\n', '\r']).find_map(epd_line::record_in);
         let unnamed = if sample.contains(&0) { BookFormat::Polyglot } else { BookFormat::Epd };

@@ -1,45 +1,38 @@
 //! Books with an EPD record or a FEN on each line.
 
-use std::{
-    io::{BufRead, ErrorKind},
-    iter::once,
-    ops::Range,
-    panic::resume_unwind,
-    thread,
-};
+use std::io::{BufRead, ErrorKind};
+use std::{iter::once, ops::Range, panic::resume_unwind, thread};
 
 use rookery_rules::Configuration;
 use rookery_tournament::{BookFormat, Opening};
 
-use super::{
-    detect,
-    epd_line::{play, position, record_in, split_moves},
-    error::{BadOpening, BookCause, BookError, Found, Unusable},
-};
+use super::detect;
+use super::epd_line::{play, position, record_in, split_moves};
+use super::error::{BadOpening, BookCause, BookError, ScanEntry, Unusable};
 
 const MAX_LINE_BYTES: usize = 64 * 1024;
 /// How much text is checked at once, shared among the threads.
 const BATCH_BYTES: usize = 1024 * 1024;
 const MAX_BATCH_LINES: usize = 16 * 1024;
-/// A thread is not worth starting for fewer.
+/// The fewest lines for which starting a thread pays.
 const MIN_SHARE_LINES: usize = 2 * 1024;
 
-/// Checks every line on all cores, and hands what it finds to `note`, in order.
+/// Checks every line, using all cores, and calls `note` with each opening in order.
 pub(super) fn scan(
     source: impl BufRead,
     configuration: &Configuration,
     plies: usize,
-    mut note: impl FnMut(Found) -> Result<(), BookError>,
+    mut note: impl FnMut(ScanEntry) -> Result<(), BookError>,
 ) -> Result<(), BookError> {
     let (mut reader, mut batch) = (LineReader::new(source), Batch::default());
     let cores = thread::available_parallelism().map_or(1, usize::from);
     loop {
-        // A fault in reading is told after those of the lines before it.
+        // A read error is returned only after any errors in the lines before it.
         let has_more = batch.refill(&mut reader);
-        let check = |lines: &[Line]| -> Result<Vec<Found>, BookError> {
+        let check = |lines: &[Line]| -> Result<Vec<ScanEntry>, BookError> {
             lines
                 .iter()
-                .filter_map(|line| batch.check(line, configuration, plies).transpose())
+                .filter_map(|it| batch.check(it, configuration, plies).transpose())
                 .collect()
         };
         let mut shares = batch.lines.chunks(batch.lines.len().div_ceil(cores).max(MIN_SHARE_LINES));
@@ -47,9 +40,8 @@ pub(super) fn scan(
         thread::scope(|scope| {
             let others: Vec<_> = shares.map(|lines| scope.spawn(move || check(lines))).collect();
             let others = others.into_iter().map(|t| t.join().unwrap_or_else(|p| resume_unwind(p)));
-            once(check(own))
-                .chain(others)
-                .try_for_each(|all| all?.into_iter().try_for_each(&mut note))
+            let mut results = once(check(own)).chain(others);
+            results.try_for_each(|all| all?.into_iter().try_for_each(&mut note))
         })?;
         if !has_more? {
             return Ok(());
@@ -57,7 +49,7 @@ pub(super) fn scan(
     }
 }
 
-/// The opening on the first line, of text that has been checked before.
+/// Returns the opening on the first line of `source`, which `scan` has already checked.
 pub(super) fn first(
     source: impl BufRead,
     configuration: &Configuration,
@@ -83,7 +75,7 @@ struct Line {
 }
 
 impl Batch {
-    /// Takes the next lines, and says whether more may follow.
+    /// Reads the next batch of lines. Returns whether more may follow.
     fn refill(&mut self, reader: &mut LineReader<impl BufRead>) -> Result<bool, BookError> {
         self.text.clear();
         self.lines.clear();
@@ -104,7 +96,7 @@ impl Batch {
         line: &Line,
         configuration: &Configuration,
         plies: usize,
-    ) -> Result<Option<Found>, BookError> {
+    ) -> Result<Option<ScanEntry>, BookError> {
         let text =
             str::from_utf8(&self.text[line.in_batch.clone()]).map_err(|_| BookCause::Changed)?;
         let Some(record) = record_in(text) else { return Ok(None) };
@@ -122,11 +114,11 @@ impl Batch {
         let game = needs_a_game.then(|| play(position, moves, plies)).transpose();
         let game = game.map_err(|cause| cause.at(line.number, configuration.name()))?;
         let unusable = game.as_ref().and_then(Unusable::of);
-        Ok(Some(Found { line: line.number, offset: line.offset, unusable }))
+        Ok(Some(ScanEntry { line: line.number, offset: line.offset, unusable }))
     }
 }
 
-/// Lines that end with LF, CRLF or CR.
+/// A reader of lines that end with LF, CRLF or CR.
 struct LineReader<R> {
     source: R,
     line: Vec<u8>,
@@ -140,7 +132,7 @@ impl<R: BufRead> LineReader<R> {
         Self { source, line: Vec::new(), line_number: 0, offset: 0, follows_cr: false }
     }
 
-    /// Moves to the next line, and says whether there is one.
+    /// Reads the next line. Returns `false` at the end of the text.
     fn read_line(&mut self) -> Result<bool, BookError> {
         self.line.clear();
         self.line_number += 1;

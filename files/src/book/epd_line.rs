@@ -6,7 +6,7 @@ use rookery_rules::{Configuration, FenError, Game, Position};
 
 use super::error::BadOpening;
 
-/// What a line holds, unless it is blank or a comment.
+/// Returns the record on a line, or `None` for a blank line or a comment.
 pub(super) fn record_in(line: &str) -> Option<&str> {
     // Joined files leave byte-order marks in the middle, and old ones end with NUL, Ctrl-Z or 0xFF.
     let record = line.trim_matches(|c: char| {
@@ -46,7 +46,7 @@ pub(super) fn position(record: &str, configuration: &Configuration) -> Result<Po
     configuration.book_position(&[pieces, turn, castling, en_passant, quiet, number].join(" "))
 }
 
-/// The word after an opcode that stands outside quotes.
+/// Returns the word after an opcode that stands outside quotes.
 fn operand<'a>(record: &'a str, opcode: &str) -> Option<&'a str> {
     if !record.contains(opcode) {
         return None;
@@ -56,7 +56,7 @@ fn operand<'a>(record: &'a str, opcode: &str) -> Option<&'a str> {
     words.filter(|word| !word.is_empty()).skip_while(|&word| word != opcode).nth(1)
 }
 
-/// The record without its moves, and those moves. They follow the word `moves`, as in UCI's
+/// Returns the record without its moves, and those moves. They follow the word `moves`, as in UCI's
 /// `position` command.
 pub(super) fn split_moves(record: &str) -> (Cow<'_, str>, &str) {
     let Some(at) = find_moves_opcode(record) else { return (record.into(), "") };
@@ -73,7 +73,8 @@ pub(super) fn split_moves(record: &str) -> (Cow<'_, str>, &str) {
     }
 }
 
-/// Where the word `moves` stands as an opcode, and not within an operand such as `id two moves`.
+/// Returns where the word `moves` stands as an opcode, and not within an operand such as `id two
+/// moves`.
 fn find_moves_opcode(record: &str) -> Option<usize> {
     if !record.contains("moves") {
         return None;

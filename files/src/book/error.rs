@@ -93,7 +93,7 @@ pub enum Unusable {
     EntryIllegal,
 }
 
-/// What is left out of a book.
+/// A warning about openings that are left out of a book.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum LeftOut {
     #[error("{0}, so it is left out")]
@@ -104,8 +104,8 @@ pub enum LeftOut {
     Entry(Unusable),
 }
 
-/// An opening that a reader has come to, and whether it can be used.
-pub(super) struct Found {
+/// The location of an opening in a book, and why the opening is unusable, if it is.
+pub(super) struct ScanEntry {
     pub line: usize,
     pub offset: u64,
     pub unusable: Option<Unusable>,
@@ -120,10 +120,8 @@ impl Unusable {
 
 impl BadOpening {
     pub(super) fn at(self, line: usize, configuration: &str) -> BookError {
-        Located::at(
-            line,
-            BookCause::BadOpening { cause: self, configuration: configuration.into() },
-        )
+        let cause = BookCause::BadOpening { cause: self, configuration: configuration.into() };
+        Located::at(line, cause)
     }
 }
 
@@ -143,7 +141,7 @@ impl From<io::Error> for BookError {
     }
 }
 
-/// A cause may quote the book, whose bytes must not steer a terminal.
+/// Replaces control characters, since an error may quote the book to a terminal.
 fn printable(text: impl Display) -> String {
     text.to_string().replace(char::is_control, "\u{fffd}")
 }

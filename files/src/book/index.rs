@@ -1,25 +1,18 @@
 //! Checking a whole book once, and finding any of its openings afterwards.
 
-use std::{
-    io::BufReader,
-    path::{Path, PathBuf},
-};
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
 
 use rookery_rules::Configuration;
 use rookery_tournament::{Book, BookFormat, Opening};
 
-use super::{
-    content::Content,
-    epd,
-    error::{BookCause, BookError, BookWarning, Found, LeftOut, Unusable},
-    offsets::Offsets,
-    pgn, polyglot,
-};
+use super::error::{BookCause, BookError, BookWarning, LeftOut, ScanEntry, Unusable};
+use super::{content::Content, epd, offsets::Offsets, pgn, polyglot};
 
 /// Past this many, the openings that are left out are only counted.
 const MAX_WARNINGS: usize = 10;
 const SCAN_BUFFER_BYTES: usize = 256 * 1024;
-/// Enough for most openings in one read.
+/// Enough to fetch most openings in one read.
 const FETCH_BUFFER_BYTES: usize = 1024;
 
 /// A book's usable openings, for one configuration.
@@ -33,14 +26,14 @@ pub(super) struct Index {
 
 #[derive(Debug)]
 enum Storage {
-    /// Each with the most plies to take.
+    /// The text, the offset of each opening, and the most plies to take. `Pgn` holds the same.
     Epd(Content, Offsets, usize),
     Pgn(Content, Offsets, usize),
     Drawn(polyglot::DrawnLines),
 }
 
 impl Index {
-    /// The memory that the drawn lines of a Polyglot book take. Other books stay on disk.
+    /// Returns the memory that the drawn lines of a Polyglot book take. Other books stay on disk.
     pub fn bytes_of_lines(&self) -> u64 {
         match &self.openings {
             Storage::Epd(..) | Storage::Pgn(..) => 0,
@@ -90,7 +83,7 @@ impl Index {
         &self.warnings
     }
 
-    /// The opening at a place below the count.
+    /// Returns the opening at `place`, which must be below the count.
     pub fn opening(&self, place: u64) -> Result<Opening, BookError> {
         self.fetch(place).map_err(|error| error.in_file(&self.path))
     }
@@ -121,13 +114,13 @@ impl Index {
 #[derive(Default)]
 struct Scan {
     offsets: Offsets,
-    /// The first few, by line.
+    /// The line and the cause of the first few unusable openings.
     unusable: Vec<(usize, Unusable)>,
     more_unusable: usize,
 }
 
 impl Scan {
-    fn note(&mut self, found: Found) -> Result<(), BookError> {
+    fn note(&mut self, found: ScanEntry) -> Result<(), BookError> {
         match found.unusable {
             None => self.offsets.push(found.offset).map_err(BookCause::TemporaryFile)?,
             Some(cause) if self.unusable.len() < MAX_WARNINGS => {
@@ -138,7 +131,7 @@ impl Scan {
         Ok(())
     }
 
-    /// The offsets of the openings that can be played on from, and warnings of the others.
+    /// Returns the offsets of the usable openings, and warnings about the others.
     fn finish(self) -> Result<(Offsets, Vec<BookWarning>), BookError> {
         let Self { offsets, unusable, more_unusable } = self;
         if offsets.count() == 0 {

@@ -1,28 +1,22 @@
 //! Where books are, and the indexes that have been made of them.
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
+use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
 use quick_cache::{Weighter, sync::Cache};
 use rookery_rules::Configuration;
 use rookery_tournament::{Book, BookFormat, BookOrder, ContentHash};
 
-use super::{
-    OpenBook, content, detect,
-    error::{BookCause, BookError},
-    index::Index,
-};
+use super::error::{BookCause, BookError};
+use super::{OpenBook, content, detect, index::Index};
 
-/// An index that is in use outlives its place in the cache.
+/// The size of the cache. An index that is in use stays alive after its eviction.
 const MAX_CACHED_BYTES: u64 = 256 << 20;
-/// Each holds up to two open files.
+/// Each index holds up to two open files.
 const MAX_CACHED_INDEXES: usize = 32;
 
-/// Knows where books are, and keeps their indexes so that each is made once. Clones share both.
+/// The paths of opening books, and a cache of their indexes. Clones share both.
 #[derive(Clone, Debug, Default)]
 pub struct Library(Arc<LibraryState>);
 
@@ -61,13 +55,13 @@ struct IndexKey {
 }
 
 impl Library {
-    /// An arbiter's library, where the book with the hash H is the file `folder/H`.
+    /// Returns an arbiter's library, where the book with the hash H is the file `folder/H`.
     pub fn in_folder(folder: PathBuf) -> Self {
         Self(Arc::new(LibraryState { folder: Some(folder), ..LibraryState::default() }))
     }
 
-    /// Hashes a local file and remembers its path. Unless it is given, the format is told by the
-    /// name and the content. The book is sequential, with whole lines, from its first opening.
+    /// Hashes a local book and remembers its path. A missing `format` is detected from the name and
+    /// the content. The returned book is sequential, with no limit on plies and nothing skipped.
     ///
     /// # Errors
     /// A file that cannot be read, or is past 2 GiB.
@@ -82,15 +76,15 @@ impl Library {
         Ok(Book { hash, format, order: BookOrder::Sequential, plies: None, skip: 0 })
     }
 
-    /// The file of a book that was added, or that is in the folder.
+    /// Returns the file of a book that was added, or that is in the folder.
     pub fn path(&self, hash: ContentHash) -> Option<PathBuf> {
         let added = self.0.paths.lock().get(&hash).cloned();
         added
             .or_else(|| Some(self.0.folder.as_ref()?.join(hash.to_string())).filter(|p| p.exists()))
     }
 
-    /// Indexes and checks the whole book for a configuration, or finds that done. It blocks, for
-    /// seconds if the book has millions of lines.
+    /// Indexes and checks the whole book for a configuration, unless the index is cached. Blocks,
+    /// for seconds if the book has millions of lines.
     ///
     /// # Errors
     /// A book that is missing, does not fit the configuration or has no usable opening.

@@ -19,12 +19,9 @@ use std::sync::Arc;
 
 use rookery_tournament::{Book, BookFormat, BookOrder, Opening};
 
-pub use self::{
-    error::{BookCause, BookError, BookWarning},
-    library::Library,
-    polyglot::EngineBooks,
-};
 use self::{index::Index, shuffle::Shuffle};
+pub use error::{BookCause, BookError, BookWarning};
+pub use {library::Library, polyglot::EngineBooks};
 
 /// A book that has been checked against a configuration, and hands out its openings by number.
 #[derive(Debug)]
@@ -42,7 +39,7 @@ impl OpenBook {
         Self { shuffle, skip: book.skip % index.count(), index }
     }
 
-    /// The opening of this number, from 0. Past the last, they come round again.
+    /// Returns the opening of this number, from 0. Numbers past the last opening wrap around.
     ///
     /// Stored schedules name openings by number, so what a number gives must never change.
     ///
@@ -53,12 +50,12 @@ impl OpenBook {
         self.index.opening(self.shuffle.as_ref().map_or(turn, |shuffle| shuffle.place(turn)))
     }
 
-    /// How many usable openings there are: at least one.
+    /// Returns how many usable openings there are: at least one.
     pub fn count(&self) -> u64 {
         self.index.count()
     }
 
-    /// What was left out, each as `FILE:LINE: cause`.
+    /// Returns a warning for each opening that was left out.
     pub fn warnings(&self) -> &[BookWarning] {
         self.index.warnings()
     }

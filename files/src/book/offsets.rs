@@ -1,9 +1,7 @@
 //! A list of offsets that moves to disk as it grows.
 
-use std::{
-    fs::File,
-    io::{self, Read, Write},
-};
+use std::fs::File;
+use std::io::{self, Read, Write};
 
 use rookery_os::file::read_from;
 
@@ -12,7 +10,7 @@ const MAX_IN_MEMORY: usize = 1 << 16;
 
 #[derive(Debug, Default)]
 pub(super) struct Offsets {
-    /// Holds the first `written`, and has no name.
+    /// An anonymous temporary file with the first `written` offsets.
     file: Option<File>,
     written: u64,
     rest: Vec<[u8; 4]>,
@@ -34,7 +32,7 @@ impl Offsets {
         self.written + self.rest.len() as u64
     }
 
-    /// The offset at a place below the count.
+    /// Returns the offset at `place`, which must be below the count.
     pub fn get(&self, place: u64) -> io::Result<u64> {
         let mut bytes = [0; 4];
         match &self.file {

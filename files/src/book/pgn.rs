@@ -2,19 +2,17 @@
 
 use std::io::Read;
 
-use rookery_rules::{
-    Configuration, Variant,
-    pgn::{self, Record},
-};
+use rookery_rules::pgn::{self, Record};
+use rookery_rules::{Configuration, Variant};
 use rookery_tournament::Opening;
 
-use super::error::{BadOpening, BookCause, BookError, Found, Unusable};
+use super::error::{BadOpening, BookCause, BookError, ScanEntry, Unusable};
 
-/// The tags that name an opening, and that its games keep.
+/// The tags that name an opening, which are copied to the games played from it.
 const KEPT_TAGS: [&str; 4] = ["ECO", "Opening", "Variation", "SubVariation"];
 const MAX_TAG_CHARS: usize = 255;
 
-/// The openings in PGN text.
+/// An iterator over the openings in PGN text.
 pub(super) struct OpeningReader<'a, R> {
     records: pgn::Reader<R>,
     configuration: &'a Configuration,
@@ -28,7 +26,7 @@ impl<'a, R: Read> OpeningReader<'a, R> {
         Self { records: pgn::Reader::new(source), configuration, plies, fitting_variant: None }
     }
 
-    /// The first opening, of text that has been checked before.
+    /// Returns the first opening of text that has already been checked.
     pub fn first(mut self) -> Option<Opening> {
         let record = self.records.next()?.ok()?;
         let game = record.opening(self.configuration, self.plies).ok()?;
@@ -38,7 +36,7 @@ impl<'a, R: Read> OpeningReader<'a, R> {
         Some(Opening { tags: KEPT_TAGS.iter().filter_map(tag).collect(), ..Opening::of(&game) })
     }
 
-    fn check(&mut self, record: &Record) -> Result<Found, BookError> {
+    fn check(&mut self, record: &Record) -> Result<ScanEntry, BookError> {
         let name = self.configuration.name();
         if let Some(variant) = record.tag("Variant")
             && self.fitting_variant.as_deref() != Some(&variant)
@@ -52,10 +50,16 @@ impl<'a, R: Read> OpeningReader<'a, R> {
             let line = error.line();
             BadOpening::Pgn(error).at(line, name)
         })?;
-        Ok(Found { line: record.line(), offset: record.offset(), unusable: Unusable::of(&game) })
+        Ok(ScanEntry {
+            line: record.line(),
+            offset: record.offset(),
+            unusable: Unusable::of(&game),
+        })
     }
 
-    /// Openings of chess serve any game in which they are legal; those of other games, only that.
+    /// Returns whether a game with this `Variant` tag may be used. Openings of chess and Chess960
+    /// serve any configuration in which they are legal; other openings serve only their own
+    /// variant.
     fn suits(&self, variant: &str, record: &Record) -> bool {
         let own = self.configuration.variant();
         [self.configuration.name(), own.name()].iter().any(|n| n.eq_ignore_ascii_case(variant))
@@ -66,7 +70,7 @@ impl<'a, R: Read> OpeningReader<'a, R> {
 }
 
 impl<R: Read> Iterator for OpeningReader<'_, R> {
-    type Item = Result<Found, BookError>;
+    type Item = Result<ScanEntry, BookError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         Some(match self.records.next()? {

@@ -24,7 +24,7 @@ impl Shuffle {
         Self { count, half_bits: (count.max(16).ilog2() + 1).div_ceil(2), keys }
     }
 
-    /// Which opening comes at this turn, which must be below the count.
+    /// Returns the index of the opening that is played `turn`th. `turn` must be below the count.
     pub fn place(&self, turn: u64) -> u64 {
         let mut place = self.permute(turn);
         while place >= self.count {
@@ -43,7 +43,7 @@ impl Shuffle {
     }
 }
 
-/// The finaliser of SplitMix64.
+/// Returns the finaliser of SplitMix64.
 fn mix(x: u64) -> u64 {
     let x = (x ^ x >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let x = (x ^ x >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);

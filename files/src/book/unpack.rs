@@ -1,25 +1,23 @@
 //! Finding the one book in a file that may be packed.
 
-use std::{
-    fs::File,
-    io::{Read, Seek},
-};
+use std::fs::File;
+use std::io::{Read, Seek};
 
 use rookery_text::Container;
 use rookery_tournament::BookFormat;
 
 use super::error::{BookCause, BookError};
 
-/// What a file holds.
+/// The decompressed content of a book's file.
 pub(super) struct Unpacked<'a> {
     pub bytes: &'a mut dyn Read,
-    /// The name that it has in an archive.
+    /// The book's name within an archive.
     pub name: Option<&'a str>,
-    /// Whether these are not the file's own bytes.
+    /// Whether the file is compressed or an archive.
     pub is_packed: bool,
 }
 
-/// Lends what a file holds to `reader`. An archive may also hold notes and a licence.
+/// Calls `reader` with the one book in a file. An archive may also hold notes and a licence.
 pub(super) fn with_unpacked<T>(
     mut file: &File,
     reader: impl FnOnce(Unpacked) -> Result<T, BookError>,

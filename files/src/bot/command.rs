@@ -5,14 +5,10 @@ use std::{io, path::Path};
 use rookery_os::program::Header;
 use rookery_text::TextReader;
 
-use crate::{
-    LoadCause, ProgramError,
-    bundler::{Bundler, BundlerError},
-    file_names::is_interpreter,
-    source_file::read_start,
-};
+use crate::bundler::{Bundler, BundlerError};
+use crate::{LoadCause, ProgramError, file_names::is_interpreter, source_file::read_start};
 
-/// For scripts with no `#!` line.
+/// The interpreter for each extension, for scripts with no `#!` line.
 const BY_EXTENSION: [(&str, &str); 6] = [
     ("py", "python3"),
     ("sh", "sh"),

@@ -4,11 +4,8 @@ mod command;
 #[cfg(test)]
 mod tests;
 
-use std::{
-    fs,
-    num::NonZeroU32,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
+use std::{fs, num::NonZeroU32};
 
 use rookery_tournament::{
     Bundle, Engine, EngineSettings, MAX_BUNDLE_BYTES, Program, Protocol, possible_paths,
@@ -18,13 +15,9 @@ use serde::Deserialize;
 use tempfile::TempDir;
 use toml::Spanned;
 
-use crate::{
-    LoadCause, LoadError, SourceFile, archive,
-    bundler::{Bundler, HashedFiles, is_hidden},
-    choices::{self, PROTOCOLS},
-    program, syntax,
-    toml_file::TomlFile,
-};
+use crate::bundler::{Bundler, HashedFiles, is_hidden};
+use crate::choices::{self, PROTOCOLS};
+use crate::{LoadCause, LoadError, SourceFile, archive, syntax, toml_file::TomlFile};
 
 const MANIFEST: &str = "bot.toml";
 const MAX_MANIFEST_BYTES: u64 = 64 << 10;
@@ -32,17 +25,17 @@ const MAX_MANIFEST_BYTES: u64 = 64 << 10;
 /// A bot that is ready to upload.
 #[derive(Debug)]
 pub struct LoadedBot {
-    /// Its bundle and settings.
+    /// The bot's bundle and settings.
     pub engine: Engine,
-    /// For each file of the bundle, where it lies and its size.
+    /// The local path and the size of each file of the bundle.
     pub sources: Vec<(PathBuf, u64)>,
-    /// Removed when this is dropped.
+    /// The folder that an archive was unpacked into, which is removed on drop.
     _unpacked: Option<TempDir>,
 }
 
 impl LoadedBot {
-    /// Leaves out the files that `is_unwanted` picks by their places on this machine, but for any
-    /// that the command or an option names. Gives their paths in the bot's folder.
+    /// Removes the files whose local paths `is_unwanted` accepts, unless the command or an option
+    /// names them. Returns the removed files' paths in the bot's folder.
     pub fn leave_out(&mut self, is_unwanted: impl Fn(&Path) -> bool) -> Vec<String> {
         let Program::Bundle(bundle) = &mut self.engine.program else { return Vec::new() };
         let all = bundle.files.drain(..).zip(self.sources.drain(..));
@@ -66,15 +59,15 @@ pub(crate) struct Manifest {
     protocol: Option<Spanned<String>>,
     #[schemars(with = "Option<syntax::OptionsTable>")]
     options: Option<Spanned<syntax::OptionsTable>>,
-    /// The names of those that it plays. The default is all.
+    /// The configurations that the bot plays. The default is all.
     #[serde(default)]
     configurations: Vec<String>,
-    /// Whether every `go` lists the legal moves, so that it can play any board.
+    /// Whether every `go` lists the legal moves, so that the bot can play any board.
     #[serde(default)]
     legal_moves: bool,
-    /// How many threads it uses.
+    /// How many threads the bot uses.
     threads: Option<NonZeroU32>,
-    /// The MiB that it needs.
+    /// The memory that the bot needs, in MiB.
     memory_mb: Option<NonZeroU32>,
 }
 
@@ -88,7 +81,7 @@ pub fn load_bot(
 ) -> Result<LoadedBot, LoadError> {
     let here = |cause: LoadCause| LoadError::whole(path, cause);
     let kind = path.metadata().map_err(LoadCause::Unreadable).map_err(here)?;
-    let mut submission = if kind.is_dir() {
+    let mut bot = if kind.is_dir() {
         from_folder(path, name, flags)?
     } else if !kind.is_file() {
         return Err(here(LoadCause::SpecialFile));
@@ -108,10 +101,10 @@ pub fn load_bot(
     } else {
         from_program(path, name, flags).map_err(here)?
     };
-    let settings = &mut submission.engine.settings;
+    let settings = &mut bot.engine.settings;
     settings.protocol = protocol.unwrap_or(settings.protocol);
-    submission.engine.as_bot().map_err(|cause| here(cause.into()))?;
-    Ok(submission)
+    bot.engine.as_bot().map_err(|cause| here(cause.into()))?;
+    Ok(bot)
 }
 
 fn from_program(path: &Path, name: &str, flags: &EngineSettings) -> Result<LoadedBot, LoadCause> {
@@ -137,13 +130,9 @@ fn from_folder(folder: &Path, name: &str, flags: &EngineSettings) -> Result<Load
         })?,
     }
     let settings = flags.over(&manifest.settings(&toml)?);
-    let words = match manifest.command.get_ref() {
-        syntax::Command::Words(words) => Ok(words.clone()),
-        syntax::Command::Line(line) => program::split(line, &root).map_err(LoadCause::from),
-    };
-    words
-        .and_then(|words| assemble(bundler, name, words, settings))
-        .map_err(|cause| toml.error(&manifest.command, cause))
+    let at_command = |cause: LoadCause| toml.error(&manifest.command, cause);
+    let words = manifest.command.get_ref().words(&root).map_err(|it| at_command(it.into()))?;
+    assemble(bundler, name, words, settings).map_err(at_command)
 }
 
 impl Manifest {
@@ -168,7 +157,7 @@ impl Manifest {
     }
 }
 
-/// The folder with the manifest: this one, or the only one in it.
+/// Returns the folder that holds `bot.toml`: either `folder` or its only subfolder.
 fn root_of(folder: &Path) -> Option<PathBuf> {
     let has_manifest = |folder: &Path| folder.join(MANIFEST).symlink_metadata().is_ok();
     if has_manifest(folder) {

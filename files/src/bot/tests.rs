@@ -1,8 +1,5 @@
-use std::{
-    fs::File,
-    io::{Cursor, Write},
-    process::Command,
-};
+use std::io::{Cursor, Write};
+use std::{fs::File, process::Command};
 
 use flate2::{Compression, write::GzEncoder};
 use rookery_os::file::symlink;

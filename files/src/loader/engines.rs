@@ -9,34 +9,31 @@ use rookery_tournament::{
 use toml::Spanned;
 
 use super::Loader;
-use crate::{
-    Launch, LoadCause, LoadError, ProgramError,
-    choices::PROTOCOLS,
-    error::MAX_BUILDS,
-    platform,
-    program::{self, ProgramRequest},
-    syntax,
-};
+use crate::ProgramError::{DirIsNoFolder, Listed, ListedNotFound};
+use crate::error::{MAX_BUILDS, Result};
+use crate::program::{self, ProgramRequest};
+use crate::syntax::{BuildTable, Command, EngineTable, TournamentFile};
+use crate::{Launch, LoadCause, choices::PROTOCOLS, platform};
 
 impl Loader<'_> {
     pub(super) fn engine(
         &mut self,
-        file: &syntax::TournamentFile,
+        file: &TournamentFile,
         boards: &[BoardSettings],
-        entry: &Spanned<syntax::EngineTable>,
-    ) -> Result<Engine, LoadError> {
-        let own = entry.get_ref();
-        let bare = match (&own.registered, &own.builtin, self.user_engine(own)?) {
-            (Some(typed), None, None) => self.registered(own, typed)?,
+        entry: &Spanned<EngineTable>,
+    ) -> Result<Engine> {
+        let table = entry.get_ref();
+        let bare = match (&table.registered, &table.builtin, self.user_engine(table)?) {
+            (Some(typed), None, None) => self.registered(table, typed)?,
             (Some(_), ..) => return Err(self.toml.error(entry, LoadCause::RegisteredWithProgram)),
-            (None, Some(typed), None) if !own.files.is_empty() || own.dir.is_some() => {
+            (None, Some(typed), None) if has_files(table) => {
                 return Err(self.toml.error(typed, LoadCause::BuiltinWithFiles));
             }
-            (None, _, None) if let Some(engine) = self.builtin(own)? => engine,
+            (None, _, None) if let Some(engine) = self.builtin(table)? => engine,
             (None, None, Some(engine)) => engine,
             _ => return Err(self.toml.error(entry, LoadCause::NotOneProgram)),
         };
-        if own.configurations.as_ref().is_some_and(Vec::is_empty) {
+        if table.configurations.as_ref().is_some_and(Vec::is_empty) {
             return Err(self.toml.error(entry, LoadCause::NoConfigurations));
         }
         // An engine may name a board as the tournament does, by its path.
@@ -46,49 +43,56 @@ impl Loader<'_> {
         };
         // These keys are written in another form than they are stored in.
         let settings = EngineSettings {
-            options: own.options.0.clone(),
-            time_control: own.time_control.as_ref().map(|it| self.time_control(it)).transpose()?,
-            configurations: own.configurations.iter().flatten().map(by_name).collect(),
-            protocol: self.toml.choose("protocol", &own.protocol, &PROTOCOLS)?.unwrap_or_default(),
-            threads: own.threads.map(u32::from),
-            memory_mb: own.memory_mb.map(|size| size.get().into()),
-            time_margin: self.seconds(own.time_margin.as_ref())?,
-            ..own.settings.clone()
+            options: table.options.0.clone(),
+            time_control: table
+                .time_control
+                .as_ref()
+                .map(|it| self.time_control(it))
+                .transpose()?,
+            configurations: table.configurations.iter().flatten().map(by_name).collect(),
+            protocol: self
+                .toml
+                .choose("protocol", &table.protocol, &PROTOCOLS)?
+                .unwrap_or_default(),
+            threads: table.threads.map(u32::from),
+            memory_mb: table.memory_mb.map(|size| size.get().into()),
+            time_margin: self.seconds(table.time_margin.as_ref())?,
+            ..table.settings.clone()
         };
         Ok(Engine { settings, ..bare })
     }
 
     /// Returns the built-in bot that the table names, if any, with the default settings.
-    fn builtin(&self, own: &syntax::EngineTable) -> Result<Option<Engine>, LoadError> {
+    fn builtin(&self, table: &EngineTable) -> Result<Option<Engine>> {
         let bots: Vec<_> = self.builtins.iter().map(|bot| (bot.name.as_str(), bot)).collect();
-        Ok(self.toml.choose("builtin", &own.builtin, &bots)?.map(|bot| {
-            let name = own.name.as_ref().unwrap_or(&bot.name);
+        Ok(self.toml.choose("builtin", &table.builtin, &bots)?.map(|bot| {
+            let name = table.name.as_ref().unwrap_or(&bot.name);
             Engine::new(name.clone(), Program::Builtin(bot.clone()))
         }))
     }
 
     /// Returns the user's program that the table names, if any, with the default settings.
-    fn user_engine(&mut self, own: &syntax::EngineTable) -> Result<Option<Engine>, LoadError> {
-        if let Some(extra) = own.builds.get(MAX_BUILDS) {
+    fn user_engine(&mut self, table: &EngineTable) -> Result<Option<Engine>> {
+        if let Some(extra) = table.builds.get(MAX_BUILDS) {
             return Err(self.toml.error(&extra.command, LoadCause::TooManyBuilds));
         }
-        let listed = own.builds.iter().map(|build| Ok((self.target(build)?, &build.command)));
-        let mut listed = listed.collect::<Result<Vec<_>, LoadError>>()?;
-        listed.extend(own.command.iter().map(|command| (Target::default(), command)));
-        let Some(first) = own.command.as_ref().or(listed.first().map(|build| build.1)) else {
+        let listed = table.builds.iter().map(|build| Ok((self.target(build)?, &build.command)));
+        let mut listed = listed.collect::<Result<Vec<_>>>()?;
+        listed.extend(table.command.iter().map(|command| (Target::default(), command)));
+        let Some(first) = table.command.as_ref().or(listed.first().map(|build| build.1)) else {
             return Ok(None);
         };
-        let name = match &own.name {
+        let name = match &table.name {
             Some(name) => name.clone(),
-            None => program::default_name(&self.words(own, first)?),
+            None => program::default_name(&self.words(table, first)?),
         };
 
         let mut builds = Vec::new();
         for (target, command) in listed {
-            let (bundle, launch) = self.bundle(&name, own, command)?;
+            let (bundle, launch) = self.bundle(&name, table, command)?;
             let mut build = Build { target, bundle };
             if let Some(launch) = launch {
-                self.builder.offer(&name, &mut build, launch, own.builds.is_empty());
+                self.builder.register_build(&name, &mut build, launch, table.builds.is_empty());
             }
             builds.push(build);
         }
@@ -99,26 +103,18 @@ impl Loader<'_> {
         }))
     }
 
-    /// The engine with its name and the version that it means, and nothing else set.
-    fn registered(
-        &self,
-        own: &syntax::EngineTable,
-        typed: &Spanned<String>,
-    ) -> Result<Engine, LoadError> {
-        if !own.files.is_empty()
-            || own.dir.is_some()
-            || own.protocol.is_some()
-            || own.settings.ponder
-        {
+    /// Returns the registered bot that the table names, with the default settings.
+    fn registered(&self, table: &EngineTable, typed: &Spanned<String>) -> Result<Engine> {
+        if has_files(table) || table.protocol.is_some() || table.settings.ponder {
             return Err(self.toml.error(typed, LoadCause::RegisteredWithFiles));
         }
         let reference =
             typed.get_ref().parse::<EngineRef>().map_err(|cause| self.toml.error(typed, cause))?;
-        let name = own.name.clone().unwrap_or_else(|| reference.provisional_name());
+        let name = table.name.clone().unwrap_or_else(|| reference.provisional_name());
         Ok(Engine::new(name, Program::Registered(reference)))
     }
 
-    fn target(&self, build: &syntax::BuildTable) -> Result<Target, LoadError> {
+    fn target(&self, build: &BuildTable) -> Result<Target> {
         let mut target = Target::default();
         if let Some(typed) = &build.platform {
             target.platform = platform::platform(typed.get_ref()).ok_or_else(|| {
@@ -139,52 +135,41 @@ impl Loader<'_> {
         Ok(target)
     }
 
-    fn dir(&self, own: &syntax::EngineTable) -> PathBuf {
-        self.base.join(own.dir.as_ref().map_or("", |dir| dir.get_ref()))
+    fn dir(&self, table: &EngineTable) -> PathBuf {
+        self.base.join(table.dir.as_ref().map_or("", |dir| dir.get_ref()))
     }
 
-    fn words(
-        &self,
-        own: &syntax::EngineTable,
-        command: &Spanned<syntax::Command>,
-    ) -> Result<Vec<String>, LoadError> {
-        match command.get_ref() {
-            syntax::Command::Words(words) => Ok(words.clone()),
-            syntax::Command::Line(line) => program::split(line, &self.dir(own))
-                .map_err(|cause| self.toml.error(command, cause)),
-        }
+    fn words(&self, table: &EngineTable, command: &Spanned<Command>) -> Result<Vec<String>> {
+        command.get_ref().words(&self.dir(table)).map_err(|cause| self.toml.error(command, cause))
     }
 
     fn bundle(
         &mut self,
         name: &str,
-        own: &syntax::EngineTable,
-        command: &Spanned<syntax::Command>,
-    ) -> Result<(Bundle, Option<Launch>), LoadError> {
-        let words = self.words(own, command)?;
-        let files: Vec<_> = own.files.iter().map(|file| file.get_ref().as_str()).collect();
-        let request = ProgramRequest {
-            command: &words,
-            files: &files,
-            options: &own.options.0,
-            dir: &self.dir(own),
-            base: self.base,
-        };
+        table: &EngineTable,
+        command: &Spanned<Command>,
+    ) -> Result<(Bundle, Option<Launch>)> {
+        let words = self.words(table, command)?;
+        let files: Vec<_> = table.files.iter().map(|file| file.get_ref().as_str()).collect();
+        let (options, dir, base) = (&table.options.0, &self.dir(table), self.base);
+        let request = ProgramRequest { command: &words, files: &files, options, dir, base };
         match self.builder.find(name, &request) {
             Ok((bundle, launch)) => Ok((bundle, Some(launch))),
-            // It plays no more, so its program may be gone.
-            Err(_) if own.settings.withdrawn => {
+            // The program of a withdrawn engine may be gone.
+            Err(_) if table.settings.withdrawn => {
                 Ok((Bundle { command: words, files: Vec::new() }, None))
             }
-            Err(error) => Err(match (&error.cause, &own.dir) {
-                (ProgramError::DirIsNoFolder(_), Some(dir)) => self.toml.error(dir, error),
-                (
-                    &(ProgramError::Listed { index, .. }
-                    | ProgramError::ListedNotFound { index, .. }),
-                    _,
-                ) => self.toml.error(&own.files[index], error),
+            Err(error) => Err(match (&error.cause, &table.dir) {
+                (DirIsNoFolder(_), Some(dir)) => self.toml.error(dir, error),
+                (&(Listed { index, .. } | ListedNotFound { index, .. }), _) => {
+                    self.toml.error(&table.files[index], error)
+                }
                 _ => self.toml.error(command, error),
             }),
         }
     }
+}
+
+fn has_files(table: &EngineTable) -> bool {
+    !table.files.is_empty() || table.dir.is_some()
 }

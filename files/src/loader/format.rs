@@ -4,19 +4,17 @@ use rookery_tournament::{Engine, Format, SequentialTest};
 use toml::Spanned;
 
 use super::Loader;
-use crate::{
-    LoadCause, LoadError,
-    choices::{FORMATS, FormatName, MODELS},
-    syntax,
-};
+use crate::choices::{FORMATS, FormatName, MODELS};
+use crate::syntax::{Challengers, LadderTable, TournamentFile};
+use crate::{LoadCause, error::Result};
 
 const DEFAULT_ERROR_RATE: f64 = 0.05;
 const DEFAULT_TIEBREAK_ROUNDS: u32 = 2;
 const DEFAULT_LADDER_ERROR: f64 = 50.0;
 const DEFAULT_LADDER_GAMES: u64 = 400;
 
-/// A configuration's rounds, given those that the file sets for it.
-pub(super) fn rounds(file: &syntax::TournamentFile, set: Option<u32>) -> u32 {
+/// Returns a board's rounds: the number that the file has `set`, limited by an SPRT's `max_games`.
+pub(super) fn rounds(file: &TournamentFile, set: Option<u32>) -> u32 {
     let Some(sprt) = &file.sprt else { return set.unwrap_or(1) };
     let within = |games| SequentialTest::rounds_within(games, file.configurations.len());
     let most = sprt.get_ref().max_games.map(|games| within(games.get()));
@@ -24,40 +22,35 @@ pub(super) fn rounds(file: &syntax::TournamentFile, set: Option<u32>) -> u32 {
 }
 
 impl Loader<'_> {
-    pub(super) fn format(&self, file: &syntax::TournamentFile) -> Result<FormatName, LoadError> {
+    pub(super) fn format(&self, file: &TournamentFile) -> Result<FormatName> {
         Ok(self.toml.choose("format", &file.format, &FORMATS)?.unwrap_or(FormatName::RoundRobin))
     }
 
-    pub(super) fn planning(
+    pub(super) fn format_settings(
         &self,
-        file: &syntax::TournamentFile,
+        file: &TournamentFile,
         format: FormatName,
-    ) -> Result<Format, LoadError> {
-        let knockout =
-            self.table("knockout", file.knockout.as_ref(), format == FormatName::Knockout)?;
-        let adaptive =
-            self.table("adaptive", file.adaptive.as_ref(), format == FormatName::Adaptive)?;
-        let ladder = self.table("ladder", file.ladder.as_ref(), format == FormatName::Ladder)?;
+    ) -> Result<Format> {
+        let knockout = self.table(&file.knockout, "knockout", format)?;
+        let adaptive = self.table(&file.adaptive, "adaptive", format)?;
+        let ladder = self.table(&file.ladder, "ladder", format)?;
         Ok(match format {
             FormatName::RoundRobin | FormatName::Gauntlet | FormatName::Sprt => Format::RoundRobin,
             FormatName::Swiss => Format::Swiss,
-            FormatName::Ladder => Format::Ladder {
-                target_error: ladder
-                    .and_then(|own| own.target_error)
-                    .unwrap_or(DEFAULT_LADDER_ERROR),
-                max_games: ladder.and_then(|own| own.max_games).unwrap_or(DEFAULT_LADDER_GAMES),
-                threads: ladder
-                    .and_then(|own| own.threads)
-                    .map_or(Format::ladder_threads(), u32::from),
-                memory_mb: ladder
-                    .and_then(|own| own.memory_mb)
-                    .map_or(Format::ladder_memory_mb(), |size| size.get().into()),
-            },
-            FormatName::Knockout => Format::Knockout {
-                tiebreak_rounds: knockout
-                    .and_then(|own| own.tiebreak_rounds)
-                    .unwrap_or(DEFAULT_TIEBREAK_ROUNDS),
-            },
+            FormatName::Ladder => {
+                let LadderTable { target_error, max_games, threads, memory_mb } =
+                    ladder.copied().unwrap_or_default();
+                Format::Ladder {
+                    target_error: target_error.unwrap_or(DEFAULT_LADDER_ERROR),
+                    max_games: max_games.unwrap_or(DEFAULT_LADDER_GAMES),
+                    threads: threads.map_or(Format::ladder_threads(), u32::from),
+                    memory_mb: memory_mb.map_or(Format::ladder_memory_mb(), |it| it.get().into()),
+                }
+            }
+            FormatName::Knockout => {
+                let rounds = knockout.and_then(|table| table.tiebreak_rounds);
+                Format::Knockout { tiebreak_rounds: rounds.unwrap_or(DEFAULT_TIEBREAK_ROUNDS) }
+            }
             FormatName::Adaptive => Format::Adaptive {
                 target_error: adaptive.and_then(|own| own.target_error),
                 max_games: adaptive.and_then(|own| own.max_games),
@@ -65,30 +58,27 @@ impl Loader<'_> {
         })
     }
 
-    /// A format's own table, which is refused under any other format.
+    /// Returns a format's own table, which is refused under any other format.
     fn table<'t, T>(
         &self,
+        table: &'t Option<Spanned<T>>,
         name: &'static str,
-        table: Option<&'t Spanned<T>>,
-        is_chosen: bool,
-    ) -> Result<Option<&'t T>, LoadError> {
+        chosen: FormatName,
+    ) -> Result<Option<&'t T>> {
         match table {
-            Some(table) if !is_chosen => {
+            Some(table) if !FORMATS.contains(&(name, chosen)) => {
                 Err(self.toml.error(table, LoadCause::TableOfOtherFormat(name)))
             }
-            _ => Ok(table.map(Spanned::get_ref)),
+            _ => Ok(table.as_ref().map(Spanned::get_ref)),
         }
     }
 
     pub(super) fn sprt(
         &self,
-        file: &syntax::TournamentFile,
+        file: &TournamentFile,
         format: FormatName,
-    ) -> Result<Option<SequentialTest>, LoadError> {
-        let own = match (
-            self.table("sprt", file.sprt.as_ref(), format == FormatName::Sprt)?,
-            &file.format,
-        ) {
+    ) -> Result<Option<SequentialTest>> {
+        let own = match (self.table(&file.sprt, "sprt", format)?, &file.format) {
             (Some(own), _) => own,
             (None, Some(key)) if format == FormatName::Sprt => {
                 return Err(self.toml.error(key, LoadCause::NoSprtTable));
@@ -108,17 +98,17 @@ impl Loader<'_> {
     /// Puts a gauntlet's challengers first, and counts them.
     pub(super) fn challengers<T>(
         &self,
-        file: &syntax::TournamentFile,
+        file: &TournamentFile,
         format: FormatName,
         engines: &mut [(Engine, T)],
-    ) -> Result<Option<usize>, LoadError> {
+    ) -> Result<Option<usize>> {
         let Some(table) = &file.gauntlet else {
             return Ok((format == FormatName::Gauntlet).then_some(1));
         };
-        self.table("gauntlet", Some(table), format == FormatName::Gauntlet)?;
+        self.table(&file.gauntlet, "gauntlet", format)?;
         let names = match &table.get_ref().challengers {
-            syntax::Challengers::First(count) => return Ok(Some(*count)),
-            syntax::Challengers::Named(names) => names,
+            Challengers::First(count) => return Ok(Some(*count)),
+            Challengers::Named(names) => names,
         };
         let known: Vec<_> = engines.iter().map(|(engine, _)| engine.name.clone()).collect();
         if let Some(name) = names.iter().find(|name| !known.contains(name)).cloned() {

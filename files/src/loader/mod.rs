@@ -11,21 +11,18 @@ use rookery_tournament::{
 };
 use toml::Spanned;
 
-use crate::{
-    LoadCause, LoadError,
-    builder::{LoadedTournament, Part, TournamentBuilder},
-    choices::{BOOK_FORMATS, ORDERS, POLICIES},
-    load_board, syntax,
-    toml_file::TomlFile,
-};
+use crate::builder::{LoadedTournament, Part, TournamentBuilder};
+use crate::choices::{BOOK_FORMATS, ORDERS, POLICIES};
+use crate::syntax::{AdjudicationTable, BoardEntry, OpeningsTable, Scalar, TournamentFile};
+use crate::{LoadCause, LoadError, error::Result, load_board, toml_file::TomlFile};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 
 /// Reads a tournament file and its boards, and hashes its programs. `builtins` are the bots that it may name.
-pub fn load(path: &Path, builtins: &[Builtin]) -> Result<LoadedTournament, LoadError> {
+pub fn load(path: &Path, builtins: &[Builtin]) -> Result<LoadedTournament> {
     let too_large = LoadCause::TooLarge { kind: "tournament file", limit: "4 MiB" };
     let toml = TomlFile::read(path, MAX_FILE_BYTES, too_large)?;
-    let file = syntax::TournamentFile::parse(&toml)?;
+    let file = TournamentFile::parse(&toml)?;
     let base = path.parent().unwrap_or(Path::new(""));
     Loader { toml: &toml, base, builtins, builder: TournamentBuilder::default() }.load(&file)
 }
@@ -38,16 +35,13 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn load(mut self, file: &syntax::TournamentFile) -> Result<LoadedTournament, LoadError> {
+    fn load(mut self, file: &TournamentFile) -> Result<LoadedTournament> {
         let format = self.format(file)?;
-        let boards = file
-            .configurations
-            .iter()
-            .map(|entry| self.board(file, entry))
-            .collect::<Result<Vec<_>, _>>()?;
+        let boards = file.configurations.iter().map(|entry| self.board(file, entry));
+        let boards = boards.collect::<Result<Vec<_>>>()?;
         let engines =
             file.engines.iter().map(|entry| Ok((self.engine(file, &boards, entry)?, entry)));
-        let mut engines = engines.collect::<Result<Vec<_>, LoadError>>()?;
+        let mut engines = engines.collect::<Result<Vec<_>>>()?;
         let challengers = self.challengers(file, format, &mut engines)?;
         let (engines, engine_entries): (_, Vec<_>) = engines.into_iter().unzip();
         let (adjudication, syzygy) = self.adjudication(&file.adjudication);
@@ -68,7 +62,7 @@ impl Loader<'_> {
                 strict_options: true,
                 ..Conditions::default()
             },
-            format: self.planning(file, format)?,
+            format: self.format_settings(file, format)?,
             pairing: Pairing { challengers, ..Pairing::default() },
             sprt: self.sprt(file, format)?,
             max_faults: file.max_faults.unwrap_or(Tournament::DEFAULT_MAX_FAULTS),
@@ -85,15 +79,14 @@ impl Loader<'_> {
         Ok(LoadedTournament { board_files, syzygy, seed_is_drawn: file.seed.is_none(), ..loaded })
     }
 
-    /// 32 bits, so that the seed is short to type and exact as a JSON number.
-    fn draw_seed(&self) -> Result<u64, LoadError> {
-        getrandom::u32()
-            .map(u64::from)
-            .map_err(|cause| LoadError::whole(&self.toml.path, LoadCause::NoSeed(cause)))
+    /// Returns a random seed of 32 bits, which is short to type and exact as a JSON number.
+    fn draw_seed(&self) -> Result<u64> {
+        let seed = getrandom::u32().map_err(LoadCause::NoSeed);
+        seed.map(u64::from).map_err(|cause| LoadError::whole(&self.toml.path, cause))
     }
 
-    /// The rules, and the folders of tables.
-    fn adjudication(&self, own: &syntax::AdjudicationTable) -> (Adjudication, Option<String>) {
+    /// Returns the rules of adjudication, and the folders of the Syzygy tables.
+    fn adjudication(&self, own: &AdjudicationTable) -> (Adjudication, Option<String>) {
         let tables = own.syzygy.as_ref().filter(|tables| tables.get_ref().0 != "false");
         let folders = tables.filter(|tables| tables.get_ref().0 != "true").map(|folders| {
             let from_base = |folder| self.base.join(folder).display().to_string();
@@ -121,12 +114,10 @@ impl Loader<'_> {
         (rules, folders)
     }
 
-    fn openings(&self, table: &Spanned<syntax::OpeningsTable>) -> Result<Openings, LoadError> {
+    fn openings(&self, table: &Spanned<OpeningsTable>) -> Result<Openings> {
         let own = table.get_ref();
-        let for_a_book = own.format.is_some()
-            || own.order.is_some()
-            || own.plies.is_some()
-            || own.start.is_some();
+        let OpeningsTable { format, order, plies, start, .. } = own;
+        let for_a_book = format.is_some() || order.is_some() || plies.is_some() || start.is_some();
         let file = match (&own.file, own.random_plies) {
             (Some(file), None) => file,
             (Some(_), Some(_)) => {
@@ -148,11 +139,7 @@ impl Loader<'_> {
         }))
     }
 
-    fn board(
-        &self,
-        file: &syntax::TournamentFile,
-        entry: &Spanned<syntax::BoardEntry>,
-    ) -> Result<BoardSettings, LoadError> {
+    fn board(&self, file: &TournamentFile, entry: &Spanned<BoardEntry>) -> Result<BoardSettings> {
         let own = &entry.get_ref().0;
         let configuration =
             load_board(&own.board, self.base).map_err(|error| match error.line {
@@ -177,11 +164,11 @@ impl Loader<'_> {
         })
     }
 
-    fn time_control(&self, text: &Spanned<syntax::Scalar>) -> Result<TimeControl, LoadError> {
+    fn time_control(&self, text: &Spanned<Scalar>) -> Result<TimeControl> {
         text.get_ref().0.parse::<TimeControl>().map_err(|cause| self.toml.error(text, cause))
     }
 
-    fn seconds(&self, value: Option<&Spanned<f64>>) -> Result<Option<Duration>, LoadError> {
+    fn seconds(&self, value: Option<&Spanned<f64>>) -> Result<Option<Duration>> {
         let read = |value: &Spanned<f64>| match *value.get_ref() {
             seconds @ 0.0..=86_400.0 => Ok(Duration::from_millis((seconds * 1e3).round() as u64)),
             seconds => Err(self.toml.error(value, LoadCause::BadSeconds(seconds))),

@@ -5,10 +5,8 @@ use std::num::NonZeroU32;
 use rookery_tournament::EngineSettings;
 use schemars::{JsonSchema, schema_for};
 use serde::Deserialize;
-use toml::{
-    Spanned,
-    de::{DeTable, DeValue},
-};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use super::{Command, OptionsTable, Scalar};
 use crate::choices;
@@ -17,7 +15,7 @@ use crate::choices;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an [[engines]] table")]
 pub struct EngineTable {
-    /// Unique in the tournament. The default is the program's.
+    /// The engine's name, unique in the tournament. The default is the program's name.
     pub name: Option<String>,
     #[schemars(with = "Option<Command>")]
     pub command: Option<Spanned<Command>>,
@@ -30,25 +28,25 @@ pub struct EngineTable {
     /// A bot that was submitted to the arbiter, as "mine@3" or "mine".
     #[schemars(with = "Option<String>")]
     pub registered: Option<Spanned<String>>,
-    /// What it needs beside its program.
+    /// The files that the engine needs besides its program.
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     pub files: Vec<Spanned<String>>,
-    /// The folder that it starts in.
+    /// The folder that the engine starts in.
     #[schemars(with = "Option<String>")]
     pub dir: Option<Spanned<String>>,
     #[schemars(with = "Option<choices::ProtocolWord>")]
     pub protocol: Option<Spanned<String>>,
     #[serde(default)]
     pub options: OptionsTable,
-    /// Its own, for odds games.
+    /// The engine's own time control, for odds games.
     #[schemars(with = "Option<Scalar>")]
     pub time_control: Option<Spanned<Scalar>>,
-    /// The names of those that it plays. The default is all.
+    /// The configurations that the engine plays. The default is all.
     pub configurations: Option<Vec<String>>,
-    /// Sets its option `Threads`.
+    /// Sets the engine's option `Threads`.
     pub threads: Option<NonZeroU32>,
-    /// The MiB that one process of it needs.
+    /// The memory that one process of the engine needs, in MiB.
     pub memory_mb: Option<NonZeroU32>,
     #[schemars(with = "Option<f64>")]
     pub time_margin: Option<Spanned<f64>>,
@@ -67,7 +65,7 @@ pub struct BuildTable {
     /// Such as "x86_64-linux".
     #[schemars(with = "Option<String>")]
     pub platform: Option<Spanned<String>>,
-    /// The processor features that it needs, such as "avx2".
+    /// The processor features that the build needs, such as "avx2".
     #[schemars(with = "Option<CpuFeatures>")]
     pub cpu: Option<Spanned<CpuFeatures>>,
     #[schemars(with = "Command")]

@@ -1,17 +1,16 @@
 //! Values that may be typed in more than one form.
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, fmt, path::Path};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{
-    Deserialize, Deserializer,
-    de::{
-        self, MapAccess, SeqAccess, Visitor,
-        value::{MapAccessDeserializer, SeqAccessDeserializer},
-    },
+use serde::de::{
+    self, MapAccess, SeqAccess, Visitor,
+    value::{MapAccessDeserializer, SeqAccessDeserializer},
 };
+use serde::{Deserialize, Deserializer};
 
 use super::{BoardEntry, BoardTable, Command, OptionsTable, Scalar};
+use crate::ProgramError;
 
 impl<'de> Deserialize<'de> for BoardEntry {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -32,6 +31,17 @@ impl<'de> Deserialize<'de> for BoardEntry {
             }
         }
         deserializer.deserialize_any(NameOrTable).map(Self)
+    }
+}
+
+impl Command {
+    /// Returns the command's words. A line is split as by a shell, unless it names a file in `dir`.
+    pub fn words(&self, dir: &Path) -> Result<Vec<String>, ProgramError> {
+        match self {
+            Self::Words(words) => Ok(words.clone()),
+            Self::Line(line) if dir.join(line).is_file() => Ok(vec![line.clone()]),
+            Self::Line(line) => shlex::split(line).ok_or(ProgramError::UnclosedQuote),
+        }
     }
 }
 
@@ -64,11 +74,8 @@ impl<'de> Deserialize<'de> for OptionsTable {
             Ok(value) => Ok((name, value.0)),
             Err(cause) => Err(de::Error::custom(format_args!("option {name:?}: {cause}"))),
         };
-        toml::Table::deserialize(deserializer)?
-            .into_iter()
-            .map(option)
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let table = toml::Table::deserialize(deserializer)?;
+        table.into_iter().map(option).collect::<Result<_, _>>().map(Self)
     }
 }
 

@@ -23,7 +23,7 @@ const TOP_KEYS: [&str; 10] = [
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TournamentFile {
-    /// `rookery run` resumes by it. The default is the file's.
+    /// The name by which `rookery run` resumes the tournament. The default is the file's name.
     pub name: Option<String>,
     /// Who meets whom.
     #[schemars(with = "Option<choices::FormatWord>")]
@@ -32,7 +32,7 @@ pub struct TournamentFile {
     #[serde(default)]
     #[schemars(with = "Vec<BoardEntry>")]
     pub configurations: Vec<Spanned<BoardEntry>>,
-    /// How often everyone meets. The default is 1.
+    /// How many times each group of engines meets. The default is 1.
     #[schemars(with = "Option<u32>")]
     pub rounds: Option<Spanned<u32>>,
     /// Such as "10+0.1", "40/60", "movetime=0.1", "nodes=5000" or "depth=4".
@@ -40,7 +40,7 @@ pub struct TournamentFile {
     pub time_control: Option<Spanned<Scalar>>,
     /// The same seed gives the same openings. A new tournament without one draws its own.
     pub seed: Option<u64>,
-    /// On a cluster, higher goes first.
+    /// On a cluster, tournaments with a higher priority are played first.
     #[serde(default)]
     pub priority: i32,
     /// Seconds by which a move may overrun.
@@ -102,7 +102,7 @@ pub struct BoardTable {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table, as in `{ random_plies = 4 }`")]
 pub struct OpeningsTable {
-    /// How many random legal moves.
+    /// The number of random legal moves in each opening.
     pub random_plies: Option<u32>,
     /// An opening book.
     #[schemars(with = "Option<String>")]
@@ -124,9 +124,9 @@ pub struct OpeningsTable {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an [sprt] table")]
 pub struct SprtTable {
-    /// Its lead under H0.
+    /// The first engine's Elo advantage under H0.
     pub elo0: f64,
-    /// Its lead under H1.
+    /// The first engine's Elo advantage under H1.
     pub elo1: f64,
     /// The chance of accepting H1 wrongly.
     pub alpha: Option<f64>,
@@ -140,34 +140,34 @@ pub struct SprtTable {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a [fairness] table")]
 pub struct FairnessTable {
-    /// The most skew that counts as fair.
+    /// The largest skew (the best seat's score minus the worst's) at which a board counts as fair.
     pub tolerance: Option<f64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a [knockout] table")]
 pub struct KnockoutTable {
-    /// The most rounds that a level match goes on for.
+    /// The most extra rounds that a tied match gets.
     pub tiebreak_rounds: Option<u32>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with `target_error` or `max_games`")]
 pub struct AdaptiveTable {
-    /// The 95% error, in Elo, at which play stops.
+    /// The 95% error, in Elo, at which the tournament ends.
     pub target_error: Option<f64>,
     pub max_games: Option<u64>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a [ladder] table")]
 pub struct LadderTable {
-    /// The 95% error, in Elo, at which an engine rests.
+    /// The 95% error, in Elo, at which an engine stops playing.
     pub target_error: Option<f64>,
     pub max_games: Option<u64>,
-    /// For each submitted bot.
+    /// The threads of each submitted bot.
     pub threads: Option<NonZeroU32>,
-    /// For each submitted bot.
+    /// The memory of each submitted bot, in MiB.
     pub memory_mb: Option<NonZeroU32>,
 }
 
@@ -196,10 +196,10 @@ pub struct AdjudicationTable {
     pub draw: Option<DrawTable>,
     /// A draw once each seat has made this many moves.
     pub max_moves: Option<NonZeroU32>,
-    /// `true`, or the folders.
+    /// `true` to adjudicate by Syzygy tables, or the tables' folders, separated by colons.
     #[schemars(with = "Option<Scalar>")]
     pub syzygy: Option<Spanned<Scalar>>,
-    /// The most pieces for which tables are asked.
+    /// The most pieces for which tables are probed.
     pub syzygy_pieces: Option<u32>,
     /// Whether a win counts although the fifty-move rule would draw it.
     #[serde(default)]
@@ -212,7 +212,7 @@ pub struct AdjudicationTable {
 pub struct ResignTable {
     pub score: u32,
     pub moves: Option<NonZeroU32>,
-    /// Whether the other must agree.
+    /// Whether the opponent's scores must agree.
     #[serde(default)]
     pub two_sided: bool,
 }

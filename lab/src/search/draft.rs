@@ -23,10 +23,10 @@ pub struct Cell {
 pub struct BoardDraft {
     /// The width and the height.
     pub size: Point,
-    /// What every edit keeps.
+    /// The symmetry that every edit preserves.
     pub symmetry: Symmetry,
     cells: Vec<Cell>,
-    /// The keys of its board file, of which `name` and `board` are replaced.
+    /// The keys of the board file. `build` replaces `name` and `board`.
     rules: Value,
 }
 
@@ -52,7 +52,7 @@ impl BoardDraft {
         draft
     }
 
-    /// The board, if it is valid and its game is not over at the start.
+    /// Returns the board, if it is valid and its game is not over at the start.
     pub fn build(&self, name: &str) -> Option<Configuration> {
         let word = |cell: &Cell| match (cell.piece, cell.terrain) {
             (Some(piece), Terrain::Upgrade) => format!("{piece}+"),
@@ -88,7 +88,7 @@ impl BoardDraft {
         self.symmetry.images(self.size, point)
     }
 
-    /// Sets the ground of a spot and of its copies. A wall is not built on a piece.
+    /// Sets the terrain of a square and of its symmetric images. A wall is never put on a piece.
     pub fn set_terrain(&mut self, point: Point, terrain: Terrain) {
         for image in self.images(point) {
             if terrain != Terrain::Wall || self[image].piece.is_none() {
@@ -97,7 +97,8 @@ impl BoardDraft {
         }
     }
 
-    /// Puts a piece on a spot, or none, and the like on each copy for the seat that it belongs to.
+    /// Sets or clears the piece on a square and on its symmetric images, where the piece belongs to
+    /// the corresponding seat. Returns `None` if the symmetry does not allow the piece.
     pub fn put(&mut self, point: Point, piece: Option<Piece>) -> Option<()> {
         let kings = self.kings();
         let home = piece.and_then(|piece| kings.iter().find(|king| king.1 == piece.seat));
@@ -117,7 +118,7 @@ impl BoardDraft {
     }
 }
 
-/// The square of the distance between two spots.
+/// Returns the square of the distance between two squares.
 pub fn distance_squared(a: Point, b: Point) -> usize {
     a.0.abs_diff(b.0).pow(2) + a.1.abs_diff(b.1).pow(2)
 }

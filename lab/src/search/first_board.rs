@@ -1,11 +1,9 @@
-//! A first board for a size and a number of seats: like armies, evenly spaced round the edge.
+//! A first board for a size and a number of seats: equal armies, evenly spaced around the edge.
 
 use rookery_rules::{Kind, Piece, Seat};
 
-use super::{
-    draft::{BoardDraft, Terrain},
-    symmetry::{Point, Symmetry},
-};
+use super::draft::{BoardDraft, Terrain};
+use super::symmetry::{Point, Symmetry};
 
 /// An army's back row, from its middle outwards.
 const BACK_RANK: [Kind; 12] = {
@@ -15,7 +13,7 @@ const BACK_RANK: [Kind; 12] = {
 /// The squares of the edge that lie between two armies, where there is room.
 const GAP: usize = 5;
 
-/// The valid board with the largest armies, if there is one.
+/// Returns the valid board with the largest armies, if there is one.
 pub fn first_board(size: Point, seats: usize, symmetry: Symmetry) -> Option<BoardDraft> {
     let edge = edge(size);
     let longest = (edge.len() / seats).saturating_sub(GAP).clamp(2, size.0.min(BACK_RANK.len()));
@@ -25,7 +23,7 @@ pub fn first_board(size: Point, seats: usize, symmetry: Symmetry) -> Option<Boar
     (1..=longest).rev().filter_map(with).find(is_valid)
 }
 
-/// The squares of the edge, anticlockwise from the middle of the first rank.
+/// Returns the squares of the edge, anticlockwise from the middle of the first rank.
 fn edge((width, height): Point) -> Vec<Point> {
     let (east, north) = (width - 1, height - 1);
     let mut edge: Vec<_> = (0..east)

@@ -1,8 +1,7 @@
 //! Searching for boards that are fair and worth playing.
 //!
-//! Each generation varies the best boards so far, and surveys the new ones in heats that drop the
-//! worse half. The last part of the time goes to a fresh survey of the best, whose figures owe
-//! nothing to the luck that had them chosen.
+//! Each generation varies the best boards so far, and surveys the new ones in stages that each drop
+//! the worse half. A final survey with a new seed then measures the best without selection bias.
 
 mod draft;
 mod first_board;
@@ -23,32 +22,27 @@ pub use pool::Candidate;
 use pool::{CandidatePool, best_of};
 pub use symmetry::Symmetry;
 
-/// How many boards each heat has, and the games that they have had by its end.
+/// For each stage of a generation: how many boards play, and their games by the end of the stage.
 const STAGES: [(usize, u32); 4] = [(12, 16), (6, 48), (3, 128), (1, 320)];
-/// The share of the time that goes to the generations. Telling a small skew from none takes more.
+/// The share of the time for the generations. The final survey needs more, to measure a small skew.
 const GENERATIONS_SHARE: f64 = 0.25;
 /// How many boards play on in each third of the final.
 const FINALISTS: [usize; 3] = [9, 4, 2];
-/// The final takes so many of the best as they are, and fills up with head starts on them.
+/// How many of the best boards enter the final unchanged. The other finalists are copies of these
+/// in which one seat has a head start.
 const UNCHANGED_FINALISTS: usize = 3;
-/// The final adds games to its boards in steps, and ends early once the best have had the most.
+/// The final adds this many games at a time, and ends early once the best boards have `FINAL_GAMES`.
 const FINAL_STEP: u32 = 100;
 const FINAL_GAMES: u32 = 3_000;
 
 /// What a search starts from.
 #[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "the names suffice")]
 pub enum SearchOrigin {
     /// This OtherChess board, whose size, seats and rules are kept.
     Board(Configuration),
-    /// An empty board.
-    Size {
-        /// Its files.
-        width: usize,
-        /// Its ranks.
-        height: usize,
-        /// How many armies to put on it.
-        seats: usize,
-    },
+    /// An empty board of this size, with one army for each seat.
+    Size { width: usize, height: usize, seats: usize },
 }
 
 /// Why a search has no board to start from.
@@ -75,20 +69,20 @@ pub struct Search {
     pool: CandidatePool,
 }
 
-/// Where a search plays its games, and who is told.
+/// The means by which a search plays its games and reports its progress.
 pub struct SearchContext<'a> {
-    /// An empty one.
+    /// A lab with no tournaments in it.
     pub lab: &'a mut Lab,
-    /// Its worker's.
+    /// The settings of the lab's worker.
     pub settings: WorkerSettings,
     /// Ends the search early, with the best so far.
     pub stop: CancellationToken,
-    /// Shown a sentence after each generation, and about any setback.
+    /// Called with a sentence after each generation, and after any failure.
     pub report: &'a (dyn Fn(String) + Sync),
 }
 
 impl Search {
-    /// Every board that it makes has `symmetry` or, with none given, any that fits.
+    /// Prepares a search. Every new board has `symmetry`, or any symmetry that fits if none is given.
     pub fn new(
         origin: &SearchOrigin,
         symmetry: Option<Symmetry>,
@@ -101,7 +95,7 @@ impl Search {
         Ok(Self { pool })
     }
 
-    /// Searches for this long. Gives the best boards, at most `keep`, and how many were surveyed.
+    /// Searches for this long. Returns at most `keep` best boards, and how many were surveyed.
     pub async fn run(
         mut self,
         mut context: SearchContext<'_>,
@@ -123,20 +117,20 @@ impl Search {
                  and playability {playability:.2} in {} games",
                 status.name, status.games,
             ));
-            if !context.goes_on(played) {
+            if !context.should_continue(played) {
                 break;
             }
         }
 
         let (mut best, surveyed) = self.best(keep.max(FINALISTS[0]));
         let parents = &best[..best.len().min(UNCHANGED_FINALISTS)];
-        let mut afresh = self.pool.head_starts(parents, FINALISTS[0] - UNCHANGED_FINALISTS);
-        afresh.extend(best.iter().take(keep.max(FINALISTS[0]) - afresh.len()).cloned());
-        afresh.iter_mut().for_each(|one| one.status = Default::default());
-        let played = self.play_final(&mut afresh, started + time, &mut context).await;
-        context.goes_on(played);
-        if afresh.iter().all(|one| one.status.games >= u64::from(STAGES[0].1)) {
-            best = afresh;
+        let mut finalists = self.pool.head_starts(parents, FINALISTS[0] - UNCHANGED_FINALISTS);
+        finalists.extend(best.iter().take(keep.max(FINALISTS[0]) - finalists.len()).cloned());
+        finalists.iter_mut().for_each(|one| one.status = Default::default());
+        let played = self.play_final(&mut finalists, started + time, &mut context).await;
+        context.should_continue(played);
+        if finalists.iter().all(|one| one.status.games >= u64::from(STAGES[0].1)) {
+            best = finalists;
         } else {
             let caution =
                 "there was no time for a fresh survey, so these figures flatter the boards";
@@ -147,7 +141,8 @@ impl Search {
         Ok((best, surveyed))
     }
 
-    /// Surveys some boards afresh, and gives ever fewer of them more games.
+    /// Surveys the boards with a new seed, giving more games to fewer and fewer of them. Returns
+    /// whether the final ended before the deadline.
     async fn play_final(
         &self,
         boards: &mut [Candidate],
@@ -169,7 +164,7 @@ impl Search {
         Ok(false)
     }
 
-    /// The best boards that have had a game, and how many have.
+    /// Returns the best boards among those that have had a game, and how many have had one.
     fn best(&self, most: usize) -> (Vec<Candidate>, usize) {
         let all = &self.pool.candidates;
         let surveyed = || (0..all.len()).filter(|&at| all[at].status.games > 0);
@@ -177,7 +172,7 @@ impl Search {
         (best.collect(), surveyed().count())
     }
 
-    /// Whether it was played to its end.
+    /// Plays one generation. Returns whether it was played to its end.
     async fn generation(
         &mut self,
         deadline: Instant,
@@ -201,8 +196,8 @@ impl Search {
 }
 
 impl SearchContext<'_> {
-    /// A failure is only reported, so that the boards found before it are not lost.
-    fn goes_on(&self, played: Result<bool, LabError>) -> bool {
+    /// Returns whether to continue. A failure is only reported, so that the boards found are not lost.
+    fn should_continue(&self, played: Result<bool, LabError>) -> bool {
         played
             .inspect_err(|cause| (self.report)(format!("a survey failed: {cause}")))
             .unwrap_or(false)
@@ -214,7 +209,7 @@ struct Survey {
     seed: u64,
     deadline: Instant,
     id: Option<String>,
-    /// By board, how many it is to have had.
+    /// The number of games wanted on each board.
     games: Vec<u32>,
 }
 
@@ -223,7 +218,7 @@ impl Survey {
         Self { seed, deadline, id: None, games: Vec::new() }
     }
 
-    /// Plays what is missing and notes the figures. It is `false` if it had to stop before the end.
+    /// Plays the missing games and updates each board's status. Returns `false` if stopped early.
     async fn play(
         &mut self,
         boards: &mut [Candidate],

@@ -2,52 +2,48 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use rand::{
-    RngExt, SeedableRng,
-    seq::{IndexedRandom, IteratorRandom},
-};
+use rand::seq::{IndexedRandom, IteratorRandom};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rookery_proto::v1::{ConfigurationStatus, Fairness};
 use rookery_rules::{Configuration, Seat, Variant};
 
 use crate::{self_play::check_openings, survey};
 
-use super::{
-    SearchError, SearchOrigin,
-    draft::BoardDraft,
-    first_board::first_board,
-    symmetry::Symmetry,
-    vary::{Extremes, head_start, symmetrise, vary},
-};
+use super::draft::BoardDraft;
+use super::first_board::first_board;
+use super::symmetry::Symmetry;
+use super::vary::{WeakestAndStrongest, head_start, symmetrise, vary};
+use super::{SearchError, SearchOrigin};
 
-/// The sides and the seats that a board can have.
+/// The allowed lengths of a board's sides.
 const SIDES: RangeInclusive<usize> = 4..=26;
 const SEATS: RangeInclusive<usize> = 2..=16;
 /// New boards come from this many of the best.
 const PARENTS: usize = 3;
 const ATTEMPTS_PER_BOARD: usize = 200;
-/// A symmetric board is taken to have this skew, as surely as if so many games had shown it.
+/// The prior for a symmetric board's skew, and the weight of that prior in games.
 const SYMMETRIC_SKEW: (f64, f64) = (0.05, 60.0);
 const UNSYMMETRIC_SKEW: (f64, f64) = (0.3, 10.0);
-/// Boards that decide fewer of their games than this lose merit fast.
+/// Boards with a smaller share of decisive games lose fitness quickly.
 const DECISIVE_ENOUGH: f64 = 0.65;
-/// Enough of a signature to name a board by, and the most of a name that goes before it.
+/// A new board's name is a stem and the start of its signature, each cut to these lengths.
 const NAME_SIGNATURE: usize = 8;
 const NAME_STEM: usize = 40;
 
-/// A board, with what its games have shown.
+/// A board that a search has made, with the results of its games.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Candidate {
-    /// The board.
+    /// The board's configuration.
     pub board: Configuration,
-    /// Its survey so far.
+    /// The results of the board's survey so far.
     pub status: ConfigurationStatus,
     draft: BoardDraft,
 }
 
 impl Candidate {
-    /// Playability, less what skew and draws take away, and less a margin for the luck of few games.
+    /// Returns the playability, minus penalties for skew, for draws and for having few games.
     pub(super) fn fitness(&self) -> f64 {
         let (games, status) = (self.status.games as f64, &self.status);
         let (guess, weight) = if self.is_symmetric() { SYMMETRIC_SKEW } else { UNSYMMETRIC_SKEW };
@@ -59,19 +55,19 @@ impl Candidate {
             - 3.0 / (games + 1.0).sqrt()
     }
 
-    /// Whether all its seats stand alike, and differ only in when they move.
+    /// Returns whether the seats differ only in when they move.
     fn is_symmetric(&self) -> bool {
         self.draft.symmetry.order() == self.board.seats()
     }
 
-    /// The order of a search's results: the fair first, and then by merit.
+    /// Sorts fair boards first, and then by fitness.
     pub(super) fn rank(candidates: &mut [Self]) {
         let is_fair = |one: &Self| one.status.verdict() == Fairness::Fair;
         candidates
             .sort_by(|a, b| is_fair(b).cmp(&is_fair(a)).then(b.fitness().total_cmp(&a.fitness())));
     }
 
-    fn extremes(&self) -> Extremes {
+    fn extremes(&self) -> WeakestAndStrongest {
         let scores = || self.status.seats.iter().filter_map(|one| Some((one.score?, one.seat)));
         let by_score = |a: &(f64, u32), b: &(f64, u32)| a.0.total_cmp(&b.0);
         let seat = |(_, number): (f64, u32)| Seat::new(number as usize);
@@ -80,7 +76,7 @@ impl Candidate {
     }
 }
 
-/// The indexes of the best among some candidates, in order.
+/// Returns the indexes of the best among some candidates, in order.
 pub fn best_of(
     all: &[Candidate],
     among: impl IntoIterator<Item = usize>,
@@ -94,9 +90,9 @@ pub fn best_of(
 
 pub struct CandidatePool {
     pub candidates: Vec<Candidate>,
-    /// Those that new boards may have.
+    /// The symmetries that new boards may have.
     symmetries: Vec<Symmetry>,
-    /// What the first boards are made from.
+    /// The drafts that the first generation is made from.
     first_drafts: Vec<BoardDraft>,
     stem: String,
     pub seed: u64,
@@ -144,12 +140,12 @@ impl CandidatePool {
             (stem.trim_start_matches('-').to_owned(), ChaCha8Rng::seed_from_u64(seed));
         let mut pool = Self { candidates: Vec::new(), symmetries, first_drafts, stem, seed, rng };
         for draft in pool.first_drafts.clone() {
-            pool.admit(draft);
+            pool.try_add(draft);
         }
         Ok(pool)
     }
 
-    /// Adds new boards until about so many have had no game, and gives those boards' indexes.
+    /// Adds boards until about `wanted` have had no game. Returns the indexes of those boards.
     pub fn add_variations(&mut self, wanted: usize) -> Range<usize> {
         let first = self.surveyed().end;
         let parents = best_of(&self.candidates, 0..first, PARENTS);
@@ -157,13 +153,13 @@ impl CandidatePool {
             if self.candidates.len() >= first + wanted {
                 break;
             }
-            self.variation(&parents).and_then(|draft| self.admit(draft));
+            self.variation(&parents).and_then(|draft| self.try_add(draft));
         }
         first..self.candidates.len()
     }
 
-    /// Up to so many new boards, each one of these with a head start for the seat that is behind.
-    /// There are none if every board has to be symmetric.
+    /// Returns up to `wanted` copies of `parents` in which the weakest seat has a head start.
+    /// Returns none if every board must be symmetric.
     pub fn head_starts(&mut self, parents: &[Candidate], wanted: usize) -> Vec<Candidate> {
         let first = self.candidates.len();
         for parent in parents.iter().cycle().take(wanted * ATTEMPTS_PER_BOARD) {
@@ -173,17 +169,17 @@ impl CandidatePool {
             let measured = parent.extremes().filter(|_| !parent.is_symmetric());
             let last = parent.board.turn_order()[parent.board.seats() - 1];
             let behind = measured.map_or(last, |[weakest, _]| weakest);
-            head_start(&parent.board, behind, &mut self.rng).and_then(|draft| self.admit(draft));
+            head_start(&parent.board, behind, &mut self.rng).and_then(|draft| self.try_add(draft));
         }
         self.candidates.split_off(first)
     }
 
-    /// The indexes up to the last board that has had a game.
+    /// Returns the indexes up to the last board that has had a game.
     fn surveyed(&self) -> Range<usize> {
         0..self.candidates.iter().rposition(|one| one.status.games > 0).map_or(0, |last| last + 1)
     }
 
-    /// The seed of the last survey. It is the complement, so that no user is likely to try it next.
+    /// Returns the final survey's seed: the complement, which no user is likely to try next.
     pub fn final_seed(&self) -> u64 {
         !self.seed
     }
@@ -207,7 +203,7 @@ impl CandidatePool {
     }
 
     /// Adds a draft, if it is a new, valid board with an allowed symmetry, and can be surveyed.
-    fn admit(&mut self, draft: BoardDraft) -> Option<()> {
+    fn try_add(&mut self, draft: BoardDraft) -> Option<()> {
         self.symmetries.contains(&draft.symmetry).then_some(())?;
         let signature = draft.build(&self.stem)?.signature().to_owned();
         let name = format!("{}-{}", self.stem, &signature[..NAME_SIGNATURE]);

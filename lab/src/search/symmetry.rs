@@ -3,11 +3,11 @@
 /// A file and a rank, from 0.
 pub type Point = (usize, usize);
 
-/// What maps each seat's part of a board onto the others'.
+/// A transformation that maps each seat's part of a board onto another's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Symmetry {
-    /// Nothing.
+    /// No symmetry.
     None,
     /// A reflection between the first rank and the last, as in chess.
     Mirror,
@@ -18,7 +18,7 @@ pub enum Symmetry {
 }
 
 impl Symmetry {
-    /// Every one, with its name on the command line.
+    /// Every symmetry, with its name on the command line.
     pub const ALL: [(Self, &str); 4] = [
         (Self::None, "none"),
         (Self::Mirror, "mirror"),
@@ -26,7 +26,7 @@ impl Symmetry {
         (Self::QuarterTurn, "quarter-turn"),
     ];
 
-    /// How many copies it makes of each part.
+    /// Returns how many copies the symmetry makes of each part.
     pub(super) fn order(self) -> usize {
         match self {
             Self::None => 1,
@@ -39,7 +39,7 @@ impl Symmetry {
         seats.is_multiple_of(self.order()) && (self != Self::QuarterTurn || width == height)
     }
 
-    /// A spot, then its copies, which may be the same spot.
+    /// Returns `point`, followed by its symmetric images, which may equal it.
     pub(super) fn images(self, (width, height): Point, point: Point) -> Vec<Point> {
         let next = |&(file, rank): &Point| match self {
             Self::None => None,

@@ -1,16 +1,12 @@
 //! Random changes to a board.
 
-use rand::{
-    RngExt,
-    seq::{IndexedRandom, IteratorRandom, SliceRandom},
-};
+use rand::RngExt;
+use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use rookery_rules::{Configuration, Kind, Piece, Seat, Square};
 
-use super::{
-    draft::{BoardDraft, Terrain, distance_squared},
-    symmetry::{Point, Symmetry},
-};
+use super::draft::{BoardDraft, Terrain, distance_squared};
+use super::symmetry::{Point, Symmetry};
 
 const NEW_PIECES: [Kind; 7] = {
     use Kind::{Bishop, Knight, Pawn, Queen, Rook};
@@ -18,10 +14,14 @@ const NEW_PIECES: [Kind; 7] = {
 };
 
 /// The seats that a survey found to do worst and best, if it told them apart.
-pub type Extremes = Option<[Seat; 2]>;
+pub type WeakestAndStrongest = Option<[Seat; 2]>;
 
-/// Makes one change, and keeps the draft's symmetry. `None` if it found nothing to change.
-pub fn vary(draft: &mut BoardDraft, extremes: Extremes, rng: &mut ChaCha8Rng) -> Option<()> {
+/// Makes one change, and keeps the draft's symmetry. Returns `None` if there was nothing to change.
+pub fn vary(
+    draft: &mut BoardDraft,
+    extremes: WeakestAndStrongest,
+    rng: &mut ChaCha8Rng,
+) -> Option<()> {
     // Where seats may differ, the armies are what can even them out soonest.
     let extremes = extremes.filter(|_| draft.symmetry == Symmetry::None);
     let any_seat = draft.kings().choose(rng)?.1;
@@ -37,10 +37,8 @@ pub fn vary(draft: &mut BoardDraft, extremes: Extremes, rng: &mut ChaCha8Rng) ->
             let (length, across) = (rng.random_range(1..=3), rng.random());
             for step in 0..length {
                 let point = if across { (file + step, rank) } else { (file, rank + step) };
-                draft.set_terrain(
-                    (point.0.min(draft.size.0 - 1), point.1.min(draft.size.1 - 1)),
-                    Terrain::Wall,
-                );
+                let on_board = (point.0.min(draft.size.0 - 1), point.1.min(draft.size.1 - 1));
+                draft.set_terrain(on_board, Terrain::Wall);
             }
         }
         2 => draft.set_terrain(terrain(draft, Terrain::Wall, rng)?, Terrain::Floor),
@@ -68,8 +66,8 @@ pub fn vary(draft: &mut BoardDraft, extremes: Extremes, rng: &mut ChaCha8Rng) ->
     Some(())
 }
 
-/// The board with a quiet move towards the middle already made for a seat. That is worth up to a
-/// turn, and so can offset the first move, which no symmetry does.
+/// Returns the board with a quiet move towards the middle already made for a seat. That is worth up
+/// to a turn, and so can offset the first move, which no symmetry does.
 pub fn head_start(board: &Configuration, seat: Seat, rng: &mut ChaCha8Rng) -> Option<BoardDraft> {
     let mut position = board.start();
     for _ in board.turn_order().iter().take_while(|&&earlier| earlier != seat) {
@@ -94,12 +92,12 @@ pub fn head_start(board: &Configuration, seat: Seat, rng: &mut ChaCha8Rng) -> Op
     Some(draft)
 }
 
-/// One of a seat's pieces, but not its king.
+/// Returns one of a seat's pieces, but not its king.
 fn random_piece(draft: &BoardDraft, seat: Seat, rng: &mut ChaCha8Rng) -> Option<(Point, Piece)> {
     draft.pieces().filter(|(_, piece)| piece.seat == seat && piece.kind != Kind::King).choose(rng)
 }
 
-/// A free spot that touches one of a seat's pieces.
+/// Returns a random free square next to one of a seat's pieces.
 fn beside_army(draft: &BoardDraft, seat: Seat, rng: &mut ChaCha8Rng) -> Option<Point> {
     let army: Vec<_> = draft.pieces().filter(|(_, piece)| piece.seat == seat).collect();
     let is_free =
@@ -108,8 +106,8 @@ fn beside_army(draft: &BoardDraft, seat: Seat, rng: &mut ChaCha8Rng) -> Option<P
     draft.points().filter(is_free).filter(touches).choose(rng)
 }
 
-/// A symmetric board from one that is not: some seats keep their armies and the ground near one
-/// of them, and the others get copies. `None` if two kings would collide.
+/// Makes a board symmetric: some seats keep their armies, the terrain near one king is kept, and
+/// the rest is copied from those. Returns `None` if two kings would collide.
 pub fn symmetrise(
     draft: &BoardDraft,
     symmetry: Symmetry,

@@ -28,28 +28,19 @@ impl From<&CheckReport> for v1::CheckReport {
     }
 }
 
-/// Cuts what is too long, and drops what a terminal would act on.
+/// Truncates long text, and removes control characters.
 impl From<v1::CheckReport> for CheckReport {
     fn from(message: v1::CheckReport) -> Self {
+        let is_shown = |letter: &char| !letter.is_control() || matches!(letter, '\n' | '\t');
+        let tail =
+            |all: &[String]| all.iter().rev().take(MAX_LINES).rev().map(|it| line(it)).collect();
         let step = |step: &v1::CheckStep| CheckStep {
             name: line(&step.name),
             verdict: step.verdict().known().unwrap_or(CheckVerdict::Fail),
             finding: line(&step.finding),
             hint: step.cure.as_deref().map(line),
-            exchange: step
-                .exchange
-                .iter()
-                .rev()
-                .take(MAX_LINES)
-                .rev()
-                .map(|text| line(text))
-                .collect(),
-            stderr: step
-                .stderr
-                .chars()
-                .filter(|letter| !letter.is_control() || matches!(letter, '\n' | '\t'))
-                .take(MAX_STDERR_CHARS)
-                .collect(),
+            exchange: tail(&step.exchange),
+            stderr: step.stderr.chars().filter(is_shown).take(MAX_STDERR_CHARS).collect(),
         };
         Self {
             protocol: message.protocol().known().unwrap_or_default(),

@@ -104,14 +104,8 @@ impl TryFrom<v1::BundledFile> for BundledFile {
     type Error = BadMessage;
 
     fn try_from(message: v1::BundledFile) -> Result<Self, BadMessage> {
-        let hash = parse("hash", &message.hash)?;
-        Ok(Self {
-            path: message.path,
-            mentions: message.mentions,
-            hash,
-            executable: message.executable,
-            written: message.written,
-        })
+        let v1::BundledFile { path, mentions, hash, executable, written } = message;
+        Ok(Self { path, mentions, hash: parse("hash", &hash)?, executable, written })
     }
 }
 

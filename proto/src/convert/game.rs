@@ -7,9 +7,8 @@ use rookery_tournament::{
     Fault, GameRecord, Labels, Report, Ruling, Score, Thought, TimeScale, Transcript,
 };
 
-use super::{
-    BadMessage, ConfigurationCache, all, game_so_far::check_length, moves, parse, required, texts,
-};
+use super::game_so_far::check_length;
+use super::{BadMessage, ConfigurationCache, all, moves, parse, required, texts};
 use crate::v1;
 
 impl From<&Report> for v1::Report {
@@ -59,15 +58,13 @@ impl From<&GameRecord> for v1::Game {
 impl ConfigurationCache {
     /// Reads a stored game.
     pub fn record(&mut self, message: v1::Game) -> Result<GameRecord, BadMessage> {
-        let configuration = self.get(message.board)?;
+        let start = self.position(message.board, &message.fen)?;
         let time_controls = message.time_controls.iter().map(|text| parse("time_controls", text));
         Ok(GameRecord {
             index: message.index,
             event: message.event,
             round: message.round,
-            start: configuration
-                .position(&message.fen)
-                .map_err(|cause| BadMessage::at("fen", cause))?,
+            start,
             engines: message.engines,
             time_controls: time_controls.collect::<Result<_, _>>()?,
             transcript: required("transcript", message.transcript)?.try_into()?,
@@ -81,6 +78,7 @@ impl ConfigurationCache {
 
 impl From<&Transcript> for v1::Transcript {
     fn from(transcript: &Transcript) -> Self {
+        let tag = |(name, value)| v1::PgnTag { name, value };
         let mut message = Self {
             moves: texts(&transcript.moves),
             thoughts: transcript.thoughts.iter().map(Into::into).collect(),
@@ -88,13 +86,7 @@ impl From<&Transcript> for v1::Transcript {
             ruling: transcript.ruling.map(Into::into),
             time_scale: transcript.time_scale.map(TimeScale::factor),
             engine_ids: transcript.labels.engine_ids.iter().map(Into::into).collect(),
-            opening_tags: transcript
-                .labels
-                .opening_tags
-                .iter()
-                .cloned()
-                .map(|(name, value)| v1::PgnTag { name, value })
-                .collect(),
+            opening_tags: transcript.labels.opening_tags.iter().cloned().map(tag).collect(),
             ..Self::default()
         };
         message.end(&transcript.outcome);
@@ -130,12 +122,8 @@ impl From<&Thought> for v1::Thought {
             Score::Centipawns(centipawns) => v1::thought::Score::Centipawns(centipawns),
             Score::Mate(moves) => v1::thought::Score::Mate(moves),
         });
-        Self {
-            time_ms: thought.time_ms,
-            score,
-            depth: thought.depth,
-            details: thought.details.as_deref().map(|details| Box::new(details.into())),
-        }
+        let details = thought.details.as_deref().map(|details| Box::new(details.into()));
+        Self { time_ms: thought.time_ms, score, depth: thought.depth, details }
     }
 }
 
@@ -145,12 +133,8 @@ impl From<v1::Thought> for Thought {
             v1::thought::Score::Centipawns(centipawns) => Score::Centipawns(centipawns),
             v1::thought::Score::Mate(moves) => Score::Mate(moves),
         });
-        Self {
-            time_ms: message.time_ms,
-            score,
-            depth: message.depth,
-            details: message.details.map(|details| Box::new((*details).into())),
-        }
+        let details = message.details.map(|details| Box::new((*details).into()));
+        Self { time_ms: message.time_ms, score, depth: message.depth, details }
     }
 }
 

@@ -30,7 +30,7 @@ impl TryFrom<v1::Transcript> for GameSoFar {
 }
 
 impl v1::Transcript {
-    /// Gives a game so far its ending.
+    /// Adds the outcome to the transcript of a game that was in progress.
     pub fn end(&mut self, outcome: &rookery_rules::Outcome) {
         self.termination = outcome.termination.name().to_owned();
         self.places = outcome.places.iter().map(|&place| place.into()).collect();
@@ -38,7 +38,7 @@ impl v1::Transcript {
 }
 
 impl v1::LiveGame {
-    /// Its `clocks_ms`, for these times left by seat.
+    /// Returns the value of `clocks_ms`, given each seat's time left.
     pub fn clocks(left: impl Iterator<Item = Option<std::time::Duration>>) -> Vec<i64> {
         let clocks: Vec<_> = left
             .map(|left| left.map_or(-1, |left| left.as_millis().try_into().unwrap_or(i64::MAX)))
@@ -48,8 +48,5 @@ impl v1::LiveGame {
 }
 
 pub(super) fn check_length(message: &v1::Transcript) -> Result<(), BadMessage> {
-    if message.moves.len() > MAX_PLIES {
-        return Err(BadMessage::TooManyMoves);
-    }
-    Ok(())
+    if message.moves.len() > MAX_PLIES { Err(BadMessage::TooManyMoves) } else { Ok(()) }
 }

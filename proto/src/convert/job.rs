@@ -16,10 +16,8 @@ impl TryFrom<v1::JobKey> for JobKey {
     type Error = BadMessage;
 
     fn try_from(message: v1::JobKey) -> Result<Self, BadMessage> {
-        Ok(Self {
-            tournament: parse("tournament", &message.tournament)?,
-            first_index: message.first_index,
-        })
+        let tournament = parse("tournament", &message.tournament)?;
+        Ok(Self { tournament, first_index: message.first_index })
     }
 }
 
@@ -49,9 +47,8 @@ impl From<&Job> for v1::Job {
 impl ConfigurationCache {
     /// Reads a job. Its opening is legal, and each of its games has a player in every seat.
     pub fn job(&mut self, message: v1::Job) -> Result<Job, BadMessage> {
-        let configuration = self.get(message.board)?;
-        let start =
-            configuration.position(&message.fen).map_err(|cause| BadMessage::at("fen", cause))?;
+        let start = self.position(message.board, &message.fen)?;
+        let seats = start.configuration().seats();
         let moves = moves(&message.opening)?;
         Game::replay(start.clone(), &moves, &[])
             .map_err(|cause| BadMessage::at("opening", cause))?;
@@ -59,9 +56,7 @@ impl ConfigurationCache {
         let players: Vec<Player> = all(message.players)?;
         let game = |game: v1::PlannedGame| {
             let seating: Vec<_> = game.seating.into_iter().map(|player| player as usize).collect();
-            if seating.len() != configuration.seats()
-                || seating.iter().any(|&player| player >= players.len())
-            {
+            if seating.len() != seats || seating.iter().any(|&player| player >= players.len()) {
                 return Err(BadMessage::Seating);
             }
             Ok(PlannedGame { index: game.index, seating })

@@ -15,7 +15,7 @@ mod tournament;
 use std::{error::Error, str::FromStr, time::Duration};
 
 use quick_cache::unsync::Cache;
-use rookery_rules::{Configuration, Move, MoveError, Termination};
+use rookery_rules::{Configuration, Move, MoveError, Position, Termination};
 use rookery_tournament::{InvalidTournament, MAX_PLIES};
 
 const MAX_CACHED_CONFIGURATIONS: usize = 64;
@@ -86,6 +86,10 @@ impl ConfigurationCache {
         }
         board(&text).inspect(|board| self.0.insert(text, board.clone()))
     }
+
+    fn position(&mut self, board: String, fen: &str) -> Result<Position, BadMessage> {
+        self.get(board)?.position(fen).map_err(|cause| BadMessage::at("fen", cause))
+    }
 }
 
 fn board(text: &str) -> Result<Configuration, BadMessage> {
@@ -115,11 +119,8 @@ fn all<M, T: TryFrom<M, Error = BadMessage>>(messages: Vec<M>) -> Result<Vec<T>,
 
 fn moves(texts: &[String]) -> Result<Vec<Move>, BadMessage> {
     let read = |(ply, text): (usize, &String)| {
-        text.parse().map_err(|cause| BadMessage::Move {
-            number: ply + 1,
-            text: text.clone(),
-            cause,
-        })
+        let refused = |cause| BadMessage::Move { number: ply + 1, text: text.clone(), cause };
+        text.parse().map_err(refused)
     };
     texts.iter().enumerate().map(read).collect()
 }

@@ -85,30 +85,18 @@ impl TryFrom<v1::Venue> for BoardSettings {
 }
 
 impl From<Pairing> for v1::Pairing {
-    fn from(
-        Pairing { challengers, single_games, fixed_sides, reversed, pyramid }: Pairing,
-    ) -> Self {
-        Self {
-            challengers: challengers.map(|count| count as u32),
-            single_games,
-            fixed_sides,
-            reversed,
-            pyramid,
-        }
+    fn from(pairing: Pairing) -> Self {
+        let Pairing { challengers, single_games, fixed_sides, reversed, pyramid } = pairing;
+        let challengers = challengers.map(|count| count as u32);
+        Self { challengers, single_games, fixed_sides, reversed, pyramid }
     }
 }
 
 impl From<v1::Pairing> for Pairing {
-    fn from(
-        v1::Pairing { challengers, single_games, fixed_sides, reversed, pyramid }: v1::Pairing,
-    ) -> Self {
-        Self {
-            challengers: challengers.map(|count| count as usize),
-            single_games,
-            fixed_sides,
-            reversed,
-            pyramid,
-        }
+    fn from(message: v1::Pairing) -> Self {
+        let v1::Pairing { challengers, single_games, fixed_sides, reversed, pyramid } = message;
+        let challengers = challengers.map(|count| count as usize);
+        Self { challengers, single_games, fixed_sides, reversed, pyramid }
     }
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::error::{Cause, ReadError};
 use super::scan::{GameSpans, Tag};
 use super::{ADJUDICATION, BOARD, FEN, FORFEITS, ResultTag, VARIANT, tokens};
-use crate::{Configuration, Forfeit, Game, GameEvent, Outcome, Seat, Termination, game_events};
+use crate::{Configuration, Forfeit, Game, GameEvent, Outcome, Seat, Termination};
 
 /// The tags and main line of one game. Its moves are checked only when it is replayed.
 #[derive(Clone, Debug, Default)]
@@ -123,11 +123,12 @@ impl Record {
         self.check_whole()?;
         let forfeits = self.forfeits()?;
         let mut game = self.opening(&self.configuration()?, 0)?;
-        for event in game_events(self.moves(), forfeits) {
+        let moves: Vec<_> = self.moves().collect();
+        while let Some(event) = GameEvent::next(&game, &moves, &forfeits) {
             match event {
                 GameEvent::Move(san) => self.play(&mut game, san)?,
-                GameEvent::Forfeit(forfeit) => game
-                    .apply(GameEvent::Forfeit(forfeit))
+                GameEvent::Forfeit(forfeit) => GameEvent::Forfeit(forfeit)
+                    .apply(&mut game)
                     .map_err(|error| self.tag_error(FORFEITS, Cause::Replay(error)))?,
             }
         }
@@ -222,7 +223,7 @@ impl Record {
         }
         let mv = game.position().parse_san(san);
         let mv = mv.map_err(|cause| error(Cause::BadSan { san: san.into(), cause }))?;
-        game.apply(GameEvent::Move(mv)).map_err(|cause| error(Cause::Replay(cause)))
+        GameEvent::<_, Forfeit>::Move(mv).apply(game).map_err(|cause| error(Cause::Replay(cause)))
     }
 }
 

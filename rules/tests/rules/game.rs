@@ -1,7 +1,7 @@
 //! Endings, forfeits, adjudication and places.
 
 use rookery_rules::Termination::*;
-use rookery_rules::{Configuration, Forfeit, Game, GameEvent, MoveError, Position, game_events};
+use rookery_rules::{Configuration, Forfeit, Game, GameEvent, MoveError, Position};
 
 use crate::support::{board, builtin, mv, played, position, result, seat};
 
@@ -164,8 +164,14 @@ fn a_replay_names_what_cannot_have_happened() {
 fn events_put_each_forfeit_before_the_move_of_its_ply_and_misplaced_ones_last() {
     use GameEvent::{Forfeit as Out, Move};
     let [due, misplaced] = [1, 0].map(|ply| Forfeit { seat: seat(3), ply, reason: Time });
-    assert_eq!(
-        Vec::from_iter(game_events(["d2d3", "b7c7"], [due, misplaced])),
-        [Move("d2d3"), Out(due), Move("b7c7"), Out(misplaced)]
-    );
+    let (moves, forfeits) = (["first", "second"], [due, misplaced]);
+    let mut game = Game::new(builtin("cross-4p").start());
+    for expected in [Move("first"), Out(&due), Move("second"), Out(&misplaced)] {
+        assert_eq!(GameEvent::next(&game, &moves, &forfeits), Some(expected));
+        let event = match expected {
+            Move(_) => Move(game.position().legal_moves()[0]),
+            Out(forfeit) => Out(forfeit),
+        };
+        assert_eq!(event.apply(&mut game).is_err(), expected == Out(&misplaced));
+    }
 }

@@ -6,13 +6,14 @@ use quick_cache::sync::Cache;
 use rookery_rules::{Game, Move, Variant};
 use rookery_tournament::{BookFormat, ContentHash, EngineBook};
 
-use super::{entries::Entries, key::key};
+use super::entries::{Entries, Entry, by_weight};
+use super::key::key;
 use crate::book::{BookCause, BookError, content::Content};
 
-/// Each holds an open file, and a 256th of that file's size in memory.
+/// Each book holds an open file, and a 256th of that file's size in memory.
 const MAX_OPEN_BOOKS: usize = 16;
 
-/// Keeps the engines' books that were used last open.
+/// A cache of the open Polyglot books that belong to single engines.
 #[derive(Debug)]
 pub struct EngineBooks(Cache<ContentHash, Arc<Entries>>);
 
@@ -23,7 +24,7 @@ impl Default for EngineBooks {
 }
 
 impl EngineBooks {
-    /// The book's move in a game, if it has one. `random` picks among several by their weights.
+    /// Returns the book's move in a game, if it has one. `random` picks among several by their weights.
     ///
     /// # Errors
     /// The file at `path` cannot be read, is no Polyglot book, or does not have the book's hash.
@@ -45,21 +46,10 @@ impl EngineBooks {
             if game.moves().len() >= book.plies as usize {
                 return Ok(None);
             }
-            let legal = |entry: &super::entries::Entry| {
-                Some((entry.move_in(game.position())?, u64::from(entry.weight)))
-            };
+            let legal = |entry: &Entry| Some((entry.move_in(game.position())?, entry.weight));
             let choices: Vec<_> = entries.of(key(game))?.iter().filter_map(legal).collect();
-            Ok(by_weight(&choices, random))
+            Ok(by_weight(choices.into_iter(), random))
         };
         choose().map_err(|error: BookError| error.in_file(path))
     }
-}
-
-fn by_weight(choices: &[(Move, u64)], random: u64) -> Option<Move> {
-    let target = random.checked_rem(choices.iter().map(|(_, weight)| weight).sum())?;
-    let mut sum = 0;
-    choices.iter().find_map(|&(choice, weight)| {
-        sum += weight;
-        (sum > target).then_some(choice)
-    })
 }

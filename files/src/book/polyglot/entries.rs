@@ -1,4 +1,4 @@
-//! The file: entries of 16 bytes, sorted by key. An entry's number, from 1, stands for a line's.
+//! A Polyglot file: entries of 16 bytes, sorted by key. Errors give an entry's number as the line.
 
 use std::io::{self, Read};
 
@@ -7,7 +7,7 @@ use rookery_rules::{Kind, Move, Piece, Position, Square, Variant};
 use crate::book::{BookCause, BookError, content::Content};
 
 const ENTRY_BYTES: usize = 16;
-/// One key in this many is kept in memory, so that a position costs one small read.
+/// One key in this many is kept in memory, so that a position lookup costs one small read.
 const BLOCK_ENTRIES: usize = 128;
 const BLOCK_BYTES: usize = BLOCK_ENTRIES * ENTRY_BYTES;
 /// More than any position has legal moves.
@@ -24,15 +24,11 @@ pub(super) struct Entry {
 impl Entry {
     fn new(number: usize, bytes: &[u8; ENTRY_BYTES]) -> Self {
         let all = u128::from_be_bytes(*bytes);
-        Self {
-            number,
-            key: (all >> 64) as u64,
-            code: (all >> 48) as u16,
-            weight: (all >> 32) as u16,
-        }
+        let (key, code, weight) = ((all >> 64) as u64, (all >> 48) as u16, (all >> 32) as u16);
+        Self { number, key, code, weight }
     }
 
-    /// The entry's move, if it is legal.
+    /// Returns the entry's move, if it is legal.
     pub fn move_in(self, position: &Position) -> Option<Move> {
         let field = |shift: u16| usize::from(self.code >> shift & 7);
         let (from, mut to) = (Square::new(field(6), field(9))?, Square::new(field(0), field(3))?);
@@ -60,7 +56,7 @@ pub(super) struct Entries {
 }
 
 impl Entries {
-    /// Reads the whole file, whose order is all that tells it from any other bytes.
+    /// Reads the whole file and checks that its keys are sorted, the only sign of a Polyglot book.
     pub fn check(content: Content) -> Result<Self, BookError> {
         let mut entries = Self { content, last_keys: Vec::new() };
         let (mut block, mut last) = (Vec::with_capacity(BLOCK_BYTES), 0);
@@ -75,10 +71,8 @@ impl Entries {
                 last = entry.key;
             }
             if !block.len().is_multiple_of(ENTRY_BYTES) {
-                return refuse(
-                    at * BLOCK_ENTRIES + block.len() / ENTRY_BYTES + 1,
-                    BookCause::EntryCutShort,
-                );
+                let number = at * BLOCK_ENTRIES + block.len() / ENTRY_BYTES + 1;
+                return refuse(number, BookCause::EntryCutShort);
             }
             if block.is_empty() {
                 return Ok(entries);
@@ -87,7 +81,7 @@ impl Entries {
         }
     }
 
-    /// The entries of a position that are meant to be played.
+    /// Returns the entries for a position's key, except those with no weight or no move.
     pub fn of(&self, key: u64) -> io::Result<Vec<Entry>> {
         let (mut found, mut block) = (Vec::new(), Vec::with_capacity(BLOCK_BYTES));
         let first = self.last_keys.partition_point(|&last| last < key);
@@ -108,4 +102,17 @@ impl Entries {
         let numbered = (at * BLOCK_ENTRIES + 1..).zip(block.as_chunks().0);
         Ok(numbered.map(|(number, bytes)| Entry::new(number, bytes)))
     }
+}
+
+/// Returns one of the choices, picked by `random` in proportion to their weights.
+pub(super) fn by_weight<T>(
+    mut choices: impl Iterator<Item = (T, u16)> + Clone,
+    random: u64,
+) -> Option<T> {
+    let total = choices.clone().map(|(_, weight)| u64::from(weight)).sum();
+    let (target, mut sum) = (random.checked_rem(total)?, 0);
+    choices.find_map(|(choice, weight)| {
+        sum += u64::from(weight);
+        (sum > target).then_some(choice)
+    })
 }

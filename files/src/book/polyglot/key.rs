@@ -8,7 +8,7 @@ const CASTLING: usize = 768;
 const EN_PASSANT: usize = 772;
 const WHITE_TO_MOVE: usize = 780;
 
-/// The key after a game's moves from the orthodox start.
+/// Returns the key after a game's moves from the orthodox start.
 pub(super) fn key(game: &Game) -> u64 {
     let pieces = game.position().pieces().map(|(square, Piece { seat, kind })| {
         let kind = match kind {
@@ -34,7 +34,8 @@ pub(super) fn key(game: &Game) -> u64 {
     pieces.chain(castling).chain(en_passant).chain(turn).fold(0, |key, index| key ^ RANDOM[index])
 }
 
-/// A pawn beside the one that has just made a double step counts, even if it may not capture.
+/// Returns the file of a pawn that has just made a double step, if an enemy pawn is beside it.
+/// Polyglot counts this even if the capture is illegal.
 fn en_passant_file(game: &Game) -> Option<usize> {
     let (position, last) = (game.position(), game.moves().last()?);
     let (file, rank) = (last.to().file(), last.to().rank());

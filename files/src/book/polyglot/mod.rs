@@ -12,10 +12,8 @@ use entries::Entries;
 pub(super) use key::key_after;
 use rookery_rules::{Configuration, Move, Variant};
 
-use super::{
-    content::Content,
-    error::{BookCause, BookError, BookWarning, LeftOut},
-};
+use super::content::Content;
+use super::error::{BookCause, BookError, BookWarning, LeftOut};
 
 /// Lines of moves from the start position.
 #[derive(Debug, Default)]
@@ -34,7 +32,7 @@ impl DrawnLines {
         (size_of_val(&self.moves[..]) + size_of_val(&self.ends[..])) as u64
     }
 
-    /// The line at a place below the count.
+    /// Returns the line at `place`, which must be below the count.
     pub fn get(&self, place: u64) -> &[Move] {
         let start = place.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
         &self.moves[start as usize..self.ends[place as usize] as usize]
@@ -46,7 +44,7 @@ impl DrawnLines {
     }
 }
 
-/// At least one line, and a warning if the book has moves that cannot be used.
+/// Returns at least one line, and a warning if the book has moves that cannot be used.
 pub(super) fn draw(
     content: Content,
     configuration: &Configuration,
@@ -57,14 +55,11 @@ pub(super) fn draw(
     if configuration.variant() == Variant::OtherChess {
         return Err(BookCause::PolyglotBoard(name).into());
     }
-    match walk::draw(&Entries::check(content)?, configuration, plies, seed)? {
-        (lines, unusable) if lines.count() > 0 => Ok((
-            lines,
-            unusable.map(|(entry, cause)| BookWarning::at(entry, LeftOut::Entry(cause))),
-        )),
-        (_, None) => Err(BookCause::NoFirstMove(name).into()),
-        (_, Some((entry, cause))) => {
-            Err(BookError::at(entry, BookCause::NoUsableLine { cause, configuration: name }))
-        }
+    let (lines, unusable) = walk::draw(&Entries::check(content)?, configuration, plies, seed)?;
+    let warning = unusable.map(|(entry, cause)| BookWarning::at(entry, LeftOut::Entry(cause)));
+    if lines.count() > 0 {
+        return Ok((lines, warning));
     }
+    let Some((entry, cause)) = unusable else { return Err(BookCause::NoFirstMove(name).into()) };
+    Err(BookError::at(entry, BookCause::NoUsableLine { cause, configuration: name }))
 }

@@ -1,6 +1,6 @@
 //! The numbers from which every Polyglot key is made.
 //!
-//! They define the format, and stand as `Random64` in its description, "Polyglot book format"
+//! The numbers define the format, and appear as `Random64` in its description, "Polyglot book format"
 //! (`book_format.html`, which comes with PolyGlot 2.0.4).
 
 /// 768 for pieces on squares, 4 for castling rights, 8 for en passant files and 1 for the turn.

@@ -5,24 +5,20 @@
 //!
 //! Stored schedules name openings by number, so neither the draws nor the limits may ever change.
 
-use std::{
-    collections::{HashMap, HashSet},
-    io,
-    ops::Range,
-};
+use std::collections::{HashMap, HashSet};
+use std::{io, ops::Range};
 
-use rand_chacha::{
-    ChaCha8Rng,
-    rand_core::{Rng, SeedableRng},
-};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
 use rookery_rules::{Configuration, Game, Move};
 
-use super::{DrawnLines, entries::Entries, key::key};
+use super::entries::{Entries, by_weight};
+use super::{DrawnLines, key::key};
 use crate::book::error::Unusable;
 
 const MAX_LINES: u64 = 100_000;
 const MAX_LINE_PLIES: usize = 200;
-/// These bound the memory and the time that a vast book, or one made of loops, can take.
+/// These limits bound the memory and the time that a vast book, or one made of loops, can take.
 const MAX_CHOICES: usize = 400_000;
 const MAX_STEPS: usize = 4_000_000;
 
@@ -32,7 +28,7 @@ pub(super) type FirstUnusable = Option<(usize, Unusable)>;
 struct Choice {
     mv: Move,
     entry: u32,
-    /// Zero once it is struck out.
+    /// The move's weight in the book, or zero once the move is struck out.
     weight: u16,
 }
 
@@ -47,7 +43,7 @@ struct Walker<'a> {
     unusable: FirstUnusable,
 }
 
-/// Lines that end in distinct, unfinished positions, at `plies` or where the book does.
+/// Returns lines that end in distinct, unfinished positions, at `plies` or where the book does.
 pub(super) fn draw(
     entries: &Entries,
     configuration: &Configuration,
@@ -87,8 +83,8 @@ pub(super) fn draw(
 }
 
 impl Walker<'_> {
-    /// Plays as far as it can. Gives the last choice that it took, if any is left to take, and
-    /// whether the line is whole rather than stopped by choices that are all struck out.
+    /// Plays book moves as far as possible. Returns the last choice taken, if any, and whether the
+    /// line is complete rather than stopped by choices that are all struck out.
     fn walk(&mut self, game: &mut Game) -> io::Result<Option<(usize, bool)>> {
         let mut last = None;
         while game.moves().len() < self.plies && game.outcome().is_none() {
@@ -96,7 +92,8 @@ impl Walker<'_> {
             if choices.is_empty() {
                 break;
             }
-            match self.pick(choices) {
+            let weighted = choices.map(|choice| (choice, self.choices[choice].weight));
+            match by_weight(weighted, self.random.next_u64()) {
                 Some(choice) if game.play(self.choices[choice].mv).is_ok() => last = Some(choice),
                 _ => return Ok(last.map(|last| (last, false))),
             }
@@ -120,15 +117,5 @@ impl Walker<'_> {
         }
         self.met.insert(place, first as u32..self.choices.len() as u32);
         Ok(first..self.choices.len())
-    }
-
-    fn pick(&mut self, mut choices: Range<usize>) -> Option<usize> {
-        let weight = |choice: usize| u64::from(self.choices[choice].weight);
-        let total: u64 = choices.clone().map(weight).sum();
-        let (target, mut sum) = (self.random.next_u64().checked_rem(total)?, 0);
-        choices.find(|&choice| {
-            sum += weight(choice);
-            sum > target
-        })
     }
 }
