@@ -1,15 +1,13 @@
 //! `bench_rate ROOKERY ORDO [PLIES]`: times both on a million seeded games among 1,000 engines,
 //! and compares their ratings. docs/performance.md has the method.
 
-use std::{
-    env,
-    error::Error,
-    fs::{self, File},
-    io::{self, BufWriter, Write},
-    path::Path,
-    process::Command,
-    time::Instant,
-};
+use std::env;
+use std::error::Error;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -61,7 +59,7 @@ fn write_games(path: &Path, plies: usize) -> io::Result<()> {
     out.into_inner()?.sync_all()
 }
 
-/// Its time in seconds, and its output.
+/// Returns the command's time in seconds, and its output.
 fn time(command: &mut Command) -> Result<(f64, Vec<u8>), Box<dyn Error>> {
     let start = Instant::now();
     let output = command.output().map_err(|cause| format!("{command:?}: {cause}"))?;

@@ -1,16 +1,15 @@
 //! `rookery arbiter`: serving a cluster.
 
-use std::{net::IpAddr, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use ipnet::IpNet;
 use rookery_arbiter::{Arbiter, Quotas, Settings, TlsFiles};
 
-use crate::{
-    connection::{DEFAULT_ADDRESS, DEFAULT_DATA},
-    failure::Failure,
-    runtime::StopSignals,
-    serving::{Address, DASHBOARD},
-};
+use crate::connection::{DEFAULT_ADDRESS, DEFAULT_DATA};
+use crate::error::Result;
+use crate::parsers;
+use crate::runtime::StopSignals;
+use crate::serving::{Address, DASHBOARD};
 
 /// Schedule, check and store the games of a cluster
 #[derive(clap::Args)]
@@ -29,15 +28,15 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE", requires = "redis")]
     redis_ca: Option<PathBuf>,
     /// How long a silent worker keeps its jobs
-    #[arg(long, value_name = "SECONDS", default_value = "15", value_parser = lease)]
+    #[arg(long, value_name = "SECONDS", default_value = "15", value_parser = parsers::lease)]
     lease: Duration,
-    /// Ask for a token for every read too
+    /// Require a token for reading too
     #[arg(long)]
     private: bool,
     /// Serve only TLS, with the certificate chain in this PEM file
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
-    /// The PEM file of that certificate's private key
+    /// The PEM file of the certificate's private key
     #[arg(long, value_name = "FILE", requires = "tls_cert")]
     tls_key: Option<PathBuf>,
     /// Listen beyond this machine without TLS, although tokens then cross the network unencrypted
@@ -47,7 +46,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = Settings::RATE_LIMIT)]
     rate_limit: u32,
     /// Take callers' addresses from the X-Forwarded-For of this proxy, or of any in a network such as 10.0.0.0/8; may be repeated
-    #[arg(long = "trusted-proxy", value_name = "ADDRESS", value_delimiter = ',', value_parser = network)]
+    #[arg(long = "trusted-proxy", value_name = "ADDRESS", value_delimiter = ',', value_parser = parsers::network)]
     trusted_proxies: Vec<IpNet>,
     #[command(flatten)]
     quotas: QuotaFlags,
@@ -56,22 +55,22 @@ pub struct Arguments {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Quotas for each author")]
 struct QuotaFlags {
-    /// The size of all their uploads
+    /// The total size of the author's uploads
     #[arg(long, value_name = "MIB", default_value_t = Quotas::DEFAULT.bytes >> 20)]
     author_upload_mb: u64,
-    /// The games of all their unfinished tournaments
+    /// The total number of games in the author's unfinished tournaments
     #[arg(long, value_name = "N", default_value_t = Quotas::DEFAULT.games)]
     author_games: u64,
-    /// Their unfinished tournaments
+    /// The number of unfinished tournaments
     #[arg(long, value_name = "N", default_value_t = Quotas::DEFAULT.tournaments)]
     author_tournaments: u64,
-    /// What a time control may give one seat for 100 moves
+    /// The most time that a time control may give one player for 100 moves
     #[arg(long, value_name = "SECONDS", default_value_t = Quotas::DEFAULT.time.as_secs())]
     author_time: u64,
-    /// An engine's threads
+    /// The most threads for one engine
     #[arg(long, value_name = "N", default_value_t = Quotas::DEFAULT.threads)]
     author_threads: u32,
-    /// An engine's memory
+    /// The most memory for one engine
     #[arg(long, value_name = "MIB", default_value_t = Quotas::DEFAULT.memory_mb)]
     author_memory_mb: u64,
 }
@@ -89,26 +88,10 @@ impl From<QuotaFlags> for Quotas {
     }
 }
 
-fn lease(text: &str) -> Result<Duration, &'static str> {
-    match text.parse() {
-        Ok(seconds @ 0.1..=86_400.0) => Ok(Duration::from_secs_f64(seconds)),
-        _ => Err("a lease is from 0.1 to 86400 seconds"),
-    }
-}
-
-fn network(text: &str) -> Result<IpNet, &'static str> {
-    let address = || text.parse::<IpAddr>().map(IpNet::from);
-    text.parse()
-        .or_else(|_| address())
-        .map_err(|_| "write an IP address, or a network such as 10.0.0.0/8")
-}
-
-pub async fn run(arguments: Arguments) -> Result<(), Failure> {
+pub async fn run(arguments: Arguments) -> Result<()> {
     let Arguments { listen, data, redis, redis_ca, lease, insecure, .. } = arguments;
-    let tls = arguments
-        .tls_cert
-        .zip(arguments.tls_key)
-        .map(|(certificate, key)| TlsFiles { certificate, key });
+    let files = arguments.tls_cert.zip(arguments.tls_key);
+    let tls = files.map(|(certificate, key)| TlsFiles { certificate, key });
     let scheme = if tls.is_some() { "https" } else { "http" };
     let hint =
         (!insecure && tls.is_none()).then_some("--tls-cert FILE --tls-key FILE, or --insecure");

@@ -1,27 +1,23 @@
 //! `rookery backup` and `rookery restore`.
 
-use std::{
-    fs::File,
-    io,
-    path::{Path, PathBuf},
-};
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use rookery_arbiter::{BackupError, OldTokens, Role, has_store};
 use serde_json::json;
 use tempfile::NamedTempFile;
 
-use crate::{
-    connection::{Connection, DEFAULT_ADDRESS, DEFAULT_DATA},
-    failure::Failure,
-    output::{Output, folder_of, write_failure},
-    output_files::{self, OldFile},
-    runtime::StopSignals,
-};
+use crate::connection::{Connection, DEFAULT_ADDRESS, DEFAULT_DATA};
+use crate::error::{CommandError, Result, bad_input, failed};
+use crate::output::{Output, folder_of, write_failure};
+use crate::output_files::{self, OldFile};
+use crate::runtime::StopSignals;
 
 /// Write an arbiter's games, programs and tokens to one file, even while it runs
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rookery backup arena.tar.zst")]
-pub struct Backup {
+pub struct BackupArguments {
     /// The archive to write; an earlier backup of the same folder is replaced
     file: PathBuf,
     /// Read this data folder, and ask no arbiter [default: ./rookery-data, if it holds a store and no arbiter is named]
@@ -41,7 +37,7 @@ pub struct Backup {
 /// Check a backup, and make a data folder of it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rookery restore arena.tar.zst --data restored")]
-pub struct Restore {
+pub struct RestoreArguments {
     /// An archive that `rookery backup` wrote
     file: PathBuf,
     /// The folder to fill, which must hold no store
@@ -52,8 +48,8 @@ pub struct Restore {
     keep_tokens: bool,
 }
 
-pub async fn back_up(arguments: Backup, out: Output) -> Result<(), Failure> {
-    let Backup { file, data, arbiter, token_file, tls_ca } = arguments;
+pub async fn back_up(arguments: BackupArguments, out: Output) -> Result<()> {
+    let BackupArguments { file, data, arbiter, token_file, tls_ca } = arguments;
     let arbiter =
         arbiter.or_else(|| std::env::var("ROOKERY_ARBITER").ok().filter(|url| !url.is_empty()));
     let data = data.or_else(|| {
@@ -62,34 +58,32 @@ pub async fn back_up(arguments: Backup, out: Output) -> Result<(), Failure> {
 
     output_files::check(&file, token_file.iter().chain(&tls_ca))?;
     if file.metadata().is_ok_and(|found| !found.is_file()) {
-        return Err(Failure::input(format_args!("{} is no plain file; name one", file.display())));
+        return Err(bad_input!("{} is no plain file; name one", file.display()));
     }
     let mut signals = StopSignals::listen()?;
     let folder = folder_of(&file);
-    // All that is unfinished is in here, so that it goes in one piece after a failure or a signal.
+    // Every partial file goes in this folder, which is removed after a failure or a signal.
     let scratch = tempfile::tempdir_in(folder).map_err(|cause| {
-        Failure::input(format_args!(
-            "cannot write in {}: {}; choose another place for the backup",
-            folder.display(),
-            cause.kind()
-        ))
+        let (folder, cause) = (folder.display(), cause.kind());
+        bad_input!("cannot write in {folder}: {cause}; choose another place for the backup")
     })?;
     let cannot_write = |cause| write_failure(file.display(), &cause);
     // A temporary file has mode 0600 from the start.
     let archive = NamedTempFile::new_in(&scratch).map_err(cannot_write)?;
-    let (sink, room) = (archive.reopen().map_err(cannot_write)?, scratch.path().to_owned());
+    let (writer, scratch_path) =
+        (archive.reopen().map_err(cannot_write)?, scratch.path().to_owned());
     let write = async {
         if let Some(data) = data {
-            let copy = move || rookery_arbiter::back_up(&data, &room, sink);
-            return Ok(tokio::task::spawn_blocking(copy).await.map_err(Failure::running)??);
+            let copy = move || rookery_arbiter::back_up(&data, &scratch_path, writer);
+            return Ok(tokio::task::spawn_blocking(copy).await.map_err(failed)??);
         }
         let arbiter = arbiter.unwrap_or_else(|| DEFAULT_ADDRESS.into());
         let client = Connection { arbiter, token_file, tls_ca }.client(Role::Admin)?;
-        Ok::<_, Failure>(client.back_up(sink, &file).await?)
+        Ok::<_, CommandError>(client.back_up(writer, &file).await?)
     };
     tokio::select! {
         written = write => written?,
-        () = signals.next() => return Err(Failure::running("interrupted; no backup was written")),
+        () = signals.next() => return Err(failed("interrupted; no backup was written")),
     }
 
     if !rookery_arbiter::are_of_one_folder([&file, archive.path()]) {
@@ -99,10 +93,8 @@ pub async fn back_up(arguments: Backup, out: Output) -> Result<(), Failure> {
     if out.json {
         return out.json(&json!({ "file": file.to_string_lossy(), "bytes": bytes }));
     }
-    out.text(format_args!(
-        "Wrote {}, {bytes} bytes. It holds the tokens: keep it private.",
-        file.display()
-    ))
+    let file = file.display();
+    out.text(format_args!("Wrote {file}, {bytes} bytes. It holds the tokens: keep it private."))
 }
 
 fn put_in_place(archive: NamedTempFile, file: &Path, folder: &Path) -> io::Result<u64> {
@@ -112,8 +104,8 @@ fn put_in_place(archive: NamedTempFile, file: &Path, folder: &Path) -> io::Resul
     Ok(bytes)
 }
 
-pub async fn restore(arguments: Restore, out: Output) -> Result<(), Failure> {
-    let Restore { file, data, keep_tokens } = arguments;
+pub async fn restore(arguments: RestoreArguments, out: Output) -> Result<()> {
+    let RestoreArguments { file, data, keep_tokens } = arguments;
     let old_tokens = if keep_tokens { OldTokens::Keep } else { OldTokens::Revoke };
     let stop = StopSignals::listen()?.into_token();
     let accounts =
@@ -140,13 +132,13 @@ pub async fn restore(arguments: Restore, out: Output) -> Result<(), Failure> {
     out.text(text)
 }
 
-impl From<BackupError> for Failure {
+impl From<BackupError> for CommandError {
     fn from(error: BackupError) -> Self {
         match error {
             BackupError::NoStore(_) | BackupError::HasStore(_) | BackupError::Archive { .. } => {
-                Self::input(error)
+                bad_input(error)
             }
-            _ => Self::running(error),
+            _ => failed(error),
         }
     }
 }

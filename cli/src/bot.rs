@@ -2,10 +2,9 @@
 
 use std::io::{self, BufReader};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rookery_engines::{Bot, FileAccess};
 
-use crate::{failure::Failure, output::write_failure};
+use crate::{error::Result, output::write_failure, parsers};
 
 /// Be a built-in engine, speaking UCI on stdin and stdout
 #[derive(clap::Args)]
@@ -13,16 +12,15 @@ use crate::{failure::Failure, output::write_failure};
     after_help = "Example:\n  printf 'position startpos\\ngo depth 5\\n' | rookery bot alphabeta"
 )]
 pub struct Arguments {
-    /// Which one
-    #[arg(value_parser = PossibleValuesParser::new(Bot::ALL.iter().map(|bot| bot.name()))
-        .try_map(|name| Bot::from_name(&name).ok_or("no such bot")))]
+    /// The bot to run
+    #[arg(value_parser = parsers::bot())]
     bot: Bot,
     /// Refuse options that name a file, as a worker's bots do
     #[arg(long)]
     no_files: bool,
 }
 
-pub fn run(Arguments { bot, no_files }: Arguments) -> Result<(), Failure> {
+pub fn run(Arguments { bot, no_files }: Arguments) -> Result<()> {
     let files = if no_files { FileAccess::Refused } else { FileAccess::Allowed };
     rookery_engines::serve(bot, files, BufReader::new(io::stdin()), io::stdout())
         .map_err(|cause| write_failure("the bot's answer", &cause))

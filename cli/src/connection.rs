@@ -1,15 +1,13 @@
-//! Finding an arbiter, and the token to show it.
+//! The flags that locate an arbiter, and the choice of the token to send.
 
-use std::{
-    env,
-    net::IpAddr,
-    path::{Path, PathBuf},
-};
+use std::env;
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
 
 use rookery_arbiter::{Role, read_token};
 use rookery_client::Client;
 
-use crate::failure::Failure;
+use crate::error::Result;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7400";
 pub const DEFAULT_DATA: &str = "rookery-data";
@@ -28,9 +26,9 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn client(&self, role: Role) -> Result<Client, Failure> {
+    pub fn client(&self, role: Role) -> Result<Client> {
         let token = match self.given_token()? {
-            // Only for this machine: another's arbiter must never be shown our own tokens.
+            // The local data folder's tokens must never be sent to another machine's arbiter.
             None if is_loopback(&self.arbiter) => {
                 read_token(&role.token_file(Path::new(DEFAULT_DATA))).ok()
             }
@@ -39,20 +37,20 @@ impl Connection {
         self.client_with(token.as_deref())
     }
 
-    pub fn client_with(&self, token: Option<&str>) -> Result<Client, Failure> {
+    pub fn client_with(&self, token: Option<&str>) -> Result<Client> {
         Ok(Client::trusting(&self.arbiter, token, self.tls_ca.as_deref())?)
     }
 
-    pub fn given_token(&self) -> Result<Option<String>, Failure> {
+    pub fn given_token(&self) -> Result<Option<String>> {
         let Some(path) = &self.token_file else {
             return Ok(env::var("ROOKERY_TOKEN").ok().filter(|token| !token.trim().is_empty()));
         };
         match read_token(path) {
             Ok(token) => Ok(Some(token)),
-            Err(cause) => Err(Failure::input(format_args!(
+            Err(cause) => Err(bad_input!(
                 "--token-file {}: {cause}; the arbiter writes its tokens to DATA/tokens",
                 path.display()
-            ))),
+            )),
         }
     }
 }
@@ -60,10 +58,8 @@ impl Connection {
 fn is_loopback(address: &str) -> bool {
     let rest = address.strip_prefix("http://").or(address.strip_prefix("https://"));
     let authority = rest.unwrap_or(address).trim_end_matches('/');
-    let host = authority
-        .rsplit_once(':')
-        .filter(|(_, port)| port.parse::<u16>().is_ok())
-        .map_or(authority, |(host, _)| host);
+    let with_port = authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    let host = with_port.map_or(authority, |(host, _)| host);
     host == "localhost"
         || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }

@@ -1,22 +1,18 @@
 //! Writing a tournament's games, each once and in index order.
 
-use std::{
-    fs::File,
-    io::{self, BufWriter, Write},
-    path::{Path, PathBuf},
-};
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 
 use rookery_client::Client;
 use rookery_tournament::GameRecord;
 
-use crate::{
-    failure::Failure,
-    output::{unwritable, write_failure},
-    output_files::{self, OldFile},
-};
+use crate::error::Result;
+use crate::output::{unwritable, write_failure};
+use crate::output_files::{self, OldFile};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Format {
+pub enum ExportFormat {
     /// One JSON object on each line
     Jsonl,
     /// Portable Game Notation
@@ -26,95 +22,90 @@ pub enum Format {
     Json,
 }
 
-/// Somewhere that games go.
-pub struct Sink {
+/// Writes games to a file or to stdout, in one format.
+pub struct GameWriter {
     name: String,
-    format: Format,
+    format: ExportFormat,
     writer: BufWriter<Box<dyn Write + Send>>,
     written: u64,
     old: Option<OldFile>,
 }
 
-/// A file that can be written, and is as yet untouched.
-pub struct Reserved(File, PathBuf, Format);
+/// An output file that is known to be writable, but whose old content is still there.
+pub struct ReservedFile(File, PathBuf, ExportFormat);
 
-/// When a file that is in the way is kept.
+/// When an existing file at an output's path is kept as a numbered backup.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Backup {
+pub enum KeepOldFile {
     Always,
-    /// It may hold the same games, which is known only once they are all written.
+    /// Only if the new file, once complete, lacks some of the old file's lines.
     UnlessRewritten,
 }
 
-impl Reserved {
-    /// Refuses a store, and a file that is one of `taken`.
-    pub fn open(path: &Path, format: Format, taken: &[&PathBuf]) -> Result<Self, Failure> {
+impl ReservedFile {
+    /// Opens an output without truncating it. Refuses a store, and any file in `taken`.
+    pub fn open(path: &Path, format: ExportFormat, taken: &[&PathBuf]) -> Result<Self> {
         output_files::check(path, taken)?;
         let file = File::options().write(true).create(true).truncate(false).open(path);
         Ok(Self(file.map_err(|cause| unwritable(path, &cause))?, path.to_owned(), format))
     }
 
-    /// Starts the file anew.
-    pub fn into_sink(self, backup: Backup) -> Result<Sink, Failure> {
+    /// Moves any old content aside, and returns a writer to the empty file.
+    pub fn into_writer(self, backup: KeepOldFile) -> Result<GameWriter> {
         let Self(mut file, path, format) = self;
         let mut old = output_files::set_aside(&path)?;
         if old.is_some() {
             file = File::create(&path).map_err(|cause| unwritable(&path, &cause))?;
         }
-        old.take_if(|_| backup == Backup::Always).into_iter().for_each(OldFile::keep);
-        let mut sink = Sink::new(path.display().to_string(), format, file);
-        sink.old = old;
-        Ok(sink)
+        old.take_if(|_| backup == KeepOldFile::Always).into_iter().for_each(OldFile::keep);
+        let mut writer = GameWriter::new(path.display().to_string(), format, file);
+        writer.old = old;
+        Ok(writer)
     }
 }
 
-impl Drop for Sink {
+impl Drop for GameWriter {
     fn drop(&mut self) {
         self.old.take().into_iter().for_each(OldFile::keep_unless_rewritten);
     }
 }
 
-impl Sink {
-    pub fn stdout(format: Format) -> Self {
+impl GameWriter {
+    pub fn stdout(format: ExportFormat) -> Self {
         Self::new("the games".to_owned(), format, io::stdout())
     }
 
-    fn new(name: String, format: Format, writer: impl Write + Send + 'static) -> Self {
-        Self {
-            name,
-            format,
-            writer: BufWriter::with_capacity(1 << 16, Box::new(writer)),
-            written: 0,
-            old: None,
-        }
+    fn new(name: String, format: ExportFormat, writer: impl Write + Send + 'static) -> Self {
+        let writer = BufWriter::with_capacity(1 << 16, Box::new(writer) as Box<dyn Write + Send>);
+        Self { name, format, writer, written: 0, old: None }
     }
 
-    pub fn game(&mut self, game: &GameRecord) -> Result<(), Failure> {
+    pub fn game(&mut self, game: &GameRecord) -> Result<()> {
         self.write(game).map_err(|cause| write_failure(&self.name, &cause))
     }
 
     /// Writes a line of JSON that is not a game.
-    pub fn line(&mut self, value: &serde_json::Value) -> Result<(), Failure> {
+    pub fn line(&mut self, value: &serde_json::Value) -> Result<()> {
         writeln!(self.writer, "{value}").map_err(|cause| write_failure(&self.name, &cause))
     }
 
-    pub fn finish(mut self) -> Result<(), Failure> {
+    pub fn finish(mut self) -> Result<()> {
         self.end().map_err(|cause| write_failure(&self.name, &cause))
     }
 
     fn write(&mut self, game: &GameRecord) -> io::Result<()> {
         self.written += 1;
         match self.format {
-            Format::Pgn => {
+            ExportFormat::Pgn => {
                 let mut text = String::new();
                 game.write_pgn(&mut text).map_err(io::Error::other)?;
                 self.writer.write_all(text.as_bytes())
             }
-            Format::Jsonl => {
+            ExportFormat::Jsonl => {
                 serde_json::to_writer(&mut self.writer, game)?;
                 self.writer.write_all(b"\n")
             }
-            Format::Json => {
+            ExportFormat::Json => {
                 self.writer.write_all(if self.written == 1 { b"[\n" } else { b",\n" })?;
                 Ok(serde_json::to_writer(&mut self.writer, game)?)
             }
@@ -122,49 +113,49 @@ impl Sink {
     }
 
     fn end(&mut self) -> io::Result<()> {
-        if let Format::Json = self.format {
+        if let ExportFormat::Json = self.format {
             self.writer.write_all(if self.written == 0 { b"[]\n" } else { b"\n]\n" })?;
         }
         self.writer.flush()
     }
 }
 
-/// Copies a tournament's games to some sinks, while it runs or afterwards.
+/// Copies a tournament's games to some writers, while the tournament runs or afterwards.
 pub struct Export {
     client: Client,
     id: String,
-    sinks: Vec<Sink>,
+    writers: Vec<GameWriter>,
     next_index: u64,
 }
 
 impl Export {
-    pub fn new(client: Client, id: String, sinks: Vec<Sink>) -> Self {
-        Self { client, id, sinks, next_index: 0 }
+    pub fn new(client: Client, id: String, writers: Vec<GameWriter>) -> Self {
+        Self { client, id, writers, next_index: 0 }
     }
 
-    /// Writes the new games as far as the first that is still missing.
-    pub async fn catch_up(&mut self) -> Result<(), Failure> {
+    /// Writes the new games, up to the first index that is not stored yet.
+    pub async fn catch_up(&mut self) -> Result<()> {
         self.copy(false).await?;
-        self.sinks.iter_mut().try_for_each(|sink| {
-            sink.writer.flush().map_err(|cause| write_failure(&sink.name, &cause))
+        self.writers.iter_mut().try_for_each(|writer| {
+            writer.writer.flush().map_err(|cause| write_failure(&writer.name, &cause))
         })
     }
 
-    /// Writes all the rest.
-    pub async fn finish(mut self) -> Result<(), Failure> {
+    /// Writes all remaining games, skipping missing indexes, and closes the writers.
+    pub async fn finish(mut self) -> Result<()> {
         self.copy(true).await?;
-        self.sinks.into_iter().try_for_each(Sink::finish)
+        self.writers.into_iter().try_for_each(GameWriter::finish)
     }
 
-    async fn copy(&mut self, past_gaps: bool) -> Result<(), Failure> {
-        if self.sinks.is_empty() {
+    async fn copy(&mut self, past_gaps: bool) -> Result<()> {
+        if self.writers.is_empty() {
             return Ok(());
         }
         let mut games = self.client.games(&self.id, self.next_index).await?;
         while let Some(game) =
             games.next().await?.filter(|game| past_gaps || game.index == self.next_index)
         {
-            self.sinks.iter_mut().try_for_each(|sink| sink.game(&game))?;
+            self.writers.iter_mut().try_for_each(|writer| writer.game(&game))?;
             self.next_index = game.index + 1;
         }
         Ok(())

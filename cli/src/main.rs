@@ -1,22 +1,26 @@
 //! The `rookery` binary: arguments and printing.
 
+#[macro_use]
+mod error;
+#[macro_use]
+mod output;
+
 mod arbiter;
 mod backup;
 mod board;
 mod bot;
-mod confine;
 mod connection;
 mod engine;
-mod entry;
 mod export;
-mod failure;
 mod init;
+mod launchers;
 mod machine;
 mod manual;
 mod matches;
 mod open_files;
-mod output;
 mod output_files;
+mod parsers;
+mod prepare;
 mod progress;
 mod rate;
 mod ratings;
@@ -27,7 +31,6 @@ mod sprt;
 mod status;
 mod token;
 mod tournament;
-mod trace;
 mod worker;
 mod workers;
 
@@ -36,7 +39,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing::Level;
 
-use crate::{failure::Failure, output::Output, runtime::block_on};
+use crate::error::{CommandError, Result};
+use crate::output::Output;
+use crate::runtime::block_on;
 
 /// A distributed arena for game engines
 #[derive(Parser)]
@@ -64,8 +69,8 @@ enum Command {
     Tournament(tournament::Arguments),
     Ratings(ratings::Arguments),
     Token(token::Arguments),
-    Backup(backup::Backup),
-    Restore(backup::Restore),
+    Backup(backup::BackupArguments),
+    Restore(backup::RestoreArguments),
     /// Work with an engine of your own
     #[command(subcommand, after_help = "Example:\n  rookery engine check ./my-engine")]
     Engine(engine::EngineCommand),
@@ -78,18 +83,18 @@ enum Command {
     Completions(manual::Completions),
     Manual(manual::Manual),
     #[command(name = rookery_os::sandbox::Sandbox::SUBCOMMAND, hide = true)]
-    Confine(confine::Arguments),
+    Confine(launchers::Arguments),
     #[command(name = rookery_os::trace::SUBCOMMAND, hide = true)]
-    Trace(trace::Arguments),
+    Trace(launchers::Arguments),
 }
 
 fn main() -> ExitCode {
-    if let Some(result) = matches::run_if_standing_in() {
-        return result.map_or_else(Failure::report, |()| ExitCode::SUCCESS);
+    if let Some(result) = matches::run_if_aliased() {
+        return exit_status(result);
     }
     let Cli { command, json } = match Cli::try_parse() {
         Ok(parsed) => parsed,
-        // It echoes what was typed.
+        // clap's message echoes what was typed, so control characters must be escaped.
         Err(misuse) if misuse.use_stderr() => {
             output::note(misuse.to_string().trim_end());
             return ExitCode::from(2);
@@ -116,8 +121,17 @@ fn main() -> ExitCode {
         Command::Sprt(arguments) => sprt::run(&arguments, out),
         Command::Completions(arguments) => manual::completions(arguments, Cli::command(), out),
         Command::Manual(arguments) => manual::pages(arguments, Cli::command(), out),
-        Command::Confine(arguments) => return confine::run(&arguments),
-        Command::Trace(arguments) => return trace::run(&arguments),
+        Command::Confine(arguments) => return launchers::sandbox(&arguments),
+        Command::Trace(arguments) => return launchers::trace(&arguments),
     };
-    result.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    exit_status(result)
+}
+
+/// Prints a command's error, if it has one, and returns the status for scripts.
+fn exit_status(result: Result<()>) -> ExitCode {
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    if let CommandError::BadInput(message) | CommandError::Failed(message) = &error {
+        note!("error: {message}");
+    }
+    ExitCode::from(if matches!(error, CommandError::BadInput(_)) { 2 } else { 1 })
 }

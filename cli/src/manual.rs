@@ -1,20 +1,16 @@
 //! Manual pages and shell completions, made from the same words as `--help`.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use clap::Command;
 use clap_complete::Shell;
 use clap_mangen::Man;
 use serde_json::json;
 
-use crate::{
-    failure::Failure,
-    output::{Output, unwritable},
-    output_files,
-};
+use crate::error::{Result, failed};
+use crate::output::{Output, unwritable};
+use crate::output_files;
 
 /// Print completions for a shell
 #[derive(clap::Args)]
@@ -22,7 +18,7 @@ use crate::{
     after_help = "Example:\n  rookery completions bash > ~/.local/share/bash-completion/completions/rookery"
 )]
 pub struct Completions {
-    /// Which shell
+    /// The shell to print completions for
     shell: Shell,
 }
 
@@ -30,23 +26,19 @@ pub struct Completions {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rookery manual ~/.local/share/man/man1")]
 pub struct Manual {
-    /// The folder to write them in, which is made if missing
+    /// The folder to write the pages to, which is made if missing
     dir: PathBuf,
 }
 
-pub fn completions(
-    arguments: Completions,
-    mut rookery: Command,
-    out: Output,
-) -> Result<(), Failure> {
-    // Into memory first, since the generator panics on a closed pipe.
+pub fn completions(arguments: Completions, mut rookery: Command, out: Output) -> Result<()> {
+    // Generate into memory first, since the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut rookery, "rookery", &mut script);
     let script = String::from_utf8_lossy(&script);
     if out.json { out.json(&json!({"script": script})) } else { out.text(script.trim_end()) }
 }
 
-pub fn pages(Manual { dir }: Manual, rookery: Command, out: Output) -> Result<(), Failure> {
+pub fn pages(Manual { dir }: Manual, rookery: Command, out: Output) -> Result<()> {
     let (mut rookery, mut files) = (rookery.disable_help_subcommand(true), Vec::new());
     rookery.build();
     fs::create_dir_all(&dir).map_err(|cause| unwritable(&dir, &cause))?;
@@ -54,10 +46,10 @@ pub fn pages(Manual { dir }: Manual, rookery: Command, out: Output) -> Result<()
     if out.json { out.json(&json!({"files": files})) } else { Ok(()) }
 }
 
-fn write_pages(command: &Command, dir: &Path, files: &mut Vec<String>) -> Result<(), Failure> {
+fn write_pages(command: &Command, dir: &Path, files: &mut Vec<String>) -> Result<()> {
     let (page, mut roff) = (Man::new(command.clone()), Vec::new());
-    page.render(&mut roff).map_err(Failure::running)?;
-    // The examples get a better heading, and keep their line breaks.
+    page.render(&mut roff).map_err(failed)?;
+    // Give the examples a better heading, and keep their line breaks.
     let roff = String::from_utf8_lossy(&roff).replace(".SH EXTRA\n", ".SH USAGE\n.nf\n");
     let path = dir.join(page.get_filename());
     output_files::write(&path, &roff)?;

@@ -1,17 +1,23 @@
 //! Results go to stdout, as tables or as one JSON document. All else goes to stderr.
 
-use std::{
-    fmt::Display,
-    io::{self, Write},
-    path::Path,
-};
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
 
-use comfy_table::{Table, presets};
+use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
-use crate::failure::Failure;
+use crate::error::{CommandError, Result, failed};
 
-/// On stderr. A message may echo a value of any length.
+macro_rules! note {
+    ($($format:tt)*) => { $crate::output::note(format_args!($($format)*)) };
+}
+
+macro_rules! warn {
+    ($($format:tt)*) => { $crate::output::warn(format_args!($($format)*)) };
+}
+
+/// Longer lines on stderr are shortened, since a message may echo a value of any length.
 const MAX_LINE_BYTES: usize = 1_200;
 
 #[derive(Clone, Copy)]
@@ -20,34 +26,34 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn json(self, value: &impl Serialize) -> Result<(), Failure> {
-        self.verbatim(serde_json::to_string_pretty(value).map_err(Failure::running)?)
+    pub fn json(self, value: &impl Serialize) -> Result<()> {
+        self.verbatim(serde_json::to_string_pretty(value).map_err(failed)?)
     }
 
-    pub fn text(self, text: impl Display) -> Result<(), Failure> {
+    pub fn text(self, text: impl Display) -> Result<()> {
         self.verbatim(printable(&text.to_string()))
     }
 
-    /// For text that has colours of Rookery's own, and nothing from a user.
-    pub fn verbatim(self, text: impl Display) -> Result<(), Failure> {
+    /// Prints without escaping. Only for text with Rookery's own colours and no user input.
+    pub fn verbatim(self, text: impl Display) -> Result<()> {
         writeln!(io::stdout(), "{text}").map_err(|cause| write_failure("the result", &cause))
     }
 }
 
-/// A reader that has had enough, as `head` does, needs no message.
-pub fn write_failure(what: impl Display, cause: &io::Error) -> Failure {
+/// Returns the error for a failed write. A closed pipe, as after `| head`, gets no message.
+pub fn write_failure(what: impl Display, cause: &io::Error) -> CommandError {
     match cause.kind() {
-        io::ErrorKind::BrokenPipe => Failure::Silent,
-        _ => Failure::running(format_args!("cannot write {what}: {cause}")),
+        io::ErrorKind::BrokenPipe => CommandError::Silent,
+        _ => failed!("cannot write {what}: {cause}"),
     }
 }
 
-/// For a file that the user named, and that cannot be opened for writing.
-pub fn unwritable(path: &Path, cause: &io::Error) -> Failure {
-    Failure::input(format_args!("cannot write {}: {cause}; choose another path", path.display()))
+/// Returns the error for a file that the user named and that cannot be opened for writing.
+pub fn unwritable(path: &Path, cause: &io::Error) -> CommandError {
+    bad_input!("cannot write {}: {cause}; choose another path", path.display())
 }
 
-/// Where to draft a file, so that a rename can put it in place.
+/// Returns a file's folder, where a temporary file can be created and then renamed over it.
 pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
@@ -63,14 +69,14 @@ pub fn table(headers: impl IntoIterator<Item: Display>) -> Table {
     table
 }
 
-/// Unlike `eprintln!`, this does not panic when stderr is closed.
+/// Prints to stderr. Unlike `eprintln!`, escapes control characters and never panics.
 pub fn note(message: impl Display) {
     let lines: Vec<_> =
         message.to_string().split('\n').map(|line| printable(&shortened(line))).collect();
     let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
 }
 
-/// Spells control characters out, so that no file, engine or author can steer the terminal.
+/// Escapes control characters, so that text from a file or an engine cannot control the terminal.
 pub fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for letter in text.chars() {
@@ -82,7 +88,7 @@ pub fn printable(text: &str) -> String {
     printable
 }
 
-/// Keeps both ends of a long line: a message names its place first, and its hint last.
+/// Cuts out the middle of a long line, since a message has its subject first and its hint last.
 fn shortened(line: &str) -> String {
     if line.len() <= MAX_LINE_BYTES {
         return line.to_owned();
@@ -93,5 +99,16 @@ fn shortened(line: &str) -> String {
 }
 
 pub fn warn(message: impl Display) {
-    note(format_args!("warning: {message}"));
+    note!("warning: {message}");
+}
+
+pub fn align_right(mut table: Table, columns: &[usize]) -> Table {
+    for column in table.column_iter_mut().filter(|column| columns.contains(&column.index)) {
+        column.set_cell_alignment(CellAlignment::Right);
+    }
+    table
+}
+
+pub fn known<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
+    value.map_or_else(|| "-".to_owned(), show)
 }

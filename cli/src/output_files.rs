@@ -1,26 +1,21 @@
 //! Writing the files that users name, without losing what is there.
 //!
-//! Scripts use the same names again, so an output that exists is no reason to stop. It is moved to a
-//! numbered backup.
+//! Scripts reuse file names, so an existing output is not an error: it is moved to a numbered backup.
 
-use std::{
-    fs::{self, File},
-    io::{self, BufRead, BufReader, Read, Write},
-    path::{Path, PathBuf},
-};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
 
 use rookery_files::move_to_numbered_backup;
 use rookery_os::file::FileId;
 
-use crate::{
-    failure::Failure,
-    output::{note, unwritable, write_failure},
-};
+use crate::error::Result;
+use crate::output::{unwritable, write_failure};
 
 const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
 /// Refuses an output that is a store or one of the files in `in_use`, by whatever path.
-pub fn check(path: &Path, in_use: impl IntoIterator<Item: AsRef<Path>>) -> Result<(), Failure> {
+pub fn check(path: &Path, in_use: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
     let identity = |path: &Path| {
         path.metadata().ok().filter(|file| file.is_file()).map(|file| FileId::of(&file))
     };
@@ -40,10 +35,10 @@ pub fn check(path: &Path, in_use: impl IntoIterator<Item: AsRef<Path>>) -> Resul
     } else {
         return Ok(());
     };
-    Err(Failure::input(format_args!("{} {cause}", path.display())))
+    Err(bad_input!("{} {cause}", path.display()))
 }
 
-/// A file that has been moved out of an output's way.
+/// An existing file that has been moved to a numbered backup to make way for an output.
 #[must_use = "the user must be told where it is"]
 pub struct OldFile {
     output: PathBuf,
@@ -51,7 +46,7 @@ pub struct OldFile {
 }
 
 /// Moves the file at `path` to a numbered backup, if there is one with anything in it.
-pub fn set_aside(path: &Path) -> Result<Option<OldFile>, Failure> {
+pub fn set_aside(path: &Path) -> Result<Option<OldFile>> {
     if !path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) {
         return Ok(None);
     }
@@ -61,15 +56,11 @@ pub fn set_aside(path: &Path) -> Result<Option<OldFile>, Failure> {
 
 impl OldFile {
     pub fn keep(self) {
-        note(format_args!(
-            "The old {} is kept as {}",
-            self.output.display(),
-            self.backup.display()
-        ));
+        note!("The old {} is kept as {}", self.output.display(), self.backup.display());
     }
 
-    /// For an output that is now whole. If it has all the old file's lines, as when a run is resumed,
-    /// no backup is needed.
+    /// Call once the output is complete. Deletes the backup if the output has all its lines, as
+    /// after a resumed run.
     pub fn keep_unless_rewritten(self) {
         if !self.is_rewritten().unwrap_or(false) || fs::remove_file(&self.backup).is_err() {
             self.keep();
@@ -94,11 +85,11 @@ impl OldFile {
     }
 }
 
-/// Far more than any game's line. The old file may be anything, with no line ends at all.
+/// The most that is read as one line of the old file, which may have no line ends at all.
 const MAX_LINE_BYTES: u64 = 64 << 20;
 
-/// Writes a whole file.
-pub fn write(path: &Path, content: &str) -> Result<(), Failure> {
+/// Writes a whole file. An existing file with other content is kept as a numbered backup.
+pub fn write(path: &Path, content: &str) -> Result<()> {
     let is_same = |found: fs::Metadata| found.is_file() && found.len() == content.len() as u64;
     if path.metadata().is_ok_and(is_same)
         && fs::read(path).is_ok_and(|old| old == content.as_bytes())

@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use rookery_proto::v1::{SprtStatus, TournamentStatus};
+use rookery_web::wording;
 
-use crate::output::{note, printable};
+use crate::output::printable;
 
 const LINE_EVERY: Duration = Duration::from_secs(10);
 const REDRAW_EVERY: Duration = Duration::from_millis(500);
@@ -20,7 +21,7 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(status: &TournamentStatus) -> Self {
-        // A test ends at its verdict, usually long before its last planned game.
+        // An SPRT usually ends long before its last planned game, so it gets no bar.
         let style = ProgressStyle::with_template(match status.sprt {
             Some(_) => "{pos} games, {elapsed} in{wide_msg}",
             None => "{bar:30} {pos}/{len} games, {elapsed} in{wide_msg}",
@@ -37,16 +38,14 @@ impl Progress {
     }
 
     pub fn show(&mut self, status: &TournamentStatus) {
-        let waiting = status
-            .waiting
-            .clone()
-            .or(status.remark.clone().filter(|_| !status.state().has_ended()));
+        let remark = status.remark.clone().filter(|_| !status.state().has_ended());
+        let waiting = status.waiting.clone().or(remark);
         let remark = match (&waiting, &status.sprt, self.time_left(status)) {
             (Some(reason), ..) => format!(", waiting: {reason}"),
             (None, Some(SprtStatus { llr, lower, upper, .. }), _) => {
                 let lead = status.difference.as_ref();
                 let elo = lead.map(|lead| format!(", Elo {:+.1} ±{:.1}", lead.elo, lead.elo_error));
-                format!(", LLR {llr:.2} in ({lower:.2}, {upper:.2}){}", elo.unwrap_or_default())
+                format!(", {}{}", wording::llr(*llr, [*lower, *upper]), elo.unwrap_or_default())
             }
             (None, None, Some(time)) => format!(", about {} left", HumanDuration(time)),
             (None, None, None) => String::new(),
@@ -56,22 +55,17 @@ impl Progress {
         if self.bar.is_hidden() && (newly_waiting || self.last_line.elapsed() >= LINE_EVERY) {
             self.last_line = Instant::now();
             let end = status.sprt.is_none().then(|| format!("/{}", status.games_planned));
-            note(format_args!("{}{} games{remark}", status.games, end.unwrap_or_default()));
+            note!("{}{} games{remark}", status.games, end.unwrap_or_default());
         }
         self.bar.set_length(status.games_planned);
         self.bar.set_position(status.games);
         self.bar.set_message(printable(&remark));
     }
 
-    /// From the pace since the start, which is steadier than the last few games'.
+    /// Estimates the time left from the mean rate since the start, which is steadier than the recent rate.
     fn time_left(&self, status: &TournamentStatus) -> Option<Duration> {
-        let (played, left) = (
-            status.games.saturating_sub(self.games_at_start),
-            status.games_planned.saturating_sub(status.games),
-        );
-        Duration::try_from_secs_f64(
-            self.started.elapsed().as_secs_f64() * left as f64 / played as f64,
-        )
-        .ok()
+        let played = status.games.saturating_sub(self.games_at_start) as f64;
+        let left = status.games_planned.saturating_sub(status.games) as f64;
+        Duration::try_from_secs_f64(self.started.elapsed().as_secs_f64() * left / played).ok()
     }
 }

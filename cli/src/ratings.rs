@@ -7,12 +7,10 @@ use rookery_lab::Lab;
 use rookery_proto::v1::{GetRatingsRequest, GetRatingsResponse};
 use serde_json::json;
 
-use crate::{
-    connection::Connection,
-    failure::Failure,
-    output::Output,
-    status::{boards, standings},
-};
+use crate::connection::Connection;
+use crate::error::{Result, bad_input};
+use crate::output::Output;
+use crate::status::{boards, standings};
 
 /// Rate engines and boards over all stored tournaments
 #[derive(clap::Args)]
@@ -28,7 +26,7 @@ pub struct Arguments {
     /// Only the games on boards with this signature, or its first 12 digits or more
     #[arg(long)]
     signature: Option<String>,
-    /// Only those on boards with this one's signature: a built-in name, or the path of a board file
+    /// Only the games on boards with the same signature as this board: a built-in name, or the path of a board file
     #[arg(long, conflicts_with = "signature")]
     board: Option<String>,
     /// Only the games of this tournament
@@ -36,19 +34,16 @@ pub struct Arguments {
     tournament: Option<String>,
 }
 
-pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
+pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     let Arguments { connection, data, signature, board, tournament } = arguments;
     let board = board.map(|board| rookery_files::load_board(&board, "".as_ref())).transpose();
     let signature =
-        signature.or(board.map_err(Failure::input)?.map(|board| board.signature().to_owned()));
+        signature.or(board.map_err(bad_input)?.map(|board| board.signature().to_owned()));
     let scope = GetRatingsRequest { signature, tournament };
     let ratings = match data {
         None => connection.client(Role::Admin)?.ratings(scope).await?,
         Some(data) if !rookery_arbiter::has_store(&data) => {
-            return Err(Failure::input(format_args!(
-                "{} holds no games; name the --data of a run",
-                data.display()
-            )));
+            return Err(bad_input!("{} holds no games; name the --data of a run", data.display()));
         }
         Some(data) => {
             let lab = Lab::open(&data, Default::default()).await?;
@@ -60,7 +55,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     print(ratings, out)
 }
 
-fn print(ratings: GetRatingsResponse, out: Output) -> Result<(), Failure> {
+fn print(ratings: GetRatingsResponse, out: Output) -> Result<()> {
     if out.json {
         return out.json(&json!({
             "standings": standings::json(&ratings.standings),
@@ -70,9 +65,6 @@ fn print(ratings: GetRatingsResponse, out: Output) -> Result<(), Failure> {
     if ratings.standings.is_empty() {
         return out.text("No such games are stored.");
     }
-    out.text(format_args!(
-        "{}\n\n{}",
-        standings::text_crossing(&ratings.standings, 0),
-        boards::text(&ratings.configurations)
-    ))
+    let standings = standings::text_crossing(&ratings.standings, 0);
+    out.text(format_args!("{standings}\n\n{}", boards::text(&ratings.configurations)))
 }

@@ -1,9 +1,7 @@
 //! `rookery run`: playing a tournament file on this machine.
 
-use std::{
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rookery_lab::Lab;
 use rookery_proto::v1::{State, TournamentStatus};
@@ -11,20 +9,16 @@ use rookery_tournament::Tournament;
 use rookery_worker::WorkerSettings;
 use tokio_util::sync::CancellationToken;
 
-use crate::{
-    connection::DEFAULT_DATA,
-    entry::{Entry, Site},
-    export::{Backup, Export, Format, Reserved},
-    failure::Failure,
-    machine::{Machine, default_slots, slot_count, warn_if_crowded},
-    open_files,
-    output::{Output, note},
-    output_files,
-    progress::Progress,
-    runtime::StopSignals,
-    serving::{DASHBOARD, listen_locally},
-    status,
-};
+use crate::connection::DEFAULT_DATA;
+use crate::error::{CommandError, Result, bad_input};
+use crate::export::{Export, ExportFormat, KeepOldFile, ReservedFile};
+use crate::machine::{MachineArguments, default_slots, warn_if_oversubscribed};
+use crate::output::{Output, note};
+use crate::prepare::{Location, PreparedTournament};
+use crate::progress::Progress;
+use crate::runtime::StopSignals;
+use crate::serving::{DASHBOARD, listen_for_browsers};
+use crate::{open_files, output_files, parsers, status};
 
 const EXPORT_EVERY: Duration = Duration::from_millis(250);
 
@@ -44,7 +38,7 @@ pub struct Arguments {
     #[arg(long)]
     dry_run: bool,
     /// How many games to play at once [default: as many as the cores have room for]
-    #[arg(long, value_name = "N", value_parser = slot_count())]
+    #[arg(long, value_name = "N", value_parser = parsers::slot_count())]
     concurrency: Option<usize>,
     /// Write every game to this file, as PGN
     #[arg(long, value_name = "FILE")]
@@ -58,82 +52,91 @@ pub struct Arguments {
     /// Let --serve listen beyond this machine, without TLS
     #[arg(long, requires = "serve")]
     insecure: bool,
-    /// Confine each program as a worker would, with a copy of its own files
+    /// Run each program in the sandbox, from a copy of its files, as a worker would
     #[arg(long)]
     sandbox: bool,
+    /// Print the skew, fairness and playability of plain chess too
+    #[arg(long)]
+    fairness: bool,
     #[command(flatten)]
-    machine: Machine,
+    machine: MachineArguments,
 }
 
-pub async fn run(mut arguments: Arguments, out: Output) -> Result<(), Failure> {
-    let site = if arguments.sandbox { Site::Sandbox { data: &arguments.data } } else { Site::Here };
-    let mut entry = Entry::read(&arguments.file, site)?;
-    let tournament = &entry.loaded.tournament;
+pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
+    let location = if arguments.sandbox {
+        Location::Sandbox { data: &arguments.data }
+    } else {
+        Location::Here
+    };
+    let mut prepared = PreparedTournament::read(&arguments.file, location)?;
+    let tournament = &prepared.loaded.tournament;
     let slots = arguments.concurrency.unwrap_or_else(|| default_slots(tournament));
-    let slots = open_files::slots_within_limit(slots, open_files::engines_per_slot(tournament));
-    warn_if_crowded(tournament, slots);
+    let slots = open_files::slots_for(tournament, slots);
+    warn_if_oversubscribed(tournament, slots);
     if arguments.dry_run {
-        return entry.dry_run(slots, out);
+        return prepared.dry_run(slots, out);
     }
-    entry.check()?;
-    arguments.machine.syzygy = arguments.machine.syzygy.take().or(entry.loaded.syzygy.clone());
+    prepared.check()?;
+    arguments.machine.syzygy = arguments.machine.syzygy.take().or(prepared.loaded.syzygy.clone());
     if tournament.conditions.adjudication.syzygy.is_some() && arguments.machine.syzygy.is_none() {
-        return Err(Failure::input(
+        return Err(bad_input(
             "the tournament adjudicates by Syzygy tables; name their folder in its `syzygy` key, or with --syzygy",
         ));
     }
-    let paths = [(&arguments.pgn, Format::Pgn), (&arguments.games, Format::Jsonl)];
-    let mut taken: Vec<_> = entry.loaded.sources.values().chain([&arguments.file]).collect();
-    taken.extend(&entry.loaded.board_files);
+    let paths = [(&arguments.pgn, ExportFormat::Pgn), (&arguments.games, ExportFormat::Jsonl)];
+    let mut taken: Vec<_> = prepared.loaded.sources.values().chain([&arguments.file]).collect();
+    taken.extend(&prepared.loaded.board_files);
     if let Some(log) = &arguments.machine.engine_log {
         output_files::check(log, &taken)?;
         taken.push(log);
     }
-    let settings = arguments.machine.settings("local".to_owned(), slots, entry.programs.clone())?;
+    let settings =
+        arguments.machine.settings("local".to_owned(), slots, prepared.programs.clone())?;
     let mut files = Vec::new();
     for (path, format) in
         paths.into_iter().filter_map(|(path, format)| Some((path.as_ref()?, format)))
     {
-        files.push(Reserved::open(path, format, &taken)?);
+        files.push(ReservedFile::open(path, format, &taken)?);
         taken.push(path);
     }
 
     let (listener, site) = match arguments.serve {
-        Some(address) => Some(listen_locally("--serve", address, arguments.insecure).await?),
+        Some(address) => Some(listen_for_browsers("--serve", address, arguments.insecure).await?),
         None => None,
     }
     .unzip();
-    let visitors = listener.map(|listener| (listener, DASHBOARD));
-    let mut lab = Lab::open_to(&arguments.data, entry.loaded.books.clone(), visitors).await?;
+    let dashboard = listener.map(|listener| (listener, DASHBOARD));
+    let mut lab = Lab::open_to(&arguments.data, prepared.loaded.books.clone(), dashboard).await?;
     let stored = lab.stored(&tournament.name).await?.filter(|_| !arguments.fresh);
-    entry.check_options(stored.as_ref())?;
+    prepared.check_options(stored.as_ref())?;
     let mut status = match stored {
-        Some(stored) => resume(&lab, &stored, &mut entry, &arguments.file).await?,
+        Some(stored) => resume(&lab, &stored, &mut prepared, &arguments.file).await?,
         None => lab.client().submit(tournament).await?,
     };
     if let Some(site) = &site {
-        note(format_args!("The dashboard is at {site}/tournaments/{}", status.id));
+        note!("The dashboard is at {site}/tournaments/{}", status.id);
     }
-    let backup = if status.games == 0 { Backup::Always } else { Backup::UnlessRewritten };
-    let sinks = files.into_iter().map(|file| file.into_sink(backup)).collect::<Result<_, _>>()?;
-    let mut export = Export::new(lab.client().clone(), status.id.clone(), sinks);
+    let backup = if status.games == 0 { KeepOldFile::Always } else { KeepOldFile::UnlessRewritten };
+    let writers =
+        files.into_iter().map(|file| file.into_writer(backup)).collect::<Result<_, _>>()?;
+    let mut export = Export::new(lab.client().clone(), status.id.clone(), writers);
 
     match (status.games, status.games_planned - status.games) {
-        (stored, _) if status.state() == State::Finished => note(format_args!(
+        (stored, _) if status.state() == State::Finished => note!(
             "Nothing is left to play: all {stored} games are stored. --fresh starts another tournament."
-        )),
+        ),
         (0, _) | (_, 0) => {}
         (stored, left) => {
-            note(format_args!("Resuming: {stored} games are stored, and {left} are left to play."))
+            note!("Resuming: {stored} games are stored, and {left} are left to play.")
         }
     }
     if status.state() != State::Finished {
         status = play(&mut lab, &status, settings.clone(), &mut export).await?;
     }
     export.finish().await?;
-    let lingers = site.is_some() && status.state() != State::Paused;
-    let mut signals = lingers.then(StopSignals::listen).transpose()?;
-    let concluded = status::conclude(&status, out);
+    let keeps_serving = site.is_some() && status.state() != State::Paused;
+    let mut signals = keeps_serving.then(StopSignals::listen).transpose()?;
+    let concluded = status::conclude(&status, arguments.fairness, out);
     if let Some(signals) = &mut signals {
         note("The dashboard stays up until Ctrl-C.");
         lab.work_until(settings, signals.next()).await?;
@@ -145,16 +148,15 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<(), Failure> {
 async fn resume(
     lab: &Lab,
     stored: &TournamentStatus,
-    entry: &mut Entry,
+    prepared: &mut PreparedTournament,
     file: &Path,
-) -> Result<TournamentStatus, Failure> {
+) -> Result<TournamentStatus> {
     let go_on = async |edit: &Tournament| lab.client().go_on(&stored.id, edit).await;
-    let resumed = entry.edit(stored.seed(), go_on).await;
+    let resumed = prepared.edit(stored.seed(), go_on).await;
     resumed.map_err(|error| match error.into() {
-        Failure::Input(cause) => Failure::input(format_args!(
-            "{}: {cause}; --fresh starts another, and keeps the old one",
-            file.display()
-        )),
+        CommandError::BadInput(cause) => {
+            bad_input!("{}: {cause}; --fresh starts another, and keeps the old one", file.display())
+        }
         other => other,
     })
 }
@@ -165,7 +167,7 @@ async fn play(
     status: &TournamentStatus,
     settings: WorkerSettings,
     export: &mut Export,
-) -> Result<TournamentStatus, Failure> {
+) -> Result<TournamentStatus> {
     let (mut signals, mut progress, over) =
         (StopSignals::listen()?, Progress::new(status), CancellationToken::new());
     let playing = async {
@@ -180,7 +182,7 @@ async fn play(
         while tokio::time::timeout(EXPORT_EVERY, over.cancelled()).await.is_err() {
             export.catch_up().await?;
         }
-        Ok::<_, Failure>(())
+        Ok::<_, CommandError>(())
     };
     let (status, exported) = tokio::join!(playing, exporting);
     let status = status?;

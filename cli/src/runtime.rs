@@ -6,13 +6,10 @@ use rookery_os::signals;
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-use crate::failure::Failure;
+use crate::error::Result;
 
 /// Runs a command, logging to stderr at `level` or at the one that ROOKERY_LOG names.
-pub fn block_on(
-    level: Level,
-    command: impl Future<Output = Result<(), Failure>>,
-) -> Result<(), Failure> {
+pub fn block_on(level: Level, command: impl Future<Output = Result<()>>) -> Result<()> {
     let level =
         std::env::var("ROOKERY_LOG").ok().and_then(|name| name.parse().ok()).unwrap_or(level);
     rookery_os::machine::raise_open_file_limit();
@@ -22,8 +19,8 @@ pub fn block_on(
         .log_internal_errors(false)
         .with_writer(io::stderr)
         .init();
-    let runtime = tokio::runtime::Runtime::new()
-        .map_err(|cause| Failure::running(format_args!("cannot start threads: {cause}")))?;
+    let runtime =
+        tokio::runtime::Runtime::new().map_err(|cause| failed!("cannot start threads: {cause}"))?;
     let result = runtime.block_on(async {
         signals::survive_file_size_limit();
         let result = command.await;
@@ -35,7 +32,7 @@ pub fn block_on(
         }
         result
     });
-    // A fit that is still running is not worth waiting for.
+    // Do not wait for a ratings computation that is still running.
     runtime.shutdown_background();
     result
 }
@@ -44,16 +41,16 @@ pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
-/// Ctrl-C and SIGTERM. From the moment that this exists, they no longer end the process.
+/// A listener for Ctrl-C and SIGTERM. Once one is created, these signals no longer end the process.
 pub struct StopSignals(signals::StopSignals);
 
 impl StopSignals {
-    pub fn listen() -> Result<Self, Failure> {
-        let failed = |cause| Failure::running(format_args!("cannot listen for signals: {cause}"));
+    pub fn listen() -> Result<Self> {
+        let failed = |cause| failed!("cannot listen for signals: {cause}");
         signals::StopSignals::listen().map(Self).map_err(failed)
     }
 
-    /// A token that the first of them cancels.
+    /// Returns a token that is cancelled by the first signal.
     pub fn into_token(mut self) -> CancellationToken {
         let stop = CancellationToken::new();
         let on_signal = stop.clone().drop_guard();

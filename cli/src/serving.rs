@@ -8,7 +8,7 @@ use rookery_rules::Configuration;
 use rookery_tournament::Tournament;
 use tokio::net::{TcpListener, lookup_host};
 
-use crate::{connection::DEFAULT_ADDRESS, failure::Failure};
+use crate::{connection::DEFAULT_ADDRESS, error::Result};
 
 pub const DASHBOARD: Dashboard = |services| {
     let mut bots = Bot::ALL.to_vec();
@@ -16,14 +16,13 @@ pub const DASHBOARD: Dashboard = |services| {
     rookery_web::router(services, survey, bots.into_iter().map(Bot::name).collect())
 };
 
-fn survey(board: Configuration) -> Result<Tournament, String> {
+fn survey(board: Configuration) -> Result<Tournament, Box<dyn std::error::Error>> {
     let name = format!("survey of {}", board.name());
-    let survey = rookery_lab::survey(vec![(board, rookery_lab::SURVEY_GAMES)], 1)
-        .map_err(|cause| cause.to_string())?;
+    let survey = rookery_lab::survey(vec![(board, rookery_lab::SURVEY_GAMES)], 1)?;
     Ok(Tournament { name, ..survey })
 }
 
-/// An address that a flag gave.
+/// An address to listen on, with the flag that named it.
 pub struct Address {
     flag: &'static str,
     typed: String,
@@ -31,46 +30,39 @@ pub struct Address {
 }
 
 impl Address {
-    /// Refuses one beyond this machine, with `hint`, unless there is none to give.
-    pub async fn check(
-        flag: &'static str,
-        typed: String,
-        hint: Option<&str>,
-    ) -> Result<Self, Failure> {
-        let bad =
-            |cause| Failure::input(format_args!("{flag} {typed}: {cause}; write it as HOST:PORT"));
+    /// Resolves an address. If `hint` is given, refuses any but a loopback address, and suggests `hint`.
+    pub async fn check(flag: &'static str, typed: String, hint: Option<&str>) -> Result<Self> {
+        let bad = |cause| bad_input!("{flag} {typed}: {cause}; write it as HOST:PORT");
         let resolved: Vec<_> = lookup_host(&typed).await.map_err(bad)?.collect();
         if let Some(hint) =
             hint.filter(|_| resolved.iter().any(|address| !address.ip().is_loopback()))
         {
-            return Err(Failure::input(format_args!(
+            return Err(bad_input!(
                 "{flag} {typed} reaches beyond this machine, and tokens would travel unencrypted; add {hint} if you trust the network"
-            )));
+            ));
         }
         Ok(Self { flag, typed, resolved })
     }
 
-    pub async fn listen(&self) -> Result<(TcpListener, SocketAddr), Failure> {
+    pub async fn listen(&self) -> Result<(TcpListener, SocketAddr)> {
         let Self { flag, typed, resolved } = self;
         let bound = TcpListener::bind(&resolved[..])
             .await
             .and_then(|listener| Ok((listener.local_addr()?, listener)));
         let (address, listener) = bound.map_err(|cause| {
-            Failure::running(format_args!(
-                "cannot listen on {typed}: {cause}; choose another address with {flag}"
-            ))
+            failed!("cannot listen on {typed}: {cause}; choose another address with {flag}")
         })?;
         Ok((listener, address))
     }
 }
 
-/// Listens for a lab's visitors, and tells where. With no address given, it takes the usual one,
-/// or any port if that is in use.
-pub async fn listen_locally(
+/// Listens for the dashboard of a local run, and returns the listener and its URL. With no address,
+/// uses the default one, or any free port if the default is in use.
+pub async fn listen_for_browsers(
     flag: &'static str,
     typed: Option<String>,
     insecure: bool,
-) -> Result<(TcpListener, String), Failure> {
+) -> Result<(TcpListener, String)> {
     let listen = async |typed| {
         Address::check(flag, typed, (!insecure).then_some("--insecure")).await?.listen().await
     };

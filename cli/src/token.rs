@@ -2,13 +2,11 @@
 
 use rookery_arbiter::Role;
 use rookery_web::documents;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{
-    connection::Connection,
-    failure::Failure,
-    output::{Output, table},
-};
+use crate::connection::Connection;
+use crate::error::Result;
+use crate::output::{Output, table};
 
 /// Make, list and revoke the tokens of an arbiter
 #[derive(clap::Args)]
@@ -17,18 +15,18 @@ pub struct Arguments {
     #[command(flatten)]
     connection: Connection,
     #[command(subcommand)]
-    action: Action,
+    action: TokenCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum TokenCommand {
     /// Print a new token; the arbiter keeps only its hash
     #[command(after_help = "Example:\n  rookery token create --role author --name ada > ada.token")]
     Create {
         /// admin, organiser, author, worker or reader
         #[arg(long)]
         role: Role,
-        /// Its account, to which engines, files and tournaments belong
+        /// The token's account, which owns engines, files and tournaments
         #[arg(long)]
         name: String,
         /// Hand what the account already owns to this token's holder
@@ -46,26 +44,26 @@ enum Action {
     },
 }
 
-pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Result<(), Failure> {
+pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Result<()> {
     let client = connection.client(Role::Admin)?;
     let (document, words) = match action {
-        Action::Create { role, name, existing_account } => {
+        TokenCommand::Create { role, name, existing_account } => {
             let token = match existing_account {
                 true => client.create_token_for_account(&name, &role.to_string()).await?,
                 false => client.create_token(&name, &role.to_string()).await?,
             };
             (json!({"name": name, "role": role.to_string(), "token": token}), token)
         }
-        Action::List => {
+        TokenCommand::List => {
             let (mut items, mut rows) = (Vec::new(), table(["Name", "Role", "Created"]));
             for token in client.tokens().await? {
                 let created = documents::time(token.created_at_ms);
                 items.push(json!({"name": token.name, "role": token.role, "created": created}));
                 rows.add_row([token.name, token.role, created]);
             }
-            (json!({"items": Value::from(items), "next": null}), rows.trim_fmt())
+            (json!(documents::List::whole(items)), rows.trim_fmt())
         }
-        Action::Revoke { name } => {
+        TokenCommand::Revoke { name } => {
             client.revoke_token(&name).await?;
             (json!({"name": name, "revoked": true}), format!("The token of {name} is revoked."))
         }

@@ -1,6 +1,6 @@
 //! `rookery tournament`: submitting, steering and reading a cluster's tournaments.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rookery_arbiter::Role;
 use rookery_client::Client;
@@ -8,15 +8,13 @@ use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::Tournament;
 use rookery_web::documents;
 
-use crate::{
-    connection::Connection,
-    entry::{Entry, Site},
-    export::{Export, Format, Sink},
-    failure::Failure,
-    output::{Output, note, table},
-    progress::Progress,
-    status,
-};
+use crate::connection::Connection;
+use crate::error::Result;
+use crate::export::{Export, ExportFormat, GameWriter};
+use crate::output::{Output, table};
+use crate::prepare::{Location, PreparedTournament};
+use crate::progress::Progress;
+use crate::status;
 
 /// Submit, steer and read the tournaments of a cluster
 #[derive(clap::Args)]
@@ -24,18 +22,21 @@ use crate::{
 pub struct Arguments {
     #[command(flatten)]
     connection: Connection,
+    /// Print the skew, fairness and playability of plain chess too
+    #[arg(long, global = true)]
+    fairness: bool,
     #[command(subcommand)]
-    action: Action,
+    action: TournamentCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum TournamentCommand {
     /// Upload a tournament's programs, and start it
     #[command(after_help = "Example:\n  rookery tournament submit open.toml --wait")]
     Submit {
         /// The tournament file
         file: PathBuf,
-        /// Follow it to its end
+        /// Wait for the tournament to end, showing its progress
         #[arg(long)]
         wait: bool,
         /// Check the file and its engines, and say what would be played
@@ -46,115 +47,104 @@ enum Action {
     #[command(after_help = "Example:\n  rookery tournament update 5f0c2a9e41b7d386 open.toml")]
     Update {
         #[command(flatten)]
-        which: Which,
+        which: TournamentArgument,
         /// The edited tournament file
         file: PathBuf,
-        /// Follow it to its end
+        /// Wait for the tournament to end, showing its progress
         #[arg(long)]
         wait: bool,
     },
     /// List tournaments, newest first
     #[command(after_help = "Example:\n  rookery tournament list")]
     List,
-    /// Show standings and seats' scores
+    /// Show the standings, and the score of each colour
     #[command(after_help = "Example:\n  rookery tournament show 5f0c2a9e41b7d386 --json")]
-    Show(Which),
+    Show(TournamentArgument),
     /// Stop playing for now; games in progress are played again later
     #[command(after_help = "Example:\n  rookery tournament pause 5f0c2a9e41b7d386")]
-    Pause(Which),
-    /// Go on with a paused or failed tournament; on any other, lift its suspensions
+    Pause(TournamentArgument),
+    /// Resume a paused or failed tournament; in any other, let suspended engines play again
     #[command(after_help = "Example:\n  rookery tournament resume 5f0c2a9e41b7d386")]
-    Resume(Which),
+    Resume(TournamentArgument),
     /// Stop for good, and keep the stored games
     #[command(after_help = "Example:\n  rookery tournament cancel 5f0c2a9e41b7d386")]
-    Cancel(Which),
+    Cancel(TournamentArgument),
     /// Print the stored games in index order
     #[command(
         after_help = "Example:\n  rookery tournament games 5f0c2a9e41b7d386 --format pgn > open.pgn"
     )]
     Games {
         #[command(flatten)]
-        which: Which,
-        /// How to write them [default: jsonl, or with --json one list]
+        which: TournamentArgument,
+        /// The output format [default: jsonl, or with --json one list]
         #[arg(long)]
-        format: Option<Format>,
+        format: Option<ExportFormat>,
     },
 }
 
 #[derive(clap::Args)]
-struct Which {
+struct TournamentArgument {
     /// The tournament's id
     id: String,
 }
 
-pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Result<(), Failure> {
-    if let Action::Submit { file, dry_run: true, .. } = &action {
-        return Entry::read(file, Site::Cluster)?.dry_run(1, out);
+pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
+    let Arguments { connection, fairness, action } = arguments;
+    if let TournamentCommand::Submit { file, dry_run: true, .. } = &action {
+        return PreparedTournament::read(file, Location::Cluster)?.dry_run(1, out);
     }
     let client = connection.client(Role::Admin)?;
-    match action {
-        Action::Submit { file, wait, .. } => {
-            send(&client, None, Entry::read(&file, Site::Cluster)?, wait, out).await
+    use TournamentCommand::{Submit, Update};
+    let waits = matches!(action, Submit { wait: true, .. } | Update { wait: true, .. });
+    let status = match action {
+        TournamentCommand::Submit { file, .. } => send(&client, None, &file).await?,
+        TournamentCommand::Update { which, file, .. } => {
+            send(&client, Some(&which.id), &file).await?
         }
-        Action::Update { which, file, wait } => {
-            send(&client, Some(&which.id), Entry::read(&file, Site::Cluster)?, wait, out).await
+        TournamentCommand::Show(which) => client.status(&which.id).await?,
+        TournamentCommand::Pause(which) => client.set_state(&which.id, State::Paused).await?,
+        TournamentCommand::Resume(which) => client.set_state(&which.id, State::Running).await?,
+        TournamentCommand::Cancel(which) => client.set_state(&which.id, State::Cancelled).await?,
+        TournamentCommand::List => return list(&client.tournaments(None).await?, out),
+        TournamentCommand::Games { which, format } => {
+            let format =
+                format.unwrap_or(if out.json { ExportFormat::Json } else { ExportFormat::Jsonl });
+            return Export::new(client, which.id, vec![GameWriter::stdout(format)]).finish().await;
         }
-        Action::List => list(&client.tournaments(None).await?, out),
-        Action::Show(which) => status::print(&client.status(&which.id).await?, out),
-        Action::Pause(which) => {
-            status::print(&client.set_state(&which.id, State::Paused).await?, out)
-        }
-        Action::Resume(which) => {
-            status::print(&client.set_state(&which.id, State::Running).await?, out)
-        }
-        Action::Cancel(which) => {
-            status::print(&client.set_state(&which.id, State::Cancelled).await?, out)
-        }
-        Action::Games { which, format } => {
-            let format = format.unwrap_or(if out.json { Format::Json } else { Format::Jsonl });
-            Export::new(client, which.id, vec![Sink::stdout(format)]).finish().await
-        }
+    };
+    if !waits {
+        return status::print(&status, fairness, out);
     }
+    let TournamentStatus { id, games_planned, .. } = &status;
+    note!("Tournament {id} has {games_planned} games. It goes on if you stop waiting.");
+    let mut progress = Progress::new(&status);
+    let ended = client.wait(id, move |status| progress.show(status)).await?;
+    status::conclude(&ended, fairness, out)
 }
 
 /// Submits a tournament, or updates the one with this id.
-async fn send(
-    client: &Client,
-    id: Option<&str>,
-    mut entry: Entry,
-    wait: bool,
-    out: Output,
-) -> Result<(), Failure> {
-    entry.check()?;
+async fn send(client: &Client, id: Option<&str>, file: &Path) -> Result<TournamentStatus> {
+    let mut prepared = PreparedTournament::read(file, Location::Cluster)?;
+    prepared.check()?;
     let stored = match id {
         Some(id) => Some(client.status(id).await?),
         None => None,
     };
-    entry.check_options(stored.as_ref())?;
-    client.upload(&entry.loaded.tournament, &entry.loaded.sources).await?;
-    let status = match stored {
+    prepared.check_options(stored.as_ref())?;
+    client.upload(&prepared.loaded.tournament, &prepared.loaded.sources).await?;
+    Ok(match stored {
         Some(stored) => {
             let update = async |edit: &Tournament| client.update(&stored.id, edit).await;
-            entry.edit(stored.seed(), update).await?
+            prepared.edit(stored.seed(), update).await?
         }
-        None => client.submit(&entry.loaded.tournament).await?,
-    };
-    if !wait {
-        return status::print(&status, out);
-    }
-    note(format_args!(
-        "Tournament {} has {} games. It goes on if you stop waiting.",
-        status.id, status.games_planned
-    ));
-    let mut progress = Progress::new(&status);
-    let ended = client.wait(&status.id, move |status| progress.show(status)).await?;
-    status::conclude(&ended, out)
+        None => client.submit(&prepared.loaded.tournament).await?,
+    })
 }
 
-fn list(tournaments: &[TournamentStatus], out: Output) -> Result<(), Failure> {
+fn list(tournaments: &[TournamentStatus], out: Output) -> Result<()> {
     if out.json {
         let items: Vec<documents::Headline> = documents::all(tournaments);
-        return out.json(&serde_json::json!({"items": items, "next": null}));
+        return out.json(&documents::List::whole(items));
     }
     let mut table = table(["Id", "Name", "State", "Games"]);
     for status in tournaments {

@@ -4,18 +4,18 @@ use std::{path::PathBuf, process};
 
 use rookery_arbiter::Role;
 use rookery_client::{Client, retry_through_outage};
-use rookery_worker::{BundlePolicy, Shutdown, WorkerSettings};
+use rookery_worker::{BundlePolicy, MAX_PROCESSES_PER_SLOT, Shutdown, WorkerSettings};
 
-use crate::{
-    connection::Connection,
-    failure::Failure,
-    machine::{Machine, programs, sandbox, slot_count},
-    runtime::{StopSignals, cores},
-};
+use crate::connection::Connection;
+use crate::error::{Result, failed};
+use crate::machine::{MachineArguments, programs, sandbox};
+use crate::open_files::slots_within_limit;
+use crate::parsers;
+use crate::runtime::{StopSignals, cores};
 
 /// Play games for an arbiter
 ///
-/// On Ctrl-C or SIGTERM it finishes the games in progress; on a second, it hands them back.
+/// On Ctrl-C or SIGTERM the worker finishes its games in progress; on a second signal, it hands them back.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  rookery worker --arbiter http://arena:7400 --token-file worker.token"
@@ -24,7 +24,7 @@ pub struct Arguments {
     #[command(flatten)]
     connection: Connection,
     /// How many games to play at once [default: the number of cores]
-    #[arg(long, value_name = "N", value_parser = slot_count())]
+    #[arg(long, value_name = "N", value_parser = parsers::slot_count())]
     slots: Option<usize>,
     /// The name kept with each game [default: the host's name and the process id]
     #[arg(long)]
@@ -35,17 +35,17 @@ pub struct Arguments {
     /// The folder for downloaded programs
     #[arg(long, value_name = "DIR", default_value = "rookery-cache")]
     cache: PathBuf,
-    /// Remove the programs used longest ago once that folder holds more than this
+    /// Remove the least recently used programs once the cache holds more than this
     #[arg(long, value_name = "MIB", default_value_t = WorkerSettings::CACHE_MB)]
     cache_mb: u64,
     #[command(flatten)]
-    machine: Machine,
+    machine: MachineArguments,
 }
 
-pub async fn run(arguments: Arguments) -> Result<(), Failure> {
+pub async fn run(arguments: Arguments) -> Result<()> {
     let Arguments { connection, slots, name, no_sandbox, cache, cache_mb, machine } = arguments;
     if connection.given_token()?.is_none() {
-        // Started together with a new arbiter, it would look for the token before that is written.
+        // An arbiter that is starting at the same time may not have written its token files yet.
         wait_for(&connection.client_with(None)?).await;
     }
     let client = connection.client(Role::Worker)?;
@@ -62,14 +62,8 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
             }
         }
     }
-    let mut settings = machine.settings(
-        name.unwrap_or_else(default_name),
-        crate::open_files::slots_within_limit(
-            slots.unwrap_or_else(cores),
-            rookery_worker::MAX_PROCESSES_PER_SLOT,
-        ),
-        programs,
-    )?;
+    let slots = slots_within_limit(slots.unwrap_or_else(cores), MAX_PROCESSES_PER_SLOT);
+    let mut settings = machine.settings(name.unwrap_or_else(default_name), slots, programs)?;
     settings.host = rookery_worker::host(settings.slots);
     settings.speed = Some(rookery_worker::speed());
     settings.cache_mb = cache_mb;
@@ -83,7 +77,7 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
         signals.next().await;
         shutdown.abort.cancel();
     });
-    work.await.map_err(Failure::running)
+    work.await.map_err(failed)
 }
 
 async fn wait_for(client: &Client) {

@@ -2,15 +2,12 @@
 
 use rookery_arbiter::Role;
 use rookery_proto::v1::WorkerStatus;
-use rookery_web::documents;
+use rookery_web::{documents, wording};
 use serde_json::json;
 
-use crate::{
-    connection::Connection,
-    failure::Failure,
-    output::{Output, table},
-    status::{align_right, known},
-};
+use crate::connection::Connection;
+use crate::error::Result;
+use crate::output::{Output, align_right, known, table};
 
 /// List the workers of a cluster, or bar one
 #[derive(clap::Args)]
@@ -19,12 +16,12 @@ pub struct Arguments {
     #[command(flatten)]
     connection: Connection,
     #[command(subcommand)]
-    action: Action,
+    action: WorkersCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
-    /// List workers with their counts, and flag those whose results stand apart
+enum WorkersCommand {
+    /// List workers with their counts, and flag those whose results are outliers
     #[command(after_help = "Example:\n  rookery workers list --json")]
     List,
     /// Disconnect a worker, and refuse it from now on
@@ -32,7 +29,7 @@ enum Action {
     Bar {
         /// The worker's name
         name: String,
-        /// Take back all its games, in every tournament, and have them played again
+        /// Discard all the worker's games, in every tournament, and have them played again
         #[arg(long)]
         void: bool,
     },
@@ -44,28 +41,24 @@ enum Action {
     },
 }
 
-pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Result<(), Failure> {
+pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Result<()> {
     let client = connection.client(Role::Admin)?;
     let (document, words) = match action {
-        Action::List => {
+        WorkersCommand::List => {
             let workers = client.workers().await?;
-            (
-                json!({"items": documents::all::<_, documents::Worker>(&workers), "next": null}),
-                text(&workers),
-            )
+            let items: Vec<documents::Worker> = documents::all(&workers);
+            (json!(documents::List::whole(items)), text(&workers))
         }
-        Action::Bar { name, void } => {
+        WorkersCommand::Bar { name, void } => {
             let voided = client.bar(&name, void).await?;
             let games = match void {
                 true => format!("Games voided: {voided}."),
                 false => "Its stored games still count; --void has them played again.".to_owned(),
             };
-            (
-                json!({"name": name, "barred": true, "voided": voided}),
-                format!("{name} is barred. {games}"),
-            )
+            let document = json!({"name": name, "barred": true, "voided": voided});
+            (document, format!("{name} is barred. {games}"))
         }
-        Action::Unbar { name } => {
+        WorkersCommand::Unbar { name } => {
             client.unbar(&name).await?;
             (json!({"name": name, "barred": false}), format!("{name} may connect again."))
         }
@@ -88,11 +81,7 @@ fn text(workers: &[WorkerStatus]) -> String {
     ]);
     let mut reasons = String::new();
     for worker in workers {
-        let mut state = match (worker.barred, worker.connected) {
-            (true, _) => "barred".to_owned(),
-            (_, true) => "connected".to_owned(),
-            _ => "away".to_owned(),
-        };
+        let mut state = wording::worker_state(worker).to_owned();
         if let Some(reason) = &worker.flagged {
             state += ", flagged";
             reasons += &format!("\n\n{} is flagged: {reason}", worker.name);

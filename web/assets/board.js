@@ -8,6 +8,7 @@ const DIAMOND = "m3 3h42v42h-42zm21 13l8 8-8 8-8-8z";
 
 export const squareName = (file, rank) => String.fromCharCode(97 + file) + (rank + 1);
 
+export const seatName = (seat, seats) => (seats === 2 ? ["White", "Black"][seat - 1] : `Seat ${seat}`);
 export const pieceName = (letter, seat) => (seat === 1 ? letter : seat === 2 ? letter.toLowerCase() : letter + seat);
 
 // With more than two seats, each piece bears its seat's number, so that colour is not needed.

@@ -14,14 +14,20 @@ export const html = (tag, attributes = {}, ...children) => fill(document.createE
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-// Throws an error that is fit to show.
+// The arbiter's own messages for these statuses name command-line flags, which a browser lacks.
+const TOKEN_ERRORS = {
+  401: "This needs a valid token. Ask the arena’s admin for one, and paste it into the token field.",
+  403: "Your token may not do this. Ask the arena’s admin for an author’s or organiser’s token.",
+};
+
+// Posts JSON and returns the answer. A refusal throws an error whose message can be shown.
 export async function post(path, body, token) {
   const headers = { "Content-Type": "application/json" };
   if (token) headers.Authorization = `Bearer ${token.trim()}`;
   const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body) });
   const isJson = response.headers.get("Content-Type")?.includes("json");
   const answer = isJson ? await response.json() : { error: await response.text() };
-  if (!response.ok) throw new Error(answer.error);
+  if (!response.ok) throw new Error(TOKEN_ERRORS[response.status] ?? answer.error);
   return answer;
 }
 

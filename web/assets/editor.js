@@ -44,7 +44,7 @@ async function check() {
   const text = file();
   const { error, signature, seats } = await post("/editor/check", { file: text }).catch((failure) => ({ error: failure.message }));
   if (text !== file()) return;
-  say(verdict, error ?? `The board is valid. It has ${seats} seats. Signature `, error ? "bad" : "good");
+  say(verdict, error ?? `The board is valid. It has ${seats} players. Signature `, error ? "bad" : "good");
   if (signature) verdict.append(html("code", { class: "long" }, signature));
 }
 

@@ -1,11 +1,12 @@
 // A game's scores and times, move by move.
 
+import { seatName } from "./board.js";
 import { html, svg } from "./dom.js";
 
 // Lines differ by their dashes, so that colour is not needed.
 const DASHES = ["", "6 4", "2 3", "8 3 2 3"];
 
-// Squeezed, so that small scores show beside mates.
+// Returns a step's score scaled to -1..1 by tanh, so that small scores show beside mates.
 function height(step, teams) {
   if (step.score === null && step.mate === null) return null;
   const squeezed = step.mate === null ? Math.tanh(step.score / 4) : step.mate > 0 ? 1 : -1;
@@ -27,7 +28,7 @@ export function graphs({ steps, teams }, shown, jump) {
   const line = (seat) => {
     const own = steps.map((step, at) => [at + 1, step.seat === seat ? height(step, teams) : null]);
     const points = own.filter(([, y]) => y !== null).map(([x, y]) => `${x},${50 - 46 * y}`);
-    return svg("polyline", { class: `line tone-${(seat - 1) % 4}`, points: points.join(" "), "stroke-dasharray": DASHES[(seat - 1) % 4] }, svg("title", {}, `Seat ${seat}`));
+    return svg("polyline", { class: `line tone-${(seat - 1) % 4}`, points: points.join(" "), "stroke-dasharray": DASHES[(seat - 1) % 4] }, svg("title", {}, seatName(seat, seats.length)));
   };
   const longest = steps.reduce((most, step) => Math.max(most, step.time_ms ?? 0), 1);
   const bars = (seat) => {
@@ -35,7 +36,8 @@ export function graphs({ steps, teams }, shown, jump) {
     return svg("path", { class: `bars tone-${(seat - 1) % 4}`, d: steps.map(bar).join("") });
   };
   const level = svg("line", { class: "mark", x1: 0, x2: count, y1: 50, y2: 50 });
-  const whose = Math.max(...teams) === 1 ? "up is good for seat 1" : "each seat’s own view";
+  const first = seats.length === 2 ? "White" : "Seat 1’s team";
+  const whose = Math.max(...teams) === 1 ? `${first}’s advantage` : "each player’s own view";
   return [
     figure("Score", whose, count, shown, jump, level, seats.map(line)),
     figure("Time", `up to ${longest / 1000} s`, count, shown, jump, seats.map(bars)),

@@ -1,4 +1,4 @@
-// Where a board's games are played out.
+// A heat map of the squares that moves end on.
 
 import { Board } from "./board.js";
 

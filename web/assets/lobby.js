@@ -1,18 +1,19 @@
 // Choosing who plays each team of a new game.
 
+import { seatName } from "./board.js";
 import { html, post, say } from "./dom.js";
 
 const [form, sides, invitations] = ["lobby", "sides", "invitations"].map((id) => document.getElementById(id));
 const bots = JSON.parse(form.dataset.bots);
 
-function side(seats, at) {
+function side(seats, at, teams) {
   const name = html("input", { placeholder: "Name", "aria-label": "Name", maxlength: 60 });
   const change = () => (name.required = !(name.hidden = bots.includes(kind.value)));
   const options = [html("option", { value: "person" }, "A person"), ...bots.map((bot) => html("option", {}, bot)), html("option", { value: "bot" }, "A submitted bot")];
   const kind = html("select", { change }, options);
   kind.selectedIndex = at ? 1 : 0;
   change();
-  return html("p", { class: "row" }, html("label", {}, `Seat ${seats.join(" and ")} `, kind), name);
+  return html("p", { class: "row" }, html("label", {}, `${seats.map((seat) => seatName(seat, teams.flat().length)).join(" and ")} `, kind), name);
 }
 
 function showSides() {

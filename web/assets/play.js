@@ -12,10 +12,10 @@ const resign = html("button", { type: "button", click: () => confirm("Resign thi
 const form = html("form", { class: "row", submit }, typed, html("button", {}, "Move"), resign);
 let chosen;
 
-async function send(deed) {
+async function send(action) {
   choices.replaceChildren();
   try {
-    await post(root.dataset.moves, deed);
+    await post(root.dataset.moves, action);
     typed.value = "";
     say(refusal, "");
   } catch (error) {
@@ -42,7 +42,7 @@ function choose(viewer, square) {
   viewer.board.discs(Object.fromEntries(moves.map(({ to }) => [to, 0.14])), "target");
 }
 
-// Tells whether the chosen piece can go there.
+// Moves the chosen piece to `square`, or offers the promotions. Returns false if it cannot go there.
 function moveTo(viewer, square) {
   const moves = movesFrom(viewer, chosen).filter(({ to }) => to === square);
   if (!moves.length) return false;
@@ -68,7 +68,7 @@ function update(viewer, { game, seats, waiting }) {
   if (chosen) choose(viewer, chosen);
   form.hidden = !game.turn || seats.every((own) => game.forfeits.some(({ seat }) => seat === own));
   const turn = seats.includes(game.turn) ? "Your move." : game.turn ? `${game.players[game.turn - 1]} is to move.` : "";
-  say(hint, game.turn && waiting ? `Waiting: ${waiting}` : turn, seats.includes(game.turn) ? "good" : "");
+  say(hint, game.turn && waiting ? "Waiting for a worker to take up this game." : turn, seats.includes(game.turn) ? "good" : "");
 }
 
 follow(root, update, begin);

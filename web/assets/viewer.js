@@ -1,6 +1,6 @@
-// A game with its players, clocks, moves and graphs. It may be stored, live or a person's own.
+// A game with its players, clocks, moves and graphs. The game may be stored, live, or played by the visitor.
 
-import { Board, pieceIcon, pieceName } from "./board.js";
+import { Board, pieceIcon, pieceName, seatName } from "./board.js";
 import { html } from "./dom.js";
 import { graphs } from "./graphs.js";
 
@@ -16,11 +16,21 @@ function thought(step) {
   return [score, step.depth !== null && `depth ${step.depth}`, `${step.time_ms / 1000} s`].filter(Boolean).join(" · ");
 }
 
-function ending({ termination, places, players, teams }) {
+// What a player did to forfeit a game.
+const FAULTS = { time: "ran out of time", "illegal-move": "played an illegal move", crash: "crashed", stall: "stopped answering", memory: "used too much memory", resignation: "resigned" };
+// The terminations whose names do not explain themselves.
+const TERMINATIONS = { "king-captured": "the king was captured", extinction: "no pieces were left", material: "insufficient material", "quiet-limit": "too many moves without progress" };
+
+const faultText = (reason) => FAULTS[reason] ?? `forfeited by ${reason}`;
+
+// Returns a sentence such as "Stockfish won: Toga crashed.", or nothing while the game goes on.
+function ending({ termination, places, players, teams, forfeits }) {
   if (!termination) return "";
-  if (places.every((place) => place === 1)) return `Drawn: ${termination}`;
+  const last = forfeits.at(-1);
+  const cause = last?.reason === termination ? `${players[last.seat - 1]} ${faultText(termination)}` : (TERMINATIONS[termination] ?? termination);
+  if (places.every((place) => place === 1)) return `Draw: ${cause}.`;
   const first = (bySeat) => [...new Set(bySeat.filter((_, seat) => places[seat] === 1))];
-  return `${first(teams).length > 1 ? "Drawn between" : "Won by"} ${first(players).join(" and ")}: ${termination}`;
+  return `${first(players).join(" and ")} ${first(teams).length > 1 ? "drew" : "won"}: ${cause}.`;
 }
 
 export class Viewer {
@@ -63,7 +73,7 @@ export class Viewer {
     return this.shown === this.game.steps.length;
   }
 
-  // It stays on the move that is shown, unless that was the last or this is another game.
+  // Updates the game. The viewer stays on its move, unless that was the last move or the game is new.
   show(game, clocks = []) {
     const isNew = game.index !== this.game?.index;
     const follows = isNew || this.isAtEnd;
@@ -79,7 +89,7 @@ export class Viewer {
     };
     this.#moves.replaceChildren(...game.steps.map(move));
     this.#moves.dataset.seats = Math.min(seats, 4);
-    const forfeit = ({ seat, reason, detail }) => html("p", { class: "note bad" }, `${game.players[seat - 1]} (seat ${seat}) forfeits by ${reason}${detail && `: ${detail}`}`);
+    const forfeit = ({ seat, reason, detail }) => html("p", { class: "note bad" }, `${game.players[seat - 1]} (${seatName(seat, seats)}) ${faultText(reason)}${detail && `: ${detail}`}`);
     this.#status.replaceChildren(...[ending(game)].filter(Boolean).map((text) => html("p", { class: "note" }, text)), ...game.forfeits.map(forfeit));
     this.jump(follows ? Infinity : this.shown);
   }

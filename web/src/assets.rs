@@ -1,10 +1,8 @@
 //! The style sheet, scripts and icon, built into the binary.
 
-use axum::{
-    extract::Path,
-    http::{StatusCode, header},
-    response::{IntoResponse, Response},
-};
+use axum::extract::Path;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
 
 macro_rules! files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../assets/", $name)))),*] };

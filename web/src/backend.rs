@@ -1,61 +1,45 @@
-//! The arbiter's services, as one visitor may call them.
+//! Clients for the arbiter's gRPC services, which send the visitor's own token with each call.
 
 use std::{convert::Infallible, sync::Arc};
 
-use axum::{
-    Router,
-    extract::FromRequestParts,
-    http::{header::AUTHORIZATION, request::Parts},
-};
+use axum::{Router, extract::FromRequestParts, http::header::AUTHORIZATION, http::request::Parts};
 use parking_lot::Mutex;
-use rookery_proto::{
-    BadMessage, ConfigurationCache, MAX_MESSAGE_BYTES,
-    v1::{
-        self, arbiter_service_client::ArbiterServiceClient,
-        browse_service_client::BrowseServiceClient, live_service_client::LiveServiceClient,
-        play_service_client::PlayServiceClient, registry_service_client::RegistryServiceClient,
-    },
-};
+use rookery_proto::v1::arbiter_service_client::ArbiterServiceClient;
+use rookery_proto::v1::browse_service_client::BrowseServiceClient;
+use rookery_proto::v1::live_service_client::LiveServiceClient;
+use rookery_proto::v1::play_service_client::PlayServiceClient;
+use rookery_proto::v1::registry_service_client::RegistryServiceClient;
+use rookery_proto::{BadMessage, ConfigurationCache, MAX_MESSAGE_BYTES, v1};
 use rookery_rules::Configuration;
 use rookery_tournament::Tournament;
-use tonic::{
-    Request, Status,
-    metadata::AsciiMetadataValue,
-    service::{Interceptor, interceptor::InterceptedService},
-};
+use tonic::metadata::AsciiMetadataValue;
+use tonic::service::Interceptor;
+use tonic::service::interceptor::InterceptedService;
+use tonic::{Request, Status};
 
-use crate::recent::Recent;
+use crate::cache::TextCache;
 
-/// Makes the tournament that surveys a board, or says why there is none.
-pub type Survey = fn(Configuration) -> Result<Tournament, String>;
+/// Builds the tournament that surveys a board.
+pub type SurveyBuilder = fn(Configuration) -> Result<Tournament, Box<dyn std::error::Error>>;
 
-/// What all visitors share.
-#[derive(Clone)]
-pub struct Site(Arc<Shared>);
-
-struct Shared {
+/// The state that all requests share.
+pub struct SharedState {
     services: Router,
-    survey: Survey,
+    survey: SurveyBuilder,
     bots: Vec<&'static str>,
     boards: Mutex<ConfigurationCache>,
-    recent: Recent,
+    cache: TextCache,
 }
 
-impl Site {
-    pub fn new(services: Router, survey: Survey, bots: Vec<&'static str>) -> Self {
-        Self(Arc::new(Shared {
-            services,
-            survey,
-            bots,
-            boards: Mutex::default(),
-            recent: Recent::default(),
-        }))
+impl SharedState {
+    pub fn new(services: Router, survey: SurveyBuilder, bots: Vec<&'static str>) -> Self {
+        Self { services, survey, bots, boards: Mutex::default(), cache: TextCache::default() }
     }
 }
 
 #[derive(Clone)]
 pub struct Backend {
-    site: Site,
+    shared: Arc<SharedState>,
     token: Token,
 }
 
@@ -71,13 +55,16 @@ impl Interceptor for Token {
     }
 }
 
-impl FromRequestParts<Site> for Backend {
+impl FromRequestParts<Arc<SharedState>> for Backend {
     type Rejection = Infallible;
 
-    async fn from_request_parts(parts: &mut Parts, site: &Site) -> Result<Self, Infallible> {
+    async fn from_request_parts(
+        parts: &mut Parts,
+        shared: &Arc<SharedState>,
+    ) -> Result<Self, Infallible> {
         let token =
             parts.headers.get(AUTHORIZATION).and_then(|header| header.as_bytes().try_into().ok());
-        Ok(Self { site: site.clone(), token: Token(token) })
+        Ok(Self { shared: shared.clone(), token: Token(token) })
     }
 }
 
@@ -105,7 +92,7 @@ impl Backend {
     }
 
     pub fn bots(&self) -> &[&str] {
-        &self.site.0.bots
+        &self.shared.bots
     }
 
     pub async fn status(&self, id: &str) -> Result<v1::TournamentStatus, Status> {
@@ -121,24 +108,36 @@ impl Backend {
         Ok(self.arbiter().get_ratings(scope).await?.into_inner())
     }
 
-    /// Reads a message that carries a board, without building the board's tables again.
+    /// Says why tournaments are waiting, in words for a visitor. The arbiter's own reasons are
+    /// written for its operator, and name commands and flags.
+    pub async fn waiting_notice(&self) -> Result<&'static str, Status> {
+        let request = v1::ListWorkersRequest { after: None, limit: 0 };
+        let workers = self.arbiter().list_workers(request).await?.into_inner();
+        Ok(if workers.next.is_none() && workers.items.iter().all(|worker| !worker.connected) {
+            "Waiting: no worker is connected. Games start as soon as one connects."
+        } else {
+            "Waiting: these games cannot start just now. If this lasts, tell the arena’s admin."
+        })
+    }
+
+    /// Decodes a message that holds a board, using the shared cache of boards and their move tables.
     pub fn read<T>(
         &self,
         read: impl FnOnce(&mut ConfigurationCache) -> Result<T, BadMessage>,
     ) -> Result<T, Status> {
-        Ok(read(&mut self.site.0.boards.lock())?)
+        Ok(read(&mut self.shared.boards.lock())?)
     }
 
     pub fn survey(&self, board: Configuration) -> Result<Tournament, Status> {
-        (self.site.0.survey)(board).map_err(Status::invalid_argument)
+        (self.shared.survey)(board).map_err(|cause| Status::invalid_argument(cause.to_string()))
     }
 
-    /// What was lately made for any visitor. It holds only what every reader may see.
-    pub fn recent(&self) -> &Recent {
-        &self.site.0.recent
+    /// Returns the cache that all visitors share. Store in it only what every reader may see.
+    pub fn cache(&self) -> &TextCache {
+        &self.shared.cache
     }
 
     fn channel(&self) -> Channel {
-        InterceptedService::new(self.site.0.services.clone(), self.token.clone())
+        InterceptedService::new(self.shared.services.clone(), self.token.clone())
     }
 }

@@ -1,13 +1,15 @@
-//! The JSON that the API serves and that `--json` prints. What is unknown is null.
+//! The JSON that the API serves and that `--json` prints. Unknown values are null.
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use rookery_proto::v1;
 use serde::Serialize;
+use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-/// A document's fields are described in `docs/tournaments.md` and in the `.proto` files.
+/// Declares JSON types with their conversions from protobuf messages. A field without `= value` is
+/// copied. The fields are described in `docs/tournaments.md` and in the `.proto` files.
 macro_rules! documents {
     ($($(#[$about:meta])* struct $name:ident from |$message:ident: $source:ty| {
         $($field:ident: $kind:ty $(= $value:expr)?,)*
@@ -39,7 +41,7 @@ documents! {
         games_planned: u64,
     }
 
-    /// How a tournament stands. With two engines, `elo_difference` is the first one's lead.
+    /// A tournament's status. With two engines, `elo_difference` is the first one's lead.
     struct Tournament from |status: v1::TournamentStatus| {
         id: String,
         name: String,
@@ -80,7 +82,7 @@ documents! {
         opponents: Vec<Encounters> = all(&standing.opponents),
     }
 
-    /// What put an engine behind `winner`, with which it was level: Elo, extra games or seeding.
+    /// The tie-break that ranked an engine behind `winner`: Elo, extra games or seeding.
     struct TieBreak from |tie: v1::TieBreak| {
         winner: String,
         rule: String = tie.rule().word().into(),
@@ -119,7 +121,7 @@ documents! {
         score_high: Option<f64>,
     }
 
-    /// What playability is made of, each from 0 to 1.
+    /// The parts of playability, each from 0 to 1.
     struct Parts from |parts: v1::PlayabilityParts| {
         balance: f64,
         decisiveness: f64,
@@ -138,7 +140,7 @@ documents! {
         elo_error: f64,
     }
 
-    /// What is known of the workers of one name. `flagged` says why its results stand apart.
+    /// The totals of all workers of one name. `flagged` says why their results are outliers.
     struct Worker from |worker: v1::WorkerStatus| {
         name: String,
         connected: bool,
@@ -156,8 +158,8 @@ documents! {
     }
 }
 
-/// A sequential test. `verdict` is H0, H1 or continue; `pairs` gave the candidate 0 to 2 points, and
-/// `elo` is its lead.
+/// An SPRT. `verdict` is H0, H1 or continue; `pairs` counts the pairs that gave the candidate 0 to
+/// 2 points, and `elo` is the candidate's lead.
 #[derive(Serialize, ToSchema)]
 pub struct Sprt {
     llr: f64,
@@ -189,10 +191,31 @@ impl Sprt {
 /// One page of a list.
 #[derive(Serialize, ToSchema)]
 pub struct List<T> {
-    /// It may hold fewer than the limit, although more follow.
+    /// The page's items. There may be fewer than the limit even if more pages follow.
     pub items: Vec<T>,
-    /// To be given as `after` for the next page; null on the last.
+    /// The value to pass as `after` for the next page; null on the last page.
     pub next: Option<String>,
+}
+
+impl<T> List<T> {
+    /// Makes a list that has no further page.
+    pub fn whole(items: Vec<T>) -> Self {
+        Self { items, next: None }
+    }
+}
+
+/// Describes a new game with people, with each person's link. `site` goes before each link's path.
+pub fn started_game(started: &v1::StartPlayResponse, site: &str) -> Value {
+    let invitations = started.invitations.iter().map(|invitation| {
+        let link = invitation_link(site, &started.id, invitation);
+        json!({"person": invitation.person, "seats": invitation.seats, "link": link})
+    });
+    json!({"id": started.id, "invitations": Value::from_iter(invitations)})
+}
+
+/// Returns the address at which an invited person plays the game `id`.
+pub fn invitation_link(site: &str, id: &str, invitation: &v1::Invitation) -> String {
+    format!("{site}/play/{id}?secret={}", invitation.secret)
 }
 
 /// Why a request was refused.
@@ -201,12 +224,12 @@ pub(crate) struct Problem {
     pub error: String,
 }
 
-/// The document of each of some messages.
+/// Converts each protobuf message to its JSON type.
 pub fn all<'a, M, D: From<&'a M>>(messages: &'a [M]) -> Vec<D> {
     messages.iter().map(Into::into).collect()
 }
 
-/// In RFC 3339, to the second.
+/// Formats a Unix time as RFC 3339, to the second.
 pub fn time(milliseconds: i64) -> String {
     format!("{:.0}", Timestamp::from_millisecond(milliseconds).unwrap_or_default())
 }

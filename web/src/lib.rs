@@ -1,51 +1,55 @@
 //! Rookery's dashboard and JSON API.
 //!
-//! It knows the arbiter only by its gRPC services, which it calls in the process with each
-//! visitor's own token. So it can show and do nothing that a client could not.
+//! This crate reaches the arbiter only through its gRPC services, which it calls in the process
+//! with each visitor's own token. So the dashboard can show and do nothing that a client could not.
 
 mod api;
 mod assets;
 mod backend;
+mod cache;
 pub mod documents;
-mod failure;
+mod error;
 mod pages;
 mod query_keys;
-mod recent;
 mod replay;
 mod widgets;
+pub mod wording;
 
-use axum::{
-    Router,
-    http::{HeaderName, HeaderValue, header},
-    middleware::{from_fn, map_response},
-    response::Response,
-    routing::{MethodRouter, get, post},
-};
-use backend::Site;
-pub use backend::Survey;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::{HeaderName, HeaderValue, header};
+use axum::middleware::{from_fn, map_response};
+use axum::response::Response;
+use axum::routing::{MethodRouter, get, post};
+
+use backend::SharedState;
 use pages::{configurations, editor, engines, games, live, play, tournament, tournaments, workers};
 
-/// Nothing is fetched from outside, and no text can become a script.
+pub use backend::SurveyBuilder;
+
+/// Headers that stop pages from loading outside resources or running injected scripts.
 const HEADERS: [(HeaderName, &str); 3] = [
     (
         header::CONTENT_SECURITY_POLICY,
         "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     ),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    // A link to a seat holds its secret.
+    // A player's link holds a secret, which must not leak through `Referer`.
     (header::REFERRER_POLICY, "no-referrer"),
 ];
 
-/// Each path, with the query keys that it reads.
-fn routes() -> Vec<(&'static str, &'static [&'static str], MethodRouter<Site>)> {
+/// A path, the query keys that it accepts, and its handler.
+type Route = (&'static str, &'static [&'static str], MethodRouter<Arc<SharedState>>);
+
+fn routes() -> Vec<Route> {
+    const GAMES: &[&str] = &["engine", "configuration", "termination", "after"];
+    const API_GAMES: &[&str] = &["engine", "configuration", "termination", "limit", "after"];
+    const API_RATINGS: &[&str] = &["signature", "tournament", "limit", "after"];
     vec![
         ("/", &["after"], get(tournaments::page)),
         ("/tournaments/{id}", &["after"], get(tournament::page)),
-        (
-            "/tournaments/{id}/games",
-            &["engine", "configuration", "termination", "after"],
-            get(games::list),
-        ),
+        ("/tournaments/{id}/games", GAMES, get(games::list)),
         ("/tournaments/{id}/games/{number}", &[], get(games::one)),
         ("/tournaments/{id}/live", &["job"], get(live::page)),
         ("/tournaments/{id}/live/events", &["job"], get(live::events)),
@@ -65,47 +69,34 @@ fn routes() -> Vec<(&'static str, &'static [&'static str], MethodRouter<Site>)> 
         ("/api/v1/openapi.json", &[], get(api::openapi)),
         ("/api/v1/tournaments", &["limit", "after"], get(api::tournaments)),
         ("/api/v1/tournaments/{id}", &[], get(api::tournament)),
-        (
-            "/api/v1/tournaments/{id}/games",
-            &["engine", "configuration", "termination", "limit", "after"],
-            get(api::games),
-        ),
+        ("/api/v1/tournaments/{id}/games", API_GAMES, get(api::games)),
         ("/api/v1/tournaments/{id}/export/{format}", &[], get(api::export)),
-        ("/api/v1/ratings", &["signature", "tournament", "limit", "after"], get(api::ratings)),
+        ("/api/v1/ratings", API_RATINGS, get(api::ratings)),
         ("/api/v1/ratings/{engine}/history", &["limit", "after"], get(api::history)),
-        (
-            "/api/v1/configurations",
-            &["signature", "tournament", "limit", "after"],
-            get(api::configurations),
-        ),
+        ("/api/v1/configurations", API_RATINGS, get(api::configurations)),
         ("/api/v1/workers", &["limit", "after"], get(api::workers)),
     ]
 }
 
-/// The path of every route.
+/// Returns the path of every route.
 pub fn paths() -> impl Iterator<Item = &'static str> {
     routes().into_iter().map(|(path, ..)| path)
 }
 
-/// The pages and the API of the arbiter whose gRPC `services` these are.
+/// Returns the router for the pages and the API, given the arbiter's gRPC `services`.
 ///
-/// `bots` are the built-in ones that a person may play, the usual opponent first.
-pub fn router(services: Router, survey: Survey, bots: Vec<&'static str>) -> Router {
-    let add = |router: Router<Site>, (path, keys, handler): (_, _, MethodRouter<Site>)| {
-        router.route(
-            path,
-            handler
-                .route_layer(from_fn(move |request, next| query_keys::check(keys, request, next))),
-        )
-    };
-    routes()
-        .into_iter()
-        .fold(Router::new(), add)
-        .layer(map_response(guard))
-        .with_state(Site::new(services, survey, bots))
+/// `bots` names the built-in bots that a person may play, with the default opponent first.
+pub fn router(services: Router, survey: SurveyBuilder, bots: Vec<&'static str>) -> Router {
+    let mut router = Router::new();
+    for (path, keys, handler) in routes() {
+        let check = from_fn(move |request, next| query_keys::check(keys, request, next));
+        router = router.route(path, handler.route_layer(check));
+    }
+    let shared = Arc::new(SharedState::new(services, survey, bots));
+    router.layer(map_response(add_security_headers)).with_state(shared)
 }
 
-async fn guard(mut response: Response) -> Response {
+async fn add_security_headers(mut response: Response) -> Response {
     response
         .headers_mut()
         .extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));

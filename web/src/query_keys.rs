@@ -1,22 +1,20 @@
 //! Refusing a query key that a route does not read. A misspelt filter must not pass for no filter.
 
-use axum::{
-    extract::{Query, Request},
-    middleware::Next,
-    response::{IntoResponse, Response},
-};
+use axum::extract::{Query, Request};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
 use tonic::Status;
 
-use crate::failure::{ApiFailure, PageFailure};
+use crate::error::{ApiError, PageError};
 
-/// Mail and social sites add these to any link.
+/// The prefixes of query keys that mail and social sites add to links. Pages ignore these keys.
 const TRACKING_KEYS: [&str; 3] = ["utm_", "fbclid", "gclid"];
 
 pub async fn check(known: &'static [&'static str], request: Request, next: Next) -> Response {
     let is_api = request.uri().path().starts_with("/api/") || !request.method().is_safe();
     let is_tracking =
         |key: &str| !is_api && TRACKING_KEYS.iter().any(|start| key.starts_with(start));
-    // A query that cannot be read is left to the route, which says why.
+    // A malformed query is left to the route's handler, which reports the error.
     let Query(pairs) =
         Query::<Vec<(String, String)>>::try_from_uri(request.uri()).unwrap_or_default();
     let Some((key, _)) =
@@ -29,7 +27,7 @@ pub async fn check(known: &'static [&'static str], request: Request, next: Next)
         "there is no query key `{key:.64}` here; this address takes {takes}"
     ));
     match is_api {
-        true => ApiFailure::from(refusal).into_response(),
-        false => PageFailure::from(refusal).into_response(),
+        true => ApiError::from(refusal).into_response(),
+        false => PageError::from(refusal).into_response(),
     }
 }

@@ -1,8 +1,8 @@
-//! A game as the viewer's script takes it: the start, and what each move changes.
+//! A game in the JSON that `viewer.js` reads: the start position, and what each move changes.
 
 use std::collections::BTreeMap;
 
-use rookery_proto::v1::{self, thought::Score};
+use rookery_proto::{v1, v1::thought::Score};
 use rookery_rules::{Configuration, Game, Move, Position, Seat, Square};
 use rookery_tournament::{Fault, Step};
 use serde::Serialize;
@@ -14,7 +14,7 @@ use crate::backend::Backend;
 type Placement = BTreeMap<String, String>;
 
 #[derive(Serialize)]
-pub struct Terrain {
+pub struct BoardLayout {
     width: usize,
     height: usize,
     walls: Vec<String>,
@@ -22,7 +22,7 @@ pub struct Terrain {
     pieces: Placement,
 }
 
-impl Terrain {
+impl BoardLayout {
     pub fn of(position: &Position) -> Self {
         let board = position.configuration();
         let squares = |is_wanted: fn(&Configuration, Square) -> bool| {
@@ -51,45 +51,45 @@ pub struct Replay {
     index: u64,
     configuration: String,
     players: Vec<String>,
-    /// By seat, from 0.
+    /// The team of each seat, numbered from 0.
     teams: Vec<usize>,
-    board: Terrain,
-    steps: Vec<ShownStep>,
+    board: BoardLayout,
+    steps: Vec<ReplayStep>,
     /// The seat to move, unless the game is over.
     turn: Option<usize>,
-    /// Its moves, for those who may make them.
+    /// The legal moves, if the visitor plays the seat to move.
     legal: Vec<String>,
     termination: String,
     places: Vec<u32>,
-    forfeits: Vec<Forfeit>,
+    forfeits: Vec<ReplayForfeit>,
 }
 
-#[derive(Serialize)]
-struct ShownStep {
+#[derive(Default, Serialize)]
+struct ReplayStep {
     seat: usize,
     /// The move, or the reason for a forfeit.
     text: String,
     /// The move's two squares.
     squares: Vec<String>,
-    /// What now stands on each square that has changed.
+    /// The new content of each square that has changed.
     changes: BTreeMap<String, Option<String>>,
-    /// In pawns, from the mover's side.
+    /// The score in pawns, from the mover's point of view.
     score: Option<f64>,
     mate: Option<i32>,
     depth: Option<u32>,
-    /// None in the opening.
+    /// The thinking time, or `None` for a move of the opening.
     time_ms: Option<u32>,
 }
 
 #[derive(Serialize)]
-struct Forfeit {
+struct ReplayForfeit {
     seat: u32,
     reason: String,
     detail: String,
 }
 
 impl Replay {
-    /// A game in progress is only a worker's word, so it is shown as far as it is legal.
+    /// Replays a game. A game in progress is not verified yet, so it is shown only as far as it is legal.
     pub fn new(
         backend: &Backend,
         message: v1::Game,
@@ -100,7 +100,7 @@ impl Replay {
             board.position(&message.fen).map_err(|cause| Status::internal(cause.to_string()))?;
         let v1::Transcript { moves, thoughts, faults, termination, places, .. } =
             message.transcript.unwrap_or_default();
-        let (terrain, mut game, mut steps) = (Terrain::of(&start), Game::new(start), Vec::new());
+        let (layout, mut game, mut steps) = (BoardLayout::of(&start), Game::new(start), Vec::new());
         let opening = moves.len().saturating_sub(thoughts.len());
         let moves: Vec<_> = moves.iter().map_while(|text| text.parse().ok()).collect();
         let known: Vec<_> = faults.iter().cloned().flat_map(Fault::try_from).collect();
@@ -111,83 +111,67 @@ impl Replay {
             }
             let thought = ply.checked_sub(opening).and_then(|at| thoughts.get(at));
             steps.push(match step {
-                Step::Move(_) => shown_move(&before, game.moves()[ply], game.position(), thought),
-                Step::Forfeit(fault) => shown_forfeit(&before, fault, &game),
+                Step::Move(_) => move_step(&before, game.moves()[ply], game.position(), thought),
+                Step::Forfeit(fault) => forfeit_step(&before, fault, &game),
             });
         }
         let turn = Some(game.turn().number())
             .filter(|_| termination.is_empty() && game.outcome().is_none());
         let may_move = turn.is_some_and(|seat| with_moves_of.contains(&(seat as u32)));
         let legal = if may_move { game.position().legal_moves() } else { Vec::new() };
+        let seats = (1..=board.seats()).filter_map(Seat::new);
+        let forfeit =
+            |v1::Fault { seat, reason, detail, .. }| ReplayForfeit { seat, reason, detail };
         Ok(Self {
             index: message.index,
             configuration: board.name().to_owned(),
             players: message.engines,
-            teams: (1..=board.seats())
-                .filter_map(Seat::new)
-                .map(|seat| board.team_of(seat))
-                .collect(),
-            board: terrain,
+            teams: seats.map(|seat| board.team_of(seat)).collect(),
+            board: layout,
             steps,
             turn,
             legal: legal.iter().map(ToString::to_string).collect(),
             termination,
             places,
-            forfeits: faults
-                .into_iter()
-                .map(|fault| Forfeit {
-                    seat: fault.seat,
-                    reason: fault.reason,
-                    detail: fault.detail,
-                })
-                .collect(),
+            forfeits: faults.into_iter().map(forfeit).collect(),
         })
     }
 }
 
-fn shown_move(
+fn move_step(
     before: &Position,
     played: Move,
     after: &Position,
     thought: Option<&v1::Thought>,
-) -> ShownStep {
+) -> ReplayStep {
     let (score, mate) = match thought.and_then(|thought| thought.score) {
         Some(Score::Centipawns(centipawns)) => (Some(f64::from(centipawns) / 100.0), None),
         Some(Score::Mate(moves)) => (None, Some(moves)),
         None => (None, None),
     };
-    ShownStep {
+    ReplayStep {
         squares: vec![played.from().to_string(), played.to().to_string()],
         score,
         mate,
         depth: thought.and_then(|thought| thought.depth),
         time_ms: thought.map(|thought| thought.time_ms),
-        ..ShownStep::between(before, after, before.turn(), before.san(played))
+        ..ReplayStep::between(before, after, before.turn(), before.san(played))
     }
 }
 
-fn shown_forfeit(before: &Position, fault: &Fault, game: &Game) -> ShownStep {
-    // The last position is of more interest with the loser's pieces on it.
+fn forfeit_step(before: &Position, fault: &Fault, game: &Game) -> ReplayStep {
+    // If the forfeit ends the game, keep the loser's pieces in the final position.
     let after = if game.outcome().is_some() { before } else { game.position() };
-    ShownStep::between(before, after, fault.forfeit.seat, fault.forfeit.reason.name().into())
+    ReplayStep::between(before, after, fault.forfeit.seat, fault.forfeit.reason.name().into())
 }
 
-impl ShownStep {
+impl ReplayStep {
     fn between(before: &Position, after: &Position, seat: Seat, text: String) -> Self {
         let squares = before.pieces().chain(after.pieces()).map(|(square, _)| square);
         let changed = squares.filter(|&square| before.piece_at(square) != after.piece_at(square));
         let changes = changed.map(|square| {
             (square.to_string(), after.piece_at(square).map(|piece| piece.to_string()))
         });
-        Self {
-            seat: seat.number(),
-            text,
-            squares: Vec::new(),
-            changes: changes.collect(),
-            score: None,
-            mate: None,
-            depth: None,
-            time_ms: None,
-        }
+        Self { seat: seat.number(), text, changes: changes.collect(), ..Self::default() }
     }
 }

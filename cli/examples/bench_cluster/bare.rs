@@ -1,4 +1,4 @@
-//! The least that an arbiter must do: replay each game, and insert it durably.
+//! The baseline: the least that an arbiter must do, which is to replay each game, and insert it durably.
 
 use std::time::Instant;
 

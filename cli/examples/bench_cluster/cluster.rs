@@ -1,12 +1,10 @@
 //! A real Redis and a real arbiter, with one long round-robin.
 
-use std::{
-    fs,
-    net::TcpListener,
-    path::Path,
-    process::{Child, Command, Stdio},
-    time::Duration,
-};
+use std::fs;
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use rookery_client::Client;
 use tempfile::TempDir;
@@ -71,7 +69,7 @@ impl Cluster {
         Ok(cluster)
     }
 
-    /// Each has a connection of its own.
+    /// Returns a client with a connection of its own.
     pub fn client(&self) -> Result<Client> {
         let token = fs::read_to_string(self.folder.path().join("tokens/admin"))?;
         Ok(Client::new(&self.address, Some(&token))?)
@@ -86,7 +84,7 @@ impl Cluster {
         Ok(number_after(&tell_redis(&self.redis_port, &["info", "memory"])?, "used_memory:")? / 1e6)
     }
 
-    /// The store, with its write-ahead log.
+    /// Returns the size of the store, with its write-ahead log.
     pub fn store_bytes(&self) -> Result<u64> {
         let size = |name| Ok(fs::metadata(self.folder.path().join(name))?.len());
         ["rookery.db", "rookery.db-wal"].into_iter().map(size).sum()

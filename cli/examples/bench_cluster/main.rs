@@ -6,20 +6,18 @@ mod games;
 mod slots;
 mod spectators;
 
-use std::{
-    error::Error,
-    path::PathBuf,
-    process::ExitCode,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use clap::Parser;
 use rookery_tournament::Transcript;
 
 use crate::{cluster::Cluster, slots::Slots, spectators::Spectators};
 
-/// Stored before any timing, so that every slot is at work.
+/// How many games are stored before any timing, so that every slot is at work.
 const WARM_UP: u64 = 20_000;
 /// How many games one timing covers.
 const STRETCH: u64 = 30_000;

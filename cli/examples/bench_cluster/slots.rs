@@ -1,18 +1,15 @@
 //! Workers whose games take no time. A slot asks for a job as soon as its last is acknowledged.
 
-use std::{
-    collections::HashMap,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
-    },
-    time::{Duration, Instant},
-};
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::{Duration, Instant};
 
 use rookery_client::Client;
-use rookery_proto::v1::{
-    self, Disposition, work_request::Message as Say, work_response::Message as Heard,
-};
+use rookery_proto::v1::work_request::Message as Say;
+use rookery_proto::v1::work_response::Message as Heard;
+use rookery_proto::v1::{self, Disposition};
 use rookery_rules::Configuration;
 use rookery_tournament::Transcript;
 use tokio::{sync::mpsc, task::JoinSet, time};
@@ -20,17 +17,17 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use crate::{Result, cluster::Cluster, games};
 
-/// As a real worker's, under the default lease.
+/// The interval of a real worker's heartbeats, under the default lease.
 const HEARTBEAT: Duration = Duration::from_millis(3_750);
 
 const GLIMPSE: Duration = Duration::from_millis(250);
 
 pub struct Slots {
-    shared: Arc<Shared>,
+    shared: Arc<SlotState>,
     workers: JoinSet<Result<()>>,
 }
 
-struct Shared {
+struct SlotState {
     chess: Configuration,
     /// The games of the first indexes.
     ready_made: Arc<[Transcript]>,
@@ -46,7 +43,7 @@ impl Slots {
         slots_each: u32,
         ready_made: Arc<[Transcript]>,
     ) -> Result<Self> {
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(SlotState {
             chess: games::chess()?,
             ready_made,
             reported: 0.into(),
@@ -61,7 +58,7 @@ impl Slots {
         self.shared.stored.load(Relaxed)
     }
 
-    /// Games acknowledged in a second, over `count` of them once `after` are.
+    /// Returns the games acknowledged per second, over the `count` games that follow the first `after`.
     pub async fn rate(&mut self, after: u64, count: u64) -> Result<f64> {
         self.until(|slots| slots.stored() >= after).await?;
         let (started, first) = (Instant::now(), self.stored());
@@ -88,7 +85,7 @@ impl Slots {
     }
 }
 
-async fn work(client: Client, number: u32, slots: u32, shared: Arc<Shared>) -> Result<()> {
+async fn work(client: Client, number: u32, slots: u32, shared: Arc<SlotState>) -> Result<()> {
     let (requests, queued) = mpsc::channel(4 * slots as usize + 8);
     let say = async |message| requests.send(v1::WorkRequest { message: Some(message) }).await;
     let builtins = rookery_lab::builtins().iter().map(Into::into).collect();

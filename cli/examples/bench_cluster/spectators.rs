@@ -2,19 +2,17 @@
 
 use std::time::Duration;
 
-use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy, sink},
-    net::TcpStream,
-    task::JoinSet,
-    time,
-};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy, sink};
+use tokio::net::TcpStream;
+use tokio::task::JoinSet;
+use tokio::time;
 
 use crate::{Result, cluster::Cluster};
 
-/// As the pages' script.
+/// The interval at which the pages' script refreshes a page.
 const REFRESH: Duration = Duration::from_secs(2);
 
-/// They leave when this is dropped.
+/// The simulated browsers, which disconnect when this is dropped.
 pub struct Spectators(JoinSet<Result<()>>);
 
 impl Spectators {
@@ -32,7 +30,7 @@ impl Spectators {
         Self(all)
     }
 
-    /// Fails if any has been turned away.
+    /// Fails if the arbiter has refused any spectator.
     pub fn check(mut self) -> Result<()> {
         self.0
             .try_join_next()
@@ -40,7 +38,7 @@ impl Spectators {
     }
 }
 
-/// Reads up to the body, and gives its length if that is known.
+/// Reads up to the body, and returns its length if that is known.
 async fn get(stream: &mut BufReader<TcpStream>, path: &str) -> Result<u64> {
     stream.write_all(format!("GET {path} HTTP/1.1\r\nHost: arbiter\r\n\r\n").as_bytes()).await?;
     let mut head = String::new();

@@ -2,12 +2,10 @@
 
 use std::{path::Path, time::Duration};
 
-use crate::{
-    MATCH, Result,
-    engine::Engine,
-    runners::Runner,
-    usage::{self, Usage},
-};
+use crate::engine::Engine;
+use crate::runners::Runner;
+use crate::usage::{self, Usage};
+use crate::{MATCH, Result};
 
 const GAMES: usize = 100_000;
 const ROWS: usize = 10;

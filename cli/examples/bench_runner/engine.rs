@@ -1,21 +1,19 @@
 //! An engine that answers at once, with the next move of one fixed game.
 
-use std::{
-    env,
-    io::{self, BufRead, Write},
-};
+use std::env;
+use std::io::{self, BufRead, Write};
 
 use rookery_rules::{Configuration, Game};
 
 use crate::Result;
 
 pub const PLIES: usize = 131;
-/// How much of the game to come it gives as its principal variation, which runners check.
+/// How many of the coming moves the engine gives as its principal variation, which runners check.
 const PV_PLIES: usize = 4;
 /// What the engine's one argument starts with.
 pub const PREFIX: &str = "game:";
 
-/// How to start it: this program, with the game as its argument.
+/// The command that starts the engine: this program, with the game as its argument.
 pub struct Engine {
     pub program: String,
     pub game: String,

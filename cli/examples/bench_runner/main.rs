@@ -7,22 +7,18 @@ mod pipes;
 mod runners;
 mod usage;
 
-use std::{
-    env,
-    error::Error,
-    path::{self, PathBuf},
-    process::ExitCode,
-};
+use std::env;
+use std::error::Error;
+use std::path::{self, PathBuf};
+use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::{
-    engine::{Engine, PLIES},
-    runners::{Dialect, Runner},
-};
+use crate::engine::{Engine, PLIES};
+use crate::runners::{Runner, RunnerKind};
 
 const GAMES: usize = 1_000;
-const MATCH: Dialect = Dialect::Fastchess(&["match"]);
+const MATCH: RunnerKind = RunnerKind::Fastchess(&["match"]);
 /// The most that `rookery run` may take, as a multiple of bare pipes.
 const LIMIT: f64 = 2.0;
 /// The most that the sandbox may add to a move, in exchanges over bare pipes.
@@ -55,11 +51,11 @@ fn absolute(text: &str) -> std::io::Result<PathBuf> {
     path::absolute(text)
 }
 
-/// Something to time.
+/// A row of the results table: one runner to time.
 struct Row<'a> {
     name: &'static str,
     concurrency: usize,
-    /// How many times as long as `rookery match` it must take.
+    /// How many times as long as `rookery match` this runner must take.
     least: Option<f64>,
     time: Box<dyn Fn() -> Result<f64> + 'a>,
     seconds: Vec<f64>,
@@ -94,17 +90,17 @@ fn rows<'a>(arguments: &'a Arguments, engine: &'a Engine) -> Vec<Row<'a>> {
         ),
     ];
     let runners = [
-        ("rookery run", Some(&arguments.rookery), Dialect::Run(""), None),
-        ("rookery run --sandbox", Some(&arguments.rookery), Dialect::Run("--sandbox"), None),
+        ("rookery run", Some(&arguments.rookery), RunnerKind::Run(""), None),
+        ("rookery run --sandbox", Some(&arguments.rookery), RunnerKind::Run("--sandbox"), None),
         ("rookery match", Some(&arguments.rookery), MATCH, None),
-        ("fastchess", arguments.fastchess.as_ref(), Dialect::Fastchess(&[]), Some(3.0)),
+        ("fastchess", arguments.fastchess.as_ref(), RunnerKind::Fastchess(&[]), Some(3.0)),
         (
             "fastchess -use-affinity",
             arguments.fastchess.as_ref(),
-            Dialect::Fastchess(&["-use-affinity"]),
+            RunnerKind::Fastchess(&["-use-affinity"]),
             None,
         ),
-        ("c-chess-cli", arguments.c_chess_cli.as_ref(), Dialect::CChessCli, Some(1.5)),
+        ("c-chess-cli", arguments.c_chess_cli.as_ref(), RunnerKind::CChessCli, Some(1.5)),
     ];
     for concurrency in [1, 2] {
         rows.extend(runners.iter().filter_map(|&(name, program, dialect, least)| {

@@ -1,21 +1,17 @@
-//! The least that any runner could do.
+//! The baseline: the least that any runner could do.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    process::{Child, ChildStdin, ChildStdout, Command, Stdio},
-    thread,
-    time::Instant,
-};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::thread;
+use std::time::Instant;
 
-use crate::{
-    GAMES, Result,
-    engine::{Engine, PLIES},
-};
+use crate::engine::{Engine, PLIES};
+use crate::{GAMES, Result};
 
 /// The same lines with blocking reads, and no referee, clock or record.
 pub fn bare_pipes(engine: &Engine) -> Result<f64> {
     let began = Instant::now();
-    let mut engines = [Piped::start(engine)?, Piped::start(engine)?];
+    let mut engines = [PipedEngine::start(engine)?, PipedEngine::start(engine)?];
     let mut request = Vec::new();
     for game in 0..GAMES {
         for engine in &mut engines {
@@ -34,7 +30,7 @@ pub fn bare_pipes(engine: &Engine) -> Result<f64> {
             request.extend_from_slice(played);
         }
     }
-    for Piped { mut child, input, .. } in engines {
+    for PipedEngine { mut child, input, .. } in engines {
         drop(input);
         child.wait()?;
     }
@@ -55,14 +51,14 @@ pub fn on_one_core(work: impl FnOnce() -> Result<f64> + Send) -> Result<f64> {
     thread::scope(|scope| scope.spawn(held).join()).map_err(|_| "the measuring thread panicked")?
 }
 
-struct Piped {
+struct PipedEngine {
     child: Child,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     line: Vec<u8>,
 }
 
-impl Piped {
+impl PipedEngine {
     fn start(engine: &Engine) -> Result<Self> {
         let mut child = Command::new(&engine.program)
             .arg(&engine.game)
@@ -76,7 +72,7 @@ impl Piped {
         Ok(engine)
     }
 
-    /// Gives the rest of the first line that starts with `answer`.
+    /// Returns the rest of the first line that starts with `answer`.
     fn ask(&mut self, request: &[u8], answer: &[u8]) -> Result<&[u8]> {
         self.input.write_all(request)?;
         loop {

@@ -1,21 +1,17 @@
 //! Each runner's command for the same games, written to PGN.
 
-use std::{
-    fs,
-    path::Path,
-    process::{Command, Stdio},
-    time::Instant,
-};
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
 
-use crate::{
-    Result,
-    engine::{Engine, PLIES},
-};
+use crate::Result;
+use crate::engine::{Engine, PLIES};
 
 const PGN: &str = "games.pgn";
 
 #[derive(Clone, Copy)]
-pub enum Dialect {
+pub enum RunnerKind {
     /// `rookery run`, with these flags.
     Run(&'static str),
     /// `rookery match` and fastchess, each with these words first.
@@ -25,7 +21,7 @@ pub enum Dialect {
 
 pub struct Runner<'a> {
     pub program: &'a Path,
-    pub dialect: Dialect,
+    pub dialect: RunnerKind,
     pub concurrency: usize,
     pub games: usize,
 }
@@ -63,7 +59,7 @@ impl Runner<'_> {
         let (concurrency, rounds) = (self.concurrency, self.games / 2);
         let mut command = Command::new(self.program);
         let rest = match self.dialect {
-            Dialect::Run(flags) => {
+            RunnerKind::Run(flags) => {
                 let engine = |name| {
                     format!("[[engines]]\nname = '{name}'\ncommand = ['{program}', '{game}']\n")
                 };
@@ -73,7 +69,7 @@ impl Runner<'_> {
                 fs::write(folder.join("bench.toml"), top + &engine('a') + &engine('b'))?;
                 format!("run bench.toml --concurrency {concurrency} --pgn {PGN} {flags}")
             }
-            Dialect::Fastchess(first) => {
+            RunnerKind::Fastchess(first) => {
                 command
                     .args(first)
                     .arg("-each")
@@ -82,7 +78,7 @@ impl Runner<'_> {
                     "tc=10+0.1 -engine name=a -engine name=b -rounds {rounds} -concurrency {concurrency} -pgnout file={PGN}"
                 )
             }
-            Dialect::CChessCli => {
+            RunnerKind::CChessCli => {
                 command.arg("-each").arg(format!("cmd={program} {game}"));
                 format!(
                     "tc=10+0.1 -engine name=a -engine name=b -games {} -concurrency {concurrency} -pgn {PGN}",

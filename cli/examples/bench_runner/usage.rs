@@ -1,4 +1,4 @@
-//! What a process holds while it runs.
+//! The memory and open files of a running process.
 
 use std::{fs, process::Child, thread, time::Duration};
 

@@ -3,18 +3,19 @@
 use std::fmt;
 
 use rookery_rules::{Configuration, Seat, Variant};
+use rookery_web::wording::seat_name;
 use serde::Serialize;
 use serde_json::json;
 
 use super::diagram::{Diagram, wants_colour};
-use crate::failure::Failure;
+use crate::error::Result;
 use crate::output::{self, Output};
 
-/// Enough of a signature to tell boards apart by eye.
+/// How many digits of a signature `board list` prints.
 const SHORT_SIGNATURE: usize = 12;
 
 #[derive(Serialize)]
-struct Summary<'a> {
+struct BoardSummary<'a> {
     name: &'a str,
     signature: &'a str,
     width: usize,
@@ -23,9 +24,9 @@ struct Summary<'a> {
     rules: &'static str,
 }
 
-impl Summary<'_> {
-    fn of(configuration: &Configuration) -> Summary<'_> {
-        Summary {
+impl BoardSummary<'_> {
+    fn of(configuration: &Configuration) -> BoardSummary<'_> {
+        BoardSummary {
             name: configuration.name(),
             signature: configuration.signature(),
             width: configuration.width(),
@@ -36,16 +37,16 @@ impl Summary<'_> {
     }
 }
 
-impl fmt::Display for Summary<'_> {
+impl fmt::Display for BoardSummary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Summary { name, signature, width, height, seats, rules } = self;
+        let BoardSummary { name, signature, width, height, seats, rules } = self;
         write!(f, "{name}: {rules}, {width}x{height}, {seats} seats\nsignature: {signature}")
     }
 }
 
-/// The keys of the board file, and what follows from them.
+/// The JSON of `board show`: the board file's keys, and the values derived from them.
 #[derive(Serialize)]
-struct Shown<'a> {
+struct BoardDetails<'a> {
     #[serde(flatten)]
     configuration: &'a Configuration,
     signature: &'a str,
@@ -55,53 +56,56 @@ struct Shown<'a> {
     fen: String,
 }
 
-pub fn list(out: Output) -> Result<(), Failure> {
+pub fn list(out: Output) -> Result<()> {
     let all: Vec<_> = Configuration::builtin_names().filter_map(Configuration::builtin).collect();
-    let summaries: Vec<Summary> = all.iter().map(Summary::of).collect();
+    let summaries: Vec<BoardSummary> = all.iter().map(BoardSummary::of).collect();
     if out.json {
         return out.json(&json!({ "configurations": summaries }));
     }
     let mut table = output::table(["Name", "Rules", "Size", "Seats", "Signature"]);
-    for Summary { name, signature, width, height, seats, rules } in summaries {
+    for BoardSummary { name, signature, width, height, seats, rules } in summaries {
         let (size, seats) = (format!("{width}x{height}"), seats.to_string());
         table.add_row([name, rules, &size, &seats, &signature[..SHORT_SIGNATURE]]);
     }
     out.text(table)
 }
 
-pub fn check(configuration: &Configuration, out: Output) -> Result<(), Failure> {
-    let summary = Summary::of(configuration);
+pub fn check(configuration: &Configuration, out: Output) -> Result<()> {
+    let summary = BoardSummary::of(configuration);
     if out.json { out.json(&summary) } else { out.text(summary) }
 }
 
-pub fn show_svg(configuration: &Configuration, out: Output) -> Result<(), Failure> {
+pub fn show_svg(configuration: &Configuration, out: Output) -> Result<()> {
     let svg = configuration.start().svg();
     if out.json { out.json(&json!({ "svg": svg })) } else { out.text(svg) }
 }
 
-pub fn show(configuration: &Configuration, out: Output) -> Result<(), Failure> {
-    let (summary, fen) = (Summary::of(configuration), configuration.start().fen());
+pub fn show(configuration: &Configuration, out: Output) -> Result<()> {
+    let (summary, fen) = (BoardSummary::of(configuration), configuration.start().fen());
     if out.json {
-        let Summary { signature, width, height, seats, .. } = summary;
-        return out.json(&Shown { configuration, signature, width, height, seats, fen });
+        let BoardSummary { signature, width, height, seats, .. } = summary;
+        return out.json(&BoardDetails { configuration, signature, width, height, seats, fen });
     }
     let diagram = Diagram { position: configuration.start(), coloured: wants_colour() };
-    let options = Options(configuration);
+    let options = RuleOptions(configuration);
     out.verbatim(format_args!("{diagram}\n"))?;
     out.text(format_args!("{summary}\n{options}fen: {fen}"))
 }
 
-/// What a board file can choose. The chess family has no choices.
-struct Options<'a>(&'a Configuration);
+/// Prints the rule options of an OtherChess board. Other variants have none.
+struct RuleOptions<'a>(&'a Configuration);
 
-impl fmt::Display for Options<'_> {
+impl fmt::Display for RuleOptions<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let configuration = self.0;
         if configuration.variant() != Variant::OtherChess {
             return Ok(());
         }
-        let join =
-            |seats: &[Seat], by| seats.iter().map(Seat::to_string).collect::<Vec<_>>().join(by);
+        let name = |seat: &Seat| match configuration.seats() {
+            2 => seat_name(seat.number(), 2),
+            _ => seat.to_string(),
+        };
+        let join = |seats: &[Seat], by| seats.iter().map(name).collect::<Vec<_>>().join(by);
         let teams: Vec<String> = configuration.teams().iter().map(|team| join(team, "+")).collect();
         writeln!(f, "riders: {}", configuration.riders().name())?;
         writeln!(f, "knights: {}", configuration.knights().name())?;

@@ -1,19 +1,18 @@
-//! A position as text, in colour where that is wanted.
+//! Drawing a position as text, in colour if the terminal takes it.
 
-use std::fmt;
-use std::io::IsTerminal;
+use std::{fmt, io::IsTerminal};
 
 use clap::builder::styling::{Ansi256Color, Style};
 use rookery_rules::{Position, Square};
 
-// Colours of the 256 that terminals share.
+// Indexes into the 256-colour terminal palette.
 const BLACK: Ansi256Color = Ansi256Color(16);
 const WHITE: Ansi256Color = Ansi256Color(231);
 const FLOOR: [Ansi256Color; 2] = [Ansi256Color(108), Ansi256Color(151)];
 const WALL: Ansi256Color = Ansi256Color(240);
 const UPGRADE: Ansi256Color = Ansi256Color(222);
 
-/// Whether stdout takes colours, by the conventions `NO_COLOR` and `CLICOLOR_FORCE`.
+/// Returns true if stdout should get colours, honouring `NO_COLOR` and `CLICOLOR_FORCE`.
 pub fn wants_colour() -> bool {
     let variable = |name| std::env::var_os(name).unwrap_or_default();
     let forced = !matches!(variable("CLICOLOR_FORCE").to_str(), Some("" | "0"));
@@ -21,7 +20,7 @@ pub fn wants_colour() -> bool {
     variable("NO_COLOR").is_empty() && (forced || capable)
 }
 
-/// A position as a board file draws it, with its coordinates. Colour only repeats what the text says.
+/// Prints a position as a board file draws it, with coordinates. Colour adds no information.
 pub struct Diagram {
     pub position: Position,
     pub coloured: bool,

@@ -1,26 +1,22 @@
-//! `board import`: a board file from the JSON of the inventor's program.
+//! `board import`: converting the JSON of the original OtherChess program to a board file.
 
-use std::fmt::Display;
-use std::path::Path;
+use std::{fmt::Display, path::Path};
 
 use rookery_rules::{Configuration, MAX_IMPORT_BYTES};
 use rookery_text::TextError;
 
-use crate::failure::Failure;
-use crate::output::Output;
+use crate::{error::Result, output::Output};
 
-pub fn run(path: &Path, out: Output) -> Result<(), Failure> {
-    let refuse = |cause: &dyn Display| Failure::input(format_args!("{}: {cause}", path.display()));
-    let json =
-        rookery_text::read(path, MAX_IMPORT_BYTES as u64).map_err(
-            |cause| match TextError::within(&cause) {
-                Some(TextError::TooLarge(_)) => {
-                    refuse(&format_args!("at most {} MiB can be imported", MAX_IMPORT_BYTES >> 20))
-                }
-                Some(cause) => refuse(cause),
-                None => refuse(&format_args!("cannot read it: {cause}; check the path")),
-            },
-        )?;
+pub fn run(path: &Path, out: Output) -> Result<()> {
+    let refuse = |cause: &dyn Display| bad_input!("{}: {cause}", path.display());
+    let unreadable = |cause| match TextError::within(&cause) {
+        Some(TextError::TooLarge(_)) => {
+            refuse(&format_args!("at most {} MiB can be imported", MAX_IMPORT_BYTES >> 20))
+        }
+        Some(cause) => refuse(cause),
+        None => refuse(&format_args!("cannot read it: {cause}; check the path")),
+    };
+    let json = rookery_text::read(path, MAX_IMPORT_BYTES as u64).map_err(unreadable)?;
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let configuration =
         Configuration::import(json.as_bytes(), &stem).map_err(|cause| refuse(&cause))?;

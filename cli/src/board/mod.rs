@@ -1,6 +1,5 @@
 //! `rookery board`: looking at boards, and playing, training and searching for them.
 
-mod bench;
 mod describe;
 mod diagram;
 mod import;
@@ -8,6 +7,7 @@ mod moves;
 mod perft;
 mod play;
 mod search;
+mod self_play;
 mod survey;
 mod train;
 
@@ -18,13 +18,13 @@ use clap::{Args, Subcommand};
 use rookery_rules::{Configuration, Position};
 use tracing::Level;
 
-use crate::failure::Failure;
+use crate::error::{Result, bad_input};
 use crate::output::Output;
 use crate::runtime::block_on;
 
-/// Set to anything but `0`, it makes the move generator do without AVX2 and BMI2.
+/// If this variable is set to anything but `0`, moves are generated without AVX2 and BMI2.
 const PORTABLE_VARIABLE: &str = "ROOKERY_PORTABLE";
-/// Far beyond what can be counted, and shallow enough for any thread's stack.
+/// Deeper than any perft can finish, yet shallow enough for any thread's stack.
 const MAX_PERFT_DEPTH: i64 = 64;
 
 #[derive(Subcommand)]
@@ -38,14 +38,14 @@ pub enum BoardCommand {
         A terminal gets colours, unless NO_COLOR is set.")]
     Show {
         #[command(flatten)]
-        named: Named,
+        argument: BoardArgument,
         /// Print an SVG picture of the board instead
         #[arg(long)]
         svg: bool,
     },
     /// Check a board file, and print its signature
     #[command(after_help = "Example:\n  rookery board check boards/mine.toml")]
-    Check(Named),
+    Check(BoardArgument),
     /// Print a board file for a board from the inventor's OtherChess program
     #[command(after_help = "Example:\n  rookery board import saved.json > boards/saved.toml")]
     Import {
@@ -56,7 +56,7 @@ pub enum BoardCommand {
     #[command(after_help = "Example:\n  rookery board moves alltheway --play \"e2e4 e7e5\"")]
     Moves {
         #[command(flatten)]
-        start: Start,
+        start: PositionArguments,
         /// Moves to play first, with spaces between them
         #[arg(long, value_name = "MOVES", allow_hyphen_values = true)]
         play: Option<String>,
@@ -66,8 +66,8 @@ pub enum BoardCommand {
         With ROOKERY_PORTABLE=1, moves are generated without AVX2 and BMI2.")]
     Perft {
         #[command(flatten)]
-        start: Start,
-        /// How many moves long
+        start: PositionArguments,
+        /// The depth, in plies
         #[arg(value_parser = clap::value_parser!(u32).range(..=MAX_PERFT_DEPTH))]
         depth: u32,
         /// Also print the count for each first move
@@ -95,49 +95,52 @@ pub enum BoardCommand {
 }
 
 #[derive(Args)]
-pub struct Named {
+pub struct BoardArgument {
     /// A built-in name, or the path of a board file
     board: String,
 }
 
-impl Named {
-    fn configuration(&self) -> Result<Configuration, Failure> {
-        let loaded =
-            rookery_files::load_board(&self.board, Path::new("")).map_err(Failure::input)?;
-        let portable =
-            std::env::var_os(PORTABLE_VARIABLE).is_some_and(|v| !v.is_empty() && v != "0");
-        Ok(if portable { loaded.portable() } else { loaded })
-    }
+/// Loads a built-in board by name, or a board file by path.
+fn load_configuration(board: &str) -> Result<Configuration> {
+    let loaded = rookery_files::load_board(board, Path::new("")).map_err(bad_input)?;
+    let portable = std::env::var_os(PORTABLE_VARIABLE).is_some_and(|v| !v.is_empty() && v != "0");
+    Ok(if portable { loaded.portable() } else { loaded })
 }
 
 #[derive(Args)]
-pub struct Start {
+pub struct PositionArguments {
     #[command(flatten)]
-    named: Named,
+    argument: BoardArgument,
     /// The position, if not the board's start
     #[arg(long)]
     fen: Option<String>,
 }
 
-impl Start {
-    fn position(&self) -> Result<Position, Failure> {
-        let configuration = self.named.configuration()?;
+impl PositionArguments {
+    fn position(&self) -> Result<Position> {
+        let configuration = load_configuration(&self.argument.board)?;
         let Some(fen) = &self.fen else { return Ok(configuration.start()) };
-        configuration.position(fen).map_err(|error| Failure::input(format!("--fen: {error}")))
+        configuration.position(fen).map_err(|error| bad_input!("--fen: {error}"))
     }
 }
 
-pub fn run(command: BoardCommand, out: Output) -> Result<(), Failure> {
+pub fn run(command: BoardCommand, out: Output) -> Result<()> {
     match command {
         BoardCommand::Survey(arguments) => block_on(Level::WARN, survey::run(arguments, out)),
         BoardCommand::Search(arguments) => block_on(Level::WARN, search::run(arguments, out)),
         BoardCommand::Train(arguments) => block_on(Level::WARN, train::run(arguments, out)),
         BoardCommand::Play(arguments) => block_on(Level::WARN, play::run(arguments, out)),
         BoardCommand::List => describe::list(out),
-        BoardCommand::Show { named, svg: false } => describe::show(&named.configuration()?, out),
-        BoardCommand::Show { named, svg: true } => describe::show_svg(&named.configuration()?, out),
+        BoardCommand::Show { argument, svg: false } => {
+            describe::show(&load_configuration(&argument.board)?, out)
+        }
+        BoardCommand::Show { argument, svg: true } => {
+            describe::show_svg(&load_configuration(&argument.board)?, out)
+        }
         BoardCommand::Import { file } => import::run(&file, out),
-        BoardCommand::Check(named) => describe::check(&named.configuration()?, out),
+        BoardCommand::Check(argument) => {
+            describe::check(&load_configuration(&argument.board)?, out)
+        }
         BoardCommand::Moves { start, play } => {
             moves::run(start.position()?, &play.unwrap_or_default(), out)
         }

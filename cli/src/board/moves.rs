@@ -1,32 +1,36 @@
-//! `board moves`: the referee's view of a position.
+//! `board moves`: a position's legal moves, or how its game has ended.
 
 use std::fmt;
 
 use rookery_rules::{Game, Move, MoveError, Position, Termination};
+use rookery_web::wording::seat_name;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::failure::Failure;
+use crate::error::{CommandError, Result};
 use crate::output::Output;
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct MovesReport<'a> {
     fen: String,
     turn: usize,
+    #[serde(skip)]
+    seats: usize,
     legal: Vec<String>,
     termination: Option<Termination>,
     places: Option<&'a [u8]>,
 }
 
-impl Report<'_> {
-    fn of(game: &Game) -> Report<'_> {
+impl MovesReport<'_> {
+    fn of(game: &Game) -> MovesReport<'_> {
         let outcome = game.outcome();
         // A drawn position may still have moves on the board, but none would be accepted.
         let mut legal = if outcome.is_none() { game.position().legal_moves() } else { Vec::new() };
         legal.sort_unstable();
-        Report {
+        MovesReport {
             fen: game.position().fen(),
             turn: game.turn().number(),
+            seats: game.position().configuration().seats(),
             legal: legal.iter().map(Move::to_string).collect(),
             termination: outcome.map(|outcome| outcome.termination),
             places: outcome.map(|outcome| &outcome.places[..]),
@@ -34,7 +38,7 @@ impl Report<'_> {
     }
 }
 
-impl fmt::Display for Report<'_> {
+impl fmt::Display for MovesReport<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "fen: {}", self.fen)?;
         match self.termination.zip(self.places) {
@@ -42,33 +46,33 @@ impl fmt::Display for Report<'_> {
                 write!(f, "termination: {termination}\nplaces: {places:?}")
             }
             None => {
-                writeln!(f, "turn: seat {}", self.turn)?;
+                writeln!(f, "turn: {}", seat_name(self.turn, self.seats))?;
                 write!(f, "legal ({}): {}", self.legal.len(), self.legal.join(" "))
             }
         }
     }
 }
 
-pub fn run(start: Position, play: &str, out: Output) -> Result<(), Failure> {
+pub fn run(start: Position, play: &str, out: Output) -> Result<()> {
     let mut game = Game::new(start);
     for text in play.split_whitespace() {
         let mv = if game.outcome().is_some() { Err(MoveError::GameOver) } else { text.parse() };
         let Err(reason) = mv.and_then(|mv| game.play(mv)) else { continue };
         if out.json {
             out.json(&json!({ "illegal": text, "reason": reason.to_string() }))?;
-            return Err(Failure::Silent);
+            return Err(CommandError::Silent);
         }
         let (number, fen) = (game.moves().len() + 1, game.position().fen());
         let hint = hint(&game, text, reason).unwrap_or_default();
-        return Err(Failure::running(format!(
+        return Err(failed!(
             "move {number} of --play, {text:?}, is illegal in {fen}: {reason}{hint}"
-        )));
+        ));
     }
-    let report = Report::of(&game);
+    let report = MovesReport::of(&game);
     if out.json { out.json(&report) } else { out.text(report) }
 }
 
-/// How to write the move, where only its spelling is at fault.
+/// Returns a hint on how to write an illegal move, if only its notation is wrong.
 fn hint(game: &Game, text: &str, reason: MoveError) -> Option<String> {
     let position = game.position();
     match reason {

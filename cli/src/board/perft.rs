@@ -1,13 +1,13 @@
 //! `board perft`: counting move sequences.
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use rookery_rules::{Move, Position};
 use serde_json::{Value, json};
 
-use crate::failure::Failure;
-use crate::output::Output;
+use crate::{error::Result, output::Output};
 
 pub fn run(
     position: &Position,
@@ -15,7 +15,7 @@ pub fn run(
     divide: bool,
     threads: NonZeroUsize,
     out: Output,
-) -> Result<(), Failure> {
+) -> Result<()> {
     let counts = count_by_first_move(position, depth, threads);
     let nodes: u64 = if depth == 0 { 1 } else { counts.iter().map(|(_, count)| count).sum() };
     if out.json {
@@ -44,7 +44,7 @@ fn count_by_first_move(position: &Position, depth: u32, threads: NonZeroUsize) -
     };
     std::thread::scope(|scope| {
         for _ in 1..threads.get().min(counts.len()) {
-            // The threads that did start take over the share of one that cannot.
+            // If a thread cannot start, the threads that did start take over its share.
             if std::thread::Builder::new().spawn_scoped(scope, work).is_err() {
                 break;
             }

@@ -1,25 +1,20 @@
 //! `rookery board search`.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rookery_files::load_board;
 use rookery_lab::{Candidate, Lab, Search, SearchContext, SearchOrigin, Symmetry};
 use rookery_proto::v1::Fairness;
 use serde_json::json;
 
-use super::bench::{SelfPlay, minutes, scratch};
-use crate::{
-    failure::Failure,
-    output::{Output, note, warn},
-    output_files,
-    runtime::StopSignals,
-    status::boards,
-};
+use super::self_play::{SelfPlayArguments, temporary_data_folder};
+use crate::error::{Result, bad_input, failed};
+use crate::output::{Output, note, warn};
+use crate::runtime::StopSignals;
+use crate::status::boards;
+use crate::{output_files, parsers};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,69 +22,51 @@ pub struct Arguments {
     #[arg(conflicts_with_all = ["size", "seats"])]
     board: Option<String>,
     /// Start from an empty board of this size instead
-    #[arg(long, value_name = "WxH", default_value = "8x8", value_parser = size)]
+    #[arg(long, value_name = "WxH", default_value = "8x8", value_parser = parsers::size)]
     size: (usize, usize),
-    /// How many armies to put on it
+    /// How many players the empty board gets
     #[arg(long, value_name = "N", default_value = "2")]
     seats: usize,
-    /// What every new board keeps to [default: any that fits]
-    #[arg(long, value_parser = PossibleValuesParser::new(Symmetry::ALL.map(|(_, name)| name))
-        .try_map(|name| symmetry(&name)))]
+    /// The symmetry that every new board must have [default: any that fits]
+    #[arg(long, value_parser = parsers::symmetry())]
     symmetry: Option<Symmetry>,
     /// How long to search
-    #[arg(long, value_name = "N", default_value = "10", value_parser = minutes)]
+    #[arg(long, value_name = "N", default_value = "10", value_parser = parsers::minutes)]
     minutes: Duration,
     /// How many boards to write
     #[arg(long, value_name = "N", default_value = "3", value_parser = clap::value_parser!(u8).range(1..))]
     keep: u8,
-    /// The folder to write them to
+    /// The folder to write the boards to
     #[arg(long, value_name = "DIR", default_value = "found")]
     out: PathBuf,
     #[command(flatten)]
-    self_play: SelfPlay,
+    self_play: SelfPlayArguments,
 }
 
-fn size(text: &str) -> Result<(usize, usize), &'static str> {
-    let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
-    let side = |side: &str| side.trim().parse().map_err(|_| "give a size such as 10x12");
-    Ok((side(width)?, side(height)?))
-}
-
-fn symmetry(name: &str) -> Result<Symmetry, &'static str> {
-    let known = Symmetry::ALL.into_iter().find(|&(_, known)| known == name);
-    known.map(|(symmetry, _)| symmetry).ok_or("no such symmetry")
-}
-
-pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
+pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     let Arguments { size: (width, height), seats, out: folder, self_play, .. } = arguments;
     let origin = match &arguments.board {
-        Some(board) => {
-            SearchOrigin::Board(load_board(board, Path::new("")).map_err(Failure::input)?)
-        }
+        Some(board) => SearchOrigin::Board(load_board(board, Path::new("")).map_err(bad_input)?),
         None => SearchOrigin::Size { width, height, seats },
     };
-    let search =
-        Search::new(&origin, arguments.symmetry, self_play.seed).map_err(Failure::input)?;
-    // Now, and not when ten minutes' work would be lost.
+    let search = Search::new(&origin, arguments.symmetry, self_play.seed).map_err(bad_input)?;
+    // Check the folder now, so that a bad path does not lose the search's results.
     fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).map_err(|cause| {
-        Failure::input(format_args!(
-            "cannot write to {}: {cause}; choose another --out",
-            folder.display()
-        ))
+        bad_input!("cannot write to {}: {cause}; choose another --out", folder.display())
     })?;
 
-    let (data, stop) = (scratch()?, StopSignals::listen()?.into_token());
+    let (data, stop) = (temporary_data_folder()?, StopSignals::listen()?.into_token());
     let mut lab = Lab::open(data.path(), Default::default()).await?;
-    note(format_args!(
+    note!(
         "Searching for {}. Ctrl-C writes the best boards so far",
         indicatif::HumanDuration(arguments.minutes)
-    ));
+    );
     let settings = self_play.settings()?;
     let context = SearchContext { lab: &mut lab, settings, stop: stop.clone(), report: &note };
     let (found, surveyed) = search.run(context, arguments.minutes, arguments.keep.into()).await?;
     lab.close().await?;
     if found.is_empty() {
-        return Err(Failure::running("no game ended in that time; give more --minutes"));
+        return Err(failed("no game ended in that time; give more --minutes"));
     }
 
     let files = found.iter().map(|one| write(one, &folder)).collect::<Result<Vec<_>, _>>()?;
@@ -105,13 +82,13 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
         out.text(format_args!("{summary}\n\n{parts}\n\nThe best of {surveyed} boards:\n{files}"))?;
     }
     match stop.is_cancelled() {
-        true => Err(Failure::running("interrupted; these are the best boards so far")),
+        true => Err(failed("interrupted; these are the best boards so far")),
         false => Ok(()),
     }
 }
 
-/// Writes a board file that begins with its figures, and gives its path.
-fn write(Candidate { board, status, .. }: &Candidate, folder: &Path) -> Result<String, Failure> {
+/// Writes a board file, with its survey results in a comment, and returns its path.
+fn write(Candidate { board, status, .. }: &Candidate, folder: &Path) -> Result<String> {
     let path = folder.join(format!("{}.toml", board.name()));
     let [skew, playability] = [status.skew, status.playability].map(Option::unwrap_or_default);
     let text = format!(

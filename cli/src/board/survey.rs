@@ -8,12 +8,14 @@ use rookery_proto::v1::{ConfigurationStatus, Fairness, State};
 use rookery_rules::Configuration;
 use serde_json::json;
 
-use super::bench::{SelfPlay, scratch};
-use crate::{
-    failure::Failure, output::Output, progress::Progress, runtime::StopSignals, status::boards,
-};
+use super::self_play::{SelfPlayArguments, temporary_data_folder};
+use crate::error::{Result, bad_input, failed};
+use crate::output::Output;
+use crate::progress::Progress;
+use crate::runtime::StopSignals;
+use crate::status::boards;
 
-/// How often an undecided board's games are doubled. `allow_for_three_looks` goes with this.
+/// How many times an undecided board's games are doubled. `allow_for_three_looks` assumes two.
 const MAX_DOUBLINGS: u32 = 2;
 
 #[derive(clap::Args)]
@@ -25,19 +27,19 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     games: Option<u32>,
     #[command(flatten)]
-    self_play: SelfPlay,
+    self_play: SelfPlayArguments,
 }
 
-pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
+pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     let games = arguments.games.unwrap_or(SURVEY_GAMES);
     let mut boards: Vec<_> = load(&arguments.boards)?.into_iter().map(|one| (one, games)).collect();
-    let (settings, data) = (arguments.self_play.settings()?, scratch()?);
+    let (settings, data) = (arguments.self_play.settings()?, temporary_data_folder()?);
 
     let stop = StopSignals::listen()?.into_token();
     let mut lab = Lab::open(data.path(), Default::default()).await?;
     let mut doublings = if arguments.games.is_some() { 0 } else { MAX_DOUBLINGS };
     let status = loop {
-        let survey = survey(boards.clone(), arguments.self_play.seed).map_err(Failure::input)?;
+        let survey = survey(boards.clone(), arguments.self_play.seed).map_err(bad_input)?;
         let status = lab.enter(&survey).await?;
         let mut progress = Progress::new(&status);
         let watch = move |status: &_| progress.show(status);
@@ -67,15 +69,15 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     }
     match status.state() {
         State::Finished => Ok(()),
-        _ => Err(Failure::running(
+        _ => Err(failed(
             status.error.as_deref().unwrap_or("interrupted; these are the games so far"),
         )),
     }
 }
 
-/// A board that is named twice is surveyed once.
-fn load(typed: &[String]) -> Result<Vec<Configuration>, Failure> {
-    let boards = typed.iter().map(|board| load_board(board, Path::new("")).map_err(Failure::input));
+/// Loads the named boards, without duplicates.
+fn load(typed: &[String]) -> Result<Vec<Configuration>> {
+    let boards = typed.iter().map(|board| load_board(board, Path::new("")).map_err(bad_input));
     let (mut boards, mut seen) = (boards.collect::<Result<Vec<_>, _>>()?, HashSet::new());
     boards.retain(|board| seen.insert((board.name().to_owned(), board.exact_hash().to_owned())));
     Ok(boards)

@@ -2,53 +2,52 @@
 
 use std::{env, time::Duration};
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rookery_files::{Launch, find_engine};
 use rookery_tournament::{CheckReport, CheckStep, CheckVerdict, Conditions, Engine, Protocol};
 use serde_json::{Value, json};
 
-use crate::{failure::Failure, output::Output};
-
-const MAX_TIMEOUT_SECONDS: f64 = 3_600.0;
+use crate::error::{CommandError, Result, bad_input};
+use crate::output::Output;
+use crate::parsers;
 
 #[derive(clap::Args, Default)]
 pub struct CheckSettings {
-    /// The protocol to check [default: the one that it answers in]
-    #[arg(long, value_parser = protocol())]
+    /// The protocol to check [default: the one that the engine answers in]
+    #[arg(long, value_parser = parsers::protocol())]
     protocol: Option<Protocol>,
     /// Set one of the engine's options; may be repeated
-    #[arg(long = "option", value_name = "NAME=VALUE", value_parser = option)]
+    #[arg(long = "option", value_name = "NAME=VALUE", value_parser = parsers::option)]
     options: Vec<(String, String)>,
-    /// How long it may take to start or to get ready [default: 30]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    /// How long the engine may take to start or to get ready [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = parsers::timeout)]
     timeout: Option<Duration>,
 }
 
-/// Checks the engine that `command` starts and prints the report. It fails if any step does.
-pub fn check(command: &[String], settings: CheckSettings, out: Output) -> Result<(), Failure> {
+/// Checks the engine that `command` starts, and prints the report. Fails if any step fails.
+pub fn check(command: &[String], settings: CheckSettings, out: Output) -> Result<()> {
     let (engine, launch) = find(command, settings.options)?;
     let timeout = settings.timeout.unwrap_or(Conditions::default().start_timeout);
     let report =
         rookery_worker::check(&engine, &launch, settings.protocol, timeout).map_err(|cause| {
-            Failure::input(format_args!(
+            bad_input!(
                 "cannot run {}: {cause}; check that it is built for this machine, \
              or that its first line names an interpreter that is installed",
                 launch.program.display()
-            ))
+            )
         })?;
     if out.json { out.json(&as_json(&report)) } else { out.text(as_text(&report)) }?;
-    if report.verdict() == CheckVerdict::Fail { Err(Failure::Silent) } else { Ok(()) }
+    if report.verdict() == CheckVerdict::Fail { Err(CommandError::Silent) } else { Ok(()) }
 }
 
-/// Looks for the program where a tournament would. `rookery` may also mean this very program.
-fn find(command: &[String], options: Vec<(String, String)>) -> Result<(Engine, Launch), Failure> {
+/// Finds the program as a tournament would. `rookery` falls back to the running binary.
+fn find(command: &[String], options: Vec<(String, String)>) -> Result<(Engine, Launch)> {
     let mut command = command.to_vec();
     find_engine(&command, &options).or_else(|error| {
         let own = env::current_exe()
             .ok()
             .filter(|_| command.first().is_some_and(|typed| typed == "rookery"));
-        command[0] = own.ok_or(Failure::input(error))?.display().to_string();
-        find_engine(&command, &options).map_err(Failure::input)
+        command[0] = own.ok_or(bad_input(error))?.display().to_string();
+        find_engine(&command, &options).map_err(bad_input)
     })
 }
 
@@ -98,22 +97,4 @@ fn as_text(report: &CheckReport) -> String {
         Protocol::Uci => "can play",
     };
     format!("{text}\n{name} {conclusion}: {passed} passed, {warned} warned, {failed} failed.")
-}
-
-pub(super) fn protocol() -> impl TypedValueParser<Value = Protocol> {
-    PossibleValuesParser::new(["uci", "xboard"])
-        .map(|name| if name == "uci" { Protocol::Uci } else { Protocol::Xboard })
-}
-
-pub(super) fn option(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, such as Hash=64")?;
-    Ok((name.to_owned(), value.to_owned()))
-}
-
-fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds =
-        text.parse().ok().filter(|&seconds| seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS);
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| format!("give a number of seconds above 0, up to {MAX_TIMEOUT_SECONDS}"))
 }

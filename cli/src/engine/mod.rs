@@ -6,8 +6,9 @@ mod show;
 
 use tracing::Level;
 
+use crate::{error::Result, output::Output, runtime::block_on};
+
 pub use self::check::{CheckSettings, check};
-use crate::{failure::Failure, output::Output, runtime::block_on};
 
 #[derive(clap::Subcommand)]
 pub enum EngineCommand {
@@ -22,10 +23,10 @@ pub enum EngineCommand {
         settings: CheckSettings,
     },
     #[command(flatten)]
-    Registry(registry::Action),
+    Registry(registry::RegistryCommand),
 }
 
-pub fn run(command: EngineCommand, out: Output) -> Result<(), Failure> {
+pub fn run(command: EngineCommand, out: Output) -> Result<()> {
     match command {
         EngineCommand::Check { command, settings } => check(&command, settings, out),
         EngineCommand::Registry(action) => block_on(Level::WARN, registry::run(action, out)),

@@ -1,9 +1,7 @@
 //! The commands that deal with an arbiter's registry of bots.
 
-use std::{
-    num::NonZeroU32,
-    path::{Path, PathBuf},
-};
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
 
 use rookery_arbiter::{Role, is_part_of_a_store, read_token};
 use rookery_client::Client;
@@ -11,32 +9,28 @@ use rookery_files::load_bot;
 use rookery_proto::v1::{Admission, EntryState, ListEnginesRequest};
 use rookery_tournament::{EngineRef, EngineSettings, Protocol};
 
-use super::{
-    check::{option, protocol},
-    show,
-};
-use crate::{
-    connection::Connection,
-    failure::Failure,
-    output::{Output, note},
-    runtime::StopSignals,
-};
+use super::show;
+use crate::connection::Connection;
+use crate::error::{CommandError, Result, bad_input, failed};
+use crate::output::{Output, note};
+use crate::parsers;
+use crate::runtime::StopSignals;
 
 #[derive(clap::Subcommand)]
-pub enum Action {
-    /// Upload a bot as a new version, and have it tried for admission
+pub enum RegistryCommand {
+    /// Upload a bot as a new version, and start its admission test
     #[command(
         after_help = "Examples:\n  rookery engine submit examples/bots/python --name mine --wait\n  \
                             rookery engine submit bot.py --name mine --legal-moves --enter 5f0c2a9e41b7d386"
     )]
-    Submit(Submit),
+    Submit(SubmitArguments),
     /// List the versions of all bots
     #[command(after_help = "Example:\n  rookery engine list --limit 20 --after mine@3")]
     List {
-        /// The most to list
+        /// The most versions to list
         #[arg(long, default_value_t = 1_000, value_parser = clap::value_parser!(u32).range(1..=1_000))]
         limit: u32,
-        /// The last version of the page before
+        /// List only the versions after this one
         #[arg(long, value_name = "NAME@V")]
         after: Option<String>,
         #[command(flatten)]
@@ -45,7 +39,7 @@ pub enum Action {
     /// Show a version's admission and ratings
     #[command(after_help = "Example:\n  rookery engine show mine@3")]
     Show {
-        /// Without a version, the newest
+        /// The bot; without a version, its newest
         #[arg(value_name = "NAME[@V]")]
         engine: String,
         #[command(flatten)]
@@ -53,41 +47,41 @@ pub enum Action {
     },
     /// Enter an admitted version on a ladder
     #[command(after_help = "Example:\n  rookery engine enter mine@3 5f0c2a9e41b7d386")]
-    Enter(Place),
-    /// Have a version play no more on a ladder; its games are kept
+    Enter(LadderArguments),
+    /// Withdraw a version from a ladder; its games are kept
     #[command(after_help = "Example:\n  rookery engine retire mine@3 5f0c2a9e41b7d386")]
-    Retire(Place),
+    Retire(LadderArguments),
 }
 
 #[derive(clap::Args)]
-pub struct Submit {
+pub struct SubmitArguments {
     /// A program, a script, or a folder or archive (tar, tar.gz, zip) with a bot.toml
     path: PathBuf,
-    /// Up to 32 of a-z, 0-9, `-`, `_` and `.`
+    /// The bot's name: up to 32 of a-z, 0-9, `-`, `_` and `.`
     #[arg(long)]
     name: EngineRef,
-    /// The ladder to enter once it is admitted
+    /// The ladder to enter once the bot is admitted
     #[arg(long, value_name = "ID")]
     enter: Option<String>,
-    /// Wait for the verdict, and fail if it is rejected
+    /// Wait for the admission test, and fail if the bot is rejected
     #[arg(long)]
     wait: bool,
     /// End every `go` with `searchmoves` and all legal moves
     #[arg(long)]
     legal_moves: bool,
-    /// What it speaks [default: uci]
-    #[arg(long, value_parser = protocol())]
+    /// The bot's protocol [default: uci]
+    #[arg(long, value_parser = parsers::protocol())]
     protocol: Option<Protocol>,
-    /// Set one of its options; may be repeated
-    #[arg(long = "option", value_name = "NAME=VALUE", value_parser = option)]
+    /// Set one of the bot's options; may be repeated
+    #[arg(long = "option", value_name = "NAME=VALUE", value_parser = parsers::option)]
     options: Vec<(String, String)>,
-    /// A configuration that it plays; may be repeated [default: all]
+    /// A configuration that the bot plays; may be repeated [default: all]
     #[arg(long = "configuration", value_name = "NAME")]
     configurations: Vec<String>,
-    /// How many threads it uses
+    /// How many threads the bot uses
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroU32>,
-    /// The memory that it needs, in MiB
+    /// The memory that the bot needs, in MiB
     #[arg(long, value_name = "MIB")]
     memory_mb: Option<NonZeroU32>,
     #[command(flatten)]
@@ -95,8 +89,8 @@ pub struct Submit {
 }
 
 #[derive(clap::Args)]
-pub struct Place {
-    /// The version
+pub struct LadderArguments {
+    /// The bot and its version
     #[arg(value_name = "NAME@V")]
     engine: String,
     /// The ladder's id
@@ -105,39 +99,38 @@ pub struct Place {
     connection: Connection,
 }
 
-pub async fn run(action: Action, out: Output) -> Result<(), Failure> {
+pub async fn run(action: RegistryCommand, out: Output) -> Result<()> {
     let version = match action {
-        Action::Submit(arguments) => {
-            // Caught, so that an unpacked archive is removed.
+        RegistryCommand::Submit(arguments) => {
+            // Catch signals, so that an unpacked archive is removed before the process exits.
             let stop = StopSignals::listen()?.into_token();
             let ended = stop.run_until_cancelled(submit(arguments, out)).await;
             return ended.unwrap_or_else(|| {
-                Err(Failure::running("interrupted; `rookery engine list` shows what is stored"))
+                Err(failed("interrupted; `rookery engine list` shows what is stored"))
             });
         }
-        Action::List { limit, after, connection } => {
-            let page = connection
-                .client(Role::Admin)?
-                .engines(ListEnginesRequest { after, limit })
-                .await?;
+        RegistryCommand::List { limit, after, connection } => {
+            let client = connection.client(Role::Admin)?;
+            let page = client.engines(ListEnginesRequest { after, limit }).await?;
             return show::list(&page, out);
         }
-        Action::Show { engine, connection } => {
+        RegistryCommand::Show { engine, connection } => {
             connection.client(Role::Admin)?.engine(&engine).await
         }
-        Action::Enter(Place { engine, id, connection }) => {
+        RegistryCommand::Enter(LadderArguments { engine, id, connection }) => {
             connection.client(Role::Admin)?.enter(&engine, &id).await
         }
-        Action::Retire(Place { engine, id, connection }) => {
+        RegistryCommand::Retire(LadderArguments { engine, id, connection }) => {
             connection.client(Role::Admin)?.retire(&engine, &id).await
         }
     };
     show::version(&version?, out)
 }
 
-async fn submit(arguments: Submit, out: Output) -> Result<(), Failure> {
-    let Submit { legal_moves, protocol, options, configurations, threads, memory_mb, .. } =
-        arguments;
+async fn submit(arguments: SubmitArguments, out: Output) -> Result<()> {
+    let SubmitArguments {
+        legal_moves, protocol, options, configurations, threads, memory_mb, ..
+    } = arguments;
     let (threads, memory_mb) = (threads.map(u32::from), memory_mb.map(|size| size.get().into()));
     let flags = EngineSettings {
         options,
@@ -149,10 +142,10 @@ async fn submit(arguments: Submit, out: Output) -> Result<(), Failure> {
     };
     let client = arguments.connection.client(Role::Admin)?;
     let mut bot = load_bot(&arguments.path, &arguments.name.to_string(), protocol, &flags)
-        .map_err(Failure::input)?;
+        .map_err(bad_input)?;
     let is_secret = |file: &Path| is_part_of_a_store(file) || is_token_file(file, &client);
     for path in bot.leave_out(is_secret) {
-        note(format_args!("{path} is not uploaded, since it is a token or part of a data folder."));
+        note!("{path} is not uploaded, since it is a token or part of a data folder.");
     }
     let mut version =
         client.submit_engine(&bot.engine, &bot.sources, arguments.enter.as_deref()).await?;
@@ -162,7 +155,7 @@ async fn submit(arguments: Submit, out: Output) -> Result<(), Failure> {
     }
     if !version.is_settled() {
         let (label, mut said) = (version.label(), None);
-        note(format_args!("{label} is stored. Its admission goes on if you stop waiting."));
+        note!("{label} is stored. Its admission goes on if you stop waiting.");
         let verdict = client.wait_for_admission(&label, |version| {
             if said != version.waiting {
                 said.clone_from(&version.waiting);
@@ -172,17 +165,17 @@ async fn submit(arguments: Submit, out: Output) -> Result<(), Failure> {
         version = verdict.await?;
     }
     show::version(&version, out)?;
-    let is_turned_away = version.ladders.iter().any(|entry| {
+    let is_refused = version.ladders.iter().any(|entry| {
         entry.state() == EntryState::Refused && arguments.enter.as_ref() == Some(&entry.tournament)
     });
-    if version.admission() == Admission::Rejected || is_turned_away {
-        Err(Failure::Silent)
+    if version.admission() == Admission::Rejected || is_refused {
+        Err(CommandError::Silent)
     } else {
         Ok(())
     }
 }
 
-/// Whether all that a file holds is a token: the one in use, or anyone's if its name says so.
+/// Returns true if a file holds just a token, and is either named like one or the one in use.
 fn is_token_file(file: &Path, client: &Client) -> bool {
     let is_a_token =
         |word: String| word.len() == 64 && word.bytes().all(|byte| byte.is_ascii_hexdigit());

@@ -3,21 +3,20 @@
 use indicatif::HumanBytes;
 use rookery_proto::v1::{EngineVersion, LadderEntry, ListEnginesResponse, RatingPoint, Rejection};
 use rookery_tournament::CheckReport;
+use rookery_web::documents::{self, List, time};
 use serde_json::{Value, json};
 
 use super::check;
-use crate::{
-    failure::Failure,
-    output::{Output, note, table},
-};
+use crate::error::Result;
+use crate::output::{Output, table};
 
-/// Of each ladder's history. The JSON has more.
+/// How many rating points of each ladder are printed as text. The JSON has them all.
 const POINTS_SHOWN: usize = 10;
 
-pub fn list(page: &ListEnginesResponse, out: Output) -> Result<(), Failure> {
+pub fn list(page: &ListEnginesResponse, out: Output) -> Result<()> {
     if out.json {
         let items: Vec<_> = page.items.iter().map(headline).collect();
-        return out.json(&json!({"items": items, "next": page.next}));
+        return out.json(&List { items, next: page.next.clone() });
     }
     let mut table = table(["Engine", "Owner", "State", "Size", "Submitted"]);
     for version in &page.items {
@@ -26,15 +25,15 @@ pub fn list(page: &ListEnginesResponse, out: Output) -> Result<(), Failure> {
             &version.owner,
             version.admission().word(),
             &HumanBytes(version.bytes).to_string(),
-            &time(version.submitted_at_ms).unwrap_or_default(),
+            &time(version.submitted_at_ms),
         ]);
     }
     out.text(table.trim_fmt())?;
-    page.next.iter().for_each(|next| note(format_args!("For more, add `--after {next}`.")));
+    page.next.iter().for_each(|next| note!("For more, add `--after {next}`."));
     Ok(())
 }
 
-pub fn version(version: &EngineVersion, out: Output) -> Result<(), Failure> {
+pub fn version(version: &EngineVersion, out: Output) -> Result<()> {
     let report = version.check.clone().map(CheckReport::from);
     if out.json {
         return out.json(&as_json(version, report.as_ref()));
@@ -66,11 +65,11 @@ pub fn version(version: &EngineVersion, out: Output) -> Result<(), Failure> {
         for RatingPoint { games, at_ms, elo, elo_error, .. } in
             &points[points.len().saturating_sub(POINTS_SHOWN)..]
         {
-            let at = time(*at_ms).unwrap_or_default();
+            let at = time(*at_ms);
             lines.push(format!("  {at}  {elo:+5.0} ± {elo_error:<4.0} after {games} games"));
         }
     }
-    // Much of it is a stranger's, and no terminal should act on it.
+    // Much of this text comes from a bot, so control characters must not reach the terminal.
     out.text(lines.join("\n").replace(|letter: char| letter.is_control() && letter != '\n', " "))
 }
 
@@ -102,17 +101,12 @@ fn as_json(version: &EngineVersion, report: Option<&CheckReport>) -> Value {
             "elo_error": entry.elo_error,
         })
     };
-    let point = |RatingPoint { tournament, games, at_ms, elo, elo_error }: &RatingPoint| json!({"tournament": tournament, "games": games, "at": time(*at_ms), "elo": elo, "elo_error": elo_error});
     let mut all = headline(version);
     all["configurations"] = json!(version.configurations);
     all["waiting"] = json!(version.waiting);
     all["check"] = json!(report.map(check::as_json));
     all["rejection"] = json!(version.rejection.as_ref().map(rejection));
     all["ladders"] = version.ladders.iter().map(ladder).collect();
-    all["history"] = version.history.iter().map(point).collect();
+    all["history"] = json!(documents::all::<_, documents::RatingPoint>(&version.history));
     all
-}
-
-fn time(milliseconds: i64) -> Option<String> {
-    jiff::Timestamp::from_millisecond(milliseconds).ok().map(|time| format!("{time:.0}"))
 }

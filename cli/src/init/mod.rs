@@ -1,29 +1,25 @@
 //! `rookery init`.
 
-use std::{
-    fs::{self, File},
-    io::{ErrorKind, Write},
-    path::PathBuf,
-};
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::{
-    failure::Failure,
-    output::{Output, unwritable},
-    output_files,
-};
+use crate::error::Result;
+use crate::output::{Output, unwritable};
+use crate::output_files;
 
 const TEMPLATE: &str = include_str!("tournament.toml");
 const FILE: &str = "tournament.toml";
-/// The template's first line names it too.
+/// The folder for JSON Schemas. The template's first line must name the same folder.
 const SCHEMAS: &str = "schemas";
 
 /// Write a commented tournament.toml, and JSON Schemas for your editor
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rookery init && rookery run tournament.toml")]
 pub struct Arguments {
-    /// The folder to write them in, which is made if missing [default: this one]
+    /// The folder to write to, which is made if missing [default: the current one]
     #[arg(value_name = "DIR")]
     dir: Option<PathBuf>,
     /// Write only the schemas, as after an upgrade
@@ -31,14 +27,12 @@ pub struct Arguments {
     schemas: bool,
 }
 
-pub fn run(Arguments { dir, schemas }: Arguments, out: Output) -> Result<(), Failure> {
+pub fn run(Arguments { dir, schemas }: Arguments, out: Output) -> Result<()> {
     let dir = dir.unwrap_or_default();
     let (file, folder) = (dir.join(FILE), dir.join(SCHEMAS));
     let taken = || {
         let file = file.display();
-        Failure::input(format_args!(
-            "{file} exists already; name another folder, or give --schemas"
-        ))
+        bad_input!("{file} exists already; name another folder, or give --schemas")
     };
     if !schemas && file.symlink_metadata().is_ok() {
         return Err(taken());
@@ -67,8 +61,6 @@ pub fn run(Arguments { dir, schemas }: Arguments, out: Output) -> Result<(), Fai
     }
     let path =
         if written[0].starts_with('-') { format!("./{}", written[0]) } else { written[0].clone() };
-    out.text(format_args!(
-        "Play it with: rookery run {}",
-        shlex::try_quote(&path).unwrap_or_default()
-    ))
+    let path = shlex::try_quote(&path).unwrap_or_default();
+    out.text(format_args!("Play it with: rookery run {path}"))
 }

@@ -1,39 +1,23 @@
-//! The lines of a match, written in batches.
+//! A match's console output, written in batches.
 //!
-//! None is blank before the end, since OpenBench stops reading there.
+//! Only the last line may be blank, since OpenBench stops reading at a blank line.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    fmt::{Display, Write as _},
-    io::{self, Write},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::{Display, Write as _};
+use std::io::Write;
+use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use rookery_tournament::{GameRecord, Job, PlannedGame};
 use rookery_worker::OnStart;
 use tracing::Level;
 
 use super::{flags::Flags, game, log::Log};
-use crate::{
-    failure::Failure,
-    output::{note, printable, write_failure},
-};
+use crate::error::Result;
+use crate::output::{printable, write_failure};
 
-/// With `--json`, stdout is kept for the document.
-pub fn screen(flags: &Flags) -> Box<dyn Write + Send> {
-    if flags.json { Box::new(io::stderr()) } else { Box::new(io::stdout()) }
-}
-
-/// The games that have begun and are not yet announced, with who plays them.
-#[derive(Clone, Default)]
-struct Begun(Arc<Mutex<BTreeMap<u64, String>>>);
-
-impl Begun {
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<u64, String>> {
-        self.0.lock()
-    }
-}
+/// The players of each game that has started but has no `Started game` line yet, by game index.
+type StartedGames = Arc<Mutex<BTreeMap<u64, String>>>;
 
 pub struct Console {
     screen: Box<dyn Write + Send>,
@@ -41,20 +25,20 @@ pub struct Console {
     pub log: Log,
     pub games_planned: u64,
     pub slots: usize,
-    begun: Begun,
-    /// Announced, and not yet finished.
+    started: StartedGames,
+    /// The games that have a `Started game` line but no `Finished game` line.
     playing: HashSet<u64>,
 }
 
 impl Console {
-    pub fn open(flags: &Flags) -> Result<Self, Failure> {
+    pub fn open(flags: &Flags) -> Result<Self> {
         Ok(Self {
-            screen: screen(flags),
+            screen: flags.screen(),
             unwritten: String::new(),
             log: Log::open(flags)?,
             games_planned: 0,
             slots: flags.concurrency.unwrap_or(1),
-            begun: Begun::default(),
+            started: StartedGames::default(),
             playing: HashSet::new(),
         })
     }
@@ -65,36 +49,36 @@ impl Console {
         let _ = writeln!(self.unwritten, "{}", printable(&text.to_string()));
     }
 
-    pub fn warn(&mut self, text: &str) -> Result<(), Failure> {
+    pub fn warn(&mut self, text: &str) -> Result<()> {
         self.flush()?;
         self.log.write(Level::WARN, text);
-        note(format_args!("Warning; {text}"));
+        note!("Warning; {text}");
         Ok(())
     }
 
-    pub fn flush(&mut self) -> Result<(), Failure> {
+    pub fn flush(&mut self) -> Result<()> {
         let written = self.screen.write_all(self.unwritten.as_bytes());
         self.unwritten.clear();
         written.map_err(|cause| write_failure("the results", &cause))
     }
 
-    /// For the worker. A slot never waits for the console.
+    /// Returns the worker's callback for the start of a game. The callback never waits for output.
     pub fn on_start(&self) -> OnStart {
-        let begun = self.begun.clone();
+        let started = self.started.clone();
         Arc::new(move |job: &Job, game: &PlannedGame| {
             let teams = job.opening.start.configuration().teams().iter();
             let seats = teams.filter_map(|team| team.first());
             let names: Vec<_> =
                 seats.map(|&seat| job.player(game, seat).engine.name.as_str()).collect();
-            begun.lock().insert(game.index, names.join(" vs "));
+            started.lock().insert(game.index, names.join(" vs "));
         })
     }
 
-    /// A slot begins its next game before its last is stored. Announcing no more games than there
-    /// are slots keeps the lines in the order that things happened.
+    /// Prints `Started game` lines. A slot starts its next game before its last is stored, so at
+    /// most one game per slot is announced, which keeps the lines in the order of events.
     pub fn announce(&mut self) {
         while self.playing.len() < self.slots {
-            let Some((index, names)) = self.begun.lock().pop_first() else { break };
+            let Some((index, names)) = self.started.lock().pop_first() else { break };
             if self.playing.insert(index) {
                 self.started(index, &names);
             }
@@ -111,7 +95,7 @@ impl Console {
     pub fn finished(&mut self, record: &GameRecord) {
         self.announce();
         let names = game::sides(record).map(|(name, _)| name).collect::<Vec<_>>().join(" vs ");
-        self.begun.lock().remove(&record.index);
+        self.started.lock().remove(&record.index);
         if !self.playing.remove(&record.index) {
             self.started(record.index, &names);
         }

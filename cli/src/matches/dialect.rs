@@ -1,14 +1,14 @@
-//! Telling a command of cutechess-cli's from one of fastchess's, whose output differs.
+//! Detecting whether a command line was written for cutechess-cli or fastchess, whose output differs.
 
-use super::words::Flag;
+use super::syntax::Flag;
 
-/// Whose output the author of a command expects.
+/// The runner whose output a command line expects.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
-    /// Also for a command that both could run, or neither.
+    /// The default, for a command line that both runners accept, or neither.
     Fastchess,
     Cutechess,
-    /// A file that is named without `file=`, which some releases of fastchess take too.
+    /// An output file is named without `file=`, which cutechess-cli and some fastchess releases accept.
     Either,
 }
 
@@ -35,20 +35,9 @@ fn needs_cutechess(flag: Flag) -> bool {
         "openings" => has(&["policy=encounter", "policy=default"]),
         "pgnout" => has(&["min", "fi"]),
         "engine" | "each" => {
-            let keys = [
-                "conf",
-                "arg",
-                "initstr",
-                "stderr",
-                "ponder",
-                "whitepov",
-                "debug",
-                "tscale",
-                "book",
-                "bookdepth",
-            ];
+            let keys = "conf arg initstr stderr ponder whitepov debug tscale book bookdepth";
             has(&["proto=xboard", "restart=auto"])
-                || flag.settings().any(|setting| keys.contains(&setting.key))
+                || flag.settings().any(|setting| keys.split(' ').any(|key| key == setting.key))
         }
         _ => false,
     }

@@ -1,17 +1,15 @@
 //! The settings of `-engine` and `-each`.
 
-use std::{
-    collections::HashSet,
-    ops::RangeInclusive,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rookery_tournament::{Protocol, TimeControl};
 use serde::{Deserialize, Serialize};
 
-use super::{engines_json, words::Setting};
-use crate::failure::Failure;
+use super::syntax::Setting;
+use crate::error::{CommandError, Result};
 
 pub const TIMEOUT_SCALES: RangeInclusive<f64> = 0.01..=1_000.0;
 const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
@@ -30,7 +28,7 @@ pub struct EngineFlags {
     pub stderr: Option<PathBuf>,
     pub clock: Option<String>,
     pub move_time: Option<String>,
-    /// 0 is no limit, as is a `depth` of 0.
+    /// The node limit. For `nodes` and `depth`, 0 means no limit.
     pub nodes: u64,
     pub depth: u64,
     pub time_margin: Option<Duration>,
@@ -44,9 +42,8 @@ pub struct EngineFlags {
 }
 
 impl EngineFlags {
-    pub fn set(&mut self, setting: Setting) -> Result<(), Failure> {
+    pub fn set(&mut self, setting: Setting) -> Result<()> {
         match setting.key {
-            "conf" => engines_json::apply(setting, self)?,
             "name" => self.name = setting.text()?.into(),
             "cmd" => self.command = setting.text()?.into(),
             "dir" => self.dir = setting.text()?.into(),
@@ -57,7 +54,7 @@ impl EngineFlags {
             }
             "proto" => self.protocol = setting.one_of(&PROTOCOLS)?,
             "initstr" => self.init.extend(setting.text()?.split("\\n").map(String::from)),
-            "debug" => self.debug = setting.truth()?,
+            "debug" => self.debug = setting.boolean()?,
             "stderr" => self.stderr = setting.owned()?,
             "tc" => self.clock = setting.owned()?,
             "st" => self.move_time = setting.owned()?,
@@ -75,16 +72,16 @@ impl EngineFlags {
             "restart" => {
                 self.restart = setting.one_of(&[("on", true), ("off", false), ("auto", false)])?;
             }
-            "ponder" => self.ponder = setting.truth()?,
-            "whitepov" => self.white_pov = setting.truth()?,
-            "legal_moves" => self.legal_moves = setting.truth()?,
+            "ponder" => self.ponder = setting.boolean()?,
+            "whitepov" => self.white_pov = setting.boolean()?,
+            "legal_moves" => self.legal_moves = setting.boolean()?,
             "trust" => {
                 return Err(setting
                     .error("results come from the rules, never from an engine's claim; drop it"));
             }
             key => {
                 let name = key.strip_prefix("option.").ok_or_else(|| setting.unknown())?;
-                // A button has no value.
+                // A button option has no value.
                 self.set_option(name, setting.text().unwrap_or("true"));
             }
         }
@@ -103,12 +100,12 @@ impl EngineFlags {
         option.map(|(_, value)| value.as_str())
     }
 
-    pub fn error(&self, cause: impl std::fmt::Display) -> Failure {
-        Failure::input(format_args!("engine {:?}: {cause}", self.name))
+    pub fn error(&self, cause: impl std::fmt::Display) -> CommandError {
+        bad_input!("engine {:?}: {cause}", self.name)
     }
 
-    /// The program and its arguments. A `cmd` that names no file may hold arguments too.
-    pub fn command_line(&self) -> Result<Vec<String>, Failure> {
+    /// Returns the program and its arguments. A `cmd` that names no file may hold arguments too.
+    pub fn command_line(&self) -> Result<Vec<String>> {
         let is_file = self.dir.join(&self.command).is_file() || Path::new(&self.command).is_file();
         let words =
             if is_file { Some(vec![self.command.clone()]) } else { shlex::split(&self.command) };
@@ -116,7 +113,7 @@ impl EngineFlags {
         Ok([words, self.arguments.clone()].concat())
     }
 
-    pub fn time_control(&self) -> Result<TimeControl, Failure> {
+    pub fn time_control(&self) -> Result<TimeControl> {
         let is_set = |time: &&str| {
             !time.starts_with("inf") && !time.chars().all(|c| matches!(c, '0' | '.' | '+'))
         };
@@ -142,25 +139,25 @@ impl EngineFlags {
     }
 }
 
-/// What a nameless engine is called. A saved match keeps the way that it began with.
+/// How an engine without `name=` is named. A resumed match keeps the rule that it began with.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum DefaultName {
-    /// The first word of its command, even if that is an interpreter.
+    /// By the first word of the command, even if that is an interpreter.
     #[default]
     FirstWord,
-    /// Its program, or the script that an interpreter runs.
+    /// By the program, or by the script that an interpreter runs.
     ProgramOrScript,
 }
 
-/// Names each nameless engine, and numbers those that share a name.
-pub fn name_all(engines: &mut [EngineFlags], default_name: DefaultName) -> Result<(), Failure> {
+/// Names each engine that has no name, and appends `_2`, `_3` and so on to duplicate names.
+pub fn name_all(engines: &mut [EngineFlags], default_name: DefaultName) -> Result<()> {
     let mut taken = HashSet::new();
     for (number, engine) in (1..).zip(engines) {
         if engine.command.is_empty() {
-            return Err(Failure::input(format_args!(
+            return Err(bad_input!(
                 "-engine number {number} has no program; give it cmd=PATH or conf=NAME"
-            )));
+            ));
         }
         if engine.name.is_empty() {
             let command = engine.command_line()?;

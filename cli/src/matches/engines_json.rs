@@ -1,27 +1,23 @@
 //! Cute Chess's list of engines, for `conf=` and `-engines`.
 
-use std::{
-    collections::BTreeMap,
-    env,
-    path::{Path, PathBuf},
-};
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
 
 use rookery_tournament::Protocol;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Value;
 
-use super::{
-    engine_flags::{EngineFlags, TIMEOUT_SCALES},
-    state::read_json,
-    words::Setting,
-};
-use crate::{failure::Failure, output::warn};
+use super::engine_flags::{EngineFlags, TIMEOUT_SCALES};
+use super::json::read_json;
+use super::syntax::Setting;
+use crate::error::Result;
 
 const FILE: &str = "engines.json";
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Listed {
+struct ListedEngine {
     name: String,
     command: String,
     protocol: Protocol,
@@ -35,7 +31,7 @@ struct Listed {
     debug: bool,
     timeout_scale_factor: Option<f64>,
     validate_claims: Option<bool>,
-    /// Cute Chess's note of what the engine declared. The engine's own handshake decides.
+    /// Ignored, since the engine's own handshake says which variants it plays.
     #[serde(rename = "variants")]
     _variants: IgnoredAny,
     #[serde(flatten)]
@@ -50,7 +46,7 @@ enum Restart {
     Off,
 }
 
-/// Its other keys describe the option to Cute Chess's dialogs.
+/// An engine's option in `engines.json`. Its other keys serve only Cute Chess's dialogs.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ListedOption {
@@ -59,9 +55,9 @@ struct ListedOption {
     value: Value,
 }
 
-/// The file in the current folder, or else the one that Cute Chess keeps for the user. Only the
-/// entries that a match uses are looked into, so that a bad one stops no other.
-fn read() -> Result<Vec<Value>, Failure> {
+/// Reads `engines.json` from the current folder, or else from Cute Chess's settings folder. Entries
+/// stay unparsed until a match uses them, so that a bad entry does not block the others.
+fn read() -> Result<Vec<Value>> {
     let settings = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from);
     let settings = settings.or_else(|| Some(env::home_dir()?.join(".config")));
     let users = settings.map(|folder| folder.join("cutechess").join(FILE));
@@ -69,17 +65,17 @@ fn read() -> Result<Vec<Value>, Failure> {
     read_json(&path.unwrap_or_else(|| FILE.into()), "conf= needs Cute Chess's list of engines")
 }
 
-pub fn names() -> Result<Vec<String>, Failure> {
+pub fn names() -> Result<Vec<String>> {
     Ok(read()?.iter().filter_map(|entry| Some(entry["name"].as_str()?.to_owned())).collect())
 }
 
-/// Sets all that the list says of the engine that `conf` names.
-pub fn apply(conf: Setting, engine: &mut EngineFlags) -> Result<(), Failure> {
+/// Copies the settings of the `engines.json` entry that `conf` names into `engine`.
+pub fn apply(conf: Setting, engine: &mut EngineFlags) -> Result<()> {
     let name = conf.text()?;
     let entry = read()?.into_iter().find(|entry| entry["name"] == name).ok_or_else(|| {
         conf.error("engines.json has no such engine; `rookery match -engines` lists them")
     })?;
-    let listed = Listed::deserialize(entry)
+    let listed = ListedEngine::deserialize(entry)
         .map_err(|cause| conf.error(format_args!("in {FILE}: {cause}")))?;
     if listed.validate_claims == Some(false) {
         return Err(conf.error(format_args!(
@@ -87,9 +83,9 @@ pub fn apply(conf: Setting, engine: &mut EngineFlags) -> Result<(), Failure> {
         )));
     }
     for key in listed.unknown.keys() {
-        warn(format_args!(
+        warn!(
             "{FILE}: engine {name:?} has the key {key:?}, which neither Cute Chess nor Rookery reads"
-        ));
+        );
     }
     engine.timeout_scale = listed.timeout_scale_factor.filter(|&scale| scale != 1.0);
     if engine.timeout_scale.is_some_and(|scale| !TIMEOUT_SCALES.contains(&scale)) {

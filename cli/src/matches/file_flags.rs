@@ -7,10 +7,10 @@ use rookery_rules::pgn::Notation;
 use rookery_tournament::{BookFormat, BookOrder, OpeningPolicy};
 use tracing::Level;
 
-use super::words::{Flag, Setting};
-use crate::failure::Failure;
+use super::syntax::{Flag, Setting};
+use crate::error::Result;
 
-/// The current time, for the name of a file.
+/// Returns the current time, for use in a file name.
 pub fn stamp() -> String {
     Timestamp::now().strftime("%Y%m%d_%H%M%S").to_string()
 }
@@ -28,7 +28,7 @@ pub struct BookFlags {
 }
 
 impl BookFlags {
-    pub fn set(&mut self, flag: Flag) -> Result<(), Failure> {
+    pub fn set(&mut self, flag: Flag) -> Result<()> {
         use BookFormat::{Epd, Pgn, Polyglot};
         for setting in flag.some_settings()? {
             match setting.key {
@@ -60,9 +60,9 @@ impl BookFlags {
     }
 }
 
-/// Where a record of each game goes.
+/// The file that `-pgnout`, `-epdout` or `-log` writes to.
 pub struct Destination {
-    /// Without one, the file is named for the time.
+    /// If `None`, the file is named after the current time.
     pub file: Option<PathBuf>,
     pub append: bool,
 }
@@ -74,20 +74,20 @@ impl Default for Destination {
 }
 
 impl Destination {
-    pub fn set(&mut self, setting: Setting) -> Result<(), Failure> {
+    pub fn set(&mut self, setting: Setting) -> Result<()> {
         match setting.key {
             name if setting.is_bare() && self.file.is_none() => self.file = Some(name.into()),
             "file" => self.file = setting.owned()?,
-            "append" => self.append = setting.truth()?,
+            "append" => self.append = setting.boolean()?,
             _ => return Err(setting.unknown()),
         }
         Ok(())
     }
 }
 
-/// What a move's comment may hold, in the order that they are written.
+/// The optional fields of a move's PGN comment, in the order that they are written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Field {
+pub enum CommentField {
     TimeLeft,
     Latency,
     Nodes,
@@ -98,15 +98,15 @@ pub enum Field {
     Pv,
 }
 
-const FIELDS: [(&str, Field); 8] = [
-    ("timeleft", Field::TimeLeft),
-    ("latency", Field::Latency),
-    ("nodes", Field::Nodes),
-    ("seldepth", Field::Seldepth),
-    ("nps", Field::Nps),
-    ("hashfull", Field::Hashfull),
-    ("tbhits", Field::Tbhits),
-    ("pv", Field::Pv),
+const FIELDS: [(&str, CommentField); 8] = [
+    ("timeleft", CommentField::TimeLeft),
+    ("latency", CommentField::Latency),
+    ("nodes", CommentField::Nodes),
+    ("seldepth", CommentField::Seldepth),
+    ("nps", CommentField::Nps),
+    ("hashfull", CommentField::Hashfull),
+    ("tbhits", CommentField::Tbhits),
+    ("pv", CommentField::Pv),
 ];
 
 #[derive(Default)]
@@ -114,21 +114,21 @@ pub struct PgnFlags {
     pub destination: Destination,
     pub notation: Notation,
     pub minimal: bool,
-    pub fields: BTreeSet<Field>,
+    pub fields: BTreeSet<CommentField>,
     pub patterns: Vec<String>,
 }
 
 impl PgnFlags {
-    pub fn set(&mut self, setting: Setting) -> Result<(), Failure> {
+    pub fn set(&mut self, setting: Setting) -> Result<()> {
         use Notation::{Lan, San, Uci};
         let field = FIELDS.iter().find(|(key, _)| *key == setting.key && !setting.is_bare());
         match (setting.key, field) {
-            (_, Some(&(_, field))) if setting.truth()? => drop(self.fields.insert(field)),
+            (_, Some(&(_, field))) if setting.boolean()? => drop(self.fields.insert(field)),
             (_, Some((_, field))) => drop(self.fields.remove(field)),
             ("notation", _) => {
                 self.notation = setting.one_of(&[("san", San), ("lan", Lan), ("uci", Uci)])?;
             }
-            ("min", _) => self.minimal = setting.truth()?,
+            ("min", _) => self.minimal = setting.boolean()?,
             // Only finished games are ever written.
             ("fi", _) if setting.is_bare() => {}
             ("match_line", _) => self.patterns.push(setting.text()?.into()),
@@ -154,7 +154,7 @@ impl Default for LogFlags {
 }
 
 impl LogFlags {
-    pub fn set(&mut self, setting: Setting) -> Result<(), Failure> {
+    pub fn set(&mut self, setting: Setting) -> Result<()> {
         match setting.key {
             "level" => {
                 self.level = setting.one_of(&[
@@ -165,9 +165,9 @@ impl LogFlags {
                     ("fatal", Level::ERROR),
                 ])?;
             }
-            "compress" => self.compress = setting.truth()?,
-            "realtime" => self.realtime = setting.truth()?,
-            "engine" => self.engines = setting.truth()?,
+            "compress" => self.compress = setting.boolean()?,
+            "realtime" => self.realtime = setting.boolean()?,
+            "engine" => self.engines = setting.boolean()?,
             _ => self.destination.set(setting)?,
         }
         Ok(())

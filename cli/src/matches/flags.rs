@@ -1,21 +1,20 @@
-//! What the command line asks for.
+//! Parsing the command line of `rookery match` into one `Flags` value.
 
-use std::{path::PathBuf, time::Duration};
+use std::{io, path::PathBuf, time::Duration};
 
 use rookery_tournament::{
     Adjudication, BookOrder, Draw, Pairing, SequentialTest, SprtModel, Syzygy,
 };
 
-use super::{
-    HELP,
-    dialect::Dialect,
-    engine_flags::{self, DefaultName, EngineFlags},
-    file_flags::{BookFlags, Destination, LogFlags, PgnFlags},
-    rule_flags,
-    schedule_flags::{Kind, ScheduleFlags},
-    words::{self, Flag, Setting},
-};
-use crate::{failure::Failure, machine::CoreList, runtime::cores};
+use super::dialect::Dialect;
+use super::engine_flags::{self, DefaultName, EngineFlags};
+use super::file_flags::{BookFlags, Destination, LogFlags, PgnFlags};
+use super::schedule_flags::{ScheduleFlags, ScheduleKind};
+use super::syntax::{self, Flag, Setting};
+use super::{HELP, engines_json, rule_flags};
+use crate::error::{CommandError, Result, bad_input};
+use crate::parsers::CoreList;
+use crate::runtime::cores;
 
 const MAX_CONCURRENCY: i32 = 1_024;
 
@@ -24,7 +23,7 @@ pub struct Flags {
     pub engines: Vec<EngineFlags>,
     pub variant: Option<String>,
     pub rounds: u32,
-    /// For each encounter: 1 or 2.
+    /// The games that two engines play from each opening: 1 or 2.
     pub games: u32,
     pub schedule: ScheduleFlags,
     pub pairing: Pairing,
@@ -69,16 +68,16 @@ pub struct Flags {
     pub tls_ca: Option<PathBuf>,
 }
 
-/// What has a meaning only once every flag is read.
+/// The settings that can be applied only after every flag is read.
 #[derive(Default)]
-struct Deferred<'a> {
+struct DeferredFlags<'a> {
     each: Vec<Setting<'a>>,
     debugs_engines: bool,
     syzygy: Syzygy,
 }
 
 impl Flags {
-    pub fn parse(words: &[String], default_name: DefaultName) -> Result<Self, Failure> {
+    pub fn parse(words: &[String], default_name: DefaultName) -> Result<Self> {
         let mut flags = Self {
             pentanomial: true,
             rating_interval: 10,
@@ -86,23 +85,28 @@ impl Flags {
             autosave_interval: 20,
             ..Self::default()
         };
-        let mut deferred = Deferred::default();
-        let given = words::flags(words)?;
+        let mut deferred = DeferredFlags::default();
+        let given = syntax::flags(words)?;
         given.iter().try_for_each(|&flag| flags.set(flag, &mut deferred))?;
-        flags.settle(deferred, default_name)?;
+        flags.resolve(deferred, default_name)?;
         let dialect = Dialect::of(&given);
         flags.score_lines = flags.cutechess_output || dialect != Dialect::Fastchess;
         if dialect == Dialect::Cutechess {
             flags.cutechess_output = true;
-            // Its score counts single games. An SPRT goes on counting pairs, which need fewer games.
+            // cutechess-cli counts single games. An SPRT still counts pairs, which need fewer games.
             flags.pentanomial &= flags.sprt.is_some();
         }
         Ok(flags)
     }
 
-    fn set<'a>(&mut self, flag: Flag<'a>, later: &mut Deferred<'a>) -> Result<(), Failure> {
+    /// Returns where the match's lines go: stdout, or stderr when `--json` needs stdout.
+    pub fn screen(&self) -> Box<dyn io::Write + Send> {
+        if self.json { Box::new(io::stderr()) } else { Box::new(io::stdout()) }
+    }
+
+    fn set<'a>(&mut self, flag: Flag<'a>, later: &mut DeferredFlags<'a>) -> Result<()> {
         let millis =
-            || Ok::<_, Failure>(Duration::from_millis(flag.value()?.number::<u32>()?.into()));
+            || Ok::<_, CommandError>(Duration::from_millis(flag.value()?.number::<u32>()?.into()));
         let timeout = || millis().map(|time| Some(time.max(Duration::from_millis(1))));
         let rules = &mut self.adjudication;
         match flag.name() {
@@ -111,7 +115,10 @@ impl Flags {
                 // `conf=` goes first, so that the other settings override it.
                 let (listed, own): (Vec<_>, Vec<_>) =
                     flag.settings().partition(|s| s.key == "conf");
-                listed.into_iter().chain(own).try_for_each(|setting| engine.set(setting))?;
+                listed
+                    .into_iter()
+                    .chain(own)
+                    .try_for_each(|setting| set_engine(&mut engine, setting))?;
                 self.engines.push(engine);
             }
             "each" => later.each.extend(flag.some_settings()?),
@@ -124,7 +131,7 @@ impl Flags {
             "reverse" => self.pairing.reversed = flag.switch()?,
             "srand" => self.seed = Some(flag.value()?.number()?),
             "openings" => self.book.set(flag)?,
-            // A book is read through an index, which serves both.
+            // Books are read through an index, so both modes behave alike.
             "bookmode" => flag.value()?.one_of(&[("ram", ()), ("disk", ())])?,
 
             "resign" => rules.resign = rule_flags::resign(flag, rules.resign)?,
@@ -165,15 +172,15 @@ impl Flags {
         Ok(())
     }
 
-    fn set_output(&mut self, flag: Flag) -> Result<(), Failure> {
+    fn set_output(&mut self, flag: Flag) -> Result<()> {
         match flag.name() {
             "output" => {
                 let formats = [("fastchess", false), ("cutechess", true)];
                 self.cutechess_output = flag.only("format")?.one_of(&formats)?;
             }
-            "report" => self.pentanomial = flag.only("penta")?.truth()?,
-            "crc32" => self.crc = flag.only("pgn")?.truth()?,
-            // It only chooses the columns of cutechess-cli's table.
+            "report" => self.pentanomial = flag.only("penta")?.boolean()?,
+            "crc32" => self.crc = flag.only("pgn")?.boolean()?,
+            // Ignored: the flag only chooses the columns of cutechess-cli's table.
             "resultformat" => drop(flag.value()?),
             "ratinginterval" => self.rating_interval = flag.value()?.number()?,
             "scoreinterval" => self.score_interval = flag.value()?.number()?,
@@ -199,15 +206,15 @@ impl Flags {
             "json" => self.json = flag.switch()?,
             _ => {
                 let known = HELP.split([' ', '\n', ',']).filter(|word| word.starts_with('-'));
-                let hint = words::hint(flag.typed, known);
+                let hint = syntax::hint(flag.typed, known);
                 return Err(flag.error(format_args!("there is no such flag; {hint}")));
             }
         }
         Ok(())
     }
 
-    /// A long match at 10+0.1 on all but two cores.
-    fn quick(&mut self, flag: Flag) -> Result<(), Failure> {
+    /// Applies `-quick`: a long match at 10+0.1 on all but two cores.
+    fn quick(&mut self, flag: Flag) -> Result<()> {
         let mut commands: Vec<String> = Vec::new();
         for setting in flag.settings() {
             match setting.key {
@@ -233,14 +240,14 @@ impl Flags {
         Ok(())
     }
 
-    fn settle(&mut self, later: Deferred, default_name: DefaultName) -> Result<(), Failure> {
+    fn resolve(&mut self, later: DeferredFlags, default_name: DefaultName) -> Result<()> {
         if self.engines.len() < 2 {
-            return Err(Failure::input(
+            return Err(bad_input(
                 "a match needs two engines or more; add -engine cmd=PATH for each",
             ));
         }
         for engine in &mut self.engines {
-            later.each.iter().try_for_each(|&setting| engine.set(setting))?;
+            later.each.iter().try_for_each(|&setting| set_engine(engine, setting))?;
             engine.debug |= later.debugs_engines;
         }
         engine_flags::name_all(&mut self.engines, default_name)?;
@@ -249,37 +256,37 @@ impl Flags {
         (self.rounds, self.games) = self.schedule.rounds_and_games(self.sprt.is_some())?;
         if self.book.one_opening_per_encounter && self.schedule.games.is_some_and(|games| games > 2)
         {
-            return Err(Failure::input(
+            return Err(bad_input(
                 "-openings policy=encounter: a pairing plays an opening at most once from each side, \
                  so use -games 2 and more -rounds, or drop the policy",
             ));
         }
         self.pairing.single_games = self.games == 1;
         self.pairing.challengers =
-            (kind == Kind::Gauntlet).then(|| seeds.clamp(1, self.engines.len()));
-        self.pairing.pyramid = kind == Kind::Pyramid;
-        if kind == Kind::Knockout && (self.pairing != Pairing::default() || self.sprt.is_some()) {
-            return Err(Failure::input(
+            (kind == ScheduleKind::Gauntlet).then(|| seeds.clamp(1, self.engines.len()));
+        self.pairing.pyramid = kind == ScheduleKind::Pyramid;
+        if kind == ScheduleKind::Knockout
+            && (self.pairing != Pairing::default() || self.sprt.is_some())
+        {
+            return Err(bad_input(
                 "a knockout plays each opening from both sides until a match is decided; drop -noswap, -reverse and -sprt",
             ));
         }
         self.adjudication.syzygy = self.tablebases.as_ref().map(|_| later.syzygy);
 
         if self.sprt.is_some() && self.engines.len() > 2 {
-            return Err(Failure::input(
-                "-sprt compares two engines; drop it, or the other engines",
-            ));
+            return Err(bad_input("-sprt compares two engines; drop it, or the other engines"));
         }
         let bayesian = self.sprt.is_some_and(|sprt| sprt.model == SprtModel::Bayesian);
         self.pentanomial &= self.games == 2 && !self.cutechess_output && !bayesian;
         // With fixed sides each game is a job of its own, and the arbiter's test takes jobs.
         self.pentanomial &= !(self.sprt.is_some() && self.pairing.fixed_sides);
         self.sprt.iter_mut().for_each(|sprt| sprt.by_games = !self.pentanomial);
-        self.check_site()
+        self.check_location()
     }
 
-    /// Refuses what only this machine can do on a cluster, and the reverse.
-    fn check_site(&self) -> Result<(), Failure> {
+    /// Refuses local-only flags on a cluster, and cluster-only flags in a local match.
+    fn check_location(&self) -> Result<()> {
         let local = [
             ("-use-affinity", self.affinity.is_some()),
             ("-wait", !self.wait.is_zero()),
@@ -288,22 +295,26 @@ impl Flags {
             ("stderr=", self.engines.iter().any(|engine| engine.stderr.is_some())),
         ];
         match (&self.arbiter, local.iter().find(|(_, given)| *given)) {
-            (Some(_), Some((name, _))) => Err(Failure::input(format_args!(
+            (Some(_), Some((name, _))) => Err(bad_input!(
                 "{name} applies only to games on this machine; drop it or --arbiter"
-            ))),
+            )),
             (None, _) if self.tls_ca.is_some() => {
-                Err(Failure::input("--tls-ca is for a cluster; add --arbiter URL"))
+                Err(bad_input("--tls-ca is for a cluster; add --arbiter URL"))
             }
             (None, _) if self.token_file.is_some() => {
-                Err(Failure::input("--token-file is for a cluster; add --arbiter URL"))
+                Err(bad_input("--token-file is for a cluster; add --arbiter URL"))
             }
             _ => Ok(()),
         }
     }
 }
 
-/// Zero is every core, and −N all but N.
-fn concurrency(setting: Setting) -> Result<usize, Failure> {
+fn set_engine(engine: &mut EngineFlags, setting: Setting) -> Result<()> {
+    if setting.key == "conf" { engines_json::apply(setting, engine) } else { engine.set(setting) }
+}
+
+/// Parses `-concurrency`, where 0 means every core and −N means all but N.
+fn concurrency(setting: Setting) -> Result<usize> {
     match setting.number::<i32>()? {
         spare @ ..=0 => Ok(cores().saturating_sub(spare.unsigned_abs() as usize).max(1)),
         games @ 1..=MAX_CONCURRENCY => Ok(games as usize),

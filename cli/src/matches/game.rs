@@ -1,11 +1,11 @@
-//! One game in fastchess's words.
+//! Describing a finished game as fastchess does: its players, result and reason.
 
 use std::{borrow::Cow, time::Duration};
 
 use rookery_rules::{Position, Seat, Termination, pgn::seat_tag};
 use rookery_tournament::{Clock, Fault, GameRecord, Rule};
 
-/// For each team, its engine and its place.
+/// Returns each team's engine and finishing place.
 pub fn sides(record: &GameRecord) -> impl Iterator<Item = (&str, u8)> {
     let seats = record.start.configuration().teams().iter().filter_map(|team| team.first());
     seats.filter_map(|seat| {
@@ -18,7 +18,7 @@ pub fn engine(record: &GameRecord, seat: Seat) -> &str {
     record.engines.get(seat.index()).map_or("?", String::as_str)
 }
 
-/// With more than two teams, their places.
+/// Returns `1-0`, `0-1` or `1/2-1/2`, or with more than two teams their places.
 pub fn result(record: &GameRecord) -> Cow<'static, str> {
     match sides(record).map(|(_, place)| place).collect::<Vec<_>>()[..] {
         [first, second] if first < second => "1-0".into(),
@@ -28,7 +28,7 @@ pub fn result(record: &GameRecord) -> Cow<'static, str> {
     }
 }
 
-/// Why the game ended. Testing frameworks count faults by these words.
+/// Returns why the game ended. OpenBench and Fishtest count faults by these exact words.
 pub fn reason(record: &GameRecord) -> String {
     let transcript = &record.transcript;
     let (termination, places) = (transcript.outcome.termination, &transcript.outcome.places);
@@ -64,15 +64,15 @@ pub fn reason(record: &GameRecord) -> String {
     }
 }
 
-/// Shows `visit` each move's number from 0, and the position before it.
+/// Calls `visit` with each ply's number, from 0, and the position before that ply.
 pub fn walk(record: &GameRecord, visit: impl FnMut(usize, &Position)) {
-    // The arbiter has replayed the game, so nothing in it is refused.
+    // The arbiter has already verified the game, so the replay cannot fail.
     let _ = record.transcript.replay_with(record.start.clone(), visit);
 }
 
-/// Runs the clocks again, shows `visit` the mover's after each move, and gives them as they ended.
+/// Replays the clocks, calling `visit` with the mover's after each move. Returns the final clocks.
 pub fn clocks(record: &GameRecord, mut visit: impl FnMut(&Clock)) -> Vec<Clock<'_>> {
-    // Every recorded move was in time, by whatever margin.
+    // Every recorded move was made in time, so the margin is unlimited.
     let clock = |control| Clock::new(control, Some(Duration::MAX));
     let mut clocks: Vec<_> = record.time_controls.iter().map(clock).collect();
     walk(record, |ply, position| {

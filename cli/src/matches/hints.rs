@@ -1,5 +1,4 @@
-//! The errors and warnings whose own text names the keys of a tournament file, told with a match's
-//! flags instead.
+//! Rewording errors and warnings so that their hints name `match`'s flags, not a tournament file's keys.
 
 use rookery_files::{LoadCause, LoadError, LoadWarning, ProgramError};
 use rookery_lab::EngineProblem;

@@ -1,52 +1,46 @@
 //! The file of `-log`, and the engines' traffic that `-debug` prints.
 
-use std::{
-    io::{self, BufWriter, Write},
-    sync::Arc,
-};
+use std::io::{self, BufWriter, Write};
+use std::sync::Arc;
 
 use flate2::{Compression, write::GzEncoder};
 use jiff::Timestamp;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use rookery_worker::TrafficLog;
 use tracing::Level;
 
 use super::{file_flags::stamp, flags::Flags, records};
-use crate::{failure::Failure, output::warn};
+use crate::error::{Result, bad_input};
 
 type Writer = Option<Box<dyn Write + Send>>;
 
 pub struct Log {
-    file: Shared,
-    /// The least grave that is written, if there is a file.
+    file: SharedFile,
+    /// The least severe level that is written, or `None` without a log file.
     level: Option<Level>,
 }
 
 #[derive(Clone, Default)]
-struct Shared(Arc<Mutex<Writer>>);
+struct SharedFile(Arc<Mutex<Writer>>);
 
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Writer> {
-        self.0.lock()
-    }
-
-    /// If the log fails, play goes on without it.
+impl SharedFile {
+    /// Writes to the log. After a write error, the match goes on without a log.
     fn append(&self, bytes: &[u8]) {
-        let mut writer = self.lock();
+        let mut writer = self.0.lock();
         if let Some(Err(cause)) = writer.as_mut().map(|writer| writer.write_all(bytes)) {
-            warn(format_args!("the log ends here: {cause}"));
+            warn!("the log ends here: {cause}");
             *writer = None;
         }
     }
 }
 
 impl Log {
-    pub fn open(flags: &Flags) -> Result<Self, Failure> {
+    pub fn open(flags: &Flags) -> Result<Self> {
         let Some(log) = &flags.log else {
-            return Ok(Self { file: Shared::default(), level: None });
+            return Ok(Self { file: SharedFile::default(), level: None });
         };
         let path = log.destination.file.as_ref();
-        let path = path.ok_or_else(|| Failure::input("-log: name its file with file=FILE"))?;
+        let path = path.ok_or_else(|| bad_input("-log: name its file with file=FILE"))?;
         let writer: Box<dyn Write + Send> = if log.compress {
             let mut path = path.clone().into_os_string();
             path.push(format!("_{}.gz", stamp()));
@@ -55,7 +49,7 @@ impl Log {
             let file = records::create(path, log.destination.append)?;
             if log.realtime { Box::new(file) } else { Box::new(BufWriter::new(file)) }
         };
-        Ok(Self { file: Shared(Arc::new(Mutex::new(Some(writer)))), level: Some(log.level) })
+        Ok(Self { file: SharedFile(Arc::new(Mutex::new(Some(writer)))), level: Some(log.level) })
     }
 
     pub fn write(&self, level: Level, text: impl std::fmt::Display) {
@@ -66,7 +60,7 @@ impl Log {
 
     pub fn traffic(&self, flags: &Flags) -> Option<TrafficLog> {
         let file = flags.log.as_ref().filter(|log| log.engines).map(|_| self.file.clone());
-        let console = flags.debug.then(|| super::console::screen(flags));
+        let console = flags.debug.then(|| flags.screen());
         match (file, console) {
             (None, None) => None,
             (file, None) => Some(TrafficLog::new(Tee { file, console: None })),
@@ -76,14 +70,14 @@ impl Log {
 }
 
 impl Drop for Log {
-    /// Finishes the file, even if a slot's thread still holds a way into it.
+    /// Closes the file, even if a slot's thread still holds a handle to it.
     fn drop(&mut self) {
-        *self.file.lock() = None;
+        *self.file.0.lock() = None;
     }
 }
 
 struct Tee {
-    file: Option<Shared>,
+    file: Option<SharedFile>,
     console: Writer,
 }
 

@@ -1,5 +1,6 @@
 //! `rookery match`: a tournament from the flags of fastchess and cutechess-cli, with their output.
 
+mod alias;
 mod console;
 mod dialect;
 mod engine_flags;
@@ -8,6 +9,7 @@ mod file_flags;
 mod flags;
 mod game;
 mod hints;
+mod json;
 mod log;
 mod pgn;
 mod play;
@@ -19,22 +21,20 @@ mod saved_file;
 mod schedule_flags;
 mod score;
 mod setup;
-mod stand_in;
 mod state;
 mod summary;
+mod syntax;
 mod warnings;
-mod words;
 
 use tracing::Level;
 
-pub use self::stand_in::run_if_standing_in;
-use self::state::State;
-use crate::{
-    engine::{self, CheckSettings},
-    failure::Failure,
-    output::Output,
-    runtime::block_on,
-};
+use self::state::MatchState;
+use crate::engine::{self, CheckSettings};
+use crate::error::Result;
+use crate::output::Output;
+use crate::runtime::block_on;
+
+pub use self::alias::run_if_aliased;
 
 const HELP: &str = include_str!("help.txt");
 
@@ -47,14 +47,14 @@ pub struct Arguments {
     words: Vec<String>,
 }
 
-pub fn run(Arguments { words }: Arguments, out: Output) -> Result<(), Failure> {
+pub fn run(Arguments { words }: Arguments, out: Output) -> Result<()> {
     if let [flag, command @ ..] = &words[..]
         && flag.trim_start_matches('-') == "compliance"
     {
         return engine::check(command, CheckSettings::default(), out);
     }
-    let words = words::separate(words);
-    for flag in words::flags(&words)? {
+    let words = syntax::separate(words);
+    for flag in syntax::flags(&words)? {
         match flag.name() {
             "help" | "h" => return out.text(HELP.trim_end()),
             "version" | "v" => return out.text(concat!("rookery ", env!("CARGO_PKG_VERSION"))),
@@ -62,7 +62,7 @@ pub fn run(Arguments { words }: Arguments, out: Output) -> Result<(), Failure> {
             _ => {}
         }
     }
-    let (state, mut flags) = State::read(&words)?;
+    let (state, mut flags) = MatchState::read(&words)?;
     flags.json |= out.json;
     block_on(Level::WARN, play::run(flags, state))
 }

@@ -3,43 +3,38 @@
 use std::{collections::BTreeSet, fmt::Write, time::Duration};
 
 use jiff::Timestamp;
-use rookery_rules::{
-    Game, Termination,
-    pgn::{self, Style},
-};
+use rookery_rules::pgn::{self, Style};
+use rookery_rules::{Game, Termination};
 use rookery_tournament::{Details, GameRecord, Thought, TimeControl};
 
-use super::{
-    file_flags::{Field, PgnFlags},
-    flags::Flags,
-    game,
-};
-use crate::failure::Failure;
+use super::file_flags::{CommentField, PgnFlags};
+use super::flags::Flags;
+use super::game;
+use crate::error::Result;
 
 const MINIMAL_TAGS: [&str; 7] = ["Event", "Site", "Date", "Round", "White", "Black", "GameNumber"];
 
-fn replay(record: &GameRecord) -> Result<Game, Failure> {
-    record.transcript.replay(record.start.clone()).map_err(|cause| {
-        Failure::running(format_args!("game {} does not replay: {cause}", record.index + 1))
-    })
+fn replay(record: &GameRecord) -> Result<Game> {
+    let game = record.transcript.replay(record.start.clone());
+    game.map_err(|cause| failed!("game {} does not replay: {cause}", record.index + 1))
 }
 
-/// The final position.
-pub fn epd(record: &GameRecord) -> Result<String, Failure> {
+/// Returns the game's final position as a line of EPD.
+pub fn epd(record: &GameRecord) -> Result<String> {
     let game = replay(record)?;
     let (end, fen) = (game.position(), game.position().fen());
     let fields: Vec<_> = fen.split(' ').take(4).collect();
     Ok(format!("{} hmvc {}; fmvn {};\n", fields.join(" "), end.halfmove_clock(), end.move_number()))
 }
 
-pub fn pgn(record: &GameRecord, flags: &Flags, own: &PgnFlags) -> Result<String, Failure> {
+pub fn pgn(record: &GameRecord, flags: &Flags, own: &PgnFlags) -> Result<String> {
     let game = replay(record)?;
     let tags = tags(record, flags);
     let tags = tags.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     let tags: Vec<_> =
         tags.filter(|(name, _)| !own.minimal || MINIMAL_TAGS.contains(name)).collect();
     let mut left = Vec::new();
-    if own.fields.contains(&Field::TimeLeft) {
+    if own.fields.contains(&CommentField::TimeLeft) {
         game::clocks(record, |clock| left.push(clock.left().unwrap_or_default()));
     }
 
@@ -89,17 +84,17 @@ fn tags(record: &GameRecord, flags: &Flags) -> Vec<(String, String)> {
         usual.retain(|(name, _)| !name.ends_with("TimeControl"));
         usual.extend(clocks.into_iter().map(|clock| ("TimeControl".to_owned(), clock)));
     }
-    // Of two tags of the roster with one name, the first is written.
+    // If a Seven Tag Roster name occurs twice, the PGN writer takes the first.
     own.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(usual).collect()
 }
 
-/// As `01:02:03`.
+/// Formats a duration as `01:02:03`.
 pub fn hours(time: Duration) -> String {
     let seconds = time.as_secs();
     format!("{:02}:{:02}:{:02}", seconds / 3_600, seconds / 60 % 60, seconds % 60)
 }
 
-/// The milliseconds that a move took beyond those that its engine reported.
+/// Returns how many milliseconds longer a move took than its engine reported.
 pub fn latency(thought: &Thought) -> Option<f64> {
     Some(f64::from(thought.time_ms) - thought.details.as_ref()?.time_ms? as f64)
 }
@@ -110,22 +105,22 @@ fn write_fields(thought: &Thought, flags: &PgnFlags, left: Duration, out: &mut S
     for field in &flags.fields {
         // Writing to a string cannot fail.
         let _ = match field {
-            Field::TimeLeft => write!(out, ", tl={:.3}s", left.as_secs_f64()),
-            Field::Latency => {
+            CommentField::TimeLeft => write!(out, ", tl={:.3}s", left.as_secs_f64()),
+            CommentField::Latency => {
                 let latency = latency(thought).unwrap_or(thought.time_ms.into());
                 write!(out, ", latency={:.3}s", latency / 1e3)
             }
-            Field::Nodes => write!(out, ", n={}", details.nodes.unwrap_or(0)),
-            Field::Seldepth => write!(out, ", sd={}", details.seldepth.unwrap_or(0)),
-            Field::Nps => write!(out, ", nps={}", details.nps.unwrap_or(0)),
-            Field::Hashfull => write!(out, ", hashfull={}", details.hashfull.unwrap_or(0)),
-            Field::Tbhits => write!(out, ", tbhits={}", details.tbhits.unwrap_or(0)),
-            Field::Pv => write!(out, ", pv=\"{}\"", details.pv),
+            CommentField::Nodes => write!(out, ", n={}", details.nodes.unwrap_or(0)),
+            CommentField::Seldepth => write!(out, ", sd={}", details.seldepth.unwrap_or(0)),
+            CommentField::Nps => write!(out, ", nps={}", details.nps.unwrap_or(0)),
+            CommentField::Hashfull => write!(out, ", hashfull={}", details.hashfull.unwrap_or(0)),
+            CommentField::Tbhits => write!(out, ", tbhits={}", details.tbhits.unwrap_or(0)),
+            CommentField::Pv => write!(out, ", pv=\"{}\"", details.pv),
         };
     }
 }
 
-/// The lines that `match_line` asked for.
+/// Appends the engine's output lines that matched `match_line`.
 fn write_lines(thought: &Thought, out: &mut String) {
     for line in thought.details.iter().flat_map(|details| &details.lines) {
         out.extend([", line=\"", line, "\""]);

@@ -1,50 +1,45 @@
-//! What becomes of each game as it comes in: its lines, its records, and its part in the score.
+//! Handling each finished game of a match: its console lines, its PGN and EPD, and the score. Only
+//! the arbiter decides an SPRT; this module prints that verdict.
 
-use std::{
-    collections::BTreeMap,
-    time::{Duration, Instant},
-};
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use rookery_proto::v1::{SprtStatus, TournamentStatus, Verdict};
 use rookery_tournament::GameRecord;
 
-use super::{
-    console::Console,
-    flags::Flags,
-    pgn,
-    records::RecordFile,
-    results,
-    score::Scoreboard,
-    state::State,
-    summary::{Overhead, Summary},
-    warnings,
-};
-use crate::failure::Failure;
+use super::console::Console;
+use super::flags::Flags;
+use super::records::RecordFile;
+use super::score::Scoreboard;
+use super::state::MatchState;
+use super::summary::{Overhead, TerminationSummary};
+use super::{pgn, results, warnings};
+use crate::error::Result;
 
 /// The store has every game, so saving more often would gain nothing.
 const SAVE_AT_MOST_EVERY: Duration = Duration::from_secs(1);
 
 pub struct MatchReporter<'a> {
     flags: &'a Flags,
-    pub state: State,
+    pub state: MatchState,
     pub console: Console,
     /// Whether a warning has stopped the match, under `-strict`.
     pub is_halted: bool,
-    /// How the arbiter's sequential test stood when last heard of.
+    /// The latest status of the arbiter's SPRT.
     test: SprtStatus,
-    board: Scoreboard,
-    summary: Summary,
+    scoreboard: Scoreboard,
+    summary: TerminationSummary,
     overhead: Overhead,
     pgn: Option<RecordFile>,
     epd: Option<RecordFile>,
-    /// How many games earlier runs played. They are counted again, silently.
+    /// How many games earlier runs played. Those games are scored again, but not printed.
     earlier: u64,
     arrived: u64,
-    /// Under a sequential test, the games that it has yet to take. Those past its end stay here.
-    /// Each comes with whether this run played it.
+    /// The games that the SPRT has not counted yet, by index, each with whether this run played it.
+    /// Games past the end of the test stay here.
     waiting: BTreeMap<u64, (GameRecord, bool)>,
     taken: u64,
-    /// The score's count at the last results block, and the games taken at the last score line.
+    /// The count at the last results block, and at the last `Score of` line.
     shown: [Option<u64>; 2],
     last_save: (u64, Instant),
 }
@@ -52,23 +47,23 @@ pub struct MatchReporter<'a> {
 impl<'a> MatchReporter<'a> {
     pub fn new(
         flags: &'a Flags,
-        state: State,
+        state: MatchState,
         console: Console,
         teams: usize,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self> {
         let open =
             |destination, kind| RecordFile::open(destination, kind, state.saved.files.get(kind));
         let names = flags.engines.iter().map(|engine| engine.name.clone());
         Ok(Self {
             pgn: flags.pgn.as_ref().map(|pgn| open(&pgn.destination, "pgn")).transpose()?,
             epd: flags.epd.as_ref().map(|epd| open(epd, "epd")).transpose()?,
-            board: Scoreboard::new(names, flags.pentanomial && teams == 2),
+            scoreboard: Scoreboard::new(names, flags.pentanomial && teams == 2),
             flags,
             state,
             console,
             is_halted: false,
             test: SprtStatus::default(),
-            summary: Summary::default(),
+            summary: TerminationSummary::default(),
             overhead: Overhead::start(),
             earlier: 0,
             arrived: 0,
@@ -79,7 +74,7 @@ impl<'a> MatchReporter<'a> {
         })
     }
 
-    pub fn begin(&mut self, status: &TournamentStatus) -> Result<(), Failure> {
+    pub fn begin(&mut self, status: &TournamentStatus) -> Result<()> {
         (self.earlier, self.console.games_planned) = (status.games, status.games_planned);
         if self.state.is_resumed() {
             let (stored, planned) = (status.games, status.games_planned);
@@ -90,8 +85,8 @@ impl<'a> MatchReporter<'a> {
         self.save()
     }
 
-    /// Takes games in the order that they were stored, from the match's first.
-    pub fn receive(&mut self, games: Vec<GameRecord>) -> Result<(), Failure> {
+    /// Handles games in the order that they were stored, starting from the match's first.
+    pub fn receive(&mut self, games: Vec<GameRecord>) -> Result<()> {
         for record in games {
             if self.is_halted {
                 break;
@@ -111,8 +106,8 @@ impl<'a> MatchReporter<'a> {
         self.catch_up()
     }
 
-    /// Hears how the arbiter's sequential test stands.
-    pub fn follow_test(&mut self, test: SprtStatus) -> Result<(), Failure> {
+    /// Records a new status of the arbiter's SPRT.
+    pub fn follow_test(&mut self, test: SprtStatus) -> Result<()> {
         self.test = test;
         self.catch_up()
     }
@@ -121,14 +116,14 @@ impl<'a> MatchReporter<'a> {
         self.test.has_ended && record.index >= self.test.games.iter().sum()
     }
 
-    /// The test's verdict, once the score has all the games that it rests on.
+    /// Returns the arbiter's verdict, or `Continue` until the score includes every game of the test.
     fn verdict(&self) -> Verdict {
-        let is_level = self.taken == self.test.games.iter().sum::<u64>();
-        if is_level { self.test.verdict() } else { Verdict::Continue }
+        let is_caught_up = self.taken == self.test.games.iter().sum::<u64>();
+        if is_caught_up { self.test.verdict() } else { Verdict::Continue }
     }
 
-    /// Takes the games that the test has taken, and saves if that is due.
-    fn catch_up(&mut self) -> Result<(), Failure> {
+    /// Scores the games that the SPRT has counted, and saves the match if a save is due.
+    fn catch_up(&mut self) -> Result<()> {
         while self.taken < self.test.games.iter().sum()
             && let Some((next, is_new)) = self.waiting.remove(&self.taken)
         {
@@ -143,8 +138,8 @@ impl<'a> MatchReporter<'a> {
         self.flush()
     }
 
-    /// A game is in its files before its line is on the screen.
-    pub fn flush(&mut self) -> Result<(), Failure> {
+    /// Flushes the files and then the console, so that a printed game is already in the files.
+    pub fn flush(&mut self) -> Result<()> {
         self.pgn.iter_mut().chain(&mut self.epd).try_for_each(RecordFile::flush)?;
         if !self.is_halted && !self.test.has_ended {
             self.console.announce();
@@ -152,7 +147,7 @@ impl<'a> MatchReporter<'a> {
         self.console.flush()
     }
 
-    fn warn_of(&mut self, record: &GameRecord) -> Result<(), Failure> {
+    fn warn_of(&mut self, record: &GameRecord) -> Result<()> {
         let separator = if self.flags.test_environment { " :: " } else { "\n" };
         let warnings = warnings::of_game(record, separator);
         if self.flags.strict && !warnings.is_empty() {
@@ -161,8 +156,8 @@ impl<'a> MatchReporter<'a> {
         warnings.iter().try_for_each(|warning| self.console.warn(warning))
     }
 
-    /// A game that `is_new` was played in this run.
-    fn take(&mut self, record: &GameRecord, is_new: bool) -> Result<(), Failure> {
+    /// Writes and scores a game. `is_new` is true if the game was played in this run.
+    fn take(&mut self, record: &GameRecord, is_new: bool) -> Result<()> {
         let flags = self.flags;
         self.taken += 1;
         if let (Some(file), Some(own)) = (&mut self.pgn, &flags.pgn) {
@@ -176,9 +171,9 @@ impl<'a> MatchReporter<'a> {
         if flags.show_latency {
             self.summary.add_latencies(record);
         }
-        let is_counted = self.board.add(record);
+        let is_counted = self.scoreboard.add(record);
         if is_new {
-            let block = is_counted && self.board.counted.is_multiple_of(flags.rating_interval);
+            let block = is_counted && self.scoreboard.counted.is_multiple_of(flags.rating_interval);
             self.show_score([block, self.taken.is_multiple_of(flags.score_interval)]);
         }
         if is_new && self.taken.is_multiple_of(flags.outcome_interval) {
@@ -189,17 +184,17 @@ impl<'a> MatchReporter<'a> {
 
     /// Shows the results block and the score line, if each is due and has changed.
     fn show_score(&mut self, [block, line]: [bool; 2]) {
-        let is_news = |shown: &mut Option<u64>, count| shown.replace(count) != Some(count);
-        if line && self.flags.score_lines && is_news(&mut self.shown[1], self.taken) {
-            self.console.line(results::score_line(self.flags, &self.board));
+        let has_changed = |shown: &mut Option<u64>, count| shown.replace(count) != Some(count);
+        if line && self.flags.score_lines && has_changed(&mut self.shown[1], self.taken) {
+            self.console.line(results::score_line(self.flags, &self.scoreboard));
         }
-        if block && is_news(&mut self.shown[0], self.board.counted) {
-            self.console.line(results::block(self.flags, &self.board, self.verdict()));
+        if block && has_changed(&mut self.shown[0], self.scoreboard.counted) {
+            self.console.line(results::block(self.flags, &self.scoreboard, self.verdict()));
         }
     }
 
-    /// Before the score, since Fishtest may stop reading at any results block.
-    fn show_crc(&mut self) -> Result<(), Failure> {
+    /// Prints the PGN's checksum. It precedes the score, since Fishtest may stop at any results block.
+    fn show_crc(&mut self) -> Result<()> {
         if let Some(pgn) = self.pgn.as_mut().filter(|_| self.flags.crc) {
             self.console.line(pgn.crc_line()?);
         }
@@ -210,7 +205,7 @@ impl<'a> MatchReporter<'a> {
         self.summary.lines().into_iter().for_each(|line| self.console.line(line));
     }
 
-    fn save(&mut self) -> Result<(), Failure> {
+    fn save(&mut self) -> Result<()> {
         for (kind, file) in [("pgn", &mut self.pgn), ("epd", &mut self.epd)] {
             if let Some(file) = file {
                 self.state.saved.files.insert(kind.to_owned(), file.checkpoint()?);
@@ -221,10 +216,10 @@ impl<'a> MatchReporter<'a> {
         Ok(())
     }
 
-    /// Saves, and shows how the match stands at its end.
-    pub fn conclude(&mut self) -> Result<(), Failure> {
+    /// Saves the match, and prints its final score and summary.
+    pub fn conclude(&mut self) -> Result<()> {
         self.save()?;
-        self.show_score([self.board.counted > 0; 2]);
+        self.show_score([self.scoreboard.counted > 0; 2]);
         if let (Some(test), verdict @ (Verdict::H0 | Verdict::H1)) =
             (&self.flags.sprt, self.verdict())
         {

@@ -4,30 +4,28 @@ use rookery_proto::v1::{TournamentStatus, Verdict};
 use rookery_stats::{EloEstimate, Sprt};
 use rookery_tournament::{SequentialTest, TimeControl};
 
-use super::{
-    engine_flags::EngineFlags,
-    flags::Flags,
-    score::{Scoreboard, Tally},
-};
+use super::engine_flags::EngineFlags;
+use super::flags::Flags;
+use super::score::{ResultCounts, Scoreboard};
 
 const RULE: &str = "--------------------------------------------------";
 
-/// Cutechess's running score.
-pub fn score_line(flags: &Flags, board: &Scoreboard) -> String {
-    let [first, second] = board.latest.map(|engine| &flags.engines[engine].name);
-    let tally = board.duel(board.latest);
-    let ([losses, draws, wins], score, games) = (tally.games, tally.score(), tally.game_count());
+/// Returns cutechess-cli's `Score of` line.
+pub fn score_line(flags: &Flags, scoreboard: &Scoreboard) -> String {
+    let [first, second] = scoreboard.latest.map(|engine| &flags.engines[engine].name);
+    let counts = scoreboard.head_to_head(scoreboard.latest);
+    let ([losses, draws, wins], score, games) = (counts.games, counts.score(), counts.game_count());
     format!("Score of {first} vs {second}: {wins} - {losses} - {draws}  [{score:.3}] {games}")
 }
 
-/// `verdict` is the test's at this score.
-pub fn block(flags: &Flags, board: &Scoreboard, verdict: Verdict) -> String {
+/// Returns the results block. `verdict` is the arbiter's SPRT verdict at this score.
+pub fn block(flags: &Flags, scoreboard: &Scoreboard, verdict: Verdict) -> String {
     let mut lines = match flags.engines.len() {
-        2 => duel(flags, board),
-        _ => standings(flags, board),
+        2 => head_to_head(flags, scoreboard),
+        _ => standings(flags, scoreboard),
     };
     let sprt = flags.sprt.and_then(|test| rookery_arbiter::sprt(&test).ok());
-    lines.extend(sprt.map(|sprt| sprt_line(flags, &sprt, board, verdict)));
+    lines.extend(sprt.map(|sprt| sprt_line(flags, &sprt, scoreboard, verdict)));
     let lines = lines.join("\n");
     if flags.cutechess_output { lines } else { format!("{RULE}\n{lines}\n{RULE}") }
 }
@@ -39,7 +37,7 @@ pub fn verdict_line(flags: &Flags, test: &SequentialTest, verdict: Verdict) -> S
     format!("SPRT ({:.2?}) completed - {} was accepted", [test.elo0, test.elo1], verdict.word())
 }
 
-/// A line for each engine whose place in a knockout is decided, the winner first.
+/// Returns a line for each engine whose place in a knockout is decided, the winner first.
 pub fn places(status: &TournamentStatus) -> Vec<String> {
     let line = |standing: &rookery_proto::v1::Standing| match standing.place? {
         1 => Some(format!("Winner: {}", standing.engine)),
@@ -48,34 +46,31 @@ pub fn places(status: &TournamentStatus) -> Vec<String> {
     status.standings.iter().filter_map(line).collect()
 }
 
-/// A ratio to nothing is given as if to one, so that it stays a number.
+/// Divides, taking a divisor of 0 as 1 so that the result is always a number.
 fn ratio(some: u64, others: u64) -> f64 {
     some as f64 / others.max(1) as f64
 }
 
-fn draw_percent(flags: &Flags, board: &Scoreboard, tally: &Tally) -> f64 {
-    let level = if board.pentanomial && !flags.cutechess_output {
-        2 * tally.pairs[2]
+fn draw_percent(flags: &Flags, scoreboard: &Scoreboard, counts: &ResultCounts) -> f64 {
+    let level = if scoreboard.pentanomial && !flags.cutechess_output {
+        2 * counts.pairs[2]
     } else {
-        tally.games[1]
+        counts.games[1]
     };
-    100.0 * ratio(level, tally.game_count())
+    100.0 * ratio(level, counts.game_count())
 }
 
-fn duel(flags: &Flags, board: &Scoreboard) -> Vec<String> {
-    let tally = &board.totals[0];
+fn head_to_head(flags: &Flags, scoreboard: &Scoreboard) -> Vec<String> {
+    let counts = &scoreboard.totals[0];
     let EloEstimate { elo, elo_error, normalized_elo, normalized_elo_error, superiority, .. } =
-        board.estimate(0);
-    let mut odds = format!(
-        "LOS: {:.2} %, DrawRatio: {:.2} %",
-        100.0 * superiority,
-        draw_percent(flags, board, tally)
-    );
+        scoreboard.estimate(0);
+    let (los, draw_ratio) = (100.0 * superiority, draw_percent(flags, scoreboard, counts));
+    let mut odds = format!("LOS: {los:.2} %, DrawRatio: {draw_ratio:.2} %");
     if flags.cutechess_output {
         return vec![format!("Elo difference: {elo:.2} +/- {elo_error:.2}, {odds}")];
     }
-    let Tally { games: [losses, draws, wins], pairs, double_draws } = *tally;
-    if board.pentanomial {
+    let ResultCounts { games: [losses, draws, wins], pairs, double_draws } = *counts;
+    if scoreboard.pentanomial {
         odds += &format!(", PairsRatio: {:.2}", ratio(pairs[3] + pairs[4], pairs[0] + pairs[1]));
     }
     let mut lines = vec![
@@ -86,14 +81,14 @@ fn duel(flags: &Flags, board: &Scoreboard) -> Vec<String> {
         odds,
         format!(
             "Games: {}, Wins: {wins}, Losses: {losses}, Draws: {draws}, Points: {:.1} ({:.2} %)",
-            tally.game_count(),
-            tally.points(),
-            100.0 * tally.score()
+            counts.game_count(),
+            counts.points(),
+            100.0 * counts.score()
         ),
     ];
     let split = ratio(pairs[2] - double_draws, double_draws);
     lines.extend(
-        board.pentanomial.then(|| format!("Ptnml(0-2): {pairs:?}, WL/DD Ratio: {split:.2}")),
+        scoreboard.pentanomial.then(|| format!("Ptnml(0-2): {pairs:?}, WL/DD Ratio: {split:.2}")),
     );
     lines
 }
@@ -122,10 +117,12 @@ fn limit(control: &TimeControl) -> String {
     }
 }
 
-fn standings(flags: &Flags, board: &Scoreboard) -> Vec<String> {
-    let row =
-        |(number, tally): (usize, _)| (&flags.engines[number].name, tally, board.estimate(number));
-    let mut rows: Vec<(&String, &Tally, _)> = board.totals.iter().enumerate().map(row).collect();
+fn standings(flags: &Flags, scoreboard: &Scoreboard) -> Vec<String> {
+    let row = |(number, counts): (usize, _)| {
+        (&flags.engines[number].name, counts, scoreboard.estimate(number))
+    };
+    let mut rows: Vec<(&String, &ResultCounts, _)> =
+        scoreboard.totals.iter().enumerate().map(row).collect();
     rows.sort_by(|a, b| b.2.elo.total_cmp(&a.2.elo));
     let width = rows.iter().map(|(name, ..)| name.len()).fold(25, usize::max);
     let line = |rank: &str, name: &str, cells: [String; 7], pairs: &str| {
@@ -135,24 +132,25 @@ fn standings(flags: &Flags, board: &Scoreboard) -> Vec<String> {
     };
     let headers = ["Elo", "+/-", "nElo", "+/-", "Games", "Score", "Draw"].map(String::from);
     let mut lines = vec![line("Rank", "Name", headers, "Ptnml(0-2)")];
-    for (rank, (name, tally, estimate)) in (1u32..).zip(rows) {
+    for (rank, (name, counts, estimate)) in (1u32..).zip(rows) {
         let cells = [
             format!("{:.2}", estimate.elo),
             format!("{:.2}", estimate.elo_error),
             format!("{:.2}", estimate.normalized_elo),
             format!("{:.2}", estimate.normalized_elo_error),
-            tally.game_count().to_string(),
-            format!("{:.1}%", 100.0 * tally.score()),
-            format!("{:.1}%", draw_percent(flags, board, tally)),
+            counts.game_count().to_string(),
+            format!("{:.1}%", 100.0 * counts.score()),
+            format!("{:.1}%", draw_percent(flags, scoreboard, counts)),
         ];
-        let pairs = if board.pentanomial { format!("{:?}", tally.pairs) } else { String::new() };
+        let pairs =
+            if scoreboard.pentanomial { format!("{:?}", counts.pairs) } else { String::new() };
         lines.push(line(&rank.to_string(), name, cells, &pairs));
     }
     lines
 }
 
-fn sprt_line(flags: &Flags, sprt: &Sprt, board: &Scoreboard, verdict: Verdict) -> String {
-    let (llr, [lower, upper]) = (sprt.llr(board.sample(&board.totals[0])), sprt.bounds());
+fn sprt_line(flags: &Flags, sprt: &Sprt, scoreboard: &Scoreboard, verdict: Verdict) -> String {
+    let (llr, [lower, upper]) = (sprt.llr(scoreboard.sample(&scoreboard.totals[0])), sprt.bounds());
     let percent = 100.0 * llr / if llr < 0.0 { -lower } else { upper };
     if !flags.cutechess_output {
         return format!(
@@ -164,8 +162,6 @@ fn sprt_line(flags: &Flags, sprt: &Sprt, board: &Scoreboard, verdict: Verdict) -
         Verdict::H0 | Verdict::H1 => format!(" - {} was accepted", verdict.word()),
         Verdict::Continue | Verdict::Unspecified => String::new(),
     };
-    format!(
-        "SPRT: llr {llr:.2} ({:.1}%), lbound {lower:.2}, ubound {upper:.2}{accepted}",
-        percent.abs()
-    )
+    let percent = percent.abs();
+    format!("SPRT: llr {llr:.2} ({percent:.1}%), lbound {lower:.2}, ubound {upper:.2}{accepted}")
 }

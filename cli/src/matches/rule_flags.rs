@@ -2,25 +2,25 @@
 
 use rookery_tournament::{Draw, Resign, SequentialTest, SprtModel};
 
-use super::words::Flag;
-use crate::failure::Failure;
+use super::syntax::Flag;
+use crate::error::Result;
 
-/// A `movecount` of 0 turns the rule off.
-pub fn resign(flag: Flag, earlier: Option<Resign>) -> Result<Option<Resign>, Failure> {
+/// Parses `-resign`. A `movecount` of 0 turns the rule off.
+pub fn resign(flag: Flag, earlier: Option<Resign>) -> Result<Option<Resign>> {
     let mut rule = earlier.unwrap_or(Resign { score: 0, moves: 1, two_sided: false });
     for setting in flag.some_settings()? {
         match setting.key {
             "movecount" => rule.moves = setting.number()?,
             "score" => rule.score = setting.number()?,
-            "twosided" => rule.two_sided = setting.truth()?,
+            "twosided" => rule.two_sided = setting.boolean()?,
             _ => return Err(setting.unknown()),
         }
     }
     Ok((rule.moves > 0).then_some(rule))
 }
 
-/// A `movecount` of 0 turns the rule off.
-pub fn draw(flag: Flag, earlier: Option<Draw>) -> Result<Option<Draw>, Failure> {
+/// Parses `-draw`. A `movecount` of 0 turns the rule off.
+pub fn draw(flag: Flag, earlier: Option<Draw>) -> Result<Option<Draw>> {
     let mut rule = earlier.unwrap_or(Draw { score: 0, moves: 1, after: 0 });
     for setting in flag.some_settings()? {
         match setting.key {
@@ -33,7 +33,7 @@ pub fn draw(flag: Flag, earlier: Option<Draw>) -> Result<Option<Draw>, Failure> 
     Ok((rule.moves > 0).then_some(rule))
 }
 
-pub fn sprt(flag: Flag) -> Result<SequentialTest, Failure> {
+pub fn sprt(flag: Flag) -> Result<SequentialTest> {
     let (mut model, mut elo0, mut elo1, mut alpha, mut beta) =
         (SprtModel::Normalized, 0.0, 0.0, 0.05, 0.05);
     for setting in flag.some_settings()? {

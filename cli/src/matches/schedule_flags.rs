@@ -2,14 +2,14 @@
 
 use rookery_tournament::SequentialTest;
 
-use super::words::Flag;
-use crate::failure::Failure;
+use super::syntax::Flag;
+use crate::error::{Result, bad_input};
 
-/// As good as no limit, for `-sprt` without `-rounds`.
+/// The rounds for `-sprt` without `-rounds`: in practice, no limit.
 const SPRT_ROUNDS: u32 = SequentialTest::DEFAULT_MAX_GAMES / 2;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Kind {
+pub enum ScheduleKind {
     #[default]
     RoundRobin,
     Gauntlet,
@@ -19,8 +19,8 @@ pub enum Kind {
 
 #[derive(Default)]
 pub struct ScheduleFlags {
-    pub kind: Kind,
-    /// A gauntlet's challengers, or the engines that a knockout seeds in their order.
+    pub kind: ScheduleKind,
+    /// How many engines are a gauntlet's challengers, or are seeded in a knockout.
     pub seeds: usize,
     pub rounds: Option<u32>,
     pub games: Option<u32>,
@@ -29,7 +29,7 @@ pub struct ScheduleFlags {
 }
 
 impl ScheduleFlags {
-    pub fn set(&mut self, flag: Flag) -> Result<(), Failure> {
+    pub fn set(&mut self, flag: Flag) -> Result<()> {
         match flag.name() {
             "rounds" => self.rounds = Some(flag.value()?.count()?),
             "games" => self.games = Some(flag.value()?.count()?),
@@ -40,31 +40,30 @@ impl ScheduleFlags {
             "seeds" => self.seeds = flag.value()?.number()?,
             _ => {
                 self.kind = flag.value()?.one_of(&[
-                    ("roundrobin", Kind::RoundRobin),
-                    ("round-robin", Kind::RoundRobin),
-                    ("gauntlet", Kind::Gauntlet),
-                    ("knockout", Kind::Knockout),
-                    ("pyramid", Kind::Pyramid),
+                    ("roundrobin", ScheduleKind::RoundRobin),
+                    ("round-robin", ScheduleKind::RoundRobin),
+                    ("gauntlet", ScheduleKind::Gauntlet),
+                    ("knockout", ScheduleKind::Knockout),
+                    ("pyramid", ScheduleKind::Pyramid),
                 ])?;
             }
         }
         Ok(())
     }
 
-    /// How many openings two engines play, and how many games on each: 1 or 2.
-    pub fn rounds_and_games(&self, has_sprt: bool) -> Result<(u32, u32), Failure> {
+    /// Returns how many openings two engines play, and how many games on each: 1 or 2.
+    pub fn rounds_and_games(&self, has_sprt: bool) -> Result<(u32, u32)> {
         let games = self.games.unwrap_or(2);
         let rounds = self.rounds.unwrap_or(match self.kind {
-            Kind::Knockout => 1,
+            ScheduleKind::Knockout => 1,
             _ if has_sprt && games <= 2 => SPRT_ROUNDS,
             _ => 2,
         });
         let total = games.checked_mul(rounds);
-        let total = || {
-            total.ok_or_else(|| Failure::input("-games times -rounds is too many games; lower one"))
-        };
+        let total =
+            || total.ok_or_else(|| bad_input("-games times -rounds is too many games; lower one"));
         let plays_pairs = match self.repeats {
-            _ if self.kind == Kind::Knockout => true,
+            _ if self.kind == ScheduleKind::Knockout => true,
             _ if games <= 2 => return Ok((rounds, games)),
             Some(repeats) => repeats,
             // fastchess swaps a `-games` above 2 with `-rounds`.
@@ -76,7 +75,7 @@ impl ScheduleFlags {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::words, *};
+    use super::{super::syntax, *};
 
     #[test]
     fn repeat_pairs_the_games_and_never_lowers_their_number() {
@@ -96,7 +95,7 @@ mod tests {
             let (words, mut flags) =
                 (Vec::from_iter(line.split(' ').map(String::from)), ScheduleFlags::default());
             assert!(
-                words::flags(&words)
+                syntax::flags(&words)
                     .is_ok_and(|all| all.into_iter().all(|flag| flags.set(flag).is_ok()))
             );
             assert_eq!(flags.rounds_and_games(false).ok(), Some(expected), "{line}");

@@ -8,16 +8,16 @@ use rookery_tournament::GameRecord;
 
 use super::game;
 
-/// One engine's results, the worst first.
+/// One engine's counts of games (lost, drawn, won) and of pairs (0 to 2 points).
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
+pub struct ResultCounts {
     pub games: [u64; 3],
     pub pairs: [u64; 5],
-    /// The level pairs that were two draws, not a win and a loss.
+    /// The 1–1 pairs that were two draws, not a win and a loss.
     pub double_draws: u64,
 }
 
-impl Tally {
+impl ResultCounts {
     fn add(&mut self, half_points: &[usize]) {
         half_points.iter().for_each(|&points| self.games[points] += 1);
         if let [first, second] = half_points {
@@ -34,7 +34,7 @@ impl Tally {
         self.games[2] as f64 + self.games[1] as f64 / 2.0
     }
 
-    /// From 0 to 1.
+    /// Returns the mean points per game, from 0 to 1.
     pub fn score(&self) -> f64 {
         self.points() / self.game_count().max(1) as f64
     }
@@ -43,57 +43,67 @@ impl Tally {
 pub struct Scoreboard {
     pub pentanomial: bool,
     numbers: HashMap<String, usize>,
-    /// Against everyone.
-    pub totals: Vec<Tally>,
-    /// By engine, as `totals`.
+    /// Each engine's results against all opponents. Engines are numbered in command-line order.
+    pub totals: Vec<ResultCounts>,
+    /// Each engine's repeated games, which widen its error bars.
     repeats: Vec<RepeatClusters>,
-    /// Of the earlier engine against the later, game by game.
-    duels: HashMap<[usize; 2], Tally>,
-    /// For each pair that lacks a game, the earlier engine's half points and the game's fingerprint.
-    halves: HashMap<u64, (usize, u64)>,
-    /// The pairs that are counted, or the games if it is not pentanomial.
+    /// For each two engines, the game results of the lower-numbered one.
+    head_to_head: HashMap<[usize; 2], ResultCounts>,
+    /// For each half-finished pair, the lower-numbered engine's half points and the game's fingerprint.
+    unpaired: HashMap<u64, (usize, u64)>,
+    /// How many pairs are counted, or how many games if the score is not pentanomial.
     pub counted: u64,
-    /// Whose game was counted last.
+    /// The two engines of the game that was added last.
     pub latest: [usize; 2],
 }
 
 impl Scoreboard {
     pub fn new(names: impl Iterator<Item = String>, pentanomial: bool) -> Self {
         let numbers: HashMap<_, _> = names.zip(0..).collect();
-        let (totals, duels, halves) =
-            (vec![Tally::default(); numbers.len()], HashMap::new(), HashMap::new());
+        let (totals, head_to_head, unpaired) =
+            (vec![ResultCounts::default(); numbers.len()], HashMap::new(), HashMap::new());
         let repeats = vec![RepeatClusters::default(); numbers.len()];
-        Self { pentanomial, numbers, totals, repeats, duels, halves, counted: 0, latest: [0, 1] }
+        Self {
+            pentanomial,
+            numbers,
+            totals,
+            repeats,
+            head_to_head,
+            unpaired,
+            counted: 0,
+            latest: [0, 1],
+        }
     }
 
-    pub fn duel(&self, engines: [usize; 2]) -> Tally {
-        self.duels.get(&engines).copied().unwrap_or_default()
+    pub fn head_to_head(&self, engines: [usize; 2]) -> ResultCounts {
+        self.head_to_head.get(&engines).copied().unwrap_or_default()
     }
 
-    pub fn sample(&self, tally: &Tally) -> Sample {
-        if self.pentanomial { Sample::Pairs(tally.pairs) } else { Sample::Games(tally.games) }
+    pub fn sample(&self, counts: &ResultCounts) -> Sample {
+        if self.pentanomial { Sample::Pairs(counts.pairs) } else { Sample::Games(counts.games) }
     }
 
-    /// An engine's lead over its opponents.
+    /// Estimates an engine's Elo difference from its opponents.
     pub fn estimate(&self, engine: usize) -> EloEstimate {
         EloEstimate::with_repeats(self.sample(&self.totals[engine]), &self.repeats[engine])
     }
 
-    /// Whether the score has changed: half a pair does not change it.
+    /// Adds a game. Returns false if the totals are unchanged, because the game's pair is incomplete.
     pub fn add(&mut self, record: &GameRecord) -> bool {
         let GameRecord { engines, start, transcript, .. } = record;
         let whole_game = (engines, start.fen(), &transcript.moves, &transcript.outcome.places);
         let fingerprint = FixedState::default().hash_one(whole_game);
         for (engines, points) in self.encounters(record) {
             self.latest = engines;
-            self.duels.entry(engines).or_default().add(&[points]);
+            self.head_to_head.entry(engines).or_default().add(&[points]);
             if !self.pentanomial {
                 self.count(engines, &mut [points], &[fingerprint]);
-            } else if let Some((other, other_fingerprint)) = self.halves.remove(&(record.index / 2))
+            } else if let Some((other, other_fingerprint)) =
+                self.unpaired.remove(&(record.index / 2))
             {
                 self.count(engines, &mut [other, points], &[other_fingerprint, fingerprint]);
             } else {
-                self.halves.insert(record.index / 2, (points, fingerprint));
+                self.unpaired.insert(record.index / 2, (points, fingerprint));
                 return false;
             }
         }
@@ -110,7 +120,8 @@ impl Scoreboard {
         }
     }
 
-    /// Each two engines of a game, with the earlier one's half points by the best place of each.
+    /// Returns each two engines of a game, with the lower-numbered one's half points. An engine
+    /// that plays several teams counts its best place.
     fn encounters(&self, record: &GameRecord) -> Vec<([usize; 2], usize)> {
         let numbered = |(name, place)| Some((*self.numbers.get::<str>(name)?, place));
         let mut sides: Vec<_> = game::sides(record).filter_map(numbered).collect();

@@ -1,10 +1,8 @@
-//! Making a tournament of the flags.
+//! Building a `Tournament` from a match's flags.
 
-use std::{
-    fs::File,
-    path::{self, Path, PathBuf},
-    time::Duration,
-};
+use std::fs::File;
+use std::path::{self, Path, PathBuf};
+use std::time::Duration;
 
 use rookery_files::{EngineBooks, Launch, LoadedTournament, TournamentBuilder, load_board};
 use rookery_rules::{Configuration, Game};
@@ -13,17 +11,19 @@ use rookery_tournament::{
     EngineSettings, Format, Openings, Protocol, Recording, Tournament,
 };
 
-use super::{
-    engine_flags::EngineFlags, file_flags::Field, flags::Flags, hints, schedule_flags::Kind,
-};
-use crate::failure::Failure;
+use super::engine_flags::EngineFlags;
+use super::file_flags::CommentField;
+use super::flags::Flags;
+use super::hints;
+use super::schedule_flags::ScheduleKind;
+use crate::error::{Result, bad_input};
 
-/// Short enough that two fit in a tournament's name, whatever their script.
+/// How much of each engine's name goes into the tournament's name, so that two fit in any script.
 const NAME_CHARS: usize = 24;
-/// cutechess-cli plays on until a match is decided, which two equal engines may never be.
+/// A limit that cutechess-cli lacks, since two equal engines may never decide a knockout match.
 const TIEBREAK_ROUNDS: u32 = 10;
 
-pub fn load(flags: &Flags, seed: u64) -> Result<LoadedTournament, Failure> {
+pub fn load(flags: &Flags, seed: u64) -> Result<LoadedTournament> {
     let mut builder = TournamentBuilder::default();
     let configuration = configuration(flags)?;
     let mut engines = Vec::new();
@@ -34,9 +34,9 @@ pub fn load(flags: &Flags, seed: u64) -> Result<LoadedTournament, Failure> {
     }
     let name = format!("{:.NAME_CHARS$} vs {:.NAME_CHARS$}", engines[0].name, engines[1].name);
     let mut format = Format::RoundRobin;
-    if flags.schedule.kind == Kind::Knockout {
+    if flags.schedule.kind == ScheduleKind::Knockout {
         format = Format::Knockout { tiebreak_rounds: TIEBREAK_ROUNDS };
-        // As in cutechess-cli, lots decide the places of the engines that are not seeded.
+        // As in cutechess-cli, unseeded engines are placed at random.
         let unseeded = engines.get_mut(flags.schedule.seeds..).unwrap_or_default();
         unseeded.sort_by_cached_key(|engine| {
             ContentHash::of(format!("{seed} {}", engine.name).as_bytes()).to_string()
@@ -63,7 +63,7 @@ pub fn load(flags: &Flags, seed: u64) -> Result<LoadedTournament, Failure> {
         tolerance: Tournament::DEFAULT_TOLERANCE,
     };
     let mut loaded =
-        builder.finish(tournament).map_err(|error| Failure::input(hints::of_tournament(&error)))?;
+        builder.finish(tournament).map_err(|error| bad_input(hints::of_tournament(&error)))?;
     for own in &flags.engines {
         if let (Some(file), Some(launch)) = (&own.stderr, loaded.launches.get_mut(&own.name)) {
             redirect_stderr(launch, file).map_err(|cause| {
@@ -74,12 +74,12 @@ pub fn load(flags: &Flags, seed: u64) -> Result<LoadedTournament, Failure> {
     Ok(loaded)
 }
 
-/// `book` comes with the absolute path of its file.
+/// Builds one engine. `book` is the engine's own opening book, with its file's absolute path.
 fn engine(
     own: &EngineFlags,
     book: Option<(EngineBook, String)>,
     builder: &mut TournamentBuilder,
-) -> Result<Engine, Failure> {
+) -> Result<Engine> {
     let files = Vec::from_iter(book.iter().map(|(_, path)| path.as_str()));
     let program = builder.program(&own.name, &own.command_line()?, &own.options, &files, &own.dir);
     let debug = (own.debug && own.protocol == Protocol::Uci).then(|| "debug on".to_owned());
@@ -100,7 +100,7 @@ fn engine(
     Ok(Engine { settings, ..Engine::new(own.name.clone(), program) })
 }
 
-/// Starts the engine through a shell that opens the file and then becomes the engine.
+/// Makes `launch` go through a shell, which redirects stderr to `file` and executes the engine.
 fn redirect_stderr(launch: &mut Launch, file: &Path) -> std::io::Result<()> {
     File::options().append(true).create(true).open(file)?;
     let program = std::mem::replace(&mut launch.program, "/bin/sh".into());
@@ -110,26 +110,26 @@ fn redirect_stderr(launch: &mut Launch, file: &Path) -> std::io::Result<()> {
     Ok(())
 }
 
-fn configuration(flags: &Flags) -> Result<Configuration, Failure> {
+fn configuration(flags: &Flags) -> Result<Configuration> {
     let name = match flags.variant.as_deref() {
         None | Some("standard") => "chess",
         Some("fischerandom") => "chess960",
         Some(other) => other,
     };
-    let configuration = load_board(name, Path::new(""))
-        .map_err(|cause| Failure::input(format_args!("-variant: {cause}")))?;
+    let configuration =
+        load_board(name, Path::new("")).map_err(|cause| bad_input!("-variant: {cause}"))?;
     let teams = configuration.teams().len();
     let for_two =
         [("-sprt", flags.sprt.is_some()), ("-resign", flags.adjudication.resign.is_some())];
     match for_two.iter().find(|(_, given)| *given && teams > 2) {
-        Some((flag, _)) => Err(Failure::input(format_args!(
-            "{flag} needs a game of two teams, and {name} has {teams}; drop it"
-        ))),
+        Some((flag, _)) => {
+            Err(bad_input!("{flag} needs a game of two teams, and {name} has {teams}; drop it"))
+        }
         None => Ok(configuration),
     }
 }
 
-/// A `book=` that all engines have alike. Without `-openings`, the openings are drawn from it.
+/// Returns the `book=` that all engines share, which supplies the openings if `-openings` is absent.
 fn shared_book(flags: &Flags) -> Option<&PathBuf> {
     let first = &flags.engines[0];
     let is_alike =
@@ -142,21 +142,18 @@ fn own_book(
     file: &Path,
     builder: &TournamentBuilder,
     configuration: &Configuration,
-) -> Result<(EngineBook, String), Failure> {
-    let hash = builder
-        .books()
-        .add(file, Some(BookFormat::Polyglot))
-        .map_err(|cause| own.error(cause))?
-        .hash;
+) -> Result<(EngineBook, String)> {
+    let added = builder.books().add(file, Some(BookFormat::Polyglot));
+    let hash = added.map_err(|cause| own.error(cause))?.hash;
     let book = EngineBook { hash, plies: own.book_depth.unwrap_or(u32::MAX).saturating_mul(2) };
-    // So that a file which is no book is refused before the first game.
+    // Probe the book once, so that a file which is not a book is refused before the first game.
     let tried = EngineBooks::default().choose(book, file, &Game::new(configuration.start()), 0);
     tried.map_err(|cause| own.error(cause))?;
     Ok((book, path::absolute(file).map_err(|cause| own.error(cause))?.display().to_string()))
 }
 
-fn openings(flags: &Flags, builder: &TournamentBuilder) -> Result<Openings, Failure> {
-    let add = |file, format| builder.books().add(file, format).map_err(Failure::input);
+fn openings(flags: &Flags, builder: &TournamentBuilder) -> Result<Openings> {
+    let add = |file, format| builder.books().add(file, format).map_err(bad_input);
     let book = &flags.book;
     Ok(match (&book.file, shared_book(flags)) {
         (Some(file), _) => Openings::Book(Book {
@@ -177,12 +174,13 @@ fn conditions(flags: &Flags) -> Conditions {
     let defaults = Conditions::default();
     let scale = flags.engines.iter().filter_map(|own| own.timeout_scale).reduce(f64::max);
     let scaled = |limit: Duration| limit.mul_f64(scale.unwrap_or(1.0));
-    // An engine may take up its options only when it is first asked whether it is ready.
+    // An engine may apply its options only at the first `isready`, so startup gets that long too.
     let readiness = flags.new_game_timeout.max(flags.ping_timeout).unwrap_or_default();
     let mut recording = Recording { counters: flags.show_latency, ..Recording::default() };
     if let Some(pgn) = flags.pgn.as_ref().filter(|pgn| !pgn.minimal) {
-        recording.counters |= pgn.fields.range(Field::Latency..Field::Pv).next().is_some();
-        recording.pv = pgn.fields.contains(&Field::Pv);
+        recording.counters |=
+            pgn.fields.range(CommentField::Latency..CommentField::Pv).next().is_some();
+        recording.pv = pgn.fields.contains(&CommentField::Pv);
         recording.patterns.clone_from(&pgn.patterns);
     }
     Conditions {

@@ -13,7 +13,7 @@ use super::{game, pgn};
 
 const RESULTS: [&str; 3] = ["Won", "Drew", "Lost"];
 
-/// The processor time that this process, engines apart, has used on the moves of this run.
+/// Measures this process's CPU time, without its engines', for the moves of this run.
 pub struct Overhead {
     at_start: Duration,
     pub moves: usize,
@@ -32,19 +32,19 @@ impl Overhead {
 }
 
 #[derive(Default)]
-pub struct Summary(BTreeMap<String, Player>);
+pub struct TerminationSummary(BTreeMap<String, EngineSummary>);
 
 #[derive(Default)]
-struct Player {
-    /// In the order of [`RESULTS`].
+struct EngineSummary {
+    /// Counts by termination for wins, draws and losses, in the order of [`RESULTS`].
     endings: [BTreeMap<Termination, u64>; 3],
     faults: BTreeMap<Termination, u64>,
-    /// In milliseconds: how many, their sum, and the greatest.
+    /// The count, sum and maximum of the latencies, in milliseconds.
     latencies: (u64, f64, f64),
 }
 
-impl Summary {
-    fn player(&mut self, name: &str) -> &mut Player {
+impl TerminationSummary {
+    fn player(&mut self, name: &str) -> &mut EngineSummary {
         self.0.entry(name.to_owned()).or_default()
     }
 
@@ -73,26 +73,22 @@ impl Summary {
 
     pub fn lines(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        for (name, Player { endings, faults, latencies: (count, sum, most) }) in &self.0 {
+        for (name, EngineSummary { endings, faults, latencies: (count, sum, most) }) in &self.0 {
             lines.push(format!("Player: {name}"));
             let results = RESULTS.iter().zip(endings).filter(|(_, counts)| !counts.is_empty());
             lines.extend(results.map(|(result, counts)| format!("  {result}: {}", list(counts))));
-            lines.push(format!(
-                "  Faults: {}",
-                if faults.is_empty() { "none".into() } else { list(faults) }
-            ));
+            let faults = if faults.is_empty() { "none".into() } else { list(faults) };
+            lines.push(format!("  Faults: {faults}"));
             if *count > 0 {
-                lines.push(format!(
-                    "  Latency: {:.2} ms on average, {most} ms at most",
-                    sum / *count as f64
-                ));
+                let mean = sum / *count as f64;
+                lines.push(format!("  Latency: {mean:.2} ms on average, {most} ms at most"));
             }
         }
         lines
     }
 }
 
-/// A resignation is a forfeit, but nothing to fix.
+/// Returns a game's forfeits other than resignations, which are nothing to fix.
 pub fn faults(record: &GameRecord) -> impl Iterator<Item = &Fault> {
     record.transcript.faults.iter().filter(|fault| fault.forfeit.reason != Termination::Resignation)
 }

@@ -1,4 +1,4 @@
-//! Warnings about engines, which begin with the words by which Fishtest knows to stop a test.
+//! Warnings about engines. Each begins with fastchess's words, which Fishtest looks for.
 
 use rookery_rules::{Move, Seat, Termination, pgn::seat_tag};
 use rookery_tournament::{Fault, GameRecord, OutputFlaw, OutputWarning, Score, Thought};
@@ -6,7 +6,7 @@ use rookery_worker::{OptionError, OptionProblem};
 
 use super::{game, summary};
 
-/// All the warnings about one game. `separator` goes between the parts of one about a search.
+/// Returns all warnings about one game. `separator` joins the parts of a warning about a search.
 pub fn of_game(record: &GameRecord, separator: &str) -> Vec<String> {
     let mut warnings = of_searches(record, separator);
     for fault in summary::faults(record) {
@@ -25,7 +25,7 @@ fn of_searches(record: &GameRecord, separator: &str) -> Vec<String> {
             .zip(later)
             .filter(|(earlier, later)| has_two_seats && earlier.signum() * later.signum() > 0)
     };
-    // Most games have none, and need not be replayed.
+    // Most games have no warnings, and need not be replayed.
     let mut plies = transcript.opening_plies()..transcript.moves.len();
     if plies.all(|ply| flaws(transcript.thought(ply)).is_empty() && clashing_mates(ply).is_none()) {
         return warnings;
@@ -66,7 +66,7 @@ fn mate(thought: &Thought) -> Option<i32> {
     }
 }
 
-/// The game's start, and its first `plies` moves.
+/// Returns the `Position` and `Moves` lines for the game's first `plies` moves.
 fn place(record: &GameRecord, plies: usize, separator: &str) -> String {
     let moves: Vec<_> = record.transcript.moves[..plies].iter().map(Move::to_string).collect();
     format!("Position; fen {}{separator}Moves; {}", record.start.fen(), moves.join(" "))
@@ -99,7 +99,7 @@ fn of_flaw(OutputWarning { flaw, bad_move, line }: &OutputWarning, engine: &str)
     }
 }
 
-/// The word after `bestmove`, if a UCI engine has lost by it.
+/// Returns the word after `bestmove`, if the fault is a UCI engine's illegal move.
 fn illegal_move(fault: &Fault) -> Option<&str> {
     let mut received = fault.exchange.iter().rev().filter_map(|line| line.strip_prefix("< "));
     let mut words = received.next()?.split_whitespace();
@@ -121,7 +121,7 @@ fn wrong_format(word: &str, engine: &str) -> String {
     )
 }
 
-/// What an engine's author needs to fix a fault.
+/// Describes a fault, with the last protocol lines and stderr that the engine's author needs.
 fn of_fault(record: &GameRecord, fault: &Fault) -> String {
     let (engine, number) = (game::engine(record, fault.forfeit.seat), record.index + 1);
     let what = match fault.forfeit.reason {
@@ -139,7 +139,7 @@ fn of_fault(record: &GameRecord, fault: &Fault) -> String {
     report
 }
 
-/// For an option that an engine lacks, or whose value it does not take.
+/// Describes an option that an engine lacks, or whose value the engine refuses.
 pub fn of_option(problem: &OptionProblem) -> String {
     const DROP_IT: &str = "drop its option.NAME=";
     let engine = &problem.engine;

@@ -1,24 +1,22 @@
-//! The boards that games were played on. Each has its own seat advantages.
+//! Numbering the boards that PGN games were played on. Each board gets its own seat advantages.
 
 use std::collections::HashMap;
 
-use rookery_rules::{
-    Configuration,
-    pgn::{Record, variant_name},
-};
+use rookery_rules::pgn::{Record, variant_name};
+use rookery_rules::{BoardError, Configuration};
 use rookery_stats::TeamLayout;
 
 #[derive(Default)]
-pub struct Boards {
+pub struct BoardIndex {
     /// For each board, the seats of each team, counted from 0.
     teams: Vec<Vec<Vec<usize>>>,
     by_tag: HashMap<String, usize>,
     by_identity: HashMap<String, usize>,
 }
 
-impl Boards {
-    /// The game's board, by its number, and its teams.
-    pub fn of(&mut self, game: &Record) -> Result<(usize, &[Vec<usize>]), String> {
+impl BoardIndex {
+    /// Returns the number of the game's board, and the seats of each of the board's teams.
+    pub fn of(&mut self, game: &Record) -> Result<(usize, &[Vec<usize>]), BoardError> {
         let board = game.tag("OtherChessBoard");
         let is_board = board.is_some();
         let tag = board.or_else(|| game.tag("Variant")).unwrap_or_default();
@@ -29,10 +27,9 @@ impl Boards {
         Ok((board, &self.teams[board]))
     }
 
-    fn add(&mut self, tag: &str, is_board: bool) -> Result<usize, String> {
+    fn add(&mut self, tag: &str, is_board: bool) -> Result<usize, BoardError> {
         let (identity, teams) = if is_board {
-            let board = Configuration::from_json(tag)
-                .map_err(|cause| format!("bad OtherChessBoard tag: {cause}"))?;
+            let board = Configuration::from_json(tag)?;
             let teams = board.teams().iter();
             let seats = teams.map(|team| team.iter().map(|seat| seat.index()).collect());
             (board.to_json(), seats.collect())

@@ -1,48 +1,40 @@
-//! Reading the games of a file on one thread, while another takes them in.
+//! Parsing a PGN file on one thread, while another thread collects the games.
 
-use std::{
-    fs::File,
-    io::{self, BufRead, BufReader, Read},
-    mem,
-    path::Path,
-    sync::mpsc,
-    thread,
-};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::mpsc;
+use std::{mem, thread};
 
 use rookery_rules::pgn::{ReadError, Reader, Record};
 use rookery_text::{Container, TextReader};
 
-use super::games::Games;
-use crate::{failure::Failure, output::warn};
+use super::games::GameCollector;
+use crate::error::Result;
 
 const BATCH_GAMES: usize = 256;
-const BATCHES_IN_HAND: usize = 4;
+const QUEUED_BATCHES: usize = 4;
 
 /// Adds the games of a file, or of each PGN file in a zip archive.
-pub fn read(path: &Path, games: &mut Games) -> Result<(), Failure> {
-    let unreadable =
-        |cause: io::Error| Failure::input(format_args!("cannot read {}: {cause}", path.display()));
+pub fn read(path: &Path, games: &mut GameCollector) -> Result<()> {
+    let unreadable = |cause: io::Error| bad_input!("cannot read {}: {cause}", path.display());
     let mut container = File::open(path).and_then(Container::open).map_err(unreadable)?;
     for member in container.members(|name| name.to_lowercase().ends_with(".pgn")) {
         let name = member.name.as_ref().map_or_else(|| path.to_owned(), |name| path.join(name));
         let mut text =
             BufReader::new(TextReader::new(container.read(&member).map_err(unreadable)?));
         text.fill_buf().map_err(unreadable)?;
-        if let Err(error) = take_in(&name, text, games) {
-            warn(format_args!(
-                "{}: cannot read past line {}: {error}",
-                name.display(),
-                error.line()
-            ));
+        if let Err(error) = read_games(&name, text, games) {
+            warn!("{}: cannot read past line {}: {error}", name.display(), error.line());
             games.unreadable.add(&name, error.line(), "the rest of the file cannot be read");
         }
     }
     Ok(())
 }
 
-fn take_in(name: &Path, text: impl Read, games: &mut Games) -> Result<(), ReadError> {
-    // Batches go back to the reader once they are taken in, so that their memory is used again.
-    let (send_full, full) = mpsc::sync_channel::<Vec<Record>>(BATCHES_IN_HAND);
+fn read_games(name: &Path, text: impl Read, games: &mut GameCollector) -> Result<(), ReadError> {
+    // Used batches go back to the parser, so that their memory is reused.
+    let (send_full, full) = mpsc::sync_channel::<Vec<Record>>(QUEUED_BATCHES);
     let (send_spent, spent) = mpsc::channel();
     thread::scope(|scope| {
         scope.spawn(move || {

@@ -1,47 +1,60 @@
-//! From the tags of games to their results, with a count of those that have none.
+//! Collecting the results of PGN games, and counting the games that cannot be rated.
 
-use std::{borrow::Cow, collections::HashMap, num::NonZero, path::Path};
+use std::{borrow::Cow, collections::HashMap, fmt::Display, num::NonZero, path::Path};
 
 use foldhash::quality::RandomState;
-use rookery_rules::{
-    MAX_SEATS,
-    pgn::{Record, ResultTag, seat_tag},
-};
+use rookery_rules::pgn::{ReadError, Record, ResultTag, seat_tag};
+use rookery_rules::{BoardError, MAX_SEATS};
 
-use super::{
-    bare_moves::BareMoves,
-    boards::Boards,
-    jobs::{Clues, Played, hash},
-};
+use super::boards::BoardIndex;
+use super::compact_moves::CompactMoves;
+use super::jobs::{FinishedGames, MatchupKeys, hash};
 
-/// How many games of each kind that is left out are reported by their places.
+/// How many skipped games of each kind are reported by file and line.
 const PLACES_SHOWN: usize = 5;
-/// About six plies of bare moves: games that share them probably share an opening.
+/// About six plies of compacted moves. Games that share this prefix probably share an opening.
 const OPENING_BYTES: usize = 14;
 
 #[derive(Default)]
-pub struct Games {
+pub struct GameCollector {
     /// The engines, in the order in which they appear.
     pub names: Vec<String>,
-    pub boards: Boards,
-    pub played: Played,
-    pub unfinished: LeftOut,
-    pub unreadable: LeftOut,
+    pub boards: BoardIndex,
+    pub played: FinishedGames,
+    pub unfinished: SkippedGames,
+    pub unreadable: SkippedGames,
     by_tag: HashMap<String, u32, RandomState>,
     by_name: HashMap<String, u32>,
     /// The last game's moves. The buffer is reused.
-    moves: BareMoves,
+    moves: CompactMoves,
 }
 
 #[derive(Default)]
-pub struct LeftOut {
+pub struct SkippedGames {
     pub count: u64,
-    /// The place and the cause, for the first few.
+    /// The file, line and cause of the first few skipped games.
     pub first: Vec<String>,
 }
 
-impl LeftOut {
-    pub fn add(&mut self, file: &Path, line: usize, cause: &str) {
+/// Why a game of a PGN file cannot be rated.
+#[derive(Debug, thiserror::Error)]
+enum UnreadableGame {
+    #[error(transparent)]
+    Pgn(#[from] ReadError),
+    #[error("bad OtherChessBoard tag: {0}")]
+    Board(#[from] BoardError),
+    #[error("the seats of one team have different players")]
+    MixedTeam,
+    #[error("it names no {0}; add [{0} \"NAME\"]")]
+    NoPlayer(Cow<'static, str>),
+    #[error("Places must hold {0} places, from 1")]
+    Places(usize),
+    #[error("a game of more than two seats needs an OtherChessBoard tag")]
+    NoBoard,
+}
+
+impl SkippedGames {
+    pub fn add(&mut self, file: &Path, line: usize, cause: impl Display) {
         self.count += 1;
         if self.first.len() < PLACES_SHOWN {
             self.first.push(format!("{}:{line}: {cause}", file.display()));
@@ -49,24 +62,24 @@ impl LeftOut {
     }
 }
 
-impl Games {
+impl GameCollector {
     pub fn add(&mut self, file: &Path, game: &Record) {
         match self.read(game) {
             Ok(true) => {}
             Ok(false) => self.unfinished.add(file, game.line(), "it has no result"),
-            Err(cause) => self.unreadable.add(file, game.line(), &cause),
+            Err(cause) => self.unreadable.add(file, game.line(), cause),
         }
     }
 
-    /// Keeps the game if it is finished, and says whether it is.
-    fn read(&mut self, game: &Record) -> Result<bool, String> {
-        game.check_whole().map_err(|fault| fault.to_string())?;
+    /// Adds the game if it is finished. Returns false if it is not.
+    fn read(&mut self, game: &Record) -> Result<bool, UnreadableGame> {
+        game.check_whole()?;
         let (board, teams) = self.boards.of(game)?;
         let mut names: [Cow<str>; MAX_SEATS] = Default::default();
         for (name, team) in names.iter_mut().zip(teams) {
             *name = player(game, team[0])?;
             if team[1..].iter().any(|&seat| game.tag(&seat_tag(seat)).as_ref() != Some(name)) {
-                return Err("the seats of one team have different players".to_owned());
+                return Err(UnreadableGame::MixedTeam);
             }
         }
         let Some(by_seat) = places(game, teams.iter().map(Vec::len).sum())? else {
@@ -85,14 +98,14 @@ impl Games {
         let round = round.as_ref().and_then(|round| round.split('.').next());
         let is_marked = !moves.book().is_empty() || !start.is_empty() || number.is_some();
         let first_moves = moves.all.get(..OPENING_BYTES).filter(|_| !is_marked);
-        let clues = Clues {
+        let keys = MatchupKeys {
             opening: hash((&start, moves.book())),
             first_moves: hash(first_moves) as u32,
             round: hash((game.tag("Event"), round)) as u32,
             number: number.unwrap_or(0),
             fingerprint: NonZero::new(hash(whole_game)).filter(|_| !moves.all.is_empty()),
         };
-        self.played.add(board, &engines[..size], &places[..size], clues);
+        self.played.add(board, &engines[..size], &places[..size], keys);
         Ok(true)
     }
 
@@ -100,7 +113,7 @@ impl Games {
         if let Some(&engine) = self.by_tag.get(tag) {
             return engine;
         }
-        // A name must not steer the terminal that shows it.
+        // Control characters in a name must not reach the terminal.
         let name = rookery_text::composed(tag).replace(char::is_control, " ");
         let engine = *self.by_name.entry(name).or_insert_with_key(|name| {
             self.names.push(name.clone());
@@ -111,26 +124,26 @@ impl Games {
     }
 }
 
-fn player(game: &Record, seat: usize) -> Result<Cow<'_, str>, String> {
+fn player(game: &Record, seat: usize) -> Result<Cow<'_, str>, UnreadableGame> {
     let tag = seat_tag(seat);
     let name = game.tag(&tag).filter(|name| !matches!(&**name, "" | "?"));
-    name.ok_or_else(|| format!("it names no {tag}; add [{tag} \"NAME\"]"))
+    name.ok_or(UnreadableGame::NoPlayer(tag))
 }
 
-/// By seat, unless the game is unfinished.
-fn places(game: &Record, seats: usize) -> Result<Option<[u8; MAX_SEATS]>, String> {
+/// Returns each seat's finishing place, or `None` if the game is unfinished.
+fn places(game: &Record, seats: usize) -> Result<Option<[u8; MAX_SEATS]>, UnreadableGame> {
     let mut places = [0; MAX_SEATS];
     if seats > 2 {
         let Some(tag) = game.tag("Places") else { return Ok(None) };
         let place = |word: &str| word.parse().ok().filter(|&p| (1..=seats as u8).contains(&p));
         let given: Option<Vec<u8>> = tag.split_whitespace().map(place).collect();
         let given = given.filter(|given| given.len() == seats);
-        let given = given.ok_or_else(|| format!("Places must hold {seats} places, from 1"))?;
+        let given = given.ok_or(UnreadableGame::Places(seats))?;
         places[..seats].copy_from_slice(&given);
     } else if game.tag("Seat3").is_some() {
-        return Err("a game of more than two seats needs an OtherChessBoard tag".to_owned());
+        return Err(UnreadableGame::NoBoard);
     } else {
-        places[..2].copy_from_slice(match game.result().map_err(|fault| fault.to_string())? {
+        places[..2].copy_from_slice(match game.result()? {
             ResultTag::WhiteWins => &[1, 2],
             ResultTag::BlackWins => &[2, 1],
             ResultTag::Draw => &[1, 1],

@@ -1,16 +1,14 @@
-//! Putting games back into jobs: one opening, played by one group of engines in every rotation.
+//! Grouping PGN games into jobs: one opening, played by the same engines in every rotation of the teams.
 
-use std::{
-    hash::{BuildHasher, Hash},
-    num::NonZero,
-    ops::Range,
-};
+use std::hash::{BuildHasher, Hash};
+use std::num::NonZero;
+use std::ops::Range;
 
 use foldhash::quality::FixedState;
 use rookery_stats::{GameResult, JobTally, RepeatFinder};
 
-/// What tells which games belong together.
-pub struct Clues {
+/// The values from a game's PGN that show which other games belong to its job.
+pub struct MatchupKeys {
     /// A hash of the start and the moves that are marked as book.
     pub opening: u64,
     /// A hash of the first moves, if nothing marks the opening.
@@ -19,54 +17,53 @@ pub struct Clues {
     pub round: u32,
     /// The game's place in the schedule, or 0.
     pub number: u32,
-    /// A hash of its board, engines, start, moves and result, if it has moves.
+    /// A hash of the game's board, engines, start, moves and result, or `None` if it has no moves.
     pub fingerprint: Option<NonZero<u64>>,
 }
 
-/// What a game's partners should share with it, besides engines and opening. Games that find no
-/// whole job by one rule try the next.
-const RULES: [fn(&Clues) -> [u32; 2]; 4] = [
-    |clues| [clues.round, clues.first_moves],
-    |clues| [0, clues.first_moves],
-    |clues| [clues.round, 0],
+/// What the games of a job must share, besides engines and opening, from strictest to loosest.
+/// Games that form no whole job under one rule are tried under the next.
+const RULES: [fn(&MatchupKeys) -> [u32; 2]; 4] = [
+    |keys| [keys.round, keys.first_moves],
+    |keys| [0, keys.first_moves],
+    |keys| [keys.round, 0],
     |_| [0, 0],
 ];
 
-/// Finished games.
 #[derive(Default)]
-pub struct Played {
-    games: Vec<Game>,
-    /// By game, then by team.
+pub struct FinishedGames {
+    games: Vec<FinishedGame>,
+    /// The engines of all games, by game and then by team. `places` has the same order.
     engines: Vec<u32>,
     places: Vec<u8>,
 }
 
-struct Game {
+struct FinishedGame {
     board: usize,
     teams: Range<usize>,
-    /// A hash of the least rotation of its engines.
+    /// A hash of the game's engines in their lexicographically least rotation.
     group: u64,
-    /// How many turns away that rotation is.
+    /// How many steps the engines must rotate to reach that least rotation.
     turns: u8,
-    /// How many of the rotations are the same as this one.
+    /// How many rotations of the engines equal this one: 2 for ABAB.
     copies: u8,
-    clues: Clues,
+    keys: MatchupKeys,
 }
 
-impl Played {
-    /// `engines` and `places` are by team.
-    pub fn add(&mut self, board: usize, engines: &[u32], places: &[u8], clues: Clues) {
-        let turned = |turns: usize| engines[turns..].iter().chain(&engines[..turns]);
+impl FinishedGames {
+    /// Adds a game, with each team's engine and finishing place.
+    pub fn add(&mut self, board: usize, engines: &[u32], places: &[u8], keys: MatchupKeys) {
+        let rotated = |turns: usize| engines[turns..].iter().chain(&engines[..turns]);
         let size = engines.len();
-        let turns = (0..size).min_by(|&a, &b| turned(a).cmp(turned(b))).unwrap_or(0);
-        let rotations = (1..size).find(|&turns| turned(turns).eq(engines)).unwrap_or(size);
-        self.games.push(Game {
+        let turns = (0..size).min_by(|&a, &b| rotated(a).cmp(rotated(b))).unwrap_or(0);
+        let rotations = (1..size).find(|&turns| rotated(turns).eq(engines)).unwrap_or(size);
+        self.games.push(FinishedGame {
             board,
             teams: self.engines.len()..self.engines.len() + size,
-            group: turned(turns).fold(0, |group, engine| hash((group, engine))),
+            group: rotated(turns).fold(0, |group, engine| hash((group, engine))),
             turns: turns as u8,
             copies: (size / rotations) as u8,
-            clues,
+            keys,
         });
         self.engines.extend(engines);
         self.places.extend(places);
@@ -76,8 +73,8 @@ impl Played {
         self.games.len()
     }
 
-    /// The tallies in the order of their first games, and how many games repeat an earlier one.
-    /// Every game is in exactly one tally.
+    /// Returns a tally for each job, in the order of the jobs' first games, and how many games
+    /// repeat an earlier one. Every game is in exactly one tally.
     pub fn into_tallies(self) -> (Vec<JobTally>, usize) {
         let partners = self.partners();
         let mut is_taken = vec![false; partners.len()];
@@ -88,7 +85,7 @@ impl Played {
             while !std::mem::replace(&mut is_taken[next], true) {
                 games.reserve_exact(game.teams.len() - games.len());
                 games.push(self.result(next));
-                fingerprints.extend(self.games[next].clues.fingerprint.map(NonZero::get));
+                fingerprints.extend(self.games[next].keys.fingerprint.map(NonZero::get));
                 next = partners[next];
             }
             if !games.is_empty() {
@@ -102,15 +99,15 @@ impl Played {
         (tallies, repeated)
     }
 
-    /// For each game, the next of its job, in a ring.
+    /// Returns, for each game, the next game of the same job. Each job's games form a cycle.
     fn partners(&self) -> Vec<usize> {
         let mut partners: Vec<usize> = (0..self.games.len()).collect();
-        let (mut loose, mut job) = (partners.clone(), Vec::new());
+        let (mut unmatched, mut job) = (partners.clone(), Vec::new());
         for (pass, rule) in (1..).zip(RULES) {
-            let keyed = loose.drain(..).map(|index| {
-                let Game { board, group, turns, copies, teams, clues } = &self.games[index];
-                let key = hash((board, group, clues.opening, rule(clues)));
-                (key, [*turns, *copies, teams.len() as u8], clues.number, index)
+            let keyed = unmatched.drain(..).map(|index| {
+                let FinishedGame { board, group, turns, copies, teams, keys } = &self.games[index];
+                let key = hash((board, group, keys.opening, rule(keys)));
+                (key, [*turns, *copies, teams.len() as u8], keys.number, index)
             });
             let mut keyed: Vec<_> = keyed.collect();
             keyed.sort_unstable();
@@ -131,7 +128,7 @@ impl Played {
                     } else if job.len() == teams || pass == RULES.len() {
                         job.windows(2).for_each(|two| partners.swap(two[0], two[1]));
                     } else {
-                        loose.extend(&job);
+                        unmatched.extend(&job);
                     }
                 }
             }

@@ -1,7 +1,7 @@
 //! `rookery rate`: standings from anyone's PGN.
 
-mod bare_moves;
 mod boards;
+mod compact_moves;
 mod files;
 mod games;
 mod jobs;
@@ -9,18 +9,14 @@ mod jobs;
 use std::{mem, path::PathBuf};
 
 use rookery_proto::v1::Standing;
-use rookery_stats::{MAX_ANCHOR, rate_anchored};
+use rookery_rules::nearest_name;
+use rookery_stats::rate_anchored;
 use serde_json::json;
 
-use crate::{
-    failure::Failure,
-    output::{Output, warn},
-    status::standings,
-};
-use games::{Games, LeftOut};
-use rookery_rules::nearest_name;
+use crate::{error::Result, output::Output, parsers, status::standings};
+use games::{GameCollector, SkippedGames};
 
-/// A crosstable grows with the square of its engines.
+/// The most engines in a crosstable, whose size grows with the square of their number.
 const MAX_CROSSED: usize = 200;
 
 /// Rate the players of PGN files
@@ -31,32 +27,25 @@ pub struct Arguments {
     #[arg(required = true, value_name = "FILE.pgn")]
     files: Vec<PathBuf>,
     /// Hold an engine at this rating; may be repeated. Without any, the mean is 0
-    #[arg(long = "anchor", value_name = "NAME=ELO", value_parser = anchor)]
+    #[arg(long = "anchor", value_name = "NAME=ELO", value_parser = parsers::anchor)]
     anchors: Vec<(String, f64)>,
     /// Add wins, draws and losses between every two engines, for the best 200
     #[arg(long)]
     crosstable: bool,
 }
 
-fn anchor(text: &str) -> Result<(String, f64), String> {
-    let (name, elo) = text.rsplit_once('=').ok_or("write NAME=ELO, such as stockfish=3500")?;
-    let elo = elo.trim().parse().ok().filter(|elo: &f64| elo.abs() <= MAX_ANCHOR);
-    let elo = elo.ok_or(format!("ELO must be a number from -{MAX_ANCHOR} to {MAX_ANCHOR}"))?;
-    Ok((rookery_text::composed(name.trim()), elo))
-}
-
-pub fn run(arguments: &Arguments, out: Output) -> Result<(), Failure> {
-    let mut games = Games::default();
+pub fn run(arguments: &Arguments, out: Output) -> Result<()> {
+    let mut games = GameCollector::default();
     arguments.files.iter().try_for_each(|file| files::read(file, &mut games))?;
     report("unfinished", &games.unfinished);
     report("unreadable", &games.unreadable);
     let rated = games.played.count();
     if rated == 0 {
         let files: Vec<_> = arguments.files.iter().map(|file| file.to_string_lossy()).collect();
-        return Err(Failure::input(format_args!(
+        return Err(bad_input!(
             "{}: no finished game to rate; give PGN with White, Black and Result tags",
             files.join(", ")
-        )));
+        ));
     }
     let anchors = find_anchors(&arguments.anchors, &games.names)?;
     let (layouts, (tallies, repeated)) = (games.boards.layouts(), games.played.into_tallies());
@@ -72,7 +61,7 @@ pub fn run(arguments: &Arguments, out: Output) -> Result<(), Failure> {
     let (unfinished, unreadable) = (games.unfinished.count, games.unreadable.count);
     if out.json {
         if groups > 1 {
-            warn(format_args!("{groups} groups never met; compare ratings only within a group"));
+            warn!("{groups} groups never met; compare ratings only within a group");
         }
         return out.json(&json!({
             "standings": standings::json(&ranked),
@@ -89,26 +78,24 @@ pub fn run(arguments: &Arguments, out: Output) -> Result<(), Failure> {
     ))
 }
 
-fn report(kind: &str, LeftOut { count, first }: &LeftOut) {
+fn report(kind: &str, SkippedGames { count, first }: &SkippedGames) {
     if *count > 0 {
         let more = if *count > first.len() as u64 { "\n  …" } else { "" };
-        warn(format_args!("{kind} games, left out: {count}\n  {}{more}", first.join("\n  ")));
+        warn!("{kind} games, left out: {count}\n  {}{more}", first.join("\n  "));
     }
 }
 
-fn find_anchors(given: &[(String, f64)], names: &[String]) -> Result<Vec<(usize, f64)>, Failure> {
+fn find_anchors(given: &[(String, f64)], names: &[String]) -> Result<Vec<(usize, f64)>> {
     let find = |(name, elo): &(String, f64)| {
         if given.iter().any(|other| other.0 == *name && other.1 != *elo) {
-            return Err(Failure::input(format_args!(
-                "--anchor gives `{name}` two ratings; keep one"
-            )));
+            return Err(bad_input!("--anchor gives `{name}` two ratings; keep one"));
         }
         let engine = names.iter().position(|known| known == name).ok_or_else(|| {
             let hint = match nearest_name(name, names.iter()) {
                 Some(nearest) => format!("did you mean `{nearest}`?"),
                 None => "give a name as the games' White and Black tags have it".to_owned(),
             };
-            Failure::input(format_args!("--anchor: no rated game has `{name}`; {hint}"))
+            bad_input!("--anchor: no rated game has `{name}`; {hint}")
         })?;
         Ok((engine, *elo))
     };

@@ -1,18 +1,10 @@
 //! Each configuration's fairness and playability.
 
-use rookery_proto::v1::{ConfigurationStatus, PlayabilityParts, SeatScore};
-
+use rookery_proto::v1::{ConfigurationStatus, SeatScore};
 use rookery_web::documents;
+use rookery_web::wording::{playability_parts, seat_name};
 
-use super::{align_right, known};
-use crate::output::table;
-
-const PARTS: [&str; 6] = ["balance", "decisiveness", "completion", "length", "choice", "skill"];
-
-fn parts(parts: PlayabilityParts) -> [Option<f64>; 6] {
-    let PlayabilityParts { balance, decisiveness, completion, length, choice, skill } = parts;
-    [Some(balance), Some(decisiveness), Some(completion), Some(length), Some(choice), skill]
-}
+use crate::output::{align_right, known, table};
 
 pub fn json(boards: &[ConfigurationStatus]) -> Vec<documents::Configuration> {
     documents::all(boards)
@@ -20,11 +12,8 @@ pub fn json(boards: &[ConfigurationStatus]) -> Vec<documents::Configuration> {
 
 pub fn text(boards: &[ConfigurationStatus]) -> String {
     let mut table =
-        table(["Configuration", "Games", "Skew", "95%", "Verdict", "Playability", "Score by seat"]);
+        table(["Configuration", "Games", "Skew", "95%", "Fairness", "Playability", "Score"]);
     for board in boards {
-        let seat = |seat: &SeatScore| {
-            format!("{}: {}", seat.seat, known(seat.score, |score| format!("{score:.3}")))
-        };
         table.add_row([
             board.name.clone(),
             match board.forfeited {
@@ -37,22 +26,32 @@ pub fn text(boards: &[ConfigurationStatus]) -> String {
             }),
             board.verdict().word().to_owned(),
             share(board.playability),
-            board.seats.iter().map(seat).collect::<Vec<_>>().join("  "),
+            seat_scores(board),
         ]);
     }
     align_right(table, &[1, 2, 5]).trim_fmt()
 }
 
-/// What each one's playability is made of.
+/// Returns a table of the parts of each board's playability.
 pub fn parts_text(boards: &[ConfigurationStatus]) -> String {
-    let mut table = table(["Configuration"].into_iter().chain(PARTS).chain(["plies", "branching"]));
+    let names = playability_parts(None).map(|(name, _)| name);
+    let mut table = table(["Configuration"].into_iter().chain(names).chain(["Plies", "Branching"]));
     for board in boards {
-        let shares = board.parts.map(parts).unwrap_or_default().map(share);
+        let shares = playability_parts(board.parts).map(|(_, part)| share(part));
         let means =
             [board.plies, board.branching].map(|mean| known(mean, |mean| format!("{mean:.0}")));
         table.add_row([board.name.clone()].into_iter().chain(shares).chain(means));
     }
     align_right(table, &[1, 2, 3, 4, 5, 6, 7, 8]).trim_fmt()
+}
+
+/// Returns each seat's mean score, as in "White: 0.540  Black: 0.460".
+pub fn seat_scores(board: &ConfigurationStatus) -> String {
+    let seat = |seat: &SeatScore| {
+        let score = known(seat.score, |score| format!("{score:.3}"));
+        format!("{}: {score}", seat_name(seat.seat as usize, board.seats.len()))
+    };
+    board.seats.iter().map(seat).collect::<Vec<_>>().join("  ")
 }
 
 fn share(value: Option<f64>) -> String {

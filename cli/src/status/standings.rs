@@ -1,11 +1,9 @@
 //! Standings and their crosstable.
 
 use rookery_proto::v1::Standing;
+use rookery_web::{documents, wording::counts};
 
-use rookery_web::documents;
-
-use super::{align_right, counts, known};
-use crate::output::table;
+use crate::output::{align_right, known, table};
 
 /// A crosstable of two engines adds nothing, and a larger one than this is too wide to read.
 const CROSSTABLE_ENGINES: std::ops::RangeInclusive<usize> = 3..=12;
@@ -20,7 +18,7 @@ pub fn text(standings: &[Standing]) -> String {
     text_crossing(standings, if is_crossed { standings.len() } else { 0 })
 }
 
-/// With a crosstable of the first `crossed` engines.
+/// Returns the standings as a table, followed by a crosstable of the first `crossed` engines.
 pub fn text_crossing(standings: &[Standing], crossed: usize) -> String {
     let groups = standings.iter().filter_map(|standing| standing.group).max().unwrap_or(1);
     let has_places = standings.iter().any(|standing| standing.place.is_some());
@@ -44,47 +42,27 @@ fn by_group(standings: &[Standing]) -> String {
     standings.chunk_by(|a, b| a.group == b.group).map(section).collect::<Vec<_>>().join("\n\n")
 }
 
+/// Returns the heading and cell of each optional column, and whether this engine needs the column.
+fn optional_cells(standing: &Standing) -> [(&'static str, String, bool); 6] {
+    let Standing { place, byes, group, tie_break, time_control, faults, .. } = standing;
+    let number = |value: &Option<u32>| known(*value, |value| value.to_string());
+    let rule = tie_break.as_ref().map(ToString::to_string).unwrap_or_default();
+    [
+        ("Place", number(place), place.is_some()),
+        ("Byes", number(byes), *byes > Some(0)),
+        ("Group", number(group), *group > Some(1) && byes.is_some()),
+        ("Tie-break", rule, tie_break.is_some()),
+        ("Time control", standing.time_control().to_owned(), time_control.is_some()),
+        ("Faults", counts(faults), !faults.is_empty()),
+    ]
+}
+
 fn ranking(standings: &[Standing]) -> String {
-    let optional =
-        |header: &'static str, cell: fn(&Standing) -> String, is_wanted: fn(&Standing) -> bool| {
-            standings.iter().any(is_wanted).then_some((header, cell))
-        };
-    let extras = [
-        optional(
-            "Place",
-            |standing| known(standing.place, |place| place.to_string()),
-            |standing| standing.place.is_some(),
-        ),
-        optional(
-            "Byes",
-            |standing| known(standing.byes, |byes| byes.to_string()),
-            |standing| standing.byes > Some(0),
-        ),
-        optional(
-            "Group",
-            |standing| known(standing.group, |group| group.to_string()),
-            |standing| standing.group > Some(1) && standing.byes.is_some(),
-        ),
-        optional(
-            "Tie-break",
-            |standing| standing.tie_break.as_ref().map(ToString::to_string).unwrap_or_default(),
-            |standing| standing.tie_break.is_some(),
-        ),
-        optional(
-            "Time control",
-            |standing| standing.time_control().to_owned(),
-            |standing| standing.time_control.is_some(),
-        ),
-        optional(
-            "Faults",
-            |standing| counts(&standing.faults),
-            |standing| !standing.faults.is_empty(),
-        ),
-    ];
-    let extras = || extras.iter().flatten();
+    let optional: Vec<_> = standings.iter().map(optional_cells).collect();
+    let shown: Vec<_> = (0..6).filter(|&column| optional.iter().any(|row| row[column].2)).collect();
     let headers = ["#", "Engine", "Elo", "95%", "LOS", "Games", "Points"];
-    let mut table = table(headers.into_iter().chain(extras().map(|(header, _)| *header)));
-    for (rank, standing) in (1..).zip(standings) {
+    let mut table = table(headers.into_iter().chain(shown.iter().map(|&at| optional[0][at].0)));
+    for ((rank, standing), row) in (1..).zip(standings).zip(&optional) {
         let cells = [
             format!("{rank}"),
             format!("{}{}", standing.engine, absence(standing)),
@@ -95,7 +73,7 @@ fn ranking(standings: &[Standing]) -> String {
             standing.games.to_string(),
             format!("{:.1}", standing.score),
         ];
-        table.add_row(cells.into_iter().chain(extras().map(|(_, cell)| cell(standing))));
+        table.add_row(cells.into_iter().chain(shown.iter().map(|&at| row[at].1.clone())));
     }
     align_right(table, &[0, 2, 3, 4, 5, 6]).trim_fmt()
 }
@@ -108,7 +86,7 @@ fn absence(standing: &Standing) -> &'static str {
     }
 }
 
-/// Each cell is the wins, draws and losses of its row's engine.
+/// Returns a crosstable, whose cells hold the wins, draws and losses of the row's engine.
 fn crosstable(standings: &[Standing]) -> String {
     let ranks = (1..=standings.len()).map(|rank| rank.to_string());
     let mut table = table(["#".to_owned(), "Won-drawn-lost".to_owned()].into_iter().chain(ranks));

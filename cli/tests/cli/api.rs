@@ -1,20 +1,20 @@
 //! The gRPC API, as someone's own client or worker would use it.
 
 use rookery_client::Client;
-use rookery_proto::v1::{
-    self, Disposition, arbiter_service_client::ArbiterServiceClient, work_request::Message as Say,
-    work_response::Message as Heard,
-};
+use rookery_proto::v1::arbiter_service_client::ArbiterServiceClient;
+use rookery_proto::v1::work_request::Message as Say;
+use rookery_proto::v1::work_response::Message as Heard;
+use rookery_proto::v1::{self, Disposition};
 use serde_json::json;
 use tonic::{Code, Request};
 
-use crate::support::{Arena, FOOLS_MATE, Puppet, from_the_start};
+use crate::support::{Arena, FOOLS_MATE, FakeWorker, from_the_start};
 
 #[tokio::test]
 async fn a_report_that_does_not_replay_is_refused_and_counted() {
     let arena = Arena::new("15");
     let id = arena.submit(&from_the_start(""));
-    let mut puppet = Puppet::join(&arena, 1).await;
+    let mut fake_worker = FakeWorker::join(&arena, 1).await;
     for (index, moves, places) in [
         (0, "f2f3 e7e5 g2g5 d8h4", [2, 1]),
         (0, FOOLS_MATE, [1, 2]),
@@ -22,14 +22,18 @@ async fn a_report_that_does_not_replay_is_refused_and_counted() {
         (0, "f2f3 castles", [2, 1]),
         (u64::MAX, FOOLS_MATE, [2, 1]),
     ] {
-        assert_eq!(puppet.report(&id, index, moves, places).await, Disposition::Refused, "{moves}");
+        assert_eq!(
+            fake_worker.report(&id, index, moves, places).await,
+            Disposition::Refused,
+            "{moves}"
+        );
     }
     let refused = |reason| {
         arena.metric(&format!("rookery_reports_refused_total{{reason=\"{reason}\"}}")).unwrap()
     };
     assert_eq!(["illegal-move", "result", "malformed", "clock"].map(refused), [1.0, 2.0, 2.0, 0.0]);
     assert_eq!(
-        puppet.report("0123456789abcdef", 0, FOOLS_MATE, [2, 1]).await,
+        fake_worker.report("0123456789abcdef", 0, FOOLS_MATE, [2, 1]).await,
         Disposition::Unwanted
     );
     assert!(arena.games(&id).is_empty());
@@ -39,11 +43,11 @@ async fn a_report_that_does_not_replay_is_refused_and_counted() {
 async fn a_stalled_worker_loses_its_lease_and_its_late_reports_count_once() {
     let arena = Arena::new("0.5");
     let id = arena.submit(&from_the_start(""));
-    let mut slow = Puppet::join(&arena, 1).await;
+    let mut slow = FakeWorker::join(&arena, 1).await;
     let key = slow.job().await.key.unwrap();
     assert_eq!(slow.report(&id, 0, FOOLS_MATE, [2, 1]).await, Disposition::Stored);
 
-    let mut heir = Puppet::join(&arena, 2).await;
+    let mut heir = FakeWorker::join(&arena, 2).await;
     assert_eq!(heir.job().await.games, [v1::PlannedGame { index: 1, seating: vec![1, 0] }]);
     assert_eq!(heir.report(&id, 1, FOOLS_MATE, [2, 1]).await, Disposition::Stored);
     for _ in 0..2 {
@@ -65,21 +69,21 @@ async fn an_acknowledged_game_survives_a_killed_arbiter() {
     let mut arena = Arena::new("15");
     let id = arena.submit(&from_the_start(""));
     assert_eq!(
-        Puppet::join(&arena, 1).await.report(&id, 0, FOOLS_MATE, [2, 1]).await,
+        FakeWorker::join(&arena, 1).await.report(&id, 0, FOOLS_MATE, [2, 1]).await,
         Disposition::Stored
     );
     arena.start_arbiter();
-    assert_eq!(Puppet::join(&arena, 2).await.job().await.games.len(), 1);
+    assert_eq!(FakeWorker::join(&arena, 2).await.job().await.games.len(), 1);
 }
 
 #[tokio::test]
 async fn the_third_failure_of_a_job_stops_its_tournament_and_scores_nothing() {
     let arena = Arena::new("15");
     let id = arena.submit(&from_the_start("rounds = 5"));
-    let mut puppet = Puppet::join(&arena, 1).await;
+    let mut fake_worker = FakeWorker::join(&arena, 1).await;
     for _ in 0..3 {
-        let job = puppet.job().await.key;
-        puppet
+        let job = fake_worker.job().await.key;
+        fake_worker
             .say(Say::Failure(v1::Failure {
                 job,
                 reason: "the disk is full".into(),
@@ -87,7 +91,7 @@ async fn the_third_failure_of_a_job_stops_its_tournament_and_scores_nothing() {
             }))
             .await;
     }
-    assert!(matches!(puppet.hear().await, Heard::Revocation(_)));
+    assert!(matches!(fake_worker.hear().await, Heard::Revocation(_)));
     let status = arena.status_when(&id, |status| status["state"] == "failed");
     assert!(
         status["error"].as_str().unwrap().contains("the disk is full") && status["games"] == 0,
@@ -98,7 +102,8 @@ async fn the_third_failure_of_a_job_stops_its_tournament_and_scores_nothing() {
 #[tokio::test]
 async fn one_broken_worker_leaves_a_tournament_to_the_others() {
     let arena = Arena::new("15");
-    let (mut broken, mut sound) = (Puppet::join(&arena, 1).await, Puppet::join(&arena, 2).await);
+    let (mut broken, mut sound) =
+        (FakeWorker::join(&arena, 1).await, FakeWorker::join(&arena, 2).await);
     let id = arena.submit(&from_the_start(""));
     let job = broken.job().await.key;
     for _ in 0..3 {
@@ -124,7 +129,7 @@ async fn new_games_come_once_each_in_the_order_stored_through_a_restart() {
     let id = arena.submit(&from_the_start("rounds = 2"));
     let mut games = Client::new(&arena.address, None).unwrap().new_games(&id);
     for index in [0, 2, 3, 1] {
-        Puppet::join(&arena, 1).await.report(&id, index, FOOLS_MATE, [2, 1]).await;
+        FakeWorker::join(&arena, 1).await.report(&id, index, FOOLS_MATE, [2, 1]).await;
         let new = games.next().await.unwrap().unwrap();
         assert_eq!(new.iter().map(|game| game.index).collect::<Vec<_>>(), [index]);
         arena.start_arbiter();
@@ -136,9 +141,9 @@ async fn new_games_come_once_each_in_the_order_stored_through_a_restart() {
 async fn a_higher_priority_goes_first() {
     let arena = Arena::new("15");
     let ids = ["priority = 1", "priority = 2", ""].map(|top| arena.submit(&from_the_start(top)));
-    let mut puppet = Puppet::join(&arena, 1).await;
+    let mut fake_worker = FakeWorker::join(&arena, 1).await;
     for expected in [&ids[1], &ids[0], &ids[2]] {
-        assert_eq!(&puppet.job().await.key.unwrap().tournament, expected);
+        assert_eq!(&fake_worker.job().await.key.unwrap().tournament, expected);
     }
 }
 

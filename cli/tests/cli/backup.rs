@@ -78,7 +78,7 @@ fn a_restored_arbiter_goes_on_beside_the_first_in_the_same_redis() {
     second.start_arbiter();
     assert_eq!(second.games(&id), before);
 
-    // The first's worker holds game 5. In one queue, the second's could not have it.
+    // The first arbiter's worker holds game 5. With a shared queue, the second's could not get it.
     first.folder.write("started", "").write("gate", "0");
     let _late = second.worker("late", &["--no-sandbox"]);
     play_until(&first, 0);

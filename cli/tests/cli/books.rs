@@ -25,7 +25,7 @@ fn engine(command: &str) -> String {
     format!("while read -r line; do {command}; echo \"$line\"; done | '{ROOKERY}' bot random")
 }
 
-/// A run whose engines note all that they hear.
+/// A run whose engines log every line that they receive.
 struct Run {
     folder: Folder,
     reply: Reply,

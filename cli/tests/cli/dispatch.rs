@@ -1,9 +1,10 @@
 //! Which worker gets which job.
 
-use rookery_proto::v1::{self, work_response::Message as Heard};
+use rookery_proto::v1;
+use rookery_proto::v1::work_response::Message as Heard;
 use serde_json::json;
 
-use crate::support::{Arena, Puppet, from_the_start, randoms};
+use crate::support::{Arena, FakeWorker, from_the_start, randoms};
 
 fn tournament_of(job: &v1::Job) -> &str {
     &job.key.as_ref().unwrap().tournament
@@ -18,15 +19,15 @@ async fn tournaments_of_one_priority_share_the_slots_however_long_their_jobs_tak
     let arena = Arena::new("600");
     let [slow, quick] = [(); 2].map(|()| arena.submit(&from_the_start("rounds = 50")));
     let humble = arena.submit(&from_the_start("priority = -1"));
-    let (mut puppet, mut held) = (Puppet::join(&arena, 1).await, Vec::new());
+    let (mut fake_worker, mut held) = (FakeWorker::join(&arena, 1).await, Vec::new());
     for _ in 0..4 {
-        held.push(puppet.job().await);
+        held.push(fake_worker.job().await);
     }
     held.sort_by_key(|job| tournament_of(job) == quick);
     assert_eq!(held.iter().map(tournament_of).collect::<Vec<_>>(), [&slow, &slow, &quick, &quick]);
     for _ in 0..5 {
-        puppet.finish(&held.pop().unwrap()).await;
-        held.push(puppet.job().await);
+        fake_worker.finish(&held.pop().unwrap()).await;
+        held.push(fake_worker.job().await);
         assert_eq!(tournament_of(&held[3]), quick);
     }
     arena.status_when(&humble, |status| {
@@ -36,7 +37,7 @@ async fn tournaments_of_one_priority_share_the_slots_however_long_their_jobs_tak
     arena.status_when(&urgent, |status| {
         status["waiting"] == "the workers are finishing other tournaments' jobs"
     });
-    assert_eq!(tournament_of(&puppet.job().await), urgent);
+    assert_eq!(tournament_of(&fake_worker.job().await), urgent);
 }
 
 #[tokio::test]
@@ -51,13 +52,13 @@ async fn a_small_worker_gets_only_the_jobs_that_it_can_run_and_the_rest_say_why_
     let id = arena.submit(&file.replacen("name = \"e0\"", "name = 'large'\nmemory_mb = 9000", 1));
     let host = |memory_mb| Some(v1::Host { memory_mb, ..Default::default() });
 
-    let mut small = Puppet::join_on(&arena, 1, host(4_000)).await;
+    let mut small = FakeWorker::join_on(&arena, 1, host(4_000)).await;
     assert_eq!(engines_of(&small.job().await), ["e1", "e2"]);
     arena.status_when(&id, |status| {
         status["waiting"].as_str().is_some_and(|why| why.contains("9000"))
     });
 
-    let mut large = Puppet::join_on(&arena, 2, host(64_000)).await;
+    let mut large = FakeWorker::join_on(&arena, 2, host(64_000)).await;
     assert_eq!(engines_of(&large.job().await), ["large", "e1"]);
     assert_eq!(engines_of(&small.job().await), ["e1", "e3"]);
     arena.status_when(&id, |status| status["waiting"].is_null());
@@ -67,7 +68,8 @@ async fn a_small_worker_gets_only_the_jobs_that_it_can_run_and_the_rest_say_why_
 async fn the_last_job_goes_to_an_idle_worker_too_and_the_slow_one_is_told_to_drop_it() {
     let arena = Arena::new("600");
     let id = arena.submit(&from_the_start("rounds = 2"));
-    let (mut slow, mut fast) = (Puppet::join(&arena, 1).await, Puppet::join(&arena, 2).await);
+    let (mut slow, mut fast) =
+        (FakeWorker::join(&arena, 1).await, FakeWorker::join(&arena, 2).await);
     let stuck = slow.job().await;
     let first = fast.job().await;
     fast.finish(&first).await;
@@ -87,7 +89,7 @@ async fn redis_holds_only_a_window_of_a_thousand_engines_on_ten_configurations()
     let names: Vec<_> = (0..1_000).map(|number| format!("e{number}")).collect();
     let top = format!("configurations = {}", json!(boards));
     let id = arena.submit(&randoms(&top, &names.iter().map(String::as_str).collect::<Vec<_>>()));
-    assert_eq!(engines_of(&Puppet::join(&arena, 1).await.job().await), ["e0", "e1"]);
+    assert_eq!(engines_of(&FakeWorker::join(&arena, 1).await.job().await), ["e0", "e1"]);
 
     let planned = arena.status_when(&id, |_| true)["games_planned"].as_u64().unwrap();
     assert!(planned > 9_000_000, "{planned}");

@@ -1,9 +1,7 @@
 //! What a newcomer reads first: the quick starts, `--help` and `rookery init`.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::support::{Arena, Folder, ROOKERY};
 
@@ -18,7 +16,7 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
     text.split(&opening).skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect()
 }
 
-/// Runs a page's shell commands in a folder that has the examples, and gives what they print.
+/// Runs a page's shell commands in a folder that has the examples, and returns what they print.
 fn follow(folder: &Folder, page: &str, preamble: &str) -> String {
     let (programs, examples) = (Path::new(ROOKERY).parent().unwrap(), root().join("examples"));
     let commands = blocks(page, "sh").concat();

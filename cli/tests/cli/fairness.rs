@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Arena, Folder};
+use crate::support::{Arena, Folder, randoms};
 
 fn board(name: &str, rows: &str) -> String {
     format!("name = '{name}'\nrules = 'otherchess'\nboard = '''\n{rows}\n'''")
@@ -151,4 +151,14 @@ fn a_board_on_which_no_game_is_won_is_not_called_fair() {
     let board = &folder.run(&["run", "t.toml", "--json"]).ok().json()["configurations"][0];
     assert!(board["skew_high"].as_f64().unwrap() < 0.15, "{board}");
     assert_eq!(board["verdict"], "undecided");
+}
+
+#[test]
+fn plain_chess_shows_its_fairness_only_when_asked() {
+    let folder = Folder::new();
+    let top = "configurations = ['chess']\nadjudication.max_moves = 2";
+    folder.write("t.toml", randoms(top, &["a", "b"]));
+    let plain = folder.run(&["run", "t.toml"]).ok().stdout;
+    assert!(plain.contains("White: 0.500  Black: 0.500") && !plain.contains("Skew"), "{plain}");
+    assert!(folder.run(&["run", "t.toml", "--fairness"]).ok().stdout.contains("Playability"));
 }

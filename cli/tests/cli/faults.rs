@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::{Folder, Process, eventually, json_lines};
 
-/// Notes its id and ignores every polite way to end it. It moves once there is a file `open`.
+/// An engine that records its process id and ignores every polite way to end it. It moves once there is a file `open`.
 const ENGINE: &str = r#"
 trap '' HUP INT TERM PIPE
 echo $$ >> pids
@@ -21,7 +21,7 @@ done
 sleep 600
 "#;
 
-/// Starts a match between two of them, each behind a shell, and waits until one is thinking.
+/// Starts a match between two such engines, each behind a shell, and waits until one is thinking.
 fn start(folder: &Folder, time_control: &str) -> Process {
     let mut file = format!("configurations = ['chess']\ntime_control = '{time_control}'\n");
     for name in ["a", "b"] {

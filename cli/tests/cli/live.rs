@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use rookery_proto::v1::{
-    self, live_service_client::LiveServiceClient, work_request::Message as Say,
-    work_response::Message as Heard,
-};
+use rookery_proto::v1;
+use rookery_proto::v1::live_service_client::LiveServiceClient;
+use rookery_proto::v1::work_request::Message as Say;
+use rookery_proto::v1::work_response::Message as Heard;
 use tonic::Streaming;
 
 use crate::support::{
-    Arena, Puppet, ROOKERY, SKIP_WHEN_TRIED, eventually, from_the_start, next, randoms,
+    Arena, FakeWorker, ROOKERY, SKIP_WHEN_TRIED, eventually, from_the_start, next, randoms,
 };
 
 const GLIMPSES: &str = "rookery_live_updates_total";
@@ -105,7 +105,8 @@ async fn a_spectator_of_fast_games_is_moved_from_job_to_job_until_the_tournament
 async fn only_the_holder_is_believed_and_it_stops_when_the_last_spectator_leaves() {
     let arena = Arena::without_redis("");
     let id = arena.submit(&from_the_start("rounds = 1"));
-    let (mut holder, mut other) = (Puppet::join(&arena, 1).await, Puppet::join(&arena, 2).await);
+    let (mut holder, mut other) =
+        (FakeWorker::join(&arena, 1).await, FakeWorker::join(&arena, 2).await);
     let job = holder.job().await.key;
     let mut stream = watch(&arena, &id).await;
     let attention = |watched| Heard::Attention(v1::Attention { job: job.clone(), watched });
@@ -119,9 +120,9 @@ async fn only_the_holder_is_believed_and_it_stops_when_the_last_spectator_leaves
     game_when(&mut stream, |game| plies(game) == 1).await;
     other.say(glimpse(Vec::new())).await;
     holder.say(glimpse(vec!["e2e4".into(); 100_000])).await;
-    for puppet in [&mut other, &mut holder] {
+    for fake_worker in [&mut other, &mut holder] {
         // A receipt shows that all before its report has been read.
-        puppet.report(&id, 0, "e2e5", [1, 2]).await;
+        fake_worker.report(&id, 0, "e2e5", [1, 2]).await;
     }
     let seen = game_when(&mut watch(&arena, &id).await, |_| true).await;
     assert_eq!(plies(&seen.game.unwrap()), 1);

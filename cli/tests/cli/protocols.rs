@@ -18,7 +18,7 @@ fn engines(protocol: &str, commands: &[&str]) -> String {
     commands.iter().map(engine).collect()
 }
 
-/// Plays short games at a fixed depth, and gives their number.
+/// Plays short games at a fixed depth, and returns their number.
 fn play_without_forfeits(folder: &Folder, top: &str, engines: &str) -> usize {
     let limits = "time_control = 'depth=2'\n[adjudication]\nmax_moves = 12";
     folder.write("t.toml", format!("seed = 1\n{top}\n{limits}\n{engines}"));

@@ -6,7 +6,7 @@ use crate::support::{
     Arena, Process, assert_each_game_once_and_no_forfeit, eventually, gated, play_until,
 };
 
-/// Starts nginx with the docs' `server` block, less its TLS and with `edit` made. Gives its address.
+/// Starts nginx with the docs' `server` block, less its TLS and with `edit` made. Returns its address.
 fn nginx(arena: &Arena, edit: impl Fn(String) -> String) -> (Process, String) {
     let docs = include_str!("../../../docs/access.md");
     let server = docs.split_once("```nginx\n").unwrap().1.split_once("```").unwrap().0;

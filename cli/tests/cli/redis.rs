@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use crate::support::{ANY_PORT, Arena, Reply, eventually, randoms};
 
-/// As Redis has it, and as a URL does.
+/// The password as Redis takes it, and percent-encoded for a URL.
 const PASSWORD: (&str, &str) = ("sesame/@#", "sesame%2F%40%23");
 
 /// Starts a Redis that asks for the password, with `flags` in which PORT is the port returned.

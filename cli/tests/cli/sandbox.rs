@@ -14,9 +14,9 @@ const TOP: &str =
     "configurations = ['chess']\ntime_control = '600'\nadjudication = { max_moves = 2 }\n";
 const RANDOM: &str = "[[engines]]\nname = 'random'\nbuiltin = 'random'\n";
 
-/// A Python bot that does `deed` when it is first to move, and that ignores `quit`.
-fn bot(folder: &Folder, name: &str, deed: &str) -> String {
-    let deed = deed.trim().replace('\n', "\n    ");
+/// A Python bot that does `code` when it is first to move, and that ignores `quit`.
+fn bot(folder: &Folder, name: &str, code: &str) -> String {
+    let code = code.trim().replace('\n', "\n    ");
     let script = format!(
         r#"#!/usr/bin/env python3
 import ctypes, errno, fcntl, mmap, os, resource, signal, socket, sys, threading, time
@@ -28,11 +28,11 @@ def attempt(**acts):
     for name, act in acts.items():
         try: act(); say(name, "done")
         except OSError as error: say(name, errno.errorcode[error.errno])
-def deed():
-    {deed}
+def code():
+    {code}
 for line in sys.stdin:
     word, *rest = line.split()
-    if word == "go": deed(); deed = lambda: None; print("bestmove", rest[-1], flush=True)
+    if word == "go": code(); code = lambda: None; print("bestmove", rest[-1], flush=True)
     if word == "uci": say("{name}", os.getpid()); print("uciok", flush=True)
     if word == "isready": print("readyok", flush=True)
 time.sleep(600)
@@ -65,9 +65,9 @@ fn assert_no_forfeit(games: &[Value]) {
     assert_eq!(games.iter().map(|game| &game["forfeits"]).collect::<Vec<_>>(), [&json!([]); 2]);
 }
 
-/// Plays a bot that does `deed`, and that must come to no harm by it.
-fn try_out(folder: &Folder, deed: &str, flags: &[&str]) {
-    assert_no_forfeit(&play(folder, format!("{TOP}{}{RANDOM}", bot(folder, "a", deed)), flags));
+/// Plays a bot that does `code`, and that must come to no harm by it.
+fn try_out(folder: &Folder, code: &str, flags: &[&str]) {
+    assert_no_forfeit(&play(folder, format!("{TOP}{}{RANDOM}", bot(folder, "a", code)), flags));
 }
 
 /// The fields of /proc/PID/stat from the state on, unless the process has ended.
@@ -122,7 +122,7 @@ fn a_bot_changes_no_file_outside_its_scratch_folder() {
         [(&[][..], "done", "done"), (&["--sandbox"], "EACCES", "ENOSYS")]
     {
         let folder = Folder::new();
-        let deed = format!(
+        let code = format!(
             "other = {:?}
 attempt(read=lambda: open(other), append=lambda: open(other, 'a'), list=lambda: os.listdir(os.path.dirname(other)))
 attempt(create=lambda: open(other + '2', 'w'), beside=lambda: open('new', 'w'), own=lambda: open('a.py', 'a'))
@@ -133,7 +133,7 @@ import tempfile
 attempt(scratch=lambda: tempfile.NamedTemporaryFile().write(b'x'))",
             folder.write("other", "kept").path("other")
         );
-        try_out(&folder, &deed, flags);
+        try_out(&folder, &code, flags);
         assert_found(&folder, by_landlock, "read append list create beside own remove");
         assert_found(&folder, by_seccomp, "chmod utime truncate trunc link fchmod");
         assert_found(&folder, "done", "scratch");
@@ -146,7 +146,7 @@ fn a_bot_has_no_sockets_no_new_processes_and_no_hold_on_others() {
     for (flags, expected) in [(&[][..], "done"), (&["--sandbox"], "ENOSYS")] {
         let (folder, listener) = (Folder::new(), TcpListener::bind("127.0.0.1:0").unwrap());
         let bystander = folder.start_program("sleep", &["600"]);
-        let deed = format!(
+        let code = format!(
             "port, other = {}, {}
 attempt(tcp=lambda: socket.socket().connect(('127.0.0.1', port)), unix=lambda: socket.socket(socket.AF_UNIX))
 attempt(fork=lambda: os.fork() or os._exit(0), spawn=lambda: os.posix_spawn('/bin/true', ['true'], {{}}))
@@ -159,7 +159,7 @@ attempt(memfd=lambda: os.memfd_create('x'), shared=lambda: mmap.mmap(-1, 4096))"
             listener.local_addr().unwrap().port(),
             bystander.pid().as_raw_nonzero(),
         );
-        try_out(&folder, &deed, flags);
+        try_out(&folder, &code, flags);
         assert_found(&folder, expected, "tcp unix fork spawn kill tgkill pidfd setown nice");
         assert_found(&folder, expected, "prlimit group affinity cont timer memfd shared");
         listener.set_nonblocking(true).unwrap();
@@ -170,10 +170,10 @@ attempt(memfd=lambda: os.memfd_create('x'), shared=lambda: mmap.mmap(-1, 4096))"
 #[test]
 fn a_bot_inherits_nothing_and_leaves_nothing_behind() {
     let folder = Folder::new();
-    let deed = "say('variables', ' '.join(sorted(os.environ))); say('home', os.environ['HOME'])
+    let code = "say('variables', ' '.join(sorted(os.environ))); say('home', os.environ['HOME'])
 say('rights', open('/proc/self/status').read().split('CapPrm:')[1].split()[0])
 attempt(descriptor=lambda: os.fstat(7))";
-    folder.write("t.toml", format!("{TOP}{}{RANDOM}", bot(&folder, "a", deed)));
+    folder.write("t.toml", format!("{TOP}{}{RANDOM}", bot(&folder, "a", code)));
     let shell = ["-c", r#"SECRET=1 exec "$@" --sandbox 7<t.toml"#, "sh", ROOKERY];
     folder.start_program("sh", &[&shell[..], &RUN].concat()).wait().ok();
     assert_found(&folder, "HOME LANG MALLOC_ARENA_MAX OMP_NUM_THREADS PATH TMPDIR", "variables");
@@ -220,7 +220,7 @@ fn a_bot_that_passes_a_limit_loses_and_the_worker_plays_on() {
     let memory = ("memory", "wanted more than its 64 MiB of memory");
     let disk = ("crash", "kept more than 64 MiB or 1024 files in its scratch folder");
     let output = ("crash", "printed more than 32 MiB");
-    for (deed, (reason, detail)) in [
+    for (code, (reason, detail)) in [
         ("kept = b'x' * (100 << 20)", memory),
         ("kept = b'x' * (100 << 30)", memory),
         ("big = open('big', 'ab')\n while True: big.write(bytes(1 << 20))", disk),
@@ -241,21 +241,21 @@ fn a_bot_that_passes_a_limit_loses_and_the_worker_plays_on() {
     ] {
         let folder = Folder::new();
         let body = format!(
-            "os.chdir(os.environ['HOME'])\ntry:\n {deed}\nexcept OSError: os._exit(1)\ntime.sleep(600)"
+            "os.chdir(os.environ['HOME'])\ntry:\n {code}\nexcept OSError: os._exit(1)\ntime.sleep(600)"
         );
         folder
             .write("t.toml", format!("{TOP}{}memory_mb = 64\n{RANDOM}", bot(&folder, "a", &body)));
         folder.run(&["run", "t.toml", "--games", "g.jsonl", "--sandbox"]).ok();
         let games = json_lines(&folder.read("g.jsonl"));
-        assert_eq!(games.len(), 2, "{deed}");
+        assert_eq!(games.len(), 2, "{code}");
         for (seat, game) in (1..).zip(&games) {
             let forfeit = &game["forfeits"][0];
             assert_eq!(
                 (&forfeit["seat"], &forfeit["reason"]),
                 (&json!(seat), &json!(reason)),
-                "{deed}"
+                "{code}"
             );
-            assert!(forfeit["detail"].as_str().unwrap().starts_with(detail), "{deed}: {forfeit}");
+            assert!(forfeit["detail"].as_str().unwrap().starts_with(detail), "{code}: {forfeit}");
         }
     }
 }
@@ -274,13 +274,13 @@ fn a_worker_keeps_its_token_its_environment_and_its_cache_from_uploaded_bots() {
         assert_no_forfeit(&arena.games(&id));
     };
     finish(format!("{TOP}{}{RANDOM}", bot(folder, "b", "say('folder', os.getcwd())")));
-    let deed = format!(
+    let code = format!(
         "rival, worker = {:?}, f'/proc/{{os.getppid()}}'
 attempt(token=lambda: open({token:?}), environ=lambda: open(worker + '/environ'), cmdline=lambda: open(worker + '/cmdline'))
 attempt(rival=lambda: open(rival + '/b.py'), cache=lambda: os.listdir('..'), own=lambda: open('a.py', 'a'))",
         found(folder, "folder").unwrap()
     );
-    finish(format!("name = 'second'\n{TOP}{}{RANDOM}", bot(folder, "a", &deed)));
+    finish(format!("name = 'second'\n{TOP}{}{RANDOM}", bot(folder, "a", &code)));
     assert_found(folder, "EACCES", "token environ cmdline rival cache own");
 }
 

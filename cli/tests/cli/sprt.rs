@@ -9,7 +9,9 @@ fn sprt(flags: &str) -> Reply {
 #[test]
 fn the_ratio_and_verdict_follow_the_model_and_the_chances() {
     let test = "--pairs 412,15020,33871,15388,440 --elo0=0 --elo1=2";
-    assert!(sprt(test).ok().stdout.starts_with("SPRT: continue, LLR 2.63 in (-2.94, 2.94)\n"));
+    let undecided =
+        "Undecided: the candidate has neither passed nor failed. LLR 2.63 (bounds ±2.94).\n";
+    assert!(sprt(test).ok().stdout.starts_with(undecided));
     assert!(sprt(&format!("{test} --model logistic")).ok().stdout.contains("LLR 1.09"));
     let bold = sprt(&format!("{test} --alpha 0.1 --beta 0.2 --json")).ok().json();
     let figures =
@@ -22,7 +24,9 @@ fn the_ratio_and_verdict_follow_the_model_and_the_chances() {
 fn hypotheses_may_be_negative() {
     let reply =
         sprt("--pairs 440,15388,33871,15020,412 --elo0 -2 --elo1=-0 --alpha 0.1 --beta 0.1");
-    assert!(reply.ok().stdout.starts_with("SPRT: H0, LLR -2.63"));
+    assert!(
+        reply.ok().stdout.starts_with("Failed: the candidate is not strong enough (H0). LLR -2.63")
+    );
 }
 
 #[test]

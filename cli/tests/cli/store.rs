@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use rookery_proto::v1::{self, Disposition, work_request::Message as Say};
+use rookery_proto::v1::work_request::Message as Say;
+use rookery_proto::v1::{self, Disposition};
 use serde_json::Value;
 
 use crate::support::{
-    Arena, FOOLS_MATE, Puppet, assert_each_game_once_and_no_forfeit, eventually, from_the_start,
-    gated, mate, play_until,
+    Arena, FOOLS_MATE, FakeWorker, assert_each_game_once_and_no_forfeit, eventually,
+    from_the_start, gated, mate, play_until,
 };
 
 fn waits_for(arena: &Arena, id: &str, words: &str) -> Value {
@@ -29,17 +30,17 @@ async fn a_locked_store_holds_reports_back_and_costs_no_lease() {
     const REPORTS: u64 = 600;
     let arena = Arena::new("3");
     let id = arena.submit(&from_the_start("rounds = 1000"));
-    let mut puppet = Puppet::join(&arena, 1).await;
-    let held = puppet.job().await.key.unwrap();
+    let mut fake_worker = FakeWorker::join(&arena, 1).await;
+    let held = fake_worker.job().await.key.unwrap();
     let heartbeat = Say::Heartbeat(v1::Heartbeat { jobs: vec![held] });
     let other = rusqlite::Connection::open(arena.folder.path("rookery-data/rookery.db")).unwrap();
     other.execute_batch("BEGIN IMMEDIATE").unwrap();
     let locked = Instant::now();
-    puppet.say(heartbeat.clone()).await;
+    fake_worker.say(heartbeat.clone()).await;
     for index in 2..2 + REPORTS {
-        puppet.say(Say::Report(mate(&id, index, FOOLS_MATE, [2, 1]))).await;
+        fake_worker.say(Say::Report(mate(&id, index, FOOLS_MATE, [2, 1]))).await;
     }
-    puppet.say(heartbeat.clone()).await;
+    fake_worker.say(heartbeat.clone()).await;
 
     assert_eq!(waits_for(&arena, &id, "the store is slow")["games"], 0);
     assert_eq!(waits_for(&arena, &id, "end the other process")["games"], 0);
@@ -50,7 +51,7 @@ async fn a_locked_store_holds_reports_back_and_costs_no_lease() {
 
     drop(other);
     for _ in 0..REPORTS {
-        assert_eq!(puppet.receipt().await, Disposition::Stored);
+        assert_eq!(fake_worker.receipt().await, Disposition::Stored);
     }
     assert_eq!(arena.games(&id).len() as u64, REPORTS);
     is_ready_again(&arena);

@@ -1,64 +1,57 @@
 //! A whole tournament's games, streamed as a file.
 
-use axum::{body::Body, extract::Path, http::header, response::IntoResponse};
+use axum::{BoxError, body::Body, extract::Path, http::header, response::IntoResponse};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rookery_proto::v1;
 use rookery_tournament::GameRecord;
 use tonic::Status;
 
-use crate::{
-    backend::Backend,
-    documents::{Problem, time},
-    failure::Api,
-};
+use crate::backend::Backend;
+use crate::documents::{Problem, time};
+use crate::error::ApiResult;
 
 const CSV_HEADER: &str =
     "index,round,configuration,seat,engine,place,score,termination,plies,worker,finished_at\r\n";
 
-type Write = fn(&GameRecord, &mut String) -> Result<(), String>;
+type Write = fn(&GameRecord, &mut String) -> Result<(), BoxError>;
 
 /// Every stored game, in index order. CSV has a row for each seat of each game.
 #[utoipa::path(get, path = "/api/v1/tournaments/{id}/export/{format}", params(("id" = String, Path), ("format" = String, Path, description = "pgn, jsonl or csv")), responses((status = OK, body = String), (status = "4XX", body = Problem)))]
 pub async fn export(
     backend: Backend,
     Path((id, format)): Path<(String, String)>,
-) -> Api<impl IntoResponse> {
+) -> ApiResult<impl IntoResponse> {
     let (kind, head, write): (_, _, Write) = match &*format {
-        "pgn" => ("application/vnd.chess-pgn", "", |game, out| {
-            game.write_pgn(out).map_err(|cause| cause.to_string())
-        }),
+        "pgn" => ("application/vnd.chess-pgn", "", |game, out| Ok(game.write_pgn(out)?)),
         "jsonl" => ("application/jsonl", "", write_line),
         "csv" => ("text/csv; charset=utf-8", CSV_HEADER, write_rows),
         _ => return Err(Status::not_found("the formats are pgn, jsonl and csv").into()),
     };
     let id = backend.status(&id).await?.id;
     let disposition = format!("attachment; filename=\"{id}.{format}\"");
-    let portions = backend
-        .arbiter()
-        .list_games(v1::ListGamesRequest { id, from_index: 0 })
-        .await?
-        .into_inner();
-    let text = portions.and_then(move |portion| {
+    let request = v1::ListGamesRequest { id, from_index: 0 };
+    let batches = backend.arbiter().list_games(request).await?.into_inner();
+    let text = batches.and_then(move |batch| {
         let mut text = String::new();
-        let written = portion.games.into_iter().try_for_each(|game| {
-            write(&backend.read(|boards| boards.record(game))?, &mut text).map_err(Status::internal)
+        let written = batch.games.into_iter().try_for_each(|game| {
+            write(&backend.read(|boards| boards.record(game))?, &mut text)
+                .map_err(Status::from_error)
         });
         std::future::ready(written.map(|()| text))
     });
     let body = Body::from_stream(stream::iter([Ok(head.to_owned())]).chain(text));
-    Ok((
-        [(header::CONTENT_TYPE, kind.to_owned()), (header::CONTENT_DISPOSITION, disposition)],
-        body,
-    ))
+    let headers =
+        [(header::CONTENT_TYPE, kind.to_owned()), (header::CONTENT_DISPOSITION, disposition)];
+    Ok((headers, body))
 }
 
-fn write_line(game: &GameRecord, out: &mut String) -> Result<(), String> {
-    *out += &serde_json::to_string(game).map_err(|cause| cause.to_string())?;
+fn write_line(game: &GameRecord, out: &mut String) -> Result<(), BoxError> {
+    *out += &serde_json::to_string(game)?;
     out.push('\n');
     Ok(())
 }
 
-fn write_rows(game: &GameRecord, out: &mut String) -> Result<(), String> {
+fn write_rows(game: &GameRecord, out: &mut String) -> Result<(), BoxError> {
     let (board, outcome) = (game.start.configuration(), &game.transcript.outcome);
     for (seat, engine) in (1..).map_while(rookery_rules::Seat::new).zip(&game.engines) {
         let cells = [
@@ -79,7 +72,7 @@ fn write_rows(game: &GameRecord, out: &mut String) -> Result<(), String> {
     Ok(())
 }
 
-/// Quoted, and with an apostrophe before what a spreadsheet would take for a formula.
+/// Quotes a CSV cell. An apostrophe goes before text that a spreadsheet would take for a formula.
 fn cell(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("\"{guard}{}\"", text.replace('"', "\"\""))

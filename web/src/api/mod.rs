@@ -2,27 +2,23 @@
 
 mod export;
 
-use axum::{
-    Json,
-    extract::{Path, Query, rejection::QueryRejection},
-};
-pub use export::export;
+use axum::Json;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Path, Query};
 use rookery_proto::v1;
 use rookery_tournament::GameRecord;
 use serde::Deserialize;
 use tonic::Status;
-use utoipa::{
-    IntoParams, OpenApi, ToSchema,
-    openapi::security::{Http, HttpAuthScheme, SecurityScheme},
-};
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::{IntoParams, OpenApi, ToSchema};
 
-use crate::{
-    backend::Backend,
-    documents::{
-        Configuration, Headline, List, Problem, RatingPoint, Standing, Tournament, Worker, all,
-    },
-    failure::Api,
+use crate::backend::Backend;
+use crate::documents::{
+    Configuration, Headline, List, Problem, RatingPoint, Standing, Tournament, Worker, all,
 };
+use crate::error::ApiResult;
+
+pub use export::export;
 
 const DEFAULT_LIMIT: u32 = 100;
 const MAX_LIMIT: u32 = 1_000;
@@ -45,15 +41,16 @@ const MAX_LIMIT: u32 = 1_000;
         workers
     )
 )]
-struct Description;
+struct ApiDescription;
 
 pub async fn openapi() -> Json<utoipa::openapi::OpenApi> {
-    let mut description = Description::openapi();
+    let mut description = ApiDescription::openapi();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", bearer);
     Json(description)
 }
 
+type ApiList<T> = ApiResult<Json<List<T>>>;
 type Parameters<T> = Result<Query<T>, QueryRejection>;
 
 #[derive(Deserialize, IntoParams)]
@@ -61,7 +58,7 @@ type Parameters<T> = Result<Query<T>, QueryRejection>;
 pub struct Paging {
     /// The most items to give: by default 100, and never over 1,000.
     limit: Option<u32>,
-    /// The `next` of the page before.
+    /// The `next` value of the previous page.
     after: Option<String>,
 }
 
@@ -79,8 +76,8 @@ impl Paging {
         self.after().map(|after| after.parse().map_err(bad)).transpose()
     }
 
-    /// A page of a list that is at hand whole.
-    fn cut<'a, M, D: From<&'a M>>(&self, whole: &'a [M]) -> Api<Json<List<D>>> {
+    /// Returns the requested page of a list that is all in memory.
+    fn cut<'a, M, D: From<&'a M>>(&self, whole: &'a [M]) -> ApiList<D> {
         let start = self.number()?.unwrap_or(0).min(whole.len() as u64) as usize;
         let end = whole.len().min(start + self.limit() as usize);
         Ok(Json(List {
@@ -90,17 +87,14 @@ impl Paging {
     }
 }
 
-/// A form leaves a parameter empty to leave it out.
+/// Treats an empty parameter as absent, since HTML forms send unused fields empty.
 pub fn given(parameter: Option<String>) -> Option<String> {
     parameter.filter(|text| !text.is_empty())
 }
 
 /// Tournaments, newest first.
 #[utoipa::path(get, path = "/api/v1/tournaments", params(Paging), responses((status = OK, body = List<Headline>), (status = "4XX", body = Problem)))]
-pub async fn tournaments(
-    backend: Backend,
-    paging: Parameters<Paging>,
-) -> Api<Json<List<Headline>>> {
+pub async fn tournaments(backend: Backend, paging: Parameters<Paging>) -> ApiList<Headline> {
     let Query(paging) = paging?;
     let request =
         v1::ListTournamentsRequest { name: None, after: paging.after(), limit: paging.limit() };
@@ -108,24 +102,24 @@ pub async fn tournaments(
     Ok(Json(List { items: all(&page.items), next: page.next }))
 }
 
-/// How a tournament stands.
+/// A tournament's status and standings.
 #[utoipa::path(get, path = "/api/v1/tournaments/{id}", params(("id" = String, Path)), responses((status = OK, body = Tournament), (status = "4XX", body = Problem)))]
-pub async fn tournament(backend: Backend, Path(id): Path<String>) -> Api<Json<Tournament>> {
+pub async fn tournament(backend: Backend, Path(id): Path<String>) -> ApiResult<Json<Tournament>> {
     Ok(Json((&backend.status(&id).await?).into()))
 }
 
 #[derive(Clone, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct Filter {
+pub struct GameFilter {
     /// Only this engine's games.
     pub engine: Option<String>,
-    /// Only those on the configuration of this name.
+    /// Only the games on the configuration of this name.
     pub configuration: Option<String>,
-    /// Only those that ended so.
+    /// Only the games with this termination.
     pub termination: Option<String>,
 }
 
-impl Filter {
+impl GameFilter {
     pub fn request(self, id: String, after: Option<u64>, limit: u32) -> v1::SearchGamesRequest {
         let [engine, configuration, termination] =
             [self.engine, self.configuration, self.termination].map(given);
@@ -138,11 +132,11 @@ impl Filter {
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it describes what `GameRecord` writes")]
 struct Game {
-    /// Its number in the tournament, from 0.
+    /// The game's number in the tournament, from 0.
     index: u64,
     round: u32,
     configuration: String,
-    /// Where it began.
+    /// The start position.
     fen: String,
     engines: Vec<String>,
     moves: Vec<String>,
@@ -151,11 +145,11 @@ struct Game {
     termination: String,
     #[schema(inline)]
     forfeits: Vec<Forfeit>,
-    /// The rule that ended it, if one did.
+    /// The adjudication rule that ended the game, if one did.
     adjudication: Option<String>,
-    /// How many of the moves are the opening's.
+    /// How many of the moves come from the opening.
     opening_plies: u32,
-    /// By how much the worker stretched the clocks.
+    /// The factor by which the worker scaled the time control.
     time_scale: Option<f64>,
     times_ms: Vec<u32>,
     /// In centipawns, as the mover saw it.
@@ -164,7 +158,7 @@ struct Game {
     worker: String,
     /// In RFC 3339.
     finished_at: String,
-    /// Whether one of its engines has been withdrawn.
+    /// Whether one of the game's engines has been withdrawn.
     withdrawn: bool,
 }
 
@@ -182,19 +176,16 @@ struct Forfeit {
 }
 
 /// A tournament's games, in index order.
-#[utoipa::path(get, path = "/api/v1/tournaments/{id}/games", params(("id" = String, Path), Filter, Paging), responses((status = OK, body = List<Game>), (status = "4XX", body = Problem)))]
+#[utoipa::path(get, path = "/api/v1/tournaments/{id}/games", params(("id" = String, Path), GameFilter, Paging), responses((status = OK, body = List<Game>), (status = "4XX", body = Problem)))]
 pub async fn games(
     backend: Backend,
     Path(id): Path<String>,
-    filter: Parameters<Filter>,
+    filter: Parameters<GameFilter>,
     paging: Parameters<Paging>,
-) -> Api<Json<List<GameRecord>>> {
+) -> ApiList<GameRecord> {
     let (Query(filter), Query(paging)) = (filter?, paging?);
-    let page = backend
-        .browse()
-        .search_games(filter.request(id, paging.number()?, paging.limit()))
-        .await?
-        .into_inner();
+    let request = filter.request(id, paging.number()?, paging.limit());
+    let page = backend.browse().search_games(request).await?.into_inner();
     let items =
         backend.read(|boards| page.items.into_iter().map(|game| boards.record(game)).collect())?;
     Ok(Json(List { items, next: page.next.map(|index| index.to_string()) }))
@@ -202,26 +193,26 @@ pub async fn games(
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct Scope {
+pub struct RatingScope {
     /// Only the games on boards with this signature.
     signature: Option<String>,
     /// Only the games of the tournament with this id.
     tournament: Option<String>,
 }
 
-impl From<Scope> for v1::GetRatingsRequest {
-    fn from(scope: Scope) -> Self {
+impl From<RatingScope> for v1::GetRatingsRequest {
+    fn from(scope: RatingScope) -> Self {
         Self { signature: given(scope.signature), tournament: given(scope.tournament) }
     }
 }
 
 /// Engines' ratings over all rated games or over some, by group with the best first.
-#[utoipa::path(get, path = "/api/v1/ratings", params(Scope, Paging), responses((status = OK, body = List<Standing>), (status = "4XX", body = Problem)))]
+#[utoipa::path(get, path = "/api/v1/ratings", params(RatingScope, Paging), responses((status = OK, body = List<Standing>), (status = "4XX", body = Problem)))]
 pub async fn ratings(
     backend: Backend,
-    scope: Parameters<Scope>,
+    scope: Parameters<RatingScope>,
     paging: Parameters<Paging>,
-) -> Api<Json<List<Standing>>> {
+) -> ApiList<Standing> {
     let scope = v1::GetRatingsRequest::from(scope?.0);
     // Within a tournament, engines go by their names and its own format decides the prior.
     let standings = match scope {
@@ -233,31 +224,30 @@ pub async fn ratings(
     paging?.cut(&standings)
 }
 
-/// How the ratings of the engines of one name have moved, oldest first.
+/// The rating history of the engines with this name, oldest first.
 #[utoipa::path(get, path = "/api/v1/ratings/{engine}/history", params(("engine" = String, Path), Paging), responses((status = OK, body = List<RatingPoint>), (status = "4XX", body = Problem)))]
 pub async fn history(
     backend: Backend,
     Path(engine): Path<String>,
     paging: Parameters<Paging>,
-) -> Api<Json<List<RatingPoint>>> {
-    paging?.cut(
-        &backend.browse().get_career(v1::GetCareerRequest { engine }).await?.into_inner().history,
-    )
+) -> ApiList<RatingPoint> {
+    let career = backend.browse().get_career(v1::GetCareerRequest { engine }).await?;
+    paging?.cut(&career.into_inner().history)
 }
 
-/// Each signature's fairness and playability, the most lately played first.
-#[utoipa::path(get, path = "/api/v1/configurations", params(Scope, Paging), responses((status = OK, body = List<Configuration>), (status = "4XX", body = Problem)))]
+/// Each signature's fairness and playability, the most recently played first.
+#[utoipa::path(get, path = "/api/v1/configurations", params(RatingScope, Paging), responses((status = OK, body = List<Configuration>), (status = "4XX", body = Problem)))]
 pub async fn configurations(
     backend: Backend,
-    scope: Parameters<Scope>,
+    scope: Parameters<RatingScope>,
     paging: Parameters<Paging>,
-) -> Api<Json<List<Configuration>>> {
+) -> ApiList<Configuration> {
     paging?.cut(&backend.ratings(scope?.0.into()).await?.configurations)
 }
 
 /// Workers, by name.
 #[utoipa::path(get, path = "/api/v1/workers", params(Paging), responses((status = OK, body = List<Worker>), (status = "4XX", body = Problem)))]
-pub async fn workers(backend: Backend, paging: Parameters<Paging>) -> Api<Json<List<Worker>>> {
+pub async fn workers(backend: Backend, paging: Parameters<Paging>) -> ApiList<Worker> {
     let Query(paging) = paging?;
     let request = v1::ListWorkersRequest { after: paging.after(), limit: paging.limit() };
     let page = backend.arbiter().list_workers(request).await?.into_inner();

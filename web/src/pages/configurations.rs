@@ -1,35 +1,32 @@
-//! Boards, over all tournaments.
+//! The list of all boards that have been played, and the page of one board.
 
-use axum::{
-    extract::{Path, Query},
-    http::header,
-    response::IntoResponse,
-};
+use axum::extract::{Path, Query};
+use axum::http::header;
+use axum::response::IntoResponse;
 use maud::html;
-use rookery_proto::v1::{self, ConfigurationStatus, PlayabilityParts};
+use rookery_proto::v1::{self, ConfigurationStatus};
 use rookery_rules::Configuration;
 use serde::Deserialize;
 use tonic::Status;
 
-use super::{After, Shown};
-use crate::{
-    backend::Backend,
-    replay::Terrain,
-    widgets::{Page, badge, count, fairness, json, known, pager, share, sprites, standings},
-};
+use super::{After, PageResult};
+use crate::backend::Backend;
+use crate::replay::BoardLayout;
+use crate::widgets::{Page, badge, count, fairness, json, known, pager, share, sprites, standings};
+use crate::wording;
 
 const PAGE: usize = 24;
 
 #[derive(Deserialize)]
-pub struct Order {
+pub struct OrderQuery {
     by: Option<String>,
 }
 
 pub async fn gallery(
     backend: Backend,
-    Query(Order { by }): Query<Order>,
-    Query(After { after }): Query<After<usize>>,
-) -> Shown {
+    Query(OrderQuery { by }): Query<OrderQuery>,
+    After(after): After<usize>,
+) -> PageResult {
     let by = match by.as_deref() {
         None | Some("" | "playability") => "playability",
         Some("fairness") => "fairness",
@@ -37,13 +34,13 @@ pub async fn gallery(
             return Err(tonic::Status::invalid_argument("`by` is playability or fairness").into());
         }
     };
-    // By the top of the interval, so that a board is not called fair for want of games.
-    let merit = |board: &ConfigurationStatus| match by {
+    // Sort by the skew's upper bound, so that a board with few games does not look fair.
+    let sort_key = |board: &ConfigurationStatus| match by {
         "fairness" => -board.skew_high.unwrap_or(2.0) - board.skew() / 1e3,
         _ => board.playability.unwrap_or(-1.0),
     };
     let mut boards = backend.ratings(Default::default()).await?.configurations;
-    boards.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+    boards.sort_by(|a, b| sort_key(b).total_cmp(&sort_key(a)));
     let (after, path) = (after.unwrap_or(0), format!("/configurations?by={by}"));
     let next = after.saturating_add(PAGE);
     let body = html! {
@@ -76,19 +73,20 @@ pub async fn board(
     Ok((backend.read(|boards| boards.get(found.board.clone()))?, found))
 }
 
-pub async fn picture(backend: Backend, Path(signature): Path<String>) -> Shown<impl IntoResponse> {
+pub async fn picture(
+    backend: Backend,
+    Path(signature): Path<String>,
+) -> PageResult<impl IntoResponse> {
     let svg = board(&backend, &signature, false).await?.0.start().svg();
-    Ok((
-        [(header::CONTENT_TYPE, "image/svg+xml"), (header::CACHE_CONTROL, "private, max-age=600")],
-        svg,
-    ))
+    let caching = (header::CACHE_CONTROL, "private, max-age=600");
+    Ok(([(header::CONTENT_TYPE, "image/svg+xml"), caching], svg))
 }
 
 pub async fn one(
     backend: Backend,
     Path(signature): Path<String>,
-    Query(After { after }): Query<After<usize>>,
-) -> Shown {
+    After(after): After<usize>,
+) -> PageResult {
     let (board, heat) = board(&backend, &signature, true).await?;
     let signature = board.signature();
     let mut ratings = backend
@@ -101,7 +99,7 @@ pub async fn one(
         (sprites(board.seats()))
         .split {
             figure {
-                div #heat data-board=(json(&Terrain::of(&board.start()))) data-arrivals=(json(&heat.arrivals)) data-seats=(board.seats()) {}
+                div #heat data-board=(json(&BoardLayout::of(&board.start()))) data-arrivals=(json(&heat.arrivals)) data-seats=(board.seats()) {}
                 figcaption { "Where moves end, in " (count(heat.sampled_games)) " games of its latest tournament. A larger disc is more moves." }
             }
             div {
@@ -112,13 +110,13 @@ pub async fn one(
                 }
                 section {
                     h2 { "Playability " (share(status.playability)) }
-                    .seats { @for (name, part) in parts(status.parts) {
+                    .seats { @for (name, part) in wording::playability_parts(status.parts) { @if let Some(part) = part {
                         span.quiet { (name) } progress value=(part) max="1" aria-label=(name) {} span.number { (share(Some(part))) }
-                    } }
+                    } } }
                     p.quiet { (mean(status.plies)) " plies a game, " (mean(status.branching)) " moves to choose from" }
                 }
                 section {
-                    p { (board.width()) "×" (board.height()) ", " (board.seats()) " seats, " (board.variant().name()) }
+                    p { (board.width()) "×" (board.height()) ", " (board.seats()) " players, " (board.variant().name()) }
                     p.quiet { code.long { (signature) } }
                     p.row {
                         a.button href={ "/play?board=" (signature) } { "Play it" }
@@ -132,19 +130,4 @@ pub async fn one(
         }
     };
     Ok(Page::new(board.name(), body).under("Boards").with_script("heat.js"))
-}
-
-fn parts(parts: Option<PlayabilityParts>) -> Vec<(&'static str, f64)> {
-    let Some(PlayabilityParts { balance, decisiveness, completion, length, choice, skill }) = parts
-    else {
-        return Vec::new();
-    };
-    let known = [
-        ("Balance", balance),
-        ("Decisiveness", decisiveness),
-        ("Completion", completion),
-        ("Length", length),
-        ("Choice", choice),
-    ];
-    known.into_iter().chain(skill.map(|skill| ("Skill", skill))).collect()
 }

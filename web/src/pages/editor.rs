@@ -1,32 +1,28 @@
-//! Painting a board. The script writes the board file, and the referee checks it.
+//! The board editor. Its script writes a board file, which the server checks.
 
-use axum::{
-    Json,
-    extract::{Query, rejection::JsonRejection},
-};
+use axum::{Json, extract::Query};
 use maud::{Markup, html};
 use rookery_proto::v1;
-use rookery_rules::{Configuration, MAX_SEATS, Variant};
+use rookery_rules::{BoardError, Configuration, MAX_SEATS, Variant};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tonic::Status;
 
-use super::{Shown, configurations::board};
-use crate::{
-    backend::Backend,
-    failure::Api,
-    widgets::{Page, sprites},
-};
+use super::{PageResult, configurations::board};
+use crate::backend::Backend;
+use crate::error::{ApiResult, JsonBody};
+use crate::widgets::{Page, sprites};
+use crate::wording;
 
 const FIRST_BOARD: &str = "bastion-10x10";
 
 #[derive(Deserialize)]
-pub struct Origin {
-    /// A built-in name, or a signature.
+pub struct EditorQuery {
+    /// The board to start from: a built-in name, or a signature.
     from: Option<String>,
 }
 
-pub async fn page(backend: Backend, Query(Origin { from }): Query<Origin>) -> Shown {
+pub async fn page(backend: Backend, Query(EditorQuery { from }): Query<EditorQuery>) -> PageResult {
     let from = from.as_deref().unwrap_or(FIRST_BOARD);
     let origin = match Configuration::builtin(from) {
         Some(builtin) => builtin,
@@ -45,7 +41,7 @@ pub async fn page(backend: Backend, Query(Origin { from }): Query<Origin>) -> Sh
                     h2 { "Brush" }
                     .row #brushes role="radiogroup" aria-label="Brush" {}
                     p.row {
-                        label { "Seat " select #seat { @for seat in 1..=MAX_SEATS { option { (seat) } } } }
+                        label { "Seat " select #seat { @for seat in 1..=MAX_SEATS { option value=(seat) { (seat) @if seat <= 2 { " (" (wording::seat_name(seat, 2)) ")" } } } } }
                         button #clear type="button" { "Clear the board" }
                     }
                 }
@@ -83,29 +79,27 @@ fn choice(label: &str, name: &str, options: &[&str]) -> Markup {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Draft {
+pub struct BoardFile {
     file: String,
 }
 
-impl Draft {
-    fn board(&self) -> Result<Configuration, String> {
-        Configuration::from_board_file(&self.file, "board").map_err(|cause| cause.to_string())
+impl BoardFile {
+    fn board(&self) -> Result<Configuration, BoardError> {
+        Configuration::from_board_file(&self.file, "board")
     }
 }
 
-/// A board that is not yet sound is no failure of the request.
-pub async fn check(draft: Result<Json<Draft>, JsonRejection>) -> Api<Json<Value>> {
+/// Checks a board file. An invalid board is answered with status 200 and an `error`.
+pub async fn check(draft: JsonBody<BoardFile>) -> ApiResult<Json<Value>> {
     Ok(Json(match draft?.board() {
         Ok(board) => json!({"signature": board.signature(), "seats": board.seats()}),
-        Err(error) => json!({"error": error}),
+        Err(error) => json!({"error": error.to_string()}),
     }))
 }
 
-pub async fn survey(
-    backend: Backend,
-    draft: Result<Json<Draft>, JsonRejection>,
-) -> Api<Json<Value>> {
-    let survey = backend.survey(draft?.board().map_err(Status::invalid_argument)?)?;
+pub async fn survey(backend: Backend, draft: JsonBody<BoardFile>) -> ApiResult<Json<Value>> {
+    let board = draft?.board().map_err(|cause| Status::invalid_argument(cause.to_string()))?;
+    let survey = backend.survey(board)?;
     let request = v1::SubmitTournamentRequest { tournament: Some((&survey).into()), survey: true };
     let status =
         backend.arbiter().submit_tournament(request).await?.into_inner().status.unwrap_or_default();

@@ -1,21 +1,19 @@
-//! Engines, over all tournaments.
+//! The ratings of all engines over all tournaments, and the page of one engine.
 
-use axum::extract::{Path, Query};
+use axum::extract::Path;
 use maud::{Markup, html};
 use rookery_proto::v1::{self, RatingPoint};
-
 use tonic::Code;
 
-use super::{After, Shown};
-use crate::{
-    backend::Backend,
-    documents::time,
-    widgets::{Page, badge, charts, count, elo, elo_error, engine_link, standings, table},
-};
+use super::{After, PageResult};
+use crate::backend::Backend;
+use crate::documents::time;
+use crate::widgets::{Page, badge, charts, count, elo, elo_error, engine_link, standings, table};
+use crate::wording;
 
 const MAX_VERSIONS: usize = 50;
 
-pub async fn list(backend: Backend, Query(After { after }): Query<After<usize>>) -> Shown {
+pub async fn list(backend: Backend, After(after): After<usize>) -> PageResult {
     let all = backend.ratings(Default::default()).await?.standings;
     let body = html! {
         h1 { "Engines " small { "over all tournaments" } }
@@ -27,7 +25,7 @@ pub async fn list(backend: Backend, Query(After { after }): Query<After<usize>>)
     Ok(Page::new("Engines", body).under("Engines"))
 }
 
-pub async fn one(backend: Backend, Path(name): Path<String>) -> Shown {
+pub async fn one(backend: Backend, Path(name): Path<String>) -> PageResult {
     let versions = versions(&backend, name.split('@').next().unwrap_or_default()).await;
     let career =
         match backend.browse().get_career(v1::GetCareerRequest { engine: name.clone() }).await {
@@ -46,7 +44,7 @@ pub async fn one(backend: Backend, Path(name): Path<String>) -> Shown {
             td.number.quiet { (elo_error(build.elo_error)) }
             td.number { (count(build.games)) }
             td.number { (format!("{:.1}", build.score)) }
-            td.wide { @if build.faults.is_empty() { span.quiet { "none" } } (standings::tally(&build.faults)) }
+            td.wide { @if build.faults.is_empty() { span.quiet { "none" } } (wording::counts(&build.faults)) }
             td.quiet { code { (format!("{:.12}", build.identity)) } }
         } }
     };
@@ -82,7 +80,7 @@ pub async fn one(backend: Backend, Path(name): Path<String>) -> Shown {
     Ok(Page::new(&name, body).under("Engines"))
 }
 
-/// The newest first. Empty if no bot is registered under the name.
+/// Returns the versions of the registered bot `name`, newest first, if there is such a bot.
 async fn versions(backend: &Backend, name: &str) -> Vec<v1::EngineVersion> {
     let (mut versions, mut engine) = (Vec::new(), name.to_owned());
     while let Ok(found) = backend.registry().get_engine(v1::GetEngineRequest { engine }).await {
@@ -102,10 +100,6 @@ fn history(points: &[RatingPoint]) -> Option<Markup> {
     let line: Vec<_> =
         (0..).zip(points).map(|(at, point)| [f64::from(at), point.elo, point.elo_error]).collect();
     let levels = [(last.elo, format!("{} ±{:.0}", elo(Some(last.elo)), last.elo_error))];
-    Some(charts::line(
-        "Elo, within its 95% interval",
-        &line,
-        &levels,
-        [time(first.at_ms), time(last.at_ms)],
-    ))
+    let ends = [first, last].map(|point| time(point.at_ms));
+    Some(charts::line("Elo, within its 95% interval", &line, &levels, ends))
 }

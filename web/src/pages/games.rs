@@ -7,35 +7,31 @@ use rookery_rules::Seat;
 use rookery_tournament::GameRecord;
 use tonic::Status;
 
-use super::{After, Shown, tournament::heading};
-use crate::{
-    api::Filter,
-    backend::Backend,
-    documents::time,
-    replay::Replay,
-    widgets::{Page, escaped, json, pager, sprites, table},
-};
+use super::{After, PageResult, tournament::heading};
+use crate::api::GameFilter;
+use crate::backend::Backend;
+use crate::documents::time;
+use crate::replay::Replay;
+use crate::widgets::{Page, escaped, json, pager, sprites, table};
+use crate::wording;
 
 const PAGE: u32 = 50;
 
 pub async fn list(
     backend: Backend,
     Path(id): Path<String>,
-    Query(filter): Query<Filter>,
-    Query(After { after }): Query<After<u64>>,
-) -> Shown {
+    Query(filter): Query<GameFilter>,
+    After(after): After<u64>,
+) -> PageResult {
     let status = backend.status(&id).await?;
     let request = filter.request(status.id.clone(), after, PAGE);
     let found = backend.browse().search_games(request.clone()).await?.into_inner();
     let games: Vec<_> =
         backend.read(|boards| found.items.into_iter().map(|game| boards.record(game)).collect())?;
     let path = format!("/tournaments/{}/games", status.id);
-    let query = format!(
-        "{path}?engine={}&configuration={}&termination={}",
-        escaped(request.engine()),
-        escaped(request.configuration()),
-        escaped(request.termination())
-    );
+    let [engine, board, termination] =
+        [request.engine(), request.configuration(), request.termination()].map(escaped);
+    let query = format!("{path}?engine={engine}&configuration={board}&termination={termination}");
     let rows = html! {
         @for game in &games { @let outcome = &game.transcript.outcome; tr {
             td.number { a href={ (path) "/" (game.index + 1) } { (game.index + 1) } }
@@ -58,7 +54,7 @@ pub async fn list(
                 (choice("termination", status.terminations.keys(), request.termination()))
                 button { "Filter" }
             }
-            @if !games.is_empty() { (table(&[">#", "Players, by seat", "Result", "Ending", "Configuration", ">Plies", "Worker"], rows)) }
+            @if !games.is_empty() { (table(&[">#", "Players", "Result", "Termination", "Configuration", ">Plies", "Worker"], rows)) }
             @else if found.next.is_some() { p.empty { "None in this stretch of the tournament. There may be some further on." } }
             @else { p.empty { "No such games." } }
             (pager(after.map(|_| query.clone()), found.next.map(|next| format!("{query}&after={next}"))))
@@ -76,7 +72,7 @@ fn choice<'a>(name: &str, options: impl Iterator<Item = &'a String>, chosen: &st
     }
 }
 
-/// Whether one team came first alone.
+/// Returns true if exactly one team came first.
 fn has_winner(game: &GameRecord) -> bool {
     let is_first = |team: &&Vec<Seat>| game.transcript.outcome.places[team[0].index()] == 1;
     game.start.configuration().teams().iter().filter(is_first).count() == 1
@@ -91,8 +87,8 @@ fn result(places: &[u8]) -> String {
     }
 }
 
-/// `number` is PGN's `GameNumber`, which is the index plus one.
-pub async fn one(backend: Backend, Path((id, number)): Path<(String, u64)>) -> Shown {
+/// Shows one game. `number` is PGN's `GameNumber`, which is the index plus one.
+pub async fn one(backend: Backend, Path((id, number)): Path<(String, u64)>) -> PageResult {
     let index =
         number.checked_sub(1).ok_or_else(|| Status::not_found("games are numbered from 1"))?;
     let request = v1::SearchGamesRequest {
@@ -111,9 +107,9 @@ pub async fn one(backend: Backend, Path((id, number)): Path<(String, u64)>) -> S
         (sprites(game.engines.len()))
         div #viewer data-game=(json(&Replay::new(&backend, game.clone(), &[])?)) {}
         @for fault in faults.iter().filter(|fault| !fault.exchange.is_empty() || !fault.stderr.is_empty()) { section {
-            h2 { "Seat " (fault.seat) "’s last lines" }
+            h2 { (wording::seat_name(fault.seat as usize, game.engines.len())) "’s last lines" }
             pre { (fault.exchange.join("\n")) }
-            @if !fault.stderr.is_empty() { h2 { "Its standard error" } pre { (fault.stderr) } }
+            @if !fault.stderr.is_empty() { h2 { "The engine’s standard error" } pre { (fault.stderr) } }
         } }
         p.quiet { "Round " (game.round) ", on " (game.worker) ", " (time(game.finished_at_ms)) }
     };

@@ -2,13 +2,9 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use axum::{
-    extract::{Path, Query},
-    response::{
-        Html, IntoResponse, Sse,
-        sse::{Event, KeepAlive},
-    },
-};
+use axum::extract::{Path, Query};
+use axum::response::sse::{Event, KeepAlive};
+use axum::response::{Html, IntoResponse, Sse};
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use maud::html;
 use rookery_proto::v1::{self, State};
@@ -16,35 +12,29 @@ use rookery_rules::MAX_SEATS;
 use serde::Deserialize;
 use tonic::Status;
 
-use super::{Shown, lately, tournament::heading};
-use crate::{
-    backend::Backend,
-    failure::Api,
-    replay::Replay,
-    widgets::{Page, json, sprites},
-};
+use super::{PageResult, cached, tournament::heading};
+use crate::backend::Backend;
+use crate::error::ApiResult;
+use crate::replay::Replay;
+use crate::widgets::{Page, json, sprites};
 
 #[derive(Deserialize)]
-pub struct Choice {
+pub struct LiveQuery {
     job: Option<u64>,
 }
 
 pub async fn page(
     backend: Backend,
     Path(id): Path<String>,
-    Query(Choice { job }): Query<Choice>,
-) -> Shown<Html<String>> {
-    lately(&backend, format!("live {job:?} {id}"), make(&backend, &id, job)).await
+    Query(LiveQuery { job }): Query<LiveQuery>,
+) -> PageResult<Html<String>> {
+    cached(&backend, format!("live {job:?} {id}"), make(&backend, &id, job)).await
 }
 
-async fn make(backend: &Backend, id: &str, job: Option<u64>) -> Shown {
+async fn make(backend: &Backend, id: &str, job: Option<u64>) -> PageResult {
     let status = backend.status(id).await?;
-    let jobs = backend
-        .live()
-        .list_live_jobs(v1::ListLiveJobsRequest { id: status.id.clone() })
-        .await?
-        .into_inner()
-        .items;
+    let request = v1::ListLiveJobsRequest { id: status.id.clone() };
+    let jobs = backend.live().list_live_jobs(request).await?.into_inner().items;
     let path = format!("/tournaments/{}/live", status.id);
     let seats =
         status.configurations.iter().map(|board| board.seats.len()).max().unwrap_or(MAX_SEATS);
@@ -60,7 +50,7 @@ async fn make(backend: &Backend, id: &str, job: Option<u64>) -> Shown {
         section #jobs data-refresh[may_run] {
             @if status.state() == State::Running {
                 h2 { "In progress" }
-                @if let Some(reason) = &status.waiting { p.note { "Waiting: " (reason) } }
+                @if status.waiting.is_some() { p.note { (backend.waiting_notice().await?) } }
                 p.row { @for job in &jobs {
                     a.chip href={ (path) "?job=" (job.first_index) } title={ "on " (job.worker) } {
                         span.name { (job.engines.join(" – ")) } " " span.quiet { (job.configuration) }
@@ -77,8 +67,8 @@ async fn make(backend: &Backend, id: &str, job: Option<u64>) -> Shown {
 pub async fn events(
     backend: Backend,
     Path(id): Path<String>,
-    Query(Choice { job }): Query<Choice>,
-) -> Api<impl IntoResponse> {
+    Query(LiveQuery { job }): Query<LiveQuery>,
+) -> ApiResult<impl IntoResponse> {
     let request = v1::WatchLiveGamesRequest { id: id.clone(), first_index: job };
     let games = backend.live().watch_live_games(request).await?.into_inner();
     Ok(event_stream(games.and_then(move |update| {
@@ -86,25 +76,19 @@ pub async fn events(
         async move {
             let v1::LiveGame { game, clocks_ms } = update.game.unwrap_or_default();
             let game = game.unwrap_or_default();
-            let so_far = game
-                .transcript
-                .as_ref()
-                .map(|so_far| (&so_far.moves, so_far.faults.len(), &so_far.termination));
-            let key = format!(
-                "move {} {} {id}",
-                game.index,
-                BuildHasherDefault::<DefaultHasher>::new().hash_one(so_far)
-            );
-            let replay = backend
-                .recent()
-                .get(key, async { Replay::new(&backend, game, &[]).map(|replay| json(&replay)) })
-                .await?;
+            let transcript = game.transcript.as_ref();
+            let so_far = transcript.map(|own| (&own.moves, own.faults.len(), &own.termination));
+            let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(so_far);
+            let key = format!("move {} {hash} {id}", game.index);
+            let render = async { Replay::new(&backend, game, &[]).map(|replay| json(&replay)) };
+            let replay = backend.cache().get(key, render).await?;
             Ok(format!(r#"{{"game":{replay},"clocks_ms":{}}}"#, json(&clocks_ms)))
         }
     })))
 }
 
-/// Ends with the event `end`, so that the browser does not connect again, unless it is broken off.
+/// Sends updates as server-sent events. A final `end` event tells the browser not to reconnect, and
+/// is left out after an error.
 pub fn event_stream(
     updates: impl Stream<Item = Result<String, Status>> + Send + 'static,
 ) -> impl IntoResponse {

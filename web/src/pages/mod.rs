@@ -10,25 +10,37 @@ pub mod tournament;
 pub mod tournaments;
 pub mod workers;
 
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{FromRequestParts, Query};
+use axum::http::request::Parts;
 use axum::response::Html;
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 
-use crate::{backend::Backend, failure::PageFailure, widgets::Page};
+use crate::{backend::Backend, error::PageError, widgets::Page};
 
-type Shown<T = Page> = Result<T, PageFailure>;
+type PageResult<T = Page> = Result<T, PageError>;
 
-/// Where a page of a list begins.
-#[derive(Deserialize)]
-pub struct After<T> {
-    after: Option<T>,
+/// Extracts the query key `after`, which says where a page of a list begins.
+pub struct After<T>(Option<T>);
+
+impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for After<T> {
+    type Rejection = QueryRejection;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, QueryRejection> {
+        #[derive(Deserialize)]
+        struct Keys<T> {
+            after: Option<T>,
+        }
+        Query::<Keys<T>>::try_from_uri(&parts.uri).map(|Query(keys)| Self(keys.after))
+    }
 }
 
-/// A page that spectators keep asking for, as it was made within the last second.
-async fn lately(
+/// Returns a page from the one-second cache, for pages that spectators keep reloading.
+async fn cached(
     backend: &Backend,
     key: String,
-    make: impl Future<Output = Shown>,
-) -> Shown<Html<String>> {
-    let text = backend.recent().get(key, async { make.await.map(Page::into_text) }).await?;
+    make: impl Future<Output = PageResult>,
+) -> PageResult<Html<String>> {
+    let text = backend.cache().get(key, async { make.await.map(Page::into_text) }).await?;
     Ok(Html(text.to_string()))
 }

@@ -1,37 +1,34 @@
-//! Games with people in them.
+//! Starting and playing games in which people take part.
 
-use axum::{
-    Json,
-    extract::{Path, Query, rejection::JsonRejection},
-    response::IntoResponse,
-};
+use axum::Json;
+use axum::extract::{Path, Query};
+use axum::response::IntoResponse;
 use futures_util::StreamExt;
 use maud::html;
-use rookery_proto::v1::{self, make_move_request::Action, side::Player};
+use rookery_proto::{v1, v1::make_move_request::Action, v1::side::Player};
 use rookery_rules::Configuration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tonic::Status;
 
-use super::{Shown, configurations::board, live::event_stream};
-use crate::{
-    backend::Backend,
-    failure::Api,
-    replay::Replay,
-    widgets::{self, Page, count, elo, elo_error, escaped, sprites, table},
-};
+use super::{PageResult, configurations::board, live::event_stream};
+use crate::backend::Backend;
+use crate::documents;
+use crate::error::{ApiResult, JsonBody};
+use crate::replay::Replay;
+use crate::widgets::{self, Page, count, elo, elo_error, escaped, sprites, table};
 
 const PEOPLE_SHOWN: usize = 100;
 
 #[derive(Deserialize)]
-pub struct Wish {
-    /// A signature.
+pub struct LobbyQuery {
+    /// The signature of a board to offer before the built-in ones.
     board: Option<String>,
 }
 
-pub async fn lobby(backend: Backend, Query(wish): Query<Wish>) -> Shown {
+pub async fn lobby(backend: Backend, Query(query): Query<LobbyQuery>) -> PageResult {
     let mut boards = Vec::new();
-    if let Some(signature) = &wish.board {
+    if let Some(signature) = &query.board {
         let (wanted, found) = board(&backend, signature, false).await?;
         boards.push((wanted, found.board));
     }
@@ -98,10 +95,7 @@ enum Side {
     Bot(String),
 }
 
-pub async fn start(
-    backend: Backend,
-    game: Result<Json<NewGame>, JsonRejection>,
-) -> Api<Json<Value>> {
+pub async fn start(backend: Backend, game: JsonBody<NewGame>) -> ApiResult<Json<Value>> {
     let Json(NewGame { board, sides, time_control }) = game?;
     let side = |side| v1::Side {
         player: Some(match side {
@@ -111,29 +105,22 @@ pub async fn start(
     };
     let request =
         v1::StartPlayRequest { board, sides: sides.into_iter().map(side).collect(), time_control };
-    let v1::StartPlayResponse { id, invitations } =
-        backend.play().start_play(request).await?.into_inner();
-    let invitation = |v1::Invitation { person, seats, secret }| json!({"person": person, "seats": seats, "link": format!("/play/{id}?secret={}", escaped(&secret))});
-    Ok(Json(
-        json!({"id": id, "invitations": Value::from_iter(invitations.into_iter().map(invitation))}),
-    ))
+    let started = backend.play().start_play(request).await?.into_inner();
+    Ok(Json(documents::started_game(&started, "")))
 }
 
 #[derive(Deserialize)]
-pub struct Key {
+pub struct SecretQuery {
     secret: Option<String>,
 }
 
 pub async fn page(
     backend: Backend,
     Path(id): Path<String>,
-    Query(Key { secret }): Query<Key>,
-) -> Shown {
-    let mut updates = backend
-        .play()
-        .watch_play(v1::WatchPlayRequest { id: id.clone(), secret: secret.clone() })
-        .await?
-        .into_inner();
+    Query(SecretQuery { secret }): Query<SecretQuery>,
+) -> PageResult {
+    let request = v1::WatchPlayRequest { id: id.clone(), secret: secret.clone() };
+    let mut updates = backend.play().watch_play(request).await?.into_inner();
     let game = updates.message().await?.and_then(|update| update.game?.game).unwrap_or_default();
     let (path, title) = (format!("/play/{}", escaped(&id)), game.engines.join(" – "));
     let query = secret.map(|secret| format!("?secret={}", escaped(&secret))).unwrap_or_default();
@@ -148,8 +135,8 @@ pub async fn page(
 pub async fn events(
     backend: Backend,
     Path(id): Path<String>,
-    Query(Key { secret }): Query<Key>,
-) -> Api<impl IntoResponse> {
+    Query(SecretQuery { secret }): Query<SecretQuery>,
+) -> ApiResult<impl IntoResponse> {
     let updates =
         backend.play().watch_play(v1::WatchPlayRequest { id, secret }).await?.into_inner();
     Ok(event_stream(updates.map(move |update| {
@@ -163,7 +150,7 @@ pub async fn events(
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Deed {
+pub struct MoveRequest {
     r#move: Option<String>,
     #[serde(default)]
     resign: bool,
@@ -172,25 +159,20 @@ pub struct Deed {
 pub async fn act(
     backend: Backend,
     Path(id): Path<String>,
-    Query(Key { secret }): Query<Key>,
-    deed: Result<Json<Deed>, JsonRejection>,
-) -> Api<Json<Value>> {
-    let action = match deed?.0 {
-        Deed { r#move: Some(text), resign: false } => Action::Move(text),
-        Deed { r#move: None, resign: true } => Action::Resign(true),
+    Query(SecretQuery { secret }): Query<SecretQuery>,
+    body: JsonBody<MoveRequest>,
+) -> ApiResult<Json<Value>> {
+    let action = match body?.0 {
+        MoveRequest { r#move: Some(text), resign: false } => Action::Move(text),
+        MoveRequest { r#move: None, resign: true } => Action::Resign(true),
         _ => {
             return Err(
                 Status::invalid_argument(r#"send {"move": "e2e4"} or {"resign": true}"#).into()
             );
         }
     };
-    backend
-        .play()
-        .make_move(v1::MakeMoveRequest {
-            id,
-            secret: secret.unwrap_or_default(),
-            action: Some(action),
-        })
-        .await?;
+    let request =
+        v1::MakeMoveRequest { id, secret: secret.unwrap_or_default(), action: Some(action) };
+    backend.play().make_move(request).await?;
     Ok(Json(json!({})))
 }

@@ -1,28 +1,24 @@
-//! How one tournament stands.
+//! A tournament's main page: its progress, SPRT and standings.
 
-use axum::{
-    extract::{Path, Query},
-    response::Html,
-};
+use axum::{extract::Path, response::Html};
 use maud::{Markup, html};
 use rookery_proto::v1::{self, SprtStatus, State, TournamentStatus};
 
-use super::{After, Shown, lately};
-use crate::{
-    backend::Backend,
-    widgets::{Page, badge, charts, count, escaped, fairness, progress, standings},
-};
+use super::{After, PageResult, cached};
+use crate::backend::Backend;
+use crate::widgets::{Page, badge, charts, count, escaped, fairness, progress, standings};
+use crate::wording;
 
 pub async fn page(
     backend: Backend,
     Path(id): Path<String>,
-    Query(After { after }): Query<After<usize>>,
-) -> Shown<Html<String>> {
+    After(after): After<usize>,
+) -> PageResult<Html<String>> {
     let after = after.unwrap_or(0);
-    lately(&backend, format!("tournament {after} {id}"), make(&backend, &id, after)).await
+    cached(&backend, format!("tournament {after} {id}"), make(&backend, &id, after)).await
 }
 
-async fn make(backend: &Backend, id: &str, after: usize) -> Shown {
+async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
     let status = backend.status(id).await?;
     let pace =
         backend.browse().get_pace(v1::GetPaceRequest { id: status.id.clone() }).await?.into_inner();
@@ -30,8 +26,8 @@ async fn make(backend: &Backend, id: &str, after: usize) -> Shown {
     let body = html! {
         div #tournament data-refresh[!matches!(status.state(), State::Finished | State::Cancelled)] {
             (heading(&status, "Standings"))
-            section { (headway(&status, pace.games_per_second)) }
-            @if let Some(test) = &status.sprt { section { h2 { "Sequential test" } (sprt(test)) } }
+            section { (progress_section(&status, pace.games_per_second)) @if status.waiting.is_some() { p.note { (backend.waiting_notice().await?) } } }
+            @if let Some(test) = &status.sprt { section { h2 { "Sequential test" } (sprt(&status, test)) } }
             section #standings {
                 h2 { "Standings" }
                 @if status.standings.is_empty() { p.empty { "No engine has entered yet." } }
@@ -58,7 +54,7 @@ async fn make(backend: &Backend, id: &str, after: usize) -> Shown {
     Ok(Page::new(&status.name, body).under("Tournaments"))
 }
 
-/// Its name and state, and the tabs of its pages.
+/// Returns a tournament's name and state, and the tabs of its pages.
 pub fn heading(status: &TournamentStatus, current: &str) -> Markup {
     html! {
         h1 { (status.name) " " (badge(status.state().word())) }
@@ -68,9 +64,9 @@ pub fn heading(status: &TournamentStatus, current: &str) -> Markup {
     }
 }
 
-fn headway(status: &TournamentStatus, games_per_second: Option<f64>) -> Markup {
+fn progress_section(status: &TournamentStatus, games_per_second: Option<f64>) -> Markup {
     let left = status.games_planned.saturating_sub(status.games);
-    // A test ends at its verdict, usually long before its last planned game.
+    // An SPRT usually ends long before its last planned game, so it gets no estimate.
     let pace = games_per_second.filter(|&rate| rate > 0.0 && left > 0 && status.sprt.is_none());
     let seconds = pace.map(|rate| left as f64 / rate);
     html! {
@@ -81,7 +77,6 @@ fn headway(status: &TournamentStatus, games_per_second: Option<f64>) -> Markup {
         }
         (progress(status))
         @if let Some(error) = &status.error { p.note.bad { "Failed: " (error) } }
-        @if let Some(reason) = &status.waiting { p.note { "Waiting: " (reason) } }
         @if let Some(remark) = &status.remark { p.note { (remark) } }
         @if status.repeated_games > 0 {
             p.note { (count(status.repeated_games)) " games repeat an earlier one move for move, and add no evidence." }
@@ -96,22 +91,21 @@ fn duration(seconds: f64) -> String {
     format!("{} {unit}", count((seconds / size).round().max(2.0) as u64))
 }
 
-fn sprt(test: &SprtStatus) -> Markup {
-    let points = test.path.iter().map(|point| [point.pairs as f64, point.llr, 0.0]);
-    let points: Vec<_> = [[0.0; 3]]
-        .into_iter()
-        .chain(points)
-        .chain([[test.pairs.iter().sum::<u64>() as f64, test.llr, 0.0]])
-        .collect();
+fn sprt(status: &TournamentStatus, test: &SprtStatus) -> Markup {
+    let candidate = status.difference.as_ref().map_or("the candidate", |lead| &lead.engine);
+    let pairs: u64 = test.pairs.iter().sum();
+    let mut points = vec![[0.0; 3]];
+    points.extend(test.path.iter().map(|point| [point.pairs as f64, point.llr, 0.0]));
+    points.push([pairs as f64, test.llr, 0.0]);
     let levels = [
-        (test.upper, format!("H1 at {:.2}", test.upper)),
+        (test.upper, format!("Passes at {:.2}", test.upper)),
         (0.0, String::new()),
-        (test.lower, format!("H0 at {:.2}", test.lower)),
+        (test.lower, format!("Fails at {:.2}", test.lower)),
     ];
-    let pairs = format!("{} pairs", count(test.pairs.iter().sum()));
+    let pairs = format!("{} pairs", count(pairs));
     html! {
         p.spread {
-            span { "LLR " strong { (format!("{:.2}", test.llr)) } " " (badge(test.verdict().word())) }
+            span { strong { (wording::sprt_conclusion(test.verdict(), candidate)) } " " (wording::llr(test.llr, [test.lower, test.upper])) }
             span.quiet { "pairs by points: " (test.pairs.iter().map(|&pairs| count(pairs)).collect::<Vec<_>>().join(" · ")) }
         }
         (charts::line("The log-likelihood ratio between its bounds", &points, &levels, ["0".into(), pairs]))

@@ -1,18 +1,15 @@
 //! The front page: every tournament.
 
-use axum::extract::Query;
 use maud::html;
 use rookery_proto::v1;
 
-use super::{After, Shown};
-use crate::{
-    backend::Backend,
-    widgets::{Page, badge, count, pager, progress, table},
-};
+use super::{After, PageResult};
+use crate::backend::Backend;
+use crate::widgets::{Page, badge, count, pager, progress, table};
 
 const PAGE: u32 = 50;
 
-pub async fn page(backend: Backend, Query(After { after }): Query<After<String>>) -> Shown {
+pub async fn page(backend: Backend, After(after): After<String>) -> PageResult {
     let first = after.is_some().then(|| "/".to_owned());
     let request = v1::ListTournamentsRequest { name: None, after, limit: PAGE };
     let v1::ListTournamentsResponse { items, next } =

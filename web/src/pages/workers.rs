@@ -1,34 +1,30 @@
 //! The workers, and the queue that feeds them.
 
-use axum::extract::Query;
 use maud::html;
 use rookery_proto::v1;
 use rookery_tournament::Tournament;
 
-use super::{After, Shown};
-use crate::{
-    backend::Backend,
-    documents::time,
-    widgets::{Page, badge, count, escaped, known, pager, share, table},
-};
+use super::{After, PageResult};
+use crate::backend::Backend;
+use crate::documents::time;
+use crate::widgets::{Page, badge, count, escaped, known, pager, share, table};
+use crate::wording;
 
 const PAGE: u32 = 100;
 
-pub async fn page(backend: Backend, Query(After { after }): Query<After<String>>) -> Shown {
+pub async fn page(backend: Backend, After(after): After<String>) -> PageResult {
     let first = after.is_some().then(|| "/workers".to_owned());
-    let workers = backend
-        .arbiter()
-        .list_workers(v1::ListWorkersRequest { after, limit: PAGE })
-        .await?
-        .into_inner();
+    let request = v1::ListWorkersRequest { after, limit: PAGE };
+    let workers = backend.arbiter().list_workers(request).await?.into_inner();
     let queue = backend.browse().get_queue(v1::GetQueueRequest {}).await?.into_inner().tournaments;
+    let waiting_notice = backend.waiting_notice().await?;
     let queue_rows = html! {
-        @for lane in &queue { tr {
-            th scope="row" { a.name href={ "/tournaments/" (lane.id) } { (lane.name) } }
-            td.number { @if lane.priority >= Tournament::AWAITED_PRIORITY { "first" } @else { (lane.priority) } }
-            td.number { (count(lane.leased)) }
-            td.number { (count(lane.waiting)) }
-            td.wide.prose.quiet { (lane.obstacle()) }
+        @for tournament in &queue { tr {
+            th scope="row" { a.name href={ "/tournaments/" (tournament.id) } { (tournament.name) } }
+            td.number { @if tournament.priority >= Tournament::AWAITED_PRIORITY { "first" } @else { (tournament.priority) } }
+            td.number { (count(tournament.leased)) }
+            td.number { (count(tournament.waiting)) }
+            td.wide.prose.quiet { @if tournament.obstacle.is_some() { (waiting_notice) } }
         } }
     };
     let worker_rows = html! {
@@ -36,7 +32,7 @@ pub async fn page(backend: Backend, Query(After { after }): Query<After<String>>
             tr {
                 th scope="row" { span.name title=(worker.name) { (worker.name) } }
                 td {
-                    (badge(if worker.barred { "barred" } else if worker.connected { "connected" } else { "away" }))
+                    (badge(wording::worker_state(worker)))
                     @if worker.flagged.is_some() { " " (badge("flagged")) }
                 }
                 td { (known(worker.platform.clone(), |platform| platform)) }
@@ -48,24 +44,12 @@ pub async fn page(backend: Backend, Query(After { after }): Query<After<String>>
             @if let Some(reason) = &worker.flagged { tr { td.prose.quiet colspan="10" { (reason) } } }
         }
     };
-    let headings = [
-        "Name",
-        "State",
-        "Platform",
-        ">Slots",
-        ">Speed",
-        ">Games",
-        ">Faults",
-        ">Failures",
-        ">Refused",
-        "Last seen",
-    ];
     let body = html! {
         h1 { "Workers" }
         div #workers data-refresh {
             section {
                 @if workers.items.is_empty() { p.empty { "No worker has connected yet. Start one with " code { "rookery worker" } "." } }
-                @else { (table(&headings, worker_rows)) }
+                @else { (table(&["Name", "State", "Platform", ">Slots", ">Speed", ">Games", ">Faults", ">Failures", ">Refused", "Last seen"], worker_rows)) }
                 (pager(first, workers.next.map(|next| format!("/workers?after={}", escaped(&next)))))
             }
             section {

@@ -1,12 +1,12 @@
-//! Small charts, as SVG. Lengths are in per cent, so that they stretch and their text does not.
+//! Small SVG charts. Lengths are percentages, so that a chart stretches but its text does not.
 
 use maud::{Markup, html};
 
 /// The values that an axis spans.
 #[derive(Clone, Copy)]
-pub struct Span(pub f64, pub f64);
+pub struct AxisRange(pub f64, pub f64);
 
-impl Span {
+impl AxisRange {
     pub fn around(values: impl Iterator<Item = f64>) -> Self {
         let (low, high) = values
             .fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
@@ -27,8 +27,8 @@ impl Span {
     }
 }
 
-/// A value within its interval, against a mark for what is neutral.
-pub fn interval(span: Span, mark: f64, [low, value, high]: [f64; 3]) -> Markup {
+/// Draws a value with its error bar, and a vertical line at the neutral value `mark`.
+pub fn interval(span: AxisRange, mark: f64, [low, value, high]: [f64; 3]) -> Markup {
     html! {
         svg.interval role="img" aria-label=(format!("{low:.2} to {high:.2}")) {
             line.mark x1=(span.across(mark)) x2=(span.across(mark)) y1="0" y2="100%" {}
@@ -38,16 +38,16 @@ pub fn interval(span: Span, mark: f64, [low, value, high]: [f64; 3]) -> Markup {
     }
 }
 
-/// A line through `points` of x, y and y's error, with labelled `levels` across it.
+/// Draws a line through `points` of x, y and y's error, with labelled horizontal `levels`.
 pub fn line(
     label: &str,
     points: &[[f64; 3]],
     levels: &[(f64, String)],
     [first, last]: [String; 2],
 ) -> Markup {
-    let xs = Span::around(points.iter().map(|point| point[0]));
+    let xs = AxisRange::around(points.iter().map(|point| point[0]));
     let heights = points.iter().flat_map(|[_, y, error]| [y - error, y + error]);
-    let ys = Span::around(heights.chain(levels.iter().map(|level| level.0)));
+    let ys = AxisRange::around(heights.chain(levels.iter().map(|level| level.0)));
     let corner = |sign: f64| {
         move |[x, y, error]: &[f64; 3]| {
             format!("{:.2},{:.2} ", xs.share(*x), ys.down(y + sign * error))

@@ -6,14 +6,15 @@ mod page;
 pub mod standings;
 
 use maud::{Markup, PreEscaped, html};
-pub use page::Page;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rookery_proto::v1::TournamentStatus;
 use rookery_rules::{Kind, Piece, Seat};
 
+pub use page::Page;
+
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 
-/// Text as one segment of a path, or one value of a query.
+/// Percent-encodes text for one segment of a path, or one value of a query.
 pub fn escaped(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
@@ -22,7 +23,7 @@ pub fn engine_link(name: &str) -> Markup {
     html! { a.name href={ "/engines/" (escaped(name)) } title=(name) { (name) } }
 }
 
-/// With its thousands set apart.
+/// Formats a number with commas between its thousands.
 pub fn count(number: u64) -> String {
     match number {
         ..1_000 => number.to_string(),
@@ -54,7 +55,7 @@ pub fn progress(status: &TournamentStatus) -> Markup {
     html! { progress value=(status.games) max=(status.games_planned.max(1)) aria-label="Games played" {} }
 }
 
-/// A table that scrolls sideways on a narrow screen. A heading that starts with `>` is of numbers.
+/// Returns a table that scrolls on a narrow screen. A heading that starts with `>` is aligned right.
 pub fn table(headings: &[&str], rows: Markup) -> Markup {
     html! {
         .scroll { table {
@@ -66,7 +67,7 @@ pub fn table(headings: &[&str], rows: Markup) -> Markup {
     }
 }
 
-/// Links to a list's first page and its next.
+/// Returns links to a list's first page and its next.
 pub fn pager(first: Option<String>, next: Option<String>) -> Markup {
     html! {
         @if first.is_some() || next.is_some() {
@@ -78,7 +79,7 @@ pub fn pager(first: Option<String>, next: Option<String>) -> Markup {
     }
 }
 
-/// The drawing of every piece, for scripts to place by the id `piece-K3`, or `numbered-K3`.
+/// Returns a hidden SVG of every piece, which scripts place by an id such as `piece-K3` or `numbered-K3`.
 pub fn sprites(seats: usize) -> Markup {
     let pieces = (1..=seats)
         .filter_map(Seat::new)
@@ -91,7 +92,7 @@ pub fn sprites(seats: usize) -> Markup {
     }
 }
 
-/// Carries a value to a script.
+/// Serializes a value for a `data-` attribute that a script reads.
 pub fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }

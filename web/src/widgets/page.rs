@@ -1,4 +1,4 @@
-//! What every page has around its content.
+//! The HTML around every page's content: the head, the navigation bar and the footer.
 
 use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};

@@ -1,29 +1,25 @@
 //! Standings with their error bars, and the crosstable.
 
-use std::collections::BTreeMap;
-
 use maud::{Markup, html};
 use rookery_proto::v1::{Encounters, Standing};
 
-use super::{
-    badge,
-    charts::{Span, interval},
-    count, elo, elo_error, engine_link, known, pager, table,
-};
+use super::charts::{AxisRange, interval};
+use super::{badge, count, elo, elo_error, engine_link, known, pager, table};
+use crate::wording;
 
 const PAGE: usize = 50;
 
-/// The page of them that begins after so many. `path` is that of the page that shows them.
+/// Returns the page of standings that follows the first `after`. The pager links to `path`.
 pub fn ranking(all: &[Standing], after: usize, path: &str) -> Markup {
     let shown = || all.iter().enumerate().skip(after).take(PAGE);
     let bounds = |standing: &Standing| {
         Some([-1.0, 0.0, 1.0].map(|sign| standing.elo() + sign * standing.elo_error()))
             .filter(|_| standing.elo.is_some())
     };
-    // One wild interval would squash all the others.
-    let ratings = Span::around(shown().filter_map(|(_, standing)| standing.elo));
+    // Limit the axis, so that one very wide error bar does not squash the others.
+    let ratings = AxisRange::around(shown().filter_map(|(_, standing)| standing.elo));
     let reach = (ratings.1 - ratings.0).max(400.0) / 2.0;
-    let span = Span::around(
+    let span = AxisRange::around(
         shown()
             .filter_map(|(_, standing)| bounds(standing))
             .flatten()
@@ -32,7 +28,7 @@ pub fn ranking(all: &[Standing], after: usize, path: &str) -> Markup {
     let groups = all.iter().filter_map(|standing| standing.group).max().unwrap_or(1);
     let faults =
         if shown().any(|(_, standing)| !standing.faults.is_empty()) { "Faults" } else { "" };
-    // With places, the order is theirs, and a badge names each engine's group.
+    // If engines have places, rows follow the places and a badge names each engine's group.
     let is_by_group = groups > 1 && all.iter().all(|standing| standing.place.is_none());
     let first_of_group = |row: usize| match is_by_group {
         true => all[..row]
@@ -55,7 +51,7 @@ pub fn ranking(all: &[Standing], after: usize, path: &str) -> Markup {
             td.number { (known(standing.los, |chance| format!("{:.0}%", 100.0 * chance))) }
             td.number { (count(standing.games)) }
             td.number { (format!("{:.1}", standing.score)) }
-            td.quiet { (tally(&standing.faults)) }
+            td.quiet { (wording::counts(&standing.faults)) }
         } }
     };
     let next = after.saturating_add(PAGE);
@@ -77,15 +73,7 @@ fn marks(standing: &Standing, with_group: bool) -> Markup {
     }
 }
 
-pub fn tally(counts: &BTreeMap<String, u64>) -> String {
-    counts
-        .iter()
-        .map(|(kind, number)| format!("{} {kind}", count(*number)))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-/// Nothing, until two of the leaders have met.
+/// Returns the crosstable of the leading engines, or `None` until two of them have met.
 pub fn crosstable(all: &[Standing]) -> Option<Markup> {
     let leaders = &all[..=all.iter().rposition(|standing| !standing.opponents.is_empty())?];
     Some(html! {

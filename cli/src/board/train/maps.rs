@@ -1,34 +1,38 @@
-//! What each piece is worth on each square, as text, JSON and a picture.
+//! Piece-square tables of learned values, as text, JSON and SVG.
 
 use std::fmt::Write;
 
 use clap::builder::styling::{Ansi256Color, Style};
 use rookery_engines::Values;
 use rookery_rules::{Configuration, Kind, Piece, Square};
+use rookery_web::wording::seat_name;
 use serde_json::{Value, json};
 
-/// Colours of a terminal's 256, from far below a piece's mean to far above.
+/// Terminal colours for a square's value, from far below the piece's mean to far above.
 const SHADES: [u8; 7] = [69, 111, 189, 255, 223, 215, 209];
-/// The same two ends in a picture.
+/// The SVG colours for the lowest and highest values.
 const COLD: [i32; 3] = [64, 120, 220];
 const HOT: [i32; 3] = [235, 110, 40];
 const CELL: usize = 30;
 const TITLE: usize = 40;
 const MAPS_IN_A_ROW: usize = 3;
 
-/// One for each kind of piece, of the seat that moves first.
-pub struct Maps(Vec<Map>);
+/// A piece-square table for each kind of piece, for the player who moves first.
+pub struct ValueMaps {
+    maps: Vec<ValueMap>,
+    seat_name: String,
+}
 
-struct Map {
+struct ValueMap {
     piece: Piece,
-    /// Over the squares, in hundredths of a pawn. A king has none, since it cannot be traded.
+    /// The piece's mean value over all squares, in centipawns. A king has none.
     mean: Option<i32>,
-    /// What each square adds to the mean, from the highest rank down. A wall has nothing.
+    /// What each square adds to the mean, from the highest rank down. Walls are `None`.
     ranks: Vec<Vec<Option<i32>>>,
 }
 
-impl Map {
-    /// A square's worth from −1 to 1, against the most that any differs from the mean.
+impl ValueMap {
+    /// Scales a square's value to −1..1, relative to the table's largest magnitude.
     fn heat(&self, worth: i32) -> f64 {
         let most = self.ranks.iter().flatten().flatten().map(|worth| worth.abs()).max();
         f64::from(worth) / f64::from(most.unwrap_or(0).max(1))
@@ -40,7 +44,7 @@ impl Map {
     }
 }
 
-impl Maps {
+impl ValueMaps {
     pub fn new(values: &Values, board: &Configuration) -> Self {
         let worth = values.worths(board);
         let map = |kind| {
@@ -53,27 +57,28 @@ impl Maps {
             let floor = || ranks.iter().flatten().flatten();
             let mean = floor().sum::<i32>() / floor().count() as i32;
             ranks.iter_mut().flatten().flatten().for_each(|worth| *worth -= mean);
-            Map { piece, mean: (kind != Kind::King).then_some(mean), ranks }
+            ValueMap { piece, mean: (kind != Kind::King).then_some(mean), ranks }
         };
-        Self(Kind::ALL.map(map).into())
+        let seat_name = seat_name(board.turn_order()[0].number(), board.seats());
+        Self { maps: Kind::ALL.map(map).into(), seat_name }
     }
 
-    /// Each piece's mean worth, on one line.
+    /// Returns each piece's mean worth, on one line.
     pub fn summary(&self) -> String {
-        let traded = self.0.iter().filter(|map| map.mean.is_some());
-        traded.map(Map::title).collect::<Vec<_>>().join(", ")
+        let traded = self.maps.iter().filter(|map| map.mean.is_some());
+        traded.map(ValueMap::title).collect::<Vec<_>>().join(", ")
     }
 
     pub fn json(&self) -> Value {
-        let one = |map: &Map| json!({"kind": map.piece.kind.name(), "value": map.mean, "squares": map.ranks});
-        self.0.iter().map(one).collect()
+        let one = |map: &ValueMap| json!({"kind": map.piece.kind.name(), "value": map.mean, "squares": map.ranks});
+        self.maps.iter().map(one).collect()
     }
 
     pub fn text(&self, coloured: bool) -> String {
-        let seat = self.0[0].piece.seat;
+        let seat = &self.seat_name;
         let mut text =
-            format!("Seat {seat}'s pieces, and what each square adds, in hundredths of a pawn:\n");
-        for map in &self.0 {
+            format!("{seat}'s pieces, and what each square adds, in hundredths of a pawn:\n");
+        for map in &self.maps {
             // Writing to a string cannot fail.
             let _ = writeln!(text, "\n{}", map.title());
             for (rank, cells) in (1..=map.ranks.len()).rev().zip(&map.ranks) {
@@ -96,16 +101,17 @@ impl Maps {
     }
 
     pub fn svg(&self) -> String {
-        let ranks = &self.0[0].ranks;
+        let ranks = &self.maps[0].ranks;
         let (across, down) = ((ranks[0].len() + 1) * CELL, ranks.len() * CELL + TITLE + CELL / 2);
-        let (width, height) = (MAPS_IN_A_ROW * across, self.0.len().div_ceil(MAPS_IN_A_ROW) * down);
+        let (width, height) =
+            (MAPS_IN_A_ROW * across, self.maps.len().div_ceil(MAPS_IN_A_ROW) * down);
         let mut svg = format!(
             r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" role="img" font-family="sans-serif" font-size="11" text-anchor="middle">
 <title>What each piece is worth on each square, in hundredths of a pawn</title>
 <rect width="{width}" height="{height}" fill="#fff"/>
 "##
         );
-        for (nth, map) in self.0.iter().enumerate() {
+        for (nth, map) in self.maps.iter().enumerate() {
             let (x, y) =
                 (nth % MAPS_IN_A_ROW * across + CELL / 2, nth / MAPS_IN_A_ROW * down + TITLE);
             let _ = writeln!(
@@ -115,11 +121,8 @@ impl Maps {
             );
             for (row, cells) in map.ranks.iter().enumerate() {
                 for (column, &cell) in cells.iter().enumerate() {
-                    draw_cell(
-                        &mut svg,
-                        (column * CELL, row * CELL),
-                        cell.map(|at| (at, map.heat(at))),
-                    );
+                    let cell = cell.map(|worth| (worth, map.heat(worth)));
+                    draw_cell(&mut svg, (column * CELL, row * CELL), cell);
                 }
             }
             svg.push_str("</g>\n");
@@ -128,7 +131,7 @@ impl Maps {
     }
 }
 
-/// A square with its worth and heat, or a wall.
+/// Draws a square from its value and heat, or a wall if `cell` is `None`.
 fn draw_cell(svg: &mut String, (x, y): (usize, usize), cell: Option<(i32, f64)>) {
     let [red, green, blue] = cell.map_or([60, 64, 72], |(_, heat)| {
         let end = if heat < 0.0 { COLD } else { HOT };

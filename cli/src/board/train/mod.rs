@@ -10,37 +10,32 @@ use rookery_proto::v1::TournamentStatus;
 use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
-use super::{
-    Named,
-    bench::{SelfPlay, minutes},
-    diagram::wants_colour,
-};
-use crate::{
-    connection::DEFAULT_DATA,
-    export::{Format, Reserved},
-    failure::Failure,
-    output::{Output, note},
-    output_files,
-    progress::Progress,
-    runtime::StopSignals,
-};
-use maps::Maps;
+use super::diagram::wants_colour;
+use super::self_play::SelfPlayArguments;
+use super::{BoardArgument, load_configuration};
+use crate::connection::DEFAULT_DATA;
+use crate::error::{Result, failed};
+use crate::export::{ExportFormat, ReservedFile};
+use crate::output::Output;
+use crate::progress::Progress;
+use crate::runtime::StopSignals;
+use crate::{output_files, parsers};
+use maps::ValueMaps;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(600);
-/// Stands for no limit.
-const AGES: Duration = Duration::from_secs(1 << 30);
+const NO_TIME_LIMIT: Duration = Duration::from_secs(1 << 30);
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
-    named: Named,
+    argument: BoardArgument,
     /// How long to train; 0 only shows and exports what is stored [default: 10, unless --games is given]
-    #[arg(long, value_name = "N", value_parser = minutes)]
+    #[arg(long, value_name = "N", value_parser = parsers::minutes)]
     minutes: Option<Duration>,
     /// Stop once the board has had this many games in all
     #[arg(long, value_name = "N")]
     games: Option<u64>,
-    /// The folder that keeps the games, and the values in its `values`
+    /// The folder that keeps the games, and the learned values in its subfolder `values`
     #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA)]
     data: PathBuf,
     /// Write every game to this file, as JSON Lines
@@ -53,21 +48,20 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
     #[command(flatten)]
-    self_play: SelfPlay,
+    self_play: SelfPlayArguments,
 }
 
-pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
-    let board = arguments.named.configuration()?;
-    let mut taken = vec![PathBuf::from(&arguments.named.board)];
+pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
+    let board = load_configuration(&arguments.argument.board)?;
+    let mut taken = vec![PathBuf::from(&arguments.argument.board)];
     let mut reserve = |path: &Option<PathBuf>| {
         let Some(path) = path else { return Ok(None) };
         if Training::owns(&arguments.data, path) {
             let path = path.display();
-            return Err(Failure::input(format_args!(
-                "{path} is training's own; choose another path"
-            )));
+            return Err(bad_input!("{path} is training's own; choose another path"));
         }
-        let reserved = Reserved::open(path, Format::Jsonl, &taken.iter().collect::<Vec<_>>());
+        let reserved =
+            ReservedFile::open(path, ExportFormat::Jsonl, &taken.iter().collect::<Vec<_>>());
         taken.push(path.clone());
         reserved.map(Some)
     };
@@ -77,13 +71,11 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
     let mut training = Training::open(&arguments.data, &board).await?;
     if *training.values().board() != board {
         let first = training.values().board().name();
-        note(format_args!(
-            "Its games are played and exported as on {first}, which has its signature"
-        ));
+        note!("Its games are played and exported as on {first}, which has its signature");
     }
-    let is_whole = train(&mut training, &arguments).await?;
+    let is_complete = train(&mut training, &arguments).await?;
     data::export(&training, games, positions).await?;
-    let (values, maps) = (training.values(), Maps::new(training.values(), &board));
+    let (values, maps) = (training.values(), ValueMaps::new(training.values(), &board));
     if let Some(path) = &arguments.svg {
         output_files::write(path, &maps.svg())?;
     }
@@ -105,19 +97,19 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<(), Failure> {
         })?;
     }
     training.close().await?;
-    match is_whole {
+    match is_complete {
         true => Ok(()),
-        false => Err(Failure::running("interrupted; the same command goes on from here")),
+        false => Err(failed("interrupted; the same command goes on from here")),
     }
 }
 
-/// Plays generations up to a limit. It is `false` if a signal came first.
-async fn train(training: &mut Training, arguments: &Arguments) -> Result<bool, Failure> {
+/// Plays generations up to the limit of time or games. Returns false if a signal interrupts.
+async fn train(training: &mut Training, arguments: &Arguments) -> Result<bool> {
     let stop = StopSignals::listen()?.into_token();
-    let usual = if arguments.games.is_some() { AGES } else { DEFAULT_TIME };
+    let usual = if arguments.games.is_some() { NO_TIME_LIMIT } else { DEFAULT_TIME };
     let deadline = Instant::now() + arguments.minutes.unwrap_or(usual);
     if training.values().games() > 0 {
-        note(format_args!("Going on from {} games", training.values().games()));
+        note!("Going on from {} games", training.values().games());
     }
     loop {
         let missing = arguments.games.unwrap_or(u64::MAX).saturating_sub(training.values().games());
@@ -133,11 +125,7 @@ async fn train(training: &mut Training, arguments: &Arguments) -> Result<bool, F
         let end = stop.run_until_cancelled(sleep_until(deadline));
         training.advance(plan, settings, end, watch).await?;
         let values = training.values();
-        let pieces = Maps::new(values, values.board()).summary();
-        note(format_args!(
-            "generation {}, {} games: {pieces}",
-            training.generations(),
-            values.games()
-        ));
+        let pieces = ValueMaps::new(values, values.board()).summary();
+        note!("generation {}, {} games: {pieces}", training.generations(), values.games());
     }
 }

@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use rookery_proto::v1::{self, make_move_request::Action, side::Player};
+use rookery_proto::v1;
+use rookery_proto::v1::make_move_request::Action;
+use rookery_proto::v1::side::Player;
 use serde_json::json;
 
 use super::{issue, run_as};

@@ -6,10 +6,8 @@ mod table;
 mod tls;
 mod tokens;
 
-use std::{
-    io::{Read, Write},
-    net::TcpStream,
-};
+use std::io::{Read, Write};
+use std::net::TcpStream;
 
 use crate::support::{Arena, Process, Reply};
 
@@ -36,7 +34,7 @@ fn http_status(arena: &Arena, path: &str, token: Option<&str>) -> u16 {
     http_status_of(arena, path, "", token)
 }
 
-/// With a body, it is a POST.
+/// Makes an HTTP request, which is a POST if it has a body.
 fn http_status_of(arena: &Arena, path: &str, body: &str, token: Option<&str>) -> u16 {
     let header = token.map(|token| format!("Authorization: Bearer {}\r\n", token.trim()));
     let request = format!(

@@ -96,7 +96,7 @@ const ROUTES: &[(&str, &str)] = &[
     ("/api/v1/workers", READ),
 ];
 
-/// The dashboard's writes, each with a body that is sound.
+/// The dashboard's writes, each with a valid body.
 const POSTS: &[(&str, &str, &str)] = &[
     (
         "/editor/survey",

@@ -3,12 +3,14 @@
 use std::fs;
 
 use rookery_client::ClientError;
-use rookery_proto::v1::{self, work_request::Message as Say, work_response::Message as Heard};
+use rookery_proto::v1;
+use rookery_proto::v1::work_request::Message as Say;
+use rookery_proto::v1::work_response::Message as Heard;
 use tokio_stream::StreamExt;
 use tonic::Code;
 
 use super::{http_status, issue, run_as, start_as};
-use crate::support::{Arena, Puppet, eventually, from_the_start};
+use crate::support::{Arena, FakeWorker, eventually, from_the_start};
 
 fn listed(arena: &Arena, caller: &str) -> Vec<String> {
     let list = run_as(arena, caller, "token list --json").ok().json();
@@ -62,7 +64,7 @@ fn a_revoked_file_token_stays_revoked_until_its_file_is_replaced() {
 
 #[tokio::test]
 async fn revoking_ends_a_readers_stream_and_a_workers_whose_job_is_free_at_once() {
-    // Its leases last an hour.
+    // This arbiter's leases last an hour.
     let arena = Arena::without_redis("--private");
     let id = arena.submit(&from_the_start(""));
     let worker = arena.client(&issue(&arena, "worker", "attic"));
@@ -79,7 +81,7 @@ async fn revoking_ends_a_readers_stream_and_a_workers_whose_job_is_free_at_once(
     };
     run_as(&arena, "admin", "token revoke attic").ok();
     assert_eq!(hears.message().await.unwrap_err().code(), Code::Unauthenticated);
-    assert_eq!(Puppet::join(&arena, 8).await.job().await.key, held.key);
+    assert_eq!(FakeWorker::join(&arena, 8).await.job().await.key, held.key);
 
     let reader = arena.client(&issue(&arena, "reader", "ada"));
     let revoke = |_: &_| drop(run_as(&arena, "admin", "token revoke ada"));

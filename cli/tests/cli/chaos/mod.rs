@@ -4,23 +4,19 @@
 
 mod proxy;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    thread::sleep,
-    time::Duration,
-};
+use std::collections::{BTreeMap, BTreeSet};
+use std::thread::sleep;
+use std::time::Duration;
 
-use rand::{
-    RngExt, SeedableRng,
-    seq::{IndexedRandom, SliceRandom},
-};
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use rookery_proto::v1::{Disposition, work_request::Message as Say};
+use rookery_proto::{v1::Disposition, v1::work_request::Message as Say};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use self::proxy::Proxy;
-use crate::support::{ANY_PORT, Arena, Puppet, Worker, eventually, indexes};
+use crate::support::{ANY_PORT, Arena, FakeWorker, Worker, eventually, indexes};
 
 const WORKERS: usize = 3;
 /// The engines' pauses keep the workers under 20 games a second, and no fault takes five seconds.
@@ -116,7 +112,7 @@ impl Cluster {
             Fault::FreezeWorkerBriefly => self.freeze(worker, 50..1_000),
             Fault::KillArbiter => {
                 self.look();
-                // Its port is free for anyone meanwhile, so it comes back on another.
+                // Another test may take the port meanwhile, so the restart uses a new port.
                 self.proxy.lead_to(None);
                 (self.arena.arbiter, self.arena.address) = (None, ANY_PORT.into());
                 self.pause(0..1_000);
@@ -150,9 +146,9 @@ impl Cluster {
                 let (_, report) =
                     self.proxy.receipts(|all| all.choose(&mut self.random).unwrap().clone());
                 let answer = tokio::runtime::Runtime::new().unwrap().block_on(async {
-                    let mut puppet = Puppet::join(&self.arena, number as u64).await;
-                    puppet.say(Say::Report(report)).await;
-                    puppet.receipt().await
+                    let mut fake_worker = FakeWorker::join(&self.arena, number as u64).await;
+                    fake_worker.say(Say::Report(report)).await;
+                    fake_worker.receipt().await
                 });
                 assert_eq!(answer, Disposition::Duplicate);
             }

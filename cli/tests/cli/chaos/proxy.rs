@@ -1,12 +1,10 @@
 //! A network between the arbiter and its clients that can fail, and that notes each receipt.
 
-use std::{
-    collections::{HashMap, VecDeque},
-    io::{Read, Write},
-    net::{Shutdown, TcpListener, TcpStream},
-    sync::{Arc, Mutex},
-    thread,
-};
+use std::collections::{HashMap, VecDeque};
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::thread;
 
 use prost::Message;
 use rookery_proto::v1::{self, Disposition, work_request, work_response};
@@ -101,7 +99,7 @@ fn relay(
     mut from: TcpStream,
     mut to: TcpStream,
     preface: usize,
-    mut overhear: impl FnMut(u32, &[u8]) + Send + 'static,
+    mut inspect_message: impl FnMut(u32, &[u8]) + Send + 'static,
 ) {
     let network = network.clone();
     let _ = to.set_nodelay(true);
@@ -124,7 +122,7 @@ fn relay(
                 while let Some(end) = data.get(1..5).map(|length| 5 + number(length) as usize)
                     && end <= data.len()
                 {
-                    overhear(stream, &data[5..end]);
+                    inspect_message(stream, &data[5..end]);
                     data.drain(..end);
                 }
             }

@@ -52,7 +52,7 @@ fn an_option_that_the_rules_would_undo_is_refused_by_name() {
 fn an_engine_may_take_its_time_after_quit_while_the_next_game_is_played() {
     let folder = folder();
     folder.write("hook", "echo >> moves.log; has_played=1");
-    // Those of the first game can leave only once the second game is over.
+    // The lines of the first game can be printed only once the second game is over.
     let leave = "quit) [ -z \"$has_played\" ] && exit; until [ $(wc -l < moves.log) = 8 ]; do sleep 0.02; done
                  sleep 1; head -c 200000 /dev/zero; echo >> saved; exit ;;";
     folder.script("fool", &FOOL.replace("quit) exit ;;", leave));

@@ -1,12 +1,12 @@
 //! `rookery match`, as the scripts of fastchess and cutechess-cli use it.
 
+mod alias;
 mod cutechess;
 mod dialogue;
 mod engines;
 mod flags;
 mod output;
 mod resume;
-mod stand_in;
 
 use crate::support::{Folder, Process, ROOKERY, Reply};
 
@@ -31,7 +31,7 @@ done"#;
 
 const FOOLS: &str =
     "-engine cmd=./fool name=A args=900 -engine cmd=./fool name=B args=-900 -each tc=inf nodes=50";
-/// With this, A always wins.
+/// With these flags, A always wins.
 const RESIGN: &str = "-resign movecount=1 score=500";
 
 fn folder() -> Folder {

@@ -3,15 +3,16 @@
 mod starting;
 
 use rookery_client::Client;
-use rookery_proto::{
-    ConfigurationCache,
-    v1::{self, make_move_request::Action, play_service_client::PlayServiceClient, side::Player},
-};
+use rookery_proto::ConfigurationCache;
+use rookery_proto::v1;
+use rookery_proto::v1::make_move_request::Action;
+use rookery_proto::v1::play_service_client::PlayServiceClient;
+use rookery_proto::v1::side::Player;
 use rookery_rules::{Configuration, Game};
 use serde_json::json;
 use tonic::Code;
 
-use crate::support::{Arena, FOOLS_MATE, Puppet, next, randoms};
+use crate::support::{Arena, FOOLS_MATE, FakeWorker, next, randoms};
 
 /// A side is a person if its name has a capital.
 fn request(board: &str, sides: &[&str]) -> v1::StartPlayRequest {
@@ -48,7 +49,7 @@ async fn start<const N: usize>(arena: &Arena, board: &str, sides: &[&str]) -> [L
 }
 
 impl Link {
-    /// Gives the reason of a refusal.
+    /// Sends an action. The error is the documented reason word that starts a refusal.
     async fn act(&self, arena: &Arena, action: Action) -> Result<(), String> {
         let (id, secret) = (self.id.clone(), self.secret.clone());
         let request = v1::MakeMoveRequest { id, secret, action: Some(action) };
@@ -245,13 +246,13 @@ async fn a_person_is_rated_against_engines_whose_ratings_stay_as_they_were() {
 async fn a_report_that_departs_from_the_stored_moves_is_refused() {
     let arena = Arena::without_redis("");
     let [ann, bob] = start(&arena, "chess", &["Ann", "Bob"]).await;
-    let mut puppet = Puppet::join(&arena, 1).await;
+    let mut fake_worker = FakeWorker::join(&arena, 1).await;
     for (link, text) in [(&ann, "f2f3"), (&bob, "e7e5"), (&ann, "g2g4")] {
         link.play(&arena, text).await.unwrap();
     }
-    assert_eq!(puppet.report(&ann.id, 0, FOOLS_MATE, [2, 1]).await, v1::Disposition::Refused);
+    assert_eq!(fake_worker.report(&ann.id, 0, FOOLS_MATE, [2, 1]).await, v1::Disposition::Refused);
     bob.play(&arena, "d8h4").await.unwrap();
-    assert_eq!(puppet.report(&ann.id, 0, FOOLS_MATE, [2, 1]).await, v1::Disposition::Stored);
+    assert_eq!(fake_worker.report(&ann.id, 0, FOOLS_MATE, [2, 1]).await, v1::Disposition::Stored);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]

@@ -1,7 +1,8 @@
 //! Who may start which game, and where.
 
 use rookery_lab::Lab;
-use rookery_proto::v1::{self, State, make_move_request::Action};
+use rookery_proto::v1::make_move_request::Action;
+use rookery_proto::v1::{self, State};
 use rookery_worker::{BundlePolicy, Programs, WorkerSettings};
 
 use super::{admin, request, start};

@@ -3,7 +3,7 @@
 use super::{BOT, LADDER, arena, engine, json, owners::with_authors, worker};
 use crate::support::{eventually, randoms};
 
-/// It ends at once unless it has the ladder's one thread and a hash that fits 200 MiB.
+/// A bot that exits at once unless it has the ladder's one thread and a hash that fits 200 MiB.
 fn particular_bot() -> String {
     let cases = r#"case ["uci"]:
             for name in "Threads", "Hash":

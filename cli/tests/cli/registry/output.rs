@@ -2,7 +2,7 @@
 
 use super::{BOT, DUEL, json, owners::with_authors, worker};
 
-/// It passes admission, and gives itself away only at the clock of [`DUEL`].
+/// A bot that passes admission, and prints its secrets only at the clock of [`DUEL`].
 fn talkative_bot() -> String {
     let cases = r#"case ["go", "wtime", time, *_] if 20_000 < int(time) < 32_000 and "1000" in line.split():
             print("private stderr", file=sys.stderr, flush=True)

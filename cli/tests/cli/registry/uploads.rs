@@ -3,9 +3,9 @@
 use std::{fs, os::unix::fs::symlink};
 
 use rookery_files::load_bot;
-use rookery_proto::v1::{
-    self, registry_service_client::RegistryServiceClient, submit_engine_request::Part,
-};
+use rookery_proto::v1;
+use rookery_proto::v1::registry_service_client::RegistryServiceClient;
+use rookery_proto::v1::submit_engine_request::Part;
 use tokio::{runtime::Runtime, sync::mpsc};
 use tokio_stream::{Stream, StreamExt, wrappers::ReceiverStream};
 use tonic::{Code, Request, Status};

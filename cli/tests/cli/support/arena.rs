@@ -1,10 +1,8 @@
 //! A cluster of real processes, for tests.
 
-use std::{
-    io::{Read, Write},
-    net::TcpStream,
-    os::unix::net::UnixStream,
-};
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::os::unix::net::UnixStream;
 
 use rookery_client::Client;
 use serde_json::Value;
@@ -51,7 +49,7 @@ impl Arena {
         arena
     }
 
-    /// With nothing started.
+    /// Returns an arena in which no process is started yet.
     pub fn empty(lease: &'static str) -> Self {
         let folder = Folder::new();
         let redis = format!("redis+unix://{}", folder.path("redis").display());
@@ -65,7 +63,7 @@ impl Arena {
         }
     }
 
-    /// Kills any that runs. It loads the snapshot that `SAVE` last made.
+    /// Starts Redis, killing any running one. Redis loads the snapshot that `SAVE` last made.
     pub fn start_redis(&mut self) {
         self.redis = None;
         self.redis = Some(self.folder.start_program(
@@ -81,7 +79,7 @@ impl Arena {
         self.folder.start_program("redis-cli", &arguments).wait().ok().stdout
     }
 
-    /// Kills any that runs, and takes over its address.
+    /// Starts an arbiter, killing any running one and taking over its address.
     pub fn start_arbiter(&mut self) {
         self.arbiter = None;
         let mut arbiter = self.launch_arbiter();
@@ -94,7 +92,7 @@ impl Arena {
         self.arbiter = Some(arbiter);
     }
 
-    /// Does not wait for it to listen.
+    /// Starts an arbiter without waiting for it to listen.
     pub fn launch_arbiter(&self) -> Process {
         let mut arguments = vec!["arbiter", "--listen", &self.address, "--lease", self.lease];
         arguments.extend(self.queue_flags.iter().map(String::as_str));
@@ -131,7 +129,7 @@ impl Arena {
         self.start_tournament_command(arguments).wait()
     }
 
-    /// Returns the id.
+    /// Submits a tournament, and returns its id.
     pub fn submit(&self, file: &str) -> String {
         self.folder.write("t.toml", file);
         self.tournament(&["submit", "t.toml", "--json"]).ok().json()["id"]

@@ -1,12 +1,10 @@
 //! A folder to run `rookery` in, and the processes that run there.
 
-use std::{
-    fs::{self, File},
-    os::unix::fs::PermissionsExt,
-    path::PathBuf,
-    process::{Child, Command, Stdio},
-    sync::atomic::{AtomicUsize, Ordering},
-};
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
@@ -97,7 +95,7 @@ impl Folder {
     }
 }
 
-/// Killed when dropped.
+/// A child process, which is killed when this is dropped.
 pub struct Process {
     child: Child,
     stdout: PathBuf,

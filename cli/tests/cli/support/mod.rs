@@ -1,9 +1,9 @@
 //! What the tests share.
 
 mod arena;
+mod fake_worker;
 mod folder;
-mod puppet;
 mod tournaments;
 mod waiting;
 
-pub use self::{arena::*, folder::*, puppet::*, tournaments::*, waiting::*};
+pub use self::{arena::*, fake_worker::*, folder::*, tournaments::*, waiting::*};

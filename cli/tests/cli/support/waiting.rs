@@ -1,15 +1,13 @@
 //! Waiting for a condition, with a limit that only a failing test reaches.
 
-use std::{
-    thread,
-    time::{Duration, Instant},
-};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use tonic::Streaming;
 
 const PATIENCE: Duration = Duration::from_secs(600);
 
-/// Polls until `check` gives something.
+/// Polls until `check` returns `Some`.
 pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
     let deadline = Instant::now() + PATIENCE;
     loop {

@@ -70,7 +70,7 @@ impl Browser {
         })
     }
 
-    /// With the mouse, on whatever is there.
+    /// Clicks with the mouse at an element's position, on whatever is on top there.
     pub fn click(&self, selector: &str) {
         let element = self.until(&format!("all({selector:?})[0]"));
         let actions = json!([
@@ -92,7 +92,7 @@ impl Browser {
         self.call("/actions", json!({"actions": [{"type": "key", "id": "keys", "actions": Value::from_iter(strokes)}]}));
     }
 
-    /// Those since it was last asked.
+    /// Returns the console's errors since the last call.
     pub fn console_errors(&self) -> Vec<String> {
         let entries = self.call("/se/log", json!({"type": "browser"}));
         let errors = entries.as_array().unwrap().iter().filter(|entry| entry["level"] == "SEVERE");

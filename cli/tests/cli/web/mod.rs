@@ -14,7 +14,7 @@ use crate::support::{Arena, randoms};
 /// Names that are markup, a formula, quoted, and a path.
 const AWKWARD: [&str; 3] = ["<b>x</b>", "=1+1", r#"a "b",'c'\/?#"#];
 
-/// The status and the body.
+/// Returns the HTTP status and the body.
 fn curl(url: &str, arguments: &[&str]) -> (u16, String) {
     let mut command = Command::new("curl");
     command

@@ -37,7 +37,7 @@ fn a_running_tournament_is_followed_and_its_live_game_moves() {
     browser.until(&format!("Number(all('#games')[0].textContent) > {games} + 1 && all('#standings .interval').length == 2"));
     assert_eq!(
         browser.value("all('.chart text').map((label) => label.textContent)"),
-        json!(["H1 at 2.94", "", "H0 at -2.94"])
+        json!(["Passes at 2.94", "", "Fails at -2.94"])
     );
 
     browser.open(&format!("{page}/live"));
@@ -181,7 +181,7 @@ fn a_person_plays_a_bot_to_the_end_through_a_restart_and_an_illegal_move_is_refu
     browser.open(&link);
     play("e2", "d2", 5);
     play("d2", "d1", 5);
-    browser.until("all('#ending')[0].textContent == 'Drawn: quiet-limit'");
+    browser.until("all('#ending')[0].textContent == 'Draw: too many moves without progress.'");
     browser.open(&format!("{}/play", link.split_once("/play").unwrap().0));
     eventually("she is rated", || {
         browser.open(browser.value("location.href").as_str().unwrap());

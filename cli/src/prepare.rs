@@ -1,133 +1,132 @@
-//! Getting a tournament file ready to play: reading it, trying its engines, and the dry run.
+//! Preparing a tournament for play: reading its file, probing its engines, and the dry run.
 
-use std::{
-    fmt::Display,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use indicatif::HumanDuration;
 use rookery_client::ClientError;
 use rookery_files::{FileScope, LoadedTournament};
-use rookery_lab::{EngineProblem, EngineWarning};
+use rookery_lab::{EngineProblem, EngineWarning, Findings};
 use rookery_proto::v1::TournamentStatus;
 use rookery_tournament::{BoardSettings, Engine, Program, Tournament};
 use rookery_worker::{BundlePolicy, OptionProblem, Programs};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{
-    failure::Failure,
-    machine::{programs, sandbox},
-    output::{Output, table, warn},
-};
+use crate::error::{CommandError, Result, bad_input, failed};
+use crate::machine::{programs, sandbox};
+use crate::output::{Output, table, warn};
 
-/// For estimates: about what engines play in a game of chess.
+/// The typical length of a chess game between engines, for estimates of time.
 const MOVES_PER_SEAT: u32 = 60;
 
 /// Where the games will be played.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Site<'a> {
+pub enum Location<'a> {
     Here,
-    /// Here, out of reach of this data folder and all else.
+    /// On this machine, in a sandbox that also hides the `data` folder.
     Sandbox {
         data: &'a Path,
     },
     Cluster,
 }
 
-/// A tournament whose engines have been tried on this machine.
-pub struct Entry {
+/// A loaded tournament whose engines have each been started once on this machine.
+pub struct PreparedTournament {
     pub loaded: LoadedTournament,
     pub programs: Programs,
     /// The tournament file, for messages. A match has none.
     file: Option<PathBuf>,
-    /// Engines that cannot play what they are entered for.
+    /// Why engines cannot start, or cannot play the boards that they are entered for.
     pub problems: Vec<EngineProblem>,
     /// Options that engines lack or refuse.
     pub option_problems: Vec<OptionProblem>,
     /// Options that a configuration would set to something else.
     pub overridden_options: Vec<OptionProblem>,
-    /// The files that confined programs run from.
+    /// The folder of copies that sandboxed programs run from. Dropping it removes them.
     _copies: Option<TempDir>,
 }
 
-impl Entry {
-    /// Prints any warnings. This blocks while engines start.
-    pub fn read(file: &Path, site: Site) -> Result<Self, Failure> {
-        let mut loaded =
-            rookery_files::load(file, &rookery_lab::builtins()).map_err(Failure::input)?;
+impl PreparedTournament {
+    /// Loads a tournament file, probes its engines and prints any warnings. Blocks while engines start.
+    pub fn read(file: &Path, location: Location) -> Result<Self> {
+        let mut loaded = rookery_files::load(file, &rookery_lab::builtins()).map_err(bad_input)?;
         rookery_lab::inline_values(&mut loaded.tournament, file.parent().unwrap_or(Path::new("")))
-            .map_err(|cause| Failure::input(format_args!("{}: {cause}", file.display())))?;
+            .map_err(|cause| bad_input!("{}: {cause}", file.display()))?;
         let is_registered = |engine: &&Engine| matches!(engine.program, Program::Registered(_));
-        if let (Site::Here, Some(engine)) =
-            (site, loaded.tournament.engines.iter().find(is_registered))
+        if let (Location::Here, Some(engine)) =
+            (location, loaded.tournament.engines.iter().find(is_registered))
         {
-            return Err(Failure::input(format_args!(
+            return Err(bad_input!(
                 "{}: engine {:?} is `registered` with an arbiter, so it needs a cluster; \
                  use `rookery tournament submit`, or give its `command` instead",
                 file.display(),
                 engine.name
-            )));
+            ));
         }
         loaded.warnings.iter().for_each(warn);
-        let (mut entry, warnings) = Self::try_out(loaded, site)?;
+        let (mut prepared, warnings) = Self::probe_engines(loaded, location)?;
         warnings.iter().for_each(warn);
-        entry.option_problems.append(&mut entry.overridden_options);
-        entry.file = Some(file.to_owned());
-        Ok(entry)
+        prepared.option_problems.append(&mut prepared.overridden_options);
+        prepared.file = Some(file.to_owned());
+        Ok(prepared)
     }
 
-    /// Starts each engine once, and gives what there is to warn of. This blocks.
-    pub fn try_out(
+    /// Starts each engine once, and returns the tournament with any warnings. Blocks meanwhile.
+    pub fn probe_engines(
         mut loaded: LoadedTournament,
-        site: Site,
-    ) -> Result<(Self, Vec<EngineWarning>), Failure> {
+        location: Location,
+    ) -> Result<(Self, Vec<EngineWarning>)> {
         let mut programs = programs(BundlePolicy::Local(loaded.launches.clone()))?;
         let mut _copies = None;
-        let mut findings = match site {
-            // No program that is to be confined may run unconfined, even once.
-            Site::Sandbox { data } => {
+        let mut findings = match location {
+            // A program that is meant for the sandbox must never run outside it, even to be probed.
+            Location::Sandbox { data } => {
                 _copies = Some(confine(&mut programs, &loaded, data)?);
                 rookery_lab::preflight(&loaded.tournament, &programs)
             }
-            Site::Here | Site::Cluster => {
+            Location::Here | Location::Cluster => {
                 let findings = rookery_lab::preflight(&loaded.tournament, &programs);
-                let scope =
-                    if site == Site::Here { FileScope::Anywhere } else { FileScope::Nearby };
+                let scope = if location == Location::Here {
+                    FileScope::Anywhere
+                } else {
+                    FileScope::Nearby
+                };
                 rookery_lab::add_used_files(&mut loaded, &findings, &programs, scope)
-                    .map_err(Failure::input)?;
+                    .map_err(bad_input)?;
                 programs.bundles = BundlePolicy::Local(loaded.launches.clone());
                 findings
             }
         };
-        match site {
-            Site::Here | Site::Sandbox { .. } => findings.errors.append(&mut findings.foreign),
-            Site::Cluster if findings.errors.is_empty() && findings.foreign.is_empty() => {
-                findings.errors = rookery_lab::complete_bundles(&mut loaded, &programs)
-                    .map_err(Failure::running)?;
+        match location {
+            Location::Here | Location::Sandbox { .. } => {
+                findings.errors.append(&mut findings.foreign)
             }
-            Site::Cluster => findings
+            Location::Cluster if findings.errors.is_empty() && findings.foreign.is_empty() => {
+                findings.errors =
+                    rookery_lab::complete_bundles(&mut loaded, &programs).map_err(failed)?;
+            }
+            Location::Cluster => findings
                 .warnings
                 .extend(findings.foreign.into_iter().map(EngineWarning::LeftToWorkers)),
         }
-        let (problems, option_problems) = (findings.errors, findings.option_problems);
-        Ok((
-            Self {
-                loaded,
-                programs,
-                file: None,
-                problems,
-                option_problems,
-                overridden_options: findings.overridden_options,
-                _copies,
-            },
-            findings.warnings,
-        ))
+        let Findings { errors: problems, option_problems, overridden_options, warnings, .. } =
+            findings;
+        let prepared = Self {
+            loaded,
+            programs,
+            file: None,
+            problems,
+            option_problems,
+            overridden_options,
+            _copies,
+        };
+        Ok((prepared, warnings))
     }
 
     /// Fails if any engine cannot play what it is entered for.
-    pub fn check(&self) -> Result<(), Failure> {
+    pub fn check(&self) -> Result<()> {
         fail_with(self.problems.iter().map(|mismatch| self.with_file(mismatch)))
     }
 
@@ -138,9 +137,9 @@ impl Entry {
         }
     }
 
-    /// Fails if an engine does not take its options. Those that `stored` has already are only warned
-    /// of, since no edit may change their options.
-    pub fn check_options(&self, stored: Option<&TournamentStatus>) -> Result<(), Failure> {
+    /// Fails if an engine refuses its options. Engines already in `stored` only cause a warning,
+    /// since an edit cannot change their options.
+    pub fn check_options(&self, stored: Option<&TournamentStatus>) -> Result<()> {
         let standings = stored.map_or(&[][..], |stored| &stored.standings);
         let (old, new): (Vec<_>, Vec<_>) = (self.option_problems.iter()).partition(|problem| {
             standings.iter().any(|standing| standing.engine == problem.engine)
@@ -149,8 +148,8 @@ impl Entry {
         fail_with(new.into_iter().map(|problem| self.with_file(problem)))
     }
 
-    /// Makes an edit of a stored tournament. If the arbiter refuses it, that may be for a file that
-    /// an engine has written to, so it is tried again with such files marked.
+    /// Sends this tournament as an edit of a stored one. A refusal may be due to a file that an
+    /// engine has written to, so the edit is then sent again with such files marked.
     pub async fn edit(
         &mut self,
         stored_seed: u64,
@@ -167,9 +166,9 @@ impl Entry {
     }
 
     /// Prints what would be played with this many games at once, then fails as [`Self::check`] does.
-    pub fn dry_run(&self, slots: usize, out: Output) -> Result<(), Failure> {
+    pub fn dry_run(&self, slots: usize, out: Output) -> Result<()> {
         let tournament = &self.loaded.tournament;
-        let games = rookery_arbiter::games_by_board(tournament).map_err(Failure::input)?;
+        let games = rookery_arbiter::games_by_board(tournament).map_err(bad_input)?;
         let boards = || tournament.boards.iter().zip(&games);
         let seconds = boards().map(|(board, &games)| {
             Some(game_seconds(tournament, board)? * games as f64 / slots as f64)
@@ -204,7 +203,7 @@ impl Entry {
             let estimate =
                 match seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) {
                     Some(time) => format!(
-                        "about {}, {slots} at a time, if each seat makes {MOVES_PER_SEAT} moves",
+                        "about {}, {slots} at a time, if each player makes {MOVES_PER_SEAT} moves",
                         HumanDuration(time)
                     ),
                     None => "their time depends on the engines' speed".to_owned(),
@@ -215,30 +214,24 @@ impl Entry {
     }
 }
 
-pub fn fail_with(errors: impl Iterator<Item = String>) -> Result<(), Failure> {
+pub fn fail_with(errors: impl Iterator<Item = String>) -> Result<()> {
     match Vec::from_iter(errors).join("\nerror: ") {
         text if text.is_empty() => Ok(()),
-        text => Err(Failure::Input(text)),
+        text => Err(CommandError::BadInput(text)),
     }
 }
 
-/// Has each program run in the sandbox, from a copy of its files: its own folder may hold anything.
-fn confine(
-    programs: &mut Programs,
-    loaded: &LoadedTournament,
-    data: &Path,
-) -> Result<TempDir, Failure> {
-    programs.sandbox = Some(sandbox(programs, &[data]).map_err(Failure::running)?);
-    let cannot_copy = |cause| {
-        Failure::running(format_args!("cannot copy the engines to a temporary folder: {cause}"))
-    };
+/// Makes each program run in the sandbox, from a copy of its files, since its own folder may hold secrets.
+fn confine(programs: &mut Programs, loaded: &LoadedTournament, data: &Path) -> Result<TempDir> {
+    programs.sandbox = Some(sandbox(programs, &[data]).map_err(failed)?);
+    let cannot_copy = |cause| failed!("cannot copy the engines to a temporary folder: {cause}");
     let copies = TempDir::with_prefix("rookery-engines-").map_err(cannot_copy)?;
     programs.bundles =
         BundlePolicy::Local(rookery_lab::lay_out(loaded, copies.path()).map_err(cannot_copy)?);
     Ok(copies)
 }
 
-/// How long a game lasts if its engines use all their time.
+/// Estimates how many seconds a game lasts if its engines use all their time.
 fn game_seconds(tournament: &Tournament, board: &BoardSettings) -> Option<f64> {
     let control = |engine: usize| {
         tournament.engines[engine].settings.time_control.as_ref().unwrap_or(&board.time_control)
@@ -247,8 +240,6 @@ fn game_seconds(tournament: &Tournament, board: &BoardSettings) -> Option<f64> {
         .entrants(board)
         .map(|engine| control(engine).allowance(MOVES_PER_SEAT))
         .collect::<Option<_>>()?;
-    Some(
-        times.iter().sum::<Duration>().as_secs_f64() / times.len().max(1) as f64
-            * board.configuration.seats() as f64,
-    )
+    let mean = times.iter().sum::<Duration>().as_secs_f64() / times.len().max(1) as f64;
+    Some(mean * board.configuration.seats() as f64)
 }

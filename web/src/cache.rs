@@ -1,4 +1,4 @@
-//! Text that many spectators ask for at once is made only once.
+//! A one-second cache, so that text which many spectators request at once is rendered only once.
 
 use std::{sync::Arc, time::Instant};
 
@@ -6,13 +6,13 @@ use quick_cache::{Weighter, sync::Cache};
 
 const MAX_BYTES: u64 = 16 << 20;
 const EXPECTED_ENTRIES: usize = 32;
-/// What an entry costs beside its text.
+/// The memory that an entry takes besides its key and text.
 const ENTRY_BYTES: usize = 256;
 
-/// With the second, counted from `start`, in which it was asked for.
+/// The caller's key, and the second of the request, counted from `start`.
 type Key = (String, u64);
 
-pub struct Recent {
+pub struct TextCache {
     start: Instant,
     texts: Cache<Key, Arc<str>, Bytes>,
 }
@@ -26,7 +26,7 @@ impl Weighter<Key, Arc<str>> for Bytes {
     }
 }
 
-impl Default for Recent {
+impl Default for TextCache {
     fn default() -> Self {
         Self {
             start: Instant::now(),
@@ -35,8 +35,8 @@ impl Default for Recent {
     }
 }
 
-impl Recent {
-    /// What `make` gave for this key in this second, or gives now.
+impl TextCache {
+    /// Returns the text cached for `key` in the current second, or runs `make` and caches its result.
     pub async fn get<E>(
         &self,
         key: String,

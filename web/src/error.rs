@@ -1,56 +1,64 @@
-//! A refused call, as a page or as JSON.
+//! Turning a failed gRPC call into an error page or a JSON error.
 
-use axum::{
-    Json,
-    extract::rejection::{JsonRejection, QueryRejection},
-    http::StatusCode,
-    response::{IntoResponse, Response},
-};
+use axum::Json;
+use axum::extract::rejection::{JsonRejection, QueryRejection};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
 use maud::html;
 use tonic::{Code, Status};
 
 use crate::{documents::Problem, widgets::Page};
 
-pub struct ApiFailure(Status);
+/// A JSON request body. Taking the rejection lets a handler answer it as an [`ApiError`].
+pub type JsonBody<T> = Result<Json<T>, JsonRejection>;
 
-pub struct PageFailure(Status);
+pub struct ApiError(Status);
 
-pub type Api<T> = Result<T, ApiFailure>;
+pub struct PageError(Status);
 
-impl From<Status> for ApiFailure {
+pub type ApiResult<T> = Result<T, ApiError>;
+
+impl From<Status> for ApiError {
     fn from(status: Status) -> Self {
         Self(status)
     }
 }
 
-impl From<QueryRejection> for ApiFailure {
+impl From<QueryRejection> for ApiError {
     fn from(rejection: QueryRejection) -> Self {
         Self(Status::invalid_argument(rejection.body_text()))
     }
 }
 
-impl From<JsonRejection> for ApiFailure {
+impl From<JsonRejection> for ApiError {
     fn from(rejection: JsonRejection) -> Self {
         Self(Status::invalid_argument(rejection.body_text()))
     }
 }
 
-impl From<Status> for PageFailure {
+impl From<Status> for PageError {
     fn from(status: Status) -> Self {
         Self(status)
     }
 }
 
-impl IntoResponse for ApiFailure {
+impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         (code(&self.0), Json(Problem { error: self.0.message().to_owned() })).into_response()
     }
 }
 
-impl IntoResponse for PageFailure {
+impl IntoResponse for PageError {
     fn into_response(self) -> Response {
         let title = code(&self.0).canonical_reason().unwrap_or("Error");
-        let body = html! { h1 { (title) } p.empty { (self.0.message()) } };
+        // For these codes, the arbiter's messages name commands and flags, which a browser lacks.
+        let message = match self.0.code() {
+            Code::Unauthenticated => "This page needs a token. Ask the arena’s admin for one.",
+            Code::PermissionDenied => "Your token may not see this page. Ask the arena’s admin.",
+            Code::NotFound => "There is no such tournament, game, engine or board. Check the link.",
+            _ => self.0.message(),
+        };
+        let body = html! { h1 { (title) } p.empty { (message) } };
         (code(&self.0), Page::new(title, body)).into_response()
     }
 }

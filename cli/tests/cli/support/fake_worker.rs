@@ -1,8 +1,8 @@
 //! A worker of the tests' own, on the real API.
 
-use rookery_proto::v1::{
-    self, Disposition, work_request::Message as Say, work_response::Message as Heard,
-};
+use rookery_proto::v1::work_request::Message as Say;
+use rookery_proto::v1::work_response::Message as Heard;
+use rookery_proto::v1::{self, Disposition};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Streaming;
@@ -25,13 +25,13 @@ pub fn mate(id: &str, index: u64, moves: &str, places: [u32; 2]) -> v1::Report {
     v1::Report { tournament: id.into(), index, transcript: Some(transcript), ..Default::default() }
 }
 
-/// A worker that says just what the test tells it to.
-pub struct Puppet {
+/// A fake worker that sends exactly what the test tells it to.
+pub struct FakeWorker {
     says: mpsc::Sender<v1::WorkRequest>,
     hears: Streaming<v1::WorkResponse>,
 }
 
-impl Puppet {
+impl FakeWorker {
     pub async fn join(arena: &Arena, instance: u64) -> Self {
         Self::join_on(arena, instance, None).await
     }
@@ -49,10 +49,10 @@ impl Puppet {
         };
         let (says, requests) = mpsc::channel(8);
         says.send(v1::WorkRequest { message: Some(Say::Hello(hello)) }).await.unwrap();
-        let mut puppet =
+        let mut fake_worker =
             Self { says, hears: client.work(ReceiverStream::new(requests)).await.unwrap() };
-        assert!(matches!(puppet.hear().await, Heard::Welcome(_)));
-        puppet
+        assert!(matches!(fake_worker.hear().await, Heard::Welcome(_)));
+        fake_worker
     }
 
     pub async fn say(&self, message: Say) {

@@ -12,15 +12,15 @@ const CLASSES: [u8; 256] = {
     classes
 };
 
-/// Its memory is used again for each game.
+/// One game's compacted moves. The buffer is reused for each game.
 #[derive(Default)]
-pub struct BareMoves {
+pub struct CompactMoves {
     pub all: Vec<u8>,
-    /// How much of `all` a comment calls `book`.
+    /// How many bytes of `all` are moves that the PGN's comments mark as `book`.
     book_bytes: usize,
 }
 
-impl BareMoves {
+impl CompactMoves {
     pub fn fill(&mut self, game: &Record) {
         self.all.clear();
         self.book_bytes = 0;

@@ -4,11 +4,11 @@ use std::{fmt::Display, str::FromStr};
 
 use rookery_rules::nearest_name;
 
-use crate::failure::Failure;
+use crate::error::{CommandError, Result};
 
 #[derive(Clone, Copy)]
 pub struct Flag<'a> {
-    /// As typed, with its dashes.
+    /// The flag as typed, with its dashes.
     pub typed: &'a str,
     pub words: &'a [String],
 }
@@ -27,7 +27,7 @@ fn is_flag(word: &str) -> bool {
     word.strip_prefix('-').is_some_and(|rest| rest.starts_with(|c: char| !c.is_ascii_digit()))
 }
 
-/// Makes two words of each `--data=DIR`.
+/// Splits each `--flag=VALUE` into two words.
 pub fn separate(words: Vec<String>) -> Vec<String> {
     let split = |word: String| match word.split_once('=') {
         Some((flag, value)) if flag.starts_with("--") => vec![flag.to_owned(), value.to_owned()],
@@ -36,18 +36,18 @@ pub fn separate(words: Vec<String>) -> Vec<String> {
     words.into_iter().flat_map(split).collect()
 }
 
-pub fn flags(words: &[String]) -> Result<Vec<Flag<'_>>, Failure> {
+pub fn flags(words: &[String]) -> Result<Vec<Flag<'_>>> {
     let flags = words.chunk_by(|_, next| !is_flag(next)).map(|chunk| match chunk {
         [typed, words @ ..] if is_flag(typed) => Ok(Flag { typed, words }),
-        _ => Err(Failure::input(format_args!(
+        _ => Err(bad_input!(
             "{:?} follows no flag; `rookery match -help` lists the flags",
             chunk.join(" ")
-        ))),
+        )),
     });
     flags.collect()
 }
 
-/// Names the choice nearest to what was typed, if one is near.
+/// Suggests the choice nearest to a misspelt word, or else points to the help.
 pub fn hint<'a>(typed: &str, choices: impl Iterator<Item = &'a str>) -> String {
     match nearest_name(typed, choices) {
         Some(nearest) => format!("did you mean {nearest}?"),
@@ -60,19 +60,19 @@ impl<'a> Flag<'a> {
         self.typed.trim_start_matches('-')
     }
 
-    pub fn error(self, cause: impl Display) -> Failure {
-        Failure::input(format_args!("{}: {cause}", self.typed))
+    pub fn error(self, cause: impl Display) -> CommandError {
+        bad_input!("{}: {cause}", self.typed)
     }
 
-    /// For a flag that takes no value. It is always `true`.
-    pub fn switch(self) -> Result<bool, Failure> {
+    /// Returns true for a flag that takes no value, and fails if the flag has one.
+    pub fn switch(self) -> Result<bool> {
         match self.words.first() {
             None => Ok(true),
             Some(word) => Err(self.error(format_args!("it takes no value; drop {word:?}"))),
         }
     }
 
-    pub fn value(self) -> Result<Setting<'a>, Failure> {
+    pub fn value(self) -> Result<Setting<'a>> {
         match self.words {
             [word] => Ok(Setting { flag: self.typed, word, key: "", value: Some(word) }),
             words => Err(self.error(format_args!("it takes one value, and has {}", words.len()))),
@@ -86,16 +86,16 @@ impl<'a> Flag<'a> {
         })
     }
 
-    /// For a flag that means nothing without settings.
-    pub fn some_settings(self) -> Result<impl Iterator<Item = Setting<'a>>, Failure> {
+    /// Returns the flag's settings, and fails if there are none.
+    pub fn some_settings(self) -> Result<impl Iterator<Item = Setting<'a>>> {
         if self.words.is_empty() {
             return Err(self.error("it needs KEY=VALUE settings; `rookery match -help` lists them"));
         }
         Ok(self.settings())
     }
 
-    /// For a flag with just one setting.
-    pub fn only(self, key: &str) -> Result<Setting<'a>, Failure> {
+    /// Returns the flag's one setting, which must be `key`.
+    pub fn only(self, key: &str) -> Result<Setting<'a>> {
         let setting = self.settings().next().filter(|s| s.key == key && self.words.len() == 1);
         setting.ok_or_else(|| self.error(format_args!("it takes just {key}=VALUE")))
     }
@@ -106,11 +106,11 @@ impl<'a> Flag<'a> {
 }
 
 impl<'a> Setting<'a> {
-    pub fn error(self, cause: impl Display) -> Failure {
-        Failure::input(format_args!("{} {}: {cause}", self.flag, self.word))
+    pub fn error(self, cause: impl Display) -> CommandError {
+        bad_input!("{} {}: {cause}", self.flag, self.word)
     }
 
-    pub fn unknown(self) -> Failure {
+    pub fn unknown(self) -> CommandError {
         self.error("there is no such setting; `rookery match -help` lists them")
     }
 
@@ -118,30 +118,30 @@ impl<'a> Setting<'a> {
         self.value.is_none()
     }
 
-    pub fn text(self) -> Result<&'a str, Failure> {
+    pub fn text(self) -> Result<&'a str> {
         self.value.ok_or_else(|| self.error(format_args!("write it as {}=VALUE", self.key)))
     }
 
-    pub fn owned<T: From<&'a str>>(self) -> Result<Option<T>, Failure> {
+    pub fn owned<T: From<&'a str>>(self) -> Result<Option<T>> {
         Ok(Some(self.text()?.into()))
     }
 
-    pub fn number<T: FromStr>(self) -> Result<T, Failure> {
+    pub fn number<T: FromStr>(self) -> Result<T> {
         self.text()?.parse().map_err(|_| self.error("that is not a number that it can take"))
     }
 
-    /// A whole number of at least 1.
-    pub fn count<T: FromStr + PartialOrd + From<u8>>(self) -> Result<T, Failure> {
+    /// Parses a whole number of at least 1.
+    pub fn count<T: FromStr + PartialOrd + From<u8>>(self) -> Result<T> {
         let count = Some(self.number()?).filter(|count| *count >= T::from(1));
         count.ok_or_else(|| self.error("it must be at least 1"))
     }
 
-    /// A bare key is `true`.
-    pub fn truth(self) -> Result<bool, Failure> {
+    /// Parses `true` or `false`. A key without a value is true.
+    pub fn boolean(self) -> Result<bool> {
         if self.is_bare() { Ok(true) } else { self.one_of(&[("true", true), ("false", false)]) }
     }
 
-    pub fn one_of<T: Copy>(self, choices: &[(&str, T)]) -> Result<T, Failure> {
+    pub fn one_of<T: Copy>(self, choices: &[(&str, T)]) -> Result<T> {
         let typed = self.text()?;
         let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed));
         chosen.map(|&(_, choice)| choice).ok_or_else(|| {

@@ -2,20 +2,18 @@
 //!
 //! OpenBench and Fishtest ask their runner for its version, and replace one that they do not accept.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
+use std::env;
+use std::path::{Path, PathBuf};
 
 use super::Arguments;
-use crate::{failure::Failure, output::Output};
+use crate::{error::Result, output::Output};
 
 /// The release of fastchess whose flags and output `match` follows.
 const FASTCHESS_VERSION: &str = "1.8.2";
 const MAX_WORKER_SOURCE_BYTES: u64 = 1 << 20;
 
-/// `None` unless this program's name begins with `fastchess` or `cutechess`.
-pub fn run_if_standing_in() -> Option<Result<(), Failure>> {
+/// Runs `match` if the binary's name begins with `fastchess` or `cutechess`, or returns `None`.
+pub fn run_if_aliased() -> Option<Result<()>> {
     let mut arguments = env::args_os();
     let program = PathBuf::from(arguments.next()?);
     let name = program.file_name()?.to_str()?;
