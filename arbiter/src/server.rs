@@ -3,7 +3,7 @@
 use std::{fs::File, io, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, Stream, StreamExt, future::try_join};
-use rookery_files::Library;
+use rookery_files::BookLibrary;
 use rookery_proto::v1::State;
 use rookery_tournament::TournamentId;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
@@ -53,7 +53,7 @@ pub struct Arbiter {
     _lock: File,
     store: Store,
     files: Files,
-    books: Library,
+    books: BookLibrary,
     tokens: Tokens,
     queue: Queue,
     tls: Option<Certificate>,

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use ipnet::IpNet;
-use rookery_files::Library;
+use rookery_files::BookLibrary;
 use rookery_tournament::Builtin;
 
 use crate::api::{Dashboard, tls::TlsFiles};
@@ -24,7 +24,7 @@ pub struct Settings {
     /// The versions given to built-in bots that are submitted without one.
     pub builtins: Vec<Builtin>,
     /// Books that this process has indexed already, to use instead of uploaded ones.
-    pub books: Option<Library>,
+    pub books: Option<BookLibrary>,
     /// What each author may use.
     pub quotas: Quotas,
     /// Whether reading needs a token too.

@@ -38,7 +38,7 @@ impl Connection {
     }
 
     pub fn client_with(&self, token: Option<&str>) -> Result<Client> {
-        Ok(Client::trusting(&self.arbiter, token, self.tls_ca.as_deref())?)
+        Ok(Client::with_ca(&self.arbiter, token, self.tls_ca.as_deref())?)
     }
 
     pub fn given_token(&self) -> Result<Option<String>> {

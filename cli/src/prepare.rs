@@ -7,7 +7,7 @@ use std::time::Duration;
 use indicatif::HumanDuration;
 use rookery_client::ClientError;
 use rookery_files::{FileScope, LoadedTournament};
-use rookery_lab::{EngineProblem, EngineWarning, Findings};
+use rookery_lab::{EngineProblem, EngineWarning, PreflightReport};
 use rookery_proto::v1::TournamentStatus;
 use rookery_tournament::{BoardSettings, Engine, Program, Tournament};
 use rookery_worker::{BundlePolicy, OptionProblem, Programs};
@@ -111,8 +111,9 @@ impl PreparedTournament {
                 .warnings
                 .extend(findings.foreign.into_iter().map(EngineWarning::LeftToWorkers)),
         }
-        let Findings { errors: problems, option_problems, overridden_options, warnings, .. } =
-            findings;
+        let PreflightReport {
+            errors: problems, option_problems, overridden_options, warnings, ..
+        } = findings;
         let prepared = Self {
             loaded,
             programs,
@@ -238,7 +239,7 @@ fn game_seconds(tournament: &Tournament, board: &BoardSettings) -> Option<f64> {
     };
     let times: Vec<_> = tournament
         .entrants(board)
-        .map(|engine| control(engine).allowance(MOVES_PER_SEAT))
+        .map(|engine| control(engine).max_total_time(MOVES_PER_SEAT))
         .collect::<Option<_>>()?;
     let mean = times.iter().sum::<Duration>().as_secs_f64() / times.len().max(1) as f64;
     Some(mean * board.configuration.seats() as f64)

@@ -106,7 +106,8 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
     }
     .unzip();
     let dashboard = listener.map(|listener| (listener, DASHBOARD));
-    let mut lab = Lab::open_to(&arguments.data, prepared.loaded.books.clone(), dashboard).await?;
+    let mut lab =
+        Lab::open_with_dashboard(&arguments.data, prepared.loaded.books.clone(), dashboard).await?;
     let stored = lab.stored(&tournament.name).await?.filter(|_| !arguments.fresh);
     prepared.check_options(stored.as_ref())?;
     let mut status = match stored {
@@ -151,8 +152,9 @@ async fn resume(
     prepared: &mut PreparedTournament,
     file: &Path,
 ) -> Result<TournamentStatus> {
-    let go_on = async |edit: &Tournament| lab.client().go_on(&stored.id, edit).await;
-    let resumed = prepared.edit(stored.seed(), go_on).await;
+    let update_and_resume =
+        async |edit: &Tournament| lab.client().update_and_resume(&stored.id, edit).await;
+    let resumed = prepared.edit(stored.seed(), update_and_resume).await;
     resumed.map_err(|error| match error.into() {
         CommandError::BadInput(cause) => {
             bad_input!("{}: {cause}; --fresh starts another, and keeps the old one", file.display())

@@ -42,12 +42,12 @@ impl Client {
     /// Creates a client for `https://HOST:PORT`, or for `http://HOST:PORT` whose scheme may be left
     /// out. Must be called inside a Tokio runtime.
     pub fn new(address: &str, token: Option<&str>) -> Result<Self> {
-        Self::trusting(address, token, None)
+        Self::with_ca(address, token, None)
     }
 
     /// Like [`Self::new`]. With a PEM file `ca`, the client uses TLS and trusts that file's
     /// certificates instead of the system's.
-    pub fn trusting(address: &str, token: Option<&str>, ca: Option<&Path>) -> Result<Self> {
+    pub fn with_ca(address: &str, token: Option<&str>, ca: Option<&Path>) -> Result<Self> {
         let scheme = if ca.is_some() { "https" } else { "http" };
         let address = if address.contains("://") {
             address.to_owned()
@@ -109,7 +109,7 @@ impl Client {
     }
 
     /// Returns true if a file contains this client's token, which uploading the file would leak.
-    pub fn holds_token(&self, file: &Path) -> bool {
+    pub fn token_is_in(&self, file: &Path) -> bool {
         let header = self.bearer.0.as_ref().map(|header| header.as_bytes());
         let token = header.and_then(|header| header.strip_prefix(b"Bearer ")).unwrap_or_default();
         let is_small = file.metadata().is_ok_and(|found| found.len() <= MAX_SEARCHED_BYTES);
@@ -120,7 +120,7 @@ impl Client {
     }
 
     pub(crate) fn check_upload(&self, file: &Path) -> Result<()> {
-        match self.holds_token(file) {
+        match self.token_is_in(file) {
             false => Ok(()),
             true => Err(BadSetting::TokenInFile(file.to_owned()).into()),
         }

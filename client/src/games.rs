@@ -21,9 +21,14 @@ impl Client {
     }
 
     /// Follows a tournament's games from the first, in the order that they are stored.
-    pub fn new_games(&self, id: &str) -> NewGames {
+    pub fn watch_games(&self, id: &str) -> GameStream {
         let request = v1::WatchGamesRequest { id: id.to_owned(), after: None };
-        NewGames { client: self.clone(), request, stream: None, configurations: Default::default() }
+        GameStream {
+            client: self.clone(),
+            request,
+            stream: None,
+            configurations: Default::default(),
+        }
     }
 
     /// Returns a tournament's stored games from `from_index` on, in index order.
@@ -59,14 +64,14 @@ impl Games {
 
 /// A tournament's games as they are stored. The stream reconnects after an outage of the arbiter.
 #[derive(Debug)]
-pub struct NewGames {
+pub struct GameStream {
     client: Client,
     request: v1::WatchGamesRequest,
     stream: Option<Streaming<v1::WatchGamesResponse>>,
     configurations: ConfigurationCache,
 }
 
-impl NewGames {
+impl GameStream {
     /// Returns the next few games, or `None` once all are read and the tournament has stopped.
     ///
     /// No game is lost if the future is dropped.

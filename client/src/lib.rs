@@ -24,5 +24,5 @@ mod tournaments;
 pub use connection::Client;
 use error::Result;
 pub use error::{BadAnswer, BadSetting, ClientError, TlsFailure};
-pub use games::{Games, NewGames};
+pub use games::{GameStream, Games};
 pub use retry::{BACKOFF, retry_through_outage};

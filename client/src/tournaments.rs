@@ -33,7 +33,11 @@ impl Client {
     }
 
     /// Updates a stored tournament, and resumes it if games are left.
-    pub async fn go_on(&self, id: &str, tournament: &Tournament) -> Result<TournamentStatus> {
+    pub async fn update_and_resume(
+        &self,
+        id: &str,
+        tournament: &Tournament,
+    ) -> Result<TournamentStatus> {
         let updated = self.update(id, tournament).await?;
         match updated.state() {
             State::Running | State::Finished => Ok(updated),
@@ -42,7 +46,7 @@ impl Client {
     }
 
     /// Pauses or cancels a tournament, unless it has just ended.
-    pub async fn halt(&self, id: &str, state: State) -> Result<TournamentStatus> {
+    pub async fn pause_or_cancel(&self, id: &str, state: State) -> Result<TournamentStatus> {
         match self.set_state(id, state).await {
             Err(refusal @ ClientError::Refused { .. }) => {
                 let status = self.status(id).await?;

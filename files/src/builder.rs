@@ -11,7 +11,7 @@ use rookery_tournament::{
 use crate::bundler::HashedFiles;
 use crate::program::ProgramRequest;
 use crate::{
-    BookWarning, EngineProgramError, Launch, Library, LoadCause, LoadError, OpeningSource,
+    BookLibrary, BookWarning, EngineProgramError, Launch, LoadCause, LoadError, OpeningSource,
     ProgramError, this_host,
 };
 
@@ -29,7 +29,7 @@ pub struct LoadedTournament {
     /// The board files that the tournament names.
     pub board_files: Vec<PathBuf>,
     /// The opening books, already indexed.
-    pub books: Library,
+    pub books: BookLibrary,
     /// The folders of Syzygy tables, separated by colons.
     pub syzygy: Option<String>,
     /// Settings that are allowed but probably unintended.
@@ -72,12 +72,12 @@ pub(crate) enum Part {
 pub struct TournamentBuilder {
     hashed: HashedFiles,
     launches: HashMap<String, Launch>,
-    books: Library,
+    books: BookLibrary,
 }
 
 impl TournamentBuilder {
     /// Returns the library to which the tournament's books must be added.
-    pub fn books(&self) -> &Library {
+    pub fn books(&self) -> &BookLibrary {
         &self.books
     }
 

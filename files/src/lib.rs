@@ -27,7 +27,7 @@ mod toml_file;
 mod used_files;
 
 pub use board::load_board;
-pub use book::{BookCause, BookError, BookWarning, EngineBooks, Library};
+pub use book::{BookCause, BookError, BookLibrary, BookWarning, EngineBooks};
 pub use bot::{LoadedBot, load_bot};
 pub use builder::{LoadWarning, LoadedTournament, TournamentBuilder, find_engine};
 pub use error::{LoadCause, LoadError};

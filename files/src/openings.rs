@@ -4,7 +4,7 @@ use rookery_tournament::{
     BoardSettings, NoRandomOpening, Opening, OpeningChoice, Openings, RandomOpenings,
 };
 
-use crate::book::{BookError, BookWarning, Library, OpenBook};
+use crate::book::{BookError, BookLibrary, BookWarning, OpenBook};
 
 /// Why a board has no openings.
 #[derive(Debug, thiserror::Error)]
@@ -30,7 +30,11 @@ enum Source {
 
 impl OpeningSource {
     /// Returns an error if there is no usable opening. Blocks while a book is indexed.
-    pub fn new(board: &BoardSettings, seed: u64, books: &Library) -> Result<Self, OpeningError> {
+    pub fn new(
+        board: &BoardSettings,
+        seed: u64,
+        books: &BookLibrary,
+    ) -> Result<Self, OpeningError> {
         let random = |plies| RandomOpenings::new(&board.configuration, plies, seed).map(Box::new);
         Ok(Self(match &board.openings {
             Openings::Start => Source::Random(random(0)?),

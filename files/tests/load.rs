@@ -4,19 +4,18 @@
 
 use std::fs;
 
-use rookery_files::{LoadedTournament, load, schemas};
+use rookery_files::{LoadError, LoadedTournament, load, schemas};
 use rookery_tournament::{Builtin, EngineSettings};
 
 /// Loads a file whose second engine has these lines, from line 6 on. Beside it lie `net` and `sub/`.
-fn load_with(lines: &str) -> Result<LoadedTournament, String> {
+fn load_with(lines: &str) -> Result<LoadedTournament, LoadError> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("t.toml");
     let head = "configurations = ['chess']\ntime_control = '1'\n[[engines]]\nbuiltin = 'b'\n";
     fs::write(&path, format!("{head}[[engines]]\n{lines}")).unwrap();
     fs::write(folder.path().join("net"), "weights").unwrap();
     fs::create_dir(folder.path().join("sub")).unwrap();
-    let loaded = load(&path, &[Builtin { name: "b".into(), version: 1 }]);
-    loaded.map_err(|error| format!("{}: {}", error.line.unwrap_or(0), error.cause))
+    load(&path, &[Builtin { name: "b".into(), version: 1 }])
 }
 
 #[test]
@@ -41,6 +40,7 @@ fn a_bad_key_is_refused_on_its_own_line() {
         ("name = 'x'", "5: an engine needs exactly one of"),
     ] {
         let error = load_with(lines).unwrap_err();
+        let error = format!("{}: {}", error.line.unwrap_or(0), error.cause);
         assert!(error.starts_with(refusal), "{error}");
     }
 }

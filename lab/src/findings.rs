@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use rookery_os::trace::FileUse;
-use rookery_tournament::Shortfall;
+use rookery_tournament::UnmetRequirement;
 use rookery_worker::{Mismatch, OptionProblem, StartError};
 
 /// The results of starting each engine once. Each entry names its engine.
 #[derive(Debug, Default)]
 #[non_exhaustive]
-pub struct Findings {
+pub struct PreflightReport {
     /// Engines that do not start, or cannot play a configuration.
     pub errors: Vec<EngineProblem>,
     /// Programs that cannot be executed on this machine, though they may be on another.
@@ -35,7 +35,7 @@ pub enum EngineProblem {
     #[error(
         "engine {engine:?}: none of its `builds` fits this {platform} machine; it needs one that {lack}"
     )]
-    NoBuild { engine: String, platform: String, lack: Shortfall },
+    NoBuild { engine: String, platform: String, lack: UnmetRequirement },
     #[error(
         "engine {engine:?} opens {file} by its absolute path, which it would not find on a worker; \
          have it use a path from its `dir`, or name the file in one of its `options`"

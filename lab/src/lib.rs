@@ -15,7 +15,7 @@ mod train;
 mod values;
 
 pub use copies::{CopyError, complete_bundles, lay_out};
-pub use findings::{EngineProblem, EngineWarning, Findings};
+pub use findings::{EngineProblem, EngineWarning, PreflightReport};
 pub use local::{Lab, LabError};
 pub use preflight::{add_used_files, mark_written_files, preflight};
 use rookery_engines::Bot;

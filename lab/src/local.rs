@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rookery_arbiter::{Arbiter, ArbiterError, Dashboard, Role, TooManyGames};
 use rookery_client::{Client, ClientError};
-use rookery_files::Library;
+use rookery_files::BookLibrary;
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::Tournament;
 use rookery_worker::{Shutdown, WorkerError, WorkerSettings};
@@ -55,14 +55,14 @@ pub enum LabError {
 
 impl Lab {
     /// Starts an arbiter on this data folder, with the books that its tournaments will use.
-    pub async fn open(data: &Path, books: Library) -> Result<Self, LabError> {
-        Self::open_to(data, books, None).await
+    pub async fn open(data: &Path, books: BookLibrary) -> Result<Self, LabError> {
+        Self::open_with_dashboard(data, books, None).await
     }
 
     /// Like [`Self::open`], and also serves the dashboard on the listener in `visitors`.
-    pub async fn open_to(
+    pub async fn open_with_dashboard(
         data: &Path,
-        books: Library,
+        books: BookLibrary,
         visitors: Option<(TcpListener, Dashboard)>,
     ) -> Result<Self, LabError> {
         let mut settings = rookery_arbiter::Settings::new(data.to_owned());
@@ -97,7 +97,7 @@ impl Lab {
     /// Updates and resumes the newest stored tournament of this name, or else starts a new one.
     pub async fn enter(&self, tournament: &Tournament) -> Result<TournamentStatus, ClientError> {
         match self.stored(&tournament.name).await? {
-            Some(stored) => self.client.go_on(&stored.id, tournament).await,
+            Some(stored) => self.client.update_and_resume(&stored.id, tournament).await,
             None => self.client.submit(tournament).await,
         }
     }
@@ -124,7 +124,7 @@ impl Lab {
         };
         match self.work_until(settings, ended).await? {
             Some(status) => Ok(status?),
-            None => Ok(self.client.halt(id, State::Paused).await?),
+            None => Ok(self.client.pause_or_cancel(id, State::Paused).await?),
         }
     }
 

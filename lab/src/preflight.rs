@@ -7,13 +7,13 @@ use rookery_rules::Configuration;
 use rookery_tournament::{BoardSettings, Engine, Program, Tournament};
 use rookery_worker::{BundlePolicy, Programs, TrialPurpose, TrialRun, probe};
 
-use crate::{EngineProblem, EngineWarning, Findings};
+use crate::{EngineProblem, EngineWarning, PreflightReport};
 
 /// How many engines start at once. Starting is mostly waiting, but each may take much memory.
 const MAX_PARALLEL_PROBES: usize = 4;
 
 /// Starts each engine once, and checks that it can play its configurations. Blocks.
-pub fn preflight(tournament: &Tournament, programs: &Programs) -> Findings {
+pub fn preflight(tournament: &Tournament, programs: &Programs) -> PreflightReport {
     // Engines with the same key are tried once. This holds the names of the engines with each key.
     let mut names_by_key = HashMap::<_, Vec<_>>::new();
     let is_local =
@@ -27,7 +27,7 @@ pub fn preflight(tournament: &Tournament, programs: &Programs) -> Findings {
     let try_out = |engine: &Engine| {
         probe(engine, &played_by(engine, &tournament.boards), &tournament.conditions, programs)
     };
-    let mut findings = Findings::default();
+    let mut findings = PreflightReport::default();
     let here = this_host();
     engines.retain(|engine| {
         let has_launch = launch_of(engine, programs).is_some();
@@ -96,7 +96,7 @@ fn settings(engine: &Engine) -> String {
 /// Adds to each engine the files that it was seen to use. Blocks.
 pub fn add_used_files(
     loaded: &mut LoadedTournament,
-    findings: &Findings,
+    findings: &PreflightReport,
     programs: &Programs,
     scope: FileScope,
 ) -> Result<(), EngineProgramError> {

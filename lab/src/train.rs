@@ -46,7 +46,7 @@ impl Training {
         let mut board = board.clone();
         for stored in lab.client().tournaments(None).await? {
             if !stored.state().has_ended() {
-                lab.client().halt(&stored.id, State::Cancelled).await?;
+                lab.client().pause_or_cancel(&stored.id, State::Cancelled).await?;
             }
             // The first games fix the board's name and which way up it lies.
             if let Some(game) = lab.client().games(&stored.id, 0).await?.next().await? {
@@ -115,7 +115,7 @@ impl Training {
         let id = self.lab.client().submit(&tournament).await?.id;
         self.generations.push(id.clone());
         let status = self.lab.play(&id, settings, stop, watch).await?;
-        self.lab.client().halt(&id, State::Cancelled).await?;
+        self.lab.client().pause_or_cancel(&id, State::Cancelled).await?;
         self.learn(number).await?;
         status.error.map_or(Ok(()), |reason| Err(LabError::Failed { reason }))
     }

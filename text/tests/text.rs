@@ -45,6 +45,7 @@ fn a_program_and_an_endless_line_are_refused_but_a_nul_at_a_line_end_is_not() {
 }
 
 #[test]
+#[ignore = "needs zstd, xz and bzip2"]
 fn what_each_packer_writes_is_unpacked_whole_when_two_files_are_joined() {
     let mut plain = tempfile::NamedTempFile::new().unwrap();
     plain.write_all(b"1. e4 *\n").unwrap();

@@ -74,7 +74,7 @@ impl<'a> Clock<'a> {
 
 impl TimeControl {
     /// Returns the most time that one seat can use on `moves` moves, or `None` with no time limit.
-    pub fn allowance(&self, moves: u32) -> Option<Duration> {
+    pub fn max_total_time(&self, moves: u32) -> Option<Duration> {
         let mut clock = Clock::new(self, None);
         if let Some(each) = self.move_time() {
             return Some(each * moves);

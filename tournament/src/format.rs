@@ -61,7 +61,7 @@ impl Format {
     }
 
     /// Returns the threads and the MiB that each registered bot gets, if the format fixes them.
-    pub fn allotment(self) -> (Option<u32>, Option<u64>) {
+    pub fn bot_resources(self) -> (Option<u32>, Option<u64>) {
         match self {
             Self::Ladder { threads, memory_mb, .. } => (Some(threads), Some(memory_mb)),
             _ => (None, None),

@@ -29,7 +29,7 @@ pub struct Resources {
 /// What a machine lacks for a game. Its text ends the sentence "no connected worker …".
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages describe the variants")]
-pub enum Shortfall {
+pub enum UnmetRequirement {
     #[error(
         "is {}, which engine {engine:?} is built for",
         list(targets, Target::to_string, " or ")
@@ -77,8 +77,8 @@ impl Host {
     }
 
     /// Returns what this machine lacks, if no build of `engine` runs on it.
-    pub fn lacks(&self, engine: &Engine) -> Option<Shortfall> {
-        (!engine.targets().any(|target| self.runs(target))).then(|| Shortfall::Build {
+    pub fn lacks(&self, engine: &Engine) -> Option<UnmetRequirement> {
+        (!engine.targets().any(|target| self.runs(target))).then(|| UnmetRequirement::Build {
             engine: engine.name.clone(),
             targets: engine.targets().cloned().collect(),
         })
@@ -88,14 +88,14 @@ impl Host {
     pub fn lacks_resources<'a>(
         &self,
         seats: impl Iterator<Item = &'a Engine> + Clone,
-    ) -> Option<Shortfall> {
+    ) -> Option<UnmetRequirement> {
         let Resources { cores, memory_mb } = Resources::for_game(seats.clone());
         let names = || Vec::from_iter(BTreeSet::from_iter(seats.map(|engine| engine.name.clone())));
         if (1..cores).contains(&self.cores) {
-            return Some(Shortfall::Cores { cores, engines: names() });
+            return Some(UnmetRequirement::Cores { cores, engines: names() });
         }
         let is_short = (1..memory_mb).contains(&self.memory_mb);
-        is_short.then(|| Shortfall::Memory { memory_mb, engines: names() })
+        is_short.then(|| UnmetRequirement::Memory { memory_mb, engines: names() })
     }
 
     /// Replaces the engine's program with its first build that runs here, and drops the other builds.

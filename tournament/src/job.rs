@@ -84,7 +84,7 @@ pub struct Conditions {
     pub ping_timeout: Option<Duration>,
 }
 
-/// Which [`Details`](crate::Details) of each search are recorded. The default is none.
+/// Which [`SearchDetails`](crate::SearchDetails) of each search are recorded. The default is none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recording {
     /// Nodes, speed and the other numbers.

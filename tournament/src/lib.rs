@@ -49,7 +49,7 @@ pub use engine_settings::{EngineSettings, Protocol};
 pub use format::Format;
 pub use game_so_far::GameSoFar;
 pub use hash::{BadHash, ContentHash};
-pub use host::{Host, Resources, Shortfall};
+pub use host::{Host, Resources, UnmetRequirement};
 pub use id::{BadId, TournamentId};
 pub use job::{Conditions, Job, JobKey, PlannedGame, Player, Recording};
 pub use job_failure::{FailureKind, JobFailure};
@@ -63,7 +63,8 @@ pub use time_control::{BadTimeControl, TimeControl};
 pub use time_scale::TimeScale;
 pub use tournament::{BoardSettings, Pairing, Tournament};
 pub use transcript::{
-    Details, EngineId, Fault, Labels, MAX_PLIES, Report, Rule, Ruling, Score, Thought, Transcript,
+    EngineId, Fault, MAX_PLIES, PgnNames, Report, Rule, Ruling, Score, SearchDetails, SearchInfo,
+    Transcript,
 };
 pub use update::RefusedChange;
 pub use validation::{InvalidBoard, InvalidEngine, InvalidName, InvalidSprt, InvalidTournament};

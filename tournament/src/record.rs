@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rookery_rules::{Game, Position, ReplayError, Termination, pgn};
 use serde::{Serialize, Serializer};
 
-use crate::{EngineId, Fault, Labels, Score, Thought, TimeControl, TimeScale, Transcript};
+use crate::{EngineId, Fault, PgnNames, Score, SearchInfo, TimeControl, TimeScale, Transcript};
 
 /// In JSON, mate in `n` is `MATE - n`, so that scores stay plain numbers that sort.
 const MATE: i32 = 100_000;
@@ -92,7 +92,7 @@ impl GameRecord {
         let limits = |limit: fn(&TimeControl) -> _| self.time_controls.iter().map(limit);
         tags.extend(seat_tags("NodeLimit", limits(TimeControl::nodes), u64::to_string));
         tags.extend(seat_tags("DepthLimit", limits(TimeControl::depth), u64::to_string));
-        let Labels { engine_ids, opening_tags } = &self.transcript.labels;
+        let PgnNames { engine_ids, opening_tags } = &self.transcript.labels;
         for (seat, EngineId { name, author }) in engine_ids.iter().enumerate() {
             for (kind, text) in [("Name", name), ("Author", author)] {
                 if !text.is_empty() {
@@ -145,7 +145,7 @@ fn seat_tags<T: PartialEq>(
     values.iter().enumerate().filter_map(|(seat, value)| tag(&pgn::seat_tag(seat), value)).collect()
 }
 
-impl Thought {
+impl SearchInfo {
     /// Returns whether the move came from the engine's own book.
     pub fn is_book_move(&self) -> bool {
         self.details.as_ref().is_some_and(|details| details.is_book_move)

@@ -36,7 +36,7 @@ impl Engine {
 
     /// Overrides the engine's threads and memory. A hash table may take three quarters of the
     /// memory. Settings that already fit are unchanged, so that the engine keeps its identity.
-    pub fn allot(&mut self, threads: Option<u32>, memory_mb: Option<u64>) {
+    pub fn set_resources(&mut self, threads: Option<u32>, memory_mb: Option<u64>) {
         if threads.is_some_and(|threads| threads != self.cores()) {
             self.settings.options.retain(|(name, _)| !is_among(name, THREAD_OPTIONS));
             self.settings.threads = threads;
@@ -101,7 +101,7 @@ mod tests {
     #[test]
     fn an_allotment_wins_over_options_and_leaves_those_that_fit() {
         let mut large = with(&[("Threads", "8"), ("Hash", "4096"), ("Skill", "9000")]);
-        large.allot(Some(2), Some(400));
+        large.set_resources(Some(2), Some(400));
         assert_eq!((large.cores(), large.memory_limit_mb()), (2, 400));
         assert_eq!(
             large.settings.options,
@@ -109,7 +109,7 @@ mod tests {
         );
 
         let mut small = with(&[("Hash", "16")]);
-        small.allot(Some(1), Some(400));
+        small.set_resources(Some(1), Some(400));
         assert_eq!(small.identity(), with(&[("Hash", "16")]).identity());
     }
 }

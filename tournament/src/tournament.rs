@@ -77,7 +77,7 @@ impl BoardSettings {
 
 impl Tournament {
     /// The lowest priority of short work that someone waits for: admissions, and games with people.
-    pub const AWAITED_PRIORITY: i32 = 1_000_000;
+    pub const INTERACTIVE_PRIORITY: i32 = 1_000_000;
 
     /// The default [`Self::tolerance`].
     pub const DEFAULT_TOLERANCE: f64 = 0.15;

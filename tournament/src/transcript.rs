@@ -30,19 +30,19 @@ pub struct Transcript {
     /// Every move from the start position, including the opening.
     pub moves: Vec<Move>,
     /// The search behind each move after the opening.
-    pub thoughts: Vec<Thought>,
+    pub thoughts: Vec<SearchInfo>,
     pub faults: Vec<Fault>,
     /// The adjudication that ended the game, if any.
     pub ruling: Option<Ruling>,
     pub outcome: Outcome,
     /// The factor by which the worker scaled the clocks, if it did.
     pub time_scale: Option<TimeScale>,
-    pub labels: Labels,
+    pub labels: PgnNames,
 }
 
 /// The names that a game's engines and opening give themselves, for PGN tags.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Labels {
+pub struct PgnNames {
     /// The engines' ids, by seat. Empty for a game that was stored without them.
     pub engine_ids: Vec<EngineId>,
     /// The [tags](crate::Opening::tags) of the opening. The arbiter sets these.
@@ -70,14 +70,14 @@ impl Transcript {
     }
 
     /// Returns the search behind a move, or `None` for a move of the opening.
-    pub fn thought(&self, ply: usize) -> Option<&Thought> {
+    pub fn thought(&self, ply: usize) -> Option<&SearchInfo> {
         self.thoughts.get(ply.checked_sub(self.opening_plies())?)
     }
 }
 
 /// One search: the time that an engine took for a move, and what it reported.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Thought {
+pub struct SearchInfo {
     /// The time used, rounded down so that replaying the clock never finds a false loss on time.
     pub time_ms: u32,
     /// The last score that the engine reported.
@@ -85,13 +85,13 @@ pub struct Thought {
     /// The last depth that the engine reported.
     pub depth: Option<u32>,
     /// Further values, where the tournament's [`Recording`](crate::Recording) asks for it.
-    pub details: Option<Box<Details>>,
+    pub details: Option<Box<SearchDetails>>,
 }
 
 /// The last value that an engine reported for each `info` field of a search.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[allow(missing_docs, reason = "the names suffice")]
-pub struct Details {
+pub struct SearchDetails {
     pub seldepth: Option<u64>,
     pub nodes: Option<u64>,
     pub nps: Option<u64>,
@@ -110,7 +110,7 @@ pub struct Details {
     pub is_book_move: bool,
 }
 
-impl Details {
+impl SearchDetails {
     /// Returns the size that counts towards [`Self::MAX_TEXT_BYTES_PER_GAME`].
     pub fn text_bytes(&self) -> usize {
         let warnings =

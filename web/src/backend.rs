@@ -108,18 +108,6 @@ impl Backend {
         Ok(self.arbiter().get_ratings(scope).await?.into_inner())
     }
 
-    /// Says why tournaments are waiting, in words for a visitor. The arbiter's own reasons are
-    /// written for its operator, and name commands and flags.
-    pub async fn waiting_notice(&self) -> Result<&'static str, Status> {
-        let request = v1::ListWorkersRequest { after: None, limit: 0 };
-        let workers = self.arbiter().list_workers(request).await?.into_inner();
-        Ok(if workers.next.is_none() && workers.items.iter().all(|worker| !worker.connected) {
-            "Waiting: no worker is connected. Games start as soon as one connects."
-        } else {
-            "Waiting: these games cannot start just now. If this lasts, tell the arena’s admin."
-        })
-    }
-
     /// Decodes a message that holds a board, using the shared cache of boards and their move tables.
     pub fn read<T>(
         &self,

@@ -5,7 +5,7 @@ use std::{error::Error, io, path::PathBuf};
 use rookery_files::BookError;
 use rookery_proto::BadMessage;
 use rookery_rules::Seat;
-use rookery_tournament::{Builtin, FailureKind, JobFailure, JobKey, Shortfall};
+use rookery_tournament::{Builtin, FailureKind, JobFailure, JobKey, UnmetRequirement};
 
 use crate::cache::FetchError;
 use crate::protocol::{Mismatch, OptionProblem};
@@ -17,7 +17,7 @@ pub enum JobError {
     #[error("cannot read the job: {0}")]
     BadJob(BadMessage),
     #[error("it needs a worker that {0}")]
-    Unsuited(Shortfall),
+    Unsuited(UnmetRequirement),
     #[error("engine {engine:?}: {cause}")]
     NoProgram { engine: String, cause: NoProgram },
     #[error("engine {engine:?}: {cause}")]

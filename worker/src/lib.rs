@@ -26,7 +26,7 @@ pub use check::check;
 pub use error::JobError;
 pub use lease::{Shutdown, WorkerError, work};
 pub use machine::{host, speed};
-pub use probe::{Probe, TrialPurpose, TrialRun, probe, run_trial};
+pub use probe::{ProbeReport, TrialPurpose, TrialRun, probe, run_trial};
 pub use process::wait_for_quitting_engines;
 pub use programs::{BundlePolicy, Programs};
 pub use protocol::{Mismatch, MismatchCause, OptionError, OptionProblem};

@@ -22,7 +22,7 @@ const TRIAL_RUN_TIMEOUT: Duration = Duration::from_secs(2);
 /// What an engine's handshake showed.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
-pub struct Probe {
+pub struct ProbeReport {
     /// The configurations and time controls that the engine cannot play.
     pub mismatches: Vec<Mismatch>,
     /// The user's options that are unknown or have a bad value.
@@ -64,7 +64,7 @@ pub fn probe(
     configurations: &[Configuration],
     conditions: &Conditions,
     programs: &Programs,
-) -> Result<Probe, StartError> {
+) -> Result<ProbeReport, StartError> {
     Recorder::new(&conditions.recording)?;
     let (spec, pause_detector) =
         (spec_of(engine, programs)?, PauseDetector::start().map_err(JobError::Thread)?);
@@ -83,9 +83,15 @@ pub fn probe(
             configurations.iter().filter_map(|board| running.overridden_option(board)).collect();
         RunningEngine::quit_in_background([running]);
         let files = FileUse::default();
-        Ok(Probe { mismatches, option_problems, overridden_options, lacks_threads_option, files })
+        Ok(ProbeReport {
+            mismatches,
+            option_problems,
+            overridden_options,
+            lacks_threads_option,
+            files,
+        })
     });
-    Ok(Probe { files, ..probed? })
+    Ok(ProbeReport { files, ..probed? })
 }
 
 /// Like [`probe`], but also asks for a move, since some engines open files only when they search.

@@ -78,7 +78,7 @@ pub(super) fn without_engine_output(mut live: v1::LiveGame) -> v1::LiveGame {
 #[cfg(test)]
 mod tests {
     use rookery_rules::{Configuration, Game};
-    use rookery_tournament::{Details, Thought, Transcript};
+    use rookery_tournament::{SearchDetails, SearchInfo, Transcript};
 
     use super::*;
     use crate::model::role::Role;
@@ -91,8 +91,12 @@ mod tests {
             game.play(game.position().legal_moves()[0]).unwrap();
         }
         game.adjudicate(None).unwrap();
-        let details = Details { pv: "pv".into(), lines: vec!["line".into()], ..Details::default() };
-        let thought = Thought { details: Some(Box::new(details)), ..Thought::default() };
+        let details = SearchDetails {
+            pv: "pv".into(),
+            lines: vec!["line".into()],
+            ..SearchDetails::default()
+        };
+        let thought = SearchInfo { details: Some(Box::new(details)), ..SearchInfo::default() };
         let record = GameRecord {
             index: 0,
             event: String::new(),

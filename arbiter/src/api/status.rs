@@ -1,6 +1,6 @@
 //! Turning the arbiter's errors into gRPC and HTTP answers.
 
-use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use tonic::{Code, Status};
@@ -42,6 +42,11 @@ pub fn refusal(headers: &HeaderMap, status: Status) -> Response {
     let text = format!("{}\n", status.message());
     match status.code() {
         Code::Unauthenticated => {
+            let accepted = headers.get(ACCEPT).and_then(|types| types.to_str().ok());
+            let text = match accepted.is_some_and(|types| types.contains("text/html")) {
+                true => "This arena is private. Reload the page, and sign in with any name and your token as the password.\n".into(),
+                false => text,
+            };
             let schemes = ["Bearer", r#"Basic realm="Rookery: a token is the password""#];
             let challenges = AppendHeaders(schemes.map(|scheme| (WWW_AUTHENTICATE, scheme)));
             (StatusCode::UNAUTHORIZED, challenges, text).into_response()

@@ -68,10 +68,11 @@ impl Quotas {
 
     pub(crate) fn check_time(&self, control: &TimeControl) -> Result<()> {
         let part = |part| format!("time control \"{control}\": its {part}");
-        if let Some(time) = control.allowance(MOVES) {
+        if let Some(time) = control.max_total_time(MOVES) {
             // A later stage of the time control could add far more time than the first 100 moves get.
             let most_moves = MAX_PLIES as u32 / 2;
-            let mean = control.allowance(most_moves).unwrap_or_default() / (most_moves / MOVES);
+            let mean =
+                control.max_total_time(most_moves).unwrap_or_default() / (most_moves / MOVES);
             return check_duration(&part("time for 100 moves"), Some(time.max(mean)), self.time);
         }
         match (control.nodes(), control.depth()) {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use rookery_files::Library;
+use rookery_files::BookLibrary;
 use rookery_tournament::ContentHash;
 use tempfile::TempPath;
 use tokio::{fs::File, io::AsyncWriteExt};
@@ -68,8 +68,8 @@ impl Files {
         self.incoming.clone()
     }
 
-    pub fn books(&self) -> Library {
-        Library::in_folder(self.folder.clone())
+    pub fn books(&self) -> BookLibrary {
+        BookLibrary::in_folder(self.folder.clone())
     }
 
     pub fn path(&self, hash: ContentHash) -> PathBuf {

@@ -62,7 +62,8 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
         listen_for_browsers("--listen", arguments.listen, arguments.insecure).await?;
     let mut signals = StopSignals::listen()?;
     let mut lab =
-        Lab::open_to(&arguments.data, Default::default(), Some((listener, DASHBOARD))).await?;
+        Lab::open_with_dashboard(&arguments.data, Default::default(), Some((listener, DASHBOARD)))
+            .await?;
     match request {
         Some(request) => {
             invite(lab.client().start_play(request).await?, arguments.seat, &site, out)?

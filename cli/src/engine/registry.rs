@@ -180,5 +180,5 @@ fn is_token_file(file: &Path, client: &Client) -> bool {
     let is_a_token =
         |word: String| word.len() == 64 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    read_token(file).is_ok_and(is_a_token) && (name.contains("token") || client.holds_token(file))
+    read_token(file).is_ok_and(is_a_token) && (name.contains("token") || client.token_is_in(file))
 }

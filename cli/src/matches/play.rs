@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rookery_arbiter::Role;
-use rookery_client::{Client, NewGames};
+use rookery_client::{Client, GameStream};
 use rookery_lab::Lab;
 use rookery_proto::v1::{SprtStatus, State as TournamentState, TournamentStatus};
 use rookery_tournament::Tournament;
@@ -53,8 +53,9 @@ pub async fn run(mut flags: Flags, mut state: MatchState) -> Result<()> {
     // A refused change must leave the files as they are, and a bad path must start no tournament.
     let resumed = match &state.saved.tournament {
         Some(id) => {
-            let go_on = async |edit: &Tournament| client.go_on(id, edit).await;
-            Some(prepared.edit(state.saved.seed, go_on).await?)
+            let update_and_resume =
+                async |edit: &Tournament| client.update_and_resume(id, edit).await;
+            Some(prepared.edit(state.saved.seed, update_and_resume).await?)
         }
         None => None,
     };
@@ -75,7 +76,7 @@ pub async fn run(mut flags: Flags, mut state: MatchState) -> Result<()> {
         executor.play(&status.id, stop.run_until_cancelled(signals.next()), watch).await
     };
     let following = async {
-        let followed = follow(client.new_games(&status.id), test, &mut reporter, &stopped).await;
+        let followed = follow(client.watch_games(&status.id), test, &mut reporter, &stopped).await;
         if followed.is_err() || reporter.is_halted {
             stop.cancel();
         }
@@ -154,7 +155,7 @@ fn prepare_tournament(
 
 /// Passes every stored game to the reporter, until the games end or the reporter halts.
 async fn follow(
-    mut games: NewGames,
+    mut games: GameStream,
     mut test: watch::Receiver<Option<SprtStatus>>,
     reporter: &mut MatchReporter<'_>,
     stopped: &CancellationToken,
@@ -257,7 +258,7 @@ impl Executor {
         };
         tokio::select! {
             ended = client.wait(id, watch) => Ok(ended?),
-            _ = interrupt => Ok(client.halt(id, TournamentState::Paused).await?),
+            _ = interrupt => Ok(client.pause_or_cancel(id, TournamentState::Paused).await?),
         }
     }
 }

@@ -110,7 +110,7 @@ fn heading(flags: &Flags) -> String {
 }
 
 fn limit(control: &TimeControl) -> String {
-    match (control.allowance(1), control.depth(), control.nodes()) {
+    match (control.max_total_time(1), control.depth(), control.nodes()) {
         (None, Some(depth), _) => format!("{depth} plies"),
         (None, _, Some(nodes)) => format!("{nodes} nodes"),
         _ => control.pgn_tag(),

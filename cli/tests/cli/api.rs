@@ -127,7 +127,7 @@ async fn one_broken_worker_leaves_a_tournament_to_the_others() {
 async fn new_games_come_once_each_in_the_order_stored_through_a_restart() {
     let mut arena = Arena::new("15");
     let id = arena.submit(&from_the_start("rounds = 2"));
-    let mut games = Client::new(&arena.address, None).unwrap().new_games(&id);
+    let mut games = Client::new(&arena.address, None).unwrap().watch_games(&id);
     for index in [0, 2, 3, 1] {
         FakeWorker::join(&arena, 1).await.report(&id, index, FOOLS_MATE, [2, 1]).await;
         let new = games.next().await.unwrap().unwrap();

@@ -59,6 +59,7 @@ fn repacked(archive: &[u8], change: impl FnOnce(&mut Entries)) -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "needs Redis"]
 fn a_restored_arbiter_goes_on_beside_the_first_in_the_same_redis() {
     let first = Arena::new("15");
     let id = first.submit(&gated(&first));

@@ -56,6 +56,7 @@ fn the_built_in_bots_pass_every_step() {
 }
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn every_debian_engine_can_play_in_the_protocol_that_it_speaks() {
     let uci = ["stockfish", "fairy-stockfish", "ethereal-chess", "toga2", "glaurung"];
     for (protocol, engines) in [("uci", &uci[..]), ("xboard", &["gnuchess", "fairymax", "phalanx"])]

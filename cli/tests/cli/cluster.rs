@@ -9,6 +9,7 @@ use crate::support::{
 };
 
 #[test]
+#[ignore = "needs Redis"]
 fn a_killed_worker_loses_no_game_and_the_cluster_plays_what_run_plays() {
     let arena = Arena::new("1");
     arena.folder.write("t.toml", gated(&arena));
@@ -40,6 +41,7 @@ fn a_killed_worker_loses_no_game_and_the_cluster_plays_what_run_plays() {
 }
 
 #[test]
+#[ignore = "needs Redis"]
 fn a_tournament_outlives_its_arbiter_and_its_redis() {
     let mut arena = Arena::new("2");
     arena.folder.write("t.toml", gated(&arena));

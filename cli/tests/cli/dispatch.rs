@@ -82,6 +82,7 @@ async fn the_last_job_goes_to_an_idle_worker_too_and_the_slow_one_is_told_to_dro
 }
 
 #[tokio::test]
+#[ignore = "needs Redis"]
 async fn redis_holds_only_a_window_of_a_thousand_engines_on_ten_configurations() {
     let arena = Arena::new("600");
     let boards =

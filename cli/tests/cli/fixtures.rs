@@ -73,6 +73,7 @@ fn opens_whole_and_plays_on(fixture: &Path) {
 }
 
 #[test]
+#[ignore = "needs Redis"]
 fn every_kept_data_folder_opens_whole_and_plays_on() {
     let fixtures = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures")).unwrap();
     let opened = fixtures.map(|entry| opens_whole_and_plays_on(&entry.unwrap().path())).count();

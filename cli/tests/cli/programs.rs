@@ -36,6 +36,7 @@ fn run(folder: &Folder, rounds: u32, keys: &str) -> Reply {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_change_to_any_file_that_an_engine_runs_or_reads_at_its_start_refuses_a_resume() {
     let python = "import sys, pick\nfor line in sys.stdin:\n    w = line.split()\n    \
                   print({'uci': 'uciok', 'isready': 'readyok', 'go': 'bestmove ' + w[pick.AT]}.get(w[0], ''), flush=True)";
@@ -134,6 +135,7 @@ fn a_default_network_is_uploaded_with_its_engine_or_named_in_the_refusal() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn code_and_networks_count_wherever_they_lie_and_however_late_they_are_loaded() {
     let python = "import sys\nopen('../nets/deeplearn.nnue')\nfor line in sys.stdin:\n    w = line.split()\n    \
                   if w[0] == 'ucinewgame': open('.build/late.bin')\n    \

@@ -32,6 +32,7 @@ fn play_without_forfeits(folder: &Folder, top: &str, engines: &str) -> usize {
 }
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn uci_and_xboard_engines_finish_a_round_robin() {
     let top = "configurations = ['chess']\nopenings = { random_plies = 3 }";
     let engines = engines("uci", &UCI) + &engines("xboard", &XBOARD);
@@ -39,6 +40,7 @@ fn uci_and_xboard_engines_finish_a_round_robin() {
 }
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn xboard_engines_play_from_positions_with_lost_castling_en_passant_and_promotion() {
     let folder = Folder::new();
     folder.write(
@@ -52,6 +54,7 @@ fn xboard_engines_play_from_positions_with_lost_castling_en_passant_and_promotio
 }
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn gnu_chess_plays_with_its_xboard_flag_though_it_declares_its_features_late() {
     let top = "configurations = ['chess']\nrounds = 10\nopenings = { random_plies = 4 }";
     let engines = engines("xboard", &["gnuchess --xboard"]).replace("false", "true")

@@ -40,6 +40,7 @@ fn nginx(arena: &Arena, edit: impl Fn(String) -> String) -> (Process, String) {
 }
 
 #[test]
+#[ignore = "needs nginx"]
 fn a_worker_and_a_waiting_client_outlast_a_restart_of_the_arbiter() {
     let mut arena = Arena::without_redis_leasing_for("15", "");
     let (nginx, address) = nginx(&arena, |server| server);
@@ -73,6 +74,7 @@ fn a_worker_and_a_waiting_client_outlast_a_restart_of_the_arbiter() {
 }
 
 #[test]
+#[ignore = "needs nginx"]
 fn an_upload_that_the_proxy_finds_too_large_names_the_setting() {
     let arena = Arena::without_redis("");
     let (_nginx, address) =
@@ -86,6 +88,7 @@ fn an_upload_that_the_proxy_finds_too_large_names_the_setting() {
 }
 
 #[test]
+#[ignore = "needs curl"]
 fn callers_behind_a_trusted_proxy_have_a_rate_limit_each() {
     let arena = Arena::without_redis("--rate-limit 1 --trusted-proxy 127.0.0.0/8");
     let status = |caller: &str| {

@@ -153,6 +153,7 @@ fn the_pgn_of_a_run_gives_the_standings_of_that_run() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_name_is_one_player_in_every_file_of_an_archive_whatever_its_encoding() {
     let folder = Folder::new();
     let windows = game("~imon", "b", "1-0", "1. e4")

@@ -42,6 +42,7 @@ fn two_games(arena: &Arena) -> String {
 }
 
 #[test]
+#[ignore = "needs Redis"]
 fn a_password_is_used_and_never_shown() {
     let mut arena = Arena::empty("15");
     let host = format!("127.0.0.1:{}", guarded(&mut arena, "--port PORT"));
@@ -74,6 +75,7 @@ fn a_password_is_used_and_never_shown() {
 }
 
 #[test]
+#[ignore = "needs OpenSSL and Redis"]
 fn tls_trusts_only_the_named_authority_and_the_certified_host() {
     let mut arena = Arena::empty("15");
     arena.folder.certify("ca", "");
@@ -118,6 +120,7 @@ fn tls_trusts_only_the_named_authority_and_the_certified_host() {
 }
 
 #[test]
+#[ignore = "needs Redis"]
 fn an_idle_arbiter_is_not_ready_while_redis_is_gone_or_takes_no_writes() {
     let mut arena = Arena::new("15");
     let answers = |arena: &Arena, code: &str| {

@@ -229,6 +229,7 @@ fn a_dry_run_of_a_submission_needs_no_arbiter_and_no_token() {
 }
 
 #[test]
+#[ignore = "needs Debian's engines and pgn-extract"]
 fn debians_engines_finish_a_round_robin_that_pgn_extract_reads() {
     let folder = Folder::new();
     let engines = ["stockfish", "ethereal-chess", "toga2"]
@@ -248,6 +249,7 @@ fn debians_engines_finish_a_round_robin_that_pgn_extract_reads() {
 }
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn stock_stockfish_plays_all_the_way_only_when_given_the_legal_moves() {
     let folder = Folder::new();
     let file = randoms("configurations = ['alltheway']\nrounds = 10", &["a"])

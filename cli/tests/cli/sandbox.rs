@@ -78,6 +78,7 @@ fn stat(pid: &str) -> Option<Vec<String>> {
 }
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn stockfish_with_threads_and_a_large_hash_plays_a_shell_script() {
     let folder = Folder::new();
     folder.script(
@@ -95,6 +96,7 @@ fn stockfish_with_threads_and_a_large_hash_plays_a_shell_script() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_script_finds_its_interpreter_its_modules_and_a_variants_file() {
     let folder = Folder::new();
     folder.write("words.py", "READY = 'readyok'").script("bot", "").write(
@@ -117,6 +119,7 @@ for line in sys.stdin:
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_bot_changes_no_file_outside_its_scratch_folder() {
     for (flags, by_landlock, by_seccomp) in
         [(&[][..], "done", "done"), (&["--sandbox"], "EACCES", "ENOSYS")]
@@ -142,6 +145,7 @@ attempt(scratch=lambda: tempfile.NamedTemporaryFile().write(b'x'))",
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_bot_has_no_sockets_no_new_processes_and_no_hold_on_others() {
     for (flags, expected) in [(&[][..], "done"), (&["--sandbox"], "ENOSYS")] {
         let (folder, listener) = (Folder::new(), TcpListener::bind("127.0.0.1:0").unwrap());
@@ -168,6 +172,7 @@ attempt(memfd=lambda: os.memfd_create('x'), shared=lambda: mmap.mmap(-1, 4096))"
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_bot_inherits_nothing_and_leaves_nothing_behind() {
     let folder = Folder::new();
     let code = "say('variables', ' '.join(sorted(os.environ))); say('home', os.environ['HOME'])
@@ -184,6 +189,7 @@ attempt(descriptor=lambda: os.fstat(7))";
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_bot_is_stopped_on_its_opponents_time_unless_it_may_ponder_and_dies_with_its_worker() {
     for ponder in [false, true] {
         let folder = Folder::new();
@@ -216,6 +222,7 @@ fn a_bot_is_stopped_on_its_opponents_time_unless_it_may_ponder_and_dies_with_its
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_bot_that_passes_a_limit_loses_and_the_worker_plays_on() {
     let memory = ("memory", "wanted more than its 64 MiB of memory");
     let disk = ("crash", "kept more than 64 MiB or 1024 files in its scratch folder");
@@ -261,6 +268,7 @@ fn a_bot_that_passes_a_limit_loses_and_the_worker_plays_on() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_worker_keeps_its_token_its_environment_and_its_cache_from_uploaded_bots() {
     let arena = Arena::new("15");
     let folder = &arena.folder;
@@ -304,6 +312,7 @@ int main(int count, char **words) {
 }";
 
 #[test]
+#[ignore = "needs Python"]
 fn a_worker_that_cannot_sandbox_says_why_and_plays_only_built_in_bots() {
     let arena = Arena::new("15");
     let folder = arena.folder.write("old.c", OLD_KERNEL);

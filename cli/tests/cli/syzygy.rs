@@ -40,6 +40,7 @@ fn endings(fens: &[&str], rules: &str) -> Value {
 }
 
 #[test]
+#[ignore = "needs Syzygy tables"]
 fn a_rook_wins_for_either_colour_whoever_is_to_move() {
     let fens = [
         WON_ROOK_ENDING,
@@ -52,18 +53,21 @@ fn a_rook_wins_for_either_colour_whoever_is_to_move() {
 }
 
 #[test]
+#[ignore = "needs Syzygy tables"]
 fn the_opposition_decides_a_pawn_ending() {
     let fens = ["8/4k3/8/4K3/4P3/8/8/8 w - - 0 1", "8/4k3/8/4K3/4P3/8/8/8 b - - 0 1"];
     assert_eq!(endings(&fens, ""), json!([["syzygy", [1, 1], 0], ["syzygy", [1, 2], 0]]));
 }
 
 #[test]
+#[ignore = "needs Syzygy tables"]
 fn the_right_to_capture_en_passant_counts() {
     let fens = ["8/8/8/3Pp3/8/3K1k2/8/8 w - e6 0 1", "8/8/8/3Pp3/8/3K1k2/8/8 w - - 0 1"];
     assert_eq!(endings(&fens, ""), json!([["syzygy", [1, 2], 0], ["syzygy", [1, 1], 0]]));
 }
 
 #[test]
+#[ignore = "needs Syzygy tables"]
 fn a_game_enters_the_tables_by_a_capture() {
     // Of five pieces, and White's one legal move takes the queen.
     let fens = ["6k1/7r/8/8/8/P7/1q6/K7 w - - 30 60"];
@@ -71,6 +75,7 @@ fn a_game_enters_the_tables_by_a_capture() {
 }
 
 #[test]
+#[ignore = "needs Syzygy tables"]
 fn a_position_of_more_pieces_than_the_limit_is_played_on() {
     let fens = ["8/8/8/4k3/8/8/8/KRR5 w - - 0 1", WON_ROOK_ENDING];
     assert_eq!(
@@ -80,6 +85,7 @@ fn a_position_of_more_pieces_than_the_limit_is_played_on() {
 }
 
 #[test]
+#[ignore = "needs Syzygy tables"]
 fn a_win_that_the_fifty_move_rule_would_spoil_counts_only_if_that_rule_is_ignored() {
     let fens = ["8/8/8/4k3/8/8/8/KR6 w - - 97 80"];
     assert_eq!(endings(&fens, ""), json!([[null, [1, 1], 3]]));
@@ -87,6 +93,7 @@ fn a_win_that_the_fifty_move_rule_would_spoil_counts_only_if_that_rule_is_ignore
 }
 
 #[test]
+#[ignore = "needs Syzygy tables"]
 fn tables_may_lie_in_several_folders_and_a_missing_one_is_played_without() {
     let folder = Folder::new();
     for (place, table) in [("a", "KRvK.rtbw"), ("b", "KQvK.rtbw")] {
@@ -100,6 +107,7 @@ fn tables_may_lie_in_several_folders_and_a_missing_one_is_played_without() {
 }
 
 #[test]
+#[ignore = "needs Syzygy tables"]
 fn tables_that_cannot_be_used_are_refused_before_any_game() {
     let folder = Folder::new();
     let whole = fs::read(tables() + "/KPvK.rtbw").unwrap();
@@ -117,6 +125,7 @@ fn tables_that_cannot_be_used_are_refused_before_any_game() {
 }
 
 #[test]
+#[ignore = "needs Syzygy tables"]
 fn on_a_cluster_the_games_wait_for_a_worker_with_tables() {
     let arena = Arena::new("15");
     let _bare = arena.worker("bare", &[]);

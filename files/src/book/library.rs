@@ -18,7 +18,7 @@ const MAX_CACHED_INDEXES: usize = 32;
 
 /// The paths of opening books, and a cache of their indexes. Clones share both.
 #[derive(Clone, Debug, Default)]
-pub struct Library(Arc<LibraryState>);
+pub struct BookLibrary(Arc<LibraryState>);
 
 #[derive(Debug)]
 struct LibraryState {
@@ -54,7 +54,7 @@ struct IndexKey {
     seed: Option<u64>,
 }
 
-impl Library {
+impl BookLibrary {
     /// Returns an arbiter's library, where the book with the hash H is the file `folder/H`.
     pub fn in_folder(folder: PathBuf) -> Self {
         Self(Arc::new(LibraryState { folder: Some(folder), ..LibraryState::default() }))

@@ -21,7 +21,7 @@ use rookery_tournament::{Book, BookFormat, BookOrder, Opening};
 
 use self::{index::Index, shuffle::Shuffle};
 pub use error::{BookCause, BookError, BookWarning};
-pub use {library::Library, polyglot::EngineBooks};
+pub use {library::BookLibrary, polyglot::EngineBooks};
 
 /// A book that has been checked against a configuration, and hands out its openings by number.
 #[derive(Debug)]

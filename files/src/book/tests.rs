@@ -14,7 +14,7 @@ const PGN: &str = "[Event \"a\"]\n\n1. e4 e5 2. Nf3 *\n\n[Event \"b\"]\n\n1. d4 
 /// A book in a file, with the settings to open it by.
 struct Case {
     folder: TempDir,
-    library: Library,
+    library: BookLibrary,
     book: Book,
     board: &'static str,
     seed: u64,
@@ -26,7 +26,7 @@ impl Case {
     }
 
     fn try_new(name: &str, content: impl AsRef<[u8]>) -> Result<Self, BookError> {
-        let (folder, library) = (TempDir::new().unwrap(), Library::default());
+        let (folder, library) = (TempDir::new().unwrap(), BookLibrary::default());
         fs::write(folder.path().join(name), content).unwrap();
         let book = library.add(&folder.path().join(name), None)?;
         Ok(Self { folder, library, book, board: "chess", seed: 1 })
@@ -298,7 +298,7 @@ fn a_bad_book_is_refused_by_its_line() {
 fn a_file_past_the_limit_is_refused_unread() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len((2 << 30) + 1).unwrap();
-    let refusal = Library::default().add(file.path(), None).unwrap_err().to_string();
+    let refusal = BookLibrary::default().add(file.path(), None).unwrap_err().to_string();
     assert!(refusal.ends_with(": a book may take at most 2 GiB; use a part of it"), "{refusal}");
 }
 
@@ -317,7 +317,7 @@ fn a_book_may_be_touched_or_removed_while_in_use_but_not_rewritten() {
 #[test]
 fn an_arbiters_library_finds_a_book_by_its_hash() {
     let mut case = Case::new("b.epd", EPD);
-    case.library = Library::in_folder(case.folder.path().to_owned());
+    case.library = BookLibrary::in_folder(case.folder.path().to_owned());
     assert!(case.refusal().ends_with("there is no book with this hash; upload it first"));
     fs::write(case.folder.path().join(case.book.hash.to_string()), EPD).unwrap();
     assert_eq!(case.openings().len(), 2);

@@ -228,7 +228,7 @@ impl Survey {
         let tournament = survey(wanted.collect(), self.seed)?;
         let client = context.lab.client();
         let id = match &self.id {
-            Some(id) => client.go_on(id, &tournament).await?.id,
+            Some(id) => client.update_and_resume(id, &tournament).await?.id,
             None => client.submit(&tournament).await?.id,
         };
         let stop = context.stop.run_until_cancelled(sleep_until(self.deadline));

@@ -1,11 +1,11 @@
 //! The details of a search, to and from their messages.
 
-use rookery_tournament::{Details, OutputWarning};
+use rookery_tournament::{OutputWarning, SearchDetails};
 
 use crate::v1;
 
-impl From<&Details> for v1::Details {
-    fn from(details: &Details) -> Self {
+impl From<&SearchDetails> for v1::Details {
+    fn from(details: &SearchDetails) -> Self {
         let warning = |OutputWarning { flaw, bad_move, line }| v1::OutputWarning {
             flaw: v1::OutputFlaw::from(flaw).into(),
             bad_move,
@@ -26,7 +26,7 @@ impl From<&Details> for v1::Details {
     }
 }
 
-impl From<v1::Details> for Details {
+impl From<v1::Details> for SearchDetails {
     fn from(message: v1::Details) -> Self {
         let known = |it: v1::OutputWarning| {
             Some(OutputWarning { flaw: it.flaw().known()?, bad_move: it.bad_move, line: it.line })

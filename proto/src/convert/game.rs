@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rookery_rules::{Forfeit, MAX_SEATS, Outcome, Seat, Termination};
 use rookery_tournament::{
-    Fault, GameRecord, Labels, Report, Ruling, Score, Thought, TimeScale, Transcript,
+    Fault, GameRecord, PgnNames, Report, Ruling, Score, SearchInfo, TimeScale, Transcript,
 };
 
 use super::game_so_far::check_length;
@@ -116,8 +116,8 @@ impl TryFrom<v1::Transcript> for Transcript {
     }
 }
 
-impl From<&Thought> for v1::Thought {
-    fn from(thought: &Thought) -> Self {
+impl From<&SearchInfo> for v1::Thought {
+    fn from(thought: &SearchInfo) -> Self {
         let score = thought.score.map(|score| match score {
             Score::Centipawns(centipawns) => v1::thought::Score::Centipawns(centipawns),
             Score::Mate(moves) => v1::thought::Score::Mate(moves),
@@ -127,7 +127,7 @@ impl From<&Thought> for v1::Thought {
     }
 }
 
-impl From<v1::Thought> for Thought {
+impl From<v1::Thought> for SearchInfo {
     fn from(message: v1::Thought) -> Self {
         let score = message.score.map(|score| match score {
             v1::thought::Score::Centipawns(centipawns) => Score::Centipawns(centipawns),
@@ -186,12 +186,12 @@ impl TryFrom<v1::Ruling> for Ruling {
     }
 }
 
-fn labels(ids: Vec<v1::EngineId>, tags: Vec<v1::PgnTag>) -> Result<Labels, BadMessage> {
+fn labels(ids: Vec<v1::EngineId>, tags: Vec<v1::PgnTag>) -> Result<PgnNames, BadMessage> {
     let is_long = |id: &v1::EngineId| id.name.len().max(id.author.len()) > 256;
     if ids.len() > MAX_SEATS || ids.iter().any(is_long) {
         return Err(BadMessage::EngineIds);
     }
-    Ok(Labels {
+    Ok(PgnNames {
         engine_ids: ids.into_iter().map(Into::into).collect(),
         opening_tags: tags.into_iter().map(|tag| (tag.name, tag.value)).collect(),
     })

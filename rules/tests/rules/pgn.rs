@@ -89,6 +89,7 @@ fn every_game_replays_from_its_pgn_alone() {
 }
 
 #[test]
+#[ignore = "needs pgn-extract"]
 fn pgn_extract_reads_every_game_without_complaint() {
     let games =
         (0..40).map(|seed| random_game(&builtin(["chess", "chess960"][seed % 2]), seed as u64));

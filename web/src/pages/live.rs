@@ -50,7 +50,7 @@ async fn make(backend: &Backend, id: &str, job: Option<u64>) -> PageResult {
         section #jobs data-refresh[may_run] {
             @if status.state() == State::Running {
                 h2 { "In progress" }
-                @if status.waiting.is_some() { p.note { (backend.waiting_notice().await?) } }
+                @if let Some(reason) = &status.waiting_reason { p.note { "Waiting: " (reason) "." } }
                 p.row { @for job in &jobs {
                     a.chip href={ (path) "?job=" (job.first_index) } title={ "on " (job.worker) } {
                         span.name { (job.engines.join(" – ")) } " " span.quiet { (job.configuration) }

@@ -26,7 +26,7 @@ async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
     let body = html! {
         div #tournament data-refresh[!matches!(status.state(), State::Finished | State::Cancelled)] {
             (heading(&status, "Standings"))
-            section { (progress_section(&status, pace.games_per_second)) @if status.waiting.is_some() { p.note { (backend.waiting_notice().await?) } } }
+            section { (progress_section(&status, pace.games_per_second)) @if let Some(reason) = &status.waiting_reason { p.note { "Waiting: " (reason) "." } } }
             @if let Some(test) = &status.sprt { section { h2 { "Sequential test" } (sprt(&status, test)) } }
             section #standings {
                 h2 { "Standings" }

@@ -17,14 +17,13 @@ pub async fn page(backend: Backend, After(after): After<String>) -> PageResult {
     let request = v1::ListWorkersRequest { after, limit: PAGE };
     let workers = backend.arbiter().list_workers(request).await?.into_inner();
     let queue = backend.browse().get_queue(v1::GetQueueRequest {}).await?.into_inner().tournaments;
-    let waiting_notice = backend.waiting_notice().await?;
     let queue_rows = html! {
         @for tournament in &queue { tr {
             th scope="row" { a.name href={ "/tournaments/" (tournament.id) } { (tournament.name) } }
-            td.number { @if tournament.priority >= Tournament::AWAITED_PRIORITY { "first" } @else { (tournament.priority) } }
+            td.number { @if tournament.priority >= Tournament::INTERACTIVE_PRIORITY { "first" } @else { (tournament.priority) } }
             td.number { (count(tournament.leased)) }
             td.number { (count(tournament.waiting)) }
-            td.wide.prose.quiet { @if tournament.obstacle.is_some() { (waiting_notice) } }
+            td.wide.prose.quiet { (tournament.obstacle_reason()) }
         } }
     };
     let worker_rows = html! {

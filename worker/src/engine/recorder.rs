@@ -3,7 +3,7 @@
 use std::mem;
 
 use regex_lite::Regex;
-use rookery_tournament::{Details, Recording};
+use rookery_tournament::{Recording, SearchDetails};
 
 use crate::{JobError, text::one_line};
 
@@ -44,17 +44,20 @@ impl Recorder {
     }
 
     /// Returns the wanted part of the details that the driver `gathered`, and the matched lines.
-    pub(super) fn finish(&self, gathered: Option<Box<Details>>) -> Option<Box<Details>> {
+    pub(super) fn finish(
+        &self,
+        gathered: Option<Box<SearchDetails>>,
+    ) -> Option<Box<SearchDetails>> {
         let mut details = gathered.or_else(|| (!self.matches.is_empty()).then(Box::default))?;
         let pv = mem::take(&mut details.pv);
         if !self.recording.counters {
-            *details = Details::default();
+            *details = SearchDetails::default();
         }
         if self.recording.pv {
             details.pv = pv;
         }
         let lines = self.matches.iter().map(|(_, line)| line).filter(|line| !line.is_empty());
         details.lines = lines.map(|line| one_line(line, MAX_LINE_BYTES)).collect();
-        (*details != Details::default()).then_some(details)
+        (*details != SearchDetails::default()).then_some(details)
     }
 }

@@ -9,7 +9,7 @@ pub(crate) mod xboard;
 use std::{path::Path, time::Duration};
 
 use rookery_rules::{Configuration, Game, Move, Outcome, Seat, Termination};
-use rookery_tournament::{Clock, Details, Engine, EngineId, Protocol, Score, TimeControl};
+use rookery_tournament::{Clock, Engine, EngineId, Protocol, Score, SearchDetails, TimeControl};
 
 pub use self::mismatch::{Mismatch, MismatchCause};
 pub use self::option_error::{OptionError, OptionProblem};
@@ -160,7 +160,7 @@ pub(crate) struct SearchInfo {
     /// The last depth, which a score on a later line belongs to.
     begun_depth: Option<u32>,
     /// Counters and the PV, if they are wanted. Never taken from a line with a bound.
-    pub details: Option<Box<Details>>,
+    pub details: Option<Box<SearchDetails>>,
 }
 
 /// Replaces `text` with these words, reusing its allocation.

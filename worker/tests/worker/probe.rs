@@ -2,11 +2,11 @@
 
 use rookery_rules::Configuration;
 use rookery_tournament::{Bundle, Conditions, Program};
-use rookery_worker::{Probe, StartError, probe};
+use rookery_worker::{ProbeReport, StartError, probe};
 
 use crate::mock::{Mock, programs};
 
-fn try_out(mock: &Mock) -> Result<Probe, StartError> {
+fn try_out(mock: &Mock) -> Result<ProbeReport, StartError> {
     let boards = ["chess", "chess960", "alltheway", "gates-8x8"]
         .map(|name| Configuration::builtin(name).unwrap());
     probe(&mock.engine, &boards, &Conditions::default(), &programs(&[mock]))
@@ -22,7 +22,7 @@ fn a_probe_names_each_mismatch_and_each_bad_option() {
     assert_eq!(try_out(&mock).unwrap().mismatches, []);
 
     mock.engine.settings.legal_moves = false;
-    let Probe { mismatches, option_problems, .. } = try_out(&mock).unwrap();
+    let ProbeReport { mismatches, option_problems, .. } = try_out(&mock).unwrap();
     assert_eq!(
         mismatches
             .iter()

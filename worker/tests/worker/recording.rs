@@ -1,6 +1,6 @@
 //! What is kept of each search.
 
-use rookery_tournament::{Details, Recording, Score, Thought};
+use rookery_tournament::{Recording, Score, SearchDetails, SearchInfo};
 
 use crate::arbiter::play;
 use crate::mock::{Mock, job};
@@ -16,7 +16,7 @@ const CHATTY: &str = "on_go() {
     play
 }";
 
-async fn thoughts(mock: &Mock, recording: Recording, moves: u32) -> Vec<Thought> {
+async fn thoughts(mock: &Mock, recording: Recording, moves: u32) -> Vec<SearchInfo> {
     let mut job = job(0, "chess", "nodes=1", &[mock, mock]);
     job.conditions.recording = recording;
     job.conditions.adjudication.max_moves = Some(moves);
@@ -25,23 +25,26 @@ async fn thoughts(mock: &Mock, recording: Recording, moves: u32) -> Vec<Thought>
 
 #[tokio::test]
 async fn details_go_with_the_score_and_only_those_asked_for_are_kept() {
-    let counted = Details {
+    let counted = SearchDetails {
         seldepth: Some(2),
         nodes: Some(20),
         nps: Some(6_000),
         hashfull: Some(4),
         tbhits: Some(1),
         time_ms: Some(3),
-        ..Details::default()
+        ..SearchDetails::default()
     };
-    let (nothing, none) = (Recording::default, Details::default);
+    let (nothing, none) = (Recording::default, SearchDetails::default);
     for (recording, details) in [
         (nothing(), None),
         (Recording { counters: true, ..nothing() }, Some(counted)),
-        (Recording { pv: true, ..nothing() }, Some(Details { pv: "e2e4 e7e5".into(), ..none() })),
+        (
+            Recording { pv: true, ..nothing() },
+            Some(SearchDetails { pv: "e2e4 e7e5".into(), ..none() }),
+        ),
         (
             Recording { patterns: vec![r"eval \d".into(), "^absent".into()], ..nothing() },
-            Some(Details { lines: vec!["info string eval 2 nodes 7".into()], ..none() }),
+            Some(SearchDetails { lines: vec!["info string eval 2 nodes 7".into()], ..none() }),
         ),
     ] {
         let thoughts = thoughts(&Mock::new("a", CHATTY), recording, 1).await;

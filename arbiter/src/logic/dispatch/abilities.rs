@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rookery_tournament::{Builtin, Engine, EngineRef, Host, Program, Shortfall};
+use rookery_tournament::{Builtin, Engine, EngineRef, Host, Program, UnmetRequirement};
 
 use crate::model::schedule::{Matchup, Schedule};
 
@@ -26,18 +26,16 @@ pub enum Coverage {
 /// Why a worker cannot run a job. Each message completes "no connected worker …".
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Lack {
-    #[error("has Syzygy tables; start one with `rookery worker --syzygy DIR`")]
+    #[error("has Syzygy tables")]
     Syzygy,
-    #[error(
-        "runs uploaded programs; start one on a machine that can sandbox them, as its log will say"
-    )]
+    #[error("runs uploaded programs")]
     Sandbox,
     #[error("knows the program of {0}")]
     Program(EngineRef),
-    #[error("has version {} of the built-in bot {}; start one of the release that submitted it", .0.version, .0.name)]
+    #[error("has version {} of the built-in bot {}", .0.version, .0.name)]
     Builtin(Builtin),
     #[error(transparent)]
-    Machine(Arc<Shortfall>),
+    Machine(Arc<UnmetRequirement>),
 }
 
 impl Abilities {

@@ -116,7 +116,8 @@ impl DispatcherHandle {
                 priority: running.schedule.tournament.priority,
                 leased: running.leased as u64,
                 waiting: running.available() as u64,
-                obstacle: obstacles.get(&running.id()).map(Obstacle::to_string),
+                obstacle: obstacles.get(&running.id()).map(Obstacle::with_hint),
+                obstacle_reason: obstacles.get(&running.id()).map(Obstacle::to_string),
             };
             let mut all: Vec<_> = task.dispatcher.running.values().map(describe).collect();
             all.sort_by_key(|tournament| Reverse(tournament.priority));

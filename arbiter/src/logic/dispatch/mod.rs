@@ -23,5 +23,6 @@ pub use self::abilities::Abilities;
 pub use self::handle::{DispatcherHandle, WorkerStream};
 pub use self::live_games::GameUpdate;
 pub use self::messages::{Command, WorkerEvent, WorkerInfo};
+pub use self::obstacle::Obstacle;
 pub use self::subscription::{GameSnapshot, Subscription, WatchAnswer, game_header};
 pub use self::task::Dependencies;

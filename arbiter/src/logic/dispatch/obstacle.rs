@@ -5,20 +5,25 @@ use std::sync::Arc;
 use rookery_files::OpeningError;
 
 use super::abilities::Lack;
-use crate::storage::{queue::QueueError, store::StoreError};
+use crate::storage::{
+    queue::QueueError,
+    store::{StoreError, StoreProblem},
+};
 
-/// Shown to users as a tournament's `waiting`.
+/// Why a running tournament is not being played. Pages show these messages, so they name no command.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Obstacle {
     #[error("Redis does not answer: {0}")]
     Queue(QueueError),
     #[error("the store cannot be read: {0}")]
     Store(Arc<StoreError>),
+    #[error(transparent)]
+    StoreProblem(StoreProblem),
     #[error("its openings cannot be read: {0}")]
     Openings(Arc<OpeningError>),
     #[error("its openings are being prepared")]
     PreparingOpenings,
-    #[error("no worker is connected; start one with `rookery worker`")]
+    #[error("no worker is connected")]
     NoWorker,
     #[error("no connected worker {0}")]
     NoSuitableWorker(Lack),
@@ -30,6 +35,22 @@ pub enum Obstacle {
     WorkersBusy,
     #[error("no worker is free")]
     NoFreeWorker,
+}
+
+impl Obstacle {
+    /// The message, followed by what an operator can do about it.
+    pub fn with_hint(&self) -> String {
+        let hint = match self {
+            Self::NoWorker => "with `rookery worker`",
+            Self::NoSuitableWorker(Lack::Syzygy) => "with `rookery worker --syzygy DIR`",
+            Self::NoSuitableWorker(Lack::Sandbox) => {
+                "on a machine that can sandbox them, as its log will say"
+            }
+            Self::NoSuitableWorker(Lack::Builtin(_)) => "of the release that submitted it",
+            _ => return self.to_string(),
+        };
+        format!("{self}; start one {hint}")
+    }
 }
 
 impl From<StoreError> for Obstacle {

@@ -14,7 +14,7 @@ use crate::storage::store::Transaction;
 
 const DEFAULT_TIME_CONTROL: &str = "movetime=0.5";
 /// Higher than an admission's priority, since a person waits for each move.
-const PRIORITY: i32 = 2 * Tournament::AWAITED_PRIORITY;
+const PRIORITY: i32 = 2 * Tournament::INTERACTIVE_PRIORITY;
 const MAX_OPEN: usize = 256;
 const MAX_OPEN_FOR_AN_AUTHOR: usize = 8;
 

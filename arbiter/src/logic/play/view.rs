@@ -94,7 +94,7 @@ impl Plays {
 
     async fn publish_views(self: Arc<Self>, id: TournamentId, game: Arc<WatchedGame>) {
         loop {
-            let obstacle = self.tournaments.dispatcher.obstacle(id).map(|it| it.to_string());
+            let obstacle = self.tournaments.dispatcher.obstacle(id).map(|it| it.with_hint());
             let view = self.store.read(move |tx| view(tx, id, obstacle)).await;
             let view =
                 view.inspect_err(|error| tracing::error!("cannot show game {id}: {error}")).ok();

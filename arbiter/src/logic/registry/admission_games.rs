@@ -33,8 +33,9 @@ pub enum PlanError {
 /// Plans one opening from every side, on each configuration that the bot declares, or else on chess and the
 /// ladder's configurations. The bot gets the threads and memory that the ladder will give it.
 pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, PlanError> {
-    let (threads, memory_mb) = ladder.map(|ladder| ladder.format.allotment()).unwrap_or_default();
-    bot.allot(threads, memory_mb);
+    let (threads, memory_mb) =
+        ladder.map(|ladder| ladder.format.bot_resources()).unwrap_or_default();
+    bot.set_resources(threads, memory_mb);
     let offered =
         || ladder.into_iter().flat_map(|ladder| &ladder.boards).map(|board| &board.configuration);
     let mut names: Vec<_> = bot.settings.configurations.iter().map(String::as_str).collect();
@@ -58,7 +59,7 @@ pub fn plan(mut bot: Engine, ladder: Option<&Tournament>) -> Result<Tournament, 
     let random = Program::Builtin(Builtin { name: "random".into(), version: 0 });
     let engines = vec![bot.clone(), Engine::new(OPPONENT.into(), random)];
     let mut tournament = Tournament::new(format!("admission of {}", bot.name), boards, engines);
-    (tournament.priority, tournament.max_faults) = (Tournament::AWAITED_PRIORITY, 0);
+    (tournament.priority, tournament.max_faults) = (Tournament::INTERACTIVE_PRIORITY, 0);
     tournament.conditions.check_engine = true;
     tournament.conditions.strict_options = true;
     tournament.conditions.start_timeout = START_TIMEOUT;

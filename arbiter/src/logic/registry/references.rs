@@ -61,7 +61,7 @@ impl Registry {
                     let (bot, owner) = (version.label(), version.owner);
                     return Err(Forbidden::OthersOptions { bot, owner }.into());
                 }
-                let merged = entry.filled_in(tx.engine_of(&version)?, tournament.format);
+                let merged = entry.with_registered_bot(tx.engine_of(&version)?, tournament.format);
                 *entry = restrict_to_boards(merged, &boards)?;
             }
             tournament.check().map_err(invalid)?;
@@ -86,7 +86,7 @@ fn choose(
         return require_admitted(&version).map(|()| version);
     }
     for version in admitted.iter().take_while(|_| !playing.is_empty()) {
-        let engine = entry.filled_in(tx.engine_of(version)?, format);
+        let engine = entry.with_registered_bot(tx.engine_of(version)?, format);
         if playing.iter().any(|old| old.name == engine.name && old.identity() == engine.identity())
         {
             return Ok(version.clone());

@@ -30,8 +30,8 @@ impl Tournaments {
                 return Err(EntryError::NoSharedConfiguration(engine.name, played.join(", ")));
             }
             engine.settings.configurations.retain(|name| played.contains(&name.as_str()));
-            let (threads, memory_mb) = tournament.format.allotment();
-            engine.allot(threads, memory_mb);
+            let (threads, memory_mb) = tournament.format.bot_resources();
+            engine.set_resources(threads, memory_mb);
             let engines = &mut tournament.engines;
             if let Some(known) = engines.iter_mut().find(|known| known.version == engine.version) {
                 known.settings.withdrawn = false;

@@ -4,13 +4,13 @@ mod entries;
 
 use std::sync::Arc;
 
-use rookery_files::{Library, OpeningSource};
+use rookery_files::{BookLibrary, OpeningSource};
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::{
     Builtin, Engine, GameRecord, MAX_BUNDLE_BYTES, Program, Tournament, TournamentId,
 };
 
-use crate::logic::dispatch::DispatcherHandle;
+use crate::logic::dispatch::{DispatcherHandle, Obstacle};
 use crate::logic::error::{Conflict, Error, Invalid, NotFound, Result, invalid};
 use crate::logic::fit::current_fit;
 use crate::logic::quotas::Requester;
@@ -27,7 +27,7 @@ pub struct Tournaments {
     /// `None` where workers run programs in place, so that none is uploaded.
     pub uploads: Option<Files>,
     pub builtins: Arc<[Builtin]>,
-    pub books: Library,
+    pub books: BookLibrary,
     pub dispatcher: DispatcherHandle,
     pub refits: Arc<RefitRequests>,
     /// The caller whose rights and quotas apply to changes. `None` for the arbiter's own changes.
@@ -118,10 +118,11 @@ impl Tournaments {
             .store
             .read(move |tx| Ok::<_, Error>(tx.status(require_tournament(tx, id)?)?))
             .await?;
-        let obstacle = self.store.problem().map(|problem| problem.to_string());
-        let obstacle = obstacle.or_else(|| Some(self.dispatcher.obstacle(id)?.to_string()));
-        let waiting = obstacle.filter(|_| status.state() == State::Running);
-        Ok(TournamentStatus { waiting, ..status })
+        let obstacle =
+            self.store.problem().map(Obstacle::StoreProblem).or(self.dispatcher.obstacle(id));
+        let obstacle = obstacle.filter(|_| status.state() == State::Running);
+        let (waiting, waiting_reason) = obstacle.map(|it| (it.with_hint(), it.to_string())).unzip();
+        Ok(TournamentStatus { waiting, waiting_reason, ..status })
     }
 
     pub async fn list(

@@ -22,7 +22,7 @@ pub use history::{History, Step, TooManyGames};
 use parking_lot::Mutex;
 pub use planner::{batches_in_advance, games_by_board};
 pub use rating::{layout, rating_for};
-use rookery_files::{Library, OpeningError, OpeningSource};
+use rookery_files::{BookLibrary, OpeningError, OpeningSource};
 use rookery_rules::Seat;
 use rookery_tournament::{
     Format, Job, JobKey, Opening, OpeningChoice, PlannedGame, Player, TimeControl, Tournament,
@@ -42,7 +42,7 @@ pub struct Schedule {
     pub batches: Vec<Batch>,
     /// The engines that are suspended for repeated faults.
     pub suspended: BTreeSet<usize>,
-    books: Library,
+    books: BookLibrary,
     opening_finder: OpeningFinder,
     /// By board.
     opening_sources: Vec<SharedSource>,
@@ -57,7 +57,7 @@ impl Schedule {
         kind: WorkKind,
         tournament: Tournament,
         batches: Vec<Batch>,
-        books: Library,
+        books: BookLibrary,
     ) -> Self {
         Self {
             id,
@@ -235,7 +235,7 @@ pub mod examples {
 
     /// A schedule of just these batches.
     pub fn unplanned(tournament: Tournament, batches: Vec<Batch>) -> Schedule {
-        Schedule::new(7.into(), WorkKind::Official, tournament, batches, Library::default())
+        Schedule::new(7.into(), WorkKind::Official, tournament, batches, BookLibrary::default())
     }
 
     /// Each matchup's board, engines and opening, from a book of `count`.

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use prost::Message;
 use rookery_proto::v1;
 use rookery_rules::{Configuration, Move, Position};
-use rookery_tournament::{Score, Thought, Transcript};
+use rookery_tournament::{Score, SearchInfo, Transcript};
 
 use super::error::{Result, StoreError};
 
@@ -48,7 +48,7 @@ pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>> {
         outcome: outcome.clone(),
         labels: labels.clone(),
     };
-    let score = |thought: &Thought| match thought.score {
+    let score = |thought: &SearchInfo| match thought.score {
         None => (0, 0),
         Some(Score::Centipawns(centipawns)) => (1, centipawns),
         Some(Score::Mate(moves)) => (2, moves),
@@ -93,7 +93,7 @@ pub fn decode(configuration: &Configuration, bytes: &[u8]) -> Result<(Position, 
         let bits = u32::from_le_bytes([byte(0), byte(1), byte(2), 0]);
         Move::from_bits(bits).ok_or_else(|| StoreError::damaged("an invalid move"))
     });
-    let thought = |(at, &time_ms): (usize, &u32)| Thought {
+    let thought = |(at, &time_ms): (usize, &u32)| SearchInfo {
         time_ms,
         score: match (body.score_kinds.get(at), body.scores.get(at)) {
             (Some(1), Some(&centipawns)) => Some(Score::Centipawns(centipawns)),
@@ -131,18 +131,18 @@ mod tests {
         let chess = Configuration::builtin("chess").unwrap();
         let mut transcript = fools_mate();
         transcript.thoughts = vec![
-            Thought::default(),
-            Thought {
+            SearchInfo::default(),
+            SearchInfo {
                 time_ms: u32::MAX,
                 score: Some(Score::Centipawns(0)),
                 depth: Some(0),
                 details: None,
             },
-            Thought {
+            SearchInfo {
                 time_ms: 7,
                 score: Some(Score::Mate(i32::MIN)),
                 depth: Some(u32::MAX),
-                details: Some(Box::new(rookery_tournament::Details {
+                details: Some(Box::new(rookery_tournament::SearchDetails {
                     nodes: Some(0),
                     ..Default::default()
                 })),

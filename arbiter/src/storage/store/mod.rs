@@ -34,7 +34,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use rookery_files::Library;
+use rookery_files::BookLibrary;
 use tokio::sync::Semaphore;
 
 pub use self::error::StoreError;
@@ -72,7 +72,7 @@ struct Shared {
 
 impl Store {
     /// Opens the database, creating or migrating it as needed. `books` holds the stored tournaments' opening books.
-    pub fn open(path: &Path, books: Library) -> Result<Self> {
+    pub fn open(path: &Path, books: BookLibrary) -> Result<Self> {
         Ok(Self(Arc::new(Shared {
             path: path.to_owned(),
             writer: Mutex::new(Connection::open_writer(path)?),

@@ -18,7 +18,7 @@ struct TestStore {
 impl TestStore {
     async fn new(tournament: Tournament) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(&folder.path().join("db"), Library::default()).unwrap();
+        let store = Store::open(&folder.path().join("db"), BookLibrary::default()).unwrap();
         let schedule = schedule(tournament, vec![]);
         let id = schedule.id;
         store.write(move |tx| tx.save(&schedule)).await.unwrap();

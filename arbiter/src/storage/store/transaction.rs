@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, time::Instant};
 
-use rookery_files::Library;
+use rookery_files::BookLibrary;
 
 use super::error::{Result, StoreError};
 use super::health::{Health, StoreProblem};
@@ -17,7 +17,7 @@ const ROWS_PER_STATEMENT: [usize; 4] = [64, 16, 4, 1];
 pub(super) struct StoreContext {
     pub health: Health,
     pub schedules: ScheduleCache,
-    pub books: Library,
+    pub books: BookLibrary,
 }
 
 /// All that a transaction reads is of one moment. It is rolled back if it is dropped uncommitted.

@@ -21,6 +21,7 @@ fn secure_arbiter() -> Arena {
 }
 
 #[test]
+#[ignore = "needs OpenSSL and curl"]
 fn clients_workers_and_curl_all_speak_tls() {
     let mut arena = secure_arbiter();
     let bare = arena.address.clone();
@@ -55,6 +56,7 @@ fn clients_workers_and_curl_all_speak_tls() {
 }
 
 #[test]
+#[ignore = "needs OpenSSL"]
 fn a_wrong_scheme_name_or_authority_ends_a_client_or_worker_with_its_hint() {
     let (arena, plain) = (secure_arbiter(), Arena::without_redis(""));
     let (address, other_name) = (&arena.address, arena.address.replace("127.0.0.1", "localhost"));
@@ -75,6 +77,7 @@ fn a_wrong_scheme_name_or_authority_ends_a_client_or_worker_with_its_hint() {
 }
 
 #[test]
+#[ignore = "needs OpenSSL"]
 fn bad_certificates_are_refused_before_anything_is_written() {
     let arena = certified();
     for (flags, words) in [
@@ -91,6 +94,7 @@ fn bad_certificates_are_refused_before_anything_is_written() {
 }
 
 #[test]
+#[ignore = "needs OpenSSL"]
 fn a_renewed_certificate_is_served_once_its_key_is_there_too() {
     let arena = secure_arbiter();
     let is_signed_by = |authority: &str| {

@@ -205,6 +205,7 @@ fn write_tournament(arena: &Arena, rounds: usize) {
 }
 
 #[test]
+#[ignore = "needs Redis"]
 fn every_game_is_stored_once_and_no_engine_is_charged_whatever_fails() {
     let (seed, count) =
         (setting("ROOKERY_TEST_SEED", 1), setting("ROOKERY_TEST_FAULTS", FAULTS.len()));

@@ -6,6 +6,7 @@ use crate::support::ROOKERY;
 const ONE_GAME: &str = "-games 1 -rounds 1";
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn threads_come_first_no_increment_is_left_out_and_chess960_names_its_rooks_files() {
     let folder = folder();
     folder.write("b.epd", "nrkbbqrn/pppppppp/8/8/8/8/PPPPPPPP/NRKBBQRN w KQkq -");
@@ -30,6 +31,7 @@ fn threads_come_first_no_increment_is_left_out_and_chess960_names_its_rooks_file
 }
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn an_option_that_the_rules_would_undo_is_refused_by_name() {
     let folder = folder();
     let line = format!(
@@ -120,6 +122,7 @@ fn flaws_get_the_warnings_on_which_fishtest_stops() {
 }
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn stockfish_gets_no_warning_and_its_pgn_names_it_its_limit_and_its_opening() {
     let folder = folder();
     folder.write(

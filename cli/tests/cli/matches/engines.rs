@@ -99,6 +99,7 @@ fn a_reply_after_a_fixed_time_loses_unless_the_margin_covers_it() {
 }
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn hints_name_flags_and_not_the_keys_of_a_tournament_file() {
     let folder = folder();
     folder.script("quitter", "exit 1");

@@ -50,7 +50,7 @@ async fn a_lab_that_is_opened_again_goes_on_with_its_game() {
         action: Some(action),
     };
     lab.client().make_move(act(Action::Move("e2e4".into()))).await.unwrap();
-    lab.client().halt(&id, State::Paused).await.unwrap();
+    lab.client().pause_or_cancel(&id, State::Paused).await.unwrap();
     lab.close().await.unwrap();
 
     let mut lab = Lab::open(&data, Default::default()).await.unwrap();

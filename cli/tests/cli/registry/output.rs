@@ -12,6 +12,7 @@ fn talkative_bot() -> String {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_forfeit_quotes_a_bot_only_to_its_owner_and_the_admin() {
     let arena = with_authors();
     let _worker = worker(&arena);

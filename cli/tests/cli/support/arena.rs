@@ -30,7 +30,11 @@ pub struct Worker {
 }
 
 impl Arena {
+    /// Uses Redis under `scripts/test`, and the arbiter's own queue under plain `cargo test`.
     pub fn new(lease: &'static str) -> Self {
+        if std::env::var_os("ROOKERY_TEST_REDIS").is_none() {
+            return Self::without_redis_leasing_for(lease, "");
+        }
         let mut arena = Self::empty(lease);
         arena.start_redis();
         arena.start_arbiter();

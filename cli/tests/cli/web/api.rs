@@ -20,6 +20,7 @@ fn whole(arena: &Arena, path: &str) -> Vec<Value> {
 }
 
 #[test]
+#[ignore = "needs curl"]
 fn the_api_says_what_the_commands_say_in_pages_and_as_openapi_describes() {
     let (arena, id) = played();
     let status = arena.status_when(&id, |_| true);
@@ -82,6 +83,7 @@ fn the_api_says_what_the_commands_say_in_pages_and_as_openapi_describes() {
 }
 
 #[test]
+#[ignore = "needs Python and curl"]
 fn downloads_hold_every_game_and_keep_names_as_text() {
     let (arena, id) = played();
     let download =
@@ -100,6 +102,7 @@ fn downloads_hold_every_game_and_keep_names_as_text() {
 }
 
 #[test]
+#[ignore = "needs curl"]
 fn a_private_arbiter_takes_a_token_as_a_password_and_offers_that_for_every_file() {
     let mut arena = Arena::empty("3600");
     arena.queue_flags = vec!["--private".into()];
@@ -117,6 +120,7 @@ fn a_private_arbiter_takes_a_token_as_a_password_and_offers_that_for_every_file(
 }
 
 #[test]
+#[ignore = "needs curl"]
 fn a_query_key_that_a_route_does_not_read_is_refused_by_name() {
     let arena = Arena::without_redis("");
     for path in

@@ -21,6 +21,7 @@ fn square(name: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs a browser and curl"]
 fn a_running_tournament_is_followed_and_its_live_game_moves() {
     let (folder, browser) = (Folder::new(), Browser::new());
     let engine = |name| format!("[[engines]]\nname = '{name}'\nbuiltin = 'alphabeta'\n");
@@ -49,6 +50,7 @@ fn a_running_tournament_is_followed_and_its_live_game_moves() {
 }
 
 #[test]
+#[ignore = "needs a browser and curl"]
 fn a_four_seat_game_is_replayed_by_keyboard() {
     let (arena, browser) = (Arena::new("15"), Browser::new());
     let _worker = arena.worker("w", &[]);
@@ -88,6 +90,7 @@ fn a_four_seat_game_is_replayed_by_keyboard() {
 }
 
 #[test]
+#[ignore = "needs a browser and curl"]
 fn a_board_is_painted_checked_downloaded_and_surveyed() {
     let (arena, browser) = (Arena::new("15"), Browser::new());
     browser.open(&url(&arena, "/editor"));
@@ -122,6 +125,7 @@ fn a_board_is_painted_checked_downloaded_and_surveyed() {
 }
 
 #[test]
+#[ignore = "needs a browser and curl"]
 fn a_person_plays_a_bot_to_the_end_through_a_restart_and_an_illegal_move_is_refused() {
     let (folder, browser) = (Folder::new(), Browser::new());
     folder.write("b.toml", "rules = 'otherchess'\nquiet_plies = 6\nboard = '''\n. . . . k\n. . . . p\n# # # # #\n. . . . .\nK . . . R'''");
@@ -192,6 +196,7 @@ fn a_person_plays_a_bot_to_the_end_through_a_restart_and_an_illegal_move_is_refu
 }
 
 #[test]
+#[ignore = "needs a browser and curl"]
 fn every_page_that_links_lead_to_keeps_awkward_names_as_text() {
     let ((arena, _), browser) = (played(), Browser::new());
     let (mut found, mut visited) = (vec!["/".to_owned()], 0);

@@ -6,6 +6,7 @@ use super::{api, curl, played, url};
 use crate::support::eventually;
 
 #[test]
+#[ignore = "needs Prometheus and curl"]
 fn promtool_passes_the_metrics_and_prometheus_reads_the_apis_ratings_and_skew() {
     let (arena, id) = played();
     let folder = &arena.folder;

@@ -1,6 +1,6 @@
 //! The `info` lines of a search.
 
-use rookery_tournament::{Details, Score};
+use rookery_tournament::{Score, SearchDetails};
 
 use crate::protocol::{SearchInfo, join_words};
 use crate::text::parse;
@@ -44,7 +44,10 @@ pub(super) fn nodes<'a>(line: impl Iterator<Item = &'a [u8]>) -> Option<u64> {
     parse(line.take_while(|word| word != b"string").skip_while(|word| word != b"nodes").nth(1))
 }
 
-fn merge_details<'a>(details: &mut Details, mut words: impl Iterator<Item = &'a [u8]> + Clone) {
+fn merge_details<'a>(
+    details: &mut SearchDetails,
+    mut words: impl Iterator<Item = &'a [u8]> + Clone,
+) {
     let is_move = |word: &&[u8]| {
         word.iter().any(u8::is_ascii_digit)
             || !FIELDS.split(' ').any(|field| field.as_bytes() == *word)

@@ -54,7 +54,7 @@ pub(super) fn merge(search_info: &mut SearchInfo, line: &[u8]) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use rookery_tournament::Details;
+    use rookery_tournament::SearchDetails;
 
     use super::*;
 
@@ -83,11 +83,12 @@ mod tests {
     #[test]
     fn numbers_before_a_tab_are_counters_and_those_after_it_are_the_line() {
         let pv = "1. e4 e5".to_owned();
-        let plain = Details { time_ms: Some(120), nodes: Some(500), pv, ..Details::default() };
+        let plain =
+            SearchDetails { time_ms: Some(120), nodes: Some(500), pv, ..SearchDetails::default() };
         assert_eq!(*after("3 52 12 500 1. e4 e5").details.unwrap(), plain);
         assert_eq!(
             *after("3 52 12 500 7 4000 2\t 1. e4 e5").details.unwrap(),
-            Details { seldepth: Some(7), nps: Some(4_000), tbhits: Some(2), ..plain }
+            SearchDetails { seldepth: Some(7), nps: Some(4_000), tbhits: Some(2), ..plain }
         );
     }
 }

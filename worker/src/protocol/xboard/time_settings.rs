@@ -27,7 +27,9 @@ pub(super) struct TimeSettings {
 pub(super) fn mismatch(control: &TimeControl, features: &Features) -> Option<MismatchCause> {
     match (control.nodes(), control.move_time()) {
         (Some(_), _) if !features.nps => Some(MismatchCause::XboardNodes),
-        (Some(_), _) if control.allowance(1).is_some() => Some(MismatchCause::XboardNodesAndTime),
+        (Some(_), _) if control.max_total_time(1).is_some() => {
+            Some(MismatchCause::XboardNodesAndTime)
+        }
         (_, Some(move_time)) if move_time.as_secs() == 0 && !features.time => {
             Some(MismatchCause::XboardWholeSeconds)
         }

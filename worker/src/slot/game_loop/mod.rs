@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use rookery_rules::{Game, Seat, Termination};
-use rookery_tournament::{Fault, Labels, PlannedGame, Report, Rule, Ruling, Transcript};
+use rookery_tournament::{Fault, PgnNames, PlannedGame, Report, Rule, Ruling, Transcript};
 
 use self::score_sheet::ScoreSheet;
 use super::file_changes::CheckTime;
@@ -94,7 +94,7 @@ impl GameLoop<'_, '_> {
         spectators::show_ending(&self.assignment.feed, &sheet);
         let ScoreSheet { game, thoughts, faults, overhead, engine_ids, .. } = sheet;
         let (moves, time_scale) = (game.moves().to_vec(), self.assignment.time_scale);
-        let labels = Labels { engine_ids, opening_tags: Vec::new() };
+        let labels = PgnNames { engine_ids, opening_tags: Vec::new() };
         let transcript =
             Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels };
         let (tournament, index) = (job.key.tournament, self.planned.index);

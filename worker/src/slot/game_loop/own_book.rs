@@ -3,7 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use rookery_rules::Seat;
-use rookery_tournament::{ContentHash, Details, Job, Thought};
+use rookery_tournament::{ContentHash, Job, SearchDetails, SearchInfo};
 
 use super::{GameLoop, failure, score_sheet::ScoreSheet};
 use crate::JobError;
@@ -36,8 +36,11 @@ impl GameLoop<'_, '_> {
         };
         sheet.game.play(chosen).map_err(failure)?;
         sheet.clocks[seat.index()].spend(Duration::ZERO);
-        let details = Details { is_book_move: true, ..Details::default() };
-        sheet.record_move(seat, Thought { details: Some(Box::new(details)), ..Thought::default() });
+        let details = SearchDetails { is_book_move: true, ..SearchDetails::default() };
+        sheet.record_move(
+            seat,
+            SearchInfo { details: Some(Box::new(details)), ..SearchInfo::default() },
+        );
         Ok(true)
     }
 }

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use rookery_rules::{Game, ReplayError, Seat};
 use rookery_tournament::{
-    Adjudicator, Clock, Details, EngineId, Fault, GameSoFar, Job, PlannedGame, Ruling, Step,
-    Thought,
+    Adjudicator, Clock, EngineId, Fault, GameSoFar, Job, PlannedGame, Ruling, SearchDetails,
+    SearchInfo, Step,
 };
 
 use crate::protocol::Turn;
@@ -20,7 +20,7 @@ pub(super) struct ScoreSheet<'a> {
     pub due: Option<Ruling>,
     /// For each seat, the pauses of the worker that its clock has paid for.
     pub credits: Vec<Duration>,
-    pub thoughts: Vec<Thought>,
+    pub thoughts: Vec<SearchInfo>,
     /// The bytes of text in the thoughts' details, counting text that was dropped for lack of room.
     text_bytes: usize,
     pub faults: Vec<Fault>,
@@ -107,11 +107,11 @@ impl<'a> ScoreSheet<'a> {
     }
 
     /// Records the search behind the move just played, and updates the adjudication.
-    pub fn record_move(&mut self, seat: Seat, mut thought: Thought) {
+    pub fn record_move(&mut self, seat: Seat, mut thought: SearchInfo) {
         self.due = self.adjudicator.observe(&self.game, seat, thought.score);
         if let Some(details) = &mut thought.details {
             self.text_bytes += details.text_bytes();
-            if self.text_bytes > Details::MAX_TEXT_BYTES_PER_GAME {
+            if self.text_bytes > SearchDetails::MAX_TEXT_BYTES_PER_GAME {
                 (details.pv, details.lines, details.warnings) = Default::default();
             }
         }
