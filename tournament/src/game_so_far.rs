@@ -1,6 +1,6 @@
 //! A game in progress, and whether one record of it continues another.
 
-use crate::{Fault, SearchInfo, Transcript};
+use crate::{Fault, MoveInfo, Transcript};
 use rookery_rules::Move;
 
 /// What has happened so far in a game that need not be over.
@@ -9,7 +9,7 @@ pub struct GameSoFar {
     /// Every move from the start position, including the opening.
     pub moves: Vec<Move>,
     /// The search behind each move after the opening.
-    pub thoughts: Vec<SearchInfo>,
+    pub thoughts: Vec<MoveInfo>,
     /// The forfeits, in order.
     pub faults: Vec<Fault>,
 }

@@ -63,7 +63,7 @@ pub use time_control::{BadTimeControl, TimeControl};
 pub use time_scale::TimeScale;
 pub use tournament::{BoardSettings, Pairing, Tournament};
 pub use transcript::{
-    EngineId, Fault, MAX_PLIES, PgnNames, Report, Rule, Ruling, Score, SearchDetails, SearchInfo,
+    EngineId, Fault, MAX_PLIES, MoveInfo, PgnNames, Report, Rule, Ruling, Score, SearchDetails,
     Transcript,
 };
 pub use update::RefusedChange;

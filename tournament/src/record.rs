@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use rookery_rules::{Game, Position, ReplayError, Termination, pgn};
 use serde::{Serialize, Serializer};
 
-use crate::{EngineId, Fault, PgnNames, Score, SearchInfo, TimeControl, TimeScale, Transcript};
+use crate::{EngineId, Fault, MoveInfo, PgnNames, Score, TimeControl, TimeScale, Transcript};
 
 /// In JSON, mate in `n` is `MATE - n`, so that scores stay plain numbers that sort.
 const MATE: i32 = 100_000;
@@ -145,7 +145,7 @@ fn seat_tags<T: PartialEq>(
     values.iter().enumerate().filter_map(|(seat, value)| tag(&pgn::seat_tag(seat), value)).collect()
 }
 
-impl SearchInfo {
+impl MoveInfo {
     /// Returns whether the move came from the engine's own book.
     pub fn is_book_move(&self) -> bool {
         self.details.as_ref().is_some_and(|details| details.is_book_move)

@@ -30,7 +30,7 @@ pub struct Transcript {
     /// Every move from the start position, including the opening.
     pub moves: Vec<Move>,
     /// The search behind each move after the opening.
-    pub thoughts: Vec<SearchInfo>,
+    pub thoughts: Vec<MoveInfo>,
     pub faults: Vec<Fault>,
     /// The adjudication that ended the game, if any.
     pub ruling: Option<Ruling>,
@@ -70,14 +70,14 @@ impl Transcript {
     }
 
     /// Returns the search behind a move, or `None` for a move of the opening.
-    pub fn thought(&self, ply: usize) -> Option<&SearchInfo> {
+    pub fn thought(&self, ply: usize) -> Option<&MoveInfo> {
         self.thoughts.get(ply.checked_sub(self.opening_plies())?)
     }
 }
 
 /// One search: the time that an engine took for a move, and what it reported.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct SearchInfo {
+pub struct MoveInfo {
     /// The time used, rounded down so that replaying the clock never finds a false loss on time.
     pub time_ms: u32,
     /// The last score that the engine reported.

@@ -78,7 +78,7 @@ pub(super) fn without_engine_output(mut live: v1::LiveGame) -> v1::LiveGame {
 #[cfg(test)]
 mod tests {
     use rookery_rules::{Configuration, Game};
-    use rookery_tournament::{SearchDetails, SearchInfo, Transcript};
+    use rookery_tournament::{MoveInfo, SearchDetails, Transcript};
 
     use super::*;
     use crate::model::role::Role;
@@ -96,7 +96,7 @@ mod tests {
             lines: vec!["line".into()],
             ..SearchDetails::default()
         };
-        let thought = SearchInfo { details: Some(Box::new(details)), ..SearchInfo::default() };
+        let thought = MoveInfo { details: Some(Box::new(details)), ..MoveInfo::default() };
         let record = GameRecord {
             index: 0,
             event: String::new(),

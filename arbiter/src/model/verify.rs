@@ -4,7 +4,7 @@ use std::{borrow::Cow, error::Error, sync::Arc, time::Duration};
 
 use rookery_rules::{Game, Move, MoveError, Outcome, Seat, Termination};
 use rookery_tournament::{
-    Adjudicator, Clock, Fault, GameSoFar, Job, PlannedGame, Rule, Ruling, SearchInfo, Step, Syzygy,
+    Adjudicator, Clock, Fault, GameSoFar, Job, MoveInfo, PlannedGame, Rule, Ruling, Step, Syzygy,
     Transcript,
 };
 
@@ -106,7 +106,7 @@ fn follow<'a>(
     job: &'a Job,
     planned: &PlannedGame,
     moves: &[Move],
-    thoughts: &[SearchInfo],
+    thoughts: &[MoveInfo],
     faults: &[Fault],
 ) -> Result<(Replay<'a>, Option<Ruling>), BadReport> {
     let opening = &job.opening.moves;
@@ -205,7 +205,7 @@ pub mod examples {
     pub fn transcript(moves: &str, termination: Termination, places: &[u8]) -> Transcript {
         let moves: Vec<_> = moves.split_whitespace().map(|text| text.parse().unwrap()).collect();
         Transcript {
-            thoughts: vec![SearchInfo::default(); moves.len()],
+            thoughts: vec![MoveInfo::default(); moves.len()],
             moves,
             faults: Vec::new(),
             ruling: None,

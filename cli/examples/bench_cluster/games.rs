@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rookery_rules::{Configuration, Game};
-use rookery_tournament::{Rule, Ruling, Score, SearchInfo, Transcript};
+use rookery_tournament::{MoveInfo, Rule, Ruling, Score, Transcript};
 
 use crate::Result;
 
@@ -26,7 +26,7 @@ pub fn play(chess: &Configuration, seed: u64) -> Result<Transcript> {
         game.position().legal_moves_into(&mut legal);
         game.play(legal[rng.random_range(0..legal.len())])?;
         score = rng.random_range(-40..=40) - score;
-        thoughts.push(SearchInfo {
+        thoughts.push(MoveInfo {
             time_ms: rng.random_range(20..1_200),
             score: Some(Score::Centipawns(score)),
             depth: Some(rng.random_range(14..30)),

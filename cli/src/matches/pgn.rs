@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt::Write, time::Duration};
 use jiff::Timestamp;
 use rookery_rules::pgn::{self, Style};
 use rookery_rules::{Game, Termination};
-use rookery_tournament::{GameRecord, SearchDetails, SearchInfo, TimeControl};
+use rookery_tournament::{GameRecord, MoveInfo, SearchDetails, TimeControl};
 
 use super::file_flags::{CommentField, PgnFlags};
 use super::flags::Flags;
@@ -95,11 +95,11 @@ pub fn hours(time: Duration) -> String {
 }
 
 /// Returns how many milliseconds longer a move took than its engine reported.
-pub fn latency(thought: &SearchInfo) -> Option<f64> {
+pub fn latency(thought: &MoveInfo) -> Option<f64> {
     Some(f64::from(thought.time_ms) - thought.details.as_ref()?.time_ms? as f64)
 }
 
-fn write_fields(thought: &SearchInfo, flags: &PgnFlags, left: Duration, out: &mut String) {
+fn write_fields(thought: &MoveInfo, flags: &PgnFlags, left: Duration, out: &mut String) {
     let unknown = SearchDetails::default();
     let details = thought.details.as_deref().unwrap_or(&unknown);
     for field in &flags.fields {
@@ -121,7 +121,7 @@ fn write_fields(thought: &SearchInfo, flags: &PgnFlags, left: Duration, out: &mu
 }
 
 /// Appends the engine's output lines that matched `match_line`.
-fn write_lines(thought: &SearchInfo, out: &mut String) {
+fn write_lines(thought: &MoveInfo, out: &mut String) {
     for line in thought.details.iter().flat_map(|details| &details.lines) {
         out.extend([", line=\"", line, "\""]);
     }

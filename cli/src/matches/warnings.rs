@@ -1,7 +1,7 @@
 //! Warnings about engines. Each begins with fastchess's words, which Fishtest looks for.
 
 use rookery_rules::{Move, Seat, Termination, pgn::seat_tag};
-use rookery_tournament::{Fault, GameRecord, OutputFlaw, OutputWarning, Score, SearchInfo};
+use rookery_tournament::{Fault, GameRecord, MoveInfo, OutputFlaw, OutputWarning, Score};
 use rookery_worker::{OptionError, OptionProblem};
 
 use super::{game, summary};
@@ -55,11 +55,11 @@ fn of_searches(record: &GameRecord, separator: &str) -> Vec<String> {
     warnings
 }
 
-fn flaws(thought: Option<&SearchInfo>) -> &[OutputWarning] {
+fn flaws(thought: Option<&MoveInfo>) -> &[OutputWarning] {
     thought.and_then(|thought| thought.details.as_ref()).map_or(&[], |details| &details.warnings)
 }
 
-fn mate(thought: &SearchInfo) -> Option<i32> {
+fn mate(thought: &MoveInfo) -> Option<i32> {
     match thought.score? {
         Score::Mate(moves) => Some(moves),
         Score::Centipawns(_) => None,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rookery_rules::{Forfeit, MAX_SEATS, Outcome, Seat, Termination};
 use rookery_tournament::{
-    Fault, GameRecord, PgnNames, Report, Ruling, Score, SearchInfo, TimeScale, Transcript,
+    Fault, GameRecord, MoveInfo, PgnNames, Report, Ruling, Score, TimeScale, Transcript,
 };
 
 use super::game_so_far::check_length;
@@ -116,8 +116,8 @@ impl TryFrom<v1::Transcript> for Transcript {
     }
 }
 
-impl From<&SearchInfo> for v1::Thought {
-    fn from(thought: &SearchInfo) -> Self {
+impl From<&MoveInfo> for v1::Thought {
+    fn from(thought: &MoveInfo) -> Self {
         let score = thought.score.map(|score| match score {
             Score::Centipawns(centipawns) => v1::thought::Score::Centipawns(centipawns),
             Score::Mate(moves) => v1::thought::Score::Mate(moves),
@@ -127,7 +127,7 @@ impl From<&SearchInfo> for v1::Thought {
     }
 }
 
-impl From<v1::Thought> for SearchInfo {
+impl From<v1::Thought> for MoveInfo {
     fn from(message: v1::Thought) -> Self {
         let score = message.score.map(|score| match score {
             v1::thought::Score::Centipawns(centipawns) => Score::Centipawns(centipawns),

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use rookery_os::{process::ProcessId, sandbox::LimitExceeded};
 use rookery_rules::{Game, Move, Termination};
-use rookery_tournament::{EngineSettings, OutputWarning, Score, SearchInfo};
+use rookery_tournament::{EngineSettings, MoveInfo, OutputWarning, Score};
 use tempfile::TempPath;
 
 pub(crate) use self::error::{EngineError, EngineFault, EngineResult};
@@ -109,14 +109,14 @@ impl RunningEngine {
     }
 
     /// Returns the time, score, depth and details to store for the search that has just ended.
-    pub fn thought(&mut self, turn: &Turn, search_info: SearchInfo, took: Duration) -> SearchInfo {
+    pub fn thought(&mut self, turn: &Turn, search_info: SearchInfo, took: Duration) -> MoveInfo {
         let is_reversed = self.settings().white_pov && turn.seat.index() != 0;
         let score = search_info.score.map(|score| match score {
             Score::Centipawns(n) if is_reversed => Score::Centipawns(n.saturating_neg()),
             Score::Mate(n) if is_reversed => Score::Mate(n.saturating_neg()),
             score => score,
         });
-        SearchInfo {
+        MoveInfo {
             time_ms: took.as_millis().try_into().unwrap_or(u32::MAX),
             score,
             depth: search_info.depth,

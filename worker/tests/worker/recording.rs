@@ -1,6 +1,6 @@
 //! What is kept of each search.
 
-use rookery_tournament::{Recording, Score, SearchDetails, SearchInfo};
+use rookery_tournament::{MoveInfo, Recording, Score, SearchDetails};
 
 use crate::arbiter::play;
 use crate::mock::{Mock, job};
@@ -16,7 +16,7 @@ const CHATTY: &str = "on_go() {
     play
 }";
 
-async fn thoughts(mock: &Mock, recording: Recording, moves: u32) -> Vec<SearchInfo> {
+async fn thoughts(mock: &Mock, recording: Recording, moves: u32) -> Vec<MoveInfo> {
     let mut job = job(0, "chess", "nodes=1", &[mock, mock]);
     job.conditions.recording = recording;
     job.conditions.adjudication.max_moves = Some(moves);

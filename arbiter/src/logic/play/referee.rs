@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use rookery_proto::v1::State;
 use rookery_rules::{Game, Move, Seat, Termination};
-use rookery_tournament::{Fault, GameSoFar, Job, MAX_PLIES, SearchInfo, TournamentId};
+use rookery_tournament::{Fault, GameSoFar, Job, MAX_PLIES, MoveInfo, TournamentId};
 
 use crate::logic::error::{Invalid, NotFound, Result, invalid};
 use crate::model::{schedule::Schedule, verify::verify_so_far};
@@ -64,7 +64,7 @@ impl ReplayedGame {
                 let explain =
                     |reason| Invalid::IllegalMove { reason, text: text.chars().take(20).collect() };
                 story.moves.push(played.map_err(explain)?);
-                story.thoughts.push(SearchInfo { time_ms, ..SearchInfo::default() });
+                story.thoughts.push(MoveInfo { time_ms, ..MoveInfo::default() });
                 return Ok(story);
             }
             Action::Resign => "resigned",

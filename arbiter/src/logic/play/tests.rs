@@ -1,5 +1,5 @@
 use rookery_rules::Termination;
-use rookery_tournament::SearchInfo;
+use rookery_tournament::MoveInfo;
 
 use super::*;
 use crate::model::schedule::{Batch, Schedule, examples::tournament};
@@ -25,7 +25,7 @@ async fn with_a_game(test: fn(&Transaction, TournamentId) -> Result<()>) {
 
 fn story(moves: &str) -> GameSoFar {
     let moves: Vec<_> = moves.split(' ').map(|text| text.parse().unwrap()).collect();
-    GameSoFar { thoughts: vec![SearchInfo::default(); moves.len()], moves, faults: Vec::new() }
+    GameSoFar { thoughts: vec![MoveInfo::default(); moves.len()], moves, faults: Vec::new() }
 }
 
 #[tokio::test]

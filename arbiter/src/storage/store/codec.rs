@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use prost::Message;
 use rookery_proto::v1;
 use rookery_rules::{Configuration, Move, Position};
-use rookery_tournament::{Score, SearchInfo, Transcript};
+use rookery_tournament::{MoveInfo, Score, Transcript};
 
 use super::error::{Result, StoreError};
 
@@ -48,7 +48,7 @@ pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>> {
         outcome: outcome.clone(),
         labels: labels.clone(),
     };
-    let score = |thought: &SearchInfo| match thought.score {
+    let score = |thought: &MoveInfo| match thought.score {
         None => (0, 0),
         Some(Score::Centipawns(centipawns)) => (1, centipawns),
         Some(Score::Mate(moves)) => (2, moves),
@@ -93,7 +93,7 @@ pub fn decode(configuration: &Configuration, bytes: &[u8]) -> Result<(Position, 
         let bits = u32::from_le_bytes([byte(0), byte(1), byte(2), 0]);
         Move::from_bits(bits).ok_or_else(|| StoreError::damaged("an invalid move"))
     });
-    let thought = |(at, &time_ms): (usize, &u32)| SearchInfo {
+    let thought = |(at, &time_ms): (usize, &u32)| MoveInfo {
         time_ms,
         score: match (body.score_kinds.get(at), body.scores.get(at)) {
             (Some(1), Some(&centipawns)) => Some(Score::Centipawns(centipawns)),
@@ -131,14 +131,14 @@ mod tests {
         let chess = Configuration::builtin("chess").unwrap();
         let mut transcript = fools_mate();
         transcript.thoughts = vec![
-            SearchInfo::default(),
-            SearchInfo {
+            MoveInfo::default(),
+            MoveInfo {
                 time_ms: u32::MAX,
                 score: Some(Score::Centipawns(0)),
                 depth: Some(0),
                 details: None,
             },
-            SearchInfo {
+            MoveInfo {
                 time_ms: 7,
                 score: Some(Score::Mate(i32::MIN)),
                 depth: Some(u32::MAX),

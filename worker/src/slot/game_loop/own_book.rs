@@ -3,7 +3,7 @@
 use std::{path::PathBuf, time::Duration};
 
 use rookery_rules::Seat;
-use rookery_tournament::{ContentHash, Job, SearchDetails, SearchInfo};
+use rookery_tournament::{ContentHash, Job, MoveInfo, SearchDetails};
 
 use super::{GameLoop, failure, score_sheet::ScoreSheet};
 use crate::JobError;
@@ -39,7 +39,7 @@ impl GameLoop<'_, '_> {
         let details = SearchDetails { is_book_move: true, ..SearchDetails::default() };
         sheet.record_move(
             seat,
-            SearchInfo { details: Some(Box::new(details)), ..SearchInfo::default() },
+            MoveInfo { details: Some(Box::new(details)), ..MoveInfo::default() },
         );
         Ok(true)
     }

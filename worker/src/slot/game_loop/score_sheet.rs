@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use rookery_rules::{Game, ReplayError, Seat};
 use rookery_tournament::{
-    Adjudicator, Clock, EngineId, Fault, GameSoFar, Job, PlannedGame, Ruling, SearchDetails,
-    SearchInfo, Step,
+    Adjudicator, Clock, EngineId, Fault, GameSoFar, Job, MoveInfo, PlannedGame, Ruling,
+    SearchDetails, Step,
 };
 
 use crate::protocol::Turn;
@@ -20,7 +20,7 @@ pub(super) struct ScoreSheet<'a> {
     pub due: Option<Ruling>,
     /// For each seat, the pauses of the worker that its clock has paid for.
     pub credits: Vec<Duration>,
-    pub thoughts: Vec<SearchInfo>,
+    pub thoughts: Vec<MoveInfo>,
     /// The bytes of text in the thoughts' details, counting text that was dropped for lack of room.
     text_bytes: usize,
     pub faults: Vec<Fault>,
@@ -107,7 +107,7 @@ impl<'a> ScoreSheet<'a> {
     }
 
     /// Records the search behind the move just played, and updates the adjudication.
-    pub fn record_move(&mut self, seat: Seat, mut thought: SearchInfo) {
+    pub fn record_move(&mut self, seat: Seat, mut thought: MoveInfo) {
         self.due = self.adjudicator.observe(&self.game, seat, thought.score);
         if let Some(details) = &mut thought.details {
             self.text_bytes += details.text_bytes();

@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use rookery_rules::Seat;
-use rookery_tournament::{Fault, GameSoFar, SearchInfo};
+use rookery_tournament::{Fault, GameSoFar, MoveInfo};
 
 use super::{GameLoop, failure, score_sheet::ScoreSheet};
 use crate::engine::waiter::{Interruption, PlayResult};
@@ -83,7 +83,7 @@ pub(super) fn show_ending(feed: &GameFeed, sheet: &ScoreSheet) {
 
 /// Returns a snapshot without the engines' output, which can be large.
 fn snapshot(sheet: &ScoreSheet, asked_at: Option<Instant>) -> GameSnapshot {
-    let thought = |thought: &SearchInfo| SearchInfo { details: None, ..*thought };
+    let thought = |thought: &MoveInfo| MoveInfo { details: None, ..*thought };
     let fault =
         |fault: &Fault| Fault { exchange: Vec::new(), stderr: String::new(), ..fault.clone() };
     GameSnapshot {
