@@ -1,6 +1,7 @@
 # From the repository's root: docker build --file deploy/Dockerfile --tag rookery .
 
-# Rust 1.95 or later with a C compiler, and a Debian or Ubuntu whose C library is no older.
+# The build image needs Rust 1.95 or later and a C compiler. The runtime image is a Debian or Ubuntu
+# whose C library is no older than the build image's.
 ARG BUILD_IMAGE=rust:1.95-bookworm
 ARG RUNTIME_IMAGE=debian:bookworm-slim
 
@@ -12,7 +13,7 @@ RUN cargo install --locked --path cli --profile "${PROFILE}" --root /built --tar
     && rm -rf /tmp/target
 
 FROM ${RUNTIME_IMAGE}
-# For TLS, for the health checks, and for uploaded bots. Add any other interpreter that they need.
+# For TLS, for the health checks, and for uploaded bots. Add any other interpreter that bots need.
 ARG PACKAGES="ca-certificates curl python3"
 RUN dpkg --status ${PACKAGES} >/dev/null 2>&1 \
     || { apt-get update \

@@ -58,7 +58,7 @@ services:
       - --token-file=/secrets/worker/token
       - --slots=${ROOKERY_SLOTS:-1}
     restart: unless-stopped
-    # On a stop it finishes its games. Any that take longer are played again.
+    # A stopped worker has this long to finish its games. Games that take longer are played again.
     stop_grace_period: ${ROOKERY_DRAIN:-10m}
     depends_on:
       arbiter: { condition: service_healthy }

@@ -13,7 +13,7 @@ PATIENCE_SECONDS = 180
 
 
 def run(*command, cwd=ROOT, env=None):
-    """What a command prints. It must succeed."""
+    """Runs a command, which must succeed, and returns its output."""
     words = [str(word) for word in command]
     done = subprocess.run(
         words,
@@ -30,7 +30,7 @@ def run(*command, cwd=ROOT, env=None):
 
 
 def eventually(what, check):
-    """Polls until `check` gives something."""
+    """Polls until `check` returns a true value."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (found := check()):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"

@@ -24,7 +24,7 @@ openings = {{ random_plies = 4 }}
 adjudication = {{ max_moves = 40 }}
 engines = [{{ registered = "wary" }}, {{ builtin = "greedy" }}]
 """
-# It plays only while it cannot read the worker's token, and slowly enough to be interrupted.
+# This bot plays only while it cannot read the worker's token, and slowly enough to be interrupted.
 WARY = """
 import time
 
@@ -71,7 +71,7 @@ class Cluster:
         return run(*self.program, *words, cwd=DEPLOY, env=self.env)
 
     def start(self):
-        """Follows the quick start, and gives what it prints."""
+        """Follows the quick start, and returns its output."""
         page = (ROOT / "docs/operators.md").read_text()
         [commands] = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
         commands = (
@@ -90,7 +90,7 @@ class Cluster:
         return run(ROOKERY, *words, cwd=self.folder, env=env)
 
     def get(self, port, path):
-        """Nothing, while the server is away."""
+        """Returns the JSON at `path`, or {} while the server is unreachable."""
         try:
             with urllib.request.urlopen(f"http://127.0.0.1:{self.env[port]}/{path}") as answer:
                 return json.load(answer)

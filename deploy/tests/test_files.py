@@ -98,7 +98,7 @@ def test_the_schemas_take_the_projects_own_files_and_refuse_mistakes(tmp_path):
             with pytest.raises(jsonschema.ValidationError):
                 jsonschema.validate(documents[0] | mistake, schema)
 
-    # That of boards is written out, so it is held to the keys that the rules read.
+    # The board schema is not generated, so check it against the keys that the rules read.
     shown = json.loads(run(ROOKERY, "board", "show", "cross-2v2", "--json"))
     keys = json.loads((tmp_path / "schemas/board.json").read_text())["properties"]
     assert set(shown) - set(keys) == {"signature", "width", "height", "seats", "fen"}

@@ -7,7 +7,7 @@ image:
   pullSecrets: []
 
 # A Secret of your own with the keys `admin` and `worker`. Without one, tokens are generated at the
-# first install. Give one if the chart is rendered away from the cluster, as by `helm template`.
+# first install. Give a Secret if the chart is rendered away from the cluster, as by `helm template`.
 tokensSecret: ""
 
 arbiter:
@@ -25,10 +25,10 @@ redis:
   urlSecret: ""
 
 worker:
-  # Games at once in each pod. Request a core for each.
+  # Games at once in each pod. Request a core for each game.
   slots: 2
   args: []
-  # How long a pod may go on to finish its games. Any that take longer are played again.
+  # How long a pod may go on to finish its games. Games that take longer are played again.
   drainSeconds: 600
   # A limit that is not given is the same as its request.
   resources:
@@ -38,9 +38,9 @@ worker:
   # Used only without autoscaling.
   replicas: 2
   autoscaling:
-    # It needs rookery_queue_depth as an external metric. Without that, it stays at `minReplicas`.
+    # Autoscaling needs rookery_queue_depth as an external metric, or the pods stay at `minReplicas`.
     enabled: true
     minReplicas: 1
     maxReplicas: 20
-    # The waiting jobs that call for one pod.
+    # The autoscaler aims for one pod for this many waiting jobs.
     jobsPerWorker: 8

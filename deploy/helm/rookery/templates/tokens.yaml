@@ -5,7 +5,7 @@ kind: Secret
 metadata:
   {{- include "rookery.metadata" (list . "tokens") | nindent 2 }}
   annotations:
-    # Kept, as the arbiter's volume is.
+    # The Secret survives an uninstall, as the arbiter's volume does.
     helm.sh/resource-policy: keep
 data:
   {{- range list "admin" "worker" }}
