@@ -32,6 +32,7 @@ fn signed_in(arena: &Arena, role: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs Debian's engines"]
 fn the_readmes_commands_work() {
     // Cargo has built the binary already, and `scripts/test` is what runs this.
     let folder = Folder::new();
@@ -55,6 +56,7 @@ fn the_readmes_commands_work() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn the_authors_quick_start_gets_a_bot_onto_a_ladder() {
     let arena = Arena::new("15");
     let _worker = arena.worker("w", &[]);

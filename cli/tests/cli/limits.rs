@@ -44,6 +44,7 @@ fn the_boards_of_stored_tournaments_take_little_memory() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_worker_whose_cache_is_unusable_leaves_a_bot_waiting_for_another() {
     let arena = Arena::without_redis("");
     arena.folder.write("bot/bot.py", include_str!("../../../examples/bots/python/bot.py"));

@@ -50,18 +50,13 @@ async fn start<const N: usize>(arena: &Arena, board: &str, sides: &[&str]) -> [L
 
 impl Link {
     /// Sends an action. The error is the documented reason word that starts a refusal.
-    async fn act(&self, arena: &Arena, action: Action) -> Result<(), String> {
+    async fn act(&self, arena: &Arena, action: Action) -> Result<(), tonic::Status> {
         let (id, secret) = (self.id.clone(), self.secret.clone());
         let request = v1::MakeMoveRequest { id, secret, action: Some(action) };
-        PlayServiceClient::new(arena.channel()).make_move(request).await.map(drop).map_err(
-            |status| {
-                assert_eq!(status.code(), Code::InvalidArgument, "{status}");
-                status.message().split(':').next().unwrap().to_owned()
-            },
-        )
+        PlayServiceClient::new(arena.channel()).make_move(request).await.map(drop)
     }
 
-    async fn play(&self, arena: &Arena, text: &str) -> Result<(), String> {
+    async fn play(&self, arena: &Arena, text: &str) -> Result<(), tonic::Status> {
         self.act(arena, Action::Move(text.into())).await
     }
 
@@ -141,12 +136,12 @@ async fn two_people_play_each_other_and_each_refusal_has_its_reason() {
         (&ann, "e2e9", "off-board"),
         (&ann, "<b>", "malformed"),
     ] {
-        assert_eq!(link.play(&arena, text).await, Err(reason.into()));
+        assert_refused(link.play(&arena, text).await, reason);
     }
     for (link, text) in [(&ann, "f2f3"), (&bob, "e7e5"), (&ann, "g2g4"), (&bob, "d8h4")] {
         link.play(&arena, text).await.unwrap();
     }
-    assert_eq!(ann.act(&arena, Action::Resign(true)).await, Err("game-over".into()));
+    assert_refused(ann.act(&arena, Action::Resign(true)).await, "game-over");
     let game = ann.result(&arena);
     assert_eq!((&game["termination"], &game["places"]), (&json!("checkmate"), &json!([2, 1])));
 }
@@ -275,4 +270,12 @@ async fn one_link_opens_only_so_many_streams_and_shuts_nobody_else_out() {
     streams.pop();
     let reopened = async { while watch(Some(&white.secret)).await.is_err() {} };
     tokio::time::timeout(std::time::Duration::from_secs(60), reopened).await.unwrap();
+}
+
+fn assert_refused(answer: Result<(), tonic::Status>, reason: &str) {
+    let status = answer.unwrap_err();
+    assert_eq!(
+        (status.code(), status.message().split(':').next()),
+        (Code::InvalidArgument, Some(reason))
+    );
 }

@@ -81,6 +81,7 @@ async fn a_lab_that_is_opened_again_goes_on_with_its_game() {
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+#[ignore = "needs Python"]
 async fn a_registered_bot_plays_a_person_once_it_is_admitted() {
     let arena = Arena::without_redis("");
     let bot = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/bots/python");

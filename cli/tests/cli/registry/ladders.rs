@@ -17,6 +17,7 @@ fn particular_bot() -> String {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_ladder_sets_threads_and_memory_whatever_a_bots_options_say() {
     let arena = arena();
     let _worker = worker(&arena);
@@ -33,6 +34,7 @@ fn a_ladder_sets_threads_and_memory_whatever_a_bots_options_say() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_version_in_a_ladders_file_is_on_that_ladder_under_any_name() {
     let arena = with_authors();
     let _worker = worker(&arena);

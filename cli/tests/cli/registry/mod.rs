@@ -48,6 +48,7 @@ fn names(list: &Value) -> Vec<&str> {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_bot_is_admitted_entered_and_rated_across_a_restart_and_its_trial_stays_hidden() {
     let mut arena = arena();
     let ladder = arena.submit(LADDER);
@@ -85,6 +86,7 @@ fn a_bot_is_admitted_entered_and_rated_across_a_restart_and_its_trial_stays_hidd
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn a_failed_check_a_forfeit_and_a_board_that_it_cannot_play_each_reject_a_bot() {
     let arena = arena();
     let _worker = worker(&arena);
@@ -144,6 +146,7 @@ const DUEL: &str =
     [[engines]]\nbuiltin = 'random'\n[[engines]]\nregistered = 'mine'\n";
 
 #[test]
+#[ignore = "needs Python"]
 fn a_tournament_file_names_a_registered_bot_and_an_update_keeps_its_version() {
     let arena = arena();
     let _worker = worker(&arena);

@@ -15,6 +15,7 @@ pub(super) fn with_authors() -> Arena {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn another_author_can_play_against_a_bot_but_not_replace_move_tune_or_overhear_it() {
     let arena = with_authors();
     let _worker = worker(&arena);
