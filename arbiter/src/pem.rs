@@ -8,7 +8,6 @@ const MAX_PEM_BYTES: u64 = 4 << 20;
 
 /// Why a PEM file cannot be used. The parser's own errors are left out, since they may quote a key.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum PemError {
     #[error(transparent)]
     Unreadable(#[from] io::Error),

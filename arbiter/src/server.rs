@@ -34,9 +34,11 @@ use crate::model::work::WorkKind;
 use crate::storage::files::Files;
 use crate::storage::folder::{QUEUE_ID, lock_folder, private_database, unusable};
 use crate::storage::queue::{Queue, RedisQueue};
-use crate::storage::store::{Store, StoreError};
+use crate::storage::store::{self, Store};
 use crate::storage::unneeded_files;
 use crate::{ArbiterError, Settings};
+
+type Result<T, E = ArbiterError> = std::result::Result<T, E>;
 
 const PING_INTERVAL: Duration = Duration::from_secs(30);
 /// How long calls in progress may take to end at shutdown.
@@ -67,7 +69,7 @@ enum Mode {
 
 impl Arbiter {
     /// Connects to Redis, takes the data folder, and brings its store up to date.
-    pub async fn open(settings: Settings) -> Result<Self, ArbiterError> {
+    pub async fn open(settings: Settings) -> Result<Self> {
         let tls = settings.tls.clone().map(Certificate::load).transpose()?;
         let mut redis = None;
         if let Some(url) = &settings.redis {
@@ -90,11 +92,7 @@ impl Arbiter {
     }
 
     /// Serves gRPC and HTTP until `stop`, going on with every stored tournament that is running.
-    pub async fn serve(
-        mut self,
-        listener: TcpListener,
-        stop: CancellationToken,
-    ) -> Result<(), ArbiterError> {
+    pub async fn serve(mut self, listener: TcpListener, stop: CancellationToken) -> Result<()> {
         let incoming = TcpIncoming::from(listener).with_nodelay(Some(true));
         match self.tls.take() {
             Some(tls) => self.run(accept_tls(incoming, tls), Mode::Cluster, stop).await,
@@ -110,7 +108,7 @@ impl Arbiter {
         connections: mpsc::Receiver<DuplexStream>,
         browsers: Option<TcpListener>,
         stop: CancellationToken,
-    ) -> Result<(), ArbiterError> {
+    ) -> Result<()> {
         self.run(ReceiverStream::new(connections).map(Ok), Mode::InProcess(browsers), stop).await
     }
 
@@ -121,7 +119,7 @@ impl Arbiter {
         >,
         mode: Mode,
         stop: CancellationToken,
-    ) -> Result<(), ArbiterError> {
+    ) -> Result<()> {
         // Dropping the set stops the tasks. Each may stop anywhere, since all that matters is in the store.
         let mut tasks = JoinSet::new();
         let service = self.start(&mode, &mut tasks, stop.clone()).await?;
@@ -154,7 +152,7 @@ impl Arbiter {
         mode: &Mode,
         tasks: &mut JoinSet<()>,
         stopping: CancellationToken,
-    ) -> Result<Service, ArbiterError> {
+    ) -> Result<Service> {
         let Self { settings, store, files, tokens, queue, .. } = self;
         let Settings { lease, quotas, .. } = *settings;
         let metrics = Arc::new(Metrics::new().map_err(failed)?);
@@ -177,7 +175,7 @@ impl Arbiter {
             refits: refits.clone(),
             requester: None,
         };
-        let workers = Workers::new(store.clone(), dispatcher.clone(), refits.clone());
+        let workers = Arc::new(Workers::new(store.clone(), dispatcher.clone(), refits.clone()));
         let registry = Registry::new(tournaments.clone(), files.clone(), quotas);
         let overall = RatingsCache::new(store.clone());
         let plays = Plays::new(tournaments.clone(), registry.clone(), overall.clone(), quotas);
@@ -185,17 +183,15 @@ impl Arbiter {
         let (intake, deliveries) = mpsc::channel(2 * MAX_GROUP);
 
         tasks.spawn(dispatching);
-        tasks.spawn(
-            Intake {
-                tournaments: tournaments.clone(),
-                metrics: metrics.clone(),
-                stored: stored.clone(),
-            }
-            .run(deliveries),
-        );
-        tasks.spawn(
-            Fitter { store: store.clone(), refits, dispatcher, finished: finished.clone() }.run(),
-        );
+        let reports = Intake {
+            tournaments: tournaments.clone(),
+            metrics: metrics.clone(),
+            stored: stored.clone(),
+        };
+        tasks.spawn(reports.run(deliveries));
+        let fitter =
+            Fitter { store: store.clone(), refits, dispatcher, finished: finished.clone() };
+        tasks.spawn(fitter.run());
         tasks.spawn(workers.clone().run());
         tasks.spawn(registry.clone().run());
         tasks.spawn(plays.clone().run());
@@ -232,7 +228,7 @@ impl Arbiter {
         &self,
         mode: &Mode,
         refits: &RefitRequests,
-    ) -> Result<Vec<TournamentId>, StoreError> {
+    ) -> store::Result<Vec<TournamentId>> {
         let mut resumed = self.store.read(|tx| tx.unfinished()).await?;
         if let Mode::InProcess(browsers) = mode {
             resumed.retain(|it| browsers.is_some() && it.kind == WorkKind::GameWithPeople);

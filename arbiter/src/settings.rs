@@ -25,7 +25,6 @@ pub struct Settings {
     pub builtins: Vec<Builtin>,
     /// Books that this process has indexed already, to use instead of uploaded ones.
     pub books: Option<BookLibrary>,
-    /// What each author may use.
     pub quotas: Quotas,
     /// Whether reading needs a token too.
     pub private: bool,
@@ -33,14 +32,12 @@ pub struct Settings {
     pub rate_limit: u32,
     /// The proxies whose `X-Forwarded-For` names the caller.
     pub trusted_proxies: Vec<IpNet>,
-    /// The dashboard to serve to browsers.
     pub dashboard: Option<Dashboard>,
     /// If set, the arbiter serves only TLS, with these files.
     pub tls: Option<TlsFiles>,
 }
 
 impl Settings {
-    /// The default `rate_limit`.
     pub const RATE_LIMIT: u32 = 200;
 
     /// Returns the default settings, with the in-process queue and leases of 15 seconds.
@@ -52,7 +49,7 @@ impl Settings {
             lease: Duration::from_secs(15),
             builtins: Vec::new(),
             books: None,
-            quotas: Quotas::default(),
+            quotas: Quotas::DEFAULT,
             private: false,
             rate_limit: Self::RATE_LIMIT,
             trusted_proxies: Vec::new(),

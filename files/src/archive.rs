@@ -19,7 +19,6 @@ const MAX_LINK_BYTES: u64 = 4_096;
 const KIND_BITS: u32 = 0o170_000;
 const ORDINARY_KINDS: [u32; 4] = [0, 0o100_000, 0o040_000, 0o120_000];
 
-/// Why an archive cannot be unpacked.
 #[derive(Debug, thiserror::Error)]
 pub enum ArchiveError {
     #[error("cannot unpack it: {:.120}; pack it again as tar, tar.gz or zip", .0.to_string().escape_debug().to_string())]
@@ -129,10 +128,8 @@ impl Unpacker {
         let file = create_new(&self.root.join(path), mode & 0o111 != 0);
         let written =
             io::copy(&mut content.take(self.bytes_left + 1), &mut file.map_err(at(path))?);
-        self.bytes_left = self
-            .bytes_left
-            .checked_sub(written.map_err(at(path))?)
-            .ok_or(BundlerError::TooLarge)?;
+        let left = self.bytes_left.checked_sub(written.map_err(at(path))?);
+        self.bytes_left = left.ok_or(BundlerError::TooLarge)?;
         Ok(())
     }
 

@@ -26,13 +26,11 @@ pub struct LoadedTournament {
     pub launches: HashMap<String, Launch>,
     /// The local path of each file that the tournament names by hash.
     pub sources: HashMap<ContentHash, PathBuf>,
-    /// The board files that the tournament names.
     pub board_files: Vec<PathBuf>,
     /// The opening books, already indexed.
     pub books: BookLibrary,
     /// The folders of Syzygy tables, separated by colons.
     pub syzygy: Option<String>,
-    /// Settings that are allowed but probably unintended.
     pub warnings: Vec<LoadWarning>,
     /// Whether the file has no `seed`, so that one was drawn.
     pub seed_is_drawn: bool,
@@ -40,7 +38,6 @@ pub struct LoadedTournament {
 
 /// A setting of a tournament that is allowed but probably unintended.
 #[derive(Clone, Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum LoadWarning {
     #[error(transparent)]
     Book(BookWarning),
@@ -113,21 +110,14 @@ impl TournamentBuilder {
         name: &str,
         request: &ProgramRequest,
     ) -> Result<(Bundle, Launch), EngineProgramError> {
-        request
-            .find(&mut self.hashed)
-            .map_err(|cause| EngineProgramError { engine: name.into(), cause })
+        let found = request.find(&mut self.hashed);
+        found.map_err(|cause| EngineProgramError { engine: name.into(), cause })
     }
 
     /// Detects a build's platform if none is given, and keeps `launch` if this is the first build
     /// that runs here. An engine's `only` program is always kept, since the kernel may emulate its
     /// platform.
-    pub(crate) fn register_build(
-        &mut self,
-        name: &str,
-        build: &mut Build,
-        launch: Launch,
-        only: bool,
-    ) {
+    pub(crate) fn add_build(&mut self, name: &str, build: &mut Build, launch: Launch, only: bool) {
         if build.target.platform.is_empty() {
             build.target.platform = platform_of(&build.bundle, &launch);
         }

@@ -16,7 +16,6 @@ pub(crate) const MAX_ENTRIES: usize = 4 * MAX_BUNDLE_FILES;
 /// The files that have been hashed, by path, so that one which engines share is read only once.
 pub(crate) type HashedFiles = HashMap<PathBuf, SourceFile>;
 
-/// Why a file cannot be one of an engine's.
 #[derive(Debug, thiserror::Error)]
 pub enum BundlerError {
     #[error("cannot read {0}: {1}")]
@@ -56,7 +55,6 @@ impl Bundler {
         Self { dir, is_bot: false, mentions: BTreeMap::new(), entries: 0, bytes: 0 }
     }
 
-    /// Returns a bundler for the bot in `folder`.
     pub fn for_bot(folder: &Path) -> io::Result<Self> {
         Ok(Self { is_bot: true, ..Self::new(folder.canonicalize()?) })
     }
@@ -122,9 +120,8 @@ impl Bundler {
         let clash = outside.iter().any(|path| paths().any(|inside| inside.starts_with(top(path))));
         let prefix = Path::new(if clash { ".outside" } else { "" });
         let bundled = |(path, mentions): (&PathBuf, &Vec<String>)| {
-            let place = path
-                .strip_prefix(dir)
-                .map_or_else(|_| prefix.join(from_root(path)), Path::to_owned);
+            let outside = |_| prefix.join(from_root(path));
+            let place = path.strip_prefix(dir).map_or_else(outside, Path::to_owned);
             let source = hashed.get(path).cloned().map_or_else(|| SourceFile::read(path), Ok);
             let source = source.map_err(|cause| self.unreadable(path, cause))?;
             hashed.insert(path.clone(), source.clone());

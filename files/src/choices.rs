@@ -27,7 +27,6 @@ pub const FORMATS: [(&str, FormatName); 7] = [
 pub const MODELS: [(&str, SprtModel); 2] =
     [("normalized", SprtModel::Normalized), ("logistic", SprtModel::Logistic)];
 
-/// The values of the key `format`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum FormatName {
     RoundRobin,

@@ -16,9 +16,7 @@ pub type LoadError = Located<LoadCause>;
 
 pub(crate) type Result<T, E = LoadError> = std::result::Result<T, E>;
 
-/// Why a file cannot be used.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum LoadCause {
     // Any file.
     #[error("cannot read it: {0}; check the path")]

@@ -13,17 +13,14 @@ const CODE_EXTENSIONS: [&str; 12] =
 pub(crate) const NETWORK_EXTENSIONS: [&str; 9] =
     ["bin", "net", "nn", "nnue", "npz", "onnx", "pt", "safetensors", "weights"];
 
-/// Returns whether a file's name says that it is a script or a module.
 pub(crate) fn is_named_as_script(path: &Path) -> bool {
     path.extension().is_some_and(|own| CODE_EXTENSIONS.iter().any(|code| own == *code))
 }
 
-/// Returns whether a file's name says that it is a neural network.
 pub fn is_named_as_network(path: &Path) -> bool {
     path.extension().is_some_and(|own| NETWORK_EXTENSIONS.iter().any(|network| own == *network))
 }
 
-/// Returns whether a file's name says that it is a script, a shared library or a network.
 pub(crate) fn is_named_as_code_or_network(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     is_named_as_script(path)

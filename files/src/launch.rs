@@ -13,11 +13,9 @@ use crate::SourceFile;
 pub struct Launch {
     /// An absolute path, or a bare name to look up in `PATH`.
     pub program: PathBuf,
-    /// The program's arguments.
     pub arguments: Vec<String>,
     /// The folder that the program starts in.
     pub dir: PathBuf,
-    /// The sandbox that the program runs in, if any.
     pub confinement: Option<Confinement>,
     /// The engine's files, if they are in the user's own folders and so may change.
     pub sources: Vec<SourceFile>,

@@ -10,7 +10,6 @@ pub struct Located<C> {
     pub file: Option<PathBuf>,
     /// The line, from 1, or `None` if the cause is about the whole file.
     pub line: Option<usize>,
-    /// What is wrong.
     pub cause: Box<C>,
 }
 

@@ -14,7 +14,7 @@ const MAX_PROGRAM_BYTES: u64 = 16 << 20;
 const MAX_PATH_BYTES: usize = 200;
 
 /// Returns the modules that these files import, and those that the modules import in turn.
-pub(super) fn modules<'a>(files: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<PathBuf> {
+pub fn modules<'a>(files: impl Iterator<Item = &'a PathBuf>) -> BTreeSet<PathBuf> {
     let mut unread: Vec<_> = files.filter(|path| is_named_as_script(path)).cloned().collect();
     let mut modules = BTreeSet::new();
     while let Some(script) = unread.pop() {
@@ -55,10 +55,7 @@ fn module_paths(name: &str, extension: &str) -> Vec<String> {
 }
 
 /// Returns the networks whose paths from `dir` appear in the text of these scripts and programs.
-pub(super) fn networks<'a>(
-    files: impl Iterator<Item = &'a PathBuf>,
-    dir: &Path,
-) -> BTreeSet<PathBuf> {
+pub fn networks<'a>(files: impl Iterator<Item = &'a PathBuf>, dir: &Path) -> BTreeSet<PathBuf> {
     let is_small = |path: &Path| path.metadata().is_ok_and(|file| file.len() <= MAX_PROGRAM_BYTES);
     let code =
         files.filter(|path| (is_named_as_script(path) || is_executable(path)) && is_small(path));

@@ -6,9 +6,7 @@ use rookery_tournament::{
 
 use crate::book::{BookError, BookLibrary, BookWarning, OpenBook};
 
-/// Why a board has no openings.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum OpeningError {
     #[error(transparent)]
     Random(#[from] NoRandomOpening),

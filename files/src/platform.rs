@@ -66,9 +66,7 @@ mod tests {
 
     #[test]
     fn features_are_read_as_the_kernel_and_compilers_spell_them() {
-        assert_eq!(
-            ["SSE4_1", "avx512_vnni", "asimd", "avx3"].map(feature),
-            [Some("sse4.1"), Some("avx512vnni"), Some("neon"), None]
-        );
+        let features = ["SSE4_1", "avx512_vnni", "asimd", "avx3"].map(feature);
+        assert_eq!(features, [Some("sse4.1"), Some("avx512vnni"), Some("neon"), None]);
     }
 }

@@ -22,7 +22,6 @@ pub(crate) struct ProgramRequest<'a> {
 
 /// Why an engine's program, or one of its files, cannot be used.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum ProgramError {
     #[error("`dir` is {0}, which is not a folder")]
     DirIsNoFolder(PathBuf),
@@ -57,13 +56,10 @@ pub enum ProgramError {
     File(#[from] BundlerError),
 }
 
-/// A [`ProgramError`], with the engine that it is about.
 #[derive(Debug, thiserror::Error)]
 #[error("engine {engine:?}: {cause}")]
 pub struct EngineProgramError {
-    /// The engine's name.
     pub engine: String,
-    /// What is wrong.
     pub cause: ProgramError,
 }
 

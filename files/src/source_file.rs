@@ -14,20 +14,16 @@ use crate::file_names::is_named_as_script;
 pub struct SourceFile {
     /// An absolute path.
     pub path: PathBuf,
-    /// The hash of the file's content.
     pub hash: ContentHash,
-    /// Whether the file is a program, a script or data.
     pub kind: FileKind,
     pub(crate) size: u64,
     stamp: ChangeStamp,
 }
 
-/// What a file of an engine holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     /// A compiled program or library. A running process keeps the one that it started with.
     Binary,
-    /// A script or a module.
     Script,
     /// Anything else. An engine may write only to this kind of file.
     Data,

@@ -9,9 +9,8 @@ use serde_json::{Map, Value};
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue, Deserializer};
 
-use crate::error::{LoadCause, LoadError};
+use crate::error::{LoadCause, LoadError, Result};
 
-/// A file that has been read whole.
 pub(crate) struct TomlFile {
     pub path: PathBuf,
     pub content: String,
@@ -19,7 +18,7 @@ pub(crate) struct TomlFile {
 
 impl TomlFile {
     /// Reads a file of at most `max_bytes`, and fails with `too_large` if it has more.
-    pub fn read(path: &Path, max_bytes: u64, too_large: LoadCause) -> Result<Self, LoadError> {
+    pub fn read(path: &Path, max_bytes: u64, too_large: LoadCause) -> Result<Self> {
         let content = rookery_text::read(path, max_bytes).map_err(|cause| {
             let cause = match TextError::within(&cause) {
                 Some(TextError::TooLarge(_)) => too_large,
@@ -37,7 +36,7 @@ impl TomlFile {
         &self,
         top_keys: &[&str],
         prepare: fn(&mut DeTable),
-    ) -> Result<T, LoadError> {
+    ) -> Result<T> {
         let mut table = DeTable::parse(&self.content).map_err(|cause| self.toml_error(cause))?;
         let settings = SchemaSettings::draft07().with(|it| it.inline_subschemas = true);
         let schema = settings.into_generator().into_root_schema_for::<T>();
@@ -58,7 +57,7 @@ impl TomlFile {
         key: &'static str,
         value: &Option<Spanned<String>>,
         choices: &[(&str, T)],
-    ) -> Result<Option<T>, LoadError> {
+    ) -> Result<Option<T>> {
         let Some(value) = value else { return Ok(None) };
         let typed = value.get_ref().trim();
         let chosen = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed));

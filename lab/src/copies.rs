@@ -18,7 +18,6 @@ const MAX_ROUNDS: usize = 8;
 
 /// Why engines cannot be tried in a copy of their files.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum CopyError {
     #[error("cannot try the engines in a temporary folder: {0}")]
     Folder(#[from] io::Error),

@@ -14,11 +14,9 @@ pub struct PreflightReport {
     pub errors: Vec<EngineProblem>,
     /// Programs that cannot be executed on this machine, though they may be on another.
     pub foreign: Vec<EngineProblem>,
-    /// Options that are unknown or have bad values.
     pub option_problems: Vec<OptionProblem>,
     /// Options that a configuration would set to something else.
     pub overridden_options: Vec<OptionProblem>,
-    /// Settings that are allowed but probably unintended.
     pub warnings: Vec<EngineWarning>,
     /// Each engine's name, with the files that the engine used.
     pub(crate) files: Vec<(String, FileUse)>,
@@ -26,7 +24,6 @@ pub struct PreflightReport {
 
 /// Why an engine cannot play, here or on a worker.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum EngineProblem {
     #[error(transparent)]
     Start(StartError),
@@ -54,7 +51,6 @@ pub enum EngineProblem {
 
 /// A setting of an engine that is allowed but probably unintended.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum EngineWarning {
     #[error("engine {0:?} has no option for its `threads`, so they only reserve cores")]
     NoThreadsOption(String),

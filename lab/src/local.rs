@@ -20,10 +20,8 @@ pub struct Lab {
     stop: CancellationToken,
 }
 
-/// Why a [`Lab`] cannot go on.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum LabError {
     #[error(transparent)]
     Arbiter(#[from] ArbiterError),

@@ -44,9 +44,8 @@ pub fn preflight(tournament: &Tournament, programs: &Programs) -> PreflightRepor
         for (engine, result) in batch.iter().zip(results) {
             match result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
                 Ok(probe) => {
-                    findings
-                        .errors
-                        .extend(probe.mismatches.into_iter().map(EngineProblem::Mismatch));
+                    let mismatches = probe.mismatches.into_iter();
+                    findings.errors.extend(mismatches.map(EngineProblem::Mismatch));
                     if probe.lacks_threads_option {
                         findings.warnings.push(EngineWarning::NoThreadsOption(engine.name.clone()));
                     }

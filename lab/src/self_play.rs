@@ -21,7 +21,6 @@ pub(crate) struct SelfPlay<'a> {
     /// The two entries' nodes for each move, the greater first.
     pub nodes: [u64; 2],
     pub random_moves_per_seat: u32,
-    /// The text of the option `Values`.
     pub values: &'a str,
 }
 

@@ -9,7 +9,6 @@ use crate::preflight::played_by;
 
 /// Why the values that an engine's option names cannot be used.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum InlineError {
     #[error("engine {engine:?}: {}: {cause}", Values::OPTION)]
     Unreadable { engine: String, cause: ValuesError },

@@ -3,13 +3,15 @@
 //! A checked type becomes a message by `From`. A message comes from outside, so one that can be
 //! wrong comes back by `TryFrom`, or through [`ConfigurationCache`] if it is a job or a stored game.
 
+#![allow(missing_docs, reason = "an item is documented only if its name leaves something unsaid")]
+
 mod convert;
 mod states;
 
 pub use convert::{BadMessage, ConfigurationCache};
 
 /// The messages and services of the package `rookery.v1`, documented in its `.proto` files.
-#[allow(missing_docs, clippy::large_enum_variant, reason = "generated")]
+#[allow(clippy::large_enum_variant, reason = "generated")]
 pub mod v1 {
     tonic::include_proto!("rookery.v1");
 }

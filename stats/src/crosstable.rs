@@ -7,11 +7,8 @@ use crate::results::{JobTally, TeamLayout, points};
 /// One engine's wins, draws and losses against another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Encounters {
-    /// The games in which the engine placed above its opponent.
     pub wins: u64,
-    /// The games in which both had the same place.
     pub draws: u64,
-    /// The games in which the engine placed below its opponent.
     pub losses: u64,
 }
 

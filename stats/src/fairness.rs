@@ -39,11 +39,8 @@ pub struct Fairness {
 /// A difference of scores, with its 95% interval.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Skew {
-    /// The measured difference.
     pub value: f64,
-    /// The interval's lower end.
     pub low: f64,
-    /// The interval's upper end.
     pub high: f64,
 }
 
@@ -145,7 +142,7 @@ impl SeatSums {
                 self.decisive += weight;
             }
             for (team, total) in job.iter_mut().enumerate().take(teams) {
-                let expected = layout.mean_over_enemies(team, |other| {
+                let expected = layout.mean_over_others(team, |other| {
                     let lead = strength(game.engines[team]) - strength(game.engines[other]);
                     self.compare(lead, points(game.places[team], game.places[other]), weight)
                 });

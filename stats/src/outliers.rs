@@ -11,11 +11,14 @@ const MIN_FAULTS: u64 = 5;
 /// The chance that one call flags any worker when all are honest.
 const FALSE_ALARM: f64 = 0.001;
 
+/// One engine's sums in one tournament, by worker.
+type ByWorker = BTreeMap<usize, WorkerSums>;
+
 /// Each engine's results, split by the worker that played the games.
 #[derive(Debug, Default)]
 pub struct WorkerResults {
-    /// By tournament and engine, and then by worker.
-    cells: BTreeMap<(usize, usize), BTreeMap<usize, WorkerSums>>,
+    /// By tournament and engine.
+    cells: BTreeMap<(usize, usize), ByWorker>,
 }
 
 /// A worker on which an engine's results differ significantly from those on other workers.
@@ -28,7 +31,6 @@ pub struct Outlier {
     pub tournament: usize,
     /// The engine whose results differ most.
     pub engine: usize,
-    /// The figure that differs.
     pub measure: OutlierMeasure,
     /// The number of the engine's games on this worker.
     pub games: u64,
@@ -42,7 +44,6 @@ pub struct Outlier {
     pub rival: Option<usize>,
 }
 
-/// A figure on which workers are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OutlierMeasure {
     /// An engine's score in a game, minus the score that the ratings predict.
@@ -75,7 +76,7 @@ impl WorkerResults {
             |team: usize| elos.get(game.engines[team]).map_or(0.0, |elo| elo / ELO_PER_LOGIT);
         let residual = |team| {
             let chance = |other| 1.0 / (1.0 + libm::exp(strength(other) - strength(team)));
-            layout.score(&game.places, team) - layout.mean_over_enemies(team, chance)
+            layout.score(&game.places, team) - layout.mean_over_others(team, chance)
         };
         for &engine in BTreeSet::from_iter(&game.engines) {
             let teams =
@@ -100,11 +101,10 @@ impl WorkerResults {
             let cell = &self.cells[&(worst.tournament, worst.engine)];
             let rival =
                 only_rival(cell, worst.worker).filter(|_| worst.measure == OutlierMeasure::Score);
+            let subject = (worst.tournament, worst.engine);
             let mirrored = comparisons(cell)
                 .find(|(worker, ..)| Some(*worker) == rival)
-                .and_then(|sides| {
-                    compare((worst.tournament, worst.engine), sides, OutlierMeasure::Score)
-                })
+                .and_then(|sides| compare(subject, sides, OutlierMeasure::Score))
                 .map(|other| Outlier { rival: Some(worst.worker), ..other });
             for outlier in [Outlier { rival, ..worst }].into_iter().chain(mirrored) {
                 for cell in self.cells.values_mut() {
@@ -128,9 +128,7 @@ impl WorkerResults {
 }
 
 /// Returns each worker with its own sums and the other workers', where both have enough games.
-fn comparisons(
-    cell: &BTreeMap<usize, WorkerSums>,
-) -> impl Iterator<Item = (usize, WorkerSums, WorkerSums)> {
+fn comparisons(cell: &ByWorker) -> impl Iterator<Item = (usize, WorkerSums, WorkerSums)> {
     let all = cell.values().fold(WorkerSums::default(), |all, &sums| all.plus(sums));
     cell.iter()
         .map(move |(&worker, &own)| (worker, own, all.minus(own)))
@@ -138,7 +136,7 @@ fn comparisons(
 }
 
 /// Returns the one other worker with enough games, if all the rest together have too few.
-fn only_rival(cell: &BTreeMap<usize, WorkerSums>, worker: usize) -> Option<usize> {
+fn only_rival(cell: &ByWorker, worker: usize) -> Option<usize> {
     let others = || cell.iter().filter(|(other, _)| **other != worker);
     let (&rival, most) = others().max_by_key(|(_, sums)| sums.games)?;
     let rest = others().map(|(_, sums)| sums.games).sum::<u64>() - most.games;

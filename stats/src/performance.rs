@@ -12,9 +12,7 @@ const PRIOR_INFORMATION: f64 = 0.5;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Performance {
-    /// The number of games.
     pub games: u64,
-    /// The points scored.
     pub score: f64,
     /// The engine's overall rating, moved by one step of Newton's method on these games alone.
     pub elo: f64,
@@ -32,7 +30,7 @@ pub fn performances(
         let weight = tally.count as f64;
         for (layout, game) in tally.valid_games(layouts) {
             for (team, &engine) in game.engines.iter().enumerate() {
-                let expected = layout.mean_over_enemies(team, |other| {
+                let expected = layout.mean_over_others(team, |other| {
                     1.0 / (1.0 + ((elo(game.engines[other]) - elo(engine)) / ELO_PER_LOGIT).exp())
                 });
                 let sum = sums.entry((engine, tally.layout)).or_default();

@@ -12,7 +12,6 @@ const AMPLE_CHOICE: f64 = 20.0;
 pub struct GameAverages {
     /// The share of games that ended on the board, and not by repetition or a move limit.
     pub on_board: f64,
-    /// The mean number of moves that a seat made in a game.
     pub moves_per_seat: f64,
     /// The mean number of legal moves in a position.
     pub branching: f64,

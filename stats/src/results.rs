@@ -7,14 +7,12 @@ pub struct TeamLayout {
     pub team_sizes: Vec<usize>,
 }
 
-/// How one game ended.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GameResult {
     /// The engine that played each team. One engine may play several.
     pub engines: Vec<usize>,
     /// Each team's place: lower is better, and teams may share one.
     pub places: Vec<u8>,
-    /// Whether any seat forfeited.
     pub forfeited: bool,
 }
 
@@ -38,15 +36,11 @@ pub struct JobTally {
 impl TeamLayout {
     /// Returns the score of each seat of `team`: the mean of its points against each enemy seat.
     pub(crate) fn score(&self, places: &[u8], team: usize) -> f64 {
-        self.mean_over_enemies(team, |other| points(places[team], places[other]))
+        self.mean_over_others(team, |other| points(places[team], places[other]))
     }
 
     /// Returns the mean of `value` over the other teams, weighted by their numbers of seats.
-    pub(crate) fn mean_over_enemies(
-        &self,
-        team: usize,
-        mut value: impl FnMut(usize) -> f64,
-    ) -> f64 {
+    pub(crate) fn mean_over_others(&self, team: usize, mut value: impl FnMut(usize) -> f64) -> f64 {
         let (mut total, mut enemies) = (0.0, 0.0);
         for (other, &size) in self.team_sizes.iter().enumerate() {
             if other != team {
@@ -59,10 +53,8 @@ impl TeamLayout {
 
     pub(crate) fn fits(&self, game: &GameResult) -> bool {
         let teams = self.team_sizes.len();
-        teams >= 2
-            && !self.team_sizes.contains(&0)
-            && game.engines.len() == teams
-            && game.places.len() == teams
+        let has_every_team = game.engines.len() == teams && game.places.len() == teams;
+        teams >= 2 && !self.team_sizes.contains(&0) && has_every_team
     }
 }
 

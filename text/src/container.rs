@@ -18,7 +18,6 @@ enum Source {
     Zip(ZipArchive<BufReader<File>>),
 }
 
-/// One file within a [`Container`].
 #[derive(Clone, Debug)]
 pub struct Member {
     /// The member's path, if the container is a zip archive.

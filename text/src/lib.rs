@@ -3,6 +3,8 @@
 //! [`read`] loads a small file whole. A book or a PGN file may be large and compressed: a
 //! [`Container`] unpacks it, and a [`TextReader`] decodes it as a stream.
 
+#![allow(missing_docs, reason = "an item is documented only if its name leaves something unsaid")]
+
 mod container;
 mod reader;
 
@@ -18,13 +20,11 @@ use unicode_normalization::UnicodeNormalization;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum TextError {
-    /// The file is larger than the caller's limit, which this holds in bytes.
     #[error("the file is larger than {0} bytes")]
     TooLarge(u64),
     /// The file's first bytes show that it is binary.
     #[error("this is not text; save the file as UTF-8")]
     Binary,
-    /// A line is longer than 16 MiB.
     #[error("a line may take at most 16 MiB; break it into shorter lines")]
     LongLine,
 }

@@ -12,7 +12,6 @@ use crate::{MAX_PLIES, Rule, Ruling, Score};
 pub struct Adjudication {
     /// A loss by the engines' scores. It applies only to configurations of two teams.
     pub resign: Option<Resign>,
-    /// A draw by the engines' scores.
     pub draw: Option<Draw>,
     /// A draw once each seat has made this many moves after the opening.
     pub max_moves: Option<u32>,
@@ -43,16 +42,13 @@ pub struct Draw {
     pub after: u32,
 }
 
-/// How Syzygy tables are used.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Syzygy {
     /// The most pieces, kings included, for which the tables are probed.
     pub pieces: u32,
     /// Whether a win counts even if the fifty-move rule would come first.
     pub ignore_fifty: bool,
-    /// Whether won positions are adjudicated.
     pub wins: bool,
-    /// Whether drawn positions are adjudicated.
     pub draws: bool,
 }
 
@@ -199,10 +195,8 @@ mod tests {
     }
 
     fn resign(two_sided: bool) -> Adjudication {
-        Adjudication {
-            resign: Some(Resign { score: 500, moves: 2, two_sided }),
-            ..Default::default()
-        }
+        let resign = Some(Resign { score: 500, moves: 2, two_sided });
+        Adjudication { resign, ..Default::default() }
     }
 
     fn draw(after: u32) -> Adjudication {
@@ -213,19 +207,15 @@ mod tests {
     fn an_engine_resigns_on_its_own_scores_in_a_row() {
         assert_eq!(ruling(&resign(false), "0 -500 0 M-3"), Some((4, Rule::Resign, Some(1))));
         assert_eq!(ruling(&resign(false), "0 -500 0 M0"), Some((4, Rule::Resign, Some(1))));
-        assert_eq!(
-            ruling(&resign(false), "-500 0 -499 0 -500 0 -900"),
-            Some((7, Rule::Resign, Some(2)))
-        );
+        let restarted = ruling(&resign(false), "-500 0 -499 0 -500 0 -900");
+        assert_eq!(restarted, Some((7, Rule::Resign, Some(2))));
         assert_eq!(ruling(&resign(false), "900 -500 900 ? 900 -500"), None);
     }
 
     #[test]
     fn a_two_sided_resignation_needs_the_opponents_scores_too() {
-        assert_eq!(
-            ruling(&resign(true), "0 -500 0 -500 500 -500 M2 -500"),
-            Some((8, Rule::Resign, Some(1)))
-        );
+        let agreed = ruling(&resign(true), "0 -500 0 -500 500 -500 M2 -500");
+        assert_eq!(agreed, Some((8, Rule::Resign, Some(1))));
         assert_eq!(ruling(&resign(true), "900 900 900 900 900 900"), None);
         assert_eq!(ruling(&resign(true), "-900 -900 -900 -900 -900 -900"), None);
         assert_eq!(ruling(&resign(true), "-900 900 900 -900 -900 900 900 -900"), None);
@@ -242,13 +232,9 @@ mod tests {
     #[test]
     fn the_move_limit_counts_each_seats_moves_and_yields_to_a_resignation() {
         let limit = |rules| Adjudication { max_moves: Some(2), ..rules };
-        assert_eq!(
-            ruling(&limit(Adjudication::default()), "? ? ? ? ?"),
-            Some((4, Rule::MaxMoves, None))
-        );
-        assert_eq!(
-            ruling(&limit(resign(false)), "0 -500 0 -500"),
-            Some((4, Rule::Resign, Some(1)))
-        );
+        let drawn = ruling(&limit(Adjudication::default()), "? ? ? ? ?");
+        assert_eq!(drawn, Some((4, Rule::MaxMoves, None)));
+        let resigned = ruling(&limit(resign(false)), "0 -500 0 -500");
+        assert_eq!(resigned, Some((4, Rule::Resign, Some(1))));
     }
 }

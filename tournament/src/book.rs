@@ -4,9 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ContentHash;
 
-/// A book, and how openings are taken from it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct Book {
     /// The hash of the file as the user gave it, compressed or not.
     pub hash: ContentHash,
@@ -40,7 +38,6 @@ pub enum BookOrder {
     Random,
 }
 
-/// An engine's own book.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EngineBook {
     /// The hash of the book, which is one of the engine's files.

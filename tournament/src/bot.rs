@@ -8,9 +8,7 @@ const MAX_PATH_BYTES: usize = 255;
 /// The most configurations that a bot may list, since each is played at its admission.
 pub const MAX_BOT_CONFIGURATIONS: usize = 8;
 
-/// Why an engine cannot be registered as a bot.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum InvalidBot {
     #[error("a bot is a program with its files")]
     NotABundle,
@@ -44,10 +42,8 @@ impl Engine {
         self.check_settings()?;
         let paths: HashSet<_> = bundle.files.iter().map(|file| Path::new(&file.path)).collect();
         for path in bundle.files.iter().map(|file| &file.path) {
-            if path.len() > MAX_PATH_BYTES
-                || path.contains(char::is_control)
-                || path.ends_with(['/', '.'])
-            {
+            let is_one_line = path.len() <= MAX_PATH_BYTES && !path.contains(char::is_control);
+            if !is_one_line || path.ends_with(['/', '.']) {
                 return Err(InvalidBot::BadPath(path.chars().take(80).collect()));
             }
             if Path::new(path).ancestors().skip(1).any(|folder| paths.contains(folder)) {

@@ -9,7 +9,6 @@ use crate::ContentHash;
 
 /// The most that one engine's files may weigh on a cluster.
 pub const MAX_BUNDLE_BYTES: u64 = 512 << 20;
-/// The most files in one bundle.
 pub const MAX_BUNDLE_FILES: usize = 4_096;
 
 /// A command with the files that it needs, so that it runs on any worker.
@@ -22,9 +21,7 @@ pub struct Bundle {
     pub files: Vec<BundledFile>,
 }
 
-/// One file in an engine's folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct BundledFile {
     /// The file's path relative to the engine's folder.
     pub path: String,
@@ -39,7 +36,6 @@ pub struct BundledFile {
 
 /// Why a [`Bundle`] cannot be run, or cannot be laid out within one folder.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum InvalidBundle {
     #[error("its command is empty; name the program to run")]
     EmptyCommand,
@@ -118,7 +114,6 @@ pub struct Target {
 
 /// An engine's program, compiled for one target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct Build {
     pub target: Target,
     pub bundle: Bundle,

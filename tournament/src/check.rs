@@ -6,7 +6,6 @@ use crate::Protocol;
 /// newlines and tabs in standard error.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CheckReport {
-    /// The protocol that was checked.
     pub protocol: Protocol,
     /// The name that the engine reported.
     pub name: Option<String>,
@@ -23,12 +22,10 @@ impl CheckReport {
     }
 }
 
-/// One test in an engine check.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CheckStep {
     /// A short title, the same in every run.
     pub name: String,
-    /// Whether the engine passed this step.
     pub verdict: CheckVerdict,
     /// What the engine did.
     pub finding: String,
@@ -52,7 +49,6 @@ pub enum CheckVerdict {
 }
 
 impl CheckVerdict {
-    /// Returns `pass`, `warn` or `fail`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Pass => "pass",

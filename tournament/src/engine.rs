@@ -17,7 +17,6 @@ pub struct Engine {
     pub target: Target,
     /// Programs to run instead of `program` on some machines. The first that fits is used.
     pub builds: Vec<Build>,
-    /// The engine's options, protocol and limits.
     #[serde(flatten)]
     pub settings: EngineSettings,
     /// The account that owns the engine, if it is registered or an author submitted it. Only an
@@ -29,7 +28,6 @@ pub struct Engine {
     pub version: Option<EngineRef>,
 }
 
-/// What an engine runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Program {
@@ -53,13 +51,11 @@ pub struct Builtin {
 }
 
 impl Engine {
-    /// Returns an engine with the default settings.
     pub fn new(name: String, program: Program) -> Self {
         let (target, builds, settings) = Default::default();
         Self { name, program, target, builds, settings, owner: None, version: None }
     }
 
-    /// Returns whether this entry stands for a person.
     pub fn is_person(&self) -> bool {
         matches!(self.program, Program::Person)
     }

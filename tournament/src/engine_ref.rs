@@ -14,7 +14,6 @@ pub struct EngineRef {
     version: Option<u32>,
 }
 
-/// Text that is not an [`EngineRef`].
 #[derive(Debug, thiserror::Error)]
 #[error(
     "{0:?} is not NAME or NAME@VERSION, as in `mine@3`; a name is 1 to {MAX_NAME_BYTES} of a-z, \
@@ -23,7 +22,6 @@ pub struct EngineRef {
 pub struct BadEngineRef(String);
 
 impl EngineRef {
-    /// Returns the part before any `@`.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -33,7 +31,6 @@ impl EngineRef {
         self.version
     }
 
-    /// Returns a reference to the given version of the same bot.
     pub fn at(&self, version: u32) -> Self {
         Self { name: self.name.clone(), version: Some(version) }
     }
@@ -70,19 +67,7 @@ impl fmt::Display for EngineRef {
     }
 }
 
-impl From<EngineRef> for String {
-    fn from(reference: EngineRef) -> Self {
-        reference.to_string()
-    }
-}
-
-impl TryFrom<String> for EngineRef {
-    type Error = BadEngineRef;
-
-    fn try_from(text: String) -> Result<Self, BadEngineRef> {
-        text.parse()
-    }
-}
+crate::string_conversions!(EngineRef);
 
 #[cfg(test)]
 mod tests {

@@ -16,7 +16,6 @@ use crate::{EngineBook, TimeControl};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct EngineSettings {
-    /// The protocol that the engine speaks.
     #[schemars(skip)]
     pub protocol: Protocol,
     /// The names and values of the engine's options, which are set in this order.
@@ -55,11 +54,9 @@ pub struct EngineSettings {
     pub book: Option<EngineBook>,
 }
 
-/// How an engine is spoken to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Protocol {
-    /// The Universal Chess Interface.
     #[default]
     Uci,
     /// The XBoard protocol, version 2.

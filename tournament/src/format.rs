@@ -21,7 +21,6 @@ pub enum Format {
     Adaptive {
         /// The tournament ends once every engine's 95% error is at most this, in Elo.
         target_error: Option<f64>,
-        /// The most games in the whole tournament.
         max_games: Option<u64>,
     },
     /// An endless tournament. Engines come and go, and each plays until its rating has settled.
@@ -50,12 +49,10 @@ impl Format {
         matches!(self, Self::Ladder { .. })
     }
 
-    /// Returns the default for a ladder's `threads`.
     pub const fn ladder_threads() -> u32 {
         1
     }
 
-    /// Returns the default for a ladder's `memory_mb`.
     pub const fn ladder_memory_mb() -> u64 {
         1_024
     }

@@ -15,7 +15,6 @@ pub struct GameSoFar {
 }
 
 impl GameSoFar {
-    /// Returns the number of moves plus the number of forfeits.
     pub fn steps(&self) -> usize {
         self.moves.len() + self.faults.len()
     }
@@ -47,13 +46,8 @@ mod tests {
     use super::*;
 
     fn so_far(moves: &str, resignations_at: &[usize]) -> GameSoFar {
-        let fault = |&ply: &usize| Fault {
-            forfeit: Forfeit { seat: Seat::new(1).unwrap(), ply, reason: Termination::Resignation },
-            time_ms: 0,
-            detail: String::new(),
-            exchange: Vec::new(),
-            stderr: String::new(),
-        };
+        let (seat, reason) = (Seat::new(1).unwrap(), Termination::Resignation);
+        let fault = |&ply: &usize| Fault::new(Forfeit { seat, ply, reason }, 0, String::new());
         GameSoFar {
             moves: moves.split_whitespace().map(|text| text.parse().unwrap()).collect(),
             thoughts: Vec::new(),

@@ -9,13 +9,11 @@ use serde::{Deserialize, Serialize};
 #[serde(into = "String", try_from = "String")]
 pub struct ContentHash(blake3::Hash);
 
-/// Text that is not a [`ContentHash`].
 #[derive(Debug, thiserror::Error)]
 #[error("a content hash is 64 hexadecimal digits")]
 pub struct BadHash;
 
 impl ContentHash {
-    /// Returns the hash of these bytes.
     pub fn of(content: &[u8]) -> Self {
         Self(blake3::hash(content))
     }
@@ -46,16 +44,4 @@ impl FromStr for ContentHash {
     }
 }
 
-impl From<ContentHash> for String {
-    fn from(hash: ContentHash) -> Self {
-        hash.to_string()
-    }
-}
-
-impl TryFrom<String> for ContentHash {
-    type Error = BadHash;
-
-    fn try_from(text: String) -> Result<Self, BadHash> {
-        text.parse()
-    }
-}
+crate::string_conversions!(ContentHash);

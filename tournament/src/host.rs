@@ -28,7 +28,6 @@ pub struct Resources {
 
 /// What a machine lacks for a game. Its text ends the sentence "no connected worker …".
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum UnmetRequirement {
     #[error(
         "is {}, which engine {engine:?} is built for",
@@ -66,7 +65,6 @@ impl Resources {
 }
 
 impl Host {
-    /// Returns whether a program for `target` runs here.
     pub fn runs(&self, target: &Target) -> bool {
         let is = |part: &str| {
             self.platform.split('-').any(|own| own == part || (own, part) == ("x86_64", "x86"))
@@ -155,13 +153,9 @@ mod tests {
         };
         assert_eq!(lacks(4, 1_200, [&large, &large]), None);
         assert_eq!(lacks(0, 0, [&large, &pondering]), None);
-        assert_eq!(
-            lacks(4, 1_199, [&large, &large]).unwrap(),
-            r#"has the 1200 MiB of memory that a game of "x" needs"#
-        );
-        assert_eq!(
-            lacks(4, 0, [&large, &pondering]).unwrap(),
-            r#"has the 5 cores that a game of "p" and "x" needs"#
-        );
+        let lack = lacks(4, 1_199, [&large, &large]).unwrap();
+        assert_eq!(lack, r#"has the 1200 MiB of memory that a game of "x" needs"#);
+        let lack = lacks(4, 0, [&large, &pondering]).unwrap();
+        assert_eq!(lack, r#"has the 5 cores that a game of "p" and "x" needs"#);
     }
 }

@@ -6,7 +6,6 @@ use std::{fmt, str::FromStr};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TournamentId(u64);
 
-/// Text that is not a [`TournamentId`].
 #[derive(Debug, thiserror::Error)]
 #[error(
     "{0:?} is not a tournament id, which is 16 hexadecimal digits; `rookery tournament list` shows them"

@@ -12,7 +12,6 @@ use crate::{
 /// The permanent identifier of a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct JobKey {
-    /// The job's tournament.
     pub tournament: TournamentId,
     /// The index of the job's first game, whether or not that game is still missing.
     pub first_index: u64,
@@ -21,7 +20,6 @@ pub struct JobKey {
 /// One opening, played in every rotation of the engines. One worker thread plays all these games,
 /// so that they get the same hardware.
 #[derive(Clone, Debug)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct Job {
     pub key: JobKey,
     /// Where every game of the job starts; the position carries the configuration.
@@ -38,13 +36,11 @@ pub struct Job {
 /// An engine, with the time control that it has in this job.
 #[derive(Clone, Debug)]
 pub struct Player {
-    /// The engine.
     pub engine: Engine,
     /// The engine's own time control, or else the board's.
     pub time_control: TimeControl,
 }
 
-/// One game of a job.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PlannedGame {
     /// The game's number in the tournament, from 0.
@@ -56,7 +52,6 @@ pub struct PlannedGame {
 /// The settings that apply to every game of a tournament.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct Conditions {
     /// How far a move may overrun its time; see [`Clock::new`] for the default.
     pub time_margin: Option<Duration>,
@@ -89,7 +84,6 @@ pub struct Conditions {
 pub struct Recording {
     /// Nodes, speed and the other numbers.
     pub counters: bool,
-    /// The principal variation.
     pub pv: bool,
     /// For each of these regular expressions, the last line that matches it.
     pub patterns: Vec<String>,
@@ -114,7 +108,6 @@ impl Default for Conditions {
 }
 
 impl Job {
-    /// Returns the player of `seat` in one of this job's games.
     pub fn player(&self, game: &PlannedGame, seat: Seat) -> &Player {
         &self.players[game.seating[seat.index()]]
     }
@@ -133,7 +126,6 @@ impl Job {
         }
     }
 
-    /// Scales each player's time control.
     pub fn scale_time(&mut self, scale: TimeScale) {
         for player in &mut self.players {
             player.time_control = player.time_control.scaled(scale);

@@ -4,9 +4,7 @@ use std::fmt;
 
 use crate::JobKey;
 
-/// A worker's report of a job that it could not play.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct JobFailure {
     pub job: JobKey,
     pub kind: FailureKind,
@@ -18,7 +16,6 @@ pub struct JobFailure {
     pub detail: String,
 }
 
-/// The kind of problem that kept a worker from playing a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FailureKind {
     /// The worker itself failed, or did not say what did.

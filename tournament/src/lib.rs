@@ -4,6 +4,8 @@
 //! state machine here, so that the arbiter can check what a worker did by running the same code.
 //! Nothing here opens a file; `rookery-files` does that.
 
+#![allow(missing_docs, reason = "an item is documented only if its name leaves something unsaid")]
+
 mod adjudication;
 mod book;
 mod bot;
@@ -68,3 +70,23 @@ pub use transcript::{
 };
 pub use update::RefusedChange;
 pub use validation::{InvalidBoard, InvalidEngine, InvalidName, InvalidSprt, InvalidTournament};
+
+/// Converts a type to and from `String` by its `Display` and `FromStr`, which is how serde stores it.
+macro_rules! string_conversions {
+    ($type:ty) => {
+        impl From<$type> for String {
+            fn from(value: $type) -> Self {
+                value.to_string()
+            }
+        }
+
+        impl TryFrom<String> for $type {
+            type Error = <$type as std::str::FromStr>::Err;
+
+            fn try_from(text: String) -> Result<Self, Self::Error> {
+                text.parse()
+            }
+        }
+    };
+}
+use string_conversions;

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Book;
 
-/// Where a configuration's games start.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Openings {
@@ -15,10 +14,8 @@ pub enum Openings {
     Start,
     /// Random moves from the start position.
     Random {
-        /// The number of random moves.
         plies: u32,
     },
-    /// The openings of a book.
     Book(Book),
 }
 
@@ -80,12 +77,10 @@ pub struct Opening {
 }
 
 impl Opening {
-    /// Returns an opening with no tags.
     pub fn new(start: Position, moves: Vec<Move>) -> Self {
         Self { start, moves, tags: Vec::new() }
     }
 
-    /// Returns the start and the moves of a game.
     pub fn of(game: &Game) -> Self {
         Self::new(game.start().clone(), game.moves().to_vec())
     }

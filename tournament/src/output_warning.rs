@@ -1,9 +1,7 @@
 //! What can be wrong with an engine's `info` lines without costing it the game.
 
-/// One flaw in what an engine printed during a search.
 #[derive(Clone, Debug, PartialEq)]
 pub struct OutputWarning {
-    /// The kind of flaw.
     pub flaw: OutputFlaw,
     /// The move that is at fault, as the engine wrote it. Empty if no move is.
     pub bad_move: String,
@@ -20,13 +18,9 @@ pub enum OutputFlaw {
     UnreadableScore,
     /// A principal variation (PV) has an illegal move.
     IllegalPvMove,
-    /// A PV goes on after checkmate.
     PvAfterCheckmate,
-    /// A PV goes on after stalemate.
     PvAfterStalemate,
-    /// A PV goes on after a threefold repetition.
     PvAfterRepetition,
-    /// A PV goes on after the fifty-move rule has ended the game.
     PvAfterFiftyMoves,
     /// A PV has fewer moves than the mate that its score claims.
     MatingPvTooShort,

@@ -15,9 +15,7 @@ const MAX_CHECKED: usize = 1 << 20;
 const MAX_TRIES_UNCHECKED: u64 = 1 << 10;
 pub(crate) const MAX_RANDOM_PLIES: u32 = 200;
 
-/// Why random moves make no opening on a board.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum NoRandomOpening {
     #[error("its games are over before the first move; change the board")]
     OverAtStart,
@@ -42,13 +40,9 @@ pub struct RandomOpenings {
 
 impl RandomOpenings {
     /// Returns an error if the random moves produce no unfinished game.
-    pub fn new(
-        configuration: &Configuration,
-        plies: u32,
-        seed: u64,
-    ) -> Result<Self, NoRandomOpening> {
+    pub fn new(board: &Configuration, plies: u32, seed: u64) -> Result<Self, NoRandomOpening> {
         let mut source = Self {
-            configuration: configuration.clone(),
+            configuration: board.clone(),
             plies,
             key: blake3::derive_key("rookery random openings 1", &seed.to_le_bytes()),
             accepted: Vec::new(),

@@ -39,9 +39,7 @@ pub struct GameRecord {
     pub owners: Vec<Option<String>>,
     /// The time controls by seat, before any scaling.
     pub time_controls: Vec<TimeControl>,
-    /// The moves, searches and result.
     pub transcript: Transcript,
-    /// The name of the worker that played the game.
     pub worker: String,
     /// When the game was stored, in milliseconds since 1970 UTC.
     pub finished_at_ms: i64,
@@ -146,7 +144,6 @@ fn seat_tags<T: PartialEq>(
 }
 
 impl MoveInfo {
-    /// Returns whether the move came from the engine's own book.
     pub fn is_book_move(&self) -> bool {
         self.details.as_ref().is_some_and(|details| details.is_book_move)
     }

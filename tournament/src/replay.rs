@@ -57,9 +57,8 @@ fn a_forfeit_comes_before_the_move_of_its_ply() {
     played.forfeit(seat, Termination::Crash).unwrap();
     played.play(played.position().legal_moves()[0]).unwrap();
     let replay = |ply| {
-        let (time_ms, detail, exchange, stderr) = Default::default();
         let forfeit = Forfeit { seat, ply, reason: Termination::Crash };
-        let faults = [Fault { forfeit, time_ms, detail, exchange, stderr }];
+        let faults = [Fault::new(forfeit, 0, String::new())];
         let mut game = Game::new(start.clone());
         while let Some(step) = Step::next(&game, played.moves(), &faults) {
             step.apply(&mut game)?;

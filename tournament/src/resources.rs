@@ -103,10 +103,8 @@ mod tests {
         let mut large = with(&[("Threads", "8"), ("Hash", "4096"), ("Skill", "9000")]);
         large.set_resources(Some(2), Some(400));
         assert_eq!((large.cores(), large.memory_limit_mb()), (2, 400));
-        assert_eq!(
-            large.settings.options,
-            with(&[("Hash", "300"), ("Skill", "9000")]).settings.options
-        );
+        let expected = with(&[("Hash", "300"), ("Skill", "9000")]);
+        assert_eq!(large.settings.options, expected.settings.options);
 
         let mut small = with(&[("Hash", "16")]);
         small.set_resources(Some(1), Some(400));

@@ -23,7 +23,6 @@ pub struct SequentialTest {
 /// The scale on which an SPRT's hypotheses are given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "the names suffice")]
 pub enum SprtModel {
     #[default]
     Normalized,

@@ -36,7 +36,6 @@ pub(crate) struct Stage {
     pub increment: Duration,
 }
 
-/// Text that is not a [`TimeControl`].
 #[derive(Debug, thiserror::Error)]
 #[error(
     "bad time control {text:?}: {cause}; write it in seconds, as \"10+0.1\", \"40/60\", \"movetime=0.1\", \"nodes=5000\" or \"depth=4\""
@@ -84,7 +83,6 @@ impl TimeControl {
         Self { depth: Some(depth.max(1)), ..Self::NONE }
     }
 
-    /// Returns the fixed time for each move.
     pub fn move_time(&self) -> Option<Duration> {
         self.move_time
     }
@@ -113,7 +111,6 @@ impl TimeControl {
         }
     }
 
-    /// Returns the value of PGN's `TimeControl` tag.
     pub fn pgn_tag(&self) -> String {
         match self.move_time {
             Some(each) => format!("{}/move", decimal(each)),
@@ -267,19 +264,7 @@ impl fmt::Display for TimeControl {
     }
 }
 
-impl From<TimeControl> for String {
-    fn from(control: TimeControl) -> Self {
-        control.to_string()
-    }
-}
-
-impl TryFrom<String> for TimeControl {
-    type Error = BadTimeControl;
-
-    fn try_from(text: String) -> Result<Self, BadTimeControl> {
-        text.parse()
-    }
-}
+crate::string_conversions!(TimeControl);
 
 #[cfg(test)]
 mod tests {

@@ -9,7 +9,6 @@ use crate::{Conditions, Engine, Format, OpeningPolicy, Openings, SequentialTest,
 ///
 /// Engines and boards keep their positions for ever, since schedules and games refer to them so.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct Tournament {
     /// The name by which `rookery run` resumes the tournament.
     pub name: String,
@@ -50,7 +49,6 @@ pub struct Pairing {
 
 /// A configuration, with how a tournament plays it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct BoardSettings {
     pub configuration: Configuration,
     /// How many times each group of engines meets.
@@ -63,7 +61,6 @@ pub struct BoardSettings {
 }
 
 impl BoardSettings {
-    /// Returns the settings with the default opening policy.
     pub fn new(
         configuration: Configuration,
         rounds: u32,
@@ -79,9 +76,7 @@ impl Tournament {
     /// The lowest priority of short work that someone waits for: admissions, and games with people.
     pub const INTERACTIVE_PRIORITY: i32 = 1_000_000;
 
-    /// The default [`Self::tolerance`].
     pub const DEFAULT_TOLERANCE: f64 = 0.15;
-    /// The default [`Self::max_faults`].
     pub const DEFAULT_MAX_FAULTS: u32 = 20;
 
     /// Returns a round-robin with the defaults of a tournament file.

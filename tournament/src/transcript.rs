@@ -11,7 +11,6 @@ pub const MAX_PLIES: usize = 20_000;
 
 /// A worker's report of one game. The arbiter accepts a report only after replaying it.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct Report {
     pub tournament: TournamentId,
     /// The game's number in the tournament, from 0.
@@ -23,9 +22,7 @@ pub struct Report {
     pub check: Option<Box<crate::CheckReport>>,
 }
 
-/// The moves, searches, forfeits and result of a game.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct Transcript {
     /// Every move from the start position, including the opening.
     pub moves: Vec<Move>,
@@ -64,7 +61,6 @@ impl EngineId {
 }
 
 impl Transcript {
-    /// Returns how many of the moves are the opening's.
     pub fn opening_plies(&self) -> usize {
         self.moves.len().saturating_sub(self.thoughts.len())
     }
@@ -90,7 +86,6 @@ pub struct MoveInfo {
 
 /// The last value that an engine reported for each `info` field of a search.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub struct SearchDetails {
     pub seldepth: Option<u64>,
     pub nodes: Option<u64>,
@@ -125,7 +120,6 @@ impl SearchDetails {
 /// An engine's evaluation, from its own side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Score {
-    /// In hundredths of a pawn.
     Centipawns(i32),
     /// Mate in this many moves. Zero or less means that the engine is being mated.
     Mate(i32),
@@ -134,7 +128,6 @@ pub enum Score {
 /// A forfeit, with what the engine's author needs to fix it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
-    /// The seat, the ply and the reason.
     pub forfeit: Forfeit,
     /// How long the seat had been thinking, rounded up.
     pub time_ms: u32,
@@ -149,29 +142,28 @@ pub struct Fault {
 impl Fault {
     /// The most bytes of text that one fault may hold in all.
     pub const MAX_TEXT_BYTES: usize = 32 * 1024;
+
+    /// Returns a fault with none of the engine's output.
+    pub fn new(forfeit: Forfeit, time_ms: u32, detail: String) -> Self {
+        Self { forfeit, time_ms, detail, exchange: Vec::new(), stderr: String::new() }
+    }
 }
 
 /// An adjudication: a decision to end a game early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ruling {
-    /// The rule that applied.
     pub rule: Rule,
     /// A seat of the winning team, or `None` for a draw.
     pub winner: Option<Seat>,
 }
 
-/// A rule of adjudication.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     /// The game reached [`MAX_PLIES`].
     PlyLimit,
-    /// [`Adjudication::max_moves`](crate::Adjudication::max_moves).
     MaxMoves,
-    /// [`Resign`](crate::Resign).
     Resign,
-    /// [`Draw`](crate::Draw).
     Draw,
-    /// [`Syzygy`](crate::Syzygy).
     Syzygy,
 }
 

@@ -7,6 +7,8 @@ use crate::{
     Program, Tournament,
 };
 
+type Result<T, E = Change> = std::result::Result<T, E>;
+
 /// An edit that would change what the stored games mean.
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -51,7 +53,7 @@ impl Tournament {
         challengers.map(|engine| engine.name.as_str()).collect()
     }
 
-    fn merge(&self, edited: &Self) -> Result<Self, Change> {
+    fn merge(&self, edited: &Self) -> Result<Self> {
         unchanged(&[
             ("name", self.name == edited.name),
             ("seed", self.seed == edited.seed),
@@ -92,7 +94,7 @@ impl Tournament {
         updated.check_sprt().map(|()| updated).map_err(Change::Sprt)
     }
 
-    fn merge_format(&self, edited: &Self) -> Result<Format, Change> {
+    fn merge_format(&self, edited: &Self) -> Result<Format> {
         match (self.format, edited.format) {
             (old @ Format::Knockout { .. }, new @ Format::Knockout { .. }) => {
                 let seeds =
@@ -134,8 +136,8 @@ fn merge_by_name<T: Clone>(
     new: &[T],
     kind: &'static str,
     name: fn(&T) -> &str,
-    merge: impl Fn(&T, Option<&T>) -> Result<T, Change>,
-) -> Result<Vec<T>, Change> {
+    merge: impl Fn(&T, Option<&T>) -> Result<T>,
+) -> Result<Vec<T>> {
     let mut unmatched: HashMap<_, _> = new.iter().map(|item| (name(item), item)).collect();
     let kept = old.iter().map(|item| {
         let in_part =
@@ -147,7 +149,7 @@ fn merge_by_name<T: Clone>(
     Ok(merged)
 }
 
-fn merge_board(old: &BoardSettings, new: Option<&BoardSettings>) -> Result<BoardSettings, Change> {
+fn merge_board(old: &BoardSettings, new: Option<&BoardSettings>) -> Result<BoardSettings> {
     let new = new.ok_or(Change::BoardRemoved)?;
     unchanged(&[
         ("board", old.configuration.exact_hash() == new.configuration.exact_hash()),
@@ -165,7 +167,7 @@ fn merge_engine(
     old: &Engine,
     new: Option<&Engine>,
     old_boards: &[BoardSettings],
-) -> Result<Engine, Change> {
+) -> Result<Engine> {
     let (new, mut merged) = (new.ok_or(Change::EngineRemoved)?, old.clone());
     if new.settings.withdrawn {
         merged.settings.withdrawn = true;
@@ -207,7 +209,7 @@ fn merge_engine(
     merged.settings.changed_key(&edited).map_or(Ok(merged), |key| Err(Change::Key(key)))
 }
 
-fn same_files(old: &Bundle, new: &Bundle) -> Result<(), Change> {
+fn same_files(old: &Bundle, new: &Bundle) -> Result<()> {
     let holds = |bundle: &Bundle, hash| bundle.files.iter().any(|file| file.hash == hash);
     let is_written =
         |path: &String| new.files.iter().any(|file| file.written && file.path == *path);
@@ -225,7 +227,7 @@ fn same_files(old: &Bundle, new: &Bundle) -> Result<(), Change> {
     unchanged(&[("files", !new.files.iter().any(is_newly_listed))])
 }
 
-fn unchanged(keys: &[(&str, bool)]) -> Result<(), Change> {
+fn unchanged(keys: &[(&str, bool)]) -> Result<()> {
     keys.iter().find(|(_, same)| !same).map_or(Ok(()), |(key, _)| Err(Change::Key(key.to_string())))
 }
 

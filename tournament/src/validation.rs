@@ -12,9 +12,7 @@ const MAX_ENGINES: usize = 10_000;
 const MAX_BOARDS: usize = 1_000;
 const MAX_NAME_BYTES: usize = 200;
 
-/// Why a [`Tournament`] cannot be played.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum InvalidTournament {
     #[error("the tournament {name:?}: {cause}")]
     Name { name: String, cause: InvalidName },
@@ -52,9 +50,7 @@ pub enum InvalidTournament {
     Sprt(#[from] InvalidSprt),
 }
 
-/// Why a tournament or an engine cannot have its name.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum InvalidName {
     #[error("a name is one line of 1 to {MAX_NAME_BYTES} bytes")]
     NotOneLine,
@@ -63,9 +59,7 @@ pub enum InvalidName {
     Dots,
 }
 
-/// Why an engine cannot enter a tournament.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum InvalidEngine {
     #[error(transparent)]
     Name(#[from] InvalidName),
@@ -91,7 +85,6 @@ pub enum InvalidEngine {
 
 /// Why a tournament cannot be played on one of its boards.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum InvalidBoard {
     #[error("it is listed twice; list it once, or give each board file its own `name`")]
     RepeatedName,
@@ -107,9 +100,7 @@ pub enum InvalidBoard {
     TooFewEngines,
 }
 
-/// Why a tournament cannot have its SPRT.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum InvalidSprt {
     #[error("an SPRT needs exactly two engines, the candidate first")]
     Engines,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use prost::Message;
 use rookery_proto::MAX_MESSAGE_BYTES;
-use rookery_proto::v1::{self, State, browse_service_server::BrowseService};
+use rookery_proto::v1::{browse_service_server::BrowseService, *};
 use rookery_rules::Termination;
 use tonic::{Request, Response};
 
@@ -21,17 +21,13 @@ const HEAT_REACH: u64 = 5_000;
 
 #[tonic::async_trait]
 impl BrowseService for Service {
-    async fn search_games(
-        &self,
-        request: Request<v1::SearchGamesRequest>,
-    ) -> Reply<v1::SearchGamesResponse> {
-        let caller = self.authorise(&request, Permission::Read)?;
-        let v1::SearchGamesRequest { id, engine, configuration, termination, after, limit } =
-            request.into_inner();
+    async fn search_games(&self, call: Request<SearchGamesRequest>) -> Reply<SearchGamesResponse> {
+        let caller = self.authorise(&call, Permission::Read)?;
+        let SearchGamesRequest { id, engine, configuration, termination, after, limit } =
+            call.into_inner();
         let id = parse(&id)?;
-        if let Some(word) =
-            termination.as_ref().filter(|word| Termination::from_name(word).is_none())
-        {
+        let is_unknown = |word: &&String| Termination::from_name(word).is_none();
+        if let Some(word) = termination.as_ref().filter(is_unknown) {
             return Err(Error::from(Invalid::Termination(word.clone())).into());
         }
         let search = self.store.read(move |tx| {
@@ -47,7 +43,7 @@ impl BrowseService for Service {
             };
             let (games, next) = tx.search(&schedule, &search)?;
             let (count, mut bytes) = (games.len(), 0);
-            let has_room = |game: &v1::Game| {
+            let has_room = |game: &Game| {
                 let before = bytes;
                 bytes += game.encoded_len();
                 before < MAX_MESSAGE_BYTES / 2
@@ -55,39 +51,33 @@ impl BrowseService for Service {
             let shown = games.into_iter().map(|game| shown_to(&caller, game));
             let items: Vec<_> = shown.take_while(has_room).collect();
             let next = if items.len() < count { items.last().map(|game| game.index) } else { next };
-            Ok::<_, Error>(v1::SearchGamesResponse { items, next })
+            Ok::<_, Error>(SearchGamesResponse { items, next })
         });
         Ok(Response::new(search.await?))
     }
 
-    async fn get_pace(&self, request: Request<v1::GetPaceRequest>) -> Reply<v1::GetPaceResponse> {
-        self.authorise(&request, Permission::Read)?;
-        let id = parse(&request.get_ref().id)?;
+    async fn get_pace(&self, call: Request<GetPaceRequest>) -> Reply<GetPaceResponse> {
+        self.authorise(&call, Permission::Read)?;
+        let id = parse(&call.get_ref().id)?;
         let pace = self.store.read(move |tx| match require_tournament(tx, id)?.state {
             State::Running => Ok::<_, Error>(tx.pace(id)?),
             _ => Ok(None),
         });
-        Ok(Response::new(v1::GetPaceResponse { games_per_second: pace.await? }))
+        Ok(Response::new(GetPaceResponse { games_per_second: pace.await? }))
     }
 
-    async fn get_career(
-        &self,
-        request: Request<v1::GetCareerRequest>,
-    ) -> Reply<v1::GetCareerResponse> {
-        self.authorise(&request, Permission::Read)?;
-        let engine = request.into_inner().engine;
+    async fn get_career(&self, call: Request<GetCareerRequest>) -> Reply<GetCareerResponse> {
+        self.authorise(&call, Permission::Read)?;
+        let engine = call.into_inner().engine;
         let ratings = self.overall.get(Default::default()).await?;
         let unknown = Error::from(NotFound::Engine(engine.clone()));
         let career = self.store.read(move |tx| ratings.records.of(tx, &engine)).await?;
         Ok(Response::new(career.ok_or(unknown)?))
     }
 
-    async fn get_board(
-        &self,
-        request: Request<v1::GetBoardRequest>,
-    ) -> Reply<v1::GetBoardResponse> {
-        self.authorise(&request, Permission::Read)?;
-        let v1::GetBoardRequest { signature, with_heat } = request.into_inner();
+    async fn get_board(&self, call: Request<GetBoardRequest>) -> Reply<GetBoardResponse> {
+        self.authorise(&call, Permission::Read)?;
+        let GetBoardRequest { signature, with_heat } = call.into_inner();
         let ratings = match self.overall.last().filter(|last| last.boards.contains_key(&signature))
         {
             Some(last) => last,
@@ -96,22 +86,16 @@ impl BrowseService for Service {
         let board = ratings.boards.get(&signature).cloned();
         let (configuration, id) = board.ok_or(Error::from(NotFound::Signature(signature)))?;
         let mut response =
-            v1::GetBoardResponse { board: configuration.to_json(), ..Default::default() };
+            GetBoardResponse { board: configuration.to_json(), ..Default::default() };
         if with_heat {
             let sample = self.store.read(move |tx| {
                 let progress = require_tournament(tx, id)?;
                 let schedule = tx.schedule(&progress)?;
                 let mut boards = schedule.tournament.boards.iter();
                 let board = boards.position(|it| it.configuration.name() == configuration.name());
-                let from = |from_index| {
-                    let search = GameSearch {
-                        board,
-                        from_index,
-                        limit: HEAT_GAMES,
-                        ..GameSearch::default()
-                    };
-                    tx.search(&schedule, &search)
-                };
+                let search = GameSearch { board, limit: HEAT_GAMES, ..GameSearch::default() };
+                let from =
+                    |from_index| tx.search(&schedule, &GameSearch { from_index, ..search.clone() });
                 let late = from(progress.games.saturating_sub(HEAT_REACH))?.0;
                 Ok::<_, Error>(if late.is_empty() { from(0)?.0 } else { late })
             });
@@ -126,13 +110,10 @@ impl BrowseService for Service {
         Ok(Response::new(response))
     }
 
-    async fn get_queue(
-        &self,
-        request: Request<v1::GetQueueRequest>,
-    ) -> Reply<v1::GetQueueResponse> {
-        self.authorise(&request, Permission::Read)?;
+    async fn get_queue(&self, call: Request<GetQueueRequest>) -> Reply<GetQueueResponse> {
+        self.authorise(&call, Permission::Read)?;
         let tournaments = self.tournaments.dispatcher.queue().await?;
-        Ok(Response::new(v1::GetQueueResponse { tournaments }))
+        Ok(Response::new(GetQueueResponse { tournaments }))
     }
 }
 
@@ -142,10 +123,6 @@ fn number_of<'a>(
     wanted: Option<String>,
     mut names: impl Iterator<Item = &'a str>,
 ) -> Result<Option<usize>, Invalid> {
-    let find = |wanted: String| {
-        names
-            .position(|name| name == wanted)
-            .ok_or_else(|| Invalid::NotInTournament { kind, name: wanted })
-    };
-    wanted.map(find).transpose()
+    let Some(name) = wanted else { return Ok(None) };
+    names.position(|known| known == name).map(Some).ok_or(Invalid::NotInTournament { kind, name })
 }

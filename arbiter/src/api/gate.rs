@@ -28,19 +28,13 @@ pub async fn guard(
     let (path, known) = (request.uri().path(), request.extensions());
     let secured = known.get::<TlsConnectInfo<TcpConnectInfo>>().map(TlsConnectInfo::get_ref);
     let exempt = is_open(path) || path.starts_with("/grpc.health.v1.Health/");
-    let admitted = match secured.or(known.get()).filter(|_| !exempt) {
-        Some(connection) => {
-            let from = connection.remote_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |at| at.ip());
-            let (token, from) =
-                (token_hash(request.headers()), caller_address(from, request.headers(), &proxies));
-            tokens
-                .count_call(token, from)
-                .map_err(Into::into)
-                .and_then(|()| tokens.authorise(token, Permission::Read))
-        }
-        None => return next.run(request).await,
+    let Some(connection) = secured.or(known.get()).filter(|_| !exempt) else {
+        return next.run(request).await;
     };
-    match admitted {
+    let peer = connection.remote_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |at| at.ip());
+    let token = token_hash(request.headers());
+    let counted = tokens.count_call(token, caller_address(peer, request.headers(), &proxies));
+    match counted.map_err(Into::into).and_then(|()| tokens.authorise(token, Permission::Read)) {
         Ok(caller) => {
             request.extensions_mut().insert(caller);
             next.run(request).await
@@ -49,7 +43,6 @@ pub async fn guard(
     }
 }
 
-/// The hash of the token that a request carries.
 pub fn token_hash(headers: &HeaderMap) -> Option<blake3::Hash> {
     let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| blake3::hash(token.trim().as_bytes()))
@@ -58,10 +51,8 @@ pub fn token_hash(headers: &HeaderMap) -> Option<blake3::Hash> {
 /// Each proxy appends its own peer to `X-Forwarded-For`, and a caller can write anything before that.
 /// So the caller is the last address that is not a trusted proxy's.
 fn caller_address(peer: IpAddr, headers: &HeaderMap, proxies: &[IpNet]) -> IpAddr {
-    let lists = headers
-        .get_all("x-forwarded-for")
-        .into_iter()
-        .map(|list| list.to_str().unwrap_or_default());
+    let lists = headers.get_all("x-forwarded-for").into_iter();
+    let lists = lists.map(|list| list.to_str().unwrap_or_default());
     let address =
         |text: &str| text.parse().ok().or_else(|| Some(text.parse::<SocketAddr>().ok()?.ip()));
     let mut forwarded =
@@ -104,10 +95,8 @@ mod tests {
         ] {
             let mut headers = HeaderMap::new();
             headers.insert("x-forwarded-for", forwarded.parse().unwrap());
-            assert_eq!(
-                caller_address(peer.parse().unwrap(), &headers, &proxies).to_string(),
-                caller
-            );
+            let found = caller_address(peer.parse().unwrap(), &headers, &proxies);
+            assert_eq!(found.to_string(), caller);
         }
     }
 }

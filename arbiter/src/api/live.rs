@@ -1,7 +1,7 @@
 //! `LiveService`: games as they are played.
 
 use futures_util::TryStreamExt;
-use rookery_proto::v1::{self, live_service_server::LiveService};
+use rookery_proto::v1::{live_service_server::LiveService, *};
 use rookery_tournament::TournamentId;
 use tokio::sync::OwnedSemaphorePermit;
 use tonic::{Request, Response, Status};
@@ -27,30 +27,30 @@ impl Service {
 
 #[tonic::async_trait]
 impl LiveService for Service {
-    type WatchLiveGamesStream = ReplyStream<v1::WatchLiveGamesResponse>;
+    type WatchLiveGamesStream = ReplyStream<WatchLiveGamesResponse>;
 
     async fn list_live_jobs(
         &self,
-        request: Request<v1::ListLiveJobsRequest>,
-    ) -> Reply<v1::ListLiveJobsResponse> {
-        self.authorise(&request, Permission::Read)?;
-        let id = self.existing_id(&request.get_ref().id).await?;
+        call: Request<ListLiveJobsRequest>,
+    ) -> Reply<ListLiveJobsResponse> {
+        self.authorise(&call, Permission::Read)?;
+        let id = self.existing_id(&call.get_ref().id).await?;
         let items = self.tournaments.dispatcher.live_jobs(id).await?;
-        Ok(Response::new(v1::ListLiveJobsResponse { items }))
+        Ok(Response::new(ListLiveJobsResponse { items }))
     }
 
     async fn watch_live_games(
         &self,
-        request: Request<v1::WatchLiveGamesRequest>,
+        call: Request<WatchLiveGamesRequest>,
     ) -> Reply<Self::WatchLiveGamesStream> {
-        let caller = self.authorise(&request, Permission::Read)?;
-        let v1::WatchLiveGamesRequest { id, first_index } = request.into_inner();
+        let caller = self.authorise(&call, Permission::Read)?;
+        let WatchLiveGamesRequest { id, first_index } = call.into_inner();
         let games =
             live::follow(self.tournaments.clone(), self.existing_id(&id).await?, first_index);
         let spectator_permit = self.spectator_permit()?;
         let shown = move |game| {
             let _held = &spectator_permit;
-            v1::WatchLiveGamesResponse { game: Some(without_engine_output(game)) }
+            WatchLiveGamesResponse { game: Some(without_engine_output(game)) }
         };
         self.stream_response(&caller, games.map_ok(shown))
     }

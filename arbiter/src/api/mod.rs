@@ -85,7 +85,6 @@ pub struct Service {
     pub lease: Duration,
     pub stream_numbers: AtomicU64,
     pub stopping: CancellationToken,
-    /// A permit for each spectator.
     pub spectator_permits: Arc<Semaphore>,
 }
 
@@ -107,11 +106,9 @@ impl Service {
                 .register_encoded_file_descriptor_set(rookery_proto::DESCRIPTOR)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
+        let arbiter = ArbiterServiceServer::from_arc(service.clone());
         let routes = Routes::from(http::router(service.clone()))
-            .add_service(
-                ArbiterServiceServer::from_arc(service.clone())
-                    .max_decoding_message_size(MAX_MESSAGE_BYTES),
-            )
+            .add_service(arbiter.max_decoding_message_size(MAX_MESSAGE_BYTES))
             .add_service(BrowseServiceServer::from_arc(service.clone()))
             .add_service(RegistryServiceServer::from_arc(service.clone()))
             .add_service(LiveServiceServer::from_arc(service.clone()))

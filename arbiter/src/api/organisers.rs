@@ -1,7 +1,7 @@
 //! `ArbiterService`: tournaments, their games and uploads, and what an admin does.
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use rookery_proto::v1::{self, arbiter_service_server::ArbiterService};
+use rookery_proto::v1::{arbiter_service_server::ArbiterService, *};
 use rookery_tournament::{Engine, Program};
 use tonic::{Request, Response, Status, Streaming};
 
@@ -13,41 +13,41 @@ use crate::storage::store::StoredToken;
 
 #[tonic::async_trait]
 impl ArbiterService for Service {
-    type WatchTournamentStream = ReplyStream<v1::WatchTournamentResponse>;
-    type BackupStream = ReplyStream<v1::BackupResponse>;
-    type ListGamesStream = ReplyStream<v1::ListGamesResponse>;
-    type WatchGamesStream = ReplyStream<v1::WatchGamesResponse>;
+    type WatchTournamentStream = ReplyStream<WatchTournamentResponse>;
+    type BackupStream = ReplyStream<BackupResponse>;
+    type ListGamesStream = ReplyStream<ListGamesResponse>;
+    type WatchGamesStream = ReplyStream<WatchGamesResponse>;
 
     async fn find_missing_files(
         &self,
-        request: Request<v1::FindMissingFilesRequest>,
-    ) -> Reply<v1::FindMissingFilesResponse> {
-        let caller = self.authorise(&request, Permission::Author)?;
-        let asked: Result<_, _> = request.get_ref().hashes.iter().map(|hash| parse(hash)).collect();
+        call: Request<FindMissingFilesRequest>,
+    ) -> Reply<FindMissingFilesResponse> {
+        let caller = self.authorise(&call, Permission::Author)?;
+        let asked: Result<_, _> = call.get_ref().hashes.iter().map(|hash| parse(hash)).collect();
         let missing = self.uploads.missing_for(&caller, asked?).await?;
         let hashes = missing.iter().map(ToString::to_string).collect();
-        Ok(Response::new(v1::FindMissingFilesResponse { hashes }))
+        Ok(Response::new(FindMissingFilesResponse { hashes }))
     }
 
     async fn upload_file(
         &self,
-        request: Request<Streaming<v1::UploadFileRequest>>,
-    ) -> Reply<v1::UploadFileResponse> {
-        let caller = self.authorise(&request, Permission::Author)?;
-        let mut parts = request.into_inner();
+        call: Request<Streaming<UploadFileRequest>>,
+    ) -> Reply<UploadFileResponse> {
+        let caller = self.authorise(&call, Permission::Author)?;
+        let mut parts = call.into_inner();
         let first = parts.message().await?.unwrap_or_default();
         let hash = parse(&first.hash)?;
         let data = stream::iter([Ok(first.data)]).chain(parts.map_ok(|part| part.data));
         self.uploads.receive(&caller, hash, data.map_err(broken_upload)).await?;
-        Ok(Response::new(v1::UploadFileResponse {}))
+        Ok(Response::new(UploadFileResponse {}))
     }
 
     async fn submit_tournament(
         &self,
-        request: Request<v1::SubmitTournamentRequest>,
-    ) -> Reply<v1::SubmitTournamentResponse> {
-        let caller = self.authorise(&request, Permission::Author)?;
-        let v1::SubmitTournamentRequest { tournament, survey } = request.into_inner();
+        call: Request<SubmitTournamentRequest>,
+    ) -> Reply<SubmitTournamentResponse> {
+        let caller = self.authorise(&call, Permission::Author)?;
+        let SubmitTournamentRequest { tournament, survey } = call.into_inner();
         let tournament = self.check_and_resolve(&caller, tournament, None).await?;
         let is_built_in = |engine: &Engine| matches!(engine.program, Program::Builtin(_));
         let kind = match survey && tournament.engines.iter().all(is_built_in) {
@@ -57,111 +57,98 @@ impl ArbiterService for Service {
         };
         let tournaments = self.tournaments_of(&caller);
         let status = tournaments.submit(kind, tournament, Vec::new(), |_, _| Ok(())).await?;
-        Ok(Response::new(v1::SubmitTournamentResponse { status: Some(status) }))
+        Ok(Response::new(SubmitTournamentResponse { status: Some(status) }))
     }
 
     async fn update_tournament(
         &self,
-        request: Request<v1::UpdateTournamentRequest>,
-    ) -> Reply<v1::UpdateTournamentResponse> {
-        let caller = self.authorise(&request, Permission::Author)?;
-        let request = request.into_inner();
-        let id = parse(&request.id)?;
-        let tournament = self.check_and_resolve(&caller, request.tournament, Some(id)).await?;
+        call: Request<UpdateTournamentRequest>,
+    ) -> Reply<UpdateTournamentResponse> {
+        let caller = self.authorise(&call, Permission::Author)?;
+        let call = call.into_inner();
+        let id = parse(&call.id)?;
+        let tournament = self.check_and_resolve(&caller, call.tournament, Some(id)).await?;
         let status = self.tournaments_of(&caller).update(id, tournament).await?;
-        Ok(Response::new(v1::UpdateTournamentResponse { status: Some(status) }))
+        Ok(Response::new(UpdateTournamentResponse { status: Some(status) }))
     }
 
     async fn set_tournament_state(
         &self,
-        request: Request<v1::SetTournamentStateRequest>,
-    ) -> Reply<v1::SetTournamentStateResponse> {
-        let caller = self.authorise(&request, Permission::Author)?;
-        let request = request.into_inner();
-        let status =
-            self.tournaments_of(&caller).set_state(parse(&request.id)?, request.state()).await?;
-        Ok(Response::new(v1::SetTournamentStateResponse { status: Some(status) }))
+        call: Request<SetTournamentStateRequest>,
+    ) -> Reply<SetTournamentStateResponse> {
+        let caller = self.authorise(&call, Permission::Author)?;
+        let call = call.into_inner();
+        let status = self.tournaments_of(&caller).set_state(parse(&call.id)?, call.state()).await?;
+        Ok(Response::new(SetTournamentStateResponse { status: Some(status) }))
     }
 
-    async fn create_token(
-        &self,
-        request: Request<v1::CreateTokenRequest>,
-    ) -> Reply<v1::CreateTokenResponse> {
-        self.authorise(&request, Permission::Admin)?;
-        let v1::CreateTokenRequest { name, role, existing_account } = request.into_inner();
+    async fn create_token(&self, call: Request<CreateTokenRequest>) -> Reply<CreateTokenResponse> {
+        self.authorise(&call, Permission::Admin)?;
+        let CreateTokenRequest { name, role, existing_account } = call.into_inner();
         let token = self.tokens.create(name, parse(&role)?, existing_account).await?;
-        Ok(Response::new(v1::CreateTokenResponse { token }))
+        Ok(Response::new(CreateTokenResponse { token }))
     }
 
-    async fn list_tokens(
-        &self,
-        request: Request<v1::ListTokensRequest>,
-    ) -> Reply<v1::ListTokensResponse> {
-        self.authorise(&request, Permission::Admin)?;
-        let item = |StoredToken { name, role, created_at_ms, .. }| v1::Token {
+    async fn list_tokens(&self, call: Request<ListTokensRequest>) -> Reply<ListTokensResponse> {
+        self.authorise(&call, Permission::Admin)?;
+        let item = |StoredToken { name, role, created_at_ms, .. }| Token {
             name,
             role: role.to_string(),
             created_at_ms,
         };
         let items = self.tokens.list().await?.into_iter().map(item).collect();
-        Ok(Response::new(v1::ListTokensResponse { items }))
+        Ok(Response::new(ListTokensResponse { items }))
     }
 
-    async fn revoke_token(
-        &self,
-        request: Request<v1::RevokeTokenRequest>,
-    ) -> Reply<v1::RevokeTokenResponse> {
-        self.authorise(&request, Permission::Admin)?;
-        self.tokens.revoke(request.into_inner().name).await?;
-        Ok(Response::new(v1::RevokeTokenResponse {}))
+    async fn revoke_token(&self, call: Request<RevokeTokenRequest>) -> Reply<RevokeTokenResponse> {
+        self.authorise(&call, Permission::Admin)?;
+        self.tokens.revoke(call.into_inner().name).await?;
+        Ok(Response::new(RevokeTokenResponse {}))
     }
 
-    async fn backup(&self, request: Request<v1::BackupRequest>) -> Reply<Self::BackupStream> {
-        let caller = self.authorise(&request, Permission::Admin)?;
-        let parts = self.backups.start().await.map_ok(|data| v1::BackupResponse { data });
+    async fn backup(&self, call: Request<BackupRequest>) -> Reply<Self::BackupStream> {
+        let caller = self.authorise(&call, Permission::Admin)?;
+        let parts = self.backups.start().await.map_ok(|data| BackupResponse { data });
         let failed = |cause| Status::internal(format!("the arbiter {cause}"));
         self.stream_response(&caller, parts.map_err(failed))
     }
 
     async fn get_tournament(
         &self,
-        request: Request<v1::GetTournamentRequest>,
-    ) -> Reply<v1::GetTournamentResponse> {
-        let caller = self.authorise(&request, Permission::Read)?;
-        let status = self.tournaments.status(parse(&request.get_ref().id)?).await?;
+        call: Request<GetTournamentRequest>,
+    ) -> Reply<GetTournamentResponse> {
+        let caller = self.authorise(&call, Permission::Read)?;
+        let status = self.tournaments.status(parse(&call.get_ref().id)?).await?;
         let status = Some(status_shown_to(&caller, status));
-        Ok(Response::new(v1::GetTournamentResponse { status }))
+        Ok(Response::new(GetTournamentResponse { status }))
     }
 
     async fn watch_tournament(
         &self,
-        request: Request<v1::WatchTournamentRequest>,
+        call: Request<WatchTournamentRequest>,
     ) -> Reply<Self::WatchTournamentStream> {
-        let caller = self.authorise(&request, Permission::Read)?;
-        let id = parse(&request.get_ref().id)?;
+        let caller = self.authorise(&call, Permission::Read)?;
+        let id = parse(&call.get_ref().id)?;
         self.stream_response(&caller, self.feed(id, &caller).statuses())
     }
 
     async fn list_tournaments(
         &self,
-        request: Request<v1::ListTournamentsRequest>,
-    ) -> Reply<v1::ListTournamentsResponse> {
-        let caller = self.authorise(&request, Permission::Read)?;
-        let v1::ListTournamentsRequest { name, after, limit } = request.into_inner();
+        call: Request<ListTournamentsRequest>,
+    ) -> Reply<ListTournamentsResponse> {
+        let caller = self.authorise(&call, Permission::Read)?;
+        let ListTournamentsRequest { name, after, limit } = call.into_inner();
         let limit = page_size(limit);
         let items =
             self.tournaments.list(name, after.as_deref().map(parse).transpose()?, limit).await?;
         let next = items.get(limit - 1).map(|last| last.id.clone());
         let items = items.into_iter().map(|status| status_shown_to(&caller, status)).collect();
-        Ok(Response::new(v1::ListTournamentsResponse { items, next }))
+        Ok(Response::new(ListTournamentsResponse { items, next }))
     }
 
-    async fn get_ratings(
-        &self,
-        request: Request<v1::GetRatingsRequest>,
-    ) -> Reply<v1::GetRatingsResponse> {
-        self.authorise(&request, Permission::Read)?;
-        let v1::GetRatingsRequest { signature, tournament } = request.into_inner();
+    async fn get_ratings(&self, call: Request<GetRatingsRequest>) -> Reply<GetRatingsResponse> {
+        self.authorise(&call, Permission::Read)?;
+        let GetRatingsRequest { signature, tournament } = call.into_inner();
         let tournament = tournament.as_deref().map(parse).transpose()?;
         if let Some(id) = tournament {
             self.tournaments.status(id).await?;
@@ -171,52 +158,37 @@ impl ArbiterService for Service {
         Ok(Response::new(ratings.ratings.clone()))
     }
 
-    async fn list_workers(
-        &self,
-        request: Request<v1::ListWorkersRequest>,
-    ) -> Reply<v1::ListWorkersResponse> {
-        self.authorise(&request, Permission::Read)?;
-        let v1::ListWorkersRequest { after, limit } = request.into_inner();
+    async fn list_workers(&self, call: Request<ListWorkersRequest>) -> Reply<ListWorkersResponse> {
+        self.authorise(&call, Permission::Read)?;
+        let ListWorkersRequest { after, limit } = call.into_inner();
         let limit = page_size(limit);
         let items = self.workers.list(after.unwrap_or_default(), limit).await?;
         let next = items.get(limit - 1).map(|last| last.name.clone());
-        Ok(Response::new(v1::ListWorkersResponse { items, next }))
+        Ok(Response::new(ListWorkersResponse { items, next }))
     }
 
-    async fn bar_worker(
-        &self,
-        request: Request<v1::BarWorkerRequest>,
-    ) -> Reply<v1::BarWorkerResponse> {
-        self.authorise(&request, Permission::Admin)?;
-        let v1::BarWorkerRequest { name, void_games } = request.into_inner();
+    async fn bar_worker(&self, call: Request<BarWorkerRequest>) -> Reply<BarWorkerResponse> {
+        self.authorise(&call, Permission::Admin)?;
+        let BarWorkerRequest { name, void_games } = call.into_inner();
         let voided = self.workers.bar(name, void_games).await?;
-        Ok(Response::new(v1::BarWorkerResponse { voided }))
+        Ok(Response::new(BarWorkerResponse { voided }))
     }
 
-    async fn unbar_worker(
-        &self,
-        request: Request<v1::UnbarWorkerRequest>,
-    ) -> Reply<v1::UnbarWorkerResponse> {
-        self.authorise(&request, Permission::Admin)?;
-        self.workers.set_barred(&request.get_ref().name, false).await?;
-        Ok(Response::new(v1::UnbarWorkerResponse {}))
+    async fn unbar_worker(&self, call: Request<UnbarWorkerRequest>) -> Reply<UnbarWorkerResponse> {
+        self.authorise(&call, Permission::Admin)?;
+        self.workers.set_barred(&call.get_ref().name, false).await?;
+        Ok(Response::new(UnbarWorkerResponse {}))
     }
 
-    async fn list_games(
-        &self,
-        request: Request<v1::ListGamesRequest>,
-    ) -> Reply<Self::ListGamesStream> {
-        let caller = self.authorise(&request, Permission::Read)?;
-        let v1::ListGamesRequest { id, from_index } = request.into_inner();
+    async fn list_games(&self, call: Request<ListGamesRequest>) -> Reply<Self::ListGamesStream> {
+        let caller = self.authorise(&call, Permission::Read)?;
+        let ListGamesRequest { id, from_index } = call.into_inner();
         self.stream_response(&caller, self.feed(parse(&id)?, &caller).games_by_index(from_index))
     }
 
-    async fn watch_games(
-        &self,
-        request: Request<v1::WatchGamesRequest>,
-    ) -> Reply<Self::WatchGamesStream> {
-        let caller = self.authorise(&request, Permission::Read)?;
-        let v1::WatchGamesRequest { id, after } = request.into_inner();
+    async fn watch_games(&self, call: Request<WatchGamesRequest>) -> Reply<Self::WatchGamesStream> {
+        let caller = self.authorise(&call, Permission::Read)?;
+        let WatchGamesRequest { id, after } = call.into_inner();
         self.stream_response(&caller, self.feed(parse(&id)?, &caller).games_as_stored(after))
     }
 }

@@ -10,7 +10,7 @@ const WITHHELD: &str = "only its owner is shown more";
 
 /// Returns the game as this caller may see it. Every game that leaves the arbiter passes through this function
 /// or [`without_engine_output`].
-pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
+pub fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
     if !caller.is_restricted() {
         return (&game).into();
     }
@@ -21,11 +21,8 @@ pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
     let is_anothers = |seat: Seat| is_private(seat) && owner(seat).is_some();
     // A tournament's recording can keep any line that an engine writes.
     if game.transcript.thoughts.iter().any(|thought| thought.details.is_some()) {
-        let mut movers = game
-            .transcript
-            .movers(game.start.clone())
-            .into_iter()
-            .skip(game.transcript.opening_plies());
+        let movers = game.transcript.movers(game.start.clone());
+        let mut movers = movers.into_iter().skip(game.transcript.opening_plies());
         for thought in &mut game.transcript.thoughts {
             let (mover, Some(details)) = (movers.next(), &mut thought.details) else { continue };
             if mover.is_none_or(is_private) {
@@ -52,10 +49,7 @@ pub(super) fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
 }
 
 /// Returns the status as this caller may see it. Lines of an error after the first may quote an engine.
-pub(super) fn status_shown_to(
-    caller: &Caller,
-    mut status: v1::TournamentStatus,
-) -> v1::TournamentStatus {
+pub fn status_shown_to(caller: &Caller, mut status: v1::TournamentStatus) -> v1::TournamentStatus {
     let last_faults = status.standings.iter_mut().flat_map(|standing| &mut standing.last_fault);
     for text in status.error.iter_mut().chain(last_faults).filter(|_| caller.is_restricted()) {
         text.truncate(text.find('\n').unwrap_or(text.len()));
@@ -64,7 +58,7 @@ pub(super) fn status_shown_to(
 }
 
 /// Removes all engine output from a live game, since all its spectators share one copy.
-pub(super) fn without_engine_output(mut live: v1::LiveGame) -> v1::LiveGame {
+pub fn without_engine_output(mut live: v1::LiveGame) -> v1::LiveGame {
     if let Some(transcript) = live.game.as_mut().and_then(|game| game.transcript.as_mut()) {
         transcript.thoughts.iter_mut().for_each(|thought| thought.details = None);
         transcript.engine_ids.clear();
@@ -81,7 +75,7 @@ mod tests {
     use rookery_tournament::{MoveInfo, SearchDetails, Transcript};
 
     use super::*;
-    use crate::model::role::Role;
+    use crate::model::{role::Role, verify::examples::fools_mate};
 
     #[test]
     fn recorded_lines_are_kept_only_for_the_moves_of_ones_own_bot() {
@@ -91,11 +85,8 @@ mod tests {
             game.play(game.position().legal_moves()[0]).unwrap();
         }
         game.adjudicate(None).unwrap();
-        let details = SearchDetails {
-            pv: "pv".into(),
-            lines: vec!["line".into()],
-            ..SearchDetails::default()
-        };
+        let (pv, lines) = ("pv".into(), vec!["line".into()]);
+        let details = SearchDetails { pv, lines, ..SearchDetails::default() };
         let thought = MoveInfo { details: Some(Box::new(details)), ..MoveInfo::default() };
         let record = GameRecord {
             index: 0,
@@ -108,11 +99,8 @@ mod tests {
             transcript: Transcript {
                 moves: game.moves().to_vec(),
                 thoughts: vec![thought; 3],
-                faults: Vec::new(),
-                ruling: None,
                 outcome: game.outcome().unwrap().clone(),
-                time_scale: None,
-                labels: Default::default(),
+                ..fools_mate()
             },
             worker: String::new(),
             finished_at_ms: 0,
@@ -120,12 +108,8 @@ mod tests {
         };
         let seen = |name, role| {
             let shown = shown_to(&Caller::new(name, role), record.clone());
-            let details = shown
-                .transcript
-                .unwrap()
-                .thoughts
-                .into_iter()
-                .filter_map(|thought| thought.details);
+            let thoughts = shown.transcript.unwrap().thoughts;
+            let details = thoughts.into_iter().filter_map(|thought| thought.details);
             details.map(|details| details.pv + &details.lines.concat()).collect::<Vec<_>>()
         };
         assert_eq!(seen("bob", Role::Author), ["pvline", "", "pvline"]);

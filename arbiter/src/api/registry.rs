@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use futures_util::stream;
 use prost::Message;
-use rookery_proto::v1;
 use rookery_proto::v1::registry_service_server::RegistryService;
 use rookery_proto::v1::submit_engine_request::Part;
-use tonic::{Request, Response, Status, Streaming};
+use rookery_proto::v1::*;
+use tonic::{Request, Response, Streaming};
 
 use super::{Reply, Service, broken_upload, page_size, parse};
 use crate::logic::error::{Result, Unauthenticated, invalid};
@@ -24,20 +24,18 @@ const STALL_TIMEOUT: Duration = Duration::from_secs(120);
 impl RegistryService for Service {
     async fn submit_engine(
         &self,
-        request: Request<Streaming<v1::SubmitEngineRequest>>,
-    ) -> Reply<v1::SubmitEngineResponse> {
-        let caller = self.authorise(&request, Permission::Author)?;
+        call: Request<Streaming<SubmitEngineRequest>>,
+    ) -> Reply<SubmitEngineResponse> {
+        let caller = self.authorise(&call, Permission::Author)?;
         let out_of_order = || invalid("a submission is one manifest, and then data");
-        let mut parts = request.into_inner();
+        let mut parts = call.into_inner();
         let Some(Part::Manifest(manifest)) = next(&mut parts, &caller).await? else {
             return Err(out_of_order().into());
         };
         if manifest.encoded_len() > MAX_MANIFEST_BYTES {
-            return Err(Status::invalid_argument(
-                "the manifest is past the limit of 1 MiB; send fewer files",
-            ));
+            return Err(invalid("the manifest is past the limit of 1 MiB; send fewer files").into());
         }
-        let v1::Manifest { engine, sizes, enter } = manifest;
+        let Manifest { engine, sizes, enter } = manifest;
         let ladder = enter.as_deref().map(parse).transpose()?;
         let engine = engine.unwrap_or_default().try_into()?;
         let submission = Submission::new(caller.clone(), engine, &sizes, ladder)?;
@@ -49,57 +47,45 @@ impl RegistryService for Service {
             }
         });
         let engine = Some(self.registry.clone().submit(submission, data, &self.tokens).await?);
-        Ok(Response::new(v1::SubmitEngineResponse { engine }))
+        Ok(Response::new(SubmitEngineResponse { engine }))
     }
 
-    async fn get_engine(
-        &self,
-        request: Request<v1::GetEngineRequest>,
-    ) -> Reply<v1::GetEngineResponse> {
-        let caller = self.authorise(&request, Permission::Read)?;
-        let engine = Some(self.registry.show(&caller, parse(&request.get_ref().engine)?).await?);
-        Ok(Response::new(v1::GetEngineResponse { engine }))
+    async fn get_engine(&self, call: Request<GetEngineRequest>) -> Reply<GetEngineResponse> {
+        let caller = self.authorise(&call, Permission::Read)?;
+        let engine = Some(self.registry.show(&caller, parse(&call.get_ref().engine)?).await?);
+        Ok(Response::new(GetEngineResponse { engine }))
     }
 
-    async fn list_engines(
-        &self,
-        request: Request<v1::ListEnginesRequest>,
-    ) -> Reply<v1::ListEnginesResponse> {
-        self.authorise(&request, Permission::Read)?;
-        let v1::ListEnginesRequest { after, limit } = request.into_inner();
+    async fn list_engines(&self, call: Request<ListEnginesRequest>) -> Reply<ListEnginesResponse> {
+        self.authorise(&call, Permission::Read)?;
+        let ListEnginesRequest { after, limit } = call.into_inner();
         let limit = page_size(limit);
         let items = self.registry.list(after.as_deref().map(parse).transpose()?, limit).await?;
-        let next = items.get(limit - 1).map(v1::EngineVersion::label);
-        Ok(Response::new(v1::ListEnginesResponse { items, next }))
+        let next = items.get(limit - 1).map(EngineVersion::label);
+        Ok(Response::new(ListEnginesResponse { items, next }))
     }
 
-    async fn enter_engine(
-        &self,
-        request: Request<v1::EnterEngineRequest>,
-    ) -> Reply<v1::EnterEngineResponse> {
-        let caller = self.authorise(&request, Permission::Author)?;
-        let v1::EnterEngineRequest { engine, tournament } = request.into_inner();
+    async fn enter_engine(&self, call: Request<EnterEngineRequest>) -> Reply<EnterEngineResponse> {
+        let caller = self.authorise(&call, Permission::Author)?;
+        let EnterEngineRequest { engine, tournament } = call.into_inner();
         let engine =
             Some(self.registry.enter(&caller, parse(&engine)?, parse(&tournament)?).await?);
-        Ok(Response::new(v1::EnterEngineResponse { engine }))
+        Ok(Response::new(EnterEngineResponse { engine }))
     }
 
     async fn retire_engine(
         &self,
-        request: Request<v1::RetireEngineRequest>,
-    ) -> Reply<v1::RetireEngineResponse> {
-        let caller = self.authorise(&request, Permission::Author)?;
-        let v1::RetireEngineRequest { engine, tournament } = request.into_inner();
+        call: Request<RetireEngineRequest>,
+    ) -> Reply<RetireEngineResponse> {
+        let caller = self.authorise(&call, Permission::Author)?;
+        let RetireEngineRequest { engine, tournament } = call.into_inner();
         let engine =
             Some(self.registry.retire(&caller, parse(&engine)?, parse(&tournament)?).await?);
-        Ok(Response::new(v1::RetireEngineResponse { engine }))
+        Ok(Response::new(RetireEngineResponse { engine }))
     }
 }
 
-async fn next(
-    parts: &mut Streaming<v1::SubmitEngineRequest>,
-    caller: &Caller,
-) -> Result<Option<Part>> {
+async fn next(parts: &mut Streaming<SubmitEngineRequest>, caller: &Caller) -> Result<Option<Part>> {
     let wait = tokio::time::timeout(STALL_TIMEOUT, parts.message());
     let message = caller.revoked.run_until_cancelled(wait).await.ok_or(Unauthenticated::Revoked)?;
     let message = message.map_err(|_| UploadError::Stalled)?;

@@ -18,7 +18,6 @@ const MAX_HANDSHAKES: usize = 16_384;
 /// The first byte that a client of TLS sends.
 const HANDSHAKE_RECORD: u8 = 22;
 
-/// The PEM files that an arbiter serves TLS with.
 #[derive(Clone, Debug)]
 pub struct TlsFiles {
     /// The arbiter's certificate, followed by any intermediate certificates.
@@ -27,9 +26,7 @@ pub struct TlsFiles {
     pub key: PathBuf,
 }
 
-/// Why an arbiter cannot serve TLS with its files.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum TlsError {
     #[error("--tls-cert {}: {}; name a PEM file with the arbiter's certificate, then any intermediate ones", .0.display(), .1)]
     Certificate(PathBuf, PemError),
@@ -56,10 +53,8 @@ impl Certificate {
         if std::mem::replace(&mut self.last_seen, hashes) != hashes {
             match self.files.acceptor() {
                 Ok(renewed) => {
-                    tracing::info!(
-                        "loaded the new certificate in {}",
-                        self.files.certificate.display()
-                    );
+                    let path = self.files.certificate.display();
+                    tracing::info!("loaded the new certificate in {path}");
                     self.acceptor = renewed;
                 }
                 Err(cause) => tracing::warn!("{cause}. The old certificate stays in use"),
@@ -115,11 +110,8 @@ pub(crate) fn accept_tls(
                 let _ = to_refuse.try_send(connection);
                 return None;
             }
-            let secured = acceptor.accept(connection).await;
-            secured
-                .inspect_err(|cause| tracing::debug!("a TLS handshake failed: {cause}"))
-                .ok()
-                .map(Ok)
+            let log = |cause: &io::Error| tracing::debug!("a TLS handshake failed: {cause}");
+            acceptor.accept(connection).await.inspect_err(log).ok().map(Ok)
         };
         async { timeout(HANDSHAKE_TIMEOUT, handshake).await.ok()? }
     };

@@ -44,13 +44,11 @@ impl WorkerService for Service {
         else {
             return Err(Status::invalid_argument("a worker's first message is a Hello"));
         };
-        if hello.name.is_empty()
-            || hello.name.len() > MAX_NAME_BYTES
+        if !(1..=MAX_NAME_BYTES).contains(&hello.name.len())
             || hello.name.contains(char::is_control)
         {
-            return Err(Status::invalid_argument(format!(
-                "a worker's name is one line of 1 to {MAX_NAME_BYTES} bytes"
-            )));
+            let rule = format!("a worker's name is one line of 1 to {MAX_NAME_BYTES} bytes");
+            return Err(Status::invalid_argument(rule));
         }
 
         self.workers.admit(&hello.name).await?;
@@ -87,13 +85,10 @@ impl WorkerService for Service {
             reader.tell(if is_revoked { WorkerEvent::Dismissed } else { WorkerEvent::Left }).await;
         });
 
-        let welcome = Message::Welcome(v1::Welcome {
-            lease_ms: self.lease.as_millis().try_into().unwrap_or(u32::MAX),
-        });
-        let later = stream::select(
-            ReceiverStream::new(from_intake),
-            ReceiverStream::new(commands).map(message),
-        );
+        let lease_ms = self.lease.as_millis().try_into().unwrap_or(u32::MAX);
+        let welcome = Message::Welcome(v1::Welcome { lease_ms });
+        let commands = ReceiverStream::new(commands).map(message);
+        let later = stream::select(ReceiverStream::new(from_intake), commands);
         let messages = stream::iter([welcome]).chain(later).take_until(hang_up.cancelled_owned());
         let wrap = |message| Ok::<_, Status>(v1::WorkResponse { message: Some(message) });
         self.stream_response(&caller, messages.map(wrap))
@@ -108,10 +103,8 @@ impl WorkerService for Service {
         let file = tokio::fs::File::open(self.uploads.files.path(hash)).await;
         let file = file.map_err(|cause| Error::from(NotFound::File(hash, cause)))?;
         let chunks = ReaderStream::with_capacity(file, CHUNK_BYTES).map_err(Error::from);
-        self.stream_response(
-            &caller,
-            chunks.map_ok(|data| v1::DownloadFileResponse { data: data.into() }),
-        )
+        let parts = chunks.map_ok(|data| v1::DownloadFileResponse { data: data.into() });
+        self.stream_response(&caller, parts)
     }
 }
 
@@ -164,9 +157,7 @@ struct StreamReader {
 
 impl StreamReader {
     async fn listen(&self, mut requests: Streaming<v1::WorkRequest>) -> Result<(), Status> {
-        use work_request::Message::{
-            Demand, Failure, Glimpse, Heartbeat, Hello, Release, Report, Steps,
-        };
+        use work_request::Message::*;
         while let Some(request) = requests.message().await? {
             match request.message {
                 Some(Report(report)) => self.deliver(report).await?,

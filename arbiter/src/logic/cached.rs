@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
 
-use crate::storage::store::StoreError;
+use crate::storage::store::Result;
 
 /// A computation is not repeated until this many times its own duration has passed.
 pub const COOLDOWN_FACTOR: u32 = 10;
@@ -22,8 +22,8 @@ impl<V: PartialEq + Send + 'static, T: Clone + Send + 'static> Cached<V, T> {
     pub async fn get(
         &self,
         version: V,
-        compute: impl Future<Output = Result<T, StoreError>> + Send + 'static,
-    ) -> Result<T, StoreError> {
+        compute: impl Future<Output = Result<T>> + Send + 'static,
+    ) -> Result<T> {
         let mut last = self.0.clone().lock_owned().await;
         if let Some((last_version, cooldown_end, value)) = &*last
             && (*last_version == version || Instant::now() < *cooldown_end)

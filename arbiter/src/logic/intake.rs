@@ -17,7 +17,7 @@ use crate::logic::{metrics::Metrics, tournaments::Tournaments};
 use crate::model::schedule::{Matchup, Schedule};
 use crate::model::verify::{BadReport, verify};
 use crate::model::work::WorkKind;
-use crate::storage::store::{Activity, PackedGame, PlayedGame, StoreError, Transaction};
+use crate::storage::store::{Activity, PackedGame, PlayedGame, Result, StoreError, Transaction};
 
 pub const MAX_GROUP: usize = 512;
 /// Workers play on while they wait for receipts, so this pause costs them nothing and saves many syncs.
@@ -36,7 +36,6 @@ pub struct Delivery {
     pub reply: SendReceipt,
 }
 
-/// What became of a report.
 #[derive(Clone)]
 pub enum ReportOutcome {
     Stored,
@@ -97,9 +96,8 @@ impl Intake {
 
     /// Replays a group of reports. An index names one game for ever, so any revision of a schedule will do.
     async fn replay(&self, reports: Vec<(Arc<str>, Result<Report, BadReport>)>) -> Arc<[Replayed]> {
-        let ids = BTreeSet::from_iter(
-            reports.iter().flat_map(|(_, report)| report).map(|it| it.tournament),
-        );
+        let readable = reports.iter().flat_map(|(_, report)| report);
+        let ids = BTreeSet::from_iter(readable.map(|report| report.tournament));
         let schedules = until_success("read the store", || {
             let ids = ids.clone();
             self.tournaments.store.read(|tx| {
@@ -151,12 +149,9 @@ impl Intake {
     }
 }
 
-async fn until_success<T, F: Future<Output = Result<T, StoreError>>>(
-    what: &str,
-    attempt: impl FnMut() -> F,
-) -> T {
+async fn until_success<T, F: Future<Output = Result<T>>>(what: &str, work: impl FnMut() -> F) -> T {
     let log = |error: &StoreError, _| tracing::error!("cannot {what}, and will try again: {error}");
-    let result = attempt.retry(KEEP_TRYING).notify(log).await;
+    let result = work.retry(KEEP_TRYING).notify(log).await;
     result.unwrap_or_else(|_| unreachable!("the retries never end"))
 }
 
@@ -177,28 +172,28 @@ fn replay(schedule: &Schedule, mut report: Report, worker: &str) -> Result<Verif
 /// Returns each report's outcome, and what happened to each tournament.
 fn store_group(
     tx: &Transaction,
-    reports: &[Replayed],
-) -> Result<(Vec<ReportOutcome>, Vec<Committed>), StoreError> {
-    let barred = tx.barred(reports.iter().map(|(worker, _)| &**worker))?;
-    let mut outcomes = vec![ReportOutcome::Unwanted; reports.len()];
+    group: &[Replayed],
+) -> Result<(Vec<ReportOutcome>, Vec<Committed>)> {
+    let barred = tx.barred(group.iter().map(|(worker, _)| &**worker))?;
+    let mut outcomes = vec![ReportOutcome::Unwanted; group.len()];
     let mut by_tournament = BTreeMap::<_, Vec<_>>::new();
-    for ((worker, replayed), outcome) in reports.iter().zip(&mut outcomes) {
+    for ((worker, replayed), outcome) in group.iter().zip(&mut outcomes) {
         match replayed {
             _ if barred.contains(&**worker) => {}
-            Ok(verified) => by_tournament
-                .entry(verified.report.tournament)
-                .or_default()
-                .push((&**worker, verified, outcome)),
+            Ok(verified) => {
+                let own = by_tournament.entry(verified.report.tournament).or_default();
+                own.push((&**worker, verified, outcome));
+            }
             Err(known) => *outcome = known.clone(),
         }
     }
     let mut committed = Vec::new();
-    for (id, reports) in by_tournament {
-        committed.extend(store_games(tx, id, reports)?);
+    for (id, group) in by_tournament {
+        committed.extend(store_games(tx, id, group)?);
     }
 
     let mut refusals = BTreeMap::<_, Activity>::new();
-    for ((worker, _), outcome) in reports.iter().zip(&outcomes) {
+    for ((worker, _), outcome) in group.iter().zip(&outcomes) {
         if let ReportOutcome::Refused(_) = outcome {
             refusals.entry(&**worker).or_default().refusals += 1;
         }
@@ -212,7 +207,7 @@ fn store_games(
     tx: &Transaction,
     id: TournamentId,
     mut reports: Vec<(&str, &Verified, &mut ReportOutcome)>,
-) -> Result<Option<Committed>, StoreError> {
+) -> Result<Option<Committed>> {
     let Some(progress) = tx.progress(id)?.filter(|it| it.state != State::Cancelled) else {
         return Ok(None);
     };

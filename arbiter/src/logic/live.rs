@@ -56,15 +56,14 @@ impl Spectator {
     /// Waits for the next update. Returns `None` once the tournament has stopped running, and an update with no
     /// game if there is nothing to show yet.
     async fn poll(&mut self) -> Result<Option<v1::LiveGame>> {
-        let mut subscription = match self.subscription.take() {
-            Some(subscription) => subscription,
-            None => {
-                match self.tournaments.dispatcher.watch(self.id, self.first_index.take()).await? {
-                    WatchAnswer::Subscribed(subscription) => subscription,
-                    WatchAnswer::Later => return Ok(Some(Default::default())),
-                    WatchAnswer::NotRunning => return Ok(None),
-                }
-            }
+        let answer = match self.subscription.take() {
+            Some(subscription) => WatchAnswer::Subscribed(subscription),
+            None => self.tournaments.dispatcher.watch(self.id, self.first_index.take()).await?,
+        };
+        let mut subscription = match answer {
+            WatchAnswer::Subscribed(subscription) => subscription,
+            WatchAnswer::Later => return Ok(Some(Default::default())),
+            WatchAnswer::NotRunning => return Ok(None),
         };
         while subscription.latest.changed().await.is_ok() {
             let snapshot = subscription.latest.borrow_and_update().clone();
@@ -77,9 +76,8 @@ impl Spectator {
         let read = || {
             self.tournaments.store.read(move |tx| {
                 let Some(&last) = tx.played(id, [indexes])?.last() else { return Ok(None) };
-                Ok::<_, StoreError>(
-                    tx.games(&*tx.schedule_of(id)?, last, 1)?.first().map(Into::into),
-                )
+                let games = tx.games(&*tx.schedule_of(id)?, last, 1)?;
+                Ok::<_, StoreError>(games.first().map(Into::into))
             })
         };
         let game = subscription.last_game.get_or_try_init(read).await?.clone();

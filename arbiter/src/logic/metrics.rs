@@ -33,12 +33,11 @@ impl Metrics {
         let registry = Registry::new();
         let gauge = |name, help| register(&registry, IntGauge::new(name, help));
         let counter = |name, help| register(&registry, IntCounter::new(name, help));
-        let refusals =
-            Opts::new("rookery_reports_refused_total", "Reports that failed their replay.");
-        let overhead = HistogramOpts::new(
-            "rookery_move_overhead_seconds",
-            "A worker's own time for each move, as each game's mean.",
-        );
+        let help = "Reports that failed their replay.";
+        let refusals = Opts::new("rookery_reports_refused_total", help);
+        let help = "A worker's own time for each move, as each game's mean.";
+        let overhead = HistogramOpts::new("rookery_move_overhead_seconds", help)
+            .buckets(exponential_buckets(1e-6, 4.0, 9)?);
         let metrics = Self {
             queue_depth: gauge("rookery_queue_depth", "Jobs in the queue that wait for a worker.")?,
             workers: gauge("rookery_workers", "Connected workers.")?,
@@ -59,16 +58,13 @@ impl Metrics {
                 "Reports of games that were already stored.",
             )?,
             refusals: register(&registry, IntCounterVec::new(refusals, &["reason"]))?,
-            overhead: register(
-                &registry,
-                Histogram::with_opts(overhead.buckets(exponential_buckets(1e-6, 4.0, 9)?)),
-            )?,
+            overhead: register(&registry, Histogram::with_opts(overhead))?,
             registry,
         };
         // Each series starts at zero, so that an alert sees the first refusal as an increase.
-        BadReport::LABELS
-            .iter()
-            .for_each(|&label| metrics.refusals.with_label_values(&[label]).reset());
+        for label in BadReport::LABELS {
+            metrics.refusals.with_label_values(&[label]).reset();
+        }
         Ok(metrics)
     }
 
@@ -88,9 +84,8 @@ impl Metrics {
         results: &TournamentMetrics,
         boards: &[ConfigurationStatus],
     ) -> Result<String> {
-        TextEncoder::new().encode_to_string(
-            &[self.registry.gather(), results.registry(boards)?.gather()].concat(),
-        )
+        let families = [self.registry.gather(), results.registry(boards)?.gather()].concat();
+        TextEncoder::new().encode_to_string(&families)
     }
 }
 
@@ -117,10 +112,8 @@ impl TournamentMetrics {
 
     fn registry(&self, boards: &[ConfigurationStatus]) -> Result<Registry> {
         let registry = Registry::new();
-        let dropped = IntGauge::new(
-            "rookery_tournaments_dropped",
-            "The oldest tournaments, left out to bound the series.",
-        );
+        let help = "The oldest tournaments, left out to bound the series.";
+        let dropped = IntGauge::new("rookery_tournaments_dropped", help);
         register(&registry, dropped)?.set(self.dropped as i64);
         self.add_tournaments(&registry)?;
         add_boards(&registry, boards)?;

@@ -30,14 +30,12 @@ pub struct Quotas {
     pub tournaments: u64,
     /// The most that a time control may give one seat for 100 moves.
     pub time: Duration,
-    /// The most threads for one engine.
     pub threads: u32,
     /// The most memory for one engine, in MiB.
     pub memory_mb: u64,
 }
 
 impl Quotas {
-    /// The default quotas.
     pub const DEFAULT: Self = Self {
         bytes: 4 << 30,
         games: 200_000,
@@ -82,12 +80,6 @@ impl Quotas {
                 check_limit(&part("number of nodes"), nodes.unwrap_or(u64::MAX), MAX_NODES)
             }
         }
-    }
-}
-
-impl Default for Quotas {
-    fn default() -> Self {
-        Self::DEFAULT
     }
 }
 

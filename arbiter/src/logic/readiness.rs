@@ -48,9 +48,8 @@ impl Readiness {
     async fn probe(&self) -> Result<(), NotReady> {
         self.store.problem().map_or(Ok(()), Err)?;
         let written = timeout(CHECK_TIMEOUT, self.store.write(|tx| tx.touch())).await;
-        written
-            .map_err(|_| self.store.problem().unwrap_or(StoreProblem::Slow))?
-            .map_err(Arc::new)?;
+        let written = written.map_err(|_| self.store.problem().unwrap_or(StoreProblem::Slow))?;
+        written.map_err(Arc::new)?;
         let Queue::Redis(redis) = &self.queue else { return Ok(()) };
         Ok(timeout(CHECK_TIMEOUT, redis.probe()).await.map_err(|_| NotReady::RedisSilent)??)
     }

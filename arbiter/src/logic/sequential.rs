@@ -259,9 +259,7 @@ mod tests {
         let wide = SequentialTest { elo1: 200.0, ..SPEC };
         let pairs = (0..100).map(|number| pair(number, WON, (number < 9).then_some(7)));
         let status = after(&wide, pairs).status();
-        assert_eq!(
-            (status.verdict(), status.repeated_pairs, status.pairs[4]),
-            (Verdict::H1, 8, 17)
-        );
+        assert_eq!(status.verdict(), Verdict::H1);
+        assert_eq!((status.repeated_pairs, status.pairs[4]), (8, 17));
     }
 }

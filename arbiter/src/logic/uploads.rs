@@ -45,7 +45,6 @@ impl Uploads {
         write.await
     }
 
-    /// Stores a file as the caller's.
     pub async fn receive(
         &self,
         caller: &Caller,

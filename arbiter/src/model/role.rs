@@ -2,7 +2,6 @@
 
 use std::{fmt, str::FromStr};
 
-/// What a token allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Role {
@@ -38,7 +37,6 @@ impl fmt::Display for Role {
     }
 }
 
-/// A word that names no [`Role`].
 #[derive(Debug, thiserror::Error)]
 #[error("a role is admin, organiser, author, worker or reader")]
 pub struct UnknownRole;
@@ -65,7 +63,6 @@ impl Role {
     }
 }
 
-/// The permission that a call requires of its caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Permission {
     Read,

@@ -8,6 +8,8 @@ use rookery_tournament::{
     Transcript,
 };
 
+type Result<T, E = BadReport> = std::result::Result<T, E>;
+
 /// Why a report is refused. Moves are numbered from 1, counting the moves of all seats.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum BadReport {
@@ -64,11 +66,7 @@ impl BadReport {
 }
 
 /// Replays a reported game of `job`. The game that it returns ended as the transcript says.
-pub fn verify(
-    job: &Job,
-    planned: &PlannedGame,
-    transcript: &Transcript,
-) -> Result<Game, BadReport> {
+pub fn verify(job: &Job, planned: &PlannedGame, transcript: &Transcript) -> Result<Game> {
     let mut job = Cow::Borrowed(job);
     if let Some(scale) = transcript.time_scale {
         if !job.conditions.scale_time {
@@ -95,7 +93,7 @@ pub fn verify_so_far(
     job: &Job,
     planned: &PlannedGame,
     story: &GameSoFar,
-) -> Result<(Game, Vec<Option<Duration>>), BadReport> {
+) -> Result<(Game, Vec<Option<Duration>>)> {
     let (Replay { game, clocks }, _) =
         follow(job, planned, &story.moves, &story.thoughts, &story.faults)?;
     Ok((game, clocks.iter().map(Clock::left).collect()))
@@ -108,7 +106,7 @@ fn follow<'a>(
     moves: &[Move],
     thoughts: &[MoveInfo],
     faults: &[Fault],
-) -> Result<(Replay<'a>, Option<Ruling>), BadReport> {
+) -> Result<(Replay<'a>, Option<Ruling>)> {
     let opening = &job.opening.moves;
     if !moves.starts_with(opening) {
         return Err(BadReport::WrongOpening);
@@ -133,14 +131,9 @@ fn follow<'a>(
             return Err(BadReport::PlayedPastAdjudication(ply));
         }
         let seat = replay.game.turn();
-        replay.game.play(played).map_err(|reason| BadReport::IllegalMove {
-            number: ply + 1,
-            played,
-            reason,
-        })?;
-        let Some(thought) = after_opening.and_then(|at| thoughts.get(at)) else {
-            continue;
-        };
+        let illegal = |reason| BadReport::IllegalMove { number: ply + 1, played, reason };
+        replay.game.play(played).map_err(illegal)?;
+        let Some(thought) = after_opening.and_then(|at| thoughts.get(at)) else { continue };
         due = adjudicator.observe(&replay.game, seat, thought.score);
         if !replay.clocks[seat.index()].spend(Duration::from_millis(thought.time_ms.into())) {
             return Err(BadReport::LateMove { number: ply + 1, seat });
@@ -158,7 +151,7 @@ struct Replay<'a> {
 }
 
 impl Replay<'_> {
-    fn forfeit(&mut self, fault: &Fault) -> Result<(), BadReport> {
+    fn forfeit(&mut self, fault: &Fault) -> Result<()> {
         let (seat, reason) = (fault.forfeit.seat, fault.forfeit.reason);
         let needs_the_move = matches!(reason, Termination::Time | Termination::IllegalMove);
         if needs_the_move && seat != self.game.turn() {
@@ -182,7 +175,7 @@ impl Replay<'_> {
         claimed: Option<Ruling>,
         due: Option<Ruling>,
         tables: Option<Syzygy>,
-    ) -> Result<(), BadReport> {
+    ) -> Result<()> {
         let applies = match claimed {
             Some(Ruling { rule: Rule::Syzygy, winner }) => tables.is_some_and(|tables| {
                 tables.covers(self.game.position()) && tables.accepts(winner)
@@ -222,17 +215,10 @@ pub mod examples {
     /// White plays one move, and `seat` then forfeits.
     pub fn forfeit(seat: usize, reason: Termination, time_ms: u32) -> Transcript {
         let forfeit = Forfeit { seat: Seat::new(seat).unwrap(), ply: 1, reason };
-        let fault = Fault {
-            forfeit,
-            time_ms,
-            detail: "why".into(),
-            exchange: vec!["> go".into()],
-            stderr: "oops".into(),
-        };
-        Transcript {
-            faults: vec![fault],
-            ..transcript("e2e4", reason, if seat == 1 { &[2, 1] } else { &[1, 2] })
-        }
+        let fault = Fault::new(forfeit, time_ms, "why".into());
+        let fault = Fault { exchange: vec!["> go".into()], stderr: "oops".into(), ..fault };
+        let places = if seat == 1 { [2, 1] } else { [1, 2] };
+        Transcript { faults: vec![fault], ..transcript("e2e4", reason, &places) }
     }
 }
 
@@ -284,24 +270,16 @@ mod tests {
             ("f2f3 e7e5", Crash, &[2, 1]),
             ("f2f3 e7e5", Adjudication, &[1, 1]),
         ] {
-            assert_eq!(
-                flaw(&transcript(moves, termination, places)),
-                Some("result"),
-                "{termination} {places:?}"
-            );
+            let reported = transcript(moves, termination, places);
+            assert_eq!(flaw(&reported), Some("result"), "{termination} {places:?}");
         }
     }
 
     #[test]
     fn every_move_must_be_legal_and_none_may_follow_the_end() {
-        assert_eq!(
-            flaw(&transcript("f2f5 e7e5 g2g4 d8h4", Checkmate, &[2, 1])),
-            Some("illegal-move")
-        );
-        assert_eq!(
-            flaw(&transcript("f2f3 e7e5 g2g4 d8h4 a2a3", Checkmate, &[2, 1])),
-            Some("illegal-move")
-        );
+        for moves in ["f2f5 e7e5 g2g4 d8h4", "f2f3 e7e5 g2g4 d8h4 a2a3"] {
+            assert_eq!(flaw(&transcript(moves, Checkmate, &[2, 1])), Some("illegal-move"));
+        }
     }
 
     #[test]
@@ -335,10 +313,8 @@ mod tests {
     #[test]
     fn a_ruling_must_be_the_one_that_is_due() {
         let ruled = |moves, rule| {
-            flaw(&Transcript {
-                ruling: Some(Ruling { rule, winner: None }),
-                ..transcript(moves, Adjudication, &[1, 1])
-            })
+            let ruling = Some(Ruling { rule, winner: None });
+            flaw(&Transcript { ruling, ..transcript(moves, Adjudication, &[1, 1]) })
         };
         let six = "e2e4 e7e5 d2d4 d7d5 c2c4 c7c5";
         assert_eq!(ruled(six, Rule::MaxMoves), None);
@@ -350,9 +326,7 @@ mod tests {
     #[test]
     fn a_short_game_cannot_be_drawn_at_the_ply_limit() {
         let ruling = Some(Ruling { rule: Rule::PlyLimit, winner: None });
-        assert_eq!(
-            flaw(&Transcript { ruling, ..transcript("e2e4", Adjudication, &[1, 1]) }),
-            Some("result")
-        );
+        let reported = Transcript { ruling, ..transcript("e2e4", Adjudication, &[1, 1]) };
+        assert_eq!(flaw(&reported), Some("result"));
     }
 }

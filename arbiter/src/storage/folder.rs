@@ -15,9 +15,7 @@ pub(crate) const LOCK: &str = "lock";
 /// The file with the random id that keeps this folder's Redis keys apart from other folders' keys.
 pub(crate) const QUEUE_ID: &str = "queue-id";
 
-/// Why a data folder cannot be used.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum FolderError {
     #[error("the data folder {} is in use by another arbiter or run; stop that one, or choose another with `--data`", .0.display())]
     InUse(PathBuf),
@@ -25,7 +23,6 @@ pub enum FolderError {
     Unusable { path: PathBuf, cause: Box<dyn std::error::Error + Send + Sync> },
 }
 
-/// Whether an arbiter has used this data folder.
 pub fn has_store(data: &Path) -> bool {
     data.join(DATABASE).exists()
 }

@@ -5,7 +5,7 @@ use std::{fs, time::Duration};
 use rookery_tournament::ContentHash;
 
 use crate::storage::files::Files;
-use crate::storage::store::{Store, StoreError, Transaction};
+use crate::storage::store::{Result, Store, Transaction};
 
 const INTERVAL: Duration = Duration::from_secs(60 * 60);
 
@@ -25,17 +25,13 @@ pub async fn keep_removing(store: Store, files: Files) {
 }
 
 /// Removes one author's unneeded uploads, to free quota before another upload.
-pub fn remove_for_owner(tx: &Transaction, files: &Files, owner: &str) -> Result<(), StoreError> {
+pub fn remove_for_owner(tx: &Transaction, files: &Files, owner: &str) -> Result<()> {
     remove_unwanted(tx, files, tx.disown_unneeded_files(Some(owner))?)
 }
 
 /// Deletes the files that nobody owns or needs. `tx` must be a write transaction: an upload gets its owner
 /// before its file is kept, so no upload can then arrive between the check and the removal.
-fn remove_unwanted(
-    tx: &Transaction,
-    files: &Files,
-    hashes: Vec<ContentHash>,
-) -> Result<(), StoreError> {
+fn remove_unwanted(tx: &Transaction, files: &Files, hashes: Vec<ContentHash>) -> Result<()> {
     // While a backup is being made, the removal waits for the next run.
     let Some(_lock) = files.lock_against_backups() else { return Ok(()) };
     for hash in hashes {

@@ -9,7 +9,7 @@ use rookery_os::file::read_from;
 use rookery_text::TextReader;
 use rookery_tournament::{BookFormat, ContentHash};
 
-use super::error::{BookCause, BookError};
+use super::error::{BookCause, Result};
 use super::unpack::{Unpacked, with_unpacked};
 
 /// The limit both before and after unpacking, which lets an offset fit in 32 bits.
@@ -26,7 +26,7 @@ pub(super) struct Content {
 impl Content {
     /// Opens a book and checks its hash. A book that needs unpacking or decoding is copied to an
     /// anonymous temporary file.
-    pub fn open(path: &Path, hash: ContentHash, format: BookFormat) -> Result<Self, BookError> {
+    pub fn open(path: &Path, hash: ContentHash, format: BookFormat) -> Result<Self> {
         let file = open_file(path)?;
         let modified = file.metadata()?.modified()?;
         let is_usable_in_place = with_unpacked(&file, |Unpacked { bytes, is_packed, .. }| {
@@ -46,7 +46,7 @@ impl Content {
     }
 
     /// Fails if the bytes are no longer those that were hashed.
-    pub fn check_unchanged(&self) -> Result<(), BookError> {
+    pub fn check_unchanged(&self) -> Result<()> {
         let Some((hash, known)) = &self.watched else { return Ok(()) };
         let (modified, mut known) = (self.file.metadata()?.modified()?, known.lock());
         if modified != *known {
@@ -57,7 +57,7 @@ impl Content {
     }
 }
 
-pub(super) fn open_file(path: &Path) -> Result<File, BookError> {
+pub(super) fn open_file(path: &Path) -> Result<File> {
     // Checked first, since opening a pipe would wait for its writer.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
@@ -80,20 +80,19 @@ fn decoded(bytes: &mut dyn Read, format: BookFormat) -> Box<dyn Read + '_> {
     }
 }
 
-fn check_hash(file: &File, hash: ContentHash) -> Result<(), BookError> {
+fn check_hash(file: &File, hash: ContentHash) -> Result<()> {
     if hash_of(file)? == hash { Ok(()) } else { Err(BookCause::Changed.into()) }
 }
 
-fn copy(source: &mut dyn Read, limit: u64) -> Result<File, BookError> {
+fn copy(source: &mut dyn Read, limit: u64) -> Result<File> {
     let mut copy = BufWriter::new(tempfile::tempfile().map_err(BookCause::TemporaryFile)?);
     let (mut buffer, mut total) = (vec![0; 64 * 1024], 0);
     loop {
         let length = source.read(&mut buffer).map_err(BookCause::unpacking)?;
         total += length as u64;
         if length == 0 {
-            return copy
-                .into_inner()
-                .map_err(|it| BookCause::TemporaryFile(it.into_error()).into());
+            let file = copy.into_inner().map_err(|it| BookCause::TemporaryFile(it.into_error()));
+            return Ok(file?);
         } else if total > limit {
             return Err(BookCause::TooLargeUnpacked.into());
         }
@@ -110,9 +109,7 @@ mod tests {
         let whole = copy(&mut io::repeat(b'a').take(100_000), 100_000).unwrap();
         assert_eq!(whole.metadata().unwrap().len(), 100_000);
         let refusal = copy(&mut io::repeat(b'a'), 100_000).unwrap_err().in_file(Path::new("b.gz"));
-        assert_eq!(
-            refusal.to_string(),
-            "b.gz: a book may take at most 2 GiB unpacked; use a part of it"
-        );
+        let expected = "b.gz: a book may take at most 2 GiB unpacked; use a part of it";
+        assert_eq!(refusal.to_string(), expected);
     }
 }

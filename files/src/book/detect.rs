@@ -7,13 +7,13 @@ use rookery_text::TextReader;
 use rookery_tournament::BookFormat;
 
 use super::epd_line;
-use super::error::{BookCause, BookError};
+use super::error::{BookCause, Result};
 use super::unpack::{format_by_name, with_unpacked};
 
 const SAMPLE_BYTES: u64 = 64 * 1024;
 
 /// Returns the format that the first line shows, or else the one that the file's name suggests.
-pub(super) fn format(file: &File, path: &Path) -> Result<BookFormat, BookError> {
+pub(super) fn format(file: &File, path: &Path) -> Result<BookFormat> {
     with_unpacked(file, |unpacked| {
         let mut sample = Vec::new();
         unpacked.bytes.take(SAMPLE_BYTES).read_to_end(&mut sample).map_err(BookCause::unpacking)?;

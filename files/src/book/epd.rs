@@ -8,7 +8,7 @@ use rookery_tournament::{BookFormat, Opening};
 
 use super::detect;
 use super::epd_line::{play, position, record_in, split_moves};
-use super::error::{BadOpening, BookCause, BookError, ScanEntry, Unusable};
+use super::error::{BadOpening, BookCause, BookError, Result, ScanEntry, Unusable};
 
 const MAX_LINE_BYTES: usize = 64 * 1024;
 /// How much text is checked at once, shared among the threads.
@@ -22,18 +22,16 @@ pub(super) fn scan(
     source: impl BufRead,
     configuration: &Configuration,
     plies: usize,
-    mut note: impl FnMut(ScanEntry) -> Result<(), BookError>,
-) -> Result<(), BookError> {
+    mut note: impl FnMut(ScanEntry) -> Result<()>,
+) -> Result<()> {
     let (mut reader, mut batch) = (LineReader::new(source), Batch::default());
     let cores = thread::available_parallelism().map_or(1, usize::from);
     loop {
         // A read error is returned only after any errors in the lines before it.
         let has_more = batch.refill(&mut reader);
-        let check = |lines: &[Line]| -> Result<Vec<ScanEntry>, BookError> {
-            lines
-                .iter()
-                .filter_map(|it| batch.check(it, configuration, plies).transpose())
-                .collect()
+        let check = |lines: &[Line]| -> Result<Vec<ScanEntry>> {
+            let check = |line| batch.check(line, configuration, plies).transpose();
+            lines.iter().filter_map(check).collect()
         };
         let mut shares = batch.lines.chunks(batch.lines.len().div_ceil(cores).max(MIN_SHARE_LINES));
         let own = shares.next().unwrap_or_default();
@@ -50,16 +48,12 @@ pub(super) fn scan(
 }
 
 /// Returns the opening on the first line of `source`, which `scan` has already checked.
-pub(super) fn first(
-    source: impl BufRead,
-    configuration: &Configuration,
-    plies: usize,
-) -> Option<Opening> {
+pub(super) fn first(source: impl BufRead, board: &Configuration, plies: usize) -> Option<Opening> {
     // An offset may lie in the middle of a CRLF.
     let mut reader = LineReader { follows_cr: true, ..LineReader::new(source) };
     reader.read_line().ok()?;
     let (head, moves) = split_moves(record_in(str::from_utf8(&reader.line).ok()?)?);
-    Some(Opening::of(&play(position(&head, configuration).ok()?, moves, plies).ok()?))
+    Some(Opening::of(&play(position(&head, board).ok()?, moves, plies).ok()?))
 }
 
 #[derive(Default)]
@@ -76,7 +70,7 @@ struct Line {
 
 impl Batch {
     /// Reads the next batch of lines. Returns whether more may follow.
-    fn refill(&mut self, reader: &mut LineReader<impl BufRead>) -> Result<bool, BookError> {
+    fn refill(&mut self, reader: &mut LineReader<impl BufRead>) -> Result<bool> {
         self.text.clear();
         self.lines.clear();
         while self.text.len() < BATCH_BYTES && self.lines.len() < MAX_BATCH_LINES {
@@ -91,28 +85,22 @@ impl Batch {
         Ok(true)
     }
 
-    fn check(
-        &self,
-        line: &Line,
-        configuration: &Configuration,
-        plies: usize,
-    ) -> Result<Option<ScanEntry>, BookError> {
+    fn check(&self, line: &Line, board: &Configuration, plies: usize) -> Result<Option<ScanEntry>> {
         let text =
             str::from_utf8(&self.text[line.in_batch.clone()]).map_err(|_| BookCause::Changed)?;
         let Some(record) = record_in(text) else { return Ok(None) };
         let (head, moves) = split_moves(record);
-        let position =
-            position(&head, configuration).map_err(|cause| match detect::by_line(record) {
-                Some(BookFormat::Pgn) => BookError::at(line.number, BookCause::PgnAsEpd),
-                _ => BadOpening::Fen(cause).at(line.number, configuration.name()),
-            })?;
+        let position = position(&head, board).map_err(|cause| match detect::by_line(record) {
+            Some(BookFormat::Pgn) => BookError::at(line.number, BookCause::PgnAsEpd),
+            _ => BadOpening::Fen(cause).at(line.number, board.name()),
+        })?;
         // A game allocates, so one is made only to play moves or to name an ending.
         let needs_a_game = !moves.is_empty()
             || position.outcome().is_some()
             || position.lacks_material()
-            || position.halfmove_clock() >= configuration.quiet_plies();
+            || position.halfmove_clock() >= board.quiet_plies();
         let game = needs_a_game.then(|| play(position, moves, plies)).transpose();
-        let game = game.map_err(|cause| cause.at(line.number, configuration.name()))?;
+        let game = game.map_err(|cause| cause.at(line.number, board.name()))?;
         let unusable = game.as_ref().and_then(Unusable::of);
         Ok(Some(ScanEntry { line: line.number, offset: line.offset, unusable }))
     }
@@ -133,7 +121,7 @@ impl<R: BufRead> LineReader<R> {
     }
 
     /// Reads the next line. Returns `false` at the end of the text.
-    fn read_line(&mut self) -> Result<bool, BookError> {
+    fn read_line(&mut self) -> Result<bool> {
         self.line.clear();
         self.line_number += 1;
         loop {

@@ -10,12 +10,11 @@ use crate::Located;
 
 /// Why a book is refused, and where. In a Polyglot book, an entry's number stands for the line.
 pub type BookError = Located<BookCause>;
+pub(super) type Result<T, E = BookError> = std::result::Result<T, E>;
 /// An opening that is left out of a book, and where it is.
 pub type BookWarning = Located<LeftOut>;
 
-/// Why a book is refused.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum BookCause {
     #[error("there is no book with this hash; upload it first")]
     NotUploaded,
@@ -93,7 +92,6 @@ pub enum Unusable {
     EntryIllegal,
 }
 
-/// A warning about openings that are left out of a book.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum LeftOut {
     #[error("{0}, so it is left out")]
@@ -127,11 +125,8 @@ impl BadOpening {
 
 impl BookCause {
     pub(super) fn unpacking(cause: io::Error) -> Self {
-        if TextError::within(&cause).is_some() {
-            Self::NotText(cause)
-        } else {
-            Self::Unpacking(cause)
-        }
+        let is_not_text = TextError::within(&cause).is_some();
+        if is_not_text { Self::NotText(cause) } else { Self::Unpacking(cause) }
     }
 }
 

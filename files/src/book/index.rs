@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rookery_rules::Configuration;
 use rookery_tournament::{Book, BookFormat, Opening};
 
-use super::error::{BookCause, BookError, BookWarning, LeftOut, ScanEntry, Unusable};
+use super::error::{BookCause, BookError, BookWarning, LeftOut, Result, ScanEntry, Unusable};
 use super::{content::Content, epd, offsets::Offsets, pgn, polyglot};
 
 /// Past this many, the openings that are left out are only counted.
@@ -41,35 +41,30 @@ impl Index {
         }
     }
 
-    pub fn build(
-        path: &Path,
-        book: &Book,
-        configuration: &Configuration,
-        seed: u64,
-    ) -> Result<Self, BookError> {
+    pub fn build(path: &Path, book: &Book, board: &Configuration, seed: u64) -> Result<Self> {
         let content = Content::open(path, book.hash, book.format)?;
         let plies = book.plies.map_or(usize::MAX, |plies| plies as usize);
         let text = || BufReader::with_capacity(SCAN_BUFFER_BYTES, content.read_from(0));
         let mut scan = Scan::default();
         let (openings, warnings) = match book.format {
             BookFormat::Epd => {
-                epd::scan(text(), configuration, plies, |found| scan.note(found))?;
+                epd::scan(text(), board, plies, |found| scan.note(found))?;
                 let (offsets, warnings) = scan.finish()?;
                 (Storage::Epd(content, offsets, plies), warnings)
             }
             BookFormat::Pgn => {
-                pgn::OpeningReader::new(content.read_from(0), configuration, plies)
+                pgn::OpeningReader::new(content.read_from(0), board, plies)
                     .try_for_each(|found| scan.note(found?))?;
                 let (offsets, warnings) = scan.finish()?;
                 (Storage::Pgn(content, offsets, plies), warnings)
             }
             BookFormat::Polyglot => {
-                let (lines, warning) = polyglot::draw(content, configuration, plies, seed)?;
+                let (lines, warning) = polyglot::draw(content, board, plies, seed)?;
                 (Storage::Drawn(lines), Vec::from_iter(warning))
             }
         };
         let warnings = warnings.into_iter().map(|warning| warning.in_file(path)).collect();
-        Ok(Self { path: path.to_owned(), configuration: configuration.clone(), openings, warnings })
+        Ok(Self { path: path.to_owned(), configuration: board.clone(), openings, warnings })
     }
 
     pub fn count(&self) -> u64 {
@@ -84,11 +79,11 @@ impl Index {
     }
 
     /// Returns the opening at `place`, which must be below the count.
-    pub fn opening(&self, place: u64) -> Result<Opening, BookError> {
+    pub fn opening(&self, place: u64) -> Result<Opening> {
         self.fetch(place).map_err(|error| error.in_file(&self.path))
     }
 
-    fn fetch(&self, place: u64) -> Result<Opening, BookError> {
+    fn fetch(&self, place: u64) -> Result<Opening> {
         let configuration = &self.configuration;
         let (content, offsets, plies) = match &self.openings {
             Storage::Epd(content, offsets, plies) | Storage::Pgn(content, offsets, plies) => {
@@ -110,7 +105,6 @@ impl Index {
     }
 }
 
-/// What a scan has found so far.
 #[derive(Default)]
 struct Scan {
     offsets: Offsets,
@@ -120,7 +114,7 @@ struct Scan {
 }
 
 impl Scan {
-    fn note(&mut self, found: ScanEntry) -> Result<(), BookError> {
+    fn note(&mut self, found: ScanEntry) -> Result<()> {
         match found.unusable {
             None => self.offsets.push(found.offset).map_err(BookCause::TemporaryFile)?,
             Some(cause) if self.unusable.len() < MAX_WARNINGS => {
@@ -132,7 +126,7 @@ impl Scan {
     }
 
     /// Returns the offsets of the usable openings, and warnings about the others.
-    fn finish(self) -> Result<(Offsets, Vec<BookWarning>), BookError> {
+    fn finish(self) -> Result<(Offsets, Vec<BookWarning>)> {
         let Self { offsets, unusable, more_unusable } = self;
         if offsets.count() == 0 {
             let first = |&(line, cause): &_| BookError::at(line, BookCause::NoUsableOpening(cause));

@@ -8,7 +8,7 @@ use quick_cache::{Weighter, sync::Cache};
 use rookery_rules::Configuration;
 use rookery_tournament::{Book, BookFormat, BookOrder, ContentHash};
 
-use super::error::{BookCause, BookError};
+use super::error::{BookCause, BookError, Result};
 use super::{OpenBook, content, detect, index::Index};
 
 /// The size of the cache. An index that is in use stays alive after its eviction.
@@ -62,10 +62,8 @@ impl BookLibrary {
 
     /// Hashes a local book and remembers its path. A missing `format` is detected from the name and
     /// the content. The returned book is sequential, with no limit on plies and nothing skipped.
-    ///
-    /// # Errors
-    /// A file that cannot be read, or is past 2 GiB.
-    pub fn add(&self, path: &Path, format: Option<BookFormat>) -> Result<Book, BookError> {
+    /// Fails if the file cannot be read, or is past 2 GiB.
+    pub fn add(&self, path: &Path, format: Option<BookFormat>) -> Result<Book> {
         let examine = || {
             let file = content::open_file(path)?;
             let format = format.map_or_else(|| detect::format(&file, path), Ok)?;
@@ -85,26 +83,19 @@ impl BookLibrary {
 
     /// Indexes and checks the whole book for a configuration, unless the index is cached. Blocks,
     /// for seconds if the book has millions of lines.
-    ///
-    /// # Errors
-    /// A book that is missing, does not fit the configuration or has no usable opening.
-    pub(crate) fn open(
-        &self,
-        book: &Book,
-        configuration: &Configuration,
-        seed: u64,
-    ) -> Result<OpenBook, BookError> {
+    /// Fails if the book is missing, does not fit the configuration or has no usable opening.
+    pub(crate) fn open(&self, book: &Book, board: &Configuration, seed: u64) -> Result<OpenBook> {
         let key = IndexKey {
             hash: book.hash,
             format: book.format,
-            configuration: configuration.exact_hash().to_owned(),
+            configuration: board.exact_hash().to_owned(),
             plies: book.plies,
             seed: (book.format == BookFormat::Polyglot).then_some(seed),
         };
         // First, since an arbiter removes the books that nothing needs.
         let missing = || BookError::whole(book.hash.to_string().as_ref(), BookCause::NotUploaded);
         let path = self.path(book.hash).ok_or_else(missing)?;
-        let build = || Index::build(&path, book, configuration, seed).map(Arc::new);
+        let build = || Index::build(&path, book, board, seed).map(Arc::new);
         let index =
             self.0.indexes.get_or_insert_with(&key, build).map_err(|error| error.in_file(&path))?;
         Ok(OpenBook::new(index, book, seed))

@@ -42,9 +42,7 @@ impl OpenBook {
     /// Returns the opening of this number, from 0. Numbers past the last opening wrap around.
     ///
     /// Stored schedules name openings by number, so what a number gives must never change.
-    ///
-    /// # Errors
-    /// The file can no longer be read, or has been changed.
+    /// Fails if the file can no longer be read, or has been changed.
     pub fn get(&mut self, number: u64) -> Result<Opening, BookError> {
         let turn = (number % self.count() + self.skip) % self.count();
         self.index.opening(self.shuffle.as_ref().map_or(turn, |shuffle| shuffle.place(turn)))
@@ -55,7 +53,6 @@ impl OpenBook {
         self.index.count()
     }
 
-    /// Returns a warning for each opening that was left out.
     pub fn warnings(&self) -> &[BookWarning] {
         self.index.warnings()
     }

@@ -6,13 +6,12 @@ use rookery_rules::pgn::{self, Record};
 use rookery_rules::{Configuration, Variant};
 use rookery_tournament::Opening;
 
-use super::error::{BadOpening, BookCause, BookError, ScanEntry, Unusable};
+use super::error::{BadOpening, BookCause, BookError, Result, ScanEntry, Unusable};
 
 /// The tags that name an opening, which are copied to the games played from it.
 const KEPT_TAGS: [&str; 4] = ["ECO", "Opening", "Variation", "SubVariation"];
 const MAX_TAG_CHARS: usize = 255;
 
-/// An iterator over the openings in PGN text.
 pub(super) struct OpeningReader<'a, R> {
     records: pgn::Reader<R>,
     configuration: &'a Configuration,
@@ -36,7 +35,7 @@ impl<'a, R: Read> OpeningReader<'a, R> {
         Some(Opening { tags: KEPT_TAGS.iter().filter_map(tag).collect(), ..Opening::of(&game) })
     }
 
-    fn check(&mut self, record: &Record) -> Result<ScanEntry, BookError> {
+    fn check(&mut self, record: &Record) -> Result<ScanEntry> {
         let name = self.configuration.name();
         if let Some(variant) = record.tag("Variant")
             && self.fitting_variant.as_deref() != Some(&variant)
@@ -50,11 +49,8 @@ impl<'a, R: Read> OpeningReader<'a, R> {
             let line = error.line();
             BadOpening::Pgn(error).at(line, name)
         })?;
-        Ok(ScanEntry {
-            line: record.line(),
-            offset: record.offset(),
-            unusable: Unusable::of(&game),
-        })
+        let unusable = Unusable::of(&game);
+        Ok(ScanEntry { line: record.line(), offset: record.offset(), unusable })
     }
 
     /// Returns whether a game with this `Variant` tag may be used. Openings of chess and Chess960
@@ -70,7 +66,7 @@ impl<'a, R: Read> OpeningReader<'a, R> {
 }
 
 impl<R: Read> Iterator for OpeningReader<'_, R> {
-    type Item = Result<ScanEntry, BookError>;
+    type Item = Result<ScanEntry>;
 
     fn next(&mut self) -> Option<Self::Item> {
         Some(match self.records.next()? {

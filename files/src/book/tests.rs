@@ -51,11 +51,8 @@ impl Case {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let warnings = self.open().unwrap().warnings().to_vec();
-        warnings
-            .into_iter()
-            .map(|warning| without_folder(warning.to_string(), &self.folder))
-            .collect()
+        let shown = |warning: &BookWarning| without_folder(warning.to_string(), &self.folder);
+        self.open().unwrap().warnings().iter().map(shown).collect()
     }
 }
 
@@ -288,10 +285,8 @@ fn a_bad_book_is_refused_by_its_line() {
         };
         assert!(refusal.starts_with(start) && refusal.contains("; "), "{refusal}");
     }
-    assert_eq!(
-        Case::new("b.bin", book).on("cross-4p").refusal(),
-        "b.bin: Polyglot cannot describe the board of cross-4p; give an EPD or PGN book"
-    );
+    let expected = "b.bin: Polyglot cannot describe the board of cross-4p; give an EPD or PGN book";
+    assert_eq!(Case::new("b.bin", book).on("cross-4p").refusal(), expected);
 }
 
 #[test]
@@ -343,10 +338,8 @@ fn polyglot_lines_end_in_distinct_positions_in_an_order_that_never_changes() {
     assert_eq!(case.openings(), ["g1f3 g8f6 d2d4", "d2d4 e7e6", "a2a3"]);
     assert!(matches!(&case.warnings()[..], [only] if only.contains("entry's move is illegal")));
     case.book.plies = Some(1);
-    assert_eq!(
-        HashSet::from_iter(case.openings()),
-        HashSet::from(["d2d4", "g1f3", "a2a3"].map(String::from))
-    );
+    let first_moves = HashSet::from(["d2d4", "g1f3", "a2a3"].map(String::from));
+    assert_eq!(HashSet::from_iter(case.openings()), first_moves);
 }
 
 #[test]

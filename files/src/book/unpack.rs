@@ -6,10 +6,9 @@ use std::io::{Read, Seek};
 use rookery_text::Container;
 use rookery_tournament::BookFormat;
 
-use super::error::{BookCause, BookError};
+use super::error::{BookCause, Result};
 
-/// The decompressed content of a book's file.
-pub(super) struct Unpacked<'a> {
+pub struct Unpacked<'a> {
     pub bytes: &'a mut dyn Read,
     /// The book's name within an archive.
     pub name: Option<&'a str>,
@@ -18,10 +17,7 @@ pub(super) struct Unpacked<'a> {
 }
 
 /// Calls `reader` with the one book in a file. An archive may also hold notes and a licence.
-pub(super) fn with_unpacked<T>(
-    mut file: &File,
-    reader: impl FnOnce(Unpacked) -> Result<T, BookError>,
-) -> Result<T, BookError> {
+pub fn with_unpacked<T>(mut file: &File, reader: impl FnOnce(Unpacked) -> Result<T>) -> Result<T> {
     file.rewind()?;
     let mut container = Container::open(file.try_clone()?).map_err(BookCause::unpacking)?;
     let is_packed = container.is_packed();
@@ -39,7 +35,7 @@ pub(super) fn with_unpacked<T>(
     }
 }
 
-pub(super) fn format_by_name(name: &str) -> Option<BookFormat> {
+pub fn format_by_name(name: &str) -> Option<BookFormat> {
     let name = name.to_ascii_lowercase();
     let is_packing = |extension: &&str| ["gz", "zip", "zst", "xz", "bz2"].contains(extension);
     match name.split_once('.')?.1.rsplit('.').find(|extension| !is_packing(extension))? {

@@ -25,7 +25,6 @@ const MAX_MANIFEST_BYTES: u64 = 64 << 10;
 /// A bot that is ready to upload.
 #[derive(Debug)]
 pub struct LoadedBot {
-    /// The bot's bundle and settings.
     pub engine: Engine,
     /// The local path and the size of each file of the bundle.
     pub sources: Vec<(PathBuf, u64)>,

@@ -167,10 +167,8 @@ fn a_folder_with_a_link_out_a_pipe_or_too_much_is_refused() {
     };
     refused(&|odd| symlink(outside.path(), odd).unwrap(), "leads out");
     refused(&|odd| symlink(".", odd).unwrap(), "cannot read");
-    refused(
-        &|odd| assert!(Command::new("mkfifo").arg(odd).status().unwrap().success()),
-        "pipe or socket",
-    );
+    let make_pipe = |odd: &Path| Command::new("mkfifo").arg(odd).status().unwrap();
+    refused(&|odd| assert!(make_pipe(odd).success()), "pipe or socket");
     refused(&|odd| File::create(odd).unwrap().set_len(512 << 20).unwrap(), "512 MiB");
 }
 

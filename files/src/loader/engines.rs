@@ -41,19 +41,14 @@ impl Loader<'_> {
             let listed = file.configurations.iter().position(|it| it.get_ref().0.board == *typed);
             listed.map_or(typed.as_str(), |index| boards[index].configuration.name()).to_owned()
         };
+        let time_control = table.time_control.as_ref().map(|it| self.time_control(it));
+        let protocol = self.toml.choose("protocol", &table.protocol, &PROTOCOLS);
         // These keys are written in another form than they are stored in.
         let settings = EngineSettings {
             options: table.options.0.clone(),
-            time_control: table
-                .time_control
-                .as_ref()
-                .map(|it| self.time_control(it))
-                .transpose()?,
+            time_control: time_control.transpose()?,
             configurations: table.configurations.iter().flatten().map(by_name).collect(),
-            protocol: self
-                .toml
-                .choose("protocol", &table.protocol, &PROTOCOLS)?
-                .unwrap_or_default(),
+            protocol: protocol?.unwrap_or_default(),
             threads: table.threads.map(u32::from),
             memory_mb: table.memory_mb.map(|size| size.get().into()),
             time_margin: self.seconds(table.time_margin.as_ref())?,
@@ -92,7 +87,7 @@ impl Loader<'_> {
             let (bundle, launch) = self.bundle(&name, table, command)?;
             let mut build = Build { target, bundle };
             if let Some(launch) = launch {
-                self.builder.register_build(&name, &mut build, launch, table.builds.is_empty());
+                self.builder.add_build(&name, &mut build, launch, table.builds.is_empty());
             }
             builds.push(build);
         }

@@ -26,11 +26,7 @@ impl Loader<'_> {
         Ok(self.toml.choose("format", &file.format, &FORMATS)?.unwrap_or(FormatName::RoundRobin))
     }
 
-    pub(super) fn format_settings(
-        &self,
-        file: &TournamentFile,
-        format: FormatName,
-    ) -> Result<Format> {
+    pub(super) fn settings_of(&self, file: &TournamentFile, format: FormatName) -> Result<Format> {
         let knockout = self.table(&file.knockout, "knockout", format)?;
         let adaptive = self.table(&file.adaptive, "adaptive", format)?;
         let ladder = self.table(&file.ladder, "ladder", format)?;

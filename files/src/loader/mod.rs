@@ -62,7 +62,7 @@ impl Loader<'_> {
                 strict_options: true,
                 ..Conditions::default()
             },
-            format: self.format_settings(file, format)?,
+            format: self.settings_of(file, format)?,
             pairing: Pairing { challengers, ..Pairing::default() },
             sprt: self.sprt(file, format)?,
             max_faults: file.max_faults.unwrap_or(Tournament::DEFAULT_MAX_FAULTS),

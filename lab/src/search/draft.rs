@@ -118,7 +118,6 @@ impl BoardDraft {
     }
 }
 
-/// Returns the square of the distance between two squares.
 pub fn distance_squared(a: Point, b: Point) -> usize {
     a.0.abs_diff(b.0).pow(2) + a.1.abs_diff(b.1).pow(2)
 }

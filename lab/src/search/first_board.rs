@@ -17,7 +17,7 @@ const GAP: usize = 5;
 pub fn first_board(size: Point, seats: usize, symmetry: Symmetry) -> Option<BoardDraft> {
     let edge = edge(size);
     let longest = (edge.len() / seats).saturating_sub(GAP).clamp(2, size.0.min(BACK_RANK.len()));
-    let with = |back_rank| arrange(BoardDraft::empty(size, symmetry), &edge, seats, back_rank);
+    let with = |length| arrange(BoardDraft::empty(size, symmetry), &edge, seats, length);
     let is_valid =
         |draft: &BoardDraft| draft.build("draft").is_some_and(|made| made.seats() == seats);
     (1..=longest).rev().filter_map(with).find(is_valid)
@@ -40,7 +40,7 @@ fn arrange(
     mut draft: BoardDraft,
     edge: &[Point],
     seats: usize,
-    back_rank: usize,
+    length: usize,
 ) -> Option<BoardDraft> {
     let ((width, height), order) = (draft.size, draft.symmetry.order());
     let originals = seats / order;
@@ -48,7 +48,7 @@ fn arrange(
     let shift = if draft.symmetry == Symmetry::Mirror { originals - 1 } else { 0 };
     for army in 0..originals {
         let middle = (2 * (army + seats) - shift) * edge.len() / (2 * seats) + edge.len();
-        for (nth, &kind) in BACK_RANK[..back_rank].iter().enumerate() {
+        for (nth, &kind) in BACK_RANK[..length].iter().enumerate() {
             let along = if nth % 2 == 0 { middle + nth / 2 } else { middle - nth.div_ceil(2) };
             let (file, rank) = edge[along % edge.len()];
             let on_rank = rank == 0 || rank == height - 1;
@@ -91,10 +91,8 @@ mod tests {
             for size in
                 [(16, 16), (25, 25), (14, 21)].into_iter().filter(|&s| symmetry.fits(s, seats))
             {
-                assert!(
-                    first_board(size, seats, symmetry).is_some(),
-                    "{seats} {symmetry:?} {size:?}"
-                );
+                let board = first_board(size, seats, symmetry);
+                assert!(board.is_some(), "{seats} {symmetry:?} {size:?}");
             }
         }
     }

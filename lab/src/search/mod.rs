@@ -22,6 +22,8 @@ pub use pool::Candidate;
 use pool::{CandidatePool, best_of};
 pub use symmetry::Symmetry;
 
+type Result<T, E = LabError> = std::result::Result<T, E>;
+
 /// For each stage of a generation: how many boards play, and their games by the end of the stage.
 const STAGES: [(usize, u32); 4] = [(12, 16), (6, 48), (3, 128), (1, 320)];
 /// The share of the time for the generations. The final survey needs more, to measure a small skew.
@@ -35,9 +37,7 @@ const UNCHANGED_FINALISTS: usize = 3;
 const FINAL_STEP: u32 = 100;
 const FINAL_GAMES: u32 = 3_000;
 
-/// What a search starts from.
 #[derive(Clone, Debug)]
-#[allow(missing_docs, reason = "the names suffice")]
 pub enum SearchOrigin {
     /// This OtherChess board, whose size, seats and rules are kept.
     Board(Configuration),
@@ -45,9 +45,7 @@ pub enum SearchOrigin {
     Size { width: usize, height: usize, seats: usize },
 }
 
-/// Why a search has no board to start from.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum SearchError {
     #[error("{0} has no walls to vary; give an OtherChess board")]
     NotOtherChess(String),
@@ -64,7 +62,6 @@ pub enum SearchError {
     NoPlayableBoard,
 }
 
-/// A search for boards.
 pub struct Search {
     pool: CandidatePool,
 }
@@ -73,7 +70,6 @@ pub struct Search {
 pub struct SearchContext<'a> {
     /// A lab with no tournaments in it.
     pub lab: &'a mut Lab,
-    /// The settings of the lab's worker.
     pub settings: WorkerSettings,
     /// Ends the search early, with the best so far.
     pub stop: CancellationToken,
@@ -101,7 +97,7 @@ impl Search {
         mut context: SearchContext<'_>,
         time: Duration,
         keep: usize,
-    ) -> Result<(Vec<Candidate>, usize), LabError> {
+    ) -> Result<(Vec<Candidate>, usize)> {
         let started = Instant::now();
         let deadline = started + time.mul_f64(GENERATIONS_SHARE);
         for generation in 1.. {
@@ -148,7 +144,7 @@ impl Search {
         boards: &mut [Candidate],
         deadline: Instant,
         context: &mut SearchContext<'_>,
-    ) -> Result<bool, LabError> {
+    ) -> Result<bool> {
         let (started, mut round) = (Instant::now(), Survey::new(self.pool.final_seed(), deadline));
         round.games = vec![FINAL_STEP; boards.len()];
         while round.play(boards, context).await? {
@@ -177,7 +173,7 @@ impl Search {
         &mut self,
         deadline: Instant,
         context: &mut SearchContext<'_>,
-    ) -> Result<bool, LabError> {
+    ) -> Result<bool> {
         let new = self.pool.add_variations(STAGES[0].0);
         let mut stages = Survey::new(self.pool.seed, deadline);
         stages.games = vec![0; new.len()];
@@ -197,7 +193,7 @@ impl Search {
 
 impl SearchContext<'_> {
     /// Returns whether to continue. A failure is only reported, so that the boards found are not lost.
-    fn should_continue(&self, played: Result<bool, LabError>) -> bool {
+    fn should_continue(&self, played: Result<bool>) -> bool {
         played
             .inspect_err(|cause| (self.report)(format!("a survey failed: {cause}")))
             .unwrap_or(false)
@@ -223,7 +219,7 @@ impl Survey {
         &mut self,
         boards: &mut [Candidate],
         context: &mut SearchContext<'_>,
-    ) -> Result<bool, LabError> {
+    ) -> Result<bool> {
         let wanted = boards.iter().map(|one| one.board.clone()).zip(self.games.iter().copied());
         let tournament = survey(wanted.collect(), self.seed)?;
         let client = context.lab.client();

@@ -13,7 +13,7 @@ use crate::{self_play::check_openings, survey};
 use super::draft::BoardDraft;
 use super::first_board::first_board;
 use super::symmetry::Symmetry;
-use super::vary::{WeakestAndStrongest, head_start, symmetrise, vary};
+use super::vary::{ExtremeSeats, head_start, symmetrise, vary};
 use super::{SearchError, SearchOrigin};
 
 /// The allowed lengths of a board's sides.
@@ -35,7 +35,6 @@ const NAME_STEM: usize = 40;
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Candidate {
-    /// The board's configuration.
     pub board: Configuration,
     /// The results of the board's survey so far.
     pub status: ConfigurationStatus,
@@ -67,7 +66,7 @@ impl Candidate {
             .sort_by(|a, b| is_fair(b).cmp(&is_fair(a)).then(b.fitness().total_cmp(&a.fitness())));
     }
 
-    fn extremes(&self) -> WeakestAndStrongest {
+    fn extremes(&self) -> ExtremeSeats {
         let scores = || self.status.seats.iter().filter_map(|one| Some((one.score?, one.seat)));
         let by_score = |a: &(f64, u32), b: &(f64, u32)| a.0.total_cmp(&b.0);
         let seat = |(_, number): (f64, u32)| Seat::new(number as usize);

@@ -7,11 +7,9 @@ pub type Point = (usize, usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Symmetry {
-    /// No symmetry.
     None,
     /// A reflection between the first rank and the last, as in chess.
     Mirror,
-    /// Half a turn.
     HalfTurn,
     /// A quarter of a turn, on a square board.
     QuarterTurn,

@@ -14,14 +14,10 @@ const NEW_PIECES: [Kind; 7] = {
 };
 
 /// The seats that a survey found to do worst and best, if it told them apart.
-pub type WeakestAndStrongest = Option<[Seat; 2]>;
+pub type ExtremeSeats = Option<[Seat; 2]>;
 
 /// Makes one change, and keeps the draft's symmetry. Returns `None` if there was nothing to change.
-pub fn vary(
-    draft: &mut BoardDraft,
-    extremes: WeakestAndStrongest,
-    rng: &mut ChaCha8Rng,
-) -> Option<()> {
+pub fn vary(draft: &mut BoardDraft, extremes: ExtremeSeats, rng: &mut ChaCha8Rng) -> Option<()> {
     // Where seats may differ, the armies are what can even them out soonest.
     let extremes = extremes.filter(|_| draft.symmetry == Symmetry::None);
     let any_seat = draft.kings().choose(rng)?.1;

@@ -42,6 +42,9 @@ impl TryFrom<v1::Engine> for Engine {
     type Error = BadMessage;
 
     fn try_from(message: v1::Engine) -> Result<Self, BadMessage> {
+        let book = |it: v1::EngineBook| {
+            parse("book", &it.hash).map(|hash| EngineBook { hash, plies: it.plies })
+        };
         let settings = EngineSettings {
             protocol: message.protocol().known().unwrap_or_default(),
             options: message.options.into_iter().map(|it| (it.name, it.value)).collect(),
@@ -56,7 +59,7 @@ impl TryFrom<v1::Engine> for Engine {
             time_margin: message.time_margin_ms.map(duration),
             init: message.init,
             white_pov: message.white_pov,
-            book: message.book.map(TryInto::try_into).transpose()?,
+            book: message.book.map(book).transpose()?,
         };
         let program = match required("an engine's program", message.program)? {
             v1::engine::Program::Builtin(builtin) => Program::Builtin(builtin.into()),
@@ -66,14 +69,6 @@ impl TryFrom<v1::Engine> for Engine {
         };
         let (target, builds) = (message.target.unwrap_or_default().into(), all(message.builds)?);
         Ok(Self { target, builds, settings, ..Self::new(message.name, program) })
-    }
-}
-
-impl TryFrom<v1::EngineBook> for EngineBook {
-    type Error = BadMessage;
-
-    fn try_from(message: v1::EngineBook) -> Result<Self, BadMessage> {
-        Ok(Self { hash: parse("book", &message.hash)?, plies: message.plies })
     }
 }
 

@@ -1,13 +1,13 @@
-//! Finished games, to and from their messages.
+//! Games, finished or in progress, to and from their messages.
 
 use std::time::Duration;
 
 use rookery_rules::{Forfeit, MAX_SEATS, Outcome, Seat, Termination};
 use rookery_tournament::{
-    Fault, GameRecord, MoveInfo, PgnNames, Report, Ruling, Score, TimeScale, Transcript,
+    Fault, GameRecord, GameSoFar, MAX_PLIES, MoveInfo, OutputWarning, PgnNames, Report, Ruling,
+    Score, SearchDetails, TimeScale, Transcript,
 };
 
-use super::game_so_far::check_length;
 use super::{BadMessage, ConfigurationCache, all, moves, parse, required, texts};
 use crate::v1;
 
@@ -56,7 +56,6 @@ impl From<&GameRecord> for v1::Game {
 }
 
 impl ConfigurationCache {
-    /// Reads a stored game.
     pub fn record(&mut self, message: v1::Game) -> Result<GameRecord, BadMessage> {
         let start = self.position(message.board, &message.fen)?;
         let time_controls = message.time_controls.iter().map(|text| parse("time_controls", text));
@@ -203,4 +202,91 @@ fn termination(name: &str) -> Result<Termination, BadMessage> {
 
 fn seat(number: u32) -> Result<Seat, BadMessage> {
     Seat::new(number as usize).ok_or(BadMessage::UnknownSeat(number))
+}
+
+impl From<&SearchDetails> for v1::Details {
+    fn from(details: &SearchDetails) -> Self {
+        let warning = |OutputWarning { flaw, bad_move, line }| v1::OutputWarning {
+            flaw: v1::OutputFlaw::from(flaw).into(),
+            bad_move,
+            line,
+        };
+        Self {
+            seldepth: details.seldepth,
+            nodes: details.nodes,
+            nps: details.nps,
+            hashfull: details.hashfull,
+            tbhits: details.tbhits,
+            time_ms: details.time_ms,
+            pv: details.pv.clone(),
+            lines: details.lines.clone(),
+            warnings: details.warnings.iter().cloned().map(warning).collect(),
+            book_move: details.is_book_move,
+        }
+    }
+}
+
+impl From<v1::Details> for SearchDetails {
+    fn from(message: v1::Details) -> Self {
+        let known = |it: v1::OutputWarning| {
+            Some(OutputWarning { flaw: it.flaw().known()?, bad_move: it.bad_move, line: it.line })
+        };
+        Self {
+            seldepth: message.seldepth,
+            nodes: message.nodes,
+            nps: message.nps,
+            hashfull: message.hashfull,
+            tbhits: message.tbhits,
+            time_ms: message.time_ms,
+            pv: message.pv,
+            lines: message.lines,
+            warnings: message.warnings.into_iter().filter_map(known).collect(),
+            is_book_move: message.book_move,
+        }
+    }
+}
+
+impl From<&GameSoFar> for v1::Transcript {
+    fn from(so_far: &GameSoFar) -> Self {
+        Self {
+            moves: texts(&so_far.moves),
+            thoughts: so_far.thoughts.iter().map(Into::into).collect(),
+            faults: so_far.faults.iter().map(Into::into).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+impl TryFrom<v1::Transcript> for GameSoFar {
+    type Error = BadMessage;
+
+    fn try_from(message: v1::Transcript) -> Result<Self, BadMessage> {
+        check_length(&message)?;
+        Ok(Self {
+            moves: moves(&message.moves)?,
+            thoughts: message.thoughts.into_iter().map(Into::into).collect(),
+            faults: all(message.faults)?,
+        })
+    }
+}
+
+impl v1::Transcript {
+    /// Adds the outcome to the transcript of a game that was in progress.
+    pub fn end(&mut self, outcome: &Outcome) {
+        self.termination = outcome.termination.name().to_owned();
+        self.places = outcome.places.iter().map(|&place| place.into()).collect();
+    }
+}
+
+impl v1::LiveGame {
+    /// Returns the value of `clocks_ms`, given each seat's time left.
+    pub fn clocks(left: impl Iterator<Item = Option<Duration>>) -> Vec<i64> {
+        let millis = |left: Duration| left.as_millis().try_into().unwrap_or(i64::MAX);
+        let clocks: Vec<_> = left.map(|left| left.map_or(-1, millis)).collect();
+        if clocks.iter().all(|&clock| clock < 0) { Vec::new() } else { clocks }
+    }
+}
+
+fn check_length(message: &v1::Transcript) -> Result<(), BadMessage> {
+    if message.moves.len() > MAX_PLIES { Err(BadMessage::TooManyMoves) } else { Ok(()) }
 }

@@ -1,9 +1,9 @@
-//! Jobs, to and from their messages.
+//! Jobs and their conditions of play, to and from their messages.
 
 use rookery_rules::Game;
-use rookery_tournament::{Job, JobKey, Opening, PlannedGame, Player};
+use rookery_tournament::{Conditions, Job, JobKey, Opening, PlannedGame, Player};
 
-use super::{BadMessage, ConfigurationCache, all, moves, parse, required, texts};
+use super::{BadMessage, ConfigurationCache, all, duration, millis, moves, parse, required, texts};
 use crate::v1;
 
 impl From<JobKey> for v1::JobKey {
@@ -80,5 +80,41 @@ impl TryFrom<v1::Player> for Player {
             engine: required("engine", message.engine)?.try_into()?,
             time_control: parse("time_control", &message.time_control)?,
         })
+    }
+}
+
+impl From<&Conditions> for v1::Conditions {
+    fn from(conditions: &Conditions) -> Self {
+        Self {
+            time_margin_ms: conditions.time_margin.map(millis),
+            start_timeout_ms: Some(millis(conditions.start_timeout)),
+            adjudication: Some((&conditions.adjudication).into()),
+            scale_time: conditions.scale_time,
+            check_engine: conditions.check_engine,
+            strict_options: conditions.strict_options,
+            check_output: conditions.check_output,
+            check_mate_pvs: conditions.check_mate_pvs,
+            new_game_timeout_ms: conditions.new_game_timeout.map(millis),
+            ping_timeout_ms: conditions.ping_timeout.map(millis),
+            recording: Some((&conditions.recording).into()),
+        }
+    }
+}
+
+impl From<v1::Conditions> for Conditions {
+    fn from(message: v1::Conditions) -> Self {
+        Self {
+            time_margin: message.time_margin_ms.map(duration),
+            start_timeout: message.start_timeout_ms.map_or(Self::default().start_timeout, duration),
+            adjudication: message.adjudication.unwrap_or_default().into(),
+            scale_time: message.scale_time,
+            check_engine: message.check_engine,
+            strict_options: message.strict_options,
+            check_output: message.check_output,
+            check_mate_pvs: message.check_mate_pvs,
+            new_game_timeout: message.new_game_timeout_ms.map(duration),
+            ping_timeout: message.ping_timeout_ms.map(duration),
+            recording: message.recording.unwrap_or_default().into(),
+        }
     }
 }

@@ -1,24 +1,31 @@
 //! The checked types whose messages have just the same fields or variants.
 
 use rookery_tournament::{
-    BookFormat, Builtin, CheckVerdict, Draw, EngineId, FailureKind, Host, OutputFlaw, Protocol,
-    Recording, Resign, Rule, Syzygy, Target,
+    Adjudication, BookFormat, Builtin, CheckVerdict, Draw, EngineId, FailureKind, Host, OutputFlaw,
+    Protocol, Recording, Resign, Rule, Syzygy, Target,
 };
 
 use crate::v1;
 
-/// Implements `From` both ways between each struct and its message.
+/// Implements `From` both ways between each struct and its message. The fields after `;` are optional
+/// structs that are converted in turn.
 macro_rules! structs {
-    ($($own:ident = $message:ident { $($field:ident),+ })+) => {$(
+    ($($own:ident = $message:ident { $($field:ident),+ $(; $($nested:ident),+)? })+) => {$(
         impl From<&$own> for v1::$message {
             fn from(own: &$own) -> Self {
-                Self { $($field: Clone::clone(&own.$field)),+ }
+                Self {
+                    $($field: Clone::clone(&own.$field),)+
+                    $($($nested: own.$nested.as_ref().map(Into::into),)+)?
+                }
             }
         }
 
         impl From<v1::$message> for $own {
             fn from(message: v1::$message) -> Self {
-                Self { $($field: message.$field),+ }
+                Self {
+                    $($field: message.$field,)+
+                    $($($nested: message.$nested.map(Into::into),)+)?
+                }
             }
         }
     )+};
@@ -46,6 +53,7 @@ macro_rules! enums {
 }
 
 structs! {
+    Adjudication = Adjudication { max_moves; resign, draw, syzygy }
     Builtin = Builtin { name, version }
     Draw = DrawRule { score, moves, after }
     EngineId = EngineId { name, author }

@@ -1,13 +1,10 @@
 //! Conversions between messages and checked types, and the helpers that they share.
 
 mod check;
-mod conditions;
-mod details;
 mod engine;
 mod failure;
 mod format;
 mod game;
-mod game_so_far;
 mod job;
 mod mirrored;
 mod tournament;
@@ -20,9 +17,7 @@ use rookery_tournament::{InvalidTournament, MAX_PLIES};
 
 const MAX_CACHED_CONFIGURATIONS: usize = 64;
 
-/// Why a message does not make a checked value.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum BadMessage {
     #[error("{0}: it is missing")]
     Missing(&'static str),

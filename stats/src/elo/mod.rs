@@ -29,7 +29,6 @@ const ADAPTIVE_PRIOR_DRAWS: f64 = 2.5;
 /// How far from 0 an anchor may be, in Elo.
 pub const MAX_ANCHOR: f64 = 10_000.0;
 
-/// The ratings of all engines, with their covariance.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Ratings {
@@ -59,7 +58,6 @@ impl Ratings {
         self.comparable(a, b).map(|(a, b)| self.covariance.modelled_gap(a, b))
     }
 
-    /// Returns an engine's Elo, or 0 if it has no rating.
     pub(crate) fn elo_or_zero(&self, engine: usize) -> f64 {
         self.engines.get(engine).and_then(|rating| rating.elo).unwrap_or(0.0)
     }
@@ -75,7 +73,6 @@ fn error(variance: f64) -> f64 {
     if variance.is_nan() { MAX_ERROR } else { error.min(MAX_ERROR) }
 }
 
-/// One engine's games, points and Elo.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Rating {

@@ -84,11 +84,8 @@ impl SparseMatrix {
             }
         }
         let left = (0..diagonal.len()).filter(|&index| is_left[index]);
-        SparseSolver {
-            remaining: left.map(|index| self.take(index)).collect(),
-            eliminated,
-            diagonal,
-        }
+        let remaining = left.map(|index| self.take(index)).collect();
+        SparseSolver { diagonal, eliminated, remaining }
     }
 
     fn eliminate(&mut self, index: usize) -> Row {

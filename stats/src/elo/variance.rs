@@ -79,17 +79,13 @@ fn full_sandwich(model: &RatingModel, at: &DVector<f64>, mut inverse: DMatrix<f6
     Covariance::Full { half: spread * &inverse, inverse }
 }
 
-fn sampled_sandwich(
-    model: &RatingModel,
-    at: &DVector<f64>,
-    information: &SparseSolver,
-) -> Covariance {
+fn sampled_sandwich(model: &RatingModel, at: &DVector<f64>, solver: &SparseSolver) -> Covariance {
     // With `H` in the place of `B`, the sandwich is `H⁻¹`.
     let mut sums = SignedSums::new(at.len());
     model.each_comparison(|comparison, count| {
         sums.add(comparison.terms(), count * comparison.derivatives(at).1);
     });
-    let inverse = sums.solve(model, information);
+    let inverse = sums.solve(model, solver);
 
     let mut sums = SignedSums::new(at.len());
     let gap_variance = |a, b| inverse.gap_variance(a, b);
@@ -97,7 +93,7 @@ fn sampled_sandwich(
         OuterProduct::Observed(gradient) => sums.add(gradient.iter().copied(), scale),
         OuterProduct::Assumed(comparison) => sums.add(comparison.terms(), scale),
     });
-    Covariance::Sampled { sandwich: sums.solve(model, information), inverse }
+    Covariance::Sampled { sandwich: sums.solve(model, solver), inverse }
 }
 
 /// A vector whose outer product with itself is part of `B`.
@@ -128,9 +124,8 @@ fn each_outer_product(
         for job in jobs {
             model.each_comparison_of(job, |comparison| {
                 let (slope, curvature) = comparison.derivatives(at);
-                comparison
-                    .terms()
-                    .for_each(|(i, sign)| gradient.add(i, copies(job) * sign * slope));
+                let slope_of = |sign: f64| copies(job) * sign * slope;
+                comparison.terms().for_each(|(i, sign)| gradient.add(i, slope_of(sign)));
                 let [a, b] = comparison.strengths;
                 if a != b {
                     total_leverage += copies(job) * curvature * gap_variance(a, b);

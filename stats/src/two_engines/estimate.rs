@@ -20,7 +20,6 @@ pub struct EloEstimate {
     pub elo: f64,
     /// Half the width of the 95% interval of `elo`.
     pub elo_error: f64,
-    /// The lead in normalized Elo.
     pub normalized_elo: f64,
     /// Half the width of the 95% interval of `normalized_elo`.
     pub normalized_elo_error: f64,
@@ -74,7 +73,6 @@ impl EloEstimate {
 #[derive(Clone, Debug, Default)]
 pub struct RepeatClusters {
     finder: RepeatFinder,
-    /// Each observation's score.
     scores: Vec<f32>,
     /// The clusters, keyed by their first observation.
     clusters: BTreeMap<usize, Cluster>,

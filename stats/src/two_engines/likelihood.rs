@@ -44,11 +44,8 @@ fn constrain(observed: &Distribution, excess: &[f64]) -> Option<Distribution> {
     let least = excess.iter().copied().reduce(f64::min).filter(|&least| least < 0.0)?;
     let most = excess.iter().copied().reduce(f64::max).filter(|&most| most > 0.0)?;
     let tilted = |multiplier: f64| {
-        observed
-            .0
-            .iter()
-            .zip(excess)
-            .map(move |(chance, excess)| chance / (1.0 + multiplier * excess))
+        let cells = observed.0.iter().zip(excess);
+        cells.map(move |(chance, excess)| chance / (1.0 + multiplier * excess))
     };
     // Between these two Lagrange multipliers, the mean falls from +∞ to −∞.
     let (mut low, mut high) = (-1.0 / most, -1.0 / least);

@@ -59,7 +59,6 @@ impl Distribution {
     }
 }
 
-/// Returns the expected score for a lead of `elo`.
 fn expected_score(elo: f64) -> f64 {
     1.0 / (1.0 + 10f64.powf(-elo / 400.0))
 }

@@ -26,13 +26,10 @@ pub enum SprtVerdict {
     H1,
 }
 
-/// Why the parameters of an [`Sprt`] are invalid.
 #[derive(Debug, thiserror::Error)]
 pub enum SprtError {
-    /// The hypotheses are out of order or out of range.
     #[error("elo0 must be below elo1, and both from -{MAX_ELO} to {MAX_ELO}")]
     Hypotheses,
-    /// The error rates are impossible.
     #[error("alpha and beta must be above 0, and their sum below 1")]
     ErrorRates,
 }
@@ -82,11 +79,9 @@ impl Sprt {
             // The draw Elo cannot be estimated until each side has won a game.
             return 0.0;
         }
+        let lead = |elo: f64| elo * sample.games_each().sqrt() / NORMALIZED_SCALE;
         let [h0, h1] = self.hypotheses.map(|elo| match self.model {
-            EloModel::Normalized => likelihood::with_lead(
-                &observed,
-                elo * sample.games_each().sqrt() / NORMALIZED_SCALE,
-            ),
+            EloModel::Normalized => likelihood::with_lead(&observed, lead(elo)),
             EloModel::Logistic => likelihood::with_mean(&observed, expected_score(elo)),
             EloModel::Bayesian => {
                 let draw = 200.0 * ((1.0 / loss - 1.0) * (1.0 / win - 1.0)).log10();

@@ -25,9 +25,7 @@ const FORMAT: &str = "1\n";
 /// Games are compressed already, and the arbiter has other work.
 const COMPRESSION_LEVEL: i32 = 1;
 
-/// Why a backup cannot be made or restored.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum BackupError {
     #[error("{} holds no store; name the arbiter's data folder with `--data`", .0.display())]
     NoStore(PathBuf),
@@ -130,17 +128,12 @@ fn append_file(archive: &mut Builder<impl Write>, name: &str, path: &Path) -> io
     append(archive, name, size, file.take(size))
 }
 
-fn append(
-    archive: &mut Builder<impl Write>,
-    name: &str,
-    size: u64,
-    content: impl Read,
-) -> io::Result<()> {
+fn append(to: &mut Builder<impl Write>, name: &str, size: u64, data: impl Read) -> io::Result<()> {
     let mut header = Header::new_gnu();
     header.set_size(size);
     header.set_mode(0o600);
     header.set_mtime(jiff::Timestamp::now().as_second().unsigned_abs());
-    archive.append_data(&mut header, name, content)
+    to.append_data(&mut header, name, data)
 }
 
 fn with_path(path: &Path) -> impl FnOnce(io::Error) -> io::Error {

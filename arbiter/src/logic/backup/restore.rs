@@ -18,9 +18,7 @@ use crate::storage::folder::{
 };
 use crate::storage::store::{self, StoreError, sqlite};
 
-/// What is wrong with an archive.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum ArchiveError {
     #[error("{0}; name a file that `rookery backup` wrote")]
     Unreadable(io::Error),
@@ -33,15 +31,11 @@ pub enum ArchiveError {
 }
 
 /// Whether the archive or the data folder made unpacking fail.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
 enum UnpackError {
     Archive(ArchiveError),
-    Folder(io::Error),
-}
-
-impl From<io::Error> for UnpackError {
-    fn from(cause: io::Error) -> Self {
-        Self::Folder(cause)
-    }
+    Folder(#[from] io::Error),
 }
 
 fn damaged(cause: impl Into<Cause>) -> UnpackError {
@@ -54,7 +48,6 @@ pub enum OldTokens {
     /// The old tokens stop working, since any may have been revoked after the backup. The admin and the worker
     /// get new tokens.
     Revoke,
-    /// The old tokens work again.
     Keep,
 }
 

@@ -47,9 +47,7 @@ impl Dispatcher {
             Event::Changed(id) => self.load(id),
             Event::Loaded(id, loaded) => self.loaded(id, loaded, now),
             Event::JobsFinished { id, revision, jobs } => {
-                self.update(id, now, |running, context| {
-                    running.jobs_finished(revision, jobs, context)
-                });
+                self.update(id, now, |it, context| it.jobs_finished(revision, jobs, context));
             }
             Event::OpeningsPrepared(id) => {
                 self.update(id, now, |running, _| running.openings_are_prepared = true);
@@ -62,9 +60,7 @@ impl Dispatcher {
                 } else if self.to_clear.contains(&id) {
                     self.workers.restore_demand(&request);
                 } else {
-                    self.update(id, now, |running, context| {
-                        running.queue_answered(request, reply, context)
-                    });
+                    self.update(id, now, |it, context| it.queue_answered(request, reply, context));
                 }
             }
             Event::LookedUp(lookup, answer) => match (lookup.schedule.id, &lookup.kind) {
@@ -84,8 +80,8 @@ impl Dispatcher {
             self.hand_out_jobs(now);
         }
         for id in self.to_clear.extract_if(.., |id| self.in_flight.insert(*id)) {
-            self.actions
-                .push(Action::CallQueue(id, QueueRequest { clear: true, ..Default::default() }));
+            let clear = QueueRequest { clear: true, ..Default::default() };
+            self.actions.push(Action::CallQueue(id, clear));
         }
         for (&id, running) in &mut self.running {
             running.start_lookups(now, &mut self.actions);
@@ -128,7 +124,7 @@ impl Dispatcher {
             }
             let mut in_order = Vec::from_iter(running.values_mut());
             in_order.sort_by_key(|running| running.serving_order());
-            let mut choices = in_order.iter_mut().map(|it| it.choose_job(worker, now, actions));
+            let mut choices = in_order.iter_mut().map(|it| it.pick_job(worker, now, actions));
             match choices.find(|choice| *choice != Choice::Nothing) {
                 Some(choice) => choice == Choice::Requested,
                 None => in_order.iter_mut().any(|it| it.share_overdue_job(worker, now, actions)),
@@ -176,14 +172,13 @@ impl Dispatcher {
             }
             WorkerEvent::Release(jobs) => {
                 for JobKey { tournament, first_index: job } in jobs {
-                    self.update(tournament, now, |running, _| {
-                        running.release(Lease { job, worker })
-                    });
+                    let lease = Lease { job, worker };
+                    self.update(tournament, now, |running, _| running.release(lease));
                 }
             }
             WorkerEvent::Failure(failure) => {
-                self.update(failure.job.tournament, now, |running, context| {
-                    running.fail(worker, failure, context)
+                self.update(failure.job.tournament, now, |it, context| {
+                    it.fail(worker, failure, context)
                 });
             }
         }

@@ -18,7 +18,7 @@ pub struct Feeder {
     /// The jobs that were offered and are not known to be finished. They are offered again from time
     /// to time, in case the queue has lost them.
     pub offered: BTreeSet<u64>,
-    is_searching: bool,
+    pub is_searching: bool,
 }
 
 impl Feeder {
@@ -34,10 +34,6 @@ impl Feeder {
         }
         self.is_searching = true;
         Some(LookupKind::Search(self.cursor(&filter), filter))
-    }
-
-    pub fn end_search(&mut self) {
-        self.is_searching = false;
     }
 
     pub fn advance(&mut self, filter: JobFilter, searched: Range<u64>, found: &[u64]) {

@@ -59,11 +59,8 @@ impl HeldJobs {
 
     pub fn add(&mut self, lease: Lease, board: usize, is_confirmed: bool, now: Instant) {
         self.remove(lease);
-        let held = self.jobs.entry(lease.job).or_insert(HeldJob {
-            board,
-            holders: Vec::new(),
-            taken_at: now,
-        });
+        let new = HeldJob { board, holders: Vec::new(), taken_at: now };
+        let held = self.jobs.entry(lease.job).or_insert(new);
         held.holders.push(Holder { worker: lease.worker, renewed_at: now, is_confirmed });
         held.taken_at = now;
     }

@@ -37,7 +37,6 @@ struct WatchedJob {
     matchup: Matchup,
     latest: watch::Sender<Option<Arc<GameSnapshot>>>,
     last_game: Arc<OnceCell<Option<v1::Game>>>,
-    /// The worker that has been asked for updates.
     asked: Option<WorkerId>,
     /// The players and start position of the last game that was sent to spectators.
     header: Option<v1::Game>,
@@ -52,11 +51,8 @@ impl LiveGames {
         wanted: Option<u64>,
     ) -> WatchAnswer {
         let Some(running) = dispatcher.running.get(&id) else {
-            return if dispatcher.is_loading(id) {
-                WatchAnswer::Later
-            } else {
-                WatchAnswer::NotRunning
-            };
+            let is_loading = dispatcher.is_loading(id);
+            return if is_loading { WatchAnswer::Later } else { WatchAnswer::NotRunning };
         };
         let has_room = self.0.len() < MAX_WATCHED;
         let can_watch = |&job: &u64| {
@@ -82,17 +78,13 @@ impl LiveGames {
 
     /// Returns the commands that start updates of watched jobs, and stop updates that nobody watches.
     /// Jobs that have ended are dropped only at a tick, so that spectators of fast games are not rushed.
-    pub fn commands(
-        &mut self,
-        dispatcher: &Dispatcher,
-        drop_ended: bool,
-    ) -> Vec<(WorkerId, Command)> {
+    pub fn commands(&mut self, dispatcher: &Dispatcher, is_tick: bool) -> Vec<(WorkerId, Command)> {
         let mut commands = Vec::new();
         self.0.retain(|&job, watched| {
             let running = dispatcher.running.get(&job.tournament);
             let Some(holder) = running.and_then(|it| it.held.holders(job.first_index).next())
             else {
-                return !drop_ended;
+                return !is_tick;
             };
             let is_watched = !watched.latest.is_closed();
             if watched.asked.replace(holder) != Some(holder) || !is_watched {

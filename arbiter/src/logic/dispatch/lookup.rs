@@ -8,7 +8,6 @@ use super::{abilities::Abilities, obstacle::Obstacle};
 use crate::model::schedule::{Matchup, Schedule};
 use crate::storage::queue::Lease;
 
-/// How many jobs one search finds at most.
 pub const JOBS_PER_SEARCH: usize = 256;
 /// The most matchups that one search examines, since millions in a row may be played already.
 const MAX_MATCHUPS_PER_SEARCH: usize = 100_000;

@@ -52,7 +52,6 @@ pub enum WorkerEvent {
 
 pub enum Action {
     Send(WorkerId, Command),
-    /// Reads a tournament from the store.
     Load(TournamentId),
     /// Indexes the books, and makes the random openings up to the game with this index.
     PrepareOpenings(Arc<Schedule>, u64),
@@ -66,7 +65,6 @@ pub enum Action {
     },
 }
 
-/// What a worker is told to do.
 #[derive(Debug)]
 pub enum Command {
     Play(Box<Job>),

@@ -5,10 +5,8 @@ use std::sync::Arc;
 use rookery_files::OpeningError;
 
 use super::abilities::Lack;
-use crate::storage::{
-    queue::QueueError,
-    store::{StoreError, StoreProblem},
-};
+use crate::storage::queue::QueueError;
+use crate::storage::store::{StoreError, StoreProblem};
 
 /// Why a running tournament is not being played. Pages show these messages, so they name no command.
 #[derive(Clone, Debug, thiserror::Error)]

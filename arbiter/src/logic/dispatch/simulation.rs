@@ -84,10 +84,8 @@ impl Simulation {
         };
         simulation.start_arbiter();
         while simulation.stored.len() < GAMES {
-            assert!(
-                simulation.now - now < Duration::from_secs(3_600),
-                "seed {seed}: a job was lost"
-            );
+            let elapsed = simulation.now - now;
+            assert!(elapsed < Duration::from_secs(3_600), "seed {seed}: a job was lost");
             simulation.step();
         }
         simulation.faults = Faults::Delays;
@@ -145,9 +143,8 @@ impl Simulation {
                 *self.sent.entry(job.key.first_index).or_default() += 1;
                 let worker = self.workers.iter_mut().find(|worker| worker.id == id).unwrap();
                 worker.demanded = worker.demanded.saturating_sub(1);
-                worker
-                    .jobs
-                    .insert(job.key.first_index, job.games.iter().map(|it| it.index).collect());
+                let games = job.games.iter().map(|it| it.index).collect();
+                worker.jobs.insert(job.key.first_index, games);
             }
             Command::Revoke(_, jobs) => {
                 let revoked = worker.jobs.extract_if(.., |job, _| jobs.contains(job));
@@ -210,13 +207,9 @@ impl Simulation {
         let event = match action {
             Action::Load(id) => {
                 let (schedule, revision) = (self.schedule.clone(), self.revision);
-                let loaded = Loaded {
-                    schedule,
-                    revision,
-                    games_stored: 0,
-                    openings_are_prepared: true,
-                    play: None,
-                };
+                let (games_stored, openings_are_prepared, play) = (0, true, None);
+                let loaded =
+                    Loaded { schedule, revision, games_stored, openings_are_prepared, play };
                 Event::Loaded(id, succeeds.map(|()| Some(loaded)))
             }
             Action::CallQueue(id, request) => {
@@ -253,22 +246,22 @@ impl Simulation {
     }
 }
 
-#[test]
-fn under_random_delays_every_job_is_leased_exactly_once() {
+fn assert_each_job_is_sent_once(faults: Faults) {
     for seed in 0..10 {
-        let Simulation { sent, revocations, .. } = Simulation::run(seed, Faults::Delays);
+        let Simulation { sent, revocations, .. } = Simulation::run(seed, faults);
         let repeated: Vec<_> = sent.iter().filter(|(_, times)| **times > 1).collect();
         assert_eq!((sent.len(), repeated, revocations), (GAMES / 2, vec![], 0), "seed {seed}");
     }
 }
 
 #[test]
+fn under_random_delays_every_job_is_leased_exactly_once() {
+    assert_each_job_is_sent_once(Faults::Delays);
+}
+
+#[test]
 fn outages_and_repeated_reports_lose_no_job_and_have_none_played_twice() {
-    for seed in 0..10 {
-        let Simulation { sent, revocations, .. } = Simulation::run(seed, Faults::Outages);
-        let repeated: Vec<_> = sent.iter().filter(|(_, times)| **times > 1).collect();
-        assert_eq!((sent.len(), repeated, revocations), (GAMES / 2, vec![], 0), "seed {seed}");
-    }
+    assert_each_job_is_sent_once(Faults::Outages);
 }
 
 #[test]

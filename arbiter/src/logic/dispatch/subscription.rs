@@ -8,7 +8,6 @@ use tokio::sync::{OnceCell, watch};
 
 use crate::model::schedule::{Matchup, Schedule};
 
-/// A game at one moment.
 #[derive(Clone, Debug, PartialEq)]
 pub struct GameSnapshot {
     pub live: v1::LiveGame,
@@ -53,7 +52,6 @@ pub struct Subscription {
     pub last_game: Arc<OnceCell<Option<v1::Game>>>,
 }
 
-/// The result of a request to watch a tournament.
 pub enum WatchAnswer {
     Subscribed(Subscription),
     /// No job is being played, or too many jobs are being watched.

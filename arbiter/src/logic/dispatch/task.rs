@@ -19,7 +19,7 @@ use super::obstacle::Obstacle;
 use crate::logic::{metrics::Metrics, refit_requests::RefitRequests};
 use crate::model::work::WorkKind;
 use crate::storage::queue::{Queue, WorkerId};
-use crate::storage::store::{Store, StoreError, Transaction};
+use crate::storage::store::{Result, Store, StoreError, Transaction};
 
 const CALLS_AT_ONCE: usize = 256;
 /// Most openings are prepared within this time, and their tournament then starts with jobs ready.
@@ -192,7 +192,7 @@ fn give_up(
     failure: JobFailure,
     engine: Option<usize>,
     worker: &str,
-) -> Result<(), StoreError> {
+) -> Result<()> {
     let Some(progress) =
         tx.progress(failure.job.tournament)?.filter(|it| it.state == State::Running)
     else {

@@ -8,7 +8,7 @@ use rookery_rules::Configuration;
 use rookery_stats::{JobTally, Ratings};
 
 use crate::model::schedule::layout;
-use crate::storage::store::{StoreError, Transaction};
+use crate::storage::store::{Result, Transaction};
 
 /// One engine of one tournament.
 pub(super) struct Appearance {
@@ -23,7 +23,7 @@ pub(super) struct Appearance {
 pub struct EngineRecords {
     entries: Vec<RatedEntry>,
     /// The oldest first.
-    appearances: Vec<Appearance>,
+    pub(super) appearances: Vec<Appearance>,
 }
 
 struct RatedEntry {
@@ -66,17 +66,9 @@ impl EngineRecords {
         Self { entries, appearances }
     }
 
-    pub(super) fn appearance_count(&self) -> usize {
-        self.appearances.len()
-    }
-
     /// Returns the record under a name: an engine's name in a tournament, a registered version, or an entry's
     /// name. Returns `None` for an unknown name.
-    pub fn of(
-        &self,
-        tx: &Transaction,
-        name: &str,
-    ) -> Result<Option<GetCareerResponse>, StoreError> {
+    pub fn of(&self, tx: &Transaction, name: &str) -> Result<Option<GetCareerResponse>> {
         let has_name = |own: &Appearance| own.name == name || own.history_name == name;
         let played: Vec<_> = (self.appearances.iter())
             .flat_map(|own| own.entries.iter().map(move |&entry| (own, entry)))
@@ -108,7 +100,7 @@ impl EngineRecords {
         tx: &Transaction,
         appearances: impl Iterator<Item = &'a Appearance>,
         group: usize,
-    ) -> Result<Vec<RatingPoint>, StoreError> {
+    ) -> Result<Vec<RatingPoint>> {
         let key = |own: &'a Appearance| (own.history_name.as_str(), own.tournament.as_str());
         let wanted = BTreeSet::from_iter(appearances.map(key));
         let overall_elos: HashMap<_, _> = (self.appearances.iter())

@@ -14,7 +14,7 @@ use super::summary::summarise;
 use crate::logic::error::Invalid;
 use crate::model::schedule::{Schedule, layout, rating_for};
 use crate::model::work::WorkKind;
-use crate::storage::store::{Results, StoreError, StoreVersion, Sums, Transaction, history_name};
+use crate::storage::store::{Result, Results, StoreVersion, Sums, Transaction, history_name};
 
 /// Tables show the first 12 digits of a signature.
 const SIGNATURE_DIGITS: RangeInclusive<usize> = 12..=64;
@@ -28,17 +28,12 @@ pub struct Scope {
 
 impl Scope {
     /// Refuses text that is no signature, so that a typo is not taken for a board with no games.
-    pub fn new(
-        signature: Option<String>,
-        tournament: Option<TournamentId>,
-    ) -> Result<Self, Invalid> {
-        let is_signature = |text: &str| {
-            SIGNATURE_DIGITS.contains(&text.len())
-                && text.bytes().all(|digit| digit.is_ascii_hexdigit())
-        };
+    pub fn new(signature: Option<String>, id: Option<TournamentId>) -> Result<Self, Invalid> {
+        let is_hex = |text: &str| text.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let is_signature = |text: &str| SIGNATURE_DIGITS.contains(&text.len()) && is_hex(text);
         match signature {
             Some(text) if !is_signature(&text) => Err(Invalid::Signature(text)),
-            signature => Ok(Self { signature, tournament }),
+            signature => Ok(Self { signature, tournament: id }),
         }
     }
 }
@@ -57,7 +52,7 @@ impl OverallRatings {
     /// Returns a generous estimate of the memory that this value takes.
     pub(super) fn bytes(&self) -> usize {
         let (entries, boards) = (self.ratings.standings.len(), self.boards.len());
-        1_024 * (1 + 2 * entries + 8 * boards) + 256 * self.records.appearance_count()
+        1_024 * (1 + 2 * entries + 8 * boards) + 256 * self.records.appearances.len()
     }
 }
 
@@ -79,7 +74,7 @@ pub(super) struct MergedResults {
 }
 
 impl MergedResults {
-    pub fn read(tx: &Transaction, scope: &Scope) -> Result<Self, StoreError> {
+    pub fn read(tx: &Transaction, scope: &Scope) -> Result<Self> {
         let newest_first = match scope.tournament {
             Some(id) => Vec::from_iter(tx.progress(id)?),
             None => tx.list(None, None, u32::MAX as usize)?,
@@ -140,12 +135,10 @@ impl MergedResults {
                 let next_number = self.boards.len();
                 let signature = configuration.signature().to_owned();
                 let number = *self.board_numbers.entry(signature).or_insert(next_number);
-                match self.boards.get_mut(number) {
-                    Some(earlier) if kind == WorkKind::Official => {
-                        *earlier = (configuration.clone(), schedule.id)
-                    }
-                    Some(_) => {}
-                    None => self.boards.push((configuration.clone(), schedule.id)),
+                if number == next_number {
+                    self.boards.push((configuration.clone(), schedule.id));
+                } else if kind == WorkKind::Official {
+                    self.boards[number] = (configuration.clone(), schedule.id);
                 }
                 number
             }));

@@ -28,7 +28,7 @@ use crate::logic::cached::COOLDOWN_FACTOR;
 use crate::logic::dispatch::DispatcherHandle;
 use crate::logic::refit_requests::RefitRequests;
 use crate::model::schedule::{Schedule, Step};
-use crate::storage::store::{Store, StoreError, Transaction};
+use crate::storage::store::{Result, Store, Transaction};
 
 const MIN_COOLDOWN: Duration = Duration::from_millis(500);
 /// Shorter than `MIN_COOLDOWN`, since an SPRT ends only at a fit, and games played until then are wasted.
@@ -72,11 +72,7 @@ impl Fitter {
     /// Fits a tournament, and plans its next step if one is due. Returns the minimum cooldown before the next
     /// fit, or `None` if this fit was postponed. The fit is never postponed once all scheduled games are
     /// stored.
-    async fn refit(
-        &self,
-        id: TournamentId,
-        is_cooling_down: bool,
-    ) -> Result<Option<Duration>, StoreError> {
+    async fn refit(&self, id: TournamentId, is_cooling_down: bool) -> Result<Option<Duration>> {
         let snapshot = self.store.read(move |tx| {
             let due =
                 tx.progress(id)?.filter(|progress| !is_cooling_down || progress.has_all_games());
@@ -136,16 +132,14 @@ impl Fitter {
 }
 
 /// Schedules a step's games, or finishes the tournament if it has none.
-fn apply_step(tx: &Transaction, schedule: &Schedule, step: &Step) -> Result<State, StoreError> {
-    if step.batches.is_empty() && schedule.tournament.format.is_ladder() {
-        return Ok(State::Running);
-    }
-    if step.batches.is_empty() {
+fn apply_step(tx: &Transaction, schedule: &Schedule, step: &Step) -> Result<State> {
+    if !step.batches.is_empty() {
+        tx.extend(schedule, &step.batches)?;
+        tx.forecast(schedule.id, step.games_to_come)?;
+    } else if !schedule.tournament.format.is_ladder() {
         tx.forecast(schedule.id, 0)?;
         tx.set_state(schedule.id, State::Finished, None)?;
         return Ok(State::Finished);
     }
-    tx.extend(schedule, &step.batches)?;
-    tx.forecast(schedule.id, step.games_to_come)?;
     Ok(State::Running)
 }

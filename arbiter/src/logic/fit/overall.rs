@@ -8,12 +8,11 @@ use quick_cache::{Weighter, sync::Cache};
 
 use super::merged::{MergedResults, OverallRatings, Scope};
 use crate::logic::cached::{COOLDOWN_FACTOR, SLOW};
-use crate::storage::store::{Store, StoreError};
+use crate::storage::store::{Result, Store};
 
 const MAX_KEPT_BYTES: u64 = 128 << 20;
 const EXPECTED_FITS: usize = 32;
 
-/// Computes and caches ratings across tournaments.
 pub struct RatingsCache {
     store: Store,
     fits: Cache<Scope, CachedFit, Bytes>,
@@ -52,7 +51,7 @@ impl RatingsCache {
 
     /// Returns the ratings of a scope. If the last fit was slow, returns that fit without waiting, and
     /// renews it in the background once its cooldown is over.
-    pub async fn get(self: &Arc<Self>, scope: Scope) -> Result<Arc<OverallRatings>, StoreError> {
+    pub async fn get(self: &Arc<Self>, scope: Scope) -> Result<Arc<OverallRatings>> {
         let Some(slow) = self.fits.get(&scope).filter(|fit| fit.took >= SLOW) else {
             // A task of its own fills the cache even if this reader hangs up.
             return tokio::spawn(self.clone().refit(scope)).await?;
@@ -65,7 +64,7 @@ impl RatingsCache {
         Ok(slow.ratings.clone())
     }
 
-    async fn refit(self: Arc<Self>, scope: Scope) -> Result<Arc<OverallRatings>, StoreError> {
+    async fn refit(self: Arc<Self>, scope: Scope) -> Result<Arc<OverallRatings>> {
         let version = self.store.read(|tx| tx.version()).await?;
         let current = || self.fits.get(&scope).filter(|fit| fit.ratings.version == version);
         if let Some(fit) = current() {

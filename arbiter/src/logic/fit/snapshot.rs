@@ -8,7 +8,7 @@ use rookery_stats::{JobTally, Ratings};
 use super::summary::{entry, summarise};
 use crate::logic::sequential::SprtProgress;
 use crate::model::schedule::{History, Schedule, Step};
-use crate::storage::store::{Progress, Store, StoreError, Sums, Transaction};
+use crate::storage::store::{Progress, Result, Store, StoreError, Sums, Transaction};
 
 /// How many games an SPRT reads at a time. Even, so that no pair is split.
 const GAMES_PER_READ: u64 = 8_192;
@@ -25,7 +25,7 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn read(tx: &Transaction, progress: Progress) -> Result<Self, StoreError> {
+    pub fn read(tx: &Transaction, progress: Progress) -> Result<Self> {
         let schedule = tx.schedule(&progress)?;
         let last_batch = schedule.batches.last().filter(|_| schedule.plans_ahead());
         let earlier =
@@ -34,11 +34,7 @@ impl Snapshot {
         Ok(Self { earlier_tallies, ..Self::of(tx, schedule, progress)? })
     }
 
-    fn of(
-        tx: &Transaction,
-        schedule: Arc<Schedule>,
-        progress: Progress,
-    ) -> Result<Self, StoreError> {
+    fn of(tx: &Transaction, schedule: Arc<Schedule>, progress: Progress) -> Result<Self> {
         let (tallies, repeated_games) = tx.results(&schedule)?.into_clustered();
         let (sums, test) = (tx.sums(schedule.id)?, advance_sprt(tx, &schedule, progress.revision)?);
         Ok(Self { progress, schedule, tallies, earlier_tallies: None, repeated_games, sums, test })
@@ -67,17 +63,15 @@ impl Snapshot {
 
     /// Returns the planner's next step, or `None` if it has to wait for more results.
     pub fn next_step(&self) -> Option<Step> {
-        let plan = |history: History<'_>| {
-            let ahead = self
-                .earlier_tallies
-                .as_ref()
-                .and_then(|tallies| History { tallies, ..history }.step_ahead());
+        let plan = |history: History| {
+            let earlier = self.earlier_tallies.as_ref();
+            let ahead = earlier.and_then(|tallies| History { tallies, ..history }.step_ahead());
             ahead.or_else(|| self.progress.has_all_games().then(|| history.next_step()))
         };
         (self.progress.state == State::Running).then(|| self.with_history(plan))?
     }
 
-    fn with_history<T>(&self, work: impl FnOnce(History<'_>) -> T) -> T {
+    fn with_history<T>(&self, work: impl FnOnce(History) -> T) -> T {
         let (tournament, batches) =
             (&self.schedule.with_suspended_withdrawn(), &self.schedule.batches);
         work(History { tournament, batches, tallies: &self.tallies })
@@ -114,7 +108,7 @@ fn advance_sprt(
     tx: &Transaction,
     schedule: &Schedule,
     revision: u64,
-) -> Result<Option<SprtProgress>, StoreError> {
+) -> Result<Option<SprtProgress>> {
     let Some(spec) = &schedule.tournament.sprt else { return Ok(None) };
     // Games that an earlier revision counted may have been voided.
     let earlier = tx.last_fit(schedule.id)?.filter(|(fitted, _)| *fitted == revision);
@@ -136,12 +130,12 @@ pub fn current_fit(
     tx: &Transaction,
     schedule: Arc<Schedule>,
     progress: Progress,
-) -> Result<TournamentStatus, StoreError> {
+) -> Result<TournamentStatus> {
     Ok(Snapshot::of(tx, schedule, progress)?.fit())
 }
 
 /// Finishes a migration, so that no tournament is shown with figures that an older release worked out.
-pub async fn fit_outdated(store: &Store) -> Result<(), StoreError> {
+pub async fn fit_outdated(store: &Store) -> Result<()> {
     let outdated = store.read(|tx| tx.outdated()).await?;
     if !outdated.is_empty() {
         tracing::info!("rating {} stored tournaments again, after an upgrade", outdated.len());

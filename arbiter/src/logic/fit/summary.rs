@@ -72,6 +72,10 @@ fn board_status(
         branching: sums.choices as f64 / sums.plies.max(1) as f64,
     });
     let parts = course.and_then(|course| Playability::new(fairness, course));
+    let message =
+        |Playability { balance, decisiveness, completion, length, choice, skill, .. }| {
+            v1::PlayabilityParts { balance, decisiveness, completion, length, choice, skill }
+        };
     let verdict = match fairness.is_fair(tolerance) {
         Some(true) => v1::Fairness::Fair,
         Some(false) => v1::Fairness::Skewed,
@@ -88,11 +92,7 @@ fn board_status(
         skew_high: fairness.skew.map(|skew| skew.high),
         verdict: verdict.into(),
         playability: parts.map(|parts| parts.total()),
-        parts: parts.map(
-            |Playability { balance, decisiveness, completion, length, choice, skill, .. }| {
-                v1::PlayabilityParts { balance, decisiveness, completion, length, choice, skill }
-            },
-        ),
+        parts: parts.map(message),
         branching: course.map(|course| course.branching),
         plies: course.map(|_| sums.plies as f64 / games),
     }

@@ -37,7 +37,6 @@ pub struct Plays {
     registry: Arc<Registry>,
     overall: Arc<RatingsCache>,
     quotas: Quotas,
-    /// The games that are being watched.
     watched: Mutex<HashMap<TournamentId, Arc<view::WatchedGame>>>,
     /// People's standings, by the version of the store and the version behind the engines' ratings.
     people: Cached<[StoreVersion; 2], Vec<Standing>>,

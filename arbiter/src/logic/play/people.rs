@@ -7,13 +7,13 @@ use rookery_stats::{GameResult, JobTally, TeamLayout, rate_anchored};
 
 use super::Plays;
 use crate::logic::fit::{Scope, standings};
-use crate::storage::store::{RatedTeam, StoreError, TeamResult};
+use crate::storage::store::{RatedTeam, Result, TeamResult};
 
 const MAX_LISTED: usize = 1_000;
 
 impl Plays {
     /// Returns the people's standings, the best first.
-    pub async fn people(&self) -> Result<Vec<Standing>, StoreError> {
+    pub async fn people(&self) -> Result<Vec<Standing>> {
         let (store, version) = (self.store.clone(), self.store.read(|tx| tx.version()).await?);
         let engines = self.overall.get(Scope::default()).await?;
         let versions = [version, engines.version];
@@ -27,10 +27,7 @@ impl Plays {
 }
 
 /// Rates people from `results`, holding each engine at its rating in `engines`.
-pub(super) fn rank(
-    results: Vec<(String, Vec<TeamResult>, u64)>,
-    engines: &[Standing],
-) -> Vec<Standing> {
+pub fn rank(results: Vec<(String, Vec<TeamResult>, u64)>, engines: &[Standing]) -> Vec<Standing> {
     let (mut rated_teams, mut numbers) = (Vec::new(), HashMap::new());
     let (mut layouts, mut boards, mut tallies) = (Vec::new(), HashMap::new(), Vec::new());
     for (signature, teams, count) in results {

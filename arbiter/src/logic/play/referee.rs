@@ -10,7 +10,6 @@ use crate::logic::error::{Invalid, NotFound, Result, invalid};
 use crate::model::{schedule::Schedule, verify::verify_so_far};
 use crate::storage::store::{Play, Progress, StoreError, Transaction};
 
-/// What a person does.
 pub enum Action {
     Move(String),
     Resign,
@@ -18,7 +17,6 @@ pub enum Action {
     Abandon,
 }
 
-/// A stored game, replayed.
 pub(super) struct ReplayedGame {
     pub progress: Progress,
     pub schedule: Arc<Schedule>,
@@ -72,13 +70,8 @@ impl ReplayedGame {
         };
         for &seat in &self.game.start().configuration().teams()[team] {
             if game.forfeit(seat, Termination::Resignation).is_ok() {
-                story.faults.extend(game.forfeits().last().map(|&forfeit| Fault {
-                    forfeit,
-                    time_ms,
-                    detail: detail.to_owned(),
-                    exchange: Vec::new(),
-                    stderr: String::new(),
-                }));
+                let fault = |&forfeit| Fault::new(forfeit, time_ms, detail.to_owned());
+                story.faults.extend(game.forfeits().last().map(fault));
             }
         }
         if story.steps() == self.play.story.steps() {
@@ -101,10 +94,8 @@ impl ReplayedGame {
             return Err(Invalid::SeveralSteps.into());
         }
         let forfeiters = faults.iter().map(|fault| fault.forfeit.seat);
-        if forfeiters
-            .chain(moves.first().map(|_| self.game.turn()))
-            .any(|seat| self.is_person(seat))
-        {
+        let mover = moves.first().map(|_| self.game.turn());
+        if forfeiters.chain(mover).any(|seat| self.is_person(seat)) {
             return Err(Invalid::StepForPerson.into());
         }
         story.moves.extend(moves);
@@ -118,7 +109,7 @@ impl ReplayedGame {
         let (game, _) = verify_so_far(&self.job, &self.job.games[0], story).map_err(invalid)?;
         let awaits_person = !is_over(&game) && self.is_person(game.turn());
         let story = GameSoFar { moves: game.moves().to_vec(), ..story.clone() };
-        Ok(tx.save_story(self.progress.id, &story, awaits_person)?)
+        Ok(tx.save_play(self.progress.id, &story, awaits_person)?)
     }
 
     fn is_person(&self, seat: Seat) -> bool {

@@ -18,7 +18,6 @@ const PRIORITY: i32 = 2 * Tournament::INTERACTIVE_PRIORITY;
 const MAX_OPEN: usize = 256;
 const MAX_OPEN_FOR_AN_AUTHOR: usize = 8;
 
-/// A request to start a game.
 pub struct NewGame {
     /// A built-in name, a board file's text, or a configuration as JSON.
     pub board: String,
@@ -51,13 +50,9 @@ enum BadGame {
 
 impl Plays {
     /// Returns the game's id, and each person's secret.
-    pub async fn start(
-        &self,
-        caller: &Caller,
-        request: NewGame,
-    ) -> Result<(String, Vec<Invitation>)> {
+    pub async fn start(&self, caller: &Caller, game: NewGame) -> Result<(String, Vec<Invitation>)> {
         let builtins = self.tournaments.builtins.clone();
-        let planned = tokio::task::spawn_blocking(move || plan(request, &builtins)).await;
+        let planned = tokio::task::spawn_blocking(move || plan(game, &builtins)).await;
         let Plan { mut tournament, by_team, people } = planned??;
         if caller.is_restricted() {
             self.quotas.check_time(&tournament.boards[0].time_control)?;

@@ -36,10 +36,8 @@ async fn a_game_that_is_left_ends_by_the_resignation_of_the_person_to_move() {
         end_if_abandoned(tx, id, 0)?;
         let ReplayedGame { game, play, .. } = ReplayedGame::read(tx, id)?;
         let outcome = game.outcome().unwrap();
-        assert_eq!(
-            (outcome.termination, &outcome.places[..]),
-            (Termination::Resignation, &[2, 1][..])
-        );
+        assert_eq!(outcome.termination, Termination::Resignation);
+        assert_eq!(outcome.places, [2, 1]);
         assert!(!play.awaits_person);
         Ok(())
     })
@@ -80,8 +78,6 @@ fn an_unrated_engine_counts_as_zero_only_where_no_rated_one_is_connected() {
     let rated = Standing { identity: "rated".into(), elo: Some(300.0), ..Default::default() };
     let people = people::rank(results.into_iter().flatten().collect(), &[rated]);
     let rounded = |it: &Standing| (it.engine.clone(), (it.elo.unwrap() / 50.0).round() as i32 * 50);
-    assert_eq!(
-        people.iter().map(rounded).collect::<Vec<_>>(),
-        [("ann".into(), 300), ("bob".into(), 0)]
-    );
+    let ratings: Vec<_> = people.iter().map(rounded).collect();
+    assert_eq!(ratings, [("ann".into(), 300), ("bob".into(), 0)]);
 }

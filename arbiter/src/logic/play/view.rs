@@ -68,10 +68,8 @@ impl Plays {
             });
             (game.latest.subscribe(), team.map(|team| game.stream_permits[team].clone()))
         };
-        let permit = permits
-            .map(Semaphore::try_acquire_owned)
-            .transpose()
-            .map_err(|_| Busy::LinkInUse(MAX_STREAMS_FOR_A_LINK))?;
+        let permit = permits.map(Semaphore::try_acquire_owned).transpose();
+        let permit = permit.map_err(|_| Busy::LinkInUse(MAX_STREAMS_FOR_A_LINK))?;
         latest.mark_changed();
         Ok(stream::unfold(Some((latest, permit)), move |open| async move {
             let (mut latest, permit) = open?;

@@ -41,13 +41,10 @@ impl Registry {
 
     /// Ends the admissions that are decided, and answers applications. Returns how many admissions were pending.
     async fn process_pending(&self) -> Result<usize> {
-        let read = self.store.read(|tx| {
-            tx.pending_versions()?
-                .into_iter()
-                .map(|version| decide(tx, version))
-                .collect::<Result<Vec<_>, _>>()
-        });
-        let decisions = read.await?;
+        let decide_all = |tx: &Transaction| -> Result<Vec<_>> {
+            tx.pending_versions()?.into_iter().map(|version| decide(tx, version)).collect()
+        };
+        let decisions = self.store.read(decide_all).await?;
         let under_way = decisions.len();
         for Decision { version, rejection, is_playing } in decisions.into_iter().flatten() {
             // The games are cancelled first, so that none is played after the verdict. Cancelling fails if they

@@ -17,7 +17,6 @@ const TIME_CONTROL: &str = "5+0.2";
 const MAX_MOVES: u32 = 16;
 const START_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// Why no admission tournament can be planned for a bot.
 #[derive(Debug, thiserror::Error)]
 pub enum PlanError {
     #[error("the ladder plays {0}; add one of them to its `configurations`")]

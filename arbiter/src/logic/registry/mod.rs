@@ -58,11 +58,7 @@ impl Registry {
         Ok(shown)
     }
 
-    pub async fn list(
-        &self,
-        after: Option<EngineRef>,
-        limit: usize,
-    ) -> Result<Vec<EngineVersion>, StoreError> {
+    pub async fn list(&self, after: Option<EngineRef>, limit: usize) -> Result<Vec<EngineVersion>> {
         let page = self.store.read(move |tx| tx.versions_after(after.as_ref(), limit));
         Ok(page.await?.iter().map(summary).collect())
     }
@@ -104,9 +100,8 @@ impl Registry {
         let read = self.store.read(move |tx| {
             let version = require_version(tx, &which)?;
             if !may_manage(&caller, &version) {
-                return Err(
-                    Forbidden::OthersBot { bot: version.label(), owner: version.owner }.into()
-                );
+                let (bot, owner) = (version.label(), version.owner);
+                return Err(Forbidden::OthersBot { bot, owner }.into());
             }
             require_ladder(tx, id).map(|_| version)
         });
@@ -117,7 +112,7 @@ impl Registry {
         let wanted = version.clone();
         let engine = self.store.read(move |tx| tx.engine_of(&wanted)).await?;
         self.tournaments.enter(id, engine).await?;
-        Ok(self.answer_application(version, id, None).await?)
+        self.answer_application(version, id, None).await
     }
 
     async fn answer_application(
@@ -125,9 +120,9 @@ impl Registry {
         version: Version,
         ladder: TournamentId,
         refusal: Option<String>,
-    ) -> Result<(), StoreError> {
+    ) -> Result<()> {
         let application = Application { ladder, answered: true, refusal };
-        self.store.write(move |tx| tx.save_application(&version, &application)).await
+        Ok(self.store.write(move |tx| tx.save_application(&version, &application)).await?)
     }
 }
 

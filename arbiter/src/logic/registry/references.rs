@@ -3,7 +3,7 @@
 use rookery_tournament::{Engine, EngineRef, Format, Program, Tournament, TournamentId};
 
 use super::{Registry, may_manage, require_admitted, require_version};
-use crate::logic::error::{Error, Forbidden, Invalid, Result, invalid};
+use crate::logic::error::{Forbidden, Invalid, Result, invalid};
 use crate::logic::tokens::Caller;
 use crate::logic::tournaments::require_tournament;
 use crate::storage::store::{Transaction, Version};
@@ -33,15 +33,14 @@ impl Registry {
         mut tournament: Tournament,
         stored: Option<TournamentId>,
     ) -> Result<Tournament> {
-        if !tournament.engines.iter().any(|engine| matches!(engine.program, Program::Registered(_)))
-        {
+        let is_registered = |engine: &Engine| matches!(engine.program, Program::Registered(_));
+        if !tournament.engines.iter().any(is_registered) {
             return Ok(tournament);
         }
         let caller = caller.clone();
         let read = self.store.read(move |tx| {
-            let stored = stored
-                .map(|id| Ok::<_, Error>(tx.schedule(&require_tournament(tx, id)?)?))
-                .transpose()?;
+            let progress = stored.map(|id| require_tournament(tx, id)).transpose()?;
+            let stored = progress.map(|progress| tx.schedule(&progress)).transpose()?;
             let playing = stored.as_ref().map_or(&[][..], |stored| &stored.tournament.engines);
             let boards: Vec<_> =
                 tournament.boards.iter().map(|board| board.configuration.name()).collect();
@@ -50,11 +49,9 @@ impl Registry {
             for entry in &mut tournament.engines {
                 let Program::Registered(which) = &entry.program else { continue };
                 // The stored engines that this entry may refer to: all but those that another entry names.
-                let own = playing
-                    .iter()
-                    .filter(|old| old.name == entry.name || !names.contains(&old.name));
-                let version =
-                    choose(tx, which, entry, tournament.format, &own.collect::<Vec<_>>())?;
+                let is_own = |old: &&Engine| old.name == entry.name || !names.contains(&old.name);
+                let own: Vec<_> = playing.iter().filter(is_own).collect();
+                let version = choose(tx, which, entry, tournament.format, &own)?;
                 if !may_manage(&caller, &version)
                     && (!entry.settings.options.is_empty() || !entry.settings.init.is_empty())
                 {

@@ -17,7 +17,6 @@ use crate::storage::files::{Staged, UploadError};
 use crate::storage::store::{Application, MIN_FILE_BYTES, StoreError, Transaction, Version};
 use crate::storage::unneeded_files::remove_for_owner;
 
-/// The most versions that one author may have.
 const MAX_VERSIONS: usize = 1_000;
 const MAX_OWN_ADMISSIONS: usize = 4;
 /// The most pending admissions of all authors together.
@@ -198,18 +197,13 @@ impl Registry {
         self.files.keep(staged).await?;
         let own = submission.clone();
         if let Some(tournament) = tournament {
-            let begun = self.tournaments.submit(
-                WorkKind::Admission,
-                tournament,
-                Vec::new(),
-                move |tx, id| {
-                    let bytes = own.files.iter().map(|&(_, size)| size).sum();
-                    tx.begin_admission(&own.engine, &own.caller.name, bytes, id)?;
-                    tx.end_holds(&own.caller.name, id)?;
-                    Ok(own.save_application(tx)?)
-                },
-            );
-            begun.await?;
+            let begin = move |tx: &Transaction, id| {
+                let bytes = own.files.iter().map(|&(_, size)| size).sum();
+                tx.begin_admission(&own.engine, &own.caller.name, bytes, id)?;
+                tx.end_holds(&own.caller.name, id)?;
+                Ok(own.save_application(tx)?)
+            };
+            self.tournaments.submit(WorkKind::Admission, tournament, Vec::new(), begin).await?;
         } else {
             self.store.write(move |tx| own.save_application(tx)).await?;
         }

@@ -7,13 +7,11 @@ use tokio_util::sync::CancellationToken;
 
 use crate::model::role::{Permission, Role};
 
-/// Whoever made a call.
 #[derive(Clone, Debug)]
 pub struct Caller {
     /// The account's name, which owns bots, files and tournaments. Empty for a reader with no token.
     pub name: String,
     pub role: Role,
-    /// Cancelled when the token is revoked.
     pub(crate) revoked: CancellationToken,
     /// Held while an author uploads, so that concurrent uploads cannot exceed the quota.
     pub(crate) upload_lock: Arc<Mutex<()>>,

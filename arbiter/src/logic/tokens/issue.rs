@@ -25,9 +25,8 @@ impl Tokens {
     ) -> Result<Self, FolderError> {
         let in_file = |role: Role| {
             let path = role.token_file(data);
-            read_or_create(&path)
-                .map(|secret| blake3::hash(secret.as_bytes()))
-                .map_err(unusable(&path))
+            let secret = read_or_create(&path).map_err(unusable(&path));
+            secret.map(|secret| blake3::hash(secret.as_bytes()))
         };
         let hashes = [in_file(Role::Admin)?, in_file(Role::Worker)?];
         let stored = store.write(move |tx| {
@@ -121,10 +120,8 @@ fn check_account(tx: &Transaction, name: &str, existing_account: bool) -> Result
 
 fn check_name(name: &str, role: Role) -> Result<()> {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.@+".contains(letter);
-    if name.len() > MAX_NAME_BYTES
-        || !name.starts_with(|first: char| first.is_ascii_alphanumeric())
-        || !name.chars().all(is_plain)
-    {
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric());
+    if name.len() > MAX_NAME_BYTES || !starts_well || !name.chars().all(is_plain) {
         return Err(Invalid::TokenName.into());
     }
     match IN_FILES.into_iter().find(|kept| name.eq_ignore_ascii_case(kept.word())) {

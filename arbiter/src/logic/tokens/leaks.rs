@@ -18,9 +18,7 @@ impl Tokens {
         let live = self.0.live.lock();
         let mut words =
             content.split(|byte| !byte.is_ascii_hexdigit()).filter(|word| word.len() >= 32);
-        match words.any(|word| live.contains_key(&blake3::hash(word))) {
-            false => Ok(()),
-            true => Err(Invalid::TokenInUpload(name.to_owned()).into()),
-        }
+        let has_token = words.any(|word| live.contains_key(&blake3::hash(word)));
+        if has_token { Err(Invalid::TokenInUpload(name.to_owned()).into()) } else { Ok(()) }
     }
 }

@@ -43,7 +43,6 @@ impl LiveToken {
 }
 
 impl Tokens {
-    /// Whether this is the hash of the token in the admin's file.
     pub fn is_admin_file_token(&self, token: Option<blake3::Hash>) -> bool {
         token == Some(self.0.admin_file_hash)
     }
@@ -72,9 +71,9 @@ impl Tokens {
         });
         match token_has_room {
             Some(true) => Ok(()),
-            Some(false) => Err(Busy::TokenRate(rate.per_second)),
+            Some(false) => Err(Busy::TokenRate(rate.get())),
             None if self.0.addresses.lock().take(from, rate, now) => Ok(()),
-            None => Err(Busy::AddressRate(rate.per_second)),
+            None => Err(Busy::AddressRate(rate.get())),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
+use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
 /// A full bucket allows the calls of this much time at once: by default, enough to upload any bundle.
@@ -9,17 +10,8 @@ const BURST: Duration = Duration::from_secs(30);
 const MAX_ADDRESSES: usize = 65_536;
 const SWEEP_INTERVAL: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy)]
-pub struct Rate {
-    pub per_second: u32,
-}
-
-impl Rate {
-    /// Returns `None` for 0, which means no limit.
-    pub fn new(per_second: u32) -> Option<Self> {
-        (per_second > 0).then_some(Self { per_second })
-    }
-}
+/// Calls a second.
+pub type Rate = NonZeroU32;
 
 #[derive(Default)]
 pub struct Bucket {
@@ -28,7 +20,7 @@ pub struct Bucket {
 
 impl Bucket {
     pub fn take(&mut self, rate: Rate, now: Instant) -> bool {
-        let refill = Duration::from_secs(1) / rate.per_second;
+        let refill = Duration::from_secs(1) / rate.get();
         let full_at = self.full_at.map_or(now, |at| at.max(now)) + refill;
         let granted = full_at <= now + BURST;
         if granted {
@@ -72,7 +64,7 @@ mod tests {
 
     use super::*;
 
-    const RATE: Rate = Rate { per_second: 2 };
+    const RATE: Rate = Rate::new(2).unwrap();
 
     fn granted(addresses: &mut Addresses, address: &str, now: Instant) -> usize {
         (0..100).filter(|_| addresses.take(address.parse().unwrap(), RATE, now)).count()

@@ -8,7 +8,6 @@ use crate::logic::error::{Conflict, Result};
 use crate::model::work::WorkKind;
 use crate::storage::store::{Progress, Transaction};
 
-/// Why a bot cannot enter or leave a tournament.
 #[derive(Debug, thiserror::Error)]
 enum EntryError {
     #[error("{0} plays none of its configurations, which are {1}")]
@@ -82,10 +81,10 @@ impl Tournaments {
         &self,
         tx: &Transaction,
         progress: &Progress,
-        updated: Tournament,
+        edit: Tournament,
     ) -> Result<()> {
         let old = tx.schedule(progress)?;
-        if updated == old.tournament {
+        if edit == old.tournament {
             return Ok(());
         }
         if progress.kind == WorkKind::GameWithPeople {
@@ -94,9 +93,9 @@ impl Tournaments {
         if progress.state == State::Cancelled {
             return Err(Conflict::EditOfCancelled.into());
         }
-        self.check_uploads(&updated.engines[old.tournament.engines.len()..])?;
-        tx.note_entries(progress.id, &updated, old.tournament.engines.len())?;
-        self.save(tx, progress.id, progress.kind, updated, old.batches.clone())?;
+        self.check_uploads(&edit.engines[old.tournament.engines.len()..])?;
+        tx.note_entries(progress.id, &edit, old.tournament.engines.len())?;
+        self.save(tx, progress.id, progress.kind, edit, old.batches.clone())?;
         // The tournament runs again until a new fit finishes it, even if the edit adds no game.
         if progress.state == State::Finished {
             tx.set_state(progress.id, State::Running, None)?;

@@ -59,18 +59,14 @@ impl Tournaments {
         .await
     }
 
-    pub async fn update(
-        &self,
-        id: TournamentId,
-        mut edited: Tournament,
-    ) -> Result<TournamentStatus> {
-        self.fill_in_versions(&mut edited)?;
-        let edited = self.with_openings_checked(edited).await?;
+    pub async fn update(&self, id: TournamentId, mut new: Tournament) -> Result<TournamentStatus> {
+        self.fill_in_versions(&mut new)?;
+        let new = self.with_openings_checked(new).await?;
         let this = self.clone();
         self.change(id, move |tx| {
             let progress = require_tournament(tx, id)?;
             let old = tx.schedule(&progress)?;
-            let updated = old.tournament.updated(&edited).map_err(Conflict::Edit)?;
+            let updated = old.tournament.updated(&new).map_err(Conflict::Edit)?;
             this.revise(tx, &progress, updated)
         })
         .await
@@ -80,11 +76,12 @@ impl Tournaments {
         if !matches!(wanted, State::Running | State::Paused | State::Cancelled) {
             return Err(Invalid::WantedState.into());
         }
+        let resumes = wanted == State::Running;
         let changed = self.change(id, move |tx| {
             let progress = require_tournament(tx, id)?;
             match progress.state {
                 State::Running | State::Finished
-                    if wanted == State::Running && tx.lift_suspensions(&progress)? =>
+                    if resumes && tx.lift_suspensions(&progress)? =>
                 {
                     Ok(())
                 }
@@ -96,7 +93,7 @@ impl Tournaments {
             }
         });
         let status = changed.await?;
-        if wanted == State::Running { Ok(status) } else { self.status_after_a_fit(id).await }
+        if resumes { Ok(status) } else { self.status_after_a_fit(id).await }
     }
 
     /// Fits a stopped tournament at once and returns its status, since the caller will not ask again.
@@ -114,10 +111,8 @@ impl Tournaments {
     }
 
     pub async fn status(&self, id: TournamentId) -> Result<TournamentStatus> {
-        let status = self
-            .store
-            .read(move |tx| Ok::<_, Error>(tx.status(require_tournament(tx, id)?)?))
-            .await?;
+        let read = move |tx: &Transaction| Ok::<_, Error>(tx.status(require_tournament(tx, id)?)?);
+        let status = self.store.read(read).await?;
         let obstacle =
             self.store.problem().map(Obstacle::StoreProblem).or(self.dispatcher.obstacle(id));
         let obstacle = obstacle.filter(|_| status.state() == State::Running);
@@ -138,14 +133,13 @@ impl Tournaments {
     pub async fn games(
         &self,
         id: TournamentId,
-        from_index: u64,
+        from: u64,
         limit: usize,
     ) -> Result<Vec<GameRecord>> {
-        self.store
-            .read(move |tx| {
-                Ok(tx.games(&*tx.schedule(&require_tournament(tx, id)?)?, from_index, limit)?)
-            })
-            .await
+        let read = move |tx: &Transaction| {
+            Ok(tx.games(&*tx.schedule(&require_tournament(tx, id)?)?, from, limit)?)
+        };
+        self.store.read(read).await
     }
 
     /// Returns games in the order stored, the cursor after them, and whether the tournament is running.
@@ -231,11 +225,8 @@ impl Tournaments {
         for engine in &mut tournament.engines {
             if let Program::Builtin(builtin) = &mut engine.program {
                 let ours = self.builtins.iter().find(|ours| ours.name == builtin.name);
-                let unknown = || Invalid::UnknownBuiltin {
-                    engine: engine.name.clone(),
-                    bot: builtin.name.clone(),
-                };
-                let ours = ours.ok_or_else(unknown)?;
+                let (engine, bot) = (engine.name.clone(), builtin.name.clone());
+                let ours = ours.ok_or(Invalid::UnknownBuiltin { engine, bot })?;
                 if builtin.version == 0 {
                     builtin.version = ours.version;
                 }
@@ -260,7 +251,6 @@ impl Tournaments {
     }
 }
 
-/// Returns a tournament's progress, or [`NotFound`].
 pub fn require_tournament(tx: &Transaction, id: TournamentId) -> Result<Progress> {
     tx.progress(id)?.ok_or_else(|| NotFound::Tournament(id).into())
 }

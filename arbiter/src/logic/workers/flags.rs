@@ -7,7 +7,7 @@ use rookery_stats::{GameResult, Outlier, OutlierMeasure, TeamLayout, WorkerResul
 use rookery_tournament::{Engine, TournamentId};
 
 use crate::model::schedule::{Schedule, layout};
-use crate::storage::store::{StoreError, Transaction};
+use crate::storage::store::{Result, Transaction};
 
 const GAMES_EXAMINED: usize = 100_000;
 
@@ -22,7 +22,7 @@ struct RatedTournament {
 }
 
 impl RatedTournament {
-    fn read(tx: &Transaction, id: TournamentId) -> Result<Self, StoreError> {
+    fn read(tx: &Transaction, id: TournamentId) -> Result<Self> {
         let schedule = tx.schedule_of(id)?;
         let standings = tx.last_fit(id)?.map(|(_, fit)| fit.standings).unwrap_or_default();
         let rated: HashMap<_, _> =
@@ -35,7 +35,7 @@ impl RatedTournament {
 }
 
 /// Compares each worker's latest games with the same engines' games on other workers.
-pub fn find(tx: &Transaction) -> Result<Flags, StoreError> {
+pub fn find(tx: &Transaction) -> Result<Flags> {
     let (mut tournaments, mut tournament_numbers) = (Vec::new(), HashMap::new());
     let (mut workers, mut worker_numbers) = (Vec::new(), HashMap::new());
     let mut evidence = WorkerResults::default();
@@ -82,10 +82,6 @@ fn explain(outlier: &Outlier, schedule: &Schedule, workers: &[String]) -> String
     let doubt = outlier.rival.map(|rival| {
         format!("; there is only {:?} to compare with, so either may be off", workers[rival])
     });
-    let engine = &schedule.tournament.engines[outlier.engine].name;
-    format!(
-        "in tournament {}, {engine:?} {finding} (z = {z:.1}){}",
-        schedule.id,
-        doubt.unwrap_or_default()
-    )
+    let (id, engine) = (schedule.id, &schedule.tournament.engines[outlier.engine].name);
+    format!("in tournament {id}, {engine:?} {finding} (z = {z:.1}){}", doubt.unwrap_or_default())
 }

@@ -35,13 +35,9 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub fn new(
-        store: Store,
-        dispatcher: DispatcherHandle,
-        refits: Arc<RefitRequests>,
-    ) -> Arc<Self> {
+    pub fn new(store: Store, dispatcher: DispatcherHandle, refits: Arc<RefitRequests>) -> Self {
         let (unwritten, write_lock, flags) = Default::default();
-        Arc::new(Self { store, dispatcher, refits, unwritten, write_lock, flags })
+        Self { store, dispatcher, refits, unwritten, write_lock, flags }
     }
 
     pub async fn run(self: Arc<Self>) {
@@ -178,6 +174,7 @@ impl Workers {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::storage::store::sqlite::Connection;
 
     #[tokio::test]
     async fn notes_that_the_store_refuses_are_written_with_the_next() {
@@ -185,12 +182,7 @@ mod tests {
         let path = folder.path().join("db");
         let store = Store::open(&path, Default::default()).unwrap();
         let workers = Workers::new(store.clone(), DispatcherHandle::disconnected(), Arc::default());
-        let behind_its_back = |sql| {
-            crate::storage::store::sqlite::Connection::open(&path, "rw")
-                .unwrap()
-                .run_script(sql)
-                .unwrap()
-        };
+        let behind_its_back = |sql| Connection::open(&path, "rw").unwrap().run_script(sql).unwrap();
 
         behind_its_back(
             "CREATE TRIGGER no BEFORE INSERT ON workers BEGIN SELECT RAISE(FAIL, 'no'); END",

@@ -28,7 +28,7 @@ pub struct Limits {
     pub max_games: Option<u64>,
 }
 
-pub fn plan(history: History<'_>, limits: Limits) -> Step {
+pub fn plan(history: History, limits: Limits) -> Step {
     // This cannot fail, since a tournament with too many games is refused when it is submitted.
     let Ok(shares) = Shares::of(history) else { return Step::default() };
     let (played, unplayed) = (games_played(history), history.unplayed().by_board);
@@ -100,7 +100,7 @@ pub fn plan(history: History<'_>, limits: Limits) -> Step {
 }
 
 /// Returns the games expected on each board beyond those scheduled, without using ratings.
-pub fn forecast(history: History<'_>, limits: Limits) -> Result<Vec<u64>, TooManyGames> {
+pub fn forecast(history: History, limits: Limits) -> Result<Vec<u64>, TooManyGames> {
     let shares = Shares::of(history)?;
     let is_in = |engine: usize| !history.tournament.engines[engine].settings.withdrawn;
     let scheduled: u64 = history.batches.iter().map(|batch| batch.games_among(is_in)).sum();
@@ -112,7 +112,7 @@ pub fn forecast(history: History<'_>, limits: Limits) -> Result<Vec<u64>, TooMan
 struct Shares(Vec<u64>);
 
 impl Shares {
-    fn of(history: History<'_>) -> Result<Self, TooManyGames> {
+    fn of(history: History) -> Result<Self, TooManyGames> {
         round_robin::forecast(history.tournament, &[]).map(Self)
     }
 
@@ -125,7 +125,7 @@ impl Shares {
     }
 
     /// Estimates the total number of games, assuming that the engines are equally strong.
-    fn first_guess(&self, history: History<'_>, limits: Limits) -> u64 {
+    fn first_guess(&self, history: History, limits: Limits) -> u64 {
         let Some(target) = limits.target_error else { return self.budget(limits) };
         let gaps = (history.tournament.engines.len() - 1) as f64;
         let games = gaps * gaps / (gaps + 1.0) / 2.0 * (ERROR_OF_ONE_GAME / target).powi(2);
@@ -143,8 +143,7 @@ impl Shares {
     }
 }
 
-/// Returns the number of games played on each board.
-fn games_played(history: History<'_>) -> Vec<u64> {
+fn games_played(history: History) -> Vec<u64> {
     let mut games = vec![0; history.tournament.boards.len()];
     for tally in history.tallies {
         games[tally.layout] += tally.count * tally.games.len() as u64;
@@ -153,14 +152,14 @@ fn games_played(history: History<'_>) -> Vec<u64> {
 }
 
 /// Whether most games repeat others, in which case more games will not make the errors smaller.
-fn is_mostly_repeats(history: History<'_>, games: u64) -> bool {
+fn is_mostly_repeats(history: History, games: u64) -> bool {
     let clustered = history.tallies.iter().filter(|tally| tally.cluster.is_some());
     let repeats: u64 = clustered.map(|tally| tally.count * tally.games.len() as u64).sum();
     let enough = GAMES_TO_JUDGE_REPEATS * history.tournament.engines.len() as u64 / 2;
     games >= enough && 2 * repeats >= games
 }
 
-fn games_of_withdrawn(history: History<'_>) -> u64 {
+fn games_of_withdrawn(history: History) -> u64 {
     let is_out = |&engine: &usize| history.tournament.engines[engine].settings.withdrawn;
     let counts = history.tallies.iter().flat_map(|tally| {
         tally.games.iter().filter(|game| game.engines.iter().any(is_out)).map(|_| tally.count)
@@ -169,7 +168,7 @@ fn games_of_withdrawn(history: History<'_>) -> u64 {
 }
 
 /// Returns the largest rating error, or `None` until games connect the entrants of each board.
-fn widest_error(history: History<'_>, ratings: &Ratings) -> Option<f64> {
+fn widest_error(history: History, ratings: &Ratings) -> Option<f64> {
     let mut widest = 0.0_f64;
     let fields = (0..history.tournament.boards.len()).map(|board| history.entrants(board));
     for field in fields.filter(|field| field.len() > 1) {

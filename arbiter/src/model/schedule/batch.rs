@@ -35,7 +35,6 @@ pub struct Part {
     pub sides: Sides,
 }
 
-/// How the groups of a [`Part`] get their openings.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OpeningPlan {
@@ -50,7 +49,6 @@ pub enum OpeningPlan {
     Listed(Vec<RowOpenings>),
 }
 
-/// The openings of one row of listed groups.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RowOpenings {
     pub first_lap: OpeningChoice,
@@ -179,17 +177,15 @@ impl Batch {
             |engines: &[usize]| engines.iter().filter(|&&engine| chosen(engine)).count() as u64;
         let groups = |part: &Part| match part.groups {
             Groups::Crossed => {
-                rounds
-                    * count(&part.engines[..part.newcomers])
-                    * count(&part.engines[part.newcomers..])
+                let (newcomers, others) = part.engines.split_at(part.newcomers);
+                rounds * count(newcomers) * count(others)
             }
             Groups::Pairs | Groups::Pyramid => {
                 rounds * pairs(count(&part.engines), count(&part.engines[..part.newcomers]))
             }
             Groups::Listed { ref rows, laps, .. } => {
-                rounds
-                    * laps
-                    * rows.iter().filter(|row| count(row) == row.len() as u64).count() as u64
+                let is_chosen = |row: &&Vec<usize>| count(row) == row.len() as u64;
+                rounds * laps * rows.iter().filter(is_chosen).count() as u64
             }
             Groups::Table { per_round, .. }
                 if count(&part.engines) == part.engines.len() as u64 =>
@@ -199,14 +195,10 @@ impl Batch {
             Groups::Table { teams, per_round, ref cells } => {
                 // The groups repeat once both kinds of engine have moved all the way round.
                 let veterans = part.engines.len() - part.newcomers;
-                let (all, period) = (
-                    rounds * per_round,
-                    (cells.len() / teams * part.newcomers * veterans.max(1)) as u64,
-                );
-                let among_first = |count| {
-                    (0..count).filter(|&number| part.group(number).into_iter().all(&chosen)).count()
-                        as u64
-                };
+                let all = rounds * per_round;
+                let period = (cells.len() / teams * part.newcomers * veterans.max(1)) as u64;
+                let is_chosen = |&number: &u64| part.group(number).into_iter().all(&chosen);
+                let among_first = |count| (0..count).filter(is_chosen).count() as u64;
                 all / period * among_first(period.min(all - all % period))
                     + among_first(all % period)
             }
@@ -276,10 +268,8 @@ impl Part {
             Groups::Pyramid => {
                 let rank = number % self.groups_per_round();
                 let later = (8 * rank + 1).isqrt().div_ceil(2);
-                vec![
-                    self.engines[later as usize],
-                    self.engines[(rank - pairs(later, later)) as usize],
-                ]
+                let earlier = rank - pairs(later, later);
+                vec![self.engines[later as usize], self.engines[earlier as usize]]
             }
             Groups::Table { teams, cells, .. } => {
                 let rows = (cells.len() / teams) as u64;

@@ -89,10 +89,8 @@ impl MeetingCounts {
         let cost = |group: &[u16]| -> u64 {
             let repeats =
                 |at, pair| neighbours(group).take(at).filter(|&other| other == pair).count() as u64;
-            neighbours(group)
-                .enumerate()
-                .map(|(at, pair)| self.followed.get(pair.0, pair.1) + repeats(at, pair))
-                .sum()
+            let pairs = neighbours(group).enumerate();
+            pairs.map(|(at, pair)| self.followed.get(pair.0, pair.1) + repeats(at, pair)).sum()
         };
         let mut best = cost(group);
         let mut improved = true;
@@ -164,10 +162,8 @@ mod tests {
                 spread(pairs().map(|(a, b)| counts.met.get(a, b))),
                 spread(pairs().map(|(a, b)| counts.followed.get(a, b))),
             );
-            assert!(
-                spreads.0 <= 1 && spreads.1 <= 5 && spreads.2 <= 4,
-                "{engines} on {teams}: {spreads:?}"
-            );
+            let is_level = spreads.0 <= 1 && spreads.1 <= 5 && spreads.2 <= 4;
+            assert!(is_level, "{engines} on {teams}: {spreads:?}");
         }
     }
 

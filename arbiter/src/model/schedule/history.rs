@@ -3,17 +3,16 @@
 use std::collections::{BTreeSet, HashMap};
 
 use rookery_proto::v1::TieBreakRule;
-use rookery_stats::{JobTally, Ratings};
+use rookery_rules::Configuration;
+use rookery_stats::{JobTally, Ratings, TeamLayout};
 use rookery_tournament::{Format, Tournament};
 
 use super::batch::{Batch, Groups, pairs};
 use super::openings::ListedOpenings;
-use super::{layout, rating_for};
 
 /// Every index is exact as a JSON number.
 pub(super) const MAX_GAMES: u64 = 1 << 53;
 
-/// A tournament too large to number its games.
 #[derive(Debug, thiserror::Error)]
 #[error("the tournament would have more than {MAX_GAMES} games; lower `rounds` or `max_games`")]
 pub struct TooManyGames;
@@ -143,4 +142,15 @@ pub(super) fn seated(engines: &[usize], teams: usize, turn: usize) -> Vec<usize>
 /// Returns a sort key for an order that looks random, and is the same for the same salt.
 pub(super) fn shuffle_key(salt: u64, engine: u64) -> [u8; 32] {
     *blake3::hash(&[salt, engine].map(u64::to_le_bytes).concat()).as_bytes()
+}
+
+type Rate = fn(usize, &[TeamLayout], &[JobTally]) -> Ratings;
+
+/// Returns the function that fits ratings. Pairing by rating stretches the scale, which takes a stronger prior to undo.
+pub fn rating_for(paired_by_rating: bool) -> Rate {
+    if paired_by_rating { rookery_stats::rate_adaptive } else { rookery_stats::rate }
+}
+
+pub fn layout(board: &Configuration) -> TeamLayout {
+    TeamLayout { team_sizes: board.teams().iter().map(Vec::len).collect() }
 }

@@ -15,7 +15,7 @@ const TIE_MARGIN: f64 = 1e-6;
 type Pair = [usize; 2];
 
 /// Plans every match whose engines are known, and the next tie-break of each tied match.
-pub fn plan(history: History<'_>, tiebreak_rounds: u32) -> Vec<Batch> {
+pub fn plan(history: History, tiebreak_rounds: u32) -> Vec<Batch> {
     let mut rounds = BTreeMap::<_, Vec<_>>::new();
     for ((stage, is_tiebreak), pairs) in Bracket::of(history, tiebreak_rounds).open {
         for (index, board) in history.tournament.boards.iter().enumerate() {
@@ -29,7 +29,7 @@ pub fn plan(history: History<'_>, tiebreak_rounds: u32) -> Vec<Batch> {
 }
 
 /// Returns the games on each board of the matches not yet scheduled, assuming no tie-breaks.
-pub fn forecast(history: History<'_>, tiebreak_rounds: u32) -> Vec<u64> {
+pub fn forecast(history: History, tiebreak_rounds: u32) -> Vec<u64> {
     let Bracket { placings, open } = Bracket::of(history, tiebreak_rounds);
     let mut scheduled = HashSet::new();
     for part in history.batches.iter().flat_map(|batch| &batch.parts) {
@@ -46,7 +46,7 @@ pub fn forecast(history: History<'_>, tiebreak_rounds: u32) -> Vec<u64> {
 }
 
 /// Returns each engine's placing. An engine that is still in has no place, and the losers of a stage share a place.
-pub fn placings(history: History<'_>, tiebreak_rounds: u32) -> Vec<Placing> {
+pub fn placings(history: History, tiebreak_rounds: u32) -> Vec<Placing> {
     Bracket::of(history, tiebreak_rounds).placings
 }
 
@@ -60,7 +60,7 @@ fn pair_in(row: &[usize]) -> Pair {
 }
 
 /// Returns the games per round and the number of rounds, for each board.
-fn games_of_a_match(history: History<'_>) -> impl Iterator<Item = (u64, u64)> {
+fn games_of_a_match(history: History) -> impl Iterator<Item = (u64, u64)> {
     history.tournament.boards.iter().map(|board| {
         let teams = board.configuration.teams().len();
         ((seatings(&[0, 1], teams).count() * teams) as u64, board.rounds.into())
@@ -84,7 +84,7 @@ struct Bracket {
 }
 
 impl Bracket {
-    fn of(history: History<'_>, tiebreak_rounds: u32) -> Self {
+    fn of(history: History, tiebreak_rounds: u32) -> Self {
         let engines = history.tournament.engines.len();
         let seeds = seed_order(engines);
         let scores = MatchScores::new(history, tiebreak_rounds, &seeds);
@@ -198,13 +198,12 @@ impl<'a> MatchScores<'a> {
         let MatchScore { games, lead } = self.score(pair);
         let extra = games.checked_sub(self.match_games);
         let withdrawn = |engine: usize| self.history.tournament.engines[engine].settings.withdrawn;
+        let weakness = |&engine: &usize| (withdrawn(engine), Reverse(self.reached[engine]));
         match extra.filter(|extra| extra.is_multiple_of(self.tiebreak_games)) {
             Some(_) if lead.abs() > TIE_MARGIN => Some(if lead > 0.0 { high } else { low }),
             Some(extra) if extra / self.tiebreak_games >= self.tiebreak_rounds => Some(high),
             // An engine that withdraws after winning by walkover keeps that win.
-            _ if withdrawn(high) || withdrawn(low) => pair
-                .into_iter()
-                .min_by_key(|&engine| (withdrawn(engine), Reverse(self.reached[engine]))),
+            _ if withdrawn(high) || withdrawn(low) => pair.into_iter().min_by_key(weakness),
             _ => None,
         }
     }

@@ -14,7 +14,7 @@ const MAX_GROUPS_EACH: u64 = 32;
 /// A step adds this share of an engine's games so far.
 const GROWTH_DIVISOR: u64 = 4;
 
-pub fn plan(history: History<'_>, target_error: f64, max_games: u64) -> Step {
+pub fn plan(history: History, target_error: f64, max_games: u64) -> Step {
     let (ratings, boards) = (history.ratings(), history.tournament.boards.len());
     let (unplayed, mut parts) = (history.unplayed().by_engine, Vec::new());
     for board in 0..boards {
@@ -34,14 +34,11 @@ pub fn plan(history: History<'_>, target_error: f64, max_games: u64) -> Step {
             let groups = (rating.games / GROWTH_DIVISOR / per_group)
                 .clamp(OPPONENTS as u64, MAX_GROUPS_EACH);
             let opponents = field.opponents(engine, OPPONENTS.max(teams - 1));
-            for turn in
-                (history.batches.len()..).take(groups.min(room.div_ceil(per_group)) as usize)
-            {
+            let groups = groups.min(room.div_ceil(per_group)) as usize;
+            for turn in (history.batches.len()..).take(groups) {
                 let others = opponents.iter().copied().cycle().skip(turn % opponents.len());
-                let group: Vec<_> = [engine]
-                    .into_iter()
-                    .chain(others.take(opponents.len().min(teams - 1)))
-                    .collect();
+                let mut group = vec![engine];
+                group.extend(others.take(opponents.len().min(teams - 1)));
                 rows.push(seated(&group, teams, turn));
             }
         }
@@ -50,13 +47,11 @@ pub fn plan(history: History<'_>, target_error: f64, max_games: u64) -> Step {
         }
     }
     let batches = history.batches_of([(history.batches.len() as u32, parts)]);
-    let remark = batches
-        .is_empty()
-        .then(|| "no rating is left to settle; the ladder waits for new engines".to_owned());
+    let idle = "no rating is left to settle; the ladder waits for new engines";
+    let remark = batches.is_empty().then(|| idle.to_owned());
     Step { batches, games_to_come: 0, remark }
 }
 
-/// One board's entrants.
 struct Entrants<'a> {
     ranked: Vec<usize>,
     ratings: &'a Ratings,
@@ -92,14 +87,12 @@ impl<'a> Entrants<'a> {
         }
         let count = count.min(placed.len());
         if !self.is_connected(engine) {
-            return (0..count)
-                .map(|share| placed[(2 * share + 1) * placed.len() / (2 * count)])
-                .collect();
+            let middle_of = |share| placed[(2 * share + 1) * placed.len() / (2 * count)];
+            return (0..count).map(middle_of).collect();
         }
         let elo = |engine: usize| self.ratings.engines[engine].elo.unwrap_or(0.0);
-        placed.sort_by(|&a, &b| {
-            (elo(a) - elo(engine)).abs().total_cmp(&(elo(b) - elo(engine)).abs())
-        });
+        let distance = |other: usize| (elo(other) - elo(engine)).abs();
+        placed.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
         placed.truncate(count);
         placed
     }

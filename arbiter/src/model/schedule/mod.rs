@@ -9,7 +9,6 @@ mod ladder;
 mod matching;
 mod openings;
 mod planner;
-mod rating;
 mod round_robin;
 mod swiss;
 #[cfg(test)]
@@ -18,10 +17,10 @@ mod tests;
 use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
 
 pub use batch::{Batch, Matchup, rotated};
-pub use history::{History, Step, TooManyGames};
+pub use history::{History, Step, TooManyGames, layout, rating_for};
 use parking_lot::Mutex;
 pub use planner::{batches_in_advance, games_by_board};
-pub use rating::{layout, rating_for};
+
 use rookery_files::{BookLibrary, OpeningError, OpeningSource};
 use rookery_rules::Seat;
 use rookery_tournament::{
@@ -32,7 +31,6 @@ use rookery_tournament::{
 use self::openings::OpeningFinder;
 use super::work::WorkKind;
 
-/// A tournament with its batches.
 #[derive(Debug)]
 pub struct Schedule {
     pub id: TournamentId,
@@ -122,7 +120,6 @@ impl Schedule {
         &self.batches[..self.batches.partition_point(|batch| batch.first_index <= index)]
     }
 
-    /// The matchup that the game of this index belongs to.
     pub fn matchup(&self, index: u64) -> Option<Matchup> {
         self.batches_up_to(index).last()?.matchup(index)
     }
@@ -163,10 +160,8 @@ impl Schedule {
     /// Turns engines by team into engines by seat.
     pub fn by_seat(&self, board: usize, by_team: &[usize]) -> Vec<usize> {
         let configuration = &self.tournament.boards[board].configuration;
-        (1..=configuration.seats())
-            .filter_map(Seat::new)
-            .map(|seat| by_team[configuration.team_of(seat)])
-            .collect()
+        let seats = (1..=configuration.seats()).filter_map(Seat::new);
+        seats.map(|seat| by_team[configuration.team_of(seat)]).collect()
     }
 
     /// The job that plays these games of a matchup.
@@ -197,15 +192,13 @@ impl Schedule {
 #[cfg(test)]
 pub mod examples {
     use rookery_rules::Configuration;
-    use rookery_tournament::{BoardSettings, Builtin, Conditions, Engine, Openings, Program};
+    use rookery_tournament::{BoardSettings, Builtin, Engine, Openings, Program};
 
     use super::*;
 
     pub fn engine(number: usize) -> Engine {
-        Engine::new(
-            format!("e{number}"),
-            Program::Builtin(Builtin { name: "random".into(), version: 1 }),
-        )
+        let random = Program::Builtin(Builtin { name: "random".into(), version: 1 });
+        Engine::new(format!("e{number}"), random)
     }
 
     pub fn tournament(names: &[&str], engines: usize, rounds: u32) -> Tournament {
@@ -213,19 +206,8 @@ pub mod examples {
             let configuration = Configuration::builtin(name).unwrap();
             BoardSettings::new(configuration, rounds, "1+0.1".parse().unwrap(), Openings::Start)
         };
-        Tournament {
-            name: "test".into(),
-            seed: 1,
-            priority: 0,
-            boards: names.iter().map(board).collect(),
-            engines: (0..engines).map(engine).collect(),
-            conditions: Conditions::default(),
-            format: Default::default(),
-            pairing: Default::default(),
-            sprt: None,
-            max_faults: Tournament::DEFAULT_MAX_FAULTS,
-            tolerance: Tournament::DEFAULT_TOLERANCE,
-        }
+        let engines = (0..engines).map(engine).collect();
+        Tournament::new("test".into(), names.iter().map(board).collect(), engines)
     }
 
     pub fn schedule(tournament: Tournament, mut batches: Vec<Batch>) -> Schedule {

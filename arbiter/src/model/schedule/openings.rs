@@ -24,7 +24,6 @@ fn pairing_of(group: impl IntoIterator<Item = usize>) -> EngineSet {
     engines
 }
 
-/// Finds the openings of one schedule's matchups.
 #[derive(Debug, Default)]
 pub(super) struct OpeningFinder {
     /// The index of each table, by the positions of its batch and its part. Each is made when first needed.
@@ -39,7 +38,6 @@ struct Meetings {
     /// The number of the first such group.
     first: u64,
     count: u64,
-    /// How many pairings the part has.
     pairings: u64,
 }
 
@@ -242,9 +240,7 @@ mod tests {
     use rookery_tournament::{Pairing, Tournament};
 
     use super::*;
-    use crate::model::schedule::examples::{
-        assert_no_early_repeat, openings, schedule, tournament,
-    };
+    use crate::model::schedule::examples::*;
 
     #[test]
     fn each_pairing_of_five_engines_plays_all_of_a_book_of_50_in_50_rounds() {

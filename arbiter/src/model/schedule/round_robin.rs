@@ -108,17 +108,14 @@ impl Covered {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::schedule::{
-        Schedule,
-        examples::{engine, schedule, tournament},
-    };
+    use crate::model::schedule::Schedule;
+    use crate::model::schedule::examples::{engine, schedule, tournament};
 
     /// Each game's board, round and engines by team.
     fn games(schedule: &Schedule) -> Vec<(usize, u32, Vec<usize>)> {
         let game = |index| {
-            schedule
-                .matchup(index)
-                .map(|matchup| (matchup.board, matchup.round, matchup.by_team(index)))
+            let matchup = schedule.matchup(index)?;
+            Some((matchup.board, matchup.round, matchup.by_team(index)))
         };
         (0..).map_while(game).collect()
     }
@@ -127,10 +124,8 @@ mod tests {
     fn a_round_has_every_pair_from_both_sides_on_each_configuration() {
         let games = games(&schedule(tournament(&["chess", "cross-2v2"], 5, 3), vec![]));
         assert_eq!(games.len(), 120);
-        assert_eq!(
-            games.iter().filter(|game| game.2[0] != game.2[1]).collect::<HashSet<_>>().len(),
-            120
-        );
+        let distinct: HashSet<_> = games.iter().filter(|game| game.2[0] != game.2[1]).collect();
+        assert_eq!(distinct.len(), 120);
         assert_eq!(games[..3], [(0, 0, vec![0, 1]), (0, 0, vec![1, 0]), (0, 0, vec![0, 2])]);
     }
 
@@ -166,10 +161,8 @@ mod tests {
         };
         let grown = schedule(gauntlet(5), schedule(gauntlet(3), vec![]).batches);
         let pairs: Vec<_> = games(&grown).into_iter().step_by(2).map(|game| game.2).collect();
-        assert_eq!(
-            (pairs, grown.live_games()),
-            (vec![vec![0, 1], vec![0, 2], vec![3, 0], vec![4, 0]], 8)
-        );
+        assert_eq!(pairs, [[0, 1], [0, 2], [3, 0], [4, 0]]);
+        assert_eq!(grown.live_games(), 8);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use super::history::{History, Placing, seated};
 use super::matching;
 
 /// Plans the next round on each board that has rounds left.
-pub fn plan(history: History<'_>) -> Vec<Batch> {
+pub fn plan(history: History) -> Vec<Batch> {
     let (ratings, pasts) = (history.ratings(), PairedRounds::by_board(history));
     let ranking = ranking(history, &pasts, &ratings);
 
@@ -37,7 +37,7 @@ pub fn plan(history: History<'_>) -> Vec<Batch> {
 }
 
 /// The games of the rounds that are not yet paired, by board.
-pub fn forecast(history: History<'_>) -> Vec<u64> {
+pub fn forecast(history: History) -> Vec<u64> {
     let games = |(board, past): (usize, &PairedRounds)| {
         let (engines, teams) = (history.entrants(board).len(), history.teams(board));
         let groups = if engines < 2 { 0 } else { (engines / teams).max(1) };
@@ -47,8 +47,7 @@ pub fn forecast(history: History<'_>) -> Vec<u64> {
     PairedRounds::by_board(history).iter().enumerate().map(games).collect()
 }
 
-/// Returns each engine's placing.
-pub fn placings(history: History<'_>, ratings: &Ratings) -> Vec<Placing> {
+pub fn placings(history: History, ratings: &Ratings) -> Vec<Placing> {
     let pasts = PairedRounds::by_board(history);
     let mut placings = vec![Placing::default(); history.tournament.engines.len()];
     let mut above: Option<Rank> = None;
@@ -76,7 +75,7 @@ struct Rank {
     engine: usize,
 }
 
-fn ranking(history: History<'_>, pasts: &[PairedRounds], ratings: &Ratings) -> Vec<Rank> {
+fn ranking(history: History, pasts: &[PairedRounds], ratings: &Ratings) -> Vec<Rank> {
     // Rounded, so that the order of a sum breaks no tie.
     let falling = |value: f64| Reverse((value * 1e3).round() as i64);
     let rank = |(engine, rating): (usize, &Rating)| {
@@ -95,7 +94,6 @@ fn ranking(history: History<'_>, pasts: &[PairedRounds], ratings: &Ratings) -> V
     ranks
 }
 
-/// The rounds paired so far on one board.
 #[derive(Clone, Default)]
 struct PairedRounds {
     rounds: u32,
@@ -108,7 +106,7 @@ struct PairedRounds {
 type Round = (Vec<Vec<usize>>, Vec<usize>);
 
 impl PairedRounds {
-    fn by_board(history: History<'_>) -> Vec<Self> {
+    fn by_board(history: History) -> Vec<Self> {
         let mut pasts = vec![Self::default(); history.tournament.boards.len()];
         for part in history.batches.iter().flat_map(|batch| &batch.parts) {
             let Groups::Listed { rows, byes, .. } = &part.groups else { continue };
@@ -117,9 +115,9 @@ impl PairedRounds {
             byes.iter().for_each(|&engine| *past.byes.entry(engine).or_default() += 1);
             for row in rows {
                 let pairs = row.iter().flat_map(|&a| row.iter().map(move |&b| (a, b)));
-                pairs
-                    .filter(|(a, b)| a < b)
-                    .for_each(|pair| *past.meetings.entry(pair).or_default() += 1);
+                for pair in pairs.filter(|(a, b)| a < b) {
+                    *past.meetings.entry(pair).or_default() += 1;
+                }
             }
         }
         pasts

@@ -42,12 +42,8 @@ impl TestRun {
                     GameResult { engines, places, forfeited: false }
                 };
                 let games = matchup.indexes().map(game).collect();
-                self.tallies.push(JobTally {
-                    layout: matchup.board,
-                    games,
-                    count: 1,
-                    cluster: None,
-                });
+                let layout = matchup.board;
+                self.tallies.push(JobTally { layout, games, count: 1, cluster: None });
                 self.matchups.push(matchup);
             }
         }
@@ -118,10 +114,8 @@ fn a_swiss_of_half_as_many_rounds_as_engines_has_no_rematch_and_no_second_bye() 
         let forecast = swiss.history().games_to_come().unwrap();
         let swiss = swiss.finish(by_chance(engines as u64));
         let pair = |f: &Matchup| (f.board, f.group[0].min(f.group[1]), f.group[0].max(f.group[1]));
-        assert_eq!(
-            swiss.matchups.iter().map(pair).collect::<HashSet<_>>().len(),
-            swiss.matchups.len()
-        );
+        let pairs: HashSet<_> = swiss.matchups.iter().map(pair).collect();
+        assert_eq!(pairs.len(), swiss.matchups.len());
         assert!(swiss.placings().1.iter().all(|byes| [0, 2].contains(byes)));
         assert_eq!(swiss.games(), forecast);
     }
@@ -205,10 +199,8 @@ fn adaptive_spends_its_budget_on_every_configuration_and_never_more() {
         assert!((budget - 3..=budget).contains(&played.games()), "{} of {budget}", played.games());
         assert_eq!(played.matchups.iter().any(|matchup| matchup.board == 1), budget > 4);
     }
-    assert_eq!(
-        TestRun::new(adaptive(None, None), &["chess"], 5, 3).finish(by_chance(1)).games(),
-        60
-    );
+    let unlimited = TestRun::new(adaptive(None, None), &["chess"], 5, 3).finish(by_chance(1));
+    assert_eq!(unlimited.games(), 60);
 }
 
 #[test]
@@ -247,10 +239,8 @@ fn a_ladder_plays_a_newcomer_until_its_rating_settles_and_then_rests() {
 
     let played = played.finish(by_chance(3));
     for rating in played.history().ratings().engines {
-        assert!(
-            rating.error.unwrap() <= 60.0 && rating.games < 1_000 && rating.group == 0,
-            "{rating:?}"
-        );
+        let has_settled = rating.error.unwrap() <= 60.0 && rating.games < 1_000;
+        assert!(has_settled && rating.group == 0, "{rating:?}");
     }
 }
 

@@ -12,6 +12,7 @@ mod request;
 
 use std::{sync::Arc, time::Instant};
 
+use ::redis::RedisResult;
 use parking_lot::Mutex;
 use rookery_tournament::TournamentId;
 
@@ -27,11 +28,7 @@ pub enum Queue {
 
 impl Queue {
     /// Applies a whole request to one tournament's jobs, atomically.
-    pub async fn apply(
-        &self,
-        id: TournamentId,
-        request: &QueueRequest,
-    ) -> Result<QueueReply, QueueError> {
+    pub async fn apply(&self, id: TournamentId, request: &QueueRequest) -> RedisResult<QueueReply> {
         match self {
             Self::Memory(queue) => Ok(queue.lock().apply(id, request, Instant::now())),
             Self::Redis(queue) => queue.apply(id, request).await,

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use redis::{
-    Client, ConnectionAddr, ErrorKind, InfoDict, RedisError, Script, ScriptInvocation,
+    Client, ConnectionAddr, ErrorKind, InfoDict, RedisError, RedisResult, Script, ScriptInvocation,
     TlsCertificates,
 };
 use rookery_tournament::TournamentId;
@@ -27,7 +27,6 @@ pub type QueueError = RedisError;
 
 /// Why an arbiter cannot start with the Redis that it was given.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum RedisSetupError {
     #[error(
         "`--redis` is not a Redis URL: {0}; write it as redis://HOST:PORT or \
@@ -93,11 +92,7 @@ impl RedisQueue {
         self.prefix = format!("rookery:{arena_id:.16}").into();
     }
 
-    pub async fn apply(
-        &self,
-        id: TournamentId,
-        request: &QueueRequest,
-    ) -> Result<QueueReply, QueueError> {
+    pub async fn apply(&self, id: TournamentId, request: &QueueRequest) -> RedisResult<QueueReply> {
         let QueueRequest { clear, offer, renew, release, finish, lease, .. } = request;
         let pair = |lease: &Lease| (Some(lease.job), Some(lease.worker));
         let mut call =

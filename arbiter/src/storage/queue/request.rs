@@ -37,14 +37,12 @@ pub struct QueueRequest {
     /// Releases every lease that has not been renewed for this long.
     pub expire_after: Option<Duration>,
     pub lease: Vec<LeaseRequest>,
-    /// Whether the reply lists the waiting jobs.
     pub list_waiting: bool,
 }
 
 /// What became of a [`QueueRequest`], and how the tournament's jobs stand after it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct QueueReply {
-    /// The renewals that were refused.
     pub refused: Vec<Lease>,
     /// How many leases expired.
     pub expired: u64,

@@ -55,28 +55,21 @@ pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>> {
     };
     let (score_kinds, scores) = thoughts.iter().map(score).unzip();
     let detailed = thoughts.iter().any(|thought| thought.details.is_some());
+    let plane = |plane: usize| moves.iter().map(move |mv| mv.to_bits().to_le_bytes()[plane]);
+    let depth = |it: &MoveInfo| it.depth.map_or(0, |depth| u64::from(depth) + 1);
+    let details = |it: &MoveInfo| it.details.as_deref().map(Into::into).unwrap_or_default();
     let body = Body {
         fen: start.fen(),
-        moves: (0..3)
-            .flat_map(|plane| moves.iter().map(move |played| played.to_bits().to_le_bytes()[plane]))
-            .collect(),
+        moves: (0..3).flat_map(plane).collect(),
         times_ms: thoughts.iter().map(|thought| thought.time_ms).collect(),
         score_kinds,
         scores,
-        depths: thoughts
-            .iter()
-            .map(|thought| thought.depth.map_or(0, |depth| u64::from(depth) + 1))
-            .collect(),
+        depths: thoughts.iter().map(depth).collect(),
         rest: (&rest).into(),
-        details: thoughts
-            .iter()
-            .filter(|_| detailed)
-            .map(|thought| thought.details.as_deref().map(Into::into).unwrap_or_default())
-            .collect(),
+        details: thoughts.iter().filter(|_| detailed).map(details).collect(),
     };
-    COMPRESSOR
-        .with_borrow_mut(|compressor| compressor.compress(&body.encode_to_vec()))
-        .map_err(StoreError::damaged)
+    let plain = body.encode_to_vec();
+    COMPRESSOR.with_borrow_mut(|it| it.compress(&plain)).map_err(StoreError::damaged)
 }
 
 pub fn decode(configuration: &Configuration, bytes: &[u8]) -> Result<(Position, Transcript)> {
@@ -93,6 +86,7 @@ pub fn decode(configuration: &Configuration, bytes: &[u8]) -> Result<(Position, 
         let bits = u32::from_le_bytes([byte(0), byte(1), byte(2), 0]);
         Move::from_bits(bits).ok_or_else(|| StoreError::damaged("an invalid move"))
     });
+    let details_at = |at: usize| body.details.get(at).filter(|&it| *it != v1::Details::default());
     let thought = |(at, &time_ms): (usize, &u32)| MoveInfo {
         time_ms,
         score: match (body.score_kinds.get(at), body.scores.get(at)) {
@@ -101,11 +95,7 @@ pub fn decode(configuration: &Configuration, bytes: &[u8]) -> Result<(Position, 
             _ => None,
         },
         depth: body.depths.get(at).and_then(|depth| depth.checked_sub(1)?.try_into().ok()),
-        details: body
-            .details
-            .get(at)
-            .filter(|&details| *details != v1::Details::default())
-            .map(|details| Box::new(details.clone().into())),
+        details: details_at(at).map(|details| Box::new(details.clone().into())),
     };
     let transcript = Transcript {
         moves: moves.collect::<Result<_, _>>()?,

@@ -6,17 +6,15 @@ use std::ops::Range;
 use rookery_tournament::{GameRecord, TournamentId};
 
 use super::codec;
-use super::error::{Result, StoreError};
 use super::played::{PackedGame, PlayedGame};
 use super::sums::Change;
-use super::transaction::{Transaction, now_ms};
 use super::value::{Value, values};
+use super::{Result, StoreError, Transaction, now_ms};
 use crate::model::schedule::{Matchup, Schedule};
 
 /// Ranges of indexes that are at most this far apart are read in one query.
 const MAX_GAP: u64 = 64;
 
-/// What came of storing some games of one tournament.
 pub struct Inserted {
     /// For each game, true if it was stored, and false if the store already had a game with its index.
     pub is_new: Vec<bool>,
@@ -25,7 +23,6 @@ pub struct Inserted {
     pub has_suspended_an_engine: bool,
 }
 
-/// A game as it was read from the store.
 pub(super) struct StoredGame {
     /// Games are numbered in the order stored, across all tournaments. No number is used twice.
     pub number: u64,
@@ -57,7 +54,7 @@ impl Transaction<'_> {
     pub fn insert_games(
         &self,
         schedule: &Schedule,
-        games: &[(PlayedGame<'_>, &PackedGame)],
+        games: &[(PlayedGame, &PackedGame)],
     ) -> Result<Inserted> {
         let id = schedule.id;
         let before =
@@ -71,19 +68,8 @@ impl Transaction<'_> {
         let now = now_ms();
         let rows = numbered.clone().map(|(number, (game, packed))| {
             let faulted = game.faults().fold(0u32, |teams, fault| teams | 1 << game.team_of(fault));
-            let termination = game.transcript.outcome.termination.name();
-            let PlayedGame { index, worker, .. } = game;
-            values![
-                number,
-                id,
-                index,
-                game.result(),
-                faulted,
-                worker,
-                now,
-                termination,
-                packed.body
-            ]
+            let (result, ending) = (game.result(), game.transcript.outcome.termination.name());
+            values![number, id, game.index, result, faulted, game.worker, now, ending, packed.body]
         });
         self.execute_rows("INSERT INTO games VALUES {rows}", rows)?;
         let fingerprints =
@@ -104,7 +90,7 @@ impl Transaction<'_> {
     /// The highest number that a game has ever had.
     pub fn last_number(&self) -> Result<u64> {
         let sql = "SELECT (SELECT max(number) FROM games), (SELECT max(number) FROM voided_games)";
-        let (stored, voided): (Option<u64>, Option<u64>) = self.query_one(sql, &[])?;
+        let (stored, voided): (Option<u64>, Option<u64>) = self.one_row(sql, &[])?;
         Ok(stored.max(voided).unwrap_or(0))
     }
 
@@ -112,14 +98,11 @@ impl Transaction<'_> {
     pub fn latest_games(&self, limit: usize) -> Result<Vec<GameOutline>> {
         let sql = "SELECT tournament, game_index, worker, substr(result, 2), faulted FROM games
                    ORDER BY number DESC LIMIT ?";
-        let outline = |(tournament, index, worker, places, faulted)| GameOutline {
-            tournament,
-            index,
-            worker,
-            places,
-            faulted,
-        };
-        Ok(self.query(sql, &values![limit])?.into_iter().map(outline).collect())
+        let mut games = Vec::new();
+        for (tournament, index, worker, places, faulted) in self.query(sql, &values![limit])? {
+            games.push(GameOutline { tournament, index, worker, places, faulted });
+        }
+        Ok(games)
     }
 
     /// Returns the indexes in these ranges that have a game. May also return indexes that lie between the ranges.
@@ -151,13 +134,8 @@ impl Transaction<'_> {
     }
 
     /// The first `limit` games from an index on.
-    pub fn games(
-        &self,
-        schedule: &Schedule,
-        from_index: u64,
-        limit: usize,
-    ) -> Result<Vec<GameRecord>> {
-        let games = self.stored_games(schedule, from_index, limit)?;
+    pub fn games(&self, schedule: &Schedule, from: u64, limit: usize) -> Result<Vec<GameRecord>> {
+        let games = self.stored_games(schedule, from, limit)?;
         Ok(games.into_iter().map(|game| game.record).collect())
     }
 
@@ -180,7 +158,7 @@ impl Transaction<'_> {
     ) -> Result<(Vec<GameRecord>, u64)> {
         let (id, newest) = (schedule.id, self.last_number()?);
         let sql = "SELECT min(number) - 1 FROM games WHERE tournament = ?";
-        let cursor = if cursor.is_some() { cursor } else { self.query_one(sql, &values![id])? };
+        let cursor = if cursor.is_some() { cursor } else { self.one_row(sql, &values![id])? };
         // `|| ''` keeps the database off the tournament's index, by which it would read every game.
         let condition = "number > ? AND tournament || '' = ? ORDER BY number LIMIT ?";
         let games =
@@ -227,7 +205,6 @@ impl Transaction<'_> {
     }
 }
 
-/// The matchup of a stored game.
 pub(super) fn planned_matchup(schedule: &Schedule, index: u64) -> Result<Matchup> {
     schedule.matchup(index).ok_or_else(|| StoreError::damaged("a game that was never planned"))
 }

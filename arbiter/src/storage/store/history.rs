@@ -5,9 +5,7 @@ use std::collections::HashMap;
 use rookery_proto::v1::{RatingPoint, Standing};
 use rookery_tournament::Engine;
 
-use super::error::Result;
-use super::transaction::{Transaction, now_ms};
-use super::value::values;
+use super::{Result, Transaction, now_ms, values};
 use crate::model::{schedule::Schedule, work::WorkKind};
 
 const MAX_POINTS: usize = 1_000;
@@ -40,14 +38,12 @@ impl Transaction<'_> {
     pub fn rating_history(&self, engine: &str) -> Result<Vec<RatingPoint>> {
         let sql = "SELECT tournament, games, at_ms, elo, elo_error FROM rating_history
                    WHERE engine = ? ORDER BY at_ms DESC, games DESC LIMIT ?";
-        let point = |(tournament, games, at_ms, elo, elo_error)| RatingPoint {
-            tournament,
-            games,
-            at_ms,
-            elo,
-            elo_error,
-        };
-        Ok(self.query(sql, &values![engine, MAX_POINTS])?.into_iter().map(point).collect())
+        let mut points = Vec::new();
+        let rows = self.query(sql, &values![engine, MAX_POINTS])?;
+        for (tournament, games, at_ms, elo, elo_error) in rows {
+            points.push(RatingPoint { tournament, games, at_ms, elo, elo_error });
+        }
+        Ok(points)
     }
 
     /// The name and Elo of the engines whose points came from the same fit as this point.

@@ -37,7 +37,7 @@ use parking_lot::Mutex;
 use rookery_files::BookLibrary;
 use tokio::sync::Semaphore;
 
-pub use self::error::StoreError;
+pub use self::error::{Result, StoreError};
 pub use self::health::StoreProblem;
 pub use self::history::history_name;
 pub use self::played::{CourseSums, PackedGame, PlayedGame};
@@ -51,7 +51,7 @@ pub use self::tournaments::{Progress, StoreVersion};
 pub use self::transaction::{Transaction, now_ms};
 pub use self::uploads::MIN_FILE_BYTES;
 pub use self::workers::{Activity, Machine};
-use self::{error::Result, sqlite::Connection, transaction::StoreContext};
+use self::{sqlite::Connection, transaction::StoreContext, value::values};
 
 const MAX_READERS: usize = 8;
 /// A write that takes this long is reported to users.
@@ -73,49 +73,38 @@ struct Shared {
 impl Store {
     /// Opens the database, creating or migrating it as needed. `books` holds the stored tournaments' opening books.
     pub fn open(path: &Path, books: BookLibrary) -> Result<Self> {
+        let (health, schedules) = Default::default();
         Ok(Self(Arc::new(Shared {
             path: path.to_owned(),
             writer: Mutex::new(Connection::open_writer(path)?),
             write_permit: Semaphore::new(1),
             idle_readers: Mutex::default(),
             read_permits: Semaphore::new(MAX_READERS),
-            context: StoreContext {
-                books,
-                health: Default::default(),
-                schedules: Default::default(),
-            },
+            context: StoreContext { books, health, schedules },
         })))
     }
 
     /// Runs `work` in a transaction, which is on disk when this returns `Ok`.
-    pub async fn write<T, E>(
+    pub async fn write<T: Send + 'static, E: From<StoreError> + Send + 'static>(
         &self,
         work: impl FnOnce(&Transaction) -> Result<T, E> + Send + 'static,
-    ) -> Result<T, E>
-    where
-        T: Send + 'static,
-        E: From<StoreError> + Send + 'static,
-    {
+    ) -> Result<T, E> {
         let write = |Shared { writer, context, .. }: &Shared| {
             let mut writer = writer.lock();
-            context.health.time_write(|| Transaction::for_writing(&mut writer, context)?.run(work))
+            context.health.time_write(|| Transaction::write(&mut writer, context)?.run(work))
         };
         self.blocking(&self.0.write_permit, write).await?
     }
 
     /// Runs `work` on the store as it is at one moment.
-    pub async fn read<T, E>(
+    pub async fn read<T: Send + 'static, E: From<StoreError> + Send + 'static>(
         &self,
         work: impl FnOnce(&Transaction) -> Result<T, E> + Send + 'static,
-    ) -> Result<T, E>
-    where
-        T: Send + 'static,
-        E: From<StoreError> + Send + 'static,
-    {
+    ) -> Result<T, E> {
         let read = |Shared { path, idle_readers, context, .. }: &Shared| -> Result<T, E> {
             let idle = idle_readers.lock().pop();
             let mut reader = idle.map_or_else(|| Connection::open(path, "ro"), Ok)?;
-            let result = Transaction::for_reading(&mut reader, context)?.run(work);
+            let result = Transaction::read(&mut reader, context)?.run(work);
             idle_readers.lock().push(reader);
             result
         };

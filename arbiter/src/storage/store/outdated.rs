@@ -18,7 +18,7 @@ impl Transaction<'_> {
     /// The same transaction should save a new fit.
     pub fn finish_migration(&self, schedule: &Schedule) -> Result<()> {
         self.note_file_uses(schedule)?;
-        self.claim_person_names(schedule.id, &schedule.tournament)?;
+        self.claim_names(schedule.id, &schedule.tournament)?;
         let mut games = self.stored_games(schedule, 0, GAMES_PER_READ)?;
         while let Some(last) = games.last() {
             let mut fingerprints = Vec::new();

@@ -19,7 +19,7 @@ impl Transaction<'_> {
 
     /// Returns `None` if there is no such tournament.
     pub fn tournament_owner(&self, id: TournamentId) -> Result<Option<String>> {
-        self.query_optional("SELECT owner FROM tournaments WHERE id = ?", &values![id])
+        self.optional_row("SELECT owner FROM tournaments WHERE id = ?", &values![id])
     }
 
     /// How many of an owner's tournaments are neither finished nor cancelled, and their planned games.

@@ -51,7 +51,6 @@ impl PlayedGame<'_> {
         Ok(PackedGame { body, course: self.course(), fingerprint: self.fingerprint() })
     }
 
-    /// The engine that made a forfeit.
     pub(super) fn engine_of(&self, fault: &Fault) -> usize {
         self.matchup.by_team(self.index)[self.team_of(fault)]
     }

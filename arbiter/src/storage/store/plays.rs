@@ -6,10 +6,9 @@ use rookery_rules::Seat;
 use rookery_tournament::{GameSoFar, Tournament, TournamentId};
 use serde::{Deserialize, Serialize};
 
-use super::error::{Result, StoreError};
 use super::played::PlayedGame;
-use super::transaction::{Transaction, now_ms};
 use super::value::{Json, Protobuf, to_json, values};
+use super::{Result, StoreError, Transaction, now_ms};
 use crate::model::{schedule::Schedule, work::WorkKind};
 
 /// A game with people, as far as it has come.
@@ -44,7 +43,6 @@ pub enum RatedTeam {
     },
 }
 
-/// How one team did.
 #[derive(Serialize, Deserialize)]
 pub struct TeamResult {
     pub who: RatedTeam,
@@ -62,7 +60,7 @@ impl Transaction<'_> {
         secrets: &[(usize, blake3::Hash)],
         awaits_person: bool,
     ) -> Result<()> {
-        self.claim_person_names(id, tournament)?;
+        self.claim_names(id, tournament)?;
         let values = values![id, awaits_person, now_ms(), Vec::<u8>::new()];
         self.execute("INSERT INTO plays VALUES (?, ?, ?, ?)", &values)?;
         let rows = secrets.iter().map(|(team, hash)| values![id, hash, team]);
@@ -71,11 +69,7 @@ impl Transaction<'_> {
 
     /// Gives each person's name that no account holds yet to the account of that name, if there is
     /// one, and otherwise to the tournament's owner.
-    pub(super) fn claim_person_names(
-        &self,
-        id: TournamentId,
-        tournament: &Tournament,
-    ) -> Result<()> {
+    pub(super) fn claim_names(&self, id: TournamentId, tournament: &Tournament) -> Result<()> {
         for person in tournament.engines.iter().filter(|engine| engine.is_person()) {
             let account = self.account(&person.name)?.or(self.tournament_owner(id)?);
             let sql = "INSERT INTO person_names VALUES (?, ?) ON CONFLICT DO NOTHING";
@@ -100,25 +94,25 @@ impl Transaction<'_> {
                 let story = story.try_into().map_err(StoreError::damaged)?;
                 Ok(Play { story, awaits_person, moved_at_ms })
             };
-        self.query_optional(sql, &values![id])?.map(play).transpose()
+        self.optional_row(sql, &values![id])?.map(play).transpose()
     }
 
-    pub fn save_story(
+    pub fn save_play(
         &self,
         id: TournamentId,
         story: &GameSoFar,
         awaits_person: bool,
     ) -> Result<()> {
-        self.execute(
-            "UPDATE plays SET story = ?, awaits_person = ?, moved_at_ms = ? WHERE tournament = ?",
-            &values![v1::Transcript::from(story).encode_to_vec(), awaits_person, now_ms(), id],
-        )
+        let sql =
+            "UPDATE plays SET story = ?, awaits_person = ?, moved_at_ms = ? WHERE tournament = ?";
+        let story = v1::Transcript::from(story).encode_to_vec();
+        self.execute(sql, &values![story, awaits_person, now_ms(), id])
     }
 
     /// The team that a secret moves for.
     pub fn invited_team(&self, id: TournamentId, secret: &str) -> Result<Option<usize>> {
         let sql = "SELECT team FROM invitations WHERE tournament = ? AND hash = ?";
-        self.query_optional(sql, &values![id, blake3::hash(secret.as_bytes())])
+        self.optional_row(sql, &values![id, blake3::hash(secret.as_bytes())])
     }
 
     /// The games with people that are neither finished nor cancelled, each with its owner.
@@ -132,7 +126,7 @@ impl Transaction<'_> {
     pub(super) fn count_game_with_people(
         &self,
         schedule: &Schedule,
-        game: &PlayedGame<'_>,
+        game: &PlayedGame,
         games: i64,
     ) -> Result<()> {
         if schedule.kind != WorkKind::GameWithPeople {

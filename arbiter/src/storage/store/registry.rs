@@ -1,17 +1,15 @@
 //! Versions of bots, their admissions, and the ladders that they ask to enter.
 
 use prost::Message;
-use rookery_proto::v1::{self, Admission};
+use rookery_proto::v1::{self, Admission, Rejection};
 use rookery_tournament::{CheckReport, Engine, EngineRef, Tournament, TournamentId};
 
-use super::error::{Result, StoreError};
-use super::transaction::{Transaction, now_ms};
 use super::value::{Columns, Decode, Json, Protobuf, Value, to_json, values};
+use super::{Result, StoreError, Transaction, now_ms};
 
 const SAVE_APPLICATION: &str = "INSERT INTO engine_entries VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (name, version, tournament) DO UPDATE SET answered = excluded.answered, refusal = excluded.refusal";
 
-/// One version of a bot.
 #[derive(Clone, Debug)]
 pub struct Version {
     pub name: String,
@@ -100,13 +98,13 @@ impl Transaction<'_> {
     }
 
     pub fn versions_owned(&self, owner: &str) -> Result<usize> {
-        self.query_one("SELECT count(*) FROM engine_versions WHERE owner = ?", &values![owner])
+        self.one_row("SELECT count(*) FROM engine_versions WHERE owner = ?", &values![owner])
     }
 
     /// The version's engine, named by the version's label.
     pub fn engine_of(&self, version: &Version) -> Result<Engine> {
         let sql = "SELECT json FROM engine_versions WHERE name = ? AND version = ?";
-        let Json(engine, _) = self.query_one(sql, &version.key())?;
+        let Json(engine, _) = self.one_row(sql, &version.key())?;
         let (name, owner) = (version.label(), Some(version.owner.clone()));
         let version = Some(name.parse().map_err(StoreError::damaged)?);
         Ok(Engine { name, owner, version, ..engine })
@@ -122,10 +120,8 @@ impl Transaction<'_> {
         let new =
             tournament.engines.iter().skip(first_new).filter(|_| tournament.format.is_ladder());
         new.filter_map(|engine| engine.version.as_ref()).try_for_each(|which| {
-            self.execute(
-                SAVE_APPLICATION,
-                &values![which.name(), which.version(), id, true, None::<&str>],
-            )
+            let values = values![which.name(), which.version(), id, true, None::<&str>];
+            self.execute(SAVE_APPLICATION, &values)
         })
     }
 
@@ -150,11 +146,7 @@ impl Transaction<'_> {
     }
 
     /// Admits the version, unless there is a rejection. A rejection also ends its applications.
-    pub fn end_admission(
-        &self,
-        version: &Version,
-        rejection: Option<&v1::Rejection>,
-    ) -> Result<()> {
+    pub fn end_admission(&self, version: &Version, rejection: Option<&Rejection>) -> Result<()> {
         let admission = if rejection.is_some() { Admission::Rejected } else { Admission::Admitted };
         self.execute(
             "UPDATE engine_versions SET admission = ?, rejection = ? WHERE trial = ?",
@@ -174,28 +166,22 @@ impl Transaction<'_> {
     }
 
     pub fn check_report(&self, version: &Version) -> Result<Option<v1::CheckReport>> {
-        self.message_in("findings", version)
+        self.message("findings", version)
     }
 
-    pub fn rejection(&self, version: &Version) -> Result<Option<v1::Rejection>> {
-        self.message_in("rejection", version)
+    pub fn rejection(&self, version: &Version) -> Result<Option<Rejection>> {
+        self.message("rejection", version)
     }
 
-    fn message_in<M: Message + Default>(
-        &self,
-        column: &str,
-        version: &Version,
-    ) -> Result<Option<M>> {
+    fn message<M: Message + Default>(&self, column: &str, version: &Version) -> Result<Option<M>> {
         let sql = format!("SELECT {column} FROM engine_versions WHERE name = ? AND version = ?");
-        Ok(self.query_one::<Option<_>>(&sql, &version.key())?.map(|Protobuf(message)| message))
+        Ok(self.one_row::<Option<_>>(&sql, &version.key())?.map(|Protobuf(message)| message))
     }
 
     pub fn save_application(&self, version: &Version, application: &Application) -> Result<()> {
         let Application { ladder, answered, refusal } = application;
-        self.execute(
-            SAVE_APPLICATION,
-            &values![version.name, version.number, ladder, answered, refusal],
-        )
+        let values = values![version.name, version.number, ladder, answered, refusal];
+        self.execute(SAVE_APPLICATION, &values)
     }
 
     pub fn applications(&self, version: &Version) -> Result<Vec<Application>> {

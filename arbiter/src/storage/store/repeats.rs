@@ -12,10 +12,8 @@ use foldhash::quality::FixedState;
 use rookery_stats::{GameResult, JobTally, RepeatFinder};
 use rookery_tournament::TournamentId;
 
-use super::error::Result;
 use super::games::{merged, planned_matchup};
-use super::transaction::Transaction;
-use super::value::values;
+use super::{Result, Transaction, values};
 use crate::model::schedule::Schedule;
 
 const SHARED_GAMES_PER_READ: usize = 1_024;
@@ -24,7 +22,6 @@ const SHARED_GAMES_PER_READ: usize = 1_024;
 #[derive(Clone, Debug)]
 pub struct StoredJob {
     pub first_index: u64,
-    /// Whether all its games are stored.
     pub is_complete: bool,
     /// The job's results. `layout` is the board's number.
     pub tally: JobTally,
@@ -118,17 +115,11 @@ impl Transaction<'_> {
         for (index, result, fingerprint) in self.query::<(u64, Vec<u8>, _)>(sql, &values)? {
             let matchup = planned_matchup(schedule, index)?;
             let first_index = matchup.first_index;
-            let mut job = jobs.pop_if(|job| job.first_index == first_index).unwrap_or(StoredJob {
-                first_index,
-                is_complete: false,
-                tally: JobTally {
-                    layout: matchup.board,
-                    games: Vec::new(),
-                    count: 1,
-                    cluster: None,
-                },
-                fingerprints: Vec::new(),
-            });
+            let tally =
+                JobTally { layout: matchup.board, games: Vec::new(), count: 1, cluster: None };
+            let new =
+                StoredJob { first_index, is_complete: false, tally, fingerprints: Vec::new() };
+            let mut job = jobs.pop_if(|job| job.first_index == first_index).unwrap_or(new);
             job.tally.games.push(GameResult {
                 engines: matchup.by_team(index),
                 places: result[1..].to_vec(),

@@ -58,10 +58,8 @@ impl TestStore {
     /// The suspended engines, and the games planned.
     async fn outlook(&self) -> (Vec<usize>, u64) {
         self.with(|tx, progress| {
-            Ok((
-                tx.schedule(&progress)?.suspended.iter().copied().collect(),
-                progress.games_planned,
-            ))
+            let suspended = tx.schedule(&progress)?.suspended.iter().copied().collect();
+            Ok((suspended, progress.games_planned))
         })
         .await
     }
@@ -103,11 +101,7 @@ impl Decode for WholeRow {
 }
 
 /// Of two engines, the first forfeits the game of this index.
-fn by_first(
-    index: u64,
-    worker: &'static str,
-    reason: Termination,
-) -> (u64, &'static str, Transcript) {
+fn by_first(index: u64, worker: &str, reason: Termination) -> (u64, &str, Transcript) {
     (index, worker, forfeit(1 + index as usize % 2, reason, 3))
 }
 
@@ -191,9 +185,8 @@ async fn only_an_unbroken_run_of_faults_suspends_and_a_resignation_is_none() {
 async fn a_void_lifts_only_a_suspension_that_rests_on_its_games() {
     let store = TestStore::new(Tournament { max_faults: 2, ..tournament(&["chess"], 2, 10) }).await;
     let crash = |index, worker| by_first(index, worker, Termination::Crash);
-    store
-        .play(vec![crash(0, "early"), (1, "a", fools_mate()), crash(2, "bad"), crash(3, "a")])
-        .await;
+    let games = vec![crash(0, "early"), (1, "a", fools_mate()), crash(2, "bad"), crash(3, "a")];
+    store.play(games).await;
     store.void("early", 9).await;
     assert_eq!(store.outlook().await, (vec![0], 3));
     store.void("bad", 9).await;
@@ -204,10 +197,8 @@ async fn a_void_lifts_only_a_suspension_that_rests_on_its_games() {
 async fn a_second_report_of_a_game_changes_nothing() {
     let store = TestStore::new(tournament(&["chess"], 2, 2)).await;
     let crash = forfeit(2, Termination::Crash, 3);
-    assert_eq!(
-        store.play(vec![(1, "w", crash.clone()), (1, "w", fools_mate())]).await,
-        [true, false]
-    );
+    let both = vec![(1, "w", crash.clone()), (1, "w", fools_mate())];
+    assert_eq!(store.play(both).await, [true, false]);
     assert_eq!(store.play(vec![(1, "w", fools_mate())]).await, [false]);
     let check = store.with(move |tx, progress| {
         let games = tx.games(&*tx.schedule(&progress)?, 0, 10)?;

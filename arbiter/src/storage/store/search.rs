@@ -2,9 +2,7 @@
 
 use rookery_tournament::{GameRecord, TournamentId};
 
-use super::error::Result;
-use super::transaction::{Transaction, now_ms};
-use super::value::values;
+use super::{Result, Transaction, now_ms, values};
 use crate::model::schedule::Schedule;
 
 /// One search examines at most 50,000 indexes, and decodes only the games that match.
@@ -15,7 +13,7 @@ const PACED_GAMES: usize = 1_000;
 const PACED_MS: i64 = 3_600_000;
 
 /// A filter on a tournament's games. Engines and boards are given by their numbers in the tournament.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct GameSearch {
     pub engine: Option<usize>,
     pub board: Option<usize>,
@@ -39,10 +37,8 @@ impl Transaction<'_> {
         let (mut games, mut last) = (Vec::new(), None);
         for _ in 0..MAX_READS {
             let from = last.map_or(search.from_index, |last| last + 1);
-            let indexes = self.query::<u64>(
-                &sql,
-                &values![schedule.id, from, INDEXES_PER_READ, search.termination],
-            )?;
+            let values = values![schedule.id, from, INDEXES_PER_READ, search.termination];
+            let indexes = self.query::<u64>(&sql, &values)?;
             for &index in &indexes {
                 if games.len() == search.limit {
                     return Ok((games, last));
@@ -70,7 +66,7 @@ impl Transaction<'_> {
                    WHERE tournament = ? AND finished_at_ms > ?";
         let now = now_ms();
         let (games, since): (u32, Option<i64>) =
-            self.query_one(sql, &values![PACED_GAMES, id, now - PACED_MS])?;
+            self.one_row(sql, &values![PACED_GAMES, id, now - PACED_MS])?;
         let since = since.filter(|&since| games > 1 && since < now);
         Ok(since.map(|since| f64::from(games - 1) * 1e3 / (now - since) as f64))
     }

@@ -60,8 +60,8 @@ impl Connection {
         let missing = MIGRATIONS.get(writer.version()?..).ok_or(StoreError::TooNew)?.concat();
         if !missing.is_empty() {
             let latest = MIGRATIONS.len();
-            writer
-                .run_script(&format!("BEGIN; {missing}; PRAGMA user_version = {latest}; COMMIT"))?;
+            let script = format!("BEGIN; {missing}; PRAGMA user_version = {latest}; COMMIT");
+            writer.run_script(&script)?;
         }
         Ok(writer)
     }

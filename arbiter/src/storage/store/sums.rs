@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use rookery_stats::{GameResult, JobTally};
 use rookery_tournament::TournamentId;
 
-use super::error::Result;
 use super::played::{CourseSums, PlayedGame};
-use super::transaction::Transaction;
-use super::value::values;
 use super::workers::Activity;
+use super::{Result, Transaction, values};
 use crate::model::schedule::{Matchup, Schedule, rotated};
 
 /// A tournament's sums, other than its tallies.
@@ -33,7 +31,7 @@ impl Transaction<'_> {
     pub(super) fn update_sums(
         &self,
         schedule: &Schedule,
-        games: &[(PlayedGame<'_>, CourseSums)],
+        games: &[(PlayedGame, CourseSums)],
         results: &BTreeMap<u64, Vec<u8>>,
         change: Change,
     ) -> Result<()> {
@@ -143,7 +141,6 @@ impl Transaction<'_> {
         Ok(self.query(sql, &values![id])?.into_iter().map(tally).collect())
     }
 
-    /// The number of games for each termination.
     pub fn terminations(&self, id: TournamentId) -> Result<BTreeMap<String, u64>> {
         let sql = "SELECT termination, games FROM endings WHERE tournament = ?";
         Ok(self.query(sql, &values![id])?.into_iter().collect())
@@ -155,10 +152,8 @@ impl Transaction<'_> {
         let sql = "SELECT venue, on_board, plies, choices FROM courses WHERE tournament = ?";
         let course =
             |(board, on_board, plies, choices)| (board, CourseSums { on_board, plies, choices });
-        Ok(Sums {
-            faults,
-            courses: self.query(sql, &values![id])?.into_iter().map(course).collect(),
-        })
+        let courses = self.query(sql, &values![id])?.into_iter().map(course).collect();
+        Ok(Sums { faults, courses })
     }
 }
 

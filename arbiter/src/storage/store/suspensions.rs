@@ -5,11 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use rookery_proto::v1::Standing;
 use rookery_tournament::{Fault, TournamentId};
 
-use super::error::Result;
 use super::played::PlayedGame;
 use super::tournaments::Progress;
-use super::transaction::Transaction;
-use super::value::values;
+use super::{Result, Transaction, values};
 use crate::model::schedule::Schedule;
 
 const MAX_DETAIL_CHARS: usize = 300;
@@ -66,7 +64,7 @@ impl Transaction<'_> {
     }
 
     /// Takes a voided game out of its runs, and lifts the suspensions that rest on it.
-    pub(super) fn forget_faults(&self, id: TournamentId, game: &PlayedGame<'_>) -> Result<()> {
+    pub(super) fn forget_faults(&self, id: TournamentId, game: &PlayedGame) -> Result<()> {
         for engine in game.faults().map(|fault| game.engine_of(fault)) {
             let sql =
                 "DELETE FROM fault_runs WHERE tournament = ? AND engine = ? AND game_index = ?";
@@ -99,14 +97,10 @@ impl Transaction<'_> {
     }
 
     /// Marks the suspended engines in standings, so that a suspension shows before the next fit.
-    pub(super) fn mark_suspended(
-        &self,
-        id: TournamentId,
-        standings: &mut [Standing],
-    ) -> Result<()> {
+    pub(super) fn mark_suspended(&self, id: TournamentId, rows: &mut [Standing]) -> Result<()> {
         let sql = "SELECT name, last_fault FROM suspensions WHERE tournament = ?";
         let mut faults = BTreeMap::<String, String>::from_iter(self.query(sql, &values![id])?);
-        for standing in standings {
+        for standing in rows {
             standing.last_fault = faults.remove(&standing.engine);
             standing.suspended = standing.last_fault.is_some();
         }
@@ -114,7 +108,7 @@ impl Transaction<'_> {
     }
 }
 
-fn describe(schedule: &Schedule, game: &PlayedGame<'_>, fault: &Fault) -> String {
+fn describe(schedule: &Schedule, game: &PlayedGame, fault: &Fault) -> String {
     let (reason, number, worker) = (fault.forfeit.reason, game.index + 1, game.worker);
     let mut words = format!("{reason} in game {number}, on worker {worker:?}");
     // Anyone may read standings, and the detail may quote an author's bot.

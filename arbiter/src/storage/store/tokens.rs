@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use super::error::{Result, StoreError};
 use super::sqlite::Connection;
-use super::transaction::{Transaction, now_ms};
-use super::value::values;
+use super::{Result, StoreError, Transaction, now_ms, values};
 use crate::model::role::Role;
 
 pub struct StoredToken {
@@ -30,13 +28,13 @@ impl Transaction<'_> {
     pub fn account(&self, name: &str) -> Result<Option<String>> {
         let sql =
             "SELECT name FROM tokens WHERE lower(name) = lower(?1) ORDER BY name != ?1 LIMIT 1";
-        self.query_optional(sql, &values![name])
+        self.optional_row(sql, &values![name])
     }
 
     /// Returns `None` for a token that was never stored.
     pub fn is_revoked(&self, hash: blake3::Hash) -> Result<Option<bool>> {
         let sql = "SELECT revoked_at_ms IS NOT NULL FROM tokens WHERE hash = ?";
-        self.query_optional(sql, &values![hash])
+        self.optional_row(sql, &values![hash])
     }
 
     pub fn add_token(&self, hash: blake3::Hash, name: &str, role: Role) -> Result<()> {

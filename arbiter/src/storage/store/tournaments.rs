@@ -7,9 +7,8 @@ use rookery_proto::v1::{State, TournamentStatus};
 use rookery_stats::JobTally;
 use rookery_tournament::TournamentId;
 
-use super::error::{Result, StoreError};
-use super::transaction::{Transaction, now_ms};
 use super::value::{Columns, Decode, Json, Protobuf, Value, to_json, values};
+use super::{Result, StoreError, Transaction, now_ms};
 use crate::model::schedule::{Batch, Schedule};
 use crate::model::work::WorkKind;
 
@@ -52,7 +51,6 @@ impl Decode for Progress {
 }
 
 impl Progress {
-    /// Whether every scheduled game is stored.
     pub fn has_all_games(&self) -> bool {
         self.games == self.games_scheduled
     }
@@ -80,7 +78,7 @@ impl Transaction<'_> {
             &values![id, to_json(tournament)?],
         )?;
         let sql = "SELECT max(first_index) FROM batches WHERE tournament = ?";
-        let last_stored: Option<u64> = self.query_one(sql, &values![id])?;
+        let last_stored: Option<u64> = self.one_row(sql, &values![id])?;
         for batch in batches.iter().filter(|batch| Some(batch.first_index) > last_stored) {
             let sql = "INSERT INTO batches VALUES (?, ?, ?)";
             self.execute(sql, &values![id, batch.first_index, to_json(batch)?])?;
@@ -161,11 +159,11 @@ impl Transaction<'_> {
     pub fn version(&self) -> Result<StoreVersion> {
         let sql = "SELECT CAST(coalesce(sum(games), 0) AS BIGINT), CAST(coalesce(sum(revision + 1), 0) AS BIGINT)
                    FROM tournaments";
-        self.query_one(sql, &[])
+        self.one_row(sql, &[])
     }
 
     pub fn tournament_count(&self) -> Result<usize> {
-        self.query_one(&format!("SELECT count(*) FROM tournaments WHERE {IS_LISTED}"), &[])
+        self.one_row(&format!("SELECT count(*) FROM tournaments WHERE {IS_LISTED}"), &[])
     }
 
     /// The schedule at the revision of `progress`. That revision must be committed, since it is cached.
@@ -176,7 +174,7 @@ impl Transaction<'_> {
             return Ok(schedule.clone());
         }
         let sql = "SELECT json FROM definitions WHERE tournament = ?";
-        let Json(tournament, definition_bytes) = self.query_one(sql, &values![id])?;
+        let Json(tournament, definition_bytes) = self.one_row(sql, &values![id])?;
         let sql = "SELECT json FROM batches WHERE tournament = ? ORDER BY first_index";
         let rows = self.query(sql, &values![id])?.into_iter();
         let (batches, batch_bytes): (_, Vec<_>) =
@@ -195,9 +193,8 @@ impl Transaction<'_> {
 
     /// The schedule of a tournament that must exist. Call this before the transaction revises it.
     pub fn schedule_of(&self, id: TournamentId) -> Result<Arc<Schedule>> {
-        self.schedule(
-            &self.progress(id)?.ok_or_else(|| StoreError::damaged("a game of no tournament"))?,
-        )
+        let missing = || StoreError::damaged("a game of no tournament");
+        self.schedule(&self.progress(id)?.ok_or_else(missing)?)
     }
 
     pub fn set_state(&self, id: TournamentId, state: State, error: Option<&str>) -> Result<()> {
@@ -207,10 +204,9 @@ impl Transaction<'_> {
 
     /// Drops the games that are not stored yet from the counts, when an SPRT has ended.
     pub fn drop_unplayed_games(&self, id: TournamentId) -> Result<()> {
-        self.execute(
-            "UPDATE tournaments SET games_scheduled = games, games_planned = games WHERE id = ?",
-            &values![id],
-        )
+        let sql =
+            "UPDATE tournaments SET games_scheduled = games, games_planned = games WHERE id = ?";
+        self.execute(sql, &values![id])
     }
 
     pub fn save_fit(&self, id: TournamentId, revision: u64, fit: &TournamentStatus) -> Result<()> {
@@ -224,7 +220,7 @@ impl Transaction<'_> {
     /// Returns the revision that was fitted last, and the fit.
     pub fn last_fit(&self, id: TournamentId) -> Result<Option<(u64, TournamentStatus)>> {
         let sql = "SELECT revision, status FROM fits WHERE tournament = ?";
-        let row = self.query_optional(sql, &values![id])?;
+        let row = self.optional_row(sql, &values![id])?;
         Ok(row.map(|(revision, Protobuf(fit))| (revision, fit)))
     }
 

@@ -13,7 +13,6 @@ use super::value::{Decode, Value};
 /// A statement of many rows has one of these sizes, so that few statements need preparing.
 const ROWS_PER_STATEMENT: [usize; 4] = [64, 16, 4, 1];
 
-/// What all the transactions of one store share.
 pub(super) struct StoreContext {
     pub health: Health,
     pub schedules: ScheduleCache,
@@ -28,19 +27,13 @@ pub struct Transaction<'a> {
 }
 
 impl<'a> Transaction<'a> {
-    pub(super) fn for_reading(
-        connection: &'a mut Connection,
-        context: &'a StoreContext,
-    ) -> Result<Self> {
+    pub(super) fn read(connection: &'a mut Connection, context: &'a StoreContext) -> Result<Self> {
         connection.execute("BEGIN", &[])?;
         Ok(Self { connection: connection.into(), context, is_committed: false })
     }
 
     /// No other transaction writes until this one ends.
-    pub(super) fn for_writing(
-        connection: &'a mut Connection,
-        context: &'a StoreContext,
-    ) -> Result<Self> {
+    pub(super) fn write(connection: &'a mut Connection, context: &'a StoreContext) -> Result<Self> {
         let started = Instant::now();
         connection.execute("BEGIN IMMEDIATE", &[]).inspect_err(|cause| {
             // Diesel drops SQLite's error code, but only a lock makes this statement wait.
@@ -84,20 +77,16 @@ impl<'a> Transaction<'a> {
     }
 
     /// For a query that has one row at most.
-    pub(super) fn query_optional<T: Decode>(
-        &self,
-        sql: &str,
-        values: &[Value],
-    ) -> Result<Option<T>> {
+    pub(super) fn optional_row<T: Decode>(&self, sql: &str, values: &[Value]) -> Result<Option<T>> {
         Ok(self.query(sql, values)?.pop())
     }
 
-    pub(super) fn query_one<T: Decode>(&self, sql: &str, values: &[Value]) -> Result<T> {
-        self.query_optional(sql, values)?.ok_or_else(|| StoreError::damaged("a row is missing"))
+    pub(super) fn one_row<T: Decode>(&self, sql: &str, values: &[Value]) -> Result<T> {
+        self.optional_row(sql, values)?.ok_or_else(|| StoreError::damaged("a row is missing"))
     }
 
     pub(super) fn exists(&self, sql: &str, values: &[Value]) -> Result<bool> {
-        self.query_one(&format!("SELECT EXISTS ({sql})"), values)
+        self.one_row(&format!("SELECT EXISTS ({sql})"), values)
     }
 
     /// Runs a statement in which `{rows}` stands for all of `rows`, as in `VALUES {rows}`.

@@ -2,9 +2,7 @@
 
 use rookery_tournament::{ContentHash, Openings, TournamentId};
 
-use super::error::Result;
-use super::transaction::{Transaction, now_ms};
-use super::value::values;
+use super::{Result, Transaction, now_ms, values};
 use crate::model::schedule::Schedule;
 
 /// The minimum size that a file is charged at, so that a quota also bounds the number of files.
@@ -43,7 +41,7 @@ impl Transaction<'_> {
         let sql =
             "SELECT CAST(coalesce(sum(CASE WHEN bytes < ?1 THEN ?1 ELSE bytes END), 0) AS BIGINT)
                    FROM file_owners WHERE owner = ?2";
-        self.query_one(sql, &values![MIN_FILE_BYTES, owner])
+        self.one_row(sql, &values![MIN_FILE_BYTES, owner])
     }
 
     /// Notes which programs and books a tournament uses.

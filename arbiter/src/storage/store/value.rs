@@ -132,7 +132,6 @@ pub fn to_json(value: &impl serde::Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(StoreError::damaged)
 }
 
-/// A binary column that holds a protobuf message.
 pub struct Protobuf<M>(pub M);
 
 impl<M: prost::Message + Default> Decode for Protobuf<M> {

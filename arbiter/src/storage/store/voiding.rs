@@ -4,10 +4,8 @@ use std::{collections::BTreeMap, ops::Range};
 
 use rookery_tournament::TournamentId;
 
-use super::error::Result;
 use super::sums::Change;
-use super::transaction::{Transaction, now_ms};
-use super::value::values;
+use super::{Result, Transaction, now_ms, values};
 
 impl Transaction<'_> {
     /// The first `limit` of these game numbers that a worker played. An index by worker would slow the

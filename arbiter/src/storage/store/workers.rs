@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use rookery_proto::v1::WorkerStatus;
 
-use super::error::Result;
-use super::transaction::{Transaction, now_ms};
 use super::value::{Columns, Decode, values};
+use super::{Result, Transaction, now_ms};
 
 /// Changes to a worker's row.
 #[derive(Clone, Debug, Default)]
@@ -56,7 +55,6 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Returns those of these workers that are barred.
     pub fn barred<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<HashSet<String>> {
         let rows = HashSet::<_>::from_iter(names).into_iter().map(|name| values![name]);
         let sql = "SELECT name FROM workers WHERE barred AND name IN ({rows})";

@@ -25,9 +25,7 @@ impl Default for EngineBooks {
 
 impl EngineBooks {
     /// Returns the book's move in a game, if it has one. `random` picks among several by their weights.
-    ///
-    /// # Errors
-    /// The file at `path` cannot be read, is no Polyglot book, or does not have the book's hash.
+    /// Fails if the file at `path` cannot be read, is no Polyglot book, or has another hash.
     pub fn choose(
         &self,
         book: EngineBook,

@@ -14,7 +14,7 @@ const BLOCK_BYTES: usize = BLOCK_ENTRIES * ENTRY_BYTES;
 const MAX_ENTRIES_PER_KEY: usize = 256;
 
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub struct Entry {
     pub number: usize,
     key: u64,
     code: u16,
@@ -50,7 +50,7 @@ impl Entry {
 }
 
 #[derive(Debug)]
-pub(super) struct Entries {
+pub struct Entries {
     content: Content,
     last_keys: Vec<u64>,
 }
@@ -105,10 +105,7 @@ impl Entries {
 }
 
 /// Returns one of the choices, picked by `random` in proportion to their weights.
-pub(super) fn by_weight<T>(
-    mut choices: impl Iterator<Item = (T, u16)> + Clone,
-    random: u64,
-) -> Option<T> {
+pub fn by_weight<T>(mut choices: impl Iterator<Item = (T, u16)> + Clone, random: u64) -> Option<T> {
     let total = choices.clone().map(|(_, weight)| u64::from(weight)).sum();
     let (target, mut sum) = (random.checked_rem(total)?, 0);
     choices.find_map(|(choice, weight)| {

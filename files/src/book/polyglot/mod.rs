@@ -13,7 +13,7 @@ pub(super) use key::key_after;
 use rookery_rules::{Configuration, Move, Variant};
 
 use super::content::Content;
-use super::error::{BookCause, BookError, BookWarning, LeftOut};
+use super::error::{BookCause, BookError, BookWarning, LeftOut, Result};
 
 /// Lines of moves from the start position.
 #[derive(Debug, Default)]
@@ -50,7 +50,7 @@ pub(super) fn draw(
     configuration: &Configuration,
     plies: usize,
     seed: u64,
-) -> Result<(DrawnLines, Option<BookWarning>), BookError> {
+) -> Result<(DrawnLines, Option<BookWarning>)> {
     let name = configuration.name().to_owned();
     if configuration.variant() == Variant::OtherChess {
         return Err(BookCause::PolyglotBoard(name).into());

@@ -30,12 +30,7 @@ impl RunningTournament {
     }
 
     /// Requests the first waiting job that the worker can run.
-    pub fn choose_job(
-        &mut self,
-        worker: &Worker,
-        now: Instant,
-        actions: &mut Vec<Action>,
-    ) -> Choice {
+    pub fn pick_job(&mut self, worker: &Worker, now: Instant, actions: &mut Vec<Action>) -> Choice {
         let abilities = &worker.info.abilities;
         let mut job = None;
         let (has_job, filter) = match self.coverage(abilities) {

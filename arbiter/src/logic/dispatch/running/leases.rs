@@ -208,9 +208,8 @@ impl RunningTournament {
         if let (Some(people), Some(worker)) = (&mut self.people, holder)
             && people.sent_to.replace(worker) != holder
         {
-            context
-                .actions
-                .push(Action::Send(worker, Command::FollowMoves(job, people.play.story.clone())));
+            let command = Command::FollowMoves(job, people.play.story.clone());
+            context.actions.push(Action::Send(worker, command));
         }
     }
 }

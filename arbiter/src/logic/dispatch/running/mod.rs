@@ -159,7 +159,6 @@ impl RunningTournament {
         self.is_call_due = true;
     }
 
-    /// Starts the lookups that are due.
     pub fn start_lookups(&mut self, now: Instant, actions: &mut Vec<Action>) {
         if self.is_paused(now) {
             return;
@@ -183,10 +182,9 @@ impl RunningTournament {
             return None;
         }
         // A job that is being played is offered as leased, so that a queue that lost it gives it to nobody else.
-        self.request
-            .offer
-            .iter_mut()
-            .for_each(|(job, holder)| *holder = self.held.holders(*job).next());
+        for (job, holder) in &mut self.request.offer {
+            *holder = self.held.holders(*job).next();
+        }
         self.request.list_waiting = self.coverage.values().any(|it| *it != Coverage::All);
         Some(std::mem::take(&mut self.request))
     }
@@ -239,7 +237,7 @@ impl RunningTournament {
     ) {
         let is_current = lookup.revision >= self.rewound_at;
         if matches!(lookup.kind, LookupKind::Search(..)) {
-            self.feeder.end_search();
+            self.feeder.is_searching = false;
             context.workers.wake();
         }
         let outage =
