@@ -6,10 +6,9 @@ use ipnet::IpNet;
 use rookery_arbiter::{Arbiter, Quotas, Settings, TlsFiles};
 
 use crate::connection::{DEFAULT_ADDRESS, DEFAULT_DATA};
-use crate::error::Result;
-use crate::parsers;
-use crate::runtime::StopSignals;
+use crate::runtime::stop_token;
 use crate::serving::{Address, DASHBOARD};
+use crate::{Result, parsers};
 
 /// Schedule, check and store the games of a cluster
 #[derive(clap::Args)]
@@ -97,7 +96,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         (!insecure && tls.is_none()).then_some("--tls-cert FILE --tls-key FILE, or --insecure");
     let address = Address::check("--listen", listen, hint).await?;
 
-    let signals = StopSignals::listen()?;
+    let stop = stop_token()?;
     let mut settings = Settings::new(data);
     (settings.redis, settings.lease, settings.builtins) = (redis, lease, rookery_lab::builtins());
     (settings.redis_ca, settings.tls, settings.private) = (redis_ca, tls, arguments.private);
@@ -110,5 +109,5 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     if let Err(cause) = rookery_os::signals::notify_ready() {
         tracing::warn!("cannot tell systemd that the arbiter has started: {cause}");
     }
-    Ok(arbiter.serve(listener, signals.into_token()).await?)
+    Ok(arbiter.serve(listener, stop).await?)
 }

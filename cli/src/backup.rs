@@ -9,10 +9,10 @@ use serde_json::json;
 use tempfile::NamedTempFile;
 
 use crate::connection::{Connection, DEFAULT_ADDRESS, DEFAULT_DATA};
-use crate::error::{CommandError, Result, bad_input, failed};
-use crate::output::{Output, folder_of, write_failure};
+use crate::output::{folder_of, write_failure};
 use crate::output_files::{self, OldFile};
-use crate::runtime::StopSignals;
+use crate::runtime::{stop_signals, stop_token};
+use crate::{CommandError, Output, Result, bad_input, failed};
 
 /// Write an arbiter's games, programs and tokens to one file, even while it runs
 #[derive(clap::Args)]
@@ -60,7 +60,7 @@ pub async fn back_up(arguments: BackupArguments, out: Output) -> Result<()> {
     if file.metadata().is_ok_and(|found| !found.is_file()) {
         return Err(bad_input!("{} is no plain file; name one", file.display()));
     }
-    let mut signals = StopSignals::listen()?;
+    let mut signals = stop_signals()?;
     let folder = folder_of(&file);
     // Every partial file goes in this folder, which is removed after a failure or a signal.
     let scratch = tempfile::tempdir_in(folder).map_err(|cause| {
@@ -90,11 +90,10 @@ pub async fn back_up(arguments: BackupArguments, out: Output) -> Result<()> {
         output_files::set_aside(&file)?.into_iter().for_each(OldFile::keep);
     }
     let bytes = put_in_place(archive, &file, folder).map_err(cannot_write)?;
-    if out.json {
-        return out.json(&json!({ "file": file.to_string_lossy(), "bytes": bytes }));
-    }
+    let document = json!({ "file": file.to_string_lossy(), "bytes": bytes });
     let file = file.display();
-    out.text(format_args!("Wrote {file}, {bytes} bytes. It holds the tokens: keep it private."))
+    let text = format!("Wrote {file}, {bytes} bytes. It holds the tokens: keep it private.");
+    out.either(&document, text)
 }
 
 fn put_in_place(archive: NamedTempFile, file: &Path, folder: &Path) -> io::Result<u64> {
@@ -107,7 +106,7 @@ fn put_in_place(archive: NamedTempFile, file: &Path, folder: &Path) -> io::Resul
 pub async fn restore(arguments: RestoreArguments, out: Output) -> Result<()> {
     let RestoreArguments { file, data, keep_tokens } = arguments;
     let old_tokens = if keep_tokens { OldTokens::Keep } else { OldTokens::Revoke };
-    let stop = StopSignals::listen()?.into_token();
+    let stop = stop_token()?;
     let accounts =
         tokio::task::block_in_place(|| rookery_arbiter::restore(&file, &data, old_tokens, &stop))?;
     if out.json {

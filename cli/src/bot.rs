@@ -4,7 +4,8 @@ use std::io::{self, BufReader};
 
 use rookery_engines::{Bot, FileAccess};
 
-use crate::{error::Result, output::write_failure, parsers};
+use crate::output::write_failure;
+use crate::{Result, parsers};
 
 /// Be a built-in engine, speaking UCI on stdin and stdout
 #[derive(clap::Args)]

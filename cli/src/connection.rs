@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rookery_arbiter::{Role, read_token};
 use rookery_client::Client;
 
-use crate::error::Result;
+use crate::Result;
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7400";
 pub const DEFAULT_DATA: &str = "rookery-data";

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rookery_client::Client;
 use rookery_tournament::GameRecord;
 
-use crate::error::Result;
+use crate::Result;
 use crate::output::{unwritable, write_failure};
 use crate::output_files::{self, OldFile};
 

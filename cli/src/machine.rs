@@ -9,9 +9,9 @@ use rookery_tournament::{BoardSettings, Engine, Tournament};
 use rookery_worker::{BundlePolicy, Programs, Tablebases, TrafficLog, WorkerSettings};
 
 use crate::connection::DEFAULT_DATA;
-use crate::error::{Result, bad_input};
 use crate::parsers::CoreList;
 use crate::runtime::cores;
+use crate::{Result, bad_input};
 
 #[derive(clap::Args)]
 pub struct MachineArguments {
@@ -27,12 +27,7 @@ pub struct MachineArguments {
 }
 
 impl MachineArguments {
-    pub fn settings(
-        &self,
-        name: String,
-        slots: usize,
-        programs: Programs,
-    ) -> Result<WorkerSettings> {
+    pub fn apply(&self, mut settings: WorkerSettings) -> Result<WorkerSettings> {
         let log = |path: &PathBuf| {
             crate::output_files::check(path, None::<&Path>)?;
             let file = File::options().append(true).create(true).open(path);
@@ -40,7 +35,7 @@ impl MachineArguments {
                 bad_input!("--engine-log {}: {cause}; choose another path", path.display())
             })
         };
-        let mut settings = WorkerSettings::new(name, slots, programs);
+
         settings.tablebases =
             self.syzygy.as_deref().map(Tablebases::open).transpose().map_err(bad_input)?;
         settings.pin = self.pin.clone().map(|list| list.0);

@@ -39,8 +39,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing::Level;
 
-use crate::error::{CommandError, Result};
-use crate::output::Output;
+// Nearly every module needs these, and imports them from here.
+use crate::error::{CommandError, Result, bad_input, failed};
+use crate::output::{Output, note, warn};
 use crate::runtime::block_on;
 
 /// A distributed arena for game engines
@@ -96,7 +97,7 @@ fn main() -> ExitCode {
         Ok(parsed) => parsed,
         // clap's message echoes what was typed, so control characters must be escaped.
         Err(misuse) if misuse.use_stderr() => {
-            output::note(misuse.to_string().trim_end());
+            note(misuse.to_string().trim_end());
             return ExitCode::from(2);
         }
         Err(help) => help.exit(),

@@ -8,9 +8,8 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use serde_json::json;
 
-use crate::error::{Result, failed};
-use crate::output::{Output, unwritable};
-use crate::output_files;
+use crate::output::unwritable;
+use crate::{Output, Result, failed, output_files};
 
 /// Print completions for a shell
 #[derive(clap::Args)]
@@ -35,7 +34,7 @@ pub fn completions(arguments: Completions, mut rookery: Command, out: Output) ->
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut rookery, "rookery", &mut script);
     let script = String::from_utf8_lossy(&script);
-    if out.json { out.json(&json!({"script": script})) } else { out.text(script.trim_end()) }
+    out.either(&json!({"script": script}), script.trim_end())
 }
 
 pub fn pages(Manual { dir }: Manual, rookery: Command, out: Output) -> Result<()> {

@@ -10,14 +10,6 @@ const FILES_TO_START_ONE: u64 = 5;
 /// For the store, the outputs, the runtime and the connections.
 const OTHER_FILES: u64 = 40;
 
-/// Returns the most engine processes that one slot has at once in this tournament.
-fn engines_per_slot(tournament: &Tournament) -> usize {
-    let seats =
-        tournament.boards.iter().map(|board| board.configuration.seats()).max().unwrap_or(2);
-    let processes = tournament.engines.len() * (seats - 1);
-    processes.min(rookery_worker::MAX_PROCESSES_PER_SLOT).max(seats)
-}
-
 /// Returns `wanted`, or warns and returns fewer slots if the limit on open files demands it.
 pub fn slots_within_limit(wanted: usize, engines_per_slot: usize) -> usize {
     let Some(limit) = open_file_limit() else { return wanted };
@@ -36,5 +28,8 @@ pub fn slots_within_limit(wanted: usize, engines_per_slot: usize) -> usize {
 
 /// Like [`slots_within_limit`], for slots that play only `tournament`.
 pub fn slots_for(tournament: &Tournament, wanted: usize) -> usize {
-    slots_within_limit(wanted, engines_per_slot(tournament))
+    let seats = tournament.boards.iter().map(|board| board.configuration.seats());
+    let seats = seats.max().unwrap_or(2);
+    let processes = tournament.engines.len() * (seats - 1);
+    slots_within_limit(wanted, processes.min(rookery_worker::MAX_PROCESSES_PER_SLOT).max(seats))
 }

@@ -34,6 +34,11 @@ impl Output {
         self.verbatim(printable(&text.to_string()))
     }
 
+    /// Prints `document` under `--json`, and `text` otherwise.
+    pub fn either(self, document: &impl Serialize, text: impl Display) -> Result<()> {
+        if self.json { self.json(document) } else { self.text(text) }
+    }
+
     /// Prints without escaping. Only for text with Rookery's own colours and no user input.
     pub fn verbatim(self, text: impl Display) -> Result<()> {
         writeln!(io::stdout(), "{text}").map_err(|cause| write_failure("the result", &cause))

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rookery_files::move_to_numbered_backup;
 use rookery_os::file::FileId;
 
-use crate::error::Result;
+use crate::Result;
 use crate::output::{unwritable, write_failure};
 
 const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";

@@ -7,16 +7,16 @@ use std::time::Duration;
 use indicatif::HumanDuration;
 use rookery_client::ClientError;
 use rookery_files::{FileScope, LoadedTournament};
-use rookery_lab::{EngineProblem, EngineWarning, PreflightReport};
+use rookery_lab::{EngineWarning, PreflightReport};
 use rookery_proto::v1::TournamentStatus;
 use rookery_tournament::{BoardSettings, Engine, Program, Tournament};
-use rookery_worker::{BundlePolicy, OptionProblem, Programs};
+use rookery_worker::{BundlePolicy, Programs};
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::error::{CommandError, Result, bad_input, failed};
 use crate::machine::{programs, sandbox};
-use crate::output::{Output, table, warn};
+use crate::output::table;
+use crate::{CommandError, Output, Result, bad_input, failed, warn};
 
 /// The typical length of a chess game between engines, for estimates of time.
 const MOVES_PER_SEAT: u32 = 60;
@@ -38,12 +38,8 @@ pub struct PreparedTournament {
     pub programs: Programs,
     /// The tournament file, for messages. A match has none.
     file: Option<PathBuf>,
-    /// Why engines cannot start, or cannot play the boards that they are entered for.
-    pub problems: Vec<EngineProblem>,
-    /// Options that engines lack or refuse.
-    pub option_problems: Vec<OptionProblem>,
-    /// Options that a configuration would set to something else.
-    pub overridden_options: Vec<OptionProblem>,
+    /// What starting the engines showed.
+    pub findings: PreflightReport,
     /// The folder of copies that sandboxed programs run from. Dropping it removes them.
     _copies: Option<TempDir>,
 }
@@ -66,18 +62,16 @@ impl PreparedTournament {
             ));
         }
         loaded.warnings.iter().for_each(warn);
-        let (mut prepared, warnings) = Self::probe_engines(loaded, location)?;
-        warnings.iter().for_each(warn);
-        prepared.option_problems.append(&mut prepared.overridden_options);
+        let mut prepared = Self::probe_engines(loaded, location)?;
+        let findings = &mut prepared.findings;
+        findings.warnings.iter().for_each(warn);
+        findings.option_problems.append(&mut findings.overridden_options);
         prepared.file = Some(file.to_owned());
         Ok(prepared)
     }
 
-    /// Starts each engine once, and returns the tournament with any warnings. Blocks meanwhile.
-    pub fn probe_engines(
-        mut loaded: LoadedTournament,
-        location: Location,
-    ) -> Result<(Self, Vec<EngineWarning>)> {
+    /// Starts each engine once, to find its problems. Blocks meanwhile.
+    pub fn probe_engines(mut loaded: LoadedTournament, location: Location) -> Result<Self> {
         let mut programs = programs(BundlePolicy::Local(loaded.launches.clone()))?;
         let mut _copies = None;
         let mut findings = match location {
@@ -88,11 +82,8 @@ impl PreparedTournament {
             }
             Location::Here | Location::Cluster => {
                 let findings = rookery_lab::preflight(&loaded.tournament, &programs);
-                let scope = if location == Location::Here {
-                    FileScope::Anywhere
-                } else {
-                    FileScope::Nearby
-                };
+                let is_here = location == Location::Here;
+                let scope = if is_here { FileScope::Anywhere } else { FileScope::Nearby };
                 rookery_lab::add_used_files(&mut loaded, &findings, &programs, scope)
                     .map_err(bad_input)?;
                 programs.bundles = BundlePolicy::Local(loaded.launches.clone());
@@ -109,26 +100,14 @@ impl PreparedTournament {
             }
             Location::Cluster => findings
                 .warnings
-                .extend(findings.foreign.into_iter().map(EngineWarning::LeftToWorkers)),
+                .extend(findings.foreign.drain(..).map(EngineWarning::LeftToWorkers)),
         }
-        let PreflightReport {
-            errors: problems, option_problems, overridden_options, warnings, ..
-        } = findings;
-        let prepared = Self {
-            loaded,
-            programs,
-            file: None,
-            problems,
-            option_problems,
-            overridden_options,
-            _copies,
-        };
-        Ok((prepared, warnings))
+        Ok(Self { loaded, programs, file: None, findings, _copies })
     }
 
     /// Fails if any engine cannot play what it is entered for.
     pub fn check(&self) -> Result<()> {
-        fail_with(self.problems.iter().map(|mismatch| self.with_file(mismatch)))
+        fail_with(self.findings.errors.iter().map(|mismatch| self.with_file(mismatch)))
     }
 
     fn with_file(&self, problem: impl Display) -> String {
@@ -142,9 +121,10 @@ impl PreparedTournament {
     /// since an edit cannot change their options.
     pub fn check_options(&self, stored: Option<&TournamentStatus>) -> Result<()> {
         let standings = stored.map_or(&[][..], |stored| &stored.standings);
-        let (old, new): (Vec<_>, Vec<_>) = (self.option_problems.iter()).partition(|problem| {
-            standings.iter().any(|standing| standing.engine == problem.engine)
-        });
+        let (old, new): (Vec<_>, Vec<_>) =
+            (self.findings.option_problems.iter()).partition(|problem| {
+                standings.iter().any(|standing| standing.engine == problem.engine)
+            });
         old.into_iter().for_each(|problem| warn(self.with_file(problem)));
         fail_with(new.into_iter().map(|problem| self.with_file(problem)))
     }
@@ -180,9 +160,9 @@ impl PreparedTournament {
             let configurations: Vec<_> = boards()
                 .map(|(board, games)| json!({"name": board.configuration.name(), "games": games}))
                 .collect();
-            let mismatches = self.problems.iter().map(|mismatch| self.with_file(mismatch));
+            let mismatches = self.findings.errors.iter().map(|mismatch| self.with_file(mismatch));
             let option_problems =
-                self.option_problems.iter().map(|problem| self.with_file(problem));
+                self.findings.option_problems.iter().map(|problem| self.with_file(problem));
             out.json(&json!({
                 "name": tournament.name,
                 "games_planned": total,

@@ -8,9 +8,8 @@ use rookery_proto::v1::{GetRatingsRequest, GetRatingsResponse};
 use serde_json::json;
 
 use crate::connection::Connection;
-use crate::error::{Result, bad_input};
-use crate::output::Output;
 use crate::status::{boards, standings};
+use crate::{Output, Result, bad_input};
 
 /// Rate engines and boards over all stored tournaments
 #[derive(clap::Args)]

@@ -10,15 +10,15 @@ use rookery_worker::WorkerSettings;
 use tokio_util::sync::CancellationToken;
 
 use crate::connection::DEFAULT_DATA;
-use crate::error::{CommandError, Result, bad_input};
 use crate::export::{Export, ExportFormat, KeepOldFile, ReservedFile};
 use crate::machine::{MachineArguments, default_slots, warn_if_oversubscribed};
-use crate::output::{Output, note};
 use crate::prepare::{Location, PreparedTournament};
 use crate::progress::Progress;
-use crate::runtime::StopSignals;
+use crate::runtime::stop_signals;
 use crate::serving::{DASHBOARD, listen_for_browsers};
-use crate::{open_files, output_files, parsers, status};
+use crate::{
+    CommandError, Output, Result, bad_input, note, open_files, output_files, parsers, status,
+};
 
 const EXPORT_EVERY: Duration = Duration::from_millis(250);
 
@@ -63,11 +63,8 @@ pub struct Arguments {
 }
 
 pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
-    let location = if arguments.sandbox {
-        Location::Sandbox { data: &arguments.data }
-    } else {
-        Location::Here
-    };
+    let data = &arguments.data;
+    let location = if arguments.sandbox { Location::Sandbox { data } } else { Location::Here };
     let mut prepared = PreparedTournament::read(&arguments.file, location)?;
     let tournament = &prepared.loaded.tournament;
     let slots = arguments.concurrency.unwrap_or_else(|| default_slots(tournament));
@@ -90,12 +87,11 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
         output_files::check(log, &taken)?;
         taken.push(log);
     }
-    let settings =
-        arguments.machine.settings("local".to_owned(), slots, prepared.programs.clone())?;
+    let settings = WorkerSettings::new("local".to_owned(), slots, prepared.programs.clone());
+    let settings = arguments.machine.apply(settings)?;
     let mut files = Vec::new();
-    for (path, format) in
-        paths.into_iter().filter_map(|(path, format)| Some((path.as_ref()?, format)))
-    {
+    for (path, format) in paths {
+        let Some(path) = path else { continue };
         files.push(ReservedFile::open(path, format, &taken)?);
         taken.push(path);
     }
@@ -136,7 +132,7 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
     }
     export.finish().await?;
     let keeps_serving = site.is_some() && status.state() != State::Paused;
-    let mut signals = keeps_serving.then(StopSignals::listen).transpose()?;
+    let mut signals = keeps_serving.then(stop_signals).transpose()?;
     let concluded = status::conclude(&status, arguments.fairness, out);
     if let Some(signals) = &mut signals {
         note("The dashboard stays up until Ctrl-C.");
@@ -171,13 +167,11 @@ async fn play(
     export: &mut Export,
 ) -> Result<TournamentStatus> {
     let (mut signals, mut progress, over) =
-        (StopSignals::listen()?, Progress::new(status), CancellationToken::new());
+        (stop_signals()?, Progress::new(status), CancellationToken::new());
     let playing = async {
         let _over = over.drop_guard_ref();
-        lab.play(&status.id, settings, over.run_until_cancelled(signals.next()), |status| {
-            progress.show(status)
-        })
-        .await
+        let interrupt = over.run_until_cancelled(signals.next());
+        lab.play(&status.id, settings, interrupt, |status| progress.show(status)).await
     };
     let exporting = async {
         let _over = over.drop_guard_ref();

@@ -6,7 +6,7 @@ use rookery_os::signals;
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-use crate::error::Result;
+use crate::Result;
 
 /// Runs a command, logging to stderr at `level` or at the one that ROOKERY_LOG names.
 pub fn block_on(level: Level, command: impl Future<Output = Result<()>>) -> Result<()> {
@@ -25,7 +25,7 @@ pub fn block_on(level: Level, command: impl Future<Output = Result<()>>) -> Resu
         signals::survive_file_size_limit();
         let result = command.await;
         let engines = tokio::task::spawn_blocking(rookery_worker::wait_for_quitting_engines);
-        let mut signals = StopSignals::listen()?;
+        let mut signals = stop_signals()?;
         tokio::select! {
             _ = engines => {}
             () = signals.next() => {}
@@ -41,27 +41,19 @@ pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }
 
-/// A listener for Ctrl-C and SIGTERM. Once one is created, these signals no longer end the process.
-pub struct StopSignals(signals::StopSignals);
+/// Listens for Ctrl-C and SIGTERM. From then on, these signals no longer end the process.
+pub fn stop_signals() -> Result<signals::StopSignals> {
+    signals::StopSignals::listen().map_err(|cause| failed!("cannot listen for signals: {cause}"))
+}
 
-impl StopSignals {
-    pub fn listen() -> Result<Self> {
-        let failed = |cause| failed!("cannot listen for signals: {cause}");
-        signals::StopSignals::listen().map(Self).map_err(failed)
-    }
-
-    /// Returns a token that is cancelled by the first signal.
-    pub fn into_token(mut self) -> CancellationToken {
-        let stop = CancellationToken::new();
-        let on_signal = stop.clone().drop_guard();
-        tokio::spawn(async move {
-            self.next().await;
-            drop(on_signal);
-        });
-        stop
-    }
-
-    pub async fn next(&mut self) {
-        self.0.next().await;
-    }
+/// Returns a token that is cancelled by the first Ctrl-C or SIGTERM.
+pub fn stop_token() -> Result<CancellationToken> {
+    let mut signals = stop_signals()?;
+    let stop = CancellationToken::new();
+    let on_signal = stop.clone().drop_guard();
+    tokio::spawn(async move {
+        signals.next().await;
+        drop(on_signal);
+    });
+    Ok(stop)
 }

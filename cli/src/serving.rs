@@ -8,7 +8,8 @@ use rookery_rules::Configuration;
 use rookery_tournament::Tournament;
 use tokio::net::{TcpListener, lookup_host};
 
-use crate::{connection::DEFAULT_ADDRESS, error::Result};
+use crate::Result;
+use crate::connection::DEFAULT_ADDRESS;
 
 pub const DASHBOARD: Dashboard = |services| {
     let mut bots = Bot::ALL.to_vec();

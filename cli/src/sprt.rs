@@ -5,9 +5,7 @@ use rookery_stats::{EloEstimate, EloModel, Sample, Sprt, SprtVerdict};
 use rookery_web::wording;
 use serde_json::json;
 
-use crate::error::{Result, bad_input};
-use crate::output::Output;
-use crate::parsers;
+use crate::{Output, Result, bad_input, parsers};
 
 /// Test whether one engine leads another, from the results of pairs of games
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use rookery_web::documents;
 use serde_json::json;
 
 use crate::connection::Connection;
-use crate::error::Result;
-use crate::output::{Output, table};
+use crate::output::table;
+use crate::{Output, Result};
 
 /// Make, list and revoke the tokens of an arbiter
 #[derive(clap::Args)]
@@ -48,10 +48,7 @@ pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Re
     let client = connection.client(Role::Admin)?;
     let (document, words) = match action {
         TokenCommand::Create { role, name, existing_account } => {
-            let token = match existing_account {
-                true => client.create_token_for_account(&name, &role.to_string()).await?,
-                false => client.create_token(&name, &role.to_string()).await?,
-            };
+            let token = client.create_token_for(&name, &role.to_string(), existing_account).await?;
             (json!({"name": name, "role": role.to_string(), "token": token}), token)
         }
         TokenCommand::List => {
@@ -68,5 +65,5 @@ pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Re
             (json!({"name": name, "revoked": true}), format!("The token of {name} is revoked."))
         }
     };
-    if out.json { out.json(&document) } else { out.text(words) }
+    out.either(&document, words)
 }

@@ -9,12 +9,11 @@ use rookery_tournament::Tournament;
 use rookery_web::documents;
 
 use crate::connection::Connection;
-use crate::error::Result;
 use crate::export::{Export, ExportFormat, GameWriter};
-use crate::output::{Output, table};
+use crate::output::table;
 use crate::prepare::{Location, PreparedTournament};
 use crate::progress::Progress;
-use crate::status;
+use crate::{Output, Result, status};
 
 /// Submit, steer and read the tournaments of a cluster
 #[derive(clap::Args)]
@@ -97,10 +96,8 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     use TournamentCommand::{Submit, Update};
     let waits = matches!(action, Submit { wait: true, .. } | Update { wait: true, .. });
     let status = match action {
-        TournamentCommand::Submit { file, .. } => send(&client, None, &file).await?,
-        TournamentCommand::Update { which, file, .. } => {
-            send(&client, Some(&which.id), &file).await?
-        }
+        Submit { file, .. } => send(&client, None, &file).await?,
+        Update { which, file, .. } => send(&client, Some(&which.id), &file).await?,
         TournamentCommand::Show(which) => client.status(&which.id).await?,
         TournamentCommand::Pause(which) => client.set_state(&which.id, State::Paused).await?,
         TournamentCommand::Resume(which) => client.set_state(&which.id, State::Running).await?,
@@ -148,12 +145,8 @@ fn list(tournaments: &[TournamentStatus], out: Output) -> Result<()> {
     }
     let mut table = table(["Id", "Name", "State", "Games"]);
     for status in tournaments {
-        table.add_row([
-            &status.id,
-            &status.name,
-            status.state().word(),
-            &format!("{}/{}", status.games, status.games_planned),
-        ]);
+        let games = format!("{}/{}", status.games, status.games_planned);
+        table.add_row([&status.id, &status.name, status.state().word(), &games]);
     }
     out.text(table.trim_fmt())
 }

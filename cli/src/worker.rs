@@ -4,14 +4,14 @@ use std::{path::PathBuf, process};
 
 use rookery_arbiter::Role;
 use rookery_client::{Client, retry_through_outage};
+use rookery_os::machine::host_name;
 use rookery_worker::{BundlePolicy, MAX_PROCESSES_PER_SLOT, Shutdown, WorkerSettings};
 
 use crate::connection::Connection;
-use crate::error::{Result, failed};
 use crate::machine::{MachineArguments, programs, sandbox};
 use crate::open_files::slots_within_limit;
-use crate::parsers;
-use crate::runtime::{StopSignals, cores};
+use crate::runtime::{cores, stop_signals};
+use crate::{Result, failed, parsers};
 
 /// Play games for an arbiter
 ///
@@ -63,12 +63,13 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         }
     }
     let slots = slots_within_limit(slots.unwrap_or_else(cores), MAX_PROCESSES_PER_SLOT);
-    let mut settings = machine.settings(name.unwrap_or_else(default_name), slots, programs)?;
+    let name = name.unwrap_or_else(|| format!("{}-{}", host_name(), process::id()));
+    let mut settings = machine.apply(WorkerSettings::new(name, slots, programs))?;
     settings.host = rookery_worker::host(settings.slots);
     settings.speed = Some(rookery_worker::speed());
     settings.cache_mb = cache_mb;
 
-    let (mut signals, shutdown) = (StopSignals::listen()?, Shutdown::default());
+    let (mut signals, shutdown) = (stop_signals()?, Shutdown::default());
     let work = rookery_worker::work(client, settings, shutdown.clone());
     tokio::spawn(async move {
         signals.next().await;
@@ -83,8 +84,4 @@ pub async fn run(arguments: Arguments) -> Result<()> {
 async fn wait_for(client: &Client) {
     let ask = || client.tournaments(Some(""));
     let _ = retry_through_outage(ask, |error| tracing::warn!("{error}. Still trying")).await;
-}
-
-fn default_name() -> String {
-    format!("{}-{}", rookery_os::machine::host_name(), process::id())
 }

@@ -6,8 +6,8 @@ use rookery_web::{documents, wording};
 use serde_json::json;
 
 use crate::connection::Connection;
-use crate::error::Result;
-use crate::output::{Output, align_right, known, table};
+use crate::output::{align_right, known, table};
+use crate::{Output, Result};
 
 /// List the workers of a cluster, or bar one
 #[derive(clap::Args)]
@@ -63,7 +63,7 @@ pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Re
             (json!({"name": name, "barred": false}), format!("{name} may connect again."))
         }
     };
-    if out.json { out.json(&document) } else { out.text(words) }
+    out.either(&document, words)
 }
 
 fn text(workers: &[WorkerStatus]) -> String {

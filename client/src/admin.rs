@@ -9,18 +9,14 @@ use crate::{Client, Result, error::file_error};
 impl Client {
     /// Creates an account and returns its token, which the arbiter cannot show again.
     pub async fn create_token(&self, name: &str, role: &str) -> Result<String> {
-        self.create(name, role, false).await
+        self.create_token_for(name, role, false).await
     }
 
-    /// As [`Self::create_token`], for an account whose token is revoked. The new token's holder gets
-    /// the account's bots, files and tournaments.
-    pub async fn create_token_for_account(&self, name: &str, role: &str) -> Result<String> {
-        self.create(name, role, true).await
-    }
-
-    async fn create(&self, name: &str, role: &str, existing_account: bool) -> Result<String> {
-        let request =
-            v1::CreateTokenRequest { name: name.into(), role: role.into(), existing_account };
+    /// As [`Self::create_token`]. If `existing`, the account's token must be revoked, and the new
+    /// token's holder gets the account's bots, files and tournaments.
+    pub async fn create_token_for(&self, name: &str, role: &str, existing: bool) -> Result<String> {
+        let (name, role) = (name.into(), role.into());
+        let request = v1::CreateTokenRequest { name, role, existing_account: existing };
         Ok(self.answer(self.arbiter_service().create_token(request).await)?.token)
     }
 

@@ -49,11 +49,8 @@ impl Client {
     /// certificates instead of the system's.
     pub fn with_ca(address: &str, token: Option<&str>, ca: Option<&Path>) -> Result<Self> {
         let scheme = if ca.is_some() { "https" } else { "http" };
-        let address = if address.contains("://") {
-            address.to_owned()
-        } else {
-            format!("{scheme}://{address}")
-        };
+        let has_scheme = address.contains("://");
+        let address = if has_scheme { address.to_owned() } else { format!("{scheme}://{address}") };
         let endpoint = Endpoint::from_shared(address.clone())
             .ok()
             .filter(|endpoint| {
@@ -69,11 +66,8 @@ impl Client {
             (_, None) => endpoint,
             (_, Some(_)) => return Err(BadSetting::CaWithoutTls(address).into()),
         };
-        Ok(Self {
-            address,
-            channel: GrpcChannel(endpoint.connect_lazy()),
-            bearer: Bearer::new(token)?,
-        })
+        let channel = GrpcChannel(endpoint.connect_lazy());
+        Ok(Self { address, channel, bearer: Bearer::new(token)? })
     }
 
     /// Creates a client of an arbiter in this process, which accepts connections from `listener`.
@@ -88,11 +82,8 @@ impl Client {
         });
         let channel =
             Endpoint::from_static("http://in-process").connect_with_connector_lazy(connect);
-        Ok(Self {
-            address: "this process".to_owned(),
-            channel: GrpcChannel(channel),
-            bearer: Bearer::new(Some(token))?,
-        })
+        let bearer = Bearer::new(Some(token))?;
+        Ok(Self { address: "this process".to_owned(), channel: GrpcChannel(channel), bearer })
     }
 
     /// Returns the arbiter's address, for messages.

@@ -14,7 +14,6 @@ pub(crate) type Result<T, E = ClientError> = std::result::Result<T, E>;
 /// Why a call to an arbiter failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum ClientError {
     #[error(transparent)]
     BadSetting(#[from] BadSetting),
@@ -41,7 +40,6 @@ pub enum ClientError {
 
 /// Why a client cannot be made, or may not upload a file.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum BadSetting {
     #[error("{0:?} is not an arbiter's address; write it as http://HOST:PORT or https://HOST:PORT")]
     Address(String),
@@ -72,7 +70,6 @@ pub enum BadCa {
 
 /// Why a TLS handshake failed, in a way that trying again would not change.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum TlsFailure {
     #[error(
         "its certificate is not signed by an authority that is trusted here; name that authority's certificate with --tls-ca FILE"
@@ -94,7 +91,6 @@ pub enum TlsFailure {
 
 /// What is wrong with an arbiter's answer.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum BadAnswer {
     #[error(transparent)]
     Message(Box<BadMessage>),

@@ -23,12 +23,8 @@ impl Client {
     /// Follows a tournament's games from the first, in the order that they are stored.
     pub fn watch_games(&self, id: &str) -> GameStream {
         let request = v1::WatchGamesRequest { id: id.to_owned(), after: None };
-        GameStream {
-            client: self.clone(),
-            request,
-            stream: None,
-            configurations: Default::default(),
-        }
+        let configurations = ConfigurationCache::default();
+        GameStream { client: self.clone(), request, stream: None, configurations }
     }
 
     /// Returns a tournament's stored games from `from_index` on, in index order.

@@ -10,6 +10,8 @@
 //! # }
 //! ```
 
+#![allow(missing_docs, reason = "a comment that would only repeat a name or a message is left out")]
+
 mod admin;
 mod connection;
 mod error;

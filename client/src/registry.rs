@@ -66,10 +66,8 @@ impl Client {
     /// Retires a version from the ladder with this id.
     pub async fn retire(&self, engine: &str, id: &str) -> Result<EngineVersion> {
         let request = v1::RetireEngineRequest { engine: engine.into(), tournament: id.into() };
-        required(
-            self.answer(self.registry_service().retire_engine(request).await)?.engine,
-            "engine",
-        )
+        let answer = self.answer(self.registry_service().retire_engine(request).await)?;
+        required(answer.engine, "engine")
     }
 
     /// Waits until a version is rejected, or is admitted and entered on its ladder. Calls `watch`

@@ -33,12 +33,8 @@ impl Client {
     }
 
     /// Updates a stored tournament, and resumes it if games are left.
-    pub async fn update_and_resume(
-        &self,
-        id: &str,
-        tournament: &Tournament,
-    ) -> Result<TournamentStatus> {
-        let updated = self.update(id, tournament).await?;
+    pub async fn update_and_resume(&self, id: &str, edit: &Tournament) -> Result<TournamentStatus> {
+        let updated = self.update(id, edit).await?;
         match updated.state() {
             State::Running | State::Finished => Ok(updated),
             _ => self.set_state(id, State::Running).await,
@@ -59,10 +55,8 @@ impl Client {
     /// Returns a tournament's state, progress and standings.
     pub async fn status(&self, id: &str) -> Result<TournamentStatus> {
         let request = v1::GetTournamentRequest { id: id.to_owned() };
-        required(
-            self.answer(self.arbiter_service().get_tournament(request).await)?.status,
-            "status",
-        )
+        let answer = self.answer(self.arbiter_service().get_tournament(request).await)?;
+        required(answer.status, "status")
     }
 
     /// Returns ratings and fairness over all stored games, or over one signature or tournament.

@@ -15,7 +15,6 @@ pub enum Bot {
 }
 
 impl Bot {
-    /// Every bot.
     pub const ALL: &'static [Self] = &[Self::Random, Self::Greedy, Self::AlphaBeta, Self::Mcts];
 
     /// Returns the bot's name on the command line and in tournament files.
@@ -28,7 +27,6 @@ impl Bot {
         }
     }
 
-    /// Returns the bot with this [`name`](Self::name).
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|bot| bot.name() == name)
     }

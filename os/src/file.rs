@@ -19,7 +19,6 @@ pub const GAMES_FOLDER: &str = "/usr/games";
 pub struct FileId(u64, u64);
 
 impl FileId {
-    /// Returns the id of the file that has this metadata.
     pub fn of(file: &Metadata) -> Self {
         Self(file.dev(), file.ino())
     }
@@ -31,7 +30,6 @@ impl FileId {
 pub struct ChangeStamp(u64, u64, i64, i64);
 
 impl ChangeStamp {
-    /// Returns the stamp of the file that has this metadata.
     pub fn of(file: &Metadata) -> Self {
         Self(file.ino(), file.len(), file.ctime(), file.ctime_nsec())
     }
@@ -54,9 +52,7 @@ pub fn create_new(path: &Path, executable: bool) -> io::Result<File> {
 }
 
 /// Creates a symbolic link at `link` that leads to `target`.
-pub fn symlink(target: impl AsRef<Path>, link: impl AsRef<Path>) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, link)
-}
+pub use std::os::unix::fs::symlink;
 
 /// Returns a reader of `file` from `offset` on. Any number of them may read one file at once.
 pub fn read_from(file: &File, offset: u64) -> impl io::Read {

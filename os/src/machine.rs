@@ -37,7 +37,6 @@ pub fn platform() -> String {
     format!("{}-{}", consts::ARCH, consts::OS)
 }
 
-/// Returns the machine's host name.
 pub fn host_name() -> String {
     uname().nodename().to_string_lossy().into_owned()
 }

@@ -10,7 +10,6 @@ use rustix::process::{Pid, Signal};
 const BUSY_FILE_RETRIES: ConstantBuilder =
     ConstantBuilder::new().with_delay(Duration::from_millis(5)).with_max_times(1_000);
 
-/// The id of a running process.
 #[derive(Clone, Copy, Debug)]
 pub struct ProcessId(pub(crate) Pid);
 

@@ -1,5 +1,6 @@
 //! Clients for the arbiter's gRPC services, which send the visitor's own token with each call.
 
+use rookery_proto::v1::{GetRatingsRequest, GetRatingsResponse};
 use std::{convert::Infallible, sync::Arc};
 
 use axum::{Router, extract::FromRequestParts, http::header::AUTHORIZATION, http::request::Parts};
@@ -24,17 +25,11 @@ pub type SurveyBuilder = fn(Configuration) -> Result<Tournament, Box<dyn std::er
 
 /// The state that all requests share.
 pub struct SharedState {
-    services: Router,
-    survey: SurveyBuilder,
-    bots: Vec<&'static str>,
-    boards: Mutex<ConfigurationCache>,
-    cache: TextCache,
-}
-
-impl SharedState {
-    pub fn new(services: Router, survey: SurveyBuilder, bots: Vec<&'static str>) -> Self {
-        Self { services, survey, bots, boards: Mutex::default(), cache: TextCache::default() }
-    }
+    pub services: Router,
+    pub survey: SurveyBuilder,
+    pub bots: Vec<&'static str>,
+    pub boards: Mutex<ConfigurationCache>,
+    pub cache: TextCache,
 }
 
 #[derive(Clone)]
@@ -101,10 +96,7 @@ impl Backend {
         Ok(answer.into_inner().status.unwrap_or_default())
     }
 
-    pub async fn ratings(
-        &self,
-        scope: v1::GetRatingsRequest,
-    ) -> Result<v1::GetRatingsResponse, Status> {
+    pub async fn ratings(&self, scope: GetRatingsRequest) -> Result<GetRatingsResponse, Status> {
         Ok(self.arbiter().get_ratings(scope).await?.into_inner())
     }
 

@@ -28,10 +28,8 @@ impl Weighter<Key, Arc<str>> for Bytes {
 
 impl Default for TextCache {
     fn default() -> Self {
-        Self {
-            start: Instant::now(),
-            texts: Cache::with_weighter(EXPECTED_ENTRIES, MAX_BYTES, Bytes),
-        }
+        let texts = Cache::with_weighter(EXPECTED_ENTRIES, MAX_BYTES, Bytes);
+        Self { start: Instant::now(), texts }
     }
 }
 

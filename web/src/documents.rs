@@ -61,6 +61,19 @@ documents! {
         terminations: BTreeMap<String, u64>,
     }
 
+    /// An SPRT. `verdict` is H0, H1 or continue; `pairs` counts the pairs that gave the candidate 0 to
+    /// 2 points, and `elo` is the candidate's lead.
+    struct Sprt from |test: v1::SprtStatus| {
+        llr: f64,
+        lower: f64,
+        upper: f64,
+        verdict: String = test.verdict().word().into(),
+        pairs: Vec<u64>,
+        repeated_pairs: u64,
+        elo: Option<f64> = None,
+        elo_error: Option<f64> = None,
+    }
+
     /// One engine's results. `score` is in points, and `elo_error` is half of a 95% interval.
     struct Standing from |standing: v1::Standing| {
         engine: String,
@@ -158,33 +171,10 @@ documents! {
     }
 }
 
-/// An SPRT. `verdict` is H0, H1 or continue; `pairs` counts the pairs that gave the candidate 0 to
-/// 2 points, and `elo` is the candidate's lead.
-#[derive(Serialize, ToSchema)]
-pub struct Sprt {
-    llr: f64,
-    lower: f64,
-    upper: f64,
-    verdict: String,
-    pairs: Vec<u64>,
-    repeated_pairs: u64,
-    elo: Option<f64>,
-    elo_error: Option<f64>,
-}
-
 impl Sprt {
     fn of(status: &v1::TournamentStatus) -> Option<Self> {
-        let (test, lead) = (status.sprt.as_ref()?, status.difference.as_ref());
-        Some(Self {
-            llr: test.llr,
-            lower: test.lower,
-            upper: test.upper,
-            verdict: test.verdict().word().into(),
-            pairs: test.pairs.clone(),
-            repeated_pairs: test.repeated_pairs,
-            elo: lead.map(|lead| lead.elo),
-            elo_error: lead.map(|lead| lead.elo_error),
-        })
+        let (elo, elo_error) = status.difference.as_ref().map(|it| (it.elo, it.elo_error)).unzip();
+        Some(Self { elo, elo_error, ..status.sprt.as_ref()?.into() })
     }
 }
 

@@ -92,7 +92,8 @@ pub fn router(services: Router, survey: SurveyBuilder, bots: Vec<&'static str>) 
         let check = from_fn(move |request, next| query_keys::check(keys, request, next));
         router = router.route(path, handler.route_layer(check));
     }
-    let shared = Arc::new(SharedState::new(services, survey, bots));
+    let (boards, cache) = Default::default();
+    let shared = Arc::new(SharedState { services, survey, bots, boards, cache });
     router.layer(map_response(add_security_headers)).with_state(shared)
 }
 

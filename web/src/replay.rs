@@ -25,11 +25,10 @@ pub struct BoardLayout {
 impl BoardLayout {
     pub fn of(position: &Position) -> Self {
         let board = position.configuration();
-        let squares = |is_wanted: fn(&Configuration, Square) -> bool| {
-            let all = (0..board.height()).flat_map(|rank| {
-                (0..board.width()).filter_map(move |file| Square::new(file, rank))
-            });
-            all.filter(|&square| is_wanted(board, square))
+        let squares = |wanted: fn(&Configuration, Square) -> bool| {
+            board
+                .squares()
+                .filter(|&square| wanted(board, square))
                 .map(|square| square.to_string())
                 .collect()
         };
@@ -90,11 +89,7 @@ struct ReplayForfeit {
 
 impl Replay {
     /// Replays a game. A game in progress is not verified yet, so it is shown only as far as it is legal.
-    pub fn new(
-        backend: &Backend,
-        message: v1::Game,
-        with_moves_of: &[u32],
-    ) -> Result<Self, Status> {
+    pub fn new(backend: &Backend, message: v1::Game, own_seats: &[u32]) -> Result<Self, Status> {
         let board = backend.read(|boards| boards.get(message.board))?;
         let start =
             board.position(&message.fen).map_err(|cause| Status::internal(cause.to_string()))?;
@@ -117,7 +112,7 @@ impl Replay {
         }
         let turn = Some(game.turn().number())
             .filter(|_| termination.is_empty() && game.outcome().is_none());
-        let may_move = turn.is_some_and(|seat| with_moves_of.contains(&(seat as u32)));
+        let may_move = turn.is_some_and(|seat| own_seats.contains(&(seat as u32)));
         let legal = if may_move { game.position().legal_moves() } else { Vec::new() };
         let seats = (1..=board.seats()).filter_map(Seat::new);
         let forfeit =

@@ -12,7 +12,6 @@ use crate::protocol::{Mismatch, OptionProblem};
 
 /// Why this worker cannot play a job. Its text is one line that anyone may be shown.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum JobError {
     #[error("cannot read the job: {0}")]
     BadJob(BadMessage),

@@ -70,26 +70,20 @@ pub fn probe(
         (spec_of(engine, programs)?, PauseDetector::start().map_err(JobError::Thread)?);
     let waiter = Waiter { pause_detector: &pause_detector, stop: &CancellationToken::new() };
     let (probed, files) = traced(&spec, &programs.rookery, |spec| {
-        let (running, mut option_problems) = start(spec, conditions, waiter)?;
+        let (running, option_problems) = start(spec, conditions, waiter)?;
+        let mut report = ProbeReport { option_problems, ..ProbeReport::default() };
         let threads_problem = running.threads_problem();
-        let lacks_threads_option = threads_problem == Some(ThreadsProblem::NoOption);
+        report.lacks_threads_option = threads_problem == Some(ThreadsProblem::NoOption);
         if let Some(ThreadsProblem::OutOfRange(cause)) = threads_problem {
-            option_problems.push(running.option_problem(cause));
+            report.option_problems.push(running.option_problem(cause));
         }
         let boards = configurations.iter().filter_map(|board| running.mismatch(board));
         let time = engine.settings.time_control.as_ref().and_then(|it| running.time_mismatch(it));
-        let mismatches = boards.chain(time).collect();
-        let overridden_options =
+        report.mismatches = boards.chain(time).collect();
+        report.overridden_options =
             configurations.iter().filter_map(|board| running.overridden_option(board)).collect();
         RunningEngine::quit_in_background([running]);
-        let files = FileUse::default();
-        Ok(ProbeReport {
-            mismatches,
-            option_problems,
-            overridden_options,
-            lacks_threads_option,
-            files,
-        })
+        Ok(report)
     });
     Ok(ProbeReport { files, ..probed? })
 }

@@ -8,14 +8,12 @@ use rookery_tournament::{Builtin, Bundle, Engine, Program};
 
 use crate::error::{JobError, NoProgram};
 
-/// The programs that a worker can run.
 #[derive(Clone, Debug)]
 pub struct Programs {
     /// The binary that runs `rookery bot NAME`.
     pub rookery: PathBuf,
     /// The bots in that binary.
     pub builtins: Vec<Builtin>,
-    /// What to do about users' own programs.
     pub bundles: BundlePolicy,
     /// Confines users' own programs, each to the folder that it starts in.
     pub sandbox: Option<Sandbox>,
@@ -24,7 +22,6 @@ pub struct Programs {
 /// What a worker does about users' own programs.
 #[derive(Clone, Debug)]
 pub enum BundlePolicy {
-    /// The worker refuses to run them.
     Refuse,
     /// The worker downloads their files from the arbiter.
     Download {

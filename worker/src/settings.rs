@@ -9,7 +9,6 @@ use crate::{Programs, Tablebases, TrafficLog};
 /// Called on a slot's thread as it begins a game.
 pub type OnStart = Arc<dyn Fn(&Job, &PlannedGame) + Send + Sync>;
 
-/// The settings of one worker.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct WorkerSettings {
@@ -23,23 +22,19 @@ pub struct WorkerSettings {
     pub speed: Option<f64>,
     /// The size in MiB past which downloaded programs that are not in use are removed.
     pub cache_mb: u64,
-    /// The programs that the worker can run.
     pub programs: Programs,
     /// Syzygy tables. A worker without them gets no tournament that adjudicates by tables.
     pub tablebases: Option<Tablebases>,
-    /// Pins each slot and its engines to a share of these cores, or of all cores if the list is
-    /// empty.
+    /// Pins each slot and its engines to a share of these cores, or of all if the list is empty.
     pub pin: Option<Vec<usize>>,
     /// Where to write every line to and from an engine.
     pub traffic: Option<TrafficLog>,
     /// How long a slot waits after each game.
     pub rest: Duration,
-    /// Called as each game begins.
     pub on_start: Option<OnStart>,
 }
 
 impl WorkerSettings {
-    /// The default of `cache_mb`.
     pub const CACHE_MB: u64 = 10_240;
 
     /// Returns the settings of a worker with no limits, tables, pinning, log or rest.

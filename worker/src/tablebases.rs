@@ -18,7 +18,6 @@ pub struct Tablebases {
     pieces: usize,
 }
 
-/// Why tables cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot use the Syzygy tables in {place}: {cause}")]
 pub struct TablebasesError {
@@ -86,17 +85,9 @@ impl Tablebases {
             [Kind::King, Kind::Queen, Kind::Rook, Kind::Bishop, Kind::Knight, Kind::Pawn]
                 .map(|wanted| squares(&|_, kind| kind == wanted));
         let mover = position.turn();
+        let is_white = mover.index() == 0;
         let probe = self.prober.probe_wdl(
-            white,
-            black,
-            kings,
-            queens,
-            rooks,
-            bishops,
-            knights,
-            pawns,
-            en_passant,
-            mover.index() == 0,
+            white, black, kings, queens, rooks, bishops, knights, pawns, en_passant, is_white,
         );
         Some(match (probe.ok()?, ignore_fifty) {
             (WdlProbeResult::Win, _) | (WdlProbeResult::CursedWin, true) => Some(mover),

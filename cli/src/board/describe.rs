@@ -8,8 +8,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::diagram::{Diagram, wants_colour};
-use crate::error::Result;
-use crate::output::{self, Output};
+use crate::output;
+use crate::{Output, Result};
 
 /// How many digits of a signature `board list` prints.
 const SHORT_SIGNATURE: usize = 12;
@@ -72,12 +72,12 @@ pub fn list(out: Output) -> Result<()> {
 
 pub fn check(configuration: &Configuration, out: Output) -> Result<()> {
     let summary = BoardSummary::of(configuration);
-    if out.json { out.json(&summary) } else { out.text(summary) }
+    out.either(&summary, &summary)
 }
 
 pub fn show_svg(configuration: &Configuration, out: Output) -> Result<()> {
     let svg = configuration.start().svg();
-    if out.json { out.json(&json!({ "svg": svg })) } else { out.text(svg) }
+    out.either(&json!({ "svg": svg }), svg)
 }
 
 pub fn show(configuration: &Configuration, out: Output) -> Result<()> {
@@ -87,31 +87,26 @@ pub fn show(configuration: &Configuration, out: Output) -> Result<()> {
         return out.json(&BoardDetails { configuration, signature, width, height, seats, fen });
     }
     let diagram = Diagram { position: configuration.start(), coloured: wants_colour() };
-    let options = RuleOptions(configuration);
+    let options = rule_options(configuration);
     out.verbatim(format_args!("{diagram}\n"))?;
     out.text(format_args!("{summary}\n{options}fen: {fen}"))
 }
 
-/// Prints the rule options of an OtherChess board. Other variants have none.
-struct RuleOptions<'a>(&'a Configuration);
-
-impl fmt::Display for RuleOptions<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let configuration = self.0;
-        if configuration.variant() != Variant::OtherChess {
-            return Ok(());
-        }
-        let name = |seat: &Seat| match configuration.seats() {
-            2 => seat_name(seat.number(), 2),
-            _ => seat.to_string(),
-        };
-        let join = |seats: &[Seat], by| seats.iter().map(name).collect::<Vec<_>>().join(by);
-        let teams: Vec<String> = configuration.teams().iter().map(|team| join(team, "+")).collect();
-        writeln!(f, "riders: {}", configuration.riders().name())?;
-        writeln!(f, "knights: {}", configuration.knights().name())?;
-        writeln!(f, "ending: {}", configuration.ending().name())?;
-        writeln!(f, "turn order: {}", join(configuration.turn_order(), ", "))?;
-        writeln!(f, "teams: {}", teams.join(" vs "))?;
-        writeln!(f, "quiet plies: {}", configuration.quiet_plies())
+/// Returns the rule options of an OtherChess board, one on each line. Other variants have none.
+fn rule_options(board: &Configuration) -> String {
+    if board.variant() != Variant::OtherChess {
+        return String::new();
     }
+    let name = |seat: &Seat| match board.seats() {
+        2 => seat_name(seat.number(), 2),
+        _ => seat.to_string(),
+    };
+    let join = |seats: &[Seat], by| seats.iter().map(name).collect::<Vec<_>>().join(by);
+    let teams: Vec<String> = board.teams().iter().map(|team| join(team, "+")).collect();
+    format!("riders: {}\n", board.riders().name())
+        + &format!("knights: {}\n", board.knights().name())
+        + &format!("ending: {}\n", board.ending().name())
+        + &format!("turn order: {}\n", join(board.turn_order(), ", "))
+        + &format!("teams: {}\n", teams.join(" vs "))
+        + &format!("quiet plies: {}\n", board.quiet_plies())
 }

@@ -5,7 +5,7 @@ use std::{fmt::Display, path::Path};
 use rookery_rules::{Configuration, MAX_IMPORT_BYTES};
 use rookery_text::TextError;
 
-use crate::{error::Result, output::Output};
+use crate::{Output, Result};
 
 pub fn run(path: &Path, out: Output) -> Result<()> {
     let refuse = |cause: &dyn Display| bad_input!("{}: {cause}", path.display());
@@ -20,9 +20,5 @@ pub fn run(path: &Path, out: Output) -> Result<()> {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let configuration =
         Configuration::import(json.as_bytes(), &stem).map_err(|cause| refuse(&cause))?;
-    if out.json {
-        out.json(&configuration)
-    } else {
-        out.text(configuration.to_board_file().trim_end())
-    }
+    out.either(&configuration, configuration.to_board_file().trim_end())
 }

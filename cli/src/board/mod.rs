@@ -18,9 +18,8 @@ use clap::{Args, Subcommand};
 use rookery_rules::{Configuration, Position};
 use tracing::Level;
 
-use crate::error::{Result, bad_input};
-use crate::output::Output;
 use crate::runtime::block_on;
+use crate::{Output, Result, bad_input};
 
 /// If this variable is set to anything but `0`, moves are generated without AVX2 and BMI2.
 const PORTABLE_VARIABLE: &str = "ROOKERY_PORTABLE";
@@ -100,6 +99,12 @@ pub struct BoardArgument {
     board: String,
 }
 
+impl BoardArgument {
+    fn load(&self) -> Result<Configuration> {
+        load_configuration(&self.board)
+    }
+}
+
 /// Loads a built-in board by name, or a board file by path.
 fn load_configuration(board: &str) -> Result<Configuration> {
     let loaded = rookery_files::load_board(board, Path::new("")).map_err(bad_input)?;
@@ -118,7 +123,7 @@ pub struct PositionArguments {
 
 impl PositionArguments {
     fn position(&self) -> Result<Position> {
-        let configuration = load_configuration(&self.argument.board)?;
+        let configuration = self.argument.load()?;
         let Some(fen) = &self.fen else { return Ok(configuration.start()) };
         configuration.position(fen).map_err(|error| bad_input!("--fen: {error}"))
     }
@@ -131,21 +136,15 @@ pub fn run(command: BoardCommand, out: Output) -> Result<()> {
         BoardCommand::Train(arguments) => block_on(Level::WARN, train::run(arguments, out)),
         BoardCommand::Play(arguments) => block_on(Level::WARN, play::run(arguments, out)),
         BoardCommand::List => describe::list(out),
-        BoardCommand::Show { argument, svg: false } => {
-            describe::show(&load_configuration(&argument.board)?, out)
-        }
-        BoardCommand::Show { argument, svg: true } => {
-            describe::show_svg(&load_configuration(&argument.board)?, out)
-        }
+        BoardCommand::Show { argument, svg: false } => describe::show(&argument.load()?, out),
+        BoardCommand::Show { argument, svg: true } => describe::show_svg(&argument.load()?, out),
         BoardCommand::Import { file } => import::run(&file, out),
-        BoardCommand::Check(argument) => {
-            describe::check(&load_configuration(&argument.board)?, out)
-        }
+        BoardCommand::Check(argument) => describe::check(&argument.load()?, out),
         BoardCommand::Moves { start, play } => {
             moves::run(start.position()?, &play.unwrap_or_default(), out)
         }
         BoardCommand::Perft { start, depth, divide, threads } => {
-            perft::run(&start.position()?, depth, divide, threads, out)
+            perft::run(&start.position()?, depth, divide, threads.get(), out)
         }
     }
 }

@@ -7,8 +7,7 @@ use rookery_web::wording::seat_name;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::error::{CommandError, Result};
-use crate::output::Output;
+use crate::{CommandError, Output, Result};
 
 #[derive(Serialize)]
 struct MovesReport<'a> {
@@ -69,7 +68,7 @@ pub fn run(start: Position, play: &str, out: Output) -> Result<()> {
         ));
     }
     let report = MovesReport::of(&game);
-    if out.json { out.json(&report) } else { out.text(report) }
+    out.either(&report, &report)
 }
 
 /// Returns a hint on how to write an illegal move, if only its notation is wrong.

@@ -1,22 +1,15 @@
 //! `board perft`: counting move sequences.
 
-use std::num::NonZeroUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use rookery_rules::{Move, Position};
 use serde_json::{Value, json};
 
-use crate::{error::Result, output::Output};
+use crate::{Output, Result};
 
-pub fn run(
-    position: &Position,
-    depth: u32,
-    divide: bool,
-    threads: NonZeroUsize,
-    out: Output,
-) -> Result<()> {
-    let counts = count_by_first_move(position, depth, threads);
+pub fn run(start: &Position, depth: u32, divide: bool, threads: usize, out: Output) -> Result<()> {
+    let counts = count_by_first_move(start, depth, threads);
     let nodes: u64 = if depth == 0 { 1 } else { counts.iter().map(|(_, count)| count).sum() };
     if out.json {
         let by_move =
@@ -29,7 +22,7 @@ pub fn run(
     out.text(format_args!("{lines}{nodes}"))
 }
 
-fn count_by_first_move(position: &Position, depth: u32, threads: NonZeroUsize) -> Vec<(Move, u64)> {
+fn count_by_first_move(position: &Position, depth: u32, threads: usize) -> Vec<(Move, u64)> {
     let Some(below) = depth.checked_sub(1) else { return Vec::new() };
     let mut moves = position.legal_moves();
     moves.sort_unstable();
@@ -43,7 +36,7 @@ fn count_by_first_move(position: &Position, depth: u32, threads: NonZeroUsize) -
         }
     };
     std::thread::scope(|scope| {
-        for _ in 1..threads.get().min(counts.len()) {
+        for _ in 1..threads.min(counts.len()) {
             // If a thread cannot start, the threads that did start take over its share.
             if std::thread::Builder::new().spawn_scoped(scope, work).is_err() {
                 break;

@@ -11,12 +11,10 @@ use rookery_web::documents;
 
 use super::load_configuration;
 use crate::connection::DEFAULT_DATA;
-use crate::error::Result;
 use crate::machine::builtin_worker;
-use crate::output::{Output, note};
-use crate::parsers;
-use crate::runtime::{StopSignals, cores};
+use crate::runtime::{cores, stop_signals};
 use crate::serving::{DASHBOARD, listen_for_browsers};
+use crate::{Output, Result, note, parsers};
 
 /// A game with a person holds a slot while the person thinks, so even one core gets several.
 const MIN_SLOTS: usize = 4;
@@ -60,7 +58,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     let request = board.map(|board| arguments.request(&board)).transpose()?;
     let (listener, site) =
         listen_for_browsers("--listen", arguments.listen, arguments.insecure).await?;
-    let mut signals = StopSignals::listen()?;
+    let mut signals = stop_signals()?;
     let mut lab =
         Lab::open_with_dashboard(&arguments.data, Default::default(), Some((listener, DASHBOARD)))
             .await?;

@@ -10,11 +10,9 @@ use rookery_proto::v1::Fairness;
 use serde_json::json;
 
 use super::self_play::{SelfPlayArguments, temporary_data_folder};
-use crate::error::{Result, bad_input, failed};
-use crate::output::{Output, note, warn};
-use crate::runtime::StopSignals;
+use crate::runtime::stop_token;
 use crate::status::boards;
-use crate::{output_files, parsers};
+use crate::{Output, Result, bad_input, failed, note, output_files, parsers, warn};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -55,7 +53,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
         bad_input!("cannot write to {}: {cause}; choose another --out", folder.display())
     })?;
 
-    let (data, stop) = (temporary_data_folder()?, StopSignals::listen()?.into_token());
+    let (data, stop) = (temporary_data_folder()?, stop_token()?);
     let mut lab = Lab::open(data.path(), Default::default()).await?;
     note!(
         "Searching for {}. Ctrl-C writes the best boards so far",

@@ -3,7 +3,9 @@
 use rookery_worker::WorkerSettings;
 use tempfile::TempDir;
 
-use crate::{error::Result, machine::builtin_worker, parsers, runtime::cores};
+use crate::machine::builtin_worker;
+use crate::runtime::cores;
+use crate::{Result, parsers};
 
 #[derive(clap::Args)]
 pub struct SelfPlayArguments {

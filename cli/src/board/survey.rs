@@ -9,11 +9,10 @@ use rookery_rules::Configuration;
 use serde_json::json;
 
 use super::self_play::{SelfPlayArguments, temporary_data_folder};
-use crate::error::{Result, bad_input, failed};
-use crate::output::Output;
 use crate::progress::Progress;
-use crate::runtime::StopSignals;
+use crate::runtime::stop_token;
 use crate::status::boards;
+use crate::{Output, Result, bad_input, failed};
 
 /// How many times an undecided board's games are doubled. `allow_for_three_looks` assumes two.
 const MAX_DOUBLINGS: u32 = 2;
@@ -35,7 +34,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     let mut boards: Vec<_> = load(&arguments.boards)?.into_iter().map(|one| (one, games)).collect();
     let (settings, data) = (arguments.self_play.settings()?, temporary_data_folder()?);
 
-    let stop = StopSignals::listen()?.into_token();
+    let stop = stop_token()?;
     let mut lab = Lab::open(data.path(), Default::default()).await?;
     let mut doublings = if arguments.games.is_some() { 0 } else { MAX_DOUBLINGS };
     let status = loop {
@@ -67,12 +66,8 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     } else {
         out.text(format_args!("{}\n\n{}", boards::text(&ranked), boards::parts_text(&ranked)))?;
     }
-    match status.state() {
-        State::Finished => Ok(()),
-        _ => Err(failed(
-            status.error.as_deref().unwrap_or("interrupted; these are the games so far"),
-        )),
-    }
+    let cause = status.error.as_deref().unwrap_or("interrupted; these are the games so far");
+    if status.state() == State::Finished { Ok(()) } else { Err(failed(cause)) }
 }
 
 /// Loads the named boards, without duplicates.

@@ -6,9 +6,7 @@ use rookery_files::{Launch, find_engine};
 use rookery_tournament::{CheckReport, CheckStep, CheckVerdict, Conditions, Engine, Protocol};
 use serde_json::{Value, json};
 
-use crate::error::{CommandError, Result, bad_input};
-use crate::output::Output;
-use crate::parsers;
+use crate::{CommandError, Output, Result, bad_input, parsers};
 
 #[derive(clap::Args, Default)]
 pub struct CheckSettings {
@@ -35,7 +33,7 @@ pub fn check(command: &[String], settings: CheckSettings, out: Output) -> Result
                 launch.program.display()
             )
         })?;
-    if out.json { out.json(&as_json(&report)) } else { out.text(as_text(&report)) }?;
+    out.either(&as_json(&report), as_text(&report))?;
     if report.verdict() == CheckVerdict::Fail { Err(CommandError::Silent) } else { Ok(()) }
 }
 

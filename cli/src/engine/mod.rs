@@ -6,7 +6,8 @@ mod show;
 
 use tracing::Level;
 
-use crate::{error::Result, output::Output, runtime::block_on};
+use crate::runtime::block_on;
+use crate::{Output, Result};
 
 pub use self::check::{CheckSettings, check};
 

@@ -11,10 +11,8 @@ use rookery_tournament::{EngineRef, EngineSettings, Protocol};
 
 use super::show;
 use crate::connection::Connection;
-use crate::error::{CommandError, Result, bad_input, failed};
-use crate::output::{Output, note};
-use crate::parsers;
-use crate::runtime::StopSignals;
+use crate::runtime::stop_token;
+use crate::{CommandError, Output, Result, bad_input, failed, note, parsers};
 
 #[derive(clap::Subcommand)]
 pub enum RegistryCommand {
@@ -103,7 +101,7 @@ pub async fn run(action: RegistryCommand, out: Output) -> Result<()> {
     let version = match action {
         RegistryCommand::Submit(arguments) => {
             // Catch signals, so that an unpacked archive is removed before the process exits.
-            let stop = StopSignals::listen()?.into_token();
+            let stop = stop_token()?;
             let ended = stop.run_until_cancelled(submit(arguments, out)).await;
             return ended.unwrap_or_else(|| {
                 Err(failed("interrupted; `rookery engine list` shows what is stored"))
@@ -168,11 +166,8 @@ async fn submit(arguments: SubmitArguments, out: Output) -> Result<()> {
     let is_refused = version.ladders.iter().any(|entry| {
         entry.state() == EntryState::Refused && arguments.enter.as_ref() == Some(&entry.tournament)
     });
-    if version.admission() == Admission::Rejected || is_refused {
-        Err(CommandError::Silent)
-    } else {
-        Ok(())
-    }
+    let has_failed = version.admission() == Admission::Rejected || is_refused;
+    if has_failed { Err(CommandError::Silent) } else { Ok(()) }
 }
 
 /// Returns true if a file holds just a token, and is either named like one or the one in use.

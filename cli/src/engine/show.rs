@@ -7,8 +7,8 @@ use rookery_web::documents::{self, List, time};
 use serde_json::{Value, json};
 
 use super::check;
-use crate::error::Result;
-use crate::output::{Output, table};
+use crate::output::table;
+use crate::{Output, Result};
 
 /// How many rating points of each ladder are printed as text. The JSON has them all.
 const POINTS_SHOWN: usize = 10;

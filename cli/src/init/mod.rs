@@ -6,9 +6,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::error::Result;
-use crate::output::{Output, unwritable};
-use crate::output_files;
+use crate::output::unwritable;
+use crate::{Output, Result, output_files};
 
 const TEMPLATE: &str = include_str!("tournament.toml");
 const FILE: &str = "tournament.toml";

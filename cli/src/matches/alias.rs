@@ -6,7 +6,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::Arguments;
-use crate::{error::Result, output::Output};
+use crate::{Output, Result};
 
 /// The release of fastchess whose flags and output `match` follows.
 const FASTCHESS_VERSION: &str = "1.8.2";

@@ -12,8 +12,10 @@ use rookery_tournament::{GameRecord, Job, PlannedGame};
 use rookery_worker::OnStart;
 use tracing::Level;
 
-use super::{flags::Flags, game, log::Log};
-use crate::error::Result;
+use super::flags::Flags;
+use super::game;
+use super::log::Log;
+use crate::Result;
 use crate::output::{printable, write_failure};
 
 /// The players of each game that has started but has no `Started game` line yet, by game index.

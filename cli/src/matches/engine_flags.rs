@@ -9,7 +9,7 @@ use rookery_tournament::{Protocol, TimeControl};
 use serde::{Deserialize, Serialize};
 
 use super::syntax::Setting;
-use crate::error::{CommandError, Result};
+use crate::{CommandError, Result};
 
 pub const TIMEOUT_SCALES: RangeInclusive<f64> = 0.01..=1_000.0;
 const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
@@ -117,11 +117,9 @@ impl EngineFlags {
         let is_set = |time: &&str| {
             !time.starts_with("inf") && !time.chars().all(|c| matches!(c, '0' | '.' | '+'))
         };
-        let clock = self.clock.as_deref().map(|clock| {
-            clock
-                .split_once('/')
-                .filter(|(moves, _)| !is_set(moves))
-                .map_or(clock, |(_, time)| time)
+        let clock = self.clock.as_deref().map(|clock| match clock.split_once('/') {
+            Some((moves, time)) if !is_set(&moves) => time,
+            _ => clock,
         });
         let limits = [
             clock.filter(is_set).map(|clock| format!("tc={clock}")),

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::engine_flags::{EngineFlags, TIMEOUT_SCALES};
 use super::json::read_json;
 use super::syntax::Setting;
-use crate::error::Result;
+use crate::Result;
 
 const FILE: &str = "engines.json";
 

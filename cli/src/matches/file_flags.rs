@@ -8,7 +8,7 @@ use rookery_tournament::{BookFormat, BookOrder, OpeningPolicy};
 use tracing::Level;
 
 use super::syntax::{Flag, Setting};
-use crate::error::Result;
+use crate::Result;
 
 /// Returns the current time, for use in a file name.
 pub fn stamp() -> String {

@@ -12,9 +12,9 @@ use super::file_flags::{BookFlags, Destination, LogFlags, PgnFlags};
 use super::schedule_flags::{ScheduleFlags, ScheduleKind};
 use super::syntax::{self, Flag, Setting};
 use super::{HELP, engines_json, rule_flags};
-use crate::error::{CommandError, Result, bad_input};
 use crate::parsers::CoreList;
 use crate::runtime::cores;
+use crate::{CommandError, Result, bad_input};
 
 const MAX_CONCURRENCY: i32 = 1_024;
 
@@ -113,12 +113,9 @@ impl Flags {
             "engine" => {
                 let mut engine = EngineFlags::default();
                 // `conf=` goes first, so that the other settings override it.
-                let (listed, own): (Vec<_>, Vec<_>) =
-                    flag.settings().partition(|s| s.key == "conf");
-                listed
-                    .into_iter()
-                    .chain(own)
-                    .try_for_each(|setting| set_engine(&mut engine, setting))?;
+                let mut settings = Vec::from_iter(flag.settings());
+                settings.sort_by_key(|setting| setting.key != "conf");
+                settings.into_iter().try_for_each(|setting| set_engine(&mut engine, setting))?;
                 self.engines.push(engine);
             }
             "each" => later.each.extend(flag.some_settings()?),

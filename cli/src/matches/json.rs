@@ -4,7 +4,7 @@ use std::{io, path::Path};
 
 use serde::de::DeserializeOwned;
 
-use crate::error::Result;
+use crate::Result;
 
 const MAX_JSON_BYTES: u64 = 16 << 20;
 

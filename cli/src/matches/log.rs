@@ -9,8 +9,10 @@ use parking_lot::Mutex;
 use rookery_worker::TrafficLog;
 use tracing::Level;
 
-use super::{file_flags::stamp, flags::Flags, records};
-use crate::error::{Result, bad_input};
+use super::file_flags::stamp;
+use super::flags::Flags;
+use super::records;
+use crate::{Result, bad_input};
 
 type Writer = Option<Box<dyn Write + Send>>;
 

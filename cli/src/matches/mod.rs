@@ -30,9 +30,8 @@ use tracing::Level;
 
 use self::state::MatchState;
 use crate::engine::{self, CheckSettings};
-use crate::error::Result;
-use crate::output::Output;
 use crate::runtime::block_on;
+use crate::{Output, Result};
 
 pub use self::alias::run_if_aliased;
 

@@ -10,7 +10,7 @@ use rookery_tournament::{GameRecord, MoveInfo, SearchDetails, TimeControl};
 use super::file_flags::{CommentField, PgnFlags};
 use super::flags::Flags;
 use super::game;
-use crate::error::Result;
+use crate::Result;
 
 const MINIMAL_TAGS: [&str; 7] = ["Event", "Site", "Date", "Round", "White", "Black", "GameNumber"];
 

@@ -20,12 +20,10 @@ use super::reporter::MatchReporter;
 use super::state::MatchState;
 use super::{hints, records, results, setup, warnings};
 use crate::connection::Connection;
-use crate::error::{CommandError, Result, bad_input, failed};
 use crate::machine::warn_if_oversubscribed;
-use crate::open_files;
-use crate::output::{Output, note};
 use crate::prepare::{Location, PreparedTournament, fail_with};
-use crate::runtime::StopSignals;
+use crate::runtime::stop_signals;
+use crate::{CommandError, Output, Result, bad_input, failed, note, open_files};
 
 /// How often newly started games are announced.
 const ANNOUNCE_EVERY: Duration = Duration::from_millis(100);
@@ -42,12 +40,12 @@ pub async fn run(mut flags: Flags, mut state: MatchState) -> Result<()> {
     let began = Instant::now();
     records::check_outputs(&flags)?;
     let mut console = Console::open(&flags)?;
-    let mut prepared = prepare_tournament(&flags, &state, &mut console)?;
+    let mut prepared = prepare(&flags, &state, &mut console)?;
     if let Some(slots) = flags.concurrency.as_mut().filter(|_| flags.arbiter.is_none()) {
         *slots = open_files::slots_for(&prepared.loaded.tournament, *slots);
         console.slots = *slots;
     }
-    let mut signals = StopSignals::listen()?;
+    let mut signals = stop_signals()?;
     let mut executor = Executor::open(&flags, &mut state, &prepared, &console).await?;
     let client = executor.client();
     // A refused change must leave the files as they are, and a bad path must start no tournament.
@@ -119,11 +117,7 @@ fn warn_of_repeats(ended: &TournamentStatus, console: &mut Console) -> Result<()
 }
 
 /// Builds the tournament from the flags, and starts each engine once to check it.
-fn prepare_tournament(
-    flags: &Flags,
-    state: &MatchState,
-    console: &mut Console,
-) -> Result<PreparedTournament> {
+fn prepare(flags: &Flags, state: &MatchState, console: &mut Console) -> Result<PreparedTournament> {
     let loaded = setup::load(flags, state.saved.seed)?;
     loaded.warnings.iter().try_for_each(|warning| console.warn(&hints::of_openings(warning)))?;
     let location = if flags.arbiter.is_some() { Location::Cluster } else { Location::Here };
@@ -136,12 +130,13 @@ fn prepare_tournament(
         }
         _ => {}
     }
-    let (prepared, warnings) = PreparedTournament::probe_engines(loaded, location)?;
-    let problems = prepared.option_problems.iter().map(warnings::of_option);
-    let warnings: Vec<_> = problems.chain(warnings.iter().map(ToString::to_string)).collect();
+    let prepared = PreparedTournament::probe_engines(loaded, location)?;
+    let problems = prepared.findings.option_problems.iter().map(warnings::of_option);
+    let others = prepared.findings.warnings.iter().map(ToString::to_string);
+    let warnings: Vec<_> = problems.chain(others).collect();
     warnings.iter().try_for_each(|warning| console.warn(warning))?;
-    fail_with(prepared.problems.iter().map(hints::of_engine))?;
-    match prepared.overridden_options.first().map(warnings::of_option) {
+    fail_with(prepared.findings.errors.iter().map(hints::of_engine))?;
+    match prepared.findings.overridden_options.first().map(warnings::of_option) {
         // A resumed match was played without the option so far, and its options cannot be edited.
         Some(problem) if state.is_resumed() => console.warn(&problem)?,
         Some(problem) => return Err(bad_input(problem)),

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::file_flags::{Destination, stamp};
 use super::flags::Flags;
-use crate::error::{CommandError, Result};
 use crate::output::{unwritable, write_failure};
 use crate::output_files::{self, OldFile};
+use crate::{CommandError, Result};
 
 /// The file at `path` held the match's first `games` records when it was `bytes` long.
 #[derive(Clone, Serialize, Deserialize)]
@@ -67,13 +67,9 @@ pub fn create(path: &Path, append: bool) -> Result<File> {
 }
 
 impl RecordFile {
-    pub fn open(
-        destination: &Destination,
-        extension: &str,
-        saved: Option<&Checkpoint>,
-    ) -> Result<Self> {
+    pub fn open(destination: &Destination, kind: &str, saved: Option<&Checkpoint>) -> Result<Self> {
         let path = destination.file.clone().or_else(|| Some(saved?.path.clone()));
-        let path = path.unwrap_or_else(|| format!("fastchess_{}.{extension}", stamp()).into());
+        let path = path.unwrap_or_else(|| format!("fastchess_{}.{kind}", stamp()).into());
         let saved = saved.filter(|saved| saved.path == path);
         let file = create(&path, destination.append || saved.is_some())?;
         let bytes = file.metadata().map_or(0, |file| file.len());

@@ -14,7 +14,7 @@ use super::score::Scoreboard;
 use super::state::MatchState;
 use super::summary::{Overhead, TerminationSummary};
 use super::{pgn, results, warnings};
-use crate::error::Result;
+use crate::Result;
 
 /// The store has every game, so saving more often would gain nothing.
 const SAVE_AT_MOST_EVERY: Duration = Duration::from_secs(1);

@@ -52,11 +52,8 @@ fn ratio(some: u64, others: u64) -> f64 {
 }
 
 fn draw_percent(flags: &Flags, scoreboard: &Scoreboard, counts: &ResultCounts) -> f64 {
-    let level = if scoreboard.pentanomial && !flags.cutechess_output {
-        2 * counts.pairs[2]
-    } else {
-        counts.games[1]
-    };
+    let by_pairs = scoreboard.pentanomial && !flags.cutechess_output;
+    let level = if by_pairs { 2 * counts.pairs[2] } else { counts.games[1] };
     100.0 * ratio(level, counts.game_count())
 }
 

@@ -3,7 +3,7 @@
 use rookery_tournament::{Draw, Resign, SequentialTest, SprtModel};
 
 use super::syntax::Flag;
-use crate::error::Result;
+use crate::Result;
 
 /// Parses `-resign`. A `movecount` of 0 turns the rule off.
 pub fn resign(flag: Flag, earlier: Option<Resign>) -> Result<Option<Resign>> {

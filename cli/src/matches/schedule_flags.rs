@@ -3,7 +3,7 @@
 use rookery_tournament::SequentialTest;
 
 use super::syntax::Flag;
-use crate::error::{Result, bad_input};
+use crate::{Result, bad_input};
 
 /// The rounds for `-sprt` without `-rounds`: in practice, no limit.
 const SPRT_ROUNDS: u32 = SequentialTest::DEFAULT_MAX_GAMES / 2;

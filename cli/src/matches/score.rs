@@ -40,6 +40,7 @@ impl ResultCounts {
     }
 }
 
+#[derive(Default)]
 pub struct Scoreboard {
     pub pentanomial: bool,
     numbers: HashMap<String, usize>,
@@ -60,19 +61,9 @@ pub struct Scoreboard {
 impl Scoreboard {
     pub fn new(names: impl Iterator<Item = String>, pentanomial: bool) -> Self {
         let numbers: HashMap<_, _> = names.zip(0..).collect();
-        let (totals, head_to_head, unpaired) =
-            (vec![ResultCounts::default(); numbers.len()], HashMap::new(), HashMap::new());
+        let totals = vec![ResultCounts::default(); numbers.len()];
         let repeats = vec![RepeatClusters::default(); numbers.len()];
-        Self {
-            pentanomial,
-            numbers,
-            totals,
-            repeats,
-            head_to_head,
-            unpaired,
-            counted: 0,
-            latest: [0, 1],
-        }
+        Self { pentanomial, numbers, totals, repeats, latest: [0, 1], ..Self::default() }
     }
 
     pub fn head_to_head(&self, engines: [usize; 2]) -> ResultCounts {

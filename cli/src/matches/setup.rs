@@ -16,7 +16,7 @@ use super::file_flags::CommentField;
 use super::flags::Flags;
 use super::hints;
 use super::schedule_flags::ScheduleKind;
-use crate::error::{Result, bad_input};
+use crate::{Result, bad_input};
 
 /// How much of each engine's name goes into the tournament's name, so that two fit in any script.
 const NAME_CHARS: usize = 24;

@@ -11,8 +11,8 @@ use super::flags::Flags;
 use super::json::read_json;
 use super::saved_file::{self, SavedMatch};
 use super::{records, syntax};
-use crate::error::{Result, bad_input};
 use crate::output::folder_of;
+use crate::{Result, bad_input};
 
 const DEFAULT_CONFIG: &str = "config.json";
 /// The name of the saved state's copy in a `--data` folder.
@@ -97,12 +97,8 @@ impl MatchState {
             // 53 bits, so that the seed is exact in any JSON reader.
             let seed = RandomState::new().hash_one(()) >> 11;
             let default_name = DefaultName::ProgramOrScript;
-            saved = SavedMatch {
-                arguments: saved.arguments,
-                seed,
-                default_name,
-                ..SavedMatch::default()
-            };
+            let arguments = saved.arguments;
+            saved = SavedMatch { arguments, seed, default_name, ..SavedMatch::default() };
         }
         // A command line that names engines replaces the saved one. Any other is appended to it.
         if asked.names_engines {

@@ -4,7 +4,7 @@ use std::{fmt::Display, str::FromStr};
 
 use rookery_rules::nearest_name;
 
-use crate::error::{CommandError, Result};
+use crate::{CommandError, Result};
 
 #[derive(Clone, Copy)]
 pub struct Flag<'a> {

@@ -10,7 +10,7 @@ use rookery_rules::pgn::{ReadError, Reader, Record};
 use rookery_text::{Container, TextReader};
 
 use super::games::GameCollector;
-use crate::error::Result;
+use crate::Result;
 
 const BATCH_GAMES: usize = 256;
 const QUEUED_BATCHES: usize = 4;

@@ -13,7 +13,8 @@ use rookery_rules::nearest_name;
 use rookery_stats::rate_anchored;
 use serde_json::json;
 
-use crate::{error::Result, output::Output, parsers, status::standings};
+use crate::status::standings;
+use crate::{Output, Result, parsers};
 use games::{GameCollector, SkippedGames};
 
 /// The most engines in a crosstable, whose size grows with the square of their number.

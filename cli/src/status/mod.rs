@@ -3,11 +3,10 @@
 pub mod boards;
 pub mod standings;
 
-use rookery_proto::v1::{EloDifference, State, TournamentStatus};
+use rookery_proto::v1::{EloDifference, Standing, State, TournamentStatus};
 use rookery_web::{documents, wording};
 
-use crate::error::{Result, failed};
-use crate::output::Output;
+use crate::{Output, Result, failed};
 
 /// Prints a tournament's standings. For plain chess, skew and playability need `fairness`.
 pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<()> {
@@ -17,9 +16,7 @@ pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<(
             status.repeated_games, status.games
         );
     }
-    for standing in
-        status.standings.iter().filter(|standing| standing.suspended && !standing.withdrawn)
-    {
+    for standing in suspended(status) {
         warn!(
             "engine {:?} is suspended for `max_faults` faults in a row; the last was {}. Fix that, then play its games with `rookery tournament resume {}`, or start again with `rookery run --fresh`",
             standing.engine,
@@ -72,7 +69,7 @@ pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<(
 pub fn conclude(status: &TournamentStatus, fairness: bool, out: Output) -> Result<()> {
     print(status, fairness, out)?;
     let is_unfinished_test = status.sprt.as_ref().is_some_and(|test| !test.has_ended);
-    let suspended = status.standings.iter().find(|own| own.suspended && !own.withdrawn);
+    let suspended = suspended(status).next();
     if let (State::Finished, true, Some(standing)) = (status.state(), is_unfinished_test, suspended)
     {
         let engine = &standing.engine;
@@ -84,4 +81,8 @@ pub fn conclude(status: &TournamentStatus, fairness: bool, out: Output) -> Resul
         (State::Paused, _) => Err(failed("interrupted; run the same command to play the rest")),
         (state, _) => Err(failed!("the tournament is {}", state.word())),
     }
+}
+
+fn suspended(status: &TournamentStatus) -> impl Iterator<Item = &Standing> {
+    status.standings.iter().filter(|own| own.suspended && !own.withdrawn)
 }

@@ -1,11 +1,12 @@
 //! Iterative deepening with aspiration windows, and the decision when to stop.
 
+use super::Searched;
 use rand::seq::SliceRandom;
 use rookery_rules::Move;
 
 use super::picker::Action;
 use super::search::late_reduction;
-use super::{FULL_SKILL, Search, Stopped, Technique, Window};
+use super::{FULL_SKILL, Search, Technique, Window};
 use crate::budget::TimeBudget;
 use crate::score::{INFINITE, Score, is_decisive, plies_to_end};
 use crate::task::SearchResult;
@@ -63,11 +64,7 @@ impl Search<'_> {
     }
 
     /// Searches in a narrow window, and widens it until the score falls inside.
-    fn search_aspiration(
-        &mut self,
-        moves: &mut [Move],
-        best: &mut SearchResult,
-    ) -> Result<(), Stopped> {
+    fn search_aspiration(&mut self, moves: &mut [Move], best: &mut SearchResult) -> Searched<()> {
         let mut margin = ASPIRATION_MARGIN;
         let mut window = match self.depth < ASPIRATION_DEPTH || is_decisive(best.score) {
             true => Window::FULL,
@@ -92,7 +89,7 @@ impl Search<'_> {
         moves: &mut [Move],
         mut window: Window,
         best: &mut SearchResult,
-    ) -> Result<Score, Stopped> {
+    ) -> Searched {
         let mut highest = -INFINITE;
         for index in 0..moves.len() {
             let (mv, position) = (moves[index], self.history.position());

@@ -62,6 +62,8 @@ impl SearchTables {
 /// The search has run out of time or nodes, or was told to stop.
 struct Stopped;
 
+type Searched<T = Score> = Result<T, Stopped>;
+
 #[derive(Clone, Copy)]
 struct Window {
     alpha: Score,

@@ -1,5 +1,6 @@
 //! What the main search and quiescence share: entering a node, evaluating, and making moves.
 
+use super::Searched;
 use rookery_rules::{Kind, Move, Piece};
 
 use super::move_history::{LastMoves, MoveHistory, PieceTo};
@@ -109,7 +110,7 @@ impl<'a> Search<'a> {
     }
 
     /// Counts a node. Returns its score if the game is over or the ply limit is reached.
-    pub(super) fn enter(&mut self, ply: usize) -> Result<Option<Score>, Stopped> {
+    pub(super) fn enter(&mut self, ply: usize) -> Searched<Option<Score>> {
         if self.nodes >= self.shared.task.nodes
             || self.nodes.is_multiple_of(NODES_BETWEEN_CHECKS) && self.must_stop()
         {
@@ -217,8 +218,8 @@ impl<'a> Search<'a> {
         &mut self,
         (action, ply): (Action, usize),
         window: Window,
-        search: impl FnOnce(&mut Self, Window) -> Result<Score, Stopped>,
-    ) -> Result<Score, Stopped> {
+        search: impl FnOnce(&mut Self, Window) -> Searched,
+    ) -> Searched {
         let was_ours = self.is_our_turn();
         let Frame { replied, in_check, .. } = self.frames[ply];
         let (last, piece_to, undo) = match action {

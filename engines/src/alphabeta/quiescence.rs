@@ -1,10 +1,13 @@
 //! Quiescence search: captures are played out at the leaves before a position is evaluated.
 
+use super::Searched;
 use std::mem;
 
 use rookery_rules::Move;
 
-use super::{Search, Stopped, Technique, Window, picker::Action, table::Entry};
+use super::picker::Action;
+use super::table::Entry;
+use super::{Search, Technique, Window};
 use crate::perspective::teams_in;
 use crate::score::{INFINITE, Score, is_decisive};
 
@@ -15,12 +18,7 @@ const DELTA_MARGIN: Score = 200;
 
 impl Search<'_> {
     /// Searches captures. `captures` counts those made since the main search's last node.
-    pub(super) fn quiesce(
-        &mut self,
-        window: Window,
-        ply: usize,
-        captures: u8,
-    ) -> Result<Score, Stopped> {
+    pub(super) fn quiesce(&mut self, window: Window, ply: usize, captures: u8) -> Searched {
         if let Some(score) = self.enter(ply)? {
             return Ok(score);
         }

@@ -1,12 +1,13 @@
 //! The main alpha-beta search, with its pruning and reductions.
 
+use super::Searched;
 use std::mem;
 
 use rookery_rules::Move;
 
 use super::picker::Action;
 use super::table::{Bound, Entry};
-use super::{Search, Stopped, Technique, Window};
+use super::{Search, Technique, Window};
 use crate::perspective::teams_in;
 use crate::score::{INFINITE, Score, WIN, is_decisive};
 
@@ -48,7 +49,7 @@ impl Search<'_> {
         window: Window,
         depth: i32,
         probe_reduction: Option<i32>,
-    ) -> Result<Score, Stopped> {
+    ) -> Searched {
         let depth = depth - i32::from(action != Action::Pass);
         let mut search = |window, depth| {
             self.search_child((action, ply), window, |next, window| {
@@ -69,7 +70,7 @@ impl Search<'_> {
         search(window, depth)
     }
 
-    fn search(&mut self, window: Window, mut depth: i32, ply: usize) -> Result<Score, Stopped> {
+    fn search(&mut self, window: Window, mut depth: i32, ply: usize) -> Searched {
         let may_extend = ply < 2 * self.depth as usize;
         depth = depth.max(0) + i32::from(may_extend && self.history.position().in_check());
         if depth == 0 {
@@ -132,7 +133,7 @@ impl Search<'_> {
         node: &Node,
         window: Window,
         probed: Option<Entry>,
-    ) -> Result<Option<Score>, Stopped> {
+    ) -> Searched<Option<Score>> {
         let may_prune =
             node.is_non_pv && !is_decisive(window.beta) && self.uses(Technique::Pruning);
         let Some(eval) = node.eval.filter(|_| may_prune) else { return Ok(None) };
@@ -170,7 +171,7 @@ impl Search<'_> {
         mut window: Window,
         tt_move: Option<Move>,
         may_pass: bool,
-    ) -> Result<(Option<Move>, Score), Stopped> {
+    ) -> Searched<(Option<Move>, Score)> {
         let ply = node.ply;
         let mut picker = mem::take(&mut self.frames[ply].picker);
         picker.restart(tt_move, may_pass);

@@ -17,7 +17,7 @@ pub fn adjust(
     counter: &TermCounter,
     position: &Position,
     armies: &Armies,
-    strengths: &mut SeatScores,
+    scores: &mut SeatScores,
 ) {
     let seats = counter.geometry.board.turn_order();
     let force = |seat: Seat| armies[seat.index()].force();
@@ -29,29 +29,22 @@ pub fn adjust(
         if let Some(attacker) =
             attacker.filter(|&attacker| force(attacker) >= force(defender) + MATING_LEAD)
         {
-            strengths[defender.index()] -=
-                mop_up_score(counter, position, armies, [attacker, defender]);
+            scores[defender.index()] -= mop_up(counter, position, armies, [attacker, defender]);
         }
     }
     if let &[a, b] = seats {
-        let (ahead, behind) =
-            if strengths[a.index()] > strengths[b.index()] { (a, b) } else { (b, a) };
+        let (ahead, behind) = if scores[a.index()] > scores[b.index()] { (a, b) } else { (b, a) };
         let has_pawn = armies[ahead.index()].count(Kind::Pawn) > 0;
         if !has_pawn && force(ahead) < force(behind) + MATING_LEAD {
-            let lead = strengths[ahead.index()] - strengths[behind.index()];
-            strengths[ahead.index()] -= lead - lead / DRAWISH_DIVISOR;
+            let lead = scores[ahead.index()] - scores[behind.index()];
+            scores[ahead.index()] -= lead - lead / DRAWISH_DIVISOR;
         }
     }
 }
 
 /// Returns a score that rises as the defending king nears the edge and the attacking king, and
 /// loses room. `seats` are the attacker and the defender.
-fn mop_up_score(
-    counter: &TermCounter,
-    position: &Position,
-    armies: &Armies,
-    seats: [Seat; 2],
-) -> Score {
+fn mop_up(counter: &TermCounter, position: &Position, armies: &Armies, seats: [Seat; 2]) -> Score {
     let geometry = &counter.geometry;
     let [Some(attacker), Some(defender)] = seats.map(|seat| armies[seat.index()].king) else {
         return 0;

@@ -129,13 +129,8 @@ impl TreeSearch<'_> {
 
     fn result(&self, nodes: u64, time: Duration) -> SearchResult {
         let (line, value) = self.tree.best_line();
-        SearchResult {
-            depth: line.len() as u32,
-            score: self.runner.score(value),
-            nodes,
-            time,
-            line,
-        }
+        let score = self.runner.score(value);
+        SearchResult { depth: line.len() as u32, score, nodes, time, line }
     }
 }
 

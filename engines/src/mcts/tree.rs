@@ -31,10 +31,8 @@ pub struct Tree {
 impl Tree {
     pub fn new(megabytes: usize) -> Self {
         // Half the memory, since a growing `Vec` may reserve twice what it holds.
-        Self {
-            nodes: vec![TreeNode::default()],
-            capacity: (megabytes << 19) / size_of::<TreeNode>(),
-        }
+        let capacity = (megabytes << 19) / size_of::<TreeNode>();
+        Self { nodes: vec![TreeNode::default()], capacity }
     }
 
     fn children(&self, node: usize) -> impl Iterator<Item = (usize, &TreeNode)> {

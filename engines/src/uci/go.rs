@@ -23,14 +23,8 @@ impl Go {
     /// Reads the text after `go`, which arrived at `started`.
     pub fn parse(text: &str, position: &Position, seed: u64, started: Instant) -> Self {
         let budget = TimeBudget::UNLIMITED;
-        let mut task = SearchTask {
-            moves: Vec::new(),
-            seed,
-            started,
-            budget,
-            depth: u32::MAX,
-            nodes: u64::MAX,
-        };
+        let (depth, nodes) = (u32::MAX, u64::MAX);
+        let mut task = SearchTask { moves: Vec::new(), seed, started, budget, depth, nodes };
         let (mut infinite, mut restricted, mut error) = (false, false, None);
         let mut clock = Clock { left: Duration::MAX, ..Clock::default() };
         let mut words = text.split_whitespace().peekable();

@@ -16,17 +16,13 @@ const MAX_FILE_BYTES: u64 = 8 << 20;
 /// The limit on a weight: 100 pawns, which keeps every sum far from overflow.
 pub const MAX_WEIGHT: i32 = 100_000;
 
-/// Why values cannot be read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ValuesError {
-    /// The text is not a valid values file.
     #[error("{0}; give what `rookery board train` wrote")]
     Malformed(#[from] MalformedValues),
-    /// The file cannot be opened or read.
     #[error("{0}; give a file or folder that `rookery board train` wrote")]
     Unreadable(#[from] io::Error),
-    /// Another of these errors, with the file in which it occurred.
     #[error("{}: {}", .0.display(), .1)]
     InFile(PathBuf, Box<ValuesError>),
 }
@@ -35,28 +31,21 @@ pub enum ValuesError {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum MalformedValues {
-    /// The text is not JSON of the expected shape.
     #[error(transparent)]
     Json(#[from] serde_json::Error),
-    /// The file has this `format` number, which is not the supported one.
     #[error("these values have format {0}, and this rookery reads {FORMAT}")]
     Format(u32),
-    /// The stated signature differs from the board's.
     #[error("`signature` does not match `board`")]
     Signature,
-    /// The evaluation has no term with this name.
     #[error("no term is named {0:?}")]
     UnknownTerm(String),
-    /// The term with this name has too many weights.
     #[error("the term {0:?} has more than {SLOTS} weights")]
     LongTerm(String),
     /// The piece-square tables of this kind are missing, or lack this number of squares.
     #[error("`squares` needs two tables of {1} for {kind:?}", kind = .0.name())]
     TableSize(Kind, usize),
-    /// The number of entries in `squares` does not fit the board.
     #[error("`squares` needs one entry for each group of seats with symmetric armies")]
     TableCount,
-    /// This weight is out of range.
     #[error("the weight {0} is beyond ±{MAX_WEIGHT}")]
     Weight(i32),
 }

@@ -30,11 +30,8 @@ impl Symmetry {
     ) -> Option<Self> {
         let starts = [from.start(), to.start()];
         let mismatches = |symmetry: Self| {
-            let size = if symmetry.transpose {
-                (symmetry.height, symmetry.width)
-            } else {
-                (symmetry.width, symmetry.height)
-            };
+            let Self { width, height, transpose, .. } = symmetry;
+            let size = if transpose { (height, width) } else { (width, height) };
             if size != (to.width(), to.height()) {
                 return None;
             }

@@ -15,18 +15,15 @@ use rustix::process::{
 
 use self::kill_on_exit::KillOnExit;
 use crate::process::{ProcessId, retry_while_busy};
-use crate::sandbox::{ConfinedProcess, Confinement, LimitExceeded, ScratchFolder};
+use crate::sandbox::{ConfinedProcess, Confinement, LimitExceeded, LimitMonitor, ScratchFolder};
 
 /// Returns `program`, or a path to this process's own image if `program` is that image and has been
 /// replaced. The built-in bots must not change when `rookery` is upgraded during a run.
 fn original_executable(program: &Path) -> PathBuf {
     let own_image = PathBuf::from(format!("/proc/{}/exe", std::process::id()));
     let replaced = PathBuf::from(format!("{} (deleted)", program.display()));
-    if own_image.read_link().is_ok_and(|file| file == replaced) {
-        own_image
-    } else {
-        program.into()
-    }
+    let is_replaced = own_image.read_link().is_ok_and(|file| file == replaced);
+    if is_replaced { own_image } else { program.into() }
 }
 
 /// A child process and its descendants. All are killed on drop, and when this process ends.
@@ -52,8 +49,9 @@ impl ProcessGroup {
         };
         let scratch = ScratchFolder::new()?;
         let mut group = Self::start(configure(scratch.launcher(confinement).arg(program)))?;
+        let monitor = LimitMonitor::start(group.pid(), confinement, scratch.path(), output)?;
         group.confined =
-            Some(ConfinedProcess::new(group.pid(), confinement, scratch, Arc::clone(output))?);
+            Some(ConfinedProcess { monitor, scratch, memory_mb: confinement.memory_mb });
         Ok(group)
     }
 

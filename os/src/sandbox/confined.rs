@@ -1,12 +1,12 @@
 //! The worker's side of one confined process.
 
-use std::os::unix::{fs::PermissionsExt, process::ExitStatusExt};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{self, Command, ExitStatus};
-use std::sync::{Arc, atomic::AtomicU64};
 use std::{env, fs, io};
 
-use rustix::process::{Pid, Signal};
+use rustix::process::Signal;
 use tempfile::TempDir;
 
 use super::monitor::{LimitExceeded, LimitMonitor};
@@ -62,21 +62,10 @@ impl ScratchFolder {
 pub(crate) struct ConfinedProcess {
     pub monitor: LimitMonitor,
     pub scratch: ScratchFolder,
-    memory_mb: u64,
+    pub memory_mb: u64,
 }
 
 impl ConfinedProcess {
-    /// `output` counts the bytes that the process has written since it was last sent any.
-    pub fn new(
-        id: Pid,
-        confinement: &Confinement,
-        scratch: ScratchFolder,
-        output: Arc<AtomicU64>,
-    ) -> io::Result<Self> {
-        let monitor = LimitMonitor::start(id, confinement, scratch.path(), output)?;
-        Ok(Self { monitor, scratch, memory_mb: confinement.memory_mb })
-    }
-
     /// Returns the limit that ended the process, if one did.
     pub fn exceeded_limit(&self, status: Option<ExitStatus>) -> Option<LimitExceeded> {
         self.monitor.exceeded_limit().or_else(|| match status?.signal() {

@@ -17,6 +17,7 @@ use std::{env, io};
 
 pub(crate) use self::confined::{ConfinedProcess, ScratchFolder};
 pub use self::monitor::LimitExceeded;
+pub(crate) use self::monitor::LimitMonitor;
 use crate::program::Header;
 
 const MIB: u64 = 1 << 20;
@@ -42,13 +43,12 @@ pub struct Sandbox {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Confinement {
     sandbox: Sandbox,
-    memory_mb: u64,
+    pub(crate) memory_mb: u64,
     cores: u32,
 }
 
 /// Why this machine cannot confine programs.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum SandboxError {
     #[error("this machine cannot sandbox programs: {0}")]
     Io(#[from] io::Error),
@@ -62,7 +62,6 @@ pub enum SandboxError {
 
 /// Why the launcher could not confine itself, or could not run the program.
 #[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum LauncherError {
     #[error("the sandbox needs Linux on x86-64 or AArch64")]
     Unsupported,

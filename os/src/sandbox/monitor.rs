@@ -19,7 +19,6 @@ const MAX_OUTPUT_BYTES: u64 = 32 * MIB;
 
 /// A sandbox limit that an engine has exceeded. The message follows the engine's name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum LimitExceeded {
     #[error("wanted more than its {0} MiB of memory")]
     Memory(u64),
@@ -55,11 +54,12 @@ impl MonitoredProcess {
 }
 
 impl LimitMonitor {
-    pub(super) fn start(
+    /// `output` counts the bytes that the process has written since it was last sent any.
+    pub fn start(
         id: Pid,
         confinement: &Confinement,
         scratch: &Path,
-        output: Arc<AtomicU64>,
+        output: &Arc<AtomicU64>,
     ) -> io::Result<Self> {
         let monitored = Arc::new(Mutex::new(MonitoredProcess {
             id: Some(id),
@@ -73,7 +73,7 @@ impl LimitMonitor {
             max_threads: max_threads(confinement.cores),
             core_limit: CoreLimit::new(confinement.cores),
             scratch: scratch.to_owned(),
-            output,
+            output: Arc::clone(output),
         };
         thread::Builder::new().name("monitor".into()).spawn(move || monitor.run())?;
         Ok(Self(monitored))

@@ -21,7 +21,6 @@ pub const SUBCOMMAND: &str = "trace";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FileUse {
-    /// The programs that the process executed.
     pub executed: BTreeSet<PathBuf>,
     /// The files that the process opened, but never for writing.
     pub read: BTreeSet<PathBuf>,

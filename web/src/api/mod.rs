@@ -80,10 +80,8 @@ impl Paging {
     fn cut<'a, M, D: From<&'a M>>(&self, whole: &'a [M]) -> ApiList<D> {
         let start = self.number()?.unwrap_or(0).min(whole.len() as u64) as usize;
         let end = whole.len().min(start + self.limit() as usize);
-        Ok(Json(List {
-            items: all(&whole[start..end]),
-            next: (end < whole.len()).then(|| end.to_string()),
-        }))
+        let next = (end < whole.len()).then(|| end.to_string());
+        Ok(Json(List { items: all(&whole[start..end]), next }))
     }
 }
 

@@ -24,10 +24,10 @@ pub struct OrderQuery {
 
 pub async fn gallery(
     backend: Backend,
-    Query(OrderQuery { by }): Query<OrderQuery>,
-    After(after): After<usize>,
+    order: Query<OrderQuery>,
+    after: After<usize>,
 ) -> PageResult {
-    let by = match by.as_deref() {
+    let by = match order.by.as_deref() {
         None | Some("" | "playability") => "playability",
         Some("fairness") => "fairness",
         Some(_) => {
@@ -41,7 +41,7 @@ pub async fn gallery(
     };
     let mut boards = backend.ratings(Default::default()).await?.configurations;
     boards.sort_by(|a, b| sort_key(b).total_cmp(&sort_key(a)));
-    let (after, path) = (after.unwrap_or(0), format!("/configurations?by={by}"));
+    let (after, path) = (after.0.unwrap_or(0), format!("/configurations?by={by}"));
     let next = after.saturating_add(PAGE);
     let body = html! {
         h1 { "Boards" }
@@ -73,20 +73,13 @@ pub async fn board(
     Ok((backend.read(|boards| boards.get(found.board.clone()))?, found))
 }
 
-pub async fn picture(
-    backend: Backend,
-    Path(signature): Path<String>,
-) -> PageResult<impl IntoResponse> {
+pub async fn picture(backend: Backend, signature: Path<String>) -> PageResult<impl IntoResponse> {
     let svg = board(&backend, &signature, false).await?.0.start().svg();
     let caching = (header::CACHE_CONTROL, "private, max-age=600");
     Ok(([(header::CONTENT_TYPE, "image/svg+xml"), caching], svg))
 }
 
-pub async fn one(
-    backend: Backend,
-    Path(signature): Path<String>,
-    After(after): After<usize>,
-) -> PageResult {
+pub async fn one(backend: Backend, signature: Path<String>, after: After<usize>) -> PageResult {
     let (board, heat) = board(&backend, &signature, true).await?;
     let signature = board.signature();
     let mut ratings = backend
@@ -126,7 +119,7 @@ pub async fn one(
             }
         }
         @if !ratings.standings.is_empty() {
-            section { h2 { "Engines on this board" } (standings::ranking(&ratings.standings, after.unwrap_or(0), &format!("/configurations/{signature}"))) }
+            section { h2 { "Engines on this board" } (standings::ranking(&ratings.standings, after.0.unwrap_or(0), &format!("/configurations/{signature}"))) }
         }
     };
     Ok(Page::new(board.name(), body).under("Boards").with_script("heat.js"))

@@ -91,12 +91,8 @@ fn result(places: &[u8]) -> String {
 pub async fn one(backend: Backend, Path((id, number)): Path<(String, u64)>) -> PageResult {
     let index =
         number.checked_sub(1).ok_or_else(|| Status::not_found("games are numbered from 1"))?;
-    let request = v1::SearchGamesRequest {
-        id: id.clone(),
-        after: index.checked_sub(1),
-        limit: 1,
-        ..Default::default()
-    };
+    let after = index.checked_sub(1);
+    let request = v1::SearchGamesRequest { id: id.clone(), after, limit: 1, ..Default::default() };
     let found = backend.browse().search_games(request).await?.into_inner().items.pop();
     let game = found
         .filter(|game| game.index == index)

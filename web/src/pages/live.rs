@@ -1,10 +1,11 @@
 //! Games in progress, sent to the page as they move.
 
+use super::CachedPage;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use axum::extract::{Path, Query};
 use axum::response::sse::{Event, KeepAlive};
-use axum::response::{Html, IntoResponse, Sse};
+use axum::response::{IntoResponse, Sse};
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use maud::html;
 use rookery_proto::v1::{self, State};
@@ -23,11 +24,8 @@ pub struct LiveQuery {
     job: Option<u64>,
 }
 
-pub async fn page(
-    backend: Backend,
-    Path(id): Path<String>,
-    Query(LiveQuery { job }): Query<LiveQuery>,
-) -> PageResult<Html<String>> {
+pub async fn page(backend: Backend, Path(id): Path<String>, query: Query<LiveQuery>) -> CachedPage {
+    let job = query.job;
     cached(&backend, format!("live {job:?} {id}"), make(&backend, &id, job)).await
 }
 

@@ -20,6 +20,8 @@ use crate::{backend::Backend, error::PageError, widgets::Page};
 
 type PageResult<T = Page> = Result<T, PageError>;
 
+type CachedPage = PageResult<Html<String>>;
+
 /// Extracts the query key `after`, which says where a page of a list begins.
 pub struct After<T>(Option<T>);
 
@@ -40,7 +42,7 @@ async fn cached(
     backend: &Backend,
     key: String,
     make: impl Future<Output = PageResult>,
-) -> PageResult<Html<String>> {
+) -> CachedPage {
     let text = backend.cache().get(key, async { make.await.map(Page::into_text) }).await?;
     Ok(Html(text.to_string()))
 }

@@ -117,8 +117,9 @@ pub struct SecretQuery {
 pub async fn page(
     backend: Backend,
     Path(id): Path<String>,
-    Query(SecretQuery { secret }): Query<SecretQuery>,
+    query: Query<SecretQuery>,
 ) -> PageResult {
+    let secret = query.0.secret;
     let request = v1::WatchPlayRequest { id: id.clone(), secret: secret.clone() };
     let mut updates = backend.play().watch_play(request).await?.into_inner();
     let game = updates.message().await?.and_then(|update| update.game?.game).unwrap_or_default();

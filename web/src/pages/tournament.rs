@@ -1,6 +1,7 @@
 //! A tournament's main page: its progress, SPRT and standings.
 
-use axum::{extract::Path, response::Html};
+use super::CachedPage;
+use axum::extract::Path;
 use maud::{Markup, html};
 use rookery_proto::v1::{self, SprtStatus, State, TournamentStatus};
 
@@ -9,12 +10,8 @@ use crate::backend::Backend;
 use crate::widgets::{Page, badge, charts, count, escaped, fairness, progress, standings};
 use crate::wording;
 
-pub async fn page(
-    backend: Backend,
-    Path(id): Path<String>,
-    After(after): After<usize>,
-) -> PageResult<Html<String>> {
-    let after = after.unwrap_or(0);
+pub async fn page(backend: Backend, Path(id): Path<String>, after: After<usize>) -> CachedPage {
+    let after = after.0.unwrap_or(0);
     cached(&backend, format!("tournament {after} {id}"), make(&backend, &id, after)).await
 }
 

@@ -35,8 +35,7 @@ pub enum FetchError {
 pub(crate) struct Fetcher {
     client: Client,
     max_bytes: u64,
-    /// Held during a download. Jobs that need one bundle arrive together, and only one should fetch
-    /// it.
+    /// Held during a download, so that jobs which need the same bundle fetch it only once.
     turn: Arc<Mutex<()>>,
 }
 

@@ -72,27 +72,15 @@ pub(super) struct StepRunner<'a> {
     stop: CancellationToken,
     dialogue: Option<Dialogue>,
     /// `None` until the handshake has succeeded. Till then, no step follows the end of the process.
-    restart: Option<Restart>,
+    pub restart: Option<Restart>,
 }
 
 impl<'a> StepRunner<'a> {
-    pub fn new(
-        dialogue: Dialogue,
-        launch: &'a Launch,
-        protocol: Protocol,
-        timeout: Duration,
-    ) -> Self {
+    pub fn new(first: Dialogue, launch: &'a Launch, protocol: Protocol, timeout: Duration) -> Self {
         let report =
             CheckReport { protocol, name: None, needs_legal_moves: false, steps: Vec::new() };
-        let stop = dialogue.stop.clone();
-        Self { report, launch, timeout, stop, dialogue: Some(dialogue), restart: None }
-    }
-
-    pub fn restart_by(
-        &mut self,
-        restart: impl Fn(&mut Dialogue) -> Result<(), WaitError> + 'static,
-    ) {
-        self.restart = Some(Box::new(restart));
+        let stop = first.stop.clone();
+        Self { report, launch, timeout, stop, dialogue: Some(first), restart: None }
     }
 
     /// Drops the process, so that the next step starts a fresh one.

@@ -41,14 +41,14 @@ pub(super) fn run_steps(runner: &mut StepRunner, options: Vec<(String, String)>)
 
     let process = Rc::new(RefCell::new(first));
     let successor = Rc::clone(&process);
-    runner.restart_by(move |dialogue| {
+    runner.restart = Some(Box::new(move |dialogue| {
         let mut fresh = XboardProcess::default();
         fresh.greet(dialogue, timeout)?;
         send(dialogue, fresh.xboard.set_options(&options, &mut Vec::new()));
         fresh.answer(dialogue, timeout)?;
         successor.replace(fresh);
         Ok(())
-    });
+    }));
     let mut has_score = false;
     for case in [START, WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION] {
         let step = |dialogue: &mut Dialogue| {

@@ -19,14 +19,17 @@ use crate::error::{JobError, RunFailure};
 use crate::process::Process;
 use crate::protocol::{self, Mismatch, OptionError, OptionProblem, Turn};
 
+/// A started engine, and the options that could not be set.
+type Started = (RunningEngine, Vec<OptionProblem>);
+
 impl RunningEngine {
-    /// Starts an engine and sets its options. Also returns the options that could not be set.
+    /// Starts an engine and sets its options.
     pub fn start(
         spec: &ProcessSpec,
         timeout: Duration,
         waiter: Waiter,
         traffic: Option<&TrafficLog>,
-    ) -> EngineResult<(Self, Vec<OptionProblem>)> {
+    ) -> EngineResult<Started> {
         let log = traffic.map(|traffic| traffic.process_log(&spec.engine.name));
         let process =
             Process::spawn(&spec.launch, log).map_err(|error| spawn_failure(spec, error))?;
@@ -53,11 +56,7 @@ impl RunningEngine {
         engine.set_options(timeout, waiter)
     }
 
-    fn set_options(
-        mut self,
-        timeout: Duration,
-        waiter: Waiter,
-    ) -> EngineResult<(Self, Vec<OptionProblem>)> {
+    fn set_options(mut self, timeout: Duration, waiter: Waiter) -> EngineResult<Started> {
         let (options, mut errors) = (self.spec.launch.options_of(&self.spec.engine), Vec::new());
         self.send_with(|protocol| protocol.set_options(&options, &mut errors));
         self = self.ready(timeout, waiter, "while setting its options")?;

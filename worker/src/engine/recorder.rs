@@ -43,12 +43,9 @@ impl Recorder {
         }
     }
 
-    /// Returns the wanted part of the details that the driver `gathered`, and the matched lines.
-    pub(super) fn finish(
-        &self,
-        gathered: Option<Box<SearchDetails>>,
-    ) -> Option<Box<SearchDetails>> {
-        let mut details = gathered.or_else(|| (!self.matches.is_empty()).then(Box::default))?;
+    /// Returns the wanted part of the details that the driver `found`, and the matched lines.
+    pub(super) fn finish(&self, found: Option<Box<SearchDetails>>) -> Option<Box<SearchDetails>> {
+        let mut details = found.or_else(|| (!self.matches.is_empty()).then(Box::default))?;
         let pv = mem::take(&mut details.pv);
         if !self.recording.counters {
             *details = SearchDetails::default();

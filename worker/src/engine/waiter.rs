@@ -144,11 +144,8 @@ impl Waiter<'_> {
 }
 
 fn late(waited: Duration, pauses: Pauses) -> NoAnswer {
-    if pauses.longest >= FREEZE {
-        NoAnswer::Interrupted(Interruption::Pause)
-    } else {
-        NoAnswer::Late(waited)
-    }
+    let froze = pauses.longest >= FREEZE;
+    if froze { NoAnswer::Interrupted(Interruption::Pause) } else { NoAnswer::Late(waited) }
 }
 
 #[cfg(test)]

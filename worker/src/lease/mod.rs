@@ -50,7 +50,6 @@ pub enum WorkerError {
     /// The arbiter refused the worker, and trying again cannot help.
     #[error(transparent)]
     Arbiter(#[from] ClientError),
-    /// The system could not start the worker's threads.
     #[error("cannot start the worker's slots: {0}; ask for fewer")]
     Start(io::Error),
 }

@@ -139,7 +139,6 @@ impl Process {
         self.exchange.last_received()
     }
 
-    /// Closes the process's standard input.
     pub fn close_input(&mut self) {
         self.stdin = None;
     }

@@ -1,10 +1,8 @@
 //! Why an engine cannot play a configuration or a time control.
 
-/// A game that an engine cannot play.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("engine {engine:?} cannot play {game}: {cause}; {}", cause.hint())]
 pub struct Mismatch {
-    /// The engine's name.
     pub engine: String,
     /// The configuration's name, or the time control as in `at 10+0.1`.
     pub game: String,
@@ -14,7 +12,6 @@ pub struct Mismatch {
 
 /// What an engine or its protocol lacks.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum MismatchCause {
     /// `fairy` says why Fairy-Stockfish cannot load the rules from a file either.
     #[error("{missing}{}", fairy.map(|obstacle| format!(", and {obstacle}")).unwrap_or_default())]

@@ -2,7 +2,6 @@
 
 /// Why an engine does not get an option. Its text follows the engine's name.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
 pub enum OptionError {
     #[error("has no option {option:?}; {}", unknown_option_hint(nearest.as_deref()))]
     Unknown { option: String, nearest: Option<String> },
@@ -44,7 +43,6 @@ fn unknown_option_hint(nearest: Option<&str>) -> String {
 /// An [`OptionError`], with the engine that it is about.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("engine {engine:?} {cause}")]
-#[allow(missing_docs, reason = "the message describes the fields")]
 pub struct OptionProblem {
     pub engine: String,
     pub cause: OptionError,

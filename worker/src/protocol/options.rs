@@ -12,6 +12,8 @@ const MAX_DECLARED_BYTES: usize = 4 << 20;
 pub(super) struct DeclaredOptions {
     declared: Vec<DeclaredOption>,
     bytes: usize,
+    /// The engine's `threads` setting.
+    pub threads: Option<u32>,
     pub threads_problem: Option<ThreadsProblem>,
 }
 
@@ -72,16 +74,11 @@ impl DeclaredOptions {
     /// Writes the lines that set a user's options, and returns an error for each that is left out.
     /// The thread count comes first, since some engines clear their hash table with that many
     /// threads.
-    pub fn set_all(
-        &mut self,
-        threads: Option<u32>,
-        options: &OptionValues,
-        out: &mut Vec<u8>,
-    ) -> Vec<OptionError> {
+    pub fn set_all(&mut self, options: &OptionValues, out: &mut Vec<u8>) -> Vec<OptionError> {
         let counts_threads = |(name, _): &(String, String)| {
             name.eq_ignore_ascii_case("threads") || name.eq_ignore_ascii_case("cores")
         };
-        if let Some(threads) = threads.filter(|_| !options.iter().any(counts_threads)) {
+        if let Some(threads) = self.threads.filter(|_| !options.iter().any(counts_threads)) {
             self.threads_problem = self.set_threads(threads, out);
         }
         let (first, rest): (Vec<_>, Vec<_>) =

@@ -24,8 +24,7 @@ struct State {
 }
 
 impl State {
-    /// Returns true if the oldest job fits. No other may begin, or small jobs could starve a large
-    /// one.
+    /// Returns true if the oldest job fits. Others must wait, or small jobs could starve large ones.
     fn next_fits(&self) -> bool {
         self.waiting.front().is_some_and(|(_, Assignment { resources, .. })| {
             u64::from(resources.cores) <= self.free.0 && resources.memory_mb <= self.free.1

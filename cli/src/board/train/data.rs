@@ -4,7 +4,7 @@ use rookery_lab::Training;
 use rookery_tournament::GameRecord;
 use serde_json::json;
 
-use crate::error::Result;
+use crate::Result;
 use crate::export::{GameWriter, KeepOldFile, ReservedFile};
 
 pub async fn export(
@@ -12,9 +12,9 @@ pub async fn export(
     games: Option<ReservedFile>,
     positions: Option<ReservedFile>,
 ) -> Result<()> {
-    let mut games = games.map(|file| file.into_writer(KeepOldFile::UnlessRewritten)).transpose()?;
-    let mut positions =
-        positions.map(|file| file.into_writer(KeepOldFile::UnlessRewritten)).transpose()?;
+    let open = |file: ReservedFile| file.into_writer(KeepOldFile::UnlessRewritten);
+    let mut games = games.map(open).transpose()?;
+    let mut positions = positions.map(open).transpose()?;
     if games.is_none() && positions.is_none() {
         return Ok(());
     }

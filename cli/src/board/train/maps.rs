@@ -85,10 +85,8 @@ impl ValueMaps {
                 let _ = write!(text, "{rank:>2} ");
                 for cell in cells {
                     let shade = |worth| SHADES[(3.5 + 3.49 * map.heat(worth)) as usize];
-                    let style = cell
-                        .filter(|_| coloured)
-                        .map(shade)
-                        .map_or(Style::new(), |shade| Ansi256Color(16).on(Ansi256Color(shade)));
+                    let paint = |worth| Ansi256Color(16).on(Ansi256Color(shade(worth)));
+                    let style = cell.filter(|_| coloured).map_or(Style::new(), paint);
                     let word = cell.map_or("#".to_owned(), |worth| worth.to_string());
                     let _ = write!(text, "{style} {word:>3}{style:#}");
                 }
@@ -114,11 +112,10 @@ impl ValueMaps {
         for (nth, map) in self.maps.iter().enumerate() {
             let (x, y) =
                 (nth % MAPS_IN_A_ROW * across + CELL / 2, nth / MAPS_IN_A_ROW * down + TITLE);
-            let _ = writeln!(
-                svg,
-                r#"<g transform="translate({x} {y})"><text y="-10" font-size="18" text-anchor="start">{}</text>"#,
-                map.title()
-            );
+            let title = map.title();
+            svg += &format!(r#"<g transform="translate({x} {y})">"#);
+            let _ =
+                writeln!(svg, r#"<text y="-10" font-size="18" text-anchor="start">{title}</text>"#);
             for (row, cells) in map.ranks.iter().enumerate() {
                 for (column, &cell) in cells.iter().enumerate() {
                     let cell = cell.map(|worth| (worth, map.heat(worth)));
@@ -137,10 +134,8 @@ fn draw_cell(svg: &mut String, (x, y): (usize, usize), cell: Option<(i32, f64)>)
         let end = if heat < 0.0 { COLD } else { HOT };
         end.map(|part| 255 + (f64::from(part - 255) * heat.abs()) as i32)
     });
-    let _ = write!(
-        svg,
-        r##"<rect x="{x}" y="{y}" width="{CELL}" height="{CELL}" fill="#{red:02x}{green:02x}{blue:02x}"/>"##
-    );
+    let fill = format!("#{red:02x}{green:02x}{blue:02x}");
+    let _ = write!(svg, r#"<rect x="{x}" y="{y}" width="{CELL}" height="{CELL}" fill="{fill}"/>"#);
     if let Some((worth, _)) = cell {
         let _ =
             write!(svg, r#"<text x="{}" y="{}">{worth}</text>"#, x + CELL / 2, y + CELL / 2 + 4);

@@ -14,12 +14,10 @@ use super::diagram::wants_colour;
 use super::self_play::SelfPlayArguments;
 use super::{BoardArgument, load_configuration};
 use crate::connection::DEFAULT_DATA;
-use crate::error::{Result, failed};
 use crate::export::{ExportFormat, ReservedFile};
-use crate::output::Output;
 use crate::progress::Progress;
-use crate::runtime::StopSignals;
-use crate::{output_files, parsers};
+use crate::runtime::stop_token;
+use crate::{Output, Result, failed, output_files, parsers};
 use maps::ValueMaps;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(600);
@@ -105,7 +103,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
 
 /// Plays generations up to the limit of time or games. Returns false if a signal interrupts.
 async fn train(training: &mut Training, arguments: &Arguments) -> Result<bool> {
-    let stop = StopSignals::listen()?.into_token();
+    let stop = stop_token()?;
     let usual = if arguments.games.is_some() { NO_TIME_LIMIT } else { DEFAULT_TIME };
     let deadline = Instant::now() + arguments.minutes.unwrap_or(usual);
     if training.values().games() > 0 {

@@ -34,11 +34,7 @@ pub(super) fn is_system_file(path: &Path) -> bool {
     SYSTEM.iter().any(|folder| path.starts_with(folder))
 }
 
-pub(super) fn restrict(
-    folder: &Path,
-    scratch: &Path,
-    hidden: &[OsString],
-) -> Result<(), LauncherError> {
+pub fn restrict(folder: &Path, scratch: &Path, hidden: &[OsString]) -> Result<(), LauncherError> {
     let hidden: Vec<_> = hidden.iter().map(|path| resolve(Path::new(path))).collect();
     let mut readable = vec![folder.to_owned()];
     for path in SYSTEM.iter().chain(SYSTEM_INFO).filter_map(|path| fs::canonicalize(path).ok()) {

@@ -37,12 +37,12 @@ pub(super) fn run_steps(runner: &mut StepRunner, options: Vec<(String, String)>)
     if !runner.require("isready", |dialogue| ready(dialogue, &setup, timeout)) {
         return;
     }
-    runner.restart_by(move |dialogue| {
+    runner.restart = Some(Box::new(move |dialogue| {
         dialogue.send("uci");
         dialogue.expect("uciok", timeout)?;
         dialogue.send(&setup);
         dialogue.expect("readyok", timeout)
-    });
+    }));
     if !runner.require("ucinewgame", |dialogue| ready(dialogue, "ucinewgame\nisready", timeout)) {
         return;
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rookery_rules::{Configuration, Knights, Riders, Square, Variant};
+use rookery_rules::{Configuration, Knights, Riders, Variant};
 
 use super::VARIANT;
 use crate::protocol::options::DeclaredOptions;
@@ -10,26 +10,20 @@ use crate::protocol::options::DeclaredOptions;
 pub(super) const PATH: &str = "VariantPath";
 
 /// Returns why an engine that has the option [`PATH`] cannot load a configuration, if it cannot.
-pub(super) fn obstacle(
-    options: &DeclaredOptions,
-    configuration: &Configuration,
-) -> Option<&'static str> {
+pub(super) fn obstacle(options: &DeclaredOptions, board: &Configuration) -> Option<&'static str> {
     // Fairy-Stockfish silently skips unknown keys in the file, so its abilities are inferred from
     // its built-in variants. Every build has `fairy`.
     let lists = |name| options.get(VARIANT).is_some_and(|option| option.choice(name).is_some());
     let lacks = |name| lists("fairy") && !lists(name);
-    let (width, height) = (configuration.width(), configuration.height());
-    let has_walls = squares(configuration).any(|square| configuration.is_wall(square));
+    let (width, height) = (board.width(), board.height());
+    let has_walls = board.squares().any(|square| board.is_wall(square));
     let obstacles = [
-        (
-            configuration.variant() != Variant::OtherChess,
-            "a variants.ini cannot express these rules",
-        ),
-        (configuration.seats() > 2, "a variants.ini has only two seats"),
+        (board.variant() != Variant::OtherChess, "a variants.ini cannot express these rules"),
+        (board.seats() > 2, "a variants.ini has only two seats"),
         (width > 12 || height > 10, "a variants.ini has at most 12 files and 10 ranks"),
-        (configuration.riders() != Riders::Free, "a variants.ini needs riders = \"free\""),
+        (board.riders() != Riders::Free, "a variants.ini needs riders = \"free\""),
         (
-            has_walls && configuration.knights() != Knights::Jump,
+            has_walls && board.knights() != Knights::Jump,
             "a variants.ini needs knights = \"jump\" on a board with walls",
         ),
         (lacks("legan"), "it is too old for walls and upgrade squares in a variants.ini"),
@@ -41,8 +35,8 @@ pub(super) fn obstacle(
     obstacles.into_iter().find_map(|(applies, obstacle)| applies.then_some(obstacle))
 }
 
-pub(super) fn variants_ini(configuration: &Configuration) -> String {
-    let upgrades = squares(configuration).filter(|&square| configuration.is_upgrade(square));
+pub(super) fn variants_ini(board: &Configuration) -> String {
+    let upgrades = board.squares().filter(|&square| board.is_upgrade(square));
     let upgrades = upgrades.map(|square| square.to_string()).collect::<Vec<_>>().join(" ");
     let upgrades = if upgrades.is_empty() { "-" } else { &upgrades };
     format!(
@@ -61,22 +55,22 @@ pub(super) fn variants_ini(configuration: &Configuration) -> String {
          nMoveRuleTypes = -\n\
          nMoveRule = {quiet_moves}\n\
          startFen = {fen}\n",
-        name = name(configuration),
-        width = configuration.width(),
-        height = configuration.height(),
-        quiet_moves = configuration.quiet_plies().div_ceil(2),
-        fen = configuration.start().fen(),
+        name = name(board),
+        width = board.width(),
+        height = board.height(),
+        quiet_moves = board.quiet_plies().div_ceil(2),
+        fen = board.start().fen(),
     )
 }
 
 /// Writes the lines that make the engine load `file` and select the variant in it.
 pub(super) fn select(
     options: &mut DeclaredOptions,
-    configuration: &Configuration,
+    board: &Configuration,
     file: &Path,
     out: &mut Vec<u8>,
 ) {
-    let name = name(configuration);
+    let name = name(board);
     let lines = format!(
         "setoption name {PATH} value {}\nsetoption name {VARIANT} value {name}\n",
         file.display()
@@ -88,11 +82,6 @@ pub(super) fn select(
 }
 
 /// Returns a variant name that is unique to these rules, since the engine never replaces a variant.
-fn name(configuration: &Configuration) -> String {
-    format!("otherchess-{:.16}", configuration.exact_hash())
-}
-
-fn squares(configuration: &Configuration) -> impl Iterator<Item = Square> {
-    let width = configuration.width();
-    (0..width * configuration.height()).filter_map(move |at| Square::new(at % width, at / width))
+fn name(board: &Configuration) -> String {
+    format!("otherchess-{:.16}", board.exact_hash())
 }

@@ -10,10 +10,7 @@ const FIELDS: &str = "depth seldepth time nodes pv multipv score currmove currmo
                       nps tbhits sbhits cpuload string refutation currline wdl";
 
 /// Merges the words after `info` into what earlier lines said.
-pub(super) fn merge<'a>(
-    search_info: &mut SearchInfo,
-    line: impl Iterator<Item = &'a [u8]> + Clone,
-) {
+pub(super) fn merge<'a>(info: &mut SearchInfo, line: impl Iterator<Item = &'a [u8]> + Clone) {
     let (mut depth, mut score, mut bound) = (None, None, false);
     let mut words = line.clone();
     while let Some(word) = words.next() {
@@ -27,13 +24,13 @@ pub(super) fn merge<'a>(
             _ => {}
         }
     }
-    search_info.begun_depth = depth.or(search_info.begun_depth);
-    if search_info.score.is_none() || score.is_some() && !bound {
-        search_info.depth = search_info.begun_depth;
+    info.begun_depth = depth.or(info.begun_depth);
+    if info.score.is_none() || score.is_some() && !bound {
+        info.depth = info.begun_depth;
     }
     if !bound {
-        search_info.score = score.or(search_info.score);
-        if let Some(details) = &mut search_info.details {
+        info.score = score.or(info.score);
+        if let Some(details) = &mut info.details {
             merge_details(details, line);
         }
     }
@@ -44,10 +41,8 @@ pub(super) fn nodes<'a>(line: impl Iterator<Item = &'a [u8]>) -> Option<u64> {
     parse(line.take_while(|word| word != b"string").skip_while(|word| word != b"nodes").nth(1))
 }
 
-fn merge_details<'a>(
-    details: &mut SearchDetails,
-    mut words: impl Iterator<Item = &'a [u8]> + Clone,
-) {
+fn merge_details<'a>(details: &mut SearchDetails, line: impl Iterator<Item = &'a [u8]> + Clone) {
+    let mut words = line;
     let is_move = |word: &&[u8]| {
         word.iter().any(u8::is_ascii_digit)
             || !FIELDS.split(' ').any(|field| field.as_bytes() == *word)

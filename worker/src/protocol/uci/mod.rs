@@ -26,7 +26,6 @@ pub(crate) struct Uci {
     name: String,
     id: EngineId,
     options: DeclaredOptions,
-    threads: Option<u32>,
     ponders: bool,
     greeted: bool,
     /// The configuration that the engine has been told of.
@@ -59,13 +58,11 @@ enum Awaited {
 
 impl Uci {
     pub fn new(engine: &Engine) -> Self {
-        Self {
-            name: engine.name.clone(),
-            threads: engine.settings.threads,
-            ponders: engine.settings.ponder,
-            extras: GoExtras { legal_moves: engine.settings.legal_moves, all_clocks: false },
-            ..Self::default()
-        }
+        let mut uci = Self { name: engine.name.clone(), ..Self::default() };
+        uci.options.threads = engine.settings.threads;
+        uci.ponders = engine.settings.ponder;
+        uci.extras.legal_moves = engine.settings.legal_moves;
+        uci
     }
 
     fn synchronise(&mut self) -> &[u8] {
@@ -88,7 +85,7 @@ impl ProtocolDriver for Uci {
         if let Some(option) = self.options.get_mut("Ponder").filter(|_| self.ponders) {
             option.change("true", &mut self.commands);
         }
-        errors.extend(self.options.set_all(self.threads, options, &mut self.commands));
+        errors.extend(self.options.set_all(options, &mut self.commands));
         self.synchronise()
     }
 

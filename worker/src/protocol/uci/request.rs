@@ -38,16 +38,10 @@ impl SearchRequest {
         self.finish(turn, turn.game.position(), extras)
     }
 
-    /// Asks an engine that has moved to think as if the reply were `expected`, which leads to `then`.
-    pub fn ponder(
-        &mut self,
-        turn: &Turn,
-        expected: Move,
-        then: &Position,
-        extras: GoExtras,
-    ) -> &[u8] {
+    /// Asks an engine that has moved to think as if `reply` had been played, which leads to `then`.
+    pub fn ponder(&mut self, turn: &Turn, reply: Move, then: &Position, extras: GoExtras) -> &[u8] {
         self.position(turn);
-        push_moves(&mut self.text, &[expected]);
+        push_moves(&mut self.text, &[reply]);
         self.push("\ngo ponder");
         self.finish(turn, then, extras)
     }

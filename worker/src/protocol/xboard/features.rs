@@ -10,6 +10,8 @@ const HARMLESS: [&str; 7] = ["analyze", "draw", "playother", "ics", "name", "pau
 const MEMORY: [&str; 2] = ["memory", "Hash"];
 const CORES: [&str; 2] = ["cores", "Threads"];
 
+/// An engine that declares nothing speaks version 1, which is the default.
+#[derive(Default)]
 pub(crate) struct Features {
     pub name: Option<String>,
     /// The value of `feature done`, or `None` until the engine sends it.
@@ -18,36 +20,14 @@ pub(crate) struct Features {
     pub setboard: bool,
     pub usermove: bool,
     pub san: bool,
-    pub time: bool,
-    pub reuse: bool,
-    pub colors: bool,
+    pub refuses_time: bool,
+    pub refuses_reuse: bool,
+    pub refuses_colors: bool,
     pub nps: bool,
     memory: bool,
     smp: bool,
     variants: String,
     pub(super) options: DeclaredOptions,
-}
-
-/// An engine that declares nothing speaks version 1.
-impl Default for Features {
-    fn default() -> Self {
-        Self {
-            name: None,
-            done: None,
-            ping: false,
-            setboard: false,
-            usermove: false,
-            san: false,
-            time: true,
-            reuse: true,
-            colors: true,
-            nps: false,
-            memory: false,
-            smp: false,
-            variants: String::new(),
-            options: DeclaredOptions::default(),
-        }
-    }
 }
 
 impl Features {
@@ -72,14 +52,9 @@ impl Features {
     }
 
     /// Writes the lines that set a user's options, and returns an error for each that is left out.
-    pub fn set_options(
-        &mut self,
-        threads: Option<u32>,
-        options: &OptionValues,
-        out: &mut Vec<u8>,
-    ) -> Vec<OptionError> {
+    pub fn set_options(&mut self, options: &OptionValues, out: &mut Vec<u8>) -> Vec<OptionError> {
         self.declare_commands();
-        let errors = self.options.set_all(threads, options, out);
+        let errors = self.options.set_all(options, out);
         self.send_defaults(out);
         errors
     }
@@ -95,8 +70,7 @@ impl Features {
         }
     }
 
-    /// Declares `memory` and `cores` as options, also under their UCI names, if the engine takes
-    /// them.
+    /// Declares `memory` and `cores` as options, and their UCI names, if the engine has them.
     fn declare_commands(&mut self) {
         let commands = [(self.memory, MEMORY), (self.smp, CORES)];
         for (_, names) in commands.into_iter().filter(|&(wanted, _)| wanted) {
@@ -116,9 +90,9 @@ impl Features {
             "setboard" => self.setboard = on,
             "usermove" => self.usermove = on,
             "san" => self.san = on,
-            "time" => self.time = on,
-            "reuse" => self.reuse = on,
-            "colors" => self.colors = on,
+            "time" => self.refuses_time = !on,
+            "reuse" => self.refuses_reuse = !on,
+            "colors" => self.refuses_colors = !on,
             "nps" => self.nps = on,
             "memory" => self.memory = on,
             "smp" => self.smp = on,

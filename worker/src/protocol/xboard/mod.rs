@@ -51,7 +51,6 @@ use write_line;
 #[derive(Default)]
 pub(crate) struct Xboard {
     pub features: Features,
-    threads: Option<u32>,
     ponders: bool,
     phase: Phase,
     /// The number of the last `ping`.
@@ -96,8 +95,9 @@ struct Side {
 
 impl Xboard {
     pub fn new(engine: &Engine) -> Self {
-        let settings = &engine.settings;
-        Self { threads: settings.threads, ponders: settings.ponder, ..Self::default() }
+        let mut xboard = Self { ponders: engine.settings.ponder, ..Self::default() };
+        xboard.features.options.threads = engine.settings.threads;
+        xboard
     }
 
     fn synchronise(&mut self) -> &[u8] {
@@ -190,7 +190,7 @@ impl ProtocolDriver for Xboard {
 
     fn set_options(&mut self, options: &OptionValues, errors: &mut Vec<OptionError>) -> &[u8] {
         self.commands.clear();
-        errors.extend(self.features.set_options(self.threads, options, &mut self.commands));
+        errors.extend(self.features.set_options(options, &mut self.commands));
         self.synchronise()
     }
 
@@ -247,7 +247,7 @@ impl ProtocolDriver for Xboard {
         } else {
             side.board.catch_up(turn.game.moves(), features, out);
             side.time_settings.update(turn, features, out);
-            if features.colors {
+            if !features.refuses_colors {
                 write_line!(out, "{}", if turn.seat == WHITE { "white" } else { "black" });
             }
             write_line!(out, "go");
@@ -283,7 +283,7 @@ impl ProtocolDriver for Xboard {
                 self.ready()
             }
             (Message::Refusal("time" | "otim"), _) => {
-                self.features.time = false;
+                self.features.refuses_time = true;
                 None
             }
             (message, _) => self.handle_in_game(message, line),
@@ -307,7 +307,7 @@ impl ProtocolDriver for Xboard {
     }
 
     fn is_reusable(&self) -> bool {
-        self.features.reuse
+        !self.features.refuses_reuse
     }
 }
 

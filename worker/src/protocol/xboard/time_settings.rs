@@ -30,7 +30,7 @@ pub(super) fn mismatch(control: &TimeControl, features: &Features) -> Option<Mis
         (Some(_), _) if control.max_total_time(1).is_some() => {
             Some(MismatchCause::XboardNodesAndTime)
         }
-        (_, Some(move_time)) if move_time.as_secs() == 0 && !features.time => {
+        (_, Some(move_time)) if move_time.as_secs() == 0 && features.refuses_time => {
             Some(MismatchCause::XboardWholeSeconds)
         }
         _ => None,
@@ -44,7 +44,7 @@ impl TimeSettings {
         match (turn.control.nodes(), turn.control.move_time()) {
             (Some(nodes), _) => write_line!(out, "st 1\nnps {nodes}"),
             // Many read `st 0.5` as 0, or as no limit. One move to a period, with `time`, is exact.
-            (_, Some(move_time)) if move_time.subsec_nanos() != 0 && features.time => {
+            (_, Some(move_time)) if move_time.subsec_nanos() != 0 && !features.refuses_time => {
                 level(1, move_time, Duration::ZERO, out);
             }
             (_, Some(move_time)) => {
@@ -75,7 +75,9 @@ impl TimeSettings {
             self.send_level(turn, out);
         }
         self.refilled = clock.moves_to_go() == Some(1);
-        if let Some(own) = turn.control.move_time().or(clock.left()).filter(|_| features.time) {
+        if let Some(own) =
+            turn.control.move_time().or(clock.left()).filter(|_| !features.refuses_time)
+        {
             let other = turn.clocks[1 - turn.seat.index()].left().unwrap_or(own);
             let centiseconds = |time: Duration| (time.as_millis() / 10).max(1);
             write_line!(out, "time {}\notim {}", centiseconds(own), centiseconds(other));

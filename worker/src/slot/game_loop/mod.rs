@@ -66,7 +66,7 @@ impl GameLoop<'_, '_> {
                 && sheet.game.position().is_in(seat)
                 && let Err(error) = self.prepare(&sheet, seat)
             {
-                self.forfeit_if_at_fault(&mut sheet, seat, error)?;
+                self.forfeit_for(&mut sheet, seat, error)?;
             }
             if let Some(engine) = &self.seats[seat.index()] {
                 sheet.engine_ids[seat.index()] = engine.engine_id();
@@ -85,10 +85,10 @@ impl GameLoop<'_, '_> {
                 sheet.game.adjudicate(winner).map_err(failure)?;
             } else if self.is_person(seat) {
                 self.await_person(&mut sheet)?;
-            } else if !self.play_from_own_book(&mut sheet, seat)?
+            } else if !self.play_book_move(&mut sheet, seat)?
                 && let Err(error) = self.take_turn(&mut sheet, seat)
             {
-                self.forfeit_if_at_fault(&mut sheet, seat, error)?;
+                self.forfeit_for(&mut sheet, seat, error)?;
             }
         };
         spectators::show_ending(&self.assignment.feed, &sheet);
@@ -171,14 +171,12 @@ impl GameLoop<'_, '_> {
         });
         let Answer { response, took, pauses } = match answer {
             Ok(answer) => answer,
-            Err(no_answer) => return Err(no_answer_error(engine, no_answer, limit)),
+            Err(cause) => return Err(no_answer_error(engine, cause, limit)),
         };
 
         let (chosen, search_info) = match response {
             Response::Choice(Some(chosen), search_info) => (chosen, search_info),
-            Response::Forfeit(reason, detail) => {
-                return Err(engine.kill_for(reason, took, detail));
-            }
+            Response::Forfeit(reason, detail) => return Err(engine.kill_for(reason, took, detail)),
             Response::Choice(None, _) | Response::Ready => {
                 let detail = format!("answered {:?}, which names no move", engine.last_line());
                 return Err(engine.kill_for(Termination::IllegalMove, took, detail));
@@ -205,12 +203,7 @@ impl GameLoop<'_, '_> {
     }
 
     /// Forfeits the seat if the error is its engine's fault. Otherwise returns the interruption.
-    fn forfeit_if_at_fault(
-        &self,
-        sheet: &mut ScoreSheet,
-        seat: Seat,
-        error: EngineError,
-    ) -> PlayResult {
+    fn forfeit_for(&self, sheet: &mut ScoreSheet, seat: Seat, error: EngineError) -> PlayResult {
         let fault = match error {
             EngineError::Fault(fault) => fault,
             EngineError::Interrupted(interruption) => return Err(interruption),
@@ -238,12 +231,8 @@ impl GameLoop<'_, '_> {
 }
 
 /// Returns the error for an engine that gave no move. `limit` is the time that its clock allowed.
-fn no_answer_error(
-    engine: RunningEngine,
-    no_answer: NoAnswer,
-    limit: Option<Duration>,
-) -> EngineError {
-    match (no_answer, limit) {
+fn no_answer_error(engine: RunningEngine, cause: NoAnswer, limit: Option<Duration>) -> EngineError {
+    match (cause, limit) {
         (NoAnswer::Closed(after), _) => engine.crashed(after, "while it was to move"),
         (NoAnswer::Late(after), Some(limit)) => {
             let (took, allowed) = (millis_rounded_up(after), limit.as_millis());

@@ -5,20 +5,15 @@ use std::{path::PathBuf, time::Duration};
 use rookery_rules::Seat;
 use rookery_tournament::{ContentHash, Job, MoveInfo, SearchDetails};
 
-use super::{GameLoop, failure, score_sheet::ScoreSheet};
+use super::score_sheet::ScoreSheet;
+use super::{GameLoop, failure};
 use crate::JobError;
-use crate::engine::{
-    ProcessSpec,
-    waiter::{Interruption, PlayResult},
-};
+use crate::engine::ProcessSpec;
+use crate::engine::waiter::{Interruption, PlayResult};
 
 impl GameLoop<'_, '_> {
     /// Plays a move from the seat's own book. Returns false if the book has none.
-    pub(super) fn play_from_own_book(
-        &self,
-        sheet: &mut ScoreSheet,
-        seat: Seat,
-    ) -> PlayResult<bool> {
+    pub(super) fn play_book_move(&self, sheet: &mut ScoreSheet, seat: Seat) -> PlayResult<bool> {
         let spec = self.assignment.specs[self.planned.seating[seat.index()]].as_ref();
         let own = spec.and_then(|spec| Some((spec, spec.engine.settings.book?)));
         let Some((spec, book)) = own.filter(|_| !sheet.has_left_book[seat.index()]) else {
@@ -37,16 +32,13 @@ impl GameLoop<'_, '_> {
         sheet.game.play(chosen).map_err(failure)?;
         sheet.clocks[seat.index()].spend(Duration::ZERO);
         let details = SearchDetails { is_book_move: true, ..SearchDetails::default() };
-        sheet.record_move(
-            seat,
-            MoveInfo { details: Some(Box::new(details)), ..MoveInfo::default() },
-        );
+        let info = MoveInfo { details: Some(Box::new(details)), ..MoveInfo::default() };
+        sheet.record_move(seat, info);
         Ok(true)
     }
 }
 
-/// Returns a random number that is the same for both games of a pair, and in every run with this
-/// seed.
+/// Returns a random number that is the same for both games of a pair, for a given seed.
 fn random_for(job: &Job, ply: usize) -> u64 {
     let numbers = [job.seed, job.key.first_index, ply as u64].map(u64::to_le_bytes);
     let mut bytes = [0; 8];

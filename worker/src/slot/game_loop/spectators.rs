@@ -21,8 +21,7 @@ impl GameLoop<'_, '_> {
         self.assignment.job.player(self.planned, seat).engine.is_person()
     }
 
-    /// In a game with people, waits until the arbiter has stored the sheet's steps, and plays any
-    /// newer.
+    /// With people, waits until the arbiter has stored the sheet's steps, and plays newer ones.
     pub(super) fn sync_with_arbiter(&self, sheet: &mut ScoreSheet) -> PlayResult {
         if !sheet.has_people {
             return Ok(());
