@@ -90,7 +90,11 @@ impl GameWriter {
     }
 
     pub fn finish(mut self) -> Result<()> {
-        self.end().map_err(|cause| write_failure(&self.name, &cause))
+        if let ExportFormat::Json = self.format {
+            let end: &[u8] = if self.written == 0 { b"[]\n" } else { b"\n]\n" };
+            self.writer.write_all(end).map_err(|cause| write_failure(&self.name, &cause))?;
+        }
+        self.flush()
     }
 
     fn write(&mut self, game: &GameRecord) -> io::Result<()> {
@@ -112,11 +116,8 @@ impl GameWriter {
         }
     }
 
-    fn end(&mut self) -> io::Result<()> {
-        if let ExportFormat::Json = self.format {
-            self.writer.write_all(if self.written == 0 { b"[]\n" } else { b"\n]\n" })?;
-        }
-        self.writer.flush()
+    fn flush(&mut self) -> Result<()> {
+        self.writer.flush().map_err(|cause| write_failure(&self.name, &cause))
     }
 }
 
@@ -136,9 +137,7 @@ impl Export {
     /// Writes the new games, up to the first index that is not stored yet.
     pub async fn catch_up(&mut self) -> Result<()> {
         self.copy(false).await?;
-        self.writers.iter_mut().try_for_each(|writer| {
-            writer.writer.flush().map_err(|cause| write_failure(&writer.name, &cause))
-        })
+        self.writers.iter_mut().try_for_each(GameWriter::flush)
     }
 
     /// Writes all remaining games, skipping missing indexes, and closes the writers.

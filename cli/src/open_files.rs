@@ -30,6 +30,7 @@ pub fn slots_within_limit(wanted: usize, engines_per_slot: usize) -> usize {
 pub fn slots_for(tournament: &Tournament, wanted: usize) -> usize {
     let seats = tournament.boards.iter().map(|board| board.configuration.seats());
     let seats = seats.max().unwrap_or(2);
+    // The most engine processes that one slot has at once.
     let processes = tournament.engines.len() * (seats - 1);
     slots_within_limit(wanted, processes.min(rookery_worker::MAX_PROCESSES_PER_SLOT).max(seats))
 }

@@ -65,12 +65,11 @@ pub fn folder_of(file: &Path) -> &Path {
 
 pub fn table(headers: impl IntoIterator<Item: Display>) -> Table {
     let mut table = Table::new();
-    table
-        .load_style(presets::NOTHING)
-        .set_header(headers.into_iter().map(|header| header.to_string()));
-    table.column_iter_mut().for_each(|column| {
+    let headers = headers.into_iter().map(|header| header.to_string());
+    table.load_style(presets::NOTHING).set_header(headers);
+    for column in table.column_iter_mut() {
         column.set_padding((0, 2));
-    });
+    }
     table
 }
 

@@ -121,10 +121,10 @@ impl PreparedTournament {
     /// since an edit cannot change their options.
     pub fn check_options(&self, stored: Option<&TournamentStatus>) -> Result<()> {
         let standings = stored.map_or(&[][..], |stored| &stored.standings);
-        let (old, new): (Vec<_>, Vec<_>) =
-            (self.findings.option_problems.iter()).partition(|problem| {
-                standings.iter().any(|standing| standing.engine == problem.engine)
-            });
+        let is_old = |it: &&rookery_worker::OptionProblem| {
+            standings.iter().any(|own| own.engine == it.engine)
+        };
+        let (old, new): (Vec<_>, Vec<_>) = self.findings.option_problems.iter().partition(is_old);
         old.into_iter().for_each(|problem| warn(self.with_file(problem)));
         fail_with(new.into_iter().map(|problem| self.with_file(problem)))
     }
@@ -181,14 +181,14 @@ impl PreparedTournament {
                     &games.to_string(),
                 ]);
             }
-            let estimate =
-                match seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) {
-                    Some(time) => format!(
-                        "about {}, {slots} at a time, if each player makes {MOVES_PER_SEAT} moves",
-                        HumanDuration(time)
-                    ),
-                    None => "their time depends on the engines' speed".to_owned(),
-                };
+            let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            let estimate = match time {
+                Some(time) => format!(
+                    "about {}, {slots} at a time, if each player makes {MOVES_PER_SEAT} moves",
+                    HumanDuration(time)
+                ),
+                None => "their time depends on the engines' speed".to_owned(),
+            };
             out.text(format_args!("{}\n\n{total} games: {estimate}.", table.trim_fmt()))?;
         }
         self.check().and_then(|()| self.check_options(None))

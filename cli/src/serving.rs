@@ -35,9 +35,8 @@ impl Address {
     pub async fn check(flag: &'static str, typed: String, hint: Option<&str>) -> Result<Self> {
         let bad = |cause| bad_input!("{flag} {typed}: {cause}; write it as HOST:PORT");
         let resolved: Vec<_> = lookup_host(&typed).await.map_err(bad)?.collect();
-        if let Some(hint) =
-            hint.filter(|_| resolved.iter().any(|address| !address.ip().is_loopback()))
-        {
+        let is_remote = resolved.iter().any(|address| !address.ip().is_loopback());
+        if let Some(hint) = hint.filter(|_| is_remote) {
             return Err(bad_input!(
                 "{flag} {typed} reaches beyond this machine, and tokens would travel unencrypted; add {hint} if you trust the network"
             ));
@@ -47,9 +46,8 @@ impl Address {
 
     pub async fn listen(&self) -> Result<(TcpListener, SocketAddr)> {
         let Self { flag, typed, resolved } = self;
-        let bound = TcpListener::bind(&resolved[..])
-            .await
-            .and_then(|listener| Ok((listener.local_addr()?, listener)));
+        let bound = TcpListener::bind(&resolved[..]).await;
+        let bound = bound.and_then(|listener| Ok((listener.local_addr()?, listener)));
         let (address, listener) = bound.map_err(|cause| {
             failed!("cannot listen on {typed}: {cause}; choose another address with {flag}")
         })?;

@@ -26,11 +26,8 @@ impl BoardLayout {
     pub fn of(position: &Position) -> Self {
         let board = position.configuration();
         let squares = |wanted: fn(&Configuration, Square) -> bool| {
-            board
-                .squares()
-                .filter(|&square| wanted(board, square))
-                .map(|square| square.to_string())
-                .collect()
+            let found = board.squares().filter(|&square| wanted(board, square));
+            found.map(|square| square.to_string()).collect()
         };
         Self {
             width: board.width(),
@@ -39,7 +36,7 @@ impl BoardLayout {
             upgrades: squares(Configuration::is_upgrade),
             pieces: position
                 .pieces()
-                .map(|(square, piece)| (square.to_string(), piece.to_string()))
+                .map(|(at, piece)| (at.to_string(), piece.to_string()))
                 .collect(),
         }
     }

@@ -41,9 +41,8 @@ pub fn check(command: &[String], settings: CheckSettings, out: Output) -> Result
 fn find(command: &[String], options: Vec<(String, String)>) -> Result<(Engine, Launch)> {
     let mut command = command.to_vec();
     find_engine(&command, &options).or_else(|error| {
-        let own = env::current_exe()
-            .ok()
-            .filter(|_| command.first().is_some_and(|typed| typed == "rookery"));
+        let is_rookery = command.first().is_some_and(|typed| typed == "rookery");
+        let own = env::current_exe().ok().filter(|_| is_rookery);
         command[0] = own.ok_or(bad_input(error))?.display().to_string();
         find_engine(&command, &options).map_err(bad_input)
     })

@@ -62,9 +62,8 @@ pub fn version(version: &EngineVersion, out: Output) -> Result<()> {
         lines.push(format!("Ladder {tournament}: {}{more}.", entry.state().word()));
         let points = version.history.iter().filter(|point| point.tournament == *tournament);
         let points: Vec<_> = points.collect();
-        for RatingPoint { games, at_ms, elo, elo_error, .. } in
-            &points[points.len().saturating_sub(POINTS_SHOWN)..]
-        {
+        let shown = &points[points.len().saturating_sub(POINTS_SHOWN)..];
+        for RatingPoint { games, at_ms, elo, elo_error, .. } in shown {
             let at = time(*at_ms);
             lines.push(format!("  {at}  {elo:+5.0} ± {elo_error:<4.0} after {games} games"));
         }

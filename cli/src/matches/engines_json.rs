@@ -105,9 +105,8 @@ pub fn apply(conf: Setting, engine: &mut EngineFlags) -> Result<()> {
     engine.ponder = listed.ponder;
     engine.debug = listed.debug;
     // Cute Chess lists a button without pressing it.
-    for ListedOption { name, value, .. } in
-        listed.options.into_iter().filter(|option| option.r#type != "button")
-    {
+    let options = listed.options.into_iter().filter(|option| option.r#type != "button");
+    for ListedOption { name, value, .. } in options {
         match value {
             Value::Null => {}
             Value::String(text) => engine.set_option(&name, &text),

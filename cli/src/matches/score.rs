@@ -1,6 +1,6 @@
 //! The score of a match. Pairs are formed by index, in whatever order their games end.
 
-use std::{cmp::Ordering, collections::HashMap, hash::BuildHasher};
+use std::{collections::HashMap, hash::BuildHasher};
 
 use foldhash::quality::FixedState;
 use rookery_stats::{EloEstimate, RepeatClusters, Sample};
@@ -120,13 +120,10 @@ impl Scoreboard {
         sides.dedup_by_key(|(engine, _)| *engine);
         let mut encounters = Vec::new();
         for (at, &(first, place)) in sides.iter().enumerate() {
-            encounters.extend(sides[at + 1..].iter().map(
-                |(second, other)| match place.cmp(other) {
-                    Ordering::Less => ([first, *second], 2),
-                    Ordering::Equal => ([first, *second], 1),
-                    Ordering::Greater => ([first, *second], 0),
-                },
-            ));
+            for (second, other) in &sides[at + 1..] {
+                let half_points = usize::from(place <= *other) + usize::from(place < *other);
+                encounters.push(([first, *second], half_points));
+            }
         }
         encounters
     }

@@ -147,9 +147,8 @@ impl MatchState {
         if let Some(data) = &self.saved.data {
             return Ok(data.clone());
         }
-        let folder = self
-            .private_folder(flags)
-            .map_err(|cause| failed!("cannot make a temporary folder: {cause}; use --data DIR"))?;
+        let unusable = |cause| failed!("cannot make a temporary folder: {cause}; use --data DIR");
+        let folder = self.private_folder(flags).map_err(unusable)?;
         Ok(self.saved.data.insert(self.temporary.insert(folder).path().to_owned()).clone())
     }
 

@@ -21,9 +21,8 @@ fn of_searches(record: &GameRecord, separator: &str) -> Vec<String> {
     let has_two_seats = record.start.configuration().seats() == 2;
     let clashing_mates = |ply: usize| {
         let [earlier, later] = [ply.checked_sub(1)?, ply].map(|ply| mate(transcript.thought(ply)?));
-        earlier
-            .zip(later)
-            .filter(|(earlier, later)| has_two_seats && earlier.signum() * later.signum() > 0)
+        let (earlier, later) = earlier.zip(later)?;
+        (has_two_seats && earlier.signum() * later.signum() > 0).then_some((earlier, later))
     };
     // Most games have no warnings, and need not be replayed.
     let mut plies = transcript.opening_plies()..transcript.moves.len();

@@ -21,14 +21,12 @@ pub fn adjust(
 ) {
     let seats = counter.geometry.board.turn_order();
     let force = |seat: Seat| armies[seat.index()].force();
-    for &defender in
-        seats.iter().filter(|&&seat| position.is_in(seat) && force(seat) <= MAX_DEFENDER_FORCE)
-    {
+    let is_weak = |&&seat: &&Seat| position.is_in(seat) && force(seat) <= MAX_DEFENDER_FORCE;
+    for &defender in seats.iter().filter(is_weak) {
         let enemies = seats.iter().copied().filter(|&seat| counter.are_enemies(defender, seat));
         let attacker = enemies.max_by_key(|&seat| force(seat));
-        if let Some(attacker) =
-            attacker.filter(|&attacker| force(attacker) >= force(defender) + MATING_LEAD)
-        {
+        let can_mate = |&seat: &Seat| force(seat) >= force(defender) + MATING_LEAD;
+        if let Some(attacker) = attacker.filter(can_mate) {
             scores[defender.index()] -= mop_up(counter, position, armies, [attacker, defender]);
         }
     }

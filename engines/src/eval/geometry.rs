@@ -76,13 +76,11 @@ impl Geometry {
             let total: usize = floor.iter().map(|&from| board.reach(piece, from)).sum();
             total as f32 / floor.len() as f32
         };
+        let longest_route = steps(routes[0].clone()).filter(|&steps| steps != FAR).max();
         Self {
             centrality: remoteness.iter().map(centrality).collect(),
             to_upgrade: steps(king.to(upgrades)).collect(),
-            longest_route: steps(routes[0].clone())
-                .filter(|&steps| steps != FAR)
-                .max()
-                .unwrap_or(0),
+            longest_route: longest_route.unwrap_or(0),
             mean_reach: Kind::ALL.map(mean_reach),
             board: board.clone(),
             width,

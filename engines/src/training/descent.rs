@@ -48,10 +48,9 @@ pub fn fit(mut prior: Values, mut samples: Vec<&TrainingPosition>) -> Values {
     let mut bias_correction = 0.0;
     for step in 0..STEPS {
         penalty.set_gradient(&weights, &mut gradient);
-        batches
-            .by_ref()
-            .take(BATCH)
-            .for_each(|sample| add_gradient(sample, &weights, &mut gradient));
+        for sample in batches.by_ref().take(BATCH) {
+            add_gradient(sample, &weights, &mut gradient);
+        }
         bias_correction += 0.01 * (1.0 - bias_correction);
         let size = FIRST_STEP * (1.0 - step as f32 / STEPS as f32).powi(2);
         for (at, phase) in (0..weights.len()).flat_map(|at| [(at, 0), (at, 1)]) {

@@ -91,9 +91,8 @@ impl TableLayout {
             let fit =
                 |(group, &first)| Some((group, Symmetry::find((board, seat), (board, first))?));
             let known = firsts.iter().enumerate().find_map(fit);
-            by_turn.push(
-                known.map_or((firsts.len(), None), |(group, symmetry)| (group, Some(symmetry))),
-            );
+            let (group, symmetry) = known.unzip();
+            by_turn.push((group.unwrap_or(firsts.len()), symmetry));
             firsts.extend(known.is_none().then_some(seat));
         }
         let (width, squares) = (board.width(), board.width() * board.height());

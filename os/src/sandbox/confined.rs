@@ -68,14 +68,13 @@ pub(crate) struct ConfinedProcess {
 impl ConfinedProcess {
     /// Returns the limit that ended the process, if one did.
     pub fn exceeded_limit(&self, status: Option<ExitStatus>) -> Option<LimitExceeded> {
-        self.monitor.exceeded_limit().or_else(|| match status?.signal() {
-            // The seccomp filter sends `SIGSYS` for an allocation that is larger than the limit.
-            Some(signal) if signal == Signal::SYS.as_raw() => {
-                Some(LimitExceeded::Memory(self.memory_mb))
-            }
-            _ => {
-                usage::exceeds_disk_limit(self.scratch.path(), None).then_some(LimitExceeded::Disk)
-            }
-        })
+        if let Some(limit) = self.monitor.exceeded_limit() {
+            return Some(limit);
+        }
+        // The seccomp filter sends `SIGSYS` for an allocation that is larger than the limit.
+        if status?.signal() == Some(Signal::SYS.as_raw()) {
+            return Some(LimitExceeded::Memory(self.memory_mb));
+        }
+        usage::exceeds_disk_limit(self.scratch.path(), None).then_some(LimitExceeded::Disk)
     }
 }

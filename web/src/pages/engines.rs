@@ -27,13 +27,13 @@ pub async fn list(backend: Backend, After(after): After<usize>) -> PageResult {
 
 pub async fn one(backend: Backend, Path(name): Path<String>) -> PageResult {
     let versions = versions(&backend, name.split('@').next().unwrap_or_default()).await;
-    let career =
-        match backend.browse().get_career(v1::GetCareerRequest { engine: name.clone() }).await {
-            Err(status) if status.code() == Code::NotFound && !versions.is_empty() => {
-                Default::default()
-            }
-            found => found?.into_inner(),
-        };
+    let request = v1::GetCareerRequest { engine: name.clone() };
+    let career = match backend.browse().get_career(request).await {
+        Err(status) if status.code() == Code::NotFound && !versions.is_empty() => {
+            Default::default()
+        }
+        found => found?.into_inner(),
+    };
     let mut builds = backend.ratings(Default::default()).await?.standings;
     builds.retain(|standing| career.entries.contains(&standing.engine));
     let build_rows = html! {

@@ -32,10 +32,8 @@ pub async fn lobby(backend: Backend, Query(query): Query<LobbyQuery>) -> PageRes
         let (wanted, found) = board(&backend, signature, false).await?;
         boards.push((wanted, found.board));
     }
-    boards.extend(
-        Configuration::builtin_names()
-            .filter_map(|name| Some((Configuration::builtin(name)?, name.to_owned()))),
-    );
+    let builtin = |name: &str| Some((Configuration::builtin(name)?, name.to_owned()));
+    boards.extend(Configuration::builtin_names().filter_map(builtin));
     let teams = |board: &Configuration| -> Vec<Vec<usize>> {
         board.teams().iter().map(|seats| seats.iter().map(|seat| seat.number()).collect()).collect()
     };
@@ -163,14 +161,11 @@ pub async fn act(
     Query(SecretQuery { secret }): Query<SecretQuery>,
     body: JsonBody<MoveRequest>,
 ) -> ApiResult<Json<Value>> {
+    let usage = r#"send {"move": "e2e4"} or {"resign": true}"#;
     let action = match body?.0 {
         MoveRequest { r#move: Some(text), resign: false } => Action::Move(text),
         MoveRequest { r#move: None, resign: true } => Action::Resign(true),
-        _ => {
-            return Err(
-                Status::invalid_argument(r#"send {"move": "e2e4"} or {"resign": true}"#).into()
-            );
-        }
+        _ => return Err(Status::invalid_argument(usage).into()),
     };
     let request =
         v1::MakeMoveRequest { id, secret: secret.unwrap_or_default(), action: Some(action) };

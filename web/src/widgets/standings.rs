@@ -19,23 +19,16 @@ pub fn ranking(all: &[Standing], after: usize, path: &str) -> Markup {
     // Limit the axis, so that one very wide error bar does not squash the others.
     let ratings = AxisRange::around(shown().filter_map(|(_, standing)| standing.elo));
     let reach = (ratings.1 - ratings.0).max(400.0) / 2.0;
-    let span = AxisRange::around(
-        shown()
-            .filter_map(|(_, standing)| bounds(standing))
-            .flatten()
-            .map(|end| end.clamp(ratings.0 - reach, ratings.1 + reach)),
-    );
+    let ends = shown().filter_map(|(_, standing)| bounds(standing)).flatten();
+    let span = AxisRange::around(ends.map(|end| end.clamp(ratings.0 - reach, ratings.1 + reach)));
     let groups = all.iter().filter_map(|standing| standing.group).max().unwrap_or(1);
     let faults =
         if shown().any(|(_, standing)| !standing.faults.is_empty()) { "Faults" } else { "" };
     // If engines have places, rows follow the places and a badge names each engine's group.
     let is_by_group = groups > 1 && all.iter().all(|standing| standing.place.is_none());
-    let first_of_group = |row: usize| match is_by_group {
-        true => all[..row]
-            .iter()
-            .rposition(|above| above.group != all[row].group)
-            .map_or(0, |last| last + 1),
-        false => 0,
+    let first_of_group = |row: usize| {
+        let above = if is_by_group { &all[..row] } else { &[] };
+        above.iter().rposition(|other| other.group != all[row].group).map_or(0, |last| last + 1)
     };
     let rows = html! {
         @for (row, standing) in shown() {

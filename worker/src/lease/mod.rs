@@ -164,9 +164,7 @@ impl Worker {
 
     fn stop_playing(&mut self) {
         self.ledger.stop_demanding();
-        for lease_id in
-            self.slots.take().map(|slots| slots.recall(Duration::ZERO)).unwrap_or_default()
-        {
+        for lease_id in self.slots.take().iter().flat_map(|slots| slots.recall(Duration::ZERO)) {
             self.ledger.ended(lease_id, JobEnding::Unfinished);
         }
         self.closing.cancel();
@@ -209,9 +207,8 @@ impl Worker {
     fn receive(&mut self, message: Message) {
         match message {
             Message::Welcome(welcome) => {
-                self.heartbeat = heartbeat(
-                    Duration::from_millis(welcome.lease_ms.into()) / HEARTBEATS_PER_LEASE,
-                );
+                let lease = Duration::from_millis(welcome.lease_ms.into());
+                self.heartbeat = heartbeat(lease / HEARTBEATS_PER_LEASE);
                 self.ledger.stream_opened();
                 self.feeds.stream_opened();
             }

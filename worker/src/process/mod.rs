@@ -154,13 +154,9 @@ impl Process {
 
 /// Writes without blocking. Returns the number of bytes that need not be written again.
 fn write_some(stdin: &mut Option<ChildStdin>, bytes: &[u8]) -> usize {
-    match stdin.as_mut().map(|pipe| pipe.write(bytes)) {
+    match stdin.as_mut().map(|pipe| pipe.write(bytes).map_err(|error| error.kind())) {
         Some(Ok(written)) => written,
-        Some(Err(error))
-            if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
-        {
-            0
-        }
+        Some(Err(ErrorKind::WouldBlock | ErrorKind::Interrupted)) => 0,
         // What the process wrote before it stopped reading is still worth having.
         Some(Err(_)) | None => {
             *stdin = None;

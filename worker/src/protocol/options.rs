@@ -151,10 +151,8 @@ impl DeclaredOption {
             "check" => Err(Accepted::Boolean),
             "button" if lowercase == "true" || value.is_empty() => Ok(String::new()),
             "button" => Err(Accepted::Button),
-            "combo" => self
-                .choice(value)
-                .map(String::from)
-                .ok_or_else(|| Accepted::OneOf(self.choices.clone())),
+            "combo" if let Some(choice) = self.choice(value) => Ok(choice.into()),
+            "combo" => Err(Accepted::OneOf(self.choices.clone())),
             "spin" => {
                 let (min, max) =
                     (self.min.unwrap_or(f64::NEG_INFINITY), self.max.unwrap_or(f64::INFINITY));

@@ -26,9 +26,8 @@ impl IdleEngines {
             self.idle.remove(self.idle.iter().rposition(|engine| engine.spec() == spec)?)
         };
         let seats: Vec<_> = specs.map(take).collect();
-        let excess = (self.idle.len() + seats.len())
-            .saturating_sub(MAX_PROCESSES_PER_SLOT)
-            .min(self.idle.len());
+        let room = MAX_PROCESSES_PER_SLOT.saturating_sub(seats.len());
+        let excess = self.idle.len().saturating_sub(room);
         RunningEngine::quit_in_background(self.idle.drain(..excess));
         seats
     }

@@ -102,10 +102,10 @@ impl Slots {
         drain: CancellationToken,
     ) -> io::Result<(Self, mpsc::Receiver<SlotEvent>)> {
         let cores = CoreClaims::allowed();
-        let core_allocator = settings.pin.as_ref().map(|listed| match listed.is_empty() {
-            true => CoreAllocator::new(&cores.all),
-            false => CoreAllocator::new(listed),
-        });
+        let core_allocator = settings
+            .pin
+            .as_ref()
+            .map(|listed| CoreAllocator::new(if listed.is_empty() { &cores.all } else { listed }));
         let slots = Self(Arc::new(Shared {
             job_queue: JobQueue::new(&settings.host),
             settings,
@@ -277,9 +277,8 @@ impl<'a> Slot<'a> {
 
     fn rest(&self, stop: &CancellationToken) {
         let began = Instant::now();
-        while let Some(left) =
-            self.shared.settings.rest.checked_sub(began.elapsed()).filter(|_| !stop.is_cancelled())
-        {
+        let rest = self.shared.settings.rest;
+        while let Some(left) = rest.checked_sub(began.elapsed()).filter(|_| !stop.is_cancelled()) {
             thread::sleep(left.min(Duration::from_millis(50)));
         }
     }

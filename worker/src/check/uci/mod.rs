@@ -95,9 +95,8 @@ pub(super) fn missing_uciok(dialogue: &mut Dialogue, error: WaitError) -> StepPr
 
 fn ready(dialogue: &mut Dialogue, lines: &str, timeout: Duration) -> StepResult {
     dialogue.send(lines);
-    dialogue
-        .expect("readyok", timeout)
-        .map_err(|error| StepProblem::missed(error, "readyok", READY_HINT))?;
+    let answer = dialogue.expect("readyok", timeout);
+    answer.map_err(|error| StepProblem::missed(error, "readyok", READY_HINT))?;
     Ok("it answers `readyok`".into())
 }
 

@@ -190,9 +190,8 @@ impl MoveAsker {
         let game = self.new_game(dialogue, &MIDDLEGAME)?;
         self.go(dialogue, &MIDDLEGAME, &game, "infinite");
         dialogue.send("isready");
-        dialogue
-            .expect("readyok", PROMPT_LIMIT)
-            .map_err(|error| StepProblem::missed(error, "readyok", hint))?;
+        let ready = dialogue.expect("readyok", PROMPT_LIMIT);
+        ready.map_err(|error| StepProblem::missed(error, "readyok", hint))?;
         dialogue.send("stop");
         answer(dialogue, &MIDDLEGAME, &game, &GoLimit("", PROMPT_LIMIT, hint))?.choice?;
         Ok("it answers `readyok`".into())

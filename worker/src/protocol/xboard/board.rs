@@ -100,11 +100,10 @@ impl Board {
     /// queen, and castling in Chess960 may be written as the king's own step.
     fn meant_by(&self, written: Move) -> Option<Move> {
         let (from, to) = (written.from(), written.to());
+        let is_long_sidestep = from.rank() == to.rank() && from.file().abs_diff(to.file()) > 1;
         match (self.position.piece_at(from)?.kind, written.promotion()) {
             (Kind::Pawn, None) => self.position.check(Move::new(from, to, Some(Kind::Queen))).ok(),
-            (Kind::King, None)
-                if from.rank() == to.rank() && from.file().abs_diff(to.file()) > 1 =>
-            {
+            (Kind::King, None) if is_long_sidestep => {
                 let castling =
                     [(6, "O-O"), (2, "O-O-O")].into_iter().find(|&(file, _)| file == to.file());
                 self.position.parse_san(castling?.1).ok()

@@ -75,9 +75,8 @@ impl TimeSettings {
             self.send_level(turn, out);
         }
         self.refilled = clock.moves_to_go() == Some(1);
-        if let Some(own) =
-            turn.control.move_time().or(clock.left()).filter(|_| !features.refuses_time)
-        {
+        let own = turn.control.move_time().or(clock.left());
+        if let Some(own) = own.filter(|_| !features.refuses_time) {
             let other = turn.clocks[1 - turn.seat.index()].left().unwrap_or(own);
             let centiseconds = |time: Duration| (time.as_millis() / 10).max(1);
             write_line!(out, "time {}\notim {}", centiseconds(own), centiseconds(other));
