@@ -34,6 +34,11 @@ impl Output {
         self.verbatim(printable(&text.to_string()))
     }
 
+    /// Prints `document` under `--json`, and `text` otherwise.
+    pub fn either(self, document: &impl Serialize, text: impl Display) -> Result<()> {
+        if self.json { self.json(document) } else { self.text(text) }
+    }
+
     /// Prints without escaping. Only for text with Rookery's own colours and no user input.
     pub fn verbatim(self, text: impl Display) -> Result<()> {
         writeln!(io::stdout(), "{text}").map_err(|cause| write_failure("the result", &cause))
@@ -60,12 +65,11 @@ pub fn folder_of(file: &Path) -> &Path {
 
 pub fn table(headers: impl IntoIterator<Item: Display>) -> Table {
     let mut table = Table::new();
-    table
-        .load_style(presets::NOTHING)
-        .set_header(headers.into_iter().map(|header| header.to_string()));
-    table.column_iter_mut().for_each(|column| {
+    let headers = headers.into_iter().map(|header| header.to_string());
+    table.load_style(presets::NOTHING).set_header(headers);
+    for column in table.column_iter_mut() {
         column.set_padding((0, 2));
-    });
+    }
     table
 }
 

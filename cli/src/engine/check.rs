@@ -6,9 +6,7 @@ use rookery_files::{Launch, find_engine};
 use rookery_tournament::{CheckReport, CheckStep, CheckVerdict, Conditions, Engine, Protocol};
 use serde_json::{Value, json};
 
-use crate::error::{CommandError, Result, bad_input};
-use crate::output::Output;
-use crate::parsers;
+use crate::{CommandError, Output, Result, bad_input, parsers};
 
 #[derive(clap::Args, Default)]
 pub struct CheckSettings {
@@ -35,7 +33,7 @@ pub fn check(command: &[String], settings: CheckSettings, out: Output) -> Result
                 launch.program.display()
             )
         })?;
-    if out.json { out.json(&as_json(&report)) } else { out.text(as_text(&report)) }?;
+    out.either(&as_json(&report), as_text(&report))?;
     if report.verdict() == CheckVerdict::Fail { Err(CommandError::Silent) } else { Ok(()) }
 }
 
@@ -43,9 +41,8 @@ pub fn check(command: &[String], settings: CheckSettings, out: Output) -> Result
 fn find(command: &[String], options: Vec<(String, String)>) -> Result<(Engine, Launch)> {
     let mut command = command.to_vec();
     find_engine(&command, &options).or_else(|error| {
-        let own = env::current_exe()
-            .ok()
-            .filter(|_| command.first().is_some_and(|typed| typed == "rookery"));
+        let is_rookery = command.first().is_some_and(|typed| typed == "rookery");
+        let own = env::current_exe().ok().filter(|_| is_rookery);
         command[0] = own.ok_or(bad_input(error))?.display().to_string();
         find_engine(&command, &options).map_err(bad_input)
     })

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::engine_flags::{EngineFlags, TIMEOUT_SCALES};
 use super::json::read_json;
 use super::syntax::Setting;
-use crate::error::Result;
+use crate::Result;
 
 const FILE: &str = "engines.json";
 
@@ -105,9 +105,8 @@ pub fn apply(conf: Setting, engine: &mut EngineFlags) -> Result<()> {
     engine.ponder = listed.ponder;
     engine.debug = listed.debug;
     // Cute Chess lists a button without pressing it.
-    for ListedOption { name, value, .. } in
-        listed.options.into_iter().filter(|option| option.r#type != "button")
-    {
+    let options = listed.options.into_iter().filter(|option| option.r#type != "button");
+    for ListedOption { name, value, .. } in options {
         match value {
             Value::Null => {}
             Value::String(text) => engine.set_option(&name, &text),

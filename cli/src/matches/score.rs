@@ -1,6 +1,6 @@
 //! The score of a match. Pairs are formed by index, in whatever order their games end.
 
-use std::{cmp::Ordering, collections::HashMap, hash::BuildHasher};
+use std::{collections::HashMap, hash::BuildHasher};
 
 use foldhash::quality::FixedState;
 use rookery_stats::{EloEstimate, RepeatClusters, Sample};
@@ -40,6 +40,7 @@ impl ResultCounts {
     }
 }
 
+#[derive(Default)]
 pub struct Scoreboard {
     pub pentanomial: bool,
     numbers: HashMap<String, usize>,
@@ -60,19 +61,9 @@ pub struct Scoreboard {
 impl Scoreboard {
     pub fn new(names: impl Iterator<Item = String>, pentanomial: bool) -> Self {
         let numbers: HashMap<_, _> = names.zip(0..).collect();
-        let (totals, head_to_head, unpaired) =
-            (vec![ResultCounts::default(); numbers.len()], HashMap::new(), HashMap::new());
+        let totals = vec![ResultCounts::default(); numbers.len()];
         let repeats = vec![RepeatClusters::default(); numbers.len()];
-        Self {
-            pentanomial,
-            numbers,
-            totals,
-            repeats,
-            head_to_head,
-            unpaired,
-            counted: 0,
-            latest: [0, 1],
-        }
+        Self { pentanomial, numbers, totals, repeats, latest: [0, 1], ..Self::default() }
     }
 
     pub fn head_to_head(&self, engines: [usize; 2]) -> ResultCounts {
@@ -129,13 +120,10 @@ impl Scoreboard {
         sides.dedup_by_key(|(engine, _)| *engine);
         let mut encounters = Vec::new();
         for (at, &(first, place)) in sides.iter().enumerate() {
-            encounters.extend(sides[at + 1..].iter().map(
-                |(second, other)| match place.cmp(other) {
-                    Ordering::Less => ([first, *second], 2),
-                    Ordering::Equal => ([first, *second], 1),
-                    Ordering::Greater => ([first, *second], 0),
-                },
-            ));
+            for (second, other) in &sides[at + 1..] {
+                let half_points = usize::from(place <= *other) + usize::from(place < *other);
+                encounters.push(([first, *second], half_points));
+            }
         }
         encounters
     }

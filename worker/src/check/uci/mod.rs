@@ -37,12 +37,12 @@ pub(super) fn run_steps(runner: &mut StepRunner, options: Vec<(String, String)>)
     if !runner.require("isready", |dialogue| ready(dialogue, &setup, timeout)) {
         return;
     }
-    runner.restart_by(move |dialogue| {
+    runner.restart = Some(Box::new(move |dialogue| {
         dialogue.send("uci");
         dialogue.expect("uciok", timeout)?;
         dialogue.send(&setup);
         dialogue.expect("readyok", timeout)
-    });
+    }));
     if !runner.require("ucinewgame", |dialogue| ready(dialogue, "ucinewgame\nisready", timeout)) {
         return;
     }
@@ -95,9 +95,8 @@ pub(super) fn missing_uciok(dialogue: &mut Dialogue, error: WaitError) -> StepPr
 
 fn ready(dialogue: &mut Dialogue, lines: &str, timeout: Duration) -> StepResult {
     dialogue.send(lines);
-    dialogue
-        .expect("readyok", timeout)
-        .map_err(|error| StepProblem::missed(error, "readyok", READY_HINT))?;
+    let answer = dialogue.expect("readyok", timeout);
+    answer.map_err(|error| StepProblem::missed(error, "readyok", READY_HINT))?;
     Ok("it answers `readyok`".into())
 }
 
