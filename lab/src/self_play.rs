@@ -1,4 +1,4 @@
-//! Tournaments of `alphabeta` against itself, which surveys, searches and training are made of.
+//! Tournaments of `alphabeta` against itself, which surveys, board searches and training are made of.
 
 use rookery_arbiter::{TooManyGames, games_by_board};
 use rookery_engines::{Bot, Values};
@@ -14,7 +14,8 @@ use crate::LabError;
 /// Twice the game length at which the playability score begins to fall.
 const MAX_MOVES_PER_SEAT: u32 = 200;
 
-/// The settings of self-play. Searches are limited by nodes, so games are the same on any machine.
+/// The settings of a self-play tournament. Each move has a node limit instead of a clock, so games
+/// are the same on any machine.
 pub(crate) struct SelfPlay<'a> {
     pub name: String,
     pub seed: u64,

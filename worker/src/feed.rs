@@ -31,7 +31,8 @@ pub(crate) struct GameFeed {
     lease_loop: Arc<Notify>,
 }
 
-/// A new value in any field replaces the old one. Nothing is queued.
+/// The latest snapshot and moves that a slot and the lease loop pass to each other. A newer value
+/// overwrites one that has not been read.
 #[derive(Default)]
 struct FeedState {
     snapshot: Option<GameSnapshot>,

@@ -17,7 +17,8 @@ pub(super) struct DeclaredOptions {
     pub threads_problem: Option<ThreadsProblem>,
 }
 
-/// Why an engine does not get its `threads`. A ladder gives every bot the same, so no job fails for it.
+/// Why an engine's `threads` setting could not be applied. This never fails a job, because a ladder
+/// sets one thread count for all its bots, even for bots that cannot use it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum ThreadsProblem {
     NoOption,

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::{abilities::Abilities, lookup::LookupKind};
 use crate::model::schedule::Schedule;
 
-/// The abilities that a search finds jobs for, or `None` to find every job. A worker that can run only some
-/// jobs needs a search of its own, since it may be unable to run any of the waiting jobs.
+/// The abilities that a scan finds jobs for, or `None` to find every job. A worker that can run only some
+/// jobs needs a scan of its own, since it may be unable to run any of the waiting jobs.
 pub type JobFilter = Option<Arc<Abilities>>;
 
 #[derive(Default)]
@@ -18,28 +18,28 @@ pub struct Feeder {
     /// The jobs that were offered and are not known to be finished. They are offered again from time
     /// to time, in case the queue has lost them.
     pub offered: BTreeSet<u64>,
-    pub is_searching: bool,
+    pub is_scanning: bool,
 }
 
 impl Feeder {
-    /// Whether some of the schedule has not been searched with this filter.
+    /// Whether some of the schedule has not been scanned with this filter.
     pub fn has_more(&self, schedule: &Schedule, filter: &JobFilter) -> bool {
         schedule.batches.last().is_some_and(|last| self.cursor(filter) < last.end())
     }
 
-    /// Returns the next search with this filter, unless nothing is left or a search is under way.
-    pub fn start_search(&mut self, schedule: &Schedule, filter: JobFilter) -> Option<LookupKind> {
-        if self.is_searching || !self.has_more(schedule, &filter) {
+    /// Returns the next scan with this filter, unless nothing is left or a scan is under way.
+    pub fn start_scan(&mut self, schedule: &Schedule, filter: JobFilter) -> Option<LookupKind> {
+        if self.is_scanning || !self.has_more(schedule, &filter) {
             return None;
         }
-        self.is_searching = true;
-        Some(LookupKind::Search(self.cursor(&filter), filter))
+        self.is_scanning = true;
+        Some(LookupKind::Scan(self.cursor(&filter), filter))
     }
 
-    pub fn advance(&mut self, filter: JobFilter, searched: Range<u64>, found: &[u64]) {
-        // A search from before the tournament was paused and resumed would leave a gap.
-        if searched.start == self.cursor(&filter) {
-            self.cursors.insert(filter, searched.end);
+    pub fn advance(&mut self, filter: JobFilter, scanned: Range<u64>, found: &[u64]) {
+        // A scan from before the tournament was paused and resumed would leave a gap.
+        if scanned.start == self.cursor(&filter) {
+            self.cursors.insert(filter, scanned.end);
         }
         self.offered.extend(found);
     }

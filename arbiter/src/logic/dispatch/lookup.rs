@@ -8,9 +8,9 @@ use super::{abilities::Abilities, obstacle::Obstacle};
 use crate::model::schedule::{Matchup, Schedule};
 use crate::storage::queue::Lease;
 
-pub const JOBS_PER_SEARCH: usize = 256;
-/// The most matchups that one search examines, since millions in a row may be played already.
-const MAX_MATCHUPS_PER_SEARCH: usize = 100_000;
+pub const JOBS_PER_SCAN: usize = 256;
+/// The most matchups that one scan examines, since millions in a row may be played already.
+const MAX_MATCHUPS_PER_SCAN: usize = 100_000;
 
 #[derive(Clone)]
 pub struct Lookup {
@@ -22,7 +22,7 @@ pub struct Lookup {
 #[derive(Clone)]
 pub enum LookupKind {
     /// Which are the next unfinished jobs from this index on? With abilities, only jobs that fit them count.
-    Search(u64, Option<Arc<Abilities>>),
+    Scan(u64, Option<Arc<Abilities>>),
     /// Which of these jobs are finished?
     Verify(Vec<u64>),
     /// What must be sent to the worker of each lease?
@@ -31,7 +31,7 @@ pub enum LookupKind {
 
 /// A job counts as finished if all its games are stored, or one of its engines no longer plays.
 pub enum LookupResult {
-    /// The jobs that a search found, and the index at which the next search starts.
+    /// The jobs that a scan found, and the index at which the next scan starts.
     Found(Vec<u64>, u64),
     Finished(BTreeSet<u64>),
     /// For each lease, its job with the games that are missing. `None` if the job is finished.
@@ -55,18 +55,18 @@ impl Lookup {
             }))
         };
         match &self.kind {
-            LookupKind::Search(from, abilities) => {
+            LookupKind::Scan(from, abilities) => {
                 let (mut found, mut next) = (Vec::new(), *from);
                 let following = |matchup: &Matchup| schedule.matchup(matchup.indexes().end);
                 let mut matchups = std::iter::successors(schedule.matchup(next), following)
-                    .take(MAX_MATCHUPS_PER_SEARCH)
+                    .take(MAX_MATCHUPS_PER_SCAN)
                     .peekable();
-                while found.len() < JOBS_PER_SEARCH / 2 && matchups.peek().is_some() {
+                while found.len() < JOBS_PER_SCAN / 2 && matchups.peek().is_some() {
                     let fits = |matchup: &Matchup| {
                         next = matchup.indexes().end;
                         abilities.as_ref().is_none_or(|it| it.lacks(schedule, matchup).is_none())
                     };
-                    let chunk = matchups.by_ref().filter(fits).take(JOBS_PER_SEARCH - found.len());
+                    let chunk = matchups.by_ref().filter(fits).take(JOBS_PER_SCAN - found.len());
                     let jobs = unfinished(chunk.map(Some).collect())?.flatten();
                     found.extend(jobs.map(|(matchup, _)| matchup.first_index));
                 }

@@ -17,7 +17,7 @@ use crate::storage::queue::{MemoryQueue, QueueRequest, WorkerId};
 
 const LEASE: Duration = Duration::from_secs(15);
 const SLOTS: usize = 3;
-/// 360 jobs, which is more than one search finds.
+/// Each job has two games. That makes more jobs than one scan of the schedule finds.
 const GAMES: usize = 720;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -20,7 +20,9 @@ pub(super) struct Appearance {
     pub entries: Vec<usize>,
 }
 
-pub struct EngineRecords {
+/// Every engine's ratings and appearances in tournaments, from which `of` builds one engine's career.
+/// An entry is what gets a rating: one engine at one time control.
+pub struct Careers {
     entries: Vec<RatedEntry>,
     /// The oldest first.
     pub(super) appearances: Vec<Appearance>,
@@ -35,7 +37,7 @@ struct RatedEntry {
     boards: Vec<BoardStrength>,
 }
 
-impl EngineRecords {
+impl Careers {
     /// `standings` is indexed by entry, and `ratings` was fitted to `tallies`.
     pub(super) fn new(
         standings: &[Standing],

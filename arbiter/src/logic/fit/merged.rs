@@ -8,7 +8,7 @@ use rookery_rules::Configuration;
 use rookery_stats::{JobTally, Ratings};
 use rookery_tournament::{Tournament, TournamentId};
 
-use super::career::{Appearance, EngineRecords};
+use super::career::{Appearance, Careers};
 use super::entries::Entries;
 use super::summary::summarise;
 use crate::logic::error::Invalid;
@@ -43,7 +43,7 @@ pub struct OverallRatings {
     /// The version of the store that the games were read from.
     pub version: StoreVersion,
     pub ratings: GetRatingsResponse,
-    pub records: EngineRecords,
+    pub records: Careers,
     /// For each signature, the last configuration that had it, and that configuration's tournament.
     pub boards: HashMap<String, (Configuration, TournamentId)>,
 }
@@ -180,7 +180,7 @@ impl MergedResults {
             (tallies, ratings)
         };
         let (tallies, ratings) = rate(self.rated, entries.len());
-        let records = EngineRecords::new(&entries, self.appearances, &boards, &tallies, &ratings);
+        let records = Careers::new(&entries, self.appearances, &boards, &tallies, &ratings);
         let summary = |entries, tallies: &[JobTally], ratings: &Ratings| {
             summarise(entries, &boards, tallies, &self.sums, Tournament::DEFAULT_TOLERANCE, ratings)
         };

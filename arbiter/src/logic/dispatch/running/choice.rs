@@ -49,7 +49,7 @@ impl RunningTournament {
             return Choice::Requested;
         }
         if self.feeder.has_more(&self.schedule, &filter) {
-            self.search(filter, actions);
+            self.scan(filter, actions);
             return Choice::Soon;
         }
         Choice::Nothing

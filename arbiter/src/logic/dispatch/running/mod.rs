@@ -13,7 +13,7 @@ pub use self::choice::Choice;
 use super::abilities::{Abilities, Coverage};
 use super::feeder::{Feeder, JobFilter};
 use super::held_jobs::HeldJobs;
-use super::lookup::{JOBS_PER_SEARCH, Lookup, LookupKind, LookupResult};
+use super::lookup::{JOBS_PER_SCAN, Lookup, LookupKind, LookupResult};
 use super::messages::{Action, Command, Loaded};
 use super::obstacle::Obstacle;
 use super::workers::ConnectedWorkers;
@@ -45,7 +45,8 @@ pub struct RunningTournament {
     is_call_due: bool,
     /// How many jobs wait in the queue, counting the offers that it has not answered.
     waiting: usize,
-    /// The waiting jobs. They are listed only while some worker cannot run them all.
+    /// The waiting jobs, for picking one that a given worker can run. They are not fetched from the queue
+    /// while every worker can run all of this tournament's jobs.
     waiting_jobs: Vec<u64>,
     /// How many jobs were leased at the queue's last answer, by any arbiter.
     pub leased: usize,
@@ -163,8 +164,8 @@ impl RunningTournament {
         if self.is_paused(now) {
             return;
         }
-        if self.waiting < self.requested + JOBS_PER_SEARCH / 2 {
-            self.search(None, actions);
+        if self.waiting < self.requested + JOBS_PER_SCAN / 2 {
+            self.scan(None, actions);
         }
         if now >= self.next_reconcile {
             self.next_reconcile = now + RECONCILE_INTERVAL;
@@ -236,8 +237,8 @@ impl RunningTournament {
         context: &mut EventContext,
     ) {
         let is_current = lookup.revision >= self.rewound_at;
-        if matches!(lookup.kind, LookupKind::Search(..)) {
-            self.feeder.is_searching = false;
+        if matches!(lookup.kind, LookupKind::Scan(..)) {
+            self.feeder.is_scanning = false;
             context.workers.wake();
         }
         let outage =
@@ -250,7 +251,7 @@ impl RunningTournament {
             && !matches!(lookup.kind, LookupKind::Prepare(_));
         self.lookup_outage = outage.or(self.lookup_outage.take().filter(|_| tells_nothing));
         match (lookup.kind, answer) {
-            (LookupKind::Search(from, filter), Ok(LookupResult::Found(jobs, until)))
+            (LookupKind::Scan(from, filter), Ok(LookupResult::Found(jobs, until)))
                 if is_current =>
             {
                 self.feeder.advance(filter, from..until, &jobs);
@@ -310,9 +311,9 @@ impl RunningTournament {
         self.request.offer.extend(jobs.into_iter().map(|job| (job, None)));
     }
 
-    fn search(&mut self, filter: JobFilter, actions: &mut Vec<Action>) {
-        if let Some(search) = self.feeder.start_search(&self.schedule, filter) {
-            self.look_up(search, actions);
+    fn scan(&mut self, filter: JobFilter, actions: &mut Vec<Action>) {
+        if let Some(scan) = self.feeder.start_scan(&self.schedule, filter) {
+            self.look_up(scan, actions);
         }
     }
 
