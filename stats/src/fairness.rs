@@ -164,7 +164,8 @@ impl SeatSums {
         sums.iter_mut().zip(totals).for_each(|(sum, total)| *sum += count * total);
     }
 
-    /// Adds `count` observations, each made of `jobs` jobs and having these `totals`.
+    /// Adds `count` independent samples to the variance sums. Each sample is one job or one cluster of
+    /// repeats, and has `jobs` jobs with these `totals`.
     fn observe(&mut self, totals: &[f64], jobs: f64, count: f64) {
         self.jobs += count * jobs;
         self.squared_jobs += count * jobs * jobs;

@@ -29,7 +29,8 @@ pub(crate) struct ProcessLog {
 }
 
 impl TrafficLog {
-    /// Logs to `writer`, with one write for each line or request. If that fails, play goes on without it.
+    /// Logs to `writer`, with one write for each line read and each batch of commands sent. After a failed
+    /// write, logging stops and the games go on.
     pub fn new(writer: impl Write + Send + 'static) -> Self {
         Self::with_stamps(writer, |time| format!("{:.6}", time.as_secs_f64()))
     }

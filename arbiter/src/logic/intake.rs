@@ -45,6 +45,12 @@ pub enum ReportOutcome {
     Refused(BadReport),
 }
 
+impl From<BadReport> for ReportOutcome {
+    fn from(reason: BadReport) -> Self {
+        Self::Refused(reason)
+    }
+}
+
 /// A report whose replay has confirmed its result.
 struct Verified {
     report: Report,
@@ -107,10 +113,9 @@ impl Intake {
         });
         let schedules = schedules.await;
         let replay_one = move |(worker, report): (Arc<str>, Result<Report, _>)| {
-            let verified = report.map_err(ReportOutcome::Refused).and_then(|report| {
+            let verified = report.map_err(ReportOutcome::from).and_then(|report| {
                 let schedule = schedules.iter().find(|schedule| schedule.id == report.tournament);
                 replay(schedule.ok_or(ReportOutcome::Unwanted)?, report, &worker)
-                    .map_err(ReportOutcome::Refused)
             });
             (worker, verified)
         };
@@ -155,10 +160,18 @@ async fn until_success<T, F: Future<Output = Result<T>>>(what: &str, work: impl 
     result.unwrap_or_else(|_| unreachable!("the retries never end"))
 }
 
-fn replay(schedule: &Schedule, mut report: Report, worker: &str) -> Result<Verified, BadReport> {
+fn replay(
+    schedule: &Schedule,
+    mut report: Report,
+    worker: &str,
+) -> Result<Verified, ReportOutcome> {
     let index = report.index;
     let matchup = schedule.matchup(index).ok_or(BadReport::UnknownIndex)?;
-    let job = schedule.job(&matchup, &[index]).map_err(BadReport::malformed)?;
+    let job = schedule.job(&matchup, &[index]).map_err(|cause| {
+        // The worker is not to blame. The job's lease expires, and the game is played again.
+        tracing::error!("cannot check game {} of tournament {}: {cause}", index + 1, schedule.id);
+        ReportOutcome::Unwanted
+    })?;
     let game = verify(&job, &job.games[0], &report.transcript)?;
     // The moves are stored as the rules crate writes them, whatever notation the worker used.
     game.moves().clone_into(&mut report.transcript.moves);
@@ -213,7 +226,7 @@ fn store_games(
     };
     let schedule = tx.schedule(&progress)?;
     reports.retain(|(_, verified, _)| schedule.is_live(&verified.matchup.group));
-    // An SPRT that has ended leaves indexes that will never be played.
+    // Once no game is missing, as after an SPRT has ended, only duplicates are accepted.
     if progress.has_all_games() {
         let played =
             tx.played(id, reports.iter().map(|(_, verified, _)| verified.matchup.indexes()))?;

@@ -20,7 +20,7 @@ pub fn wants_colour() -> bool {
     variable("NO_COLOR").is_empty() && (forced || capable)
 }
 
-/// Prints a position as a board file draws it, with coordinates. Colour adds no information.
+/// A position in the notation of board files, with coordinates. It reads the same without terminal colours.
 pub struct Diagram {
     pub position: Position,
     pub coloured: bool,

@@ -154,7 +154,7 @@ pub struct KnockoutTable {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with `target_error` or `max_games`")]
 pub struct AdaptiveTable {
-    /// The 95% error, in Elo, at which the tournament ends.
+    /// The tournament ends once every engine's 95% error is at most this many Elo.
     pub target_error: Option<f64>,
     pub max_games: Option<u64>,
 }

@@ -19,8 +19,8 @@ pub(crate) const ELO_PER_LOGIT: f64 = 400.0 / LN_10;
 const NORMAL_97_5_PERCENTILE: f64 = 1.959_964;
 /// Errors are capped at this many Elo, which already means that nothing is known.
 const MAX_ERROR: f64 = 4_000.0;
-/// The prior on strengths: each engine has also drawn this many games, shared among its opponents.
-/// Unlike a pull towards the mean, it does not add up along a chain of ever stronger engines.
+/// The prior on strengths: each engine gets this many virtual draws, split among its opponents. A prior
+/// towards the mean would shrink the gaps in a long chain of ever stronger engines far more.
 const PRIOR_DRAWS: f64 = 0.1;
 /// The prior under adaptive pairing, which stretches the scale because a gap that chance has
 /// widened gets fewer games to correct it. In simulation, this many draws undo the stretch.

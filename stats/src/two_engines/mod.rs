@@ -42,7 +42,7 @@ impl Sample {
     }
 }
 
-/// The chances of scores that are evenly spaced from 0 to 1.
+/// The probability of each score. Of n entries, entry i is for the score i / (n − 1).
 #[derive(Clone)]
 struct Distribution(Vec<f64>);
 

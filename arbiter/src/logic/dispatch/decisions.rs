@@ -79,7 +79,9 @@ impl Dispatcher {
         if self.loading.keys().all(|id| self.running.contains_key(id)) {
             self.hand_out_jobs(now);
         }
-        for id in self.to_clear.extract_if(.., |id| self.in_flight.insert(*id)) {
+        for id in &self.to_clear - &self.in_flight {
+            self.to_clear.remove(&id);
+            self.in_flight.insert(id);
             let clear = QueueRequest { clear: true, ..Default::default() };
             self.actions.push(Action::CallQueue(id, clear));
         }
@@ -100,7 +102,7 @@ impl Dispatcher {
         self.running.get(&job.tournament).is_some_and(|running| running.held.holds(lease))
     }
 
-    /// Why each running tournament that is not being played is not.
+    /// Returns the obstacle of each running tournament that is stalled.
     pub fn obstacles(&mut self, now: Instant) -> HashMap<TournamentId, Obstacle> {
         let playing = self.running.values().filter(|running| running.leased > 0);
         let top_priority = playing.map(|running| running.schedule.tournament.priority).max();
@@ -185,9 +187,10 @@ impl Dispatcher {
     }
 
     fn load(&mut self, id: TournamentId) {
-        let is_under_way = self.loading.contains_key(&id);
-        self.loading.insert(id, is_under_way);
-        if !is_under_way {
+        if let Some(has_changed_again) = self.loading.get_mut(&id) {
+            *has_changed_again = true;
+        } else {
+            self.loading.insert(id, false);
             self.actions.push(Action::Load(id));
         }
     }

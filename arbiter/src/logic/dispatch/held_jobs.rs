@@ -74,6 +74,11 @@ impl HeldJobs {
         self.holder(lease).into_iter().for_each(|holder| holder.is_confirmed = true);
     }
 
+    /// Whether the job has a holder whose lease is confirmed.
+    pub fn is_confirmed(&self, job: u64) -> bool {
+        self.jobs.get(&job).is_some_and(|held| held.holders.iter().any(|it| it.is_confirmed))
+    }
+
     pub fn is_unconfirmed(&mut self, lease: Lease) -> bool {
         self.holder(lease).is_some_and(|holder| !holder.is_confirmed)
     }
@@ -88,10 +93,10 @@ impl HeldJobs {
         }
     }
 
-    /// Forgets the holders that have not renewed for as long as `lease`.
-    pub fn remove_silent(&mut self, lease: Duration, now: Instant) {
+    /// Forgets the holders that have not renewed for as long as `timeout`.
+    pub fn remove_silent(&mut self, timeout: Duration, now: Instant) {
         self.jobs.retain(|_, held| {
-            held.holders.retain(|holder| now - holder.renewed_at < lease);
+            held.holders.retain(|holder| now - holder.renewed_at < timeout);
             !held.holders.is_empty()
         });
     }

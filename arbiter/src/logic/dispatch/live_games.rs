@@ -78,13 +78,17 @@ impl LiveGames {
 
     /// Returns the commands that start updates of watched jobs, and stop updates that nobody watches.
     /// Jobs that have ended are dropped only at a tick, so that spectators of fast games are not rushed.
-    pub fn commands(&mut self, dispatcher: &Dispatcher, is_tick: bool) -> Vec<(WorkerId, Command)> {
+    pub fn commands(
+        &mut self,
+        dispatcher: &Dispatcher,
+        drop_ended: bool,
+    ) -> Vec<(WorkerId, Command)> {
         let mut commands = Vec::new();
         self.0.retain(|&job, watched| {
             let running = dispatcher.running.get(&job.tournament);
             let Some(holder) = running.and_then(|it| it.held.holders(job.first_index).next())
             else {
-                return !is_tick;
+                return !drop_ended;
             };
             let is_watched = !watched.latest.is_closed();
             if watched.asked.replace(holder) != Some(holder) || !is_watched {
@@ -113,6 +117,10 @@ impl LiveGames {
         else {
             return;
         };
+        // Reading an opening would block this task until its book is indexed.
+        if !running.openings_are_prepared {
+            return;
+        }
         if watched.header.as_ref().is_none_or(|header| header.index != index) {
             let (schedule, matchup) = (&running.schedule, &watched.matchup);
             let job = schedule.job(matchup, &[index]).ok();

@@ -270,3 +270,26 @@ fn crashes_stale_queues_and_voids_lose_no_job() {
         assert_eq!(Simulation::run(seed, Faults::Crashes).stored.len(), GAMES, "seed {seed}");
     }
 }
+
+#[test]
+fn after_a_restart_the_queue_decides_between_two_workers_that_claim_a_job() {
+    let mut simulation = Simulation::run(0, Faults::Delays);
+    simulation.stored.remove(&0);
+    let (id, offer) = (simulation.schedule.id, vec![(0, Some(simulation.workers[1].id))]);
+    simulation.queue.apply(id, &QueueRequest { offer, ..Default::default() }, simulation.now);
+    simulation.start_arbiter();
+    let load = simulation.actions.remove(0);
+    simulation.perform(load);
+    let loaded = simulation.results.remove(0);
+    simulation.tell(loaded);
+    for number in [0, 1] {
+        simulation.workers[number].jobs.insert(0, vec![0]);
+        simulation.heartbeat(number);
+    }
+    while let Some(action) = simulation.actions.pop() {
+        simulation.perform(action);
+        let result = simulation.results.remove(0);
+        simulation.tell(result);
+    }
+    assert_eq!([0, 1].map(|number| simulation.workers[number].jobs.len()), [0, 1]);
+}

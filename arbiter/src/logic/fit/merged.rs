@@ -225,7 +225,8 @@ fn entries_of(numbers: &EntryNumbers, engine: usize) -> BTreeSet<usize> {
     numbers.range((engine, 0)..(engine + 1, 0)).map(|(_, &entry)| entry).collect()
 }
 
-/// Gives a tally its merged board and entry numbers. Returns `None` if `boards` has no number for its board.
+/// Replaces a tally's board and engine numbers with their numbers in the merged ratings. Returns `None` if
+/// its board is left out.
 fn renumber(
     mut tally: JobTally,
     boards: &[Option<usize>],

@@ -39,11 +39,14 @@ impl Default for WatchedGame {
     }
 }
 
+/// What the watchers of a game are shown.
 struct View {
     snapshot: GameSnapshot,
     /// The numbers of each team's seats.
     teams: Vec<Vec<u32>>,
+    /// Why the game cannot go on, such as that no worker is free.
     waiting: Option<String>,
+    /// Whether the game is over or cancelled, so that no view follows.
     is_last: bool,
 }
 

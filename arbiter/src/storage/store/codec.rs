@@ -12,6 +12,7 @@ use rookery_tournament::{MoveInfo, Score, Transcript};
 
 use super::error::{Result, StoreError};
 
+/// A stored game. A "thought" is the [`MoveInfo`] of one move after the opening.
 #[derive(Message)]
 struct Body {
     #[prost(string, tag = 1)]

@@ -113,24 +113,22 @@ impl Transaction<'_> {
     ) -> Result<BTreeSet<u64>> {
         let sql = "SELECT game_index FROM games WHERE tournament = ? AND game_index >= ? AND game_index < ?";
         let mut played = BTreeSet::new();
-        for Range { start, end } in merged(ranges) {
+        for Range { start, end } in merged(ranges, MAX_GAP) {
             played.extend(self.query::<u64>(sql, &values![id, start, end])?);
         }
         Ok(played)
     }
 
-    /// Like [`Self::played`], with each game's [`PlayedGame::result`].
+    /// Returns the [`PlayedGame::result`] of each stored game in these ranges of indexes.
     pub(super) fn results_among(
         &self,
         id: TournamentId,
         ranges: impl IntoIterator<Item = Range<u64>>,
     ) -> Result<BTreeMap<u64, Vec<u8>>> {
-        let sql = "SELECT game_index, result FROM games WHERE tournament = ? AND game_index >= ? AND game_index < ?";
-        let mut results = BTreeMap::new();
-        for Range { start, end } in merged(ranges) {
-            results.extend(self.query::<(u64, Vec<u8>)>(sql, &values![id, start, end])?);
-        }
-        Ok(results)
+        let sql =
+            "SELECT game_index, result FROM games WHERE tournament = ? AND game_index IN ({rows})";
+        let indexes = BTreeSet::from_iter(ranges.into_iter().flatten());
+        Ok(self.query_in(sql, &values![id], indexes)?.into_iter().collect())
     }
 
     /// The first `limit` games from an index on.
@@ -209,12 +207,15 @@ pub(super) fn planned_matchup(schedule: &Schedule, index: u64) -> Result<Matchup
     schedule.matchup(index).ok_or_else(|| StoreError::damaged("a game that was never planned"))
 }
 
-/// Sorts ranges, and joins those that are near each other.
-pub(super) fn merged(ranges: impl IntoIterator<Item = Range<u64>>) -> Vec<Range<u64>> {
+/// Sorts ranges, and joins those that are at most `max_gap` apart.
+pub(super) fn merged(
+    ranges: impl IntoIterator<Item = Range<u64>>,
+    max_gap: u64,
+) -> Vec<Range<u64>> {
     let mut ranges = Vec::from_iter(ranges);
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, last| {
-        let is_near = next.start <= last.end + MAX_GAP;
+        let is_near = next.start <= last.end + max_gap;
         if is_near {
             last.end = last.end.max(next.end);
         }

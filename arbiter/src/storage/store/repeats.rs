@@ -145,12 +145,11 @@ impl Transaction<'_> {
         loop {
             let indexes = self.query(sql, &values![schedule.id, from, SHARED_GAMES_PER_READ])?;
             let matchups = indexes.into_iter().filter_map(|index| schedule.matchup(index));
-            let ranges = merged(matchups.map(|matchup| matchup.indexes()));
+            let ranges = merged(matchups.map(|matchup| matchup.indexes()), 0);
             let Some(last) = ranges.last() else { return Ok(()) };
             from = last.end;
             for range in ranges {
-                let is_shared = |job: &StoredJob| job.fingerprints.iter().any(Option::is_some);
-                self.jobs(schedule, range)?.into_iter().filter(is_shared).for_each(&mut visit);
+                self.jobs(schedule, range)?.into_iter().for_each(&mut visit);
             }
         }
     }

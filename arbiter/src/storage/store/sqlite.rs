@@ -63,6 +63,8 @@ impl Connection {
             let script = format!("BEGIN; {missing}; PRAGMA user_version = {latest}; COMMIT");
             writer.run_script(&script)?;
         }
+        // A statement of many rows keeps an undo log, which would otherwise go to a temporary file.
+        writer.run_script("PRAGMA temp_store = MEMORY")?;
         Ok(writer)
     }
 

@@ -113,12 +113,17 @@ impl Transaction<'_> {
                 values![id, board, engines, results, jobs]
             }),
         )?;
-        let lowered = changes.iter().filter(|(_, jobs)| **jobs < 0);
-        self.execute_rows(
-            "DELETE FROM tallies WHERE jobs = 0
-             AND (tournament, venue, engines, results) IN (SELECT * FROM (VALUES {rows}) AS lowered)",
-            lowered.map(|((board, engines, results), _)| values![id, board, engines, results]),
-        )
+        let sql = "DELETE FROM tallies WHERE tournament = ? AND venue = ? AND jobs = 0 AND engines IN ({rows})";
+        let lowered =
+            Vec::from_iter(changes.iter().filter(|(_, jobs)| **jobs < 0).map(|(key, _)| key));
+        for keys in lowered.chunk_by(|a, b| a.0 == b.0) {
+            self.query_in::<u64>(
+                sql,
+                &values![id, keys[0].0],
+                keys.iter().map(|(_, engines, _)| engines),
+            )?;
+        }
+        Ok(())
     }
 
     /// Each tally's layout is its board. Repeated games are not marked; see [`Self::results`].

@@ -8,7 +8,7 @@ use super::error::{Result, StoreError};
 use super::health::{Health, StoreProblem};
 use super::schedules::ScheduleCache;
 use super::sqlite::{BUSY_TIMEOUT, Connection};
-use super::value::{Decode, Value};
+use super::value::{Decode, ToValue, Value};
 
 /// A statement of many rows has one of these sizes, so that few statements need preparing.
 const ROWS_PER_STATEMENT: [usize; 4] = [64, 16, 4, 1];
@@ -95,7 +95,22 @@ impl<'a> Transaction<'a> {
         sql: &str,
         rows: impl IntoIterator<Item = [Value; N]>,
     ) -> Result<()> {
-        in_chunks(sql, rows, |sql, values| self.execute(sql, values))
+        in_chunks(sql, &[], rows, |sql, values| self.execute(sql, values))
+    }
+
+    /// Runs a query with some `leading` values and then `IN ({rows})`, where `{rows}` stands for all of
+    /// `keys`. SQLite uses an index for this, but not for an `IN` over several columns.
+    pub(super) fn query_in<T: Decode>(
+        &self,
+        sql: &str,
+        leading: &[Value],
+        keys: impl IntoIterator<Item = impl ToValue>,
+    ) -> Result<Vec<T>> {
+        let (rows, mut all) = (keys.into_iter().map(|key| [key.to_value()]), Vec::new());
+        in_chunks(sql, leading, rows, |sql, values| {
+            self.query(sql, values).map(|found| all.extend(found))
+        })?;
+        Ok(all)
     }
 
     /// Like [`Self::execute_rows`], for a statement that returns rows.
@@ -105,7 +120,9 @@ impl<'a> Transaction<'a> {
         rows: impl IntoIterator<Item = [Value; N]>,
     ) -> Result<Vec<T>> {
         let mut all = Vec::new();
-        in_chunks(sql, rows, |sql, values| self.query(sql, values).map(|found| all.extend(found)))?;
+        in_chunks(sql, &[], rows, |sql, values| {
+            self.query(sql, values).map(|found| all.extend(found))
+        })?;
         Ok(all)
     }
 }
@@ -121,6 +138,7 @@ impl Drop for Transaction<'_> {
 
 fn in_chunks<const N: usize>(
     sql: &str,
+    leading: &[Value],
     rows: impl IntoIterator<Item = [Value; N]>,
     mut run: impl FnMut(&str, &[Value]) -> Result<()>,
 ) -> Result<()> {
@@ -128,7 +146,10 @@ fn in_chunks<const N: usize>(
     let mut rest = &rows[..];
     while let Some(&size) = ROWS_PER_STATEMENT.iter().find(|&&size| size <= rest.len()) {
         let placeholders = vec![format!("({})", ["?"; N].join(",")); size].join(",");
-        run(&sql.replace("{rows}", &placeholders), rest[..size].as_flattened())?;
+        run(
+            &sql.replace("{rows}", &placeholders),
+            &[leading, rest[..size].as_flattened()].concat(),
+        )?;
         rest = &rest[size..];
     }
     Ok(())

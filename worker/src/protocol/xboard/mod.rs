@@ -48,6 +48,7 @@ macro_rules! write_line {
 }
 use write_line;
 
+/// The worker's side of the XBoard dialogue with one engine.
 #[derive(Default)]
 pub(crate) struct Xboard {
     pub features: Features,

@@ -123,7 +123,7 @@ impl RunningTournament {
 
     fn may_serve(&self, worker: &Worker, now: Instant) -> bool {
         self.openings_are_prepared
-            && !self.is_paused(now)
+            && !self.has_outage(now)
             && !self.awaits_person()
             && !self.avoids(worker.id, now)
     }

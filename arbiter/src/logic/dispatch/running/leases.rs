@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use rookery_tournament::{Job, JobFailure};
 
 use super::{EventContext, RunningTournament};
+use crate::logic::dispatch::abilities::Coverage;
 use crate::logic::dispatch::lookup::LookupKind;
 use crate::logic::dispatch::messages::{Action, Command};
 use crate::logic::dispatch::obstacle::Obstacle;
@@ -79,7 +80,7 @@ impl RunningTournament {
         for lease @ Lease { job, .. } in jobs.into_iter().map(|job| Lease { job, worker }) {
             if !self.held.renew(lease, context.now) {
                 let is_job = self.schedule.matchup(job).is_some_and(|it| it.first_index == job);
-                if !is_job || self.held.contains(job) {
+                if !is_job || self.held.is_confirmed(job) {
                     self.revoke(worker, job, context);
                     continue;
                 }
@@ -180,9 +181,10 @@ impl RunningTournament {
         self.avoided.get(&worker).is_some_and(|&since| now - since < AVOID_FOR)
     }
 
-    /// Whether this is a game with people that has needed a slot for some time.
+    /// Whether this is a game with people that a worker could run, and that has needed a slot for some time.
     pub fn keeps_people_waiting(&self, now: Instant) -> bool {
         self.available() > 0
+            && self.coverage.values().any(|coverage| *coverage != Coverage::Nothing)
             && self.people.as_ref().is_some_and(|it| now - it.last_move_at > CONTESTED_SLOT_LIMIT)
     }
 

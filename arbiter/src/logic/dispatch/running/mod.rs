@@ -161,7 +161,7 @@ impl RunningTournament {
     }
 
     pub fn start_lookups(&mut self, now: Instant, actions: &mut Vec<Action>) {
-        if self.is_paused(now) {
+        if self.has_outage(now) {
             return;
         }
         if self.waiting < self.requested + JOBS_PER_SCAN / 2 {
@@ -247,9 +247,9 @@ impl RunningTournament {
             tracing::warn!("tournament {} waits, since {outage}", self.id());
         }
         // Only preparing a job reads its opening, so no other lookup shows that the openings are readable.
-        let tells_nothing = matches!(self.lookup_outage, Some((Obstacle::Openings(_), _)))
+        let keeps_openings_outage = matches!(self.lookup_outage, Some((Obstacle::Openings(_), _)))
             && !matches!(lookup.kind, LookupKind::Prepare(_));
-        self.lookup_outage = outage.or(self.lookup_outage.take().filter(|_| tells_nothing));
+        self.lookup_outage = outage.or(self.lookup_outage.take().filter(|_| keeps_openings_outage));
         match (lookup.kind, answer) {
             (LookupKind::Scan(from, filter), Ok(LookupResult::Found(jobs, until)))
                 if is_current =>
@@ -295,7 +295,7 @@ impl RunningTournament {
         self.held.take(job)
     }
 
-    /// Forgets a job, and revokes it if several workers hold it. A sole holder has already stopped playing it.
+    /// A sole holder usually sent the last report. If not, its next heartbeat gets the job revoked.
     fn finish_played(&mut self, job: u64, context: &mut EventContext) {
         let holders = self.finish(job);
         if holders.len() > 1 {
@@ -323,7 +323,7 @@ impl RunningTournament {
     }
 
     /// Whether an outage of the queue or the store stops all leasing for now.
-    fn is_paused(&self, now: Instant) -> bool {
+    fn has_outage(&self, now: Instant) -> bool {
         self.queue_outage.is_some()
             || self.lookup_outage.as_ref().is_some_and(|(_, until)| now < *until)
     }
