@@ -1,4 +1,4 @@
-//! Feeding one tournament's queue from its schedule, a few hundred jobs at a time.
+//! Feeding one tournament's queue from its schedule, some hundreds of jobs at a time.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -28,12 +28,17 @@ impl Feeder {
     }
 
     /// Returns the next scan with this filter, unless nothing is left or a scan is under way.
-    pub fn start_scan(&mut self, schedule: &Schedule, filter: JobFilter) -> Option<LookupKind> {
+    pub fn start_scan(
+        &mut self,
+        schedule: &Schedule,
+        filter: JobFilter,
+        count: usize,
+    ) -> Option<LookupKind> {
         if self.is_scanning || !self.has_more(schedule, &filter) {
             return None;
         }
         self.is_scanning = true;
-        Some(LookupKind::Scan(self.cursor(&filter), filter))
+        Some(LookupKind::Scan { from: self.cursor(&filter), count, filter })
     }
 
     pub fn advance(&mut self, filter: JobFilter, scanned: Range<u64>, found: &[u64]) {

@@ -8,7 +8,6 @@ use super::{abilities::Abilities, obstacle::Obstacle};
 use crate::model::schedule::{Matchup, Schedule};
 use crate::storage::queue::Lease;
 
-pub const JOBS_PER_SCAN: usize = 256;
 /// The most matchups that one scan examines, since millions in a row may be played already.
 const MAX_MATCHUPS_PER_SCAN: usize = 100_000;
 
@@ -21,8 +20,9 @@ pub struct Lookup {
 
 #[derive(Clone)]
 pub enum LookupKind {
-    /// Which are the next unfinished jobs from this index on? With abilities, only jobs that fit them count.
-    Scan(u64, Option<Arc<Abilities>>),
+    /// Finds the next unfinished jobs from the index `from` on, `count` at most. With a `filter`, only jobs
+    /// that a worker with those abilities can run count.
+    Scan { from: u64, count: usize, filter: Option<Arc<Abilities>> },
     /// Which of these jobs are finished?
     Verify(Vec<u64>),
     /// What must be sent to the worker of each lease?
@@ -55,18 +55,18 @@ impl Lookup {
             }))
         };
         match &self.kind {
-            LookupKind::Scan(from, abilities) => {
+            LookupKind::Scan { from, count, filter: abilities } => {
                 let (mut found, mut next) = (Vec::new(), *from);
                 let following = |matchup: &Matchup| schedule.matchup(matchup.indexes().end);
                 let mut matchups = std::iter::successors(schedule.matchup(next), following)
                     .take(MAX_MATCHUPS_PER_SCAN)
                     .peekable();
-                while found.len() < JOBS_PER_SCAN / 2 && matchups.peek().is_some() {
+                while found.len() < count / 2 && matchups.peek().is_some() {
                     let fits = |matchup: &Matchup| {
                         next = matchup.indexes().end;
                         abilities.as_ref().is_none_or(|it| it.lacks(schedule, matchup).is_none())
                     };
-                    let chunk = matchups.by_ref().filter(fits).take(JOBS_PER_SCAN - found.len());
+                    let chunk = matchups.by_ref().filter(fits).take(count - found.len());
                     let jobs = unfinished(chunk.map(Some).collect())?.flatten();
                     found.extend(jobs.map(|(matchup, _)| matchup.first_index));
                 }

@@ -37,13 +37,10 @@ local function find(job)
   return entry, entry and redis.call('XPENDING', stream, GROUP, entry, entry, 1)[1][2]
 end
 
-local function job_of(entry)
-  return redis.call('XRANGE', stream, entry, entry)[1][2][2]
-end
-
+-- Gives an entry to a consumer, and returns the entry's job.
 local function move(entry, from, to)
-  redis.call('XCLAIM', stream, GROUP, to, 0, entry, 'FORCE', 'JUSTID')
   waiting = waiting + (to == WAITING and 1 or 0) - (from == WAITING and 1 or 0)
+  return redis.call('XCLAIM', stream, GROUP, to, 0, entry, 'FORCE')[1][2][2]
 end
 
 local function add(job, consumer)
@@ -117,23 +114,27 @@ if expire_after_ms ~= NONE and length > 0 then
 end
 
 -- lease
+local candidates, taken = first_waiting(math.max(1, tonumber(ARGV[position + 1]))), {}
+local next_candidate = 1
 each_pair(function(job, worker, at)
   local entry, holder
   if job ~= NONE then
     entry, holder = find(job)
   elseif waiting > 0 then
-    entry, holder = first_waiting(1)[1][1], WAITING
-    job = job_of(entry)
+    while taken[candidates[next_candidate][1]] do
+      next_candidate = next_candidate + 1
+    end
+    entry, holder = candidates[next_candidate][1], WAITING
   end
-  granted[at] = holder == WAITING and job
+  granted[at] = holder == WAITING and move(entry, WAITING, worker)
   if granted[at] then
-    move(entry, WAITING, worker)
+    taken[entry] = true
   end
 end)
 
 if argument() == '1' then
   for at, pending in ipairs(first_waiting(waiting)) do
-    listed[at] = job_of(pending[1])
+    listed[at] = redis.call('XRANGE', stream, pending[1], pending[1])[1][2][2]
   end
 end
 

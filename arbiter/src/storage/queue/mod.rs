@@ -1,6 +1,6 @@
 //! The queue: for each tournament, which jobs wait and which worker has leased each of the others.
 //!
-//! A job is named by the index of its first game. The queue holds only the next few hundred waiting
+//! A job is named by the index of its first game. The queue holds only the next waiting
 //! jobs of a schedule. It may be lost or go stale at any moment, and is then filled again from the store.
 
 mod connection;

@@ -13,7 +13,7 @@ pub use self::choice::Choice;
 use super::abilities::{Abilities, Coverage};
 use super::feeder::{Feeder, JobFilter};
 use super::held_jobs::HeldJobs;
-use super::lookup::{JOBS_PER_SCAN, Lookup, LookupKind, LookupResult};
+use super::lookup::{Lookup, LookupKind, LookupResult};
 use super::messages::{Action, Command, Loaded};
 use super::obstacle::Obstacle;
 use super::workers::ConnectedWorkers;
@@ -21,6 +21,8 @@ use crate::model::schedule::Schedule;
 use crate::storage::queue::{QueueReply, QueueRequest, WorkerId};
 use crate::storage::store::Play;
 
+const MIN_JOBS_PER_SCAN: usize = 256;
+const MAX_JOBS_PER_SCAN: usize = 4_096;
 const RETRY_AFTER: Duration = Duration::from_millis(500);
 /// How often the offered jobs are checked against the store, and offered to the queue again.
 const RECONCILE_INTERVAL: Duration = Duration::from_secs(5);
@@ -164,7 +166,7 @@ impl RunningTournament {
         if self.has_outage(now) {
             return;
         }
-        if self.waiting < self.requested + JOBS_PER_SCAN / 2 {
+        if self.waiting < self.requested + self.jobs_per_scan() / 2 {
             self.scan(None, actions);
         }
         if now >= self.next_reconcile {
@@ -237,7 +239,7 @@ impl RunningTournament {
         context: &mut EventContext,
     ) {
         let is_current = lookup.revision >= self.rewound_at;
-        if matches!(lookup.kind, LookupKind::Scan(..)) {
+        if matches!(lookup.kind, LookupKind::Scan { .. }) {
             self.feeder.is_scanning = false;
             context.workers.wake();
         }
@@ -251,7 +253,7 @@ impl RunningTournament {
             && !matches!(lookup.kind, LookupKind::Prepare(_));
         self.lookup_outage = outage.or(self.lookup_outage.take().filter(|_| keeps_openings_outage));
         match (lookup.kind, answer) {
-            (LookupKind::Scan(from, filter), Ok(LookupResult::Found(jobs, until)))
+            (LookupKind::Scan { from, filter, .. }, Ok(LookupResult::Found(jobs, until)))
                 if is_current =>
             {
                 self.feeder.advance(filter, from..until, &jobs);
@@ -295,7 +297,8 @@ impl RunningTournament {
         self.held.take(job)
     }
 
-    /// A sole holder usually sent the last report. If not, its next heartbeat gets the job revoked.
+    /// Forgets a job, and revokes it if several workers hold it. A sole holder usually sent the last report.
+    /// If it did not, its next heartbeat gets the job revoked.
     fn finish_played(&mut self, job: u64, context: &mut EventContext) {
         let holders = self.finish(job);
         if holders.len() > 1 {
@@ -312,9 +315,14 @@ impl RunningTournament {
     }
 
     fn scan(&mut self, filter: JobFilter, actions: &mut Vec<Action>) {
-        if let Some(scan) = self.feeder.start_scan(&self.schedule, filter) {
+        if let Some(scan) = self.feeder.start_scan(&self.schedule, filter, self.jobs_per_scan()) {
             self.look_up(scan, actions);
         }
+    }
+
+    /// A large arena uses its waiting jobs up faster, and so needs more of them.
+    fn jobs_per_scan(&self) -> usize {
+        (self.held.len() / 2).clamp(MIN_JOBS_PER_SCAN, MAX_JOBS_PER_SCAN)
     }
 
     fn look_up(&self, kind: LookupKind, actions: &mut Vec<Action>) {
