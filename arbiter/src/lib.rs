@@ -8,8 +8,6 @@
 //!
 //! The store holds everything that must last. The queue and everything in memory can be rebuilt from it.
 
-#![allow(missing_docs, reason = "an item is documented only if its name leaves something unsaid")]
-
 mod api;
 mod error;
 mod logic;

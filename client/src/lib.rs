@@ -10,8 +10,6 @@
 //! # }
 //! ```
 
-#![allow(missing_docs, reason = "a comment that would only repeat a name or a message is left out")]
-
 mod admin;
 mod connection;
 mod error;

@@ -11,8 +11,6 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-#![allow(missing_docs, reason = "a comment that would only repeat a name or a message is left out")]
-
 mod alphabeta;
 mod bot;
 mod budget;

@@ -3,8 +3,6 @@
 //! An engine has a type for each stage. It is written as an `EngineTable` in a tournament file, is
 //! stored as a [`rookery_tournament::Engine`], and is started from a [`Launch`].
 
-#![allow(missing_docs, reason = "an item is documented only if its name leaves something unsaid")]
-
 mod archive;
 mod board;
 mod book;

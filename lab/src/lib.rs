@@ -4,8 +4,6 @@
 //! The arbiter and worker are those that a cluster runs, and speak the same gRPC, over a pipe
 //! in memory. There is no second scheduler and no second game loop.
 
-#![allow(missing_docs, reason = "an item is documented only if its name leaves something unsaid")]
-
 mod copies;
 mod findings;
 mod local;

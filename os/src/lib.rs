@@ -2,8 +2,6 @@
 //!
 //! No other crate makes a system call of its own, so a port to another system changes only this one.
 
-#![allow(missing_docs, reason = "a comment that would only repeat a name or a message is left out")]
-
 pub mod cores;
 pub mod file;
 pub mod group;

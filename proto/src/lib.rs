@@ -3,8 +3,6 @@
 //! A checked type becomes a message by `From`. A message comes from outside, so one that can be
 //! wrong comes back by `TryFrom`, or through [`ConfigurationCache`] if it is a job or a stored game.
 
-#![allow(missing_docs, reason = "an item is documented only if its name leaves something unsaid")]
-
 mod convert;
 mod states;
 

@@ -19,6 +19,8 @@
 //! # Ok::<(), MoveError>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod board;
 mod configuration;
 mod definition;

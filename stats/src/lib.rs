@@ -19,8 +19,6 @@
 //! assert!(ratings.engines[0].elo > ratings.engines[1].elo);
 //! ```
 
-#![allow(missing_docs, reason = "an item is documented only if its name leaves something unsaid")]
-
 mod adaptive;
 mod crosstable;
 mod elo;

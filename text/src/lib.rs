@@ -3,8 +3,6 @@
 //! [`read`] loads a small file whole. A book or a PGN file may be large and compressed: a
 //! [`Container`] unpacks it, and a [`TextReader`] decodes it as a stream.
 
-#![allow(missing_docs, reason = "an item is documented only if its name leaves something unsaid")]
-
 mod container;
 mod reader;
 

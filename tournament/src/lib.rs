@@ -4,8 +4,6 @@
 //! state machine here, so that the arbiter can check what a worker did by running the same code.
 //! Nothing here opens a file; `rookery-files` does that.
 
-#![allow(missing_docs, reason = "an item is documented only if its name leaves something unsaid")]
-
 mod adjudication;
 mod book;
 mod bot;

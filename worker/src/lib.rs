@@ -3,8 +3,6 @@
 //! [`work`] runs the lease loop on the async runtime, and one blocking thread for each slot. An
 //! engine's fault loses its game. If the worker itself fails, the game is played again.
 
-#![allow(missing_docs, reason = "a comment that would only repeat a name or a message is left out")]
-
 mod cache;
 mod check;
 mod engine;

@@ -127,8 +127,9 @@ impl Transaction<'_> {
     ) -> Result<BTreeMap<u64, Vec<u8>>> {
         let sql =
             "SELECT game_index, result FROM games WHERE tournament = ? AND game_index IN ({rows})";
-        let indexes = BTreeSet::from_iter(ranges.into_iter().flatten());
-        Ok(self.query_in(sql, &values![id], indexes)?.into_iter().collect())
+        let indexes = BTreeSet::from_iter(ranges.into_iter().flatten()).into_iter();
+        let rows = indexes.map(|index| values![index]);
+        Ok(self.query_rows(sql, &values![id], rows)?.into_iter().collect())
     }
 
     /// The first `limit` games from an index on.

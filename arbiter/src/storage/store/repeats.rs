@@ -88,6 +88,7 @@ impl Transaction<'_> {
     ) -> Result<()> {
         let first_of_their_kind = self.query_rows(
             "INSERT INTO fingerprints VALUES {rows} ON CONFLICT DO NOTHING RETURNING game",
+            &[],
             games.iter().map(|(number, _, fingerprint)| values![fingerprint, number]),
         )?;
         let first_of_their_kind = HashSet::<u64>::from_iter(first_of_their_kind);

@@ -117,11 +117,8 @@ impl Transaction<'_> {
         let lowered =
             Vec::from_iter(changes.iter().filter(|(_, jobs)| **jobs < 0).map(|(key, _)| key));
         for keys in lowered.chunk_by(|a, b| a.0 == b.0) {
-            self.query_in::<u64>(
-                sql,
-                &values![id, keys[0].0],
-                keys.iter().map(|(_, engines, _)| engines),
-            )?;
+            let engines = keys.iter().map(|(_, engines, _)| values![engines]);
+            self.query_rows::<u64, 1>(sql, &values![id, keys[0].0], engines)?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::error::{Result, StoreError};
 use super::health::{Health, StoreProblem};
 use super::schedules::ScheduleCache;
 use super::sqlite::{BUSY_TIMEOUT, Connection};
-use super::value::{Decode, ToValue, Value};
+use super::value::{Decode, Value};
 
 /// A statement of many rows has one of these sizes, so that few statements need preparing.
 const ROWS_PER_STATEMENT: [usize; 4] = [64, 16, 4, 1];
@@ -98,32 +98,17 @@ impl<'a> Transaction<'a> {
         in_chunks(sql, &[], rows, |sql, values| self.execute(sql, values))
     }
 
-    /// Runs a query with some `leading` values and then `IN ({rows})`, where `{rows}` stands for all of
-    /// `keys`. SQLite uses an index for this, but not for an `IN` over several columns.
-    pub(super) fn query_in<T: Decode>(
-        &self,
-        sql: &str,
-        leading: &[Value],
-        keys: impl IntoIterator<Item = impl ToValue>,
-    ) -> Result<Vec<T>> {
-        let (rows, mut all) = (keys.into_iter().map(|key| [key.to_value()]), Vec::new());
-        in_chunks(sql, leading, rows, |sql, values| {
-            self.query(sql, values).map(|found| all.extend(found))
-        })?;
-        Ok(all)
-    }
-
-    /// Like [`Self::execute_rows`], for a statement that returns rows.
+    /// Like [`Self::execute_rows`], for a query that has some `leading` values before its rows. With
+    /// `IN ({rows})`, give rows of one column: SQLite uses no index for an `IN` over several.
     pub(super) fn query_rows<T: Decode, const N: usize>(
         &self,
         sql: &str,
+        leading: &[Value],
         rows: impl IntoIterator<Item = [Value; N]>,
     ) -> Result<Vec<T>> {
         let mut all = Vec::new();
-        in_chunks(sql, &[], rows, |sql, values| {
-            self.query(sql, values).map(|found| all.extend(found))
-        })?;
-        Ok(all)
+        let query = |sql: &str, values: &[_]| self.query(sql, values).map(|rows| all.extend(rows));
+        in_chunks(sql, leading, rows, query).map(|()| all)
     }
 }
 

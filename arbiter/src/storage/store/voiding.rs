@@ -19,7 +19,7 @@ impl Transaction<'_> {
     pub fn void(&self, numbers: &[u64]) -> Result<BTreeMap<TournamentId, u64>> {
         let sql = "SELECT tournament, number FROM games WHERE number IN ({rows})";
         let mut by_tournament = BTreeMap::<_, Vec<u64>>::new();
-        for (id, number) in self.query_rows(sql, numbers.iter().map(|number| values![number]))? {
+        for (id, number) in self.query_rows(sql, &[], numbers.iter().map(|it| values![it]))? {
             by_tournament.entry(id).or_default().push(number);
         }
         let void = |(id, numbers): (_, Vec<_>)| {

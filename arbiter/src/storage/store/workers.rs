@@ -58,7 +58,7 @@ impl Transaction<'_> {
     pub fn barred<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<HashSet<String>> {
         let rows = HashSet::<_>::from_iter(names).into_iter().map(|name| values![name]);
         let sql = "SELECT name FROM workers WHERE barred AND name IN ({rows})";
-        Ok(self.query_rows(sql, rows)?.into_iter().collect())
+        Ok(self.query_rows(sql, &[], rows)?.into_iter().collect())
     }
 
     /// Returns false if there is no such worker.
