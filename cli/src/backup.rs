@@ -115,7 +115,9 @@ pub async fn restore(arguments: RestoreArguments, out: Output) -> Result<()> {
         return out
             .json(&json!({"data": data.to_string_lossy(), "accounts_without_tokens": accounts}));
     }
-    let mut text = format!("Restored {0}. Start `rookery arbiter --data {0}`.", data.display());
+    let path = data.to_string_lossy();
+    let quoted = shlex::try_quote(&path).unwrap_or_default();
+    let mut text = format!("Restored {path}. Start `rookery arbiter --data {quoted}`.");
     if !keep_tokens {
         text += &format!(
             "\nThe backup's tokens no longer work. The new ones of the admin and the workers are in {}.",
