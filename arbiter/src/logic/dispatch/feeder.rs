@@ -1,4 +1,4 @@
-//! Feeding one tournament's queue from its schedule, some hundreds of jobs at a time.
+//! Feeding one tournament's queue with the next unfinished jobs of its schedule.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;

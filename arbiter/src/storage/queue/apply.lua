@@ -53,8 +53,9 @@ local function add(job, consumer)
   move(entry, nil, consumer)
 end
 
+-- Returns the first `count` waiting entries, as XPENDING lists them.
 local function first_waiting(count)
-  return waiting > 0 and redis.call('XPENDING', stream, GROUP, '-', '+', count, WAITING) or {}
+  return count > 0 and waiting > 0 and redis.call('XPENDING', stream, GROUP, '-', '+', count, WAITING) or {}
 end
 
 local refused, expired, granted, listed = {}, 0, {}, {}
@@ -114,7 +115,10 @@ if expire_after_ms ~= NONE and length > 0 then
 end
 
 -- lease
-local candidates, taken = first_waiting(math.max(1, tonumber(ARGV[position + 1]))), {}
+-- One read finds a waiting entry for every request. A request for a named job may take one of those
+-- entries first, so `taken` records the entries that are gone.
+local request_count = tonumber(ARGV[position + 1])
+local candidates, taken = first_waiting(request_count), {}
 local next_candidate = 1
 each_pair(function(job, worker, at)
   local entry, holder
