@@ -86,7 +86,7 @@ impl WorkerService for Service {
         });
 
         let lease_ms = self.lease.as_millis().try_into().unwrap_or(u32::MAX);
-        let welcome = Message::Welcome(v1::Welcome { lease_ms });
+        let welcome = Message::Welcome(v1::Welcome { lease_ms, ping_ms: 0 });
         let commands = ReceiverStream::new(commands).map(message);
         let later = stream::select(ReceiverStream::new(from_intake), commands);
         let messages = stream::iter([welcome]).chain(later).take_until(hang_up.cancelled_owned());

@@ -67,6 +67,7 @@ pub async fn work(
         name: settings.name.clone(),
         host: Some((&settings.host).into()),
         speed: settings.speed,
+        wants_pings: true,
         has_syzygy: settings.tablebases.is_some(),
         instance: getrandom::u64()
             .map_err(|error| WorkerError::Start(io::Error::other(error.to_string())))?,
@@ -212,6 +213,7 @@ impl Worker {
                 self.ledger.stream_opened();
                 self.feeds.stream_opened();
             }
+            Message::Ping(_) => {}
             Message::Job(job) => self.accept(job),
             Message::Attention(attention) => self.feeds.set_watched(attention),
             Message::Steps(steps) => self.feeds.set_stored(steps),

@@ -99,7 +99,7 @@ impl Arbiter {
     /// Waits for the worker's next stream.
     pub async fn welcome(&mut self) {
         self.hello().await;
-        self.tell(Told::Welcome(v1::Welcome { lease_ms: 200 })).await;
+        self.tell(Told::Welcome(v1::Welcome { lease_ms: 200, ping_ms: 0 })).await;
     }
 
     /// Answers the Hello of the worker's next stream with an error.
