@@ -1,12 +1,14 @@
 //! Why an arbiter cannot start or go on.
 
 use crate::api::tls::TlsError;
-use crate::storage::{folder::FolderError, queue::RedisSetupError};
+use crate::storage::{folder::FolderError, queue::RedisSetupError, store::postgres::DatabaseError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ArbiterError {
     #[error(transparent)]
     Folder(#[from] FolderError),
+    #[error(transparent)]
+    Database(#[from] DatabaseError),
     #[error(transparent)]
     Redis(#[from] RedisSetupError),
     #[error(transparent)]
@@ -22,6 +24,7 @@ impl ArbiterError {
             Self::Redis(RedisSetupError::Unreachable { .. } | RedisSetupError::TooOld { .. }) => {
                 false
             }
+            Self::Database(error) => error.is_bad_input(),
             Self::Redis(_) | Self::Tls(_) => true,
             Self::Folder(_) | Self::Failed(_) => false,
         }

@@ -19,13 +19,17 @@ mod storage;
 
 pub use api::{Dashboard, http_routes, tls::TlsFiles};
 pub use error::ArbiterError;
-pub use logic::backup::{BackupError, OldTokens, are_of_one_folder, back_up, restore};
+pub use logic::backup::{
+    BackupError, OldTokens, Restored, are_of_one_arena, back_up, back_up_database, restore,
+    restore_to_database,
+};
 pub use logic::fit::standings;
 pub use logic::quotas::Quotas;
 pub use logic::sequential::sprt;
-pub use logic::tokens::read_token;
+pub use logic::tokens::{read_token, recover_admin_token};
 pub use model::role::{Role, UnknownRole};
 pub use model::schedule::{TooManyGames, games_by_board};
 pub use server::Arbiter;
 pub use settings::Settings;
-pub use storage::folder::{has_store, is_part_of_a_store};
+pub use storage::folder::{has_served_postgres, has_store, is_part_of_a_store};
+pub use storage::store::postgres::DatabaseError;

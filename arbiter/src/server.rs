@@ -1,14 +1,13 @@
 //! Wiring the arbiter's parts together, and serving them.
 
-use std::{fs::File, io, sync::Arc, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 use futures_util::{FutureExt, Stream, StreamExt, future::try_join};
-use rookery_files::BookLibrary;
 use rookery_proto::v1::State;
 use rookery_tournament::TournamentId;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
 use tokio::net::TcpListener;
-use tokio::sync::{Notify, Semaphore, mpsc};
+use tokio::sync::{Notify, Semaphore, mpsc, watch};
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::sync::CancellationToken;
@@ -17,24 +16,27 @@ use tonic::transport::server::{Connected, TcpIncoming};
 
 use crate::api::tls::{Certificate, accept_tls};
 use crate::api::{MAX_SPECTATORS, Service};
-use crate::logic::backup::Backups;
+use crate::logic::arbiters::{ChangeWatcher, Peers};
+use crate::logic::backup::{BackupSource, Backups};
 use crate::logic::dispatch::{Dependencies, DispatcherHandle};
 use crate::logic::fit::{Fitter, RatingsCache, fit_outdated};
 use crate::logic::intake::{Intake, MAX_GROUP};
 use crate::logic::metrics::Metrics;
+use crate::logic::outage::OutageWatch;
 use crate::logic::play::Plays;
 use crate::logic::readiness::Readiness;
 use crate::logic::refit_requests::RefitRequests;
 use crate::logic::registry::Registry;
-use crate::logic::tokens::{Tokens, read_or_create};
+use crate::logic::tokens::{TokenFileError, Tokens, read_or_create};
 use crate::logic::tournaments::Tournaments;
 use crate::logic::uploads::Uploads;
 use crate::logic::workers::Workers;
 use crate::model::work::WorkKind;
-use crate::storage::files::Files;
-use crate::storage::folder::{QUEUE_ID, lock_folder, private_database, unusable};
+use crate::storage::folder::{DATABASE, QUEUE_ID, unusable};
+use crate::storage::opening::{JoinedDatabase, Storage};
 use crate::storage::queue::{Queue, RedisQueue};
-use crate::storage::store::{self, Store};
+use crate::storage::store::postgres::{DatabaseError, Postgres};
+use crate::storage::store::{self, StoreError};
 use crate::storage::unneeded_files;
 use crate::{ArbiterError, Settings};
 
@@ -48,14 +50,19 @@ fn failed(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Arbiter
     ArbiterError::Failed(cause.into())
 }
 
-/// An arbiter that has its data folder and its queue, and is ready to serve.
+fn store_failure(settings: &Settings, cause: StoreError) -> ArbiterError {
+    match settings.database {
+        Some(_) => DatabaseError::from(cause).into(),
+        None => unusable(&settings.data.join(DATABASE))(cause).into(),
+    }
+}
+
+/// An arbiter that has its store and its queue, and is ready to serve.
 pub struct Arbiter {
     settings: Settings,
-    /// The lock on the data folder, held for as long as the arbiter lives.
-    _lock: File,
-    store: Store,
-    files: Files,
-    books: BookLibrary,
+    storage: Storage,
+    /// Set with PostgreSQL.
+    database: Option<JoinedDatabase>,
     tokens: Tokens,
     queue: Queue,
     tls: Option<Certificate>,
@@ -68,27 +75,38 @@ enum Mode {
 }
 
 impl Arbiter {
-    /// Connects to Redis, takes the data folder, and brings its store up to date.
+    /// Connects to Redis, opens the store, and brings the store up to date.
     pub async fn open(settings: Settings) -> Result<Self> {
         let tls = settings.tls.clone().map(Certificate::load).transpose()?;
+        let postgres = settings.database.as_deref().map(Postgres::new).transpose()?;
         let mut redis = None;
         if let Some(url) = &settings.redis {
             redis = Some(RedisQueue::connect(url, settings.redis_ca.as_deref()).await?);
         }
         let data = &settings.data;
-        let _lock = lock_folder(data)?;
-        if let Some(queue) = &mut redis {
-            queue.set_arena(&read_or_create(&data.join(QUEUE_ID)).map_err(unusable(data))?);
+        let mut database = None;
+        if let Some(postgres) = postgres {
+            database = Some(JoinedDatabase::join(postgres, redis.is_some(), settings.lease).await?);
         }
-        let database = private_database(data).map_err(unusable(data))?;
-        let files = Files::open(data).map_err(unusable(data))?;
-        let books = settings.books.clone().unwrap_or_else(|| files.books());
-        let store = Store::open(&database, books.clone()).map_err(unusable(&database))?;
-        fit_outdated(&store).await.map_err(unusable(&database))?;
-        let tokens =
-            Tokens::open(data, settings.private, settings.rate_limit, store.clone()).await?;
+        let storage = match &database {
+            Some(database) => Storage::on_postgres(data, database)?,
+            None => Storage::on_sqlite(data, settings.books.clone())?,
+        };
+        if let Some(queue) = &mut redis {
+            queue.set_arena(&match &database {
+                Some(database) => database.arena_id.clone(),
+                None => read_or_create(&data.join(QUEUE_ID)).map_err(unusable(data))?,
+            });
+        }
+        let store = &storage.store;
+        fit_outdated(store).await.map_err(|cause| store_failure(&settings, cause))?;
+        let tokens = Tokens::open(data, settings.private, settings.rate_limit, store.clone()).await;
+        let tokens = tokens.map_err(|error| match error {
+            TokenFileError::Folder(cause) => cause.into(),
+            TokenFileError::Store(cause) => store_failure(&settings, cause),
+        })?;
         let queue = redis.map_or_else(|| Queue::Memory(Arc::default()), Queue::Redis);
-        Ok(Self { settings, _lock, store, files, books, tokens, queue, tls })
+        Ok(Self { settings, storage, database, tokens, queue, tls })
     }
 
     /// Serves gRPC and HTTP until `stop`, going on with every stored tournament that is running.
@@ -113,7 +131,7 @@ impl Arbiter {
     }
 
     async fn run(
-        self,
+        mut self,
         incoming: impl Stream<
             Item = io::Result<impl AsyncRead + AsyncWrite + Connected + Unpin + Send + 'static>,
         >,
@@ -122,7 +140,17 @@ impl Arbiter {
     ) -> Result<()> {
         // Dropping the set stops the tasks. Each may stop anywhere, since all that matters is in the store.
         let mut tasks = JoinSet::new();
-        let service = self.start(&mode, &mut tasks, stop.clone()).await?;
+        let (set_outage, outage) = watch::channel(None);
+        let service = self.start(&mode, &mut tasks, outage, stop.clone()).await?;
+        let (lease, queue, dispatcher) =
+            (self.settings.lease, self.queue.clone(), service.tournaments.dispatcher.clone());
+        let database = self.database.take();
+        let stay_live = async {
+            let Some(JoinedDatabase { arbiter_id, membership, .. }) = database else {
+                return std::future::pending().await;
+            };
+            Peers::new(arbiter_id, lease, dispatcher, set_outage).run(membership, queue).await
+        };
         let routes = service.routes(self.settings.dashboard).await.map_err(failed)?;
         let server = |pings: bool| {
             let server = Server::builder().accept_http1(true);
@@ -140,10 +168,11 @@ impl Arbiter {
         let served = tokio::select! {
             served = try_join(main, browsers) => served.map(drop).map_err(failed),
             () = stop.cancelled().then(|()| tokio::time::sleep(GRACE)) => Ok(()),
+            refusal = stay_live => Err(refusal.into()),
             Some(Err(panic)) = tasks.join_next() => Err(failed(panic)),
         };
         tasks.shutdown().await;
-        served.and(self.store.close().await.map_err(failed))
+        served.and(self.storage.store.close().await.map_err(failed))
     }
 
     /// Spawns the background tasks, and returns the service that answers calls.
@@ -151,18 +180,22 @@ impl Arbiter {
         &self,
         mode: &Mode,
         tasks: &mut JoinSet<()>,
+        outage: OutageWatch,
         stopping: CancellationToken,
     ) -> Result<Service> {
-        let Self { settings, store, files, tokens, queue, .. } = self;
+        let Self { settings, storage: Storage { store, files, books, .. }, tokens, queue, .. } =
+            self;
         let Settings { lease, quotas, .. } = *settings;
         let metrics = Arc::new(Metrics::new().map_err(failed)?);
         let refits = Arc::new(RefitRequests::default());
-        let running = self.resume(mode, &refits).await.map_err(unusable(&settings.data))?;
+        let running =
+            self.resume(mode, &refits).await.map_err(|cause| store_failure(settings, cause))?;
         let dependencies = Dependencies {
             store: store.clone(),
             queue: queue.clone(),
             metrics: metrics.clone(),
             refits: refits.clone(),
+            outage: outage.clone(),
             lease,
         };
         let (dispatcher, dispatching) = DispatcherHandle::new(dependencies, running);
@@ -170,7 +203,7 @@ impl Arbiter {
             store: store.clone(),
             uploads: matches!(mode, Mode::Cluster).then(|| files.clone()),
             builtins: settings.builtins.clone().into(),
-            books: self.books.clone(),
+            books: books.clone(),
             dispatcher: dispatcher.clone(),
             refits: refits.clone(),
             requester: None,
@@ -198,13 +231,21 @@ impl Arbiter {
         if let Some(files) = tournaments.uploads.clone() {
             tasks.spawn(unneeded_files::keep_removing(store.clone(), files));
         }
+        if store.is_shared() {
+            let (tournaments, plays, tokens) = (tournaments.clone(), plays.clone(), tokens.clone());
+            tasks.spawn(ChangeWatcher { tournaments, plays, tokens }.run());
+        }
+        let backup_source = match &self.database {
+            Some(database) => BackupSource::Postgres(database.postgres.clone()),
+            None => BackupSource::Folder(settings.data.clone()),
+        };
         let (store, files, tokens) = (store.clone(), files.clone(), tokens.clone());
         Ok(Service {
             store: store.clone(),
             tokens: tokens.clone(),
             trusted_proxies: settings.trusted_proxies.clone().into(),
-            readiness: Readiness::new(store.clone(), queue.clone()),
-            backups: Backups::new(settings.data.clone(), files.scratch()),
+            readiness: Readiness::new(store.clone(), queue.clone(), outage.clone()),
+            backups: Backups::new(backup_source, files.clone()),
             uploads: Uploads { store, files, tokens, quota: quotas.bytes },
             stream_numbers: 0.into(),
             spectator_permits: Arc::new(Semaphore::new(MAX_SPECTATORS)),
@@ -219,6 +260,7 @@ impl Arbiter {
             finished,
             stored,
             lease,
+            outage,
             stopping,
         })
     }
@@ -229,7 +271,7 @@ impl Arbiter {
         mode: &Mode,
         refits: &RefitRequests,
     ) -> store::Result<Vec<TournamentId>> {
-        let mut resumed = self.store.read(|tx| tx.unfinished()).await?;
+        let mut resumed = self.storage.store.read(|tx| tx.unfinished()).await?;
         if let Mode::InProcess(browsers) = mode {
             resumed.retain(|it| browsers.is_some() && it.kind == WorkKind::GameWithPeople);
         }

@@ -9,12 +9,14 @@ use rookery_tournament::Builtin;
 use crate::api::{Dashboard, tls::TlsFiles};
 use crate::logic::quotas::Quotas;
 
-/// How an arbiter is set up. It has no `Debug`, since `redis` may hold a password.
+/// How an arbiter is set up. It has no `Debug`, since `database` and `redis` may hold a password.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Settings {
     /// The folder for the store, uploads and tokens. It is created if missing.
     pub data: PathBuf,
+    /// The URL of a PostgreSQL database, which then holds the store and the uploads in place of `data`.
+    pub database: Option<String>,
     /// The Redis to queue jobs in. Without one, the queue is in the process.
     pub redis: Option<String>,
     /// A PEM file of the certificates to trust for `rediss://`, instead of the system's.
@@ -44,6 +46,7 @@ impl Settings {
     pub fn new(data: PathBuf) -> Self {
         Self {
             data,
+            database: None,
             redis: None,
             redis_ca: None,
             lease: Duration::from_secs(15),

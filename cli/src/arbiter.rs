@@ -17,9 +17,12 @@ pub struct Arguments {
     /// Where to serve gRPC and HTTP
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     listen: String,
-    /// The folder for games, programs and tokens
+    /// The folder for games, programs and tokens; with --database, for the first tokens and a cache
     #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA)]
     data: PathBuf,
+    /// Store everything in this PostgreSQL database, which several arbiters can share: postgres://USER:PASSWORD@HOST:PORT/NAME
+    #[arg(long, value_name = "URL", env = "ROOKERY_DATABASE", hide_env_values = true)]
+    database: Option<String>,
     /// Queue jobs in this Redis, instead of in the process: redis://[:PASSWORD@]HOST:PORT, or rediss:// for TLS
     #[arg(long, value_name = "URL", env = "ROOKERY_REDIS", hide_env_values = true)]
     redis: Option<String>,
@@ -101,6 +104,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     (settings.redis, settings.lease, settings.builtins) = (redis, lease, rookery_lab::builtins());
     (settings.redis_ca, settings.tls, settings.private) = (redis_ca, tls, arguments.private);
     (settings.rate_limit, settings.quotas) = (arguments.rate_limit, arguments.quotas.into());
+    settings.database = arguments.database;
     settings.trusted_proxies = arguments.trusted_proxies;
     settings.dashboard = Some(DASHBOARD);
     let arbiter = Arbiter::open(settings).await?;

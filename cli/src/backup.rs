@@ -4,9 +4,13 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rookery_arbiter::{BackupError, OldTokens, Role, has_store};
+use rookery_arbiter::{
+    BackupError, DatabaseError, OldTokens, Role, back_up_database, has_served_postgres, has_store,
+    restore_to_database,
+};
 use serde_json::json;
 use tempfile::NamedTempFile;
+use tokio::task::spawn_blocking;
 
 use crate::connection::{Connection, DEFAULT_ADDRESS, DEFAULT_DATA};
 use crate::output::{folder_of, write_failure};
@@ -18,11 +22,14 @@ use crate::{CommandError, Output, Result, bad_input, failed};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rookery backup arena.tar.zst")]
 pub struct BackupArguments {
-    /// The archive to write; an earlier backup of the same folder is replaced
+    /// The archive to write; an earlier backup of the same arena is replaced
     file: PathBuf,
     /// Read this data folder, and ask no arbiter [default: ./rookery-data, if it holds a store and no arbiter is named]
     #[arg(long, value_name = "DIR", conflicts_with = "arbiter")]
     data: Option<PathBuf>,
+    /// Read this PostgreSQL database, and ask no arbiter [default: ROOKERY_DATABASE, if no arbiter is named]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["arbiter", "data", "tls_ca"])]
+    database: Option<String>,
     /// Ask the arbiter at this address [default: ROOKERY_ARBITER, or 127.0.0.1:7400]
     #[arg(long, value_name = "URL")]
     arbiter: Option<String>,
@@ -34,13 +41,16 @@ pub struct BackupArguments {
     tls_ca: Option<PathBuf>,
 }
 
-/// Check a backup, and make a data folder of it
+/// Check a backup, and make a data folder or a PostgreSQL database of it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rookery restore arena.tar.zst --data restored")]
 pub struct RestoreArguments {
     /// An archive that `rookery backup` wrote
     file: PathBuf,
-    /// The folder to fill, which must hold no store
+    /// Fill this empty PostgreSQL database: postgres://USER:PASSWORD@HOST:PORT/NAME
+    #[arg(long, value_name = "URL", env = "ROOKERY_DATABASE", hide_env_values = true)]
+    database: Option<String>,
+    /// The folder to fill, which must hold no store; with --database, the folder for the token files
     #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA)]
     data: PathBuf,
     /// Let the backup's tokens work, even any that were revoked since; for a planned move
@@ -48,14 +58,37 @@ pub struct RestoreArguments {
     keep_tokens: bool,
 }
 
-pub async fn back_up(arguments: BackupArguments, out: Output) -> Result<()> {
-    let BackupArguments { file, data, arbiter, token_file, tls_ca } = arguments;
-    let arbiter =
-        arbiter.or_else(|| std::env::var("ROOKERY_ARBITER").ok().filter(|url| !url.is_empty()));
-    let data = data.or_else(|| {
-        Some(DEFAULT_DATA.into()).filter(|data: &PathBuf| arbiter.is_none() && has_store(data))
-    });
+/// What a backup is read from.
+enum Source {
+    Folder(PathBuf),
+    Database(String),
+    Arbiter(String),
+}
 
+impl Source {
+    fn choose(data: Option<PathBuf>, database: Option<String>, arbiter: Option<String>) -> Self {
+        if let Some(folder) =
+            data.as_ref().filter(|data| has_store(data) && has_served_postgres(data))
+        {
+            tracing::warn!(
+                "an arbiter on PostgreSQL has used {}, and this backs up only the SQLite store there; for the database, use --database or --arbiter",
+                folder.display()
+            );
+        }
+        let variable = |name| std::env::var(name).ok().filter(|url| !url.is_empty());
+        let default = Path::new(DEFAULT_DATA);
+        let is_in_default = || has_store(default) && !has_served_postgres(default);
+        (data.map(Self::Folder).or(database.map(Self::Database)).or(arbiter.map(Self::Arbiter)))
+            .or_else(|| variable("ROOKERY_ARBITER").map(Self::Arbiter))
+            .or_else(|| variable("ROOKERY_DATABASE").map(Self::Database))
+            .or_else(|| is_in_default().then(|| Self::Folder(default.into())))
+            .unwrap_or_else(|| Self::Arbiter(DEFAULT_ADDRESS.into()))
+    }
+}
+
+pub async fn back_up(arguments: BackupArguments, out: Output) -> Result<()> {
+    let BackupArguments { file, data, database, arbiter, token_file, tls_ca } = arguments;
+    let source = Source::choose(data, database, arbiter);
     output_files::check(&file, token_file.iter().chain(&tls_ca))?;
     if file.metadata().is_ok_and(|found| !found.is_file()) {
         return Err(bad_input!("{} is no plain file; name one", file.display()));
@@ -73,26 +106,34 @@ pub async fn back_up(arguments: BackupArguments, out: Output) -> Result<()> {
     let (writer, scratch_path) =
         (archive.reopen().map_err(cannot_write)?, scratch.path().to_owned());
     let write = async {
-        if let Some(data) = data {
-            let copy = move || rookery_arbiter::back_up(&data, &scratch_path, writer);
-            return Ok(tokio::task::spawn_blocking(copy).await.map_err(failed)??);
-        }
-        let arbiter = arbiter.unwrap_or_else(|| DEFAULT_ADDRESS.into());
-        let client = Connection { arbiter, token_file, tls_ca }.client(Role::Admin)?;
-        Ok::<_, CommandError>(client.back_up(writer, &file).await?)
+        let copy = match source {
+            Source::Folder(data) => {
+                spawn_blocking(move || rookery_arbiter::back_up(&data, &scratch_path, writer))
+            }
+            Source::Database(url) => {
+                spawn_blocking(move || back_up_database(&url, &scratch_path, writer))
+            }
+            Source::Arbiter(arbiter) => {
+                let client = Connection { arbiter, token_file, tls_ca }.client(Role::Admin)?;
+                return Ok::<_, CommandError>(client.back_up(writer, &file).await?);
+            }
+        };
+        Ok(copy.await.map_err(failed)??)
     };
     tokio::select! {
         written = write => written?,
         () = signals.next() => return Err(failed("interrupted; no backup was written")),
     }
 
-    if !rookery_arbiter::are_of_one_folder([&file, archive.path()]) {
+    if !rookery_arbiter::are_of_one_arena([&file, archive.path()]) {
         output_files::set_aside(&file)?.into_iter().for_each(OldFile::keep);
     }
     let bytes = put_in_place(archive, &file, folder).map_err(cannot_write)?;
     let document = json!({ "file": file.to_string_lossy(), "bytes": bytes });
     let file = file.display();
-    let text = format!("Wrote {file}, {bytes} bytes. It holds the tokens: keep it private.");
+    let text = format!(
+        "Wrote {file}, {bytes} bytes. Keep it private: it holds the bots, and may hold tokens."
+    );
     out.either(&document, text)
 }
 
@@ -104,11 +145,14 @@ fn put_in_place(archive: NamedTempFile, file: &Path, folder: &Path) -> io::Resul
 }
 
 pub async fn restore(arguments: RestoreArguments, out: Output) -> Result<()> {
-    let RestoreArguments { file, data, keep_tokens } = arguments;
+    let RestoreArguments { file, database, data, keep_tokens } = arguments;
     let old_tokens = if keep_tokens { OldTokens::Keep } else { OldTokens::Revoke };
     let stop = stop_token()?;
-    let accounts =
-        tokio::task::block_in_place(|| rookery_arbiter::restore(&file, &data, old_tokens, &stop))?;
+    let restored = tokio::task::block_in_place(|| match &database {
+        Some(url) => restore_to_database(&file, url, &data, old_tokens, &stop),
+        None => rookery_arbiter::restore(&file, &data, old_tokens, &stop),
+    });
+    let accounts = restored?.accounts_without_tokens;
     if out.json {
         let accounts = accounts.iter().map(|(name, role)| json!({"name": name, "role": role}));
         let accounts: Vec<_> = accounts.collect();
@@ -117,7 +161,12 @@ pub async fn restore(arguments: RestoreArguments, out: Output) -> Result<()> {
     }
     let path = data.to_string_lossy();
     let quoted = shlex::try_quote(&path).unwrap_or_default();
-    let mut text = format!("Restored {path}. Start `rookery arbiter --data {quoted}`.");
+    let mut text = match database {
+        Some(_) => {
+            "Restored the database. Start `rookery arbiter` with the same --database.".into()
+        }
+        None => format!("Restored {path}. Start `rookery arbiter --data {quoted}`."),
+    };
     if !keep_tokens {
         text += &format!(
             "\nThe backup's tokens no longer work. The new ones of the admin and the workers are in {}.",
@@ -139,7 +188,14 @@ impl From<BackupError> for CommandError {
             BackupError::NoStore(_) | BackupError::HasStore(_) | BackupError::Archive { .. } => {
                 bad_input(error)
             }
+            BackupError::Database(error) => error.into(),
             _ => failed(error),
         }
+    }
+}
+
+impl From<DatabaseError> for CommandError {
+    fn from(error: DatabaseError) -> Self {
+        if error.is_bad_input() { bad_input(error) } else { failed(error) }
     }
 }

@@ -42,18 +42,32 @@ enum TokenCommand {
         /// The token's name
         name: String,
     },
+    /// Replace the lost token of the account `admin`, by writing to PostgreSQL itself
+    #[command(
+        after_help = "Example:\n  rookery token recover --database postgres://rookery@db/arena > admin.token"
+    )]
+    Recover {
+        /// The arena's database. With SQLite, delete DATA/tokens/admin and restart the arbiter instead
+        #[arg(long, value_name = "URL", env = "ROOKERY_DATABASE", hide_env_values = true)]
+        database: String,
+    },
 }
 
 pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Result<()> {
-    let client = connection.client(Role::Admin)?;
+    let client = || connection.client(Role::Admin);
     let (document, words) = match action {
         TokenCommand::Create { role, name, existing_account } => {
-            let token = client.create_token_for(&name, &role.to_string(), existing_account).await?;
+            let token =
+                client()?.create_token_for(&name, &role.to_string(), existing_account).await?;
             (json!({"name": name, "role": role.to_string(), "token": token}), token)
+        }
+        TokenCommand::Recover { database } => {
+            let token = rookery_arbiter::recover_admin_token(&database).await?;
+            (json!({"name": "admin", "role": "admin", "token": token}), token)
         }
         TokenCommand::List => {
             let (mut items, mut rows) = (Vec::new(), table(["Name", "Role", "Created"]));
-            for token in client.tokens().await? {
+            for token in client()?.tokens().await? {
                 let created = documents::time(token.created_at_ms);
                 items.push(json!({"name": token.name, "role": token.role, "created": created}));
                 rows.add_row([token.name, token.role, created]);
@@ -61,7 +75,7 @@ pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Re
             (json!(documents::List::whole(items)), rows.trim_fmt())
         }
         TokenCommand::Revoke { name } => {
-            client.revoke_token(&name).await?;
+            client()?.revoke_token(&name).await?;
             (json!({"name": name, "revoked": true}), format!("The token of {name} is revoked."))
         }
     };

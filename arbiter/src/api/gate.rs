@@ -33,8 +33,13 @@ pub async fn guard(
     };
     let peer = connection.remote_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |at| at.ip());
     let token = token_hash(request.headers());
-    let counted = tokens.count_call(token, caller_address(peer, request.headers(), &proxies));
-    match counted.map_err(Into::into).and_then(|()| tokens.authorise(token, Permission::Read)) {
+    let address = caller_address(peer, request.headers(), &proxies);
+    let identify = async {
+        tokens.count_call(token, address)?;
+        tokens.catch_up(token).await?;
+        tokens.authorise(token, Permission::Read)
+    };
+    match identify.await {
         Ok(caller) => {
             request.extensions_mut().insert(caller);
             next.run(request).await

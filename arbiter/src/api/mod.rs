@@ -3,6 +3,7 @@
 mod browse;
 mod feed;
 mod gate;
+mod health;
 mod http;
 mod live;
 mod organisers;
@@ -40,6 +41,7 @@ use crate::logic::error::{Error, Result, Unauthenticated, invalid};
 use crate::logic::fit::RatingsCache;
 use crate::logic::intake::Delivery;
 use crate::logic::metrics::Metrics;
+use crate::logic::outage::OutageWatch;
 use crate::logic::play::Plays;
 use crate::logic::quotas::{Quotas, Requester};
 use crate::logic::readiness::Readiness;
@@ -83,6 +85,7 @@ pub struct Service {
     /// Notified when any games are stored.
     pub stored: Arc<Notify>,
     pub lease: Duration,
+    pub outage: OutageWatch,
     pub stream_numbers: AtomicU64,
     pub stopping: CancellationToken,
     pub spectator_permits: Arc<Semaphore>,
@@ -98,9 +101,7 @@ impl Service {
             from_fn_with_state((self.tokens.clone(), self.trusted_proxies.clone()), gate::guard);
         let service = Arc::new(self);
         let (reporter, health) = tonic_health::server::health_reporter();
-        reporter.set_serving::<ArbiterServiceServer<Self>>().await;
-        reporter.set_serving::<WorkerServiceServer<Self>>().await;
-        reporter.set_serving::<RegistryServiceServer<Self>>().await;
+        health::report(reporter, service.outage.clone()).await;
         let reflection = || {
             tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(rookery_proto::DESCRIPTOR)

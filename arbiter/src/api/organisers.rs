@@ -109,7 +109,7 @@ impl ArbiterService for Service {
     async fn backup(&self, call: Request<BackupRequest>) -> Reply<Self::BackupStream> {
         let caller = self.authorise(&call, Permission::Admin)?;
         let parts = self.backups.start().await.map_ok(|data| BackupResponse { data });
-        let failed = |cause| Status::internal(format!("the arbiter {cause}"));
+        let failed = |cause| Status::internal(format!("the arbiter failed: {cause}"));
         self.stream_response(&caller, parts.map_err(failed))
     }
 

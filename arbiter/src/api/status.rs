@@ -5,13 +5,23 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use tonic::{Code, Status};
 
-use crate::logic::error::Error;
+use crate::logic::{error::Error, outage::Outage};
 use crate::storage::{files::UploadError, store::StoreError};
 
 impl From<Error> for Status {
     fn from(error: Error) -> Self {
         let code = match &error {
-            Error::Upload(UploadError::Disk(_)) | Error::Store(_) | Error::System(_) => {
+            // Another arbiter may reach the database, or be of the version that has migrated it.
+            Error::Store(cause) | Error::Upload(UploadError::Store(cause))
+                if matches!(cause, StoreError::Unreachable { .. } | StoreError::TooNew) =>
+            {
+                // Anyone may call, and the database's address and user are not for everyone.
+                tracing::debug!("{error}");
+                return Error::Outage(Outage::Database).into();
+            }
+            Error::Upload(UploadError::Disk(_) | UploadError::Store(_))
+            | Error::Store(_)
+            | Error::System(_) => {
                 tracing::error!("{error}");
                 Code::Internal
             }
@@ -22,7 +32,7 @@ impl From<Error> for Status {
             Error::Forbidden(_) => Code::PermissionDenied,
             Error::Conflict(_) => Code::FailedPrecondition,
             Error::Busy(_) => Code::ResourceExhausted,
-            Error::ShuttingDown => Code::Unavailable,
+            Error::ShuttingDown | Error::Outage(_) => Code::Unavailable,
         };
         Self::new(code, error.to_string())
     }
@@ -55,6 +65,9 @@ pub fn refusal(headers: &HeaderMap, status: Status) -> Response {
             (StatusCode::TOO_MANY_REQUESTS, [(RETRY_AFTER, "1")], text).into_response()
         }
         Code::PermissionDenied => (StatusCode::FORBIDDEN, text).into_response(),
+        Code::Unavailable | Code::Internal => {
+            (StatusCode::SERVICE_UNAVAILABLE, text).into_response()
+        }
         _ => (StatusCode::BAD_REQUEST, text).into_response(),
     }
 }

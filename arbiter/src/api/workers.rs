@@ -1,8 +1,9 @@
 //! `WorkerService`: each worker's stream, and downloads.
 
 use std::sync::{Arc, atomic::Ordering};
+use std::time::Duration;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use prost::Message as _;
 use rookery_proto::CHUNK_BYTES;
 use rookery_proto::v1::work_response::Message;
@@ -21,11 +22,14 @@ use crate::logic::dispatch::{
 use crate::logic::error::{Error, NotFound};
 use crate::logic::intake::{Delivery, MAX_GROUP, ReportOutcome};
 use crate::logic::metrics::Metrics;
+use crate::logic::outage::next_outage;
 use crate::logic::play::Plays;
 use crate::logic::workers::Workers;
 use crate::model::{role::Permission, verify::BadReport};
 use crate::storage::{queue::WorkerId, store::Machine};
 
+/// A worker leaves after two pings are missing, and then has half a lease to reach another arbiter.
+const PINGS_PER_LEASE: u32 = 4;
 const MAX_PLATFORM_CHARS: usize = 64;
 const MAX_NAME_BYTES: usize = 200;
 /// An update of the longest possible game is smaller than this.
@@ -51,8 +55,13 @@ impl WorkerService for Service {
             return Err(Status::invalid_argument(rule));
         }
 
+        if let Some(outage) = *self.outage.borrow() {
+            return Err(Error::from(outage).into());
+        }
         self.workers.admit(&hello.name).await?;
-        self.workers.note_arrival(&hello.name, machine(&hello));
+        let machine = machine(&hello);
+        let ping_interval =
+            (hello.wants_pings && self.store.is_shared()).then(|| self.lease / PINGS_PER_LEASE);
 
         let (receipts, from_intake) = mpsc::channel(MAX_GROUP);
         let hang_up = self.stopping.child_token();
@@ -69,25 +78,34 @@ impl WorkerService for Service {
         };
         let commands =
             reader.dispatcher.join(reader.stream, worker_info(hello), hang_up.clone()).await;
+        self.workers.note_arrival(&reader.name, machine);
+        let outage = next_outage(self.outage.clone());
         let (hung_up, revoked) = (hang_up.clone(), caller.revoked.clone());
         tokio::spawn(async move {
             // Checked again, since the worker may have been barred before the dispatcher knew of this stream.
             if reader.workers.admit(&reader.name).await.is_err() {
                 hung_up.cancel();
             }
-            let listen = revoked.run_until_cancelled(reader.listen(requests));
+            let listen = revoked.run_until_cancelled(async {
+                tokio::select! {
+                    ended = reader.listen(requests) => ended,
+                    outage = outage => Err(Error::from(outage).into()),
+                }
+            });
             if let Some(Some(Err(status))) = hung_up.run_until_cancelled(listen).await {
                 let (name, cause) = (&reader.name, status.message());
                 tracing::info!("the stream of worker {name:?} broke: {cause}");
             }
-            reader.workers.note_departure(&reader.name);
             let is_revoked = revoked.is_cancelled();
             reader.tell(if is_revoked { WorkerEvent::Dismissed } else { WorkerEvent::Left }).await;
+            reader.workers.note_departure(&reader.name);
         });
 
-        let lease_ms = self.lease.as_millis().try_into().unwrap_or(u32::MAX);
-        let welcome = Message::Welcome(v1::Welcome { lease_ms, ping_ms: 0 });
-        let commands = ReceiverStream::new(commands).map(message);
+        let [lease_ms, ping_ms] = [self.lease, ping_interval.unwrap_or_default()]
+            .map(|time| time.as_millis().try_into().unwrap_or(u32::MAX));
+        let welcome = Message::Welcome(v1::Welcome { lease_ms, ping_ms });
+        let commands =
+            stream::select(ReceiverStream::new(commands).map(message), pings(ping_interval));
         let later = stream::select(ReceiverStream::new(from_intake), commands);
         let messages = stream::iter([welcome]).chain(later).take_until(hang_up.cancelled_owned());
         let wrap = |message| Ok::<_, Status>(v1::WorkResponse { message: Some(message) });
@@ -100,12 +118,20 @@ impl WorkerService for Service {
     ) -> Reply<Self::DownloadFileStream> {
         let caller = self.authorise(&request, Permission::Work)?;
         let hash = parse(&request.get_ref().hash)?;
-        let file = tokio::fs::File::open(self.uploads.files.path(hash)).await;
-        let file = file.map_err(|cause| Error::from(NotFound::File(hash, cause)))?;
+        let path =
+            self.uploads.files.fetch(hash).await?.ok_or(Error::from(NotFound::File(hash)))?;
+        let file = tokio::fs::File::open(path).await.map_err(Error::from)?;
         let chunks = ReaderStream::with_capacity(file, CHUNK_BYTES).map_err(Error::from);
         let parts = chunks.map_ok(|data| v1::DownloadFileResponse { data: data.into() });
         self.stream_response(&caller, parts)
     }
+}
+
+fn pings(interval: Option<Duration>) -> impl Stream<Item = Message> {
+    stream::unfold(interval, async |interval| {
+        tokio::time::sleep(interval?).await;
+        Some((Message::Ping(v1::Ping {}), interval))
+    })
 }
 
 fn machine(hello: &v1::Hello) -> Machine {

@@ -7,6 +7,7 @@ use rookery_proto::v1::{Admission, State};
 use rookery_rules::{MoveError, Seat};
 use rookery_tournament::{ContentHash, EngineRef, RefusedChange, TournamentId};
 
+use crate::logic::outage::Outage;
 use crate::model::role::{Permission, Role};
 use crate::storage::{files::UploadError, store::StoreError};
 
@@ -33,6 +34,8 @@ pub enum Error {
     Upload(#[from] UploadError),
     #[error("the arbiter is shutting down")]
     ShuttingDown,
+    #[error(transparent)]
+    Outage(#[from] Outage),
     #[error("the arbiter's store failed: {0}")]
     Store(#[from] StoreError),
     #[error("the arbiter failed: {0}")]
@@ -121,8 +124,8 @@ pub enum NotFound {
     Worker(String),
     #[error("no worker is called {name:?}; did you mean {nearest:?}?")]
     MisspeltWorker { name: String, nearest: String },
-    #[error("the arbiter cannot open the file {0}: {1}")]
-    File(ContentHash, io::Error),
+    #[error("the arbiter cannot open the file {0}: it was never uploaded, or has been removed")]
+    File(ContentHash),
 }
 
 /// The caller has no token that works.
@@ -247,4 +250,6 @@ pub enum Busy {
         "{0} versions are awaiting admission, which is the limit; try again when one has its verdict"
     )]
     Admissions(usize),
+    #[error("the same version has just been submitted")]
+    SameSubmission,
 }

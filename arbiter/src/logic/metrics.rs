@@ -40,7 +40,7 @@ impl Metrics {
             .buckets(exponential_buckets(1e-6, 4.0, 9)?);
         let metrics = Self {
             queue_depth: gauge("rookery_queue_depth", "Jobs in the queue that wait for a worker.")?,
-            workers: gauge("rookery_workers", "Connected workers.")?,
+            workers: gauge("rookery_workers", "Workers that are connected to this arbiter.")?,
             leases_expired: counter(
                 "rookery_leases_expired_total",
                 "Jobs taken back from silent workers.",
@@ -93,6 +93,8 @@ impl Metrics {
 pub struct TournamentMetrics {
     tournaments: Vec<TournamentStatus>,
     dropped: usize,
+    arbiters: usize,
+    planned_here: usize,
 }
 
 impl TournamentMetrics {
@@ -107,14 +109,32 @@ impl TournamentMetrics {
             }
             tournaments.push(status);
         }
-        Ok(Self { dropped: tx.tournament_count()? - tournaments.len(), tournaments })
+        let (arbiters, planned_here) = (tx.arbiter_count()?, tx.tournaments_planned()?);
+        Ok(Self {
+            dropped: tx.tournament_count()? - tournaments.len(),
+            tournaments,
+            arbiters,
+            planned_here,
+        })
     }
 
     fn registry(&self, boards: &[ConfigurationStatus]) -> Result<Registry> {
         let registry = Registry::new();
-        let help = "The oldest tournaments, left out to bound the series.";
-        let dropped = IntGauge::new("rookery_tournaments_dropped", help);
-        register(&registry, dropped)?.set(self.dropped as i64);
+        for (name, help, value) in [
+            (
+                "rookery_tournaments_dropped",
+                "The oldest tournaments, left out to bound the series.",
+                self.dropped,
+            ),
+            (
+                "rookery_tournaments_planned",
+                "The tournaments that this arbiter plans and rates.",
+                self.planned_here,
+            ),
+            ("rookery_arbiters", "The arena's live arbiters.", self.arbiters),
+        ] {
+            register(&registry, IntGauge::new(name, help))?.set(value as i64);
+        }
         self.add_tournaments(&registry)?;
         add_boards(&registry, boards)?;
         Ok(registry)

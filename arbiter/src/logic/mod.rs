@@ -1,5 +1,6 @@
 //! What the arbiter does: it leases jobs, checks and rates games, admits bots and checks tokens.
 
+pub mod arbiters;
 pub mod backup;
 mod cached;
 pub mod dispatch;
@@ -8,6 +9,7 @@ pub mod fit;
 pub mod intake;
 pub mod live;
 pub mod metrics;
+pub mod outage;
 pub mod play;
 pub mod quotas;
 pub mod readiness;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use tokio::{sync::Mutex, time::timeout};
 
+use crate::logic::outage::{Outage, OutageWatch};
 use crate::storage::queue::{Queue, QueueError};
 use crate::storage::store::{Store, StoreError, StoreProblem};
 
@@ -18,6 +19,8 @@ pub enum NotReady {
     StoreProblem(#[from] StoreProblem),
     #[error(transparent)]
     Store(#[from] Arc<StoreError>),
+    #[error(transparent)]
+    Outage(#[from] Outage),
     #[error("Redis cannot be used: {0}")]
     Redis(#[from] QueueError),
     #[error("Redis cannot be used: it does not answer")]
@@ -28,12 +31,13 @@ pub enum NotReady {
 pub struct Readiness {
     store: Store,
     queue: Queue,
+    outage: OutageWatch,
     last_answer: Mutex<Option<(Instant, Result<(), NotReady>)>>,
 }
 
 impl Readiness {
-    pub fn new(store: Store, queue: Queue) -> Self {
-        Self { store, queue, last_answer: Mutex::default() }
+    pub fn new(store: Store, queue: Queue, outage: OutageWatch) -> Self {
+        Self { store, queue, outage, last_answer: Mutex::default() }
     }
 
     pub async fn check(&self) -> Result<(), NotReady> {
@@ -46,6 +50,7 @@ impl Readiness {
     }
 
     async fn probe(&self) -> Result<(), NotReady> {
+        self.outage.borrow().map_or(Ok(()), Err)?;
         self.store.problem().map_or(Ok(()), Err)?;
         let written = timeout(CHECK_TIMEOUT, self.store.write(|tx| tx.touch())).await;
         let written = written.map_err(|_| self.store.problem().unwrap_or(StoreProblem::Slow))?;

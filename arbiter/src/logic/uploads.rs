@@ -8,7 +8,7 @@ use rookery_tournament::ContentHash;
 use crate::logic::error::{Conflict, Error, Result, Unauthenticated};
 use crate::logic::tokens::{Caller, Tokens};
 use crate::storage::files::Files;
-use crate::storage::store::{MIN_FILE_BYTES, Store, StoreError};
+use crate::storage::store::{MIN_FILE_BYTES, Store, Transaction};
 use crate::storage::unneeded_files;
 
 pub struct Uploads {
@@ -32,7 +32,7 @@ impl Uploads {
             let mut missing = Vec::new();
             for hash in hashes {
                 let is_visible = !caller.is_restricted() || tx.owns_file(&caller.name, hash)?;
-                match files.size(hash).filter(|_| is_visible) {
+                match files.size(tx, hash)?.filter(|_| is_visible) {
                     Some(bytes) => tx.own_file(&caller.name, hash, bytes)?,
                     None => missing.push(hash),
                 }
@@ -52,40 +52,47 @@ impl Uploads {
         parts: impl Stream<Item = Result<Vec<u8>>>,
     ) -> Result<()> {
         let receive = async {
-            let (_guard, bytes_left) = match caller.is_restricted() {
-                true => {
-                    (Some(caller.upload_lock.lock().await), self.bytes_left(caller, hash).await?)
-                }
-                false => (None, u64::MAX),
-            };
+            let _guard =
+                if caller.is_restricted() { Some(caller.upload_lock.lock().await) } else { None };
+            let (owner, quota) = (caller.clone(), self.quota);
+            let left = self.store.read(move |tx| bytes_left(tx, &owner, hash, quota)).await?;
             let (mut parts, mut upload, mut bytes) = (pin!(parts), self.files.begin()?, 0);
             while let Some(data) = parts.try_next().await? {
                 bytes += data.len() as u64;
-                if bytes.max(MIN_FILE_BYTES) > bytes_left {
-                    let quota = self.quota;
-                    return Err(Error::from(Conflict::UploadQuota { quota, left: bytes_left }));
-                }
+                check_quota(bytes, left, quota)?;
                 upload.append(&data).await?;
             }
-            Ok((_guard, upload, bytes))
+            Ok::<_, Error>((_guard, upload, bytes))
         };
         let received = caller.revoked.run_until_cancelled(receive).await;
         let (_guard, upload, bytes) = received.ok_or(Unauthenticated::Revoked)??;
         let staged = upload.seal(hash).await?;
         self.tokens.check_upload(staged.path(), "the file").await?;
         // The owner is stored first, so that hanging up cannot leave a file that counts against no quota.
-        let owner = caller.name.clone();
-        self.store.write(move |tx| tx.own_file(&owner, hash, bytes)).await?;
+        let (caller, quota) = (caller.clone(), self.quota);
+        let own = self.store.write(move |tx| {
+            // The author may have uploaded other files meanwhile, through another arbiter.
+            check_quota(bytes, bytes_left(tx, &caller, hash, quota)?, quota)?;
+            Ok::<_, Error>(tx.own_file(&caller.name, hash, bytes)?)
+        });
+        own.await?;
         Ok(self.files.keep(vec![staged]).await?)
     }
+}
 
-    /// Returns the most bytes that this file may have. Uploading one's own file again costs no quota.
-    async fn bytes_left(&self, caller: &Caller, hash: ContentHash) -> Result<u64, StoreError> {
-        let (owner, quota) = (caller.name.clone(), self.quota);
-        let read = self.store.read(move |tx| match tx.owns_file(&owner, hash)? {
-            true => Ok(quota),
-            false => Ok(quota.saturating_sub(tx.bytes_owned(&owner)?)),
-        });
-        read.await
+/// Returns the most bytes that this file may have. Uploading one's own file again costs no quota.
+fn bytes_left(tx: &Transaction, caller: &Caller, hash: ContentHash, quota: u64) -> Result<u64> {
+    Ok(match caller.is_restricted() {
+        false => u64::MAX,
+        true if tx.owns_file(&caller.name, hash)? => quota,
+        true => quota.saturating_sub(tx.bytes_owned(&caller.name)?),
+    })
+}
+
+fn check_quota(bytes: u64, left: u64, quota: u64) -> Result<(), Conflict> {
+    if bytes.max(MIN_FILE_BYTES) > left {
+        Err(Conflict::UploadQuota { quota, left })
+    } else {
+        Ok(())
     }
 }

@@ -1,6 +1,11 @@
 //! Uploaded programs and books, each kept under its content hash.
+//!
+//! With SQLite the files are in the data folder. With PostgreSQL they are in the database, and the
+//! folder holds copies of them.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use rookery_files::BookLibrary;
@@ -8,7 +13,9 @@ use rookery_tournament::ContentHash;
 use tempfile::TempPath;
 use tokio::{fs::File, io::AsyncWriteExt};
 
+use crate::storage::file_cache::FileCache;
 use crate::storage::folder::{FILES, keep_private};
+use crate::storage::store::{self, StoreError, Transaction};
 
 /// The size limit of a book. An engine's smaller limit is checked when the engine is entered.
 const MAX_FILE_BYTES: u64 = 2 << 30;
@@ -29,12 +36,16 @@ pub enum UploadError {
     Stalled,
     #[error("the arbiter cannot store the file: {0}")]
     Disk(#[from] io::Error),
+    #[error("the arbiter cannot store the file: {0}")]
+    Store(#[from] StoreError),
 }
 
 #[derive(Clone)]
 pub struct Files {
     folder: PathBuf,
     incoming: PathBuf,
+    /// Set with PostgreSQL.
+    cache: Option<Arc<FileCache>>,
 }
 
 /// An upload in progress. Dropping it deletes its temporary file.
@@ -53,7 +64,7 @@ pub struct Staged {
 impl Files {
     pub fn open(data: &Path) -> io::Result<Self> {
         let folder = data.join(FILES);
-        let files = Self { incoming: folder.join("incoming"), folder };
+        let files = Self { incoming: folder.join("incoming"), folder, cache: None };
         // Removes the uploads that a killed arbiter was receiving.
         if files.incoming.exists() {
             fs::remove_dir_all(&files.incoming)?;
@@ -63,22 +74,60 @@ impl Files {
         Ok(files)
     }
 
+    pub fn cached(cache: FileCache) -> Self {
+        let (folder, incoming) = (cache.folder.clone(), cache.incoming.clone());
+        Self { folder, incoming, cache: Some(cache.into()) }
+    }
+
     /// Returns a folder for temporary files, which is emptied at each start.
-    pub fn scratch(&self) -> PathBuf {
-        self.incoming.clone()
+    pub fn scratch(&self) -> io::Result<&Path> {
+        // A cache may be deleted at any time.
+        rookery_os::private::create_folder(&self.incoming).map(|()| &*self.incoming)
     }
 
     pub fn books(&self) -> BookLibrary {
-        BookLibrary::in_folder(self.folder.clone())
+        let files = self.clone();
+        BookLibrary::of_uploads(move |hash| files.find(hash).map_err(io::Error::other))
     }
 
-    pub fn path(&self, hash: ContentHash) -> PathBuf {
+    /// Returns the path of a file, or `None` if the file has not been uploaded.
+    pub async fn fetch(&self, hash: ContentHash) -> store::Result<Option<PathBuf>> {
+        let _turn = match &self.cache {
+            Some(cache) if !self.path(hash).exists() => Some(cache.turn().await),
+            _ => None,
+        };
+        let files = self.clone();
+        tokio::task::spawn_blocking(move || files.find(hash)).await?
+    }
+
+    /// As [`Self::fetch`], but it blocks.
+    fn find(&self, hash: ContentHash) -> store::Result<Option<PathBuf>> {
+        if let Some(cache) = &self.cache {
+            cache.download_if_missing(hash)?;
+        }
+        Ok(Some(self.path(hash)).filter(|path| path.exists()))
+    }
+
+    fn path(&self, hash: ContentHash) -> PathBuf {
         self.folder.join(hash.to_string())
     }
 
-    pub fn hashes(&self) -> Vec<ContentHash> {
+    /// The files that are in the folder or in the database.
+    pub fn hashes(&self, tx: &Transaction) -> store::Result<HashSet<ContentHash>> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+        let in_folder = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let stored = if self.cache.is_some() { tx.stored_files()? } else { Vec::new() };
+        Ok(in_folder.chain(stored).collect())
+    }
+
+    pub fn remove(&self, tx: &Transaction, hash: ContentHash) -> store::Result<()> {
+        match fs::remove_file(self.path(hash)) {
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                tracing::warn!("cannot remove the upload {hash}: {cause}");
+            }
+            _ => {}
+        }
+        if self.cache.is_some() { tx.remove_stored_file(hash) } else { Ok(()) }
     }
 
     /// Locks the folder. Returns `None` while a backup, possibly in another process, holds a shared lock on it.
@@ -87,16 +136,24 @@ impl Files {
     }
 
     /// Returns a file's size, or `None` if the file has not been uploaded.
-    pub fn size(&self, hash: ContentHash) -> Option<u64> {
-        self.path(hash).metadata().ok().map(|file| file.len())
+    pub fn size(&self, tx: &Transaction, hash: ContentHash) -> store::Result<Option<u64>> {
+        match self.cache {
+            Some(_) => tx.stored_file_size(hash),
+            None => Ok(self.path(hash).metadata().ok().map(|file| file.len())),
+        }
     }
 
     pub fn begin(&self) -> Result<Upload, UploadError> {
-        let (file, temporary) = tempfile::NamedTempFile::new_in(&self.incoming)?.into_parts();
+        let (file, temporary) = tempfile::NamedTempFile::new_in(self.scratch()?)?.into_parts();
         Ok(Upload { file: file.into(), temporary, hasher: blake3::Hasher::new() })
     }
 
     pub async fn keep(&self, files: Vec<Staged>) -> Result<(), UploadError> {
+        if let Some(cache) = &self.cache {
+            cache
+                .upload(files.iter().map(|file| (file.hash, file.path().to_owned())).collect())
+                .await?;
+        }
         for Staged { temporary, hash } in files {
             temporary.persist(self.path(hash)).map_err(io::Error::from)?;
         }

@@ -10,6 +10,8 @@ use crate::model::role::Role;
 
 pub(crate) const DATABASE: &str = "rookery.db";
 pub(crate) const FILES: &str = "files";
+/// The folder in which an arbiter on PostgreSQL keeps copies of uploads.
+pub(crate) const CACHE: &str = "cache";
 pub(crate) const TOKENS: &str = "tokens";
 pub(crate) const LOCK: &str = "lock";
 /// The file with the random id that keeps this folder's Redis keys apart from other folders' keys.
@@ -25,6 +27,11 @@ pub enum FolderError {
 
 pub fn has_store(data: &Path) -> bool {
     data.join(DATABASE).exists()
+}
+
+/// Whether an arbiter on PostgreSQL has used this folder. Any SQLite store in it may then be out of date.
+pub fn has_served_postgres(data: &Path) -> bool {
+    data.join(CACHE).join(LOCK).exists()
 }
 
 /// Whether a path is a data folder's store, or another of the files that an arbiter keeps there.

@@ -1,6 +1,6 @@
 //! Removing the uploads that nothing needs, which gives their owners' quotas back.
 
-use std::{fs, time::Duration};
+use std::time::Duration;
 
 use rookery_tournament::ContentHash;
 
@@ -15,7 +15,7 @@ pub async fn keep_removing(store: Store, files: Files) {
         let files = files.clone();
         let removed = store.write(move |tx| {
             tx.disown_unneeded_files(None)?;
-            remove_unwanted(tx, &files, files.hashes())
+            remove_unwanted(tx, &files, files.hashes(tx)?)
         });
         if let Err(error) = removed.await {
             tracing::error!("cannot remove the uploads that nothing needs: {error}");
@@ -31,14 +31,16 @@ pub fn remove_for_owner(tx: &Transaction, files: &Files, owner: &str) -> Result<
 
 /// Deletes the files that nobody owns or needs. `tx` must be a write transaction: an upload gets its owner
 /// before its file is kept, so no upload can then arrive between the check and the removal.
-fn remove_unwanted(tx: &Transaction, files: &Files, hashes: Vec<ContentHash>) -> Result<()> {
+fn remove_unwanted(
+    tx: &Transaction,
+    files: &Files,
+    hashes: impl IntoIterator<Item = ContentHash>,
+) -> Result<()> {
     // While a backup is being made, the removal waits for the next run.
     let Some(_lock) = files.lock_against_backups() else { return Ok(()) };
     for hash in hashes {
-        if !tx.is_file_wanted(hash)?
-            && let Err(cause) = fs::remove_file(files.path(hash))
-        {
-            tracing::warn!("cannot remove the upload {hash}: {cause}");
+        if !tx.is_file_wanted(hash)? {
+            files.remove(tx, hash)?;
         }
     }
     Ok(())

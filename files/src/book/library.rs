@@ -1,7 +1,7 @@
 //! Where books are, and the indexes that have been made of them.
 
 use std::path::{Path, PathBuf};
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, fmt, io, sync::Arc};
 
 use parking_lot::Mutex;
 use quick_cache::{Weighter, sync::Cache};
@@ -17,12 +17,19 @@ const MAX_CACHED_BYTES: u64 = 256 << 20;
 const MAX_CACHED_INDEXES: usize = 32;
 
 /// The paths of opening books, and a cache of their indexes. Clones share both.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct BookLibrary(Arc<LibraryState>);
 
-#[derive(Debug)]
+impl fmt::Debug for BookLibrary {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_tuple("BookLibrary").field(&self.0.paths).finish_non_exhaustive()
+    }
+}
+
+type FindUpload = dyn Fn(ContentHash) -> io::Result<Option<PathBuf>> + Send + Sync;
+
 struct LibraryState {
-    folder: Option<PathBuf>,
+    find_upload: Box<FindUpload>,
     paths: Mutex<HashMap<ContentHash, PathBuf>>,
     indexes: Cache<IndexKey, Arc<Index>, IndexWeight>,
 }
@@ -30,7 +37,7 @@ struct LibraryState {
 impl Default for LibraryState {
     fn default() -> Self {
         let indexes = Cache::with_weighter(MAX_CACHED_INDEXES, MAX_CACHED_BYTES, IndexWeight);
-        Self { folder: None, paths: Mutex::default(), indexes }
+        Self { find_upload: Box::new(|_| Ok(None)), paths: Mutex::default(), indexes }
     }
 }
 
@@ -55,9 +62,11 @@ struct IndexKey {
 }
 
 impl BookLibrary {
-    /// Returns an arbiter's library, where the book with the hash H is the file `folder/H`.
-    pub fn in_folder(folder: PathBuf) -> Self {
-        Self(Arc::new(LibraryState { folder: Some(folder), ..LibraryState::default() }))
+    /// Returns an arbiter's library. `find` returns the path of an uploaded file, and may block.
+    pub fn of_uploads(
+        find: impl Fn(ContentHash) -> io::Result<Option<PathBuf>> + Send + Sync + 'static,
+    ) -> Self {
+        Self(Arc::new(LibraryState { find_upload: Box::new(find), ..LibraryState::default() }))
     }
 
     /// Hashes a local book and remembers its path. A missing `format` is detected from the name and
@@ -74,11 +83,17 @@ impl BookLibrary {
         Ok(Book { hash, format, order: BookOrder::Sequential, plies: None, skip: 0 })
     }
 
-    /// Returns the file of a book that was added, or that is in the folder.
+    /// Returns the file of a book that was added.
     pub fn path(&self, hash: ContentHash) -> Option<PathBuf> {
-        let added = self.0.paths.lock().get(&hash).cloned();
-        added
-            .or_else(|| Some(self.0.folder.as_ref()?.join(hash.to_string())).filter(|p| p.exists()))
+        self.0.paths.lock().get(&hash).cloned()
+    }
+
+    fn find(&self, hash: ContentHash) -> Result<PathBuf> {
+        let failed = |cause| BookError::whole(hash.to_string().as_ref(), cause);
+        let found =
+            self.path(hash).map_or_else(|| (self.0.find_upload)(hash), |path| Ok(Some(path)));
+        let found = found.map_err(|cause| failed(BookCause::Unreadable(cause)))?;
+        found.ok_or_else(|| failed(BookCause::NotUploaded))
     }
 
     /// Indexes and checks the whole book for a configuration, unless the index is cached. Blocks,
@@ -93,8 +108,7 @@ impl BookLibrary {
             seed: (book.format == BookFormat::Polyglot).then_some(seed),
         };
         // First, since an arbiter removes the books that nothing needs.
-        let missing = || BookError::whole(book.hash.to_string().as_ref(), BookCause::NotUploaded);
-        let path = self.path(book.hash).ok_or_else(missing)?;
+        let path = self.find(book.hash)?;
         let build = || Index::build(&path, book, board, seed).map(Arc::new);
         let index =
             self.0.indexes.get_or_insert_with(&key, build).map_err(|error| error.in_file(&path))?;

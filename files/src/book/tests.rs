@@ -312,7 +312,11 @@ fn a_book_may_be_touched_or_removed_while_in_use_but_not_rewritten() {
 #[test]
 fn an_arbiters_library_finds_a_book_by_its_hash() {
     let mut case = Case::new("b.epd", EPD);
-    case.library = BookLibrary::in_folder(case.folder.path().to_owned());
+    let folder = case.folder.path().to_owned();
+    let find = move |hash: rookery_tournament::ContentHash| {
+        Ok(Some(folder.join(hash.to_string())).filter(|path| path.exists()))
+    };
+    case.library = BookLibrary::of_uploads(find);
     assert!(case.refusal().ends_with("there is no book with this hash; upload it first"));
     fs::write(case.folder.path().join(case.book.hash.to_string()), EPD).unwrap();
     assert_eq!(case.openings().len(), 2);

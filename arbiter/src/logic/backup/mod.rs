@@ -1,8 +1,12 @@
-//! Backups: a data folder as one tar archive, compressed by Zstandard with its checksum.
+//! Backups: an arena as one tar archive, compressed by Zstandard with its checksum.
 //!
 //! The archive holds a label, the store, the uploaded files and the tokens. The folder's queue id is left out,
 //! so that a restored arbiter shares no Redis key with the original.
+//!
+//! The store is always a SQLite file, so that any backup can be restored to either database. A backup of
+//! PostgreSQL has no token files.
 
+mod postgres;
 mod restore;
 mod stream;
 
@@ -13,11 +17,12 @@ use std::path::{Path, PathBuf};
 use rookery_tournament::ContentHash;
 use tar::{Builder, Header};
 
-pub use self::restore::{ArchiveError, OldTokens, restore};
-pub use self::stream::Backups;
+pub use self::postgres::{back_up_database, restore_to_database};
+pub use self::restore::{ArchiveError, OldTokens, Restored, restore};
+pub use self::stream::{BackupSource, Backups};
 use crate::model::role::Role;
 use crate::storage::folder::{DATABASE, FILES, FolderError, TOKENS, has_store};
-use crate::storage::store::{StoreError, sqlite};
+use crate::storage::store::{StoreError, postgres::DatabaseError, sqlite};
 
 /// The first entry, which holds the number of the archive's format.
 const LABEL: &str = "rookery-backup";
@@ -27,7 +32,7 @@ const COMPRESSION_LEVEL: i32 = 1;
 
 #[derive(Debug, thiserror::Error)]
 pub enum BackupError {
-    #[error("{} holds no store; name the arbiter's data folder with `--data`", .0.display())]
+    #[error("{} holds no store; name the arbiter's data folder with `--data`, or its PostgreSQL database with `--database`", .0.display())]
     NoStore(PathBuf),
     #[error("{} already holds a store; move it away, or choose another folder with `--data`", .0.display())]
     HasStore(PathBuf),
@@ -37,6 +42,8 @@ pub enum BackupError {
     Interrupted,
     #[error(transparent)]
     Folder(#[from] FolderError),
+    #[error(transparent)]
+    Database(#[from] DatabaseError),
     #[error("cannot make the backup: {0}")]
     Io(#[from] io::Error),
     #[error("cannot make the backup: copying the store: {0}")]
@@ -56,11 +63,7 @@ pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), Backup
     let snapshot = scratch.path().join(DATABASE);
     sqlite::copy(&data.join(DATABASE), &snapshot)?;
 
-    let mut compressor = zstd::Encoder::new(to, COMPRESSION_LEVEL)?;
-    compressor.include_checksum(true)?;
-    let mut archive = Builder::new(compressor);
-    append(&mut archive, LABEL, FORMAT.len() as u64, FORMAT.as_bytes())?;
-    append_file(&mut archive, DATABASE, &snapshot)?;
+    let mut archive = begin_archive(to, "", &snapshot)?;
     for folder in [FILES, TOKENS] {
         for name in names_in(&data.join(folder))? {
             let name = format!("{folder}/{name}");
@@ -69,19 +72,42 @@ pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), Backup
             }
         }
     }
-    Ok(archive.into_inner()?.finish()?.flush()?)
+    Ok(finish_archive(archive)?)
 }
 
-/// Whether two archives are backups of the same data folder, judged by the admin's token file in each.
-pub fn are_of_one_folder(archives: [&Path; 2]) -> bool {
-    let admin_token = |archive: &Path| {
+type Archive<W> = Builder<zstd::Encoder<'static, W>>;
+
+/// Writes the label and the store. `arena_id` is empty for SQLite, and becomes the name of the label's owner.
+fn begin_archive<W: Write>(to: W, arena_id: &str, store: &Path) -> io::Result<Archive<W>> {
+    let mut compressor = zstd::Encoder::new(to, COMPRESSION_LEVEL)?;
+    compressor.include_checksum(true)?;
+    let (mut archive, mut label) = (Builder::new(compressor), header(FORMAT.len() as u64));
+    label.set_username(&format!("{arena_id:.16}"))?;
+    archive.append_data(&mut label, LABEL, FORMAT.as_bytes())?;
+    append_file(&mut archive, DATABASE, store)?;
+    Ok(archive)
+}
+
+fn finish_archive(archive: Archive<impl Write>) -> io::Result<()> {
+    archive.into_inner()?.finish()?.flush()
+}
+
+/// Whether two archives are backups of the same arena, judged by its id or else by the admin's token file.
+pub fn are_of_one_arena(archives: [&Path; 2]) -> bool {
+    let identity = |archive: &Path| {
         let mut archive = tar::Archive::new(zstd::Decoder::new(File::open(archive).ok()?).ok()?);
         let name = Role::Admin.token_file(Path::new(""));
         let mut entries = archive.entries().ok()?.map_while(Result::ok);
+        let label = entries.next().filter(|entry| *entry.path_bytes() == *LABEL.as_bytes())?;
+        if let Ok(Some(arena_id)) =
+            label.header().username().map(|id| id.filter(|id| !id.is_empty()))
+        {
+            return Some(arena_id.to_owned());
+        }
         let entry = entries.find(|entry| entry.path().is_ok_and(|path| path == name))?;
         io::read_to_string(entry.take(4_096)).ok()
     };
-    admin_token(archives[0]).is_some_and(|token| admin_token(archives[1]) == Some(token))
+    identity(archives[0]).is_some_and(|first| identity(archives[1]) == Some(first))
 }
 
 /// The kinds of entry that may follow an archive's label.
@@ -125,15 +151,15 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
 fn append_file(archive: &mut Builder<impl Write>, name: &str, path: &Path) -> io::Result<()> {
     let file = File::open(path).map_err(with_path(path))?;
     let size = file.metadata()?.len();
-    append(archive, name, size, file.take(size))
+    archive.append_data(&mut header(size), name, file.take(size))
 }
 
-fn append(to: &mut Builder<impl Write>, name: &str, size: u64, data: impl Read) -> io::Result<()> {
+fn header(size: u64) -> Header {
     let mut header = Header::new_gnu();
     header.set_size(size);
     header.set_mode(0o600);
     header.set_mtime(jiff::Timestamp::now().as_second().unsigned_abs());
-    to.append_data(&mut header, name, data)
+    header
 }
 
 fn with_path(path: &Path) -> impl FnOnce(io::Error) -> io::Error {

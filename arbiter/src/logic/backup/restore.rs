@@ -11,12 +11,12 @@ use rookery_tournament::ContentHash;
 use tokio_util::sync::CancellationToken;
 
 use super::{BackupError, EntryKind, FORMAT, LABEL, names_in, private_folder};
-use crate::logic::{error::Cause, tokens::read_or_create};
-use crate::model::role::Role;
+use crate::logic::error::Cause;
+use crate::logic::tokens::{IN_FILES, TokenFileError, adopt_token_files, read_or_create};
 use crate::storage::folder::{
     DATABASE, FILES, LOCK, QUEUE_ID, TOKENS, has_store, lock_folder, unusable,
 };
-use crate::storage::store::{self, StoreError, sqlite};
+use crate::storage::store::{Store, StoreError, sqlite};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ArchiveError {
@@ -51,17 +51,18 @@ pub enum OldTokens {
     Keep,
 }
 
-/// Restores `archive` into the folder `data`. A failure, or `stop`, leaves the folder unchanged. Returns the
-/// name and role of each account that is left without a token.
+pub struct Restored {
+    /// The name and role of each account whose token was revoked, and that has no new one.
+    pub accounts_without_tokens: Vec<(String, String)>,
+}
+
+/// Restores `archive` into the folder `data`. A failure, or `stop`, leaves the folder unchanged.
 pub fn restore(
     archive: &Path,
     data: &Path,
     old_tokens: OldTokens,
     stop: &CancellationToken,
-) -> Result<Vec<(String, String)>, BackupError> {
-    let refuse = |cause| BackupError::Archive { path: archive.to_owned(), cause };
-    let source = File::open(archive).map_err(|cause| refuse(ArchiveError::Unreadable(cause)))?;
-
+) -> Result<Restored, BackupError> {
     let missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
     let lock_file = data.join(LOCK);
     let mut created =
@@ -76,32 +77,61 @@ pub fn restore(
     }
 
     let staging = private_folder(data).map_err(unusable(data))?;
-    match unpack(Stoppable { source, stop }, staging.path()) {
+    let restored = stage(archive, staging.path(), old_tokens, stop)?;
+    fill_in_token_files(staging.path()).map_err(unusable(data))?;
+    move_in(staging.path(), data, &mut created.0).map_err(unusable(data))?;
+    created.0.clear();
+    Ok(restored)
+}
+
+/// Unpacks and checks an archive, and replaces its tokens unless they are to be kept.
+pub(super) fn stage(
+    archive: &Path,
+    staging: &Path,
+    old_tokens: OldTokens,
+    stop: &CancellationToken,
+) -> Result<Restored, BackupError> {
+    let refuse = |cause| BackupError::Archive { path: archive.to_owned(), cause };
+    let source = File::open(archive).map_err(|cause| refuse(ArchiveError::Unreadable(cause)))?;
+    let data = staging.parent().unwrap_or(staging);
+    match unpack(Stoppable { source, stop }, staging) {
         _ if stop.is_cancelled() => return Err(BackupError::Interrupted),
         Ok(()) => {}
         Err(UnpackError::Archive(cause)) => return Err(refuse(cause)),
         Err(UnpackError::Folder(cause)) => return Err(unusable(data)(cause).into()),
     }
-    let without_tokens = match old_tokens {
-        OldTokens::Revoke => renew_tokens(staging.path()).map_err(unusable(data))?,
+    let accounts_without_tokens = match old_tokens {
+        OldTokens::Revoke => renew_tokens(staging).map_err(unusable(data))?,
         OldTokens::Keep => Vec::new(),
     };
-    move_in(staging.path(), data, &mut created).map_err(unusable(data))?;
-    created.0.clear();
-    Ok(without_tokens)
+    Ok(Restored { accounts_without_tokens })
 }
 
-/// Revokes all tokens, and writes new token files, which the arbiter stores when it starts. Returns the name
-/// and role of each account that is left without a token.
-fn renew_tokens(staging: &Path) -> io::Result<Vec<(String, String)>> {
-    let mut revoked =
-        store::revoke_all_tokens(&staging.join(DATABASE)).map_err(io::Error::other)?;
-    fs::remove_dir_all(staging.join(TOKENS))?;
-    for role in [Role::Admin, Role::Worker] {
-        read_or_create(&role.token_file(staging))?;
-        revoked.retain(|(name, _)| name != role.word());
+/// Revokes all tokens, and writes new token files. Returns the name and role of each account that is left
+/// without a token.
+fn renew_tokens(staging: &Path) -> Result<Vec<(String, String)>, TokenFileError> {
+    fs::remove_dir_all(staging.join(TOKENS)).map_err(StoreError::from)?;
+    Store::write_once(&staging.join(DATABASE), |tx| {
+        let revoked = tx.tokens()?;
+        revoked.iter().try_for_each(|token| tx.revoke_token(&token.name))?;
+        adopt_token_files(tx, staging)?;
+        let others = revoked
+            .into_iter()
+            .filter(|token| IN_FILES.iter().all(|role| role.word() != token.name));
+        Ok(others.map(|token| (token.name, token.role.word().to_owned())).collect())
+    })
+}
+
+/// A backup of PostgreSQL has no token files, and an arbiter on SQLite would replace the tokens of missing
+/// files. So each missing file gets a secret that is revoked from the start.
+fn fill_in_token_files(staging: &Path) -> Result<(), StoreError> {
+    for role in IN_FILES.into_iter().filter(|role| !role.token_file(staging).exists()) {
+        let hash = blake3::hash(read_or_create(&role.token_file(staging))?.as_bytes());
+        Store::write_once(&staging.join(DATABASE), |tx| {
+            tx.add_revoked_token(hash, role.word(), role)
+        })?;
     }
-    Ok(revoked)
+    Ok(())
 }
 
 /// New files and folders, oldest first, which are removed when this is dropped.
@@ -177,28 +207,38 @@ fn extract(mut entry: impl Read, to: &Path) -> Result<ContentHash, UnpackError> 
 }
 
 /// Moves the staged files into the data folder. The store goes last, so that a folder with a store is complete.
-fn move_in(staging: &Path, data: &Path, created: &mut CreatedPaths) -> io::Result<()> {
+fn move_in(staging: &Path, data: &Path, created: &mut Vec<PathBuf>) -> io::Result<()> {
     for folder in [FILES, TOKENS] {
-        let (from, to) = (staging.join(folder), data.join(folder));
-        if !to.exists() {
-            private::create_folder(&to)?;
-            created.0.push(to.clone());
-        }
-        for name in names_in(&from)? {
-            let differs = |old: Vec<u8>| fs::read(from.join(&name)).is_ok_and(|new| new != old);
-            if folder == TOKENS && fs::read(to.join(&name)).is_ok_and(differs) {
-                let kept = move_to_numbered_backup(&to.join(&name))?;
-                tracing::warn!("the old {folder}/{name} is kept as {}", kept.display());
-            }
-            created.0.extend(Some(to.join(&name)).filter(|path| !path.exists()));
-            fs::rename(from.join(&name), to.join(&name))?;
-        }
-        File::open(to)?.sync_all()?;
+        move_folder(folder, staging, data, created)?;
     }
     if data.join(QUEUE_ID).exists() {
         fs::remove_file(data.join(QUEUE_ID))?;
     }
-    created.0.push(data.join(DATABASE));
+    created.push(data.join(DATABASE));
     fs::rename(staging.join(DATABASE), data.join(DATABASE))?;
     File::open(data)?.sync_all()
+}
+
+/// Moves the files of one staged folder into the data folder, and adds the paths that are new to `created`.
+pub(super) fn move_folder(
+    folder: &str,
+    staging: &Path,
+    data: &Path,
+    created: &mut Vec<PathBuf>,
+) -> io::Result<()> {
+    let (from, to) = (staging.join(folder), data.join(folder));
+    if !to.exists() {
+        private::create_folder(&to)?;
+        created.push(to.clone());
+    }
+    for name in names_in(&from)? {
+        let differs = |old: Vec<u8>| fs::read(from.join(&name)).is_ok_and(|new| new != old);
+        if folder == TOKENS && fs::read(to.join(&name)).is_ok_and(differs) {
+            let kept = move_to_numbered_backup(&to.join(&name))?;
+            tracing::warn!("the old {folder}/{name} is kept as {}", kept.display());
+        }
+        created.extend(Some(to.join(&name)).filter(|path| !path.exists()));
+        fs::rename(from.join(&name), to.join(&name))?;
+    }
+    File::open(to)?.sync_all()
 }

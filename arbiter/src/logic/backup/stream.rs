@@ -9,28 +9,39 @@ use rookery_proto::CHUNK_BYTES;
 use tokio::sync::{Semaphore, mpsc};
 use tokio_stream::wrappers::ReceiverStream;
 
-use super::{BackupError, back_up};
+use super::{BackupError, back_up, postgres::back_up_from};
+use crate::storage::{files::Files, store::postgres::Postgres};
+
+#[derive(Clone)]
+pub enum BackupSource {
+    Folder(PathBuf),
+    Postgres(Postgres),
+}
 
 /// Makes backups of a live arbiter, one at a time, since each needs room for a copy of the store.
 pub struct Backups {
-    data: PathBuf,
-    scratch: PathBuf,
+    source: BackupSource,
+    files: Files,
     permit: Arc<Semaphore>,
 }
 
 impl Backups {
-    pub fn new(data: PathBuf, scratch: PathBuf) -> Self {
-        Self { data, scratch, permit: Arc::new(Semaphore::new(1)) }
+    pub fn new(source: BackupSource, files: Files) -> Self {
+        Self { source, files, permit: Arc::new(Semaphore::new(1)) }
     }
 
     /// Returns the chunks of a new archive. If the backup fails, the stream ends with an error.
     pub async fn start(&self) -> impl Stream<Item = Result<Vec<u8>, BackupError>> + use<> {
         let permit = self.permit.clone().acquire_owned().await;
-        let (data, scratch) = (self.data.clone(), self.scratch.clone());
+        let (source, files) = (self.source.clone(), self.files.clone());
         let (sender, parts) = mpsc::channel(2);
         let writer = tokio::task::spawn_blocking(move || {
             let _permit = permit;
-            back_up(&data, &scratch, BufWriter::with_capacity(CHUNK_BYTES, ChunkWriter(sender)))
+            let to = BufWriter::with_capacity(CHUNK_BYTES, ChunkWriter(sender));
+            match source {
+                BackupSource::Folder(data) => back_up(&data, files.scratch()?, to),
+                BackupSource::Postgres(postgres) => back_up_from(&postgres, files.scratch()?, to),
+            }
         });
         let failure = stream::once(writer).filter_map(async |ended| {
             ended.unwrap_or_else(|panic| Err(BackupError::Io(panic.into()))).err().map(Err)

@@ -9,8 +9,10 @@ use super::lookup::LookupKind;
 use super::messages::{Action, Command, Event, Loaded, WorkerEvent};
 use super::obstacle::Obstacle;
 use super::running::{Choice, EventContext, RunningTournament};
+use super::summary::PeerSummaries;
 use super::workers::ConnectedWorkers;
 use crate::storage::queue::{Lease, QueueRequest, WorkerId};
+use crate::storage::store::ActiveTournament;
 
 /// How often the dispatcher expires leases and looks for overdue jobs.
 pub const TICK: Duration = Duration::from_millis(250);
@@ -20,6 +22,10 @@ pub struct Dispatcher {
     lease: Duration,
     pub running: BTreeMap<TournamentId, RunningTournament>,
     pub workers: ConnectedWorkers,
+    pub peers: PeerSummaries,
+    /// The jobs that heartbeats named and that this arbiter did not know. They are renewed or revoked once
+    /// their tournament has been read, since another arbiter may have just started or extended it.
+    unknown_jobs: BTreeMap<TournamentId, BTreeMap<WorkerId, Vec<u64>>>,
     /// The tournaments that are being read from the store, and whether each has changed again since.
     loading: BTreeMap<TournamentId, bool>,
     /// The tournaments whose reading or clearing failed, and is tried again at the next tick.
@@ -35,9 +41,21 @@ pub struct Dispatcher {
 
 impl Dispatcher {
     pub fn new(lease: Duration, last_tick: Instant) -> Self {
-        let (running, workers, loading, to_retry, to_clear, in_flight, actions) =
-            Default::default();
-        Self { lease, running, workers, loading, to_retry, to_clear, in_flight, last_tick, actions }
+        let (running, workers, peers, unknown_jobs) = Default::default();
+        let (loading, to_retry, to_clear, in_flight, actions) = Default::default();
+        Self {
+            lease,
+            running,
+            workers,
+            peers,
+            unknown_jobs,
+            loading,
+            to_retry,
+            to_clear,
+            in_flight,
+            last_tick,
+            actions,
+        }
     }
 
     pub fn handle(&mut self, event: Event, now: Instant) {
@@ -45,6 +63,7 @@ impl Dispatcher {
             Event::Tick { store_is_slow } => self.tick(store_is_slow, now),
             Event::Worker(worker, event) => self.handle_worker(worker, event, now),
             Event::Changed(id) => self.load(id),
+            Event::Polled(active) => self.load_changed(&active),
             Event::Loaded(id, loaded) => self.loaded(id, loaded, now),
             Event::JobsFinished { id, revision, jobs } => {
                 self.update(id, now, |it, context| it.jobs_finished(revision, jobs, context));
@@ -102,8 +121,14 @@ impl Dispatcher {
         self.running.get(&job.tournament).is_some_and(|running| running.held.holds(lease))
     }
 
-    /// Returns the obstacle of each running tournament that is stalled.
+    /// Returns the obstacle of each running tournament that no arbiter is playing.
     pub fn obstacles(&mut self, now: Instant) -> HashMap<TournamentId, Obstacle> {
+        let own = self.own_obstacles(now).into_iter();
+        own.filter_map(|(id, own)| Some((id, self.peers.obstacle_for_all(id, own)?))).collect()
+    }
+
+    /// Returns the obstacle of each running tournament that this arbiter's workers are not playing.
+    pub fn own_obstacles(&mut self, now: Instant) -> HashMap<TournamentId, Obstacle> {
         let playing = self.running.values().filter(|running| running.leased > 0);
         let top_priority = playing.map(|running| running.schedule.tournament.priority).max();
         let running = self.running.iter_mut();
@@ -138,8 +163,12 @@ impl Dispatcher {
         std::mem::take(&mut self.to_retry).into_iter().for_each(|id| self.load(id));
         let was_frozen = now - std::mem::replace(&mut self.last_tick, now) > TICK + self.lease / 2;
         let slots_are_contested = self.running.values().any(|it| it.keeps_people_waiting(now));
-        let mut context =
-            EventContext { now, workers: &mut self.workers, actions: &mut self.actions };
+        let mut context = EventContext {
+            now,
+            peers: &self.peers,
+            workers: &mut self.workers,
+            actions: &mut self.actions,
+        };
         for running in self.running.values_mut() {
             running.tick(self.lease, store_is_slow || was_frozen, &mut context);
             running.free_idle_slot(slots_are_contested, &mut context);
@@ -162,13 +191,14 @@ impl Dispatcher {
             WorkerEvent::Demand(jobs) => self.workers.add_demand(worker, jobs as usize),
             WorkerEvent::Heartbeat(jobs) => {
                 for (id, jobs) in by_tournament(jobs) {
-                    if self.running.contains_key(&id) {
-                        self.update(id, now, |running, context| {
-                            running.renew(worker, jobs, context);
-                            running.send_moves(context);
-                        });
-                    } else if !self.is_loading(id) {
-                        self.actions.push(Action::Send(worker, Command::Revoke(id, jobs)));
+                    let running = self.running.get(&id);
+                    let is_known =
+                        |&job: &u64| running.is_some_and(|it| it.schedule.matchup(job).is_some());
+                    let (known, unknown): (Vec<_>, _) = jobs.into_iter().partition(is_known);
+                    self.renew(id, worker, known, now);
+                    if !unknown.is_empty() {
+                        self.unknown_jobs.entry(id).or_default().insert(worker, unknown);
+                        self.load(id);
                     }
                 }
             }
@@ -182,6 +212,37 @@ impl Dispatcher {
                 self.update(failure.job.tournament, now, |it, context| {
                     it.fail(worker, failure, context)
                 });
+            }
+        }
+    }
+
+    fn renew(&mut self, id: TournamentId, worker: WorkerId, jobs: Vec<u64>, now: Instant) {
+        self.update(id, now, |running, context| {
+            running.renew(worker, jobs, context);
+            running.send_moves(context);
+        });
+    }
+
+    /// Reads every tournament that runs in the store and not here, or here and not in the store, or
+    /// that differs between the two.
+    fn load_changed(&mut self, active: &[ActiveTournament]) {
+        let mut changed = BTreeSet::from_iter(self.running.keys().copied());
+        for stored in active.iter().filter(|stored| stored.is_running) {
+            match self.running.get(&stored.id) {
+                Some(running) if running.is_up_to_date(stored) => changed.remove(&stored.id),
+                _ => changed.insert(stored.id),
+            };
+        }
+        changed.retain(|&id| !self.is_loading(id));
+        changed.into_iter().for_each(|id| self.load(id));
+    }
+
+    fn settle_unknown_jobs(&mut self, id: TournamentId, now: Instant) {
+        for (worker, jobs) in self.unknown_jobs.remove(&id).unwrap_or_default() {
+            if self.running.contains_key(&id) {
+                self.renew(id, worker, jobs, now);
+            } else {
+                self.actions.push(Action::Send(worker, Command::Revoke(id, jobs)));
             }
         }
     }
@@ -206,8 +267,12 @@ impl Dispatcher {
             Ok(Some(loaded)) => {
                 // A new tournament starts level with the others, or it would win every tie until it had caught up.
                 let served = self.running.values().map(|running| running.served).min().unwrap_or(0);
-                let mut context =
-                    EventContext { now, workers: &mut self.workers, actions: &mut self.actions };
+                let mut context = EventContext {
+                    now,
+                    peers: &self.peers,
+                    workers: &mut self.workers,
+                    actions: &mut self.actions,
+                };
                 self.running.insert(id, RunningTournament::new(loaded, served, &mut context));
             }
             Ok(None) => self.stop(id),
@@ -215,6 +280,9 @@ impl Dispatcher {
                 tracing::error!("cannot load tournament {id}, and will try again: {error}");
                 self.to_retry.insert(id);
             }
+        }
+        if !self.is_loading(id) {
+            self.settle_unknown_jobs(id, now);
         }
         self.workers.wake();
     }
@@ -236,8 +304,8 @@ impl Dispatcher {
         change: impl FnOnce(&mut RunningTournament, &mut EventContext),
     ) {
         if let Some(running) = self.running.get_mut(&id) {
-            let (workers, actions) = (&mut self.workers, &mut self.actions);
-            change(running, &mut EventContext { now, workers, actions });
+            let Self { workers, peers, actions, .. } = self;
+            change(running, &mut EventContext { now, workers, peers, actions });
         }
     }
 }

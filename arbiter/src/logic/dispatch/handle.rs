@@ -1,6 +1,7 @@
 //! How the rest of the arbiter talks to the dispatcher's task.
 
-use std::{cmp::Reverse, collections::HashMap, time::Instant};
+use std::collections::{HashMap, HashSet};
+use std::{cmp::Reverse, time::Instant};
 
 use rookery_proto::v1;
 use rookery_tournament::{JobKey, TournamentId};
@@ -12,10 +13,12 @@ use super::messages::{Command, Event, WorkerEvent, WorkerInfo};
 use super::obstacle::Obstacle;
 use super::running::RunningTournament;
 use super::subscription::WatchAnswer;
+use super::summary::{PeerSummaries, Summary, TournamentSummary};
 use super::task::{Call, Dependencies, Outbox, Task};
-use super::workers::MAX_DEMAND;
+use super::workers::{MAX_DEMAND, Worker};
 use crate::logic::error::{Error, Result};
 use crate::storage::queue::WorkerId;
+use crate::storage::store::{ActiveTournament, ConnectedWorker};
 
 const MAX_PENDING_CALLS: usize = 4_096;
 
@@ -58,6 +61,25 @@ impl DispatcherHandle {
         self.tell(move |task| task.handle(Event::Changed(id))).await;
     }
 
+    /// Makes the dispatcher read again the tournaments that differ from these.
+    pub async fn compare_with_store(&self, active: Vec<ActiveTournament>) {
+        self.tell(move |task| task.handle(Event::Polled(active))).await;
+    }
+
+    /// Returns what this arbiter has to tell the others.
+    pub async fn summary(&self) -> Result<Summary> {
+        self.ask(summarise).await
+    }
+
+    pub async fn hear_from_peers(&self, summaries: Vec<Summary>) {
+        let hear = move |task: &mut Task| {
+            task.dispatcher.peers = PeerSummaries(summaries);
+            task.live_games.hear_from_peers(&task.dispatcher);
+            task.update_watched_jobs(false);
+        };
+        self.tell(hear).await;
+    }
+
     pub async fn jobs_finished(&self, id: TournamentId, revision: u64, jobs: Vec<u64>) {
         self.tell(move |task| task.handle(Event::JobsFinished { id, revision, jobs })).await;
     }
@@ -85,10 +107,11 @@ impl DispatcherHandle {
         self.tell(move |task| forward(task, stream, event)).await;
     }
 
-    /// Cuts off every worker with this name, and releases their jobs.
-    pub async fn dismiss(&self, name: String) {
+    /// Cuts off every worker with one of these names, and releases their jobs.
+    pub async fn dismiss(&self, names: HashSet<String>) {
         let dismiss = move |task: &mut Task| {
-            let named = task.dispatcher.workers.all().filter(|worker| worker.info.name == name);
+            let named =
+                task.dispatcher.workers.all().filter(|worker| names.contains(&worker.info.name));
             let stream = |worker| {
                 Some(WorkerStream { worker, number: task.outboxes.get(&worker)?.stream_number })
             };
@@ -102,8 +125,13 @@ impl DispatcherHandle {
         self.ask(move |task| task.dispatcher.holds(worker, job)).await
     }
 
-    pub async fn workers(&self) -> Result<Vec<WorkerInfo>> {
-        self.ask(|task| task.dispatcher.workers.all().map(|it| it.info.clone()).collect()).await
+    pub async fn workers(&self) -> Result<Vec<ConnectedWorker>> {
+        let describe = |Worker { id, info, .. }: &Worker| ConnectedWorker {
+            instance: id.0,
+            name: info.name.clone(),
+            slots: info.slots,
+        };
+        self.ask(move |task| task.dispatcher.workers.all().map(describe).collect()).await
     }
 
     /// Returns each running tournament's counts of leased and waiting jobs, the highest priority first.
@@ -158,6 +186,25 @@ impl DispatcherHandle {
         self.tell(|task| drop(reply.send(query(task)))).await;
         answer.await.map_err(|_| Error::ShuttingDown)
     }
+}
+
+fn summarise(Task { dispatcher, live_games, .. }: &mut Task) -> Summary {
+    let now = Instant::now();
+    let mut summary =
+        Summary { has_workers: dispatcher.workers.all().len() > 0, ..Summary::default() };
+    let obstacles = dispatcher.own_obstacles(now);
+    let running = dispatcher.running.iter_mut();
+    let able: Vec<_> =
+        running.map(|(&id, it)| (id, it.has_able_worker(&dispatcher.workers, now))).collect();
+    for (id, has_able_worker) in able {
+        let (obstacle, jobs) =
+            (obstacles.get(&id).map(Obstacle::to_text), live_games::list_own(dispatcher, id));
+        summary
+            .tournaments
+            .insert(id.to_string(), TournamentSummary { has_able_worker, obstacle, jobs });
+    }
+    live_games.summarise(&mut summary);
+    summary
 }
 
 fn forward(task: &mut Task, WorkerStream { worker, number }: WorkerStream, event: WorkerEvent) {

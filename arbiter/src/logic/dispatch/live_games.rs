@@ -1,4 +1,6 @@
 //! The jobs that spectators watch, and the updates that workers send of them.
+//!
+//! The updates of another arbiter's job come through that arbiter's summaries.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -12,6 +14,7 @@ use super::decisions::Dispatcher;
 use super::messages::Command;
 use super::running::RunningTournament;
 use super::subscription::{GameSnapshot, Subscription, WatchAnswer, game_header};
+use super::summary::{PeerSummaries, RelayedGame, Summary};
 use super::workers::ConnectedWorkers;
 use crate::model::schedule::Matchup;
 use crate::storage::queue::WorkerId;
@@ -40,6 +43,15 @@ struct WatchedJob {
     asked: Option<WorkerId>,
     /// The players and start position of the last game that was sent to spectators.
     header: Option<v1::Game>,
+    /// Whether another arbiter's spectators watch this job, which a worker of this arbiter plays.
+    is_watched_elsewhere: bool,
+}
+
+impl WatchedJob {
+    fn new(matchup: Matchup) -> Self {
+        let (latest, last_game, asked, header) = Default::default();
+        Self { matchup, latest, last_game, asked, header, is_watched_elsewhere: false }
+    }
 }
 
 impl LiveGames {
@@ -56,20 +68,21 @@ impl LiveGames {
         };
         let has_room = self.0.len() < MAX_WATCHED;
         let can_watch = |&job: &u64| {
-            running.held.contains(job) && (has_room || self.0.contains_key(&running.key(job)))
+            let is_played = running.held.contains(job)
+                || is_played_elsewhere(&dispatcher.peers, running.key(job));
+            is_played && (has_room || self.0.contains_key(&running.key(job)))
         };
         let watched =
             self.0.range(running.key(0)..=running.key(u64::MAX)).map(|(key, _)| key.first_index);
-        let others =
-            being_played(running, &dispatcher.workers).map(|(job, _)| job).filter(|_| has_room);
+        let here = being_played(running, &dispatcher.workers).map(|(job, _)| job);
+        let elsewhere = dispatcher.peers.live_jobs(id).map(|job| job.first_index);
+        let others = here.chain(elsewhere).filter(|_| has_room);
         let job = wanted.filter(can_watch).or_else(|| watched.chain(others).next());
         let Some(matchup) = job.and_then(|job| running.schedule.matchup(job)) else {
             return WatchAnswer::Later;
         };
-        let watched = self.0.entry(running.key(matchup.first_index)).or_insert_with(|| {
-            let (latest, last_game, asked, header) = Default::default();
-            WatchedJob { matchup: matchup.clone(), latest, last_game, asked, header }
-        });
+        let new = || WatchedJob::new(matchup.clone());
+        let watched = self.0.entry(running.key(matchup.first_index)).or_insert_with(new);
         let mut latest = watched.latest.subscribe();
         latest.mark_changed();
         let last_game = watched.last_game.clone();
@@ -85,12 +98,12 @@ impl LiveGames {
     ) -> Vec<(WorkerId, Command)> {
         let mut commands = Vec::new();
         self.0.retain(|&job, watched| {
-            let running = dispatcher.running.get(&job.tournament);
-            let Some(holder) = running.and_then(|it| it.held.holders(job.first_index).next())
-            else {
-                return !drop_ended;
+            let Some(holder) = connected_holder(dispatcher, job) else {
+                watched.asked = None;
+                return !drop_ended
+                    || !watched.latest.is_closed() && is_played_elsewhere(&dispatcher.peers, job);
             };
-            let is_watched = !watched.latest.is_closed();
+            let is_watched = !watched.latest.is_closed() || watched.is_watched_elsewhere;
             if watched.asked.replace(holder) != Some(holder) || !is_watched {
                 commands.push((holder, Command::SendUpdates(job, is_watched)));
             }
@@ -118,7 +131,9 @@ impl LiveGames {
             return;
         };
         // Reading an opening would block this task until its book is indexed.
-        if !running.openings_are_prepared {
+        if !running.openings_are_prepared
+            || watched.header.is_none() && !running.schedule.openings_are_prepared()
+        {
             return;
         }
         if watched.header.as_ref().is_none_or(|header| header.index != index) {
@@ -135,10 +150,76 @@ impl LiveGames {
         let snapshot = GameSnapshot { live: v1::LiveGame { game, clocks_ms }, thinker };
         watched.latest.send_replace(Some(Arc::new(snapshot)));
     }
+
+    /// Adds to this arbiter's summary the jobs that it wants from the others, and the games that they want from it.
+    pub fn summarise(&self, summary: &mut Summary) {
+        for (&job, watched) in &self.0 {
+            if watched.asked.is_none() {
+                summary.watched.push(job.into());
+            }
+            if let Some(snapshot) =
+                watched.latest.borrow().as_ref().filter(|_| watched.is_watched_elsewhere)
+            {
+                let thinker = snapshot.thinker.map(|(seat, _)| seat as u32);
+                summary.games.push(RelayedGame {
+                    job: job.into(),
+                    live: snapshot.as_of_now(),
+                    thinker,
+                });
+            }
+        }
+    }
+
+    /// Watches the jobs here that other arbiters want, and passes the games that they relay on to spectators.
+    pub fn hear_from_peers(&mut self, dispatcher: &Dispatcher) {
+        let key = |job: &v1::JobKey| JobKey::try_from(job.clone()).ok();
+        self.0.values_mut().for_each(|watched| watched.is_watched_elsewhere = false);
+        for job in dispatcher.peers.0.iter().flat_map(|peer| &peer.watched).filter_map(key) {
+            let running =
+                connected_holder(dispatcher, job).and(dispatcher.running.get(&job.tournament));
+            if let Some(matchup) = running.and_then(|it| it.schedule.matchup(job.first_index)) {
+                self.0
+                    .entry(job)
+                    .or_insert_with(|| WatchedJob::new(matchup))
+                    .is_watched_elsewhere = true;
+            }
+        }
+        for RelayedGame { job, live, thinker } in
+            dispatcher.peers.0.iter().flat_map(|peer| &peer.games)
+        {
+            let Some(watched) = key(job).and_then(|job| self.0.get(&job)) else { continue };
+            if watched.latest.borrow().as_ref().is_none_or(|shown| shown.live.game != live.game) {
+                let thinker = thinker.map(|seat| (seat as usize, Instant::now()));
+                watched
+                    .latest
+                    .send_replace(Some(Arc::new(GameSnapshot { live: live.clone(), thinker })));
+            }
+        }
+    }
 }
 
-/// The first few jobs of a tournament that are being played.
+/// A worker that has left this arbiter may be playing the job through another.
+fn connected_holder(dispatcher: &Dispatcher, job: JobKey) -> Option<WorkerId> {
+    let mut holders = dispatcher.running.get(&job.tournament)?.held.holders(job.first_index);
+    holders.find(|&worker| dispatcher.workers.get(worker).is_some())
+}
+
+fn is_played_elsewhere(peers: &PeerSummaries, job: JobKey) -> bool {
+    peers.live_jobs(job.tournament).any(|listed| listed.first_index == job.first_index)
+}
+
+/// The first few jobs of a tournament that are being played, through any arbiter.
 pub fn list(dispatcher: &Dispatcher, id: TournamentId) -> Vec<v1::LiveJob> {
+    let mut jobs = list_own(dispatcher, id);
+    jobs.extend(dispatcher.peers.live_jobs(id).cloned());
+    jobs.sort_by_key(|job| job.first_index);
+    jobs.dedup_by_key(|job| job.first_index);
+    jobs.truncate(MAX_LISTED);
+    jobs
+}
+
+/// The first few jobs of a tournament that this arbiter's workers are playing.
+pub fn list_own(dispatcher: &Dispatcher, id: TournamentId) -> Vec<v1::LiveJob> {
     let Some(running) = dispatcher.running.get(&id) else { return Vec::new() };
     let tournament = &running.schedule.tournament;
     let item = |(first_index, worker): (u64, &str)| {

@@ -9,7 +9,7 @@ use super::lookup::{Lookup, LookupResult};
 use super::obstacle::Obstacle;
 use crate::model::schedule::Schedule;
 use crate::storage::queue::{QueueReply, QueueRequest, WorkerId};
-use crate::storage::store::Play;
+use crate::storage::store::{ActiveTournament, Play};
 
 pub enum Event {
     /// Sent several times a second. While the store is slow, heartbeats wait behind reports, so no lease expires.
@@ -19,6 +19,8 @@ pub enum Event {
     Worker(WorkerId, WorkerEvent),
     /// A tournament is new, or its state, its schedule or its people's moves have changed in the store.
     Changed(TournamentId),
+    /// These tournaments are active in the store, which other arbiters may have changed.
+    Polled(Vec<ActiveTournament>),
     /// These jobs have all their games in the store, which had the tournament at this revision.
     JobsFinished {
         id: TournamentId,

@@ -16,6 +16,7 @@ mod running;
 #[cfg(test)]
 mod simulation;
 mod subscription;
+mod summary;
 mod task;
 mod workers;
 
@@ -25,4 +26,5 @@ pub use self::live_games::GameUpdate;
 pub use self::messages::{Command, WorkerEvent, WorkerInfo};
 pub use self::obstacle::Obstacle;
 pub use self::subscription::{GameSnapshot, Subscription, WatchAnswer, game_header};
+pub use self::summary::Summary;
 pub use self::task::Dependencies;

@@ -33,9 +33,25 @@ pub enum Obstacle {
     WorkersBusy,
     #[error("no worker is free")]
     NoFreeWorker,
+    /// What another arbiter, which has the workers, says.
+    #[error("{}", .0.reason)]
+    Elsewhere(ObstacleText),
+}
+
+/// An obstacle as one arbiter tells it to another.
+#[derive(Clone, PartialEq, prost::Message)]
+pub struct ObstacleText {
+    #[prost(string, tag = 1)]
+    pub reason: String,
+    #[prost(string, tag = 2)]
+    pub with_hint: String,
 }
 
 impl Obstacle {
+    pub fn to_text(&self) -> ObstacleText {
+        ObstacleText { reason: self.to_string(), with_hint: self.with_hint() }
+    }
+
     /// The message, followed by what an operator can do about it.
     pub fn with_hint(&self) -> String {
         let hint = match self {
@@ -45,6 +61,7 @@ impl Obstacle {
                 "on a machine that can sandbox them, as its log will say"
             }
             Self::NoSuitableWorker(Lack::Builtin(_)) => "of the release that submitted it",
+            Self::Elsewhere(text) => return text.with_hint.clone(),
             _ => return self.to_string(),
         };
         format!("{self}; start one {hint}")

@@ -16,7 +16,7 @@ use super::live_games::LiveGames;
 use super::lookup::Lookup;
 use super::messages::{Action, Command, Event, Loaded};
 use super::obstacle::Obstacle;
-use crate::logic::{metrics::Metrics, refit_requests::RefitRequests};
+use crate::logic::{metrics::Metrics, outage::OutageWatch, refit_requests::RefitRequests};
 use crate::model::work::WorkKind;
 use crate::storage::queue::{Queue, WorkerId};
 use crate::storage::store::{Result, Store, StoreError, Transaction};
@@ -34,6 +34,7 @@ pub struct Dependencies {
     pub queue: Queue,
     pub metrics: Arc<Metrics>,
     pub refits: Arc<RefitRequests>,
+    pub outage: OutageWatch,
     /// How long a silent worker keeps its jobs.
     pub lease: Duration,
 }
@@ -109,8 +110,8 @@ impl Task {
     }
 
     fn tick(&mut self) {
-        let store_is_slow =
-            self.dependencies.store.problem_after(self.dependencies.lease / 4).is_some();
+        let Dependencies { store, outage, lease, .. } = &self.dependencies;
+        let store_is_slow = store.problem_after(*lease / 4).is_some() || outage.borrow().is_some();
         self.handle(Event::Tick { store_is_slow });
         self.update_watched_jobs(true);
         self.obstacles.send_replace(self.dispatcher.obstacles(Instant::now()));

@@ -142,7 +142,11 @@ pub async fn fit_outdated(store: &Store) -> Result<()> {
     }
     for id in outdated {
         let refit = store.write(move |tx| {
+            // Arbiters that start together all come here.
             let Some(progress) = tx.progress(id)? else { return Ok(()) };
+            if !tx.outdated()?.contains(&id) {
+                return Ok(());
+            }
             let (schedule, revision) = (tx.schedule(&progress)?, progress.revision);
             tx.finish_migration(&schedule)?;
             // An empty fit makes an SPRT start again from its first pair.

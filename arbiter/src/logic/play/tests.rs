@@ -4,12 +4,12 @@ use rookery_tournament::MoveInfo;
 use super::*;
 use crate::model::schedule::{Batch, Schedule, examples::tournament};
 use crate::model::work::WorkKind;
+use crate::storage::store::examples::{Backend, on_both_databases};
 use crate::storage::store::{RatedTeam, TeamResult};
 
 /// A person has White against a bot.
-async fn with_a_game(test: fn(&Transaction, TournamentId) -> Result<()>) {
-    let folder = tempfile::tempdir().unwrap();
-    let store = Store::open(&folder.path().join("db"), Default::default()).unwrap();
+async fn with_a_game(backend: Backend, test: fn(&Transaction, TournamentId) -> Result<()>) {
+    let (store, _folder) = backend.empty_store().await;
     let mut game = tournament(&["chess"], 2, 1);
     setup::seat_person(&mut game.engines[0]);
     let batches = vec![Batch::of_one_game(vec![0, 1])];
@@ -28,9 +28,8 @@ fn story(moves: &str) -> GameSoFar {
     GameSoFar { thoughts: vec![MoveInfo::default(); moves.len()], moves, faults: Vec::new() }
 }
 
-#[tokio::test]
-async fn a_game_that_is_left_ends_by_the_resignation_of_the_person_to_move() {
-    with_a_game(|tx, id| {
+async fn a_game_that_is_left_ends_by_the_resignation_of_the_person_to_move(backend: Backend) {
+    with_a_game(backend, |tx, id| {
         end_if_abandoned(tx, id, ABANDONED_AFTER_MS)?;
         assert_eq!(ReplayedGame::read(tx, id)?.game.outcome(), None);
         end_if_abandoned(tx, id, 0)?;
@@ -44,9 +43,8 @@ async fn a_game_that_is_left_ends_by_the_resignation_of_the_person_to_move() {
     .await;
 }
 
-#[tokio::test]
-async fn a_worker_adds_only_its_bots_legal_moves_to_the_stored_game() {
-    with_a_game(|tx, id| {
+async fn a_worker_adds_only_its_bots_legal_moves_to_the_stored_game(backend: Backend) {
+    with_a_game(backend, |tx, id| {
         let offer = |moves| {
             let stored = ReplayedGame::read(tx, id)?;
             stored.continued_by_bots(story(moves))?.map(|story| stored.save(tx, &story)).transpose()
@@ -81,3 +79,8 @@ fn an_unrated_engine_counts_as_zero_only_where_no_rated_one_is_connected() {
     let ratings: Vec<_> = people.iter().map(rounded).collect();
     assert_eq!(ratings, [("ann".into(), 300), ("bob".into(), 0)]);
 }
+
+on_both_databases!(
+    a_game_that_is_left_ends_by_the_resignation_of_the_person_to_move,
+    a_worker_adds_only_its_bots_legal_moves_to_the_stored_game,
+);

@@ -87,7 +87,8 @@ impl Plays {
         }))
     }
 
-    pub(super) fn refresh(&self, id: TournamentId) {
+    /// Shows a step to those who watch the game here.
+    pub fn refresh(&self, id: TournamentId) {
         if let Some(game) = self.watched.lock().get(&id) {
             game.moved.notify_one();
         }

@@ -1,6 +1,7 @@
 //! Admitting or rejecting submitted versions, and entering admitted versions in ladders.
 //!
-//! All pending work is in the store, so a restart loses none of it.
+//! All pending work is in the store, so a restart loses none of it. Every arbiter does this work, and
+//! each transaction checks that no other arbiter has done its part already.
 
 use std::{sync::Arc, time::Duration};
 
@@ -9,9 +10,11 @@ use rookery_proto::v1::{Rejection, State};
 use super::{Registry, admission_games};
 use crate::logic::error::{Error, Result};
 use crate::logic::tournaments::require_tournament;
-use crate::storage::store::{Transaction, Version, now_ms};
+use crate::storage::store::{Application, Transaction, Version, now_ms};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
+/// How often an idle arbiter looks for admissions that another arbiter has left undecided.
+const IDLE_INTERVAL: Duration = Duration::from_secs(2);
 /// More games than any admission has.
 const MAX_GAMES: usize = 256;
 /// When an admission times out. A version that no worker can run would otherwise stay pending for ever.
@@ -28,6 +31,7 @@ impl Registry {
     pub async fn run(self: Arc<Self>) {
         loop {
             let pause = match self.process_pending().await {
+                Ok(0) if self.store.is_shared() => IDLE_INTERVAL,
                 Ok(0) => Duration::MAX,
                 Ok(_) => POLL_INTERVAL,
                 Err(error) => {
@@ -58,7 +62,6 @@ impl Registry {
             let verdict =
                 rejection.as_ref().map_or("it is admitted", |rejection| &rejection.reason);
             tracing::info!("{}: {verdict}", version.label());
-            let _guard = self.commit_lock.lock().await;
             self.store.write(move |tx| tx.end_admission(&version, rejection.as_ref())).await?;
         }
         for version in self.store.read(|tx| tx.applicants()).await? {
@@ -70,11 +73,23 @@ impl Registry {
     async fn enter_requested_ladders(&self, version: Version) -> Result<()> {
         let wanted = version.clone();
         let applications = self.store.read(move |tx| tx.applications(&wanted)).await?;
-        for application in applications.iter().filter(|application| !application.answered) {
-            match self.add_to_ladder(version.clone(), application.ladder).await {
+        for Application { ladder, .. } in applications.into_iter().filter(|it| !it.answered) {
+            let applicant = version.clone();
+            let is_open = move |tx: &Transaction| -> Result<bool> {
+                Ok(tx
+                    .applications(&applicant)?
+                    .iter()
+                    .any(|it| it.ladder == ladder && !it.answered))
+            };
+            match self.add_to_ladder(version.clone(), ladder, is_open.clone()).await {
                 Err(refusal) if !matches!(refusal, Error::Store(_) | Error::System(_)) => {
-                    let refusal = Some(refusal.to_string());
-                    self.answer_application(version.clone(), application.ladder, refusal).await?;
+                    let (version, answer) =
+                        (version.clone(), Application::answered(ladder, Some(refusal.to_string())));
+                    let refuse = self.store.write(move |tx| match is_open(tx)? {
+                        true => Ok::<_, Error>(tx.save_application(&version, &answer)?),
+                        false => Ok(()),
+                    });
+                    refuse.await?;
                 }
                 entered => entered?,
             }

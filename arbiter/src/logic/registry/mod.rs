@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rookery_proto::v1::{self, Admission, EngineVersion, EntryState, State};
 use rookery_tournament::{EngineRef, TournamentId};
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::Notify;
 
 pub use self::submission::Submission;
 use crate::logic::error::{Conflict, Error, Forbidden, NotFound, Result};
@@ -26,16 +26,14 @@ pub struct Registry {
     tournaments: Tournaments,
     files: Files,
     quotas: Quotas,
-    /// Held from a submission's last check until its commit.
-    commit_lock: Mutex<()>,
     /// Notified of a new admission or application.
     wake: Notify,
 }
 
 impl Registry {
     pub fn new(tournaments: Tournaments, files: Files, quotas: Quotas) -> Arc<Self> {
-        let (store, (commit_lock, wake)) = (tournaments.store.clone(), Default::default());
-        Arc::new(Self { store, tournaments, files, quotas, commit_lock, wake })
+        let store = tournaments.store.clone();
+        Arc::new(Self { store, tournaments, files, quotas, wake: Notify::new() })
     }
 
     pub async fn show(&self, caller: &Caller, which: EngineRef) -> Result<EngineVersion> {
@@ -72,7 +70,7 @@ impl Registry {
         let version = self.version_to_enter_or_retire(caller, which.clone(), id).await?;
         require_admitted(&version)?;
         let which = which.at(version.number);
-        self.add_to_ladder(version, id).await?;
+        self.add_to_ladder(version, id, |_| Ok(true)).await?;
         self.show(caller, which).await
     }
 
@@ -85,7 +83,9 @@ impl Registry {
         let version = self.version_to_enter_or_retire(caller, which.clone(), id).await?;
         let which = which.at(version.number);
         self.tournaments.retire(id, which.clone()).await?;
-        self.answer_application(version, id, None).await?;
+        self.store
+            .write(move |tx| tx.save_application(&version, &Application::answered(id, None)))
+            .await?;
         self.show(caller, which).await
     }
 
@@ -108,21 +108,23 @@ impl Registry {
         read.await
     }
 
-    async fn add_to_ladder(&self, version: Version, id: TournamentId) -> Result<()> {
-        let wanted = version.clone();
-        let engine = self.store.read(move |tx| tx.engine_of(&wanted)).await?;
-        self.tournaments.enter(id, engine).await?;
-        self.answer_application(version, id, None).await
-    }
-
-    async fn answer_application(
+    /// Enters a version and answers its application, if `is_wanted` holds in that transaction.
+    async fn add_to_ladder(
         &self,
         version: Version,
         ladder: TournamentId,
-        refusal: Option<String>,
+        is_wanted: impl FnOnce(&Transaction) -> Result<bool> + Send + 'static,
     ) -> Result<()> {
-        let application = Application { ladder, answered: true, refusal };
-        Ok(self.store.write(move |tx| tx.save_application(&version, &application)).await?)
+        let wanted = version.clone();
+        let engine = self.store.read(move |tx| tx.engine_of(&wanted)).await?;
+        let answer = move |tx: &Transaction| {
+            let is_wanted = is_wanted(tx)?;
+            if is_wanted {
+                tx.save_application(&version, &Application::answered(ladder, None))?;
+            }
+            Ok(is_wanted)
+        };
+        self.tournaments.enter(ladder, engine, answer).await.map(drop)
     }
 }
 

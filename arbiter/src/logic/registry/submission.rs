@@ -9,7 +9,7 @@ use rookery_tournament::{
 };
 
 use super::{Registry, admission_games, require_ladder};
-use crate::logic::error::{Busy, Conflict, Forbidden, Result, invalid, invalid_in};
+use crate::logic::error::{Busy, Conflict, Error, Forbidden, Result, invalid, invalid_in};
 use crate::logic::quotas::Quotas;
 use crate::logic::tokens::{Caller, Tokens};
 use crate::model::work::WorkKind;
@@ -189,25 +189,38 @@ impl Registry {
         Ok(staged)
     }
 
+    /// Each transaction checks the submission again, since others may be stored between them.
     async fn commit(&self, submission: &Arc<Submission>, staged: Vec<Staged>) -> Result<u32> {
-        let _guard = self.commit_lock.lock().await;
-        let tournament = self.check(submission).await?;
-        let own = submission.clone();
-        self.store.write(move |tx| own.own_files(tx)).await?;
+        let (own, quotas) = (submission.clone(), self.quotas);
+        self.store
+            .write(move |tx| own.check(tx, quotas).and_then(|_| Ok(own.own_files(tx)?)))
+            .await?;
         self.files.keep(staged).await?;
-        let own = submission.clone();
-        if let Some(tournament) = tournament {
-            let begin = move |tx: &Transaction, id| {
-                let bytes = own.files.iter().map(|&(_, size)| size).sum();
-                tx.begin_admission(&own.engine, &own.caller.name, bytes, id)?;
-                tx.end_holds(&own.caller.name, id)?;
-                Ok(own.save_application(tx)?)
-            };
-            self.tournaments.submit(WorkKind::Admission, tournament, Vec::new(), begin).await?;
-        } else {
-            self.store.write(move |tx| own.save_application(tx)).await?;
+        loop {
+            let own = submission.clone();
+            let apply_if_known = self.store.write(move |tx| match own.check(tx, quotas)? {
+                None => own.save_application(tx).map(|()| None).map_err(Error::from),
+                admission => Ok(admission),
+            });
+            let Some(admission) = apply_if_known.await? else { break };
+            match self.begin_admission(submission.clone(), admission).await {
+                Err(Error::Busy(Busy::SameSubmission)) => {}
+                begun => break begun?,
+            }
         }
         let own = submission.clone();
         Ok(self.store.read(move |tx| own.version(tx)).await?.number)
+    }
+
+    async fn begin_admission(&self, own: Arc<Submission>, admission: Tournament) -> Result<()> {
+        let quotas = self.quotas;
+        let begin = move |tx: &Transaction, id| {
+            own.check(tx, quotas)?.ok_or(Busy::SameSubmission)?;
+            let bytes = own.files.iter().map(|&(_, size)| size).sum();
+            tx.begin_admission(&own.engine, &own.caller.name, bytes, id)?;
+            tx.end_holds(&own.caller.name, id)?;
+            Ok(own.save_application(tx)?)
+        };
+        self.tournaments.submit(WorkKind::Admission, admission, Vec::new(), begin).await.map(drop)
     }
 }

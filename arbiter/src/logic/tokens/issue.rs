@@ -4,56 +4,58 @@ use std::{path::Path, sync::Arc};
 
 use parking_lot::Mutex;
 
-use super::{LiveToken, Rate, Role, Shared, Tokens, random_secret, read_or_create};
+use super::files::{IN_FILES, TokenFileError, adopt_if_first, adopt_token_files, hash_in_file};
+use super::{LiveToken, Rate, Role, Shared, Tokens, random_secret};
 use crate::logic::error::{Conflict, Error, Invalid, NotFound, Result};
-use crate::storage::folder::{FolderError, unusable};
 use crate::storage::store::{Store, StoreError, StoredToken, Transaction};
 
-const IN_FILES: [Role; 2] = [Role::Admin, Role::Worker];
 const MAX_NAME_BYTES: usize = 64;
 /// Few enough that the list of tokens fits in one message.
 const MAX_TOKENS: usize = 30_000;
 
 impl Tokens {
-    /// Reads the token files, and writes any that is missing or empty. A new secret in a file replaces the
-    /// token of the account that the file is named after.
+    /// Stores the tokens in the data folder's files, if they are new, and reads all tokens.
     pub async fn open(
         data: &Path,
         private: bool,
         rate_limit: u32,
         store: Store,
-    ) -> Result<Self, FolderError> {
-        let in_file = |role: Role| {
-            let path = role.token_file(data);
-            let secret = read_or_create(&path).map_err(unusable(&path));
-            secret.map(|secret| blake3::hash(secret.as_bytes()))
-        };
-        let hashes = [in_file(Role::Admin)?, in_file(Role::Worker)?];
-        let stored = store.write(move |tx| {
-            for (role, hash) in IN_FILES.into_iter().zip(hashes) {
-                match tx.is_revoked(hash)? {
-                    Some(true) => tracing::info!(
-                        "the token in tokens/{role} is revoked; for a new one, delete the file and restart"
-                    ),
-                    Some(false) => {}
-                    None => {
-                        tx.forget_token(role.word())?;
-                        tx.add_token(hash, role.word(), role)?;
-                    }
-                }
-            }
-            tx.tokens()
-        });
-        let stored = stored.await.map_err(unusable::<StoreError>(data))?;
-        let live = stored.iter().map(|token| (token.hash, LiveToken::new(&token.name, token.role)));
-        Ok(Self(Arc::new(Shared {
-            live: Mutex::new(live.collect()),
+    ) -> Result<Self, TokenFileError> {
+        let adopt = if store.is_shared() { adopt_if_first } else { adopt_token_files };
+        let folder = data.to_owned();
+        store.write(move |tx| adopt(tx, &folder)).await?;
+        let tokens = Self(Arc::new(Shared {
+            live: Mutex::default(),
+            changes_read: Mutex::default(),
+            admin_file_hash: hash_in_file(Role::Admin, data).filter(|_| !store.is_shared()),
             store,
-            admin_file_hash: hashes[0],
             private,
             rate: Rate::new(rate_limit),
             addresses: Mutex::default(),
-        })))
+        }));
+        tokens.refresh().await?;
+        Ok(tokens)
+    }
+
+    /// Reads the tokens again if they have changed in the store, and ends the streams of those that are revoked.
+    pub async fn refresh(&self) -> Result<(), StoreError> {
+        let known = *self.0.changes_read.lock();
+        let read = self.0.store.read(move |tx| match Some(tx.token_changes()?) {
+            changes if changes == known => Ok(None),
+            changes => tx.tokens().map(|tokens| Some((changes, tokens))),
+        });
+        let Some((changes, stored)) = read.await? else { return Ok(()) };
+        let (mut changes_read, mut live) = (self.0.changes_read.lock(), self.0.live.lock());
+        // Another call may have read a later state meanwhile.
+        if *changes_read == known || *changes_read < changes {
+            *changes_read = changes;
+            let mut old = std::mem::take(&mut *live);
+            for StoredToken { hash, name, role, .. } in stored {
+                live.insert(hash, old.remove(&hash).unwrap_or_else(|| LiveToken::new(&name, role)));
+            }
+            old.values().for_each(|token| token.caller.revoked.cancel());
+        }
+        Ok(())
     }
 
     /// Returns a new token, which cannot be read again later. Refuses an account that already owns anything,
@@ -61,7 +63,7 @@ impl Tokens {
     pub async fn create(&self, name: String, role: Role, existing_account: bool) -> Result<String> {
         check_name(&name, role)?;
         let secret = random_secret()?;
-        let (hash, shared) = (blake3::hash(secret.as_bytes()), self.0.clone());
+        let hash = blake3::hash(secret.as_bytes());
         let write = self.0.store.write(move |tx| {
             let tokens = tx.tokens()?;
             if let Some(taken) = tokens.iter().find(|token| token.name.eq_ignore_ascii_case(&name))
@@ -73,12 +75,12 @@ impl Tokens {
                 return Err(Conflict::TooManyTokens(MAX_TOKENS).into());
             }
             tx.add_token(hash, &name, role)?;
-            // If the commit fails, this entry is harmless, since nobody learns the token.
-            shared.live.lock().insert(hash, LiveToken::new(&name, role));
             tracing::info!("{name:?} is given a token, as {role}");
             Ok(())
         });
-        write.await.map(|()| secret)
+        write.await?;
+        self.refresh().await?;
+        Ok(secret)
     }
 
     pub async fn list(&self) -> Result<Vec<StoredToken>, StoreError> {

@@ -1,6 +1,7 @@
 //! Who is calling. Only the hashes of tokens are kept, in the store and in memory.
 
 mod caller;
+mod files;
 mod issue;
 mod leaks;
 mod rates;
@@ -9,6 +10,7 @@ mod secrets;
 use std::{collections::HashMap, net::IpAddr, sync::Arc, time::Instant};
 
 pub use caller::Caller;
+pub use files::{IN_FILES, TokenFileError, adopt_token_files, recover_admin_token};
 use parking_lot::Mutex;
 pub use secrets::{random_secret, read_or_create, read_token};
 
@@ -24,8 +26,10 @@ struct Shared {
     store: Store,
     /// The tokens that are not revoked, by hash. BLAKE3 hashes compare in constant time.
     live: Mutex<HashMap<blake3::Hash, LiveToken>>,
+    /// The store's count of changes to tokens when `live` was read.
+    changes_read: Mutex<Option<u64>>,
     /// The hash of the token in the admin's file. In-process callers may use that token even once it is revoked.
-    admin_file_hash: blake3::Hash,
+    admin_file_hash: Option<blake3::Hash>,
     private: bool,
     rate: Option<Rate>,
     addresses: Mutex<Addresses>,
@@ -44,7 +48,15 @@ impl LiveToken {
 
 impl Tokens {
     pub fn is_admin_file_token(&self, token: Option<blake3::Hash>) -> bool {
-        token == Some(self.0.admin_file_hash)
+        token.is_some() && token == self.0.admin_file_hash
+    }
+
+    /// Makes a token count at once, if another arbiter has just created or revoked it.
+    pub async fn catch_up(&self, token: Option<blake3::Hash>) -> Result<()> {
+        if token.is_some() && self.0.store.is_shared() {
+            self.refresh().await?;
+        }
+        Ok(())
     }
 
     /// Returns the caller who has the token with this hash, if their role has the required permission.

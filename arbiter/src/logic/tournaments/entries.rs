@@ -21,8 +21,14 @@ enum EntryError {
 impl Tournaments {
     /// Adds a registered version, on the configurations that it shares with the tournament. Entering a version
     /// again changes nothing, unless the version has retired from a ladder, which it then rejoins.
-    pub async fn enter(&self, id: TournamentId, mut engine: Engine) -> Result<TournamentStatus> {
-        self.amend(id, move |tournament| {
+    /// `first` runs in the same transaction, and nothing is entered if it returns false.
+    pub async fn enter(
+        &self,
+        id: TournamentId,
+        mut engine: Engine,
+        first: impl FnOnce(&Transaction) -> Result<bool> + Send + 'static,
+    ) -> Result<TournamentStatus> {
+        self.amend(id, first, move |tournament| {
             let played: Vec<_> =
                 tournament.boards.iter().map(|board| board.configuration.name()).collect();
             if !played.iter().any(|name| engine.plays(name)) {
@@ -46,22 +52,30 @@ impl Tournaments {
 
     /// Withdraws a registered version. Its games are kept.
     pub async fn retire(&self, id: TournamentId, version: EngineRef) -> Result<TournamentStatus> {
-        self.amend(id, move |tournament| {
-            let mut engines = tournament.engines.iter_mut();
-            let engine = engines.find(|engine| engine.version.as_ref() == Some(&version));
-            engine.ok_or(EntryError::NotEntered(version))?.settings.withdrawn = true;
-            Ok(())
-        })
+        self.amend(
+            id,
+            |_| Ok(true),
+            move |tournament| {
+                let mut engines = tournament.engines.iter_mut();
+                let engine = engines.find(|engine| engine.version.as_ref() == Some(&version));
+                engine.ok_or(EntryError::NotEntered(version))?.settings.withdrawn = true;
+                Ok(())
+            },
+        )
         .await
     }
 
     async fn amend(
         &self,
         id: TournamentId,
+        first: impl FnOnce(&Transaction) -> Result<bool> + Send + 'static,
         edit: impl FnOnce(&mut Tournament) -> Result<(), EntryError> + Send + 'static,
     ) -> Result<TournamentStatus> {
         let this = self.clone();
         self.change(id, move |tx| {
+            if !first(tx)? {
+                return Ok(());
+            }
             let refused = |cause| Conflict::Entry(id, cause);
             let progress = require_tournament(tx, id)?;
             let old = tx.schedule(&progress)?;
@@ -93,7 +107,7 @@ impl Tournaments {
         if progress.state == State::Cancelled {
             return Err(Conflict::EditOfCancelled.into());
         }
-        self.check_uploads(&edit.engines[old.tournament.engines.len()..])?;
+        self.check_uploads(tx, &edit.engines[old.tournament.engines.len()..])?;
         tx.note_entries(progress.id, &edit, old.tournament.engines.len())?;
         self.save(tx, progress.id, progress.kind, edit, old.batches.clone())?;
         // The tournament runs again until a new fit finishes it, even if the edit adds no game.

@@ -44,11 +44,11 @@ impl Tournaments {
         also: impl FnOnce(&Transaction, TournamentId) -> Result<()> + Send + 'static,
     ) -> Result<TournamentStatus> {
         self.fill_in_versions(&mut tournament)?;
-        self.check_uploads(&tournament.engines)?;
         let tournament = self.with_openings_checked(tournament).await?;
         let this = self.clone();
         let id = getrandom::u64().map_err(std::io::Error::other)?.into();
         self.change(id, move |tx| {
+            this.check_uploads(tx, &tournament.engines)?;
             let schedule = this.save(tx, id, kind, tournament, batches)?;
             tx.note_entries(id, &schedule.tournament, 0)?;
             also(tx, id)?;
@@ -100,12 +100,16 @@ impl Tournaments {
     async fn status_after_a_fit(&self, id: TournamentId) -> Result<TournamentStatus> {
         let read = self.store.read(move |tx| {
             let progress = require_tournament(tx, id)?;
-            let (revision, schedule) = (progress.revision, tx.schedule(&progress)?);
-            let fit = current_fit(tx, schedule, progress.clone())?;
-            Ok::<_, Error>((revision, tx.status_with(progress, fit.clone())?, fit))
+            let fit = current_fit(tx, tx.schedule(&progress)?, progress.clone())?;
+            Ok::<_, Error>((tx.status_with(progress.clone(), fit.clone())?, progress, fit))
         });
-        let (revision, status, fit) = read.await?;
-        self.store.write(move |tx| tx.save_fit(id, revision, &fit)).await?;
+        let (status, fitted, fit) = read.await?;
+        // Any arbiter may store a fit that has every game, since the planner would make the same one.
+        let save = self.store.write(move |tx| match tx.progress(id)? == Some(fitted.clone()) {
+            true => tx.save_fit(id, fitted.revision, &fit),
+            false => Ok(()),
+        });
+        save.await?;
         self.refits.request([id]);
         Ok(status)
     }
@@ -235,13 +239,14 @@ impl Tournaments {
         Ok(())
     }
 
-    fn check_uploads(&self, engines: &[Engine]) -> Result<()> {
+    fn check_uploads(&self, tx: &Transaction, engines: &[Engine]) -> Result<()> {
         let Some(files) = &self.uploads else { return Ok(()) };
         for engine in engines.iter().filter(|engine| !engine.settings.withdrawn) {
             let mut bytes = 0;
             for file in engine.files() {
                 let (engine, path) = (engine.name.clone(), file.path.clone());
-                bytes += files.size(file.hash).ok_or(Conflict::MissingFile { engine, path })?;
+                bytes +=
+                    files.size(tx, file.hash)?.ok_or(Conflict::MissingFile { engine, path })?;
             }
             if bytes > MAX_BUNDLE_BYTES {
                 return Err(Conflict::EngineTooLarge(engine.name.clone()).into());

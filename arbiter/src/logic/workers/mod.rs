@@ -82,7 +82,10 @@ impl Workers {
             return;
         }
         let shared = notes.clone();
+        let connected =
+            if self.store.is_shared() { self.dispatcher.workers().await.ok() } else { None };
         let written = self.store.write(move |tx| {
+            connected.iter().try_for_each(|connected| tx.set_connected_workers(connected))?;
             tx.add_activities(shared.iter().map(|(name, activity)| (&**name, activity)))
         });
         if let Err(error) = written.await {
@@ -98,7 +101,11 @@ impl Workers {
 
     /// Returns the workers whose names sort after `after`, in order.
     pub async fn list(self: &Arc<Self>, after: String, limit: usize) -> Result<Vec<WorkerStatus>> {
-        let present = self.dispatcher.workers().await?;
+        let mut present = self.dispatcher.workers().await?;
+        present.extend(self.store.read(|tx| tx.workers_elsewhere()).await?);
+        // A worker that has just moved is listed by two arbiters.
+        present.sort_by_key(|worker| worker.instance);
+        present.dedup_by_key(|worker| worker.instance);
         // Several processes may share a name.
         let mut slots = HashMap::<_, u32>::new();
         for info in &present {
@@ -128,7 +135,7 @@ impl Workers {
         let task = tokio::spawn(async move {
             this.set_barred(&name, true).await?;
             tracing::info!("worker {name:?} is barred");
-            this.dispatcher.dismiss(name.clone()).await;
+            this.dispatcher.dismiss([name.clone()].into()).await;
             Ok(if void { this.void(name.into()).await? } else { 0 })
         });
         task.await?
@@ -136,9 +143,18 @@ impl Workers {
 
     pub async fn set_barred(&self, name: &str, barred: bool) -> Result<()> {
         self.flush_activity().await;
-        let asked = name.to_owned();
-        if self.store.write(move |tx| tx.set_barred(&asked, barred)).await? {
+        let set = || {
+            let name = name.to_owned();
+            self.store.write(move |tx| tx.set_barred(&name, barred))
+        };
+        if set().await? {
             return Ok(());
+        } else if self.store.is_shared() {
+            // The worker may have just joined another arbiter, which has yet to store its arrival.
+            tokio::time::sleep(2 * WRITE_INTERVAL).await;
+            if set().await? {
+                return Ok(());
+            }
         }
         let name: String = name.chars().take(200).collect();
         let known = self.store.read(|tx| tx.worker_names(MAX_NAMES_COMPARED)).await?;
@@ -174,7 +190,7 @@ impl Workers {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::storage::store::sqlite::Connection;
+    use crate::storage::store::sqlite::SqliteFile;
 
     #[tokio::test]
     async fn notes_that_the_store_refuses_are_written_with_the_next() {
@@ -182,7 +198,7 @@ mod tests {
         let path = folder.path().join("db");
         let store = Store::open(&path, Default::default()).unwrap();
         let workers = Workers::new(store.clone(), DispatcherHandle::disconnected(), Arc::default());
-        let behind_its_back = |sql| Connection::open(&path, "rw").unwrap().run_script(sql).unwrap();
+        let behind_its_back = |sql| SqliteFile::open(&path, "rw").unwrap().run_script(sql).unwrap();
 
         behind_its_back(
             "CREATE TRIGGER no BEFORE INSERT ON workers BEGIN SELECT RAISE(FAIL, 'no'); END",

@@ -92,6 +92,21 @@ impl RedisQueue {
         self.prefix = format!("rookery:{arena_id:.16}").into();
     }
 
+    /// Leaves a short-lived message under this arbiter's id, and returns the messages of the `others`.
+    pub async fn exchange(
+        &self,
+        own_id: &str,
+        message: Vec<u8>,
+        lifetime: Duration,
+        others: &[String],
+    ) -> RedisResult<Vec<Option<Vec<u8>>>> {
+        let key = |id: &str| format!("{}:arbiter:{id}", self.prefix);
+        let mut commands = redis::pipe();
+        commands.pset_ex(key(own_id), message, lifetime.as_millis() as u64).ignore();
+        others.iter().for_each(|id| _ = commands.get(key(id)));
+        self.connection.run(|mut redis| async move { commands.query_async(&mut redis).await }).await
+    }
+
     pub async fn apply(&self, id: TournamentId, request: &QueueRequest) -> RedisResult<QueueReply> {
         let QueueRequest { clear, offer, renew, release, finish, lease, .. } = request;
         let pair = |lease: &Lease| (Some(lease.job), Some(lease.worker));

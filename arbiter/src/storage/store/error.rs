@@ -10,10 +10,15 @@ pub enum StoreError {
     Connect(#[from] diesel::ConnectionError),
     #[error(transparent)]
     Query(#[from] diesel::result::Error),
+    /// The same transaction may succeed later, or through another arbiter.
+    #[error("cannot reach PostgreSQL at {address}: {cause}")]
+    Unreachable { address: String, cause: Box<dyn Error + Send + Sync> },
     #[error("it was written by a later version of Rookery; upgrade")]
     TooNew,
     #[error("it holds damaged data: {0}")]
     Damaged(Box<dyn Error + Send + Sync>),
+    #[error(transparent)]
+    File(#[from] std::io::Error),
     #[error("its thread failed: {0}")]
     Thread(#[from] tokio::task::JoinError),
 }

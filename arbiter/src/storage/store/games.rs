@@ -125,11 +125,13 @@ impl Transaction<'_> {
         id: TournamentId,
         ranges: impl IntoIterator<Item = Range<u64>>,
     ) -> Result<BTreeMap<u64, Vec<u8>>> {
-        let sql =
-            "SELECT game_index, result FROM games WHERE tournament = ? AND game_index IN ({rows})";
+        // With `game_index IN (…)`, PostgreSQL may read all the games of a tournament that it takes to be small.
+        let sql = "SELECT column1, (SELECT result FROM games WHERE tournament = ? AND game_index = column1)
+                   FROM (VALUES {rows}) AS wanted";
         let indexes = BTreeSet::from_iter(ranges.into_iter().flatten()).into_iter();
-        let rows = indexes.map(|index| values![index]);
-        Ok(self.query_rows(sql, &values![id], rows)?.into_iter().collect())
+        let rows = self.query_rows(sql, &values![id], indexes.map(|index| values![index]))?;
+        let stored = |(index, result): (_, Option<_>)| Some((index, result?));
+        Ok(rows.into_iter().filter_map(stored).collect())
     }
 
     /// The first `limit` games from an index on.

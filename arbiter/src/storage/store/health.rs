@@ -19,6 +19,10 @@ pub enum StoreProblem {
         "the store cannot be written: {0}; check that the arbiter's disk is writable and has room"
     )]
     Unwritable(String),
+    #[error(
+        "the store cannot be written: {0}; check that PostgreSQL runs, and that its disk has room"
+    )]
+    Postgres(String),
 }
 
 #[derive(Default)]

@@ -1,16 +1,21 @@
-//! The store: a SQL database with one writer, and readers that never wait for the writer.
+//! The store: SQLite or PostgreSQL, with one writer at a time, and readers that never wait for it.
 //!
-//! Each of the other files adds the queries for one subject to [`Transaction`].
+//! Most of the other files add the queries for one subject to [`Transaction`].
 
 mod codec;
+mod connection;
 mod error;
+#[cfg(test)]
+pub mod examples;
 mod games;
 mod health;
 mod history;
 mod outdated;
 mod owners;
+mod planners;
 mod played;
 mod plays;
+pub mod postgres;
 mod registry;
 mod repeats;
 #[cfg(test)]
@@ -24,12 +29,13 @@ mod suspensions;
 mod tokens;
 mod tournaments;
 mod transaction;
+pub mod transfer;
 mod uploads;
 mod value;
 mod voiding;
 mod workers;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -37,21 +43,26 @@ use parking_lot::Mutex;
 use rookery_files::BookLibrary;
 use tokio::sync::Semaphore;
 
+use self::connection::Connection;
 pub use self::error::{Result, StoreError};
 pub use self::health::StoreProblem;
 pub use self::history::history_name;
+pub use self::planners::{ActiveTournament, Term};
 pub use self::played::{CourseSums, PackedGame, PlayedGame};
 pub use self::plays::{Play, RatedTeam, TeamResult};
+use self::postgres::{Postgres, Session};
 pub use self::registry::{Application, Version};
 pub use self::repeats::{Results, StoredJob};
 pub use self::search::GameSearch;
+use self::sqlite::SqliteFile;
 pub use self::sums::Sums;
-pub use self::tokens::{StoredToken, revoke_all_tokens};
+pub use self::tokens::StoredToken;
 pub use self::tournaments::{Progress, StoreVersion};
+use self::transaction::StoreContext;
 pub use self::transaction::{Transaction, now_ms};
 pub use self::uploads::MIN_FILE_BYTES;
-pub use self::workers::{Activity, Machine};
-use self::{sqlite::Connection, transaction::StoreContext, value::values};
+use self::value::values;
+pub use self::workers::{Activity, ConnectedWorker, Machine};
 
 const MAX_READERS: usize = 8;
 /// A write that takes this long is reported to users.
@@ -60,28 +71,70 @@ const SLOW_WRITE: Duration = Duration::from_secs(2);
 #[derive(Clone)]
 pub struct Store(Arc<Shared>);
 
+type OpenReader = Box<dyn Fn() -> Result<Box<dyn Connection>> + Send + Sync>;
+
 struct Shared {
-    path: PathBuf,
-    writer: Mutex<Connection>,
+    /// `None` for SQLite.
+    postgres: Option<Postgres>,
+    open_reader: OpenReader,
+    writer: Mutex<Box<dyn Connection>>,
     /// Writers queue here, in order, instead of each blocking a thread.
     write_permit: Semaphore,
-    idle_readers: Mutex<Vec<Connection>>,
+    idle_readers: Mutex<Vec<Box<dyn Connection>>>,
     read_permits: Semaphore,
     context: StoreContext,
 }
 
 impl Store {
-    /// Opens the database, creating or migrating it as needed. `books` holds the stored tournaments' opening books.
+    /// Opens a SQLite file, creating or migrating it as needed. `books` holds the stored tournaments' opening books.
     pub fn open(path: &Path, books: BookLibrary) -> Result<Self> {
+        let (writer, path) = (SqliteFile::open_writer(path)?, path.to_owned());
+        let open_reader: OpenReader =
+            Box::new(move || Ok(Box::new(SqliteFile::open(&path, "ro")?)));
+        Ok(Self::new(None, new_arbiter_id()?, Box::new(writer), open_reader, books))
+    }
+
+    /// Uses a database that has been migrated. `arbiter` is the id under which this process has joined it.
+    pub fn on_postgres(postgres: Postgres, arbiter: String, books: BookLibrary) -> Self {
+        let (writer, server) = (Session::new(&postgres), postgres.clone());
+        let open_reader: OpenReader = Box::new(move || Ok(Box::new(Session::new(&server))));
+        Self::new(Some(postgres), arbiter, Box::new(writer), open_reader, books)
+    }
+
+    fn new(
+        postgres: Option<Postgres>,
+        arbiter: String,
+        writer: Box<dyn Connection>,
+        open_reader: OpenReader,
+        books: BookLibrary,
+    ) -> Self {
         let (health, schedules) = Default::default();
-        Ok(Self(Arc::new(Shared {
-            path: path.to_owned(),
-            writer: Mutex::new(Connection::open_writer(path)?),
+        Self(Arc::new(Shared {
+            postgres,
+            open_reader,
+            writer: Mutex::new(writer),
             write_permit: Semaphore::new(1),
             idle_readers: Mutex::default(),
             read_permits: Semaphore::new(MAX_READERS),
-            context: StoreContext { books, health, schedules },
-        })))
+            context: StoreContext { arbiter, books, health, schedules },
+        }))
+    }
+
+    /// Runs one transaction on a SQLite file that no arbiter uses, and closes the file. This blocks.
+    pub fn write_once<T, E: From<StoreError>>(
+        path: &Path,
+        work: impl FnOnce(&Transaction) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let store = Self::open(path, BookLibrary::default())?;
+        let mut writer = store.0.writer.lock();
+        let value = Transaction::write(&mut **writer, &store.0.context)?.run(work)?;
+        writer.close()?;
+        Ok(value)
+    }
+
+    /// Whether other arbiters may change the store.
+    pub fn is_shared(&self) -> bool {
+        self.0.postgres.is_some()
     }
 
     /// Runs `work` in a transaction, which is on disk when this returns `Ok`.
@@ -91,7 +144,7 @@ impl Store {
     ) -> Result<T, E> {
         let write = |Shared { writer, context, .. }: &Shared| {
             let mut writer = writer.lock();
-            context.health.time_write(|| Transaction::write(&mut writer, context)?.run(work))
+            context.health.time_write(|| Transaction::write(&mut **writer, context)?.run(work))
         };
         self.blocking(&self.0.write_permit, write).await?
     }
@@ -101,19 +154,21 @@ impl Store {
         &self,
         work: impl FnOnce(&Transaction) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E> {
-        let read = |Shared { path, idle_readers, context, .. }: &Shared| -> Result<T, E> {
+        let read = |Shared { open_reader, idle_readers, context, .. }: &Shared| -> Result<T, E> {
             let idle = idle_readers.lock().pop();
-            let mut reader = idle.map_or_else(|| Connection::open(path, "ro"), Ok)?;
-            let result = Transaction::read(&mut reader, context)?.run(work);
+            let mut reader = idle.map_or_else(open_reader, Ok)?;
+            let result = Transaction::read(&mut *reader, context)?.run(work);
             idle_readers.lock().push(reader);
             result
         };
         self.blocking(&self.0.read_permits, read).await?
     }
 
-    /// Checkpoints the database, so that its file can be copied alone. Any later write fails.
+    /// Makes any later write fail. A SQLite file can then be copied without its log.
     pub async fn close(&self) -> Result<()> {
-        Ok(self.blocking(&self.0.write_permit, |shared| shared.writer.lock().close()).await??)
+        // A write may be waiting for a server that does not answer.
+        self.0.postgres.iter().for_each(Postgres::hang_up);
+        self.blocking(&self.0.write_permit, |shared| shared.writer.lock().close()).await?
     }
 
     /// Why games are not being stored, if they are not.
@@ -135,4 +190,8 @@ impl Store {
         let (_permit, shared) = (permits.acquire().await, self.0.clone());
         Ok(tokio::task::spawn_blocking(move || work(&shared)).await?)
     }
+}
+
+pub fn new_arbiter_id() -> std::io::Result<String> {
+    Ok(format!("{:016x}", getrandom::u64().map_err(std::io::Error::other)?))
 }

@@ -103,8 +103,9 @@ impl Transaction<'_> {
         story: &GameSoFar,
         awaits_person: bool,
     ) -> Result<()> {
-        let sql =
-            "UPDATE plays SET story = ?, awaits_person = ?, moved_at_ms = ? WHERE tournament = ?";
+        // Other arbiters notice a step by its time, so that must differ from the last step's.
+        let sql = "UPDATE plays SET story = ?1, awaits_person = ?2,
+                   moved_at_ms = CASE moved_at_ms WHEN ?3 THEN ?3 + 1 ELSE ?3 END WHERE tournament = ?4";
         let story = v1::Transcript::from(story).encode_to_vec();
         self.execute(sql, &values![story, awaits_person, now_ms(), id])
     }
@@ -146,11 +147,13 @@ impl Transaction<'_> {
         let configuration = game.start.configuration();
         let teams = game.matchup.group.iter().zip(configuration.teams()).map(result);
         let teams = teams.collect::<Result<Vec<_>>>()?;
-        self.execute(
-            "INSERT INTO play_tallies VALUES (?, ?, ?) ON CONFLICT (signature, teams)
-             DO UPDATE SET games = play_tallies.games + excluded.games",
-            &values![configuration.signature(), to_json(&teams)?, games],
-        )
+        let values = values![games, configuration.signature(), to_json(&teams)?];
+        // Not an upsert, which would need a unique index that PostgreSQL cannot make of so long a text.
+        let sql = "UPDATE play_tallies SET games = games + ? WHERE signature = ? AND teams = ?";
+        if self.count_changes(sql, &values)? == 0 {
+            self.execute("INSERT INTO play_tallies VALUES (?2, ?3, ?1)", &values)?;
+        }
+        Ok(())
     }
 
     /// Each result that games with people have had: the signature, the teams, and the number of games.

@@ -30,6 +30,12 @@ pub struct Application {
     pub refusal: Option<String>,
 }
 
+impl Application {
+    pub fn answered(ladder: TournamentId, refusal: Option<String>) -> Self {
+        Self { ladder, answered: true, refusal }
+    }
+}
+
 impl Version {
     /// As in `mine@3`.
     pub fn label(&self) -> String {
@@ -145,14 +151,15 @@ impl Transaction<'_> {
         )
     }
 
-    /// Admits the version, unless there is a rejection. A rejection also ends its applications.
+    /// Admits the version, unless there is a rejection. A rejection also ends its applications. Does
+    /// nothing if another arbiter has ended this admission.
     pub fn end_admission(&self, version: &Version, rejection: Option<&Rejection>) -> Result<()> {
         let admission = if rejection.is_some() { Admission::Rejected } else { Admission::Admitted };
-        self.execute(
-            "UPDATE engine_versions SET admission = ?, rejection = ? WHERE trial = ?",
+        let ended = self.count_changes(
+            "UPDATE engine_versions SET admission = ?, rejection = ? WHERE trial = ? AND admission = 'pending'",
             &values![admission.word(), rejection.map(Message::encode_to_vec), version.tournament],
         )?;
-        if rejection.is_some() {
+        if ended > 0 && rejection.is_some() {
             let sql = "DELETE FROM engine_entries WHERE name = ? AND version = ?";
             self.execute(sql, &version.key())?;
         }

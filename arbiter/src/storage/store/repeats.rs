@@ -108,9 +108,10 @@ impl Transaction<'_> {
 
     /// The jobs that have a stored game among these indexes, in order.
     pub fn jobs(&self, schedule: &Schedule, indexes: Range<u64>) -> Result<Vec<StoredJob>> {
-        let sql = "SELECT game_index, result, fingerprint
-                   FROM games LEFT JOIN shared_fingerprints USING (tournament, game_index)
-                   WHERE tournament = ? AND game_index >= ? AND game_index < ? ORDER BY game_index";
+        let sql = "SELECT game_index, result, (
+                       SELECT fingerprint FROM shared_fingerprints AS shared
+                       WHERE shared.tournament = games.tournament AND shared.game_index = games.game_index)
+                   FROM games WHERE tournament = ? AND game_index >= ? AND game_index < ? ORDER BY game_index";
         let mut jobs = Vec::<StoredJob>::new();
         let values = values![schedule.id, indexes.start, indexes.end];
         for (index, result, fingerprint) in self.query::<(u64, Vec<u8>, _)>(sql, &values)? {

@@ -1,9 +1,10 @@
-//! Storing, voiding and suspending, against a real store.
+//! Storing, voiding and suspending, against a real store of each kind.
 
 use rookery_proto::v1::State;
 use rookery_rules::Termination;
 use rookery_tournament::{Tournament, TournamentId, Transcript};
 
+use super::examples::{Backend, on_both_databases};
 use super::value::{Columns, Decode, Value};
 use super::*;
 use crate::model::schedule::examples::{schedule, tournament};
@@ -16,9 +17,8 @@ struct TestStore {
 }
 
 impl TestStore {
-    async fn new(tournament: Tournament) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let store = Store::open(&folder.path().join("db"), BookLibrary::default()).unwrap();
+    async fn new(backend: Backend, tournament: Tournament) -> Self {
+        let (store, folder) = backend.empty_store().await;
         let schedule = schedule(tournament, vec![]);
         let id = schedule.id;
         store.write(move |tx| tx.save(&schedule)).await.unwrap();
@@ -85,7 +85,7 @@ impl TestStore {
             "SELECT * FROM faults ORDER BY 2, 3",
             "SELECT * FROM courses WHERE on_board + plies > 0",
             "SELECT games, games_planned FROM tournaments",
-            "SELECT name, games, faults FROM workers WHERE games + faults > 0",
+            "SELECT name, games, faults FROM workers WHERE games + faults > 0 ORDER BY 1",
         ];
         self.with(move |tx, _| queries.iter().map(|sql| tx.query(sql, &[])).collect()).await
     }
@@ -105,8 +105,7 @@ fn by_first(index: u64, worker: &str, reason: Termination) -> (u64, &str, Transc
     (index, worker, forfeit(1 + index as usize % 2, reason, 3))
 }
 
-#[tokio::test]
-async fn after_a_void_every_sum_is_what_the_remaining_games_give() {
+async fn after_a_void_every_sum_is_what_the_remaining_games_give(backend: Backend) {
     let transcripts = [
         fools_mate(),
         transcript("e2e4 f7f6 d2d4 g7g5 d1h5", Termination::Checkmate, &[1, 2]),
@@ -121,7 +120,8 @@ async fn after_a_void_every_sum_is_what_the_remaining_games_give() {
         };
         let games: Vec<_> = (0..40).map(game).collect();
         let entry = tournament(&["chess"], 3, 8);
-        let (voided, rebuilt) = (TestStore::new(entry.clone()).await, TestStore::new(entry).await);
+        let (voided, rebuilt) =
+            (TestStore::new(backend, entry.clone()).await, TestStore::new(backend, entry).await);
         voided.play(games.clone()).await;
         for game in games.into_iter().filter(|game| game.1 == "good") {
             rebuilt.play(vec![game]).await;
@@ -134,9 +134,10 @@ async fn after_a_void_every_sum_is_what_the_remaining_games_give() {
     }
 }
 
-#[tokio::test]
-async fn a_game_repeats_another_only_with_the_same_engines_seats_moves_and_result() {
-    let store = TestStore::new(tournament(&["chess"], 3, 4)).await;
+async fn a_game_repeats_another_only_with_the_same_engines_seats_moves_and_result(
+    backend: Backend,
+) {
+    let store = TestStore::new(backend, tournament(&["chess"], 3, 4)).await;
     let crash = |seat| forfeit(seat, Termination::Crash, 3);
     // A round has three pairs of games, so indexes that are six apart have the same seats.
     let games = [0, 1, 2, 6, 12].map(|index| (index, "w", fools_mate()));
@@ -144,9 +145,8 @@ async fn a_game_repeats_another_only_with_the_same_engines_seats_moves_and_resul
     assert_eq!(store.repeats().await, (7, 2, vec![3]));
 }
 
-#[tokio::test]
-async fn a_void_reopens_a_finished_tournament_and_no_cursor_is_used_again() {
-    let store = TestStore::new(tournament(&["chess"], 2, 1)).await;
+async fn a_void_reopens_a_finished_tournament_and_no_cursor_is_used_again(backend: Backend) {
+    let store = TestStore::new(backend, tournament(&["chess"], 2, 1)).await;
     store.play(vec![(0, "good", fools_mate()), (1, "bad", fools_mate())]).await;
     let since = |cursor| {
         store.with(move |tx, progress| {
@@ -165,10 +165,11 @@ async fn a_void_reopens_a_finished_tournament_and_no_cursor_is_used_again() {
     assert_eq!(since(Some(2)).await, (vec![1], 3));
 }
 
-#[tokio::test]
-async fn only_an_unbroken_run_of_faults_suspends_and_a_resignation_is_none() {
+async fn only_an_unbroken_run_of_faults_suspends_and_a_resignation_is_none(backend: Backend) {
     use Termination::{Crash, Resignation, Time};
-    let store = TestStore::new(Tournament { max_faults: 2, ..tournament(&["chess"], 2, 10) }).await;
+    let store =
+        TestStore::new(backend, Tournament { max_faults: 2, ..tournament(&["chess"], 2, 10) })
+            .await;
     let broken = [Crash, Resignation, Time].into_iter().zip(0..);
     store.play(broken.map(|(reason, index)| by_first(index, "w", reason)).collect()).await;
     assert_eq!(store.outlook().await, (vec![], 20));
@@ -181,9 +182,10 @@ async fn only_an_unbroken_run_of_faults_suspends_and_a_resignation_is_none() {
     assert_eq!(store.outlook().await, (vec![], 20));
 }
 
-#[tokio::test]
-async fn a_void_lifts_only_a_suspension_that_rests_on_its_games() {
-    let store = TestStore::new(Tournament { max_faults: 2, ..tournament(&["chess"], 2, 10) }).await;
+async fn a_void_lifts_only_a_suspension_that_rests_on_its_games(backend: Backend) {
+    let store =
+        TestStore::new(backend, Tournament { max_faults: 2, ..tournament(&["chess"], 2, 10) })
+            .await;
     let crash = |index, worker| by_first(index, worker, Termination::Crash);
     let games = vec![crash(0, "early"), (1, "a", fools_mate()), crash(2, "bad"), crash(3, "a")];
     store.play(games).await;
@@ -193,9 +195,8 @@ async fn a_void_lifts_only_a_suspension_that_rests_on_its_games() {
     assert_eq!(store.outlook().await, (vec![], 20));
 }
 
-#[tokio::test]
-async fn a_second_report_of_a_game_changes_nothing() {
-    let store = TestStore::new(tournament(&["chess"], 2, 2)).await;
+async fn a_second_report_of_a_game_changes_nothing(backend: Backend) {
+    let store = TestStore::new(backend, tournament(&["chess"], 2, 2)).await;
     let crash = forfeit(2, Termination::Crash, 3);
     let both = vec![(1, "w", crash.clone()), (1, "w", fools_mate())];
     assert_eq!(store.play(both).await, [true, false]);
@@ -211,9 +212,8 @@ async fn a_second_report_of_a_game_changes_nothing() {
     check.await;
 }
 
-#[tokio::test]
-async fn tallies_pair_games_by_index_whatever_order_they_end_in() {
-    let store = TestStore::new(tournament(&["chess"], 2, 2)).await;
+async fn tallies_pair_games_by_index_whatever_order_they_end_in(backend: Backend) {
+    let store = TestStore::new(backend, tournament(&["chess"], 2, 2)).await;
     let tallies = || store.with(|tx, progress| tx.tallies(progress.id));
     for (index, sizes) in
         [(0, &[(1, 1)][..]), (2, &[(1, 2)]), (3, &[(1, 1), (2, 1)]), (1, &[(2, 2)])]
@@ -227,3 +227,41 @@ async fn tallies_pair_games_by_index_whatever_order_they_end_in() {
     assert_eq!((&pair[0].engines[..], &pair[0].places[..]), (&[0, 1][..], &[2, 1][..]));
     assert_eq!((&pair[1].engines[..], &pair[1].places[..]), (&[1, 0][..], &[2, 1][..]));
 }
+
+async fn any_text_can_be_stored_and_names_sort_by_their_bytes(backend: Backend) {
+    let store = TestStore::new(backend, tournament(&["chess"], 2, 2)).await;
+    let names = ["b", "Z", "é", "a'); DROP TABLE games; --?"];
+    store.play((0..).zip(names).map(|(index, name)| (index, name, fools_mate())).collect()).await;
+    let (workers, error) = store
+        .with(|tx, progress| {
+            tx.set_state(progress.id, State::Failed, Some("it wrote \0 and died"))?;
+            Ok((tx.workers("", 9)?, tx.progress(progress.id)?.unwrap().error.unwrap()))
+        })
+        .await;
+    let listed: Vec<_> = workers.iter().map(|worker| &worker.name).collect();
+    assert_eq!(listed, [names[1], names[3], names[0], names[2]]);
+    assert!(error.starts_with("it wrote ") && error.ends_with(" and died"), "{error}");
+}
+
+async fn a_failed_write_changes_nothing_and_the_next_one_works(backend: Backend) {
+    let store = TestStore::new(backend, tournament(&["chess"], 2, 2)).await;
+    let id = store.id;
+    let failed = store.store.write(move |tx| {
+        tx.set_state(id, State::Paused, None)?;
+        tx.execute("INSERT INTO definitions VALUES (?, 'a second one')", &values![id])
+    });
+    assert!(matches!(failed.await, Err(StoreError::Query(_))));
+    assert_eq!(store.with(|_, progress| Ok(progress.state)).await, State::Running);
+}
+
+on_both_databases!(
+    after_a_void_every_sum_is_what_the_remaining_games_give,
+    a_game_repeats_another_only_with_the_same_engines_seats_moves_and_result,
+    a_void_reopens_a_finished_tournament_and_no_cursor_is_used_again,
+    only_an_unbroken_run_of_faults_suspends_and_a_resignation_is_none,
+    a_void_lifts_only_a_suspension_that_rests_on_its_games,
+    a_second_report_of_a_game_changes_nothing,
+    tallies_pair_games_by_index_whatever_order_they_end_in,
+    any_text_can_be_stored_and_names_sort_by_their_bytes,
+    a_failed_write_changes_nothing_and_the_next_one_works,
+);

@@ -1,28 +1,35 @@
 //! All that is particular to SQLite: opening, migrating, copying and checking a database file.
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use diesel::connection::SimpleConnection;
 use diesel::row::{Field, NamedRow, Row};
 use diesel::sqlite::{Sqlite, SqliteType};
-use diesel::{
-    Connection as _, QueryResult, QueryableByName, RunQueryDsl, SqliteConnection, deserialize,
-};
+use diesel::{Connection as _, QueryableByName, RunQueryDsl, SqliteConnection, deserialize};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 
+use super::connection::{Connection, VisitRow, query};
 use super::error::{Result, StoreError};
+use super::health::StoreProblem;
 use super::statement::Statement;
-use super::value::{Decode, Value, values};
+use super::value::{Value, values};
 
 /// A released migration is never edited: add another.
-const MIGRATIONS: [&str; 2] = [
-    include_str!("migrations/01-initial.sql"),
-    include_str!("migrations/02-kinds-and-repeats.sql"),
+const MIGRATIONS: [&str; 3] = [
+    include_str!("migrations/sqlite/01-initial.sql"),
+    include_str!("migrations/sqlite/02-kinds-and-repeats.sql"),
+    include_str!("migrations/sqlite/03-planners.sql"),
 ];
-/// How long a statement waits while another process has the database locked.
-pub const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub struct Connection(SqliteConnection);
+/// How long a statement waits while another process has the database locked.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub struct SqliteFile {
+    connection: SqliteConnection,
+    /// Whether the last write could not begin, because another process had the database locked.
+    was_locked_out: bool,
+}
 
 struct AnyRow(Vec<Value>);
 
@@ -42,12 +49,13 @@ impl QueryableByName<Sqlite> for AnyRow {
     }
 }
 
-impl Connection {
+impl SqliteFile {
     /// `mode` is SQLite's: `ro`, `rw` or `rwc`.
     pub fn open(path: &Path, mode: &str) -> Result<Self> {
-        let mut connection = Self(SqliteConnection::establish(&uri(path, mode))?);
-        connection.run_script(&format!("PRAGMA busy_timeout = {}", BUSY_TIMEOUT.as_millis()))?;
-        Ok(connection)
+        let connection = SqliteConnection::establish(&uri(path, mode))?;
+        let mut file = Self { connection, was_locked_out: false };
+        file.run_script(&format!("PRAGMA busy_timeout = {}", BUSY_TIMEOUT.as_millis()))?;
+        Ok(file)
     }
 
     /// Opens the database for durable writes, and brings its tables up to date.
@@ -68,34 +76,51 @@ impl Connection {
         Ok(writer)
     }
 
-    pub fn run_script(&mut self, sql: &str) -> QueryResult<()> {
-        self.0.batch_execute(sql)
-    }
-
-    /// Returns how many rows the statement changed.
-    pub fn execute(&mut self, sql: &str, values: &[Value]) -> QueryResult<usize> {
-        self.0.execute_returning_count(&Statement { sql, values })
-    }
-
-    pub fn query<T: Decode>(&mut self, sql: &str, values: &[Value]) -> Result<Vec<T>> {
-        let rows = Statement { sql, values }.load_iter::<AnyRow, _>(&mut self.0)?;
-        rows.map(|row| T::decode(&mut row?.0.into_iter())).collect()
-    }
-
-    /// Writes a page to disk and changes no data, to learn whether the database can be written.
-    pub fn touch(&mut self) -> QueryResult<()> {
-        self.run_script(&format!("PRAGMA user_version = {}", MIGRATIONS.len()))
-    }
-
-    /// Moves the write-ahead log into the database's own file, so that a copy of that file is whole.
-    /// Any later write fails.
-    pub fn close(&mut self) -> QueryResult<()> {
-        self.run_script("PRAGMA wal_checkpoint(TRUNCATE); PRAGMA query_only = ON")
+    pub fn run_script(&mut self, sql: &str) -> Result<()> {
+        Ok(self.connection.batch_execute(sql)?)
     }
 
     /// How many migrations the database has had.
     fn version(&mut self) -> Result<usize> {
-        Ok(self.query("PRAGMA user_version", &[])?.pop().unwrap_or(0))
+        Ok(query(self, "PRAGMA user_version", &[])?.pop().unwrap_or(0))
+    }
+}
+
+impl Connection for SqliteFile {
+    fn begin_read(&mut self) -> Result<()> {
+        self.execute("BEGIN", &[]).map(drop)
+    }
+
+    fn begin_write(&mut self) -> Result<()> {
+        let (started, begun) = (Instant::now(), self.execute("BEGIN IMMEDIATE", &[]));
+        // Diesel drops SQLite's error code, but only a lock makes this statement wait.
+        self.was_locked_out = begun.is_err() && started.elapsed() > BUSY_TIMEOUT / 2;
+        begun.map(drop)
+    }
+
+    fn execute(&mut self, sql: &str, values: &[Value]) -> Result<usize> {
+        Ok(self.connection.execute_returning_count(&Statement { sql, values })?)
+    }
+
+    fn each_row(&mut self, sql: &str, values: &[Value], visit: &mut VisitRow) -> Result<()> {
+        let mut rows = Statement { sql, values }.load_iter::<AnyRow, _>(&mut self.connection)?;
+        rows.try_for_each(|row| visit(row?.0))
+    }
+
+    fn touch(&mut self) -> Result<()> {
+        self.run_script(&format!("PRAGMA user_version = {}", MIGRATIONS.len()))
+    }
+
+    fn problem(&self, error: &StoreError) -> StoreProblem {
+        match self.was_locked_out {
+            true => StoreProblem::Locked(error.to_string()),
+            false => StoreProblem::Unwritable(error.to_string()),
+        }
+    }
+
+    /// Also moves the write-ahead log into the database's own file, so that a copy of that file is whole.
+    fn close(&mut self) -> Result<()> {
+        self.run_script("PRAGMA wal_checkpoint(TRUNCATE); PRAGMA query_only = ON")
     }
 }
 
@@ -106,19 +131,19 @@ fn uri(path: &Path, mode: &str) -> String {
 
 /// Copies a store as it is at one moment, without holding up its writer.
 pub fn copy(store: &Path, to: &Path) -> Result<()> {
-    Connection::open(store, "ro")?.execute("VACUUM INTO ?", &values![uri(to, "rwc")])?;
+    SqliteFile::open(store, "ro")?.execute("VACUUM INTO ?", &values![uri(to, "rwc")])?;
     Ok(())
 }
 
 /// Fails unless the file is an undamaged store that this version can open.
 pub fn check(store: &Path) -> Result<()> {
-    let mut store = Connection::open(store, "rw")?;
+    let mut store = SqliteFile::open(store, "rw")?;
     match store.version()? {
         0 => return Err(StoreError::damaged("no tables of Rookery's")),
         version if version > MIGRATIONS.len() => return Err(StoreError::TooNew),
         _ => {}
     }
-    let findings = store.query::<String>("PRAGMA integrity_check(1)", &[])?.concat();
+    let findings = query::<String>(&mut store, "PRAGMA integrity_check(1)", &[])?.concat();
     if findings == "ok" { Ok(()) } else { Err(StoreError::damaged(findings)) }
 }
 
@@ -130,11 +155,11 @@ mod tests {
     fn commits_wait_for_the_disk_and_a_later_version_is_refused() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("file:a b?%.db");
-        let mut writer = Connection::open_writer(&path).unwrap();
-        assert_eq!(writer.query::<u32>("PRAGMA synchronous", &[]).unwrap(), [2], "2 is FULL");
+        let mut writer = SqliteFile::open_writer(&path).unwrap();
+        assert_eq!(query::<u32>(&mut writer, "PRAGMA synchronous", &[]).unwrap(), [2], "2 is FULL");
         assert!(path.exists());
 
         writer.run_script("PRAGMA user_version = 99").unwrap();
-        assert!(matches!(Connection::open_writer(&path), Err(StoreError::TooNew)));
+        assert!(matches!(SqliteFile::open_writer(&path), Err(StoreError::TooNew)));
     }
 }

@@ -1,9 +1,7 @@
 //! Tokens, stored as hashes. A revoked token keeps its row, so that its file cannot bring it back.
 
-use std::path::Path;
-
-use super::sqlite::Connection;
-use super::{Result, StoreError, Transaction, now_ms, values};
+use super::value::{Value, values};
+use super::{Result, StoreError, Transaction, now_ms};
 use crate::model::role::Role;
 
 pub struct StoredToken {
@@ -39,25 +37,38 @@ impl Transaction<'_> {
 
     pub fn add_token(&self, hash: blake3::Hash, name: &str, role: Role) -> Result<()> {
         let sql = "INSERT INTO tokens VALUES (?, ?, ?, ?, NULL)";
-        self.execute(sql, &values![hash, name, role.word(), now_ms()])
+        self.change_tokens(sql, &values![hash, name, role.word(), now_ms()])
     }
 
     pub fn revoke_token(&self, name: &str) -> Result<()> {
         let sql = "UPDATE tokens SET revoked_at_ms = ? WHERE name = ? AND revoked_at_ms IS NULL";
-        self.execute(sql, &values![now_ms(), name])
+        self.change_tokens(sql, &values![now_ms(), name])
     }
 
     /// Unlike a revoked token, a forgotten token works again if it is put back in its file.
     pub fn forget_token(&self, name: &str) -> Result<()> {
-        self.execute("DELETE FROM tokens WHERE name = ? AND revoked_at_ms IS NULL", &values![name])
+        let sql = "DELETE FROM tokens WHERE name = ? AND revoked_at_ms IS NULL";
+        self.change_tokens(sql, &values![name])
     }
-}
 
-/// Revokes every token in a copy of a store, and returns the name and role of each. Accounts stay.
-pub fn revoke_all_tokens(copy: &Path) -> Result<Vec<(String, String)>> {
-    let sql =
-        "UPDATE tokens SET revoked_at_ms = ? WHERE revoked_at_ms IS NULL RETURNING name, role";
-    let mut revoked = Connection::open(copy, "rw")?.query(sql, &values![now_ms()])?;
-    revoked.sort();
-    Ok(revoked)
+    /// Stores a token that does not work. The account's own token is left as it is.
+    pub fn add_revoked_token(&self, hash: blake3::Hash, name: &str, role: Role) -> Result<()> {
+        let sql = "INSERT INTO tokens VALUES (?1, ?2, ?3, ?4, ?4)";
+        self.change_tokens(sql, &values![hash, name, role.word(), now_ms()])
+    }
+
+    /// Whether any token was ever stored, which is so once an arbiter has used the store.
+    pub fn has_had_tokens(&self) -> Result<bool> {
+        self.exists("SELECT 1 FROM tokens", &[])
+    }
+
+    /// A number that rises with every change to the tokens.
+    pub fn token_changes(&self) -> Result<u64> {
+        self.one_row("SELECT changes FROM token_changes", &[])
+    }
+
+    fn change_tokens(&self, sql: &str, values: &[Value]) -> Result<()> {
+        self.execute(sql, values)?;
+        self.execute("UPDATE token_changes SET changes = changes + 1", &[])
+    }
 }

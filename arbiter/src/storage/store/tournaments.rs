@@ -68,8 +68,9 @@ impl Transaction<'_> {
     pub fn save(&self, schedule: &Schedule) -> Result<()> {
         let Schedule { id, kind, tournament, batches, .. } = schedule;
         self.execute(
-            "INSERT INTO tournaments (id, name, kind, state, revision, games, games_scheduled, games_planned, created_at_ms)
-             VALUES (?1, ?2, ?3, 'running', 0, 0, ?4, ?4, ?5) ON CONFLICT (id)
+            "INSERT INTO tournaments (number, id, name, kind, state, revision, games, games_scheduled, games_planned, created_at_ms)
+             VALUES ((SELECT coalesce(max(number), 0) + 1 FROM tournaments), ?1, ?2, ?3, 'running', 0, 0, ?4, ?4, ?5)
+             ON CONFLICT (id)
              DO UPDATE SET revision = tournaments.revision + 1, games_scheduled = ?4, games_planned = ?4",
             &values![id, tournament.name, kind.word(), self.games_scheduled(schedule)?, now_ms()],
         )?;

@@ -1,19 +1,21 @@
 //! A transaction, and the few ways in which queries run in it.
 
-use std::{cell::RefCell, time::Instant};
+use std::cell::RefCell;
 
 use rookery_files::BookLibrary;
 
+use super::connection::{Connection, query};
 use super::error::{Result, StoreError};
-use super::health::{Health, StoreProblem};
+use super::health::Health;
 use super::schedules::ScheduleCache;
-use super::sqlite::{BUSY_TIMEOUT, Connection};
 use super::value::{Decode, Value};
 
 /// A statement of many rows has one of these sizes, so that few statements need preparing.
 const ROWS_PER_STATEMENT: [usize; 4] = [64, 16, 4, 1];
 
 pub(super) struct StoreContext {
+    /// A random id for this arbiter, which lasts until it stops.
+    pub arbiter: String,
     pub health: Health,
     pub schedules: ScheduleCache,
     pub books: BookLibrary,
@@ -21,26 +23,27 @@ pub(super) struct StoreContext {
 
 /// All that a transaction reads is of one moment. It is rolled back if it is dropped uncommitted.
 pub struct Transaction<'a> {
-    connection: RefCell<&'a mut Connection>,
+    connection: RefCell<&'a mut dyn Connection>,
     pub(super) context: &'a StoreContext,
     is_committed: bool,
 }
 
 impl<'a> Transaction<'a> {
-    pub(super) fn read(connection: &'a mut Connection, context: &'a StoreContext) -> Result<Self> {
-        connection.execute("BEGIN", &[])?;
+    pub(super) fn read(
+        connection: &'a mut dyn Connection,
+        context: &'a StoreContext,
+    ) -> Result<Self> {
+        connection.begin_read()?;
         Ok(Self { connection: connection.into(), context, is_committed: false })
     }
 
-    /// No other transaction writes until this one ends.
-    pub(super) fn write(connection: &'a mut Connection, context: &'a StoreContext) -> Result<Self> {
-        let started = Instant::now();
-        connection.execute("BEGIN IMMEDIATE", &[]).inspect_err(|cause| {
-            // Diesel drops SQLite's error code, but only a lock makes this statement wait.
-            let has_waited = started.elapsed() > BUSY_TIMEOUT / 2;
-            let problem = if has_waited { StoreProblem::Locked } else { StoreProblem::Unwritable };
-            context.health.note_failure(problem(cause.to_string()));
-        })?;
+    pub(super) fn write(
+        connection: &'a mut dyn Connection,
+        context: &'a StoreContext,
+    ) -> Result<Self> {
+        connection
+            .begin_write()
+            .inspect_err(|error| context.health.note_failure(connection.problem(error)))?;
         Ok(Self { connection: connection.into(), context, is_committed: false })
     }
 
@@ -57,7 +60,7 @@ impl<'a> Transaction<'a> {
 
     /// Writes to disk and changes no data, to learn whether the store can be written.
     pub fn touch(&self) -> Result<()> {
-        Ok(self.connection.borrow_mut().touch()?)
+        self.connection.borrow_mut().touch()
     }
 
     pub(super) fn execute(&self, sql: &str, values: &[Value]) -> Result<()> {
@@ -66,14 +69,13 @@ impl<'a> Transaction<'a> {
 
     /// Runs a statement, and returns how many rows it changed.
     pub(super) fn count_changes(&self, sql: &str, values: &[Value]) -> Result<usize> {
-        let failed = |cause: &diesel::result::Error| {
-            self.context.health.note_failure(StoreProblem::Unwritable(cause.to_string()));
-        };
-        Ok(self.connection.borrow_mut().execute(sql, values).inspect_err(failed)?)
+        let mut connection = self.connection.borrow_mut();
+        let changed = connection.execute(sql, values);
+        changed.inspect_err(|error| self.context.health.note_failure(connection.problem(error)))
     }
 
     pub(super) fn query<T: Decode>(&self, sql: &str, values: &[Value]) -> Result<Vec<T>> {
-        self.connection.borrow_mut().query(sql, values)
+        query(*self.connection.borrow_mut(), sql, values)
     }
 
     /// For a query that has one row at most.
@@ -130,14 +132,18 @@ fn in_chunks<const N: usize>(
     let rows = Vec::from_iter(rows);
     let mut rest = &rows[..];
     while let Some(&size) = ROWS_PER_STATEMENT.iter().find(|&&size| size <= rest.len()) {
-        let placeholders = vec![format!("({})", ["?"; N].join(",")); size].join(",");
         run(
-            &sql.replace("{rows}", &placeholders),
+            &sql.replace("{rows}", &placeholders(size, N)),
             &[leading, rest[..size].as_flattened()].concat(),
         )?;
         rest = &rest[size..];
     }
     Ok(())
+}
+
+/// Returns `(?,?),(?,?),(?,?)` for three rows of two columns.
+pub(super) fn placeholders(rows: usize, columns: usize) -> String {
+    vec![format!("({})", vec!["?"; columns].join(",")); rows].join(",")
 }
 
 pub fn now_ms() -> i64 {

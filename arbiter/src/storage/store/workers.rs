@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use rookery_proto::v1::WorkerStatus;
+use serde::{Deserialize, Serialize};
 
-use super::value::{Columns, Decode, values};
+use super::value::{Columns, Decode, Json, to_json, values};
 use super::{Result, Transaction, now_ms};
 
 /// Changes to a worker's row.
@@ -29,7 +30,35 @@ pub struct Machine {
     pub speed: Option<f64>,
 }
 
+/// One worker process that has a stream open.
+#[derive(Serialize, Deserialize)]
+pub struct ConnectedWorker {
+    pub instance: u64,
+    pub name: String,
+    pub slots: u32,
+}
+
 impl Transaction<'_> {
+    /// Stores which workers are connected to this arbiter, for the other arbiters to list.
+    pub fn set_connected_workers(&self, workers: &[ConnectedWorker]) -> Result<()> {
+        let sql = "INSERT INTO connected_workers VALUES (?, ?)
+                   ON CONFLICT (arbiter) DO UPDATE SET json = excluded.json";
+        self.execute(sql, &values![self.context.arbiter, to_json(&workers)?])?;
+        let sql = "DELETE FROM connected_workers WHERE arbiter != ? AND arbiter NOT IN (SELECT id FROM arbiters)";
+        self.execute(sql, &values![self.context.arbiter])
+    }
+
+    /// The workers that are connected to the other live arbiters.
+    pub fn workers_elsewhere(&self) -> Result<Vec<ConnectedWorker>> {
+        let sql = "SELECT json FROM connected_workers JOIN arbiters ON id = arbiter WHERE id != ?";
+        let lists = self.query::<Json<Vec<_>>>(sql, &values![self.context.arbiter])?;
+        Ok(lists.into_iter().flat_map(|Json(workers, _)| workers).collect())
+    }
+
+    pub fn all_barred(&self) -> Result<HashSet<String>> {
+        Ok(self.query("SELECT name FROM workers WHERE barred", &[])?.into_iter().collect())
+    }
+
     /// Each name may come only once.
     pub fn add_activities<'a>(
         &self,

@@ -121,6 +121,16 @@ impl RunningTournament {
         })
     }
 
+    /// Whether some worker here can run every job, and has not just failed at one.
+    pub fn has_able_worker(&mut self, workers: &ConnectedWorkers, now: Instant) -> bool {
+        if self.avoided.is_empty() {
+            return workers.distinct_abilities().any(|it| self.coverage(it) == Coverage::All);
+        }
+        workers.all().any(|it| {
+            !self.avoids(it.id, now) && self.coverage(&it.info.abilities) == Coverage::All
+        })
+    }
+
     fn may_serve(&self, worker: &Worker, now: Instant) -> bool {
         self.openings_are_prepared
             && !self.has_outage(now)

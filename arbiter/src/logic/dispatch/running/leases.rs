@@ -143,20 +143,21 @@ impl RunningTournament {
         self.avoided.retain(|_, since| now - *since < AVOID_FOR);
 
         // In a ladder or an admission, giving up over a worker's own failure would cost a bot its place.
-        let judges_bots =
-            tournament.format.is_ladder() || self.schedule.kind == WorkKind::Admission;
-        if judges_bots && engine.is_none() {
+        if self.judges_bots() && engine.is_none() {
             let reason = failure.cause;
             self.last_worker_failure =
                 Some(Obstacle::WorkerFailed { worker, index: lease.job, reason });
             self.avoided.insert(id, now);
             return self.release(lease);
         }
-        let others_can_try = context.workers.all().any(|other| {
-            other.id != id
-                && !self.avoids(other.id, now)
-                && other.info.abilities.can_run(&self.schedule, lease.job)
-        });
+        let can_be_tried_elsewhere =
+            !self.all_workers_have_failed && context.peers.have_able_worker(self.id());
+        let others_can_try = can_be_tried_elsewhere
+            || context.workers.all().any(|other| {
+                other.id != id
+                    && !self.avoids(other.id, now)
+                    && other.info.abilities.can_run(&self.schedule, lease.job)
+            });
         let failed_on = self.failures.entry(lease.job).or_default();
         // While other workers can try the job, one broken worker counts only once.
         if !(others_can_try && failed_on.contains(&id)) {
@@ -174,6 +175,24 @@ impl RunningTournament {
             context.actions.push(Action::GiveUp { failure, engine, worker });
         } else {
             self.release(lease);
+        }
+    }
+
+    fn judges_bots(&self) -> bool {
+        self.schedule.tournament.format.is_ladder() || self.schedule.kind == WorkKind::Admission
+    }
+
+    /// Two arbiters may each leave a failing job to the other's workers. Both then try it again
+    /// themselves, so that the job reaches its third failure.
+    pub(super) fn stop_avoiding_if_all_have_failed(&mut self, context: &mut EventContext) {
+        let has_peers = context.peers.0.iter().any(|peer| peer.has_workers);
+        if has_peers
+            && !self.failures.is_empty()
+            && !self.has_able_worker(context.workers, context.now)
+            && !context.peers.have_able_worker(self.id())
+        {
+            self.avoided.clear();
+            self.all_workers_have_failed = true;
         }
     }
 

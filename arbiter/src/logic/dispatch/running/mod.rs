@@ -16,10 +16,11 @@ use super::held_jobs::HeldJobs;
 use super::lookup::{Lookup, LookupKind, LookupResult};
 use super::messages::{Action, Command, Loaded};
 use super::obstacle::Obstacle;
+use super::summary::PeerSummaries;
 use super::workers::ConnectedWorkers;
 use crate::model::schedule::Schedule;
 use crate::storage::queue::{QueueReply, QueueRequest, WorkerId};
-use crate::storage::store::Play;
+use crate::storage::store::{ActiveTournament, Play};
 
 const MIN_JOBS_PER_SCAN: usize = 256;
 const MAX_JOBS_PER_SCAN: usize = 4_096;
@@ -31,6 +32,7 @@ const RECONCILE_INTERVAL: Duration = Duration::from_secs(5);
 pub struct EventContext<'a> {
     pub now: Instant,
     pub workers: &'a mut ConnectedWorkers,
+    pub peers: &'a PeerSummaries,
     pub actions: &'a mut Vec<Action>,
 }
 
@@ -63,6 +65,8 @@ pub struct RunningTournament {
     failures: HashMap<u64, Vec<WorkerId>>,
     /// Workers that get none of this tournament's jobs for a while, with the time of their failure.
     avoided: BTreeMap<WorkerId, Instant>,
+    /// Whether the workers of all arbiters have failed at jobs, and none has been finished here since.
+    all_workers_have_failed: bool,
     last_worker_failure: Option<Obstacle>,
     queue_outage: Option<Obstacle>,
     /// Why the last lookup failed, and when the next may be tried.
@@ -102,6 +106,7 @@ impl RunningTournament {
             overdue: Vec::new(),
             failures: HashMap::new(),
             avoided: BTreeMap::new(),
+            all_workers_have_failed: false,
             last_worker_failure: None,
             queue_outage: None,
             lookup_outage: None,
@@ -137,6 +142,11 @@ impl RunningTournament {
         self.send_moves(context);
     }
 
+    pub fn is_up_to_date(&self, stored: &ActiveTournament) -> bool {
+        let moved_at_ms = self.people.as_ref().map(|people| people.play.moved_at_ms);
+        (self.revision, moved_at_ms) == (stored.revision, stored.moved_at_ms)
+    }
+
     pub fn id(&self) -> TournamentId {
         self.schedule.id
     }
@@ -156,6 +166,7 @@ impl RunningTournament {
             self.held.remove_silent(lease, now);
             (self.request.expire_after, self.last_expiry) = (Some(lease), now);
         }
+        self.stop_avoiding_if_all_have_failed(context);
         // A game with people is never overdue, since another worker would play it no faster.
         let is_ending = !self.feeder.has_more(&self.schedule, &None) && self.people.is_none();
         self.overdue = if is_ending { self.held.overdue(now) } else { Vec::new() };
@@ -284,6 +295,7 @@ impl RunningTournament {
     pub fn jobs_finished(&mut self, revision: u64, jobs: Vec<u64>, context: &mut EventContext) {
         let is_current = revision >= self.rewound_at;
         for job in jobs.into_iter().filter(|_| is_current) {
+            self.all_workers_have_failed = false;
             self.held.record_duration(job, context.now);
             self.finish_played(job, context);
         }

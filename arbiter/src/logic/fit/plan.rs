@@ -1,0 +1,80 @@
+//! Storing a fit, and scheduling the games that follow from it.
+
+use std::sync::Arc;
+
+use rookery_proto::v1::{State, TournamentStatus};
+
+use crate::model::schedule::{Schedule, Step};
+use crate::storage::store::{Progress, Result, StoreError, Term, Transaction};
+
+/// A fit, and the step that follows from it, on their way to the store.
+pub struct Plan {
+    pub term: Term,
+    pub schedule: Arc<Schedule>,
+    /// The tournament as it was when its results were read.
+    pub fitted: Progress,
+    pub fit: TournamentStatus,
+    pub step: Option<Step>,
+}
+
+#[derive(Default)]
+pub struct Committed {
+    /// The tournament's state, if a step was applied.
+    pub state_after_step: Option<State>,
+    pub needs_another_fit: bool,
+}
+
+impl Plan {
+    /// Stores nothing if this arbiter's term has ended. Resigns once a stopped tournament has its last fit.
+    pub fn commit(self, tx: &Transaction) -> Result<Committed> {
+        let Self { term, schedule, fitted, fit, step } = self;
+        let id = schedule.id;
+        if tx.own_term(id)? != Some(term) {
+            return Ok(Committed::default());
+        }
+        let now = tx.progress(id)?.ok_or_else(|| StoreError::damaged("a fit of no tournament"))?;
+        let (is_unrevised, is_running) =
+            (now.revision == fitted.revision, now.state == State::Running);
+        let is_current = now == fitted;
+        // If the tournament has been revised or stopped since the snapshot, the step is dropped.
+        let step = step.filter(|_| is_unrevised && is_running);
+        let remark = match &step {
+            _ if fit.sprt.is_some() => fit.remark.clone(),
+            Some(step) => step.remark.clone(),
+            None if now.state == State::Finished => tx.status(now)?.remark,
+            None => None,
+        };
+        let is_ladder = schedule.tournament.format.is_ladder();
+        if step.as_ref().is_some_and(|step| step.batches.is_empty() || is_ladder) {
+            tx.add_rating_history(&schedule, &fit.standings)?;
+        }
+        let is_cut_short =
+            fit.sprt.as_ref().is_some_and(|sprt| sprt.has_ended) && !fitted.has_all_games();
+        tx.save_fit(id, fitted.revision, &TournamentStatus { remark, ..fit })?;
+        if is_cut_short && is_unrevised {
+            tx.drop_unplayed_games(id)?;
+        }
+        let may_plan_further =
+            schedule.plans_ahead() && step.as_ref().is_some_and(|it| !it.batches.is_empty());
+        let state_after_step = step.map(|step| apply_step(tx, &schedule, &step)).transpose()?;
+        // After an SPRT's end, the last fit must include the games that came in since the snapshot.
+        let needs_another_fit = !is_current || is_cut_short || may_plan_further;
+        if !needs_another_fit && (!is_running || state_after_step == Some(State::Finished)) {
+            tx.resign(id)?;
+        }
+        Ok(Committed { state_after_step, needs_another_fit })
+    }
+}
+
+/// Schedules a step's games, or finishes the tournament if it has none.
+fn apply_step(tx: &Transaction, schedule: &Schedule, step: &Step) -> Result<State> {
+    if !step.batches.is_empty() {
+        tx.extend(schedule, &step.batches)?;
+        tx.forecast(schedule.id, step.games_to_come)?;
+    } else if !schedule.tournament.format.is_ladder() {
+        tx.forecast(schedule.id, 0)?;
+        tx.set_state(schedule.id, State::Finished, None)?;
+        return Ok(State::Finished);
+    }
+    Ok(State::Running)
+}

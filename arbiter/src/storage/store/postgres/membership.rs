@@ -1,0 +1,110 @@
+//! Which arbiters are live. Each renews its row in the table `arbiters`, by the database's clock.
+//!
+//! Nothing here takes the write lock, which a frozen arbiter may be holding.
+
+use std::time::Duration;
+
+use super::{DatabaseError, Postgres, Session};
+use crate::storage::store::connection::{Connection, query};
+use crate::storage::store::value::values;
+use crate::storage::store::{Result, StoreError};
+
+const MIN_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Another arbiter of the same arena.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LiveArbiter {
+    pub id: String,
+    pub reaches_redis: bool,
+}
+
+/// One arbiter's row.
+pub struct Membership {
+    session: Session,
+    id: String,
+    /// An arbiter's sessions are named by this and its id.
+    session_prefix: String,
+    uses_redis: bool,
+    lease: Duration,
+}
+
+impl Membership {
+    /// Adds the arbiter's row. Also returns the database, with sessions that the other arbiters
+    /// can tell are this arbiter's.
+    pub fn join(
+        postgres: &Postgres,
+        arena_id: &str,
+        id: String,
+        uses_redis: bool,
+        lease: Duration,
+    ) -> Result<(Self, Postgres), DatabaseError> {
+        let session_prefix = format!("rookery {arena_id:.8} ");
+        let postgres = postgres.named(format!("{session_prefix}{id}"));
+        let session = Session::new(&postgres);
+        let mut membership = Self { session, id, session_prefix, uses_redis, lease };
+        membership.renew(uses_redis)?;
+        membership.session.patience = MIN_PATIENCE.max(lease / 2);
+        Ok((membership, postgres))
+    }
+
+    /// Keeps this arbiter live for another lease, removes the arbiters that are not, and returns the others.
+    pub fn renew(&mut self, reaches_redis: bool) -> Result<Vec<LiveArbiter>, DatabaseError> {
+        // Each statement commits by itself, so that a freeze between two leaves no row locked.
+        self.session.begin("")?;
+        self.session.check_schema()?;
+        self.session.execute(
+            "INSERT INTO arbiters VALUES (?, ?, ?, now() + make_interval(secs => ?)) ON CONFLICT (id)
+             DO UPDATE SET reaches_redis = excluded.reaches_redis, expires_at = excluded.expires_at",
+            &values![self.id, self.uses_redis, reaches_redis, self.lease.as_secs_f64()],
+        )?;
+        self.remove_the_dead()?;
+        let others: Vec<(String, bool, bool, bool)> = query(
+            &mut self.session,
+            "SELECT other.id, other.reaches_redis, other.uses_redis, (other.joined_at, other.id) < (own.joined_at, own.id)
+             FROM arbiters AS other, arbiters AS own WHERE own.id = ? AND other.id != own.id ORDER BY other.id",
+            &values![self.id],
+        )?;
+        let shuts_this_one_out = |&(_, _, uses_redis, came_first): &(_, _, bool, bool)| {
+            came_first && !(uses_redis && self.uses_redis)
+        };
+        if others.iter().any(shuts_this_one_out) {
+            self.leave()?;
+            return Err(DatabaseError::SeveralWithoutRedis);
+        }
+        Ok(others
+            .into_iter()
+            .map(|(id, reaches_redis, ..)| LiveArbiter { id, reaches_redis })
+            .collect())
+    }
+
+    /// Lets the others take over this arbiter's tournaments at once.
+    fn leave(&mut self) -> Result<()> {
+        self.session.execute("DELETE FROM arbiters WHERE id = ?", &values![self.id]).map(drop)
+    }
+
+    fn remove_the_dead(&mut self) -> Result<()> {
+        // An arbiter whose process has ended has no session, and need not be waited for.
+        self.session.execute(
+            "DELETE FROM arbiters WHERE id IN (
+                 SELECT id FROM arbiters WHERE expires_at < now()
+                     OR NOT EXISTS (SELECT 1 FROM pg_stat_activity WHERE application_name = ? || id)
+                 FOR UPDATE SKIP LOCKED)",
+            &values![self.session_prefix],
+        )?;
+        // A frozen arbiter's transaction would hold the write lock for ever.
+        let ended = self.session.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+             WHERE datname = current_database() AND starts_with(application_name, ?1)
+                 AND application_name NOT IN (SELECT ?1 || id FROM arbiters)
+                 AND xact_start < now() - interval '0.5 seconds'",
+            &values![self.session_prefix],
+        );
+        if let Err(StoreError::Query(cause)) = &ended {
+            tracing::error!(
+                "cannot end a dead arbiter's transaction: {cause}; let all arbiters connect as one user"
+            );
+            return Ok(());
+        }
+        ended.map(drop)
+    }
+}

@@ -1,0 +1,107 @@
+//! All that is particular to PostgreSQL.
+//!
+//! Everything here blocks, and must be called off the async threads.
+
+mod files;
+mod membership;
+mod schema;
+mod session;
+#[cfg(test)]
+mod tests;
+mod tls;
+mod url;
+
+use std::sync::Arc;
+
+use tokio::runtime::Handle;
+use tokio_postgres::Config;
+use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio_util::sync::CancellationToken;
+
+pub use self::membership::{LiveArbiter, Membership};
+pub use self::session::Session;
+pub use self::url::BadDatabaseUrl;
+use super::StoreError;
+
+/// Why a database cannot be used. No message holds the password.
+#[derive(Debug, thiserror::Error)]
+pub enum DatabaseError {
+    #[error("`--database`: {0}")]
+    Url(#[from] BadDatabaseUrl),
+    #[error(
+        "{0}; check that PostgreSQL runs, and the host, user, password, database and sslmode in `--database`"
+    )]
+    Unreachable(StoreError),
+    #[error(
+        "the database has the encoding {0}; create one with `createdb --encoding UTF8 --template template0`"
+    )]
+    Encoding(String),
+    #[error("the database was migrated by a later version of Rookery; upgrade this one")]
+    TooNew,
+    #[error(
+        "the database is of an earlier version of Rookery; use the version that its arbiters have"
+    )]
+    TooOld,
+    #[error(
+        "another arbiter uses this database, and several arbiters need Redis; give every one the same `--redis`, or stop the other"
+    )]
+    SeveralWithoutRedis,
+    #[error("the database holds an arena already; name an empty one with `--database`")]
+    HoldsAnArena,
+    #[error("the database holds no arena; check its name in `--database`")]
+    HoldsNoArena,
+    #[error("cannot use the database: {0}")]
+    Failed(StoreError),
+}
+
+impl DatabaseError {
+    /// Whether the command is wrong, as opposed to something failing.
+    pub fn is_bad_input(&self) -> bool {
+        matches!(self, Self::Url(_) | Self::Encoding(_) | Self::HoldsAnArena | Self::HoldsNoArena)
+    }
+}
+
+impl From<StoreError> for DatabaseError {
+    fn from(error: StoreError) -> Self {
+        match error {
+            StoreError::Unreachable { .. } => Self::Unreachable(error),
+            StoreError::TooNew => Self::TooNew,
+            _ => Self::Failed(error),
+        }
+    }
+}
+
+/// How to connect to one database.
+#[derive(Clone)]
+pub struct Postgres {
+    config: Arc<Config>,
+    tls: MakeRustlsConnect,
+    runtime: Handle,
+    hung_up: CancellationToken,
+}
+
+impl Postgres {
+    /// Reads a URL, and the certificates that it names. Must be called within a Tokio runtime.
+    pub fn new(url: &str) -> Result<Self, DatabaseError> {
+        let (config, tls) = url::parse(url)?;
+        let (runtime, hung_up) = (Handle::current(), CancellationToken::new());
+        Ok(Self { config: config.into(), tls: MakeRustlsConnect::new(tls), runtime, hung_up })
+    }
+
+    /// Makes every statement fail from now on, including those that are waiting for an answer.
+    pub fn hang_up(&self) {
+        self.hung_up.cancel();
+    }
+
+    /// Returns the same database, which hangs up when `stop` is cancelled.
+    pub fn hanging_up_at(self, stop: &CancellationToken) -> Self {
+        Self { hung_up: stop.child_token(), ..self }
+    }
+
+    /// Returns the same database, with sessions that have this name in `pg_stat_activity`.
+    fn named(&self, name: String) -> Self {
+        let mut config = Config::clone(&self.config);
+        config.application_name(name);
+        Self { config: config.into(), ..self.clone() }
+    }
+}
