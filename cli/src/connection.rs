@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
 use rookery_arbiter::{Role, read_token};
-use rookery_client::Client;
+use rookery_client::{Client, split_addresses};
 
 use crate::Result;
 
@@ -14,7 +14,7 @@ pub const DEFAULT_DATA: &str = "rookery-data";
 
 #[derive(clap::Args)]
 pub struct Connection {
-    /// The arbiter's address
+    /// The arbiter's address, or those of several arbiters with commas between them
     #[arg(long, global = true, value_name = "URL", env = "ROOKERY_ARBITER", default_value = DEFAULT_ADDRESS)]
     pub arbiter: String,
     /// A file that holds the token [default: ROOKERY_TOKEN, or for an arbiter on this machine the one in ./rookery-data]
@@ -29,7 +29,7 @@ impl Connection {
     pub fn client(&self, role: Role) -> Result<Client> {
         let token = match self.given_token()? {
             // The local data folder's tokens must never be sent to another machine's arbiter.
-            None if is_loopback(&self.arbiter) => {
+            None if are_loopback(&self.arbiter) => {
                 read_token(&role.token_file(Path::new(DEFAULT_DATA))).ok()
             }
             given => given,
@@ -53,6 +53,10 @@ impl Connection {
             )),
         }
     }
+}
+
+fn are_loopback(list: &str) -> bool {
+    split_addresses(list).all(is_loopback)
 }
 
 fn is_loopback(address: &str) -> bool {
@@ -79,5 +83,12 @@ mod tests {
         {
             assert!(!is_loopback(address), "{address}");
         }
+    }
+
+    #[test]
+    fn a_list_is_loopback_only_if_all_of_its_addresses_are() {
+        assert!(are_loopback("127.0.0.1:7400, http://localhost:7401,"));
+        assert!(!are_loopback("127.0.0.1:7400,arena.example:7400"));
+        assert!(!are_loopback("arena.example:7400,127.0.0.1:7400"));
     }
 }

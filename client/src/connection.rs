@@ -1,89 +1,33 @@
-//! The connection to an arbiter, and the token that each call carries.
+//! One connection to one arbiter, which notes the first outage that any call meets.
 
-use std::{io, path::Path, time::Duration};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Poll, ready};
 
-use hyper_util::rt::TokioIo;
-use rookery_proto::MAX_MESSAGE_BYTES;
-use rookery_proto::v1;
-use rookery_proto::v1::arbiter_service_client::ArbiterServiceClient;
-use rookery_proto::v1::play_service_client::PlayServiceClient;
-use rookery_proto::v1::registry_service_client::RegistryServiceClient;
-use rookery_proto::v1::worker_service_client::WorkerServiceClient;
-use tokio::{io::DuplexStream, sync::mpsc};
-use tokio_stream::Stream;
-use tonic::metadata::AsciiMetadataValue;
-use tonic::service::{Interceptor, interceptor::InterceptedService};
-use tonic::transport::Endpoint;
-use tonic::{Request, Response, Status, Streaming};
+use futures_util::future::BoxFuture;
+use http::{Request, Response};
+use http_body::Frame;
+use tonic::body::Body;
+use tonic::codegen::Bytes;
+use tonic::transport::Channel;
+use tonic::{Code, Status};
+use tower::{Service, ServiceExt};
 
-use crate::{BadSetting, ClientError, Result, proxy::GrpcChannel, tls};
+use crate::error::{is_outage, outage, with_address};
+use crate::{ClientError, proxy};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// Pings detect a connection that broke without being closed.
-const PING_INTERVAL: Duration = Duration::from_secs(5);
-const PING_TIMEOUT: Duration = Duration::from_secs(15);
-/// Larger files are not searched for the token: they are programs or networks, not settings.
-const MAX_SEARCHED_BYTES: u64 = 1 << 20;
-/// A shorter token is not searched for, since any file might contain it by chance.
-const MIN_SEARCHED_TOKEN_BYTES: usize = 12;
-const PIPE_BYTES: usize = 256 * 1024;
-
-type Authorised = InterceptedService<GrpcChannel, Bearer>;
-
-/// A connection to one arbiter, opened on first use and after a break. Clones share it.
+/// A connection to the arbiter that a [`Client`](crate::Client) has chosen. Clones share it.
 #[derive(Clone, Debug)]
-pub struct Client {
-    address: String,
-    channel: GrpcChannel,
-    bearer: Bearer,
+pub struct Connection {
+    address: Arc<str>,
+    channel: Channel,
+    is_discarded: Arc<AtomicBool>,
 }
 
-impl Client {
-    /// Creates a client for `https://HOST:PORT`, or for `http://HOST:PORT` whose scheme may be left
-    /// out. Must be called inside a Tokio runtime.
-    pub fn new(address: &str, token: Option<&str>) -> Result<Self> {
-        Self::with_ca(address, token, None)
-    }
-
-    /// Like [`Self::new`]. With a PEM file `ca`, the client uses TLS and trusts that file's
-    /// certificates instead of the system's.
-    pub fn with_ca(address: &str, token: Option<&str>, ca: Option<&Path>) -> Result<Self> {
-        let scheme = if ca.is_some() { "https" } else { "http" };
-        let has_scheme = address.contains("://");
-        let address = if has_scheme { address.to_owned() } else { format!("{scheme}://{address}") };
-        let endpoint = Endpoint::from_shared(address.clone())
-            .ok()
-            .filter(|endpoint| {
-                matches!(endpoint.uri().scheme_str(), Some("http" | "https"))
-                    && endpoint.uri().host().is_some_and(|host| !host.is_empty())
-            })
-            .ok_or_else(|| BadSetting::Address(address.clone()))?
-            .connect_timeout(CONNECT_TIMEOUT)
-            .http2_keep_alive_interval(PING_INTERVAL)
-            .keep_alive_timeout(PING_TIMEOUT);
-        let endpoint = match (endpoint.uri().scheme_str(), ca) {
-            (Some("https"), _) => tls::secure(endpoint, ca)?,
-            (_, None) => endpoint,
-            (_, Some(_)) => return Err(BadSetting::CaWithoutTls(address).into()),
-        };
-        let channel = GrpcChannel(endpoint.connect_lazy());
-        Ok(Self { address, channel, bearer: Bearer::new(token)? })
-    }
-
-    /// Creates a client of an arbiter in this process, which accepts connections from `listener`.
-    pub fn in_process(listener: mpsc::Sender<DuplexStream>, token: &str) -> Result<Self> {
-        let connect = tower::service_fn(move |_| {
-            let listener = listener.clone();
-            async move {
-                let (client_end, arbiter_end) = tokio::io::duplex(PIPE_BYTES);
-                listener.send(arbiter_end).await.map_err(|_| io::ErrorKind::ConnectionRefused)?;
-                io::Result::Ok(TokioIo::new(client_end))
-            }
-        });
-        let channel =
-            Endpoint::from_static("http://in-process").connect_with_connector_lazy(connect);
-        let bearer = Bearer::new(Some(token))?;
-        Ok(Self { address: "this process".to_owned(), channel: GrpcChannel(channel), bearer })
+impl Connection {
+    pub(crate) fn new(address: Arc<str>, channel: Channel) -> Self {
+        Self { address, channel, is_discarded: Arc::default() }
     }
 
     /// Returns the arbiter's address, for messages.
@@ -91,83 +35,99 @@ impl Client {
         &self.address
     }
 
-    /// Opens a worker's stream. `requests` must have its `Hello` ready.
-    pub async fn work(
-        &self,
-        requests: impl Stream<Item = v1::WorkRequest> + Send + 'static,
-    ) -> Result<Streaming<v1::WorkResponse>> {
-        self.answer(self.worker_service().work(requests).await)
+    /// Makes the client open a new connection for its next call, unless it has already replaced
+    /// this one. Calls in progress go on.
+    pub fn discard(&self) {
+        self.is_discarded.store(true, Ordering::Relaxed);
     }
 
-    /// Returns true if a file contains this client's token, which uploading the file would leak.
-    pub fn token_is_in(&self, file: &Path) -> bool {
-        let header = self.bearer.0.as_ref().map(|header| header.as_bytes());
-        let token = header.and_then(|header| header.strip_prefix(b"Bearer ")).unwrap_or_default();
-        let is_small = file.metadata().is_ok_and(|found| found.len() <= MAX_SEARCHED_BYTES);
-        let has_token = |content: Vec<u8>| content.windows(token.len()).any(|part| part == token);
-        token.len() >= MIN_SEARCHED_TOKEN_BYTES
-            && is_small
-            && std::fs::read(file).is_ok_and(has_token)
+    /// Discards the connection after an outage that the caller detected, and returns the error.
+    pub fn give_up(&self, cause: impl Into<String>) -> ClientError {
+        self.note_failure(outage(cause)).into()
     }
 
-    pub(crate) fn check_upload(&self, file: &Path) -> Result<()> {
-        match self.token_is_in(file) {
-            false => Ok(()),
-            true => Err(BadSetting::TokenInFile(file.to_owned()).into()),
+    pub(crate) fn is_discarded(&self) -> bool {
+        self.is_discarded.load(Ordering::Relaxed)
+    }
+
+    pub(crate) async fn send(self, request: Request<Body>) -> Result<Response<Body>, Status> {
+        let response = self.channel.clone().oneshot(request).await;
+        let response = response.map_err(|error| Status::from_error(error.into()));
+        let response = response.and_then(proxy::as_grpc).map_err(|it| self.note_failure(it))?;
+        match Status::from_header_map(response.headers()) {
+            Some(status) if status.code() == Code::Ok => Ok(response),
+            Some(status) => Err(self.note_failure(status)),
+            None => Ok(response.map(|body| Body::new(CheckedBody::new(body, self)))),
         }
     }
 
-    pub(crate) fn arbiter_service(&self) -> ArbiterServiceClient<Authorised> {
-        ArbiterServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
-            .max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-
-    pub(crate) fn play_service(&self) -> PlayServiceClient<Authorised> {
-        PlayServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
-    }
-
-    pub(crate) fn registry_service(&self) -> RegistryServiceClient<Authorised> {
-        RegistryServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
-            .max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-
-    pub(crate) fn worker_service(&self) -> WorkerServiceClient<Authorised> {
-        WorkerServiceClient::with_interceptor(self.channel.clone(), self.bearer.clone())
-            .max_decoding_message_size(MAX_MESSAGE_BYTES)
-    }
-
-    /// Returns the body of a response, or an error that names the arbiter's address.
-    pub(crate) fn answer<T>(&self, result: Result<Response<T>, Status>) -> Result<T> {
-        result.map(Response::into_inner).map_err(|status| match status.into() {
-            ClientError::Unavailable { status, .. } => {
-                ClientError::Unavailable { address: Some(self.address.clone()), status }
-            }
-            other => other,
-        })
+    fn note_failure(&self, status: Status) -> Status {
+        if is_outage(&status) {
+            self.discard();
+        }
+        with_address(status, &self.address)
     }
 }
 
-/// Adds the token to each call.
-#[derive(Clone, Debug)]
-pub(crate) struct Bearer(Option<AsciiMetadataValue>);
+impl Service<Request<Body>> for Connection {
+    type Response = Response<Body>;
+    type Error = Status;
+    type Future = BoxFuture<'static, Result<Response<Body>, Status>>;
 
-impl Bearer {
-    fn new(token: Option<&str>) -> Result<Self> {
-        let header = |token: &str| {
-            let mut value: AsciiMetadataValue =
-                format!("Bearer {}", token.trim()).parse().map_err(|_| BadSetting::Token)?;
-            value.set_sensitive(true);
-            Ok(value)
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Status>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<Body>) -> Self::Future {
+        Box::pin(self.clone().send(request))
+    }
+}
+
+/// A response body that fails unless it ends with the status `OK`. Without this, tonic reports a
+/// body that a proxy cuts in the middle of a message as an internal error.
+struct CheckedBody {
+    body: Body,
+    connection: Connection,
+    has_ended: bool,
+}
+
+impl CheckedBody {
+    fn new(body: Body, connection: Connection) -> Self {
+        Self { body, connection, has_ended: false }
+    }
+}
+
+impl http_body::Body for CheckedBody {
+    type Data = Bytes;
+    type Error = Status;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
+        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
+        let status = match &frame {
+            Some(Ok(frame)) if frame.is_data() => None,
+            _ if std::mem::replace(&mut self.has_ended, true) => None,
+            Some(Ok(frame)) => frame.trailers_ref().and_then(Status::from_header_map),
+            Some(Err(status)) => Some(status.clone()),
+            None => Some(outage("the answer was cut short")),
         };
-        token.map(header).transpose().map(Self)
+        let failure = status.filter(|status| status.code() != Code::Ok);
+        Poll::Ready(failure.map(|status| Err(self.connection.note_failure(status))).or(frame))
     }
 }
 
-impl Interceptor for Bearer {
-    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        if let Some(value) = &self.0 {
-            request.metadata_mut().insert("authorization", value.clone());
-        }
-        Ok(request)
-    }
+#[tokio::test]
+async fn an_answer_that_ends_in_the_middle_of_a_message_is_an_outage() {
+    let unused = Channel::from_static("http://unused").connect_lazy();
+    let connection = Connection::new("unused".into(), unused);
+    let body = Body::new(String::from("\0\0\0\0\x09half"));
+    let mut body = CheckedBody::new(body, connection.clone());
+    let mut next = async || {
+        std::future::poll_fn(|cx| http_body::Body::poll_frame(Pin::new(&mut body), cx)).await
+    };
+    assert!(next().await.unwrap().unwrap().is_data());
+    assert!(ClientError::from(next().await.unwrap().unwrap_err()).is_transient());
+    assert!(connection.is_discarded());
 }

@@ -3,11 +3,15 @@
 use std::error::Error;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rookery_proto::BadMessage;
 use rookery_tournament::ContentHash;
 use rustls::{CertificateError, InvalidMessage};
-use tonic::{Code, Status};
+use tonic::{Code, Response, Status};
+
+/// The key in a status's metadata under which the client notes the arbiter that it called.
+const ADDRESS_KEY: &str = "rookery-address";
 
 pub(crate) type Result<T, E = ClientError> = std::result::Result<T, E>;
 
@@ -17,15 +21,12 @@ pub(crate) type Result<T, E = ClientError> = std::result::Result<T, E>;
 pub enum ClientError {
     #[error(transparent)]
     BadSetting(#[from] BadSetting),
-    /// The arbiter was not reached, or cannot serve for now. `address` is unset in mid-stream.
-    #[error(
-        "cannot reach the arbiter: {}{}; check that `rookery arbiter` is running, and `--arbiter` or ROOKERY_ARBITER",
-        address.as_ref().map(|address| format!("{address}: ")).unwrap_or_default(),
-        causes(status).last().map_or(status.message().to_owned(), ToString::to_string)
-    )]
+    /// The arbiter was not reached, or cannot serve for now. `address` is unset if no arbiter of a
+    /// list could be chosen.
+    #[error("{}", describe_outage(address, status))]
     Unavailable { address: Option<String>, status: Status },
-    #[error("cannot open a secure connection to the arbiter: {0}")]
-    Tls(TlsFailure),
+    #[error("cannot open a secure connection to the arbiter: {}{failure}", prefix(address))]
+    Tls { address: Option<String>, failure: TlsFailure },
     /// The arbiter refused the call. `message` is the arbiter's own.
     #[error("{message}")]
     Refused { code: Code, message: String },
@@ -41,7 +42,9 @@ pub enum ClientError {
 /// Why a client cannot be made, or may not upload a file.
 #[derive(Debug, thiserror::Error)]
 pub enum BadSetting {
-    #[error("{0:?} is not an arbiter's address; write it as http://HOST:PORT or https://HOST:PORT")]
+    #[error(
+        "{0:?} is not an arbiter's address; write it as http://HOST:PORT or https://HOST:PORT, with a comma between several"
+    )]
     Address(String),
     #[error("--tls-ca is for TLS, but {0} is unencrypted; write it as https://HOST:PORT")]
     CaWithoutTls(String),
@@ -122,17 +125,15 @@ impl ClientError {
 
 impl From<Status> for ClientError {
     fn from(status: Status) -> Self {
-        use Code::{Aborted, Cancelled, DeadlineExceeded, Unavailable, Unknown};
+        let address = status.metadata().get(ADDRESS_KEY).and_then(|value| value.to_str().ok());
+        let address = address.map(str::to_owned);
         if let Some(failure) = causes(&status).find_map(TlsFailure::within) {
-            return Self::Tls(failure);
+            return Self::Tls { address, failure };
         }
-        // A status with a source was made on this side, from a broken connection.
-        let (code, is_local) = (status.code(), status.source().is_some());
-        if is_local || [Unavailable, Unknown, Cancelled, DeadlineExceeded, Aborted].contains(&code)
-        {
-            return Self::Unavailable { address: None, status };
+        if is_outage(&status) {
+            return Self::Unavailable { address, status };
         }
-        Self::Refused { code, message: status.message().to_owned() }
+        Self::Refused { code: status.code(), message: status.message().to_owned() }
     }
 }
 
@@ -160,8 +161,64 @@ impl TlsFailure {
     }
 }
 
+/// An outage that this side detected, although the connection itself reported no error.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Outage(String);
+
+/// Returns the status for an outage that this side detected.
+pub(crate) fn outage(cause: impl Into<String>) -> Status {
+    let cause = cause.into();
+    let mut status = Status::unavailable(&cause);
+    status.set_source(Arc::new(Outage(cause)));
+    status
+}
+
+/// Returns true if a call failed for lack of a working arbiter, and was not refused.
+pub(crate) fn is_outage(status: &Status) -> bool {
+    use Code::{Aborted, Cancelled, DeadlineExceeded, Unavailable, Unknown};
+    is_local(status)
+        || [Unavailable, Unknown, Cancelled, DeadlineExceeded, Aborted].contains(&status.code())
+}
+
+/// Returns true if a status was made on this side. One that an arbiter sent has no source.
+fn is_local(status: &Status) -> bool {
+    status.source().is_some()
+}
+
+/// Notes the arbiter's address in a status, which is all that tonic passes on to the caller.
+pub(crate) fn with_address(mut status: Status, address: &str) -> Status {
+    if let Ok(address) = address.parse() {
+        status.metadata_mut().insert(ADDRESS_KEY, address);
+    }
+    status
+}
+
+fn describe_outage(address: &Option<String>, status: &Status) -> String {
+    let (address, cause) = (prefix(address), root_cause(status));
+    match is_local(status) {
+        true => format!(
+            "cannot reach the arbiter: {address}{cause}; check that `rookery arbiter` is running, and `--arbiter` or ROOKERY_ARBITER"
+        ),
+        false => format!("the arbiter cannot serve for now: {address}{cause}"),
+    }
+}
+
+fn prefix(address: &Option<String>) -> String {
+    address.as_ref().map(|address| format!("{address}: ")).unwrap_or_default()
+}
+
+pub(crate) fn root_cause(status: &Status) -> String {
+    causes(status).last().map_or(status.message().to_owned(), ToString::to_string)
+}
+
 fn causes(status: &Status) -> impl Iterator<Item = &(dyn Error + 'static)> {
     std::iter::successors(status.source(), |&cause| cause.source())
+}
+
+/// Returns the body of a response.
+pub(crate) fn body<T>(result: Result<Response<T>, Status>) -> Result<T> {
+    Ok(result?.into_inner())
 }
 
 /// Returns a field that every answer must have, or an error that calls the field `name`.

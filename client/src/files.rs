@@ -9,7 +9,10 @@ use tokio::{fs::File, io::AsyncWriteExt};
 use tokio_stream::StreamExt;
 use tokio_util::io::ReaderStream;
 
-use crate::{BadAnswer, BadSetting, Client, ClientError, Result, error::file_error};
+use crate::{
+    BadAnswer, BadSetting, Client, ClientError, Result,
+    error::{body, file_error},
+};
 
 impl Client {
     /// Uploads the tournament's files that the arbiter lacks. `sources` has their local paths.
@@ -33,7 +36,7 @@ impl Client {
             }
         }
         let request = v1::FindMissingFilesRequest { hashes: hashes.into_iter().collect() };
-        for hash in self.answer(self.arbiter_service().find_missing_files(request).await)?.hashes {
+        for hash in body(self.arbiter_service().find_missing_files(request).await)?.hashes {
             let path = hash.parse().ok().and_then(|hash| sources.get(&hash));
             let path = path.ok_or_else(|| BadAnswer::UnknownFile(hash.clone()))?;
             self.upload_file(hash, path).await?;
@@ -50,7 +53,7 @@ impl Client {
             .map(|data| v1::UploadFileRequest { hash: String::new(), data: data.into() });
         let requests =
             tokio_stream::once(v1::UploadFileRequest { hash, data: Vec::new() }).chain(parts);
-        match self.answer(self.arbiter_service().upload_file(requests).await) {
+        match body(self.arbiter_service().upload_file(requests).await) {
             Err(refusal @ ClientError::Refused { .. }) => {
                 Err(ClientError::Upload(path.into(), refusal.into()))
             }
@@ -61,7 +64,7 @@ impl Client {
     /// Downloads a file to `to` and checks its hash. After an error, `to` must not be used.
     pub async fn download(&self, hash: ContentHash, to: &Path) -> Result<()> {
         let request = v1::DownloadFileRequest { hash: hash.to_string() };
-        let mut parts = self.answer(self.worker_service().download_file(request).await)?;
+        let mut parts = body(self.worker_service().download_file(request).await)?;
         let mut file = File::create(to).await.map_err(file_error(to))?;
         let mut hasher = blake3::Hasher::new();
         while let Some(part) = parts.message().await? {

@@ -7,17 +7,17 @@ use rookery_proto::{ConfigurationCache, v1};
 use rookery_tournament::GameRecord;
 use tonic::Streaming;
 
-use crate::{BACKOFF, Client, Result};
+use crate::{BACKOFF, Client, Result, error::body};
 
 impl Client {
     /// Starts a game with people in it. Only this response has the secrets that let them move.
     pub async fn start_play(&self, request: v1::StartPlayRequest) -> Result<v1::StartPlayResponse> {
-        self.answer(self.play_service().start_play(request).await)
+        body(self.play_service().start_play(request).await)
     }
 
     /// Moves or resigns for the person whose secret is in the request.
     pub async fn make_move(&self, request: v1::MakeMoveRequest) -> Result<()> {
-        self.answer(self.play_service().make_move(request).await).map(drop)
+        body(self.play_service().make_move(request).await).map(drop)
     }
 
     /// Follows a tournament's games from the first, in the order that they are stored.
@@ -30,7 +30,7 @@ impl Client {
     /// Returns a tournament's stored games from `from_index` on, in index order.
     pub async fn games(&self, id: &str, from_index: u64) -> Result<Games> {
         let request = v1::ListGamesRequest { id: id.to_owned(), from_index };
-        let pages = self.answer(self.arbiter_service().list_games(request).await)?;
+        let pages = body(self.arbiter_service().list_games(request).await)?;
         Ok(Games { pages, page: Vec::new().into_iter(), configurations: Default::default() })
     }
 }
@@ -95,7 +95,7 @@ impl GameStream {
             Some(stream) => stream,
             closed => {
                 let opened = self.client.arbiter_service().watch_games(self.request.clone()).await;
-                closed.insert(self.client.answer(opened)?)
+                closed.insert(body(opened)?)
             }
         };
         Ok(stream.message().await?)

@@ -1,4 +1,4 @@
-//! Reaching a Rookery arbiter: tokens, retries, uploads and downloads.
+//! Reaching a Rookery arbiter, or one of several: tokens, retries, uploads and downloads.
 //!
 //! ```no_run
 //! # async fn example() -> Result<(), rookery_client::ClientError> {
@@ -10,7 +10,11 @@
 //! # }
 //! ```
 
+mod address;
 mod admin;
+mod arbiters;
+mod choice;
+mod client;
 mod connection;
 mod error;
 mod files;
@@ -21,7 +25,9 @@ mod retry;
 mod tls;
 mod tournaments;
 
-pub use connection::Client;
+pub use address::split_addresses;
+pub use client::Client;
+pub use connection::Connection;
 use error::Result;
 pub use error::{BadAnswer, BadSetting, ClientError, TlsFailure};
 pub use games::{GameStream, Games};

@@ -8,7 +8,7 @@ use rookery_tournament::Engine;
 use tokio::sync::mpsc;
 use tokio_stream::{StreamExt, wrappers::ReceiverStream};
 
-use crate::error::{file_error, required};
+use crate::error::{body, file_error, required};
 use crate::retry::{log_outage, retry_through_outage};
 use crate::{Client, Result};
 
@@ -36,7 +36,7 @@ impl Client {
         let parts = tokio_stream::once(Part::Manifest(manifest))
             .chain(ReceiverStream::new(chunks).map(Part::Data))
             .map(|part| v1::SubmitEngineRequest { part: Some(part) });
-        let answer = self.answer(self.registry_service().submit_engine(parts).await);
+        let answer = body(self.registry_service().submit_engine(parts).await);
         // A failed read ends the stream early, and says more than the arbiter's refusal does.
         if reader.is_finished()
             && let Ok(Err(unread)) = reader.await
@@ -49,24 +49,24 @@ impl Client {
     /// Returns the state of a bot's version such as `mine@3`, or of the newest version for `mine`.
     pub async fn engine(&self, engine: &str) -> Result<EngineVersion> {
         let request = v1::GetEngineRequest { engine: engine.to_owned() };
-        required(self.answer(self.registry_service().get_engine(request).await)?.engine, "engine")
+        required(body(self.registry_service().get_engine(request).await)?.engine, "engine")
     }
 
     /// Returns one page of bots' versions, sorted by name and number.
     pub async fn engines(&self, page: v1::ListEnginesRequest) -> Result<v1::ListEnginesResponse> {
-        self.answer(self.registry_service().list_engines(page).await)
+        body(self.registry_service().list_engines(page).await)
     }
 
     /// Enters an admitted version on the ladder with this id.
     pub async fn enter(&self, engine: &str, id: &str) -> Result<EngineVersion> {
         let request = v1::EnterEngineRequest { engine: engine.into(), tournament: id.into() };
-        required(self.answer(self.registry_service().enter_engine(request).await)?.engine, "engine")
+        required(body(self.registry_service().enter_engine(request).await)?.engine, "engine")
     }
 
     /// Retires a version from the ladder with this id.
     pub async fn retire(&self, engine: &str, id: &str) -> Result<EngineVersion> {
         let request = v1::RetireEngineRequest { engine: engine.into(), tournament: id.into() };
-        let answer = self.answer(self.registry_service().retire_engine(request).await)?;
+        let answer = body(self.registry_service().retire_engine(request).await)?;
         required(answer.engine, "engine")
     }
 

@@ -4,7 +4,7 @@ use rookery_proto::v1::{self, State, TournamentStatus};
 use rookery_tournament::Tournament;
 use tonic::{Status, Streaming};
 
-use crate::error::required;
+use crate::error::{body, required};
 use crate::retry::{FIRST_PAUSE, log_outage, retry_through_outage};
 use crate::{Client, ClientError, Result};
 
@@ -13,7 +13,7 @@ impl Client {
     pub async fn submit(&self, tournament: &Tournament) -> Result<TournamentStatus> {
         let request =
             v1::SubmitTournamentRequest { tournament: Some(tournament.into()), survey: false };
-        let answer = self.answer(self.arbiter_service().submit_tournament(request).await)?;
+        let answer = body(self.arbiter_service().submit_tournament(request).await)?;
         required(answer.status, "status")
     }
 
@@ -21,14 +21,14 @@ impl Client {
     pub async fn update(&self, id: &str, tournament: &Tournament) -> Result<TournamentStatus> {
         let request =
             v1::UpdateTournamentRequest { id: id.to_owned(), tournament: Some(tournament.into()) };
-        let answer = self.answer(self.arbiter_service().update_tournament(request).await)?;
+        let answer = body(self.arbiter_service().update_tournament(request).await)?;
         required(answer.status, "status")
     }
 
     /// Pauses, resumes or cancels a tournament.
     pub async fn set_state(&self, id: &str, state: State) -> Result<TournamentStatus> {
         let request = v1::SetTournamentStateRequest { id: id.to_owned(), state: state.into() };
-        let answer = self.answer(self.arbiter_service().set_tournament_state(request).await)?;
+        let answer = body(self.arbiter_service().set_tournament_state(request).await)?;
         required(answer.status, "status")
     }
 
@@ -55,13 +55,13 @@ impl Client {
     /// Returns a tournament's state, progress and standings.
     pub async fn status(&self, id: &str) -> Result<TournamentStatus> {
         let request = v1::GetTournamentRequest { id: id.to_owned() };
-        let answer = self.answer(self.arbiter_service().get_tournament(request).await)?;
+        let answer = body(self.arbiter_service().get_tournament(request).await)?;
         required(answer.status, "status")
     }
 
     /// Returns ratings and fairness over all stored games, or over one signature or tournament.
     pub async fn ratings(&self, scope: v1::GetRatingsRequest) -> Result<v1::GetRatingsResponse> {
-        self.answer(self.arbiter_service().get_ratings(scope).await)
+        body(self.arbiter_service().get_ratings(scope).await)
     }
 
     /// Returns all tournaments, or all of one name, newest first and without their standings.
@@ -70,8 +70,7 @@ impl Client {
             v1::ListTournamentsRequest { name: name.map(str::to_owned), ..Default::default() };
         let mut all = Vec::new();
         loop {
-            let page =
-                self.answer(self.arbiter_service().list_tournaments(request.clone()).await)?;
+            let page = body(self.arbiter_service().list_tournaments(request.clone()).await)?;
             all.extend(page.items);
             request.after = page.next;
             if request.after.is_none() {
@@ -88,9 +87,8 @@ impl Client {
     ) -> Result<TournamentStatus> {
         let open = || async {
             let request = v1::WatchTournamentRequest { id: id.to_owned() };
-            let mut changes =
-                self.answer(self.arbiter_service().watch_tournament(request).await)?;
-            Ok((self.next_status(&mut changes).await?, changes))
+            let mut changes = body(self.arbiter_service().watch_tournament(request).await)?;
+            Ok((next_status(&mut changes).await?, changes))
         };
         let (mut status, mut changes) = retry_through_outage(open, log_outage).await?;
         loop {
@@ -98,7 +96,7 @@ impl Client {
             if status.state().has_ended() {
                 return Ok(status);
             }
-            match self.next_status(&mut changes).await {
+            match next_status(&mut changes).await {
                 Err(error) if error.is_transient() => {
                     tokio::time::sleep(FIRST_PAUSE).await;
                     (status, changes) = retry_through_outage(open, log_outage).await?;
@@ -107,12 +105,11 @@ impl Client {
             }
         }
     }
+}
 
-    async fn next_status(
-        &self,
-        changes: &mut Streaming<v1::WatchTournamentResponse>,
-    ) -> Result<TournamentStatus> {
-        let ended = || Status::unavailable(format!("{} is shutting down", self.address()));
-        required(changes.message().await?.ok_or_else(ended)?.status, "status")
-    }
+async fn next_status(
+    changes: &mut Streaming<v1::WatchTournamentResponse>,
+) -> Result<TournamentStatus> {
+    let ended = || Status::unavailable("it is shutting down");
+    required(changes.message().await?.ok_or_else(ended)?.status, "status")
 }

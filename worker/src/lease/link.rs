@@ -3,14 +3,11 @@
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use rookery_client::{Client, ClientError, retry_through_outage};
+use rookery_client::{Client, ClientError};
 use rookery_proto::v1::{self, work_request, work_response};
-use tokio::{sync::mpsc, time::timeout};
-use tokio_stream::{StreamExt, wrappers::ReceiverStream};
-use tonic::{Status, Streaming};
+use tokio::sync::mpsc;
 
-const MAX_QUEUED_REQUESTS: usize = 64;
-const WELCOME_TIMEOUT: Duration = Duration::from_secs(30);
+use super::opening::{Loss, Stream, open};
 
 pub(super) struct Link {
     client: Client,
@@ -21,12 +18,6 @@ pub(super) struct Link {
 enum LinkState {
     Opening(BoxFuture<'static, Result<(Stream, v1::Welcome), ClientError>>),
     Open(Box<Stream>),
-}
-
-struct Stream {
-    /// `None` once the worker has closed its half of the stream.
-    requests: Option<mpsc::Sender<v1::WorkRequest>>,
-    responses: Streaming<v1::WorkResponse>,
 }
 
 /// What happened on the stream to the arbiter.
@@ -42,7 +33,7 @@ pub(super) enum LinkEvent {
 
 impl Link {
     pub fn new(client: Client, hello: v1::Hello) -> Self {
-        Self { state: opening(&client, &hello, None), client, hello }
+        Self { state: opening(&client, &hello, None, None), client, hello }
     }
 
     pub fn is_open(&self) -> bool {
@@ -77,76 +68,61 @@ impl Link {
                 LinkState::Open(stream) => {
                     let full = stream.requests.as_ref().filter(|requests| requests.capacity() == 0);
                     let response = tokio::select! {
+                        biased;
                         response = stream.responses.message() => response,
-                        Some(_) = async { full?.reserve().await.ok() } => return Ok(LinkEvent::Writable),
+                        limit = stream.silence.exceeded() => {
+                            self.reopen(Some(Loss::Silent(limit)));
+                            return Ok(LinkEvent::Ended);
+                        }
+                        Some(()) = async { full?.reserve().await.ok().map(drop) } => return Ok(LinkEvent::Writable),
                     };
-                    let error = match response {
+                    stream.silence.reset();
+                    let loss = match response {
                         Ok(Some(v1::WorkResponse { message: Some(message) })) => {
                             return Ok(LinkEvent::Message(message));
                         }
                         // A newer arbiter may say things that this worker does not know.
                         Ok(Some(_)) => continue,
                         _ if stream.requests.is_none() => None,
-                        Ok(None) => Some(Status::unavailable("it ended the stream").into()),
-                        Err(status) => Some(ClientError::from(status)),
+                        Ok(None) => Some(Loss::Ended),
+                        Err(status) => match ClientError::from(status) {
+                            error if error.is_transient() => Some(Loss::Broken(error)),
+                            error => {
+                                self.reopen(None);
+                                return Err(error);
+                            }
+                        },
                     };
-                    match error {
-                        Some(error) if !error.is_transient() => {
-                            self.reopen(None);
-                            return Err(error);
-                        }
-                        outage => self.reopen(outage),
-                    }
+                    self.reopen(loss);
                     return Ok(LinkEvent::Ended);
                 }
             }
         }
     }
 
-    fn reopen(&mut self, outage: Option<ClientError>) {
-        self.state = opening(&self.client, &self.hello, outage);
-    }
-}
-
-/// Tries to open a stream until one opens, or is refused. The `outage` that ended the last stream
-/// counts as the first attempt, so that it is logged and a pause follows it.
-fn opening(client: &Client, hello: &v1::Hello, mut outage: Option<ClientError>) -> LinkState {
-    let (client, hello) = (client.clone(), hello.clone());
-    LinkState::Opening(Box::pin(async move {
-        let (address, mut was_lost) = (client.address(), false);
-        let attempt = || {
-            let (outage, opened) = (outage.take(), open(&client, hello.clone()));
-            async {
-                outage.map_or(Ok(()), Err)?;
-                timeout(WELCOME_TIMEOUT, opened).await.unwrap_or_else(|_| Err(no_welcome()))
+    fn reopen(&mut self, loss: Option<Loss>) {
+        let mut silence_limit = None;
+        if let LinkState::Open(stream) = &self.state {
+            silence_limit = stream.silence.limit();
+            if loss.is_some() {
+                stream.connection.discard();
             }
-        };
-        let opened = retry_through_outage(attempt, |error| {
-            tracing::warn!("no answer from the arbiter at {address}; trying again: {error}");
-            was_lost = true;
-        })
-        .await?;
-        tracing::debug!("connected to the arbiter at {address}");
-        if was_lost {
-            tracing::info!("reached the arbiter at {address}");
+            if let Some(Loss::Silent(limit)) = loss {
+                let address = stream.connection.address();
+                tracing::warn!(
+                    "the arbiter at {address} has sent nothing for {limit:?}; leaving it"
+                );
+            }
         }
-        Ok(opened)
-    }))
-}
-
-async fn open(client: &Client, hello: v1::Hello) -> Result<(Stream, v1::Welcome), ClientError> {
-    let (requests, queued) = mpsc::channel(MAX_QUEUED_REQUESTS);
-    let hello = v1::WorkRequest { message: Some(work_request::Message::Hello(hello)) };
-    let mut responses =
-        client.work(tokio_stream::once(hello).chain(ReceiverStream::new(queued))).await?;
-    match responses.message().await?.and_then(|response| response.message) {
-        Some(work_response::Message::Welcome(welcome)) => {
-            Ok((Stream { requests: Some(requests), responses }, welcome))
-        }
-        _ => Err(no_welcome()),
+        self.state = opening(&self.client, &self.hello, loss, silence_limit);
     }
 }
 
-fn no_welcome() -> ClientError {
-    Status::unavailable("it sent no welcome").into()
+fn opening(
+    client: &Client,
+    hello: &v1::Hello,
+    loss: Option<Loss>,
+    silence_limit: Option<Duration>,
+) -> LinkState {
+    LinkState::Opening(Box::pin(open(client.clone(), hello.clone(), loss, silence_limit)))
 }

@@ -5,7 +5,9 @@ mod accept;
 mod feeds;
 mod ledger;
 mod link;
+mod opening;
 mod prefetch;
+mod silence;
 
 use std::{io, sync::Arc, time::Duration};
 

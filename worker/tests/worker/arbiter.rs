@@ -20,14 +20,14 @@ use crate::mock::{Mock, programs};
 /// Only a test that is failing waits this long.
 pub const TIMEOUT: Duration = Duration::from_secs(60);
 
-type Ends = (Streaming<v1::WorkRequest>, mpsc::Sender<Result<v1::WorkResponse, Status>>);
+pub type Ends = (Streaming<v1::WorkRequest>, mpsc::Sender<Result<v1::WorkResponse, Status>>);
 
 /// The files to serve, by hash. Each is sent only once.
 pub type Files = Arc<Mutex<HashMap<String, Vec<u8>>>>;
 
-struct Service {
-    streams: mpsc::Sender<Ends>,
-    files: Files,
+pub struct Service {
+    pub streams: mpsc::Sender<Ends>,
+    pub files: Files,
 }
 
 #[tonic::async_trait]
@@ -78,18 +78,26 @@ impl Arbiter {
     pub async fn running(settings: WorkerSettings) -> Self {
         let (sender, streams) = mpsc::channel(8);
         let (listener, connections) = mpsc::channel(8);
-        let (files, shutdown) = (Files::default(), Shutdown::default());
+        let files = Files::default();
         let service = WorkerServiceServer::new(Service { streams: sender, files: files.clone() });
         let incoming = ReceiverStream::new(connections).map(std::io::Result::Ok);
         tokio::spawn(Server::builder().serve_with_incoming(service, incoming));
-        let worker = tokio::spawn(work(
-            Client::in_process(listener, "token").unwrap(),
-            settings,
-            shutdown.clone(),
-        ));
-        let mut arbiter = Self { shutdown, files, streams, stream: None, worker };
+        let client = Client::in_process(listener, "token").unwrap();
+        let mut arbiter = Self::start(client, settings, streams, files);
         arbiter.welcome().await;
         arbiter
+    }
+
+    /// Starts a worker whose streams arrive in `streams`.
+    pub fn start(
+        client: Client,
+        settings: WorkerSettings,
+        streams: mpsc::Receiver<Ends>,
+        files: Files,
+    ) -> Self {
+        let shutdown = Shutdown::default();
+        let worker = tokio::spawn(work(client, settings, shutdown.clone()));
+        Self { shutdown, files, streams, stream: None, worker }
     }
 
     pub async fn with(mocks: &[&Mock]) -> Self {
@@ -98,8 +106,12 @@ impl Arbiter {
 
     /// Waits for the worker's next stream.
     pub async fn welcome(&mut self) {
+        self.welcome_with(v1::Welcome { lease_ms: 200, ping_ms: 0 }).await;
+    }
+
+    pub async fn welcome_with(&mut self, welcome: v1::Welcome) {
         self.hello().await;
-        self.tell(Told::Welcome(v1::Welcome { lease_ms: 200, ping_ms: 0 })).await;
+        self.tell(Told::Welcome(welcome)).await;
     }
 
     /// Answers the Hello of the worker's next stream with an error.
@@ -108,7 +120,8 @@ impl Arbiter {
         self.break_stream(status).await;
     }
 
-    async fn hello(&mut self) {
+    /// Waits for the worker's next stream. The last stream stays open until then.
+    pub async fn hello(&mut self) {
         self.stream = timeout(TIMEOUT, self.streams.recv()).await.unwrap();
         assert!(matches!(self.next().await, Some(Said::Hello(_))));
     }

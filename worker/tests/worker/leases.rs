@@ -10,9 +10,9 @@ use crate::arbiter::{Arbiter, TIMEOUT};
 use crate::mock::{Mock, eventually, job, paired};
 
 /// Thinks until there is a file named `go` in its folder.
-const GATED: &str = "on_go() { until [ -e go ]; do sleep 0.01; done; play; }";
+pub const GATED: &str = "on_go() { until [ -e go ]; do sleep 0.01; done; play; }";
 
-fn open_gate(mock: &Mock) {
+pub fn open_gate(mock: &Mock) {
     std::fs::write(mock.dir.path().join("go"), "").unwrap();
 }
 

@@ -4,6 +4,7 @@
 mod arbiter;
 mod bundles;
 mod dialogue;
+mod failover;
 mod fairy;
 mod faults;
 mod hosts;
