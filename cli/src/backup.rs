@@ -30,7 +30,7 @@ pub struct BackupArguments {
     /// Read this PostgreSQL database, and ask no arbiter [default: ROOKERY_DATABASE, if no arbiter is named]
     #[arg(long, value_name = "URL", conflicts_with_all = ["arbiter", "data", "tls_ca"])]
     database: Option<String>,
-    /// Ask the arbiter at this address [default: ROOKERY_ARBITER, or 127.0.0.1:7400]
+    /// Ask the arbiter at this address, or one of several that commas separate [default: ROOKERY_ARBITER, or 127.0.0.1:7400]
     #[arg(long, value_name = "URL")]
     arbiter: Option<String>,
     /// A file that holds the admin's token [default: ROOKERY_TOKEN, or for an arbiter on this machine the one in ./rookery-data]
