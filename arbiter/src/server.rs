@@ -2,7 +2,8 @@
 
 use std::{io, sync::Arc, time::Duration};
 
-use futures_util::{FutureExt, Stream, StreamExt, future::try_join};
+use futures_util::future::{OptionFuture, try_join};
+use futures_util::{FutureExt, Stream, StreamExt};
 use rookery_proto::v1::State;
 use rookery_tournament::TournamentId;
 use tokio::io::{AsyncRead, AsyncWrite, DuplexStream};
@@ -10,7 +11,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{Notify, Semaphore, mpsc, watch};
 use tokio::task::JoinSet;
 use tokio_stream::wrappers::ReceiverStream;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use tonic::transport::Server;
 use tonic::transport::server::{Connected, TcpIncoming};
 
@@ -22,7 +23,6 @@ use crate::logic::dispatch::{Dependencies, DispatcherHandle};
 use crate::logic::fit::{Fitter, RatingsCache, fit_outdated};
 use crate::logic::intake::{Intake, MAX_GROUP};
 use crate::logic::metrics::Metrics;
-use crate::logic::outage::OutageWatch;
 use crate::logic::play::Plays;
 use crate::logic::readiness::Readiness;
 use crate::logic::refit_requests::RefitRequests;
@@ -62,10 +62,31 @@ pub struct Arbiter {
     settings: Settings,
     storage: Storage,
     /// Set with PostgreSQL.
-    database: Option<JoinedDatabase>,
+    shared: Option<SharedArena>,
     tokens: Tokens,
     queue: Queue,
     tls: Option<Certificate>,
+}
+
+/// What an arbiter on PostgreSQL has that one on SQLite has not.
+struct SharedArena {
+    database: JoinedDatabase,
+    peers: Arc<Peers>,
+    /// Ends only if this arbiter must stop.
+    renewing: AbortOnDropHandle<DatabaseError>,
+}
+
+impl SharedArena {
+    async fn join(postgres: Postgres, settings: &Settings) -> Result<Self> {
+        let Settings { redis, lease, .. } = settings;
+        let (database, membership) =
+            JoinedDatabase::join(postgres, redis.is_some(), *lease).await?;
+        let peers = Peers::new(database.arbiter_id.clone(), *lease);
+        // Renewing starts now, since the rest of the start may be long, or wait for a frozen arbiter's lock.
+        let renewing =
+            AbortOnDropHandle::new(tokio::spawn(peers.clone().keep_renewing(membership)));
+        Ok(Self { database, peers, renewing })
+    }
 }
 
 enum Mode {
@@ -84,16 +105,17 @@ impl Arbiter {
             redis = Some(RedisQueue::connect(url, settings.redis_ca.as_deref()).await?);
         }
         let data = &settings.data;
-        let mut database = None;
-        if let Some(postgres) = postgres {
-            database = Some(JoinedDatabase::join(postgres, redis.is_some(), settings.lease).await?);
-        }
-        let storage = match &database {
+        let shared = match postgres {
+            Some(postgres) => Some(SharedArena::join(postgres, &settings).await?),
+            None => None,
+        };
+        let database = shared.as_ref().map(|shared| &shared.database);
+        let storage = match database {
             Some(database) => Storage::on_postgres(data, database)?,
             None => Storage::on_sqlite(data, settings.books.clone())?,
         };
         if let Some(queue) = &mut redis {
-            queue.set_arena(&match &database {
+            queue.set_arena(&match database {
                 Some(database) => database.arena_id.clone(),
                 None => read_or_create(&data.join(QUEUE_ID)).map_err(unusable(data))?,
             });
@@ -106,7 +128,7 @@ impl Arbiter {
             TokenFileError::Store(cause) => store_failure(&settings, cause),
         })?;
         let queue = redis.map_or_else(|| Queue::Memory(Arc::default()), Queue::Redis);
-        Ok(Self { settings, storage, database, tokens, queue, tls })
+        Ok(Self { settings, storage, shared, tokens, queue, tls })
     }
 
     /// Serves gRPC and HTTP until `stop`, going on with every stored tournament that is running.
@@ -140,17 +162,8 @@ impl Arbiter {
     ) -> Result<()> {
         // Dropping the set stops the tasks. Each may stop anywhere, since all that matters is in the store.
         let mut tasks = JoinSet::new();
-        let (set_outage, outage) = watch::channel(None);
-        let service = self.start(&mode, &mut tasks, outage, stop.clone()).await?;
-        let (lease, queue, dispatcher) =
-            (self.settings.lease, self.queue.clone(), service.tournaments.dispatcher.clone());
-        let database = self.database.take();
-        let stay_live = async {
-            let Some(JoinedDatabase { arbiter_id, membership, .. }) = database else {
-                return std::future::pending().await;
-            };
-            Peers::new(arbiter_id, lease, dispatcher, set_outage).run(membership, queue).await
-        };
+        let service = self.start(&mode, &mut tasks, stop.clone()).await?;
+        let renewing = OptionFuture::from(self.shared.take().map(|shared| shared.renewing));
         let routes = service.routes(self.settings.dashboard).await.map_err(failed)?;
         let server = |pings: bool| {
             let server = Server::builder().accept_http1(true);
@@ -168,7 +181,7 @@ impl Arbiter {
         let served = tokio::select! {
             served = try_join(main, browsers) => served.map(drop).map_err(failed),
             () = stop.cancelled().then(|()| tokio::time::sleep(GRACE)) => Ok(()),
-            refusal = stay_live => Err(refusal.into()),
+            Some(refusal) = renewing => Err(refusal.map_or_else(failed, Into::into)),
             Some(Err(panic)) = tasks.join_next() => Err(failed(panic)),
         };
         tasks.shutdown().await;
@@ -180,7 +193,6 @@ impl Arbiter {
         &self,
         mode: &Mode,
         tasks: &mut JoinSet<()>,
-        outage: OutageWatch,
         stopping: CancellationToken,
     ) -> Result<Service> {
         let Self { settings, storage: Storage { store, files, books, .. }, tokens, queue, .. } =
@@ -190,6 +202,8 @@ impl Arbiter {
         let refits = Arc::new(RefitRequests::default());
         let running =
             self.resume(mode, &refits).await.map_err(|cause| store_failure(settings, cause))?;
+        let peers = self.shared.as_ref().map(|shared| &shared.peers);
+        let outage = peers.map_or_else(|| watch::channel(None).1, |peers| peers.outage());
         let dependencies = Dependencies {
             store: store.clone(),
             queue: queue.clone(),
@@ -235,8 +249,13 @@ impl Arbiter {
             let (tournaments, plays, tokens) = (tournaments.clone(), plays.clone(), tokens.clone());
             tasks.spawn(ChangeWatcher { tournaments, plays, tokens }.run());
         }
-        let backup_source = match &self.database {
-            Some(database) => BackupSource::Postgres(database.postgres.clone()),
+        if let (Some(peers), Queue::Redis(redis)) = (peers, queue) {
+            tasks.spawn(
+                peers.clone().keep_exchanging(redis.clone(), tournaments.dispatcher.clone()),
+            );
+        }
+        let backup_source = match &self.shared {
+            Some(shared) => BackupSource::Postgres(shared.database.postgres.clone()),
             None => BackupSource::Folder(settings.data.clone()),
         };
         let (store, files, tokens) = (store.clone(), files.clone(), tokens.clone());

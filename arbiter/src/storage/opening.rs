@@ -25,7 +25,6 @@ pub struct JoinedDatabase {
     pub postgres: Postgres,
     pub arena_id: String,
     pub arbiter_id: String,
-    pub membership: Membership,
 }
 
 impl JoinedDatabase {
@@ -34,13 +33,13 @@ impl JoinedDatabase {
         postgres: Postgres,
         uses_redis: bool,
         lease: Duration,
-    ) -> Result<Self, DatabaseError> {
+    ) -> Result<(Self, Membership), DatabaseError> {
         let join = tokio::task::spawn_blocking(move || {
             let (arena_id, arbiter_id) =
                 (postgres.migrate()?, new_arbiter_id().map_err(StoreError::from)?);
             let (membership, postgres) =
                 Membership::join(&postgres, &arena_id, arbiter_id.clone(), uses_redis, lease)?;
-            Ok(Self { postgres, arena_id, arbiter_id, membership })
+            Ok((Self { postgres, arena_id, arbiter_id }, membership))
         });
         join.await.map_err(StoreError::from)?
     }

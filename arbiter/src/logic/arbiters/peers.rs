@@ -10,8 +10,8 @@ use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::logic::dispatch::{DispatcherHandle, Summary};
-use crate::logic::outage::Outage;
-use crate::storage::queue::{Queue, RedisQueue};
+use crate::logic::outage::{Outage, OutageWatch};
+use crate::storage::queue::RedisQueue;
 use crate::storage::store::StoreError;
 use crate::storage::store::postgres::{DatabaseError, LiveArbiter, Membership};
 
@@ -26,42 +26,28 @@ const SIGN_OF_ANOTHER_REDIS: Duration = Duration::from_secs(30);
 pub struct Peers {
     id: String,
     lease: Duration,
-    dispatcher: DispatcherHandle,
     outage: watch::Sender<Option<Outage>>,
     others: Mutex<Vec<LiveArbiter>>,
-    redis_answered_at: Mutex<Instant>,
+    /// `None` until the arbiter starts to serve.
+    redis_answered_at: Mutex<Option<Instant>>,
 }
 
 impl Peers {
-    pub fn new(
-        id: String,
-        lease: Duration,
-        dispatcher: DispatcherHandle,
-        outage: watch::Sender<Option<Outage>>,
-    ) -> Self {
-        let (others, redis_answered_at) = (Mutex::default(), Instant::now().into());
-        Self { id, lease, dispatcher, outage, others, redis_answered_at }
+    pub fn new(id: String, lease: Duration) -> Arc<Self> {
+        let (outage, others, redis_answered_at) = Default::default();
+        Arc::new(Self { id, lease, outage, others, redis_answered_at })
     }
 
-    /// Returns only if this arbiter must stop.
-    pub async fn run(self, membership: Membership, queue: Queue) -> DatabaseError {
-        let exchanges = async {
-            match &queue {
-                Queue::Redis(redis) => self.keep_exchanging(redis).await,
-                Queue::Memory(_) => std::future::pending().await,
-            }
-        };
-        tokio::select! {
-            error = self.keep_renewing(membership) => error,
-            never = exchanges => match never {},
-        }
+    pub fn outage(&self) -> OutageWatch {
+        self.outage.subscribe()
     }
 
-    async fn keep_renewing(&self, membership: Membership) -> DatabaseError {
+    /// Keeps this arbiter live. Returns only if the arbiter must stop.
+    pub async fn keep_renewing(self: Arc<Self>, membership: Membership) -> DatabaseError {
         let (membership, mut renewed_at) = (Arc::new(Mutex::new(membership)), Instant::now());
         loop {
-            let reaches_redis =
-                self.redis_answered_at.lock().elapsed() < MIN_OUTAGE.max(self.lease / 4);
+            let is_recent = |at: Instant| at.elapsed() < MIN_OUTAGE.max(self.lease / 4);
+            let reaches_redis = self.redis_answered_at.lock().is_none_or(is_recent);
             let membership = membership.clone();
             let mut renewal = spawn_blocking(move || membership.lock().renew(reaches_redis));
             // After half a lease, workers still have the time to renew their jobs through another arbiter.
@@ -105,33 +91,32 @@ impl Peers {
         }
     }
 
-    async fn keep_exchanging(&self, redis: &RedisQueue) -> std::convert::Infallible {
+    /// Tells the other arbiters what this one's dispatcher is doing, and the dispatcher what they are doing.
+    pub async fn keep_exchanging(self: Arc<Self>, redis: RedisQueue, dispatcher: DispatcherHandle) {
         let mut all_heard_at = Instant::now();
         loop {
-            let others = self
-                .others
-                .lock()
-                .iter()
-                .filter(|it| it.reaches_redis)
-                .map(|it| it.id.clone())
-                .collect::<Vec<_>>();
-            let own = self.dispatcher.summary().await.unwrap_or_default().encode_to_vec();
+            let reachable = |others: &[LiveArbiter]| -> Vec<_> {
+                others.iter().filter(|it| it.reaches_redis).map(|it| it.id.clone()).collect()
+            };
+            let others = reachable(&self.others.lock());
+            let own = dispatcher.summary().await.unwrap_or_default().encode_to_vec();
+            self.redis_answered_at.lock().get_or_insert_with(Instant::now);
             let answer = redis.exchange(&self.id, own, SUMMARY_LIFETIME, &others).await;
             if answer.is_ok() {
-                *self.redis_answered_at.lock() = Instant::now();
+                *self.redis_answered_at.lock() = Some(Instant::now());
             }
             let messages = answer.unwrap_or_default();
             if messages.iter().all(Option::is_some) {
                 all_heard_at = Instant::now();
             } else if all_heard_at.elapsed() > SIGN_OF_ANOTHER_REDIS.max(2 * self.lease) {
                 tracing::error!(
-                    "another arbiter uses another Redis, so games are played twice; give all the same `--redis`"
+                    "an arbiter of this arena is not heard through this Redis; unless it is still starting, give all the same `--redis`, or games are played twice"
                 );
                 all_heard_at = Instant::now();
             }
             let summaries =
                 messages.iter().flatten().filter_map(|it| Summary::decode(&it[..]).ok());
-            self.dispatcher.hear_from_peers(summaries.collect()).await;
+            dispatcher.hear_from_peers(summaries.collect()).await;
             sleep(EXCHANGE_INTERVAL).await;
         }
     }

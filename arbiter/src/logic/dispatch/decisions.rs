@@ -17,17 +17,26 @@ use crate::storage::store::ActiveTournament;
 /// How often the dispatcher expires leases and looks for overdue jobs.
 pub const TICK: Duration = Duration::from_millis(250);
 
+type JobsByWorker = BTreeMap<WorkerId, Vec<u64>>;
+
+#[derive(Default)]
+struct Loading {
+    has_changed_again: bool,
+    /// The unknown jobs that this reading will decide about.
+    unknown_jobs: JobsByWorker,
+}
+
 pub struct Dispatcher {
     /// How long a silent worker keeps its jobs.
     lease: Duration,
     pub running: BTreeMap<TournamentId, RunningTournament>,
     pub workers: ConnectedWorkers,
     pub peers: PeerSummaries,
-    /// The jobs that heartbeats named and that this arbiter did not know. They are renewed or revoked once
-    /// their tournament has been read, since another arbiter may have just started or extended it.
-    unknown_jobs: BTreeMap<TournamentId, BTreeMap<WorkerId, Vec<u64>>>,
-    /// The tournaments that are being read from the store, and whether each has changed again since.
-    loading: BTreeMap<TournamentId, bool>,
+    /// The jobs that heartbeats named and that this arbiter did not know. They are renewed or revoked after
+    /// their tournament's next reading, since another arbiter may have just started or extended it.
+    unknown_jobs: BTreeMap<TournamentId, JobsByWorker>,
+    /// The tournaments that are being read from the store.
+    loading: BTreeMap<TournamentId, Loading>,
     /// The tournaments whose reading or clearing failed, and is tried again at the next tick.
     to_retry: BTreeSet<TournamentId>,
     /// The tournaments that have stopped, and whose jobs are still to be cleared from the queue.
@@ -237,8 +246,8 @@ impl Dispatcher {
         changed.into_iter().for_each(|id| self.load(id));
     }
 
-    fn settle_unknown_jobs(&mut self, id: TournamentId, now: Instant) {
-        for (worker, jobs) in self.unknown_jobs.remove(&id).unwrap_or_default() {
+    fn renew_or_revoke(&mut self, id: TournamentId, jobs: JobsByWorker, now: Instant) {
+        for (worker, jobs) in jobs {
             if self.running.contains_key(&id) {
                 self.renew(id, worker, jobs, now);
             } else {
@@ -248,16 +257,19 @@ impl Dispatcher {
     }
 
     fn load(&mut self, id: TournamentId) {
-        if let Some(has_changed_again) = self.loading.get_mut(&id) {
-            *has_changed_again = true;
+        if let Some(loading) = self.loading.get_mut(&id) {
+            loading.has_changed_again = true;
         } else {
-            self.loading.insert(id, false);
+            let unknown_jobs = self.unknown_jobs.remove(&id).unwrap_or_default();
+            self.loading.insert(id, Loading { has_changed_again: false, unknown_jobs });
             self.actions.push(Action::Load(id));
         }
     }
 
     fn loaded(&mut self, id: TournamentId, loaded: Result<Option<Loaded>, Obstacle>, now: Instant) {
-        if self.loading.remove(&id) == Some(true) {
+        let Loading { has_changed_again, unknown_jobs } =
+            self.loading.remove(&id).unwrap_or_default();
+        if has_changed_again {
             self.load(id);
         }
         match loaded {
@@ -279,11 +291,11 @@ impl Dispatcher {
             Err(error) => {
                 tracing::error!("cannot load tournament {id}, and will try again: {error}");
                 self.to_retry.insert(id);
+                // The next heartbeats name the unknown jobs again.
+                return self.workers.wake();
             }
         }
-        if !self.is_loading(id) {
-            self.settle_unknown_jobs(id, now);
-        }
+        self.renew_or_revoke(id, unknown_jobs, now);
         self.workers.wake();
     }
 

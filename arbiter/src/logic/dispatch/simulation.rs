@@ -293,3 +293,21 @@ fn after_a_restart_the_queue_decides_between_two_workers_that_claim_a_job() {
     }
     assert_eq!([0, 1].map(|number| simulation.workers[number].jobs.len()), [0, 1]);
 }
+
+#[test]
+fn a_job_of_a_tournament_that_another_arbiter_has_just_started_is_not_revoked() {
+    let mut simulation = Simulation::run(0, Faults::Delays);
+    simulation.stored.remove(&0);
+    simulation.dispatcher = Dispatcher::new(LEASE, simulation.now);
+    (simulation.actions, simulation.results) = (Vec::new(), Vec::new());
+    let past_the_schedule = GAMES as u64;
+    simulation.workers[0].jobs = [(0, vec![0]), (past_the_schedule, vec![])].into();
+    simulation.connect(0);
+    assert_eq!(simulation.workers[0].jobs.len(), 2, "the store has not been read yet");
+    while let Some(action) = simulation.actions.pop() {
+        simulation.perform(action);
+        let result = simulation.results.remove(0);
+        simulation.tell(result);
+    }
+    assert_eq!(Vec::from_iter(simulation.workers[0].jobs.keys()), [&0]);
+}
