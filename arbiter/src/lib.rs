@@ -31,5 +31,5 @@ pub use model::role::{Role, UnknownRole};
 pub use model::schedule::{TooManyGames, games_by_board};
 pub use server::Arbiter;
 pub use settings::Settings;
-pub use storage::folder::{has_served_postgres, has_store, is_part_of_a_store};
+pub use storage::folder::{has_store, has_unused_store, is_part_of_a_store};
 pub use storage::store::postgres::DatabaseError;

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rookery_arbiter::{
-    BackupError, DatabaseError, OldTokens, Role, back_up_database, has_served_postgres, has_store,
+    BackupError, DatabaseError, OldTokens, Role, back_up_database, has_store, has_unused_store,
     restore_to_database,
 };
 use serde_json::json;
@@ -48,7 +48,7 @@ pub struct RestoreArguments {
     /// An archive that `rookery backup` wrote
     file: PathBuf,
     /// Fill this empty PostgreSQL database: postgres://USER:PASSWORD@HOST:PORT/NAME
-    #[arg(long, value_name = "URL", env = "ROOKERY_DATABASE", hide_env_values = true)]
+    #[arg(long, value_name = "URL")]
     database: Option<String>,
     /// The folder to fill, which must hold no store; with --database, the folder for the token files
     #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA)]
@@ -67,9 +67,7 @@ enum Source {
 
 impl Source {
     fn choose(data: Option<PathBuf>, database: Option<String>, arbiter: Option<String>) -> Self {
-        if let Some(folder) =
-            data.as_ref().filter(|data| has_store(data) && has_served_postgres(data))
-        {
+        if let Some(folder) = data.as_ref().filter(|data| has_unused_store(data)) {
             tracing::warn!(
                 "an arbiter on PostgreSQL has used {}, and this backs up only the SQLite store there; for the database, use --database or --arbiter",
                 folder.display()
@@ -77,7 +75,7 @@ impl Source {
         }
         let variable = |name| std::env::var(name).ok().filter(|url| !url.is_empty());
         let default = Path::new(DEFAULT_DATA);
-        let is_in_default = || has_store(default) && !has_served_postgres(default);
+        let is_in_default = || has_store(default) && !has_unused_store(default);
         (data.map(Self::Folder).or(database.map(Self::Database)).or(arbiter.map(Self::Arbiter)))
             .or_else(|| variable("ROOKERY_ARBITER").map(Self::Arbiter))
             .or_else(|| variable("ROOKERY_DATABASE").map(Self::Database))

@@ -15,8 +15,6 @@ impl From<Error> for Status {
             Error::Store(cause) | Error::Upload(UploadError::Store(cause))
                 if matches!(cause, StoreError::Unreachable { .. } | StoreError::TooNew) =>
             {
-                // Anyone may call, and the database's address and user are not for everyone.
-                tracing::debug!("{error}");
                 return Error::Outage(Outage::Database).into();
             }
             Error::Upload(UploadError::Disk(_) | UploadError::Store(_))

@@ -112,6 +112,13 @@ impl Intake {
             })
         });
         let schedules = schedules.await;
+        // A report whose book cannot be had would be dropped, so the replay waits for the book.
+        for schedule in schedules.iter().filter(|schedule| !schedule.openings_are_prepared()) {
+            let Some(files) = &self.tournaments.uploads else { break };
+            for book in schedule.books() {
+                until_success("fetch a book", || files.fetch(book)).await;
+            }
+        }
         let replay_one = move |(worker, report): (Arc<str>, Result<Report, _>)| {
             let verified = report.map_err(ReportOutcome::from).and_then(|report| {
                 let schedule = schedules.iter().find(|schedule| schedule.id == report.tournament);

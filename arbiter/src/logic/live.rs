@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use crate::logic::dispatch::{Subscription, WatchAnswer};
 use crate::logic::error::Result;
-use crate::logic::tournaments::Tournaments;
+use crate::logic::tournaments::{Tournaments, require_tournament};
 use crate::storage::store::StoreError;
 
 /// The minimum time between two messages to one spectator, and between two searches for a job to watch.
@@ -53,6 +53,16 @@ impl Spectator {
         }
     }
 
+    /// Whether another arbiter has started the tournament, and this arbiter's dispatcher has yet to notice.
+    async fn is_just_started(&self) -> Result<bool> {
+        let (store, id) = (&self.tournaments.store, self.id);
+        let is_running = || {
+            store
+                .read(move |tx| require_tournament(tx, id).map(|it| it.state == v1::State::Running))
+        };
+        Ok(store.is_shared() && is_running().await?)
+    }
+
     /// Waits for the next update. Returns `None` once the tournament has stopped running, and an update with no
     /// game if there is nothing to show yet.
     async fn poll(&mut self) -> Result<Option<v1::LiveGame>> {
@@ -63,7 +73,9 @@ impl Spectator {
         let mut subscription = match answer {
             WatchAnswer::Subscribed(subscription) => subscription,
             WatchAnswer::Later => return Ok(Some(Default::default())),
-            WatchAnswer::NotRunning => return Ok(None),
+            WatchAnswer::NotRunning => {
+                return Ok(self.is_just_started().await?.then(Default::default));
+            }
         };
         while subscription.latest.changed().await.is_ok() {
             let snapshot = subscription.latest.borrow_and_update().clone();

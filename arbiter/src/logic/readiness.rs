@@ -51,11 +51,26 @@ impl Readiness {
 
     async fn probe(&self) -> Result<(), NotReady> {
         self.outage.borrow().map_or(Ok(()), Err)?;
+        if self.store.is_shared() {
+            self.probe_shared_store().await?
+        } else {
+            self.probe_own_store().await?
+        }
+        let Queue::Redis(redis) = &self.queue else { return Ok(()) };
+        Ok(timeout(CHECK_TIMEOUT, redis.probe()).await.map_err(|_| NotReady::RedisSilent)??)
+    }
+
+    async fn probe_own_store(&self) -> Result<(), NotReady> {
         self.store.problem().map_or(Ok(()), Err)?;
         let written = timeout(CHECK_TIMEOUT, self.store.write(|tx| tx.touch())).await;
         let written = written.map_err(|_| self.store.problem().unwrap_or(StoreProblem::Slow))?;
-        written.map_err(Arc::new)?;
-        let Queue::Redis(redis) = &self.queue else { return Ok(()) };
-        Ok(timeout(CHECK_TIMEOUT, redis.probe()).await.map_err(|_| NotReady::RedisSilent)??)
+        Ok(written.map_err(Arc::new)?)
+    }
+
+    /// Only reads, since a write would wait for a frozen arbiter's lock, and make every arbiter look unready.
+    async fn probe_shared_store(&self) -> Result<(), NotReady> {
+        self.store.problem_after(Duration::MAX).map_or(Ok(()), Err)?;
+        let read = timeout(CHECK_TIMEOUT, self.store.read(|tx| tx.token_changes())).await;
+        Ok(read.map_err(|_| Outage::Database)?.map(drop).map_err(Arc::new)?)
     }
 }

@@ -12,6 +12,8 @@ pub(crate) const DATABASE: &str = "rookery.db";
 pub(crate) const FILES: &str = "files";
 /// The folder in which an arbiter on PostgreSQL keeps copies of uploads.
 pub(crate) const CACHE: &str = "cache";
+/// An empty file, which marks a SQLite store that an arbiter on PostgreSQL has ignored.
+pub(crate) const UNUSED: &str = "rookery.db-unused";
 pub(crate) const TOKENS: &str = "tokens";
 pub(crate) const LOCK: &str = "lock";
 /// The file with the random id that keeps this folder's Redis keys apart from other folders' keys.
@@ -29,9 +31,9 @@ pub fn has_store(data: &Path) -> bool {
     data.join(DATABASE).exists()
 }
 
-/// Whether an arbiter on PostgreSQL has used this folder. Any SQLite store in it may then be out of date.
-pub fn has_served_postgres(data: &Path) -> bool {
-    data.join(CACHE).join(LOCK).exists()
+/// Whether the last arbiter that used this folder was on PostgreSQL, and ignored the SQLite store in it.
+pub fn has_unused_store(data: &Path) -> bool {
+    has_store(data) && data.join(UNUSED).exists()
 }
 
 /// Whether a path is a data folder's store, or another of the files that an arbiter keeps there.

@@ -1,6 +1,6 @@
 //! Opening an arbiter's store and uploads, on SQLite or on PostgreSQL.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::path::Path;
 use std::time::Duration;
 
@@ -8,7 +8,9 @@ use rookery_files::BookLibrary;
 
 use super::file_cache::FileCache;
 use super::files::Files;
-use super::folder::{FolderError, has_store, lock_folder, private_database, unusable};
+use super::folder::{
+    FolderError, UNUSED, has_store, has_unused_store, lock_folder, private_database, unusable,
+};
 use super::store::postgres::{DatabaseError, Membership, Postgres};
 use super::store::{Store, StoreError, new_arbiter_id};
 
@@ -49,6 +51,9 @@ impl Storage {
     /// Takes the data folder, and brings its store up to date. `books` replaces the uploaded books.
     pub fn on_sqlite(data: &Path, books: Option<BookLibrary>) -> Result<Self, FolderError> {
         let _lock = Some(lock_folder(data)?);
+        if has_unused_store(data) {
+            fs::remove_file(data.join(UNUSED)).map_err(unusable(data))?;
+        }
         let database = private_database(data).map_err(unusable(data))?;
         let files = Files::open(data).map_err(unusable(data))?;
         let books = books.unwrap_or_else(|| files.books());
@@ -59,6 +64,7 @@ impl Storage {
     pub fn on_postgres(data: &Path, database: &JoinedDatabase) -> Result<Self, FolderError> {
         let JoinedDatabase { postgres, arbiter_id, .. } = database;
         if has_store(data) {
+            File::create(data.join(UNUSED)).map_err(unusable(data))?;
             tracing::warn!(
                 "the SQLite store in {} is not used; `backup` and `restore --database` move one to PostgreSQL",
                 data.display()

@@ -38,10 +38,5 @@ fn remove_unwanted(
 ) -> Result<()> {
     // While a backup is being made, the removal waits for the next run.
     let Some(_lock) = files.lock_against_backups() else { return Ok(()) };
-    for hash in hashes {
-        if !tx.is_file_wanted(hash)? {
-            files.remove(tx, hash)?;
-        }
-    }
-    Ok(())
+    tx.unwanted_files(hashes)?.into_iter().try_for_each(|hash| files.remove(tx, hash))
 }

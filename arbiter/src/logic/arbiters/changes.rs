@@ -14,7 +14,7 @@ use crate::storage::store::ActiveTournament;
 
 /// A person's move reaches a worker of another arbiter after half of this, on average.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// Tokens and bars are read at every fifth poll. They only end streams, since each call checks them anew.
+/// Tokens and barred workers are polled less often. That only closes open streams: new calls check the store.
 const POLLS_PER_ACCESS_CHECK: u64 = 5;
 
 pub struct ChangeWatcher {

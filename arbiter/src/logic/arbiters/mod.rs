@@ -1,7 +1,8 @@
 //! Serving one arena together with other arbiters, on PostgreSQL.
 //!
 //! Arbiters never call each other. Each reads what the others have changed from the store, and
-//! what they are playing from Redis, several times a second. So there is no message that could be lost.
+//! what they are playing from Redis, several times a second. Each poll reads the whole state, so a
+//! missed poll does no harm.
 
 mod changes;
 mod peers;

@@ -21,7 +21,7 @@ const SUMMARY_LIFETIME: Duration = Duration::from_secs(2);
 /// Even with a very short lease, a shorter silence of Redis or PostgreSQL is no outage.
 const MIN_OUTAGE: Duration = Duration::from_millis(750);
 /// An arbiter that reaches Redis, and yet leaves no summary in ours for this long, has another Redis.
-const SIGN_OF_ANOTHER_REDIS: Duration = Duration::from_secs(30);
+const MAX_PEER_SILENCE: Duration = Duration::from_secs(30);
 
 pub struct Peers {
     id: String,
@@ -45,6 +45,7 @@ impl Peers {
     /// Keeps this arbiter live. Returns only if the arbiter must stop.
     pub async fn keep_renewing(self: Arc<Self>, membership: Membership) -> DatabaseError {
         let (membership, mut renewed_at) = (Arc::new(Mutex::new(membership)), Instant::now());
+        let mut is_failing = false;
         loop {
             let is_recent = |at: Instant| at.elapsed() < MIN_OUTAGE.max(self.lease / 4);
             let reaches_redis = self.redis_answered_at.lock().is_none_or(is_recent);
@@ -61,21 +62,24 @@ impl Peers {
             };
             match answer.unwrap_or_else(|panic| Err(StoreError::from(panic).into())) {
                 Ok(others) => {
-                    renewed_at = Instant::now();
+                    (renewed_at, is_failing) = (Instant::now(), false);
                     // While Redis is down for all, workers may as well report their games here.
-                    let is_alone_without =
+                    let only_others_reach_redis =
                         !reaches_redis && others.iter().any(|it| it.reaches_redis);
-                    self.set_outage(is_alone_without.then_some(Outage::Redis));
+                    self.set_outage(only_others_reach_redis.then_some(Outage::Redis));
                     *self.others.lock() = others;
                 }
                 Err(error @ (DatabaseError::TooNew | DatabaseError::SeveralWithoutRedis)) => {
                     return error;
                 }
-                Err(error) if Instant::now() >= deadline => {
-                    tracing::debug!("{error}");
-                    self.set_outage(Some(Outage::Database));
+                Err(error) => {
+                    if !std::mem::replace(&mut is_failing, true) {
+                        tracing::warn!("{error}");
+                    }
+                    if Instant::now() >= deadline {
+                        self.set_outage(Some(Outage::Database));
+                    }
                 }
-                Err(error) => tracing::warn!("{error}"),
             }
             sleep(MAX_RENEWAL_INTERVAL.min(self.lease / 8)).await;
         }
@@ -108,7 +112,7 @@ impl Peers {
             let messages = answer.unwrap_or_default();
             if messages.iter().all(Option::is_some) {
                 all_heard_at = Instant::now();
-            } else if all_heard_at.elapsed() > SIGN_OF_ANOTHER_REDIS.max(2 * self.lease) {
+            } else if all_heard_at.elapsed() > MAX_PEER_SILENCE.max(2 * self.lease) {
                 tracing::error!(
                     "an arbiter of this arena is not heard through this Redis; unless it is still starting, give all the same `--redis`, or games are played twice"
                 );

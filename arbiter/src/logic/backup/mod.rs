@@ -77,7 +77,7 @@ pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), Backup
 
 type Archive<W> = Builder<zstd::Encoder<'static, W>>;
 
-/// Writes the label and the store. `arena_id` is empty for SQLite, and becomes the name of the label's owner.
+/// Writes the label and the store. `arena_id` is empty for SQLite, and is stored in the `username` field of the label's tar header.
 fn begin_archive<W: Write>(to: W, arena_id: &str, store: &Path) -> io::Result<Archive<W>> {
     let mut compressor = zstd::Encoder::new(to, COMPRESSION_LEVEL)?;
     compressor.include_checksum(true)?;

@@ -45,7 +45,7 @@ pub fn restore_to_database(
     old_tokens: OldTokens,
     stop: &CancellationToken,
 ) -> Result<Restored, BackupError> {
-    let postgres = Postgres::new(url)?.hanging_up_at(stop);
+    let postgres = Postgres::new(url)?.cancelled_by(stop);
     let restored = (|| {
         let mut session = Session::new(&postgres);
         transfer::begin_on_empty(&mut session)?;

@@ -22,7 +22,7 @@ type JobsByWorker = BTreeMap<WorkerId, Vec<u64>>;
 #[derive(Default)]
 struct Loading {
     has_changed_again: bool,
-    /// The unknown jobs that this reading will decide about.
+    /// The unknown jobs that this load will decide about.
     unknown_jobs: JobsByWorker,
 }
 
@@ -33,7 +33,7 @@ pub struct Dispatcher {
     pub workers: ConnectedWorkers,
     pub peers: PeerSummaries,
     /// The jobs that heartbeats named and that this arbiter did not know. They are renewed or revoked after
-    /// their tournament's next reading, since another arbiter may have just started or extended it.
+    /// their tournament's next load, since another arbiter may have just started or extended it.
     unknown_jobs: BTreeMap<TournamentId, JobsByWorker>,
     /// The tournaments that are being read from the store.
     loading: BTreeMap<TournamentId, Loading>,

@@ -52,6 +52,13 @@ enum Task {
     Nothing,
 }
 
+enum Refit {
+    /// With the least time before the tournament's next fit.
+    Fitted(Duration),
+    Postponed,
+    NothingToFit,
+}
+
 impl Fitter {
     pub async fn run(self) {
         let mut cooldown_ends = HashMap::new();
@@ -61,12 +68,12 @@ impl Fitter {
             for id in self.refits.take_all() {
                 let started = Instant::now();
                 match self.refit(id, cooldown_ends.contains_key(&id)).await {
-                    Ok(Some(Duration::ZERO)) => {}
-                    Ok(Some(min_cooldown)) => {
+                    Ok(Refit::NothingToFit) => {}
+                    Ok(Refit::Fitted(min_cooldown)) => {
                         let cooldown = min_cooldown.max(started.elapsed() * COOLDOWN_FACTOR);
                         cooldown_ends.insert(id, Instant::now() + cooldown);
                     }
-                    Ok(None) => postponed.push(id),
+                    Ok(Refit::Postponed) => postponed.push(id),
                     Err(error) => {
                         tracing::error!("cannot rate tournament {id}, and will try again: {error}");
                         postponed.push(id);
@@ -80,11 +87,9 @@ impl Fitter {
         }
     }
 
-    /// Fits a tournament, and plans its next step if one is due. Returns the minimum cooldown before the next
-    /// fit, which is zero if there was nothing to fit, or `None` if this fit was postponed.
-    /// The fit is never postponed once all scheduled games are
-    /// stored.
-    async fn refit(&self, id: TournamentId, is_cooling_down: bool) -> Result<Option<Duration>> {
+    /// Fits a tournament, and plans its next step if one is due. The fit is never postponed once all scheduled
+    /// games are stored.
+    async fn refit(&self, id: TournamentId, is_cooling_down: bool) -> Result<Refit> {
         let (snapshot, term) =
             match self.store.read(move |tx| task(tx, id, is_cooling_down)).await? {
                 Task::Fit(snapshot, term) => (snapshot, term),
@@ -93,10 +98,10 @@ impl Fitter {
                         tracing::debug!("this arbiter now plans tournament {id}");
                         self.refits.request([id]);
                     }
-                    return Ok(Some(Duration::ZERO));
+                    return Ok(Refit::NothingToFit);
                 }
-                Task::Postpone => return Ok(None),
-                Task::Nothing => return Ok(Some(Duration::ZERO)),
+                Task::Postpone => return Ok(Refit::Postponed),
+                Task::Nothing => return Ok(Refit::NothingToFit),
             };
         let work = tokio::task::spawn_blocking(move || {
             let (step, fit) = (snapshot.next_step(), snapshot.fit());
@@ -115,7 +120,7 @@ impl Fitter {
         if committed.needs_another_fit {
             self.refits.request([id]);
         }
-        Ok(Some(min_cooldown))
+        Ok(Refit::Fitted(min_cooldown))
     }
 }
 

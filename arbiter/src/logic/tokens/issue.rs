@@ -105,7 +105,9 @@ impl Tokens {
             tracing::info!("the token of {name:?} is revoked");
             Ok(tx.revoke_token(&name)?)
         });
-        write.await
+        // A refresh that began before the commit may have put the token back.
+        write.await?;
+        Ok(self.refresh().await?)
     }
 }
 

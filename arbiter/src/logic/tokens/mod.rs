@@ -51,7 +51,7 @@ impl Tokens {
         token.is_some() && token == self.0.admin_file_hash
     }
 
-    /// Makes a token count at once, if another arbiter has just created or revoked it.
+    /// Reads the tokens again for a caller who has one, in case another arbiter has just created or revoked it.
     pub async fn catch_up(&self, token: Option<blake3::Hash>) -> Result<()> {
         if token.is_some() && self.0.store.is_shared() {
             self.refresh().await?;

@@ -21,14 +21,14 @@ enum EntryError {
 impl Tournaments {
     /// Adds a registered version, on the configurations that it shares with the tournament. Entering a version
     /// again changes nothing, unless the version has retired from a ladder, which it then rejoins.
-    /// `first` runs in the same transaction, and nothing is entered if it returns false.
+    /// `precondition` runs in the same transaction, and nothing is entered if it returns false.
     pub async fn enter(
         &self,
         id: TournamentId,
         mut engine: Engine,
-        first: impl FnOnce(&Transaction) -> Result<bool> + Send + 'static,
+        precondition: impl FnOnce(&Transaction) -> Result<bool> + Send + 'static,
     ) -> Result<TournamentStatus> {
-        self.amend(id, first, move |tournament| {
+        self.amend(id, precondition, move |tournament| {
             let played: Vec<_> =
                 tournament.boards.iter().map(|board| board.configuration.name()).collect();
             if !played.iter().any(|name| engine.plays(name)) {
@@ -68,12 +68,12 @@ impl Tournaments {
     async fn amend(
         &self,
         id: TournamentId,
-        first: impl FnOnce(&Transaction) -> Result<bool> + Send + 'static,
+        precondition: impl FnOnce(&Transaction) -> Result<bool> + Send + 'static,
         edit: impl FnOnce(&mut Tournament) -> Result<(), EntryError> + Send + 'static,
     ) -> Result<TournamentStatus> {
         let this = self.clone();
         self.change(id, move |tx| {
-            if !first(tx)? {
+            if !precondition(tx)? {
                 return Ok(());
             }
             let refused = |cause| Conflict::Entry(id, cause);

@@ -78,7 +78,11 @@ impl Workers {
     async fn flush_activity(&self) {
         let _guard = self.write_lock.lock().await;
         let notes = Arc::new(std::mem::take(&mut *self.unwritten.lock()));
-        if notes.is_empty() {
+        let lacks_list = async || {
+            self.store.is_shared()
+                && matches!(self.store.read(|tx| tx.has_own_worker_list()).await, Ok(false))
+        };
+        if notes.is_empty() && !lacks_list().await {
             return;
         }
         let shared = notes.clone();

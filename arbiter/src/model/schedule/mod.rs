@@ -24,8 +24,8 @@ pub use planner::{batches_in_advance, games_by_board};
 use rookery_files::{BookLibrary, OpeningError, OpeningSource};
 use rookery_rules::Seat;
 use rookery_tournament::{
-    Format, Job, JobKey, Opening, OpeningChoice, PlannedGame, Player, TimeControl, Tournament,
-    TournamentId,
+    ContentHash, Format, Job, JobKey, Opening, OpeningChoice, Openings, PlannedGame, Player,
+    TimeControl, Tournament, TournamentId,
 };
 
 use self::openings::OpeningFinder;
@@ -75,6 +75,15 @@ impl Schedule {
         for (own, shared) in self.opening_sources.iter_mut().zip(&other.opening_sources) {
             own.clone_from(shared);
         }
+    }
+
+    /// The hashes of the boards' opening books.
+    pub fn books(&self) -> Vec<ContentHash> {
+        let book = |openings: &Openings| match openings {
+            Openings::Book(book) => Some(book.hash),
+            Openings::Start | Openings::Random { .. } => None,
+        };
+        self.tournament.boards.iter().filter_map(|board| book(&board.openings)).collect()
     }
 
     /// Frees the memory that prepared openings take. They are made again when next needed.
@@ -192,7 +201,7 @@ impl Schedule {
 #[cfg(test)]
 pub mod examples {
     use rookery_rules::Configuration;
-    use rookery_tournament::{BoardSettings, Builtin, Engine, Openings, Program};
+    use rookery_tournament::{BoardSettings, Builtin, Engine, Program};
 
     use super::*;
 

@@ -10,8 +10,9 @@ pub enum StoreError {
     Connect(#[from] diesel::ConnectionError),
     #[error(transparent)]
     Query(#[from] diesel::result::Error),
-    /// The same transaction may succeed later, or through another arbiter.
-    #[error("cannot reach PostgreSQL at {address}: {cause}")]
+    /// The same transaction may succeed later, or through another arbiter. The message has no details,
+    /// since anyone may be shown it.
+    #[error("PostgreSQL cannot be reached")]
     Unreachable { address: String, cause: Box<dyn Error + Send + Sync> },
     #[error("it was written by a later version of Rookery; upgrade")]
     TooNew,

@@ -158,7 +158,8 @@ impl Transaction<'_> {
         limit: usize,
     ) -> Result<(Vec<GameRecord>, u64)> {
         let (id, newest) = (schedule.id, self.last_number()?);
-        let sql = "SELECT min(number) - 1 FROM games WHERE tournament = ?";
+        // With `min(number)`, PostgreSQL may read the games of all earlier tournaments to find the first.
+        let sql = "SELECT min(number - 1) FROM games WHERE tournament = ?";
         let cursor = if cursor.is_some() { cursor } else { self.one_row(sql, &values![id])? };
         // `|| ''` keeps the database off the tournament's index, by which it would read every game.
         let condition = "number > ? AND tournament || '' = ? ORDER BY number LIMIT ?";

@@ -79,9 +79,9 @@ struct Shared {
     open_reader: OpenReader,
     writer: Mutex<Box<dyn Connection>>,
     /// Writers queue here, in order, instead of each blocking a thread.
-    write_permit: Semaphore,
+    write_permit: Arc<Semaphore>,
     idle_readers: Mutex<Vec<Box<dyn Connection>>>,
-    read_permits: Semaphore,
+    read_permits: Arc<Semaphore>,
     context: StoreContext,
 }
 
@@ -113,9 +113,9 @@ impl Store {
             postgres,
             open_reader,
             writer: Mutex::new(writer),
-            write_permit: Semaphore::new(1),
+            write_permit: Semaphore::new(1).into(),
             idle_readers: Mutex::default(),
-            read_permits: Semaphore::new(MAX_READERS),
+            read_permits: Semaphore::new(MAX_READERS).into(),
             context: StoreContext { arbiter, books, health, schedules },
         }))
     }
@@ -184,11 +184,16 @@ impl Store {
     /// Waits for one of `permits`, and then does `work` off the async threads.
     async fn blocking<R: Send + 'static>(
         &self,
-        permits: &Semaphore,
+        permits: &Arc<Semaphore>,
         work: impl FnOnce(&Shared) -> R + Send + 'static,
     ) -> Result<R> {
-        let (_permit, shared) = (permits.acquire().await, self.0.clone());
-        Ok(tokio::task::spawn_blocking(move || work(&shared)).await?)
+        let (permit, shared) = (permits.clone().acquire_owned().await, self.0.clone());
+        let work = move || {
+            // The thread holds the permit, since it goes on after a caller has hung up.
+            let _permit = permit;
+            work(&shared)
+        };
+        Ok(tokio::task::spawn_blocking(work).await?)
     }
 }
 

@@ -144,11 +144,13 @@ impl Transaction<'_> {
         after: Option<TournamentId>,
         limit: usize,
     ) -> Result<Vec<Progress>> {
-        let condition = format!(
-            "{IS_LISTED} AND (?1 IS NULL OR name = ?1)
-             AND (?2 IS NULL OR number < (SELECT number FROM tournaments WHERE id = ?2))
-             ORDER BY number DESC LIMIT ?3"
-        );
+        let named = if name.is_some() { "AND name = ?1" } else { "" };
+        let older = if after.is_some() {
+            "AND number < (SELECT number FROM tournaments WHERE id = ?2)"
+        } else {
+            ""
+        };
+        let condition = format!("{IS_LISTED} {named} {older} ORDER BY number DESC LIMIT ?3");
         self.tournaments_where(&condition, &values![name, after, limit])
     }
 

@@ -1,6 +1,6 @@
 //! The owners of each uploaded file, and whether anything still needs the file.
 
-use rookery_tournament::{ContentHash, Openings, TournamentId};
+use rookery_tournament::{ContentHash, TournamentId};
 
 use super::{Result, Transaction, now_ms, values};
 use crate::model::schedule::Schedule;
@@ -10,19 +10,21 @@ pub const MIN_FILE_BYTES: u64 = 4_096;
 /// How long an upload waits for the tournament that is to use it.
 const HOLD_MS: i64 = 6 * 60 * 60 * 1_000;
 
-/// An SQL table of the hashes that are needed, each with the account that needs it.
+/// Returns a SQL condition: a tournament or a version needs the file `hash`, and its `owner` meets `owner_condition`.
 ///
 /// A finished tournament plays again if its games are voided or a suspension is lifted, so it still needs its
 /// files. An author's finished tournament releases its files anyway, or the author's quota would never be
 /// freed.
-const NEEDS: &str = "(
-    SELECT hash, owner FROM file_uses JOIN tournaments ON id = tournament
-    WHERE state IN ('running', 'paused', 'failed')
-       OR state = 'finished' AND (kind = 'official' OR id IN (SELECT tournament FROM suspensions))
-    UNION ALL
-    SELECT hash, owner FROM file_uses JOIN engine_versions ON trial = tournament
-    WHERE admission != 'rejected'
-) AS needs";
+fn is_needed(hash: &str, owner_condition: &str) -> String {
+    format!(
+        "EXISTS (SELECT 1 FROM file_uses WHERE file_uses.hash = {hash} AND (
+             EXISTS (SELECT 1 FROM tournaments WHERE id = tournament AND {owner_condition} AND (
+                 state IN ('running', 'paused', 'failed')
+                 OR state = 'finished' AND (kind = 'official' OR id IN (SELECT tournament FROM suspensions))))
+             OR EXISTS (SELECT 1 FROM engine_versions
+                 WHERE trial = tournament AND {owner_condition} AND admission != 'rejected')))"
+    )
+}
 
 impl Transaction<'_> {
     /// Makes an account an owner of a file, and keeps the file for a few hours even if nothing uses it.
@@ -49,11 +51,7 @@ impl Transaction<'_> {
         let tournament = &schedule.tournament;
         let programs =
             tournament.engines.iter().flat_map(|engine| engine.files()).map(|file| file.hash);
-        let books = tournament.boards.iter().filter_map(|board| match &board.openings {
-            Openings::Book(book) => Some(book.hash),
-            Openings::Start | Openings::Random { .. } => None,
-        });
-        let rows = programs.chain(books).map(|hash| values![hash, schedule.id]);
+        let rows = programs.chain(schedule.books()).map(|hash| values![hash, schedule.id]);
         self.execute_rows("INSERT INTO file_uses VALUES {rows} ON CONFLICT DO NOTHING", rows)
     }
 
@@ -66,19 +64,24 @@ impl Transaction<'_> {
 
     /// Ends one owner's, or every owner's, ownership of files that are neither held nor needed. Returns their hashes.
     pub fn disown_unneeded_files(&self, owner: Option<&str>) -> Result<Vec<ContentHash>> {
+        let is_needed = is_needed("file_owners.hash", "owner = file_owners.owner");
+        let of_owner = if owner.is_some() { "owner = ?1 AND" } else { "" };
         let sql = format!(
-            "DELETE FROM file_owners WHERE (?1 IS NULL OR owner = ?1) AND held_until_ms < ?2 AND NOT EXISTS (
-                 SELECT 1 FROM {NEEDS} WHERE needs.hash = file_owners.hash AND needs.owner = file_owners.owner
-             ) RETURNING hash"
+            "DELETE FROM file_owners WHERE {of_owner} held_until_ms < ?2 AND NOT {is_needed} RETURNING hash"
         );
         self.query(&sql, &values![owner, now_ms()])
     }
 
-    /// Whether anyone owns or needs a file.
-    pub fn is_file_wanted(&self, hash: ContentHash) -> Result<bool> {
+    /// Returns those of these files that nobody owns or needs.
+    pub fn unwanted_files(
+        &self,
+        hashes: impl IntoIterator<Item = ContentHash>,
+    ) -> Result<Vec<ContentHash>> {
         let sql = format!(
-            "SELECT 1 FROM file_owners WHERE hash = ?1 UNION ALL SELECT 1 FROM {NEEDS} WHERE hash = ?1"
+            "SELECT column1 FROM (VALUES {{rows}}) AS candidates
+             WHERE NOT EXISTS (SELECT 1 FROM file_owners WHERE hash = column1) AND NOT {}",
+            is_needed("column1", "true")
         );
-        self.exists(&sql, &values![hash])
+        self.query_rows(&sql, &[], hashes.into_iter().map(|hash| values![hash]))
     }
 }

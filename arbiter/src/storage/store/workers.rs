@@ -48,6 +48,14 @@ impl Transaction<'_> {
         self.execute(sql, &values![self.context.arbiter])
     }
 
+    /// Other arbiters delete this arbiter's list if its membership lapses.
+    pub fn has_own_worker_list(&self) -> Result<bool> {
+        self.exists(
+            "SELECT 1 FROM connected_workers WHERE arbiter = ?",
+            &values![self.context.arbiter],
+        )
+    }
+
     /// The workers that are connected to the other live arbiters.
     pub fn workers_elsewhere(&self) -> Result<Vec<ConnectedWorker>> {
         let sql = "SELECT json FROM connected_workers JOIN arbiters ON id = arbiter WHERE id != ?";

@@ -4,12 +4,13 @@
 
 use std::time::Duration;
 
+use super::session::BACKEND;
 use super::{DatabaseError, Postgres, Session};
+use crate::storage::store::Result;
 use crate::storage::store::connection::{Connection, query};
 use crate::storage::store::value::values;
-use crate::storage::store::{Result, StoreError};
 
-const MIN_PATIENCE: Duration = Duration::from_secs(2);
+const MIN_STATEMENT_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Another arbiter of the same arena.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +21,7 @@ pub struct LiveArbiter {
 
 /// One arbiter's row.
 pub struct Membership {
+    postgres: Postgres,
     session: Session,
     id: String,
     /// An arbiter's sessions are named by this and its id.
@@ -41,9 +43,17 @@ impl Membership {
         let session_prefix = format!("rookery {arena_id:.8} ");
         let postgres = postgres.named(format!("{session_prefix}{id}"));
         let session = Session::new(&postgres);
-        let mut membership = Self { session, id, session_prefix, uses_redis, lease };
+        let mut membership =
+            Self { postgres: postgres.clone(), session, id, session_prefix, uses_redis, lease };
+        membership.session.begin("")?;
+        membership.remove_the_dead()?;
+        let others: Vec<bool> =
+            query(&mut membership.session, "SELECT uses_redis FROM arbiters", &[])?;
+        if others.iter().any(|&other_uses_redis| !(other_uses_redis && uses_redis)) {
+            return Err(DatabaseError::SeveralWithoutRedis);
+        }
         membership.renew(uses_redis)?;
-        membership.session.patience = MIN_PATIENCE.max(lease / 2);
+        membership.session.statement_timeout = MIN_STATEMENT_TIMEOUT.max(lease / 2);
         Ok((membership, postgres))
     }
 
@@ -58,14 +68,16 @@ impl Membership {
             &values![self.id, self.uses_redis, reaches_redis, self.lease.as_secs_f64()],
         )?;
         self.remove_the_dead()?;
+        self.end_abandoned_backends()?;
         let others: Vec<(String, bool, bool, bool)> = query(
             &mut self.session,
             "SELECT other.id, other.reaches_redis, other.uses_redis, (other.joined_at, other.id) < (own.joined_at, own.id)
              FROM arbiters AS other, arbiters AS own WHERE own.id = ? AND other.id != own.id ORDER BY other.id",
             &values![self.id],
         )?;
+        // Two may have joined at once, or while the other was cut off. Only one without Redis gives way.
         let shuts_this_one_out = |&(_, _, uses_redis, came_first): &(_, _, bool, bool)| {
-            came_first && !(uses_redis && self.uses_redis)
+            !self.uses_redis && (uses_redis || came_first)
         };
         if others.iter().any(shuts_this_one_out) {
             self.leave()?;
@@ -77,7 +89,6 @@ impl Membership {
             .collect())
     }
 
-    /// Lets the others take over this arbiter's tournaments at once.
     fn leave(&mut self) -> Result<()> {
         self.session.execute("DELETE FROM arbiters WHERE id = ?", &values![self.id]).map(drop)
     }
@@ -92,19 +103,24 @@ impl Membership {
             &values![self.session_prefix],
         )?;
         // A frozen arbiter's transaction would hold the write lock for ever.
-        let ended = self.session.execute(
+        self.session.execute(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-             WHERE datname = current_database() AND starts_with(application_name, ?1)
+             WHERE datname = current_database() AND usename = current_user AND starts_with(application_name, ?1)
                  AND application_name NOT IN (SELECT ?1 || id FROM arbiters)
                  AND xact_start < now() - interval '0.5 seconds'",
             &values![self.session_prefix],
-        );
-        if let Err(StoreError::Query(cause)) = &ended {
-            tracing::error!(
-                "cannot end a dead arbiter's transaction: {cause}; let all arbiters connect as one user"
-            );
-            return Ok(());
+        )?;
+        Ok(())
+    }
+
+    fn end_abandoned_backends(&mut self) -> Result<()> {
+        let sql =
+            format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {BACKEND} = ?");
+        let abandoned = self.postgres.abandoned_backends.lock().clone();
+        for backend in &abandoned {
+            self.session.execute(&sql, &values![backend])?;
         }
-        ended.map(drop)
+        self.postgres.abandoned_backends.lock().drain(..abandoned.len());
+        Ok(())
     }
 }

@@ -13,6 +13,7 @@ mod url;
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio_postgres::Config;
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -29,9 +30,9 @@ pub enum DatabaseError {
     #[error("`--database`: {0}")]
     Url(#[from] BadDatabaseUrl),
     #[error(
-        "{0}; check that PostgreSQL runs, and the host, user, password, database and sslmode in `--database`"
+        "cannot reach PostgreSQL at {address}: {cause}; check that it runs, and the host, user, password, database and sslmode in `--database`"
     )]
-    Unreachable(StoreError),
+    Unreachable { address: String, cause: Box<dyn std::error::Error + Send + Sync> },
     #[error(
         "the database has the encoding {0}; create one with `createdb --encoding UTF8 --template template0`"
     )]
@@ -64,7 +65,7 @@ impl DatabaseError {
 impl From<StoreError> for DatabaseError {
     fn from(error: StoreError) -> Self {
         match error {
-            StoreError::Unreachable { .. } => Self::Unreachable(error),
+            StoreError::Unreachable { address, cause } => Self::Unreachable { address, cause },
             StoreError::TooNew => Self::TooNew,
             _ => Self::Failed(error),
         }
@@ -78,6 +79,9 @@ pub struct Postgres {
     tls: MakeRustlsConnect,
     runtime: Handle,
     hung_up: CancellationToken,
+    /// The server's processes for connections that were given up. If the server has not noticed, one of them
+    /// may still hold the write lock.
+    abandoned_backends: Arc<Mutex<Vec<String>>>,
 }
 
 impl Postgres {
@@ -85,7 +89,13 @@ impl Postgres {
     pub fn new(url: &str) -> Result<Self, DatabaseError> {
         let (config, tls) = url::parse(url)?;
         let (runtime, hung_up) = (Handle::current(), CancellationToken::new());
-        Ok(Self { config: config.into(), tls: MakeRustlsConnect::new(tls), runtime, hung_up })
+        Ok(Self {
+            config: config.into(),
+            tls: MakeRustlsConnect::new(tls),
+            runtime,
+            hung_up,
+            abandoned_backends: Arc::default(),
+        })
     }
 
     /// Makes every statement fail from now on, including those that are waiting for an answer.
@@ -94,7 +104,7 @@ impl Postgres {
     }
 
     /// Returns the same database, which hangs up when `stop` is cancelled.
-    pub fn hanging_up_at(self, stop: &CancellationToken) -> Self {
+    pub fn cancelled_by(self, stop: &CancellationToken) -> Self {
         Self { hung_up: stop.child_token(), ..self }
     }
 

@@ -1,5 +1,7 @@
 //! Creating and migrating the tables, and the lock on which writers take turns.
 
+use std::time::Duration;
+
 use super::{DatabaseError, Postgres, Session};
 use crate::storage::store::connection::{Connection, query};
 use crate::storage::store::value::{Decode, Value, values};
@@ -35,6 +37,7 @@ impl Postgres {
 impl Session {
     /// Brings the tables up to date, in a transaction that the caller commits.
     pub fn begin_migration(&mut self) -> Result<(), DatabaseError> {
+        self.statement_timeout = Duration::MAX;
         self.begin(BEGIN_MIGRATION)?;
         let encoding: String = self.one_row("SELECT current_setting('server_encoding')", &[])?;
         if !["UTF8", "SQL_ASCII"].contains(&&*encoding) {

@@ -16,33 +16,39 @@ use tokio::time::timeout;
 use tokio_postgres::types::Type;
 
 use super::{Postgres, url};
-use crate::storage::store::connection::{Connection, VisitRow};
+use crate::storage::store::connection::{Connection, VisitRow, query};
 use crate::storage::store::statement::Statement;
 use crate::storage::store::value::Value;
 use crate::storage::store::{Result, StoreError, StoreProblem};
 
 /// How long connecting may take, with the handshake and with trying each host.
 const OPEN_TIMEOUT: Duration = Duration::from_secs(15);
+/// A frozen server keeps its connections open, even after a standby has taken its place.
+const STATEMENT_TIMEOUT: Duration = Duration::from_secs(120);
 const ROWS_AT_ONCE: usize = 256;
 
 /// The store's queries are written to follow indexes, which is how SQLite runs them. PostgreSQL plans
 /// a statement while a new tournament's tables look tiny, and would go on scanning them as they grow.
-/// Its compiler is switched off because it takes a scan that is discouraged to be worth compiling.
+/// JIT is off, because disabling scans inflates cost estimates, which would trigger it.
 const SETTINGS: &str = "
     SET plan_cache_mode = force_generic_plan; SET jit = off;
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
     SET client_min_messages = warning; SET tcp_keepalives_idle = 60;
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
+/// A SQL expression on `pg_stat_activity`. Unlike a process id alone, it is never used again.
+pub(super) const BACKEND: &str = "pid || ' ' || backend_start";
+
 pub struct Session {
     postgres: Postgres,
     open: Option<AsyncPgConnection>,
-    /// How long a statement may take.
-    pub(super) patience: Duration,
+    /// The server's process for the open connection, as [`BACKEND`] names it.
+    backend: Option<String>,
+    pub(super) statement_timeout: Duration,
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Break {
+enum ConnectionFailure {
     #[error("{}", .0.source().unwrap_or(.0))]
     Refused(tokio_postgres::Error),
     #[error("it does not answer")]
@@ -56,7 +62,12 @@ enum Break {
 impl Session {
     /// Connects only when it is first used.
     pub fn new(postgres: &Postgres) -> Self {
-        Self { postgres: postgres.clone(), open: None, patience: Duration::MAX }
+        Self {
+            postgres: postgres.clone(),
+            open: None,
+            backend: None,
+            statement_timeout: STATEMENT_TIMEOUT,
+        }
     }
 
     /// Runs the first statements of a transaction, on a new connection if the old one has broken.
@@ -78,26 +89,34 @@ impl Session {
     /// Ends the session, which rolls its transaction back.
     pub(super) fn disconnect(&mut self) {
         self.open = None;
+        self.postgres.abandoned_backends.lock().extend(self.backend.take());
     }
 
     fn connect(&mut self) -> Result<()> {
         let Postgres { config, tls, .. } = &self.postgres;
         let connect = async {
-            let (client, socket) = config.connect(tls.clone()).await.map_err(Break::Refused)?;
+            let (client, socket) =
+                config.connect(tls.clone()).await.map_err(ConnectionFailure::Refused)?;
             let open = AsyncPgConnection::try_from_client_and_connection(client, socket).await;
-            open.map_err(|_| Break::Lost)
+            open.map_err(|_| ConnectionFailure::Lost)
         };
-        let open = wait(&self.postgres, self.patience.min(OPEN_TIMEOUT), connect).flatten();
+        let open =
+            wait(&self.postgres, self.statement_timeout.min(OPEN_TIMEOUT), connect).flatten();
         self.open = Some(open.map_err(|cause| self.broken(cause))?);
-        self.run_script(SETTINGS).inspect_err(|_| self.disconnect())
+        let sql = format!("SELECT {BACKEND} FROM pg_stat_activity WHERE pid = pg_backend_pid()");
+        let backend = self.run_script(SETTINGS).and_then(|()| query(self, &sql, &[]));
+        self.backend = backend.inspect_err(|_| self.disconnect())?.pop();
+        Ok(())
     }
 
     fn run<T>(
         &mut self,
         statement: impl AsyncFnOnce(&mut AsyncPgConnection) -> QueryResult<T>,
     ) -> Result<T> {
-        let Some(connection) = &mut self.open else { return Err(self.broken(Break::Lost)) };
-        match wait(&self.postgres, self.patience, statement(connection)) {
+        let Some(connection) = &mut self.open else {
+            return Err(self.broken(ConnectionFailure::Lost));
+        };
+        match wait(&self.postgres, self.statement_timeout, statement(connection)) {
             Ok(Err(error)) if ends_the_session(&error) => Err(self.broken(error)),
             Ok(result) => Ok(result?),
             Err(cause) => Err(self.broken(cause)),
@@ -120,7 +139,8 @@ impl Connection for Session {
 
     fn begin_write(&mut self) -> Result<()> {
         // At this level each statement sees all that was committed before the lock was granted.
-        self.begin("BEGIN ISOLATION LEVEL READ COMMITTED")?;
+        // The timeout frees the lock of a frozen process that no arbiter can end, such as a command.
+        self.begin("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '2min'")?;
         self.take_write_lock().inspect_err(|_| self.disconnect())
     }
 
@@ -161,11 +181,16 @@ impl Connection for Session {
 
 fn wait<T>(
     postgres: &Postgres,
-    patience: Duration,
+    statement_timeout: Duration,
     work: impl Future<Output = T>,
-) -> Result<T, Break> {
-    let work = postgres.hung_up.run_until_cancelled(async { timeout(patience, work).await });
-    postgres.runtime.block_on(work).ok_or(Break::HungUp)?.map_err(|_| Break::Silent)
+) -> Result<T, ConnectionFailure> {
+    let work =
+        postgres.hung_up.run_until_cancelled(async { timeout(statement_timeout, work).await });
+    postgres
+        .runtime
+        .block_on(work)
+        .ok_or(ConnectionFailure::HungUp)?
+        .map_err(|_| ConnectionFailure::Silent)
 }
 
 /// Whether the server is gone, is stopping, has ended the session or has become a standby.

@@ -24,7 +24,7 @@ pub enum BadDatabaseUrl {
         "write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, or leave it out to use SQLite"
     )]
     NotPostgres,
-    #[error("write each `@` in a name or password as %40")]
+    #[error("in a name, a password or a parameter, write `@` as %40 and `?` as %3F")]
     UnescapedPassword,
     #[error("{}", .0.source().unwrap_or(.0))]
     Parameter(tokio_postgres::Error),
@@ -44,20 +44,24 @@ pub fn parse(url: &str) -> Result<(Config, ClientConfig), BadDatabaseUrl> {
     let url = url.trim();
     if !["postgres://", "postgresql://"].iter().any(|scheme| url.starts_with(scheme)) {
         return Err(BadDatabaseUrl::NotPostgres);
-    } else if url.matches('@').count() > 1 {
-        // The end of the password would otherwise be taken for the host, and shown.
-        return Err(BadDatabaseUrl::UnescapedPassword);
     }
     let (credentials, rest) = url.split_at(url.find('@').unwrap_or(0));
+    // With an `@` in a password or a parameter, what follows would be taken for the host, and shown.
+    let is_in_a_parameter =
+        credentials.split_once('?').is_some_and(|(_, query)| query.contains('='));
+    if is_in_a_parameter || rest.matches('@').count() > 1 {
+        return Err(BadDatabaseUrl::UnescapedPassword);
+    }
     let (place, query) = rest.split_once('?').unwrap_or((rest, ""));
     // `tokio-postgres` knows neither the files for TLS nor the modes that verify.
     let (mut tls, mut mode, mut others) = (TlsSettings::default(), None, Vec::new());
+    let mut trusts_the_system = false;
     for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
         let (key, value) = parameter.split_once('=').unwrap_or((parameter, ""));
         let value = percent_decode_str(value).decode_utf8_lossy().into_owned();
         match key {
             "sslmode" => mode = Some(value),
-            "sslrootcert" if value == "system" => _ = mode.get_or_insert("verify-full".into()),
+            "sslrootcert" if value == "system" => trusts_the_system = true,
             "sslrootcert" => tls.authority = Some(value.into()),
             "sslcert" => tls.certificate = Some(value.into()),
             "sslkey" => tls.key = Some(value.into()),
@@ -71,6 +75,10 @@ pub fn parse(url: &str) -> Result<(Config, ClientConfig), BadDatabaseUrl> {
     }
     let if_authority_is_named = tls.authority.as_ref().map(|_| Verification::Authority);
     let (mode, verification) = match mode.as_deref().unwrap_or("prefer") {
+        // Anyone can get a certificate from a public authority, so only its name proves anything.
+        "prefer" | "require" if trusts_the_system => {
+            (SslMode::Require, Some(Verification::AuthorityAndName))
+        }
         "disable" => (SslMode::Disable, None),
         "prefer" => (SslMode::Prefer, if_authority_is_named),
         "require" => (SslMode::Require, if_authority_is_named),
@@ -132,6 +140,7 @@ mod tests {
         for (url, words) in [
             ("mysql://u:secret@h/d", "postgres://USER"),
             ("postgres://u:se@secret@h/d", "%40"),
+            ("postgres://h/d?user=me@corp&password=secret", "%40"),
             ("postgres://u:secret/d", "port"),
             ("postgres://u:secret@/d", "no host"),
             ("postgres://u:secret@h/d?sslmode=yes", "verify-full"),

@@ -254,7 +254,7 @@ CREATE TABLE connected_workers (
     json    TEXT COLLATE "C" NOT NULL
 );
 
--- What is in the data folder of an arbiter on SQLite follows: the id for Redis keys, and the uploads.
+-- These tables replace a SQLite data folder's `queue-id` and `files/`.
 CREATE TABLE arena (
     id TEXT COLLATE "C" NOT NULL
 );
