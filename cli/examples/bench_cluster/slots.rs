@@ -50,7 +50,7 @@ impl Slots {
             stored: 0.into(),
             is_resting: false.into(),
         });
-        let worker = |number| Ok(work(cluster.client()?, number, slots_each, shared.clone()));
+        let worker = |number| Ok(work(cluster.client(number)?, number, slots_each, shared.clone()));
         Ok(Self { workers: (0..workers).map(worker).collect::<Result<_>>()?, shared })
     }
 
@@ -58,11 +58,15 @@ impl Slots {
         self.shared.stored.load(Relaxed)
     }
 
+    pub async fn wait_for(&mut self, games: u64) -> Result<()> {
+        self.until(|slots| slots.stored() >= games).await
+    }
+
     /// Returns the games acknowledged per second, over the `count` games that follow the first `after`.
     pub async fn rate(&mut self, after: u64, count: u64) -> Result<f64> {
-        self.until(|slots| slots.stored() >= after).await?;
+        self.wait_for(after).await?;
         let (started, first) = (Instant::now(), self.stored());
-        self.until(|slots| slots.stored() >= first + count).await?;
+        self.wait_for(first + count).await?;
         Ok((self.stored() - first) as f64 / started.elapsed().as_secs_f64())
     }
 
@@ -95,6 +99,7 @@ async fn work(client: Client, number: u32, slots: u32, shared: Arc<SlotState>) -
         instance: number.into(),
         slots,
         builtins,
+        wants_pings: true,
         ..Default::default()
     }))
     .await?;

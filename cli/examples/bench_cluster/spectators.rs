@@ -19,7 +19,7 @@ impl Spectators {
     pub fn start(cluster: &Cluster, count: u32) -> Self {
         let (page, mut all) = (format!("/tournaments/{}", cluster.id), JoinSet::new());
         for number in 0..count {
-            let (address, delay) = (cluster.address.clone(), REFRESH * number / count);
+            let (address, delay) = (cluster.addresses[0].clone(), REFRESH * number / count);
             if number % 2 == 0 {
                 all.spawn(refresh(address, page.clone(), delay));
             } else {

@@ -159,7 +159,7 @@ fn signed<T>(token: Option<&str>, message: T) -> Request<T> {
 
 #[tokio::test]
 async fn an_upload_that_does_not_match_its_hash_leaves_nothing() {
-    let arena = Arena::new("15");
+    let arena = Arena::on_sqlite("15");
     let token = arena.folder.read("rookery-data/tokens/admin");
     let part = v1::UploadFileRequest { hash: "0".repeat(64), data: b"half of it".to_vec() };
     let refusal = ArbiterServiceClient::new(arena.channel())

@@ -61,7 +61,7 @@ fn repacked(archive: &[u8], change: impl FnOnce(&mut Entries)) -> Vec<u8> {
 #[test]
 #[ignore = "needs Redis"]
 fn a_restored_arbiter_goes_on_beside_the_first_in_the_same_redis() {
-    let first = Arena::new("15");
+    let first = Arena::on_sqlite("15");
     let id = first.submit(&gated(&first));
     let _worker = first.worker("early", &["--no-sandbox"]);
     play_until(&first, 5);
@@ -97,7 +97,7 @@ fn a_restored_arbiter_goes_on_beside_the_first_in_the_same_redis() {
 
 #[test]
 fn a_backup_taken_from_a_folder_while_games_are_stored_is_of_one_moment() {
-    let live = Arena::new("15");
+    let live = Arena::on_sqlite("15");
     let id = live.submit(&randoms("configurations = ['chess']\nrounds = 1000000", &["a", "b"]));
     let _worker = live.worker("w", &[]);
     live.status_when(&id, |status| status["games"].as_u64() > Some(2));
@@ -132,7 +132,7 @@ fn the_folder_of_a_run_is_backed_up_with_no_arbiter() {
 
 #[test]
 fn a_backup_that_fails_leaves_every_file_as_it_was() {
-    let (arena, folder) = (Arena::new("15"), backed_up());
+    let (arena, folder) = (Arena::on_sqlite("15"), backed_up());
     let before = (names(&folder, ""), fs::read(folder.path("b")).unwrap());
     let token = arena.folder.path("rookery-data/tokens/worker").display().to_string();
     folder
@@ -149,7 +149,7 @@ fn a_backup_that_fails_leaves_every_file_as_it_was() {
 
 #[test]
 fn restoring_refuses_a_folder_that_is_in_use_or_holds_a_store() {
-    let (arena, folder) = (Arena::new("15"), backed_up());
+    let (arena, folder) = (Arena::on_sqlite("15"), backed_up());
     let archive = folder.path("b").display().to_string();
     let token = arena.folder.read("rookery-data/tokens/admin");
     arena.folder.run(&["restore", &archive]).fails(1, &["in use"]);

@@ -115,7 +115,7 @@ fn metrics_show_the_standings_and_keep_names_as_text() {
 #[test]
 fn a_data_folder_serves_one_process_and_its_tokens_are_private() {
     use std::os::unix::fs::PermissionsExt;
-    let arena = Arena::new("15");
+    let arena = Arena::on_sqlite("15");
     arena.folder.run(&["arbiter", "--listen", "127.0.0.1:0"]).fails(1, &["in use", "--data"]);
     for role in ["admin", "worker"] {
         let mode = arena

@@ -8,7 +8,7 @@ use crate::support::{Arena, json_lines};
 
 /// Asserts that `now` says all that `then` did. It may say more, and a fit may differ in its last digits.
 #[track_caller]
-fn assert_holds(now: &Value, then: &Value, place: &str) {
+pub fn assert_holds(now: &Value, then: &Value, place: &str) {
     match (now, then) {
         (_, Value::Object(fields)) => {
             fields

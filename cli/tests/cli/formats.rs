@@ -3,9 +3,9 @@
 use std::{fs, path::Path};
 
 use rustix::process::Signal;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::support::{Arena, Folder, ROOKERY, eventually, indexes, json_lines, randoms};
+use crate::support::{Arena, Folder, ROOKERY, essence, eventually, json_lines, randoms};
 
 const RUN: [&str; 7] = ["run", "t.toml", "--json", "--games", "g.jsonl", "--concurrency", "1"];
 
@@ -15,20 +15,6 @@ fn example(name: &str) -> String {
     )
     .map(|file| format!("seed = 1\n{file}"))
     .unwrap()
-}
-
-/// What must not depend on where a tournament is played. An SPRT may store games past its verdict.
-fn essence(status: &Value, games: &[Value]) -> Value {
-    assert_eq!(
-        (&status["state"], &status["games_planned"]),
-        (&json!("finished"), &status["games"])
-    );
-    assert_eq!(status["games"], games.len());
-    if !status["sprt"].is_null() {
-        return status["sprt"].clone();
-    }
-    assert_eq!(indexes(games), Vec::from_iter(0..games.len() as u64));
-    games.iter().map(|game| json!([game["round"], game["engines"], game["moves"]])).collect()
 }
 
 /// Kills a run while its first engine is held at its third game, and runs it again.

@@ -14,12 +14,12 @@ use crate::support::{
 
 const GLIMPSES: &str = "rookery_live_updates_total";
 
-async fn watch(arena: &Arena, id: &str) -> Streaming<v1::WatchLiveGamesResponse> {
+pub async fn watch(arena: &Arena, id: &str) -> Streaming<v1::WatchLiveGamesResponse> {
     let request = v1::WatchLiveGamesRequest { id: id.into(), first_index: None };
     LiveServiceClient::new(arena.channel()).watch_live_games(request).await.unwrap().into_inner()
 }
 
-async fn game_when(
+pub async fn game_when(
     stream: &mut Streaming<v1::WatchLiveGamesResponse>,
     holds: impl Fn(&v1::Game) -> bool,
 ) -> v1::LiveGame {
@@ -31,7 +31,7 @@ async fn game_when(
     }
 }
 
-fn plies(game: &v1::Game) -> usize {
+pub fn plies(game: &v1::Game) -> usize {
     game.transcript.as_ref().unwrap().moves.len()
 }
 

@@ -1,9 +1,10 @@
-//! The `rookery` binary, used as people use it: real engine processes, and a real Redis.
+//! The `rookery` binary, used as people use it: real engine processes, a real Redis and a real PostgreSQL.
 
 #![allow(clippy::unwrap_used, reason = "a failed step fails its test")]
 
 mod access;
 mod api;
+mod arbiters;
 mod backup;
 mod board;
 mod books;

@@ -28,7 +28,7 @@ fn is_ready_again(arena: &Arena) {
 async fn a_locked_store_holds_reports_back_and_costs_no_lease() {
     // More than the arbiter reads ahead on one stream, so that heartbeats are stuck behind them.
     const REPORTS: u64 = 600;
-    let arena = Arena::new("3");
+    let arena = Arena::on_sqlite("3");
     let id = arena.submit(&from_the_start("rounds = 1000"));
     let mut fake_worker = FakeWorker::join(&arena, 1).await;
     let held = fake_worker.job().await.key.unwrap();
@@ -61,7 +61,7 @@ async fn a_locked_store_holds_reports_back_and_costs_no_lease() {
 #[cfg(target_os = "linux")]
 fn a_full_disk_stops_the_storing_until_there_is_room() {
     use rustix::process::{Resource, Rlimit, getrlimit, prlimit};
-    let arena = Arena::new("5");
+    let arena = Arena::on_sqlite("5");
     let id = arena.submit(&gated(&arena));
     let _worker = arena.worker("w", &["--no-sandbox"]);
     play_until(&arena, 4);

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 
 use crate::support::{Arena, ROOKERY, Reply, eventually, indexes, randoms};
 
-fn workers(arena: &Arena, arguments: &[&str]) -> Reply {
+pub fn workers(arena: &Arena, arguments: &[&str]) -> Reply {
     arena.folder.run(&[&["workers", "--arbiter", &arena.address], arguments].concat())
 }
 
-fn row(arena: &Arena, name: &str) -> Value {
+pub fn row(arena: &Arena, name: &str) -> Value {
     let list = workers(arena, &["list", "--json"]).ok().json();
     list["items"]
         .as_array()
@@ -22,7 +22,7 @@ fn row(arena: &Arena, name: &str) -> Value {
         .unwrap_or_default()
 }
 
-fn finished(arena: &Arena, id: &str) -> Value {
+pub fn finished(arena: &Arena, id: &str) -> Value {
     arena.status_when(id, |status| status["state"] == "finished")
 }
 

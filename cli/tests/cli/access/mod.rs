@@ -12,25 +12,25 @@ use std::net::TcpStream;
 use crate::support::{Arena, Process, Reply};
 
 /// Starts a command with the token in the file `NAME.token`, or for `admin` the arbiter's own.
-fn start_as(arena: &Arena, name: &str, line: &str) -> Process {
+pub fn start_as(arena: &Arena, name: &str, line: &str) -> Process {
     let token = if name == "admin" { String::new() } else { format!("--token-file {name}.token") };
     let line = format!("{line} --arbiter {} {token}", arena.address);
     arena.folder.start(&line.split_whitespace().collect::<Vec<_>>())
 }
 
-fn run_as(arena: &Arena, name: &str, line: &str) -> Reply {
+pub fn run_as(arena: &Arena, name: &str, line: &str) -> Reply {
     start_as(arena, name, line).wait()
 }
 
 /// Returns the new token, and writes it to `NAME.token`.
-fn issue(arena: &Arena, role: &str, name: &str) -> String {
+pub fn issue(arena: &Arena, role: &str, name: &str) -> String {
     let token =
         run_as(arena, "admin", &format!("token create --role {role} --name {name}")).ok().stdout;
     arena.folder.write(&format!("{name}.token"), &token);
     token.trim().to_owned()
 }
 
-fn http_status(arena: &Arena, path: &str, token: Option<&str>) -> u16 {
+pub fn http_status(arena: &Arena, path: &str, token: Option<&str>) -> u16 {
     http_status_of(arena, path, "", token)
 }
 

@@ -34,12 +34,12 @@ fn admin(arena: &Arena) -> Client {
 }
 
 /// One person's link.
-struct Link {
+pub struct Link {
     id: String,
     secret: String,
 }
 
-async fn start<const N: usize>(arena: &Arena, board: &str, sides: &[&str]) -> [Link; N] {
+pub async fn start<const N: usize>(arena: &Arena, board: &str, sides: &[&str]) -> [Link; N] {
     let started = admin(arena).start_play(request(board, sides)).await.unwrap();
     assert_eq!(started.invitations.len(), N);
     std::array::from_fn(|at| Link {
@@ -50,13 +50,13 @@ async fn start<const N: usize>(arena: &Arena, board: &str, sides: &[&str]) -> [L
 
 impl Link {
     /// Sends an action. The error is the documented reason word that starts a refusal.
-    async fn act(&self, arena: &Arena, action: Action) -> Result<(), tonic::Status> {
+    pub async fn act(&self, arena: &Arena, action: Action) -> Result<(), tonic::Status> {
         let (id, secret) = (self.id.clone(), self.secret.clone());
         let request = v1::MakeMoveRequest { id, secret, action: Some(action) };
         PlayServiceClient::new(arena.channel()).make_move(request).await.map(drop)
     }
 
-    async fn play(&self, arena: &Arena, text: &str) -> Result<(), tonic::Status> {
+    pub async fn play(&self, arena: &Arena, text: &str) -> Result<(), tonic::Status> {
         self.act(arena, Action::Move(text.into())).await
     }
 
@@ -78,14 +78,14 @@ impl Link {
         }
     }
 
-    async fn after(&self, arena: &Arena, plies: usize) -> Vec<String> {
+    pub async fn after(&self, arena: &Arena, plies: usize) -> Vec<String> {
         let is_there =
             |_: &_, it: &v1::Transcript| it.moves.len() >= plies || !it.places.is_empty();
         self.when(arena, is_there).await.1.moves
     }
 
     /// The stored game, once its tournament is finished.
-    fn result(&self, arena: &Arena) -> serde_json::Value {
+    pub fn result(&self, arena: &Arena) -> serde_json::Value {
         arena.status_when(&self.id, |status| status["state"] == "finished");
         let [game] = arena.games(&self.id).try_into().unwrap();
         game

@@ -1,14 +1,14 @@
 //! A cluster of real processes, for tests.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
+use std::env;
 use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 
 use rookery_client::Client;
 use serde_json::Value;
 use tonic::transport::Channel;
 
-use super::{Folder, Process, Reply, eventually, json_lines};
+use super::{Database, Folder, Process, Reply, eventually, get, json_lines, metric};
 
 pub const ANY_PORT: &str = "127.0.0.1:0";
 
@@ -19,6 +19,8 @@ pub struct Arena {
     pub redis: Option<Process>,
     /// How the arbiter is told of its Redis.
     pub queue_flags: Vec<String>,
+    /// `None` if the arbiter stores in SQLite.
+    pub database: Option<Arc<Database>>,
     pub folder: Folder,
     lease: &'static str,
 }
@@ -30,9 +32,51 @@ pub struct Worker {
 }
 
 impl Arena {
-    /// Uses Redis under `scripts/test`, and the arbiter's own queue under plain `cargo test`.
+    /// An arena on the store that ROOKERY_TEST_STORE names, by default SQLite.
     pub fn new(lease: &'static str) -> Self {
-        if std::env::var_os("ROOKERY_TEST_REDIS").is_none() {
+        match env::var("ROOKERY_TEST_STORE").as_deref() {
+            Err(_) | Ok("sqlite") => Self::on_sqlite(lease),
+            Ok("postgres") => Self::on_postgres(lease, ""),
+            Ok(other) => panic!("ROOKERY_TEST_STORE is sqlite or postgres, not {other:?}"),
+        }
+    }
+
+    /// An arbiter with these flags, a Redis and a database of its own.
+    pub fn on_postgres(lease: &'static str, flags: &str) -> Self {
+        let mut arena = Self::with_empty_database(lease);
+        arena.queue_flags.extend(flags.split_whitespace().map(String::from));
+        arena.start_arbiter();
+        arena
+    }
+
+    /// Returns an arena with a Redis and an empty database, whose arbiter is not started yet.
+    pub fn with_empty_database(lease: &'static str) -> Self {
+        let mut arena = Self::empty(lease);
+        arena.database = Some(Database::new().into());
+        arena.start_redis();
+        arena
+    }
+
+    /// Another arbiter, not started yet, with this one's database and flags and a folder of its own.
+    pub fn another(&self) -> Self {
+        let (database, queue_flags) = (self.database.clone(), self.queue_flags.clone());
+        Self { database, queue_flags, ..Self::empty(self.lease) }
+    }
+
+    /// Makes this folder's clients and workers send the tokens that `other`'s send.
+    pub fn copy_tokens_of(&self, other: &Self) {
+        for file in ["rookery-data/tokens/admin", "rookery-data/tokens/worker"] {
+            self.folder.write(file, other.folder.read(file));
+        }
+    }
+
+    pub fn database(&self) -> &Database {
+        self.database.as_ref().unwrap()
+    }
+
+    /// Uses Redis under `scripts/test`, and the arbiter's own queue under plain `cargo test`.
+    pub fn on_sqlite(lease: &'static str) -> Self {
+        if env::var_os("ROOKERY_TEST_REDIS").is_none() {
             return Self::without_redis_leasing_for(lease, "");
         }
         let mut arena = Self::empty(lease);
@@ -49,6 +93,7 @@ impl Arena {
     pub fn without_redis_leasing_for(lease: &'static str, flags: &str) -> Self {
         let mut arena = Self::empty(lease);
         arena.queue_flags = flags.split_whitespace().map(String::from).collect();
+        if env::var_os("HACK_ALL").is_some() { arena.database = Some(Database::new().into()); }
         arena.start_arbiter();
         arena
     }
@@ -62,6 +107,7 @@ impl Arena {
             arbiter: None,
             redis: None,
             queue_flags: vec!["--redis".into(), redis],
+            database: None,
             folder,
             lease,
         }
@@ -86,7 +132,11 @@ impl Arena {
     /// Starts an arbiter, killing any running one and taking over its address.
     pub fn start_arbiter(&mut self) {
         self.arbiter = None;
-        let mut arbiter = self.launch_arbiter();
+        self.wait_until_listening(self.launch_arbiter());
+    }
+
+    /// Makes a launched arbiter this arena's.
+    pub fn wait_until_listening(&mut self, mut arbiter: Process) {
         self.address = eventually("the arbiter listens", || {
             assert!(!arbiter.has_ended(), "{}", arbiter.stderr());
             let log = arbiter.stderr();
@@ -100,6 +150,7 @@ impl Arena {
     pub fn launch_arbiter(&self) -> Process {
         let mut arguments = vec!["arbiter", "--listen", &self.address, "--lease", self.lease];
         arguments.extend(self.queue_flags.iter().map(String::as_str));
+        arguments.extend(self.database.iter().flat_map(|database| ["--database", &database.url]));
         self.folder.start(&arguments)
     }
 
@@ -161,17 +212,11 @@ impl Arena {
     }
 
     pub fn get(&self, path: &str) -> String {
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
-        let mut response = String::new();
-        stream.read_to_string(&mut response).unwrap();
-        response
+        get(&self.address, path)
     }
 
     /// The value of one series, named with its labels.
     pub fn metric(&self, series: &str) -> Option<f64> {
-        self.get("/metrics")
-            .lines()
-            .find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')?.parse().ok())
+        metric(&self.address, series)
     }
 }

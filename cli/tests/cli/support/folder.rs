@@ -78,7 +78,9 @@ impl Folder {
         let number = STARTED.fetch_add(1, Ordering::Relaxed);
         let [stdout, stderr] = ["out", "err"].map(|kind| self.path(&format!(".{number}.{kind}")));
         let mut command = Command::new(program);
-        for variable in ["ROOKERY_ARBITER", "ROOKERY_TOKEN", "ROOKERY_REDIS", "ROOKERY_LOG"] {
+        for variable in
+            ["ROOKERY_ARBITER", "ROOKERY_TOKEN", "ROOKERY_REDIS", "ROOKERY_DATABASE", "ROOKERY_LOG"]
+        {
             command.env_remove(variable);
         }
         command.args(arguments).current_dir(&self.0).stdin(Stdio::null());

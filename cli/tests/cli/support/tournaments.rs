@@ -64,3 +64,17 @@ pub fn assert_each_game_once_and_no_forfeit(games: &[Value]) {
     assert_eq!(indexes(games), (0..20).collect::<Vec<_>>());
     assert!(games.iter().all(|game| game["forfeits"] == json!([])));
 }
+
+/// What must not depend on where a tournament is played. An SPRT may store games past its verdict.
+pub fn essence(status: &Value, games: &[Value]) -> Value {
+    assert_eq!(
+        (&status["state"], &status["games_planned"]),
+        (&json!("finished"), &status["games"])
+    );
+    assert_eq!(status["games"], games.len());
+    if !status["sprt"].is_null() {
+        return status["sprt"].clone();
+    }
+    assert_eq!(indexes(games), Vec::from_iter(0..games.len() as u64));
+    games.iter().map(|game| json!([game["round"], game["engines"], game["moves"]])).collect()
+}
