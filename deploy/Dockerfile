@@ -22,9 +22,9 @@ RUN dpkg --status ${PACKAGES} >/dev/null 2>&1 \
 # A new volume takes its owner from the folder that it is mounted on.
 RUN useradd --uid 10001 --user-group --home-dir /var/lib/rookery rookery \
     && install --directory --owner rookery --group rookery \
-        /var/lib/rookery /var/lib/rookery/rookery-data /secrets/worker /secrets/grafana
+        /var/lib/rookery /var/lib/rookery/rookery-data /secrets/worker /secrets/grafana /secrets/postgres /targets
 COPY --from=build /built/bin/rookery /usr/local/bin/
-COPY deploy/make-secrets /usr/local/bin/
+COPY deploy/make-secrets deploy/compose-entrypoint /usr/local/bin/
 USER 10001:10001
 WORKDIR /var/lib/rookery
 EXPOSE 7400

@@ -1,5 +1,6 @@
 """Running programs, and waiting for what they do."""
 
+import json
 import os
 import subprocess
 import time
@@ -36,3 +37,15 @@ def eventually(what, check):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.2)
     return found
+
+
+def dashboard_queries(tournament):
+    """Returns Grafana's queries for a tournament and for chess, by panel and letter."""
+    panels = json.loads((DEPLOY / "grafana/dashboard.json").read_text())["panels"]
+    return {
+        f"{panel['title']}/{target['refId']}": target["expr"]
+        .replace("$tournament", tournament)
+        .replace("$configuration", "chess")
+        for panel in panels
+        for target in panel.get("targets", [])
+    }

@@ -7,7 +7,7 @@ import tomllib
 import jsonschema
 import pytest
 import yaml
-from support import DEPLOY, ROOKERY, ROOT, run
+from support import DEPLOY, ROOKERY, ROOT, dashboard_queries, run
 
 CHART = DEPLOY / "helm/rookery"
 
@@ -45,6 +45,48 @@ def test_the_chart_leaves_out_what_the_operator_brings():
     assert objects["Deployment", "arena-worker"]["spec"]["replicas"] == 2
 
 
+def test_with_a_database_two_arbiters_have_no_volume_and_are_replaced_one_at_a_time():
+    flags = ["--set", "database.urlSecret=store"]
+    run("helm", "lint", "--strict", CHART, *flags)
+    objects = rendered(*flags)
+    assert ("StatefulSet", "arena-arbiter") not in objects
+    spec = objects["Deployment", "arena-arbiter"]["spec"]
+    assert spec["replicas"] == 2
+    assert spec["strategy"]["rollingUpdate"] == {"maxUnavailable": 0, "maxSurge": 1}
+    budget = objects["PodDisruptionBudget", "arena-arbiter"]["spec"]
+    assert budget == {"maxUnavailable": 1, "selector": spec["selector"]}
+
+    pod = spec["template"]["spec"]
+    assert [volume["name"] for volume in pod["volumes"]] == ["tokens", "scratch", "data"]
+    assert pod["volumes"][2] == {"name": "data", "emptyDir": {}}
+    [container] = pod["containers"]
+    env = {variable["name"]: variable.get("valueFrom") for variable in container["env"]}
+    secret = {"secretKeyRef": {"name": "store", "key": "url"}}
+    assert env == {"ROOKERY_REDIS": None, "ROOKERY_DATABASE": secret}
+    assert container["readinessProbe"]["grpc"] == {"port": 7400}
+
+
+def test_the_databases_ca_is_mounted_where_the_docs_say():
+    objects = rendered("--set", "database.urlSecret=store,database.caSecret=ca,arbiter.replicas=3")
+    spec = objects["Deployment", "arena-arbiter"]["spec"]
+    assert spec["replicas"] == 3
+    pod = spec["template"]["spec"]
+    secret = {"secretName": "ca", "items": [{"key": "ca.crt", "path": "ca.crt"}]}
+    assert {"name": "database-ca", "secret": secret} in pod["volumes"]
+    mount = {"name": "database-ca", "mountPath": "/secrets/database", "readOnly": True}
+    assert mount in pod["containers"][0]["volumeMounts"]
+
+
+def test_without_a_database_the_chart_has_at_most_one_arbiter():
+    for flags, replicas in [([], 1), (["--set", "arbiter.replicas=0"], 0)]:
+        spec = rendered(*flags)["StatefulSet", "arena-arbiter"]["spec"]
+        assert (spec["replicas"], len(spec["volumeClaimTemplates"])) == (replicas, 1)
+    with pytest.raises(AssertionError, match="above 1 needs PostgreSQL"):
+        rendered("--set", "arbiter.replicas=2")
+    with pytest.raises(AssertionError, match="caSecret needs database.urlSecret"):
+        rendered("--set", "database.caSecret=ca")
+
+
 def test_the_binary_takes_the_charts_flags_and_has_its_version():
     objects = rendered()
     for name in [("Deployment", "arena-worker"), ("StatefulSet", "arena-arbiter")]:
@@ -56,6 +98,16 @@ def test_the_binary_takes_the_charts_flags_and_has_its_version():
 def test_the_alerts_are_valid_and_fire_when_they_should():
     run("promtool", "check", "rules", DEPLOY / "prometheus/alerts.yml")
     run("promtool", "test", "rules", DEPLOY / "tests/alerts.yml")
+
+
+def test_the_dashboard_counts_nothing_twice(tmp_path):
+    rules = [
+        {"record": "shown", "labels": {"panel": panel}, "expr": query}
+        for panel, query in dashboard_queries("t").items()
+    ]
+    groups = [{"name": "panels", "rules": rules}]
+    (tmp_path / "panels.yml").write_text(yaml.safe_dump({"groups": groups}))
+    run("promtool", "test", "rules", shutil.copy(DEPLOY / "tests/dashboard.yml", tmp_path))
 
 
 def test_the_api_is_tidy_and_breaks_no_client_of_the_last_release():

@@ -7,7 +7,9 @@ from support import BASE_IMAGE, ROOKERY, run
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    run("scripts/package", ROOKERY, env={"DIST": str(folder)})
+    # A debug binary is large, and compressing it well would take most of these tests' time.
+    quickly = {"DPKG_DEB_COMPRESSOR_LEVEL": "1", "GZIP": "-1"}
+    run("scripts/package", ROOKERY, env={"DIST": str(folder)} | quickly)
     return folder
 
 

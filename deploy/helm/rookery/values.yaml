@@ -10,10 +10,20 @@ image:
 # first install. Give a Secret if the chart is rendered away from the cluster, as by `helm template`.
 tokensSecret: ""
 
+database:
+  # A Secret with the key `url`, such as postgres://USER:PASSWORD@HOST/DATABASE. The arbiters then
+  # keep everything in that PostgreSQL, and have no volume. Without it, one arbiter uses SQLite.
+  urlSecret: ""
+  # A Secret with the key `ca.crt`, if the system's roots have not signed the server's certificate.
+  # End the URL with ?sslmode=verify-full&sslrootcert=/secrets/database/ca.crt.
+  caSecret: ""
+
 arbiter:
+  # The default is 2 with a database. Without one it is 1, and more are refused.
+  replicas: null
   # More flags, such as --lease=60.
   args: []
-  # SQLite needs a block device, and not a network file system.
+  # Used only without a database. SQLite needs a block device, and not a network file system.
   storage: 20Gi
   storageClass: ""
   resources:

@@ -93,7 +93,6 @@ impl Arena {
     pub fn without_redis_leasing_for(lease: &'static str, flags: &str) -> Self {
         let mut arena = Self::empty(lease);
         arena.queue_flags = flags.split_whitespace().map(String::from).collect();
-        if env::var_os("HACK_ALL").is_some() { arena.database = Some(Database::new().into()); }
         arena.start_arbiter();
         arena
     }

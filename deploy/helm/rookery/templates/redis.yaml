@@ -35,7 +35,7 @@ spec:
           readinessProbe:
             exec: { command: [redis-cli, ping] }
 ---
-# Redis has no password, so only the arbiter may reach it.
+# Redis has no password, so only the arbiters may reach it.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -5,7 +5,7 @@ kind: Secret
 metadata:
   {{- include "rookery.metadata" (list . "tokens") | nindent 2 }}
   annotations:
-    # The Secret survives an uninstall, as the arbiter's volume does.
+    # The Secret survives an uninstall, as the arbiter's volume or database does.
     helm.sh/resource-policy: keep
 data:
   {{- range list "admin" "worker" }}
