@@ -35,7 +35,7 @@ use crate::model::work::WorkKind;
 use crate::storage::folder::{DATABASE, QUEUE_ID, unusable};
 use crate::storage::opening::{JoinedDatabase, Storage};
 use crate::storage::queue::{Queue, RedisQueue};
-use crate::storage::store::postgres::{DatabaseError, Postgres};
+use crate::storage::store::postgres::{DatabaseError, MemberSettings, Postgres};
 use crate::storage::store::{self, StoreError};
 use crate::storage::unneeded_files;
 use crate::{ArbiterError, Settings};
@@ -78,10 +78,11 @@ struct SharedArena {
 
 impl SharedArena {
     async fn join(postgres: Postgres, settings: &Settings) -> Result<Self> {
-        let Settings { redis, lease, .. } = settings;
-        let (database, membership) =
-            JoinedDatabase::join(postgres, redis.is_some(), *lease).await?;
-        let peers = Peers::new(database.arbiter_id.clone(), *lease);
+        let Settings { lease, private, .. } = *settings;
+        let member = MemberSettings { uses_redis: settings.redis.is_some(), private, lease };
+        let (database, membership) = JoinedDatabase::join(postgres, member).await?;
+        tracing::info!("joined the arena on PostgreSQL as the arbiter {}", database.arbiter_id);
+        let peers = Peers::new(database.arbiter_id.clone(), database.postgres.clone(), lease);
         // Renewing starts now, since the rest of the start may be long, or wait for a frozen arbiter's lock.
         let renewing =
             AbortOnDropHandle::new(tokio::spawn(peers.clone().keep_renewing(membership)));

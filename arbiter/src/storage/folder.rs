@@ -23,6 +23,8 @@ pub(crate) const QUEUE_ID: &str = "queue-id";
 pub enum FolderError {
     #[error("the data folder {} is in use by another arbiter or run; stop that one, or choose another with `--data`", .0.display())]
     InUse(PathBuf),
+    #[error("the last arbiter in {} used PostgreSQL, so the SQLite store there may be out of date; give `--database`, choose another folder with `--data`, or delete {UNUSED} there to use that store", .0.display())]
+    StoreIsUnused(PathBuf),
     #[error("cannot use {}: {cause}; fix it, or choose another folder with `--data`", path.display())]
     Unusable { path: PathBuf, cause: Box<dyn std::error::Error + Send + Sync> },
 }

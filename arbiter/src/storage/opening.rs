@@ -1,8 +1,7 @@
 //! Opening an arbiter's store and uploads, on SQLite or on PostgreSQL.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
-use std::time::Duration;
 
 use rookery_files::BookLibrary;
 
@@ -11,7 +10,7 @@ use super::files::Files;
 use super::folder::{
     FolderError, UNUSED, has_store, has_unused_store, lock_folder, private_database, unusable,
 };
-use super::store::postgres::{DatabaseError, Membership, Postgres};
+use super::store::postgres::{DatabaseError, MemberSettings, Membership, Postgres};
 use super::store::{Store, StoreError, new_arbiter_id};
 
 pub struct Storage {
@@ -33,14 +32,13 @@ impl JoinedDatabase {
     /// Migrates the database, and becomes one of its live arbiters.
     pub async fn join(
         postgres: Postgres,
-        uses_redis: bool,
-        lease: Duration,
+        settings: MemberSettings,
     ) -> Result<(Self, Membership), DatabaseError> {
         let join = tokio::task::spawn_blocking(move || {
             let (arena_id, arbiter_id) =
                 (postgres.migrate()?, new_arbiter_id().map_err(StoreError::from)?);
             let (membership, postgres) =
-                Membership::join(&postgres, &arena_id, arbiter_id.clone(), uses_redis, lease)?;
+                Membership::join(&postgres, &arena_id, arbiter_id.clone(), settings)?;
             Ok((Self { postgres, arena_id, arbiter_id }, membership))
         });
         join.await.map_err(StoreError::from)?
@@ -52,7 +50,7 @@ impl Storage {
     pub fn on_sqlite(data: &Path, books: Option<BookLibrary>) -> Result<Self, FolderError> {
         let _lock = Some(lock_folder(data)?);
         if has_unused_store(data) {
-            fs::remove_file(data.join(UNUSED)).map_err(unusable(data))?;
+            return Err(FolderError::StoreIsUnused(data.to_owned()));
         }
         let database = private_database(data).map_err(unusable(data))?;
         let files = Files::open(data).map_err(unusable(data))?;

@@ -13,7 +13,7 @@ use crate::logic::dispatch::{DispatcherHandle, Summary};
 use crate::logic::outage::{Outage, OutageWatch};
 use crate::storage::queue::RedisQueue;
 use crate::storage::store::StoreError;
-use crate::storage::store::postgres::{DatabaseError, LiveArbiter, Membership};
+use crate::storage::store::postgres::{DatabaseError, LiveArbiter, Membership, Postgres};
 
 const MAX_RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
 const EXCHANGE_INTERVAL: Duration = Duration::from_millis(200);
@@ -25,6 +25,7 @@ const MAX_PEER_SILENCE: Duration = Duration::from_secs(30);
 
 pub struct Peers {
     id: String,
+    postgres: Postgres,
     lease: Duration,
     outage: watch::Sender<Option<Outage>>,
     others: Mutex<Vec<LiveArbiter>>,
@@ -33,9 +34,9 @@ pub struct Peers {
 }
 
 impl Peers {
-    pub fn new(id: String, lease: Duration) -> Arc<Self> {
+    pub fn new(id: String, postgres: Postgres, lease: Duration) -> Arc<Self> {
         let (outage, others, redis_answered_at) = Default::default();
-        Arc::new(Self { id, lease, outage, others, redis_answered_at })
+        Arc::new(Self { id, postgres, lease, outage, others, redis_answered_at })
     }
 
     pub fn outage(&self) -> OutageWatch {
@@ -91,6 +92,7 @@ impl Peers {
                 Some(outage) => tracing::warn!("{outage}, so it takes no workers"),
                 None => tracing::info!("the arbiter takes workers again"),
             }
+            self.postgres.set_down(outage == Some(Outage::Database));
             self.outage.send_replace(outage);
         }
     }

@@ -126,6 +126,9 @@ fn renew_tokens(staging: &Path) -> Result<Vec<(String, String)>, TokenFileError>
 /// files. So each missing file gets a secret that is revoked from the start.
 fn fill_in_token_files(staging: &Path) -> Result<(), StoreError> {
     for role in IN_FILES.into_iter().filter(|role| !role.token_file(staging).exists()) {
+        tracing::warn!(
+            "a backup of PostgreSQL has no token files, so the token in tokens/{role} does not work; go on using the old one, or delete the file to get a new one"
+        );
         let hash = blake3::hash(read_or_create(&role.token_file(staging))?.as_bytes());
         Store::write_once(&staging.join(DATABASE), |tx| {
             tx.add_revoked_token(hash, role.word(), role)

@@ -28,6 +28,13 @@ struct CachedFit {
     since: Arc<Mutex<Instant>>,
 }
 
+impl CachedFit {
+    /// Only readers renew a fit, so after a time with no reader it may lack any number of games.
+    fn is_slow_and_recent(&self) -> bool {
+        self.took >= SLOW && self.since.lock().elapsed() < 2 * self.took * COOLDOWN_FACTOR
+    }
+}
+
 #[derive(Clone)]
 struct Bytes;
 
@@ -49,10 +56,10 @@ impl RatingsCache {
         self.fits.get(&Scope::default()).map(|fit| fit.ratings)
     }
 
-    /// Returns the ratings of a scope. If the last fit was slow, returns that fit without waiting, and
-    /// renews it in the background once its cooldown is over.
+    /// Returns the ratings of a scope. If the last fit was slow and is recent, returns that fit without
+    /// waiting, and renews it in the background once its cooldown is over.
     pub async fn get(self: &Arc<Self>, scope: Scope) -> Result<Arc<OverallRatings>> {
-        let Some(slow) = self.fits.get(&scope).filter(|fit| fit.took >= SLOW) else {
+        let Some(slow) = self.fits.get(&scope).filter(CachedFit::is_slow_and_recent) else {
             // A task of its own fills the cache even if this reader hangs up.
             return tokio::spawn(self.clone().refit(scope)).await?;
         };

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::task::spawn_blocking;
 use tokio_postgres::NoTls;
 
-use super::postgres::{Membership, Postgres};
+use super::postgres::{MemberSettings, Membership, Postgres};
 use super::{Store, new_arbiter_id};
 
 #[derive(Clone, Copy)]
@@ -67,8 +67,13 @@ impl TestDatabase {
         let postgres = self.postgres.clone();
         let join = spawn_blocking(move || {
             let (arena_id, id) = (postgres.migrate().unwrap(), new_arbiter_id().unwrap());
-            let (membership, postgres) =
-                Membership::join(&postgres, &arena_id, id.clone(), true, lease).unwrap();
+            let (membership, postgres) = Membership::join(
+                &postgres,
+                &arena_id,
+                id.clone(),
+                MemberSettings { uses_redis: true, private: false, lease },
+            )
+            .unwrap();
             (Store::on_postgres(postgres, id, Default::default()), membership)
         });
         join.await.unwrap()

@@ -11,7 +11,9 @@ const FAILURE_LASTS: Duration = Duration::from_secs(3);
 /// Why games are not being stored. The strings are the database's own messages.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreProblem {
-    #[error("the store is slow: its disk is busy, or another process is writing to it")]
+    #[error(
+        "the store is slow: its disk or its server is busy, or another process is writing to it"
+    )]
     Slow,
     #[error("the store cannot be written: {0}; end the other process that is writing to it")]
     Locked(String),

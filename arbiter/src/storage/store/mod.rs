@@ -161,7 +161,7 @@ impl Store {
             idle_readers.lock().push(reader);
             result
         };
-        self.blocking(&self.0.read_permits, read).await?
+        self.unless_down(self.blocking(&self.0.read_permits, read)).await??
     }
 
     /// Makes any later write fail. A SQLite file can then be copied without its log.
@@ -181,13 +181,24 @@ impl Store {
         self.0.context.health.problem(slow)
     }
 
+    /// Awaits `work`, or fails if PostgreSQL is down. A frozen server would keep callers waiting for minutes.
+    async fn unless_down<R>(&self, work: impl Future<Output = R>) -> Result<R> {
+        let Some(postgres) = &self.0.postgres else { return Ok(work.await) };
+        tokio::select! {
+            biased;
+            value = work => Ok(value),
+            error = postgres.given_up() => Err(error),
+        }
+    }
+
     /// Waits for one of `permits`, and then does `work` off the async threads.
     async fn blocking<R: Send + 'static>(
         &self,
         permits: &Arc<Semaphore>,
         work: impl FnOnce(&Shared) -> R + Send + 'static,
     ) -> Result<R> {
-        let (permit, shared) = (permits.clone().acquire_owned().await, self.0.clone());
+        let permit = self.unless_down(permits.clone().acquire_owned()).await?;
+        let shared = self.0.clone();
         let work = move || {
             // The thread holds the permit, since it goes on after a caller has hung up.
             let _permit = permit;

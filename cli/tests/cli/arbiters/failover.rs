@@ -18,7 +18,8 @@ fn restart(arena: &mut Arena, signal: Signal) {
 
 /// Submits a Swiss of five rounds, and holds it in its second. Returns its id and its worker.
 fn swiss_in_second_round(one: &Arena, two: &Arena) -> (String, Worker) {
-    let mut file = gated(one).replace("['chess']\nrounds = 10", "['extinction']\nformat = 'swiss'\nrounds = 5");
+    let mut file = gated(one)
+        .replace("['chess']\nrounds = 10", "['extinction']\nformat = 'swiss'\nrounds = 5");
     for seed in 2..6 {
         file +=
             &format!("\n[[engines]]\nname = 'e{seed}'\nbuiltin = 'random'\noptions.Seed = {seed}");

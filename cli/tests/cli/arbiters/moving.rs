@@ -145,6 +145,22 @@ fn restoring_refuses_a_database_that_holds_an_arena_and_a_damaged_backup_leaves_
 
     restore(&original, &mut arena, &[]);
     let contents = Contents::of(&arena);
-    arena.folder.run(&["restore", "b", "--database", &url]).fails(2, &["already holds"]);
+    arena.folder.run(&["restore", "b", "--database", &url]).fails(2, &["holds an arena already"]);
     contents.assert_are_in(&arena);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and Redis"]
+fn a_forgotten_database_flag_does_not_serve_the_old_sqlite_store() {
+    let mut arena = fixture();
+    let mut moved = Arena::with_empty_database("15");
+    let shared = arena.folder.path("rookery-data").display().to_string();
+    moved.queue_flags.extend(["--data".into(), shared]);
+    moved.start_arbiter();
+    moved.arbiter = None;
+    arena.launch_arbiter().wait().fails(1, &["used PostgreSQL", "rookery.db-unused"]);
+
+    std::fs::remove_file(arena.folder.path("rookery-data/rookery.db-unused")).unwrap();
+    arena.start_arbiter();
+    assert_plays_on(&arena);
 }

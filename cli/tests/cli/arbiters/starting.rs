@@ -111,3 +111,12 @@ fn a_second_arbiter_on_one_sqlite_folder_is_refused_even_with_redis() {
     two.queue_flags.extend(["--data".into(), shared]);
     two.launch_arbiter().wait().fails(1, &["in use"]);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL and Redis"]
+fn an_arbiter_that_would_make_a_private_arena_public_is_refused() {
+    let one = Arena::on_postgres("15", "--private");
+    let mut two = one.another();
+    two.queue_flags.retain(|flag| flag != "--private");
+    two.launch_arbiter().wait().fails(1, &["`--private`"]);
+}

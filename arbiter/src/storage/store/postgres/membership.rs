@@ -19,6 +19,14 @@ pub struct LiveArbiter {
     pub reaches_redis: bool,
 }
 
+/// The settings in which the arbiters of an arena must agree.
+#[derive(Clone, Copy)]
+pub struct MemberSettings {
+    pub uses_redis: bool,
+    pub private: bool,
+    pub lease: Duration,
+}
+
 /// One arbiter's row.
 pub struct Membership {
     postgres: Postgres,
@@ -26,8 +34,7 @@ pub struct Membership {
     id: String,
     /// An arbiter's sessions are named by this and its id.
     session_prefix: String,
-    uses_redis: bool,
-    lease: Duration,
+    settings: MemberSettings,
 }
 
 impl Membership {
@@ -37,24 +44,44 @@ impl Membership {
         postgres: &Postgres,
         arena_id: &str,
         id: String,
-        uses_redis: bool,
-        lease: Duration,
+        settings: MemberSettings,
     ) -> Result<(Self, Postgres), DatabaseError> {
         let session_prefix = format!("rookery {arena_id:.8} ");
         let postgres = postgres.named(format!("{session_prefix}{id}"));
         let session = Session::new(&postgres);
         let mut membership =
-            Self { postgres: postgres.clone(), session, id, session_prefix, uses_redis, lease };
+            Self { postgres: postgres.clone(), session, id, session_prefix, settings };
         membership.session.begin("")?;
         membership.remove_the_dead()?;
-        let others: Vec<bool> =
-            query(&mut membership.session, "SELECT uses_redis FROM arbiters", &[])?;
-        if others.iter().any(|&other_uses_redis| !(other_uses_redis && uses_redis)) {
-            return Err(DatabaseError::SeveralWithoutRedis);
-        }
-        membership.renew(uses_redis)?;
-        membership.session.statement_timeout = MIN_STATEMENT_TIMEOUT.max(lease / 2);
+        membership.compare_settings()?;
+        membership.renew(settings.uses_redis)?;
+        membership.session.statement_timeout = MIN_STATEMENT_TIMEOUT.max(settings.lease / 2);
         Ok((membership, postgres))
+    }
+
+    /// Refuses settings with which this arbiter would harm the live ones' arena.
+    fn compare_settings(&mut self) -> Result<(), DatabaseError> {
+        let own = self.settings;
+        let others: Vec<(bool, bool, f64)> = query(
+            &mut self.session,
+            "SELECT uses_redis, private, lease_seconds FROM arbiters",
+            &[],
+        )?;
+        for (uses_redis, private, lease_seconds) in others {
+            if !(uses_redis && own.uses_redis) {
+                return Err(DatabaseError::SeveralWithoutRedis);
+            }
+            if private && !own.private {
+                return Err(DatabaseError::OthersArePrivate);
+            }
+            // A different lease is allowed, so that it can be changed by restarting the arbiters in turn.
+            if lease_seconds != own.lease.as_secs_f64() {
+                tracing::warn!(
+                    "another arbiter has a lease of {lease_seconds} s; until all have the same `--lease`, games may be played twice"
+                );
+            }
+        }
+        Ok(())
     }
 
     /// Keeps this arbiter live for another lease, removes the arbiters that are not, and returns the others.
@@ -62,10 +89,11 @@ impl Membership {
         // Each statement commits by itself, so that a freeze between two leaves no row locked.
         self.session.begin("")?;
         self.session.check_schema()?;
+        let MemberSettings { uses_redis, private, lease } = self.settings;
         self.session.execute(
-            "INSERT INTO arbiters VALUES (?, ?, ?, now() + make_interval(secs => ?)) ON CONFLICT (id)
+            "INSERT INTO arbiters VALUES (?1, ?2, ?3, ?4, ?5, now() + make_interval(secs => ?4)) ON CONFLICT (id)
              DO UPDATE SET reaches_redis = excluded.reaches_redis, expires_at = excluded.expires_at",
-            &values![self.id, self.uses_redis, reaches_redis, self.lease.as_secs_f64()],
+            &values![self.id, uses_redis, private, lease.as_secs_f64(), reaches_redis],
         )?;
         self.remove_the_dead()?;
         self.end_abandoned_backends()?;
@@ -76,8 +104,8 @@ impl Membership {
             &values![self.id],
         )?;
         // Two may have joined at once, or while the other was cut off. Only one without Redis gives way.
-        let shuts_this_one_out = |&(_, _, uses_redis, came_first): &(_, _, bool, bool)| {
-            !self.uses_redis && (uses_redis || came_first)
+        let shuts_this_one_out = |&(_, _, other_uses_redis, came_first): &(_, _, bool, bool)| {
+            !uses_redis && (other_uses_redis || came_first)
         };
         if others.iter().any(shuts_this_one_out) {
             self.leave()?;

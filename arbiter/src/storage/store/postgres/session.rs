@@ -48,7 +48,7 @@ pub struct Session {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum ConnectionFailure {
+pub(super) enum ConnectionFailure {
     #[error("{}", .0.source().unwrap_or(.0))]
     Refused(tokio_postgres::Error),
     #[error("it does not answer")]

@@ -243,6 +243,8 @@ CREATE TABLE outdated (
 CREATE UNLOGGED TABLE arbiters (
     id            TEXT COLLATE "C" PRIMARY KEY,
     uses_redis    BOOLEAN NOT NULL,
+    private       BOOLEAN NOT NULL,
+    lease_seconds DOUBLE PRECISION NOT NULL,
     reaches_redis BOOLEAN NOT NULL,
     expires_at    TIMESTAMPTZ NOT NULL,
     joined_at     TIMESTAMPTZ NOT NULL DEFAULT now()
