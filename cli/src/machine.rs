@@ -4,12 +4,12 @@ use std::env;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use rookery_os::sandbox::{Sandbox, SandboxError};
+use rookery_os::sandbox::{Sandbox, SandboxError, SandboxSettings};
 use rookery_tournament::{BoardSettings, Engine, Tournament};
 use rookery_worker::{BundlePolicy, Programs, Tablebases, TrafficLog, WorkerSettings};
 
 use crate::connection::DEFAULT_DATA;
-use crate::parsers::CoreList;
+use crate::parsers::{self, CoreList};
 use crate::runtime::cores;
 use crate::{Result, bad_input};
 
@@ -55,11 +55,33 @@ pub fn builtin_worker(slots: usize) -> Result<WorkerSettings> {
     Ok(WorkerSettings::new("local".to_owned(), slots, programs(BundlePolicy::Refuse)?))
 }
 
-/// Tests the sandbox and returns it. Engines in it see neither `secrets` nor the default data folder.
-pub fn sandbox(programs: &Programs, secrets: &[&Path]) -> Result<Sandbox, SandboxError> {
-    let secrets: Vec<_> =
-        secrets.iter().chain([&Path::new(DEFAULT_DATA)]).map(PathBuf::from).collect();
-    Sandbox::open(programs.rookery.clone(), &secrets)
+/// Tests the sandbox and returns it. Engines in it see neither `secrets` nor the default data folder. The
+/// first secret is a folder of this process's own.
+pub fn sandbox(
+    programs: &Programs,
+    secrets: &[&Path],
+    runtimes: &[PathBuf],
+) -> Result<Sandbox, SandboxError> {
+    Sandbox::open(SandboxSettings {
+        launcher: programs.rookery.clone(),
+        secrets: secrets.iter().chain([&Path::new(DEFAULT_DATA)]).map(PathBuf::from).collect(),
+        runtimes: runtimes.iter().cloned().chain(rookery_worker::rust_toolchain()).collect(),
+        spare_folder: secrets.first().map(|folder| folder.join("scratch")),
+    })
+}
+
+/// Returns the folders in which an engine's interpreter is looked for.
+pub fn search_path(sandbox: Option<&Sandbox>) -> Vec<PathBuf> {
+    let own = || env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    sandbox.map_or_else(own, Sandbox::search_path)
+}
+
+/// The flag for the folders that confined engines may use besides the system's.
+#[derive(clap::Args, Default)]
+pub struct RuntimeArguments {
+    /// Let engines in the sandbox use this folder, such as a JDK or a Python environment; may be repeated
+    #[arg(long = "runtime", value_name = "DIR", value_parser = parsers::folder)]
+    pub runtimes: Vec<PathBuf>,
 }
 
 /// Returns the most cores that one game of the tournament can keep busy.

@@ -1,6 +1,6 @@
 //! Parsers for the values of command-line flags.
 
-use std::{net::IpAddr, str::FromStr, time::Duration};
+use std::{net::IpAddr, path::PathBuf, str::FromStr, time::Duration};
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use ipnet::IpNet;
@@ -25,6 +25,8 @@ pub enum ValueError {
     Timeout,
     #[error("write an IP address, or a network such as 10.0.0.0/8")]
     Network,
+    #[error("there is no such folder")]
+    Folder,
     #[error("give a size such as 10x12")]
     Size,
     #[error("write NAME=VALUE, such as Hash=64")]
@@ -53,6 +55,10 @@ pub fn lease(text: &str) -> Result<Duration> {
 pub fn minutes(text: &str) -> Result<Duration> {
     let minutes = text.parse().ok().filter(|minutes| (0.0..=MAX_MINUTES).contains(minutes));
     minutes.map(|minutes: f64| Duration::from_secs_f64(60.0 * minutes)).ok_or(ValueError::Minutes)
+}
+
+pub fn folder(typed: &str) -> Result<PathBuf> {
+    std::path::absolute(typed).ok().filter(|path| path.is_dir()).ok_or(ValueError::Folder)
 }
 
 pub fn timeout(text: &str) -> Result<Duration> {

@@ -28,6 +28,7 @@ pub enum Location<'a> {
     /// On this machine, in a sandbox that also hides the `data` folder.
     Sandbox {
         data: &'a Path,
+        runtimes: &'a [PathBuf],
     },
     Cluster,
 }
@@ -76,8 +77,8 @@ impl PreparedTournament {
         let mut _copies = None;
         let mut findings = match location {
             // A program that is meant for the sandbox must never run outside it, even to be probed.
-            Location::Sandbox { data } => {
-                _copies = Some(confine(&mut programs, &loaded, data)?);
+            Location::Sandbox { data, runtimes } => {
+                _copies = Some(confine(&mut programs, &loaded, data, runtimes)?);
                 rookery_lab::preflight(&loaded.tournament, &programs)
             }
             Location::Here | Location::Cluster => {
@@ -203,8 +204,13 @@ pub fn fail_with(errors: impl Iterator<Item = String>) -> Result<()> {
 }
 
 /// Makes each program run in the sandbox, from a copy of its files, since its own folder may hold secrets.
-fn confine(programs: &mut Programs, loaded: &LoadedTournament, data: &Path) -> Result<TempDir> {
-    programs.sandbox = Some(sandbox(programs, &[data]).map_err(failed)?);
+fn confine(
+    programs: &mut Programs,
+    loaded: &LoadedTournament,
+    data: &Path,
+    runtimes: &[PathBuf],
+) -> Result<TempDir> {
+    programs.sandbox = Some(sandbox(programs, &[data], runtimes).map_err(failed)?);
     let cannot_copy = |cause| failed!("cannot copy the engines to a temporary folder: {cause}");
     let copies = TempDir::with_prefix("rookery-engines-").map_err(cannot_copy)?;
     programs.bundles =

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::connection::DEFAULT_DATA;
 use crate::export::{Export, ExportFormat, KeepOldFile, ReservedFile};
-use crate::machine::{MachineArguments, default_slots, warn_if_oversubscribed};
+use crate::machine::{MachineArguments, RuntimeArguments, default_slots, warn_if_oversubscribed};
 use crate::prepare::{Location, PreparedTournament};
 use crate::progress::Progress;
 use crate::runtime::stop_signals;
@@ -55,6 +55,8 @@ pub struct Arguments {
     /// Run each program in the sandbox, from a copy of its files, as a worker would
     #[arg(long)]
     sandbox: bool,
+    #[command(flatten)]
+    runtimes: RuntimeArguments,
     /// Print the skew, fairness and playability of plain chess too
     #[arg(long)]
     fairness: bool,
@@ -63,8 +65,9 @@ pub struct Arguments {
 }
 
 pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
-    let data = &arguments.data;
-    let location = if arguments.sandbox { Location::Sandbox { data } } else { Location::Here };
+    let (data, runtimes) = (&arguments.data, &arguments.runtimes.runtimes);
+    let location =
+        if arguments.sandbox { Location::Sandbox { data, runtimes } } else { Location::Here };
     let mut prepared = PreparedTournament::read(&arguments.file, location)?;
     let tournament = &prepared.loaded.tournament;
     let slots = arguments.concurrency.unwrap_or_else(|| default_slots(tournament));

@@ -1,6 +1,6 @@
 //! `rookery worker`: playing games for an arbiter.
 
-use std::{path::PathBuf, process};
+use std::{path::PathBuf, process, time::Duration};
 
 use rookery_arbiter::Role;
 use rookery_client::{Client, retry_through_outage};
@@ -8,7 +8,7 @@ use rookery_os::machine::host_name;
 use rookery_worker::{BundlePolicy, MAX_PROCESSES_PER_SLOT, Shutdown, WorkerSettings};
 
 use crate::connection::Connection;
-use crate::machine::{MachineArguments, programs, sandbox};
+use crate::machine::{MachineArguments, RuntimeArguments, programs, sandbox, search_path};
 use crate::open_files::slots_within_limit;
 use crate::runtime::{cores, stop_signals};
 use crate::{Result, failed, parsers};
@@ -30,8 +30,13 @@ pub struct Arguments {
     #[arg(long)]
     name: Option<String>,
     /// Run uploaded programs outside the sandbox, with all the rights of this user
-    #[arg(long)]
+    #[arg(long, conflicts_with = "runtimes")]
     no_sandbox: bool,
+    #[command(flatten)]
+    runtimes: RuntimeArguments,
+    /// How long an engine's build may take [default: 900]
+    #[arg(long, value_name = "SECONDS", value_parser = parsers::timeout)]
+    build_timeout: Option<Duration>,
     /// The folder for downloaded programs
     #[arg(long, value_name = "DIR", default_value = "rookery-cache")]
     cache: PathBuf,
@@ -43,7 +48,8 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<()> {
-    let Arguments { connection, slots, name, no_sandbox, cache, cache_mb, machine } = arguments;
+    let Arguments { connection, slots, name, no_sandbox, cache, cache_mb, machine, .. } = arguments;
+    let runtimes = arguments.runtimes.runtimes;
     if connection.given_token()?.is_none() {
         // An arbiter that is starting at the same time may not have written its token files yet.
         wait_for(&connection.client_with(None)?).await;
@@ -52,7 +58,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     let mut programs = programs(BundlePolicy::Download { cache: cache.clone() })?;
     if !no_sandbox {
         let secrets = [Some(&*cache), connection.token_file.as_deref()];
-        match sandbox(&programs, &secrets.into_iter().flatten().collect::<Vec<_>>()) {
+        match sandbox(&programs, &secrets.into_iter().flatten().collect::<Vec<_>>(), &runtimes) {
             Ok(sandbox) => programs.sandbox = Some(sandbox),
             Err(cause) => {
                 tracing::warn!(
@@ -62,10 +68,13 @@ pub async fn run(arguments: Arguments) -> Result<()> {
             }
         }
     }
+    let search_path = search_path(programs.sandbox.as_ref());
     let slots = slots_within_limit(slots.unwrap_or_else(cores), MAX_PROCESSES_PER_SLOT);
     let name = name.unwrap_or_else(|| format!("{}-{}", host_name(), process::id()));
     let mut settings = machine.apply(WorkerSettings::new(name, slots, programs))?;
     settings.host = rookery_worker::host(settings.slots);
+    settings.host.runtimes = rookery_worker::find_runtimes(&search_path, &runtimes);
+    settings.build_time_limit = arguments.build_timeout.unwrap_or(settings.build_time_limit);
     settings.speed = Some(rookery_worker::speed());
     settings.cache_mb = cache_mb;
 

@@ -1,5 +1,7 @@
 //! `rookery workers`: listing and barring a cluster's workers.
 
+use std::collections::BTreeMap;
+
 use rookery_arbiter::Role;
 use rookery_proto::v1::WorkerStatus;
 use rookery_web::{documents, wording};
@@ -78,6 +80,7 @@ fn text(workers: &[WorkerStatus]) -> String {
         "Failures",
         "Refused",
         "Last seen",
+        "Sandbox",
     ]);
     let mut reasons = String::new();
     for worker in workers {
@@ -97,7 +100,22 @@ fn text(workers: &[WorkerStatus]) -> String {
             worker.failures.to_string(),
             worker.refused.to_string(),
             documents::time(worker.last_seen_ms),
+            wording::sandbox(worker),
         ]);
     }
-    align_right(table, &[3, 4, 5, 6, 7, 8]).trim_fmt() + &reasons
+    align_right(table, &[3, 4, 5, 6, 7, 8]).trim_fmt() + &runtimes(workers) + &reasons
+}
+
+/// Returns a line for each set of runtimes that connected workers have.
+fn runtimes(workers: &[WorkerStatus]) -> String {
+    let mut names = BTreeMap::<_, Vec<_>>::new();
+    for worker in workers.iter().filter(|worker| worker.connected && !worker.runtimes.is_empty()) {
+        names.entry(&worker.runtimes).or_default().push(&*worker.name);
+    }
+    let line = |(runtimes, names): (&Vec<String>, Vec<&str>)| {
+        let others =
+            if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
+        format!("\n\nRuntimes of {}{others}: {}", names[0], runtimes.join(" "))
+    };
+    names.into_iter().map(line).collect()
 }

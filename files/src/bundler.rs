@@ -87,7 +87,9 @@ impl Bundler {
             let listing = fs::read_dir(whole)
                 .and_then(|entries| entries.take(MAX_ENTRIES + 1).collect::<Result<Vec<_>, _>>());
             let mut listing = listing.map_err(|cause| self.unreadable(path, cause))?;
-            listing.retain(|entry| !(self.is_bot && is_hidden(entry)));
+            listing.retain(|entry| {
+                !(self.is_bot && (is_hidden(entry) || is_generated(&entry.path())))
+            });
             return listing.iter().try_for_each(|it| self.add(&path.join(it.file_name()), &[]));
         }
         if !self.mentions.contains_key(&whole) {
@@ -100,6 +102,10 @@ impl Bundler {
             true if path.to_str().is_none() => Err(BundlerError::NotUtf8(path.to_owned())),
             _ => Ok(()),
         }
+    }
+
+    pub fn remove(&mut self, path: &Path) {
+        self.mentions.remove(&self.dir.join(path));
     }
 
     /// Hashes the files. Returns their bundled and their local descriptions, in the same order.
@@ -150,6 +156,11 @@ impl Bundler {
 pub(crate) fn is_hidden(entry: &DirEntry) -> bool {
     let name = entry.file_name();
     name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX" || name == "__pycache__"
+}
+
+/// Returns true for a Python virtual environment, and for a folder that is tagged as a cache, as Cargo's `target` is.
+fn is_generated(folder: &Path) -> bool {
+    ["pyvenv.cfg", "CACHEDIR.TAG"].iter().any(|mark| folder.join(mark).exists())
 }
 
 /// Returns the path without any `./`, unless it is absolute or has `..`.

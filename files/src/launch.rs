@@ -1,11 +1,13 @@
 //! An engine as it is started on this machine.
 
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use rookery_os::sandbox::Confinement;
+use rookery_os::{file::make_readable, sandbox::Confinement};
 use rookery_tournament::{Bundle, BundledFile, ContentHash, Engine, replace_path};
 
 use crate::SourceFile;
+use crate::bundler::inside;
 
 /// How to start an engine's program on this machine. It holds none of the engine's settings, which
 /// come with each job.
@@ -41,8 +43,13 @@ impl Launch {
     /// Returns the launch of a bundle whose files have been laid out in `folder`, an absolute path.
     pub fn in_folder(bundle: &Bundle, folder: &Path) -> Self {
         let typed = bundle.command.first().map_or("", String::as_str);
+        let is_built = |typed: &str| {
+            inside(Path::new(typed)).is_ok()
+                && (typed.contains('/') || folder.join(typed).is_file())
+        };
         let program = match bundle.file_meant_by(typed) {
             Some(file) => folder.join(&file.path),
+            None if bundle.build.is_some() && is_built(typed) => folder.join(typed),
             None if Path::new(typed).exists() => typed.into(),
             None => Path::new(typed).file_name().unwrap_or_default().into(),
         };
@@ -80,6 +87,21 @@ impl Launch {
     }
 }
 
+/// Copies a bundle's files to their places in `folder`.
+pub fn lay_out(
+    files: &[BundledFile],
+    source_of: impl Fn(&BundledFile) -> PathBuf,
+    folder: &Path,
+) -> io::Result<()> {
+    for file in files {
+        let path = folder.join(&file.path);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::copy(source_of(file), &path)?;
+        make_readable(&path, file.executable)?;
+    }
+    Ok(())
+}
+
 #[test]
 fn words_that_name_files_follow_them_into_the_folder_whatever_a_jobs_options_are() {
     let file = |path: &str, mention: &str, content: &str| {
@@ -89,6 +111,7 @@ fn words_that_name_files_follow_them_into_the_folder_whatever_a_jobs_options_are
     let mut bundle = Bundle {
         command: ["../bot", "--net=/nets/a.nnue", "-q"].map(String::from).into(),
         files: vec![file("bot", "../bot", "program"), file("a.nnue", "/nets/a.nnue", "net")],
+        ..Bundle::default()
     };
     let launch = Launch::in_folder(&bundle, Path::new("/w"));
     assert_eq!(launch.program, Path::new("/w/bot"));

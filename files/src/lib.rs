@@ -28,11 +28,11 @@ mod used_files;
 
 pub use board::load_board;
 pub use book::{BookCause, BookError, BookLibrary, BookWarning, EngineBooks};
-pub use bot::{LoadedBot, load_bot};
+pub use bot::{LoadedBot, PackagesError, PythonTarget, load_bot};
 pub use builder::{LoadWarning, LoadedTournament, TournamentBuilder, find_engine};
 pub use error::{LoadCause, LoadError};
 pub use file_names::{is_named_as_network, is_named_for_learning};
-pub use launch::Launch;
+pub use launch::{Launch, lay_out};
 pub use loader::load;
 pub use located::Located;
 pub use numbered_backup::move_to_numbered_backup;

@@ -111,7 +111,7 @@ impl ProgramRequest<'_> {
         let mut launch =
             Launch::new(program, arguments.to_vec(), dir.clone()).with_named_files(named.collect());
         launch.sources = sources;
-        Ok((Bundle { command: self.command.to_vec(), files }, launch))
+        Ok((Bundle { command: self.command.to_vec(), files, ..Bundle::default() }, launch))
     }
 }
 

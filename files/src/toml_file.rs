@@ -51,6 +51,11 @@ impl TomlFile {
         T::deserialize(Deserializer::from(table)).map_err(|cause| self.toml_error(cause))
     }
 
+    /// Parses a file of another tool's, and ignores the keys that `T` lacks.
+    pub fn parse_any_keys<T: DeserializeOwned>(&self) -> Result<T> {
+        toml::from_str(&self.content).map_err(|cause| self.toml_error(cause))
+    }
+
     /// Returns the choice that `value` names, in any case.
     pub fn choose<T: Copy>(
         &self,

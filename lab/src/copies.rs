@@ -7,7 +7,7 @@ use std::{fs, io};
 use rookery_files::{
     EngineProgramError, FileScope, Launch, LoadedTournament, is_named_as_network, this_host,
 };
-use rookery_tournament::{Engine, Program};
+use rookery_tournament::{BundledFile, Engine, Program};
 use rookery_worker::{BundlePolicy, Programs, TrialPurpose};
 
 use crate::EngineProblem;
@@ -124,12 +124,9 @@ fn copy(loaded: &LoadedTournament, engine: &Engine, folder: &Path) -> io::Result
     let Program::Bundle(bundle) = &engine.program else { return Ok(None) };
     if !folder.exists() {
         fs::create_dir(folder)?;
-        for file in &bundle.files {
-            let Some(source) = loaded.sources.get(&file.hash) else { continue };
-            let copy = folder.join(&file.path);
-            fs::create_dir_all(copy.parent().unwrap_or(folder))?;
-            fs::copy(source, copy)?;
-        }
+        let source_of =
+            |file: &BundledFile| loaded.sources.get(&file.hash).cloned().unwrap_or_default();
+        rookery_files::lay_out(&bundle.files, source_of, folder)?;
     }
     Ok(Some(Launch::in_folder(bundle, folder)))
 }

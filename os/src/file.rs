@@ -51,6 +51,37 @@ pub fn create_new(path: &Path, executable: bool) -> io::Result<File> {
     File::options().write(true).create_new(true).mode(mode).open(path)
 }
 
+/// Removes everything under `folder` but folders, regular files, and relative links to those within `folder`.
+/// No program may be changing the folder.
+pub fn remove_special_files(folder: &Path) -> io::Result<()> {
+    let root = folder.canonicalize()?;
+    let (mut folders, mut links) = (vec![root.clone()], Vec::new());
+    while let Some(folder) = folders.pop() {
+        fs::set_permissions(&folder, Permissions::from_mode(0o700))?;
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            match entry.file_type()? {
+                kind if kind.is_dir() => folders.push(entry.path()),
+                kind if kind.is_symlink() => links.push(entry.path()),
+                kind if kind.is_file() => {
+                    make_readable(&entry.path(), is_executable(&entry.path()))?
+                }
+                _ => fs::remove_file(entry.path())?,
+            }
+        }
+    }
+    let stays_inside = |link: &Path| {
+        link.read_link().is_ok_and(|target| target.is_relative())
+            && link.canonicalize().is_ok_and(|end| end.starts_with(&root))
+    };
+    links.iter().filter(|link| !stays_inside(link)).try_for_each(fs::remove_file)
+}
+
+/// Waits until all that has been written to the file system of `path` is on disk.
+pub fn sync_file_system(path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::syncfs(File::open(path)?)?)
+}
+
 /// Creates a symbolic link at `link` that leads to `target`.
 pub use std::os::unix::fs::symlink;
 

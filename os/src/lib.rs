@@ -2,6 +2,7 @@
 //!
 //! No other crate makes a system call of its own, so a port to another system changes only this one.
 
+pub mod command;
 pub mod cores;
 pub mod file;
 pub mod group;

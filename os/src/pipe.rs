@@ -1,7 +1,8 @@
 //! The pipes to and from a child process.
 
-use std::io;
-use std::process::{ChildStdin, ChildStdout};
+use std::io::{self, PipeReader};
+use std::os::fd::{AsFd, OwnedFd};
+use std::process::{ChildStderr, ChildStdin, ChildStdout};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -15,9 +16,19 @@ pub struct Ready {
     pub writable: bool,
 }
 
-/// Makes a write to a full pipe fail with [`io::ErrorKind::WouldBlock`] instead of waiting.
-pub fn set_nonblocking(stdin: &ChildStdin) -> io::Result<()> {
-    Ok(ioctl_fionbio(stdin, true)?)
+/// Makes a write to a full pipe, or a read of an empty one, fail with [`io::ErrorKind::WouldBlock`] instead of waiting.
+pub fn set_nonblocking(pipe: &impl AsFd) -> io::Result<()> {
+    Ok(ioctl_fionbio(pipe, true)?)
+}
+
+/// Returns a reader that does not block, and that several threads can share.
+pub fn shared_reader(stderr: ChildStderr) -> io::Result<PipeReader> {
+    set_nonblocking(&stderr).map(|()| OwnedFd::from(stderr).into())
+}
+
+/// Waits until a pipe has bytes or has been closed. A signal ends the wait early.
+pub fn wait_for_bytes(pipe: &PipeReader) {
+    let _ = poll(&mut [PollFd::new(pipe, PollFlags::IN)], None);
 }
 
 /// Returns true if the child has read all that was written, or if the system cannot tell.

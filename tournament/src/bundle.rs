@@ -5,20 +5,30 @@ use std::{collections::HashSet, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::ContentHash;
+use crate::{ContentHash, is_runtime_name};
 
 /// The most that one engine's files may weigh on a cluster.
 pub const MAX_BUNDLE_BYTES: u64 = 512 << 20;
 pub const MAX_BUNDLE_FILES: usize = 4_096;
+/// The folder in a bundle whose Python packages the engine can import.
+pub const PACKAGES_FOLDER: &str = ".packages";
+const MAX_BUILD_BYTES: usize = 16 << 10;
+const MAX_NEEDS: usize = 32;
 
 /// A command with the files that it needs, so that it runs on any worker.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bundle {
     /// The program and its arguments, as typed. A program that is none of `files` is an
     /// interpreter, which each worker finds for itself.
     pub command: Vec<String>,
     /// Everything that the engine's folder holds.
     pub files: Vec<BundledFile>,
+    /// A shell command that each worker runs once in the engine's folder, before it starts the engine there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<String>,
+    /// The runtimes that a worker must have, besides those that `command` and `build` name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +51,10 @@ pub enum InvalidBundle {
     EmptyCommand,
     #[error("its command holds a NUL character")]
     NulInCommand,
+    #[error("its `build` is longer than 16 KiB or holds a NUL character; put it in a script")]
+    Build,
+    #[error("its `needs` must be at most {MAX_NEEDS} names, each of letters, digits and `+-._`")]
+    Needs,
     #[error("it has more than {MAX_BUNDLE_FILES} files; list fewer")]
     TooManyFiles,
     #[error("the path {0:?} does not lie inside the engine's folder")]
@@ -60,9 +74,9 @@ impl Bundle {
         replace_path(word, |path| Some(self.file_meant_by(path)?.hash.to_string()))
     }
 
-    /// Returns the command, with each file named by its hash.
+    /// Returns the command, with each file named by its hash, and then any build command.
     pub(crate) fn by_content(&self) -> Vec<String> {
-        self.command.iter().map(|word| self.with_hash(word)).collect()
+        self.command.iter().map(|word| self.with_hash(word)).chain(self.build.clone()).collect()
     }
 
     /// Checks that there is a command, and that the paths are distinct and inside the folder.
@@ -72,6 +86,16 @@ impl Bundle {
         }
         if self.command.iter().any(|word| word.contains('\0')) {
             return Err(InvalidBundle::NulInCommand);
+        }
+        if self
+            .build
+            .as_ref()
+            .is_some_and(|build| build.len() > MAX_BUILD_BYTES || build.contains('\0'))
+        {
+            return Err(InvalidBundle::Build);
+        }
+        if self.needs.len() > MAX_NEEDS || !self.needs.iter().all(|name| is_runtime_name(name)) {
+            return Err(InvalidBundle::Needs);
         }
         if self.files.len() > MAX_BUNDLE_FILES {
             return Err(InvalidBundle::TooManyFiles);
@@ -134,7 +158,7 @@ fn a_path_that_leaves_the_folder_is_refused() {
     for path in ["../bot", "/bin/bot", "a/../../bot", ""] {
         let (path, mentions, hash) = (path.to_owned(), Vec::new(), ContentHash::of(b""));
         let file = BundledFile { path, mentions, hash, executable: false, written: false };
-        let bundle = Bundle { command: vec!["bot".into()], files: vec![file] };
+        let bundle = Bundle { command: vec!["bot".into()], files: vec![file], ..Bundle::default() };
         assert!(matches!(bundle.check(), Err(InvalidBundle::PathOutside(_))), "{bundle:?}");
     }
 }

@@ -15,6 +15,8 @@ pub struct Host {
     pub cores: u32,
     /// The machine's memory in MiB, or 0 for no limit.
     pub memory_mb: u64,
+    /// The interpreters, compilers and packages that engines can use. Empty for a machine that is not asked.
+    pub runtimes: Vec<String>,
 }
 
 /// The cores and memory that one game needs.
@@ -34,6 +36,8 @@ pub enum UnmetRequirement {
         list(targets, Target::to_string, " or ")
     )]
     Build { engine: String, targets: Vec<Target> },
+    #[error("has {runtime}, which engine {engine:?} needs")]
+    Runtime { engine: String, runtime: String },
     #[error("has the {cores} cores that a game of {} needs", quoted(engines))]
     Cores { cores: u32, engines: Vec<String> },
     #[error("has the {memory_mb} MiB of memory that a game of {} needs", quoted(engines))]
@@ -74,12 +78,20 @@ impl Host {
             || is_platform && target.cpu.iter().all(|feature| self.cpu.contains(feature))
     }
 
-    /// Returns what this machine lacks, if no build of `engine` runs on it.
+    /// Returns what this machine lacks, if it cannot run `engine`.
     pub fn lacks(&self, engine: &Engine) -> Option<UnmetRequirement> {
-        (!engine.targets().any(|target| self.runs(target))).then(|| UnmetRequirement::Build {
-            engine: engine.name.clone(),
-            targets: engine.targets().cloned().collect(),
-        })
+        let name = || engine.name.clone();
+        let Some(chosen) = engine.targets().position(|target| self.runs(target)) else {
+            return Some(UnmetRequirement::Build {
+                engine: name(),
+                targets: engine.targets().cloned().collect(),
+            });
+        };
+        let is_missing =
+            |runtime: &&str| !self.runtimes.iter().any(|own| own.eq_ignore_ascii_case(runtime));
+        let bundle = engine.bundles().nth(chosen).filter(|_| !self.runtimes.is_empty())?;
+        let runtime = bundle.runtimes().find(is_missing)?.to_owned();
+        Some(UnmetRequirement::Runtime { engine: name(), runtime })
     }
 
     /// Returns what this machine lacks, if a game with these engines, by seat, is too large for it.
@@ -112,7 +124,7 @@ mod tests {
 
     fn build(platform: &str, cpu: &[&str], program: &str) -> Build {
         let cpu = cpu.iter().map(ToString::to_string).collect();
-        let bundle = Bundle { command: vec![program.into()], files: Vec::new() };
+        let bundle = Bundle { command: vec![program.into()], ..Bundle::default() };
         Build { target: Target { platform: platform.into(), cpu }, bundle }
     }
 

@@ -77,6 +77,9 @@ pub struct Conditions {
     pub new_game_timeout: Option<Duration>,
     /// If set, a UCI engine is sent `isready` before each move, and has this long to answer.
     pub ping_timeout: Option<Duration>,
+    /// Whether each game keeps the end of its engines' standard error. The arbiter sets this for each job.
+    #[serde(skip)]
+    pub keep_stderr: bool,
 }
 
 /// Which [`SearchDetails`](crate::SearchDetails) of each search are recorded. The default is none.
@@ -103,6 +106,7 @@ impl Default for Conditions {
             check_mate_pvs: false,
             new_game_timeout: None,
             ping_timeout: None,
+            keep_stderr: false,
         }
     }
 }

@@ -24,6 +24,8 @@ pub enum FailureKind {
     Unsuited,
     /// An engine's files could not be fetched or kept.
     Download,
+    /// An engine could not be built.
+    Build,
     /// An engine's program could not be executed.
     Start,
     /// An engine cannot play the configuration or the time control.

@@ -26,6 +26,7 @@ mod random_openings;
 mod record;
 mod replay;
 mod resources;
+mod runtimes;
 mod sequential;
 mod time_control;
 mod time_scale;
@@ -38,8 +39,8 @@ pub use adjudication::{Adjudication, Adjudicator, Draw, Resign, Syzygy};
 pub use book::{Book, BookFormat, BookOrder, EngineBook};
 pub use bot::{InvalidBot, MAX_BOT_CONFIGURATIONS};
 pub use bundle::{
-    Build, Bundle, BundledFile, InvalidBundle, MAX_BUNDLE_BYTES, MAX_BUNDLE_FILES, Target,
-    possible_paths, replace_path,
+    Build, Bundle, BundledFile, InvalidBundle, MAX_BUNDLE_BYTES, MAX_BUNDLE_FILES, PACKAGES_FOLDER,
+    Target, possible_paths, replace_path,
 };
 pub use check::{CheckReport, CheckStep, CheckVerdict};
 pub use clock::Clock;
@@ -58,6 +59,7 @@ pub use output_warning::{OutputFlaw, OutputWarning};
 pub use random_openings::{NoRandomOpening, RandomOpenings};
 pub use record::GameRecord;
 pub use replay::Step;
+pub use runtimes::{is_runtime_name, is_well_known_runtime, python_minor_version};
 pub use sequential::{SequentialTest, SprtModel};
 pub use time_control::{BadTimeControl, TimeControl};
 pub use time_scale::TimeScale;

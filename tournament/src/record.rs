@@ -188,6 +188,8 @@ struct JsonLine<'a> {
     worker: &'a str,
     finished_at: String,
     withdrawn: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    stderr: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -231,6 +233,7 @@ impl Serialize for GameRecord {
             worker: &self.worker,
             finished_at: format!("{:.3}", self.finished_at()),
             withdrawn: self.withdrawn,
+            stderr: &transcript.stderr,
         }
         .serialize(serializer)
     }

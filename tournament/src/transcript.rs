@@ -35,6 +35,9 @@ pub struct Transcript {
     /// The factor by which the worker scaled the clocks, if it did.
     pub time_scale: Option<TimeScale>,
     pub labels: PgnNames,
+    /// By seat, the end of what the engine wrote to standard error in this game. Empty unless the job
+    /// [keeps it](crate::Conditions::keep_stderr) and some engine wrote any.
+    pub stderr: Vec<String>,
 }
 
 /// The names that a game's engines and opening give themselves, for PGN tags.
@@ -61,6 +64,9 @@ impl EngineId {
 }
 
 impl Transcript {
+    /// The most of one engine's standard error that is kept.
+    pub const MAX_STDERR_BYTES: usize = 4 << 10;
+
     pub fn opening_plies(&self) -> usize {
         self.moves.len().saturating_sub(self.thoughts.len())
     }

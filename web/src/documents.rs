@@ -160,6 +160,8 @@ documents! {
         slots: u32,
         platform: Option<String>,
         speed: Option<f64>,
+        protections: Vec<String>,
+        runtimes: Vec<String>,
         games: u64,
         faults: u64,
         failures: u64,

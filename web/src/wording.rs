@@ -65,3 +65,8 @@ pub fn worker_state(worker: &WorkerStatus) -> &'static str {
 pub fn counts(counts: &BTreeMap<String, u64>) -> String {
     counts.iter().map(|(kind, count)| format!("{count} {kind}")).collect::<Vec<_>>().join(", ")
 }
+
+/// The protections of a worker's sandbox.
+pub fn sandbox(worker: &WorkerStatus) -> String {
+    if worker.protections.is_empty() { "none".into() } else { worker.protections.join(", ") }
+}

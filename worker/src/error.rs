@@ -3,10 +3,12 @@
 use std::{error::Error, io, path::PathBuf};
 
 use rookery_files::BookError;
+use rookery_os::sandbox::Refusal;
 use rookery_proto::BadMessage;
 use rookery_rules::Seat;
 use rookery_tournament::{Builtin, FailureKind, JobFailure, JobKey, UnmetRequirement};
 
+use crate::build::BuildError;
 use crate::cache::FetchError;
 use crate::protocol::{Mismatch, OptionProblem};
 
@@ -26,6 +28,8 @@ pub enum JobError {
          program is executable, is built for this machine and has its interpreter or libraries"
     )]
     CannotRun { engine: String, program: PathBuf, dir: PathBuf, cause: Box<RunFailure> },
+    #[error("engine {engine:?}: {cause}")]
+    Build { engine: String, cause: BuildError },
     #[error("the sandbox refuses engine {engine:?}")]
     SandboxRefuses { engine: String, stderr: String },
     #[error(transparent)]
@@ -91,17 +95,23 @@ pub enum RunFailure {
     Machine(io::Error),
     /// The program exited at once, as it does when a library or an instruction is missing.
     #[error("it {how}")]
-    Ended { how: String, stderr: String },
+    Ended { how: String, stderr: String, refusals: Box<[Refusal]> },
 }
 
 impl JobError {
     /// Returns the lines that follow the error's text. They may quote an engine or its options.
     pub(crate) fn detail(&self) -> String {
         let lines = match self {
-            Self::CannotRun { cause, .. } if let RunFailure::Ended { stderr, .. } = &**cause => {
-                let last = stderr.lines().last();
-                Vec::from_iter(last.map(|line| format!("its standard error ends with: {line}")))
+            Self::CannotRun { cause, .. }
+                if let RunFailure::Ended { stderr, refusals, .. } = &**cause =>
+            {
+                let last = stderr
+                    .lines()
+                    .last()
+                    .map(|line| format!("its standard error ends with: {line}"));
+                last.into_iter().chain(refusals.iter().map(ToString::to_string)).collect()
             }
+            Self::Build { cause, .. } => cause.log().lines().map(String::from).collect(),
             Self::SandboxRefuses { stderr, .. } => stderr.lines().map(String::from).collect(),
             Self::Options { problems, .. } => problems.iter().map(ToString::to_string).collect(),
             Self::Book { cause, .. } => vec![cause.to_string()],
@@ -117,6 +127,9 @@ impl JobError {
                 FailureKind::Start,
                 Some(engine).filter(|_| !matches!(**cause, RunFailure::Machine(_))),
             ),
+            Self::Build { engine, cause } => {
+                (FailureKind::Build, Some(engine).filter(|_| cause.is_the_engines_fault()))
+            }
             Self::Mismatch(mismatch) => (FailureKind::Mismatch, Some(&mismatch.engine)),
             Self::Options { engine, .. } => (FailureKind::Options, Some(engine)),
             Self::Book { engine, .. } => (FailureKind::Book, Some(engine)),

@@ -3,6 +3,7 @@
 //! [`work`] runs the lease loop on the async runtime, and one blocking thread for each slot. An
 //! engine's fault loses its game. If the worker itself fails, the game is played again.
 
+mod build;
 mod cache;
 mod check;
 mod engine;
@@ -15,6 +16,7 @@ mod probe;
 mod process;
 mod programs;
 mod protocol;
+mod runtimes;
 mod settings;
 mod slot;
 mod start_error;
@@ -22,6 +24,7 @@ mod tablebases;
 mod text;
 mod traffic;
 
+pub use build::{BuildError, Builder};
 pub use check::check;
 pub use error::JobError;
 pub use lease::{Shutdown, WorkerError, work};
@@ -30,6 +33,7 @@ pub use probe::{ProbeReport, TrialPurpose, TrialRun, probe, run_trial};
 pub use process::wait_for_quitting_engines;
 pub use programs::{BundlePolicy, Programs};
 pub use protocol::{Mismatch, MismatchCause, OptionError, OptionProblem};
+pub use runtimes::{find_runtimes, rust_toolchain};
 pub use settings::{OnStart, WorkerSettings};
 pub use slot::MAX_PROCESSES_PER_SLOT;
 pub use start_error::{StartError, StartFault};

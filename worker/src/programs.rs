@@ -34,7 +34,7 @@ pub enum BundlePolicy {
 
 /// Where an engine's program is.
 pub(crate) enum ProgramSource<'a> {
-    Here(Launch),
+    Here(Box<Launch>),
     /// The player is a person, and has no program.
     Nowhere,
     Arbiter {
@@ -49,7 +49,9 @@ impl Programs {
             (Program::Builtin(bot), _) if self.builtins.contains(bot) => {
                 // A built-in bot runs unconfined with any author's options, so it may not open files.
                 let arguments = vec!["bot".into(), bot.name.clone(), "--no-files".into()];
-                Ok(ProgramSource::Here(Launch::new(self.rookery.clone(), arguments, ".".into())))
+                Ok(ProgramSource::Here(
+                    Launch::new(self.rookery.clone(), arguments, ".".into()).into(),
+                ))
             }
             (Program::Builtin(bot), _) => Err(NoProgram::Builtin(bot.clone())),
             (Program::Bundle(bundle), BundlePolicy::Download { cache }) => {
@@ -57,7 +59,9 @@ impl Programs {
             }
             (Program::Bundle(_), BundlePolicy::Local(launches)) => match launches.get(&engine.name)
             {
-                Some(launch) => Ok(ProgramSource::Here(self.confine(launch.clone(), engine))),
+                Some(launch) => {
+                    Ok(ProgramSource::Here(self.confine(launch.clone(), engine).into()))
+                }
                 None => Err(NoProgram::Unknown),
             },
             (Program::Bundle(_), BundlePolicy::Refuse) => Err(NoProgram::NoSandbox),

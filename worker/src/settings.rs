@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use rookery_tournament::{Host, Job, PlannedGame};
 
-use crate::{Programs, Tablebases, TrafficLog};
+use crate::{Builder, Programs, Tablebases, TrafficLog};
 
 /// Called on a slot's thread as it begins a game.
 pub type OnStart = Arc<dyn Fn(&Job, &PlannedGame) + Send + Sync>;
@@ -22,6 +22,7 @@ pub struct WorkerSettings {
     pub speed: Option<f64>,
     /// The size in MiB past which downloaded programs that are not in use are removed.
     pub cache_mb: u64,
+    pub build_time_limit: Duration,
     pub programs: Programs,
     /// Syzygy tables. A worker without them gets no tournament that adjudicates by tables.
     pub tablebases: Option<Tablebases>,
@@ -45,6 +46,7 @@ impl WorkerSettings {
             host: Host::default(),
             speed: None,
             cache_mb: Self::CACHE_MB,
+            build_time_limit: Builder::TIME_LIMIT,
             programs,
             tablebases: None,
             pin: None,

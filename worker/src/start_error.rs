@@ -52,7 +52,7 @@ impl StartError {
                 reason: fault.reason,
                 protocol: if engine.settings.protocol == Protocol::Uci { "UCI" } else { "XBoard" },
                 engine: engine.name.clone(),
-                detail: fault.detail,
+                detail: fault.exit_report.with_refusals(&fault.detail),
                 exchange: fault.exit_report.exchange.join("\n"),
                 stderr: fault.exit_report.stderr,
             })),

@@ -34,9 +34,14 @@ pub fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
             }
         }
     }
-    let seats = (1..).filter_map(Seat::new);
+    let seats = || (1..).filter_map(Seat::new);
+    for (stderr, _) in
+        game.transcript.stderr.iter_mut().zip(seats()).filter(|(_, seat)| is_private(*seat))
+    {
+        stderr.clear();
+    }
     let ids = game.transcript.labels.engine_ids.iter_mut();
-    for (id, _) in ids.zip(seats).filter(|(_, seat)| is_anothers(*seat)) {
+    for (id, _) in ids.zip(seats()).filter(|(_, seat)| is_anothers(*seat)) {
         *id = Default::default();
     }
     for fault in game.transcript.faults.iter_mut().filter(|fault| is_private(fault.forfeit.seat)) {
@@ -62,6 +67,7 @@ pub fn without_engine_output(mut live: v1::LiveGame) -> v1::LiveGame {
     if let Some(transcript) = live.game.as_mut().and_then(|game| game.transcript.as_mut()) {
         transcript.thoughts.iter_mut().for_each(|thought| thought.details = None);
         transcript.engine_ids.clear();
+        transcript.stderr.clear();
         for fault in &mut transcript.faults {
             (fault.detail, fault.exchange, fault.stderr) = Default::default();
         }

@@ -9,7 +9,7 @@ use rookery_proto::CHUNK_BYTES;
 use rookery_proto::v1::work_response::Message;
 use rookery_proto::v1::worker_service_server::WorkerService;
 use rookery_proto::v1::{self, Disposition, work_request};
-use rookery_tournament::JobKey;
+use rookery_tournament::{JobKey, is_runtime_name};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_util::io::ReaderStream;
@@ -31,6 +31,7 @@ use crate::storage::{queue::WorkerId, store::Machine};
 /// A worker leaves after two pings are missing, and then has half a lease to reach another arbiter.
 const PINGS_PER_LEASE: u32 = 4;
 const MAX_PLATFORM_CHARS: usize = 64;
+const MAX_LISTED_NAMES: usize = 500;
 const MAX_NAME_BYTES: usize = 200;
 /// An update of the longest possible game is smaller than this.
 const MAX_UPDATE_BYTES: usize = 512 << 10;
@@ -141,7 +142,13 @@ fn machine(hello: &v1::Hello) -> Machine {
         slots: hello.slots,
         platform: Some(platform).filter(|platform| !platform.is_empty()),
         speed: hello.speed.filter(|speed| speed.is_finite()),
+        protections: names(&hello.protections),
+        runtimes: hello.host.as_ref().map(|host| names(&host.runtimes)).unwrap_or_default(),
     }
+}
+
+fn names(declared: &[String]) -> Vec<String> {
+    declared.iter().filter(|name| is_runtime_name(name)).take(MAX_LISTED_NAMES).cloned().collect()
 }
 
 fn worker_info(hello: v1::Hello) -> WorkerInfo {

@@ -204,6 +204,7 @@ pub mod examples {
             ruling: None,
             time_scale: None,
             labels: Default::default(),
+            stderr: Vec::new(),
             outcome: Outcome { termination, places: places.to_vec() },
         }
     }

@@ -42,5 +42,6 @@ pub fn play(chess: &Configuration, seed: u64) -> Result<Transcript> {
         outcome,
         time_scale: None,
         labels: Default::default(),
+        stderr: Vec::new(),
     })
 }

@@ -1,12 +1,17 @@
 //! `rookery engine check`.
 
-use std::{env, time::Duration};
+use std::{env, path::Path, time::Duration};
 
 use rookery_files::{Launch, find_engine};
-use rookery_tournament::{CheckReport, CheckStep, CheckVerdict, Conditions, Engine, Protocol};
+use rookery_tournament::{
+    CheckReport, CheckStep, CheckVerdict, Conditions, Engine, EngineSettings, Protocol,
+};
+use rookery_worker::BundlePolicy;
 use serde_json::{Value, json};
 
-use crate::{CommandError, Output, Result, bad_input, parsers};
+use super::copy::EngineCopy;
+use crate::machine::{RuntimeArguments, programs, sandbox};
+use crate::{CommandError, Output, Result, bad_input, failed, parsers};
 
 #[derive(clap::Args, Default)]
 pub struct CheckSettings {
@@ -19,20 +24,57 @@ pub struct CheckSettings {
     /// How long the engine may take to start or to get ready [default: 30]
     #[arg(long, value_name = "SECONDS", value_parser = parsers::timeout)]
     timeout: Option<Duration>,
+    /// Build and run the engine in the sandbox, from a copy of its files, as a worker would
+    #[arg(long)]
+    sandbox: bool,
+    #[command(flatten)]
+    runtimes: RuntimeArguments,
 }
 
 /// Checks the engine that `command` starts, and prints the report. Fails if any step fails.
 pub fn check(command: &[String], settings: CheckSettings, out: Output) -> Result<()> {
-    let (engine, launch) = find(command, settings.options)?;
-    let timeout = settings.timeout.unwrap_or(Conditions::default().start_timeout);
-    let report =
-        rookery_worker::check(&engine, &launch, settings.protocol, timeout).map_err(|cause| {
-            bad_input!(
-                "cannot run {}: {cause}; check that it is built for this machine, \
+    let CheckSettings { protocol, options, timeout, runtimes, .. } = settings;
+    let confine =
+        || sandbox(&programs(BundlePolicy::Refuse)?, &[], &runtimes.runtimes).map_err(failed);
+    let sandbox = settings.sandbox.then(confine).transpose()?;
+    if let Some(path) = bot_named_by(command) {
+        let copy =
+            EngineCopy::of_bot(path, &EngineSettings { options, ..Default::default() }, sandbox)?;
+        let protocol = protocol.unwrap_or(copy.engine.settings.protocol);
+        return report(&copy.engine, &copy.launch, Some(protocol), timeout, out);
+    }
+    let (engine, launch) = find(command, options)?;
+    if sandbox.is_none() {
+        return report(&engine, &launch, protocol, timeout, out);
+    }
+    let sources = launch.sources.into_iter().map(|file| (file.hash, file.path)).collect();
+    let copy = EngineCopy::new(engine, &sources, sandbox)?;
+    report(&copy.engine, &copy.launch, protocol, timeout, out)
+}
+
+/// Returns the path of a bot with a `bot.toml`, if `command` is that and not a program.
+fn bot_named_by(command: &[String]) -> Option<&Path> {
+    let [typed] = command else { return None };
+    let is_named_as_bot =
+        ["bot.toml", ".tar", ".tar.gz", ".tgz", ".zip"].iter().any(|end| typed.ends_with(end));
+    Some(Path::new(typed)).filter(|path| path.is_dir() || is_named_as_bot && path.is_file())
+}
+
+fn report(
+    engine: &Engine,
+    launch: &Launch,
+    protocol: Option<Protocol>,
+    timeout: Option<Duration>,
+    out: Output,
+) -> Result<()> {
+    let timeout = timeout.unwrap_or(Conditions::default().start_timeout);
+    let report = rookery_worker::check(engine, launch, protocol, timeout).map_err(|cause| {
+        bad_input!(
+            "cannot run {}: {cause}; check that it is built for this machine, \
              or that its first line names an interpreter that is installed",
-                launch.program.display()
-            )
-        })?;
+            launch.program.display()
+        )
+    })?;
     out.either(&as_json(&report), as_text(&report))?;
     if report.verdict() == CheckVerdict::Fail { Err(CommandError::Silent) } else { Ok(()) }
 }

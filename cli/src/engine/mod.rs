@@ -1,6 +1,8 @@
 //! `rookery engine`: commands for an engine's author.
 
 mod check;
+mod copy;
+mod packages;
 mod registry;
 mod show;
 
@@ -15,9 +17,10 @@ pub use self::check::{CheckSettings, check};
 pub enum EngineCommand {
     /// Try an engine's protocol, and say what to fix
     #[command(after_help = "Examples:\n  rookery engine check ./my-engine --option Hash=64\n  \
-                            rookery engine check -- python3 -u bot.py")]
+                            rookery engine check my-bot --sandbox\n  \
+        rookery engine check -- python3 -u bot.py")]
     Check {
-        /// The program and its arguments; put `--` first if any begins with a hyphen
+        /// A bot's folder or archive, or a program and its arguments; put `--` first if any begins with a hyphen
         #[arg(required = true, value_name = "PATH")]
         command: Vec<String>,
         #[command(flatten)]

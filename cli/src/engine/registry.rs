@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use rookery_arbiter::{Role, is_part_of_a_store, read_token};
 use rookery_client::Client;
 use rookery_files::load_bot;
+use rookery_os::sandbox::system_search_path;
 use rookery_proto::v1::{Admission, EntryState, ListEnginesRequest};
 use rookery_tournament::{EngineRef, EngineSettings, Protocol};
 
-use super::show;
+use super::{packages::add_packages, show};
 use crate::connection::Connection;
 use crate::runtime::stop_token;
 use crate::{CommandError, Output, Result, bad_input, failed, note, parsers};
@@ -144,6 +145,9 @@ async fn submit(arguments: SubmitArguments, out: Output) -> Result<()> {
     let is_secret = |file: &Path| is_part_of_a_store(file) || is_token_file(file, &client);
     for path in bot.leave_out(is_secret) {
         note!("{path} is not uploaded, since it is a token or part of a data folder.");
+    }
+    if bot.may_need_packages() {
+        add_packages(&mut bot, &client.workers().await?, &system_search_path())?;
     }
     let mut version =
         client.submit_engine(&bot.engine, &bot.sources, arguments.enter.as_deref()).await?;

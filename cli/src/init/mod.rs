@@ -1,65 +1,86 @@
 //! `rookery init`.
 
+mod starters;
+
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use self::starters::Language;
 use crate::output::unwritable;
 use crate::{Output, Result, output_files};
 
-const TEMPLATE: &str = include_str!("tournament.toml");
-const FILE: &str = "tournament.toml";
+const TOURNAMENT: (&str, &str) = ("tournament.toml", include_str!("tournament.toml"));
 /// The folder for JSON Schemas. The template's first line must name the same folder.
 const SCHEMAS: &str = "schemas";
 
-/// Write a commented tournament.toml, and JSON Schemas for your editor
+/// Write a commented tournament.toml with JSON Schemas for your editor, or a starter bot
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  rookery init && rookery run tournament.toml")]
+#[command(after_help = "Examples:\n  rookery init && rookery run tournament.toml\n  \
+    rookery init --bot python mine && rookery engine check mine")]
 pub struct Arguments {
     /// The folder to write to, which is made if missing [default: the current one]
     #[arg(value_name = "DIR")]
     dir: Option<PathBuf>,
     /// Write only the schemas, as after an upgrade
-    #[arg(long)]
+    #[arg(long, group = "kind")]
     schemas: bool,
+    /// Write a starter bot in this language
+    #[arg(long, value_name = "LANGUAGE", ignore_case = true, group = "kind")]
+    bot: Option<Language>,
 }
 
-pub fn run(Arguments { dir, schemas }: Arguments, out: Output) -> Result<()> {
+pub fn run(Arguments { dir, schemas, bot }: Arguments, out: Output) -> Result<()> {
     let dir = dir.unwrap_or_default();
-    let (file, folder) = (dir.join(FILE), dir.join(SCHEMAS));
-    let taken = || {
-        let file = file.display();
-        bad_input!("{file} exists already; name another folder, or give --schemas")
-    };
-    if !schemas && file.symlink_metadata().is_ok() {
-        return Err(taken());
-    }
-    fs::create_dir_all(&folder).map_err(|cause| unwritable(&folder, &cause))?;
-    let mut written = Vec::new();
-    if !schemas {
-        match File::create_new(&file).and_then(|mut new| new.write_all(TEMPLATE.as_bytes())) {
-            Err(cause) if cause.kind() == ErrorKind::AlreadyExists => return Err(taken()),
-            result => result.map_err(|cause| unwritable(&file, &cause))?,
+    let (written, next_step) = match bot {
+        Some(language) => {
+            let written = write_new(&dir, language.files(), "name another folder")?;
+            (written, Some(format!("Check it with: rookery engine check {}", as_argument(&dir))))
         }
-        written.push(file.display().to_string());
-    }
-    for (name, schema) in rookery_files::schemas() {
-        let path = folder.join(format!("{name}.json"));
-        output_files::write(&path, &format!("{schema:#}\n"))?;
-        written.push(path.display().to_string());
-    }
+        None if schemas => (write_schemas(&dir)?, None),
+        None => {
+            let written = write_new(&dir, &[TOURNAMENT], "name another folder, or give --schemas")?;
+            let next_step = format!("Play it with: rookery run {}", as_argument(&written[0]));
+            ([written, write_schemas(&dir)?].concat(), Some(next_step))
+        }
+    };
+    let written = Vec::from_iter(written.iter().map(|path| path.display().to_string()));
+    let lines = [format!("Wrote {}", written.join(", "))].into_iter().chain(next_step);
+    out.either(&json!({"files": written}), Vec::from_iter(lines).join("\n"))
+}
 
-    if out.json {
-        return out.json(&json!({"files": written}));
+/// Writes files with these names and texts, unless any of them exists. `hint` says what to do then.
+fn write_new(dir: &Path, files: &[(&str, &str)], hint: &str) -> Result<Vec<PathBuf>> {
+    let paths = Vec::from_iter(files.iter().map(|(name, _)| dir.join(name)));
+    if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
+        return Err(bad_input!("{} exists already; {hint}", taken.display()));
     }
-    out.text(format_args!("Wrote {}", written.join(", ")))?;
-    if schemas {
-        return Ok(());
+    fs::create_dir_all(dir).map_err(|cause| unwritable(dir, &cause))?;
+    for (path, (_, text)) in paths.iter().zip(files) {
+        let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+        written.map_err(|cause| unwritable(path, &cause))?;
     }
-    let path =
-        if written[0].starts_with('-') { format!("./{}", written[0]) } else { written[0].clone() };
-    let path = shlex::try_quote(&path).unwrap_or_default();
-    out.text(format_args!("Play it with: rookery run {path}"))
+    Ok(paths)
+}
+
+fn write_schemas(dir: &Path) -> Result<Vec<PathBuf>> {
+    let folder = dir.join(SCHEMAS);
+    fs::create_dir_all(&folder).map_err(|cause| unwritable(&folder, &cause))?;
+    let write = |(name, schema)| {
+        let path = folder.join(format!("{name}.json"));
+        output_files::write(&path, &format!("{schema:#}\n")).map(|()| path)
+    };
+    rookery_files::schemas().into_iter().map(write).collect()
+}
+
+/// Returns a path as it is typed in a shell.
+fn as_argument(path: &Path) -> String {
+    let text = match path.display().to_string() {
+        text if text.is_empty() => ".".to_owned(),
+        text if text.starts_with('-') => format!("./{text}"),
+        text => text,
+    };
+    shlex::try_quote(&text).unwrap_or_default().into_owned()
 }

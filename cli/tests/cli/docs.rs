@@ -56,7 +56,7 @@ fn the_readmes_commands_work() {
 }
 
 #[test]
-#[ignore = "needs Python"]
+#[ignore = "needs Node"]
 fn the_authors_quick_start_gets_a_bot_onto_a_ladder() {
     let arena = Arena::new("15");
     let _worker = arena.worker("w", &[]);

@@ -4,8 +4,9 @@ use std::{io, path::Path};
 
 use rookery_os::program::Header;
 use rookery_text::TextReader;
+use rookery_tournament::python_minor_version;
 
-use crate::bundler::{Bundler, BundlerError};
+use crate::bundler::{Bundler, BundlerError, inside};
 use crate::{LoadCause, ProgramError, file_names::is_interpreter, source_file::read_start};
 
 /// The interpreter for each extension, for scripts with no `#!` line.
@@ -19,19 +20,32 @@ const BY_EXTENSION: [(&str, &str); 6] = [
 ];
 
 /// Returns the command to store, and the program's header if it is compiled. A script gets its
-/// interpreter put first, so that it needs neither an executable bit nor `env`.
+/// interpreter put first, so that it needs neither an executable bit nor `env`. If the bot
+/// `is_built`, its program need not exist yet.
 pub(super) fn resolve(
     bundler: &mut Bundler,
     mut words: Vec<String>,
+    is_built: bool,
 ) -> Result<(Vec<String>, Option<Header>), LoadCause> {
+    use_the_workers_python(&mut words);
     let typed = words.first().filter(|typed| !typed.is_empty()).cloned();
     let typed = typed.ok_or(ProgramError::EmptyCommand)?;
     if is_interpreter(&typed)
         && (typed.starts_with('/') || !typed.contains('/') && !bundler.has_file(&typed))
     {
-        if let Some(script) = words.get(1).filter(|it| interpreter_by_extension(it).is_some()) {
+        if let Some(script) =
+            words.get(1).filter(|it| interpreter_by_extension(it).is_some() && !is_built)
+        {
             bundler.add(Path::new(script), &[])?;
         }
+        return Ok((words, None));
+    }
+    let is_a_script = |bundler: &Bundler| {
+        bundler.inspect(Path::new(&typed)).is_ok_and(|(source, _)| Header::read(&source).is_none())
+    };
+    if is_built && !is_a_script(bundler) {
+        // `make` would take the author's own build for up to date.
+        bundler.remove(&inside(Path::new(&typed))?);
         return Ok((words, None));
     }
     let (source, kind) = bundler.inspect(Path::new(&typed))?;
@@ -48,7 +62,19 @@ pub(super) fn resolve(
     let interpreter = interpreter_by_first_line(&start)
         .or_else(|| Some(vec![interpreter_by_extension(&typed)?.to_owned()]));
     words.splice(..0, interpreter.ok_or(LoadCause::NotAProgram(typed))?);
+    use_the_workers_python(&mut words);
     Ok((words, None))
+}
+
+/// Replaces `python`, which many workers lack, and the Python of a virtual environment, which is not uploaded.
+fn use_the_workers_python(words: &mut [String]) {
+    let Some(typed) = words.first_mut() else { return };
+    let (folder, name) = typed.rsplit_once('/').unwrap_or(("", typed));
+    let is_in_an_environment =
+        (folder.ends_with("/bin") || folder.ends_with("/Scripts")) && !folder.starts_with("/usr/");
+    if typed == "python" || name.starts_with("python") && is_in_an_environment {
+        *typed = if python_minor_version(name).is_some() { name } else { "python3" }.into();
+    }
 }
 
 fn interpreter_by_first_line(start: &str) -> Option<Vec<String>> {

@@ -1,6 +1,7 @@
 //! Reading a bot that is to be submitted: a program, a script, or a folder or archive with a `bot.toml`.
 
 mod command;
+mod packages;
 #[cfg(test)]
 mod tests;
 
@@ -15,6 +16,7 @@ use serde::Deserialize;
 use tempfile::TempDir;
 use toml::Spanned;
 
+pub use self::packages::{PackagesError, PythonTarget};
 use crate::bundler::{Bundler, HashedFiles, is_hidden};
 use crate::choices::{self, PROTOCOLS};
 use crate::{LoadCause, LoadError, SourceFile, archive, syntax, toml_file::TomlFile};
@@ -28,8 +30,8 @@ pub struct LoadedBot {
     pub engine: Engine,
     /// The local path and the size of each file of the bundle.
     pub sources: Vec<(PathBuf, u64)>,
-    /// The folder that an archive was unpacked into, which is removed on drop.
-    _unpacked: Option<TempDir>,
+    /// The folders of an unpacked archive and of downloaded packages, which are removed on drop.
+    temporary: Vec<TempDir>,
 }
 
 impl LoadedBot {
@@ -51,6 +53,11 @@ impl LoadedBot {
 pub(crate) struct Manifest {
     #[schemars(with = "syntax::Command")]
     command: Spanned<syntax::Command>,
+    /// A shell command that each worker runs once in the bot's folder, such as "g++ -O2 -o bot bot.cpp".
+    build: Option<String>,
+    /// The runtimes that a worker must have, besides those that `command` and `build` name.
+    #[serde(default)]
+    needs: Vec<String>,
     /// What to upload. The default is the whole folder.
     #[schemars(with = "Option<Vec<String>>")]
     files: Option<Vec<Spanned<String>>>,
@@ -96,7 +103,7 @@ pub fn load_bot(
             }
             error
         });
-        LoadedBot { _unpacked: Some(folder), ..inside? }
+        LoadedBot { temporary: vec![folder], ..inside? }
     } else {
         from_program(path, name, flags).map_err(here)?
     };
@@ -111,7 +118,12 @@ fn from_program(path: &Path, name: &str, flags: &EngineSettings) -> Result<Loade
     let file = path.file_name().unwrap_or_default().to_string_lossy();
     let bundler =
         Bundler::for_bot(path.parent().unwrap_or(&path)).map_err(LoadCause::Unreadable)?;
-    assemble(bundler, name, vec![format!("./{file}")], flags.clone())
+    assemble(
+        bundler,
+        name,
+        Bundle { command: vec![format!("./{file}")], ..Bundle::default() },
+        flags.clone(),
+    )
 }
 
 fn from_folder(folder: &Path, name: &str, flags: &EngineSettings) -> Result<LoadedBot, LoadError> {
@@ -131,7 +143,9 @@ fn from_folder(folder: &Path, name: &str, flags: &EngineSettings) -> Result<Load
     let settings = flags.over(&manifest.settings(&toml)?);
     let at_command = |cause: LoadCause| toml.error(&manifest.command, cause);
     let words = manifest.command.get_ref().words(&root).map_err(|it| at_command(it.into()))?;
-    assemble(bundler, name, words, settings).map_err(at_command)
+    let (build, needs) = (manifest.build.clone(), manifest.needs.clone());
+    assemble(bundler, name, Bundle { command: words, files: Vec::new(), build, needs }, settings)
+        .map_err(at_command)
 }
 
 impl Manifest {
@@ -139,7 +153,8 @@ impl Manifest {
         let protocol = toml.choose("protocol", &self.protocol, &PROTOCOLS)?.unwrap_or_default();
         let options =
             self.options.as_ref().map(|table| table.get_ref().0.clone()).unwrap_or_default();
-        let is_a_key = |name: &str| ["legal_moves", "memory_mb", "protocol"].contains(&name);
+        let is_a_key =
+            |name: &str| ["build", "legal_moves", "memory_mb", "needs", "protocol"].contains(&name);
         let misplaced = options.iter().find(|(name, _)| is_a_key(name));
         if let Some((table, (key, _))) = self.options.as_ref().zip(misplaced) {
             return Err(toml.error(table, LoadCause::KeyAmongOptions(key.clone())));
@@ -167,13 +182,14 @@ fn root_of(folder: &Path) -> Option<PathBuf> {
     (only.file_type().ok()?.is_dir() && has_manifest(&only.path())).then(|| only.path())
 }
 
+/// Makes the bot of a bundle as it was `typed`, which has no files yet.
 fn assemble(
     mut bundler: Bundler,
     name: &str,
-    words: Vec<String>,
+    typed: Bundle,
     mut settings: EngineSettings,
 ) -> Result<LoadedBot, LoadCause> {
-    let (command, header) = command::resolve(&mut bundler, words)?;
+    let (command, header) = command::resolve(&mut bundler, typed.command, typed.build.is_some())?;
     for word in command.iter().skip(1).chain(settings.options.iter().map(|(_, value)| value)) {
         if let Some(path) = possible_paths(word).find(|path| bundler.has_file(path)) {
             bundler.add(Path::new(path), &[path.to_owned()])?;
@@ -186,10 +202,14 @@ fn assemble(
     }
     settings.configurations.sort();
     settings.configurations.dedup();
-    let program = Program::Bundle(Bundle { command, files });
+    let program = Program::Bundle(Bundle { command, files, ..typed });
     let mut engine = Engine { settings, ..Engine::new(name.to_owned(), program) };
     engine.target.platform = header.and_then(|header| header.platform).unwrap_or_default();
     // Links are followed, so that a token or a store is recognised under any name.
     let source = |SourceFile { path, size, .. }| (path.canonicalize().unwrap_or(path), size);
-    Ok(LoadedBot { engine, sources: sources.into_iter().map(source).collect(), _unpacked: None })
+    Ok(LoadedBot {
+        engine,
+        sources: sources.into_iter().map(source).collect(),
+        temporary: Vec::new(),
+    })
 }

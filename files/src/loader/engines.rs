@@ -152,7 +152,7 @@ impl Loader<'_> {
             Ok((bundle, launch)) => Ok((bundle, Some(launch))),
             // The program of a withdrawn engine may be gone.
             Err(_) if table.settings.withdrawn => {
-                Ok((Bundle { command: words, files: Vec::new() }, None))
+                Ok((Bundle { command: words, ..Bundle::default() }, None))
             }
             Err(error) => Err(match (&error.cause, &table.dir) {
                 (DirIsNoFolder(_), Some(dir)) => self.toml.error(dir, error),

@@ -15,7 +15,9 @@ use rustix::process::{
 
 use self::kill_on_exit::KillOnExit;
 use crate::process::{ProcessId, retry_while_busy};
-use crate::sandbox::{ConfinedProcess, Confinement, LimitExceeded, LimitMonitor, ScratchFolder};
+use crate::sandbox::{
+    ConfinedTree, Confinement, GivenFolder, LimitExceeded, PreparedSandbox, Refusal,
+};
 
 /// Returns `program`, or a path to this process's own image if `program` is that image and has been
 /// replaced. The built-in bots must not change when `rookery` is upgraded during a run.
@@ -29,35 +31,34 @@ fn original_executable(program: &Path) -> PathBuf {
 /// A child process and its descendants. All are killed on drop, and when this process ends.
 pub struct ProcessGroup {
     leader: Child,
-    confined: Option<ConfinedProcess>,
+    confined: Option<ConfinedTree>,
     reaped: bool,
     _kill_on_exit: Option<KillOnExit>,
 }
 
 impl ProcessGroup {
-    /// Starts `program` with three pipes, in a sandbox if there is a `confinement`. `configure` adds
-    /// the arguments and the folder. The caller counts the bytes that the child prints in `output`,
-    /// which a sandbox limits.
+    /// Starts `program` in `dir` with three pipes, in a sandbox if there is a `confinement`. `configure`
+    /// adds the arguments. The caller counts the bytes that the child prints in `output`, which a sandbox limits.
     pub fn spawn(
         program: &Path,
+        dir: &Path,
         confinement: Option<&Confinement>,
         output: &Arc<AtomicU64>,
         configure: impl FnOnce(&mut Command) -> &mut Command,
     ) -> io::Result<Self> {
         let Some(confinement) = confinement else {
-            return Self::start(configure(&mut Command::new(original_executable(program))));
+            let mut command = Command::new(original_executable(program));
+            return Self::start(configure(&mut command).current_dir(dir).stdin(Stdio::piped()));
         };
-        let scratch = ScratchFolder::new()?;
-        let mut group = Self::start(configure(scratch.launcher(confinement).arg(program)))?;
-        let monitor = LimitMonitor::start(group.pid(), confinement, scratch.path(), output)?;
-        group.confined =
-            Some(ConfinedProcess { monitor, scratch, memory_mb: confinement.memory_mb });
+        let mut sandbox = PreparedSandbox::new(confinement, dir)?;
+        let mut group = Self::start(configure(&mut sandbox.command(program)?))?;
+        let (tree, stdin) = sandbox.attach(group.pid(), output)?;
+        (group.confined, group.leader.stdin) = (Some(tree), Some(stdin));
         Ok(group)
     }
 
     fn start(command: &mut Command) -> io::Result<Self> {
-        command.process_group(0);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
         let leader = retry_while_busy(|| command.spawn())?;
         let _kill_on_exit = KillOnExit::new(Pid::from_child(&leader))
             .inspect_err(|error| {
@@ -82,26 +83,35 @@ impl ProcessGroup {
         Pid::from_child(&self.leader)
     }
 
-    /// Returns the only folder that a sandboxed child may write, or `None` outside a sandbox.
-    pub fn scratch_folder(&self) -> Option<&Path> {
-        self.confined.as_ref().map(|confined| confined.scratch.path())
+    pub fn is_confined(&self) -> bool {
+        self.confined.is_some()
+    }
+
+    /// Returns the folder for files that a sandboxed child must read, or `None` outside a sandbox.
+    pub fn given_folder(&self) -> Option<GivenFolder> {
+        self.confined.as_ref().map(ConfinedTree::given_folder)
+    }
+
+    /// Returns the last few things that the sandbox has refused the child.
+    pub fn refusals(&self) -> Vec<Refusal> {
+        self.confined.iter().flat_map(ConfinedTree::refusals).collect()
     }
 
     /// Stops a sandboxed child until [`Self::resume`]. Any other child runs on.
     #[inline]
     pub fn pause(&self) {
-        self.confined.iter().for_each(|confined| confined.monitor.pause());
+        self.confined.iter().for_each(ConfinedTree::pause);
     }
 
     /// Undoes [`Self::pause`].
     #[inline]
     pub fn resume(&self) {
-        self.confined.iter().for_each(|confined| confined.monitor.resume());
+        self.confined.iter().for_each(ConfinedTree::resume);
     }
 
-    /// Returns the sandbox's limit that ended the child, given its status from [`Self::end_by`].
-    pub fn exceeded_limit(&self, status: Option<ExitStatus>) -> Option<LimitExceeded> {
-        self.confined.as_ref()?.exceeded_limit(status)
+    /// Returns the sandbox's limit that ended the child, if one did.
+    pub fn exceeded_limit(&self) -> Option<LimitExceeded> {
+        self.confined.as_ref()?.exceeded_limit()
     }
 
     /// Returns true once the child has exited. Does not reap it, so the group's id cannot be reused.
@@ -121,7 +131,7 @@ impl ProcessGroup {
             thread::sleep(Duration::from_millis(1));
         }
         let by_itself = self.has_exited();
-        self.confined.iter().for_each(|confined| confined.monitor.stop_watching());
+        self.confined.iter_mut().for_each(ConfinedTree::kill);
         // These fail only if nothing is left to kill.
         let _ = kill_process_group(self.pid(), Signal::KILL);
         let _ = self.leader.kill();

@@ -1,80 +1,253 @@
-//! The worker's side of one confined process.
+//! The worker's side of a confined program: preparing its sandbox, and watching its process tree.
 
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::process::{self, Command, ExitStatus};
-use std::{env, fs, io};
+use std::fs::File;
+use std::io::{self, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::{self, ChildStdin, Command, Output};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
-use rustix::process::Signal;
-use tempfile::TempDir;
+use rustix::io::retry_on_intr;
+use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, recvmsg};
+use rustix::process::Pid;
 
-use super::monitor::{LimitExceeded, LimitMonitor};
-use super::{Confinement, Sandbox, usage};
+use super::cgroup::Cgroup;
+use super::launcher::LaunchRequest;
+use super::monitor::{Folders, Monitor};
+use super::paths::AllowedPaths;
+use super::scratch::{self, GIVEN, HOME, SHARED_MEMORY, ScratchFolder, WORK};
+use super::supervisor::{Supervisor, path_of};
+use super::tree::Tree;
+use super::usage::ProcessUsage;
+use super::{Confinement, LimitExceeded, Profile, Refusal, Sandbox};
 
-/// Only system folders: a version manager's shim would have to start a process, which is refused.
-const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/games";
+/// How long killed processes may take to die, before their folders are removed anyway.
+const DEATH_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// The one folder that an engine may write. Dropping it removes it.
-pub(crate) struct ScratchFolder(TempDir);
+/// A sandbox whose launcher has yet to start.
+pub(crate) struct PreparedSandbox {
+    confinement: Confinement,
+    /// The folder that holds the program's own files.
+    source: PathBuf,
+    request: LaunchRequest,
+    /// The launcher's end is its standard input, until it has sent its descriptors.
+    socket: UnixStream,
+    launchers_socket: Option<UnixStream>,
+    cgroup: Option<Cgroup>,
+    scratch: ScratchFolder,
+}
 
-impl ScratchFolder {
-    pub fn new() -> io::Result<Self> {
-        let make = || {
-            tempfile::Builder::new()
-                .prefix("rookery-scratch-")
-                .permissions(fs::Permissions::from_mode(0o700))
-                // The monitor compares this path with those in /proc, which are canonical.
-                .tempdir_in(env::temp_dir().canonicalize()?)
+/// A folder in which the worker can leave files for a confined program.
+pub struct GivenFolder {
+    pub path_for_worker: PathBuf,
+    pub path_for_program: PathBuf,
+}
+
+/// A confined program's processes, from their start until they are killed.
+pub(crate) struct ConfinedTree {
+    tree: Arc<Tree>,
+    folders: Arc<Folders>,
+    monitor: Option<JoinHandle<()>>,
+    cgroup: Option<Arc<Cgroup>>,
+    scratch: ScratchFolder,
+}
+
+impl PreparedSandbox {
+    /// `dir` holds the program's own files.
+    pub fn new(confinement: &Confinement, dir: &Path) -> io::Result<Self> {
+        let Confinement { sandbox, limits, profile } = confinement;
+        let (source, scratch) = (dir.canonicalize()?, ScratchFolder::new(&sandbox.scratch_parent)?);
+        let cgroup =
+            sandbox.cgroups.as_ref().map(|it| it.create(scratch.path(), limits)).transpose()?;
+        let (is_bot, part) = (*profile == Profile::Bot, |name| scratch.path().join(name));
+        let work = if is_bot { part(WORK) } else { source.clone() };
+        let has_own_file_system = is_bot && sandbox.has_namespaces;
+        if is_bot && !has_own_file_system {
+            scratch::copy_files(&source, &work, limits.disk_bytes())?;
+        }
+        let mut paths = AllowedPaths::of_system(&sandbox.settings);
+        paths.readable.extend([source.clone(), part(GIVEN)]);
+        paths.writable.extend([work.clone(), part(HOME)]);
+        let request = LaunchRequest {
+            worker: process::id(),
+            limits: *limits,
+            cgroups: cgroup.iter().flat_map(Cgroup::folders).collect(),
+            has_namespaces: sandbox.has_namespaces,
+            has_own_file_system,
+            scratch: scratch.path().to_owned(),
+            work,
+            paths,
         };
-        make().map(Self).map_err(|cause| {
-            io::Error::other(format!(
-                "cannot make a scratch folder in {}: {cause}; set TMPDIR to a folder with room",
-                env::temp_dir().display()
-            ))
+        let (socket, launchers) = UnixStream::pair()?;
+        let confinement = confinement.clone();
+        Ok(Self {
+            confinement,
+            source,
+            request,
+            socket,
+            launchers_socket: Some(launchers),
+            cgroup,
+            scratch,
         })
     }
 
-    pub fn path(&self) -> &Path {
-        self.0.path()
+    /// Returns the launcher's command for `program`. The caller may add the program's arguments, and must
+    /// drop the command once it has been spawned.
+    pub fn command(&mut self, program: &Path) -> io::Result<Command> {
+        let in_source =
+            program.parent().and_then(|folder| folder.canonicalize().ok()).and_then(|folder| {
+                Some(
+                    self.request
+                        .work
+                        .join(folder.strip_prefix(&self.source).ok()?)
+                        .join(program.file_name()?),
+                )
+            });
+        let mut command = self.launcher()?;
+        command.arg(in_source.as_deref().unwrap_or(program));
+        Ok(command)
     }
 
-    /// Returns the launcher's command. The caller may add a program and its arguments.
-    pub fn launcher(&self, confinement: &Confinement) -> Command {
-        let Confinement { sandbox: Sandbox { launcher, hidden }, memory_mb, cores } = confinement;
-        let mut command = Command::new(launcher);
+    pub(super) fn try_launcher(mut self) -> io::Result<Output> {
+        self.launcher()?.output()
+    }
+
+    fn launcher(&mut self) -> io::Result<Command> {
+        let Confinement { sandbox, limits, .. } = &self.confinement;
+        let home = self.scratch.path().join(HOME);
+        let search_path = std::env::join_paths(sandbox.search_path()).map_err(io::Error::other)?;
+        // Java takes no notice of TMPDIR, and would keep statistics in /tmp.
+        let java_options = format!("-XX:-UsePerfData -Djava.io.tmpdir=\"{}\"", home.display());
+        let mut command = Command::new(&sandbox.settings.launcher);
         command
             .env_clear()
-            .envs([("HOME", self.path()), ("TMPDIR", self.path())])
-            .envs([("PATH", PATH), ("LANG", "C.UTF-8"), ("MALLOC_ARENA_MAX", "1")])
-            // Numerical libraries would start a thread for each of the machine's cores.
-            .env("OMP_NUM_THREADS", cores.to_string())
-            .args([Sandbox::SUBCOMMAND, "--"])
-            .args([process::id().into(), *memory_mb, (*cores).into()].map(|n| n.to_string()))
-            .arg(self.path())
-            .args(hidden)
-            .arg("run");
-        command
+            .envs([("HOME", &home), ("TMPDIR", &home)])
+            .env("PATH", search_path)
+            .envs([
+                ("LANG", "C.UTF-8"),
+                ("MALLOC_ARENA_MAX", "1"),
+                ("JAVA_TOOL_OPTIONS", &java_options),
+            ])
+            .env("OMP_NUM_THREADS", limits.cores.to_string())
+            .args([Sandbox::SUBCOMMAND, "--", &serde_json::to_string(&self.request)?])
+            .current_dir(&self.source);
+        if let Some(socket) = self.launchers_socket.take() {
+            command.stdin(OwnedFd::from(socket));
+        }
+        Ok(command)
+    }
+
+    /// Waits until the launcher has confined itself, and starts supervising it. Also returns the program's
+    /// standard input. `output` counts the bytes that the program has printed since it was last sent any.
+    pub fn attach(
+        self,
+        leader: Pid,
+        output: &Arc<AtomicU64>,
+    ) -> io::Result<(ConfinedTree, ChildStdin)> {
+        let Self { request, socket, cgroup, scratch, .. } = self;
+        let (tree, cgroup) = (Arc::new(Tree::new(leader, request.limits)), cgroup.map(Arc::new));
+        let mut folders = Folders {
+            all: Vec::new(),
+            are_own_file_system: request.has_own_file_system,
+            at_start: Default::default(),
+        };
+        let Ok([input, listener, scratch_inside]) =
+            <[OwnedFd; 3]>::try_from(receive_descriptors(&socket)?)
+        else {
+            // The launcher has failed, and its standard error says why.
+            let confined =
+                ConfinedTree { tree, folders: folders.into(), monitor: None, cgroup, scratch };
+            return Ok((confined, OwnedFd::from(io::pipe()?.1).into()));
+        };
+        let shared_memory = File::open(path_of(&scratch_inside).join(SHARED_MEMORY))?;
+        folders.all.push((request.scratch.clone(), scratch_inside.into()));
+        if !request.work.starts_with(&request.scratch) {
+            folders.all.push((request.work.clone(), File::open(&request.work)?));
+        }
+        // The program cannot have written yet, since it opens no file until the supervisor runs.
+        folders.at_start = folders.usage(u64::MAX);
+        let folders = Arc::new(folders);
+        let supervisor = Supervisor::new(listener, tree.clone(), request, shared_memory);
+        let monitor = Monitor::new(tree.clone(), folders.clone(), cgroup.clone(), output.clone());
+        let mut confined = ConfinedTree { tree, folders, monitor: None, cgroup, scratch };
+        thread::Builder::new().name("supervisor".into()).spawn(move || supervisor.run())?;
+        confined.monitor =
+            Some(thread::Builder::new().name("monitor".into()).spawn(move || monitor.run())?);
+        Ok((confined, input.into()))
     }
 }
 
-/// A confined process, from its start until just before it is reaped.
-pub(crate) struct ConfinedProcess {
-    pub monitor: LimitMonitor,
-    pub scratch: ScratchFolder,
-    pub memory_mb: u64,
+fn receive_descriptors(socket: &UnixStream) -> io::Result<Vec<OwnedFd>> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    retry_on_intr(|| {
+        recvmsg(socket, &mut [IoSliceMut::new(&mut [0])], &mut control, RecvFlags::CMSG_CLOEXEC)
+    })?;
+    match control.drain().next() {
+        Some(RecvAncillaryMessage::ScmRights(descriptors)) => Ok(descriptors.collect()),
+        _ => Ok(Vec::new()),
+    }
 }
 
-impl ConfinedProcess {
-    /// Returns the limit that ended the process, if one did.
-    pub fn exceeded_limit(&self, status: Option<ExitStatus>) -> Option<LimitExceeded> {
-        if let Some(limit) = self.monitor.exceeded_limit() {
-            return Some(limit);
+impl ConfinedTree {
+    pub fn pause(&self) {
+        self.tree.pause();
+    }
+
+    pub fn resume(&self) {
+        self.tree.resume();
+    }
+
+    pub fn given_folder(&self) -> GivenFolder {
+        let path_for_program = self.scratch.path().join(GIVEN);
+        let inside = self.folders.all.first().map(|(_, scratch)| path_of(scratch).join(GIVEN));
+        GivenFolder {
+            path_for_worker: inside.unwrap_or_else(|| path_for_program.clone()),
+            path_for_program,
         }
-        // The seccomp filter sends `SIGSYS` for an allocation that is larger than the limit.
-        if status?.signal() == Some(Signal::SYS.as_raw()) {
-            return Some(LimitExceeded::Memory(self.memory_mb));
+    }
+
+    pub fn refusals(&self) -> Vec<Refusal> {
+        self.tree.notes.lock().refusals.clone()
+    }
+
+    /// Kills every process, and waits until none can write any more. This must be called before the leader is reaped.
+    pub fn kill(&mut self) {
+        if self.tree.has_ended() {
+            return;
         }
-        usage::exceeds_disk_limit(self.scratch.path(), None).then_some(LimitExceeded::Disk)
+        self.tree.end();
+        if let Some(monitor) = self.monitor.take() {
+            monitor.thread().unpark();
+            let _ = monitor.join();
+        }
+        let (others, deadline) = (self.tree.processes(), Instant::now() + DEATH_TIMEOUT);
+        let is_alive = |&id: &Pid| {
+            id != self.tree.leader && ProcessUsage::of(id).and_then(|it| it.memory()).is_some()
+        };
+        while others.iter().any(is_alive) && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    /// Returns the limit that ended the tree, if one did.
+    pub fn exceeded_limit(&self) -> Option<LimitExceeded> {
+        let limits = self.tree.limits;
+        let was_killed_for_memory =
+            || self.cgroup.as_ref().is_some_and(|cgroup| cgroup.has_run_out_of_memory());
+        (self.tree.exceeded_limit())
+            .or_else(|| was_killed_for_memory().then_some(LimitExceeded::Memory(limits.memory_mb)))
+            .or_else(|| self.folders.exceed_limit(&self.tree, 0).then(|| limits.exceeded_disk()))
+    }
+}
+
+impl Drop for ConfinedTree {
+    fn drop(&mut self) {
+        self.kill();
     }
 }

@@ -1,50 +1,81 @@
-//! Running untrusted programs in a sandbox.
+//! Running untrusted programs, and all the processes that they start, in a sandbox.
 //!
-//! The `rookery` binary is run again as a launcher, which drops its privileges and then becomes the
-//! engine. What the kernel cannot limit without privileges, a monitor thread watches from outside.
+//! |Part|Its job|
+//! |-|-|
+//! |`launcher`|The `rookery` binary, run again. It gives up its rights, and then becomes the program.|
+//! |`supervisor`|A thread of the worker. It answers the system calls that the launcher's filter does not allow outright.|
+//! |`monitor`|A thread of the worker. It measures the process tree, and kills a tree that exceeds a limit.|
+//!
+//! No process can leave the tree's process group, so one signal stops, resumes or kills them all.
 
+mod cgroup;
 mod confined;
 mod core_limit;
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod launcher;
+mod limits;
 mod monitor;
+mod paths;
+mod refusal;
+mod scratch;
+mod supervisor;
+mod tree;
 mod usage;
 
-use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
-use std::process::{ExitStatus, Output, Stdio};
+use std::process::ExitStatus;
+use std::sync::Arc;
 use std::{env, io};
 
-pub(crate) use self::confined::{ConfinedProcess, ScratchFolder};
-pub use self::monitor::LimitExceeded;
-pub(crate) use self::monitor::LimitMonitor;
+use self::cgroup::CgroupParents;
+pub use self::confined::GivenFolder;
+pub(crate) use self::confined::{ConfinedTree, PreparedSandbox};
+pub use self::launcher::{LauncherError, enter};
+pub use self::limits::LimitExceeded;
+use self::limits::Limits;
+pub use self::refusal::Refusal;
 use crate::program::Header;
 
-const MIB: u64 = 1 << 20;
-const MAX_SCRATCH_BYTES: u64 = 64 * MIB;
-/// The limit on memory when the launcher is only tried out.
-const TRIAL_MEMORY_MB: u64 = 1_024;
+/// Only system folders, since a version manager's files are in somebody's home.
+const SYSTEM_PATH: [&str; 4] = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/games"];
+/// Lists protections to do without, such as `namespaces,cgroups`.
+const WITHOUT: &str = "ROOKERY_SANDBOX_WITHOUT";
 
-/// Leaves room for the threads of a language's runtime: timers, compilers and collectors.
-fn max_threads(cores: u32) -> u64 {
-    2 * u64::from(cores) + 32
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SandboxSettings {
+    /// The `rookery` binary.
+    pub launcher: PathBuf,
+    /// Paths that no program may read, even if they lie among the system's files.
+    pub secrets: Vec<PathBuf>,
+    /// More folders that every program may read. The `bin` in each comes first in `PATH`.
+    pub runtimes: Vec<PathBuf>,
+    /// Where scratch folders go if programs cannot be run from the temporary folder.
+    pub spare_folder: Option<PathBuf>,
 }
 
 /// A working sandbox. Only a machine that can confine programs can create one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sandbox {
-    /// The `rookery` binary.
-    launcher: PathBuf,
-    /// Absolute paths that no program may read, even if they lie among the system's files.
-    hidden: Vec<PathBuf>,
+    /// With absolute paths.
+    settings: Arc<SandboxSettings>,
+    scratch_parent: PathBuf,
+    has_namespaces: bool,
+    cgroups: Option<Arc<CgroupParents>>,
 }
 
-/// The sandbox of one program, which may read the folder that it starts in.
+/// The sandbox of one program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Confinement {
     sandbox: Sandbox,
-    pub(crate) memory_mb: u64,
-    cores: u32,
+    limits: Limits,
+    profile: Profile,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Profile {
+    /// The program works in a private copy of its folder.
+    Bot,
+    /// The program works in the folder itself, so that what it makes is kept.
+    Build,
 }
 
 /// Why this machine cannot confine programs.
@@ -58,58 +89,91 @@ pub enum SandboxError {
     LauncherRefused { stderr: String },
     #[error("this machine cannot sandbox programs: /proc cannot be read; mount it")]
     NoProc,
-}
-
-/// Why the launcher could not confine itself, or could not run the program.
-#[derive(Debug, thiserror::Error)]
-pub enum LauncherError {
-    #[error("the sandbox needs Linux on x86-64 or AArch64")]
-    Unsupported,
-    #[error("only rookery itself uses this command")]
-    BadArguments,
-    #[error("cannot find the current folder: {0}")]
-    NoFolder(io::Error),
-    #[error("cannot drop privileges: {0}")]
-    Rights(io::Error),
-    #[error(
-        "Landlock is missing or refused; use Linux 5.13 or later with `landlock` among its security \
-         modules, and let containers call it"
-    )]
-    NoLandlock,
-    #[error("Landlock failed: {0}")]
-    Landlock(Box<dyn std::error::Error>),
-    #[error("seccomp is refused ({0}); use a kernel with CONFIG_SECCOMP_FILTER")]
-    Seccomp(Box<dyn std::error::Error>),
-    /// The seccomp filter would kill a 32-bit program at its first system call, with no message.
-    #[error("the sandbox runs no 32-bit programs")]
-    Is32Bit,
-    #[error("the sandbox cannot run {program}: {cause}")]
-    Exec { program: PathBuf, cause: io::Error },
+    #[error("the runtime {}: {}", .0.display(), .1)]
+    Runtime(PathBuf, io::Error),
 }
 
 impl Sandbox {
     /// The subcommand of the launcher, which must hand its arguments to [`enter`].
     pub const SUBCOMMAND: &str = "confine";
 
-    /// Tries the sandbox out, with `launcher` as the `rookery` binary. No engine will be able to
-    /// read `secrets`, even if they lie among the system's libraries.
-    pub fn open(launcher: PathBuf, secrets: &[PathBuf]) -> Result<Self, SandboxError> {
-        let hidden = secrets.iter().cloned().chain([env::temp_dir()]).map(path::absolute);
-        let sandbox = Self { launcher, hidden: hidden.collect::<Result<_, _>>()? };
-        let output = sandbox.confinement(TRIAL_MEMORY_MB, 1).try_launcher(None)?;
-        if !output.status.success() {
-            return Err(match String::from_utf8_lossy(&output.stderr).trim() {
-                "" => SandboxError::LauncherEnded(output.status),
-                stderr => SandboxError::LauncherRefused { stderr: stderr.to_owned() },
-            });
+    /// Finds out which protections this machine has, and removes what killed workers have left.
+    pub fn open(mut settings: SandboxSettings) -> Result<Self, SandboxError> {
+        procfs::process::Process::myself().map_err(|_| SandboxError::NoProc)?;
+        let scratch_parent = scratch::choose_parent(settings.spare_folder.as_deref())?;
+        scratch::remove_abandoned(&scratch_parent);
+        let secrets = settings.secrets.iter().chain([&scratch_parent]);
+        settings.secrets = secrets.map(path::absolute).collect::<Result<_, _>>()?;
+        for runtime in &mut settings.runtimes {
+            *runtime = runtime
+                .canonicalize()
+                .map_err(|cause| SandboxError::Runtime(runtime.clone(), cause))?;
         }
-        usage::Usage::of(rustix::process::getpid()).ok_or(SandboxError::NoProc)?;
+        let mut sandbox = Self {
+            settings: settings.into(),
+            scratch_parent,
+            has_namespaces: false,
+            cgroups: None,
+        };
+        sandbox.try_out()?;
+        let without = env::var(WITHOUT).unwrap_or_default();
+        if !without.contains("namespaces") {
+            sandbox =
+                Self { has_namespaces: true, ..sandbox.clone() }.or_else(sandbox, "namespaces");
+        }
+        if !without.contains("cgroups") {
+            let cgroups = CgroupParents::find(&sandbox.scratch_parent).map(Arc::new);
+            sandbox = Self { cgroups, ..sandbox.clone() }.or_else(sandbox, "cgroups");
+        }
         Ok(sandbox)
     }
 
-    /// Returns the sandbox of a program that may use this much memory, and keep so many cores busy.
+    /// The names of the kernel's protections that this sandbox uses.
+    pub fn protections(&self) -> Vec<&'static str> {
+        let optional =
+            [self.has_namespaces.then_some("namespaces"), self.cgroups.as_ref().map(|_| "cgroups")];
+        ["landlock", "seccomp"].into_iter().chain(optional.into_iter().flatten()).collect()
+    }
+
+    /// The folders in which a confined program's interpreter is looked for, in order.
+    pub fn search_path(&self) -> Vec<PathBuf> {
+        let runtimes = self.settings.runtimes.iter().map(|runtime| runtime.join("bin"));
+        runtimes.chain(system_search_path()).collect()
+    }
+
+    /// Returns the sandbox of a bot that may use this much memory, and keep so many cores busy.
     pub fn confinement(&self, memory_mb: u64, cores: u32) -> Confinement {
-        Confinement { sandbox: self.clone(), memory_mb, cores }
+        Confinement {
+            sandbox: self.clone(),
+            limits: Limits::of_bot(memory_mb, cores),
+            profile: Profile::Bot,
+        }
+    }
+
+    /// Returns the sandbox of a build, whose changes to its folder are kept. That folder may then hold links
+    /// to anywhere, and pipes, so it must go through [`crate::file::remove_special_files`].
+    pub fn build_confinement(&self, cores: u32) -> Confinement {
+        Confinement {
+            sandbox: self.clone(),
+            limits: Limits::of_build(cores),
+            profile: Profile::Build,
+        }
+    }
+
+    /// Returns this sandbox if it works, and otherwise `weaker`, which lacks `protection`.
+    fn or_else(self, weaker: Self, protection: &str) -> Self {
+        match self.try_out() {
+            Ok(()) => self,
+            Err(cause) => {
+                tracing::debug!("the sandbox does without {protection}: {cause}");
+                weaker
+            }
+        }
+    }
+
+    fn try_out(&self) -> Result<(), SandboxError> {
+        let empty = scratch::ScratchFolder::new(&self.scratch_parent)?;
+        self.confinement(1_024, 1).try_launcher(empty.path())
     }
 }
 
@@ -117,24 +181,23 @@ impl Confinement {
     /// Returns true if the sandbox itself keeps `program` from starting in `dir`. The launcher's exit
     /// status cannot tell, since an engine may exit with any.
     pub fn refuses(&self, program: &Path, dir: &Path) -> bool {
-        is_32_bit(program) || !self.try_launcher(Some(dir)).is_ok_and(|it| it.status.success())
+        is_32_bit(program) || self.try_launcher(dir).is_err()
     }
 
-    /// Runs the launcher with no program, in `dir` or else in its scratch folder.
-    fn try_launcher(&self, dir: Option<&Path>) -> io::Result<Output> {
-        let scratch = ScratchFolder::new()?;
-        let dir = dir.unwrap_or(scratch.path());
-        scratch.launcher(self).current_dir(dir).stdin(Stdio::null()).output()
+    /// Runs the launcher with no program.
+    fn try_launcher(&self, dir: &Path) -> Result<(), SandboxError> {
+        let output = PreparedSandbox::new(self, dir)?.try_launcher()?;
+        match String::from_utf8_lossy(&output.stderr).trim() {
+            _ if output.status.success() => Ok(()),
+            "" => Err(SandboxError::LauncherEnded(output.status)),
+            stderr => Err(SandboxError::LauncherRefused { stderr: stderr.to_owned() }),
+        }
     }
 }
 
-/// The launcher: confines this process, which must have one thread, and turns it into the program
-/// that `arguments` name. With no program it only tries the sandbox, and returns.
-pub fn enter(arguments: &[OsString]) -> Result<(), LauncherError> {
-    cfg_select! {
-        any(target_arch = "x86_64", target_arch = "aarch64") => launcher::enter(arguments),
-        _ => Err(LauncherError::Unsupported),
-    }
+/// The folders in which every sandbox looks for an interpreter.
+pub fn system_search_path() -> [PathBuf; 4] {
+    SYSTEM_PATH.map(PathBuf::from)
 }
 
 fn is_32_bit(program: &Path) -> bool {

@@ -1,158 +1,205 @@
-//! Stopping a confined process when it is not its turn, and killing one that exceeds a limit.
+//! Measuring a process tree from a thread of the worker, and killing a tree that exceeds a limit.
 
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{io, thread};
 
-use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, WaitOptions, getpid, waitpid};
 
+use super::cgroup::Cgroup;
 use super::core_limit::CoreLimit;
-use super::usage::{self, MAX_SCRATCH_FILES, Usage};
-use super::{Confinement, MAX_SCRATCH_BYTES, MIB, max_threads};
+use super::limits::{LimitExceeded, MAX_OUTPUT_BYTES};
+use super::tree::Tree;
+use super::usage::{DiskUsage, ProcessUsage, UnnamedFiles};
 
 const PERIOD: Duration = Duration::from_millis(50);
-/// The most that a process may print after one request, on standard output and error together.
-const MAX_OUTPUT_BYTES: u64 = 32 * MIB;
+/// Reading a large folder takes at most this share of the time.
+const MAX_SHARE_FOR_FOLDERS: u32 = 50;
+/// About the most that the kernel buffers for one socket.
+const SOCKET_BYTES: u64 = 256 << 10;
+/// Processes that start and end between two samples are not seen. So a tree that starts more than this
+/// many in a period is pinned to its cores, whatever it seems to use.
+const MAX_UNPINNED_FORKS: u64 = 16;
 
-/// A sandbox limit that an engine has exceeded. The message follows the engine's name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum LimitExceeded {
-    #[error("wanted more than its {0} MiB of memory")]
-    Memory(u64),
-    #[error("started more than {0} threads")]
-    Threads(u64),
-    #[error("kept more than {} MiB or {MAX_SCRATCH_FILES} files in its scratch folder", MAX_SCRATCH_BYTES / MIB)]
-    Disk,
-    #[error("printed more than {} MiB", MAX_OUTPUT_BYTES / MIB)]
-    Output,
+/// The folders that a tree may write.
+pub(super) struct Folders {
+    /// Each folder's path, as the tree sees it, and a descriptor of it.
+    pub all: Vec<(PathBuf, File)>,
+    /// Whether they are a file system of their own, which knows how full it is.
+    pub are_own_file_system: bool,
+    /// What they held when the tree started.
+    pub at_start: DiskUsage,
 }
 
-/// Watches one process, from a thread of its own.
-pub(crate) struct LimitMonitor(Arc<Mutex<MonitoredProcess>>);
-
-/// Signals are sent while this is locked, so that they keep their order and never reach a reused id.
-struct MonitoredProcess {
-    /// `None` once the process may have been reaped.
-    id: Option<Pid>,
-    /// When the process was last resumed. `None` while it is stopped.
-    running_since: Option<Instant>,
-    /// How long the process has been allowed to run, up to its last stop.
-    run_time: Duration,
-    exceeded_limit: Option<LimitExceeded>,
-}
-
-impl MonitoredProcess {
-    fn signal(&self, signal: Signal) {
-        if let Some(id) = self.id {
-            // If the process has exited, the caller finds its pipes closed.
-            let _ = kill_process(id, signal);
-        }
-    }
-}
-
-impl LimitMonitor {
-    /// `output` counts the bytes that the process has written since it was last sent any.
-    pub fn start(
-        id: Pid,
-        confinement: &Confinement,
-        scratch: &Path,
-        output: &Arc<AtomicU64>,
-    ) -> io::Result<Self> {
-        let monitored = Arc::new(Mutex::new(MonitoredProcess {
-            id: Some(id),
-            running_since: Some(Instant::now()),
-            run_time: Duration::ZERO,
-            exceeded_limit: None,
-        }));
-        let monitor = MonitorThread {
-            monitored: Arc::clone(&monitored),
-            memory_mb: confinement.memory_mb,
-            max_threads: max_threads(confinement.cores),
-            core_limit: CoreLimit::new(confinement.cores),
-            scratch: scratch.to_owned(),
-            output: Arc::clone(output),
+impl Folders {
+    /// Returns what the folders hold, counting no more than `max_files` in each.
+    pub fn usage(&self, max_files: u64) -> DiskUsage {
+        let of = |(_, folder): &(_, File)| match self.are_own_file_system {
+            true => DiskUsage::of_file_system(folder).unwrap_or_default(),
+            false => DiskUsage::of_folder(folder, max_files),
         };
-        thread::Builder::new().name("monitor".into()).spawn(move || monitor.run())?;
-        Ok(Self(monitored))
+        let add = |a: DiskUsage, b: DiskUsage| DiskUsage {
+            bytes: a.bytes + b.bytes,
+            files: a.files + b.files,
+        };
+        self.all.iter().map(of).fold(DiskUsage::default(), add)
     }
 
-    /// Stops the process, and does not wait for that to take effect.
-    pub fn pause(&self) {
-        let mut monitored = self.0.lock();
-        if let Some(since) = monitored.running_since.take() {
-            monitored.signal(Signal::STOP);
-            monitored.run_time += since.elapsed();
-        }
-    }
-
-    pub fn resume(&self) {
-        let mut monitored = self.0.lock();
-        if monitored.running_since.is_none() {
-            monitored.running_since = Some(Instant::now());
-            monitored.signal(Signal::CONT);
-        }
-    }
-
-    /// Must be called before the process is reaped.
-    pub fn stop_watching(&self) {
-        self.0.lock().id = None;
-    }
-
-    pub(super) fn exceeded_limit(&self) -> Option<LimitExceeded> {
-        self.0.lock().exceeded_limit
+    pub fn exceed_limit(&self, tree: &Tree, removed_bytes: u64) -> bool {
+        let max_files = self.at_start.files + tree.limits.files;
+        let usage = self.usage(max_files);
+        usage.files > max_files
+            || usage.bytes + removed_bytes > self.at_start.bytes + tree.limits.disk_bytes()
     }
 }
 
-struct MonitorThread {
-    monitored: Arc<Mutex<MonitoredProcess>>,
-    memory_mb: u64,
-    max_threads: u64,
-    core_limit: CoreLimit,
-    scratch: PathBuf,
+pub(super) struct Monitor {
+    tree: Arc<Tree>,
+    folders: Arc<Folders>,
+    cgroup: Option<Arc<Cgroup>>,
+    /// The bytes that the tree has printed since it was last sent any.
     output: Arc<AtomicU64>,
+    core_limit: CoreLimit,
+    /// Each process's processor time at the last sample, and the sum for all that were ever seen.
+    processor_times: HashMap<Pid, Duration>,
+    processor_time: Duration,
+    forks: u64,
+    next_disk_check: Instant,
 }
 
-impl MonitorThread {
-    fn run(mut self) {
+impl Monitor {
+    pub fn new(
+        tree: Arc<Tree>,
+        folders: Arc<Folders>,
+        cgroup: Option<Arc<Cgroup>>,
+        output: Arc<AtomicU64>,
+    ) -> Self {
+        let (core_limit, next_disk_check) = (CoreLimit::new(tree.limits.cores), Instant::now());
+        let (processor_times, processor_time, forks) = Default::default();
+        Self {
+            tree,
+            folders,
+            cgroup,
+            output,
+            core_limit,
+            processor_times,
+            processor_time,
+            forks,
+            next_disk_check,
+        }
+    }
+
+    /// Returns when the tree ends, or its thread is unparked after that.
+    pub fn run(mut self) {
         let mut last_run_time = Duration::ZERO;
         loop {
-            thread::sleep(PERIOD);
-            let monitored = self.monitored.lock();
-            let Some(id) = monitored.id else { return };
-            if monitored.running_since.is_none() {
-                // A stop is lost if it meets an `execve` by another thread.
-                monitored.signal(Signal::STOP);
-            }
-            let run_time = monitored.run_time
-                + monitored.running_since.map_or(Duration::ZERO, |at| at.elapsed());
-            drop(monitored);
+            thread::park_timeout(PERIOD);
+            let Some(run_time) = self.tree.run_time() else { return };
             if std::mem::replace(&mut last_run_time, run_time) != run_time
-                && let Some(exceeded_limit) = self.inspect(id, run_time)
+                && let Some(limit) = self.inspect(run_time)
             {
-                let mut monitored = self.monitored.lock();
-                monitored.exceeded_limit = Some(exceeded_limit);
-                return monitored.signal(Signal::KILL);
+                return self.tree.kill_for(limit);
             }
         }
     }
 
-    fn inspect(&mut self, id: Pid, run_time: Duration) -> Option<LimitExceeded> {
-        let usage = Usage::of(id)?;
-        if usage.threads > self.max_threads {
-            return Some(LimitExceeded::Threads(self.max_threads));
+    fn inspect(&mut self, run_time: Duration) -> Option<LimitExceeded> {
+        let processes: Vec<_> =
+            self.tree.processes().into_iter().filter_map(ProcessUsage::of).collect();
+        let (mut unnamed, mut memory_bytes) = (UnnamedFiles::default(), 0);
+        for process in &processes {
+            match process.memory() {
+                Some((task, bytes)) => {
+                    memory_bytes += bytes;
+                    let is_own = |path: &_| {
+                        self.folders
+                            .all
+                            .iter()
+                            .any(|(own, _)| std::path::Path::starts_with(path, own))
+                    };
+                    unnamed.add(process, &task, is_own);
+                }
+                // As a container's first process, the worker inherits the tree's orphans.
+                None if process.id != self.tree.leader && process.parent == Some(getpid()) => {
+                    let _ = waitpid(Some(process.id), WaitOptions::NOHANG);
+                }
+                None => {}
+            }
         }
-        if usage.memory_bytes > self.memory_mb.saturating_mul(MIB) {
-            return Some(LimitExceeded::Memory(self.memory_mb));
+        self.limit_cores(&processes, run_time);
+        if self.exceeds_memory(&processes, memory_bytes, &unnamed) {
+            Some(LimitExceeded::Memory(self.tree.limits.memory_mb))
+        } else if self.output.load(Ordering::Relaxed) > MAX_OUTPUT_BYTES {
+            Some(LimitExceeded::Output)
+        } else {
+            self.exceeds_disk(&unnamed).then(|| self.tree.limits.exceeded_disk())
         }
-        if self.output.load(Ordering::Relaxed) > MAX_OUTPUT_BYTES {
-            return Some(LimitExceeded::Output);
+    }
+
+    fn exceeds_memory(
+        &self,
+        processes: &[ProcessUsage],
+        summed_bytes: u64,
+        unnamed: &UnnamedFiles,
+    ) -> bool {
+        // A shared mapping keeps its pages even where no process maps them, so it counts as it was asked for.
+        let notes = self.tree.notes.lock();
+        let still_mapped =
+            notes.largest_shared_bytes.saturating_mul(unnamed.shared_mappings.len() as u64);
+        let other_bytes =
+            notes.shared_bytes.min(still_mapped) + SOCKET_BYTES * unnamed.sockets.len() as u64;
+        drop(notes);
+        let is_too_much =
+            |bytes: u64| bytes.saturating_add(other_bytes) > self.tree.limits.memory_bytes();
+        let exact_bytes = || processes.iter().filter_map(ProcessUsage::proportional_memory).sum();
+        is_too_much(summed_bytes) && (processes.len() == 1 || is_too_much(exact_bytes()))
+            || self.cgroup.as_ref().is_some_and(|cgroup| cgroup.has_run_out_of_memory())
+    }
+
+    fn exceeds_disk(&mut self, unnamed: &UnnamedFiles) -> bool {
+        if self.folders.are_own_file_system {
+            return self.folders.exceed_limit(&self.tree, 0);
         }
-        if self.core_limit.is_exceeded(usage.processor_time, run_time) {
-            self.core_limit.enforce(id, usage.core);
+        let mut notes = self.tree.notes.lock();
+        notes.removed_files.retain(|inode, file| {
+            unnamed.removed.contains_key(inode) || file.metadata().is_ok_and(|it| it.nlink() > 0)
+        });
+        let size = |(inode, open_bytes): (&u64, &Option<u64>)| {
+            let noted_bytes =
+                || Some(notes.removed_files.get(inode)?.metadata().ok()?.blocks() * 512);
+            open_bytes.or_else(noted_bytes).unwrap_or(self.tree.limits.disk_bytes() / 2)
+        };
+        let removed_bytes = unnamed.removed.iter().map(size).sum();
+        drop(notes);
+        let started = Instant::now();
+        if started < self.next_disk_check {
+            return false;
         }
-        usage::exceeds_disk_limit(&self.scratch, Some(&usage.task)).then_some(LimitExceeded::Disk)
+        let exceeds = unnamed.is_hidden || self.folders.exceed_limit(&self.tree, removed_bytes);
+        self.next_disk_check =
+            started + (started.elapsed() * MAX_SHARE_FOR_FOLDERS).min(Duration::from_secs(1));
+        exceeds
+    }
+
+    fn limit_cores(&mut self, processes: &[ProcessUsage], run_time: Duration) {
+        let now = HashMap::from_iter(
+            processes.iter().map(|process| (process.id, process.processor_time)),
+        );
+        let before = std::mem::replace(&mut self.processor_times, now);
+        for process in processes {
+            self.processor_time += process
+                .processor_time
+                .saturating_sub(before.get(&process.id).copied().unwrap_or_default());
+        }
+        let forks = self.tree.notes.lock().forks;
+        let forks_often = forks - std::mem::replace(&mut self.forks, forks) > MAX_UNPINNED_FORKS;
+        if self.core_limit.is_exceeded(self.processor_time, run_time) || forks_often {
+            processes.iter().for_each(|process| self.core_limit.enforce(process.id, process.core));
+        }
     }
 }

@@ -81,7 +81,13 @@ impl From<&Bundle> for v1::Bundle {
             executable: file.executable,
             written: file.written,
         };
-        Self { command: bundle.command.clone(), files: bundle.files.iter().map(file).collect() }
+        let Bundle { command, files, build, needs } = bundle;
+        Self {
+            command: command.clone(),
+            files: files.iter().map(file).collect(),
+            build: build.clone(),
+            needs: needs.clone(),
+        }
     }
 }
 
@@ -89,7 +95,8 @@ impl TryFrom<v1::Bundle> for Bundle {
     type Error = BadMessage;
 
     fn try_from(message: v1::Bundle) -> Result<Self, BadMessage> {
-        let bundle = Self { command: message.command, files: all(message.files)? };
+        let v1::Bundle { command, files, build, needs } = message;
+        let bundle = Self { command, files: all(files)?, build, needs };
         bundle.check().map_err(|cause| BadMessage::at("bundle", cause))?;
         Ok(bundle)
     }

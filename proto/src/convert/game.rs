@@ -86,6 +86,7 @@ impl From<&Transcript> for v1::Transcript {
             time_scale: transcript.time_scale.map(TimeScale::factor),
             engine_ids: transcript.labels.engine_ids.iter().map(Into::into).collect(),
             opening_tags: transcript.labels.opening_tags.iter().cloned().map(tag).collect(),
+            stderr: transcript.stderr.clone(),
             ..Self::default()
         };
         message.end(&transcript.outcome);
@@ -103,6 +104,7 @@ impl TryFrom<v1::Transcript> for Transcript {
         Ok(Self {
             time_scale: message.time_scale.map(scale).transpose()?,
             labels: labels(message.engine_ids, message.opening_tags)?,
+            stderr: stderr(message.stderr)?,
             moves: moves(&message.moves)?,
             thoughts: message.thoughts.into_iter().map(Into::into).collect(),
             faults: all(message.faults)?,
@@ -194,6 +196,15 @@ fn labels(ids: Vec<v1::EngineId>, tags: Vec<v1::PgnTag>) -> Result<PgnNames, Bad
         engine_ids: ids.into_iter().map(Into::into).collect(),
         opening_tags: tags.into_iter().map(|tag| (tag.name, tag.value)).collect(),
     })
+}
+
+fn stderr(by_seat: Vec<String>) -> Result<Vec<String>, BadMessage> {
+    let is_long = |text: &String| text.len() > Transcript::MAX_STDERR_BYTES;
+    if by_seat.len() > MAX_SEATS || by_seat.iter().any(is_long) {
+        Err(BadMessage::StderrTooLong)
+    } else {
+        Ok(by_seat)
+    }
 }
 
 fn termination(name: &str) -> Result<Termination, BadMessage> {

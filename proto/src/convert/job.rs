@@ -96,6 +96,7 @@ impl From<&Conditions> for v1::Conditions {
             check_mate_pvs: conditions.check_mate_pvs,
             new_game_timeout_ms: conditions.new_game_timeout.map(millis),
             ping_timeout_ms: conditions.ping_timeout.map(millis),
+            keep_stderr: conditions.keep_stderr,
             recording: Some((&conditions.recording).into()),
         }
     }
@@ -114,6 +115,7 @@ impl From<v1::Conditions> for Conditions {
             check_mate_pvs: message.check_mate_pvs,
             new_game_timeout: message.new_game_timeout_ms.map(duration),
             ping_timeout: message.ping_timeout_ms.map(duration),
+            keep_stderr: message.keep_stderr,
             recording: message.recording.unwrap_or_default().into(),
         }
     }

@@ -57,7 +57,7 @@ structs! {
     Builtin = Builtin { name, version }
     Draw = DrawRule { score, moves, after }
     EngineId = EngineId { name, author }
-    Host = Host { platform, cpu, cores, memory_mb }
+    Host = Host { platform, cpu, cores, memory_mb, runtimes }
     Recording = Recording { counters, pv, patterns }
     Resign = ResignRule { score, moves, two_sided }
     Syzygy = SyzygyRule { pieces, ignore_fifty, wins, draws }
@@ -67,7 +67,7 @@ structs! {
 enums! {
     BookFormat { Epd, Pgn, Polyglot }
     CheckVerdict { Pass, Warn, Fail }
-    FailureKind { Worker, Unsuited, Download, Start, Mismatch, Options, Book, FileChanged, Refused }
+    FailureKind { Worker, Unsuited, Download, Build, Start, Mismatch, Options, Book, FileChanged, Refused }
     OutputFlaw {
         NoScore, UnreadableScore, IllegalPvMove, PvAfterCheckmate, PvAfterStalemate,
         PvAfterRepetition, PvAfterFiftyMoves, MatingPvTooShort, MatingPvTooLong,

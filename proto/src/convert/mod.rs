@@ -41,6 +41,8 @@ pub enum BadMessage {
     NotAForfeit(Termination),
     #[error("faults: a fault's texts hold at most 32 KiB")]
     FaultTooLong,
+    #[error("`stderr` is at most 4 KiB for each seat")]
+    StderrTooLong,
     #[error("ruling: its rule is unknown")]
     UnknownRule,
     #[error("engine_ids: a seat has one, with texts of at most 256 bytes")]

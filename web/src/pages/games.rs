@@ -98,6 +98,7 @@ pub async fn one(backend: Backend, Path((id, number)): Path<(String, u64)>) -> P
         .filter(|game| game.index == index)
         .ok_or_else(|| Status::not_found(format!("game {number} is not stored")))?;
     let faults = game.transcript.as_ref().map_or(&[][..], |transcript| &transcript.faults);
+    let stderr = game.transcript.as_ref().map_or(&[][..], |transcript| &transcript.stderr);
     let body = html! {
         h1 { a href={ "/tournaments/" (escaped(&id)) "/games" } { (game.event) } " " small { "game " (number) } }
         (sprites(game.engines.len()))
@@ -106,6 +107,10 @@ pub async fn one(backend: Backend, Path((id, number)): Path<(String, u64)>) -> P
             h2 { (wording::seat_name(fault.seat as usize, game.engines.len())) "’s last lines" }
             pre { (fault.exchange.join("\n")) }
             @if !fault.stderr.is_empty() { h2 { "The engine’s standard error" } pre { (fault.stderr) } }
+        } }
+        @for (seat, text) in (1..).zip(stderr).filter(|(_, text)| !text.is_empty()) { section {
+            h2 { (wording::seat_name(seat, game.engines.len())) "’s standard error" }
+            pre { (text) }
         } }
         p.quiet { "Round " (game.round) ", on " (game.worker) ", " (time(game.finished_at_ms)) }
     };

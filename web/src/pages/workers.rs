@@ -35,12 +35,13 @@ pub async fn page(backend: Backend, After(after): After<String>) -> PageResult {
                     @if worker.flagged.is_some() { " " (badge("flagged")) }
                 }
                 td { (known(worker.platform.clone(), |platform| platform)) }
+                td title={ "Runtimes: " (worker.runtimes.join(", ")) } { (wording::sandbox(worker)) }
                 td.number { (worker.slots) }
                 td.number { (share(worker.speed)) }
                 @for number in [worker.games, worker.faults, worker.failures, worker.refused] { td.number { (count(number)) } }
                 td.quiet { (time(worker.last_seen_ms)) }
             }
-            @if let Some(reason) = &worker.flagged { tr { td.prose.quiet colspan="10" { (reason) } } }
+            @if let Some(reason) = &worker.flagged { tr { td.prose.quiet colspan="11" { (reason) } } }
         }
     };
     let body = html! {
@@ -48,7 +49,7 @@ pub async fn page(backend: Backend, After(after): After<String>) -> PageResult {
         div #workers data-refresh {
             section {
                 @if workers.items.is_empty() { p.empty { "No worker has connected yet. Start one with " code { "rookery worker" } "." } }
-                @else { (table(&["Name", "State", "Platform", ">Slots", ">Speed", ">Games", ">Faults", ">Failures", ">Refused", "Last seen"], worker_rows)) }
+                @else { (table(&["Name", "State", "Platform", "Sandbox", ">Slots", ">Speed", ">Games", ">Faults", ">Failures", ">Refused", "Last seen"], worker_rows)) }
                 (pager(first, workers.next.map(|next| format!("/workers?after={}", escaped(&next)))))
             }
             section {

@@ -3,6 +3,7 @@
 //! Files and folders get their final names by a rename, once they are complete. So workers can
 //! share a cache, and a worker that is killed leaves nothing half written under such a name.
 
+mod built;
 mod trim;
 
 use std::fs::{self, File};
@@ -13,10 +14,11 @@ use std::sync::Arc;
 use backon::Retryable;
 use rookery_client::{BACKOFF, Client, ClientError};
 use rookery_files::hash_file;
-use rookery_os::{file::make_readable, private};
+use rookery_os::private;
 use rookery_tournament::{Bundle, BundledFile};
 use tokio::{sync::Mutex, task::spawn_blocking};
 
+pub(crate) use self::built::CachedBuilds;
 pub(crate) use self::trim::CacheLock;
 
 const MAX_ATTEMPTS: usize = 5;
@@ -124,13 +126,8 @@ fn fingerprint(files: &[BundledFile]) -> String {
 /// Copies files from `store` into `folder`. With links, an engine could change another's file.
 fn lay_out(files: &[BundledFile], store: &Path, folder: &Path) -> io::Result<()> {
     let partial = tempfile::tempdir_in(store)?;
-    for file in files {
-        let path = partial.path().join(&file.path);
-        fs::create_dir_all(path.parent().unwrap_or(partial.path()))?;
-        fs::copy(store.join(file.hash.to_string()), &path)?;
-        make_readable(&path, file.executable)?;
-        File::open(&path)?.sync_all()?;
-    }
+    rookery_files::lay_out(files, |file| store.join(file.hash.to_string()), partial.path())?;
+    files.iter().try_for_each(|file| File::open(partial.path().join(&file.path))?.sync_all())?;
     // Another worker may have got there first.
     fs::rename(partial.path(), folder)
         .or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })

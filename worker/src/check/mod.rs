@@ -64,7 +64,9 @@ pub(crate) fn check_until(
     };
     let mut runner = StepRunner::new(dialogue, launch, protocol, start_timeout);
     match protocol {
-        Protocol::Uci => uci::run_steps(&mut runner, launch.options_of(engine)),
+        Protocol::Uci => {
+            uci::run_steps(&mut runner, launch.options_of(engine), engine.settings.legal_moves)
+        }
         Protocol::Xboard => xboard::run_steps(&mut runner, launch.options_of(engine)),
     }
     Ok(runner.report)

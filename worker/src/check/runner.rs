@@ -3,11 +3,13 @@
 use std::{process::ExitStatus, time::Duration};
 
 use rookery_files::Launch;
+use rookery_os::sandbox::LimitExceeded;
 use rookery_tournament::Protocol;
 use tokio_util::sync::CancellationToken;
 
 use super::dialogue::{Dialogue, WaitError};
 use super::{CheckReport, CheckStep, CheckVerdict};
+use crate::process::ExitReport;
 use crate::protocol::OptionError;
 
 /// How long an engine has to exit.
@@ -147,11 +149,14 @@ impl<'a> StepRunner<'a> {
                 (CheckVerdict::Warn, finding, Some(hint))
             }
             Err(StepProblem { finding, hint, kind: ProblemKind::Wrong }) => {
-                stderr = dialogue.end(Duration::ZERO).stderr;
+                let exit_report = dialogue.end(Duration::ZERO);
+                let hint = exit_report.with_refusals(&hint);
+                stderr = exit_report.stderr;
                 (severity, finding, Some(hint))
             }
             Err(StepProblem { finding, hint, kind: ProblemKind::Gone }) => {
                 let exit_report = dialogue.end(EXIT_LIMIT);
+                let hint = self.hint_after_exit(&exit_report).unwrap_or(hint);
                 stderr = exit_report.stderr;
                 let end = match exit_report.exceeded_limit {
                     Some(exceeded_limit) => format!("it {exceeded_limit}"),
@@ -163,6 +168,18 @@ impl<'a> StepRunner<'a> {
         let name = name.into();
         self.report.steps.push(CheckStep { name, verdict, finding, hint, exchange, stderr });
         verdict
+    }
+
+    /// Returns the hint for a process that has ended in the sandbox, where running it by hand would show nothing.
+    fn hint_after_exit(&self, exit_report: &ExitReport) -> Option<String> {
+        self.launch.confinement.as_ref()?;
+        Some(match exit_report.exceeded_limit {
+            Some(LimitExceeded::Memory(_)) => "use less memory, or raise its `memory_mb`".into(),
+            Some(_) => "keep within that limit, which all its processes share".into(),
+            None => exit_report.with_refusals(
+                "its standard error may say why it ends; `rookery engine check --sandbox` repeats this check on your machine",
+            ),
+        })
     }
 
     /// Returns the last step's process, or starts a new one. A failed restart ends the check.

@@ -12,7 +12,7 @@ pub(crate) type EngineResult<T = ()> = Result<T, EngineError>;
 /// Why an engine did not get ready or did not move. The engine's process has ended.
 #[derive(Debug)]
 pub(crate) enum EngineError {
-    Fault(EngineFault),
+    Fault(Box<EngineFault>),
     Interrupted(Interruption),
 }
 

@@ -2,10 +2,11 @@
 
 use std::env;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rookery_os::process::{could_not_run, is_bad_program};
+use rookery_os::sandbox::GivenFolder;
 use rookery_rules::{Configuration, Move, Outcome, Termination};
 use rookery_tournament::{Conditions, EngineId, Protocol, TimeControl};
 use tempfile::TempPath;
@@ -16,7 +17,7 @@ use super::{
 use crate::TrafficLog;
 use crate::engine::waiter::{NoAnswer, TimeLimit, Waiter};
 use crate::error::{JobError, RunFailure};
-use crate::process::Process;
+use crate::process::{ExitReport, Process};
 use crate::protocol::{self, Mismatch, OptionError, OptionProblem, Turn};
 
 /// A started engine, and the options that could not be set.
@@ -48,7 +49,7 @@ impl RunningEngine {
         };
         let engine = engine.greet(timeout, waiter).map_err(|error| match error {
             EngineError::Fault(fault) if fault.exit_report.status.is_some_and(could_not_run) => {
-                early_exit(spec, fault).into()
+                early_exit(spec, *fault).into()
             }
             other => other,
         })?;
@@ -137,11 +138,13 @@ impl RunningEngine {
             self.recorder = Recorder::new(&conditions.recording)?;
         }
         let rules = self.protocol.rules_to_load(configuration);
-        let written = rules.map(|text| private_file(&text, self.process.scratch())).transpose();
+        let written =
+            rules.map(|text| private_file(&text, self.process.given_folder())).transpose();
         let name = configuration.name();
-        let rules_file =
-            written.map_err(|cause| JobError::RulesFile { configuration: name.into(), cause })?;
-        self.send_with(|protocol| protocol.new_game(turn, rules_file.as_deref()));
+        let (rules_file, path_for_engine) = written
+            .map_err(|cause| JobError::RulesFile { configuration: name.into(), cause })?
+            .unzip();
+        self.send_with(|protocol| protocol.new_game(turn, path_for_engine.as_deref()));
         self.rules_file = rules_file.or(self.rules_file.take());
         self.forfeit = None;
         self.output_check = OutputCheck::for_game(&self.spec.engine, configuration, conditions);
@@ -211,17 +214,22 @@ fn spawn_failure(spec: &ProcessSpec, error: io::Error) -> JobError {
 
 /// Returns why a process ended with a status that says that its program cannot run here.
 fn early_exit(spec: &ProcessSpec, fault: EngineFault) -> JobError {
-    let (launch, stderr) = (&spec.launch, fault.exit_report.stderr);
+    let (launch, ExitReport { stderr, refusals, .. }) = (&spec.launch, fault.exit_report);
     if launch.confinement.as_ref().is_some_and(|it| it.refuses(&launch.program, &launch.dir)) {
         return JobError::SandboxRefuses { engine: spec.engine.name.clone(), stderr };
     }
-    spec.cannot_run(RunFailure::Ended { how: fault.detail, stderr })
+    spec.cannot_run(RunFailure::Ended { how: fault.detail, stderr, refusals })
 }
 
-fn private_file(text: &str, folder: Option<&Path>) -> io::Result<TempPath> {
-    let folder = folder.map_or_else(env::temp_dir, Path::to_owned);
+/// Writes a temporary file. Also returns the path by which the engine finds it.
+fn private_file(text: &str, given: Option<GivenFolder>) -> io::Result<(TempPath, PathBuf)> {
+    let (for_worker, for_engine) = given.map_or_else(
+        || (env::temp_dir(), env::temp_dir()),
+        |it| (it.path_for_worker, it.path_for_program),
+    );
     let mut file =
-        tempfile::Builder::new().prefix("rookery-").suffix(".ini").tempfile_in(folder)?;
+        tempfile::Builder::new().prefix("rookery-").suffix(".ini").tempfile_in(for_worker)?;
     file.write_all(text.as_bytes())?;
-    Ok(file.into_temp_path())
+    let path = for_engine.join(file.path().file_name().unwrap_or_default());
+    Ok((file.into_temp_path(), path))
 }

@@ -129,10 +129,15 @@ impl RunningEngine {
         self.process.last_line()
     }
 
+    /// Returns the end of what the engine has written to standard error since the last call.
+    pub fn take_stderr(&self) -> String {
+        self.process.take_stderr()
+    }
+
     /// Kills the engine for a fault, and returns that fault.
     pub fn kill_for(self, reason: Termination, after: Duration, detail: String) -> EngineError {
         let exit_report = self.process.end_by(Instant::now());
-        EngineError::Fault(EngineFault { reason, after, detail, exit_report })
+        EngineError::Fault(EngineFault { reason, after, detail, exit_report }.into())
     }
 
     /// Returns the fault of an engine that has closed its pipes, with its exit status.
@@ -147,7 +152,7 @@ impl RunningEngine {
             (None, Some(status)) => format!("ended {when} ({status})"),
             (None, None) => format!("closed its input or output {when}"),
         };
-        EngineError::Fault(EngineFault { reason, after, detail, exit_report })
+        EngineError::Fault(EngineFault { reason, after, detail, exit_report }.into())
     }
 
     /// Asks idle engines to quit, without waiting for them to exit.

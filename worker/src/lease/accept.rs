@@ -7,7 +7,7 @@ use rookery_proto::v1;
 use rookery_tournament::{Job, JobKey, TimeScale};
 
 use super::Worker;
-use crate::cache::{FetchError, Fetcher};
+use crate::cache::{CachedBuilds, FetchError, Fetcher};
 use crate::engine::ProcessSpec;
 use crate::programs::ProgramSource;
 use crate::slot::{Assignment, JobEnding};
@@ -35,11 +35,15 @@ impl Worker {
         let resources = job.resources();
         let feed = self.feeds.open(key);
         self.ledger.set_width(lease_id, resources, &self.host);
-        let (programs, fetcher, closing) =
-            (Arc::clone(&self.programs), self.fetcher.clone(), self.closing.clone());
+        let (programs, fetcher, builds, closing) = (
+            Arc::clone(&self.programs),
+            self.fetcher.clone(),
+            self.builds.clone(),
+            self.closing.clone(),
+        );
         let fetch = async move {
             let specs = tokio::select! {
-                specs = specs(&job, &programs, &fetcher) => specs,
+                specs = specs(&job, &programs, &fetcher, &builds) => specs,
                 () = stop.cancelled() => Err(JobEnding::Unfinished),
                 () = closing.cancelled() => Err(JobEnding::Unfinished),
             };
@@ -47,7 +51,7 @@ impl Worker {
                 .map(|specs| Assignment { lease_id, job, specs, resources, time_scale, stop, feed })
                 .map_err(|ending| (lease_id, ending))
         };
-        self.fetching.push_back(Box::pin(fetch));
+        self.fetching.push(Box::pin(fetch));
     }
 
     /// Reads a job, and chooses its builds for this machine.
@@ -64,11 +68,12 @@ impl Worker {
     }
 }
 
-/// Finds or fetches the program of each of a job's players.
+/// Finds, or fetches and builds, the program of each of a job's players.
 async fn specs(
     job: &Job,
     programs: &Programs,
     fetcher: &Fetcher,
+    builds: &CachedBuilds,
 ) -> Result<Vec<Option<ProcessSpec>>, JobEnding> {
     let mut specs = Vec::new();
     for engine in job.players.iter().map(|player| &player.engine) {
@@ -77,9 +82,19 @@ async fn specs(
                 specs.push(None);
                 continue;
             }
-            ProgramSource::Here(launch) => ProcessSpec::new(engine, launch),
+            ProgramSource::Here(launch) => ProcessSpec::new(engine, *launch),
             ProgramSource::Arbiter { bundle, cache } => match fetcher.folder(bundle, cache).await {
-                Ok((folder, cache_lock)) => {
+                Ok((mut folder, mut cache_lock)) => {
+                    if let Some(script) = &bundle.build {
+                        let failed = |cause| {
+                            JobEnding::Failed(JobError::Build {
+                                engine: engine.name.clone(),
+                                cause,
+                            })
+                        };
+                        (folder, cache_lock) =
+                            builds.folder(bundle, script, &folder).await.map_err(failed)?;
+                    }
                     let launch = programs.confine(Launch::in_folder(bundle, &folder), engine);
                     ProcessSpec { cache_lock: Some(cache_lock), ..ProcessSpec::new(engine, launch) }
                 }

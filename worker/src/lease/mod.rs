@@ -11,7 +11,7 @@ mod silence;
 
 use std::{io, sync::Arc, time::Duration};
 
-use futures_util::{StreamExt, future::BoxFuture, stream::FuturesOrdered};
+use futures_util::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use rookery_client::{Client, ClientError};
 use rookery_proto::ConfigurationCache;
 use rookery_proto::v1::{self, work_response::Message};
@@ -23,9 +23,9 @@ use tokio_util::sync::CancellationToken;
 use self::feeds::GameFeeds;
 use self::ledger::Ledger;
 use self::link::{Link, LinkEvent};
-use crate::cache::Fetcher;
+use crate::cache::{CachedBuilds, Fetcher};
 use crate::slot::{Assignment, JobEnding, LeaseId, SlotEvent, Slots};
-use crate::{BundlePolicy, Programs, WorkerSettings};
+use crate::{Builder, BundlePolicy, Programs, WorkerSettings};
 
 const HEARTBEATS_PER_LEASE: u32 = 4;
 const HEARTBEAT_PERIODS: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(5));
@@ -70,6 +70,12 @@ pub async fn work(
         host: Some((&settings.host).into()),
         speed: settings.speed,
         wants_pings: true,
+        protections: programs
+            .sandbox
+            .iter()
+            .flat_map(|it| it.protections())
+            .map(String::from)
+            .collect(),
         has_syzygy: settings.tablebases.is_some(),
         instance: getrandom::u64()
             .map_err(|error| WorkerError::Start(io::Error::other(error.to_string())))?,
@@ -78,6 +84,8 @@ pub async fn work(
         builtins: programs.builtins.iter().map(Into::into).collect(),
     };
     let (host, speed, cache_mb) = (settings.host.clone(), settings.speed, settings.cache_mb);
+    let builder =
+        Builder { sandbox: programs.sandbox.clone(), time_limit: settings.build_time_limit };
     let (slots, events) =
         Slots::start(count, settings, shutdown.drain.clone()).map_err(WorkerError::Start)?;
     let stop_jobs = shutdown.abort.child_token();
@@ -92,7 +100,8 @@ pub async fn work(
         configurations: ConfigurationCache::default(),
         programs: Arc::new(programs),
         fetcher: Fetcher::new(client, cache_mb),
-        fetching: FuturesOrdered::new(),
+        builds: CachedBuilds::new(builder),
+        fetching: FuturesUnordered::new(),
         slots: Some(slots),
         events,
         stop_jobs,
@@ -115,8 +124,9 @@ struct Worker {
     configurations: ConfigurationCache,
     programs: Arc<Programs>,
     fetcher: Fetcher,
-    /// Jobs whose programs are being fetched. They finish in the order that they were leased.
-    fetching: FuturesOrdered<BoxFuture<'static, Result<Assignment, (LeaseId, JobEnding)>>>,
+    builds: CachedBuilds,
+    /// Jobs whose programs are being fetched or built. One that is slow holds up no other.
+    fetching: FuturesUnordered<BoxFuture<'static, Result<Assignment, (LeaseId, JobEnding)>>>,
     /// `None` once no more jobs are to be begun.
     slots: Option<Slots>,
     events: mpsc::Receiver<SlotEvent>,

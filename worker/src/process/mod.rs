@@ -6,14 +6,15 @@ mod quitting;
 mod stderr;
 
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
 use std::process::{ChildStdin, ChildStdout, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rookery_files::Launch;
-use rookery_os::{group::ProcessGroup, pipe, process::ProcessId, sandbox::LimitExceeded};
+use rookery_os::sandbox::{GivenFolder, LimitExceeded, Refusal};
+use rookery_os::{group::ProcessGroup, pipe, process::ProcessId};
+use rookery_tournament::PACKAGES_FOLDER;
 
 pub use self::quitting::wait_for_quitting_engines;
 use self::{exchange::Exchange, lines::LineBuffer, stderr::Stderr};
@@ -49,17 +50,32 @@ pub(crate) struct ExitReport {
     pub status: Option<ExitStatus>,
     /// The sandbox limit that ended the process, if one did.
     pub exceeded_limit: Option<LimitExceeded>,
+    /// The last few things that the sandbox refused the process.
+    pub refusals: Box<[Refusal]>,
     pub exchange: Vec<String>,
     pub stderr: String,
+}
+
+impl ExitReport {
+    /// Returns `what`, which says how the process failed, followed by anything that the sandbox refused it.
+    pub fn with_refusals(&self, what: &str) -> String {
+        let refusals = self.refusals.iter().map(|refusal| format!(". {refusal}"));
+        what.to_owned() + &String::from_iter(refusals)
+    }
 }
 
 impl Process {
     pub fn spawn(launch: &Launch, process_log: Option<ProcessLog>) -> io::Result<Self> {
         let output = Arc::default();
         let Launch { program, arguments, dir, confinement, .. } = launch;
-        let mut group = ProcessGroup::spawn(program, confinement.as_ref(), &output, |command| {
-            command.args(arguments).current_dir(dir).env_remove("ROOKERY_TOKEN")
-        })?;
+        let mut group =
+            ProcessGroup::spawn(program, dir, confinement.as_ref(), &output, |command| {
+                let packages = Some(dir.join(PACKAGES_FOLDER)).filter(|folder| folder.is_dir());
+                command
+                    .args(arguments)
+                    .env_remove("ROOKERY_TOKEN")
+                    .envs(packages.map(|it| ("PYTHONPATH", it)))
+            })?;
         let (stdin, stdout, stderr) = group.take_pipes().ok_or(ErrorKind::BrokenPipe)?;
         pipe::set_nonblocking(&stdin)?;
         Ok(Self {
@@ -78,9 +94,9 @@ impl Process {
         self.group.id()
     }
 
-    /// Returns the only folder that a confined process may write, or `None` outside a sandbox.
-    pub fn scratch(&self) -> Option<&Path> {
-        self.group.scratch_folder()
+    /// Returns the folder for files that a confined process must read, or `None` outside a sandbox.
+    pub fn given_folder(&self) -> Option<GivenFolder> {
+        self.group.given_folder()
     }
 
     /// Stops a confined process until it is next [waited](Self::wait) for.
@@ -139,6 +155,11 @@ impl Process {
         self.exchange.last_received()
     }
 
+    /// Returns the end of what the process has written to standard error since the last call.
+    pub fn take_stderr(&self) -> String {
+        self.stderr.take_tail()
+    }
+
     pub fn close_input(&mut self) {
         self.stdin = None;
     }
@@ -146,9 +167,15 @@ impl Process {
     /// Lets the process exit until `deadline`, and then kills whatever is left of its group.
     pub fn end_by(mut self, deadline: Instant) -> ExitReport {
         let status = self.group.end_by(deadline);
-        let exceeded_limit = self.group.exceeded_limit(status);
-        let (exchange, stderr) = (self.exchange.lines(), self.stderr.tail());
-        ExitReport { status, exceeded_limit, exchange, stderr }
+        let exceeded_limit = self.group.exceeded_limit();
+        let (exchange, stderr) = (self.exchange.lines(), self.take_stderr());
+        ExitReport {
+            status,
+            exceeded_limit,
+            refusals: self.group.refusals().into(),
+            exchange,
+            stderr,
+        }
     }
 }
 

@@ -46,7 +46,7 @@ pub fn wait_for_quitting_engines() {
 impl Process {
     /// Waits for the process to exit on another thread, so that the next game can start.
     pub fn wait_in_background(self) {
-        if self.scratch().is_some() {
+        if self.group.is_confined() {
             return self.wait_for_exit();
         }
         let permit = QuitPermit::acquire();
@@ -60,7 +60,7 @@ impl Process {
 
     /// Waits for the process to exit. Keeps reading, since a full pipe would block the process.
     pub fn wait_for_exit(mut self) {
-        let timeout = if self.scratch().is_some() { CONFINED_QUIT_TIMEOUT } else { QUIT_TIMEOUT };
+        let timeout = if self.group.is_confined() { CONFINED_QUIT_TIMEOUT } else { QUIT_TIMEOUT };
         let deadline = Instant::now() + timeout;
         while !self.group.has_exited() && Instant::now() < deadline {
             while self.lines.take().inspect(|line| self.exchange.received(line)).is_some() {}

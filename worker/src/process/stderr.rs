@@ -1,60 +1,72 @@
 //! Keeping the tail of a process's standard error.
 
 use std::collections::VecDeque;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, PipeReader, Read};
 use std::process::ChildStderr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Duration;
 
 use parking_lot::Mutex;
+use rookery_os::pipe;
+use rookery_tournament::Transcript;
 
-const MAX_TAIL_BYTES: usize = 4 * 1024;
-/// A process that has left the engine's group may hold the pipe open for ever.
-const TAIL_TIMEOUT: Duration = Duration::from_millis(500);
+const MAX_TAIL_BYTES: usize = Transcript::MAX_STDERR_BYTES;
+/// Enough reads to empty a pipe, and no more, since the process may be filling it.
+const MAX_READS: usize = 8;
 
 /// Drains standard error on a thread of its own, so that an engine never blocks on it.
-pub(super) struct Stderr {
-    tail: Arc<Mutex<VecDeque<u8>>>,
-    /// Disconnects at end of file.
-    open: mpsc::Receiver<()>,
+pub(super) struct Stderr(Arc<Shared>);
+
+struct Shared {
+    pipe: PipeReader,
+    /// Locked during each read, so that whoever takes the tail misses no bytes.
+    tail: Mutex<VecDeque<u8>>,
+    count: Arc<AtomicU64>,
 }
 
 impl Stderr {
     /// Starts the thread, which adds the number of bytes that it reads to `count`.
-    pub fn drain(pipe: ChildStderr, count: Arc<AtomicU64>) -> io::Result<Self> {
-        let tail = Arc::default();
-        let (while_open, open) = mpsc::sync_channel(0);
-        let sink = Arc::clone(&tail);
+    pub fn drain(stderr: ChildStderr, count: Arc<AtomicU64>) -> io::Result<Self> {
+        let shared =
+            Arc::new(Shared { pipe: pipe::shared_reader(stderr)?, tail: Mutex::default(), count });
+        let own = Arc::clone(&shared);
         thread::Builder::new().name("stderr".into()).stack_size(128 * 1024).spawn(move || {
-            let _while_open = while_open;
-            keep_tail(pipe, &sink, &count);
+            while own.read_available() {
+                pipe::wait_for_bytes(&own.pipe);
+            }
         })?;
-        Ok(Self { tail, open })
+        Ok(Self(shared))
     }
 
-    /// Returns the end of the standard error of a process that has ended.
-    pub fn tail(&self) -> String {
-        let _ = self.open.recv_timeout(TAIL_TIMEOUT);
-        let mut bytes = self.tail.lock();
-        let text = String::from_utf8_lossy(bytes.make_contiguous());
-        text.trim().replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ")
+    /// Returns the end of what the process has written since the last call.
+    pub fn take_tail(&self) -> String {
+        self.0.read_available();
+        let bytes = Vec::from(std::mem::take(&mut *self.0.tail.lock()));
+        let text = String::from_utf8_lossy(&bytes);
+        let text = text.trim().replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ");
+        // Each byte that is not UTF-8 has become three.
+        text[text.ceil_char_boundary(text.len().saturating_sub(MAX_TAIL_BYTES))..].to_owned()
     }
 }
 
-fn keep_tail(mut pipe: ChildStderr, tail: &Mutex<VecDeque<u8>>, count: &AtomicU64) {
-    let mut buffer = [0; 8 << 10];
-    loop {
-        let length = match pipe.read(&mut buffer) {
-            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
-            Ok(0) | Err(_) => return,
-            Ok(length) => length,
-        };
-        count.fetch_add(length as u64, Ordering::Relaxed);
-        let mut tail = tail.lock();
-        tail.extend(&buffer[..length]);
-        let excess = tail.len().saturating_sub(MAX_TAIL_BYTES);
-        tail.drain(..excess);
+impl Shared {
+    /// Returns false once the pipe is closed.
+    fn read_available(&self) -> bool {
+        let (mut tail, mut buffer) = (self.tail.lock(), [0; 8 << 10]);
+        for _ in 0..MAX_READS {
+            let length = match (&self.pipe).read(&mut buffer) {
+                Ok(0) => return false,
+                Ok(length) => length,
+                Err(error) => {
+                    return matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted);
+                }
+            };
+            self.count.fetch_add(length as u64, Ordering::Relaxed);
+            tail.extend(&buffer[..length]);
+            let excess = tail.len().saturating_sub(MAX_TAIL_BYTES);
+            tail.drain(..excess);
+        }
+        true
     }
 }

@@ -26,6 +26,7 @@ fn bundled_job(index: u64) -> Job {
     mock.engine.program = Program::Bundle(Bundle {
         command: vec!["./bot".into()],
         files: contents().map(file).into(),
+        ..Bundle::default()
     });
     paired(job(index, "chess", "nodes=1", &[&mock, &mock]))
 }

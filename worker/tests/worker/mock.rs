@@ -56,7 +56,7 @@ impl Mock {
     pub fn of_script(name: &str, script: &str) -> Self {
         let dir = TempDir::new().unwrap();
         fs::write(dir.path().join("engine.sh"), script).unwrap();
-        let bundle = Bundle { command: vec!["sh".into(), "engine.sh".into()], files: Vec::new() };
+        let bundle = Bundle { command: vec!["sh".into(), "engine.sh".into()], ..Bundle::default() };
         let mut engine = Engine::new(name.into(), Program::Bundle(bundle));
         engine.settings.legal_moves = true;
         Self { engine, dir }

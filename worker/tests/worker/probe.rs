@@ -50,7 +50,7 @@ fn a_probe_names_each_mismatch_and_each_bad_option() {
 fn a_missing_program_is_a_spawn_failure() {
     let mut mock = Mock::new("x", "");
     mock.engine.program =
-        Program::Bundle(Bundle { command: vec!["./missing".into()], files: Vec::new() });
+        Program::Bundle(Bundle { command: vec!["./missing".into()], ..Bundle::default() });
     let error = try_out(&mock).unwrap_err();
     assert!(
         error.is_spawn_failure()

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rookery_files::OpeningError;
+use rookery_tournament::UnmetRequirement;
 
 use super::abilities::Lack;
 use crate::storage::queue::QueueError;
@@ -61,6 +62,11 @@ impl Obstacle {
                 "on a machine that can sandbox them, as its log will say"
             }
             Self::NoSuitableWorker(Lack::Builtin(_)) => "of the release that submitted it",
+            Self::NoSuitableWorker(Lack::Machine(lack))
+                if matches!(**lack, UnmetRequirement::Runtime { .. }) =>
+            {
+                "on a machine where it is installed, or with `rookery worker --runtime DIR`"
+            }
             Self::Elsewhere(text) => return text.with_hint.clone(),
             _ => return self.to_string(),
         };

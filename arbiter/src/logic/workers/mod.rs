@@ -207,7 +207,7 @@ mod tests {
         behind_its_back(
             "CREATE TRIGGER no BEFORE INSERT ON workers BEGIN SELECT RAISE(FAIL, 'no'); END",
         );
-        workers.note_arrival("w", Machine { slots: 4, platform: None, speed: None });
+        workers.note_arrival("w", Machine { slots: 4, ..Machine::default() });
         workers.note_failure("w");
         workers.flush_activity().await;
         behind_its_back("DROP TRIGGER no");

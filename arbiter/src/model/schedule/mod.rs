@@ -24,8 +24,8 @@ pub use planner::{batches_in_advance, games_by_board};
 use rookery_files::{BookLibrary, OpeningError, OpeningSource};
 use rookery_rules::Seat;
 use rookery_tournament::{
-    ContentHash, Format, Job, JobKey, Opening, OpeningChoice, Openings, PlannedGame, Player,
-    TimeControl, Tournament, TournamentId,
+    Conditions, ContentHash, Format, Job, JobKey, Opening, OpeningChoice, Openings, PlannedGame,
+    Player, TimeControl, Tournament, TournamentId,
 };
 
 use self::openings::OpeningFinder;
@@ -187,12 +187,15 @@ impl Schedule {
             let position = |engine| engines.partition_point(|other| other < engine);
             PlannedGame { index, seating: seated.iter().map(position).collect() }
         };
+        let has_an_owner =
+            engines.iter().any(|&engine| self.tournament.engines[engine].owner.is_some());
+        let keep_stderr = has_an_owner || self.tournament.format.is_ladder();
         Ok(Job {
             key: JobKey { tournament: self.id, first_index: matchup.first_index },
             opening: self.opening(matchup.board, self.opening_choice(matchup))?,
             players: engines.iter().map(player).collect(),
             games: indexes.iter().map(game).collect(),
-            conditions: self.tournament.conditions.clone(),
+            conditions: Conditions { keep_stderr, ..self.tournament.conditions.clone() },
             seed: self.tournament.seed,
         })
     }

@@ -39,7 +39,8 @@ struct Body {
 }
 
 pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>> {
-    let Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels } = transcript;
+    let Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels, stderr } =
+        transcript;
     let rest = Transcript {
         moves: Vec::new(),
         thoughts: Vec::new(),
@@ -48,6 +49,7 @@ pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>> {
         time_scale: *time_scale,
         outcome: outcome.clone(),
         labels: labels.clone(),
+        stderr: stderr.clone(),
     };
     let score = |thought: &MoveInfo| match thought.score {
         None => (0, 0),

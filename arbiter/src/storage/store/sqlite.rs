@@ -16,10 +16,11 @@ use super::statement::Statement;
 use super::value::{Value, values};
 
 /// A released migration is never edited: add another.
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     include_str!("migrations/sqlite/01-initial.sql"),
     include_str!("migrations/sqlite/02-kinds-and-repeats.sql"),
     include_str!("migrations/sqlite/03-planners.sql"),
+    include_str!("migrations/sqlite/04-runtimes.sql"),
 ];
 
 /// How long a statement waits while another process has the database locked.

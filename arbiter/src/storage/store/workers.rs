@@ -23,11 +23,14 @@ pub struct Activity {
 }
 
 /// What a worker says about itself when it connects.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Machine {
     pub slots: u32,
     pub platform: Option<String>,
     pub speed: Option<f64>,
+    /// Names with no spaces, as are `runtimes`.
+    pub protections: Vec<String>,
+    pub runtimes: Vec<String>,
 }
 
 /// One worker process that has a stream open.
@@ -84,9 +87,21 @@ impl Transaction<'_> {
             }),
         )?;
         for (name, activity) in workers {
-            if let Some(Machine { slots, platform, speed }) = &activity.machine {
-                let sql = "UPDATE workers SET slots = ?, platform = ?, speed = ? WHERE name = ?";
-                self.execute(sql, &values![slots, platform, speed, name])?;
+            if let Some(Machine { slots, platform, speed, protections, runtimes }) =
+                &activity.machine
+            {
+                let sql = "UPDATE workers SET slots = ?, platform = ?, speed = ?, protections = ?, runtimes = ? WHERE name = ?";
+                self.execute(
+                    sql,
+                    &values![
+                        slots,
+                        platform,
+                        speed,
+                        protections.join(" "),
+                        runtimes.join(" "),
+                        name
+                    ],
+                )?;
             }
         }
         Ok(())
@@ -110,8 +125,8 @@ impl Transaction<'_> {
 
     /// The workers whose names sort after `after`. Fields that the store does not know are left unset.
     pub fn workers(&self, after: &str, limit: usize) -> Result<Vec<WorkerStatus>> {
-        let sql = "SELECT name, slots, platform, speed, last_seen_ms, barred, games, faults, failures, refusals, voided
-                   FROM workers WHERE name > ? ORDER BY name LIMIT ?";
+        let sql = "SELECT name, slots, platform, speed, last_seen_ms, barred, games, faults, failures, refusals, voided,
+                   protections, runtimes FROM workers WHERE name > ? ORDER BY name LIMIT ?";
         self.query(sql, &values![after, limit])
     }
 }
@@ -122,6 +137,9 @@ impl Decode for WorkerStatus {
         (row.name, row.slots, row.platform, row.speed) = Decode::decode(columns)?;
         (row.last_seen_ms, row.barred, row.games, row.faults) = Decode::decode(columns)?;
         (row.failures, row.refused, row.voided) = Decode::decode(columns)?;
+        let names = |text: String| text.split_whitespace().map(String::from).collect();
+        (row.protections, row.runtimes) =
+            (names(Decode::decode(columns)?), names(Decode::decode(columns)?));
         Ok(row)
     }
 }

@@ -1,6 +1,7 @@
 //! Bots, from `engine submit` to a rating, with a real arbiter and worker.
 
 mod ladders;
+mod languages;
 mod output;
 mod owners;
 mod uploads;

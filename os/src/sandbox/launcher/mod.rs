@@ -1,62 +1,85 @@
-//! The launcher: a process that drops its privileges, and then executes the engine.
+//! The launcher: a process that gives up its rights, and then executes the program.
 
 mod files;
+mod namespaces;
 mod system_calls;
 
 use std::convert::Infallible;
 use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, IoSlice};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, io};
 
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
 use rustix::process::{
     Resource, Rlimit, Signal, getppid, getrlimit, set_parent_process_death_signal, setrlimit,
 };
 use rustix::thread::{CapabilitySet, CapabilitySets, set_capabilities, set_no_new_privs};
+use serde::{Deserialize, Serialize};
 
-use super::{LauncherError, MAX_SCRATCH_BYTES, MIB, is_32_bit, max_threads};
+use super::is_32_bit;
+use super::limits::{Limits, MIB, STACK_BYTES};
+use super::paths::AllowedPaths;
 use crate::process::retry_while_busy;
 
-const STACK_BYTES: u64 = 8 * MIB;
-const MAX_DESCRIPTORS: u64 = 256;
-
-/// `PARENT MEMORY_MB CORES SCRATCH [HIDDEN]... run [PROGRAM [ARGUMENT]...]`
-struct LaunchRequest<'a> {
-    parent: i32,
-    memory_mb: u64,
-    cores: u32,
-    scratch: &'a Path,
-    hidden: &'a [OsString],
-    command: &'a [OsString],
+/// The launcher's first argument, as JSON. The program and its arguments follow.
+#[derive(Serialize, Deserialize)]
+pub(super) struct LaunchRequest {
+    /// The id of the process that starts the launcher.
+    pub worker: u32,
+    pub limits: Limits,
+    pub cgroups: Vec<PathBuf>,
+    pub has_namespaces: bool,
+    /// Whether to mount a file system on `scratch`, and on `work` an overlay of the folder that the launcher starts in.
+    pub has_own_file_system: bool,
+    pub scratch: PathBuf,
+    /// The folder that the program starts in.
+    pub work: PathBuf,
+    pub paths: AllowedPaths,
 }
 
-impl<'a> LaunchRequest<'a> {
-    fn read(arguments: &'a [OsString]) -> Option<Self> {
-        let (own, rest) = arguments.split_at(arguments.iter().position(|word| word == "run")?);
-        let [parent, memory_mb, cores, scratch, hidden @ ..] = own else { return None };
-        Some(Self {
-            parent: parent.to_str()?.parse().ok()?,
-            memory_mb: memory_mb.to_str()?.parse().ok()?,
-            cores: cores.to_str()?.parse().ok()?,
-            scratch: Path::new(scratch),
-            hidden,
-            command: &rest[1..],
-        })
-    }
-
-    /// Returns the limit on reserved memory. Programs reserve more than they touch, so this is only
-    /// a backstop to the monitor's limit on resident memory.
-    fn data_bytes(&self) -> u64 {
-        let slack = max_threads(self.cores) * STACK_BYTES;
-        self.memory_mb.saturating_mul(2 * MIB).saturating_add(slack)
-    }
+/// Why the launcher could not confine itself, or could not run the program.
+#[derive(Debug, thiserror::Error)]
+pub enum LauncherError {
+    #[error("only rookery itself uses this command")]
+    BadArguments,
+    #[error("cannot enter its cgroup: {0}")]
+    Cgroup(io::Error),
+    #[error("cannot set its namespaces up: {0}")]
+    Namespaces(io::Error),
+    #[error("cannot drop privileges: {0}")]
+    Rights(io::Error),
+    #[error(
+        "Landlock is missing or refused; use Linux 5.13 or later with `landlock` among its security \
+         modules, and let containers call it"
+    )]
+    NoLandlock,
+    #[error("Landlock failed: {0}")]
+    Landlock(Box<dyn std::error::Error>),
+    #[error("seccomp is refused ({0}); use a kernel with CONFIG_SECCOMP_FILTER")]
+    Seccomp(Box<dyn std::error::Error>),
+    #[error("cannot reach the worker: {0}")]
+    Worker(io::Error),
+    /// The seccomp filter would kill a 32-bit program at its first system call, with no message.
+    #[error("the sandbox runs no 32-bit programs")]
+    Is32Bit,
+    #[error("the sandbox cannot run {program}: {cause}")]
+    Exec { program: PathBuf, cause: io::Error },
 }
 
-pub(super) fn enter(arguments: &[OsString]) -> Result<(), LauncherError> {
-    let (request, folder) = confine(arguments)?;
-    let Some((program, arguments)) = request.command.split_first() else { return Ok(()) };
-    let program = readable_program(Path::new(program), &folder);
+/// Confines this process, which must have one thread, and turns it into the program that `arguments` name.
+/// With no program it only tries the sandbox, and returns.
+pub fn enter(arguments: &[OsString]) -> Result<(), LauncherError> {
+    let (request, command) = arguments.split_first().ok_or(LauncherError::BadArguments)?;
+    let request: LaunchRequest = serde_json::from_slice(request.as_encoded_bytes())
+        .map_err(|_| LauncherError::BadArguments)?;
+    confine(&request)?;
+    let Some((program, arguments)) = command.split_first() else { return Ok(()) };
+    let program = readable_program(Path::new(program), &request.paths);
     if is_32_bit(&program) {
         return Err(LauncherError::Is32Bit);
     }
@@ -65,29 +88,48 @@ pub(super) fn enter(arguments: &[OsString]) -> Result<(), LauncherError> {
     Err(LauncherError::Exec { program, cause })
 }
 
-/// Returns the request, and the folder that the engine may read.
-fn confine(arguments: &[OsString]) -> Result<(LaunchRequest<'_>, PathBuf), LauncherError> {
-    let request = LaunchRequest::read(arguments).ok_or(LauncherError::BadArguments)?;
-    let folder = env::current_dir().map_err(LauncherError::NoFolder)?;
-    drop_privileges(&request).map_err(LauncherError::Rights)?;
-    files::restrict(&folder, request.scratch, request.hidden)?;
-    system_calls::restrict(request.data_bytes()).map_err(|it| LauncherError::Seccomp(it.into()))?;
-    Ok((request, folder))
+fn confine(request: &LaunchRequest) -> Result<(), LauncherError> {
+    for cgroup in &request.cgroups {
+        fs::write(cgroup.join("cgroup.procs"), "0").map_err(LauncherError::Cgroup)?;
+    }
+    if request.has_namespaces {
+        namespaces::enter(request).map_err(LauncherError::Namespaces)?;
+    }
+    let scratch =
+        std::env::set_current_dir(&request.work).and_then(|()| File::open(&request.scratch));
+    let scratch = scratch.map_err(LauncherError::Rights)?;
+    drop_privileges(request).map_err(LauncherError::Rights)?;
+    files::restrict(&request.paths)?;
+    let listener = system_calls::restrict(&request.limits).map_err(LauncherError::Seccomp)?;
+    hand_over(listener, scratch).map_err(LauncherError::Worker)
+}
+
+/// Sends the worker what it needs to supervise the program, over the socket that is standard input. Then
+/// replaces that socket with a pipe, whose other end the worker is sent too.
+fn hand_over(listener: OwnedFd, scratch: File) -> io::Result<()> {
+    let (reader, writer) = io::pipe()?;
+    let descriptors = [writer.as_fd(), listener.as_fd(), scratch.as_fd()];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(3))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    control.push(SendAncillaryMessage::ScmRights(&descriptors));
+    sendmsg(io::stdin(), &[IoSlice::new(&[0])], &mut control, SendFlags::empty())?;
+    Ok(rustix::stdio::dup2_stdin(reader)?)
 }
 
 fn drop_privileges(request: &LaunchRequest) -> io::Result<()> {
     close_inherited()?;
     // The worker arms its `KillOnExit` only after this process has started.
     set_parent_process_death_signal(Some(Signal::KILL))?;
-    if getppid().map(|id| id.as_raw_nonzero().get()) != Some(request.parent) {
+    if getppid().map(|id| id.as_raw_pid().cast_unsigned()) != Some(request.worker) {
         return Err(io::Error::other("the worker has gone"));
     }
+    let limits = &request.limits;
     for (resource, limit) in [
-        (Resource::Data, request.data_bytes()),
+        (Resource::Data, limits.reserved_bytes()),
         (Resource::Stack, STACK_BYTES),
         // A little over, so that a file which reaches it is seen to be too large.
-        (Resource::Fsize, MAX_SCRATCH_BYTES + MIB),
-        (Resource::Nofile, MAX_DESCRIPTORS),
+        (Resource::Fsize, limits.disk_bytes() + MIB),
+        (Resource::Nofile, limits.open_files),
         // Unlike 0, this also keeps a dump from being piped to a crash reporter.
         (Resource::Core, 1),
         (Resource::Memlock, 0),
@@ -118,10 +160,11 @@ fn close_inherited() -> io::Result<()> {
 
 /// Returns `program`, or its bare name to look up in `PATH` if the sandbox cannot read it. An
 /// interpreter in a user's home is thus replaced by the system's.
-fn readable_program(program: &Path, folder: &Path) -> PathBuf {
-    let is_readable = |real: PathBuf| real.starts_with(folder) || files::is_system_file(&real);
+fn readable_program(program: &Path, paths: &AllowedPaths) -> PathBuf {
     match program.file_name() {
-        Some(name) if !program.canonicalize().is_ok_and(is_readable) => name.into(),
+        Some(name) if !program.canonicalize().is_ok_and(|real| paths.may_read(&real)) => {
+            name.into()
+        }
         _ => program.to_owned(),
     }
 }

@@ -14,7 +14,11 @@ use super::test_position::{AS_BLACK, FROM_FEN, PROMOTION, SPECIAL_MOVES, START, 
 const FLUSH_LIMIT: Duration = Duration::from_millis(500);
 const READY_HINT: &str = "answer every `isready` with `readyok`, and flush it";
 
-pub(super) fn run_steps(runner: &mut StepRunner, options: Vec<(String, String)>) {
+pub(super) fn run_steps(
+    runner: &mut StepRunner,
+    options: Vec<(String, String)>,
+    has_legal_moves: bool,
+) {
     let timeout = runner.timeout;
     let mut declared = Declarations::default();
     let greeted = runner.require("uci", |dialogue| {
@@ -46,7 +50,7 @@ pub(super) fn run_steps(runner: &mut StepRunner, options: Vec<(String, String)>)
     if !runner.require("ucinewgame", |dialogue| ready(dialogue, "ucinewgame\nisready", timeout)) {
         return;
     }
-    let Some(asker) = first_move(runner) else { return };
+    let Some(asker) = first_move(runner, has_legal_moves) else { return };
     for case in [WITH_MOVES, AS_BLACK, FROM_FEN, PROMOTION].iter().chain(&SPECIAL_MOVES) {
         runner.require(case.name, |dialogue| asker.check_move(dialogue, case));
     }
@@ -101,7 +105,8 @@ fn ready(dialogue: &mut Dialogue, lines: &str, timeout: Duration) -> StepResult 
 }
 
 /// Finds out whether the engine needs `searchmoves` to move. Returns `None` if it never answers.
-fn first_move(runner: &mut StepRunner) -> Option<MoveAsker> {
+/// `has_legal_moves` is the engine's setting `legal_moves`.
+fn first_move(runner: &mut StepRunner, has_legal_moves: bool) -> Option<MoveAsker> {
     let plain = MoveAsker { timeout: runner.timeout, offers_moves: false };
     let mut answered = false;
     let moved = runner.require(START.name, |dialogue| {
@@ -115,10 +120,13 @@ fn first_move(runner: &mut StepRunner) -> Option<MoveAsker> {
     let steps_so_far = runner.report.steps.len();
     let offering = MoveAsker { offers_moves: true, ..plain };
     runner.report.needs_legal_moves = runner.require(START.name, |dialogue| {
-        offering.check_move(dialogue, &START)?;
+        let finding = offering.check_move(dialogue, &START)?;
+        if has_legal_moves {
+            return Ok(finding);
+        }
         Err(StepProblem::warning(
             "it moves legally only when `searchmoves` offers it the moves",
-            "enter it with `legal_moves = true` if you have not, or it will forfeit every game",
+            "enter it with `legal_moves = true`, or it will forfeit every game",
         ))
     });
     // Of the two tries, the report keeps the one that tells the author what to do.

@@ -95,10 +95,21 @@ impl GameLoop<'_, '_> {
         let ScoreSheet { game, thoughts, faults, overhead, engine_ids, .. } = sheet;
         let (moves, time_scale) = (game.moves().to_vec(), self.assignment.time_scale);
         let labels = PgnNames { engine_ids, opening_tags: Vec::new() };
+        let stderr = self.take_stderr();
         let transcript =
-            Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels };
+            Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels, stderr };
         let (tournament, index) = (job.key.tournament, self.planned.index);
         Ok(Report { tournament, index, transcript, overhead, check: None })
+    }
+
+    /// Returns the value of [`Transcript::stderr`]. What an engine wrote before a forfeit is in its fault.
+    fn take_stderr(&self) -> Vec<String> {
+        // Taken even if it is not kept, so that a later game shows only its own.
+        let tails = self.seats.iter().map(|seat| seat.as_ref().map(RunningEngine::take_stderr));
+        let tails: Vec<_> = tails.map(Option::unwrap_or_default).collect();
+        let is_kept =
+            self.assignment.job.conditions.keep_stderr && tails.iter().any(|it| !it.is_empty());
+        if is_kept { tails } else { Vec::new() }
     }
 
     fn probe_tablebases(&self, game: &Game) -> Option<Ruling> {
@@ -118,7 +129,7 @@ impl GameLoop<'_, '_> {
             self.placement.move_engine(&mut engine);
             match engine.new_game(turn, conditions, self.waiter) {
                 // The engine may have died while idle, which must not cost it this game.
-                Err(EngineError::Fault(EngineFault { reason: Termination::Crash, .. })) => {}
+                Err(EngineError::Fault(fault)) if fault.reason == Termination::Crash => {}
                 ready => return ready.map(|engine| *place = Some(engine)),
             }
         }
@@ -205,7 +216,7 @@ impl GameLoop<'_, '_> {
     /// Forfeits the seat if the error is its engine's fault. Otherwise returns the interruption.
     fn forfeit_for(&self, sheet: &mut ScoreSheet, seat: Seat, error: EngineError) -> PlayResult {
         let fault = match error {
-            EngineError::Fault(fault) => fault,
+            EngineError::Fault(fault) => *fault,
             EngineError::Interrupted(interruption) => return Err(interruption),
         };
         if fault.may_be_external_kill() {
@@ -221,7 +232,7 @@ impl GameLoop<'_, '_> {
         sheet.faults.extend(sheet.game.forfeits().last().map(|&forfeit| Fault {
             forfeit,
             time_ms: millis_rounded_up(after),
-            detail,
+            detail: exit_report.with_refusals(&detail),
             exchange: exit_report.exchange,
             stderr: exit_report.stderr,
         }));

@@ -1,0 +1,3 @@
+-- What each worker last reported, as names with spaces between them.
+ALTER TABLE workers ADD COLUMN protections TEXT NOT NULL DEFAULT '';
+ALTER TABLE workers ADD COLUMN runtimes TEXT NOT NULL DEFAULT '';

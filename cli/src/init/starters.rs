@@ -1,0 +1,32 @@
+//! The starter bots.
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Language {
+    #[value(alias = "py")]
+    Python,
+    #[value(aliases = ["js", "node"])]
+    Javascript,
+    Java,
+    #[value(alias = "c++")]
+    Cpp,
+    Rust,
+}
+
+macro_rules! files {
+    ($folder:literal: $($name:literal),+) => {
+        &[$(($name, include_str!(concat!("bots/", $folder, "/", $name)))),+]
+    };
+}
+
+impl Language {
+    /// The name and the text of each file of the language's starter bot.
+    pub fn files(self) -> &'static [(&'static str, &'static str)] {
+        match self {
+            Self::Python => files!("python": "bot.toml", "bot.py", "requirements.txt"),
+            Self::Javascript => files!("javascript": "bot.toml", "bot.js"),
+            Self::Java => files!("java": "bot.toml", "Bot.java"),
+            Self::Cpp => files!("cpp": "bot.toml", "bot.cpp"),
+            Self::Rust => files!("rust": "bot.toml", "main.rs"),
+        }
+    }
+}
