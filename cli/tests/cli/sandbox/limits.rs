@@ -76,7 +76,7 @@ fn a_bot_that_passes_a_limit_loses_and_the_worker_plays_on() {
         ),
         ("for name in range(5000): open(str(name), 'w')", disk),
         (
-            "kept = [tempfile.TemporaryFile() for _ in 'ab']\n for f in kept * 40: f.write(bytes(1 << 20))",
+            "kept = [tempfile.TemporaryFile() for _ in 'ab']\n try:\n  for f in kept * 40: f.write(bytes(1 << 20))\n except OSError: pass",
             disk,
         ),
         ("while True: print('x' * 50000)", output),

@@ -190,7 +190,9 @@ impl Supervisor {
 
     fn note_if_unreadable(&self, path: PathBuf) {
         // Runtimes try many files about the machine, and do without them.
-        let is_probe = ["/dev", "/proc", "/sys"].iter().any(|folder| path.starts_with(folder));
+        let is_probe = ["/dev", "/etc/pki", "/etc/ssl", "/proc", "/sys"]
+            .iter()
+            .any(|folder| path.starts_with(folder));
         let allowed = &self.request.paths;
         if path.is_absolute()
             && !is_probe
