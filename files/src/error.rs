@@ -113,6 +113,14 @@ pub enum LoadCause {
     #[error("{0:?} is a folder; name the program in it")]
     CommandIsFolder(String),
     #[error(
+        "no shell runs `command`, so {0:?} sets no variable; set it in a script, and name that script"
+    )]
+    VariableBeforeCommand(String),
+    #[error(
+        "the shell script {0:?} has Windows line endings, which a shell cannot read; save it with LF"
+    )]
+    ScriptWithCrlf(String),
+    #[error(
         "{0:?} is not a Linux program, a script with a #! line, or a tar, tar.gz or zip archive; \
          build it for Linux, or name its interpreter in a bot.toml"
     )]

@@ -3,11 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use std::time::{Duration, SystemTime};
+
+use rookery_os::program::Header;
 use rookery_os::{file::make_readable, sandbox::Confinement};
 use rookery_tournament::{Bundle, BundledFile, ContentHash, Engine, replace_path};
 
 use crate::SourceFile;
 use crate::bundler::inside;
+
+const COMPILED_FILES_AGE: Duration = Duration::from_secs(3_600);
 
 /// How to start an engine's program on this machine. It holds none of the engine's settings, which
 /// come with each job.
@@ -93,13 +98,40 @@ pub fn lay_out(
     source_of: impl Fn(&BundledFile) -> PathBuf,
     folder: &Path,
 ) -> io::Result<()> {
+    let now = SystemTime::now();
     for file in files {
         let path = folder.join(&file.path);
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
-        fs::copy(source_of(file), &path)?;
+        let mut copy = fs::File::create(&path)?;
+        io::copy(&mut fs::File::open(source_of(file))?, &mut copy)?;
+        // An author's object files may be stale, so `make` must find them older than their sources.
+        copy.set_modified(if is_compiled(&path) { now - COMPILED_FILES_AGE } else { now })?;
+        drop(copy);
         make_readable(&path, file.executable)?;
     }
     Ok(())
+}
+
+fn is_compiled(path: &Path) -> bool {
+    let extensions = ["a", "class", "gch", "jar", "o", "obj", "pch", "so"];
+    path.extension().is_some_and(|it| extensions.iter().any(|known| it == *known))
+        || Header::read(path).is_some()
+}
+
+#[test]
+fn an_object_file_is_laid_out_as_older_than_its_source() {
+    let (source, folder) = (tempfile::NamedTempFile::new().unwrap(), tempfile::tempdir().unwrap());
+    let files = ["bot.cpp", "bot.o"].map(|path| BundledFile {
+        path: path.into(),
+        mentions: Vec::new(),
+        hash: ContentHash::of(b""),
+        executable: false,
+        written: false,
+    });
+    lay_out(&files, |_| source.path().to_owned(), folder.path()).unwrap();
+    let [code, object] =
+        files.map(|it| folder.path().join(it.path).metadata().unwrap().modified().unwrap());
+    assert!(object < code);
 }
 
 #[test]

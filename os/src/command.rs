@@ -3,16 +3,19 @@
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::ExitStatus;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use crate::group::ProcessGroup;
 use crate::sandbox::{Confinement, LimitExceeded, Refusal};
 
 /// Only the end of the output is kept, which is where errors and totals are.
 const MAX_OUTPUT_BYTES: usize = 64 << 10;
+const READ_TIMEOUT: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// A script for `sh`, and how it may run.
@@ -57,8 +60,13 @@ impl ShellCommand<'_> {
         )?;
         let (_, stdout, stderr) = group.take_pipes().ok_or(io::ErrorKind::BrokenPipe)?;
         // Only the sandbox's launcher writes to `stderr`.
-        let reader =
-            thread::Builder::new().spawn(move || keep_end(stdout.chain(stderr), &printed_bytes))?;
+        let (end, (still_reading, reader_ended)) =
+            (Arc::<Mutex<Vec<u8>>>::default(), mpsc::channel::<()>());
+        let readers_end = end.clone();
+        thread::Builder::new().spawn(move || {
+            keep_end(stdout.chain(stderr), &printed_bytes, &readers_end);
+            drop(still_reading);
+        })?;
         let deadline = Instant::now() + self.time_limit;
         while !group.has_exited() && Instant::now() < deadline && !is_stopped() {
             thread::sleep(POLL_INTERVAL);
@@ -73,23 +81,24 @@ impl ShellCommand<'_> {
                 Some(CommandFailure::Limit(LimitExceeded::Time(self.time_limit.as_secs())))
             }
         };
-        Ok(Outcome {
-            failure,
-            refusals: group.refusals(),
-            output: reader.join().unwrap_or_default(),
-        })
+        // Outside a sandbox, a daemon such as sccache's can keep the pipe open for ever.
+        let _ = reader_ended.recv_timeout(READ_TIMEOUT);
+        let output = String::from_utf8_lossy(&end.lock())
+            .replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ");
+        Ok(Outcome { failure, refusals: group.refusals(), output })
     }
 }
 
 /// Reads to the end, adding the number of bytes to `count`.
-fn keep_end(mut pipe: impl Read, count: &AtomicU64) -> String {
-    let (mut end, mut buffer) = (Vec::new(), [0; 16 << 10]);
+fn keep_end(mut pipe: impl Read, count: &AtomicU64, end: &Mutex<Vec<u8>>) {
+    let mut buffer = [0; 16 << 10];
     while let Ok(length @ 1..) = pipe.read(&mut buffer) {
         count.fetch_add(length as u64, Ordering::Relaxed);
+        let mut end = end.lock();
         end.extend(&buffer[..length]);
-        end.drain(..end.len().saturating_sub(MAX_OUTPUT_BYTES));
+        let surplus = end.len().saturating_sub(MAX_OUTPUT_BYTES);
+        end.drain(..surplus);
     }
-    String::from_utf8_lossy(&end).replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ")
 }
 
 #[test]

@@ -87,8 +87,10 @@ impl Host {
                 targets: engine.targets().cloned().collect(),
             });
         };
+        // As in Python's package names.
+        let normal = |name: &str| name.to_ascii_lowercase().replace('_', "-");
         let is_missing =
-            |runtime: &&str| !self.runtimes.iter().any(|own| own.eq_ignore_ascii_case(runtime));
+            |runtime: &&str| !self.runtimes.iter().any(|own| normal(own) == normal(runtime));
         let bundle = engine.bundles().nth(chosen).filter(|_| !self.runtimes.is_empty())?;
         let runtime = bundle.runtimes().find(is_missing)?.to_owned();
         Some(UnmetRequirement::Runtime { engine: name(), runtime })

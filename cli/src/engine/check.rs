@@ -34,6 +34,9 @@ pub struct CheckSettings {
 /// Checks the engine that `command` starts, and prints the report. Fails if any step fails.
 pub fn check(command: &[String], settings: CheckSettings, out: Output) -> Result<()> {
     let CheckSettings { protocol, options, timeout, runtimes, .. } = settings;
+    if !settings.sandbox && !runtimes.runtimes.is_empty() {
+        return Err(bad_input("--runtime only applies in the sandbox; add --sandbox"));
+    }
     let confine =
         || sandbox(&programs(BundlePolicy::Refuse)?, &[], &runtimes.runtimes).map_err(failed);
     let sandbox = settings.sandbox.then(confine).transpose()?;

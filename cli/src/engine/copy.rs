@@ -48,6 +48,15 @@ impl EngineCopy {
                 .map_err(|error| failed!("{error}:\n{}", error.log()))?;
         }
         let mut launch = Launch::in_folder(&bundle, folder.path());
+        if bundle.build.is_some()
+            && launch.program.starts_with(folder.path())
+            && !launch.program.exists()
+        {
+            let program = bundle.command.first().map_or("", String::as_str);
+            return Err(failed!(
+                "its build did not make {program}, and a bot with `build` is uploaded without its own copy of that program; make it in `build`, or remove `build`"
+            ));
+        }
         launch.confinement =
             sandbox.map(|it| it.confinement(engine.memory_limit_mb(), engine.cores()));
         Ok(Self { engine, launch, _folder: folder })

@@ -21,20 +21,23 @@ const BY_EXTENSION: [(&str, &str); 6] = [
 
 /// Returns the command to store, and the program's header if it is compiled. A script gets its
 /// interpreter put first, so that it needs neither an executable bit nor `env`. If the bot
-/// `is_built`, its program need not exist yet.
+/// `has_build`, its program need not exist yet.
 pub(super) fn resolve(
     bundler: &mut Bundler,
     mut words: Vec<String>,
-    is_built: bool,
+    has_build: bool,
 ) -> Result<(Vec<String>, Option<Header>), LoadCause> {
     use_the_workers_python(&mut words);
     let typed = words.first().filter(|typed| !typed.is_empty()).cloned();
     let typed = typed.ok_or(ProgramError::EmptyCommand)?;
+    if typed.contains('=') && !bundler.has_file(&typed) {
+        return Err(LoadCause::VariableBeforeCommand(typed));
+    }
     if is_interpreter(&typed)
         && (typed.starts_with('/') || !typed.contains('/') && !bundler.has_file(&typed))
     {
         if let Some(script) =
-            words.get(1).filter(|it| interpreter_by_extension(it).is_some() && !is_built)
+            words.get(1).filter(|it| interpreter_by_extension(it).is_some() && !has_build)
         {
             bundler.add(Path::new(script), &[])?;
         }
@@ -43,7 +46,7 @@ pub(super) fn resolve(
     let is_a_script = |bundler: &Bundler| {
         bundler.inspect(Path::new(&typed)).is_ok_and(|(source, _)| Header::read(&source).is_none())
     };
-    if is_built && !is_a_script(bundler) {
+    if has_build && !is_a_script(bundler) {
         // `make` would take the author's own build for up to date.
         bundler.remove(&inside(Path::new(&typed))?);
         return Ok((words, None));

@@ -19,6 +19,7 @@ use toml::Spanned;
 pub use self::packages::{PackagesError, PythonTarget};
 use crate::bundler::{Bundler, HashedFiles, is_hidden};
 use crate::choices::{self, PROTOCOLS};
+use crate::source_file::read_start;
 use crate::{LoadCause, LoadError, SourceFile, archive, syntax, toml_file::TomlFile};
 
 const MANIFEST: &str = "bot.toml";
@@ -196,6 +197,15 @@ fn assemble(
         }
     }
     let (mut files, sources) = bundler.finish(&mut HashedFiles::new())?;
+    for (file, source) in files.iter().zip(&sources) {
+        let is_run = command.iter().chain(&typed.build).any(|words| words.contains(&file.path));
+        if is_run
+            && file.path.ends_with(".sh")
+            && read_start(&source.path).is_ok_and(|it| it.windows(2).any(|pair| pair == b"\r\n"))
+        {
+            return Err(LoadCause::ScriptWithCrlf(file.path.clone()));
+        }
+    }
     // A zip from Windows does not say that a program is executable.
     for file in files.iter_mut().filter(|_| header.is_some()) {
         file.executable |= file.mentions.contains(&command[0]);

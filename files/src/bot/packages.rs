@@ -202,6 +202,7 @@ impl Requirements {
         // `PYTHONSAFEPATH` keeps the bot's own modules from being taken for Python's.
         pip.current_dir(&self.folder)
             .env("PYTHONSAFEPATH", "1")
+            .env_remove("ROOKERY_TOKEN")
             .env("SOURCE_DATE_EPOCH", START_OF_1980);
         pip
     }
@@ -230,6 +231,7 @@ for folder in *.data/purelib *.data/platlib; do
   [ ! -d "$folder" ] || cp -R "$folder"/. . || exit
 done
 {python} -I -m compileall -qq -x /tests/ --invalidation-mode unchecked-hash .
+export PYTHONPATH="$PWD"
 cd ..
 "#
     )

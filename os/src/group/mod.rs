@@ -137,6 +137,9 @@ impl ProcessGroup {
         let _ = self.leader.kill();
         let status = self.leader.wait().ok();
         self.reaped = true;
+        if let Some((confined, status)) = self.confined.as_mut().zip(status) {
+            confined.note_exit(status);
+        }
         // As a container's first process, we inherit the leader's orphans.
         while let Ok(Some(_)) = waitpgid(self.pid(), WaitOptions::empty()) {}
         status.filter(|_| by_itself)

@@ -5,8 +5,9 @@ use std::io::{self, IoSliceMut};
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{self, ChildStdin, Command, Output};
+use std::process::{self, ChildStdin, Command, ExitStatus, Output};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::thread::{self, JoinHandle};
@@ -20,10 +21,11 @@ use super::cgroup::Cgroup;
 use super::launcher::LaunchRequest;
 use super::monitor::{Folders, Monitor};
 use super::paths::AllowedPaths;
-use super::scratch::{self, GIVEN, HOME, SHARED_MEMORY, ScratchFolder, WORK};
+use super::scratch::{GIVEN, HOME, SHARED_MEMORY, ScratchFolder, WORK};
 use super::supervisor::{Supervisor, path_of};
 use super::tree::Tree;
 use super::usage::ProcessUsage;
+use super::working_copy::copy_files;
 use super::{Confinement, LimitExceeded, Profile, Refusal, Sandbox};
 
 /// How long killed processes may take to die, before their folders are removed anyway.
@@ -35,9 +37,9 @@ pub(crate) struct PreparedSandbox {
     /// The folder that holds the program's own files.
     source: PathBuf,
     request: LaunchRequest,
-    /// The launcher's end is its standard input, until it has sent its descriptors.
-    socket: UnixStream,
-    launchers_socket: Option<UnixStream>,
+    worker_end: UnixStream,
+    /// The launcher's standard input, until it has sent its descriptors over it.
+    launcher_end: Option<UnixStream>,
     cgroup: Option<Cgroup>,
     scratch: ScratchFolder,
 }
@@ -54,6 +56,7 @@ pub(crate) struct ConfinedTree {
     folders: Arc<Folders>,
     monitor: Option<JoinHandle<()>>,
     cgroup: Option<Arc<Cgroup>>,
+    made_too_long_a_file: bool,
     scratch: ScratchFolder,
 }
 
@@ -68,7 +71,7 @@ impl PreparedSandbox {
         let work = if is_bot { part(WORK) } else { source.clone() };
         let has_own_file_system = is_bot && sandbox.has_namespaces;
         if is_bot && !has_own_file_system {
-            scratch::copy_files(&source, &work, limits.disk_bytes())?;
+            copy_files(&source, &work, limits)?;
         }
         let mut paths = AllowedPaths::of_system(&sandbox.settings);
         paths.readable.extend([source.clone(), part(GIVEN)]);
@@ -83,14 +86,14 @@ impl PreparedSandbox {
             work,
             paths,
         };
-        let (socket, launchers) = UnixStream::pair()?;
+        let (worker_end, launcher_end) = UnixStream::pair()?;
         let confinement = confinement.clone();
         Ok(Self {
             confinement,
             source,
             request,
-            socket,
-            launchers_socket: Some(launchers),
+            worker_end,
+            launcher_end: Some(launcher_end),
             cgroup,
             scratch,
         })
@@ -99,7 +102,7 @@ impl PreparedSandbox {
     /// Returns the launcher's command for `program`. The caller may add the program's arguments, and must
     /// drop the command once it has been spawned.
     pub fn command(&mut self, program: &Path) -> io::Result<Command> {
-        let in_source =
+        let program_in_work_folder =
             program.parent().and_then(|folder| folder.canonicalize().ok()).and_then(|folder| {
                 Some(
                     self.request
@@ -109,7 +112,7 @@ impl PreparedSandbox {
                 )
             });
         let mut command = self.launcher()?;
-        command.arg(in_source.as_deref().unwrap_or(program));
+        command.arg(program_in_work_folder.as_deref().unwrap_or(program));
         Ok(command)
     }
 
@@ -136,7 +139,7 @@ impl PreparedSandbox {
             .env("OMP_NUM_THREADS", limits.cores.to_string())
             .args([Sandbox::SUBCOMMAND, "--", &serde_json::to_string(&self.request)?])
             .current_dir(&self.source);
-        if let Some(socket) = self.launchers_socket.take() {
+        if let Some(socket) = self.launcher_end.take() {
             command.stdin(OwnedFd::from(socket));
         }
         Ok(command)
@@ -149,7 +152,7 @@ impl PreparedSandbox {
         leader: Pid,
         output: &Arc<AtomicU64>,
     ) -> io::Result<(ConfinedTree, ChildStdin)> {
-        let Self { request, socket, cgroup, scratch, .. } = self;
+        let Self { request, worker_end, cgroup, scratch, .. } = self;
         let (tree, cgroup) = (Arc::new(Tree::new(leader, request.limits)), cgroup.map(Arc::new));
         let mut folders = Folders {
             all: Vec::new(),
@@ -157,11 +160,17 @@ impl PreparedSandbox {
             at_start: Default::default(),
         };
         let Ok([input, listener, scratch_inside]) =
-            <[OwnedFd; 3]>::try_from(receive_descriptors(&socket)?)
+            <[OwnedFd; 3]>::try_from(receive_descriptors(&worker_end)?)
         else {
             // The launcher has failed, and its standard error says why.
-            let confined =
-                ConfinedTree { tree, folders: folders.into(), monitor: None, cgroup, scratch };
+            let confined = ConfinedTree {
+                tree,
+                folders: folders.into(),
+                monitor: None,
+                cgroup,
+                made_too_long_a_file: false,
+                scratch,
+            };
             return Ok((confined, OwnedFd::from(io::pipe()?.1).into()));
         };
         let shared_memory = File::open(path_of(&scratch_inside).join(SHARED_MEMORY))?;
@@ -174,7 +183,14 @@ impl PreparedSandbox {
         let folders = Arc::new(folders);
         let supervisor = Supervisor::new(listener, tree.clone(), request, shared_memory);
         let monitor = Monitor::new(tree.clone(), folders.clone(), cgroup.clone(), output.clone());
-        let mut confined = ConfinedTree { tree, folders, monitor: None, cgroup, scratch };
+        let mut confined = ConfinedTree {
+            tree,
+            folders,
+            monitor: None,
+            cgroup,
+            made_too_long_a_file: false,
+            scratch,
+        };
         thread::Builder::new().name("supervisor".into()).spawn(move || supervisor.run())?;
         confined.monitor =
             Some(thread::Builder::new().name("monitor".into()).spawn(move || monitor.run())?);
@@ -235,6 +251,11 @@ impl ConfinedTree {
         }
     }
 
+    /// Takes note of how the leader has ended. The kernel kills one that makes a file longer than the limit.
+    pub fn note_exit(&mut self, status: ExitStatus) {
+        self.made_too_long_a_file = status.signal() == Some(libc::SIGXFSZ);
+    }
+
     /// Returns the limit that ended the tree, if one did.
     pub fn exceeded_limit(&self) -> Option<LimitExceeded> {
         let limits = self.tree.limits;
@@ -242,7 +263,10 @@ impl ConfinedTree {
             || self.cgroup.as_ref().is_some_and(|cgroup| cgroup.has_run_out_of_memory());
         (self.tree.exceeded_limit())
             .or_else(|| was_killed_for_memory().then_some(LimitExceeded::Memory(limits.memory_mb)))
-            .or_else(|| self.folders.exceed_limit(&self.tree, 0).then(|| limits.exceeded_disk()))
+            .or_else(|| {
+                (self.made_too_long_a_file || self.folders.exceed_limit(&self.tree, 0))
+                    .then(|| limits.exceeded_disk())
+            })
     }
 }
 

@@ -20,6 +20,7 @@ mod scratch;
 mod supervisor;
 mod tree;
 mod usage;
+mod working_copy;
 
 use std::path::{self, Path, PathBuf};
 use std::process::ExitStatus;
@@ -118,12 +119,12 @@ impl Sandbox {
         sandbox.try_out()?;
         let without = env::var(WITHOUT).unwrap_or_default();
         if !without.contains("namespaces") {
-            sandbox =
-                Self { has_namespaces: true, ..sandbox.clone() }.or_else(sandbox, "namespaces");
+            sandbox = Self { has_namespaces: true, ..sandbox.clone() }
+                .if_it_works_else(sandbox, "namespaces");
         }
         if !without.contains("cgroups") {
             let cgroups = CgroupParents::find(&sandbox.scratch_parent).map(Arc::new);
-            sandbox = Self { cgroups, ..sandbox.clone() }.or_else(sandbox, "cgroups");
+            sandbox = Self { cgroups, ..sandbox.clone() }.if_it_works_else(sandbox, "cgroups");
         }
         Ok(sandbox)
     }
@@ -161,7 +162,7 @@ impl Sandbox {
     }
 
     /// Returns this sandbox if it works, and otherwise `weaker`, which lacks `protection`.
-    fn or_else(self, weaker: Self, protection: &str) -> Self {
+    fn if_it_works_else(self, weaker: Self, protection: &str) -> Self {
         match self.try_out() {
             Ok(()) => self,
             Err(cause) => {

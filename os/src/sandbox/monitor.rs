@@ -15,11 +15,11 @@ use super::cgroup::Cgroup;
 use super::core_limit::CoreLimit;
 use super::limits::{LimitExceeded, MAX_OUTPUT_BYTES};
 use super::tree::Tree;
-use super::usage::{DiskUsage, ProcessUsage, UnnamedFiles};
+use super::usage::{DiskUsage, ProcessUsage, SharedMappings, UnnamedFiles};
 
 const PERIOD: Duration = Duration::from_millis(50);
-/// Reading a large folder takes at most this share of the time.
-const MAX_SHARE_FOR_FOLDERS: u32 = 50;
+/// After reading the folders, the monitor waits this many times as long as that took, up to a second.
+const WAIT_PER_SCAN_TIME: u32 = 50;
 /// About the most that the kernel buffers for one socket.
 const SOCKET_BYTES: u64 = 256 << 10;
 /// Processes that start and end between two samples are not seen. So a tree that starts more than this
@@ -28,7 +28,7 @@ const MAX_UNPINNED_FORKS: u64 = 16;
 
 /// The folders that a tree may write.
 pub(super) struct Folders {
-    /// Each folder's path, as the tree sees it, and a descriptor of it.
+    /// Each folder's path, as the tree sees it, and a descriptor of it. The scratch folder is first.
     pub all: Vec<(PathBuf, File)>,
     /// Whether they are a file system of their own, which knows how full it is.
     pub are_own_file_system: bool,
@@ -69,6 +69,7 @@ pub(super) struct Monitor {
     processor_times: HashMap<Pid, Duration>,
     processor_time: Duration,
     forks: u64,
+    shared_mappings: SharedMappings,
     next_disk_check: Instant,
 }
 
@@ -80,7 +81,7 @@ impl Monitor {
         output: Arc<AtomicU64>,
     ) -> Self {
         let (core_limit, next_disk_check) = (CoreLimit::new(tree.limits.cores), Instant::now());
-        let (processor_times, processor_time, forks) = Default::default();
+        let (processor_times, processor_time, forks, shared_mappings) = Default::default();
         Self {
             tree,
             folders,
@@ -90,6 +91,7 @@ impl Monitor {
             processor_times,
             processor_time,
             forks,
+            shared_mappings,
             next_disk_check,
         }
     }
@@ -100,15 +102,17 @@ impl Monitor {
         loop {
             thread::park_timeout(PERIOD);
             let Some(run_time) = self.tree.run_time() else { return };
-            if std::mem::replace(&mut last_run_time, run_time) != run_time
-                && let Some(limit) = self.inspect(run_time)
-            {
+            let has_run_since_last_sample = run_time != last_run_time;
+            last_run_time = run_time;
+            if has_run_since_last_sample && let Some(limit) = self.inspect(run_time) {
                 return self.tree.kill_for(limit);
             }
         }
     }
 
     fn inspect(&mut self, run_time: Duration) -> Option<LimitExceeded> {
+        let started = Instant::now();
+        let requested_bytes = std::mem::take(&mut self.tree.notes.lock().new_shared_bytes);
         let processes: Vec<_> =
             self.tree.processes().into_iter().filter_map(ProcessUsage::of).collect();
         let (mut unnamed, mut memory_bytes) = (UnnamedFiles::default(), 0);
@@ -132,12 +136,13 @@ impl Monitor {
             }
         }
         self.limit_cores(&processes, run_time);
+        self.shared_mappings.update(requested_bytes, &unnamed.shared_mappings);
         if self.exceeds_memory(&processes, memory_bytes, &unnamed) {
             Some(LimitExceeded::Memory(self.tree.limits.memory_mb))
         } else if self.output.load(Ordering::Relaxed) > MAX_OUTPUT_BYTES {
             Some(LimitExceeded::Output)
         } else {
-            self.exceeds_disk(&unnamed).then(|| self.tree.limits.exceeded_disk())
+            self.exceeds_disk(&unnamed, started).then(|| self.tree.limits.exceeded_disk())
         }
     }
 
@@ -147,13 +152,8 @@ impl Monitor {
         summed_bytes: u64,
         unnamed: &UnnamedFiles,
     ) -> bool {
-        // A shared mapping keeps its pages even where no process maps them, so it counts as it was asked for.
-        let notes = self.tree.notes.lock();
-        let still_mapped =
-            notes.largest_shared_bytes.saturating_mul(unnamed.shared_mappings.len() as u64);
         let other_bytes =
-            notes.shared_bytes.min(still_mapped) + SOCKET_BYTES * unnamed.sockets.len() as u64;
-        drop(notes);
+            self.shared_mappings.bytes() + SOCKET_BYTES * unnamed.sockets.len() as u64;
         let is_too_much =
             |bytes: u64| bytes.saturating_add(other_bytes) > self.tree.limits.memory_bytes();
         let exact_bytes = || processes.iter().filter_map(ProcessUsage::proportional_memory).sum();
@@ -161,18 +161,23 @@ impl Monitor {
             || self.cgroup.as_ref().is_some_and(|cgroup| cgroup.has_run_out_of_memory())
     }
 
-    fn exceeds_disk(&mut self, unnamed: &UnnamedFiles) -> bool {
+    fn exceeds_disk(&mut self, unnamed: &UnnamedFiles, sampled_at: Instant) -> bool {
         if self.folders.are_own_file_system {
             return self.folders.exceed_limit(&self.tree, 0);
         }
         let mut notes = self.tree.notes.lock();
-        notes.removed_files.retain(|inode, file| {
-            unnamed.removed.contains_key(inode) || file.metadata().is_ok_and(|it| it.nlink() > 0)
+        // A file that was removed during this sample may be mapped, though the sample does not show it.
+        notes.removed_files.retain(|inode, (file, removed_at)| {
+            *removed_at + PERIOD >= sampled_at
+                || unnamed.removed.contains_key(inode)
+                || file.metadata().is_ok_and(|it| it.nlink() > 0)
         });
+        // Only a tree that hides a file's size leaves it unknown. One such file is tolerated, and three are too many.
+        let unknown_bytes = self.tree.limits.disk_bytes() / 2;
         let size = |(inode, open_bytes): (&u64, &Option<u64>)| {
             let noted_bytes =
-                || Some(notes.removed_files.get(inode)?.metadata().ok()?.blocks() * 512);
-            open_bytes.or_else(noted_bytes).unwrap_or(self.tree.limits.disk_bytes() / 2)
+                || Some(notes.removed_files.get(inode)?.0.metadata().ok()?.blocks() * 512);
+            open_bytes.or_else(noted_bytes).unwrap_or(unknown_bytes)
         };
         let removed_bytes = unnamed.removed.iter().map(size).sum();
         drop(notes);
@@ -180,9 +185,11 @@ impl Monitor {
         if started < self.next_disk_check {
             return false;
         }
-        let exceeds = unnamed.is_hidden || self.folders.exceed_limit(&self.tree, removed_bytes);
+        // Descriptors that cannot be read could hold removed files of any size.
+        let exceeds = unnamed.has_unreadable_descriptors
+            || self.folders.exceed_limit(&self.tree, removed_bytes);
         self.next_disk_check =
-            started + (started.elapsed() * MAX_SHARE_FOR_FOLDERS).min(Duration::from_secs(1));
+            started + (started.elapsed() * WAIT_PER_SCAN_TIME).min(Duration::from_secs(1));
         exceeds
     }
 

@@ -1,7 +1,7 @@
 //! The folder that holds all that one process tree writes.
 
 use std::fs::{self, File, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
@@ -110,22 +110,4 @@ fn remove(folder: &Path) -> io::Result<()> {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
         removed => removed,
     }
-}
-
-/// Copies a bot's files into a folder that exists. A file of more than `max_bytes` could not be
-/// changed within the limit on disk space, so it is only linked to. So is a hidden folder, which holds packages.
-pub(super) fn copy_files(from: &Path, to: &Path, max_bytes: u64) -> io::Result<()> {
-    for entry in fs::read_dir(from)? {
-        let entry = entry?;
-        let (source, copy, file) = (entry.path(), to.join(entry.file_name()), entry.metadata()?);
-        if file.is_dir() && !entry.file_name().as_encoded_bytes().starts_with(b".") {
-            fs::create_dir(&copy)?;
-            copy_files(&source, &copy, max_bytes)?;
-        } else if file.is_file() && file.len() <= max_bytes {
-            fs::copy(source, copy)?;
-        } else {
-            symlink(source, copy)?;
-        }
-    }
-    Ok(())
 }

@@ -43,11 +43,10 @@ pub(super) struct Notes {
     pub forks: u64,
     last_fork: Option<Instant>,
     last_search: Option<(Instant, Vec<Pid>)>,
-    /// The total and the largest size of the tree's shared mappings that have no file.
-    pub shared_bytes: u64,
-    pub largest_shared_bytes: u64,
+    /// The size of the shared mappings without a file that the tree has asked for since the monitor's last sample.
+    pub new_shared_bytes: u64,
     /// By inode, files that the tree has removed. Only a descriptor shows the size of one that is still mapped.
-    pub removed_files: HashMap<u64, File>,
+    pub removed_files: HashMap<u64, (File, Instant)>,
 }
 
 impl Tree {

@@ -153,6 +153,8 @@ struct Game {
     /// In centipawns, as the mover saw it.
     scores: Vec<Option<i32>>,
     depths: Vec<Option<u32>>,
+    /// By seat, the end of each engine's standard error, in games that keep it.
+    stderr: Option<Vec<String>>,
     worker: String,
     /// In RFC 3339.
     finished_at: String,

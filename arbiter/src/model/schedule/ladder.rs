@@ -26,11 +26,14 @@ pub fn plan(history: History, target_error: f64, max_games: u64) -> Step {
             let error = rating.error.map(|error| expected_error(error, rating.games, ahead));
             let has_settled =
                 field.is_connected(engine) && error.is_some_and(|error| error <= target_error);
-            let room = max_games.saturating_sub(rating.games + ahead);
+            let per_group = (teams * boards) as u64;
+            // Engines that have used up their games on each other must still meet the rest.
+            let is_cut_off =
+                field.main_group.is_some() && !field.is_connected(engine) && ahead == 0;
+            let room = max_games.saturating_sub(rating.games + ahead).max(u64::from(is_cut_off));
             if has_settled || room == 0 || !may_plan_ahead(rating.games, ahead) {
                 continue;
             }
-            let per_group = (teams * boards) as u64;
             let groups = (rating.games / GROWTH_DIVISOR / per_group)
                 .clamp(OPPONENTS as u64, MAX_GROUPS_EACH);
             let opponents = field.opponents(engine, OPPONENTS.max(teams - 1));

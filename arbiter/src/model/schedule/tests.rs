@@ -245,6 +245,21 @@ fn a_ladder_plays_a_newcomer_until_its_rating_settles_and_then_rests() {
 }
 
 #[test]
+fn engines_that_reached_max_games_among_themselves_still_meet_the_rest_of_a_ladder() {
+    let ladder = Format::Ladder { target_error: 10.0, max_games: 6, threads: 1, memory_mb: 64 };
+    let mut played = TestRun::new(ladder, &["chess"], 2, 1).finish(by_chance(1));
+    let withdraw_first_two = |played: &mut TestRun, withdrawn| {
+        played.tournament.engines[..2].iter_mut().for_each(|it| it.settings.withdrawn = withdrawn);
+    };
+    withdraw_first_two(&mut played, true);
+    played.tournament.engines.extend([2, 3, 4].map(engine));
+    let mut played = played.finish(by_chance(2));
+    withdraw_first_two(&mut played, false);
+    let ratings = played.finish(by_chance(3)).history().ratings();
+    assert!(ratings.engines.iter().all(|rating| rating.group == 0), "{:?}", ratings.engines);
+}
+
+#[test]
 fn a_ladder_stops_at_max_games_for_a_rating_that_never_settles() {
     let ladder = Format::Ladder { target_error: 10.0, max_games: 50, threads: 1, memory_mb: 64 };
     let mut played = TestRun::new(ladder, &["chess"], 2, 1).finish(first_is_best);

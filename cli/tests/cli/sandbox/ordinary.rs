@@ -67,6 +67,8 @@ def group():
 attempt(pool=pool, managed=managed, shared=shared, lock=lock, group=group, asyncio=lambda: asyncio.run(asyncio.sleep(0)))
 attempt(folder=lambda: os.makedirs('logs/old'), temporary=tempfile.mkdtemp, own=lambda: open('a.py', 'a').write('#'))
 attempt(mode=lambda: os.chmod('a.py', 0o700), sqlite=lambda: sqlite3.connect('db').execute('create table a (b)'))
+attempt(save=lambda: os.replace(tempfile.mkstemp()[1], 'state'), quota=lambda: open('/sys/fs/cgroup/cpu.max').read())
+attempt(stack=lambda: __import__('resource').setrlimit(3, (2**28, -1)), link=lambda: os.symlink('later', 'l') or os.lchown('l', -1, -1))
 attempt(pair=socket.socketpair, memfd=lambda: os.memfd_create('x'), affinity=lambda: os.sched_setaffinity(0, [0]))
 say('shell', subprocess.check_output('echo $(echo a | tr a b)', shell=True, text=True).strip())";
     for confined in BOTH_SANDBOXES {
@@ -77,7 +79,7 @@ say('shell', subprocess.check_output('echo $(echo a | tr a b)', shell=True, text
             "done",
             "pool managed shared lock group asyncio folder temporary own",
         );
-        assert_found(&folder, "done", "mode sqlite pair memfd affinity");
+        assert_found(&folder, "done", "mode sqlite save quota stack link pair memfd affinity");
         assert_found(&folder, "b", "shell");
         assert!(!folder.read("a.py").ends_with('#') && !folder.path("logs").exists());
     }

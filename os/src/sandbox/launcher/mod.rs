@@ -34,7 +34,7 @@ pub(super) struct LaunchRequest {
     pub limits: Limits,
     pub cgroups: Vec<PathBuf>,
     pub has_namespaces: bool,
-    /// Whether to mount a file system on `scratch`, and on `work` an overlay of the folder that the launcher starts in.
+    /// Whether to mount a file system on `scratch`, and to fill `work` from the folder that the launcher starts in.
     pub has_own_file_system: bool,
     pub scratch: PathBuf,
     /// The folder that the program starts in.
@@ -89,11 +89,12 @@ pub fn enter(arguments: &[OsString]) -> Result<(), LauncherError> {
 }
 
 fn confine(request: &LaunchRequest) -> Result<(), LauncherError> {
-    for cgroup in &request.cgroups {
-        fs::write(cgroup.join("cgroup.procs"), "0").map_err(LauncherError::Cgroup)?;
-    }
     if request.has_namespaces {
         namespaces::enter(request).map_err(LauncherError::Namespaces)?;
+    }
+    // Only now, so that the copy of the program's files is not counted as its memory.
+    for cgroup in &request.cgroups {
+        fs::write(cgroup.join("cgroup.procs"), "0").map_err(LauncherError::Cgroup)?;
     }
     let scratch =
         std::env::set_current_dir(&request.work).and_then(|()| File::open(&request.scratch));
@@ -126,7 +127,6 @@ fn drop_privileges(request: &LaunchRequest) -> io::Result<()> {
     let limits = &request.limits;
     for (resource, limit) in [
         (Resource::Data, limits.reserved_bytes()),
-        (Resource::Stack, STACK_BYTES),
         // A little over, so that a file which reaches it is seen to be too large.
         (Resource::Fsize, limits.disk_bytes() + MIB),
         (Resource::Nofile, limits.open_files),
@@ -138,6 +138,15 @@ fn drop_privileges(request: &LaunchRequest) -> io::Result<()> {
         let limit = Some(getrlimit(resource).maximum.map_or(limit, |hard| hard.min(limit)));
         setrlimit(resource, Rlimit { current: limit, maximum: limit })?;
     }
+    // A program may raise this one, since its stack counts as memory.
+    let maximum = getrlimit(Resource::Stack).maximum;
+    setrlimit(
+        Resource::Stack,
+        Rlimit {
+            current: Some(maximum.map_or(STACK_BYTES, |hard| hard.min(STACK_BYTES))),
+            maximum,
+        },
+    )?;
     // Without this, root would get its capabilities back from `execve`.
     set_no_new_privs(true)?;
     let none = CapabilitySet::empty();
@@ -161,10 +170,10 @@ fn close_inherited() -> io::Result<()> {
 /// Returns `program`, or its bare name to look up in `PATH` if the sandbox cannot read it. An
 /// interpreter in a user's home is thus replaced by the system's.
 fn readable_program(program: &Path, paths: &AllowedPaths) -> PathBuf {
+    let is_readable =
+        paths.may_write(program) || program.canonicalize().is_ok_and(|real| paths.may_read(&real));
     match program.file_name() {
-        Some(name) if !program.canonicalize().is_ok_and(|real| paths.may_read(&real)) => {
-            name.into()
-        }
+        Some(name) if !is_readable => name.into(),
         _ => program.to_owned(),
     }
 }

@@ -1,15 +1,16 @@
 //! Namespaces, where the worker may have them: no network interface, and a hard limit on disk space.
 
-use std::ffi::CString;
 use std::{env, fs, io};
 
-use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
+use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change, mount_remount};
 use rustix::process::{getegid, geteuid};
 use rustix::thread::UnshareFlags;
 
 use super::LaunchRequest;
 use crate::sandbox::limits::MIB;
 use crate::sandbox::scratch::PARTS;
+use crate::sandbox::usage::DiskUsage;
+use crate::sandbox::working_copy::copy_files;
 
 /// The file system is this much larger than the limit, so that a program which fills it is seen to be past the limit.
 const SPARE_BYTES: u64 = MIB;
@@ -27,25 +28,16 @@ pub fn enter(request: &LaunchRequest) -> io::Result<()> {
     if request.has_own_file_system { mount_scratch(request) } else { Ok(()) }
 }
 
-/// Keeps all that the program writes in memory, and shows it its own files through an overlay.
+/// Keeps the program's folders in memory, in one file system, so that files can be moved between them.
 fn mount_scratch(LaunchRequest { limits, scratch, work, .. }: &LaunchRequest) -> io::Result<()> {
-    let (bytes, files) = (limits.disk_bytes() + SPARE_BYTES, limits.files + SPARE_FILES);
     let flags = MountFlags::NOSUID | MountFlags::NODEV;
-    mount(
-        "rookery",
-        scratch,
-        "tmpfs",
-        flags,
-        &*CString::new(format!("mode=700,size={bytes},nr_inodes={files}"))?,
-    )?;
-    // The overlay's folders are named by descriptor or relative path, since its options cannot hold a comma or a colon.
-    let source = fs::File::open(".")?;
-    env::set_current_dir(scratch)?;
-    PARTS.iter().chain(&["changes", "overlay"]).try_for_each(fs::create_dir)?;
-    let source_path = crate::sandbox::supervisor::path_of(&source);
-    let options =
-        format!("lowerdir={},upperdir=changes,workdir=overlay,userxattr", source_path.display());
-    Ok(mount("rookery", work, "overlay", flags, &*CString::new(options)?)?)
+    mount("rookery", scratch, "tmpfs", flags, c"mode=700")?;
+    PARTS.iter().try_for_each(|part| fs::create_dir(scratch.join(part)))?;
+    copy_files(&env::current_dir()?, work, limits)?;
+    let copied = DiskUsage::of_file_system(&fs::File::open(scratch)?).unwrap_or_default();
+    let bytes = copied.bytes + limits.disk_bytes() + SPARE_BYTES;
+    let files = copied.files + limits.files + SPARE_FILES;
+    Ok(mount_remount(scratch, flags, format!("size={bytes},nr_inodes={files}"))?)
 }
 
 #[allow(unsafe_code, reason = "rustix marks unshare as unsafe")]

@@ -53,7 +53,7 @@ const UNRESTRICTED: &[c_long] = &[
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]
 const OF_THIS_PROCESSOR: &[c_long] = &[
-    SYS_access, SYS_alarm, SYS_arch_prctl, SYS_creat, SYS_dup2, SYS_epoll_create, SYS_epoll_wait,
+    SYS_access, SYS_alarm, SYS_arch_prctl, SYS_dup2, SYS_epoll_create, SYS_epoll_wait,
     SYS_getdents, SYS_getrlimit, SYS_lstat, SYS_mknod, SYS_pause, SYS_pipe, SYS_poll, SYS_readlink,
     SYS_rename, SYS_renameat, SYS_rmdir, SYS_select, SYS_stat, SYS_symlink, SYS_time,
     SYS_sendfile, SYS_fadvise64,
@@ -120,13 +120,16 @@ fn allowed(limits: &Limits) -> Cases {
     allow(SYS_rt_sigaction, vec![is_not(0, SIGCHLD)]);
 
     // The supervisor looks at the mappings that the limit on reserved memory misses, and at those past it.
-    // Allocators try vast reservations, and make do with less.
+    // So a private or file-backed mapping is allowed here if it fits, is read-only or reserves nothing:
+    // allocators try vast reservations, and make do with less.
     let fits = || {
         SeccompCondition::new(1, SeccompCmpArgLen::Qword, SeccompCmpOp::Le, limits.reserved_bytes())
     };
-    for counted in [MAP_SHARED, MAP_ANONYMOUS].map(|flag| flag | MAP_GROWSDOWN | MAP_HUGETLB) {
+    for forbidden_flags in
+        [MAP_SHARED, MAP_ANONYMOUS].map(|flag| flag | MAP_GROWSDOWN | MAP_HUGETLB)
+    {
         for size in [fits(), bits(2, PROT_WRITE, 0), bits(3, MAP_NORESERVE, MAP_NORESERVE)] {
-            allow(SYS_mmap, vec![bits(3, counted, 0), size]);
+            allow(SYS_mmap, vec![bits(3, forbidden_flags, 0), size]);
         }
     }
     // Other modes can take space beyond the limit on a file's size.

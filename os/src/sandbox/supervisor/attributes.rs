@@ -17,7 +17,7 @@ use crate::sandbox::scratch::SHARED_MEMORY;
 
 impl Supervisor {
     pub(super) fn set_mode(&self, call: &Call, argument: PathArgument, mode: c_int) -> Result {
-        let file = self.own_file(call, argument, &argument.read(call)?, OFlags::empty())?;
+        let file = self.locate_writable(call, argument, &argument.read(call)?, OFlags::empty())?;
         // The worker must be able to measure and remove everything.
         let kept = if file.metadata().map_err(errno)?.is_dir() { 0o700 } else { 0o400 };
         let mode = Permissions::from_mode(mode.cast_unsigned() & 0o777 | kept);
@@ -25,8 +25,8 @@ impl Supervisor {
     }
 
     /// Changes nothing, since the program has only one user. `cp -p` and `tar` ask anyway.
-    pub(super) fn set_owner(&self, call: &Call, argument: PathArgument) -> Result {
-        self.own_file(call, argument, &argument.read(call)?, OFlags::empty())
+    pub(super) fn set_owner(&self, call: &Call, argument: PathArgument, flags: c_int) -> Result {
+        self.locate_writable(call, argument, &argument.read(call)?, open_flags(flags))
             .map(|_| Answer::Return(0))
     }
 
@@ -36,12 +36,8 @@ impl Supervisor {
             0 => PathArgument::descriptor(call),
             _ => PathArgument::relative(call, 1),
         };
-        let flags = if call.integer(3) & libc::AT_SYMLINK_NOFOLLOW == 0 {
-            OFlags::empty()
-        } else {
-            OFlags::NOFOLLOW
-        };
-        let file = self.own_file(call, argument, &argument.read(call)?, flags)?;
+        let flags = open_flags(call.integer(3));
+        let file = self.locate_writable(call, argument, &argument.read(call)?, flags)?;
         let numbers = match call.arguments[2] {
             0 => vec![0, UTIME_NOW, 0, UTIME_NOW],
             _ => call
@@ -64,7 +60,7 @@ impl Supervisor {
 
     pub(super) fn truncate(&self, call: &Call) -> Result {
         let (argument, length) = (PathArgument::plain(0), call.arguments[1]);
-        let file = self.own_file(call, argument, &argument.read(call)?, OFlags::empty())?;
+        let file = self.locate_writable(call, argument, &argument.read(call)?, OFlags::empty())?;
         if length > self.tree.limits.disk_bytes() {
             return Err(Errno::FBIG);
         }
@@ -78,18 +74,18 @@ impl Supervisor {
     }
 
     /// Opens a file as a location only. Fails unless it lies in a folder that the program may write.
-    fn own_file(
+    fn locate_writable(
         &self,
         call: &Call,
         argument: PathArgument,
         path: &Path,
         flags: OFlags,
     ) -> Result<File> {
-        self.find_own(call, argument, path, flags, Refusal::Write)
+        self.locate_writable_or(call, argument, path, flags, Refusal::Write)
     }
 
-    /// As [`Self::own_file`]. `refusal` says what the program tried to do with another file.
-    pub(super) fn find_own(
+    /// As [`Self::locate_writable`]. `refusal` says what the program tried to do with another file.
+    pub(super) fn locate_writable_or(
         &self,
         call: &Call,
         argument: PathArgument,
@@ -108,4 +104,9 @@ impl Supervisor {
             false => self.refuse(refusal(real), Errno::ACCESS),
         }
     }
+}
+
+/// Returns the flags that find the same file as a call's `AT_` flags do.
+fn open_flags(at_flags: c_int) -> OFlags {
+    if at_flags & libc::AT_SYMLINK_NOFOLLOW == 0 { OFlags::empty() } else { OFlags::NOFOLLOW }
 }

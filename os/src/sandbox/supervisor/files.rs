@@ -8,6 +8,7 @@ use std::fs::{self, File};
 use std::io::{Seek, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use libc::c_int;
 use rustix::fs::{AtFlags, MemfdFlags, Mode, OFlags, linkat, memfd_create, openat, unlinkat};
@@ -145,7 +146,7 @@ impl Supervisor {
             && let Some(found) =
                 file.metadata().ok().filter(|it| it.is_file() && removed.len() < MAX_REMOVED_FILES)
         {
-            removed.insert(found.ino(), file);
+            removed.insert(found.ino(), (file, Instant::now()));
         }
     }
 

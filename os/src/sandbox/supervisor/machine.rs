@@ -12,6 +12,9 @@ use rustix::process::{getegid, geteuid};
 use super::listener::{Answer, Call, Result};
 use crate::sandbox::limits::Limits;
 
+/// The usual period of a cgroup's processor quota.
+const PERIOD_MICROSECONDS: u32 = 100_000;
+
 /// Answers `sched_getaffinity` with the first cores.
 pub(super) fn affinity(call: &Call, limits: &Limits) -> Result {
     let cores = limits.cores as usize;
@@ -72,6 +75,17 @@ pub(super) fn made_up_file(path: &Path, limits: &Limits, home: &Path) -> Option<
                 std::iter::once("cpu ".to_owned()).chain(cores.map(|core| format!("cpu{core}")));
             let times: String = names.map(|name| format!("{name} 0 0 0 0 0 0 0 0 0 0\n")).collect();
             format!("{times}btime {}\n", procfs::boot_time_secs().unwrap_or(0))
+        }
+        // joblib and other libraries fail if these exist and cannot be read.
+        "/sys/fs/cgroup/cpu.max" => {
+            format!("{} {PERIOD_MICROSECONDS}\n", limits.cores * PERIOD_MICROSECONDS)
+        }
+        "/sys/fs/cgroup/cpu/cpu.cfs_quota_us" => {
+            format!("{}\n", limits.cores * PERIOD_MICROSECONDS)
+        }
+        "/sys/fs/cgroup/cpu/cpu.cfs_period_us" => format!("{PERIOD_MICROSECONDS}\n"),
+        "/sys/fs/cgroup/memory.max" | "/sys/fs/cgroup/memory/memory.limit_in_bytes" => {
+            format!("{}\n", limits.memory_bytes())
         }
         "/etc/passwd" => format!("bot:x:{user}:{group}::{}:/bin/sh\n", home.display()),
         "/etc/group" => format!("bot:x:{group}:\n"),

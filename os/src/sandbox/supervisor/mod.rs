@@ -45,7 +45,7 @@ pub(super) struct Supervisor {
     /// The folder that the tree sees as /dev/shm.
     shared_memory: File,
     /// At least as many as the tree has. They are counted only when this passes the limit.
-    most_tasks: u64,
+    task_count_upper_bound: u64,
     /// The processes that believe that they lead a process group of their own.
     group_leaders: HashSet<Pid>,
 }
@@ -63,7 +63,7 @@ impl Supervisor {
             tree,
             request,
             shared_memory,
-            most_tasks: 1,
+            task_count_upper_bound: 1,
             group_leaders: HashSet::new(),
         }
     }
@@ -108,8 +108,8 @@ impl Supervisor {
             SYS_unlinkat => self.unlink(call, at(1)),
             SYS_fchmod => self.set_mode(call, PathArgument::descriptor(call), call.integer(1)),
             SYS_fchmodat => self.set_mode(call, at(1), call.integer(2)),
-            SYS_fchown => self.set_owner(call, PathArgument::descriptor(call)),
-            SYS_fchownat => self.set_owner(call, at(1)),
+            SYS_fchown => self.set_owner(call, PathArgument::descriptor(call), 0),
+            SYS_fchownat => self.set_owner(call, at(1), call.integer(4)),
             SYS_utimensat => self.set_times(call),
             SYS_truncate => self.truncate(call),
 
@@ -145,7 +145,9 @@ impl Supervisor {
             SYS_link => self.link(call, path(0), path(1)),
             SYS_unlink => self.unlink(call, path(0)),
             SYS_chmod => self.set_mode(call, path(0), call.integer(1)),
-            SYS_chown | SYS_lchown => self.set_owner(call, path(0)),
+            SYS_chown => self.set_owner(call, path(0), 0),
+            SYS_lchown => self.set_owner(call, path(0), AT_SYMLINK_NOFOLLOW),
+            SYS_creat => self.open(call, path(0), O_CREAT | O_WRONLY | O_TRUNC),
             _ => return None,
         })
     }
@@ -167,8 +169,8 @@ impl Supervisor {
             return Err(Errno::NOMEM);
         }
         let mut notes = self.tree.notes.lock();
-        notes.shared_bytes = notes.shared_bytes.saturating_add(bytes);
-        notes.largest_shared_bytes = notes.largest_shared_bytes.max(bytes);
+        let whole_pages = bytes.next_multiple_of(procfs::page_size());
+        notes.new_shared_bytes = notes.new_shared_bytes.saturating_add(whole_pages);
         Ok(Answer::Run)
     }
 

@@ -37,8 +37,8 @@ impl Supervisor {
             return Err(Errno::PERM);
         }
         let limit = self.tree.limits.tasks;
-        if self.most_tasks >= limit {
-            self.most_tasks = self
+        if self.task_count_upper_bound >= limit {
+            self.task_count_upper_bound = self
                 .tree
                 .processes()
                 .into_iter()
@@ -46,11 +46,11 @@ impl Supervisor {
                 .map(|it| it.threads)
                 .sum();
         }
-        if self.most_tasks >= limit {
+        if self.task_count_upper_bound >= limit {
             self.tree.kill_for(LimitExceeded::Tasks(limit));
             return Err(Errno::AGAIN);
         }
-        self.most_tasks += 1;
+        self.task_count_upper_bound += 1;
         if !is_thread {
             self.tree.note_fork();
         }

@@ -39,9 +39,10 @@ impl Supervisor {
     /// could change the address after the check.
     pub(super) fn connect(&self, call: &Call) -> Result {
         let (number, path) = (call.integer(0), self.socket_path(call)?);
-        let target = self.find_own(call, PathArgument::plain(1), &path, OFlags::empty(), |_| {
-            Refusal::OutsideSocket
-        })?;
+        let target =
+            self.locate_writable_or(call, PathArgument::plain(1), &path, OFlags::empty(), |_| {
+                Refusal::OutsideSocket
+            })?;
         let flags = descriptor_flags(call, number)?;
         // The supervisor must not wait for a listener whose queue is full.
         let socket = socket_with(

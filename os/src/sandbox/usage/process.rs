@@ -25,11 +25,11 @@ pub(in crate::sandbox) struct ProcessUsage {
 pub(in crate::sandbox) struct UnnamedFiles {
     /// By inode, the removed files that are open or mapped. The size is unknown if a file is only mapped.
     pub removed: HashMap<u64, Option<u64>>,
-    /// The inodes of shared mappings that never had a file.
-    pub shared_mappings: HashSet<u64>,
+    /// By inode, how far into each shared mapping that never had a file some process maps.
+    pub shared_mappings: HashMap<u64, u64>,
     pub sockets: HashSet<u64>,
     /// Whether a process has hidden its descriptors, by running a program that it may not read.
-    pub is_hidden: bool,
+    pub has_unreadable_descriptors: bool,
 }
 
 impl ProcessUsage {
@@ -78,7 +78,8 @@ impl UnnamedFiles {
         let is_refused =
             descriptors.as_ref().is_err_and(|it| it.kind() == io::ErrorKind::PermissionDenied);
         // A thread that is exiting is refused too, but then it is no longer the living one.
-        self.is_hidden |= is_refused && process.memory().is_some_and(|(living, _)| living == task);
+        self.has_unreadable_descriptors |=
+            is_refused && process.memory().is_some_and(|(living, _)| living == task);
         for link in descriptors.into_iter().flatten().flatten().map(|entry| entry.path()) {
             let (Ok(target), Ok(file)) = (fs::read_link(&link), fs::metadata(&link)) else {
                 continue;
@@ -97,7 +98,8 @@ impl UnnamedFiles {
             let Some(map) = removed.and_then(|mut maps| maps.0.pop()) else { continue };
             match map.pathname {
                 MMapPath::Path(file) if file == Path::new("/dev/zero") => {
-                    _ = self.shared_mappings.insert(map.inode)
+                    let bytes = self.shared_mappings.entry(map.inode).or_default();
+                    *bytes = (*bytes).max(map.offset + (map.address.1 - map.address.0));
                 }
                 MMapPath::Path(file) if is_own(&file) => {
                     _ = self.removed.entry(map.inode).or_default()
