@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rookery_arbiter::{Role, read_token};
 use rookery_client::{Client, split_addresses};
+use rookery_lab::Lab;
 
 use crate::Result;
 
@@ -53,6 +54,14 @@ impl Connection {
             )),
         }
     }
+}
+
+/// Opens a data folder that has games, to read it with no arbiter.
+pub async fn open_stored(data: &Path) -> Result<Lab> {
+    if !rookery_arbiter::has_store(data) {
+        return Err(bad_input!("{} holds no games; name the --data of a run", data.display()));
+    }
+    Ok(Lab::open(data, Default::default()).await?)
 }
 
 fn are_loopback(list: &str) -> bool {

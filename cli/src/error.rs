@@ -17,6 +17,8 @@ pub enum CommandError {
     Failed(String),
     /// Status 1, and no message: the command has already printed why.
     Silent,
+    /// This status, and no message: the command has worked, and has printed an answer that scripts take as a no.
+    Verdict(u8),
 }
 
 pub fn bad_input(cause: impl Display) -> CommandError {

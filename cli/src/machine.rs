@@ -1,12 +1,13 @@
 //! How this machine plays games: the flags that `run` and `worker` share.
 
+use std::collections::HashMap;
 use std::env;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use rookery_os::sandbox::{Sandbox, SandboxError, SandboxSettings};
-use rookery_tournament::{BoardSettings, Engine, Tournament};
-use rookery_worker::{BundlePolicy, Programs, Tablebases, TrafficLog, WorkerSettings};
+use rookery_tournament::{BoardSettings, ContentHash, Engine, Tournament};
+use rookery_worker::{BundlePolicy, LocalBuilds, Programs, Tablebases, TrafficLog, WorkerSettings};
 
 use crate::connection::DEFAULT_DATA;
 use crate::parsers::{self, CoreList};
@@ -27,6 +28,17 @@ pub struct MachineArguments {
 }
 
 impl MachineArguments {
+    /// Takes the folders of tables that a tournament's file names, unless the command line names some.
+    pub fn use_tables_of(&mut self, tournament: &Tournament, folders: Option<&str>) -> Result<()> {
+        self.syzygy = self.syzygy.take().or(folders.map(str::to_owned));
+        if tournament.conditions.adjudication.syzygy.is_some() && self.syzygy.is_none() {
+            return Err(bad_input(
+                "the tournament adjudicates by Syzygy tables; name their folder in its `syzygy` key, or with --syzygy",
+            ));
+        }
+        Ok(())
+    }
+
     pub fn apply(&self, mut settings: WorkerSettings) -> Result<WorkerSettings> {
         let log = |path: &PathBuf| {
             crate::output_files::check(path, None::<&Path>)?;
@@ -48,6 +60,13 @@ pub fn programs(bundles: BundlePolicy) -> Result<Programs> {
     let rookery = env::current_exe()
         .map_err(|cause| failed!("cannot find this program's own file: {cause}"))?;
     Ok(Programs { rookery, builtins: rookery_lab::builtins(), bundles, sandbox: None })
+}
+
+/// Lets an in-process worker build engines from `files`, in a cache that all of this user's projects share.
+pub fn local_builds(files: HashMap<ContentHash, PathBuf>) -> LocalBuilds {
+    let caches = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    let caches = caches.unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache"));
+    LocalBuilds { files, cache: caches.join("rookery") }
 }
 
 /// Returns the settings of an in-process worker that plays only built-in bots.

@@ -29,6 +29,7 @@ mod runtime;
 mod serving;
 mod sprt;
 mod status;
+mod testing;
 mod token;
 mod tournament;
 mod worker;
@@ -64,6 +65,10 @@ enum Command {
     Init(init::Arguments),
     Run(run::Arguments),
     Match(matches::Arguments),
+    Test(testing::test::Arguments),
+    Bisect(testing::bisect::Arguments),
+    Reproduce(testing::reproduce::Arguments),
+    Network(testing::network::Arguments),
     Arbiter(arbiter::Arguments),
     Worker(worker::Arguments),
     Workers(workers::Arguments),
@@ -107,6 +112,12 @@ fn main() -> ExitCode {
         Command::Init(arguments) => init::run(arguments, out),
         Command::Run(arguments) => block_on(Level::WARN, run::run(arguments, out)),
         Command::Match(arguments) => matches::run(arguments, out),
+        Command::Test(arguments) => block_on(Level::WARN, testing::test::run(arguments, out)),
+        Command::Bisect(arguments) => block_on(Level::WARN, testing::bisect::run(arguments, out)),
+        Command::Reproduce(arguments) => {
+            block_on(Level::WARN, testing::reproduce::run(arguments, out))
+        }
+        Command::Network(arguments) => block_on(Level::WARN, testing::network::run(arguments, out)),
         Command::Arbiter(arguments) => block_on(Level::INFO, arbiter::run(arguments)),
         Command::Worker(arguments) => block_on(Level::INFO, worker::run(arguments)),
         Command::Workers(arguments) => block_on(Level::WARN, workers::run(arguments, out)),
@@ -134,5 +145,9 @@ fn exit_status(result: Result<()>) -> ExitCode {
     if let CommandError::BadInput(message) | CommandError::Failed(message) = &error {
         note!("error: {message}");
     }
-    ExitCode::from(if matches!(error, CommandError::BadInput(_)) { 2 } else { 1 })
+    ExitCode::from(match error {
+        CommandError::Failed(_) | CommandError::Silent => 1,
+        CommandError::BadInput(_) => 2,
+        CommandError::Verdict(status) => status,
+    })
 }

@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser
 use ipnet::IpNet;
 use rookery_engines::Bot;
 use rookery_lab::Symmetry;
+use rookery_rules::Termination;
 use rookery_stats::MAX_ANCHOR;
 use rookery_tournament::Protocol;
 
@@ -25,6 +26,10 @@ pub enum ValueError {
     Timeout,
     #[error("write an IP address, or a network such as 10.0.0.0/8")]
     Network,
+    #[error("give two numbers with the lower first, such as 0,5 or -5,0")]
+    Bounds,
+    #[error("give a probability from 0.5 to 0.9999, such as 0.95")]
+    Confidence,
     #[error("there is no such folder")]
     Folder,
     #[error("give a size such as 10x12")]
@@ -77,6 +82,20 @@ pub fn size(text: &str) -> Result<(usize, usize)> {
     Ok((side(width)?, side(height)?))
 }
 
+/// Also takes `[0.00, 5.00]`, as OpenBench writes bounds.
+pub fn bounds(text: &str) -> Result<[f64; 2]> {
+    let (lower, upper) =
+        text.trim_matches(['[', ']', ' ']).split_once(',').ok_or(ValueError::Bounds)?;
+    match [lower, upper].map(|bound| bound.trim().parse::<f64>()) {
+        [Ok(lower), Ok(upper)] if lower < upper => Ok([lower, upper]),
+        _ => Err(ValueError::Bounds),
+    }
+}
+
+pub fn confidence(text: &str) -> Result<f64> {
+    text.parse().ok().filter(|it| (0.5..=0.9999).contains(it)).ok_or(ValueError::Confidence)
+}
+
 pub fn option(text: &str) -> Result<(String, String)> {
     let (name, value) = text.split_once('=').ok_or(ValueError::Option)?;
     Ok((name.to_owned(), value.to_owned()))
@@ -102,6 +121,10 @@ pub fn pairs(text: &str) -> Result<[u64; 5]> {
 
 pub fn slot_count() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=1_024)
+}
+
+pub fn termination() -> PossibleValuesParser {
+    PossibleValuesParser::new(Termination::ALL.iter().map(|it| it.name()))
 }
 
 pub fn protocol() -> impl TypedValueParser<Value = Protocol> {

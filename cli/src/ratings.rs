@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use rookery_arbiter::Role;
-use rookery_lab::Lab;
+use rookery_client::Client;
 use rookery_proto::v1::{GetRatingsRequest, GetRatingsResponse};
 use serde_json::json;
 
-use crate::connection::Connection;
+use crate::connection::{Connection, open_stored};
 use crate::status::{boards, standings};
 use crate::{Output, Result, bad_input};
 
@@ -28,8 +28,8 @@ pub struct Arguments {
     /// Only the games on boards with the same signature as this board: a built-in name, or the path of a board file
     #[arg(long, conflicts_with = "signature")]
     board: Option<String>,
-    /// Only the games of this tournament
-    #[arg(long, value_name = "ID")]
+    /// Only the games of this tournament: its name, its id, or the start of its id
+    #[arg(long)]
     tournament: Option<String>,
 }
 
@@ -38,15 +38,18 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     let board = board.map(|board| rookery_files::load_board(&board, "".as_ref())).transpose();
     let signature =
         signature.or(board.map_err(bad_input)?.map(|board| board.signature().to_owned()));
-    let scope = GetRatingsRequest { signature, tournament };
+    let ask = async |client: &Client| {
+        let tournament = match &tournament {
+            Some(typed) => Some(client.find_tournament(typed).await?),
+            None => None,
+        };
+        client.ratings(GetRatingsRequest { signature, tournament }).await
+    };
     let ratings = match data {
-        None => connection.client(Role::Admin)?.ratings(scope).await?,
-        Some(data) if !rookery_arbiter::has_store(&data) => {
-            return Err(bad_input!("{} holds no games; name the --data of a run", data.display()));
-        }
+        None => ask(&connection.client(Role::Admin)?).await?,
         Some(data) => {
-            let lab = Lab::open(&data, Default::default()).await?;
-            let ratings = lab.client().ratings(scope).await?;
+            let lab = open_stored(&data).await?;
+            let ratings = ask(lab.client()).await?;
             lab.close().await?;
             ratings
         }

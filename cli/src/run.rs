@@ -11,14 +11,14 @@ use tokio_util::sync::CancellationToken;
 
 use crate::connection::DEFAULT_DATA;
 use crate::export::{Export, ExportFormat, KeepOldFile, ReservedFile};
-use crate::machine::{MachineArguments, RuntimeArguments, default_slots, warn_if_oversubscribed};
+use crate::machine::{
+    MachineArguments, RuntimeArguments, default_slots, local_builds, warn_if_oversubscribed,
+};
 use crate::prepare::{Location, PreparedTournament};
 use crate::progress::Progress;
 use crate::runtime::stop_signals;
 use crate::serving::{DASHBOARD, listen_for_browsers};
-use crate::{
-    CommandError, Output, Result, bad_input, note, open_files, output_files, parsers, status,
-};
+use crate::{CommandError, Output, Result, note, open_files, output_files, parsers, status};
 
 const EXPORT_EVERY: Duration = Duration::from_millis(250);
 
@@ -77,12 +77,7 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
         return prepared.dry_run(slots, out);
     }
     prepared.check()?;
-    arguments.machine.syzygy = arguments.machine.syzygy.take().or(prepared.loaded.syzygy.clone());
-    if tournament.conditions.adjudication.syzygy.is_some() && arguments.machine.syzygy.is_none() {
-        return Err(bad_input(
-            "the tournament adjudicates by Syzygy tables; name their folder in its `syzygy` key, or with --syzygy",
-        ));
-    }
+    arguments.machine.use_tables_of(tournament, prepared.loaded.syzygy.as_deref())?;
     let paths = [(&arguments.pgn, ExportFormat::Pgn), (&arguments.games, ExportFormat::Jsonl)];
     let mut taken: Vec<_> = prepared.loaded.sources.values().chain([&arguments.file]).collect();
     taken.extend(&prepared.loaded.board_files);
@@ -91,7 +86,8 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
         taken.push(log);
     }
     let settings = WorkerSettings::new("local".to_owned(), slots, prepared.programs.clone());
-    let settings = arguments.machine.apply(settings)?;
+    let mut settings = arguments.machine.apply(settings)?;
+    settings.local_builds = Some(local_builds(prepared.loaded.sources.clone()));
     let mut files = Vec::new();
     for (path, format) in paths {
         let Some(path) = path else { continue };

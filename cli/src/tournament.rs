@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use rookery_arbiter::Role;
 use rookery_client::Client;
-use rookery_proto::v1::{State, TournamentStatus};
+use rookery_proto::v1::{SearchGamesRequest, State, TournamentStatus};
 use rookery_tournament::Tournament;
 use rookery_web::documents;
 
-use crate::connection::Connection;
+use crate::connection::{Connection, open_stored};
 use crate::export::{Export, ExportFormat, GameWriter};
 use crate::output::table;
 use crate::prepare::{Location, PreparedTournament};
 use crate::progress::Progress;
-use crate::{Output, Result, status};
+use crate::{Output, Result, bad_input, parsers, status};
 
 /// Submit, steer and read the tournaments of a cluster
 #[derive(clap::Args)]
@@ -21,6 +21,9 @@ use crate::{Output, Result, status};
 pub struct Arguments {
     #[command(flatten)]
     connection: Connection,
+    /// For list, show and games: read this data folder of `rookery run` or `rookery test`, instead of asking an arbiter
+    #[arg(long, global = true, value_name = "DIR")]
+    data: Option<PathBuf>,
     /// Print the skew, fairness and playability of plain chess too
     #[arg(long, global = true)]
     fairness: bool,
@@ -68,6 +71,15 @@ enum TournamentCommand {
     /// Stop for good, and keep the stored games
     #[command(after_help = "Example:\n  rookery tournament cancel 5f0c2a9e41b7d386")]
     Cancel(TournamentArgument),
+    /// Change which tournaments are played first; a test's later stages get the priority too
+    #[command(after_help = "Example:\n  rookery tournament priority my-branch -1")]
+    Priority {
+        #[command(flatten)]
+        which: TournamentArgument,
+        /// A higher one is played first
+        #[arg(allow_negative_numbers = true)]
+        priority: i32,
+    },
     /// Print the stored games in index order
     #[command(
         after_help = "Example:\n  rookery tournament games 5f0c2a9e41b7d386 --format pgn > open.pgn"
@@ -78,35 +90,78 @@ enum TournamentCommand {
         /// The output format [default: jsonl, or with --json one list]
         #[arg(long)]
         format: Option<ExportFormat>,
+        /// Only this engine's games
+        #[arg(long, value_name = "NAME")]
+        engine: Option<String>,
+        /// Only the games with this termination, such as crash
+        #[arg(long, value_name = "TERMINATION", value_parser = parsers::termination())]
+        ending: Option<String>,
     },
 }
 
 #[derive(clap::Args)]
 struct TournamentArgument {
-    /// The tournament's id
-    id: String,
+    /// The tournament's name, its id, or the start of its id
+    #[arg(value_name = "TOURNAMENT")]
+    typed: String,
 }
 
 pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
-    let Arguments { connection, fairness, action } = arguments;
+    let Arguments { connection, data, fairness, action } = arguments;
     if let TournamentCommand::Submit { file, dry_run: true, .. } = &action {
         return PreparedTournament::read(file, Location::Cluster)?.dry_run(1, out);
     }
-    let client = connection.client(Role::Admin)?;
+    let Some(data) = data else {
+        return act(&connection.client(Role::Admin)?, action, fairness, out).await;
+    };
+    if !matches!(
+        action,
+        TournamentCommand::List | TournamentCommand::Show(_) | TournamentCommand::Games { .. }
+    ) {
+        return Err(bad_input("--data is only for list, show and games"));
+    }
+    let lab = open_stored(&data).await?;
+    let acted = act(lab.client(), action, fairness, out).await;
+    lab.close().await?;
+    acted
+}
+
+async fn act(
+    client: &Client,
+    action: TournamentCommand,
+    fairness: bool,
+    out: Output,
+) -> Result<()> {
     use TournamentCommand::{Submit, Update};
     let waits = matches!(action, Submit { wait: true, .. } | Update { wait: true, .. });
+    let id = async |which: TournamentArgument| client.find_tournament(&which.typed).await;
     let status = match action {
-        Submit { file, .. } => send(&client, None, &file).await?,
-        Update { which, file, .. } => send(&client, Some(&which.id), &file).await?,
-        TournamentCommand::Show(which) => client.status(&which.id).await?,
-        TournamentCommand::Pause(which) => client.set_state(&which.id, State::Paused).await?,
-        TournamentCommand::Resume(which) => client.set_state(&which.id, State::Running).await?,
-        TournamentCommand::Cancel(which) => client.set_state(&which.id, State::Cancelled).await?,
+        Submit { file, .. } => send(client, None, &file).await?,
+        Update { which, file, .. } => send(client, Some(&id(which).await?), &file).await?,
+        TournamentCommand::Show(which) => client.status(&id(which).await?).await?,
+        TournamentCommand::Pause(which) => {
+            client.set_state(&id(which).await?, State::Paused).await?
+        }
+        TournamentCommand::Resume(which) => {
+            client.set_state(&id(which).await?, State::Running).await?
+        }
+        TournamentCommand::Cancel(which) => {
+            client.set_state(&id(which).await?, State::Cancelled).await?
+        }
+        TournamentCommand::Priority { which, priority } => {
+            client.set_priority(&id(which).await?, priority).await?
+        }
         TournamentCommand::List => return list(&client.tournaments(None).await?, out),
-        TournamentCommand::Games { which, format } => {
+        TournamentCommand::Games { which, format, engine, ending } => {
             let format =
                 format.unwrap_or(if out.json { ExportFormat::Json } else { ExportFormat::Jsonl });
-            return Export::new(client, which.id, vec![GameWriter::stdout(format)]).finish().await;
+            let filter = SearchGamesRequest {
+                id: id(which).await?,
+                engine,
+                termination: ending,
+                ..Default::default()
+            };
+            return print_games(client, filter, GameWriter::stdout(format)).await;
         }
     };
     if !waits {
@@ -117,6 +172,32 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     let mut progress = Progress::new(&status);
     let ended = client.wait(id, move |status| progress.show(status)).await?;
     status::conclude(&ended, fairness, out)
+}
+
+async fn print_games(
+    client: &Client,
+    mut filter: SearchGamesRequest,
+    mut writer: GameWriter,
+) -> Result<()> {
+    if filter.engine.is_none() && filter.termination.is_none() {
+        return Export::new(client.clone(), filter.id, vec![writer]).finish().await;
+    }
+    let engines =
+        Vec::from_iter(client.status(&filter.id).await?.standings.into_iter().map(|it| it.engine));
+    if let Some(unknown) = filter.engine.as_ref().filter(|name| !engines.contains(name)) {
+        return Err(bad_input!(
+            "the tournament has no engine {unknown:?}; it has {}",
+            engines.join(", ")
+        ));
+    }
+    loop {
+        let (games, next) = client.search_games(filter.clone()).await?;
+        games.iter().try_for_each(|game| writer.game(game))?;
+        if next.is_none() {
+            return writer.finish();
+        }
+        filter.after = next;
+    }
 }
 
 /// Submits a tournament, or updates the one with this id.

@@ -6,8 +6,10 @@ use hyper_util::rt::TokioIo;
 use rookery_proto::MAX_MESSAGE_BYTES;
 use rookery_proto::v1;
 use rookery_proto::v1::arbiter_service_client::ArbiterServiceClient;
+use rookery_proto::v1::browse_service_client::BrowseServiceClient;
 use rookery_proto::v1::play_service_client::PlayServiceClient;
 use rookery_proto::v1::registry_service_client::RegistryServiceClient;
+use rookery_proto::v1::test_service_client::TestServiceClient;
 use rookery_proto::v1::worker_service_client::WorkerServiceClient;
 use tokio::{io::DuplexStream, sync::mpsc};
 use tokio_stream::Stream;
@@ -96,6 +98,8 @@ impl Client {
         let header = self.bearer.0.as_ref().map(|header| header.as_bytes());
         let token = header.and_then(|header| header.strip_prefix(b"Bearer ")).unwrap_or_default();
         let is_small = file.metadata().is_ok_and(|found| found.len() <= MAX_SEARCHED_BYTES);
+        // An archive of source is many small files.
+        let is_small = is_small || file.ends_with("source.tar");
         let has_token = |content: Vec<u8>| content.windows(token.len()).any(|part| part == token);
         token.len() >= MIN_SEARCHED_TOKEN_BYTES
             && is_small
@@ -120,6 +124,16 @@ impl Client {
 
     pub(crate) fn registry_service(&self) -> RegistryServiceClient<Authorised> {
         RegistryServiceClient::with_interceptor(self.arbiters.clone(), self.bearer.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub(crate) fn browse_service(&self) -> BrowseServiceClient<Authorised> {
+        BrowseServiceClient::with_interceptor(self.arbiters.clone(), self.bearer.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub(crate) fn test_service(&self) -> TestServiceClient<Authorised> {
+        TestServiceClient::with_interceptor(self.arbiters.clone(), self.bearer.clone())
             .max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 

@@ -58,6 +58,12 @@ pub enum BadSetting {
     TokenInFile(PathBuf),
     #[error("engine {0:?}: its files are past the upload limit of 512 MiB")]
     EngineTooLarge(String),
+    #[error(
+        "no tournament is called {0:?}, or has an id that starts so; `rookery tournament list` shows them"
+    )]
+    NoSuchTournament(String),
+    #[error("{typed:?} fits several tournaments; give one's id. The newest are {}", newest.join(", "))]
+    SeveralTournaments { typed: String, newest: Vec<String> },
 }
 
 /// Why a file cannot be used as a certificate authority.

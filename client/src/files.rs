@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use rookery_proto::{CHUNK_BYTES, v1};
 use rookery_tournament::{ContentHash, MAX_BUNDLE_BYTES, Openings, Tournament};
 use tokio::{fs::File, io::AsyncWriteExt};
-use tokio_stream::StreamExt;
+use tokio_stream::{Stream, StreamExt};
 use tokio_util::io::ReaderStream;
+use tonic::Status;
 
 use crate::{
     BadAnswer, BadSetting, Client, ClientError, Result,
@@ -35,6 +36,19 @@ impl Client {
                 hashes.insert(book.hash.to_string());
             }
         }
+        self.upload_missing(hashes, sources).await
+    }
+
+    /// Uploads one file, unless the arbiter has it.
+    pub async fn upload_one(&self, hash: ContentHash, path: &Path) -> Result<()> {
+        self.upload_missing([hash.to_string()].into(), &[(hash, path.to_owned())].into()).await
+    }
+
+    async fn upload_missing(
+        &self,
+        hashes: HashSet<String>,
+        sources: &HashMap<ContentHash, PathBuf>,
+    ) -> Result<()> {
         let request = v1::FindMissingFilesRequest { hashes: hashes.into_iter().collect() };
         for hash in body(self.arbiter_service().find_missing_files(request).await)?.hashes {
             let path = hash.parse().ok().and_then(|hash| sources.get(&hash));
@@ -64,20 +78,38 @@ impl Client {
     /// Downloads a file to `to` and checks its hash. After an error, `to` must not be used.
     pub async fn download(&self, hash: ContentHash, to: &Path) -> Result<()> {
         let request = v1::DownloadFileRequest { hash: hash.to_string() };
-        let mut parts = body(self.worker_service().download_file(request).await)?;
-        let mut file = File::create(to).await.map_err(file_error(to))?;
-        let mut hasher = blake3::Hasher::new();
-        while let Some(part) = parts.message().await? {
-            hasher.update(&part.data);
-            if hasher.count() > MAX_BUNDLE_BYTES {
-                break;
-            }
-            file.write_all(&part.data).await.map_err(file_error(to))?;
-        }
-        file.flush().await.and(file.sync_all().await).map_err(file_error(to))?;
-        if ContentHash::from(hasher.finalize()) != hash {
-            return Err(BadAnswer::WrongHash(hash).into());
-        }
-        Ok(())
+        let parts = body(self.worker_service().download_file(request).await)?;
+        save(parts.map(|part| part.map(|it| it.data)), hash, to).await
     }
+
+    /// Like [`Self::download`], with the token of the file's owner instead of a worker's.
+    pub async fn fetch(&self, hash: ContentHash, to: &Path) -> Result<()> {
+        let parts = body(
+            self.arbiter_service()
+                .fetch_file(v1::FetchFileRequest { hash: hash.to_string() })
+                .await,
+        )?;
+        save(parts.map(|part| part.map(|it| it.data)), hash, to).await
+    }
+}
+
+async fn save(
+    mut parts: impl Stream<Item = Result<Vec<u8>, Status>> + Unpin,
+    hash: ContentHash,
+    to: &Path,
+) -> Result<()> {
+    let mut file = File::create(to).await.map_err(file_error(to))?;
+    let mut hasher = blake3::Hasher::new();
+    while let Some(part) = parts.try_next().await? {
+        hasher.update(&part);
+        if hasher.count() > MAX_BUNDLE_BYTES {
+            break;
+        }
+        file.write_all(&part).await.map_err(file_error(to))?;
+    }
+    file.flush().await.and(file.sync_all().await).map_err(file_error(to))?;
+    if ContentHash::from(hasher.finalize()) != hash {
+        return Err(BadAnswer::WrongHash(hash).into());
+    }
+    Ok(())
 }

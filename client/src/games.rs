@@ -4,10 +4,11 @@ use std::vec;
 
 use backon::BackoffBuilder;
 use rookery_proto::{ConfigurationCache, v1};
-use rookery_tournament::GameRecord;
+use rookery_tournament::{Engine, Fault, GameRecord};
 use tonic::Streaming;
 
-use crate::{BACKOFF, Client, Result, error::body};
+use crate::error::{body, required};
+use crate::{BACKOFF, Client, Result};
 
 impl Client {
     /// Starts a game with people in it. Only this response has the secrets that let them move.
@@ -18,6 +19,37 @@ impl Client {
     /// Moves or resigns for the person whose secret is in the request.
     pub async fn make_move(&self, request: v1::MakeMoveRequest) -> Result<()> {
         body(self.play_service().make_move(request).await).map(drop)
+    }
+
+    /// Returns one page of a tournament's games that match a filter, and the `after` of the next page.
+    pub async fn search_games(
+        &self,
+        request: v1::SearchGamesRequest,
+    ) -> Result<(Vec<GameRecord>, Option<u64>)> {
+        let (page, mut configurations) = (
+            body(self.browse_service().search_games(request).await)?,
+            ConfigurationCache::default(),
+        );
+        Ok((
+            page.items
+                .into_iter()
+                .map(|game| configurations.record(game))
+                .collect::<Result<_, _>>()?,
+            page.next,
+        ))
+    }
+
+    /// Returns a game's forfeit with its dialogue, and the engine that forfeited.
+    pub async fn forfeit(&self, id: &str, index: u64) -> Result<(Fault, Engine)> {
+        let answer = body(
+            self.arbiter_service()
+                .get_forfeit(v1::GetForfeitRequest { id: id.to_owned(), index })
+                .await,
+        )?;
+        Ok((
+            required(answer.fault, "fault")?.try_into()?,
+            required(answer.engine, "engine")?.try_into()?,
+        ))
     }
 
     /// Follows a tournament's games from the first, in the order that they are stored.

@@ -22,6 +22,7 @@ mod games;
 mod proxy;
 mod registry;
 mod retry;
+mod testing;
 mod tls;
 mod tournaments;
 

@@ -1,12 +1,14 @@
 //! Submitting, updating, pausing and following tournaments.
 
 use rookery_proto::v1::{self, State, TournamentStatus};
-use rookery_tournament::Tournament;
+use rookery_tournament::{Tournament, TournamentId};
 use tonic::{Status, Streaming};
 
 use crate::error::{body, required};
 use crate::retry::{FIRST_PAUSE, log_outage, retry_through_outage};
-use crate::{Client, ClientError, Result};
+use crate::{BadSetting, Client, ClientError, Result};
+
+const MAX_NAMED: usize = 5;
 
 impl Client {
     /// Starts a tournament. Its files must have been [uploaded](Self::upload).
@@ -30,6 +32,58 @@ impl Client {
         let request = v1::SetTournamentStateRequest { id: id.to_owned(), state: state.into() };
         let answer = body(self.arbiter_service().set_tournament_state(request).await)?;
         required(answer.status, "status")
+    }
+
+    pub async fn set_priority(&self, id: &str, priority: i32) -> Result<TournamentStatus> {
+        let request = v1::SetTournamentPriorityRequest { id: id.to_owned(), priority };
+        required(
+            body(self.arbiter_service().set_tournament_priority(request).await)?.status,
+            "status",
+        )
+    }
+
+    /// Returns the id of the tournament that a user means by its id, its name or the start of its id. The
+    /// name of a test also stands for its stages, which are called `NAME/PRESET`.
+    pub async fn find_tournament(&self, typed: &str) -> Result<String> {
+        if typed.parse::<TournamentId>().is_ok() {
+            return Ok(typed.to_owned());
+        }
+        let mut found = self.tournaments(Some(typed)).await?;
+        let mut is_by_name = true;
+        if found.is_empty() {
+            let is_its_stage = |it: &TournamentStatus| {
+                it.name.rsplit_once('/').is_some_and(|(test, _)| test == typed)
+            };
+            found = self.tournaments(None).await?;
+            is_by_name = found.iter().any(is_its_stage);
+            found.retain(|it| {
+                if is_by_name {
+                    is_its_stage(it)
+                } else {
+                    !typed.is_empty() && it.id.starts_with(typed)
+                }
+            });
+        }
+        // Of several with one name, only one that can still be played is likely to be meant.
+        let is_open = |it: &TournamentStatus| matches!(it.state(), State::Running | State::Paused);
+        if is_by_name && found.iter().any(is_open) {
+            found.retain(is_open);
+        }
+        match &found[..] {
+            [] => Err(BadSetting::NoSuchTournament(typed.to_owned()).into()),
+            [only] => Ok(only.id.clone()),
+            several => {
+                let newest = several
+                    .iter()
+                    .take(MAX_NAMED)
+                    .map(|it| format!("{} ({:?}, {})", it.id, it.name, it.state().word()));
+                Err(BadSetting::SeveralTournaments {
+                    typed: typed.to_owned(),
+                    newest: newest.collect(),
+                }
+                .into())
+            }
+        }
     }
 
     /// Updates a stored tournament, and resumes it if games are left.

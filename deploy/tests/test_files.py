@@ -154,3 +154,7 @@ def test_the_schemas_take_the_projects_own_files_and_refuse_mistakes(tmp_path):
     shown = json.loads(run(ROOKERY, "board", "show", "cross-2v2", "--json"))
     keys = json.loads((tmp_path / "schemas/board.json").read_text())["properties"]
     assert set(shown) - set(keys) == {"signature", "width", "height", "seats", "fen"}
+
+
+def test_the_example_workflow_is_valid():
+    assert run("actionlint", ROOT / "examples/ci/test.yml") == ""

@@ -11,8 +11,8 @@ use rookery_tournament::{
 use crate::bundler::HashedFiles;
 use crate::program::ProgramRequest;
 use crate::{
-    BookLibrary, BookWarning, EngineProgramError, Launch, LoadCause, LoadError, OpeningSource,
-    ProgramError, this_host,
+    BookLibrary, BookWarning, EngineProgramError, EngineSource, Launch, LoadCause, LoadError,
+    OpeningSource, ProgramError, this_host,
 };
 
 /// A tournament, with the local paths of its programs and books.
@@ -34,6 +34,8 @@ pub struct LoadedTournament {
     pub warnings: Vec<LoadWarning>,
     /// Whether the file has no `seed`, so that one was drawn.
     pub seed_is_drawn: bool,
+    /// Keeps the temporary files that some of `sources` are.
+    pub(crate) _engine_sources: Vec<EngineSource>,
 }
 
 /// A setting of a tournament that is allowed but probably unintended.
@@ -70,9 +72,19 @@ pub struct TournamentBuilder {
     hashed: HashedFiles,
     launches: HashMap<String, Launch>,
     books: BookLibrary,
+    engine_sources: Vec<EngineSource>,
 }
 
 impl TournamentBuilder {
+    pub(crate) fn with_books(books: BookLibrary) -> Self {
+        Self { books, ..Self::default() }
+    }
+
+    /// Adds the files of an engine that workers build.
+    pub(crate) fn keep(&mut self, source: EngineSource) {
+        self.engine_sources.push(source);
+    }
+
     /// Returns the library to which the tournament's books must be added.
     pub fn books(&self) -> &BookLibrary {
         &self.books
@@ -139,6 +151,7 @@ impl TournamentBuilder {
         })?;
         let mut sources: HashMap<_, _> =
             self.hashed.into_values().map(|file| (file.hash, file.path)).collect();
+        sources.extend(self.engine_sources.iter().flat_map(|source| source.paths.clone()));
         let mut warnings = Vec::new();
         for (index, board) in tournament.boards.iter().enumerate() {
             let (rounds, name) = (board.rounds, || board.configuration.name().to_owned());
@@ -163,6 +176,7 @@ impl TournamentBuilder {
             syzygy: None,
             warnings,
             seed_is_drawn: false,
+            _engine_sources: self.engine_sources,
         })
     }
 }

@@ -79,7 +79,7 @@ pub enum LoadCause {
 
     // Engines.
     #[error(
-        "an engine needs exactly one of `command = \"./program\"`, `builtin = \"alphabeta\"` and `registered = \"mine@3\"`"
+        "an engine needs exactly one of `command = \"./program\"`, `git = \"URL\"`, `builtin = \"alphabeta\"` and `registered = \"mine@3\"`"
     )]
     NotOneProgram,
     #[error("a built-in engine takes no `files` or `dir`")]
@@ -100,6 +100,20 @@ pub enum LoadCause {
     Command(#[from] ProgramError),
     #[error(transparent)]
     Program(#[from] EngineProgramError),
+
+    // Engines from Git.
+    #[error(
+        "an engine with `git` takes no `command`, `builds`, `builtin`, `registered`, `files` or `dir`; use `build`"
+    )]
+    GitWithProgram,
+    #[error("`rev`, `build` and `bench` are for an engine with `git`")]
+    GitKeysWithoutGit,
+    #[error(transparent)]
+    Git(crate::GitError),
+    #[error("preset {name:?}: {cause}")]
+    Preset { name: String, cause: Box<LoadCause> },
+    #[error("`max_score` is for `random_plies`")]
+    MaxScoreWithoutRandomPlies,
 
     // Bots.
     #[error("it is a device, pipe or socket; give a file or a folder")]

@@ -12,6 +12,7 @@ mod bundler;
 mod choices;
 mod error;
 mod file_names;
+mod git;
 mod launch;
 mod loader;
 mod located;
@@ -32,8 +33,11 @@ pub use bot::{LoadedBot, PackagesError, PythonTarget, load_bot};
 pub use builder::{LoadWarning, LoadedTournament, TournamentBuilder, find_engine};
 pub use error::{LoadCause, LoadError};
 pub use file_names::{is_named_as_network, is_named_for_learning};
+pub use git::{
+    BuildSettings, EngineSource, GitError, NetworkFile, Repository, Revision, SourceRequest,
+};
 pub use launch::{Launch, lay_out};
-pub use loader::load;
+pub use loader::{EngineProject, StageRequest, load};
 pub use located::Located;
 pub use numbered_backup::move_to_numbered_backup;
 pub use openings::{OpeningError, OpeningSource};

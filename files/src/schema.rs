@@ -3,10 +3,10 @@
 use schemars::{Schema, generate::SchemaSettings, json_schema};
 use serde_json::Value;
 
-use crate::{bot::Manifest, syntax::TournamentFile};
+use crate::{bot::Manifest, syntax::ProjectFile, syntax::TournamentFile};
 
-/// Returns the schemas of a tournament file, a board file and a `bot.toml`, each with its name.
-pub fn schemas() -> [(&'static str, Value); 3] {
+/// Returns the schemas of a tournament file, a board file, a `bot.toml` and a `rookery.toml`, each with its name.
+pub fn schemas() -> [(&'static str, Value); 4] {
     // The newest draft that every TOML editor reads.
     let generator = || SchemaSettings::draft07().into_generator();
     let titled = |title: &str, mut schema: Schema| {
@@ -17,6 +17,7 @@ pub fn schemas() -> [(&'static str, Value); 3] {
         ("tournament", titled("Tournament", generator().into_root_schema_for::<TournamentFile>())),
         ("board", titled("Board", board())),
         ("bot", titled("Bot", generator().into_root_schema_for::<Manifest>())),
+        ("engine", titled("Engine", generator().into_root_schema_for::<ProjectFile>())),
     ]
 }
 

@@ -16,8 +16,11 @@ const MAX_PARALLEL_PROBES: usize = 4;
 pub fn preflight(tournament: &Tournament, programs: &Programs) -> PreflightReport {
     // Engines with the same key are tried once. This holds the names of the engines with each key.
     let mut names_by_key = HashMap::<_, Vec<_>>::new();
-    let is_local =
-        |it: &&Engine| !it.settings.withdrawn && !matches!(it.program, Program::Registered(_));
+    let is_local = |it: &&Engine| {
+        !it.settings.withdrawn
+            && !it.is_built_by_workers()
+            && !matches!(it.program, Program::Registered(_))
+    };
     let mut engines: Vec<_> = tournament.engines.iter().filter(is_local).collect();
     engines.retain(|engine| {
         let names = names_by_key.entry(probe_key(engine, programs)).or_default();

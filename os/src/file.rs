@@ -51,6 +51,17 @@ pub fn create_new(path: &Path, executable: bool) -> io::Result<File> {
     File::options().write(true).create_new(true).mode(mode).open(path)
 }
 
+/// Copies a regular file, or a link as a link. Anything else is left out.
+pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
+    match from.symlink_metadata()?.file_type() {
+        // Git lists a path once for each side of a conflict.
+        _ if to.symlink_metadata().is_ok() => Ok(()),
+        kind if kind.is_symlink() => std::os::unix::fs::symlink(fs::read_link(from)?, to),
+        kind if kind.is_file() => fs::copy(from, to).map(drop),
+        _ => Ok(()),
+    }
+}
+
 /// Removes everything under `folder` but folders, regular files, and relative links to those within `folder`.
 /// No program may be changing the folder.
 pub fn remove_special_files(folder: &Path) -> io::Result<()> {

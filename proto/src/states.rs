@@ -98,3 +98,29 @@ impl v1::Verdict {
         }
     }
 }
+
+impl v1::TestVerdict {
+    /// Returns the word that JSON and tables use for the verdict.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Undecided | Self::Unspecified => "undecided",
+        }
+    }
+}
+
+impl v1::TestStatus {
+    /// The stages that have started, each with its tournament's status.
+    pub fn started_stages(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (&v1::TestStage, &v1::TournamentStatus)> {
+        self.stages.iter().filter_map(|stage| Some((stage, stage.status.as_ref()?)))
+    }
+
+    /// Dev's revision, and then base's.
+    pub fn revisions(&self) -> [v1::Revision; 2] {
+        let change = self.change.clone().unwrap_or_default();
+        [change.dev, change.base].map(Option::unwrap_or_default)
+    }
+}

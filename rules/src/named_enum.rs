@@ -11,7 +11,8 @@ macro_rules! named_enum {
         pub enum $Enum { $($(#[$doc])* $Variant,)* }
 
         impl $Enum {
-            pub(crate) const ALL: &[Self] = &[$(Self::$Variant),*];
+            /// Every value, in order.
+            pub const ALL: &[Self] = &[$(Self::$Variant),*];
 
             /// Returns the name that files, records and messages use for this value.
             pub const fn name(self) -> &'static str {

@@ -20,6 +20,7 @@
 //! ```
 
 mod adaptive;
+mod bisection;
 mod crosstable;
 mod elo;
 mod fairness;
@@ -28,9 +29,11 @@ mod performance;
 mod playability;
 mod repeats;
 mod results;
+mod speed;
 mod two_engines;
 
 pub use adaptive::{Matchmaker, step_games};
+pub use bisection::{Bisection, Finding};
 pub use crosstable::{Encounters, crosstable};
 pub use elo::{MAX_ANCHOR, Rating, Ratings, rate, rate_adaptive, rate_anchored};
 pub use fairness::{Fairness, Skew, fairness};
@@ -39,6 +42,7 @@ pub use performance::{Performance, performances};
 pub use playability::{GameAverages, Playability};
 pub use repeats::RepeatFinder;
 pub use results::{GameResult, JobTally, TeamLayout};
+pub use speed::SpeedChange;
 pub use two_engines::{
     EloEstimate, EloModel, RepeatClusters, Sample, Sprt, SprtError, SprtVerdict,
 };

@@ -32,7 +32,10 @@ impl Engine {
     /// Returns the engine's bundle, if the engine is what a `bot.toml` could describe.
     pub fn as_bot(&self) -> Result<&Bundle, InvalidBot> {
         let Program::Bundle(bundle) = &self.program else { return Err(InvalidBot::NotABundle) };
-        let is_plain = self.builds.is_empty() && self.owner.is_none() && self.version.is_none();
+        let is_plain = bundle.bench.is_none()
+            && self.builds.is_empty()
+            && self.owner.is_none()
+            && self.version.is_none();
         if !is_plain || self.settings != EngineSettings::default().over(&self.settings) {
             return Err(InvalidBot::ForbiddenSetting);
         }

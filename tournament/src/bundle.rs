@@ -5,7 +5,7 @@ use std::{collections::HashSet, fmt};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ContentHash, is_runtime_name};
+use crate::{BenchCheck, ContentHash, is_runtime_name};
 
 /// The most that one engine's files may weigh on a cluster.
 pub const MAX_BUNDLE_BYTES: u64 = 512 << 20;
@@ -29,6 +29,8 @@ pub struct Bundle {
     /// The runtimes that a worker must have, besides those that `command` and `build` name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bench: Option<BenchCheck>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Build, Bundle, BundledFile, ContentHash, EngineRef, EngineSettings, Target};
+use crate::{
+    BenchCheck, Build, Bundle, BundledFile, ContentHash, EngineRef, EngineSettings, Target,
+};
 
 /// An engine in a tournament, described without any machine's paths.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -58,6 +60,15 @@ impl Engine {
 
     pub fn is_person(&self) -> bool {
         matches!(self.program, Program::Person)
+    }
+
+    /// Returns whether workers build the engine before they start it.
+    pub fn is_built_by_workers(&self) -> bool {
+        self.bundles().any(|bundle| bundle.build.is_some())
+    }
+
+    pub fn bench_check(&self) -> Option<BenchCheck> {
+        self.bundles().find_map(|bundle| bundle.bench)
     }
 
     /// Returns whether the engine is entered for the named configuration.

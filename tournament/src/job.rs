@@ -80,6 +80,13 @@ pub struct Conditions {
     /// Whether each game keeps the end of its engines' standard error. The arbiter sets this for each job.
     #[serde(skip)]
     pub keep_stderr: bool,
+    /// With `scale_time`: the speed of the last engine's bench at which the clocks are as written. Without
+    /// it, a worker scales them by its own benchmark.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference_nps: Option<u64>,
+    /// The options that an engine may lack in spite of `strict_options`, since no user asked for them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub optional_options: Vec<String>,
 }
 
 /// Which [`SearchDetails`](crate::SearchDetails) of each search are recorded. The default is none.
@@ -107,6 +114,8 @@ impl Default for Conditions {
             new_game_timeout: None,
             ping_timeout: None,
             keep_stderr: false,
+            reference_nps: None,
+            optional_options: Vec::new(),
         }
     }
 }

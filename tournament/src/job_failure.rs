@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::JobKey;
+use crate::{BuildReport, JobKey};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct JobFailure {
     pub job: JobKey,
     pub kind: FailureKind,
@@ -14,6 +14,8 @@ pub struct JobFailure {
     pub cause: String,
     /// More lines, which may quote an engine or its options, and so are only for the engine's owner.
     pub detail: String,
+    /// Set for [`FailureKind::Bench`].
+    pub builds: Vec<BuildReport>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,8 @@ pub enum FailureKind {
     Download,
     /// An engine could not be built.
     Build,
+    /// An engine's bench gives the wrong count of nodes.
+    Bench,
     /// An engine's program could not be executed.
     Start,
     /// An engine cannot play the configuration or the time control.

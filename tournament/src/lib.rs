@@ -5,6 +5,7 @@
 //! Nothing here opens a file; `rookery-files` does that.
 
 mod adjudication;
+mod bench;
 mod book;
 mod bot;
 mod bundle;
@@ -36,6 +37,7 @@ mod update;
 mod validation;
 
 pub use adjudication::{Adjudication, Adjudicator, Draw, Resign, Syzygy};
+pub use bench::{BenchCheck, BenchRun, BuildReport, WrongBench};
 pub use book::{Book, BookFormat, BookOrder, EngineBook};
 pub use bot::{InvalidBot, MAX_BOT_CONFIGURATIONS};
 pub use bundle::{

@@ -16,6 +16,11 @@ pub enum Openings {
     Random {
         plies: u32,
     },
+    /// Random moves, which are drawn again while the later-listed engine scores them past `max_score` centipawns.
+    Balanced {
+        plies: u32,
+        max_score: u32,
+    },
     Book(Book),
 }
 
@@ -74,11 +79,14 @@ pub struct Opening {
     pub moves: Vec<Move>,
     /// The PGN tags that name the opening in its book, such as `ECO`. Workers do not get these.
     pub tags: Vec<(String, String)>,
+    /// If set, the worker plays the first of [`Self::candidates`] that its job's last engine scores within
+    /// this many centipawns, or else the most even of them.
+    pub max_score: Option<u32>,
 }
 
 impl Opening {
     pub fn new(start: Position, moves: Vec<Move>) -> Self {
-        Self { start, moves, tags: Vec::new() }
+        Self { start, moves, tags: Vec::new(), max_score: None }
     }
 
     pub fn of(game: &Game) -> Self {

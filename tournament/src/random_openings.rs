@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
-use rookery_rules::{Configuration, Game};
+use rookery_rules::{Configuration, Game, Move, Position};
 
 use crate::Opening;
 
@@ -13,6 +13,7 @@ use crate::Opening;
 const MAX_CHECKED: usize = 1 << 20;
 /// Random games that end too soon are drawn again, this many times at most.
 const MAX_TRIES_UNCHECKED: u64 = 1 << 10;
+const MAX_OTHER_CANDIDATES: u64 = 31;
 pub(crate) const MAX_RANDOM_PLIES: u32 = 200;
 
 #[derive(Debug, thiserror::Error)]
@@ -106,17 +107,42 @@ impl RandomOpenings {
     fn draw(&self, stream: u64) -> Game {
         let mut random = ChaCha8Rng::from_seed(self.key);
         random.set_stream(stream);
-        let mut game = Game::new(self.configuration.start_from(random.next_u64()));
-        for _ in 0..self.plies {
-            let mut legal = game.position().legal_moves();
-            legal.sort_unstable();
-            let chosen = random.next_u64().checked_rem(legal.len() as u64);
-            if chosen.is_none_or(|chosen| game.play(legal[chosen as usize]).is_err()) {
-                break;
-            }
-        }
-        game
+        let start = self.configuration.start_from(random.next_u64());
+        random_game(start, self.plies as usize, &mut random)
     }
+}
+
+impl Opening {
+    /// The moves that a game of this opening may start with: its own, and then, if it has a `max_score`, others
+    /// of the same length. The worker and the arbiter must get the same ones.
+    pub fn candidates(&self) -> impl Iterator<Item = Vec<Move>> {
+        let others =
+            (0..if self.max_score.is_some() { MAX_OTHER_CANDIDATES } else { 0 }).map(|stream| {
+                let name = Vec::from_iter(self.moves.iter().map(Move::to_string)).join(" ")
+                    + &self.start.fen();
+                let mut random = ChaCha8Rng::from_seed(blake3::derive_key(
+                    "rookery other openings 1",
+                    name.as_bytes(),
+                ));
+                random.set_stream(stream);
+                random_game(self.start.clone(), self.moves.len(), &mut random)
+            });
+        let unfinished = others.filter(|game| game.outcome().is_none());
+        std::iter::once(self.moves.clone()).chain(unfinished.map(|game| game.moves().to_vec()))
+    }
+}
+
+fn random_game(start: Position, plies: usize, random: &mut ChaCha8Rng) -> Game {
+    let mut game = Game::new(start);
+    for _ in 0..plies {
+        let mut legal = game.position().legal_moves();
+        legal.sort_unstable();
+        let chosen = random.next_u64().checked_rem(legal.len() as u64);
+        if chosen.is_none_or(|chosen| game.play(legal[chosen as usize]).is_err()) {
+            break;
+        }
+    }
+    game
 }
 
 #[cfg(test)]

@@ -56,7 +56,7 @@ impl Bundle {
 fn a_bundle_needs_its_interpreter_the_programs_that_its_build_starts_and_what_it_lists() {
     let runtimes = |program: &str, build: &str| {
         let (command, needs) = (vec![program.into(), "node".into()], vec!["numpy".into()]);
-        let bundle = Bundle { command, build: Some(build.into()), needs, files: Vec::new() };
+        let bundle = Bundle { command, build: Some(build.into()), needs, ..Bundle::default() };
         Vec::from_iter(bundle.runtimes()).join(" ")
     };
     assert_eq!(runtimes("java", "cd cmake && X=1 javac A.java; ./go"), "java javac numpy");

@@ -97,6 +97,11 @@ impl TimeControl {
         self.depth
     }
 
+    /// Returns the same limits, and a depth of at most `depth`.
+    pub fn within_depth(&self, depth: u64) -> Self {
+        Self { depth: Some(self.depth.map_or(depth, |own| own.min(depth))), ..self.clone() }
+    }
+
     /// Returns a copy with every time multiplied by `scale`.
     pub fn scaled(&self, scale: TimeScale) -> Self {
         let stage = |stage: &Stage| Stage {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rookery_rules::{Forfeit, Move, Outcome, Seat};
 
-use crate::{OutputWarning, TimeScale, TournamentId};
+use crate::{BuildReport, OutputWarning, TimeScale, TournamentId};
 
 /// A game that gets this long, its opening included, is drawn by adjudication.
 pub const MAX_PLIES: usize = 20_000;
@@ -20,6 +20,8 @@ pub struct Report {
     pub overhead: Duration,
     /// The result of [`Conditions::check_engine`](crate::Conditions::check_engine), if requested.
     pub check: Option<Box<crate::CheckReport>>,
+    /// One for each of the job's engines that has a bench check.
+    pub builds: Vec<BuildReport>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,15 +145,26 @@ pub struct Fault {
     pub exchange: Vec<String>,
     /// The tail of the engine's standard error.
     pub stderr: String,
+    /// Every line that the process was sent, marked `> `, and each answer that was waited for, marked `< `.
+    /// Empty for a loss on time, for a resignation, and if it would be longer than [`Self::MAX_DIALOGUE_BYTES`].
+    pub dialogue: String,
 }
 
 impl Fault {
-    /// The most bytes of text that one fault may hold in all.
+    pub const MAX_DIALOGUE_BYTES: usize = 512 << 10;
+    /// The most bytes of text that one fault may hold, besides its dialogue.
     pub const MAX_TEXT_BYTES: usize = 32 * 1024;
 
     /// Returns a fault with none of the engine's output.
     pub fn new(forfeit: Forfeit, time_ms: u32, detail: String) -> Self {
-        Self { forfeit, time_ms, detail, exchange: Vec::new(), stderr: String::new() }
+        Self {
+            forfeit,
+            time_ms,
+            detail,
+            exchange: Vec::new(),
+            stderr: String::new(),
+            dialogue: String::new(),
+        }
     }
 }
 

@@ -57,7 +57,6 @@ impl Tournament {
         unchanged(&[
             ("name", self.name == edited.name),
             ("seed", self.seed == edited.seed),
-            ("priority", self.priority == edited.priority),
             ("format", self.pairing.challengers.is_some() == edited.pairing.challengers.is_some()),
             ("challengers", self.challengers() == edited.challengers()),
             ("format", self.pairing == edited.pairing),
@@ -68,6 +67,7 @@ impl Tournament {
             ("engines", edited.sprt.is_none() || first_engine(self) == first_engine(edited)),
             ("adjudication", self.conditions.adjudication == edited.conditions.adjudication),
             ("scale_time", self.conditions.scale_time == edited.conditions.scale_time),
+            ("nps", self.conditions.reference_nps == edited.conditions.reference_nps),
             ("time_margin", self.conditions.time_margin == edited.conditions.time_margin),
             ("start_timeout", self.conditions.start_timeout == edited.conditions.start_timeout),
         ])?;
@@ -89,8 +89,15 @@ impl Tournament {
             check_engine: self.conditions.check_engine,
             ..edited.conditions.clone()
         };
-        let updated =
-            Self { boards, engines, format, conditions, sprt: edited.sprt, ..self.clone() };
+        let updated = Self {
+            boards,
+            engines,
+            format,
+            conditions,
+            sprt: edited.sprt,
+            priority: edited.priority,
+            ..self.clone()
+        };
         updated.check_sprt().map(|()| updated).map_err(Change::Sprt)
     }
 
@@ -188,7 +195,10 @@ fn merge_engine(
     match (&old.program, &new.program) {
         (Program::Bundle(old), Program::Bundle(new)) => {
             same_files(old, new)?;
-            unchanged(&[("command", old.command == new.command || old_command == new_command)])?;
+            unchanged(&[
+                ("build", old.build == new.build),
+                ("command", old.command == new.command || old_command == new_command),
+            ])?;
         }
         (Program::Builtin(old), Program::Builtin(new))
             if old.name == new.name && old.version != new.version =>

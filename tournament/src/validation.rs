@@ -214,7 +214,7 @@ impl Tournament {
         ensure(rotates || board.configuration.teams().len() <= 2, NeedsTwoTeams)?;
         ensure(board.time_control != TimeControl::NONE, NoLimit)?;
         ensure(board.rounds > 0, NoRounds)?;
-        if let Openings::Random { plies } = board.openings {
+        if let Openings::Random { plies } | Openings::Balanced { plies, .. } = board.openings {
             ensure(plies <= MAX_RANDOM_PLIES, TooManyRandomPlies)?;
         }
         let players = self.engines.iter().filter(|it| it.plays(board.configuration.name()));

@@ -10,6 +10,7 @@ use rookery_proto::v1::browse_service_client::BrowseServiceClient;
 use rookery_proto::v1::live_service_client::LiveServiceClient;
 use rookery_proto::v1::play_service_client::PlayServiceClient;
 use rookery_proto::v1::registry_service_client::RegistryServiceClient;
+use rookery_proto::v1::test_service_client::TestServiceClient;
 use rookery_proto::{BadMessage, ConfigurationCache, MAX_MESSAGE_BYTES, v1};
 use rookery_rules::Configuration;
 use rookery_tournament::Tournament;
@@ -84,6 +85,20 @@ impl Backend {
 
     pub fn registry(&self) -> RegistryServiceClient<Channel> {
         RegistryServiceClient::new(self.channel())
+    }
+
+    pub fn tests(&self) -> TestServiceClient<Channel> {
+        TestServiceClient::new(self.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub async fn test(&self, id: String) -> Result<v1::TestStatus, Status> {
+        Ok(self
+            .tests()
+            .get_test(v1::GetTestRequest { id })
+            .await?
+            .into_inner()
+            .status
+            .unwrap_or_default())
     }
 
     pub fn bots(&self) -> &[&str] {

@@ -12,6 +12,7 @@ mod error;
 mod pages;
 mod query_keys;
 mod replay;
+pub mod test_wording;
 mod widgets;
 pub mod wording;
 
@@ -24,7 +25,9 @@ use axum::response::Response;
 use axum::routing::{MethodRouter, get, post};
 
 use backend::SharedState;
-use pages::{configurations, editor, engines, games, live, play, tournament, tournaments, workers};
+use pages::{
+    configurations, editor, engines, games, live, play, testing, tournament, tournaments, workers,
+};
 
 pub use backend::SurveyBuilder;
 
@@ -53,6 +56,8 @@ fn routes() -> Vec<Route> {
         ("/tournaments/{id}/games/{number}", &[], get(games::one)),
         ("/tournaments/{id}/live", &["job"], get(live::page)),
         ("/tournaments/{id}/live/events", &["job"], get(live::events)),
+        ("/tests", &["after"], get(testing::list)),
+        ("/tests/{id}", &[], get(testing::one)),
         ("/engines", &["after"], get(engines::list)),
         ("/engines/{name}", &[], get(engines::one)),
         ("/configurations", &["by", "after"], get(configurations::gallery)),
@@ -71,6 +76,8 @@ fn routes() -> Vec<Route> {
         ("/api/v1/tournaments/{id}", &[], get(api::tournament)),
         ("/api/v1/tournaments/{id}/games", API_GAMES, get(api::games)),
         ("/api/v1/tournaments/{id}/export/{format}", &[], get(api::export)),
+        ("/api/v1/tests", &["limit", "after"], get(api::tests)),
+        ("/api/v1/tests/{id}", &[], get(api::test)),
         ("/api/v1/ratings", API_RATINGS, get(api::ratings)),
         ("/api/v1/ratings/{engine}/history", &["limit", "after"], get(api::history)),
         ("/api/v1/configurations", API_RATINGS, get(api::configurations)),

@@ -8,11 +8,10 @@ use std::time::Duration;
 use rookery_os::command::{CommandFailure, Outcome, ShellCommand};
 use rookery_os::file::remove_special_files;
 use rookery_os::sandbox::Sandbox;
+use rookery_tournament::BuildReport;
 
 /// The same on every worker, so that a build which passes on one passes on all.
 const CORES: u32 = 2;
-/// A failure shows the end of the log, which must fit a report to the arbiter.
-const MAX_LOG_BYTES: usize = 3_000;
 
 #[derive(Clone, Debug)]
 pub struct Builder {
@@ -52,7 +51,7 @@ impl BuildError {
 impl Builder {
     pub const TIME_LIMIT: Duration = Duration::from_secs(900);
 
-    /// Runs a shell command in `folder`, and returns what it printed. Blocks until the command ends or `is_stopped`.
+    /// Runs a shell command in `folder`, and returns the end of what it printed. Blocks until the command ends or `is_stopped`.
     pub fn build(
         &self,
         script: &str,
@@ -69,7 +68,7 @@ impl Builder {
         let outcome = command.run(is_stopped)?;
         remove_special_files(folder)?;
         match outcome.failure {
-            None => Ok(outcome.output),
+            None => Ok(end_of_log(&Outcome { refusals: Vec::new(), ..outcome })),
             Some(failure) => Err(BuildError::Failed { failure, log: end_of_log(&outcome) }),
         }
     }
@@ -78,5 +77,5 @@ impl Builder {
 fn end_of_log(Outcome { output, refusals, .. }: &Outcome) -> String {
     let refusals = refusals.iter().map(|refusal| format!("\n{refusal}."));
     let log = output.trim_end().to_owned() + &String::from_iter(refusals);
-    log[log.ceil_char_boundary(log.len().saturating_sub(MAX_LOG_BYTES))..].to_owned()
+    log[log.ceil_char_boundary(log.len().saturating_sub(BuildReport::MAX_LOG_BYTES))..].to_owned()
 }

@@ -6,7 +6,9 @@ use rookery_files::BookError;
 use rookery_os::sandbox::Refusal;
 use rookery_proto::BadMessage;
 use rookery_rules::Seat;
-use rookery_tournament::{Builtin, FailureKind, JobFailure, JobKey, UnmetRequirement};
+use rookery_tournament::{
+    BuildReport, Builtin, FailureKind, JobFailure, JobKey, UnmetRequirement, WrongBench,
+};
 
 use crate::build::BuildError;
 use crate::cache::FetchError;
@@ -30,6 +32,10 @@ pub enum JobError {
     CannotRun { engine: String, program: PathBuf, dir: PathBuf, cause: Box<RunFailure> },
     #[error("engine {engine:?}: {cause}")]
     Build { engine: String, cause: BuildError },
+    #[error("engine {engine:?}: {cause}")]
+    Bench { engine: String, cause: WrongBench, builds: Vec<BuildReport> },
+    #[error("cannot run an engine's bench: {0}")]
+    BenchNotRun(io::Error),
     #[error("the sandbox refuses engine {engine:?}")]
     SandboxRefuses { engine: String, stderr: String },
     #[error(transparent)]
@@ -130,6 +136,7 @@ impl JobError {
             Self::Build { engine, cause } => {
                 (FailureKind::Build, Some(engine).filter(|_| cause.is_the_engines_fault()))
             }
+            Self::Bench { engine, .. } => (FailureKind::Bench, Some(engine)),
             Self::Mismatch(mismatch) => (FailureKind::Mismatch, Some(&mismatch.engine)),
             Self::Options { engine, .. } => (FailureKind::Options, Some(engine)),
             Self::Book { engine, .. } => (FailureKind::Book, Some(engine)),
@@ -142,6 +149,8 @@ impl JobError {
             _ => (FailureKind::Worker, None),
         };
         let (engine, cause) = (engine.cloned(), self.to_string());
-        JobFailure { job, kind, engine, cause, detail: self.detail() }
+        let builds =
+            if let Self::Bench { builds, .. } = self { builds.clone() } else { Vec::new() };
+        JobFailure { job, kind, engine, cause, detail: self.detail(), builds }
     }
 }

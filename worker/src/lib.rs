@@ -3,6 +3,7 @@
 //! [`work`] runs the lease loop on the async runtime, and one blocking thread for each slot. An
 //! engine's fault loses its game. If the worker itself fails, the game is played again.
 
+mod bench;
 mod build;
 mod cache;
 mod check;
@@ -25,7 +26,7 @@ mod text;
 mod traffic;
 
 pub use build::{BuildError, Builder};
-pub use check::check;
+pub use check::{Repetition, RepetitionEnd, check, repeat};
 pub use error::JobError;
 pub use lease::{Shutdown, WorkerError, work};
 pub use machine::{host, speed};
@@ -34,7 +35,7 @@ pub use process::wait_for_quitting_engines;
 pub use programs::{BundlePolicy, Programs};
 pub use protocol::{Mismatch, MismatchCause, OptionError, OptionProblem};
 pub use runtimes::{find_runtimes, rust_toolchain};
-pub use settings::{OnStart, WorkerSettings};
+pub use settings::{LocalBuilds, OnStart, WorkerSettings};
 pub use slot::MAX_PROCESSES_PER_SLOT;
 pub use start_error::{StartError, StartFault};
 pub use tablebases::{Tablebases, TablebasesError};

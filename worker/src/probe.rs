@@ -188,7 +188,7 @@ fn start(
 fn spec_of(engine: &Engine, programs: &Programs) -> Result<ProcessSpec, JobError> {
     match programs.source(engine)? {
         ProgramSource::Here(launch) => Ok(ProcessSpec::new(engine, *launch)),
-        ProgramSource::Nowhere | ProgramSource::Arbiter { .. } => Err(JobError::NoProgram {
+        ProgramSource::Nowhere | ProgramSource::Cache { .. } => Err(JobError::NoProgram {
             engine: engine.name.clone(),
             cause: NoProgram::NotDownloaded,
         }),

@@ -37,7 +37,8 @@ pub(crate) enum ProgramSource<'a> {
     Here(Box<Launch>),
     /// The player is a person, and has no program.
     Nowhere,
-    Arbiter {
+    /// The program's files must be fetched into the cache.
+    Cache {
         bundle: &'a Bundle,
         cache: &'a PathBuf,
     },
@@ -55,7 +56,7 @@ impl Programs {
             }
             (Program::Builtin(bot), _) => Err(NoProgram::Builtin(bot.clone())),
             (Program::Bundle(bundle), BundlePolicy::Download { cache }) => {
-                Ok(ProgramSource::Arbiter { bundle, cache })
+                Ok(ProgramSource::Cache { bundle, cache })
             }
             (Program::Bundle(_), BundlePolicy::Local(launches)) => match launches.get(&engine.name)
             {

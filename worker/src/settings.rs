@@ -1,13 +1,20 @@
 //! What a worker is started with.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
-use rookery_tournament::{Host, Job, PlannedGame};
+use rookery_tournament::{ContentHash, Host, Job, PlannedGame};
 
 use crate::{Builder, Programs, Tablebases, TrafficLog};
 
 /// Called on a slot's thread as it begins a game.
 pub type OnStart = Arc<dyn Fn(&Job, &PlannedGame) + Send + Sync>;
+
+/// Where a worker finds the source of the engines that it builds, and where it builds them.
+#[derive(Clone, Debug)]
+pub struct LocalBuilds {
+    pub files: HashMap<ContentHash, PathBuf>,
+    pub cache: PathBuf,
+}
 
 #[derive(Clone)]
 #[non_exhaustive]
@@ -24,6 +31,8 @@ pub struct WorkerSettings {
     pub cache_mb: u64,
     pub build_time_limit: Duration,
     pub programs: Programs,
+    /// Set for a worker in the arbiter's own process, which has no uploads to download.
+    pub local_builds: Option<LocalBuilds>,
     /// Syzygy tables. A worker without them gets no tournament that adjudicates by tables.
     pub tablebases: Option<Tablebases>,
     /// Pins each slot and its engines to a share of these cores, or of all if the list is empty.
@@ -48,6 +57,7 @@ impl WorkerSettings {
             cache_mb: Self::CACHE_MB,
             build_time_limit: Builder::TIME_LIMIT,
             programs,
+            local_builds: None,
             tablebases: None,
             pin: None,
             traffic: None,

@@ -12,27 +12,30 @@ mod problems;
 mod redaction;
 mod registry;
 mod status;
+mod testing;
 pub mod tls;
 mod workers;
 
+use std::path::PathBuf;
 use std::pin::Pin;
 use std::str::FromStr;
 use std::sync::{Arc, atomic::AtomicU64};
 use std::time::Duration;
 
 use axum::middleware::{from_fn, from_fn_with_state};
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, TryStreamExt};
 use ipnet::IpNet;
 use rookery_proto::v1::arbiter_service_server::ArbiterServiceServer;
 use rookery_proto::v1::browse_service_server::BrowseServiceServer;
 use rookery_proto::v1::live_service_server::LiveServiceServer;
 use rookery_proto::v1::play_service_server::PlayServiceServer;
 use rookery_proto::v1::registry_service_server::RegistryServiceServer;
+use rookery_proto::v1::test_service_server::TestServiceServer;
 use rookery_proto::v1::worker_service_server::WorkerServiceServer;
-use rookery_proto::{MAX_MESSAGE_BYTES, v1};
+use rookery_proto::{CHUNK_BYTES, MAX_MESSAGE_BYTES, v1};
 use rookery_tournament::{Tournament, TournamentId};
 use tokio::sync::{Notify, Semaphore, mpsc};
-use tokio_util::sync::CancellationToken;
+use tokio_util::{io::ReaderStream, sync::CancellationToken};
 use tonic::{Request, Response, Status, service::Routes};
 
 pub use self::http::http_routes;
@@ -114,6 +117,10 @@ impl Service {
             .add_service(RegistryServiceServer::from_arc(service.clone()))
             .add_service(LiveServiceServer::from_arc(service.clone()))
             .add_service(PlayServiceServer::from_arc(service.clone()))
+            .add_service(
+                TestServiceServer::from_arc(service.clone())
+                    .max_decoding_message_size(MAX_MESSAGE_BYTES),
+            )
             .add_service(WorkerServiceServer::from_arc(service))
             .add_service(health)
             .add_service(reflection().build_v1()?)
@@ -185,6 +192,12 @@ impl Service {
         .filter_map(std::future::ready);
         Ok(Response::new(Box::pin(items.chain(final_error))))
     }
+}
+
+/// Returns a file's content in parts that fit a message.
+async fn parts_of(file: PathBuf) -> Result<impl Stream<Item = Result<Vec<u8>>>> {
+    let file = tokio::fs::File::open(file).await?;
+    Ok(ReaderStream::with_capacity(file, CHUNK_BYTES).map_ok(Vec::from).map_err(Error::from))
 }
 
 fn parse<T: FromStr<Err: ToString>>(text: &str) -> Result<T, Status> {

@@ -5,15 +5,17 @@ use rookery_proto::v1::{arbiter_service_server::ArbiterService, *};
 use rookery_tournament::{Engine, Program};
 use tonic::{Request, Response, Status, Streaming};
 
-use super::redaction::status_shown_to;
-use super::{Reply, ReplyStream, Service, broken_upload, page_size, parse};
-use crate::logic::{error::Error, fit::Scope};
+use super::redaction::{forfeit_shown_to, status_shown_to};
+use super::{Reply, ReplyStream, Service, broken_upload, page_size, parse, parts_of};
+use crate::logic::error::{Error, NotFound};
+use crate::logic::{fit::Scope, tournaments::require_tournament};
 use crate::model::{role::Permission, work::WorkKind};
 use crate::storage::store::StoredToken;
 
 #[tonic::async_trait]
 impl ArbiterService for Service {
     type WatchTournamentStream = ReplyStream<WatchTournamentResponse>;
+    type FetchFileStream = ReplyStream<FetchFileResponse>;
     type BackupStream = ReplyStream<BackupResponse>;
     type ListGamesStream = ReplyStream<ListGamesResponse>;
     type WatchGamesStream = ReplyStream<WatchGamesResponse>;
@@ -80,6 +82,44 @@ impl ArbiterService for Service {
         let call = call.into_inner();
         let status = self.tournaments_of(&caller).set_state(parse(&call.id)?, call.state()).await?;
         Ok(Response::new(SetTournamentStateResponse { status: Some(status) }))
+    }
+
+    async fn set_tournament_priority(
+        &self,
+        call: Request<SetTournamentPriorityRequest>,
+    ) -> Reply<SetTournamentPriorityResponse> {
+        let caller = self.authorise(&call, Permission::Author)?;
+        let call = call.into_inner();
+        let status =
+            self.tournaments_of(&caller).set_priority(parse(&call.id)?, call.priority).await?;
+        Ok(Response::new(SetTournamentPriorityResponse { status: Some(status) }))
+    }
+
+    async fn get_forfeit(&self, call: Request<GetForfeitRequest>) -> Reply<GetForfeitResponse> {
+        let caller = self.authorise(&call, Permission::Author)?;
+        let (id, index) = (parse(&call.get_ref().id)?, call.get_ref().index);
+        let read = self.store.read(move |tx| {
+            let schedule = tx.schedule(&require_tournament(tx, id)?)?;
+            let game = tx
+                .games(&schedule, index, 1)?
+                .pop()
+                .filter(|game| game.index == index)
+                .ok_or(NotFound::Game(index))?;
+            Ok::<_, Error>(
+                forfeit_shown_to(&caller, &game, &schedule.tournament)
+                    .ok_or(NotFound::Forfeit(index))?,
+            )
+        });
+        Ok(Response::new(read.await?))
+    }
+
+    async fn fetch_file(&self, call: Request<FetchFileRequest>) -> Reply<Self::FetchFileStream> {
+        let caller = self.authorise(&call, Permission::Author)?;
+        let path = self.uploads.fetch_for(&caller, parse(&call.get_ref().hash)?).await?;
+        self.stream_response(
+            &caller,
+            parts_of(path).await?.map_ok(|data| FetchFileResponse { data }),
+        )
     }
 
     async fn create_token(&self, call: Request<CreateTokenRequest>) -> Reply<CreateTokenResponse> {

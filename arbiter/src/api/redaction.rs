@@ -2,15 +2,18 @@
 
 use rookery_proto::v1;
 use rookery_rules::Seat;
-use rookery_tournament::GameRecord;
+use rookery_tournament::{GameRecord, Tournament};
 
 use crate::logic::tokens::Caller;
 
+const PUBLIC_OPTIONS: [&str; 2] = ["Hash", "Threads"];
 const WITHHELD: &str = "only its owner is shown more";
 
 /// Returns the game as this caller may see it. Every game that leaves the arbiter passes through this function
 /// or [`without_engine_output`].
 pub fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
+    // A dialogue is long, and only `forfeit_shown_to` gives it.
+    game.transcript.faults.iter_mut().for_each(|fault| fault.dialogue = String::new());
     if !caller.is_restricted() {
         return (&game).into();
     }
@@ -53,6 +56,48 @@ pub fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
     (&game).into()
 }
 
+/// Returns the game's first forfeit that has a dialogue and that this caller may see, with its engine.
+pub fn forfeit_shown_to(
+    caller: &Caller,
+    game: &GameRecord,
+    tournament: &Tournament,
+) -> Option<v1::GetForfeitResponse> {
+    game.transcript.faults.iter().filter(|fault| !fault.dialogue.is_empty()).find_map(|fault| {
+        let name = game.engines.get(fault.forfeit.seat.index())?;
+        let engine = tournament.engines.iter().find(|engine| engine.name == *name)?;
+        let may_see = !caller.is_restricted() || engine.owner.as_ref() == Some(&caller.name);
+        may_see.then(|| v1::GetForfeitResponse {
+            fault: Some(fault.into()),
+            engine: Some(engine.into()),
+        })
+    })
+}
+
+/// Returns a test as this caller may see it. A build's log may quote private source.
+pub fn test_shown_to(caller: &Caller, mut test: v1::TestStatus) -> v1::TestStatus {
+    if !caller.is_restricted() || caller.name == test.owner {
+        return test;
+    }
+    test.workers
+        .iter_mut()
+        .flat_map(|worker| &mut worker.builds)
+        .for_each(|build| build.log.clear());
+    for stage in &mut test.stages {
+        stage.status = stage.status.take().map(|status| status_shown_to(caller, status));
+        for engine in stage.tournament.iter_mut().flat_map(|tournament| &mut tournament.engines) {
+            (engine.program, engine.builds, engine.init) = Default::default();
+            let is_public =
+                |name: &str| PUBLIC_OPTIONS.iter().any(|public| name.eq_ignore_ascii_case(public));
+            engine
+                .options
+                .iter_mut()
+                .filter(|it| !is_public(&it.name))
+                .for_each(|it| it.value = "…".into());
+        }
+    }
+    test
+}
+
 /// Returns the status as this caller may see it. Lines of an error after the first may quote an engine.
 pub fn status_shown_to(caller: &Caller, mut status: v1::TournamentStatus) -> v1::TournamentStatus {
     let last_faults = status.standings.iter_mut().flat_map(|standing| &mut standing.last_fault);
@@ -69,7 +114,7 @@ pub fn without_engine_output(mut live: v1::LiveGame) -> v1::LiveGame {
         transcript.engine_ids.clear();
         transcript.stderr.clear();
         for fault in &mut transcript.faults {
-            (fault.detail, fault.exchange, fault.stderr) = Default::default();
+            (fault.detail, fault.exchange, fault.stderr, fault.dialogue) = Default::default();
         }
     }
     live

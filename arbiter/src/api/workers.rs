@@ -5,17 +5,15 @@ use std::time::Duration;
 
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use prost::Message as _;
-use rookery_proto::CHUNK_BYTES;
 use rookery_proto::v1::work_response::Message;
 use rookery_proto::v1::worker_service_server::WorkerService;
 use rookery_proto::v1::{self, Disposition, work_request};
-use rookery_tournament::{JobKey, is_runtime_name};
+use rookery_tournament::{JobFailure, JobKey, is_runtime_name};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
-use tokio_util::io::ReaderStream;
 use tonic::{Request, Status, Streaming};
 
-use super::{Reply, ReplyStream, Service, parse};
+use super::{Reply, ReplyStream, Service, parse, parts_of};
 use crate::logic::dispatch::{
     Abilities, Command, DispatcherHandle, GameUpdate, WorkerEvent, WorkerInfo, WorkerStream,
 };
@@ -24,6 +22,8 @@ use crate::logic::intake::{Delivery, MAX_GROUP, ReportOutcome};
 use crate::logic::metrics::Metrics;
 use crate::logic::outage::next_outage;
 use crate::logic::play::Plays;
+use crate::logic::testing;
+use crate::logic::tournaments::Tournaments;
 use crate::logic::workers::Workers;
 use crate::model::{role::Permission, verify::BadReport};
 use crate::storage::{queue::WorkerId, store::Machine};
@@ -71,6 +71,7 @@ impl WorkerService for Service {
             stream: WorkerStream { worker: WorkerId(hello.instance), number },
             name: hello.name.as_str().into(),
             dispatcher: self.tournaments.dispatcher.clone(),
+            tournaments: self.tournaments.clone(),
             intake: self.intake.clone(),
             workers: self.workers.clone(),
             plays: self.plays.clone(),
@@ -121,9 +122,7 @@ impl WorkerService for Service {
         let hash = parse(&request.get_ref().hash)?;
         let path =
             self.uploads.files.fetch(hash).await?.ok_or(Error::from(NotFound::File(hash)))?;
-        let file = tokio::fs::File::open(path).await.map_err(Error::from)?;
-        let chunks = ReaderStream::with_capacity(file, CHUNK_BYTES).map_err(Error::from);
-        let parts = chunks.map_ok(|data| v1::DownloadFileResponse { data: data.into() });
+        let parts = parts_of(path).await?.map_ok(|data| v1::DownloadFileResponse { data });
         self.stream_response(&caller, parts)
     }
 }
@@ -181,6 +180,7 @@ struct StreamReader {
     stream: WorkerStream,
     name: Arc<str>,
     dispatcher: DispatcherHandle,
+    tournaments: Tournaments,
     intake: mpsc::Sender<Delivery>,
     workers: Arc<Workers>,
     plays: Arc<Plays>,
@@ -199,18 +199,30 @@ impl StreamReader {
                 Some(Release(release)) => {
                     self.tell(WorkerEvent::Release(keys(release.jobs)?)).await
                 }
-                Some(Failure(failure)) => {
-                    let failure = failure.try_into()?;
-                    self.workers.note_failure(&self.name);
-                    self.metrics.job_failures.inc();
-                    self.tell(WorkerEvent::Failure(failure)).await;
-                }
+                Some(Failure(failure)) => self.fail(failure.try_into()?).await?,
                 Some(Glimpse(update)) => self.show(update).await?,
                 Some(Steps(steps)) => self.advance(steps).await?,
                 // A worker of a later version may send messages that this arbiter does not know.
                 Some(Hello(_)) | None => {}
             }
         }
+        Ok(())
+    }
+
+    async fn fail(&self, mut failure: JobFailure) -> Result<(), Error> {
+        self.workers.note_failure(&self.name);
+        self.metrics.job_failures.inc();
+        let (stage, name, builds) =
+            (failure.job.tournament, self.name.clone(), std::mem::take(&mut failure.builds));
+        // Stored first, so that a test which this failure stops has the counts to show.
+        if !builds.is_empty() {
+            let note = self
+                .tournaments
+                .store
+                .write(move |tx| testing::note_builds(tx, stage, [(&*name, &builds[..])]));
+            self.tournaments.announce_revisions(note.await?).await;
+        }
+        self.tell(WorkerEvent::Failure(failure)).await;
         Ok(())
     }
 

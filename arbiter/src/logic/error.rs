@@ -85,6 +85,8 @@ pub enum Invalid {
         "a token's name is 1 to 64 ASCII letters, digits or any of -_.@+, and starts with a letter or digit"
     )]
     TokenName,
+    #[error("a network's name is one line of 1 to 200 bytes")]
+    NetworkName,
     #[error("the name {0:?} is kept for the role {1}; choose another")]
     ReservedName(String, Role),
     #[error("{0} has a token in it, which would reach every worker; take the token out")]
@@ -110,6 +112,17 @@ pub enum Invalid {
 pub enum NotFound {
     #[error("no tournament has the id {0}; `rookery tournament list` shows them")]
     Tournament(TournamentId),
+    #[error("no test has the id {0}")]
+    Test(TournamentId),
+    #[error("you have no network called {0:.200?}; `rookery network list` shows yours")]
+    Network(String),
+    #[error("game {} is not stored", .0.saturating_add(1))]
+    Game(u64),
+    #[error(
+        "game {} has no crash, stall or illegal move with a dialogue that you may see; `rookery tournament games ID --ending crash` lists crashes",
+        .0.saturating_add(1)
+    )]
+    Forfeit(u64),
     #[error("no game with people has the id {0}; check the link")]
     GameWithPeople(TournamentId),
     #[error("no bot is registered as {0}; `rookery engine list` shows them")]
@@ -205,6 +218,8 @@ pub enum Conflict {
     UploadQuota { quota: u64, left: u64 },
     #[error("this is past your quota of {} MiB of files; ask the admin", .0 >> 20)]
     FileQuota(u64),
+    #[error("an account names at most {0} networks; remove one with `rookery network remove`")]
+    NetworkQuota(usize),
     #[error("this is past your quota of {0} versions; ask the admin")]
     VersionQuota(usize),
     #[error("an author may have {0} games going at once; finish or resign one")]

@@ -13,7 +13,7 @@ use rookery_tournament::{Report, TournamentId};
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{self, Instant};
 
-use crate::logic::{metrics::Metrics, tournaments::Tournaments};
+use crate::logic::{metrics::Metrics, testing, tournaments::Tournaments};
 use crate::model::schedule::{Matchup, Schedule};
 use crate::model::verify::{BadReport, verify};
 use crate::model::work::WorkKind;
@@ -40,7 +40,7 @@ pub struct Delivery {
 pub enum ReportOutcome {
     Stored,
     Duplicate,
-    /// The tournament is unknown or has ended, an engine no longer plays, or the worker is barred.
+    /// The tournament is unknown or has ended, an engine no longer plays, or the worker is barred or left out.
     Unwanted,
     Refused(BadReport),
 }
@@ -64,7 +64,8 @@ struct Committed {
     id: TournamentId,
     revision: u64,
     finished_jobs: Vec<u64>,
-    has_suspended_an_engine: bool,
+    /// The tournaments that have a new revision: this one after a suspension, or a test's stages.
+    revised: Vec<TournamentId>,
 }
 
 /// A report after its replay, with its worker's name. An error is the report's outcome.
@@ -139,12 +140,10 @@ impl Intake {
         };
         let (outcomes, tournaments) = until_success("store games", write).await;
         // The dispatcher hears first, so that it knows of a finished job before its worker asks for another.
-        for Committed { id, revision, finished_jobs, has_suspended_an_engine } in tournaments {
+        for Committed { id, revision, finished_jobs, revised } in tournaments {
             self.tournaments.refits.request([id]);
             self.tournaments.dispatcher.jobs_finished(id, revision, finished_jobs).await;
-            if has_suspended_an_engine {
-                self.tournaments.dispatcher.reload(id).await;
-            }
+            self.tournaments.announce_revisions(revised).await;
         }
         for (((_, verified), outcome), reply) in reports.iter().zip(outcomes).zip(replies) {
             match (&outcome, verified) {
@@ -232,7 +231,9 @@ fn store_games(
         return Ok(None);
     };
     let schedule = tx.schedule(&progress)?;
-    reports.retain(|(_, verified, _)| schedule.is_live(&verified.matchup.group));
+    reports.retain(|(worker, verified, _)| {
+        schedule.is_live(&verified.matchup.group) && !schedule.left_out.contains(*worker)
+    });
     // Once no game is missing, as after an SPRT has ended, only duplicates are accepted.
     if progress.has_all_games() {
         let played =
@@ -255,13 +256,24 @@ fn store_games(
         (PlayedGame { matchup, index, start, transcript, worker }, packed)
     });
     let inserted = tx.insert_games(&schedule, &Vec::from_iter(games))?;
+    let mut revised = Vec::from_iter(inserted.has_suspended_an_engine.then_some(id));
+    if progress.kind == WorkKind::TestStage {
+        // This voids any of the new games that a worker with a wrong bench has played.
+        let builds = BTreeMap::from_iter(
+            reports.iter().map(|&(worker, verified, _)| (worker, &verified.report.builds[..])),
+        );
+        revised.extend(testing::note_builds(tx, id, builds)?);
+    }
     for ((_, verified, outcome), is_new) in reports.into_iter().zip(inserted.is_new) {
         *outcome = if is_new { ReportOutcome::Stored } else { ReportOutcome::Duplicate };
         if let Some(check) = verified.report.check.as_ref().filter(|_| is_new) {
             tx.save_check_report(id, check)?;
         }
     }
-    let (finished_jobs, has_suspended_an_engine) =
-        (inserted.finished_jobs, inserted.has_suspended_an_engine);
-    Ok(Some(Committed { id, revision: progress.revision, finished_jobs, has_suspended_an_engine }))
+    Ok(Some(Committed {
+        id,
+        revision: progress.revision,
+        finished_jobs: inserted.finished_jobs,
+        revised,
+    }))
 }

@@ -16,6 +16,7 @@ pub mod readiness;
 pub mod refit_requests;
 pub mod registry;
 pub mod sequential;
+pub mod testing;
 pub mod tokens;
 pub mod tournaments;
 pub mod uploads;

@@ -125,6 +125,16 @@ impl Requester {
         controls.into_iter().try_for_each(|alike| quotas.check_time(&alike[0].time_control))
     }
 
+    /// Refuses a test's stage that may play more games than the quota.
+    pub fn check_stage_size(&self, stage: &Tournament) -> Result<()> {
+        let games = stage.boards.iter().map(|board| 2 * u64::from(board.rounds)).sum();
+        if self.caller.is_restricted() {
+            check_limit("a stage's `max_games`", games, self.quotas.games)
+        } else {
+            Ok(())
+        }
+    }
+
     /// Refuses a file that the caller does not own, with the same error as for a missing file. The tournament
     /// must be as the caller sent it, before registered bots are resolved.
     pub fn check_files(&self, tx: &Transaction, tournament: &Tournament) -> Result<()> {

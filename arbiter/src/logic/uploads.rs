@@ -1,15 +1,19 @@
 //! Receiving uploaded files. An author can see and use only the files that they uploaded themselves.
 
-use std::pin::pin;
+use std::{path::PathBuf, pin::pin};
 
 use futures_util::{Stream, TryStreamExt};
+use rookery_proto::v1::Network;
 use rookery_tournament::ContentHash;
 
-use crate::logic::error::{Conflict, Error, Result, Unauthenticated};
+use crate::logic::error::{Conflict, Error, Invalid, NotFound, Result, Unauthenticated};
 use crate::logic::tokens::{Caller, Tokens};
 use crate::storage::files::Files;
 use crate::storage::store::{MIN_FILE_BYTES, Store, Transaction};
 use crate::storage::unneeded_files;
+
+const MAX_NAME_BYTES: usize = 200;
+const MAX_NETWORKS: usize = 1_000;
 
 pub struct Uploads {
     pub store: Store,
@@ -41,6 +45,40 @@ impl Uploads {
                 unneeded_files::remove_for_owner(tx, &files, &caller.name)?;
             }
             Ok(missing)
+        });
+        write.await
+    }
+
+    /// Returns the local path of a file that the caller may read.
+    pub async fn fetch_for(&self, caller: &Caller, hash: ContentHash) -> Result<PathBuf> {
+        let owner = caller.clone();
+        let may_read = self.store.read(move |tx| {
+            Ok::<_, Error>(!owner.is_restricted() || tx.owns_file(&owner.name, hash)?)
+        });
+        let path = if may_read.await? { self.files.fetch(hash).await? } else { None };
+        Ok(path.ok_or(NotFound::File(hash))?)
+    }
+
+    /// Gives a file that the caller has uploaded a name, which keeps the file.
+    pub async fn name_network(
+        &self,
+        caller: &Caller,
+        name: String,
+        hash: ContentHash,
+    ) -> Result<Network> {
+        if !(1..=MAX_NAME_BYTES).contains(&name.len()) || name.contains(char::is_control) {
+            return Err(Invalid::NetworkName.into());
+        }
+        let (owner, files) = (caller.name.clone(), self.files.clone());
+        let write = self.store.write(move |tx| {
+            let bytes =
+                files.size(tx, hash)?.filter(|_| tx.owns_file(&owner, hash).is_ok_and(|owns| owns));
+            let bytes = bytes.ok_or(NotFound::File(hash))?;
+            tx.name_network(&owner, &name, hash, bytes)?;
+            if tx.networks(&owner)?.len() > MAX_NETWORKS {
+                return Err(Conflict::NetworkQuota(MAX_NETWORKS).into());
+            }
+            Ok(Network { name, hash: hash.to_string(), bytes })
         });
         write.await
     }

@@ -107,10 +107,11 @@ fn follow<'a>(
     thoughts: &[MoveInfo],
     faults: &[Fault],
 ) -> Result<(Replay<'a>, Option<Ruling>)> {
-    let opening = &job.opening.moves;
-    if !moves.starts_with(opening) {
-        return Err(BadReport::WrongOpening);
-    }
+    let opening = job
+        .opening
+        .candidates()
+        .find(|opening| moves.starts_with(opening))
+        .ok_or(BadReport::WrongOpening)?;
     let mut replay =
         Replay { game: Game::new(job.opening.start.clone()), clocks: job.clocks(planned) };
     let rules = &job.conditions.adjudication;

@@ -8,6 +8,8 @@ pub enum WorkKind {
     Official,
     /// An author's own match. The author chose its terms, so it must not move a rival's rating.
     Private,
+    /// One stage of a test of a change to an engine. Its builds are never rated.
+    TestStage,
     /// Built-in bots trying a board out. The games count only towards that board's figures.
     Survey,
     /// The few games that a submitted bot must pass.
@@ -17,14 +19,21 @@ pub enum WorkKind {
 }
 
 impl WorkKind {
-    pub const ALL: [Self; 5] =
-        [Self::Official, Self::Private, Self::Survey, Self::Admission, Self::GameWithPeople];
+    pub const ALL: [Self; 6] = [
+        Self::Official,
+        Self::Private,
+        Self::TestStage,
+        Self::Survey,
+        Self::Admission,
+        Self::GameWithPeople,
+    ];
 
     /// The kind's name in the store.
     pub fn word(self) -> &'static str {
         match self {
             Self::Official => "official",
             Self::Private => "private",
+            Self::TestStage => "test",
             Self::Survey => "survey",
             Self::Admission => "admission",
             Self::GameWithPeople => "play",

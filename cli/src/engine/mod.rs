@@ -6,6 +6,7 @@ mod packages;
 mod registry;
 mod show;
 
+pub use self::copy::EngineCopy;
 use tracing::Level;
 
 use crate::runtime::block_on;

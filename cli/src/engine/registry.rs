@@ -92,7 +92,7 @@ pub struct LadderArguments {
     /// The bot and its version
     #[arg(value_name = "NAME@V")]
     engine: String,
-    /// The ladder's id
+    /// The ladder's name, its id, or the start of its id
     id: String,
     #[command(flatten)]
     connection: Connection,
@@ -117,10 +117,12 @@ pub async fn run(action: RegistryCommand, out: Output) -> Result<()> {
             connection.client(Role::Admin)?.engine(&engine).await
         }
         RegistryCommand::Enter(LadderArguments { engine, id, connection }) => {
-            connection.client(Role::Admin)?.enter(&engine, &id).await
+            let client = connection.client(Role::Admin)?;
+            client.enter(&engine, &client.find_tournament(&id).await?).await
         }
         RegistryCommand::Retire(LadderArguments { engine, id, connection }) => {
-            connection.client(Role::Admin)?.retire(&engine, &id).await
+            let client = connection.client(Role::Admin)?;
+            client.retire(&engine, &client.find_tournament(&id).await?).await
         }
     };
     show::version(&version?, out)

@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use rookery_files::{EngineProject, Repository};
 use serde_json::json;
 
 use self::starters::Language;
@@ -13,10 +14,11 @@ use crate::output::unwritable;
 use crate::{Output, Result, output_files};
 
 const TOURNAMENT: (&str, &str) = ("tournament.toml", include_str!("tournament.toml"));
+const ENGINE: (&str, &str) = (EngineProject::FILE_NAME, include_str!("rookery.toml"));
 /// The folder for JSON Schemas. The template's first line must name the same folder.
 const SCHEMAS: &str = "schemas";
 
-/// Write a commented tournament.toml with JSON Schemas for your editor, or a starter bot
+/// Write a commented tournament.toml with JSON Schemas for your editor, a starter bot, or an engine's rookery.toml
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  rookery init && rookery run tournament.toml\n  \
     rookery init --bot python mine && rookery engine check mine")]
@@ -30,14 +32,25 @@ pub struct Arguments {
     /// Write a starter bot in this language
     #[arg(long, value_name = "LANGUAGE", ignore_case = true, group = "kind")]
     bot: Option<Language>,
+    /// Write a commented rookery.toml, for `rookery test` in an engine's repository
+    #[arg(long, group = "kind")]
+    engine: bool,
 }
 
-pub fn run(Arguments { dir, schemas, bot }: Arguments, out: Output) -> Result<()> {
+pub fn run(Arguments { dir, schemas, bot, engine }: Arguments, out: Output) -> Result<()> {
     let dir = dir.unwrap_or_default();
     let (written, next_step) = match bot {
         Some(language) => {
             let written = write_new(&dir, language.files(), "name another folder")?;
             (written, Some(format!("Check it with: rookery engine check {}", as_argument(&dir))))
+        }
+        None if engine => {
+            let repository = Repository::open(&Path::new(".").join(&dir)).ok();
+            let top = repository.as_ref().map_or(dir.as_path(), Repository::root);
+            (
+                write_new(top, &[ENGINE], "edit that one")?,
+                Some("Test a change with: rookery test".to_owned()),
+            )
         }
         None if schemas => (write_schemas(&dir)?, None),
         None => {

@@ -38,5 +38,6 @@ mod sprt;
 mod store;
 mod support;
 mod syzygy;
+mod testing;
 mod web;
 mod workers;

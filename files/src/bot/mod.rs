@@ -145,7 +145,7 @@ fn from_folder(folder: &Path, name: &str, flags: &EngineSettings) -> Result<Load
     let at_command = |cause: LoadCause| toml.error(&manifest.command, cause);
     let words = manifest.command.get_ref().words(&root).map_err(|it| at_command(it.into()))?;
     let (build, needs) = (manifest.build.clone(), manifest.needs.clone());
-    assemble(bundler, name, Bundle { command: words, files: Vec::new(), build, needs }, settings)
+    assemble(bundler, name, Bundle { command: words, build, needs, ..Bundle::default() }, settings)
         .map_err(at_command)
 }
 

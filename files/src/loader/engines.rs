@@ -23,7 +23,14 @@ impl Loader<'_> {
         entry: &Spanned<EngineTable>,
     ) -> Result<Engine> {
         let table = entry.get_ref();
-        let bare = match (&table.registered, &table.builtin, self.user_engine(table)?) {
+        let own = match &table.git {
+            Some(git) => Some(self.git_engine(table, git)?),
+            None if table.rev.is_some() || table.build.is_some() || table.bench.is_some() => {
+                return Err(self.toml.error(entry, LoadCause::GitKeysWithoutGit));
+            }
+            None => self.user_engine(table)?,
+        };
+        let bare = match (&table.registered, &table.builtin, own) {
             (Some(typed), None, None) => self.registered(table, typed)?,
             (Some(_), ..) => return Err(self.toml.error(entry, LoadCause::RegisteredWithProgram)),
             (None, Some(typed), None) if has_files(table) => {

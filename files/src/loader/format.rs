@@ -8,7 +8,7 @@ use crate::choices::{FORMATS, FormatName, MODELS};
 use crate::syntax::{Challengers, LadderTable, TournamentFile};
 use crate::{LoadCause, error::Result};
 
-const DEFAULT_ERROR_RATE: f64 = 0.05;
+pub(super) const DEFAULT_ERROR_RATE: f64 = 0.05;
 const DEFAULT_TIEBREAK_ROUNDS: u32 = 2;
 const DEFAULT_LADDER_ERROR: f64 = 50.0;
 const DEFAULT_LADDER_GAMES: u64 = 400;

@@ -2,6 +2,9 @@
 
 mod engines;
 mod format;
+mod git_engine;
+mod presets;
+mod project;
 
 use std::{path::Path, time::Duration};
 
@@ -11,6 +14,8 @@ use rookery_tournament::{
 };
 use toml::Spanned;
 
+pub use self::presets::StageRequest;
+pub use self::project::EngineProject;
 use crate::builder::{LoadedTournament, Part, TournamentBuilder};
 use crate::choices::{BOOK_FORMATS, ORDERS, POLICIES};
 use crate::syntax::{AdjudicationTable, BoardEntry, OpeningsTable, Scalar, TournamentFile};
@@ -118,6 +123,9 @@ impl Loader<'_> {
         let own = table.get_ref();
         let OpeningsTable { format, order, plies, start, .. } = own;
         let for_a_book = format.is_some() || order.is_some() || plies.is_some() || start.is_some();
+        if own.max_score.is_some() && own.random_plies.is_none_or(|plies| plies == 0) {
+            return Err(self.toml.error(table, LoadCause::MaxScoreWithoutRandomPlies));
+        }
         let file = match (&own.file, own.random_plies) {
             (Some(file), None) => file,
             (Some(_), Some(_)) => {
@@ -127,7 +135,10 @@ impl Loader<'_> {
                 return Err(self.toml.error(table, LoadCause::BookKeysWithoutBook));
             }
             (None, None | Some(0)) => return Ok(Openings::Start),
-            (None, Some(plies)) => return Ok(Openings::Random { plies }),
+            (None, Some(plies)) => {
+                let balanced = |max_score| Openings::Balanced { plies, max_score };
+                return Ok(own.max_score.map_or(Openings::Random { plies }, balanced));
+            }
         };
         let format = self.toml.choose("format", &own.format, &BOOK_FORMATS)?;
         let book = self.builder.books().add(&self.base.join(file.get_ref()), format);

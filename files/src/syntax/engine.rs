@@ -9,9 +9,9 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::{Command, OptionsTable, Scalar};
-use crate::choices;
+use crate::{BuildSettings, choices};
 
-/// An entry, with one of `command`, `builds`, `builtin` and `registered`.
+/// An entry, with one of `command`, `builds`, `git`, `builtin` and `registered`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an [[engines]] table")]
 pub struct EngineTable {
@@ -22,6 +22,15 @@ pub struct EngineTable {
     /// Programs for different machines, the best first.
     #[serde(default)]
     pub builds: Vec<BuildTable>,
+    /// The address or the folder of a Git repository, from which each worker builds the engine.
+    #[schemars(with = "Option<String>")]
+    pub git: Option<Spanned<String>>,
+    /// With `git`: a branch, a tag or a commit. The default is HEAD.
+    pub rev: Option<String>,
+    /// With `git`: how to build it. The default is as `rookery test` would.
+    pub build: Option<BuildSettings>,
+    /// With `git`: the nodes that its bench must search. The default is the commit message's `Bench:`.
+    pub bench: Option<u64>,
     /// "random", "greedy", "alphabeta" or "mcts".
     #[schemars(with = "Option<String>")]
     pub builtin: Option<Spanned<String>>,

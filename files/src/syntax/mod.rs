@@ -1,6 +1,7 @@
 //! The tournament file as typed. Values keep their spans, so that errors can name their lines.
 
 mod engine;
+mod engine_project;
 mod forms;
 
 use std::num::{NonZeroU32, NonZeroU64};
@@ -10,6 +11,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 pub use self::engine::{BuildTable, EngineTable};
+pub use self::engine_project::{PresetTable, ProjectFile};
 use crate::{LoadError, choices, toml_file::TomlFile};
 
 /// The keys that users put below a `[table]` by mistake.
@@ -104,6 +106,8 @@ pub struct BoardTable {
 pub struct OpeningsTable {
     /// The number of random legal moves in each opening.
     pub random_plies: Option<u32>,
+    /// With `random_plies`: an opening is drawn again if the later-listed engine scores it past this many centipawns.
+    pub max_score: Option<u32>,
     /// An opening book.
     #[schemars(with = "Option<String>")]
     pub file: Option<Spanned<String>>,

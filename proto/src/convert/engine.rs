@@ -1,6 +1,8 @@
 //! Engines and their files, to and from their messages.
 
-use rookery_tournament::{Build, Bundle, BundledFile, Engine, EngineBook, EngineSettings, Program};
+use rookery_tournament::{
+    Build, BuildReport, Bundle, BundledFile, Engine, EngineBook, EngineSettings, Program,
+};
 
 use super::{BadMessage, all, duration, millis, parse, required};
 use crate::v1;
@@ -81,12 +83,13 @@ impl From<&Bundle> for v1::Bundle {
             executable: file.executable,
             written: file.written,
         };
-        let Bundle { command, files, build, needs } = bundle;
+        let Bundle { command, files, build, needs, bench } = bundle;
         Self {
             command: command.clone(),
             files: files.iter().map(file).collect(),
             build: build.clone(),
             needs: needs.clone(),
+            bench: bench.as_ref().map(Into::into),
         }
     }
 }
@@ -95,8 +98,9 @@ impl TryFrom<v1::Bundle> for Bundle {
     type Error = BadMessage;
 
     fn try_from(message: v1::Bundle) -> Result<Self, BadMessage> {
-        let v1::Bundle { command, files, build, needs } = message;
-        let bundle = Self { command, files: all(files)?, build, needs };
+        let v1::Bundle { command, files, build, needs, bench } = message;
+        let bundle =
+            Self { command, files: all(files)?, build, needs, bench: bench.map(Into::into) };
         bundle.check().map_err(|cause| BadMessage::at("bundle", cause))?;
         Ok(bundle)
     }
@@ -125,5 +129,23 @@ impl TryFrom<v1::Build> for Build {
             target: message.target.unwrap_or_default().into(),
             bundle: required("a build's bundle", message.bundle)?.try_into()?,
         })
+    }
+}
+
+impl From<&BuildReport> for v1::BuildReport {
+    fn from(BuildReport { engine, log, runs }: &BuildReport) -> Self {
+        Self {
+            engine: engine.clone(),
+            log: log.clone(),
+            runs: runs.iter().map(Into::into).collect(),
+        }
+    }
+}
+
+/// Drops whatever is past the limits.
+impl From<v1::BuildReport> for BuildReport {
+    fn from(v1::BuildReport { engine, mut log, runs }: v1::BuildReport) -> Self {
+        log.truncate(log.floor_char_boundary(Self::MAX_LOG_BYTES));
+        Self { engine, log, runs: runs.into_iter().take(Self::MAX_RUNS).map(Into::into).collect() }
     }
 }

@@ -6,12 +6,19 @@ use super::{BadMessage, required};
 use crate::v1;
 
 /// Past this, the rest of a failure's cause and detail is dropped.
-const MAX_TEXT_CHARS: usize = 4_000;
+const MAX_TEXT_CHARS: usize = 8_000;
 
 impl From<JobFailure> for v1::Failure {
-    fn from(JobFailure { job, kind, engine, cause, detail }: JobFailure) -> Self {
+    fn from(JobFailure { job, kind, engine, cause, detail, builds }: JobFailure) -> Self {
         let kind = v1::FailureKind::from(kind).into();
-        Self { job: Some(job.into()), reason: cause, engine, kind, detail }
+        Self {
+            job: Some(job.into()),
+            reason: cause,
+            engine,
+            kind,
+            detail,
+            builds: builds.iter().map(Into::into).collect(),
+        }
     }
 }
 
@@ -30,6 +37,7 @@ impl TryFrom<v1::Failure> for JobFailure {
             engine: message.engine,
             cause: cause.to_owned(),
             detail: detail.trim_end().to_owned(),
+            builds: message.builds.into_iter().map(Into::into).collect(),
         })
     }
 }
@@ -42,6 +50,7 @@ fn a_failure_keeps_its_parts_and_only_one_line_of_its_cause_is_public() {
         engine: Some("a".into()),
         cause: "public".into(),
         detail: "  private".into(),
+        builds: Vec::new(),
     };
     let sent = v1::Failure::from(failure.clone());
     let joined = v1::Failure { reason: failure.to_string(), detail: String::new(), ..sent.clone() };

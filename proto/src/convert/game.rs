@@ -19,6 +19,7 @@ impl From<&Report> for v1::Report {
             transcript: Some((&report.transcript).into()),
             overhead_ns: report.overhead.as_nanos().try_into().unwrap_or(u64::MAX),
             check: report.check.as_deref().map(Into::into),
+            builds: report.builds.iter().map(Into::into).collect(),
         }
     }
 }
@@ -33,6 +34,7 @@ impl TryFrom<v1::Report> for Report {
             transcript: required("transcript", message.transcript)?.try_into()?,
             overhead: Duration::from_nanos(message.overhead_ns),
             check: message.check.map(|check| Box::new(check.into())),
+            builds: message.builds.into_iter().map(Into::into).collect(),
         })
     }
 }
@@ -149,6 +151,7 @@ impl From<&Fault> for v1::Fault {
             detail: fault.detail.clone(),
             exchange: fault.exchange.clone(),
             stderr: fault.stderr.clone(),
+            dialogue: fault.dialogue.clone(),
         }
     }
 }
@@ -157,17 +160,19 @@ impl TryFrom<v1::Fault> for Fault {
     type Error = BadMessage;
 
     fn try_from(message: v1::Fault) -> Result<Self, BadMessage> {
-        let v1::Fault { time_ms, detail, exchange, stderr, .. } = message;
+        let v1::Fault { time_ms, detail, exchange, stderr, dialogue, .. } = message;
         let reason = termination(&message.reason)?;
         if !reason.is_forfeit() {
             return Err(BadMessage::NotAForfeit(reason));
         }
         let bytes = detail.len() + stderr.len() + exchange.iter().map(String::len).sum::<usize>();
-        if bytes.max(exchange.len()) > Self::MAX_TEXT_BYTES {
+        if bytes.max(exchange.len()) > Self::MAX_TEXT_BYTES
+            || dialogue.len() > Self::MAX_DIALOGUE_BYTES
+        {
             return Err(BadMessage::FaultTooLong);
         }
         let forfeit = Forfeit { seat: seat(message.seat)?, ply: message.ply as usize, reason };
-        Ok(Self { forfeit, time_ms, detail, exchange, stderr })
+        Ok(Self { forfeit, time_ms, detail, exchange, stderr, dialogue })
     }
 }
 

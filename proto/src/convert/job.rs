@@ -40,6 +40,7 @@ impl From<&Job> for v1::Job {
             games: job.games.iter().map(game).collect(),
             conditions: Some((&job.conditions).into()),
             seed: job.seed,
+            max_opening_score: job.opening.max_score,
         }
     }
 }
@@ -63,7 +64,7 @@ impl ConfigurationCache {
         };
         Ok(Job {
             key: required("key", message.key)?.try_into()?,
-            opening: Opening::new(start, moves),
+            opening: Opening { max_score: message.max_opening_score, ..Opening::new(start, moves) },
             games: message.games.into_iter().map(game).collect::<Result<_, _>>()?,
             players,
             conditions: message.conditions.unwrap_or_default().into(),
@@ -97,6 +98,8 @@ impl From<&Conditions> for v1::Conditions {
             new_game_timeout_ms: conditions.new_game_timeout.map(millis),
             ping_timeout_ms: conditions.ping_timeout.map(millis),
             keep_stderr: conditions.keep_stderr,
+            reference_nps: conditions.reference_nps,
+            optional_options: conditions.optional_options.clone(),
             recording: Some((&conditions.recording).into()),
         }
     }
@@ -116,6 +119,8 @@ impl From<v1::Conditions> for Conditions {
             new_game_timeout: message.new_game_timeout_ms.map(duration),
             ping_timeout: message.ping_timeout_ms.map(duration),
             keep_stderr: message.keep_stderr,
+            reference_nps: message.reference_nps,
+            optional_options: message.optional_options,
             recording: message.recording.unwrap_or_default().into(),
         }
     }

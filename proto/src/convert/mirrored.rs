@@ -1,8 +1,8 @@
 //! The checked types whose messages have just the same fields or variants.
 
 use rookery_tournament::{
-    Adjudication, BookFormat, Builtin, CheckVerdict, Draw, EngineId, FailureKind, Host, OutputFlaw,
-    Protocol, Recording, Resign, Rule, Syzygy, Target,
+    Adjudication, BenchCheck, BenchRun, BookFormat, Builtin, CheckVerdict, Draw, EngineId,
+    FailureKind, Host, OutputFlaw, Protocol, Recording, Resign, Rule, Syzygy, Target,
 };
 
 use crate::v1;
@@ -54,6 +54,8 @@ macro_rules! enums {
 
 structs! {
     Adjudication = Adjudication { max_moves; resign, draw, syzygy }
+    BenchCheck = BenchCheck { nodes }
+    BenchRun = BenchRun { nodes, nps }
     Builtin = Builtin { name, version }
     Draw = DrawRule { score, moves, after }
     EngineId = EngineId { name, author }
@@ -67,7 +69,7 @@ structs! {
 enums! {
     BookFormat { Epd, Pgn, Polyglot }
     CheckVerdict { Pass, Warn, Fail }
-    FailureKind { Worker, Unsuited, Download, Build, Start, Mismatch, Options, Book, FileChanged, Refused }
+    FailureKind { Worker, Unsuited, Download, Build, Bench, Start, Mismatch, Options, Book, FileChanged, Refused }
     OutputFlaw {
         NoScore, UnreadableScore, IllegalPvMove, PvAfterCheckmate, PvAfterStalemate,
         PvAfterRepetition, PvAfterFiftyMoves, MatingPvTooShort, MatingPvTooLong,

@@ -55,8 +55,14 @@ impl From<&BoardSettings> for v1::Venue {
             time_control: board.time_control.to_string(),
             openings: match &board.openings {
                 Openings::Start => None,
-                Openings::Random { plies } => Some(v1::venue::Openings::RandomPlies(*plies)),
+                Openings::Random { plies } | Openings::Balanced { plies, .. } => {
+                    Some(v1::venue::Openings::RandomPlies(*plies))
+                }
                 Openings::Book(book) => Some(v1::venue::Openings::Book(book.into())),
+            },
+            max_opening_score: match board.openings {
+                Openings::Balanced { max_score, .. } => Some(max_score),
+                _ => None,
             },
             one_opening_per_round: board.opening_policy == OpeningPolicy::Round,
         }
@@ -73,7 +79,10 @@ impl TryFrom<v1::Venue> for BoardSettings {
             time_control: parse("time_control", &message.time_control)?,
             openings: match message.openings {
                 None | Some(v1::venue::Openings::RandomPlies(0)) => Openings::Start,
-                Some(v1::venue::Openings::RandomPlies(plies)) => Openings::Random { plies },
+                Some(v1::venue::Openings::RandomPlies(plies)) => match message.max_opening_score {
+                    Some(max_score) => Openings::Balanced { plies, max_score },
+                    None => Openings::Random { plies },
+                },
                 Some(v1::venue::Openings::Book(book)) => Openings::Book(book.try_into()?),
             },
             opening_policy: match message.one_opening_per_round {

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed step fails its test")]
 
 mod adaptive;
+mod bisection;
 mod coverage;
 mod fairness;
 mod field;

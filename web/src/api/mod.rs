@@ -1,6 +1,7 @@
 //! The JSON API, under `/api/v1`.
 
 mod export;
+mod testing;
 
 use axum::Json;
 use axum::extract::rejection::QueryRejection;
@@ -19,6 +20,7 @@ use crate::documents::{
 use crate::error::ApiResult;
 
 pub use export::export;
+pub use testing::{test, tests};
 
 const DEFAULT_LIMIT: u32 = 100;
 const MAX_LIMIT: u32 = 1_000;
@@ -35,6 +37,8 @@ const MAX_LIMIT: u32 = 1_000;
         tournament,
         games,
         export::export,
+        testing::tests,
+        testing::test,
         ratings,
         history,
         configurations,

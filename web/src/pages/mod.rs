@@ -6,6 +6,7 @@ pub mod engines;
 pub mod games;
 pub mod live;
 pub mod play;
+pub mod testing;
 pub mod tournament;
 pub mod tournaments;
 pub mod workers;

@@ -3,8 +3,9 @@
 use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 
-const SECTIONS: [(&str, &str); 6] = [
+const SECTIONS: [(&str, &str); 7] = [
     ("Tournaments", "/"),
+    ("Tests", "/tests"),
     ("Engines", "/engines"),
     ("Boards", "/configurations"),
     ("Editor", "/editor"),

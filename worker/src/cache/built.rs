@@ -1,10 +1,13 @@
 //! Building each bundle once, and keeping the result in the cache.
+//!
+//! A build runs where its result stays, since a program may have paths compiled into it.
 
 use std::collections::HashMap;
+use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{fs, io};
 
 use parking_lot::Mutex;
 use rookery_files::this_host;
@@ -15,78 +18,119 @@ use tokio_util::sync::CancellationToken;
 use super::CacheLock;
 use crate::build::{BuildError, Builder};
 
+/// The parts of a build's entry in the cache. The log is written last, and so marks the build as complete.
+const ENGINE: &str = "engine";
+const LOCK: &str = "lock";
+const LOG: &str = "log";
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// The arbiter offers a job three times, and the build need not fail again for each.
 const FAILURE_LASTS: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub(crate) struct CachedBuilds {
     builder: Builder,
-    /// By the folder that a build makes, a lock that is held while it runs.
-    turns: Arc<Mutex<HashMap<PathBuf, Weak<tokio::sync::Mutex<()>>>>>,
     failures: Arc<Mutex<HashMap<PathBuf, (Instant, BuildError)>>>,
+}
+
+pub(crate) struct Built {
+    pub folder: PathBuf,
+    pub cache_lock: CacheLock,
+    pub log: String,
 }
 
 impl CachedBuilds {
     pub fn new(builder: Builder) -> Self {
-        Self { builder, turns: Arc::default(), failures: Arc::default() }
+        Self { builder, failures: Arc::default() }
     }
 
-    /// Returns the folder that `script` makes of a copy of `source`, which is the bundle's folder in the
-    /// cache. Dropping the future stops the build.
-    pub async fn folder(
+    /// Returns what `script` makes of a copy of `source`, which is the bundle's folder in the cache.
+    /// Dropping the future stops the build.
+    pub async fn get(
         &self,
         bundle: &Bundle,
         script: &str,
         source: &Path,
-    ) -> Result<(PathBuf, CacheLock), BuildError> {
-        // Workers with different processors may share a cache.
-        let key = format!("{:?}", (source.file_name(), script, this_host()));
-        let built = source.with_file_name(ContentHash::of(key.as_bytes()).to_string());
-        let _turn = self.turn(&built).lock_owned().await;
-        if let Some(cache_lock) = CacheLock::take(&built) {
-            return Ok((built, cache_lock));
-        }
-        self.failures.lock().retain(|_, (at, _)| at.elapsed() < FAILURE_LASTS);
-        if let Some((_, error)) = self.failures.lock().get(&built) {
-            return Err(error.clone());
-        }
-
-        let stop = CancellationToken::new();
-        let _stop_if_dropped = stop.clone().drop_guard();
-        let (builder, bundle, script) = (self.builder.clone(), bundle.clone(), script.to_owned());
-        let (source, target) = (source.to_owned(), built.clone());
-        let build = spawn_blocking(move || {
-            let (copy, cache_lock) = copy_of(&bundle, &source)?;
-            tracing::info!("building in {}", copy.path().display());
-            builder.build(&script, copy.path(), || stop.is_cancelled())?;
-            // A crash must not leave half-written programs under the final name.
-            rookery_os::file::sync_file_system(copy.path())?;
-            match fs::rename(copy.path(), &target) {
-                Ok(()) => Ok(cache_lock),
-                // Another worker may have got there first.
-                Err(cause) => Ok(CacheLock::take(&target).ok_or(cause)?),
+    ) -> Result<Built, BuildError> {
+        // Workers that share a cache may have different processors, and only some may have a sandbox.
+        let key = format!(
+            "{:?}",
+            (source.file_name(), script, this_host(), self.builder.sandbox.is_some())
+        );
+        let entry = source.with_file_name(ContentHash::of(key.as_bytes()).to_string());
+        loop {
+            if let Some(error) = self.recent_failure(&entry) {
+                return Err(error);
             }
+            fs::create_dir_all(&entry)?;
+            // Another worker may be removing the entry, or building it.
+            if let Some(cache_lock) = CacheLock::take(&entry) {
+                if let Ok(log) = fs::read_to_string(entry.join(LOG)) {
+                    return Ok(Built { folder: entry.join(ENGINE), cache_lock, log });
+                }
+                let turn = File::create(entry.join(LOCK))?;
+                match turn.try_lock() {
+                    Ok(()) => {
+                        self.build(
+                            bundle.clone(),
+                            script.to_owned(),
+                            source.to_owned(),
+                            entry.clone(),
+                            turn,
+                        )
+                        .await?;
+                        continue;
+                    }
+                    Err(TryLockError::WouldBlock) => {}
+                    Err(TryLockError::Error(cause)) => return Err(cause.into()),
+                }
+            }
+            tokio::time::sleep(LOCK_POLL_INTERVAL).await;
+        }
+    }
+
+    fn recent_failure(&self, entry: &Path) -> Option<BuildError> {
+        let mut failures = self.failures.lock();
+        failures.retain(|_, (at, _)| at.elapsed() < FAILURE_LASTS);
+        failures.get(entry).map(|(_, error)| error.clone())
+    }
+
+    async fn build(
+        &self,
+        bundle: Bundle,
+        script: String,
+        source: PathBuf,
+        entry: PathBuf,
+        turn: File,
+    ) -> Result<(), BuildError> {
+        let (this, stop) = (self.clone(), CancellationToken::new());
+        let _stop_if_dropped = stop.clone().drop_guard();
+        let build = spawn_blocking(move || {
+            let _turn = turn;
+            if entry.join(LOG).exists() {
+                return Ok(());
+            }
+            let folder = entry.join(ENGINE);
+            // A worker that was killed during this build has left its folder.
+            if folder.exists() {
+                rookery_os::file::remove_special_files(&folder)
+                    .and_then(|()| fs::remove_dir_all(&folder))?;
+            }
+            fs::create_dir(&folder)?;
+            rookery_files::lay_out(&bundle.files, |file| source.join(&file.path), &folder)?;
+            tracing::info!("building in {}", folder.display());
+            let log = this.builder.build(&script, &folder, || stop.is_cancelled()).inspect_err(
+                |error| {
+                    let _ = fs::remove_dir_all(&folder);
+                    if error.is_the_engines_fault() {
+                        this.failures.lock().insert(entry.clone(), (Instant::now(), error.clone()));
+                    }
+                },
+            )?;
+            // A crash must not leave half-written programs beside a log.
+            fs::write(entry.join("partial log"), log)
+                .and_then(|()| rookery_os::file::sync_file_system(&entry))?;
+            Ok(fs::rename(entry.join("partial log"), entry.join(LOG))?)
         });
-        let result: Result<_, BuildError> = build.await.map_err(io::Error::other)?;
-        let cache_lock = result.inspect_err(|error| {
-            self.failures.lock().insert(built.clone(), (Instant::now(), error.clone()));
-        })?;
-        Ok((built, cache_lock))
+        build.await.map_err(io::Error::other)?
     }
-
-    fn turn(&self, built: &Path) -> Arc<tokio::sync::Mutex<()>> {
-        let mut turns = self.turns.lock();
-        turns.retain(|_, turn| turn.strong_count() > 0);
-        let turn = turns.get(built).and_then(Weak::upgrade).unwrap_or_default();
-        turns.insert(built.to_owned(), Arc::downgrade(&turn));
-        turn
-    }
-}
-
-/// Copies a bundle's folder to a temporary one beside it, which is locked so that no worker trims it away.
-fn copy_of(bundle: &Bundle, source: &Path) -> io::Result<(tempfile::TempDir, CacheLock)> {
-    let copy = tempfile::tempdir_in(source.parent().unwrap_or(source))?;
-    let cache_lock = CacheLock::take(copy.path()).ok_or(io::ErrorKind::NotFound)?;
-    rookery_files::lay_out(&bundle.files, |file| source.join(&file.path), copy.path())?;
-    Ok((copy, cache_lock))
 }

@@ -6,6 +6,7 @@
 mod built;
 mod trim;
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind::WouldBlock};
 use std::path::{self, Path, PathBuf};
@@ -15,10 +16,10 @@ use backon::Retryable;
 use rookery_client::{BACKOFF, Client, ClientError};
 use rookery_files::hash_file;
 use rookery_os::private;
-use rookery_tournament::{Bundle, BundledFile};
+use rookery_tournament::{Bundle, BundledFile, ContentHash};
 use tokio::{sync::Mutex, task::spawn_blocking};
 
-pub(crate) use self::built::CachedBuilds;
+pub(crate) use self::built::{Built, CachedBuilds};
 pub(crate) use self::trim::CacheLock;
 
 const MAX_ATTEMPTS: usize = 5;
@@ -37,13 +38,20 @@ pub enum FetchError {
 pub(crate) struct Fetcher {
     client: Client,
     max_bytes: u64,
+    /// Files that are copied from this machine instead.
+    local_files: Arc<HashMap<ContentHash, PathBuf>>,
     /// Held during a download, so that jobs which need the same bundle fetch it only once.
     turn: Arc<Mutex<()>>,
 }
 
 impl Fetcher {
-    pub fn new(client: Client, cache_mb: u64) -> Self {
-        Self { client, max_bytes: cache_mb.saturating_mul(1 << 20), turn: Arc::default() }
+    pub fn new(client: Client, cache_mb: u64, local_files: HashMap<ContentHash, PathBuf>) -> Self {
+        Self {
+            client,
+            max_bytes: cache_mb.saturating_mul(1 << 20),
+            local_files: local_files.into(),
+            turn: Arc::default(),
+        }
     }
 
     /// Returns the absolute path of a bundle's folder in `cache`, downloading its files if needed.
@@ -106,6 +114,10 @@ impl Fetcher {
         }
         let partial = tempfile::tempdir_in(store)?;
         let download = partial.path().join("download");
+        if let Some(local) = self.local_files.get(&file.hash) {
+            tokio::fs::copy(local, &download).await?;
+            return Ok(fs::rename(download, target)?);
+        }
         (|| self.client.download(file.hash, &download))
             .retry(BACKOFF.with_max_times(MAX_ATTEMPTS - 1))
             .when(ClientError::is_transient)

@@ -3,6 +3,7 @@
 //! The check reads the engine's raw lines, so it also finds the flaws that a game would tolerate.
 
 mod dialogue;
+mod repetition;
 mod runner;
 mod test_position;
 mod uci;
@@ -16,6 +17,7 @@ use rookery_tournament::{CheckReport, CheckStep, CheckVerdict, Engine, Protocol}
 use tokio_util::sync::CancellationToken;
 
 use self::dialogue::{Dialogue, WaitError};
+pub use self::repetition::{Repetition, RepetitionEnd, repeat};
 use self::runner::StepRunner;
 
 /// How long UCI is tried alone, so that an engine with both protocols is checked as UCI.

@@ -144,6 +144,7 @@ impl RunningEngine {
         let (rules_file, path_for_engine) = written
             .map_err(|cause| JobError::RulesFile { configuration: name.into(), cause })?
             .unzip();
+        self.process.note_new_game();
         self.send_with(|protocol| protocol.new_game(turn, path_for_engine.as_deref()));
         self.rules_file = rules_file.or(self.rules_file.take());
         self.forfeit = None;

@@ -199,7 +199,10 @@ impl RunningEngine {
                 Some(Response::Forfeit(..)) if !self.is_to_move => {
                     self.forfeit = self.forfeit.take().or(response);
                 }
-                Some(response) => return Some(response),
+                Some(response) => {
+                    self.process.note_answer();
+                    return Some(response);
+                }
                 None => {}
             }
         }

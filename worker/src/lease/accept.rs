@@ -1,17 +1,14 @@
-//! Accepting a job: reading it, and fetching its programs before a slot gets it.
+//! Accepting a job: reading it, and having its programs prepared before a slot gets it.
 
 use std::sync::Arc;
 
-use rookery_files::Launch;
 use rookery_proto::v1;
-use rookery_tournament::{Job, JobKey, TimeScale};
+use rookery_tournament::{BuildReport, Job, JobKey, TimeScale};
 
 use super::Worker;
-use crate::cache::{CachedBuilds, FetchError, Fetcher};
-use crate::engine::ProcessSpec;
-use crate::programs::ProgramSource;
+use super::preparation::Prepared;
+use crate::JobError;
 use crate::slot::{Assignment, JobEnding};
-use crate::{JobError, Programs};
 
 impl Worker {
     pub(super) fn accept(&mut self, message: v1::Job) {
@@ -27,29 +24,21 @@ impl Worker {
             Ok(job) => job,
             Err(error) => return self.ledger.ended(lease_id, JobEnding::Failed(error)),
         };
-        let scale = || TimeScale::for_speed(self.speed.unwrap_or_else(crate::speed));
-        let time_scale = job.conditions.scale_time.then(scale);
-        if let Some(scale) = time_scale {
-            job.scale_time(scale);
-        }
         let resources = job.resources();
         let feed = self.feeds.open(key);
         self.ledger.set_width(lease_id, resources, &self.host);
-        let (programs, fetcher, builds, closing) = (
-            Arc::clone(&self.programs),
-            self.fetcher.clone(),
-            self.builds.clone(),
-            self.closing.clone(),
-        );
+        let (preparer, closing, speed) =
+            (Arc::clone(&self.preparer), self.closing.clone(), self.speed);
         let fetch = async move {
-            let specs = tokio::select! {
-                specs = specs(&job, &programs, &fetcher, &builds) => specs,
+            let prepared = tokio::select! {
+                prepared = preparer.prepare(&job) => prepared,
                 () = stop.cancelled() => Err(JobEnding::Unfinished),
                 () = closing.cancelled() => Err(JobEnding::Unfinished),
             };
-            specs
-                .map(|specs| Assignment { lease_id, job, specs, resources, time_scale, stop, feed })
-                .map_err(|ending| (lease_id, ending))
+            let Prepared { specs, builds } = prepared.map_err(|ending| (lease_id, ending))?;
+            let time_scale = time_scale(&job, &builds, speed);
+            time_scale.into_iter().for_each(|scale| job.scale_time(scale));
+            Ok(Assignment { lease_id, job, specs, builds, resources, time_scale, stop, feed })
         };
         self.fetching.push(Box::pin(fetch));
     }
@@ -68,46 +57,9 @@ impl Worker {
     }
 }
 
-/// Finds, or fetches and builds, the program of each of a job's players.
-async fn specs(
-    job: &Job,
-    programs: &Programs,
-    fetcher: &Fetcher,
-    builds: &CachedBuilds,
-) -> Result<Vec<Option<ProcessSpec>>, JobEnding> {
-    let mut specs = Vec::new();
-    for engine in job.players.iter().map(|player| &player.engine) {
-        let spec = match programs.source(engine).map_err(JobEnding::Failed)? {
-            ProgramSource::Nowhere => {
-                specs.push(None);
-                continue;
-            }
-            ProgramSource::Here(launch) => ProcessSpec::new(engine, *launch),
-            ProgramSource::Arbiter { bundle, cache } => match fetcher.folder(bundle, cache).await {
-                Ok((mut folder, mut cache_lock)) => {
-                    if let Some(script) = &bundle.build {
-                        let failed = |cause| {
-                            JobEnding::Failed(JobError::Build {
-                                engine: engine.name.clone(),
-                                cause,
-                            })
-                        };
-                        (folder, cache_lock) =
-                            builds.folder(bundle, script, &folder).await.map_err(failed)?;
-                    }
-                    let launch = programs.confine(Launch::in_folder(bundle, &folder), engine);
-                    ProcessSpec { cache_lock: Some(cache_lock), ..ProcessSpec::new(engine, launch) }
-                }
-                Err(FetchError::Download { cause, .. }) if cause.is_transient() => {
-                    return Err(JobEnding::Unfinished);
-                }
-                Err(error) => {
-                    let (engine, cause) = (engine.name.clone(), error.into());
-                    return Err(JobEnding::Failed(JobError::Fetch { engine, cause }));
-                }
-            },
-        };
-        specs.push(Some(spec));
-    }
-    Ok(specs)
+/// Returns the factor for the job's clocks, if they are to be scaled.
+fn time_scale(job: &Job, builds: &[BuildReport], own_speed: Option<f64>) -> Option<TimeScale> {
+    let by_bench = || Some(builds.last()?.nps()? / job.conditions.reference_nps? as f64);
+    let speed = || by_bench().or(own_speed).unwrap_or_else(crate::speed);
+    job.conditions.scale_time.then(|| TimeScale::for_speed(speed()))
 }

@@ -7,6 +7,7 @@ mod ledger;
 mod link;
 mod opening;
 mod prefetch;
+mod preparation;
 mod silence;
 
 use std::{io, sync::Arc, time::Duration};
@@ -23,9 +24,10 @@ use tokio_util::sync::CancellationToken;
 use self::feeds::GameFeeds;
 use self::ledger::Ledger;
 use self::link::{Link, LinkEvent};
+use self::preparation::Preparer;
 use crate::cache::{CachedBuilds, Fetcher};
 use crate::slot::{Assignment, JobEnding, LeaseId, SlotEvent, Slots};
-use crate::{Builder, BundlePolicy, Programs, WorkerSettings};
+use crate::{Builder, BundlePolicy, WorkerSettings};
 
 const HEARTBEATS_PER_LEASE: u32 = 4;
 const HEARTBEAT_PERIODS: (Duration, Duration) = (Duration::from_millis(10), Duration::from_secs(5));
@@ -83,24 +85,30 @@ pub async fn work(
         runs_bundles: !matches!(programs.bundles, BundlePolicy::Refuse),
         builtins: programs.builtins.iter().map(Into::into).collect(),
     };
-    let (host, speed, cache_mb) = (settings.host.clone(), settings.speed, settings.cache_mb);
+    let (host, speed) = (settings.host.clone(), settings.speed);
     let builder =
         Builder { sandbox: programs.sandbox.clone(), time_limit: settings.build_time_limit };
+    let local_files = settings.local_builds.as_ref().map(|it| it.files.clone()).unwrap_or_default();
+    let preparer = Preparer {
+        programs,
+        local_builds: settings.local_builds.clone(),
+        fetcher: Fetcher::new(client.clone(), settings.cache_mb, local_files),
+        builds: CachedBuilds::new(builder),
+        benches: Default::default(),
+    };
     let (slots, events) =
         Slots::start(count, settings, shutdown.drain.clone()).map_err(WorkerError::Start)?;
     let stop_jobs = shutdown.abort.child_token();
     let _halt_if_dropped = stop_jobs.clone().drop_guard();
     let mut worker = Worker {
-        link: Link::new(client.clone(), hello),
+        link: Link::new(client, hello),
         ledger: Ledger::new(count),
         feeds: GameFeeds::new(),
         host,
         speed,
         heartbeat: heartbeat(HEARTBEAT_PERIODS.1),
         configurations: ConfigurationCache::default(),
-        programs: Arc::new(programs),
-        fetcher: Fetcher::new(client, cache_mb),
-        builds: CachedBuilds::new(builder),
+        preparer: Arc::new(preparer),
         fetching: FuturesUnordered::new(),
         slots: Some(slots),
         events,
@@ -122,9 +130,7 @@ struct Worker {
     speed: Option<f64>,
     heartbeat: Interval,
     configurations: ConfigurationCache,
-    programs: Arc<Programs>,
-    fetcher: Fetcher,
-    builds: CachedBuilds,
+    preparer: Arc<Preparer>,
     /// Jobs whose programs are being fetched or built. One that is slow holds up no other.
     fetching: FuturesUnordered<BoxFuture<'static, Result<Assignment, (LeaseId, JobEnding)>>>,
     /// `None` once no more jobs are to be begun.

@@ -7,7 +7,6 @@ const MAX_ENTRY_BYTES: usize = 1_000;
 const MAX_WRITES_SENT: usize = 3;
 const MAX_LINES_RECEIVED: usize = 8;
 const MAX_LINES: usize = 16;
-const MAX_QUOTE_BYTES: usize = 120;
 
 /// The last lines in each direction. Each direction has its own ring buffer, so that an engine's
 /// output cannot push out the request that it failed on.
@@ -38,9 +37,8 @@ impl Exchange {
         self.process_log.iter().for_each(|process_log| process_log.log('<', line));
     }
 
-    pub fn last_received(&self) -> String {
-        let newest = self.received.entries.iter().max_by_key(|(number, _)| number);
-        newest.map(|(_, line)| one_line(line, MAX_QUOTE_BYTES)).unwrap_or_default()
+    pub fn last_received(&self) -> &[u8] {
+        &self.received.entries[(self.received.next + MAX_LINES_RECEIVED - 1) % MAX_LINES_RECEIVED].1
     }
 
     /// Returns the lines, oldest first, marked `> ` if sent and `< ` if received.

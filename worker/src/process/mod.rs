@@ -1,6 +1,7 @@
 //! Line-based I/O with a child process, which can never block the caller for long.
 
 mod exchange;
+mod history;
 mod lines;
 mod quitting;
 mod stderr;
@@ -17,8 +18,10 @@ use rookery_os::{group::ProcessGroup, pipe, process::ProcessId};
 use rookery_tournament::PACKAGES_FOLDER;
 
 pub use self::quitting::wait_for_quitting_engines;
-use self::{exchange::Exchange, lines::LineBuffer, stderr::Stderr};
-use crate::traffic::ProcessLog;
+use self::{exchange::Exchange, history::History, lines::LineBuffer, stderr::Stderr};
+use crate::{text::one_line, traffic::ProcessLog};
+
+const MAX_QUOTE_BYTES: usize = 120;
 
 pub(crate) struct Process {
     group: ProcessGroup,
@@ -30,6 +33,7 @@ pub(crate) struct Process {
     lines: LineBuffer,
     stderr: Stderr,
     exchange: Exchange,
+    history: History,
     /// The number of bytes that the process has printed since it was last sent any.
     output: Arc<AtomicU64>,
 }
@@ -54,6 +58,7 @@ pub(crate) struct ExitReport {
     pub refusals: Box<[Refusal]>,
     pub exchange: Vec<String>,
     pub stderr: String,
+    pub dialogue: String,
 }
 
 impl ExitReport {
@@ -86,6 +91,7 @@ impl Process {
             lines: LineBuffer::new(),
             stderr: Stderr::drain(stderr, Arc::clone(&output))?,
             exchange: Exchange::new(process_log),
+            history: History::default(),
             output,
         })
     }
@@ -110,6 +116,16 @@ impl Process {
         let written = if self.unsent.is_empty() { write_some(&mut self.stdin, lines) } else { 0 };
         self.unsent.extend_from_slice(&lines[written..]);
         self.exchange.sent(lines);
+        self.history.sent(lines);
+    }
+
+    /// Notes that the last line received is one that was waited for.
+    pub fn note_answer(&mut self) {
+        self.history.answered(self.exchange.last_received());
+    }
+
+    pub fn note_new_game(&mut self) {
+        self.history.begin_game();
     }
 
     /// Returns true if the process has read all that was sent, as far as the system can tell.
@@ -152,7 +168,7 @@ impl Process {
 
     /// Returns the last line received, shortened for a message.
     pub fn last_line(&self) -> String {
-        self.exchange.last_received()
+        one_line(self.exchange.last_received(), MAX_QUOTE_BYTES)
     }
 
     /// Returns the end of what the process has written to standard error since the last call.
@@ -173,6 +189,7 @@ impl Process {
             status,
             exceeded_limit,
             refusals: self.group.refusals().into(),
+            dialogue: self.history.dialogue(),
             exchange,
             stderr,
         }

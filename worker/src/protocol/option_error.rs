@@ -47,3 +47,10 @@ pub struct OptionProblem {
     pub engine: String,
     pub cause: OptionError,
 }
+
+impl OptionProblem {
+    /// Whether the problem is that the engine has no option of one of these names.
+    pub(crate) fn is_lack_of(&self, names: &[String]) -> bool {
+        matches!(&self.cause, OptionError::Unknown { option, .. } if names.contains(option))
+    }
+}

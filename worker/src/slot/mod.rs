@@ -6,6 +6,7 @@ mod file_changes;
 mod game_loop;
 mod idle_engines;
 mod job_queue;
+mod opening_choice;
 mod placement;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,8 +15,10 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use rookery_files::EngineBooks;
+use rookery_rules::Move;
 use rookery_tournament::{
-    CheckReport, CheckVerdict, Job, JobKey, PlannedGame, Program, Report, Resources, TimeScale,
+    BuildReport, CheckReport, CheckVerdict, Job, JobKey, PlannedGame, Program, Report, Resources,
+    TimeScale,
 };
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
@@ -54,6 +57,8 @@ pub(crate) struct Assignment {
     pub job: Job,
     /// One for each of the job's players, and none for a person.
     pub specs: Vec<Option<ProcessSpec>>,
+    /// One for each player that has a bench check.
+    pub builds: Vec<BuildReport>,
     /// The cores and memory that the job takes while it is played.
     pub resources: Resources,
     /// The factor by which the job's time controls have been scaled.
@@ -178,20 +183,22 @@ impl<'a> Slot<'a> {
             Ok(share) => share,
             Err(error) => return JobEnding::Failed(error),
         };
-        for planned in &assignment.job.games {
-            let played = self
-                .check_engine(assignment, planned)
-                .and_then(|check| Ok(Report { check, ..self.play_game(assignment, planned)? }));
-            match played {
-                Ok(report) => {
-                    self.send_event(SlotEvent::Played(assignment.lease_id, report));
-                    self.rest(&assignment.stop);
-                }
-                Err(Interruption::Pause | Interruption::Stopped) => return JobEnding::Unfinished,
-                Err(Interruption::Failure(failure)) => return JobEnding::Failed(failure),
-            }
+        match self.play_games(assignment) {
+            Ok(()) => JobEnding::Finished(began.elapsed()),
+            Err(Interruption::Pause | Interruption::Stopped) => JobEnding::Unfinished,
+            Err(Interruption::Failure(failure)) => JobEnding::Failed(failure),
         }
-        JobEnding::Finished(began.elapsed())
+    }
+
+    fn play_games(&mut self, assignment: &Assignment) -> PlayResult {
+        let opening = self.choose_opening(assignment)?;
+        for planned in &assignment.job.games {
+            let check = self.check_engine(assignment, planned)?;
+            let report = Report { check, ..self.play_game(assignment, planned, &opening)? };
+            self.send_event(SlotEvent::Played(assignment.lease_id, report));
+            self.rest(&assignment.stop);
+        }
+        Ok(())
     }
 
     /// Checks a submitted bot before its admission's first game. Returns `None` for any other game,
@@ -239,7 +246,12 @@ impl<'a> Slot<'a> {
         Ok(Some(share))
     }
 
-    fn play_game(&mut self, assignment: &Assignment, planned: &PlannedGame) -> PlayResult<Report> {
+    fn play_game(
+        &mut self,
+        assignment: &Assignment,
+        planned: &PlannedGame,
+        opening: &[Move],
+    ) -> PlayResult<Report> {
         let shared @ Shared { pause_detector, drain, settings, .. } = self.shared;
         let waiter = Waiter { pause_detector, stop: &assignment.stop };
         for attempt in 0..MAX_ATTEMPTS {
@@ -253,9 +265,16 @@ impl<'a> Slot<'a> {
             let mut seats = self.idle_engines.seat(specs);
             self.free_memory();
             let placement = &mut self.placement;
-            let played =
-                GameLoop { shared, assignment, planned, seats: &mut seats, placement, waiter }
-                    .play();
+            let played = GameLoop {
+                shared,
+                assignment,
+                planned,
+                opening,
+                seats: &mut seats,
+                placement,
+                waiter,
+            }
+            .play();
             self.idle_engines.take_back(seats);
             match played {
                 Err(Interruption::Pause) => tracing::warn!(

@@ -127,6 +127,7 @@ pub fn job(index: u64, board: &str, time_control: &str, mocks: &[&Mock]) -> Job 
             tags: Vec::new(),
             start: Configuration::builtin(board).unwrap().start(),
             moves: Vec::new(),
+            max_score: None,
         },
         players: mocks.iter().map(player).collect(),
         games: vec![PlannedGame { index, seating: (0..mocks.len()).collect() }],

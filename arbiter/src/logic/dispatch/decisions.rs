@@ -1,5 +1,6 @@
 //! The dispatcher's decisions, as a state machine that does no I/O and reads no clock.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
@@ -44,6 +45,8 @@ pub struct Dispatcher {
     /// The tournaments with an unanswered call to the queue. Each has one at most, which keeps its
     /// changes in order and batches them when the queue is slow.
     in_flight: BTreeSet<TournamentId>,
+    /// How many jobs have been requested from the queue.
+    turns: u64,
     last_tick: Instant,
     actions: Vec<Action>,
 }
@@ -62,6 +65,7 @@ impl Dispatcher {
             to_retry,
             to_clear,
             in_flight,
+            turns: 0,
             last_tick,
             actions,
         }
@@ -152,17 +156,21 @@ impl Dispatcher {
     }
 
     fn hand_out_jobs(&mut self, now: Instant) {
-        let Self { running, actions, lease, .. } = self;
+        let Self { running, actions, lease, turns, .. } = self;
         self.workers.serve(|worker| {
             // A frozen worker stays connected, and would only hold its jobs until their leases expired.
             if now - worker.last_heard >= *lease {
                 return false;
             }
-            let mut in_order = Vec::from_iter(running.values_mut());
-            in_order.sort_by_key(|running| running.serving_order());
-            let mut choices = in_order.iter_mut().map(|it| it.pick_job(worker, now, actions));
-            match choices.find(|choice| *choice != Choice::Nothing) {
-                Some(choice) => choice == Choice::Requested,
+            let mut in_order = in_serving_order(running.values_mut().collect());
+            let mut choices = in_order.iter_mut().map(|it| (it.pick_job(worker, now, actions), it));
+            match choices.find(|(choice, _)| *choice != Choice::Nothing) {
+                Some((Choice::Requested, served)) => {
+                    *turns += 1;
+                    served.last_turn = *turns;
+                    true
+                }
+                Some(_) => false,
                 None => in_order.iter_mut().any(|it| it.share_overdue_job(worker, now, actions)),
             }
         });
@@ -277,15 +285,13 @@ impl Dispatcher {
                 self.update(id, now, |running, context| running.reload(loaded, context));
             }
             Ok(Some(loaded)) => {
-                // A new tournament starts level with the others, or it would win every tie until it had caught up.
-                let served = self.running.values().map(|running| running.served).min().unwrap_or(0);
                 let mut context = EventContext {
                     now,
                     peers: &self.peers,
                     workers: &mut self.workers,
                     actions: &mut self.actions,
                 };
-                self.running.insert(id, RunningTournament::new(loaded, served, &mut context));
+                self.running.insert(id, RunningTournament::new(loaded, &mut context));
             }
             Ok(None) => self.stop(id),
             Err(error) => {
@@ -320,6 +326,24 @@ impl Dispatcher {
             change(running, &mut EventContext { now, workers, peers, actions });
         }
     }
+}
+
+/// Sorts tournaments by priority. Within a priority, the account that has the fewest jobs comes first, and then
+/// its tournament that has the fewest. On a tie, the one that has waited longest for its turn comes first.
+fn in_serving_order(tournaments: Vec<&mut RunningTournament>) -> Vec<&mut RunningTournament> {
+    let mut shares = HashMap::<_, (usize, u64)>::new();
+    for it in &tournaments {
+        let (jobs, last_turn) =
+            shares.entry((it.schedule.tournament.priority, &it.owner)).or_default();
+        (*jobs, *last_turn) = (*jobs + it.jobs_in_hand(), it.last_turn.max(*last_turn));
+    }
+    let keys = Vec::from_iter(tournaments.iter().map(|it| {
+        let priority = it.schedule.tournament.priority;
+        (Reverse(priority), shares[&(priority, &it.owner)], it.jobs_in_hand(), it.last_turn)
+    }));
+    let mut keyed = Vec::from_iter(keys.into_iter().zip(tournaments));
+    keyed.sort_by_key(|(key, _)| *key);
+    keyed.into_iter().map(|(_, tournament)| tournament).collect()
 }
 
 fn by_tournament(jobs: Vec<JobKey>) -> BTreeMap<TournamentId, Vec<u64>> {

@@ -81,6 +81,8 @@ pub enum Command {
 /// A running tournament, as it was read from the store.
 pub struct Loaded {
     pub schedule: Arc<Schedule>,
+    /// The account that submitted it.
+    pub owner: String,
     pub revision: u64,
     pub games_stored: u64,
     pub openings_are_prepared: bool,

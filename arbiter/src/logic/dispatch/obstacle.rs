@@ -24,6 +24,8 @@ pub enum Obstacle {
     PreparingOpenings,
     #[error("no worker is connected")]
     NoWorker,
+    #[error("every connected worker is left out of this test for its bench")]
+    WorkersLeftOut,
     #[error("no connected worker {0}")]
     NoSuitableWorker(Lack),
     #[error("worker {worker:?} could not play game {}: {reason}", index + 1)]

@@ -208,8 +208,14 @@ impl Simulation {
             Action::Load(id) => {
                 let (schedule, revision) = (self.schedule.clone(), self.revision);
                 let (games_stored, openings_are_prepared, play) = (0, true, None);
-                let loaded =
-                    Loaded { schedule, revision, games_stored, openings_are_prepared, play };
+                let loaded = Loaded {
+                    schedule,
+                    owner: String::new(),
+                    revision,
+                    games_stored,
+                    openings_are_prepared,
+                    play,
+                };
                 Event::Loaded(id, succeeds.map(|()| Some(loaded)))
             }
             Action::CallQueue(id, request) => {

@@ -171,14 +171,17 @@ async fn load(store: Store, id: TournamentId) -> Result<Option<Loaded>, Obstacle
             return Ok::<_, StoreError>(None);
         };
         let play = if progress.kind == WorkKind::GameWithPeople { tx.play(id)? } else { None };
-        Ok(Some((tx.schedule(&progress)?, progress.revision, progress.games, play)))
+        let owner = tx.tournament_owner(id)?.unwrap_or_default();
+        Ok(Some((tx.schedule(&progress)?, owner, progress.revision, progress.games, play)))
     });
-    let Some((schedule, revision, games_stored, play)) = read.await? else { return Ok(None) };
+    let Some((schedule, owner, revision, games_stored, play)) = read.await? else {
+        return Ok(None);
+    };
     let unprepared = schedule.clone();
     let prepare = || spawn_blocking(move || unprepared.prepare_openings(games_stored));
     let openings_are_prepared = schedule.openings_are_prepared()
         || time::timeout(WAIT_FOR_OPENINGS, prepare()).await.is_ok();
-    Ok(Some(Loaded { schedule, revision, games_stored, openings_are_prepared, play }))
+    Ok(Some(Loaded { schedule, owner, revision, games_stored, openings_are_prepared, play }))
 }
 
 async fn look_up(store: Store, lookup: Lookup) -> Event {
@@ -202,14 +205,15 @@ fn give_up(
     let schedule = tx.schedule(&progress)?;
     let mut players =
         schedule.matchup(failure.job.first_index).into_iter().flat_map(|matchup| matchup.group);
-    // Anyone can read this error, so the lines that may quote an author's bot are removed. An admission's error
-    // is shown only to the bot's owner, and keeps those lines.
+    // Anyone can read this error, so the lines that may quote an author's bot are removed. The error of an
+    // admission or of a test keeps those lines, since only the owner is shown them.
     let has_an_owner = players.any(|player| schedule.tournament.engines[player].owner.is_some());
-    let reason = if has_an_owner && progress.kind != WorkKind::Admission {
-        failure.cause
-    } else {
-        failure.to_string()
-    };
+    let reason =
+        if has_an_owner && !matches!(progress.kind, WorkKind::Admission | WorkKind::TestStage) {
+            failure.cause
+        } else {
+            failure.to_string()
+        };
     let number = failure.job.first_index + 1;
     let error = format!(
         "game {number} could not be played in three tries, the last on worker {worker:?}: {reason}"

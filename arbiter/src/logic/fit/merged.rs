@@ -90,7 +90,10 @@ impl MergedResults {
                 WorkKind::Official | WorkKind::Survey => {
                     (tx.results(&schedule)?, tx.sums(progress.id)?)
                 }
-                WorkKind::Private | WorkKind::Admission | WorkKind::GameWithPeople => {
+                WorkKind::Private
+                | WorkKind::TestStage
+                | WorkKind::Admission
+                | WorkKind::GameWithPeople => {
                     merged.note_appearances(&schedule, &EntryNumbers::new());
                     continue;
                 }

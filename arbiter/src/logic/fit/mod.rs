@@ -117,6 +117,10 @@ impl Fitter {
             }
             self.dispatcher.reload(id).await;
         }
+        if let Some(next_stage) = committed.next_stage {
+            self.refits.request([next_stage]);
+            self.dispatcher.reload(next_stage).await;
+        }
         if committed.needs_another_fit {
             self.refits.request([id]);
         }

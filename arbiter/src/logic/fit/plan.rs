@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use rookery_proto::v1::{State, TournamentStatus};
+use rookery_tournament::TournamentId;
 
+use crate::logic::testing::start_next_stage;
 use crate::model::schedule::{Schedule, Step};
+use crate::model::work::WorkKind;
 use crate::storage::store::{Progress, Result, StoreError, Term, Transaction};
 
 /// A fit, and the step that follows from it, on their way to the store.
@@ -22,6 +25,8 @@ pub struct Committed {
     /// The tournament's state, if a step was applied.
     pub state_after_step: Option<State>,
     pub needs_another_fit: bool,
+    /// The tournament of a test's next stage, if this one has passed.
+    pub next_stage: Option<TournamentId>,
 }
 
 impl Plan {
@@ -62,7 +67,13 @@ impl Plan {
         if !needs_another_fit && (!is_running || state_after_step == Some(State::Finished)) {
             tx.resign(id)?;
         }
-        Ok(Committed { state_after_step, needs_another_fit })
+        let next_stage = match (schedule.kind, state_after_step) {
+            (WorkKind::TestStage, Some(State::Finished)) => {
+                start_next_stage(tx, id, schedule.tournament.priority)?
+            }
+            _ => None,
+        };
+        Ok(Committed { state_after_step, needs_another_fit, next_stage })
     }
 }
 

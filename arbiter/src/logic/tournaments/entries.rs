@@ -3,7 +3,7 @@
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::{Engine, EngineRef, Tournament, TournamentId};
 
-use super::{Tournaments, require_tournament};
+use super::{Tournaments, require_tournament, save};
 use crate::logic::error::{Conflict, Result};
 use crate::model::work::WorkKind;
 use crate::storage::store::{Progress, Transaction};
@@ -109,7 +109,8 @@ impl Tournaments {
         }
         self.check_uploads(tx, &edit.engines[old.tournament.engines.len()..])?;
         tx.note_entries(progress.id, &edit, old.tournament.engines.len())?;
-        self.save(tx, progress.id, progress.kind, edit, old.batches.clone())?;
+        self.requester.iter().try_for_each(|requester| requester.check(&edit))?;
+        save(tx, progress.id, progress.kind, edit, old.batches.clone())?;
         // The tournament runs again until a new fit finishes it, even if the edit adds no game.
         if progress.state == State::Finished {
             tx.set_state(progress.id, State::Running, None)?;

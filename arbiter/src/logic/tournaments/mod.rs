@@ -39,35 +39,46 @@ impl Tournaments {
     pub async fn submit(
         &self,
         kind: WorkKind,
-        mut tournament: Tournament,
+        tournament: Tournament,
         batches: Vec<Batch>,
         also: impl FnOnce(&Transaction, TournamentId) -> Result<()> + Send + 'static,
     ) -> Result<TournamentStatus> {
-        self.fill_in_versions(&mut tournament)?;
-        let tournament = self.with_openings_checked(tournament).await?;
+        let tournament = self.checked(tournament).await?;
         let this = self.clone();
         let id = getrandom::u64().map_err(std::io::Error::other)?.into();
         self.change(id, move |tx| {
             this.check_uploads(tx, &tournament.engines)?;
-            let schedule = this.save(tx, id, kind, tournament, batches)?;
-            tx.note_entries(id, &schedule.tournament, 0)?;
-            also(tx, id)?;
-            tracing::info!("tournament {id}, {:?}, is submitted", schedule.tournament.name);
-            let fit = current_fit(tx, Arc::new(schedule), require_tournament(tx, id)?)?;
-            Ok(tx.save_fit(id, 0, &fit)?)
+            this.requester.iter().try_for_each(|requester| requester.check(&tournament))?;
+            begin(tx, id, kind, tournament, batches)?;
+            also(tx, id)
         })
         .await
     }
 
-    pub async fn update(&self, id: TournamentId, mut new: Tournament) -> Result<TournamentStatus> {
-        self.fill_in_versions(&mut new)?;
-        let new = self.with_openings_checked(new).await?;
+    pub async fn update(&self, id: TournamentId, new: Tournament) -> Result<TournamentStatus> {
+        let new = self.checked(new).await?;
         let this = self.clone();
         self.change(id, move |tx| {
             let progress = require_tournament(tx, id)?;
             let old = tx.schedule(&progress)?;
             let updated = old.tournament.updated(&new).map_err(Conflict::Edit)?;
             this.revise(tx, &progress, updated)
+        })
+        .await
+    }
+
+    pub async fn set_priority(&self, id: TournamentId, priority: i32) -> Result<TournamentStatus> {
+        let this = self.clone();
+        self.change(id, move |tx| {
+            let progress = require_tournament(tx, id)?;
+            if let state @ (State::Finished | State::Cancelled) = progress.state {
+                return Err(Conflict::AlreadyEnded(state).into());
+            }
+            this.revise(
+                tx,
+                &progress,
+                Tournament { priority, ..tx.schedule(&progress)?.tournament.clone() },
+            )
         })
         .await
     }
@@ -116,12 +127,18 @@ impl Tournaments {
 
     pub async fn status(&self, id: TournamentId) -> Result<TournamentStatus> {
         let read = move |tx: &Transaction| Ok::<_, Error>(tx.status(require_tournament(tx, id)?)?);
-        let status = self.store.read(read).await?;
-        let obstacle =
-            self.store.problem().map(Obstacle::StoreProblem).or(self.dispatcher.obstacle(id));
+        let mut status = self.store.read(read).await?;
+        self.add_obstacle(&mut status);
+        Ok(status)
+    }
+
+    /// Adds why the tournament is waiting, if it is running and not being played.
+    pub fn add_obstacle(&self, status: &mut TournamentStatus) {
+        let in_dispatcher = || self.dispatcher.obstacle(status.id.parse().ok()?);
+        let obstacle = self.store.problem().map(Obstacle::StoreProblem).or_else(in_dispatcher);
         let obstacle = obstacle.filter(|_| status.state() == State::Running);
-        let (waiting, waiting_reason) = obstacle.map(|it| (it.with_hint(), it.to_string())).unzip();
-        Ok(TournamentStatus { waiting, waiting_reason, ..status })
+        (status.waiting, status.waiting_reason) =
+            obstacle.map(|it| (it.with_hint(), it.to_string())).unzip();
     }
 
     pub async fn list(
@@ -161,6 +178,14 @@ impl Tournaments {
         read.await
     }
 
+    /// Tells the fitter and the dispatcher of tournaments that have been revised in the store.
+    pub async fn announce_revisions(&self, ids: Vec<TournamentId>) {
+        for id in ids {
+            self.refits.request([id]);
+            self.dispatcher.reload(id).await;
+        }
+    }
+
     /// Commits a change and tells the dispatcher and the fitter, even if the caller hangs up between the two.
     async fn change(
         &self,
@@ -183,36 +208,10 @@ impl Tournaments {
         task.await?
     }
 
-    /// Stores the tournament with `batches` and all that can be planned now. The fitter plans the rest.
-    fn save(
-        &self,
-        tx: &Transaction,
-        id: TournamentId,
-        kind: WorkKind,
-        tournament: Tournament,
-        mut batches: Vec<Batch>,
-    ) -> Result<Schedule> {
-        if let Some(requester) = &self.requester {
-            requester.check(&tournament)?;
-        }
-        let mut games_to_come = 0;
-        // A game with people comes planned, with its seats chosen.
-        if kind != WorkKind::GameWithPeople {
-            batches.extend(batches_in_advance(&tournament, &batches).map_err(invalid)?);
-            let history =
-                History { tournament: &tournament, batches: &batches, tallies: &tx.tallies(id)? };
-            games_to_come = history.games_to_come().map_err(invalid)?;
-        }
-        let schedule = Schedule::new(id, kind, tournament, batches, self.books.clone());
-        tx.save(&schedule)?;
-        tx.note_file_uses(&schedule)?;
-        tx.forecast(id, games_to_come)?;
-        Ok(schedule)
-    }
-
-    /// Checks that each board's openings can be read. This runs outside any transaction, since indexing a large
+    /// Fills in the versions of built-in bots, and checks that each board's openings can be read. This runs outside any transaction, since indexing a large
     /// book would hold up every commit.
-    async fn with_openings_checked(&self, tournament: Tournament) -> Result<Tournament> {
+    pub async fn checked(&self, mut tournament: Tournament) -> Result<Tournament> {
+        self.fill_in_versions(&mut tournament)?;
         let books = self.books.clone();
         let check = tokio::task::spawn_blocking(move || {
             for board in &tournament.boards {
@@ -254,6 +253,44 @@ impl Tournaments {
         }
         Ok(())
     }
+}
+
+/// Stores a new tournament that has been checked, with its first fit.
+pub fn begin(
+    tx: &Transaction,
+    id: TournamentId,
+    kind: WorkKind,
+    tournament: Tournament,
+    batches: Vec<Batch>,
+) -> Result<()> {
+    let schedule = save(tx, id, kind, tournament, batches)?;
+    tx.note_entries(id, &schedule.tournament, 0)?;
+    tracing::info!("tournament {id}, {:?}, is submitted", schedule.tournament.name);
+    let fit = current_fit(tx, Arc::new(schedule), require_tournament(tx, id)?)?;
+    Ok(tx.save_fit(id, 0, &fit)?)
+}
+
+/// Stores the tournament with `batches` and all that can be planned now. The fitter plans the rest.
+fn save(
+    tx: &Transaction,
+    id: TournamentId,
+    kind: WorkKind,
+    tournament: Tournament,
+    mut batches: Vec<Batch>,
+) -> Result<Schedule> {
+    let mut games_to_come = 0;
+    // A game with people comes planned, with its seats chosen.
+    if kind != WorkKind::GameWithPeople {
+        batches.extend(batches_in_advance(&tournament, &batches).map_err(invalid)?);
+        let history =
+            History { tournament: &tournament, batches: &batches, tallies: &tx.tallies(id)? };
+        games_to_come = history.games_to_come().map_err(invalid)?;
+    }
+    let schedule = Schedule::new(id, kind, tournament, batches, tx.books());
+    tx.save(&schedule)?;
+    tx.note_file_uses(id, &schedule.tournament)?;
+    tx.forecast(id, games_to_come)?;
+    Ok(schedule)
 }
 
 pub fn require_tournament(tx: &Transaction, id: TournamentId) -> Result<Progress> {

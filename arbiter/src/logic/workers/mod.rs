@@ -123,8 +123,12 @@ impl Workers {
         let mut page = self.store.read(move |tx| tx.workers(&after, limit)).await?;
         let (store, version) = (self.store.clone(), self.store.read(|tx| tx.version()).await?);
         let reasons = self.flags.get(version, async move { store.read(flags::find).await }).await?;
+        let left_out = self.store.read(|tx| tx.workers_left_out()).await?;
         for worker in &mut page {
-            worker.flagged = reasons.get(&worker.name).cloned();
+            let for_its_bench = left_out
+                .get(&worker.name)
+                .map(|(test, reason)| format!("it is left out of test {test}, for {reason}"));
+            worker.flagged = for_its_bench.or(reasons.get(&worker.name).cloned());
             if let Some(&slots) = slots.get(&*worker.name) {
                 (worker.connected, worker.slots) = (true, slots);
                 worker.last_seen_ms = now_ms();

@@ -40,6 +40,8 @@ pub struct Schedule {
     pub batches: Vec<Batch>,
     /// The engines that are suspended for repeated faults.
     pub suspended: BTreeSet<usize>,
+    /// For a stage of a test, the names of the workers whose benches disagree with the others'.
+    pub left_out: BTreeSet<String>,
     books: BookLibrary,
     opening_finder: OpeningFinder,
     /// By board.
@@ -65,6 +67,7 @@ impl Schedule {
             tournament,
             batches,
             suspended: BTreeSet::new(),
+            left_out: BTreeSet::new(),
             books,
         }
     }
@@ -81,7 +84,7 @@ impl Schedule {
     pub fn books(&self) -> Vec<ContentHash> {
         let book = |openings: &Openings| match openings {
             Openings::Book(book) => Some(book.hash),
-            Openings::Start | Openings::Random { .. } => None,
+            Openings::Start | Openings::Random { .. } | Openings::Balanced { .. } => None,
         };
         self.tournament.boards.iter().filter_map(|board| book(&board.openings)).collect()
     }

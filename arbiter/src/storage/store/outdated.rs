@@ -17,7 +17,7 @@ impl Transaction<'_> {
     /// Fills in a tournament's file uses, people's names, fingerprints and tallies of people's games.
     /// The same transaction should save a new fit.
     pub fn finish_migration(&self, schedule: &Schedule) -> Result<()> {
-        self.note_file_uses(schedule)?;
+        self.note_file_uses(schedule.id, &schedule.tournament)?;
         self.claim_names(schedule.id, &schedule.tournament)?;
         let mut games = self.stored_games(schedule, 0, GAMES_PER_READ)?;
         while let Some(last) = games.last() {

@@ -23,8 +23,9 @@ impl Transaction<'_> {
     }
 
     /// How many of an owner's tournaments are neither finished nor cancelled, and their planned games.
+    /// The games of tests do not count, since an author queues many tests, and each plans far more than it plays.
     pub fn unfinished_of(&self, owner: &str) -> Result<(u64, u64)> {
-        let sql = "SELECT games_planned FROM tournaments
+        let sql = "SELECT CASE kind WHEN 'test' THEN 0 ELSE games_planned END FROM tournaments
                    WHERE owner = ? AND state NOT IN ('finished', 'cancelled')";
         let planned = self.query::<u64>(sql, &values![owner])?;
         Ok((planned.len() as u64, planned.into_iter().fold(0, u64::saturating_add)))

@@ -16,11 +16,12 @@ use super::statement::Statement;
 use super::value::{Value, values};
 
 /// A released migration is never edited: add another.
-const MIGRATIONS: [&str; 4] = [
+const MIGRATIONS: [&str; 5] = [
     include_str!("migrations/sqlite/01-initial.sql"),
     include_str!("migrations/sqlite/02-kinds-and-repeats.sql"),
     include_str!("migrations/sqlite/03-planners.sql"),
     include_str!("migrations/sqlite/04-runtimes.sql"),
+    include_str!("migrations/sqlite/05-tests.sql"),
 ];
 
 /// How long a statement waits while another process has the database locked.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use prost::Message;
+use rookery_files::BookLibrary;
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_stats::JobTally;
 use rookery_tournament::TournamentId;
@@ -85,6 +86,11 @@ impl Transaction<'_> {
             self.execute(sql, &values![id, batch.first_index, to_json(batch)?])?;
         }
         Ok(())
+    }
+
+    /// The library that holds the stored tournaments' opening books.
+    pub fn books(&self) -> BookLibrary {
+        self.context.books.clone()
     }
 
     /// Stores the next revision of `schedule`, with these batches added.
@@ -185,6 +191,9 @@ impl Transaction<'_> {
         let mut schedule =
             Schedule::new(id, progress.kind, tournament, batches, self.context.books.clone());
         schedule.suspended = self.suspended(id)?;
+        if progress.kind == WorkKind::TestStage {
+            schedule.left_out = self.left_out_of(id)?;
+        }
         if let Some((_, other_revision)) = &cached {
             schedule.share_openings_of(other_revision);
         }

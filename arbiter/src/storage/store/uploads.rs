@@ -1,28 +1,28 @@
 //! The owners of each uploaded file, and whether anything still needs the file.
 
-use rookery_tournament::{ContentHash, TournamentId};
+use rookery_tournament::{ContentHash, Openings, Tournament, TournamentId};
 
 use super::{Result, Transaction, now_ms, values};
-use crate::model::schedule::Schedule;
 
 /// The minimum size that a file is charged at, so that a quota also bounds the number of files.
 pub const MIN_FILE_BYTES: u64 = 4_096;
 /// How long an upload waits for the tournament that is to use it.
 const HOLD_MS: i64 = 6 * 60 * 60 * 1_000;
 
-/// Returns a SQL condition: a tournament or a version needs the file `hash`, and its `owner` meets `owner_condition`.
+/// Returns a SQL condition: a tournament, a version or a network's name needs the file `hash`, and its `owner` meets `owner_condition`.
 ///
 /// A finished tournament plays again if its games are voided or a suspension is lifted, so it still needs its
 /// files. An author's finished tournament releases its files anyway, or the author's quota would never be
 /// freed.
 fn is_needed(hash: &str, owner_condition: &str) -> String {
     format!(
-        "EXISTS (SELECT 1 FROM file_uses WHERE file_uses.hash = {hash} AND (
+        "(EXISTS (SELECT 1 FROM networks WHERE networks.hash = {hash} AND {owner_condition})
+          OR EXISTS (SELECT 1 FROM file_uses WHERE file_uses.hash = {hash} AND (
              EXISTS (SELECT 1 FROM tournaments WHERE id = tournament AND {owner_condition} AND (
                  state IN ('running', 'paused', 'failed')
                  OR state = 'finished' AND (kind = 'official' OR id IN (SELECT tournament FROM suspensions))))
              OR EXISTS (SELECT 1 FROM engine_versions
-                 WHERE trial = tournament AND {owner_condition} AND admission != 'rejected')))"
+                 WHERE trial = tournament AND {owner_condition} AND admission != 'rejected'))))"
     )
 }
 
@@ -47,11 +47,14 @@ impl Transaction<'_> {
     }
 
     /// Notes which programs and books a tournament uses.
-    pub fn note_file_uses(&self, schedule: &Schedule) -> Result<()> {
-        let tournament = &schedule.tournament;
+    pub fn note_file_uses(&self, id: TournamentId, tournament: &Tournament) -> Result<()> {
         let programs =
             tournament.engines.iter().flat_map(|engine| engine.files()).map(|file| file.hash);
-        let rows = programs.chain(schedule.books()).map(|hash| values![hash, schedule.id]);
+        let books = tournament.boards.iter().filter_map(|board| match &board.openings {
+            Openings::Book(book) => Some(book.hash),
+            _ => None,
+        });
+        let rows = programs.chain(books).map(|hash| values![hash, id]);
         self.execute_rows("INSERT INTO file_uses VALUES {rows} ON CONFLICT DO NOTHING", rows)
     }
 

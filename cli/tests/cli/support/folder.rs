@@ -83,6 +83,7 @@ impl Folder {
         {
             command.env_remove(variable);
         }
+        command.env("XDG_CACHE_HOME", self.path(".cache"));
         command.args(arguments).current_dir(&self.0).stdin(Stdio::null());
         let child = command
             .stdout(File::create(&stdout).unwrap())

@@ -7,7 +7,7 @@ mod spectators;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rookery_rules::{Game, Seat, Termination};
+use rookery_rules::{Game, Move, Seat, Termination};
 use rookery_tournament::{Fault, PgnNames, PlannedGame, Report, Rule, Ruling, Transcript};
 
 use self::score_sheet::ScoreSheet;
@@ -27,6 +27,8 @@ const SHUTDOWN_NOTICE: Duration = Duration::from_millis(250);
 pub(super) struct GameLoop<'a, 'slot> {
     pub assignment: &'a Assignment,
     pub planned: &'a PlannedGame,
+    /// The moves that the game starts with.
+    pub opening: &'a [Move],
     /// Each seat's engine. An engine that forfeits, or whose search is aborted, is removed.
     pub seats: &'a mut [Option<RunningEngine>],
     pub placement: &'a mut Placement<'slot>,
@@ -56,7 +58,7 @@ impl GameLoop<'_, '_> {
 
     fn referee(&mut self) -> PlayResult<Report> {
         let job = &self.assignment.job;
-        let mut sheet = ScoreSheet::new(job, self.planned).map_err(failure)?;
+        let mut sheet = ScoreSheet::new(job, self.planned, self.opening).map_err(failure)?;
         self.sync_with_arbiter(&mut sheet)?;
         if sheet.has_ponderer {
             self.placement.release();
@@ -99,7 +101,14 @@ impl GameLoop<'_, '_> {
         let transcript =
             Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels, stderr };
         let (tournament, index) = (job.key.tournament, self.planned.index);
-        Ok(Report { tournament, index, transcript, overhead, check: None })
+        Ok(Report {
+            tournament,
+            index,
+            transcript,
+            overhead,
+            check: None,
+            builds: self.assignment.builds.to_vec(),
+        })
     }
 
     /// Returns the value of [`Transcript::stderr`]. What an engine wrote before a forfeit is in its fault.
@@ -141,6 +150,7 @@ impl GameLoop<'_, '_> {
         self.check_files(spec, CheckTime::AfterAStart)?;
         let (engine, mut option_problems) = started?;
         option_problems.extend(engine.overridden_option(job.opening.start.configuration()));
+        option_problems.retain(|problem| !problem.is_lack_of(&conditions.optional_options));
         if conditions.strict_options && !option_problems.is_empty() {
             let (engine, problems) = (spec.engine.name.clone(), option_problems);
             return Err(JobError::Options { engine, problems }.into());
@@ -228,6 +238,8 @@ impl GameLoop<'_, '_> {
             return Err(Interruption::Stopped);
         }
         let EngineFault { reason, after, detail, exit_report } = fault;
+        let can_be_repeated =
+            !matches!(reason, Termination::Time | Termination::Resignation) && !sheet.has_people;
         sheet.game.forfeit(seat, reason).map_err(failure)?;
         sheet.faults.extend(sheet.game.forfeits().last().map(|&forfeit| Fault {
             forfeit,
@@ -235,6 +247,7 @@ impl GameLoop<'_, '_> {
             detail: exit_report.with_refusals(&detail),
             exchange: exit_report.exchange,
             stderr: exit_report.stderr,
+            dialogue: if can_be_repeated { exit_report.dialogue } else { String::new() },
         }));
         sheet.last_answer_at = None;
         Ok(())

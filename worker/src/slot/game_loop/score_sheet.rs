@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use rookery_rules::{Game, ReplayError, Seat};
+use rookery_rules::{Game, Move, ReplayError, Seat};
 use rookery_tournament::{
     Adjudicator, Clock, EngineId, Fault, GameSoFar, Job, MoveInfo, PlannedGame, Ruling,
     SearchDetails, Step,
@@ -39,8 +39,12 @@ pub(super) struct ScoreSheet<'a> {
 
 impl<'a> ScoreSheet<'a> {
     /// Returns the sheet of a game whose opening has been played.
-    pub fn new(job: &'a Job, planned: &'a PlannedGame) -> Result<Self, ReplayError> {
-        let game = Game::replay(job.opening.start.clone(), &job.opening.moves, &[])?;
+    pub fn new(
+        job: &'a Job,
+        planned: &'a PlannedGame,
+        opening: &[Move],
+    ) -> Result<Self, ReplayError> {
+        let game = Game::replay(job.opening.start.clone(), opening, &[])?;
         Ok(Self {
             job,
             planned,

@@ -83,8 +83,12 @@ pub(super) fn show_ending(feed: &GameFeed, sheet: &ScoreSheet) {
 /// Returns a snapshot without the engines' output, which can be large.
 fn snapshot(sheet: &ScoreSheet, asked_at: Option<Instant>) -> GameSnapshot {
     let thought = |thought: &MoveInfo| MoveInfo { details: None, ..*thought };
-    let fault =
-        |fault: &Fault| Fault { exchange: Vec::new(), stderr: String::new(), ..fault.clone() };
+    let fault = |fault: &Fault| Fault {
+        exchange: Vec::new(),
+        stderr: String::new(),
+        dialogue: String::new(),
+        ..fault.clone()
+    };
     GameSnapshot {
         index: sheet.planned.index,
         so_far: GameSoFar {

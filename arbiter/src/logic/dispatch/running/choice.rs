@@ -1,6 +1,6 @@
 //! Which of a tournament's jobs a worker gets, and why some get none.
 
-use std::{cmp::Reverse, sync::Arc, time::Instant};
+use std::{sync::Arc, time::Instant};
 
 use super::RunningTournament;
 use crate::logic::dispatch::abilities::{Abilities, Coverage, Lack};
@@ -23,10 +23,9 @@ pub enum Choice {
 }
 
 impl RunningTournament {
-    /// Tournaments are offered a worker in the order of this key: by priority, and then the one that
-    /// is playing the fewest jobs.
-    pub fn serving_order(&self) -> impl Ord + use<> {
-        (Reverse(self.schedule.tournament.priority), self.held.len() + self.requested, self.served)
+    /// How many jobs this arbiter's workers have, or are about to get.
+    pub fn jobs_in_hand(&self) -> usize {
+        self.held.len() + self.requested
     }
 
     /// Requests the first waiting job that the worker can run.
@@ -45,7 +44,7 @@ impl RunningTournament {
         };
         if has_job {
             self.request.lease.push(LeaseRequest { worker: worker.id, job });
-            (self.requested, self.served) = (self.requested + 1, self.served + 1);
+            self.requested += 1;
             return Choice::Requested;
         }
         if self.feeder.has_more(&self.schedule, &filter) {
@@ -94,6 +93,8 @@ impl RunningTournament {
             return Some(Obstacle::PreparingOpenings);
         } else if workers.all().len() == 0 {
             return Some(Obstacle::NoWorker);
+        } else if workers.all().all(|worker| self.schedule.left_out.contains(&worker.info.name)) {
+            return Some(Obstacle::WorkersLeftOut);
         } else if is_idle && avoids_a_worker && self.last_worker_failure.is_some() {
             return self.last_worker_failure.clone();
         } else if let Some(lack) = self.lack(workers) {
@@ -136,6 +137,7 @@ impl RunningTournament {
             && !self.has_outage(now)
             && !self.awaits_person()
             && !self.avoids(worker.id, now)
+            && !self.schedule.left_out.contains(&worker.info.name)
     }
 
     fn coverage(&mut self, abilities: &Arc<Abilities>) -> Coverage {

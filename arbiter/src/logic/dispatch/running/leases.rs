@@ -156,6 +156,7 @@ impl RunningTournament {
             || context.workers.all().any(|other| {
                 other.id != id
                     && !self.avoids(other.id, now)
+                    && !self.schedule.left_out.contains(&other.info.name)
                     && other.info.abilities.can_run(&self.schedule, lease.job)
             });
         let failed_on = self.failures.entry(lease.job).or_default();

@@ -38,6 +38,8 @@ pub struct EventContext<'a> {
 
 pub struct RunningTournament {
     pub schedule: Arc<Schedule>,
+    /// The account that submitted the tournament.
+    pub owner: String,
     revision: u64,
     /// The revision at which the feeder was last rewound. Results of earlier revisions are ignored.
     rewound_at: u64,
@@ -56,8 +58,8 @@ pub struct RunningTournament {
     pub leased: usize,
     /// How many lease requests the queue has not answered.
     requested: usize,
-    /// How many jobs have been handed out, so that tournaments with equal shares take turns.
-    pub served: u64,
+    /// The dispatcher's count of jobs handed out, as of this tournament's last. By it, equal shares take turns.
+    pub last_turn: u64,
     coverage: HashMap<Arc<Abilities>, Coverage>,
     /// The jobs that were overdue at the last tick, and have not found another worker since.
     overdue: Vec<u64>,
@@ -88,9 +90,10 @@ struct GameWithPeople {
 }
 
 impl RunningTournament {
-    pub fn new(loaded: Loaded, served: u64, context: &mut EventContext) -> Self {
+    pub fn new(loaded: Loaded, context: &mut EventContext) -> Self {
         let mut running = Self {
             schedule: loaded.schedule.clone(),
+            owner: loaded.owner.clone(),
             revision: loaded.revision,
             rewound_at: loaded.revision,
             feeder: Feeder::default(),
@@ -101,7 +104,7 @@ impl RunningTournament {
             waiting_jobs: Vec::new(),
             leased: 0,
             requested: 0,
-            served,
+            last_turn: 0,
             coverage: HashMap::new(),
             overdue: Vec::new(),
             failures: HashMap::new(),
@@ -121,7 +124,7 @@ impl RunningTournament {
     }
 
     pub fn reload(&mut self, loaded: Loaded, context: &mut EventContext) {
-        let Loaded { schedule, revision, games_stored, openings_are_prepared, play } = loaded;
+        let Loaded { schedule, revision, games_stored, openings_are_prepared, play, .. } = loaded;
         // A planner's step only adds batches. Any other revision may bring earlier jobs back, or drop them.
         let is_step = revision == self.revision + 1
             && schedule.batches.len() > self.schedule.batches.len()

@@ -8,9 +8,10 @@ use crate::storage::store::value::{Decode, Value, values};
 use crate::storage::store::{Result, StoreError};
 
 /// A released migration is never edited: add another.
-const MIGRATIONS: [&str; 2] = [
+const MIGRATIONS: [&str; 3] = [
     include_str!("../migrations/postgres/01-initial.sql"),
     include_str!("../migrations/postgres/02-runtimes.sql"),
+    include_str!("../migrations/postgres/03-tests.sql"),
 ];
 
 /// An advisory lock, since the first migration has no table to lock. The key is "rookery" in ASCII.

@@ -30,6 +30,10 @@ macro_rules! documents {
     (@value $message:ident $field:ident $value:expr) => { $value };
 }
 
+mod testing;
+
+pub use self::testing::Test;
+
 documents! {
     /// What a list shows of a tournament. `state` is running, paused, finished, cancelled or failed.
     struct Headline from |status: v1::TournamentStatus| {

@@ -1,0 +1,14 @@
+//! The commands for an engine's repository: testing a change, and finding what went wrong.
+
+pub mod bisect;
+mod engines;
+pub mod network;
+mod place;
+mod report;
+pub mod reproduce;
+pub mod test;
+
+/// The exit status of a test whose change has failed.
+const FAILED: u8 = 3;
+/// The exit status of a command that has ended with no answer.
+const UNDECIDED: u8 = 4;

@@ -1,0 +1,180 @@
+//! `rookery reproduce`: sending an engine the dialogue that led to its forfeit.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rookery_client::Client;
+use rookery_files::{Launch, find_engine};
+use rookery_tournament::{Engine, Fault};
+use rookery_worker::{BundlePolicy, Repetition, RepetitionEnd};
+use serde_json::json;
+
+use super::place::{Place, PlaceArguments, data_folder};
+use crate::connection::{DEFAULT_ADDRESS, DEFAULT_DATA};
+use crate::engine::EngineCopy;
+use crate::machine::{programs, sandbox};
+use crate::{Output, Result, bad_input, failed, output_files, parsers};
+
+/// Send an engine the dialogue that led to its crash or illegal move
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  rookery reproduce my-branch/stc 17\n  \
+    rookery reproduce 5f0c 17 -- ./engine-debug\n  rookery reproduce 5f0c 17 --write crash.txt")]
+pub struct Arguments {
+    /// The tournament's name, its id, or the start of its id
+    tournament: String,
+    /// The game's number, from 1, as on its page
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    game: u64,
+    /// Run no engine, and write the lines that it was sent to this file, for a debugger
+    #[arg(long, value_name = "FILE", conflicts_with = "command")]
+    write: Option<PathBuf>,
+    /// How long to wait for each answer [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = parsers::timeout)]
+    timeout: Option<Duration>,
+    /// Build and run a cluster's engine without the sandbox
+    #[arg(long)]
+    no_sandbox: bool,
+    #[command(flatten)]
+    place: PlaceArguments,
+    /// The program to run, such as a build for debugging [default: the one that played]
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
+    let (place, id) = find(&mut arguments.place, &arguments.tournament).await?;
+    let (fault, engine) = place.client().forfeit(&id, arguments.game - 1).await?;
+    note!("In game {}, {} {}.", arguments.game, engine.name, fault.detail);
+    if let Some(path) = &arguments.write {
+        output_files::check(path, None::<&Path>)?;
+        let sent = fault.dialogue.lines().filter_map(|line| line.strip_prefix("> "));
+        output_files::write(path, &String::from_iter(sent.map(|line| format!("{line}\n"))))?;
+        return out.either(&json!({"file": path}), format_args!("Wrote {}", path.display()));
+    }
+    let (launch, _copy) = match own_program(&arguments.command, &engine)? {
+        Some(launch) => (launch, None),
+        None => {
+            let is_confined = matches!(place, Place::Cluster(_)) && !arguments.no_sandbox;
+            let copy = fetch(place.client(), &engine, is_confined).await?;
+            (copy.launch.clone(), Some(copy))
+        }
+    };
+    place.close().await?;
+    let (dialogue, timeout) = (fault.dialogue.clone(), arguments.timeout.unwrap_or(TIMEOUT));
+    let repeat = move || rookery_worker::repeat(&launch, &dialogue, timeout, |_| {});
+    let repetition = tokio::task::spawn_blocking(repeat).await.map_err(failed)?;
+    print(&repetition.map_err(|cause| failed!("cannot start the engine: {cause}"))?, &fault, out)
+}
+
+/// Unless told where, looks in the repository's store, in that of `rookery run`, and then on this machine's arbiter.
+async fn find(arguments: &mut PlaceArguments, typed: &str) -> Result<(Place, String)> {
+    if arguments.cluster().is_some() || arguments.data.is_some() {
+        let place = arguments.open(Default::default()).await?;
+        let id = place.client().find_tournament(typed).await?;
+        return Ok((place, id));
+    }
+    let mut first_error = None;
+    for folder in data_folder(None)
+        .into_iter()
+        .chain([DEFAULT_DATA.into()])
+        .filter(|it| rookery_arbiter::has_store(it))
+    {
+        arguments.data = Some(folder);
+        let look = async |place: Place| match place.client().find_tournament(typed).await {
+            Ok(id) => Ok(place.client().status(&id).await.map(|_| (place, id))?),
+            Err(error) => Err(error.into()),
+        };
+        match async { look(arguments.open(Default::default()).await?).await }.await {
+            Ok(found) => return Ok(found),
+            Err(error) => _ = first_error.get_or_insert(error),
+        }
+    }
+    let place = arguments.connect(DEFAULT_ADDRESS)?;
+    match async { place.client().status(&place.client().find_tournament(typed).await?).await }.await
+    {
+        Ok(status) => Ok((place, status.id)),
+        Err(error) => Err(first_error.unwrap_or(error.into())),
+    }
+}
+
+/// Returns the program that the user names, or the one that played if it still lies where the tournament's file had it.
+fn own_program(command: &[String], engine: &Engine) -> Result<Option<Launch>> {
+    if !command.is_empty() {
+        return Ok(Some(find_engine(command, &[]).map_err(bad_input)?.1));
+    }
+    let Some(bundle) = engine.bundles().next() else {
+        return Err(bad_input!("{} is no program of its own; name one after --", engine.name));
+    };
+    // The command comes from whoever submitted the engine, so it is run here only if its program is the user's own file.
+    let program = |engine: &Engine| {
+        engine
+            .bundles()
+            .find_map(|it| Some(it.command.iter().find_map(|word| it.file_meant_by(word))?.hash))
+    };
+    let found = find_engine(&bundle.command, &[])
+        .ok()
+        .filter(|_| bundle.build.is_none() && bundle.command.len() <= 2);
+    Ok(found
+        .filter(|(own, _)| program(own).is_some() && program(own) == program(engine))
+        .map(|(_, launch)| launch))
+}
+
+/// Downloads an engine, and builds it if it has a build.
+async fn fetch(client: &Client, engine: &Engine, is_confined: bool) -> Result<EngineCopy> {
+    let (downloads, mut sources) = (tempfile::tempdir().map_err(failed)?, HashMap::new());
+    for file in engine.bundles().take(1).flat_map(|bundle| &bundle.files) {
+        let path = downloads.path().join(file.hash.to_string());
+        let fetched = client.fetch(file.hash, &path).await;
+        fetched.map_err(|cause| {
+            bad_input!("cannot get {} ({cause}); name the program to run after --", file.path)
+        })?;
+        sources.insert(file.hash, path);
+    }
+    let confine = || {
+        sandbox(&programs(BundlePolicy::Refuse)?, &[], &[])
+            .map_err(|cause| failed!("{cause}; for an engine that you trust, give --no-sandbox"))
+    };
+    if engine.is_built_by_workers() {
+        note!("Building {}.", engine.name);
+    }
+    EngineCopy::new(engine.clone(), &sources, is_confined.then(confine).transpose()?)
+}
+
+/// Fails if the engine does not forfeit in the same way again.
+fn print(repetition: &Repetition, fault: &Fault, out: Output) -> Result<()> {
+    let Repetition { end, is_complete, exchange, stderr } = repetition;
+    let original = fault.dialogue.lines().last().and_then(|line| line.strip_prefix("< "));
+    let when = if *is_complete { "" } else { ", before the end of the dialogue" };
+    let (is_reproduced, ending) = match end {
+        RepetitionEnd::Ended(Some(status)) => (true, format!("The engine ended ({status}){when}.")),
+        RepetitionEnd::Ended(None) => (true, format!("The engine closed its pipes{when}.")),
+        RepetitionEnd::Silent => (true, format!("The engine gave no answer{when}.")),
+        RepetitionEnd::Answered(answer) => {
+            let first_words =
+                |line: &str| Vec::from_iter(line.split_whitespace().take(2).map(str::to_owned));
+            (
+                original.map(first_words) == Some(first_words(answer)),
+                format!("The engine answered `{answer}`."),
+            )
+        }
+    };
+    let verdict = if is_reproduced {
+        "The fault is reproduced."
+    } else {
+        "The fault did not happen again. It may depend on timing, so try a few times."
+    };
+    let stderr_part = if stderr.is_empty() {
+        String::new()
+    } else {
+        format!("\nIts standard error ends with:\n{}\n", stderr.trim_end())
+    };
+    let document = json!({"reproduced": is_reproduced, "ending": ending, "exchange": exchange, "stderr": stderr});
+    out.either(
+        &document,
+        format_args!("{}\n{stderr_part}\n{ending} {verdict}", exchange.join("\n")),
+    )?;
+    if is_reproduced { Ok(()) } else { Err(crate::CommandError::Verdict(super::UNDECIDED)) }
+}

@@ -1,0 +1,75 @@
+//! An engine's repository, with its `rookery.toml`.
+
+use std::path::Path;
+
+use rookery_tournament::Engine;
+
+use super::{Loader, StageRequest};
+use crate::syntax::ProjectFile;
+use crate::toml_file::TomlFile;
+use crate::{
+    BookLibrary, BuildSettings, LoadCause, LoadedTournament, Repository, Revision,
+    TournamentBuilder, error::Result,
+};
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+pub struct EngineProject {
+    pub repository: Repository,
+    /// The books of all the stages that have been made.
+    pub books: BookLibrary,
+    toml: TomlFile,
+    file: ProjectFile,
+}
+
+impl EngineProject {
+    pub const FILE_NAME: &str = "rookery.toml";
+
+    /// Reads the working tree's `rookery.toml`, if it has one.
+    pub fn new(repository: Repository) -> Result<Self> {
+        let path = repository.root().join(Self::FILE_NAME);
+        let too_large = LoadCause::TooLarge { kind: Self::FILE_NAME, limit: "1 MiB" };
+        let toml = match path.symlink_metadata() {
+            Ok(_) => TomlFile::read(&path, MAX_FILE_BYTES, too_large)?,
+            Err(_) => TomlFile { path, content: String::new() },
+        };
+        let file = toml.parse(&["base", "build"], |_| {})?;
+        Ok(Self { repository, books: BookLibrary::default(), toml, file })
+    }
+
+    /// The branch that changes are compared with, if the file names one.
+    pub fn base(&self) -> Option<&str> {
+        self.file.base.as_deref()
+    }
+
+    /// Returns how to build a revision: as its own commit says, since a change may move the Makefile, or else as the working tree says.
+    pub fn build_of(&self, revision: &Revision) -> BuildSettings {
+        let committed = |revision: &Revision| {
+            toml::from_str::<ProjectFile>(&self.repository.settings_of(revision)?).ok()?.build
+        };
+        // An edit that is not committed yet is the user's latest word, for every revision.
+        let is_edited =
+            self.repository.revision("HEAD").is_ok_and(|head| committed(&head) != self.file.build);
+        committed(revision)
+            .filter(|_| !is_edited)
+            .or_else(|| self.file.build.clone())
+            .unwrap_or_default()
+    }
+
+    /// Returns the tournament of one stage, in which the first engine is tested against the second.
+    pub fn stage(
+        &self,
+        request: &StageRequest,
+        name: String,
+        engines: [Engine; 2],
+    ) -> Result<LoadedTournament> {
+        let (base, builder): (&Path, _) =
+            (self.repository.root(), TournamentBuilder::with_books(self.books.clone()));
+        Loader { toml: &self.toml, base, builtins: &[], builder }.stage(
+            &self.file,
+            request,
+            name,
+            engines.into(),
+        )
+    }
+}
