@@ -112,8 +112,12 @@ fn main() -> ExitCode {
         Command::Init(arguments) => init::run(arguments, out),
         Command::Run(arguments) => block_on(Level::WARN, run::run(arguments, out)),
         Command::Match(arguments) => matches::run(arguments, out),
-        Command::Test(arguments) => block_on(Level::WARN, testing::test::run(arguments, out)),
-        Command::Bisect(arguments) => block_on(Level::WARN, testing::bisect::run(arguments, out)),
+        Command::Test(arguments) => {
+            block_on(arguments.place.log_level(), testing::test::run(arguments, out))
+        }
+        Command::Bisect(arguments) => {
+            block_on(arguments.place.log_level(), testing::bisect::run(arguments, out))
+        }
         Command::Reproduce(arguments) => {
             block_on(Level::WARN, testing::reproduce::run(arguments, out))
         }

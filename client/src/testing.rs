@@ -29,7 +29,11 @@ impl Client {
             let is_going_on = |status: &&TournamentStatus| {
                 matches!(status.state(), State::Running | State::Paused)
             };
-            let Some(stage) = test.started_stages().map(|(_, status)| status).find(is_going_on)
+            let Some(stage) = test
+                .started_stages()
+                .map(|(_, status)| status)
+                .find(is_going_on)
+                .filter(|_| test.verdict() != v1::TestVerdict::Failed)
             else {
                 return Ok(test);
             };

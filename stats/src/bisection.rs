@@ -24,7 +24,7 @@ pub struct Bisection {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     /// The commit that lost strength, with any before it that cannot be played and so cannot be told from it.
-    /// `None` if no commit has lost any.
+    /// Or the newest commits, if none of those can be played. `None` if no commit has lost any.
     pub commits: Option<RangeInclusive<usize>>,
     /// The probability that this is right.
     pub confidence: f64,
@@ -59,7 +59,16 @@ impl Bisection {
             findings.push(Finding { commits: Some(first..=commit), confidence });
             first = commit + 1;
         }
-        let no_loss = Finding { commits: None, confidence: probabilities[first..].iter().sum() };
+        let (last, no_loss) = (self.results.len(), probabilities[self.results.len()]);
+        if first < last {
+            // No game can clear the newest commits if they cannot be played, and the user has said that the last is bad.
+            findings.push(Finding {
+                commits: Some(first..=last - 1),
+                confidence: probabilities[first..].iter().sum(),
+            });
+        }
+        let no_loss =
+            Finding { commits: None, confidence: if first < last { 0.0 } else { no_loss } };
         findings
             .into_iter()
             .fold(no_loss, |best, next| if next.confidence > best.confidence { next } else { best })

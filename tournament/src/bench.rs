@@ -34,7 +34,7 @@ pub enum WrongBench {
     Differs { found: u64, expected: u64 },
     #[error("its bench searches {0} nodes in one run and {1} in another")]
     Varies(u64, u64),
-    #[error("its bench prints no count of nodes, and should search {0}")]
+    #[error("its bench should search {0} nodes, but it crashes, takes too long or prints no count")]
     Missing(u64),
 }
 
@@ -79,16 +79,32 @@ impl BenchRun {
 
 /// Returns the number beside one of the labels, as in `5 nodes` or `Nodes searched: 5`.
 fn labelled_number(line: &str, labels: &[&[&str]]) -> Option<u64> {
+    let line = line.replace([':', '='], " : ");
     let words = Vec::from_iter(
-        line.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()),
+        line.split(|c: char| !c.is_ascii_alphanumeric() && !".:".contains(c))
+            .filter(|word| !word.is_empty()),
     );
-    let number = |at: usize| words.get(at)?.parse::<u64>().ok();
+    let number = |at: usize| {
+        let word = words.get(at)?;
+        word.split_once('.').map_or(*word, |(whole, _)| whole).parse::<u64>().ok()
+    };
     // In `nodes 5 nps 7`, the 5 is not the speed.
     let labels_come_first = matches!(words.first(), Some(&("info" | "nodes")));
     let beside = |at: usize, label: &[&str]| {
-        let before =
-            at.checked_sub(1).filter(|_| label.len() == 1 && !labels_come_first).and_then(number);
-        before.or_else(|| number(at + label.len())).filter(|_| words[at..].starts_with(label))
+        let is_label = label
+            .iter()
+            .enumerate()
+            .all(|(i, word)| words.get(at + i).is_some_and(|it| it.trim_end_matches('.') == *word));
+        let (end, may_follow_number) = (at + label.len(), label.len() == 1 && !labels_come_first);
+        match words.get(end) {
+            _ if !is_label => None,
+            Some(&":") => number(end + 1),
+            _ => at
+                .checked_sub(1)
+                .filter(|_| may_follow_number)
+                .and_then(number)
+                .or_else(|| number(end)),
+        }
     };
     (0..words.len()).find_map(|at| labels.iter().find_map(|label| beside(at, label)))
 }
@@ -102,6 +118,9 @@ fn the_usual_forms_of_a_benchs_totals_are_read() {
         "Time  : 3561ms\r\nNodes : 4712\r\nNPS   : 1323\r\n",
         "Bench: 4,712 nodes 1,323 nps",
         "nodes 4712 nps 1323",
+        "4712 nodes 1323.5 nps.",
+        "Total nodes: 4712 nps: 1323",
+        "Time: 3561 Nodes: 4712 NPS=1323",
         "info depth 13 nodes 4712 time 3561 nps 1323",
     ] {
         assert_eq!(BenchRun::parse(output), Some(BenchRun { nodes: 4712, nps: 1323 }), "{output}");

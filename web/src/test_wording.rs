@@ -5,7 +5,7 @@ use rookery_proto::v1::{
 };
 use rookery_tournament::{Conditions, SequentialTest};
 
-/// "passed" or "failed", and before that the state, such as "running".
+/// The verdict, or the state while there is none, such as "running".
 pub fn outcome(test: &TestStatus) -> &'static str {
     match (test.verdict(), test.state()) {
         (TestVerdict::Passed | TestVerdict::Failed, _) | (_, State::Finished) => {
@@ -20,18 +20,19 @@ pub fn outcome(test: &TestStatus) -> &'static str {
 /// One sentence.
 pub fn conclusion(test: &TestStatus) -> String {
     let stages = Vec::from_iter(test.started_stages().map(|(stage, _)| stage.name.as_str()));
-    let (last, reason) = (
-        stages.last().unwrap_or(&""),
+    let deciding = test.stages.iter().find(|stage| stage.verdict() != TestVerdict::Passed);
+    let (stage, reason) = (
+        deciding.map_or("", |stage| &stage.name),
         test.reason.as_ref().map(|it| format!(": {it}")).unwrap_or_default(),
     );
     match (test.verdict(), test.state()) {
         (TestVerdict::Passed, _) => format!("The change passed at {}.", stages.join(" and ")),
-        (TestVerdict::Failed, _) => format!("The change failed at {last}{reason}."),
+        (TestVerdict::Failed, _) => format!("The change failed at {stage}{reason}."),
         (_, State::Running | State::Paused) => {
-            format!("The test is {} at {last}.", test.state().word())
+            format!("The test is {} at {stage}.", test.state().word())
         }
-        (_, State::Failed) => format!("An error stopped the test at {last}."),
-        _ => format!("The test is undecided at {last}{reason}."),
+        (_, State::Failed) => format!("An error stopped the test at {stage}."),
+        _ => format!("The test is undecided at {stage}{reason}."),
     }
 }
 

@@ -40,11 +40,11 @@ pub struct Arguments {
     /// Stop once the answer is this likely
     #[arg(long, value_name = "P", default_value_t = Bisection::USUAL_CONFIDENCE, value_parser = parsers::confidence)]
     confidence: f64,
-    /// Stop after this many games, and exit with 4
+    /// Start no more games after this many, and exit with 4
     #[arg(long, value_name = "N", default_value_t = 100_000)]
     max_games: u64,
     #[command(flatten)]
-    place: PlaceArguments,
+    pub place: PlaceArguments,
     #[command(flatten)]
     worker: LocalWorkerArguments,
 }
@@ -59,6 +59,13 @@ struct Search<'a> {
     name_prefix: String,
     tried: HashMap<usize, Tournament>,
     bisection: Bisection,
+}
+
+enum Step {
+    /// All the commit's wins, draws and losses so far.
+    Played([u64; 3]),
+    /// Why the commit cannot be played.
+    Skipped(String),
 }
 
 pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
@@ -99,8 +106,11 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     };
     place.close().await?;
     ended.ok_or_else(|| failed("interrupted; run the same command to go on"))??;
-    print(&search.bisection, &commits, out)?;
-    if search.bisection.finding().confidence >= confidence {
+    print(&search.bisection, &commits, confidence, out)?;
+    let finding = search.bisection.finding();
+    let is_untested =
+        finding.commits.is_some_and(|range| search.bisection.results[*range.end()].is_none());
+    if finding.confidence >= confidence && !is_untested {
         Ok(())
     } else {
         Err(CommandError::Verdict(UNDECIDED))
@@ -157,14 +167,14 @@ impl Search<'_> {
         {
             let Some(commit) = self.bisection.next_commit() else { break };
             match self.play_step(commit, &mut stored).await? {
-                Ok(results) => self.bisection.results[commit] = Some(results),
-                Err(error) => {
+                Step::Played(results) => self.bisection.results[commit] = Some(results),
+                Step::Skipped(error) => {
                     warn!("skipping {}: {error}", self.commits[commit].short_commit());
                     (self.bisection.results[commit], last_error) = (None, Some(error));
                 }
             }
             let total = games(self.bisection.results_from(0));
-            note!("{total} games. {}", answer(&self.bisection.finding(), self.commits));
+            note!("{total} games. Best guess: {}", answer(&self.bisection.finding(), self.commits));
         }
         match last_error.filter(|_| self.bisection.next_commit().is_none()) {
             Some(error) => Err(failed!("no commit can be played: {error}")),
@@ -172,18 +182,18 @@ impl Search<'_> {
         }
     }
 
-    /// Plays some more games of one commit. Returns all its results, or why it cannot be played.
+    /// Plays some more games of one commit.
     async fn play_step(
         &mut self,
         commit: usize,
         stored: &mut HashMap<usize, String>,
-    ) -> Result<Result<[u64; 3], String>> {
+    ) -> Result<Step> {
         let (revision, name) = (&self.commits[commit], self.name_of(commit));
         let tournament = match self.tried.entry(commit) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 let (engine, source) = match engine_of(self.project, DEV, revision, None, &[]) {
-                    Err(CommandError::BadInput(cause)) => return Ok(Err(cause)),
+                    Err(CommandError::BadInput(cause)) => return Ok(Step::Skipped(cause)),
                     packed => packed?,
                 };
                 let seed = u64::from_str_radix(revision.short_commit(), 16).unwrap_or_default();
@@ -207,10 +217,10 @@ impl Search<'_> {
         stored.insert(commit, started.id.clone());
         let ended = self.client.wait(&started.id, |_| {}).await?;
         Ok(match ended.state() {
-            State::Finished => Ok(results_of(&ended)),
-            state => {
-                Err(ended.error.unwrap_or_else(|| format!("its tournament is {}", state.word())))
-            }
+            State::Finished => Step::Played(results_of(&ended)),
+            state => Step::Skipped(
+                ended.error.unwrap_or_else(|| format!("its tournament is {}", state.word())),
+            ),
         })
     }
 
@@ -233,7 +243,7 @@ fn answer(Finding { commits: found, confidence }: &Finding, commits: &[Revision]
     let finding = match found.clone().map(|range| &commits[range]) {
         Some([only]) => format!("Commit {} lost strength: {}", only.short_commit(), only.subject),
         Some(several) => format!(
-            "One of these commits lost strength, and only the last can be played: {}",
+            "One of these commits lost strength, and those that were skipped cannot be told apart: {}",
             Vec::from_iter(several.iter().map(Revision::short_commit)).join(", ")
         ),
         None => "No commit lost 10 Elo or more".to_owned(),
@@ -242,7 +252,12 @@ fn answer(Finding { commits: found, confidence }: &Finding, commits: &[Revision]
     format!("{finding} (confidence {:.1}%).", (confidence * 1_000.0).floor().min(999.0) / 10.0)
 }
 
-fn print(bisection: &Bisection, commits: &[Revision], out: Output) -> Result<()> {
+fn print(
+    bisection: &Bisection,
+    commits: &[Revision],
+    wanted_confidence: f64,
+    out: Output,
+) -> Result<()> {
     let finding = bisection.finding();
     let elo = finding
         .commits
@@ -270,13 +285,18 @@ fn print(bisection: &Bisection, commits: &[Revision], out: Output) -> Result<()>
         "games": total,
         "commits": items,
     });
+    let doubt = if finding.confidence < wanted_confidence {
+        "Undecided: the games ran out, so this is only the best guess.\n"
+    } else {
+        ""
+    };
     let size = elo
         .map(|[elo, error]| format!("\nFrom there on, the engine is at {elo:+.0} ±{error:.0} Elo."))
         .unwrap_or_default();
     out.either(
         &document,
         format_args!(
-            "{}\n\n{total} games against the good commit.\n{}{size}",
+            "{}\n\n{total} games against the good commit.\n{doubt}{}{size}",
             align_right(table, &[1, 2, 3]).trim_fmt(),
             answer(&finding, commits)
         ),

@@ -32,10 +32,19 @@ pub fn engine_of(
     options: &[(String, String)],
 ) -> Result<(Engine, EngineSource)> {
     let (repository, build) = (&project.repository, &project.build_of(revision));
-    let source =
-        EngineSource::new(&SourceRequest { repository, revision, build, network, options });
+    let source = EngineSource::new(&SourceRequest {
+        repository,
+        revision,
+        build,
+        network,
+        options,
+        options_folder: Path::new(""),
+    });
     let source =
         source.map_err(|cause| bad_input!("{name} ({}): {cause}", revision.short_commit()))?;
+    for path in &source.untracked {
+        note!("{name} gets the untracked network {}.", path.display());
+    }
     let mut engine = Engine::new(name.to_owned(), Program::Bundle(source.bundle.clone()));
     engine.settings.options = options.to_vec();
     Ok((engine, source))

@@ -4,7 +4,6 @@ pub mod bisect;
 mod engines;
 pub mod network;
 mod place;
-mod report;
 pub mod reproduce;
 pub mod test;
 

@@ -6,6 +6,7 @@ use rookery_arbiter::Role;
 use rookery_client::Client;
 use rookery_files::{BookLibrary, Repository};
 use rookery_lab::Lab;
+use tracing::Level;
 
 use crate::connection::Connection;
 use crate::{Result, bad_input};
@@ -35,6 +36,11 @@ impl PlaceArguments {
     /// The cluster's address, unless this machine is meant.
     pub fn cluster(&self) -> Option<&str> {
         self.arbiter.as_deref().filter(|address| self.data.is_none() && !address.is_empty())
+    }
+
+    /// An arbiter and a worker in this process would each log every try of a failure that the command reports once.
+    pub fn log_level(&self) -> Level {
+        if self.cluster().is_some() { Level::WARN } else { Level::ERROR }
     }
 
     pub async fn open(&self, books: BookLibrary) -> Result<Place> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rookery_client::Client;
 use rookery_files::{Launch, find_engine};
+use rookery_rules::Termination;
 use rookery_tournament::{Engine, Fault};
 use rookery_worker::{BundlePolicy, Repetition, RepetitionEnd};
 use serde_json::json;
@@ -64,7 +65,7 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
     };
     place.close().await?;
     let (dialogue, timeout) = (fault.dialogue.clone(), arguments.timeout.unwrap_or(TIMEOUT));
-    let repeat = move || rookery_worker::repeat(&launch, &dialogue, timeout, |_| {});
+    let repeat = move || rookery_worker::repeat(&launch, &dialogue, timeout);
     let repetition = tokio::task::spawn_blocking(repeat).await.map_err(failed)?;
     print(&repetition.map_err(|cause| failed!("cannot start the engine: {cause}"))?, &fault, out)
 }
@@ -148,23 +149,34 @@ fn print(repetition: &Repetition, fault: &Fault, out: Output) -> Result<()> {
     let Repetition { end, is_complete, exchange, stderr } = repetition;
     let original = fault.dialogue.lines().last().and_then(|line| line.strip_prefix("< "));
     let when = if *is_complete { "" } else { ", before the end of the dialogue" };
-    let (is_reproduced, ending) = match end {
-        RepetitionEnd::Ended(Some(status)) => (true, format!("The engine ended ({status}){when}.")),
-        RepetitionEnd::Ended(None) => (true, format!("The engine closed its pipes{when}.")),
-        RepetitionEnd::Silent => (true, format!("The engine gave no answer{when}.")),
-        RepetitionEnd::Answered(answer) => {
-            let first_words =
-                |line: &str| Vec::from_iter(line.split_whitespace().take(2).map(str::to_owned));
+    let first_words =
+        |line: &str| Vec::from_iter(line.split_whitespace().take(2).map(str::to_owned));
+    let (is_the_same, ending) = match end {
+        RepetitionEnd::Ended(status) => {
+            let how =
+                status.map_or("closed its pipes".to_owned(), |status| format!("ended ({status})"));
             (
-                original.map(first_words) == Some(first_words(answer)),
+                matches!(fault.forfeit.reason, Termination::Crash | Termination::Memory),
+                format!("The engine {how}{when}."),
+            )
+        }
+        RepetitionEnd::Silent => (
+            fault.forfeit.reason == Termination::Stall,
+            format!("The engine gave no answer{when}."),
+        ),
+        RepetitionEnd::Answered(answer) => {
+            let is_the_same_move = original.map(first_words) == Some(first_words(answer));
+            (
+                is_the_same_move && fault.forfeit.reason == Termination::IllegalMove,
                 format!("The engine answered `{answer}`."),
             )
         }
     };
+    let is_reproduced = is_the_same && *is_complete;
     let verdict = if is_reproduced {
         "The fault is reproduced."
     } else {
-        "The fault did not happen again. It may depend on timing, so try a few times."
+        "The same fault did not happen at the same point. It may depend on timing, so try a few times."
     };
     let stderr_part = if stderr.is_empty() {
         String::new()

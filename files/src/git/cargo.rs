@@ -1,7 +1,6 @@
 //! Asking Cargo for a project's program, and for the crates that it depends on.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -45,7 +44,8 @@ pub(super) fn has_own_settings(source: &Path) -> bool {
 pub(super) fn vendor(source: &Path, manifest: &Path, crates: &Path) -> Result<()> {
     let older_name = source.join(".cargo/config");
     let settings = if older_name.exists() { older_name } else { source.join(".cargo/config.toml") };
-    if fs::read_to_string(&settings).is_ok_and(|text| text.contains("[source.")) {
+    let own = fs::read_to_string(&settings).unwrap_or_default();
+    if own.contains("[source.") {
         return Ok(());
     }
     let (manifest_path, folder) =
@@ -54,8 +54,14 @@ pub(super) fn vendor(source: &Path, manifest: &Path, crates: &Path) -> Result<()
     let replacement = output_of("cargo", &arguments, Command::new("cargo").current_dir(crates))?;
     if replacement.contains("[source.") {
         // These settings win over any of a worker's user, since they are the nearest.
+        // A link in the source could lead the write to the user's own settings.
+        for link in
+            [source.join(".cargo"), settings.clone()].iter().filter(|path| path.is_symlink())
+        {
+            fs::remove_file(link)?;
+        }
         fs::create_dir_all(source.join(".cargo"))?;
-        writeln!(File::options().append(true).create(true).open(settings)?, "\n{replacement}")?;
+        fs::write(settings, format!("{own}\n{replacement}\n"))?;
     }
     Ok(())
 }

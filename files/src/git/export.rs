@@ -36,7 +36,7 @@ impl Repository {
         Ok(absent_is_fine(fs::remove_file(to.join(SETTINGS_FILE)))?)
     }
 
-    /// Returns the text of the commit's `rookery.toml`, if it has one.
+    /// Returns the text of a commit's `rookery.toml`, if it has one. A working tree is no commit.
     pub(crate) fn settings_of(&self, revision: &Revision) -> Option<String> {
         let path = format!("{}:{SETTINGS_FILE}", revision.commit);
         self.text(&["cat-file", "blob", &path]).ok().filter(|_| !revision.has_uncommitted_changes)
@@ -57,10 +57,11 @@ impl Repository {
             || self.untracked_files()?.iter().any(|path| is_code(path)))
     }
 
-    /// Returns the files that are neither tracked nor ignored, and that a test of the working tree leaves out.
-    pub fn files_left_out(&self) -> Result<Vec<PathBuf>> {
-        let is_left_out = |path: &PathBuf| !is_code(path) && path != Path::new(SETTINGS_FILE);
-        Ok(self.untracked_files()?.into_iter().filter(is_left_out).collect())
+    /// Returns the files that are neither tracked nor ignored: those that a test of the working tree takes, and those that it leaves out.
+    pub fn untracked_code_and_others(&self) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+        let files =
+            self.untracked_files()?.into_iter().filter(|path| path != Path::new(SETTINGS_FILE));
+        Ok(files.partition(|path| is_code(path)))
     }
 
     pub(super) fn paths(&self, arguments: &[&str]) -> Result<Vec<PathBuf>> {
@@ -90,7 +91,12 @@ impl Repository {
         git(&["read-tree", "--no-sparse-checkout", commit])?;
         git(&["checkout-index", "--all", &format!("--prefix={}/", to.display())])?;
         for Entry { path, submodule } in entries(&git(&["ls-files", "-z", "--stage"])?) {
-            let Some((commit, submodule)) = submodule.zip(self.submodule(&path)) else { continue };
+            let Some(commit) = submodule else { continue };
+            let Some(submodule) = self.submodule(&path).or_else(|| {
+                self.former_submodule(&path).filter(|_| !self.root().join(&path).exists())
+            }) else {
+                continue;
+            };
             if submodule.commit(&commit).is_none() {
                 return Err(GitError::SubmoduleLacksCommit { path, commit });
             }

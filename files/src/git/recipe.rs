@@ -90,12 +90,15 @@ impl Recipe {
                     quoted(Path::new(name))
                 )
             }
+            // The program is in the repository, so there is nothing to build.
             (None, None, None) if settings.program.is_some() => ":".to_owned(),
             (None, None, None) => return Err(GitError::NoBuild),
         };
         let (folder, exe) = (quoted(&Path::new(".").join(&dir)), quoted(Path::new(&program)));
+        // Make gets `EXE` as an argument, and would hand an exported one to unrelated Makefiles.
+        let export = if settings.command.is_some() { "export EXE\n" } else { "" };
         let script = format!(
-            "cd {folder} || exit\nEXE={exe}\n(\n{command}\n) || exit\n\
+            "cd {folder} || exit\nEXE={exe}\n{export}(\n{command}\n) || exit\n\
              test -f \"$EXE\" -a -x \"$EXE\" || {{ echo \"The build made no program $EXE. Name the engine's program in build.program.\"; exit 1; }}\n"
         );
         Ok(Self { script, program: within_source(&dir, &program)?, needs, cargo_manifest })
@@ -110,6 +113,7 @@ fn build_folder(source: &Path, files: &[PathBuf]) -> PathBuf {
         let takes_exe = is_makefile
             && makefile_in(&source.join(folder)).is_some_and(|text| text.contains("EXE"));
         let usual = USUAL_FOLDERS.iter().position(|usual| folder == Path::new(usual));
+        // The lowest wins: a usual folder, then a Makefile with `EXE`, then Cargo, then the shallowest.
         let order = (usual.is_none(), !takes_exe, is_makefile, usual, folder.iter().count());
         (is_makefile || file.ends_with("Cargo.toml")).then(|| (order, folder.to_owned()))
     };
@@ -143,6 +147,7 @@ impl Compiler {
                 .count()
         };
         let (c, cpp) = (count(&["c"]), count(&["cc", "cpp", "cxx"]));
+        // The C files of a C++ engine are often a library for tablebases.
         let is_cpp = cpp >= c || cpp > 0 && !makefile.contains("$(CC)");
         let variable = if is_cpp { "CXX" } else { "CC" };
         let mut assignments = makefile.lines().filter_map(|line| line.split_once('='));

@@ -14,6 +14,8 @@ const HOOK_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"]
 #[derive(Clone, Debug)]
 pub struct Repository {
     root: PathBuf,
+    /// Whether `root` is only the `.git` folder of a submodule that has been removed.
+    is_git_folder: bool,
     /// Dropping it removes a clone.
     _clone: Option<Arc<TempDir>>,
 }
@@ -47,7 +49,11 @@ impl Repository {
     /// Clones a repository into a temporary folder, with the submodules of `revision`.
     pub fn clone_from(url: &str, revision: &str) -> Result<Self> {
         let folder = TempDir::with_prefix("rookery-clone-")?;
-        let clone = Self { root: folder.path().to_owned(), _clone: Some(folder.into()) };
+        let clone = Self {
+            root: folder.path().to_owned(),
+            is_git_folder: false,
+            _clone: Some(folder.into()),
+        };
         clone.text(&["clone", "--quiet", "--no-checkout", "--", url, "."])?;
         clone.text(&["checkout", "--quiet", &clone.revision(revision)?.commit])?;
         clone.text(&["submodule", "--quiet", "update", "--init", "--recursive"])?;
@@ -55,7 +61,13 @@ impl Repository {
     }
 
     pub(super) fn at(root: &Path) -> Self {
-        Self { root: root.to_owned(), _clone: None }
+        Self { root: root.to_owned(), is_git_folder: false, _clone: None }
+    }
+
+    /// Returns what Git keeps of a submodule that was once checked out at `path`.
+    pub(super) fn former_submodule(&self, path: &Path) -> Option<Self> {
+        let folder = self.git_folder().ok()?.join("modules").join(path);
+        folder.join("HEAD").is_file().then(|| Self { is_git_folder: true, ..Self::at(&folder) })
     }
 
     /// The top of the working tree.
@@ -75,23 +87,30 @@ impl Repository {
     }
 
     /// The working tree, named by its branch.
-    pub fn working_tree(&self) -> Result<Revision> {
+    pub(crate) fn working_tree(&self) -> Result<Revision> {
         let mut revision = self.revision("HEAD")?;
         let branch = self.text(&["symbolic-ref", "--quiet", "--short", "HEAD"]);
         revision.name = branch.unwrap_or_else(|_| revision.short_commit().to_owned());
-        if self.has_uncommitted_changes()? {
-            (revision.has_uncommitted_changes, revision.bench) = (true, None);
-        }
-        Ok(revision)
+        Ok(if self.has_uncommitted_changes()? {
+            revision.with_uncommitted_changes()
+        } else {
+            revision
+        })
     }
 
     /// Returns the commit at which `dev` left a branch: the one given, or else the default branch.
     pub fn fork_point(&self, dev: &Revision, branch: Option<&str>) -> Result<Revision> {
         let branch = branch.map_or_else(|| self.default_branch(), |name| Ok(name.to_owned()))?;
         self.revision(&branch)?;
+        // A working tree has the commits of a merge that is in progress.
+        let merged = self.commit("MERGE_HEAD").filter(|_| dev.has_uncommitted_changes);
+        let heads = Vec::from_iter([dev.commit.as_str()].into_iter().chain(merged.as_deref()));
         let fork_from = |name: String| {
-            let commit = self.text(&["merge-base", &dev.commit, &self.commit(&name)?]).ok()?;
-            let count = self.text(&["rev-list", "--count", &format!("{commit}..{}", dev.commit)]);
+            let commit =
+                self.text(&[&["merge-base", &self.commit(&name)?], &heads[..]].concat()).ok()?;
+            let count = self.text(
+                &[&["rev-list", "--count", &format!("^{commit}")], &heads[..], &["--"]].concat(),
+            );
             Some((count.ok()?.parse::<u64>().ok()?, commit, name))
         };
         // Either of the two may be behind the other. Commits on the branch itself are compared with what was pushed.
@@ -159,6 +178,9 @@ impl Repository {
     pub(super) fn git(&self) -> Command {
         let mut git = Command::new("git");
         git.arg("--no-optional-locks").arg("-C").arg(&self.root);
+        if self.is_git_folder {
+            git.args(["--git-dir=.", "--work-tree=."]);
+        }
         HOOK_VARIABLES.iter().fold(&mut git, |git, name| git.env_remove(name));
         git
     }
@@ -169,6 +191,10 @@ impl Repository {
 }
 
 impl Revision {
+    pub(crate) fn with_uncommitted_changes(self) -> Self {
+        Self { has_uncommitted_changes: true, bench: None, ..self }
+    }
+
     pub fn short_commit(&self) -> &str {
         self.commit.get(..8).unwrap_or(&self.commit)
     }

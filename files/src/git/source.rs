@@ -29,6 +29,8 @@ pub struct SourceRequest<'a> {
     pub network: Option<&'a NetworkFile>,
     /// The engine's options. A file that one of them names is added, unless the source has it.
     pub options: &'a [(String, String)],
+    /// The folder that the options' paths start from.
+    pub options_folder: &'a Path,
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +46,8 @@ pub struct EngineSource {
     pub bundle: Bundle,
     /// Where the bundle's files are on this machine, as long as this value lives.
     pub paths: HashMap<ContentHash, PathBuf>,
+    /// The networks that are taken from the working tree, although Git does not track them.
+    pub untracked: Vec<PathBuf>,
     folder: Arc<TempDir>,
 }
 
@@ -67,9 +71,14 @@ impl EngineSource {
             cargo::vendor(&tree, &tree.join(manifest), &crates)?;
         }
 
-        let mut source = Self { bundle: Bundle::default(), paths: HashMap::new(), folder };
+        let mut source = Self {
+            bundle: Bundle::default(),
+            paths: HashMap::new(),
+            untracked: Vec::new(),
+            folder,
+        };
         source.add_untracked_networks(request.repository, &tree)?;
-        source.add_files_of_options(request.options, &tree)?;
+        source.add_files_of_options(request, &tree)?;
         let network = source.add_network(request, &tree)?;
         let network = network.map_or("unset EVALFILE".to_owned(), |path| {
             format!("export EVALFILE=\"$PWD\"/{}", quoted(&path))
@@ -92,12 +101,24 @@ impl EngineSource {
 
     /// Returns the network's path in the bundle, if the build gets one.
     fn add_network(&mut self, request: &SourceRequest, tree: &Path) -> Result<Option<PathBuf>> {
-        let network = match (request.network, &request.build.network) {
-            (Some(given), _) => given.clone(),
-            (None, Some(path)) if is_in(tree, path) => return Ok(Some(path.into())),
-            (None, Some(path)) => NetworkFile::read(&request.repository.root().join(path))?,
-            (None, None) => return Ok(None),
-        };
+        let network =
+            match (request.network, &request.build.network) {
+                (Some(given), _) => given.clone(),
+                (None, Some(path)) if is_in(tree, path) => return Ok(Some(path.into())),
+                (None, Some(path)) => {
+                    // The path may come from someone else's commit, and the file is uploaded.
+                    let root = request.repository.root();
+                    let whole = root.join(inside(Path::new(path)).map_err(|_| {
+                        GitError::PathOutside { key: "network", path: path.clone() }
+                    })?);
+                    if whole.starts_with(root.join(".git")) {
+                        return Err(GitError::PathOutside { key: "network", path: path.clone() });
+                    }
+                    self.untracked.push(path.into());
+                    NetworkFile::read(&whole)?
+                }
+                (None, None) => return Ok(None),
+            };
         // Makefiles do not quote the path, and some engines go by its extension.
         let extension = Path::new(&network.name)
             .extension()
@@ -113,8 +134,8 @@ impl EngineSource {
     /// would download these, which a worker cannot do.
     fn add_untracked_networks(&mut self, repository: &Repository, tree: &Path) -> Result<()> {
         let listing = [&["ls-files", "-z", "--others", "--"], &NETWORK_PATTERNS[..]].concat();
-        let mut unnamed = repository.paths(&listing)?;
-        unnamed.retain(|path| {
+        let mut not_yet_mentioned = repository.paths(&listing)?;
+        not_yet_mentioned.retain(|path| {
             !tree.join(path).exists()
                 && !path.starts_with("target")
                 && repository.root().join(path).is_file()
@@ -122,31 +143,32 @@ impl EngineSource {
         for file in files_in(tree)?.into_iter().filter(|file| {
             !file.ends_with(".gitignore") && file.extension().is_none_or(|it| it != "md")
         }) {
-            if unnamed.is_empty() || !is_small_file(&tree.join(&file)) {
+            if not_yet_mentioned.is_empty() || !is_small_file(&tree.join(&file)) {
                 continue;
             }
             let content = fs::read(tree.join(file))?;
             let is_named = |path: &mut PathBuf| {
-                memchr::memmem::find(
-                    &content,
-                    path.file_name().unwrap_or_default().as_encoded_bytes(),
-                )
-                .is_some()
+                mentions(&content, path.file_name().unwrap_or_default().as_encoded_bytes())
             };
-            for place in Vec::from_iter(unnamed.extract_if(.., is_named)) {
+            for place in Vec::from_iter(not_yet_mentioned.extract_if(.., is_named)) {
                 let network = NetworkFile::read(&repository.root().join(&place))?;
                 self.add(&place, network.hash, network.path, None);
+                self.untracked.push(place);
             }
         }
         Ok(())
     }
 
-    fn add_files_of_options(&mut self, options: &[(String, String)], tree: &Path) -> Result<()> {
-        for (number, (_, value)) in options.iter().enumerate() {
-            if Path::new(value).is_file() && !is_in(tree, value) {
-                let file = NetworkFile::read(Path::new(value))?;
-                let place = Path::new(OWN_FOLDER).join(format!("option-{number}")).join(&file.name);
-                self.add(&place, file.hash, file.path, Some(value.clone()));
+    fn add_files_of_options(&mut self, request: &SourceRequest, tree: &Path) -> Result<()> {
+        for (number, (_, value)) in request.options.iter().enumerate() {
+            let path = request.options_folder.join(value);
+            if path.is_file() && !is_in(tree, value) {
+                let hash =
+                    hash_file(&path).map_err(|cause| GitError::Unreadable(path.clone(), cause))?;
+                let place = Path::new(OWN_FOLDER)
+                    .join(format!("option-{number}"))
+                    .join(path.file_name().unwrap_or_default());
+                self.add(&place, hash, Some(path), Some(value.clone()));
             }
         }
         Ok(())
@@ -187,6 +209,17 @@ impl EngineSource {
         });
         self.paths.extend(path.map(|path| (hash, path)));
     }
+}
+
+/// Returns true if the text has the whole name: `testdata.bin` does not mention `data.bin`.
+fn mentions(text: &[u8], name: &[u8]) -> bool {
+    let is_part_of_a_name = |at: Option<usize>| {
+        at.and_then(|at| text.get(at))
+            .is_some_and(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte))
+    };
+    memchr::memmem::find_iter(text, name).any(|at| {
+        !is_part_of_a_name(at.checked_sub(1)) && !is_part_of_a_name(Some(at + name.len()))
+    })
 }
 
 fn is_in(tree: &Path, path: &str) -> bool {

@@ -40,6 +40,7 @@ impl Loader<'_> {
             build: &build,
             network: None,
             options: &table.options.0,
+            options_folder: self.base,
         };
         let source = EngineSource::new(&request).map_err(at_git)?;
         let mut bundle = source.bundle.clone();

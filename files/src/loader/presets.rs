@@ -12,18 +12,18 @@ use crate::syntax::{PresetTable, ProjectFile};
 use crate::{LoadCause, LoadError, LoadedTournament, error::Result, load_board};
 
 const BUILT_IN: [BuiltInPreset; 4] = [
-    BuiltInPreset { name: "stc", time_control: Some("8+0.08"), ..PLAIN },
-    BuiltInPreset { name: "ltc", time_control: Some("40+0.4"), hash_mb: 64, ..PLAIN },
+    BuiltInPreset { name: "stc", time_control: Some("8+0.08"), ..DEFAULT_PRESET },
+    BuiltInPreset { name: "ltc", time_control: Some("40+0.4"), hash_mb: 64, ..DEFAULT_PRESET },
     BuiltInPreset {
         name: "smp",
         time_control: Some("5+0.05"),
         threads: Some(4),
         hash_mb: 64,
-        ..PLAIN
+        ..DEFAULT_PRESET
     },
-    BuiltInPreset { name: "regression", bounds: Some([-5.0, 0.0]), ..PLAIN },
+    BuiltInPreset { name: "regression", bounds: Some([-5.0, 0.0]), ..DEFAULT_PRESET },
 ];
-const PLAIN: BuiltInPreset =
+const DEFAULT_PRESET: BuiltInPreset =
     BuiltInPreset { name: "default", time_control: None, threads: None, bounds: None, hash_mb: 16 };
 const TIME_CONTROL: &str = "8+0.08";
 const BOUNDS: [f64; 2] = [0.0, 5.0];
@@ -57,10 +57,10 @@ struct Layers<'a> {
 
 impl<'a> Layers<'a> {
     fn get<T>(&self, key: impl Fn(&'a PresetTable) -> Option<T>) -> Option<T> {
-        self.get_or(None, key)
+        self.get_with_built_in(None, key)
     }
 
-    fn get_or<T>(
+    fn get_with_built_in<T>(
         &self,
         built_in: Option<T>,
         key: impl Fn(&'a PresetTable) -> Option<T>,
@@ -129,7 +129,7 @@ impl Loader<'_> {
     fn layers<'a>(&self, file: &'a ProjectFile, preset: &str) -> Result<Layers<'a>> {
         let (own, built_in) =
             (file.presets.get(preset), BUILT_IN.iter().find(|it| it.name == preset));
-        if own.is_none() && built_in.is_none() && preset != PLAIN.name {
+        if own.is_none() && built_in.is_none() && preset != DEFAULT_PRESET.name {
             let others =
                 file.presets.keys().filter(|name| BUILT_IN.iter().all(|it| it.name != *name));
             let choices =
@@ -143,17 +143,18 @@ impl Loader<'_> {
         }
         Ok(Layers {
             own,
-            built_in: built_in.unwrap_or(&PLAIN),
-            default: file.presets.get(PLAIN.name),
+            built_in: built_in.unwrap_or(&DEFAULT_PRESET),
+            default: file.presets.get(DEFAULT_PRESET.name),
         })
     }
 
     fn boards_of(&self, layers: &Layers, request: &StageRequest) -> Result<Vec<BoardSettings>> {
         let built_in =
             |text: &str| text.parse::<TimeControl>().map_err(|cause| LoadCause::from(cause).into());
-        let of_presets = layers.get_or(layers.built_in.time_control.map(built_in), |it| {
-            Some(self.time_control(it.time_control.as_ref()?))
-        });
+        let of_presets = layers
+            .get_with_built_in(layers.built_in.time_control.map(built_in), |it| {
+                Some(self.time_control(it.time_control.as_ref()?))
+            });
         let time_control = request
             .time_control
             .clone()
@@ -192,7 +193,7 @@ impl Loader<'_> {
     fn sprt_of(&self, layers: &Layers, request: &StageRequest) -> Result<SequentialTest> {
         let bound = |side: usize| {
             layers
-                .get_or(layers.built_in.bounds.map(|bounds| bounds[side]), |it| {
+                .get_with_built_in(layers.built_in.bounds.map(|bounds| bounds[side]), |it| {
                     [it.sprt.elo0, it.sprt.elo1][side]
                 })
                 .unwrap_or(BOUNDS[side])

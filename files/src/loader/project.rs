@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use rookery_tournament::Engine;
+use serde::Deserialize;
 
 use super::{Loader, StageRequest};
 use crate::syntax::ProjectFile;
 use crate::toml_file::TomlFile;
 use crate::{
-    BookLibrary, BuildSettings, LoadCause, LoadedTournament, Repository, Revision,
+    BookLibrary, BuildSettings, GitError, LoadCause, LoadedTournament, Repository, Revision,
     TournamentBuilder, error::Result,
 };
 
@@ -42,18 +43,23 @@ impl EngineProject {
         self.file.base.as_deref()
     }
 
-    /// Returns how to build a revision: as its own commit says, since a change may move the Makefile, or else as the working tree says.
-    pub fn build_of(&self, revision: &Revision) -> BuildSettings {
-        let committed = |revision: &Revision| {
-            toml::from_str::<ProjectFile>(&self.repository.settings_of(revision)?).ok()?.build
-        };
-        // An edit that is not committed yet is the user's latest word, for every revision.
+    /// The working tree. An edit of the committed `build` is a change, since it may give another program.
+    pub fn working_tree(&self) -> Result<Revision, GitError> {
+        let revision = self.repository.working_tree()?;
         let is_edited =
-            self.repository.revision("HEAD").is_ok_and(|head| committed(&head) != self.file.build);
-        committed(revision)
-            .filter(|_| !is_edited)
-            .or_else(|| self.file.build.clone())
-            .unwrap_or_default()
+            self.committed_build(&revision).is_some_and(|build| Some(build) != self.file.build);
+        Ok(if is_edited { revision.with_uncommitted_changes() } else { revision })
+    }
+
+    /// Returns how to build a revision: as its own commit says, or else as the working tree says.
+    pub fn build_of(&self, revision: &Revision) -> BuildSettings {
+        self.committed_build(revision).or_else(|| self.file.build.clone()).unwrap_or_default()
+    }
+
+    /// Reads only this key, since a commit's presets do not matter.
+    fn committed_build(&self, revision: &Revision) -> Option<BuildSettings> {
+        let mut file = self.repository.settings_of(revision)?.parse::<toml::Table>().ok()?;
+        BuildSettings::deserialize(file.remove("build")?).ok()
     }
 
     /// Returns the tournament of one stage, in which the first engine is tested against the second.

@@ -73,6 +73,12 @@ fn a_history_with_no_loss_is_seldom_blamed_on_a_commit() {
 }
 
 #[test]
+fn newest_commits_that_cannot_be_played_are_not_cleared() {
+    let finding = Bisection { results: vec![Some([5_000; 3]), None, None] }.finding();
+    assert_eq!(finding.commits, Some(1..=2));
+}
+
+#[test]
 fn the_size_of_a_loss_has_the_usual_interval() {
     // A score of 0.4 with a variance of 0.115 in 1,000 games.
     let [elo, error] = Bisection::elo_of([150, 500, 350]).unwrap();

@@ -43,7 +43,7 @@ pub async fn list(backend: Backend, After(after): After<String>) -> PageResult {
 fn row(test: &TestStatus) -> Markup {
     let [dev, _] = test.revisions();
     html! { @if let Some((stage, status)) = test.started_stages().next_back() { tr {
-        td title={ "Submitted by " (test.owner) } { (dev.author) }
+        td { (dev.author) " " span.quiet title="The account that submitted the test" { (test.owner) } }
         th scope="row" { a.name href={ "/tests/" (test.id) } { (dev.name) } }
         td { span.name title=(dev.subject) { (dev.subject) } }
         td { (time_control(stage)) }

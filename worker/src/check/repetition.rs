@@ -33,19 +33,13 @@ pub enum RepetitionEnd {
 }
 
 /// Sends each line of a [`dialogue`](rookery_tournament::Fault::dialogue), and waits where the worker
-/// waited, for at most `timeout`. `echo` gets each line that is sent or received, with its mark. Blocks.
-pub fn repeat(
-    launch: &Launch,
-    dialogue: &str,
-    timeout: Duration,
-    mut echo: impl FnMut(&str),
-) -> io::Result<Repetition> {
+/// waited, for at most `timeout`. Blocks.
+pub fn repeat(launch: &Launch, dialogue: &str, timeout: Duration) -> io::Result<Repetition> {
     let mut engine = Dialogue::start(launch, &CancellationToken::new())?;
     let (mut lines, mut last) = (dialogue.lines().peekable(), Ok(String::new()));
     while let (Ok(_), Some(line)) = (&last, lines.next()) {
         let awaited = match line.strip_prefix("> ") {
             Some(sent) => {
-                echo(line);
                 engine.send(sent);
                 // A crash leaves its last request with no answer.
                 if lines.peek().is_some() { continue } else { ANSWERS.to_vec() }
@@ -53,7 +47,6 @@ pub fn repeat(
             None => Vec::from_iter(line.split_whitespace().nth(1)),
         };
         last = engine.listen(timeout, |received| {
-            echo(&format!("< {received}"));
             awaited
                 .iter()
                 .any(|word| after(word, received).is_some())

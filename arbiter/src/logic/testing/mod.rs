@@ -4,7 +4,6 @@ mod benches;
 mod status;
 mod verdict;
 
-use prost::Message;
 use rookery_proto::v1::{self, State, TestVerdict};
 use rookery_tournament::{BuildReport, ContentHash, Pairing, Tournament, TournamentId};
 
@@ -73,13 +72,13 @@ impl NewTest {
         if is_a_page || diff_url.is_empty() { Ok(()) } else { Err(InvalidTest::DiffUrl) }
     }
 
-    /// A hash of all but the seeds and priorities, which do not make another test.
+    /// A hash of the commits and the settings. Another seed or priority, or another name for the base, makes no other test.
     fn fingerprint(&self) -> Result<ContentHash> {
         let settings =
             |stage: &Stage| Tournament { seed: 0, priority: 0, ..stage.tournament.clone() };
         let parts = (
             &self.owner,
-            self.change.encode_to_vec(),
+            [&self.change.dev, &self.change.base].map(|side| side.as_ref().map(|it| &it.commit)),
             Vec::from_iter(self.stages.iter().map(settings)),
         );
         Ok(ContentHash::of(&serde_json::to_vec(&parts).map_err(invalid)?))
@@ -130,7 +129,9 @@ pub fn start_next_stage(
     else {
         return Ok(None);
     };
-    if verdict::of_stage(&tx.status(last.clone())?, &next.tournament).0 != TestVerdict::Passed {
+    if verdict::of_stage(&tx.status(last.clone())?, &test.stages[position - 1].tournament).0
+        != TestVerdict::Passed
+    {
         return Ok(None);
     }
     let id = getrandom::u64().map_err(std::io::Error::other)?.into();

@@ -80,6 +80,7 @@ fn outline(tx: &Transaction, test: StoredTest) -> Result<TestStatus> {
         state,
         ..Default::default()
     };
+    // The first stage that has not passed decides.
     status.set_verdict(TestVerdict::Passed);
     for (position, stage) in stages.into_iter().enumerate() {
         let (tournament, played) = match started.get(position) {

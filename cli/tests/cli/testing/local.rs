@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use super::Project;
-use crate::support::{Folder, eventually, json_lines};
+use crate::support::{Folder, ROOKERY, eventually, json_lines};
 
 #[test]
 #[ignore = "needs Debian's engines"]
@@ -143,7 +143,7 @@ fn a_stronger_change_that_crashes_cannot_pass_and_its_crash_can_be_reproduced() 
     let number = (crashes[0]["index"].as_u64().unwrap() + 1).to_string();
     let repeated = project.0.run(&["reproduce", id, &number]).ok().stdout;
     assert!(repeated.contains("out of luck") && repeated.contains("is reproduced"), "{repeated}");
-    project.0.run(&["reproduce", id, &number, "--", "stockfish"]).fails(4, &[]);
+    project.0.run(&["reproduce", id, &number, "--", ROOKERY, "bot", "random"]).fails(4, &[]);
     project.0.run(&["reproduce", "master", &number, "--write", ".dialogue"]).ok();
     assert_eq!(
         project.0.read(".dialogue").lines().filter(|line| line.starts_with("go")).count(),
@@ -203,4 +203,30 @@ fn mistakes_in_the_settings_are_named_and_the_first_file_is_valid() {
     project.test(&["--detach"]).fails(2, &["--arbiter"]);
     project.0.write("rookery.toml", "\n[presets.stc]\ntimecontrol = '1+0'");
     project.test(&[]).fails(2, &["rookery.toml:3", "time_control"]);
+}
+
+#[test]
+#[ignore = "needs Debian's engines"]
+fn each_side_gets_its_own_build_submodules_and_options() {
+    let (project, library) = (Project::new(), Project::new());
+    project.git(&["submodule", "add", library.0.path("").to_str().unwrap(), "library"]);
+    let build = |count| {
+        format!("build = {{ dir = 'src', command = 'cc -DBENCH={count} -o $EXE engine.c' }}")
+    };
+    project
+        .0
+        .write("rookery.toml", build(11))
+        .write("src/settings.h", "#include \"../library/src/settings.h\"");
+    project.commit("Use a library\n\nBench: 11");
+    let benches = |more: &[&str]| {
+        let reply = project.test(&[&["--max-games", "2", "--json"], more].concat()).fails(4, &[]);
+        ["dev", "base"].map(|side| reply.json()[side]["bench"].clone())
+    };
+    project.0.write("rookery.toml", build(22));
+    assert_eq!(benches(&[]), [22, 11]);
+
+    project.git(&["rm", "--force", "library"]);
+    project.set("");
+    assert_eq!(benches(&["--base-option", "Skill Level=0", "--markdown", ".summary"]), [22, 11]);
+    assert!(project.0.read(".summary").contains("base: Skill Level=0"));
 }

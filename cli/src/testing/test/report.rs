@@ -8,8 +8,8 @@ use rookery_rules::Termination;
 use rookery_web::documents;
 use rookery_web::test_wording::{self, block, conclusion, faults, outcome, short_commit};
 
-use super::engines::{BASE, DEV};
-use super::{FAILED, UNDECIDED};
+use crate::testing::engines::{BASE, DEV};
+use crate::testing::{FAILED, UNDECIDED};
 use crate::{CommandError, Output, Result, failed, output_files};
 
 /// Prints a test that was waited for. Fails unless the change has passed.
@@ -24,6 +24,22 @@ pub async fn conclude(
             warn!("worker {:?} is left out of this test: {reason}", worker.name)
         });
     }
+    if test.dev_bench.is_none() && test.base_bench.is_some() {
+        warn!(
+            "the base has a bench, and dev's crashed, took too long or printed no count; run it by hand"
+        );
+    }
+    let is_scaled = |stage: &v1::TestStage| {
+        stage.tournament.iter().flat_map(|it| &it.conditions).any(|it| it.reference_nps.is_some())
+    };
+    if test.stages.iter().any(is_scaled)
+        && !test.workers.is_empty()
+        && test.base_bench.and_then(|it| it.nps).is_none()
+    {
+        warn!(
+            "the base's bench reports no speed, so `nps` was not used, and each worker scaled the clocks by its own benchmark"
+        );
+    }
     if out.json || test.state() != State::Failed {
         out.either(&documents::Test::from(test), text(test))?;
     }
@@ -36,7 +52,7 @@ pub async fn conclude(
         (TestVerdict::Passed, ..) => Ok(()),
         (TestVerdict::Failed, ..) => Err(CommandError::Verdict(FAILED)),
         (_, _, Some(wrong)) => Err(bad_input!(
-            "{wrong}; no game counts. Correct the commit's `Bench:` line, or make the search deterministic"
+            "{wrong}; no game counts. Run the bench by hand: it must give the same count every time, and that of the commit's `Bench:` line"
         )),
         (_, State::Failed, _) => Err(failed(error.unwrap_or("the test has stopped"))),
         (_, State::Paused, _) => Err(failed("interrupted; run the same command to go on")),
@@ -68,7 +84,7 @@ fn benches(test: &TestStatus) -> String {
             format!("{nodes} nodes at {nps:.0} nps")
         }
         Some(v1::BenchSummary { nodes, nps: None }) => format!("{nodes} nodes"),
-        None => "none".to_owned(),
+        None => "gave no count".to_owned(),
     };
     let speed = test
         .speed
@@ -81,16 +97,34 @@ fn text(test: &TestStatus) -> String {
     let mut parts = vec![format!("{}\n{}", sides(test), benches(test))];
     for (stage, status) in test.started_stages() {
         let results = block(stage).unwrap_or("No pair of games has ended.".to_owned());
-        parts.push(format!(
-            "{} ({}): {}\n{results}\nFaults: {}",
-            stage.name,
-            status.id,
-            stage.verdict().word(),
-            faults(stage)
-        ));
+        parts.push(
+            format!(
+                "{} ({}): {}\n{results}\nFaults: {}",
+                stage.name,
+                status.id,
+                stage.verdict().word(),
+                faults(stage)
+            ) + &differing_options(stage),
+        );
     }
     parts.push(conclusion(test));
     parts.join("\n\n")
+}
+
+/// A line with the options that only one side has, or nothing.
+fn differing_options(stage: &v1::TestStage) -> String {
+    let sides = [0, 1].map(|side| test_wording::options(stage, side));
+    let own = |side: usize| {
+        Vec::from_iter(sides[side].iter().filter(|it| !sides[1 - side].contains(it)).cloned())
+    };
+    let list = |side: usize| {
+        Some(own(side).join(" ")).filter(|it| !it.is_empty()).unwrap_or("the defaults".to_owned())
+    };
+    if own(0).is_empty() && own(1).is_empty() {
+        String::new()
+    } else {
+        format!("\nOptions that differ: {DEV}: {}; {BASE}: {}", list(0), list(1))
+    }
 }
 
 /// Users' text is all in code blocks, where it can make no link, mention or markup.
