@@ -80,7 +80,7 @@ def test_games_are_stored_and_counted_once_while_each_arbiter_restarts(cluster):
     eventually("each arbiter reports every game", lambda: cluster.values(each) == [GAMES, GAMES])
     # The bot's admission has games too.
     listed = json.loads(cluster.rookery("tournament", "list", "--json"))
-    stored = sum(one["games"] for one in listed["tournaments"])
+    stored = sum(one["games"] for one in listed["items"])
     queries = dashboard_queries(tournament)
     for panel, value in {"Games stored": stored, "Arbiters": 2, "Workers": 2}.items():
         query = queries[f"{panel}/A"]

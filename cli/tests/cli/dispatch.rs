@@ -4,6 +4,7 @@ use rookery_proto::v1;
 use rookery_proto::v1::work_response::Message as Heard;
 use serde_json::json;
 
+use crate::access::{issue, run_as};
 use crate::support::{Arena, FakeWorker, from_the_start, randoms};
 
 fn tournament_of(job: &v1::Job) -> &str {
@@ -38,6 +39,24 @@ async fn tournaments_of_one_priority_share_the_slots_however_long_their_jobs_tak
         status["waiting"] == "the workers are finishing other tournaments' jobs"
     });
     assert_eq!(tournament_of(&fake_worker.job().await), urgent);
+}
+
+#[tokio::test]
+async fn an_author_with_three_tournaments_gets_as_many_slots_as_one_with_a_single_tournament() {
+    let arena = Arena::new("600");
+    arena.folder.write("t.toml", from_the_start("rounds = 50"));
+    let submit = |author| {
+        run_as(&arena, author, "tournament submit t.toml --json").ok().json()["id"].clone()
+    };
+    for author in ["ada", "bob"] {
+        issue(&arena, "author", author);
+    }
+    let [.., bobs] = ["ada", "ada", "ada", "bob"].map(submit);
+    let (mut fake_worker, mut held_by_bob) = (FakeWorker::join(&arena, 1).await, 0);
+    for _ in 0..6 {
+        held_by_bob += u32::from(bobs == tournament_of(&fake_worker.job().await));
+    }
+    assert_eq!(held_by_bob, 3);
 }
 
 #[tokio::test]

@@ -230,3 +230,16 @@ fn each_side_gets_its_own_build_submodules_and_options() {
     assert_eq!(benches(&["--base-option", "Skill Level=0", "--markdown", ".summary"]), [22, 11]);
     assert!(project.0.read(".summary").contains("base: Skill Level=0"));
 }
+
+#[test]
+#[ignore = "needs Debian's engines"]
+fn the_clocks_are_scaled_by_the_speed_of_the_base() {
+    let project = Project::new();
+    project.set("#define SPEED 8000").0.write("rookery.toml", "[presets.default]\nnps = 2000");
+    project.test(&["--max-games", "2"]).fails(4, &[]);
+    let games = project.0.run(&["tournament", "games", "master", "--data", ".git/rookery"]).ok();
+    assert_eq!(
+        Vec::from_iter(json_lines(&games.stdout).iter().map(|game| game["time_scale"].as_f64())),
+        [Some(2.0); 2]
+    );
+}
