@@ -50,7 +50,7 @@ fn the_schema_lists_an_engines_plain_keys_among_its_others() {
     let engine = &schemas()[0].1["definitions"]["EngineTable"];
     assert_eq!(engine["additionalProperties"], false);
     assert_eq!(engine["properties"]["ponder"]["type"], "boolean");
-    assert_eq!(engine["properties"].as_object().unwrap().len(), 20);
+    assert_eq!(engine["properties"].as_object().unwrap().len(), 24);
 }
 
 #[test]

@@ -55,11 +55,10 @@ fn the_api_says_what_the_commands_say_in_pages_and_as_openapi_describes() {
         ("workers?", "Worker"),
     ] {
         let list = &description["components"]["schemas"][format!("List_{schema}")];
-        assert_eq!(
-            keys(&whole(&arena, path)[0]),
-            keys(&list["properties"]["items"]["items"]["properties"]),
-            "{path}"
-        );
+        let mut described = keys(&list["properties"]["items"]["items"]["properties"]);
+        // Only some games keep their engines' standard error.
+        described.remove("stderr");
+        assert_eq!(keys(&whole(&arena, path)[0]), described, "{path}");
     }
 
     for (path, code) in [
