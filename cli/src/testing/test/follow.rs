@@ -22,8 +22,8 @@ pub async fn follow(
     let watch = |test: &TestStatus, status: &TournamentStatus| {
         if current.as_ref().is_none_or(|(id, _)| *id != status.id) {
             current = None;
-            for (stage, _) in test.started_stages().filter(|(_, it)| it.id == status.id) {
-                let start = match status.games {
+            for (stage, at_start) in test.started_stages().filter(|(_, it)| it.id == status.id) {
+                let start = match at_start.games {
                     0 => "Building both engines if need be, and running their benches.".to_owned(),
                     games => format!("Going on after {games} games."),
                 };
@@ -45,7 +45,7 @@ pub async fn follow(
             .next()
             .filter(|_| is_on_a_cluster)
             .map(str::to_owned);
-        progress.show(&TournamentStatus { waiting: waiting, ..status.clone() });
+        progress.show(&TournamentStatus { waiting, ..status.clone() });
     };
     match stop.run_until_cancelled(client.wait_for_test(&test.id, watch)).await {
         Some(ended) => Ok(ended?),
