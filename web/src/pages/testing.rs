@@ -16,6 +16,7 @@ pub async fn list(backend: Backend, After(after): After<String>) -> PageResult {
     let page =
         backend.tests().list_tests(v1::ListTestsRequest { after, limit: PAGE }).await?.into_inner();
     let headings = [
+        "Result",
         "Author",
         "Branch",
         "Commit message",
@@ -24,7 +25,6 @@ pub async fn list(backend: Backend, After(after): After<String>) -> PageResult {
         ">LLR",
         ">Elo",
         ">Games",
-        "Result",
     ];
     let body = html! {
         h1 { "Tests" }
@@ -43,15 +43,15 @@ pub async fn list(backend: Backend, After(after): After<String>) -> PageResult {
 fn row(test: &TestStatus) -> Markup {
     let [dev, _] = test.revisions();
     html! { @if let Some((stage, status)) = test.started_stages().next_back() { tr {
+        td { (badge(outcome(test))) }
         td { (dev.author) " " span.quiet title="The account that submitted the test" { (test.owner) } }
         th scope="row" { a.name href={ "/tests/" (test.id) } { (dev.name) } }
-        td { span.name title=(dev.subject) { (dev.subject) } }
+        td.wraps { (dev.subject) }
         td { (time_control(stage)) }
         td { (bounds(stage)) }
         td.number { (known(status.sprt.as_ref(), |sprt| format!("{:.2}", sprt.llr))) }
         td.number { (known(status.difference.as_ref(), |lead| format!("{:+.1} ±{:.1}", lead.elo, lead.elo_error))) }
         td.number { (count(status.games)) }
-        td { (badge(outcome(test))) }
     } } }
 }
 
@@ -82,7 +82,7 @@ fn sides(test: &TestStatus) -> Markup {
         th scope="row" { (label) }
         td { (revision.name) }
         td { code title=(revision.commit) { (short_commit(&revision)) } }
-        td { (revision.subject) }
+        td.wraps { (revision.subject) }
         td { (revision.author) }
         td { (revision.network) }
         td.number { (known(bench, |it| it.nodes.to_string())) }
