@@ -55,10 +55,17 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
         output_files::write(path, &String::from_iter(sent.map(|line| format!("{line}\n"))))?;
         return out.either(&json!({"file": path}), format_args!("Wrote {}", path.display()));
     }
-    let (launch, _copy) = match own_program(&arguments.command, &engine)? {
+    let is_on_a_cluster = matches!(place, Place::Cluster(_));
+    // A cluster's command is someone else's, and could name any program of this machine with any argument.
+    let own = if is_on_a_cluster && arguments.command.is_empty() {
+        None
+    } else {
+        own_program(&arguments.command, &engine)?
+    };
+    let (launch, _copy) = match own {
         Some(launch) => (launch, None),
         None => {
-            let is_confined = matches!(place, Place::Cluster(_)) && !arguments.no_sandbox;
+            let is_confined = is_on_a_cluster && !arguments.no_sandbox;
             let copy = fetch(place.client(), &engine, is_confined).await?;
             (copy.launch.clone(), Some(copy))
         }
@@ -109,7 +116,7 @@ fn own_program(command: &[String], engine: &Engine) -> Result<Option<Launch>> {
     let Some(bundle) = engine.bundles().next() else {
         return Err(bad_input!("{} is no program of its own; name one after --", engine.name));
     };
-    // The command comes from whoever submitted the engine, so it is run here only if its program is the user's own file.
+    // The file at that path may have been rebuilt since the game.
     let program = |engine: &Engine| {
         engine
             .bundles()

@@ -143,3 +143,20 @@ fn a_worker_whose_bench_differs_is_left_out_and_flagged() {
     assert_eq!([&odd["wins"], &odd["draws"], &odd["losses"]], [0, 0, 0]);
     assert!(arena.get("/workers").contains("flagged"));
 }
+
+#[test]
+fn reproduce_confines_a_clusters_engine_even_if_the_same_program_is_on_this_machine() {
+    let arena = Arena::without_redis("");
+    let (_worker, mark) = (arena.worker("one", &[]), arena.folder.path("unconfined"));
+    let script = format!(
+        "touch {}\nwhile read -r line; do case $line in uci) echo uciok ;; isready) echo readyok ;; go*) exit 9 ;; esac; done",
+        mark.display()
+    );
+    arena.folder.script("bot", &script);
+    let id = arena.submit("configurations = ['chess']\ntime_control = '60+1'\nengines = [{ command = './bot' }, { builtin = 'random' }]");
+    arena.status_when(&id, |status| status["state"] == "finished");
+    // The submitter's own trial of the engine has made the mark.
+    std::fs::remove_file(&mark).unwrap();
+    arena.folder.run(&["reproduce", &id, "1", "--arbiter", &arena.address]).ok();
+    assert!(!mark.exists());
+}
