@@ -38,7 +38,7 @@ impl PlaceArguments {
         self.arbiter.as_deref().filter(|address| self.data.is_none() && !address.is_empty())
     }
 
-    /// An arbiter and a worker in this process would each log every try of a failure that the command reports once.
+    /// Hides warnings on this machine. The arbiter and the worker both warn of every failed try, and the command reports the failure itself.
     pub fn log_level(&self) -> Level {
         if self.cluster().is_some() { Level::WARN } else { Level::ERROR }
     }
@@ -46,7 +46,10 @@ impl PlaceArguments {
     pub async fn open(&self, books: BookLibrary) -> Result<Place> {
         match self.cluster() {
             Some(arbiter) => self.connect(arbiter),
-            None => Ok(Place::Here(Lab::open(&data_folder(self.data.as_deref())?, books).await?)),
+            None => {
+                let data = self.data.clone().map_or_else(repository_data_folder, Ok)?;
+                Ok(Place::Here(Lab::open(&data, books).await?))
+            }
         }
     }
 
@@ -74,10 +77,8 @@ impl Place {
     }
 }
 
-/// Returns the folder that is given, or else that of the repository which the current folder is in.
-pub fn data_folder(given: Option<&Path>) -> Result<PathBuf> {
-    let of_repository = || Ok(Repository::open(Path::new("."))?.git_folder()?.join("rookery"));
-    given
-        .map_or_else(of_repository, |folder| Ok(folder.to_owned()))
-        .map_err(|cause: rookery_files::GitError| bad_input(cause))
+/// Returns the data folder of the repository that the current folder is in.
+pub fn repository_data_folder() -> Result<PathBuf> {
+    let repository = Repository::open(Path::new(".")).map_err(bad_input)?;
+    Ok(repository.git_folder().map_err(bad_input)?.join("rookery"))
 }

@@ -11,7 +11,7 @@ use rookery_tournament::{Engine, Fault};
 use rookery_worker::{BundlePolicy, Repetition, RepetitionEnd};
 use serde_json::json;
 
-use super::place::{Place, PlaceArguments, data_folder};
+use super::place::{Place, PlaceArguments, repository_data_folder};
 use crate::connection::{DEFAULT_ADDRESS, DEFAULT_DATA};
 use crate::engine::EngineCopy;
 use crate::machine::{programs, sandbox};
@@ -85,27 +85,24 @@ async fn find(arguments: &mut PlaceArguments, typed: &str) -> Result<(Place, Str
         return Ok((place, id));
     }
     let mut first_error = None;
-    for folder in data_folder(None)
-        .into_iter()
-        .chain([DEFAULT_DATA.into()])
-        .filter(|it| rookery_arbiter::has_store(it))
-    {
+    let folders = repository_data_folder().into_iter().chain([DEFAULT_DATA.into()]);
+    for folder in folders.filter(|it| rookery_arbiter::has_store(it)) {
         arguments.data = Some(folder);
-        let look = async |place: Place| match place.client().find_tournament(typed).await {
-            Ok(id) => Ok(place.client().status(&id).await.map(|_| (place, id))?),
-            Err(error) => Err(error.into()),
-        };
-        match async { look(arguments.open(Default::default()).await?).await }.await {
+        match find_in(arguments.open(Default::default()).await, typed).await {
             Ok(found) => return Ok(found),
-            Err(error) => _ = first_error.get_or_insert(error),
+            Err(error) => first_error = first_error.or(Some(error)),
         }
     }
-    let place = arguments.connect(DEFAULT_ADDRESS)?;
-    match async { place.client().status(&place.client().find_tournament(typed).await?).await }.await
-    {
-        Ok(status) => Ok((place, status.id)),
-        Err(error) => Err(first_error.unwrap_or(error.into())),
-    }
+    let arbiter = arguments.connect(DEFAULT_ADDRESS)?;
+    find_in(Ok(arbiter), typed).await.map_err(|error| first_error.unwrap_or(error))
+}
+
+/// Also asks for the tournament's status, since `find_tournament` takes a whole id without checking it.
+async fn find_in(place: Result<Place>, typed: &str) -> Result<(Place, String)> {
+    let place = place?;
+    let id = place.client().find_tournament(typed).await?;
+    place.client().status(&id).await?;
+    Ok((place, id))
 }
 
 /// Returns the program that the user names, or the one that played if it still lies where the tournament's file had it.

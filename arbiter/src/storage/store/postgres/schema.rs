@@ -91,7 +91,7 @@ impl Session {
 
     /// How many migrations the database has had.
     fn schema_version(&mut self) -> Result<usize> {
-        // Unlike `to_regclass`, a query sees a table that was made while this session waited for its lock.
+        // Unlike `to_regclass`, a query of `pg_tables` sees a table that another arbiter creates while this connection waits for the migration lock.
         let sql = "SELECT EXISTS (SELECT 1 FROM pg_tables WHERE tablename = 'schema_version' AND schemaname = current_schema())";
         match self.one_row(sql, &[])? {
             true => self.one_row("SELECT version FROM schema_version", &[]),
