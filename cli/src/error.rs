@@ -15,6 +15,8 @@ pub enum CommandError {
     BadInput(String),
     /// Something failed while running: status 1.
     Failed(String),
+    /// The arbiter did not answer, and may do so later: status 1.
+    Unreachable(String),
     /// Status 1, and no message: the command has already printed why.
     Silent,
     /// This status, and no message: the command has worked, and has printed an answer that scripts take as a no.
@@ -39,7 +41,13 @@ macro_rules! failed {
 
 impl From<ClientError> for CommandError {
     fn from(error: ClientError) -> Self {
-        if error.is_bad_input() { bad_input(error) } else { failed(error) }
+        if error.is_transient() {
+            Self::Unreachable(error.to_string())
+        } else if error.is_bad_input() {
+            bad_input(error)
+        } else {
+            failed(error)
+        }
     }
 }
 

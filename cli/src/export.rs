@@ -3,13 +3,19 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rookery_client::Client;
-use rookery_tournament::GameRecord;
+use rookery_tournament::{DataFormat, GameRecord};
 
-use crate::Result;
+use tokio_util::sync::CancellationToken;
+
 use crate::output::{unwritable, write_failure};
 use crate::output_files::{self, OldFile};
+use crate::training_data::DataWriter;
+use crate::{CommandError, Result};
+
+const EXPORT_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum ExportFormat {
@@ -17,9 +23,24 @@ pub enum ExportFormat {
     Jsonl,
     /// Portable Game Notation
     Pgn,
+    /// Training data: games with their scores, for the bullet trainer
+    Viriformat,
+    /// Training data: a position, its score and the result on each line
+    BulletText,
     /// One JSON list
     #[value(skip)]
     Json,
+}
+
+impl ExportFormat {
+    pub fn as_training_data(self) -> DataFormat {
+        match self {
+            Self::Jsonl | Self::Json => DataFormat::Jsonl,
+            Self::Pgn => DataFormat::Pgn,
+            Self::Viriformat => DataFormat::Viriformat,
+            Self::BulletText => DataFormat::BulletText,
+        }
+    }
 }
 
 /// Writes games to a file or to stdout, in one format.
@@ -100,6 +121,11 @@ impl GameWriter {
     fn write(&mut self, game: &GameRecord) -> io::Result<()> {
         self.written += 1;
         match self.format {
+            ExportFormat::Viriformat | ExportFormat::BulletText => {
+                let mut bytes = Vec::new();
+                self.format.as_training_data().write(game, &mut bytes).map_err(io::Error::other)?;
+                self.writer.write_all(&bytes)
+            }
             ExportFormat::Pgn => {
                 let mut text = String::new();
                 game.write_pgn(&mut text).map_err(io::Error::other)?;
@@ -127,21 +153,53 @@ pub struct Export {
     id: String,
     writers: Vec<GameWriter>,
     next_index: u64,
+    pub training_data: Option<DataWriter>,
 }
 
 impl Export {
     pub fn new(client: Client, id: String, writers: Vec<GameWriter>) -> Self {
-        Self { client, id, writers, next_index: 0 }
+        Self { client, id, writers, next_index: 0, training_data: None }
     }
 
     /// Writes the new games, up to the first index that is not stored yet.
     pub async fn catch_up(&mut self) -> Result<()> {
+        if let Some(data) = &mut self.training_data {
+            data.catch_up().await?;
+        }
         self.copy(false).await?;
         self.writers.iter_mut().try_for_each(GameWriter::flush)
     }
 
+    /// Awaits `work`, and keeps up with the games meanwhile. A failure to write cancels the token that `work` is given.
+    pub async fn keep_up_during<T>(
+        &mut self,
+        work: impl AsyncFnOnce(&CancellationToken) -> T,
+    ) -> Result<T> {
+        let over = CancellationToken::new();
+        let working = async {
+            let _over = over.drop_guard_ref();
+            work(&over).await
+        };
+        let exporting = async {
+            let _over = over.drop_guard_ref();
+            while tokio::time::timeout(EXPORT_EVERY, over.cancelled()).await.is_err() {
+                match self.catch_up().await {
+                    // A cluster's arbiter may be restarting, and the next try goes on from the same game.
+                    Err(CommandError::Unreachable(_)) => {}
+                    other => other?,
+                }
+            }
+            Ok(())
+        };
+        let (value, exported): (_, Result<()>) = tokio::join!(working, exporting);
+        exported.map(|()| value)
+    }
+
     /// Writes all remaining games, skipping missing indexes, and closes the writers.
     pub async fn finish(mut self) -> Result<()> {
+        if let Some(data) = self.training_data.take() {
+            data.finish().await?;
+        }
         self.copy(true).await?;
         self.writers.into_iter().try_for_each(GameWriter::finish)
     }

@@ -32,6 +32,7 @@ mod status;
 mod testing;
 mod token;
 mod tournament;
+mod training_data;
 mod worker;
 mod workers;
 
@@ -67,6 +68,8 @@ enum Command {
     Match(matches::Arguments),
     Test(testing::test::Arguments),
     Bisect(testing::bisect::Arguments),
+    Tune(testing::tune::Arguments),
+    Datagen(testing::datagen::Arguments),
     Reproduce(testing::reproduce::Arguments),
     Network(testing::network::Arguments),
     Arbiter(arbiter::Arguments),
@@ -118,6 +121,12 @@ fn main() -> ExitCode {
         Command::Bisect(arguments) => {
             block_on(arguments.place.log_level(), testing::bisect::run(arguments, out))
         }
+        Command::Tune(arguments) => {
+            block_on(arguments.common.place.log_level(), testing::tune::run(arguments, out))
+        }
+        Command::Datagen(arguments) => {
+            block_on(arguments.common.place.log_level(), testing::datagen::run(arguments, out))
+        }
         Command::Reproduce(arguments) => {
             block_on(Level::WARN, testing::reproduce::run(arguments, out))
         }
@@ -146,11 +155,14 @@ fn main() -> ExitCode {
 /// Prints a command's error, if it has one, and returns the status for scripts.
 fn exit_status(result: Result<()>) -> ExitCode {
     let Err(error) = result else { return ExitCode::SUCCESS };
-    if let CommandError::BadInput(message) | CommandError::Failed(message) = &error {
+    if let CommandError::BadInput(message)
+    | CommandError::Failed(message)
+    | CommandError::Unreachable(message) = &error
+    {
         note!("error: {message}");
     }
     ExitCode::from(match error {
-        CommandError::Failed(_) | CommandError::Silent => 1,
+        CommandError::Failed(_) | CommandError::Unreachable(_) | CommandError::Silent => 1,
         CommandError::BadInput(_) => 2,
         CommandError::Verdict(status) => status,
     })

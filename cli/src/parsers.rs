@@ -8,7 +8,7 @@ use rookery_engines::Bot;
 use rookery_lab::Symmetry;
 use rookery_rules::Termination;
 use rookery_stats::MAX_ANCHOR;
-use rookery_tournament::Protocol;
+use rookery_tournament::{DataFormat, Protocol};
 
 const MAX_CORE: usize = 1_023;
 /// A year.
@@ -18,6 +18,8 @@ const MAX_TIMEOUT_SECONDS: f64 = 3_600.0;
 /// Why a flag's value is refused. clap prints the flag and the value before the message.
 #[derive(Debug, thiserror::Error)]
 pub enum ValueError {
+    #[error("write a whole number from 1, such as 200000, 200k or 100M")]
+    Count,
     #[error("a lease is from 0.1 to 86400 seconds")]
     Lease,
     #[error("give a number of minutes, such as 10 or 0.5")]
@@ -117,6 +119,24 @@ pub fn pairs(text: &str) -> Result<[u64; 5]> {
         return Err(ValueError::TooManyPairs);
     }
     Ok(counts)
+}
+
+/// Reads a count from 1, which may be written as `200000`, `200_000`, `2e5` or `200k`.
+pub fn large_count(text: &str) -> Result<u64> {
+    let number =
+        text.replace('_', "").replace(['k', 'K'], "e3").replace('M', "e6").replace('B', "e9");
+    number
+        .parse::<f64>()
+        .ok()
+        .filter(|it| (1.0..1e15).contains(it) && it.fract() == 0.0)
+        .map(|it| it as u64)
+        .ok_or(ValueError::Count)
+}
+
+pub fn data_format() -> impl TypedValueParser<Value = DataFormat> {
+    let by_name =
+        |name: String| DataFormat::ALL.into_iter().find(|it| it.name() == name).unwrap_or_default();
+    PossibleValuesParser::new(DataFormat::ALL.map(DataFormat::name)).map(by_name)
 }
 
 pub fn slot_count() -> RangedU64ValueParser<usize> {

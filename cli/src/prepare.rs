@@ -9,13 +9,15 @@ use rookery_client::ClientError;
 use rookery_files::{FileScope, LoadedTournament};
 use rookery_lab::{EngineWarning, PreflightReport};
 use rookery_proto::v1::TournamentStatus;
-use rookery_tournament::{BoardSettings, Engine, Program, Tournament};
+use rookery_tournament::{BoardSettings, Engine, Format, Program, Tournament};
 use rookery_worker::{BundlePolicy, Programs};
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::engine::EngineCopy;
 use crate::machine::{programs, sandbox};
 use crate::output::table;
+use crate::testing::tune::TuneOutlook;
 use crate::{CommandError, Output, Result, bad_input, failed, warn};
 
 /// The typical length of a chess game between engines, for estimates of time.
@@ -64,11 +66,36 @@ impl PreparedTournament {
         }
         loaded.warnings.iter().for_each(warn);
         let mut prepared = Self::probe_engines(loaded, location)?;
+        prepared.file = Some(file.to_owned());
+        prepared.find_parameters()?;
         let findings = &mut prepared.findings;
         findings.warnings.iter().for_each(warn);
         findings.option_problems.append(&mut findings.overridden_options);
-        prepared.file = Some(file.to_owned());
         Ok(prepared)
+    }
+
+    /// Fills in a tune's parameters from its engine's options. An engine from Git is built here to read them.
+    pub fn find_parameters(&mut self) -> Result<()> {
+        if self.loaded.parameter_request.is_none() {
+            return Ok(());
+        }
+        self.check()?;
+        let Tournament { engines, conditions, .. } = &self.loaded.tournament;
+        let engine = &engines[0];
+        let options = match self.findings.options.get(&engine.name) {
+            Some(options) => options.clone(),
+            None if engine.is_built_by_workers() => {
+                note!("Building {} to read its options.", engine.name);
+                let copy = EngineCopy::new(engine.clone(), &self.loaded.sources, self.programs.sandbox.clone())?;
+                let bundles = BundlePolicy::Local([(engine.name.clone(), copy.launch.clone())].into());
+                rookery_worker::probe(engine, &[], conditions, &Programs { bundles, ..self.programs.clone() }).map_err(failed)?.options
+            }
+            None => return Err(bad_input(self.with_file("a tune reads its engine's options on this machine, so it needs a `command` or `git` that runs here"))),
+        };
+        let found = self.loaded.find_parameters(&options);
+        found.map_err(|error| {
+            if error.file.is_some() { bad_input(error) } else { bad_input(self.with_file(error)) }
+        })
     }
 
     /// Starts each engine once, to find its problems. Blocks meanwhile.
@@ -157,6 +184,11 @@ impl PreparedTournament {
         });
         let (seconds, total): (Option<f64>, u64) = (seconds.sum(), games.iter().sum());
 
+        let outlook = if let Format::Tune(tune) = &tournament.format {
+            Some(TuneOutlook::of(tune))
+        } else {
+            None
+        };
         if out.json {
             let configurations: Vec<_> = boards()
                 .map(|(board, games)| json!({"name": board.configuration.name(), "games": games}))
@@ -168,7 +200,8 @@ impl PreparedTournament {
                 "name": tournament.name,
                 "games_planned": total,
                 "configurations": configurations,
-                "slots": slots,
+                "tune": outlook,
+            "slots": slots,
                 "estimated_seconds": seconds,
                 "mismatches": Vec::from_iter(mismatches.chain(option_problems)),
             }))?;
@@ -191,6 +224,7 @@ impl PreparedTournament {
                 None => "their time depends on the engines' speed".to_owned(),
             };
             out.text(format_args!("{}\n\n{total} games: {estimate}.", table.trim_fmt()))?;
+            outlook.iter().try_for_each(|outlook| out.text(format_args!("\n{outlook}")))?;
         }
         self.check().and_then(|()| self.check_options(None))
     }

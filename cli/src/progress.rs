@@ -40,16 +40,26 @@ impl Progress {
     pub fn show(&mut self, status: &TournamentStatus) {
         let remark = status.remark.clone().filter(|_| !status.state().has_ended());
         let waiting = status.waiting.clone().or(remark);
-        let remark = match (&waiting, &status.sprt, self.time_left(status)) {
+        let check = status.tune.as_ref().and_then(|tune| tune.check.as_ref());
+        let remark = match (&waiting, status.sprt.as_ref().or(check), self.time_left(status)) {
             (Some(reason), ..) => format!(", waiting: {reason}"),
             (None, Some(SprtStatus { llr, lower, upper, .. }), _) => {
-                let lead = status.difference.as_ref();
+                let lead = status
+                    .difference
+                    .as_ref()
+                    .or(status.tune.as_ref().and_then(|tune| tune.gain.as_ref()));
                 let elo = lead.map(|lead| format!(", Elo {:+.1} ±{:.1}", lead.elo, lead.elo_error));
                 format!(", {}{}", wording::llr(*llr, [*lower, *upper]), elo.unwrap_or_default())
             }
             (None, None, Some(time)) => format!(", about {} left", HumanDuration(time)),
             (None, None, None) => String::new(),
         };
+        let positions = status
+            .datagen
+            .as_ref()
+            .map(|it| format!(", {}/{} positions", it.positions, it.positions_wanted()));
+        let remark =
+            positions.or(check.map(|_| ", closing check".into())).unwrap_or_default() + &remark;
         let newly_waiting = waiting.is_some() && waiting != self.waiting;
         self.waiting = waiting;
         if self.bar.is_hidden() && (newly_waiting || self.last_line.elapsed() >= LINE_EVERY) {

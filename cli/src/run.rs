@@ -1,13 +1,11 @@
 //! `rookery run`: playing a tournament file on this machine.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use rookery_lab::Lab;
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::Tournament;
 use rookery_worker::WorkerSettings;
-use tokio_util::sync::CancellationToken;
 
 use crate::connection::DEFAULT_DATA;
 use crate::export::{Export, ExportFormat, KeepOldFile, ReservedFile};
@@ -18,9 +16,8 @@ use crate::prepare::{Location, PreparedTournament};
 use crate::progress::Progress;
 use crate::runtime::stop_signals;
 use crate::serving::{DASHBOARD, listen_for_browsers};
+use crate::training_data::{DataFolder, PieceArguments};
 use crate::{CommandError, Output, Result, note, open_files, output_files, parsers, status};
-
-const EXPORT_EVERY: Duration = Duration::from_millis(250);
 
 /// Play a tournament on this machine, or the rest of one that was stopped
 #[derive(clap::Args)]
@@ -46,6 +43,11 @@ pub struct Arguments {
     /// Write every game to this file, as JSON Lines
     #[arg(long, value_name = "FILE")]
     games: Option<PathBuf>,
+    /// Write the games to this folder as training data, in numbered files with a manifest
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    pieces: PieceArguments,
     /// Serve the dashboard, also after the last game, until Ctrl-C [default: 127.0.0.1:7400]
     #[arg(long, value_name = "ADDR")]
     serve: Option<Option<String>>,
@@ -95,6 +97,8 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
         taken.push(path);
     }
 
+    let folder =
+        arguments.out.as_ref().map(|path| DataFolder::open(path, &arguments.pieces)).transpose()?;
     let (listener, site) = match arguments.serve {
         Some(address) => Some(listen_for_browsers("--serve", address, arguments.insecure).await?),
         None => None,
@@ -105,6 +109,7 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
         Lab::open_with_dashboard(&arguments.data, prepared.loaded.books.clone(), dashboard).await?;
     let stored = lab.stored(&tournament.name).await?.filter(|_| !arguments.fresh);
     prepared.check_options(stored.as_ref())?;
+    folder.iter().try_for_each(|folder| folder.check_is_for(stored.as_ref().map(|it| &*it.id)))?;
     let mut status = match stored {
         Some(stored) => resume(&lab, &stored, &mut prepared, &arguments.file).await?,
         None => lab.client().submit(tournament).await?,
@@ -116,6 +121,13 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
     let writers =
         files.into_iter().map(|file| file.into_writer(backup)).collect::<Result<_, _>>()?;
     let mut export = Export::new(lab.client().clone(), status.id.clone(), writers);
+    export.training_data =
+        folder.map(|it| it.into_writer(lab.client().clone(), status.clone(), None)).transpose()?;
+    if status.datagen.is_some() && export.training_data.is_none() {
+        note!(
+            "The games are only stored. To write the training data, now or later, add --out DIR."
+        );
+    }
 
     match (status.games, status.games_planned - status.games) {
         (stored, _) if status.state() == State::Finished => note!(
@@ -159,27 +171,16 @@ async fn resume(
 }
 
 /// Plays until the end or a signal, and keeps the exported files up with the games.
-async fn play(
+pub async fn play(
     lab: &mut Lab,
     status: &TournamentStatus,
     settings: WorkerSettings,
     export: &mut Export,
 ) -> Result<TournamentStatus> {
-    let (mut signals, mut progress, over) =
-        (stop_signals()?, Progress::new(status), CancellationToken::new());
-    let playing = async {
-        let _over = over.drop_guard_ref();
-        let interrupt = over.run_until_cancelled(signals.next());
+    let (mut signals, mut progress) = (stop_signals()?, Progress::new(status));
+    let playing = export.keep_up_during(async |cannot_export| {
+        let interrupt = cannot_export.run_until_cancelled(signals.next());
         lab.play(&status.id, settings, interrupt, |status| progress.show(status)).await
-    };
-    let exporting = async {
-        let _over = over.drop_guard_ref();
-        while tokio::time::timeout(EXPORT_EVERY, over.cancelled()).await.is_err() {
-            export.catch_up().await?;
-        }
-        Ok::<_, CommandError>(())
-    };
-    let (status, exported) = tokio::join!(playing, exporting);
-    let status = status?;
-    exported.map(|()| status)
+    });
+    Ok(playing.await??)
 }

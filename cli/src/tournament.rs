@@ -13,6 +13,7 @@ use crate::export::{Export, ExportFormat, GameWriter};
 use crate::output::table;
 use crate::prepare::{Location, PreparedTournament};
 use crate::progress::Progress;
+use crate::training_data::{DataFolder, PieceArguments};
 use crate::{Output, Result, bad_input, parsers, status};
 
 /// Submit, steer and read the tournaments of a cluster
@@ -80,16 +81,21 @@ enum TournamentCommand {
         #[arg(allow_negative_numbers = true)]
         priority: i32,
     },
-    /// Print the stored games in index order
+    /// Print the stored games in index order, or write them to a folder as training data
     #[command(
         after_help = "Example:\n  rookery tournament games 5f0c2a9e41b7d386 --format pgn > open.pgn"
     )]
     Games {
         #[command(flatten)]
         which: TournamentArgument,
-        /// The output format [default: jsonl, or with --json one list]
+        /// The output format [default: jsonl; with --json, one list; with --out, a datagen's own, or viriformat for chess]
         #[arg(long)]
         format: Option<ExportFormat>,
+        /// Write training data to this folder: numbered files of the games without their openings, and a manifest
+        #[arg(long = "out", value_name = "DIR", conflicts_with_all = ["engine", "ending"])]
+        folder: Option<PathBuf>,
+        #[command(flatten)]
+        pieces: PieceArguments,
         /// Only this engine's games
         #[arg(long, value_name = "NAME")]
         engine: Option<String>,
@@ -152,7 +158,18 @@ async fn act(
             client.set_priority(&id(which).await?, priority).await?
         }
         TournamentCommand::List => return list(&client.tournaments(None).await?, out),
-        TournamentCommand::Games { which, format, engine, ending } => {
+        TournamentCommand::Games { which, format, folder: Some(folder), pieces, .. } => {
+            let (status, format) = (
+                client.status(&id(which).await?).await?,
+                format.map(ExportFormat::as_training_data),
+            );
+            let manifest = DataFolder::open(&folder, &pieces)?
+                .into_writer(client.clone(), status, format)?
+                .finish()
+                .await?;
+            return if out.json { out.json(&manifest) } else { Ok(()) };
+        }
+        TournamentCommand::Games { which, format, engine, ending, .. } => {
             let format =
                 format.unwrap_or(if out.json { ExportFormat::Json } else { ExportFormat::Jsonl });
             let filter = SearchGamesRequest {

@@ -12,7 +12,7 @@ use crate::bundler::HashedFiles;
 use crate::program::ProgramRequest;
 use crate::{
     BookLibrary, BookWarning, EngineProgramError, EngineSource, Launch, LoadCause, LoadError,
-    OpeningSource, ProgramError, this_host,
+    OpeningSource, ParameterRequest, ProgramError, this_host,
 };
 
 /// A tournament, with the local paths of its programs and books.
@@ -34,6 +34,8 @@ pub struct LoadedTournament {
     pub warnings: Vec<LoadWarning>,
     /// Whether the file has no `seed`, so that one was drawn.
     pub seed_is_drawn: bool,
+    /// For a tune, the parameters as the user named them. See [`Self::find_parameters`].
+    pub parameter_request: Option<ParameterRequest>,
     /// Keeps the temporary files that some of `sources` are.
     pub(crate) _engine_sources: Vec<EngineSource>,
 }
@@ -156,7 +158,7 @@ impl TournamentBuilder {
         for (index, board) in tournament.boards.iter().enumerate() {
             let (rounds, name) = (board.rounds, || board.configuration.name().to_owned());
             let mut source =
-                OpeningSource::new(board, tournament.seed, &self.books).map_err(|cause| {
+                OpeningSource::of(&tournament, index, &self.books).map_err(|cause| {
                     locate(Part::Board(index), LoadCause::Openings { configuration: name(), cause })
                 })?;
             warnings.extend(source.warnings().iter().cloned().map(LoadWarning::Book));
@@ -176,6 +178,7 @@ impl TournamentBuilder {
             syzygy: None,
             warnings,
             seed_is_drawn: false,
+            parameter_request: None,
             _engine_sources: self.engine_sources,
         })
     }

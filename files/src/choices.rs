@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rookery_tournament::{BookFormat, BookOrder, OpeningPolicy, Protocol, SprtModel};
+use rookery_tournament::{BookFormat, BookOrder, DataFormat, OpeningPolicy, Protocol, SprtModel};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 pub const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
@@ -15,7 +15,7 @@ pub const POLICIES: [(&str, OpeningPolicy); 2] =
     [("encounter", OpeningPolicy::Encounter), ("round", OpeningPolicy::Round)];
 pub const BOOK_FORMATS: [(&str, BookFormat); 3] =
     [("epd", BookFormat::Epd), ("pgn", BookFormat::Pgn), ("polyglot", BookFormat::Polyglot)];
-pub const FORMATS: [(&str, FormatName); 7] = [
+pub const FORMATS: [(&str, FormatName); 9] = [
     ("round-robin", FormatName::RoundRobin),
     ("gauntlet", FormatName::Gauntlet),
     ("swiss", FormatName::Swiss),
@@ -23,6 +23,14 @@ pub const FORMATS: [(&str, FormatName); 7] = [
     ("adaptive", FormatName::Adaptive),
     ("sprt", FormatName::Sprt),
     ("ladder", FormatName::Ladder),
+    ("tune", FormatName::Tune),
+    ("datagen", FormatName::Datagen),
+];
+pub const DATA_FORMATS: [(&str, DataFormat); 4] = [
+    ("viriformat", DataFormat::Viriformat),
+    ("bullet-text", DataFormat::BulletText),
+    ("pgn", DataFormat::Pgn),
+    ("jsonl", DataFormat::Jsonl),
 ];
 pub const MODELS: [(&str, SprtModel); 2] =
     [("normalized", SprtModel::Normalized), ("logistic", SprtModel::Logistic)];
@@ -36,6 +44,8 @@ pub enum FormatName {
     Adaptive,
     Sprt,
     Ladder,
+    Tune,
+    Datagen,
 }
 
 /// A type whose schema is the words of one of the tables above.
@@ -57,6 +67,7 @@ macro_rules! one_of {
 
 one_of! {
     FormatWord: FORMATS,
+    DataFormatWord: DATA_FORMATS,
     ModelWord: MODELS,
     BookFormatWord: BOOK_FORMATS,
     OrderWord: ORDERS,

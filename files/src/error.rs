@@ -77,6 +77,22 @@ pub enum LoadCause {
     #[error(transparent)]
     Tournament(#[from] InvalidTournament),
 
+    // Tunes and datagens.
+    #[error("this format needs a [{0}] table, with {1}")]
+    NoTable(&'static str, &'static str),
+    #[error("a tune needs either `parameters`, with at least one name or pattern, or `file`")]
+    ParametersOrFile,
+    #[error(transparent)]
+    Parameter(#[from] crate::ParameterError),
+    #[error(
+        "`rounds` is not for a tune or a datagen, whose length is its `games` or its `positions`"
+    )]
+    RoundsInSelfPlay,
+    #[error("`genfens` makes its own moves, and takes only a `file` and `max_score` beside it")]
+    KeysBesideGenfens,
+    #[error("all of a datagen's configurations must have the same `max_score`")]
+    SeveralMaxScores,
+
     // Engines.
     #[error(
         "an engine needs exactly one of `command = \"./program\"`, `git = \"URL\"`, `builtin = \"alphabeta\"` and `registered = \"mine@3\"`"

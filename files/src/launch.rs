@@ -75,12 +75,16 @@ impl Launch {
 
     /// Returns the options to set for `engine`, with each file named by its path on this machine.
     pub fn options_of(&self, engine: &Engine) -> Vec<(String, String)> {
-        let path_of = |mention: &str| {
+        let options = engine.settings.options.iter();
+        options.map(|(name, value)| (name.clone(), self.locate(engine, value))).collect()
+    }
+
+    /// Returns `word`, with any of the engine's files that it mentions named by its path on this machine.
+    pub fn locate(&self, engine: &Engine, word: &str) -> String {
+        replace_path(word, |mention| {
             let file = engine.bundles().find_map(|bundle| bundle.file_meant_by(mention));
             self.path_of(mention, file.map(|file| file.hash))
-        };
-        let options = engine.settings.options.iter();
-        options.map(|(name, value)| (name.clone(), replace_path(value, path_of))).collect()
+        })
     }
 
     /// Returns the local path of a file that a word names. A stored tournament keeps its first

@@ -19,6 +19,7 @@ mod located;
 mod named_files;
 mod numbered_backup;
 mod openings;
+mod parameters;
 mod platform;
 mod program;
 mod schema;
@@ -37,10 +38,11 @@ pub use git::{
     BuildSettings, EngineSource, GitError, NetworkFile, Repository, Revision, SourceRequest,
 };
 pub use launch::{Launch, lay_out};
-pub use loader::{EngineProject, StageRequest, load};
+pub use loader::{EngineProject, SelfPlay, SelfPlayRequest, StageRequest, load};
 pub use located::Located;
 pub use numbered_backup::move_to_numbered_backup;
 pub use openings::{OpeningError, OpeningSource};
+pub use parameters::{ParameterError, ParameterRequest};
 pub use platform::this_host;
 pub use program::{EngineProgramError, ProgramError, default_name};
 pub use schema::schemas;

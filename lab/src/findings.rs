@@ -1,9 +1,9 @@
 //! What trying a tournament's engines can show.
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
 
 use rookery_os::trace::FileUse;
-use rookery_tournament::UnmetRequirement;
+use rookery_tournament::{EngineOption, UnmetRequirement};
 use rookery_worker::{Mismatch, OptionProblem, StartError};
 
 /// The results of starting each engine once. Each entry names its engine.
@@ -18,6 +18,8 @@ pub struct PreflightReport {
     /// Options that a configuration would set to something else.
     pub overridden_options: Vec<OptionProblem>,
     pub warnings: Vec<EngineWarning>,
+    /// The options that each engine declares, by its name.
+    pub options: HashMap<String, Vec<EngineOption>>,
     /// Each engine's name, with the files that the engine used.
     pub(crate) files: Vec<(String, FileUse)>,
 }

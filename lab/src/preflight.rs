@@ -53,6 +53,7 @@ pub fn preflight(tournament: &Tournament, programs: &Programs) -> PreflightRepor
                         findings.warnings.push(EngineWarning::NoThreadsOption(engine.name.clone()));
                     }
                     findings.option_problems.extend(probe.option_problems);
+                    findings.options.insert(engine.name.clone(), probe.options);
                     findings.overridden_options.extend(probe.overridden_options);
                     let names =
                         names_by_key.remove(&probe_key(engine, programs)).unwrap_or_default();

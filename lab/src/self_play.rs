@@ -64,8 +64,8 @@ impl SelfPlay<'_> {
 
 /// Fails if random games on one of the boards are all over before the bots' first move.
 pub(crate) fn check_openings(tournament: &Tournament) -> Result<(), LabError> {
-    tournament.boards.iter().try_for_each(|board| {
-        let source = OpeningSource::new(board, tournament.seed, &Default::default());
+    tournament.boards.iter().enumerate().try_for_each(|(index, board)| {
+        let source = OpeningSource::of(tournament, index, &Default::default());
         source.map(drop).map_err(|_| LabError::GamesTooShort(board.configuration.name().into()))
     })
 }

@@ -10,8 +10,10 @@ pub const MAX_SEATS: usize = 16;
 pub struct Seat(u8);
 
 impl Seat {
-    pub(crate) const WHITE: Seat = Seat(0);
-    pub(crate) const BLACK: Seat = Seat(1);
+    /// The first seat.
+    pub const WHITE: Seat = Seat(0);
+    /// The second seat.
+    pub const BLACK: Seat = Seat(1);
 
     /// Returns the seat with this number, or `None` unless it is from 1 to [`MAX_SEATS`].
     pub const fn new(number: usize) -> Option<Seat> {

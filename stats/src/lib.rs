@@ -30,6 +30,7 @@ mod playability;
 mod repeats;
 mod results;
 mod speed;
+pub mod tuning;
 mod two_engines;
 
 pub use adaptive::{Matchmaker, step_games};

@@ -17,6 +17,20 @@ pub struct Adjudication {
     pub max_moves: Option<u32>,
     /// The result that endgame tables give. It applies only to chess and Chess960.
     pub syzygy: Option<Syzygy>,
+    /// In a datagen, a game ends at once if its first score is further from zero than this, in centipawns.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub max_first_score: Option<u32>,
+}
+
+impl Adjudication {
+    /// Returns whether the score of a game's first search shows that its opening is lopsided.
+    pub fn is_lopsided(&self, first_score: Option<Score>) -> bool {
+        exceeds(first_score, self.max_first_score)
+    }
+}
+
+fn exceeds(score: Option<Score>, limit: Option<u32>) -> bool {
+    score.zip(limit).is_some_and(|(score, limit)| score.as_number().unsigned_abs() > limit)
 }
 
 /// A seat loses once its engine has scored its position as lost for several moves.
@@ -77,6 +91,8 @@ pub struct Adjudicator {
     resign: Option<ResignRule>,
     draw: Option<DrawRule>,
     moves_left: Option<u64>,
+    /// `None` after the first move.
+    max_first_score: Option<u32>,
 }
 
 impl Adjudicator {
@@ -89,6 +105,7 @@ impl Adjudicator {
             resign: resign.map(|rule| ResignRule { rule, losing: zeros, winning: zeros }),
             draw: rules.draw.map(|rule| DrawRule { rule, level: 0 }),
             moves_left: rules.max_moves.map(|moves| u64::from(moves) * seats),
+            max_first_score: rules.max_first_score,
         }
     }
 
@@ -98,8 +115,10 @@ impl Adjudicator {
         let winner = self.resign.as_mut().and_then(|rule| rule.observe(position, mover, score));
         let drawn = self.draw.as_mut().is_some_and(|rule| rule.observe(position, score));
         self.moves_left = self.moves_left.map(|left| left.saturating_sub(1));
+        let is_lopsided = exceeds(score, self.max_first_score.take());
         let rule = match winner {
             _ if game.outcome().is_some() => return None,
+            _ if is_lopsided => return Some(Ruling { rule: Rule::Lopsided, winner: None }),
             Some(_) => Rule::Resign,
             None if drawn => Rule::Draw,
             None if self.moves_left == Some(0) => Rule::MaxMoves,

@@ -58,7 +58,7 @@ impl Engine {
 
     /// Returns the registered `bot` as it plays for this entry of a tournament. The entry's settings
     /// win over the format's, and those over the bot's own.
-    pub fn with_registered_bot(&self, mut bot: Self, format: Format) -> Self {
+    pub fn with_registered_bot(&self, mut bot: Self, format: &Format) -> Self {
         let (own, (threads, memory_mb)) = (&self.settings, format.bot_resources());
         bot.set_resources(own.threads.or(threads), own.memory_mb.or(memory_mb));
         if !matches!(&self.program, Program::Registered(it) if it.provisional_name() == self.name) {

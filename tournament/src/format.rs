@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Datagen, Tune};
+
 /// How a tournament decides who plays next.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Format {
     /// Every game is known from the start. Gauntlets and SPRTs are round-robins too.
@@ -36,17 +38,26 @@ pub enum Format {
         #[serde(default = "Format::ladder_memory_mb")]
         memory_mb: u64,
     },
+    /// One engine plays itself with different values of its parameters, to find the best.
+    Tune(Box<Tune>),
+    /// One engine plays itself, each opening once, for training data.
+    Datagen(Box<Datagen>),
 }
 
 impl Format {
     /// Returns whether engines meet those whose ratings so far are near their own.
-    pub fn pairs_by_rating(self) -> bool {
+    pub fn pairs_by_rating(&self) -> bool {
         matches!(self, Self::Adaptive { .. } | Self::Ladder { .. })
     }
 
     /// Returns whether engines may come and go for ever.
-    pub fn is_ladder(self) -> bool {
+    pub fn is_ladder(&self) -> bool {
         matches!(self, Self::Ladder { .. })
+    }
+
+    /// Returns whether the tournament has one engine, which takes every seat.
+    pub fn is_self_play(&self) -> bool {
+        matches!(self, Self::Tune(_) | Self::Datagen(_))
     }
 
     pub const fn ladder_threads() -> u32 {
@@ -58,8 +69,8 @@ impl Format {
     }
 
     /// Returns the threads and the MiB that each registered bot gets, if the format fixes them.
-    pub fn bot_resources(self) -> (Option<u32>, Option<u64>) {
-        match self {
+    pub fn bot_resources(&self) -> (Option<u32>, Option<u64>) {
+        match *self {
             Self::Ladder { threads, memory_mb, .. } => (Some(threads), Some(memory_mb)),
             _ => (None, None),
         }

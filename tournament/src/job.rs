@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Adjudication, Clock, Engine, Opening, Resources, TimeControl, TimeScale, TournamentId,
+    Variation,
 };
 
 /// The permanent identifier of a job.
@@ -31,6 +32,8 @@ pub struct Job {
     pub conditions: Conditions,
     /// The tournament's seed, which decides the moves of an engine's own book.
     pub seed: u64,
+    /// Set in a tune.
+    pub variation: Option<Variation>,
 }
 
 /// An engine, with the time control that it has in this job.
@@ -128,6 +131,12 @@ impl Job {
     /// Returns the engines of one of this job's games, by seat.
     pub fn seats<'a>(&'a self, game: &'a PlannedGame) -> impl Iterator<Item = &'a Engine> + Clone {
         game.seating.iter().map(|&player| &self.players[player].engine)
+    }
+
+    /// Returns the options that a tune gives one seat in one of this job's games.
+    pub fn varied_options(&self, game: &PlannedGame, seat: Seat) -> &[(String, String)] {
+        let team = self.opening.start.configuration().team_of(seat);
+        self.variation.as_ref().map_or(&[], |it| &it.options[(team + game.index as usize % 2) % 2])
     }
 
     /// Returns the cores and memory that suffice for any one of the job's games.

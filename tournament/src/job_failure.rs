@@ -30,6 +30,8 @@ pub enum FailureKind {
     Build,
     /// An engine's bench gives the wrong count of nodes.
     Bench,
+    /// An engine's `genfens` gave no usable position.
+    Genfens,
     /// An engine's program could not be executed.
     Start,
     /// An engine cannot play the configuration or the time control.

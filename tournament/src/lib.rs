@@ -11,6 +11,7 @@ mod bot;
 mod bundle;
 mod check;
 mod clock;
+mod datagen;
 mod engine;
 mod engine_ref;
 mod engine_settings;
@@ -33,6 +34,7 @@ mod time_control;
 mod time_scale;
 mod tournament;
 mod transcript;
+mod tune;
 mod update;
 mod validation;
 
@@ -46,6 +48,7 @@ pub use bundle::{
 };
 pub use check::{CheckReport, CheckStep, CheckVerdict};
 pub use clock::Clock;
+pub use datagen::{DataError, DataFormat, Datagen};
 pub use engine::{Builtin, Engine, Program};
 pub use engine_ref::{BadEngineRef, EngineRef};
 pub use engine_settings::{EngineSettings, Protocol};
@@ -56,7 +59,7 @@ pub use host::{Host, Resources, UnmetRequirement};
 pub use id::{BadId, TournamentId};
 pub use job::{Conditions, Job, JobKey, PlannedGame, Player, Recording};
 pub use job_failure::{FailureKind, JobFailure};
-pub use openings::{Opening, OpeningChoice, OpeningPolicy, Openings};
+pub use openings::{GenfensCall, Opening, OpeningChoice, OpeningPolicy, Openings};
 pub use output_warning::{OutputFlaw, OutputWarning};
 pub use random_openings::{NoRandomOpening, RandomOpenings};
 pub use record::GameRecord;
@@ -69,6 +72,10 @@ pub use tournament::{BoardSettings, Pairing, Tournament};
 pub use transcript::{
     EngineId, Fault, MAX_PLIES, MoveInfo, PgnNames, Report, Rule, Ruling, Score, SearchDetails,
     Transcript,
+};
+pub use tune::{
+    EngineOption, InvalidParameter, InvalidTune, MAX_TUNED_PARAMETERS, Tune, TuneMethod,
+    TunedParameter, Variation,
 };
 pub use update::RefusedChange;
 pub use validation::{InvalidBoard, InvalidEngine, InvalidName, InvalidSprt, InvalidTournament};

@@ -22,6 +22,13 @@ pub enum Openings {
         max_score: u32,
     },
     Book(Book),
+    /// The positions that the engine prints for OpenBench's `genfens` command. Only for a datagen.
+    Genfens {
+        /// The book that the engine starts from, as one of its files is mentioned.
+        book: Option<String>,
+        /// The words that follow the book in the command.
+        arguments: String,
+    },
 }
 
 /// How openings are shared out among the pairings of a configuration.
@@ -82,11 +89,29 @@ pub struct Opening {
     /// If set, the worker plays the first of [`Self::candidates`] that its job's last engine scores within
     /// this many centipawns, or else the most even of them.
     pub max_score: Option<u32>,
+    /// If set, the worker replaces `start` with a position from the job's engine.
+    pub genfens: Option<GenfensCall>,
+}
+
+/// One run of an engine's `genfens`, and which of its positions a job plays.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct GenfensCall {
+    pub count: u32,
+    pub seed: u64,
+    pub book: Option<String>,
+    pub arguments: String,
+    /// From 0, and below `count`.
+    pub chosen: u32,
 }
 
 impl Opening {
     pub fn new(start: Position, moves: Vec<Move>) -> Self {
-        Self { start, moves, tags: Vec::new(), max_score: None }
+        Self { start, moves, tags: Vec::new(), max_score: None, genfens: None }
+    }
+
+    /// Returns the start position's FEN, if it comes from the engine's `genfens`.
+    pub fn generated_fen(&self) -> Option<String> {
+        self.genfens.as_ref().map(|_| self.start.fen())
     }
 
     pub fn of(game: &Game) -> Self {

@@ -60,6 +60,11 @@ impl RandomOpenings {
         }
     }
 
+    /// Checks only the first `count` openings for duplicates, so that memory stops growing there.
+    pub fn checking_only(self, count: usize) -> Self {
+        Self { max_checked: count, ..self }
+    }
+
     /// Returns the opening of this number, from 0.
     pub fn get(&mut self, number: u64) -> Opening {
         let count = self.count_if_at_most(number);

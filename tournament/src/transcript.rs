@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rookery_rules::{Forfeit, Move, Outcome, Seat};
+use rookery_rules::{Forfeit, Move, Outcome, Seat, Termination};
 
 use crate::{BuildReport, OutputWarning, TimeScale, TournamentId};
 
@@ -22,6 +22,8 @@ pub struct Report {
     pub check: Option<Box<crate::CheckReport>>,
     /// One for each of the job's engines that has a bench check.
     pub builds: Vec<BuildReport>,
+    /// The start position, if the engine chose it with `genfens`.
+    pub fen: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,6 +42,8 @@ pub struct Transcript {
     /// By seat, the end of what the engine wrote to standard error in this game. Empty unless the job
     /// [keeps it](crate::Conditions::keep_stderr) and some engine wrote any.
     pub stderr: Vec<String>,
+    /// In a tune, the [step](crate::Variation::step) that the game was played under.
+    pub tune_step: Option<u32>,
 }
 
 /// The names that a game's engines and opening give themselves, for PGN tags.
@@ -68,6 +72,11 @@ impl EngineId {
 impl Transcript {
     /// The most of one engine's standard error that is kept.
     pub const MAX_STDERR_BYTES: usize = 4 << 10;
+
+    /// Returns whether a seat forfeited other than by resigning.
+    pub fn has_fault(&self) -> bool {
+        self.faults.iter().any(|fault| fault.forfeit.reason != Termination::Resignation)
+    }
 
     pub fn opening_plies(&self) -> usize {
         self.moves.len().saturating_sub(self.thoughts.len())
@@ -184,6 +193,8 @@ pub enum Rule {
     Resign,
     Draw,
     Syzygy,
+    /// A datagen's opening is lopsided. Such a game is dropped, and never stored.
+    Lopsided,
 }
 
 impl Rule {
@@ -194,6 +205,7 @@ impl Rule {
             Self::Resign => "resign",
             Self::Draw => "draw",
             Self::Syzygy => "syzygy",
+            Self::Lopsided => "lopsided",
         }
     }
 }

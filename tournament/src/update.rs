@@ -102,7 +102,7 @@ impl Tournament {
     }
 
     fn merge_format(&self, edited: &Self) -> Result<Format> {
-        match (self.format, edited.format) {
+        match (&self.format, &edited.format) {
             (old @ Format::Knockout { .. }, new @ Format::Knockout { .. }) => {
                 let seeds =
                     |of: &Self| Vec::from_iter(of.engines.iter().map(|engine| engine.name.clone()));
@@ -124,9 +124,22 @@ impl Tournament {
                 ("target_error", old_target == target_error),
                 ("max_games", old_most <= max_games),
             ]),
+            (Format::Tune(old), Format::Tune(new)) => unchanged(&[
+                ("parameters", old.parameters == new.parameters && old.method == new.method),
+                ("games", old.games == new.games),
+                ("sprt", old == new),
+                ("configurations", self.boards.len() == edited.boards.len()),
+            ]),
+            // `positions` may rise.
+            (Format::Datagen(old), Format::Datagen(new)) => unchanged(&[
+                ("positions", old.positions <= new.positions),
+                ("format", old.format == new.format),
+                ("rev", old.commit == new.commit),
+                ("configurations", self.boards.len() == edited.boards.len()),
+            ]),
             (old, new) => unchanged(&[("format", old == new)]),
         }
-        .map(|()| edited.format)
+        .map(|()| edited.format.clone())
     }
 }
 

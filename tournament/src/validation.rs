@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use crate::random_openings::MAX_RANDOM_PLIES;
 use crate::{
-    Adjudication, BoardSettings, Bundle, Engine, EngineBook, EngineSettings, Format, InvalidBundle,
-    Openings, Pairing, SequentialTest, SprtModel, TimeControl, Tournament,
+    Adjudication, BoardSettings, Bundle, DataError, Datagen, Engine, EngineBook, EngineSettings,
+    Format, InvalidBundle, InvalidTune, Openings, Pairing, SequentialTest, SprtModel, TimeControl,
+    Tournament,
 };
 
 const MAX_ENGINES: usize = 10_000;
@@ -46,6 +47,16 @@ pub enum InvalidTournament {
     TargetError,
     #[error("`max_games` must be at least {0}, for one opening from every side")]
     MaxGames(u64),
+    #[error("a tune or a datagen has exactly one engine, which plays itself and is not withdrawn")]
+    NotOneEngine,
+    #[error("`positions` must be from 1 to {}", Datagen::MAX_POSITIONS)]
+    Positions,
+    #[error("`genfens`, and a limit on a game's first score, are only for `format = \"datagen\"`")]
+    NeedsDatagen,
+    #[error(transparent)]
+    Data(#[from] DataError),
+    #[error(transparent)]
+    Tune(#[from] InvalidTune),
     #[error(transparent)]
     Sprt(#[from] InvalidSprt),
 }
@@ -96,6 +107,10 @@ pub enum InvalidBoard {
     NoRounds,
     #[error("`random_plies` is at most {MAX_RANDOM_PLIES}")]
     TooManyRandomPlies,
+    #[error(
+        "`genfens` needs an engine that is a program, and arguments of at most 1,000 bytes on one line"
+    )]
+    Genfens,
     #[error("fewer than two engines play it; add it to their `configurations`, or drop it")]
     TooFewEngines,
 }
@@ -146,7 +161,9 @@ impl Tournament {
         use InvalidTournament::*;
         check_name(&self.name).map_err(|cause| Name { name: self.name.clone(), cause })?;
         let (engines, boards) = (self.engines.len(), self.boards.len());
-        ensure(engines >= 2 || self.format.is_ladder(), TooFewEngines)?;
+        let has_one_engine = matches!(&self.engines[..], [only] if !only.settings.withdrawn);
+        ensure(has_one_engine || !self.format.is_self_play(), NotOneEngine)?;
+        ensure(engines >= self.fewest_engines(), TooFewEngines)?;
         ensure(boards > 0, NoBoard)?;
         ensure(engines <= MAX_ENGINES, TooManyEngines(engines))?;
         ensure(boards <= MAX_BOARDS, TooManyBoards(boards))?;
@@ -164,7 +181,24 @@ impl Tournament {
         let is_plain = self.sprt.is_none() && self.pairing == Pairing::default();
         ensure(is_plain || self.format == Format::RoundRobin, NeedsRoundRobin)?;
         let configurations = || self.boards.iter().map(|board| &board.configuration);
+        let has_genfens =
+            self.boards.iter().any(|board| matches!(board.openings, Openings::Genfens { .. }));
+        let needs_datagen = has_genfens || self.conditions.adjudication.max_first_score.is_some();
+        ensure(!needs_datagen || matches!(self.format, Format::Datagen(_)), NeedsDatagen)?;
         let (target_error, max_games) = match self.format {
+            Format::Tune(ref tune) => {
+                ensure(configurations().all(|own| own.teams().len() == 2), InvalidTune::Teams)?;
+                ensure(
+                    !tune.check.by_games && tune.check.model != SprtModel::Bayesian,
+                    InvalidSprt::BayesianPairs,
+                )?;
+                tune.check.check_bounds()?;
+                return Ok(tune.check_settings(self.boards.len())?);
+            }
+            Format::Datagen(ref datagen) => {
+                ensure((1..=Datagen::MAX_POSITIONS).contains(&datagen.positions), Positions)?;
+                return Ok(configurations().try_for_each(|own| datagen.format.check_holds(own))?);
+            }
             Format::RoundRobin | Format::Swiss => return Ok(()),
             Format::Knockout { .. } => {
                 let mut engines = self.engines.iter();
@@ -180,7 +214,7 @@ impl Tournament {
     }
 
     pub(crate) fn check_sprt(&self) -> Result<(), InvalidSprt> {
-        let Some(SequentialTest { elo0, elo1, alpha, beta, model, by_games }) = self.sprt else {
+        let Some(test @ SequentialTest { model, by_games, .. }) = self.sprt else {
             return Ok(());
         };
         let has_two_teams = |board: &BoardSettings| board.configuration.teams().len() == 2;
@@ -190,8 +224,7 @@ impl Tournament {
         ensure(self.format == Format::RoundRobin, InvalidSprt::Format)?;
         ensure(by_games || is_in_pairs, InvalidSprt::Unpaired)?;
         ensure(by_games || model != SprtModel::Bayesian, InvalidSprt::BayesianPairs)?;
-        ensure(-1e3 <= elo0 && elo0 < elo1 && elo1 <= 1e3, InvalidSprt::Bounds)?;
-        ensure(alpha > 0.0 && beta > 0.0 && alpha + beta < 1.0, InvalidSprt::ErrorRates)
+        test.check_bounds()
     }
 
     fn check_engine(&self, engine: &Engine, name_is_new: bool) -> Result<(), InvalidEngine> {
@@ -217,8 +250,35 @@ impl Tournament {
         if let Openings::Random { plies } | Openings::Balanced { plies, .. } = board.openings {
             ensure(plies <= MAX_RANDOM_PLIES, TooManyRandomPlies)?;
         }
+        if let Openings::Genfens { book, arguments } = &board.openings {
+            let fits = |text: &String| text.len() <= 1_000 && !text.contains(char::is_control);
+            let is_built_in =
+                |engine: &Engine| matches!(engine.program, crate::Program::Builtin(_));
+            ensure(
+                fits(arguments) && book.iter().all(fits) && !self.engines.iter().any(is_built_in),
+                Genfens,
+            )?;
+        }
         let players = self.engines.iter().filter(|it| it.plays(board.configuration.name()));
-        ensure(players.count() >= 2 || self.format.is_ladder(), TooFewEngines)
+        ensure(players.count() >= self.fewest_engines(), TooFewEngines)
+    }
+
+    fn fewest_engines(&self) -> usize {
+        if self.format.is_ladder() {
+            0
+        } else if self.format.is_self_play() {
+            1
+        } else {
+            2
+        }
+    }
+}
+
+impl SequentialTest {
+    fn check_bounds(self) -> Result<(), InvalidSprt> {
+        let Self { elo0, elo1, alpha, beta, .. } = self;
+        ensure(-1e3 <= elo0 && elo0 < elo1 && elo1 <= 1e3, InvalidSprt::Bounds)?;
+        ensure(alpha > 0.0 && beta > 0.0 && alpha + beta < 1.0, InvalidSprt::ErrorRates)
     }
 }
 

@@ -13,6 +13,7 @@ mod pages;
 mod query_keys;
 mod replay;
 pub mod test_wording;
+pub mod tune_wording;
 mod widgets;
 pub mod wording;
 

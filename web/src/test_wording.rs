@@ -127,6 +127,7 @@ pub fn settings(stage: &TestStage) -> Vec<(&'static str, String)> {
         (Some(venue::Openings::Book(book)), _) => {
             format!("the book {:.12}{}", book.hash, if book.shuffled { ", shuffled" } else { "" })
         }
+        (Some(venue::Openings::Genfens(_)), _) => "the engine's genfens".to_owned(),
         (None, _) => "the start position".to_owned(),
     };
     let adjudication = [

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rookery_files::Launch;
-use rookery_os::command::{CommandFailure, ShellCommand};
+use rookery_os::command::{CommandFailure, Outcome, ShellCommand};
 use rookery_tournament::{BenchRun, BuildReport};
 use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
@@ -66,19 +66,27 @@ fn run_in_turn(launches: &[Launch], stop: &CancellationToken) -> io::Result<Runs
     Ok(runs)
 }
 
-fn run_once(launch: &Launch, stop: &CancellationToken) -> io::Result<Option<BenchRun>> {
+/// Runs an engine's program to its end, with `more` arguments. `pipeline` is added to the shell's command.
+pub(crate) fn run_with_arguments(
+    launch: &Launch,
+    more: &[&str],
+    pipeline: &str,
+    time_limit: Duration,
+    stop: &CancellationToken,
+) -> io::Result<Outcome> {
     let Launch { program, arguments, dir, confinement, .. } = launch;
     let program = program.to_string_lossy();
-    let words =
-        ["exec", &program].into_iter().chain(arguments.iter().map(String::as_str)).chain(["bench"]);
-    let script = &shlex::try_join(words).map_err(io::Error::other)?;
-    let command = ShellCommand {
-        script,
-        folder: dir,
-        confinement: confinement.as_ref(),
-        time_limit: TIME_LIMIT,
-    };
-    let outcome = command.run(|| stop.is_cancelled())?;
+    let words = ["exec", &program]
+        .into_iter()
+        .chain(arguments.iter().map(String::as_str))
+        .chain(more.iter().copied());
+    let script = &(shlex::try_join(words).map_err(io::Error::other)? + pipeline);
+    ShellCommand { script, folder: dir, confinement: confinement.as_ref(), time_limit }
+        .run(|| stop.is_cancelled())
+}
+
+fn run_once(launch: &Launch, stop: &CancellationToken) -> io::Result<Option<BenchRun>> {
+    let outcome = run_with_arguments(launch, &["bench"], "", TIME_LIMIT, stop)?;
     // Some engines exit with a status of their own after a bench, but a bench that is cut short has no total.
     let has_ended = outcome.failure.is_none_or(
         |failure| matches!(failure, CommandFailure::Status(status) if status.code().is_some()),

@@ -12,6 +12,7 @@ use rookery_tournament::{
 
 use crate::build::BuildError;
 use crate::cache::FetchError;
+use crate::genfens::GenfensError;
 use crate::protocol::{Mismatch, OptionProblem};
 
 /// Why this worker cannot play a job. Its text is one line that anyone may be shown.
@@ -34,6 +35,8 @@ pub enum JobError {
     Build { engine: String, cause: BuildError },
     #[error("engine {engine:?}: {cause}")]
     Bench { engine: String, cause: WrongBench, builds: Vec<BuildReport> },
+    #[error("engine {engine:?}: {cause}")]
+    Genfens { engine: String, cause: GenfensError },
     #[error("cannot run an engine's bench: {0}")]
     BenchNotRun(io::Error),
     #[error("the sandbox refuses engine {engine:?}")]
@@ -137,6 +140,7 @@ impl JobError {
                 (FailureKind::Build, Some(engine).filter(|_| cause.is_the_engines_fault()))
             }
             Self::Bench { engine, .. } => (FailureKind::Bench, Some(engine)),
+            Self::Genfens { engine, .. } => (FailureKind::Genfens, Some(engine)),
             Self::Mismatch(mismatch) => (FailureKind::Mismatch, Some(&mismatch.engine)),
             Self::Options { engine, .. } => (FailureKind::Options, Some(engine)),
             Self::Book { engine, .. } => (FailureKind::Book, Some(engine)),

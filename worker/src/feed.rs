@@ -13,6 +13,8 @@ use tokio::sync::Notify;
 /// A game at one moment.
 pub(crate) struct GameSnapshot {
     pub index: u64,
+    /// The start position, if the engine chose it.
+    pub fen: Option<String>,
     pub so_far: GameSoFar,
     pub outcome: Option<Outcome>,
     /// Each seat's time left, as of the last move.

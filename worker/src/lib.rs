@@ -10,6 +10,7 @@ mod check;
 mod engine;
 mod error;
 mod feed;
+mod genfens;
 mod lease;
 mod machine;
 mod pauses;

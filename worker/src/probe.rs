@@ -5,7 +5,7 @@ use std::{path::Path, time::Duration};
 use rookery_files::Launch;
 use rookery_os::trace::{FileUse, Trace};
 use rookery_rules::{Configuration, Game};
-use rookery_tournament::{Clock, Conditions, Engine, Program, TimeControl};
+use rookery_tournament::{Clock, Conditions, Engine, EngineOption, Program, TimeControl};
 use tokio_util::sync::CancellationToken;
 
 use crate::engine::waiter::{Interruption, NoAnswer, TimeLimit, Waiter};
@@ -31,6 +31,8 @@ pub struct ProbeReport {
     pub overridden_options: Vec<OptionProblem>,
     /// Whether the user set `threads`, but the engine has no option for it.
     pub lacks_threads_option: bool,
+    /// The options that the engine declares.
+    pub options: Vec<EngineOption>,
     /// The files that the engine used. Empty for a built-in bot, or if tracing is not possible.
     pub files: FileUse,
 }
@@ -70,8 +72,12 @@ pub fn probe(
         (spec_of(engine, programs)?, PauseDetector::start().map_err(JobError::Thread)?);
     let waiter = Waiter { pause_detector: &pause_detector, stop: &CancellationToken::new() };
     let (probed, files) = traced(&spec, &programs.rookery, |spec| {
-        let (running, option_problems) = start(spec, conditions, waiter)?;
-        let mut report = ProbeReport { option_problems, ..ProbeReport::default() };
+        let (mut running, option_problems) = start(spec, conditions, waiter)?;
+        let mut report = ProbeReport {
+            option_problems,
+            options: running.declared_options(),
+            ..ProbeReport::default()
+        };
         let threads_problem = running.threads_problem();
         report.lacks_threads_option = threads_problem == Some(ThreadsProblem::NoOption);
         if let Some(ThreadsProblem::OutOfRange(cause)) = threads_problem {

@@ -53,6 +53,7 @@ impl ArbiterService for Service {
         let tournament = self.check_and_resolve(&caller, tournament, None).await?;
         let is_built_in = |engine: &Engine| matches!(engine.program, Program::Builtin(_));
         let kind = match survey && tournament.engines.iter().all(is_built_in) {
+            _ if tournament.format.is_self_play() => WorkKind::SelfPlay,
             true => WorkKind::Survey,
             false if caller.is_restricted() => WorkKind::Private,
             false => WorkKind::Official,

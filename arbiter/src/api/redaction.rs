@@ -64,7 +64,11 @@ pub fn forfeit_shown_to(
 ) -> Option<v1::GetForfeitResponse> {
     game.transcript.faults.iter().filter(|fault| !fault.dialogue.is_empty()).find_map(|fault| {
         let name = game.engines.get(fault.forfeit.seat.index())?;
-        let engine = tournament.engines.iter().find(|engine| engine.name == *name)?;
+        // A tune's games add the side to its one engine's name.
+        let is_seated = |engine: &&rookery_tournament::Engine| {
+            engine.name == *name || tournament.format.is_self_play()
+        };
+        let engine = tournament.engines.iter().find(is_seated)?;
         let may_see = !caller.is_restricted() || engine.owner.as_ref() == Some(&caller.name);
         may_see.then(|| v1::GetForfeitResponse {
             fault: Some(fault.into()),

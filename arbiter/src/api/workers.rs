@@ -232,6 +232,7 @@ impl StreamReader {
             let update = GameUpdate {
                 job: update.job.unwrap_or_default().try_into()?,
                 index: update.index,
+                fen: update.fen,
                 transcript: update.transcript.unwrap_or_default(),
                 clocks_ms: update.clocks_ms,
                 thinker: update.thinker.and_then(|number| (number as usize).checked_sub(1)),

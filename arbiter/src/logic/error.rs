@@ -61,6 +61,8 @@ pub fn invalid_in(part: impl ToString, cause: impl Into<Cause>) -> Error {
 /// The request itself is wrong.
 #[derive(Debug, thiserror::Error)]
 pub enum Invalid {
+    #[error("a tune needs at least one parameter")]
+    NoParameters,
     #[error(transparent)]
     Other(Cause),
     #[error("{0}: {1}")]
@@ -160,7 +162,7 @@ pub enum Forbidden {
     #[error("the worker {0:?} is barred; an admin can let it back in with `rookery workers unbar`")]
     Barred(String),
     #[error(
-        "an author runs only round-robins and SPRTs of two engines; ask an organiser to run this one"
+        "an author runs only tunes, datagens, and round-robins and SPRTs of two engines; ask an organiser to run this one"
     )]
     Format,
     #[error("an author's tournament has a `priority` of at most 0; lower it")]

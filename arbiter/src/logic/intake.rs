@@ -9,7 +9,7 @@ use std::time::Duration;
 use backon::{ConstantBuilder, Retryable};
 use rookery_proto::v1::State;
 use rookery_rules::Position;
-use rookery_tournament::{Report, TournamentId};
+use rookery_tournament::{Format, Report, TournamentId};
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{self, Instant};
 
@@ -58,6 +58,16 @@ struct Verified {
     start: Position,
     packed: PackedGame,
 }
+
+impl Verified {
+    fn as_played<'a>(&'a self, worker: &'a str) -> PlayedGame<'a> {
+        let Self { report: Report { index, transcript, .. }, matchup, start, .. } = self;
+        PlayedGame { matchup, index: *index, start, transcript, worker }
+    }
+}
+
+/// A verified report that is about to be stored, with its worker's name and the place for its outcome.
+type Pending<'a> = (&'a str, &'a Verified, &'a mut ReportOutcome);
 
 /// What one commit did to one tournament.
 struct Committed {
@@ -173,11 +183,21 @@ fn replay(
 ) -> Result<Verified, ReportOutcome> {
     let index = report.index;
     let matchup = schedule.matchup(index).ok_or(BadReport::UnknownIndex)?;
-    let job = schedule.job(&matchup, &[index]).map_err(|cause| {
+    let mut job = schedule.job(&matchup, &[index]).map_err(|cause| {
         // The worker is not to blame. The job's lease expires, and the game is played again.
         tracing::error!("cannot check game {} of tournament {}: {cause}", index + 1, schedule.id);
         ReportOutcome::Unwanted
     })?;
+    if job.opening.genfens.is_some() {
+        let fen = report.fen.as_ref().ok_or(BadReport::WrongOpening)?;
+        job.opening.start =
+            job.opening.start.configuration().position(fen).map_err(BadReport::malformed)?;
+    }
+    if report.transcript.tune_step.is_some()
+        != matches!(schedule.tournament.format, Format::Tune(_))
+    {
+        return Err(BadReport::TuneStep.into());
+    }
     let game = verify(&job, &job.games[0], &report.transcript)?;
     // The moves are stored as the rules crate writes them, whatever notation the worker used.
     game.moves().clone_into(&mut report.transcript.moves);
@@ -221,11 +241,46 @@ fn store_group(
     Ok((outcomes, committed))
 }
 
+fn refuse_unknown_steps(
+    tx: &Transaction,
+    id: TournamentId,
+    reports: &mut Vec<Pending>,
+) -> Result<()> {
+    let latest = Some(tx.latest_tune_step(id)?);
+    for (.., outcome) in
+        reports.extract_if(.., |(_, verified, _)| verified.report.transcript.tune_step > latest)
+    {
+        *outcome = BadReport::TuneStep.into();
+    }
+    Ok(())
+}
+
+/// Leaves only the reports whose games a datagen keeps. Returns the indexes of the others.
+fn drop_unfit_openings(
+    tx: &Transaction,
+    schedule: &Schedule,
+    reports: &mut Vec<Pending>,
+) -> Result<Vec<u64>> {
+    let mut played =
+        tx.played(schedule, reports.iter().map(|(_, verified, _)| verified.matchup.indexes()))?;
+    let mut others = Vec::new();
+    for (worker, verified, outcome) in std::mem::take(reports) {
+        let is_new = played.insert(verified.report.index);
+        if is_new && !tx.drop_if_unfit(schedule, &verified.as_played(worker))? {
+            reports.push((worker, verified, outcome));
+        } else {
+            *outcome = if is_new { ReportOutcome::Stored } else { ReportOutcome::Duplicate };
+            others.push(verified.report.index);
+        }
+    }
+    Ok(others)
+}
+
 /// Stores the reports of one tournament, and sets the outcome of each report that is not unwanted.
 fn store_games(
     tx: &Transaction,
     id: TournamentId,
-    mut reports: Vec<(&str, &Verified, &mut ReportOutcome)>,
+    mut reports: Vec<Pending>,
 ) -> Result<Option<Committed>> {
     let Some(progress) = tx.progress(id)?.filter(|it| it.state != State::Cancelled) else {
         return Ok(None);
@@ -236,8 +291,8 @@ fn store_games(
     });
     // Once no game is missing, as after an SPRT has ended, only duplicates are accepted.
     if progress.has_all_games() {
-        let played =
-            tx.played(id, reports.iter().map(|(_, verified, _)| verified.matchup.indexes()))?;
+        let played = tx
+            .played(&schedule, reports.iter().map(|(_, verified, _)| verified.matchup.indexes()))?;
         reports.retain(|(_, verified, _)| played.contains(&verified.report.index));
     }
     if progress.kind == WorkKind::GameWithPeople {
@@ -251,10 +306,13 @@ fn store_games(
             *outcome = ReportOutcome::Refused(BadReport::NotTheStoredMoves);
         }
     }
-    let games = reports.iter().map(|&(worker, Verified { report, matchup, start, packed }, _)| {
-        let (index, transcript) = (report.index, &report.transcript);
-        (PlayedGame { matchup, index, start, transcript, worker }, packed)
-    });
+    let dropped = match schedule.tournament.format {
+        Format::Tune(_) => refuse_unknown_steps(tx, id, &mut reports).map(|()| Vec::new())?,
+        Format::Datagen(_) => drop_unfit_openings(tx, &schedule, &mut reports)?,
+        _ => Vec::new(),
+    };
+    let games =
+        reports.iter().map(|&(worker, verified, _)| (verified.as_played(worker), &verified.packed));
     let inserted = tx.insert_games(&schedule, &Vec::from_iter(games))?;
     let mut revised = Vec::from_iter(inserted.has_suspended_an_engine.then_some(id));
     if progress.kind == WorkKind::TestStage {
@@ -273,7 +331,7 @@ fn store_games(
     Ok(Some(Committed {
         id,
         revision: progress.revision,
-        finished_jobs: inserted.finished_jobs,
+        finished_jobs: [inserted.finished_jobs, dropped].concat(),
         revised,
     }))
 }

@@ -87,9 +87,10 @@ impl Spectator {
         let (id, indexes) = (self.id, subscription.matchup.indexes());
         let read = || {
             self.tournaments.store.read(move |tx| {
-                let Some(&last) = tx.played(id, [indexes])?.last() else { return Ok(None) };
-                let games = tx.games(&*tx.schedule_of(id)?, last, 1)?;
-                Ok::<_, StoreError>(games.first().map(Into::into))
+                let schedule = tx.schedule_of(id)?;
+                let Some(&last) = tx.played(&schedule, [indexes])?.last() else { return Ok(None) };
+                let games = tx.games(&schedule, last, 1)?;
+                Ok::<_, StoreError>(games.first().filter(|game| game.index == last).map(Into::into))
             })
         };
         let game = subscription.last_game.get_or_try_init(read).await?.clone();

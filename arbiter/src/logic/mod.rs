@@ -19,5 +19,6 @@ pub mod sequential;
 pub mod testing;
 pub mod tokens;
 pub mod tournaments;
+pub mod tuning;
 pub mod uploads;
 pub mod workers;

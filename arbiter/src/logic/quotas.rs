@@ -110,8 +110,20 @@ impl Requester {
         if !caller.is_restricted() {
             return Ok(());
         }
-        if tournament.engines.len() != 2 || tournament.format != Format::RoundRobin {
+        let is_a_match = tournament.engines.len() == 2 && tournament.format == Format::RoundRobin;
+        if !is_a_match && !tournament.format.is_self_play() {
             return Err(Forbidden::Format.into());
+        }
+        if let Format::Tune(tune) = &tournament.format {
+            check_limit("a tune's `max_games` for its check", tune.check_games, quotas.games)?;
+            // The quotas apply to the highest value that each option may get.
+            let mut at_most = tournament.engines[0].clone();
+            at_most.settings.options = tune
+                .parameters
+                .iter()
+                .map(|it| (it.name.clone(), it.max.ceil().to_string()))
+                .collect();
+            quotas.check_engine(&at_most)?;
         }
         if tournament.priority > 0 {
             return Err(Forbidden::Priority.into());

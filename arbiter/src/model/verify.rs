@@ -21,6 +21,8 @@ pub enum BadReport {
     ThoughtCount,
     #[error("the game does not start with its opening")]
     WrongOpening,
+    #[error("it must name a step of its tune, if it is of a tune, and otherwise none")]
+    TuneStep,
     #[error("move {number}, {played}, is illegal: {reason}")]
     IllegalMove { number: usize, played: Move, reason: MoveError },
     #[error("the clocks were scaled, and the tournament has no `scale_time`")]
@@ -57,7 +59,9 @@ impl BadReport {
     /// The `reason` under which the metrics count this refusal.
     pub fn label(&self) -> &'static str {
         match self {
-            Self::Malformed(_) | Self::UnknownIndex | Self::ThoughtCount => "malformed",
+            Self::Malformed(_) | Self::UnknownIndex | Self::ThoughtCount | Self::TuneStep => {
+                "malformed"
+            }
             Self::WrongOpening | Self::IllegalMove { .. } => "illegal-move",
             Self::ScaledClocks | Self::LateMove { .. } | Self::StillHadTime { .. } => "clock",
             _ => "result",
@@ -206,6 +210,7 @@ pub mod examples {
             time_scale: None,
             labels: Default::default(),
             stderr: Vec::new(),
+            tune_step: None,
             outcome: Outcome { termination, places: places.to_vec() },
         }
     }

@@ -10,6 +10,8 @@ pub enum WorkKind {
     Private,
     /// One stage of a test of a change to an engine. Its builds are never rated.
     TestStage,
+    /// A tune or a datagen, in which one engine plays itself. Nothing is rated.
+    SelfPlay,
     /// Built-in bots trying a board out. The games count only towards that board's figures.
     Survey,
     /// The few games that a submitted bot must pass.
@@ -19,10 +21,11 @@ pub enum WorkKind {
 }
 
 impl WorkKind {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Official,
         Self::Private,
         Self::TestStage,
+        Self::SelfPlay,
         Self::Survey,
         Self::Admission,
         Self::GameWithPeople,
@@ -34,6 +37,7 @@ impl WorkKind {
             Self::Official => "official",
             Self::Private => "private",
             Self::TestStage => "test",
+            Self::SelfPlay => "self-play",
             Self::Survey => "survey",
             Self::Admission => "admission",
             Self::GameWithPeople => "play",

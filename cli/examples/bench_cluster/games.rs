@@ -43,5 +43,6 @@ pub fn play(chess: &Configuration, seed: u64) -> Result<Transcript> {
         time_scale: None,
         labels: Default::default(),
         stderr: Vec::new(),
+        tune_step: None,
     })
 }

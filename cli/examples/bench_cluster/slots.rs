@@ -164,6 +164,7 @@ fn glimpse(chess: &Configuration, job: &v1::JobKey, plies: usize) -> Result<v1::
     thoughts.truncate(plies);
     let transcript = Some(v1::Transcript { moves, thoughts, ..Default::default() });
     Ok(v1::Glimpse {
+        fen: None,
         job: Some(job.clone()),
         index: job.first_index,
         transcript,

@@ -2,9 +2,10 @@
 
 pub mod boards;
 pub mod standings;
+mod tune;
 
 use rookery_proto::v1::{EloDifference, Standing, State, TournamentStatus};
-use rookery_web::{documents, wording};
+use rookery_web::{documents, tune_wording, wording};
 
 use crate::{Output, Result, failed};
 
@@ -35,6 +36,11 @@ pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<(
         [("Error", &status.error), ("Waiting", &status.waiting), ("Note", &status.remark)]
     {
         text.extend(reason.iter().map(|reason| format!("\n{label}: {reason}")));
+    }
+    if let Some(own) =
+        status.tune.as_ref().map(tune::text).or(status.datagen.as_ref().map(tune_wording::datagen))
+    {
+        return out.text(format_args!("{text}\n\n{own}"));
     }
     text += &format!("\n\n{}\n", standings::text(&status.standings));
     if fairness || !wording::is_plain_chess(&status.configurations) {
@@ -74,6 +80,11 @@ pub fn conclude(status: &TournamentStatus, fairness: bool, out: Output) -> Resul
     {
         let engine = &standing.engine;
         return Err(failed!("the test has no verdict, because engine {engine:?} is suspended"));
+    }
+    let is_short = status.datagen.as_ref().is_some_and(|it| it.positions < it.positions_wanted());
+    let has_given_up = status.tune.as_ref().is_some_and(|tune| tune.has_given_up);
+    if status.state() == State::Finished && (is_short || has_given_up) {
+        return Err(failed(status.remark()));
     }
     match (status.state(), &status.error) {
         (State::Finished, _) => Ok(()),

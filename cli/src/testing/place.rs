@@ -82,3 +82,10 @@ pub fn repository_data_folder() -> Result<PathBuf> {
     let repository = Repository::open(Path::new(".")).map_err(bad_input)?;
     Ok(repository.git_folder().map_err(bad_input)?.join("rookery"))
 }
+
+/// Returns the address of a page of the first of these arbiters.
+pub fn page_at(arbiters: &str, path: &str) -> String {
+    let site =
+        rookery_client::split_addresses(arbiters).next().unwrap_or(arbiters).trim_end_matches('/');
+    format!("{}{site}{path}", if site.contains("://") { "" } else { "http://" })
+}

@@ -34,6 +34,7 @@ mod redis;
 mod registry;
 mod run;
 mod sandbox;
+mod self_play;
 mod sprt;
 mod store;
 mod support;

@@ -153,7 +153,8 @@ impl Loader<'_> {
     ) -> Result<(Bundle, Option<Launch>)> {
         let words = self.words(table, command)?;
         let files: Vec<_> = table.files.iter().map(|file| file.get_ref().as_str()).collect();
-        let (options, dir, base) = (&table.options.0, &self.dir(table), self.base);
+        let (options, dir, base) =
+            (&[&table.options.0[..], &self.genfens_books].concat(), &self.dir(table), self.base);
         let request = ProgramRequest { command: &words, files: &files, options, dir, base };
         match self.builder.find(name, &request) {
             Ok((bundle, launch)) => Ok((bundle, Some(launch))),

@@ -5,7 +5,7 @@ use toml::Spanned;
 
 use super::Loader;
 use crate::choices::{FORMATS, FormatName, MODELS};
-use crate::syntax::{Challengers, LadderTable, TournamentFile};
+use crate::syntax::{Challengers, LadderTable, SprtTable, TournamentFile};
 use crate::{LoadCause, error::Result};
 
 pub(super) const DEFAULT_ERROR_RATE: f64 = 0.05;
@@ -30,7 +30,11 @@ impl Loader<'_> {
         let knockout = self.table(&file.knockout, "knockout", format)?;
         let adaptive = self.table(&file.adaptive, "adaptive", format)?;
         let ladder = self.table(&file.ladder, "ladder", format)?;
+        self.table(&file.tune, "tune", format)?;
+        self.table(&file.datagen, "datagen", format)?;
         Ok(match format {
+            FormatName::Tune => self.tune_of(file)?,
+            FormatName::Datagen => self.datagen_of(file)?,
             FormatName::RoundRobin | FormatName::Gauntlet | FormatName::Sprt => Format::RoundRobin,
             FormatName::Swiss => Format::Swiss,
             FormatName::Ladder => {
@@ -74,6 +78,10 @@ impl Loader<'_> {
         file: &TournamentFile,
         format: FormatName,
     ) -> Result<Option<SequentialTest>> {
+        // A tune's [sprt] table is for its closing check.
+        if format == FormatName::Tune {
+            return Ok(None);
+        }
         let own = match (self.table(&file.sprt, "sprt", format)?, &file.format) {
             (Some(own), _) => own,
             (None, Some(key)) if format == FormatName::Sprt => {
@@ -81,14 +89,18 @@ impl Loader<'_> {
             }
             (None, _) => return Ok(None),
         };
-        Ok(Some(SequentialTest {
+        self.sprt_in(own).map(Some)
+    }
+
+    pub(super) fn sprt_in(&self, own: &SprtTable) -> Result<SequentialTest> {
+        Ok(SequentialTest {
             elo0: own.elo0,
             elo1: own.elo1,
             alpha: own.alpha.unwrap_or(DEFAULT_ERROR_RATE),
             beta: own.beta.unwrap_or(DEFAULT_ERROR_RATE),
             model: self.toml.choose("model", &own.model, &MODELS)?.unwrap_or_default(),
             by_games: false,
-        }))
+        })
     }
 
     /// Puts a gauntlet's challengers first, and counts them.

@@ -39,7 +39,7 @@ impl Loader<'_> {
             revision: &revision,
             build: &build,
             network: None,
-            options: &table.options.0,
+            options: &[&table.options.0[..], &self.genfens_books].concat(),
             options_folder: self.base,
         };
         let source = EngineSource::new(&request).map_err(at_git)?;
@@ -47,6 +47,7 @@ impl Loader<'_> {
         bundle.bench =
             table.bench.or(revision.bench).map(|nodes| BenchCheck { nodes: Some(nodes) });
         self.builder.keep(source);
+        self.commit = Some(revision.commit.clone());
         let name =
             table.name.clone().or(table.rev.clone()).unwrap_or_else(|| default_name(address));
         Ok(Engine::new(name, Program::Bundle(bundle)))

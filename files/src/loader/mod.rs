@@ -5,6 +5,7 @@ mod format;
 mod git_engine;
 mod presets;
 mod project;
+mod self_play;
 
 use std::{path::Path, time::Duration};
 
@@ -16,8 +17,9 @@ use toml::Spanned;
 
 pub use self::presets::StageRequest;
 pub use self::project::EngineProject;
+pub use self::self_play::{SelfPlay, SelfPlayRequest};
 use crate::builder::{LoadedTournament, Part, TournamentBuilder};
-use crate::choices::{BOOK_FORMATS, ORDERS, POLICIES};
+use crate::choices::{BOOK_FORMATS, FormatName, ORDERS, POLICIES};
 use crate::syntax::{AdjudicationTable, BoardEntry, OpeningsTable, Scalar, TournamentFile};
 use crate::{LoadCause, LoadError, error::Result, load_board, toml_file::TomlFile};
 
@@ -29,7 +31,7 @@ pub fn load(path: &Path, builtins: &[Builtin]) -> Result<LoadedTournament> {
     let toml = TomlFile::read(path, MAX_FILE_BYTES, too_large)?;
     let file = TournamentFile::parse(&toml)?;
     let base = path.parent().unwrap_or(Path::new(""));
-    Loader { toml: &toml, base, builtins, builder: TournamentBuilder::default() }.load(&file)
+    Loader::new(&toml, base, builtins, TournamentBuilder::default()).load(&file)
 }
 
 struct Loader<'a> {
@@ -37,11 +39,34 @@ struct Loader<'a> {
     base: &'a Path,
     builtins: &'a [Builtin],
     builder: TournamentBuilder,
+    format: FormatName,
+    /// Files that the engine needs besides those of its own options.
+    genfens_books: Vec<(String, String)>,
+    /// The commit of the last engine from Git.
+    commit: Option<String>,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    fn new(
+        toml: &'a TomlFile,
+        base: &'a Path,
+        builtins: &'a [Builtin],
+        builder: TournamentBuilder,
+    ) -> Self {
+        Self {
+            toml,
+            base,
+            builtins,
+            builder,
+            format: FormatName::RoundRobin,
+            genfens_books: Vec::new(),
+            commit: None,
+        }
+    }
+
     fn load(mut self, file: &TournamentFile) -> Result<LoadedTournament> {
         let format = self.format(file)?;
+        (self.format, self.genfens_books) = (format, self_play::genfens_books(file));
         let boards = file.configurations.iter().map(|entry| self.board(file, entry));
         let boards = boards.collect::<Result<Vec<_>>>()?;
         let engines =
@@ -49,7 +74,11 @@ impl Loader<'_> {
         let mut engines = engines.collect::<Result<Vec<_>>>()?;
         let challengers = self.challengers(file, format, &mut engines)?;
         let (engines, engine_entries): (_, Vec<_>) = engines.into_iter().unzip();
-        let (adjudication, syzygy) = self.adjudication(&file.adjudication);
+        let (mut adjudication, syzygy) = self.adjudication(&file.adjudication);
+        adjudication.max_first_score =
+            (format == FormatName::Datagen).then(|| self.max_first_score(file)).transpose()?;
+        let parameter_request =
+            file.tune.as_ref().map(|table| self.parameter_request(table)).transpose()?;
         let stem = self.toml.path.file_stem().unwrap_or_default();
         let tournament = Tournament {
             name: file.name.clone().unwrap_or_else(|| stem.to_string_lossy().into_owned()),
@@ -81,7 +110,13 @@ impl Loader<'_> {
         let board_paths =
             file.configurations.iter().map(|entry| self.base.join(&entry.get_ref().0.board));
         let board_files = board_paths.filter(|path| path.is_file()).collect();
-        Ok(LoadedTournament { board_files, syzygy, seed_is_drawn: file.seed.is_none(), ..loaded })
+        Ok(LoadedTournament {
+            board_files,
+            syzygy,
+            seed_is_drawn: file.seed.is_none(),
+            parameter_request,
+            ..loaded
+        })
     }
 
     /// Returns a random seed of 32 bits, which is short to type and exact as a JSON number.
@@ -110,6 +145,7 @@ impl Loader<'_> {
                 after: rule.after,
             }),
             max_moves: own.max_moves.map(u32::from),
+            max_first_score: None,
             syzygy: tables.map(|_| Syzygy {
                 pieces: own.syzygy_pieces.unwrap_or(Syzygy::default().pieces),
                 ignore_fifty: own.syzygy_ignore_fifty,
@@ -123,7 +159,24 @@ impl Loader<'_> {
         let own = table.get_ref();
         let OpeningsTable { format, order, plies, start, .. } = own;
         let for_a_book = format.is_some() || order.is_some() || plies.is_some() || start.is_some();
-        if own.max_score.is_some() && own.random_plies.is_none_or(|plies| plies == 0) {
+        if let Some(arguments) = own.genfens_arguments() {
+            if for_a_book || own.random_plies.is_some() {
+                return Err(self.toml.error(table, LoadCause::KeysBesideGenfens));
+            }
+            let book = own.file.as_ref().map(|file| {
+                let found = self.base.join(file.get_ref()).metadata();
+                found
+                    .map(|_| file.get_ref().clone())
+                    .map_err(|cause| self.toml.error(file, LoadCause::Unreadable(cause)))
+            });
+            return Ok(Openings::Genfens {
+                book: book.transpose()?,
+                arguments: arguments.to_owned(),
+            });
+        }
+        // A datagen drops a lopsided opening after its first move, and draws no other in its place.
+        let max_score = own.max_score.filter(|_| self.format != FormatName::Datagen);
+        if max_score.is_some() && own.random_plies.is_none_or(|plies| plies == 0) {
             return Err(self.toml.error(table, LoadCause::MaxScoreWithoutRandomPlies));
         }
         let file = match (&own.file, own.random_plies) {
@@ -134,10 +187,11 @@ impl Loader<'_> {
             (None, _) if for_a_book => {
                 return Err(self.toml.error(table, LoadCause::BookKeysWithoutBook));
             }
-            (None, None | Some(0)) => return Ok(Openings::Start),
+            (None, None) => return Ok(self_play::default_openings(self.format)),
+            (None, Some(0)) => return Ok(Openings::Start),
             (None, Some(plies)) => {
                 let balanced = |max_score| Openings::Balanced { plies, max_score };
-                return Ok(own.max_score.map_or(Openings::Random { plies }, balanced));
+                return Ok(max_score.map_or(Openings::Random { plies }, balanced));
             }
         };
         let format = self.toml.choose("format", &own.format, &BOOK_FORMATS)?;
@@ -164,13 +218,23 @@ impl Loader<'_> {
         if let Some(rounds) = rounds.filter(|rounds| *rounds.get_ref() == 0) {
             return Err(self.toml.error(rounds, LoadCause::NoRounds));
         }
+        let is_self_play = matches!(self.format, FormatName::Tune | FormatName::Datagen);
+        if let Some(rounds) = rounds.filter(|_| is_self_play) {
+            return Err(self.toml.error(rounds, LoadCause::RoundsInSelfPlay));
+        }
         let openings = own.openings.as_ref().or(file.openings.as_ref());
         let policy = openings.map_or(&None, |table| &table.get_ref().policy);
         Ok(BoardSettings {
             configuration,
-            rounds: format::rounds(file, rounds.map(|rounds| *rounds.get_ref())),
+            rounds: if is_self_play {
+                1
+            } else {
+                format::rounds(file, rounds.map(|rounds| *rounds.get_ref()))
+            },
             time_control: self.time_control(time_control)?,
-            openings: openings.map_or(Ok(Openings::Start), |table| self.openings(table))?,
+            openings: openings.map_or(Ok(self_play::default_openings(self.format)), |table| {
+                self.openings(table)
+            })?,
             opening_policy: self.toml.choose("policy", policy, &POLICIES)?.unwrap_or_default(),
         })
     }

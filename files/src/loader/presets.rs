@@ -5,13 +5,14 @@ use rookery_tournament::{
     TimeControl, Tournament,
 };
 use std::time::Duration;
+use toml::Spanned;
 
-use super::{Loader, format::DEFAULT_ERROR_RATE};
-use crate::choices::{MODELS, POLICIES};
-use crate::syntax::{PresetTable, ProjectFile};
+use super::{Loader, format::DEFAULT_ERROR_RATE, self_play::DATAGEN_OPENINGS};
+use crate::choices::{FormatName, MODELS, POLICIES};
+use crate::syntax::{OpeningsTable, PresetTable, ProjectFile};
 use crate::{LoadCause, LoadError, LoadedTournament, error::Result, load_board};
 
-const BUILT_IN: [BuiltInPreset; 4] = [
+const BUILT_IN: [BuiltInPreset; 6] = [
     BuiltInPreset { name: "stc", time_control: Some("8+0.08"), ..DEFAULT_PRESET },
     BuiltInPreset { name: "ltc", time_control: Some("40+0.4"), hash_mb: 64, ..DEFAULT_PRESET },
     BuiltInPreset {
@@ -22,12 +23,14 @@ const BUILT_IN: [BuiltInPreset; 4] = [
         ..DEFAULT_PRESET
     },
     BuiltInPreset { name: "regression", bounds: Some([-5.0, 0.0]), ..DEFAULT_PRESET },
+    BuiltInPreset { name: "tune", ..DEFAULT_PRESET },
+    BuiltInPreset { name: "datagen", time_control: Some("nodes=5000"), ..DEFAULT_PRESET },
 ];
 const DEFAULT_PRESET: BuiltInPreset =
     BuiltInPreset { name: "default", time_control: None, threads: None, bounds: None, hash_mb: 16 };
 const TIME_CONTROL: &str = "8+0.08";
-const BOUNDS: [f64; 2] = [0.0, 5.0];
-const OPENINGS: Openings = Openings::Balanced { plies: 8, max_score: 150 };
+pub(super) const BOUNDS: [f64; 2] = [0.0, 5.0];
+pub(super) const OPENINGS: Openings = Openings::Balanced { plies: 8, max_score: 150 };
 const TIME_MARGIN: Duration = Duration::from_millis(250);
 
 /// What is set here is the point of the preset, and so wins over the user's `default`. `hash_mb` does not.
@@ -49,7 +52,7 @@ pub struct StageRequest {
 }
 
 /// The sources of a stage's settings.
-struct Layers<'a> {
+pub(super) struct Layers<'a> {
     own: Option<&'a PresetTable>,
     built_in: &'a BuiltInPreset,
     default: Option<&'a PresetTable>,
@@ -68,6 +71,10 @@ impl<'a> Layers<'a> {
         self.own.and_then(&key).or(built_in).or_else(|| self.default.and_then(key))
     }
 
+    pub(super) fn max_games(&self, request: &StageRequest) -> Option<u32> {
+        request.max_games.or(self.get(|it| it.sprt.max_games).map(u32::from))
+    }
+
     /// The options that some layer asks for, the weakest layer's first.
     fn options(&self) -> Vec<(String, String)> {
         let of = |preset: Option<&'a PresetTable>| {
@@ -79,20 +86,39 @@ impl<'a> Layers<'a> {
 }
 
 impl Loader<'_> {
-    /// The engines' own options win over the preset's.
     pub(super) fn stage(
         self,
         file: &ProjectFile,
         request: &StageRequest,
         name: String,
-        mut engines: Vec<Engine>,
+        engines: Vec<Engine>,
     ) -> Result<LoadedTournament> {
+        let (tournament, syzygy) = self.stage_tournament(file, request, name, engines)?;
+        let locate = |_, cause| {
+            LoadError::from(LoadCause::Preset {
+                name: request.preset.clone(),
+                cause: Box::new(cause),
+            })
+        };
+        Ok(LoadedTournament { syzygy, ..self.builder.finish_with(tournament, locate)? })
+    }
+
+    /// Also returns the folders of the Syzygy tables. The engines' own options win over the preset's.
+    pub(super) fn stage_tournament(
+        &self,
+        file: &ProjectFile,
+        request: &StageRequest,
+        name: String,
+        mut engines: Vec<Engine>,
+    ) -> Result<(Tournament, Option<String>)> {
         let layers = self.layers(file, &request.preset)?;
         let optional_options = set_options(&layers, &mut engines);
-        let (adjudication, syzygy) = match layers.get(|it| it.adjudication.as_ref()) {
-            Some(table) => self.adjudication(table),
-            None => (usual_adjudication(), None),
-        };
+        let (adjudication, syzygy) =
+            match self.unless_for_tests(&layers, |it| it.adjudication.as_ref()) {
+                Some(table) => self.adjudication(table),
+                None if self.format == FormatName::Datagen => Default::default(),
+                None => (usual_adjudication(), None),
+            };
         let reference_nps = layers.get(|it| it.nps).map(u64::from);
         let tournament = Tournament {
             name,
@@ -117,16 +143,26 @@ impl Loader<'_> {
             max_faults: Tournament::DEFAULT_MAX_FAULTS,
             tolerance: Tournament::DEFAULT_TOLERANCE,
         };
-        let locate = |_, cause| {
-            LoadError::from(LoadCause::Preset {
-                name: request.preset.clone(),
-                cause: Box::new(cause),
-            })
-        };
-        Ok(LoadedTournament { syzygy, ..self.builder.finish_with(tournament, locate)? })
+        Ok((tournament, syzygy))
     }
 
-    fn layers<'a>(&self, file: &'a ProjectFile, preset: &str) -> Result<Layers<'a>> {
+    /// Returns a key of the presets, except that a datagen does not take it from `default`, which is meant for tests.
+    fn unless_for_tests<'a, T>(
+        &self,
+        layers: &Layers<'a>,
+        key: impl Fn(&'a PresetTable) -> Option<T>,
+    ) -> Option<T> {
+        if self.format == FormatName::Datagen { layers.own.and_then(key) } else { layers.get(key) }
+    }
+
+    pub(super) fn openings_of<'a>(
+        &self,
+        layers: &Layers<'a>,
+    ) -> Option<&'a Spanned<OpeningsTable>> {
+        self.unless_for_tests(layers, |it| it.openings.as_ref())
+    }
+
+    pub(super) fn layers<'a>(&self, file: &'a ProjectFile, preset: &str) -> Result<Layers<'a>> {
         let (own, built_in) =
             (file.presets.get(preset), BUILT_IN.iter().find(|it| it.name == preset));
         if own.is_none() && built_in.is_none() && preset != DEFAULT_PRESET.name {
@@ -161,8 +197,9 @@ impl Loader<'_> {
             .map(Ok)
             .or(of_presets)
             .unwrap_or_else(|| built_in(TIME_CONTROL))?;
-        let table = layers.get(|it| it.openings.as_ref());
-        let openings = table.map_or(Ok(OPENINGS), |table| self.openings(table))?;
+        let table = self.openings_of(layers);
+        let usual = if self.format == FormatName::Datagen { DATAGEN_OPENINGS } else { OPENINGS };
+        let openings = table.map_or(Ok(usual), |table| self.openings(table))?;
         let policy = table.map_or(&None, |table| &table.get_ref().policy);
         let opening_policy = self.toml.choose("policy", policy, &POLICIES)?.unwrap_or_default();
         let configurations = match layers.get(|it| it.configurations.as_ref()) {
@@ -175,9 +212,8 @@ impl Loader<'_> {
                 .collect::<Result<_>>()?,
             None => vec![load_board("chess", self.base).map_err(LoadCause::BoardFile)?],
         };
-        let max_games = request.max_games.or(layers.get(|it| it.sprt.max_games).map(u32::from));
         let rounds = SequentialTest::rounds_within(
-            max_games.unwrap_or(SequentialTest::DEFAULT_MAX_GAMES),
+            layers.max_games(request).unwrap_or(SequentialTest::DEFAULT_MAX_GAMES),
             configurations.len(),
         );
         let board = |configuration| BoardSettings {
@@ -190,7 +226,11 @@ impl Loader<'_> {
         Ok(configurations.into_iter().map(board).collect())
     }
 
-    fn sprt_of(&self, layers: &Layers, request: &StageRequest) -> Result<SequentialTest> {
+    pub(super) fn sprt_of(
+        &self,
+        layers: &Layers,
+        request: &StageRequest,
+    ) -> Result<SequentialTest> {
         let bound = |side: usize| {
             layers
                 .get_with_built_in(layers.built_in.bounds.map(|bounds| bounds[side]), |it| {

@@ -1,16 +1,14 @@
 //! An engine's repository, with its `rookery.toml`.
 
-use std::path::Path;
-
 use rookery_tournament::Engine;
 use serde::Deserialize;
 
-use super::{Loader, StageRequest};
+use super::{Loader, SelfPlayRequest, StageRequest};
 use crate::syntax::ProjectFile;
 use crate::toml_file::TomlFile;
 use crate::{
-    BookLibrary, BuildSettings, GitError, LoadCause, LoadedTournament, Repository, Revision,
-    TournamentBuilder, error::Result,
+    BookLibrary, BuildSettings, EngineSource, GitError, LoadCause, LoadedTournament, Repository,
+    Revision, TournamentBuilder, error::Result,
 };
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -69,13 +67,33 @@ impl EngineProject {
         name: String,
         engines: [Engine; 2],
     ) -> Result<LoadedTournament> {
-        let (base, builder): (&Path, _) =
-            (self.repository.root(), TournamentBuilder::with_books(self.books.clone()));
-        Loader { toml: &self.toml, base, builtins: &[], builder }.stage(
-            &self.file,
-            request,
-            name,
-            engines.into(),
+        self.loader().stage(&self.file, request, name, engines.into())
+    }
+
+    /// Returns a tune or a datagen of an engine that is built from `source`.
+    pub fn self_play(
+        &self,
+        request: SelfPlayRequest,
+        engine: Engine,
+        source: EngineSource,
+    ) -> Result<LoadedTournament> {
+        let mut loader = self.loader();
+        loader.builder.keep(source);
+        loader.self_play(&self.file, request, engine)
+    }
+
+    /// Returns the book that a preset gives to the engine's `genfens`.
+    pub fn genfens_book(&self, preset: &str) -> Option<String> {
+        let table = self.file.presets.get(preset)?.openings.as_ref()?.get_ref();
+        table.genfens_arguments().and(table.file.as_ref()).map(|file| file.get_ref().clone())
+    }
+
+    fn loader(&self) -> Loader<'_> {
+        Loader::new(
+            &self.toml,
+            self.repository.root(),
+            &[],
+            TournamentBuilder::with_books(self.books.clone()),
         )
     }
 }

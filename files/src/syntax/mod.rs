@@ -70,6 +70,10 @@ pub struct TournamentFile {
     pub adaptive: Option<Spanned<AdaptiveTable>>,
     #[schemars(with = "Option<LadderTable>")]
     pub ladder: Option<Spanned<LadderTable>>,
+    #[schemars(with = "Option<TuneTable>")]
+    pub tune: Option<Spanned<TuneTable>>,
+    #[schemars(with = "Option<DatagenTable>")]
+    pub datagen: Option<Spanned<DatagenTable>>,
     #[serde(default)]
     pub fairness: FairnessTable,
     #[serde(default)]
@@ -107,7 +111,10 @@ pub struct OpeningsTable {
     /// The number of random legal moves in each opening.
     pub random_plies: Option<u32>,
     /// With `random_plies`: an opening is drawn again if the later-listed engine scores it past this many centipawns.
+    /// A datagen drops any opening whose first score is past it.
     pub max_score: Option<u32>,
+    /// In a datagen: `true` for openings from the engine's `genfens`, or the words to add to that command.
+    pub genfens: Option<Scalar>,
     /// An opening book.
     #[schemars(with = "Option<String>")]
     pub file: Option<Spanned<String>>,
@@ -173,6 +180,28 @@ pub struct LadderTable {
     pub threads: Option<NonZeroU32>,
     /// The memory of each submitted bot, in MiB.
     pub memory_mb: Option<NonZeroU32>,
+}
+
+/// The parameters to tune, and the budget.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [tune] table")]
+pub struct TuneTable {
+    /// Names of the engine's spin options, or patterns such as "Lmr*".
+    #[serde(default)]
+    pub parameters: Vec<String>,
+    /// Instead of `parameters`: a file of OpenBench's or Fishtest's lines.
+    pub file: Option<String>,
+    /// The budget, without the closing check.
+    pub games: u64,
+}
+
+/// How much training data to make.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [datagen] table")]
+pub struct DatagenTable {
+    pub positions: u64,
+    #[schemars(with = "Option<choices::DataFormatWord>")]
+    pub format: Option<Spanned<String>>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -20,6 +20,7 @@ impl From<&Report> for v1::Report {
             overhead_ns: report.overhead.as_nanos().try_into().unwrap_or(u64::MAX),
             check: report.check.as_deref().map(Into::into),
             builds: report.builds.iter().map(Into::into).collect(),
+            fen: report.fen.clone(),
         }
     }
 }
@@ -35,6 +36,7 @@ impl TryFrom<v1::Report> for Report {
             overhead: Duration::from_nanos(message.overhead_ns),
             check: message.check.map(|check| Box::new(check.into())),
             builds: message.builds.into_iter().map(Into::into).collect(),
+            fen: message.fen,
         })
     }
 }
@@ -89,6 +91,7 @@ impl From<&Transcript> for v1::Transcript {
             engine_ids: transcript.labels.engine_ids.iter().map(Into::into).collect(),
             opening_tags: transcript.labels.opening_tags.iter().cloned().map(tag).collect(),
             stderr: transcript.stderr.clone(),
+            tune_step: transcript.tune_step,
             ..Self::default()
         };
         message.end(&transcript.outcome);
@@ -107,6 +110,7 @@ impl TryFrom<v1::Transcript> for Transcript {
             time_scale: message.time_scale.map(scale).transpose()?,
             labels: labels(message.engine_ids, message.opening_tags)?,
             stderr: stderr(message.stderr)?,
+            tune_step: message.tune_step,
             moves: moves(&message.moves)?,
             thoughts: message.thoughts.into_iter().map(Into::into).collect(),
             faults: all(message.faults)?,

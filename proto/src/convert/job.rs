@@ -1,7 +1,9 @@
 //! Jobs and their conditions of play, to and from their messages.
 
 use rookery_rules::Game;
-use rookery_tournament::{Conditions, Job, JobKey, Opening, PlannedGame, Player};
+use rookery_tournament::{
+    Conditions, GenfensCall, Job, JobKey, Opening, PlannedGame, Player, Variation,
+};
 
 use super::{BadMessage, ConfigurationCache, all, duration, millis, moves, parse, required, texts};
 use crate::v1;
@@ -41,6 +43,8 @@ impl From<&Job> for v1::Job {
             conditions: Some((&job.conditions).into()),
             seed: job.seed,
             max_opening_score: job.opening.max_score,
+            variation: job.variation.clone().map(Into::into),
+            genfens: job.opening.genfens.clone().map(Into::into),
         }
     }
 }
@@ -64,12 +68,47 @@ impl ConfigurationCache {
         };
         Ok(Job {
             key: required("key", message.key)?.try_into()?,
-            opening: Opening { max_score: message.max_opening_score, ..Opening::new(start, moves) },
+            opening: Opening {
+                max_score: message.max_opening_score,
+                genfens: message.genfens.map(Into::into),
+                ..Opening::new(start, moves)
+            },
             games: message.games.into_iter().map(game).collect::<Result<_, _>>()?,
             players,
             conditions: message.conditions.unwrap_or_default().into(),
             seed: message.seed,
+            variation: message.variation.map(Into::into),
         })
+    }
+}
+
+impl From<Variation> for v1::Variation {
+    fn from(Variation { step, options }: Variation) -> Self {
+        let [first, second] = options.map(|side| {
+            side.into_iter().map(|(name, value)| v1::EngineOption { name, value }).collect()
+        });
+        Self { step, first, second }
+    }
+}
+
+impl From<v1::Variation> for Variation {
+    fn from(v1::Variation { step, first, second }: v1::Variation) -> Self {
+        let options =
+            [first, second].map(|side| side.into_iter().map(|it| (it.name, it.value)).collect());
+        Self { step, options }
+    }
+}
+
+impl From<GenfensCall> for v1::GenfensCall {
+    fn from(GenfensCall { count, seed, book, arguments, chosen }: GenfensCall) -> Self {
+        Self { count, seed, settings: Some(v1::Genfens { book, arguments }), chosen }
+    }
+}
+
+impl From<v1::GenfensCall> for GenfensCall {
+    fn from(v1::GenfensCall { count, seed, settings, chosen }: v1::GenfensCall) -> Self {
+        let v1::Genfens { book, arguments } = settings.unwrap_or_default();
+        Self { count, seed, book, arguments, chosen }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The checked types whose messages have just the same fields or variants.
 
 use rookery_tournament::{
-    Adjudication, BenchCheck, BenchRun, BookFormat, Builtin, CheckVerdict, Draw, EngineId,
-    FailureKind, Host, OutputFlaw, Protocol, Recording, Resign, Rule, Syzygy, Target,
+    Adjudication, BenchCheck, BenchRun, BookFormat, Builtin, CheckVerdict, DataFormat, Draw,
+    EngineId, FailureKind, Host, OutputFlaw, Protocol, Recording, Resign, Rule, Syzygy, Target,
+    TuneMethod, TunedParameter,
 };
 
 use crate::v1;
@@ -53,7 +54,7 @@ macro_rules! enums {
 }
 
 structs! {
-    Adjudication = Adjudication { max_moves; resign, draw, syzygy }
+    Adjudication = Adjudication { max_moves, max_first_score; resign, draw, syzygy }
     BenchCheck = BenchCheck { nodes }
     BenchRun = BenchRun { nodes, nps }
     Builtin = Builtin { name, version }
@@ -64,17 +65,20 @@ structs! {
     Resign = ResignRule { score, moves, two_sided }
     Syzygy = SyzygyRule { pieces, ignore_fifty, wins, draws }
     Target = Target { platform, cpu }
+    TunedParameter = TunedParameter { name, start, min, max, is_integer, c_end, r_end }
 }
 
 enums! {
     BookFormat { Epd, Pgn, Polyglot }
     CheckVerdict { Pass, Warn, Fail }
-    FailureKind { Worker, Unsuited, Download, Build, Bench, Start, Mismatch, Options, Book, FileChanged, Refused }
+    DataFormat { Viriformat, BulletText, Pgn, Jsonl }
+    FailureKind { Worker, Unsuited, Download, Build, Bench, Genfens, Start, Mismatch, Options, Book, FileChanged, Refused }
     OutputFlaw {
         NoScore, UnreadableScore, IllegalPvMove, PvAfterCheckmate, PvAfterStalemate,
         PvAfterRepetition, PvAfterFiftyMoves, MatingPvTooShort, MatingPvTooLong,
         MatingPvWithoutMate, BestMoveNotInPv, BestMoveInCapitals
     }
     Protocol { Uci, Xboard }
-    Rule { PlyLimit, MaxMoves, Resign, Draw, Syzygy }
+    Rule { PlyLimit, MaxMoves, Resign, Draw, Syzygy, Lopsided }
+    TuneMethod { Adaptive, OpenBench, Fishtest }
 }

@@ -16,7 +16,7 @@ impl From<&Tournament> for v1::Tournament {
             configurations: tournament.boards.iter().map(Into::into).collect(),
             engines: tournament.engines.iter().map(Into::into).collect(),
             conditions: Some((&tournament.conditions).into()),
-            format: Some(tournament.format.into()),
+            format: Some((&tournament.format).into()),
             pairing: Some(tournament.pairing.into()),
             max_faults: Some(tournament.max_faults),
             tolerance: Some(tournament.tolerance),
@@ -55,6 +55,12 @@ impl From<&BoardSettings> for v1::Venue {
             time_control: board.time_control.to_string(),
             openings: match &board.openings {
                 Openings::Start => None,
+                Openings::Genfens { book, arguments } => {
+                    Some(v1::venue::Openings::Genfens(v1::Genfens {
+                        book: book.clone(),
+                        arguments: arguments.clone(),
+                    }))
+                }
                 Openings::Random { plies } | Openings::Balanced { plies, .. } => {
                     Some(v1::venue::Openings::RandomPlies(*plies))
                 }
@@ -84,6 +90,9 @@ impl TryFrom<v1::Venue> for BoardSettings {
                     None => Openings::Random { plies },
                 },
                 Some(v1::venue::Openings::Book(book)) => Openings::Book(book.try_into()?),
+                Some(v1::venue::Openings::Genfens(v1::Genfens { book, arguments })) => {
+                    Openings::Genfens { book, arguments }
+                }
             },
             opening_policy: match message.one_opening_per_round {
                 true => OpeningPolicy::Round,

@@ -7,10 +7,12 @@ mod bisection;
 mod coverage;
 mod fairness;
 mod field;
+mod landscapes;
 mod large_fields;
 mod outliers;
 mod ratings;
 mod repeats;
+mod tuning;
 mod two_engines;
 
 use rookery_stats::{GameResult, JobTally, TeamLayout};

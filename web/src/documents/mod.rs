@@ -30,6 +30,7 @@ macro_rules! documents {
     (@value $message:ident $field:ident $value:expr) => { $value };
 }
 
+mod self_play;
 mod testing;
 
 pub use self::testing::Test;
@@ -59,6 +60,8 @@ documents! {
         elo_difference: Option<f64> = status.difference.as_ref().map(|lead| lead.elo),
         elo_difference_error: Option<f64> = status.difference.as_ref().map(|lead| lead.elo_error),
         sprt: Option<Sprt> = Sprt::of(status),
+        tune: Option<self_play::Tune> = status.tune.as_ref().map(Into::into),
+        datagen: Option<self_play::Datagen> = status.datagen.as_ref().map(Into::into),
         standings: Vec<Standing> = all(&status.standings),
         configurations: Vec<Configuration> = all(&status.configurations),
         repeated_games: u64,

@@ -9,6 +9,7 @@ pub mod play;
 pub mod testing;
 pub mod tournament;
 pub mod tournaments;
+mod tune;
 pub mod workers;
 
 use axum::extract::rejection::QueryRejection;

@@ -8,7 +8,7 @@ use rookery_proto::v1::{self, SprtStatus, State, TournamentStatus};
 use super::{After, PageResult, cached};
 use crate::backend::Backend;
 use crate::widgets::{Page, badge, charts, count, escaped, fairness, progress, standings};
-use crate::wording;
+use crate::{tune_wording, wording};
 
 pub async fn page(backend: Backend, Path(id): Path<String>, after: After<usize>) -> CachedPage {
     let after = after.0.unwrap_or(0);
@@ -25,7 +25,13 @@ async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
             (heading(&status, "Standings"))
             section { (progress_section(&status, pace.games_per_second)) @if let Some(reason) = &status.waiting_reason { p.note { "Waiting: " (reason) "." } } }
             @if let Some(test) = &status.sprt { section { h2 { "Sequential test" } (sprt(&status, test)) } }
-            section #standings {
+            @if let Some(tune) = &status.tune { (super::tune::sections(tune, &path)) }
+            @else if let Some(datagen) = &status.datagen { section #datagen {
+                h2 { "Training data" }
+                p { (tune_wording::datagen(datagen)) }
+                p { "To write the files: " code { "rookery tournament games " (status.id) " --out DIR" } }
+            } }
+            @else { section #standings {
                 h2 { "Standings" }
                 @if status.standings.is_empty() { p.empty { "No engine has entered yet." } }
                 @else { (standings::ranking(&status.standings, after, &path)) }
@@ -36,7 +42,7 @@ async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
             @if let Some(crosstable) = standings::crosstable(&status.standings) {
                 section { h2 { "Crosstable " small { "won–drawn–lost" } } (crosstable) }
             }
-            section { h2 { "Configurations" } (fairness::summary(&status.configurations)) }
+            section { h2 { "Configurations" } (fairness::summary(&status.configurations)) } }
             @if status.games > 0 { section {
                 h2 { "Games" }
                 p.row { @for (ending, games) in &status.terminations {
@@ -90,6 +96,16 @@ fn duration(seconds: f64) -> String {
 
 fn sprt(status: &TournamentStatus, test: &SprtStatus) -> Markup {
     let candidate = status.difference.as_ref().map_or("the candidate", |lead| &lead.engine);
+    html! {
+        p.spread {
+            span { strong { (wording::sprt_conclusion(test.verdict(), candidate)) } " " (wording::llr(test.llr, [test.lower, test.upper])) }
+            span.quiet { "pairs by points: " (test.pairs.iter().map(|&pairs| count(pairs)).collect::<Vec<_>>().join(" · ")) }
+        }
+        (llr_chart(test))
+    }
+}
+
+pub(super) fn llr_chart(test: &SprtStatus) -> Markup {
     let pairs: u64 = test.pairs.iter().sum();
     let mut points = vec![[0.0; 3]];
     points.extend(test.path.iter().map(|point| [point.pairs as f64, point.llr, 0.0]));
@@ -99,12 +115,10 @@ fn sprt(status: &TournamentStatus, test: &SprtStatus) -> Markup {
         (0.0, String::new()),
         (test.lower, format!("Fails at {:.2}", test.lower)),
     ];
-    let pairs = format!("{} pairs", count(pairs));
-    html! {
-        p.spread {
-            span { strong { (wording::sprt_conclusion(test.verdict(), candidate)) } " " (wording::llr(test.llr, [test.lower, test.upper])) }
-            span.quiet { "pairs by points: " (test.pairs.iter().map(|&pairs| count(pairs)).collect::<Vec<_>>().join(" · ")) }
-        }
-        (charts::line("The log-likelihood ratio between its bounds", &points, &levels, ["0".into(), pairs]))
-    }
+    charts::line(
+        "The log-likelihood ratio between its bounds",
+        &points,
+        &levels,
+        ["0".into(), format!("{} pairs", count(pairs))],
+    )
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rookery_os::process::{could_not_run, is_bad_program};
 use rookery_os::sandbox::GivenFolder;
 use rookery_rules::{Configuration, Move, Outcome, Termination};
-use rookery_tournament::{Conditions, EngineId, Protocol, TimeControl};
+use rookery_tournament::{Conditions, EngineId, EngineOption, Protocol, TimeControl};
 use tempfile::TempPath;
 
 use super::{
@@ -66,6 +66,26 @@ impl RunningEngine {
         }
         let problems = errors.into_iter().map(|cause| self.option_problem(cause)).collect();
         Ok((self, problems))
+    }
+
+    /// Sets a tune's values for the next game. [`Self::new_game`] then waits until the engine has read them.
+    pub fn vary(&mut self, values: &[(String, String)]) -> Result<(), JobError> {
+        let mut lines = Vec::new();
+        for (name, value) in values {
+            if let Err(cause) = self.protocol.options().set(name, value, &mut lines) {
+                let (engine, problems) =
+                    (self.spec.engine.name.clone(), vec![self.option_problem(cause)]);
+                return Err(JobError::Options { engine, problems });
+            }
+        }
+        if !lines.is_empty() {
+            self.process.send(&lines);
+        }
+        Ok(())
+    }
+
+    pub fn declared_options(&mut self) -> Vec<EngineOption> {
+        self.protocol.options().list()
     }
 
     pub fn option_problem(&self, cause: OptionError) -> OptionProblem {

@@ -1,7 +1,7 @@
 //! What an engine is started from, which also decides whether a process can be used again.
 
 use rookery_files::Launch;
-use rookery_tournament::Engine;
+use rookery_tournament::{Engine, TournamentId};
 
 use crate::cache::CacheLock;
 use crate::error::{JobError, RunFailure};
@@ -14,11 +14,13 @@ pub(crate) struct ProcessSpec {
     pub launch: Launch,
     /// Keeps a downloaded program in the cache while a job or a process has this.
     pub cache_lock: Option<CacheLock>,
+    /// A tune leaves its values set in a process, which must therefore play in no other tournament.
+    pub tuned_by: Option<TournamentId>,
 }
 
 impl ProcessSpec {
     pub fn new(engine: &Engine, launch: Launch) -> Self {
-        Self { engine: engine.clone(), launch, cache_lock: None }
+        Self { engine: engine.clone(), launch, cache_lock: None, tuned_by: None }
     }
 
     pub fn is_threaded(&self) -> bool {

@@ -31,7 +31,7 @@ impl Worker {
             (Arc::clone(&self.preparer), self.closing.clone(), self.speed);
         let fetch = async move {
             let prepared = tokio::select! {
-                prepared = preparer.prepare(&job) => prepared,
+                prepared = preparer.prepare(&mut job) => prepared,
                 () = stop.cancelled() => Err(JobEnding::Unfinished),
                 () = closing.cancelled() => Err(JobEnding::Unfinished),
             };

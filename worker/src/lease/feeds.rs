@@ -94,7 +94,7 @@ impl GameFeeds {
 }
 
 fn as_of_now(job: JobKey, snapshot: GameSnapshot) -> v1::Glimpse {
-    let GameSnapshot { index, so_far, outcome, mut clocks, thinker } = snapshot;
+    let GameSnapshot { index, fen, so_far, outcome, mut clocks, thinker } = snapshot;
     if let Some((seat, since)) = thinker {
         let clock = &mut clocks[seat.index()];
         *clock = clock.map(|left| left.saturating_sub(since.elapsed()));
@@ -104,6 +104,7 @@ fn as_of_now(job: JobKey, snapshot: GameSnapshot) -> v1::Glimpse {
     v1::Glimpse {
         job: Some(job.into()),
         index,
+        fen,
         transcript: Some(transcript),
         clocks_ms: v1::LiveGame::clocks(clocks.into_iter()),
         thinker: thinker.map(|(seat, _)| seat.number() as u32),

@@ -90,6 +90,7 @@ pub async fn work(
         Builder { sandbox: programs.sandbox.clone(), time_limit: settings.build_time_limit };
     let local_files = settings.local_builds.as_ref().map(|it| it.files.clone()).unwrap_or_default();
     let preparer = Preparer {
+        genfens: Default::default(),
         programs,
         local_builds: settings.local_builds.clone(),
         fetcher: Fetcher::new(client.clone(), settings.cache_mb, local_files),

@@ -8,6 +8,7 @@ use rookery_tournament::{BuildReport, Bundle, Engine, Job};
 use crate::bench::Benches;
 use crate::cache::{Built, CachedBuilds, FetchError, Fetcher};
 use crate::engine::ProcessSpec;
+use crate::genfens::Genfens;
 use crate::programs::ProgramSource;
 use crate::slot::JobEnding;
 use crate::{JobError, LocalBuilds, Programs};
@@ -18,6 +19,7 @@ pub(super) struct Preparer {
     pub fetcher: Fetcher,
     pub builds: CachedBuilds,
     pub benches: Benches,
+    pub genfens: Genfens,
 }
 
 pub(super) struct Prepared {
@@ -28,7 +30,26 @@ pub(super) struct Prepared {
 }
 
 impl Preparer {
-    pub async fn prepare(&self, job: &Job) -> Result<Prepared, JobEnding> {
+    /// Also fills in the job's start position, if its engine is to choose it.
+    pub async fn prepare(&self, job: &mut Job) -> Result<Prepared, JobEnding> {
+        let mut prepared = self.prepare_programs(job).await?;
+        for spec in prepared.specs.iter_mut().flatten() {
+            spec.tuned_by = job.variation.as_ref().map(|_| job.key.tournament);
+            if let Some(call) = &job.opening.genfens {
+                let start = self
+                    .genfens
+                    .position(job.key.tournament, call, spec, job.opening.start.configuration())
+                    .await;
+                let failed = |cause| {
+                    JobEnding::Failed(JobError::Genfens { engine: spec.engine.name.clone(), cause })
+                };
+                job.opening.start = start.map_err(failed)?;
+            }
+        }
+        Ok(prepared)
+    }
+
+    async fn prepare_programs(&self, job: &Job) -> Result<Prepared, JobEnding> {
         let (mut specs, mut builds) = (Vec::new(), Vec::new());
         for engine in job.players.iter().map(|player| &player.engine) {
             let (spec, log) = self.spec(engine).await?;

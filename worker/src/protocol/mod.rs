@@ -13,7 +13,10 @@ use rookery_tournament::{Clock, Engine, EngineId, Protocol, Score, SearchDetails
 
 pub use self::mismatch::{Mismatch, MismatchCause};
 pub use self::option_error::{OptionError, OptionProblem};
-pub(crate) use self::{options::ThreadsProblem, uci::Uci};
+pub(crate) use self::{
+    options::{DeclaredOptions, ThreadsProblem},
+    uci::Uci,
+};
 
 /// The options that a user gave an engine, each as a name and a value.
 type OptionValues = [(String, String)];
@@ -36,6 +39,9 @@ pub(crate) trait ProtocolDriver {
 
     /// Sets the user's options. Adds an error to `errors` for each option that is left out.
     fn set_options(&mut self, options: &OptionValues, errors: &mut Vec<OptionError>) -> &[u8];
+
+    /// Returns the options that the engine has declared.
+    fn options(&mut self) -> &mut DeclaredOptions;
 
     /// Returns what [`Self::set_options`] found wrong with the engine's `threads`.
     fn threads_problem(&self) -> Option<ThreadsProblem>;

@@ -1,6 +1,7 @@
 //! The options that an engine declares, and the lines that set them.
 
 use rookery_rules::nearest_name;
+use rookery_tournament::EngineOption;
 
 use super::OptionValues;
 use super::option_error::{Accepted, OptionError};
@@ -9,7 +10,7 @@ use super::option_error::{Accepted, OptionError};
 const MAX_DECLARED_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
-pub(super) struct DeclaredOptions {
+pub(crate) struct DeclaredOptions {
     declared: Vec<DeclaredOption>,
     bytes: usize,
     /// The engine's `threads` setting.
@@ -52,19 +53,30 @@ pub(super) enum Setter {
 
 impl DeclaredOptions {
     /// Adds the option that `read` parses from a line of `bytes` bytes, unless past the size limit.
-    pub fn declare(&mut self, bytes: usize, read: impl FnOnce() -> Option<DeclaredOption>) {
+    pub(super) fn declare(&mut self, bytes: usize, read: impl FnOnce() -> Option<DeclaredOption>) {
         self.bytes = self.bytes.saturating_add(bytes);
         if self.bytes <= MAX_DECLARED_BYTES {
             self.declared.extend(read());
         }
     }
 
-    pub fn get(&self, name: &str) -> Option<&DeclaredOption> {
+    pub(super) fn get(&self, name: &str) -> Option<&DeclaredOption> {
         self.index(name).map(|index| &self.declared[index])
     }
 
-    pub fn get_mut(&mut self, name: &str) -> Option<&mut DeclaredOption> {
+    pub(super) fn get_mut(&mut self, name: &str) -> Option<&mut DeclaredOption> {
         self.index(name).map(|index| &mut self.declared[index])
+    }
+
+    pub fn list(&self) -> Vec<EngineOption> {
+        let option = |it: &DeclaredOption| EngineOption {
+            name: it.name.clone(),
+            is_spin: it.kind == "spin",
+            default: it.default.parse().ok(),
+            min: it.min,
+            max: it.max,
+        };
+        self.declared.iter().map(option).collect()
     }
 
     fn index(&self, name: &str) -> Option<usize> {

@@ -122,12 +122,14 @@ pub fn job(index: u64, board: &str, time_control: &str, mocks: &[&Mock]) -> Job 
     };
     Job {
         seed: 0,
+        variation: None,
         key: JobKey { tournament: 7.into(), first_index: index },
         opening: Opening {
             tags: Vec::new(),
             start: Configuration::builtin(board).unwrap().start(),
             moves: Vec::new(),
             max_score: None,
+            genfens: None,
         },
         players: mocks.iter().map(player).collect(),
         games: vec![PlannedGame { index, seating: (0..mocks.len()).collect() }],

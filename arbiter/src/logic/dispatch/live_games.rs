@@ -26,6 +26,8 @@ const MAX_LISTED: usize = 24;
 pub struct GameUpdate {
     pub job: JobKey,
     pub index: u64,
+    /// The start position, if the engine chose it.
+    pub fen: Option<String>,
     pub transcript: v1::Transcript,
     /// By seat. Empty if no seat has a clock.
     pub clocks_ms: Vec<i64>,
@@ -122,7 +124,7 @@ impl LiveGames {
 
     /// Passes an update on, if it comes from the worker that was asked for it.
     pub fn show(&mut self, dispatcher: &Dispatcher, from: WorkerId, update: GameUpdate) {
-        let GameUpdate { job, index, transcript, clocks_ms, thinker } = update;
+        let GameUpdate { job, index, fen, transcript, clocks_ms, thinker } = update;
         let watched = self.0.get_mut(&job).filter(|it| it.asked == Some(from));
         let watched = watched.filter(|it| it.matchup.indexes().contains(&index));
         let (Some(watched), Some(running), Some(worker)) =
@@ -145,7 +147,8 @@ impl LiveGames {
         let fits = |game: &v1::Game| [0, game.engines.len()].contains(&clocks_ms.len());
         let Some(header) = watched.header.clone().filter(fits) else { return };
         let worker = worker.info.name.clone();
-        let game = Some(v1::Game { transcript: Some(transcript), worker, ..header });
+        let fen = fen.unwrap_or_else(|| header.fen.clone());
+        let game = Some(v1::Game { transcript: Some(transcript), worker, fen, ..header });
         let thinker = thinker.map(|seat| (seat, Instant::now()));
         let snapshot = GameSnapshot { live: v1::LiveGame { game, clocks_ms }, thinker };
         watched.latest.send_replace(Some(Arc::new(snapshot)));

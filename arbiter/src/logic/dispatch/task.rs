@@ -13,10 +13,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::decisions::{Dispatcher, TICK};
 use super::live_games::LiveGames;
-use super::lookup::Lookup;
+use super::lookup::{Lookup, LookupResult};
 use super::messages::{Action, Command, Event, Loaded};
 use super::obstacle::Obstacle;
-use crate::logic::{metrics::Metrics, outage::OutageWatch, refit_requests::RefitRequests};
+use crate::logic::{metrics::Metrics, outage::OutageWatch, refit_requests::RefitRequests, tuning};
 use crate::model::work::WorkKind;
 use crate::storage::queue::{Queue, WorkerId};
 use crate::storage::store::{Result, Store, StoreError, Transaction};
@@ -185,8 +185,14 @@ async fn load(store: Store, id: TournamentId) -> Result<Option<Loaded>, Obstacle
 }
 
 async fn look_up(store: Store, lookup: Lookup) -> Event {
-    let (id, shared) = (lookup.schedule.id, lookup.clone());
-    let answer = store.read(move |tx| shared.answer(|ranges| Ok(tx.played(id, ranges)?)));
+    let shared = lookup.clone();
+    let answer = store.read(move |tx| {
+        let mut answer = shared.answer(|ranges| Ok(tx.played(&shared.schedule, ranges)?))?;
+        if let LookupResult::Prepared(jobs) = &mut answer {
+            tuning::vary(tx, &shared.schedule, jobs.iter_mut().flatten())?;
+        }
+        Ok(answer)
+    });
     Event::LookedUp(lookup, answer.await)
 }
 

@@ -83,8 +83,12 @@ impl MergedResults {
         let signature = scope.signature.as_deref();
         for progress in newest_first.iter().rev() {
             let schedule = tx.schedule(progress)?;
-            // Whoever asks for one tournament wants it rated, whatever its kind.
-            let kind = if scope.tournament.is_some() { WorkKind::Official } else { progress.kind };
+            // Whoever asks for one tournament wants it rated, unless it has only one engine.
+            let kind = if scope.tournament.is_some() && progress.kind != WorkKind::SelfPlay {
+                WorkKind::Official
+            } else {
+                progress.kind
+            };
             let boards = merged.number_boards(&schedule, kind, signature);
             let (results, Sums { faults, courses }) = match kind {
                 WorkKind::Official | WorkKind::Survey => {
@@ -92,6 +96,7 @@ impl MergedResults {
                 }
                 WorkKind::Private
                 | WorkKind::TestStage
+                | WorkKind::SelfPlay
                 | WorkKind::Admission
                 | WorkKind::GameWithPeople => {
                     merged.note_appearances(&schedule, &EntryNumbers::new());

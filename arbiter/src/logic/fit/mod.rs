@@ -4,13 +4,16 @@
 //! tournament. Only the arbiter that is a tournament's planner fits it.
 
 mod career;
+mod datagen;
 mod entries;
 mod merged;
 mod overall;
 mod plan;
+mod rated;
 mod snapshot;
 mod standings;
 mod summary;
+mod tune;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -32,7 +35,7 @@ use crate::logic::refit_requests::RefitRequests;
 use crate::storage::store::{Result, Store, Term, Transaction};
 
 const MIN_COOLDOWN: Duration = Duration::from_millis(500);
-/// Shorter than `MIN_COOLDOWN`, since an SPRT ends only at a fit, and games played until then are wasted.
+/// Shorter than `MIN_COOLDOWN`, since an SPRT ends and a tune moves on only at a fit.
 const MIN_SPRT_COOLDOWN: Duration = Duration::from_millis(100);
 
 pub struct Fitter {
@@ -104,11 +107,12 @@ impl Fitter {
                 Task::Nothing => return Ok(Refit::NothingToFit),
             };
         let work = tokio::task::spawn_blocking(move || {
-            let (step, fit) = (snapshot.next_step(), snapshot.fit());
-            Plan { term, schedule: snapshot.schedule, fitted: snapshot.progress, fit, step }
+            let (schedule, fitted) = (snapshot.schedule.clone(), snapshot.progress.clone());
+            snapshot.fit().map(|fit| Plan { term, schedule, fitted, fit })
         });
-        let plan = work.await?;
-        let min_cooldown = if plan.fit.sprt.is_some() { MIN_SPRT_COOLDOWN } else { MIN_COOLDOWN };
+        let plan = work.await??;
+        let is_urgent = plan.fit.status.sprt.is_some() || plan.fit.status.tune.is_some();
+        let min_cooldown = if is_urgent { MIN_SPRT_COOLDOWN } else { MIN_COOLDOWN };
         let committed = self.store.write(move |tx| plan.commit(tx)).await?;
         if let Some(state) = committed.state_after_step {
             if state == State::Finished {
@@ -133,7 +137,9 @@ fn task(tx: &Transaction, id: TournamentId, is_cooling_down: bool) -> Result<Tas
         return Ok(if tx.lacks_planner(id)? { Task::Claim } else { Task::Nothing });
     };
     match tx.progress(id)?.filter(|progress| !is_cooling_down || progress.has_all_games()) {
-        Some(progress) => Ok(Task::Fit(Snapshot::read(tx, progress)?.into(), term)),
+        Some(progress) => {
+            Ok(Task::Fit(Snapshot::read(tx, tx.schedule(&progress)?, progress, true)?.into(), term))
+        }
         None => Ok(Task::Postpone),
     }
 }

@@ -8,7 +8,7 @@ use rookery_tournament::TournamentId;
 use crate::logic::testing::start_next_stage;
 use crate::model::schedule::{Schedule, Step};
 use crate::model::work::WorkKind;
-use crate::storage::store::{Progress, Result, StoreError, Term, Transaction};
+use crate::storage::store::{Progress, Result, StoreError, Term, Transaction, TuneUpdate};
 
 /// A fit, and the step that follows from it, on their way to the store.
 pub struct Plan {
@@ -16,8 +16,17 @@ pub struct Plan {
     pub schedule: Arc<Schedule>,
     /// The tournament as it was when its results were read.
     pub fitted: Progress,
-    pub fit: TournamentStatus,
+    pub fit: Fit,
+}
+
+pub struct Fit {
+    /// Only the fitted fields are set.
+    pub status: TournamentStatus,
+    /// `None` if the planner has to wait for more results.
     pub step: Option<Step>,
+    /// Whether the games that are not stored yet are no longer wanted, as after an SPRT's verdict.
+    pub ends_early: bool,
+    pub tune_update: Option<TuneUpdate>,
 }
 
 #[derive(Default)]
@@ -32,7 +41,12 @@ pub struct Committed {
 impl Plan {
     /// Stores nothing if this arbiter's term has ended. Resigns once a stopped tournament has its last fit.
     pub fn commit(self, tx: &Transaction) -> Result<Committed> {
-        let Self { term, schedule, fitted, fit, step } = self;
+        let Self {
+            term,
+            schedule,
+            fitted,
+            fit: Fit { status: fit, step, ends_early, tune_update },
+        } = self;
         let id = schedule.id;
         if tx.own_term(id)? != Some(term) {
             return Ok(Committed::default());
@@ -44,7 +58,7 @@ impl Plan {
         // If the tournament has been revised or stopped since the snapshot, the step is dropped.
         let step = step.filter(|_| is_unrevised && is_running);
         let remark = match &step {
-            _ if fit.sprt.is_some() => fit.remark.clone(),
+            _ if fit.sprt.is_some() || fit.tune.is_some() => fit.remark.clone(),
             Some(step) => step.remark.clone(),
             None if now.state == State::Finished => tx.status(now)?.remark,
             None => None,
@@ -53,8 +67,8 @@ impl Plan {
         if step.as_ref().is_some_and(|step| step.batches.is_empty() || is_ladder) {
             tx.add_rating_history(&schedule, &fit.standings)?;
         }
-        let is_cut_short =
-            fit.sprt.as_ref().is_some_and(|sprt| sprt.has_ended) && !fitted.has_all_games();
+        let is_cut_short = ends_early && !fitted.has_all_games();
+        tune_update.iter().try_for_each(|update| tx.save_tune(id, update))?;
         tx.save_fit(id, fitted.revision, &TournamentStatus { remark, ..fit })?;
         if is_cut_short && is_unrevised {
             tx.drop_unplayed_games(id)?;

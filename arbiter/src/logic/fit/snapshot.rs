@@ -1,128 +1,106 @@
-//! One tournament's results at one moment, and the ratings that are fitted to them.
+//! One tournament's results at one moment, whatever its format.
 
 use std::sync::Arc;
 
-use rookery_proto::v1::{EloDifference, State, TournamentStatus};
-use rookery_stats::{JobTally, Ratings};
+use rookery_proto::v1::{SprtStatus, State, TournamentStatus};
+use rookery_tournament::{Format, SequentialTest};
 
-use super::summary::{entry, summarise};
+use super::datagen::DatagenSnapshot;
+use super::plan::Fit;
+use super::rated::RatedResults;
+use super::tune::TuneSnapshot;
 use crate::logic::sequential::SprtProgress;
-use crate::model::schedule::{History, Schedule, Step};
-use crate::storage::store::{Progress, Result, Store, StoreError, Sums, Transaction};
+use crate::model::schedule::{Schedule, tune::sides_by_team};
+use crate::storage::store::{Progress, Result, Store, StoreError, StoredJob, Transaction};
 
 /// How many games an SPRT reads at a time. Even, so that no pair is split.
 const GAMES_PER_READ: u64 = 8_192;
 
+/// What a fit is made from, as read in one transaction.
 pub(super) struct Snapshot {
     pub progress: Progress,
     pub schedule: Arc<Schedule>,
-    tallies: Vec<JobTally>,
-    /// For a format that plans ahead: the results of all batches but the last.
-    earlier_tallies: Option<Vec<JobTally>>,
-    repeated_games: u64,
-    sums: Sums,
-    test: Option<SprtProgress>,
+    results: FormatResults,
+    may_plan: bool,
+}
+
+enum FormatResults {
+    Rated(Box<RatedResults>),
+    Tune(Box<TuneSnapshot>),
+    Datagen(Box<DatagenSnapshot>),
 }
 
 impl Snapshot {
-    pub fn read(tx: &Transaction, progress: Progress) -> Result<Self> {
-        let schedule = tx.schedule(&progress)?;
-        let last_batch = schedule.batches.last().filter(|_| schedule.plans_ahead());
-        let earlier =
-            last_batch.map(|last| tx.results_before(&schedule, last.first_index)).transpose()?;
-        let earlier_tallies = earlier.map(|results| in_fixed_order(results.into_clustered().0));
-        Ok(Self { earlier_tallies, ..Self::of(tx, schedule, progress)? })
+    /// Only the planner's snapshot `may_plan`.
+    pub fn read(
+        tx: &Transaction,
+        schedule: Arc<Schedule>,
+        progress: Progress,
+        may_plan: bool,
+    ) -> Result<Self> {
+        let may_plan = may_plan && progress.state == State::Running;
+        let results = match &schedule.tournament.format {
+            Format::Tune(tune) => FormatResults::Tune(
+                TuneSnapshot::read(tx, &schedule, tune, &progress, may_plan)?.into(),
+            ),
+            Format::Datagen(datagen) => {
+                FormatResults::Datagen(DatagenSnapshot::read(tx, &schedule, datagen)?.into())
+            }
+            _ => {
+                FormatResults::Rated(RatedResults::read(tx, &schedule, &progress, may_plan)?.into())
+            }
+        };
+        Ok(Self { progress, schedule, results, may_plan })
     }
 
-    fn of(tx: &Transaction, schedule: Arc<Schedule>, progress: Progress) -> Result<Self> {
-        let (tallies, repeated_games) = tx.results(&schedule)?.into_clustered();
-        let (sums, test) = (tx.sums(schedule.id)?, advance_sprt(tx, &schedule, progress.revision)?);
-        Ok(Self { progress, schedule, tallies, earlier_tallies: None, repeated_games, sums, test })
-    }
-
-    /// Returns a status in which only the fitted fields are set.
-    pub fn fit(&self) -> TournamentStatus {
-        let tournament = &self.schedule.tournament;
-        let mut entries: Vec<_> = tournament.engines.iter().map(entry).collect();
-        let ratings = self.with_history(|history| {
-            let ratings = history.ratings();
-            history.award_places(&ratings, &mut entries);
-            ratings
-        });
-        let boards: Vec<_> =
-            tournament.boards.iter().map(|board| board.configuration.clone()).collect();
-        TournamentStatus {
-            seed: Some(tournament.seed),
-            repeated_games: self.repeated_games,
-            difference: self.difference(&ratings),
-            sprt: self.test.as_ref().map(SprtProgress::status),
-            remark: self.test.as_ref().and_then(SprtProgress::remark),
-            ..summarise(entries, &boards, &self.tallies, &self.sums, tournament.tolerance, &ratings)
+    /// This blocks.
+    pub fn fit(self) -> Result<Fit> {
+        let Self { progress, schedule, results, may_plan } = self;
+        match results {
+            FormatResults::Rated(results) => Ok(results.fit(&schedule, &progress, may_plan)),
+            FormatResults::Tune(tune) => Ok(tune.fit(&schedule, &progress)),
+            FormatResults::Datagen(datagen) => datagen.fit(&schedule, &progress, may_plan),
         }
     }
-
-    /// Returns the planner's next step, or `None` if it has to wait for more results.
-    pub fn next_step(&self) -> Option<Step> {
-        let plan = |history: History| {
-            let earlier = self.earlier_tallies.as_ref();
-            let ahead = earlier.and_then(|tallies| History { tallies, ..history }.step_ahead());
-            ahead.or_else(|| self.progress.has_all_games().then(|| history.next_step()))
-        };
-        (self.progress.state == State::Running).then(|| self.with_history(plan))?
-    }
-
-    fn with_history<T>(&self, work: impl FnOnce(History) -> T) -> T {
-        let (tournament, batches) =
-            (&self.schedule.with_suspended_withdrawn(), &self.schedule.batches);
-        work(History { tournament, batches, tallies: &self.tallies })
-    }
-
-    fn difference(&self, ratings: &Ratings) -> Option<EloDifference> {
-        let [first, second] = &self.schedule.tournament.engines[..] else { return None };
-        let (elo, elo_error) = match &self.test {
-            Some(test) => test.estimate().map(|estimate| (estimate.elo, estimate.elo_error))?,
-            None => (ratings.engines[0].elo? - ratings.engines[1].elo?, ratings.gap_error(0, 1)?),
-        };
-        let (engine, opponent) = (first.name.clone(), second.name.clone());
-        Some(EloDifference { engine, opponent, elo, elo_error })
-    }
 }
 
-/// Sorts and merges tallies. How they were split and ordered depends on which later games are stored
-/// already, and that must not change the rounding of a plan.
-fn in_fixed_order(mut tallies: Vec<JobTally>) -> Vec<JobTally> {
-    tallies.sort_by(|a, b| {
-        (a.layout, &a.games, a.cluster.is_some()).cmp(&(b.layout, &b.games, b.cluster.is_some()))
-    });
-    tallies.dedup_by(|next, kept| {
-        let is_same =
-            (next.layout, &next.games, next.cluster) == (kept.layout, &kept.games, kept.cluster);
-        kept.count += if is_same { next.count } else { 0 };
-        is_same
-    });
-    tallies
-}
-
-/// Returns a tournament's SPRT, if it has one, advanced from the last fit to the stored games.
-fn advance_sprt(
+/// Advances an SPRT from the last fit, in which `earlier` finds it, to the stored games. A tune's check passes
+/// the index of its first game.
+pub(super) fn advance_sprt(
     tx: &Transaction,
     schedule: &Schedule,
+    spec: &SequentialTest,
     revision: u64,
-) -> Result<Option<SprtProgress>> {
-    let Some(spec) = &schedule.tournament.sprt else { return Ok(None) };
+    earlier: fn(TournamentStatus) -> Option<SprtStatus>,
+    check_starts_at: Option<u64>,
+) -> Result<SprtProgress> {
     // Games that an earlier revision counted may have been voided.
-    let earlier = tx.last_fit(schedule.id)?.filter(|(fitted, _)| *fitted == revision);
+    let last_fit = tx.last_fit(schedule.id)?.filter(|(fitted, _)| *fitted == revision);
+    let as_match = |job: StoredJob| match check_starts_at {
+        Some(first) => as_match_of_sides(job, first),
+        None => Some(job),
+    };
     let mut shared = Vec::new();
-    tx.each_shared_job(schedule, |job| shared.push(job))?;
-    let mut sprt = SprtProgress::resume(spec, earlier.and_then(|(_, fit)| fit.sprt), shared)
+    tx.each_shared_job(schedule, |job| shared.extend(as_match(job)))?;
+    let mut sprt = SprtProgress::resume(spec, last_fit.and_then(|(_, fit)| earlier(fit)), shared)
         .map_err(StoreError::damaged)?;
     loop {
-        let indexes = sprt.next_index()..sprt.next_index() + GAMES_PER_READ;
-        sprt.advance(&tx.jobs(schedule, indexes.clone())?);
-        if sprt.next_index() < indexes.end {
-            return Ok(Some(sprt));
+        let counted = sprt.next_index();
+        let from = check_starts_at.unwrap_or(0) + counted;
+        sprt.advance(&Vec::from_iter(
+            tx.jobs(schedule, from..from + GAMES_PER_READ)?.into_iter().filter_map(as_match),
+        ));
+        if sprt.next_index() < counted + GAMES_PER_READ {
+            return Ok(sprt);
         }
     }
+}
+
+/// Returns a whole pair of a tune's check, as if its two sides were the two engines of a match that starts at `first`.
+fn as_match_of_sides(mut job: StoredJob, first: u64) -> Option<StoredJob> {
+    job.first_index = job.first_index.checked_sub(first)?;
+    (0..).zip(&mut job.tally.games).for_each(|(index, game)| game.engines = sides_by_team(index));
+    job.is_complete.then_some(job)
 }
 
 /// Fits all of a tournament's stored games at once, without planning more games.
@@ -131,7 +109,7 @@ pub fn current_fit(
     schedule: Arc<Schedule>,
     progress: Progress,
 ) -> Result<TournamentStatus> {
-    Ok(Snapshot::of(tx, schedule, progress)?.fit())
+    Ok(Snapshot::read(tx, schedule, progress, false)?.fit()?.status)
 }
 
 /// Finishes a migration, so that no tournament is shown with figures that an older release worked out.

@@ -6,8 +6,8 @@ use rookery_stats::{Fairness, GameAverages, JobTally, Playability, Ratings};
 use rookery_tournament::Engine;
 
 use super::standings;
-use crate::model::schedule::layout;
-use crate::storage::store::{CourseSums, Sums};
+use crate::model::schedule::{Schedule, layout};
+use crate::storage::store::{CourseSums, Result, Sums, Transaction};
 
 /// The most engines in the crosstable, which grows quadratically and is part of every status.
 const CROSSTABLE_ENGINES: usize = 32;
@@ -20,6 +20,29 @@ pub(super) fn entry(engine: &Engine) -> Standing {
         withdrawn: engine.settings.withdrawn,
         ..Default::default()
     }
+}
+
+/// Returns what a tune's fit and a datagen's have in common. Their one engine has no rating.
+pub(super) fn of_one_engine(tx: &Transaction, schedule: &Schedule) -> Result<TournamentStatus> {
+    let faults = tx
+        .sums(schedule.id)?
+        .faults
+        .into_iter()
+        .map(|(_, reason, count)| (reason, count))
+        .collect();
+    let games = tx.progress(schedule.id)?.map_or(0, |progress| progress.games);
+    let board = |board: &rookery_tournament::BoardSettings| ConfigurationStatus {
+        name: board.configuration.name().to_owned(),
+        signature: board.configuration.signature().to_owned(),
+        ..Default::default()
+    };
+    Ok(TournamentStatus {
+        standings: vec![Standing { faults, games, ..entry(&schedule.tournament.engines[0]) }],
+        configurations: schedule.tournament.boards.iter().map(board).collect(),
+        seed: Some(schedule.tournament.seed),
+        voided_games: tx.voided_games(schedule.id)?,
+        ..Default::default()
+    })
 }
 
 /// `tallies` and `sums` number engines as in `entries`, and boards as in `boards`.

@@ -51,14 +51,14 @@ impl Registry {
                 // The stored engines that this entry may refer to: all but those that another entry names.
                 let is_own = |old: &&Engine| old.name == entry.name || !names.contains(&old.name);
                 let own: Vec<_> = playing.iter().filter(is_own).collect();
-                let version = choose(tx, which, entry, tournament.format, &own)?;
+                let version = choose(tx, which, entry, &tournament.format, &own)?;
                 if !may_manage(&caller, &version)
                     && (!entry.settings.options.is_empty() || !entry.settings.init.is_empty())
                 {
                     let (bot, owner) = (version.label(), version.owner);
                     return Err(Forbidden::OthersOptions { bot, owner }.into());
                 }
-                let merged = entry.with_registered_bot(tx.engine_of(&version)?, tournament.format);
+                let merged = entry.with_registered_bot(tx.engine_of(&version)?, &tournament.format);
                 *entry = restrict_to_boards(merged, &boards)?;
             }
             tournament.check().map_err(invalid)?;
@@ -74,7 +74,7 @@ fn choose(
     tx: &Transaction,
     which: &EngineRef,
     entry: &Engine,
-    format: Format,
+    format: &Format,
     playing: &[&Engine],
 ) -> Result<Version> {
     let mut admitted = tx.admitted_versions(which.name())?;

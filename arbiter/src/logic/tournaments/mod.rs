@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rookery_files::{BookLibrary, OpeningSource};
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::{
-    Builtin, Engine, GameRecord, MAX_BUNDLE_BYTES, Program, Tournament, TournamentId,
+    Builtin, Engine, Format, GameRecord, MAX_BUNDLE_BYTES, Program, Tournament, TournamentId,
 };
 
 use crate::logic::dispatch::{DispatcherHandle, Obstacle};
@@ -212,11 +212,14 @@ impl Tournaments {
     /// book would hold up every commit.
     pub async fn checked(&self, mut tournament: Tournament) -> Result<Tournament> {
         self.fill_in_versions(&mut tournament)?;
+        if matches!(&tournament.format, Format::Tune(tune) if tune.parameters.is_empty()) {
+            return Err(Invalid::NoParameters.into());
+        }
         let books = self.books.clone();
         let check = tokio::task::spawn_blocking(move || {
-            for board in &tournament.boards {
+            for (index, board) in tournament.boards.iter().enumerate() {
                 let name = board.configuration.name();
-                OpeningSource::new(board, tournament.seed, &books)
+                OpeningSource::of(&tournament, index, &books)
                     .map_err(|cause| Invalid::Openings(name.to_owned(), cause))?;
             }
             Ok(tournament)
@@ -265,6 +268,7 @@ pub fn begin(
 ) -> Result<()> {
     let schedule = save(tx, id, kind, tournament, batches)?;
     tx.note_entries(id, &schedule.tournament, 0)?;
+    crate::logic::tuning::begin(tx, &schedule)?;
     tracing::info!("tournament {id}, {:?}, is submitted", schedule.tournament.name);
     let fit = current_fit(tx, Arc::new(schedule), require_tournament(tx, id)?)?;
     Ok(tx.save_fit(id, 0, &fit)?)

@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod batch;
+pub mod datagen;
 mod groups;
 mod history;
 mod knockout;
@@ -13,6 +14,7 @@ mod round_robin;
 mod swiss;
 #[cfg(test)]
 mod tests;
+pub mod tune;
 
 use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
 
@@ -84,7 +86,10 @@ impl Schedule {
     pub fn books(&self) -> Vec<ContentHash> {
         let book = |openings: &Openings| match openings {
             Openings::Book(book) => Some(book.hash),
-            Openings::Start | Openings::Random { .. } | Openings::Balanced { .. } => None,
+            Openings::Start
+            | Openings::Random { .. }
+            | Openings::Balanced { .. }
+            | Openings::Genfens { .. } => None,
         };
         self.tournament.boards.iter().filter_map(|board| book(&board.openings)).collect()
     }
@@ -111,13 +116,23 @@ impl Schedule {
     }
 
     fn opening(&self, board: usize, choice: OpeningChoice) -> Result<Opening, OpeningError> {
-        let Tournament { boards, seed, .. } = &self.tournament;
-        match &mut *self.opening_sources[board].lock() {
-            Some(source) => source.get(choice),
-            unmade => {
-                unmade.insert(OpeningSource::new(&boards[board], *seed, &self.books)?).get(choice)
-            }
-        }
+        self.with_openings(board, |source| source.get(choice))?
+    }
+
+    /// Returns a board's number of distinct openings, or `None` if there are more than `most`. This blocks.
+    pub fn opening_count(&self, board: usize, most: u64) -> Result<Option<u64>, OpeningError> {
+        self.with_openings(board, |source| source.count_if_at_most(most))
+    }
+
+    fn with_openings<T>(
+        &self,
+        board: usize,
+        work: impl FnOnce(&mut OpeningSource) -> T,
+    ) -> Result<T, OpeningError> {
+        Ok(match &mut *self.opening_sources[board].lock() {
+            Some(source) => work(source),
+            unmade => work(unmade.insert(OpeningSource::of(&self.tournament, board, &self.books)?)),
+        })
     }
 
     /// `matchup` must be one of this schedule's.
@@ -146,7 +161,10 @@ impl Schedule {
     /// Whether the planner may add games while earlier ones are still being played. A Swiss or a
     /// knockout cannot pair a round until the previous round is complete.
     pub fn plans_ahead(&self) -> bool {
-        matches!(self.tournament.format, Format::Adaptive { .. } | Format::Ladder { .. })
+        matches!(
+            self.tournament.format,
+            Format::Adaptive { .. } | Format::Ladder { .. } | Format::Datagen(_)
+        )
     }
 
     /// Returns the tournament as the planners see it, with suspended engines marked as withdrawn.
@@ -176,6 +194,22 @@ impl Schedule {
         seats.map(|seat| by_team[configuration.team_of(seat)]).collect()
     }
 
+    /// Returns the names by seat of a game's engines. In a tune, each name also says which side the seat plays.
+    pub fn seat_names(&self, matchup: &Matchup, index: u64) -> Vec<String> {
+        let Tournament { engines, boards, format, .. } = &self.tournament;
+        let Format::Tune(tune) = format else {
+            let seated = self.by_seat(matchup.board, &matchup.by_team(index));
+            return seated.iter().map(|&engine| engines[engine].name.clone()).collect();
+        };
+        let names = if index < tune.check_starts_at(boards.len()) {
+            ["A", "B"]
+        } else {
+            ["tuned", "start"]
+        };
+        let sides = self.by_seat(matchup.board, &tune::sides_by_team(index));
+        sides.iter().map(|&side| format!("{} ({})", engines[0].name, names[side])).collect()
+    }
+
     /// The job that plays these games of a matchup.
     pub fn job(&self, matchup: &Matchup, indexes: &[u64]) -> Result<Job, OpeningError> {
         let mut engines = matchup.group.clone();
@@ -200,6 +234,7 @@ impl Schedule {
             games: indexes.iter().map(game).collect(),
             conditions: Conditions { keep_stderr, ..self.tournament.conditions.clone() },
             seed: self.tournament.seed,
+            variation: None,
         })
     }
 }

@@ -8,7 +8,7 @@ use rookery_tournament::{Format, Tournament};
 
 use super::batch::Batch;
 use super::history::{History, MAX_GAMES, Placing, Step, TooManyGames};
-use super::{adaptive, knockout, ladder, round_robin, swiss};
+use super::{adaptive, datagen, knockout, ladder, round_robin, swiss, tune};
 
 impl History<'_> {
     /// Plans a step while the last batch is still being played, so that workers do not run out of jobs.
@@ -25,7 +25,8 @@ impl History<'_> {
     /// except the games of withdrawn engines.
     pub fn next_step(self) -> Step {
         let batches = match self.tournament.format {
-            Format::RoundRobin => return Step::default(),
+            // A tune and a datagen are planned from more than their tallies.
+            Format::RoundRobin | Format::Tune(_) | Format::Datagen(_) => return Step::default(),
             Format::Swiss => swiss::plan(self),
             Format::Ladder { target_error, max_games, .. } => {
                 return ladder::plan(self, target_error, max_games);
@@ -49,6 +50,20 @@ impl History<'_> {
         let games = match self.tournament.format {
             Format::RoundRobin => round_robin::forecast(self.tournament, self.batches)?,
             Format::Swiss => swiss::forecast(self),
+            Format::Tune(ref tune) => {
+                let boards = self.tournament.boards.len();
+                vec![
+                    if self.batches.is_empty() {
+                        2 * u64::from(tune.pairs_each(boards)[0])
+                    } else {
+                        0
+                    };
+                    boards
+                ]
+            }
+            Format::Datagen(ref settings) => {
+                datagen::forecast(self.tournament, settings, self.batches)
+            }
             Format::Ladder { .. } => vec![0; self.tournament.boards.len()],
             Format::Knockout { tiebreak_rounds } => knockout::forecast(self, tiebreak_rounds),
             Format::Adaptive { target_error, max_games } => {
@@ -63,9 +78,9 @@ impl History<'_> {
     /// engine.
     pub fn award_places(self, ratings: &Ratings, standings: &mut [Standing]) {
         let placings = match self.tournament.format {
-            Format::RoundRobin | Format::Adaptive { .. } | Format::Ladder { .. } => return,
             Format::Swiss => swiss::placings(self, ratings),
             Format::Knockout { tiebreak_rounds } => knockout::placings(self, tiebreak_rounds),
+            _ => return,
         };
         for (standing, Placing { place, byes, lost_tie }) in standings.iter_mut().zip(placings) {
             (standing.place, standing.byes) = (place, Some(byes));
@@ -84,6 +99,9 @@ pub fn batches_in_advance(
 ) -> Result<Vec<Batch>, TooManyGames> {
     match tournament.format {
         Format::RoundRobin => round_robin::plan(tournament, planned),
+        Format::Tune(ref settings) if planned.is_empty() => {
+            Ok(vec![tune::tuning_batch(tournament, settings)])
+        }
         _ => Ok(Vec::new()),
     }
 }

@@ -229,7 +229,10 @@ fn adaptive_says_why_it_ends_short_of_its_target() {
 fn a_ladder_plays_a_newcomer_until_its_rating_settles_and_then_rests() {
     let ladder = Format::Ladder { target_error: 60.0, max_games: 1_000, threads: 1, memory_mb: 64 };
     for engines in [0, 1] {
-        assert_eq!(TestRun::new(ladder, &["chess"], engines, 1).finish(by_chance(1)).games(), 0);
+        assert_eq!(
+            TestRun::new(ladder.clone(), &["chess"], engines, 1).finish(by_chance(1)).games(),
+            0
+        );
     }
     let mut played = TestRun::new(ladder, &["chess", "cross-4p"], 9, 1).finish(by_chance(1));
     let before = played.matchups.len();
@@ -272,7 +275,8 @@ fn a_ladder_stops_at_max_games_for_a_rating_that_never_settles() {
 fn two_engines_play_the_openings_in_order_in_every_format() {
     let ladder = Format::Ladder { target_error: 10.0, max_games: 90, threads: 1, memory_mb: 64 };
     for format in [Format::Swiss, KNOCKOUT, adaptive(None, Some(90)), ladder] {
-        let numbers = TestRun::new(format, &["chess"], 2, 9).finish(|_| 1).opening_numbers();
+        let numbers =
+            TestRun::new(format.clone(), &["chess"], 2, 9).finish(|_| 1).opening_numbers();
         assert!(numbers.len() >= 9);
         assert_eq!(numbers, Vec::from_iter(0..numbers.len() as u64), "{format:?}");
     }
@@ -302,7 +306,7 @@ fn the_round_policy_gives_a_swiss_round_and_a_knockout_stage_the_same_openings()
 fn adaptive_and_ladder_planners_work_one_step_ahead_but_never_past_their_limits() {
     let ladder = Format::Ladder { target_error: 1.0, max_games: 90, threads: 1, memory_mb: 64 };
     for (format, most_games) in [(adaptive(None, Some(240)), 240), (ladder, 4 * 90)] {
-        let (mut trial, mut place) = (TestRun::new(format, &["chess"], 4, 1), by_chance(1));
+        let (mut trial, mut place) = (TestRun::new(format.clone(), &["chess"], 4, 1), by_chance(1));
         let (mut earlier_jobs, mut steps_ahead) = (0, 0);
         while trial.step(&mut place) {
             let ahead =

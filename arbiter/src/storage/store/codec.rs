@@ -39,8 +39,17 @@ struct Body {
 }
 
 pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>> {
-    let Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels, stderr } =
-        transcript;
+    let Transcript {
+        moves,
+        thoughts,
+        faults,
+        ruling,
+        outcome,
+        time_scale,
+        labels,
+        stderr,
+        tune_step,
+    } = transcript;
     let rest = Transcript {
         moves: Vec::new(),
         thoughts: Vec::new(),
@@ -50,6 +59,7 @@ pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>> {
         outcome: outcome.clone(),
         labels: labels.clone(),
         stderr: stderr.clone(),
+        tune_step: *tune_step,
     };
     let score = |thought: &MoveInfo| match thought.score {
         None => (0, 0),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use rookery_tournament::{GameRecord, TournamentId};
+use rookery_tournament::{Format, GameRecord, TournamentId};
 
 use super::codec;
 use super::played::{PackedGame, PlayedGame};
@@ -105,16 +105,20 @@ impl Transaction<'_> {
         Ok(games)
     }
 
-    /// Returns the indexes in these ranges that have a game. May also return indexes that lie between the ranges.
+    /// Returns the indexes in these ranges that have a game, or whose opening a datagen has dropped. May
+    /// also return indexes that lie between the ranges.
     pub fn played(
         &self,
-        id: TournamentId,
+        schedule: &Schedule,
         ranges: impl IntoIterator<Item = Range<u64>>,
     ) -> Result<BTreeSet<u64>> {
         let sql = "SELECT game_index FROM games WHERE tournament = ? AND game_index >= ? AND game_index < ?";
         let mut played = BTreeSet::new();
         for Range { start, end } in merged(ranges, MAX_GAP) {
-            played.extend(self.query::<u64>(sql, &values![id, start, end])?);
+            played.extend(self.query::<u64>(sql, &values![schedule.id, start, end])?);
+            if let Format::Datagen(_) = schedule.tournament.format {
+                played.extend(self.dropped_among(schedule.id, start..end)?);
+            }
         }
         Ok(played)
     }
@@ -193,7 +197,7 @@ impl Transaction<'_> {
                 event: tournament.name.clone(),
                 round: matchup.round + 1,
                 start,
-                engines: engines().map(|engine| engine.name.clone()).collect(),
+                engines: schedule.seat_names(&matchup, index),
                 owners: engines().map(|engine| engine.owner.clone()).collect(),
                 time_controls: seats.iter().map(time_control).collect(),
                 transcript,

@@ -4,6 +4,7 @@
 
 mod codec;
 mod connection;
+mod datagen;
 mod error;
 #[cfg(test)]
 pub mod examples;
@@ -32,6 +33,7 @@ mod tokens;
 mod tournaments;
 mod transaction;
 pub mod transfer;
+mod tunes;
 mod uploads;
 mod value;
 mod voiding;
@@ -63,6 +65,7 @@ pub use self::tokens::StoredToken;
 pub use self::tournaments::{Progress, StoreVersion};
 use self::transaction::StoreContext;
 pub use self::transaction::{Transaction, now_ms};
+pub use self::tunes::{StoredTuner, TuneUpdate};
 pub use self::uploads::MIN_FILE_BYTES;
 use self::value::values;
 pub use self::workers::{Activity, ConnectedWorker, Machine};

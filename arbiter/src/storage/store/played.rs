@@ -45,6 +45,12 @@ impl CourseSums {
     }
 }
 
+pub(super) fn short_hash(bytes: &[u8]) -> i64 {
+    let mut first = [0; 8];
+    first.copy_from_slice(&blake3::hash(bytes).as_bytes()[..8]);
+    i64::from_le_bytes(first)
+}
+
 impl PlayedGame<'_> {
     pub fn pack(&self) -> Result<PackedGame> {
         let body = codec::encode(self.start, self.transcript)?;
@@ -78,9 +84,7 @@ impl PlayedGame<'_> {
         bytes.extend(&self.result()[1..]);
         bytes
             .extend(self.transcript.moves.iter().flat_map(|played| played.to_bits().to_le_bytes()));
-        let mut fingerprint = [0; 8];
-        fingerprint.copy_from_slice(&blake3::hash(&bytes).as_bytes()[..8]);
-        i64::from_le_bytes(fingerprint)
+        short_hash(&bytes)
     }
 
     pub(super) fn course(&self) -> CourseSums {

@@ -51,6 +51,7 @@ impl Transaction<'_> {
             worker.faults += sign * game.faults().count() as i64;
             worker.voided += i64::from(change == Change::Remove);
             self.count_game_with_people(schedule, game, sign)?;
+            self.count_positions(schedule, game, sign)?;
         }
         let signed = |sum: u64| sign * sum as i64;
         let sql = "UPDATE tournaments SET games = games + ? WHERE id = ?";

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rookery_proto::v1::Standing;
-use rookery_tournament::{Fault, TournamentId};
+use rookery_tournament::{Fault, Format, TournamentId};
 
 use super::played::PlayedGame;
 use super::tournaments::Progress;
@@ -20,7 +20,8 @@ impl Transaction<'_> {
         games: impl Iterator<Item = &'a PlayedGame<'a>>,
     ) -> Result<bool> {
         let (id, limit) = (schedule.id, schedule.tournament.max_faults);
-        if limit == 0 {
+        // A tune must play on to find out which values crash, and gives up by a rule of its own.
+        if limit == 0 || matches!(schedule.tournament.format, Format::Tune(_)) {
             return Ok(false);
         }
         let sql = "SELECT engine, count(*) FROM fault_runs WHERE tournament = ? GROUP BY engine";

@@ -6,7 +6,7 @@ use prost::Message;
 use rookery_files::BookLibrary;
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_stats::JobTally;
-use rookery_tournament::TournamentId;
+use rookery_tournament::{Format, TournamentId};
 
 use super::value::{Columns, Decode, Json, Protobuf, Value, to_json, values};
 use super::{Result, StoreError, Transaction, now_ms};
@@ -116,7 +116,14 @@ impl Transaction<'_> {
         let (engines, suspended) = (&schedule.tournament.engines, self.suspended(schedule.id)?);
         let plays =
             |engine: usize| !engines[engine].settings.withdrawn && !suspended.contains(&engine);
-        let live = schedule.batches.iter().map(|batch| batch.games_among(plays)).sum();
+        let mut live = schedule.batches.iter().map(|batch| batch.games_among(plays)).sum();
+        if matches!(schedule.tournament.format, Format::Datagen(_)) && plays(0) {
+            live -= self
+                .datagen_counts(schedule)?
+                .iter()
+                .map(|it| it.lopsided + it.repeated)
+                .sum::<u64>();
+        }
         if (0..engines.len()).all(plays) {
             return Ok(live);
         }

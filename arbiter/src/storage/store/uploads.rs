@@ -20,7 +20,7 @@ fn is_needed(hash: &str, owner_condition: &str) -> String {
           OR EXISTS (SELECT 1 FROM file_uses WHERE file_uses.hash = {hash} AND (
              EXISTS (SELECT 1 FROM tournaments WHERE id = tournament AND {owner_condition} AND (
                  state IN ('running', 'paused', 'failed')
-                 OR state = 'finished' AND (kind = 'official' OR id IN (SELECT tournament FROM suspensions))))
+                 OR state = 'finished' AND (kind IN ('official', 'self-play') OR id IN (SELECT tournament FROM suspensions))))
              OR EXISTS (SELECT 1 FROM engine_versions
                  WHERE trial = tournament AND {owner_condition} AND admission != 'rejected'))))"
     )

@@ -28,6 +28,10 @@ impl Transaction<'_> {
         by_tournament.into_iter().map(void).collect()
     }
 
+    pub fn voided_games(&self, id: TournamentId) -> Result<u64> {
+        self.one_row("SELECT count(*) FROM voided_games WHERE tournament = ?", &values![id])
+    }
+
     fn void_in(&self, id: TournamentId, numbers: &[u64]) -> Result<()> {
         let (schedule, mut stored) = (self.schedule_of(id)?, Vec::new());
         for number in numbers {

@@ -10,7 +10,7 @@ use rookery_tournament::TimeControl;
 
 use self::follow::follow;
 use super::engines::{LocalWorkerArguments, open_project};
-use super::place::{Place, PlaceArguments};
+use super::place::{Place, PlaceArguments, page_at};
 use crate::runtime::stop_token;
 use crate::{Output, Result, bad_input, failed, output_files, parsers};
 
@@ -99,7 +99,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
         note!(
             "Test {} is at {}. It goes on if you stop waiting.",
             test.id,
-            page_of(arbiter, &test.id)
+            page_at(arbiter, &format!("/tests/{}", test.id))
         );
     }
     if arguments.detach {
@@ -118,10 +118,4 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     };
     let printed = report::conclude(place.client(), &test, arguments.markdown.as_deref(), out).await;
     place.close().await.and(printed)
-}
-
-fn page_of(arbiters: &str, id: &str) -> String {
-    let site =
-        rookery_client::split_addresses(arbiters).next().unwrap_or(arbiters).trim_end_matches('/');
-    format!("{}{site}/tests/{id}", if site.contains("://") { "" } else { "http://" })
 }

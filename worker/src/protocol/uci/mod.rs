@@ -89,6 +89,10 @@ impl ProtocolDriver for Uci {
         self.synchronise()
     }
 
+    fn options(&mut self) -> &mut DeclaredOptions {
+        &mut self.options
+    }
+
     fn threads_problem(&self) -> Option<super::ThreadsProblem> {
         self.options.threads_problem.clone()
     }

@@ -195,6 +195,10 @@ impl ProtocolDriver for Xboard {
         self.synchronise()
     }
 
+    fn options(&mut self) -> &mut super::DeclaredOptions {
+        &mut self.features.options
+    }
+
     fn threads_problem(&self) -> Option<super::ThreadsProblem> {
         self.features.options.threads_problem.clone()
     }

@@ -98,8 +98,17 @@ impl GameLoop<'_, '_> {
         let (moves, time_scale) = (game.moves().to_vec(), self.assignment.time_scale);
         let labels = PgnNames { engine_ids, opening_tags: Vec::new() };
         let stderr = self.take_stderr();
-        let transcript =
-            Transcript { moves, thoughts, faults, ruling, outcome, time_scale, labels, stderr };
+        let transcript = Transcript {
+            moves,
+            thoughts,
+            faults,
+            ruling,
+            outcome,
+            time_scale,
+            labels,
+            stderr,
+            tune_step: job.variation.as_ref().map(|it| it.step),
+        };
         let (tournament, index) = (job.key.tournament, self.planned.index);
         Ok(Report {
             tournament,
@@ -108,6 +117,7 @@ impl GameLoop<'_, '_> {
             overhead,
             check: None,
             builds: self.assignment.builds.to_vec(),
+            fen: job.opening.generated_fen(),
         })
     }
 
@@ -133,9 +143,11 @@ impl GameLoop<'_, '_> {
         let Assignment { job, specs, .. } = self.assignment;
         let Some(spec) = &specs[self.planned.seating[seat.index()]] else { return Ok(()) };
         let (turn, conditions) = (&sheet.turn(seat), &job.conditions);
-        let place = &mut self.seats[seat.index()];
+        let (place, varied) =
+            (&mut self.seats[seat.index()], job.varied_options(self.planned, seat));
         if let Some(mut engine) = place.take() {
             self.placement.move_engine(&mut engine);
+            engine.vary(varied)?;
             match engine.new_game(turn, conditions, self.waiter) {
                 // The engine may have died while idle, which must not cost it this game.
                 Err(EngineError::Fault(fault)) if fault.reason == Termination::Crash => {}
@@ -148,13 +160,14 @@ impl GameLoop<'_, '_> {
         let started = RunningEngine::start(spec, conditions.start_timeout, self.waiter, traffic);
         // Checked before the start's result: a half-rebuilt program must not lose by crashing.
         self.check_files(spec, CheckTime::AfterAStart)?;
-        let (engine, mut option_problems) = started?;
+        let (mut engine, mut option_problems) = started?;
         option_problems.extend(engine.overridden_option(job.opening.start.configuration()));
         option_problems.retain(|problem| !problem.is_lack_of(&conditions.optional_options));
         if conditions.strict_options && !option_problems.is_empty() {
             let (engine, problems) = (spec.engine.name.clone(), option_problems);
             return Err(JobError::Options { engine, problems }.into());
         }
+        engine.vary(varied)?;
         self.seats[seat.index()] = Some(engine.new_game(turn, conditions, self.waiter)?);
         Ok(())
     }

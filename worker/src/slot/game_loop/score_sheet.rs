@@ -11,7 +11,7 @@ use rookery_tournament::{
 use crate::protocol::Turn;
 
 pub(super) struct ScoreSheet<'a> {
-    job: &'a Job,
+    pub job: &'a Job,
     pub planned: &'a PlannedGame,
     pub game: Game,
     pub clocks: Vec<Clock<'a>>,

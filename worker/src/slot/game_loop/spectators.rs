@@ -91,6 +91,7 @@ fn snapshot(sheet: &ScoreSheet, asked_at: Option<Instant>) -> GameSnapshot {
     };
     GameSnapshot {
         index: sheet.planned.index,
+        fen: sheet.job.opening.generated_fen(),
         so_far: GameSoFar {
             moves: sheet.game.moves().to_vec(),
             thoughts: sheet.thoughts.iter().map(thought).collect(),

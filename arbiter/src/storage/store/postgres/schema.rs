@@ -8,10 +8,11 @@ use crate::storage::store::value::{Decode, Value, values};
 use crate::storage::store::{Result, StoreError};
 
 /// A released migration is never edited: add another.
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     include_str!("../migrations/postgres/01-initial.sql"),
     include_str!("../migrations/postgres/02-runtimes.sql"),
     include_str!("../migrations/postgres/03-tests.sql"),
+    include_str!("../migrations/postgres/04-self-play.sql"),
 ];
 
 /// An advisory lock, since the first migration has no table to lock. The key is "rookery" in ASCII.
