@@ -183,10 +183,10 @@ impl Export {
         let exporting = async {
             let _over = over.drop_guard_ref();
             while tokio::time::timeout(EXPORT_EVERY, over.cancelled()).await.is_err() {
-                match self.catch_up().await {
+                match over.run_until_cancelled(self.catch_up()).await {
                     // A cluster's arbiter may be restarting, and the next try goes on from the same game.
-                    Err(CommandError::Unreachable(_)) => {}
-                    other => other?,
+                    None | Some(Err(CommandError::Unreachable(_))) => {}
+                    Some(other) => other?,
                 }
             }
             Ok(())
@@ -198,7 +198,9 @@ impl Export {
     /// Writes all remaining games, skipping missing indexes, and closes the writers.
     pub async fn finish(mut self) -> Result<()> {
         if let Some(data) = self.training_data.take() {
-            data.finish().await?;
+            let written =
+                crate::runtime::stop_token()?.run_until_cancelled_owned(data.finish()).await;
+            written.ok_or_else(|| failed!("stopped before all games were written; the same command goes on from the last whole file"))??;
         }
         self.copy(true).await?;
         self.writers.into_iter().try_for_each(GameWriter::finish)

@@ -16,7 +16,7 @@ use crate::prepare::{Location, PreparedTournament};
 use crate::progress::Progress;
 use crate::runtime::stop_signals;
 use crate::serving::{DASHBOARD, listen_for_browsers};
-use crate::training_data::{DataFolder, PieceArguments};
+use crate::training_data::{DataFolder, FileSizeArguments};
 use crate::{CommandError, Output, Result, note, open_files, output_files, parsers, status};
 
 /// Play a tournament on this machine, or the rest of one that was stopped
@@ -47,7 +47,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    pieces: PieceArguments,
+    file_size: FileSizeArguments,
     /// Serve the dashboard, also after the last game, until Ctrl-C [default: 127.0.0.1:7400]
     #[arg(long, value_name = "ADDR")]
     serve: Option<Option<String>>,
@@ -97,8 +97,11 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
         taken.push(path);
     }
 
-    let folder =
-        arguments.out.as_ref().map(|path| DataFolder::open(path, &arguments.pieces)).transpose()?;
+    let folder = arguments
+        .out
+        .as_ref()
+        .map(|path| DataFolder::open(path, &arguments.file_size))
+        .transpose()?;
     let (listener, site) = match arguments.serve {
         Some(address) => Some(listen_for_browsers("--serve", address, arguments.insecure).await?),
         None => None,

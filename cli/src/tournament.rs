@@ -13,7 +13,7 @@ use crate::export::{Export, ExportFormat, GameWriter};
 use crate::output::table;
 use crate::prepare::{Location, PreparedTournament};
 use crate::progress::Progress;
-use crate::training_data::{DataFolder, PieceArguments};
+use crate::training_data::{DataFolder, FileSizeArguments};
 use crate::{Output, Result, bad_input, parsers, status};
 
 /// Submit, steer and read the tournaments of a cluster
@@ -95,7 +95,7 @@ enum TournamentCommand {
         #[arg(long = "out", value_name = "DIR", conflicts_with_all = ["engine", "ending"])]
         folder: Option<PathBuf>,
         #[command(flatten)]
-        pieces: PieceArguments,
+        file_size: FileSizeArguments,
         /// Only this engine's games
         #[arg(long, value_name = "NAME")]
         engine: Option<String>,
@@ -158,12 +158,12 @@ async fn act(
             client.set_priority(&id(which).await?, priority).await?
         }
         TournamentCommand::List => return list(&client.tournaments(None).await?, out),
-        TournamentCommand::Games { which, format, folder: Some(folder), pieces, .. } => {
+        TournamentCommand::Games { which, format, folder: Some(folder), file_size, .. } => {
             let (status, format) = (
                 client.status(&id(which).await?).await?,
                 format.map(ExportFormat::as_training_data),
             );
-            let manifest = DataFolder::open(&folder, &pieces)?
+            let manifest = DataFolder::open(&folder, &file_size)?
                 .into_writer(client.clone(), status, format)?
                 .finish()
                 .await?;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Adjudication, Clock, Engine, Opening, Resources, TimeControl, TimeScale, TournamentId,
-    Variation,
+    TuneValues,
 };
 
 /// The permanent identifier of a job.
@@ -33,7 +33,7 @@ pub struct Job {
     /// The tournament's seed, which decides the moves of an engine's own book.
     pub seed: u64,
     /// Set in a tune.
-    pub variation: Option<Variation>,
+    pub tune_values: Option<TuneValues>,
 }
 
 /// An engine, with the time control that it has in this job.
@@ -136,7 +136,9 @@ impl Job {
     /// Returns the options that a tune gives one seat in one of this job's games.
     pub fn varied_options(&self, game: &PlannedGame, seat: Seat) -> &[(String, String)] {
         let team = self.opening.start.configuration().team_of(seat);
-        self.variation.as_ref().map_or(&[], |it| &it.options[(team + game.index as usize % 2) % 2])
+        self.tune_values
+            .as_ref()
+            .map_or(&[], |it| &it.options[(team + game.index as usize % 2) % 2])
     }
 
     /// Returns the cores and memory that suffice for any one of the job's games.

@@ -75,7 +75,7 @@ pub use transcript::{
 };
 pub use tune::{
     EngineOption, InvalidParameter, InvalidTune, MAX_TUNED_PARAMETERS, Tune, TuneMethod,
-    TunedParameter, Variation,
+    TuneValues, TunedParameter,
 };
 pub use update::RefusedChange;
 pub use validation::{InvalidBoard, InvalidEngine, InvalidName, InvalidSprt, InvalidTournament};

@@ -24,7 +24,7 @@ pub enum Openings {
     Book(Book),
     /// The positions that the engine prints for OpenBench's `genfens` command. Only for a datagen.
     Genfens {
-        /// The book that the engine starts from, as one of its files is mentioned.
+        /// The path of the engine's book, as the user wrote it. A worker puts the path of its own copy in its place.
         book: Option<String>,
         /// The words that follow the book in the command.
         arguments: String,

@@ -42,7 +42,7 @@ pub struct Transcript {
     /// By seat, the end of what the engine wrote to standard error in this game. Empty unless the job
     /// [keeps it](crate::Conditions::keep_stderr) and some engine wrote any.
     pub stderr: Vec<String>,
-    /// In a tune, the [step](crate::Variation::step) that the game was played under.
+    /// In a tune, the [step](crate::TuneValues::step) that the game was played under.
     pub tune_step: Option<u32>,
 }
 

@@ -59,7 +59,7 @@ pub struct EngineOption {
 
 /// The values that the two sides of a tune's job play with.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Variation {
+pub struct TuneValues {
     /// The number of the tune's step that they come from.
     pub step: u32,
     /// The options of the side that moves first in the job's first game, and of the other side.

@@ -12,7 +12,7 @@ type Result<T, E = Change> = std::result::Result<T, E>;
 /// An edit that would change what the stored games mean.
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "{0}. A tournament can only gain engines, configurations and rounds, or have an engine withdrawn"
+    "{0}. A tournament can only gain engines, configurations, rounds and a datagen's positions, or have an engine withdrawn"
 )]
 pub struct RefusedChange(Change);
 

@@ -1,6 +1,8 @@
 //! Phrases about a tune or a datagen that the dashboard and the command line share.
 
-use rookery_proto::v1::{DatagenStatus, TuneFault, TuneStatus, TunedValue, Verdict};
+use rookery_proto::v1::{
+    DatagenStatus, TournamentStatus, TuneFault, TuneStatus, TunedValue, Verdict,
+};
 
 use crate::widgets::count;
 use crate::wording::llr;
@@ -30,6 +32,20 @@ pub fn check(tune: &TuneStatus) -> Option<String> {
         elo.unwrap_or_default(),
         llr(check.llr, [check.lower, check.upper])
     ))
+}
+
+/// Says how many games of the closing check were forfeited, if any.
+pub fn check_faults(tune: &TuneStatus, status: &TournamentStatus) -> Option<String> {
+    let faults = status.standings.iter().flat_map(|it| &it.faults);
+    let all =
+        faults.filter(|(reason, _)| *reason != "resignation").map(|(_, count)| count).sum::<u64>();
+    let in_check = all.saturating_sub(tune.faults);
+    (tune.check.is_some() && in_check > 0).then(|| {
+        format!(
+            "The engine forfeited {} games of the closing check, which count as losses there.",
+            count(in_check)
+        )
+    })
 }
 
 /// Returns a sentence about the tune's faults, and one for each value that is known to crash.

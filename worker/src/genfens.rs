@@ -26,9 +26,9 @@ pub enum GenfensError {
     #[error("its genfens {0}")]
     Failed(CommandFailure),
     #[error(
-        "its genfens printed {printed} lines that start with `{PREFIX}`, and was asked for {asked}"
+        "its genfens printed {printed} lines that start with `{PREFIX}`, and was asked for {asked} with the seed {seed}"
     )]
-    TooFew { printed: usize, asked: u32 },
+    TooFew { printed: usize, asked: u32, seed: u64 },
     #[error("its genfens gave {fen:?}, which is no position of this configuration: {cause}")]
     BadFen { fen: String, cause: FenError },
 }
@@ -57,12 +57,17 @@ impl Genfens {
             spawn_blocking(move || run(&call, &spec, &stop)).await.map_err(io::Error::other)?
         };
         let fens = self.0.get_or_insert_async(&(tournament, call.seed), generate).await?;
-        let fen = fens
-            .get(call.chosen as usize)
-            .ok_or(GenfensError::TooFew { printed: fens.len(), asked: call.count })?;
-        configuration
-            .position(fen)
-            .map_err(|cause| GenfensError::BadFen { fen: fen.chars().take(200).collect(), cause })
+        let read = |fen: &String| {
+            let shown = || fen.chars().take(200).collect();
+            configuration
+                .position(fen)
+                .map_err(|cause| GenfensError::BadFen { fen: shown(), cause })
+        };
+        let too_few =
+            || GenfensError::TooFew { printed: fens.len(), asked: call.count, seed: call.seed };
+        // One bad line must not end a long datagen. Another line takes its place, and the arbiter drops the repeat.
+        read(fens.get(call.chosen as usize).ok_or_else(too_few)?)
+            .or_else(|error| fens.iter().find_map(|fen| read(fen).ok()).ok_or(error))
     }
 }
 
@@ -95,7 +100,7 @@ fn run(
             Err(GenfensError::Failed(failure))
         }
         _ if fens.len() < *count as usize => {
-            Err(GenfensError::TooFew { printed: fens.len(), asked: *count })
+            Err(GenfensError::TooFew { printed: fens.len(), asked: *count, seed: *seed })
         }
         _ => Ok(fens.into()),
     }

@@ -213,7 +213,7 @@ pub enum Conflict {
     )]
     TournamentQuota(u64),
     #[error(
-        "your unfinished tournaments would have {games} games, and an author's quota is {quota}; lower `rounds` or `max_games`, or cancel another"
+        "your unfinished tournaments would have {games} games, and an author's quota is {quota}; ask for fewer rounds, games or positions, or cancel another"
     )]
     GameQuota { games: u64, quota: u64 },
     #[error("the upload is past an author's quota of {} MiB, of which you have {left} bytes left; cancel a tournament of yours, or ask the admin to raise --author-upload-mb", quota >> 20)]

@@ -266,7 +266,7 @@ fn drop_unfit_openings(
     let mut others = Vec::new();
     for (worker, verified, outcome) in std::mem::take(reports) {
         let is_new = played.insert(verified.report.index);
-        if is_new && !tx.drop_if_unfit(schedule, &verified.as_played(worker))? {
+        if is_new && !tx.drop_if_lopsided_or_repeated(schedule, &verified.as_played(worker))? {
             reports.push((worker, verified, outcome));
         } else {
             *outcome = if is_new { ReportOutcome::Stored } else { ReportOutcome::Duplicate };

@@ -115,7 +115,11 @@ impl Requester {
             return Err(Forbidden::Format.into());
         }
         if let Format::Tune(tune) = &tournament.format {
-            check_limit("a tune's `max_games` for its check", tune.check_games, quotas.games)?;
+            check_limit(
+                "the games of a tune's closing check, by default as many as its budget,",
+                tune.check_games,
+                quotas.games,
+            )?;
             // The quotas apply to the highest value that each option may get.
             let mut at_most = tournament.engines[0].clone();
             at_most.settings.options = tune

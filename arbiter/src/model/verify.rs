@@ -21,7 +21,7 @@ pub enum BadReport {
     ThoughtCount,
     #[error("the game does not start with its opening")]
     WrongOpening,
-    #[error("it must name a step of its tune, if it is of a tune, and otherwise none")]
+    #[error("the game's `tune_step` is missing or unknown, or is set outside a tune")]
     TuneStep,
     #[error("move {number}, {played}, is illegal: {reason}")]
     IllegalMove { number: usize, played: Move, reason: MoveError },

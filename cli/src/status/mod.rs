@@ -19,7 +19,7 @@ pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<(
     }
     for standing in suspended(status) {
         warn!(
-            "engine {:?} is suspended for `max_faults` faults in a row; the last was {}. Fix that, then play its games with `rookery tournament resume {}`, or start again with `rookery run --fresh`",
+            "engine {:?} is suspended for `max_faults` faults in a row; the last was {}. Fix that, then start again with `rookery run --fresh`, or on a cluster play its games with `rookery tournament resume {}`",
             standing.engine,
             standing.last_fault(),
             status.id
@@ -37,8 +37,11 @@ pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<(
     {
         text.extend(reason.iter().map(|reason| format!("\n{label}: {reason}")));
     }
-    if let Some(own) =
-        status.tune.as_ref().map(tune::text).or(status.datagen.as_ref().map(tune_wording::datagen))
+    if let Some(own) = status
+        .tune
+        .as_ref()
+        .map(|it| tune::text(it, status))
+        .or(status.datagen.as_ref().map(tune_wording::datagen))
     {
         return out.text(format_args!("{text}\n\n{own}"));
     }

@@ -1,13 +1,13 @@
 //! Printing a tune's parameters, faults and closing check.
 
-use rookery_proto::v1::TuneStatus;
+use rookery_proto::v1::{TournamentStatus, TuneStatus};
 use rookery_web::tune_wording;
 
 use crate::output::table;
 
 const MAX_FAULTS_SHOWN: usize = 3;
 
-pub fn text(tune: &TuneStatus) -> String {
+pub fn text(tune: &TuneStatus, status: &TournamentStatus) -> String {
     let mut table = table(["Parameter", "Start", "Value", "Min", "Max", "State"]);
     for it in &tune.parameters {
         let [start, value, min, max] =
@@ -23,8 +23,13 @@ pub fn text(tune: &TuneStatus) -> String {
             tune_wording::values_of(fault, tune)
         )
     }));
+    faults.extend(tune_wording::check_faults(tune, status));
     let check = tune_wording::check(tune).map(|conclusion| format!("Closing check: {conclusion}"));
-    let values = format!("Values to paste:\n{}", tune_wording::values_to_paste(tune));
+    let values = if tune.has_given_up {
+        String::new()
+    } else {
+        format!("Values to paste:\n{}", tune_wording::values_to_paste(tune))
+    };
     let parts = [table.trim_fmt(), faults.join("\n"), check.unwrap_or_default(), values];
     Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n\n")
 }

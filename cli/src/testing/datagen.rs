@@ -7,7 +7,7 @@ use rookery_tournament::{DataFormat, Datagen, Openings};
 
 use super::engines::open_project;
 use super::self_play::{SelfPlayArguments, SelfPlayJob};
-use crate::training_data::{DataFolder, PieceArguments};
+use crate::training_data::{DataFolder, FileSizeArguments};
 use crate::{Output, Result, parsers};
 
 /// Make training data from games of the engine in this Git repository against itself
@@ -26,7 +26,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR", default_value = "training-data", conflicts_with = "detach")]
     out: PathBuf,
     #[command(flatten)]
-    pieces: PieceArguments,
+    file_size: FileSizeArguments,
     /// Open each game with this many random moves [default: 8]
     #[arg(long, value_name = "N", conflicts_with_all = ["book", "genfens"])]
     random_plies: Option<u32>,
@@ -45,7 +45,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
         positions,
         format,
         out: folder,
-        pieces,
+        file_size,
         random_plies,
         genfens,
         max_score,
@@ -80,7 +80,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
         bounds: None,
         max_games: None,
         out: (!common.dry_run && !common.detach)
-            .then(|| DataFolder::open(&folder, &pieces))
+            .then(|| DataFolder::open(&folder, &file_size))
             .transpose()?,
     };
     common.run(&project, job, out).await

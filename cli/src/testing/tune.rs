@@ -32,8 +32,8 @@ pub struct Arguments {
     #[arg(long, value_name = "ELO0,ELO1", allow_hyphen_values = true, value_parser = parsers::bounds)]
     bounds: Option<[f64; 2]>,
     /// End the closing check as undecided after this many games [default: the budget, and at least 2000]
-    #[arg(long, value_name = "N")]
-    check_games: Option<u32>,
+    #[arg(long, value_name = "N", value_parser = parsers::large_count)]
+    check_games: Option<u64>,
     #[command(flatten)]
     pub common: SelfPlayArguments,
 }
@@ -48,7 +48,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
         kind,
         openings: None,
         bounds,
-        max_games: check_games,
+        max_games: check_games.map(|games| games.try_into().unwrap_or(u32::MAX)),
         out: None,
     };
     common.run(&open_project()?, job, out).await

@@ -4,7 +4,7 @@
 //! killed goes on after the last whole file, and each game is written once.
 
 mod manifest;
-mod piece;
+mod partial_file;
 
 use std::fs::{self, File};
 use std::io;
@@ -16,12 +16,12 @@ use rookery_tournament::DataFormat;
 
 pub use self::manifest::Manifest;
 use self::manifest::{DataFile, FILE_NAME};
-use self::piece::Piece;
+use self::partial_file::PartialFile;
 use crate::output::{unwritable, write_failure};
 use crate::{CommandError, Result};
 
 #[derive(clap::Args)]
-pub struct PieceArguments {
+pub struct FileSizeArguments {
     /// With --out: start another file after this many positions
     #[arg(long, value_name = "N", default_value_t = 1_000_000, value_parser = crate::parsers::large_count)]
     positions_per_file: u64,
@@ -38,7 +38,7 @@ pub struct DataFolder {
 
 impl DataFolder {
     /// Refuses a folder in which a file could be overwritten that Rookery did not write.
-    pub fn open(path: &Path, pieces: &PieceArguments) -> Result<Self> {
+    pub fn open(path: &Path, file_size: &FileSizeArguments) -> Result<Self> {
         let lock = fs::create_dir_all(path)
             .and_then(|()| File::open(path))
             .map_err(|cause| unwritable(path, &cause))?;
@@ -71,7 +71,7 @@ impl DataFolder {
         }
         Ok(Self {
             path: path.to_owned(),
-            positions_per_file: pieces.positions_per_file,
+            positions_per_file: file_size.positions_per_file,
             found,
             _lock: lock,
         })
@@ -117,8 +117,16 @@ impl DataFolder {
         }
         let (files, voided_games) =
             found.map_or((Vec::new(), status.voided_games), |it| (it.files, it.voided_games));
-        let mut writer =
-            DataWriter { folder: self, client, format, status, voided_games, files, piece: None };
+        let mut writer = DataWriter {
+            folder: self,
+            client,
+            format,
+            status,
+            voided_games,
+            files,
+            partial: None,
+            has_scores: None,
+        };
         let is_whole = |(number, file): &(usize, &DataFile)| {
             let path = writer.folder.path.join(writer.name_of(*number));
             path.metadata().is_ok_and(|found| found.len() == file.bytes)
@@ -137,7 +145,9 @@ pub struct DataWriter {
     /// How many games had been voided when the first file was begun.
     voided_games: u64,
     files: Vec<DataFile>,
-    piece: Option<Piece>,
+    partial: Option<PartialFile>,
+    /// Whether any move has a score, once this command has written a game.
+    has_scores: Option<bool>,
 }
 
 impl DataWriter {
@@ -157,6 +167,8 @@ impl DataWriter {
             .await?
             .filter(|it| is_over || it.index < complete_below || it.index == self.next_index())
         {
+            *self.has_scores.get_or_insert(false) |=
+                game.transcript.thoughts.iter().any(|it| it.score.is_some());
             bytes.clear();
             self.format
                 .write(&game, &mut bytes)
@@ -170,8 +182,10 @@ impl DataWriter {
     /// Writes the remaining games, and closes the last file.
     pub async fn finish(mut self) -> Result<Manifest> {
         self.catch_up().await?;
-        let entries = self.files.iter().chain(self.piece.as_ref().map(|piece| &piece.entry));
+        let entries = self.files.iter().chain(self.partial.as_ref().map(|partial| &partial.entry));
         let is_finished = self.status.state() == State::Finished;
+        let is_short =
+            self.status.datagen.as_ref().is_some_and(|it| it.positions < it.positions_wanted());
         // A finished tournament can be given games below its last index, as when a suspension is lifted.
         if is_finished
             && entries.map(|it| it.games + it.games_left_out).sum::<u64>() != self.status.games
@@ -180,8 +194,8 @@ impl DataWriter {
             self.catch_up().await?;
         }
         let manifest = self
-            .close_piece()
-            .and_then(|()| self.save_manifest(is_finished))
+            .close_file()
+            .and_then(|()| self.save_manifest(is_finished && !is_short))
             .map_err(|cause| self.failure(&cause))?;
         note!(
             "{} has {} positions of {} games, as {}.",
@@ -190,13 +204,16 @@ impl DataWriter {
             manifest.games,
             self.format.name()
         );
+        if self.has_scores == Some(false) {
+            note!("These games have no scores, so a trainer may skip all their positions.");
+        }
         Ok(manifest)
     }
 
     fn next_index(&self) -> u64 {
-        self.piece
+        self.partial
             .as_ref()
-            .map(|piece| &piece.entry)
+            .map(|partial| &partial.entry)
             .or(self.files.last())
             .map_or(0, |file| file.end_index)
     }
@@ -206,22 +223,22 @@ impl DataWriter {
     }
 
     fn add(&mut self, index: u64, bytes: &[u8], positions: u64) -> io::Result<()> {
-        let piece = match self.piece.take() {
-            Some(piece) => piece,
-            None => Piece::create(&self.folder.path, self.name_of(self.files.len()))?,
+        let partial = match self.partial.take() {
+            Some(partial) => partial,
+            None => PartialFile::create(&self.folder.path, self.name_of(self.files.len()))?,
         };
-        let piece = self.piece.insert(piece);
-        piece.add(index, bytes, positions)?;
-        if piece.entry.positions >= self.folder.positions_per_file {
-            self.close_piece()?;
+        let partial = self.partial.insert(partial);
+        partial.add(index, bytes, positions)?;
+        if partial.entry.positions >= self.folder.positions_per_file {
+            self.close_file()?;
             self.save_manifest(false)?;
         }
         Ok(())
     }
 
-    fn close_piece(&mut self) -> io::Result<()> {
-        let Some(piece) = self.piece.take() else { return Ok(()) };
-        match (piece.close(&self.folder.path)?, self.files.last_mut()) {
+    fn close_file(&mut self) -> io::Result<()> {
+        let Some(partial) = self.partial.take() else { return Ok(()) };
+        match (partial.close(&self.folder.path)?, self.files.last_mut()) {
             (file @ DataFile { games: 1.., .. }, _) => self.files.push(file),
             (empty, Some(last)) => {
                 (last.games_left_out, last.end_index) =
@@ -234,10 +251,10 @@ impl DataWriter {
 
     /// Keeps only the first `count` files. A kill may have left one more file than the manifest lists.
     fn rewind_to(&mut self, count: usize) -> io::Result<()> {
-        self.piece = None;
+        self.partial = None;
         for name in (count..=self.files.len())
             .map(|number| self.name_of(number))
-            .chain([piece::PARTIAL_NAME.into()])
+            .chain([partial_file::PARTIAL_NAME.into()])
         {
             let path = self.folder.path.join(name);
             if path.exists() {

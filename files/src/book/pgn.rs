@@ -9,7 +9,7 @@ use rookery_tournament::Opening;
 use super::error::{BadOpening, BookCause, BookError, Result, ScanEntry, Unusable};
 
 /// The tags that name an opening, which are copied to the games played from it.
-const KEPT_TAGS: [&str; 4] = ["ECO", "Opening", "Variation", "SubVariation"];
+const KEPT_TAGS: [&str; 4] = ["ECO", "Opening", "TuneValues", "SubVariation"];
 const MAX_TAG_CHARS: usize = 255;
 
 pub(super) struct OpeningReader<'a, R> {

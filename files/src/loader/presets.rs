@@ -24,11 +24,12 @@ const BUILT_IN: [BuiltInPreset; 6] = [
     },
     BuiltInPreset { name: "regression", bounds: Some([-5.0, 0.0]), ..DEFAULT_PRESET },
     BuiltInPreset { name: "tune", ..DEFAULT_PRESET },
-    BuiltInPreset { name: "datagen", time_control: Some("nodes=5000"), ..DEFAULT_PRESET },
+    BuiltInPreset { name: "datagen", ..DEFAULT_PRESET },
 ];
 const DEFAULT_PRESET: BuiltInPreset =
     BuiltInPreset { name: "default", time_control: None, threads: None, bounds: None, hash_mb: 16 };
 const TIME_CONTROL: &str = "8+0.08";
+const DATAGEN_TIME_CONTROL: &str = "nodes=5000";
 pub(super) const BOUNDS: [f64; 2] = [0.0, 5.0];
 pub(super) const OPENINGS: Openings = Openings::Balanced { plies: 8, max_score: 150 };
 const TIME_MARGIN: Duration = Duration::from_millis(250);
@@ -114,7 +115,7 @@ impl Loader<'_> {
         let layers = self.layers(file, &request.preset)?;
         let optional_options = set_options(&layers, &mut engines);
         let (adjudication, syzygy) =
-            match self.unless_for_tests(&layers, |it| it.adjudication.as_ref()) {
+            match self.get_skipping_default_in_datagen(&layers, |it| it.adjudication.as_ref()) {
                 Some(table) => self.adjudication(table),
                 None if self.format == FormatName::Datagen => Default::default(),
                 None => (usual_adjudication(), None),
@@ -147,7 +148,7 @@ impl Loader<'_> {
     }
 
     /// Returns a key of the presets, except that a datagen does not take it from `default`, which is meant for tests.
-    fn unless_for_tests<'a, T>(
+    fn get_skipping_default_in_datagen<'a, T>(
         &self,
         layers: &Layers<'a>,
         key: impl Fn(&'a PresetTable) -> Option<T>,
@@ -159,7 +160,7 @@ impl Loader<'_> {
         &self,
         layers: &Layers<'a>,
     ) -> Option<&'a Spanned<OpeningsTable>> {
-        self.unless_for_tests(layers, |it| it.openings.as_ref())
+        self.get_skipping_default_in_datagen(layers, |it| it.openings.as_ref())
     }
 
     pub(super) fn layers<'a>(&self, file: &'a ProjectFile, preset: &str) -> Result<Layers<'a>> {
@@ -187,18 +188,19 @@ impl Loader<'_> {
     fn boards_of(&self, layers: &Layers, request: &StageRequest) -> Result<Vec<BoardSettings>> {
         let built_in =
             |text: &str| text.parse::<TimeControl>().map_err(|cause| LoadCause::from(cause).into());
-        let of_presets = layers
-            .get_with_built_in(layers.built_in.time_control.map(built_in), |it| {
-                Some(self.time_control(it.time_control.as_ref()?))
-            });
-        let time_control = request
-            .time_control
-            .clone()
-            .map(Ok)
-            .or(of_presets)
-            .unwrap_or_else(|| built_in(TIME_CONTROL))?;
+        let is_datagen = self.format == FormatName::Datagen;
+        let own = |table: &PresetTable| Some(self.time_control(table.time_control.as_ref()?));
+        let of_presets = if is_datagen {
+            layers.own.and_then(own)
+        } else {
+            layers.get_with_built_in(layers.built_in.time_control.map(built_in), own)
+        };
+        let time_control =
+            request.time_control.clone().map(Ok).or(of_presets).unwrap_or_else(|| {
+                built_in(if is_datagen { DATAGEN_TIME_CONTROL } else { TIME_CONTROL })
+            })?;
         let table = self.openings_of(layers);
-        let usual = if self.format == FormatName::Datagen { DATAGEN_OPENINGS } else { OPENINGS };
+        let usual = if is_datagen { DATAGEN_OPENINGS } else { OPENINGS };
         let openings = table.map_or(Ok(usual), |table| self.openings(table))?;
         let policy = table.map_or(&None, |table| &table.get_ref().policy);
         let opening_policy = self.toml.choose("policy", policy, &POLICIES)?.unwrap_or_default();

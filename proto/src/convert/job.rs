@@ -2,7 +2,7 @@
 
 use rookery_rules::Game;
 use rookery_tournament::{
-    Conditions, GenfensCall, Job, JobKey, Opening, PlannedGame, Player, Variation,
+    Conditions, GenfensCall, Job, JobKey, Opening, PlannedGame, Player, TuneValues,
 };
 
 use super::{BadMessage, ConfigurationCache, all, duration, millis, moves, parse, required, texts};
@@ -43,7 +43,7 @@ impl From<&Job> for v1::Job {
             conditions: Some((&job.conditions).into()),
             seed: job.seed,
             max_opening_score: job.opening.max_score,
-            variation: job.variation.clone().map(Into::into),
+            tune_values: job.tune_values.clone().map(Into::into),
             genfens: job.opening.genfens.clone().map(Into::into),
         }
     }
@@ -77,13 +77,13 @@ impl ConfigurationCache {
             players,
             conditions: message.conditions.unwrap_or_default().into(),
             seed: message.seed,
-            variation: message.variation.map(Into::into),
+            tune_values: message.tune_values.map(Into::into),
         })
     }
 }
 
-impl From<Variation> for v1::Variation {
-    fn from(Variation { step, options }: Variation) -> Self {
+impl From<TuneValues> for v1::TuneValues {
+    fn from(TuneValues { step, options }: TuneValues) -> Self {
         let [first, second] = options.map(|side| {
             side.into_iter().map(|(name, value)| v1::EngineOption { name, value }).collect()
         });
@@ -91,8 +91,8 @@ impl From<Variation> for v1::Variation {
     }
 }
 
-impl From<v1::Variation> for Variation {
-    fn from(v1::Variation { step, first, second }: v1::Variation) -> Self {
+impl From<v1::TuneValues> for TuneValues {
+    fn from(v1::TuneValues { step, first, second }: v1::TuneValues) -> Self {
         let options =
             [first, second].map(|side| side.into_iter().map(|it| (it.name, it.value)).collect());
         Self { step, options }

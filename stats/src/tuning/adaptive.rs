@@ -23,7 +23,7 @@ const MAX_TOTAL_LOSS: f32 = 300.0;
 /// Games count in proportion to this power of how late in the tune so far they were played.
 const RECENCY_POWER: f64 = 0.2;
 /// A parameter has settled once its peak is known to within an interval of this share of its range.
-const SETTLED_SPREAD: f32 = 0.25;
+const SETTLED_SPREAD: f32 = 0.33;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Adaptive {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Parameter;
 
-/// How many standard deviations the crashes must lean to one probe before the parameter is blamed.
+/// How many standard deviations the crashes must lean to one probe before a tune's only parameter is blamed.
 const THRESHOLD: f64 = 4.2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,15 +33,20 @@ impl Crashes {
         }
     }
 
-    /// Returns true if this parameter is now blamed.
-    pub(super) fn record_crash(&mut self, [crashed, opponent]: [f64; 2]) -> bool {
+    /// Returns true if this parameter is now blamed. The more `parameters` a tune has, the more evidence that takes.
+    pub(super) fn record_crash(
+        &mut self,
+        [crashed, opponent]: [f64; 2],
+        parameters: usize,
+    ) -> bool {
         if crashed == opponent {
             return false;
         }
         let side = usize::from(crashed > opponent);
         self.counts[side] += 1;
         let [same, other] = [side, 1 - side].map(|side| f64::from(self.counts[side]));
-        if same - other < THRESHOLD * (same + other).sqrt() {
+        let threshold = (THRESHOLD.powi(2) + 2.0 * (parameters as f64).ln()).sqrt();
+        if same - other < threshold * (same + other).sqrt() {
             return false;
         }
         self.counts = [0; 2];

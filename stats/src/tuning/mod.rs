@@ -154,7 +154,7 @@ impl Tuner {
     fn record_crash(&mut self, step: &Step, [crashed, opponent]: [&[f64]; 2]) {
         let mut is_explained = false;
         for (index, crashes) in self.crashes.iter_mut().enumerate() {
-            is_explained |= crashes.record_crash([crashed[index], opponent[index]]);
+            is_explained |= crashes.record_crash([crashed[index], opponent[index]], crashed.len());
         }
         self.unexplained_crashes += u32::from(step.number >= self.first_cautious_step);
         // If several parameters crash at once, none stands out. Nearer probes leave fewer of them.
@@ -168,6 +168,7 @@ impl Tuner {
     /// Whether the engine crashes so near to its best values that no more can be learned.
     pub fn has_given_up(&self) -> bool {
         self.halvings >= HALVINGS_TO_GIVE_UP
+            || self.games >= self.budget && self.noise.has_no_results()
     }
 
     /// Returns how many games should be recorded before the next call of [`Self::next_step`].
@@ -190,8 +191,12 @@ impl Tuner {
             }
             Method::Spsa(spsa) => spsa.probes(&allowed, variance, games),
         };
-        for (probes, (crashes, _)) in probes.iter_mut().zip(limits()) {
-            probes.best = crashes.nearest_safe(probes.best);
+        for (probes, (crashes, parameter)) in probes.iter_mut().zip(limits()) {
+            probes.best = if self.noise.has_no_results() {
+                parameter.start
+            } else {
+                crashes.nearest_safe(probes.best)
+            };
             if self.halvings > 0 {
                 let nearer =
                     |probe: f64| probes.best + (probe - probes.best) * 0.5_f64.powi(self.halvings);

@@ -29,6 +29,10 @@ impl Noise {
         }
     }
 
+    pub fn has_no_results(&self) -> bool {
+        self.games == 0.0
+    }
+
     /// The variance that each game adds to a sum of scores from -1 to 1.
     pub fn variance(&self) -> f64 {
         (self.squares + ASSUMED_VARIANCE * ASSUMED_GAMES) / (self.games + ASSUMED_GAMES)

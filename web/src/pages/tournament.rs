@@ -25,7 +25,7 @@ async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
             (heading(&status, "Standings"))
             section { (progress_section(&status, pace.games_per_second)) @if let Some(reason) = &status.waiting_reason { p.note { "Waiting: " (reason) "." } } }
             @if let Some(test) = &status.sprt { section { h2 { "Sequential test" } (sprt(&status, test)) } }
-            @if let Some(tune) = &status.tune { (super::tune::sections(tune, &path)) }
+            @if let Some(tune) = &status.tune { (super::tune::sections(tune, &status, &path)) }
             @else if let Some(datagen) = &status.datagen { section #datagen {
                 h2 { "Training data" }
                 p { (tune_wording::datagen(datagen)) }

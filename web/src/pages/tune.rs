@@ -1,17 +1,17 @@
 //! The part of a tune's page that shows its parameters, its faults and its closing check.
 
 use maud::{Markup, html};
-use rookery_proto::v1::{TuneStatus, TunedValue};
+use rookery_proto::v1::{TournamentStatus, TuneStatus, TunedValue};
 
 use super::tournament::llr_chart;
 use crate::tune_wording;
 use crate::widgets::{badge, charts, count, table};
 
 /// `path` is the tournament's own.
-pub fn sections(tune: &TuneStatus, path: &str) -> Markup {
+pub fn sections(tune: &TuneStatus, status: &TournamentStatus, path: &str) -> Markup {
     html! {
         @if let Some((check, conclusion)) = tune.check.as_ref().zip(tune_wording::check(tune)) {
-            section #check { h2 { "Closing check" } p { (conclusion) } (llr_chart(check)) }
+            section #check { h2 { "Closing check" } p { (conclusion) } @if let Some(faults) = tune_wording::check_faults(tune, status) { p.note.bad { (faults) } } (llr_chart(check)) }
         }
         @if tune.faults > 0 { section #faults {
             h2 { "Faults" }

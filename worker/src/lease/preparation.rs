@@ -34,7 +34,7 @@ impl Preparer {
     pub async fn prepare(&self, job: &mut Job) -> Result<Prepared, JobEnding> {
         let mut prepared = self.prepare_programs(job).await?;
         for spec in prepared.specs.iter_mut().flatten() {
-            spec.tuned_by = job.variation.as_ref().map(|_| job.key.tournament);
+            spec.tuned_by = job.tune_values.as_ref().map(|_| job.key.tournament);
             if let Some(call) = &job.opening.genfens {
                 let start = self
                     .genfens

@@ -122,7 +122,7 @@ pub fn job(index: u64, board: &str, time_control: &str, mocks: &[&Mock]) -> Job 
     };
     Job {
         seed: 0,
-        variation: None,
+        tune_values: None,
         key: JobKey { tournament: 7.into(), first_index: index },
         opening: Opening {
             tags: Vec::new(),

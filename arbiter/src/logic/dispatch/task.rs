@@ -189,7 +189,7 @@ async fn look_up(store: Store, lookup: Lookup) -> Event {
     let answer = store.read(move |tx| {
         let mut answer = shared.answer(|ranges| Ok(tx.played(&shared.schedule, ranges)?))?;
         if let LookupResult::Prepared(jobs) = &mut answer {
-            tuning::vary(tx, &shared.schedule, jobs.iter_mut().flatten())?;
+            tuning::assign_values(tx, &shared.schedule, jobs.iter_mut().flatten())?;
         }
         Ok(answer)
     });

@@ -20,6 +20,8 @@ pub(super) struct TuneSnapshot {
     /// Set if a step is due.
     new_results: Option<NewResults>,
     check: Option<SprtProgress>,
+    /// False while results are not being applied, since the check must start from the final values.
+    may_step: bool,
 }
 
 impl TuneSnapshot {
@@ -63,12 +65,13 @@ impl TuneSnapshot {
             tune: tune.clone(),
             status: TournamentStatus { tune: Some(shown), ..status },
             new_results,
+            may_step: check.is_some() || may_plan && progress.state == State::Running,
             check,
         })
     }
 
     pub fn fit(self, schedule: &Schedule, progress: &Progress) -> Fit {
-        let Self { tune, mut status, new_results, check } = self;
+        let Self { tune, mut status, new_results, check, may_step } = self;
         let tune_update = new_results.map(|results| results.apply(&tune, schedule.tournament.seed));
         let mut shown = tune_update
             .as_ref()
@@ -90,7 +93,8 @@ impl TuneSnapshot {
         let is_check_due = check.is_none() && status.remark.is_none();
         let batches =
             Vec::from_iter(is_check_due.then(|| check_batch(&schedule.tournament, &tune)));
-        let step = progress.has_all_games().then(|| Step { batches, ..Step::default() });
+        let step =
+            (may_step && progress.has_all_games()).then(|| Step { batches, ..Step::default() });
         check.iter().for_each(|check| show_check(&mut shown, check));
         let ends_early =
             shown.has_given_up || shown.check.as_ref().is_some_and(|check| check.has_ended);

@@ -4,7 +4,7 @@ mod results;
 mod status;
 
 use rookery_stats::tuning::{Gains, Parameter, SpsaSchedule, Tuner};
-use rookery_tournament::{Format, Job, Tournament, Tune, TuneMethod, TunedParameter, Variation};
+use rookery_tournament::{Format, Job, Tournament, Tune, TuneMethod, TuneValues, TunedParameter};
 
 pub use self::results::NewResults;
 use crate::model::schedule::Schedule;
@@ -21,7 +21,7 @@ pub fn begin(tx: &Transaction, schedule: &Schedule) -> Result<()> {
 }
 
 /// Gives each job its values from the latest step, if the jobs are of a tune. No step follows the start of the check.
-pub fn vary<'a>(
+pub fn assign_values<'a>(
     tx: &Transaction,
     schedule: &Schedule,
     jobs: impl Iterator<Item = &'a mut Job>,
@@ -44,7 +44,7 @@ pub fn vary<'a>(
             (parameter.name.clone(), parameter.rounded(value).to_string())
         };
         let options = values.map(|side| tune.parameters.iter().zip(side).map(option).collect());
-        job.variation = Some(Variation { step: step.number, options });
+        job.tune_values = Some(TuneValues { step: step.number, options });
     }
     Ok(())
 }

@@ -65,12 +65,12 @@ impl NewResults {
         }
     }
 
-    /// This may take a second.
+    /// Records the new games and makes the next step. It blocks for up to a second.
     pub fn apply(self, tune: &Tune, seed: u64) -> TuneUpdate {
         let Self { tuner: mut stored, mut status, games, steps, next_number } = self;
         let tuner = &mut stored.tuner;
         for TuneGame { index, step, score, fault } in games {
-            // The tuner's fit improves a little with each step, so it cannot take all of a long tune's games at once.
+            // The particle filter moves only a little at each update, so it is updated after every three steps' worth of games.
             if tuner.games() > status.games_applied + 3 * tuner.games_per_step() {
                 let unplayed = tuner.next_step(next_number);
                 status::show_step(&mut status, tune, tuner, &unplayed);

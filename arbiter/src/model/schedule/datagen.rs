@@ -109,7 +109,7 @@ fn step_after(
     let games = ((needed / 2.0).max(shortest).min(needed).ceil() as u64).min(longest);
     let Some(batch) = next_batch(schedule, games)? else {
         return Ok(ending(
-            "every opening has been played; give it more `random_plies` or a larger book".into(),
+            "every opening has been played; use more `random_plies`, or a larger book".into(),
         ));
     };
     let usual = if known.positions == 0 { USUAL_POSITIONS as f64 } else { each };

@@ -234,7 +234,7 @@ impl Schedule {
             games: indexes.iter().map(game).collect(),
             conditions: Conditions { keep_stderr, ..self.tournament.conditions.clone() },
             seed: self.tournament.seed,
-            variation: None,
+            tune_values: None,
         })
     }
 }

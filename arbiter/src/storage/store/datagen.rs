@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rookery_rules::Variant;
 use rookery_tournament::{Format, TournamentId};
 
 use super::played::PlayedGame;
@@ -13,7 +14,11 @@ type CountChanges = [i64; 5];
 
 impl Transaction<'_> {
     /// Drops the opening of a datagen's new game if it is lopsided, or if another game has it. Returns true if it did.
-    pub fn drop_if_unfit(&self, schedule: &Schedule, game: &PlayedGame) -> Result<bool> {
+    pub fn drop_if_lopsided_or_repeated(
+        &self,
+        schedule: &Schedule,
+        game: &PlayedGame,
+    ) -> Result<bool> {
         let (id, first_score) =
             (schedule.id, game.transcript.thoughts.first().and_then(|it| it.score));
         let is_lopsided = schedule.tournament.conditions.adjudication.is_lopsided(first_score);
@@ -92,10 +97,15 @@ impl Transaction<'_> {
     }
 }
 
-/// A hash of the board and of the position after the opening, whatever moves led to it.
+/// A hash of the position after the opening, whatever moves led to it, and of its board. Chess and Chess960 count as
+/// one board, since a trainer cannot tell their positions apart.
 fn opening_key(game: &PlayedGame) -> Result<i64> {
-    let fen =
-        game.transcript.position_after_opening(game.start).map_err(StoreError::damaged)?.fen();
+    let position =
+        game.transcript.position_after_opening(game.start).map_err(StoreError::damaged)?;
+    let fen = match position.configuration().variant() {
+        Variant::Chess | Variant::Chess960 => position.shredder_fen(),
+        _ => format!("{} {}", game.matchup.board, position.fen()),
+    };
     let without_counters = fen.rsplitn(3, ' ').last().unwrap_or_default();
-    Ok(super::played::short_hash(format!("{} {without_counters}", game.matchup.board).as_bytes()))
+    Ok(super::played::short_hash(without_counters.as_bytes()))
 }

@@ -245,7 +245,12 @@ impl Transaction<'_> {
 
     /// A tournament's counts as they are, with its last fit. It reads no game.
     pub fn status(&self, progress: Progress) -> Result<TournamentStatus> {
-        let (_, fit) = self.last_fit(progress.id)?.unwrap_or_default();
+        let (_, mut fit) = self.last_fit(progress.id)?.unwrap_or_default();
+        // An export of training data must learn of voided games at once, and not with the next fit.
+        let voided_games = self.voided_games(progress.id)?;
+        if std::mem::replace(&mut fit.voided_games, voided_games) != voided_games {
+            fit.datagen.iter_mut().for_each(|datagen| datagen.complete_below = 0);
+        }
         self.status_with(progress, fit)
     }
 

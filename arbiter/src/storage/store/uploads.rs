@@ -13,14 +13,14 @@ const HOLD_MS: i64 = 6 * 60 * 60 * 1_000;
 ///
 /// A finished tournament plays again if its games are voided or a suspension is lifted, so it still needs its
 /// files. An author's finished tournament releases its files anyway, or the author's quota would never be
-/// freed.
+/// freed. So do tunes and datagens, which each have files of their own.
 fn is_needed(hash: &str, owner_condition: &str) -> String {
     format!(
         "(EXISTS (SELECT 1 FROM networks WHERE networks.hash = {hash} AND {owner_condition})
           OR EXISTS (SELECT 1 FROM file_uses WHERE file_uses.hash = {hash} AND (
              EXISTS (SELECT 1 FROM tournaments WHERE id = tournament AND {owner_condition} AND (
                  state IN ('running', 'paused', 'failed')
-                 OR state = 'finished' AND (kind IN ('official', 'self-play') OR id IN (SELECT tournament FROM suspensions))))
+                 OR state = 'finished' AND (kind = 'official' OR id IN (SELECT tournament FROM suspensions))))
              OR EXISTS (SELECT 1 FROM engine_versions
                  WHERE trial = tournament AND {owner_condition} AND admission != 'rejected'))))"
     )

@@ -78,7 +78,10 @@ fn after_a_kill_the_viriformat_crate_reads_each_stored_game_back_once() {
         let (read, positions) =
             (Game::deserialise_from(&mut reader, Vec::new()).unwrap(), positions(game));
         let (mut board, is_960) = (read.initial_position(), game["configuration"] == "chess960");
-        assert!(openings.insert(positions[0].0.fen()) && positions[0].2.abs() <= 1_000);
+        assert!(
+            openings.insert(positions[0].0.shredder_fen()) && positions[0].2.abs() <= 1_000,
+            "{game}"
+        );
         assert_eq!(
             (read.len(), board.castling_rights().display(true).to_string().len()),
             (

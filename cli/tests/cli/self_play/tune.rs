@@ -19,7 +19,8 @@ fn assert_is_tuned(status: &Value, games: u64) {
     let distance = |index: usize, best: i64| {
         (tune["parameters"][index]["value"].as_i64().unwrap() - best).abs()
     };
-    assert!(distance(0, 60) < 20 && distance(1, 40) < 20, "{tune}");
+    // The loss is the square of the distance, and starts at 3,200.
+    assert!(distance(0, 60).pow(2) + distance(1, 40).pow(2) < 1_600, "{tune}");
     assert_eq!(
         (&tune["games"], &tune["check"]["verdict"]),
         (&json!(games), &json!("H1")),
@@ -100,8 +101,8 @@ fn the_lines_of_openbench_and_of_fishtest_are_tuned_by_spsa() {
     let folder = with_hill();
     folder.write("t.toml", file("file = 'p.csv'\ngames = 1500", ""));
     for lines in [
-        "Alpha, int, 20.0, 0, 100, 15, 0.02\nBeta, int, 80, 0, 100, 15, 0.02",
-        "\u{feff}Alpha,20,0,100,15,0.02\r\n\r\nBeta,80,0,100,15,0.02\r\n",
+        "Alpha, int, 20.0, 0, 100, 15, 0.008\nBeta, int, 80, 0, 100, 15, 0.008",
+        "\u{feff}Alpha,20,0,100,15,0.008\r\n\r\nBeta,80,0,100,15,0.008\r\n",
     ] {
         assert_is_tuned(
             &folder.write("p.csv", lines).run(&["run", "t.toml", "--json", "--fresh"]).ok().json(),

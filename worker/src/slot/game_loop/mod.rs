@@ -107,7 +107,7 @@ impl GameLoop<'_, '_> {
             time_scale,
             labels,
             stderr,
-            tune_step: job.variation.as_ref().map(|it| it.step),
+            tune_step: job.tune_values.as_ref().map(|it| it.step),
         };
         let (tournament, index) = (job.key.tournament, self.planned.index);
         Ok(Report {

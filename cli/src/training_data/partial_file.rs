@@ -8,15 +8,15 @@ use sha2::{Digest, Sha256};
 
 use super::manifest::DataFile;
 
-pub const PARTIAL_NAME: &str = ".piece.partial";
+pub const PARTIAL_NAME: &str = ".partial.partial";
 
-pub struct Piece {
+pub struct PartialFile {
     writer: BufWriter<File>,
     hasher: Sha256,
     pub entry: DataFile,
 }
 
-impl Piece {
+impl PartialFile {
     pub fn create(folder: &Path, name: String) -> io::Result<Self> {
         let writer = BufWriter::with_capacity(1 << 16, File::create(folder.join(PARTIAL_NAME))?);
         Ok(Self { writer, hasher: Sha256::new(), entry: DataFile { name, ..DataFile::default() } })
