@@ -24,6 +24,7 @@ pub use logic::backup::{
     restore_to_database,
 };
 pub use logic::fit::standings;
+pub use logic::loading::{describe_revision, stage_requests};
 pub use logic::quotas::Quotas;
 pub use logic::sequential::sprt;
 pub use logic::tokens::{read_token, recover_admin_token};

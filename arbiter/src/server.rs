@@ -17,11 +17,13 @@ use tonic::transport::server::{Connected, TcpIncoming};
 
 use crate::api::tls::{Certificate, accept_tls};
 use crate::api::{MAX_SPECTATORS, Service};
+use crate::logic::accounts::Accounts;
 use crate::logic::arbiters::{ChangeWatcher, Peers};
 use crate::logic::backup::{BackupSource, Backups};
 use crate::logic::dispatch::{Dependencies, DispatcherHandle};
 use crate::logic::fit::{Fitter, RatingsCache, fit_outdated};
 use crate::logic::intake::{Intake, MAX_GROUP};
+use crate::logic::loading::Loader;
 use crate::logic::metrics::Metrics;
 use crate::logic::play::Plays;
 use crate::logic::readiness::Readiness;
@@ -123,7 +125,14 @@ impl Arbiter {
         }
         let store = &storage.store;
         fit_outdated(store).await.map_err(|cause| store_failure(&settings, cause))?;
-        let tokens = Tokens::open(data, settings.private, settings.rate_limit, store.clone()).await;
+        let tokens = Tokens::open(
+            data,
+            settings.private,
+            settings.rate_limit,
+            settings.quotas,
+            store.clone(),
+        )
+        .await;
         let tokens = tokens.map_err(|error| match error {
             TokenFileError::Folder(cause) => cause.into(),
             TokenFileError::Store(cause) => store_failure(&settings, cause),
@@ -198,7 +207,7 @@ impl Arbiter {
     ) -> Result<Service> {
         let Self { settings, storage: Storage { store, files, books, .. }, tokens, queue, .. } =
             self;
-        let Settings { lease, quotas, .. } = *settings;
+        let lease = settings.lease;
         let metrics = Arc::new(Metrics::new().map_err(failed)?);
         let refits = Arc::new(RefitRequests::default());
         let running =
@@ -224,9 +233,9 @@ impl Arbiter {
             requester: None,
         };
         let workers = Arc::new(Workers::new(store.clone(), dispatcher.clone(), refits.clone()));
-        let registry = Registry::new(tournaments.clone(), files.clone(), quotas);
+        let registry = Registry::new(tournaments.clone(), files.clone());
         let overall = RatingsCache::new(store.clone());
-        let plays = Plays::new(tournaments.clone(), registry.clone(), overall.clone(), quotas);
+        let plays = Plays::new(tournaments.clone(), registry.clone(), overall.clone());
         let (stored, finished): (Arc<Notify>, Arc<Notify>) = Default::default();
         let (intake, deliveries) = mpsc::channel(2 * MAX_GROUP);
 
@@ -245,6 +254,7 @@ impl Arbiter {
         tasks.spawn(plays.clone().run());
         if let Some(files) = tournaments.uploads.clone() {
             tasks.spawn(unneeded_files::keep_removing(store.clone(), files));
+            tasks.spawn(tournaments.clone().keep_ending_contests());
         }
         if store.is_shared() {
             let (tournaments, plays, tokens) = (tournaments.clone(), plays.clone(), tokens.clone());
@@ -260,13 +270,17 @@ impl Arbiter {
             None => BackupSource::Folder(settings.data.clone()),
         };
         let (store, files, tokens) = (store.clone(), files.clone(), tokens.clone());
+        let uploads =
+            Uploads { store: store.clone(), files: files.clone(), tokens: tokens.clone() };
         Ok(Service {
             store: store.clone(),
             tokens: tokens.clone(),
             trusted_proxies: settings.trusted_proxies.clone().into(),
             readiness: Readiness::new(store.clone(), queue.clone(), outage.clone()),
             backups: Backups::new(backup_source, files.clone()),
-            uploads: Uploads { store, files, tokens, quota: quotas.bytes },
+            accounts: Accounts::new(tournaments.clone(), tokens),
+            loader: Loader::new(tournaments.clone(), registry.clone(), uploads.clone()),
+            uploads,
             stream_numbers: 0.into(),
             spectator_permits: Arc::new(Semaphore::new(MAX_SPECTATORS)),
             tournaments,
@@ -274,7 +288,6 @@ impl Arbiter {
             overall,
             plays,
             workers,
-            quotas,
             metrics,
             intake,
             finished,

@@ -75,6 +75,9 @@ struct QuotaFlags {
     /// The most memory for one engine
     #[arg(long, value_name = "MIB", default_value_t = Quotas::DEFAULT.memory_mb)]
     author_memory_mb: u64,
+    /// The most challenges in 24 hours
+    #[arg(long, value_name = "N", default_value_t = Quotas::DEFAULT.challenges)]
+    author_challenges: u64,
 }
 
 impl From<QuotaFlags> for Quotas {
@@ -86,6 +89,7 @@ impl From<QuotaFlags> for Quotas {
         quotas.time = Duration::from_secs(flags.author_time);
         quotas.threads = flags.author_threads;
         quotas.memory_mb = flags.author_memory_mb;
+        quotas.challenges = flags.author_challenges;
         quotas
     }
 }

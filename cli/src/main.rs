@@ -5,6 +5,7 @@ mod error;
 #[macro_use]
 mod output;
 
+mod account;
 mod arbiter;
 mod backup;
 mod board;
@@ -77,6 +78,7 @@ enum Command {
     Workers(workers::Arguments),
     Tournament(tournament::Arguments),
     Ratings(ratings::Arguments),
+    Account(account::Arguments),
     Token(token::Arguments),
     Backup(backup::BackupArguments),
     Restore(backup::RestoreArguments),
@@ -136,6 +138,7 @@ fn main() -> ExitCode {
         Command::Workers(arguments) => block_on(Level::WARN, workers::run(arguments, out)),
         Command::Tournament(arguments) => block_on(Level::WARN, tournament::run(arguments, out)),
         Command::Ratings(arguments) => block_on(Level::WARN, ratings::run(arguments, out)),
+        Command::Account(arguments) => block_on(Level::WARN, account::run(arguments, out)),
         Command::Token(arguments) => block_on(Level::WARN, token::run(arguments, out)),
         Command::Backup(arguments) => block_on(Level::WARN, backup::back_up(arguments, out)),
         Command::Restore(arguments) => block_on(Level::WARN, backup::restore(arguments, out)),

@@ -119,6 +119,8 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
     };
     if let Some(site) = &site {
         note!("The dashboard is at {site}/tournaments/{}", status.id);
+        crate::serving::offer_sign_in(lab.client(), site, &format!("/tournaments/{}", status.id))
+            .await?;
     }
     let backup = if status.games == 0 { KeepOldFile::Always } else { KeepOldFile::UnlessRewritten };
     let writers =

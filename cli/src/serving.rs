@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 
 use rookery_arbiter::Dashboard;
+use rookery_client::Client;
 use rookery_engines::Bot;
 use rookery_rules::Configuration;
 use rookery_tournament::Tournament;
@@ -14,7 +15,9 @@ use crate::connection::DEFAULT_ADDRESS;
 pub const DASHBOARD: Dashboard = |services| {
     let mut bots = Bot::ALL.to_vec();
     bots.sort_by_key(|bot| !bot.searches());
-    rookery_web::router(services, survey, bots.into_iter().map(Bot::name).collect())
+    let (bots, starters) =
+        (bots.into_iter().map(Bot::name).collect(), crate::init::starters::for_download());
+    rookery_web::router(services, rookery_web::Offers { survey, bots, starters })
 };
 
 fn survey(board: Configuration) -> Result<Tournament, Box<dyn std::error::Error>> {
@@ -73,4 +76,11 @@ pub async fn listen_for_browsers(
         },
     };
     Ok((listener, format!("http://{address}")))
+}
+
+/// Prints a link that signs this command's user in as the admin, and then opens `path`.
+pub async fn offer_sign_in(client: &Client, site: &str, path: &str) -> Result<()> {
+    let link = client.create_link("admin", true).await?;
+    note!("This link signs you in there, once: {site}{}?next={path}", link.path());
+    Ok(())
 }

@@ -36,7 +36,7 @@ enum TokenCommand {
     /// List the names and roles of the tokens that work
     #[command(after_help = "Example:\n  rookery token list --json")]
     List,
-    /// Refuse a token from now on, and end its open streams
+    /// Refuse an account's tokens and sessions from now on, and end their open streams
     #[command(after_help = "Example:\n  rookery token revoke ada")]
     Revoke {
         /// The token's name
@@ -66,11 +66,11 @@ pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Re
             (json!({"name": "admin", "role": "admin", "token": token}), token)
         }
         TokenCommand::List => {
-            let (mut items, mut rows) = (Vec::new(), table(["Name", "Role", "Created"]));
+            let (mut items, mut rows) = (Vec::new(), table(["Name", "Role", "Created", "Label"]));
             for token in client()?.tokens().await? {
                 let created = documents::time(token.created_at_ms);
-                items.push(json!({"name": token.name, "role": token.role, "created": created}));
-                rows.add_row([token.name, token.role, created]);
+                items.push(json!({"name": token.name, "role": token.role, "created": created, "label": token.label}));
+                rows.add_row([token.name, token.role, created, token.label]);
             }
             (json!(documents::List::whole(items)), rows.trim_fmt())
         }

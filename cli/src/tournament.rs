@@ -72,6 +72,15 @@ enum TournamentCommand {
     /// Stop for good, and keep the stored games
     #[command(after_help = "Example:\n  rookery tournament cancel 5f0c2a9e41b7d386")]
     Cancel(TournamentArgument),
+    /// Remove a tournament and its games for good, after asking
+    #[command(after_help = "Example:\n  rookery tournament delete 5f0c2a9e41b7d386")]
+    Delete {
+        #[command(flatten)]
+        which: TournamentArgument,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
     /// Change which tournaments are played first; a test's later stages get the priority too
     #[command(after_help = "Example:\n  rookery tournament priority my-branch -1")]
     Priority {
@@ -122,9 +131,12 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     };
     if !matches!(
         action,
-        TournamentCommand::List | TournamentCommand::Show(_) | TournamentCommand::Games { .. }
+        TournamentCommand::List
+            | TournamentCommand::Show(_)
+            | TournamentCommand::Delete { .. }
+            | TournamentCommand::Games { .. }
     ) {
-        return Err(bad_input("--data is only for list, show and games"));
+        return Err(bad_input("--data is only for list, show, games and delete"));
     }
     let lab = open_stored(&data).await?;
     let acted = act(lab.client(), action, fairness, out).await;
@@ -156,6 +168,9 @@ async fn act(
         }
         TournamentCommand::Priority { which, priority } => {
             client.set_priority(&id(which).await?, priority).await?
+        }
+        TournamentCommand::Delete { which, yes } => {
+            return delete(client, &id(which).await?, yes, out).await;
         }
         TournamentCommand::List => return list(&client.tournaments(None).await?, out),
         TournamentCommand::Games { which, format, folder: Some(folder), file_size, .. } => {
@@ -247,4 +262,20 @@ fn list(tournaments: &[TournamentStatus], out: Output) -> Result<()> {
         table.add_row([&status.id, &status.name, status.state().word(), &games]);
     }
     out.text(table.trim_fmt())
+}
+
+async fn delete(client: &Client, id: &str, is_confirmed: bool, out: Output) -> Result<()> {
+    let TournamentStatus { name, games, .. } = client.status(id).await?;
+    if !is_confirmed {
+        note!("Delete {name:?} and its {games} games for good? [y/N]");
+        let answer = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default();
+        if !["y", "yes", &name.to_lowercase()].contains(&&*answer.trim().to_lowercase()) {
+            return Err(bad_input("nothing was deleted; answer yes, or add --yes"));
+        }
+    }
+    client.delete(id, &name).await?;
+    out.either(
+        &serde_json::json!({"id": id, "name": name, "deleted": true}),
+        format!("{name} is deleted."),
+    )
 }

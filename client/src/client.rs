@@ -5,7 +5,9 @@ use std::{io, path::Path};
 use hyper_util::rt::TokioIo;
 use rookery_proto::MAX_MESSAGE_BYTES;
 use rookery_proto::v1;
+use rookery_proto::v1::account_service_client::AccountServiceClient;
 use rookery_proto::v1::arbiter_service_client::ArbiterServiceClient;
+use rookery_proto::v1::arena_service_client::ArenaServiceClient;
 use rookery_proto::v1::browse_service_client::BrowseServiceClient;
 use rookery_proto::v1::play_service_client::PlayServiceClient;
 use rookery_proto::v1::registry_service_client::RegistryServiceClient;
@@ -116,6 +118,14 @@ impl Client {
     pub(crate) fn arbiter_service(&self) -> ArbiterServiceClient<Authorised> {
         ArbiterServiceClient::with_interceptor(self.arbiters.clone(), self.bearer.clone())
             .max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub(crate) fn account_service(&self) -> AccountServiceClient<Authorised> {
+        AccountServiceClient::with_interceptor(self.arbiters.clone(), self.bearer.clone())
+    }
+
+    pub(crate) fn arena_service(&self) -> ArenaServiceClient<Authorised> {
+        ArenaServiceClient::with_interceptor(self.arbiters.clone(), self.bearer.clone())
     }
 
     pub(crate) fn play_service(&self) -> PlayServiceClient<Authorised> {

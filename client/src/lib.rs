@@ -10,6 +10,7 @@
 //! # }
 //! ```
 
+mod accounts;
 mod address;
 mod admin;
 mod arbiters;

@@ -11,6 +11,12 @@ use crate::{BadSetting, Client, ClientError, Result};
 const MAX_NAMED: usize = 5;
 
 impl Client {
+    /// Removes a tournament with its games, for good. `name` confirms which one is meant.
+    pub async fn delete(&self, id: &str, name: &str) -> Result<()> {
+        let request = v1::DeleteTournamentRequest { id: id.into(), name: name.into() };
+        body(self.arena_service().delete_tournament(request).await).map(drop)
+    }
+
     /// Starts a tournament. Its files must have been [uploaded](Self::upload).
     pub async fn submit(&self, tournament: &Tournament) -> Result<TournamentStatus> {
         let request =

@@ -70,6 +70,22 @@ pub enum LoadCause {
     NoRounds,
     #[error("[{0}] needs `format = \"{0}\"`; add that, or drop the table")]
     TableOfOtherFormat(&'static str),
+    #[error(
+        "{0:.60?} is not a date with a time and a time zone; write it as in 2027-01-15T18:00:00+01:00, or with Z for UTC"
+    )]
+    BadTime(String),
+    #[error(
+        "{0:.100?} lies outside the uploaded files; put the tournament file in a zip with its books and boards"
+    )]
+    OutsideUpload(String),
+    #[error(
+        "an uploaded tournament file names only `registered` and `builtin` engines; upload each program as a bot first"
+    )]
+    ProgramInUpload,
+    #[error(
+        "the archive must hold one tournament file, a .toml with `configurations`, and it has {0}"
+    )]
+    TournamentFiles(usize),
     #[error("this format needs an [sprt] table, with `elo0` and `elo1`")]
     NoSprtTable,
     #[error("no engine is called {name:?}; {}", suggest(name, known))]

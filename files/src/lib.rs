@@ -38,7 +38,7 @@ pub use git::{
     BuildSettings, EngineSource, GitError, NetworkFile, Repository, Revision, SourceRequest,
 };
 pub use launch::{Launch, lay_out};
-pub use loader::{EngineProject, SelfPlay, SelfPlayRequest, StageRequest, load};
+pub use loader::{EngineProject, SelfPlay, SelfPlayRequest, StageRequest, load, load_upload};
 pub use located::Located;
 pub use numbered_backup::move_to_numbered_backup;
 pub use openings::{OpeningError, OpeningSource};

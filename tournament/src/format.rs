@@ -45,6 +45,21 @@ pub enum Format {
 }
 
 impl Format {
+    pub const DEFAULT_TIEBREAK_ROUNDS: u32 = 2;
+
+    /// The format's name in a tournament file.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::RoundRobin => "round-robin",
+            Self::Swiss => "swiss",
+            Self::Knockout { .. } => "knockout",
+            Self::Adaptive { .. } => "adaptive",
+            Self::Ladder { .. } => "ladder",
+            Self::Tune(_) => "tune",
+            Self::Datagen(_) => "datagen",
+        }
+    }
+
     /// Returns whether engines meet those whose ratings so far are near their own.
     pub fn pairs_by_rating(&self) -> bool {
         matches!(self, Self::Adaptive { .. } | Self::Ladder { .. })

@@ -11,6 +11,7 @@ mod bot;
 mod bundle;
 mod check;
 mod clock;
+mod contest;
 mod datagen;
 mod engine;
 mod engine_ref;
@@ -48,6 +49,7 @@ pub use bundle::{
 };
 pub use check::{CheckReport, CheckStep, CheckVerdict};
 pub use clock::Clock;
+pub use contest::{Contest, InvalidContest};
 pub use datagen::{DataError, DataFormat, Datagen};
 pub use engine::{Builtin, Engine, Program};
 pub use engine_ref::{BadEngineRef, EngineRef};

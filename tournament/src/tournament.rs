@@ -3,7 +3,9 @@
 use rookery_rules::{Configuration, MAX_SEATS};
 use serde::{Deserialize, Serialize};
 
-use crate::{Conditions, Engine, Format, OpeningPolicy, Openings, SequentialTest, TimeControl};
+use crate::{
+    Conditions, Contest, Engine, Format, OpeningPolicy, Openings, SequentialTest, TimeControl,
+};
 
 /// A tournament, described without any machine's paths.
 ///
@@ -29,6 +31,8 @@ pub struct Tournament {
     pub tolerance: f64,
     /// How many games in a row an engine may forfeit before it is suspended; 0 for any number.
     pub max_faults: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub contest: Option<Contest>,
 }
 
 /// Departures from a round-robin in which each pair plays each opening from both sides.
@@ -58,6 +62,9 @@ pub struct BoardSettings {
     pub openings: Openings,
     #[serde(default)]
     pub opening_policy: OpeningPolicy,
+    /// The name of the book's file, which is only shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub book_name: Option<String>,
 }
 
 impl BoardSettings {
@@ -68,7 +75,7 @@ impl BoardSettings {
         openings: Openings,
     ) -> Self {
         let opening_policy = OpeningPolicy::default();
-        Self { configuration, rounds, time_control, openings, opening_policy }
+        Self { configuration, rounds, time_control, openings, opening_policy, book_name: None }
     }
 }
 
@@ -93,6 +100,7 @@ impl Tournament {
             sprt: None,
             tolerance: Self::DEFAULT_TOLERANCE,
             max_faults: Self::DEFAULT_MAX_FAULTS,
+            contest: None,
         }
     }
 
@@ -101,6 +109,11 @@ impl Tournament {
         let is_entered =
             |it: &Engine| !it.settings.withdrawn && it.plays(board.configuration.name());
         (0..self.engines.len()).filter(move |&index| is_entered(&self.engines[index]))
+    }
+
+    /// Returns whether the tournament is a ladder that still takes engines, and so does not finish.
+    pub fn is_open_ladder(&self) -> bool {
+        self.format.is_ladder() && !self.contest.as_ref().is_some_and(|contest| contest.has_ended)
     }
 
     /// Returns whether a person plays. Such a tournament has at most one entry for each team.

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::{
-    BoardSettings, Bundle, BundledFile, Conditions, Engine, EngineSettings, Format, InvalidSprt,
-    Program, Tournament,
+    BoardSettings, Bundle, BundledFile, Conditions, Contest, Engine, EngineSettings, Format,
+    InvalidSprt, Program, Tournament,
 };
 
 type Result<T, E = Change> = std::result::Result<T, E>;
@@ -26,6 +26,8 @@ enum Change {
     InKnockout(Box<Change>),
     #[error(transparent)]
     Sprt(InvalidSprt),
+    #[error("the contest has ended, so its [contest] table is final")]
+    ContestEnded,
     #[error("it is gone from `configurations`; put it back")]
     BoardRemoved,
     #[error("`rounds` fell from {old} to {new}")]
@@ -62,6 +64,7 @@ impl Tournament {
             ("format", self.pairing == edited.pairing),
             // The test takes the stored games from the first, so one may be added at any time.
             ("sprt", self.sprt.is_none() || self.sprt == edited.sprt),
+            ("contest", self.contest.is_some() == edited.contest.is_some()),
             ("max_faults", self.max_faults == edited.max_faults),
             ("tolerance", self.tolerance == edited.tolerance),
             ("engines", edited.sprt.is_none() || first_engine(self) == first_engine(edited)),
@@ -96,9 +99,20 @@ impl Tournament {
             conditions,
             sprt: edited.sprt,
             priority: edited.priority,
+            contest: self.merge_contest(edited)?,
             ..self.clone()
         };
         updated.check_sprt().map(|()| updated).map_err(Change::Sprt)
+    }
+
+    fn merge_contest(&self, edited: &Self) -> Result<Option<Contest>> {
+        match (&self.contest, edited.contest.clone()) {
+            (Some(old), Some(new)) if old.has_ended => {
+                let new = Contest { has_ended: true, ..new };
+                if *old == new { Ok(Some(new)) } else { Err(Change::ContestEnded) }
+            }
+            (_, new) => Ok(new),
+        }
     }
 
     fn merge_format(&self, edited: &Self) -> Result<Format> {

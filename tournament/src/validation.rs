@@ -56,6 +56,8 @@ pub enum InvalidTournament {
     #[error(transparent)]
     Data(#[from] DataError),
     #[error(transparent)]
+    Contest(#[from] crate::InvalidContest),
+    #[error(transparent)]
     Tune(#[from] InvalidTune),
     #[error(transparent)]
     Sprt(#[from] InvalidSprt),
@@ -143,6 +145,7 @@ impl Tournament {
         self.check_whole()?;
         self.check_format()?;
         self.check_sprt()?;
+        self.contest.iter().try_for_each(|contest| contest.check(&self.format))?;
         let mut names = HashSet::new();
         for (index, engine @ Engine { name, .. }) in self.engines.iter().enumerate() {
             self.check_engine(engine, names.insert(name))

@@ -1,19 +1,36 @@
 // Painting a board, and writing its file.
 
 import { Board, pieceIcon, pieceName, squareAt, squareName } from "./board.js";
-import { html, post, say } from "./dom.js";
+import { account, download, html, post, say, textOf } from "./dom.js";
 
 const BRUSHES = { ".": "Floor", "#": "Wall", "+": "Upgrade", K: "King", Q: "Queen", R: "Rook", B: "Bishop", N: "Knight", P: "Pawn" };
 const CHECK_AFTER_MS = 150;
+const MAX_UNDONE = 200;
+const STORAGE_KEY = "rookery-design";
+// For a square on a board whose last file and rank are `right` and `top`: the other squares that a stroke paints, each
+// with how many seats further on its piece is, and among how many seats.
+const SYMMETRIES = {
+  none: () => [],
+  across: (file, rank, right) => [[right - file, rank, 0, 1]],
+  facing: (file, rank, _, top) => [[file, top - rank, 1, 2]],
+  half: (file, rank, right, top) => [[right - file, top - rank, 1, 2]],
+  quarter: (file, rank, right, top) => (right === top ? [[rank, top - file, 1, 4], [right - file, top - rank, 2, 4], [right - rank, file, 3, 4]] : []),
+};
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const byId = (id) => document.getElementById(id);
 const [canvas, verdict, seat] = ["canvas", "verdict", "seat"].map(byId);
 const fields = byId("rules").elements;
-const origin = JSON.parse(byId("editor").dataset.origin);
+const from = new URLSearchParams(location.search).get("from");
 
 // Each square that is not bare floor, as the file writes it.
 let cells = new Map();
 let brush = "#";
 let checking;
+// The file and the rank that the keyboard paints.
+let cursor = [0, 0];
+// The designs that undo and redo go to, and the one that is shown, each as JSON.
+const [past, future] = [[], []];
+let present;
 
 const size = () => ["width", "height"].map((side) => Math.min(26, Math.max(4, Math.round(Number(fields[side].value)) || 4)));
 const numbers = (text) => (text.match(/\d+/g) ?? []).map(Number);
@@ -48,6 +65,36 @@ async function check() {
   if (signature) verdict.append(html("code", { class: "long" }, signature));
 }
 
+const design = () => JSON.stringify({ from, cells: [...cells], fields: Object.fromEntries([...fields].map((field) => [field.name, field.value])) });
+
+function restore(json) {
+  const kept = JSON.parse(json);
+  cells = new Map(kept.cells);
+  for (const [name, value] of Object.entries(kept.fields)) fields[name].value = value;
+}
+
+// Ends a step that can be undone.
+function remember() {
+  if (design() === present) return;
+  if (present) past.splice(0, past.push(present) - MAX_UNDONE);
+  future.length = 0;
+  keep();
+}
+
+function keep() {
+  present = design();
+  [byId("undo").disabled, byId("redo").disabled] = [!past.length, !future.length];
+  localStorage.setItem(STORAGE_KEY, present);
+}
+
+function travel(source, target) {
+  if (!source.length) return;
+  target.push(present);
+  restore(source.pop());
+  keep();
+  draw();
+}
+
 function draw() {
   const [width, height] = size();
   const squares = ranks().flat().filter((square) => cells.has(square));
@@ -56,22 +103,35 @@ function draw() {
   const seats = pieces.some(([, piece]) => piece.length > 1) ? 3 : 2;
   const board = new Board({ width, height, walls: having("#"), upgrades: having("+") }, seats);
   board.place(Object.fromEntries(pieces));
+  if (canvas.matches(":focus-visible")) board.mark([squareName(...cursor)]);
   canvas.replaceChildren(board.element);
   say(verdict, "Checking…");
   clearTimeout(checking);
   checking = setTimeout(check, CHECK_AFTER_MS);
 }
 
+function paintSquare(square, owner) {
+  const old = cells.get(square) ?? "";
+  const [piece, upgrade] = [old.replace(/[#+]/, ""), old.endsWith("+") ? "+" : ""];
+  const painted = { ".": "", "#": "#", "+": `${piece}+` }[brush] ?? pieceName(brush, owner) + upgrade;
+  if (painted) cells.set(square, painted);
+  else cells.delete(square);
+}
+
+function stroke(file, rank) {
+  const [[width, height], own] = [size(), Number(seat.value) - 1];
+  for (const [x, y, further, seats] of SYMMETRIES[byId("symmetry").value](file, rank, width - 1, height - 1)) {
+    paintSquare(squareName(x, y), own - (own % seats) + ((own + further) % seats) + 1);
+  }
+  paintSquare(squareName(file, rank), own + 1);
+}
+
 function paint(event) {
   const square = event.buttons === 1 && squareAt(event);
   if (!square) return;
-  const old = cells.get(square) ?? "";
-  const [piece, upgrade] = [old.replace(/[#+]/, ""), old.endsWith("+") ? "+" : ""];
-  const painted = { ".": "", "#": "#", "+": `${piece}+` }[brush] ?? pieceName(brush, Number(seat.value)) + upgrade;
-  if (painted === old) return;
-  if (painted) cells.set(square, painted);
-  else cells.delete(square);
-  draw();
+  const before = design();
+  stroke(square.charCodeAt(0) - 97, Number(square.slice(1)) - 1);
+  if (design() !== before) draw();
 }
 
 function drawBrushes() {
@@ -87,7 +147,8 @@ function drawBrushes() {
   byId("brushes").replaceChildren(...Object.entries(BRUSHES).map(button));
 }
 
-function load() {
+function load(origin) {
+  for (const key of ["teams", "turn_order", "quiet_plies"]) fields[key].value = "";
   const rows = origin.board.split("\n").map((row) => row.split(" "));
   [fields.width.value, fields.height.value] = [rows[0].length, rows.length];
   for (const key of ["riders", "knights", "ending"]) fields[key].value = origin[key];
@@ -105,17 +166,35 @@ canvas.addEventListener("pointerdown", (event) => {
   paint(event);
 });
 canvas.addEventListener("pointermove", paint);
+canvas.addEventListener("lostpointercapture", remember);
+canvas.addEventListener("focus", () => canvas.matches(":focus-visible") && draw());
+canvas.addEventListener("keydown", (event) => {
+  if (ARROWS[event.key]) cursor = cursor.map((at, axis) => Math.max(0, Math.min(size()[axis] - 1, at + ARROWS[event.key][axis])));
+  else if ([" ", "Enter"].includes(event.key)) stroke(...cursor);
+  else return;
+  event.preventDefault();
+  remember();
+  draw();
+});
+addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z" || event.target.matches("input")) return;
+  event.preventDefault();
+  byId(event.shiftKey ? "redo" : "undo").click();
+});
+byId("undo").addEventListener("click", () => travel(past, future));
+byId("redo").addEventListener("click", () => travel(future, past));
+byId("rules").addEventListener("change", remember);
+// A reload in the middle of typing keeps what was typed.
+addEventListener("pagehide", remember);
 seat.addEventListener("change", drawBrushes);
 byId("rules").addEventListener("input", draw);
 byId("rules").addEventListener("submit", (event) => event.preventDefault());
 byId("clear").addEventListener("click", () => {
   cells.clear();
+  remember();
   draw();
 });
-byId("download").addEventListener("click", () => {
-  const href = URL.createObjectURL(new Blob([file()], { type: "application/toml" }));
-  html("a", { href, download: `${fields.name.value || "board"}.toml` }).click();
-});
+byId("download").addEventListener("click", () => download(`${fields.name.value || "board"}.toml`, file(), "application/toml"));
 byId("survey").addEventListener("submit", async (event) => {
   event.preventDefault();
   try {
@@ -125,6 +204,37 @@ byId("survey").addEventListener("submit", async (event) => {
     say(verdict, error.message, "bad");
   }
 });
-load();
+byId("open").addEventListener("change", async ({ target }) => {
+  const [opened] = target.files;
+  if (!opened) return;
+  const { error, board } = await post("/editor/check", { file: await textOf(opened) }).catch((failure) => ({ error: failure.message }));
+  target.value = "";
+  const origin = board && JSON.parse(board);
+  if (origin?.rules !== "otherchess") return say(verdict, `${opened.name}: ${error ?? "only OtherChess boards can be edited"}`, "bad");
+  load(origin);
+  fields.name.value = origin.name === "board" ? opened.name.replace(/\.\w+$/, "") : origin.name;
+  remember();
+  draw();
+});
+byId("play").addEventListener("click", async () => {
+  try {
+    const { error, teams } = await post("/editor/check", { file: file() });
+    if (error) throw new Error(error);
+    const sides = [{ person: (await account)?.display_name ?? "You" }, ...Array(teams - 1).fill({ bot: byId("editor").dataset.opponent })];
+    const { invitations } = await post("/play", { board: file(), sides }, byId("survey").token.value);
+    location.assign(invitations[0].link);
+  } catch (error) {
+    say(verdict, error.message, "bad");
+  }
+});
+
+// A link that names another board starts from that board, and undo goes back to the kept design.
+const kept = localStorage.getItem(STORAGE_KEY);
+if (kept && (!from || JSON.parse(kept).from === from)) restore(kept);
+else {
+  present = kept;
+  load(JSON.parse(byId("editor").dataset.origin));
+}
+remember();
 drawBrushes();
 draw();

@@ -14,14 +14,18 @@ function height(step, teams) {
   return isDuel && teams[step.seat - 1] !== teams[0] ? -squeezed : squeezed;
 }
 
-function figure(title, note, count, shown, jump, ...marks) {
+// `ticks` label the top, the middle and the bottom of the y axis.
+function figure({ title, note, ticks, players }, count, shown, jump, ...marks) {
   const click = (event) => jump(Math.round((event.offsetX / event.currentTarget.clientWidth) * count));
   const cursor = svg("line", { class: "cursor", x1: shown, x2: shown, y1: 0, y2: 100 });
   const plot = svg("svg", { viewBox: `0 0 ${count} 100`, preserveAspectRatio: "none", role: "img", "aria-label": title, click }, ...marks, cursor);
-  return html("section", { class: "graph" }, html("h2", {}, `${title} `, html("small", {}, note)), plot);
+  const axis = (name, labels) => html("div", { class: name }, labels.map((label) => html("span", {}, label)));
+  const legend = html("div", { class: "legend" }, players.map((name, at) => html("span", { class: `key tone-${at % 4}` }, html("span", { class: "name" }, `${seatName(at + 1, players.length)}: ${name}`))));
+  const axes = html("div", { class: "axes" }, axis("y-axis", ticks), plot, axis("x-axis", ["0", `${count} plies`]));
+  return html("section", { class: "graph" }, html("h2", {}, `${title} `, html("small", {}, note)), axes, legend);
 }
 
-export function graphs({ steps, teams }, shown, jump) {
+export function graphs({ steps, teams, players }, shown, jump) {
   const count = steps.length;
   if (!count) return [];
   const seats = teams.map((_, index) => index + 1);
@@ -39,7 +43,7 @@ export function graphs({ steps, teams }, shown, jump) {
   const first = seats.length === 2 ? "White" : "Seat 1’s team";
   const whose = Math.max(...teams) === 1 ? `${first}’s advantage` : "each player’s own view";
   return [
-    figure("Score", whose, count, shown, jump, level, seats.map(line)),
-    figure("Time", `up to ${longest / 1000} s`, count, shown, jump, seats.map(bars)),
+    figure({ title: "Score", note: whose, ticks: ["won", "0", "lost"], players }, count, shown, jump, level, seats.map(line)),
+    figure({ title: "Time", note: "for each move", ticks: [`${longest / 1000} s`, "", "0"], players }, count, shown, jump, seats.map(bars)),
   ];
 }

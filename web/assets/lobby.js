@@ -1,7 +1,7 @@
 // Choosing who plays each team of a new game.
 
 import { seatName } from "./board.js";
-import { html, post, say } from "./dom.js";
+import { account, html, post, say } from "./dom.js";
 
 const [form, sides, invitations] = ["lobby", "sides", "invitations"].map((id) => document.getElementById(id));
 const bots = JSON.parse(form.dataset.bots);
@@ -12,6 +12,8 @@ function side(seats, at, teams) {
   const options = [html("option", { value: "person" }, "A person"), ...bots.map((bot) => html("option", {}, bot)), html("option", { value: "bot" }, "A submitted bot")];
   const kind = html("select", { change }, options);
   kind.selectedIndex = at ? 1 : 0;
+  if (at && form.dataset.opponent) [kind.value, name.value] = ["bot", form.dataset.opponent];
+  if (!at) account.then((own) => (name.value ||= own?.display_name ?? ""));
   change();
   return html("p", { class: "row" }, html("label", {}, `${seats.map((seat) => seatName(seat, teams.flat().length)).join(" and ")} `, kind), name);
 }

@@ -7,7 +7,7 @@ import { follow } from "./viewer.js";
 const PROMOTIONS = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight", k: "King" };
 const root = document.getElementById("viewer");
 const [hint, refusal, choices] = [html("p", { id: "hint" }), html("p", { id: "refusal", role: "alert" }), html("p", { class: "row" })];
-const typed = html("input", { id: "move", placeholder: "e2e4", "aria-label": "Your move", autocomplete: "off", keydown: (event) => event.stopPropagation() });
+const typed = html("input", { id: "move", placeholder: "Nf3 or g1f3", "aria-label": "Your move", autocomplete: "off", keydown: (event) => event.stopPropagation() });
 const resign = html("button", { type: "button", click: () => confirm("Resign this game?") && send({ resign: true }) }, "Resign");
 const form = html("form", { class: "row", submit }, typed, html("button", {}, "Move"), resign);
 let chosen;

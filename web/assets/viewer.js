@@ -62,7 +62,8 @@ export class Viewer {
     const side = html("section", {}, this.#players, this.#moves, controls, this.#status, this.extras);
     root.replaceChildren(html("div", { class: "split" }, this.#stage, side), this.#graphs);
     addEventListener("keydown", (event) => {
-      if (!Object.hasOwn(keys, event.key) || event.altKey || event.ctrlKey || event.metaKey) return;
+      // A compact viewer is only a part of its page, whose keys must go on working.
+      if (root.matches(".compact") || !Object.hasOwn(keys, event.key) || event.altKey || event.ctrlKey || event.metaKey) return;
       event.preventDefault();
       keys[event.key][2]();
     });

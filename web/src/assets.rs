@@ -13,6 +13,7 @@ const FILES: &[(&str, &str)] = files![
     "icon.svg",
     "page.js",
     "dom.js",
+    "forms.js",
     "board.js",
     "graphs.js",
     "viewer.js",

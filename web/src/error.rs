@@ -50,22 +50,27 @@ impl IntoResponse for ApiError {
 
 impl IntoResponse for PageError {
     fn into_response(self) -> Response {
-        let title = code(&self.0).canonical_reason().unwrap_or("Error");
+        let title = if self.0.code() == Code::Unauthenticated {
+            "Sign in"
+        } else {
+            code(&self.0).canonical_reason().unwrap_or("Error")
+        };
         // For these codes, the arbiter's messages name commands and flags, which a browser lacks.
         let message = match self.0.code() {
-            Code::Unauthenticated => "This page needs a token. Ask the arena’s admin for one.",
-            Code::PermissionDenied => "Your token may not see this page. Ask the arena’s admin.",
+            Code::Unauthenticated => "This page is for people who have signed in.",
+            Code::PermissionDenied => "Your account may not see this page. Ask the arena’s admin.",
             Code::NotFound => "There is no such tournament, game, engine or board. Check the link.",
             _ => self.0.message(),
         };
-        let body = html! { h1 { (title) } p.empty { (message) } };
+        let body = html! { h1 { (title) } p.empty { (message) } @if self.0.code() == Code::Unauthenticated { (crate::pages::sign_in::form()) } };
         (code(&self.0), Page::new(title, body)).into_response()
     }
 }
 
 fn code(status: &Status) -> StatusCode {
     match status.code() {
-        Code::InvalidArgument | Code::OutOfRange => StatusCode::BAD_REQUEST,
+        Code::InvalidArgument => StatusCode::BAD_REQUEST,
+        Code::OutOfRange => StatusCode::PAYLOAD_TOO_LARGE,
         Code::NotFound => StatusCode::NOT_FOUND,
         Code::Unauthenticated => StatusCode::UNAUTHORIZED,
         Code::PermissionDenied => StatusCode::FORBIDDEN,

@@ -6,25 +6,36 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, header::AUTHORIZATION};
+use axum::http::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN};
+use axum::http::{HeaderMap, HeaderValue};
 use axum::middleware::Next;
 use axum::response::Response;
 use base64::{Engine, engine::general_purpose::STANDARD};
+use cookie::Cookie;
 use ipnet::IpNet;
+use rookery_proto::{ADDRESS_HEADER, SESSION_COOKIE};
+use tonic::Status;
 use tonic::transport::server::{TcpConnectInfo, TlsConnectInfo};
 
-use super::http::is_open;
+use super::http::{is_for_signing_in, is_open};
 use super::status::{is_grpc, refusal};
-use crate::logic::tokens::Tokens;
+use crate::logic::tokens::{Tokens, network_of};
 use crate::model::role::Permission;
 
-/// Refuses a request, or adds its [`Caller`](crate::logic::tokens::Caller) to the request's extensions.
+/// Refuses a request, or passes it on with its token and its caller's address in their headers.
 pub async fn guard(
     State((tokens, proxies)): State<(Tokens, Arc<[IpNet]>)>,
     mut request: Request,
     next: Next,
 ) -> Response {
+    if !request.method().is_safe() && is_from_another_site(request.headers()) {
+        return refusal(
+            request.headers(),
+            Status::permission_denied("this request comes from another site's page"),
+        );
+    }
     take_password_as_token(request.headers_mut());
+    take_cookie_as_token(request.headers_mut());
     let (path, known) = (request.uri().path(), request.extensions());
     let secured = known.get::<TlsConnectInfo<TcpConnectInfo>>().map(TlsConnectInfo::get_ref);
     let exempt = is_open(path) || path.starts_with("/grpc.health.v1.Health/");
@@ -34,14 +45,18 @@ pub async fn guard(
     let peer = connection.remote_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |at| at.ip());
     let token = token_hash(request.headers());
     let address = caller_address(peer, request.headers(), &proxies);
+    let needs_no_token = is_for_signing_in(path);
     let identify = async {
         tokens.count_call(token, address)?;
         tokens.catch_up(token).await?;
-        tokens.authorise(token, Permission::Read)
+        if needs_no_token { Ok(()) } else { tokens.authorise(token, Permission::Read).map(drop) }
     };
     match identify.await {
-        Ok(caller) => {
-            request.extensions_mut().insert(caller);
+        Ok(()) => {
+            let network = HeaderValue::from_str(&network_of(address).to_string());
+            request
+                .headers_mut()
+                .insert(ADDRESS_HEADER, network.unwrap_or(HeaderValue::from_static("")));
             next.run(request).await
         }
         Err(error) => refusal(request.headers(), error.into()),
@@ -71,8 +86,38 @@ fn caller_address(peer: IpAddr, headers: &HeaderMap, proxies: &[IpNet]) -> IpAdd
     caller
 }
 
-/// Turns a Basic password into a Bearer token, since a browser can prompt only for a password. The browser then
-/// sends the password with every request, so to prevent forgery the dashboard's writes accept only JSON.
+/// A browser sends its cookie or its password with every request, whichever site's page makes it. This check is the
+/// second defence against forged requests: the dashboard's writes also take only bodies that no other site can send.
+fn is_from_another_site(headers: &HeaderMap) -> bool {
+    let text = |name| headers.get(name).and_then(|value: &HeaderValue| value.to_str().ok());
+    match (
+        text("sec-fetch-site"),
+        text(ORIGIN.as_str()),
+        text("x-forwarded-host").or(text(HOST.as_str())),
+    ) {
+        (Some(site), ..) => !matches!(site, "same-origin" | "none"),
+        (None, Some(origin), Some(host)) => {
+            origin.split_once("://").is_none_or(|(_, own)| own != host)
+        }
+        _ => false,
+    }
+}
+
+fn take_cookie_as_token(headers: &mut HeaderMap) {
+    let lists =
+        headers.get_all(COOKIE).into_iter().map(|list| String::from_utf8_lossy(list.as_bytes()));
+    let session = lists
+        .flat_map(Cookie::split_parse)
+        .flatten()
+        .find(|cookie| cookie.name() == SESSION_COOKIE);
+    if let Some(bearer) =
+        session.and_then(|cookie| format!("Bearer {}", cookie.value()).parse().ok())
+    {
+        headers.entry(AUTHORIZATION).or_insert(bearer);
+    }
+}
+
+/// Turns a Basic password into a Bearer token, for programs that can send only a password.
 fn take_password_as_token(headers: &mut HeaderMap) {
     let basic =
         headers.get(AUTHORIZATION).and_then(|header| header.as_bytes().strip_prefix(b"Basic "));

@@ -39,6 +39,15 @@ pub fn is_open(asked: &str) -> bool {
     ROUTES.iter().any(|(path, access, _)| *path == asked && *access == Access::Open)
 }
 
+/// Whether a person needs this path before they have a session. A private arbiter serves it to anyone, within the rate limit.
+pub fn is_for_signing_in(path: &str) -> bool {
+    let call = path.strip_prefix("/rookery.v1.AccountService/").unwrap_or_default();
+    ["SignIn", "GetLink", "UseLink", "Join"].contains(&call)
+        || ["/sign-in", "/join", "/api/v1/sign-in", "/api/v1/join", "/api/v1/use-link"]
+            .contains(&path)
+        || ["/assets/", "/links/"].iter().any(|start| path.starts_with(start))
+}
+
 pub fn router(service: Arc<Service>) -> Router {
     let add = |router: Router<_>, (path, _, handler): &Route| router.route(path, handler());
     ROUTES.iter().fold(Router::new(), add).fallback(unknown).with_state(service)

@@ -1,5 +1,7 @@
 //! The gRPC and HTTP interface. Each call is authorised and parsed here, and then passed to `logic`.
 
+mod accounts;
+mod arena;
 mod browse;
 mod feed;
 mod gate;
@@ -16,37 +18,39 @@ mod testing;
 pub mod tls;
 mod workers;
 
-use std::path::PathBuf;
 use std::pin::Pin;
 use std::str::FromStr;
 use std::sync::{Arc, atomic::AtomicU64};
 use std::time::Duration;
 
 use axum::middleware::{from_fn, from_fn_with_state};
-use futures_util::{Stream, StreamExt, TryStreamExt};
+use futures_util::{Stream, StreamExt};
 use ipnet::IpNet;
+use rookery_proto::v1::account_service_server::AccountServiceServer;
 use rookery_proto::v1::arbiter_service_server::ArbiterServiceServer;
+use rookery_proto::v1::arena_service_server::ArenaServiceServer;
 use rookery_proto::v1::browse_service_server::BrowseServiceServer;
 use rookery_proto::v1::live_service_server::LiveServiceServer;
 use rookery_proto::v1::play_service_server::PlayServiceServer;
 use rookery_proto::v1::registry_service_server::RegistryServiceServer;
 use rookery_proto::v1::test_service_server::TestServiceServer;
 use rookery_proto::v1::worker_service_server::WorkerServiceServer;
-use rookery_proto::{CHUNK_BYTES, MAX_MESSAGE_BYTES, v1};
-use rookery_tournament::{Tournament, TournamentId};
+use rookery_proto::{MAX_MESSAGE_BYTES, v1};
+use rookery_tournament::{Engine, Program, Tournament, TournamentId};
 use tokio::sync::{Notify, Semaphore, mpsc};
-use tokio_util::{io::ReaderStream, sync::CancellationToken};
-use tonic::{Request, Response, Status, service::Routes};
+use tokio_util::sync::CancellationToken;
+use tonic::{Request, Response, Status, Streaming, service::Routes};
 
 pub use self::http::http_routes;
+use crate::logic::accounts::Accounts;
 use crate::logic::backup::Backups;
 use crate::logic::error::{Error, Result, Unauthenticated, invalid};
 use crate::logic::fit::RatingsCache;
 use crate::logic::intake::Delivery;
+use crate::logic::loading::Loader;
 use crate::logic::metrics::Metrics;
 use crate::logic::outage::OutageWatch;
 use crate::logic::play::Plays;
-use crate::logic::quotas::{Quotas, Requester};
 use crate::logic::readiness::Readiness;
 use crate::logic::registry::Registry;
 use crate::logic::tokens::{Caller, Tokens};
@@ -54,7 +58,8 @@ use crate::logic::tournaments::Tournaments;
 use crate::logic::uploads::Uploads;
 use crate::logic::workers::Workers;
 use crate::model::role::{Permission, Role};
-use crate::storage::store::Store;
+use crate::model::work::WorkKind;
+use crate::storage::{files::UploadError, store::Store};
 
 /// Makes a dashboard's routes, given a router of the gRPC services for the dashboard to call. The dashboard
 /// gets the same rate limit and token check as those services.
@@ -63,6 +68,8 @@ pub type Dashboard = fn(axum::Router) -> axum::Router;
 /// Streams of live games that may be open at once. Spectators need no token.
 pub const MAX_SPECTATORS: usize = 4_096;
 const MAX_PAGE: u32 = 1_000;
+/// How long an upload may go without sending data.
+const STALL_TIMEOUT: Duration = Duration::from_secs(120);
 
 type Reply<T> = Result<Response<T>, Status>;
 type ReplyStream<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
@@ -78,7 +85,8 @@ pub struct Service {
     pub tokens: Tokens,
     pub trusted_proxies: Arc<[IpNet]>,
     pub readiness: Readiness,
-    pub quotas: Quotas,
+    pub accounts: Accounts,
+    pub loader: Loader,
     pub uploads: Uploads,
     pub backups: Backups,
     pub metrics: Arc<Metrics>,
@@ -113,6 +121,8 @@ impl Service {
         let arbiter = ArbiterServiceServer::from_arc(service.clone());
         let routes = Routes::from(http::router(service.clone()))
             .add_service(arbiter.max_decoding_message_size(MAX_MESSAGE_BYTES))
+            .add_service(AccountServiceServer::from_arc(service.clone()))
+            .add_service(ArenaServiceServer::from_arc(service.clone()))
             .add_service(BrowseServiceServer::from_arc(service.clone()))
             .add_service(RegistryServiceServer::from_arc(service.clone()))
             .add_service(LiveServiceServer::from_arc(service.clone()))
@@ -141,13 +151,9 @@ impl Service {
         self.tokens.authorise(token, required)
     }
 
-    fn requester(&self, caller: &Caller) -> Requester {
-        Requester { caller: caller.clone(), quotas: self.quotas }
-    }
-
     /// Returns the tournaments with this caller's rights and quotas applied to every change.
     fn tournaments_of(&self, caller: &Caller) -> Tournaments {
-        Tournaments { requester: Some(self.requester(caller)), ..self.tournaments.clone() }
+        Tournaments { requester: Some(caller.clone()), ..self.tournaments.clone() }
     }
 
     /// Checks a tournament against the caller's rights and quotas, and resolves its registered bots. No file is
@@ -159,16 +165,39 @@ impl Service {
         stored: Option<TournamentId>,
     ) -> Result<Tournament, Status> {
         let missing = || Status::invalid_argument("the request has no tournament");
-        let mut tournament: Tournament = tournament.ok_or_else(missing)?.try_into()?;
-        let requester = self.requester(caller);
-        requester.limit_open_ended_test(&mut tournament);
-        requester.check(&tournament)?;
-        let own = requester.clone();
+        Ok(self.resolve(caller, tournament.ok_or_else(missing)?.try_into()?, stored).await?)
+    }
+
+    async fn resolve(
+        &self,
+        caller: &Caller,
+        mut tournament: Tournament,
+        stored: Option<TournamentId>,
+    ) -> Result<Tournament> {
+        caller.limit_open_ended_test(&mut tournament);
+        caller.check_tournament(&tournament)?;
+        let own = caller.clone();
         let read = self.store.read(move |tx| own.check_files(tx, &tournament).map(|()| tournament));
         // Registered bots are resolved after the check of files, since their files may belong to others.
         let tournament = self.registry.resolve(caller, read.await?, stored).await?;
-        requester.check(&tournament)?;
-        Ok(tournament)
+        caller.check_tournament(&tournament).map(|()| tournament)
+    }
+
+    /// Starts a tournament that has been resolved.
+    async fn start(
+        &self,
+        caller: &Caller,
+        tournament: Tournament,
+        is_survey: bool,
+    ) -> Result<v1::TournamentStatus> {
+        let is_built_in = |engine: &Engine| matches!(engine.program, Program::Builtin(_));
+        let kind = match is_survey && tournament.engines.iter().all(is_built_in) {
+            _ if tournament.format.is_self_play() => WorkKind::SelfPlay,
+            true => WorkKind::Survey,
+            false if caller.is_restricted() => WorkKind::Private,
+            false => WorkKind::Official,
+        };
+        self.tournaments_of(caller).submit(kind, tournament, Vec::new(), |_, _| Ok(())).await
     }
 
     /// Returns a streaming response that ends with an error at shutdown, or when the caller's token is revoked,
@@ -194,10 +223,11 @@ impl Service {
     }
 }
 
-/// Returns a file's content in parts that fit a message.
-async fn parts_of(file: PathBuf) -> Result<impl Stream<Item = Result<Vec<u8>>>> {
-    let file = tokio::fs::File::open(file).await?;
-    Ok(ReaderStream::with_capacity(file, CHUNK_BYTES).map_ok(Vec::from).map_err(Error::from))
+/// Returns an upload's next message, unless its sender stalls or loses their token.
+async fn next_message<T>(parts: &mut Streaming<T>, caller: &Caller) -> Result<Option<T>> {
+    let wait = tokio::time::timeout(STALL_TIMEOUT, parts.message());
+    let message = caller.revoked.run_until_cancelled(wait).await.ok_or(Unauthenticated::Revoked)?;
+    message.map_err(|_| UploadError::Stalled)?.map_err(broken_upload)
 }
 
 fn parse<T: FromStr<Err: ToString>>(text: &str) -> Result<T, Status> {

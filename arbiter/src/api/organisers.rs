@@ -2,14 +2,14 @@
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use rookery_proto::v1::{arbiter_service_server::ArbiterService, *};
-use rookery_tournament::{Engine, Program};
 use tonic::{Request, Response, Status, Streaming};
 
 use super::redaction::{forfeit_shown_to, status_shown_to};
-use super::{Reply, ReplyStream, Service, broken_upload, page_size, parse, parts_of};
+use super::{Reply, ReplyStream, Service, broken_upload, page_size, parse};
 use crate::logic::error::{Error, NotFound};
+use crate::logic::loading::parts_of;
 use crate::logic::{fit::Scope, tournaments::require_tournament};
-use crate::model::{role::Permission, work::WorkKind};
+use crate::model::role::Permission;
 use crate::storage::store::StoredToken;
 
 #[tonic::async_trait]
@@ -51,15 +51,7 @@ impl ArbiterService for Service {
         let caller = self.authorise(&call, Permission::Author)?;
         let SubmitTournamentRequest { tournament, survey } = call.into_inner();
         let tournament = self.check_and_resolve(&caller, tournament, None).await?;
-        let is_built_in = |engine: &Engine| matches!(engine.program, Program::Builtin(_));
-        let kind = match survey && tournament.engines.iter().all(is_built_in) {
-            _ if tournament.format.is_self_play() => WorkKind::SelfPlay,
-            true => WorkKind::Survey,
-            false if caller.is_restricted() => WorkKind::Private,
-            false => WorkKind::Official,
-        };
-        let tournaments = self.tournaments_of(&caller);
-        let status = tournaments.submit(kind, tournament, Vec::new(), |_, _| Ok(())).await?;
+        let status = self.start(&caller, tournament, survey).await?;
         Ok(Response::new(SubmitTournamentResponse { status: Some(status) }))
     }
 
@@ -124,17 +116,18 @@ impl ArbiterService for Service {
     }
 
     async fn create_token(&self, call: Request<CreateTokenRequest>) -> Reply<CreateTokenResponse> {
-        self.authorise(&call, Permission::Admin)?;
+        let caller = self.authorise(&call, Permission::Admin)?;
         let CreateTokenRequest { name, role, existing_account } = call.into_inner();
-        let token = self.tokens.create(name, parse(&role)?, existing_account).await?;
+        let token = self.tokens.create(caller, name, parse(&role)?, existing_account).await?;
         Ok(Response::new(CreateTokenResponse { token }))
     }
 
     async fn list_tokens(&self, call: Request<ListTokensRequest>) -> Reply<ListTokensResponse> {
         self.authorise(&call, Permission::Admin)?;
-        let item = |StoredToken { name, role, created_at_ms, .. }| Token {
-            name,
-            role: role.to_string(),
+        let item = |StoredToken { account, label, created_at_ms, .. }| Token {
+            name: account.name,
+            role: account.role.to_string(),
+            label,
             created_at_ms,
         };
         let items = self.tokens.list().await?.into_iter().map(item).collect();
@@ -142,8 +135,8 @@ impl ArbiterService for Service {
     }
 
     async fn revoke_token(&self, call: Request<RevokeTokenRequest>) -> Reply<RevokeTokenResponse> {
-        self.authorise(&call, Permission::Admin)?;
-        self.tokens.revoke(call.into_inner().name).await?;
+        let caller = self.authorise(&call, Permission::Admin)?;
+        self.tokens.revoke(caller, call.into_inner().name).await?;
         Ok(Response::new(RevokeTokenResponse {}))
     }
 
@@ -209,15 +202,15 @@ impl ArbiterService for Service {
     }
 
     async fn bar_worker(&self, call: Request<BarWorkerRequest>) -> Reply<BarWorkerResponse> {
-        self.authorise(&call, Permission::Admin)?;
+        let caller = self.authorise(&call, Permission::Admin)?;
         let BarWorkerRequest { name, void_games } = call.into_inner();
-        let voided = self.workers.bar(name, void_games).await?;
+        let voided = self.workers.bar(caller, name, void_games).await?;
         Ok(Response::new(BarWorkerResponse { voided }))
     }
 
     async fn unbar_worker(&self, call: Request<UnbarWorkerRequest>) -> Reply<UnbarWorkerResponse> {
-        self.authorise(&call, Permission::Admin)?;
-        self.workers.set_barred(&call.get_ref().name, false).await?;
+        let caller = self.authorise(&call, Permission::Admin)?;
+        self.workers.set_barred(&caller, &call.get_ref().name, false, "unbarred").await?;
         Ok(Response::new(UnbarWorkerResponse {}))
     }
 

@@ -1,7 +1,5 @@
 //! `RegistryService`: authors' bots.
 
-use std::time::Duration;
-
 use futures_util::stream;
 use prost::Message;
 use rookery_proto::v1::registry_service_server::RegistryService;
@@ -9,16 +7,13 @@ use rookery_proto::v1::submit_engine_request::Part;
 use rookery_proto::v1::*;
 use tonic::{Request, Response, Streaming};
 
-use super::{Reply, Service, broken_upload, page_size, parse};
-use crate::logic::error::{Result, Unauthenticated, invalid};
+use super::{Reply, Service, next_message, page_size, parse};
+use crate::logic::error::{Result, invalid};
 use crate::logic::registry::Submission;
 use crate::logic::tokens::Caller;
 use crate::model::role::Permission;
-use crate::storage::files::UploadError;
 
 const MAX_MANIFEST_BYTES: usize = 1 << 20;
-/// How long an upload may go without sending data.
-const STALL_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[tonic::async_trait]
 impl RegistryService for Service {
@@ -57,9 +52,15 @@ impl RegistryService for Service {
     }
 
     async fn list_engines(&self, call: Request<ListEnginesRequest>) -> Reply<ListEnginesResponse> {
-        self.authorise(&call, Permission::Read)?;
-        let ListEnginesRequest { after, limit } = call.into_inner();
+        let caller = self.authorise(&call, Permission::Read)?;
+        let ListEnginesRequest { after, limit, own } = call.into_inner();
         let limit = page_size(limit);
+        if own {
+            return Ok(Response::new(ListEnginesResponse {
+                items: self.registry.list_own(caller, limit).await?,
+                next: None,
+            }));
+        }
         let items = self.registry.list(after.as_deref().map(parse).transpose()?, limit).await?;
         let next = items.get(limit - 1).map(EngineVersion::label);
         Ok(Response::new(ListEnginesResponse { items, next }))
@@ -86,8 +87,5 @@ impl RegistryService for Service {
 }
 
 async fn next(parts: &mut Streaming<SubmitEngineRequest>, caller: &Caller) -> Result<Option<Part>> {
-    let wait = tokio::time::timeout(STALL_TIMEOUT, parts.message());
-    let message = caller.revoked.run_until_cancelled(wait).await.ok_or(Unauthenticated::Revoked)?;
-    let message = message.map_err(|_| UploadError::Stalled)?;
-    Ok(message.map_err(broken_upload)?.and_then(|message| message.part))
+    Ok(next_message(parts, caller).await?.and_then(|message| message.part))
 }

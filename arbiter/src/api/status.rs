@@ -1,6 +1,6 @@
 //! Turning the arbiter's errors into gRPC and HTTP answers.
 
-use axum::http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::header::{ACCEPT, CONTENT_TYPE, REFRESH, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use tonic::{Code, Status};
@@ -51,12 +51,21 @@ pub fn refusal(headers: &HeaderMap, status: Status) -> Response {
     match status.code() {
         Code::Unauthenticated => {
             let accepted = headers.get(ACCEPT).and_then(|types| types.to_str().ok());
-            let text = match accepted.is_some_and(|types| types.contains("text/html")) {
-                true => "This arena is private. Reload the page, and sign in with any name and your token as the password.\n".into(),
-                false => text,
-            };
+            if accepted.is_some_and(|types| types.contains("text/html")) {
+                let headers = [(WWW_AUTHENTICATE, "Bearer"), (REFRESH, "0; url=/sign-in")];
+                return (
+                    StatusCode::UNAUTHORIZED,
+                    headers,
+                    "This arena is private. Sign in at /sign-in.\n",
+                )
+                    .into_response();
+            }
             let schemes = ["Bearer", r#"Basic realm="Rookery: a token is the password""#];
-            let challenges = AppendHeaders(schemes.map(|scheme| (WWW_AUTHENTICATE, scheme)));
+            // A page's script must not make the browser ask for a password.
+            let count = if headers.contains_key("sec-fetch-mode") { 1 } else { 2 };
+            let challenges = AppendHeaders(
+                schemes.into_iter().take(count).map(|scheme| (WWW_AUTHENTICATE, scheme)),
+            );
             (StatusCode::UNAUTHORIZED, challenges, text).into_response()
         }
         Code::ResourceExhausted => {

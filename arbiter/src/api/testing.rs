@@ -9,7 +9,7 @@ use crate::logic::error::{Error, NotFound, Result};
 use crate::logic::testing::{self, NewTest};
 use crate::logic::tokens::Caller;
 use crate::model::role::Permission;
-use crate::storage::store::Stage;
+use crate::storage::store::{Stage, Transaction};
 
 const MAX_TESTS_LISTED: usize = 100;
 
@@ -21,7 +21,7 @@ impl TestService for Service {
         let mut stages = Vec::new();
         for TestStage { name, tournament, .. } in requested {
             let tournament = self.check_and_resolve(&caller, tournament, None).await?;
-            self.requester(&caller).check_stage_size(&tournament)?;
+            caller.check_stage_size(&tournament)?;
             stages.push(Stage { name, tournament });
         }
         let test = NewTest {
@@ -45,8 +45,14 @@ impl TestService for Service {
         let ListTestsRequest { after, limit } = call.into_inner();
         let (after, limit) =
             (after.as_deref().map(parse).transpose()?, page_size(limit).min(MAX_TESTS_LISTED));
-        let (tests, next) = self.store.read(move |tx| testing::list(tx, after, limit)).await?;
-        let items = tests.into_iter().map(|test| test_shown_to(&caller, test)).collect();
+        let read = self.store.read(move |tx| {
+            let (tests, next) = testing::list(tx, after, limit)?;
+            Ok::<_, Error>((
+                tests.into_iter().map(|test| shown(tx, &caller, test)).collect::<Result<_>>()?,
+                next,
+            ))
+        });
+        let (items, next) = read.await?;
         Ok(Response::new(ListTestsResponse { items, next: next.map(|id| id.to_string()) }))
     }
 
@@ -82,11 +88,18 @@ impl TestService for Service {
 
 impl Service {
     async fn test_status(&self, caller: &Caller, id: TournamentId) -> Result<TestStatus> {
-        let mut test = self.store.read(move |tx| testing::status(tx, id)).await?;
+        let caller = caller.clone();
+        let mut test =
+            self.store.read(move |tx| shown(tx, &caller, testing::status(tx, id)?)).await?;
         test.stages
             .iter_mut()
             .flat_map(|stage| &mut stage.status)
             .for_each(|status| self.tournaments.add_obstacle(status));
-        Ok(test_shown_to(caller, test))
+        Ok(test)
     }
+}
+
+/// An account's name may be an e-mail address, so the owner is shown by their display name.
+fn shown(tx: &Transaction, caller: &Caller, test: TestStatus) -> Result<TestStatus> {
+    Ok(TestStatus { owner: tx.display_name(&test.owner)?, ..test_shown_to(caller, test) })
 }

@@ -13,12 +13,13 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Status, Streaming};
 
-use super::{Reply, ReplyStream, Service, parse, parts_of};
+use super::{Reply, ReplyStream, Service, parse};
 use crate::logic::dispatch::{
     Abilities, Command, DispatcherHandle, GameUpdate, WorkerEvent, WorkerInfo, WorkerStream,
 };
 use crate::logic::error::{Error, NotFound};
 use crate::logic::intake::{Delivery, MAX_GROUP, ReportOutcome};
+use crate::logic::loading::parts_of;
 use crate::logic::metrics::Metrics;
 use crate::logic::outage::next_outage;
 use crate::logic::play::Plays;

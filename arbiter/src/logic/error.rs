@@ -3,8 +3,9 @@
 use std::io;
 
 use rookery_files::OpeningError;
+use rookery_proto::time;
 use rookery_proto::v1::{Admission, State};
-use rookery_rules::{MoveError, Seat};
+use rookery_rules::{MoveError, SanError, Seat};
 use rookery_tournament::{ContentHash, EngineRef, RefusedChange, TournamentId};
 
 use crate::logic::outage::Outage;
@@ -84,7 +85,7 @@ pub enum Invalid {
     )]
     Signature(String),
     #[error(
-        "a token's name is 1 to 64 ASCII letters, digits or any of -_.@+, and starts with a letter or digit"
+        "an account's name is 1 to 64 ASCII letters, digits or any of -_.@+, and starts with a letter or digit"
     )]
     TokenName,
     #[error("a network's name is one line of 1 to 200 bytes")]
@@ -93,13 +94,37 @@ pub enum Invalid {
     ReservedName(String, Role),
     #[error("{0} has a token in it, which would reach every worker; take the token out")]
     TokenInUpload(String),
-    // Programs read the word before the colon in each of the next five messages.
+    #[error(
+        "a display name is one line of 1 to 60 characters, with no @; everyone can see it, so it is no e-mail address"
+    )]
+    DisplayName,
+    #[error("a password has from 8 to 1,000 characters")]
+    Password,
+    #[error("the old password is wrong")]
+    OldPassword,
+    #[error("{0} is one line of 1 to {1} characters")]
+    Line(&'static str, usize),
+    #[error("no contest that is still open has this code; check it with the organiser")]
+    JoinCode,
+    #[error("no team has this code; ask a member for the one on their account's page")]
+    TeamCode,
+    #[error("give either a new team's name or a team's code")]
+    TeamNameOrCode,
+    #[error("a worker has a token and no password")]
+    WorkerAccount,
+    #[error("the file is larger than 128 MiB; the command line takes up to 512 MiB")]
+    UploadTooLarge,
+    #[error("to confirm, give the tournament's name, which is {0:?}")]
+    Confirmation(String),
+    // Programs read the word before the colon in each of the next six messages.
     #[error("wrong-secret: no seat of this game has that secret; use your whole link")]
     WrongSecret,
     #[error("not-your-turn: seat {0} is to move")]
     NotYourTurn(Seat),
     #[error("{reason}: {text:?} cannot be played")]
     IllegalMove { reason: MoveError, text: String },
+    #[error("san: {text:?} is {cause}")]
+    IllegalSan { cause: SanError, text: String },
     #[error("{}: the game has ended", MoveError::GameOver)]
     GameOver,
     #[error("{}: your seats are already out", MoveError::GameOver)]
@@ -114,6 +139,16 @@ pub enum Invalid {
 pub enum NotFound {
     #[error("no tournament has the id {0}; `rookery tournament list` shows them")]
     Tournament(TournamentId),
+    #[error(
+        "this link has been used, has expired, or has been replaced; ask an organiser for another"
+    )]
+    Link,
+    #[error("no account is called {0:.100?}")]
+    Account(String),
+    #[error("you have no token called {0:.100?}")]
+    OwnToken(String),
+    #[error("no repository is listed as {0:.100?}; an admin lists them")]
+    Repository(String),
     #[error("no test has the id {0}")]
     Test(TournamentId),
     #[error("you have no network called {0:.200?}; `rookery network list` shows yours")]
@@ -152,6 +187,10 @@ pub enum Unauthenticated {
     UnknownToken(Permission),
     #[error("the token has been revoked; ask the admin for another")]
     Revoked,
+    #[error(
+        "the name or the password is wrong; if you have lost the password, ask an organiser for a link"
+    )]
+    WrongPassword,
 }
 
 /// The caller may not do this.
@@ -165,17 +204,29 @@ pub enum Forbidden {
         "an author runs only tunes, datagens, and round-robins and SPRTs of two engines; ask an organiser to run this one"
     )]
     Format,
+    #[error("an organiser manages only authors and readers; ask an admin")]
+    OthersAccount,
+    #[error(
+        "only an admin gets a link that signs in without a password, and only for their own account"
+    )]
+    SignInLink,
+    #[error(
+        "this contest has a join code; give it on the contest's page, or with `rookery account join CODE`"
+    )]
+    NotAMember,
     #[error("an author's tournament has a `priority` of at most 0; lower it")]
     Priority,
     #[error("engine {0:?}: an author may not give `init` to a built-in bot; use `options`")]
     InitForBuiltin(String),
     #[error("tournament {0} is not yours, and an author changes only their own; ask an organiser")]
     OthersTournament(TournamentId),
-    #[error("{bot} belongs to {owner:?}; an author enters and retires only their own bots")]
+    #[error(
+        "{bot} belongs to {owner:?}; an author enters, retires and challenges with only their own bots"
+    )]
     OthersBot { bot: String, owner: String },
     #[error("{bot} belongs to {owner:?}; drop its `options` and `init`, which only they may set")]
     OthersOptions { bot: String, owner: String },
-    #[error("the name {name} belongs to {owner:?}; choose another `--name`")]
+    #[error("the name {name} belongs to {owner:?}; choose another name")]
     OthersName { name: EngineRef, owner: String },
 }
 
@@ -186,6 +237,36 @@ pub enum Conflict {
     Edit(RefusedChange),
     #[error("tournament {0}: {1}")]
     Entry(TournamentId, Cause),
+    #[error("the contest opens at {}", time(*.0))]
+    NotOpenYet(i64),
+    #[error("the contest closed at {}, and takes nothing after its deadline", time(*.0))]
+    Closed(i64),
+    #[error("the contest's limit is {limit} uploads in 24 hours; your next is possible at {}", time(*next_ms))]
+    DailyUploads { limit: u32, next_ms: i64 },
+    #[error("your quota is {0} challenges in 24 hours; try again later")]
+    DailyChallenges(u64),
+    #[error("tournament {0} is not a contest")]
+    NotAContest(TournamentId),
+    #[error(
+        "a contest needs an arbiter that people can upload to; start `rookery arbiter`, and use `rookery tournament submit`"
+    )]
+    LocalContest,
+    #[error("a test's stage, an admission or a game with people can be cancelled, but not deleted")]
+    NotDeletable,
+    #[error("the name {0:?} is taken; if it is yours, sign in first")]
+    NameTaken(String),
+    #[error("a team is called {0:?} already; choose another name, or ask a member for its code")]
+    TeamTaken(String),
+    #[error("you are in a team already; leave it first")]
+    InATeam,
+    #[error("you have a token called {0:?} already; revoke it, or choose another label")]
+    LabelTaken(String),
+    #[error("the limit of {0} {1} has been reached")]
+    Limit(usize, &'static str),
+    #[error("you cannot change your own role or disable yourself; ask another admin")]
+    OwnRole,
+    #[error("the account {0:?} is disabled; enable it first")]
+    Disabled(String),
     #[error("the tournament is already {}", .0.word())]
     AlreadyEnded(State),
     #[error("the tournament is cancelled, which is final; submit it again")]
@@ -235,7 +316,7 @@ pub enum Conflict {
     #[error("no account is called {0:?}; fix the name, or drop --existing-account")]
     NoAccount(String),
     #[error(
-        "the account {0:?} exists, and owns bots, files or tournaments; add --existing-account to hand them to this token's holder, or choose another name"
+        "the account {0:?} exists, and owns bots, files or tournaments, or belongs to a person; add --existing-account to hand them to this token's holder, or choose another name"
     )]
     AccountExists(String),
     #[error("the arbiter is at its limit of {0} tokens; revoke some")]
@@ -255,6 +336,8 @@ pub enum Busy {
         "this address is past the arbiter's limit of {0} calls a second; slow down, and try again"
     )]
     AddressRate(u32),
+    #[error("there have been too many wrong guesses; try again in 15 minutes")]
+    Guesses,
     #[error("{0} spectators are watching; try later")]
     Spectators(usize),
     #[error("this link is open in {0} places; close one, or watch without its secret")]

@@ -1,5 +1,6 @@
 //! What the arbiter does: it leases jobs, checks and rates games, admits bots and checks tokens.
 
+pub mod accounts;
 pub mod arbiters;
 pub mod backup;
 mod cached;
@@ -8,6 +9,7 @@ pub mod error;
 pub mod fit;
 pub mod intake;
 pub mod live;
+pub mod loading;
 pub mod metrics;
 pub mod outage;
 pub mod play;

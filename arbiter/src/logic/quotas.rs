@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use rookery_proto::v1::AccountQuotas;
 use rookery_tournament::{
     Engine, Format, MAX_PLIES, Openings, Program, SequentialTest, TimeControl, Tournament,
     TournamentId,
@@ -11,6 +12,8 @@ use crate::logic::error::{Conflict, Forbidden, Result};
 use crate::logic::tokens::Caller;
 use crate::storage::store::Transaction;
 
+/// The length of the period of a daily limit.
+pub const DAY_MS: i64 = 24 * 60 * 60 * 1_000;
 /// The number of moves that [`Quotas::time`] applies to.
 const MOVES: u32 = 100;
 const MAX_NODES: u64 = 100_000_000;
@@ -33,6 +36,8 @@ pub struct Quotas {
     pub threads: u32,
     /// The most memory for one engine, in MiB.
     pub memory_mb: u64,
+    /// The most challenges in any 24 hours.
+    pub challenges: u64,
 }
 
 impl Quotas {
@@ -43,7 +48,33 @@ impl Quotas {
         time: Duration::from_secs(1_800),
         threads: 8,
         memory_mb: 8_192,
+        challenges: 20,
     };
+
+    /// Returns these quotas, with an account's own in their place.
+    pub(crate) fn with(self, own: AccountQuotas) -> Self {
+        Self {
+            bytes: own.upload_mb.map_or(self.bytes, |size| size.saturating_mul(1 << 20)),
+            games: own.games.unwrap_or(self.games),
+            tournaments: own.tournaments.unwrap_or(self.tournaments),
+            time: own.time.map_or(self.time, Duration::from_secs),
+            threads: own.threads.unwrap_or(self.threads),
+            memory_mb: own.memory_mb.unwrap_or(self.memory_mb),
+            challenges: own.challenges.unwrap_or(self.challenges),
+        }
+    }
+
+    pub(crate) fn as_message(self) -> AccountQuotas {
+        AccountQuotas {
+            upload_mb: Some(self.bytes >> 20),
+            games: Some(self.games),
+            tournaments: Some(self.tournaments),
+            time: Some(self.time.as_secs()),
+            threads: Some(self.threads),
+            memory_mb: Some(self.memory_mb),
+            challenges: Some(self.challenges),
+        }
+    }
 
     pub(crate) fn check_engine(&self, engine: &Engine) -> Result<()> {
         let part = |part| format!("engine {:?}: its {part}", engine.name);
@@ -83,17 +114,10 @@ impl Quotas {
     }
 }
 
-/// The caller on whose behalf a tournament is changed.
-#[derive(Clone)]
-pub struct Requester {
-    pub caller: Caller,
-    pub quotas: Quotas,
-}
-
-impl Requester {
+impl Caller {
     /// Limits an author's SPRT that has no `max_games` to half the quota of games, so that two can run at once.
     pub fn limit_open_ended_test(&self, tournament: &mut Tournament) {
-        if !self.caller.is_restricted() || tournament.sprt.is_none() {
+        if !self.is_restricted() || tournament.sprt.is_none() {
             return;
         }
         let half_quota = u32::try_from(self.quotas.games / 2).unwrap_or(u32::MAX);
@@ -105,9 +129,9 @@ impl Requester {
     }
 
     /// Refuses a tournament that the caller may not run.
-    pub fn check(&self, tournament: &Tournament) -> Result<()> {
-        let Self { caller, quotas } = self;
-        if !caller.is_restricted() {
+    pub fn check_tournament(&self, tournament: &Tournament) -> Result<()> {
+        let quotas = &self.quotas;
+        if !self.is_restricted() {
             return Ok(());
         }
         let is_a_match = tournament.engines.len() == 2 && tournament.format == Format::RoundRobin;
@@ -144,7 +168,7 @@ impl Requester {
     /// Refuses a test's stage that may play more games than the quota.
     pub fn check_stage_size(&self, stage: &Tournament) -> Result<()> {
         let games = stage.boards.iter().map(|board| 2 * u64::from(board.rounds)).sum();
-        if self.caller.is_restricted() {
+        if self.is_restricted() {
             check_limit("a stage's `max_games`", games, self.quotas.games)
         } else {
             Ok(())
@@ -154,13 +178,12 @@ impl Requester {
     /// Refuses a file that the caller does not own, with the same error as for a missing file. The tournament
     /// must be as the caller sent it, before registered bots are resolved.
     pub fn check_files(&self, tx: &Transaction, tournament: &Tournament) -> Result<()> {
-        let caller = &self.caller;
-        if !caller.is_restricted() {
+        if !self.is_restricted() {
             return Ok(());
         }
         for engine in tournament.engines.iter().filter(|engine| !engine.settings.withdrawn) {
             for file in engine.files() {
-                if !tx.owns_file(&caller.name, file.hash)? {
+                if !tx.owns_file(&self.name, file.hash)? {
                     let (engine, path) = (engine.name.clone(), file.path.clone());
                     return Err(Conflict::MissingFile { engine, path }.into());
                 }
@@ -168,12 +191,22 @@ impl Requester {
         }
         for board in &tournament.boards {
             if let Openings::Book(book) = &board.openings
-                && !tx.owns_file(&caller.name, book.hash)?
+                && !tx.owns_file(&self.name, book.hash)?
             {
                 return Err(Conflict::MissingBook(board.configuration.name().to_owned()).into());
             }
         }
         Ok(())
+    }
+
+    /// Refuses a tournament that the caller may not change. Returns its owner, if it exists.
+    pub fn check_is_own(&self, tx: &Transaction, id: TournamentId) -> Result<Option<String>> {
+        match tx.tournament_owner(id)? {
+            Some(owner) if self.is_restricted() && owner != self.name => {
+                Err(Forbidden::OthersTournament(id).into())
+            }
+            owner => Ok(owner),
+        }
     }
 
     /// Applies a change if the caller may change the tournament, and makes the caller the owner of a new
@@ -184,20 +217,17 @@ impl Requester {
         id: TournamentId,
         change: impl FnOnce(&Transaction) -> Result<()>,
     ) -> Result<()> {
-        let Self { caller, quotas } = self;
-        let owner = tx.tournament_owner(id)?;
-        if caller.is_restricted() && owner.as_ref().is_some_and(|owner| *owner != caller.name) {
-            return Err(Forbidden::OthersTournament(id).into());
-        }
-        let before = caller.is_restricted().then(|| tx.unfinished_of(&caller.name)).transpose()?;
+        let quotas = &self.quotas;
+        let owner = self.check_is_own(tx, id)?;
+        let before = self.is_restricted().then(|| tx.unfinished_of(&self.name)).transpose()?;
         change(tx)?;
         if owner.is_none() {
-            tx.set_tournament_owner(id, &caller.name)?;
+            tx.set_tournament_owner(id, &self.name)?;
         }
-        tx.end_holds(&caller.name, id)?;
+        tx.end_holds(&self.name, id)?;
         let Some((tournaments_before, games_before)) = before else { return Ok(()) };
         // An author who is over a lowered quota may still pause and cancel.
-        let (tournaments, games) = tx.unfinished_of(&caller.name)?;
+        let (tournaments, games) = tx.unfinished_of(&self.name)?;
         if tournaments > quotas.tournaments.max(tournaments_before) {
             return Err(Conflict::TournamentQuota(quotas.tournaments).into());
         }

@@ -15,12 +15,11 @@ use crate::storage::unneeded_files;
 const MAX_NAME_BYTES: usize = 200;
 const MAX_NETWORKS: usize = 1_000;
 
+#[derive(Clone)]
 pub struct Uploads {
     pub store: Store,
     pub files: Files,
     pub tokens: Tokens,
-    /// How many bytes of files each author may have.
-    pub quota: u64,
 }
 
 impl Uploads {
@@ -92,7 +91,7 @@ impl Uploads {
         let receive = async {
             let _guard =
                 if caller.is_restricted() { Some(caller.upload_lock.lock().await) } else { None };
-            let (owner, quota) = (caller.clone(), self.quota);
+            let (owner, quota) = (caller.clone(), caller.quotas.bytes);
             let left = self.store.read(move |tx| bytes_left(tx, &owner, hash, quota)).await?;
             let (mut parts, mut upload, mut bytes) = (pin!(parts), self.files.begin()?, 0);
             while let Some(data) = parts.try_next().await? {
@@ -107,7 +106,7 @@ impl Uploads {
         let staged = upload.seal(hash).await?;
         self.tokens.check_upload(staged.path(), "the file").await?;
         // The owner is stored first, so that hanging up cannot leave a file that counts against no quota.
-        let (caller, quota) = (caller.clone(), self.quota);
+        let (caller, quota) = (caller.clone(), caller.quotas.bytes);
         let own = self.store.write(move |tx| {
             // The author may have uploaded other files meanwhile, through another arbiter.
             check_quota(bytes, bytes_left(tx, &caller, hash, quota)?, quota)?;

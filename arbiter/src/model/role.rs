@@ -55,6 +55,7 @@ impl Role {
     pub(crate) fn meets(self, required: Permission) -> bool {
         match required {
             Permission::Read => true,
+            Permission::OwnAccount => self != Self::Worker,
             Permission::Author => matches!(self, Self::Admin | Self::Organiser | Self::Author),
             Permission::Organise => matches!(self, Self::Admin | Self::Organiser),
             Permission::Work => matches!(self, Self::Admin | Self::Worker),
@@ -66,6 +67,8 @@ impl Role {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Permission {
     Read,
+    /// Changing one's own account. A worker's token is on many machines, and so may not.
+    OwnAccount,
     Author,
     Organise,
     Work,
@@ -81,6 +84,7 @@ impl Permission {
                 "a token, since the arbiter is private",
                 "pass `--token-file FILE` or set ROOKERY_TOKEN, or over HTTP send `Authorization: Bearer TOKEN`",
             ),
+            Self::OwnAccount => ("a person's token", ISSUED),
             Self::Author => ("an author, organiser or admin token", ISSUED),
             Self::Organise => ("an organiser or admin token", ISSUED),
             Self::Work => (

@@ -7,7 +7,6 @@ use rookery_tournament::{
     CheckReport, CheckStep, CheckVerdict, Conditions, Engine, EngineSettings, Protocol,
 };
 use rookery_worker::BundlePolicy;
-use serde_json::{Value, json};
 
 use super::copy::EngineCopy;
 use crate::machine::{RuntimeArguments, programs, sandbox};
@@ -78,7 +77,7 @@ fn report(
             launch.program.display()
         )
     })?;
-    out.either(&as_json(&report), as_text(&report))?;
+    out.either(&rookery_web::documents::Check::from(&report), as_text(&report))?;
     if report.verdict() == CheckVerdict::Fail { Err(CommandError::Silent) } else { Ok(()) }
 }
 
@@ -90,26 +89,6 @@ fn find(command: &[String], options: Vec<(String, String)>) -> Result<(Engine, L
         let own = env::current_exe().ok().filter(|_| is_rookery);
         command[0] = own.ok_or(bad_input(error))?.display().to_string();
         find_engine(&command, &options).map_err(bad_input)
-    })
-}
-
-pub(super) fn as_json(report: &CheckReport) -> Value {
-    let step = |step: &CheckStep| {
-        json!({
-            "name": step.name,
-            "verdict": step.verdict.name(),
-            "finding": step.finding,
-            "cure": step.hint,
-            "exchange": step.exchange,
-            "stderr": step.stderr,
-        })
-    };
-    json!({
-        "name": report.name,
-        "protocol": report.protocol,
-        "verdict": report.verdict().name(),
-        "needs_legal_moves": report.needs_legal_moves,
-        "steps": report.steps.iter().map(step).collect::<Vec<_>>(),
     })
 }
 

@@ -54,12 +54,12 @@ pub enum RegistryCommand {
 
 #[derive(clap::Args)]
 pub struct SubmitArguments {
-    /// A program, a script, or a folder or archive (tar, tar.gz, zip) with a bot.toml
+    /// A program, a script, one file of C, C++, Rust or Java, or a folder or archive (tar, tar.gz, zip) with a bot.toml
     path: PathBuf,
     /// The bot's name: up to 32 of a-z, 0-9, `-`, `_` and `.`
     #[arg(long)]
     name: EngineRef,
-    /// The ladder to enter once the bot is admitted
+    /// The ladder or contest to enter once the bot is admitted
     #[arg(long, value_name = "ID")]
     enter: Option<String>,
     /// Wait for the admission test, and fail if the bot is rejected
@@ -110,7 +110,7 @@ pub async fn run(action: RegistryCommand, out: Output) -> Result<()> {
         }
         RegistryCommand::List { limit, after, connection } => {
             let client = connection.client(Role::Admin)?;
-            let page = client.engines(ListEnginesRequest { after, limit }).await?;
+            let page = client.engines(ListEnginesRequest { after, limit, own: false }).await?;
             return show::list(&page, out);
         }
         RegistryCommand::Show { engine, connection } => {

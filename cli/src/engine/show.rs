@@ -3,8 +3,7 @@
 use indicatif::HumanBytes;
 use rookery_proto::v1::{EngineVersion, LadderEntry, ListEnginesResponse, RatingPoint, Rejection};
 use rookery_tournament::CheckReport;
-use rookery_web::documents::{self, List, time};
-use serde_json::{Value, json};
+use rookery_web::documents::{Bot, BotHeadline, List, time};
 
 use super::check;
 use crate::output::table;
@@ -15,7 +14,7 @@ const POINTS_SHOWN: usize = 10;
 
 pub fn list(page: &ListEnginesResponse, out: Output) -> Result<()> {
     if out.json {
-        let items: Vec<_> = page.items.iter().map(headline).collect();
+        let items: Vec<_> = page.items.iter().map(BotHeadline::from).collect();
         return out.json(&List { items, next: page.next.clone() });
     }
     let mut table = table(["Engine", "Owner", "State", "Size", "Submitted"]);
@@ -36,7 +35,7 @@ pub fn list(page: &ListEnginesResponse, out: Output) -> Result<()> {
 pub fn version(version: &EngineVersion, out: Output) -> Result<()> {
     let report = version.check.clone().map(CheckReport::from);
     if out.json {
-        return out.json(&as_json(version, report.as_ref()));
+        return out.json(&Bot::from(version));
     }
     let mut lines = Vec::from_iter(report.map(|report| check::steps_as_text(&report)));
     let verdict =
@@ -74,38 +73,4 @@ pub fn version(version: &EngineVersion, out: Output) -> Result<()> {
 
 pub fn waiting(cause: &str) -> String {
     format!("Waiting: {cause}.")
-}
-
-fn headline(version: &EngineVersion) -> Value {
-    json!({
-        "engine": version.label(),
-        "name": version.name,
-        "version": version.version,
-        "owner": version.owner,
-        "state": version.admission().word(),
-        "bytes": version.bytes,
-        "submitted_at": time(version.submitted_at_ms),
-    })
-}
-
-fn as_json(version: &EngineVersion, report: Option<&CheckReport>) -> Value {
-    let rejection = |Rejection { reason, detail, exchange, stderr }: &Rejection| json!({"reason": reason, "detail": detail, "exchange": exchange, "stderr": stderr});
-    let ladder = |entry: &LadderEntry| {
-        json!({
-            "id": entry.tournament,
-            "state": entry.state().word(),
-            "refusal": entry.refusal,
-            "games": entry.games,
-            "elo": entry.elo,
-            "elo_error": entry.elo_error,
-        })
-    };
-    let mut all = headline(version);
-    all["configurations"] = json!(version.configurations);
-    all["waiting"] = json!(version.waiting);
-    all["check"] = json!(report.map(check::as_json));
-    all["rejection"] = json!(version.rejection.as_ref().map(rejection));
-    all["ladders"] = version.ladders.iter().map(ladder).collect();
-    all["history"] = json!(documents::all::<_, documents::RatingPoint>(&version.history));
-    all
 }

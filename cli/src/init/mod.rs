@@ -1,6 +1,6 @@
 //! `rookery init`.
 
-mod starters;
+pub mod starters;
 
 use std::fs::{self, File};
 use std::io::Write;

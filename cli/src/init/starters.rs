@@ -1,5 +1,7 @@
 //! The starter bots.
 
+use rookery_web::Starter;
+
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Language {
     #[value(alias = "py")]
@@ -29,4 +31,16 @@ impl Language {
             Self::Rust => files!("rust": "bot.toml", "main.rs"),
         }
     }
+}
+
+/// The starters that the dashboard offers. Its Python bot has no packages, since an arbiter fetches none.
+pub fn for_download() -> Vec<Starter> {
+    let starter = |name, language, files: &'static [_]| Starter { name, language, files };
+    vec![
+        starter("python", "Python", files!("plain-python": "bot.toml", "bot.py")),
+        starter("javascript", "JavaScript", Language::Javascript.files()),
+        starter("java", "Java", Language::Java.files()),
+        starter("cpp", "C++", Language::Cpp.files()),
+        starter("rust", "Rust", Language::Rust.files()),
+    ]
 }

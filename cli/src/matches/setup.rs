@@ -43,6 +43,7 @@ pub fn load(flags: &Flags, seed: u64) -> Result<LoadedTournament> {
         });
     }
     let board = BoardSettings {
+        book_name: None,
         configuration,
         rounds: flags.rounds,
         time_control: flags.engines[0].time_control()?,
@@ -50,6 +51,7 @@ pub fn load(flags: &Flags, seed: u64) -> Result<LoadedTournament> {
         opening_policy: flags.book.policy,
     };
     let tournament = Tournament {
+        contest: None,
         name,
         seed,
         priority: 0,

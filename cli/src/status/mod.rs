@@ -37,6 +37,13 @@ pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<(
     {
         text.extend(reason.iter().map(|reason| format!("\n{label}: {reason}")));
     }
+    if let Some(contest) = &status.contest {
+        text.extend(
+            contest.opens_ms.map(|opens| format!("\nOpens: {}", rookery_proto::time(opens))),
+        );
+        text += &format!("\nCloses: {}", rookery_proto::time(contest.closes_ms));
+        text.extend(contest.final_id.as_ref().map(|id| format!("\nFinal: {id}")));
+    }
     if let Some(own) = status
         .tune
         .as_ref()

@@ -4,7 +4,7 @@ pub mod bisect;
 pub mod datagen;
 mod engines;
 pub mod network;
-mod place;
+pub mod place;
 pub mod reproduce;
 mod self_play;
 pub mod test;

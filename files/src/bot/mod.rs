@@ -1,7 +1,8 @@
-//! Reading a bot that is to be submitted: a program, a script, or a folder or archive with a `bot.toml`.
+//! Reading a bot that is to be submitted: a program, a script, a file of source code, or a folder or archive with a `bot.toml`.
 
 mod command;
 mod packages;
+mod source;
 #[cfg(test)]
 mod tests;
 
@@ -117,8 +118,12 @@ pub fn load_bot(
 fn from_program(path: &Path, name: &str, flags: &EngineSettings) -> Result<LoadedBot, LoadCause> {
     let path = path.canonicalize().map_err(LoadCause::Unreadable)?;
     let file = path.file_name().unwrap_or_default().to_string_lossy();
-    let bundler =
+    let mut bundler =
         Bundler::for_bot(path.parent().unwrap_or(&path)).map_err(LoadCause::Unreadable)?;
+    if let Some(built) = source::bundle_for(&file) {
+        bundler.add(Path::new(&*file), &[])?;
+        return assemble(bundler, name, built, flags.clone());
+    }
     assemble(
         bundler,
         name,

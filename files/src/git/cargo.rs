@@ -41,7 +41,12 @@ pub(super) fn has_own_settings(source: &Path) -> bool {
 }
 
 /// Downloads the crates that a project needs into `crates`, and makes the project in `source` use them from there.
-pub(super) fn vendor(source: &Path, manifest: &Path, crates: &Path) -> Result<()> {
+pub(super) fn vendor(
+    source: &Path,
+    manifest: &Path,
+    crates: &Path,
+    may_download: bool,
+) -> Result<()> {
     let older_name = source.join(".cargo/config");
     let settings = if older_name.exists() { older_name } else { source.join(".cargo/config.toml") };
     let own = fs::read_to_string(&settings).unwrap_or_default();
@@ -50,7 +55,8 @@ pub(super) fn vendor(source: &Path, manifest: &Path, crates: &Path) -> Result<()
     }
     let (manifest_path, folder) =
         (format!("--manifest-path={}", manifest.display()), format!("{OWN_FOLDER}/vendor"));
-    let arguments = ["vendor", "--respect-source-config", &manifest_path, &folder];
+    let mut arguments = vec!["vendor", "--respect-source-config", &manifest_path, &folder];
+    arguments.extend((!may_download).then_some("--offline"));
     let replacement = output_of("cargo", &arguments, Command::new("cargo").current_dir(crates))?;
     if replacement.contains("[source.") {
         // These settings win over any of a worker's user, since they are the nearest.

@@ -35,6 +35,10 @@ pub enum GitError {
     PathOutside { key: &'static str, path: String },
     #[error("the Cargo project has {} programs; name the engine's in `build.program`, as in \"target/release/{}\"", .0.len(), .0.first().map_or("engine", String::as_str))]
     WhichProgram(Vec<String>),
+    #[error(
+        "it has a submodule at {0:.200?}, and the arbiter fetches only from listed addresses; ask an admin to list that one too"
+    )]
+    UnlistedSubmodule(String),
     #[error("cannot read {0}: {1}")]
     Unreadable(PathBuf, io::Error),
     #[error("cannot copy the source to a temporary folder: {0}")]

@@ -123,7 +123,7 @@ impl Repository {
     /// Returns `None` if the user has not checked the submodule out, and so builds without it.
     fn submodule(&self, path: &Path) -> Option<Self> {
         let root = self.root().join(path);
-        (root.join(".git").exists() && !root.is_symlink()).then(|| Self::at(&root))
+        (root.join(".git").exists() && !root.is_symlink()).then(|| self.inner(&root))
     }
 }
 
@@ -148,7 +148,7 @@ fn absent_is_fine(result: io::Result<()>) -> io::Result<()> {
 }
 
 /// Returns the files and links under a folder, relative to it and sorted.
-pub(super) fn files_in(root: &Path) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn files_in(root: &Path) -> io::Result<Vec<PathBuf>> {
     let (mut folders, mut files) = (vec![PathBuf::new()], Vec::new());
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(root.join(&folder))? {

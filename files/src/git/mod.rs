@@ -10,6 +10,7 @@ mod repository;
 mod source;
 
 pub use self::error::GitError;
+pub(crate) use self::export::files_in;
 pub use self::recipe::BuildSettings;
 pub use self::repository::{Repository, Revision};
 pub use self::source::{EngineSource, NetworkFile, SourceRequest};

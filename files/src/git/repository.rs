@@ -11,11 +11,22 @@ use super::{GitError, Result};
 /// The variables by which a Git hook would send every command to the hook's own repository.
 const HOOK_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"];
 
+/// No link leads to the arbiter's files, no redirect to another address, and no stalled server holds a request for ever.
+const CONFINED_SETTINGS: [&str; 5] = [
+    "core.symlinks=false",
+    "http.followRedirects=false",
+    "fetch.recurseSubmodules=no",
+    "http.lowSpeedLimit=1000",
+    "http.lowSpeedTime=60",
+];
+
 #[derive(Clone, Debug)]
 pub struct Repository {
     root: PathBuf,
     /// Whether `root` is only the `.git` folder of a submodule that has been removed.
     is_git_folder: bool,
+    /// Whether an arbiter has cloned it. Nothing is then fetched or read from anywhere else, whatever its files say.
+    is_confined: bool,
     /// Dropping it removes a clone.
     _clone: Option<Arc<TempDir>>,
 }
@@ -48,26 +59,59 @@ impl Repository {
 
     /// Clones a repository into a temporary folder, with the submodules of `revision`.
     pub fn clone_from(url: &str, revision: &str) -> Result<Self> {
-        let folder = TempDir::with_prefix("rookery-clone-")?;
-        let clone = Self {
-            root: folder.path().to_owned(),
-            is_git_folder: false,
-            _clone: Some(folder.into()),
-        };
-        clone.text(&["clone", "--quiet", "--no-checkout", "--", url, "."])?;
-        clone.text(&["checkout", "--quiet", &clone.revision(revision)?.commit])?;
+        let clone = Self::cloned(url, revision, false)?;
         clone.text(&["submodule", "--quiet", "update", "--init", "--recursive"])?;
         Ok(clone)
     }
 
-    pub(super) fn at(root: &Path) -> Self {
-        Self { root: root.to_owned(), is_git_folder: false, _clone: None }
+    /// Like [`Self::clone_from`], for a repository that others can write to. Its submodules must be among the `allowed`
+    /// addresses, and its symbolic links become plain files.
+    pub fn clone_confined(url: &str, revision: &str, allowed: &[String]) -> Result<Self> {
+        let clone = Self::cloned(url, revision, true)?;
+        clone.text(&["submodule", "--quiet", "init"])?;
+        // Git fails if no key matches.
+        let listing = clone
+            .text(&["config", "--local", "--null", "--get-regexp", r"^submodule\..*\.url$"])
+            .unwrap_or_default();
+        let mut urls =
+            listing.split_terminator('\0').filter_map(|entry| Some(entry.split_once('\n')?.1));
+        if let Some(other) = urls.find(|url| !allowed.iter().any(|it| it == url)) {
+            return Err(GitError::UnlistedSubmodule(
+                site_of(other).unwrap_or_else(|| other.to_owned()),
+            ));
+        }
+        clone.text(&["submodule", "--quiet", "update"]).map(|_| clone)
+    }
+
+    fn cloned(url: &str, revision: &str, is_confined: bool) -> Result<Self> {
+        let folder = TempDir::with_prefix("rookery-clone-")?;
+        let clone = Self {
+            root: folder.path().to_owned(),
+            is_git_folder: false,
+            is_confined,
+            _clone: Some(folder.into()),
+        };
+        clone.text(&["clone", "--quiet", "--no-checkout", "--", url, "."])?;
+        clone.text(&["checkout", "--quiet", &clone.revision(revision)?.commit])?;
+        Ok(clone)
+    }
+
+    pub(crate) fn is_confined(&self) -> bool {
+        self.is_confined
+    }
+
+    pub(super) fn inner(&self, root: &Path) -> Self {
+        Self { is_confined: self.is_confined, ..Self::at(root) }
+    }
+
+    fn at(root: &Path) -> Self {
+        Self { root: root.to_owned(), is_git_folder: false, is_confined: false, _clone: None }
     }
 
     /// Returns what Git keeps of a submodule that was once checked out at `path`.
     pub(super) fn former_submodule(&self, path: &Path) -> Option<Self> {
         let folder = self.git_folder().ok()?.join("modules").join(path);
-        folder.join("HEAD").is_file().then(|| Self { is_git_folder: true, ..Self::at(&folder) })
+        folder.join("HEAD").is_file().then(|| Self { is_git_folder: true, ..self.inner(&folder) })
     }
 
     /// The top of the working tree.
@@ -178,6 +222,10 @@ impl Repository {
     pub(super) fn git(&self) -> Command {
         let mut git = Command::new("git");
         git.arg("--no-optional-locks").arg("-C").arg(&self.root);
+        if self.is_confined {
+            git.args(CONFINED_SETTINGS.iter().flat_map(|setting| ["-c", setting]));
+            git.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_LFS_SKIP_SMUDGE", "1")]);
+        }
         if self.is_git_folder {
             git.args(["--git-dir=.", "--work-tree=."]);
         }

@@ -68,7 +68,7 @@ impl EngineSource {
         request.repository.export(request.revision, &tree)?;
         let recipe = Recipe::new(request.build, &tree, &files_in(&tree)?)?;
         if let Some(manifest) = &recipe.cargo_manifest {
-            cargo::vendor(&tree, &tree.join(manifest), &crates)?;
+            cargo::vendor(&tree, &tree.join(manifest), &crates, !request.repository.is_confined())?;
         }
 
         let mut source = Self {

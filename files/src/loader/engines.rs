@@ -23,6 +23,11 @@ impl Loader<'_> {
         entry: &Spanned<EngineTable>,
     ) -> Result<Engine> {
         let table = entry.get_ref();
+        if self.is_confined
+            && (table.git.is_some() || table.command.is_some() || !table.builds.is_empty())
+        {
+            return Err(self.toml.error(entry, LoadCause::ProgramInUpload));
+        }
         let own = match &table.git {
             Some(git) => Some(self.git_engine(table, git)?),
             None if table.rev.is_some() || table.build.is_some() || table.bench.is_some() => {

@@ -9,7 +9,6 @@ use crate::syntax::{Challengers, LadderTable, SprtTable, TournamentFile};
 use crate::{LoadCause, error::Result};
 
 pub(super) const DEFAULT_ERROR_RATE: f64 = 0.05;
-const DEFAULT_TIEBREAK_ROUNDS: u32 = 2;
 const DEFAULT_LADDER_ERROR: f64 = 50.0;
 const DEFAULT_LADDER_GAMES: u64 = 400;
 
@@ -49,7 +48,9 @@ impl Loader<'_> {
             }
             FormatName::Knockout => {
                 let rounds = knockout.and_then(|table| table.tiebreak_rounds);
-                Format::Knockout { tiebreak_rounds: rounds.unwrap_or(DEFAULT_TIEBREAK_ROUNDS) }
+                Format::Knockout {
+                    tiebreak_rounds: rounds.unwrap_or(Format::DEFAULT_TIEBREAK_ROUNDS),
+                }
             }
             FormatName::Adaptive => Format::Adaptive {
                 target_error: adaptive.and_then(|own| own.target_error),

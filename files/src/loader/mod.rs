@@ -1,11 +1,13 @@
 //! Making a tournament of a tournament file.
 
+mod contest;
 mod engines;
 mod format;
 mod git_engine;
 mod presets;
 mod project;
 mod self_play;
+mod upload;
 
 use std::{path::Path, time::Duration};
 
@@ -18,7 +20,9 @@ use toml::Spanned;
 pub use self::presets::StageRequest;
 pub use self::project::EngineProject;
 pub use self::self_play::{SelfPlay, SelfPlayRequest};
+pub use self::upload::load_upload;
 use crate::builder::{LoadedTournament, Part, TournamentBuilder};
+use crate::bundler::inside;
 use crate::choices::{BOOK_FORMATS, FormatName, ORDERS, POLICIES};
 use crate::syntax::{AdjudicationTable, BoardEntry, OpeningsTable, Scalar, TournamentFile};
 use crate::{LoadCause, LoadError, error::Result, load_board, toml_file::TomlFile};
@@ -27,11 +31,23 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 
 /// Reads a tournament file and its boards, and hashes its programs. `builtins` are the bots that it may name.
 pub fn load(path: &Path, builtins: &[Builtin]) -> Result<LoadedTournament> {
-    let too_large = LoadCause::TooLarge { kind: "tournament file", limit: "4 MiB" };
-    let toml = TomlFile::read(path, MAX_FILE_BYTES, too_large)?;
+    load_from(path, builtins, false)
+}
+
+fn load_from(path: &Path, builtins: &[Builtin], is_confined: bool) -> Result<LoadedTournament> {
+    let toml = read(path)?;
     let file = TournamentFile::parse(&toml)?;
     let base = path.parent().unwrap_or(Path::new(""));
-    Loader::new(&toml, base, builtins, TournamentBuilder::default()).load(&file)
+    Loader { is_confined, ..Loader::new(&toml, base, builtins, TournamentBuilder::default()) }
+        .load(&file)
+}
+
+fn read(path: &Path) -> Result<TomlFile> {
+    TomlFile::read(
+        path,
+        MAX_FILE_BYTES,
+        LoadCause::TooLarge { kind: "tournament file", limit: "4 MiB" },
+    )
 }
 
 struct Loader<'a> {
@@ -44,6 +60,8 @@ struct Loader<'a> {
     genfens_books: Vec<(String, String)>,
     /// The commit of the last engine from Git.
     commit: Option<String>,
+    /// Whether the file is someone else's, and so may name no program, and no path outside `base`.
+    is_confined: bool,
 }
 
 impl<'a> Loader<'a> {
@@ -61,6 +79,7 @@ impl<'a> Loader<'a> {
             format: FormatName::RoundRobin,
             genfens_books: Vec::new(),
             commit: None,
+            is_confined: false,
         }
     }
 
@@ -101,6 +120,7 @@ impl<'a> Loader<'a> {
             sprt: self.sprt(file, format)?,
             max_faults: file.max_faults.unwrap_or(Tournament::DEFAULT_MAX_FAULTS),
             tolerance: file.fairness.tolerance.unwrap_or(Tournament::DEFAULT_TOLERANCE),
+            contest: file.contest.as_ref().map(|table| self.contest(table)).transpose()?,
         };
         let loaded = self.builder.finish_with(tournament, |part, cause| match part {
             Part::Whole => LoadError::whole(&self.toml.path, cause),
@@ -117,6 +137,14 @@ impl<'a> Loader<'a> {
             parameter_request,
             ..loaded
         })
+    }
+
+    /// Refuses a path that a confined file may not name. `at` is where the file names it.
+    fn check_path<T>(&self, path: &str, at: &Spanned<T>) -> Result<()> {
+        match self.is_confined && inside(Path::new(path)).is_err() {
+            true => Err(self.toml.error(at, LoadCause::OutsideUpload(path.to_owned()))),
+            false => Ok(()),
+        }
     }
 
     /// Returns a random seed of 32 bits, which is short to type and exact as a JSON number.
@@ -158,6 +186,7 @@ impl<'a> Loader<'a> {
     fn openings(&self, table: &Spanned<OpeningsTable>) -> Result<Openings> {
         let own = table.get_ref();
         let OpeningsTable { format, order, plies, start, .. } = own;
+        own.file.iter().try_for_each(|file| self.check_path(file.get_ref(), file))?;
         let for_a_book = format.is_some() || order.is_some() || plies.is_some() || start.is_some();
         if let Some(arguments) = own.genfens_arguments() {
             if for_a_book || own.random_plies.is_some() {
@@ -206,6 +235,7 @@ impl<'a> Loader<'a> {
 
     fn board(&self, file: &TournamentFile, entry: &Spanned<BoardEntry>) -> Result<BoardSettings> {
         let own = &entry.get_ref().0;
+        self.check_path(&own.board, entry)?;
         let configuration =
             load_board(&own.board, self.base).map_err(|error| match error.line {
                 Some(_) => error,
@@ -236,6 +266,7 @@ impl<'a> Loader<'a> {
                 self.openings(table)
             })?,
             opening_policy: self.toml.choose("policy", policy, &POLICIES)?.unwrap_or_default(),
+            book_name: openings.and_then(book_name),
         })
     }
 
@@ -250,4 +281,13 @@ impl<'a> Loader<'a> {
         };
         value.map(read).transpose()
     }
+}
+
+fn book_name(table: &Spanned<OpeningsTable>) -> Option<String> {
+    Some(
+        Path::new(table.get_ref().file.as_ref()?.get_ref())
+            .file_name()?
+            .to_string_lossy()
+            .into_owned(),
+    )
 }

@@ -143,6 +143,7 @@ impl Loader<'_> {
             sprt: Some(self.sprt_of(&layers, request)?),
             max_faults: Tournament::DEFAULT_MAX_FAULTS,
             tolerance: Tournament::DEFAULT_TOLERANCE,
+            contest: None,
         };
         Ok((tournament, syzygy))
     }
@@ -208,6 +209,7 @@ impl Loader<'_> {
             Some(names) => names
                 .iter()
                 .map(|name| {
+                    self.check_path(name.get_ref(), name)?;
                     load_board(name.get_ref(), self.base)
                         .map_err(|error| self.toml.error(name, LoadCause::BoardFile(error)))
                 })
@@ -224,6 +226,7 @@ impl Loader<'_> {
             time_control: time_control.clone(),
             openings: openings.clone(),
             opening_policy,
+            book_name: table.and_then(super::book_name),
         };
         Ok(configurations.into_iter().map(board).collect())
     }

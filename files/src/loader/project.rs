@@ -89,11 +89,10 @@ impl EngineProject {
     }
 
     fn loader(&self) -> Loader<'_> {
-        Loader::new(
-            &self.toml,
-            self.repository.root(),
-            &[],
-            TournamentBuilder::with_books(self.books.clone()),
-        )
+        let builder = TournamentBuilder::with_books(self.books.clone());
+        Loader {
+            is_confined: self.repository.is_confined(),
+            ..Loader::new(&self.toml, self.repository.root(), &[], builder)
+        }
     }
 }

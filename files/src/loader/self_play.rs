@@ -94,6 +94,7 @@ impl Loader<'_> {
                 Ok(ParameterRequest::Patterns(parameters.clone()))
             }
             TuneTable { parameters, file: Some(file), .. } if parameters.is_empty() => {
+                self.check_path(file, table)?;
                 ParameterRequest::read(&self.base.join(file))
             }
             _ => Err(self.toml.error(table, LoadCause::ParametersOrFile)),
@@ -159,6 +160,8 @@ impl Loader<'_> {
             if let SelfPlay::Tune { .. } = kind { FormatName::Tune } else { FormatName::Datagen };
         let (mut tournament, syzygy) = self.stage_tournament(file, &stage, name, vec![engine])?;
         let layers = self.layers(file, &stage.preset)?;
+        let book_name =
+            book.as_ref().and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
         if let Some(path) = book {
             let book = self.builder.books().add(&path, None).map_err(LoadCause::from)?;
             openings =
@@ -166,7 +169,9 @@ impl Loader<'_> {
         }
         for board in &mut tournament.boards {
             board.rounds = 1;
-            openings.iter().for_each(|openings| board.openings = openings.clone());
+            if let Some(openings) = &openings {
+                (board.openings, board.book_name) = (openings.clone(), book_name.clone());
+            }
         }
         tournament.sprt = None;
         let parameter_request = match kind {

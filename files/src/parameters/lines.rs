@@ -1,4 +1,4 @@
-//! Reading OpenBench's and Fishtest's lines of SPSA parameters.
+//! Reading lines of parameters: OpenBench's, Fishtest's, or plain ranges.
 
 use std::path::Path;
 
@@ -14,7 +14,11 @@ const NUMBERS: [&str; 5] = ["start", "min", "max", "c_end", "r_end"];
 impl ParameterRequest {
     pub fn read(file: &Path) -> Result<Self> {
         let too_large = LoadCause::TooLarge { kind: "file of parameters", limit: "1 MiB" };
-        let text = TomlFile::read(file, MAX_FILE_BYTES, too_large)?.content;
+        Self::from_lines(&TomlFile::read(file, MAX_FILE_BYTES, too_large)?.content, file)
+    }
+
+    /// Errors call the text `file`.
+    pub fn from_lines(text: &str, file: &Path) -> Result<Self> {
         let (mut method, mut lines) = (None, Vec::new());
         for (number, line) in
             (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.starts_with('#'))
@@ -35,7 +39,10 @@ impl ParameterRequest {
                 fields.len() - fields.iter().rev().take_while(|field| field.is_empty()).count(),
             );
             let is_header = lines.is_empty()
-                && fields.iter().next_back().is_some_and(|last| last.eq_ignore_ascii_case("r_end"));
+                && fields
+                    .iter()
+                    .next_back()
+                    .is_some_and(|last| ["r_end", "max"].contains(&&*last.to_lowercase()));
             if fields.is_empty() || is_header {
                 continue;
             }
@@ -52,6 +59,7 @@ impl ParameterRequest {
 
 fn parse(fields: &StringRecord) -> Result<(TuneMethod, TunedParameter), ParameterError> {
     let (method, is_integer) = match fields.len() {
+        4 => (TuneMethod::Adaptive, !fields.iter().skip(1).any(|number| number.contains('.'))),
         6 => (TuneMethod::Fishtest, true),
         7 if fields[1].eq_ignore_ascii_case("int") => (TuneMethod::OpenBench, true),
         7 if fields[1].eq_ignore_ascii_case("float") => (TuneMethod::OpenBench, false),
@@ -59,8 +67,10 @@ fn parse(fields: &StringRecord) -> Result<(TuneMethod, TunedParameter), Paramete
         count => return Err(ParameterError::FieldCount(count)),
     };
     let mut numbers = [0.0; 5];
-    for ((number, field), typed) in
-        numbers.iter_mut().zip(NUMBERS).zip(fields.iter().skip(fields.len() - NUMBERS.len()))
+    for ((number, field), typed) in numbers
+        .iter_mut()
+        .zip(NUMBERS)
+        .zip(fields.iter().skip(if method == TuneMethod::OpenBench { 2 } else { 1 }))
     {
         *number = typed
             .parse()

@@ -50,12 +50,12 @@ pub enum ParameterError {
     #[error("parameter {name:?}: {cause}")]
     Invalid { name: String, cause: InvalidParameter },
     #[error(
-        "the line has {0} fields; write OpenBench's `name, int, start, min, max, c_end, r_end` or Fishtest's \
+        "the line has {0} fields; write `name, start, min, max`, OpenBench's `name, int, start, min, max, c_end, r_end` or Fishtest's \
          `name, start, min, max, c_end, r_end`, with commas between the fields and a point in decimals"
     )]
     FieldCount(usize),
     #[error(
-        "OpenBench's lines and Fishtest's are tuned on different schedules, so use only one kind"
+        "OpenBench's lines and Fishtest's and plain ranges are each tuned in another way, so use only one kind"
     )]
     MixedLines,
     #[error("the second of seven fields must be `int` or `float`, and is {0:?}")]
@@ -90,6 +90,18 @@ impl ParameterRequest {
 }
 
 impl LoadedTournament {
+    /// Fills in a tune's parameters from its lines alone, where the engine cannot be started to list its options.
+    pub fn take_listed_parameters(&mut self) -> Result<()> {
+        let Some(ParameterRequest::Lines { lines, .. }) = &self.parameter_request else {
+            return Ok(());
+        };
+        let option = |(_, parameter): &(_, TunedParameter)| EngineOption {
+            name: parameter.name.clone(),
+            ..Default::default()
+        };
+        self.find_parameters(&Vec::from_iter(lines.iter().map(option)))
+    }
+
     /// Fills in a tune's parameters, given the options that its engine declares.
     pub fn find_parameters(&mut self, declared: &[EngineOption]) -> Result<()> {
         let (Some(request), Format::Tune(tune)) =

@@ -70,6 +70,8 @@ pub struct TournamentFile {
     pub adaptive: Option<Spanned<AdaptiveTable>>,
     #[schemars(with = "Option<LadderTable>")]
     pub ladder: Option<Spanned<LadderTable>>,
+    #[schemars(with = "Option<ContestTable>")]
+    pub contest: Option<Spanned<ContestTable>>,
     #[schemars(with = "Option<TuneTable>")]
     pub tune: Option<Spanned<TuneTable>>,
     #[schemars(with = "Option<DatagenTable>")]
@@ -85,6 +87,35 @@ impl TournamentFile {
     pub fn parse(file: &TomlFile) -> Result<Self, LoadError> {
         file.parse(&TOP_KEYS, engine::nest_settings)
     }
+}
+
+/// Makes a ladder a contest, with a deadline and a final.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ContestTable {
+    /// When entries begin, with a time zone, as in "2027-01-08T09:00:00Z". The default is at once.
+    #[schemars(with = "Option<String>")]
+    pub opens: Option<Spanned<toml::Value>>,
+    /// The deadline, with a time zone, as in "2027-01-15T18:00:00+01:00".
+    #[schemars(with = "String")]
+    pub closes: Spanned<toml::Value>,
+    /// With a code, only those who give it, or who are invited, may enter.
+    pub join_code: Option<String>,
+    /// How many versions one person or team may upload in any 24 hours. The default is 20.
+    pub uploads_per_day: Option<u32>,
+    #[serde(default)]
+    pub r#final: FinalTable,
+}
+
+/// The tournament that follows a contest's deadline.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FinalTable {
+    /// The default is a round-robin.
+    #[schemars(with = "Option<choices::FormatWord>")]
+    pub format: Option<Spanned<String>>,
+    /// The default is 1, and in a Swiss enough to find a winner among 128.
+    pub rounds: Option<u32>,
 }
 
 /// A board's name or path, or a table.

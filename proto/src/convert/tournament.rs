@@ -1,7 +1,7 @@
 //! Tournaments, with their boards, to and from their messages.
 
 use rookery_tournament::{
-    BoardSettings, Book, BookOrder, OpeningPolicy, Openings, Pairing, Tournament,
+    BoardSettings, Book, BookOrder, Contest, OpeningPolicy, Openings, Pairing, Tournament,
 };
 
 use super::{BadMessage, all, board, parse};
@@ -21,6 +21,7 @@ impl From<&Tournament> for v1::Tournament {
             max_faults: Some(tournament.max_faults),
             tolerance: Some(tournament.tolerance),
             sprt: tournament.sprt.map(Into::into),
+            contest: tournament.contest.as_ref().map(Into::into),
         }
     }
 }
@@ -41,9 +42,42 @@ impl TryFrom<v1::Tournament> for Tournament {
             max_faults: message.max_faults.unwrap_or(Self::DEFAULT_MAX_FAULTS),
             tolerance: message.tolerance.unwrap_or(Self::DEFAULT_TOLERANCE),
             sprt: message.sprt.map(Into::into),
+            contest: message.contest.map(Into::into),
         };
         tournament.check()?;
         Ok(tournament)
+    }
+}
+
+impl From<&Contest> for v1::Contest {
+    fn from(contest: &Contest) -> Self {
+        let Contest { opens_ms, closes_ms, uploads_per_day, final_rounds, .. } = *contest;
+        let (join_code, final_format) =
+            (contest.join_code.clone(), Some((&contest.final_format).into()));
+        Self { opens_ms, closes_ms, join_code, uploads_per_day, final_format, final_rounds }
+    }
+}
+
+impl From<v1::Contest> for Contest {
+    fn from(message: v1::Contest) -> Self {
+        let v1::Contest {
+            opens_ms,
+            closes_ms,
+            join_code,
+            uploads_per_day,
+            final_format,
+            final_rounds,
+        } = message;
+        let final_format = final_format.unwrap_or_default().into();
+        Self {
+            opens_ms,
+            closes_ms,
+            join_code,
+            uploads_per_day,
+            final_format,
+            final_rounds,
+            has_ended: false,
+        }
     }
 }
 
@@ -71,6 +105,7 @@ impl From<&BoardSettings> for v1::Venue {
                 _ => None,
             },
             one_opening_per_round: board.opening_policy == OpeningPolicy::Round,
+            book_name: board.book_name.clone(),
         }
     }
 }
@@ -82,6 +117,7 @@ impl TryFrom<v1::Venue> for BoardSettings {
         Ok(Self {
             configuration: board(&message.board)?,
             rounds: message.rounds,
+            book_name: message.book_name.map(|name| name.chars().take(200).collect()),
             time_control: parse("time_control", &message.time_control)?,
             openings: match message.openings {
                 None | Some(v1::venue::Openings::RandomPlies(0)) => Openings::Start,

@@ -1,4 +1,6 @@
-//! A whole tournament's games, streamed as a file.
+//! A whole tournament's games or results, as a file.
+
+use std::collections::HashMap;
 
 use axum::{BoxError, body::Body, extract::Path, http::header, response::IntoResponse};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -12,6 +14,8 @@ use crate::error::ApiResult;
 
 const CSV_HEADER: &str =
     "index,round,configuration,seat,engine,place,score,termination,plies,worker,finished_at\r\n";
+
+const RESULTS_HEADER: &str = "place,engine,owner,accounts,games,points,elo,elo_error,faults\r\n";
 
 type Write = fn(&GameRecord, &mut String) -> Result<(), BoxError>;
 
@@ -43,6 +47,42 @@ pub async fn export(
     let headers =
         [(header::CONTENT_TYPE, kind.to_owned()), (header::CONTENT_DISPOSITION, disposition)];
     Ok((headers, body))
+}
+
+/// The standings as CSV, with each bot's owner. An organiser also gets the owners' accounts. A contest lists its active versions.
+#[utoipa::path(get, path = "/api/v1/tournaments/{id}/results.csv", params(("id" = String, Path)), responses((status = OK, body = String), (status = "4XX", body = Problem)))]
+pub async fn results(backend: Backend, Path(id): Path<String>) -> ApiResult<impl IntoResponse> {
+    let (status, settings) = (backend.status(&id).await?, backend.settings(&id).await?);
+    let entrants = HashMap::<_, _>::from_iter(settings.entrants.iter().map(|it| (&it.engine, it)));
+    let (standings, mut text) =
+        (crate::widgets::standings::current(&status), RESULTS_HEADER.to_owned());
+    for (row, standing) in standings.iter().enumerate() {
+        let ahead = match &*settings.format {
+            "round-robin" => standings.iter().filter(|other| other.score > standing.score).count(),
+            _ => row,
+        };
+        let (owner, accounts) = entrants
+            .get(&standing.engine)
+            .map(|it| (it.owner.clone(), it.accounts.join(" ")))
+            .unwrap_or_default();
+        let [elo, error] = [standing.elo, standing.elo_error]
+            .map(|it| it.map(|it| format!("{it:.1}")).unwrap_or_default());
+        let (place, faults) =
+            (standing.place.unwrap_or(ahead as u32 + 1), standing.faults.values().sum::<u64>());
+        let texts = [&standing.engine, &owner, &accounts].map(|text| cell(text)).join(",");
+        text += &format!(
+            "{place},{texts},{},{},{elo},{error},{faults}\r\n",
+            standing.games, standing.score
+        );
+    }
+    let disposition = format!("attachment; filename=\"{}-results.csv\"", status.id);
+    Ok((
+        [
+            (header::CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()),
+            (header::CONTENT_DISPOSITION, disposition),
+        ],
+        text,
+    ))
 }
 
 fn write_line(game: &GameRecord, out: &mut String) -> Result<(), BoxError> {

@@ -1,7 +1,11 @@
 //! The JSON API, under `/api/v1`.
 
+pub mod bots;
+pub mod calls;
 mod export;
+pub mod sessions;
 mod testing;
+pub mod uploads;
 
 use axum::Json;
 use axum::extract::rejection::QueryRejection;
@@ -19,7 +23,7 @@ use crate::documents::{
 };
 use crate::error::ApiResult;
 
-pub use export::export;
+pub use export::{export, results};
 pub use testing::{test, tests};
 
 const DEFAULT_LIMIT: u32 = 100;
@@ -29,7 +33,7 @@ const MAX_LIMIT: u32 = 1_000;
 #[openapi(
     info(
         title = "Rookery",
-        description = "Reads of an arbiter. A private one needs `Authorization: Bearer TOKEN`."
+        description = "An arbiter. A write, and a read of a private arbiter, needs `Authorization: Bearer TOKEN` or a session's cookie."
     ),
     security((), ("token" = [])),
     paths(
@@ -42,7 +46,51 @@ const MAX_LIMIT: u32 = 1_000;
         ratings,
         history,
         configurations,
-        workers
+        workers,
+        export::results,
+        bots::bots,
+        bots::bot,
+        bots::enter,
+        bots::retire,
+        bots::starter,
+        sessions::sign_in,
+        sessions::use_link,
+        sessions::join,
+        sessions::sign_out,
+        uploads::upload_bot,
+        uploads::upload_tournament,
+        uploads::create_tournament,
+        calls::get_me,
+        calls::update_me,
+        calls::create_own_token,
+        calls::revoke_own_token,
+        calls::join_team,
+        calls::leave_team,
+        calls::invite,
+        calls::list_accounts,
+        calls::get_account,
+        calls::update_account,
+        calls::create_link,
+        calls::revoke_token,
+        calls::create_token,
+        calls::list_audit,
+        calls::get_overview,
+        calls::get_settings,
+        calls::edit_tournament,
+        calls::delete_tournament,
+        calls::get_entry,
+        calls::challenge,
+        calls::list_repositories,
+        calls::set_repository,
+        calls::remove_repository,
+        calls::start_test,
+        calls::start_tune,
+        calls::bar_worker,
+        calls::unbar_worker,
+        crate::pages::play::start,
+        crate::pages::play::act,
+        crate::pages::editor::check,
+        crate::pages::editor::survey
     )
 )]
 struct ApiDescription;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
 use rookery_proto::v1;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -30,9 +29,13 @@ macro_rules! documents {
     (@value $message:ident $field:ident $value:expr) => { $value };
 }
 
+mod bots;
 mod self_play;
 mod testing;
 
+pub use rookery_proto::time;
+
+pub use self::bots::{Bot, BotHeadline, Check};
 pub use self::testing::Test;
 
 documents! {
@@ -62,10 +65,18 @@ documents! {
         sprt: Option<Sprt> = Sprt::of(status),
         tune: Option<self_play::Tune> = status.tune.as_ref().map(Into::into),
         datagen: Option<self_play::Datagen> = status.datagen.as_ref().map(Into::into),
+        contest: Option<Contest> = status.contest.as_ref().map(Into::into),
         standings: Vec<Standing> = all(&status.standings),
         configurations: Vec<Configuration> = all(&status.configurations),
         repeated_games: u64,
         terminations: BTreeMap<String, u64>,
+    }
+
+    /// A contest's times. `final` is the id of its final, once that exists.
+    struct Contest from |contest: v1::ContestStatus| {
+        opens: Option<String> = contest.opens_ms.map(time),
+        closes: String = time(contest.closes_ms),
+        r#final: Option<String> = contest.final_id.clone(),
     }
 
     /// An SPRT. `verdict` is H0, H1 or continue; `pairs` counts the pairs that gave the candidate 0 to
@@ -226,9 +237,4 @@ pub(crate) struct Problem {
 /// Converts each protobuf message to its JSON type.
 pub fn all<'a, M, D: From<&'a M>>(messages: &'a [M]) -> Vec<D> {
     messages.iter().map(Into::into).collect()
-}
-
-/// Formats a Unix time as RFC 3339, to the second.
-pub fn time(milliseconds: i64) -> String {
-    format!("{:.0}", Timestamp::from_millisecond(milliseconds).unwrap_or_default())
 }

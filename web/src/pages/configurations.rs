@@ -119,7 +119,7 @@ pub async fn one(backend: Backend, signature: Path<String>, after: After<usize>)
             }
         }
         @if !ratings.standings.is_empty() {
-            section { h2 { "Engines on this board" } (standings::ranking(&ratings.standings, after.0.unwrap_or(0), &format!("/configurations/{signature}"))) }
+            section { h2 { "Engines on this board" } (standings::ranking(&ratings.standings, &[], after.0.unwrap_or(0), &format!("/configurations/{signature}"))) }
         }
     };
     Ok(Page::new(board.name(), body).under("Boards").with_script("heat.js"))

@@ -7,6 +7,7 @@ use rookery_rules::{BoardError, Configuration, MAX_SEATS, Variant};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tonic::Status;
+use utoipa::ToSchema;
 
 use super::{PageResult, configurations::board};
 use crate::backend::Backend;
@@ -14,6 +15,14 @@ use crate::error::{ApiResult, JsonBody};
 use crate::widgets::{Page, sprites};
 use crate::wording;
 
+/// The values are the keys of `SYMMETRIES` in `editor.js`.
+const SYMMETRIES: [(&str, &str); 5] = [
+    ("none", "None"),
+    ("across", "Mirror left and right"),
+    ("facing", "Mirror for the opponent"),
+    ("half", "Half turn"),
+    ("quarter", "Quarter turns, for 4 seats"),
+];
 const FIRST_BOARD: &str = "bastion-10x10";
 
 #[derive(Deserialize)]
@@ -34,14 +43,19 @@ pub async fn page(backend: Backend, Query(EditorQuery { from }): Query<EditorQue
     let body = html! {
         h1 { "Board editor" }
         (sprites(MAX_SEATS))
-        .split #editor data-origin=(origin.to_json()) {
-            div { div #canvas {} }
+        .split #editor data-origin=(origin.to_json()) data-opponent=[backend.bots().first()] {
+            div { div #canvas tabindex="0" role="application" aria-label="The board. Arrow keys move, and the space bar paints." {} }
             div {
                 section {
                     h2 { "Brush" }
                     .row #brushes role="radiogroup" aria-label="Brush" {}
                     p.row {
                         label { "Seat " select #seat { @for seat in 1..=MAX_SEATS { option value=(seat) { (seat) @if seat <= 2 { " (" (wording::seat_name(seat, 2)) ")" } } } } }
+                        label { "Symmetry " select #symmetry { @for (value, name) in SYMMETRIES { option value=(value) { (name) } } } }
+                    }
+                    p.row {
+                        button #undo type="button" title="Ctrl+Z" { "Undo" }
+                        button #redo type="button" title="Ctrl+Shift+Z" { "Redo" }
                         button #clear type="button" { "Clear the board" }
                     }
                 }
@@ -61,9 +75,13 @@ pub async fn page(backend: Backend, Query(EditorQuery { from }): Query<EditorQue
                 }
                 section {
                     p #verdict role="status" {}
-                    p.row { button.primary #download type="button" { "Download the file" } }
-                    form.row #survey {
-                        input name="token" type="password" placeholder="An author’s or organiser’s token" aria-label="An author’s or organiser’s token" autocomplete="off";
+                    p.row {
+                        button.primary #play type="button" { "Play" }
+                        button #download type="button" { "Download the file" }
+                    }
+                    p { label.field { "Open a board file" input #open type="file" accept=".toml,.json,.txt"; } }
+                    form.row #survey method="post" {
+                        input name="token" type="password" data-for="nobody" placeholder="An author’s or organiser’s token" aria-label="An author’s or organiser’s token" autocomplete="off";
                         button { "Start a survey" }
                     }
                 }
@@ -77,7 +95,7 @@ fn choice(label: &str, name: &str, options: &[&str]) -> Markup {
     html! { label { (label) select name=(name) { @for option in options { option { (option) } } } } }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BoardFile {
     file: String,
@@ -90,13 +108,18 @@ impl BoardFile {
 }
 
 /// Checks a board file. An invalid board is answered with status 200 and an `error`.
+#[utoipa::path(post, path = "/editor/check", request_body = BoardFile, responses((status = OK, body = Object), (status = "4XX", body = crate::documents::Problem)))]
 pub async fn check(draft: JsonBody<BoardFile>) -> ApiResult<Json<Value>> {
     Ok(Json(match draft?.board() {
-        Ok(board) => json!({"signature": board.signature(), "seats": board.seats()}),
+        Ok(board) => {
+            json!({"signature": board.signature(), "seats": board.seats(), "teams": board.teams().len(), "board": board.to_json()})
+        }
         Err(error) => json!({"error": error.to_string()}),
     }))
 }
 
+/// Starts a survey of a board file, and returns its `id`.
+#[utoipa::path(post, path = "/editor/survey", request_body = BoardFile, responses((status = OK, body = Object), (status = "4XX", body = crate::documents::Problem)))]
 pub async fn survey(backend: Backend, draft: JsonBody<BoardFile>) -> ApiResult<Json<Value>> {
     let board = draft?.board().map_err(|cause| Status::invalid_argument(cause.to_string()))?;
     let survey = backend.survey(board)?;

@@ -8,7 +8,9 @@ use tonic::Code;
 use super::{After, PageResult};
 use crate::backend::Backend;
 use crate::documents::time;
-use crate::widgets::{Page, badge, charts, count, elo, elo_error, engine_link, standings, table};
+use crate::widgets::{
+    Page, badge, charts, count, elo, elo_error, engine_link, escaped, standings, table, when,
+};
 use crate::wording;
 
 const MAX_VERSIONS: usize = 50;
@@ -19,7 +21,7 @@ pub async fn list(backend: Backend, After(after): After<usize>) -> PageResult {
         h1 { "Engines " small { "over all tournaments" } }
         section {
             @if all.is_empty() { p.empty { "No engine has played yet." } }
-            @else { (standings::ranking(&all, after.unwrap_or(0), "/engines")) }
+            @else { (standings::ranking(&all, &[], after.unwrap_or(0), "/engines")) }
         }
     };
     Ok(Page::new("Engines", body).under("Engines"))
@@ -59,9 +61,9 @@ pub async fn one(backend: Backend, Path(name): Path<String>) -> PageResult {
     let version_rows = html! {
         @for version in &versions { tr {
             th scope="row" { (engine_link(&version.label())) }
-            td { (badge(version.admission().word())) }
+            td { a href={ "/bots/" (escaped(&version.label())) } { (badge(version.admission().word())) } }
             td.wide { (version.owner) }
-            td.quiet { (time(version.submitted_at_ms)) }
+            td.quiet { (when(&time(version.submitted_at_ms))) }
         } }
     };
     let body = html! {
@@ -95,11 +97,11 @@ async fn versions(backend: &Backend, name: &str) -> Vec<v1::EngineVersion> {
     versions
 }
 
-fn history(points: &[RatingPoint]) -> Option<Markup> {
+pub(super) fn history(points: &[RatingPoint]) -> Option<Markup> {
     let (first, last) = points.first().zip(points.last()).filter(|_| points.len() > 1)?;
     let line: Vec<_> =
         (0..).zip(points).map(|(at, point)| [f64::from(at), point.elo, point.elo_error]).collect();
     let levels = [(last.elo, format!("{} ±{:.0}", elo(Some(last.elo)), last.elo_error))];
-    let ends = [first, last].map(|point| time(point.at_ms));
+    let ends = [first, last].map(|point| format!("{:.10}", time(point.at_ms)));
     Some(charts::line("Elo, within its 95% interval", &line, &levels, ends))
 }

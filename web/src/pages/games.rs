@@ -12,7 +12,7 @@ use crate::api::GameFilter;
 use crate::backend::Backend;
 use crate::documents::time;
 use crate::replay::Replay;
-use crate::widgets::{Page, escaped, json, pager, sprites, table};
+use crate::widgets::{Page, escaped, json, pager, sprites, table, when};
 use crate::wording;
 
 const PAGE: u32 = 50;
@@ -60,7 +60,7 @@ pub async fn list(
             (pager(after.map(|_| query.clone()), found.next.map(|next| format!("{query}&after={next}"))))
         }
     };
-    Ok(Page::new(&status.name, body).under("Tournaments"))
+    Ok(Page::new(&status.name, body).under("Arena"))
 }
 
 fn choice<'a>(name: &str, options: impl Iterator<Item = &'a String>, chosen: &str) -> Markup {
@@ -112,7 +112,7 @@ pub async fn one(backend: Backend, Path((id, number)): Path<(String, u64)>) -> P
             h2 { (wording::seat_name(seat, game.engines.len())) "’s standard error" }
             pre { (text) }
         } }
-        p.quiet { "Round " (game.round) ", on " (game.worker) ", " (time(game.finished_at_ms)) }
+        p.quiet { "Round " (game.round) ", on " (game.worker) ", " (when(&time(game.finished_at_ms))) }
     };
-    Ok(Page::new(&game.engines.join(" – "), body).under("Tournaments").with_script("game.js"))
+    Ok(Page::new(&game.engines.join(" – "), body).under("Arena").with_script("game.js"))
 }

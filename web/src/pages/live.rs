@@ -59,7 +59,7 @@ async fn make(backend: &Backend, id: &str, job: Option<u64>) -> PageResult {
             }
         }
     };
-    Ok(Page::new(&status.name, body).under("Tournaments").with_script("game.js"))
+    Ok(Page::new(&status.name, body).under("Arena").with_script("game.js"))
 }
 
 pub async fn events(

@@ -1,14 +1,19 @@
 //! One module for each kind of page.
 
+pub mod account;
 pub mod configurations;
 pub mod editor;
 pub mod engines;
+pub mod entry;
 pub mod games;
+pub mod home;
 pub mod live;
+pub mod manage;
+pub mod own_bots;
 pub mod play;
+pub mod sign_in;
 pub mod testing;
 pub mod tournament;
-pub mod tournaments;
 mod tune;
 pub mod workers;
 

@@ -10,6 +10,7 @@ use rookery_rules::Configuration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tonic::Status;
+use utoipa::ToSchema;
 
 use super::{PageResult, configurations::board, live::event_stream};
 use crate::backend::Backend;
@@ -24,6 +25,8 @@ const PEOPLE_SHOWN: usize = 100;
 pub struct LobbyQuery {
     /// The signature of a board to offer before the built-in ones.
     board: Option<String>,
+    /// A submitted bot to offer as the opponent.
+    bot: Option<String>,
 }
 
 pub async fn lobby(backend: Backend, Query(query): Query<LobbyQuery>) -> PageResult {
@@ -51,7 +54,7 @@ pub async fn lobby(backend: Backend, Query(query): Query<LobbyQuery>) -> PageRes
         .columns {
             section {
                 h2 { "A new game" }
-                form #lobby data-bots=(widgets::json(&backend.bots())) {
+                form #lobby method="post" data-opponent=[&query.bot] data-bots=(widgets::json(&backend.bots())) {
                     .fields {
                         label { "Board" select name="board" { @for (board, value) in &boards {
                             option value=(value) data-teams=(widgets::json(&teams(board))) { (board.name()) }
@@ -62,7 +65,7 @@ pub async fn lobby(backend: Backend, Query(query): Query<LobbyQuery>) -> PageRes
                     }
                     div #sides {}
                     p.row {
-                        input name="token" type="password" placeholder="An author’s token" aria-label="An author’s token" autocomplete="off";
+                        input name="token" type="password" data-for="nobody" placeholder="An author’s token" aria-label="An author’s token" autocomplete="off";
                         button.primary { "Start" }
                     }
                 }
@@ -78,7 +81,7 @@ pub async fn lobby(backend: Backend, Query(query): Query<LobbyQuery>) -> PageRes
     Ok(Page::new("Play", body).under("Play").with_script("lobby.js"))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewGame {
     board: String,
@@ -86,13 +89,15 @@ pub struct NewGame {
     time_control: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 enum Side {
     Person(String),
     Bot(String),
 }
 
+/// Starts a game with people, and returns each person's link.
+#[utoipa::path(post, path = "/play", request_body = NewGame, responses((status = OK, body = Object), (status = "4XX", body = crate::documents::Problem)))]
 pub async fn start(backend: Backend, game: JsonBody<NewGame>) -> ApiResult<Json<Value>> {
     let Json(NewGame { board, sides, time_control }) = game?;
     let side = |side| v1::Side {
@@ -147,7 +152,7 @@ pub async fn events(
     })))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MoveRequest {
     r#move: Option<String>,
@@ -155,6 +160,8 @@ pub struct MoveRequest {
     resign: bool,
 }
 
+/// Makes a move, such as `e2e4` or `Nf3`, or resigns.
+#[utoipa::path(post, path = "/play/{id}", params(("id" = String, Path), ("secret" = String, Query)), request_body = MoveRequest, responses((status = OK, body = Object), (status = "4XX", body = crate::documents::Problem)))]
 pub async fn act(
     backend: Backend,
     Path(id): Path<String>,

@@ -27,7 +27,7 @@ pub async fn list(backend: Backend, After(after): After<String>) -> PageResult {
         ">Games",
     ];
     let body = html! {
-        h1 { "Tests" }
+        .spread { h1 { "Tests" } a.button href="/manage/git" data-for="organiser" { "Start a test" } }
         section #tests data-refresh {
             @if page.items.is_empty() {
                 p.empty { "No test yet. Start one with " code { "rookery test --arbiter URL" } " in an engine's repository." }

@@ -3,12 +3,16 @@
 use super::CachedPage;
 use axum::extract::Path;
 use maud::{Markup, html};
-use rookery_proto::v1::{self, SprtStatus, State, TournamentStatus};
+use rookery_proto::v1::{self, GetSettingsResponse, SprtStatus, State, TournamentStatus};
 
 use super::{After, PageResult, cached};
 use crate::backend::Backend;
-use crate::widgets::{Page, badge, charts, count, escaped, fairness, progress, standings};
+use crate::widgets::{
+    Page, badge, charts, count, escaped, fairness, progress, standings, tabs, when,
+};
 use crate::{tune_wording, wording};
+
+const MAX_LISTED: usize = 4;
 
 pub async fn page(backend: Backend, Path(id): Path<String>, after: After<usize>) -> CachedPage {
     let after = after.0.unwrap_or(0);
@@ -16,14 +20,24 @@ pub async fn page(backend: Backend, Path(id): Path<String>, after: After<usize>)
 }
 
 async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
-    let status = backend.status(id).await?;
+    let (mut status, settings) = (backend.status(id).await?, backend.settings(id).await?);
+    // Every visitor gets this page, and only an organiser may see more than the first line of these.
+    let last_faults = status.standings.iter_mut().flat_map(|standing| &mut standing.last_fault);
+    status
+        .error
+        .iter_mut()
+        .chain(last_faults)
+        .for_each(|text| text.truncate(text.find('\n').unwrap_or(text.len())));
+    let ranked = standings::current(&status);
     let pace =
         backend.browse().get_pace(v1::GetPaceRequest { id: status.id.clone() }).await?.into_inner();
     let path = format!("/tournaments/{}", status.id);
     let body = html! {
         div #tournament data-refresh[!matches!(status.state(), State::Finished | State::Cancelled)] {
             (heading(&status, "Standings"))
-            section { (progress_section(&status, pace.games_per_second)) @if let Some(reason) = &status.waiting_reason { p.note { "Waiting: " (reason) "." } } }
+            (contest_note(&status, &settings))
+            @if settings.format == "ladder" && status.contest.is_none() { p data-for="author" { a.button href={ (path) "/enter" } { "Enter a bot" } } }
+            section #settings { (conditions(&settings)) (progress_section(&status, pace.games_per_second)) @if let Some(reason) = &status.waiting_reason { p.note { "Waiting: " (reason) "." } } }
             @if let Some(test) = &status.sprt { section { h2 { "Sequential test" } (sprt(&status, test)) } }
             @if let Some(tune) = &status.tune { (super::tune::sections(tune, &status, &path)) }
             @else if let Some(datagen) = &status.datagen { section #datagen {
@@ -33,13 +47,13 @@ async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
             } }
             @else { section #standings {
                 h2 { "Standings" }
-                @if status.standings.is_empty() { p.empty { "No engine has entered yet." } }
-                @else { (standings::ranking(&status.standings, after, &path)) }
+                @if ranked.is_empty() { p.empty { "No engine has entered yet." } }
+                @else { (standings::ranking(&ranked, &settings.entrants, after, &path)) }
                 @if let Some(lead) = &status.difference {
                     p { "Elo difference: " strong { (format!("{:+.1}", lead.elo)) } (format!(" ±{:.1}, ", lead.elo_error)) (lead.engine) " against " (lead.opponent) }
                 }
             }
-            @if let Some(crosstable) = standings::crosstable(&status.standings) {
+            @if let Some(crosstable) = standings::crosstable(&ranked) {
                 section { h2 { "Crosstable " small { "won–drawn–lost" } } (crosstable) }
             }
             section { h2 { "Configurations" } (fairness::summary(&status.configurations)) } }
@@ -48,23 +62,71 @@ async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
                 p.row { @for (ending, games) in &status.terminations {
                     a.chip href={ (path) "/games?termination=" (escaped(ending)) } { (ending) " " strong { (count(*games)) } }
                 } }
-                p.row { @for (name, format) in [("PGN", "pgn"), ("JSON Lines", "jsonl"), ("CSV", "csv")] {
+                p.row { a.button href={ "/api/v1" (path) "/results.csv" } download { "Download the results" } @for (name, format) in [("PGN", "pgn"), ("JSON Lines", "jsonl"), ("CSV", "csv")] {
                     a.button href={ "/api/v1" (path) "/export/" (format) } download { "Download " (name) }
                 } }
             } }
         }
     };
-    Ok(Page::new(&status.name, body).under("Tournaments"))
+    Ok(Page::new(&status.name, body).under("Arena"))
 }
 
 /// Returns a tournament's name and state, and the tabs of its pages.
 pub fn heading(status: &TournamentStatus, current: &str) -> Markup {
+    let tab = |name, path, audience| (name, format!("/tournaments/{}{path}", status.id), audience);
+    let mut links =
+        vec![tab("Standings", "", None), tab("Games", "/games", None), tab("Live", "/live", None)];
+    links.extend(status.contest.as_ref().map(|_| tab("My entry", "/enter", Some("author"))));
+    links.push(tab("Manage", "/manage", Some("organiser")));
     html! {
         h1 { (status.name) " " (badge(status.state().word())) }
-        nav.tabs aria-label="This tournament" { @for (name, path) in [("Standings", ""), ("Games", "/games"), ("Live", "/live")] {
-            a href={ "/tournaments/" (status.id) (path) } aria-current=[(name == current).then_some("page")] { (name) }
+        (tabs("This tournament", &links, current))
+    }
+}
+
+/// Says where a contest stands, or which contest a final is of.
+pub fn contest_note(status: &TournamentStatus, settings: &GetSettingsResponse) -> Markup {
+    let now = jiff::Timestamp::now().as_millisecond();
+    html! {
+        @if let Some(contest) = &settings.final_of { p.note { "This is the final of " a href={ "/tournaments/" (contest) } { "a contest" } "." } }
+        @if let Some((contest, rules)) = status.contest.as_ref().zip(settings.contest.as_ref()) { section.banner #contest {
+            @if let Some(id) = &contest.final_id {
+                p { "The contest closed on " (when(rules.closes())) "." }
+                a.button.primary #final href={ "/tournaments/" (id) } { "See the final" }
+            } @else if contest.has_ended || status.state() == State::Cancelled {
+                p { "The contest is over." }
+            } @else if now >= contest.closes_ms {
+                p { "The contest closed on " (when(rules.closes())) ". The final starts once the last uploads have been admitted." }
+            } @else {
+                p {
+                    @if contest.opens_ms > Some(now) { "Opens on " strong { (when(rules.opens())) } ". " }
+                    "Closes on " strong { (when(rules.closes())) } ", in " (duration((contest.closes_ms - now) as f64 / 1e3)) ". "
+                    span.quiet { "The final is a " (rules.final_format()) " of " (rules.final_rounds()) @if rules.final_rounds() == 1 { " round." } @else { " rounds." } }
+                }
+                a.button.primary data-for="nobody" href=(if contest.has_join_code { "/join".into() } else { format!("/sign-in?next=/tournaments/{}/enter", status.id) }) { "Take part" }
+            }
         } }
     }
+}
+
+fn conditions(settings: &GetSettingsResponse) -> Markup {
+    let listed = |text: fn(&v1::BoardDescription) -> &str| {
+        let mut texts = Vec::from_iter(settings.configurations.iter().map(text));
+        texts.dedup();
+        let more = if texts.len() > MAX_LISTED {
+            format!(", and {} more", texts.len() - MAX_LISTED)
+        } else {
+            String::new()
+        };
+        texts[..texts.len().min(MAX_LISTED)].join(", ") + &more
+    };
+    html! { dl.facts {
+        div { dt { "Format" } dd { (settings.format) } }
+        div { dt { "Boards" } dd { (listed(|board| &board.name)) } }
+        div { dt { "Time control" } dd { (listed(|board| &board.time_control)) } }
+        div { dt { "Openings" } dd { (listed(|board| &board.openings)) } }
+        div { dt { "Started" } dd { (when(&settings.started)) } }
+    } }
 }
 
 fn progress_section(status: &TournamentStatus, games_per_second: Option<f64>) -> Markup {

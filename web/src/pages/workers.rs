@@ -7,7 +7,7 @@ use rookery_tournament::Tournament;
 use super::{After, PageResult};
 use crate::backend::Backend;
 use crate::documents::time;
-use crate::widgets::{Page, badge, count, escaped, known, pager, share, table};
+use crate::widgets::{Page, badge, count, escaped, known, pager, share, table, when};
 use crate::wording;
 
 const PAGE: u32 = 100;
@@ -39,7 +39,7 @@ pub async fn page(backend: Backend, After(after): After<String>) -> PageResult {
                 td.number { (worker.slots) }
                 td.number { (share(worker.speed)) }
                 @for number in [worker.games, worker.faults, worker.failures, worker.refused] { td.number { (count(number)) } }
-                td.quiet { (time(worker.last_seen_ms)) }
+                td.quiet { (when(&time(worker.last_seen_ms))) }
             }
             @if let Some(reason) = &worker.flagged { tr { td.prose.quiet colspan="11" { (reason) } } }
         }

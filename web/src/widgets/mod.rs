@@ -2,6 +2,7 @@
 
 pub mod charts;
 pub mod fairness;
+pub mod forms;
 mod page;
 pub mod standings;
 
@@ -55,16 +56,29 @@ pub fn progress(status: &TournamentStatus) -> Markup {
     html! { progress value=(status.games) max=(status.games_planned.max(1)) aria-label="Games played" {} }
 }
 
-/// Returns a table that scrolls on a narrow screen. A heading that starts with `>` is aligned right.
+/// Shows a time in RFC 3339, which a script rewrites for the visitor's own time zone.
+pub fn when(time: &str) -> Markup {
+    html! { time datetime=(time) { (time.replace('T', " ").replace('Z', " UTC")) } }
+}
+
+/// Returns a table that scrolls on a narrow screen. A heading that starts with `>` is aligned right. One that ends in `?`
+/// is hidden on a phone, as are the cells of the class `optional`.
 pub fn table(headings: &[&str], rows: Markup) -> Markup {
     html! {
         .scroll { table {
             thead { tr { @for heading in headings {
-                th.number[heading.starts_with('>')] scope="col" { (heading.trim_start_matches('>')) }
+                th.number[heading.starts_with('>')].optional[heading.ends_with('?')] scope="col" { (heading.trim_start_matches('>').trim_end_matches('?')) }
             } } }
             tbody { (rows) }
         } }
     }
+}
+
+/// Returns a row of links, each with its name, its path and whom it is for. See `data-for` in `style.css`.
+pub fn tabs(label: &str, links: &[(&str, String, Option<&str>)], current: &str) -> Markup {
+    html! { nav.tabs aria-label=(label) { @for (name, path, audience) in links {
+        a href=(path) data-for=[audience] aria-current=[(*name == current).then_some("page")] { (name) }
+    } } }
 }
 
 /// Returns links to a list's first page and its next.

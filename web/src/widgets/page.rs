@@ -4,13 +4,21 @@ use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 
 const SECTIONS: [(&str, &str); 7] = [
-    ("Tournaments", "/"),
+    ("Arena", "/"),
     ("Tests", "/tests"),
     ("Engines", "/engines"),
     ("Boards", "/configurations"),
     ("Editor", "/editor"),
     ("Play", "/play"),
     ("Workers", "/workers"),
+];
+
+/// Every visitor gets the same page, so that it can be cached. A script shows the links that are for this visitor.
+const OWN_SECTIONS: [(&str, &str, &str); 4] = [
+    ("My bots", "/bots", "author"),
+    ("Manage", "/manage", "organiser"),
+    ("Account", "/account", "account"),
+    ("Sign in", "/sign-in", "nobody"),
 ];
 
 pub struct Page {
@@ -52,6 +60,9 @@ impl Page {
                         a.brand href="/" { img src="/assets/icon.svg" alt="" width="26" height="26"; "Rookery" }
                         nav aria-label="Sections" { @for (name, path) in SECTIONS {
                             a href=(path) aria-current=[(name == self.section).then_some("page")] { (name) }
+                        } }
+                        nav #visitor aria-label="Your account" { @for (name, path, audience) in OWN_SECTIONS {
+                            a href=(path) data-for=(audience) aria-current=[(name == self.section).then_some("page")] { (name) }
                         } }
                     }
                     main { (self.body) }

@@ -1,7 +1,7 @@
 //! Standings with their error bars, and the crosstable.
 
 use maud::{Markup, html};
-use rookery_proto::v1::{Encounters, Standing};
+use rookery_proto::v1::{Encounters, Entrant, Standing, TournamentStatus};
 
 use super::charts::{AxisRange, interval};
 use super::{badge, count, elo, elo_error, engine_link, known, pager, table};
@@ -9,8 +9,18 @@ use crate::wording;
 
 const PAGE: usize = 50;
 
+/// Returns a tournament's standings. A contest's leave out the versions that are no longer active.
+pub fn current(status: &TournamentStatus) -> Vec<Standing> {
+    status
+        .standings
+        .iter()
+        .filter(|it| status.contest.is_none() || !it.withdrawn)
+        .cloned()
+        .collect()
+}
+
 /// Returns the page of standings that follows the first `after`. The pager links to `path`.
-pub fn ranking(all: &[Standing], after: usize, path: &str) -> Markup {
+pub fn ranking(all: &[Standing], entrants: &[Entrant], after: usize, path: &str) -> Markup {
     let shown = || all.iter().enumerate().skip(after).take(PAGE);
     let bounds = |standing: &Standing| {
         Some([-1.0, 0.0, 1.0].map(|sign| standing.elo() + sign * standing.elo_error()))
@@ -23,7 +33,7 @@ pub fn ranking(all: &[Standing], after: usize, path: &str) -> Markup {
     let span = AxisRange::around(ends.map(|end| end.clamp(ratings.0 - reach, ratings.1 + reach)));
     let groups = all.iter().filter_map(|standing| standing.group).max().unwrap_or(1);
     let faults =
-        if shown().any(|(_, standing)| !standing.faults.is_empty()) { "Faults" } else { "" };
+        if shown().any(|(_, standing)| !standing.faults.is_empty()) { "Faults?" } else { "?" };
     // If engines have places, rows follow the places and a badge names each engine's group.
     let is_by_group = groups > 1 && all.iter().all(|standing| standing.place.is_none());
     let first_of_group = |row: usize| {
@@ -37,19 +47,20 @@ pub fn ranking(all: &[Standing], after: usize, path: &str) -> Markup {
         } }
         tr {
             td.number.quiet { (row - first_of_group(row) + 1) }
-            th.marked-name scope="row" { (engine_link(&standing.engine)) (marks(standing, groups > 1 && !is_by_group)) }
+            th.marked-name scope="row" { (engine_link(&standing.engine)) (marks(standing, groups > 1 && !is_by_group))
+                    @if let Some(entrant) = entrants.iter().find(|it| it.engine == standing.engine) { " " small.name { (entrant.owner) } } }
+                td.number { (format!("{:.1}", standing.score)) }
+                td.number.optional { (count(standing.games)) }
             td.number { strong { (elo(standing.elo)) } }
             td.number.quiet { (elo_error(standing.elo_error)) }
-            td.wide { @if let Some(bounds) = bounds(standing) { (interval(span, 0.0, bounds)) } }
-            td.number { (known(standing.los, |chance| format!("{:.0}%", 100.0 * chance))) }
-            td.number { (count(standing.games)) }
-            td.number { (format!("{:.1}", standing.score)) }
-            td.quiet { (wording::counts(&standing.faults)) }
+            td.wide.optional { @if let Some(bounds) = bounds(standing) { (interval(span, 0.0, bounds)) } }
+            td.number.optional { (known(standing.los, |chance| format!("{:.0}%", 100.0 * chance))) }
+            td.quiet.optional { (wording::counts(&standing.faults)) }
         } }
     };
     let next = after.saturating_add(PAGE);
     html! {
-        (table(&[">#", "Engine", ">Elo", ">95%", "", ">LOS", ">Games", ">Points", faults], rows))
+        (table(&[">#", "Engine", ">Points", ">Games?", ">Elo", ">95%", "?", ">LOS?", faults], rows))
         @if groups > 1 { p.note { "These are " (groups) " groups that never met. Ratings can be compared only within a group." } }
         (pager((after > 0).then(|| path.to_owned()), (next < all.len()).then(|| format!("{path}?after={next}"))))
     }

@@ -112,13 +112,18 @@ pub(super) fn stage(
 fn renew_tokens(staging: &Path) -> Result<Vec<(String, String)>, TokenFileError> {
     fs::remove_dir_all(staging.join(TOKENS)).map_err(StoreError::from)?;
     Store::write_once(&staging.join(DATABASE), |tx| {
-        let revoked = tx.tokens()?;
-        revoked.iter().try_for_each(|token| tx.revoke_token(&token.name))?;
+        let mut revoked = tx.tokens()?;
+        tx.tokens_and_sessions()?
+            .iter()
+            .try_for_each(|token| tx.revoke_tokens(&token.account.name))?;
+        tx.remove_links(None)?;
         adopt_token_files(tx, staging)?;
+        revoked.dedup_by(|token, other| token.account.name == other.account.name);
         let others = revoked
             .into_iter()
-            .filter(|token| IN_FILES.iter().all(|role| role.word() != token.name));
-        Ok(others.map(|token| (token.name, token.role.word().to_owned())).collect())
+            .map(|token| token.account)
+            .filter(|account| IN_FILES.iter().all(|role| role.word() != account.name));
+        Ok(others.map(|account| (account.name, account.role.word().to_owned())).collect())
     })
 }
 

@@ -96,7 +96,7 @@ fn apply_step(tx: &Transaction, schedule: &Schedule, step: &Step) -> Result<Stat
     if !step.batches.is_empty() {
         tx.extend(schedule, &step.batches)?;
         tx.forecast(schedule.id, step.games_to_come)?;
-    } else if !schedule.tournament.format.is_ladder() {
+    } else if !schedule.tournament.is_open_ladder() {
         tx.forecast(schedule.id, 0)?;
         tx.set_state(schedule.id, State::Finished, None)?;
         return Ok(State::Finished);

@@ -21,7 +21,6 @@ pub use self::setup::{NewGame, Side};
 use crate::logic::cached::Cached;
 use crate::logic::error::{Invalid, NotFound, Result};
 use crate::logic::fit::RatingsCache;
-use crate::logic::quotas::Quotas;
 use crate::logic::registry::Registry;
 use crate::logic::tournaments::Tournaments;
 use crate::storage::store::{Store, StoreVersion, Transaction};
@@ -36,7 +35,6 @@ pub struct Plays {
     tournaments: Tournaments,
     registry: Arc<Registry>,
     overall: Arc<RatingsCache>,
-    quotas: Quotas,
     watched: Mutex<HashMap<TournamentId, Arc<view::WatchedGame>>>,
     /// People's standings, by the version of the store and the version behind the engines' ratings.
     people: Cached<[StoreVersion; 2], Vec<Standing>>,
@@ -47,10 +45,9 @@ impl Plays {
         tournaments: Tournaments,
         registry: Arc<Registry>,
         overall: Arc<RatingsCache>,
-        quotas: Quotas,
     ) -> Arc<Self> {
         let (store, (watched, people)) = (tournaments.store.clone(), Default::default());
-        Arc::new(Self { store, tournaments, registry, overall, quotas, watched, people })
+        Arc::new(Self { store, tournaments, registry, overall, watched, people })
     }
 
     /// Applies a person's move or resignation, which is on disk when this returns.

@@ -3,10 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use rookery_proto::v1::State;
-use rookery_rules::{Game, Move, Seat, Termination};
+use rookery_rules::{Game, Move, SanError, Seat, Termination};
 use rookery_tournament::{Fault, GameSoFar, Job, MAX_PLIES, MoveInfo, TournamentId};
 
-use crate::logic::error::{Invalid, NotFound, Result, invalid};
+use crate::logic::error::{Error, Invalid, NotFound, Result, invalid};
 use crate::model::{schedule::Schedule, verify::verify_so_far};
 use crate::storage::store::{Play, Progress, StoreError, Transaction};
 
@@ -58,7 +58,19 @@ impl ReplayedGame {
                 return Err(Invalid::NotYourTurn(game.turn()).into());
             }
             Action::Move(text) => {
-                let played = text.parse::<Move>().and_then(|chosen| game.play(chosen));
+                let chosen = text.parse::<Move>().or_else(|malformed| {
+                    match game.position().parse_san(text) {
+                        Err(SanError::Malformed) => Err(Error::from(Invalid::IllegalMove {
+                            reason: malformed,
+                            text: text.chars().take(20).collect(),
+                        })),
+                        other => other.map_err(|cause| {
+                            Invalid::IllegalSan { cause, text: text.chars().take(20).collect() }
+                                .into()
+                        }),
+                    }
+                });
+                let played = game.play(chosen?);
                 let explain =
                     |reason| Invalid::IllegalMove { reason, text: text.chars().take(20).collect() };
                 story.moves.push(played.map_err(explain)?);

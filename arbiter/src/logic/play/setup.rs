@@ -3,11 +3,12 @@
 use rookery_proto::v1::Invitation;
 use rookery_rules::{Configuration, MAX_BOARD_FILE_BYTES};
 use rookery_tournament::{
-    BoardSettings, Builtin, Engine, EngineRef, Openings, Program, TimeControl, Tournament,
+    BoardSettings, Builtin, Engine, Openings, Program, TimeControl, Tournament,
 };
 
 use super::Plays;
 use crate::logic::error::{Conflict, Result, invalid, invalid_in};
+use crate::logic::registry::bot_named;
 use crate::logic::tokens::{Caller, random_secret};
 use crate::model::{schedule::Batch, work::WorkKind};
 use crate::storage::store::Transaction;
@@ -55,7 +56,7 @@ impl Plays {
         let planned = tokio::task::spawn_blocking(move || plan(game, &builtins)).await;
         let Plan { mut tournament, by_team, people } = planned??;
         if caller.is_restricted() {
-            self.quotas.check_time(&tournament.boards[0].time_control)?;
+            caller.quotas.check_time(&tournament.boards[0].time_control)?;
         }
         tournament.seed = getrandom::u64().map_err(std::io::Error::other)?;
         tournament = self.registry.resolve(caller, tournament, None).await?;
@@ -117,7 +118,9 @@ fn plan(request: NewGame, builtins: &[Builtin]) -> Result<Plan> {
                 let placeholder = Program::Builtin(Builtin { name: String::new(), version: 0 });
                 (Engine::new(name.trim().to_owned(), placeholder), true)
             }
-            Some(Side::Bot(name)) => (bot(name, builtins)?, false),
+            Some(Side::Bot(name)) => {
+                (bot_named(name, builtins).map_err(|cause| invalid_in("sides", cause))?, false)
+            }
             None => return Err(invalid(BadGame::EmptySide(team + 1))),
         };
         people.extend(is_person.then_some(team));
@@ -153,13 +156,4 @@ fn configuration(text: &str) -> Result<Configuration> {
     } else {
         Configuration::builtin(word).ok_or_else(|| invalid(BadGame::UnknownBoard(word.to_owned())))
     }
-}
-
-/// Returns the bot with this name. A built-in bot takes precedence, and NAME@VERSION names a registered bot.
-fn bot(name: String, builtins: &[Builtin]) -> Result<Engine> {
-    if let Some(builtin) = builtins.iter().find(|builtin| builtin.name == name) {
-        return Ok(Engine::new(name, Program::Builtin(builtin.clone())));
-    }
-    let which = name.parse::<EngineRef>().map_err(|cause| invalid_in("sides", cause))?;
-    Ok(Engine::new(which.provisional_name(), Program::Registered(which)))
 }

@@ -2,6 +2,7 @@
 
 mod admission;
 mod admission_games;
+mod challenges;
 mod references;
 mod submission;
 
@@ -11,11 +12,11 @@ use rookery_proto::v1::{self, Admission, EngineVersion, EntryState, State};
 use rookery_tournament::{EngineRef, TournamentId};
 use tokio::sync::Notify;
 
+pub use self::references::bot_named;
 pub use self::submission::Submission;
 use crate::logic::error::{Conflict, Error, Forbidden, NotFound, Result};
-use crate::logic::quotas::Quotas;
 use crate::logic::tokens::Caller;
-use crate::logic::tournaments::{Tournaments, require_tournament};
+use crate::logic::tournaments::{Tournaments, contests::EntryRequest, require_tournament};
 use crate::model::schedule::Schedule;
 use crate::storage::files::Files;
 use crate::storage::store::{Application, Store, StoreError, Transaction, Version};
@@ -25,15 +26,14 @@ pub struct Registry {
     store: Store,
     tournaments: Tournaments,
     files: Files,
-    quotas: Quotas,
     /// Notified of a new admission or application.
     wake: Notify,
 }
 
 impl Registry {
-    pub fn new(tournaments: Tournaments, files: Files, quotas: Quotas) -> Arc<Self> {
+    pub fn new(tournaments: Tournaments, files: Files) -> Arc<Self> {
         let store = tournaments.store.clone();
-        Arc::new(Self { store, tournaments, files, quotas, wake: Notify::new() })
+        Arc::new(Self { store, tournaments, files, wake: Notify::new() })
     }
 
     pub async fn show(&self, caller: &Caller, which: EngineRef) -> Result<EngineVersion> {
@@ -45,7 +45,8 @@ impl Registry {
         if version.admission == Admission::Pending {
             shown.waiting = self.tournaments.status(version.tournament).await?.waiting;
         }
-        if !may_manage(caller, &version) {
+        shown.may_manage = may_manage(caller, &version);
+        if !shown.may_manage {
             for step in shown.check.iter_mut().flat_map(|check| &mut check.steps) {
                 (step.exchange, step.stderr) = Default::default();
             }
@@ -61,6 +62,22 @@ impl Registry {
         Ok(page.await?.iter().map(summary).collect())
     }
 
+    /// Returns the versions of the caller or of their team, the newest first.
+    pub async fn list_own(&self, caller: Caller, limit: usize) -> Result<Vec<EngineVersion>> {
+        let own = self.store.read(move |tx| tx.versions_of(caller.bot_owner(), limit));
+        Ok(own.await?.iter().map(summary).collect())
+    }
+
+    /// Says whether the caller can enter a ladder now.
+    pub async fn entry(&self, caller: Caller, id: TournamentId) -> Result<v1::GetEntryResponse> {
+        let read = self.store.read(move |tx| {
+            let ladder = require_ladder(tx, id)?;
+            EntryRequest::now(&caller, &ladder)
+                .map_or(Ok(Default::default()), |request| request.describe(tx))
+        });
+        read.await
+    }
+
     pub async fn enter(
         &self,
         caller: &Caller,
@@ -70,7 +87,21 @@ impl Registry {
         let version = self.version_to_enter_or_retire(caller, which.clone(), id).await?;
         require_admitted(&version)?;
         let which = which.at(version.number);
-        self.add_to_ladder(version, id, |_| Ok(true)).await?;
+        let (entrant, chosen) = (caller.clone(), version.clone());
+        let choose = move |tx: &Transaction| {
+            let ladder = require_ladder(tx, id)?;
+            EntryRequest::now(&entrant, &ladder)
+                .iter()
+                .try_for_each(|request| request.choose(tx, &ladder.tournament, &chosen))?;
+            tx.audit(
+                &entrant.name,
+                "entered",
+                &format!("{} in {}", chosen.label(), ladder.tournament.name),
+                Some(id),
+            )?;
+            Ok(true)
+        };
+        self.add_to_ladder(version, id, choose).await?;
         self.show(caller, which).await
     }
 
@@ -82,7 +113,21 @@ impl Registry {
     ) -> Result<EngineVersion> {
         let version = self.version_to_enter_or_retire(caller, which.clone(), id).await?;
         let which = which.at(version.number);
-        self.tournaments.retire(id, which.clone()).await?;
+        let (entrant, label) = (caller.clone(), version.label());
+        let is_in_time = move |tx: &Transaction| {
+            let ladder = require_ladder(tx, id)?;
+            // An organiser may still take a bot out while the final waits for admissions.
+            let request = EntryRequest::now(&entrant, &ladder).filter(|_| entrant.is_restricted());
+            request.iter().try_for_each(EntryRequest::check_deadline)?;
+            tx.audit(
+                &entrant.name,
+                "retired",
+                &format!("{label} from {}", ladder.tournament.name),
+                Some(id),
+            )?;
+            Ok(true)
+        };
+        self.tournaments.retire(id, which.clone(), is_in_time).await?;
         self.store
             .write(move |tx| tx.save_application(&version, &Application::answered(id, None)))
             .await?;
@@ -100,7 +145,7 @@ impl Registry {
         let read = self.store.read(move |tx| {
             let version = require_version(tx, &which)?;
             if !may_manage(&caller, &version) {
-                let (bot, owner) = (version.label(), version.owner);
+                let (bot, owner) = (version.label(), version.owner_name);
                 return Err(Forbidden::OthersBot { bot, owner }.into());
             }
             require_ladder(tx, id).map(|_| version)
@@ -116,7 +161,10 @@ impl Registry {
         is_wanted: impl FnOnce(&Transaction) -> Result<bool> + Send + 'static,
     ) -> Result<()> {
         let wanted = version.clone();
-        let engine = self.store.read(move |tx| tx.engine_of(&wanted)).await?;
+        let read = self
+            .store
+            .read(move |tx| Ok::<_, Error>((tx.engine_of(&wanted)?, tx.contest_status(ladder)?)));
+        let (engine, contest) = read.await?;
         let answer = move |tx: &Transaction| {
             let is_wanted = is_wanted(tx)?;
             if is_wanted {
@@ -124,12 +172,15 @@ impl Registry {
             }
             Ok(is_wanted)
         };
-        self.tournaments.enter(ladder, engine, answer).await.map(drop)
+        match contest {
+            Some(_) => self.tournaments.change_entries(ladder, |tx| answer(tx).map(drop)).await,
+            None => self.tournaments.enter(ladder, engine, answer).await.map(drop),
+        }
     }
 }
 
 fn may_manage(caller: &Caller, version: &Version) -> bool {
-    !caller.is_restricted() || caller.name == version.owner
+    !caller.is_restricted() || caller.is(&version.owner)
 }
 
 fn require_version(tx: &Transaction, which: &EngineRef) -> Result<Version> {
@@ -157,7 +208,7 @@ fn summary(version: &Version) -> EngineVersion {
     EngineVersion {
         name: version.name.clone(),
         version: version.number,
-        owner: version.owner.clone(),
+        owner: version.owner_name.clone(),
         admission: version.admission.into(),
         bytes: version.bytes,
         submitted_at_ms: version.submitted_at_ms,
@@ -188,6 +239,7 @@ fn describe(tx: &Transaction, version: &Version) -> Result<EngineVersion, StoreE
             games: own.games,
             elo: own.elo,
             elo_error: own.elo_error,
+            name: schedule.tournament.name.clone(),
         })
     };
     let ladders = tx.applications(version)?.into_iter().map(entry);

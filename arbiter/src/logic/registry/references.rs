@@ -1,6 +1,8 @@
 //! Resolving a tournament's `registered` engines into the programs and settings of registered versions.
 
-use rookery_tournament::{Engine, EngineRef, Format, Program, Tournament, TournamentId};
+use rookery_tournament::{
+    BadEngineRef, Builtin, Engine, EngineRef, Format, Program, Tournament, TournamentId,
+};
 
 use super::{Registry, may_manage, require_admitted, require_version};
 use crate::logic::error::{Forbidden, Invalid, Result, invalid};
@@ -21,7 +23,7 @@ impl Registry {
         if caller.is_restricted() {
             for engine in &mut tournament.engines {
                 engine.owner.get_or_insert_with(|| caller.name.clone());
-                self.quotas.cap_memory(engine);
+                caller.quotas.cap_memory(engine);
             }
         }
         Ok(tournament)
@@ -55,7 +57,7 @@ impl Registry {
                 if !may_manage(&caller, &version)
                     && (!entry.settings.options.is_empty() || !entry.settings.init.is_empty())
                 {
-                    let (bot, owner) = (version.label(), version.owner);
+                    let (bot, owner) = (version.label(), version.owner_name);
                     return Err(Forbidden::OthersOptions { bot, owner }.into());
                 }
                 let merged = entry.with_registered_bot(tx.engine_of(&version)?, &tournament.format);
@@ -99,4 +101,13 @@ fn restrict_to_boards(mut engine: Engine, boards: &[&str]) -> Result<Engine> {
     }
     engine.settings.configurations.retain(|name| boards.contains(&name.as_str()));
     Ok(engine)
+}
+
+/// Returns the built-in bot of this name, or else a reference to a registered bot. NAME@VERSION is always a registered one.
+pub fn bot_named(name: String, builtins: &[Builtin]) -> Result<Engine, BadEngineRef> {
+    if let Some(builtin) = builtins.iter().find(|builtin| builtin.name == name) {
+        return Ok(Engine::new(name, Program::Builtin(builtin.clone())));
+    }
+    name.parse()
+        .map(|which: EngineRef| Engine::new(which.provisional_name(), Program::Registered(which)))
 }

@@ -10,11 +10,13 @@ use rookery_tournament::{
 
 use super::{Registry, admission_games, require_ladder};
 use crate::logic::error::{Busy, Conflict, Error, Forbidden, Result, invalid, invalid_in};
-use crate::logic::quotas::Quotas;
 use crate::logic::tokens::{Caller, Tokens};
+use crate::logic::tournaments::contests::EntryRequest;
 use crate::model::work::WorkKind;
 use crate::storage::files::{Staged, UploadError};
-use crate::storage::store::{Application, MIN_FILE_BYTES, StoreError, Transaction, Version};
+use crate::storage::store::{
+    Application, MIN_FILE_BYTES, StoreError, Transaction, Version, now_ms,
+};
 use crate::storage::unneeded_files::remove_for_owner;
 
 const MAX_VERSIONS: usize = 1_000;
@@ -33,6 +35,7 @@ enum BadManifest {
 }
 
 /// A checked manifest, and who sent it.
+#[derive(Clone)]
 pub struct Submission {
     caller: Caller,
     name: EngineRef,
@@ -40,6 +43,8 @@ pub struct Submission {
     /// Each file's hash and size, in the order of the upload.
     files: Vec<(ContentHash, u64)>,
     ladder: Option<TournamentId>,
+    /// The number of its entry, once a contest has received it.
+    pub entry: Option<u64>,
 }
 
 impl Submission {
@@ -59,31 +64,35 @@ impl Submission {
             return Err(invalid_in(name, BadManifest::TooLarge));
         }
         let files = bundle.files.iter().map(|file| file.hash).zip(sizes.iter().copied()).collect();
-        Ok(Self { caller, name, engine, files, ladder })
+        Ok(Self { caller, name, engine, files, ladder, entry: None })
     }
 
     /// Checks ownership and quotas. Returns the admission tournament, or `None` if the same version is already
     /// pending or admitted.
-    fn check(&self, tx: &Transaction, quotas: Quotas) -> Result<Option<Tournament>> {
+    fn check(&self, tx: &Transaction) -> Result<Option<Tournament>> {
         let Self { caller, name, engine, .. } = self;
-        if let Some(taken) = tx.engine_version(name)?.filter(|newest| newest.owner != caller.name) {
-            return Err(Forbidden::OthersName { name: name.clone(), owner: taken.owner }.into());
+        if let Some(taken) =
+            tx.engine_version(name)?.filter(|newest| newest.owner != caller.bot_owner())
+        {
+            return Err(
+                Forbidden::OthersName { name: name.clone(), owner: taken.owner_name }.into()
+            );
         }
         let ladder = self.ladder.map(|id| require_ladder(tx, id)).transpose()?;
-        let mut bot = Engine { owner: Some(caller.name.clone()), ..engine.clone() };
+        let mut bot = Engine { owner: Some(caller.bot_owner().to_owned()), ..engine.clone() };
         if caller.is_restricted() {
-            quotas.cap_memory(&mut bot);
+            caller.quotas.cap_memory(&mut bot);
         }
         let tournament =
             admission_games::plan(bot, ladder.as_ref().map(|ladder| &ladder.tournament));
         let tournament = tournament.map_err(|cause| invalid_in(name, cause))?;
         match tx.same_version(engine)? {
             Some(same) if same.admission != Admission::Rejected => return Ok(None),
-            None if caller.is_restricted() => self.check_quota(tx, quotas.bytes)?,
+            None if caller.is_restricted() => self.check_quota(tx, caller.quotas.bytes)?,
             _ => {}
         }
         let pending = tx.pending_versions()?;
-        let own = pending.iter().filter(|version| version.owner == caller.name).count();
+        let own = pending.iter().filter(|version| version.owner == caller.bot_owner()).count();
         match pending.len() {
             _ if caller.is_restricted() && own >= MAX_OWN_ADMISSIONS => {
                 Err(Busy::OwnAdmissions(MAX_OWN_ADMISSIONS).into())
@@ -94,7 +103,7 @@ impl Submission {
     }
 
     fn check_quota(&self, tx: &Transaction, quota: u64) -> Result<()> {
-        let owner = &self.caller.name;
+        let owner = self.caller.bot_owner();
         let mut bytes = tx.bytes_owned(owner)?;
         for (hash, size) in self.files.iter().copied().collect::<HashMap<_, _>>() {
             bytes += if tx.owns_file(owner, hash)? { 0 } else { size.max(MIN_FILE_BYTES) };
@@ -111,12 +120,18 @@ impl Submission {
     }
 
     fn own_files(&self, tx: &Transaction) -> Result<(), StoreError> {
-        self.files.iter().try_for_each(|&(hash, size)| tx.own_file(&self.caller.name, hash, size))
+        self.files
+            .iter()
+            .try_for_each(|&(hash, size)| tx.own_file(self.caller.bot_owner(), hash, size))
     }
 
     /// Stores the request to enter a ladder, if the submission has one.
     fn save_application(&self, tx: &Transaction) -> Result<(), StoreError> {
         let version = self.version(tx)?;
+        self.entry
+            .iter()
+            .try_for_each(|&entry| tx.complete_entry(entry, &self.name.at(version.number)))?;
+        tx.audit(&self.caller.name, "uploaded", &version.label(), self.ladder)?;
         if let Some(ladder) = self.ladder {
             tx.save_application(&version, &Application { ladder, answered: false, refusal: None })?;
         }
@@ -128,20 +143,23 @@ impl Registry {
     /// Stores a submitted bot, and starts its admission. `data` is the contents of its files, concatenated.
     pub async fn submit(
         self: Arc<Self>,
-        submission: Submission,
+        mut submission: Submission,
         data: impl Stream<Item = Result<Vec<u8>>>,
         tokens: &Tokens,
     ) -> Result<EngineVersion> {
-        let submission = Arc::new(submission);
         let mut upload_guard = None;
         if submission.caller.is_restricted() {
-            self.quotas.check_engine(&submission.engine)?;
+            submission.caller.quotas.check_engine(&submission.engine)?;
             // One upload at a time, since staged files count against no quota.
             upload_guard = Some(submission.caller.upload_lock.clone().lock_owned().await);
-            let (files, owner) = (self.files.clone(), submission.caller.name.clone());
+            let (files, owner) = (self.files.clone(), submission.caller.bot_owner().to_owned());
             self.store.write(move |tx| remove_for_owner(tx, &files, &owner)).await?;
         }
-        self.check(&submission).await?;
+        let checked = submission.clone();
+        self.store.read(move |tx| checked.check(tx)).await?;
+        if submission.entry.is_none() {
+            self.check_entry(&submission.caller, submission.ladder).await?;
+        }
         let staged = self.stage(&submission.files, data).await?;
         let files = submission.engine.files();
         for file in &staged {
@@ -151,7 +169,13 @@ impl Registry {
         }
         // In a task of its own, so that a caller who hangs up now leaves no files without a version.
         let commit = tokio::spawn(async move {
-            let number = self.commit(&submission, staged).await?;
+            if submission.entry.is_none() {
+                submission.entry =
+                    self.receive_entry(&submission.caller, submission.ladder).await?;
+            }
+            let submission = Arc::new(submission);
+            let number =
+                self.unless_refused(submission.entry, self.commit(&submission, staged)).await?;
             drop(upload_guard);
             self.wake.notify_one();
             self.show(&submission.caller, submission.name.at(number)).await
@@ -159,9 +183,46 @@ impl Registry {
         commit.await?
     }
 
-    async fn check(&self, submission: &Arc<Submission>) -> Result<Option<Tournament>> {
-        let (submission, quotas) = (submission.clone(), self.quotas);
-        self.store.read(move |tx| submission.check(tx, quotas)).await
+    /// Refuses an upload before it is sent, if the ladder is a contest that would refuse it now.
+    pub async fn check_entry(&self, caller: &Caller, ladder: Option<TournamentId>) -> Result<()> {
+        let (Some(id), caller) = (ladder, caller.clone()) else { return Ok(()) };
+        let check = self.store.read(move |tx| {
+            let ladder = require_ladder(tx, id)?;
+            EntryRequest::now(&caller, &ladder)
+                .iter()
+                .try_for_each(|request| request.check(tx, true))
+        });
+        check.await
+    }
+
+    /// Stores that all of an upload has arrived, if the ladder is a contest. Returns the entry's number.
+    pub async fn receive_entry(
+        &self,
+        caller: &Caller,
+        ladder: Option<TournamentId>,
+    ) -> Result<Option<u64>> {
+        // The wait for the store's writer must not make an upload late.
+        let (Some(id), caller, at_ms) = (ladder, caller.clone(), now_ms()) else { return Ok(None) };
+        let accept = self.store.write(move |tx| {
+            let ladder = require_ladder(tx, id)?;
+            EntryRequest::now(&caller, &ladder)
+                .map(|request| EntryRequest { at_ms, ..request }.accept(tx, true))
+                .transpose()
+        });
+        accept.await
+    }
+
+    /// Awaits the storing of an upload. If that fails, the upload's entry is dropped, and counts against no limit.
+    pub async fn unless_refused<T>(
+        &self,
+        entry: Option<u64>,
+        storing: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let stored = storing.await;
+        if let (Err(_), Some(entry)) = (&stored, entry) {
+            self.store.write(move |tx| tx.drop_entry(entry)).await?;
+        }
+        stored
     }
 
     async fn stage(
@@ -191,14 +252,12 @@ impl Registry {
 
     /// Each transaction checks the submission again, since others may be stored between them.
     async fn commit(&self, submission: &Arc<Submission>, staged: Vec<Staged>) -> Result<u32> {
-        let (own, quotas) = (submission.clone(), self.quotas);
-        self.store
-            .write(move |tx| own.check(tx, quotas).and_then(|_| Ok(own.own_files(tx)?)))
-            .await?;
+        let own = submission.clone();
+        self.store.write(move |tx| own.check(tx).and_then(|_| Ok(own.own_files(tx)?))).await?;
         self.files.keep(staged).await?;
         loop {
             let own = submission.clone();
-            let apply_if_known = self.store.write(move |tx| match own.check(tx, quotas)? {
+            let apply_if_known = self.store.write(move |tx| match own.check(tx)? {
                 None => own.save_application(tx).map(|()| None).map_err(Error::from),
                 admission => Ok(admission),
             });
@@ -213,12 +272,11 @@ impl Registry {
     }
 
     async fn begin_admission(&self, own: Arc<Submission>, admission: Tournament) -> Result<()> {
-        let quotas = self.quotas;
         let begin = move |tx: &Transaction, id| {
-            own.check(tx, quotas)?.ok_or(Busy::SameSubmission)?;
+            own.check(tx)?.ok_or(Busy::SameSubmission)?;
             let bytes = own.files.iter().map(|&(_, size)| size).sum();
-            tx.begin_admission(&own.engine, &own.caller.name, bytes, id)?;
-            tx.end_holds(&own.caller.name, id)?;
+            tx.begin_admission(&own.engine, own.caller.bot_owner(), bytes, id)?;
+            tx.end_holds(own.caller.bot_owner(), id)?;
             Ok(own.save_application(tx)?)
         };
         self.tournaments.submit(WorkKind::Admission, admission, Vec::new(), begin).await.map(drop)

@@ -9,7 +9,7 @@ use rookery_tournament::{BuildReport, ContentHash, Pairing, Tournament, Tourname
 
 pub use self::status::{list, status};
 use crate::logic::error::{Error, Result, invalid};
-use crate::logic::tournaments::{Tournaments, begin};
+use crate::logic::tournaments::{Tournaments, begin, new_id};
 use crate::model::work::WorkKind;
 use crate::storage::store::{self, Stage, StoreError, Transaction};
 
@@ -134,7 +134,7 @@ pub fn start_next_stage(
     {
         return Ok(None);
     }
-    let id = getrandom::u64().map_err(std::io::Error::other)?.into();
+    let id = new_id()?;
     let tournament = Tournament { priority, ..next.tournament.clone() };
     begin(tx, id, WorkKind::TestStage, tournament, Vec::new()).map_err(|error| match error {
         Error::Store(error) => error,

@@ -5,13 +5,18 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
+use crate::logic::quotas::Quotas;
 use crate::model::role::{Permission, Role};
 
 #[derive(Clone, Debug)]
 pub struct Caller {
-    /// The account's name, which owns bots, files and tournaments. Empty for a reader with no token.
+    /// The account's name, which owns files and tournaments. Empty for a reader with no token.
     pub name: String,
     pub role: Role,
+    /// The id of the caller's team.
+    pub team: Option<String>,
+    /// They apply only if the caller [is restricted](Self::is_restricted).
+    pub quotas: Quotas,
     pub(crate) revoked: CancellationToken,
     /// Held while an author uploads, so that concurrent uploads cannot exceed the quota.
     pub(crate) upload_lock: Arc<Mutex<()>>,
@@ -20,7 +25,24 @@ pub struct Caller {
 impl Caller {
     pub(crate) fn new(name: &str, role: Role) -> Self {
         let (revoked, upload_lock) = Default::default();
-        Self { name: name.to_owned(), role, revoked, upload_lock }
+        Self {
+            name: name.to_owned(),
+            role,
+            team: None,
+            quotas: Quotas::DEFAULT,
+            revoked,
+            upload_lock,
+        }
+    }
+
+    /// Who owns the bots that the caller submits: their team, or else they themselves.
+    pub fn bot_owner(&self) -> &str {
+        self.team.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Whether `owner` is the caller or their team.
+    pub fn is(&self, owner: &str) -> bool {
+        owner == self.name || owner == self.bot_owner()
     }
 
     /// Returns a copy with its own cancellation token, so that one account's streams do not contend for one lock.

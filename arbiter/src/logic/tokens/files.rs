@@ -71,7 +71,9 @@ pub async fn recover_admin_token(database: &str) -> Result<String, DatabaseError
     let (name, hash) = (Role::Admin.word(), blake3::hash(secret.as_bytes()));
     let store = Store::on_postgres(postgres, id, Default::default());
     store
-        .write(move |tx| tx.revoke_token(name).and_then(|()| tx.add_token(hash, name, Role::Admin)))
+        .write(move |tx| {
+            tx.revoke_tokens(name).and_then(|()| tx.add_token(hash, name, Role::Admin))
+        })
         .await?;
     Ok(secret)
 }

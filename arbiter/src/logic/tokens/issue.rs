@@ -1,13 +1,13 @@
 //! Making, listing and revoking tokens.
 
-use std::{path::Path, sync::Arc};
+use std::{collections::HashMap, path::Path, sync::Arc};
 
 use parking_lot::Mutex;
 
 use super::files::{IN_FILES, TokenFileError, adopt_if_first, adopt_token_files, hash_in_file};
-use super::{LiveToken, Rate, Role, Shared, Tokens, random_secret};
+use super::{Caller, LiveToken, Quotas, Rate, Role, Shared, Tokens, random_secret};
 use crate::logic::error::{Conflict, Error, Invalid, NotFound, Result};
-use crate::storage::store::{Store, StoreError, StoredToken, Transaction};
+use crate::storage::store::{Store, StoreError, StoredAccount, StoredToken, Transaction};
 
 const MAX_NAME_BYTES: usize = 64;
 /// Few enough that the list of tokens fits in one message.
@@ -19,6 +19,7 @@ impl Tokens {
         data: &Path,
         private: bool,
         rate_limit: u32,
+        quotas: Quotas,
         store: Store,
     ) -> Result<Self, TokenFileError> {
         let adopt = if store.is_shared() { adopt_if_first } else { adopt_token_files };
@@ -26,6 +27,8 @@ impl Tokens {
         store.write(move |tx| adopt(tx, &folder)).await?;
         let tokens = Self(Arc::new(Shared {
             live: Mutex::default(),
+            buckets: Mutex::default(),
+            quotas,
             changes_read: Mutex::default(),
             admin_file_hash: hash_in_file(Role::Admin, data).filter(|_| !store.is_shared()),
             store,
@@ -42,7 +45,7 @@ impl Tokens {
         let known = *self.0.changes_read.lock();
         let read = self.0.store.read(move |tx| match Some(tx.token_changes()?) {
             changes if changes == known => Ok(None),
-            changes => tx.tokens().map(|tokens| Some((changes, tokens))),
+            changes => tx.tokens_and_sessions().map(|tokens| Some((changes, tokens))),
         });
         let Some((changes, stored)) = read.await? else { return Ok(()) };
         let (mut changes_read, mut live) = (self.0.changes_read.lock(), self.0.live.lock());
@@ -50,8 +53,19 @@ impl Tokens {
         if *changes_read == known || *changes_read < changes {
             *changes_read = changes;
             let mut old = std::mem::take(&mut *live);
-            for StoredToken { hash, name, role, .. } in stored {
-                live.insert(hash, old.remove(&hash).unwrap_or_else(|| LiveToken::new(&name, role)));
+            let lock_of =
+                |token: &LiveToken| (token.caller.name.clone(), token.caller.upload_lock.clone());
+            let mut upload_locks = HashMap::<_, _>::from_iter(old.values().map(lock_of));
+            for StoredToken { hash, expires_at_ms, account, .. } in stored {
+                let mut caller = Caller::new(&account.name, account.role);
+                (caller.team, caller.quotas) = (account.team, self.0.quotas.with(account.quotas));
+                caller.upload_lock = upload_locks.entry(account.name).or_default().clone();
+                // A stream was opened with its caller's role, and so it ends if the role changes.
+                if old.get(&hash).is_some_and(|known| known.caller.role == caller.role) {
+                    caller.revoked =
+                        old.remove(&hash).map(|known| known.caller.revoked).unwrap_or_default();
+                }
+                live.insert(hash, LiveToken { caller, expires_at_ms });
             }
             old.values().for_each(|token| token.caller.revoked.cancel());
         }
@@ -60,15 +74,22 @@ impl Tokens {
 
     /// Returns a new token, which cannot be read again later. Refuses an account that already owns anything,
     /// unless `existing_account` is set.
-    pub async fn create(&self, name: String, role: Role, existing_account: bool) -> Result<String> {
+    pub async fn create(
+        &self,
+        by: Caller,
+        name: String,
+        role: Role,
+        existing_account: bool,
+    ) -> Result<String> {
         check_name(&name, role)?;
         let secret = random_secret()?;
         let hash = blake3::hash(secret.as_bytes());
         let write = self.0.store.write(move |tx| {
             let tokens = tx.tokens()?;
-            if let Some(taken) = tokens.iter().find(|token| token.name.eq_ignore_ascii_case(&name))
-            {
-                return Err(Error::from(Conflict::HasToken(taken.name.clone())));
+            if let Some(taken) = tokens.iter().find(|token| {
+                token.label.is_empty() && token.account.name.eq_ignore_ascii_case(&name)
+            }) {
+                return Err(Error::from(Conflict::HasToken(taken.account.name.clone())));
             }
             check_account(tx, &name, existing_account)?;
             if tokens.len() >= MAX_TOKENS {
@@ -76,7 +97,7 @@ impl Tokens {
             }
             tx.add_token(hash, &name, role)?;
             tracing::info!("{name:?} is given a token, as {role}");
-            Ok(())
+            Ok(tx.audit(&by.name, "made a token", &format!("for {name}, as {role}"), None)?)
         });
         write.await?;
         self.refresh().await?;
@@ -87,15 +108,14 @@ impl Tokens {
         self.0.store.read(|tx| tx.tokens()).await
     }
 
-    /// Refuses the token from now on, and ends its streams.
-    pub async fn revoke(&self, name: String) -> Result<()> {
+    /// Refuses all of an account's tokens and sessions from now on, and ends their streams.
+    pub async fn revoke(&self, by: Caller, name: String) -> Result<()> {
         let shared = self.0.clone();
         let write = self.0.store.write(move |tx| {
-            let tokens = tx.tokens()?;
-            if !tokens.iter().any(|token| token.name == name) {
+            if name.contains('\0') || tx.tokens_of(&name)?.is_empty() {
                 return Err(Error::from(NotFound::Token(name)));
             }
-            if !tokens.iter().any(|token| token.role == Role::Admin && token.name != name) {
+            if !tx.has_another_admin(&name)? {
                 return Err(Conflict::LastAdmin(name).into());
             }
             // Done before the commit, since the caller may hang up, and a full disk must not keep a token alive.
@@ -103,7 +123,8 @@ impl Tokens {
                 token.caller.revoked.cancel();
             }
             tracing::info!("the token of {name:?} is revoked");
-            Ok(tx.revoke_token(&name)?)
+            tx.revoke_tokens(&name)?;
+            Ok(tx.audit(&by.name, "revoked the tokens", &format!("of {name}"), None)?)
         });
         // A refresh that began before the commit may have put the token back.
         write.await?;
@@ -112,17 +133,24 @@ impl Tokens {
 }
 
 fn check_account(tx: &Transaction, name: &str, existing_account: bool) -> Result<()> {
+    let is_in_use = |account: &StoredAccount| -> Result<bool> {
+        Ok(account.password_hash.is_some()
+            || account.team.is_some()
+            || tx.has_link(&account.name)?
+            || tx.owns_anything(&account.name)?)
+    };
     match (tx.account(name)?, existing_account) {
-        (Some(account), true) if account == name => Ok(()),
+        (Some(account), true) if account.name == name => Ok(()),
         (_, true) => Err(Conflict::NoAccount(name.to_owned()).into()),
-        (Some(account), false) if tx.owns_anything(&account)? => {
-            Err(Conflict::AccountExists(account).into())
+        (Some(account), false) if is_in_use(&account)? => {
+            Err(Conflict::AccountExists(account.name).into())
         }
         (_, false) => Ok(()),
     }
 }
 
-fn check_name(name: &str, role: Role) -> Result<()> {
+/// Checks the name of an account.
+pub fn check_name(name: &str, role: Role) -> Result<()> {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.@+".contains(letter);
     let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric());
     if name.len() > MAX_NAME_BYTES || !starts_well || !name.chars().all(is_plain) {

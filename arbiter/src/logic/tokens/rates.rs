@@ -30,6 +30,14 @@ impl Bucket {
     }
 }
 
+/// Returns the address that stands for a caller. One subscriber has a whole IPv6 /64.
+pub fn network_of(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    }
+}
+
 /// A bucket for each address that has called lately.
 #[derive(Default)]
 pub struct Addresses {
@@ -41,11 +49,7 @@ pub struct Addresses {
 
 impl Addresses {
     pub fn take(&mut self, address: IpAddr, rate: Rate, now: Instant) -> bool {
-        let address = match address.to_canonical() {
-            // One subscriber has a whole /64.
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-            address => address,
-        };
+        let address = network_of(address);
         let may_sweep = self.swept_at.is_none_or(|at| at + SWEEP_INTERVAL <= now);
         if self.buckets.len() >= MAX_ADDRESSES && may_sweep {
             self.buckets.retain(|_, bucket| bucket.full_at > Some(now));

@@ -9,7 +9,7 @@ use crate::model::work::WorkKind;
 use crate::storage::store::{Progress, Transaction};
 
 #[derive(Debug, thiserror::Error)]
-enum EntryError {
+pub(super) enum EntryError {
     #[error("{0} plays none of its configurations, which are {1}")]
     NoSharedConfiguration(String, String),
     #[error("it has another engine called {0}")]
@@ -25,43 +25,26 @@ impl Tournaments {
     pub async fn enter(
         &self,
         id: TournamentId,
-        mut engine: Engine,
+        engine: Engine,
         precondition: impl FnOnce(&Transaction) -> Result<bool> + Send + 'static,
     ) -> Result<TournamentStatus> {
-        self.amend(id, precondition, move |tournament| {
-            let played: Vec<_> =
-                tournament.boards.iter().map(|board| board.configuration.name()).collect();
-            if !played.iter().any(|name| engine.plays(name)) {
-                return Err(EntryError::NoSharedConfiguration(engine.name, played.join(", ")));
-            }
-            engine.settings.configurations.retain(|name| played.contains(&name.as_str()));
-            let (threads, memory_mb) = tournament.format.bot_resources();
-            engine.set_resources(threads, memory_mb);
-            let engines = &mut tournament.engines;
-            if let Some(known) = engines.iter_mut().find(|known| known.version == engine.version) {
-                known.settings.withdrawn = false;
-            } else if engines.iter().any(|known| known.name == engine.name) {
-                return Err(EntryError::NameTaken(engine.name));
-            } else {
-                engines.push(engine);
-            }
-            Ok(())
-        })
-        .await
+        self.amend(id, precondition, move |tournament| add_version(tournament, engine)).await
     }
 
     /// Withdraws a registered version. Its games are kept.
-    pub async fn retire(&self, id: TournamentId, version: EngineRef) -> Result<TournamentStatus> {
-        self.amend(
-            id,
-            |_| Ok(true),
-            move |tournament| {
-                let mut engines = tournament.engines.iter_mut();
-                let engine = engines.find(|engine| engine.version.as_ref() == Some(&version));
-                engine.ok_or(EntryError::NotEntered(version))?.settings.withdrawn = true;
-                Ok(())
-            },
-        )
+    /// `precondition` is as for [`Self::enter`].
+    pub async fn retire(
+        &self,
+        id: TournamentId,
+        version: EngineRef,
+        precondition: impl FnOnce(&Transaction) -> Result<bool> + Send + 'static,
+    ) -> Result<TournamentStatus> {
+        self.amend(id, precondition, move |tournament| {
+            let mut engines = tournament.engines.iter_mut();
+            let engine = engines.find(|engine| engine.version.as_ref() == Some(&version));
+            engine.ok_or(EntryError::NotEntered(version))?.settings.withdrawn = true;
+            Ok(())
+        })
         .await
     }
 
@@ -85,6 +68,7 @@ impl Tournaments {
             if !edited.format.is_ladder() {
                 edited = old.tournament.updated(&edited).map_err(|cause| refused(cause.into()))?;
             }
+            super::contests::note_withdrawals(tx, id, &old.tournament, &edited)?;
             this.revise(tx, &progress, edited)
         })
         .await
@@ -109,7 +93,8 @@ impl Tournaments {
         }
         self.check_uploads(tx, &edit.engines[old.tournament.engines.len()..])?;
         tx.note_entries(progress.id, &edit, old.tournament.engines.len())?;
-        self.requester.iter().try_for_each(|requester| requester.check(&edit))?;
+        self.requester.iter().try_for_each(|requester| requester.check_tournament(&edit))?;
+        self.audit(tx, "edited", &super::edits::describe(&old.tournament, &edit), progress.id)?;
         save(tx, progress.id, progress.kind, edit, old.batches.clone())?;
         // The tournament runs again until a new fit finishes it, even if the edit adds no game.
         if progress.state == State::Finished {
@@ -117,4 +102,26 @@ impl Tournaments {
         }
         Ok(())
     }
+}
+
+pub(super) fn add_version(
+    tournament: &mut Tournament,
+    mut engine: Engine,
+) -> Result<(), EntryError> {
+    let played: Vec<_> = tournament.boards.iter().map(|board| board.configuration.name()).collect();
+    if !played.iter().any(|name| engine.plays(name)) {
+        return Err(EntryError::NoSharedConfiguration(engine.name, played.join(", ")));
+    }
+    engine.settings.configurations.retain(|name| played.contains(&name.as_str()));
+    let (threads, memory_mb) = tournament.format.bot_resources();
+    engine.set_resources(threads, memory_mb);
+    let engines = &mut tournament.engines;
+    if let Some(known) = engines.iter_mut().find(|known| known.version == engine.version) {
+        (known.settings.withdrawn, known.owner) = (false, engine.owner);
+    } else if engines.iter().any(|known| known.name == engine.name) {
+        return Err(EntryError::NameTaken(engine.name));
+    } else {
+        engines.push(engine);
+    }
+    Ok(())
 }

@@ -1,6 +1,9 @@
 //! Submitting, editing, pausing and reading tournaments.
 
+pub mod contests;
+mod edits;
 mod entries;
+pub mod overview;
 
 use std::sync::Arc;
 
@@ -13,8 +16,8 @@ use rookery_tournament::{
 use crate::logic::dispatch::{DispatcherHandle, Obstacle};
 use crate::logic::error::{Conflict, Error, Invalid, NotFound, Result, invalid};
 use crate::logic::fit::current_fit;
-use crate::logic::quotas::Requester;
 use crate::logic::refit_requests::RefitRequests;
+use crate::logic::tokens::Caller;
 use crate::model::schedule::{Batch, History, Schedule, batches_in_advance};
 use crate::model::work::WorkKind;
 use crate::storage::files::Files;
@@ -31,7 +34,7 @@ pub struct Tournaments {
     pub dispatcher: DispatcherHandle,
     pub refits: Arc<RefitRequests>,
     /// The caller whose rights and quotas apply to changes. `None` for the arbiter's own changes.
-    pub requester: Option<Requester>,
+    pub requester: Option<Caller>,
 }
 
 impl Tournaments {
@@ -43,12 +46,18 @@ impl Tournaments {
         batches: Vec<Batch>,
         also: impl FnOnce(&Transaction, TournamentId) -> Result<()> + Send + 'static,
     ) -> Result<TournamentStatus> {
+        if tournament.contest.is_some() && self.uploads.is_none() {
+            return Err(Conflict::LocalContest.into());
+        }
         let tournament = self.checked(tournament).await?;
         let this = self.clone();
-        let id = getrandom::u64().map_err(std::io::Error::other)?.into();
+        let id = new_id()?;
         self.change(id, move |tx| {
             this.check_uploads(tx, &tournament.engines)?;
-            this.requester.iter().try_for_each(|requester| requester.check(&tournament))?;
+            this.requester
+                .iter()
+                .try_for_each(|requester| requester.check_tournament(&tournament))?;
+            this.audit(tx, "started", &tournament.name, id)?;
             begin(tx, id, kind, tournament, batches)?;
             also(tx, id)
         })
@@ -62,6 +71,7 @@ impl Tournaments {
             let progress = require_tournament(tx, id)?;
             let old = tx.schedule(&progress)?;
             let updated = old.tournament.updated(&new).map_err(Conflict::Edit)?;
+            contests::note_withdrawals(tx, id, &old.tournament, &updated)?;
             this.revise(tx, &progress, updated)
         })
         .await
@@ -88,23 +98,64 @@ impl Tournaments {
             return Err(Invalid::WantedState.into());
         }
         let resumes = wanted == State::Running;
+        let this = self.clone();
         let changed = self.change(id, move |tx| {
             let progress = require_tournament(tx, id)?;
             match progress.state {
                 State::Running | State::Finished
                     if resumes && tx.lift_suspensions(&progress)? =>
                 {
-                    Ok(())
+                    this.audit(tx, "lifted the suspensions", &progress.name, id)
                 }
                 state if state == wanted => Ok(()),
                 state @ (State::Finished | State::Cancelled) => {
                     Err(Conflict::AlreadyEnded(state).into())
                 }
-                _ => Ok(tx.set_state(id, wanted, None)?),
+                _ => {
+                    tx.set_state(id, wanted, None)?;
+                    this.audit(
+                        tx,
+                        if resumes { "resumed" } else { wanted.word() },
+                        &progress.name,
+                        id,
+                    )
+                }
             }
         });
         let status = changed.await?;
         if resumes { Ok(status) } else { self.status_after_a_fit(id).await }
+    }
+
+    /// Removes a tournament with its games. `name` confirms which one is meant.
+    pub async fn delete(&self, id: TournamentId, name: String) -> Result<()> {
+        let this = self.clone();
+        self.commit(id, move |tx| {
+            let progress = require_tournament(tx, id)?;
+            if matches!(
+                progress.kind,
+                WorkKind::TestStage | WorkKind::Admission | WorkKind::GameWithPeople
+            ) {
+                return Err(Conflict::NotDeletable.into());
+            } else if name.trim() != progress.name.trim() {
+                return Err(Invalid::Confirmation(progress.name).into());
+            }
+            this.audit(
+                tx,
+                "deleted",
+                &format!("{}, with {} games", progress.name, progress.games),
+                id,
+            )?;
+            Ok(tx.delete_tournament(id)?)
+        })
+        .await
+    }
+
+    /// Logs a change that a caller has asked for. The arbiter's own changes are not logged.
+    fn audit(&self, tx: &Transaction, action: &str, subject: &str, id: TournamentId) -> Result<()> {
+        Ok(self
+            .requester
+            .iter()
+            .try_for_each(|caller| tx.audit(&caller.name, action, subject, Some(id)))?)
     }
 
     /// Fits a stopped tournament at once and returns its status, since the caller will not ask again.
@@ -186,12 +237,21 @@ impl Tournaments {
         }
     }
 
-    /// Commits a change and tells the dispatcher and the fitter, even if the caller hangs up between the two.
     async fn change(
         &self,
         id: TournamentId,
         change: impl FnOnce(&Transaction) -> Result<()> + Send + 'static,
     ) -> Result<TournamentStatus> {
+        self.commit(id, change).await?;
+        self.status(id).await
+    }
+
+    /// Commits a change and tells the dispatcher and the fitter, even if the caller hangs up between the two.
+    async fn commit(
+        &self,
+        id: TournamentId,
+        change: impl FnOnce(&Transaction) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
         let this = self.clone();
         let task = tokio::spawn(async move {
             let requester = this.requester.clone();
@@ -200,10 +260,8 @@ impl Tournaments {
                 None => change(tx),
             });
             write.await?;
-            let status = this.status(id).await;
-            this.refits.request([id]);
-            this.dispatcher.reload(id).await;
-            status
+            this.announce_revisions(vec![id]).await;
+            Ok(())
         });
         task.await?
     }
@@ -299,4 +357,8 @@ fn save(
 
 pub fn require_tournament(tx: &Transaction, id: TournamentId) -> Result<Progress> {
     tx.progress(id)?.ok_or_else(|| NotFound::Tournament(id).into())
+}
+
+pub fn new_id() -> std::io::Result<TournamentId> {
+    Ok(getrandom::u64().map_err(std::io::Error::other)?.into())
 }

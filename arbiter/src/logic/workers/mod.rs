@@ -13,6 +13,7 @@ use crate::logic::cached::Cached;
 use crate::logic::dispatch::DispatcherHandle;
 use crate::logic::error::{Error, Forbidden, NotFound, Result};
 use crate::logic::refit_requests::RefitRequests;
+use crate::logic::tokens::Caller;
 use crate::storage::store::{Activity, Machine, Store, StoreError, StoreVersion, now_ms};
 
 /// Activity is written in batches, so that ten thousand workers that connect at once do not each cost a sync.
@@ -138,10 +139,16 @@ impl Workers {
     }
 
     /// Bars a worker, and with `void` voids its games. Returns how many it voided. Continues if the caller hangs up.
-    pub async fn bar(self: &Arc<Self>, name: String, void: bool) -> Result<u64> {
+    pub async fn bar(self: &Arc<Self>, by: Caller, name: String, void: bool) -> Result<u64> {
         let this = self.clone();
         let task = tokio::spawn(async move {
-            this.set_barred(&name, true).await?;
+            this.set_barred(
+                &by,
+                &name,
+                true,
+                if void { "barred, and voided the games of" } else { "barred" },
+            )
+            .await?;
             tracing::info!("worker {name:?} is barred");
             this.dispatcher.dismiss([name.clone()].into()).await;
             Ok(if void { this.void(name.into()).await? } else { 0 })
@@ -149,11 +156,21 @@ impl Workers {
         task.await?
     }
 
-    pub async fn set_barred(&self, name: &str, barred: bool) -> Result<()> {
+    /// `action` is for the audit log.
+    pub async fn set_barred(
+        &self,
+        by: &Caller,
+        name: &str,
+        barred: bool,
+        action: &'static str,
+    ) -> Result<()> {
         self.flush_activity().await;
         let set = || {
-            let name = name.to_owned();
-            self.store.write(move |tx| tx.set_barred(&name, barred))
+            let (name, by) = (name.to_owned(), by.name.clone());
+            self.store.write(move |tx| match tx.set_barred(&name, barred)? {
+                true => tx.audit(&by, action, &format!("the worker {name}"), None).map(|()| true),
+                false => Ok(false),
+            })
         };
         if set().await? {
             return Ok(());

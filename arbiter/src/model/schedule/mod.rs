@@ -182,6 +182,17 @@ impl Schedule {
         self.batches.iter().map(|batch| batch.games_among(|engine| self.is_live(&[engine]))).sum()
     }
 
+    /// For each board, a number that is higher than those of all its scheduled openings.
+    pub fn openings_used(&self) -> Vec<u64> {
+        let (mut used, mut index) = (vec![0; self.tournament.boards.len()], 0);
+        while let Some(matchup) = self.matchup(index) {
+            let number = self.opening_choice(&matchup).number_if_endless();
+            used[matchup.board] = used[matchup.board].max(number.saturating_add(1));
+            index = matchup.indexes().end;
+        }
+        used
+    }
+
     pub fn time_control(&self, board: usize, engine: usize) -> &TimeControl {
         let own = self.tournament.engines[engine].settings.time_control.as_ref();
         own.unwrap_or(&self.tournament.boards[board].time_control)

@@ -28,6 +28,7 @@ impl History<'_> {
             // A tune and a datagen are planned from more than their tallies.
             Format::RoundRobin | Format::Tune(_) | Format::Datagen(_) => return Step::default(),
             Format::Swiss => swiss::plan(self),
+            Format::Ladder { .. } if !self.tournament.is_open_ladder() => return Step::default(),
             Format::Ladder { target_error, max_games, .. } => {
                 return ladder::plan(self, target_error, max_games);
             }

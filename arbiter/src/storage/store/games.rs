@@ -89,9 +89,9 @@ impl Transaction<'_> {
 
     /// The highest number that a game has ever had.
     pub fn last_number(&self) -> Result<u64> {
-        let sql = "SELECT (SELECT max(number) FROM games), (SELECT max(number) FROM voided_games)";
-        let (stored, voided): (Option<u64>, Option<u64>) = self.one_row(sql, &[])?;
-        Ok(stored.max(voided).unwrap_or(0))
+        let sql = "SELECT (SELECT max(number) FROM games), (SELECT max(number) FROM voided_games), (SELECT max(number) FROM deleted_games)";
+        let (stored, voided, deleted): (Option<u64>, _, _) = self.one_row(sql, &[])?;
+        Ok(stored.max(voided).max(deleted).unwrap_or(0))
     }
 
     /// The `limit` games that were stored last, of all tournaments.

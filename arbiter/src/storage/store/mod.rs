@@ -2,9 +2,13 @@
 //!
 //! Most of the other files add the queries for one subject to [`Transaction`].
 
+mod accounts;
+mod audit;
 mod codec;
 mod connection;
+mod contests;
 mod datagen;
+mod deletion;
 mod error;
 #[cfg(test)]
 pub mod examples;
@@ -20,14 +24,17 @@ mod plays;
 pub mod postgres;
 mod registry;
 mod repeats;
+mod repositories;
 #[cfg(test)]
 mod scenarios;
 mod schedules;
 mod search;
+mod sign_in;
 pub mod sqlite;
 mod statement;
 mod sums;
 mod suspensions;
+mod teams;
 mod testing;
 mod tokens;
 mod tournaments;
@@ -47,6 +54,7 @@ use parking_lot::Mutex;
 use rookery_files::BookLibrary;
 use tokio::sync::Semaphore;
 
+pub use self::accounts::StoredAccount;
 use self::connection::Connection;
 pub use self::error::{Result, StoreError};
 pub use self::health::StoreProblem;

@@ -1,4 +1,4 @@
-//! Who owns each tournament. An owner is an account: a name that has one token at a time.
+//! Who owns each tournament. An owner is the name of an account.
 
 use rookery_tournament::TournamentId;
 

@@ -10,7 +10,8 @@ use super::value::{Columns, Decode, values};
 use super::{Result, Transaction};
 
 /// A SQL condition on `tournaments`.
-const LACKS_PLANNER: &str = "(planner IS NULL OR planner NOT IN (SELECT id FROM arbiters))";
+const LACKS_PLANNER: &str =
+    "((planner IS NULL OR planner NOT IN (SELECT id FROM arbiters)) AND kind != 'deleted')";
 
 /// One arbiter's time as a tournament's planner.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -71,7 +71,8 @@ impl Transaction<'_> {
     /// one, and otherwise to the tournament's owner.
     pub(super) fn claim_names(&self, id: TournamentId, tournament: &Tournament) -> Result<()> {
         for person in tournament.engines.iter().filter(|engine| engine.is_person()) {
-            let account = self.account(&person.name)?.or(self.tournament_owner(id)?);
+            let account =
+                self.account(&person.name)?.map(|it| it.name).or(self.tournament_owner(id)?);
             let sql = "INSERT INTO person_names VALUES (?, ?) ON CONFLICT DO NOTHING";
             self.execute(sql, &values![person.name, account])?;
         }

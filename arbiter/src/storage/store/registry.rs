@@ -14,7 +14,10 @@ const SAVE_APPLICATION: &str = "INSERT INTO engine_entries VALUES (?, ?, ?, ?, ?
 pub struct Version {
     pub name: String,
     pub number: u32,
+    /// An account's name or a team's id.
     pub owner: String,
+    /// What everyone may see of the owner.
+    pub owner_name: String,
     pub bytes: u64,
     pub submitted_at_ms: i64,
     pub admission: Admission,
@@ -42,6 +45,10 @@ impl Version {
         format!("{}@{}", self.name, self.number)
     }
 
+    pub fn reference(&self) -> Result<EngineRef> {
+        self.label().parse().map_err(StoreError::damaged)
+    }
+
     fn key(&self) -> [Value; 2] {
         values![self.name, self.number]
     }
@@ -51,18 +58,32 @@ impl Decode for Version {
     fn decode(columns: &mut Columns) -> Result<Self> {
         let (name, number, owner, bytes, submitted_at_ms, tournament, tried_at_ms) =
             Decode::decode(columns)?;
-        let word = <String as Decode>::decode(columns)?;
+        let (word, owner_name): (String, _) = Decode::decode(columns)?;
         let decided =
             [Admission::Admitted, Admission::Rejected].into_iter().find(|it| it.word() == word);
         let admission = decided.unwrap_or(Admission::Pending);
-        Ok(Self { name, number, owner, bytes, submitted_at_ms, admission, tournament, tried_at_ms })
+        Ok(Self {
+            name,
+            number,
+            owner,
+            owner_name,
+            bytes,
+            submitted_at_ms,
+            admission,
+            tournament,
+            tried_at_ms,
+        })
     }
 }
 
 impl Transaction<'_> {
-    fn versions_where(&self, condition: &str, values: &[Value]) -> Result<Vec<Version>> {
+    pub(super) fn versions_where(&self, condition: &str, values: &[Value]) -> Result<Vec<Version>> {
         let columns = "name, version, owner, bytes, submitted_at_ms, trial, tried_at_ms, admission";
-        self.query(&format!("SELECT {columns} FROM engine_versions WHERE {condition}"), values)
+        let owner_name = super::accounts::display_name_of("engine_versions.owner");
+        self.query(
+            &format!("SELECT {columns}, {owner_name} FROM engine_versions WHERE {condition}"),
+            values,
+        )
     }
 
     /// The version named, or else the newest.
@@ -103,6 +124,11 @@ impl Transaction<'_> {
         self.versions_where(condition, &values![name, number.unwrap_or(u32::MAX), limit])
     }
 
+    /// Newest first.
+    pub fn versions_of(&self, owner: &str, limit: usize) -> Result<Vec<Version>> {
+        self.versions_where("owner = ? ORDER BY tried_at_ms DESC LIMIT ?", &values![owner, limit])
+    }
+
     pub fn versions_owned(&self, owner: &str) -> Result<usize> {
         self.one_row("SELECT count(*) FROM engine_versions WHERE owner = ?", &values![owner])
     }
@@ -112,8 +138,7 @@ impl Transaction<'_> {
         let sql = "SELECT json FROM engine_versions WHERE name = ? AND version = ?";
         let Json(engine, _) = self.one_row(sql, &version.key())?;
         let (name, owner) = (version.label(), Some(version.owner.clone()));
-        let version = Some(name.parse().map_err(StoreError::damaged)?);
-        Ok(Engine { name, owner, version, ..engine })
+        Ok(Engine { name, owner, version: Some(version.reference()?), ..engine })
     }
 
     /// Notes that the registered versions among a ladder's engines from `first_new` on have entered it.
@@ -126,6 +151,9 @@ impl Transaction<'_> {
         let new =
             tournament.engines.iter().skip(first_new).filter(|_| tournament.format.is_ladder());
         new.filter_map(|engine| engine.version.as_ref()).try_for_each(|which| {
+            if tournament.contest.is_some() && !self.was_entered(id, which)? {
+                self.complete_entry(self.add_entry(id, "", "", false)?, which)?;
+            }
             let values = values![which.name(), which.version(), id, true, None::<&str>];
             self.execute(SAVE_APPLICATION, &values)
         })
@@ -162,6 +190,11 @@ impl Transaction<'_> {
         if ended > 0 && rejection.is_some() {
             let sql = "DELETE FROM engine_entries WHERE name = ? AND version = ?";
             self.execute(sql, &version.key())?;
+            // The version may be submitted again and admitted after a deadline.
+            self.execute(
+                "UPDATE contest_entries SET withdrawn = true WHERE name = ? AND version = ?",
+                &version.key(),
+            )?;
         }
         Ok(())
     }

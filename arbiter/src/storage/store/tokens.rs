@@ -1,32 +1,47 @@
 //! Tokens, stored as hashes. A revoked token keeps its row, so that its file cannot bring it back.
 
 use super::value::{Value, values};
-use super::{Result, StoreError, Transaction, now_ms};
+use super::{Result, StoredAccount, Transaction, now_ms};
 use crate::model::role::Role;
 
 pub struct StoredToken {
     pub hash: blake3::Hash,
-    pub name: String,
-    pub role: Role,
+    /// Empty unless the account's holder has made the token.
+    pub label: String,
     pub created_at_ms: i64,
+    /// Set for a session.
+    pub expires_at_ms: Option<i64>,
+    pub account: StoredAccount,
 }
 
 impl Transaction<'_> {
-    /// The tokens that are not revoked, sorted by name.
-    pub fn tokens(&self) -> Result<Vec<StoredToken>> {
-        let sql = "SELECT hash, name, role, created_at_ms FROM tokens WHERE revoked_at_ms IS NULL ORDER BY name";
-        let token = |(hash, name, role, created_at_ms): (_, _, String, _)| {
-            let role = role.parse().map_err(StoreError::damaged)?;
-            Ok(StoredToken { hash, name, role, created_at_ms })
-        };
-        self.query(sql, &[])?.into_iter().map(token).collect()
+    /// The tokens and sessions that are not revoked, sorted by account.
+    pub fn tokens_and_sessions(&self) -> Result<Vec<StoredToken>> {
+        self.tokens_where("true", &[])
     }
 
-    /// The account with this name, ignoring case, if it has ever had a token. Returns its own spelling.
-    pub fn account(&self, name: &str) -> Result<Option<String>> {
-        let sql =
-            "SELECT name FROM tokens WHERE lower(name) = lower(?1) ORDER BY name != ?1 LIMIT 1";
-        self.optional_row(sql, &values![name])
+    /// The tokens that are not revoked, sorted by account.
+    pub fn tokens(&self) -> Result<Vec<StoredToken>> {
+        self.tokens_where("expires_at_ms IS NULL", &[])
+    }
+
+    pub fn tokens_of(&self, account: &str) -> Result<Vec<StoredToken>> {
+        self.tokens_where("expires_at_ms IS NULL AND name = ?", &values![account])
+    }
+
+    fn tokens_where(&self, condition: &str, values: &[Value]) -> Result<Vec<StoredToken>> {
+        let sql = format!(
+            "SELECT hash, label, tokens.created_at_ms, expires_at_ms, accounts.* FROM tokens JOIN accounts USING (name)
+             WHERE revoked_at_ms IS NULL AND {condition} ORDER BY accounts.name, label"
+        );
+        let token = |(hash, label, created_at_ms, expires_at_ms, account)| StoredToken {
+            hash,
+            label,
+            created_at_ms,
+            expires_at_ms,
+            account,
+        };
+        Ok(self.query(&sql, values)?.into_iter().map(token).collect())
     }
 
     /// Returns `None` for a token that was never stored.
@@ -35,14 +50,39 @@ impl Transaction<'_> {
         self.optional_row(sql, &values![hash])
     }
 
+    /// Also makes the account if there is none, and gives the account this role.
     pub fn add_token(&self, hash: blake3::Hash, name: &str, role: Role) -> Result<()> {
-        let sql = "INSERT INTO tokens VALUES (?, ?, ?, ?, NULL)";
-        self.change_tokens(sql, &values![hash, name, role.word(), now_ms()])
+        let account = self
+            .account(name)?
+            .filter(|it| it.name == name)
+            .unwrap_or_else(|| StoredAccount::new(name, role));
+        let account = StoredAccount { role, is_disabled: false, ..account };
+        self.save_account(&account)?;
+        self.add_own_token(hash, &account, "")
     }
 
-    pub fn revoke_token(&self, name: &str) -> Result<()> {
+    pub fn add_own_token(
+        &self,
+        hash: blake3::Hash,
+        account: &StoredAccount,
+        label: &str,
+    ) -> Result<()> {
+        let sql = "INSERT INTO tokens VALUES (?, ?, ?, ?, NULL, ?, NULL)";
+        self.change_tokens(sql, &values![hash, account.name, account.role.word(), now_ms(), label])
+    }
+
+    /// Revokes all of an account's tokens and ends its sessions, since the holder of any one of them could have made the others.
+    pub fn revoke_tokens(&self, name: &str) -> Result<()> {
+        self.end_sessions(name, None)?;
         let sql = "UPDATE tokens SET revoked_at_ms = ? WHERE name = ? AND revoked_at_ms IS NULL";
         self.change_tokens(sql, &values![now_ms(), name])
+    }
+
+    pub fn revoke_token(&self, hash: blake3::Hash) -> Result<()> {
+        self.change_tokens(
+            "UPDATE tokens SET revoked_at_ms = ? WHERE hash = ?",
+            &values![now_ms(), hash],
+        )
     }
 
     /// Unlike a revoked token, a forgotten token works again if it is put back in its file.
@@ -53,7 +93,7 @@ impl Transaction<'_> {
 
     /// Stores a token that does not work. The account's own token is left as it is.
     pub fn add_revoked_token(&self, hash: blake3::Hash, name: &str, role: Role) -> Result<()> {
-        let sql = "INSERT INTO tokens VALUES (?1, ?2, ?3, ?4, ?4)";
+        let sql = "INSERT INTO tokens VALUES (?1, ?2, ?3, ?4, ?4, '', NULL)";
         self.change_tokens(sql, &values![hash, name, role.word(), now_ms()])
     }
 
@@ -67,7 +107,7 @@ impl Transaction<'_> {
         self.one_row("SELECT changes FROM token_changes", &[])
     }
 
-    fn change_tokens(&self, sql: &str, values: &[Value]) -> Result<()> {
+    pub(super) fn change_tokens(&self, sql: &str, values: &[Value]) -> Result<()> {
         self.execute(sql, values)?;
         self.execute("UPDATE token_changes SET changes = changes + 1", &[])
     }

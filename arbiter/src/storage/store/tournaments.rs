@@ -14,7 +14,7 @@ use crate::model::schedule::{Batch, Schedule};
 use crate::model::work::WorkKind;
 
 /// A SQL condition on `tournaments`: the kinds of work that lists and metrics include.
-const IS_LISTED: &str = "kind NOT IN ('admission', 'play')";
+const IS_LISTED: &str = "kind NOT IN ('admission', 'play', 'deleted')";
 
 /// Changes with every stored game and every revision, so that a cache can tell when it is out of date.
 pub type StoreVersion = (u64, u64);
@@ -79,6 +79,7 @@ impl Transaction<'_> {
             "INSERT INTO definitions VALUES (?, ?) ON CONFLICT (tournament) DO UPDATE SET json = excluded.json",
             &values![id, to_json(tournament)?],
         )?;
+        tournament.contest.iter().try_for_each(|contest| self.save_contest(*id, contest))?;
         let sql = "SELECT max(first_index) FROM batches WHERE tournament = ?";
         let last_stored: Option<u64> = self.one_row(sql, &values![id])?;
         for batch in batches.iter().filter(|batch| Some(batch.first_index) > last_stored) {
@@ -143,7 +144,10 @@ impl Transaction<'_> {
     fn tournaments_where(&self, condition: &str, values: &[Value]) -> Result<Vec<Progress>> {
         let columns =
             "id, name, error, revision, games, games_scheduled, games_planned, kind, state";
-        self.query(&format!("SELECT {columns} FROM tournaments WHERE {condition}"), values)
+        self.query(
+            &format!("SELECT {columns} FROM tournaments WHERE kind != 'deleted' AND {condition}"),
+            values,
+        )
     }
 
     pub fn progress(&self, id: TournamentId) -> Result<Option<Progress>> {
@@ -157,13 +161,38 @@ impl Transaction<'_> {
         after: Option<TournamentId>,
         limit: usize,
     ) -> Result<Vec<Progress>> {
-        let named = if name.is_some() { "AND name = ?1" } else { "" };
+        self.list_where(if name.is_some() { "AND name = ?1" } else { "" }, name, after, limit)
+    }
+
+    /// Like [`Self::list`], for either the tournaments that are finished or cancelled, or the others.
+    pub fn list_by_state(
+        &self,
+        has_ended: bool,
+        after: Option<TournamentId>,
+        limit: usize,
+    ) -> Result<Vec<Progress>> {
+        let not = if has_ended { "" } else { "NOT" };
+        self.list_where(
+            &format!("AND state {not} IN ('finished', 'cancelled')"),
+            None,
+            after,
+            limit,
+        )
+    }
+
+    fn list_where(
+        &self,
+        filter: &str,
+        name: Option<&str>,
+        after: Option<TournamentId>,
+        limit: usize,
+    ) -> Result<Vec<Progress>> {
         let older = if after.is_some() {
             "AND number < (SELECT number FROM tournaments WHERE id = ?2)"
         } else {
             ""
         };
-        let condition = format!("{IS_LISTED} {named} {older} ORDER BY number DESC LIMIT ?3");
+        let condition = format!("{IS_LISTED} {filter} {older} ORDER BY number DESC LIMIT ?3");
         self.tournaments_where(&condition, &values![name, after, limit])
     }
 
@@ -217,8 +246,13 @@ impl Transaction<'_> {
     }
 
     pub fn set_state(&self, id: TournamentId, state: State, error: Option<&str>) -> Result<()> {
-        let sql = "UPDATE tournaments SET state = ?, error = ? WHERE id = ?";
-        self.execute(sql, &values![state.word(), error, id])
+        let sql = "UPDATE tournaments SET state = ?, error = ?, changed_at_ms = ? WHERE id = ?";
+        self.execute(sql, &values![state.word(), error, now_ms(), id])
+    }
+
+    /// Returns when a tournament was started, and when its state last changed.
+    pub fn tournament_times(&self, id: TournamentId) -> Result<(i64, i64)> {
+        self.one_row("SELECT created_at_ms, coalesce(changed_at_ms, created_at_ms) FROM tournaments WHERE id = ?", &values![id])
     }
 
     /// Drops the games that are not stored yet from the counts, when an SPRT has ended.
@@ -261,6 +295,10 @@ impl Transaction<'_> {
     ) -> Result<TournamentStatus> {
         self.mark_suspended(progress.id, &mut fit.standings)?;
         let terminations = self.terminations(progress.id)?;
-        Ok(progress.into_status(TournamentStatus { terminations, ..fit }))
+        let contest = self.contest_status(progress.id)?;
+        if contest.as_ref().is_some_and(|contest| contest.has_ended && contest.final_id.is_none()) {
+            fit.remark = Some("the contest has no final, because fewer than two bots were active, or the final was deleted".into());
+        }
+        Ok(progress.into_status(TournamentStatus { terminations, contest, ..fit }))
     }
 }

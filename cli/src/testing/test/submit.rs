@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use rookery_arbiter::{describe_revision, stage_requests};
 use rookery_client::Client;
 use rookery_files::{EngineProject, LoadedTournament, NetworkFile, Revision, StageRequest};
 use rookery_proto::v1::{self, State, TestStatus};
@@ -12,7 +13,6 @@ use crate::testing::engines::{BASE, DEV, engine_of};
 use crate::testing::network;
 use crate::{Result, bad_input};
 
-const DEFAULT_PRESETS: [&str; 2] = ["stc", "ltc"];
 /// The arbiter takes texts of up to 500 bytes, and tournaments' names of fewer.
 const MAX_TEXT_BYTES: usize = 400;
 const MAX_NAME_BYTES: usize = 80;
@@ -25,7 +25,16 @@ impl Arguments {
         project: &EngineProject,
         client: &Client,
     ) -> Result<(TestStatus, Vec<LoadedTournament>)> {
-        let (sides, requests) = (&self.sides, self.stage_requests()?);
+        let Self { sides, time_control, bounds, max_games, .. } = self;
+        let common = StageRequest {
+            preset: String::new(),
+            time_control: time_control.clone(),
+            bounds: *bounds,
+            max_games: *max_games,
+        };
+        let requests = stage_requests(&self.presets, &common).map_err(|_| {
+            bad_input("--time-control makes one stage, so give at most one --preset")
+        })?;
         let [dev, base] = self.revisions(project).map_err(bad_input)?;
         let network = async |own: &Option<String>| match own.as_ref().or(sides.network.as_ref()) {
             Some(typed) => network::find(client, typed).await.map(Some),
@@ -116,28 +125,6 @@ impl Arguments {
         )?;
         Ok([dev, base])
     }
-
-    /// Returns each stage's name and settings.
-    fn stage_requests(&self) -> Result<Vec<(String, StageRequest)>> {
-        let Self { time_control, bounds, max_games, .. } = self;
-        let request = |preset: &str| StageRequest {
-            preset: preset.to_owned(),
-            time_control: time_control.clone(),
-            bounds: *bounds,
-            max_games: *max_games,
-        };
-        let named = |preset: &str| (preset.to_owned(), request(preset));
-        match (&self.presets[..], time_control) {
-            ([], None) => Ok(DEFAULT_PRESETS.map(named).into()),
-            ([], Some(time_control)) => {
-                Ok(vec![(time_control.to_string().replace('/', " in "), request("default"))])
-            }
-            ([_, _, ..], Some(_)) => {
-                Err(bad_input("--time-control makes one stage, so give at most one --preset"))
-            }
-            (presets, _) => Ok(presets.iter().map(|preset| named(preset)).collect()),
-        }
-    }
 }
 
 fn note_untracked_files(project: &EngineProject, is_sent: impl Fn(&Path) -> bool) -> Result<()> {
@@ -164,14 +151,7 @@ fn note_untracked_files(project: &EngineProject, is_sent: impl Fn(&Path) -> bool
 }
 
 fn describe(revision: &Revision, network: Option<NetworkFile>) -> v1::Revision {
-    v1::Revision {
-        commit: revision.commit.clone(),
-        name: one_line(&revision.name, MAX_TEXT_BYTES),
-        author: one_line(&revision.author, MAX_TEXT_BYTES),
-        subject: one_line(&revision.subject, MAX_TEXT_BYTES),
-        has_uncommitted_changes: revision.has_uncommitted_changes,
-        network: network.map(|it| one_line(&it.name, MAX_TEXT_BYTES)).unwrap_or_default(),
-    }
+    describe_revision(revision, network.as_ref().map_or("", |it| &it.name))
 }
 
 fn one_line(text: &str, max_bytes: usize) -> String {

@@ -34,13 +34,17 @@ pub fn http_status(arena: &Arena, path: &str, token: Option<&str>) -> u16 {
     http_status_of(arena, path, "", token)
 }
 
+/// The body of a request that uploads a file.
+const FILE: &str = "a file";
+
 /// Makes an HTTP request, which is a POST if it has a body.
 fn http_status_of(arena: &Arena, path: &str, body: &str, token: Option<&str>) -> u16 {
     let header = token.map(|token| format!("Authorization: Bearer {}\r\n", token.trim()));
     let request = format!(
-        "{} {path} HTTP/1.0\r\n{}Content-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
+        "{} {path} HTTP/1.0\r\n{}Content-Type: application/{}\r\nContent-Length: {}\r\n\r\n{body}",
         if body.is_empty() { "GET" } else { "POST" },
         header.unwrap_or_default(),
+        if body == FILE { "octet-stream" } else { "json" },
         body.len()
     );
     let mut stream = TcpStream::connect(&arena.address).unwrap();

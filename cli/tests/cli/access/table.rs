@@ -7,7 +7,7 @@ use prost_types::FileDescriptorSet;
 use tonic::{Code, Request, client::Grpc, transport::Channel};
 use tonic_prost::ProstCodec;
 
-use super::{http_status, http_status_of, issue};
+use super::{FILE, http_status, http_status_of, issue};
 use crate::support::Arena;
 
 const ROLES: [&str; 5] = ["admin", "organiser", "author", "worker", "reader"];
@@ -16,6 +16,8 @@ const ROLES: [&str; 5] = ["admin", "organiser", "author", "worker", "reader"];
 const OPEN: &str = "admin organiser author worker reader anyone";
 const READ: &str = "admin organiser author worker reader public";
 const AUTHOR: &str = "admin organiser author";
+const PEOPLE: &str = "admin organiser author reader";
+const ORGANISE: &str = "admin organiser";
 const WORK: &str = "admin worker";
 const ADMIN: &str = "admin";
 
@@ -24,6 +26,36 @@ const RPCS: &[(&str, &str)] = &[
     ("/grpc.health.v1.Health/Watch", OPEN),
     ("/grpc.reflection.v1.ServerReflection/ServerReflectionInfo", READ),
     ("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", READ),
+    ("/rookery.v1.AccountService/CreateLink", ORGANISE),
+    ("/rookery.v1.AccountService/CreateOwnToken", PEOPLE),
+    ("/rookery.v1.AccountService/GetAccount", ORGANISE),
+    ("/rookery.v1.AccountService/GetLink", OPEN),
+    ("/rookery.v1.AccountService/GetMe", READ),
+    ("/rookery.v1.AccountService/Invite", ORGANISE),
+    ("/rookery.v1.AccountService/Join", OPEN),
+    ("/rookery.v1.AccountService/JoinTeam", AUTHOR),
+    ("/rookery.v1.AccountService/LeaveTeam", AUTHOR),
+    ("/rookery.v1.AccountService/ListAccounts", ORGANISE),
+    ("/rookery.v1.AccountService/ListAudit", ORGANISE),
+    ("/rookery.v1.AccountService/RevokeOwnToken", PEOPLE),
+    ("/rookery.v1.AccountService/SignIn", OPEN),
+    ("/rookery.v1.AccountService/SignOut", PEOPLE),
+    ("/rookery.v1.AccountService/UpdateAccount", ORGANISE),
+    ("/rookery.v1.AccountService/UpdateMe", PEOPLE),
+    ("/rookery.v1.AccountService/UseLink", OPEN),
+    ("/rookery.v1.ArenaService/Challenge", AUTHOR),
+    ("/rookery.v1.ArenaService/DeleteTournament", AUTHOR),
+    ("/rookery.v1.ArenaService/EditTournament", AUTHOR),
+    ("/rookery.v1.ArenaService/GetEntry", AUTHOR),
+    ("/rookery.v1.ArenaService/GetOverview", READ),
+    ("/rookery.v1.ArenaService/GetSettings", READ),
+    ("/rookery.v1.ArenaService/ListRepositories", ORGANISE),
+    ("/rookery.v1.ArenaService/RemoveRepository", ADMIN),
+    ("/rookery.v1.ArenaService/SetRepository", ADMIN),
+    ("/rookery.v1.ArenaService/StartTest", ORGANISE),
+    ("/rookery.v1.ArenaService/StartTune", ORGANISE),
+    ("/rookery.v1.ArenaService/UploadBot", AUTHOR),
+    ("/rookery.v1.ArenaService/UploadTournament", AUTHOR),
     ("/rookery.v1.ArbiterService/Backup", ADMIN),
     ("/rookery.v1.ArbiterService/BarWorker", ADMIN),
     ("/rookery.v1.ArbiterService/CreateToken", ADMIN),
@@ -89,13 +121,38 @@ const ROUTES: &[(&str, &str)] = &[
     ("/configurations/{signature}", READ),
     ("/configurations/{signature}/board.svg", READ),
     ("/editor", READ),
-    ("/editor/check", READ),
-    ("/editor/survey", READ),
     ("/workers", READ),
     ("/play", READ),
     ("/play/{id}", READ),
     ("/play/{id}/events", READ),
-    ("/assets/{file}", READ),
+    ("/assets/{file}", OPEN),
+    ("/sign-in", OPEN),
+    ("/links/{secret}", OPEN),
+    ("/join", OPEN),
+    ("/account", PEOPLE),
+    ("/bots", AUTHOR),
+    ("/tournaments/{id}/enter", AUTHOR),
+    ("/tournaments/{id}/manage", AUTHOR),
+    ("/api/v1/tournaments/{id}/entry", AUTHOR),
+    ("/bots/{engine}", READ),
+    ("/api/v1/me", READ),
+    ("/api/v1/overview", READ),
+    ("/api/v1/tournaments/{id}/settings", READ),
+    ("/api/v1/tournaments/{id}/results.csv", READ),
+    ("/api/v1/bots", READ),
+    ("/api/v1/bots/{engine}", READ),
+    ("/api/v1/starters/{language}", READ),
+    ("/manage", ORGANISE),
+    ("/manage/contest", ORGANISE),
+    ("/manage/git", ORGANISE),
+    ("/manage/people", ORGANISE),
+    ("/manage/people/{name}", ORGANISE),
+    ("/manage/audit", ORGANISE),
+    ("/api/v1/accounts", ORGANISE),
+    ("/api/v1/accounts/{name}", ORGANISE),
+    ("/api/v1/audit", ORGANISE),
+    ("/api/v1/repositories", ORGANISE),
+    ("/manage/workers", ADMIN),
     ("/api/v1/openapi.json", READ),
     ("/api/v1/tournaments", READ),
     ("/api/v1/tournaments/{id}", READ),
@@ -109,8 +166,37 @@ const ROUTES: &[(&str, &str)] = &[
     ("/api/v1/workers", READ),
 ];
 
-/// The dashboard's writes, each with a valid body.
+/// The dashboard's writes, each with a body that gets as far as the check of the caller's role.
 const POSTS: &[(&str, &str, &str)] = &[
+    ("/editor/check", r#"{"file": ""}"#, READ),
+    ("/api/v1/sign-in", "{}", OPEN),
+    ("/api/v1/use-link", "{}", OPEN),
+    ("/api/v1/join", "{}", OPEN),
+    ("/api/v1/sign-out", "{}", PEOPLE),
+    ("/api/v1/me", "{}", PEOPLE),
+    ("/api/v1/me/tokens", "{}", PEOPLE),
+    ("/api/v1/me/tokens/revoke", "{}", PEOPLE),
+    ("/api/v1/me/team", "{}", AUTHOR),
+    ("/api/v1/me/team/leave", "{}", AUTHOR),
+    ("/api/v1/tournaments", "{}", AUTHOR),
+    ("/api/v1/tournament-files", FILE, AUTHOR),
+    ("/api/v1/tournaments/{id}/settings", "{}", AUTHOR),
+    ("/api/v1/tournaments/{id}/delete", "{}", AUTHOR),
+    ("/api/v1/challenges", "{}", AUTHOR),
+    ("/api/v1/bots", FILE, AUTHOR),
+    ("/api/v1/bots/{engine}/enter", "{}", AUTHOR),
+    ("/api/v1/bots/{engine}/retire", "{}", AUTHOR),
+    ("/api/v1/invitations", "{}", ORGANISE),
+    ("/api/v1/accounts/{name}", "{}", ORGANISE),
+    ("/api/v1/accounts/{name}/link", "{}", ORGANISE),
+    ("/api/v1/tests", "{}", ORGANISE),
+    ("/api/v1/tunes", "{}", ORGANISE),
+    ("/api/v1/accounts/{name}/revoke", "{}", ADMIN),
+    ("/api/v1/tokens", "{}", ADMIN),
+    ("/api/v1/repositories", "{}", ADMIN),
+    ("/api/v1/repositories/remove", "{}", ADMIN),
+    ("/api/v1/workers/bar", "{}", ADMIN),
+    ("/api/v1/workers/unbar", "{}", ADMIN),
     (
         "/editor/survey",
         r#"{"file": "rules = 'otherchess'\nboard = '''\nk . . .\n. . . .\n. . . .\n. . R K'''"}"#,
@@ -153,6 +239,9 @@ fn every_rpc_and_route_has_a_row() {
             .map(String::from)
             .collect::<BTreeSet<_>>(),
         paths(ROUTES)
+            .into_iter()
+            .chain(POSTS.iter().map(|(path, ..)| (*path).to_owned()))
+            .collect()
     );
 }
 
@@ -171,6 +260,8 @@ async fn call(channel: &Channel, path: &str, token: Option<&str>) -> Outcome {
     };
     match first.await.map_err(|status| (status.code(), status)) {
         Ok(_) | Err((Code::InvalidArgument | Code::NotFound, _)) => Outcome::LetIn,
+        Err((Code::Unauthenticated, _)) if path.ends_with("/SignIn") => Outcome::LetIn,
+        Err((Code::ResourceExhausted, _)) if path.ends_with("/SignIn") => Outcome::LetIn,
         Err((Code::Unauthenticated, _)) => Outcome::Unknown,
         Err((Code::PermissionDenied, _)) => Outcome::Forbidden,
         Err((_, status)) => panic!("{path}: {status}"),
@@ -214,6 +305,8 @@ async fn each_role_reaches_just_what_its_rows_say_on_a_public_and_on_a_private_a
                     token.as_deref(),
                 ) {
                     200 | 400 | 404 | 405 => Outcome::LetIn,
+                    // These are a wrong password, and too many of them.
+                    401 | 429 if path.ends_with("/sign-in") && !body.is_empty() => Outcome::LetIn,
                     401 => Outcome::Unknown,
                     403 => Outcome::Forbidden,
                     status => panic!("{path}: {status}"),

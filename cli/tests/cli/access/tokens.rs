@@ -36,7 +36,7 @@ fn a_token_is_told_once_and_is_neither_stored_nor_logged() {
     for (line, words) in [
         ("create --role author --name Ada", "has a token already"),
         ("create --role author --name admin", "kept for the role admin"),
-        ("create --role author --name ../x", "a token's name is"),
+        ("create --role author --name ../x", "an account's name is"),
         ("create --role king --name bob", "a role is admin, organiser"),
         ("revoke bob", "no token has the name"),
         ("revoke admin", "the last admin"),

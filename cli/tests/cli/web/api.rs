@@ -46,6 +46,7 @@ fn the_api_says_what_the_commands_say_in_pages_and_as_openapi_describes() {
         |object: &Value| object.as_object().unwrap().keys().cloned().collect::<BTreeSet<_>>();
     let served =
         rookery_web::paths().filter(|path| path.starts_with("/api") && !path.ends_with(".json"));
+    let served = served.chain(["/editor/check", "/editor/survey", "/play", "/play/{id}"]);
     assert_eq!(keys(&description["paths"]), served.map(String::from).collect());
     for (path, schema) in [
         ("tournaments?", "Headline"),
@@ -102,16 +103,21 @@ fn downloads_hold_every_game_and_keep_names_as_text() {
 
 #[test]
 #[ignore = "needs curl"]
-fn a_private_arbiter_takes_a_token_as_a_password_and_offers_that_for_every_file() {
+fn a_private_arbiter_takes_a_token_as_a_password_and_sends_a_browser_to_sign_in() {
     let mut arena = Arena::empty("3600");
     arena.queue_flags = vec!["--private".into()];
     arena.start_arbiter();
-    let style = url(&arena, "/assets/style.css");
-    let (status, refusal) = curl(&style, &["--include"]);
+    let page = url(&arena, "/workers");
+    let (status, refusal) = curl(&page, &["--include"]);
     assert_eq!(status, 401);
     assert!(refusal.contains("www-authenticate: Basic realm="), "{refusal}");
+    assert!(
+        curl(&page, &["--include", "--header", "Accept: text/html"])
+            .1
+            .contains("refresh: 0; url=/sign-in")
+    );
     let token = arena.folder.read("rookery-data/tokens/admin");
-    assert_eq!(curl(&style, &["--user", &format!("anyone:{}", token.trim())]).0, 200);
+    assert_eq!(curl(&page, &["--user", &format!("anyone:{}", token.trim())]).0, 200);
 
     let (status, refusal) = curl(&url(&arena, "/api/v1/workers"), &[]);
     assert_eq!(status, 401);

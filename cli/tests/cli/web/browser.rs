@@ -85,6 +85,33 @@ impl Browser {
         );
     }
 
+    /// Replaces a field's text by typing. For a file's field, the text is the file's path.
+    pub fn fill(&self, selector: &str, text: &str) {
+        let element = self.until(&format!("all({selector:?})[0]"));
+        let element = format!("/element/{}", element[ELEMENT].as_str().unwrap());
+        self.call(&format!("{element}/clear"), json!({}));
+        self.call(&format!("{element}/value"), json!({"text": text}));
+    }
+
+    /// Fills in a form's fields, and sends it with the keyboard.
+    pub fn submit(&self, form: &str, fields: &[(&str, &str)]) {
+        fields.iter().for_each(|(name, text)| self.fill(&format!("{form} [name='{name}']"), text));
+        self.until(&format!(
+            "document.documentElement.dataset.role && all({:?})[0]",
+            format!("{form} button")
+        ));
+        self.value(&format!(
+            "(window.confirm = () => true, all({:?})[0].focus())",
+            format!("{form} button")
+        ));
+        self.press("\u{e007}");
+    }
+
+    /// Waits until an element's text has these words.
+    pub fn until_text(&self, selector: &str, words: &str) {
+        self.until(&format!("all({selector:?}).some((it) => it.textContent.includes({words:?}))"));
+    }
+
     pub fn press(&self, keys: &str) {
         let strokes = keys
             .chars()

@@ -1,9 +1,14 @@
 //! The dashboard, the JSON API and the metrics.
 
+mod accounts;
 mod api;
 mod browser;
+mod contest;
+mod contest_rules;
+mod manage;
 mod pages;
 mod prometheus;
+mod visitor;
 
 use std::process::Command;
 

@@ -37,7 +37,7 @@ fn a_running_tournament_is_followed_and_its_live_game_moves() {
     let games = browser.value("Number(all('#games')[0].textContent)");
     browser.until(&format!("Number(all('#games')[0].textContent) > {games} + 1 && all('#standings .interval').length == 2"));
     assert_eq!(
-        browser.value("all('.chart text').map((label) => label.textContent)"),
+        browser.value("all('.chart .level').map((label) => label.textContent)"),
         json!(["Passes at 2.94", "", "Fails at -2.94"])
     );
 
@@ -109,6 +109,17 @@ fn a_board_is_painted_checked_downloaded_and_surveyed() {
     browser.click(&square("a3"));
     assert_eq!(signature(), after);
 
+    browser.click("#undo");
+    browser.until("all('#verdict.bad')[0]");
+    browser.click("#redo");
+    assert_eq!(signature(), after);
+    browser.open(&url(&arena, "/editor"));
+    assert_eq!(signature(), after);
+    browser.value("(all('#symmetry')[0].value = 'half', all('#canvas')[0].focus())");
+    browser.press("\u{e013}\u{e013}\u{e013} ");
+    assert_eq!(browser.value("['a4', 'j7'].map((square) => all(`[data-square=${square}]`)[0].getAttribute('class')).join()"), "wall,wall");
+    browser.click("#undo");
+
     browser.click("#download");
     let file = browser.folder.path("my-board.toml");
     eventually("it is downloaded", || fs::metadata(&file).ok().filter(|file| file.len() > 0));
@@ -117,10 +128,22 @@ fn a_board_is_painted_checked_downloaded_and_surveyed() {
         after
     );
 
+    browser.click("#clear");
+    browser.fill("#open", &file.display().to_string());
+    assert_eq!(signature(), after);
+
     browser.click("#survey input");
     browser.press(&[arena.folder.read("rookery-data/tokens/admin").trim(), ENTER].concat());
     browser.until("all('h1')[0].textContent.startsWith('survey of my-board')");
     assert_eq!(api(&arena, "configurations")["items"][0]["signature"], after);
+
+    browser.open(&url(&arena, "/editor"));
+    browser.until("document.documentElement.dataset.role");
+    browser.fill("#survey input", arena.folder.read("rookery-data/tokens/admin").trim());
+    browser.click("#play");
+    browser.until_text("#hint", "Your move");
+    browser.fill("#move", &format!("a3{ENTER}"));
+    browser.until_text(".moves li", "a3");
     assert_eq!(browser.console_errors(), [""; 0]);
 }
 
@@ -199,6 +222,10 @@ fn a_person_plays_a_bot_to_the_end_through_a_restart_and_an_illegal_move_is_refu
 #[ignore = "needs a browser and curl"]
 fn every_page_that_links_lead_to_keeps_awkward_names_as_text() {
     let ((arena, _), browser) = (played(), Browser::new());
+    browser.open(&url(&arena, "/sign-in"));
+    browser
+        .submit("#sign-in", &[("password", arena.folder.read("rookery-data/tokens/admin").trim())]);
+    browser.until_text("#visitor", "admin");
     let (mut found, mut visited) = (vec!["/".to_owned()], 0);
     while let Some(path) = found.get(visited) {
         browser.open(&url(&arena, path));

@@ -1,0 +1,140 @@
+//! Reading a list of people: a name, an e-mail address or both on each line, as typed or as a spreadsheet saves them.
+
+use csv::{ReaderBuilder, Trim};
+
+const MAX_PEOPLE: usize = 1_000;
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Person {
+    pub line: usize,
+    /// Empty if the line has only an address.
+    pub name: String,
+    pub address: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum ListError {
+    #[error("the list has nobody; write a name, an e-mail address or both on each line")]
+    Empty,
+    #[error("the list is past the limit of {MAX_PEOPLE} people or 1 MiB; split it")]
+    TooLong,
+    #[error("line {0} has several e-mail addresses; put each person on a line of their own")]
+    SeveralAddresses(usize),
+    #[error("lines {0} and {1} have the same person; if they are two, add their e-mail addresses")]
+    Repeated(usize, usize),
+    #[error(
+        "line {0} has a character that was not saved as UTF-8; save the file as \"CSV UTF-8\", or paste its text"
+    )]
+    Encoding(usize),
+    #[error("line {0}: {1}")]
+    Csv(usize, csv::Error),
+}
+
+pub(super) fn read(text: &str) -> Result<Vec<Person>, ListError> {
+    if text.len() > MAX_BYTES {
+        return Err(ListError::TooLong);
+    }
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let (mut people, mut name_columns) = (Vec::<Person>::new(), None);
+    for (line, text) in
+        (1..).zip(text.lines()).filter(|(_, text)| !text.trim_start().starts_with('#'))
+    {
+        let cells = cells(text).map_err(|cause| ListError::Csv(line, cause))?;
+        if cells.iter().all(String::is_empty) {
+            continue;
+        } else if people.is_empty() && name_columns.is_none() && is_heading(&cells) {
+            name_columns = Some(Vec::from_iter(cells.iter().map(|cell| is_heading_of_names(cell))));
+            continue;
+        } else if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(ListError::Encoding(line));
+        }
+        let person = person(line, &cells, name_columns.as_deref())?;
+        let key = |it: &Person| it.address.as_ref().unwrap_or(&it.name).to_lowercase();
+        if let Some(same) = people.iter().find(|other| key(other) == key(&person)) {
+            return Err(ListError::Repeated(same.line, line));
+        } else if people.len() == MAX_PEOPLE {
+            return Err(ListError::TooLong);
+        }
+        people.push(person);
+    }
+    if people.is_empty() { Err(ListError::Empty) } else { Ok(people) }
+}
+
+/// Cells that are pasted from a spreadsheet have tabs between them, and some locales save semicolons.
+fn cells(line: &str) -> csv::Result<Vec<String>> {
+    let delimiter =
+        [b'\t', b';'].into_iter().find(|it| line.as_bytes().contains(it)).unwrap_or(b',');
+    let mut reader = ReaderBuilder::new()
+        .has_headers(false)
+        .delimiter(delimiter)
+        .trim(Trim::All)
+        .from_reader(line.as_bytes());
+    Ok(reader.records().next().transpose()?.unwrap_or_default().iter().map(String::from).collect())
+}
+
+fn letters(cell: &str) -> String {
+    cell.to_lowercase().chars().filter(char::is_ascii_alphabetic).collect()
+}
+
+fn is_heading_of_names(cell: &str) -> bool {
+    let starts =
+        ["", "first", "last", "full", "given", "family", "sur", "fore", "display", "student"];
+    letters(cell).strip_suffix("name").is_some_and(|start| starts.contains(&start))
+        || letters(cell) == "student"
+}
+
+fn is_heading(cells: &[String]) -> bool {
+    let is_known = |cell: &String| {
+        is_heading_of_names(cell) || ["email", "emailaddress", "mail"].contains(&&*letters(cell))
+    };
+    cells.iter().any(is_known) && !cells.iter().any(|cell| cell.contains('@'))
+}
+
+/// Without a heading, every word that is no address or number is part of the name.
+fn person(
+    line: usize,
+    cells: &[String],
+    name_columns: Option<&[bool]>,
+) -> Result<Person, ListError> {
+    let (mut words, mut addresses) = (Vec::new(), Vec::new());
+    for (column, cell) in cells.iter().enumerate() {
+        let is_name = name_columns.map_or(cell.contains(char::is_alphabetic), |columns| {
+            columns.get(column) == Some(&true)
+        });
+        for word in cell
+            .split(|it: char| it.is_whitespace() || "<>".contains(it))
+            .filter(|word| !word.is_empty())
+        {
+            if word.contains('@') {
+                addresses.push(word.trim_start_matches("mailto:").to_owned());
+            } else if is_name {
+                words.push(word);
+            }
+        }
+    }
+    match addresses.len() {
+        2.. => Err(ListError::SeveralAddresses(line)),
+        _ => Ok(Person { line, name: words.join(" "), address: addresses.pop() }),
+    }
+}
+
+#[test]
+fn a_list_is_the_same_however_it_was_saved() {
+    for text in [
+        "Ada Lovelace <ada@example.org>\nbob@example.org\nCé",
+        "\u{feff}First name;Last name;E-mail;Group\r\nAda;Lovelace;ada@example.org;B\r\n;;bob@example.org;A\r\n;;;\r\nCé;;;A\r\n",
+        "17\tAda Lovelace\tada@example.org\n\n18\t\tbob@example.org\n19\tCé\t",
+        "email,name\nada@example.org,\"Ada Lovelace\"\nbob@example.org,\n,Cé\n",
+    ] {
+        let people = Vec::from_iter(
+            read(text)
+                .unwrap()
+                .into_iter()
+                .map(|it| format!("{}|{}", it.name, it.address.unwrap_or_default())),
+        );
+        assert_eq!(people, ["Ada Lovelace|ada@example.org", "|bob@example.org", "Cé|"], "{text}");
+    }
+    assert!(matches!(read("a@example.org, b@example.org"), Err(ListError::SeveralAddresses(1))));
+    assert!(matches!(read("Ada\nBob\nada"), Err(ListError::Repeated(1, 3))));
+}
