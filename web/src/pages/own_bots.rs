@@ -126,7 +126,7 @@ fn ladders(version: &EngineVersion) -> Markup {
     table(
         &["Name", "", ">Elo", ">95%?", ">Games", ""],
         html! { @for entry in &version.ladders { tr {
-            th.wide scope="row" { a.name href={ "/tournaments/" (entry.tournament) } { (entry.name) } }
+            th.wide.short scope="row" { a.name href={ "/tournaments/" (entry.tournament) } { (entry.name) } }
             (entry_cells(version, entry, true))
         } } },
     )

@@ -82,7 +82,7 @@ pub fn rejection(
     match progress.state {
         _ if forfeit.is_some() && check.is_some() => forfeit,
         State::Failed => Some(Rejection {
-            reason: "one of its games could not be played".into(),
+            reason: "it could not be built, or one of its games could not be played".into(),
             detail: progress.error.clone().unwrap_or_default(),
             ..Default::default()
         }),

@@ -142,8 +142,8 @@ fn a_board_is_painted_checked_downloaded_and_surveyed() {
     browser.fill("#survey input", arena.folder.read("rookery-data/tokens/admin").trim());
     browser.click("#play");
     browser.until_text("#hint", "Your move");
-    browser.fill("#move", &format!("a3{ENTER}"));
-    browser.until_text(".moves li", "a3");
+    browser.fill("#move", &format!("Nd3{ENTER}"));
+    browser.until_text(".moves li", "Nd3");
     assert_eq!(browser.console_errors(), [""; 0]);
 }
 

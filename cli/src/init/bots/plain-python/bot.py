@@ -18,7 +18,7 @@ def main() -> None:
     for line in sys.stdin:
         command, *words = line.split() or [""]
         if command == "uci":
-            print("id name Starter\nuciok", flush=True)
+            print("id name Starter\nid author You\nuciok", flush=True)
         elif command == "isready":
             print("readyok", flush=True)
         elif command == "position":
