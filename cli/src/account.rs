@@ -122,11 +122,12 @@ pub async fn run(Arguments { connection, action }: Arguments, out: Output) -> Re
 }
 
 fn print_links(links: &[Link], connection: &Connection, out: Output) -> Result<()> {
-    let (mut items, mut rows) = (Vec::new(), table(["Name", "Link"]));
+    let (mut items, mut rows) = (Vec::new(), table(["Name", "Display name", "Link"]));
     for Link { name, display_name, path, expires } in links {
         let link = path.as_ref().map(|path| page_at(&connection.arbiter, path));
         rows.add_row([
             name,
+            display_name,
             link.as_deref()
                 .unwrap_or("none: the account is in use; `rookery account reset` makes one"),
         ]);

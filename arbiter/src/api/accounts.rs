@@ -65,11 +65,12 @@ impl AccountService for Service {
         call: Request<RevokeOwnTokenRequest>,
     ) -> Reply<RevokeOwnTokenResponse> {
         let caller = self.authorise(&call, Permission::OwnAccount)?;
+        let session = token_hash(call.metadata().as_ref());
         let label = call
             .into_inner()
             .label
             .ok_or_else(|| tonic::Status::invalid_argument("give the token's `label`"))?;
-        self.accounts.revoke_own_token(caller, label).await?;
+        self.accounts.revoke_own_token(caller, session, label).await?;
         Ok(Response::new(RevokeOwnTokenResponse {}))
     }
 

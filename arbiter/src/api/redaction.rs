@@ -18,7 +18,7 @@ pub fn shown_to(caller: &Caller, mut game: GameRecord) -> v1::Game {
         return (&game).into();
     }
     let owner = |seat: Seat| game.owners.get(seat.index()).and_then(Option::as_ref);
-    let is_private = |seat: Seat| !owner(seat).is_some_and(|owner| caller.is(owner));
+    let is_private = |seat: Seat| !owner(seat).is_some_and(|owner| caller.is_or_belongs_to(owner));
     // An organiser's engine has no owner. Its evaluations are public, but any other line of its output may hold
     // the value of an option, such as a licence key.
     let is_anothers = |seat: Seat| is_private(seat) && owner(seat).is_some();
@@ -69,8 +69,9 @@ pub fn forfeit_shown_to(
             engine.name == *name || tournament.format.is_self_play()
         };
         let engine = tournament.engines.iter().find(is_seated)?;
+        let owner = game.owners.get(fault.forfeit.seat.index()).and_then(Option::as_ref);
         let may_see =
-            !caller.is_restricted() || engine.owner.as_ref().is_some_and(|owner| caller.is(owner));
+            !caller.is_restricted() || owner.is_some_and(|owner| caller.is_or_belongs_to(owner));
         may_see.then(|| v1::GetForfeitResponse {
             fault: Some(fault.into()),
             engine: Some(engine.into()),

@@ -85,9 +85,9 @@ pub enum Invalid {
     )]
     Signature(String),
     #[error(
-        "an account's name is 1 to 64 ASCII letters, digits or any of -_.@+, and starts with a letter or digit"
+        "an account's name is 1 to 64 ASCII letters, digits or any of -_.@+, and starts with a letter or digit, unlike {0:?}"
     )]
-    TokenName,
+    TokenName(String),
     #[error("a network's name is one line of 1 to 200 bytes")]
     NetworkName,
     #[error("the name {0:?} is kept for the role {1}; choose another")]
@@ -255,6 +255,16 @@ pub enum Conflict {
     NotDeletable,
     #[error("the name {0:?} is taken; if it is yours, sign in first")]
     NameTaken(String),
+    #[error(
+        "the account {0:?} exists, with the role {1}; change its role on its page, or invite another address"
+    )]
+    OtherRole(String, Role),
+    #[error("the deadline {} has passed; to close the contest now, give the present time", time(*.0))]
+    PastDeadline(i64),
+    #[error(
+        "a team cannot change between the deadline of a contest that it has entered and the start of the final"
+    )]
+    TeamIsFixed,
     #[error("a team is called {0:?} already; choose another name, or ask a member for its code")]
     TeamTaken(String),
     #[error("you are in a team already; leave it first")]

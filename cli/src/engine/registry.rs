@@ -151,8 +151,11 @@ async fn submit(arguments: SubmitArguments, out: Output) -> Result<()> {
     if bot.may_need_packages() {
         add_packages(&mut bot, &client.workers().await?, &system_search_path())?;
     }
-    let mut version =
-        client.submit_engine(&bot.engine, &bot.sources, arguments.enter.as_deref()).await?;
+    let ladder = match &arguments.enter {
+        Some(name) => Some(client.find_tournament(name).await?),
+        None => None,
+    };
+    let mut version = client.submit_engine(&bot.engine, &bot.sources, ladder.as_deref()).await?;
     drop(bot);
     if !arguments.wait {
         return show::version(&version, out);
@@ -170,7 +173,7 @@ async fn submit(arguments: SubmitArguments, out: Output) -> Result<()> {
     }
     show::version(&version, out)?;
     let is_refused = version.ladders.iter().any(|entry| {
-        entry.state() == EntryState::Refused && arguments.enter.as_ref() == Some(&entry.tournament)
+        entry.state() == EntryState::Refused && ladder.as_ref() == Some(&entry.tournament)
     });
     let has_failed = version.admission() == Admission::Rejected || is_refused;
     if has_failed { Err(CommandError::Silent) } else { Ok(()) }

@@ -15,7 +15,8 @@ use crate::error::ApiResult;
 const CSV_HEADER: &str =
     "index,round,configuration,seat,engine,place,score,termination,plies,worker,finished_at\r\n";
 
-const RESULTS_HEADER: &str = "place,engine,owner,accounts,games,points,elo,elo_error,faults\r\n";
+const RESULTS_HEADER: &str =
+    "place,engine,owner,accounts,games,points,elo,elo_error,faults,byes\r\n";
 
 type Write = fn(&GameRecord, &mut String) -> Result<(), BoxError>;
 
@@ -71,8 +72,10 @@ pub async fn results(backend: Backend, Path(id): Path<String>) -> ApiResult<impl
             (standing.place.unwrap_or(ahead as u32 + 1), standing.faults.values().sum::<u64>());
         let texts = [&standing.engine, &owner, &accounts].map(|text| cell(text)).join(",");
         text += &format!(
-            "{place},{texts},{},{},{elo},{error},{faults}\r\n",
-            standing.games, standing.score
+            "{place},{texts},{},{},{elo},{error},{faults},{}\r\n",
+            standing.games,
+            standing.score,
+            standing.byes()
         );
     }
     let disposition = format!("attachment; filename=\"{}-results.csv\"", status.id);

@@ -6,9 +6,9 @@ use crate::storage::store::{Transaction, now_ms};
 
 const PERIOD_MS: i64 = 15 * 60 * 1_000;
 /// One address cannot lock a person out of their account for other addresses, and a class may share one address.
-const MAX_FOR_SECRET_AND_ADDRESS: i64 = 10;
-const MAX_FOR_SECRET: i64 = 100;
-const MAX_FOR_ADDRESS: i64 = 300;
+const MAX_PER_ACCOUNT_AND_ADDRESS: i64 = 10;
+const MAX_PER_ACCOUNT: i64 = 100;
+const MAX_PER_ADDRESS: i64 = 300;
 
 /// The counters that a guess adds to, each with its limit.
 #[derive(Clone)]
@@ -19,14 +19,14 @@ impl Guess {
         let account = blake3::hash(account.trim().to_lowercase().as_bytes());
         let mut guess = Self::of_code(address);
         guess.0.extend([
-            (format!("{account} {address}"), MAX_FOR_SECRET_AND_ADDRESS),
-            (account.to_string(), MAX_FOR_SECRET),
+            (format!("{account} {address}"), MAX_PER_ACCOUNT_AND_ADDRESS),
+            (account.to_string(), MAX_PER_ACCOUNT),
         ]);
         guess
     }
 
     pub fn of_code(address: &str) -> Self {
-        Self(vec![(address.to_owned(), MAX_FOR_ADDRESS)])
+        Self(vec![(address.to_owned(), MAX_PER_ADDRESS)])
     }
 
     fn check(&self, tx: &Transaction) -> Result<()> {

@@ -3,6 +3,7 @@
 use rookery_proto::time;
 use rookery_proto::v1::{CreateLinkRequest, Link};
 use rookery_tournament::TournamentId;
+use unicode_normalization::UnicodeNormalization;
 
 use super::people_list::{self, Person};
 use super::{Accounts, add_account, check_may_manage, display_name, require_account};
@@ -14,7 +15,7 @@ use crate::model::role::Role;
 use crate::storage::store::{StoredAccount, Transaction, now_ms};
 
 const INVITATION_MS: i64 = 14 * DAY_MS;
-/// A link to an account that is in use is worth more, and so lasts less long.
+/// A reset link can take over an account, so it expires sooner.
 const RESET_MS: i64 = DAY_MS;
 const MAX_GENERATED_NAME_BYTES: usize = 40;
 
@@ -76,15 +77,15 @@ fn invite(tx: &Transaction, caller: &Caller, person: &Person, role: Role) -> Res
         None => name_for(tx, &person.name)?,
     };
     let account = match tx.account(&name)? {
+        Some(account) if account.role != role => {
+            return Err(Conflict::OtherRole(account.name, account.role).into());
+        }
         Some(account) if is_in_use(tx, &account)? => {
             return Ok(Link {
                 name: account.name,
                 display_name: account.display_name,
                 ..Default::default()
             });
-        }
-        Some(account) if account.role != role => {
-            return Err(Conflict::NameTaken(account.name).into());
         }
         Some(account) => account,
         None => {
@@ -106,7 +107,7 @@ fn is_in_use(tx: &Transaction, account: &StoredAccount) -> Result<bool> {
 
 /// Returns a name such as `ada-lovelace` for a person with no address. It gets a number if it is someone else's.
 fn name_for(tx: &Transaction, person: &str) -> Result<String> {
-    let words = person.to_lowercase().replace(|it: char| !it.is_ascii() && it.is_alphabetic(), "");
+    let words = String::from_iter(person.to_lowercase().nfkd().filter(char::is_ascii));
     let words = words
         .split(|it: char| !it.is_ascii_alphanumeric() && !"._".contains(it))
         .map(|word| word.trim_start_matches(['.', '_']));

@@ -54,10 +54,6 @@ impl Accounts {
             if new.is_disabled {
                 tx.revoke_tokens(&new.name)?;
             }
-            // An organiser may hold a link that they made, and must not get a higher role by it.
-            if new.is_disabled || new.role != old.role {
-                tx.remove_links(Some(&new.name))?;
-            }
             let changes = [
                 (
                     new.display_name != old.display_name,
@@ -80,6 +76,7 @@ impl Accounts {
             }
             Ok(())
         })
-        .await
+        .await?;
+        self.tournaments.update_active_versions().await
     }
 }

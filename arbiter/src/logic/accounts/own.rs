@@ -38,7 +38,7 @@ impl Accounts {
         read.await
     }
 
-    /// `token` is the one that the caller has used, whose session goes on.
+    /// A password change ends every session except `token`.
     pub async fn update_me(
         &self,
         caller: Caller,
@@ -99,7 +99,13 @@ impl Accounts {
         .await
     }
 
-    pub async fn revoke_own_token(&self, caller: Caller, label: String) -> Result<()> {
+    /// Also ends every session except `session`, since the token may have been used to sign in.
+    pub async fn revoke_own_token(
+        &self,
+        caller: Caller,
+        session: Option<blake3::Hash>,
+        label: String,
+    ) -> Result<()> {
         self.change(move |tx| {
             let (tokens, account) =
                 (tx.tokens_of(&caller.name)?, require_account(tx, &caller.name)?);
@@ -114,6 +120,7 @@ impl Accounts {
                 return Err(Conflict::LastAdmin(account.name).into());
             }
             tx.revoke_token(token.hash)?;
+            tx.end_sessions(&caller.name, session)?;
             Ok(tx.audit(&caller.name, "revoked a token", &label, None)?)
         })
         .await

@@ -23,25 +23,28 @@ impl Accounts {
                     .ok_or(Invalid::TeamCode)?,
                 _ => return Err(Invalid::TeamNameOrCode.into()),
             };
-            if tx.people_of(&id)?.len() >= MAX_MEMBERS {
+            if tx.awaits_final(&account.name)? || tx.awaits_final(&id)? {
+                return Err(Conflict::TeamIsFixed.into());
+            } else if tx.people_of(&id)?.len() >= MAX_MEMBERS {
                 return Err(Conflict::Limit(MAX_MEMBERS, "people in a team").into());
             }
             tx.hand_over_bots(&account.name, &id)?;
             tx.audit(&account.name, "joined the team", &tx.display_name(&id)?, None)?;
             tx.save_account(&StoredAccount { team: Some(id), ..account })?;
-            Ok(tx.unended_contests()?)
+            Ok(())
         });
+        join.await?;
         // The person and the team may each have had an active bot, and now have one together.
-        for contest in join.await? {
-            self.tournaments.change_entries(contest, |_| Ok(())).await?;
-        }
-        Ok(())
+        self.tournaments.update_active_versions().await
     }
 
     pub async fn leave_team(&self, caller: Caller) -> Result<()> {
         self.change(move |tx| {
             let mut account = require_account(tx, &caller.name)?;
             let Some(id) = account.team.take() else { return Ok(()) };
+            if tx.awaits_final(&id)? {
+                return Err(Conflict::TeamIsFixed.into());
+            }
             let (name, _) = tx.team(&id)?;
             tx.save_account(&account)?;
             if tx.people_of(&id)?.is_empty() {

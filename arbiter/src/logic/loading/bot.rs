@@ -5,10 +5,11 @@ use rookery_files::load_bot;
 use rookery_proto::v1::UploadBotRequest;
 use rookery_tournament::{EngineRef, EngineSettings};
 
-use super::{Loader, ReceivedFile, in_turn, parts_of};
+use super::{Loader, ReceivedFile, parts_of, run_with_permit};
 use crate::logic::error::{Result, invalid};
 use crate::logic::registry::Submission;
 use crate::logic::tokens::Caller;
+use crate::storage::store::now_ms;
 
 impl Loader {
     /// Returns the version's label.
@@ -21,10 +22,13 @@ impl Loader {
         let name = request.name.trim().parse::<EngineRef>().map_err(invalid)?.to_string();
         let ladder = request.enter.as_deref().map(str::parse).transpose().map_err(invalid)?;
         self.registry.check_entry(&caller, ladder).await?;
-        let file = ReceivedFile::receive(&caller, &request.file_name, data).await?;
+        // Taken before the permit to unpack, so that an author's slow upload cannot hold up other people's.
+        let (caller, one_at_a_time) = caller.lock_uploads().await;
+        let file = ReceivedFile::receive(&request.file_name, data).await?;
         // In a task of its own, so that an upload that has arrived counts even if its sender hangs up.
         let task = tokio::spawn(async move {
-            let entry = self.registry.receive_entry(&caller, ladder).await?;
+            let _one_at_a_time = one_at_a_time;
+            let entry = self.registry.receive_entry(&caller, ladder, now_ms()).await?;
             let submit = async {
                 let (path, folder) = (file.path.clone(), file.folder.path().canonicalize()?);
                 let flags =
@@ -33,7 +37,7 @@ impl Loader {
                     load_bot(&path, &name, None, &flags)
                         .map_err(|error| invalid(error.within(&folder)))
                 };
-                let (bot, _permit) = in_turn(&self.unpacking, load).await?;
+                let (bot, _permit) = run_with_permit(&self.unpacking, load).await?;
                 let (paths, sizes): (Vec<_>, Vec<_>) = bot.sources.iter().cloned().unzip();
                 let mut submission = Submission::new(caller, bot.engine.clone(), &sizes, ladder)?;
                 submission.entry = entry;
@@ -45,7 +49,7 @@ impl Loader {
                     .await?
                     .label())
             };
-            self.registry.unless_refused(entry, submit).await
+            self.registry.drop_entry_on_error(entry, submit).await
         });
         task.await?
     }

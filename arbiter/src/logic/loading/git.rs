@@ -10,14 +10,14 @@ use rookery_files::{
 use rookery_proto::v1::{self, StartTestRequest, StartTuneRequest};
 use rookery_tournament::{Engine, Program, TimeControl, Tournament};
 
-use super::{Loader, in_turn};
+use super::{Loader, run_with_permit};
 use crate::logic::error::{Error, NotFound, Result, invalid};
 use crate::logic::testing::NewTest;
 use crate::logic::tokens::Caller;
 use crate::storage::store::Stage;
 
 const DEFAULT_PRESETS: [&str; 2] = ["stc", "ltc"];
-/// A test takes texts of up to 500 bytes, and a tournament a name of fewer.
+/// A test's texts are limited to 500 bytes, and a tournament's name to fewer.
 const MAX_TEXT_BYTES: usize = 400;
 const MAX_NAME_BYTES: usize = 80;
 
@@ -134,7 +134,8 @@ impl Loader {
                 (project, dev_source, base_source),
             ))
         };
-        let ((test, paths, _temporary_files), _permit) = in_turn(&self.cloning, load).await?;
+        let ((test, paths, _temporary_files), _permit) =
+            run_with_permit(&self.cloning, load).await?;
         self.store_files(caller, paths).await.map(|()| test)
     }
 
@@ -162,7 +163,7 @@ impl Loader {
             loaded.tournament.priority = request.priority;
             Ok((loaded, project))
         };
-        let ((loaded, _temporary_files), _permit) = in_turn(&self.cloning, load).await?;
+        let ((loaded, _temporary_files), _permit) = run_with_permit(&self.cloning, load).await?;
         self.store_files(caller, loaded.sources.clone()).await.map(|()| loaded.tournament)
     }
 

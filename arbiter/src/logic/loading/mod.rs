@@ -70,13 +70,7 @@ struct ReceivedFile {
 }
 
 impl ReceivedFile {
-    async fn receive(
-        caller: &Caller,
-        file_name: &str,
-        parts: impl Stream<Item = Result<Vec<u8>>>,
-    ) -> Result<Self> {
-        let _one_at_a_time =
-            if caller.is_restricted() { Some(caller.upload_lock.lock().await) } else { None };
+    async fn receive(file_name: &str, parts: impl Stream<Item = Result<Vec<u8>>>) -> Result<Self> {
         let folder = TempDir::with_prefix("rookery-upload-")?;
         let path = folder.path().canonicalize()?.join(plain_name(file_name));
         let (mut parts, mut file, mut bytes) = (pin!(parts), File::create(&path).await?, 0);
@@ -117,7 +111,7 @@ pub async fn parts_of(file: PathBuf) -> Result<impl Stream<Item = Result<Vec<u8>
 }
 
 /// Waits for one of `permits`, does blocking work, and returns the permit too, to hold while the work's temporary files exist.
-async fn in_turn<T: Send + 'static>(
+async fn run_with_permit<T: Send + 'static>(
     permits: &Arc<Semaphore>,
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<(T, tokio::sync::OwnedSemaphorePermit)> {

@@ -4,7 +4,7 @@ use futures_util::Stream;
 use rookery_files::load_upload;
 use rookery_tournament::{Tournament, TournamentId};
 
-use super::{Loader, ReceivedFile, in_turn};
+use super::{Loader, ReceivedFile, run_with_permit};
 use crate::logic::error::{Result, invalid};
 use crate::logic::tokens::Caller;
 
@@ -17,15 +17,15 @@ impl Loader {
         edited: Option<TournamentId>,
         data: impl Stream<Item = Result<Vec<u8>>>,
     ) -> Result<Tournament> {
-        let (file, builtins) = (
-            ReceivedFile::receive(caller, file_name, data).await?,
-            self.tournaments.builtins.clone(),
-        );
+        let (caller, _one_at_a_time) = caller.clone().lock_uploads().await;
+        let (file, builtins) =
+            (ReceivedFile::receive(file_name, data).await?, self.tournaments.builtins.clone());
         let path = file.path.clone();
-        let ((loaded, _books), _permit) =
-            in_turn(&self.unpacking, move || load_upload(&path, &builtins).map_err(invalid))
-                .await?;
-        self.store_files(caller, loaded.sources.clone()).await?;
+        let ((loaded, _books), _permit) = run_with_permit(&self.unpacking, move || {
+            load_upload(&path, &builtins).map_err(invalid)
+        })
+        .await?;
+        self.store_files(&caller, loaded.sources.clone()).await?;
         Ok(match edited {
             Some(id) => loaded.as_edit(self.tournaments.status(id).await?.seed()),
             None => loaded.tournament,

@@ -7,7 +7,7 @@ use rookery_stats::{GameResult, JobTally, TeamLayout, rate_anchored};
 
 use super::Plays;
 use crate::logic::fit::{Scope, standings};
-use crate::storage::store::{RatedTeam, Result, TeamResult};
+use crate::storage::store::{RatedTeam, Result, StoreError, TeamResult};
 
 const MAX_LISTED: usize = 1_000;
 
@@ -18,16 +18,25 @@ impl Plays {
         let engines = self.overall.get(Scope::default()).await?;
         let versions = [version, engines.version];
         let compute = async move {
-            let results = store.read(|tx| tx.play_tallies()).await?;
-            Ok(tokio::task::spawn_blocking(move || rank(results, &engines.ratings.standings))
-                .await?)
+            let (results, hosts) = store
+                .read(|tx| Ok::<_, StoreError>((tx.play_tallies()?, tx.display_names()?)))
+                .await?;
+            let shown = move |host: &str| hosts.get(host).cloned().unwrap_or_default();
+            Ok(tokio::task::spawn_blocking(move || {
+                rank(results, &engines.ratings.standings, shown)
+            })
+            .await?)
         };
         self.people.get(versions, compute).await
     }
 }
 
-/// Rates people from `results`, holding each engine at its rating in `engines`.
-pub fn rank(results: Vec<(String, Vec<TeamResult>, u64)>, engines: &[Standing]) -> Vec<Standing> {
+/// Rates people from `results`, holding each engine at its rating in `engines`. `shown` gives an account's display name.
+pub fn rank(
+    results: Vec<(String, Vec<TeamResult>, u64)>,
+    engines: &[Standing],
+    shown: impl Fn(&str) -> String,
+) -> Vec<Standing> {
     let (mut rated_teams, mut numbers) = (Vec::new(), HashMap::new());
     let (mut layouts, mut boards, mut tallies) = (Vec::new(), HashMap::new(), Vec::new());
     for (signature, teams, count) in results {
@@ -66,7 +75,7 @@ pub fn rank(results: Vec<(String, Vec<TeamResult>, u64)>, engines: &[Standing]) 
     let entry = |who: RatedTeam| match who {
         RatedTeam::Person(engine) => Standing { engine, ..Default::default() },
         RatedTeam::Guest { name, host } => {
-            Standing { engine: format!("{name} (guest of {host})"), ..Default::default() }
+            Standing { engine: format!("{name} (guest of {})", shown(&host)), ..Default::default() }
         }
         RatedTeam::Engine { identity, .. } => Standing { identity, ..Default::default() },
     };

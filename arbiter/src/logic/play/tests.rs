@@ -74,7 +74,7 @@ fn an_unrated_engine_counts_as_zero_only_where_no_rated_one_is_connected() {
     };
     let results = [drew("ann", "rated"), drew("ann", "unrated"), drew("bob", "other")];
     let rated = Standing { identity: "rated".into(), elo: Some(300.0), ..Default::default() };
-    let people = people::rank(results.into_iter().flatten().collect(), &[rated]);
+    let people = people::rank(results.into_iter().flatten().collect(), &[rated], str::to_owned);
     let rounded = |it: &Standing| (it.engine.clone(), (it.elo.unwrap() / 50.0).round() as i32 * 50);
     let ratings: Vec<_> = people.iter().map(rounded).collect();
     assert_eq!(ratings, [("ann".into(), 300), ("bob".into(), 0)]);

@@ -78,7 +78,13 @@ pub fn rejection(
     if check.is_some_and(|check| check.verdict() == CheckVerdict::Fail) {
         return plain("it failed the check");
     }
-    let forfeit = games.iter().find_map(forfeit);
+    let mut forfeit = games.iter().find_map(forfeit);
+    if let Some(forfeit) =
+        forfeit.as_mut().filter(|_| check.is_some_and(|check| check.needs_legal_moves))
+    {
+        forfeit.reason +=
+            "; it moves only if it is sent its legal moves, so submit it with `legal_moves`";
+    }
     match progress.state {
         _ if forfeit.is_some() && check.is_some() => forfeit,
         State::Failed => Some(Rejection {

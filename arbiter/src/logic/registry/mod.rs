@@ -180,7 +180,7 @@ impl Registry {
 }
 
 fn may_manage(caller: &Caller, version: &Version) -> bool {
-    !caller.is_restricted() || caller.is(&version.owner)
+    !caller.is_restricted() || caller.is_or_belongs_to(&version.owner)
 }
 
 fn require_version(tx: &Transaction, which: &EngineRef) -> Result<Version> {

@@ -160,22 +160,30 @@ impl Registry {
         if submission.entry.is_none() {
             self.check_entry(&submission.caller, submission.ladder).await?;
         }
-        let staged = self.stage(&submission.files, data).await?;
-        let files = submission.engine.files();
-        for file in &staged {
-            let name =
-                files.iter().find(|named| named.hash == file.hash).map_or("a file", |it| &it.path);
-            tokens.check_upload(file.path(), name).await?;
-        }
+        let mut received_at_ms = now_ms();
+        let staged =
+            self.stage(&submission.files, data.inspect_ok(|_| received_at_ms = now_ms())).await?;
         // In a task of its own, so that a caller who hangs up now leaves no files without a version.
+        let tokens = tokens.clone();
         let commit = tokio::spawn(async move {
             if submission.entry.is_none() {
-                submission.entry =
-                    self.receive_entry(&submission.caller, submission.ladder).await?;
+                submission.entry = self
+                    .receive_entry(&submission.caller, submission.ladder, received_at_ms)
+                    .await?;
             }
             let submission = Arc::new(submission);
-            let number =
-                self.unless_refused(submission.entry, self.commit(&submission, staged)).await?;
+            let storing = async {
+                let files = submission.engine.files();
+                for file in &staged {
+                    let name = files
+                        .iter()
+                        .find(|named| named.hash == file.hash)
+                        .map_or("a file", |it| &it.path);
+                    tokens.check_upload(file.path(), name).await?;
+                }
+                self.commit(&submission, staged).await
+            };
+            let number = self.drop_entry_on_error(submission.entry, storing).await?;
             drop(upload_guard);
             self.wake.notify_one();
             self.show(&submission.caller, submission.name.at(number)).await
@@ -195,14 +203,14 @@ impl Registry {
         check.await
     }
 
-    /// Stores that all of an upload has arrived, if the ladder is a contest. Returns the entry's number.
+    /// Stores that an upload's last byte arrived at `at_ms`, if the ladder is a contest. Returns the entry's number.
     pub async fn receive_entry(
         &self,
         caller: &Caller,
         ladder: Option<TournamentId>,
+        at_ms: i64,
     ) -> Result<Option<u64>> {
-        // The wait for the store's writer must not make an upload late.
-        let (Some(id), caller, at_ms) = (ladder, caller.clone(), now_ms()) else { return Ok(None) };
+        let (Some(id), caller) = (ladder, caller.clone()) else { return Ok(None) };
         let accept = self.store.write(move |tx| {
             let ladder = require_ladder(tx, id)?;
             EntryRequest::now(&caller, &ladder)
@@ -213,7 +221,7 @@ impl Registry {
     }
 
     /// Awaits the storing of an upload. If that fails, the upload's entry is dropped, and counts against no limit.
-    pub async fn unless_refused<T>(
+    pub async fn drop_entry_on_error<T>(
         &self,
         entry: Option<u64>,
         storing: impl Future<Output = Result<T>>,

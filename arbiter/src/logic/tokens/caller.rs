@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio_util::sync::CancellationToken;
 
 use crate::logic::quotas::Quotas;
@@ -40,8 +40,18 @@ impl Caller {
         self.team.as_deref().unwrap_or(&self.name)
     }
 
-    /// Whether `owner` is the caller or their team.
-    pub fn is(&self, owner: &str) -> bool {
+    /// Waits for an author's other uploads to end. Returns the guard that keeps more from starting, and a caller who may
+    /// upload meanwhile.
+    pub async fn lock_uploads(self) -> (Self, Option<OwnedMutexGuard<()>>) {
+        let guard = if self.is_restricted() {
+            Some(self.upload_lock.clone().lock_owned().await)
+        } else {
+            None
+        };
+        (Self { upload_lock: Arc::default(), ..self }, guard)
+    }
+
+    pub fn is_or_belongs_to(&self, owner: &str) -> bool {
         owner == self.name || owner == self.bot_owner()
     }
 

@@ -92,7 +92,9 @@ impl Tokens {
                 return Err(Error::from(Conflict::HasToken(taken.account.name.clone())));
             }
             check_account(tx, &name, existing_account)?;
-            if tokens.len() >= MAX_TOKENS {
+            if existing_account && role != Role::Admin && !tx.has_another_admin(&name)? {
+                return Err(Conflict::LastAdmin(name).into());
+            } else if tokens.len() >= MAX_TOKENS {
                 return Err(Conflict::TooManyTokens(MAX_TOKENS).into());
             }
             tx.add_token(hash, &name, role)?;
@@ -112,7 +114,7 @@ impl Tokens {
     pub async fn revoke(&self, by: Caller, name: String) -> Result<()> {
         let shared = self.0.clone();
         let write = self.0.store.write(move |tx| {
-            if name.contains('\0') || tx.tokens_of(&name)?.is_empty() {
+            if name.contains('\0') || !tx.has_token_or_session(&name)? {
                 return Err(Error::from(NotFound::Token(name)));
             }
             if !tx.has_another_admin(&name)? {
@@ -140,6 +142,7 @@ fn check_account(tx: &Transaction, name: &str, existing_account: bool) -> Result
             || tx.owns_anything(&account.name)?)
     };
     match (tx.account(name)?, existing_account) {
+        (Some(account), _) if account.is_disabled => Err(Conflict::Disabled(account.name).into()),
         (Some(account), true) if account.name == name => Ok(()),
         (_, true) => Err(Conflict::NoAccount(name.to_owned()).into()),
         (Some(account), false) if is_in_use(&account)? => {
@@ -154,7 +157,7 @@ pub fn check_name(name: &str, role: Role) -> Result<()> {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.@+".contains(letter);
     let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric());
     if name.len() > MAX_NAME_BYTES || !starts_well || !name.chars().all(is_plain) {
-        return Err(Invalid::TokenName.into());
+        return Err(Invalid::TokenName(name.chars().take(2 * MAX_NAME_BYTES).collect()).into());
     }
     match IN_FILES.into_iter().find(|kept| name.eq_ignore_ascii_case(kept.word())) {
         Some(kept) if kept != role => Err(Invalid::ReservedName(name.to_owned(), kept).into()),

@@ -6,10 +6,11 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use rookery_proto::v1::GetEntryResponse;
+use rookery_proto::v1::{GetEntryResponse, State};
 use rookery_tournament::{Contest, Engine, Openings, Tournament, TournamentId};
 
 use super::entries::add_version;
+use super::overview::current_entrants;
 use super::{Tournaments, begin, new_id, require_tournament};
 use crate::logic::error::{Conflict, Error, Forbidden, Result};
 use crate::logic::quotas::DAY_MS;
@@ -17,9 +18,11 @@ use crate::logic::tokens::Caller;
 use crate::model::{schedule::Schedule, work::WorkKind};
 use crate::storage::store::{Transaction, Version, now_ms};
 
+/// A form gives a time to the minute, and its sender's clock may be slow.
+const PRESENT_MS: i64 = 5 * 60 * 1_000;
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// A caller's wish to enter a contest.
+/// A request to enter a contest.
 pub struct EntryRequest<'a> {
     pub caller: &'a Caller,
     pub id: TournamentId,
@@ -130,6 +133,14 @@ impl Tournaments {
         .await
     }
 
+    /// Makes every contest follow a change to its entrants' accounts or teams.
+    pub async fn update_active_versions(&self) -> Result<()> {
+        for id in self.store.read(|tx| tx.unended_contests()).await? {
+            self.change_entries(id, |_| Ok(())).await?;
+        }
+        Ok(())
+    }
+
     /// Ends each contest when its time has come. Every arbiter does this, and the first one starts the final.
     pub async fn keep_ending_contests(self) {
         loop {
@@ -151,11 +162,17 @@ impl Tournaments {
             let progress = require_tournament(tx, id)?;
             let schedule = tx.schedule(&progress)?;
             let mut ladder = with_active_versions(tx, &schedule)?;
+            let entrants = current_entrants(tx, &ladder)?;
+            tx.fix_entrants(id, &entrants)?;
+            if progress.state == State::Paused {
+                tx.set_state(id, State::Running, None)?;
+            }
             if let Some(the_final) = plan_final(tx, &schedule, &ladder)? {
                 tx.audit("", "started", &the_final.name, Some(final_id))?;
                 begin(tx, final_id, WorkKind::Official, the_final, Vec::new())?;
                 tx.set_tournament_owner(final_id, &tx.tournament_owner(id)?.unwrap_or_default())?;
                 tx.set_final(id, final_id)?;
+                tx.fix_entrants(final_id, &entrants)?;
             }
             ladder.contest.iter_mut().for_each(|contest| contest.has_ended = true);
             this.revise(tx, &progress, ladder)
@@ -182,6 +199,36 @@ fn with_active_versions(tx: &Transaction, schedule: &Schedule) -> Result<Tournam
     Ok(ladder)
 }
 
+/// Refuses a new deadline that has passed: it is probably mistyped, and would end the contest for good.
+pub(super) fn check_new_deadline(old: Option<&Contest>, new: &Tournament) -> Result<()> {
+    match new.contest.as_ref().map(|contest| contest.closes_ms) {
+        Some(closes_ms)
+            if closes_ms < now_ms() - PRESENT_MS
+                && old.is_none_or(|old| old.closes_ms != closes_ms) =>
+        {
+            Err(Conflict::PastDeadline(closes_ms).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses an edit that enters a version after the deadline.
+pub(super) fn check_no_late_entry(
+    tx: &Transaction,
+    id: TournamentId,
+    new: &Tournament,
+) -> Result<()> {
+    let Some(contest) = new.contest.as_ref().filter(|it| it.closes_ms <= now_ms()) else {
+        return Ok(());
+    };
+    for version in new.engines.iter().filter_map(|engine| engine.version.as_ref()) {
+        if !tx.was_entered(id, version)? {
+            return Err(Conflict::Closed(contest.closes_ms).into());
+        }
+    }
+    Ok(())
+}
+
 /// Keeps the versions that an edit withdraws from a contest from becoming active again.
 pub(super) fn note_withdrawals(
     tx: &Transaction,
@@ -189,14 +236,23 @@ pub(super) fn note_withdrawals(
     old: &Tournament,
     new: &Tournament,
 ) -> Result<()> {
-    let pairs = old.engines.iter().zip(&new.engines).filter(|_| new.contest.is_some());
-    let withdrawn = pairs.filter(|(old, new)| new.settings.withdrawn && !old.settings.withdrawn);
-    Ok(withdrawn
-        .filter_map(|(old, _)| old.version.as_ref())
-        .try_for_each(|version| tx.withdraw_entrant(id, version))?)
+    let Some(contest) = &new.contest else { return Ok(()) };
+    let withdrawn = old
+        .engines
+        .iter()
+        .zip(&new.engines)
+        .filter(|(old, new)| new.settings.withdrawn && !old.settings.withdrawn);
+    for version in withdrawn.filter_map(|(old, _)| old.version.as_ref()) {
+        tx.withdraw_entrant(id, version)?;
+        // Only an organiser can withdraw a bot now, and an upload that is still being admitted must not replace it.
+        if contest.closes_ms <= now_ms() {
+            tx.withdraw_owner(id, version)?;
+        }
+    }
+    Ok(())
 }
 
-/// The final is seeded by the ladder's standings. It has a seed that nobody could know, and goes on in a book where the ladder stopped.
+/// The ladder's standings set the seeding. The random seed is new, and books continue after the ladder's last opening.
 fn plan_final(
     tx: &Transaction,
     schedule: &Schedule,

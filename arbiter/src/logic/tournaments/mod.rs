@@ -49,6 +49,7 @@ impl Tournaments {
         if tournament.contest.is_some() && self.uploads.is_none() {
             return Err(Conflict::LocalContest.into());
         }
+        contests::check_new_deadline(None, &tournament)?;
         let tournament = self.checked(tournament).await?;
         let this = self.clone();
         let id = new_id()?;
@@ -71,6 +72,8 @@ impl Tournaments {
             let progress = require_tournament(tx, id)?;
             let old = tx.schedule(&progress)?;
             let updated = old.tournament.updated(&new).map_err(Conflict::Edit)?;
+            contests::check_new_deadline(old.tournament.contest.as_ref(), &updated)?;
+            contests::check_no_late_entry(tx, id, &updated)?;
             contests::note_withdrawals(tx, id, &old.tournament, &updated)?;
             this.revise(tx, &progress, updated)
         })

@@ -5,7 +5,7 @@ use rookery_proto::v1::{
     BoardDescription, ContestSettings, Entrant, GetOverviewResponse, GetSettingsResponse,
     TournamentSummary,
 };
-use rookery_tournament::{BoardSettings, BookOrder, Contest, Openings, TournamentId};
+use rookery_tournament::{BoardSettings, BookOrder, Contest, Openings, Tournament, TournamentId};
 
 use super::require_tournament;
 use crate::logic::{error::Result, tokens::Caller};
@@ -55,15 +55,11 @@ pub fn settings(
     id: TournamentId,
 ) -> Result<GetSettingsResponse> {
     let schedule = tx.schedule(&require_tournament(tx, id)?)?;
-    let (tournament, mut entrants) = (&schedule.tournament, Vec::new());
-    for (engine, which) in
-        tournament.engines.iter().filter_map(|it| Some((it, it.version.as_ref()?)))
-    {
-        let Some(version) = tx.engine_version(which)? else { continue };
-        let people =
-            if caller.is_restricted() { Vec::new() } else { tx.people_of(&version.owner)? };
-        let accounts = people.into_iter().map(|it| it.name).collect();
-        entrants.push(Entrant { engine: engine.name.clone(), owner: version.owner_name, accounts });
+    let tournament = &schedule.tournament;
+    let mut entrants =
+        tx.fixed_entrants(id)?.map_or_else(|| current_entrants(tx, tournament), Ok)?;
+    if caller.is_restricted() {
+        entrants.iter_mut().for_each(|entrant| entrant.accounts.clear());
     }
     let format = match (tournament.sprt, tournament.pairing.challengers) {
         (Some(_), _) => "sprt",
@@ -83,6 +79,19 @@ pub fn settings(
         contest: tournament.contest.as_ref().map(|contest| describe_contest(contest, caller)),
         final_of: tx.contest_of_final(id)?.map(|id| id.to_string()),
     })
+}
+
+/// Returns who owns each of a tournament's registered bots now.
+pub(super) fn current_entrants(tx: &Transaction, tournament: &Tournament) -> Result<Vec<Entrant>> {
+    let mut entrants = Vec::new();
+    for (engine, which) in
+        tournament.engines.iter().filter_map(|it| Some((it, it.version.as_ref()?)))
+    {
+        let Some(version) = tx.engine_version(which)? else { continue };
+        let accounts = tx.people_of(&version.owner)?.into_iter().map(|it| it.name).collect();
+        entrants.push(Entrant { engine: engine.name.clone(), owner: version.owner_name, accounts });
+    }
+    Ok(entrants)
 }
 
 fn describe_contest(contest: &Contest, caller: &Caller) -> ContestSettings {

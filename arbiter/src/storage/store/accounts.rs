@@ -1,5 +1,7 @@
 //! Accounts. Arbiters keep each token's role, team and quotas in memory, so a change to one of those is a change to tokens.
 
+use std::collections::HashMap;
+
 use prost::Message;
 use rookery_proto::v1::AccountQuotas;
 
@@ -99,6 +101,11 @@ impl Transaction<'_> {
             created_at_ms,
             quotas,
         } = account;
+        // An organiser may hold a link that they made, and must not get a higher role by it.
+        self.execute(
+            "DELETE FROM links WHERE account IN (SELECT name FROM accounts WHERE name = ? AND (role != ? OR disabled != ?))",
+            &values![name, role.word(), is_disabled],
+        )?;
         self.execute(
             "INSERT INTO accounts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (name)
              DO UPDATE SET display_name = ?2, role = ?3, password = ?4, team = ?5, disabled = ?6, quotas = ?8",
@@ -115,6 +122,12 @@ impl Transaction<'_> {
         let sql = "SELECT 1 FROM accounts WHERE role = 'admin' AND name != ? AND NOT disabled AND (password IS NOT NULL
                    OR EXISTS (SELECT 1 FROM tokens WHERE tokens.name = accounts.name AND revoked_at_ms IS NULL AND expires_at_ms IS NULL))";
         self.exists(sql, &values![name])
+    }
+
+    pub fn display_names(&self) -> Result<HashMap<String, String>> {
+        Ok(HashMap::from_iter(
+            self.query::<(String, String)>("SELECT name, display_name FROM accounts", &[])?,
+        ))
     }
 
     /// Returns what everyone may see of an owner, which is an account's name or a team's id.

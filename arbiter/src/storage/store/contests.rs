@@ -1,21 +1,25 @@
 //! Contests: their times, their members, and the versions that were entered.
 //!
 //! An entrant is a person or a team, or one of an organiser's own bots. An entrant's active version is that of its
-//! latest entry whose version is admitted.
+//! latest entry whose version is admitted. An entrant whose accounts are all disabled has none.
 
-use rookery_proto::v1::ContestStatus;
+use rookery_proto::v1::{ContestStatus, Entrant};
 use rookery_tournament::{Contest, EngineRef, TournamentId};
 
-use super::{Result, Transaction, Version, now_ms, values};
+use super::value::Json;
+use super::{Result, StoreError, Transaction, Version, now_ms, values};
 
 /// The entries that count, with their versions, in a contest `?1`.
 const ADMITTED_ENTRIES: &str = "contest_entries JOIN engine_versions USING (name, version)
-    WHERE tournament = ?1 AND NOT withdrawn AND admission = 'admitted'";
+    WHERE tournament = ?1 AND NOT withdrawn AND admission = 'admitted' AND EXISTS (
+        SELECT 1 FROM accounts WHERE NOT disabled AND (accounts.name = engine_versions.owner OR team = engine_versions.owner))";
 /// A SQL expression for the entrant of a row of `engine_versions`.
 const ENTRANT: &str = "engine_versions.owner || CASE WHEN engine_versions.owner IN (
     SELECT accounts.name FROM accounts WHERE role IN ('admin', 'organiser')) THEN '/' || engine_versions.name ELSE '' END";
 /// An upload that is not stored within this time was lost with its arbiter.
 const STORING_MS: i64 = 5 * 60 * 1_000;
+/// How long after a deadline the arbiters have to store the entries that met it.
+const GRACE_MS: i64 = 3_000;
 const IS_NOT_CANCELLED: &str =
     "tournament IN (SELECT id FROM tournaments WHERE state != 'cancelled')";
 
@@ -49,10 +53,10 @@ impl Transaction<'_> {
         self.optional_row("SELECT tournament FROM contests WHERE final = ?", &values![final_id])
     }
 
-    /// The contests whose deadlines have not passed and that have this code, in lower case. The last closes first.
+    /// The contests whose deadlines have not passed and that have this code, in lower case. The latest deadline is first.
     pub fn contests_with_code(&self, code: &str) -> Result<Vec<TournamentId>> {
         let sql = format!(
-            "SELECT tournament FROM contests WHERE join_code = ? AND closes_ms > ? AND {IS_NOT_CANCELLED} ORDER BY closes_ms DESC"
+            "SELECT tournament FROM contests WHERE join_code = ? AND closes_ms > ? AND {IS_NOT_CANCELLED} ORDER BY closes_ms DESC, tournament"
         );
         self.query(&sql, &values![code, now_ms()])
     }
@@ -71,7 +75,7 @@ impl Transaction<'_> {
                  SELECT 1 FROM contest_entries AS entry LEFT JOIN engine_versions USING (name, version)
                  WHERE entry.tournament = contests.tournament AND NOT withdrawn AND (admission = 'pending' OR entry.name IS NULL AND at_ms > ?2))"
         );
-        self.query(&sql, &values![now_ms(), now_ms() - STORING_MS])
+        self.query(&sql, &values![now_ms() - GRACE_MS, now_ms() - STORING_MS])
     }
 
     pub fn add_member(&self, id: TournamentId, account: &str) -> Result<()> {
@@ -81,9 +85,9 @@ impl Transaction<'_> {
         )
     }
 
-    /// The contests that an account has joined or is invited to. The last closes last.
+    /// The contests that an account has joined or is invited to. The earliest deadline is first.
     pub fn contests_of(&self, account: &str) -> Result<Vec<TournamentId>> {
-        self.query("SELECT tournament FROM contest_members JOIN contests USING (tournament) WHERE account = ? ORDER BY closes_ms", &values![account])
+        self.query("SELECT tournament FROM contest_members JOIN contests USING (tournament) WHERE account = ? ORDER BY closes_ms, tournament", &values![account])
     }
 
     /// Adds an entry that has no version yet, and returns its number.
@@ -138,10 +142,38 @@ impl Transaction<'_> {
         self.execute(&sql, &values![id, version.name(), version.version()])
     }
 
+    /// Withdraws all entries of this version's owner, even those whose admission has not ended.
+    pub fn withdraw_owner(&self, id: TournamentId, version: &EngineRef) -> Result<()> {
+        let sql = "UPDATE contest_entries SET withdrawn = true WHERE tournament = ?1 AND owner IN (
+            SELECT owner FROM engine_versions WHERE name = ?2 AND version = ?3 AND owner NOT IN (
+                SELECT accounts.name FROM accounts WHERE role IN ('admin', 'organiser')))";
+        self.execute(sql, &values![id, version.name(), version.version()])
+    }
+
+    /// Whether one of this owner's bots has entered a contest that is between its deadline and its final.
+    pub fn awaits_final(&self, owner: &str) -> Result<bool> {
+        let sql = format!(
+            "SELECT 1 FROM contests JOIN contest_entries USING (tournament) LEFT JOIN engine_versions USING (name, version)
+             WHERE NOT has_ended AND closes_ms <= ? AND coalesce(engine_versions.owner, contest_entries.owner) = ? AND {IS_NOT_CANCELLED}"
+        );
+        self.exists(&sql, &values![now_ms(), owner])
+    }
+
+    /// Stores who has entered a contest or its final, so that a later change of a team credits nobody else.
+    pub fn fix_entrants(&self, id: TournamentId, entrants: &[Entrant]) -> Result<()> {
+        let json = serde_json::to_string(entrants).map_err(StoreError::damaged)?;
+        self.execute("UPDATE tournaments SET entrants = ? WHERE id = ?", &values![json, id])
+    }
+
+    pub fn fixed_entrants(&self, id: TournamentId) -> Result<Option<Vec<Entrant>>> {
+        let sql = "SELECT entrants FROM tournaments WHERE id = ? AND entrants IS NOT NULL";
+        Ok(self.optional_row(sql, &values![id])?.map(|Json(entrants, _)| entrants))
+    }
+
     pub fn active_versions(&self, id: TournamentId) -> Result<Vec<Version>> {
         let condition = format!(
             "(name, version) IN (SELECT name, version FROM contest_entries WHERE number IN (
-                 SELECT max(number) FROM {ADMITTED_ENTRIES} GROUP BY {ENTRANT})) ORDER BY submitted_at_ms"
+                 SELECT max(number) FROM {ADMITTED_ENTRIES} GROUP BY {ENTRANT})) ORDER BY submitted_at_ms, name, version"
         );
         self.versions_where(&condition, &values![id])
     }

@@ -1,5 +1,6 @@
 //! Games. Each is stored once, under its tournament and index.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -184,6 +185,7 @@ impl Transaction<'_> {
             "SELECT number, game_index, worker, finished_at_ms, body FROM games WHERE {condition}"
         );
         let tournament = &schedule.tournament;
+        let mut owners = HashMap::new();
         let decode = |(number, index, worker, finished_at_ms, body): (_, _, _, _, Vec<u8>)| {
             let matchup = planned_matchup(schedule, index)?;
             let seats = schedule.by_seat(matchup.board, &matchup.by_team(index));
@@ -192,13 +194,22 @@ impl Transaction<'_> {
                 |&engine: &usize| schedule.time_control(matchup.board, engine).clone();
             let (start, transcript) =
                 codec::decode(&tournament.boards[matchup.board].configuration, &body)?;
+            let mut seat_owners = Vec::new();
+            for &engine in &seats {
+                seat_owners.push(match owners.entry(engine) {
+                    Entry::Occupied(known) => Option::clone(known.get()),
+                    Entry::Vacant(new) => {
+                        new.insert(self.current_owner(&tournament.engines[engine])?).clone()
+                    }
+                });
+            }
             let record = GameRecord {
                 index,
                 event: tournament.name.clone(),
                 round: matchup.round + 1,
                 start,
                 engines: schedule.seat_names(&matchup, index),
-                owners: engines().map(|engine| engine.owner.clone()).collect(),
+                owners: seat_owners,
                 time_controls: seats.iter().map(time_control).collect(),
                 transcript,
                 worker,

@@ -1,5 +1,7 @@
 //! Teams of people, which own bots.
 
+use rookery_tournament::Engine;
+
 use super::{Result, StoredAccount, Transaction, values};
 
 impl Transaction<'_> {
@@ -24,12 +26,24 @@ impl Transaction<'_> {
     }
 
     pub fn has_team_called(&self, name: &str) -> Result<bool> {
-        self.exists("SELECT 1 FROM teams WHERE lower(name) = lower(?)", &values![name])
+        // The databases' own `lower` functions differ outside ASCII.
+        let (names, name) =
+            (self.query::<String>("SELECT name FROM teams", &[])?, name.to_lowercase());
+        Ok(names.iter().any(|taken| taken.to_lowercase() == name))
     }
 
     /// Returns a team's members, or the one account that is this owner.
     pub fn people_of(&self, owner: &str) -> Result<Vec<StoredAccount>> {
         self.accounts_where("team = ?1 OR name = ?1 ORDER BY name", &values![owner])
+    }
+
+    /// A registered bot may have passed to or from a team since it entered a tournament.
+    pub(super) fn current_owner(&self, engine: &Engine) -> Result<Option<String>> {
+        let Some(which) = &engine.version else { return Ok(engine.owner.clone()) };
+        let sql = "SELECT owner FROM engine_versions WHERE name = ? AND version = ?";
+        Ok(self
+            .optional_row(sql, &values![which.name(), which.version()])?
+            .or(engine.owner.clone()))
     }
 
     /// Gives all of one owner's bots, with their files, to another.

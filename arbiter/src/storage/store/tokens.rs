@@ -29,6 +29,10 @@ impl Transaction<'_> {
         self.tokens_where("expires_at_ms IS NULL AND name = ?", &values![account])
     }
 
+    pub fn has_token_or_session(&self, account: &str) -> Result<bool> {
+        Ok(!self.tokens_where("name = ?", &values![account])?.is_empty())
+    }
+
     fn tokens_where(&self, condition: &str, values: &[Value]) -> Result<Vec<StoredToken>> {
         let sql = format!(
             "SELECT hash, label, tokens.created_at_ms, expires_at_ms, accounts.* FROM tokens JOIN accounts USING (name)

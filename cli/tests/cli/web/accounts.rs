@@ -95,9 +95,10 @@ fn an_organiser_cannot_rise_and_nobody_changes_what_is_anothers() {
         organiser.post(path, body).fails(403, "");
     }
     assert_eq!(
-        organiser.post("invitations", json!({"people": "Root"})).ok()["links"][0]["path"],
+        organiser.post("invitations", json!({"people": "Ada"})).ok()["links"][0]["path"],
         json!(null)
     );
+    organiser.post("invitations", json!({"people": "Root"})).fails(400, "with the role admin");
     organiser.post("invitations", json!({"people": "Cy\nbad name@!"})).fails(400, "line 2");
     organiser.get("accounts/cy").fails(404, "");
     admin.post("accounts/root", json!({"role": "author"})).fails(409, "your own role");

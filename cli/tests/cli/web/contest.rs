@@ -93,7 +93,9 @@ fn run_contest(arenas: [&Arena; 2]) {
     let organiser = Browser::new();
     organiser.open(&format!("http://{}{contest}/manage", arenas[1].address));
     organiser.submit("#sign-in", &[("name", "Grace@example.org"), ("password", PASSWORD)]);
-    organiser.until("all('#edit-contest')[0] && document.documentElement.dataset.role && (all(\"[name='contest.closes']\")[0].value = '2020-01-01T00:00')");
+    let now =
+        "new Date(Date.now() - new Date().getTimezoneOffset() * 60000).toISOString().slice(0, 16)";
+    organiser.until(&format!("all('#edit-contest')[0] && document.documentElement.dataset.role && (all(\"[name='contest.closes']\")[0].value = {now})"));
     organiser.submit("#edit-contest", &[]);
     browser.until("all('#final')[0]");
     browser.submit("#upload", &[("file", &file("bot.py", BOT))]);

@@ -29,7 +29,7 @@ fn an_upload_before_the_deadline_plays_the_final_even_if_it_is_admitted_after_a_
     };
     let [organiser, ada, bob] = [("organiser", "o"), ("author", "Ada"), ("author", "=Bob")]
         .map(|(role, name)| Visitor::invited(&arena, role, name));
-    let upload = |query: &str, closes| {
+    let upload = |query: &str, closes: &str| {
         organiser.upload(
             &format!("tournament-files?file_name=c.zip{query}"),
             zipped(&[("c/c.toml", &file(closes)), ("c/b.pgn", &book)]),
@@ -59,8 +59,12 @@ fn an_upload_before_the_deadline_plays_the_final_even_if_it_is_admitted_after_a_
     drop(worker);
 
     bob.enter(&id, "b", "2").ok();
-    upload(&format!("&id={id}"), "'2020-01-01 00:00Z'").ok();
-    bob.enter(&id, "b", "3").fails(409, "closed at 2020-01-01T00:00:00Z");
+    upload(&format!("&id={id}"), "'2020-01-01 00:00Z'")
+        .fails(409, "2020-01-01T00:00:00Z has passed");
+    let now = jiff::Timestamp::now().strftime("%FT%TZ").to_string();
+    upload(&format!("&id={id}"), &now).ok();
+    bob.enter(&id, "b", "3").fails(409, &format!("closed at {now}"));
+    bob.post("me/team", json!({"name": "Late"})).fails(409, "cannot change between the deadline");
     ada.post("bots/other@1/enter", json!({"tournament": id})).fails(409, "closed at");
     ada.post("bots/a@1/retire", json!({"tournament": id})).fails(409, "closed at");
     bob.upload("bots?name=b&file_name=bot.py&legal_moves=true", BOT).ok();
@@ -79,6 +83,7 @@ fn an_upload_before_the_deadline_plays_the_final_even_if_it_is_admitted_after_a_
     };
     assert!(openings(the_final).is_disjoint(&openings(&id)));
     upload(&format!("&id={id}"), "2999-01-01T00:00:00Z").fails(409, "the contest has ended");
+    bob.post("me/team", json!({"name": "After"})).ok();
     let csv = |visitor: &Visitor| visitor.get(&format!("tournaments/{the_final}/results.csv")).text;
     assert!(
         csv(&organiser).contains(r#","b@2","'=Bob","bob",4,"#)
@@ -133,6 +138,11 @@ fn a_team_has_one_active_bot_and_one_limit_on_uploads() {
     assert_eq!((active(&played), &played["games"]), ("a@2 random".into(), &json!(4)));
     ada.post("challenges", challenge).fails(409, "quota is 1 challenges");
     assert!(!ada.get("ratings").text.contains("random"));
+
+    ada.post("bots/a@2/enter", json!({"tournament": id})).ok();
+    ada.until(&status, |it| active(it) == "a@2");
+    admin.post("accounts/ada", json!({"disabled": true})).ok();
+    admin.until(&status, |it| active(it).is_empty());
 }
 
 #[test]

@@ -92,6 +92,8 @@ CREATE TABLE repositories (
 );
 
 ALTER TABLE tournaments ADD COLUMN changed_at_ms BIGINT;
+-- JSON: who had entered a contest, or its final, at the deadline.
+ALTER TABLE tournaments ADD COLUMN entrants TEXT;
 
 -- The highest number that a game had when a tournament was deleted, so that no number is used twice.
 CREATE TABLE deleted_games (
