@@ -3,7 +3,8 @@
 use std::{env, error::Error, fs, path::PathBuf};
 
 /// The files whose messages are also the requests and answers of the JSON API.
-const ALSO_JSON: [&str; 2] = ["rookery/v1/account.proto", "rookery/v1/arena.proto"];
+const ALSO_JSON: [&str; 3] =
+    ["rookery/v1/account.proto", "rookery/v1/arena.proto", "rookery/v1/ratings.proto"];
 const ALSO_JSON_MESSAGES: [&str; 10] = [
     "BarWorkerRequest",
     "BarWorkerResponse",
@@ -50,6 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "SignInResponse.session",
         "UseLinkResponse.session",
         "JoinResponse.session",
+        "ImportGamesRequest.data",
         "UploadBotRequest.data",
         "UploadTournamentRequest.data",
     ] {

@@ -23,11 +23,12 @@ pub use logic::backup::{
     BackupError, OldTokens, Restored, are_of_one_arena, back_up, back_up_database, restore,
     restore_to_database,
 };
-pub use logic::fit::standings;
+pub use logic::fit::{mark_anchored, standings};
 pub use logic::loading::{describe_revision, stage_requests};
 pub use logic::quotas::Quotas;
 pub use logic::sequential::sprt;
 pub use logic::tokens::{read_token, recover_admin_token};
+pub use model::pgn_results::{GameCollector, SkippedGames, read_pgn};
 pub use model::role::{Role, UnknownRole};
 pub use model::schedule::{TooManyGames, games_by_board};
 pub use server::Arbiter;

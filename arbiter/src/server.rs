@@ -23,6 +23,7 @@ use crate::logic::backup::{BackupSource, Backups};
 use crate::logic::dispatch::{Dependencies, DispatcherHandle};
 use crate::logic::fit::{Fitter, RatingsCache, fit_outdated};
 use crate::logic::intake::{Intake, MAX_GROUP};
+use crate::logic::lists::Lists;
 use crate::logic::loading::Loader;
 use crate::logic::metrics::Metrics;
 use crate::logic::play::Plays;
@@ -252,6 +253,8 @@ impl Arbiter {
         tasks.spawn(workers.clone().run());
         tasks.spawn(registry.clone().run());
         tasks.spawn(plays.clone().run());
+        let lists = Lists { tournaments: tournaments.clone(), overall: overall.clone() };
+        tasks.spawn(lists.clone().keep_up_to_date());
         if let Some(files) = tournaments.uploads.clone() {
             tasks.spawn(unneeded_files::keep_removing(store.clone(), files));
             tasks.spawn(tournaments.clone().keep_ending_contests());
@@ -281,6 +284,7 @@ impl Arbiter {
             accounts: Accounts::new(tournaments.clone(), tokens),
             loader: Loader::new(tournaments.clone(), registry.clone(), uploads.clone()),
             uploads,
+            lists,
             stream_numbers: 0.into(),
             spectator_permits: Arc::new(Semaphore::new(MAX_SPECTATORS)),
             tournaments,

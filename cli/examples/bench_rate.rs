@@ -1,5 +1,6 @@
 //! `bench_rate ROOKERY ORDO [PLIES]`: times both on a million seeded games among 1,000 engines,
-//! and compares their ratings. docs/performance.md has the method.
+//! and compares their ratings. docs/performance.md has the method. `bench_rate --write FILE` only writes
+//! such games, with legal moves, for `scripts/bench import`.
 
 use std::env;
 use std::error::Error;
@@ -11,19 +12,39 @@ use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use rookery_rules::Configuration;
 use serde_json::Value;
 
 const ENGINES: usize = 1_000;
 const PAIRS: usize = 500_000;
 const SPREAD: f64 = 800.0;
 const WHITE_ADVANTAGE: f64 = 30.0;
+const LEGAL_GAMES: usize = 50_000;
 const RUNS: usize = 3;
 const MIN_RATIO: f64 = 3.0;
 const MAX_DIFFERENCE: f64 = 2.0;
 /// Mean 0, a fitted advantage for White, and the 400 log₁₀(76/24) Elo that a score of 76% is worth.
 const ORDO_SWITCHES: [&str; 8] = ["-q", "-a", "0", "-W", "-z", "200.24", "-N", "3"];
 
-fn write_games(path: &Path, plies: usize) -> io::Result<()> {
+/// Returns the movetexts of random games that last this many plies.
+fn legal_movetexts(plies: usize) -> Vec<String> {
+    let mut rng = ChaCha8Rng::seed_from_u64(2);
+    let play = || {
+        let (mut position, mut text) = (Configuration::builtin("chess")?.start(), String::new());
+        for ply in 0..plies {
+            let moves = position.legal_moves();
+            let chosen = *moves.get(rng.random_range(0..moves.len().max(1)))?;
+            text.extend((ply % 2 == 0).then(|| format!("{}. ", ply / 2 + 1)));
+            text.extend([&position.san(chosen), if ply % 14 == 13 { "\n" } else { " " }]);
+            position.make(chosen);
+        }
+        Some(text)
+    };
+    std::iter::repeat_with(play).flatten().take(LEGAL_GAMES).collect()
+}
+
+/// Each game takes one of `movetexts` or, if there is none, `plies` random words.
+fn write_games(path: &Path, plies: usize, movetexts: &[String]) -> io::Result<()> {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let strengths: Vec<_> = (0..ENGINES).map(|_| rng.random_range(0.0..SPREAD)).collect();
     let mut out = BufWriter::new(File::create(path)?);
@@ -43,6 +64,9 @@ fn write_games(path: &Path, plies: usize) -> io::Result<()> {
                 "[Event \"Bench\"]\n[Site \"?\"]\n[Date \"2026.01.01\"]\n[Round \"{round}\"]\n\
                  [White \"Engine {white}\"]\n[Black \"Engine {black}\"]\n[Result \"{result}\"]\n\n"
             )?;
+            if !movetexts.is_empty() {
+                out.write_all(movetexts[rng.random_range(0..movetexts.len())].as_bytes())?;
+            }
             // Neither program replays moves, so they need only look like moves.
             for ply in 0..plies {
                 if ply % 2 == 0 {
@@ -83,13 +107,16 @@ fn largest_difference(ours: &Value, theirs: &str) -> Option<f64> {
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = env::args().skip(1).collect();
     let (rookery, ordo, plies) = match &arguments[..] {
+        [flag, file] if flag == "--write" => {
+            return Ok(write_games(file.as_ref(), 0, &legal_movetexts(130))?);
+        }
         [rookery, ordo] => (rookery, ordo, 80),
         [rookery, ordo, plies] => (rookery, ordo, plies.parse()?),
         _ => return Err("usage: scripts/bench rate ORDO [PLIES]".into()),
     };
     let folder = tempfile::tempdir()?;
     let [pgn, csv] = ["games.pgn", "ordo.csv"].map(|name| folder.path().join(name));
-    write_games(&pgn, plies)?;
+    write_games(&pgn, plies, &[])?;
     println!("{} games of {plies} plies, {} MB", 2 * PAIRS, pgn.metadata()?.len() / 1_000_000);
 
     let (mut ours, mut theirs, mut report) = ([0.0; RUNS], [0.0; RUNS], Vec::new());

@@ -38,6 +38,19 @@ impl Connection {
         self.client_with(token.as_deref())
     }
 
+    /// Does `work` with the arbiter or, given a data folder, with that folder and no arbiter.
+    pub async fn with_client<T>(
+        &self,
+        data: Option<&Path>,
+        work: impl AsyncFnOnce(&Client) -> Result<T>,
+    ) -> Result<T> {
+        let Some(data) = data else { return work(&self.client(Role::Admin)?).await };
+        let lab = open_stored(data).await?;
+        let done = work(lab.client()).await;
+        lab.close().await?;
+        done
+    }
+
     pub fn client_with(&self, token: Option<&str>) -> Result<Client> {
         Ok(Client::with_ca(&self.arbiter, token, self.tls_ca.as_deref())?)
     }

@@ -195,6 +195,13 @@ impl Export {
         exported.map(|()| value)
     }
 
+    /// Writes all remaining games, and goes on with those of an event's next stage. Training data is of the first stage alone.
+    pub async fn go_on_with(&mut self, id: String) -> Result<()> {
+        self.copy(true).await?;
+        (self.id, self.next_index) = (id, 0);
+        Ok(())
+    }
+
     /// Writes all remaining games, skipping missing indexes, and closes the writers.
     pub async fn finish(mut self) -> Result<()> {
         if let Some(data) = self.training_data.take() {

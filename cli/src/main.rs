@@ -13,6 +13,7 @@ mod bot;
 mod connection;
 mod engine;
 mod export;
+mod import;
 mod init;
 mod launchers;
 mod machine;
@@ -78,6 +79,7 @@ enum Command {
     Workers(workers::Arguments),
     Tournament(tournament::Arguments),
     Ratings(ratings::Arguments),
+    Import(import::Arguments),
     Account(account::Arguments),
     Token(token::Arguments),
     Backup(backup::BackupArguments),
@@ -138,6 +140,7 @@ fn main() -> ExitCode {
         Command::Workers(arguments) => block_on(Level::WARN, workers::run(arguments, out)),
         Command::Tournament(arguments) => block_on(Level::WARN, tournament::run(arguments, out)),
         Command::Ratings(arguments) => block_on(Level::WARN, ratings::run(arguments, out)),
+        Command::Import(arguments) => block_on(Level::WARN, import::run(arguments, out)),
         Command::Account(arguments) => block_on(Level::WARN, account::run(arguments, out)),
         Command::Token(arguments) => block_on(Level::WARN, token::run(arguments, out)),
         Command::Backup(arguments) => block_on(Level::WARN, backup::back_up(arguments, out)),

@@ -135,6 +135,7 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
     }
 
     match (status.games, status.games_planned - status.games) {
+        _ if status.next_stage.is_some() => {}
         (stored, _) if status.state() == State::Finished => note!(
             "Nothing is left to play: all {stored} games are stored. --fresh starts another tournament."
         ),
@@ -143,8 +144,20 @@ pub async fn run(mut arguments: Arguments, out: Output) -> Result<()> {
             note!("Resuming: {stored} games are stored, and {left} are left to play.")
         }
     }
-    if status.state() != State::Finished {
-        status = play(&mut lab, &status, settings.clone(), &mut export).await?;
+    loop {
+        if status.state() != State::Finished {
+            status = play(&mut lab, &status, settings.clone(), &mut export).await?;
+        }
+        let Some(next) = status::next_stage(lab.client(), &status, arguments.fairness, out).await?
+        else {
+            break;
+        };
+        export.go_on_with(next.id.clone()).await?;
+        status = if next.state() == State::Finished {
+            next
+        } else {
+            lab.client().set_state(&next.id, State::Running).await?
+        };
     }
     export.finish().await?;
     let keeps_serving = site.is_some() && status.state() != State::Paused;

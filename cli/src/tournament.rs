@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use rookery_arbiter::Role;
 use rookery_client::Client;
-use rookery_proto::v1::{SearchGamesRequest, State, TournamentStatus};
+use rookery_proto::v1::{MakeRulingRequest, SearchGamesRequest, State, TournamentStatus};
 use rookery_tournament::Tournament;
 use rookery_web::documents;
 
-use crate::connection::{Connection, open_stored};
+use crate::connection::Connection;
 use crate::export::{Export, ExportFormat, GameWriter};
 use crate::output::table;
 use crate::prepare::{Location, PreparedTournament};
@@ -22,7 +21,7 @@ use crate::{Output, Result, bad_input, parsers, status};
 pub struct Arguments {
     #[command(flatten)]
     connection: Connection,
-    /// For list, show and games: read this data folder of `rookery run` or `rookery test`, instead of asking an arbiter
+    /// For list, show, games, delete and rulings: use this data folder of `rookery run` or `rookery test`, instead of asking an arbiter
     #[arg(long, global = true, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Print the skew, fairness and playability of plain chess too
@@ -81,6 +80,47 @@ enum TournamentCommand {
         #[arg(long, short)]
         yes: bool,
     },
+    /// Have one game played again, and keep the original
+    #[command(
+        after_help = "Example:\n  rookery tournament replay open 17 --reason 'The machine was swapping'"
+    )]
+    Replay {
+        #[command(flatten)]
+        ruling: RulingArguments,
+        /// The game's number, from 1
+        game: u64,
+    },
+    /// Change one game's result, and keep the original
+    #[command(
+        after_help = "Example:\n  rookery tournament override open 17 1/2-1/2 --reason 'A tablebase draw'"
+    )]
+    Override {
+        #[command(flatten)]
+        ruling: RulingArguments,
+        /// The game's number, from 1
+        game: u64,
+        /// 1-0, 0-1 or 1/2-1/2; or each seat's place, as in 1,2,2,4
+        result: String,
+    },
+    /// Take an engine out for good, and annul its games
+    #[command(
+        after_help = "Example:\n  rookery tournament disqualify open toga --reason 'A clone'"
+    )]
+    Disqualify {
+        #[command(flatten)]
+        ruling: RulingArguments,
+        /// The engine's name
+        engine: String,
+    },
+    /// Leave a tournament's games out of ratings across tournaments
+    #[command(after_help = "Example:\n  rookery tournament unrated open")]
+    Unrated {
+        #[command(flatten)]
+        which: TournamentArgument,
+        /// Count them again
+        #[arg(long)]
+        undo: bool,
+    },
     /// Change which tournaments are played first; a test's later stages get the priority too
     #[command(after_help = "Example:\n  rookery tournament priority my-branch -1")]
     Priority {
@@ -121,27 +161,32 @@ struct TournamentArgument {
     typed: String,
 }
 
+#[derive(clap::Args)]
+struct RulingArguments {
+    #[command(flatten)]
+    which: TournamentArgument,
+    /// Why, in one line that everyone sees
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+}
+
 pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     let Arguments { connection, data, fairness, action } = arguments;
     if let TournamentCommand::Submit { file, dry_run: true, .. } = &action {
         return PreparedTournament::read(file, Location::Cluster)?.dry_run(1, out);
     }
-    let Some(data) = data else {
-        return act(&connection.client(Role::Admin)?, action, fairness, out).await;
-    };
-    if !matches!(
-        action,
-        TournamentCommand::List
-            | TournamentCommand::Show(_)
-            | TournamentCommand::Delete { .. }
-            | TournamentCommand::Games { .. }
-    ) {
-        return Err(bad_input("--data is only for list, show, games and delete"));
+    use TournamentCommand::{Cancel, Pause, Priority, Resume, Submit, Update};
+    if data.is_some()
+        && matches!(
+            action,
+            Submit { .. } | Update { .. } | Pause(_) | Resume(_) | Cancel(_) | Priority { .. }
+        )
+    {
+        return Err(bad_input("--data is only for list, show, games, delete and rulings"));
     }
-    let lab = open_stored(&data).await?;
-    let acted = act(lab.client(), action, fairness, out).await;
-    lab.close().await?;
-    acted
+    connection
+        .with_client(data.as_deref(), async |client| act(client, action, fairness, out).await)
+        .await
 }
 
 async fn act(
@@ -153,7 +198,35 @@ async fn act(
     use TournamentCommand::{Submit, Update};
     let waits = matches!(action, Submit { wait: true, .. } | Update { wait: true, .. });
     let id = async |which: TournamentArgument| client.find_tournament(&which.typed).await;
+    let rule = async |RulingArguments { which, reason }, kind: &str, request| {
+        let id = id(which).await?;
+        client
+            .make_ruling(MakeRulingRequest { id: id.clone(), kind: kind.into(), reason, ..request })
+            .await?;
+        client.status(&id).await
+    };
+    let on_game =
+        |game, result| MakeRulingRequest { game: Some(game), result, ..Default::default() };
     let status = match action {
+        TournamentCommand::Replay { ruling, game } => {
+            rule(ruling, "replay", on_game(game, None)).await?
+        }
+        TournamentCommand::Override { ruling, game, result } => {
+            rule(ruling, "override", on_game(game, Some(result))).await?
+        }
+        TournamentCommand::Disqualify { ruling, engine } => {
+            rule(
+                ruling,
+                "disqualify",
+                MakeRulingRequest { engine: Some(engine), ..Default::default() },
+            )
+            .await?
+        }
+        TournamentCommand::Unrated { which, undo } => {
+            let id = id(which).await?;
+            client.set_rated(&id, undo).await?;
+            client.status(&id).await?
+        }
         Submit { file, .. } => send(client, None, &file).await?,
         Update { which, file, .. } => send(client, Some(&id(which).await?), &file).await?,
         TournamentCommand::Show(which) => client.status(&id(which).await?).await?,
@@ -185,14 +258,22 @@ async fn act(
             return if out.json { out.json(&manifest) } else { Ok(()) };
         }
         TournamentCommand::Games { which, format, engine, ending, .. } => {
+            let id = id(which).await?;
+            if client.status(&id).await?.imported {
+                let is_whole_pgn = matches!(format, None | Some(ExportFormat::Pgn))
+                    && !out.json
+                    && engine.is_none()
+                    && ending.is_none();
+                return if is_whole_pgn {
+                    print_import(client, &id, out).await
+                } else {
+                    Err(bad_input("an import is printed only whole, and as PGN"))
+                };
+            }
             let format =
                 format.unwrap_or(if out.json { ExportFormat::Json } else { ExportFormat::Jsonl });
-            let filter = SearchGamesRequest {
-                id: id(which).await?,
-                engine,
-                termination: ending,
-                ..Default::default()
-            };
+            let filter =
+                SearchGamesRequest { id, engine, termination: ending, ..Default::default() };
             return print_games(client, filter, GameWriter::stdout(format)).await;
         }
     };
@@ -201,9 +282,23 @@ async fn act(
     }
     let TournamentStatus { id, games_planned, .. } = &status;
     note!("Tournament {id} has {games_planned} games. It goes on if you stop waiting.");
-    let mut progress = Progress::new(&status);
-    let ended = client.wait(id, move |status| progress.show(status)).await?;
-    status::conclude(&ended, fairness, out)
+    let mut status = status;
+    loop {
+        let mut progress = Progress::new(&status);
+        let ended = client.wait(&status.id, move |status| progress.show(status)).await?;
+        match status::next_stage(client, &ended, fairness, out).await? {
+            Some(next) => status = next,
+            None => return status::conclude(&ended, fairness, out),
+        }
+    }
+}
+
+async fn print_import(client: &Client, id: &str, out: Output) -> Result<()> {
+    for part in 0.. {
+        let Some(pgn) = client.imported_pgn(id, part).await? else { break };
+        out.text(pgn.strip_suffix('\n').unwrap_or_default())?;
+    }
+    Ok(())
 }
 
 async fn print_games(

@@ -10,6 +10,7 @@ use rookery_proto::v1::arbiter_service_client::ArbiterServiceClient;
 use rookery_proto::v1::arena_service_client::ArenaServiceClient;
 use rookery_proto::v1::browse_service_client::BrowseServiceClient;
 use rookery_proto::v1::play_service_client::PlayServiceClient;
+use rookery_proto::v1::rating_service_client::RatingServiceClient;
 use rookery_proto::v1::registry_service_client::RegistryServiceClient;
 use rookery_proto::v1::test_service_client::TestServiceClient;
 use rookery_proto::v1::worker_service_client::WorkerServiceClient;
@@ -126,6 +127,11 @@ impl Client {
 
     pub(crate) fn arena_service(&self) -> ArenaServiceClient<Authorised> {
         ArenaServiceClient::with_interceptor(self.arbiters.clone(), self.bearer.clone())
+    }
+
+    pub(crate) fn rating_service(&self) -> RatingServiceClient<Authorised> {
+        RatingServiceClient::with_interceptor(self.arbiters.clone(), self.bearer.clone())
+            .max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
     pub(crate) fn play_service(&self) -> PlayServiceClient<Authorised> {

@@ -21,6 +21,7 @@ mod error;
 mod files;
 mod games;
 mod proxy;
+mod ratings;
 mod registry;
 mod retry;
 mod testing;

@@ -59,6 +59,16 @@ tests:
       - { series: 'rookery_engine_elo{instance="b", tournament="t", engine="e"}', values: 7 }
       - { series: 'rookery_engine_elo_error{instance="a", tournament="t", engine="e"}', values: 7 }
       - { series: 'rookery_engine_elo_error{instance="b", tournament="t", engine="e"}', values: 7 }
+      - { series: 'rookery_engine_points{instance="a", tournament="t", engine="e"}', values: 7 }
+      - { series: 'rookery_engine_points{instance="b", tournament="t", engine="e"}', values: 7 }
+      - { series: 'rookery_engine_games{instance="a", tournament="t", engine="e"}', values: 7 }
+      - { series: 'rookery_engine_games{instance="b", tournament="t", engine="e"}', values: 7 }
+      - { series: 'rookery_engine_faults{instance="a", tournament="t", engine="e"}', values: 7 }
+      - { series: 'rookery_engine_faults{instance="b", tournament="t", engine="e"}', values: 7 }
+      - { series: 'rookery_list_elo{instance="a", list="l", engine="e"}', values: 7 }
+      - { series: 'rookery_list_elo{instance="b", list="l", engine="e"}', values: 7 }
+      - { series: 'rookery_list_elo_error{instance="a", list="l", engine="e"}', values: 7 }
+      - { series: 'rookery_list_elo_error{instance="b", list="l", engine="e"}', values: 7 }
       - { series: 'rookery_configuration_games{instance="a", configuration="chess", signature="s"}', values: 7 }
       - { series: 'rookery_configuration_games{instance="b", configuration="chess", signature="s"}', values: 7 }
       - { series: 'rookery_configuration_skew{instance="a", configuration="chess", signature="s"}', values: 7 }
@@ -75,7 +85,7 @@ tests:
       - expr: count(sum by (panel) (shown) == 7)
         eval_time: 0s
         exp_samples:
-          - { labels: '{}', value: 10 }
+          - { labels: '{}', value: 16 }
 
   - name: a game a second stays that when the arbiter that was scraped later restarts
     interval: 10s

@@ -40,12 +40,13 @@ def eventually(what, check):
 
 
 def dashboard_queries(tournament):
-    """Returns Grafana's queries for a tournament and for chess, by panel and letter."""
+    """Returns Grafana's queries for a tournament, for chess and for the list `l`, by panel and letter."""
     panels = json.loads((DEPLOY / "grafana/dashboard.json").read_text())["panels"]
     return {
         f"{panel['title']}/{target['refId']}": target["expr"]
         .replace("$tournament", tournament)
         .replace("$configuration", "chess")
+        .replace("$list", "l")
         for panel in panels
         for target in panel.get("targets", [])
     }

@@ -95,6 +95,7 @@ def test_every_metric_of_the_dashboard_and_the_alerts_exists(cluster):
     alerts = (DEPLOY / "prometheus/alerts.yml").read_text()
     names = set(re.findall(r"rookery_\w+", dashboard + alerts))
     assert len(names) > 15
+    cluster.rookery("ratings", "save", "l")
     for name in names:
         eventually(f"{name} is scraped", lambda name=name: cluster.query(name))
 

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use rookery_tournament::{BookFormat, BookOrder, DataFormat, OpeningPolicy, Protocol, SprtModel};
+use rookery_tournament::{
+    BookFormat, BookOrder, DataFormat, OpeningPolicy, Protocol, SprtModel, TieBreakRule,
+};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
 pub const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
@@ -31,6 +33,12 @@ pub const DATA_FORMATS: [(&str, DataFormat); 4] = [
     ("bullet-text", DataFormat::BulletText),
     ("pgn", DataFormat::Pgn),
     ("jsonl", DataFormat::Jsonl),
+];
+pub const TIE_BREAKS: [(&str, TieBreakRule); 4] = [
+    ("direct-encounter", TieBreakRule::DirectEncounter),
+    ("sonneborn-berger", TieBreakRule::SonnebornBerger),
+    ("buchholz", TieBreakRule::Buchholz),
+    ("wins", TieBreakRule::Wins),
 ];
 pub const MODELS: [(&str, SprtModel); 2] =
     [("normalized", SprtModel::Normalized), ("logistic", SprtModel::Logistic)];
@@ -69,6 +77,7 @@ one_of! {
     FormatWord: FORMATS,
     DataFormatWord: DATA_FORMATS,
     ModelWord: MODELS,
+    TieBreakWord: TIE_BREAKS,
     BookFormatWord: BOOK_FORMATS,
     OrderWord: ORDERS,
     PolicyWord: POLICIES,

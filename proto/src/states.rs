@@ -75,6 +75,10 @@ impl v1::TieBreakRule {
     /// Returns the words that JSON and tables use for the rule.
     pub fn word(self) -> &'static str {
         match self {
+            Self::DirectEncounter => "direct encounter",
+            Self::SonnebornBerger => "Sonneborn-Berger",
+            Self::Buchholz => "Buchholz",
+            Self::Wins => "wins",
             Self::Elo => "Elo",
             Self::ExtraGames => "extra games",
             Self::Seeding | Self::Unspecified => "seeding",

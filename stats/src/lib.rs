@@ -30,13 +30,16 @@ mod playability;
 mod repeats;
 mod results;
 mod speed;
+mod tie_breaks;
 pub mod tuning;
 mod two_engines;
 
 pub use adaptive::{Matchmaker, step_games};
 pub use bisection::{Bisection, Finding};
 pub use crosstable::{Encounters, crosstable};
-pub use elo::{MAX_ANCHOR, Rating, Ratings, rate, rate_adaptive, rate_anchored};
+pub use elo::{
+    MAX_ANCHOR, Rating, Ratings, rate, rate_adaptive, rate_adaptive_anchored, rate_anchored,
+};
 pub use fairness::{Fairness, Skew, fairness};
 pub use outliers::{Outlier, OutlierMeasure, WorkerResults};
 pub use performance::{Performance, performances};
@@ -44,6 +47,7 @@ pub use playability::{GameAverages, Playability};
 pub use repeats::RepeatFinder;
 pub use results::{GameResult, JobTally, TeamLayout};
 pub use speed::SpeedChange;
+pub use tie_breaks::{Place, TieBreak, places};
 pub use two_engines::{
     EloEstimate, EloModel, RepeatClusters, Sample, Sprt, SprtError, SprtVerdict,
 };

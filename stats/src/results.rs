@@ -59,6 +59,14 @@ impl TeamLayout {
 }
 
 impl JobTally {
+    /// Adds the count of `other` if it is otherwise the same, and returns whether it was.
+    pub fn absorb(&mut self, other: &Self) -> bool {
+        let is_same =
+            (self.layout, &self.games, self.cluster) == (other.layout, &other.games, other.cluster);
+        self.count += if is_same { other.count } else { 0 };
+        is_same
+    }
+
     /// Returns the games that fit the tally's layout, each with that layout.
     pub(crate) fn valid_games<'a>(
         &'a self,

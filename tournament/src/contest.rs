@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Engine, Format, Tournament};
+use crate::{Engine, Format, NextStage, Tournament};
 
 const JOIN_CODE_CHARS: std::ops::RangeInclusive<usize> = 6..=64;
 
@@ -53,38 +53,23 @@ impl Contest {
         }
     }
 
-    /// Returns the final of the contest's `ladder` between these engines, the best first. It leaves out the boards
-    /// that fewer than two of them play. Returns `None` if no board is left.
+    /// Returns the final of the contest's `ladder` between these engines, as [`Tournament::followed_by`] does.
     pub fn final_of(
         &self,
         ladder: &Tournament,
-        mut engines: Vec<Engine>,
+        engines: Vec<Engine>,
         seed: u64,
     ) -> Option<Tournament> {
-        let mut boards = ladder.boards.clone();
-        boards.retain(|board| {
-            engines.iter().filter(|it| it.plays(board.configuration.name())).count() >= 2
-        });
-        boards.iter_mut().for_each(|board| board.rounds = self.final_rounds);
-        let names = Vec::from_iter(boards.iter().map(|board| board.configuration.name()));
-        engines.retain(|engine| names.iter().any(|name| engine.plays(name)));
-        for engine in &mut engines {
-            engine.settings.configurations.retain(|name| names.contains(&name.as_str()));
-            // A knockout seats everyone on every board, so a bot forfeits on a board that it cannot play.
-            if matches!(self.final_format, Format::Knockout { .. }) {
-                engine.settings.configurations.clear();
-            }
-        }
-        (!boards.is_empty()).then(|| Tournament {
+        let stage = NextStage {
             name: format!("{} final", &ladder.name[..ladder.name.floor_char_boundary(190)]),
-            seed,
-            boards,
-            engines,
+            top: engines.len() as u32,
             format: self.final_format.clone(),
-            contest: None,
-            // A bot that keeps failing must lose all its games, and not only those against its first opponents.
-            max_faults: 0,
-            ..ladder.clone()
-        })
+            rounds: self.final_rounds,
+            time_control: None,
+            final_rounds: None,
+            tiebreak_time_control: None,
+        };
+        // A bot that keeps failing must lose all its games, and not only those against its first opponents.
+        ladder.followed_by(&stage, engines, seed).map(|it| Tournament { max_faults: 0, ..it })
     }
 }

@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use rookery_rules::{Game, Position, ReplayError, Termination, pgn};
 use serde::{Serialize, Serializer};
 
-use crate::{EngineId, Fault, MoveInfo, PgnNames, Score, TimeControl, TimeScale, Transcript};
+use crate::{
+    EngineId, Fault, MoveInfo, OrganiserRuling, PgnNames, Score, TimeControl, TimeScale, Transcript,
+};
 
 /// In JSON, mate in `n` is `MATE - n`, so that scores stay plain numbers that sort.
 const MATE: i32 = 100_000;
@@ -45,9 +47,24 @@ pub struct GameRecord {
     pub finished_at_ms: i64,
     /// Whether one of the game's engines has since withdrawn.
     pub withdrawn: bool,
+    /// The rulings that bear on the game, the oldest first. The transcript is as it was played.
+    pub rulings: Vec<OrganiserRuling>,
 }
 
 impl GameRecord {
+    /// Returns the places that count, by seat: those of the last override, or else those of the game.
+    pub fn places(&self) -> &[u8] {
+        self.overridden_places().unwrap_or(&self.transcript.outcome.places)
+    }
+
+    fn overridden_places(&self) -> Option<&[u8]> {
+        self.rulings
+            .iter()
+            .rev()
+            .map(|ruling| &ruling.places[..])
+            .find(|places| places.len() == self.engines.len())
+    }
+
     /// Appends the game as PGN, with each move's score, depth and time as its comment.
     pub fn write_pgn(&self, out: &mut String) -> Result<(), ReplayError> {
         let game = self.transcript.replay(self.start.clone())?;
@@ -55,7 +72,9 @@ impl GameRecord {
         let tags: Vec<_> =
             tags.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
         let last = game.moves().len().saturating_sub(1);
-        pgn::write(out, &game, &tags, |ply, comment| {
+        let mut style = pgn::Style::default();
+        style.places = self.overridden_places();
+        pgn::write_as(style, out, &game, &tags, |ply, comment| {
             match self.transcript.thought(ply).filter(|thought| !thought.is_book_move()) {
                 Some(thought) => thought.write_comment(comment),
                 None if ply < game.moves().len() => comment.push_str("book"),
@@ -100,6 +119,7 @@ impl GameRecord {
         }
         tags.extend(opening_tags.iter().cloned());
         let termination = match self.transcript.outcome.termination {
+            _ if self.overridden_places().is_some() => "adjudication",
             Termination::Time => "time forfeit",
             Termination::IllegalMove => "illegal move",
             Termination::Crash | Termination::Memory => "abandoned",
@@ -108,6 +128,17 @@ impl GameRecord {
             _ => "normal",
         };
         tags.push(tag("Termination", termination.to_owned()));
+        if !self.rulings.is_empty() {
+            tags.push(tag(
+                "Ruling",
+                Vec::from_iter(self.rulings.iter().map(ToString::to_string)).join("; "),
+            ));
+        }
+        tags.extend(
+            self.overridden_places().map(|_| {
+                tag("OriginalResult", crate::result_text(&self.transcript.outcome.places))
+            }),
+        );
         tags
     }
 
@@ -189,6 +220,8 @@ struct JsonLine<'a> {
     finished_at: String,
     withdrawn: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    rulings: &'a [OrganiserRuling],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
     stderr: &'a [String],
 }
 
@@ -221,7 +254,7 @@ impl Serialize for GameRecord {
             fen: self.start.fen(),
             engines: &self.engines,
             moves: transcript.moves.iter().map(ToString::to_string).collect(),
-            places: &transcript.outcome.places,
+            places: self.places(),
             termination: transcript.outcome.termination,
             forfeits: forfeits.collect(),
             adjudication: transcript.ruling.map(|ruling| ruling.rule.name()),
@@ -233,6 +266,7 @@ impl Serialize for GameRecord {
             worker: &self.worker,
             finished_at: format!("{:.3}", self.finished_at()),
             withdrawn: self.withdrawn,
+            rulings: &self.rulings,
             stderr: &transcript.stderr,
         }
         .serialize(serializer)

@@ -4,7 +4,8 @@ use rookery_rules::{Configuration, MAX_SEATS};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Conditions, Contest, Engine, Format, OpeningPolicy, Openings, SequentialTest, TimeControl,
+    Conditions, Contest, Engine, Event, Format, OpeningPolicy, Openings, SequentialTest,
+    TimeControl,
 };
 
 /// A tournament, described without any machine's paths.
@@ -33,6 +34,8 @@ pub struct Tournament {
     pub max_faults: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub contest: Option<Contest>,
+    #[serde(default)]
+    pub event: Event,
 }
 
 /// Departures from a round-robin in which each pair plays each opening from both sides.
@@ -101,14 +104,20 @@ impl Tournament {
             tolerance: Self::DEFAULT_TOLERANCE,
             max_faults: Self::DEFAULT_MAX_FAULTS,
             contest: None,
+            event: Event::default(),
         }
     }
 
-    /// Returns the indexes of the engines that are entered for a board and have not withdrawn.
+    /// Returns the indexes of the engines that are entered for a board and still play.
     pub fn entrants<'a>(&'a self, board: &'a BoardSettings) -> impl Iterator<Item = usize> + 'a {
-        let is_entered =
-            |it: &Engine| !it.settings.withdrawn && it.plays(board.configuration.name());
-        (0..self.engines.len()).filter(move |&index| is_entered(&self.engines[index]))
+        (0..self.engines.len()).filter(move |&index| {
+            self.still_plays(index) && self.engines[index].plays(board.configuration.name())
+        })
+    }
+
+    /// Returns whether an engine is neither withdrawn nor disqualified.
+    pub fn still_plays(&self, engine: usize) -> bool {
+        !self.engines[engine].settings.withdrawn && !self.event.disqualified.contains(&engine)
     }
 
     /// Returns whether the tournament is a ladder that still takes engines, and so does not finish.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::{
-    BoardSettings, Bundle, BundledFile, Conditions, Contest, Engine, EngineSettings, Format,
+    BoardSettings, Bundle, BundledFile, Conditions, Contest, Engine, EngineSettings, Event, Format,
     InvalidSprt, Program, Tournament,
 };
 
@@ -65,6 +65,16 @@ impl Tournament {
             // The test takes the stored games from the first, so one may be added at any time.
             ("sprt", self.sprt.is_none() || self.sprt == edited.sprt),
             ("contest", self.contest.is_some() == edited.contest.is_some()),
+            ("final_rounds", self.event.final_rounds == edited.event.final_rounds),
+            (
+                "tiebreak_time_control",
+                self.event.tiebreak_time_control == edited.event.tiebreak_time_control,
+            ),
+            (
+                "stages",
+                self.event.next_stages.is_empty()
+                    || self.event.next_stages == edited.event.next_stages,
+            ),
             ("max_faults", self.max_faults == edited.max_faults),
             ("tolerance", self.tolerance == edited.tolerance),
             ("engines", edited.sprt.is_none() || first_engine(self) == first_engine(edited)),
@@ -100,6 +110,12 @@ impl Tournament {
             sprt: edited.sprt,
             priority: edited.priority,
             contest: self.merge_contest(edited)?,
+            event: Event {
+                tie_breaks: edited.event.tie_breaks.clone(),
+                next_stages: edited.event.next_stages.clone(),
+                rated: edited.event.rated.or(self.event.rated),
+                ..self.event.clone()
+            },
             ..self.clone()
         };
         updated.check_sprt().map(|()| updated).map_err(Change::Sprt)

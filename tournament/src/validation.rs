@@ -58,6 +58,8 @@ pub enum InvalidTournament {
     #[error(transparent)]
     Contest(#[from] crate::InvalidContest),
     #[error(transparent)]
+    Event(#[from] crate::InvalidEvent),
+    #[error(transparent)]
     Tune(#[from] InvalidTune),
     #[error(transparent)]
     Sprt(#[from] InvalidSprt),
@@ -145,6 +147,7 @@ impl Tournament {
         self.check_whole()?;
         self.check_format()?;
         self.check_sprt()?;
+        self.check_event()?;
         self.contest.iter().try_for_each(|contest| contest.check(&self.format))?;
         let mut names = HashSet::new();
         for (index, engine @ Engine { name, .. }) in self.engines.iter().enumerate() {
@@ -304,7 +307,7 @@ impl Engine {
     }
 }
 
-fn check_name(name: &str) -> Result<(), InvalidName> {
+pub(crate) fn check_name(name: &str) -> Result<(), InvalidName> {
     let is_one_line = !name.trim().is_empty() && !name.contains(char::is_control);
     ensure(is_one_line && name.len() <= MAX_NAME_BYTES, InvalidName::NotOneLine)?;
     ensure(!matches!(name, "." | ".."), InvalidName::Dots)

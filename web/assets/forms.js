@@ -5,12 +5,12 @@ import { download, html, post, say, textOf } from "./dom.js";
 const MAX_UPLOAD_BYTES = 128 << 20;
 
 function valueOf(field) {
-  if (field.type === "checkbox") return field.checked;
+  if (field.type === "checkbox") return field.checked || !("onlyTicked" in field.dataset) ? field.checked : undefined;
   if (field.value === "") return "sendsEmpty" in field.dataset ? "" : undefined;
   if (field.type === "number") return Number(field.value);
   if (field.type === "datetime-local") return new Date(field.value).toISOString();
   if ("list" in field.dataset) return field.value.split(",").map((word) => word.trim()).filter(Boolean);
-  return field.value;
+  return "item" in field.dataset ? [field.value] : field.value;
 }
 
 function requestOf(form) {
@@ -43,6 +43,11 @@ const cell = (text) => `"${(text ?? "").replace(/^\s*[=+\-@]/, "'$&").replaceAll
 // The ways to show an answer, which `data-show` names.
 const SHOW = {
   saved: (place) => say(place, "Done.", "good"),
+  imported(place, { id, imported, duplicates, unfinished, unreadable, problems }) {
+    say(place, `${imported} games imported, ${duplicates} imported before, ${unfinished} unfinished, ${unreadable} unreadable.`, imported + duplicates ? "good" : "bad");
+    if (id) place.append(html("p", {}, html("a", { href: `/tournaments/${id}` }, "See the import")));
+    if (problems.length) place.append(html("pre", {}, problems.join("\n")));
+  },
   token(place, { token }) {
     say(place, "Copy the token now. It is shown only once.", "good");
     place.append(copyable("Token", token));

@@ -10,10 +10,12 @@ function clockText(ms) {
   return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 }
 
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact" });
+
 function thought(step) {
   if (step.time_ms === null) return "";
   const score = step.mate !== null ? `#${step.mate}` : step.score !== null ? `${step.score > 0 ? "+" : ""}${step.score.toFixed(2)}` : "";
-  return [score, step.depth !== null && `depth ${step.depth}`, `${step.time_ms / 1000} s`].filter(Boolean).join(" · ");
+  return [score, step.depth !== null && `depth ${step.depth}`, step.nodes && `${COMPACT.format(step.nodes)} nodes`, step.nps && `${COMPACT.format(step.nps)}/s`, `${step.time_ms / 1000} s`].filter(Boolean).join(" · ");
 }
 
 // What a player did to forfeit a game.
@@ -44,6 +46,7 @@ export class Viewer {
   #clocks = [];
   #clocksAt = 0;
   #stage = html("div", { class: "stage" });
+  #opening = html("p", { id: "opening", class: "quiet" });
   #players = html("div", { class: "seating" });
   #moves = html("ol", { class: "moves" });
   #status = html("div", { id: "ending", role: "status" });
@@ -59,7 +62,7 @@ export class Viewer {
     };
     const button = ([key, [sign, name, click]]) => html("button", { click, "aria-label": name, title: `${name} (${key})` }, sign);
     const controls = html("div", { class: "controls" }, Object.entries(keys).map(button));
-    const side = html("section", {}, this.#players, this.#moves, controls, this.#status, this.extras);
+    const side = html("section", {}, this.#opening, this.#players, this.#moves, controls, this.#status, this.extras);
     root.replaceChildren(html("div", { class: "split" }, this.#stage, side), this.#graphs);
     addEventListener("keydown", (event) => {
       // A compact viewer is only a part of its page, whose keys must go on working.
@@ -80,6 +83,7 @@ export class Viewer {
     const follows = isNew || this.isAtEnd;
     [this.game, this.#clocks, this.#clocksAt] = [game, clocks, performance.now()];
     if (isNew) this.#buildBoard();
+    [this.#opening.textContent, this.#opening.hidden] = [game.opening, !game.opening];
     const seats = game.players.length;
     const move = (step, at) => {
       const item = html("li", { click: () => this.jump(at + 1), class: step.time_ms === null ? "quiet" : "" }, step.text);
@@ -132,7 +136,7 @@ export class Viewer {
       const isToMove = (steps[this.shown]?.seat ?? turn) === seat;
       return html("div", { class: isToMove ? "to-move" : "" },
         pieceIcon(pieceName("K", seat), players.length),
-        html("span", { class: "who" }, html("strong", { class: "name", title: name }, name), html("small", {}, last ? thought(last) : "")),
+        html("span", { class: "who" }, html("strong", { class: "name", title: name }, name), html("small", {}, last ? thought(last) : ""), Boolean(last?.pv) && html("small", { class: "pv", title: last.pv }, last.pv)),
         places.length > 0 && players.length > 2 && html("span", { class: "badge" }, `place ${places[index]}`),
         html("span", { class: "clock" }));
     };

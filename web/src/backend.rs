@@ -11,6 +11,7 @@ use rookery_proto::v1::arena_service_client::ArenaServiceClient;
 use rookery_proto::v1::browse_service_client::BrowseServiceClient;
 use rookery_proto::v1::live_service_client::LiveServiceClient;
 use rookery_proto::v1::play_service_client::PlayServiceClient;
+use rookery_proto::v1::rating_service_client::RatingServiceClient;
 use rookery_proto::v1::registry_service_client::RegistryServiceClient;
 use rookery_proto::v1::test_service_client::TestServiceClient;
 use rookery_proto::{ADDRESS_HEADER, BadMessage, ConfigurationCache, MAX_MESSAGE_BYTES, v1};
@@ -107,6 +108,10 @@ impl Backend {
 
     pub fn browse(&self) -> BrowseServiceClient<Channel> {
         BrowseServiceClient::new(self.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
+    }
+
+    pub fn lists(&self) -> RatingServiceClient<Channel> {
+        RatingServiceClient::new(self.channel()).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
     pub fn live(&self) -> LiveServiceClient<Channel> {
@@ -210,6 +215,35 @@ impl Backend {
         let answer =
             self.arbiter().get_tournament(v1::GetTournamentRequest { id: id.to_owned() }).await?;
         Ok(answer.into_inner().status.unwrap_or_default())
+    }
+
+    /// `number` is PGN's `GameNumber`, which is the index plus one. `replayed_by` asks for the original of a replayed game.
+    pub async fn game(
+        &self,
+        id: &str,
+        number: u64,
+        replayed_by: Option<u32>,
+    ) -> Result<v1::Game, Status> {
+        let index =
+            number.checked_sub(1).ok_or_else(|| Status::not_found("games are numbered from 1"))?;
+        let request = v1::SearchGamesRequest {
+            id: id.into(),
+            after: index.checked_sub(1),
+            limit: 1,
+            replayed_by,
+            ..Default::default()
+        };
+        let found = self.browse().search_games(request).await?.into_inner().items.pop();
+        found
+            .filter(|game| game.index == index)
+            .ok_or_else(|| Status::not_found(format!("game {number} is not stored")))
+    }
+
+    pub async fn rating_list(
+        &self,
+        request: v1::GetRatingListRequest,
+    ) -> Result<v1::GetRatingListResponse, Status> {
+        Ok(self.browse().get_rating_list(request).await?.into_inner())
     }
 
     pub async fn ratings(&self, scope: GetRatingsRequest) -> Result<GetRatingsResponse, Status> {

@@ -11,6 +11,7 @@ pub mod documents;
 mod error;
 mod pages;
 mod query_keys;
+pub mod rating_export;
 mod replay;
 mod routes;
 pub mod test_wording;

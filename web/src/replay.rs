@@ -10,6 +10,8 @@ use tonic::Status;
 
 use crate::backend::Backend;
 
+const MAX_PV_PLIES: usize = 16;
+
 /// Pieces by square, each as in a board file.
 type Placement = BTreeMap<String, String>;
 
@@ -46,6 +48,8 @@ impl BoardLayout {
 pub struct Replay {
     index: u64,
     configuration: String,
+    /// The opening's code and name, if its book gives them.
+    opening: String,
     players: Vec<String>,
     /// The team of each seat, numbered from 0.
     teams: Vec<usize>,
@@ -75,6 +79,10 @@ struct ReplayStep {
     depth: Option<u32>,
     /// The thinking time, or `None` for a move of the opening.
     time_ms: Option<u32>,
+    nodes: Option<u64>,
+    nps: Option<u64>,
+    /// The principal variation, in SAN and as far as it is legal.
+    pv: String,
 }
 
 #[derive(Serialize)]
@@ -90,7 +98,7 @@ impl Replay {
         let board = backend.read(|boards| boards.get(message.board))?;
         let start =
             board.position(&message.fen).map_err(|cause| Status::internal(cause.to_string()))?;
-        let v1::Transcript { moves, thoughts, faults, termination, places, .. } =
+        let v1::Transcript { moves, thoughts, faults, termination, places, opening_tags, .. } =
             message.transcript.unwrap_or_default();
         let (layout, mut game, mut steps) = (BoardLayout::of(&start), Game::new(start), Vec::new());
         let opening = moves.len().saturating_sub(thoughts.len());
@@ -114,7 +122,10 @@ impl Replay {
         let seats = (1..=board.seats()).filter_map(Seat::new);
         let forfeit =
             |v1::Fault { seat, reason, detail, .. }| ReplayForfeit { seat, reason, detail };
+        let tag = |name| opening_tags.iter().find(|tag| tag.name == name).map(|tag| &*tag.value);
         Ok(Self {
+            opening: Vec::from_iter(["ECO", "Opening", "Variation"].into_iter().filter_map(tag))
+                .join(", "),
             index: message.index,
             configuration: board.name().to_owned(),
             players: message.engines,
@@ -141,7 +152,11 @@ fn move_step(
         Some(Score::Mate(moves)) => (None, Some(moves)),
         None => (None, None),
     };
+    let details = thought.and_then(|thought| thought.details.as_deref());
     ReplayStep {
+        nodes: details.and_then(|it| it.nodes),
+        nps: details.and_then(|it| it.nps),
+        pv: details.map(|it| variation(before, &it.pv)).unwrap_or_default(),
         squares: vec![played.from().to_string(), played.to().to_string()],
         score,
         mate,
@@ -149,6 +164,17 @@ fn move_step(
         time_ms: thought.map(|thought| thought.time_ms),
         ..ReplayStep::between(before, after, before.turn(), before.san(played))
     }
+}
+
+fn variation(start: &Position, pv: &str) -> String {
+    let mut position = start.clone();
+    let in_san = pv.split_whitespace().take(MAX_PV_PLIES).map_while(|text| {
+        let legal = position.parse_san(text).ok()?;
+        let san = position.san(legal);
+        position.make(legal);
+        Some(san)
+    });
+    Vec::from_iter(in_san).join(" ")
 }
 
 fn forfeit_step(before: &Position, fault: &Fault, game: &Game) -> ReplayStep {

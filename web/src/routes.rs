@@ -6,8 +6,8 @@ use axum::routing::{MethodRouter, get, post};
 
 use crate::api::{self, bots, calls, sessions, uploads};
 use crate::pages::{
-    account, configurations, editor, engines, entry, games, home, live, manage, own_bots, play,
-    sign_in, testing, tournament, workers,
+    account, configurations, editor, engines, entry, games, home, lists, live, manage, own_bots,
+    play, sign_in, testing, tournament, workers,
 };
 use crate::{assets, backend::SharedState};
 
@@ -18,7 +18,16 @@ pub fn routes() -> Vec<Route> {
     const GAMES: &[&str] = &["engine", "configuration", "termination", "after"];
     const API_GAMES: &[&str] = &["engine", "configuration", "termination", "limit", "after"];
     const BOTS: &[&str] = &["own", "limit", "after", "name", "file_name", "enter", "legal_moves"];
-    const API_RATINGS: &[&str] = &["signature", "tournament", "limit", "after"];
+    const API_RATINGS: &[&str] = &[
+        "signature",
+        "tournament",
+        "anchor",
+        "time_control",
+        "min_games",
+        "best_of_family",
+        "limit",
+        "after",
+    ];
     vec![
         ("/", &["after"], get(home::page)),
         ("/sign-in", &["next"], get(sign_in::page)),
@@ -38,9 +47,13 @@ pub fn routes() -> Vec<Route> {
         ("/tournaments/{id}/manage", &[], get(manage::tournament::page)),
         ("/tournaments/{id}", &["after"], get(tournament::page)),
         ("/tournaments/{id}/games", GAMES, get(games::list)),
-        ("/tournaments/{id}/games/{number}", &[], get(games::one)),
+        ("/tournaments/{id}/games/{number}", &["replayed_by"], get(games::one)),
         ("/tournaments/{id}/live", &["job"], get(live::page)),
         ("/tournaments/{id}/live/events", &["job"], get(live::events)),
+        ("/lists", &[], get(lists::all)),
+        ("/lists/{name}", &["entry", "after"], get(lists::one)),
+        ("/families/{name}", &["list"], get(lists::family)),
+        ("/manage/ratings", &[], get(manage::ratings::page)),
         ("/tests", &["after"], get(testing::list)),
         ("/tests/{id}", &[], get(testing::one)),
         ("/engines", &["after"], get(engines::list)),
@@ -91,6 +104,15 @@ pub fn routes() -> Vec<Route> {
         ),
         ("/api/v1/tournaments/{id}/delete", &[], post(calls::delete_tournament)),
         ("/api/v1/tournaments/{id}/entry", &[], get(calls::get_entry)),
+        ("/api/v1/tournaments/{id}/rulings", &[], post(calls::make_ruling)),
+        ("/api/v1/tournaments/{id}/live.pgn", &[], get(api::pgn::live_pgn)),
+        ("/api/v1/tournaments/{id}/games/{number}/pgn", &["replayed_by"], get(api::pgn::game_pgn)),
+        ("/api/v1/imports", &["file_name"], post(uploads::import_games)),
+        ("/api/v1/lists", &[], get(calls::list_rating_lists).post(calls::save_rating_list)),
+        ("/api/v1/lists/{name}", &["entry"], get(api::lists::list)),
+        ("/api/v1/lists/{name}/export/{format}", &[], get(api::lists::export_list)),
+        ("/api/v1/delete-list", &[], post(calls::delete_rating_list)),
+        ("/api/v1/entries", &[], get(calls::list_entry_edits).post(calls::edit_entries)),
         ("/api/v1/challenges", &[], post(calls::challenge)),
         ("/api/v1/repositories", &[], get(calls::list_repositories).post(calls::set_repository)),
         ("/api/v1/repositories/remove", &[], post(calls::remove_repository)),

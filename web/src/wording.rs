@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
-use rookery_proto::v1::{ConfigurationStatus, PlayabilityParts, Verdict, WorkerStatus};
+use rookery_proto::v1::{self, ConfigurationStatus, PlayabilityParts, Verdict, WorkerStatus};
 use rookery_rules::Configuration;
 
 /// Names a seat, numbered from 1, in a game of `seats` seats: White or Black if there are two.
@@ -69,4 +69,66 @@ pub fn counts(counts: &BTreeMap<String, u64>) -> String {
 /// The protections of a worker's sandbox.
 pub fn sandbox(worker: &WorkerStatus) -> String {
     if worker.protections.is_empty() { "none".into() } else { worker.protections.join(", ") }
+}
+
+/// A rating around a mean of 0 has a sign, and one on an anchor's scale has none.
+pub fn rating(standing: &v1::Standing) -> String {
+    match standing.elo {
+        Some(elo) if standing.anchored => format!("{}", elo.round() + 0.0),
+        elo => crate::widgets::elo(elo),
+    }
+}
+
+/// Returns points with at most two decimals, and none that is a trailing zero.
+pub fn points(points: f64) -> String {
+    ((points * 100.0).round() / 100.0 + 0.0).to_string()
+}
+
+/// Returns the heading and the text of an engine's tie-break scores, and of its mean depth, speed and time.
+pub fn figures(standing: &v1::Standing) -> Vec<(&'static str, Option<String>)> {
+    let heading = |rule| match rule {
+        v1::TieBreakRule::DirectEncounter => "Direct",
+        v1::TieBreakRule::SonnebornBerger => "SB",
+        v1::TieBreakRule::Buchholz => "Buchholz",
+        _ => "Wins",
+    };
+    let speed = |nps: f64| match nps {
+        1e6.. => format!("{:.1}M", nps / 1e6),
+        1e3.. => format!("{:.0}k", nps / 1e3),
+        _ => format!("{nps:.0}"),
+    };
+    let mut figures = Vec::from_iter(
+        standing.tie_break_scores.iter().map(|it| (heading(it.rule()), it.score.map(points))),
+    );
+    figures.extend([
+        ("Depth", standing.mean_depth.map(|depth| format!("{depth:.1}"))),
+        ("Nodes/s", standing.mean_nps.map(speed)),
+        ("Time", standing.mean_time_ms.map(|ms| format!("{:.3} s", ms / 1e3))),
+    ]);
+    figures
+}
+
+/// Returns the engines in first place, once the last stage has finished.
+pub fn winners(status: &v1::TournamentStatus) -> Vec<&str> {
+    let is_over = status.state() == v1::State::Finished && status.advancing.is_none();
+    status
+        .standings
+        .iter()
+        .filter(|it| is_over && it.place == Some(1) && !it.disqualified)
+        .map(|it| &*it.engine)
+        .collect()
+}
+
+pub fn winners_label(winners: &[&str]) -> &'static str {
+    if winners.len() == 1 { "Winner" } else { "Joint winners" }
+}
+
+/// Names a knockout's round, given its matches.
+pub fn knockout_round(matches: &[v1::KnockoutMatch]) -> String {
+    match matches.len() {
+        1 => "Final".into(),
+        2 => "Semi-finals".into(),
+        4 => "Quarter-finals".into(),
+        count => format!("Round of {}", 2 * count),
+    }
 }

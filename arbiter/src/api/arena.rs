@@ -92,8 +92,13 @@ impl ArenaService for Service {
                     .ok_or(Error::from(Invalid::WantedState))
             })
             .transpose()?;
+        let changes_ratings = request.rated.is_some() && !caller.is_restricted();
         if let Some(edited) = tournaments.with_settings(id, request).await? {
             tournaments.update(id, self.registry.resolve(&caller, edited, Some(id)).await?).await?;
+            if changes_ratings {
+                tournaments.wait_for_fit(id).await?;
+                self.lists.refresh().await?;
+            }
         }
         if let Some(state) = state {
             tournaments.set_state(id, state).await?;
@@ -108,7 +113,17 @@ impl ArenaService for Service {
         let caller = self.authorise(&call, Permission::Author)?;
         let DeleteTournamentRequest { id, name } = call.into_inner();
         self.tournaments_of(&caller).delete(parse(&id)?, name).await?;
+        if !caller.is_restricted() {
+            self.lists.refresh().await?;
+        }
         Ok(Response::new(DeleteTournamentResponse {}))
+    }
+
+    async fn make_ruling(&self, call: Request<MakeRulingRequest>) -> Reply<MakeRulingResponse> {
+        let caller = self.authorise(&call, Permission::Organise)?;
+        self.tournaments_of(&caller).rule(parse(&call.get_ref().id)?, call.into_inner()).await?;
+        self.lists.refresh().await?;
+        Ok(Response::new(MakeRulingResponse {}))
     }
 
     async fn list_repositories(
@@ -182,7 +197,7 @@ impl Service {
 }
 
 /// Returns an upload's first message, and the data of all its messages. `data_of` finds a message's data.
-async fn header_and_data<T: Default + Send + 'static>(
+pub(super) async fn header_and_data<T: Default + Send + 'static>(
     mut parts: Streaming<T>,
     caller: &Caller,
     data_of: fn(&mut T) -> &mut Vec<u8>,

@@ -23,8 +23,15 @@ const HEAT_REACH: u64 = 5_000;
 impl BrowseService for Service {
     async fn search_games(&self, call: Request<SearchGamesRequest>) -> Reply<SearchGamesResponse> {
         let caller = self.authorise(&call, Permission::Read)?;
-        let SearchGamesRequest { id, engine, configuration, termination, after, limit } =
-            call.into_inner();
+        let SearchGamesRequest {
+            id,
+            engine,
+            configuration,
+            termination,
+            after,
+            limit,
+            replayed_by,
+        } = call.into_inner();
         let id = parse(&id)?;
         let is_unknown = |word: &&String| Termination::from_name(word).is_none();
         if let Some(word) = termination.as_ref().filter(is_unknown) {
@@ -41,7 +48,10 @@ impl BrowseService for Service {
                 from_index: after.map_or(0, |index| index.saturating_add(1)),
                 limit: page_size(if limit == 0 { DEFAULT_PAGE } else { limit }),
             };
-            let (games, next) = tx.search(&schedule, &search)?;
+            let (games, next) = match replayed_by {
+                Some(ruling) => (Vec::from_iter(tx.original_game(&schedule, ruling)?), None),
+                None => tx.search(&schedule, &search)?,
+            };
             let (count, mut bytes) = (games.len(), 0);
             let has_room = |game: &Game| {
                 let before = bytes;
@@ -108,6 +118,31 @@ impl BrowseService for Service {
             response.sampled_games = sample.len() as u64;
         }
         Ok(Response::new(response))
+    }
+
+    async fn get_rating_list(
+        &self,
+        call: Request<GetRatingListRequest>,
+    ) -> Reply<GetRatingListResponse> {
+        self.authorise(&call, Permission::Read)?;
+        Ok(Response::new(self.lists.get(call.into_inner()).await?))
+    }
+
+    async fn get_imported_pgn(
+        &self,
+        call: Request<GetImportedPgnRequest>,
+    ) -> Reply<GetImportedPgnResponse> {
+        self.authorise(&call, Permission::Read)?;
+        let (id, part) = (parse(&call.get_ref().id)?, call.get_ref().part);
+        let read = self.store.read(move |tx| {
+            let packed = tx.imported_pgn(require_tournament(tx, id)?.id, part)?;
+            Ok::<_, Error>(
+                packed
+                    .map(|bytes| std::io::read_to_string(zstd::Decoder::new(&bytes[..])?))
+                    .transpose()?,
+            )
+        });
+        Ok(Response::new(GetImportedPgnResponse { pgn: read.await? }))
     }
 
     async fn get_queue(&self, call: Request<GetQueueRequest>) -> Reply<GetQueueResponse> {

@@ -7,9 +7,9 @@ use tokio::sync::OwnedSemaphorePermit;
 use tonic::{Request, Response, Status};
 
 use super::{MAX_SPECTATORS, Reply, ReplyStream, Service, parse, redaction::without_engine_output};
-use crate::logic::error::{Busy, Result};
+use crate::logic::error::{Busy, Error, Result};
 use crate::logic::live;
-use crate::logic::tournaments::require_tournament;
+use crate::logic::tournaments::{broadcast, require_tournament};
 use crate::model::role::Permission;
 
 impl Service {
@@ -36,7 +36,11 @@ impl LiveService for Service {
         self.authorise(&call, Permission::Read)?;
         let id = self.existing_id(&call.get_ref().id).await?;
         let items = self.tournaments.dispatcher.live_jobs(id).await?;
-        Ok(Response::new(ListLiveJobsResponse { items }))
+        let read = self.store.read(move |tx| {
+            let next = broadcast::next_jobs(tx, &require_tournament(tx, id)?, &items)?;
+            Ok::<_, Error>(ListLiveJobsResponse { items, next })
+        });
+        Ok(Response::new(read.await?))
     }
 
     async fn watch_live_games(
@@ -45,12 +49,15 @@ impl LiveService for Service {
     ) -> Reply<Self::WatchLiveGamesStream> {
         let caller = self.authorise(&call, Permission::Read)?;
         let WatchLiveGamesRequest { id, first_index } = call.into_inner();
-        let games =
-            live::follow(self.tournaments.clone(), self.existing_id(&id).await?, first_index);
+        let id = self.existing_id(&id).await?;
+        let games = live::follow(self.tournaments.clone(), id, first_index);
+        // With these settings, only the jobs between an organiser's own engines record principal variations.
+        let tournament = &self.store.read(move |tx| tx.schedule_of(id)).await?.tournament;
+        let shows_pv = tournament.event.broadcast && !tournament.conditions.recording.pv;
         let spectator_permit = self.spectator_permit()?;
         let shown = move |game| {
             let _held = &spectator_permit;
-            WatchLiveGamesResponse { game: Some(without_engine_output(game)) }
+            WatchLiveGamesResponse { game: Some(without_engine_output(game, shows_pv)) }
         };
         self.stream_response(&caller, games.map_ok(shown))
     }

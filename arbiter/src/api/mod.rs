@@ -11,6 +11,7 @@ mod live;
 mod organisers;
 mod play;
 mod problems;
+mod ratings;
 mod redaction;
 mod registry;
 mod status;
@@ -32,6 +33,7 @@ use rookery_proto::v1::arena_service_server::ArenaServiceServer;
 use rookery_proto::v1::browse_service_server::BrowseServiceServer;
 use rookery_proto::v1::live_service_server::LiveServiceServer;
 use rookery_proto::v1::play_service_server::PlayServiceServer;
+use rookery_proto::v1::rating_service_server::RatingServiceServer;
 use rookery_proto::v1::registry_service_server::RegistryServiceServer;
 use rookery_proto::v1::test_service_server::TestServiceServer;
 use rookery_proto::v1::worker_service_server::WorkerServiceServer;
@@ -47,6 +49,7 @@ use crate::logic::backup::Backups;
 use crate::logic::error::{Error, Result, Unauthenticated, invalid};
 use crate::logic::fit::RatingsCache;
 use crate::logic::intake::Delivery;
+use crate::logic::lists::Lists;
 use crate::logic::loading::Loader;
 use crate::logic::metrics::Metrics;
 use crate::logic::outage::OutageWatch;
@@ -87,6 +90,7 @@ pub struct Service {
     pub readiness: Readiness,
     pub accounts: Accounts,
     pub loader: Loader,
+    pub lists: Lists,
     pub uploads: Uploads,
     pub backups: Backups,
     pub metrics: Arc<Metrics>,
@@ -124,6 +128,7 @@ impl Service {
             .add_service(AccountServiceServer::from_arc(service.clone()))
             .add_service(ArenaServiceServer::from_arc(service.clone()))
             .add_service(BrowseServiceServer::from_arc(service.clone()))
+            .add_service(RatingServiceServer::from_arc(service.clone()))
             .add_service(RegistryServiceServer::from_arc(service.clone()))
             .add_service(LiveServiceServer::from_arc(service.clone()))
             .add_service(PlayServiceServer::from_arc(service.clone()))

@@ -6,7 +6,7 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::redaction::{forfeit_shown_to, status_shown_to};
 use super::{Reply, ReplyStream, Service, broken_upload, page_size, parse};
-use crate::logic::error::{Error, NotFound};
+use crate::logic::error::{Error, Invalid, NotFound};
 use crate::logic::loading::parts_of;
 use crate::logic::{fit::Scope, tournaments::require_tournament};
 use crate::model::role::Permission;
@@ -182,13 +182,17 @@ impl ArbiterService for Service {
 
     async fn get_ratings(&self, call: Request<GetRatingsRequest>) -> Reply<GetRatingsResponse> {
         self.authorise(&call, Permission::Read)?;
-        let GetRatingsRequest { signature, tournament } = call.into_inner();
+        let GetRatingsRequest { signature, tournament, filter } = call.into_inner();
         let tournament = tournament.as_deref().map(parse).transpose()?;
         if let Some(id) = tournament {
             self.tournaments.status(id).await?;
         }
-        let ratings =
-            self.overall.get(Scope::new(signature, tournament).map_err(Error::from)?).await?;
+        let ratings = self.overall.get(Scope::new(signature, tournament, filter)?).await?;
+        ratings
+            .ratings
+            .problem
+            .clone()
+            .map_or(Ok(()), |problem| Err(Error::from(Invalid::Anchor(problem))))?;
         Ok(Response::new(ratings.ratings.clone()))
     }
 

@@ -32,7 +32,10 @@ impl PlayService for Service {
         let updates = self.plays.watch(parse(&id)?, secret).await?;
         let redact = move |update: WatchPlayResponse| {
             let _held = &spectator_permit;
-            WatchPlayResponse { game: update.game.map(without_engine_output), ..update }
+            WatchPlayResponse {
+                game: update.game.map(|it| without_engine_output(it, false)),
+                ..update
+            }
         };
         self.stream_response(&caller, updates.map(redact).map(Ok::<_, Status>))
     }

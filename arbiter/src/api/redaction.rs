@@ -113,10 +113,16 @@ pub fn status_shown_to(caller: &Caller, mut status: v1::TournamentStatus) -> v1:
     status
 }
 
-/// Removes all engine output from a live game, since all its spectators share one copy.
-pub fn without_engine_output(mut live: v1::LiveGame) -> v1::LiveGame {
+/// Removes all engine output from a live game, since all its spectators share one copy. A broadcast keeps each search's
+/// nodes and speed, and `shows_pv` its principal variation too.
+pub fn without_engine_output(mut live: v1::LiveGame, shows_pv: bool) -> v1::LiveGame {
     if let Some(transcript) = live.game.as_mut().and_then(|game| game.transcript.as_mut()) {
-        transcript.thoughts.iter_mut().for_each(|thought| thought.details = None);
+        for thought in &mut transcript.thoughts {
+            thought.details = thought.details.take().map(|it| {
+                let pv = if shows_pv { it.pv } else { String::new() };
+                Box::new(v1::Details { nodes: it.nodes, nps: it.nps, pv, ..Default::default() })
+            });
+        }
         transcript.engine_ids.clear();
         transcript.stderr.clear();
         for fault in &mut transcript.faults {
@@ -151,6 +157,7 @@ mod tests {
             round: 1,
             start,
             engines: vec!["a".into(), "b".into()],
+            rulings: Vec::new(),
             owners: vec![Some("ann".into()), Some("bob".into())],
             time_controls: Vec::new(),
             transcript: Transcript {

@@ -84,6 +84,10 @@ pub enum Invalid {
         "{0:.64?} is no signature; give at least 12 digits of the one that `rookery board check` prints"
     )]
     Signature(String),
+    #[error("{0}")]
+    Anchor(String),
+    #[error("the file is past the limit of 32 GiB; split it or pack it")]
+    ImportTooLarge,
     #[error(
         "an account's name is 1 to 64 ASCII letters, digits or any of -_.@+, and starts with a letter or digit, unlike {0:?}"
     )]
@@ -168,6 +172,8 @@ pub enum NotFound {
     Engine(String),
     #[error("no tournament has a board with the signature {0:.64?}")]
     Signature(String),
+    #[error("no rating list is called {0:.100?}")]
+    List(String),
     #[error("no token has the name {0:?}; `rookery token list` shows them")]
     Token(String),
     #[error("no worker is called {0:?}; `rookery workers list` shows them")]
@@ -253,6 +259,10 @@ pub enum Conflict {
     LocalContest,
     #[error("a test's stage, an admission or a game with people can be cancelled, but not deleted")]
     NotDeletable,
+    #[error(
+        "an import cannot be edited; delete it, or exclude an entry with `rookery ratings exclude`"
+    )]
+    EditOfImport,
     #[error("the name {0:?} is taken; if it is yours, sign in first")]
     NameTaken(String),
     #[error(

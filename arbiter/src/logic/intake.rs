@@ -9,7 +9,7 @@ use std::time::Duration;
 use backon::{ConstantBuilder, Retryable};
 use rookery_proto::v1::State;
 use rookery_rules::Position;
-use rookery_tournament::{Format, Report, TournamentId};
+use rookery_tournament::{Format, Report, SearchDetails, Tournament, TournamentId, Transcript};
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{self, Instant};
 
@@ -202,10 +202,30 @@ fn replay(
     // The moves are stored as the rules crate writes them, whatever notation the worker used.
     game.moves().clone_into(&mut report.transcript.moves);
     report.transcript.labels.opening_tags.clone_from(&job.opening.tags);
+    drop_broadcast_details(&schedule.tournament, &mut report.transcript);
     let (start, transcript) = (game.start(), &report.transcript);
     let played = PlayedGame { matchup: &matchup, index, start, transcript, worker };
     let packed = played.pack().map_err(BadReport::malformed)?;
     Ok(Verified { report, matchup, start: job.opening.start, packed })
+}
+
+/// Of what was recorded only for spectators, keeps the nodes and the speed, which the means need.
+fn drop_broadcast_details(tournament: &Tournament, transcript: &mut Transcript) {
+    let wanted = &tournament.conditions.recording;
+    for details in transcript
+        .thoughts
+        .iter_mut()
+        .flat_map(|it| &mut it.details)
+        .filter(|_| tournament.event.broadcast)
+    {
+        let SearchDetails { pv, seldepth, hashfull, tbhits, time_ms, .. } = &mut **details;
+        if !wanted.pv {
+            pv.clear();
+        }
+        if !wanted.counters {
+            (*seldepth, *hashfull, *tbhits, *time_ms) = Default::default();
+        }
+    }
 }
 
 /// Returns each report's outcome, and what happened to each tournament.

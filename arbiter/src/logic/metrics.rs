@@ -5,7 +5,7 @@ use prometheus::{
     GaugeVec, Histogram, HistogramOpts, IntCounter, IntCounterVec, IntGauge, Opts, Registry,
     Result, TextEncoder, exponential_buckets,
 };
-use rookery_proto::v1::{ConfigurationStatus, TournamentStatus};
+use rookery_proto::v1::{ConfigurationStatus, Standing, TournamentStatus};
 use rookery_tournament::Report;
 
 use crate::model::verify::BadReport;
@@ -15,6 +15,9 @@ use crate::storage::store::{StoreError, Transaction};
 const MAX_SERIES: usize = 50_000;
 /// Only this many of the most recently played boards have series.
 const MAX_BOARDS: usize = 1_000;
+/// Only this many of a list's best entries have series.
+const MAX_LISTED: usize = 200;
+const SERIES_PER_ENGINE: usize = 5;
 
 pub struct Metrics {
     registry: Registry,
@@ -92,6 +95,8 @@ impl Metrics {
 /// The statuses of the newest tournaments, up to `MAX_SERIES` series.
 pub struct TournamentMetrics {
     tournaments: Vec<TournamentStatus>,
+    /// Each list's name, with its best entries.
+    lists: Vec<(String, Vec<Standing>)>,
     dropped: usize,
     arbiters: usize,
     planned_here: usize,
@@ -102,15 +107,22 @@ impl TournamentMetrics {
         let mut tournaments = Vec::new();
         let mut series = 0;
         for progress in tx.list(None, None, MAX_SERIES)? {
-            let status = tx.status(progress)?;
-            series += 1 + status.terminations.len() + 2 * status.standings.len();
+            let mut status = tx.status(progress)?;
+            status.standings.retain(|_| !status.imported);
+            series += 1 + status.terminations.len() + SERIES_PER_ENGINE * status.standings.len();
             if series > MAX_SERIES {
                 break;
             }
             tournaments.push(status);
         }
         let (arbiters, planned_here) = (tx.arbiter_count()?, tx.tournaments_planned()?);
+        let mut lists = Vec::new();
+        for name in tx.rating_lists()?.into_iter().map(|list| list.settings.name) {
+            let best = tx.list_ratings(&name)?.standings.into_iter().take(MAX_LISTED).collect();
+            lists.push((name, best));
+        }
         Ok(Self {
+            lists,
             dropped: tx.tournament_count()? - tournaments.len(),
             tournaments,
             arbiters,
@@ -136,6 +148,14 @@ impl TournamentMetrics {
             register(&registry, IntGauge::new(name, help))?.set(value as i64);
         }
         self.add_tournaments(&registry)?;
+        let lists = self.lists.iter().map(|(name, standings)| (&**name, &standings[..]));
+        add_standings(&registry, "list", "list", lists)?;
+        add_standings(
+            &registry,
+            "engine",
+            "tournament",
+            self.tournaments.iter().map(|it| (&*it.id, &it.standings[..])),
+        )?;
         add_boards(&registry, boards)?;
         Ok(registry)
     }
@@ -146,22 +166,42 @@ impl TournamentMetrics {
         let labels = ["tournament", "name", "state"];
         let info =
             gauges(registry, "rookery_tournament_info", "A tournament's name and state.", &labels)?;
-        let by_engine = |name, help| gauges(registry, name, help, &["tournament", "engine"]);
-        let elo = by_engine("rookery_engine_elo", "An engine's rating.")?;
-        let error = by_engine("rookery_engine_elo_error", "Half of a rating's 95% interval.")?;
         for status in &self.tournaments {
             let id = status.id.as_str();
             set(&info, &[id, &status.name, status.state().word()], Some(1.0));
             for (termination, &count) in &status.terminations {
                 games.with_label_values(&[id, termination]).inc_by(count);
             }
-            for standing in &status.standings {
-                set(&elo, &[id, &standing.engine], standing.elo);
-                set(&error, &[id, &standing.engine], standing.elo_error);
-            }
         }
         Ok(())
     }
+}
+
+/// Adds the series `rookery_{prefix}_elo` and so on. `tables` has the value of `label` for each set of standings.
+fn add_standings<'a>(
+    registry: &Registry,
+    prefix: &str,
+    label: &str,
+    tables: impl Iterator<Item = (&'a str, &'a [Standing])> + Clone,
+) -> Result<()> {
+    type Figure = fn(&Standing) -> Option<f64>;
+    let figures: [(_, _, Figure); SERIES_PER_ENGINE] = [
+        ("elo", "An engine's rating.", |it| it.elo),
+        ("elo_error", "Half of a rating's 95% interval.", |it| it.elo_error),
+        ("games", "An engine's games.", |it| Some(it.games as f64)),
+        ("points", "An engine's points.", |it| Some(it.score)),
+        ("faults", "An engine's forfeits.", |it| Some(it.faults.values().sum::<u64>() as f64)),
+    ];
+    for (name, help, figure) in figures {
+        let series =
+            gauges(registry, &format!("rookery_{prefix}_{name}"), help, &[label, "engine"])?;
+        for (table, standings) in tables.clone() {
+            standings
+                .iter()
+                .for_each(|standing| set(&series, &[table, &standing.engine], figure(standing)));
+        }
+    }
+    Ok(())
 }
 
 fn add_boards(registry: &Registry, boards: &[ConfigurationStatus]) -> Result<()> {

@@ -135,7 +135,9 @@ impl Caller {
             return Ok(());
         }
         let is_a_match = tournament.engines.len() == 2 && tournament.format == Format::RoundRobin;
-        if !is_a_match && !tournament.format.is_self_play() {
+        if !is_a_match && !tournament.format.is_self_play()
+            || !tournament.event.next_stages.is_empty()
+        {
             return Err(Forbidden::Format.into());
         }
         if let Format::Tune(tune) = &tournament.format {

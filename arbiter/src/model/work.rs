@@ -4,7 +4,7 @@
 /// count towards, and what happens when a worker fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WorkKind {
-    /// An organiser's or an admin's tournament. Only this kind counts towards overall ratings.
+    /// An organiser's or an admin's tournament. Only this kind and an import count towards overall ratings.
     Official,
     /// An author's own match. The author chose its terms, so it must not move a rival's rating.
     Private,
@@ -18,10 +18,12 @@ pub enum WorkKind {
     Admission,
     /// One game in which people play.
     GameWithPeople,
+    /// Games from a PGN file. It has no engines, boards or schedule.
+    Import,
 }
 
 impl WorkKind {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Official,
         Self::Private,
         Self::TestStage,
@@ -29,6 +31,7 @@ impl WorkKind {
         Self::Survey,
         Self::Admission,
         Self::GameWithPeople,
+        Self::Import,
     ];
 
     /// The kind's name in the store.
@@ -41,6 +44,7 @@ impl WorkKind {
             Self::Survey => "survey",
             Self::Admission => "admission",
             Self::GameWithPeople => "play",
+            Self::Import => "import",
         }
     }
 }

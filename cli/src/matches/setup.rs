@@ -52,6 +52,7 @@ pub fn load(flags: &Flags, seed: u64) -> Result<LoadedTournament> {
     };
     let tournament = Tournament {
         contest: None,
+        event: Default::default(),
         name,
         seed,
         priority: 0,

@@ -1,9 +1,11 @@
 //! Printing a tournament's status.
 
 pub mod boards;
+mod event;
 pub mod standings;
 mod tune;
 
+use rookery_client::Client;
 use rookery_proto::v1::{EloDifference, Standing, State, TournamentStatus};
 use rookery_web::{documents, tune_wording, wording};
 
@@ -32,6 +34,11 @@ pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<(
     let mut text =
         format!("{name} ({id}): {}, {games} of {games_planned} games", status.state().word());
     text.extend(status.seed.map(|seed| format!(", seed {seed}")));
+    text.extend(
+        [status.unrated.then_some(", unrated"), status.imported.then_some(", imported")]
+            .into_iter()
+            .flatten(),
+    );
     for (label, reason) in
         [("Error", &status.error), ("Waiting", &status.waiting), ("Note", &status.remark)]
     {
@@ -60,9 +67,10 @@ pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<(
             text += &format!("\nScore in {}:  {}", board.name, boards::seat_scores(board));
         }
     }
-    let first = status.standings.iter().find(|standing| standing.place == Some(1));
-    if let Some(winner) = first.filter(|_| status.state() == State::Finished) {
-        text += &format!("\n\nWinner: {}", winner.engine);
+    text += &event::text(status);
+    let winners = wording::winners(status);
+    if !winners.is_empty() {
+        text += &format!("\n\n{}: {}", wording::winners_label(&winners), winners.join(", "));
     }
     if let Some(EloDifference { engine, opponent, elo, elo_error }) = &status.difference {
         text +=
@@ -79,6 +87,22 @@ pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<(
         text += &format!("\n\nTerminations: {}", wording::counts(&status.terminations));
     }
     out.text(text)
+}
+
+/// Returns the stage that follows a finished one, after printing the finished one. JSON is printed only for the last stage.
+pub async fn next_stage(
+    client: &Client,
+    ended: &TournamentStatus,
+    fairness: bool,
+    out: Output,
+) -> Result<Option<TournamentStatus>> {
+    let Some(id) = ended.next_stage.as_ref().filter(|_| ended.state() == State::Finished) else {
+        return Ok(None);
+    };
+    if !out.json {
+        print(ended, fairness, out).and_then(|()| out.text(""))?;
+    }
+    Ok(Some(client.status(id).await?))
 }
 
 /// Prints a tournament that was waited for, and fails unless it finished.

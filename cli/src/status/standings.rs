@@ -1,7 +1,10 @@
 //! Standings and their crosstable.
 
 use rookery_proto::v1::Standing;
-use rookery_web::{documents, wording::counts};
+use rookery_web::{
+    documents,
+    wording::{self, counts},
+};
 
 use crate::output::{align_right, known, table};
 
@@ -43,23 +46,31 @@ fn by_group(standings: &[Standing]) -> String {
 }
 
 /// Returns the heading and cell of each optional column, and whether this engine needs the column.
-fn optional_cells(standing: &Standing) -> [(&'static str, String, bool); 6] {
+fn optional_cells(standing: &Standing) -> Vec<(&'static str, String, bool)> {
     let Standing { place, byes, group, tie_break, time_control, faults, .. } = standing;
     let number = |value: &Option<u32>| known(*value, |value| value.to_string());
     let rule = tie_break.as_ref().map(ToString::to_string).unwrap_or_default();
-    [
-        ("Place", number(place), place.is_some()),
+    let mut cells = vec![("Place", number(place), place.is_some())];
+    let figures = wording::figures(standing).into_iter();
+    cells.extend(
+        figures.map(|(heading, text)| (heading, text.clone().unwrap_or_default(), text.is_some())),
+    );
+    cells.extend([
         ("Byes", number(byes), *byes > Some(0)),
         ("Group", number(group), *group > Some(1) && byes.is_some()),
         ("Tie-break", rule, tie_break.is_some()),
         ("Time control", standing.time_control().to_owned(), time_control.is_some()),
+        ("Family", standing.family().to_owned(), standing.family.is_some()),
         ("Faults", counts(faults), !faults.is_empty()),
-    ]
+    ]);
+    cells
 }
 
 fn ranking(standings: &[Standing]) -> String {
     let optional: Vec<_> = standings.iter().map(optional_cells).collect();
-    let shown: Vec<_> = (0..6).filter(|&column| optional.iter().any(|row| row[column].2)).collect();
+    let shown: Vec<_> = (0..optional.first().map_or(0, Vec::len))
+        .filter(|&column| optional.iter().any(|row| row[column].2))
+        .collect();
     let headers = ["#", "Engine", "Elo", "95%", "LOS", "Games", "Points"];
     let mut table = table(headers.into_iter().chain(shown.iter().map(|&at| optional[0][at].0)));
     for ((rank, standing), row) in (1..).zip(standings).zip(&optional) {
@@ -67,7 +78,13 @@ fn ranking(standings: &[Standing]) -> String {
             format!("{rank}"),
             format!("{}{}", standing.engine, absence(standing)),
             // Adding zero turns -0 into 0.
-            known(standing.elo, |elo| format!("{:+}", elo.round() + 0.0)),
+            known(standing.elo, |elo| {
+                if standing.anchored {
+                    wording::rating(standing)
+                } else {
+                    format!("{:+}", elo.round() + 0.0)
+                }
+            }),
             known(standing.elo_error, |error| format!("±{error:.0}")),
             known(standing.los, |chance| format!("{:.0}%", 100.0 * chance)),
             standing.games.to_string(),
@@ -80,6 +97,7 @@ fn ranking(standings: &[Standing]) -> String {
 
 fn absence(standing: &Standing) -> &'static str {
     match (standing.withdrawn, standing.suspended) {
+        _ if standing.disqualified => " (disqualified)",
         (true, _) => " (withdrawn)",
         (_, true) => " (suspended)",
         _ => "",

@@ -2,6 +2,7 @@
 
 mod contest;
 mod engines;
+mod event;
 mod format;
 mod git_engine;
 mod presets;
@@ -99,8 +100,10 @@ impl<'a> Loader<'a> {
         let parameter_request =
             file.tune.as_ref().map(|table| self.parameter_request(table)).transpose()?;
         let stem = self.toml.path.file_stem().unwrap_or_default();
+        let name = file.name.clone().unwrap_or_else(|| stem.to_string_lossy().into_owned());
         let tournament = Tournament {
-            name: file.name.clone().unwrap_or_else(|| stem.to_string_lossy().into_owned()),
+            event: self.event(file, &name)?,
+            name,
             seed: file.seed.map_or_else(|| self.draw_seed(), Ok)?,
             priority: file.priority,
             boards,

@@ -144,6 +144,7 @@ impl Loader<'_> {
             max_faults: Tournament::DEFAULT_MAX_FAULTS,
             tolerance: Tournament::DEFAULT_TOLERANCE,
             contest: None,
+            event: Default::default(),
         };
         Ok((tournament, syzygy))
     }

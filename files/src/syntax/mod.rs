@@ -16,9 +16,9 @@ use crate::{LoadError, choices, toml_file::TomlFile};
 
 /// The keys that users put below a `[table]` by mistake.
 #[rustfmt::skip]
-const TOP_KEYS: [&str; 10] = [
+const TOP_KEYS: [&str; 12] = [
     "format", "configurations", "rounds", "time_control", "seed", "priority", "openings",
-    "scale_time", "max_faults", "start_timeout",
+    "scale_time", "max_faults", "start_timeout", "tie_breaks", "rated",
 ];
 
 /// A Rookery tournament.
@@ -56,6 +56,15 @@ pub struct TournamentFile {
     /// Whether each machine scales the clocks by its speed.
     #[serde(default)]
     pub scale_time: bool,
+    /// Places engines by points, and then by these.
+    #[schemars(with = "Option<Vec<choices::TieBreakWord>>")]
+    pub tie_breaks: Option<Vec<Spanned<String>>>,
+    /// Whether the games count in ratings across tournaments. They do by default.
+    pub rated: Option<bool>,
+    /// The stages that follow this tournament, in order.
+    #[serde(default)]
+    #[schemars(with = "Vec<StageTable>")]
+    pub stages: Vec<Spanned<StageTable>>,
     #[schemars(with = "Option<OpeningsTable>")]
     pub openings: Option<Spanned<OpeningsTable>>,
     #[serde(default)]
@@ -191,6 +200,30 @@ pub struct FairnessTable {
 pub struct KnockoutTable {
     /// The most extra rounds that a tied match gets.
     pub tiebreak_rounds: Option<u32>,
+    /// The time control of those extra rounds.
+    #[schemars(with = "Option<Scalar>")]
+    pub tiebreak_time_control: Option<Spanned<Scalar>>,
+    /// The rounds of the final, if they differ from the other matches'.
+    pub final_rounds: Option<u32>,
+}
+
+/// A tournament between the best engines of the stage before. The file's top-level keys are the first stage.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a [[stages]] table with `top`")]
+pub struct StageTable {
+    /// The default is "stage 2", and so on.
+    pub name: Option<String>,
+    /// How many engines go on to this stage.
+    pub top: u32,
+    /// The default is a round-robin.
+    #[schemars(with = "Option<choices::FormatWord>")]
+    pub format: Option<Spanned<String>>,
+    /// The default is 1.
+    pub rounds: Option<u32>,
+    /// The default is that of the stage before.
+    #[schemars(with = "Option<Scalar>")]
+    pub time_control: Option<Spanned<Scalar>>,
+    pub knockout: Option<KnockoutTable>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -55,6 +55,7 @@ impl From<&GameRecord> for v1::Game {
             worker: record.worker.clone(),
             finished_at_ms: record.finished_at_ms,
             withdrawn: record.withdrawn,
+            rulings: record.rulings.iter().map(Into::into).collect(),
         }
     }
 }
@@ -74,6 +75,7 @@ impl ConfigurationCache {
             worker: message.worker,
             finished_at_ms: message.finished_at_ms,
             withdrawn: message.withdrawn,
+            rulings: message.rulings.iter().map(Into::into).collect(),
             owners: Vec::new(),
         })
     }

@@ -2,8 +2,8 @@
 
 use rookery_tournament::{
     Adjudication, BenchCheck, BenchRun, BookFormat, Builtin, CheckVerdict, DataFormat, Draw,
-    EngineId, FailureKind, Host, OutputFlaw, Protocol, Recording, Resign, Rule, Syzygy, Target,
-    TuneMethod, TunedParameter,
+    EngineId, FailureKind, Host, OutputFlaw, Protocol, Recording, Resign, Rule, RulingKind, Syzygy,
+    Target, TuneMethod, TunedParameter,
 };
 
 use crate::v1;
@@ -69,6 +69,7 @@ structs! {
 }
 
 enums! {
+    RulingKind { Replay, Override, Disqualify }
     BookFormat { Epd, Pgn, Polyglot }
     CheckVerdict { Pass, Warn, Fail }
     DataFormat { Viriformat, BulletText, Pgn, Jsonl }

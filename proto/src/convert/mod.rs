@@ -2,6 +2,7 @@
 
 mod check;
 mod engine;
+mod event;
 mod failure;
 mod format;
 mod game;

@@ -22,6 +22,7 @@ impl From<&Tournament> for v1::Tournament {
             tolerance: Some(tournament.tolerance),
             sprt: tournament.sprt.map(Into::into),
             contest: tournament.contest.as_ref().map(Into::into),
+            event: Some((&tournament.event).into()),
         }
     }
 }
@@ -43,6 +44,7 @@ impl TryFrom<v1::Tournament> for Tournament {
             tolerance: message.tolerance.unwrap_or(Self::DEFAULT_TOLERANCE),
             sprt: message.sprt.map(Into::into),
             contest: message.contest.map(Into::into),
+            event: message.event.unwrap_or_default().try_into()?,
         };
         tournament.check()?;
         Ok(tournament)

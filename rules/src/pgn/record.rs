@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::error::{Cause, ReadError};
 use super::scan::{GameSpans, Tag};
 use super::{ADJUDICATION, BOARD, FEN, FORFEITS, ResultTag, VARIANT, tokens};
-use crate::{Configuration, Forfeit, Game, GameEvent, Outcome, Seat, Termination};
+use crate::{Configuration, Forfeit, Game, GameEvent, Outcome, Position, Seat, Termination};
 
 /// The tags and main line of one game. Its moves are checked only when it is replayed.
 #[derive(Clone, Debug, Default)]
@@ -150,11 +150,7 @@ impl Record {
     /// # Errors
     /// A FEN or a move that does not fit the configuration, or a game that is cut short of `plies`.
     pub fn opening(&self, configuration: &Configuration, plies: usize) -> Result<Game, ReadError> {
-        let bad_fen = |error| self.tag_error(FEN, Cause::BadFen(error));
-        let mut game = Game::new(match self.tag(FEN).filter(|fen| !fen.is_empty()) {
-            Some(fen) => configuration.book_position(&fen).map_err(bad_fen)?,
-            None => configuration.start(),
-        });
+        let mut game = Game::new(self.start(configuration)?);
         for san in self.moves().take(plies) {
             if game.outcome().is_some() {
                 return Ok(game);
@@ -166,6 +162,49 @@ impl Record {
             self.check_whole()?;
         }
         Ok(game)
+    }
+
+    /// Checks that every move is legal under `configuration`. Play may go on after a draw that nobody claimed.
+    ///
+    /// # Errors
+    /// A FEN or a move that does not fit the configuration.
+    pub fn check_moves(&self, configuration: &Configuration) -> Result<(), ReadError> {
+        if configuration.seats() > 2 {
+            return self.replay().map(drop);
+        }
+        let mut position = self.start(configuration)?;
+        for san in self.moves() {
+            let mv = position
+                .parse_san(san)
+                .map_err(|cause| self.error_in(san, Cause::BadSan { san: san.into(), cause }))?;
+            position.make(mv);
+        }
+        Ok(())
+    }
+
+    /// Returns the text of the game's tags, and all that follows them.
+    pub fn tags_and_rest(&self) -> [&str; 2] {
+        let Some((first, last)) = self.parts.tags.first().zip(self.parts.tags.last()) else {
+            return ["", self.text.trim()];
+        };
+        let end = self.text[last.value.end..]
+            .find(']')
+            .map_or(self.text.len(), |at| last.value.end + at + 1);
+        [&self.text[first.start..end], self.text[end..].trim()]
+    }
+
+    fn start(&self, configuration: &Configuration) -> Result<Position, ReadError> {
+        match self.tag(FEN).filter(|fen| !fen.is_empty()) {
+            Some(fen) => configuration
+                .book_position(&fen)
+                .map_err(|error| self.tag_error(FEN, Cause::BadFen(error))),
+            None => Ok(configuration.start()),
+        }
+    }
+
+    /// `san` must come from [`Self::moves`], since its address locates the error.
+    fn error_in(&self, san: &str, cause: Cause) -> ReadError {
+        self.error_at(san.as_ptr().addr() - self.text.as_ptr().addr(), cause)
     }
 
     /// Returns whether the record has neither tags nor moves.
@@ -215,9 +254,9 @@ impl Record {
         forfeits.ok_or_else(|| self.tag_error(FORFEITS, Cause::BadForfeits))
     }
 
-    /// Plays one move. `san` must come from [`Self::moves`], since its address locates an error.
+    /// Plays one of [`Self::moves`].
     fn play(&self, game: &mut Game, san: &str) -> Result<(), ReadError> {
-        let error = |cause| self.error_at(san.as_ptr().addr() - self.text.as_ptr().addr(), cause);
+        let error = |cause| self.error_in(san, cause);
         if let Some(&Outcome { termination, .. }) = game.outcome() {
             return Err(error(Cause::MoveAfterEnd { san: san.into(), termination }));
         }

@@ -33,7 +33,9 @@ pub enum Notation {
 /// Options that depart from PGN's export format. The default has none.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
-pub struct Style {
+pub struct Style<'a> {
+    /// Places by seat that stand for the game's own, as after an organiser's ruling.
+    pub places: Option<&'a [u8]>,
     /// The notation in which moves are written.
     pub notation: Notation,
     /// Each move stays on one line with its comment, however long, and no move number is repeated.
@@ -66,8 +68,8 @@ pub fn write_as(
     tags: &[(&str, &str)],
     mut comment: impl FnMut(usize, &mut String),
 ) {
-    let result = result(game);
-    let derived = derived_tags(game, style);
+    let places = style.places.or(game.outcome().map(|outcome| &outcome.places[..]));
+    let (result, derived) = (result(game, places), derived_tags(game, places, style));
     for (name, unknown) in ROSTER {
         write_tag(out, name, tags.iter().find(|tag| tag.0 == name).map_or(unknown, |tag| tag.1));
     }
@@ -91,13 +93,13 @@ pub fn write_as(
     out.push_str("\n\n");
 }
 
-fn result(game: &Game) -> &'static str {
-    let Some(outcome) = game.outcome() else { return "*" };
-    if outcome.places.iter().all(|&place| place == 1) {
+fn result(game: &Game, places: Option<&[u8]>) -> &'static str {
+    let Some(places) = places else { return "*" };
+    if places.iter().all(|&place| place == 1) {
         "1/2-1/2"
     } else if game.start().configuration().teams().len() > 2 {
         "*"
-    } else if outcome.places[0] == 1 {
+    } else if places[0] == 1 {
         "1-0"
     } else {
         "0-1"
@@ -105,17 +107,20 @@ fn result(game: &Game) -> &'static str {
 }
 
 /// Returns the tags that are derived from the game, with `None` for those that it does not need.
-fn derived_tags(game: &Game, style: Style) -> [(&'static str, Option<String>); 8] {
+fn derived_tags(
+    game: &Game,
+    places: Option<&[u8]>,
+    style: Style,
+) -> [(&'static str, Option<String>); 8] {
     let configuration = game.start().configuration();
     let variant = configuration.variant();
     let fen = Some(game.start().fen())
         .filter(|fen| fen != ORTHODOX_FEN || matches!(variant, Variant::Chess960));
     let forfeit = |Forfeit { seat, ply, reason }: &Forfeit| format!("{seat} {ply} {reason}");
     let forfeits = game.forfeits().iter().map(forfeit).collect::<Vec<_>>().join(", ");
-    let places = game
-        .outcome()
+    let places = places
         .filter(|_| configuration.seats() > 2)
-        .map(|outcome| outcome.places.iter().map(u8::to_string).collect::<Vec<_>>().join(" "));
+        .map(|places| places.iter().map(u8::to_string).collect::<Vec<_>>().join(" "));
     [
         ("PlyCount", (!style.terse).then(|| game.moves().len().to_string())),
         (VARIANT, (variant != Variant::Chess).then(|| variant.name().to_owned())),

@@ -98,7 +98,17 @@ pub fn rate(engines: usize, layouts: &[TeamLayout], tallies: &[JobTally]) -> Rat
 
 /// As [`rate`], for games that a [`Matchmaker`](crate::Matchmaker) chose.
 pub fn rate_adaptive(engines: usize, layouts: &[TeamLayout], tallies: &[JobTally]) -> Ratings {
-    rate_with_prior(&vec![None; engines], layouts, tallies, ADAPTIVE_PRIOR_DRAWS)
+    rate_adaptive_anchored(engines, layouts, tallies, &[])
+}
+
+/// As [`rate_anchored`], for games that a [`Matchmaker`](crate::Matchmaker) chose.
+pub fn rate_adaptive_anchored(
+    engines: usize,
+    layouts: &[TeamLayout],
+    tallies: &[JobTally],
+    anchors: &[(usize, f64)],
+) -> Ratings {
+    rate_with_prior(&held(engines, anchors), layouts, tallies, ADAPTIVE_PRIOR_DRAWS)
 }
 
 /// As [`rate`], with each engine of `anchors` held at its Elo. The others of its group are rated,
@@ -109,13 +119,17 @@ pub fn rate_anchored(
     tallies: &[JobTally],
     anchors: &[(usize, f64)],
 ) -> Ratings {
+    rate_with_prior(&held(engines, anchors), layouts, tallies, PRIOR_DRAWS)
+}
+
+fn held(engines: usize, anchors: &[(usize, f64)]) -> Vec<Option<f64>> {
     let mut held = vec![None; engines];
     for &(engine, elo) in anchors {
         if engine < engines && elo.abs() <= MAX_ANCHOR {
             held[engine] = Some(elo);
         }
     }
-    rate_with_prior(&held, layouts, tallies, PRIOR_DRAWS)
+    held
 }
 
 /// `held` has, for each engine, the Elo at which it is anchored, if any.

@@ -12,6 +12,7 @@ mod large_fields;
 mod outliers;
 mod ratings;
 mod repeats;
+mod tie_breaks;
 mod tuning;
 mod two_engines;
 

@@ -74,6 +74,18 @@ calls! {
     post "/api/v1/tournaments/{id}/settings" [id: "id"] => arena.edit_tournament(EditTournamentRequest) -> EditTournamentResponse;
     /// Removes a tournament with its games, for good.
     post "/api/v1/tournaments/{id}/delete" [id: "id"] => arena.delete_tournament(DeleteTournamentRequest) -> DeleteTournamentResponse;
+    /// Has a game played again, overrides its result, or disqualifies an engine. For organisers.
+    post "/api/v1/tournaments/{id}/rulings" [id: "id"] => arena.make_ruling(MakeRulingRequest) -> MakeRulingResponse;
+    /// The saved rating lists' settings.
+    get "/api/v1/lists" => lists.list_rating_lists(ListRatingListsRequest) -> ListRatingListsResponse;
+    /// Adds a rating list, or replaces the settings of the list of that name. For organisers.
+    post "/api/v1/lists" => lists.save_rating_list(SaveRatingListRequest) -> SaveRatingListResponse;
+    /// Removes a rating list and its history. For organisers.
+    post "/api/v1/delete-list" => lists.delete_rating_list(DeleteRatingListRequest) -> DeleteRatingListResponse;
+    /// What organisers have changed about the entries that are rated.
+    get "/api/v1/entries" => lists.list_entry_edits(ListEntryEditsRequest) -> ListEntryEditsResponse;
+    /// Renames, joins, groups or excludes entries, or undoes that. For organisers.
+    post "/api/v1/entries" => lists.edit_entries(EditEntriesRequest) -> EditEntriesResponse;
     /// Whether the caller can enter a ladder or a contest now.
     get "/api/v1/tournaments/{id}/entry" [id: "id"] => arena.get_entry(GetEntryRequest) -> GetEntryResponse;
     /// Starts a short unrated match between one of the caller's bots and another bot.

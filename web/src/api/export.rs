@@ -27,13 +27,29 @@ pub async fn export(
     Path((id, format)): Path<(String, String)>,
 ) -> ApiResult<impl IntoResponse> {
     let (kind, head, write): (_, _, Write) = match &*format {
-        "pgn" => ("application/vnd.chess-pgn", "", |game, out| Ok(game.write_pgn(out)?)),
+        "pgn" => (super::pgn::PGN_TYPE, "", |game, out| Ok(game.write_pgn(out)?)),
         "jsonl" => ("application/jsonl", "", write_line),
         "csv" => ("text/csv; charset=utf-8", CSV_HEADER, write_rows),
         _ => return Err(Status::not_found("the formats are pgn, jsonl and csv").into()),
     };
-    let id = backend.status(&id).await?.id;
+    let v1::TournamentStatus { id, imported, .. } = backend.status(&id).await?;
     let disposition = format!("attachment; filename=\"{id}.{format}\"");
+    let headers =
+        [(header::CONTENT_TYPE, kind.to_owned()), (header::CONTENT_DISPOSITION, disposition)];
+    if imported && format != "pgn" {
+        return Err(Status::not_found("an import is exported only as pgn").into());
+    } else if imported {
+        let parts = stream::try_unfold((backend, id, 0), async |(backend, id, part)| {
+            let pgn = backend
+                .browse()
+                .get_imported_pgn(v1::GetImportedPgnRequest { id: id.clone(), part })
+                .await?
+                .into_inner()
+                .pgn;
+            Ok::<_, Status>(pgn.map(|pgn| (pgn, (backend, id, part + 1))))
+        });
+        return Ok((headers, Body::from_stream(parts)));
+    }
     let request = v1::ListGamesRequest { id, from_index: 0 };
     let batches = backend.arbiter().list_games(request).await?.into_inner();
     let text = batches.and_then(move |batch| {
@@ -45,8 +61,6 @@ pub async fn export(
         std::future::ready(written.map(|()| text))
     });
     let body = Body::from_stream(stream::iter([Ok(head.to_owned())]).chain(text));
-    let headers =
-        [(header::CONTENT_TYPE, kind.to_owned()), (header::CONTENT_DISPOSITION, disposition)];
     Ok((headers, body))
 }
 
@@ -95,7 +109,8 @@ fn write_line(game: &GameRecord, out: &mut String) -> Result<(), BoxError> {
 }
 
 fn write_rows(game: &GameRecord, out: &mut String) -> Result<(), BoxError> {
-    let (board, outcome) = (game.start.configuration(), &game.transcript.outcome);
+    let (board, mut outcome) = (game.start.configuration(), game.transcript.outcome.clone());
+    outcome.places = game.places().into();
     for (seat, engine) in (1..).map_while(rookery_rules::Seat::new).zip(&game.engines) {
         let cells = [
             game.index.to_string(),
@@ -116,7 +131,7 @@ fn write_rows(game: &GameRecord, out: &mut String) -> Result<(), BoxError> {
 }
 
 /// Quotes a CSV cell. An apostrophe goes before text that a spreadsheet would take for a formula.
-fn cell(text: &str) -> String {
+pub fn cell(text: &str) -> String {
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
     format!("\"{guard}{}\"", text.replace('"', "\"\""))
 }

@@ -3,6 +3,8 @@
 pub mod bots;
 pub mod calls;
 mod export;
+pub mod lists;
+pub mod pgn;
 pub mod sessions;
 mod testing;
 pub mod uploads;
@@ -23,7 +25,7 @@ use crate::documents::{
 };
 use crate::error::ApiResult;
 
-pub use export::{export, results};
+pub use export::{cell, export, results};
 pub use testing::{test, tests};
 
 const DEFAULT_LIMIT: u32 = 100;
@@ -78,6 +80,17 @@ const MAX_LIMIT: u32 = 1_000;
         calls::get_settings,
         calls::edit_tournament,
         calls::delete_tournament,
+        calls::make_ruling,
+        calls::list_rating_lists,
+        calls::save_rating_list,
+        calls::delete_rating_list,
+        calls::list_entry_edits,
+        calls::edit_entries,
+        lists::list,
+        lists::export_list,
+        pgn::game_pgn,
+        pgn::live_pgn,
+        uploads::import_games,
         calls::get_entry,
         calls::challenge,
         calls::list_repositories,
@@ -173,7 +186,15 @@ impl GameFilter {
     pub fn request(self, id: String, after: Option<u64>, limit: u32) -> v1::SearchGamesRequest {
         let [engine, configuration, termination] =
             [self.engine, self.configuration, self.termination].map(given);
-        v1::SearchGamesRequest { id, engine, configuration, termination, after, limit }
+        v1::SearchGamesRequest {
+            id,
+            engine,
+            configuration,
+            termination,
+            after,
+            limit,
+            replayed_by: None,
+        }
     }
 }
 
@@ -212,6 +233,9 @@ struct Game {
     finished_at: String,
     /// Whether one of the game's engines has been withdrawn.
     withdrawn: bool,
+    /// The rulings that bear on the game, if any do. `places` is then that of the last override.
+    #[schema(value_type = Option<Vec<Object>>)]
+    rulings: (),
 }
 
 /// A seat that lost by its engine's fault, after `ply` moves.
@@ -250,11 +274,26 @@ pub struct RatingScope {
     signature: Option<String>,
     /// Only the games of the tournament with this id.
     tournament: Option<String>,
+    /// One entry to hold at a rating, as `NAME=ELO`.
+    anchor: Option<String>,
+    /// Only the games at this time control.
+    time_control: Option<String>,
+    /// Only the entries with at least this many games.
+    min_games: Option<u64>,
+    /// Only the best entry of each family.
+    best_of_family: Option<bool>,
 }
 
 impl From<RatingScope> for v1::GetRatingsRequest {
     fn from(scope: RatingScope) -> Self {
-        Self { signature: given(scope.signature), tournament: given(scope.tournament) }
+        let filter = v1::RatingFilter {
+            anchors: Vec::from_iter(given(scope.anchor)),
+            time_control: given(scope.time_control),
+            min_games: scope.min_games.unwrap_or(0),
+            best_of_family: scope.best_of_family.unwrap_or(false),
+        };
+        let filter = Some(filter).filter(|filter| *filter != Default::default());
+        Self { signature: given(scope.signature), tournament: given(scope.tournament), filter }
     }
 }
 
@@ -268,7 +307,7 @@ pub async fn ratings(
     let scope = v1::GetRatingsRequest::from(scope?.0);
     // Within a tournament, engines go by their names and its own format decides the prior.
     let standings = match scope {
-        v1::GetRatingsRequest { signature: None, tournament: Some(id) } => {
+        v1::GetRatingsRequest { signature: None, tournament: Some(id), filter: None } => {
             backend.status(&id).await?.standings
         }
         scope => backend.ratings(scope).await?.standings,

@@ -1,4 +1,4 @@
-//! The routes that take a file: a bot, or a tournament file. A new tournament's settings in JSON become such a file too.
+//! The routes that take a file: a bot, a tournament file, or PGN. A new tournament's settings in JSON become such a file too.
 
 use axum::Json;
 use axum::body::Body;
@@ -8,7 +8,8 @@ use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use futures_util::stream::{self, Stream, StreamExt};
 use rookery_proto::MAX_UPLOAD_BYTES;
 use rookery_proto::v1::{
-    UploadBotRequest, UploadBotResponse, UploadTournamentRequest, UploadTournamentResponse,
+    ImportGamesRequest, ImportGamesResponse, UploadBotRequest, UploadBotResponse,
+    UploadTournamentRequest, UploadTournamentResponse,
 };
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{self, Receiver};
@@ -56,6 +57,21 @@ pub async fn upload_tournament(
     unless_cut_off(&mut cut_off, backend.arena().upload_tournament(parts)).await
 }
 
+/// Imports the games of a PGN file, which may be packed. For organisers.
+#[utoipa::path(post, path = "/api/v1/imports", request_body(content = Vec<u8>, content_type = "application/octet-stream"),
+    params(("file_name" = String, Query)), responses((status = OK, body = ImportGamesResponse), (status = "4XX", body = Problem)))]
+pub async fn import_games(
+    backend: Backend,
+    query: Parameters<ImportGamesRequest>,
+    headers: HeaderMap,
+    body: Body,
+) -> ApiResult<Json<ImportGamesResponse>> {
+    let Query(first) = query?;
+    let (parts, mut cut_off) =
+        messages(&headers, body, first, |data| ImportGamesRequest { data, ..Default::default() })?;
+    unless_cut_off(&mut cut_off, backend.lists().import_games(parts)).await
+}
+
 /// Starts a tournament or a contest. The body has the keys of a tournament file, and an engine may be just a bot's name.
 #[utoipa::path(post, path = "/api/v1/tournaments", request_body = Object, responses((status = OK, body = UploadTournamentResponse), (status = "4XX", body = Problem)))]
 pub async fn create_tournament(
@@ -96,7 +112,7 @@ fn messages<T: Send + 'static>(
         .into());
     } else if length > Some(MAX_UPLOAD_BYTES) {
         return Err(Status::out_of_range(
-            "the file is larger than 128 MiB; the command line takes up to 512 MiB",
+            "the file is larger than 128 MiB; the command line takes larger ones",
         )
         .into());
     }

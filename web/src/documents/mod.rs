@@ -68,8 +68,35 @@ documents! {
         contest: Option<Contest> = status.contest.as_ref().map(Into::into),
         standings: Vec<Standing> = all(&status.standings),
         configurations: Vec<Configuration> = all(&status.configurations),
+        winners: Vec<String> = crate::wording::winners(status).into_iter().map(String::from).collect(),
+        bracket: Vec<KnockoutMatch> = all(&status.bracket),
+        rulings: Vec<Ruling> = all(&status.rulings),
+        previous_stage: Option<String>,
+        next_stage: Option<String>,
+        unrated: bool,
+        imported: bool,
         repeated_games: u64,
         terminations: BTreeMap<String, u64>,
+    }
+
+    /// A match of a knockout. A bye has one engine, and an engine is null until an earlier match is decided.
+    struct KnockoutMatch from |own: v1::KnockoutMatch| {
+        round: u32,
+        engines: Vec<Option<String>> = own.sides.iter().map(|side| side.engine.clone()).collect(),
+        points: Vec<f64> = own.sides.iter().map(|side| side.points).collect(),
+        winner: Option<String>,
+    }
+
+    /// An organiser's ruling. `kind` is replay, override or disqualify, and places are by seat.
+    struct Ruling from |ruling: v1::OrganiserRuling| {
+        number: u32,
+        kind: String = format!("{:?}", ruling.kind()).to_lowercase(),
+        index: Option<u64>,
+        engine: Option<String>,
+        old_places: Vec<u32> = ruling.old_places.iter().map(|&place| place.into()).collect(),
+        places: Vec<u32> = ruling.places.iter().map(|&place| place.into()).collect(),
+        reason: String,
+        at: String,
     }
 
     /// A contest's times. `final` is the id of its final, once that exists.
@@ -105,7 +132,15 @@ documents! {
         place: Option<u32>,
         byes: Option<u32>,
         tie_break: Option<TieBreak> = standing.tie_break.as_ref().map(Into::into),
+        tie_break_scores: BTreeMap<String, Option<f64>> = standing.tie_break_scores.iter().map(|it| (it.rule().word().into(), it.score)).collect(),
+        mean_depth: Option<f64>,
+        mean_nps: Option<f64>,
+        mean_time_ms: Option<f64>,
         time_control: Option<String>,
+        anchored: bool,
+        family: Option<String>,
+        imported: bool,
+        disqualified: bool,
         withdrawn: bool,
         suspended: bool,
         last_fault: Option<String>,
@@ -113,7 +148,7 @@ documents! {
         opponents: Vec<Encounters> = all(&standing.opponents),
     }
 
-    /// The tie-break that ranked an engine behind `winner`: Elo, extra games or seeding.
+    /// The tie-break that ranked an engine behind `winner`: Elo, extra games, seeding, or one of the tournament's `tie_breaks`.
     struct TieBreak from |tie: v1::TieBreak| {
         winner: String,
         rule: String = tie.rule().word().into(),

@@ -83,7 +83,10 @@ pub async fn one(backend: Backend, signature: Path<String>, after: After<usize>)
     let (board, heat) = board(&backend, &signature, true).await?;
     let signature = board.signature();
     let mut ratings = backend
-        .ratings(v1::GetRatingsRequest { signature: Some(signature.to_owned()), tournament: None })
+        .ratings(v1::GetRatingsRequest {
+            signature: Some(signature.to_owned()),
+            ..Default::default()
+        })
         .await?;
     let status = ratings.configurations.pop().unwrap_or_default();
     let mean = |mean| known(mean, |mean: f64| format!("{mean:.0}"));

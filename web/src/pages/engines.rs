@@ -42,7 +42,7 @@ pub async fn one(backend: Backend, Path(name): Path<String>) -> PageResult {
         @for build in &builds { tr {
             th scope="row" { (engine_link(&build.engine)) }
             td { (build.time_control()) }
-            td.number { strong { (elo(build.elo)) } }
+            td.number { strong { (wording::rating(build)) } }
             td.number.quiet { (elo_error(build.elo_error)) }
             td.number { (count(build.games)) }
             td.number { (format!("{:.1}", build.score)) }
@@ -101,7 +101,7 @@ pub(super) fn history(points: &[RatingPoint]) -> Option<Markup> {
     let (first, last) = points.first().zip(points.last()).filter(|_| points.len() > 1)?;
     let line: Vec<_> =
         (0..).zip(points).map(|(at, point)| [f64::from(at), point.elo, point.elo_error]).collect();
-    let levels = [(last.elo, format!("{} ±{:.0}", elo(Some(last.elo)), last.elo_error))];
+    let levels = [(last.elo, format!("{:.0} ±{:.0}", last.elo, last.elo_error))];
     let ends = [first, last].map(|point| format!("{:.10}", time(point.at_ms)));
     Some(charts::line("Elo, within its 95% interval", &line, &levels, ends))
 }

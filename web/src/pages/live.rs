@@ -7,7 +7,7 @@ use axum::extract::{Path, Query};
 use axum::response::sse::{Event, KeepAlive};
 use axum::response::{IntoResponse, Sse};
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
-use maud::html;
+use maud::{Markup, html};
 use rookery_proto::v1::{self, State};
 use rookery_rules::MAX_SEATS;
 use serde::Deserialize;
@@ -17,7 +17,8 @@ use super::{PageResult, cached, tournament::heading};
 use crate::backend::Backend;
 use crate::error::ApiResult;
 use crate::replay::Replay;
-use crate::widgets::{Page, json, sprites};
+use crate::widgets::{Page, forms::copyable, json, sprites};
+use crate::wording::points;
 
 #[derive(Deserialize)]
 pub struct LiveQuery {
@@ -32,7 +33,8 @@ pub async fn page(backend: Backend, Path(id): Path<String>, query: Query<LiveQue
 async fn make(backend: &Backend, id: &str, job: Option<u64>) -> PageResult {
     let status = backend.status(id).await?;
     let request = v1::ListLiveJobsRequest { id: status.id.clone() };
-    let jobs = backend.live().list_live_jobs(request).await?.into_inner().items;
+    let v1::ListLiveJobsResponse { items: jobs, next } =
+        backend.live().list_live_jobs(request).await?.into_inner();
     let path = format!("/tournaments/{}/live", status.id);
     let seats =
         status.configurations.iter().map(|board| board.seats.len()).max().unwrap_or(MAX_SEATS);
@@ -51,15 +53,30 @@ async fn make(backend: &Backend, id: &str, job: Option<u64>) -> PageResult {
                 @if let Some(reason) = &status.waiting_reason { p.note { "Waiting: " (reason) "." } }
                 p.row { @for job in &jobs {
                     a.chip href={ (path) "?job=" (job.first_index) } title={ "on " (job.worker) } {
-                        span.name { (job.engines.join(" – ")) } " " span.quiet { (job.configuration) }
+                        span.name { (job.engines.join(" – ")) } " " span.quiet { (job.configuration) } (score(&status, job))
                     }
                 } }
+                @if !next.is_empty() {
+                    h2 { "Next" }
+                    p.row #next { @for job in &next { span.chip { span.name { (job.engines.join(" – ")) } (score(&status, job)) } } }
+                }
             } @else {
                 p.empty { "No games are being played, since the tournament is " (status.state().word()) "." }
             }
         }
+        @if may_run { section { (copyable("Live PGN, for a relay", &format!("/api/v1{path}.pgn"))) } }
     };
     Ok(Page::new(&status.name, body).under("Arena").with_script("game.js"))
+}
+
+/// Returns the score so far between a job's two engines, if they have met.
+fn score(status: &v1::TournamentStatus, job: &v1::LiveJob) -> Markup {
+    let [first, second] = &job.engines[..] else { return html! {} };
+    let row = status.standings.iter().find(|it| it.engine == *first);
+    html! { @if let Some(met) = row.and_then(|row| row.opponents.iter().find(|met| met.engine == *second)) {
+        @let [own, other] = [met.wins, met.losses].map(|won| points(won as f64 + met.draws as f64 / 2.0));
+        " " strong.score title="The match score" { (own) "–" (other) }
+    } }
 }
 
 pub async fn events(

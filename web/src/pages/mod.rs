@@ -7,6 +7,7 @@ pub mod engines;
 pub mod entry;
 pub mod games;
 pub mod home;
+pub mod lists;
 pub mod live;
 pub mod manage;
 pub mod own_bots;

@@ -8,7 +8,7 @@ use rookery_proto::v1::{self, GetSettingsResponse, SprtStatus, State, Tournament
 use super::{After, PageResult, cached};
 use crate::backend::Backend;
 use crate::widgets::{
-    Page, badge, charts, count, escaped, fairness, progress, standings, tabs, when,
+    Page, badge, charts, count, escaped, event, fairness, progress, standings, tabs, when,
 };
 use crate::{tune_wording, wording};
 
@@ -36,8 +36,11 @@ async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
         div #tournament data-refresh[!matches!(status.state(), State::Finished | State::Cancelled)] {
             (heading(&status, "Standings"))
             (contest_note(&status, &settings))
+            (event::banner(&status))
             @if settings.format == "ladder" && status.contest.is_none() { p data-for="author" { a.button href={ (path) "/enter" } { "Enter a bot" } } }
-            section #settings { (conditions(&settings)) (progress_section(&status, pace.games_per_second)) @if let Some(reason) = &status.waiting_reason { p.note { "Waiting: " (reason) "." } } }
+            section #settings { @if !status.imported { (conditions(&settings)) } (progress_section(&status, pace.games_per_second)) @if let Some(reason) = &status.waiting_reason { p.note { "Waiting: " (reason) "." } } }
+            (event::rulings(&status.id, &status.rulings))
+            (event::bracket(&status.bracket))
             @if let Some(test) = &status.sprt { section { h2 { "Sequential test" } (sprt(&status, test)) } }
             @if let Some(tune) = &status.tune { (super::tune::sections(tune, &status, &path)) }
             @else if let Some(datagen) = &status.datagen { section #datagen {
@@ -56,8 +59,9 @@ async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
             @if let Some(crosstable) = standings::crosstable(&ranked) {
                 section { h2 { "Crosstable " small { "won–drawn–lost" } } (crosstable) }
             }
-            section { h2 { "Configurations" } (fairness::summary(&status.configurations)) } }
-            @if status.games > 0 { section {
+            @if !status.imported { section { h2 { "Configurations" } (fairness::summary(&status.configurations)) } } }
+            @if status.imported { p { a.button href={ "/api/v1" (path) "/export/pgn" } download { "Download PGN" } } }
+            @else if status.games > 0 { section {
                 h2 { "Games" }
                 p.row { @for (ending, games) in &status.terminations {
                     a.chip href={ (path) "/games?termination=" (escaped(ending)) } { (ending) " " strong { (count(*games)) } }
@@ -76,10 +80,11 @@ pub fn heading(status: &TournamentStatus, current: &str) -> Markup {
     let tab = |name, path, audience| (name, format!("/tournaments/{}{path}", status.id), audience);
     let mut links =
         vec![tab("Standings", "", None), tab("Games", "/games", None), tab("Live", "/live", None)];
+    links.truncate(if status.imported { 1 } else { links.len() });
     links.extend(status.contest.as_ref().map(|_| tab("My entry", "/enter", Some("author"))));
     links.push(tab("Manage", "/manage", Some("organiser")));
     html! {
-        h1 { (status.name) " " (badge(status.state().word())) }
+        h1 { (status.name) " " (badge(if status.imported { "imported" } else { status.state().word() })) @if status.unrated { " " (badge("unrated")) } }
         (tabs("This tournament", &links, current))
     }
 }

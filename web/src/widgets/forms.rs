@@ -38,7 +38,15 @@ impl<'a> Form<'a> {
 
     /// A form that is only a button, and sends these fixed values.
     pub fn button(route: impl Into<String>, button: &'a str, values: &[(&str, &str)]) -> Self {
-        let fields = html! { @for (name, value) in values { (hidden(name, value)) } };
+        Self::inline(
+            route,
+            button,
+            html! { @for (name, value) in values { (hidden(name, value)) } },
+        )
+    }
+
+    /// A form that is only a button, and sends these hidden fields.
+    pub fn inline(route: impl Into<String>, button: &'a str, fields: Markup) -> Self {
         Self { id: None, is_inline: true, ..Self::new("", route, button, fields) }
     }
 
@@ -86,7 +94,7 @@ pub struct Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    /// `kind` is a type of HTML's `input`, or `lines`, or `list` for words with commas between them.
+    /// `kind` is a type of HTML's `input`, or `lines`, or `list` for words with commas between them, or `item` for a list of one.
     pub fn new(label: &'a str, name: &'a str, kind: &'static str) -> Self {
         Self { label, name, kind, ..Self::default() }
     }
@@ -151,8 +159,8 @@ impl Render for Field<'_> {
             @if *kind == "lines" {
                 textarea name=(name) rows="6" placeholder=[example] required[*is_required] { (value.map_or("", |it| it)) }
             } @else {
-                input name=(name) type=(if is_list { "text" } else { kind }) value=[value] data-time=[time] step=[step] placeholder=[example]
-                    autocomplete=(autocomplete.unwrap_or("off")) list=[&suggestions] required[*is_required] data-list[is_list] data-sends-empty[*sends_empty];
+                input name=(name) type=(if is_list || *kind == "item" { "text" } else { kind }) value=[value] data-time=[time] step=[step] placeholder=[example]
+                    autocomplete=(autocomplete.unwrap_or("off")) list=[&suggestions] required[*is_required] data-list[is_list] data-item[*kind == "item"] data-sends-empty[*sends_empty];
             }
             @if let Some(hint) = hint { small { (hint) } }
             @if let Some(id) = &suggestions { datalist id=(id) { @for choice in *choices { option value=(choice) {} } } }

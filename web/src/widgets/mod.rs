@@ -1,6 +1,7 @@
 //! The parts that pages are made of. Maud escapes every value, so users' text stays text.
 
 pub mod charts;
+pub mod event;
 pub mod fairness;
 pub mod forms;
 mod page;

@@ -3,10 +3,11 @@
 use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 
-const SECTIONS: [(&str, &str); 7] = [
+const SECTIONS: [(&str, &str); 8] = [
     ("Arena", "/"),
     ("Tests", "/tests"),
     ("Engines", "/engines"),
+    ("Lists", "/lists"),
     ("Boards", "/configurations"),
     ("Editor", "/editor"),
     ("Play", "/play"),

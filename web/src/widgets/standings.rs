@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use rookery_proto::v1::{Encounters, Entrant, Standing, TournamentStatus};
 
 use super::charts::{AxisRange, interval};
-use super::{badge, count, elo, elo_error, engine_link, known, pager, table};
+use super::{badge, count, elo_error, engine_link, escaped, known, pager, table};
 use crate::wording;
 
 const PAGE: usize = 50;
@@ -40,27 +40,39 @@ pub fn ranking(all: &[Standing], entrants: &[Entrant], after: usize, path: &str)
         let above = if is_by_group { &all[..row] } else { &[] };
         above.iter().rposition(|other| other.group != all[row].group).map_or(0, |last| last + 1)
     };
+    let figures = Vec::from_iter(shown().map(|(_, standing)| wording::figures(standing)));
+    let columns = (0..figures.first().map_or(0, Vec::len))
+        .filter(|&at| figures.iter().any(|row| row[at].1.is_some()));
+    let columns = Vec::from_iter(columns.map(|at| (at, format!(">{}?", figures[0][at].0))));
+    let headings = [">#", "Engine", ">Points", ">Games?", ">Elo", ">95%", "?", ">LOS?"]
+        .into_iter()
+        .chain(columns.iter().map(|(_, it)| &**it));
+    let headings = Vec::from_iter(headings.chain([faults]));
+    // A family's page is on the scale of the list that links to it.
+    let list = path.strip_prefix("/lists/").map(|name| format!("?list={name}")).unwrap_or_default();
     let rows = html! {
         @for (row, standing) in shown() {
         @if is_by_group && (row == after || row == first_of_group(row)) { tr {
-            th colspan="9" scope="rowgroup" { (standing.group.map_or("No games yet".into(), |group| format!("Group {group}"))) }
+            th colspan=(headings.len()) scope="rowgroup" { (standing.group.map_or("No games yet".into(), |group| format!("Group {group}"))) }
         } }
         tr {
             td.number.quiet { (row - first_of_group(row) + 1) }
             th.marked-name scope="row" { (engine_link(&standing.engine)) (marks(standing, groups > 1 && !is_by_group))
-                    @if let Some(entrant) = entrants.iter().find(|it| it.engine == standing.engine) { " " small.name { (entrant.owner) } } }
+                    @if let Some(family) = &standing.family { " " a.badge href={ "/families/" (escaped(family)) (list) } { (family) } }
+                @if let Some(entrant) = entrants.iter().find(|it| it.engine == standing.engine) { " " small.name { (entrant.owner) } } }
                 td.number { (format!("{:.1}", standing.score)) }
                 td.number.optional { (count(standing.games)) }
-            td.number { strong { (elo(standing.elo)) } }
+            td.number { strong { (wording::rating(standing)) } }
             td.number.quiet { (elo_error(standing.elo_error)) }
             td.wide.optional { @if let Some(bounds) = bounds(standing) { (interval(span, 0.0, bounds)) } }
             td.number.optional { (known(standing.los, |chance| format!("{:.0}%", 100.0 * chance))) }
+            @for (at, _) in &columns { td.number.optional { (figures[row - after][*at].1.as_deref().unwrap_or_default()) } }
             td.quiet.optional { (wording::counts(&standing.faults)) }
         } }
     };
     let next = after.saturating_add(PAGE);
     html! {
-        (table(&[">#", "Engine", ">Points", ">Games?", ">Elo", ">95%", "?", ">LOS?", faults], rows))
+        (table(&headings, rows))
         @if groups > 1 { p.note { "These are " (groups) " groups that never met. Ratings can be compared only within a group." } }
         (pager((after > 0).then(|| path.to_owned()), (next < all.len()).then(|| format!("{path}?after={next}"))))
     }
@@ -68,10 +80,12 @@ pub fn ranking(all: &[Standing], entrants: &[Entrant], after: usize, path: &str)
 
 fn marks(standing: &Standing, with_group: bool) -> Markup {
     html! {
-        @if standing.withdrawn { " " (badge("withdrawn")) }
+        @if standing.disqualified { " " span.badge.bad { "disqualified" } }
+        @else if standing.withdrawn { " " (badge("withdrawn")) }
         @else if standing.suspended { " " span title=(standing.last_fault()) { (badge("suspended")) } }
         @if let Some(place) = standing.place { " " span.badge { "place " (place) } }
         @if let Some(tie) = &standing.tie_break { " " span.badge { (tie) } }
+        @if standing.imported { " " span.badge { "imported" } }
         @if let Some(control) = &standing.time_control { " " span.badge { (control) } }
         @if let Some(group) = standing.group.filter(|_| with_group) { " " span.badge { "group " (group) } }
     }

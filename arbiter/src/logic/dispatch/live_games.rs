@@ -148,7 +148,14 @@ impl LiveGames {
         let Some(header) = watched.header.clone().filter(fits) else { return };
         let worker = worker.info.name.clone();
         let fen = fen.unwrap_or_else(|| header.fen.clone());
-        let game = Some(v1::Game { transcript: Some(transcript), worker, fen, ..header });
+        let opening_tags =
+            header.transcript.as_ref().map(|it| it.opening_tags.clone()).unwrap_or_default();
+        let game = Some(v1::Game {
+            transcript: Some(v1::Transcript { opening_tags, ..transcript }),
+            worker,
+            fen,
+            ..header
+        });
         let thinker = thinker.map(|seat| (seat, Instant::now()));
         let snapshot = GameSnapshot { live: v1::LiveGame { game, clocks_ms }, thinker };
         watched.latest.send_replace(Some(Arc::new(snapshot)));

@@ -38,6 +38,16 @@ pub fn game_header(schedule: &Schedule, round: u32, job: &Job, planned: &Planned
         fen: job.opening.start.fen(),
         engines: players().map(|player| player.engine.name.clone()).collect(),
         time_controls: players().map(|player| player.time_control.to_string()).collect(),
+        transcript: Some(v1::Transcript {
+            opening_tags: job
+                .opening
+                .tags
+                .iter()
+                .cloned()
+                .map(|(name, value)| v1::PgnTag { name, value })
+                .collect(),
+            ..Default::default()
+        }),
         ..Default::default()
     }
 }

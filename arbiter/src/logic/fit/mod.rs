@@ -6,10 +6,12 @@
 mod career;
 mod datagen;
 mod entries;
+mod listing;
 mod merged;
 mod overall;
 mod plan;
 mod rated;
+mod scope;
 mod snapshot;
 mod standings;
 mod summary;
@@ -23,9 +25,12 @@ use rookery_proto::v1::State;
 use rookery_tournament::TournamentId;
 use tokio::sync::Notify;
 
-pub use self::merged::Scope;
+pub use self::entries::Entries;
+pub use self::listing::mark_anchored;
+pub use self::merged::OverallRatings;
 pub use self::overall::RatingsCache;
 use self::plan::Plan;
+pub use self::scope::Scope;
 use self::snapshot::Snapshot;
 pub use self::snapshot::{current_fit, fit_outdated};
 pub use self::standings::standings;
@@ -121,9 +126,9 @@ impl Fitter {
             }
             self.dispatcher.reload(id).await;
         }
-        if let Some(next_stage) = committed.next_stage {
-            self.refits.request([next_stage]);
-            self.dispatcher.reload(next_stage).await;
+        for stage in committed.stages {
+            self.refits.request([stage]);
+            self.dispatcher.reload(stage).await;
         }
         if committed.needs_another_fit {
             self.refits.request([id]);

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use quick_cache::{Weighter, sync::Cache};
 
-use super::merged::{MergedResults, OverallRatings, Scope};
+use super::merged::{MergedResults, OverallRatings};
+use super::scope::Scope;
 use crate::logic::cached::{COOLDOWN_FACTOR, SLOW};
 use crate::storage::store::{Result, Store};
 
@@ -60,8 +61,7 @@ impl RatingsCache {
     /// waiting, and renews it in the background once its cooldown is over.
     pub async fn get(self: &Arc<Self>, scope: Scope) -> Result<Arc<OverallRatings>> {
         let Some(slow) = self.fits.get(&scope).filter(CachedFit::is_slow_and_recent) else {
-            // A task of its own fills the cache even if this reader hangs up.
-            return tokio::spawn(self.clone().refit(scope)).await?;
+            return self.current(scope).await;
         };
         let mut since = slow.since.lock();
         if since.elapsed() > slow.took * COOLDOWN_FACTOR {
@@ -69,6 +69,17 @@ impl RatingsCache {
             tokio::spawn(self.clone().refit(scope));
         }
         Ok(slow.ratings.clone())
+    }
+
+    /// Returns the ratings of all the games that are stored now.
+    pub async fn current(self: &Arc<Self>, scope: Scope) -> Result<Arc<OverallRatings>> {
+        // A task of its own fills the cache even if this reader hangs up.
+        tokio::spawn(self.clone().refit(scope)).await?
+    }
+
+    /// Forgets every fit, so that no reader gets one from before a change.
+    pub fn clear(&self) {
+        self.fits.clear();
     }
 
     async fn refit(self: Arc<Self>, scope: Scope) -> Result<Arc<OverallRatings>> {

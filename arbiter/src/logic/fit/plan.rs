@@ -6,6 +6,7 @@ use rookery_proto::v1::{State, TournamentStatus};
 use rookery_tournament::TournamentId;
 
 use crate::logic::testing::start_next_stage;
+use crate::logic::tournaments::stages;
 use crate::model::schedule::{Schedule, Step};
 use crate::model::work::WorkKind;
 use crate::storage::store::{Progress, Result, StoreError, Term, Transaction, TuneUpdate};
@@ -34,8 +35,8 @@ pub struct Committed {
     /// The tournament's state, if a step was applied.
     pub state_after_step: Option<State>,
     pub needs_another_fit: bool,
-    /// The tournament of a test's next stage, if this one has passed.
-    pub next_stage: Option<TournamentId>,
+    /// The later stages of a test or an event that were started or cancelled.
+    pub stages: Vec<TournamentId>,
 }
 
 impl Plan {
@@ -69,7 +70,8 @@ impl Plan {
         }
         let is_cut_short = ends_early && !fitted.has_all_games();
         tune_update.iter().try_for_each(|update| tx.save_tune(id, update))?;
-        tx.save_fit(id, fitted.revision, &TournamentStatus { remark, ..fit })?;
+        let fit = TournamentStatus { remark, ..fit };
+        tx.save_fit(id, fitted.revision, &fit)?;
         if is_cut_short && is_unrevised {
             tx.drop_unplayed_games(id)?;
         }
@@ -81,13 +83,14 @@ impl Plan {
         if !needs_another_fit && (!is_running || state_after_step == Some(State::Finished)) {
             tx.resign(id)?;
         }
-        let next_stage = match (schedule.kind, state_after_step) {
+        let stages = match (schedule.kind, state_after_step) {
             (WorkKind::TestStage, Some(State::Finished)) => {
-                start_next_stage(tx, id, schedule.tournament.priority)?
+                Vec::from_iter(start_next_stage(tx, id, schedule.tournament.priority)?)
             }
-            _ => None,
+            (_, Some(State::Finished)) => stages::advance(tx, &schedule, &fit.standings)?,
+            _ => Vec::new(),
         };
-        Ok(Committed { state_after_step, needs_another_fit, next_stage })
+        Ok(Committed { state_after_step, needs_another_fit, stages })
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use rookery_proto::v1::{GetEntryResponse, State};
-use rookery_tournament::{Contest, Engine, Openings, Tournament, TournamentId};
+use rookery_tournament::{Contest, Engine, Tournament, TournamentId};
 
 use super::entries::add_version;
 use super::overview::current_entrants;
@@ -260,15 +260,13 @@ fn plan_final(
 ) -> Result<Option<Tournament>> {
     let (_, fit) = tx.last_fit(schedule.id)?.unwrap_or_default();
     let places = HashMap::<_, _>::from_iter(fit.standings.iter().map(|it| &it.engine).zip(0..));
-    let is_active = |engine: &&Engine| engine.version.is_some() && !engine.settings.withdrawn;
-    let mut engines = Vec::from_iter(ladder.engines.iter().filter(is_active).cloned());
+    let is_active =
+        |(at, engine): &(usize, &Engine)| engine.version.is_some() && ladder.still_plays(*at);
+    let mut engines = Vec::from_iter(
+        ladder.engines.iter().enumerate().filter(is_active).map(|(_, engine)| engine.clone()),
+    );
     engines.sort_by_key(|engine| places.get(&engine.name).copied().unwrap_or(usize::MAX));
-    let mut ladder = ladder.clone();
-    for (board, used) in ladder.boards.iter_mut().zip(schedule.openings_used()) {
-        if let Openings::Book(book) = &mut board.openings {
-            book.skip = book.skip.saturating_add(used);
-        }
-    }
+    let ladder = Tournament { boards: schedule.with_unused_openings().boards, ..ladder.clone() };
     let seed = getrandom::u32().map_err(std::io::Error::other)?.into();
     Ok(ladder.contest.as_ref().and_then(|contest| contest.final_of(&ladder, engines, seed)))
 }

@@ -24,6 +24,10 @@ impl Tournaments {
             self.store.read(move |tx| Ok::<_, Error>(tx.schedule(&require_tournament(tx, id)?)?));
         let old = &read.await?.tournament;
         let mut new = Tournament { priority: edit.priority.unwrap_or(old.priority), ..old.clone() };
+        new.event.rated = edit
+            .rated
+            .filter(|&rated| rated != old.event.rated.unwrap_or(true))
+            .or(old.event.rated);
         new.boards.iter_mut().for_each(|board| board.rounds = edit.rounds.unwrap_or(board.rounds));
         if let Some(settings) = edit.contest {
             edit_contest(new.contest.as_mut().ok_or(Conflict::NotAContest(id))?, settings)?;
@@ -85,7 +89,10 @@ fn edit_contest(contest: &mut Contest, settings: ContestSettings) -> Result<()> 
 /// Returns the tournament's name and its changes, for the audit log.
 pub(super) fn describe(old: &Tournament, new: &Tournament) -> String {
     let settings = |of: &Tournament| {
-        let mut all = vec![format!("priority {}", of.priority)];
+        let mut all = vec![
+            format!("priority {}", of.priority),
+            if of.event.rated == Some(false) { "unrated" } else { "rated" }.into(),
+        ];
         all.extend(
             of.boards
                 .iter()

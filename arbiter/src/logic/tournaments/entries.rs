@@ -1,7 +1,7 @@
 //! Entering a registered version in a tournament, and retiring it.
 
 use rookery_proto::v1::{State, TournamentStatus};
-use rookery_tournament::{Engine, EngineRef, Tournament, TournamentId};
+use rookery_tournament::{Engine, EngineRef, Event, Tournament, TournamentId};
 
 use super::{Tournaments, require_tournament, save};
 use crate::logic::error::{Conflict, Result};
@@ -88,7 +88,13 @@ impl Tournaments {
         if progress.kind == WorkKind::GameWithPeople {
             return Err(Conflict::EditOfGameWithPeople.into());
         }
-        if progress.state == State::Cancelled {
+        let only_rated = Tournament {
+            event: Event { rated: edit.event.rated, ..old.tournament.event.clone() },
+            ..old.tournament.clone()
+        };
+        if progress.kind == WorkKind::Import {
+            return Err(Conflict::EditOfImport.into());
+        } else if progress.state == State::Cancelled && edit != only_rated {
             return Err(Conflict::EditOfCancelled.into());
         }
         self.check_uploads(tx, &edit.engines[old.tournament.engines.len()..])?;

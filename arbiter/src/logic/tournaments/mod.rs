@@ -1,9 +1,12 @@
 //! Submitting, editing, pausing and reading tournaments.
 
+pub mod broadcast;
 pub mod contests;
 mod edits;
 mod entries;
 pub mod overview;
+mod rulings;
+pub mod stages;
 
 use std::sync::Arc;
 

@@ -62,6 +62,7 @@ pub fn settings(
         entrants.iter_mut().for_each(|entrant| entrant.accounts.clear());
     }
     let format = match (tournament.sprt, tournament.pairing.challengers) {
+        _ if schedule.kind == WorkKind::Import => "import",
         (Some(_), _) => "sprt",
         (_, Some(_)) => "gauntlet",
         _ => tournament.format.name(),

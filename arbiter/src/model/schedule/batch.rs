@@ -33,6 +33,12 @@ pub struct Part {
     pub groups: Groups,
     #[serde(default)]
     pub sides: Sides,
+    /// For a part that is played in true rounds, the number of its first, from 0. Otherwise its games have the batch's rounds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_true_round: Option<u32>,
+    /// Whether these are a knockout's extra rounds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_tiebreak: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,6 +80,8 @@ pub enum Groups {
     Pairs,
     /// Every pair, ordered by its later engine, who moves first: 1–0, 2–0, 2–1 and so on.
     Pyramid,
+    /// Every pair, in the order of the circle method.
+    Circle,
     /// Each newcomer with each of the others.
     Crossed,
     /// Rows of positions in `engines`. When the table runs out, it is used again with every position moved up one.
@@ -143,7 +151,7 @@ impl Batch {
         let Sides { single, fixed, reversed } = part.sides;
         // A matchup's games are rotations of each other, so those with fixed sides stand alone.
         let games = if fixed { 1 } else { part.games_per_group() };
-        let mut group = part.group(number);
+        let (mut group, round) = (part.group(number), part.true_round(number).unwrap_or(round));
         if reversed != (single && !fixed && index % 2 == 1) {
             group.reverse();
         }
@@ -180,7 +188,7 @@ impl Batch {
                 let (newcomers, others) = part.engines.split_at(part.newcomers);
                 rounds * count(newcomers) * count(others)
             }
-            Groups::Pairs | Groups::Pyramid => {
+            Groups::Pairs | Groups::Circle | Groups::Pyramid => {
                 rounds * pairs(count(&part.engines), count(&part.engines[..part.newcomers]))
             }
             Groups::Listed { ref rows, laps, .. } => {
@@ -221,13 +229,22 @@ impl Part {
             newcomers: 0,
             groups,
             sides: Sides::default(),
+            first_true_round: None,
+            is_tiebreak: false,
         }
+    }
+
+    /// Returns the true round of the group with this number. Each pair of a late engine is a round by itself.
+    pub(super) fn true_round(&self, number: u64) -> Option<u32> {
+        let groups = if self.groups == Groups::Circle { self.engines.len() as u64 / 2 } else { 1 };
+        self.first_true_round
+            .map(|first| (u64::from(first) + number / groups).min(u64::from(u32::MAX) - 1) as u32)
     }
 
     pub fn groups_per_round(&self) -> u64 {
         match self.groups {
             Groups::Crossed => (self.newcomers * (self.engines.len() - self.newcomers)) as u64,
-            Groups::Pairs | Groups::Pyramid => {
+            Groups::Pairs | Groups::Circle | Groups::Pyramid => {
                 pairs(self.engines.len() as u64, self.newcomers as u64)
             }
             Groups::Table { per_round, .. } => per_round,
@@ -241,7 +258,9 @@ impl Part {
 
     fn games_per_group(&self) -> u64 {
         match self.groups {
-            Groups::Pairs | Groups::Pyramid | Groups::Crossed => 2 - u64::from(self.sides.single),
+            Groups::Pairs | Groups::Circle | Groups::Pyramid | Groups::Crossed => {
+                2 - u64::from(self.sides.single)
+            }
             Groups::Table { teams, .. } => teams as u64,
             Groups::Listed { .. } if self.sides.single => 1,
             Groups::Listed { ref rows, .. } => rows.first().map_or(0, Vec::len) as u64,
@@ -264,6 +283,13 @@ impl Part {
                 let first = all - 2 - ((8 * from_end + 1).isqrt() - 1) / 2;
                 let second = first + 1 + rank - pairs(all, first);
                 vec![self.engines[first as usize], self.engines[second as usize]]
+            }
+            Groups::Circle => {
+                let pair = super::circle::pair(
+                    self.engines.len() as u64,
+                    number % self.groups_per_round(),
+                );
+                pair.map(|at| self.engines[at as usize]).into()
             }
             Groups::Pyramid => {
                 let rank = number % self.groups_per_round();

@@ -79,7 +79,12 @@ impl History<'_> {
     pub fn ratings(self) -> Ratings {
         let layouts: Vec<_> =
             self.tournament.boards.iter().map(|board| layout(&board.configuration)).collect();
-        let fit = rating_for(self.tournament.format.pairs_by_rating());
+        // Pairing by rating stretches the scale, which takes a stronger prior to undo.
+        let fit = if self.tournament.format.pairs_by_rating() {
+            rookery_stats::rate_adaptive
+        } else {
+            rookery_stats::rate
+        };
         fit(self.tournament.engines.len(), &layouts, self.tallies)
     }
 
@@ -142,13 +147,6 @@ pub(super) fn seated(engines: &[usize], teams: usize, turn: usize) -> Vec<usize>
 /// Returns a sort key for an order that looks random, and is the same for the same salt.
 pub(super) fn shuffle_key(salt: u64, engine: u64) -> [u8; 32] {
     *blake3::hash(&[salt, engine].map(u64::to_le_bytes).concat()).as_bytes()
-}
-
-type Rate = fn(usize, &[TeamLayout], &[JobTally]) -> Ratings;
-
-/// Returns the function that fits ratings. Pairing by rating stretches the scale, which takes a stronger prior to undo.
-pub fn rating_for(paired_by_rating: bool) -> Rate {
-    if paired_by_rating { rookery_stats::rate_adaptive } else { rookery_stats::rate }
 }
 
 pub fn layout(board: &Configuration) -> TeamLayout {

@@ -2,13 +2,15 @@
 
 mod adaptive;
 mod batch;
+mod circle;
 pub mod datagen;
 mod groups;
 mod history;
-mod knockout;
+pub mod knockout;
 mod ladder;
 mod matching;
 mod openings;
+mod places;
 mod planner;
 mod round_robin;
 mod swiss;
@@ -19,15 +21,15 @@ pub mod tune;
 use std::{borrow::Cow, collections::BTreeSet, sync::Arc};
 
 pub use batch::{Batch, Matchup, rotated};
-pub use history::{History, Step, TooManyGames, layout, rating_for};
+pub use history::{History, Step, TooManyGames, layout};
 use parking_lot::Mutex;
 pub use planner::{batches_in_advance, games_by_board};
 
 use rookery_files::{BookLibrary, OpeningError, OpeningSource};
 use rookery_rules::Seat;
 use rookery_tournament::{
-    Conditions, ContentHash, Format, Job, JobKey, Opening, OpeningChoice, Openings, PlannedGame,
-    Player, TimeControl, Tournament, TournamentId,
+    Conditions, ContentHash, Format, Job, JobKey, Opening, OpeningChoice, Openings,
+    OrganiserRuling, PlannedGame, Player, TimeControl, Tournament, TournamentId,
 };
 
 use self::openings::OpeningFinder;
@@ -44,6 +46,8 @@ pub struct Schedule {
     pub suspended: BTreeSet<usize>,
     /// For a stage of a test, the names of the workers whose benches disagree with the others'.
     pub left_out: BTreeSet<String>,
+    /// The oldest first, each with the number of the stored game that it is about.
+    pub rulings: Vec<(OrganiserRuling, Option<u64>)>,
     books: BookLibrary,
     opening_finder: OpeningFinder,
     /// By board.
@@ -70,6 +74,7 @@ impl Schedule {
             batches,
             suspended: BTreeSet::new(),
             left_out: BTreeSet::new(),
+            rulings: Vec::new(),
             books,
         }
     }
@@ -151,11 +156,11 @@ impl Schedule {
         self.batches_up_to(index).last()?.matchup(index)
     }
 
-    /// Whether none of a group's engines has withdrawn or is suspended.
+    /// Whether none of a group's engines has withdrawn, or is disqualified or suspended.
     pub fn is_live(&self, group: &[usize]) -> bool {
-        group.iter().all(|&engine| {
-            !self.tournament.engines[engine].settings.withdrawn && !self.suspended.contains(&engine)
-        })
+        group
+            .iter()
+            .all(|&engine| self.tournament.still_plays(engine) && !self.suspended.contains(&engine))
     }
 
     /// Whether the planner may add games while earlier ones are still being played. A Swiss or a
@@ -167,10 +172,10 @@ impl Schedule {
         )
     }
 
-    /// Returns the tournament as the planners see it, with suspended engines marked as withdrawn.
+    /// Returns the tournament as the planners see it, with suspended and disqualified engines marked as withdrawn.
     pub fn with_suspended_withdrawn(&self) -> Cow<'_, Tournament> {
         let mut tournament = Cow::Borrowed(&self.tournament);
-        for &engine in &self.suspended {
+        for &engine in self.suspended.union(&self.tournament.event.disqualified) {
             tournament.to_mut().engines[engine].settings.withdrawn = true;
         }
         tournament
@@ -182,8 +187,19 @@ impl Schedule {
         self.batches.iter().map(|batch| batch.games_among(|engine| self.is_live(&[engine]))).sum()
     }
 
+    /// Returns the tournament with each book continuing after its last scheduled opening.
+    pub fn with_unused_openings(&self) -> Tournament {
+        let mut tournament = self.tournament.clone();
+        for (board, used) in tournament.boards.iter_mut().zip(self.openings_used()) {
+            if let Openings::Book(book) = &mut board.openings {
+                book.skip = book.skip.saturating_add(used);
+            }
+        }
+        tournament
+    }
+
     /// For each board, a number that is higher than those of all its scheduled openings.
-    pub fn openings_used(&self) -> Vec<u64> {
+    fn openings_used(&self) -> Vec<u64> {
         let (mut used, mut index) = (vec![0; self.tournament.boards.len()], 0);
         while let Some(matchup) = self.matchup(index) {
             let number = self.opening_choice(&matchup).number_if_endless();
@@ -196,6 +212,23 @@ impl Schedule {
     pub fn time_control(&self, board: usize, engine: usize) -> &TimeControl {
         let own = self.tournament.engines[engine].settings.time_control.as_ref();
         own.unwrap_or(&self.tournament.boards[board].time_control)
+    }
+
+    /// Whether the game of this index is in one of a knockout's extra rounds.
+    pub fn is_tiebreak(&self, index: u64) -> bool {
+        let batch = self.batches_up_to(index).last();
+        batch.is_some_and(|batch| {
+            batch.position_of(index).is_some_and(|at| batch.parts[at.part].is_tiebreak)
+        })
+    }
+
+    /// Like [`Self::time_control`], for one matchup, which may be a tie-break.
+    pub fn time_control_in(&self, matchup: &Matchup, engine: usize) -> &TimeControl {
+        let has_own = self.tournament.engines[engine].settings.time_control.is_some();
+        let faster = self.tournament.event.tiebreak_time_control.as_ref();
+        faster
+            .filter(|_| !has_own && self.is_tiebreak(matchup.first_index))
+            .unwrap_or(self.time_control(matchup.board, engine))
     }
 
     /// Turns engines by team into engines by seat.
@@ -228,7 +261,7 @@ impl Schedule {
         engines.dedup();
         let player = |&engine: &usize| Player {
             engine: self.tournament.engines[engine].clone(),
-            time_control: self.time_control(matchup.board, engine).clone(),
+            time_control: self.time_control_in(matchup, engine).clone(),
         };
         let game = |&index: &u64| {
             let seated = self.by_seat(matchup.board, &matchup.by_team(index));
@@ -238,12 +271,15 @@ impl Schedule {
         let has_an_owner =
             engines.iter().any(|&engine| self.tournament.engines[engine].owner.is_some());
         let keep_stderr = has_an_owner || self.tournament.format.is_ladder();
+        let mut conditions = Conditions { keep_stderr, ..self.tournament.conditions.clone() };
+        conditions.recording.counters |= self.tournament.event.broadcast;
+        conditions.recording.pv |= self.tournament.event.broadcast && !has_an_owner;
         Ok(Job {
             key: JobKey { tournament: self.id, first_index: matchup.first_index },
             opening: self.opening(matchup.board, self.opening_choice(matchup))?,
             players: engines.iter().map(player).collect(),
             games: indexes.iter().map(game).collect(),
-            conditions: Conditions { keep_stderr, ..self.tournament.conditions.clone() },
+            conditions,
             seed: self.tournament.seed,
             tune_values: None,
         })

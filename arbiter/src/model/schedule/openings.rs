@@ -117,6 +117,7 @@ fn rank_of_pair(part: &Part, cells: &[usize]) -> Option<u64> {
         Groups::Pairs if low < newcomers => {
             Some(pairs(engines as u64, low as u64) + (high - low - 1) as u64)
         }
+        Groups::Circle => Some(super::circle::rank(engines as u64, [low as u64, high as u64])),
         Groups::Pyramid => Some(pairs(high as u64, high as u64) + low as u64),
         Groups::Crossed if low < newcomers && high >= newcomers => {
             Some((low * (engines - newcomers) + high - newcomers) as u64)

@@ -8,7 +8,7 @@ use rookery_tournament::{Format, Tournament};
 
 use super::batch::Batch;
 use super::history::{History, MAX_GAMES, Placing, Step, TooManyGames};
-use super::{adaptive, datagen, knockout, ladder, round_robin, swiss, tune};
+use super::{adaptive, datagen, knockout, ladder, places, round_robin, swiss, tune};
 
 impl History<'_> {
     /// Plans a step while the last batch is still being played, so that workers do not run out of jobs.
@@ -81,7 +81,7 @@ impl History<'_> {
         let placings = match self.tournament.format {
             Format::Swiss => swiss::placings(self, ratings),
             Format::Knockout { tiebreak_rounds } => knockout::placings(self, tiebreak_rounds),
-            _ => return,
+            _ => Vec::new(),
         };
         for (standing, Placing { place, byes, lost_tie }) in standings.iter_mut().zip(placings) {
             (standing.place, standing.byes) = (place, Some(byes));
@@ -89,6 +89,13 @@ impl History<'_> {
                 winner: self.tournament.engines[winner].name.clone(),
                 rule: rule.into(),
             });
+        }
+        if let Some(rules) = self
+            .tournament
+            .tie_breaks()
+            .filter(|_| !matches!(self.tournament.format, Format::Knockout { .. }))
+        {
+            places::award(self, rules, ratings, standings);
         }
     }
 }

@@ -29,7 +29,13 @@ pub fn plan(tournament: &Tournament, planned: &[Batch]) -> Result<Vec<Batch>, To
         let late_pairs = if challengers.is_some() { Groups::Crossed } else { Groups::Pairs };
         let catching_up = (0..covered.rounds, late.len(), [late, veterans].concat(), late_pairs);
         let leaders = entrants.iter().copied().filter(challenges).count();
-        let pairs = if pyramid && challengers.is_none() { Groups::Pyramid } else { Groups::Pairs };
+        let has_true_rounds =
+            tournament.event.true_rounds && teams == 2 && tournament.pairing == Pairing::default();
+        let pairs = match challengers {
+            None if has_true_rounds => Groups::Circle,
+            None if pyramid => Groups::Pyramid,
+            _ => Groups::Pairs,
+        };
         let going_on = (covered.rounds..board.rounds, leaders, entrants, pairs);
         for (rounds, newcomers, engines, pairs) in [catching_up, going_on] {
             if rounds.is_empty() || newcomers == 0 || engines.len() < 2 {
@@ -54,6 +60,8 @@ pub fn plan(tournament: &Tournament, planned: &[Batch]) -> Result<Vec<Batch>, To
                 newcomers,
                 groups,
                 sides,
+                first_true_round: has_true_rounds.then_some(covered.true_rounds),
+                is_tiebreak: false,
             };
             covered.add(&part, &rounds);
             parts_by_rounds.entry((rounds.start, rounds.end)).or_default().push(part);
@@ -85,6 +93,7 @@ pub fn forecast(tournament: &Tournament, planned: &[Batch]) -> Result<Vec<u64>, 
 struct Covered {
     engines: HashSet<usize>,
     rounds: u32,
+    true_rounds: u32,
     openings: u64,
 }
 
@@ -101,7 +110,9 @@ impl Covered {
     fn add(&mut self, part: &Part, rounds: &Range<u32>) {
         self.engines.extend(&part.engines);
         self.rounds = self.rounds.max(rounds.end);
-        self.openings += part.groups_per_round() * rounds.len() as u64;
+        let groups = part.groups_per_round() * rounds.len() as u64;
+        self.true_rounds = part.true_round(groups).unwrap_or(0);
+        self.openings += groups;
     }
 }
 

@@ -66,6 +66,25 @@ pub fn placings(history: History, ratings: &Ratings) -> Vec<Placing> {
     placings
 }
 
+/// Returns each engine's points, with byes as won games.
+pub fn points(history: History, ratings: &Ratings) -> Vec<f64> {
+    let pasts = PairedRounds::by_board(history);
+    ratings
+        .engines
+        .iter()
+        .enumerate()
+        .map(|(engine, rating)| rating.score + points_for_byes(history, &pasts, engine))
+        .collect()
+}
+
+fn points_for_byes(history: History, pasts: &[PairedRounds], engine: usize) -> f64 {
+    pasts
+        .iter()
+        .enumerate()
+        .map(|(board, past)| past.byes(engine) as usize * history.teams(board))
+        .sum::<usize>() as f64
+}
+
 /// Sorts the best first: by points with byes as won games, then by Elo, then in the file's order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
@@ -78,16 +97,11 @@ struct Rank {
 fn ranking(history: History, pasts: &[PairedRounds], ratings: &Ratings) -> Vec<Rank> {
     // Rounded, so that the order of a sum breaks no tie.
     let falling = |value: f64| Reverse((value * 1e3).round() as i64);
-    let rank = |(engine, rating): (usize, &Rating)| {
-        let won = |(board, past): (usize, &PairedRounds)| {
-            past.byes(engine) as usize * history.teams(board)
-        };
-        Rank {
-            withdrawn: history.tournament.engines[engine].settings.withdrawn,
-            points: falling(rating.score + pasts.iter().enumerate().map(won).sum::<usize>() as f64),
-            elo: falling(rating.elo.unwrap_or(0.0)),
-            engine,
-        }
+    let rank = |(engine, rating): (usize, &Rating)| Rank {
+        withdrawn: history.tournament.engines[engine].settings.withdrawn,
+        points: falling(rating.score + points_for_byes(history, pasts, engine)),
+        elo: falling(rating.elo.unwrap_or(0.0)),
+        engine,
     };
     let mut ranks: Vec<_> = ratings.engines.iter().enumerate().map(rank).collect();
     ranks.sort_unstable();

@@ -4,10 +4,11 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use rookery_tournament::{Format, GameRecord, TournamentId};
+use rookery_tournament::{Format, GameRecord, RulingKind, TournamentId};
 
 use super::codec;
 use super::played::{PackedGame, PlayedGame};
+use super::rulings::StoredRuling;
 use super::sums::Change;
 use super::value::{Value, values};
 use super::{Result, StoreError, Transaction, now_ms};
@@ -181,8 +182,18 @@ impl Transaction<'_> {
         condition: &str,
         values: &[Value],
     ) -> Result<Vec<StoredGame>> {
+        self.games_in("games", schedule, condition, values)
+    }
+
+    pub(super) fn games_in(
+        &self,
+        table: &str,
+        schedule: &Schedule,
+        condition: &str,
+        values: &[Value],
+    ) -> Result<Vec<StoredGame>> {
         let sql = format!(
-            "SELECT number, game_index, worker, finished_at_ms, body FROM games WHERE {condition}"
+            "SELECT number, game_index, worker, finished_at_ms, body FROM {table} WHERE {condition}"
         );
         let tournament = &schedule.tournament;
         let mut owners = HashMap::new();
@@ -190,8 +201,7 @@ impl Transaction<'_> {
             let matchup = planned_matchup(schedule, index)?;
             let seats = schedule.by_seat(matchup.board, &matchup.by_team(index));
             let engines = || seats.iter().map(|&engine| &tournament.engines[engine]);
-            let time_control =
-                |&engine: &usize| schedule.time_control(matchup.board, engine).clone();
+            let time_control = |&engine: &usize| schedule.time_control_in(&matchup, engine).clone();
             let (start, transcript) =
                 codec::decode(&tournament.boards[matchup.board].configuration, &body)?;
             let mut seat_owners = Vec::new();
@@ -203,7 +213,20 @@ impl Transaction<'_> {
                     }
                 });
             }
+            let bears_on_it = |(ruling, game): &&StoredRuling| match ruling.kind {
+                RulingKind::Override => *game == Some(number),
+                RulingKind::Replay => ruling.index == Some(index),
+                RulingKind::Disqualify => {
+                    engines().any(|engine| Some(&engine.name) == ruling.engine.as_ref())
+                }
+            };
             let record = GameRecord {
+                rulings: schedule
+                    .rulings
+                    .iter()
+                    .filter(bears_on_it)
+                    .map(|(ruling, _)| ruling.clone())
+                    .collect(),
                 index,
                 event: tournament.name.clone(),
                 round: matchup.round + 1,

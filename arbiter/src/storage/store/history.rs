@@ -20,7 +20,7 @@ pub fn history_name(engine: &Engine) -> String {
 impl Transaction<'_> {
     /// Adds a point for each engine of an official tournament that has played since its last point.
     pub fn add_rating_history(&self, schedule: &Schedule, standings: &[Standing]) -> Result<()> {
-        if schedule.kind != WorkKind::Official {
+        if schedule.kind != WorkKind::Official || schedule.tournament.event.rated == Some(false) {
             return Ok(());
         }
         let engines = schedule.tournament.engines.iter();

@@ -35,6 +35,8 @@ pub struct CourseSums {
     pub plies: u64,
     /// The number of legal moves, summed over all plies. It is estimated from a sample.
     pub choices: u64,
+    /// The games that these sums lack, since they were imported.
+    pub unmeasured: u64,
 }
 
 impl CourseSums {
@@ -42,6 +44,7 @@ impl CourseSums {
         self.on_board += other.on_board;
         self.plies += other.plies;
         self.choices += other.choices;
+        self.unmeasured += other.unmeasured;
     }
 }
 
@@ -105,6 +108,11 @@ impl PlayedGame<'_> {
             }
             position.make(played);
         }
-        CourseSums { on_board: (!ended_by_limit).into(), plies: moves.len() as u64, choices }
+        CourseSums {
+            on_board: (!ended_by_limit).into(),
+            plies: moves.len() as u64,
+            choices,
+            unmeasured: 0,
+        }
     }
 }

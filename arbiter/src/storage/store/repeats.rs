@@ -4,7 +4,7 @@
 //! count as the same depends on the question: two tournaments number them differently. The store
 //! lists the games that share a fingerprint, and a reader compares their engines.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -47,13 +47,45 @@ pub struct Results {
 }
 
 impl Results {
+    pub fn of_tallies(unshared: Vec<JobTally>) -> Self {
+        Self { unshared, shared: Vec::new() }
+    }
+
+    pub fn of_jobs(jobs: impl Iterator<Item = StoredJob>) -> Self {
+        let (shared, unshared): (_, Vec<_>) =
+            jobs.partition(|job| job.fingerprints.iter().any(Option::is_some));
+        Self { unshared: unshared.into_iter().map(|job| job.tally).collect(), shared }
+    }
+
+    /// Drops the jobs in which any of these engines plays.
+    pub fn without(self, engines: &BTreeSet<usize>) -> Self {
+        let mut kept = Self::default();
+        kept.append(self, |tally| {
+            (!tally.games.iter().flat_map(|game| &game.engines).any(|it| engines.contains(it)))
+                .then_some(tally)
+        });
+        kept
+    }
+
     pub fn tallies(&self) -> impl Iterator<Item = &JobTally> {
         self.unshared.iter().chain(self.shared.iter().map(|job| &job.tally))
     }
 
     /// Adds the tallies of `other` that `renumber` keeps.
     pub fn append(&mut self, other: Self, renumber: impl Fn(JobTally) -> Option<JobTally>) {
-        self.unshared.extend(other.unshared.into_iter().filter_map(&renumber));
+        let has_clusters = other.unshared.iter().any(|tally| tally.cluster.is_some());
+        let taken = self
+            .unshared
+            .iter()
+            .take_while(|_| has_clusters)
+            .filter_map(|tally| Some(tally.cluster? + 1))
+            .max()
+            .unwrap_or(0);
+        let apart = |tally: JobTally| JobTally {
+            cluster: tally.cluster.map(|cluster| taken + cluster),
+            ..tally
+        };
+        self.unshared.extend(other.unshared.into_iter().filter_map(&renumber).map(apart));
         let renumbered = |job: StoredJob| Some(StoredJob { tally: renumber(job.tally)?, ..job });
         self.shared.extend(other.shared.into_iter().filter_map(renumbered));
     }
@@ -61,6 +93,9 @@ impl Results {
     /// Returns the tallies with their clusters of repeats marked, and how many games repeat an earlier game.
     pub fn into_clustered(self) -> (Vec<JobTally>, u64) {
         let (mut finder, mut repeated_games) = (RepeatFinder::default(), 0);
+        // An import's tallies come with their clusters.
+        let taken =
+            self.unshared.iter().filter_map(|tally| Some(tally.cluster? + 1)).max().unwrap_or(0);
         for job in &self.shared {
             repeated_games += finder.add_job(job.game_keys().flatten()) as u64;
         }
@@ -70,7 +105,7 @@ impl Results {
             repeated_games += (job.tally.count - 1) * repeats;
         }
         let clustered = |(number, job): (usize, StoredJob)| JobTally {
-            cluster: finder.cluster_of(number),
+            cluster: finder.cluster_of(number).map(|cluster| taken + cluster),
             ..job.tally
         };
         let mut tallies = self.unshared;

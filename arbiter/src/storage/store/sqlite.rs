@@ -16,7 +16,7 @@ use super::statement::Statement;
 use super::value::{Value, values};
 
 /// A released migration is never edited: add another.
-const MIGRATIONS: [&str; 7] = [
+const MIGRATIONS: [&str; 8] = [
     include_str!("migrations/sqlite/01-initial.sql"),
     include_str!("migrations/sqlite/02-kinds-and-repeats.sql"),
     include_str!("migrations/sqlite/03-planners.sql"),
@@ -24,6 +24,7 @@ const MIGRATIONS: [&str; 7] = [
     include_str!("migrations/sqlite/05-tests.sql"),
     include_str!("migrations/sqlite/06-self-play.sql"),
     include_str!("migrations/sqlite/07-accounts.sql"),
+    include_str!("migrations/sqlite/08-lists-and-rulings.sql"),
 ];
 
 /// How long a statement waits while another process has the database locked.

@@ -79,6 +79,7 @@ impl Transaction<'_> {
             self.execute("DELETE FROM faults WHERE tournament = ? AND forfeits = 0", &values![id])?;
         }
         self.add_activities(workers.iter().map(|(name, activity)| (*name, activity)))?;
+        self.count_searches(schedule, games.iter().map(|(game, _)| game), sign as f64)?;
         self.update_tallies(id, games.iter().map(|(game, _)| game), results, change)
     }
 
@@ -98,9 +99,19 @@ impl Transaction<'_> {
                 Change::Remove => after.remove(&game.index),
             };
         }
+        self.move_tallies(id, jobs.into_values(), before, &after)
+    }
+
+    pub(super) fn move_tallies<'a>(
+        &self,
+        id: TournamentId,
+        jobs: impl IntoIterator<Item = &'a Matchup>,
+        before: &BTreeMap<u64, Vec<u8>>,
+        after: &BTreeMap<u64, Vec<u8>>,
+    ) -> Result<()> {
         let mut changes = BTreeMap::<_, i64>::new();
-        for job in jobs.into_values() {
-            for (results, sign) in [(before, -1), (&after, 1)] {
+        for job in jobs {
+            for (results, sign) in [(before, -1), (after, 1)] {
                 if let Some(key) = tally_key(job, results) {
                     *changes.entry(key).or_default() += sign;
                 }
@@ -153,8 +164,9 @@ impl Transaction<'_> {
         let sql = "SELECT engine, reason, forfeits FROM faults WHERE tournament = ?";
         let faults = self.query(sql, &values![id])?;
         let sql = "SELECT venue, on_board, plies, choices FROM courses WHERE tournament = ?";
-        let course =
-            |(board, on_board, plies, choices)| (board, CourseSums { on_board, plies, choices });
+        let course = |(board, on_board, plies, choices)| {
+            (board, CourseSums { on_board, plies, choices, unmeasured: 0 })
+        };
         let courses = self.query(sql, &values![id])?.into_iter().map(course).collect();
         Ok(Sums { faults, courses })
     }

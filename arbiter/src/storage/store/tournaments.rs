@@ -16,7 +16,7 @@ use crate::model::work::WorkKind;
 /// A SQL condition on `tournaments`: the kinds of work that lists and metrics include.
 const IS_LISTED: &str = "kind NOT IN ('admission', 'play', 'deleted')";
 
-/// Changes with every stored game and every revision, so that a cache can tell when it is out of date.
+/// Changes with every stored game, revision and edit of an entry, so that a cache can tell when it is out of date.
 pub type StoreVersion = (u64, u64);
 
 /// A tournament's state and its counts of games.
@@ -116,7 +116,7 @@ impl Transaction<'_> {
     fn games_scheduled(&self, schedule: &Schedule) -> Result<u64> {
         let (engines, suspended) = (&schedule.tournament.engines, self.suspended(schedule.id)?);
         let plays =
-            |engine: usize| !engines[engine].settings.withdrawn && !suspended.contains(&engine);
+            |engine: usize| schedule.tournament.still_plays(engine) && !suspended.contains(&engine);
         let mut live = schedule.batches.iter().map(|batch| batch.games_among(plays)).sum();
         if matches!(schedule.tournament.format, Format::Datagen(_)) && plays(0) {
             live -= self
@@ -202,7 +202,8 @@ impl Transaction<'_> {
     }
 
     pub fn version(&self) -> Result<StoreVersion> {
-        let sql = "SELECT CAST(coalesce(sum(games), 0) AS BIGINT), CAST(coalesce(sum(revision + 1), 0) AS BIGINT)
+        let sql = "SELECT CAST(coalesce(sum(games), 0) AS BIGINT),
+                CAST(coalesce(sum(revision + 1), 0) + (SELECT coalesce(sum(changes), 0) FROM entry_edits) AS BIGINT)
                    FROM tournaments";
         self.one_row(sql, &[])
     }
@@ -226,7 +227,7 @@ impl Transaction<'_> {
             rows.map(|Json::<Batch>(batch, bytes)| (batch, bytes)).unzip();
         let mut schedule =
             Schedule::new(id, progress.kind, tournament, batches, self.context.books.clone());
-        schedule.suspended = self.suspended(id)?;
+        (schedule.suspended, schedule.rulings) = (self.suspended(id)?, self.rulings(id)?);
         if progress.kind == WorkKind::TestStage {
             schedule.left_out = self.left_out_of(id)?;
         }
@@ -298,6 +299,17 @@ impl Transaction<'_> {
         let contest = self.contest_status(progress.id)?;
         if contest.as_ref().is_some_and(|contest| contest.has_ended && contest.final_id.is_none()) {
             fit.remark = Some("the contest has no final, because fewer than two bots were active, or the final was deleted".into());
+        }
+        let (previous, next) = self.neighbouring_stages(progress.id)?;
+        (fit.previous_stage, fit.next_stage) =
+            (previous.map(|id| id.to_string()), next.map(|id| id.to_string()));
+        if let Some(previous) = previous.filter(|_| progress.state == State::Cancelled)
+            && self.neighbouring_stages(previous)?.1 != Some(progress.id)
+        {
+            fit.remark = Some(
+                "this stage was replaced, since the result of the stage before it has changed"
+                    .into(),
+            );
         }
         Ok(progress.into_status(TournamentStatus { terminations, contest, ..fit }))
     }

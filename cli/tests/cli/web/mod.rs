@@ -5,6 +5,7 @@ mod api;
 mod browser;
 mod contest;
 mod contest_rules;
+mod event;
 mod manage;
 mod pages;
 mod prometheus;

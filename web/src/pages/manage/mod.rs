@@ -4,6 +4,7 @@ pub mod audit;
 pub mod create;
 pub mod git;
 pub mod people;
+pub mod ratings;
 pub mod tournament;
 pub mod workers;
 
@@ -17,6 +18,7 @@ fn page(current: &str, content: Markup) -> Page {
         tab("New tournament", "", None),
         tab("New contest", "/contest", None),
         tab("Tests and tunes", "/git", None),
+        tab("Ratings", "/ratings", None),
         tab("People", "/people", None),
         tab("Workers", "/workers", Some("admin")),
         tab("Audit log", "/audit", None),

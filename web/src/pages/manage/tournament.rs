@@ -9,7 +9,7 @@ use super::create::{FINAL_FORMATS, from_file};
 use super::people::invitation_form;
 use crate::backend::{AUTHORS, Backend};
 use crate::pages::{PageResult, tournament::heading};
-use crate::widgets::forms::{Field, Form, Then, checklist, copyable, select_word};
+use crate::widgets::forms::{Field, Form, Then, checklist, copyable, hidden, select_word};
 use crate::widgets::{Page, count, escaped};
 
 /// A longer list of engines is typed, and not ticked.
@@ -39,7 +39,7 @@ pub async fn page(backend: Backend, Path(id): Path<String>) -> PageResult {
             @if contest.is_some() { span.quiet { "A pause stops the ladder’s games. It does not stop uploads, the deadline or the final." } }
         } } }
         .columns {
-            @if state != State::Cancelled {
+            @if state != State::Cancelled && !status.imported {
                 @if let Some(contest) = contest {
                     section { h2 { "Contest" } (Form::new("edit-contest", &route, "Save", contest_fields(contest))) }
                     section {
@@ -50,7 +50,13 @@ pub async fn page(backend: Backend, Path(id): Path<String>) -> PageResult {
                 }
                 section { h2 { "Settings" } (Form::new("edit", &route, "Save", fields(&status, &settings))) }
                 (from_file(Some(id)))
+                @if status.tune.is_none() && status.datagen.is_none() { (rulings(&status)) }
             }
+            @if !status.imported { section #rated data-for="organiser" {
+                h2 { "Ratings" }
+                p { "Its games " @if status.unrated { "do not " } "count in the overall ratings and the lists." }
+                (Form::inline(&route, if status.unrated { "Rate them" } else { "Mark it unrated" }, html! { input type="checkbox" name="rated" checked[status.unrated] hidden; }))
+            } }
             section {
                 h2 { "Delete" }
                 p { "This removes the tournament and its " (count(status.games)) " games for good, and changes the overall ratings." }
@@ -60,6 +66,20 @@ pub async fn page(backend: Backend, Path(id): Path<String>) -> PageResult {
         }
     };
     Ok(Page::new(&status.name, body).under("Arena"))
+}
+
+fn rulings(status: &TournamentStatus) -> Markup {
+    let engines = status.standings.iter().filter(|it| !it.disqualified).map(|it| &*it.engine);
+    let fields = html! { (hidden("kind", "disqualify")) (select_word("Engine", "engine", engines, "")) (reason()) };
+    html! { section data-for="organiser" {
+        h2 { "Disqualify an engine" }
+        p { "To replay a game or change its result, open " a href={ "/tournaments/" (status.id) "/games" } { "the game" } "." }
+        (Form::new("disqualify", format!("/tournaments/{}/rulings", status.id), "Disqualify", fields).asking("Disqualify it for good?"))
+    } }
+}
+
+pub fn reason() -> Field<'static> {
+    Field::new("Reason", "reason", "text").required().hint("Everyone sees it.")
 }
 
 fn contest_fields(contest: &ContestSettings) -> Markup {

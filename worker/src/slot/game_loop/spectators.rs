@@ -6,11 +6,13 @@
 use std::time::{Duration, Instant};
 
 use rookery_rules::Seat;
-use rookery_tournament::{Fault, GameSoFar, MoveInfo};
+use rookery_tournament::{Fault, GameSoFar, MoveInfo, SearchDetails};
 
 use super::{GameLoop, failure, score_sheet::ScoreSheet};
 use crate::engine::waiter::{Interruption, PlayResult};
 use crate::feed::{GameFeed, GameSnapshot};
+
+const MAX_PV_BYTES: usize = 200;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// The job is given back if the arbiter has not stored a step in this time.
@@ -80,9 +82,21 @@ pub(super) fn show_ending(feed: &GameFeed, sheet: &ScoreSheet) {
     }
 }
 
-/// Returns a snapshot without the engines' output, which can be large.
+/// Returns a snapshot without the engines' output, which can be large, but with each seat's last nodes, speed and PV.
 fn snapshot(sheet: &ScoreSheet, asked_at: Option<Instant>) -> GameSnapshot {
-    let thought = |thought: &MoveInfo| MoveInfo { details: None, ..*thought };
+    let shown = |all: &SearchDetails| {
+        let pv = all.pv[..all.pv.floor_char_boundary(MAX_PV_BYTES)].to_owned();
+        Box::new(SearchDetails { nodes: all.nodes, nps: all.nps, pv, ..SearchDetails::default() })
+    };
+    let first_shown = sheet.thoughts.len().saturating_sub(sheet.clocks.len());
+    let thought = |(at, thought): (usize, &MoveInfo)| MoveInfo {
+        details: thought
+            .details
+            .as_deref()
+            .filter(|_| at >= first_shown && sheet.job.conditions.recording.counters)
+            .map(shown),
+        ..*thought
+    };
     let fault = |fault: &Fault| Fault {
         exchange: Vec::new(),
         stderr: String::new(),
@@ -94,7 +108,7 @@ fn snapshot(sheet: &ScoreSheet, asked_at: Option<Instant>) -> GameSnapshot {
         fen: sheet.job.opening.generated_fen(),
         so_far: GameSoFar {
             moves: sheet.game.moves().to_vec(),
-            thoughts: sheet.thoughts.iter().map(thought).collect(),
+            thoughts: sheet.thoughts.iter().enumerate().map(thought).collect(),
             faults: sheet.faults.iter().map(fault).collect(),
         },
         outcome: sheet.game.outcome().cloned(),

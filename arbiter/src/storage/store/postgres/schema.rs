@@ -8,12 +8,13 @@ use crate::storage::store::value::{Decode, Value, values};
 use crate::storage::store::{Result, StoreError};
 
 /// A released migration is never edited: add another.
-const MIGRATIONS: [&str; 5] = [
+const MIGRATIONS: [&str; 6] = [
     include_str!("../migrations/postgres/01-initial.sql"),
     include_str!("../migrations/postgres/02-runtimes.sql"),
     include_str!("../migrations/postgres/03-tests.sql"),
     include_str!("../migrations/postgres/04-self-play.sql"),
     include_str!("../migrations/postgres/05-accounts.sql"),
+    include_str!("../migrations/postgres/06-lists-and-rulings.sql"),
 ];
 
 /// An advisory lock, since the first migration has no table to lock. The key is "rookery" in ASCII.

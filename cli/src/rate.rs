@@ -1,13 +1,8 @@
 //! `rookery rate`: standings from anyone's PGN.
 
-mod boards;
-mod compact_moves;
-mod files;
-mod games;
-mod jobs;
-
 use std::{mem, path::PathBuf};
 
+use rookery_arbiter::{GameCollector, SkippedGames, mark_anchored, read_pgn};
 use rookery_proto::v1::Standing;
 use rookery_rules::nearest_name;
 use rookery_stats::rate_anchored;
@@ -15,7 +10,6 @@ use serde_json::json;
 
 use crate::status::standings;
 use crate::{Output, Result, parsers};
-use games::{GameCollector, SkippedGames};
 
 /// The most engines in a crosstable, whose size grows with the square of their number.
 const MAX_CROSSED: usize = 200;
@@ -37,7 +31,15 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: Output) -> Result<()> {
     let mut games = GameCollector::default();
-    arguments.files.iter().try_for_each(|file| files::read(file, &mut games))?;
+    for file in &arguments.files {
+        let read = read_pgn(file, file, &mut |name, game| games.add(name, game));
+        for (name, error) in
+            read.map_err(|cause| bad_input!("cannot read {}: {cause}", file.display()))?
+        {
+            warn!("{}: cannot read past line {}: {error}", name.display(), error.line());
+            games.add_broken(&name, &error);
+        }
+    }
     report("unfinished", &games.unfinished);
     report("unreadable", &games.unreadable);
     let rated = games.played.count();
@@ -54,7 +56,11 @@ pub fn run(arguments: &Arguments, out: Output) -> Result<()> {
     let entry = |engine| Standing { engine, ..Default::default() };
     let entries = games.names.into_iter().map(entry).collect();
     let crossed = if arguments.crosstable { MAX_CROSSED } else { 0 };
-    let ranked = rookery_arbiter::standings(entries, &ratings, &layouts, &tallies, crossed);
+    let mut ranked = rookery_arbiter::standings(entries, &ratings, &layouts, &tallies, crossed);
+    mark_anchored(
+        &mut ranked,
+        &Vec::from_iter(arguments.anchors.iter().map(|(name, _)| name.as_str())),
+    );
     // Freeing millions of small vectors would only delay the exit.
     mem::forget(tallies);
 
@@ -79,7 +85,7 @@ pub fn run(arguments: &Arguments, out: Output) -> Result<()> {
     ))
 }
 
-fn report(kind: &str, SkippedGames { count, first }: &SkippedGames) {
+fn report(kind: &str, SkippedGames { count, first, .. }: &SkippedGames) {
     if *count > 0 {
         let more = if *count > first.len() as u64 { "\n  …" } else { "" };
         warn!("{kind} games, left out: {count}\n  {}{more}", first.join("\n  "));

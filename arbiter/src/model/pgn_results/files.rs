@@ -2,44 +2,43 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::{mem, thread};
 
 use rookery_rules::pgn::{ReadError, Reader, Record};
 use rookery_text::{Container, TextReader};
 
-use super::games::GameCollector;
-use crate::Result;
-
 const BATCH_GAMES: usize = 256;
 const QUEUED_BATCHES: usize = 4;
 
-/// Adds the games of a file, or of each PGN file in a zip archive.
-pub fn read(path: &Path, games: &mut GameCollector) -> Result<()> {
-    let unreadable = |cause: io::Error| bad_input!("cannot read {}: {cause}", path.display());
-    let mut container = File::open(path).and_then(Container::open).map_err(unreadable)?;
+type Visitor<'a> = dyn FnMut(&Path, &Record) + Send + 'a;
+
+/// Visits the games of a file, or of each PGN file in a zip archive. `shown` is what the visitor is told that the file
+/// is called. Returns the files that could not be read to their ends.
+pub fn read_pgn(
+    path: &Path,
+    shown: &Path,
+    visit: &mut Visitor,
+) -> io::Result<Vec<(PathBuf, ReadError)>> {
+    let (mut container, mut broken) = (Container::open(File::open(path)?)?, Vec::new());
     for member in container.members(|name| name.to_lowercase().ends_with(".pgn")) {
-        let name = member.name.as_ref().map_or_else(|| path.to_owned(), |name| path.join(name));
-        let mut text =
-            BufReader::new(TextReader::new(container.read(&member).map_err(unreadable)?));
-        text.fill_buf().map_err(unreadable)?;
-        if let Err(error) = read_games(&name, text, games) {
-            warn!("{}: cannot read past line {}: {error}", name.display(), error.line());
-            games.unreadable.add(&name, error.line(), "the rest of the file cannot be read");
-        }
+        let name = member.name.as_ref().map_or_else(|| shown.to_owned(), |name| shown.join(name));
+        let mut text = BufReader::new(TextReader::new(container.read(&member)?));
+        text.fill_buf()?;
+        broken.extend(read_games(&name, text, visit).err().map(|error| (name, error)));
     }
-    Ok(())
+    Ok(broken)
 }
 
-fn read_games(name: &Path, text: impl Read, games: &mut GameCollector) -> Result<(), ReadError> {
+fn read_games(name: &Path, text: impl Read, visit: &mut Visitor) -> Result<(), ReadError> {
     // Used batches go back to the parser, so that their memory is reused.
     let (send_full, full) = mpsc::sync_channel::<Vec<Record>>(QUEUED_BATCHES);
     let (send_spent, spent) = mpsc::channel();
     thread::scope(|scope| {
         scope.spawn(move || {
             for batch in full {
-                batch.iter().for_each(|game| games.add(name, game));
+                batch.iter().for_each(|game| visit(name, game));
                 let _ = send_spent.send(batch);
             }
         });

@@ -34,6 +34,28 @@ pub struct SkippedGames {
     pub count: u64,
     /// The file, line and cause of the first few skipped games.
     pub first: Vec<String>,
+    /// How many are listed, if not [`PLACES_SHOWN`].
+    most: Option<usize>,
+}
+
+/// A finished game's result.
+pub struct PgnGame {
+    pub board: usize,
+    pub keys: MatchupKeys,
+    teams: usize,
+    engines: [u32; MAX_SEATS],
+    places: [u8; MAX_SEATS],
+}
+
+impl PgnGame {
+    /// By team.
+    pub fn engines(&self) -> &[u32] {
+        &self.engines[..self.teams]
+    }
+
+    pub fn places(&self) -> &[u8] {
+        &self.places[..self.teams]
+    }
 }
 
 /// Why a game of a PGN file cannot be rated.
@@ -56,23 +78,50 @@ enum UnreadableGame {
 impl SkippedGames {
     pub fn add(&mut self, file: &Path, line: usize, cause: impl Display) {
         self.count += 1;
-        if self.first.len() < PLACES_SHOWN {
+        if self.first.len() < self.most.unwrap_or(PLACES_SHOWN) {
             self.first.push(format!("{}:{line}: {cause}", file.display()));
         }
     }
 }
 
 impl GameCollector {
-    pub fn add(&mut self, file: &Path, game: &Record) {
-        match self.read(game) {
-            Ok(true) => {}
-            Ok(false) => self.unfinished.add(file, game.line(), "it has no result"),
-            Err(cause) => self.unreadable.add(file, game.line(), cause),
+    /// Lists this many skipped games of each kind.
+    pub fn listing(most: usize) -> Self {
+        let skipped = || SkippedGames { most: Some(most), ..Default::default() };
+        Self { unfinished: skipped(), unreadable: skipped(), ..Self::default() }
+    }
+
+    pub fn add(&mut self, file: &Path, record: &Record) {
+        if let Some(PgnGame { board, keys, teams, engines, places }) = self.read(file, record) {
+            self.played.add(board, &engines[..teams], &places[..teams], keys);
         }
     }
 
-    /// Adds the game if it is finished. Returns false if it is not.
-    fn read(&mut self, game: &Record) -> Result<bool, UnreadableGame> {
+    /// Notes a file that could not be read to its end.
+    pub fn add_broken(&mut self, file: &Path, error: &ReadError) {
+        self.unreadable.add(
+            file,
+            error.line(),
+            format_args!("the rest of the file cannot be read: {error}"),
+        );
+    }
+
+    /// Returns a game's result without adding it, or notes why it has none.
+    pub fn read(&mut self, file: &Path, record: &Record) -> Option<PgnGame> {
+        match self.parse(record) {
+            Ok(game @ Some(_)) => return game,
+            Ok(None) => self.unfinished.add(file, record.line(), "it has no result"),
+            Err(cause) => self.unreadable.add(file, record.line(), cause),
+        }
+        None
+    }
+
+    /// The moves of the last finished game, without numbers, marks or spaces.
+    pub fn last_moves(&self) -> &[u8] {
+        &self.moves.all
+    }
+
+    fn parse(&mut self, game: &Record) -> Result<Option<PgnGame>, UnreadableGame> {
         game.check_whole()?;
         let (board, teams) = self.boards.of(game)?;
         let mut names: [Cow<str>; MAX_SEATS] = Default::default();
@@ -83,7 +132,7 @@ impl GameCollector {
             }
         }
         let Some(by_seat) = places(game, teams.iter().map(Vec::len).sum())? else {
-            return Ok(false);
+            return Ok(None);
         };
         let (mut engines, mut places, size) = ([0; MAX_SEATS], [0; MAX_SEATS], teams.len());
         places.iter_mut().zip(teams).for_each(|(place, team)| *place = by_seat[team[0]]);
@@ -105,8 +154,7 @@ impl GameCollector {
             number: number.unwrap_or(0),
             fingerprint: NonZero::new(hash(whole_game)).filter(|_| !moves.all.is_empty()),
         };
-        self.played.add(board, &engines[..size], &places[..size], keys);
-        Ok(true)
+        Ok(Some(PgnGame { board, keys, teams: size, engines, places }))
     }
 
     fn engine(&mut self, tag: &str) -> u32 {
