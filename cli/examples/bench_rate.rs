@@ -35,7 +35,7 @@ fn legal_movetexts(plies: usize) -> Vec<String> {
             let moves = position.legal_moves();
             let chosen = *moves.get(rng.random_range(0..moves.len().max(1)))?;
             text.extend((ply % 2 == 0).then(|| format!("{}. ", ply / 2 + 1)));
-            text.extend([&position.san(chosen), if ply % 14 == 13 { "\n" } else { " " }]);
+            text.extend([&*position.san(chosen), if ply % 14 == 13 { "\n" } else { " " }]);
             position.make(chosen);
         }
         Some(text)

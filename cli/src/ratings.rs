@@ -190,8 +190,15 @@ async fn act(client: &Client, action: Action, out: Output) -> Result<()> {
     let edit = match action {
         Action::Save { name, filter, target_error } => {
             let (signature, filter) = filter.into_request()?;
-            let name =
-                client.save_list(RatingList { name, signature, filter, target_error }).await?;
+            let name = client
+                .save_list(RatingList {
+                    name,
+                    signature,
+                    filter,
+                    target_error,
+                    ..Default::default()
+                })
+                .await?;
             return print(&client.list_ratings(&name).await?, &name, Format::Table, out);
         }
         Action::Delete { name } => {
@@ -257,7 +264,13 @@ fn print(ratings: &GetRatingsResponse, title: &str, format: Format, out: Output)
             out.text(rating_export::csv(&ratings.standings).replace("\r\n", "\n").trim_end())
         }
         Format::Html => out.text(rating_export::page(title, &ratings.standings)),
-        Format::Table if ratings.standings.is_empty() => out.text("No such games are stored."),
+        Format::Table if ratings.standings.is_empty() => {
+            out.text(if ratings.configurations.iter().any(|board| board.games > 0) {
+                "No entry has enough games."
+            } else {
+                "No such games are stored."
+            })
+        }
         Format::Table => out.text(format_args!(
             "{}\n\n{}",
             standings::text_crossing(&ratings.standings, 0),

@@ -26,7 +26,7 @@ pub struct Event {
     /// The time control of a knockout's extra rounds.
     pub tiebreak_time_control: Option<TimeControl>,
     pub next_stages: Vec<NextStage>,
-    /// Whether the games count in ratings across tournaments. They do if this is unset, and an edit then changes nothing.
+    /// Whether the games count in ratings across tournaments. Unset means that they do, and in an edit keeps the old value.
     pub rated: Option<bool>,
     /// The numbers of the disqualified engines. Set by the arbiter; it does not cross the network.
     pub disqualified: BTreeSet<usize>,
@@ -111,10 +111,11 @@ impl Tournament {
         let has_places = |format: &Format| {
             matches!(format, Format::RoundRobin | Format::Swiss | Format::Knockout { .. })
         };
-        let is_fair = self.sprt.is_none() && self.pairing.challengers.is_none();
+        let is_neither_sprt_nor_gauntlet =
+            self.sprt.is_none() && self.pairing.challengers.is_none();
         if let Some(rules) = tie_breaks {
             let has_repeat = (0..rules.len()).any(|at| rules[..at].contains(&rules[at]));
-            if has_repeat || !is_fair || !has_places(&self.format) {
+            if has_repeat || !is_neither_sprt_nor_gauntlet || !has_places(&self.format) {
                 return Err(InvalidEvent::TieBreaks);
             }
         }
@@ -124,7 +125,7 @@ impl Tournament {
         }
         let mut most = self.engines.len();
         for stage in next_stages {
-            if !is_fair
+            if !is_neither_sprt_nor_gauntlet
                 || !has_places(&self.format)
                 || !has_places(&stage.format)
                 || stage.rounds == 0

@@ -51,7 +51,7 @@ impl LiveService for Service {
         let WatchLiveGamesRequest { id, first_index } = call.into_inner();
         let id = self.existing_id(&id).await?;
         let games = live::follow(self.tournaments.clone(), id, first_index);
-        // With these settings, only the jobs between an organiser's own engines record principal variations.
+        // If the tournament records principal variations itself, authors' bots have them too, so none is shown.
         let tournament = &self.store.read(move |tx| tx.schedule_of(id)).await?.tournament;
         let shows_pv = tournament.event.broadcast && !tournament.conditions.recording.pv;
         let spectator_permit = self.spectator_permit()?;

@@ -6,7 +6,7 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::redaction::{forfeit_shown_to, status_shown_to};
 use super::{Reply, ReplyStream, Service, broken_upload, page_size, parse};
-use crate::logic::error::{Error, Invalid, NotFound};
+use crate::logic::error::{Busy, Error, Invalid, NotFound};
 use crate::logic::loading::parts_of;
 use crate::logic::{fit::Scope, tournaments::require_tournament};
 use crate::model::role::Permission;
@@ -187,7 +187,12 @@ impl ArbiterService for Service {
         if let Some(id) = tournament {
             self.tournaments.status(id).await?;
         }
-        let ratings = self.overall.get(Scope::new(signature, tournament, filter)?).await?;
+        let has_filter = filter.as_ref().is_some_and(|filter| *filter != RatingFilter::default());
+        let scope = Scope::new(signature, tournament, filter)?;
+        let ratings = match has_filter {
+            true => self.overall.get_unless_busy(scope).await?.ok_or(Error::from(Busy::Fits))?,
+            false => self.overall.get(scope).await?,
+        };
         ratings
             .ratings
             .problem

@@ -349,6 +349,10 @@ pub enum Conflict {
 #[derive(Debug, thiserror::Error)]
 pub enum Busy {
     #[error(
+        "other ratings are being worked out for readers; try again in a moment, or read a saved list"
+    )]
+    Fits,
+    #[error(
         "this token is past the arbiter's limit of {0} calls a second; slow down, and try again"
     )]
     TokenRate(u32),

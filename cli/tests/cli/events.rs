@@ -83,6 +83,10 @@ fn rulings_keep_the_original_and_change_the_standings_and_the_next_stage() {
     assert_eq!(places(&rule(&folder, &["disqualify", "t", "a"])), "1 b 1.0, 1 c 1.0, 3 a 0.0");
     assert_eq!(places(&local(&folder, &["run", "t.toml"])), "1 b 1.0, 1 c 1.0");
 
+    let last = local(&folder, &["tournament", "show", "t"])["next_stage"].clone();
+    local(&folder, &["tournament", "delete", last.as_str().unwrap(), "--yes"]);
+    assert_eq!(local(&folder, &["tournament", "unrated", "t"])["next_stage"], Value::Null);
+
     for (words, cause) in [
         (&["replay", "t", "3"][..], "plays no more"),
         (&["override", "t", "1", "2-0"], "no result"),

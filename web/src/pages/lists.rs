@@ -66,7 +66,7 @@ pub async fn one(
             form.row action={ (path) "#history" } { (Field::new("Entry", "entry", "text").required().value_if(entry.as_ref()).suggesting(&names)) button { "Show" } }
             @if let Some(chart) = engines::history(&found.history) { (chart) }
             @else if let [only] = &found.history[..] { p { (format!("{:.0} ±{:.0} since it came on the list.", only.elo, only.elo_error)) } }
-            @else if entry.is_some() { p.empty { "That entry has not been on this list." } }
+            @else if entry.is_some() { p.empty { "No entry of that name is on this list." } }
         }
         section data-for="organiser" {
             h2 { "Settings" }

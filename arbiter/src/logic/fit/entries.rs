@@ -106,6 +106,7 @@ impl Entries {
         self.names
             .extend([&name, &standing.engine].map(|name| (name.clone(), (number, player.clone()))));
         self.numbers.insert(key.clone(), number);
+        standing.entry_key.clone_from(&key);
         self.origins.push(Origin { key, name, last_played: None });
         self.standings.push(standing);
         number
@@ -116,9 +117,13 @@ impl Entries {
         self.names.get(name).map(|&(number, _)| number)
     }
 
+    pub(super) fn find_key(&self, key: &str) -> Option<usize> {
+        self.numbers.get(key).copied()
+    }
+
     /// Returns the entry that gets an entry's games, or `None` if they are excluded.
     pub(super) fn counted_as(&self, mut entry: usize) -> Option<usize> {
-        // No edit makes a circle, and the limit only keeps a damaged store from hanging a fit.
+        // No edit makes a cycle, and the limit only keeps a damaged store from hanging a fit.
         for _ in 0..=self.edits.len() {
             let edit = self.edits.get(&self.origins[entry].key);
             match edit.and_then(|edit| self.numbers.get(edit.same_as.as_ref()?)) {

@@ -17,8 +17,10 @@ pub(super) fn find_anchors(
     let played = HashSet::<usize>::from_iter(games.flat_map(|game| &game.engines).copied());
     let (mut anchors, mut problem) = (Vec::<(usize, f64)>::new(), None);
     for (name, elo) in scope.anchors.iter().map(|(name, bits)| (name, f64::from_bits(*bits))) {
-        match entries
-            .find(name)
+        match scope
+            .anchor_keys
+            .get(name)
+            .map_or_else(|| entries.find(name), |key| entries.find_key(key))
             .and_then(|entry| entries.counted_as(entry))
             .filter(|entry| played.contains(entry))
         {
@@ -30,6 +32,7 @@ pub(super) fn find_anchors(
                 ));
             }
             Some(entry) => anchors.push((entry, elo)),
+            None if problem.is_some() => {}
             None => {
                 let known = entries
                     .standings

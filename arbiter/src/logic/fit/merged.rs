@@ -14,7 +14,7 @@ use super::{Scope, listing};
 use crate::model::schedule::{Schedule, layout};
 use crate::model::work::WorkKind;
 use crate::storage::store::{
-    CourseSums, Progress, Result, Results, StoreVersion, Sums, Transaction, history_name,
+    Progress, Result, Results, StoreVersion, Sums, Transaction, history_name,
 };
 
 /// The ratings and statistics of the games in a [`Scope`].
@@ -88,7 +88,9 @@ impl MergedResults {
             );
             let (results, Sums { faults, courses }) = match kind {
                 WorkKind::Official | WorkKind::Survey => {
-                    (rated_results(tx, &schedule)?, tx.sums(progress.id)?)
+                    let all = tx.results(&schedule)?;
+                    let sums = tx.sums(progress.id)?.count_games(&all);
+                    (rated_results(tx, &schedule, all)?, sums)
                 }
                 WorkKind::Private
                 | WorkKind::TestStage
@@ -110,10 +112,6 @@ impl MergedResults {
             }
             // Entries are numbered on all boards, so that their names are the same in every scope.
             let numbers = number_entries(&mut merged.entries, &schedule, &results);
-            merged.rated_games += progress.games;
-            if schedule.tournament.format.pairs_by_rating() {
-                merged.games_paired_by_rating += progress.games;
-            }
             let is_at_wanted_time = |engine, board| {
                 scope.time_control.as_ref().is_none_or(|wanted| {
                     schedule.time_control(board, engine).to_string() == *wanted
@@ -126,7 +124,11 @@ impl MergedResults {
             wanted.iter().for_each(|(&(engine, board), &entry)| {
                 merged.entries.origins[entry].last_played = Some((schedule.id, engine, board))
             });
-            merged.rated.append(results, |tally| renumber(tally, &boards, &wanted));
+            let games = merged.rated.append(results, |tally| renumber(tally, &boards, &wanted));
+            merged.rated_games += games;
+            if schedule.tournament.format.pairs_by_rating() {
+                merged.games_paired_by_rating += games;
+            }
             merged.note_appearances(&schedule, &numbers);
             // Faults are not stored by board.
             if signature.is_none() {
@@ -168,21 +170,12 @@ impl MergedResults {
                 .iter()
                 .map(|(board, own)| boards[*board].filter(|_| wanted.is_none() || wanted == own)),
         );
-        let mut games = vec![0; layouts.len()];
-        tallies
-            .iter()
-            .for_each(|tally| games[tally.layout] += tally.count * tally.games.len() as u64);
-        let courses = layouts.iter().zip(games).filter_map(|(board, unmeasured)| {
-            Some(((*board)?, CourseSums { unmeasured, ..Default::default() }))
-        });
-        self.sums.courses.extend(courses);
         let renumber = |tally: JobTally| {
             with_engines(JobTally { layout: layouts[tally.layout]?, ..tally }, |engine| {
                 numbers[engine]
             })
         };
-        self.rated.append(Results::of_tallies(tallies), renumber);
-        self.rated_games += import.games;
+        self.rated_games += self.rated.append(Results::of_tallies(tallies), renumber);
         Ok(())
     }
 
@@ -312,7 +305,7 @@ impl MergedResults {
 }
 
 /// Leaves out the games of disqualified engines, and a knockout's extra rounds if they are faster than the others.
-fn rated_results(tx: &Transaction, schedule: &Schedule) -> Result<Results> {
+fn rated_results(tx: &Transaction, schedule: &Schedule, all: Results) -> Result<Results> {
     let event = &schedule.tournament.event;
     let results = match event.tiebreak_time_control {
         Some(_) => Results::of_jobs(
@@ -320,7 +313,7 @@ fn rated_results(tx: &Transaction, schedule: &Schedule) -> Result<Results> {
                 .into_iter()
                 .filter(|job| !schedule.is_tiebreak(job.first_index)),
         ),
-        None => tx.results(schedule)?,
+        None => all,
     };
     Ok(results.without(&event.disqualified))
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use quick_cache::{Weighter, sync::Cache};
+use tokio::sync::Semaphore;
 
 use super::merged::{MergedResults, OverallRatings};
 use super::scope::Scope;
@@ -12,6 +13,7 @@ use crate::logic::cached::{COOLDOWN_FACTOR, SLOW};
 use crate::storage::store::{Result, Store};
 
 const MAX_KEPT_BYTES: u64 = 128 << 20;
+const MAX_WAITING: usize = 4;
 const EXPECTED_FITS: usize = 32;
 
 pub struct RatingsCache {
@@ -19,6 +21,8 @@ pub struct RatingsCache {
     fits: Cache<Scope, CachedFit, Bytes>,
     /// Readers need no token, so only one fit runs at a time.
     fit_lock: tokio::sync::Mutex<()>,
+    /// One for each fit with a reader's own settings that may wait for `fit_lock`.
+    permits: Arc<Semaphore>,
 }
 
 #[derive(Clone)]
@@ -49,7 +53,12 @@ impl Weighter<Scope, CachedFit> for Bytes {
 impl RatingsCache {
     pub fn new(store: Store) -> Arc<Self> {
         let fits = Cache::with_weighter(EXPECTED_FITS, MAX_KEPT_BYTES, Bytes);
-        Arc::new(Self { store, fits, fit_lock: Default::default() })
+        Arc::new(Self {
+            store,
+            fits,
+            fit_lock: Default::default(),
+            permits: Semaphore::new(MAX_WAITING).into(),
+        })
     }
 
     /// Returns the last fit of all games, however old.
@@ -69,6 +78,22 @@ impl RatingsCache {
             tokio::spawn(self.clone().refit(scope));
         }
         Ok(slow.ratings.clone())
+    }
+
+    /// Like [`Self::current`], for a scope with a reader's own filter, of which there can be any number. Returns `None` if too
+    /// many such fits are waiting.
+    pub async fn get_unless_busy(
+        self: &Arc<Self>,
+        scope: Scope,
+    ) -> Result<Option<Arc<OverallRatings>>> {
+        let (this, Ok(permit)) = (self.clone(), self.permits.clone().try_acquire_owned()) else {
+            return Ok(None);
+        };
+        let fit = async move {
+            let _held = permit;
+            this.current(scope).await.map(Some)
+        };
+        tokio::spawn(fit).await?
     }
 
     /// Returns the ratings of all the games that are stored now.

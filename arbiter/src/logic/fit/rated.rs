@@ -46,7 +46,9 @@ impl RatedResults {
             .map(|last| tx.results_before(schedule, last.first_index))
             .transpose()?
             .map(|it| it.without(annulled));
-        let (tallies, repeated_games) = tx.results(schedule)?.without(annulled).into_clustered();
+        let results = tx.results(schedule)?;
+        let sums = tx.sums(schedule.id)?.count_games(&results);
+        let (tallies, repeated_games) = results.without(annulled).into_clustered();
         let jobs = (is_knockout && !schedule.rulings.is_empty())
             .then(|| tx.jobs(schedule, 0..u64::MAX))
             .transpose()?;
@@ -64,7 +66,7 @@ impl RatedResults {
             earlier_tallies: earlier.map(|results| in_fixed_order(results.into_clustered().0)),
             repeated_games,
             voided_games: tx.voided_games(schedule.id)?,
-            sums: tx.sums(schedule.id)?,
+            sums,
             test: schedule.tournament.sprt.as_ref().map(advance).transpose()?,
         })
     }

@@ -1,5 +1,6 @@
 //! Which games are rated across tournaments, on which scale, and which entries are shown.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use rookery_proto::v1::RatingFilter;
@@ -10,7 +11,8 @@ use crate::logic::error::{Invalid, Result, invalid, invalid_in};
 
 /// Tables show the first 12 digits of a signature.
 const SIGNATURE_DIGITS: RangeInclusive<usize> = 12..=64;
-const MAX_ANCHORS: usize = 1_000;
+const MAX_ANCHORS: usize = 100;
+const MAX_ANCHOR_BYTES: usize = 500;
 
 #[derive(Debug, thiserror::Error)]
 enum BadAnchor {
@@ -31,6 +33,8 @@ pub struct Scope {
     pub(super) time_control: Option<String>,
     /// Each name, with the bits of its Elo.
     pub(super) anchors: Vec<(String, u64)>,
+    /// For a saved list, the key of the entry that each anchor named when it was saved.
+    pub anchor_keys: BTreeMap<String, String>,
     pub(super) min_games: u64,
     pub(super) best_of_family: bool,
 }
@@ -62,9 +66,14 @@ impl Scope {
             tournament,
             time_control: time_control.map(control).transpose()?,
             anchors,
+            anchor_keys: BTreeMap::new(),
             min_games,
             best_of_family,
         })
+    }
+
+    pub fn anchor_names(&self) -> impl Iterator<Item = &String> {
+        self.anchors.iter().map(|(name, _)| name)
     }
 
     /// Returns the scope with the same ratings that shows every entry.
@@ -78,7 +87,7 @@ fn read_anchors(texts: &[String]) -> Result<Vec<(String, u64)>, BadAnchor> {
         return Err(BadAnchor::TooMany);
     }
     let read = |text: &String| {
-        let (name, elo) = text.rsplit_once('=')?;
+        let (name, elo) = text.rsplit_once('=').filter(|_| text.len() <= MAX_ANCHOR_BYTES)?;
         let elo = elo.trim().parse::<f64>().ok().filter(|elo| elo.abs() <= MAX_ANCHOR)?;
         Some((rookery_text::composed(name.trim()), elo.to_bits()))
     };

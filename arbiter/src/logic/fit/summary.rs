@@ -88,7 +88,7 @@ fn board_status(
             score_high: known.map(|(score, error)| (score + error).min(1.0)),
         }
     };
-    let games = (fairness.games - fairness.forfeited).saturating_sub(sums.unmeasured) as f64;
+    let games = sums.games as f64;
     let course = (games > 0.0).then(|| GameAverages {
         on_board: sums.on_board as f64 / games,
         moves_per_seat: sums.plies as f64 / games / board.seats() as f64,

@@ -22,7 +22,7 @@ use crate::model::pgn_results::{FinishedGames, MatchupKeys};
 use crate::model::schedule::{Schedule, layout};
 use crate::model::work::WorkKind;
 use crate::storage::store::{
-    ImportHeader, ImportResults, ImportedGame, Outlines, Store, Transaction,
+    GameSummaries, ImportHeader, ImportResults, ImportedGame, Store, Transaction,
 };
 
 const MAX_BYTES: u64 = 32 << 30;
@@ -126,7 +126,7 @@ fn count_file(tx: &Transaction, file: &ReadFile) -> Result<(Vec<TournamentId>, C
     let earlier = ids(tx)?;
     let mut counter = GameCounter::after(tx, &earlier)?;
     for part in file.parts() {
-        Outlines::decode(&part?[0][..])
+        GameSummaries::decode(&part?[0][..])
             .map_err(std::io::Error::other)?
             .games
             .into_iter()
@@ -142,8 +142,8 @@ fn add(tx: &Transaction, id: TournamentId, name: &str, by: &str, file: &ReadFile
     tx.set_tournament_owner(id, by)?;
     tx.add_import(id, &file.header)?;
     for (number, part) in file.parts().enumerate() {
-        let [outlines, pgn] = part?;
-        tx.add_imported_part(id, number, outlines, pgn)?;
+        let [summaries, pgn] = part?;
+        tx.add_imported_part(id, number, summaries, pgn)?;
     }
     Ok(tx.audit(by, "imported", &format!("{name}, with {} games", file.games), Some(id))?)
 }

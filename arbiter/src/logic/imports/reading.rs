@@ -10,7 +10,7 @@ use rookery_rules::pgn::Record;
 use rookery_tournament::TimeControl;
 
 use crate::model::pgn_results::{GameCollector, PgnGame, read_pgn};
-use crate::storage::store::{ImportHeader, ImportedGame, Outlines};
+use crate::storage::store::{GameSummaries, ImportHeader, ImportedGame};
 
 const PART_BYTES: usize = 1 << 20;
 const MAX_PROBLEMS: usize = 1_000;
@@ -37,7 +37,7 @@ pub struct ReadFile {
     pub collector: GameCollector,
     pub games: u64,
     parts: File,
-    /// The sizes of each part's outlines and of its packed PGN.
+    /// The sizes of each part's summaries and of its packed PGN.
     sizes: Vec<[usize; 2]>,
 }
 
@@ -45,7 +45,7 @@ struct Reader {
     file: ReadFile,
     /// The tag that marks a game as imported.
     mark: String,
-    outlines: Outlines,
+    summaries: GameSummaries,
     text: String,
     conditions: HashMap<(usize, String), u32>,
     boards: HashMap<usize, usize>,
@@ -67,7 +67,7 @@ impl ReadFile {
                 sizes: Vec::new(),
             },
             mark: format!("[Imported \"{}\"]\n", name.replace(['"', '\\'], "_")),
-            outlines: Outlines::default(),
+            summaries: GameSummaries::default(),
             text: String::new(),
             conditions: HashMap::new(),
             boards: HashMap::new(),
@@ -84,7 +84,7 @@ impl ReadFile {
         Ok(file)
     }
 
-    /// Returns each part's outlines and packed PGN.
+    /// Returns each part's summaries and packed PGN.
     pub fn parts(&self) -> impl Iterator<Item = io::Result<[Vec<u8>; 2]>> {
         let mut offset = 0;
         self.sizes.iter().map(move |sizes| {
@@ -144,7 +144,7 @@ impl Reader {
             return Err(ReadFailure::TooLarge);
         }
         let (key, keys) = (self.key(record, &game, board), &game.keys);
-        self.outlines.games.push(ImportedGame {
+        self.summaries.games.push(ImportedGame {
             key,
             conditions,
             engines: game.engines().to_vec(),
@@ -195,7 +195,7 @@ impl Reader {
 
     fn end_part(&mut self) -> io::Result<()> {
         let part = [
-            std::mem::take(&mut self.outlines).encode_to_vec(),
+            std::mem::take(&mut self.summaries).encode_to_vec(),
             zstd::bulk::compress(self.text.as_bytes(), 1)?,
         ];
         self.text.clear();

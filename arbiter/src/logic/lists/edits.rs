@@ -19,7 +19,7 @@ enum BadEdit {
     #[error("another entry is called {0:?}; choose another name, or say that the two are the same")]
     NameTaken(String),
     #[error("{0:?} is counted as that entry already, or is that entry")]
-    Circle(String),
+    Cycle(String),
 }
 
 /// Returns the edits that are not undone, with names for keys.
@@ -106,9 +106,9 @@ fn edit(
             if std::iter::successors(Some(&other_key), |at| edits.get(*at)?.same_as.as_ref())
                 .any(|at| *at == key)
             {
-                return Err(invalid(BadEdit::Circle(other.to_owned())));
+                return Err(invalid(BadEdit::Cycle(other.to_owned())));
             }
-            // Its row gives the list of edits a name for the key.
+            // The other entry is saved too, so that `list_edits` can show its name.
             tx.save_entry_edit(&other_key, &others_edit)?;
             Some(other_key)
         }
@@ -160,7 +160,9 @@ fn rename_in_lists(tx: &Transaction, old: &str, new: &str) -> Result<()> {
                 *anchor = format!("{new}={elo}");
             }
         }
+        let key = list.anchor_keys.remove(old);
+        list.anchor_keys.extend(key.map(|key| (new.to_owned(), key)));
         tx.save_list(&list)?;
     }
-    Ok(tx.rename_in_history(old, new)?)
+    Ok(())
 }

@@ -111,11 +111,12 @@ fn gauntlet(
     let (last, own) = (challenger.schedule.with_unused_openings(), challenger.standing);
     let control = |it: &Player| it.schedule.time_control(it.board, it.engine).clone();
     let board = &last.boards[challenger.board];
+    // An engine that has never played a board may not know its rules.
     let can_meet = |it: &&Player| {
-        let engine = &it.schedule.tournament.engines[it.engine];
+        let its_board = &it.schedule.tournament.boards[it.board].configuration;
         it.standing.engine != own.engine
             && control(it) == control(challenger)
-            && engine.plays(board.configuration.name())
+            && its_board.signature() == board.configuration.signature()
     };
     let mut opponents = Vec::from_iter(players.iter().filter(can_meet));
     opponents.sort_by_key(|it| (it.standing.elo() - own.elo()).abs() as u64);

@@ -27,7 +27,9 @@ pub struct Lists {
 }
 
 fn scope_of(list: &RatingList) -> Result<Scope> {
-    Scope::new(list.signature.clone(), None, list.filter.clone())
+    let mut scope = Scope::new(list.signature.clone(), None, list.filter.clone())?;
+    scope.anchor_keys = list.anchor_keys.clone();
+    Ok(scope)
 }
 
 fn require_list(tx: &Transaction, name: &str) -> Result<StoredList> {
@@ -40,8 +42,11 @@ fn require_list(tx: &Transaction, name: &str) -> Result<StoredList> {
 
 impl Lists {
     pub async fn save(&self, by: String, list: RatingList) -> Result<String> {
-        let list =
-            RatingList { name: one_line("a list's name", &list.name, MAX_NAME_CHARS)?, ..list };
+        let mut list = RatingList {
+            anchor_keys: Default::default(),
+            name: one_line("a list's name", &list.name, MAX_NAME_CHARS)?,
+            ..list
+        };
         if list.name.trim_matches('.').is_empty() {
             return Err(invalid(rookery_tournament::InvalidName::Dots));
         } else if list.target_error.is_some_and(|error| !(error > 0.0 && error.is_finite())) {
@@ -49,6 +54,10 @@ impl Lists {
         }
         let (fit, name) = (self.overall.current(scope_of(&list)?).await?, list.name.clone());
         fit.ratings.problem.clone().map_or(Ok(()), |problem| Err(Invalid::Anchor(problem)))?;
+        let key_of = |name: &String| {
+            Some((name.clone(), fit.entries.origins[fit.entries.find(name)?].key.clone()))
+        };
+        list.anchor_keys = scope_of(&list)?.anchor_names().filter_map(key_of).collect();
         let write = self.tournaments.store.write(move |tx| {
             tx.save_list(&list)?;
             if tx.rating_lists()?.len() > MAX_LISTS {
@@ -82,11 +91,13 @@ impl Lists {
         let GetRatingListRequest { name, history_of, all_entries, current } = request;
         let read = self.tournaments.store.read(move |tx| {
             let list = require_list(tx, &name)?;
-            let history = history_of
-                .map(|entry| tx.list_history(&name, &entry))
+            let ratings = tx.list_ratings(&name)?;
+            let entry = ratings.standings.iter().find(|it| Some(&it.engine) == history_of.as_ref());
+            let history = entry
+                .map(|it| tx.list_history(&name, &it.entry_key))
                 .transpose()?
                 .unwrap_or_default();
-            Ok::<_, Error>((list.version == tx.version()?, tx.list_ratings(&name)?, history, list))
+            Ok::<_, Error>((list.version == tx.version()?, ratings, history, list))
         });
         let (is_current, mut ratings, history, list) = read.await?;
         if all_entries || current && !is_current {

@@ -7,6 +7,7 @@ use rookery_tournament::{Contest, Format, Tournament, TournamentId};
 use super::{Tournaments, require_tournament};
 use crate::logic::error::{Conflict, Error, Invalid, Result, invalid, invalid_in};
 use crate::logic::registry::bot_named;
+use crate::model::work::WorkKind;
 
 #[derive(Debug, thiserror::Error)]
 #[error("a contest's final is a round-robin, a swiss or a knockout")]
@@ -22,7 +23,11 @@ impl Tournaments {
     ) -> Result<Option<Tournament>> {
         let read =
             self.store.read(move |tx| Ok::<_, Error>(tx.schedule(&require_tournament(tx, id)?)?));
-        let old = &read.await?.tournament;
+        let schedule = read.await?;
+        if schedule.kind == WorkKind::Import {
+            return Err(Conflict::EditOfImport.into());
+        }
+        let old = &schedule.tournament;
         let mut new = Tournament { priority: edit.priority.unwrap_or(old.priority), ..old.clone() };
         new.event.rated = edit
             .rated

@@ -29,7 +29,7 @@ enum BadRuling {
     #[error("games are numbered from 1")]
     GameZero,
     #[error(
-        "{0:.40?} is no result of this game; give 1-0, 0-1 or 1/2-1/2, or each seat's place, as in 1,2,2,4, with allies alike"
+        "{0:.40?} is no result of this game; for two teams give 1-0, 0-1 or 1/2-1/2, and for more give each seat's place, as in 1,2,2,4"
     )]
     Result(String),
     #[error("game {0} has this result already")]
@@ -201,10 +201,10 @@ fn read_places(text: &str, board: &Configuration) -> Option<Vec<u8>> {
                 .collect::<Option<_>>()?
         }
     }
-    let is_whole = places.len() == board.seats()
+    let has_valid_places = places.len() == board.seats()
         && places.contains(&1)
         && places.iter().all(|&it| (1..=places.len()).contains(&it.into()));
-    (is_whole
+    (has_valid_places
         && teams
             .iter()
             .all(|seats| seats.iter().all(|seat| places[seat.index()] == places[seats[0].index()])))

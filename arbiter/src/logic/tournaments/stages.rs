@@ -16,6 +16,10 @@ pub fn advance(
 ) -> Result<Vec<TournamentId>> {
     let (id, event) = (schedule.id, schedule.with_suspended_withdrawn());
     let Some(stage) = event.event.next_stages.first() else { return Ok(Vec::new()) };
+    // An edit finishes a stage again, and must not undo the stages that have been played since.
+    if !tx.note_advance(id)? {
+        return Ok(Vec::new());
+    }
     let engine = |standing: &Standing| {
         event
             .engines
@@ -34,6 +38,16 @@ pub fn advance(
         return Ok(changed);
     }
     while let Some(replaced) = old {
+        let cancelled = tx.schedule_of(replaced)?;
+        let mut unrated = cancelled.tournament.clone();
+        unrated.event.rated = Some(false);
+        tx.save(&Schedule::new(
+            replaced,
+            cancelled.kind,
+            unrated,
+            cancelled.batches.clone(),
+            tx.books(),
+        ))?;
         tx.set_state(replaced, State::Cancelled, None)?;
         changed.push(replaced);
         old = tx.neighbouring_stages(replaced)?.1;
@@ -54,10 +68,10 @@ pub fn advance(
     Ok(changed)
 }
 
-/// Returns the engines' names. Their order matters only where it decides who meets whom.
+/// Returns the engines' names. Their order matters only where it decides who meets whom, and who wins a tie.
 fn seeds(stage: &Tournament) -> Vec<&str> {
     let mut names = Vec::from_iter(stage.engines.iter().map(|engine| engine.name.as_str()));
-    if !matches!(stage.format, Format::Knockout { .. }) || names.len() == 2 {
+    if !matches!(stage.format, Format::Knockout { .. }) {
         names.sort_unstable();
     }
     names

@@ -14,7 +14,7 @@ use super::history::{History, Placing, seated};
 const TIE_MARGIN: f64 = 1e-6;
 
 /// A status has only this many of the last rounds, which hold 64 engines.
-const DRAWN_ROUNDS: u32 = 6;
+const SHOWN_ROUNDS: u32 = 6;
 
 /// The two engines of a match, the higher seed first.
 type Pair = [usize; 2];
@@ -40,10 +40,10 @@ pub(super) fn plan(history: History, tiebreak_rounds: u32) -> Vec<Batch> {
     batches
 }
 
-/// Returns the matches to draw, or none if the tournament is no knockout.
+/// Returns the matches to show, or none if the tournament is no knockout.
 pub fn bracket(history: History) -> Vec<KnockoutMatch> {
     let Format::Knockout { tiebreak_rounds } = history.tournament.format else { return Vec::new() };
-    Bracket::of(history, tiebreak_rounds).drawn
+    Bracket::of(history, tiebreak_rounds).shown_matches
 }
 
 /// Drops the extra rounds of each match that, after a ruling, was not tied before them. `jobs` are single, and in order.
@@ -130,7 +130,7 @@ struct Bracket {
     placings: Vec<Placing>,
     /// The undecided matches, by stage and by whether they are past their ordinary rounds.
     open: BTreeMap<(u32, bool), Vec<Pair>>,
-    drawn: Vec<KnockoutMatch>,
+    shown_matches: Vec<KnockoutMatch>,
 }
 
 impl Bracket {
@@ -141,7 +141,7 @@ impl Bracket {
         let mut bracket = Self {
             placings: vec![Placing::default(); engines],
             open: BTreeMap::new(),
-            drawn: Vec::new(),
+            shown_matches: Vec::new(),
         };
         // `None` is the winner of an undecided match.
         let mut field: Vec<_> = seeds.into_iter().map(Some).collect();
@@ -168,10 +168,10 @@ impl Bracket {
                 winner
             };
             let winners: Vec<_> = field.as_chunks().0.iter().map(winner).collect();
-            if stage + DRAWN_ROUNDS > final_stage(history.tournament) {
+            if stage + SHOWN_ROUNDS > final_stage(history.tournament) {
                 let matches = field.as_chunks().0.iter().zip(&winners);
                 bracket
-                    .drawn
+                    .shown_matches
                     .extend(matches.map(|(&sides, &winner)| scores.describe(stage, sides, winner)));
             }
             field = winners;

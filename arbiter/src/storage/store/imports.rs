@@ -48,7 +48,7 @@ pub struct ImportedGame {
 }
 
 #[derive(Message)]
-pub struct Outlines {
+pub struct GameSummaries {
     #[prost(message, repeated, tag = 1)]
     pub games: Vec<ImportedGame>,
 }
@@ -137,12 +137,12 @@ impl Transaction<'_> {
         &self,
         id: TournamentId,
         part: usize,
-        outlines: Vec<u8>,
+        summaries: Vec<u8>,
         pgn: Vec<u8>,
     ) -> Result<()> {
         self.execute(
             "INSERT INTO imported_games VALUES (?, ?, ?, ?)",
-            &values![id, part, outlines, pgn],
+            &values![id, part, summaries, pgn],
         )
     }
 
@@ -177,8 +177,10 @@ impl Transaction<'_> {
         mut visit: impl FnMut(ImportedGame),
     ) -> Result<()> {
         let (sql, mut part) =
-            ("SELECT outlines FROM imported_games WHERE tournament = ? AND part = ?", 0_u64);
-        while let Some(Protobuf(Outlines { games })) = self.optional_row(sql, &values![id, part])? {
+            ("SELECT summaries FROM imported_games WHERE tournament = ? AND part = ?", 0_u64);
+        while let Some(Protobuf(GameSummaries { games })) =
+            self.optional_row(sql, &values![id, part])?
+        {
             games.into_iter().for_each(&mut visit);
             part += 1;
         }

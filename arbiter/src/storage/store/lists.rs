@@ -91,12 +91,12 @@ impl Transaction<'_> {
         self.execute_rows(
             "INSERT INTO list_history VALUES {rows} ON CONFLICT (list, entry, at_ms)
              DO UPDATE SET games = excluded.games, elo = excluded.elo, elo_error = excluded.elo_error",
-            moved.map(|it| values![list.name, it.engine, it.games, period, it.elo(), it.elo_error()]),
+            moved.map(|it| values![list.name, it.entry_key, it.games, period, it.elo(), it.elo_error()]),
         )
     }
 
     /// An entry's latest points, the oldest first.
-    pub fn list_history(&self, list: &str, entry: &str) -> Result<Vec<RatingPoint>> {
+    pub fn list_history(&self, list: &str, key: &str) -> Result<Vec<RatingPoint>> {
         let sql = "SELECT games, at_ms, elo, elo_error FROM list_history WHERE list = ? AND entry = ? ORDER BY at_ms DESC LIMIT ?";
         let point = |(games, at_ms, elo, elo_error)| RatingPoint {
             tournament: String::new(),
@@ -105,17 +105,7 @@ impl Transaction<'_> {
             elo,
             elo_error,
         };
-        Ok(self
-            .query(sql, &values![list, entry.replace('\0', ""), MAX_POINTS])?
-            .into_iter()
-            .rev()
-            .map(point)
-            .collect())
-    }
-
-    pub fn rename_in_history(&self, old: &str, new: &str) -> Result<()> {
-        self.execute("DELETE FROM list_history WHERE entry = ?", &values![new])?;
-        self.execute("UPDATE list_history SET entry = ? WHERE entry = ?", &values![new, old])
+        Ok(self.query(sql, &values![list, key, MAX_POINTS])?.into_iter().rev().map(point).collect())
     }
 
     pub fn entry_edits(&self) -> Result<EntryEdits> {

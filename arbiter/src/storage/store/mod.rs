@@ -64,7 +64,7 @@ use self::connection::Connection;
 pub use self::error::{Result, StoreError};
 pub use self::health::StoreProblem;
 pub use self::history::history_name;
-pub use self::imports::{ImportHeader, ImportResults, ImportedGame, Outlines};
+pub use self::imports::{GameSummaries, ImportHeader, ImportResults, ImportedGame};
 pub use self::lists::{EntryEdits, StoredList};
 pub use self::planners::{ActiveTournament, Term};
 pub use self::played::{CourseSums, PackedGame, PlayedGame};

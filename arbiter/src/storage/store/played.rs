@@ -35,8 +35,8 @@ pub struct CourseSums {
     pub plies: u64,
     /// The number of legal moves, summed over all plies. It is estimated from a sample.
     pub choices: u64,
-    /// The games that these sums lack, since they were imported.
-    pub unmeasured: u64,
+    /// The games that these sums are over. It is not stored; see [`super::Sums::count_games`].
+    pub games: u64,
 }
 
 impl CourseSums {
@@ -44,7 +44,7 @@ impl CourseSums {
         self.on_board += other.on_board;
         self.plies += other.plies;
         self.choices += other.choices;
-        self.unmeasured += other.unmeasured;
+        self.games += other.games;
     }
 }
 
@@ -112,7 +112,7 @@ impl PlayedGame<'_> {
             on_board: (!ended_by_limit).into(),
             plies: moves.len() as u64,
             choices,
-            unmeasured: 0,
+            games: 0,
         }
     }
 }

@@ -71,8 +71,9 @@ impl Results {
         self.unshared.iter().chain(self.shared.iter().map(|job| &job.tally))
     }
 
-    /// Adds the tallies of `other` that `renumber` keeps.
-    pub fn append(&mut self, other: Self, renumber: impl Fn(JobTally) -> Option<JobTally>) {
+    /// Adds the tallies of `other` that `renumber` keeps. Returns how many games they have.
+    pub fn append(&mut self, other: Self, renumber: impl Fn(JobTally) -> Option<JobTally>) -> u64 {
+        let (unshared, shared) = (self.unshared.len(), self.shared.len());
         let has_clusters = other.unshared.iter().any(|tally| tally.cluster.is_some());
         let taken = self
             .unshared
@@ -88,6 +89,10 @@ impl Results {
         self.unshared.extend(other.unshared.into_iter().filter_map(&renumber).map(apart));
         let renumbered = |job: StoredJob| Some(StoredJob { tally: renumber(job.tally)?, ..job });
         self.shared.extend(other.shared.into_iter().filter_map(renumbered));
+        let added = self.unshared[unshared..]
+            .iter()
+            .chain(self.shared[shared..].iter().map(|job| &job.tally));
+        added.map(|tally| tally.count * tally.games.len() as u64).sum()
     }
 
     /// Returns the tallies with their clusters of repeats marked, and how many games repeat an earlier game.

@@ -19,6 +19,21 @@ pub struct Sums {
     pub courses: Vec<(usize, CourseSums)>,
 }
 
+impl Sums {
+    /// Fills in each board's count of games, from all of the tournament's results.
+    pub fn count_games(mut self, results: &super::Results) -> Self {
+        let mut games = BTreeMap::<_, u64>::new();
+        for tally in results.tallies() {
+            *games.entry(tally.layout).or_default() +=
+                tally.count * tally.games.iter().filter(|game| !game.forfeited).count() as u64;
+        }
+        self.courses
+            .iter_mut()
+            .for_each(|(board, sums)| sums.games = games.get(board).copied().unwrap_or(0));
+        self
+    }
+}
+
 /// Whether games are being stored or voided. The value is the sign of the change to each sum.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Change {
@@ -165,7 +180,7 @@ impl Transaction<'_> {
         let faults = self.query(sql, &values![id])?;
         let sql = "SELECT venue, on_board, plies, choices FROM courses WHERE tournament = ?";
         let course = |(board, on_board, plies, choices)| {
-            (board, CourseSums { on_board, plies, choices, unmeasured: 0 })
+            (board, CourseSums { on_board, plies, choices, games: 0 })
         };
         let courses = self.query(sql, &values![id])?.into_iter().map(course).collect();
         Ok(Sums { faults, courses })

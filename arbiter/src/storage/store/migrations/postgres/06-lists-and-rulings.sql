@@ -1,5 +1,7 @@
 ALTER TABLE tournaments ADD COLUMN previous_stage TEXT COLLATE "C";
 ALTER TABLE tournaments ADD COLUMN next_stage TEXT COLLATE "C";
+-- The count of games, voided games and rulings when the next stage was last chosen.
+ALTER TABLE tournaments ADD COLUMN advanced_at BIGINT;
 
 -- `game` is the number of the game that is overridden, or that was voided to be played again.
 CREATE TABLE rulings (
@@ -35,7 +37,7 @@ CREATE TABLE imports (
 CREATE TABLE imported_games (
     tournament TEXT COLLATE "C" NOT NULL,
     part       BIGINT NOT NULL,
-    outlines   BYTEA NOT NULL,
+    summaries  BYTEA NOT NULL,
     pgn        BYTEA NOT NULL,
     PRIMARY KEY (tournament, part)
 );

@@ -1,5 +1,7 @@
 ALTER TABLE tournaments ADD COLUMN previous_stage TEXT;
 ALTER TABLE tournaments ADD COLUMN next_stage TEXT;
+-- The count of games, voided games and rulings when the next stage was last chosen.
+ALTER TABLE tournaments ADD COLUMN advanced_at INTEGER;
 
 -- `game` is the number of the game that is overridden, or that was voided to be played again.
 CREATE TABLE rulings (
@@ -35,7 +37,7 @@ CREATE TABLE imports (
 CREATE TABLE imported_games (
     tournament TEXT NOT NULL,
     part       INTEGER NOT NULL,
-    outlines   BLOB NOT NULL,
+    summaries  BLOB NOT NULL,
     pgn        BLOB NOT NULL,
     PRIMARY KEY (tournament, part)
 ) STRICT;
