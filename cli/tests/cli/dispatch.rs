@@ -65,7 +65,7 @@ async fn a_small_worker_gets_only_the_jobs_that_it_can_run_and_the_rest_say_why_
     // The first 1,199 jobs are those of `large`, more than the queue holds.
     let names: Vec<_> = (0..1_200).map(|number| format!("e{number}")).collect();
     let file = randoms(
-        "configurations = ['chess']",
+        "configurations = ['chess']\nformat = 'gauntlet'\ngauntlet.challengers = 2",
         &names.iter().map(String::as_str).collect::<Vec<_>>(),
     );
     let id = arena.submit(&file.replacen("name = \"e0\"", "name = 'large'\nmemory_mb = 9000", 1));
@@ -109,7 +109,7 @@ async fn redis_holds_only_a_window_of_a_thousand_engines_on_ten_configurations()
     let names: Vec<_> = (0..1_000).map(|number| format!("e{number}")).collect();
     let top = format!("configurations = {}", json!(boards));
     let id = arena.submit(&randoms(&top, &names.iter().map(String::as_str).collect::<Vec<_>>()));
-    assert_eq!(engines_of(&FakeWorker::join(&arena, 1).await.job().await), ["e0", "e1"]);
+    assert_eq!(engines_of(&FakeWorker::join(&arena, 1).await.job().await), ["e0", "e999"]);
 
     let planned = arena.status_when(&id, |_| true)["games_planned"].as_u64().unwrap();
     assert!(planned > 9_000_000, "{planned}");

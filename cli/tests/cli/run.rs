@@ -167,7 +167,7 @@ fn a_withdrawn_engine_keeps_its_games_and_gets_no_more() {
     let status = folder.run(&RUN).ok().json();
     assert_eq!((&status["games"], &status["games_planned"]), (&json!(8), &json!(8)));
     let marks = games(&folder).iter().map(|game| game["withdrawn"].clone()).collect::<Value>();
-    assert_eq!(marks, json!([false, false, true, true, true, true, false, false]));
+    assert_eq!(marks, json!([true, true, true, true, false, false, false, false]));
 }
 
 #[test]

@@ -98,9 +98,15 @@ impl Spsa {
         parameters: &[Parameter],
     ) {
         let (sizes, is_late) = (self.sizes(step.games), 2 * step.games >= self.budget);
-        for ((path, score), parameter) in self.paths.iter_mut().zip(scores).zip(parameters) {
+        for (((path, score), parameter), probes) in
+            self.paths.iter_mut().zip(scores).zip(parameters).zip(&step.probes)
+        {
             let (_, distance) = sizes(path.gains, parameter);
-            path.value = (path.value + distance * score).clamp(parameter.min, parameter.max);
+            // A pair says nothing of the values beyond its probes, so however many come late, they move the value no further.
+            let reach = [probes.low.min(path.value), probes.high.max(path.value)];
+            path.value = (path.value + distance * score)
+                .clamp(reach[0], reach[1])
+                .clamp(parameter.min, parameter.max);
             path.squared_moves[usize::from(is_late)] += distance * distance;
             if path.squared_moves[1] == 0.0 {
                 (path.halfway, path.late_range) = (path.value, [path.value; 2]);

@@ -56,7 +56,7 @@ pub fn ranking(all: &[Standing], entrants: &[Entrant], after: usize, path: &str)
             th colspan=(headings.len()) scope="rowgroup" { (standing.group.map_or("No games yet".into(), |group| format!("Group {group}"))) }
         } }
         tr {
-            td.number.quiet { (row - first_of_group(row) + 1) }
+            td.number.quiet { (standing.place.map_or(row - first_of_group(row) + 1, |place| place as usize)) }
             th.marked-name scope="row" { (engine_link(&standing.engine)) (marks(standing, groups > 1 && !is_by_group))
                     @if let Some(family) = &standing.family { " " a.badge href={ "/families/" (escaped(family)) (list) } { (family) } }
                 @if let Some(entrant) = entrants.iter().find(|it| it.engine == standing.engine) { " " small.name { (entrant.owner) } } }
@@ -83,7 +83,6 @@ fn marks(standing: &Standing, with_group: bool) -> Markup {
         @if standing.disqualified { " " span.badge.bad { "disqualified" } }
         @else if standing.withdrawn { " " (badge("withdrawn")) }
         @else if standing.suspended { " " span title=(standing.last_fault()) { (badge("suspended")) } }
-        @if let Some(place) = standing.place { " " span.badge { "place " (place) } }
         @if let Some(tie) = &standing.tie_break { " " span.badge { (tie) } }
         @if standing.imported { " " span.badge { "imported" } }
         @if let Some(control) = &standing.time_control { " " span.badge { (control) } }

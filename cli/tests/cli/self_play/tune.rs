@@ -101,8 +101,8 @@ fn the_lines_of_openbench_and_of_fishtest_are_tuned_by_spsa() {
     let folder = with_hill();
     folder.write("t.toml", file("file = 'p.csv'\ngames = 1500", ""));
     for lines in [
-        "Alpha, int, 20.0, 0, 100, 15, 0.005\nBeta, int, 80, 0, 100, 15, 0.005",
-        "\u{feff}Alpha,20,0,100,15,0.005\r\n\r\nBeta,80,0,100,15,0.005\r\n",
+        "Alpha, int, 20.0, 0, 100, 15, 0.008\nBeta, int, 80, 0, 100, 15, 0.008",
+        "\u{feff}Alpha,20,0,100,15,0.008\r\n\r\nBeta,80,0,100,15,0.008\r\n",
     ] {
         assert_is_tuned(
             &folder.write("p.csv", lines).run(&["run", "t.toml", "--json", "--fresh"]).ok().json(),

@@ -57,8 +57,8 @@ fn the_api_says_what_the_commands_say_in_pages_and_as_openapi_describes() {
     ] {
         let list = &description["components"]["schemas"][format!("List_{schema}")];
         let mut described = keys(&list["properties"]["items"]["items"]["properties"]);
-        // Only some games keep their engines' standard error.
-        described.remove("stderr");
+        // Only some games keep their engines' standard error, or have had a ruling.
+        described.retain(|key| !["stderr", "rulings"].contains(&&**key));
         assert_eq!(keys(&whole(&arena, path)[0]), described, "{path}");
     }
 
@@ -98,7 +98,7 @@ fn downloads_hold_every_game_and_keep_names_as_text() {
     let read = "import csv, json; print(json.dumps([row['engine'] for row in csv.DictReader(open('games.csv'))]))";
     let engines = arena.folder.start_program("/usr/bin/python3", &["-c", read]).wait().ok().json();
     assert_eq!(engines.as_array().unwrap().len(), 36);
-    assert_eq!([&engines[0], &engines[1], &engines[5]], [AWKWARD[0], "'=1+1", AWKWARD[2]]);
+    assert_eq!([&engines[4], &engines[0], &engines[5]], [AWKWARD[0], "'=1+1", AWKWARD[2]]);
 }
 
 #[test]

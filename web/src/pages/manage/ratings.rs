@@ -38,7 +38,7 @@ pub async fn page(backend: Backend) -> PageResult {
     } };
     let file = Field::new("PGN file", "file", "file")
         .required()
-        .hint("Plain or packed, of at most 128 MiB. `rookery import` takes larger files.");
+        .hint("Plain or packed, of at most 128 MiB. The command line takes larger files.");
     Ok(super::page(
         "Ratings",
         html! {
