@@ -23,9 +23,17 @@ fn a_ruling_changes_who_plays_the_second_stage() {
     };
     let stages = "configurations = ['chess']\nadjudication.max_moves = 3\n[[stages]]\ntop = 2\nformat = 'knockout'";
     let id = arena.submit(&randoms(stages, &["ann", "bob", "cy"]));
+    // A tournament's page is cached for a moment, and that of a finished one does not refresh itself.
+    let until_its_page_has = |selector: &str| {
+        eventually(selector, || {
+            open(&format!("/tournaments/{id}"));
+            (browser.value(&format!("all({selector:?}).length")) == 1).then_some(())
+        })
+    };
     let finalists = || {
-        open(&format!("/tournaments/{id}"));
-        browser.open(browser.until("all('#next-stage')[0]?.href").as_str().unwrap());
+        let next = arena.status_when(&id, |it| it["state"] == "finished")["next_stage"].clone();
+        until_its_page_has(&format!("#next-stage[href$={next}]"));
+        browser.open(browser.value("all('#next-stage')[0].href").as_str().unwrap());
         browser.until("all('#winner')[0]");
         browser.value("all('#bracket .name').map((it) => it.textContent).sort().join()")
     };
@@ -39,14 +47,19 @@ fn a_ruling_changes_who_plays_the_second_stage() {
     browser.value("all('#override select')[0].value = '0-1'");
     browser.submit("#override", &[("reason", "<b>Bob</b> had help")]);
     browser.until_text("#rulings", "from 1-0 to 0-1: <b>Bob</b> had help");
-    eventually("the cached page has the new stage", || (finalists() == "ann,cy").then_some(()));
+    assert_eq!(finalists(), "ann,cy");
     browser.until_text("#winner", "Winner: cy");
-    open(old_final.as_str().unwrap());
-    browser.until_text("#settings", "this stage was replaced");
+    eventually("the old stage's page says that it was replaced", || {
+        open(old_final.as_str().unwrap());
+        (browser.value("all('#settings')[0].textContent.includes('this stage was replaced')")
+            == true)
+            .then_some(())
+    });
 
     open(&format!("/tournaments/{id}/games/1"));
     browser.submit("#replay", &[("reason", "again")]);
-    browser.until("all('#rulings a[href$=\"replayed_by=3\"]')[0]");
+    browser.until("!all('#replay')[0]");
+    until_its_page_has("#rulings a[href$='replayed_by=3']");
     arena.status_when(&id, |it| it["state"] == "finished");
     let pgn = |path: &str| Visitor::new(&arena).get(&format!("tournaments/{id}/{path}")).text;
     assert!(
