@@ -85,7 +85,7 @@ pub async fn import(
     }
 }
 
-/// Counts the imports again whose duplicates were first in an import that has been deleted.
+/// After an import is deleted, recounts the later imports, whose duplicates may now count.
 pub async fn recount_outdated(store: &Store) -> Result<()> {
     let count = |tx: &Transaction| {
         let imports = tx.imports()?;

@@ -22,7 +22,7 @@ enum BadEdit {
     Cycle(String),
 }
 
-/// Returns the edits that are not undone, with names for keys.
+/// Returns the edits that are not undone. Each `same_as` is an entry's name, and not its key.
 pub fn list_edits(tx: &Transaction) -> Result<Vec<EntryEdit>> {
     let edits = tx.entry_edits()?;
     let name_of =

@@ -16,7 +16,7 @@ pub fn advance(
 ) -> Result<Vec<TournamentId>> {
     let (id, event) = (schedule.id, schedule.with_suspended_withdrawn());
     let Some(stage) = event.event.next_stages.first() else { return Ok(Vec::new()) };
-    // An edit finishes a stage again, and must not undo the stages that have been played since.
+    // Editing a finished stage makes it finish again, which must not replace the later stages.
     if !tx.note_advance(id)? {
         return Ok(Vec::new());
     }
