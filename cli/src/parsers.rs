@@ -148,7 +148,7 @@ pub fn termination() -> PossibleValuesParser {
 }
 
 pub fn protocol() -> impl TypedValueParser<Value = Protocol> {
-    one_of(vec![(Protocol::Uci, "uci"), (Protocol::Xboard, "xboard")])
+    one_of(vec![(Protocol::Uci, "uci"), (Protocol::Xboard, "xboard"), (Protocol::Usi, "usi")])
 }
 
 pub fn symmetry() -> impl TypedValueParser<Value = Symmetry> {

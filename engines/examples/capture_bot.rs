@@ -9,7 +9,7 @@ use rookery_rules::{Configuration, Move, Position};
 
 const GREETING: &str = "id name Captor
 id author You
-option name UCI_Variant type combo default chess VARIANTS var otherchess
+option name UCI_Variant type combo default chess VARIANTS
 option name Board type string default <empty>
 uciok";
 
@@ -42,11 +42,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         let line = line?;
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["uci"] => {
-                let names = Configuration::builtin_names().map(|name| format!("var {name}"));
+                let names = Configuration::rules_names().map(|name| format!("var {name}"));
                 println!("{}", GREETING.replace("VARIANTS", &names.collect::<Vec<_>>().join(" ")));
             }
             ["isready"] => println!("readyok"),
-            // `otherchess` is not built in: its rules come from the option `Board`.
+            // `otherchess` and `fairy` are not built in: their rules come from the option `Board`.
             ["setoption", "name", "UCI_Variant", "value", name] => {
                 named = Configuration::builtin(name)
             }

@@ -2,7 +2,10 @@
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
-use rookery_rules::{Move, Position, Undo};
+use rookery_rules::{Move, Position, Seat, Undo};
+
+/// How far back a repetition is looked for, in a game where no move is irreversible.
+const MAX_CYCLE_PLIES: usize = 64;
 
 /// Unlike `rookery_rules::Game`, this allows moves after a draw, as some match runners do.
 #[derive(Clone)]
@@ -50,11 +53,27 @@ impl History {
 
     /// Returns whether a drawing rule applies. A single repetition counts as a draw.
     pub fn is_drawn(&self) -> bool {
-        let quiet = self.position.halfmove_clock();
-        let key = self.key();
-        quiet >= self.position.configuration().quiet_plies()
-            || self.keys.iter().rev().skip(1).take(quiet as usize).any(|&earlier| earlier == key)
+        self.position.halfmove_clock() >= self.position.configuration().quiet_plies()
+            || self.repeats()
             || self.position.lacks_material()
+            || self.position.count_has_run_out()
+    }
+
+    /// Returns the seat that loses if the position goes on being repeated, in a game where one does.
+    pub fn loser_by_repetition(&self) -> Option<Seat> {
+        let (board, turn) = (self.position.configuration(), self.position.turn());
+        let other = board.turn_order().iter().copied().find(|&seat| seat != turn);
+        let checker = other.filter(|_| self.position.in_check());
+        board.loser_by_repetition(turn, checker).filter(|_| self.repeats())
+    }
+
+    fn repeats(&self) -> bool {
+        let reversible = match self.position.configuration().returns_captured_pieces() {
+            true => MAX_CYCLE_PLIES,
+            false => self.position.halfmove_clock() as usize,
+        };
+        let key = self.key();
+        self.keys.iter().rev().skip(1).take(reversible).any(|&earlier| earlier == key)
     }
 
     /// Returns a generator seeded by `seed` and the game so far. The ply is included, so that a bot

@@ -9,6 +9,8 @@ use crate::score::{Score, WIN, is_decisive};
 /// Contempt in centipawns. With three or more teams a shared first place is worth little.
 const CONTEMPT_OF_TWO: Score = 15;
 const CONTEMPT_OF_MANY: Score = 500;
+/// The score of a repetition that one side would lose. It is no mate, since that side may still deviate.
+const REPETITION_WIN: Score = 3_000;
 
 /// Scores positions for one team, called "ours" here.
 pub struct Perspective {
@@ -90,7 +92,11 @@ impl Perspective {
         if !board.turn_order().iter().any(|&seat| self.is_ours(seat) && position.is_in(seat)) {
             return Some(-win);
         }
-        history.is_drawn().then_some(draw)
+        history.is_drawn().then(|| match history.loser_by_repetition() {
+            Some(loser) if self.is_ours(loser) => -REPETITION_WIN,
+            Some(_) => REPETITION_WIN,
+            None => draw,
+        })
     }
 }
 

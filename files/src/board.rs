@@ -12,7 +12,9 @@ pub fn load_board(name_or_path: &str, base: &Path) -> Result<Configuration, Load
     let path = base.join(name_or_path);
     let builtin = Configuration::builtin(name_or_path);
     if let Some(builtin) = builtin.or_else(|| {
-        Configuration::builtin(&name_or_path.to_lowercase()).filter(|_| !path.is_file())
+        Configuration::builtin_name(name_or_path)
+            .and_then(Configuration::builtin)
+            .filter(|_| !path.is_file())
     }) {
         return Ok(builtin);
     }

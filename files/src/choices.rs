@@ -7,7 +7,8 @@ use rookery_tournament::{
 };
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
-pub const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
+pub const PROTOCOLS: [(&str, Protocol); 3] =
+    [("uci", Protocol::Uci), ("xboard", Protocol::Xboard), ("usi", Protocol::Usi)];
 pub const ORDERS: [(&str, BookOrder); 3] = [
     ("sequential", BookOrder::Sequential),
     ("random", BookOrder::Random),

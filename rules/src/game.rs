@@ -123,8 +123,10 @@ pub struct Game {
     position: Position,
     moves: Vec<Move>,
     forfeits: Vec<Forfeit>,
-    /// The keys of the positions since the halfmove clock was last reset, for repetitions.
+    /// The keys of the positions since the last irreversible move, for repetitions.
     recent: Vec<u64>,
+    /// By seat, how many of its turns in a row have begun in check, if perpetual check loses.
+    turns_in_check: [usize; 2],
     outcome: Option<Outcome>,
 }
 
@@ -133,7 +135,15 @@ impl Game {
     pub fn new(start: Position) -> Game {
         let (position, moves) = (start.clone(), Vec::with_capacity(EXPECTED_PLIES));
         let recent = Vec::with_capacity(EXPECTED_PLIES);
-        let mut game = Game { start, position, moves, forfeits: Vec::new(), recent, outcome: None };
+        let mut game = Game {
+            start,
+            position,
+            moves,
+            forfeits: Vec::new(),
+            recent,
+            turns_in_check: [0; 2],
+            outcome: None,
+        };
         game.update_outcome();
         game
     }
@@ -219,7 +229,7 @@ impl Game {
         }
         self.forfeits.push(Forfeit { seat, ply: self.moves.len(), reason });
         let mut others = self.position.state().remaining.without(seat);
-        if on_board!(&self.position.board, board => board.is_won_by(others)) {
+        if on_board!(&self.position.board, board => board.tables().is_won_by(others)) {
             let drawn = reason == Termination::Time
                 && self.position.configuration().seats() == 2
                 && on_board!(&self.position.board, b => others.all(|s| b.cannot_mate(s)));
@@ -263,24 +273,49 @@ impl Game {
     }
 
     fn update_outcome(&mut self) {
-        let (key, quiet) = (self.position.key(), self.position.halfmove_clock());
-        if quiet == 0 {
+        let (position, configuration) = (&self.position, self.position.configuration());
+        let (key, quiet) = (position.key(), position.halfmove_clock());
+        if quiet == 0 && !configuration.returns_captured_pieces() {
             self.recent.clear();
         }
         self.recent.push(key);
-        self.outcome = self.position.outcome();
-        let draw = if self.outcome.is_some() {
+        if !configuration.definition().rules.perpetual_check {
+            let turns = &mut self.turns_in_check[position.turn().index()];
+            *turns = if position.in_check() { *turns + 1 } else { 0 };
+        }
+        self.outcome = position.outcome();
+        let (termination, loser) = if self.outcome.is_some() {
             return;
-        } else if self.position.lacks_material() {
-            Termination::Material
-        } else if self.times_seen(key) >= 3 {
-            Termination::Repetition
-        } else if quiet >= self.position.configuration().quiet_plies() {
-            Termination::QuietLimit
+        } else if position.lacks_material() {
+            (Termination::Material, None)
+        } else if self.times_seen(key) >= configuration.repetitions() {
+            let checker = self.perpetual_checker(key);
+            let termination = if checker.is_some() {
+                Termination::PerpetualCheck
+            } else {
+                Termination::Repetition
+            };
+            (termination, configuration.loser_by_repetition(position.turn(), checker))
+        } else if quiet >= configuration.quiet_plies() {
+            (Termination::QuietLimit, None)
+        } else if position.count_has_run_out() {
+            (Termination::Counting, None)
         } else {
             return;
         };
-        self.end(draw, SeatSet::default());
+        self.end(termination, loser.into_iter().collect());
+    }
+
+    /// Returns the seat that has checked with every move since the position with this key first
+    /// occurred, if only one has and the rules forbid it.
+    fn perpetual_checker(&self, key: u64) -> Option<Seat> {
+        let first = self.recent.iter().position(|&earlier| earlier == key)?;
+        let rounds = (self.recent.len() - first) / 2;
+        match self.turns_in_check.map(|turns| turns >= rounds) {
+            [true, false] => Some(Seat::BLACK),
+            [false, true] => Some(Seat::WHITE),
+            _ => None,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Kind, Piece, Seat, Square, square::MAX_SIDE};
+use crate::{Kind, Piece, Seat, Square, Termination, square::MAX_SIDE};
 
 pub const MIN_SIDE: usize = 4;
 
@@ -65,6 +65,11 @@ pub enum GridError {
          upgrade square, or a piece such as `K`, `k`, `K3` or `R+`, of a seat from 1 to 16"
     )]
     UnknownWord { word: String, square: Square },
+    #[error(
+        "the piece {kind} on {square} has no moves; define them with a line such as pieces.{} = \"BN\"",
+        if kind.is_promoted() { format!("\"{kind}\"") } else { kind.to_string() }
+    )]
+    UndefinedPiece { kind: Kind, square: Square },
     #[error("seat {seat} has kings on {first} and {square}; give it exactly one")]
     SecondKing { seat: Seat, first: Square, square: Square },
     #[error("seat {} has a piece on {square} but no king; add a `{king}`", king.seat)]
@@ -76,15 +81,18 @@ pub enum GridError {
     NoPieces { king: Piece },
     #[error("the king of seat {seat} on {square} is attacked at the start; move it or shield it")]
     KingAttacked { seat: Seat, square: Square },
+    #[error("the game is over by {0} before the first move; change the board or the rules")]
+    OverAtStart(Termination),
 }
 
 impl GridError {
     /// Returns the rank, from 1, on which the error lies, unless it concerns the whole picture.
     pub fn rank(&self) -> Option<usize> {
         match *self {
-            Self::Height(_) | Self::NoPieces { .. } => None,
+            Self::Height(_) | Self::NoPieces { .. } | Self::OverAtStart(_) => None,
             Self::Width { rank, .. } | Self::UnevenRank { rank, .. } => Some(rank),
             Self::UnknownWord { square, .. }
+            | Self::UndefinedPiece { square, .. }
             | Self::SecondKing { square, .. }
             | Self::NoKing { square, .. }
             | Self::KingAttacked { square, .. } => Some(square.rank() + 1),
@@ -101,6 +109,11 @@ pub struct Grid {
 }
 
 impl Grid {
+    /// Returns the start position of chess.
+    pub fn orthodox() -> Grid {
+        Grid::chess960(518)
+    }
+
     /// Returns the Chess960 start position with this Scharnagl number, which is below 960.
     pub fn chess960(number: usize) -> Grid {
         const KNIGHTS: [(usize, usize); 10] =
@@ -156,18 +169,21 @@ impl Grid {
         Ok(grid)
     }
 
-    /// Returns the number of seats. Fails unless there are two or more, each with one king.
-    pub fn count_seats(&self) -> Result<usize, GridError> {
+    /// Returns the number of seats. Fails unless there are two or more, each with at most one piece
+    /// of the kind `royal`, and with exactly one if that `is_needed`.
+    pub fn count_seats(&self, royal: Option<Kind>, is_needed: bool) -> Result<usize, GridError> {
         let seats = self.pieces().map(|(_, piece)| piece.seat.number()).max().unwrap_or(0).max(2);
         for seat in Seat::first(seats) {
             let army = || self.pieces().filter(move |(_, piece)| piece.seat == seat);
-            let king = Piece { seat, kind: Kind::King };
-            let mut kings = army().filter(|&(_, piece)| piece == king).map(|(square, _)| square);
+            let king = Piece { seat, kind: royal.unwrap_or(Kind::King) };
+            let mut kings = army().filter(|(_, piece)| Some(piece.kind) == royal).map(|(at, _)| at);
             return Err(match (kings.next(), kings.next(), army().next()) {
-                (Some(_), None, _) => continue,
                 (Some(first), Some(square), _) => GridError::SecondKing { seat, first, square },
-                (None, _, Some((square, _))) => GridError::NoKing { king, square },
-                (None, _, None) => GridError::NoPieces { king },
+                (None, _, Some((square, _))) if royal.is_some() && is_needed => {
+                    GridError::NoKing { king, square }
+                }
+                (_, _, None) => GridError::NoPieces { king },
+                _ => continue,
             });
         }
         Ok(seats)

@@ -1,4 +1,4 @@
-//! Rules, legal moves and notation for chess, eight chess variants, and OtherChess.
+//! Rules, legal moves and notation for chess, its variants, shogi and OtherChess.
 //!
 //! A [`Configuration`] is one set of rules with its board. A [`Position`] generates and makes
 //! moves, for engines. A [`Game`] checks each move and says how the game ended. A [`Seat`] is one
@@ -27,12 +27,14 @@ mod definition;
 mod fen;
 mod game;
 mod grid;
+pub mod ini;
 mod moves;
 mod named_enum;
 mod outcome;
 pub mod pgn;
 mod piece;
 mod position;
+mod ruleset;
 mod san;
 mod seat;
 mod square;
@@ -48,6 +50,7 @@ pub use moves::{Move, MoveError};
 pub use outcome::{Outcome, Termination};
 pub use piece::{Kind, Piece};
 pub use position::Position;
+pub use ruleset::RULE_KEYS;
 pub use san::SanError;
 pub use seat::{MAX_SEATS, Seat};
 pub use square::Square;

@@ -10,6 +10,7 @@ macro_rules! named_enum {
         #[non_exhaustive]
         pub enum $Enum { $($(#[$doc])* $Variant,)* }
 
+        #[allow(dead_code, reason = "not every enum needs both")]
         impl $Enum {
             /// Every value, in order.
             pub const ALL: &[Self] = &[$(Self::$Variant),*];
@@ -19,6 +20,16 @@ macro_rules! named_enum {
                 match self { $(Self::$Variant => $name,)* }
             }
         }
+
+        impl $crate::named_enum::Named for $Enum {
+            const NAMED: &[(&str, Self)] = &[$(($name, Self::$Variant)),*];
+        }
     };
 }
 pub(crate) use named_enum;
+
+/// An enum that [`named_enum`] declares.
+pub(crate) trait Named: Copy + PartialEq + 'static {
+    /// Every value, after its name.
+    const NAMED: &[(&str, Self)];
+}

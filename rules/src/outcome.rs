@@ -15,14 +15,26 @@ named_enum! {
         Checkmate = "checkmate",
         /// A king was captured after a third seat's move had exposed it.
         KingCaptured = "king-captured",
-        /// A seat has lost every piece of a kind that it needs, in Extinction or Kinglet.
+        /// A king was blown up.
+        Explosion = "explosion",
+        /// A seat has lost every piece of a kind that the rules name, or all its pieces.
         Extinction = "extinction",
+        /// A seat has only its king left, in a game where that loses.
+        BareKing = "bare-king",
+        /// A seat has given the number of checks that wins.
+        Checks = "checks",
+        /// A piece has reached a goal square.
+        Goal = "goal",
         /// There is no legal move, and no check.
         Stalemate = "stalemate",
         /// The material is insufficient for mate.
         Material = "material",
-        /// The same position has come up three times.
+        /// The same position has come up too often: in chess, three times.
         Repetition = "repetition",
+        /// A seat has repeated the position by checking with every move, in a game where that loses.
+        PerpetualCheck = "perpetual-check",
+        /// The count of makruk has run out.
+        Counting = "counting",
         /// The halfmove clock reached its limit: in chess, the fifty-move rule.
         QuietLimit = "quiet-limit",
         /// A seat ran out of time.

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use crate::board::{AnyBoard, MoveFilter, Setup, State, on_board};
+use crate::board::{AnyBoard, Castle, MoveFilter, Setup, State, on_board, on_fairy_board};
 use crate::{Configuration, Move, MoveError, Outcome, Piece, PieceActivity, Seat, Square, Undo};
-use crate::{Variant, definition::Definition, grid::Grid};
+use crate::{Kind, Variant, definition::Definition, grid::Grid};
 
 /// The pieces on a configuration's board, and whose turn it is.
 ///
@@ -26,11 +26,22 @@ impl Configuration {
 
     /// Returns Chess960's start position number `seed % 960`, or any other game's only one.
     pub fn start_from(&self, seed: u64) -> Position {
-        if self.variant() != Variant::Chess960 {
+        if !self.is_chess960() {
             return self.start();
         }
-        let grid = Grid::chess960((seed % 960) as usize);
-        Position::new(self, &Setup::start(&Definition { grid, ..self.definition().clone() }))
+        let (mut grid, shuffled) =
+            (self.definition().grid.clone(), Grid::chess960((seed % 960) as usize));
+        for back_rank in [0..8, 56..64] {
+            grid.cells[back_rank.clone()].copy_from_slice(&shuffled.cells[back_rank]);
+        }
+        let mut setup = Setup::start(&Definition { grid, ..self.definition().clone() });
+        if self.variant() == Variant::Fairy {
+            // The king and the rook end where they do from the ordinary start.
+            let shuffle = |castle| self.shuffled_castle(castle, &setup.pieces, None);
+            setup.fairy.castles =
+                Castle::at_start(self.definition()).into_iter().filter_map(shuffle).collect();
+        }
+        Position::new(self, &setup)
     }
 }
 
@@ -88,7 +99,37 @@ impl Position {
         })
     }
 
-    /// Returns a hash of the pieces, the seat to move, the castling rights and any legal en passant
+    /// Returns each kind in a seat's pocket, with how many there are.
+    pub fn pocket(&self, seat: Seat) -> Vec<(Kind, usize)> {
+        on_fairy_board!(&self.board, board => board.pocket(seat).collect())
+    }
+
+    /// Returns how many checks a seat has given, in a game that counts them.
+    #[inline]
+    pub fn checks_given(&self, seat: Seat) -> u8 {
+        on_fairy_board!(&self.board, board => board.checks_given(seat))
+    }
+
+    /// Returns whether the counting rules of makruk have drawn the game.
+    #[inline]
+    pub fn count_has_run_out(&self) -> bool {
+        on_fairy_board!(&self.board, board => board.count_has_run_out())
+    }
+
+    /// Returns the piece that a legal move moves or drops.
+    #[inline]
+    pub fn mover(&self, mv: Move) -> Piece {
+        let kind = mv.dropped().or_else(|| Some(self.piece_at(mv.from())?.kind));
+        Piece { seat: self.turn(), kind: kind.unwrap_or(Kind::Pawn) }
+    }
+
+    /// Returns the piece that a legal move captures, en passant too.
+    #[inline]
+    pub fn captured(&self, mv: Move) -> Option<Piece> {
+        on_board!(&self.board, board => board.captured(mv))
+    }
+
+    /// Returns a hash of the pieces, the pockets, the checks given, the seat to move, the castling rights and any legal en passant
     /// capture. It is the same on every machine.
     pub fn key(&self) -> u64 {
         on_board!(&self.board, board => board.key())
@@ -104,8 +145,8 @@ impl Position {
         on_board!(&self.board, board => board.lacks_material())
     }
 
-    /// Returns the mate, king capture, extinction or stalemate that has ended the game, if there is
-    /// no legal move. This is cheaper than generating all moves.
+    /// Returns the mate, stalemate or other goal that has ended the game, if there is no legal
+    /// move. This is cheaper than generating all moves.
     pub fn outcome(&self) -> Option<Outcome> {
         on_board!(&self.board, board => board.outcome())
     }
@@ -143,17 +184,17 @@ impl Position {
     /// # Panics
     /// Any other move may panic, or leave a position that makes no sense.
     pub fn make(&mut self, mv: Move) -> Undo {
-        on_board!(&mut self.board, board => board.make(mv))
+        on_board!(&mut self.board, board => board.make(mv).into())
     }
 
     /// Makes a null move, for use in a search. The seat to move must not be in check.
     pub fn pass(&mut self) -> Undo {
-        on_board!(&mut self.board, board => board.pass())
+        on_board!(&mut self.board, board => board.pass().into())
     }
 
     /// Takes back the last move or pass.
     pub fn unmake(&mut self, undo: Undo) {
-        on_board!(&mut self.board, board => board.unmake(undo));
+        on_board!(&mut self.board, board => board.unmake(undo.into()));
     }
 
     /// Replaces the contents of `list` with each piece's activity, grouped by seat and kind.
@@ -169,9 +210,9 @@ impl Position {
     }
 
     /// Returns a legal move's static exchange evaluation (SEE), with `values` indexed by
-    /// [`Kind`](crate::Kind). The mover's team and all its enemies capture in turn. Pins are
+    /// [`Kind`]. The mover's team and all its enemies capture in turn. Pins are
     /// ignored, and only a high value keeps a king from capturing onto a defended square.
-    pub fn exchange(&self, mv: Move, values: &[i32; 6]) -> i32 {
+    pub fn exchange(&self, mv: Move, values: &[i32]) -> i32 {
         on_board!(&self.board, board => board.exchange(mv, values))
     }
 

@@ -66,6 +66,13 @@ impl fmt::Debug for Seat {
 pub(crate) struct SeatSet(u16);
 
 impl SeatSet {
+    pub const NONE: SeatSet = SeatSet(0);
+
+    /// Returns a copy to iterate over, since iterating empties a set.
+    pub fn iter(self) -> SeatSet {
+        self
+    }
+
     pub fn contains(self, seat: Seat) -> bool {
         self.0 >> seat.index() & 1 != 0
     }

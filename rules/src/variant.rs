@@ -3,7 +3,7 @@
 use crate::{Kind, named_enum::named_enum};
 
 named_enum! {
-    /// A game of the chess family, or OtherChess.
+    /// A game with fixed rules, or a game that a board file describes.
     pub enum Variant {
         /// FIDE chess.
         Chess = "chess",
@@ -25,18 +25,20 @@ named_enum! {
         HalfChess = "halfchess",
         /// OtherChess, on the board that a board file describes.
         OtherChess = "otherchess",
+        /// A game whose pieces and rules a board file describes, such as crazyhouse or shogi.
+        Fairy = "fairy",
     }
 }
 
 impl Variant {
-    /// Every variant but OtherChess, which is declared last.
-    pub(crate) const CHESS_FAMILY: &[Variant] = Self::ALL.split_at(Self::ALL.len() - 1).0;
+    /// Every variant but the two that need a board file, which are declared last.
+    pub(crate) const CHESS_FAMILY: &[Variant] = Self::ALL.split_at(Self::ALL.len() - 2).0;
 
     /// Returns the piece kinds of which a seat must keep at least one. Empty for variants with
     /// mate.
-    pub const fn vital_kinds(self) -> &'static [Kind] {
+    pub(crate) const fn vital_kinds(self) -> &'static [Kind] {
         match self {
-            Self::Extinction | Self::AllTheWayExtinction => &Kind::ALL,
+            Self::Extinction | Self::AllTheWayExtinction => &Kind::ORTHODOX,
             Self::Kinglet | Self::AllTheWayKinglet => &[Kind::Pawn],
             _ => &[],
         }

@@ -61,6 +61,8 @@ pub enum Protocol {
     Uci,
     /// The XBoard protocol, version 2.
     Xboard,
+    /// The Universal Shogi Interface.
+    Usi,
 }
 
 impl EngineSettings {

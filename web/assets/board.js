@@ -1,4 +1,4 @@
-// A board in SVG. Squares go by their names, and pieces as in a board file: K, k, K3.
+// A board in SVG. Squares go by their names, and pieces as in a board file: K, k, K3, +r.
 
 import { svg } from "./dom.js";
 
@@ -12,29 +12,39 @@ export const seatName = (seat, seats) => (seats === 2 ? ["White", "Black"][seat 
 export const pieceName = (letter, seat) => (seat === 1 ? letter : seat === 2 ? letter.toLowerCase() : letter + seat);
 
 // With more than two seats, each piece bears its seat's number, so that colour is not needed.
-const drawing = (piece, seats, place) => svg("use", { href: `#${seats > 2 ? "numbered" : "piece"}-${piece}`, ...place });
+// `drawings` has the SVG of a game's own pieces, which the arbiter draws. The page has those of chess.
+function drawing(piece, seats, drawings, place = {}) {
+  const id = `${seats > 2 ? "numbered" : "piece"}-${piece}`;
+  if (!drawings?.[piece] && document.getElementById(id)) return svg("use", { href: `#${id}`, ...place });
+  const { x = 0, y = 0, ...rest } = place;
+  const group = svg("g", { transform: `translate(${x} ${y})`, "data-piece": piece, ...rest });
+  if (drawings?.[piece]) group.innerHTML = drawings[piece];
+  else group.append(svg("text", { x: SIDE / 2, y: 32, class: "letter" }, piece));
+  return group;
+}
 
-export const pieceIcon = (piece, seats) =>
-  svg("svg", { class: "icon", viewBox: `0 0 ${SIDE} ${SIDE}`, "aria-hidden": "true" }, drawing(piece, seats));
+export const pieceIcon = (piece, seats, drawings) =>
+  svg("svg", { class: "icon", viewBox: `0 0 ${SIDE} ${SIDE}`, "aria-hidden": "true" }, drawing(piece, seats, drawings));
 
 export class Board {
   #width;
   #height;
   #seats;
   #flipped;
+  #drawings;
   #marks = svg("g");
   #pieces = svg("g");
   #discs = svg("g");
 
-  constructor({ width, height, walls, upgrades }, seats, flipped = false) {
-    [this.#width, this.#height, this.#seats, this.#flipped] = [width, height, seats, flipped];
+  constructor({ width, height, walls, upgrades, goals = [], drawings }, seats, flipped = false) {
+    [this.#width, this.#height, this.#seats, this.#flipped, this.#drawings] = [width, height, seats, flipped, drawings];
     const [floor, labels] = [svg("g"), svg("g", { class: "labels" })];
     for (let rank = 0; rank < height; rank++) {
       for (let file = 0; file < width; file++) {
         const name = squareName(file, rank);
         const { x, y } = this.#corner(name);
         const kind = walls.includes(name) ? "wall" : upgrades.includes(name) ? "upgrade" : "";
-        const shade = (file + rank) % 2 ? "light" : "dark";
+        const shade = `${(file + rank) % 2 ? "light" : "dark"}${goals.includes(name) ? " goal" : ""}`;
         floor.append(svg("rect", { x, y, width: SIDE, height: SIDE, class: kind || shade, "data-square": name }));
         if (kind) floor.append(svg("path", { class: `${kind}-mark`, d: `M${x} ${y}${kind === "wall" ? BRICKS : DIAMOND}` }));
         if (x === 0) labels.append(svg("text", { x: -10, y: y + 29 }, String(rank + 1)));
@@ -53,7 +63,7 @@ export class Board {
   }
 
   place(pieces) {
-    const piece = ([square, name]) => drawing(name, this.#seats, { ...this.#corner(square), "data-at": square });
+    const piece = ([square, name]) => drawing(name, this.#seats, this.#drawings, { ...this.#corner(square), "data-at": square });
     this.#pieces.replaceChildren(...Object.entries(pieces).map(piece));
   }
 

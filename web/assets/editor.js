@@ -3,7 +3,10 @@
 import { Board, pieceIcon, pieceName, squareAt, squareName } from "./board.js";
 import { account, download, html, post, say, textOf } from "./dom.js";
 
-const BRUSHES = { ".": "Floor", "#": "Wall", "+": "Upgrade", K: "King", Q: "Queen", R: "Rook", B: "Bishop", N: "Knight", P: "Pawn" };
+const TERRAIN = { ".": "Floor", "#": "Wall", "+": "Upgrade" };
+const PIECES = { K: "King", Q: "Queen", R: "Rook", B: "Bishop", N: "Knight", P: "Pawn" };
+// The keys that have fields of their own. All others go in the field `more`.
+const OWN_KEYS = ["name", "inventor", "rules", "riders", "knights", "ending", "turn_order", "teams", "quiet_plies", "board"];
 const CHECK_AFTER_MS = 150;
 const MAX_UNDONE = 200;
 const STORAGE_KEY = "rookery-design";
@@ -24,6 +27,8 @@ const from = new URLSearchParams(location.search).get("from");
 
 // Each square that is not bare floor, as the file writes it.
 let cells = new Map();
+// The names and drawings of the pieces, as of the last valid design.
+let look = JSON.parse(byId("editor").dataset.look);
 let brush = "#";
 let checking;
 // The file and the rank that the keyboard paints.
@@ -45,7 +50,7 @@ function file() {
   const widest = Math.max(...rows.flat().map((cell) => cell.length));
   const keys = {
     name: fields.name.value,
-    rules: "otherchess",
+    rules: fields.rules.value || "otherchess",
     riders: fields.riders.value,
     knights: fields.knights.value,
     ending: fields.ending.value,
@@ -54,13 +59,20 @@ function file() {
     quiet_plies: fields.quiet_plies.value && Number(fields.quiet_plies.value),
   };
   const lines = Object.entries(keys).filter(([, value]) => value.length !== 0).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
-  return [...lines, 'board = """', ...rows.map((row) => row.map((cell) => cell.padEnd(widest)).join(" ").trimEnd()), '"""', ""].join("\n");
+  const picture = rows.map((row) => row.map((cell) => cell.padEnd(widest)).join(" ").trimEnd());
+  // The typed lines come last, since they may open a table.
+  return [...lines, 'board = """', ...picture, '"""', fields.more.value.trim()].join("\n").trimEnd() + "\n";
 }
 
 async function check() {
   const text = file();
-  const { error, signature, seats } = await post("/editor/check", { file: text }).catch((failure) => ({ error: failure.message }));
+  const { error, signature, seats, look: found } = await post("/editor/check", { file: text }).catch((failure) => ({ error: failure.message }));
   if (text !== file()) return;
+  if (found && JSON.stringify([found.drawings, found.goals]) !== JSON.stringify([look.drawings, look.goals])) {
+    look = found;
+    drawBoard();
+    drawBrushes();
+  }
   say(verdict, error ?? `The board is valid. It has ${seats} players. Signature `, error ? "bad" : "good");
   if (signature) verdict.append(html("code", { class: "long" }, signature));
 }
@@ -95,16 +107,22 @@ function travel(source, target) {
   draw();
 }
 
-function draw() {
+const pieceIn = (cell) => cell.replace(/[#+]$/, "");
+
+function drawBoard() {
   const [width, height] = size();
   const squares = ranks().flat().filter((square) => cells.has(square));
-  const having = (sign) => squares.filter((square) => cells.get(square).includes(sign));
-  const pieces = squares.map((square) => [square, cells.get(square).replace(/[#+]/, "")]).filter(([, piece]) => piece);
-  const seats = pieces.some(([, piece]) => piece.length > 1) ? 3 : 2;
-  const board = new Board({ width, height, walls: having("#"), upgrades: having("+") }, seats);
+  const having = (sign) => squares.filter((square) => cells.get(square).endsWith(sign));
+  const pieces = squares.map((square) => [square, pieceIn(cells.get(square))]).filter(([, piece]) => piece);
+  const seats = pieces.some(([, piece]) => /\d/.test(piece)) ? 3 : 2;
+  const board = new Board({ width, height, walls: having("#"), upgrades: having("+"), goals: look.goals, drawings: look.drawings }, seats);
   board.place(Object.fromEntries(pieces));
   if (canvas.matches(":focus-visible")) board.mark([squareName(...cursor)]);
   canvas.replaceChildren(board.element);
+}
+
+function draw() {
+  drawBoard();
   say(verdict, "Checking…");
   clearTimeout(checking);
   checking = setTimeout(check, CHECK_AFTER_MS);
@@ -112,7 +130,7 @@ function draw() {
 
 function paintSquare(square, owner) {
   const old = cells.get(square) ?? "";
-  const [piece, upgrade] = [old.replace(/[#+]/, ""), old.endsWith("+") ? "+" : ""];
+  const [piece, upgrade] = [pieceIn(old), old.endsWith("+") ? "+" : ""];
   const painted = { ".": "", "#": "#", "+": `${piece}+` }[brush] ?? pieceName(brush, owner) + upgrade;
   if (painted) cells.set(square, painted);
   else cells.delete(square);
@@ -141,21 +159,36 @@ function drawBrushes() {
       drawBrushes();
       byId("brushes").querySelector("[aria-checked=true]").focus();
     };
-    const face = /[A-Z]/.test(sign) ? pieceIcon(pieceName(sign, Number(seat.value)), Number(seat.value)) : name;
+    const face = /[A-Z]/.test(sign) ? pieceIcon(pieceName(sign, Number(seat.value)), Number(seat.value), look.drawings) : name;
     return html("button", { click, role: "radio", "aria-checked": String(sign === brush), "aria-label": name, title: name }, face);
   };
-  byId("brushes").replaceChildren(...Object.entries(BRUSHES).map(button));
+  // A piece that has just been defined is not in the game until it is painted.
+  const defined = [...fields.more.value.matchAll(/^\s*(?:pieces\.)?([A-Z])\s*=/gm)].map(([, letter]) => [letter, letter]);
+  const brushes = { ...TERRAIN, ...Object.fromEntries(defined), ...PIECES, ...look.names };
+  byId("brushes").replaceChildren(...Object.entries(brushes).map(button));
+}
+
+const tomlKey = (key) => (key.startsWith("+") ? `"${key}"` : key);
+
+function toml(value) {
+  if (value?.constructor !== Object) return JSON.stringify(value);
+  return `{ ${Object.entries(value).map(([key, inner]) => `${tomlKey(key)} = ${toml(inner)}`).join(", ")} }`;
 }
 
 function load(origin) {
+  const { pieces = {}, ...rest } = origin;
+  const more = Object.entries(rest).filter(([key, value]) => !OWN_KEYS.includes(key) || (key === "quiet_plies" && value === false));
+  const definitions = Object.entries(pieces).map(([letter, piece]) => [`pieces.${tomlKey(letter)}`, piece]);
+  fields.more.value = [...definitions, ...more].map(([key, value]) => `${key} = ${toml(value)}`).join("\n");
   for (const key of ["teams", "turn_order", "quiet_plies"]) fields[key].value = "";
   const rows = origin.board.split("\n").map((row) => row.split(" "));
   [fields.width.value, fields.height.value] = [rows[0].length, rows.length];
-  for (const key of ["riders", "knights", "ending"]) fields[key].value = origin[key];
+  for (const key of ["rules", "riders", "knights", "ending"]) fields[key].value = origin[key];
   // Defaults are left unsaid, so that they follow the number of seats.
   if (origin.teams.some((team) => team.length > 1)) fields.teams.value = origin.teams.map((team) => team.join(" ")).join(", ");
   if (origin.turn_order.some((number, at) => number !== at + 1)) fields.turn_order.value = origin.turn_order.join(" ");
-  if (origin.quiet_plies !== 100 * origin.turn_order.length) fields.quiet_plies.value = origin.quiet_plies;
+  const usualPlies = (origin.rules === "otherchess" ? 100 : 50) * origin.turn_order.length;
+  if (origin.quiet_plies && origin.quiet_plies !== usualPlies) fields.quiet_plies.value = origin.quiet_plies;
   const painted = rows.flat();
   cells = new Map(ranks().flat().map((square, at) => [square, painted[at]]).filter(([, cell]) => cell !== "."));
 }
@@ -177,7 +210,7 @@ canvas.addEventListener("keydown", (event) => {
   draw();
 });
 addEventListener("keydown", (event) => {
-  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z" || event.target.matches("input")) return;
+  if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z" || event.target.matches("input, textarea")) return;
   event.preventDefault();
   byId(event.shiftKey ? "redo" : "undo").click();
 });
@@ -188,6 +221,8 @@ byId("rules").addEventListener("change", remember);
 addEventListener("pagehide", remember);
 seat.addEventListener("change", drawBrushes);
 byId("rules").addEventListener("input", draw);
+fields.more.addEventListener("input", drawBrushes);
+byId("from").addEventListener("change", ({ target }) => target.value && location.assign(`/editor?from=${target.value}`));
 byId("rules").addEventListener("submit", (event) => event.preventDefault());
 byId("clear").addEventListener("click", () => {
   cells.clear();
@@ -210,7 +245,7 @@ byId("open").addEventListener("change", async ({ target }) => {
   const { error, board } = await post("/editor/check", { file: await textOf(opened) }).catch((failure) => ({ error: failure.message }));
   target.value = "";
   const origin = board && JSON.parse(board);
-  if (origin?.rules !== "otherchess") return say(verdict, `${opened.name}: ${error ?? "only OtherChess boards can be edited"}`, "bad");
+  if (!origin) return say(verdict, `${opened.name}: ${error}`, "bad");
   load(origin);
   fields.name.value = origin.name === "board" ? opened.name.replace(/\.\w+$/, "") : origin.name;
   remember();

@@ -1,10 +1,10 @@
-// Making moves: by a click on each square, by a drag, or by typing.
+// Making moves: by a click on each square, by a drag, or by typing. A drop starts on a piece in the pocket.
 
 import { squareAt } from "./board.js";
 import { html, post, say } from "./dom.js";
 import { follow } from "./viewer.js";
 
-const PROMOTIONS = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight", k: "King" };
+const PROMOTIONS = { q: "Queen", r: "Rook", b: "Bishop", n: "Knight", k: "King", "+": "Promote", "": "Do not promote" };
 const root = document.getElementById("viewer");
 const [hint, refusal, choices] = [html("p", { id: "hint" }), html("p", { id: "refusal", role: "alert" }), html("p", { class: "row" })];
 const typed = html("input", { id: "move", placeholder: "Nf3 or g1f3", "aria-label": "Your move", autocomplete: "off", keydown: (event) => event.stopPropagation() });
@@ -29,7 +29,7 @@ function submit(event) {
 }
 
 function movesFrom(viewer, square) {
-  const moves = viewer.game.legal.map((text) => text.match(/^([a-z]\d+)([a-z]\d+)([a-z]?)$/));
+  const moves = viewer.game.legal.map((text) => text.match(/^([a-z]\d+|[A-Z]@)([a-z]\d+)([a-z+]?)$/));
   return moves.filter(([, from]) => from === square).map(([text, , to, promotion]) => ({ text, to, promotion }));
 }
 
@@ -38,7 +38,7 @@ function choose(viewer, square) {
   chosen = moves.length ? square : undefined;
   viewer.jump(Infinity);
   if (!chosen) return;
-  viewer.board.mark([square]);
+  if (!square.endsWith("@")) viewer.board.mark([square]);
   viewer.board.discs(Object.fromEntries(moves.map(({ to }) => [to, 0.14])), "target");
 }
 
@@ -47,18 +47,22 @@ function moveTo(viewer, square) {
   const moves = movesFrom(viewer, chosen).filter(({ to }) => to === square);
   if (!moves.length) return false;
   choose(viewer, undefined);
-  const button = ({ text, promotion }) => html("button", { click: () => send({ move: text }) }, PROMOTIONS[promotion]);
+  const label = (letter) => viewer.game.board.names[letter.toUpperCase()]?.replace(/^./, (first) => first.toUpperCase()) ?? PROMOTIONS[letter];
+  const button = ({ text, promotion }) => html("button", { click: () => send({ move: text }) }, label(promotion));
   if (moves.length === 1) send({ move: moves[0].text });
   else choices.replaceChildren(...moves.map(button));
   return true;
 }
+
+// The start of a drop, such as `N@`, if the event is on a piece in the mover's pocket.
+const dropAt = (viewer, event) => event.target.closest(`[data-drop][data-seat="${viewer.game.turn}"]`)?.dataset.drop;
 
 function begin(viewer, { game, seats }) {
   viewer.flipped = game.players.length === 2 && seats[0] === 2;
   viewer.extras.append(hint, choices, refusal, form);
   root.classList.toggle("playing", seats.length > 0);
   root.addEventListener("pointerdown", (event) => {
-    const square = event.button === 0 && squareAt(event);
+    const square = event.button === 0 && (dropAt(viewer, event) ?? squareAt(event));
     if (square && !moveTo(viewer, square)) choose(viewer, square);
   });
   root.addEventListener("pointerup", (event) => event.button === 0 && moveTo(viewer, squareAt(event)));

@@ -21,7 +21,7 @@ function thought(step) {
 // What a player did to forfeit a game.
 const FAULTS = { time: "ran out of time", "illegal-move": "played an illegal move", crash: "crashed", stall: "stopped answering", memory: "used too much memory", resignation: "resigned" };
 // The terminations whose names do not explain themselves.
-const TERMINATIONS = { "king-captured": "the king was captured", extinction: "no pieces were left", material: "insufficient material", "quiet-limit": "too many moves without progress" };
+const TERMINATIONS = { "king-captured": "the king was captured", extinction: "no pieces were left", explosion: "the king was blown up", "bare-king": "only the king was left", checks: "enough checks were given", goal: "the goal was reached", "perpetual-check": "perpetual check is forbidden", counting: "the count ran out", material: "insufficient material", "quiet-limit": "too many moves without progress" };
 
 const faultText = (reason) => FAULTS[reason] ?? `forfeited by ${reason}`;
 
@@ -129,16 +129,25 @@ export class Viewer {
   }
 
   #drawPlayers(past) {
-    const { players, places, steps, turn } = this.game;
+    const { players, places, steps, turn, board } = this.game;
+    const { pockets, checks } = past.at(-1) ?? board;
+    const pocket = (seat) =>
+      Object.entries(board.names).flatMap(([letter, name]) => {
+        const [piece, count] = [pieceName(letter, seat), pockets[pieceName(letter, seat)]];
+        const about = { type: "button", "data-drop": `${letter}@`, "data-seat": seat, title: name, "aria-label": `${name}, ${count} in the pocket` };
+        return count ? [html("button", about, pieceIcon(piece, players.length, board.drawings), count > 1 && html("b", {}, String(count)))] : [];
+      });
     const row = (name, index) => {
       const seat = index + 1;
       const last = past.findLast((step) => step.seat === seat);
       const isToMove = (steps[this.shown]?.seat ?? turn) === seat;
       return html("div", { class: isToMove ? "to-move" : "" },
-        pieceIcon(pieceName("K", seat), players.length),
+        pieceIcon(pieceName("K", seat), players.length, board.drawings),
         html("span", { class: "who" }, html("strong", { class: "name", title: name }, name), html("small", {}, last ? thought(last) : ""), Boolean(last?.pv) && html("small", { class: "pv", title: last.pv }, last.pv)),
         places.length > 0 && players.length > 2 && html("span", { class: "badge" }, `place ${places[index]}`),
-        html("span", { class: "clock" }));
+        checks[index] > 0 && html("span", { class: "badge" }, `${checks[index]} ${checks[index] > 1 ? "checks" : "check"}`),
+        html("span", { class: "clock" }),
+        html("span", { class: "pocket" }, pocket(seat)));
     };
     this.#players.replaceChildren(...players.map(row));
     this.#drawClocks();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rookery_proto::{v1, v1::thought::Score};
-use rookery_rules::{Configuration, Game, Move, Position, Seat, Square};
+use rookery_rules::{Configuration, Game, Move, Piece, Position, Seat, Square, Variant};
 use rookery_tournament::{Fault, Step};
 use serde::Serialize;
 use tonic::Status;
@@ -21,7 +21,34 @@ pub struct BoardLayout {
     height: usize,
     walls: Vec<String>,
     upgrades: Vec<String>,
+    goals: Vec<String>,
     pieces: Placement,
+    pockets: Pockets,
+    /// Each piece's SVG, and each kind's name, unless they are those of chess.
+    drawings: BTreeMap<String, String>,
+    names: BTreeMap<String, String>,
+    /// By seat, the checks that count towards a win. Empty until there is one.
+    checks: Vec<u8>,
+}
+
+/// How many of each piece are in the pockets.
+type Pockets = BTreeMap<String, usize>;
+
+fn pockets(position: &Position) -> Pockets {
+    let of_seat = |&seat| {
+        position
+            .pocket(seat)
+            .into_iter()
+            .map(move |(kind, count)| (Piece { seat, kind }.to_string(), count))
+    };
+    position.configuration().turn_order().iter().flat_map(of_seat).collect()
+}
+
+/// Returns the checks that each seat has given, or nothing if none counts.
+fn checks(position: &Position) -> Vec<u8> {
+    let seats = (1..=position.configuration().seats()).filter_map(Seat::new);
+    let given = Vec::from_iter(seats.map(|seat| position.checks_given(seat)));
+    if given.iter().any(|&checks| checks > 0) { given } else { Vec::new() }
 }
 
 impl BoardLayout {
@@ -31,7 +58,17 @@ impl BoardLayout {
             let found = board.squares().filter(|&square| wanted(board, square));
             found.map(|square| square.to_string()).collect()
         };
+        let kinds = || board.kinds().filter(|_| board.variant() == Variant::Fairy);
+        let all_pieces = board
+            .turn_order()
+            .iter()
+            .flat_map(|&seat| kinds().map(move |kind| Piece { seat, kind }));
         Self {
+            goals: board.all_goal_squares().iter().map(Square::to_string).collect(),
+            pockets: pockets(position),
+            checks: checks(position),
+            drawings: all_pieces.map(|piece| (piece.to_string(), board.piece_svg(piece))).collect(),
+            names: kinds().map(|kind| (kind.to_string(), board.piece_name(kind))).collect(),
             width: board.width(),
             height: board.height(),
             walls: squares(Configuration::is_wall),
@@ -73,6 +110,9 @@ struct ReplayStep {
     squares: Vec<String>,
     /// The new content of each square that has changed.
     changes: BTreeMap<String, Option<String>>,
+    /// The pockets and the checks given after the step, as in [`BoardLayout`].
+    pockets: Pockets,
+    checks: Vec<u8>,
     /// The score in pawns, from the mover's point of view.
     score: Option<f64>,
     mate: Option<i32>,
@@ -190,6 +230,13 @@ impl ReplayStep {
         let changes = changed.map(|square| {
             (square.to_string(), after.piece_at(square).map(|piece| piece.to_string()))
         });
-        Self { seat: seat.number(), text, changes: changes.collect(), ..Self::default() }
+        Self {
+            seat: seat.number(),
+            text,
+            changes: changes.collect(),
+            pockets: pockets(after),
+            checks: checks(after),
+            ..Self::default()
+        }
     }
 }

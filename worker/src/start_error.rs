@@ -50,7 +50,11 @@ impl StartError {
         match error {
             EngineError::Fault(fault) => Self::Fault(Box::new(StartFault {
                 reason: fault.reason,
-                protocol: if engine.settings.protocol == Protocol::Uci { "UCI" } else { "XBoard" },
+                protocol: match engine.settings.protocol {
+                    Protocol::Uci => "UCI",
+                    Protocol::Xboard => "XBoard",
+                    Protocol::Usi => "USI",
+                },
                 engine: engine.name.clone(),
                 detail: fault.exit_report.with_refusals(&fault.detail),
                 exchange: fault.exit_report.exchange.join("\n"),

@@ -32,7 +32,7 @@ impl BoardSummary<'_> {
             width: configuration.width(),
             height: configuration.height(),
             seats: configuration.seats(),
-            rules: configuration.variant().name(),
+            rules: configuration.rules_name(),
         }
     }
 }
@@ -92,8 +92,35 @@ pub fn show(configuration: &Configuration, out: Output) -> Result<()> {
     out.text(format_args!("{summary}\n{options}fen: {fen}"))
 }
 
-/// Returns the rule options of an OtherChess board, one on each line. Other variants have none.
+/// Returns the pieces of a game that a board file defines, and the keys in which it differs from chess.
+fn fairy_options(board: &Configuration) -> String {
+    let piece = |kind| {
+        format!(
+            "{kind}: {}, {}\n",
+            board.piece_name(kind),
+            board.piece_moves(kind).unwrap_or_default()
+        )
+    };
+    let chess =
+        Configuration::builtin("chess").map(|chess| chess.to_board_file()).unwrap_or_default();
+    let is_shown = |&(key, _): &(&str, &str)| {
+        !matches!(key, "name" | "rules" | "board") && !key.starts_with("pieces.")
+    };
+    let file = board.to_board_file();
+    let changed = file.lines().filter(|&line| !chess.lines().any(|usual| usual == line));
+    let keys = changed.filter_map(|line| line.split_once(" = ")).filter(is_shown);
+    board
+        .kinds()
+        .map(piece)
+        .chain(keys.map(|(key, value)| format!("{key}: {}\n", value.trim_matches('"'))))
+        .collect()
+}
+
+/// Returns a board's rule options, one on each line. The variants with fixed rules have none.
 fn rule_options(board: &Configuration) -> String {
+    if board.variant() == Variant::Fairy {
+        return fairy_options(board);
+    }
     if board.variant() != Variant::OtherChess {
         return String::new();
     }

@@ -45,11 +45,16 @@ pub enum BoardCommand {
     /// Check a board file, and print its signature
     #[command(after_help = "Example:\n  rookery board check boards/mine.toml")]
     Check(BoardArgument),
-    /// Print a board file for a board from the inventor's OtherChess program
-    #[command(after_help = "Example:\n  rookery board import saved.json > boards/saved.toml")]
+    /// Print a board file for a variant of Fairy-Stockfish, or a board of the OtherChess program
+    #[command(
+        after_help = "Examples:\n  rookery board import variants.ini --name shogun > shogun.toml\n  rookery board import saved.json > saved.toml"
+    )]
     Import {
-        /// A starting board, or a position sent to its AI, as JSON
+        /// Fairy-Stockfish's variants.ini, or the JSON of the OtherChess program
         file: PathBuf,
+        /// The variant to take from a variants.ini that has several
+        #[arg(long)]
+        name: Option<String>,
     },
     /// List the legal moves of a position, or say how the game has ended
     #[command(after_help = "Example:\n  rookery board moves alltheway --play \"e2e4 e7e5\"")]
@@ -138,7 +143,7 @@ pub fn run(command: BoardCommand, out: Output) -> Result<()> {
         BoardCommand::List => describe::list(out),
         BoardCommand::Show { argument, svg: false } => describe::show(&argument.load()?, out),
         BoardCommand::Show { argument, svg: true } => describe::show_svg(&argument.load()?, out),
-        BoardCommand::Import { file } => import::run(&file, out),
+        BoardCommand::Import { file, name } => import::run(&file, name.as_deref(), out),
         BoardCommand::Check(argument) => describe::check(&argument.load()?, out),
         BoardCommand::Moves { start, play } => {
             moves::run(start.position()?, &play.unwrap_or_default(), out)

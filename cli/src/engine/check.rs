@@ -114,6 +114,7 @@ fn as_text(report: &CheckReport) -> String {
     let conclusion = match report.protocol {
         _ if failed > 0 => "would forfeit games",
         Protocol::Xboard => "can play, with `protocol = \"xboard\"`",
+        Protocol::Usi => "can play, with `protocol = \"usi\"`",
         Protocol::Uci if report.needs_legal_moves => "can play, with `legal_moves = true`",
         Protocol::Uci => "can play",
     };

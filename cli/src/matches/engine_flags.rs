@@ -12,7 +12,8 @@ use super::syntax::Setting;
 use crate::{CommandError, Result};
 
 pub const TIMEOUT_SCALES: RangeInclusive<f64> = 0.01..=1_000.0;
-const PROTOCOLS: [(&str, Protocol); 2] = [("uci", Protocol::Uci), ("xboard", Protocol::Xboard)];
+const PROTOCOLS: [(&str, Protocol); 3] =
+    [("uci", Protocol::Uci), ("xboard", Protocol::Xboard), ("usi", Protocol::Usi)];
 
 #[derive(Clone, Default)]
 pub struct EngineFlags {

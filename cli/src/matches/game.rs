@@ -51,8 +51,13 @@ pub fn reason(record: &GameRecord) -> String {
     let cause = match termination {
         Termination::Adjudication if by_tables => "adjudication: SyzygyTB",
         Termination::Material => "insufficient mating material",
-        Termination::Repetition => "3-fold repetition",
+        Termination::Repetition if record.start.configuration().repetitions() == 3 => {
+            "3-fold repetition"
+        }
         Termination::QuietLimit => "fifty moves rule",
+        Termination::Goal => "reaching the goal",
+        Termination::BareKing => "baring the king",
+        Termination::PerpetualCheck => "the opponent's perpetual check",
         Termination::KingCaptured => "capturing the king",
         other => other.name(),
     };

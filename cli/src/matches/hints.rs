@@ -84,7 +84,9 @@ fn of_mismatch(mismatch @ Mismatch { engine, game, cause }: &Mismatch) -> String
         MismatchCause::UciRules { .. } => {
             "give it legal_moves=true if it can choose among `searchmoves`, or choose another -variant"
         }
-        MismatchCause::XboardBoard | MismatchCause::XboardVariant(_) => "choose another -variant",
+        MismatchCause::XboardBoard | MismatchCause::XboardVariant(_) | MismatchCause::UsiGame => {
+            "choose another -variant"
+        }
         MismatchCause::XboardNodes => "give it tc=, st= or depth= instead",
         MismatchCause::XboardNodesAndTime => "give it only one of them",
         MismatchCause::XboardWholeSeconds => return mismatch.to_string(),

@@ -114,11 +114,7 @@ fn redirect_stderr(launch: &mut Launch, file: &Path) -> std::io::Result<()> {
 }
 
 fn configuration(flags: &Flags) -> Result<Configuration> {
-    let name = match flags.variant.as_deref() {
-        None | Some("standard") => "chess",
-        Some("fischerandom") => "chess960",
-        Some(other) => other,
-    };
+    let name = flags.variant.as_deref().unwrap_or("chess");
     let configuration =
         load_board(name, Path::new("")).map_err(|cause| bad_input!("-variant: {cause}"))?;
     let teams = configuration.teams().len();

@@ -168,3 +168,26 @@ fn perft_prints_the_count_alone_on_its_last_line() {
     let divided = board(&["perft", "chess", "2", "--divide", "--fen", "7k/8/8/8/8/8/8/K7 w - -"]);
     assert_eq!(divided.stdout, "a1b1: 3\na1a2: 3\na1b2: 3\n9\n");
 }
+
+#[test]
+fn import_reads_a_variant_from_an_ini_and_names_what_it_cannot_honour() {
+    let folder = Folder::new();
+    folder.write("variants.ini", "[blast:atomic]\r\npieceDrops = true\r\ncapturesToHand = true\r\n[ducks:chess]\r\nwallingRule = duck\r\n");
+    let file = folder.run(&["board", "import", "variants.ini", "--name", "blast"]).ok().stdout;
+    let moves = folder.write("blast.toml", file).run(&[
+        "board",
+        "moves",
+        "blast.toml",
+        "--play",
+        "e2e4 d7d5 e4d5",
+        "--json",
+    ]);
+    assert_eq!(
+        moves.ok().json()["fen"],
+        "rnbqkbnr/ppp1pppp/8/8/8/8/PPPP1PPP/RNBQKBNR[P] b KQkq - 0 2"
+    );
+    folder
+        .run(&["board", "import", "variants.ini", "--name", "ducks"])
+        .fails(2, &["`wallingRule = duck`"]);
+    folder.run(&["board", "import", "variants.ini"]).fails(2, &["--name: blast, ducks"]);
+}

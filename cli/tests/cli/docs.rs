@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rookery_rules::{Configuration, RULE_KEYS};
+
 use crate::support::{Arena, Folder, ROOKERY};
 
 fn root() -> &'static Path {
@@ -73,6 +75,37 @@ fn the_organisers_quick_start_plays_here_and_on_a_cluster() {
     let _worker = arena.worker("w", &[]);
     let printed = follow(&Folder::new(), "docs/organisers.md", &signed_in(&arena, "organiser"));
     assert_eq!(printed.matches("): finished, 36 of 36 games").count(), 2, "{printed}");
+}
+
+#[test]
+fn the_guides_own_game_is_short_and_can_be_surveyed_and_played() {
+    let (folder, file) = (Folder::new(), &blocks("docs/own-games.md", "toml")[0]);
+    assert!(file.lines().count() < 30);
+    // `board play` serves its page until it is stopped, which another test covers.
+    let preamble = r#"rookery() { [[ $2 == play ]] || command rookery "$@"; }"#;
+    let printed = follow(folder.write("keep.toml", file), "docs/own-games.md", preamble);
+    assert!(printed.contains("W: wizard") && printed.contains("Finished match"), "{printed}");
+    assert!(printed.to_lowercase().contains("playability"), "{printed}");
+}
+
+#[test]
+fn the_docs_list_every_built_in_game_and_every_key_of_a_board_file() {
+    let read = |page| fs::read_to_string(root().join("docs").join(page)).unwrap();
+    let (games, keys) = (read("variants.md"), read("own-games.md"));
+    for game in Configuration::builtin_names().filter_map(Configuration::builtin) {
+        let row = game
+            .inventor()
+            .map(|inventor| (format!("|`{}`|", game.name()), format!("|{inventor}|")));
+        assert!(
+            row.is_none_or(|(name, inventor)| games
+                .lines()
+                .any(|line| line.starts_with(&name) && line.ends_with(&inventor))),
+            "{game:?}"
+        );
+    }
+    for (key, _) in RULE_KEYS {
+        assert!(keys.contains(&format!("|`{key}`|")), "{key}");
+    }
 }
 
 #[test]

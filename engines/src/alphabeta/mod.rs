@@ -93,6 +93,8 @@ struct Search<'a> {
     team_key: u64,
     /// For the enemies and then for our team: whether the material makes zugzwang unlikely.
     is_zugzwang_safe: [bool; 2],
+    /// By piece kind, its value in static exchanges.
+    exchange_values: [Score; rookery_rules::Kind::COUNT],
     nodes: u64,
     depth: i32,
     frames: Vec<Frame>,

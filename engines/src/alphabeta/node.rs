@@ -1,13 +1,13 @@
 //! What the main search and quiescence share: entering a node, evaluating, and making moves.
 
 use super::Searched;
-use rookery_rules::{Kind, Move, Piece};
+use rookery_rules::{Kind, Move, Piece, PieceActivity};
 
 use super::move_history::{LastMoves, MoveHistory, PieceTo};
 use super::picker::{Action, MovePicker};
 use super::table::{Bound, Entry};
 use super::{FULL_SKILL, MAX_PLY, Relaxed, Search, Shared, Stopped, Technique, Window};
-use crate::eval::Evaluator;
+use crate::eval::{Evaluator, is_won_by_mate};
 use crate::history::History;
 use crate::perspective::Perspective;
 use crate::score::{INFINITE, Score};
@@ -27,6 +27,7 @@ pub struct Frame {
     piece_to: PieceTo,
     /// In Best-Reply Search, whether an enemy has already moved in this round.
     pub replied: bool,
+    /// A capture that the rules force is searched as an evasion is, so it counts too.
     pub in_check: bool,
     /// The static evaluation for the side to move, or `None` in check.
     pub eval: Option<Score>,
@@ -80,8 +81,15 @@ impl<'a> Search<'a> {
         let pov = Perspective::new(position, seat, &evaluator.strengths(position, &mut activity));
         let is_zugzwang_safe = [false, true].map(|us| {
             let own = || activity.iter().filter(|one| pov.is_ours(one.piece.seat) == us);
-            own().count() > 2 && own().any(|one| !matches!(one.piece.kind, Kind::Pawn | Kind::King))
+            let like = |one: &PieceActivity| evaluator.geometry().like(one.piece.kind);
+            own().count() > 2
+                && own().any(|one| !matches!(like(one), Kind::Pawn | Kind::King))
+                && !position.configuration().must_capture()
         });
+        let mut exchange_values = evaluator.values;
+        if let Some(royal) = position.configuration().royal_kind() {
+            exchange_values[royal as usize] = KING_SEE_VALUE;
+        }
         let team = position.configuration().team_of(seat) as u64;
         Self {
             shared,
@@ -92,6 +100,7 @@ impl<'a> Search<'a> {
             move_history,
             team_key: hash(team),
             is_zugzwang_safe,
+            exchange_values,
             nodes: 0,
             depth: 0,
             frames: std::iter::repeat_with(Frame::default).take(MAX_PLY + 1).collect(),
@@ -121,11 +130,19 @@ impl<'a> Search<'a> {
         if let Some(score) = self.pov.ending(&self.history, ply) {
             return Ok(Some(self.for_mover(score)));
         }
-        self.frames[ply].in_check = self.history.position().in_check();
+        self.frames[ply].in_check = self.history.position().in_check() || self.is_capture_forced();
         Ok((ply >= MAX_PLY).then(|| {
             let evaluation = self.evaluate();
             self.relative_eval(evaluation)
         }))
+    }
+
+    fn is_capture_forced(&mut self) -> bool {
+        let position = self.history.position();
+        position.configuration().must_capture() && {
+            position.captures_into(&mut self.moves);
+            self.moves.iter().any(|&mv| position.captured(mv).is_some())
+        }
     }
 
     fn must_stop(&self) -> bool {
@@ -175,22 +192,17 @@ impl<'a> Search<'a> {
     /// Returns the piece that makes a legal move.
     #[inline]
     pub(super) fn mover(&self, mv: Move) -> Piece {
-        let position = self.history.position();
-        position.piece_at(mv.from()).unwrap_or(Piece { seat: position.turn(), kind: Kind::Pawn })
+        self.history.position().mover(mv)
     }
 
     /// Returns whether the variant is won by checkmate, unlike Extinction and Kinglet.
     pub(super) fn has_mate(&self) -> bool {
-        self.history.position().configuration().variant().vital_kinds().is_empty()
+        is_won_by_mate(self.history.position().configuration())
     }
 
     /// Returns a move's static exchange evaluation (SEE).
     pub(super) fn exchange(&self, mv: Move) -> Score {
-        let mut values = self.evaluator.values;
-        if self.has_mate() {
-            values[Kind::King as usize] = KING_SEE_VALUE;
-        }
-        self.history.position().exchange(mv, &values)
+        self.history.position().exchange(mv, &self.exchange_values)
     }
 
     pub(super) fn last_moves(&self, ply: usize) -> LastMoves {

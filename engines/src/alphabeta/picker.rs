@@ -135,11 +135,13 @@ impl Search<'_> {
     pub(super) fn list_captures(&mut self, queue: &mut MoveQueue) {
         let position = self.history.position();
         position.captures_into(&mut self.moves);
-        queue.refill(
-            self.moves.iter().map(|&mv| {
-                (8 * self.evaluator.gain(position, mv) - self.mover(mv).kind as i32, mv)
-            }),
-        );
+        queue.refill(self.moves.iter().map(|&mv| {
+            (
+                8 * self.evaluator.gain(position, mv)
+                    - self.evaluator.geometry().like(self.mover(mv).kind) as i32,
+                mv,
+            )
+        }));
     }
 
     fn list_quiets(&mut self, queue: &mut MoveQueue, ply: usize) {

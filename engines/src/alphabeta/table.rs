@@ -104,7 +104,8 @@ impl Table {
             return;
         }
         let old_move = if own.is_some() { old & NO_MOVE } else { NO_MOVE };
-        let data = entry.best.map_or(old_move, |mv| mv.to_bits().into())
+        // A promotion to a kind that chess lacks does not fit, and reads back as no move.
+        let data = entry.best.map_or(old_move, |mv| u64::from(mv.to_bits()) & NO_MOVE)
             | pack(shift_mate(entry.score, ply as Score)) << 23
             | (entry.depth.clamp(0, 127) as u64) << 47
             | (entry.bound as u64) << 54

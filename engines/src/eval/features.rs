@@ -7,11 +7,13 @@ use super::terms::{SLOTS, Term};
 
 /// The game phase with all pieces on the board. The phase falls to 0 as they are captured.
 pub const OPENING: i32 = 64;
-/// By piece kind, its "force": the weight that it has in the game phase.
+/// By kind of chess, its "force": the weight that it has in the game phase.
 const FORCE: [i32; 6] = [0, 1, 1, 2, 4, 0];
 /// The force of one side in chess. A smaller army never reaches the opening phase.
 const FULL_FORCE: i32 = 12;
 const MAX_SIEGE: i32 = 40;
+/// A piece that is this many moves from the goal earns nothing for it.
+const GOAL_HORIZON: u8 = 10;
 
 /// Receives the counts of a position's terms.
 pub trait TermSink {
@@ -24,6 +26,7 @@ pub trait TermSink {
 /// One seat's pieces.
 #[derive(Clone, Copy, Default)]
 pub struct Army {
+    /// By the kind of chess that they are like.
     pub counts: [i16; 6],
     /// The square of the seat's king, or of one of them.
     pub king: Option<Square>,
@@ -56,11 +59,19 @@ pub fn square_terms(
     square: Square,
     mut add: impl FnMut(Term, usize, i32),
 ) {
-    let (kind, at) = (piece.kind as usize, geometry.index(square));
+    let (role, at) = (geometry.roles[piece.kind as usize], geometry.index(square));
+    let kind = role.like as usize;
     add(Term::Material, kind, 1);
+    add(Term::Surplus, 0, role.surplus);
+    if geometry.board.is_goal_piece(piece.kind) {
+        let nearness =
+            i32::from(GOAL_HORIZON.saturating_sub(geometry.to_goal[piece.seat.index()][at]));
+        add(Term::Goal, kind, nearness * nearness / 4);
+    }
     add(Term::Centre, kind, geometry.centrality[at] / 10 - 5);
-    if piece.kind != Kind::Pawn {
-        let reach = geometry.board.reach(piece, square) as f32 - geometry.mean_reach[kind];
+    if role.like != Kind::Pawn {
+        let reach =
+            geometry.board.reach(piece, square) as f32 - geometry.mean_reach[piece.kind as usize];
         add(Term::Reach, kind, reach.round() as i32);
         add(Term::NearUpgrade, kind, 6u8.saturating_sub(geometry.to_upgrade[at]).into());
         return;
@@ -84,7 +95,9 @@ pub struct TermCounter {
     /// By number of moves, four times its square root.
     roots: [i8; 256],
     /// By piece kind, the entry of `roots` for half its moves on an empty board.
-    usual_roots: [i32; 6],
+    usual_roots: [i32; Kind::COUNT],
+    /// The seats that have no king, in a game where others have one.
+    kingless: Vec<Seat>,
 }
 
 impl TermCounter {
@@ -96,9 +109,17 @@ impl TermCounter {
             let others = others.filter(|&&other| board.team_of(other) != board.team_of(seat));
             enemies[seat.index()] = others.map(|other| 1 << other.index()).sum();
         }
-        let force: i32 = board.start().pieces().map(|(_, piece)| FORCE[piece.kind as usize]).sum();
+        let force: i32 = board
+            .start()
+            .pieces()
+            .map(|(_, piece)| FORCE[geometry.like(piece.kind) as usize])
+            .sum();
+        let lacks =
+            |seat, kind| !board.start().pieces().any(|(_, piece)| piece == Piece { seat, kind });
+        let is_kingless = |&seat: &Seat| board.royal_kind().is_some_and(|kind| lacks(seat, kind));
         Self {
             enemies,
+            kingless: board.turn_order().iter().copied().filter(is_kingless).collect(),
             full_force: (force / board.seats() as i32).max(FULL_FORCE),
             roots: std::array::from_fn(|mobility| (16 * mobility).isqrt() as i8),
             usual_roots: geometry.mean_reach.map(|reach| (8.0 * reach).sqrt() as i32),
@@ -121,12 +142,18 @@ impl TermCounter {
 
     /// Sends every term of a position to `sink`, and returns each seat's material.
     #[inline]
-    pub fn count(&self, turn: Seat, pieces: &[PieceActivity], sink: &mut impl TermSink) -> Armies {
-        let mut armies = Armies::default();
+    pub fn count(
+        &self,
+        position: &Position,
+        pieces: &[PieceActivity],
+        sink: &mut impl TermSink,
+    ) -> Armies {
+        let (turn, mut armies) = (position.turn(), Armies::default());
         for &PieceActivity { piece, square, .. } in pieces {
             let army = &mut armies[piece.seat.index()];
-            army.counts[piece.kind as usize] += 1;
-            match piece.kind {
+            let like = self.geometry.like(piece.kind);
+            army.counts[like as usize] += 1;
+            match like {
                 Kind::King => army.king = Some(square),
                 Kind::Pawn => army.pawns |= 1 << (self.geometry.index(square) % 64),
                 _ => {}
@@ -152,12 +179,28 @@ impl TermCounter {
             let (army, (besiegers, attacks)) = (&armies[seat.index()], sieges[seat.index()]);
             sink.add(seat, Term::Siege, 0, ((besiegers - 1) * attacks).min(MAX_SIEGE));
             sink.add(seat, Term::BishopPair, 0, (army.count(Kind::Bishop) > 1).into());
-            for &kind in self.geometry.board.variant().vital_kinds() {
-                sink.add(seat, Term::Scarce, kind as usize, 12 / army.count(kind).max(1));
-            }
+        }
+        if self.geometry.board.variant() == Variant::Fairy {
+            self.count_off_the_board(position, sink);
         }
         sink.add(turn, Term::Tempo, 0, 1);
         armies
+    }
+
+    /// Counts the pockets and the checks given.
+    fn count_off_the_board(&self, position: &Position, sink: &mut impl TermSink) {
+        for &seat in self.geometry.board.turn_order() {
+            for (kind, count) in position.pocket(seat) {
+                let role = self.geometry.roles[kind as usize];
+                sink.add(seat, Term::Pocket, role.like as usize, role.value * count as i32);
+            }
+            let checks = i32::from(position.checks_given(seat));
+            sink.add(seat, Term::Checks, 0, checks * (checks + 1) / 2);
+        }
+        // A king's value stands for being in the game, which such a seat is too.
+        for &seat in self.kingless.iter().filter(|&&seat| position.is_in(seat)) {
+            sink.add(seat, Term::Material, Kind::King as usize, 1);
+        }
     }
 
     /// Counts the terms of `run`, whose pieces all have the same seat and kind.
@@ -170,7 +213,8 @@ impl TermCounter {
         sink: &mut impl TermSink,
     ) {
         let (geometry, piece) = (&self.geometry, run[0].piece);
-        let (seat, kind, board) = (piece.seat, piece.kind as usize, &geometry.board);
+        let (seat, like, board) = (piece.seat, geometry.like(piece.kind), &geometry.board);
+        let kind = like as usize;
         let (own_king, enemies) = (kings[seat.index()], self.enemies[seat.index()]);
         let first_enemy = kings[enemies.trailing_zeros() as usize % MAX_SEATS];
         let to_enemy_king = |at: usize| {
@@ -193,9 +237,10 @@ impl TermCounter {
             loose +=
                 i32::from(activity.attacked_by_lesser | activity.attacked & !activity.defended);
             defended += i32::from(activity.defended);
-            roots += i32::from(self.roots[usize::from(activity.mobility)]) - self.usual_roots[kind];
+            roots += i32::from(self.roots[usize::from(activity.mobility)])
+                - self.usual_roots[piece.kind as usize];
             attacks += i32::from(activity.king_attacks);
-            if piece.kind == Kind::Pawn {
+            if like == Kind::Pawn && board.variant() != Variant::Fairy {
                 let route = geometry.route(seat, at);
                 let slot = usize::from(route.steps) - 1;
                 if slot >= SLOTS || is_chess && !is_passed(seat, activity.square, armies) {
@@ -209,19 +254,18 @@ impl TermCounter {
         }
         sink.add(seat, Term::Approach, kind, approach);
         sink.add(seat, if seat == turn { Term::Harassed } else { Term::Exposed }, kind, loose);
-        if piece.kind != Kind::King {
+        if like != Kind::King {
             sink.add(seat, Term::Escort, kind, escort);
             sink.add(seat, Term::Defended, kind, defended);
         }
-        if piece.kind != Kind::Pawn {
+        if like != Kind::Pawn {
             sink.add(seat, Term::Mobility, kind, roots);
             sink.add(seat, Term::KingAttack, kind, attacks);
         }
-        if let [last] = run
-            && last.attacked
-            && board.variant().vital_kinds().contains(&piece.kind)
-        {
-            sink.add(seat, Term::LastAttacked, (seat != turn).into(), 1);
+        if board.vital_kinds().any(|vital| vital == piece.kind) {
+            sink.add(seat, Term::Scarce, kind, 12 / run.len() as i32);
+            let is_last_attacked = matches!(run, [last] if last.attacked);
+            sink.add(seat, Term::LastAttacked, (seat != turn).into(), is_last_attacked.into());
         }
     }
 }

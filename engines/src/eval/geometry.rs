@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use rookery_rules::{Configuration, Kind, Piece, Seat, Square, Variant};
+use rookery_rules::{Configuration, Kind, Piece, Seat, Square};
+
+use super::roles::Role;
 
 /// The distance to an unreachable square.
 pub const FAR: u8 = u8::MAX;
@@ -32,11 +34,15 @@ pub struct Geometry {
     pub centrality: Vec<i32>,
     /// The number of king moves to the nearest upgrade square.
     pub to_upgrade: Vec<u8>,
-    /// For seats of even and odd index, whose pawns face opposite ways in the chess family.
-    routes: [Vec<Route>; 2],
+    /// By seat.
+    routes: Vec<Vec<Route>>,
+    /// By seat, the number of king moves to its nearest goal square.
+    pub to_goal: Vec<Vec<u8>>,
+    /// By piece kind.
+    pub roles: [Role; Kind::COUNT],
     pub longest_route: u8,
     /// By piece kind, the mean number of squares that it attacks on the empty board.
-    pub mean_reach: [f32; 6],
+    pub mean_reach: [f32; Kind::COUNT],
 }
 
 impl Geometry {
@@ -57,19 +63,17 @@ impl Geometry {
         let (least, most) = (of_floor().min().unwrap_or(0), of_floor().max().unwrap_or(0));
         let centrality = |own: &i32| (100 * (most - own) / (most - least).max(1)).clamp(0, 100);
 
-        let routes = [board.height() - 1, 0].map(|last_rank| {
-            let promotes = |square: &&Square| match board.variant() {
-                Variant::OtherChess => board.is_upgrade(**square),
-                // In Kinglet, promoting a pawn brings defeat nearer.
-                variant if variant.vital_kinds() == [Kind::Pawn] => false,
-                _ => square.rank() == last_rank,
-            };
+        let seats = || (1..=board.seats()).filter_map(Seat::new);
+        let routes = Vec::from_iter(seats().map(|seat| {
+            // In Kinglet, promoting a pawn brings defeat nearer.
+            let is_harmful = board.vital_kinds().eq([Kind::Pawn]);
+            let goals = if is_harmful { Vec::new() } else { board.promotion_squares(seat) };
             // A pawn that starts on an upgrade square has to step off it and back.
             let round_trip =
                 |route: Route| if route.steps == 0 { Route { steps: 2, ..route } } else { route };
-            let routes = pawn.to(floor.iter().filter(promotes).map(index));
+            let routes = pawn.to(goals.iter().map(index));
             routes.into_iter().map(round_trip).collect::<Vec<_>>()
-        });
+        }));
         let upgrades = floor.iter().filter(|&&square| board.is_upgrade(square)).map(index);
         let mean_reach = |kind| {
             let piece = Piece { seat: board.turn_order()[0], kind };
@@ -81,7 +85,11 @@ impl Geometry {
             centrality: remoteness.iter().map(centrality).collect(),
             to_upgrade: steps(king.to(upgrades)).collect(),
             longest_route: longest_route.unwrap_or(0),
-            mean_reach: Kind::ALL.map(mean_reach),
+            to_goal: seats()
+                .map(|seat| steps(king.to(board.goal_squares(seat).iter().map(index))).collect())
+                .collect(),
+            mean_reach: by_kind(board, 0.0, mean_reach),
+            roles: by_kind(board, Role::of(Kind::Pawn, board), |kind| Role::of(kind, board)),
             board: board.clone(),
             width,
             squares,
@@ -96,6 +104,12 @@ impl Geometry {
         square.rank() * self.width + square.file()
     }
 
+    /// Returns the kind of chess whose weights apply to a kind.
+    #[inline]
+    pub fn like(&self, kind: Kind) -> Kind {
+        self.roles[kind as usize].like
+    }
+
     /// Returns, for each square, the number of king moves from the square with index `from`.
     #[inline]
     pub fn walks_from(&self, from: usize) -> &[u8] {
@@ -104,8 +118,19 @@ impl Geometry {
 
     #[inline]
     pub fn route(&self, seat: Seat, from: usize) -> Route {
-        self.routes[seat.index() % 2][from]
+        self.routes[seat.index()][from]
     }
+}
+
+/// Returns a list by kind, with `absent` for the kinds that the game lacks.
+pub fn by_kind<T: Copy>(
+    board: &Configuration,
+    absent: T,
+    value: impl Fn(Kind) -> T,
+) -> [T; Kind::COUNT] {
+    let mut list = [absent; _];
+    board.kinds().for_each(|kind| list[kind as usize] = value(kind));
+    list
 }
 
 /// For each square's index, the indexes of the squares that are one step away.

@@ -3,13 +3,16 @@
 mod endings;
 pub mod features;
 pub mod geometry;
+mod roles;
 pub mod terms;
 
-use rookery_rules::{Kind, MAX_SEATS, Move, Piece, PieceActivity, Position, Seat, Square};
+use rookery_rules::{
+    Configuration, Kind, MAX_SEATS, Move, Piece, PieceActivity, Position, Seat, Square,
+};
 
 use crate::score::{MAX_EVALUATION, Score};
 use features::{OPENING, TermCounter, TermSink, square_terms};
-use geometry::Geometry;
+use geometry::{Geometry, by_kind};
 use terms::{Tapered, Term, Weights};
 
 /// Weights are in tenths of a [`Score`].
@@ -24,31 +27,42 @@ pub struct Evaluator {
     weights: Weights,
     /// Piece-square tables for each seat and kind, with material included.
     placements: Vec<Tapered>,
-    /// By piece kind, its material value.
-    pub values: [Score; 6],
+    /// By seat and kind, where its table begins.
+    tables: [[usize; Kind::COUNT]; MAX_SEATS],
+    /// By piece kind, its material value, which is always positive.
+    pub values: [Score; Kind::COUNT],
     knows_endings: bool,
 }
 
 impl Evaluator {
-    /// `learned` returns a piece's trained piece-square bonus, which is added to its terms.
+    /// `learned` returns the trained piece-square bonus of a piece of chess, which is added to its terms.
     pub fn new(
         geometry: Geometry,
         weights: Weights,
         learned: impl Fn(Piece, Square) -> Tapered,
     ) -> Self {
         let board = geometry.board.clone();
+        let value = |kind: Kind| {
+            let role = geometry.roles[kind as usize];
+            let surplus = mean(weights[Term::Surplus][0].map(|weight| weight * role.surplus));
+            let value = mean(weights[Term::Material][role.like as usize]) + surplus;
+            if board.is_won_by_losing() { value.abs() } else { value }.max(1)
+        };
+        let has_goal = board.kinds().any(|kind| board.is_goal_piece(kind));
         let mut evaluator = Self {
-            placements: vec![[0; 2]; board.seats() * Kind::ALL.len() * geometry.squares],
-            values: Kind::ALL.map(|kind| mean(weights[Term::Material][kind as usize]).max(1)),
-            knows_endings: board.variant().vital_kinds().is_empty(),
+            placements: vec![[0; 2]; board.seats() * board.kinds().count() * geometry.squares],
+            tables: [[0; _]; _],
+            values: by_kind(&board, 1, value),
+            knows_endings: is_won_by_mate(&board) && !has_goal && !board.has_pockets(),
             counter: TermCounter::new(geometry),
             weights,
         };
         let geometry = &evaluator.counter.geometry;
-        let pieces_of = |&seat| Kind::ALL.map(|kind| Piece { seat, kind });
-        for piece in board.turn_order().iter().flat_map(pieces_of) {
+        let pieces_of = |&seat| board.kinds().map(move |kind| Piece { seat, kind });
+        for (table, piece) in board.turn_order().iter().flat_map(pieces_of).enumerate() {
+            evaluator.tables[piece.seat.index()][piece.kind as usize] = table * geometry.squares;
             for &square in &geometry.floor {
-                let mut worth = learned(piece, square);
+                let mut worth = learned(Piece { kind: geometry.like(piece.kind), ..piece }, square);
                 square_terms(geometry, piece, square, |term, slot, count| {
                     let weight = evaluator.weights[term][slot];
                     worth = [0, 1].map(|phase| worth[phase] + weight[phase] * count);
@@ -77,7 +91,7 @@ impl Evaluator {
 
     #[inline]
     fn slot(&self, piece: Piece, at: usize) -> usize {
-        (piece.seat.index() * Kind::ALL.len() + piece.kind as usize) * self.geometry().squares + at
+        self.tables[piece.seat.index()][piece.kind as usize] + at
     }
 
     /// Returns a piece's value on a square, averaged over opening and endgame.
@@ -95,21 +109,16 @@ impl Evaluator {
     /// Returns the material that a legal move captures or promotes to: 0 only for a quiet move.
     #[inline]
     pub fn gain(&self, position: &Position, mv: Move) -> Score {
-        let (from, to) = (mv.from(), mv.to());
-        let taken = match position.piece_at(to) {
-            // Castling in Chess960 is written as taking one's own rook.
-            Some(piece) => Some(piece.kind).filter(|_| piece.seat != position.turn()),
-            None if from.file() == to.file() || from.rank() == to.rank() => None,
-            None => position.piece_at(from).map(|piece| piece.kind).filter(|&k| k == Kind::Pawn),
-        };
-        taken.into_iter().chain(mv.promotion()).map(|kind| self.values[kind as usize]).sum()
+        let promoted = mv.is_promotion().then(|| mv.promote(position.mover(mv).kind));
+        let taken = position.captured(mv).map(|piece| piece.kind);
+        taken.into_iter().chain(promoted).map(|kind| self.values[kind as usize]).sum()
     }
 
     /// Evaluates a position for each seat. `scratch` is a buffer to reuse.
     pub fn strengths(&self, position: &Position, scratch: &mut Vec<PieceActivity>) -> SeatScores {
         position.activity_into(scratch);
         let mut sums = Sums { evaluator: self, by_seat: [[0; 2]; MAX_SEATS] };
-        let armies = self.counter.count(position.turn(), scratch, &mut sums);
+        let armies = self.counter.count(position, scratch, &mut sums);
         let phase = i64::from(self.counter.phase(position, &armies));
         let seats = self.geometry().board.seats();
         let limit = i64::from(MAX_EVALUATION) / seats as i64;
@@ -123,6 +132,15 @@ impl Evaluator {
         }
         strengths
     }
+}
+
+/// Returns whether games are won by mate, and never by a single capture.
+#[inline]
+pub fn is_won_by_mate(board: &Configuration) -> bool {
+    board.royal_kind().is_some()
+        && board.vital_kinds().next().is_none()
+        && !board.has_explosions()
+        && !board.is_won_by_losing()
 }
 
 #[inline]

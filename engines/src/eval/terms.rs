@@ -4,14 +4,14 @@ use std::ops::{Index, IndexMut};
 
 use rookery_rules::{Kind, Riders, Variant};
 
-use super::geometry::Geometry;
+use super::{geometry::Geometry, roles::CHESS_VALUES};
 
 /// A weight in thousandths of a pawn: for the opening, then for the endgame.
 pub type Tapered = [i32; 2];
 /// The greatest number of weights that one term can have.
 pub const SLOTS: usize = 8;
 
-/// Something that the evaluation counts. A term has one weight for each piece kind unless noted.
+/// Something that the evaluation counts. A term has one weight for each kind of chess unless noted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Term {
     Material,
@@ -52,13 +52,28 @@ pub enum Term {
     BishopPair,
     /// One weight: the seat is to move.
     Tempo,
+    /// One weight: a piece's estimated value beyond that of the kind of chess which it is like.
+    Surplus,
+    /// The estimated value of a piece in a pocket.
+    Pocket,
+    /// One weight: 1, 3, 6 and so on for the checks that a seat has given.
+    Checks,
+    /// The nearness to the goal of a piece that wins by reaching it.
+    Goal,
+}
+
+impl Term {
+    /// Returns whether only games that a board file defines have this term.
+    pub fn is_fairy(self) -> bool {
+        self as usize > Term::Tempo as usize
+    }
 }
 
 /// A term's untrained weights for the opening and for the ending. Slots that are left out are 0.
 type Defaults = [&'static [i32]; 2];
 
 /// Every term in order, with its name in a values file and its untrained weights.
-pub const TERMS: [(Term, &str, Defaults); 20] = [
+pub const TERMS: [(Term, &str, Defaults); 24] = [
     (Term::Material, "material", [&[], &[]]),
     (Term::Centre, "centre", [&[10, 50, 25, 5, 5, -60], &[0, 40, 20, 5, 20, 50]]),
     (Term::Reach, "reach", [&[0, 20, 10, 8, 3], &[0, 20, 10, 8, 5, 10]]),
@@ -79,6 +94,10 @@ pub const TERMS: [(Term, &str, Defaults); 20] = [
     (Term::LastAttacked, "last_attacked", [&[-600, -5000]; 2]),
     (Term::BishopPair, "bishop_pair", [&[250], &[450]]),
     (Term::Tempo, "tempo", [&[120], &[100]]),
+    (Term::Surplus, "surplus", [&[100]; 2]),
+    (Term::Pocket, "pocket", [&[130, 110, 105, 100, 100, 100]; 2]),
+    (Term::Checks, "checks", [&[1500]; 2]),
+    (Term::Goal, "goal", [&[60, 150, 150, 150, 150, 150]; 2]),
 ];
 
 /// Pawns that move four ways have other untrained weights for two terms.
@@ -102,8 +121,14 @@ impl Weights {
             };
             std::array::from_fn(|slot| defaults.map(|phase| phase.get(slot).copied().unwrap_or(0)))
         }));
-        for kind in Kind::ALL {
+        for kind in Kind::ORTHODOX {
             weights[Term::Material][kind as usize] = material(geometry, kind);
+        }
+        if geometry.board.is_won_by_losing() {
+            // Every piece is a burden, and a choice of moves keeps a seat from being led.
+            weights = Self([[[0; 2]; SLOTS]; _]);
+            weights[Term::Material][..6].fill([-1000; 2]);
+            weights[Term::Mobility][..6].fill([20; 2]);
         }
         weights
     }
@@ -111,7 +136,9 @@ impl Weights {
     /// Sets every weight to 0 except those for material and pawn progress.
     pub fn material(mut self) -> Self {
         for (term, ..) in TERMS {
-            if !matches!(term, Term::Material | Term::Progress | Term::Promotion | Term::Scarce) {
+            if !matches!(term, Term::Material | Term::Progress | Term::Promotion | Term::Scarce)
+                && !term.is_fairy()
+            {
                 self[term] = Default::default();
             }
         }
@@ -121,18 +148,22 @@ impl Weights {
 
 fn material(geometry: &Geometry, kind: Kind) -> Tapered {
     let board = &geometry.board;
-    // The piece's value in chess, and the mean number of squares that it attacks there.
-    let (value, reach) = match (kind, board.variant().vital_kinds()) {
-        (Kind::Pawn, [Kind::Pawn]) => return [2000, 2400],
-        (Kind::Pawn, _) => return [900, 1100],
+    // The mean number of squares that the piece attacks in chess.
+    let reach = match kind {
+        Kind::Pawn if board.vital_kinds().eq([Kind::Pawn]) => return [2000, 2400],
+        Kind::Pawn => return [900, 1100],
         // The king's value is the cost of being eliminated, beyond the pieces lost.
-        (Kind::King, []) => return [15_000; 2],
-        (Kind::King, _) => return [3000; 2],
-        (Kind::Knight, _) => (3200.0, 5.25),
-        (Kind::Bishop, _) => (3300.0, 8.75),
-        (Kind::Rook, _) => (5100.0, 14.0),
-        (Kind::Queen, _) => (9800.0, 22.75),
+        Kind::King if board.royal_kind().is_some() => return [15_000; 2],
+        // The term `Surplus` holds the rest of such a piece's value.
+        _ if kind == Kind::King || board.variant() == Variant::Fairy => {
+            return [CHESS_VALUES[kind as usize]; 2];
+        }
+        Kind::Knight => 5.25,
+        Kind::Bishop => 8.75,
+        Kind::Rook => 14.0,
+        _ => 22.75,
     };
+    let value = CHESS_VALUES[kind as usize] as f32;
     let rides_blindly = kind != Kind::Knight && board.riders() == Riders::AllTheWay;
     let freedom = if rides_blindly { 0.75 } else { 1.0 };
     let value = value * freedom * (geometry.mean_reach[kind as usize] / reach).sqrt();

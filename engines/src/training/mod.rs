@@ -44,9 +44,8 @@ impl Trainer {
         let mut position = game.start().clone();
         let mut turns = Vec::new();
         for (ply, &mv) in game.moves().iter().enumerate() {
-            let is_quiet = !position.in_check()
-                && mv.promotion().is_none()
-                && position.piece_at(mv.to()).is_none();
+            let is_quiet =
+                !position.in_check() && !mv.is_promotion() && position.piece_at(mv.to()).is_none();
             if let Some(score) = score(ply) {
                 let sample =
                     is_quiet.then(|| TrainingPosition::new(&self.counter, &self.layout, &position));

@@ -31,7 +31,7 @@ impl TrainingPosition {
             Counts { counter, layout, shares, terms: [0.0; TERM_WEIGHTS], squares: Vec::new() };
         let mut activity = Vec::new();
         position.activity_into(&mut activity);
-        let armies = counter.count(position.turn(), &activity, &mut sink);
+        let armies = counter.count(position, &activity, &mut sink);
         let terms = (0..).zip(sink.terms).filter(|(_, count)| count.abs() > 1e-4);
         Self {
             counts: terms.chain(sink.squares).collect(),
@@ -57,7 +57,8 @@ impl TermSink for Counts<'_> {
 
     fn place(&mut self, piece: Piece, square: Square, _: usize) {
         let geometry = &self.counter.geometry;
-        let cell = self.layout.cell(turn_of(&geometry.board, piece), piece.kind, square);
+        let cell =
+            self.layout.cell(turn_of(&geometry.board, piece), geometry.like(piece.kind), square);
         self.squares.push(((TERM_WEIGHTS + cell) as u32, self.shares[piece.seat.index()]));
         square_terms(geometry, piece, square, |term, slot, count| {
             self.add(piece.seat, term, slot, count);

@@ -13,17 +13,10 @@ const SKILL: RangeInclusive<usize> = 0..=FULL_SKILL as usize;
 /// Other match runners limit `spin` options to 32 bits. Any 64-bit seed is still accepted.
 const MAX_DECLARED_SEED: i32 = i32::MAX;
 
-/// Returns the values of `UCI_Variant`: the chess family, then `otherchess`.
-fn variant_names() -> impl Iterator<Item = &'static str> {
-    // The family comes first, so only one board has to be built to find its end.
-    let is_game =
-        |name: &&str| Configuration::builtin(name).is_some_and(|c| c.variant().name() == *name);
-    Configuration::builtin_names().take_while(is_game).chain([Variant::OtherChess.name()])
-}
-
 /// Returns the reply to `uci`.
 pub fn handshake(bot: Bot) -> String {
-    let variants: String = variant_names().map(|name| format!(" var {name}")).collect();
+    let variants: String =
+        Configuration::rules_names().map(|name| format!(" var {name}")).collect();
     let spin = |name: &str, default: usize, range: RangeInclusive<usize>| {
         let (min, max) = range.into_inner();
         format!("option name {name} type spin default {default} min {min} max {max}\n")
@@ -79,7 +72,8 @@ impl Options {
         let key = name.to_ascii_lowercase();
         match key.as_str() {
             "uci_variant" => {
-                let known = variant_names().find(|name| name.eq_ignore_ascii_case(value));
+                let known =
+                    Configuration::rules_names().find(|name| name.eq_ignore_ascii_case(value));
                 self.variant = known.ok_or_else(|| bad("UCI_Variant"))?;
             }
             "uci_chess960" => {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rookery_rules::{Configuration, Kind};
+use rookery_rules::{Configuration, Kind, Variant};
 use serde::{Deserialize, Serialize};
 
 use super::{TableLayout, Values};
-use crate::eval::terms::{SLOTS, TERMS, Tapered};
+use crate::eval::terms::{SLOTS, TERMS, Tapered, Term};
 
 const FORMAT: u32 = 1;
 /// Several times the size of the values for 16 different armies on the largest board.
@@ -95,7 +95,9 @@ impl Values {
 
     /// Returns the values as one line of JSON, for a values file or the option `Values`.
     pub fn to_json(&self) -> String {
-        let terms = TERMS.map(|(term, name, _)| {
+        let is_used =
+            |(term, ..): &(Term, _, _)| !term.is_fairy() || self.board.variant() == Variant::Fairy;
+        let terms = TERMS.into_iter().filter(is_used).map(|(term, name, _)| {
             let used = self.weights[term].iter().rposition(|&pair| pair != [0; 2]);
             (name.to_owned(), self.weights[term][..used.map_or(0, |last| last + 1)].to_vec())
         });
@@ -103,7 +105,7 @@ impl Values {
         let phases =
             |table: &[Tapered]| [0, 1].map(|at| table.iter().map(|pair| pair[at]).collect());
         let group = |group: &[Tapered]| {
-            let names = Kind::ALL.map(|kind| kind.name().to_owned());
+            let names = Kind::ORTHODOX.map(|kind| kind.name().to_owned());
             names.into_iter().zip(group.chunks(table).map(phases)).collect()
         };
         let stored = Stored {
@@ -111,8 +113,8 @@ impl Values {
             signature: self.board.signature().to_owned(),
             games: self.games,
             board: self.board.clone(),
-            terms: terms.into(),
-            squares: self.squares.chunks(table * Kind::ALL.len()).map(group).collect(),
+            terms: terms.collect(),
+            squares: self.squares.chunks(table * Kind::ORTHODOX.len()).map(group).collect(),
         };
         serde_json::to_string(&stored).expect("every key is a string")
     }
@@ -138,7 +140,9 @@ impl Values {
         }
         let layout = TableLayout::new(&stored.board);
         values.squares.clear();
-        for (group, kind) in stored.squares.iter().flat_map(|g| Kind::ALL.map(|kind| (g, kind))) {
+        for (group, kind) in
+            stored.squares.iter().flat_map(|g| Kind::ORTHODOX.map(|kind| (g, kind)))
+        {
             let fits = |tables: &&[Vec<i32>; 2]| tables.iter().all(|t| t.len() == layout.squares);
             let tables = group.get(kind.name()).filter(fits);
             let [opening, ending] =

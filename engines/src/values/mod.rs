@@ -100,14 +100,14 @@ impl TableLayout {
     }
 
     pub fn cells(&self) -> usize {
-        self.groups * Kind::ALL.len() * self.squares
+        self.groups * Kind::ORTHODOX.len() * self.squares
     }
 
     /// Returns the cell for a piece whose seat is at position `turn` in the turn order.
     pub fn cell(&self, turn: usize, kind: Kind, square: Square) -> usize {
         let (group, symmetry) = self.by_turn[turn];
         let square = symmetry.map_or(square, |symmetry| symmetry.apply(square));
-        let table = group * Kind::ALL.len() + kind as usize;
+        let table = group * Kind::ORTHODOX.len() + kind as usize;
         table * self.squares + square.rank() * self.width + square.file()
     }
 }

@@ -13,7 +13,7 @@ macro_rules! shipped {
     };
 }
 
-/// The values of the built-in configurations, which `scripts/train` writes.
+/// The values of the chess family and the built-in OtherChess boards, which `scripts/train` writes.
 const SHIPPED: &[&str] = shipped! {
     "chess", "chess960", "alltheway", "extinction", "kinglet", "halfling", "halfchess",
     "alltheway-extinction", "alltheway-kinglet",

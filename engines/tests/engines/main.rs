@@ -26,11 +26,10 @@ impl Engine {
 
     fn playing(bot: Bot, configuration: &Configuration, seed: u64) -> Self {
         let mut engine = Self::new(bot);
-        if configuration.variant() == Variant::OtherChess {
+        if Configuration::builtin(configuration.rules_name()).is_none() {
             engine.send(&format!("setoption name Board value {}", configuration.to_json()));
         }
-        engine
-            .send(&format!("setoption name UCI_Variant value {}", configuration.variant().name()));
+        engine.send(&format!("setoption name UCI_Variant value {}", configuration.rules_name()));
         engine.send(&format!("setoption name Seed value {seed}"));
         engine
     }
@@ -73,4 +72,10 @@ fn play_out(mut game: Game, engines: &mut [Engine], go: &str) -> Game {
         position = format!("{position} {mv}");
     }
     game
+}
+
+/// Returns the built-in configurations that have trained values, or else those that have none.
+fn names(is_trained: bool) -> impl Iterator<Item = &'static str> {
+    Configuration::builtin_names()
+        .filter(move |name| (builtin(name).variant() != Variant::Fairy) == is_trained)
 }

@@ -94,7 +94,7 @@ fn bad_input_gets_one_info_string_and_the_bot_goes_on() {
         b"setoption name Skill Level value 21",
         b"setoption name Without value luck",
         b"setoption name Values value /etc/hostname",
-        b"setoption name UCI_Variant value shogi",
+        b"setoption name UCI_Variant value xiangqi",
         b"setoption name UCI_Variant value otherchess\nposition startpos",
         &long,
     ];

@@ -1,11 +1,12 @@
 use rookery_engines::Bot;
-use rookery_rules::{Configuration, Game};
+use rookery_rules::Game;
 
-use crate::{Engine, builtin, play_out};
+use crate::{Engine, builtin, names, play_out};
 
 /// Returns the configurations on which `stronger`, playing one team against `weaker` on all the
 /// others, has a mean score under `needed`.
 fn shortfalls(
+    names: impl Iterator<Item = &'static str>,
     stronger: Bot,
     weaker: Bot,
     go: &str,
@@ -25,22 +26,34 @@ fn shortfalls(
         };
         (name, (0..games).map(score).sum::<f64>() / games as f64)
     };
-    Configuration::builtin_names().map(mean_score).filter(|&(_, score)| score < needed).collect()
+    names.map(mean_score).filter(|&(_, score)| score < needed).collect()
 }
 
 #[test]
-fn greedy_clearly_outscores_random_on_every_configuration() {
-    assert_eq!(shortfalls(Bot::Greedy, Bot::Random, "go", 8, 0.7), []);
+fn greedy_clearly_outscores_random_on_every_trained_configuration() {
+    assert_eq!(shortfalls(names(true), Bot::Greedy, Bot::Random, "go", 8, 0.7), []);
 }
 
 #[test]
-fn alphabeta_clearly_outscores_greedy_on_every_configuration() {
-    assert_eq!(shortfalls(Bot::AlphaBeta, Bot::Greedy, "go nodes 1500", 2, 0.75), []);
+fn alphabeta_clearly_outscores_greedy_on_every_trained_configuration() {
+    assert_eq!(shortfalls(names(true), Bot::AlphaBeta, Bot::Greedy, "go nodes 1500", 2, 0.75), []);
 }
 
 #[test]
-fn mcts_outscores_greedy_on_every_configuration() {
-    assert_eq!(shortfalls(Bot::Mcts, Bot::Greedy, "go nodes 600", 3, 0.6), []);
+fn mcts_outscores_greedy_on_every_trained_configuration() {
+    assert_eq!(shortfalls(names(true), Bot::Mcts, Bot::Greedy, "go nodes 600", 3, 0.6), []);
+}
+
+#[test]
+fn alphabeta_beats_random_in_every_game_that_a_file_defines() {
+    assert_eq!(shortfalls(names(false), Bot::AlphaBeta, Bot::Random, "go nodes 2000", 4, 0.75), []);
+}
+
+#[test]
+fn the_other_bots_outscore_random_with_drops_explosions_and_goals() {
+    let games = || ["crazyhouse", "atomic", "kingofthehill", "minishogi"].into_iter();
+    assert_eq!(shortfalls(games(), Bot::Greedy, Bot::Random, "go", 8, 0.6), []);
+    assert_eq!(shortfalls(games(), Bot::Mcts, Bot::Random, "go nodes 600", 4, 0.7), []);
 }
 
 #[test]

@@ -29,8 +29,8 @@ fn errors_for(board: &Configuration, values: &str) -> String {
 }
 
 #[test]
-fn every_built_in_configuration_ships_trained() {
-    for name in Configuration::builtin_names() {
+fn the_chess_family_and_the_otherchess_boards_ship_trained() {
+    for name in crate::names(true) {
         let values = Values::builtin(&builtin(name)).unwrap_or_else(|| panic!("{name}"));
         assert!(values.games() >= 60 && *values.board() == builtin(name), "{name}");
     }

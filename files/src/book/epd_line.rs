@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rookery_rules::{Configuration, FenError, Game, Position};
+use rookery_rules::{Configuration, FenError, Game, Position, Variant};
 
 use super::error::BadOpening;
 
@@ -27,6 +27,13 @@ pub(super) fn position(record: &str, configuration: &Configuration) -> Result<Po
     let (head, has_semicolon) = record.split_once(';').map_or((record, false), |(h, _)| (h, true));
     if !has_semicolon && let Ok(position) = configuration.book_position(record) {
         return Ok(position);
+    }
+    // These games' FENs may have more fields, or fewer, than an EPD record's four.
+    if configuration.variant() == Variant::Fairy
+        && operand(record, "hmvc").or(operand(record, "fmvn")).is_none()
+    {
+        return configuration
+            .book_position(&format!("{};", head.split('#').next().unwrap_or(head)));
     }
     let mut words = head.split_whitespace();
     let [Some(pieces), Some(turn), Some(castling), Some(en_passant)] =
@@ -92,7 +99,7 @@ fn find_moves_opcode(record: &str) -> Option<usize> {
             fields_left -= u8::from(!word.is_empty());
         } else {
             // A FEN's counters may stand between its fields and the first opcode.
-            expects_opcode &= word.bytes().all(|byte| byte.is_ascii_digit());
+            expects_opcode &= word.bytes().all(|byte| byte.is_ascii_digit() || byte == b'+');
         }
         at += piece.len();
     }

@@ -57,10 +57,11 @@ impl<'a, R: Read> OpeningReader<'a, R> {
     /// serve any configuration in which they are legal; other openings serve only their own
     /// variant.
     fn suits(&self, variant: &str, record: &Record) -> bool {
-        let own = self.configuration.variant();
-        [self.configuration.name(), own.name()].iter().any(|n| n.eq_ignore_ascii_case(variant))
+        let own = self.configuration.rules_name();
+        [self.configuration.name(), own].iter().any(|n| n.eq_ignore_ascii_case(variant))
             || record.configuration().is_ok_and(|stated| {
-                [own, Variant::Chess, Variant::Chess960].contains(&stated.variant())
+                [own, Variant::Chess.name(), Variant::Chess960.name()]
+                    .contains(&stated.rules_name())
             })
     }
 }

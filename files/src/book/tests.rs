@@ -270,7 +270,7 @@ fn a_bad_book_is_refused_by_its_line() {
         ("b.epd", vec![b'x'; 70_000], "b.epd:1: a line may take at most 64 KiB"),
         ("b.epd", format!("{EPD}{PGN}").into(), "b.epd:3: this is PGN"),
         ("b.pgn", b"1. e4 e5\n2. Ke3".into(), "b.pgn:2: \"Ke3\" is "),
-        ("b.pgn", b"[Variant \"atomic\"]\n1. e4".into(), "b.pgn:1: this game is of the variant"),
+        ("b.pgn", b"[Variant \"duck\"]\n1. e4".into(), "b.pgn:1: this game is of the variant"),
         ("b.pgn", b"1.f3 e5 2.g4 Qh4#".into(), "b.pgn:1: this opening is already over"),
         ("b.bin", book[..20].into(), "b.bin:2: entry 2 is cut short"),
         ("b.bin", [&book[16..], &book[..16]].concat(), "b.bin:2: entry 2 is out of order"),

@@ -79,7 +79,7 @@ enums! {
         PvAfterRepetition, PvAfterFiftyMoves, MatingPvTooShort, MatingPvTooLong,
         MatingPvWithoutMate, BestMoveNotInPv, BestMoveInCapitals
     }
-    Protocol { Uci, Xboard }
+    Protocol { Uci, Xboard, Usi }
     Rule { PlyLimit, MaxMoves, Resign, Draw, Syzygy, Lopsided }
     TuneMethod { Adaptive, OpenBench, Fishtest }
 }

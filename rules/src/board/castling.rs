@@ -6,9 +6,10 @@ use crate::{Kind, Seat, Square, Variant};
 const C_AND_D_FILES: u64 = 0x0c0c_0c0c_0c0c_0c0c;
 const F_AND_G_FILES: u64 = 0x6060_6060_6060_6060;
 
-/// Castling rights, as the squares of the kings and rooks that still have them.
+/// Castling rights, as the squares of the kings and rooks that still have them. On a
+/// [`FairyBoard`](super::FairyBoard), each right has a bit instead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct CastlingRights(u64);
+pub struct CastlingRights(pub(super) u64);
 
 impl CastlingRights {
     pub const NONE: CastlingRights = CastlingRights(0);

@@ -4,11 +4,17 @@ use super::{Board, bitboard::Bitboard};
 use crate::{Kind, Move};
 
 /// A square has at most eight knights and eight rays on it, and longer batteries are rare.
-const MAX_CAPTURES: usize = 24;
+pub const MAX_CAPTURES: usize = 24;
+
+/// Returns the first capture's gain, if each side may stop instead of making its next capture.
+#[inline]
+pub fn best_gain(gains: &[i32]) -> i32 {
+    gains.iter().copied().rev().reduce(|later, gain| gain.min(-later)).unwrap_or(0)
+}
 
 impl<const N: usize> Board<N> {
     /// See [`Position::exchange`](crate::Position::exchange).
-    pub fn exchange(&self, mv: Move, values: &[i32; 6]) -> i32 {
+    pub fn exchange(&self, mv: Move, values: &[i32]) -> i32 {
         let tables = &*self.tables;
         let (from, to) = (tables.index(mv.from()), tables.index(mv.to()));
         let Some(piece) = self.at(from).filter(|_| self.castle_for(from, to).is_none()) else {
@@ -40,8 +46,7 @@ impl<const N: usize> Board<N> {
             occupied.toggle(at);
             captures += 1;
         }
-        let best_choice = |later: i32, gain: i32| gain.min(-later);
-        gains[..captures].iter().copied().rev().reduce(best_choice).unwrap_or(0)
+        best_gain(&gains[..captures])
     }
 
     #[inline(always)]
@@ -55,7 +60,7 @@ impl<const N: usize> Board<N> {
         if attackers.is_empty() {
             return None;
         }
-        Kind::ALL.into_iter().find_map(|kind| {
+        Kind::ORTHODOX.into_iter().find_map(|kind| {
             let is_rider = matches!(kind, Kind::Bishop | Kind::Rook | Kind::Queen);
             let is_free =
                 |&at: &usize| !is_rider || (self.tables.between(target, at) & occupied).is_empty();

@@ -1,21 +1,11 @@
-//! Detecting the end of a game on the board, and ranking the teams.
+//! Detecting the end of a game on the board.
 
 use super::{Board, bitboard::Bitboard};
-use crate::{EndCondition, Kind, Outcome, Seat, Termination, Variant, seat::SeatSet};
+use crate::{Kind, Outcome, Seat, Termination, Variant, seat::SeatSet};
 
 const DARK_SQUARES: u64 = 0xaa55_aa55_aa55_aa55;
 
 impl<const N: usize> Board<N> {
-    /// Returns whether the game is over when only the seats in `remaining` are left.
-    pub fn is_won_by(&self, remaining: SeatSet) -> bool {
-        match self.tables.ending {
-            EndCondition::FirstOut => remaining.size() < self.tables.seats,
-            EndCondition::LastStanding => remaining
-                .min()
-                .is_none_or(|seat| remaining.is_within(self.tables.team[seat.index()])),
-        }
-    }
-
     /// Returns the loser of Extinction or Kinglet. If both seats qualify, the last mover wins.
     #[inline]
     pub(super) fn extinct_seat(&self) -> Option<Seat> {
@@ -43,19 +33,7 @@ impl<const N: usize> Board<N> {
 
     /// Returns each seat's place if the game ended now, with `losers` eliminated together.
     pub fn places(&self, losers: SeatSet) -> Vec<u8> {
-        let lasted = |seat: Seat| match self.state.remaining.contains(seat) {
-            true => u8::MAX - u8::from(losers.contains(seat)),
-            false => self.exit_order[seat.index()],
-        };
-        let team_lasted = |seat: Seat| {
-            let members = self.tables.team[seat.index()].map(lasted);
-            if self.tables.ending == EndCondition::FirstOut { members.min() } else { members.max() }
-        };
-        let seats = || Seat::first(self.tables.seats);
-        let leaders = || seats().filter(|&seat| self.tables.team_leader[seat.index()] == seat);
-        let place =
-            |seat| leaders().filter(|&other| team_lasted(other) > team_lasted(seat)).count();
-        seats().map(|seat| 1 + place(seat) as u8).collect()
+        self.tables.places(self.state.remaining, &self.exit_order, losers)
     }
 
     /// Returns whether the game is drawn by insufficient material.

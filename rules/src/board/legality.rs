@@ -10,6 +10,9 @@ impl<const N: usize> Board<N> {
         if self.state.is_won {
             return Err(MoveError::GameOver);
         }
+        if mv.dropped().is_some() {
+            return Err(MoveError::NotYourPiece);
+        }
         let from = tables.checked_index(mv.from()).ok_or(MoveError::OffBoard)?;
         let to = tables.checked_index(mv.to()).ok_or(MoveError::OffBoard)?;
         let piece = self.at(from).filter(|piece| piece.seat == self.state.turn);
@@ -17,7 +20,7 @@ impl<const N: usize> Board<N> {
         if !tables.floor.contains(to) {
             return Err(MoveError::Wall);
         }
-        if let (Some(castle), None) = (self.castle_for(from, to), mv.promotion()) {
+        if let (Some(castle), false) = (self.castle_for(from, to), mv.is_promotion()) {
             return if self.is_safe_castle(castle) { Ok(mv) } else { Err(MoveError::KingSafety) };
         }
         if !self.is_pseudo_legal(kind, from, to) {
@@ -26,6 +29,7 @@ impl<const N: usize> Board<N> {
         }
         let promotion = match (kind == Kind::Pawn && tables.promoting.contains(to), mv.promotion())
         {
+            (_, None) if mv.is_promotion() => return Err(MoveError::PieceRule),
             (false, None) => None,
             (true, None) if !tables.is_chess_family() => Some(Kind::Queen),
             (true, Some(choice)) if tables.promotions.contains(&choice) => Some(choice),
@@ -62,6 +66,15 @@ impl<const N: usize> Board<N> {
         Some(castle.rook > castle.king)
     }
 
+    /// Returns the piece that a legal move captures.
+    #[inline]
+    pub fn captured(&self, mv: Move) -> Option<Piece> {
+        let (from, to) = (self.tables.index(mv.origin()), self.tables.index(mv.to()));
+        let victim = self.at(self.victim_square(self.at(from)?.kind, from, to));
+        // Castling in Chess960 is written as taking one's own rook.
+        victim.filter(|piece| piece.seat != self.state.turn)
+    }
+
     /// Returns the square on which a move captures: its to-square, except en passant.
     #[inline(always)]
     pub(super) fn victim_square(&self, kind: Kind, from: usize, to: usize) -> usize {
@@ -79,7 +92,7 @@ impl<const N: usize> Board<N> {
             Kind::King => return reach.king.contains(to),
             Kind::Rook => &reach.outward[..2],
             Kind::Bishop => &reach.outward[2..],
-            Kind::Queen => &reach.outward[..],
+            _ => &reach.outward[..],
         };
         lines.iter().any(|line| line.up.contains(to) || line.down.contains(to))
             && (self.tables.between(to, from) & self.occupied).is_empty()

@@ -3,7 +3,7 @@
 use super::{Board, State, castling::Castle, piece_key};
 use crate::{Kind, Move, Piece, Seat};
 
-/// What [`Position::unmake`](crate::Position::unmake) needs to take a move back.
+/// What [`Board::unmake`] needs to take a move back.
 #[derive(Clone, Copy, Debug)]
 pub struct Undo {
     state: State,
@@ -30,7 +30,7 @@ impl<const N: usize> Board<N> {
     /// Makes a legal move, and passes the turn to the seat that moves next.
     #[inline(always)]
     pub fn make(&mut self, mv: Move) -> Undo {
-        let (from, to) = (self.tables.index(mv.from()), self.tables.index(mv.to()));
+        let (from, to) = (self.tables.index(mv.origin()), self.tables.index(mv.to()));
         let piece = self.at(from).expect("a legal move starts on a piece");
         let (state, removed) = (self.state, self.removed.len() as u16);
         let chess_family = self.tables.is_chess_family();
@@ -41,7 +41,7 @@ impl<const N: usize> Board<N> {
             Some(castle) => self.castle(castle),
             None => self.make_non_castling(piece, from, to, mv.promotion()),
         };
-        self.pass_turn();
+        self.state.pass_turn(&self.tables);
 
         if chess_family {
             self.revoke_castling(from, to);
@@ -93,7 +93,7 @@ impl<const N: usize> Board<N> {
     pub fn pass(&mut self) -> Undo {
         let (state, removed) = (self.state, self.removed.len() as u16);
         (self.state.en_passant, self.state.skipped) = (None, None);
-        self.pass_turn();
+        self.state.pass_turn(&self.tables);
         self.find_next_mover();
         let piece = Piece { seat: state.turn, kind: Kind::King };
         Undo { state, piece, from: 0, change: Change::Null, removed }
@@ -147,19 +147,6 @@ impl<const N: usize> Board<N> {
         }
     }
 
-    #[inline(always)]
-    fn pass_turn(&mut self) {
-        let state = &mut self.state;
-        loop {
-            state.turn = self.tables.next[state.turn.index()];
-            let opens_round = state.turn == self.tables.first_seat;
-            state.move_number = state.move_number.saturating_add(opens_round.into());
-            if state.remaining.contains(state.turn) {
-                break;
-            }
-        }
-    }
-
     /// With three or more seats, skips stalemated seats and eliminates mated ones, until the seat
     /// to move has a legal move or the game is over.
     pub fn find_next_mover(&mut self) {
@@ -167,7 +154,7 @@ impl<const N: usize> Board<N> {
         while !self.state.is_won && self.state.remaining.size() > 2 && !self.has_move() {
             let seat = self.state.turn;
             if self.is_in_check(seat) {
-                if self.is_won_by(self.state.remaining.without(seat)) {
+                if self.tables.is_won_by(self.state.remaining.without(seat)) {
                     return;
                 }
                 self.eliminate(seat);
@@ -178,7 +165,7 @@ impl<const N: usize> Board<N> {
             } else {
                 first_stuck.get_or_insert(self.state);
             }
-            self.pass_turn();
+            self.state.pass_turn(&self.tables);
         }
     }
 
@@ -186,7 +173,7 @@ impl<const N: usize> Board<N> {
     pub fn withdraw(&mut self, seat: Seat) {
         self.eliminate(seat);
         if self.state.turn == seat {
-            self.pass_turn();
+            self.state.pass_turn(&self.tables);
         }
         self.find_next_mover();
     }
@@ -199,10 +186,7 @@ impl<const N: usize> Board<N> {
                 self.removed.push((index as u16, piece));
             }
         }
-        self.state.remaining = self.state.remaining.without(seat);
-        self.exit_order[seat.index()] = (self.tables.seats - self.state.remaining.size()) as u8;
-        self.state.quiet = 0;
-        self.state.is_won = self.is_won_by(self.state.remaining);
+        self.exit_order[seat.index()] = self.state.eliminate(seat, &self.tables);
     }
 
     #[cold]

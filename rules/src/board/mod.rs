@@ -1,7 +1,8 @@
 //! The pieces on a board, and how they move.
 //!
 //! [`Board`] is generic over the number of words in a bitboard, so that 8×8 is not slowed by
-//! support for 26×26. [`AnyBoard`] hides that number from the rest of the crate.
+//! support for 26×26. It plays the variants with fixed rules, and [`FairyBoard`] plays any rules that
+//! a board file sets. The two have methods of the same names, and [`AnyBoard`] hides which is in use.
 
 mod activity;
 mod attacks;
@@ -9,10 +10,12 @@ mod bitboard;
 mod castling;
 mod cpu;
 mod exchange;
+mod fairy;
 mod game_end;
 mod generate;
 mod legality;
 mod make;
+mod seats;
 mod sink;
 mod tables;
 
@@ -22,13 +25,13 @@ pub use activity::PieceActivity;
 use bitboard::Bitboard;
 pub(crate) use castling::CastlingRights;
 pub(crate) use cpu::Cpu;
+pub(crate) use fairy::{Castle, Count, FairyBoard, FairySetup};
 pub(crate) use generate::MoveFilter;
-pub use make::Undo;
 use tables::Tables;
 
 use crate::{Kind, MAX_SEATS, Piece, Seat, Square, Variant, definition::Definition, seat::SeatSet};
 
-/// A [`Board`] of any bitboard size.
+/// A [`Board`] or a [`FairyBoard`], of any bitboard size.
 #[derive(Clone)]
 pub(crate) enum AnyBoard {
     Words1(Box<Board<1>>),
@@ -37,7 +40,43 @@ pub(crate) enum AnyBoard {
     Words4(Box<Board<4>>),
     Words7(Box<Board<7>>),
     Words11(Box<Board<11>>),
+    Fairy1(Box<FairyBoard<1>>),
+    Fairy2(Box<FairyBoard<2>>),
+    Fairy4(Box<FairyBoard<4>>),
+    Fairy11(Box<FairyBoard<11>>),
 }
+
+/// What [`Position::unmake`](crate::Position::unmake) needs to take a move back.
+#[derive(Clone, Copy, Debug)]
+pub struct Undo(AnyUndo);
+
+#[derive(Clone, Copy, Debug)]
+enum AnyUndo {
+    Fixed(make::Undo),
+    Fairy(fairy::Undo),
+}
+
+/// Converts between one board's own undo and [`Undo`].
+macro_rules! wrap_undo {
+    ($Variant:ident, $Own:ty) => {
+        impl From<$Own> for Undo {
+            #[inline(always)]
+            fn from(own: $Own) -> Undo {
+                Undo(AnyUndo::$Variant(own))
+            }
+        }
+
+        impl From<Undo> for $Own {
+            #[inline(always)]
+            fn from(undo: Undo) -> $Own {
+                let AnyUndo::$Variant(own) = undo.0 else { panic!("this undo is of another game") };
+                own
+            }
+        }
+    };
+}
+wrap_undo!(Fixed, make::Undo);
+wrap_undo!(Fairy, fairy::Undo);
 
 /// Evaluates an expression on the [`Board`] inside an [`AnyBoard`].
 macro_rules! on_board {
@@ -49,15 +88,39 @@ macro_rules! on_board {
             $crate::board::AnyBoard::Words4($board) => $work,
             $crate::board::AnyBoard::Words7($board) => $work,
             $crate::board::AnyBoard::Words11($board) => $work,
+            $crate::board::AnyBoard::Fairy1($board) => $work,
+            $crate::board::AnyBoard::Fairy2($board) => $work,
+            $crate::board::AnyBoard::Fairy4($board) => $work,
+            $crate::board::AnyBoard::Fairy11($board) => $work,
         }
     };
 }
 pub(crate) use on_board;
 
+/// As [`on_board`] for what only a [`FairyBoard`] has. Any other board gives the type's default.
+macro_rules! on_fairy_board {
+    ($any:expr, $board:ident => $work:expr) => {
+        match $any {
+            $crate::board::AnyBoard::Fairy1($board) => $work,
+            $crate::board::AnyBoard::Fairy2($board) => $work,
+            $crate::board::AnyBoard::Fairy4($board) => $work,
+            $crate::board::AnyBoard::Fairy11($board) => $work,
+            _ => Default::default(),
+        }
+    };
+}
+pub(crate) use on_fairy_board;
+
 impl AnyBoard {
     /// Returns an empty board of the definition's size, with newly built tables.
     pub fn empty(definition: &Definition, cpu: Cpu) -> AnyBoard {
         match (definition.grid.width * definition.grid.height).div_ceil(64) {
+            words if definition.variant == Variant::Fairy => match words {
+                1 => AnyBoard::Fairy1(FairyBoard::empty(definition, cpu)),
+                2 => AnyBoard::Fairy2(FairyBoard::empty(definition, cpu)),
+                3 | 4 => AnyBoard::Fairy4(FairyBoard::empty(definition, cpu)),
+                _ => AnyBoard::Fairy11(FairyBoard::empty(definition, cpu)),
+            },
             1 => AnyBoard::Words1(Board::empty(definition, cpu)),
             2 => AnyBoard::Words2(Board::empty(definition, cpu)),
             3 => AnyBoard::Words3(Board::empty(definition, cpu)),
@@ -76,6 +139,8 @@ pub(crate) struct Setup {
     pub en_passant: Option<Square>,
     pub quiet: u32,
     pub move_number: u32,
+    /// What only [`Variant::Fairy`] has. Its castling rights are in here too.
+    pub fairy: FairySetup,
 }
 
 impl Setup {
@@ -83,7 +148,10 @@ impl Setup {
     pub fn start(definition: &Definition) -> Setup {
         let pieces: Vec<_> = definition.grid.pieces().collect();
         let mut castling = CastlingRights::NONE;
-        if definition.variant != Variant::OtherChess {
+        let mut fairy = FairySetup::default();
+        if definition.variant == Variant::Fairy {
+            fairy = FairySetup::start(definition);
+        } else if definition.variant != Variant::OtherChess {
             let all = |kind| pieces.iter().filter(move |(_, piece)| piece.kind == kind);
             for (king, _) in all(Kind::King) {
                 for (rook, _) in all(Kind::Rook).filter(|(rook, _)| rook.rank() == king.rank()) {
@@ -92,7 +160,7 @@ impl Setup {
             }
         }
         let turn = definition.turn_order[0];
-        Setup { pieces, turn, castling, en_passant: None, quiet: 0, move_number: 1 }
+        Setup { pieces, turn, castling, en_passant: None, quiet: 0, move_number: 1, fairy }
     }
 }
 
@@ -115,11 +183,32 @@ pub(crate) struct State {
     is_won: bool,
 }
 
+impl State {
+    const EMPTY: State = State {
+        pieces_key: 0,
+        castling: CastlingRights::NONE,
+        quiet: 0,
+        move_number: 1,
+        remaining: SeatSet::NONE,
+        en_passant: None,
+        skipped: None,
+        turn: Seat::WHITE,
+        is_won: false,
+    };
+
+    fn key(&self) -> u64 {
+        let en_passant = self.en_passant.map_or(0, Square::to_bits);
+        let rest = 1 << 32 | u64::from(en_passant) << 4 | self.turn.index() as u64;
+        self.pieces_key ^ splitmix64(splitmix64(rest) ^ self.castling.squares())
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Board<const N: usize> {
     tables: Arc<Tables<N>>,
     occupied: Bitboard<N>,
-    by_kind: [Bitboard<N>; 6],
+    /// Only the kinds of chess occur. With eight entries, a remainder spares the bounds check.
+    by_kind: [Bitboard<N>; 8],
     by_seat: [Bitboard<N>; MAX_SEATS],
     by_square: [[Option<Piece>; 64]; N],
     pub state: State,
@@ -133,27 +222,17 @@ pub(crate) struct Board<const N: usize> {
 impl<const N: usize> Board<N> {
     /// Returns the approximate memory use of the board and its tables.
     pub fn bytes(&self) -> usize {
-        size_of::<Self>() + size_of_val(&*self.tables.reach) + self.tables.reach.len() * 8 * N
+        size_of::<Self>() + self.tables.bytes()
     }
 
     fn empty(definition: &Definition, cpu: Cpu) -> Box<Self> {
         Box::new(Board {
             tables: Arc::new(Tables::new(definition, cpu)),
             occupied: Bitboard::EMPTY,
-            by_kind: [Bitboard::EMPTY; 6],
+            by_kind: [Bitboard::EMPTY; _],
             by_seat: [Bitboard::EMPTY; MAX_SEATS],
             by_square: [[None; 64]; N],
-            state: State {
-                pieces_key: 0,
-                castling: CastlingRights::NONE,
-                quiet: 0,
-                move_number: 1,
-                remaining: SeatSet::default(),
-                en_passant: None,
-                skipped: None,
-                turn: Seat::WHITE,
-                is_won: false,
-            },
+            state: State::EMPTY,
             exit_order: [0; MAX_SEATS],
             removed: Vec::new(),
         })
@@ -172,10 +251,15 @@ impl<const N: usize> Board<N> {
         self.state.castling = setup.castling;
         self.state.quiet = setup.quiet;
         self.state.move_number = setup.move_number;
-        self.state.is_won = self.is_won_by(self.state.remaining) || self.extinct_seat().is_some();
+        self.state.is_won =
+            self.tables.is_won_by(self.state.remaining) || self.extinct_seat().is_some();
         if let Some(square) = setup.en_passant {
             self.set_en_passant(self.tables.index(square));
         }
+    }
+
+    pub fn tables(&self) -> &Tables<N> {
+        &self.tables
     }
 
     pub fn piece_at(&self, square: Square) -> Option<Piece> {
@@ -191,10 +275,7 @@ impl<const N: usize> Board<N> {
 
     /// Returns the Zobrist key, which covers everything that matters for repetition.
     pub fn key(&self) -> u64 {
-        let State { pieces_key, castling, en_passant, turn, .. } = self.state;
-        let en_passant = en_passant.map_or(0, Square::to_bits);
-        let rest = 1 << 32 | u64::from(en_passant) << 4 | turn.index() as u64;
-        pieces_key ^ splitmix64(splitmix64(rest) ^ castling.squares())
+        self.state.key()
     }
 
     #[inline(always)]
@@ -204,7 +285,7 @@ impl<const N: usize> Board<N> {
 
     #[inline(always)]
     fn kind(&self, kind: Kind) -> Bitboard<N> {
-        self.by_kind[kind as usize]
+        self.by_kind[kind as usize % 8]
     }
 
     #[inline(always)]
@@ -239,7 +320,7 @@ impl<const N: usize> Board<N> {
     #[inline(always)]
     fn toggle(&mut self, index: usize, piece: Piece) {
         self.occupied.toggle(index);
-        self.by_kind[piece.kind as usize].toggle(index);
+        self.by_kind[piece.kind as usize % 8].toggle(index);
         self.by_seat[piece.seat.index()].toggle(index);
     }
 
@@ -248,7 +329,7 @@ impl<const N: usize> Board<N> {
     fn move_piece(&mut self, from: usize, to: usize, piece: Piece) {
         let sets = [
             &mut self.occupied,
-            &mut self.by_kind[piece.kind as usize],
+            &mut self.by_kind[piece.kind as usize % 8],
             &mut self.by_seat[piece.seat.index()],
         ];
         for set in sets {

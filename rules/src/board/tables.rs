@@ -114,6 +114,11 @@ impl<const N: usize> Tables<N> {
         }
     }
 
+    /// Returns the approximate memory use.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.reach) + size_of_val(&*self.below)
+    }
+
     /// Returns whether pawns have a direction and kings castle. Constantly false for `N > 1`.
     #[inline(always)]
     pub fn is_chess_family(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Why a board file, its JSON form or an imported board is invalid.
 
-use crate::{MAX_SEATS, Seat, Square, Variant, definition::KEYS, grid::GridError, nearest_name};
+use crate::ruleset::{RULE_KEYS, conflicts::Conflict, setting::SettingError};
+use crate::{MAX_SEATS, Seat, Square, definition::KEYS, grid::GridError, nearest_name};
 
 /// The size limit for a board file, or its JSON form.
 pub const MAX_BOARD_FILE_BYTES: usize = 64 * 1024;
@@ -39,7 +40,7 @@ pub(super) enum Cause {
     TomlSyntax(Box<toml::de::Error>),
     #[error("{0}; give a JSON object with the keys of a board file")]
     JsonSyntax(String),
-    #[error("`rules` is missing; add rules = \"otherchess\"")]
+    #[error("`rules` is missing; add the game to start from, such as rules = \"otherchess\"")]
     MissingRules,
     #[error("`board` is missing; add it, with one rank a line, in triple quotes")]
     MissingBoard,
@@ -49,8 +50,8 @@ pub(super) enum Cause {
     WrongType { key: &'static str, expected: String },
     #[error("`{key}` cannot be {given:?}; {}", choice_hint(given, choices))]
     UnknownChoice { key: &'static str, given: String, choices: Vec<&'static str> },
-    #[error("set `name` to one line of 1 to {MAX_NAME_BYTES} bytes")]
-    BadName,
+    #[error("set `{0}` to one line of 1 to {MAX_NAME_BYTES} bytes")]
+    BadLine(&'static str),
     #[error("`{key}` names seat {number} twice; name it once")]
     RepeatedSeat { key: &'static str, number: usize },
     #[error("`{key}` names seat {number}; the board has seats 1 to {seats}")]
@@ -59,11 +60,10 @@ pub(super) enum Cause {
     SeatWithoutTurn(Seat),
     #[error("every seat is in the same team; make at least two teams")]
     OneTeam,
-    #[error(
-        "the board and options of {:?} are fixed; write rules = \"otherchess\" for a board of \
-         your own, or use an opening book for other start positions", .0.name()
-    )]
-    AlteredChess(Variant),
+    #[error("`{key}` {cause}")]
+    Setting { key: &'static str, cause: SettingError },
+    #[error("`{key}` {cause}")]
+    Conflict { key: &'static str, cause: Conflict },
     #[error(transparent)]
     Grid(GridError),
     #[error("at most {} MiB can be imported", MAX_IMPORT_BYTES >> 20)]
@@ -110,10 +110,14 @@ pub(super) fn one_of(choices: &[&str]) -> String {
     format!("one of \"{}\"", choices.join("\", \""))
 }
 
+pub(super) fn all_keys() -> impl Iterator<Item = &'static str> {
+    KEYS.into_iter().chain(RULE_KEYS.iter().map(|&(key, _)| key))
+}
+
 fn key_hint(key: &str) -> String {
-    match nearest_name(key, KEYS) {
+    match nearest_name(key, all_keys()) {
         Some(meant) => format!("did you mean `{meant}`?"),
-        None => format!("the keys are {}", KEYS.join(", ")),
+        None => format!("the keys are {}", Vec::from_iter(all_keys()).join(", ")),
     }
 }
 

@@ -159,8 +159,8 @@ impl<'a> JsonNode<'a> {
     }
 
     fn kind(&self) -> Result<Kind, BoardError> {
-        let (word, names) = (self.word()?, Kind::ALL.map(Kind::name));
-        let kind = Kind::ALL.into_iter().find(|kind| kind.name() == word);
+        let (word, names) = (self.word()?, Kind::ORTHODOX.map(Kind::name));
+        let kind = Kind::ORTHODOX.into_iter().find(|kind| kind.name() == word);
         kind.ok_or_else(|| self.expected(format!("one of {}", names.join(", "))))
     }
 

@@ -5,16 +5,18 @@ mod error;
 mod file;
 mod hash;
 mod import;
+mod pieces;
 mod table_cache;
 
-use std::{fmt, sync::Arc};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 pub use error::{BoardError, MAX_BOARD_FILE_BYTES, MAX_IMPORT_BYTES};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::board::{AnyBoard, Cpu, Setup, on_board};
-use crate::definition::Definition;
 use crate::{EndCondition, Knights, Piece, Riders, Seat, Square, Variant};
+use crate::{definition::Definition, piece::KindSet};
 
 /// One complete set of rules, with its board and start position. It is cheap to clone.
 ///
@@ -29,13 +31,24 @@ struct Shared {
     cpu: Cpu,
     /// The key of the configuration's move tables in the table cache.
     tables_key: String,
+    kinds: KindSet,
+    rules_name: OnceLock<&'static str>,
 }
 
 impl Configuration {
     fn new(definition: Definition, cpu: Cpu) -> Configuration {
         let (signature, exact_hash) = (hash::signature(&definition), hash::exact(&definition));
         let tables_key = format!("{exact_hash} {cpu:?}");
-        Configuration(Arc::new(Shared { definition, signature, exact_hash, cpu, tables_key }))
+        let (kinds, rules_name) = (definition.kinds(), OnceLock::new());
+        Configuration(Arc::new(Shared {
+            definition,
+            signature,
+            exact_hash,
+            cpu,
+            tables_key,
+            kinds,
+            rules_name,
+        }))
     }
 
     fn empty_board(&self) -> Arc<AnyBoard> {
@@ -53,6 +66,11 @@ impl Configuration {
     /// Returns the configuration's name, such as `chess` or `cross-4p`.
     pub fn name(&self) -> &str {
         &self.definition().name
+    }
+
+    /// Returns who invented the game, if its file says so.
+    pub fn inventor(&self) -> Option<&str> {
+        self.definition().inventor.as_deref()
     }
 
     /// Returns the variant whose rules apply.
@@ -108,7 +126,7 @@ impl Configuration {
         self.definition().grid.is_wall(square)
     }
 
-    /// Returns whether a square is an upgrade square. Only OtherChess has them.
+    /// Returns whether a square is an upgrade square.
     #[inline]
     pub fn is_upgrade(&self, square: Square) -> bool {
         self.definition().grid.is_upgrade(square)
@@ -134,7 +152,8 @@ impl Configuration {
         self.definition().ending
     }
 
-    /// Returns the value of [`halfmove_clock`](crate::Position::halfmove_clock) that draws a game.
+    /// Returns the value of [`halfmove_clock`](crate::Position::halfmove_clock) that draws a game,
+    /// or `u32::MAX` if none does.
     #[inline]
     pub fn quiet_plies(&self) -> u32 {
         self.definition().quiet_plies

@@ -59,6 +59,15 @@ pub(super) enum Cause {
          must be a corner"
     )]
     CastlingOffHome { letter: char, file: char, rank: usize },
+    #[error("the castling right `{0}` needs its king and rook where they start in this game")]
+    CastlingOffStart(String),
+    #[error("the pockets {0:?} do not hold pieces that this game can drop")]
+    BadPockets(String),
+    #[error(
+        "the checks are {field:?}; write those that each side has left, as {needed}+{needed}, or those \
+         given, as +0+0"
+    )]
+    BadChecks { field: String, needed: u8 },
     #[error("{0:?} is no en passant square of this game; write `-`")]
     BadEnPassant(String),
     #[error("no pawn has just passed the en passant square {0}; write `-`")]

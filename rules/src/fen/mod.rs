@@ -1,13 +1,15 @@
-//! Forsyth–Edwards Notation, extended to walls, large boards and more seats.
+//! Forsyth–Edwards Notation, extended to walls, large boards, more seats and pockets.
 
 mod error;
+mod fairy;
 mod read;
 
 use std::fmt::Write;
 
 pub use error::FenError;
 
-use crate::{Kind, Piece, Position, Seat, Square};
+use crate::board::{FairySetup, on_fairy_board};
+use crate::{Kind, Piece, Position, Seat, Square, Variant};
 
 /// How a castling right is written.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,16 +33,24 @@ impl Position {
 
     fn fen_with(&self, castling: Castling) -> String {
         let mut fen = String::with_capacity(96);
+        let fairy: FairySetup = on_fairy_board!(&self.board, board => board.fairy_setup());
         for rank in (0..self.configuration.height()).rev() {
             // Writing to a string cannot fail.
-            let _ = self.write_rank(rank, &mut fen);
-            fen.push(if rank > 0 { '/' } else { ' ' });
+            let _ = self.write_rank(rank, &fairy.former_pawns, &mut fen);
+            fen.extend((rank > 0).then_some('/'));
         }
+        if self.configuration.has_pockets() {
+            fen += &format!("[{}]", fairy.pockets.to_text());
+        }
+        fen.push(' ');
         let _ = match self.turn() {
             Seat::WHITE => fen.write_str("w "),
             Seat::BLACK => fen.write_str("b "),
             seat => write!(fen, "{seat} "),
         };
+        if self.configuration.variant() == Variant::Fairy {
+            return fen + &self.fairy_fields(&fairy, castling);
+        }
         self.write_castling(castling, &mut fen);
         let (clock, round) = (self.halfmove_clock(), self.move_number());
         let _ = match self.state().en_passant {
@@ -50,7 +60,12 @@ impl Position {
         fen
     }
 
-    fn write_rank(&self, rank: usize, fen: &mut String) -> std::fmt::Result {
+    fn write_rank(
+        &self,
+        rank: usize,
+        former_pawns: &[Square],
+        fen: &mut String,
+    ) -> std::fmt::Result {
         let mut empty = 0;
         for square in (0..self.configuration.width()).map(|file| Square::at(file, rank)) {
             let piece = self.piece_at(square);
@@ -66,6 +81,7 @@ impl Position {
                 Some(piece) => write!(fen, "{piece}")?,
                 None => fen.push('*'),
             }
+            fen.extend(former_pawns.contains(&square).then_some('~'));
         }
         if empty > 0 { write!(fen, "{empty}") } else { Ok(()) }
     }

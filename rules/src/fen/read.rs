@@ -1,12 +1,12 @@
 //! Parsing a FEN, and rejecting impossible positions.
 
 use super::error::{Cause, FenError};
-use crate::board::{CastlingRights, Setup};
-use crate::{Configuration, Kind, Piece, Position, Seat, Square, Variant};
+use crate::board::{CastlingRights, FairySetup, Setup};
+use crate::{Configuration, Kind, Piece, Position, Seat, Square, Termination, Variant};
 
 /// How to treat a castling right or en passant square that contradicts the pieces.
 #[derive(Clone, Copy, PartialEq)]
-enum StaleRights {
+pub(super) enum StaleRights {
     Refuse,
     Drop,
 }
@@ -32,6 +32,33 @@ impl Configuration {
 
     fn read_fen(&self, fen: &str, stale_rights: StaleRights) -> Result<Position, Cause> {
         let (fen, is_epd) = fen.split_once(';').map_or((fen, false), |(head, _)| (head, true));
+        let setup = match self.variant() {
+            Variant::Fairy => self.read_fairy_setup(fen, is_epd, stale_rights)?,
+            _ => self.read_setup(fen, is_epd, stale_rights)?,
+        };
+        let position = Position::new(self, &setup);
+
+        // With three or more seats a king may be in check out of turn, and so may one that has
+        // blown up the other.
+        let is_checked_king = |Piece { seat, kind }| {
+            self.royal_kind() == Some(kind) && seat != setup.turn && position.is_in_check(seat)
+        };
+        match setup.pieces.iter().find(|(_, piece)| self.seats() == 2 && is_checked_king(*piece)) {
+            Some(&(square, _))
+                if position.outcome().is_none_or(|it| it.termination != Termination::Explosion) =>
+            {
+                Err(Cause::OpponentInCheck(square))
+            }
+            _ => Ok(position),
+        }
+    }
+
+    fn read_setup(
+        &self,
+        fen: &str,
+        is_epd: bool,
+        stale_rights: StaleRights,
+    ) -> Result<Setup, Cause> {
         let mut fields = fen.split_whitespace();
         let [Some(placement), Some(turn), Some(castling), Some(en_passant)] =
             [(); 4].map(|()| fields.next())
@@ -46,34 +73,31 @@ impl Configuration {
             return Err(Cause::ExtraField(extra.into()));
         }
 
-        let placed = Placement {
-            configuration: self,
-            pieces: read_placement(self, placement)?,
-            stale_rights,
-        };
+        let pieces = read_placement(self, placement, None)?;
+        let placed = Placement { configuration: self, pieces, stale_rights };
         placed.check_armies()?;
-        let turn = placed.read_turn(turn)?;
+        let turn = read_turn(self, turn)?;
+        if !placed.is_chess_family() && placed.army(turn).next().is_none() {
+            return Err(Cause::MoverIsOut { seat: turn, seats: self.seats() });
+        }
         let castling = placed.read_castling(castling)?;
         let en_passant = placed.read_en_passant(en_passant, turn)?;
-        let setup = Setup { pieces: placed.pieces, turn, castling, en_passant, quiet, move_number };
-        let position = Position::new(self, &setup);
-
-        // With three or more seats, a king may legally be in check out of turn.
-        if self.seats() == 2 {
-            let is_checked_king = |Piece { seat, kind }| {
-                kind == Kind::King && seat != turn && position.is_in_check(seat)
-            };
-            if let Some((square, _)) =
-                setup.pieces.iter().find(|(_, piece)| is_checked_king(*piece))
-            {
-                return Err(Cause::OpponentInCheck(*square));
-            }
-        }
-        Ok(position)
+        let fairy = FairySetup::default();
+        Ok(Setup { pieces: placed.pieces, turn, castling, en_passant, quiet, move_number, fairy })
     }
 }
 
-fn read_counter(field: Option<&str>, counter: &'static str) -> Result<u32, Cause> {
+pub(super) fn read_turn(configuration: &Configuration, field: &str) -> Result<Seat, Cause> {
+    let seat = match field {
+        "w" | "W" => Some(Seat::WHITE),
+        "b" | "B" => Some(Seat::BLACK),
+        number => number.parse().ok().and_then(Seat::new),
+    };
+    seat.filter(|seat| seat.number() <= configuration.seats())
+        .ok_or_else(|| Cause::BadTurn(field.into()))
+}
+
+pub(super) fn read_counter(field: Option<&str>, counter: &'static str) -> Result<u32, Cause> {
     let Some(field) = field else { return Ok(0) };
     field.parse().map_err(|_| Cause::BadCounter { counter, field: field.into() })
 }
@@ -94,14 +118,16 @@ fn read_item(text: &str) -> Option<(Item, &str)> {
     }
     let (name, rest) = match text.strip_prefix('(') {
         Some(inside) => inside.split_once(')')?,
-        None => text.split_at_checked(1)?,
+        None => text.split_at_checked(1 + usize::from(text.starts_with('+')))?,
     };
     Some((if name == "*" { Item::Wall } else { Item::Piece(Piece::from_name(name)?) }, rest))
 }
 
-fn read_placement(
+/// `former_pawns` receives the squares that are marked with `~`. Without it, the mark is an error.
+pub(super) fn read_placement(
     configuration: &Configuration,
     placement: &str,
+    mut former_pawns: Option<&mut Vec<Square>>,
 ) -> Result<Vec<(Square, Piece)>, Cause> {
     let (width, height) = (configuration.width(), configuration.height());
     let name = || configuration.name().to_owned();
@@ -109,11 +135,12 @@ fn read_placement(
     if ranks != height {
         return Err(Cause::RankCount { ranks, name: name(), height });
     }
-    let mut pieces = Vec::with_capacity(32);
+    let (mut pieces, kinds) = (Vec::with_capacity(32), configuration.kind_set());
     for (rank, mut text) in placement.rsplit('/').enumerate() {
         let mut file = 0;
         while !text.is_empty() {
-            let Some((item, rest)) = read_item(text) else {
+            let is_known = |(item, _): &(Item, _)| !matches!(item, Item::Piece(it) if !kinds.contains(it.kind));
+            let Some((item, mut rest)) = read_item(text).filter(is_known) else {
                 return Err(Cause::BadItem { rank: rank + 1, text: text.into() });
             };
             let end = file + if let Item::Empty(run) = item { run } else { 1 };
@@ -127,6 +154,12 @@ fn read_placement(
                     (Item::Wall, false) => return Err(Cause::ExtraWall { name: name(), square }),
                     (_, true) => return Err(Cause::MissingWall { name: name(), square }),
                 }
+            }
+            if let (Some(marked), Item::Piece(_), Some(after)) =
+                (&mut former_pawns, item, rest.strip_prefix('~'))
+            {
+                marked.push(Square::at(file, rank));
+                rest = after;
             }
             (file, text) = (end, rest);
         }
@@ -188,21 +221,6 @@ impl Placement<'_> {
             }
         }
         Ok(())
-    }
-
-    fn read_turn(&self, field: &str) -> Result<Seat, Cause> {
-        let seat = match field {
-            "w" | "W" => Some(Seat::WHITE),
-            "b" | "B" => Some(Seat::BLACK),
-            number => number.parse().ok().and_then(Seat::new),
-        };
-        let seats = self.configuration.seats();
-        let seat = seat.filter(|seat| seat.number() <= seats);
-        let seat = seat.ok_or_else(|| Cause::BadTurn(field.into()))?;
-        if !self.is_chess_family() && self.army(seat).next().is_none() {
-            return Err(Cause::MoverIsOut { seat, seats });
-        }
-        Ok(seat)
     }
 
     fn read_castling(&self, field: &str) -> Result<CastlingRights, Cause> {

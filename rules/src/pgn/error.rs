@@ -1,7 +1,7 @@
 //! Why PGN cannot be read or replayed.
 
 use super::{ADJUDICATION, BOARD, FEN, FORFEITS, MAX_GAME_BYTES};
-use crate::{BoardError, FenError, MoveError, ReplayError, SanError, Termination, Variant};
+use crate::{BoardError, FenError, MoveError, ReplayError, SanError, Termination};
 
 /// Why PGN cannot be read or replayed. The message has the cause; the caller adds file and line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -37,7 +37,9 @@ pub(super) enum Cause {
     UnclosedVariation,
     #[error("the result `{0:.20}` is not 1-0, 0-1, 1/2-1/2 or *")]
     BadResult(String),
-    #[error("the variant {given:?} needs an {BOARD} tag, as it is none of {}", chess_family())]
+    #[error(
+        "the variant {given:?} needs an {BOARD} tag, as it is not built in; `rookery board list` shows those that are"
+    )]
     UnknownVariant { given: String },
     #[error("bad {BOARD} tag: {0}")]
     BadBoard(BoardError),
@@ -55,8 +57,4 @@ pub(super) enum Cause {
     BadSan { san: String, cause: SanError },
     #[error("{:.40} comes after the game has ended by {termination}", format!("{san:?}"))]
     MoveAfterEnd { san: String, termination: Termination },
-}
-
-fn chess_family() -> String {
-    Vec::from_iter(Variant::CHESS_FAMILY.iter().map(|variant| variant.name())).join(", ")
 }

@@ -4,9 +4,9 @@
 //!
 //! |Tag|Present|Holds|
 //! |-|-|-|
-//! |`Variant`|Except in chess|The variant's name|
-//! |`OtherChessBoard`|In OtherChess|[`Configuration::to_json`](crate::Configuration::to_json)|
-//! |`SetUp`, `FEN`|Except from the orthodox start|The start position|
+//! |`Variant`|Except in chess|The name of the rules|
+//! |`OtherChessBoard`|Unless the game is built in|[`Configuration::to_json`](crate::Configuration::to_json)|
+//! |`SetUp`, `FEN`|Except from the game's usual start|The start position|
 //! |`Forfeits`|If there were any|`seat ply reason`, with commas between them|
 //! |`Adjudication`|If the game ended so|A winning seat, or `draw`|
 //! |`Places`|With more than two seats|The places by seat, with spaces between them|

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::error::{Cause, ReadError};
 use super::scan::{GameSpans, Tag};
 use super::{ADJUDICATION, BOARD, FEN, FORFEITS, ResultTag, VARIANT, tokens};
-use crate::{Configuration, Forfeit, Game, GameEvent, Outcome, Position, Seat, Termination};
+use crate::{Configuration, Forfeit, Game, GameEvent, Move, Outcome, Position, Seat, Termination};
 
 /// The tags and main line of one game. Its moves are checked only when it is replayed.
 #[derive(Clone, Debug, Default)]
@@ -18,20 +18,13 @@ pub struct Record {
     offset: u64,
 }
 
-/// Normalizes the value of a `Variant` tag: resolves aliases, and drops case, spaces and hyphens.
+/// Returns the built-in name that the value of a `Variant` tag means, or else the value without
+/// case, spaces and hyphens.
 pub fn variant_name(value: &str) -> String {
-    let name = normalized(value);
-    match name.as_str() {
-        "" | "?" | "normal" | "standard" | "classical" | "orthodox" | "fromposition"
-        | "illegal" => "chess".into(),
-        "fischerandom" | "fischerrandom" | "fischerrandomchess" | "frc" | "960" | "wild/fr"
-        | "freestyle" => "chess960".into(),
-        _ => name,
+    match value.to_lowercase().replace([' ', '-'], "") {
+        name if matches!(name.as_str(), "" | "?" | "fromposition" | "illegal") => "chess".into(),
+        name => Configuration::builtin_name(&name).map_or(name, str::to_owned),
     }
-}
-
-fn normalized(name: &str) -> String {
-    name.to_lowercase().replace([' ', '-'], "")
 }
 
 impl Record {
@@ -101,7 +94,7 @@ impl Record {
     /// Returns the configuration that the tags describe, which defaults to chess.
     ///
     /// # Errors
-    /// An unknown variant, or OtherChess without a valid board.
+    /// An unknown variant, or a board that is not valid.
     pub fn configuration(&self) -> Result<Configuration, ReadError> {
         if let Some(json) = self.tag(BOARD) {
             let board = Configuration::from_json(&json);
@@ -109,9 +102,8 @@ impl Record {
         }
         let given = self.tag(VARIANT).unwrap_or_default();
         let meant = variant_name(&given);
-        let name = Configuration::builtin_names().find(|name| normalized(name) == meant);
         let unknown = || self.tag_error(VARIANT, Cause::UnknownVariant { given: given.into() });
-        name.and_then(Configuration::builtin).ok_or_else(unknown)
+        Configuration::builtin(&meant).ok_or_else(unknown)
     }
 
     /// Replays the whole game under its own configuration, with forfeits and any adjudication.
@@ -174,10 +166,7 @@ impl Record {
         }
         let mut position = self.start(configuration)?;
         for san in self.moves() {
-            let mv = position
-                .parse_san(san)
-                .map_err(|cause| self.error_in(san, Cause::BadSan { san: san.into(), cause }))?;
-            position.make(mv);
+            position.make(self.parse(&position, san)?);
         }
         Ok(())
     }
@@ -254,14 +243,27 @@ impl Record {
         forfeits.ok_or_else(|| self.tag_error(FORFEITS, Cause::BadForfeits))
     }
 
+    /// Reads one of [`Self::moves`].
+    fn parse<'a>(&'a self, position: &Position, mut san: &'a str) -> Result<Move, ReadError> {
+        if position.configuration().has_promoted_kinds() {
+            // Moves are split at each `+`, which in shogi is a part of the move.
+            let start = san.as_ptr().addr() - self.text.as_ptr().addr();
+            let (before, after) = (&self.text[..start], &self.text[start + san.len()..]);
+            let end = start + san.len() + usize::from(after.starts_with('+'));
+            san = &self.text[start - usize::from(before.ends_with('+'))..end];
+        }
+        position
+            .parse_san(san)
+            .map_err(|cause| self.error_in(san, Cause::BadSan { san: san.into(), cause }))
+    }
+
     /// Plays one of [`Self::moves`].
     fn play(&self, game: &mut Game, san: &str) -> Result<(), ReadError> {
         let error = |cause| self.error_in(san, cause);
         if let Some(&Outcome { termination, .. }) = game.outcome() {
             return Err(error(Cause::MoveAfterEnd { san: san.into(), termination }));
         }
-        let mv = game.position().parse_san(san);
-        let mv = mv.map_err(|cause| error(Cause::BadSan { san: san.into(), cause }))?;
+        let mv = self.parse(game.position(), san)?;
         GameEvent::<_, Forfeit>::Move(mv).apply(game).map_err(|cause| error(Cause::Replay(cause)))
     }
 }

@@ -114,8 +114,15 @@ fn derived_tags(
 ) -> [(&'static str, Option<String>); 8] {
     let configuration = game.start().configuration();
     let variant = configuration.variant();
-    let fen = Some(game.start().fen())
-        .filter(|fen| fen != ORTHODOX_FEN || matches!(variant, Variant::Chess960));
+    let has_board = match variant {
+        Variant::Fairy => configuration.needs_board_file(),
+        _ => variant == Variant::OtherChess,
+    };
+    let is_usual = |fen: &String| match variant {
+        Variant::Fairy => !has_board && *fen == configuration.start().fen(),
+        _ => fen == ORTHODOX_FEN,
+    };
+    let fen = Some(game.start().fen()).filter(|fen| !is_usual(fen) || configuration.is_chess960());
     let forfeit = |Forfeit { seat, ply, reason }: &Forfeit| format!("{seat} {ply} {reason}");
     let forfeits = game.forfeits().iter().map(forfeit).collect::<Vec<_>>().join(", ");
     let places = places
@@ -123,8 +130,8 @@ fn derived_tags(
         .map(|places| places.iter().map(u8::to_string).collect::<Vec<_>>().join(" "));
     [
         ("PlyCount", (!style.terse).then(|| game.moves().len().to_string())),
-        (VARIANT, (variant != Variant::Chess).then(|| variant.name().to_owned())),
-        (BOARD, (variant == Variant::OtherChess).then(|| configuration.to_json())),
+        (VARIANT, (variant != Variant::Chess).then(|| configuration.rules_name().to_owned())),
+        (BOARD, has_board.then(|| configuration.to_json())),
         ("SetUp", fen.is_some().then(|| "1".to_owned())),
         (FEN, fen),
         (FORFEITS, Some(forfeits).filter(|list| !list.is_empty())),
@@ -205,11 +212,12 @@ fn make_and_write(position: &mut Position, mv: Move, notation: Notation, text: &
     position.make_with_san(mv, text);
     if notation == Notation::Uci {
         text.replace_range(start.., &mv.to_string());
-    } else if notation == Notation::Lan {
+    } else if notation == Notation::Lan && mv.dropped().is_none() {
         let target = mv.to().to_string();
         // Castling names no square, and keeps its spelling.
         let Some(head) = text[start..].rfind(&target) else { return };
-        let piece = mover.filter(|piece| piece.kind != Kind::Pawn).map(|piece| piece.kind.letter());
+        let piece =
+            mover.filter(|piece| piece.kind != Kind::Pawn).map(|piece| piece.kind.to_string());
         let capture = if text[start..start + head].ends_with('x') { "x" } else { "" };
         let origin = format!("{}{}{capture}", String::from_iter(piece), mv.from());
         text.replace_range(start..start + head, &origin);

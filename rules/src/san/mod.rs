@@ -1,10 +1,13 @@
-//! Standard Algebraic Notation, extended to large boards and to pawns that move four ways.
+//! Standard Algebraic Notation, extended to large boards, other pieces and drops.
+//!
+//! Shogi is written as Cute Chess writes it: every move has its piece's letter, `+` after the move is
+//! a promotion, and checks are not marked.
 
 mod read;
 
 pub use read::SanError;
 
-use crate::{Kind, Move, Position, Square, board::on_board};
+use crate::{Kind, Move, Outcome, Position, Square, Variant, board::on_board};
 
 impl Position {
     /// Returns a legal move in SAN, or an illegal one in UCI notation.
@@ -26,8 +29,21 @@ impl Position {
             None => self.write_san(mv, text),
         }
         self.make(mv);
-        if self.in_check() {
+        if self.configuration.variant() == Variant::Fairy {
+            text.extend(self.fairy_mark());
+        } else if self.in_check() {
             text.push(if on_board!(&self.board, board => board.has_move()) { '+' } else { '#' });
+        }
+    }
+
+    /// Returns the mark for the move that has led here. As on Lichess, any move that decides the
+    /// game has a `#`.
+    fn fairy_mark(&self) -> Option<char> {
+        let is_decided = |outcome: Outcome| outcome.places.iter().any(|&place| place > 1);
+        match self.outcome().is_some_and(is_decided) {
+            _ if self.configuration.has_promoted_kinds() => None,
+            true => Some('#'),
+            false => self.in_check().then_some('+'),
         }
     }
 
@@ -37,9 +53,11 @@ impl Position {
 
     fn write_san(&self, mv: Move, text: &mut String) {
         let (from, to) = (mv.from(), mv.to());
-        let kind = self.piece_at(from).map_or(Kind::Pawn, |piece| piece.kind);
-        let is_pawn = kind == Kind::Pawn;
-        let captures = self.piece_at(to).is_some() || is_pawn && is_diagonal(mv);
+        if mv.dropped().is_some() {
+            return text.push_str(&mv.to_string());
+        }
+        let (kind, captures) = (self.mover(mv).kind, self.captured(mv).is_some());
+        let is_pawn = kind == Kind::Pawn && !self.configuration.has_promoted_kinds();
 
         let (mut is_ambiguous, mut shares_file, mut shares_rank) = (false, false, false);
         let note = |other: Square| {
@@ -55,6 +73,7 @@ impl Position {
             false => is_ambiguous && (!needs_rank || shares_rank),
         };
 
+        text.extend(kind.is_promoted().then_some('+'));
         text.extend((!is_pawn).then_some(kind.letter()));
         text.extend(needs_file.then_some(from.file_letter()));
         if needs_rank {
@@ -64,11 +83,8 @@ impl Position {
         to.write_name(|byte| text.push(byte.into()));
         if let Some(promotion) = mv.promotion() {
             text.extend(['=', promotion.letter()]);
+        } else if mv.is_promotion() {
+            text.push('+');
         }
     }
-}
-
-/// Returns whether a move changes both file and rank. A pawn does so only when it captures.
-fn is_diagonal(mv: Move) -> bool {
-    mv.from().file() != mv.to().file() && mv.from().rank() != mv.to().rank()
 }

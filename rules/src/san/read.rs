@@ -1,6 +1,5 @@
 //! Reading a move in any common spelling.
 
-use super::is_diagonal;
 use crate::{Kind, Move, Position, Square};
 
 /// Why a move in SAN cannot be played.
@@ -26,7 +25,17 @@ impl Position {
     /// # Errors
     /// The text does not match exactly one legal move.
     pub fn parse_san(&self, text: &str) -> Result<Move, SanError> {
-        let text = without_marks(text);
+        let (written, text) = (text.trim(), without_marks(text));
+        if self.configuration.has_promoted_kinds() && written[text.len()..].starts_with('+') {
+            return self.parse_promotion_with_plus(text);
+        }
+        if let Some(square) = text.strip_prefix('@') {
+            return self.parse_san(&format!("P@{square}"));
+        }
+        if text.contains('@') {
+            let drop = text.parse().map_err(|_| SanError::Malformed)?;
+            return self.check(drop).map_err(|_| SanError::Illegal);
+        }
         if let Some(mv) = text.parse().ok().and_then(|mv| self.check(mv).ok()) {
             return Ok(mv);
         }
@@ -38,6 +47,13 @@ impl Position {
                 _ => error,
             }),
         })
+    }
+
+    /// Reads a move of shogi that was followed by `+`. Where it cannot promote, that marks a check.
+    fn parse_promotion_with_plus(&self, text: &str) -> Result<Move, SanError> {
+        let plain = self.parse_san(text)?;
+        let promoted = Move::new(plain.from(), plain.to(), Some(Kind::PromotedPawn));
+        Ok(self.check(promoted).ok().filter(|_| plain.dropped().is_none()).unwrap_or(plain))
     }
 
     /// Tries `Nc3TN`, `bc4` for a bishop and `e1h1` for castling, which could mean other moves.
@@ -60,7 +76,14 @@ impl Position {
     }
 
     fn unique_match(&self, text: &str) -> Result<Move, SanError> {
-        let pattern = Pattern::parse(text).ok_or(SanError::Malformed)?;
+        let is_of_this_game = |pattern: &Pattern| match *pattern {
+            Pattern::Piece { kind, promotion, .. } => kind
+                .into_iter()
+                .chain(promotion)
+                .all(|kind| self.configuration.kind_set().contains(kind)),
+            _ => true,
+        };
+        let pattern = Pattern::parse(text).filter(is_of_this_game).ok_or(SanError::Malformed)?;
         let mut fitting = self.legal_moves().into_iter().filter(|&mv| pattern.fits(self, mv));
         match (fitting.next(), fitting.next()) {
             (Some(mv), None) => Ok(mv),
@@ -122,7 +145,7 @@ impl Pattern {
             return None;
         }
         let (kind, text) = match text.chars().next()? {
-            letter @ 'A'..='Z' => (Some(Kind::from_letter(letter)?), &text[1..]),
+            'A'..='Z' | '+' => Kind::read(text).map(|(kind, rest)| (Some(kind), rest))?,
             _ => (None, text),
         };
         let Some(last_digit) = text.rfind(|c: char| c.is_ascii_digit()) else {
@@ -159,20 +182,24 @@ impl Pattern {
 
     fn fits(&self, position: &Position, mv: Move) -> bool {
         let mover = position.piece_at(mv.from()).map(|piece| piece.kind);
+        let captures = || position.captured(mv).is_some();
         match *self {
             Pattern::Castle { short } => position.castles_short(mv) == Some(short),
             Pattern::Files { from, to, promotion } => {
                 let files = [mv.from().file_letter(), mv.to().file_letter()];
                 mover == Some(Kind::Pawn)
-                    && is_diagonal(mv)
+                    && captures()
                     && files == [from, to]
                     && mv.promotion() == promotion
             }
             Pattern::Piece { kind, file, rank, to, promotion } => {
+                let is_bare =
+                    kind == Some(Kind::Pawn) && !position.configuration.has_promoted_kinds();
                 mv.to() == to
+                    && mover.is_some()
                     && kind.is_none_or(|kind| mover == Some(kind))
                     && file.is_none_or(|file| file == mv.from().file_letter())
-                    && !(kind == Some(Kind::Pawn) && file.is_none() && is_diagonal(mv))
+                    && !(is_bare && file.is_none() && captures())
                     && rank.is_none_or(|rank| rank == mv.from().rank())
                     && position.check(Move::new(mv.from(), to, promotion)) == Ok(mv)
             }

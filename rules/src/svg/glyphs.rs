@@ -10,6 +10,11 @@ pub const BASE: &str = "M11 42v-3q0-2 2-2h22q2 0 2 2v3z";
 pub const BRICKS: &str = "m0 16h48m-48 16h48m-24-32v16m-12 0v16m24-16v16m-12 0v16";
 pub const UPGRADE_MARK: &str = "m3 3h42v42h-42zm21 13l8 8-8 8-8-8z";
 
+/// The tile of a shogi piece, and the disc of a piece that has no shape of its own.
+pub const TILE: &str = "M24 5l12 5 5 32h-34l5-32z";
+pub const DISC: &str = "M24 9a14 14 0 1 1-.1 0z";
+
+/// Returns the shape of a kind of chess.
 pub const fn piece(kind: Kind) -> &'static str {
     match kind {
         Kind::Pawn => "M16 37q5-5 5-12h-3v-3h3a5.5 5.5 0 1 1 6 0h3v3h-3q0 7 5 12z",
@@ -21,9 +26,7 @@ pub const fn piece(kind: Kind) -> &'static str {
         }
         Kind::Rook => "M15 37l2-18h14l2 18zM17 19l-4-3v-8h5v4h3.5v-4h5v4h3.5v-4h5v8l-4 3z",
         Kind::Queen => "M14 37l-7-23 8 10 1-15 5.5 13 2.5-16 2.5 16 5.5-13 1 15 8-10-7 23z",
-        Kind::King => {
-            "M22 20v-7h-4v-4h4v-4h4v4h4v4h-4v7zM15 37l-5-11q-2-11 14-6 16-5 14 6l-5 11zM24 20v12"
-        }
+        _ => "M22 20v-7h-4v-4h4v-4h4v4h4v4h-4v7zM15 37l-5-11q-2-11 14-6 16-5 14 6l-5 11zM24 20v12",
     }
 }
 

@@ -1,12 +1,13 @@
 //! A position as an SVG picture.
 
 mod glyphs;
+mod pieces;
 
 use std::fmt;
 
 use glyphs::SIDE;
 
-use crate::{Piece, Position, Seat, Square};
+use crate::{Piece, Position, Square};
 
 /// The border around the board, which holds the coordinates.
 const MARGIN: usize = 24;
@@ -16,8 +17,8 @@ const PAPER: &str = "#fff";
 impl Position {
     /// Returns a picture of the position, as an SVG document.
     ///
-    /// Pieces are paths, and with more than two seats each shows its seat's number, so the picture
-    /// needs neither fonts nor colours. It has no `id` or style sheet, so a page can hold many.
+    /// With more than two seats each piece shows its seat's number, so the picture needs no
+    /// colours. It has no `id` or style sheet, so a page can hold many.
     pub fn svg(&self) -> String {
         Picture(self).to_string()
     }
@@ -36,7 +37,8 @@ impl fmt::Display for Picture<'_> {
         )?;
         writeln!(f, "<title>{}</title>", escape(configuration.name()))?;
         writeln!(f, r#"<rect width="{width}" height="{height}" fill="{PAPER}"/>"#)?;
-        configuration.squares().try_for_each(|square| self.square(f, square))?;
+        let goals = configuration.all_goal_squares();
+        configuration.squares().try_for_each(|square| self.square(f, square, &goals))?;
         self.0.pieces().try_for_each(|(square, piece)| self.piece(f, square, piece))?;
         self.coordinates(f)?;
         f.write_str("</svg>")
@@ -50,12 +52,14 @@ impl Picture<'_> {
         (MARGIN + square.file() * SIDE, MARGIN + row * SIDE)
     }
 
-    fn square(&self, f: &mut fmt::Formatter<'_>, square: Square) -> fmt::Result {
+    fn square(&self, f: &mut fmt::Formatter<'_>, square: Square, goals: &[Square]) -> fmt::Result {
         let ((x, y), configuration) = (self.corner(square), self.0.configuration());
         let (fill, mark) = if configuration.is_wall(square) {
             ("#3c4048", Some(("#8a8f99", glyphs::BRICKS)))
         } else if configuration.is_upgrade(square) {
             ("#f7dc78", Some(("#8a6500", glyphs::UPGRADE_MARK)))
+        } else if goals.contains(&square) {
+            ("#a9cdea", None)
         } else if (square.file() + square.rank()).is_multiple_of(2) {
             ("#b3bfa6", None)
         } else {
@@ -68,11 +72,11 @@ impl Picture<'_> {
 
     fn piece(&self, f: &mut fmt::Formatter<'_>, square: Square, piece: Piece) -> fmt::Result {
         let (x, y) = self.corner(square);
-        let drawing = piece.svg(self.0.configuration().seats() > 2);
+        let drawing = self.0.configuration().piece_svg(piece);
         writeln!(
             f,
             r#"<g transform="translate({x} {y})"><title>{} of seat {} on {square}</title>{drawing}</g>"#,
-            piece.kind.name(),
+            escape(&self.0.configuration().piece_name(piece.kind)),
             piece.seat,
         )
     }
@@ -92,30 +96,6 @@ impl Picture<'_> {
         }
         f.write_str("</g>\n")
     }
-}
-
-impl Piece {
-    /// Draws the piece as a 48×48 SVG group, with its seat's number if `numbered`.
-    pub fn svg(self, numbered: bool) -> String {
-        let [red, green, blue] = self.seat.colour();
-        let (shape, base) = (glyphs::piece(self.kind), glyphs::BASE);
-        let badge = if numbered { badge(self.seat) } else { String::new() };
-        format!(
-            r##"<g fill="#{red:02x}{green:02x}{blue:02x}" stroke="{INK}" stroke-width="1.5"><path d="{shape}{base}"/>{badge}</g>"##
-        )
-    }
-}
-
-/// Draws a seat's number in the corner of its piece's square.
-fn badge(seat: Seat) -> String {
-    let number = seat.number();
-    let digits = if number < 10 { vec![(36, number)] } else { vec![(32, 1), (38, number - 10)] };
-    let mut svg = format!(r#"<circle cx="38" cy="38" r="9" fill="{PAPER}" stroke-width="1"/>"#);
-    for (x, digit) in digits {
-        let path = glyphs::DIGITS[digit];
-        svg += &format!(r#"<path transform="translate({x} 34)" d="{path}" fill="none"/>"#);
-    }
-    svg
 }
 
 /// Escapes text for an XML element. Board names have no control characters to remove.

@@ -56,7 +56,8 @@ fn walls_limit_reach_and_attacks_limit_king_room() {
 fn in_random_games_a_pass_is_taken_back_and_a_move_that_attacks_the_king_checks() {
     for board in Configuration::builtin_names().map(builtin) {
         let (mut position, mut rng, mut list) = (board.start(), rng(1), Vec::new());
-        let has_check = board.seats() == 2 && board.variant().vital_kinds().is_empty();
+        let has_check =
+            board.seats() == 2 && board.royal_kind().is_some() && !board.has_explosions();
         for _ in 0..200 {
             let Some(mv) = any_move(&position, &mut rng) else { break };
             position.activity_into(&mut list);

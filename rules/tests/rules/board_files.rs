@@ -14,7 +14,7 @@ fn error_of(text: &str) -> (Option<usize>, String) {
 #[test]
 fn every_built_in_configuration_has_the_name_it_is_listed_under() {
     let names: Vec<&str> = Configuration::builtin_names().collect();
-    assert_eq!(names.len(), 20);
+    assert_eq!(names.len(), 78);
     for name in names {
         assert_eq!(builtin(name).name(), name);
     }
@@ -48,7 +48,7 @@ fn teams_are_ordered_by_their_first_turn() {
 fn a_bad_option_is_refused_on_its_line() {
     for (option, expected) in [
         ("knight = 'jump'", "unknown key `knight`; did you mean `knights`?"),
-        ("zzz = 1", "unknown key `zzz`; the keys are name, rules,"),
+        ("zzz = 1", "unknown key `zzz`; the keys are name, inventor, rules,"),
         ("riders = 'alltheway'", "did you mean \"all-the-way\"?"),
         ("ending = 3", "`ending` must be one of \"last-standing\", \"first-out\""),
         ("quiet_plies = 0", "`quiet_plies` must be a whole number from 1"),
@@ -72,7 +72,8 @@ fn a_bad_picture_is_refused_on_the_line_of_its_rank() {
         ("k . . .//. . ./. . . ./K . . .", 6, "rank 3 has 3 squares"),
         ("k.../..../..../K...", 4, "with spaces between them"),
         ("k . . ./. . . ./K . . .", 3, "the board has 3 ranks"),
-        ("k . . ./. x . ./. . . ./K . . .", 5, "\"x\" on b3 is not a square"),
+        ("k . . ./. ? . ./. . . ./K . . .", 5, "\"?\" on b3 is not a square"),
+        ("k . . ./. x . ./. . . ./K . . .", 5, "the piece X on b3 has no moves"),
         ("k . . ./. . . ./. . P17 ./K . . .", 6, "\"P17\" on c2 is not a square"),
         ("k . . k/. . . ./. . . ./K . . .", 4, "seat 2 has kings on a4 and d4"),
         ("k . . ./. . . P3/. . . ./K . . .", 5, "seat 3 has a piece on d3 but no king"),
@@ -88,13 +89,10 @@ fn a_bad_picture_is_refused_on_the_line_of_its_rank() {
 }
 
 #[test]
-fn a_file_that_is_empty_huge_or_an_altered_chess_is_refused() {
-    assert_eq!(error_of(""), (None, "`rules` is missing; add rules = \"otherchess\"".to_owned()));
+fn a_file_that_is_empty_or_huge_is_refused() {
+    assert!(error_of("").1.starts_with("`rules` is missing"));
     assert!(error_of("rules = 'otherchess'").1.starts_with("`board` is missing"));
     assert_eq!(error_of(&" ".repeat(65_537)).1, "a board file may hold at most 64 KiB");
-    let (line, message) =
-        error_of(&builtin("chess").to_board_file().replace('q', "r").replace("ruiet", "quiet"));
-    assert!(line == Some(2) && message.contains("are fixed"), "{message}");
 }
 
 #[test]

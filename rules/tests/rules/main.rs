@@ -4,6 +4,7 @@ mod activity;
 mod board_files;
 mod cozy;
 mod damaged_input;
+mod fairy;
 mod fen;
 mod game;
 mod illegal_moves;

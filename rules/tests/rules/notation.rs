@@ -12,7 +12,7 @@ fn a_move_keeps_its_text_and_its_stored_bits() {
         assert_eq!((mv(text).to_string().as_str(), &bytes[..]), (text, text.as_bytes()));
         assert_eq!((mv(text).to_bits(), Move::from_bits(bits)), (bits, Some(mv(text))));
     }
-    assert_eq!([0xe, 26 << 3, 26 << 18, 1 << 23].map(Move::from_bits), [None; 4]);
+    assert_eq!([0xf, 26 << 3, 26 << 18, 1 << 23].map(Move::from_bits), [None; 4]);
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn every_game_replays_from_its_pgn_alone() {
     let text: String = games.iter().map(|game| written(game, &[], "+0.25/9 0.01s")).collect();
     assert!(text.lines().all(|line| line.starts_with('[') || line.len() < 80));
     let records = read(&text);
-    assert_eq!(records.len(), 80);
+    assert_eq!(records.len(), games.len());
     for (record, game) in records.iter().zip(&games) {
         let again = record.replay().unwrap();
         assert_eq!((again.start(), again.moves()), (game.start(), game.moves()));
@@ -196,7 +196,7 @@ fn an_error_names_its_line() {
         ("1. e4 e5\n2. Ke3", 2, "\"Ke3\" is not a legal move"),
         ("1. e4 --", 1, "\"--\" is not a move"),
         ("1. f3 e5 2. g4 Qh4#\n3. a3", 2, "after the game has ended by checkmate"),
-        ("[Event \"\"]\n[Variant \"atomic\"]", 2, "the variant \"atomic\""),
+        ("[Event \"\"]\n[Variant \"duck\"]", 2, "the variant \"duck\""),
         ("[FEN \"8/8 w - -\"]", 1, "bad FEN tag: the FEN has 2 ranks"),
         ("[Forfeits \"1 3 time\"]\n1. e4", 1, "after the last move"),
     ] {

@@ -87,7 +87,8 @@ fn a_move_passes_the_check_exactly_if_it_is_generated() {
         for (from, _) in own.sample(rng, 4) {
             let squares = (0..=width * height).filter_map(|at| Square::new(at % width, at / width));
             for to in squares {
-                let promotions = [None, Some(Kind::Queen), Some(Kind::ALL[rng.random_range(1..6)])];
+                let promotions =
+                    [None, Some(Kind::Queen), Some(Kind::ORTHODOX[rng.random_range(1..6)])];
                 for mv in promotions.map(|promotion| Move::new(*from, to, promotion)) {
                     match position.check(mv) {
                         Ok(spelt) => assert!(legal.contains(&spelt), "{mv} in {position:?}"),

@@ -36,7 +36,7 @@ impl ReferencePosition {
     }
 
     pub fn legal_moves(&self) -> Vec<Move> {
-        let vital = self.rules.variant().vital_kinds();
+        let vital = Vec::from_iter(self.rules.vital_kinds());
         let lacks = |seat, kind| !self.pieces.values().any(|&piece| piece == Piece { seat, kind });
         let is_short = |&seat: &Seat| vital.iter().any(|&kind| lacks(seat, kind));
         if self.rules.turn_order().iter().any(is_short) || self.is_won(&self.remaining()) {
@@ -109,7 +109,7 @@ impl ReferencePosition {
         let piece = next.pieces.remove(&from).expect("a piece to move");
         let placed = Piece { kind: mv.promotion().unwrap_or(piece.kind), ..piece };
         if let Some(Piece { seat, kind: King }) = next.pieces.insert(to, placed)
-            && self.rules.variant().vital_kinds().is_empty()
+            && self.rules.royal_kind().is_some()
         {
             next.pieces.retain(|_, piece| piece.seat != seat);
         }
@@ -131,7 +131,7 @@ impl ReferencePosition {
             |square: &Square| self.pieces.get(square) == Some(&Piece { seat, kind: King });
         let mut enemies =
             self.pieces.iter().filter(|(_, piece)| !self.are_allies(piece.seat, seat));
-        self.rules.variant().vital_kinds().is_empty()
+        self.rules.royal_kind().is_some()
             && enemies.any(|(&from, &piece)| self.targets(from, piece).iter().any(is_king))
     }
 
@@ -147,7 +147,7 @@ impl ReferencePosition {
     }
 
     fn promotions(&self, piece: Piece, to: Square) -> Vec<Option<Kind>> {
-        let kinds = match self.rules.variant().vital_kinds().len() {
+        let kinds = match self.rules.vital_kinds().count() {
             _ if piece.kind == Pawn && self.rules.is_upgrade(to) => vec![Queen],
             _ if piece.kind != Pawn || !is_chess_family(&self.rules) => return vec![None],
             _ if !matches!(to.rank(), 0 | 7) => return vec![None],
@@ -177,7 +177,7 @@ impl ReferencePosition {
             Bishop => ride(&DIAGONAL),
             Rook => ride(&STRAIGHT),
             Queen => ride(&around),
-            King => around.iter().filter_map(|&step| self.floor(from, step)).collect(),
+            _ => around.iter().filter_map(|&step| self.floor(from, step)).collect(),
         };
         targets.retain(|to| !self.is_friend_on(to, piece));
         targets

@@ -54,7 +54,7 @@ fn every_change_of_the_game_changes_the_signature() {
     let all = (options.map(|option| board(option, TRIO)).into_iter())
         .chain(edits.map(|(old, new)| board("", &TRIO.replace(old, new))))
         .chain(Configuration::builtin_names().map(builtin));
-    assert_eq!(all.map(|one| one.signature().to_owned()).collect::<HashSet<_>>().len(), 35);
+    assert_eq!(all.map(|one| one.signature().to_owned()).collect::<HashSet<_>>().len(), 93);
 }
 
 /// The values are pinned, not derived: stores hold them, so a change here needs a migration.
@@ -68,6 +68,10 @@ fn stored_hashes_never_change() {
     assert_eq!(
         trio.exact_hash(),
         "7f161b951c4f2d43d511a98a1a1c4fb271fa3a8148baa75d7d4d2ae7308b8df8"
+    );
+    assert_eq!(
+        builtin("shogi").signature(),
+        "4b77eb956e395088cb0a3c63fd8e877b8668392f147e7e093af5a41285c3a524"
     );
     assert_eq!(builtin("chess").start().key(), 2_380_844_911_204_912_595);
 }

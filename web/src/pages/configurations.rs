@@ -112,11 +112,11 @@ pub async fn one(backend: Backend, signature: Path<String>, after: After<usize>)
                     p.quiet { (mean(status.plies)) " plies a game, " (mean(status.branching)) " moves to choose from" }
                 }
                 section {
-                    p { (board.width()) "×" (board.height()) ", " (board.seats()) " players, " (board.variant().name()) }
+                    p { (board.width()) "×" (board.height()) ", " (board.seats()) " players, " (board.rules_name()) }
                     p.quiet { code.long { (signature) } }
                     p.row {
                         a.button href={ "/play?board=" (signature) } { "Play it" }
-                        @if board.variant() == rookery_rules::Variant::OtherChess { a.button href={ "/editor?from=" (signature) } { "Edit a copy" } }
+                        a.button href={ "/editor?from=" (signature) } { "Edit a copy" }
                     }
                 }
             }

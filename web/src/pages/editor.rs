@@ -3,7 +3,7 @@
 use axum::{Json, extract::Query};
 use maud::{Markup, html};
 use rookery_proto::v1;
-use rookery_rules::{BoardError, Configuration, MAX_SEATS, Variant};
+use rookery_rules::{BoardError, Configuration, MAX_SEATS};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tonic::Status;
@@ -12,7 +12,8 @@ use utoipa::ToSchema;
 use super::{PageResult, configurations::board};
 use crate::backend::Backend;
 use crate::error::{ApiResult, JsonBody};
-use crate::widgets::{Page, sprites};
+use crate::replay::BoardLayout;
+use crate::widgets::{Page, json, sprites};
 use crate::wording;
 
 /// The values are the keys of `SYMMETRIES` in `editor.js`.
@@ -37,13 +38,10 @@ pub async fn page(backend: Backend, Query(EditorQuery { from }): Query<EditorQue
         Some(builtin) => builtin,
         None => board(&backend, from, false).await?.0,
     };
-    if origin.variant() != Variant::OtherChess {
-        return Err(Status::invalid_argument("only OtherChess boards can be edited").into());
-    }
     let body = html! {
         h1 { "Board editor" }
         (sprites(MAX_SEATS))
-        .split #editor data-origin=(origin.to_json()) data-opponent=[backend.bots().first()] {
+        .split #editor data-origin=(origin.to_json()) data-look=(json(&BoardLayout::of(&origin.start()))) data-opponent=[backend.bots().first()] {
             div { div #canvas tabindex="0" role="application" aria-label="The board. Arrow keys move, and the space bar paints." {} }
             div {
                 section {
@@ -61,6 +59,10 @@ pub async fn page(backend: Backend, Query(EditorQuery { from }): Query<EditorQue
                 }
                 section {
                     h2 { "Rules" }
+                    p { label { "Start again from " select #from {
+                        option value="" { "…" }
+                        @for name in Configuration::builtin_names() { option { (name) } }
+                    } } }
                     form.fields #rules {
                         label { "Name" input name="name" value="my-board" maxlength="60"; }
                         label { "Width" input name="width" type="number" min="4" max="26"; }
@@ -70,7 +72,9 @@ pub async fn page(backend: Backend, Query(EditorQuery { from }): Query<EditorQue
                         (choice("Ending", "ending", &["last-standing", "first-out"]))
                         label { "Teams" input name="teams" placeholder="1 3, 2 4"; }
                         label { "Turn order" input name="turn_order" placeholder="by seat"; }
-                        label { "Quiet plies" input name="quiet_plies" type="number" min="1" placeholder="100 a seat"; }
+                        label { "Quiet plies" input name="quiet_plies" type="number" min="1" placeholder="the game’s own"; }
+                        input name="rules" type="hidden";
+                        label.wide { "More rules, as lines of a board file" textarea name="more" rows="4" spellcheck="false" placeholder="pieces.A = \"BN\"\nchecks = 3" {} }
                     }
                 }
                 section {
@@ -112,7 +116,7 @@ impl BoardFile {
 pub async fn check(draft: JsonBody<BoardFile>) -> ApiResult<Json<Value>> {
     Ok(Json(match draft?.board() {
         Ok(board) => {
-            json!({"signature": board.signature(), "seats": board.seats(), "teams": board.teams().len(), "board": board.to_json()})
+            json!({"signature": board.signature(), "seats": board.seats(), "teams": board.teams().len(), "board": board.to_json(), "look": BoardLayout::of(&board.start())})
         }
         Err(error) => json!({"error": error.to_string()}),
     }))

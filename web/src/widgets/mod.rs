@@ -98,7 +98,7 @@ pub fn pager(first: Option<String>, next: Option<String>) -> Markup {
 pub fn sprites(seats: usize) -> Markup {
     let pieces = (1..=seats)
         .filter_map(Seat::new)
-        .flat_map(|seat| Kind::ALL.map(|kind| Piece { seat, kind }));
+        .flat_map(|seat| Kind::ORTHODOX.map(|kind| Piece { seat, kind }));
     html! {
         svg.sprites aria-hidden="true" { defs { @for piece in pieces {
             @if piece.seat.number() <= 2 { g id={ "piece-" (piece) } { (PreEscaped(piece.svg(false))) } }

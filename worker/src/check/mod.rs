@@ -7,6 +7,7 @@ mod repetition;
 mod runner;
 mod test_position;
 mod uci;
+mod usi;
 mod xboard;
 
 use std::io;
@@ -69,6 +70,7 @@ pub(crate) fn check_until(
         Protocol::Uci => {
             uci::run_steps(&mut runner, launch.options_of(engine), engine.settings.legal_moves)
         }
+        Protocol::Usi => usi::run_steps(&mut runner, engine, &launch.options_of(engine)),
         Protocol::Xboard => xboard::run_steps(&mut runner, launch.options_of(engine)),
     }
     Ok(runner.report)

@@ -206,7 +206,8 @@ impl PvReplay {
         let (legal, quiet) = (self.position.check(next), self.position.halfmove_clock());
         let is_third_time = || {
             let key = self.position.key();
-            game.times_seen(key) + self.steps.iter().filter(|step| step.2 == key).count() >= 3
+            game.times_seen(key) + self.steps.iter().filter(|step| step.2 == key).count()
+                >= self.position.configuration().repetitions()
         };
         match legal.is_err().then(|| self.ending()).flatten() {
             Some(Termination::Checkmate) => Err(OutputFlaw::PvAfterCheckmate),

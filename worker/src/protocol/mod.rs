@@ -4,6 +4,7 @@ mod mismatch;
 mod option_error;
 mod options;
 mod uci;
+mod usi;
 pub(crate) mod xboard;
 
 use std::{path::Path, time::Duration};
@@ -27,6 +28,7 @@ const STANDARD_START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq
 pub(crate) fn driver_for(engine: &Engine) -> Box<dyn ProtocolDriver> {
     match engine.settings.protocol {
         Protocol::Uci => Box::new(Uci::new(engine)),
+        Protocol::Usi => Box::new(usi::Usi::new(engine)),
         Protocol::Xboard => Box::new(xboard::Xboard::new(engine)),
     }
 }

@@ -36,6 +36,9 @@ struct Body {
     /// One entry for each thought, or empty if no thought has details.
     #[prost(message, repeated, tag = 8)]
     details: Vec<v1::Details>,
+    /// The fourth byte of each move. Empty unless some move promotes to a kind that chess lacks.
+    #[prost(bytes, tag = 9)]
+    move_tops: Vec<u8>,
 }
 
 pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>> {
@@ -74,6 +77,7 @@ pub fn encode(start: &Position, transcript: &Transcript) -> Result<Vec<u8>> {
     let body = Body {
         fen: start.fen(),
         moves: (0..3).flat_map(plane).collect(),
+        move_tops: if plane(3).any(|top| top > 0) { plane(3).collect() } else { Vec::new() },
         times_ms: thoughts.iter().map(|thought| thought.time_ms).collect(),
         score_kinds,
         scores,
@@ -96,7 +100,12 @@ pub fn decode(configuration: &Configuration, bytes: &[u8]) -> Result<(Position, 
     let plies = body.moves.len() / 3;
     let moves = (0..plies).map(|ply| {
         let byte = |plane: usize| body.moves[plane * plies + ply];
-        let bits = u32::from_le_bytes([byte(0), byte(1), byte(2), 0]);
+        let bits = u32::from_le_bytes([
+            byte(0),
+            byte(1),
+            byte(2),
+            body.move_tops.get(ply).copied().unwrap_or(0),
+        ]);
         Move::from_bits(bits).ok_or_else(|| StoreError::damaged("an invalid move"))
     });
     let details_at = |at: usize| body.details.get(at).filter(|&it| *it != v1::Details::default());

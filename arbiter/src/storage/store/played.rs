@@ -98,7 +98,10 @@ impl PlayedGame<'_> {
         let ended_by_limit = match ruling {
             Some(ruling) => !matches!(ruling.rule, Rule::Resign | Rule::Syzygy),
             None => {
-                matches!(outcome.termination, Termination::Repetition | Termination::QuietLimit)
+                matches!(
+                    outcome.termination,
+                    Termination::Repetition | Termination::QuietLimit | Termination::Counting
+                )
             }
         };
         let (mut position, mut choices) = (self.start.clone(), 0);

@@ -25,6 +25,7 @@ pub struct ValueMaps {
 
 struct ValueMap {
     piece: Piece,
+    name: String,
     /// The piece's mean value over all squares, in centipawns. A king has none.
     mean: Option<i32>,
     /// What each square adds to the mean, from the highest rank down. Walls are `None`.
@@ -40,7 +41,7 @@ impl ValueMap {
 
     fn title(&self) -> String {
         let mean = self.mean.map(|mean| format!(" {mean}"));
-        format!("{}{}", self.piece.kind.name(), mean.unwrap_or_default())
+        format!("{}{}", self.name, mean.unwrap_or_default())
     }
 }
 
@@ -57,10 +58,15 @@ impl ValueMaps {
             let floor = || ranks.iter().flatten().flatten();
             let mean = floor().sum::<i32>() / floor().count() as i32;
             ranks.iter_mut().flatten().flatten().for_each(|worth| *worth -= mean);
-            ValueMap { piece, mean: (kind != Kind::King).then_some(mean), ranks }
+            ValueMap {
+                piece,
+                name: board.piece_name(kind),
+                mean: (kind != Kind::King).then_some(mean),
+                ranks,
+            }
         };
         let seat_name = seat_name(board.turn_order()[0].number(), board.seats());
-        Self { maps: Kind::ALL.map(map).into(), seat_name }
+        Self { maps: board.kinds().map(map).collect(), seat_name }
     }
 
     /// Returns each piece's mean worth, on one line.

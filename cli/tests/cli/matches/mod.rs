@@ -7,6 +7,7 @@ mod engines;
 mod flags;
 mod output;
 mod resume;
+mod variants;
 
 use crate::support::{Folder, Process, ROOKERY, Reply};
 

@@ -220,6 +220,58 @@ fn a_person_plays_a_bot_to_the_end_through_a_restart_and_an_illegal_move_is_refu
 
 #[test]
 #[ignore = "needs a browser and curl"]
+fn a_person_drops_a_piece_from_the_pocket_and_chooses_a_promotion() {
+    let (folder, browser) = (Folder::new(), Browser::new());
+    let picture = ". . . . k\n# # # # #\n. . . . .\n. . . . .\nK . . . .";
+    folder.write(
+        "b.toml",
+        format!(
+            "rules = 'minishogi'\npocket = 'SS'\npromotion_zone = '3'\nboard = '''\n{picture}'''"
+        ),
+    );
+    let serve = format!(
+        "exec '{}' board play b.toml --against random --listen 127.0.0.1:0 > link",
+        crate::support::ROOKERY
+    );
+    let _server = folder.start_program("sh", &["-c", &serve]);
+    browser.open(&eventually("it prints the link", || {
+        Some(folder.read("link").strip_suffix('\n')?.to_owned())
+    }));
+    let click_at = |shown: usize, selectors: [&str; 2]| {
+        browser
+            .until(&format!("all('#hint')[0]?.textContent == 'Your move.' && {SHOWN} == {shown}"));
+        selectors.iter().for_each(|selector| browser.click(selector));
+    };
+    click_at(0, ["[aria-label='silver, 2 in the pocket']", &square("c2")]);
+    click_at(2, [&square("c2"), &square("c3")]);
+    browser.value("all('button').find((button) => button.textContent == 'Promote').click()");
+    browser.until("all('[data-at=c3]')[0]?.dataset.piece == '+S'");
+    assert_eq!(
+        browser.value("all('.pocket button').map((it) => it.ariaLabel)"),
+        json!(["silver, 1 in the pocket"])
+    );
+    assert_eq!(browser.console_errors(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs a browser and curl"]
+fn the_editor_changes_a_built_in_game_and_paints_a_new_piece() {
+    let (arena, browser) = (Arena::new("15"), Browser::new());
+    browser.open(&url(&arena, "/editor?from=shogi"));
+    browser.until_text(
+        "#verdict",
+        rookery_rules::Configuration::builtin("shogi").unwrap().signature(),
+    );
+    browser.open(&url(&arena, "/editor?from=chess"));
+    browser.fill("[name=more]", "pieces.W = { moves = 'CF', name = 'wizard' }");
+    browser.click("[aria-label=W]");
+    browser.click(&square("d3"));
+    browser.until("all('[aria-label=wizard]').length == 1 && all('[data-at=d3] path').length == 1");
+    assert_eq!(browser.console_errors(), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs a browser and curl"]
 fn every_page_that_links_lead_to_keeps_awkward_names_as_text() {
     let ((arena, _), browser) = (played(), Browser::new());
     browser.open(&url(&arena, "/sign-in"));

@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use quick_cache::sync::Cache;
-use rookery_rules::{Game, Move, Variant};
+use rookery_rules::{Game, Move};
 use rookery_tournament::{BookFormat, ContentHash, EngineBook};
 
 use super::entries::{Entries, Entry, by_weight};
@@ -38,7 +38,7 @@ impl EngineBooks {
                 Entries::check(Content::open(path, book.hash, BookFormat::Polyglot)?).map(Arc::new)
             };
             let entries = self.0.get_or_insert_with(&book.hash, open)?;
-            if game.start().configuration().variant() == Variant::OtherChess {
+            if !super::can_describe(game.start().configuration()) {
                 return Err(BookCause::EngineBookBoard.into());
             }
             if game.moves().len() >= book.plies as usize {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use rookery_rules::{Kind, Move, Piece, Position, Square, Variant};
+use rookery_rules::{Kind, Move, Piece, Position, Square};
 
 use crate::book::{BookCause, BookError, content::Content};
 
@@ -39,7 +39,7 @@ impl Entry {
         };
         // Castling is written as in Chess960: the king takes its own rook.
         let own = |kind| Some(Piece { seat: position.turn(), kind });
-        if position.configuration().variant() != Variant::Chess960
+        if !position.configuration().is_chess960()
             && position.piece_at(from) == own(Kind::King)
             && position.piece_at(to) == own(Kind::Rook)
         {

@@ -11,15 +11,10 @@ const WHITE_TO_MOVE: usize = 780;
 /// Returns the key after a game's moves from the orthodox start.
 pub(super) fn key(game: &Game) -> u64 {
     let pieces = game.position().pieces().map(|(square, Piece { seat, kind })| {
-        let kind = match kind {
-            Kind::Pawn => 0,
-            Kind::Knight => 1,
-            Kind::Bishop => 2,
-            Kind::Rook => 3,
-            Kind::Queen => 4,
-            Kind::King => 5,
-        };
-        64 * (2 * kind + usize::from(seat.number() == 1)) + 8 * square.rank() + square.file()
+        // Polyglot numbers the kinds as `Kind` does.
+        64 * (2 * kind as usize + usize::from(seat.number() == 1))
+            + 8 * square.rank()
+            + square.file()
     });
     let is_untouched = |file, rank| {
         let home = Square::new(file, rank);

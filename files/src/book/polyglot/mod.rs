@@ -10,7 +10,7 @@ pub use engine_book::EngineBooks;
 use entries::Entries;
 #[cfg(test)]
 pub(super) use key::key_after;
-use rookery_rules::{Configuration, Move, Variant};
+use rookery_rules::{Configuration, Kind, Move, Variant};
 
 use super::content::Content;
 use super::error::{BookCause, BookError, BookWarning, LeftOut, Result};
@@ -52,7 +52,7 @@ pub(super) fn draw(
     seed: u64,
 ) -> Result<(DrawnLines, Option<BookWarning>)> {
     let name = configuration.name().to_owned();
-    if configuration.variant() == Variant::OtherChess {
+    if !can_describe(configuration) {
         return Err(BookCause::PolyglotBoard(name).into());
     }
     let (lines, unusable) = walk::draw(&Entries::check(content)?, configuration, plies, seed)?;
@@ -62,4 +62,11 @@ pub(super) fn draw(
     }
     let Some((entry, cause)) = unusable else { return Err(BookCause::NoFirstMove(name).into()) };
     Err(BookError::at(entry, BookCause::NoUsableLine { cause, configuration: name }))
+}
+
+/// Returns whether a game has the board and the pieces that Polyglot's keys are made for.
+fn can_describe(game: &Configuration) -> bool {
+    game.variant() != Variant::OtherChess
+        && (game.width(), game.height(), game.seats()) == (8, 8, 2)
+        && game.kinds().all(|kind| kind <= Kind::King)
 }

@@ -103,7 +103,7 @@ impl ProtocolDriver for Uci {
         }
         let missing = variant::missing_option(&self.options, configuration)?;
         let fairy = match self.options.get(fairy::PATH) {
-            Some(_) => Some(fairy::obstacle(&self.options, configuration)?),
+            Some(_) => Some(fairy::variants_ini(&self.options, configuration).err()?),
             None => None,
         };
         Some(MismatchCause::UciRules { missing, fairy })
@@ -126,9 +126,8 @@ impl ProtocolDriver for Uci {
     fn rules_to_load(&self, configuration: &Configuration) -> Option<String> {
         let loads = self.selected.as_ref() != Some(configuration)
             && variant::missing_option(&self.options, configuration).is_some()
-            && self.options.get(fairy::PATH).is_some()
-            && fairy::obstacle(&self.options, configuration).is_none();
-        loads.then(|| fairy::variants_ini(configuration))
+            && self.options.get(fairy::PATH).is_some();
+        loads.then(|| fairy::variants_ini(&self.options, configuration).ok()).flatten()
     }
 
     fn new_game(&mut self, turn: &Turn, rules_file: Option<&Path>) -> &[u8] {

@@ -75,10 +75,10 @@ impl SearchRequest {
     }
 
     fn restart(&mut self, start: &Position, plies: usize) {
-        let is_shuffled = start.configuration().variant() == Variant::Chess960;
-        let fen = if is_shuffled { start.shredder_fen() } else { start.fen() };
+        let configuration = start.configuration();
+        let fen = if configuration.is_chess960() { start.shredder_fen() } else { start.fen() };
         self.text.clear();
-        if fen == STANDARD_START {
+        if fen == STANDARD_START && configuration.variant() != Variant::Fairy {
             self.push("position startpos");
         } else {
             self.push("position fen ");

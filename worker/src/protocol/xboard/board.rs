@@ -1,11 +1,8 @@
 //! The engine's board: setting it up, and moves to and from it.
 
-use std::fmt::Write;
-
-use rookery_rules::{Kind, Move, Position, Variant};
+use rookery_rules::{Configuration, Kind, Move, Position, Variant};
 
 use super::{WHITE, edit, features::Features, write_line};
-use crate::protocol::STANDARD_START;
 
 /// The position that the engine has on its own board.
 pub(super) struct Board {
@@ -24,6 +21,10 @@ pub(super) struct SetupMoves {
 
 impl SetupMoves {
     pub fn to(start: &Position, features: &Features) -> Self {
+        // The ways round `edit` and `setboard` know only the pawns and the castling of chess.
+        if start.configuration().variant() == Variant::Fairy {
+            return Self { earlier: start.clone(), moves: Vec::new() };
+        }
         // Some engines, such as Phalanx, skip the en passant square in `setboard`.
         let (earlier, double_step) = edit::before_double_step(start).unzip();
         let earlier = earlier.unwrap_or_else(|| start.clone());
@@ -43,9 +44,17 @@ impl Board {
     /// Sets up the game's start on the board of an engine that is in force mode after `new`.
     pub fn set_up(setup: SetupMoves, features: &Features, out: &mut Vec<u8>) -> Self {
         let SetupMoves { earlier, moves } = setup;
-        let fen = earlier.fen();
+        let (fen, configuration) = (earlier.fen(), earlier.configuration());
+        let game = Configuration::builtin(configuration.rules_name());
         let is_new =
-            fen == STANDARD_START && earlier.configuration().variant() != Variant::Chess960;
+            game.is_some_and(|game| game.start().fen() == fen) && !configuration.is_chess960();
+        // In a FEN, only the fields after the pieces name squares.
+        let fen = match fen.split_once(' ') {
+            Some((pieces, rest)) => {
+                format!("{} {}", pieces.replace("[]", "[-]"), renumber(rest, &earlier, -1))
+            }
+            None => fen,
+        };
         if !is_new && features.setboard {
             // Some engines count towards the time control from the FEN's move number, and some not.
             write_line!(out, "setboard {} 1", fen.rsplit_once(' ').map_or(&*fen, |(rest, _)| rest));
@@ -65,14 +74,16 @@ impl Board {
     /// Sends those of a game's moves that the engine does not have.
     pub fn catch_up(&mut self, moves: &[Move], features: &Features, out: &mut Vec<u8>) {
         for &played in moves.iter().skip(self.plies) {
-            let from = self.relayed.len();
-            if features.san || self.takes_own_rook(played) {
-                let san = self.position.san(played);
-                self.relayed += if features.san { &san } else { san.trim_end_matches(['+', '#']) };
+            let text = if features.san {
+                self.position.san(played)
+            } else if self.takes_own_rook(played) {
+                self.position.san(played).replace(['+', '#'], "")
             } else {
-                let _ = write!(self.relayed, "{played}");
-            }
-            send(&self.relayed[from..], features, out);
+                played.to_string()
+            };
+            let text = renumber(&text, &self.position, -1);
+            send(&text, features, out);
+            self.relayed += &text;
             self.relayed.push(' ');
             self.position.make(played);
             self.plies += 1;
@@ -85,6 +96,7 @@ impl Board {
 
     /// Reads the engine's move, and makes it if it is legal.
     pub fn play_engine_move(&mut self, text: &str) -> Option<Move> {
+        let text = &renumber(text, &self.position, 1);
         let written = text.parse().ok();
         let Some(legal) = self.position.parse_san(text).ok().or_else(|| self.meant_by(written?))
         else {
@@ -117,14 +129,29 @@ impl Board {
     }
 }
 
+/// Adds `by` to each rank's number, on a board of ten ranks. XBoard counts those from 0.
+fn renumber(text: &str, position: &Position, by: i32) -> String {
+    if position.configuration().height() != 10 {
+        return text.to_owned();
+    }
+    let (mut renumbered, mut follows_letter) = (String::new(), false);
+    for run in text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {
+        let run = String::from_utf8_lossy(run);
+        match run.parse::<u8>().ok().filter(|_| follows_letter) {
+            Some(rank) => renumbered += &(i32::from(rank) + by).to_string(),
+            None => renumbered += &run,
+        }
+        follows_letter = run.ends_with(|c: char| c.is_ascii_alphabetic());
+    }
+    renumbered
+}
+
 fn send(text: &str, features: &Features, out: &mut Vec<u8>) {
     write_line!(out, "{}{text}", if features.usermove { "usermove " } else { "" });
 }
 
 #[cfg(test)]
 mod tests {
-    use rookery_rules::Configuration;
-
     use super::*;
 
     #[test]

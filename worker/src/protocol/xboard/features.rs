@@ -1,5 +1,7 @@
 //! What an engine declares with `feature`.
 
+use rookery_rules::Configuration;
+
 use super::write_line;
 use crate::protocol::options::{DeclaredOption, DeclaredOptions, Setter};
 use crate::protocol::{OptionError, OptionValues};
@@ -47,8 +49,10 @@ impl Features {
         }
     }
 
-    pub fn has_variant(&self, name: &str) -> bool {
-        self.variants.split(',').any(|listed| listed.trim() == name)
+    /// Returns the engine's name for a built-in game, such as `king-of-the-hill`, if it lists it.
+    pub fn listed_variant(&self, name: &str) -> Option<&str> {
+        let mut listed = self.variants.split(',').map(str::trim);
+        listed.find(|listed| Configuration::builtin_name(listed) == Some(name))
     }
 
     /// Writes the lines that set a user's options, and returns an error for each that is left out.

@@ -9,7 +9,7 @@ mod time_settings;
 
 use std::{mem, path::Path, time::Duration};
 
-use rookery_rules::{Configuration, Outcome, Seat, Termination, Variant};
+use rookery_rules::{Configuration, Outcome, Seat, Termination};
 use rookery_tournament::{Engine, EngineId, TimeControl};
 
 use self::board::{Board, SetupMoves};
@@ -204,10 +204,12 @@ impl ProtocolDriver for Xboard {
     }
 
     fn mismatch(&self, configuration: &Configuration) -> Option<MismatchCause> {
-        let name = variant_name(configuration)?;
-        match configuration.variant() {
-            Variant::OtherChess => Some(MismatchCause::XboardBoard),
-            _ => (!self.features.has_variant(name)).then_some(MismatchCause::XboardVariant(name)),
+        match configuration.rules_name() {
+            "chess" => None,
+            "otherchess" | "fairy" => Some(MismatchCause::XboardBoard),
+            name if self.features.listed_variant(name).is_some() => None,
+            "chess960" => Some(MismatchCause::XboardVariant("fischerandom")),
+            name => Some(MismatchCause::XboardVariant(name)),
         }
     }
 
@@ -228,7 +230,8 @@ impl ProtocolDriver for Xboard {
         let (out, features) = (&mut self.commands, &self.features);
         out.clear();
         write_line!(out, "new");
-        if let Some(name) = variant_name(turn.game.start().configuration()) {
+        let rules = turn.game.start().configuration().rules_name();
+        if let Some(name) = features.listed_variant(rules).filter(|_| rules != "chess") {
             write_line!(out, "variant {name}");
         }
         // For some engines `easy` is a toggle.
@@ -313,15 +316,6 @@ impl ProtocolDriver for Xboard {
 
     fn is_reusable(&self) -> bool {
         !self.features.refuses_reuse
-    }
-}
-
-/// Returns the name for the `variant` command, or `None` for chess, which needs none.
-fn variant_name(configuration: &Configuration) -> Option<&'static str> {
-    match configuration.variant() {
-        Variant::Chess => None,
-        Variant::Chess960 => Some("fischerandom"),
-        other => Some(other.name()),
     }
 }
 
