@@ -40,6 +40,7 @@ mod seat;
 mod square;
 mod suggestion;
 mod svg;
+pub mod usi;
 mod variant;
 
 pub use board::{PieceActivity, Undo};

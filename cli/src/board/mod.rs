@@ -47,7 +47,7 @@ pub enum BoardCommand {
     Check(BoardArgument),
     /// Print a board file for a variant of Fairy-Stockfish, or a board of the OtherChess program
     #[command(
-        after_help = "Examples:\n  rookery board import variants.ini --name shogun > shogun.toml\n  rookery board import saved.json > saved.toml"
+        after_help = "Examples:\n  rookery board import variants.ini --name minihouse > minihouse.toml\n  rookery board import saved.json > saved.toml"
     )]
     Import {
         /// Fairy-Stockfish's variants.ini, or the JSON of the OtherChess program

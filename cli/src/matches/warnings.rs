@@ -107,8 +107,11 @@ fn illegal_move(fault: &Fault) -> Option<&str> {
 }
 
 fn of_move_format(record: &GameRecord, fault: &Fault) -> Option<String> {
-    let is_malformed =
-        |word: &&str| word.parse::<Move>().is_err() || word.contains(char::is_uppercase);
+    let is_malformed = |word: &&str| {
+        !word
+            .parse::<Move>()
+            .is_ok_and(|played| played.dropped().is_some() || !word.contains(char::is_uppercase))
+    };
     let (word, engine) =
         (illegal_move(fault).filter(is_malformed)?, game::engine(record, fault.forfeit.seat));
     Some(wrong_format(word, engine))

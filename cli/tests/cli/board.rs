@@ -43,7 +43,7 @@ fn list_names_the_chess_family_and_the_boards() {
         "{table}"
     );
     let listed = board(&["list", "--json"]).json();
-    assert_eq!(listed["configurations"].as_array().unwrap().len(), 20);
+    assert_eq!(listed["configurations"].as_array().unwrap().len(), 78);
 }
 
 #[test]

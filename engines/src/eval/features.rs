@@ -197,7 +197,7 @@ impl TermCounter {
             let checks = i32::from(position.checks_given(seat));
             sink.add(seat, Term::Checks, 0, checks * (checks + 1) / 2);
         }
-        // A king's value stands for being in the game, which such a seat is too.
+        // A seat without a king, such as the horde, gets a king's value while it is in the game.
         for &seat in self.kingless.iter().filter(|&&seat| position.is_in(seat)) {
             sink.add(seat, Term::Material, Kind::King as usize, 1);
         }

@@ -15,7 +15,8 @@ fn transcript(bot: Bot, input: impl Into<Vec<u8>>) -> String {
 fn the_handshake_declares_every_variant_and_the_board() {
     let reply = transcript(Bot::Random, "uci\r\n");
     let variants = "default chess var chess var chess960 var alltheway var extinction var kinglet \
-        var alltheway-extinction var alltheway-kinglet var halfling var halfchess var otherchess\n";
+        var alltheway-extinction var alltheway-kinglet var halfling var halfchess var crazyhouse ";
+    assert!(reply.contains(" var euroshogi var otherchess var fairy\n"), "{reply}");
     assert!(reply.contains(variants) && reply.contains("option name Board type string"), "{reply}");
     assert!(reply.starts_with("id name Rookery random 1\n") && reply.ends_with("uciok\n"));
 }

@@ -41,16 +41,22 @@ pub(super) fn position(record: &str, configuration: &Configuration) -> Result<Po
     else {
         return configuration.book_position(head);
     };
+    let checks = words.clone().take_while(|word| !word.starts_with(char::is_alphabetic));
+    let mut checks = checks.filter(|_| configuration.variant() == Variant::Fairy);
+    let checks = checks.find(|word| word.contains('+')).unwrap_or_default();
     let mut counters = [operand(record, "hmvc"), operand(record, "fmvn")];
     // As in fastchess, a `;` makes the line EPD, whose counters are in its opcodes alone.
     if !has_semicolon {
         let is_counter = |word: &&str| !word.starts_with(|c: char| c.is_alphabetic() || c == '#');
-        for (counter, word) in counters.iter_mut().zip(words.take_while(is_counter)) {
+        for (counter, word) in
+            counters.iter_mut().zip(words.filter(|&word| word != checks).take_while(is_counter))
+        {
             *counter = Some(word);
         }
     }
     let (quiet, number) = (counters[0].unwrap_or("0"), counters[1].unwrap_or("1"));
-    configuration.book_position(&[pieces, turn, castling, en_passant, quiet, number].join(" "))
+    configuration
+        .book_position(&[pieces, turn, castling, en_passant, quiet, number, checks].join(" "))
 }
 
 /// Returns the word after an opcode that stands outside quotes.
@@ -141,5 +147,33 @@ mod tests {
             assert_eq!(found, moves, "{line}");
             position(&head, &Configuration::builtin("chess").unwrap()).unwrap();
         }
+    }
+}
+
+#[test]
+fn counts_of_checks_and_lines_of_usi_are_read() {
+    for (game, line, fen) in [
+        (
+            "3check",
+            "4k3/8/8/8/8/8/8/R3K3 w - - 2+3 hmvc 4; fmvn 7;",
+            "4k3/8/8/8/8/8/8/R3K3 w - - 2+3 4 7",
+        ),
+        ("minishogi", "4k/5/5/5/K4 b B2Pb 5", "4k/5/5/5/K4[BPPb] w - - 0 3"),
+        (
+            "minishogi",
+            "position sfen 4k/5/5/5/K4 b G 1 moves G*3c 1a2a",
+            "3k1/5/2G2/5/K4[] w - - 2 2",
+        ),
+        (
+            "minishogi",
+            "4k/5/5/5/KB3[] w - - 0 1 moves Bc2 Kd5 Bb3 Kc5 Bd5=+B",
+            "2k+B1/5/5/5/K4[] b - - 5 3",
+        ),
+        ("minishogi", "startpos moves 5d5c", "rbsgk/4p/P4/5/KGSBR[] b - - 0 1"),
+    ] {
+        let (head, moves) = split_moves(record_in(line).unwrap());
+        let game = Configuration::builtin(game).unwrap();
+        let end = play(position(&head, &game).unwrap(), moves, 9).unwrap();
+        assert_eq!(end.position().key(), game.position(fen).unwrap().key(), "{line}");
     }
 }

@@ -64,6 +64,11 @@ pub(super) enum Cause {
     #[error("the pockets {0:?} do not hold pieces that this game can drop")]
     BadPockets(String),
     #[error(
+        "the board and the pockets hold more than {} pieces",
+        crate::ruleset::setting::MAX_PIECES
+    )]
+    PocketsTooFull,
+    #[error(
         "the checks are {field:?}; write those that each side has left, as {needed}+{needed}, or those \
          given, as +0+0"
     )]

@@ -6,7 +6,8 @@ use super::Castling;
 use super::error::Cause;
 use super::read::{StaleRights, read_counter, read_placement, read_turn};
 use crate::board::{Castle, CastlingRights, Count, FairySetup, Setup};
-use crate::ruleset::{Captured, Counting, setting::Pockets};
+use crate::ruleset::setting::{MAX_PIECES, Pockets};
+use crate::ruleset::{Captured, Counting};
 use crate::{Configuration, MAX_SEATS, Piece, Position, Seat, Square};
 
 type Pieces = [(Square, Piece)];
@@ -18,10 +19,11 @@ impl Position {
         let or_dash = |field: String| if field.is_empty() { "-".to_owned() } else { field };
         let mut fields =
             vec![or_dash(setup.castles.iter().map(|it| self.castling_letter(it, style)).collect())];
-        fields.push(match self.state().en_passant.zip(setup.passer) {
+        fields.push(match self.state().en_passant.zip(setup.en_passant_victim) {
             _ if setup.count.limit > 0 => setup.count.limit.to_string(),
-            Some((skipped, passer))
-                if skipped.file() == passer.file() && self.configuration.seats() == 2 =>
+            Some((skipped, en_passant_victim))
+                if skipped.file() == en_passant_victim.file()
+                    && self.configuration.seats() == 2 =>
             {
                 skipped.to_string()
             }
@@ -66,7 +68,9 @@ impl Configuration {
         stale: StaleRights,
     ) -> Result<Setup, Cause> {
         let rules = &self.definition().rules;
-        let mut fields = fen.split_whitespace().peekable();
+        let is_shogi = self.has_promoted_kinds() && self.has_pockets() && self.seats() == 2;
+        let sfen = is_shogi.then(|| crate::usi::read_sfen(fen)).flatten();
+        let mut fields = sfen.as_deref().unwrap_or(fen).split_whitespace().peekable();
         let (placement, turn) = fields.next().zip(fields.next()).ok_or(Cause::MissingField)?;
         let (placement, pockets) = self.split_pockets(placement)?;
         let mut fairy = FairySetup { pockets, ..FairySetup::default() };
@@ -105,9 +109,9 @@ impl Configuration {
             _ => (numbers.first().copied(), numbers.get(1).copied()),
         };
         fairy.castles = self.read_castles(castling.unwrap_or("-"), &pieces, stale)?;
-        let (en_passant, passer) =
+        let (en_passant, en_passant_victim) =
             self.read_double_step(en_passant.unwrap_or("-"), &pieces, turn, stale)?.unzip();
-        fairy.passer = passer;
+        fairy.en_passant_victim = en_passant_victim;
         Ok(Setup {
             quiet: read_counter(quiet, "halfmove clock")?,
             move_number: read_counter(move_number, "move number")?.max(1),
@@ -143,6 +147,9 @@ impl Configuration {
             pieces.iter().find(|it| it.1.seat.number() > seats)
         {
             return Err(Cause::UnknownSeat { square, seat, seats });
+        }
+        if pieces.len() + pockets.0.len() > MAX_PIECES {
+            return Err(Cause::PocketsTooFull);
         }
         let is_in = |seat| {
             seats == 2 || pieces.iter().map(|it| &it.1).chain(&pockets.0).any(|it| it.seat == seat)
@@ -302,8 +309,11 @@ impl Configuration {
         match candidates.into_iter().find(has_passed) {
             None if stale == StaleRights::Refuse => Err(Cause::StaleEnPassant(first)),
             found => Ok(found.filter(|(skipped, pawn)| {
-                let passer = pieces.iter().find(|it| it.0 == *pawn).map_or(turn, |it| it.1.seat);
-                definition.squares_in(&definition.rules.en_passant, passer).contains(skipped)
+                let en_passant_victim =
+                    pieces.iter().find(|it| it.0 == *pawn).map_or(turn, |it| it.1.seat);
+                definition
+                    .squares_in(&definition.rules.en_passant, en_passant_victim)
+                    .contains(skipped)
             })),
         }
     }

@@ -6,7 +6,7 @@ use super::Section;
 use super::piece_types::{CUSTOM, KING, NAMED_TYPES, PAWN, SHOGI_PAWN, spelled_out};
 use crate::board::Castle;
 use crate::definition::{Definition, NO_QUIET_LIMIT};
-use crate::ruleset::betza::{Step, Way};
+use crate::ruleset::betza::{Blocking, Step};
 use crate::ruleset::setting::{BySeat, Kinds};
 use crate::ruleset::zone::{Facing, Zone};
 use crate::ruleset::{Captured, Consequence, Repetition, Stalemate};
@@ -108,7 +108,10 @@ impl Writer<'_> {
             has_walls && board.knights() != Knights::Jump && has_step(|step| step.atom() == (2, 1)),
             "needs knights = \"jump\" on a board with walls",
         )?;
-        refuse_if(has_walls && has_step(|step| step.way >= Way::Hop), "lets hoppers pass walls")?;
+        refuse_if(
+            has_walls && has_step(|step| step.blocking >= Blocking::Hop),
+            "lets hoppers pass walls",
+        )?;
         refuse_if(
             COLOURS.map(|(seat, _)| self.definition.facing(seat)) != [Facing::Up, Facing::Down],
             "needs White to face up and Black down",
@@ -194,8 +197,7 @@ impl Writer<'_> {
     fn pawns(&mut self) -> Result<(), Inexpressible> {
         let (rules, kinds) = (&self.definition.rules, self.definition.kinds());
         let has_initial_move = |&kind: &Kind| rules.steps(kind).iter().any(|step| step.is_initial);
-        let can_retreat =
-            |&kind: &Kind| rules.steps(kind).iter().any(|step| !step.captures && step.offset.1 < 0);
+        let can_retreat = |&kind: &Kind| rules.steps(kind).iter().any(|step| step.retreats());
         let pawns = || rules.pawns.filter(|&kind| kinds.contains(kind));
         let has_promotions = rules.promotions.0.iter().any(|kinds| !kinds.is_empty());
         self.set("promotionPawnTypes", self.letters(pawns().filter(|_| has_promotions)));
@@ -346,6 +348,10 @@ impl Writer<'_> {
         refuse_if(
             can_explode && (rules.checks > 0 || !rules.checking),
             "cannot count or forbid checks where captures explode",
+        )?;
+        refuse_if(
+            rules.explosions && rules.captured != Captured::Removed,
+            "puts every exploded piece in a pocket, and not only the captured one",
         )?;
         refuse_if(
             rules.explosions && !rules.pawns.iter().all(|kind| self.has_type(kind, PAWN)),

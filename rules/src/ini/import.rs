@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 use super::piece_types::{KING, PAWN, SHOGI_PAWN};
 use super::sections::{ImportError, lineage};
 use super::state::{COLOURS, State, Type};
-use crate::{Configuration, Kind, Piece, Seat, Square, grid::Grid};
+use crate::ruleset::betza::Betza;
+use crate::{Configuration, Kind, Piece, Seat, Square, grid::Grid, square::MAX_SIDE};
 
 const CHESS_FEN: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 /// The values with which a key that Rookery lacks changes nothing.
@@ -23,14 +24,17 @@ pub fn import(text: &str, name: Option<&str>) -> Result<Configuration, ImportErr
         Converter { state: State::after(&sections), keys: Map::new(), unsupported: Vec::new() };
     it.put("name", name);
     it.put("rules", "fairy");
-    let fen = it.text("startFen", CHESS_FEN);
+    let mut fen = it.text("startFen", CHESS_FEN);
+    if !fen.contains(' ') {
+        fen += " w - - 0 1";
+    }
     let grid = it.board(&fen);
     let pawns = it.pawns();
     it.pieces(&pawns);
     let royal = it.goals(&grid, &fen, &pawns);
     it.castling(&grid, &fen, royal);
     it.drops(&pawns);
-    it.draws();
+    it.draws(&pawns);
 
     let Converter { state, keys, mut unsupported } = it;
     let left = state.values.iter().filter(|(_, value)| !SWITCHED_OFF.contains(&value.as_str()));
@@ -76,7 +80,7 @@ impl Converter {
     fn parsed<T: FromStr>(&mut self, key: &str, default: T) -> T {
         let Some(text) = self.state.values.remove(key) else { return default };
         text.parse().unwrap_or_else(|_| {
-            self.unsupported.push(format!("`{key} = {text}`"));
+            self.unsupported.push(format!("`{key} = {text}`, which is no value of that key"));
             default
         })
     }
@@ -136,7 +140,7 @@ impl Converter {
         let (pieces, pocket) = pieces.trim_end_matches(']').split_once('[').unwrap_or((pieces, ""));
         let row = |rank: &str| {
             let (mut words, mut rest) = (Vec::new(), rank);
-            while !rest.is_empty() {
+            while !rest.is_empty() && words.len() <= MAX_SIDE {
                 let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
                 let length =
                     if digits > 0 { digits } else { 1 + usize::from(rest.starts_with('+')) };
@@ -149,7 +153,7 @@ impl Converter {
             }
             words.join(" ")
         };
-        let rows = Vec::from_iter(pieces.split('/').map(row));
+        let rows = Vec::from_iter(pieces.split('/').take(MAX_SIDE + 1).map(row));
         self.put("board", rows.join("\n"));
         self.refuse_if(
             self.size() != (width, height),
@@ -164,8 +168,8 @@ impl Converter {
 
     /// Converts the rules of pawns. Returns the types that are pawns.
     fn pawns(&mut self) -> Vec<Type> {
-        let choosers = self.types("promotionPawnTypes");
-        let mut pawns = choosers.clone();
+        let promoting_pawns = self.types("promotionPawnTypes");
+        let mut pawns = promoting_pawns.clone();
         pawns.extend(self.state.pieces.keys().filter(|name| *name == PAWN).cloned());
         if pawns.is_empty() {
             pawns.extend(self.state.pieces.keys().filter(|name| *name == SHOGI_PAWN).cloned());
@@ -175,7 +179,7 @@ impl Converter {
         let choices = COLOURS.map(|colour| {
             self.state.letters(&self.state.types(&format!("promotionPieceTypes{colour}")))
         });
-        let chooses = !choosers.is_empty() || pawns == [PAWN];
+        let chooses = !promoting_pawns.is_empty() || pawns == [PAWN];
         self.refuse_if(
             chooses && choices.iter().any(String::is_empty),
             "pawns with no `promotionPieceTypes`",
@@ -189,12 +193,13 @@ impl Converter {
             self.parsed("mandatoryPawnPromotion", true),
             self.parsed("mandatoryPiecePromotion", false),
         ];
-        let flips = self.state.promoted.keys().any(|name| self.state.pieces.contains_key(name));
+        let has_shogi_promotion =
+            self.state.promoted.keys().any(|name| self.state.pieces.contains_key(name));
         self.refuse_if(
-            chooses && flips && forced[0] != forced[1],
+            chooses && has_shogi_promotion && forced[0] != forced[1],
             "`mandatoryPawnPromotion` and `mandatoryPiecePromotion` that differ",
         );
-        self.put("optional_promotion", !forced[usize::from(flips)]);
+        self.put("optional_promotion", !forced[usize::from(has_shogi_promotion)]);
         let stays_mobile = self.parsed("immobilityIllegal", false);
         self.put("must_stay_mobile", stays_mobile);
 
@@ -203,7 +208,8 @@ impl Converter {
         let movers = Vec::from_iter(self.state.pieces.keys().filter(has_initial_move).cloned());
         let has_double_step = self.parsed("doubleStep", true) && !movers.is_empty();
         self.put_by_colour("double_step", if has_double_step { zones } else { Default::default() });
-        // Its regions belong to the side that captures.
+        // Fairy-Stockfish lists these regions by the side that captures, and Rookery by the side that
+        // makes the double step, so the colours are swapped.
         let [white, black] =
             COLOURS.map(|colour| self.state.values.remove(&format!("enPassantRegion{colour}")));
         self.state.values.extend(black.map(|it| ("enPassantRegionWhite".into(), it)));
@@ -440,6 +446,11 @@ impl Converter {
             !undoubled.is_empty() && undoubled != pawns,
             "`dropNoDoubled` for a piece other than the pawn",
         );
+        self.refuse_if(!undoubled.is_empty() && per_file == 0, "`dropNoDoubledCount = 0`");
+        self.refuse_if(
+            returns && self.keys.get("explosions") == Some(&json!(true)),
+            "`capturesToHand` with `blastOnCapture`",
+        );
         self.put("pawns_per_file", if undoubled.is_empty() { 0 } else { per_file });
         self.refuse_if(
             forbids_mate && pawns != [SHOGI_PAWN],
@@ -448,8 +459,15 @@ impl Converter {
         self.put("pawn_drop_mate", !forbids_mate);
     }
 
-    fn draws(&mut self) {
+    fn draws(&mut self, pawns: &[Type]) {
         let moves = self.parsed("nMoveRule", 50_u16);
+        let only_advances = |name: &&Type| {
+            let moves = self.state.pieces.get(*name).and_then(|it| it.1.parse::<Betza>().ok());
+            moves.is_some_and(|moves| !moves.steps.iter().any(|step| step.retreats()))
+        };
+        let advancing = Vec::from_iter(pawns.iter().filter(only_advances).cloned());
+        let differs = moves > 0 && self.types("nMoveRuleTypes") != advancing;
+        self.refuse_if(differs, "`nMoveRuleTypes` other than the pawns that cannot retreat");
         self.put(
             "quiet_plies",
             if moves == 0 { json!(false) } else { json!(2 * u32::from(moves)) },

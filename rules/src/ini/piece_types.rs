@@ -1,6 +1,6 @@
 //! The pieces that Fairy-Stockfish knows by name, and Betza's notation as it reads it.
 
-use crate::ruleset::betza::{ATOMS, Betza, Step, Way};
+use crate::ruleset::betza::{ATOMS, Betza, Blocking, Step};
 use crate::ruleset::pieces::PAWN_MOVES;
 
 pub const PAWN: &str = "pawn";
@@ -55,11 +55,11 @@ pub fn spelled_out(moves: &Betza) -> Option<String> {
 
 fn spelled(step: Step) -> Option<String> {
     let atom = ATOMS.iter().find(|atom| atom.1 == step.atom())?.0;
-    let way = match (step.way, step.range, atom) {
-        (Way::Plain, 1, _) | (Way::Plain, _, 'W' | 'F' | 'N') => "",
-        (Way::Lame, 1, 'N' | 'A' | 'Z' | 'D') => "n",
-        (Way::Hop, 11.., 'W' | 'F') => "p",
-        (Way::Grasshop, 11.., 'W' | 'F') => "g",
+    let modifier = match (step.blocking, step.range, atom) {
+        (Blocking::Plain, 1, _) | (Blocking::Plain, _, 'W' | 'F' | 'N') => "",
+        (Blocking::Lame, 1, 'N' | 'A' | 'Z' | 'D') => "n",
+        (Blocking::Hop, 11.., 'W' | 'F') => "p",
+        (Blocking::Grasshop, 11.., 'W' | 'F') => "g",
         _ => return None,
     };
     let range = match step.range {
@@ -75,7 +75,7 @@ fn spelled(step: Step) -> Option<String> {
     let direction = if y.abs() > x.abs() { [across, along] } else { [along, across] }.concat();
     let (initial, mode) =
         (if step.is_initial { "i" } else { "" }, if step.captures { 'c' } else { 'm' });
-    Some(format!("{initial}{direction}{mode}{way}{atom}{range}"))
+    Some(format!("{initial}{direction}{mode}{modifier}{atom}{range}"))
 }
 
 #[cfg(test)]

@@ -16,7 +16,10 @@ pub enum ImportError {
     #[error("line {0} is not a [heading], a `key = value` or a # comment")]
     Syntax(usize),
     /// The file has several variants, with these names, and none was chosen.
-    #[error("choose one of its {} variants with --name: {}", .0.len(), listed(.0))]
+    #[error("{}", match .0.len() {
+        0 => "it has no variant; each begins with a heading such as [name:chess]".to_owned(),
+        count => format!("choose one of its {count} variants with --name: {}", listed(.0)),
+    })]
     NoName(Vec<String>),
     /// The file has no variant of this name. It has those of the second list.
     #[error("it has no variant {:?}; {}", .0, match nearest_name(.0, .1) {

@@ -26,7 +26,7 @@ pub const ATOMS: [(char, (i8, i8)); 11] = [
 
 /// How a move treats the pieces in its way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Way {
+pub enum Blocking {
     /// A leap passes over pieces, and a rider stops at the first that it lands on.
     Plain,
     /// `n`: a piece on the squares that a leap passes blocks it.
@@ -46,12 +46,17 @@ pub struct Step {
     pub range: u8,
     /// Whether this is a capture, or else a move to an empty square.
     pub captures: bool,
-    pub way: Way,
+    pub blocking: Blocking,
     /// Whether the piece must stand where double steps are allowed.
     pub is_initial: bool,
 }
 
 impl Step {
+    /// Returns whether this is a move backwards to an empty square.
+    pub fn retreats(self) -> bool {
+        !self.captures && self.offset.1 < 0
+    }
+
     /// Returns the leap with its longer leg first, and no signs.
     pub fn atom(self) -> (i8, i8) {
         let (x, y) = (self.offset.0.abs(), self.offset.1.abs());
@@ -145,11 +150,11 @@ fn read_move<'a>(text: &'a str, steps: &mut Vec<Step>) -> Result<&'a str, BetzaE
     let written = || text[..text.len() - rest.len()].to_owned();
 
     let has = |modifier| modifiers.contains(modifier);
-    let way = match (has('n'), has('p'), has('g')) {
-        (false, false, false) => Way::Plain,
-        (true, false, false) => Way::Lame,
-        (false, true, false) if range > 1 => Way::Hop,
-        (false, false, true) if range > 1 => Way::Grasshop,
+    let blocking = match (has('n'), has('p'), has('g')) {
+        (false, false, false) => Blocking::Plain,
+        (true, false, false) => Blocking::Lame,
+        (false, true, false) if range > 1 => Blocking::Hop,
+        (false, false, true) if range > 1 => Blocking::Grasshop,
         _ => return Err(BetzaError::BadHopper(written())),
     };
     let modes: &[bool] = match (has('m'), has('c'), has('i')) {
@@ -162,14 +167,15 @@ fn read_move<'a>(text: &'a str, steps: &mut Vec<Step>) -> Result<&'a str, BetzaE
     let known = steps.len();
     for (long, short) in atoms {
         // A step to a neighbour passes no square.
-        let way = if way == Way::Lame && long == 1 { Way::Plain } else { way };
+        let blocking =
+            if blocking == Blocking::Lame && long == 1 { Blocking::Plain } else { blocking };
         let signs = [(1, 1), (1, -1), (-1, 1), (-1, -1)].into_iter();
         let offsets = signs.flat_map(|(a, b)| [(a * long, b * short), (a * short, b * long)]);
         let is_meant = |&offset: &_| {
             directions.is_empty() || directions.iter().any(|&pair| includes(pair, offset))
         };
         for offset in offsets.filter(is_meant) {
-            let step = |&captures| Step { offset, range, captures, way, is_initial: has('i') };
+            let step = |&captures| Step { offset, range, captures, blocking, is_initial: has('i') };
             steps.extend(modes.iter().map(step));
         }
     }

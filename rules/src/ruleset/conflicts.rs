@@ -33,22 +33,22 @@ pub enum Conflict {
     Contradiction(&'static str),
 }
 
-/// A key, and what is wrong with it.
-type Found = Result<(), (&'static str, Conflict)>;
+/// The error is a key, and what is wrong with it.
+type Checked = Result<(), (&'static str, Conflict)>;
 
 fn toml_key(kind: Kind) -> String {
     if kind.is_promoted() { format!("\"{kind}\"") } else { kind.to_string() }
 }
 
 /// Returns the first conflict in a definition.
-pub fn check(definition: &Definition) -> Found {
+pub fn check(definition: &Definition) -> Checked {
     check_pieces(definition)?;
     check_lists(definition)?;
     check_seats(definition)?;
     check_combinations(definition)
 }
 
-fn check_pieces(definition: &Definition) -> Found {
+fn check_pieces(definition: &Definition) -> Checked {
     let rules = &definition.rules;
     let uses: [(_, KindSet); 5] = [
         ("pocket", rules.pocket.0.iter().map(|piece| piece.kind).collect()),
@@ -69,7 +69,7 @@ fn check_pieces(definition: &Definition) -> Found {
     }
 }
 
-fn check_lists(definition: &Definition) -> Found {
+fn check_lists(definition: &Definition) -> Checked {
     let (rules, seats) = (&definition.rules, definition.turn_order.len());
     let zones = [
         ("double_step", &rules.double_step),
@@ -98,7 +98,7 @@ fn check_lists(definition: &Definition) -> Found {
     }
 }
 
-fn check_seats(definition: &Definition) -> Found {
+fn check_seats(definition: &Definition) -> Checked {
     let rules = &definition.rules;
     let no_draw = "one seat's fate cannot draw the game for several others";
     let for_two = [
@@ -126,7 +126,7 @@ fn check_seats(definition: &Definition) -> Found {
     }
 }
 
-fn check_combinations(definition: &Definition) -> Found {
+fn check_combinations(definition: &Definition) -> Checked {
     use Conflict::{Contradiction, NeedsKey, NeedsRoyal};
 
     let rules = &definition.rules;
@@ -144,6 +144,11 @@ fn check_combinations(definition: &Definition) -> Found {
             "royal",
             rules.royal.count() > 1,
             Contradiction("may name only one piece; use `extinction` for more"),
+        ),
+        (
+            "pawns",
+            rules.pawns.iter().any(Kind::is_promoted),
+            Contradiction("cannot have a piece with a `+`, since it has promoted already"),
         ),
         (
             "royal",

@@ -169,7 +169,7 @@ ruleset! {
     stalemate: Stalemate = Stalemate::Draw,
     /// The number of checks that wins.
     checks: u8 = 0,
-    /// The pieces of which running out of any one ends the game, or "all" for all pieces together.
+    /// The pieces that a seat must keep one of each of, or "all" if it must keep any piece at all.
     extinction: Kinds = Kinds::none(),
     /// A seat has run out when this many are left.
     extinction_count: u8 = 0,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::betza::{Betza, Way};
+use super::betza::{Betza, Blocking};
 use super::setting::{Setting, SettingError};
 use crate::Kind;
 
@@ -66,11 +66,11 @@ impl PieceType {
             };
             let (mut clear, mut one_in_the_way) = (1.0, 0.0);
             for leaps in 1..=step.range {
-                let open = match step.way {
-                    Way::Plain => clear,
-                    Way::Lame => clear * EMPTY,
-                    Way::Hop => one_in_the_way,
-                    Way::Grasshop => one_in_the_way / f32::from(leaps.max(2) - 1),
+                let open = match step.blocking {
+                    Blocking::Plain => clear,
+                    Blocking::Lame => clear * EMPTY,
+                    Blocking::Hop => one_in_the_way,
+                    Blocking::Grasshop => one_in_the_way / f32::from(leaps.max(2) - 1),
                 };
                 let on_board =
                     share(step.offset.0, leaps, width) * share(step.offset.1, leaps, height);

@@ -8,8 +8,11 @@ use super::betza::BetzaError;
 use crate::named_enum::Named;
 use crate::{Kind, MAX_SEATS, Piece, Seat, piece::KindSet};
 
-/// More than any game needs, and few enough for every counter.
+/// The most pieces that a game starts with in its pockets.
 const MAX_POCKET_PIECES: usize = 256;
+/// The most pieces in a position, on the board and in pockets: more than any game starts with, and
+/// few enough for every counter.
+pub const MAX_PIECES: usize = 1024;
 
 /// The value of one key.
 pub trait Setting: Sized {
@@ -238,7 +241,7 @@ impl Pockets {
                 None => text.split_at_checked(1)?,
             };
             pieces.push(Piece::from_name(name).filter(|piece| !piece.kind.is_promoted())?);
-            if pieces.len() > MAX_POCKET_PIECES {
+            if pieces.len() > MAX_PIECES {
                 return None;
             }
         }
@@ -263,6 +266,7 @@ impl Pockets {
 impl Setting for Pockets {
     fn read(&self, value: &Value) -> Result<Self, SettingError> {
         let pockets = value.as_str().and_then(|text| Pockets::parse(&text.replace(' ', "")));
+        let pockets = pockets.filter(|pockets| pockets.0.len() <= MAX_POCKET_PIECES);
         expect(pockets, &format!("at most {MAX_POCKET_PIECES} pieces, such as \"NNn(P3)\""))
     }
 

@@ -7,6 +7,9 @@ use serde_json::Value;
 use super::setting::{Setting, SettingError};
 use crate::{Seat, Square, grid::Grid, named_enum::named_enum};
 
+/// Enough to list the squares of a 16×16 board one by one.
+const MAX_WORDS: usize = 256;
+
 named_enum! {
     /// The way that a seat's pawns move on the diagram.
     pub enum Facing {
@@ -49,6 +52,16 @@ impl Facing {
             Facing::Down => grid.height - square.rank(),
             Facing::Right => square.file() + 1,
             Facing::Left => grid.width - square.file(),
+        }
+    }
+
+    /// Returns whether `square` is further forward than `other`.
+    pub(crate) fn is_ahead(self, square: Square, other: Square) -> bool {
+        match self {
+            Facing::Up => square.rank() > other.rank(),
+            Facing::Down => square.rank() < other.rank(),
+            Facing::Right => square.file() > other.file(),
+            Facing::Left => square.file() < other.file(),
         }
     }
 
@@ -113,6 +126,9 @@ impl Zone {
         for part in words.map(part) {
             let part = part?;
             parts.extend((!parts.contains(&part)).then_some(part));
+            if parts.len() > MAX_WORDS {
+                return Err(SettingError::Expected(format!("a zone of at most {MAX_WORDS} words")));
+            }
         }
         Ok(Zone(parts))
     }

@@ -26,8 +26,19 @@ impl Position {
     /// The text does not match exactly one legal move.
     pub fn parse_san(&self, text: &str) -> Result<Move, SanError> {
         let (written, text) = (text.trim(), without_marks(text));
-        if self.configuration.has_promoted_kinds() && written[text.len()..].starts_with('+') {
-            return self.parse_promotion_with_plus(text);
+        if self.configuration.has_promoted_kinds() {
+            if let Some(mv) = crate::usi::read_move(written, &self.configuration)
+                && let Some(mv) = mv.parse().ok().and_then(|mv| self.check(mv).ok())
+            {
+                return Ok(mv);
+            }
+            // Some programs name the promoted piece, as in `Bxh8=+B`.
+            if let Some((plain, _)) = text.split_once("=+") {
+                return self.parse_promotion_with_plus(plain);
+            }
+            if written[text.len()..].starts_with('+') {
+                return self.parse_promotion_with_plus(text);
+            }
         }
         if let Some(square) = text.strip_prefix('@') {
             return self.parse_san(&format!("P@{square}"));

@@ -58,9 +58,7 @@ impl OutputCheck {
         let mut words = words(line).take_while(|word| word != b"string");
         match words.next() {
             Some(b"info") if words.any(|word| word == b"score") => self.keep(line),
-            Some(b"bestmove")
-                if words.next().is_some_and(|it| it.iter().any(u8::is_ascii_uppercase)) =>
-            {
+            Some(b"bestmove") if words.next().is_some_and(has_capitals) => {
                 self.line_in_capitals = Some(line.to_vec());
             }
             _ => {}
@@ -327,4 +325,16 @@ mod tests {
         assert_eq!(flaws(QUEEN, &["score mate 5 lowerbound pv a7b7"], "a7a1"), []);
         assert_eq!(flaws(QUEEN, &[], "a7a1"), []);
     }
+}
+
+/// Returns whether a move has capitals, other than the piece of a drop such as `Q@d4`.
+fn has_capitals(word: &[u8]) -> bool {
+    let squares = if matches!(word, [_, b'@' | b'*', ..]) { &word[2..] } else { word };
+    squares.iter().any(u8::is_ascii_uppercase)
+}
+
+#[test]
+fn the_piece_of_a_drop_is_rightly_a_capital() {
+    let moves = ["Q@d4", "P*5e", "e7e8q", "e7e8Q", "Q@D4"];
+    assert_eq!(moves.map(|it| has_capitals(it.as_bytes())), [false, false, false, true, true]);
 }

@@ -34,7 +34,7 @@ async fn a_board_is_loaded_once_from_a_file_that_goes_with_the_process() {
     let (set, loaded) = (mocks[1].heard("setoption"), mocks[1].lines("loaded"));
     let values: Vec<_> = set.iter().map(|line| line.split_once(" value ").unwrap().1).collect();
     let [path, name, "chess"] = values[..] else { panic!("{set:?}") };
-    assert_eq!(loaded[0], format!("[{name}:chess]"));
+    assert_eq!(loaded[0], format!("[{name}]"));
     for line in [
         "maxRank = 10",
         "promotionRegionBlack = e5 f5 e6 f6",
@@ -52,7 +52,7 @@ async fn a_board_is_loaded_once_from_a_file_that_goes_with_the_process() {
 fn what_the_file_or_the_build_cannot_express_is_refused_with_the_reason() {
     let current = "var legan var capablanca";
     for (variants, board, reason) in [
-        (current, "alltheway", "cannot express these rules"),
+        (current, "alltheway", "needs riders = \"free\""),
         (current, "triad-3p", "only two seats"),
         (current, "citadel-12x12", "at most 12 files and 10 ranks"),
         (current, "gates-8x8", "needs knights = \"jump\""),

@@ -27,15 +27,9 @@ fn play_without_a_forfeit(variant: &str, first: &str, second: &str) {
 #[test]
 #[ignore = "needs Debian's engines"]
 fn fairy_stockfish_plays_lichesss_variants_and_others_over_uci() {
-    let lichess = [
-        "crazyhouse",
-        "atomic",
-        "antichess",
-        "Three-check",
-        "kingofthehill",
-        "racingkings",
-        "horde",
-    ];
+    // Debian's build is too old for atomic.
+    let lichess =
+        ["crazyhouse", "antichess", "Three-check", "kingofthehill", "racingkings", "horde"];
     for variant in lichess.into_iter().chain(["makruk", "shatranj", "losalamos", "minishogi"]) {
         play_without_a_forfeit(variant, FAIRY, "cmd=./random");
     }

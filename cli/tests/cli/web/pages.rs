@@ -263,7 +263,9 @@ fn the_editor_changes_a_built_in_game_and_paints_a_new_piece() {
         rookery_rules::Configuration::builtin("shogi").unwrap().signature(),
     );
     browser.open(&url(&arena, "/editor?from=chess"));
+    browser.until_text("#verdict", "The board is valid");
     browser.fill("[name=more]", "pieces.W = { moves = 'CF', name = 'wizard' }");
+    browser.until("all('[aria-label=W]').length == 1");
     browser.click("[aria-label=W]");
     browser.click(&square("d3"));
     browser.until("all('[aria-label=wizard]').length == 1 && all('[data-at=d3] path').length == 1");

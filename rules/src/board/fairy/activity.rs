@@ -85,7 +85,7 @@ impl<const N: usize> FairyBoard<N> {
         let Some(piece) = king.first().and_then(|at| self.at(at)) else { return 0 };
         let (mut room, mut edge) = (king, king);
         while edge.any() {
-            let steps = edge.into_iter().map(|at| self.tables.reach_of(piece, at).leaps[0]);
+            let steps = edge.into_iter().map(|at| self.tables.reach_of(piece, at).quiet_leaps);
             edge = steps.fold(Bitboard::EMPTY, |all, steps| all | steps)
                 & !(room | attacked | self.occupied);
             room |= edge;

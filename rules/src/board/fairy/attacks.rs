@@ -1,6 +1,6 @@
 //! Where a piece can go, and which squares are attacked.
 
-use super::{FairyBoard, tables::Mover};
+use super::{FairyBoard, tables::KindMoves};
 use crate::board::{attacks::CheckMasks, bitboard::Bitboard};
 use crate::{Piece, Riders, Seat};
 
@@ -49,17 +49,17 @@ impl<const N: usize> FairyBoard<N> {
     #[inline(always)]
     pub(super) fn targets(
         &self,
-        mover: &Mover<N>,
+        mover: &KindMoves<N>,
         from: usize,
         seat: Seat,
         enemies: Bitboard<N>,
     ) -> Bitboard<N> {
-        let (tables, reach) = (self.tables(), &self.tables.reach[mover.offset + from]);
+        let (tables, reach) = (self.tables(), &self.tables.reach[mover.reach_start + from]);
         let goes_all_the_way = tables.riders == Riders::AllTheWay;
         let empty = !self.occupied;
-        let mut targets = reach.leaps[0] & empty | reach.leaps[1] & enemies;
+        let mut targets = reach.quiet_leaps & empty | reach.capture_leaps & enemies;
         if mover.lines != 0 {
-            let open = reach.rides[0] & empty | reach.rides[1] & enemies;
+            let open = reach.quiet_rides & empty | reach.capture_rides & enemies;
             for (at, line) in tables.reach[from].outward.iter().enumerate() {
                 if mover.lines >> at & 1 != 0 {
                     let stops = tables.slide(line, &self.occupied) & open;
@@ -90,7 +90,7 @@ impl<const N: usize> FairyBoard<N> {
     #[inline(never)]
     fn walked_targets(
         &self,
-        mover: &Mover<N>,
+        mover: &KindMoves<N>,
         from: usize,
         seat: Seat,
         enemies: Bitboard<N>,
@@ -120,10 +120,10 @@ impl<const N: usize> FairyBoard<N> {
         occupied: &Bitboard<N>,
     ) -> Bitboard<N> {
         let (mover, reach) = (self.tables.mover(piece), self.tables.reach_of(piece, from));
-        let mut attacks = reach.leaps[1];
+        let mut attacks = reach.capture_leaps;
         for (at, line) in self.tables().reach[from].outward.iter().enumerate() {
             if mover.lines >> at & 1 != 0 {
-                attacks |= self.tables().slide(line, occupied) & reach.rides[1];
+                attacks |= self.tables().slide(line, occupied) & reach.capture_rides;
             }
         }
         for &step in mover.walks.iter().filter(|step| step.captures) {
@@ -136,13 +136,13 @@ impl<const N: usize> FairyBoard<N> {
     #[inline(always)]
     fn leaps_to(&self, from: usize, target: usize) -> bool {
         self.at(from)
-            .is_some_and(|piece| self.tables.reach_of(piece, from).leaps[1].contains(target))
+            .is_some_and(|piece| self.tables.reach_of(piece, from).capture_leaps.contains(target))
     }
 
     /// Returns the squares between `target` and the piece on `from`, if it rides there to capture.
     #[inline(always)]
     fn ride_to(&self, from: usize, target: usize) -> Option<Bitboard<N>> {
-        let rides = self.tables.reach_of(self.at(from)?, from).rides[1].contains(target);
+        let rides = self.tables.reach_of(self.at(from)?, from).capture_rides.contains(target);
         rides.then(|| self.tables().between(target, from))
     }
 

@@ -99,8 +99,9 @@ impl<const N: usize> FairyBoard<N> {
         }
     }
 
-    /// Returns the move as it is written: to the rook's square if the king's could mean another move.
-    pub(super) fn written(&self, castle: Castle) -> Move {
+    /// Returns the move. It goes to the rook's square in Chess960, and where an ordinary move of the
+    /// king reaches the same square as castling.
+    pub(super) fn castling_move(&self, castle: Castle) -> Move {
         let (king, to) = (self.tables().index(castle.king), self.tables().index(castle.king_to));
         let piece = Piece { seat: castle.seat, kind: self.rules().castling_king() };
         let is_ambiguous = self.rules().chess960
@@ -117,8 +118,9 @@ impl<const N: usize> FairyBoard<N> {
             return None;
         }
         let mut castles = self.remaining_castles().filter(|it| it.king == mv.origin());
-        castles
-            .find(|&it| it.seat == self.state.turn && self.is_clear(it) && self.written(it) == mv)
+        castles.find(|&it| {
+            it.seat == self.state.turn && self.is_clear(it) && self.castling_move(it) == mv
+        })
     }
 
     /// Returns whether a legal move castles kingside, or `None` if it does not castle.
@@ -136,7 +138,7 @@ impl<const N: usize> FairyBoard<N> {
                 && self.is_clear(castle)
                 && self.check_castle(castle).is_ok()
             {
-                let mv = self.written(castle);
+                let mv = self.castling_move(castle);
                 sink.add(
                     &self.tables().squares,
                     mv,

@@ -1,6 +1,6 @@
 //! Pockets, and dropping their pieces.
 
-use super::{FairyBoard, Occupant, generate::Guard, piece_key, sink::Sink};
+use super::{FairyBoard, Occupant, generate::KingSafety, piece_key, sink::Sink};
 use crate::board::bitboard::Bitboard;
 use crate::ruleset::{Captured, setting::Pockets};
 use crate::{Kind, Move, Piece, Seat, Square};
@@ -38,7 +38,9 @@ impl<const N: usize> FairyBoard<N> {
         let (rules, kind) = (self.rules(), captured.piece.kind);
         match captured.was_pawn {
             _ if rules.captured == Captured::Removed || self.tables.royal == Some(kind) => None,
-            true => rules.pawns.iter().next(),
+            true => {
+                rules.pawns.iter().find(|&pawn| self.tables.kinds.contains(pawn)).or(Some(kind))
+            }
             false => Some(kind.unpromoted()),
         }
     }
@@ -47,17 +49,18 @@ impl<const N: usize> FairyBoard<N> {
     #[inline(always)]
     pub(super) fn drop_moves(
         &self,
-        guard: &Guard<N>,
+        safety: &KingSafety<N>,
         squares: Bitboard<N>,
         sink: &mut impl Sink<N>,
     ) {
         let seat = self.state.turn;
         for kind in self.pocketed[seat.index()] {
-            let mut targets = self.drop_squares(Piece { seat, kind }) & squares & guard.open();
+            let mut targets =
+                self.drop_squares(Piece { seat, kind }) & squares & safety.candidate_targets();
             if !self.rules().pawn_drop_mate && self.rules().pawns.contains(kind) {
                 targets &= !self.mating_drops(kind, targets);
             }
-            self.offer(Move::drop(kind, Square::at(0, 0)), targets, guard, sink);
+            self.add_if_safe(Move::drop(kind, Square::at(0, 0)), targets, safety, sink);
         }
     }
 
@@ -109,8 +112,14 @@ impl<const N: usize> FairyBoard<N> {
         after.replace(to, Some(Occupant { piece: pawn, was_pawn: false }));
         after.state.turn = self.at(king).map_or(pawn.seat, |king| king.seat);
         after.state.en_passant = None;
-        // Looking at the defender's own pawn drops would come back here.
-        after.pocketed[after.state.turn.index()].set(pawn.kind, false);
-        !after.has_move()
+        // Generating the defender's own pawn drops would come back here, so they are tried apart.
+        let blocker = Piece { seat: after.state.turn, kind: pawn.kind };
+        let blocks = |at: usize| {
+            after.check_safety(Move::drop(blocker.kind, after.tables().squares[at])).is_ok()
+        };
+        let can_block = after.pocketed[blocker.seat.index()].contains(blocker.kind)
+            && after.drop_squares(blocker).into_iter().any(blocks);
+        after.pocketed[blocker.seat.index()].set(blocker.kind, false);
+        !can_block && !after.has_move()
     }
 }

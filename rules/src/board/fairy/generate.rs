@@ -5,21 +5,21 @@ use crate::board::{MoveFilter, attacks::CheckMasks, bitboard::Bitboard, sink::Mo
 use crate::{Move, Piece};
 
 /// What keeps the mover's king safe in one position.
-pub struct Guard<const N: usize> {
+pub struct KingSafety<const N: usize> {
     king: Option<usize>,
     threats: Threats<N>,
     masks: CheckMasks<N>,
     /// The squares from the king to each piece that pins.
     pin_lines: Bitboard<N>,
-    /// The squares to which masks say nothing: each move there is tried by itself.
-    tried: Bitboard<N>,
+    /// Moves to these squares are tested one by one, with `check_safety`.
+    needs_check: Bitboard<N>,
 }
 
-impl<const N: usize> Guard<N> {
+impl<const N: usize> KingSafety<N> {
     /// Returns the squares to which any piece but the king or a pinned one may go.
     #[inline(always)]
-    pub fn open(&self) -> Bitboard<N> {
-        self.masks.targets | self.tried
+    pub fn candidate_targets(&self) -> Bitboard<N> {
+        self.masks.targets | self.needs_check
     }
 }
 
@@ -92,28 +92,28 @@ impl<const N: usize> FairyBoard<N> {
             return;
         }
         let enemies = self.occupied ^ self.friends(self.state.turn);
-        let guard = self.guard(enemies);
+        let safety = self.king_safety(enemies);
         let known = sink.received();
-        self.en_passant_moves(&guard, sink);
+        self.en_passant_moves(&safety, sink);
         let is_forced = self.rules().must_capture
-            && (sink.received() > known || self.can_capture(&guard, enemies));
+            && (sink.received() > known || self.can_capture(&safety, enemies));
         let wanted = match filter {
             _ if is_forced => Wanted { any_move: squares & enemies, promotions: squares & enemies },
             MoveFilter::Captures => Wanted { any_move: squares & enemies, promotions: squares },
             MoveFilter::All => Wanted { any_move: squares, promotions: squares },
         };
-        self.board_moves(&guard, enemies, wanted, sink);
+        self.board_moves(&safety, enemies, wanted, sink);
         if filter == MoveFilter::All && !is_forced && !sink.has_enough() {
-            self.drop_moves(&guard, squares, sink);
+            self.drop_moves(&safety, squares, sink);
             self.castling_moves(sink);
         }
     }
 
     #[inline(never)]
-    fn can_capture(&self, guard: &Guard<N>, enemies: Bitboard<N>) -> bool {
+    fn can_capture(&self, safety: &KingSafety<N>, enemies: Bitboard<N>) -> bool {
         let mut counter = MoveCounter { moves: 0, enough: 1 };
         self.board_moves(
-            guard,
+            safety,
             enemies,
             Wanted { any_move: enemies, promotions: enemies },
             &mut counter,
@@ -122,7 +122,7 @@ impl<const N: usize> FairyBoard<N> {
     }
 
     #[inline(always)]
-    fn guard(&self, enemies: Bitboard<N>) -> Guard<N> {
+    fn king_safety(&self, enemies: Bitboard<N>) -> KingSafety<N> {
         let (rules, king, threats) =
             (self.rules(), self.king_of(self.state.turn), self.threats(enemies));
         let (masks, pin_lines) = match king {
@@ -131,26 +131,26 @@ impl<const N: usize> FairyBoard<N> {
                 (CheckMasks { targets: Bitboard::FULL, pinned: Bitboard::EMPTY }, Bitboard::EMPTY)
             }
         };
-        let tried = match king {
+        let needs_check = match king {
             _ if !rules.checking => Bitboard::FULL,
             Some(_) if threats.walkers.any() => Bitboard::FULL,
             _ if rules.explosions && self.tables.royal.is_some() => enemies,
             // Taking a third seat's king removes its whole army.
             _ => enemies & self.royals(),
         };
-        Guard { king, threats, masks, pin_lines, tried }
+        KingSafety { king, threats, masks, pin_lines, needs_check }
     }
 
     #[inline(always)]
     fn board_moves(
         &self,
-        guard: &Guard<N>,
+        safety: &KingSafety<N>,
         enemies: Bitboard<N>,
         wanted: Wanted<N>,
         sink: &mut impl Sink<N>,
     ) {
         let (tables, seat) = (self.tables(), self.state.turn);
-        let (own, open) = (self.seat(seat), guard.open());
+        let (own, open) = (self.seat(seat), safety.candidate_targets());
         for mover in self.tables.movers(seat) {
             let pieces = own & self.kind(mover.kind);
             if pieces.is_empty() {
@@ -162,25 +162,26 @@ impl<const N: usize> FairyBoard<N> {
             for from in pieces {
                 let mut targets = self.targets(mover, from, seat, enemies) & wanted.promotions;
                 if is_king {
-                    targets = self.safe_king_targets(from, targets, guard);
+                    targets = self.safe_king_targets(from, targets, safety);
                 } else {
                     targets &= open;
-                    if let Some(king) = guard.king.filter(|_| guard.masks.pinned.contains(from)) {
-                        targets &= guard.pin_lines & tables.ray_through(king, from) | guard.tried;
+                    if let Some(king) = safety.king.filter(|_| safety.masks.pinned.contains(from)) {
+                        targets &=
+                            safety.pin_lines & tables.ray_through(king, from) | safety.needs_check;
                     }
                 }
                 let zone = self.tables.zones[seat.index()].promotion;
                 if may_promote && ((targets | Bitboard::single(from)) & zone).any() {
-                    targets &= self.promotions(
+                    targets &= self.add_promotions(
                         Piece { seat, kind: mover.kind },
                         from,
                         targets,
-                        guard,
+                        safety,
                         sink,
                     );
                 }
                 let square = tables.squares[from];
-                self.offer(Move::new(square, square, None), targets & plain, guard, sink);
+                self.add_if_safe(Move::new(square, square, None), targets & plain, safety, sink);
             }
             if sink.has_enough() {
                 return;
@@ -193,11 +194,11 @@ impl<const N: usize> FairyBoard<N> {
         &self,
         from: usize,
         mut targets: Bitboard<N>,
-        guard: &Guard<N>,
+        safety: &KingSafety<N>,
     ) -> Bitboard<N> {
         let occupied = self.occupied ^ Bitboard::single(from);
-        for to in targets & !guard.tried {
-            if self.is_attacked(to, occupied, &guard.threats) {
+        for to in targets & !safety.needs_check {
+            if self.is_attacked(to, occupied, &safety.threats) {
                 targets.toggle(to);
             }
         }
@@ -206,15 +207,15 @@ impl<const N: usize> FairyBoard<N> {
 
     /// Passes moves like `pattern` to the sink, after trying those for which masks are not enough.
     #[inline(always)]
-    pub(super) fn offer(
+    pub(super) fn add_if_safe(
         &self,
         pattern: Move,
         mut targets: Bitboard<N>,
-        guard: &Guard<N>,
+        safety: &KingSafety<N>,
         sink: &mut impl Sink<N>,
     ) {
         let squares = &self.tables().squares;
-        for to in targets & guard.tried {
+        for to in targets & safety.needs_check {
             if self.check_safety(pattern.with_to(squares[to])).is_err() {
                 targets.toggle(to);
             }

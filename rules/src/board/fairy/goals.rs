@@ -31,22 +31,22 @@ impl<const N: usize> FairyBoard<N> {
 
     /// Ends the game, or eliminates seats, if the rules say so after `mover`'s move.
     #[inline(always)]
-    pub(super) fn judge(&mut self, mover: Seat) {
+    pub(super) fn apply_end_rules(&mut self, mover: Seat) {
         // If a move is fatal to both sides, the mover wins, unless it has blown itself up.
         let mover_is_first = self.rules().explosions;
         if mover_is_first {
-            self.judge_seat(mover);
+            self.apply_end_rules_to(mover);
         }
         for seat in self.state.remaining.without(mover) {
-            self.judge_seat(seat);
+            self.apply_end_rules_to(seat);
         }
         if !mover_is_first {
-            self.judge_seat(mover);
+            self.apply_end_rules_to(mover);
         }
     }
 
     #[inline(always)]
-    fn judge_seat(&mut self, seat: Seat) {
+    fn apply_end_rules_to(&mut self, seat: Seat) {
         if !self.state.is_won
             && self.state.remaining.contains(seat)
             && let Some(fate) = self
@@ -56,7 +56,7 @@ impl<const N: usize> FairyBoard<N> {
                 .or_else(|| self.enough_checks(seat))
                 .or_else(|| self.goal(seat))
         {
-            self.meet(seat, fate);
+            self.end_or_eliminate(seat, fate);
         }
     }
 
@@ -162,8 +162,8 @@ impl<const N: usize> FairyBoard<N> {
 
     /// Ends the game by a seat's fate or, if others can play on, eliminates the seat.
     #[cold]
-    fn meet(&mut self, seat: Seat, fate: Fate) {
-        if fate.1 == Consequence::Loss
+    fn end_or_eliminate(&mut self, seat: Seat, fate @ (_, result): Fate) {
+        if result == Consequence::Loss
             && !self.tables().is_won_by(self.state.remaining.without(seat))
         {
             return self.eliminate(seat);
@@ -185,9 +185,9 @@ impl<const N: usize> FairyBoard<N> {
     pub fn find_next_mover(&mut self) {
         let mut first_stuck: Option<State> = None;
         while !self.state.is_won && self.state.remaining.size() > 2 && !self.has_move() {
-            let (seat, fate) = (self.state.turn, self.fate_without_a_move());
-            if fate.1 != Consequence::Draw {
-                self.meet(seat, fate);
+            let (seat, fate @ (_, result)) = (self.state.turn, self.fate_without_a_move());
+            if result != Consequence::Draw {
+                self.end_or_eliminate(seat, fate);
                 first_stuck = None;
             } else if let Some(first) = first_stuck.filter(|first| first.turn == seat) {
                 self.state = first;

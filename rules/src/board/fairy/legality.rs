@@ -20,7 +20,7 @@ impl<const N: usize> FairyBoard<N> {
             // A promotion that leaves no choice need not be written.
             [only] if !mv.is_promotion() => Ok(only),
             [_, ..] => Err(MoveError::PieceRule),
-            [] => Err(self.refusal(mv, from, to).err().unwrap_or(
+            [] => Err(self.check_piece_rules(mv, from, to).err().unwrap_or(
                 match self.rules().must_capture && self.captured(mv).is_none() {
                     true => MoveError::MustCapture,
                     false => MoveError::PieceRule,
@@ -30,7 +30,7 @@ impl<const N: usize> FairyBoard<N> {
     }
 
     /// Returns the reason that the rules for single pieces give against a move.
-    fn refusal(&self, mv: Move, from: usize, to: usize) -> Result<(), MoveError> {
+    fn check_piece_rules(&self, mv: Move, from: usize, to: usize) -> Result<(), MoveError> {
         let (seat, floor) = (self.state.turn, self.tables().floor);
         let piece = match mv.dropped() {
             Some(kind) => {

@@ -68,9 +68,9 @@ impl<const N: usize> FairyBoard<N> {
         if self.tables.has_counting {
             self.update_count(captured, mv.is_promotion());
         }
-        if self.tables.has_goals {
+        if self.tables.needs_end_check {
             self.count_check(piece.seat);
-            self.judge(piece.seat);
+            self.apply_end_rules(piece.seat);
         }
         if let Some(skipped) = skipped {
             self.offer_en_passant(skipped, to);
@@ -137,8 +137,8 @@ impl<const N: usize> FairyBoard<N> {
                 Some(Occupant { piece: Piece { kind: mv.promote(piece.kind), ..piece }, was_pawn });
             self.state.quiet = 0;
         }
-        let passer = if victim == to { None } else { self.change(victim, None, undo) };
-        let captured = self.change(to, placed, undo).or(passer)?;
+        let en_passant_victim = if victim == to { None } else { self.change(victim, None, undo) };
+        let captured = self.change(to, placed, undo).or(en_passant_victim)?;
         self.state.quiet = 0;
         if let Some(kind) = self.pocket_kind(captured) {
             self.change_pocket(Piece { kind, ..piece }, 1);

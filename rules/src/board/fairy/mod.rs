@@ -41,7 +41,7 @@ pub struct FairySetup {
     pub former_pawns: Vec<Square>,
     pub castles: Vec<Castle>,
     /// Where the pawn stands that has passed the en passant square.
-    pub passer: Option<Square>,
+    pub en_passant_victim: Option<Square>,
     /// By seat, the checks that it has given.
     pub checks: [u8; MAX_SEATS],
     pub count: Count,
@@ -68,7 +68,7 @@ struct Counters {
     checks: [u8; MAX_SEATS],
     count: Count,
     /// The index of the pawn that an en passant capture would remove.
-    passer: u16,
+    en_passant_victim: u16,
     verdict: Option<goals::Verdict>,
 }
 
@@ -120,7 +120,8 @@ impl<const N: usize> FairyBoard<N> {
 
     /// Fills an empty board. Call [`Self::find_next_mover`] afterwards, before generating moves.
     pub fn set_up(&mut self, setup: &Setup) {
-        let FairySetup { pockets, former_pawns, castles, passer, checks, count } = &setup.fairy;
+        let FairySetup { pockets, former_pawns, castles, en_passant_victim, checks, count } =
+            &setup.fairy;
         for &(square, piece) in &setup.pieces {
             let occupant = Occupant { piece, was_pawn: former_pawns.contains(&square) };
             self.replace(self.tables().index(square), Some(occupant));
@@ -141,12 +142,15 @@ impl<const N: usize> FairyBoard<N> {
         self.state.is_won = self.tables().is_won_by(self.state.remaining);
         (self.counters.checks, self.counters.count) = (*checks, *count);
         self.grant_castling(castles);
-        if let Some((skipped, passer)) = setup.en_passant.zip(*passer) {
-            self.offer_en_passant(self.tables().index(skipped), self.tables().index(passer));
+        if let Some((skipped, en_passant_victim)) = setup.en_passant.zip(*en_passant_victim) {
+            self.offer_en_passant(
+                self.tables().index(skipped),
+                self.tables().index(en_passant_victim),
+            );
         }
         let last_mover =
             self.state.remaining.iter().find(|seat| self.tables().next[seat.index()] == setup.turn);
-        self.judge(last_mover.unwrap_or(setup.turn));
+        self.apply_end_rules(last_mover.unwrap_or(setup.turn));
         self.removed.clear();
     }
 
@@ -163,7 +167,10 @@ impl<const N: usize> FairyBoard<N> {
                 .map(|at| squares[at])
                 .collect(),
             castles: self.remaining_castles().collect(),
-            passer: self.state.en_passant.map(|_| squares[usize::from(self.counters.passer)]),
+            en_passant_victim: self
+                .state
+                .en_passant
+                .map(|_| squares[usize::from(self.counters.en_passant_victim)]),
             checks: self.counters.checks,
             count: self.counters.count,
         }
@@ -187,9 +194,10 @@ impl<const N: usize> FairyBoard<N> {
     /// Returns the Zobrist key, which covers everything that matters for repetition.
     pub fn key(&self) -> u64 {
         let checks = u128::from_le_bytes(self.counters.checks);
-        let passer = self.state.en_passant.map_or(0, |_| u64::from(self.counters.passer));
+        let en_passant_victim =
+            self.state.en_passant.map_or(0, |_| u64::from(self.counters.en_passant_victim));
         let rest = splitmix64(checks as u64)
-            ^ splitmix64((checks >> 64) as u64 ^ passer << 48).rotate_left(1);
+            ^ splitmix64((checks >> 64) as u64 ^ en_passant_victim << 48).rotate_left(1);
         self.state.key() ^ rest
     }
 

@@ -1,6 +1,6 @@
 //! Promotion: a pawn's to a piece of its choice, and a shogi piece's to its own promoted kind.
 
-use super::{FairyBoard, generate::Guard, sink::Sink};
+use super::{FairyBoard, generate::KingSafety, sink::Sink};
 use crate::board::bitboard::Bitboard;
 use crate::{Kind, Move, Piece};
 
@@ -8,12 +8,12 @@ impl<const N: usize> FairyBoard<N> {
     /// Generates the promotions among a piece's moves to `targets`. Returns the squares to which it
     /// may go without promoting.
     #[inline(always)]
-    pub(super) fn promotions(
+    pub(super) fn add_promotions(
         &self,
         piece: Piece,
         from: usize,
         targets: Bitboard<N>,
-        guard: &Guard<N>,
+        safety: &KingSafety<N>,
         sink: &mut impl Sink<N>,
     ) -> Bitboard<N> {
         let (rules, square) = (self.rules(), self.tables().squares[from]);
@@ -23,7 +23,12 @@ impl<const N: usize> FairyBoard<N> {
             for kind in *rules.promotions.of(piece.seat) {
                 promoting = zone;
                 if self.is_below_limit(Piece { kind, ..piece }) {
-                    self.offer(Move::new(square, square, Some(kind)), targets & zone, guard, sink);
+                    self.add_if_safe(
+                        Move::new(square, square, Some(kind)),
+                        targets & zone,
+                        safety,
+                        sink,
+                    );
                 }
             }
         }
@@ -34,10 +39,10 @@ impl<const N: usize> FairyBoard<N> {
         {
             // Leaving the zone promotes too.
             promoting = if zone.contains(from) { Bitboard::FULL } else { zone };
-            self.offer(
+            self.add_if_safe(
                 Move::new(square, square, Some(Kind::PromotedPawn)),
                 targets & promoting,
-                guard,
+                safety,
                 sink,
             );
         }

@@ -2,7 +2,7 @@
 
 use super::walk::Paths;
 use crate::board::{Cpu, bitboard::Bitboard, tables::Tables};
-use crate::ruleset::betza::{Step, Way};
+use crate::ruleset::betza::{Blocking, Step};
 use crate::ruleset::{Counting, Ruleset, setting::Kinds, zone::Facing};
 use crate::{
     Kind, MAX_SEATS, Piece, Seat, Square, definition::Definition, piece::KindSet, seat::SeatSet,
@@ -11,20 +11,21 @@ use crate::{
 /// The squares that a piece reaches from one square of an empty board.
 #[derive(Clone, Copy)]
 pub struct Reach<const N: usize> {
-    /// The leaps to empty squares, and then the capturing leaps.
-    pub leaps: [Bitboard<N>; 2],
-    /// Likewise for rides along ranks, files and diagonals.
-    pub rides: [Bitboard<N>; 2],
+    pub quiet_leaps: Bitboard<N>,
+    pub capture_leaps: Bitboard<N>,
+    /// Only the rides along ranks, files and diagonals are here.
+    pub quiet_rides: Bitboard<N>,
+    pub capture_rides: Bitboard<N>,
     /// The initial moves of two squares that a piece between blocks.
     pub double_steps: Bitboard<N>,
 }
 
 /// How one kind moves when it faces one way.
 #[derive(Clone)]
-pub struct Mover<const N: usize> {
+pub struct KindMoves<const N: usize> {
     pub kind: Kind,
     /// Where its squares begin in [`FairyTables::reach`].
-    pub offset: usize,
+    pub reach_start: usize,
     /// A bit for each of the four lines through a square along which it rides.
     pub lines: u8,
     pub has_double_steps: bool,
@@ -54,7 +55,7 @@ pub struct FairyTables<const N: usize> {
     pub paths: Paths,
     pub facing: [Facing; MAX_SEATS],
     /// By facing, a mover for each kind of the game. Empty if no seat faces that way.
-    movers: [Vec<Mover<N>>; 4],
+    movers: [Vec<KindMoves<N>>; 4],
     /// By kind, its index among the movers.
     slots: [u8; Kind::COUNT],
     pub reach: Vec<Reach<N>>,
@@ -65,7 +66,7 @@ pub struct FairyTables<const N: usize> {
     /// By square, its file and its rank.
     pub files_and_ranks: Vec<[Bitboard<N>; 2]>,
     pub kinds: KindSet,
-    /// The kinds that move as they do in chess.
+    /// The kinds that move as they do in chess, where only pawns promote.
     pub orthodox: KindSet,
     /// The kinds that capture by riding, and those that capture by one of their `walks`.
     pub riders: KindSet,
@@ -78,7 +79,7 @@ pub struct FairyTables<const N: usize> {
     /// The seats that start with a royal piece.
     pub has_royal: SeatSet,
     /// Whether a move can end the game, or eliminate a seat, other than by leaving it no move.
-    pub has_goals: bool,
+    pub needs_end_check: bool,
     pub has_counting: bool,
 }
 
@@ -120,7 +121,10 @@ impl<const N: usize> FairyTables<N> {
             zones: seats().map(zones).collect(),
             files_and_ranks: grid.squares().map(lines_through).collect(),
             kinds,
-            orthodox: kinds_where(&|kind| rules.pieces.is_orthodox(kind)),
+            orthodox: kinds_where(&|kind| {
+                let promotes = rules.pawns.contains(kind) || kinds.contains(kind.promoted());
+                rules.pieces.is_orthodox(kind) && (kind == Kind::Pawn || !promotes)
+            }),
             riders: captures_as(Class::Ride),
             walkers: captures_as(Class::Walk),
             promotable: kinds_where(&|kind| {
@@ -129,7 +133,7 @@ impl<const N: usize> FairyTables<N> {
             khons: kinds_where(&|kind| rules.pieces.0[&kind].moves.is("FfW")),
             royal: rules.royal_kind(),
             has_royal: grid.pieces().filter(is_royal).map(|(_, piece)| piece.seat).collect(),
-            has_goals: rules.explosions
+            needs_end_check: rules.explosions
                 || rules.checks > 0
                 || rules.extinction != Kinds::none()
                 || rules.bare_king
@@ -157,21 +161,21 @@ impl<const N: usize> FairyTables<N> {
     }
 
     #[inline(always)]
-    pub fn movers(&self, seat: Seat) -> &[Mover<N>] {
+    pub fn movers(&self, seat: Seat) -> &[KindMoves<N>] {
         &self.movers[self.facing[seat.index()] as usize]
     }
 
     #[inline(always)]
-    pub fn mover(&self, piece: Piece) -> &Mover<N> {
+    pub fn mover(&self, piece: Piece) -> &KindMoves<N> {
         &self.movers(piece.seat)[usize::from(self.slots[piece.kind as usize])]
     }
 
     #[inline(always)]
     pub fn reach_of(&self, piece: Piece, from: usize) -> &Reach<N> {
-        &self.reach[self.mover(piece).offset + from]
+        &self.reach[self.mover(piece).reach_start + from]
     }
 
-    fn add_mover(&mut self, kind: Kind, facing: Facing) -> Mover<N> {
+    fn add_mover(&mut self, kind: Kind, facing: Facing) -> KindMoves<N> {
         let own = self.rules.steps(kind);
         let steps = Vec::from_iter(
             own.iter().map(|&step| Step { offset: facing.turn(step.offset), ..step }),
@@ -182,14 +186,14 @@ impl<const N: usize> FairyTables<N> {
             (0, _) => 1,
             (x, y) => 2 + u8::from(x != y),
         };
-        let mut mover = Mover {
+        let mut mover = KindMoves {
             kind,
-            offset: self.reach.len(),
+            reach_start: self.reach.len(),
             lines: of_class(Class::Ride).fold(0, |lines, step| lines | 1 << line(step)),
             has_double_steps: of_class(Class::DoubleStep).next().is_some(),
             walks: of_class(Class::Walk).collect(),
             dead_ends: Bitboard::EMPTY,
-            can_retreat: own.iter().any(|step| !step.captures && step.offset.1 < 0),
+            can_retreat: own.iter().any(|step| step.retreats()),
         };
         for from in 0..self.shared.squares.len() {
             let targets = |class, captures| -> Bitboard<N> {
@@ -197,8 +201,10 @@ impl<const N: usize> FairyTables<N> {
                 steps.flat_map(|step| self.paths.landings(from, step)).collect()
             };
             let reach = Reach {
-                leaps: [false, true].map(|captures| targets(Class::Leap, captures)),
-                rides: [false, true].map(|captures| targets(Class::Ride, captures)),
+                quiet_leaps: targets(Class::Leap, false),
+                capture_leaps: targets(Class::Leap, true),
+                quiet_rides: targets(Class::Ride, false),
+                capture_rides: targets(Class::Ride, true),
                 double_steps: targets(Class::DoubleStep, false),
             };
             let can_move = steps
@@ -207,7 +213,7 @@ impl<const N: usize> FairyTables<N> {
             if self.rules.must_stay_mobile && !can_move {
                 mover.dead_ends.toggle(from);
             }
-            for to in reach.leaps[1] {
+            for to in reach.capture_leaps {
                 self.leap_origins[to] |= Bitboard::single(from);
             }
             self.reach.push(reach);
@@ -227,10 +233,10 @@ enum Class {
 
 impl Class {
     fn of(step: &Step) -> Class {
-        match (step.way, step.is_initial, step.range, step.atom()) {
-            (Way::Plain, false, 1, _) => Class::Leap,
-            (Way::Plain, false, _, (1, _)) => Class::Ride,
-            (Way::Lame, true, 1, (2, 0 | 2)) => Class::DoubleStep,
+        match (step.blocking, step.is_initial, step.range, step.atom()) {
+            (Blocking::Plain, false, 1, _) => Class::Leap,
+            (Blocking::Plain, false, _, (1, _)) => Class::Ride,
+            (Blocking::Lame, true, 1, (2, 0 | 2)) => Class::DoubleStep,
             _ => Class::Walk,
         }
     }

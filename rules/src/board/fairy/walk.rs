@@ -2,7 +2,7 @@
 //! for other pieces it only fills the tables.
 
 use crate::board::bitboard::Bitboard;
-use crate::ruleset::betza::{Step, Way};
+use crate::ruleset::betza::{Blocking, Step};
 use crate::{Knights, Riders, Square, definition::Definition, grid::Grid};
 
 type Offset = (i8, i8);
@@ -37,10 +37,10 @@ impl Paths {
         occupied: &Bitboard<N>,
     ) -> Bitboard<N> {
         let is_occupied = |square| occupied.contains(self.grid.index(square));
-        let mut has_hurdle = !matches!(step.way, Way::Hop | Way::Grasshop);
+        let mut has_hurdle = !matches!(step.blocking, Blocking::Hop | Blocking::Grasshop);
         let mut reached = Bitboard::EMPTY;
         for (start, to) in self.leaps(from, step) {
-            if step.way == Way::Lame
+            if step.blocking == Blocking::Lame
                 && passed(step.offset).any(|by| self.floor(start, by).is_some_and(is_occupied))
             {
                 break;
@@ -52,7 +52,7 @@ impl Paths {
             if step.captures || !is_occupied(to) {
                 reached.toggle(self.grid.index(to));
             }
-            if is_occupied(to) || step.way == Way::Grasshop {
+            if is_occupied(to) || step.blocking == Blocking::Grasshop {
                 break;
             }
         }
@@ -86,7 +86,7 @@ impl Paths {
         let is_open = |by: Offset| self.floor(from, by).is_some();
         let (x, y) = step.offset;
         match step.atom() {
-            _ if step.way == Way::Lame => passed(step.offset).all(is_open),
+            _ if step.blocking == Blocking::Lame => passed(step.offset).all(is_open),
             (2, 1) if self.knights == Knights::Around => {
                 let (long, short) =
                     if x.abs() == 2 { ((x / 2, 0), (0, y)) } else { ((0, y / 2), (x, 0)) };

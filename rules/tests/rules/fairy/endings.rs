@@ -122,3 +122,19 @@ fn walls_make_a_lone_knight_enough() {
     let walled = game("chess", "", "k # . ./. . . ./. . . ./N . . K");
     assert_eq!([open, walled].map(|board| board.start().lacks_material()), [true, false]);
 }
+
+#[test]
+fn a_knight_that_can_promote_is_enough_material() {
+    let start = game("chess", "pieces.'+N' = 'Q'", "").position("k7/8/6N1/8/8/8/8/4K3 b - - 0 1");
+    assert_eq!(result(&played(start.unwrap(), "a8a7")), None);
+}
+
+#[test]
+fn a_pawn_drop_that_another_pawn_drop_can_block_is_no_mate() {
+    let lances = game("shogi", "pieces.P = 'fR'", "");
+    let drop = |pockets| {
+        let fen = format!("7lk/7l1/9/9/9/9/9/9/K8[{pockets}] w - - 0 1");
+        lances.position(&fen).unwrap().check(mv("P@i5"))
+    };
+    assert_eq!((drop("Pp"), drop("P")), (Ok(()), Err(MoveError::ForbiddenCheck)));
+}

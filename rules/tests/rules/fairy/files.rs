@@ -78,6 +78,7 @@ fn a_rule_without_meaning_is_refused_on_its_line_with_the_reason() {
         ("pieces.Arch = 'BN'", "", "the key \"Arch\", which is not a piece's letter"),
         ("promotions = 'QA'", "", "the piece A, whose moves are not defined"),
         ("promotions = 'QK'", "", "has the royal piece"),
+        ("pawns = '+P'", "", "`pawns` cannot have a piece with a `+`"),
         ("promotion_zone = '9'", "", "`promotion_zone` has \"9\", which is not on the board"),
         ("goal = 'centre'", "", "`goal` has \"centre\"; write ranks"),
         ("goal = ['a1', 'a2', 'a3']", "", "lists 3 seats, but the board has 2"),

@@ -76,6 +76,9 @@ fn what_cannot_be_imported_is_named() {
     assert!(error("[a:xiangqi]", None).contains("inherits from \"xiangqi\""));
     assert!(error("[a:chess]\nmaxRank 6", None).starts_with("line 2 "));
     assert!(error("[a:chess]\nmaxRank = 6", None).contains("not 8 files by 6 ranks"));
+    assert!(error("[a:chess]\nnMoveRuleTypes = -", None).contains("`nMoveRuleTypes`"));
+    let wide = format!("[a:chess]\nstartFen = {}", "255p".repeat(25_000));
+    assert!(error(&wide, None).contains("not 8 files by 8 ranks"));
 }
 
 #[test]

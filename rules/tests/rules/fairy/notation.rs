@@ -87,3 +87,23 @@ fn a_game_of_ones_own_carries_its_board_file() {
     let text = pgn_of(&Game::new(game("crazyhouse", "checks = 3", "").start()));
     assert!(text.starts_with("[Variant \"fairy\"]\n[OtherChessBoard \"{"), "{text}");
 }
+
+#[test]
+fn unusual_rules_give_fens_that_can_be_read_again() {
+    let full_pocket = format!("pocket = '{}'", "N".repeat(256));
+    for (rules, options, fen, moves) in [
+        ("chess", "pieces.P = 'fmWfceFimnD'", "4k3/8/8/8/8/2p5/P7/4K3 w - - 0 1", "a2c2"),
+        ("crazyhouse", full_pocket.as_str(), "", "e2e4 d7d5 e4d5"),
+        (
+            "crazyhouse",
+            "pieces.X = 'fW'\npawns = 'X'",
+            "4k3/3Q~4/8/8/8/8/8/4K3[] b - - 0 1",
+            "e8d7",
+        ),
+    ] {
+        let game = super::game(rules, options, "");
+        let start = if fen.is_empty() { game.start() } else { game.position(fen).unwrap() };
+        let written = played(start, moves).position().fen();
+        assert_eq!(game.position(&written).unwrap().fen(), written);
+    }
+}

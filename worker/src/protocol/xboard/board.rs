@@ -45,7 +45,9 @@ impl Board {
     pub fn set_up(setup: SetupMoves, features: &Features, out: &mut Vec<u8>) -> Self {
         let SetupMoves { earlier, moves } = setup;
         let (fen, configuration) = (earlier.fen(), earlier.configuration());
-        let game = Configuration::builtin(configuration.rules_name());
+        // XBoard's courier begins without the four opening moves that Fairy-Stockfish's has made.
+        let name = Some(configuration.rules_name()).filter(|&name| name != "courier");
+        let game = name.and_then(Configuration::builtin);
         let is_new =
             game.is_some_and(|game| game.start().fen() == fen) && !configuration.is_chess960();
         // In a FEN, only the fields after the pieces name squares.

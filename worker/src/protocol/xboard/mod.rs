@@ -249,6 +249,13 @@ impl ProtocolDriver for Xboard {
         let Some(side) = &mut self.side else { return &[] };
         out.clear();
         self.search_info = turn.blank_search_info();
+        // Fairy-Stockfish prints its move before it makes it, and so refuses a quick reply. It reads
+        // nothing after a ping until it has.
+        if features.name.as_ref().is_some_and(|name| name.starts_with("Fairy-Stockfish"))
+            && !self.ponders
+        {
+            write_line!(out, "ping 0");
+        }
         if mem::replace(&mut self.phase, Phase::Thinking) == Phase::Waiting {
             side.time_settings.update(turn, features, out);
             side.board.catch_up(turn.game.moves(), features, out);

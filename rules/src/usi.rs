@@ -1,7 +1,7 @@
 //! Moves and positions as USI writes them. Files are numbered from the right, and ranks are lettered
 //! from the top. The first player, who is White in Rookery, is called Black.
 
-use rookery_rules::{Configuration, Move, Square};
+use crate::{Configuration, Move, Square};
 
 /// Writes `g3g4` as `3g3f`, and `P@e5` as `P*5e`, on a board of 9×9.
 pub fn write_move(played: Move, board: &Configuration) -> String {
@@ -29,7 +29,7 @@ pub fn read_move(text: &str, board: &Configuration) -> Option<String> {
 }
 
 /// Rewrites the fields of a FEN as an SFEN.
-pub fn sfen(fields: &[&str]) -> Option<String> {
+pub fn write_sfen(fields: &[&str]) -> Option<String> {
     let [pieces, turn, .., number] = *fields else { return None };
     let (placement, pockets) = pieces.trim_end_matches(']').split_once('[').unwrap_or((pieces, ""));
     let mut pockets = Vec::from_iter(pockets.chars());
@@ -43,6 +43,31 @@ pub fn sfen(fields: &[&str]) -> Option<String> {
     let (turn, hands) =
         (if turn == "w" { "b" } else { "w" }, if hands.is_empty() { "-" } else { &hands });
     Some(format!("{placement} {turn} {hands} {ply}"))
+}
+
+/// Rewrites an SFEN as a FEN. Returns `None` for any other text: a FEN has its pockets in brackets,
+/// or more fields.
+pub(crate) fn read_sfen(text: &str) -> Option<String> {
+    let mut words = text.split_whitespace().skip_while(|&word| word == "sfen");
+    let (placement, turn, mut hands) = (words.next()?, words.next()?, words.next()?);
+    let ply = words.next().map_or(Some(1), |word| word.parse::<u32>().ok())?;
+    if placement.contains('[') || words.next().is_some() {
+        return None;
+    }
+    let mut pockets = String::new();
+    while !matches!(hands, "" | "-") {
+        let (count, rest) = hands.split_at(hands.find(|c: char| !c.is_ascii_digit())?);
+        let letter;
+        (letter, hands) = rest.split_at_checked(1)?;
+        pockets +=
+            &letter.repeat(if count.is_empty() { 1 } else { count.parse::<u8>().ok()?.into() });
+    }
+    let turn = match turn {
+        "b" => "w",
+        "w" => "b",
+        _ => return None,
+    };
+    Some(format!("{placement}[{pockets}] {turn} - - 0 {}", ply.div_ceil(2)))
 }
 
 #[cfg(test)]
@@ -65,6 +90,9 @@ mod tests {
     #[test]
     fn an_sfen_counts_the_hands_and_the_plies() {
         let fields = ["4k4/9/9/9/9/9/9/9/4K4[SRPPbp]", "b", "-", "-", "0", "3"];
-        assert_eq!(sfen(&fields).unwrap(), "4k4/9/9/9/9/9/9/9/4K4 w RS2Pbp 6");
+        let sfen = write_sfen(&fields).unwrap();
+        assert_eq!(sfen, "4k4/9/9/9/9/9/9/9/4K4 w RS2Pbp 6");
+        assert_eq!(read_sfen(&sfen).unwrap(), "4k4/9/9/9/9/9/9/9/4K4[RSPPbp] b - - 0 3");
+        assert_eq!(read_sfen(&fields.join(" ")), None);
     }
 }

@@ -1,10 +1,9 @@
-//! The Universal Shogi Interface. It is UCI with other words, so this driver translates for that one.
-
-mod notation;
+//! The Universal Shogi Interface. It is UCI with other words, so this driver wraps the UCI driver and
+//! translates each line.
 
 use std::path::Path;
 
-use rookery_rules::{Configuration, Move, Outcome, Seat, Termination};
+use rookery_rules::{Configuration, Move, Outcome, Seat, Termination, usi};
 use rookery_tournament::{Engine, EngineId};
 
 use super::{
@@ -28,12 +27,20 @@ pub(crate) struct Usi {
     game: Option<(Configuration, Seat)>,
     /// Whether `usinewgame` is still to be sent, which must follow `readyok`.
     is_new_game: bool,
+    /// The options that the engine declares under their names in UCI, as old Fairy-Stockfish does.
+    not_renamed: Vec<&'static str>,
     commands: Vec<u8>,
 }
 
 impl Usi {
     pub fn new(engine: &Engine) -> Self {
-        Self { uci: Uci::new(engine), game: None, is_new_game: false, commands: Vec::new() }
+        Self {
+            uci: Uci::new(engine),
+            game: None,
+            is_new_game: false,
+            not_renamed: Vec::new(),
+            commands: Vec::new(),
+        }
     }
 
     /// Returns the lines that `request` writes for UCI, in the words of USI.
@@ -47,7 +54,7 @@ impl Usi {
                 ["ucinewgame"] => continue,
                 ["position", "fen", ref rest @ ..] => self.position(rest),
                 ["go", ref limits @ ..] => self.go(limits),
-                ["setoption", "name", name, ..] => {
+                ["setoption", "name", name, ..] if !self.not_renamed.contains(&name) => {
                     match RENAMED.iter().find(|(uci, _)| *uci == name) {
                         Some((uci, usi)) => line.replacen(uci, usi, 1),
                         None => line.to_owned(),
@@ -63,12 +70,12 @@ impl Usi {
     fn position(&mut self, words: &[&str]) -> String {
         let (fields, moves) =
             words.split_at(words.iter().position(|&word| word == "moves").unwrap_or(words.len()));
-        let start = format!("sfen {}", notation::sfen(fields).unwrap_or_default());
+        let start = format!("sfen {}", usi::write_sfen(fields).unwrap_or_default());
         let start = if start == SHOGI_START { "startpos" } else { &start };
         let greeting = if std::mem::take(&mut self.is_new_game) { "usinewgame\n" } else { "" };
         format!(
             "{greeting}position {start}{}",
-            String::from_iter(moves.iter().map(|word| format!(" {}", self.written(word))))
+            String::from_iter(moves.iter().map(|word| format!(" {}", self.word_to_usi(word))))
         )
     }
 
@@ -88,29 +95,27 @@ impl Usi {
                     line.pop();
                     continue;
                 }
-                _ => self.written(word),
+                _ => self.word_to_usi(word),
             };
         }
         line
     }
 
     /// Returns a word as the engine must get it, which differs only for a move.
-    fn written(&self, word: &str) -> String {
+    fn word_to_usi(&self, word: &str) -> String {
         let played = word.parse().ok().zip(self.game.as_ref());
-        played.map_or_else(
-            || word.to_owned(),
-            |(played, (board, _))| notation::write_move(played, board),
-        )
+        played
+            .map_or_else(|| word.to_owned(), |(played, (board, _))| usi::write_move(played, board))
     }
 
     /// Rewrites a line of a search: its moves, and its distance to mate, which USI counts in plies.
-    fn read_search(&self, words: &[&str]) -> String {
+    fn search_line_to_uci(&self, words: &[&str]) -> String {
         let rewrite = |(at, &word): (usize, &&str)| match word.parse::<i32>() {
             Ok(plies) if at > 0 && words[at - 1] == "mate" => (plies / 2 + plies % 2).to_string(),
             _ => self
                 .game
                 .as_ref()
-                .and_then(|(board, _)| notation::read_move(word, board))
+                .and_then(|(board, _)| usi::read_move(word, board))
                 .unwrap_or_else(|| word.to_owned()),
         };
         Vec::from_iter(words.iter().enumerate().map(rewrite)).join(" ")
@@ -195,12 +200,16 @@ impl ProtocolDriver for Usi {
                 "uciok".to_owned()
             }
             ["option", ..] => {
+                let uci_names = RENAMED.map(|(uci, _)| uci).into_iter();
+                self.not_renamed.extend(uci_names.filter(|uci| {
+                    words.get(2) == Some(uci) && self.uci.options().get(uci).is_none()
+                }));
                 let renamed = RENAMED
                     .iter()
                     .fold(text.to_string(), |line, (uci, usi)| line.replacen(usi, uci, 1));
                 renamed.replacen(" type filename", " type string", 1)
             }
-            ["info" | "bestmove", ..] => self.read_search(&words),
+            ["info" | "bestmove", ..] => self.search_line_to_uci(&words),
             _ => text.to_string(),
         };
         let forfeit = |reason, detail: &str| Response::Forfeit(reason, detail.to_owned());
