@@ -1,6 +1,5 @@
 //! `rookery backup` and `rookery restore`.
 
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -99,8 +98,8 @@ pub async fn back_up(arguments: BackupArguments, out: Output) -> Result<()> {
         bad_input!("cannot write in {folder}: {cause}; choose another place for the backup")
     })?;
     let cannot_write = |cause| write_failure(file.display(), &cause);
-    // A temporary file has mode 0600 from the start.
     let archive = NamedTempFile::new_in(&scratch).map_err(cannot_write)?;
+    rookery_os::private::restrict(archive.path()).map_err(cannot_write)?;
     let (writer, scratch_path) =
         (archive.reopen().map_err(cannot_write)?, scratch.path().to_owned());
     let write = async {
@@ -138,7 +137,7 @@ pub async fn back_up(arguments: BackupArguments, out: Output) -> Result<()> {
 fn put_in_place(archive: NamedTempFile, file: &Path, folder: &Path) -> io::Result<u64> {
     archive.as_file().sync_all()?;
     let bytes = archive.persist(file)?.metadata()?.len();
-    File::open(folder)?.sync_all()?;
+    rookery_os::file::sync_folder(folder)?;
     Ok(bytes)
 }
 

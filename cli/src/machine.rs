@@ -16,7 +16,7 @@ use crate::{Result, bad_input};
 
 #[derive(clap::Args)]
 pub struct MachineArguments {
-    /// Folders of Syzygy tables, separated by colons
+    /// Folders of Syzygy tables, separated by colons, or on Windows by semicolons
     #[arg(long, value_name = "DIR")]
     pub syzygy: Option<String>,
     /// Pin each game to its own cores, out of those listed (as in --pin=0,2,4-7) or else out of all
@@ -64,9 +64,7 @@ pub fn programs(bundles: BundlePolicy) -> Result<Programs> {
 
 /// Lets an in-process worker build engines from `files`, in a cache that all of this user's projects share.
 pub fn local_builds(files: HashMap<ContentHash, PathBuf>) -> LocalBuilds {
-    let caches = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-    let caches = caches.unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache"));
-    LocalBuilds { files, cache: caches.join("rookery") }
+    LocalBuilds { files, cache: rookery_os::machine::cache_folder().join("rookery") }
 }
 
 /// Returns the settings of an in-process worker that plays only built-in bots.

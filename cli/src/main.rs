@@ -95,13 +95,17 @@ enum Command {
     Sprt(sprt::Arguments),
     Completions(manual::Completions),
     Manual(manual::Manual),
-    #[command(name = rookery_os::sandbox::Sandbox::SUBCOMMAND, hide = true)]
+    #[command(name = rookery_os::sandbox::SUBCOMMAND, hide = true)]
     Confine(launchers::Arguments),
     #[command(name = rookery_os::trace::SUBCOMMAND, hide = true)]
     Trace(launchers::Arguments),
 }
 
 fn main() -> ExitCode {
+    rookery_os::process::run_main(run_command)
+}
+
+fn run_command() -> ExitCode {
     if let Some(result) = matches::run_if_aliased() {
         return exit_status(result);
     }

@@ -16,9 +16,7 @@ const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
 /// Refuses an output that is a store or one of the files in `in_use`, by whatever path.
 pub fn check(path: &Path, in_use: impl IntoIterator<Item: AsRef<Path>>) -> Result<()> {
-    let identity = |path: &Path| {
-        path.metadata().ok().filter(|file| file.is_file()).map(|file| FileId::of(&file))
-    };
+    let identity = |path: &Path| path.is_file().then(|| FileId::of(path).ok()).flatten();
     let own = identity(path);
     let mut start = [0; SQLITE_MAGIC.len()];
     let is_a_database = own.is_some()

@@ -157,4 +157,7 @@ def test_the_schemas_take_the_projects_own_files_and_refuse_mistakes(tmp_path):
 
 
 def test_the_example_workflow_is_valid():
-    assert run("actionlint", ROOT / "examples/ci/test.yml") == ""
+    assert (
+        run("actionlint", ROOT / "examples/ci/test.yml", ROOT / ".github/workflows/release.yml")
+        == ""
+    )

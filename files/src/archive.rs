@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use rookery_os::file::{create_new, symlink};
+use rookery_os::path::PathExt;
 use tar::EntryType;
 use tempfile::TempDir;
 use zip::ZipArchive;
@@ -37,7 +38,7 @@ pub(crate) fn unpack(path: &Path, max_bytes: u64) -> Result<Option<TempDir>, Arc
     let mut file = File::open(path).map_err(broken)?;
     (&file).take(262).read_to_end(&mut start).and_then(|_| file.rewind()).map_err(broken)?;
     let folder = TempDir::new().map_err(ArchiveError::TemporaryFolder)?;
-    let root = folder.path().canonicalize().map_err(ArchiveError::TemporaryFolder)?;
+    let root = folder.path().real_path().map_err(ArchiveError::TemporaryFolder)?;
     let mut unpacker = Unpacker { root, bytes_left: max_bytes, entries: 0, links: Vec::new() };
     let file = BufReader::new(file);
     match start[..] {
@@ -142,7 +143,7 @@ impl Unpacker {
             symlink(target, self.root.join(path)).map_err(|_| leads_out(path))?;
         }
         let stays_in = |path: &Path| {
-            self.root.join(path).canonicalize().is_ok_and(|end| end.starts_with(&self.root))
+            self.root.join(path).real_path().is_ok_and(|end| end.starts_with(&self.root))
         };
         let stray =
             self.links.iter().find(|(path, target)| target.is_absolute() || !stays_in(path));

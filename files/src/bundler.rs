@@ -5,7 +5,8 @@ use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-use rookery_os::file::is_executable;
+use rookery_os::file::is_executable_on_unix;
+use rookery_os::path::PathExt;
 use rookery_tournament::{BundledFile, MAX_BUNDLE_BYTES, MAX_BUNDLE_FILES};
 
 use crate::SourceFile;
@@ -56,7 +57,7 @@ impl Bundler {
     }
 
     pub fn for_bot(folder: &Path) -> io::Result<Self> {
-        Ok(Self { is_bot: true, ..Self::new(folder.canonicalize()?) })
+        Ok(Self { is_bot: true, ..Self::new(folder.real_path()?) })
     }
 
     pub fn has_file(&self, path: &str) -> bool {
@@ -67,7 +68,7 @@ impl Bundler {
     pub fn inspect(&self, path: &Path) -> Result<(PathBuf, Metadata), BundlerError> {
         let unreadable = |cause| self.unreadable(path, cause);
         let whole = self.dir.join(if self.is_bot { inside(path)? } else { path.to_owned() });
-        if self.is_bot && !whole.canonicalize().map_err(unreadable)?.starts_with(&self.dir) {
+        if self.is_bot && !whole.real_path().map_err(unreadable)?.starts_with(&self.dir) {
             return Err(BundlerError::LinkOutside(path.to_owned()));
         }
         match whole.metadata().map_err(unreadable)? {
@@ -132,10 +133,10 @@ impl Bundler {
             let source = source.map_err(|cause| self.unreadable(path, cause))?;
             hashed.insert(path.clone(), source.clone());
             let file = BundledFile {
-                path: place.to_string_lossy().into_owned(),
+                path: place.with_slashes(),
                 mentions: mentions.clone(),
                 hash: source.hash,
-                executable: is_executable(path),
+                executable: is_executable_on_unix(path),
                 written: false,
             };
             Ok((file, source))

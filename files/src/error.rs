@@ -31,6 +31,10 @@ pub enum LoadCause {
     UnknownKey { key: String, known: Vec<String> },
     #[error("unknown key `{0}` in this table; move it above the first [table] of the file")]
     MisplacedKey(String),
+    #[error(
+        r"a backslash in double quotes starts an escape, such as \n; write the path in single quotes, as in 'C:\engines\new.exe', or with /"
+    )]
+    BackslashInPath,
     #[error("`{key}` cannot be {typed:?}; {}", suggest(typed, choices))]
     BadChoice { key: &'static str, typed: String, choices: Vec<String> },
 

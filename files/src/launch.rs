@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use std::time::{Duration, SystemTime};
 
-use rookery_os::program::Header;
+use rookery_os::program::{Header, names_a_file};
 use rookery_os::{file::make_readable, sandbox::Confinement};
 use rookery_tournament::{Bundle, BundledFile, ContentHash, Engine, replace_path};
 
@@ -24,6 +24,8 @@ pub struct Launch {
     /// The folder that the program starts in.
     pub dir: PathBuf,
     pub confinement: Option<Confinement>,
+    /// The file to which the program's standard error is appended, if the user wants it kept.
+    pub stderr: Option<PathBuf>,
     /// The engine's files, if they are in the user's own folders and so may change.
     pub sources: Vec<SourceFile>,
     named_files: Vec<NamedFile>,
@@ -49,8 +51,7 @@ impl Launch {
     pub fn in_folder(bundle: &Bundle, folder: &Path) -> Self {
         let typed = bundle.command.first().map_or("", String::as_str);
         let is_built = |typed: &str| {
-            inside(Path::new(typed)).is_ok()
-                && (typed.contains('/') || folder.join(typed).is_file())
+            inside(Path::new(typed)).is_ok() && (typed.contains('/') || names_a_file(folder, typed))
         };
         let program = match bundle.file_meant_by(typed) {
             Some(file) => folder.join(&file.path),
@@ -104,7 +105,8 @@ pub fn lay_out(
 ) -> io::Result<()> {
     let now = SystemTime::now();
     for file in files {
-        let path = folder.join(&file.path);
+        // A name that is plain on Linux may have a drive or `..\` for Windows.
+        let path = folder.join(inside(Path::new(&file.path)).map_err(io::Error::other)?);
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         let mut copy = fs::File::create(&path)?;
         io::copy(&mut fs::File::open(source_of(file))?, &mut copy)?;

@@ -14,9 +14,11 @@ const ARCHITECTURES: [&[&str]; 8] = [
     &["s390x"],
     &["loongarch64", "loong64"],
 ];
-const SYSTEMS: [&[&str]; 3] = [&["linux"], &["macos", "darwin", "osx", "mac"], &["freebsd"]];
+const SYSTEMS: [&[&str]; 4] =
+    [&["linux"], &["windows", "win", "win64"], &["macos", "darwin", "osx", "mac"], &["freebsd"]];
 /// The parts of a target triple that do not tell machines apart.
-const IGNORED: [&str; 7] = ["unknown", "pc", "apple", "gnu", "musl", "gnueabihf", "musleabihf"];
+const IGNORED: [&str; 8] =
+    ["unknown", "pc", "apple", "gnu", "msvc", "musl", "gnueabihf", "musleabihf"];
 const FEATURE_ALIASES: [(&str, &str); 4] =
     [("pext", "bmi2"), ("avx512", "avx512f"), ("asimd", "neon"), ("asimddp", "dotprod")];
 

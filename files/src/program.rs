@@ -1,14 +1,19 @@
 //! Finding an engine's program and files on this machine, and bundling them for any other.
 
+use std::env::consts::EXE_SUFFIX;
 use std::path::{self, Component, Path, PathBuf};
 
-use rookery_os::file::{GAMES_FOLDER, is_executable};
+use rookery_os::file::is_executable;
+use rookery_os::path::PathExt;
+use rookery_os::program::{find_installed, without_suffix};
 use rookery_tournament::{Bundle, possible_paths};
 
 use crate::bundler::{Bundler, BundlerError, HashedFiles};
 use crate::file_names::{is_interpreter, is_log};
 use crate::launch::{Launch, NamedFile};
 use crate::source_file::read_start;
+
+const MAKE_EXECUTABLE: &str = if cfg!(windows) { "name a .exe file" } else { "`chmod +x` it" };
 
 /// What a user has written about an engine's program and files.
 pub(crate) struct ProgramRequest<'a> {
@@ -37,7 +42,7 @@ pub enum ProgramError {
     WindowsLineEnds(PathBuf),
     #[error("{0} is a folder; name the program in it")]
     IsFolder(PathBuf),
-    #[error("{0} is not executable; `chmod +x` it, or put its interpreter first in `command`")]
+    #[error("{0} is not executable; {MAKE_EXECUTABLE}, or put its interpreter first in `command`")]
     NotExecutable(PathBuf),
     #[error(
         "the program {typed:?} is not found in {dir} or in PATH; install it, or give its path in `command`"
@@ -76,7 +81,9 @@ impl ProgramRequest<'_> {
         let command = self.command.split_first().filter(|(typed, _)| !typed.is_empty());
         let (typed, arguments) = command.ok_or(ProgramError::EmptyCommand)?;
         // A program of that name beside the tournament file is most likely another build.
-        let nearby = locate(typed).filter(|path| resolves_from_dir(&dir, typed, path));
+        let nearby = [format!("{typed}{EXE_SUFFIX}"), typed.clone()]
+            .iter()
+            .find_map(|name| locate(name).filter(|path| resolves_from_dir(&dir, name, path)));
         let program = find_program(typed, nearby, &dir)?;
 
         let mut bundler = Bundler::new(dir.clone());
@@ -119,17 +126,17 @@ impl ProgramRequest<'_> {
 pub fn default_name(command: &[String]) -> String {
     let program = command.iter().find(|word| !is_interpreter(word) && !word.starts_with('-'));
     let name = program.or(command.first()).and_then(|word| Path::new(word).file_name());
-    name.unwrap_or_default().to_string_lossy().into_owned()
+    without_suffix(&name.unwrap_or_default().to_string_lossy()).to_owned()
 }
 
 fn find_program(typed: &str, nearby: Option<PathBuf>, dir: &Path) -> Result<PathBuf, ProgramError> {
-    let is_bare = !typed.contains('/');
-    let installed =
-        || which::which(typed).or_else(|_| which::which_in(typed, Some(GAMES_FOLDER), dir)).ok();
+    let is_bare = !typed.contains(path::is_separator);
     match nearby {
-        Some(path) if has_windows_shebang(&path) => Err(ProgramError::WindowsLineEnds(path)),
+        Some(path) if has_windows_shebang(&path) && cfg!(unix) => {
+            Err(ProgramError::WindowsLineEnds(path))
+        }
         Some(path) if is_executable(&path) => Ok(path),
-        _ if is_bare && let Some(path) = installed() => Ok(absolute(&path)),
+        _ if is_bare && let Some(path) = find_installed(typed) => Ok(absolute(&path)),
         Some(path) if path.is_dir() => Err(ProgramError::IsFolder(path)),
         Some(path) => Err(ProgramError::NotExecutable(path)),
         None if is_bare => Err(ProgramError::NotInstalled { typed: typed.into(), dir: dir.into() }),
@@ -154,8 +161,8 @@ fn resolves_from_dir(dir: &Path, typed: &str, path: &Path) -> bool {
 
 /// Returns whether `program` is an installed interpreter, and not a user's program of the same name.
 fn is_installed_interpreter(typed: &str, program: &Path) -> bool {
-    let is_in_path = which::which_global(program.file_name().unwrap_or_default())
-        .is_ok_and(|found| found.canonicalize().ok() == program.canonicalize().ok());
+    let is_in_path = find_installed(&program.file_name().unwrap_or_default().to_string_lossy())
+        .is_some_and(|found| found.real_path().ok() == program.real_path().ok());
     let folder = program.parent().unwrap_or(program);
     let is_in_a_prefix = folder.ends_with("bin") && folder.with_file_name("lib").is_dir();
     is_interpreter(typed) && (is_in_path || is_in_a_prefix)
@@ -166,7 +173,7 @@ pub(crate) fn absolute(path: &Path) -> PathBuf {
     let whole = path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
     whole.components().fold(PathBuf::new(), |mut so_far, part| {
         if part == Component::ParentDir {
-            so_far = so_far.canonicalize().unwrap_or(so_far);
+            so_far = so_far.real_path().unwrap_or(so_far);
             so_far.pop();
         } else {
             so_far.push(part);

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use rookery_os::file::{SYSTEM_FOLDERS, is_executable};
+use rookery_os::path::PathExt;
 use rookery_tournament::{Bundle, Program};
 
 use crate::bundler::{Bundler, BundlerError, HashedFiles};
@@ -108,7 +109,7 @@ fn own_files(
 ) -> BTreeSet<PathBuf> {
     let interpreters = executed.iter().filter(|path| is_interpreter(&path.to_string_lossy()));
     let installations: Vec<_> = interpreters
-        .flat_map(|path| [path.clone(), path.canonicalize().unwrap_or_default()])
+        .flat_map(|path| [path.clone(), path.real_path().unwrap_or_default()])
         .filter_map(|path| {
             Some(path.parent().filter(|bin| bin.ends_with("bin"))?.parent()?.to_owned())
         })

@@ -7,6 +7,7 @@ use std::{fs, io};
 use rookery_files::{
     EngineProgramError, FileScope, Launch, LoadedTournament, is_named_as_network, this_host,
 };
+use rookery_os::path::PathExt;
 use rookery_tournament::{BundledFile, Engine, Program};
 use rookery_worker::{BundlePolicy, Programs, TrialPurpose};
 
@@ -61,7 +62,7 @@ fn complete_bundle(
             break;
         };
         let scratch = tempfile::tempdir()?;
-        let folder = scratch.path().canonicalize()?.join("engine");
+        let folder = scratch.path().real_path()?.join("engine");
         let Some(launch) = copy(loaded, &engine, &folder)? else { break };
         let bundles = BundlePolicy::Local([(name.to_owned(), launch)].into());
         let in_copy = Programs { bundles, ..in_place.clone() };

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use rookery_engines::{Trainer, Values};
 use rookery_files::move_to_numbered_backup;
+use rookery_os::path::PathExt;
 use rookery_proto::v1::{State, TournamentStatus};
 use rookery_rules::Configuration;
 use rookery_tournament::{GameRecord, Resign};
@@ -73,8 +74,8 @@ impl Training {
 
     /// Returns whether `path` is inside one of training's folders under `data`.
     pub fn owns(data: &Path, path: &Path) -> bool {
-        let within = |own: PathBuf| path.canonicalize().is_ok_and(|path| path.starts_with(own));
-        [GAMES, VALUES].iter().any(|folder| data.join(folder).canonicalize().is_ok_and(within))
+        let within = |own: PathBuf| path.real_path().is_ok_and(|path| path.starts_with(own));
+        [GAMES, VALUES].iter().any(|folder| data.join(folder).real_path().is_ok_and(within))
     }
 
     /// Returns the evaluation weights learned from all games so far.

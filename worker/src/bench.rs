@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rookery_files::Launch;
-use rookery_os::command::{CommandFailure, Outcome, ShellCommand};
+use rookery_os::command::{CommandFailure, Outcome, Task, TimedCommand};
 use rookery_tournament::{BenchRun, BuildReport};
 use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
@@ -66,27 +66,27 @@ fn run_in_turn(launches: &[Launch], stop: &CancellationToken) -> io::Result<Runs
     Ok(runs)
 }
 
-/// Runs an engine's program to its end, with `more` arguments. `pipeline` is added to the shell's command.
+/// Runs an engine's program to its end, with `more` arguments. Keeps the lines that start with `kept_prefix`.
 pub(crate) fn run_with_arguments(
     launch: &Launch,
     more: &[&str],
-    pipeline: &str,
+    kept_prefix: &'static str,
     time_limit: Duration,
     stop: &CancellationToken,
 ) -> io::Result<Outcome> {
-    let Launch { program, arguments, dir, confinement, .. } = launch;
-    let program = program.to_string_lossy();
-    let words = ["exec", &program]
-        .into_iter()
-        .chain(arguments.iter().map(String::as_str))
-        .chain(more.iter().copied());
-    let script = &(shlex::try_join(words).map_err(io::Error::other)? + pipeline);
-    ShellCommand { script, folder: dir, confinement: confinement.as_ref(), time_limit }
-        .run(|| stop.is_cancelled())
+    let Launch { program, arguments, dir: folder, confinement, .. } = launch;
+    let arguments =
+        Vec::from_iter(arguments.iter().cloned().chain(more.iter().map(|&it| it.into())));
+    let (task, confinement) = (Task::Program(program, &arguments), confinement.as_ref());
+    TimedCommand { task, folder, confinement, time_limit, kept_prefix }.run(|| stop.is_cancelled())
 }
 
 fn run_once(launch: &Launch, stop: &CancellationToken) -> io::Result<Option<BenchRun>> {
-    let outcome = run_with_arguments(launch, &["bench"], "", TIME_LIMIT, stop)?;
+    let outcome = match run_with_arguments(launch, &["bench"], "", TIME_LIMIT, stop) {
+        // The engine's first game reports this.
+        Err(error) if rookery_os::process::is_bad_program(&error) => return Ok(None),
+        outcome => outcome?,
+    };
     // Some engines exit with a status of their own after a bench, but a bench that is cut short has no total.
     let has_ended = outcome.failure.is_none_or(
         |failure| matches!(failure, CommandFailure::Status(status) if status.code().is_some()),

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rookery_os::command::{CommandFailure, Outcome, ShellCommand};
+use rookery_os::command::{CommandFailure, Outcome, Task, TimedCommand};
 use rookery_os::file::remove_special_files;
 use rookery_os::sandbox::Sandbox;
 use rookery_tournament::BuildReport;
@@ -59,8 +59,9 @@ impl Builder {
         is_stopped: impl Fn() -> bool,
     ) -> Result<String, BuildError> {
         let confinement = self.sandbox.as_ref().map(|sandbox| sandbox.build_confinement(CORES));
-        let command = ShellCommand {
-            script,
+        let command = TimedCommand {
+            task: Task::Script(script),
+            kept_prefix: "",
             folder,
             confinement: confinement.as_ref(),
             time_limit: self.time_limit,

@@ -81,11 +81,10 @@ fn run(
         book.as_ref().map_or("None".to_owned(), |book| spec.launch.locate(&spec.engine, book));
     let command = format!("genfens {count} seed {seed} book {book} {arguments}");
     // Only the end of a command's output is kept, and an engine may print its searches too.
-    let filter = format!(" 2>&1 | grep -a '^{PREFIX}'");
     let outcome = run_with_arguments(
         &spec.launch,
         &[command.trim_end(), "quit"],
-        &filter,
+        PREFIX,
         TIME_EACH * *count,
         stop,
     )?;

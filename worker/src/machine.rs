@@ -2,7 +2,7 @@
 
 use std::{hint::black_box, sync::OnceLock, thread, time::Duration};
 
-use rookery_os::machine::{memory_bytes, thread_cpu_time};
+use rookery_os::machine::{memory_bytes, time_of};
 use rookery_tournament::Host;
 
 /// The reference machine is, by definition, one that does [`benchmark`] in this time.
@@ -25,11 +25,7 @@ pub fn host(slots: usize) -> Host {
 /// The speed is the best of several trials, in CPU time, so that other programs hardly change it.
 pub fn speed() -> f64 {
     static SPEED: OnceLock<f64> = OnceLock::new();
-    let trial = |_| {
-        let began = thread_cpu_time();
-        black_box(benchmark());
-        thread_cpu_time().saturating_sub(began)
-    };
+    let trial = |_| time_of(|| _ = black_box(benchmark()));
     *SPEED.get_or_init(|| {
         let best = (0..TRIALS).map(trial).filter(|time| !time.is_zero()).min();
         best.map_or(1.0, |best| REFERENCE_TIME.div_duration_f64(best))

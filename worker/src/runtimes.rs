@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rookery_os::file::is_executable;
+use rookery_os::{file::is_executable, program::command_name};
 use rookery_tournament::{is_runtime_name, is_well_known_runtime};
 
 /// Returns the names to declare: the well-known programs in `search_path`, each of the folders that the
@@ -13,9 +13,9 @@ use rookery_tournament::{is_runtime_name, is_well_known_runtime};
 pub fn find_runtimes(search_path: &[PathBuf], added: &[PathBuf]) -> Vec<String> {
     let programs = search_path.iter().flat_map(|folder| entries(folder));
     let programs =
-        programs.filter(|path| is_well_known_runtime(&name_of(path)) && is_executable(path));
+        programs.filter(|path| is_well_known_runtime(&command_name(path)) && is_executable(path));
     let mut names: BTreeSet<_> =
-        programs.chain(added.iter().cloned()).map(|path| name_of(&path)).collect();
+        programs.chain(added.iter().cloned()).map(|path| command_name(&path)).collect();
     let python = added.iter().find(|folder| is_executable(&folder.join("bin/python3")));
     let versions = python.into_iter().flat_map(|folder| entries(&folder.join("lib")));
     let installed = versions.flat_map(|version| entries(&version.join("site-packages")));

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use pyrrhic_rs::{Color, EngineAdapter, TBError, TableBases, WdlProbeResult};
+use rookery_os::path::{LIST_SEPARATOR, without_drive_letter};
 use rookery_rules::{Kind, Position, Seat};
 
 /// How a win-draw-loss file begins.
@@ -42,18 +43,20 @@ enum Cause {
 }
 
 impl Tablebases {
-    /// Finds the tables in these folders, which colons separate.
+    /// Finds the tables in these folders, which are separated as in `PATH`.
     pub fn open(folders: &str) -> Result<Self, TablebasesError> {
         let refuse = |place: &str, cause| TablebasesError { place: place.to_owned(), cause };
-        let mut pieces = 0;
-        for folder in folders.split(':') {
+        let (mut pieces, mut for_prober) = (0, Vec::new());
+        for folder in folders.split(LIST_SEPARATOR) {
             pieces = pieces
                 .max(largest_table(Path::new(folder)).map_err(|cause| refuse(folder, cause))?);
+            let path = without_drive_letter(Path::new(folder));
+            for_prober.push(path.map_err(|cause| refuse(folder, Cause::Folder(cause)))?);
         }
         if pieces == 0 {
             return Err(refuse(folders, Cause::NoTable));
         }
-        let prober = TableBases::new(folders).map_err(|error| match error {
+        let prober = TableBases::new(for_prober.join(":")).map_err(|error| match error {
             TBError::AlreadyInitialized => Cause::AlreadyOpen,
             other => Cause::Prober(other),
         });

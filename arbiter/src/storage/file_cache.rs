@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, MutexGuard};
 use rookery_files::hash_file;
-use rookery_os::private;
+use rookery_os::{file::open_lock_file, private};
 use rookery_tournament::ContentHash;
 use tempfile::NamedTempFile;
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -34,7 +34,7 @@ impl FileCache {
         let folder = data.join(CACHE);
         let incoming = folder.join("incoming");
         private::create_folder(&folder)?;
-        let lock = File::options().append(true).create(true).open(folder.join(LOCK))?;
+        let lock = open_lock_file(&folder.join(LOCK))?;
         // Removes the files that a killed arbiter was receiving.
         if lock.try_lock().is_ok() && incoming.exists() {
             fs::remove_dir_all(&incoming)?;

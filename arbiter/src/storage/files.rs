@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use rookery_files::BookLibrary;
+use rookery_os::file::{open_folder_lock, sync_folder};
 use rookery_tournament::ContentHash;
 use tempfile::TempPath;
 use tokio::{fs::File, io::AsyncWriteExt};
@@ -132,7 +133,7 @@ impl Files {
 
     /// Locks the folder. Returns `None` while a backup, possibly in another process, holds a shared lock on it.
     pub fn lock_against_backups(&self) -> Option<fs::File> {
-        fs::File::open(&self.folder).ok().filter(|folder| folder.try_lock().is_ok())
+        open_folder_lock(&self.folder).ok().filter(|folder| folder.try_lock().is_ok())
     }
 
     /// Returns a file's size, or `None` if the file has not been uploaded.
@@ -157,7 +158,10 @@ impl Files {
         for Staged { temporary, hash } in files {
             temporary.persist(self.path(hash)).map_err(io::Error::from)?;
         }
-        Ok(File::open(&self.folder).await?.sync_all().await?)
+        let folder = self.folder.clone();
+        Ok(tokio::task::spawn_blocking(move || sync_folder(&folder))
+            .await
+            .map_err(io::Error::other)??)
     }
 }
 

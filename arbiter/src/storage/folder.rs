@@ -4,7 +4,8 @@ use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rookery_os::private;
+use rookery_os::path::PathExt;
+use rookery_os::{file::open_lock_file, private};
 
 use crate::model::role::Role;
 
@@ -40,7 +41,7 @@ pub fn has_unused_store(data: &Path) -> bool {
 
 /// Whether a path is a data folder's store, or another of the files that an arbiter keeps there.
 pub fn is_part_of_a_store(path: &Path) -> bool {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let path = path.real_path().unwrap_or_else(|_| path.to_owned());
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_own_entry = |entry: &Path| {
         [FILES, TOKENS, LOCK, QUEUE_ID].iter().any(|name| entry.ends_with(name))
@@ -75,7 +76,7 @@ pub(crate) fn keep_private(path: &Path) {
 /// Creates a data folder if it is missing, and locks it until the returned file is dropped.
 pub(crate) fn lock_folder(data: &Path) -> Result<File, FolderError> {
     let lock = private::create_folder(data)
-        .and_then(|()| File::options().append(true).create(true).open(data.join(LOCK)))
+        .and_then(|()| open_lock_file(&data.join(LOCK)))
         .map_err(unusable(data))?;
     match lock.try_lock() {
         Ok(()) => Ok(lock),

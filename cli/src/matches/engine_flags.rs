@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rookery_os::{path::split_command, program::names_a_file};
 use rookery_tournament::{Protocol, TimeControl};
 use serde::{Deserialize, Serialize};
 
@@ -50,7 +51,7 @@ impl EngineFlags {
             "dir" => self.dir = setting.text()?.into(),
             "arg" => self.arguments.push(setting.text()?.into()),
             "args" => {
-                let words = shlex::split(setting.text()?);
+                let words = split_command(setting.text()?);
                 self.arguments = words.ok_or_else(|| setting.error("close its quote"))?;
             }
             "proto" => self.protocol = setting.one_of(&PROTOCOLS)?,
@@ -107,9 +108,10 @@ impl EngineFlags {
 
     /// Returns the program and its arguments. A `cmd` that names no file may hold arguments too.
     pub fn command_line(&self) -> Result<Vec<String>> {
-        let is_file = self.dir.join(&self.command).is_file() || Path::new(&self.command).is_file();
+        let is_file =
+            names_a_file(&self.dir, &self.command) || names_a_file(Path::new(""), &self.command);
         let words =
-            if is_file { Some(vec![self.command.clone()]) } else { shlex::split(&self.command) };
+            if is_file { Some(vec![self.command.clone()]) } else { split_command(&self.command) };
         let words = words.ok_or_else(|| self.error("close the quote in its cmd="))?;
         Ok([words, self.arguments.clone()].concat())
     }

@@ -2,6 +2,7 @@
 
 use std::{io, path::PathBuf, time::Duration};
 
+use rookery_os::path::LIST_SEPARATOR;
 use rookery_tournament::{
     Adjudication, BookOrder, Draw, Pairing, SequentialTest, SprtModel, Syzygy,
 };
@@ -134,7 +135,7 @@ impl Flags {
             "resign" => rules.resign = rule_flags::resign(flag, rules.resign)?,
             "draw" => rules.draw = rule_flags::draw(flag, rules.draw)?,
             "maxmoves" => rules.max_moves = Some(flag.value()?.number()?).filter(|&n| n > 0),
-            "tb" => self.tablebases = Some(flag.value()?.text()?.replace(';', ":")),
+            "tb" => self.tablebases = Some(flag.value()?.text()?.replace(';', LIST_SEPARATOR)),
             "tbpieces" => {
                 let pieces = Some(flag.value()?.number()?).filter(|&pieces| pieces > 0);
                 later.syzygy.pieces = pieces.unwrap_or(Syzygy::default().pieces);

@@ -103,14 +103,10 @@ fn engine(
     Ok(Engine { settings, ..Engine::new(own.name.clone(), program) })
 }
 
-/// Makes `launch` go through a shell, which redirects stderr to `file` and executes the engine.
+/// Creates the file now, so that a bad path is reported before any game.
 fn redirect_stderr(launch: &mut Launch, file: &Path) -> std::io::Result<()> {
     File::options().append(true).create(true).open(file)?;
-    let program = std::mem::replace(&mut launch.program, "/bin/sh".into());
-    let paths = [path::absolute(file)?, program].map(|path| path.display().to_string());
-    let script = ["-c", r#"exec "$@" 2>>"$0""#].map(String::from);
-    launch.arguments.splice(..0, script.into_iter().chain(paths));
-    Ok(())
+    path::absolute(file).map(|file| launch.stderr = Some(file))
 }
 
 fn configuration(flags: &Flags) -> Result<Configuration> {

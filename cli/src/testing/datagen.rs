@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rookery_files::SelfPlay;
+use rookery_os::path::PathExt;
 use rookery_tournament::{DataFormat, Datagen, Openings};
 
 use super::engines::open_project;
@@ -58,8 +59,7 @@ pub async fn run(arguments: Arguments, out: Output) -> Result<()> {
     let openings = match (genfens, random_plies) {
         (Some(arguments), _) => {
             let absolute = |book: &PathBuf| {
-                book.canonicalize()
-                    .map_err(|cause| bad_input!("--book {}: {cause}", book.display()))
+                book.real_path().map_err(|cause| bad_input!("--book {}: {cause}", book.display()))
             };
             let book = common
                 .book

@@ -40,7 +40,7 @@ impl DataFolder {
     /// Refuses a folder in which a file could be overwritten that Rookery did not write.
     pub fn open(path: &Path, file_size: &FileSizeArguments) -> Result<Self> {
         let lock = fs::create_dir_all(path)
-            .and_then(|()| File::open(path))
+            .and_then(|()| rookery_os::file::open_folder_lock(path))
             .map_err(|cause| unwritable(path, &cause))?;
         lock.try_lock()
             .map_err(|_| bad_input!("another command is writing to {}", path.display()))?;

@@ -1,8 +1,9 @@
 //! How a worker is to start a bot.
 
-use std::{io, path::Path};
+use std::{env::consts::EXE_SUFFIX, io, path::Path};
 
-use rookery_os::program::Header;
+use rookery_os::path::PathExt;
+use rookery_os::program::{Header, without_suffix};
 use rookery_text::TextReader;
 use rookery_tournament::python_minor_version;
 
@@ -27,6 +28,7 @@ pub(super) fn resolve(
     mut words: Vec<String>,
     has_build: bool,
 ) -> Result<(Vec<String>, Option<Header>), LoadCause> {
+    spell_for_every_system(bundler, &mut words, has_build);
     use_the_workers_python(&mut words);
     let typed = words.first().filter(|typed| !typed.is_empty()).cloned();
     let typed = typed.ok_or(ProgramError::EmptyCommand)?;
@@ -67,6 +69,21 @@ pub(super) fn resolve(
     words.splice(..0, interpreter.ok_or(LoadCause::NotAProgram(typed))?);
     use_the_workers_python(&mut words);
     Ok((words, None))
+}
+
+/// Rewrites what only Windows reads: backslashes in the paths of the bot's files, `python.exe`, and a
+/// program whose `.exe` is left off.
+fn spell_for_every_system(bundler: &Bundler, words: &mut [String], has_build: bool) {
+    for (at, word) in words.iter_mut().enumerate() {
+        let path = Path::new(word).with_slashes();
+        if at == 0 && !has_build && bundler.has_file(&format!("{path}{EXE_SUFFIX}")) {
+            *word = path + EXE_SUFFIX;
+        } else if at == 0 && is_interpreter(word) {
+            *word = without_suffix(&path).to_owned();
+        } else if at == 0 || bundler.has_file(word) {
+            *word = path;
+        }
+    }
 }
 
 /// Replaces `python`, which many workers lack, and the Python of a virtual environment, which is not uploaded.

@@ -9,6 +9,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 use std::{fs, num::NonZeroU32};
 
+use rookery_os::path::PathExt;
 use rookery_tournament::{
     Bundle, Engine, EngineSettings, MAX_BUNDLE_BYTES, Program, Protocol, possible_paths,
 };
@@ -116,7 +117,7 @@ pub fn load_bot(
 }
 
 fn from_program(path: &Path, name: &str, flags: &EngineSettings) -> Result<LoadedBot, LoadCause> {
-    let path = path.canonicalize().map_err(LoadCause::Unreadable)?;
+    let path = path.real_path().map_err(LoadCause::Unreadable)?;
     let file = path.file_name().unwrap_or_default().to_string_lossy();
     let mut bundler =
         Bundler::for_bot(path.parent().unwrap_or(&path)).map_err(LoadCause::Unreadable)?;
@@ -221,7 +222,7 @@ fn assemble(
     let mut engine = Engine { settings, ..Engine::new(name.to_owned(), program) };
     engine.target.platform = header.and_then(|header| header.platform).unwrap_or_default();
     // Links are followed, so that a token or a store is recognised under any name.
-    let source = |SourceFile { path, size, .. }| (path.canonicalize().unwrap_or(path), size);
+    let source = |SourceFile { path, size, .. }| (path.real_path().unwrap_or(path), size);
     Ok(LoadedBot {
         engine,
         sources: sources.into_iter().map(source).collect(),

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use rookery_os::path::PathExt;
+
 use super::repository::output_of;
 use super::{GitError, Repository, Result, Revision};
 
@@ -89,7 +91,17 @@ impl Repository {
             )
         };
         git(&["read-tree", "--no-sparse-checkout", commit])?;
-        git(&["checkout-index", "--all", &format!("--prefix={}/", to.display())])?;
+        // With the line ends that Git for Windows writes, a script would not run on a Unix worker.
+        let prefix = format!("--prefix={}/", to.with_slashes());
+        git(&[
+            "-c",
+            "core.autocrlf=false",
+            "-c",
+            "core.eol=lf",
+            "checkout-index",
+            "--all",
+            &prefix,
+        ])?;
         for Entry { path, submodule } in entries(&git(&["ls-files", "-z", "--stage"])?) {
             let Some(commit) = submodule else { continue };
             let Some(submodule) = self.submodule(&path).or_else(|| {

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use rookery_os::path::PathExt;
+
 use super::{GitError, Result, cargo};
 use crate::bundler::inside;
 
@@ -201,7 +203,7 @@ fn within_source(dir: &Path, program: &str) -> Result<PathBuf> {
 pub(super) fn quoted(path: &Path) -> String {
     shlex::Quoter::new()
         .allow_nul(true)
-        .quote(&path.to_string_lossy())
+        .quote(&path.with_slashes())
         .unwrap_or_default()
         .into_owned()
 }

@@ -8,7 +8,8 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rookery_os::file::is_executable;
+use rookery_os::file::is_executable_on_unix;
+use rookery_os::path::PathExt;
 use rookery_tournament::{BenchCheck, Bundle, BundledFile, ContentHash};
 use tempfile::TempDir;
 
@@ -64,7 +65,7 @@ impl EngineSource {
         let folder = Arc::new(TempDir::with_prefix("rookery-source-")?);
         let [tree, crates] = ["tree", "crates"].map(|name| folder.path().join(name));
         [&tree, &crates].into_iter().try_for_each(fs::create_dir)?;
-        let tree = tree.canonicalize()?;
+        let tree = tree.real_path()?;
         request.repository.export(request.revision, &tree)?;
         let recipe = Recipe::new(request.build, &tree, &files_in(&tree)?)?;
         if let Some(manifest) = &recipe.cargo_manifest {
@@ -92,7 +93,7 @@ impl EngineSource {
         );
         // Another network gives another count.
         let nodes = request.revision.bench.filter(|_| request.network.is_none());
-        source.bundle.command = vec![format!("./{}", recipe.program.display())];
+        source.bundle.command = vec![format!("./{}", recipe.program.with_slashes())];
         source.bundle.build = Some(script);
         source.bundle.needs = recipe.needs;
         source.bundle.bench = Some(BenchCheck { nodes });
@@ -182,8 +183,13 @@ impl EngineSource {
         archive.follow_symlinks(false);
         for file in files_in(folder)? {
             let whole = folder.join(&file);
-            if whole.is_symlink() || is_small_file(&whole) {
+            if whole.is_symlink() {
                 archive.append_path_with_name(whole, file)?;
+            } else if is_small_file(&whole) {
+                let mut header = tar::Header::new_gnu();
+                header.set_metadata_in_mode(&whole.metadata()?, tar::HeaderMode::Deterministic);
+                header.set_mode(if is_executable_on_unix(&whole) { 0o755 } else { 0o644 });
+                archive.append_data(&mut header, file, File::open(whole)?)?;
             } else {
                 self.add(&file, hash_file(&whole)?, Some(whole), None);
             }
@@ -201,10 +207,10 @@ impl EngineSource {
         mention: Option<String>,
     ) {
         self.bundle.files.push(BundledFile {
-            path: place.to_string_lossy().into_owned(),
+            path: place.with_slashes(),
             mentions: Vec::from_iter(mention),
             hash,
-            executable: path.as_deref().is_some_and(is_executable),
+            executable: path.as_deref().is_some_and(is_executable_on_unix),
             written: false,
         });
         self.paths.extend(path.map(|path| (hash, path)));

@@ -12,6 +12,7 @@ mod upload;
 
 use std::{path::Path, time::Duration};
 
+use rookery_os::path::LIST_SEPARATOR;
 use rookery_tournament::{
     Adjudication, BoardSettings, Book, BookOrder, Builtin, Conditions, Draw, Openings, Pairing,
     Resign, Syzygy, TimeControl, Tournament,
@@ -161,7 +162,13 @@ impl<'a> Loader<'a> {
         let tables = own.syzygy.as_ref().filter(|tables| tables.get_ref().0 != "false");
         let folders = tables.filter(|tables| tables.get_ref().0 != "true").map(|folders| {
             let from_base = |folder| self.base.join(folder).display().to_string();
-            folders.get_ref().0.split(':').map(from_base).collect::<Vec<_>>().join(":")
+            folders
+                .get_ref()
+                .0
+                .split(LIST_SEPARATOR)
+                .map(from_base)
+                .collect::<Vec<_>>()
+                .join(LIST_SEPARATOR)
         });
         let moves = |count: Option<std::num::NonZeroU32>| count.map_or(1, u32::from);
         let rules = Adjudication {

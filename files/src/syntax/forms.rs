@@ -7,6 +7,8 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use rookery_os::{path::split_command, program::names_a_file};
+
 use super::{BoardEntry, BoardTable, Command, OptionsTable, Scalar};
 use crate::ProgramError;
 
@@ -37,8 +39,8 @@ impl Command {
     pub fn words(&self, dir: &Path) -> Result<Vec<String>, ProgramError> {
         match self {
             Self::Words(words) => Ok(words.clone()),
-            Self::Line(line) if dir.join(line).is_file() => Ok(vec![line.clone()]),
-            Self::Line(line) => shlex::split(line).ok_or(ProgramError::UnclosedQuote),
+            Self::Line(line) if names_a_file(dir, line) => Ok(vec![line.clone()]),
+            Self::Line(line) => split_command(line).ok_or(ProgramError::UnclosedQuote),
         }
     }
 }

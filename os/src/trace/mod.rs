@@ -3,16 +3,20 @@
 //! The engine is started under `rookery trace`, which writes a record for each file that it or a
 //! child of it names in a system call. Tracing is slow, so no game is ever played under it.
 
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-mod tracer;
+#[cfg_attr(
+    all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")),
+    path = "linux.rs"
+)]
+#[cfg_attr(
+    not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
+    path = "absent.rs"
+)]
+mod system;
 
 use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::path::PathBuf;
 
-use tempfile::NamedTempFile;
+pub use self::system::{Trace, run};
 
 /// The subcommand of `rookery` that must call [`run`].
 pub const SUBCOMMAND: &str = "trace";
@@ -28,61 +32,4 @@ pub struct FileUse {
     pub written: BTreeSet<PathBuf>,
     /// The files that the process looked for and did not find.
     pub missing: BTreeSet<PathBuf>,
-}
-
-/// The first byte of a record. A path and a NUL follow.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(u8)]
-enum Access {
-    Executed = b'x',
-    Read = b'r',
-    Written = b'w',
-    Missing = b'?',
-}
-
-/// The file that a tracer writes its records to.
-pub struct Trace(NamedTempFile);
-
-impl Trace {
-    /// Changes a program and its arguments so that they run under the tracer in `rookery`.
-    pub fn wrap(
-        program: &mut PathBuf,
-        arguments: &mut Vec<String>,
-        rookery: &Path,
-    ) -> io::Result<Self> {
-        let records = NamedTempFile::with_prefix("rookery-trace-")?;
-        let program = std::mem::replace(program, rookery.to_owned());
-        let paths = [records.path(), &program].map(|path| path.display().to_string());
-        arguments.splice(..0, [SUBCOMMAND.into(), "--".into()].into_iter().chain(paths));
-        Ok(Self(records))
-    }
-
-    /// Returns the files that have been recorded so far.
-    pub fn read(&self) -> FileUse {
-        let (records, mut files) = (fs::read(&self.0).unwrap_or_default(), FileUse::default());
-        for (access, paths) in [
-            (Access::Executed, &mut files.executed),
-            (Access::Read, &mut files.read),
-            (Access::Written, &mut files.written),
-            (Access::Missing, &mut files.missing),
-        ] {
-            let own =
-                records.split(|&byte| byte == 0).filter_map(|it| it.strip_prefix(&[access as u8]));
-            paths.extend(own.map(|path| Path::new(OsStr::from_bytes(path)).components().collect()));
-        }
-        files.read.retain(|path| !files.written.contains(path));
-        files
-    }
-}
-
-/// Runs a program under the tracer. `arguments` are `RECORDS PROGRAM [ARGUMENT]...`, where
-/// `RECORDS` is the file to write. Returns the program's exit code as a shell would.
-pub fn run(arguments: &[OsString]) -> io::Result<u8> {
-    match arguments {
-        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-        [records, program, arguments @ ..] => {
-            tracer::run(fs::File::options().append(true).open(records)?, program, arguments)
-        }
-        _ => Err(io::ErrorKind::Unsupported.into()),
-    }
 }

@@ -133,7 +133,7 @@ fn encode_rules(definition: &Definition, symmetry: Symmetry, bytes: &mut Vec<u8>
                     y,
                     step.range,
                     step.captures.into(),
-                    step.way as u8,
+                    step.blocking as u8,
                     step.is_initial.into(),
                 ]
             }));

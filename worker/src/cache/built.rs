@@ -128,7 +128,7 @@ impl CachedBuilds {
             )?;
             // A crash must not leave half-written programs beside a log.
             fs::write(entry.join("partial log"), log)
-                .and_then(|()| rookery_os::file::sync_file_system(&entry))?;
+                .and_then(|()| rookery_os::file::sync_tree(&entry))?;
             Ok(fs::rename(entry.join("partial log"), entry.join(LOG))?)
         });
         build.await.map_err(io::Error::other)?

@@ -7,7 +7,7 @@ mod built;
 mod trim;
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind::WouldBlock};
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use std::sync::Arc;
 use backon::Retryable;
 use rookery_client::{BACKOFF, Client, ClientError};
 use rookery_files::hash_file;
-use rookery_os::private;
+use rookery_os::{file::sync_file, private};
 use rookery_tournament::{Bundle, BundledFile, ContentHash};
 use tokio::{sync::Mutex, task::spawn_blocking};
 
@@ -139,7 +139,7 @@ fn fingerprint(files: &[BundledFile]) -> String {
 fn lay_out(files: &[BundledFile], store: &Path, folder: &Path) -> io::Result<()> {
     let partial = tempfile::tempdir_in(store)?;
     rookery_files::lay_out(files, |file| store.join(file.hash.to_string()), partial.path())?;
-    files.iter().try_for_each(|file| File::open(partial.path().join(&file.path))?.sync_all())?;
+    files.iter().try_for_each(|file| sync_file(&partial.path().join(&file.path)))?;
     // Another worker may have got there first.
     fs::rename(partial.path(), folder)
         .or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })

@@ -7,9 +7,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use rookery_os::file::FileId;
+use rookery_os::file::{is_lock_of, mark_as_used, open_folder_lock};
 
 /// Keeps a folder in the cache for as long as any copy of this lives.
 #[derive(Clone, Debug)]
@@ -27,15 +26,15 @@ impl PartialEq for CacheLock {
 impl CacheLock {
     /// Locks a folder and marks it as just used. Returns `None` if it is missing or being removed.
     pub(super) fn take(folder: &Path) -> Option<Self> {
-        let held = File::open(folder).ok()?;
+        let held = open_folder_lock(folder).ok()?;
         // Where a file system has no locks, nothing can be locked for removal either.
         if matches!(held.try_lock_shared(), Err(fs::TryLockError::WouldBlock))
-            || FileId::of(&held.metadata().ok()?) != FileId::of(&folder.metadata().ok()?)
+            || !is_lock_of(&held, folder)
         {
             return None;
         }
         // Only the folder's owner may set the time. The cache still works if this fails.
-        let _ = held.set_modified(SystemTime::now());
+        let _ = mark_as_used(folder);
         Some(Self { _folder: Arc::new(held) })
     }
 }
@@ -58,7 +57,8 @@ pub(super) fn trim(cache: &Path, limit: u64) -> io::Result<()> {
             break;
         }
         // A worker locks the whole store while it downloads.
-        let Ok(lock) = File::open(if path.starts_with(&store) { &store } else { &path }) else {
+        let Ok(lock) = open_folder_lock(if path.starts_with(&store) { &store } else { &path })
+        else {
             continue;
         };
         if lock.try_lock().is_ok() {
@@ -92,7 +92,7 @@ fn size(path: &Path) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
+    use std::time::{Duration, SystemTime};
 
     use super::*;
 

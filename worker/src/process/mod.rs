@@ -6,15 +6,17 @@ mod lines;
 mod quitting;
 mod stderr;
 
-use std::io::{self, ErrorKind, Write};
-use std::process::{ChildStdin, ChildStdout, ExitStatus};
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::process::ExitStatus;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use rookery_files::Launch;
+use rookery_os::pipe::{self, InputPipe, OutputPipe};
 use rookery_os::sandbox::{GivenFolder, LimitExceeded, Refusal};
-use rookery_os::{group::ProcessGroup, pipe, process::ProcessId};
+use rookery_os::{group::ProcessGroup, process::ProcessId};
 use rookery_tournament::PACKAGES_FOLDER;
 
 pub use self::quitting::wait_for_quitting_engines;
@@ -26,12 +28,13 @@ const MAX_QUOTE_BYTES: usize = 120;
 pub(crate) struct Process {
     group: ProcessGroup,
     /// `None` once either side has closed it.
-    stdin: Option<ChildStdin>,
+    stdin: Option<InputPipe>,
     /// The bytes that did not fit into the pipe.
     unsent: Vec<u8>,
-    stdout: ChildStdout,
+    stdout: OutputPipe,
     lines: LineBuffer,
-    stderr: Stderr,
+    /// `None` if it goes to a file.
+    stderr: Option<Stderr>,
     exchange: Exchange,
     history: History,
     /// The number of bytes that the process has printed since it was last sent any.
@@ -73,23 +76,29 @@ impl Process {
     pub fn spawn(launch: &Launch, process_log: Option<ProcessLog>) -> io::Result<Self> {
         let output = Arc::default();
         let Launch { program, arguments, dir, confinement, .. } = launch;
+        let append_to = |path| File::options().append(true).create(true).open(path);
+        let stderr_file = launch.stderr.as_ref().map(append_to).transpose()?;
         let mut group =
             ProcessGroup::spawn(program, dir, confinement.as_ref(), &output, |command| {
                 let packages = Some(dir.join(PACKAGES_FOLDER)).filter(|folder| folder.is_dir());
+                if let Some(file) = stderr_file {
+                    command.stderr(file);
+                }
                 command
                     .args(arguments)
                     .env_remove("ROOKERY_TOKEN")
                     .envs(packages.map(|it| ("PYTHONPATH", it)))
             })?;
-        let (stdin, stdout, stderr) = group.take_pipes().ok_or(ErrorKind::BrokenPipe)?;
-        pipe::set_nonblocking(&stdin)?;
+        let (stdin, stdout) = group.take_pipes().ok_or(ErrorKind::BrokenPipe)?;
+        let (stdin, stdout) = pipe::connect(stdin, stdout)?;
+        let stderr = group.take_stderr().map(|pipe| Stderr::drain(pipe, Arc::clone(&output)));
         Ok(Self {
             group,
             stdin: Some(stdin),
             unsent: Vec::new(),
             stdout,
             lines: LineBuffer::new(),
-            stderr: Stderr::drain(stderr, Arc::clone(&output))?,
+            stderr: stderr.transpose()?,
             exchange: Exchange::new(process_log),
             history: History::default(),
             output,
@@ -130,7 +139,7 @@ impl Process {
 
     /// Returns true if the process has read all that was sent, as far as the system can tell.
     pub fn has_caught_up(&self) -> bool {
-        self.unsent.is_empty() && self.stdin.as_ref().is_some_and(pipe::is_empty)
+        self.unsent.is_empty() && self.stdin.as_ref().is_some_and(InputPipe::is_empty)
     }
 
     /// Returns the next line among those already read.
@@ -173,7 +182,7 @@ impl Process {
 
     /// Returns the end of what the process has written to standard error since the last call.
     pub fn take_stderr(&self) -> String {
-        self.stderr.take_tail()
+        self.stderr.as_ref().map(Stderr::take_tail).unwrap_or_default()
     }
 
     pub fn close_input(&mut self) {
@@ -184,6 +193,7 @@ impl Process {
     pub fn end_by(mut self, deadline: Instant) -> ExitReport {
         let status = self.group.end_by(deadline);
         let exceeded_limit = self.group.exceeded_limit();
+        self.stderr.iter().for_each(Stderr::wait_for_last_bytes);
         let (exchange, stderr) = (self.exchange.lines(), self.take_stderr());
         ExitReport {
             status,
@@ -197,7 +207,7 @@ impl Process {
 }
 
 /// Writes without blocking. Returns the number of bytes that need not be written again.
-fn write_some(stdin: &mut Option<ChildStdin>, bytes: &[u8]) -> usize {
+fn write_some(stdin: &mut Option<InputPipe>, bytes: &[u8]) -> usize {
     match stdin.as_mut().map(|pipe| pipe.write(bytes).map_err(|error| error.kind())) {
         Some(Ok(written)) => written,
         Some(Err(ErrorKind::WouldBlock | ErrorKind::Interrupted)) => 0,

@@ -20,8 +20,9 @@ impl CoreClaims {
     }
 
     /// Pins this thread to a core that no other slot has claimed, preferably the one that it is on.
+    /// Returns `None` if all are claimed, or if this system cannot move engines.
     pub fn claim(&self) -> Option<usize> {
-        let mut choices = self.index_of(cores::current()).into_iter().chain(0..self.all.len());
+        let mut choices = self.index_of(cores::current()?).into_iter().chain(0..self.all.len());
         let core = self.all[choices.find(|&at| !self.claimed[at].swap(true, Ordering::Relaxed))?];
         let _ = cores::pin_thread(&[core]);
         Some(core)

@@ -53,7 +53,7 @@ async fn the_traffic_log_has_each_line_with_its_direction_and_process() {
 async fn what_an_engine_starts_at_its_launch_is_pinned_already() {
     let eager = format!("{FOOL}; grep Cpus_allowed_list /proc/self/status | cut -f 2 > cores");
     let mocks = [&Mock::new("a", &eager), &Mock::new("b", &eager)];
-    let (core, mut settings) = (rookery_os::cores::current(), settings(1, &mocks));
+    let (core, mut settings) = (rookery_os::cores::current().unwrap(), settings(1, &mocks));
     settings.pin = Some(vec![core]);
     Arbiter::running(settings).await.play(&job(0, "chess", "nodes=1", &mocks)).await;
     assert_eq!(mocks.map(|mock| mock.lines("cores")), [[core.to_string()], [core.to_string()]]);

@@ -57,7 +57,7 @@ pub fn back_up(data: &Path, scratch: &Path, to: impl Write) -> Result<(), Backup
     }
     // The store is copied before the files, since a file is uploaded before the store refers to it. While this
     // lock is held, the arbiter removes no upload.
-    let uploads = File::open(data.join(FILES)).ok();
+    let uploads = rookery_os::file::open_folder_lock(&data.join(FILES)).ok();
     uploads.iter().try_for_each(File::lock_shared)?;
     let scratch = private_folder(scratch)?;
     let snapshot = scratch.path().join(DATABASE);

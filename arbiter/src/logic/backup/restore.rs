@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use rookery_files::move_to_numbered_backup;
-use rookery_os::private;
+use rookery_os::{file::sync_folder, private};
 use rookery_proto::CHUNK_BYTES;
 use rookery_tournament::ContentHash;
 use tokio_util::sync::CancellationToken;
@@ -224,7 +224,7 @@ fn move_in(staging: &Path, data: &Path, created: &mut Vec<PathBuf>) -> io::Resul
     }
     created.push(data.join(DATABASE));
     fs::rename(staging.join(DATABASE), data.join(DATABASE))?;
-    File::open(data)?.sync_all()
+    sync_folder(data)
 }
 
 /// Moves the files of one staged folder into the data folder, and adds the paths that are new to `created`.
@@ -248,5 +248,5 @@ pub(super) fn move_folder(
         created.extend(Some(to.join(&name)).filter(|path| !path.exists()));
         fs::rename(from.join(&name), to.join(&name))?;
     }
-    File::open(to)?.sync_all()
+    sync_folder(&to)
 }

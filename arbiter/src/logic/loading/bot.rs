@@ -2,6 +2,7 @@
 
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use rookery_files::load_bot;
+use rookery_os::path::PathExt;
 use rookery_proto::v1::UploadBotRequest;
 use rookery_tournament::{EngineRef, EngineSettings};
 
@@ -30,7 +31,7 @@ impl Loader {
             let _one_at_a_time = one_at_a_time;
             let entry = self.registry.receive_entry(&caller, ladder, now_ms()).await?;
             let submit = async {
-                let (path, folder) = (file.path.clone(), file.folder.path().canonicalize()?);
+                let (path, folder) = (file.path.clone(), file.folder.path().real_path()?);
                 let flags =
                     EngineSettings { legal_moves: request.legal_moves, ..Default::default() };
                 let load = move || {

@@ -12,6 +12,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::{Stream, TryStreamExt};
+use rookery_os::path::PathExt;
 use rookery_proto::{CHUNK_BYTES, MAX_UPLOAD_BYTES};
 use rookery_tournament::ContentHash;
 use tempfile::TempDir;
@@ -72,7 +73,7 @@ struct ReceivedFile {
 impl ReceivedFile {
     async fn receive(file_name: &str, parts: impl Stream<Item = Result<Vec<u8>>>) -> Result<Self> {
         let folder = TempDir::with_prefix("rookery-upload-")?;
-        let path = folder.path().canonicalize()?.join(plain_name(file_name));
+        let path = folder.path().real_path()?.join(plain_name(file_name));
         let (mut parts, mut file, mut bytes) = (pin!(parts), File::create(&path).await?, 0);
         while let Some(data) = parts.try_next().await? {
             bytes += data.len() as u64;
