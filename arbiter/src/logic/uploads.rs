@@ -5,6 +5,7 @@ use std::{path::PathBuf, pin::pin};
 use futures_util::{Stream, TryStreamExt};
 use rookery_proto::v1::Network;
 use rookery_tournament::ContentHash;
+use tokio::{fs::File, io::AsyncWriteExt};
 
 use crate::logic::error::{Conflict, Error, Invalid, NotFound, Result, Unauthenticated};
 use crate::logic::tokens::{Caller, Tokens};
@@ -115,6 +116,24 @@ impl Uploads {
         own.await?;
         Ok(self.files.keep(vec![staged]).await?)
     }
+}
+
+/// Writes an upload to `file`. Fails with `too_large` as soon as the upload is past `max_bytes`.
+pub async fn write_parts(
+    parts: impl Stream<Item = Result<Vec<u8>>>,
+    mut file: File,
+    max_bytes: u64,
+    too_large: Invalid,
+) -> Result<()> {
+    let (mut parts, mut bytes) = (pin!(parts), 0);
+    while let Some(data) = parts.try_next().await? {
+        bytes += data.len() as u64;
+        if bytes > max_bytes {
+            return Err(too_large.into());
+        }
+        file.write_all(&data).await?;
+    }
+    Ok(file.flush().await?)
 }
 
 /// Returns the most bytes that this file may have. Uploading one's own file again costs no quota.

@@ -4,20 +4,19 @@ mod reading;
 
 use std::collections::HashSet;
 use std::num::NonZero;
-use std::pin::pin;
 use std::sync::Arc;
 
-use futures_util::{Stream, TryStreamExt};
+use futures_util::Stream;
 use prost::Message;
 use rookery_proto::v1::{ImportGamesResponse, Standing, State, TournamentStatus};
 use rookery_stats::JobTally;
 use rookery_tournament::{Tournament, TournamentId};
-use tokio::io::AsyncWriteExt;
 
 use self::reading::ReadFile;
 use crate::logic::error::{Error, Invalid, Result, invalid_in};
 use crate::logic::fit::standings;
 use crate::logic::tournaments::new_id;
+use crate::logic::uploads::write_parts;
 use crate::model::pgn_results::{FinishedGames, MatchupKeys};
 use crate::model::schedule::{Schedule, layout};
 use crate::model::work::WorkKind;
@@ -105,16 +104,9 @@ pub async fn recount_outdated(store: &Store) -> Result<()> {
 
 async fn receive(data: impl Stream<Item = Result<Vec<u8>>>) -> Result<tempfile::NamedTempFile> {
     let received = tempfile::NamedTempFile::with_prefix("rookery-import-")?;
-    let (mut data, mut file, mut bytes) =
-        (pin!(data), tokio::fs::File::from_std(received.reopen()?), 0);
-    while let Some(part) = data.try_next().await? {
-        bytes += part.len() as u64;
-        if bytes > MAX_BYTES {
-            return Err(Invalid::ImportTooLarge.into());
-        }
-        file.write_all(&part).await?;
-    }
-    Ok(file.flush().await.map(|()| received)?)
+    let file = tokio::fs::File::from_std(received.reopen()?);
+    write_parts(data, file, MAX_BYTES, Invalid::ImportTooLarge).await?;
+    Ok(received)
 }
 
 fn ids(tx: &Transaction) -> Result<Vec<TournamentId>> {

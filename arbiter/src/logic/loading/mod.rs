@@ -8,14 +8,13 @@ mod tournament;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::{Stream, TryStreamExt};
 use rookery_proto::{CHUNK_BYTES, MAX_UPLOAD_BYTES};
 use rookery_tournament::ContentHash;
 use tempfile::TempDir;
-use tokio::{fs::File, io::AsyncWriteExt, sync::Semaphore};
+use tokio::{fs::File, sync::Semaphore};
 use tokio_util::io::ReaderStream;
 
 pub use self::git::{describe_revision, stage_requests};
@@ -23,7 +22,7 @@ use crate::logic::error::{Error, Invalid, Result};
 use crate::logic::registry::Registry;
 use crate::logic::tokens::Caller;
 use crate::logic::tournaments::Tournaments;
-use crate::logic::uploads::Uploads;
+use crate::logic::uploads::{Uploads, write_parts};
 
 /// An archive may unpack to 512 MiB of temporary files.
 const UNPACKED_AT_ONCE: usize = 2;
@@ -73,15 +72,8 @@ impl ReceivedFile {
     async fn receive(file_name: &str, parts: impl Stream<Item = Result<Vec<u8>>>) -> Result<Self> {
         let folder = TempDir::with_prefix("rookery-upload-")?;
         let path = folder.path().canonicalize()?.join(plain_name(file_name));
-        let (mut parts, mut file, mut bytes) = (pin!(parts), File::create(&path).await?, 0);
-        while let Some(data) = parts.try_next().await? {
-            bytes += data.len() as u64;
-            if bytes > MAX_UPLOAD_BYTES {
-                return Err(Invalid::UploadTooLarge.into());
-            }
-            file.write_all(&data).await?;
-        }
-        file.flush().await?;
+        let file = File::create(&path).await?;
+        write_parts(parts, file, MAX_UPLOAD_BYTES, Invalid::UploadTooLarge).await?;
         Ok(Self { folder, path })
     }
 }
