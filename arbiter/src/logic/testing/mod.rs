@@ -8,10 +8,10 @@ use rookery_proto::v1::{self, State, TestVerdict};
 use rookery_tournament::{BuildReport, ContentHash, Pairing, Tournament, TournamentId};
 
 pub use self::status::{list, status};
-use crate::logic::error::{Error, Result, invalid};
-use crate::logic::tournaments::{Tournaments, begin, new_id};
+use crate::logic::error::{Result, invalid};
+use crate::logic::tournaments::{Tournaments, begin_stage, new_id};
 use crate::model::work::WorkKind;
-use crate::storage::store::{self, Stage, StoreError, Transaction};
+use crate::storage::store::{self, Stage, Transaction};
 
 const MAX_STAGES: usize = 8;
 const MAX_TEXT_BYTES: usize = 500;
@@ -136,11 +136,7 @@ pub fn start_next_stage(
     }
     let id = new_id()?;
     let tournament = Tournament { priority, ..next.tournament.clone() };
-    begin(tx, id, WorkKind::TestStage, tournament, Vec::new()).map_err(|error| match error {
-        Error::Store(error) => error,
-        // The stage was checked when the test was submitted.
-        other => StoreError::damaged(other),
-    })?;
+    begin_stage(tx, id, WorkKind::TestStage, tournament)?;
     test.stages[position..]
         .iter()
         .try_for_each(|stage| tx.note_file_uses(id, &stage.tournament))?;

@@ -323,7 +323,7 @@ impl Tournaments {
 }
 
 /// Stores a new tournament that has been checked, with its first fit.
-pub fn begin(
+fn begin(
     tx: &Transaction,
     id: TournamentId,
     kind: WorkKind,
@@ -336,6 +336,20 @@ pub fn begin(
     tracing::info!("tournament {id}, {:?}, is submitted", schedule.tournament.name);
     let fit = current_fit(tx, Arc::new(schedule), require_tournament(tx, id)?)?;
     Ok(tx.save_fit(id, 0, &fit)?)
+}
+
+/// Like [`begin`], for a later stage of an event or a test. The stage was checked when the whole was
+/// submitted, so a refusal now means that the store is damaged.
+pub fn begin_stage(
+    tx: &Transaction,
+    id: TournamentId,
+    kind: WorkKind,
+    stage: Tournament,
+) -> Result<(), StoreError> {
+    begin(tx, id, kind, stage, Vec::new()).map_err(|error| match error {
+        Error::Store(error) => error,
+        other => StoreError::damaged(other),
+    })
 }
 
 /// Stores the tournament with `batches` and all that can be planned now. The fitter plans the rest.

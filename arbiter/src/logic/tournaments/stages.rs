@@ -3,10 +3,9 @@
 use rookery_proto::v1::{Standing, State};
 use rookery_tournament::{Engine, Format, Tournament, TournamentId};
 
-use super::{begin, new_id};
-use crate::logic::error::Error;
+use super::{begin_stage, new_id};
 use crate::model::schedule::Schedule;
-use crate::storage::store::{Result, StoreError, Transaction};
+use crate::storage::store::{Result, Transaction};
 
 /// Call this when a tournament finishes, with its standings. Returns the tournaments that were started or cancelled.
 pub fn advance(
@@ -56,11 +55,7 @@ pub fn advance(
     if let Some(next) = wanted {
         let next_id = new_id()?;
         tx.audit("", "started", &next.name, Some(next_id))?;
-        begin(tx, next_id, schedule.kind, next, Vec::new()).map_err(|error| match error {
-            Error::Store(error) => error,
-            // The stage was checked with its event.
-            other => StoreError::damaged(other),
-        })?;
+        begin_stage(tx, next_id, schedule.kind, next)?;
         tx.set_tournament_owner(next_id, &tx.tournament_owner(id)?.unwrap_or_default())?;
         tx.set_next_stage(id, Some(next_id))?;
         changed.push(next_id);
