@@ -5,9 +5,9 @@ use rookery_proto::v1::{arena_service_server::ArenaService, *};
 use tonic::{Request, Response, Streaming};
 
 use super::{Reply, Service, next_message, parse};
-use crate::logic::accounts::one_line;
 use crate::logic::error::{Error, Invalid, NotFound, Result, invalid};
 use crate::logic::testing;
+use crate::logic::text::one_line;
 use crate::logic::tokens::Caller;
 use crate::logic::tournaments::overview;
 use crate::model::role::{Permission, Role};

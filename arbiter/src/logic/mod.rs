@@ -21,6 +21,7 @@ pub mod refit_requests;
 pub mod registry;
 pub mod sequential;
 pub mod testing;
+pub mod text;
 pub mod tokens;
 pub mod tournaments;
 pub mod tuning;

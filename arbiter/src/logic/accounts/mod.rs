@@ -13,6 +13,7 @@ use rookery_proto::{time, v1};
 
 use self::passwords::Passwords;
 use crate::logic::error::{Conflict, Forbidden, Invalid, NotFound, Result};
+use crate::logic::text::one_line;
 use crate::logic::tokens::{Caller, Tokens, check_name};
 use crate::logic::tournaments::Tournaments;
 use crate::model::role::Role;
@@ -74,14 +75,6 @@ fn check_may_manage(caller: &Caller, role: Role) -> Result<()> {
     } else {
         Err(Forbidden::OthersAccount.into())
     }
-}
-
-/// Returns the text without surrounding spaces, if it is one line of at most `max_chars`. `what` names it in the error.
-pub fn one_line(what: &'static str, text: &str, max_chars: usize) -> Result<String, Invalid> {
-    let text = text.trim();
-    let is_valid =
-        (1..=max_chars).contains(&text.chars().count()) && !text.contains(char::is_control);
-    is_valid.then(|| text.to_owned()).ok_or(Invalid::Line(what, max_chars))
 }
 
 fn display_name(text: &str) -> Result<String, Invalid> {

@@ -4,8 +4,9 @@ use rookery_proto::time;
 use rookery_proto::v1::{GetMeResponse, OwnToken, Team, UpdateMeRequest};
 
 use super::guesses::Guess;
-use super::{Accounts, describe, display_name, one_line, require_account};
+use super::{Accounts, describe, display_name, require_account};
 use crate::logic::error::{Conflict, Error, Invalid, NotFound, Result, Unauthenticated};
+use crate::logic::text::one_line;
 use crate::logic::tokens::{Caller, random_secret};
 use crate::storage::store::StoredToken;
 

@@ -3,9 +3,9 @@
 use rookery_proto::v1::{EditEntriesRequest, EntryEdit};
 
 use super::Lists;
-use crate::logic::accounts::one_line;
 use crate::logic::error::{Error, Result, invalid};
 use crate::logic::fit::{Entries, Scope};
+use crate::logic::text::one_line;
 use crate::storage::store::{EntryEdits, Transaction};
 
 const MAX_NAME_CHARS: usize = 100;

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use rookery_proto::v1::{GetRatingListRequest, GetRatingListResponse, RatingList};
 
 pub use self::edits::list_edits;
-use crate::logic::accounts::one_line;
 use crate::logic::cached::COOLDOWN_FACTOR;
 use crate::logic::error::{Conflict, Error, Invalid, NotFound, Result, invalid};
 use crate::logic::fit::{RatingsCache, Scope};
+use crate::logic::text::one_line;
 use crate::logic::{imports, tournaments::Tournaments};
 use crate::storage::store::{StoredList, Transaction};
 

@@ -9,8 +9,8 @@ use rookery_tournament::{OrganiserRuling, RulingKind, TournamentId};
 use tokio::time::Instant;
 
 use super::{Tournaments, require_tournament};
-use crate::logic::accounts::one_line;
 use crate::logic::error::{Conflict, Invalid, NotFound, Result, invalid};
+use crate::logic::text::one_line;
 use crate::model::{schedule::Schedule, work::WorkKind};
 use crate::storage::store::{Progress, Transaction, now_ms};
 
