@@ -376,4 +376,6 @@ pub enum Busy {
     Admissions(usize),
     #[error("the same version has just been submitted")]
     SameSubmission,
+    #[error("another arbiter has just started this list's gauntlet")]
+    GauntletStarted,
 }

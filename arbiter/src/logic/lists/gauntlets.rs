@@ -53,7 +53,7 @@ impl Lists {
             let claim = move |tx: &Transaction, id| match require_list(tx, &name)?.gauntlet == last
             {
                 true => Ok(tx.set_list_gauntlet(&name, Some(id))?),
-                false => Err(Busy::SameSubmission.into()),
+                false => Err(Busy::GauntletStarted.into()),
             };
             match self.tournaments.submit(WorkKind::Official, gauntlet, Vec::new(), claim).await {
                 Ok(_) | Err(Error::Busy(_)) => {}
