@@ -1,58 +1,16 @@
-//! Rating the games of many tournaments together. Boards with the same signature count as one board.
+//! Reading the results of every tournament and import in a scope.
 
-use std::collections::{BTreeSet, HashMap};
-
-use rookery_proto::v1::{GetRatingsResponse, TournamentStatus};
 use rookery_rules::Configuration;
-use rookery_stats::{JobTally, Ratings, rate_adaptive_anchored, rate_anchored};
-use rookery_tournament::{Tournament, TournamentId};
+use rookery_stats::JobTally;
+use rookery_tournament::TournamentId;
 
-use super::career::{Appearance, Careers};
-use super::entries::Entries;
-use super::summary::summarise;
-use super::{Scope, listing};
-use crate::model::schedule::{Schedule, layout};
-use crate::model::work::WorkKind;
-use crate::storage::store::{
-    Progress, Result, Results, StoreVersion, Sums, Transaction, history_name,
-};
-
-/// The ratings and statistics of the games in a [`Scope`].
-pub struct OverallRatings {
-    /// The version of the store that the games were read from.
-    pub version: StoreVersion,
-    pub ratings: GetRatingsResponse,
-    pub records: Careers,
-    pub entries: Entries,
-    /// For each signature, the last configuration that had it, and that configuration's tournament.
-    pub boards: HashMap<String, (Configuration, TournamentId)>,
-}
-
-impl OverallRatings {
-    /// Returns a generous estimate of the memory that this value takes.
-    pub(super) fn bytes(&self) -> usize {
-        let (entries, boards) = (self.entries.standings.len(), self.boards.len());
-        1_024 * (1 + 2 * entries + 8 * boards) + 256 * self.records.appearances.len()
-    }
-}
-
-/// The results of several tournaments, with entries and boards numbered as one.
-#[derive(Default)]
-pub(super) struct MergedResults {
-    scope: Scope,
-    version: StoreVersion,
-    entries: Entries,
-    appearances: Vec<Appearance>,
-    boards: Vec<(Configuration, TournamentId)>,
-    board_numbers: HashMap<String, usize>,
-    rated: Results,
-    rated_games: u64,
-    games_paired_by_rating: u64,
-    /// Surveys count only towards boards' statistics. Their bots are numbered separately, and take no entry's name.
-    surveyed: Results,
-    survey_bots: Entries,
-    sums: Sums,
-}
+use super::MergedResults;
+use super::numbering::{EntryNumbers, entries_of, number_entries, renumber, with_engines};
+use crate::logic::fit::Scope;
+use crate::logic::fit::career::Appearance;
+use crate::logic::fit::entries::Entries;
+use crate::model::{schedule::Schedule, work::WorkKind};
+use crate::storage::store::{Progress, Result, Results, Sums, Transaction, history_name};
 
 impl MergedResults {
     pub fn read(tx: &Transaction, scope: &Scope) -> Result<Self> {
@@ -255,53 +213,6 @@ impl MergedResults {
             }
         }
     }
-
-    pub fn rate(self) -> OverallRatings {
-        let boards: Vec<_> = self.boards.iter().map(|(board, _)| board.clone()).collect();
-        let layouts: Vec<_> = boards.iter().map(layout).collect();
-        let entries = &self.entries.standings;
-        let with_surveys = self.surveyed.tallies().next().is_some().then(|| self.rated.clone());
-
-        let rate = |results: Results, entries: usize| {
-            let (tallies, _) = results.into_clustered();
-            let (anchors, problem) = listing::find_anchors(&self.scope, &self.entries, &tallies);
-            let fit = if 2 * self.games_paired_by_rating > self.rated_games {
-                rate_adaptive_anchored
-            } else {
-                rate_anchored
-            };
-            (fit(entries, &layouts, &tallies, &anchors), tallies, anchors, problem)
-        };
-        let (ratings, tallies, anchors, problem) = rate(self.rated, entries.len());
-        let records = Careers::new(entries, self.appearances, &boards, &tallies, &ratings);
-        let summary = |entries, tallies: &[JobTally], ratings: &Ratings| {
-            summarise(entries, &boards, tallies, &self.sums, Tournament::DEFAULT_TOLERANCE, ratings)
-        };
-        let TournamentStatus { mut standings, mut configurations, .. } =
-            summary(entries.clone(), &tallies, &ratings);
-        listing::mark_anchored(
-            &mut standings,
-            &Vec::from_iter(anchors.iter().map(|&(entry, _)| &*entries[entry].engine)),
-        );
-        listing::keep_shown(&self.scope, &mut standings, entries, &ratings);
-
-        if let Some(mut all) = with_surveys {
-            all.append(self.surveyed, |tally| {
-                with_engines(tally, |engine| Some(engine + entries.len()))
-            });
-            let players = [entries.clone(), self.survey_bots.standings].concat();
-            let (ratings, tallies, ..) = rate(all, players.len());
-            configurations = summary(players, &tallies, &ratings).configurations;
-        }
-        let by_signature = |board: (Configuration, _)| (board.0.signature().to_owned(), board);
-        OverallRatings {
-            version: self.version,
-            ratings: GetRatingsResponse { standings, configurations, problem },
-            records,
-            entries: self.entries,
-            boards: self.boards.into_iter().map(by_signature).collect(),
-        }
-    }
 }
 
 /// Leaves out the games of disqualified engines, and a knockout's extra rounds if they are faster than the others.
@@ -316,38 +227,4 @@ fn rated_results(tx: &Transaction, schedule: &Schedule, all: Results) -> Result<
         None => all,
     };
     Ok(results.without(&event.disqualified))
-}
-
-/// Maps a tournament's engine and board to the number of the entry that played there.
-type EntryNumbers = std::collections::BTreeMap<(usize, usize), usize>;
-
-fn number_entries(entries: &mut Entries, schedule: &Schedule, results: &Results) -> EntryNumbers {
-    let played = results.tallies().flat_map(|tally| {
-        tally.games.iter().flat_map(|game| &game.engines).map(|&engine| (engine, tally.layout))
-    });
-    let number = |(engine, board): (usize, usize)| {
-        let time_control = schedule.time_control(board, engine);
-        ((engine, board), entries.number(&schedule.tournament.engines[engine], time_control))
-    };
-    BTreeSet::from_iter(played).into_iter().map(number).collect()
-}
-
-fn entries_of(numbers: &EntryNumbers, engine: usize) -> BTreeSet<usize> {
-    numbers.range((engine, 0)..(engine + 1, 0)).map(|(_, &entry)| entry).collect()
-}
-
-/// Replaces a tally's board and engine numbers with their numbers in the merged ratings. Returns `None` if
-/// its board or an engine is left out.
-fn renumber(tally: JobTally, boards: &[Option<usize>], numbers: &EntryNumbers) -> Option<JobTally> {
-    let board = tally.layout;
-    with_engines(JobTally { layout: boards[board]?, ..tally }, |engine| {
-        numbers.get(&(engine, board)).copied()
-    })
-}
-
-fn with_engines(mut tally: JobTally, number: impl Fn(usize) -> Option<usize>) -> Option<JobTally> {
-    for engine in tally.games.iter_mut().flat_map(|game| &mut game.engines) {
-        *engine = number(*engine)?;
-    }
-    Some(tally)
 }
