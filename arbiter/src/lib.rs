@@ -24,7 +24,7 @@ pub use logic::backup::{
     restore_to_database,
 };
 pub use logic::fit::{mark_anchored, standings};
-pub use logic::loading::{describe_revision, stage_requests};
+pub use logic::loading::{describe_revision, stage_requests, stage_title};
 pub use logic::quotas::Quotas;
 pub use logic::sequential::sprt;
 pub use logic::tokens::{read_token, recover_admin_token};

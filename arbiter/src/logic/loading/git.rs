@@ -69,6 +69,11 @@ pub fn describe_revision(revision: &Revision, network: &str) -> v1::Revision {
     }
 }
 
+/// Returns the name of the tournament for one stage of a test, such as `my-branch/stc`.
+pub fn stage_title(dev: &Revision, stage: &str) -> String {
+    format!("{}/{stage}", cut(&dev.name, MAX_NAME_BYTES))
+}
+
 fn cut(text: &str, max_bytes: usize) -> String {
     text[..text.floor_char_boundary(max_bytes)].replace(char::is_control, " ")
 }
@@ -109,7 +114,7 @@ impl Loader {
                 ),
             );
             for (name, stage) in requests {
-                let title = format!("{}/{name}", cut(&dev.name, MAX_NAME_BYTES));
+                let title = stage_title(&dev, &name);
                 let loaded = project
                     .stage(&stage, title, [dev_engine.clone(), base_engine.clone()])
                     .map_err(in_clone(&project))?;

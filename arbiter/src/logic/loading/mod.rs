@@ -17,7 +17,7 @@ use tempfile::TempDir;
 use tokio::{fs::File, sync::Semaphore};
 use tokio_util::io::ReaderStream;
 
-pub use self::git::{describe_revision, stage_requests};
+pub use self::git::{describe_revision, stage_requests, stage_title};
 use crate::logic::error::{Error, Invalid, Result};
 use crate::logic::registry::Registry;
 use crate::logic::tokens::Caller;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use rookery_arbiter::{describe_revision, stage_requests};
+use rookery_arbiter::{describe_revision, stage_requests, stage_title};
 use rookery_client::Client;
 use rookery_files::{EngineProject, LoadedTournament, NetworkFile, Revision, StageRequest};
 use rookery_proto::v1::{self, State, TestStatus};
@@ -13,9 +13,8 @@ use crate::testing::engines::{BASE, DEV, engine_of};
 use crate::testing::network;
 use crate::{Result, bad_input};
 
-/// The arbiter takes texts of up to 500 bytes, and tournaments' names of fewer.
+/// The arbiter takes texts of up to 500 bytes.
 const MAX_TEXT_BYTES: usize = 400;
-const MAX_NAME_BYTES: usize = 80;
 const MAX_LISTED_FILES: usize = 5;
 
 impl Arguments {
@@ -61,7 +60,7 @@ impl Arguments {
 
         let (mut stages, mut messages) = (Vec::new(), Vec::new());
         for (name, request) in requests {
-            let title = format!("{}/{name}", one_line(&dev.name, MAX_NAME_BYTES));
+            let title = stage_title(&dev, &name);
             let mut stage = project
                 .stage(&request, title, [dev_engine.clone(), base_engine.clone()])
                 .map_err(bad_input)?;
@@ -152,8 +151,4 @@ fn note_untracked_files(project: &EngineProject, is_sent: impl Fn(&Path) -> bool
 
 fn describe(revision: &Revision, network: Option<NetworkFile>) -> v1::Revision {
     describe_revision(revision, network.as_ref().map_or("", |it| &it.name))
-}
-
-fn one_line(text: &str, max_bytes: usize) -> String {
-    text[..text.floor_char_boundary(max_bytes)].replace(char::is_control, " ")
 }
