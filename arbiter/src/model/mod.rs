@@ -1,4 +1,4 @@
-//! Schedules, replays and roles. Nothing here reads or writes anything but opening books.
+//! Schedules, replays and roles. Nothing here reads or writes anything but opening books and PGN files.
 
 pub mod pgn_results;
 pub mod role;
