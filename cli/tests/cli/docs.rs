@@ -37,18 +37,23 @@ fn signed_in(arena: &Arena, role: &str) -> String {
 #[ignore = "needs Debian's engines"]
 fn the_readmes_commands_work() {
     // Cargo has built the binary already, and `scripts/test` is what runs this.
-    let folder = Folder::new();
+    // The arbiter and the worker run until they are stopped, so the test starts its own.
+    let (folder, arena) = (Folder::new(), Arena::new("15"));
+    let _worker = arena.worker("w", &[]);
     let preamble = format!(
-        r#"cargo() {{ case $* in
+        r#"{variables}
+        rookery() {{ [[ $1 == arbiter || $1 == worker ]] || command rookery "$@"; }}
+        cargo() {{ case $* in
             "run --release -- "*) rookery "${{@:4}}" ;;
             "install --locked --path "*) grep -q 'name = "rookery"' {root:?}/"$4"/Cargo.toml ;;
             *) false ;;
         esac }}
         scripts/test() {{ test -x {root:?}/scripts/test; }}"#,
+        variables = signed_in(&arena, "organiser"),
         root = root()
     );
     let printed = follow(&folder, "README.md", &preamble);
-    assert_eq!(printed.matches("): finished, ").count(), 2, "{printed}");
+    assert_eq!(printed.matches("): finished, ").count(), 3, "{printed}");
 
     folder.script("my-engine", &format!("exec '{ROOKERY}' bot random"));
     folder
