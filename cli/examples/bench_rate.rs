@@ -1,4 +1,4 @@
-//! `bench_rate ROOKERY ORDO [PLIES]`: times both on a million seeded games among 1,000 engines,
+//! `bench_rate ROOKERY ORDO [PLIES]`: times both on 300,000 and a million seeded games among 1,000 engines,
 //! and compares their ratings. docs/performance.md has the method. `bench_rate --write FILE` only writes
 //! such games, with legal moves, for `scripts/bench import`.
 
@@ -16,12 +16,12 @@ use rookery_rules::Configuration;
 use serde_json::Value;
 
 const ENGINES: usize = 1_000;
-const PAIRS: usize = 500_000;
+const GAMES: [usize; 2] = [300_000, 1_000_000];
 const SPREAD: f64 = 800.0;
 const WHITE_ADVANTAGE: f64 = 30.0;
 const LEGAL_GAMES: usize = 50_000;
 const RUNS: usize = 3;
-const MIN_RATIO: f64 = 3.0;
+const MIN_RATIO: f64 = 6.0;
 const MAX_DIFFERENCE: f64 = 2.0;
 /// Mean 0, a fitted advantage for White, and the 400 log₁₀(76/24) Elo that a score of 76% is worth.
 const ORDO_SWITCHES: [&str; 8] = ["-q", "-a", "0", "-W", "-z", "200.24", "-N", "3"];
@@ -44,11 +44,11 @@ fn legal_movetexts(plies: usize) -> Vec<String> {
 }
 
 /// Each game takes one of `movetexts` or, if there is none, `plies` random words.
-fn write_games(path: &Path, plies: usize, movetexts: &[String]) -> io::Result<()> {
+fn write_games(path: &Path, games: usize, plies: usize, movetexts: &[String]) -> io::Result<()> {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let strengths: Vec<_> = (0..ENGINES).map(|_| rng.random_range(0.0..SPREAD)).collect();
     let mut out = BufWriter::new(File::create(path)?);
-    for round in 1..=PAIRS {
+    for round in 1..=games / 2 {
         let a = rng.random_range(0..ENGINES);
         let b = (a + rng.random_range(1..ENGINES)) % ENGINES;
         for (white, black) in [(a, b), (b, a)] {
@@ -108,16 +108,21 @@ fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = env::args().skip(1).collect();
     let (rookery, ordo, plies) = match &arguments[..] {
         [flag, file] if flag == "--write" => {
-            return Ok(write_games(file.as_ref(), 0, &legal_movetexts(130))?);
+            return Ok(write_games(file.as_ref(), GAMES[1], 0, &legal_movetexts(130))?);
         }
         [rookery, ordo] => (rookery, ordo, 80),
         [rookery, ordo, plies] => (rookery, ordo, plies.parse()?),
         _ => return Err("usage: scripts/bench rate ORDO [PLIES]".into()),
     };
+    let results = GAMES.map(|games| compare(rookery, ordo, games, plies));
+    results.into_iter().collect()
+}
+
+fn compare(rookery: &str, ordo: &str, games: usize, plies: usize) -> Result<(), Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
     let [pgn, csv] = ["games.pgn", "ordo.csv"].map(|name| folder.path().join(name));
-    write_games(&pgn, plies, &[])?;
-    println!("{} games of {plies} plies, {} MB", 2 * PAIRS, pgn.metadata()?.len() / 1_000_000);
+    write_games(&pgn, games, plies, &[])?;
+    println!("{games} games of {plies} plies, {} MB", pgn.metadata()?.len() / 1_000_000);
 
     let (mut ours, mut theirs, mut report) = ([0.0; RUNS], [0.0; RUNS], Vec::new());
     for (ours, theirs) in ours.iter_mut().zip(&mut theirs) {

@@ -13,9 +13,10 @@ pub fn move_to_numbered_backup(path: &Path) -> io::Result<PathBuf> {
     let mut number = 1_u64;
     loop {
         let backup = file.with_added_extension(format!("~{number}~"));
-        // Creating it first keeps two processes from choosing one name.
-        match File::create_new(&backup) {
-            Ok(_) => {
+        // Creating it first keeps two processes from choosing one name. It is closed at once, since
+        // Windows cannot replace an open file.
+        match File::create_new(&backup).map(drop) {
+            Ok(()) => {
                 let moved =
                     fs::rename(&file, &backup).inspect_err(|_| drop(fs::remove_file(&backup)));
                 return moved.map(|()| backup);

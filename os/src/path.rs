@@ -49,11 +49,20 @@ pub fn without_drive_letter(folder: &Path) -> io::Result<String> {
 
     let folder = folder.real_path()?.display().to_string();
     let Some((letter, rest)) = folder.split_once(":\\") else { return Ok(folder) };
+    let from_the_root = format!("\\{rest}");
+    if Path::new(&from_the_root).real_path().is_ok_and(|same| same == Path::new(&folder)) {
+        return Ok(from_the_root);
+    }
     let (drive, mut name) = (Vec::from_iter(format!("{letter}:\\\0").encode_utf16()), [0; 64]);
     // SAFETY: `drive` ends with NUL, and `name` has this length.
     crate::succeeded(unsafe {
         GetVolumeNameForVolumeMountPointW(drive.as_ptr(), name.as_mut_ptr(), name.len() as u32)
     })?;
     // After `\\.\`, unlike `\\?\`, the library may use `/` too.
-    Ok(String::from_utf16_lossy(&name).trim_end_matches('\0').replacen('?', ".", 1) + rest)
+    let path = String::from_utf16_lossy(&name).trim_end_matches('\0').replacen('?', ".", 1) + rest;
+    // The library would not say that it finds nothing there.
+    match Path::new(&path).is_dir() {
+        true => Ok(path),
+        false => Err(io::Error::other("it must be on the drive of the current folder")),
+    }
 }

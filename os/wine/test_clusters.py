@@ -42,7 +42,7 @@ def test_a_windows_client_sends_a_script_to_a_linux_worker(folder):
         folder.read("bot/bot.toml").replace('"python3 bot.py"', r"'python.exe .\bot.py'"),
     )
     assert "python.exe" in folder.read("bot/bot.toml")
-    folder.run("engine", "submit", "--arbiter", address, "bot")
+    folder.run("engine", "submit", "--arbiter", address, "--name", "mine", "bot")
 
 
 def test_a_data_folder_and_a_backup_move_between_the_systems(folder):

@@ -47,7 +47,7 @@ def test_a_match_that_ctrl_c_has_stopped_resumes(folder):
     assert len(tags(folder, "Result")) < 12
     folder.run("match", "-config", "file=config.json")
     assert sorted(map(int, tags(folder, "GameNumber"))) == list(range(1, 13))
-    assert {player["games"] for player in folder.json("rate", "games.pgn")["players"]} == {12}
+    assert {player["games"] for player in folder.json("rate", "games.pgn")["standings"]} == {12}
 
 
 def test_a_killed_runner_leaves_no_engine_and_no_child_of_one(folder):

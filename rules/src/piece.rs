@@ -74,9 +74,17 @@ impl Kind {
     }
 
     /// Reads a letter of either case.
+    #[inline]
     pub(crate) fn from_letter(letter: char) -> Option<Kind> {
-        let letter = u8::try_from(letter.to_ascii_uppercase()).ok()?;
-        LETTERS.iter().position(|&known| known == letter).map(|index| KINDS[index])
+        const BY_LETTER: [Kind; 26] = {
+            let (mut kinds, mut at) = ([Kind::Pawn; 26], 0);
+            while at < kinds.len() {
+                kinds[(LETTERS[at] - b'A') as usize] = KINDS[at];
+                at += 1;
+            }
+            kinds
+        };
+        BY_LETTER.get((letter.to_ascii_uppercase() as usize).wrapping_sub('A' as usize)).copied()
     }
 
     /// Reads `R` or `+R` from the start of `text`, in either case. Returns the rest too.

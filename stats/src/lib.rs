@@ -49,5 +49,5 @@ pub use results::{GameResult, JobTally, TeamLayout};
 pub use speed::SpeedChange;
 pub use tie_breaks::{Place, TieBreak, places};
 pub use two_engines::{
-    EloEstimate, EloModel, RepeatClusters, Sample, Sprt, SprtError, SprtVerdict,
+    EloEstimate, EloModel, Overshoot, Records, RepeatClusters, Sample, Sprt, SprtError, SprtVerdict,
 };

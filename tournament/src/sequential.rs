@@ -18,6 +18,9 @@ pub struct SequentialTest {
     pub model: SprtModel,
     /// Whether each game is one observation, and not each pair of games.
     pub by_games: bool,
+    /// Whether the bounds are narrowed by the LLR's expected overshoot. A stored test keeps its rule.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allows_for_overshoot: bool,
 }
 
 /// The scale on which an SPRT's hypotheses are given.

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::{
     BoardSettings, Bundle, BundledFile, Conditions, Contest, Engine, EngineSettings, Event, Format,
-    InvalidSprt, Program, Tournament,
+    InvalidSprt, Program, SequentialTest, Tournament,
 };
 
 type Result<T, E = Change> = std::result::Result<T, E>;
@@ -56,6 +56,11 @@ impl Tournament {
     }
 
     fn merge(&self, edited: &Self) -> Result<Self> {
+        let with_stored_rule = |new: SequentialTest| SequentialTest {
+            allows_for_overshoot: self.sprt.unwrap_or(new).allows_for_overshoot,
+            ..new
+        };
+        let sprt = edited.sprt.map(with_stored_rule);
         unchanged(&[
             ("name", self.name == edited.name),
             ("seed", self.seed == edited.seed),
@@ -63,7 +68,7 @@ impl Tournament {
             ("challengers", self.challengers() == edited.challengers()),
             ("format", self.pairing == edited.pairing),
             // The test takes the stored games from the first, so one may be added at any time.
-            ("sprt", self.sprt.is_none() || self.sprt == edited.sprt),
+            ("sprt", self.sprt.is_none() || self.sprt == sprt),
             ("contest", self.contest.is_some() == edited.contest.is_some()),
             ("final_rounds", self.event.final_rounds == edited.event.final_rounds),
             (
@@ -107,7 +112,7 @@ impl Tournament {
             engines,
             format,
             conditions,
-            sprt: edited.sprt,
+            sprt,
             priority: edited.priority,
             contest: self.merge_contest(edited)?,
             event: Event {

@@ -5,9 +5,10 @@
 
 use std::collections::HashSet;
 
-use rookery_proto::v1::{SprtPoint, SprtStatus, Verdict};
+use rookery_proto::v1::{SprtPoint, SprtRecords, SprtStatus, Verdict};
 use rookery_stats::{
-    EloEstimate, EloModel, GameResult, RepeatClusters, RepeatFinder, Sample, Sprt, SprtError,
+    EloEstimate, EloModel, GameResult, Overshoot, Records, RepeatClusters, RepeatFinder, Sample,
+    Sprt, SprtError,
 };
 use rookery_tournament::{SequentialTest, SprtModel};
 
@@ -20,6 +21,8 @@ const PAIRS_TO_GIVE_UP: u64 = 20;
 pub struct SprtProgress {
     test: Sprt,
     by_games: bool,
+    /// `None` for a test with fixed bounds.
+    overshoot: Option<Overshoot>,
     /// The number of pairs in which the first engine scored 0 to 4 half points. Single games count only in `games`.
     pairs: [u64; 5],
     games: [u64; 3],
@@ -39,13 +42,19 @@ impl SprtProgress {
         earlier: Option<SprtStatus>,
         shared: Vec<StoredJob>,
     ) -> Result<Self, SprtError> {
-        let SprtStatus { pairs, games, repeated_pairs, path, .. } = earlier.unwrap_or_default();
+        let SprtStatus { pairs, games, repeated_pairs, path, falls, rises, .. } =
+            earlier.unwrap_or_default();
+        let [falls, rises] = [falls, rises].map(|stored| {
+            let SprtRecords { furthest, sum_of_squares } = stored.unwrap_or_default();
+            Records { furthest, sum_of_squares }
+        });
         let mut finder = RepeatFinder::default();
         let repeats_wholly =
             |job: &&StoredJob| finder.add_job(job.game_keys().flatten()) == job.tally.games.len();
         Ok(Self {
             test: sprt(spec)?,
             by_games: spec.by_games,
+            overshoot: spec.allows_for_overshoot.then_some(Overshoot { falls, rises }),
             pairs: pairs.try_into().unwrap_or_default(),
             games: games.try_into().unwrap_or_default(),
             repeated_pairs,
@@ -71,7 +80,9 @@ impl SprtProgress {
                 self.pairs[half_points(first) + half_points(second)] += 1;
             }
             self.repeated_pairs += u64::from(self.repeating.contains(&job.first_index));
-            self.extend_path();
+            let llr = self.llr();
+            self.overshoot.iter_mut().for_each(|overshoot| overshoot.observe(llr));
+            self.extend_path(llr);
         }
     }
 
@@ -82,11 +93,11 @@ impl SprtProgress {
     }
 
     /// Adds a point to the plot of the LLR. A full plot drops every second point, and doubles its spacing.
-    fn extend_path(&mut self) {
+    fn extend_path(&mut self, llr: f64) {
         let (pairs, spacing) =
             (self.pairs_taken(), self.path.first().map_or(1, |point| point.pairs));
         if pairs.is_multiple_of(spacing) {
-            self.path.push(SprtPoint { pairs, llr: self.llr() });
+            self.path.push(SprtPoint { pairs, llr });
         }
         if self.path.len() > MAX_PATH_POINTS {
             self.path.retain(|point| point.pairs.is_multiple_of(2 * spacing));
@@ -94,7 +105,9 @@ impl SprtProgress {
     }
 
     pub fn status(&self) -> SprtStatus {
-        let [lower, upper] = self.test.bounds();
+        let [lower, upper] = self.narrowed().bounds();
+        let message =
+            |Records { furthest, sum_of_squares }| SprtRecords { furthest, sum_of_squares };
         SprtStatus {
             llr: self.llr(),
             lower,
@@ -105,6 +118,8 @@ impl SprtProgress {
             games: self.games.into(),
             repeated_pairs: self.repeated_pairs,
             has_ended: self.has_ended(),
+            falls: self.overshoot.map(|it| message(it.falls)),
+            rises: self.overshoot.map(|it| message(it.rises)),
         }
     }
 
@@ -134,6 +149,10 @@ impl SprtProgress {
         (self.next_index() > 0).then(|| EloEstimate::with_repeats(self.sample(), &repeats))
     }
 
+    fn narrowed(&self) -> Sprt {
+        self.test.allowing_for(&self.overshoot.unwrap_or_default())
+    }
+
     fn sample(&self) -> Sample {
         if self.by_games { Sample::Games(self.games) } else { Sample::Pairs(self.pairs) }
     }
@@ -155,7 +174,7 @@ impl SprtProgress {
     }
 
     fn verdict(&self) -> Verdict {
-        match self.test.verdict(self.llr()).filter(|_| !self.is_mostly_repeats()) {
+        match self.narrowed().verdict(self.llr()).filter(|_| !self.is_mostly_repeats()) {
             None => Verdict::Continue,
             Some(rookery_stats::SprtVerdict::H0) => Verdict::H0,
             Some(rookery_stats::SprtVerdict::H1) => Verdict::H1,
@@ -192,6 +211,7 @@ mod tests {
         beta: 0.05,
         model: SprtModel::Normalized,
         by_games: false,
+        allows_for_overshoot: false,
     };
     /// Places by team, with the first engine as White and then as Black.
     const WON: [[u8; 2]; 2] = [[1, 2], [2, 1]];

@@ -50,7 +50,8 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub async fn start(rookery: &Path, setup: Setup, engines: u32) -> Result<Self> {
+    /// Submits a tournament of `engines` bots, with the keys in `format`.
+    pub async fn start(rookery: &Path, setup: Setup, format: &str, engines: u32) -> Result<Self> {
         let (folder, redis_port) = (tempfile::tempdir()?, free_port()?);
         let mut redis = Command::new("redis-server");
         redis
@@ -69,7 +70,7 @@ impl Cluster {
         }
 
         let mut file = format!(
-            "configurations = ['chess']\nrounds = 1000000\ntime_control = '60+0.6'\nadjudication.max_moves = {MAX_MOVES}\n"
+            "configurations = ['chess']\ntime_control = '60+0.6'\nadjudication.max_moves = {MAX_MOVES}\n{format}\n"
         );
         file.extend((0..engines).map(|number| {
             format!(

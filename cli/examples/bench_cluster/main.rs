@@ -2,6 +2,7 @@
 
 mod bare;
 mod cluster;
+mod formats;
 mod games;
 mod growth;
 mod process;
@@ -43,6 +44,9 @@ struct Arguments {
     /// Instead, compare an arbiter at 100,000 stored games and at a million
     #[arg(long)]
     million: bool,
+    /// Instead, measure how busy each format keeps 64 slots
+    #[arg(long, conflicts_with = "million")]
+    formats: bool,
     /// With --million, use only this store
     #[arg(long, requires = "million")]
     store: Option<Store>,
@@ -54,7 +58,9 @@ struct Arguments {
 #[tokio::main]
 async fn main() -> Result<ExitCode> {
     let (arguments, mut holds) = (Arguments::parse(), true);
-    if arguments.million {
+    if arguments.formats {
+        holds = formats::measure(&arguments.rookery).await?;
+    } else if arguments.million {
         for store in arguments.store.map_or(vec![Store::Sqlite, Store::Postgres], |one| vec![one]) {
             holds &= growth::measure(&arguments, store).await?;
         }
@@ -69,7 +75,8 @@ async fn start(
     setup: Setup,
     ready_made: Arc<[Transcript]>,
 ) -> Result<(Cluster, Slots)> {
-    let cluster = Cluster::start(&arguments.rookery, setup, arguments.engines).await?;
+    let cluster =
+        Cluster::start(&arguments.rookery, setup, "rounds = 1000000", arguments.engines).await?;
     let slots =
         Slots::start(&cluster, arguments.workers, arguments.slots / arguments.workers, ready_made)?;
     Ok((cluster, slots))

@@ -19,8 +19,8 @@ use crate::runners::{Runner, RunnerKind};
 
 const GAMES: usize = 1_000;
 const MATCH: RunnerKind = RunnerKind::Fastchess(&["match"]);
-/// The most that `rookery run` may take, as a multiple of bare pipes.
-const LIMIT: f64 = 2.0;
+/// The most that `rookery run` may take, as a multiple of bare pipes on one core.
+const LIMIT: f64 = 1.15;
 /// The most that the sandbox may add to a move, in exchanges over bare pipes.
 const SANDBOX_LIMIT: f64 = 2.0;
 
@@ -42,7 +42,7 @@ struct Arguments {
     /// Instead, watch memory and open files over 100,000 games
     #[arg(long)]
     endurance: bool,
-    /// Instead, time the start from a book of 3 million lines
+    /// Instead, time the start from a book of 2.6 million lines
     #[arg(long, conflicts_with = "endurance")]
     book: bool,
 }
@@ -73,7 +73,9 @@ fn main() -> ExitCode {
             Some(moves) => engine::serve(moves),
             None => Engine::new().and_then(|engine| match Arguments::parse() {
                 Arguments { endurance: true, rookery, .. } => endurance::watch(&rookery, &engine),
-                Arguments { book: true, rookery, .. } => book::start(&rookery),
+                Arguments { book: true, rookery, fastchess, .. } => {
+                    book::start(&rookery, fastchess.as_deref())
+                }
                 arguments => compare(&arguments, &engine),
             }),
         };
@@ -150,15 +152,18 @@ fn compare(arguments: &Arguments, engine: &Engine) -> Result<()> {
         short |= least.is_some_and(|least| ratio < least);
     }
     let over = |name| median("rookery run", 1) / median(name, 1);
-    println!("run / bare pipes: {:.2}x (at most {LIMIT}x)", over("bare pipes"));
-    println!("run / bare pipes on one core: {:.2}x", over("bare pipes on one core"));
+    println!("run / bare pipes: {:.2}x", over("bare pipes"));
+    println!(
+        "run / bare pipes on one core: {:.2}x (at most {LIMIT}x)",
+        over("bare pipes on one core")
+    );
     let added = median("rookery run --sandbox", 1) - median("rookery run", 1);
     let exchanges = added / median("bare pipes", 1);
     println!(
         "the sandbox adds {:.1} µs to a move: {exchanges:.2} bare-pipe exchanges (at most {SANDBOX_LIMIT})",
         added * 1e6 / (GAMES * PLIES) as f64
     );
-    if short || over("bare pipes") > LIMIT || exchanges > SANDBOX_LIMIT {
+    if short || over("bare pipes on one core") > LIMIT || exchanges > SANDBOX_LIMIT {
         Err("Rookery is past a limit".into())
     } else {
         Ok(())

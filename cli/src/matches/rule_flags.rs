@@ -52,6 +52,15 @@ pub fn sprt(flag: Flag) -> Result<SequentialTest> {
             _ => return Err(setting.unknown()),
         }
     }
-    let test = SequentialTest { elo0, elo1, alpha, beta, model, by_games: false };
+    // The bounds are those that fastchess and cutechess print.
+    let test = SequentialTest {
+        elo0,
+        elo1,
+        alpha,
+        beta,
+        model,
+        by_games: false,
+        allows_for_overshoot: false,
+    };
     rookery_arbiter::sprt(&test).map(|_| test).map_err(|cause| flag.error(cause))
 }

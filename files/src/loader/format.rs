@@ -101,6 +101,7 @@ impl Loader<'_> {
             beta: own.beta.unwrap_or(DEFAULT_ERROR_RATE),
             model: self.toml.choose("model", &own.model, &MODELS)?.unwrap_or_default(),
             by_games: false,
+            allows_for_overshoot: true,
         })
     }
 

@@ -255,6 +255,7 @@ impl Loader<'_> {
                 .choose("model", &layers.get(|it| it.sprt.model.clone()), &MODELS)?
                 .unwrap_or_default(),
             by_games: false,
+            allows_for_overshoot: true,
         })
     }
 }

@@ -107,7 +107,15 @@ impl Loader<'_> {
             .as_ref()
             .ok_or_else(|| self.whole(LoadCause::NoTable("tune", "`parameters` and `games`")))?;
         let ([elo0, elo1], rate, model) = (BOUNDS, DEFAULT_ERROR_RATE, SprtModel::default());
-        let usual = SequentialTest { elo0, elo1, alpha: rate, beta: rate, model, by_games: false };
+        let usual = SequentialTest {
+            elo0,
+            elo1,
+            alpha: rate,
+            beta: rate,
+            model,
+            by_games: false,
+            allows_for_overshoot: true,
+        };
         let sprt = file.sprt.as_ref().map(Spanned::get_ref);
         let check = sprt.map_or(Ok(usual), |table| self.sprt_in(table))?;
         Ok(tune(

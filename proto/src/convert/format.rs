@@ -90,20 +90,31 @@ impl v1::DatagenStatus {
 }
 
 impl From<SequentialTest> for v1::SequentialTest {
-    fn from(SequentialTest { elo0, elo1, alpha, beta, model, by_games }: SequentialTest) -> Self {
+    fn from(
+        SequentialTest { elo0, elo1, alpha, beta, model, by_games, allows_for_overshoot }: SequentialTest,
+    ) -> Self {
         let (logistic, bayesian) = (model == SprtModel::Logistic, model == SprtModel::Bayesian);
-        Self { elo0, elo1, alpha, beta, logistic, bayesian, by_games }
+        Self { elo0, elo1, alpha, beta, logistic, bayesian, by_games, allows_for_overshoot }
     }
 }
 
 impl From<v1::SequentialTest> for SequentialTest {
     fn from(message: v1::SequentialTest) -> Self {
-        let v1::SequentialTest { elo0, elo1, alpha, beta, logistic, bayesian, by_games } = message;
+        let v1::SequentialTest {
+            elo0,
+            elo1,
+            alpha,
+            beta,
+            logistic,
+            bayesian,
+            by_games,
+            allows_for_overshoot,
+        } = message;
         let model = match (bayesian, logistic) {
             (true, _) => SprtModel::Bayesian,
             (false, true) => SprtModel::Logistic,
             (false, false) => SprtModel::Normalized,
         };
-        Self { elo0, elo1, alpha, beta, model, by_games }
+        Self { elo0, elo1, alpha, beta, model, by_games, allows_for_overshoot }
     }
 }

@@ -1,8 +1,10 @@
 //! A process-wide cache of the move tables of recently used configurations.
 //!
 //! A large board's tables take megabytes, and a process may know thousands of boards. So a
-//! configuration does not own its tables. They live as long as a position or this cache has them.
+//! configuration does not own its tables. They live as long as a position or this cache has them,
+//! and each thread keeps the last that it used.
 
+use std::cell::RefCell;
 use std::convert::Infallible;
 use std::sync::{Arc, LazyLock};
 
@@ -26,8 +28,18 @@ impl Weighter<String, Arc<AnyBoard>> for ByteWeighter {
     }
 }
 
+thread_local! {
+    /// The board that this thread asked for last, with its key. Threads that read a book would
+    /// otherwise take turns at the cache's lock for every line.
+    static LAST: RefCell<Option<(String, Arc<AnyBoard>)>> = const { RefCell::new(None) };
+}
+
 /// Returns the cached empty board for `key`, and calls `make` if there is none.
 pub(super) fn empty_board(key: &str, make: impl FnOnce() -> AnyBoard) -> Arc<AnyBoard> {
-    let Ok(board) = BOARDS.get_or_insert_with(key, || Ok::<_, Infallible>(Arc::new(make())));
-    board
+    let last = LAST.with_borrow(|last| Some(last.as_ref().filter(|it| it.0 == key)?.1.clone()));
+    last.unwrap_or_else(|| {
+        let Ok(board) = BOARDS.get_or_insert_with(key, || Ok::<_, Infallible>(Arc::new(make())));
+        LAST.set(Some((key.to_owned(), Arc::new(AnyBoard::clone(&board)))));
+        board
+    })
 }

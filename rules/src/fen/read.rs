@@ -1,7 +1,10 @@
 //! Parsing a FEN, and rejecting impossible positions.
 
+use std::sync::LazyLock;
+
 use super::error::{Cause, FenError};
 use crate::board::{CastlingRights, FairySetup, Setup};
+use crate::piece::KindSet;
 use crate::{Configuration, Kind, Piece, Position, Seat, Square, Termination, Variant};
 
 /// How to treat a castling right or en passant square that contradicts the pieces.
@@ -40,10 +43,10 @@ impl Configuration {
 
         // With three or more seats a king may be in check out of turn, and so may one that has
         // blown up the other.
-        let is_checked_king = |Piece { seat, kind }| {
-            self.royal_kind() == Some(kind) && seat != setup.turn && position.is_in_check(seat)
-        };
-        match setup.pieces.iter().find(|(_, piece)| self.seats() == 2 && is_checked_king(*piece)) {
+        let waiting = Seat::first(2).find(|&seat| self.seats() == 2 && seat != setup.turn);
+        let king = waiting.zip(self.royal_kind()).map(|(seat, kind)| Piece { seat, kind });
+        let placed = king.and_then(|king| setup.pieces.iter().find(|(_, piece)| *piece == king));
+        match placed.filter(|(_, king)| position.is_in_check(king.seat)) {
             Some(&(square, _))
                 if position.outcome().is_none_or(|it| it.termination != Termination::Explosion) =>
             {
@@ -73,7 +76,9 @@ impl Configuration {
             return Err(Cause::ExtraField(extra.into()));
         }
 
-        let pieces = read_placement(self, placement, None)?;
+        let is_plain = self.variant() != Variant::OtherChess;
+        let plain = is_plain.then(|| read_plain_placement(self.kind_set(), placement)).flatten();
+        let pieces = plain.map_or_else(|| read_placement(self, placement, None), Ok)?;
         let placed = Placement { configuration: self, pieces, stale_rights };
         placed.check_armies()?;
         let turn = read_turn(self, turn)?;
@@ -121,6 +126,56 @@ fn read_item(text: &str) -> Option<(Item, &str)> {
         None => text.split_at_checked(1 + usize::from(text.starts_with('+')))?,
     };
     Some((if name == "*" { Item::Wall } else { Item::Piece(Piece::from_name(name)?) }, rest))
+}
+
+/// What each byte of a plain placement stands for.
+#[derive(Clone, Copy)]
+struct PlainItem {
+    piece: Piece,
+    is_piece: bool,
+    /// The squares that it takes. Anything but a piece's letter or a digit takes too many.
+    squares: u8,
+}
+
+static PLAIN_ITEMS: LazyLock<[PlainItem; 256]> = LazyLock::new(|| {
+    std::array::from_fn(|byte| {
+        let name = char::from(byte as u8).to_string();
+        let (piece, run) = (Piece::from_name(&name), name.parse().ok().filter(|&run| run > 0));
+        PlainItem {
+            piece: piece.unwrap_or(Piece { seat: Seat::WHITE, kind: Kind::King }),
+            is_piece: piece.is_some(),
+            squares: if piece.is_some() { 1 } else { run.unwrap_or(u8::MAX) },
+        }
+    })
+});
+
+/// Reads a valid placement of the chess family quickly, since a book may have millions. Returns `None`
+/// for any other, of which [`read_placement`] finds the cause.
+fn read_plain_placement(kinds: KindSet, placement: &str) -> Option<Vec<(Square, Piece)>> {
+    let (items, mut bytes) = (&*PLAIN_ITEMS, placement.bytes().rev());
+    let mut by_square = [items[usize::from(b'K')].piece; 64];
+    let (mut occupied, mut is_valid) = (0_u64, true);
+    for rank in 0..8 {
+        let (mut file, mut follows_a_digit) = (8_usize, false);
+        for byte in bytes.by_ref().take_while(|&byte| byte != b'/') {
+            let PlainItem { piece, is_piece, squares } = items[usize::from(byte)];
+            file = file.checked_sub(squares.into())?;
+            // No branch depends on the text, which no processor could predict.
+            by_square[(8 * rank + file) % 64] = piece;
+            occupied |= u64::from(is_piece) << (8 * rank + file);
+            is_valid &= (is_piece | !follows_a_digit) & kinds.contains(piece.kind);
+            follows_a_digit = !is_piece;
+        }
+        is_valid &= file == 0;
+    }
+    let count = occupied.count_ones();
+    let next_piece = |_| {
+        let at = occupied.trailing_zeros() as usize % 64;
+        occupied &= occupied - 1;
+        (Square::at(at % 8, at / 8), by_square[at])
+    };
+    let is_whole = is_valid && bytes.next().is_none() && !placement.starts_with('/');
+    is_whole.then(|| (0..count).map(next_piece).collect())
 }
 
 /// `former_pawns` receives the squares that are marked with `~`. Without it, the mark is an error.
@@ -197,22 +252,34 @@ impl Placement<'_> {
         if self.pieces.is_empty() {
             return Err(Cause::NoPieces);
         }
+        let is_chess_family = self.is_chess_family();
         for &(square, Piece { seat, kind }) in &self.pieces {
             if seat.number() > seats {
                 return Err(Cause::UnknownSeat { square, seat, seats });
             }
-            if self.is_chess_family() && kind == Kind::Pawn && matches!(square.rank(), 0 | 7) {
+            if is_chess_family
+                & (kind == Kind::Pawn)
+                & ((square.rank() == 0) | (square.rank() == 7))
+            {
                 return Err(Cause::PawnOnBackRank(square));
             }
         }
         for seat in Seat::first(seats) {
-            let size = self.army(seat).count();
-            if self.is_chess_family() && (size > 16 || self.all(seat, Kind::Pawn).count() > 8) {
+            let (mut size, mut pawns, mut king_count) = (0, 0, 0);
+            for (_, piece) in &self.pieces {
+                let own = u32::from(piece.seat == seat);
+                size += own;
+                pawns += own & u32::from(piece.kind == Kind::Pawn);
+                king_count += own & u32::from(piece.kind == Kind::King);
+            }
+            if is_chess_family && (size > 16 || pawns > 8) {
                 return Err(Cause::TooManyPieces { seat });
+            }
+            if king_count == 1 || !self.configuration.variant().has_check() {
+                continue;
             }
             let mut kings = self.all(seat, Kind::King);
             match (kings.next(), kings.next()) {
-                _ if !self.configuration.variant().has_check() => {}
                 (None, _) if size > 0 || self.is_chess_family() => {
                     return Err(Cause::NoKing { seat, seats });
                 }
@@ -231,13 +298,14 @@ impl Placement<'_> {
         if !self.is_chess_family() {
             return Err(Cause::CastlingInOtherChess(field.into()));
         }
-        let mut granted: Vec<(Square, Square)> = Vec::new();
+        // By seat and side.
+        let mut granted = [[None; 2]; 2];
         for letter in field.chars() {
             let Some((king, rook)) = self.castling_pair(letter)? else { continue };
-            if granted.iter().any(|&(k, r)| k == king && r != rook && (r > k) == (rook > k)) {
+            let side = &mut granted[usize::from(king.rank() > 0)][usize::from(rook > king)];
+            if side.replace(rook).is_some_and(|other| other != rook) {
                 return Err(Cause::DoubleCastling(king));
             }
-            granted.push((king, rook));
             rights.grant(king, rook);
         }
         Ok(rights)
@@ -247,12 +315,20 @@ impl Placement<'_> {
     fn castling_pair(&self, letter: char) -> Result<Option<(Square, Square)>, Cause> {
         let (seat, rank) = if letter.is_uppercase() { (Seat::WHITE, 0) } else { (Seat::BLACK, 7) };
         let shuffled = self.configuration.variant() == Variant::Chess960;
-        let at_home = |kind, files: &'static [usize]| {
-            let is_home = move |at: &Square| shuffled || files.contains(&at.file());
-            self.all(seat, kind).filter(move |at| at.rank() == rank).filter(is_home)
+        // The pieces are sorted, so a back rank's are among the first eight or the last.
+        let most = self.pieces.len().min(8);
+        let near =
+            if rank == 0 { &self.pieces[..most] } else { &self.pieces[self.pieces.len() - most..] };
+        let at_home = |kind, files: [usize; 2]| {
+            let is_home =
+                move |at: &Square| at.rank() == rank && (shuffled || files.contains(&at.file()));
+            near.iter()
+                .filter(move |it| it.1 == Piece { seat, kind })
+                .map(|it| it.0)
+                .filter(is_home)
         };
-        let king = at_home(Kind::King, &[4]).next();
-        let mut rooks = at_home(Kind::Rook, &[0, 7]);
+        let king = at_home(Kind::King, [4, 4]).next();
+        let mut rooks = at_home(Kind::Rook, [0, 7]);
         let (rook, usual_file) = match letter.to_ascii_lowercase() {
             'k' => (rooks.filter(|&rook| Some(rook) > king).max(), 'h'),
             'q' => (rooks.find(|&rook| Some(rook) < king), 'a'),

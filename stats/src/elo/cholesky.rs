@@ -7,6 +7,8 @@ use nalgebra::{DMatrix, DVector};
 
 /// A matrix this small is factored directly.
 const MAX_UNSPLIT: usize = 48;
+/// A product of fewer rows than this is slower for each row.
+const BLOCK: usize = 128;
 
 /// `L⁻¹`, where the matrix is `L Lᵀ` and `L` is lower triangular.
 pub(super) struct InverseCholesky(DMatrix<f64>);
@@ -39,6 +41,31 @@ impl InverseCholesky {
     }
 
     pub fn inverse(&self) -> DMatrix<f64> {
-        self.0.transpose() * &self.0
+        // Of `(L⁻¹)ᵀ L⁻¹`, only the lower triangle is computed, and from only the rows that are not 0.
+        let (size, upper) = (self.0.nrows(), self.0.transpose());
+        let mut inverse = DMatrix::zeros(size, size);
+        for first in (0..size).step_by(BLOCK) {
+            let end = size.min(first + BLOCK);
+            let (left, right) =
+                (upper.view_range(first..end, first..), self.0.view_range(first.., ..end));
+            inverse.view_range_mut(first..end, ..end).gemm(1.0, &left, &right, 0.0);
+        }
+        inverse.fill_upper_triangle_with_lower_triangle();
+        inverse
     }
+}
+
+/// Multiplies two square matrices. Large ones are shared between two threads.
+pub(super) fn product(left: &DMatrix<f64>, right: &DMatrix<f64>) -> DMatrix<f64> {
+    let (size, half) = (right.ncols(), right.ncols() / 2);
+    if size <= BLOCK {
+        return left * right;
+    }
+    let mut result = DMatrix::zeros(size, size);
+    let (mut early, mut late) = result.columns_range_pair_mut(..half, half..);
+    std::thread::scope(|scope| {
+        scope.spawn(move || late.gemm(1.0, left, &right.columns_range(half..), 0.0));
+        early.gemm(1.0, left, &right.columns_range(..half), 0.0);
+    });
+    result
 }

@@ -2,7 +2,7 @@
 
 use nalgebra::DVector;
 
-use super::information::Information;
+use super::information::StepSolver;
 use super::model::{AnchoredGroup, RatingModel, SEAT_PRECISION};
 
 const MAX_STEPS: usize = 60;
@@ -17,12 +17,12 @@ const SAFE_CHANGE: f64 = 1.5;
 pub(super) fn maximise_likelihood(model: &RatingModel) -> DVector<f64> {
     let mut estimate = first_guess(model);
     let mut slope = gradient(model, &estimate);
-    let (mut information, mut change) = (Information::new(model, &estimate), 0.0);
+    let (mut information, mut change) = (StepSolver::new(model, &estimate, None), 0.0);
     for _ in 0..MAX_STEPS {
         if change > SLIGHT_CHANGE {
-            information = Information::new(model, &estimate);
+            information = StepSolver::new(model, &estimate, Some(&information));
         }
-        let mut step = information.solve(&slope);
+        let mut step = information.solve(model, &slope);
         model.centre(step.as_mut_slice());
         if !step.sum().is_finite() {
             break;

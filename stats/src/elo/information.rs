@@ -8,6 +8,11 @@ use super::sparse::{SparseMatrix, SparseSolver};
 
 /// A dense factorisation takes cubic time and quadratic memory.
 const MAX_DENSE_PARAMETERS: usize = 1_200;
+/// Where engines meet many opponents, conjugate gradients end within a few iterations.
+const MAX_ITERATIONS: usize = 25;
+/// Below this size, a factorisation is as quick.
+const MIN_ITERATED_PARAMETERS: usize = 200;
+const RESIDUAL_REDUCTION: f64 = 1e-8;
 
 /// The information matrix, factored for solving.
 pub(super) enum Information {
@@ -16,13 +21,19 @@ pub(super) enum Information {
     Sparse(SparseSolver),
 }
 
+/// The information matrix for Newton's steps, which is factored only if iteration is too slow.
+pub(super) enum StepSolver {
+    Whole { matrix: DMatrix<f64>, at: DVector<f64> },
+    Factored(Information),
+}
+
 impl Information {
     pub fn new(model: &RatingModel, at: &DVector<f64>) -> Self {
-        dense(model, at).map_or_else(|| Self::Sparse(sparse(model, at)), Self::Dense)
+        let factors = dense(model, at).and_then(InverseCholesky::new);
+        factors.map_or_else(|| Self::Sparse(sparse(model, at)), Self::Dense)
     }
 
-    /// Solves for `vector`, whose blocks must sum to 0. The solution's blocks may have any mean.
-    pub fn solve(&self, vector: &DVector<f64>) -> DVector<f64> {
+    fn solve(&self, vector: &DVector<f64>) -> DVector<f64> {
         match self {
             Self::Dense(factors) => factors.solve(vector),
             Self::Sparse(solver) => {
@@ -31,6 +42,54 @@ impl Information {
             }
         }
     }
+}
+
+impl StepSolver {
+    /// Once a matrix has needed factors, so will the `last` one's successors.
+    pub fn new(model: &RatingModel, at: &DVector<f64>, last: Option<&Self>) -> Self {
+        let may_iterate =
+            model.parameters >= MIN_ITERATED_PARAMETERS && !matches!(last, Some(Self::Factored(_)));
+        match may_iterate.then(|| dense(model, at)).flatten() {
+            Some(matrix) => Self::Whole { matrix, at: at.clone() },
+            None => Self::Factored(Information::new(model, at)),
+        }
+    }
+
+    /// Solves for `vector`, whose blocks must sum to 0. The solution's blocks may have any mean.
+    pub fn solve(&mut self, model: &RatingModel, vector: &DVector<f64>) -> DVector<f64> {
+        match self {
+            Self::Factored(information) => information.solve(vector),
+            Self::Whole { matrix, at } => match conjugate_gradients(matrix, vector) {
+                Some(solution) => solution,
+                None => {
+                    *self = Self::Factored(Information::new(model, at));
+                    self.solve(model, vector)
+                }
+            },
+        }
+    }
+}
+
+/// Solves with a matrix's lower triangle, preconditioned with its diagonal. Returns `None` if that is slow.
+fn conjugate_gradients(matrix: &DMatrix<f64>, vector: &DVector<f64>) -> Option<DVector<f64>> {
+    let (diagonal, mut residual) = (matrix.diagonal(), vector.clone());
+    let (mut solution, mut image) = (DVector::zeros(vector.len()), DVector::zeros(vector.len()));
+    let mut direction = residual.component_div(&diagonal);
+    let mut norm = residual.dot(&direction);
+    let goal = norm * RESIDUAL_REDUCTION.powi(2);
+    for _ in 0..MAX_ITERATIONS {
+        if norm <= goal {
+            return Some(solution);
+        }
+        image.sygemv(1.0, matrix, &direction, 0.0);
+        let length = norm / direction.dot(&image);
+        solution.axpy(length, &direction, 1.0);
+        residual.axpy(-length, &image, 1.0);
+        let scaled = residual.component_div(&diagonal);
+        let last_norm = std::mem::replace(&mut norm, residual.dot(&scaled));
+        direction.axpy(1.0, &scaled, norm / last_norm);
+    }
+    None
 }
 
 fn sparse(model: &RatingModel, at: &DVector<f64>) -> SparseSolver {
@@ -45,7 +104,7 @@ fn sparse(model: &RatingModel, at: &DVector<f64>) -> SparseSolver {
     matrix.into_solver(firsts.chain(model.anchored()))
 }
 
-fn dense(model: &RatingModel, at: &DVector<f64>) -> Option<InverseCholesky> {
+fn dense(model: &RatingModel, at: &DVector<f64>) -> Option<DMatrix<f64>> {
     let size = model.parameters;
     if size > MAX_DENSE_PARAMETERS {
         return None;
@@ -71,7 +130,7 @@ fn dense(model: &RatingModel, at: &DVector<f64>) -> Option<InverseCholesky> {
         matrix.fill_column(anchor, 0.0);
         matrix[(anchor, anchor)] = 1.0;
     }
-    InverseCholesky::new(matrix)
+    Some(matrix)
 }
 
 /// Adds `scale · x xᵀ` to the lower triangle, where `x` holds the signs of the comparison's terms.

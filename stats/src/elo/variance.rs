@@ -6,6 +6,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use super::cholesky::product;
 use super::information::{Information, add_outer_product};
 use super::model::{Comparison, JobResult, RatingModel};
 use super::samples::{Samples, SignedSums};
@@ -76,7 +77,7 @@ fn full_sandwich(model: &RatingModel, at: &DVector<f64>, mut inverse: DMatrix<f6
         OuterProduct::Assumed(comparison) => add_outer_product(&mut spread, comparison, scale),
     });
     spread.fill_upper_triangle_with_lower_triangle();
-    Covariance::Full { half: spread * &inverse, inverse }
+    Covariance::Full { half: product(&spread, &inverse), inverse }
 }
 
 fn sampled_sandwich(model: &RatingModel, at: &DVector<f64>, solver: &SparseSolver) -> Covariance {
@@ -113,7 +114,7 @@ fn each_outer_product(
     gap_variance: impl Fn(usize, usize) -> f64,
     mut visit: impl FnMut(OuterProduct, f64),
 ) {
-    let mut gradient = SparseSum::new(at.len());
+    let (mut gradient, mut curvatures) = (SparseSum::new(at.len()), Vec::new());
     for jobs in model.jobs_by_cluster() {
         // A `JobResult` outside a cluster stands for `count` observations of one job each.
         let is_cluster = jobs[0].cluster.is_some();
@@ -124,6 +125,7 @@ fn each_outer_product(
         for job in jobs {
             model.each_comparison_of(job, |comparison| {
                 let (slope, curvature) = comparison.derivatives(at);
+                curvatures.push(curvature);
                 let slope_of = |sign: f64| copies(job) * sign * slope;
                 comparison.terms().for_each(|(i, sign)| gradient.add(i, slope_of(sign)));
                 let [a, b] = comparison.strengths;
@@ -141,11 +143,12 @@ fn each_outer_product(
 
         // The sum of n copies varies n times as much as the sum of n independent jobs.
         let size: f64 = jobs.iter().map(copies).sum();
+        let mut curvatures = curvatures.drain(..);
         for job in jobs {
             model.each_comparison_of(job, |comparison| {
                 // Copies shrink the error of a perfect score, so divide the floor by their number.
                 let least = comparison.weight * MIN_SCORE_VARIANCE * model.prior_draws / size;
-                let variance = comparison.derivatives(at).1.max(least);
+                let variance = curvatures.next().unwrap_or_default().max(least);
                 visit(OuterProduct::Assumed(comparison), job.count * size * leverage * variance);
             });
         }

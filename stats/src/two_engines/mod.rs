@@ -2,9 +2,11 @@
 
 mod estimate;
 mod likelihood;
+mod overshoot;
 mod sprt;
 
 pub use estimate::{EloEstimate, RepeatClusters};
+pub use overshoot::{Overshoot, Records};
 pub use sprt::{EloModel, Sprt, SprtError, SprtVerdict};
 
 /// Normalized Elo for each standard deviation by which a game's mean score exceeds a half.

@@ -1,8 +1,11 @@
 //! The generalized sequential probability ratio test.
 
+use super::overshoot::{Overshoot, Records};
 use super::{EMPTY_CELL, NORMALIZED_SCALE, Sample, expected_score, likelihood};
 
 const MAX_ELO: f64 = 1_000.0;
+/// The largest share of a bound that overshoot may take, so that the bounds never cross.
+const MAX_ALLOWANCE: f64 = 0.5;
 
 /// The scale on which a test's hypotheses are given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,6 +94,15 @@ impl Sprt {
         });
         let ratios = h1.0.iter().zip(&h0.0).map(|(h1, h0)| (h1 / h0).ln());
         size * ratios.zip(&observed.0).map(|(ratio, chance)| ratio * chance).sum::<f64>()
+    }
+
+    /// Returns this test with its bounds moved inwards by the overshoot that is expected so far.
+    pub fn allowing_for(self, Overshoot { falls, rises }: &Overshoot) -> Self {
+        let [lower, upper] = self.bounds;
+        let nearer = |bound: f64, records: &Records| {
+            bound - records.mean_overshoot().min(MAX_ALLOWANCE * bound.abs()).copysign(bound)
+        };
+        Self { bounds: [nearer(lower, falls), nearer(upper, rises)], ..self }
     }
 
     /// Returns the hypothesis that `llr` accepts, or `None` while it is between the bounds.

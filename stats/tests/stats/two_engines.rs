@@ -73,10 +73,12 @@ fn mistakes(test: Sprt, chances: [u32; 5], wrong: SprtVerdict) -> usize {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let cells: Vec<_> = (0..5).flat_map(|cell| vec![cell; chances[cell] as usize]).collect();
     let mut play = || {
-        let mut pairs = [0; 5];
+        let (mut pairs, mut overshoot) = ([0; 5], rookery_stats::Overshoot::default());
         loop {
             pairs[cells[rng.random_range(0..1_000)]] += 1;
-            if let Some(verdict) = test.verdict(test.llr(Sample::Pairs(pairs))) {
+            let llr = test.llr(Sample::Pairs(pairs));
+            overshoot.observe(llr);
+            if let Some(verdict) = test.allowing_for(&overshoot).verdict(llr) {
                 return verdict;
             }
         }
@@ -91,7 +93,7 @@ fn in_simulation_the_test_keeps_its_alpha_and_beta() {
     for (model, elo1) in [(EloModel::Logistic, 56.07), (EloModel::Normalized, 84.89)] {
         let test = Sprt::new(model, 0.0, elo1, 0.05, 0.1).unwrap();
         let found = (mistakes(test, even, SprtVerdict::H1), mistakes(test, ahead, SprtVerdict::H0));
-        // Two standard errors are allowed above, and more below, as a test overshoots its bound.
+        // Two standard errors are allowed above, and more below.
         let kept = (25..=64).contains(&found.0) && (50..=119).contains(&found.1);
         assert!(kept, "{model:?}: {found:?}");
     }
@@ -104,4 +106,15 @@ fn a_clean_sweep_has_the_wide_interval_of_its_few_games() {
     // Wilson's lower bound for 54 of 54 is 54 / (54 + 1.96²), or 459 Elo.
     let sweep = EloEstimate::of(Sample::Games([0, 0, 54]));
     assert!((sweep.elo - sweep.elo_error - 459.0).abs() < 2.0, "{sweep:?}");
+}
+
+#[test]
+fn each_bound_moves_by_half_the_size_biased_mean_of_its_own_record_steps() {
+    let mut overshoot = rookery_stats::Overshoot::default();
+    [0.2, 0.1, 0.8, -0.1, 0.5].into_iter().for_each(|llr| overshoot.observe(llr));
+    let [lower, upper] = sprt(EloModel::Normalized, 0.0, 5.0).allowing_for(&overshoot).bounds();
+    // The highs rose by 0.2 and 0.6, and the low fell by 0.1.
+    assert!(
+        (19_f64.ln() - upper - 0.25).abs() < 1e-12 && (19_f64.ln() + lower - 0.05).abs() < 1e-12
+    );
 }

@@ -15,6 +15,7 @@ mod scope;
 mod snapshot;
 mod standings;
 mod summary;
+mod swiss_round;
 mod tune;
 
 use std::collections::HashMap;
@@ -34,6 +35,7 @@ pub use self::scope::Scope;
 use self::snapshot::Snapshot;
 pub use self::snapshot::{current_fit, fit_outdated};
 pub use self::standings::standings;
+use self::swiss_round::SwissRound;
 use crate::logic::cached::COOLDOWN_FACTOR;
 use crate::logic::dispatch::DispatcherHandle;
 use crate::logic::refit_requests::RefitRequests;
@@ -54,6 +56,7 @@ pub struct Fitter {
 /// What the fitter should do about a request.
 enum Task {
     Fit(Box<Snapshot>, Term),
+    Pair(Box<SwissRound>),
     Claim,
     Postpone,
     /// Another arbiter is the planner, or there is no such tournament.
@@ -95,12 +98,24 @@ impl Fitter {
         }
     }
 
-    /// Fits a tournament, and plans its next step if one is due. The fit is never postponed once all scheduled
+    /// Schedules a Swiss's next round, and leaves the fit for later. After the last round, it fits at once.
+    async fn pair(&self, id: TournamentId, round: Box<SwissRound>) -> Result<Refit> {
+        let paired = tokio::task::spawn_blocking(move || round.pair().map(|step| (round, step)));
+        let Some((round, step)) = paired.await? else {
+            return Box::pin(self.refit(id, false)).await;
+        };
+        self.store.write(move |tx| round.commit(tx, &step)).await?;
+        self.dispatcher.reload(id).await;
+        Ok(Refit::Postponed)
+    }
+
+    /// Fits a tournament, and plans its next step if one is due. A step is never postponed once all scheduled
     /// games are stored.
     async fn refit(&self, id: TournamentId, is_cooling_down: bool) -> Result<Refit> {
         let (snapshot, term) =
             match self.store.read(move |tx| task(tx, id, is_cooling_down)).await? {
                 Task::Fit(snapshot, term) => (snapshot, term),
+                Task::Pair(round) => return self.pair(id, round).await,
                 Task::Claim => {
                     if self.store.write(move |tx| tx.claim(id)).await?.is_some() {
                         tracing::debug!("this arbiter now plans tournament {id}");
@@ -143,6 +158,9 @@ fn task(tx: &Transaction, id: TournamentId, is_cooling_down: bool) -> Result<Tas
     };
     match tx.progress(id)?.filter(|progress| !is_cooling_down || progress.has_all_games()) {
         Some(progress) => {
+            if is_cooling_down && let Some(round) = SwissRound::read(tx, progress.clone(), term)? {
+                return Ok(Task::Pair(round.into()));
+            }
             Ok(Task::Fit(Snapshot::read(tx, tx.schedule(&progress)?, progress, true)?.into(), term))
         }
         None => Ok(Task::Postpone),

@@ -95,7 +95,7 @@ impl Plan {
 }
 
 /// Schedules a step's games, or finishes the tournament if it has none.
-fn apply_step(tx: &Transaction, schedule: &Schedule, step: &Step) -> Result<State> {
+pub(super) fn apply_step(tx: &Transaction, schedule: &Schedule, step: &Step) -> Result<State> {
     if !step.batches.is_empty() {
         tx.extend(schedule, &step.batches)?;
         tx.forecast(schedule.id, step.games_to_come)?;

@@ -1,7 +1,6 @@
 //! Numbering the boards that PGN games were played on. Each board gets its own seat advantages.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use rookery_rules::pgn::{Record, variant_name};
 use rookery_rules::{BoardError, Configuration};
 use rookery_stats::TeamLayout;
@@ -19,7 +18,7 @@ impl BoardIndex {
     pub fn of(&mut self, game: &Record) -> Result<(usize, &[Vec<usize>]), BoardError> {
         let board = game.tag("OtherChessBoard");
         let is_board = board.is_some();
-        let tag = board.or_else(|| game.tag("Variant")).unwrap_or_default();
+        let tag = board.or_else(|| game.tag("Variant")).unwrap_or("chess".into());
         let board = match self.by_tag.get(&*tag) {
             Some(&board) => board,
             None => self.add(&tag, is_board)?,

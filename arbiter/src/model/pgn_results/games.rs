@@ -124,19 +124,20 @@ impl GameCollector {
     fn parse(&mut self, game: &Record) -> Result<Option<PgnGame>, UnreadableGame> {
         game.check_whole()?;
         let (board, teams) = self.boards.of(game)?;
-        let mut names: [Cow<str>; MAX_SEATS] = Default::default();
-        for (name, team) in names.iter_mut().zip(teams) {
-            *name = player(game, team[0])?;
-            if team[1..].iter().any(|&seat| game.tag(&seat_tag(seat)).as_ref() != Some(name)) {
+        let mut names = Vec::with_capacity(teams.len());
+        for team in teams {
+            let name = player(game, team[0])?;
+            if team[1..].iter().any(|&seat| game.tag(&seat_tag(seat)).as_ref() != Some(&name)) {
                 return Err(UnreadableGame::MixedTeam);
             }
+            names.push(name);
         }
         let Some(by_seat) = places(game, teams.iter().map(Vec::len).sum())? else {
             return Ok(None);
         };
         let (mut engines, mut places, size) = ([0; MAX_SEATS], [0; MAX_SEATS], teams.len());
         places.iter_mut().zip(teams).for_each(|(place, team)| *place = by_seat[team[0]]);
-        engines.iter_mut().zip(&names[..size]).for_each(|(id, name)| *id = self.engine(name));
+        engines.iter_mut().zip(&names).for_each(|(id, name)| *id = self.engine(name));
 
         self.moves.fill(game);
         let (start, moves) = (game.tag("FEN").unwrap_or_default(), &self.moves);

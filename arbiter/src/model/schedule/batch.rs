@@ -2,7 +2,7 @@
 //!
 //! An index names one game for ever, so what a stored batch expands to must never change.
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 use rookery_tournament::OpeningChoice;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,8 @@ pub struct Batch {
     pub first_index: u64,
     /// From 0.
     pub rounds: Range<u32>,
-    pub parts: Vec<Part>,
+    /// Shared, since each step of a planner copies all earlier batches.
+    pub parts: Arc<[Part]>,
 }
 
 /// The games of one board in each round of a batch.
@@ -135,7 +136,7 @@ impl Batch {
     pub fn of_one_game(by_team: Vec<usize>) -> Self {
         let groups = Groups::Listed { rows: vec![by_team], laps: 1, byes: Vec::new() };
         let sides = Sides { single: true, fixed: true, reversed: false };
-        let parts = vec![Part { sides, ..Part::listed(0, 0, groups) }];
+        let parts = Arc::new([Part { sides, ..Part::listed(0, 0, groups) }]);
         Self { first_index: 0, rounds: 0..1, parts }
     }
 

@@ -152,7 +152,11 @@ fn next_batch(schedule: &Schedule, games: u64) -> Result<Option<Batch>, OpeningE
                 .push(Part { sides: Sides { single: true, fixed: true, reversed: false }, ..part });
         }
     }
-    Ok((!parts.is_empty()).then_some(Batch { first_index, rounds: first..end as u32, parts }))
+    Ok((!parts.is_empty()).then_some(Batch {
+        first_index,
+        rounds: first..end as u32,
+        parts: parts.into(),
+    }))
 }
 
 fn ending(reason: String) -> Step {

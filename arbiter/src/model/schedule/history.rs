@@ -63,7 +63,7 @@ impl History<'_> {
                 BTreeSet::from_iter(group).into_iter().for_each(|&at| by_engine[at] += games);
             }
         };
-        for part in self.batches.iter().flat_map(|batch| &batch.parts) {
+        for part in self.batches.iter().flat_map(|batch| batch.parts.iter()) {
             if let Groups::Listed { rows, laps, .. } = &part.groups {
                 rows.iter().for_each(|row| count(part.board, row, *laps as i64 * row.len() as i64));
             }
@@ -123,7 +123,7 @@ impl History<'_> {
             Format::Knockout { .. } => engines.saturating_sub(1),
             _ => pairs(engines, engines),
         };
-        let parts = self.batches.iter().flat_map(|batch| &batch.parts);
+        let parts = self.batches.iter().flat_map(|batch| batch.parts.iter());
         let policy = self.tournament.boards[board].opening_policy;
         ListedOpenings::new(policy, pairings, parts.filter(|part| part.board == board))
     }

@@ -34,7 +34,7 @@ pub(super) fn plan(history: History, tiebreak_rounds: u32) -> Vec<Batch> {
     let mut batches = history.batches_of(rounds);
     batches
         .iter_mut()
-        .flat_map(|batch| &mut batch.parts)
+        .flat_map(|batch| std::sync::Arc::make_mut(&mut batch.parts))
         .zip(are_tiebreaks)
         .for_each(|(part, is)| part.is_tiebreak = is);
     batches
@@ -66,7 +66,7 @@ pub fn without_needless_tiebreaks(
 pub(super) fn forecast(history: History, tiebreak_rounds: u32) -> Vec<u64> {
     let Bracket { placings, open, .. } = Bracket::of(history, tiebreak_rounds);
     let mut scheduled = HashSet::new();
-    for part in history.batches.iter().flat_map(|batch| &batch.parts) {
+    for part in history.batches.iter().flat_map(|batch| batch.parts.iter()) {
         if let Groups::Listed { rows, .. } = &part.groups {
             scheduled.extend(rows.iter().map(|row| pair_in(row)));
         }

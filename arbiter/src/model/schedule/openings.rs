@@ -166,7 +166,7 @@ pub(super) struct ListedOpenings {
     /// The step of a pairing that meets for the first time.
     step: u64,
     /// The opening of each known pairing's next meeting.
-    next_meetings: HashMap<EngineSet, OpeningChoice>,
+    next_meetings: foldhash::HashMap<EngineSet, OpeningChoice>,
     /// The first opening of the next new pairing, or of the next round under that policy.
     next_number: u64,
 }
@@ -179,7 +179,7 @@ impl ListedOpenings {
         earlier: impl Iterator<Item = &'a Part>,
     ) -> Self {
         let step = pairings.clamp(1, MAX_LISTED_STEP);
-        let mut openings = Self { policy, step, next_meetings: HashMap::new(), next_number: 0 };
+        let mut openings = Self { policy, step, next_meetings: Default::default(), next_number: 0 };
         earlier.for_each(|part| openings.count(part));
         openings
     }
@@ -228,8 +228,18 @@ impl ListedOpenings {
                 OpeningPolicy::Encounter => 1,
             };
             self.next_number = self.next_number.max(first_lap.first + numbers_taken);
-            let pairing = pairing_of(row.iter().copied());
-            self.next_meetings.entry(pairing).or_insert(first_lap).meeting += laps;
+            // Each step counts all earlier rows, so a pair that has met before needs no new vector.
+            let known = match row[..] {
+                [a, b] if a != b => self.next_meetings.get_mut(&[a.min(b), a.max(b)][..]),
+                _ => None,
+            };
+            match known {
+                Some(next) => next.meeting += laps,
+                None => {
+                    let pairing = pairing_of(row.iter().copied());
+                    self.next_meetings.entry(pairing).or_insert(first_lap).meeting += laps;
+                }
+            }
         }
     }
 }

@@ -69,8 +69,8 @@ pub fn plan(tournament: &Tournament, planned: &[Batch]) -> Result<Vec<Batch>, To
     }
 
     let mut next_index = planned.last().map_or(0, Batch::end);
-    let batch = |((start, end), parts)| {
-        let batch = Batch { first_index: next_index, rounds: start..end, parts };
+    let batch = |((start, end), parts): (_, Vec<_>)| {
+        let batch = Batch { first_index: next_index, rounds: start..end, parts: parts.into() };
         next_index = batch.end();
         if next_index > MAX_GAMES { Err(TooManyGames) } else { Ok(batch) }
     };
@@ -81,7 +81,7 @@ pub fn plan(tournament: &Tournament, planned: &[Batch]) -> Result<Vec<Batch>, To
 pub fn forecast(tournament: &Tournament, planned: &[Batch]) -> Result<Vec<u64>, TooManyGames> {
     let mut games = vec![0; tournament.boards.len()];
     for batch in plan(tournament, planned)? {
-        for part in &batch.parts {
+        for part in batch.parts.iter() {
             games[part.board] += part.games_per_round() * batch.rounds.len() as u64;
         }
     }

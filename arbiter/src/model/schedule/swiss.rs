@@ -1,8 +1,9 @@
 //! The Swiss planner. Each board is paired separately, using the points from all boards.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use rookery_proto::v1::TieBreakRule;
 use rookery_stats::{Rating, Ratings};
 
@@ -38,13 +39,19 @@ pub fn plan(history: History) -> Vec<Batch> {
 
 /// The games of the rounds that are not yet paired, by board.
 pub fn forecast(history: History) -> Vec<u64> {
-    let games = |(board, past): (usize, &PairedRounds)| {
+    let mut paired = vec![0; history.tournament.boards.len()];
+    history
+        .batches
+        .iter()
+        .flat_map(|batch| batch.parts.iter())
+        .for_each(|part| paired[part.board] += 1);
+    let games = |(board, paired): (usize, u32)| {
         let (engines, teams) = (history.entrants(board).len(), history.teams(board));
         let groups = if engines < 2 { 0 } else { (engines / teams).max(1) };
-        let rounds = history.tournament.boards[board].rounds.saturating_sub(past.rounds);
+        let rounds = history.tournament.boards[board].rounds.saturating_sub(paired);
         u64::from(rounds) * (groups * teams) as u64
     };
-    PairedRounds::by_board(history).iter().enumerate().map(games).collect()
+    paired.into_iter().enumerate().map(games).collect()
 }
 
 pub fn placings(history: History, ratings: &Ratings) -> Vec<Placing> {
@@ -122,7 +129,7 @@ type Round = (Vec<Vec<usize>>, Vec<usize>);
 impl PairedRounds {
     fn by_board(history: History) -> Vec<Self> {
         let mut pasts = vec![Self::default(); history.tournament.boards.len()];
-        for part in history.batches.iter().flat_map(|batch| &batch.parts) {
+        for part in history.batches.iter().flat_map(|batch| batch.parts.iter()) {
             let Groups::Listed { rows, byes, .. } = &part.groups else { continue };
             let past = &mut pasts[part.board];
             past.rounds += 1;

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use quick_cache::{Weighter, sync::Cache};
 use rookery_tournament::TournamentId;
 
-use crate::model::schedule::Schedule;
+use crate::model::schedule::{Batch, Schedule};
 
 const MAX_BYTES: u64 = 64 << 20;
 const EXPECTED_SCHEDULES: usize = 32;
@@ -19,15 +19,23 @@ pub(super) struct ScheduleCache {
     /// even after `kept` has evicted it, so that its openings are not made again.
     alive: Mutex<HashMap<TournamentId, (u64, Weak<Schedule>)>>,
     /// Keeps the most recently used schedules alive, each with the size of its JSON.
-    kept: Cache<TournamentId, (Arc<Schedule>, usize), Bytes>,
+    kept: Cache<TournamentId, (Arc<Schedule>, StoredSize), Bytes>,
+}
+
+/// The size of a schedule's JSON at one revision.
+#[derive(Clone, Copy)]
+pub(super) struct StoredSize {
+    pub revision: u64,
+    pub definition_bytes: usize,
+    pub batch_bytes: usize,
 }
 
 #[derive(Clone)]
 struct Bytes;
 
-impl Weighter<TournamentId, (Arc<Schedule>, usize)> for Bytes {
-    fn weight(&self, _: &TournamentId, (_, json_bytes): &(Arc<Schedule>, usize)) -> u64 {
-        GROWTH_IN_MEMORY * *json_bytes as u64
+impl Weighter<TournamentId, (Arc<Schedule>, StoredSize)> for Bytes {
+    fn weight(&self, _: &TournamentId, (_, size): &(Arc<Schedule>, StoredSize)) -> u64 {
+        GROWTH_IN_MEMORY * (size.definition_bytes + size.batch_bytes) as u64
     }
 }
 
@@ -48,12 +56,19 @@ impl ScheduleCache {
         Some((*revision, schedule.upgrade()?))
     }
 
-    pub fn insert(&self, revision: u64, schedule: &Arc<Schedule>, json_bytes: usize) {
-        self.kept.insert(schedule.id, (schedule.clone(), json_bytes));
+    /// Returns a cached schedule's batches and the size of their JSON, if it is older than `revision`.
+    /// Batches are only ever added, so that revision begins with these.
+    pub fn batches_before(&self, id: TournamentId, revision: u64) -> Option<(Vec<Batch>, usize)> {
+        let (schedule, size) = self.kept.get(&id).filter(|(_, size)| size.revision < revision)?;
+        Some((schedule.batches.clone(), size.batch_bytes))
+    }
+
+    pub fn insert(&self, schedule: &Arc<Schedule>, stored: StoredSize) {
+        self.kept.insert(schedule.id, (schedule.clone(), stored));
         let mut alive = self.alive.lock();
         if alive.len() > 2 * (self.kept.len() + EXPECTED_SCHEDULES) {
             alive.retain(|_, (_, schedule)| schedule.strong_count() > 0);
         }
-        alive.insert(schedule.id, (revision, Arc::downgrade(schedule)));
+        alive.insert(schedule.id, (stored.revision, Arc::downgrade(schedule)));
     }
 }

@@ -8,6 +8,7 @@ use rookery_proto::v1::{State, TournamentStatus};
 use rookery_stats::JobTally;
 use rookery_tournament::{Format, TournamentId};
 
+use super::schedules::StoredSize;
 use super::value::{Columns, Decode, Json, Protobuf, Value, to_json, values};
 use super::{Result, StoreError, Transaction, now_ms};
 use crate::model::schedule::{Batch, Schedule};
@@ -221,10 +222,14 @@ impl Transaction<'_> {
         }
         let sql = "SELECT json FROM definitions WHERE tournament = ?";
         let Json(tournament, definition_bytes) = self.one_row(sql, &values![id])?;
-        let sql = "SELECT json FROM batches WHERE tournament = ? ORDER BY first_index";
-        let rows = self.query(sql, &values![id])?.into_iter();
-        let (batches, batch_bytes): (_, Vec<_>) =
-            rows.map(|Json::<Batch>(batch, bytes)| (batch, bytes)).unzip();
+        let (mut batches, mut batch_bytes) =
+            cache.batches_before(id, progress.revision).unwrap_or_default();
+        let sql = "SELECT json FROM batches WHERE tournament = ? AND first_index >= ? ORDER BY first_index";
+        let first_new = batches.last().map_or(0, |last| last.first_index + 1);
+        for Json::<Batch>(batch, bytes) in self.query(sql, &values![id, first_new])? {
+            batches.push(batch);
+            batch_bytes += bytes;
+        }
         let mut schedule =
             Schedule::new(id, progress.kind, tournament, batches, self.context.books.clone());
         (schedule.suspended, schedule.rulings) = (self.suspended(id)?, self.rulings(id)?);
@@ -235,8 +240,10 @@ impl Transaction<'_> {
             schedule.share_openings_of(other_revision);
         }
         let schedule = Arc::new(schedule);
-        let json_bytes = definition_bytes + batch_bytes.iter().sum::<usize>();
-        cache.insert(progress.revision, &schedule, json_bytes);
+        cache.insert(
+            &schedule,
+            StoredSize { revision: progress.revision, definition_bytes, batch_bytes },
+        );
         Ok(schedule)
     }
 

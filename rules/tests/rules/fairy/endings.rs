@@ -134,7 +134,7 @@ fn a_pawn_drop_that_another_pawn_drop_can_block_is_no_mate() {
     let lances = game("shogi", "pieces.P = 'fR'", "");
     let drop = |pockets| {
         let fen = format!("7lk/7l1/9/9/9/9/9/9/K8[{pockets}] w - - 0 1");
-        lances.position(&fen).unwrap().check(mv("P@i5"))
+        lances.position(&fen).unwrap().check(mv("P@i5")).map(|_| ())
     };
     assert_eq!((drop("Pp"), drop("P")), (Ok(()), Err(MoveError::ForbiddenCheck)));
 }
