@@ -157,7 +157,7 @@ pub async fn restore(arguments: RestoreArguments, out: Output) -> Result<()> {
             .json(&json!({"data": data.to_string_lossy(), "accounts_without_tokens": accounts}));
     }
     let path = data.to_string_lossy();
-    let quoted = shlex::try_quote(&path).unwrap_or_default();
+    let quoted = rookery_os::path::quote_for_shell(&path);
     let mut text = match database {
         Some(_) => {
             "Restored the database. Start `rookery arbiter` with the same --database.".into()

@@ -109,7 +109,7 @@ fn run_command() -> ExitCode {
     if let Some(result) = matches::run_if_aliased() {
         return exit_status(result);
     }
-    let Cli { command, json } = match Cli::try_parse() {
+    let Cli { command, json } = match Cli::try_parse_from(rookery_os::process::arguments()) {
         Ok(parsed) => parsed,
         // clap's message echoes what was typed, so control characters must be escaped.
         Err(misuse) if misuse.use_stderr() => {

@@ -1,4 +1,4 @@
-//! `rookery tournament`: submitting, steering and reading a cluster's tournaments.
+//! `rookery tournament`: submitting, controlling and reading a cluster's tournaments.
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ use crate::progress::Progress;
 use crate::training_data::{DataFolder, FileSizeArguments};
 use crate::{Output, Result, bad_input, parsers, status};
 
-/// Submit, steer and read the tournaments of a cluster
+/// Submit, control and read the tournaments of a cluster
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  rookery tournament submit open.toml --wait")]
 pub struct Arguments {

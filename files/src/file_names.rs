@@ -2,7 +2,7 @@
 
 use std::path::{self, Path};
 
-use rookery_os::program::without_suffix;
+use rookery_os::program::without_exe_suffix;
 
 /// Interpreters need their own installation, so a copy would not run: each worker uses its own.
 const INTERPRETERS: [&str; 17] = [
@@ -50,7 +50,7 @@ pub(crate) fn is_log(key: &str, word: &str) -> bool {
 }
 
 pub(crate) fn is_interpreter(typed: &str) -> bool {
-    let name = without_suffix(typed.rsplit(path::is_separator).next().unwrap_or(typed));
+    let name = without_exe_suffix(typed.rsplit(path::is_separator).next().unwrap_or(typed));
     INTERPRETERS
         .contains(&name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.'))
 }

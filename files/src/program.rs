@@ -3,9 +3,8 @@
 use std::env::consts::EXE_SUFFIX;
 use std::path::{self, Component, Path, PathBuf};
 
-use rookery_os::file::is_executable;
 use rookery_os::path::PathExt;
-use rookery_os::program::{find_installed, without_suffix};
+use rookery_os::program::{find_installed, is_program, without_exe_suffix};
 use rookery_tournament::{Bundle, possible_paths};
 
 use crate::bundler::{Bundler, BundlerError, HashedFiles};
@@ -126,7 +125,7 @@ impl ProgramRequest<'_> {
 pub fn default_name(command: &[String]) -> String {
     let program = command.iter().find(|word| !is_interpreter(word) && !word.starts_with('-'));
     let name = program.or(command.first()).and_then(|word| Path::new(word).file_name());
-    without_suffix(&name.unwrap_or_default().to_string_lossy()).to_owned()
+    without_exe_suffix(&name.unwrap_or_default().to_string_lossy()).to_owned()
 }
 
 fn find_program(typed: &str, nearby: Option<PathBuf>, dir: &Path) -> Result<PathBuf, ProgramError> {
@@ -135,7 +134,7 @@ fn find_program(typed: &str, nearby: Option<PathBuf>, dir: &Path) -> Result<Path
         Some(path) if has_windows_shebang(&path) && cfg!(unix) => {
             Err(ProgramError::WindowsLineEnds(path))
         }
-        Some(path) if is_executable(&path) => Ok(path),
+        Some(path) if is_program(&path) => Ok(path),
         _ if is_bare && let Some(path) = find_installed(typed) => Ok(absolute(&path)),
         Some(path) if path.is_dir() => Err(ProgramError::IsFolder(path)),
         Some(path) => Err(ProgramError::NotExecutable(path)),
@@ -171,13 +170,16 @@ fn is_installed_interpreter(typed: &str, program: &Path) -> bool {
 /// Resolves `..` as the kernel does, and leaves other links alone: a program may act on the name it is run by.
 pub(crate) fn absolute(path: &Path) -> PathBuf {
     let whole = path::absolute(Path::new(".").join(path)).unwrap_or_else(|_| path.to_owned());
-    whole.components().fold(PathBuf::new(), |mut so_far, part| {
-        if part == Component::ParentDir {
-            so_far = so_far.real_path().unwrap_or(so_far);
-            so_far.pop();
-        } else {
-            so_far.push(part);
-        }
-        so_far
-    })
+    whole
+        .components()
+        .fold(PathBuf::new(), |mut so_far, part| {
+            if part == Component::ParentDir {
+                so_far = so_far.real_path().unwrap_or(so_far);
+                so_far.pop();
+            } else {
+                so_far.push(part);
+            }
+            so_far
+        })
+        .with_case_as_on_disk()
 }

@@ -118,7 +118,11 @@ impl TomlFile {
                 let has_root = typed.get(1..3) == Some(":\\")
                     || typed.trim_start_matches('.').starts_with('\\') && typed.starts_with('.');
                 let path = match text.split(' ').next() {
-                    _ if has_root => text,
+                    _ if has_root
+                        && typed.matches('\\').count() > usize::from(!PATH_KEYS.contains(&key)) =>
+                    {
+                        text
+                    }
                     Some(first) if PATH_KEYS.contains(&key) && typed.contains('\\') => first,
                     _ => "",
                 };

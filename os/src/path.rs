@@ -13,6 +13,10 @@ pub trait PathExt {
 
     /// Returns the path as every system reads it: with `/` between its parts.
     fn with_slashes(&self) -> String;
+
+    /// Returns the path with the capitals that its names have on disk. Windows finds a file by any, but
+    /// a worker on Linux does not.
+    fn with_case_as_on_disk(&self) -> PathBuf;
 }
 
 impl PathExt for Path {
@@ -22,6 +26,24 @@ impl PathExt for Path {
 
     fn with_slashes(&self) -> String {
         self.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+    }
+
+    fn with_case_as_on_disk(&self) -> PathBuf {
+        let differs_only_in_case = |real: &PathBuf| real.as_os_str().eq_ignore_ascii_case(self);
+        let real = cfg!(windows).then(|| self.real_path().ok()).flatten();
+        real.filter(differs_only_in_case).unwrap_or_else(|| self.into())
+    }
+}
+
+/// Quotes a word for the user's shell, if it needs that.
+pub fn quote_for_shell(word: &str) -> String {
+    match cfg!(windows) {
+        // A backslash before the closing quote would escape it.
+        true if word.contains([' ', '&', '(', ')', ';', '^']) => {
+            format!("\"{}\"", word.trim_end_matches('\\'))
+        }
+        true => word.into(),
+        false => shlex::try_quote(word).unwrap_or_default().into(),
     }
 }
 
@@ -35,13 +57,13 @@ pub fn split_command(line: &str) -> Option<Vec<String>> {
     Some(words.into_iter().map(|word| word.replace('\0', "\\")).collect())
 }
 
-/// Returns a path to a folder that has no drive letter, for a library that splits its paths at colons.
+/// Returns the folder's path without a colon, since the Syzygy library splits its paths at colons.
 #[cfg(unix)]
 pub fn without_drive_letter(folder: &Path) -> io::Result<String> {
     Ok(folder.display().to_string())
 }
 
-/// Returns a path to a folder that has no drive letter, for a library that splits its paths at colons.
+/// Returns the folder's path without a colon, since the Syzygy library splits its paths at colons.
 #[cfg(windows)]
 #[allow(unsafe_code, reason = "std has no names of volumes")]
 pub fn without_drive_letter(folder: &Path) -> io::Result<String> {
@@ -60,7 +82,7 @@ pub fn without_drive_letter(folder: &Path) -> io::Result<String> {
     })?;
     // After `\\.\`, unlike `\\?\`, the library may use `/` too.
     let path = String::from_utf16_lossy(&name).trim_end_matches('\0').replacen('?', ".", 1) + rest;
-    // The library would not say that it finds nothing there.
+    // The library ignores a missing folder silently.
     match Path::new(&path).is_dir() {
         true => Ok(path),
         false => Err(io::Error::other("it must be on the drive of the current folder")),

@@ -19,11 +19,23 @@ const HEADER_BYTES: u64 = 4_096;
 
 /// Returns the installed program of this name.
 pub fn find_installed(name: &str) -> Option<PathBuf> {
-    let in_path = |name| which::which_all(name).ok()?.find(|path| is_executable(path));
+    let in_path = |name| which::which_all(name).ok()?.find(|path| is_installed_program(path));
     let games = || which::which_in(name, Some(GAMES_FOLDER), "").ok();
     // Python's installer for Windows makes no `python3`.
     let python = || in_path("python").filter(|_| cfg!(windows) && name == "python3");
     in_path(name).or_else(games).or_else(python)
+}
+
+/// Returns whether a file in a folder of `PATH` is a program. Windows puts empty files there, such as
+/// `python3.exe`, that only open its store.
+pub fn is_installed_program(path: &Path) -> bool {
+    is_executable(path) && path.metadata().is_ok_and(|file| file.len() > 0)
+}
+
+/// Returns whether a user may name a file as an engine's program. On Windows, that includes one that
+/// is compiled for another system's workers.
+pub fn is_program(path: &Path) -> bool {
+    is_executable(path) || cfg!(windows) && Header::read(path).is_some()
 }
 
 /// Returns whether a whole command, spaces and all, is the path of a file from `dir`.
@@ -32,7 +44,7 @@ pub fn names_a_file(dir: &Path, command: &str) -> bool {
 }
 
 /// Returns the name that a program has on every system: without the `.exe` of Windows.
-pub fn without_suffix(name: &str) -> &str {
+pub fn without_exe_suffix(name: &str) -> &str {
     match name.split_at_checked(name.len().saturating_sub(EXE_SUFFIX.len())) {
         Some((stem, suffix)) if suffix.eq_ignore_ascii_case(EXE_SUFFIX) => stem,
         _ => name,
@@ -41,7 +53,7 @@ pub fn without_suffix(name: &str) -> &str {
 
 /// Returns the name by which commands call an installed program, which [`find_installed`] finds again.
 pub fn command_name(program: &Path) -> String {
-    match without_suffix(&program.file_name().unwrap_or_default().to_string_lossy()) {
+    match without_exe_suffix(&program.file_name().unwrap_or_default().to_string_lossy()) {
         "python" if cfg!(windows) => "python3".into(),
         name => name.into(),
     }

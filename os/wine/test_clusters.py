@@ -1,5 +1,6 @@
 """Clusters in which Windows and Linux meet."""
 
+import shutil
 import signal
 
 HEAD = "configurations = ['chess']\nrounds = 2\ntime_control = '10'\nadjudication.max_moves = 10\n"
@@ -66,3 +67,14 @@ def test_a_data_folder_and_a_backup_move_between_the_systems(folder):
         _, address = folder.arbiter("--data", data, system=system)
         assert games(folder, address, tournament) == played
         assert len(list((folder.path / data / "files").iterdir())) >= 1
+
+
+def test_a_windows_client_sends_a_linux_program_with_its_files_as_they_are_named_on_disk(folder):
+    _, address = folder.arbiter(system="linux")
+    folder.write("Engine/Nets/a.nnue", "a network")
+    shutil.copy("/usr/bin/true", folder.path / "Engine/engine")
+    engine = "[[engines]]\ndir = 'engine'\ncommand = '.\\engine'\nfiles = ['NETS']\n"
+    folder.write("t.toml", HEAD + engine + RANDOM)
+    folder.run("tournament", "--arbiter", address, "submit", "t.toml")
+    folder.start("worker", "--arbiter", address, "--cache", "cache", system="linux")
+    folder.until(lambda: list(folder.path.glob("cache/bundles/*/Nets/a.nnue")))

@@ -49,5 +49,6 @@ pub use results::{GameResult, JobTally, TeamLayout};
 pub use speed::SpeedChange;
 pub use tie_breaks::{Place, TieBreak, places};
 pub use two_engines::{
-    EloEstimate, EloModel, Overshoot, Records, RepeatClusters, Sample, Sprt, SprtError, SprtVerdict,
+    EloEstimate, EloModel, Extremes, Overshoot, RepeatClusters, Sample, Sprt, SprtError,
+    SprtVerdict,
 };

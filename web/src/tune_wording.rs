@@ -5,7 +5,7 @@ use rookery_proto::v1::{
 };
 
 use crate::widgets::count;
-use crate::wording::llr;
+use crate::wording::llr_of;
 
 pub fn settled(parameter: &TunedValue) -> &'static str {
     if parameter.settled { "settled" } else { "wanders" }
@@ -27,11 +27,7 @@ pub fn check(tune: &TuneStatus) -> Option<String> {
     let elo =
         tune.gain.as_ref().map(|gain| format!(" Elo {:+.1} ±{:.1},", gain.elo, gain.elo_error));
     let games = count(check.games.iter().sum());
-    Some(format!(
-        "{conclusion}{} {}, {games} games.",
-        elo.unwrap_or_default(),
-        llr(check.llr, [check.lower, check.upper])
-    ))
+    Some(format!("{conclusion}{} {}, {games} games.", elo.unwrap_or_default(), llr_of(check)))
 }
 
 /// Says how many games of the closing check were forfeited, if any.

@@ -40,6 +40,14 @@ pub fn llr(llr: f64, [lower, upper]: [f64; 2]) -> String {
     }
 }
 
+/// As [`llr`], and says why a test has a verdict if its LLR is short of the bound.
+pub fn llr_of(test: &v1::SprtStatus) -> String {
+    let text = llr(test.llr, [test.lower, test.upper]);
+    let has_verdict = matches!(test.verdict(), v1::Verdict::H0 | v1::Verdict::H1);
+    let is_short = has_verdict && test.lower < test.llr && test.llr < test.upper;
+    if is_short { text.replace(')', ", less an allowance for overshoot)") } else { text }
+}
+
 /// Names each part of a board's playability, with its value if that is known.
 pub fn playability_parts(parts: Option<PlayabilityParts>) -> [(&'static str, Option<f64>); 6] {
     [

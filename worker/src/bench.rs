@@ -89,7 +89,7 @@ fn run_once(launch: &Launch, stop: &CancellationToken) -> io::Result<Option<Benc
     };
     // Some engines exit with a status of their own after a bench, but a bench that is cut short has no total.
     let has_ended = outcome.failure.is_none_or(
-        |failure| matches!(failure, CommandFailure::Status(status) if status.code().is_some()),
+        |failure| matches!(failure, CommandFailure::Status(status) if rookery_os::process::has_exited_by_itself(status)),
     );
     Ok(BenchRun::parse(&outcome.output).filter(|_| has_ended))
 }

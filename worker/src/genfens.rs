@@ -80,7 +80,7 @@ fn run(
     let book =
         book.as_ref().map_or("None".to_owned(), |book| spec.launch.locate(&spec.engine, book));
     let command = format!("genfens {count} seed {seed} book {book} {arguments}");
-    // Only the end of a command's output is kept, and an engine may print its searches too.
+    // Only lines with `PREFIX` are kept, or an engine's searches could push the FENs out of the kept output.
     let outcome = run_with_arguments(
         &spec.launch,
         &[command.trim_end(), "quit"],

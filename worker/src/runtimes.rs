@@ -5,15 +5,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rookery_os::{file::is_executable, program::command_name};
+use rookery_os::file::is_executable;
+use rookery_os::program::{command_name, is_installed_program};
 use rookery_tournament::{is_runtime_name, is_well_known_runtime};
 
 /// Returns the names to declare: the well-known programs in `search_path`, each of the folders that the
 /// operator has `added`, and the Python packages in the first of those that has a Python.
 pub fn find_runtimes(search_path: &[PathBuf], added: &[PathBuf]) -> Vec<String> {
     let programs = search_path.iter().flat_map(|folder| entries(folder));
-    let programs =
-        programs.filter(|path| is_well_known_runtime(&command_name(path)) && is_executable(path));
+    let programs = programs
+        .filter(|path| is_well_known_runtime(&command_name(path)) && is_installed_program(path));
     let mut names: BTreeSet<_> =
         programs.chain(added.iter().cloned()).map(|path| command_name(&path)).collect();
     let python = added.iter().find(|folder| is_executable(&folder.join("bin/python3")));

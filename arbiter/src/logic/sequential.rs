@@ -5,9 +5,9 @@
 
 use std::collections::HashSet;
 
-use rookery_proto::v1::{SprtPoint, SprtRecords, SprtStatus, Verdict};
+use rookery_proto::v1::{SprtExtremes, SprtPoint, SprtStatus, Verdict};
 use rookery_stats::{
-    EloEstimate, EloModel, GameResult, Overshoot, Records, RepeatClusters, RepeatFinder, Sample,
+    EloEstimate, EloModel, Extremes, GameResult, Overshoot, RepeatClusters, RepeatFinder, Sample,
     Sprt, SprtError,
 };
 use rookery_tournament::{SequentialTest, SprtModel};
@@ -42,11 +42,11 @@ impl SprtProgress {
         earlier: Option<SprtStatus>,
         shared: Vec<StoredJob>,
     ) -> Result<Self, SprtError> {
-        let SprtStatus { pairs, games, repeated_pairs, path, falls, rises, .. } =
+        let SprtStatus { pairs, games, repeated_pairs, path, lows, highs, .. } =
             earlier.unwrap_or_default();
-        let [falls, rises] = [falls, rises].map(|stored| {
-            let SprtRecords { furthest, sum_of_squares } = stored.unwrap_or_default();
-            Records { furthest, sum_of_squares }
+        let [lows, highs] = [lows, highs].map(|stored| {
+            let SprtExtremes { furthest, sum_of_squares } = stored.unwrap_or_default();
+            Extremes { furthest, sum_of_squares }
         });
         let mut finder = RepeatFinder::default();
         let repeats_wholly =
@@ -54,7 +54,7 @@ impl SprtProgress {
         Ok(Self {
             test: sprt(spec)?,
             by_games: spec.by_games,
-            overshoot: spec.allows_for_overshoot.then_some(Overshoot { falls, rises }),
+            overshoot: spec.allows_for_overshoot.then_some(Overshoot { lows, highs }),
             pairs: pairs.try_into().unwrap_or_default(),
             games: games.try_into().unwrap_or_default(),
             repeated_pairs,
@@ -105,9 +105,9 @@ impl SprtProgress {
     }
 
     pub fn status(&self) -> SprtStatus {
-        let [lower, upper] = self.narrowed().bounds();
+        let [lower, upper] = self.test.bounds();
         let message =
-            |Records { furthest, sum_of_squares }| SprtRecords { furthest, sum_of_squares };
+            |Extremes { furthest, sum_of_squares }| SprtExtremes { furthest, sum_of_squares };
         SprtStatus {
             llr: self.llr(),
             lower,
@@ -118,8 +118,8 @@ impl SprtProgress {
             games: self.games.into(),
             repeated_pairs: self.repeated_pairs,
             has_ended: self.has_ended(),
-            falls: self.overshoot.map(|it| message(it.falls)),
-            rises: self.overshoot.map(|it| message(it.rises)),
+            lows: self.overshoot.map(|it| message(it.lows)),
+            highs: self.overshoot.map(|it| message(it.highs)),
         }
     }
 

@@ -39,7 +39,9 @@ impl FileCache {
         if lock.try_lock().is_ok() && incoming.exists() {
             fs::remove_dir_all(&incoming)?;
         }
-        lock.unlock().and_then(|()| lock.lock_shared())?;
+        // On Windows, this fails if another arbiter had the lock.
+        let _ = lock.unlock();
+        lock.lock_shared()?;
         let sessions = std::array::from_fn(|_| Session::new(postgres).into());
         Ok(Self { folder, incoming, sessions, turns: Semaphore::new(SESSIONS), _lock: lock })
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use rookery_files::BookLibrary;
-use rookery_os::file::{open_folder_lock, sync_folder};
+use rookery_os::file::{open_folder_lock, rename, sync_folder};
 use rookery_tournament::ContentHash;
 use tempfile::TempPath;
 use tokio::{fs::File, io::AsyncWriteExt};
@@ -156,7 +156,7 @@ impl Files {
                 .await?;
         }
         for Staged { temporary, hash } in files {
-            temporary.persist(self.path(hash)).map_err(io::Error::from)?;
+            rename(&temporary, &self.path(hash))?;
         }
         let folder = self.folder.clone();
         Ok(tokio::task::spawn_blocking(move || sync_folder(&folder))

@@ -95,5 +95,5 @@ fn as_argument(path: &Path) -> String {
         text if text.starts_with('-') => format!("./{text}"),
         text => text,
     };
-    shlex::try_quote(&text).unwrap_or_default().into_owned()
+    rookery_os::path::quote_for_shell(&text)
 }

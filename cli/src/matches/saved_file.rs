@@ -127,8 +127,8 @@ pub fn resume_flags(path: &Path) -> String {
     let setting = format!("file={}", path.display());
     let is_plain =
         setting.chars().all(|letter| letter.is_alphanumeric() || "=/._-".contains(letter));
-    match shlex::try_quote(&setting) {
-        Ok(quoted) if !is_plain => format!("-config {quoted}"),
-        _ => format!("-config {setting}"),
+    match is_plain {
+        true => format!("-config {setting}"),
+        false => format!("-config {}", rookery_os::path::quote_for_shell(&setting)),
     }
 }

@@ -79,7 +79,7 @@ pub fn print(status: &TournamentStatus, fairness: bool, out: Output) -> Result<(
     if let Some(test) = &status.sprt {
         let candidate = status.difference.as_ref().map_or("the candidate", |lead| &lead.engine);
         let conclusion = wording::sprt_conclusion(test.verdict(), candidate);
-        let llr = wording::llr(test.llr, [test.lower, test.upper]);
+        let llr = wording::llr_of(test);
         text +=
             &format!("\n\nSPRT: {conclusion} {llr}.\nPairs by points, 0 to 2: {:?}", test.pairs);
     }

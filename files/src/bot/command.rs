@@ -3,7 +3,7 @@
 use std::{env::consts::EXE_SUFFIX, io, path::Path};
 
 use rookery_os::path::PathExt;
-use rookery_os::program::{Header, without_suffix};
+use rookery_os::program::{Header, without_exe_suffix};
 use rookery_text::TextReader;
 use rookery_tournament::python_minor_version;
 
@@ -79,7 +79,7 @@ fn spell_for_every_system(bundler: &Bundler, words: &mut [String], has_build: bo
         if at == 0 && !has_build && bundler.has_file(&format!("{path}{EXE_SUFFIX}")) {
             *word = path + EXE_SUFFIX;
         } else if at == 0 && is_interpreter(word) {
-            *word = without_suffix(&path).to_owned();
+            *word = without_exe_suffix(&path).to_owned();
         } else if at == 0 || bundler.has_file(word) {
             *word = path;
         }

@@ -5,8 +5,9 @@
 mod system;
 
 use std::fs::{self, File};
-use std::io;
-use std::path::Path;
+use std::{io, path::Path, thread, time::Duration};
+
+use backon::{BlockingRetryable, ConstantBuilder};
 
 pub use self::system::{
     ChangeStamp, create_new, is_executable, is_executable_on_unix, is_lock_of, make_readable,
@@ -80,6 +81,16 @@ pub fn sync_tree(folder: &Path) -> io::Result<()> {
         }
     }
     sync_folder(folder)
+}
+
+/// Renames a file or a folder. Windows refuses that while a file is open, as when a virus scanner
+/// reads a new one, so there it is tried for two seconds.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let retries = ConstantBuilder::new().with_delay(Duration::from_millis(20)).with_max_times(100);
+    let may_pass = |error: &io::Error| {
+        cfg!(windows) && error.kind() != io::ErrorKind::NotFound && !to.is_dir()
+    };
+    (|| fs::rename(from, to)).retry(retries).sleep(thread::sleep).when(may_pass).call()
 }
 
 /// Opens a file that exists only to be locked, and creates it if it is missing.

@@ -5,13 +5,16 @@ use std::os::windows::io::{AsHandle, AsRawHandle, HandleOrNull, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::{io, ptr};
+use std::time::{Duration, Instant};
+use std::{io, ptr, thread};
 
 use windows_sys::Win32::Foundation::{HANDLE, NTSTATUS, WAIT_TIMEOUT};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
-    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
-    JobObjectExtendedLimitInformation, SetInformationJobObject, TerminateJobObject,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_BASIC_ACCOUNTING_INFORMATION,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicAccountingInformation,
+    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
+    TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::{
     CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED, WaitForSingleObject,
@@ -19,6 +22,8 @@ use windows_sys::Win32::System::Threading::{
 
 use crate::process::retry_while_busy;
 use crate::{cores, program::find_installed, succeeded};
+
+const DEATH_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[link(name = "ntdll")]
 unsafe extern "system" {
@@ -59,8 +64,22 @@ impl Group {
         unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) };
     }
 
-    /// Windows leaves no dead process to reap.
-    pub fn wait_for_the_rest(&self) {}
+    /// Waits a little for the killed processes to end, since until then their files cannot be removed.
+    pub fn wait_for_the_rest(&self) {
+        let deadline = Instant::now() + DEATH_TIMEOUT;
+        while self.processes() > 0 && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    fn processes(&self) -> u32 {
+        let mut counts = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
+        let (class, size) = (JobObjectBasicAccountingInformation, size_of_val(&counts) as u32);
+        let (job, place) = (self.job.as_raw_handle(), (&raw mut counts).cast());
+        // SAFETY: `counts` is the structure of this class, and has this size. After a failure it stays 0.
+        unsafe { QueryInformationJobObject(job, class, place, size, ptr::null_mut()) };
+        counts.ActiveProcesses
+    }
 }
 
 fn new_job() -> io::Result<OwnedHandle> {

@@ -3,7 +3,9 @@
 //! Each pipe has a thread that blocks on it, and a queue of bytes between that thread and the caller.
 
 use std::collections::VecDeque;
+use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
+use std::os::windows::io::AsHandle;
 use std::process::{ChildStderr, ChildStdin, ChildStdout};
 use std::sync::Arc;
 use std::thread;
@@ -26,11 +28,11 @@ struct Queue {
 }
 
 impl Queue {
-    fn is_readable(&self) -> bool {
+    fn has_bytes_or_is_closed(&self) -> bool {
         !self.bytes.is_empty() || self.is_closed
     }
 
-    fn is_writable(&self) -> bool {
+    fn has_room_or_is_closed(&self) -> bool {
         self.bytes.len() < QUEUE_BYTES || self.is_closed
     }
 }
@@ -38,6 +40,8 @@ impl Queue {
 #[derive(Default)]
 struct Queues {
     to_child: Queue,
+    /// Whether bytes have left `to_child` that the child has not read yet.
+    is_sending: bool,
     from_child: Queue,
 }
 
@@ -62,8 +66,8 @@ pub struct ErrorPipe(OutputPipe);
 
 pub fn connect(stdin: ChildStdin, stdout: ChildStdout) -> io::Result<(InputPipe, OutputPipe)> {
     let output = OutputPipe::new(stdout)?;
-    let shared = Arc::clone(&output.0);
-    start_thread(move || shared.write_to_child(stdin))?;
+    let (shared, as_file) = (Arc::clone(&output.0), stdin.as_handle().try_clone_to_owned()?.into());
+    start_thread(move || shared.write_to_child(stdin, as_file))?;
     Ok((InputPipe(Arc::clone(&output.0)), output))
 }
 
@@ -74,8 +78,8 @@ pub fn wait(
     timeout: Duration,
 ) -> io::Result<Option<Ready>> {
     let ready = |queues: &Queues| {
-        let readable = queues.from_child.is_readable();
-        let writable = stdin.is_some() && queues.to_child.is_writable();
+        let readable = queues.from_child.has_bytes_or_is_closed();
+        let writable = stdin.is_some() && queues.to_child.has_room_or_is_closed();
         (readable || writable).then_some(Ready { readable, writable })
     };
     let mut queues = stdout.0.queues.lock();
@@ -88,20 +92,25 @@ fn start_thread(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
 }
 
 impl Shared {
-    fn write_to_child(&self, mut pipe: ChildStdin) {
+    fn write_to_child(&self, mut pipe: ChildStdin, as_file: File) {
         let mut bytes = Vec::new();
         loop {
             let mut queues = self.queues.lock();
-            self.has_input.wait_while(&mut queues, |queues| !queues.to_child.is_readable());
-            if !queues.to_child.is_writable() {
+            queues.is_sending = false;
+            self.has_input
+                .wait_while(&mut queues, |queues| !queues.to_child.has_bytes_or_is_closed());
+            if !queues.to_child.has_room_or_is_closed() {
                 self.changed.notify_all();
             }
             bytes.clear();
             bytes.extend(queues.to_child.bytes.drain(..));
+            queues.is_sending = true;
             drop(queues);
             if bytes.is_empty() || pipe.write_all(&bytes).is_err() {
                 break;
             }
+            // On a pipe, this waits until the child has read the bytes.
+            let _ = as_file.sync_all();
         }
         self.queues.lock().to_child.is_closed = true;
         self.changed.notify_all();
@@ -113,7 +122,8 @@ impl Shared {
             let mut queues = self.queues.lock();
             queues.from_child.bytes.extend(&buffer[..length]);
             self.changed.notify_all();
-            self.changed.wait_while(&mut queues, |queues| !queues.from_child.is_writable());
+            self.changed
+                .wait_while(&mut queues, |queues| !queues.from_child.has_room_or_is_closed());
             if queues.from_child.is_closed {
                 return;
             }
@@ -123,10 +133,10 @@ impl Shared {
 
     fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         let queue = &mut self.queues.lock().from_child;
-        if !queue.is_readable() {
+        if !queue.has_bytes_or_is_closed() {
             return Err(ErrorKind::WouldBlock.into());
         }
-        if !queue.is_writable() {
+        if !queue.has_room_or_is_closed() {
             self.changed.notify_all();
         }
         queue.bytes.read(buffer)
@@ -151,9 +161,10 @@ impl InputPipe {
         }
     }
 
-    /// Returns true if all that was written is on its way. Windows cannot tell if the child has read it.
+    /// Returns true if the child has read all that was written, or reads no more.
     pub fn is_empty(&self) -> bool {
-        self.0.queues.lock().to_child.bytes.is_empty()
+        let Queues { to_child, is_sending, .. } = &*self.0.queues.lock();
+        to_child.is_closed || to_child.bytes.is_empty() && !is_sending
     }
 }
 
@@ -196,7 +207,8 @@ impl ErrorPipe {
     /// Waits until the pipe has bytes or has been closed.
     pub fn wait_for_bytes(&self) {
         let Shared { queues, changed, .. } = &*self.0.0;
-        changed.wait_while(&mut queues.lock(), |queues| !queues.from_child.is_readable());
+        changed
+            .wait_while(&mut queues.lock(), |queues| !queues.from_child.has_bytes_or_is_closed());
     }
 
     /// Waits until all that a dead child wrote can be read.

@@ -8,7 +8,12 @@ use std::{io, thread, time::Duration};
 
 use backon::{BlockingRetryable, ConstantBuilder};
 
-pub use self::system::{could_not_run, is_bad_program, may_have_been_killed, run_main};
+/// Returns this program's arguments. On Windows, whose shells do not, it expands wildcards.
+pub use wild::args_os as arguments;
+
+pub use self::system::{
+    could_not_run, has_exited_by_itself, is_bad_program, may_have_been_killed, run_main,
+};
 
 /// Five seconds in all.
 const BUSY_FILE_RETRIES: ConstantBuilder =

@@ -17,6 +17,11 @@ pub fn is_bad_program(error: &io::Error) -> bool {
     matches!(Errno::from_io_error(error), Some(Errno::NOENT | Errno::NOEXEC | Errno::ACCESS))
 }
 
+/// Returns true if the process chose its exit code, and neither crashed nor was killed.
+pub fn has_exited_by_itself(status: ExitStatus) -> bool {
+    status.code().is_some()
+}
+
 /// Returns true if a user or a service manager may have ended the process.
 pub fn may_have_been_killed(status: ExitStatus) -> bool {
     // A shell passes on its child's signal as an exit code of 128 more.

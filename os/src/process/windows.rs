@@ -39,6 +39,11 @@ pub fn is_bad_program(error: &io::Error) -> bool {
         || matches!(code, Some(ERROR_BAD_EXE_FORMAT | ERROR_EXE_MACHINE_TYPE_MISMATCH))
 }
 
+/// Returns true if the process chose its exit code. The codes of crashes are from 0xC0000000 to 0xCFFFFFFF.
+pub fn has_exited_by_itself(status: ExitStatus) -> bool {
+    status.code().is_some_and(|code| code.cast_unsigned() >> 28 != 0xC)
+}
+
 /// Returns true if Ctrl-Break or the closing of the console has ended the process.
 pub fn may_have_been_killed(status: ExitStatus) -> bool {
     status.code() == Some(STATUS_CONTROL_C_EXIT)

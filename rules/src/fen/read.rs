@@ -160,7 +160,7 @@ fn read_plain_placement(kinds: KindSet, placement: &str) -> Option<Vec<(Square, 
         for byte in bytes.by_ref().take_while(|&byte| byte != b'/') {
             let PlainItem { piece, is_piece, squares } = items[usize::from(byte)];
             file = file.checked_sub(squares.into())?;
-            // No branch depends on the text, which no processor could predict.
+            // This has no branches, since those on a FEN's letters are often mispredicted.
             by_square[(8 * rank + file) % 64] = piece;
             occupied |= u64::from(is_piece) << (8 * rank + file);
             is_valid &= (is_piece | !follows_a_digit) & kinds.contains(piece.kind);

@@ -23,7 +23,7 @@ pub(super) enum Information {
 
 /// The information matrix for Newton's steps, which is factored only if iteration is too slow.
 pub(super) enum StepSolver {
-    Whole { matrix: DMatrix<f64>, at: DVector<f64> },
+    Iterative { matrix: DMatrix<f64>, at: DVector<f64> },
     Factored(Information),
 }
 
@@ -45,12 +45,12 @@ impl Information {
 }
 
 impl StepSolver {
-    /// Once a matrix has needed factors, so will the `last` one's successors.
-    pub fn new(model: &RatingModel, at: &DVector<f64>, last: Option<&Self>) -> Self {
-        let may_iterate =
-            model.parameters >= MIN_ITERATED_PARAMETERS && !matches!(last, Some(Self::Factored(_)));
+    /// If the previous step had to factor its matrix, this step factors at once.
+    pub fn new(model: &RatingModel, at: &DVector<f64>, previous: Option<&Self>) -> Self {
+        let may_iterate = model.parameters >= MIN_ITERATED_PARAMETERS
+            && !matches!(previous, Some(Self::Factored(_)));
         match may_iterate.then(|| dense(model, at)).flatten() {
-            Some(matrix) => Self::Whole { matrix, at: at.clone() },
+            Some(matrix) => Self::Iterative { matrix, at: at.clone() },
             None => Self::Factored(Information::new(model, at)),
         }
     }
@@ -59,7 +59,7 @@ impl StepSolver {
     pub fn solve(&mut self, model: &RatingModel, vector: &DVector<f64>) -> DVector<f64> {
         match self {
             Self::Factored(information) => information.solve(vector),
-            Self::Whole { matrix, at } => match conjugate_gradients(matrix, vector) {
+            Self::Iterative { matrix, at } => match conjugate_gradients(matrix, vector) {
                 Some(solution) => solution,
                 None => {
                     *self = Self::Factored(Information::new(model, at));

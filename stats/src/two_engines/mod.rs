@@ -6,7 +6,7 @@ mod overshoot;
 mod sprt;
 
 pub use estimate::{EloEstimate, RepeatClusters};
-pub use overshoot::{Overshoot, Records};
+pub use overshoot::{Extremes, Overshoot};
 pub use sprt::{EloModel, Sprt, SprtError, SprtVerdict};
 
 /// Normalized Elo for each standard deviation by which a game's mean score exceeds a half.

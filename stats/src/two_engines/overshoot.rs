@@ -2,18 +2,18 @@
 //!
 //! Wald's bounds assume that the LLR stops exactly on them. It moves in steps, so it overshoots, and the
 //! test is stricter and longer than was asked. Far from the start, the mean overshoot is `E[h²] / 2E[h]`,
-//! where `h` is the step from one record of the LLR to the next (Siegmund, Sequential Analysis, 8.33).
+//! where `h` is the step from one extreme of the LLR to the next (Siegmund, Sequential Analysis, 8.33).
 
 /// The steps by which an LLR has set new lows and new highs.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Overshoot {
-    pub falls: Records,
-    pub rises: Records,
+    pub lows: Extremes,
+    pub highs: Extremes,
 }
 
-/// The records in one direction.
+/// The new extremes in one direction.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Records {
+pub struct Extremes {
     /// How far the LLR has been from 0, which is the sum of the steps.
     pub furthest: f64,
     pub sum_of_squares: f64,
@@ -22,12 +22,12 @@ pub struct Records {
 impl Overshoot {
     /// Takes the LLR after each observation.
     pub fn observe(&mut self, llr: f64) {
-        self.falls.observe(-llr);
-        self.rises.observe(llr);
+        self.lows.observe(-llr);
+        self.highs.observe(llr);
     }
 }
 
-impl Records {
+impl Extremes {
     fn observe(&mut self, distance: f64) {
         if distance > self.furthest {
             self.sum_of_squares += (distance - self.furthest).powi(2);

@@ -1,6 +1,6 @@
 //! The generalized sequential probability ratio test.
 
-use super::overshoot::{Overshoot, Records};
+use super::overshoot::{Extremes, Overshoot};
 use super::{EMPTY_CELL, NORMALIZED_SCALE, Sample, expected_score, likelihood};
 
 const MAX_ELO: f64 = 1_000.0;
@@ -97,12 +97,12 @@ impl Sprt {
     }
 
     /// Returns this test with its bounds moved inwards by the overshoot that is expected so far.
-    pub fn allowing_for(self, Overshoot { falls, rises }: &Overshoot) -> Self {
+    pub fn allowing_for(self, Overshoot { lows, highs }: &Overshoot) -> Self {
         let [lower, upper] = self.bounds;
-        let nearer = |bound: f64, records: &Records| {
-            bound - records.mean_overshoot().min(MAX_ALLOWANCE * bound.abs()).copysign(bound)
+        let nearer = |bound: f64, extremes: &Extremes| {
+            bound - extremes.mean_overshoot().min(MAX_ALLOWANCE * bound.abs()).copysign(bound)
         };
-        Self { bounds: [nearer(lower, falls), nearer(upper, rises)], ..self }
+        Self { bounds: [nearer(lower, lows), nearer(upper, highs)], ..self }
     }
 
     /// Returns the hypothesis that `llr` accepts, or `None` while it is between the bounds.

@@ -165,7 +165,7 @@ fn sprt(status: &TournamentStatus, test: &SprtStatus) -> Markup {
     let candidate = status.difference.as_ref().map_or("the candidate", |lead| &lead.engine);
     html! {
         p.spread {
-            span { strong { (wording::sprt_conclusion(test.verdict(), candidate)) } " " (wording::llr(test.llr, [test.lower, test.upper])) }
+            span { strong { (wording::sprt_conclusion(test.verdict(), candidate)) } " " (wording::llr_of(test)) }
             span.quiet { "pairs by points: " (test.pairs.iter().map(|&pairs| count(pairs)).collect::<Vec<_>>().join(" · ")) }
         }
         (llr_chart(test))

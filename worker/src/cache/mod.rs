@@ -141,6 +141,6 @@ fn lay_out(files: &[BundledFile], store: &Path, folder: &Path) -> io::Result<()>
     rookery_files::lay_out(files, |file| store.join(file.hash.to_string()), partial.path())?;
     files.iter().try_for_each(|file| sync_file(&partial.path().join(&file.path)))?;
     // Another worker may have got there first.
-    fs::rename(partial.path(), folder)
+    rookery_os::file::rename(partial.path(), folder)
         .or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })
 }

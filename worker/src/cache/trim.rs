@@ -68,7 +68,7 @@ pub(super) fn trim(cache: &Path, limit: u64) -> io::Result<()> {
                 total -= size;
             }
             // A child being started may have a copy of the descriptor, so closing is not enough.
-            lock.unlock()?;
+            let _ = lock.unlock();
         }
     }
     Ok(())

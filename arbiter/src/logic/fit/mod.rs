@@ -98,7 +98,7 @@ impl Fitter {
         }
     }
 
-    /// Schedules a Swiss's next round, and leaves the fit for later. After the last round, it fits at once.
+    /// Schedules a Swiss's next round, and leaves the fit for later. If no round is left, fits now.
     async fn pair(&self, id: TournamentId, round: Box<SwissRound>) -> Result<Refit> {
         let paired = tokio::task::spawn_blocking(move || round.pair().map(|step| (round, step)));
         let Some((round, step)) = paired.await? else {

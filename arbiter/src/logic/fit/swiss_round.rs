@@ -21,7 +21,7 @@ pub(super) struct SwissRound {
 }
 
 impl SwissRound {
-    /// Returns `None` unless the tournament is a running Swiss. All its scheduled games must be stored.
+    /// Returns `None` unless the tournament is a running Swiss. Call this only when every scheduled game has a result.
     pub fn read(tx: &Transaction, progress: Progress, term: Term) -> Result<Option<Self>> {
         let schedule = tx.schedule(&progress)?;
         if schedule.tournament.format != Format::Swiss || progress.state != State::Running {

@@ -57,7 +57,7 @@ impl ScheduleCache {
     }
 
     /// Returns a cached schedule's batches and the size of their JSON, if it is older than `revision`.
-    /// Batches are only ever added, so that revision begins with these.
+    /// Batches are only appended, so the caller need load only the newer ones.
     pub fn batches_before(&self, id: TournamentId, revision: u64) -> Option<(Vec<Batch>, usize)> {
         let (schedule, size) = self.kept.get(&id).filter(|(_, size)| size.revision < revision)?;
         Some((schedule.batches.clone(), size.batch_bytes))
