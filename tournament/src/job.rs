@@ -98,6 +98,9 @@ pub struct Recording {
     /// Nodes, speed and the other numbers.
     pub counters: bool,
     pub pv: bool,
+    /// Whether only spectators want the PV, so that the worker keeps only each seat's last.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pv_is_for_spectators: bool,
     /// For each of these regular expressions, the last line that matches it.
     pub patterns: Vec<String>,
 }

@@ -86,8 +86,11 @@ impl Batch {
     }
 
     fn check(&self, line: &Line, board: &Configuration, plies: usize) -> Result<Option<ScanEntry>> {
-        let text =
-            str::from_utf8(&self.text[line.in_batch.clone()]).map_err(|_| BookCause::Changed)?;
+        let bytes = &self.text[line.in_batch.clone()];
+        if board.is_plainly_playable(bytes) {
+            return Ok(Some(ScanEntry { line: line.number, offset: line.offset, unusable: None }));
+        }
+        let text = str::from_utf8(bytes).map_err(|_| BookCause::Changed)?;
         let Some(record) = record_in(text) else { return Ok(None) };
         let (head, moves) = split_moves(record);
         let position = position(&head, board).map_err(|cause| match detect::by_line(record) {

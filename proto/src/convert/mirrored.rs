@@ -61,7 +61,7 @@ structs! {
     Draw = DrawRule { score, moves, after }
     EngineId = EngineId { name, author }
     Host = Host { platform, cpu, cores, memory_mb, runtimes }
-    Recording = Recording { counters, pv, patterns }
+    Recording = Recording { counters, pv, pv_is_for_spectators, patterns }
     Resign = ResignRule { score, moves, two_sided }
     Syzygy = SyzygyRule { pieces, ignore_fifty, wins, draws }
     Target = Target { platform, cpu }

@@ -3,6 +3,7 @@
 mod error;
 mod fairy;
 mod read;
+mod screen;
 
 use std::fmt::Write;
 

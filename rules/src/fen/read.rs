@@ -1,10 +1,7 @@
 //! Parsing a FEN, and rejecting impossible positions.
 
-use std::sync::LazyLock;
-
 use super::error::{Cause, FenError};
 use crate::board::{CastlingRights, FairySetup, Setup};
-use crate::piece::KindSet;
 use crate::{Configuration, Kind, Piece, Position, Seat, Square, Termination, Variant};
 
 /// How to treat a castling right or en passant square that contradicts the pieces.
@@ -76,9 +73,7 @@ impl Configuration {
             return Err(Cause::ExtraField(extra.into()));
         }
 
-        let is_plain = self.variant() != Variant::OtherChess;
-        let plain = is_plain.then(|| read_plain_placement(self.kind_set(), placement)).flatten();
-        let pieces = plain.map_or_else(|| read_placement(self, placement, None), Ok)?;
+        let pieces = read_placement(self, placement, None)?;
         let placed = Placement { configuration: self, pieces, stale_rights };
         placed.check_armies()?;
         let turn = read_turn(self, turn)?;
@@ -126,56 +121,6 @@ fn read_item(text: &str) -> Option<(Item, &str)> {
         None => text.split_at_checked(1 + usize::from(text.starts_with('+')))?,
     };
     Some((if name == "*" { Item::Wall } else { Item::Piece(Piece::from_name(name)?) }, rest))
-}
-
-/// What each byte of a plain placement stands for.
-#[derive(Clone, Copy)]
-struct PlainItem {
-    piece: Piece,
-    is_piece: bool,
-    /// The squares that it takes. Anything but a piece's letter or a digit takes too many.
-    squares: u8,
-}
-
-static PLAIN_ITEMS: LazyLock<[PlainItem; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|byte| {
-        let name = char::from(byte as u8).to_string();
-        let (piece, run) = (Piece::from_name(&name), name.parse().ok().filter(|&run| run > 0));
-        PlainItem {
-            piece: piece.unwrap_or(Piece { seat: Seat::WHITE, kind: Kind::King }),
-            is_piece: piece.is_some(),
-            squares: if piece.is_some() { 1 } else { run.unwrap_or(u8::MAX) },
-        }
-    })
-});
-
-/// Reads a valid placement of the chess family quickly, since a book may have millions. Returns `None`
-/// for any other, of which [`read_placement`] finds the cause.
-fn read_plain_placement(kinds: KindSet, placement: &str) -> Option<Vec<(Square, Piece)>> {
-    let (items, mut bytes) = (&*PLAIN_ITEMS, placement.bytes().rev());
-    let mut by_square = [items[usize::from(b'K')].piece; 64];
-    let (mut occupied, mut is_valid) = (0_u64, true);
-    for rank in 0..8 {
-        let (mut file, mut follows_a_digit) = (8_usize, false);
-        for byte in bytes.by_ref().take_while(|&byte| byte != b'/') {
-            let PlainItem { piece, is_piece, squares } = items[usize::from(byte)];
-            file = file.checked_sub(squares.into())?;
-            // This has no branches, since those on a FEN's letters are often mispredicted.
-            by_square[(8 * rank + file) % 64] = piece;
-            occupied |= u64::from(is_piece) << (8 * rank + file);
-            is_valid &= (is_piece | !follows_a_digit) & kinds.contains(piece.kind);
-            follows_a_digit = !is_piece;
-        }
-        is_valid &= file == 0;
-    }
-    let count = occupied.count_ones();
-    let next_piece = |_| {
-        let at = occupied.trailing_zeros() as usize % 64;
-        occupied &= occupied - 1;
-        (Square::at(at % 8, at / 8), by_square[at])
-    };
-    let is_whole = is_valid && bytes.next().is_none() && !placement.starts_with('/');
-    is_whole.then(|| (0..count).map(next_piece).collect())
 }
 
 /// `former_pawns` receives the squares that are marked with `~`. Without it, the mark is an error.

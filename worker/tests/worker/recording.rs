@@ -59,7 +59,7 @@ async fn once_a_game_has_a_megabyte_of_text_moves_keep_only_their_numbers() {
             echo info nodes 1 pv $pv
             set -- ${line#*searchmoves}; n=$((n + 7)); shift $((n % $#)); echo bestmove $1
         }";
-    let recording = Recording { counters: true, pv: true, patterns: Vec::new() };
+    let recording = Recording { counters: true, pv: true, ..Recording::default() };
     let thoughts = thoughts(&Mock::new("a", long), recording, 10).await;
     let kept = |ply: usize| thoughts[ply].details.as_ref().map(|kept| (kept.nodes, kept.pv.len()));
     assert_eq!([kept(16), kept(17)], [Some((Some(1), 59_999)), Some((Some(1), 0))]);

@@ -13,6 +13,10 @@ use super::round_robin;
 /// The most rows in a step. A longer step plays its rows several times, so that its batch stays small.
 const MAX_ROWS: u64 = 1_024;
 const MAX_STEP_GAMES: u64 = 1_000_000;
+/// The first steps have this many games, which keep 64 slots busy, unless that would leave a
+/// tournament fewer than `FEWEST_STEPS`.
+const BUSY_STEP_GAMES: u64 = 320;
+const FEWEST_STEPS: u64 = 15;
 /// Without `max_games`, the planner gives up on a target that would take more games than this.
 const GIVE_UP_GAMES: u64 = 1_000_000;
 /// The games per engine that are needed before giving up on a target. Errors from fewer games are too rough.
@@ -68,7 +72,9 @@ pub fn plan(history: History, limits: Limits) -> Step {
     let games = games + ahead;
     let mut room = budget.saturating_sub(games);
     let most_teams = (0..played.len()).map(|board| history.teams(board)).max().unwrap_or(2);
-    let step = step_games(ratings.engines.len(), most_teams, games).min(MAX_STEP_GAMES).min(room);
+    let least = (expected / FEWEST_STEPS).min(BUSY_STEP_GAMES);
+    let step =
+        step_games(ratings.engines.len(), most_teams, games).clamp(least, MAX_STEP_GAMES).min(room);
     let mut matchmaker = Matchmaker::new(&ratings, history.tallies);
     let mut parts = Vec::new();
     for (board, due) in shares.split(games + step).enumerate() {

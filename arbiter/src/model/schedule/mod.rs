@@ -273,7 +273,9 @@ impl Schedule {
         let keep_stderr = has_an_owner || self.tournament.format.is_ladder();
         let mut conditions = Conditions { keep_stderr, ..self.tournament.conditions.clone() };
         conditions.recording.counters |= self.tournament.event.broadcast;
-        conditions.recording.pv |= self.tournament.event.broadcast && !has_an_owner;
+        if self.tournament.event.broadcast && !has_an_owner && !conditions.recording.pv {
+            (conditions.recording.pv, conditions.recording.pv_is_for_spectators) = (true, true);
+        }
         Ok(Job {
             key: JobKey { tournament: self.id, first_index: matchup.first_index },
             opening: self.opening(matchup.board, self.opening_choice(matchup))?,

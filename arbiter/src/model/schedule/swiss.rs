@@ -135,9 +135,10 @@ impl PairedRounds {
             past.rounds += 1;
             byes.iter().for_each(|&engine| *past.byes.entry(engine).or_default() += 1);
             for row in rows {
-                let pairs = row.iter().flat_map(|&a| row.iter().map(move |&b| (a, b)));
-                for pair in pairs.filter(|(a, b)| a < b) {
-                    *past.meetings.entry(pair).or_default() += 1;
+                for (at, &a) in row.iter().enumerate() {
+                    for &b in row[..at].iter().filter(|&&b| b != a) {
+                        *past.meetings.entry((a.min(b), a.max(b))).or_default() += 1;
+                    }
                 }
             }
         }

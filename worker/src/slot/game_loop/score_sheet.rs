@@ -120,6 +120,18 @@ impl<'a> ScoreSheet<'a> {
             }
         }
         self.thoughts.push(thought);
+        if self.job.conditions.recording.pv_is_for_spectators {
+            self.drop_outdated_pv();
+        }
+    }
+
+    /// Drops the PV that spectators are no longer shown. Sending every PV would slow quick games.
+    fn drop_outdated_pv(&mut self) {
+        let Some(outdated) = self.thoughts.iter_mut().nth_back(self.clocks.len()) else { return };
+        outdated.details.take_if(|details| {
+            self.text_bytes = self.text_bytes.saturating_sub(std::mem::take(&mut details.pv).len());
+            **details == SearchDetails::default()
+        });
     }
 
     /// Charges a move's time to the seat's clock. The worker was not running for `pauses` of it.
