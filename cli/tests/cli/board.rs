@@ -172,7 +172,7 @@ fn perft_prints_the_count_alone_on_its_last_line() {
 #[test]
 fn import_reads_a_variant_from_an_ini_and_names_what_it_cannot_honour() {
     let folder = Folder::new();
-    folder.write("variants.ini", "[blast:atomic]\r\npieceDrops = true\r\ncapturesToHand = true\r\n[ducks:chess]\r\nwallingRule = duck\r\n");
+    folder.write("variants.ini", "[blast:atomic]\r\nmustCapture = true\r\n[ducks:chess]\r\nwallingRule = duck\r\n");
     let file = folder.run(&["board", "import", "variants.ini", "--name", "blast"]).ok().stdout;
     let moves = folder.write("blast.toml", file).run(&[
         "board",
@@ -184,7 +184,7 @@ fn import_reads_a_variant_from_an_ini_and_names_what_it_cannot_honour() {
     ]);
     assert_eq!(
         moves.ok().json()["fen"],
-        "rnbqkbnr/ppp1pppp/8/8/8/8/PPPP1PPP/RNBQKBNR[P] b KQkq - 0 2"
+        "rnbqkbnr/ppp1pppp/8/8/8/8/PPPP1PPP/RNBQKBNR b KQkq - 0 2"
     );
     folder
         .run(&["board", "import", "variants.ini", "--name", "ducks"])

@@ -174,6 +174,9 @@ impl Converter {
         if pawns.is_empty() {
             pawns.extend(self.state.pieces.keys().filter(|name| *name == SHOGI_PAWN).cloned());
         }
+        if pawns.is_empty() {
+            pawns = self.types("nMoveRuleTypes");
+        }
         pawns.sort_unstable();
         pawns.dedup();
         let choices = COLOURS.map(|colour| {

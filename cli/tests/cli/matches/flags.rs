@@ -127,7 +127,7 @@ fn what_cannot_be_honoured_is_refused_by_name_before_any_game() {
         ("-tournament swiss", "-tournament swiss: that is not supported"),
         ("-tournament knockout -noswap", "drop -noswap"),
         ("-engine cmd=./fool book=fool", "entry"),
-        ("-variant crazyhouse", "-variant: \"crazyhouse\""),
+        ("-variant xiangqi", "-variant: \"xiangqi\""),
         ("-openings file=a.pgn policy=encounter -games 4", "policy=encounter: "),
         ("-each trust", "-each trust: "),
         ("-each tc=hg10", "hg10"),
