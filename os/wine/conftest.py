@@ -26,7 +26,7 @@ class Folder:
         return "Z:" + str(self.path / name).replace("/", "\\")
 
     def write(self, name, text):
-        (self.path / name).parent.mkdir(exist_ok=True)
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         (self.path / name).write_text(text, newline="\r\n")
 
     def read(self, name):

@@ -37,13 +37,10 @@ def test_a_windows_worker_plays_for_a_linux_arbiter_and_runs_uploads_only_when_t
 def test_a_windows_client_sends_a_script_to_a_linux_worker(folder):
     _, address = folder.arbiter(system="linux")
     folder.start("worker", "--arbiter", address, system="linux")
-    folder.run("init", "--bot", "python", "bot")
-    folder.write(
-        "bot/bot.toml",
-        folder.read("bot/bot.toml").replace('"python3 bot.py"', r"'python.exe .\bot.py'"),
-    )
-    assert "python.exe" in folder.read("bot/bot.toml")
+    folder.write("bot/bot.toml", r"command = 'python.exe src\bot.py'")
+    folder.write("bot/src/bot.py", 'print("a script with CRLF")\n')
     folder.run("engine", "submit", "--arbiter", address, "--name", "mine", "bot")
+    folder.until(lambda: list(folder.path.glob("rookery-cache/bundles/*/src/bot.py")))
 
 
 def test_a_data_folder_and_a_backup_move_between_the_systems(folder):
