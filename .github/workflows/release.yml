@@ -49,7 +49,7 @@ jobs:
         with:
           name: ${{ matrix.system }}
       - run: ${{ matrix.unpack }} rookery-*.${{ matrix.package }}
-      - run: ./rookery-*/${{ matrix.program }} run "$(find . -name demo.toml)"
+      - run: cd rookery-*/ && ./${{ matrix.program }} run "$(find . -name demo.toml)"
 
   publish:
     if: github.ref_type == 'tag'
