@@ -146,7 +146,7 @@ def test_the_schemas_take_the_projects_own_files_and_refuse_mistakes(tmp_path):
         documents = [tomllib.loads(file.read_text()) for file in files]
         for document in documents:
             jsonschema.validate(document, schema)
-        for mistake in [{"runds": 2}, {"format": "league"}, {"protocol": "usi"}, {"riders": 1}]:
+        for mistake in [{"runds": 2}, {"format": "league"}, {"protocol": "gtp"}, {"riders": 1}]:
             with pytest.raises(jsonschema.ValidationError):
                 jsonschema.validate(documents[0] | mistake, schema)
 
@@ -156,7 +156,7 @@ def test_the_schemas_take_the_projects_own_files_and_refuse_mistakes(tmp_path):
     assert set(shown) - set(keys) == {"signature", "width", "height", "seats", "fen"}
 
 
-def test_the_example_workflow_is_valid():
+def test_the_workflows_are_valid():
     assert (
         run("actionlint", ROOT / "examples/ci/test.yml", ROOT / ".github/workflows/release.yml")
         == ""
