@@ -172,7 +172,10 @@ fn perft_prints_the_count_alone_on_its_last_line() {
 #[test]
 fn import_reads_a_variant_from_an_ini_and_names_what_it_cannot_honour() {
     let folder = Folder::new();
-    folder.write("variants.ini", "[blast:atomic]\r\nmustCapture = true\r\n[ducks:chess]\r\nwallingRule = duck\r\n");
+    folder.write(
+        "variants.ini",
+        "[blast:atomic]\r\nmustCapture = true\r\n[ducks:chess]\r\nwallingRule = duck\r\n",
+    );
     let file = folder.run(&["board", "import", "variants.ini", "--name", "blast"]).ok().stdout;
     let moves = folder.write("blast.toml", file).run(&[
         "board",
