@@ -16,6 +16,9 @@ use crate::training_data::DataWriter;
 use crate::{CommandError, Result};
 
 const EXPORT_EVERY: Duration = Duration::from_millis(500);
+/// With this many games in one round of copying, the next round comes sooner, so that few are left to write at the end.
+const MANY_GAMES: u64 = 16;
+const EXPORT_MANY_EVERY: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum ExportFormat {
@@ -182,12 +185,16 @@ impl Export {
         };
         let exporting = async {
             let _over = over.drop_guard_ref();
-            while tokio::time::timeout(EXPORT_EVERY, over.cancelled()).await.is_err() {
+            let mut pause = EXPORT_EVERY;
+            while tokio::time::timeout(pause, over.cancelled()).await.is_err() {
+                let first_index = self.next_index;
                 match over.run_until_cancelled(self.catch_up()).await {
                     // A cluster's arbiter may be restarting, and the next try goes on from the same game.
                     None | Some(Err(CommandError::Unreachable(_))) => {}
                     Some(other) => other?,
                 }
+                let has_many = self.next_index >= first_index + MANY_GAMES;
+                pause = if has_many { EXPORT_MANY_EVERY } else { EXPORT_EVERY };
             }
             Ok(())
         };

@@ -101,6 +101,10 @@ enum Command {
     Trace(launchers::Arguments),
 }
 
+/// An arbiter frees on one thread what it allocated on another, which this allocator does far faster than glibc's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     rookery_os::process::run_main(run_command)
 }

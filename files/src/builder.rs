@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use rookery_os::program::Header;
 use rookery_tournament::{
-    Build, Bundle, ContentHash, Engine, InvalidTournament, Openings, Program, Target, Tournament,
+    Build, Bundle, ContentHash, Engine, InvalidTournament, Openings, Program, Tournament,
 };
 
 use crate::bundler::HashedFiles;
@@ -203,9 +203,5 @@ fn platform_of(bundle: &Bundle, launch: &Launch) -> String {
     let is_bundled =
         bundle.command.first().is_some_and(|word| bundle.file_meant_by(word).is_some());
     let header = Header::read(&launch.program).filter(|_| is_bundled);
-    let platform = header.and_then(|header| header.platform).unwrap_or_default();
-    // A program for Windows or macOS that this machine cannot run itself may run through WSL, Wine or Rosetta.
-    let is_emulated = (platform.ends_with("windows") || platform.ends_with("macos"))
-        && !crate::this_host().runs(&Target { platform: platform.clone(), cpu: Vec::new() });
-    if is_emulated { String::new() } else { platform }
+    header.and_then(|header| header.platform).unwrap_or_default()
 }

@@ -11,6 +11,7 @@ mod builder;
 mod bundler;
 mod choices;
 mod error;
+mod escaped_paths;
 mod file_names;
 mod git;
 mod launch;

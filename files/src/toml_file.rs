@@ -10,20 +10,7 @@ use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue, Deserializer};
 
 use crate::error::{LoadCause, LoadError, Result};
-
-/// The keys whose values are paths, or begin with one.
-const PATH_KEYS: [&str; 10] = [
-    "board",
-    "book",
-    "command",
-    "configurations",
-    "dir",
-    "file",
-    "files",
-    "git",
-    "network",
-    "syzygy",
-];
+use crate::escaped_paths;
 
 pub(crate) struct TomlFile {
     pub path: PathBuf,
@@ -52,7 +39,7 @@ impl TomlFile {
         prepare: fn(&mut DeTable),
     ) -> Result<T> {
         let mut table = DeTable::parse(&self.content).map_err(|cause| self.toml_error(cause))?;
-        if let Some(value) = self.mangled_path(table.get_ref()) {
+        if let Some(value) = escaped_paths::find(&self.content, table.get_ref()) {
             return Err(self.error(value, LoadCause::BackslashInPath));
         }
         let settings = SchemaSettings::draft07().with(|it| it.inline_subschemas = true);
@@ -92,44 +79,6 @@ impl TomlFile {
     /// Returns an error on the line where the value `at` begins.
     pub fn error<T>(&self, at: &Spanned<T>, cause: impl Into<LoadCause>) -> LoadError {
         LoadError::at(self.line_number(at.span().start), cause.into()).in_file(&self.path)
-    }
-
-    /// Returns a path whose backslash TOML has read as an escape, as in `"engines\new.exe"`.
-    fn mangled_path<'a>(&self, table: &'a DeTable) -> Option<&'a Spanned<DeValue<'a>>> {
-        table.iter().find_map(|(key, value)| self.mangled_path_in(key.get_ref(), value))
-    }
-
-    fn mangled_path_in<'a>(
-        &self,
-        key: &str,
-        value: &'a Spanned<DeValue>,
-    ) -> Option<&'a Spanned<DeValue<'a>>> {
-        match value.get_ref() {
-            // A build's command may well have several lines.
-            _ if key == "build" => None,
-            DeValue::Table(table) => self.mangled_path(table),
-            DeValue::Array(items) => items.iter().find_map(|item| self.mangled_path_in(key, item)),
-            DeValue::String(text) => {
-                let typed = self
-                    .content
-                    .get(value.span())?
-                    .strip_prefix('"')
-                    .filter(|it| !it.starts_with('"'))?;
-                let has_root = typed.get(1..3) == Some(":\\")
-                    || typed.trim_start_matches('.').starts_with('\\') && typed.starts_with('.');
-                let path = match text.split(' ').next() {
-                    _ if has_root
-                        && typed.matches('\\').count() > usize::from(!PATH_KEYS.contains(&key)) =>
-                    {
-                        text
-                    }
-                    Some(first) if PATH_KEYS.contains(&key) && typed.contains('\\') => first,
-                    _ => "",
-                };
-                path.trim_end().contains(char::is_control).then_some(value)
-            }
-            _ => None,
-        }
     }
 
     fn toml_error(&self, cause: toml::de::Error) -> LoadError {

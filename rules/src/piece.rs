@@ -1,6 +1,6 @@
 //! Pieces and their letters.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use crate::Seat;
 
@@ -176,8 +176,8 @@ impl fmt::Display for Piece {
             f.write_str("+")?;
         }
         match self.seat {
-            Seat::WHITE => write!(f, "{letter}"),
-            Seat::BLACK => write!(f, "{}", letter.to_ascii_lowercase()),
+            Seat::WHITE => f.write_char(letter),
+            Seat::BLACK => f.write_char(letter.to_ascii_lowercase()),
             seat => write!(f, "{letter}{seat}"),
         }
     }

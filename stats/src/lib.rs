@@ -10,8 +10,8 @@
 //!
 //! // Engine 0 wins with White and draws with Black, fifty times over.
 //! let games = vec![
-//!     GameResult { engines: vec![0, 1], places: vec![1, 2], forfeited: false },
-//!     GameResult { engines: vec![1, 0], places: vec![1, 1], forfeited: false },
+//!     GameResult { engines: [0, 1].into(), places: vec![1, 2].into(), forfeited: false },
+//!     GameResult { engines: [1, 0].into(), places: vec![1, 1].into(), forfeited: false },
 //! ];
 //! let chess = TeamLayout { team_sizes: vec![1, 1] };
 //! let ratings = rate(2, &[chess], &[JobTally { layout: 0, games, count: 50, cluster: None }]);

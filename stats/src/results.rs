@@ -1,5 +1,7 @@
 //! The results that every statistic is computed from.
 
+use smallvec::SmallVec;
+
 /// How one configuration's seats are grouped into teams.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TeamLayout {
@@ -7,12 +9,13 @@ pub struct TeamLayout {
     pub team_sizes: Vec<usize>,
 }
 
+/// A game of two teams needs no allocation, since a file may hold millions.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GameResult {
     /// The engine that played each team. One engine may play several.
-    pub engines: Vec<usize>,
+    pub engines: SmallVec<[usize; 2]>,
     /// Each team's place: lower is better, and teams may share one.
-    pub places: Vec<u8>,
+    pub places: SmallVec<[u8; 16]>,
     pub forfeited: bool,
 }
 

@@ -33,19 +33,23 @@ pub fn sprt_conclusion(verdict: Verdict, candidate: &str) -> String {
 }
 
 /// Formats an SPRT's log-likelihood ratio with the bounds at which the test stops.
-pub fn llr(llr: f64, [lower, upper]: [f64; 2]) -> String {
+pub fn llr(llr: f64, limits: [f64; 2]) -> String {
+    format!("LLR {llr:.2} ({})", bounds(limits))
+}
+
+fn bounds([lower, upper]: [f64; 2]) -> String {
     match (lower + upper).abs() < 0.005 {
-        true => format!("LLR {llr:.2} (bounds ±{upper:.2})"),
-        false => format!("LLR {llr:.2} (bounds {lower:.2} and {upper:.2})"),
+        true => format!("bounds ±{upper:.2}"),
+        false => format!("bounds {lower:.2} and {upper:.2}"),
     }
 }
 
 /// As [`llr`], and says why a test has a verdict if its LLR is short of the bound.
 pub fn llr_of(test: &v1::SprtStatus) -> String {
-    let text = llr(test.llr, [test.lower, test.upper]);
     let has_verdict = matches!(test.verdict(), v1::Verdict::H0 | v1::Verdict::H1);
     let is_short = has_verdict && test.lower < test.llr && test.llr < test.upper;
-    if is_short { text.replace(')', ", less an allowance for overshoot)") } else { text }
+    let allowance = if is_short { ", less an allowance for overshoot" } else { "" };
+    format!("LLR {:.2} ({}{allowance})", test.llr, bounds([test.lower, test.upper]))
 }
 
 /// Names each part of a board's playability, with its value if that is known.

@@ -212,12 +212,8 @@ fn replay(
 /// Of what was recorded only for spectators, keeps the nodes and the speed, which the means need.
 fn drop_broadcast_details(tournament: &Tournament, transcript: &mut Transcript) {
     let wanted = &tournament.conditions.recording;
-    for details in transcript
-        .thoughts
-        .iter_mut()
-        .flat_map(|it| &mut it.details)
-        .filter(|_| tournament.event.broadcast)
-    {
+    for thought in transcript.thoughts.iter_mut().filter(|_| tournament.event.broadcast) {
+        let Some(details) = &mut thought.details else { continue };
         let SearchDetails { pv, seldepth, hashfull, tbhits, time_ms, .. } = &mut **details;
         if !wanted.pv {
             pv.clear();
@@ -225,6 +221,7 @@ fn drop_broadcast_details(tournament: &Tournament, transcript: &mut Transcript) 
         if !wanted.counters {
             (*seldepth, *hashfull, *tbhits, *time_ms) = Default::default();
         }
+        thought.details.take_if(|details| **details == SearchDetails::default());
     }
 }
 

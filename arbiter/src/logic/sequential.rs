@@ -221,7 +221,7 @@ mod tests {
     fn pair(number: u64, places: [[u8; 2]; 2], fingerprint: Option<i64>) -> StoredJob {
         let game = |(engines, places): ([usize; 2], [u8; 2])| GameResult {
             engines: engines.into(),
-            places: places.into(),
+            places: places[..].into(),
             forfeited: false,
         };
         let games = [[0, 1], [1, 0]].into_iter().zip(places).map(game).collect();

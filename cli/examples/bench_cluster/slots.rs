@@ -145,13 +145,18 @@ async fn work(client: Client, number: u32, slots: u32, shared: Arc<SlotState>) -
         }
         while let Some(index) = unplayed.pop_if(|_| !shared.is_resting.load(Relaxed)) {
             shared.reported.fetch_add(1, Relaxed);
-            let transcript = Some(match shared.ready_made.get(index as usize) {
+            let packed_transcript = Some(match shared.ready_made.get(index as usize) {
                 Some(game) => game.into(),
                 None => (&games::play(&shared.chess, index)?).into(),
             });
             let tournament = held[&index].tournament.clone();
-            say(Say::Report(v1::Report { tournament, index, transcript, ..Default::default() }))
-                .await?;
+            say(Say::Report(v1::Report {
+                tournament,
+                index,
+                packed_transcript,
+                ..Default::default()
+            }))
+            .await?;
         }
     }
 }

@@ -52,8 +52,8 @@ fn rate_afresh(games: &[Value], names: &[&str]) -> Vec<rookery_stats::Rating> {
         let number =
             |seat: usize| names.iter().position(|name| game["engines"][seat] == *name).unwrap();
         jobs.entry(game["index"].as_u64().unwrap() / 2).or_default().push(GameResult {
-            engines: vec![number(0), number(1)],
-            places: serde_json::from_value(game["places"].clone()).unwrap(),
+            engines: [number(0), number(1)].into(),
+            places: serde_json::from_value::<Vec<u8>>(game["places"].clone()).unwrap().into(),
             forfeited: game["forfeits"] != json!([]),
         });
     }

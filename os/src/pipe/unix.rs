@@ -13,7 +13,7 @@ use super::Ready;
 /// The child's standard input. Dropping it closes it.
 pub struct InputPipe(ChildStdin);
 
-/// The child's standard output. Read it only once [`wait`] says so.
+/// The child's standard output.
 pub type OutputPipe = ChildStdout;
 
 /// The child's standard error, which several threads can share.
@@ -21,6 +21,7 @@ pub struct ErrorPipe(PipeReader);
 
 pub fn connect(stdin: ChildStdin, stdout: ChildStdout) -> io::Result<(InputPipe, OutputPipe)> {
     ioctl_fionbio(&stdin, true)?;
+    ioctl_fionbio(&stdout, true)?;
     Ok((InputPipe(stdin), stdout))
 }
 

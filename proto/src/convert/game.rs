@@ -8,7 +8,7 @@ use rookery_tournament::{
     Score, SearchDetails, TimeScale, Transcript,
 };
 
-use super::{BadMessage, ConfigurationCache, all, moves, parse, required, texts};
+use super::{BadMessage, ConfigurationCache, all, move_texts, moves, parse, required, texts};
 use crate::v1;
 
 impl From<&Report> for v1::Report {
@@ -16,7 +16,8 @@ impl From<&Report> for v1::Report {
         Self {
             tournament: report.tournament.to_string(),
             index: report.index,
-            transcript: Some((&report.transcript).into()),
+            transcript: None,
+            packed_transcript: Some((&report.transcript).into()),
             overhead_ns: report.overhead.as_nanos().try_into().unwrap_or(u64::MAX),
             check: report.check.as_deref().map(Into::into),
             builds: report.builds.iter().map(Into::into).collect(),
@@ -32,7 +33,10 @@ impl TryFrom<v1::Report> for Report {
         Ok(Self {
             tournament: parse("tournament", &message.tournament)?,
             index: message.index,
-            transcript: required("transcript", message.transcript)?.try_into()?,
+            transcript: match message.packed_transcript {
+                Some(packed) => packed.try_into()?,
+                None => required("transcript", message.transcript)?.try_into()?,
+            },
             overhead: Duration::from_nanos(message.overhead_ns),
             check: message.check.map(|check| Box::new(check.into())),
             builds: message.builds.into_iter().map(Into::into).collect(),
@@ -83,22 +87,29 @@ impl ConfigurationCache {
 
 impl From<&Transcript> for v1::Transcript {
     fn from(transcript: &Transcript) -> Self {
-        let tag = |(name, value)| v1::PgnTag { name, value };
-        let mut message = Self {
-            moves: texts(&transcript.moves),
+        Self {
+            moves: move_texts(&transcript.moves),
             thoughts: transcript.thoughts.iter().map(Into::into).collect(),
-            faults: transcript.faults.iter().map(Into::into).collect(),
-            ruling: transcript.ruling.map(Into::into),
-            time_scale: transcript.time_scale.map(TimeScale::factor),
-            engine_ids: transcript.labels.engine_ids.iter().map(Into::into).collect(),
-            opening_tags: transcript.labels.opening_tags.iter().cloned().map(tag).collect(),
-            stderr: transcript.stderr.clone(),
-            tune_step: transcript.tune_step,
-            ..Self::default()
-        };
-        message.end(&transcript.outcome);
-        message
+            ..without_plies(transcript)
+        }
     }
+}
+
+/// Returns the message for all of a transcript but its moves and thoughts.
+pub(super) fn without_plies(transcript: &Transcript) -> v1::Transcript {
+    let tag = |(name, value)| v1::PgnTag { name, value };
+    let mut message = v1::Transcript {
+        faults: transcript.faults.iter().map(Into::into).collect(),
+        ruling: transcript.ruling.map(Into::into),
+        time_scale: transcript.time_scale.map(TimeScale::factor),
+        engine_ids: transcript.labels.engine_ids.iter().map(Into::into).collect(),
+        opening_tags: transcript.labels.opening_tags.iter().cloned().map(tag).collect(),
+        stderr: transcript.stderr.clone(),
+        tune_step: transcript.tune_step,
+        ..Default::default()
+    };
+    message.end(&transcript.outcome);
+    message
 }
 
 impl TryFrom<v1::Transcript> for Transcript {

@@ -8,6 +8,7 @@ mod format;
 mod game;
 mod job;
 mod mirrored;
+mod packed;
 mod tournament;
 
 use std::{error::Error, str::FromStr, time::Duration};
@@ -121,6 +122,15 @@ fn moves(texts: &[String]) -> Result<Vec<Move>, BadMessage> {
         text.parse().map_err(refused)
     };
     texts.iter().enumerate().map(read).collect()
+}
+
+fn move_texts(moves: &[Move]) -> Vec<String> {
+    let text = |played: &Move| {
+        let mut bytes = Vec::with_capacity(8);
+        played.push_to(&mut bytes);
+        String::from_utf8(bytes).unwrap_or_default()
+    };
+    moves.iter().map(text).collect()
 }
 
 fn texts<T: ToString>(values: &[T]) -> Vec<String> {

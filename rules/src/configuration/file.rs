@@ -41,7 +41,10 @@ impl Configuration {
     /// Returns the keys of a board file as a JSON object on one line. `board` is a string with
     /// line breaks between the ranks and single spaces between the squares.
     pub fn to_json(&self) -> String {
-        self.definition().entries().collect::<Value>().to_string()
+        self.0
+            .json
+            .get_or_init(|| self.definition().entries().collect::<Value>().to_string())
+            .clone()
     }
 
     /// Returns a board file that depends on no other.

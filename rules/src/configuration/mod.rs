@@ -33,6 +33,8 @@ struct Shared {
     tables_key: String,
     kinds: KindSet,
     rules_name: OnceLock<&'static str>,
+    /// Kept, since every job and every exported game carries it.
+    json: OnceLock<String>,
 }
 
 impl Configuration {
@@ -48,6 +50,7 @@ impl Configuration {
             tables_key,
             kinds,
             rules_name,
+            json: OnceLock::new(),
         }))
     }
 

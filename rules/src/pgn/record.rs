@@ -46,6 +46,7 @@ impl Record {
     }
 
     /// Returns the value of a tag, trimmed and unescaped.
+    #[inline]
     pub fn tag(&self, name: &str) -> Option<Cow<'_, str>> {
         self.find(name).map(|tag| self.value(tag))
     }
@@ -201,18 +202,21 @@ impl Record {
         self.parts.tags.is_empty() && self.moves().next().is_none()
     }
 
+    #[inline]
     fn find(&self, name: &str) -> Option<&Tag> {
         let (text, name) = (self.text.as_bytes(), name.as_bytes());
         // Many names are equally long, and comparing one letter is quicker than comparing all.
         let is_named = |tag: &&Tag| {
-            text.get(tag.name.start) == name.first() && text[tag.name.clone()] == *name
+            tag.name.len() == name.len()
+                && text.get(tag.name.start) == name.first()
+                && text[tag.name.clone()] == *name
         };
         self.parts.tags.iter().find(is_named)
     }
 
     fn value(&self, tag: &Tag) -> Cow<'_, str> {
         let written = self.text[tag.value.clone()].trim();
-        if !written.contains('\\') {
+        if !written.bytes().any(|byte| byte == b'\\') {
             return written.into();
         }
         let (mut letters, mut plain) = (written.chars().peekable(), String::new());

@@ -4,7 +4,8 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memchr2_iter};
+use memchr::{memchr, memchr2, memchr2_iter, memchr3_iter};
+use wide::u8x16;
 
 use super::{ResultTag, tokens};
 
@@ -33,14 +34,7 @@ pub(super) struct Tag {
 
 /// The bytes at which a span of movetext may end: those that open or close something, line ends,
 /// and one byte of each way to write a result.
-const MAY_END_MOVETEXT: [bool; 256] = {
-    let (bytes, mut table, mut at) = (b"{}()[;\n\r*-/:\xe2\xbd", [false; 256], 0);
-    while at < bytes.len() {
-        table[bytes[at] as usize] = true;
-        at += 1;
-    }
-    table
-};
+const MAY_END_MOVETEXT: [u8; 14] = *b"{}()[;\n\r*-/:\xe2\xbd";
 
 /// Finds the parts of the first game in `text`, which is whole lines, and returns its length.
 /// Returns `None` if the game may continue beyond `text`, unless `at_eof`.
@@ -246,12 +240,17 @@ const MAX_MOVE_BYTES: usize = 8;
 
 /// Returns the length of the text before the first byte in [`MAY_END_MOVETEXT`].
 fn length_of_plain_moves(text: &[u8]) -> usize {
-    let may_end = |byte: &u8| MAY_END_MOVETEXT[usize::from(*byte)];
-    // Most of a file passes through this loop, so it tests eight bytes for each branch.
-    let is_plain =
-        |bytes: &&[u8; 8]| !bytes.iter().fold(false, |found, byte| found | may_end(byte));
-    let skipped = 8 * text.as_chunks().0.iter().take_while(is_plain).count();
-    text[skipped..].iter().position(may_end).map_or(text.len(), |at| skipped + at)
+    // Most of a file passes through this loop, so it tests sixteen bytes at a time.
+    let (chunks, rest) = text.as_chunks();
+    for (number, &chunk) in chunks.iter().enumerate() {
+        let equal = |found, &end| found | u8x16::from_array(chunk).simd_eq(u8x16::splat(end));
+        let found = MAY_END_MOVETEXT.iter().fold(u8x16::splat(0), equal).to_bitmask();
+        if found != 0 {
+            return number * chunk.len() + found.trailing_zeros() as usize;
+        }
+    }
+    let in_rest = rest.iter().position(|byte| MAY_END_MOVETEXT.contains(byte));
+    text.len() - rest.len() + in_rest.unwrap_or(rest.len())
 }
 
 fn first_line(text: &[u8]) -> &[u8] {
@@ -294,7 +293,7 @@ fn split_tag(text: &[u8], start: usize) -> Option<(Tag, usize)> {
     let is_space = |byte: &u8| matches!(byte, b' ' | b'\t');
     let name_start = run(start + 1, is_space);
     let name = name_start..run(name_start, |byte| {
-        byte.is_ascii_alphanumeric() || b"_+#=:-".contains(byte)
+        byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'+' | b'#' | b'=' | b':' | b'-')
     });
     let opening = run(name.end, is_space);
     let is_quoted = text.get(opening) == Some(&b'"');
@@ -312,9 +311,7 @@ fn split_tag(text: &[u8], start: usize) -> Option<(Tag, usize)> {
 /// Returns the length of the tag value that starts `text`, and the offset at which the tag ends.
 fn value_in(text: &[u8]) -> (usize, usize) {
     // Programs that escape nothing leave quotes inside values, and backslashes at their end.
-    let line_so_far =
-        text.iter().enumerate().take_while(|(_, byte)| !matches!(byte, b'\n' | b'\r'));
-    for (quote, _) in line_so_far.filter(|(_, byte)| **byte == b'"') {
+    for quote in memchr3_iter(b'"', b'\n', b'\r', text).take_while(|&at| text[at] == b'"') {
         let end = quote + 1 + text[quote + 1..].iter().take_while(|&&byte| byte == b' ').count();
         let is_escaped =
             || text[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;

@@ -68,10 +68,13 @@ fn first_guess(model: &RatingModel) -> DVector<f64> {
 }
 
 fn gradient(model: &RatingModel, at: &DVector<f64>) -> DVector<f64> {
-    let mut gradient = model.sum(DVector::zeros(at.len()), |gradient, comparison, count| {
-        let slope = count * comparison.derivatives(at).0;
-        comparison.terms().for_each(|(i, sign)| gradient[i] += sign * slope);
-    });
+    let mut gradient = model.sum(
+        || DVector::zeros(at.len()),
+        |gradient, comparison, count| {
+            let slope = count * comparison.derivatives(at).0;
+            comparison.terms().for_each(|(i, sign)| gradient[i] += sign * slope);
+        },
+    );
     (model.strengths()..at.len()).for_each(|seat| gradient[seat] -= SEAT_PRECISION * at[seat]);
     model.anchored().for_each(|anchor| gradient[anchor] = 0.0);
     model.centre(gradient.as_mut_slice());

@@ -109,9 +109,12 @@ fn dense(model: &RatingModel, at: &DVector<f64>) -> Option<DMatrix<f64>> {
     if size > MAX_DENSE_PARAMETERS {
         return None;
     }
-    let mut matrix = model.sum(DMatrix::zeros(size, size), |matrix, comparison, count| {
-        add_outer_product(matrix, comparison, count * comparison.derivatives(at).1);
-    });
+    let mut matrix = model.sum(
+        || DMatrix::zeros(size, size),
+        |matrix, comparison, count| {
+            add_outer_product(matrix, comparison, count * comparison.derivatives(at).1);
+        },
+    );
     for seat in model.strengths()..size {
         matrix[(seat, seat)] += SEAT_PRECISION;
     }
@@ -134,11 +137,13 @@ fn dense(model: &RatingModel, at: &DVector<f64>) -> Option<DMatrix<f64>> {
 }
 
 /// Adds `scale · x xᵀ` to the lower triangle, where `x` holds the signs of the comparison's terms.
+#[inline]
 pub(super) fn add_outer_product(matrix: &mut DMatrix<f64>, comparison: &Comparison, scale: f64) {
     each_entry(comparison, scale, |row, column, value| matrix[(row, column)] += value);
 }
 
 /// Visits the entries that [`add_outer_product`] adds.
+#[inline]
 fn each_entry(comparison: &Comparison, scale: f64, mut visit: impl FnMut(usize, usize, f64)) {
     let ([a, b], [s, t]) = (comparison.strengths, comparison.seats);
     let mut visit_gap = |low: usize, high: usize| {

@@ -19,7 +19,8 @@ const GAMES_WORTH_A_THREAD: usize = 100_000;
 pub(super) struct RatingModel {
     /// The number of virtual draws that the prior adds for each engine.
     pub prior_draws: f64,
-    jobs: Vec<JobResult>,
+    /// Sorted by cluster.
+    pub jobs: Vec<JobResult>,
     games: Vec<GameTeams>,
     teams: Vec<Team>,
     /// By engine, its group: the engines that games connect it to.
@@ -46,17 +47,22 @@ pub(super) struct AnchoredGroup {
 pub(super) struct JobResult {
     pub count: f64,
     pub cluster: Option<usize>,
-    games: Range<usize>,
+    games: Range<u32>,
 }
 
 struct GameTeams {
-    teams: Range<usize>,
-    first_seat: usize,
+    teams: Range<u32>,
+    first_seat: u32,
 }
 
 struct Team {
-    strength: usize,
+    strength: u32,
     place: u8,
+}
+
+/// Returns the jobs of each cluster as one slice, and each unclustered job alone.
+pub(super) fn by_cluster(jobs: &[JobResult]) -> impl Iterator<Item = &[JobResult]> {
+    jobs.chunk_by(|a, b| a.cluster.is_some() && a.cluster == b.cluster)
 }
 
 /// One team of a game against another.
@@ -73,6 +79,7 @@ pub(super) struct Comparison {
 
 impl Comparison {
     /// Returns the parameters that make up the first team's lead, each with its sign.
+    #[inline]
     pub fn terms(&self) -> impl Iterator<Item = (usize, f64)> {
         let ([a, b], [s, t]) = (self.strengths, self.seats);
         let sign = if a == b { 0.0 } else { 1.0 };
@@ -80,12 +87,14 @@ impl Comparison {
     }
 
     /// Returns the first team's lead in log-odds, for the parameter values `at`.
+    #[inline]
     pub fn lead(&self, at: &DVector<f64>) -> f64 {
         let ([a, b], [s, t]) = (self.strengths, self.seats);
         (at[a] - at[b]) + (at[s] - at[t])
     }
 
     /// Returns the log-likelihood's first derivative by the lead, and its negated second one.
+    #[inline]
     pub fn derivatives(&self, at: &DVector<f64>) -> (f64, f64) {
         let lead = self.lead(at);
         // Computing the weaker side's chance keeps a tiny value from being rounded away.
@@ -105,12 +114,13 @@ impl RatingModel {
         prior_draws: f64,
     ) -> Self {
         let engines = anchors.len();
+        let games = tallies.iter().map(|tally| tally.games.len()).sum();
         let (groups, opposition) = find_groups(engines, layouts, tallies);
         let mut model = Self {
             prior_draws,
-            jobs: Vec::new(),
-            games: Vec::new(),
-            teams: Vec::new(),
+            jobs: Vec::with_capacity(tallies.len()),
+            games: Vec::with_capacity(games),
+            teams: Vec::with_capacity(2 * games),
             engine_parameters: vec![None; engines],
             first_seat_parameters: vec![None; layouts.len()],
             prior_shares: Vec::new(),
@@ -145,7 +155,7 @@ impl RatingModel {
     }
 
     fn add(&mut self, layouts: &[TeamLayout], tally: &JobTally) {
-        let first_game = self.games.len();
+        let first_game = self.games.len() as u32;
         for (_, game) in rated_games(self.groups.len(), layouts, tally) {
             let first_seat = *self.first_seat_parameters[tally.layout].get_or_insert_with(|| {
                 let first = self.parameters;
@@ -153,15 +163,16 @@ impl RatingModel {
                 self.blocks.push((first..self.parameters).collect());
                 first
             });
-            let first_team = self.teams.len();
+            let first_team = self.teams.len() as u32;
             for (&engine, &place) in game.engines.iter().zip(&game.places) {
                 // An engine without a parameter only ever faces itself, so any index cancels out.
-                let strength = self.engine_parameters[engine].unwrap_or(0);
+                let strength = self.engine_parameters[engine].unwrap_or(0) as u32;
                 self.teams.push(Team { strength, place });
             }
-            self.games.push(GameTeams { teams: first_team..self.teams.len(), first_seat });
+            let teams = first_team..self.teams.len() as u32;
+            self.games.push(GameTeams { teams, first_seat: first_seat as u32 });
         }
-        let games = first_game..self.games.len();
+        let games = first_game..self.games.len() as u32;
         self.jobs.push(JobResult { count: tally.count as f64, cluster: tally.cluster, games });
     }
 
@@ -173,11 +184,6 @@ impl RatingModel {
     /// Returns the parameters that are held fixed.
     pub fn anchored(&self) -> impl Iterator<Item = usize> {
         self.anchored_groups.iter().flat_map(|group| &group.anchors).map(|&(i, _)| i)
-    }
-
-    /// Returns the jobs of each cluster as one slice, and each unclustered job alone.
-    pub fn jobs_by_cluster(&self) -> impl Iterator<Item = &[JobResult]> {
-        self.jobs.chunk_by(|a, b| a.cluster.is_some() && a.cluster == b.cluster)
     }
 
     /// Moves each block's mean to 0.
@@ -195,50 +201,59 @@ impl RatingModel {
         }
     }
 
-    /// Folds `add` over every comparison, starting from `zero`. Large sums use exactly two threads,
-    /// so that the rounding is the same on every machine.
-    pub fn sum<T: Clone + Send + AddAssign>(
+    /// Folds `add` over every comparison, starting from `zero`.
+    pub fn sum<T: Send + AddAssign>(
         &self,
-        zero: T,
+        zero: impl Fn() -> T + Sync,
         add: impl Fn(&mut T, &Comparison, f64) + Sync,
     ) -> T {
-        let over = |jobs: &[JobResult], mut sum: T| {
+        self.sum_over_jobs(|jobs| {
+            let mut sum = zero();
             for job in jobs {
                 self.each_comparison_of(job, |comparison| add(&mut sum, comparison, job.count));
             }
             sum
-        };
+        })
+    }
+
+    /// Adds up what `over` returns for runs of jobs that split no cluster. Large sums use exactly two threads,
+    /// so that the rounding is the same on every machine.
+    pub fn sum_over_jobs<T: Send + AddAssign>(&self, over: impl Fn(&[JobResult]) -> T + Sync) -> T {
         if self.games.len() < GAMES_WORTH_A_THREAD {
-            return over(&self.jobs, zero);
+            return over(&self.jobs);
         }
-        let (early, late) = self.jobs.split_at(self.jobs.len() / 2);
+        let middle = self.jobs.len() / 2;
+        let rest_of_cluster = by_cluster(&self.jobs[middle..]).next().map_or(0, <[_]>::len);
+        let (early, late) = self.jobs.split_at(middle + rest_of_cluster);
         thread::scope(|scope| {
-            let copy = zero.clone();
-            let other = scope.spawn(|| over(late, copy));
-            let mut sum = over(early, zero);
+            let other = scope.spawn(|| over(late));
+            let mut sum = over(early);
             sum += other.join().unwrap_or_else(|panic| resume_unwind(panic));
             sum
         })
     }
 
+    #[inline]
     pub fn each_comparison_of(&self, job: &JobResult, mut visit: impl FnMut(&Comparison)) {
-        for game in &self.games[job.games.clone()] {
-            let teams = &self.teams[game.teams.clone()];
+        for game in &self.games[job.games.start as usize..job.games.end as usize] {
+            let teams = &self.teams[game.teams.start as usize..game.teams.end as usize];
+            let first_seat = game.first_seat as usize;
             // The comparisons of one game overlap. At this weight their curvature equals the
             // variance of their gradient between equals, so boards of any size combine well.
             let weight = 3.0 / (teams.len() + 1) as f64;
-            for (i, a) in teams.iter().enumerate() {
-                for (j, b) in teams.iter().enumerate().skip(i + 1) {
-                    let draws = if a.strength == b.strength {
+            for (i, first) in teams.iter().enumerate() {
+                for (j, second) in teams.iter().enumerate().skip(i + 1) {
+                    let [a, b] = [first.strength as usize, second.strength as usize];
+                    let draws = if a == b {
                         0.0
                     } else {
-                        (self.prior_shares[a.strength] + self.prior_shares[b.strength]) / 2.0
+                        (self.prior_shares[a] + self.prior_shares[b]) / 2.0
                     };
                     visit(&Comparison {
-                        strengths: [a.strength, b.strength],
-                        seats: [game.first_seat + i, game.first_seat + j],
+                        strengths: [a, b],
+                        seats: [first_seat + i, first_seat + j],
                         weight: weight * (1.0 + draws),
-                        score: (points(a.place, b.place) + draws / 2.0) / (1.0 + draws),
+                        score: (points(first.place, second.place) + draws / 2.0) / (1.0 + draws),
                     });
                 }
             }

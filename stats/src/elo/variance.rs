@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::cholesky::product;
 use super::information::{Information, add_outer_product};
-use super::model::{Comparison, JobResult, RatingModel};
+use super::model::{Comparison, JobResult, RatingModel, by_cluster};
 use super::samples::{Samples, SignedSums};
 use super::sparse::SparseSolver;
 use crate::repeats::few_clusters_factor;
@@ -54,27 +54,31 @@ impl Covariance {
     /// As [`Self::gap_variance`], but from `H⁻¹` alone, as if games were independent and decisive.
     pub fn modelled_gap(&self, a: usize, b: usize) -> f64 {
         match self {
-            Self::Full { inverse, .. } => gap(inverse, a, b),
+            Self::Full { inverse, .. } => inverse[(a, a)] + inverse[(b, b)] - 2.0 * inverse[(a, b)],
             Self::Sampled { inverse, .. } => inverse.gap_variance(a, b),
         }
     }
 }
 
-fn gap(covariance: &DMatrix<f64>, a: usize, b: usize) -> f64 {
-    covariance[(a, a)] + covariance[(b, b)] - 2.0 * covariance[(a, b)]
-}
-
 fn full_sandwich(model: &RatingModel, at: &DVector<f64>, mut inverse: DMatrix<f64>) -> Covariance {
     model.anchored().for_each(|anchor| inverse[(anchor, anchor)] = 0.0);
-    let mut spread = DMatrix::zeros(at.len(), at.len());
-    let gap_variance = |a, b| gap(&inverse, a, b);
-    each_outer_product(model, at, gap_variance, |share, scale| match share {
-        OuterProduct::Observed(gradient) => {
-            for &(column, y) in gradient {
-                gradient.iter().for_each(|&(row, x)| spread[(row, column)] += scale * x * y);
+    // The diagonal is copied, since its entries lie far apart in memory.
+    let diagonal = inverse.diagonal();
+    let gap_variance =
+        |a: usize, b: usize| diagonal[a] + diagonal[b] - 2.0 * inverse[(a.max(b), a.min(b))];
+    let mut spread = model.sum_over_jobs(|jobs| {
+        let mut spread = DMatrix::zeros(at.len(), at.len());
+        each_outer_product(model, jobs, at, gap_variance, |share, scale| match share {
+            OuterProduct::Observed(gradient) => {
+                for (done, &(i, x)) in gradient.iter().enumerate() {
+                    for &(j, y) in &gradient[..=done] {
+                        spread[(i.max(j), i.min(j))] += scale * x * y;
+                    }
+                }
             }
-        }
-        OuterProduct::Assumed(comparison) => add_outer_product(&mut spread, comparison, scale),
+            OuterProduct::Assumed(comparison) => add_outer_product(&mut spread, comparison, scale),
+        });
+        spread
     });
     spread.fill_upper_triangle_with_lower_triangle();
     Covariance::Full { half: product(&spread, &inverse), inverse }
@@ -90,7 +94,7 @@ fn sampled_sandwich(model: &RatingModel, at: &DVector<f64>, solver: &SparseSolve
 
     let mut sums = SignedSums::new(at.len());
     let gap_variance = |a, b| inverse.gap_variance(a, b);
-    each_outer_product(model, at, gap_variance, |share, scale| match share {
+    each_outer_product(model, &model.jobs, at, gap_variance, |share, scale| match share {
         OuterProduct::Observed(gradient) => sums.add(gradient.iter().copied(), scale),
         OuterProduct::Assumed(comparison) => sums.add(comparison.terms(), scale),
     });
@@ -106,16 +110,17 @@ enum OuterProduct<'a> {
     Assumed(&'a Comparison),
 }
 
-/// Visits the outer products that sum to `B`, each with its scale. `gap_variance` returns the
+/// Visits the outer products that these jobs add to `B`, each with its scale. `gap_variance` returns the
 /// model's variance for the difference of two strengths.
 fn each_outer_product(
     model: &RatingModel,
+    jobs: &[JobResult],
     at: &DVector<f64>,
     gap_variance: impl Fn(usize, usize) -> f64,
     mut visit: impl FnMut(OuterProduct, f64),
 ) {
     let (mut gradient, mut curvatures) = (SparseSum::new(at.len()), Vec::new());
-    for jobs in model.jobs_by_cluster() {
+    for jobs in by_cluster(jobs) {
         // A `JobResult` outside a cluster stands for `count` observations of one job each.
         let is_cluster = jobs[0].cluster.is_some();
         let observations = if is_cluster { 1.0 } else { jobs[0].count };
@@ -167,6 +172,7 @@ impl SparseSum {
         Self { entries: Vec::new(), slots: vec![None; length] }
     }
 
+    #[inline]
     fn add(&mut self, index: usize, value: f64) {
         let slot = *self.slots[index].get_or_insert_with(|| {
             self.entries.push((index, 0.0));

@@ -74,7 +74,11 @@ impl Field {
             let luck = opening.unwrap_or_else(|| self.rng.random());
             let places = [luck > score + half_draws, luck < score - half_draws]
                 .map(|lost| 1 + u8::from(lost));
-            GameResult { engines: vec![white, black], places: places.into(), forfeited: false }
+            GameResult {
+                engines: [white, black].into(),
+                places: places[..].into(),
+                forfeited: false,
+            }
         });
         self.tallies.push(JobTally { layout: 0, games: games.into(), count: 1, cluster: None });
     }

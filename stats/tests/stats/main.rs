@@ -23,7 +23,7 @@ fn layout(team_sizes: &[usize]) -> TeamLayout {
 }
 
 fn game(engines: &[usize], places: &[u8]) -> GameResult {
-    GameResult { engines: engines.to_vec(), places: places.to_vec(), forfeited: false }
+    GameResult { engines: engines.into(), places: places.into(), forfeited: false }
 }
 
 /// `count` jobs on the first layout.

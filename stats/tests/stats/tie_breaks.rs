@@ -19,7 +19,11 @@ fn placed(rules: &[TieBreak]) -> Vec<Place> {
         for (opponent, results) in (player + 1..).zip(row.split(' ')) {
             let game = |result| {
                 let places = vec![1 + u8::from(result == '0'), 1 + u8::from(result == '1')];
-                GameResult { engines: vec![player, opponent], places, forfeited: false }
+                GameResult {
+                    engines: [player, opponent].into(),
+                    places: places.into(),
+                    forfeited: false,
+                }
             };
             tallies.push(JobTally {
                 layout: 0,

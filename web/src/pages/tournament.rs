@@ -59,7 +59,7 @@ async fn make(backend: &Backend, id: &str, after: usize) -> PageResult {
             @if let Some(crosstable) = standings::crosstable(&ranked) {
                 section { h2 { "Crosstable " small { "won–drawn–lost" } } (crosstable) }
             }
-            @if !status.imported { section { h2 { "Configurations" } (fairness::summary(&status.configurations)) } } }
+            @if !status.imported { section { h2 { "Boards" } (fairness::summary(&status.configurations)) } } }
             @if status.imported { p { a.button href={ "/api/v1" (path) "/export/pgn" } download { "Download PGN" } } }
             @else if status.games > 0 { section {
                 h2 { "Games" }

@@ -39,6 +39,8 @@ pub(crate) struct Process {
     history: History,
     /// The number of bytes that the process has printed since it was last sent any.
     output: Arc<AtomicU64>,
+    /// Whether lines have been sent since the last wait.
+    has_just_sent: bool,
 }
 
 /// The result of waiting for output.
@@ -102,6 +104,7 @@ impl Process {
             exchange: Exchange::new(process_log),
             history: History::default(),
             output,
+            has_just_sent: false,
         })
     }
 
@@ -122,6 +125,7 @@ impl Process {
     /// Sends whole lines, in one write if the pipe has room. [`Self::wait`] sends any rest.
     pub fn send(&mut self, lines: &[u8]) {
         self.output.store(0, Ordering::Relaxed);
+        self.has_just_sent = true;
         let written = if self.unsent.is_empty() { write_some(&mut self.stdin, lines) } else { 0 };
         self.unsent.extend_from_slice(&lines[written..]);
         self.exchange.sent(lines);
@@ -156,6 +160,12 @@ impl Process {
     pub fn wait(&mut self, timeout: Duration) -> io::Result<ReadOutcome> {
         // Resumed only now that the request is written, so that the process wakes only once.
         self.group.resume();
+        // On a shared core, a quick engine has answered by the time that the write returns.
+        if std::mem::take(&mut self.has_just_sent)
+            && let outcome @ (ReadOutcome::Read(_) | ReadOutcome::Closed) = self.read()?
+        {
+            return Ok(outcome);
+        }
         let stdin = self.stdin.as_ref().filter(|_| !self.unsent.is_empty());
         let Some(pipe::Ready { readable, writable }) = pipe::wait(&self.stdout, stdin, timeout)?
         else {
@@ -167,12 +177,19 @@ impl Process {
             let written = write_some(&mut self.stdin, &self.unsent);
             self.unsent.drain(..written);
         }
-        if !readable {
-            return Ok(ReadOutcome::Quiet);
+        if readable { self.read() } else { Ok(ReadOutcome::Quiet) }
+    }
+
+    fn read(&mut self) -> io::Result<ReadOutcome> {
+        match self.lines.fill(&mut self.stdout) {
+            Ok(0) => Ok(ReadOutcome::Closed),
+            Ok(count) => {
+                self.output.fetch_add(count as u64, Ordering::Relaxed);
+                Ok(ReadOutcome::Read(Instant::now()))
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(ReadOutcome::Quiet),
+            Err(error) => Err(error),
         }
-        let count = self.lines.fill(&mut self.stdout)?;
-        self.output.fetch_add(count as u64, Ordering::Relaxed);
-        Ok(if count == 0 { ReadOutcome::Closed } else { ReadOutcome::Read(Instant::now()) })
     }
 
     /// Returns the last line received, shortened for a message.

@@ -174,10 +174,15 @@ pub(crate) struct SearchInfo {
 /// Replaces `text` with these words, reusing its allocation.
 fn join_words<'a>(text: &mut String, words: impl Iterator<Item = &'a [u8]>) {
     text.clear();
+    text.reserve(64);
     for word in words {
         if !text.is_empty() {
             text.push(' ');
         }
-        text.extend(String::from_utf8_lossy(word).chars().filter(|c| !c.is_control()));
+        if word.iter().all(u8::is_ascii_graphic) {
+            text.extend(word.iter().copied().map(char::from));
+        } else {
+            text.extend(String::from_utf8_lossy(word).chars().filter(|c| !c.is_control()));
+        }
     }
 }

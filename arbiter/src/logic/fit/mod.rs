@@ -39,6 +39,7 @@ use self::swiss_round::SwissRound;
 use crate::logic::cached::COOLDOWN_FACTOR;
 use crate::logic::dispatch::DispatcherHandle;
 use crate::logic::refit_requests::RefitRequests;
+use crate::model::schedule::SwissPlanner;
 use crate::storage::store::{Result, Store, Term, Transaction};
 
 const MIN_COOLDOWN: Duration = Duration::from_millis(500);
@@ -63,6 +64,13 @@ enum Task {
     Nothing,
 }
 
+/// The time after a tournament's fit in which it gets no other, unless its planner needs one.
+struct Cooldown {
+    end: Instant,
+    /// Pairs a Swiss's rounds meanwhile.
+    swiss_planner: SwissPlanner,
+}
+
 enum Refit {
     /// With the least time before the tournament's next fit.
     Fitted(Duration),
@@ -72,17 +80,18 @@ enum Refit {
 
 impl Fitter {
     pub async fn run(self) {
-        let mut cooldown_ends = HashMap::new();
+        let mut cooldowns = HashMap::<_, Cooldown>::new();
         loop {
             let mut postponed = Vec::new();
-            cooldown_ends.retain(|_, end| *end > Instant::now());
+            cooldowns.retain(|_, cooldown| cooldown.end > Instant::now());
             for id in self.refits.take_all() {
                 let started = Instant::now();
-                match self.refit(id, cooldown_ends.contains_key(&id)).await {
+                match self.refit(id, cooldowns.get_mut(&id)).await {
                     Ok(Refit::NothingToFit) => {}
                     Ok(Refit::Fitted(min_cooldown)) => {
-                        let cooldown = min_cooldown.max(started.elapsed() * COOLDOWN_FACTOR);
-                        cooldown_ends.insert(id, Instant::now() + cooldown);
+                        let length = min_cooldown.max(started.elapsed() * COOLDOWN_FACTOR);
+                        let end = Instant::now() + length;
+                        cooldowns.insert(id, Cooldown { end, swiss_planner: Default::default() });
                     }
                     Ok(Refit::Postponed) => postponed.push(id),
                     Err(error) => {
@@ -99,11 +108,19 @@ impl Fitter {
     }
 
     /// Schedules a Swiss's next round, and leaves the fit for later. If no round is left, fits now.
-    async fn pair(&self, id: TournamentId, round: Box<SwissRound>) -> Result<Refit> {
-        let paired = tokio::task::spawn_blocking(move || round.pair().map(|step| (round, step)));
-        let Some((round, step)) = paired.await? else {
-            return Box::pin(self.refit(id, false)).await;
+    async fn pair(
+        &self,
+        id: TournamentId,
+        round: Box<SwissRound>,
+        kept: &mut SwissPlanner,
+    ) -> Result<Refit> {
+        let mut planner = std::mem::take(kept);
+        let paired =
+            tokio::task::spawn_blocking(move || (round.pair(&mut planner), round, planner));
+        let (Some(step), round, planner) = paired.await? else {
+            return Box::pin(self.refit(id, None)).await;
         };
+        *kept = planner;
         self.store.write(move |tx| round.commit(tx, &step)).await?;
         self.dispatcher.reload(id).await;
         Ok(Refit::Postponed)
@@ -111,11 +128,15 @@ impl Fitter {
 
     /// Fits a tournament, and plans its next step if one is due. A step is never postponed once all scheduled
     /// games are stored.
-    async fn refit(&self, id: TournamentId, is_cooling_down: bool) -> Result<Refit> {
+    async fn refit(&self, id: TournamentId, cooldown: Option<&mut Cooldown>) -> Result<Refit> {
+        let is_cooling_down = cooldown.is_some();
         let (snapshot, term) =
             match self.store.read(move |tx| task(tx, id, is_cooling_down)).await? {
                 Task::Fit(snapshot, term) => (snapshot, term),
-                Task::Pair(round) => return self.pair(id, round).await,
+                Task::Pair(round) => {
+                    let Some(cooldown) = cooldown else { return Ok(Refit::Postponed) };
+                    return self.pair(id, round, &mut cooldown.swiss_planner).await;
+                }
                 Task::Claim => {
                     if self.store.write(move |tx| tx.claim(id)).await?.is_some() {
                         tracing::debug!("this arbiter now plans tournament {id}");

@@ -99,7 +99,9 @@ pub(super) fn advance_sprt(
 /// Returns a whole pair of a tune's check, as if its two sides were the two engines of a match that starts at `first`.
 fn as_match_of_sides(mut job: StoredJob, first: u64) -> Option<StoredJob> {
     job.first_index = job.first_index.checked_sub(first)?;
-    (0..).zip(&mut job.tally.games).for_each(|(index, game)| game.engines = sides_by_team(index));
+    (0..)
+        .zip(&mut job.tally.games)
+        .for_each(|(index, game)| game.engines = sides_by_team(index).into());
     job.is_complete.then_some(job)
 }
 

@@ -56,7 +56,7 @@ impl Lists {
                 false => Err(Busy::GauntletStarted.into()),
             };
             match self.tournaments.submit(WorkKind::Official, gauntlet, Vec::new(), claim).await {
-                Ok(_) | Err(Error::Busy(_)) => {}
+                Ok(_) | Err(Error::Busy(Busy::GauntletStarted)) => {}
                 Err(error) => return Err(error),
             }
         }

@@ -54,7 +54,8 @@ pub fn find(tx: &Transaction) -> Result<Flags> {
         let RatedTournament { schedule, layouts, elos } = &tournaments[tournament];
         if let Some(matchup) = schedule.matchup(game.index) {
             let (engines, forfeited) = (matchup.by_team(game.index), game.faulted != 0);
-            let result = GameResult { engines, places: game.places, forfeited };
+            let result =
+                GameResult { engines: engines.into(), places: game.places.into(), forfeited };
             let faulted = |team| game.faulted >> team & 1 == 1;
             evidence.add((tournament, worker), (&layouts[matchup.board], &result), elos, faulted);
         }

@@ -1,51 +1,86 @@
 //! A game's moves without numbers, marks or spaces, as in `e4e5Nf3`, for comparing games.
 
 use rookery_rules::pgn::Record;
+use wide::u8x16;
 
-/// 2 for a letter, which begins or continues a move; 1 for a digit, which only continues one.
-const CLASSES: [u8; 256] = {
-    let (mut classes, mut byte) = ([0; 256], 0_u8);
-    while byte.is_ascii() {
-        classes[byte as usize] = 2 * byte.is_ascii_alphabetic() as u8 + byte.is_ascii_digit() as u8;
-        byte += 1;
-    }
-    classes
-};
+/// Most of a file passes through this module, so it takes text in blocks, with one bit of a mask for each byte.
+const BLOCK_BYTES: usize = u64::BITS as usize;
 
-/// One game's compacted moves. The buffer is reused for each game.
+/// One game's compacted moves. The buffers are reused for each game.
 #[derive(Default)]
 pub struct CompactMoves {
     pub all: Vec<u8>,
     /// How many bytes of `all` are moves that the PGN's comments mark as `book`.
     book_bytes: usize,
+    joined_text: Vec<u8>,
 }
 
 impl CompactMoves {
     pub fn fill(&mut self, game: &Record) {
         self.all.clear();
-        self.book_bytes = 0;
-        for (spans, span) in (1..).zip(game.movetext()) {
-            self.append(span.as_bytes());
-            if spans == game.book_spans() {
-                self.book_bytes = self.all.len();
-            }
-        }
+        self.append(game.movetext().take(game.book_spans()));
+        self.book_bytes = self.all.len();
+        self.append(game.movetext().skip(game.book_spans()));
     }
 
     pub fn book(&self) -> &[u8] {
         &self.all[..self.book_bytes]
     }
 
-    fn append(&mut self, text: &[u8]) {
-        let (mut end, mut in_move) = (self.all.len(), 0);
-        self.all.resize(end + text.len(), 0);
-        let all = &mut self.all[..];
-        // Most of a file passes through this loop, so it has no branch on the text.
-        for &byte in text {
-            in_move = (CLASSES[usize::from(byte)] + in_move) >> 1;
-            all[end] = byte;
-            end += usize::from(in_move);
+    /// Appends every letter, and every run of digits that follows a letter.
+    fn append<'a>(&mut self, spans: impl Iterator<Item = &'a str>) {
+        let text = &mut self.joined_text;
+        text.clear();
+        for span in spans {
+            text.extend_from_slice(span.as_bytes());
+            text.push(b' ');
         }
-        self.all.truncate(end);
+        text.resize(text.len().next_multiple_of(BLOCK_BYTES), b' ');
+
+        let mut previous_is_kept = 0;
+        for block in text.as_chunks::<BLOCK_BYTES>().0 {
+            let letters = mask(block, b'a', b'z') | mask(block, b'A', b'Z');
+            let digits = mask(block, b'0', b'9');
+            let run_starts = digits & (letters << 1 | previous_is_kept);
+            // Adding its lowest bit to a run of ones clears the whole run.
+            let mut kept = letters | digits & !digits.wrapping_add(run_starts);
+            previous_is_kept = kept >> (BLOCK_BYTES - 1);
+            let (mut bytes, mut count) = ([0; BLOCK_BYTES], 0);
+            while kept != 0 {
+                bytes[count % BLOCK_BYTES] = block[kept.trailing_zeros() as usize];
+                (kept, count) = (kept & (kept - 1), count + 1);
+            }
+            // Copying a fixed length is quicker than copying only what is kept.
+            self.all.extend_from_slice(&bytes);
+            self.all.truncate(self.all.len() - BLOCK_BYTES + count);
+        }
+    }
+}
+
+/// Returns a bit for each byte of `block` that is from `first` to `last`.
+#[inline(always)]
+fn mask(block: &[u8; BLOCK_BYTES], first: u8, last: u8) -> u64 {
+    let mut mask = 0;
+    for (number, &chunk) in block.as_chunks().0.iter().enumerate() {
+        let offsets = u8x16::from_array(chunk) - u8x16::splat(first);
+        let is_within = offsets.min(u8x16::splat(last - first)).simd_eq(offsets);
+        mask |= u64::from(is_within.to_bitmask()) << (number * chunk.len());
+    }
+    mask
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_move_is_kept_whole_wherever_a_block_ends() {
+        for indent in 0..2 * BLOCK_BYTES {
+            let text =
+                format!("{}9. Nb1d2! 10...a10a12 $14 11.O-O e8=Q+ \u{bd} 7", " ".repeat(indent));
+            let mut moves = CompactMoves::default();
+            moves.append([&*text, "12. Zz", "9"].into_iter());
+            assert_eq!(str::from_utf8(&moves.all), Ok("Nb1d2a10a12OOe8QZz"));
+        }
     }
 }

@@ -1,16 +1,19 @@
-//! Parsing a PGN file on one thread, while another thread collects the games.
+//! Reading a PGN file on three threads: one unpacks and decodes it, one parses it, and one collects the games.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver};
 use std::{mem, thread};
 
 use rookery_rules::pgn::{ReadError, Reader, Record};
 use rookery_text::{Container, TextReader};
 
-const BATCH_GAMES: usize = 256;
-const QUEUED_BATCHES: usize = 4;
+const CHUNK_BYTES: usize = 256 << 10;
+const BATCH_GAMES: usize = 512;
+/// How many chunks, or batches, may wait for the next thread.
+const QUEUE_LENGTH: usize = 8;
 
 type Visitor<'a> = dyn FnMut(&Path, &Record) + Send + 'a;
 
@@ -24,16 +27,54 @@ pub fn read_pgn(
     let (mut container, mut broken) = (Container::open(File::open(path)?)?, Vec::new());
     for member in container.members(|name| name.to_lowercase().ends_with(".pgn")) {
         let name = member.name.as_ref().map_or_else(|| shown.to_owned(), |name| shown.join(name));
-        let mut text = BufReader::new(TextReader::new(container.read(&member)?));
+        let mut text =
+            BufReader::with_capacity(CHUNK_BYTES, TextReader::new(container.read(&member)?));
         text.fill_buf()?;
-        broken.extend(read_games(&name, text, visit).err().map(|error| (name, error)));
+        let ending = read_elsewhere(text, |text| read_games(&name, text, visit));
+        broken.extend(ending.err().map(|error| (name, error)));
     }
     Ok(broken)
 }
 
+/// Reads `source` on this thread, and runs `consume` on another, with a reader of the same bytes and errors.
+fn read_elsewhere<T: Send>(
+    mut source: impl BufRead,
+    consume: impl FnOnce(ReceivedChunks) -> T + Send,
+) -> T {
+    let (sender, chunks) = mpsc::sync_channel(QUEUE_LENGTH);
+    thread::scope(|scope| {
+        let consumer =
+            scope.spawn(|| consume(ReceivedChunks { chunks, current: Cursor::default() }));
+        loop {
+            let chunk = source.fill_buf().map(<[u8]>::to_vec);
+            let length = chunk.as_ref().map_or(0, Vec::len);
+            if sender.send(chunk).is_err() || length == 0 {
+                break;
+            }
+            source.consume(length);
+        }
+        drop(sender);
+        consumer.join().unwrap_or_else(|panic| resume_unwind(panic))
+    })
+}
+
+struct ReceivedChunks {
+    chunks: Receiver<io::Result<Vec<u8>>>,
+    current: Cursor<Vec<u8>>,
+}
+
+impl Read for ReceivedChunks {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.current.fill_buf()?.is_empty() {
+            self.current = Cursor::new(self.chunks.recv().unwrap_or(Ok(Vec::new()))?);
+        }
+        self.current.read(buffer)
+    }
+}
+
 fn read_games(name: &Path, text: impl Read, visit: &mut Visitor) -> Result<(), ReadError> {
     // Used batches go back to the parser, so that their memory is reused.
-    let (send_full, full) = mpsc::sync_channel::<Vec<Record>>(QUEUED_BATCHES);
+    let (send_full, full) = mpsc::sync_channel::<Vec<Record>>(QUEUE_LENGTH);
     let (send_spent, spent) = mpsc::channel();
     thread::scope(|scope| {
         scope.spawn(move || {

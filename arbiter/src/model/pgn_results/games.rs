@@ -5,6 +5,7 @@ use std::{borrow::Cow, collections::HashMap, fmt::Display, num::NonZero, path::P
 use foldhash::quality::RandomState;
 use rookery_rules::pgn::{ReadError, Record, ResultTag, seat_tag};
 use rookery_rules::{BoardError, MAX_SEATS};
+use smallvec::SmallVec;
 
 use super::boards::BoardIndex;
 use super::compact_moves::CompactMoves;
@@ -124,7 +125,7 @@ impl GameCollector {
     fn parse(&mut self, game: &Record) -> Result<Option<PgnGame>, UnreadableGame> {
         game.check_whole()?;
         let (board, teams) = self.boards.of(game)?;
-        let mut names = Vec::with_capacity(teams.len());
+        let mut names = SmallVec::<[_; 2]>::new();
         for team in teams {
             let name = player(game, team[0])?;
             if team[1..].iter().any(|&seat| game.tag(&seat_tag(seat)).as_ref() != Some(&name)) {

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 use std::num::NonZero;
-use std::ops::Range;
+use std::{panic::resume_unwind, thread};
 
 use foldhash::quality::FixedState;
 use rookery_stats::{GameResult, JobTally, RepeatFinder};
@@ -32,6 +32,13 @@ const RULES: [fn(&MatchupKeys) -> [u32; 2]; 4] = [
 
 #[derive(Default)]
 pub struct FinishedGames {
+    /// A job's games have the same engines, and so do repeated games. So each list can be grouped by itself, within
+    /// the processor's cache.
+    by_lowest_engine: Vec<GameList>,
+}
+
+#[derive(Default)]
+struct GameList {
     games: Vec<FinishedGame>,
     /// The engines of all games, by game and then by team. `places` has the same order.
     engines: Vec<u32>,
@@ -39,8 +46,10 @@ pub struct FinishedGames {
 }
 
 struct FinishedGame {
-    board: usize,
-    teams: Range<usize>,
+    board: u32,
+    /// The position of the game's first team in `engines` and `places`.
+    first_team: usize,
+    teams: u8,
     /// A hash of the game's engines in their lexicographically least rotation.
     group: u64,
     /// How many steps the engines must rotate to reach that least rotation.
@@ -53,13 +62,65 @@ struct FinishedGame {
 impl FinishedGames {
     /// Adds a game, with each team's engine and finishing place.
     pub fn add(&mut self, board: usize, engines: &[u32], places: &[u8], keys: MatchupKeys) {
+        let lowest = engines.iter().min().map_or(0, |&engine| engine as usize);
+        if lowest >= self.by_lowest_engine.len() {
+            self.by_lowest_engine.resize_with(lowest + 1, GameList::default);
+        }
+        self.by_lowest_engine[lowest].add(board, engines, places, keys);
+    }
+
+    pub fn count(&self) -> usize {
+        self.by_lowest_engine.iter().map(|list| list.games.len()).sum()
+    }
+
+    /// Returns a tally for each job, and how many games repeat an earlier one. Every game is in exactly one tally.
+    pub fn into_tallies(self) -> (Vec<JobTally>, usize) {
+        let (games, mut early) = (self.count(), self.by_lowest_engine);
+        let mut games_so_far = 0;
+        let middle = early.iter().position(|list| {
+            games_so_far += list.games.len();
+            games_so_far > games / 2
+        });
+        let late = early.split_off(middle.unwrap_or(0));
+        let first_late_game = early.iter().map(|list| list.games.len()).sum();
+        thread::scope(|scope| {
+            let other = scope.spawn(move || tallies_of(late, first_late_game));
+            let (mut tallies, repeated) = tallies_of(early, 0);
+            let (late_tallies, late_repeated) =
+                other.join().unwrap_or_else(|panic| resume_unwind(panic));
+            tallies.extend(late_tallies);
+            (tallies, repeated + late_repeated)
+        })
+    }
+}
+
+/// Clusters are numbered from `first_cluster`, and take fewer numbers than there are games.
+fn tallies_of(lists: Vec<GameList>, first_cluster: usize) -> (Vec<JobTally>, usize) {
+    let (mut tallies, mut repeated) = (Vec::new(), 0);
+    for list in lists {
+        let first_job = tallies.len();
+        let mut finder = RepeatFinder::default();
+        list.each_job(|tally, fingerprints| {
+            repeated += finder.add_job(fingerprints.iter().copied());
+            tallies.push(tally);
+        });
+        for (job, tally) in tallies[first_job..].iter_mut().enumerate() {
+            tally.cluster = finder.cluster_of(job).map(|own| first_cluster + first_job + own);
+        }
+    }
+    (tallies, repeated)
+}
+
+impl GameList {
+    fn add(&mut self, board: usize, engines: &[u32], places: &[u8], keys: MatchupKeys) {
         let rotated = |turns: usize| engines[turns..].iter().chain(&engines[..turns]);
         let size = engines.len();
         let turns = (0..size).min_by(|&a, &b| rotated(a).cmp(rotated(b))).unwrap_or(0);
         let rotations = (1..size).find(|&turns| rotated(turns).eq(engines)).unwrap_or(size);
         self.games.push(FinishedGame {
-            board,
-            teams: self.engines.len()..self.engines.len() + size,
+            board: board as u32,
+            first_team: self.engines.len(),
+            teams: size as u8,
             group: rotated(turns).fold(0, |group, engine| hash((group, engine))),
             turns: turns as u8,
             copies: (size / rotations) as u8,
@@ -69,34 +130,24 @@ impl FinishedGames {
         self.places.extend(places);
     }
 
-    pub fn count(&self) -> usize {
-        self.games.len()
-    }
-
-    /// Returns a tally for each job, in the order of the jobs' first games, and how many games
-    /// repeat an earlier one. Every game is in exactly one tally.
-    pub fn into_tallies(self) -> (Vec<JobTally>, usize) {
+    /// Visits each job with the fingerprints of its games, in the order of the jobs' first games.
+    fn each_job(&self, mut visit: impl FnMut(JobTally, &[u64])) {
         let partners = self.partners();
-        let mut is_taken = vec![false; partners.len()];
-        let (mut tallies, mut fingerprints) = (Vec::new(), Vec::new());
-        let (mut finder, mut repeated) = (RepeatFinder::default(), 0);
+        let (mut is_taken, mut fingerprints) = (vec![false; partners.len()], Vec::new());
         for (first, game) in self.games.iter().enumerate() {
-            let (mut games, mut next) = (Vec::new(), first);
+            if is_taken[first] {
+                continue;
+            }
+            let (mut games, mut next) = (Vec::with_capacity(game.teams.into()), first);
+            fingerprints.clear();
             while !std::mem::replace(&mut is_taken[next], true) {
-                games.reserve_exact(game.teams.len() - games.len());
                 games.push(self.result(next));
                 fingerprints.extend(self.games[next].keys.fingerprint.map(NonZero::get));
                 next = partners[next];
             }
-            if !games.is_empty() {
-                repeated += finder.add_job(fingerprints.drain(..));
-                tallies.push(JobTally { layout: game.board, games, count: 1, cluster: None });
-            }
+            let layout = game.board as usize;
+            visit(JobTally { layout, games, count: 1, cluster: None }, &fingerprints);
         }
-        for (job, tally) in tallies.iter_mut().enumerate() {
-            tally.cluster = finder.cluster_of(job);
-        }
-        (tallies, repeated)
     }
 
     /// Returns, for each game, the next game of the same job. Each job's games form a cycle.
@@ -105,9 +156,10 @@ impl FinishedGames {
         let (mut unmatched, mut job) = (partners.clone(), Vec::new());
         for (pass, rule) in (1..).zip(RULES) {
             let keyed = unmatched.drain(..).map(|index| {
-                let FinishedGame { board, group, turns, copies, teams, keys } = &self.games[index];
+                let FinishedGame { board, group, turns, copies, teams, keys, .. } =
+                    &self.games[index];
                 let key = hash((board, group, keys.opening, rule(keys)));
-                (key, [*turns, *copies, teams.len() as u8], keys.number, index)
+                (key, [*turns, *copies, *teams], keys.number, index)
             });
             let mut keyed: Vec<_> = keyed.collect();
             keyed.sort_unstable();
@@ -137,10 +189,11 @@ impl FinishedGames {
     }
 
     fn result(&self, game: usize) -> GameResult {
-        let teams = &self.games[game].teams;
+        let FinishedGame { first_team, teams, .. } = self.games[game];
+        let teams = first_team..first_team + usize::from(teams);
         GameResult {
             engines: self.engines[teams.clone()].iter().map(|&engine| engine as usize).collect(),
-            places: self.places[teams.clone()].to_vec(),
+            places: self.places[teams].into(),
             forfeited: false,
         }
     }

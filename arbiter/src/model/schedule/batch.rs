@@ -17,6 +17,11 @@ pub struct Batch {
     pub parts: Arc<[Part]>,
 }
 
+/// Returns the parts of all these batches, in order.
+pub(super) fn parts(batches: &[Batch]) -> impl Iterator<Item = &Part> {
+    batches.iter().flat_map(|batch| batch.parts.iter())
+}
+
 /// The games of one board in each round of a batch.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Part {

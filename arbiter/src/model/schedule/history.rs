@@ -7,7 +7,7 @@ use rookery_rules::Configuration;
 use rookery_stats::{JobTally, Ratings, TeamLayout};
 use rookery_tournament::{Format, Tournament};
 
-use super::batch::{Batch, Groups, pairs};
+use super::batch::{Batch, Groups, pairs, parts};
 use super::openings::ListedOpenings;
 
 /// Every index is exact as a JSON number.
@@ -63,7 +63,7 @@ impl History<'_> {
                 BTreeSet::from_iter(group).into_iter().for_each(|&at| by_engine[at] += games);
             }
         };
-        for part in self.batches.iter().flat_map(|batch| batch.parts.iter()) {
+        for part in parts(self.batches) {
             if let Groups::Listed { rows, laps, .. } = &part.groups {
                 rows.iter().for_each(|row| count(part.board, row, *laps as i64 * row.len() as i64));
             }
@@ -101,12 +101,25 @@ impl History<'_> {
         self,
         rounds: impl IntoIterator<Item = (u32, Vec<(usize, Groups)>)>,
     ) -> Vec<Batch> {
+        self.batches_with(rounds, |board| {
+            let mut openings = self.unused_openings(board);
+            parts(self.batches).filter(|it| it.board == board).for_each(|it| openings.count(it));
+            openings
+        })
+    }
+
+    /// As [`Self::batches_of`], where `openings_of` returns a board's openings with all its earlier parts counted.
+    pub(super) fn batches_with(
+        self,
+        rounds: impl IntoIterator<Item = (u32, Vec<(usize, Groups)>)>,
+        openings_of: impl Fn(usize) -> ListedOpenings,
+    ) -> Vec<Batch> {
         let mut openings = HashMap::new();
         let mut first_index = self.batches.last().map_or(0, Batch::end);
         let mut batches = Vec::new();
         for (round, groups) in rounds.into_iter().filter(|(_, groups)| !groups.is_empty()) {
             let part = |(board, groups): (usize, Groups)| {
-                let listed = openings.entry(board).or_insert_with(|| self.listed_openings(board));
+                let listed = openings.entry(board).or_insert_with(|| openings_of(board));
                 listed.part(board, groups)
             };
             let parts = groups.into_iter().map(part).collect();
@@ -117,15 +130,14 @@ impl History<'_> {
         batches
     }
 
-    fn listed_openings(self, board: usize) -> ListedOpenings {
+    /// Returns a board's openings as they are before its first part.
+    pub(super) fn unused_openings(self, board: usize) -> ListedOpenings {
         let engines = self.tournament.engines.len() as u64;
         let pairings = match self.tournament.format {
             Format::Knockout { .. } => engines.saturating_sub(1),
             _ => pairs(engines, engines),
         };
-        let parts = self.batches.iter().flat_map(|batch| batch.parts.iter());
-        let policy = self.tournament.boards[board].opening_policy;
-        ListedOpenings::new(policy, pairings, parts.filter(|part| part.board == board))
+        ListedOpenings::new(self.tournament.boards[board].opening_policy, pairings)
     }
 }
 

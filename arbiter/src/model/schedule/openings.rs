@@ -161,6 +161,7 @@ fn meetings_in_table(
 }
 
 /// Gives openings to the groups that a planner lists, on one board.
+#[derive(Clone)]
 pub(super) struct ListedOpenings {
     policy: OpeningPolicy,
     /// The step of a pairing that meets for the first time.
@@ -172,16 +173,10 @@ pub(super) struct ListedOpenings {
 }
 
 impl ListedOpenings {
-    /// `pairings` is how many are expected to meet, and `earlier` are the board's parts so far.
-    pub fn new<'a>(
-        policy: OpeningPolicy,
-        pairings: u64,
-        earlier: impl Iterator<Item = &'a Part>,
-    ) -> Self {
+    /// `pairings` is how many are expected to meet.
+    pub fn new(policy: OpeningPolicy, pairings: u64) -> Self {
         let step = pairings.clamp(1, MAX_LISTED_STEP);
-        let mut openings = Self { policy, step, next_meetings: Default::default(), next_number: 0 };
-        earlier.for_each(|part| openings.count(part));
-        openings
+        Self { policy, step, next_meetings: Default::default(), next_number: 0 }
     }
 
     /// Makes the board's next part.
@@ -213,7 +208,8 @@ impl ListedOpenings {
         part
     }
 
-    fn count(&mut self, part: &Part) {
+    /// Notes the openings of one of the board's parts. Parts must be counted in order.
+    pub fn count(&mut self, part: &Part) {
         let Groups::Listed { rows, laps, .. } = &part.groups else { return };
         for (position, row) in rows.iter().enumerate() {
             let RowOpenings { first_lap, meetings_per_lap } = match &part.openings {

@@ -7,17 +7,53 @@ use foldhash::HashMap;
 use rookery_proto::v1::TieBreakRule;
 use rookery_stats::{Rating, Ratings};
 
-use super::batch::{Batch, Groups};
-use super::history::{History, Placing, seated};
+use super::batch::{Groups, Part, parts};
+use super::history::{History, MAX_GAMES, Placing, Step, seated};
 use super::matching;
+use super::openings::ListedOpenings;
 
-/// Plans the next round on each board that has rounds left.
-pub fn plan(history: History) -> Vec<Batch> {
-    let (ratings, pasts) = (history.ratings(), PairedRounds::by_board(history));
-    let ranking = ranking(history, &pasts, &ratings);
+/// What a Swiss's planner has counted of the scheduled rounds. A caller who keeps it from one round to the next
+/// saves counting the earlier rounds again. It must be used for one tournament only.
+#[derive(Default)]
+pub struct SwissPlanner {
+    counted_batches: usize,
+    /// By board, as is `openings`.
+    pasts: Vec<PairedRounds>,
+    openings: Vec<ListedOpenings>,
+}
+
+impl SwissPlanner {
+    /// Plans the next round on each board that has rounds left.
+    pub fn next_step(&mut self, history: History) -> Step {
+        self.count_new_batches(history);
+        let rounds = next_rounds(history, &self.pasts);
+        let batches = history.batches_with(rounds, |board| self.openings[board].clone());
+        let mut paired = Vec::from_iter(self.pasts.iter().map(|past| past.rounds));
+        parts(&batches).for_each(|part| paired[part.board] += 1);
+        let games_to_come = games_after(history, paired).into_iter().fold(0, u64::saturating_add);
+        Step { batches, games_to_come: games_to_come.min(MAX_GAMES), remark: None }
+    }
+
+    fn count_new_batches(&mut self, history: History) {
+        let boards = history.tournament.boards.len();
+        self.pasts.resize_with(boards, PairedRounds::default);
+        self.openings
+            .extend((self.openings.len()..boards).map(|board| history.unused_openings(board)));
+        for part in parts(&history.batches[self.counted_batches..]) {
+            self.pasts[part.board].count(part);
+            self.openings[part.board].count(part);
+        }
+        self.counted_batches = history.batches.len();
+    }
+}
+
+/// Returns the next round's groups on each board that has rounds left, by the round's number.
+fn next_rounds(history: History, pasts: &[PairedRounds]) -> BTreeMap<u32, Vec<(usize, Groups)>> {
+    let ratings = history.ratings();
+    let ranking = ranking(history, pasts, &ratings);
 
     let mut rounds = BTreeMap::<_, Vec<_>>::new();
-    for (index, (board, past)) in history.tournament.boards.iter().zip(&pasts).enumerate() {
+    for (index, (board, past)) in history.tournament.boards.iter().zip(pasts).enumerate() {
         let (entrants, teams) = (history.entrants(index), history.teams(index));
         if past.rounds >= board.rounds || entrants.len() < 2 {
             continue;
@@ -34,17 +70,18 @@ pub fn plan(history: History) -> Vec<Batch> {
         let groups = Groups::Listed { rows, laps: 1, byes };
         rounds.entry(past.rounds).or_default().push((index, groups));
     }
-    history.batches_of(rounds)
+    rounds
 }
 
 /// The games of the rounds that are not yet paired, by board.
 pub fn forecast(history: History) -> Vec<u64> {
     let mut paired = vec![0; history.tournament.boards.len()];
-    history
-        .batches
-        .iter()
-        .flat_map(|batch| batch.parts.iter())
-        .for_each(|part| paired[part.board] += 1);
+    parts(history.batches).for_each(|part| paired[part.board] += 1);
+    games_after(history, paired)
+}
+
+/// Returns the games that are left on each board, given how many of its rounds are paired.
+fn games_after(history: History, paired: Vec<u32>) -> Vec<u64> {
     let games = |(board, paired): (usize, u32)| {
         let (engines, teams) = (history.entrants(board).len(), history.teams(board));
         let groups = if engines < 2 { 0 } else { (engines / teams).max(1) };
@@ -129,20 +166,21 @@ type Round = (Vec<Vec<usize>>, Vec<usize>);
 impl PairedRounds {
     fn by_board(history: History) -> Vec<Self> {
         let mut pasts = vec![Self::default(); history.tournament.boards.len()];
-        for part in history.batches.iter().flat_map(|batch| batch.parts.iter()) {
-            let Groups::Listed { rows, byes, .. } = &part.groups else { continue };
-            let past = &mut pasts[part.board];
-            past.rounds += 1;
-            byes.iter().for_each(|&engine| *past.byes.entry(engine).or_default() += 1);
-            for row in rows {
-                for (at, &a) in row.iter().enumerate() {
-                    for &b in row[..at].iter().filter(|&&b| b != a) {
-                        *past.meetings.entry((a.min(b), a.max(b))).or_default() += 1;
-                    }
+        parts(history.batches).for_each(|part| pasts[part.board].count(part));
+        pasts
+    }
+
+    fn count(&mut self, part: &Part) {
+        let Groups::Listed { rows, byes, .. } = &part.groups else { return };
+        self.rounds += 1;
+        byes.iter().for_each(|&engine| *self.byes.entry(engine).or_default() += 1);
+        for row in rows {
+            for (at, &a) in row.iter().enumerate() {
+                for &b in row[..at].iter().filter(|&&b| b != a) {
+                    *self.meetings.entry((a.min(b), a.max(b))).or_default() += 1;
                 }
             }
         }
-        pasts
     }
 
     fn meetings(&self, a: usize, b: usize) -> u32 {

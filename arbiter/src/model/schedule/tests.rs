@@ -39,7 +39,7 @@ impl TestRun {
                 let game = |index| {
                     let engines = matchup.by_team(index);
                     let places = engines.iter().map(|&engine| place(engine)).collect();
-                    GameResult { engines, places, forfeited: false }
+                    GameResult { engines: engines.into(), places, forfeited: false }
                 };
                 let games = matchup.indexes().map(game).collect();
                 let layout = matchup.board;

@@ -105,7 +105,7 @@ impl From<StoredTally> for JobTally {
         let teams = stored.teams.max(1) as usize;
         let game = |(engines, places): (&[u32], &[u8])| GameResult {
             engines: engines.iter().map(|&it| it as usize).collect(),
-            places: places.to_vec(),
+            places: places.into(),
             forfeited: false,
         };
         let games =

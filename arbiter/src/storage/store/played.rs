@@ -56,8 +56,13 @@ pub(super) fn short_hash(bytes: &[u8]) -> i64 {
 
 impl PlayedGame<'_> {
     pub fn pack(&self) -> Result<PackedGame> {
-        let body = codec::encode(self.start, self.transcript)?;
-        Ok(PackedGame { body, course: self.course(), fingerprint: self.fingerprint() })
+        let fen = self.start.fen();
+        let fingerprint = self.fingerprint_from(&fen);
+        Ok(PackedGame {
+            body: codec::encode(fen, self.transcript)?,
+            course: self.course(),
+            fingerprint,
+        })
     }
 
     pub(super) fn engine_of(&self, fault: &Fault) -> usize {
@@ -83,11 +88,13 @@ impl PlayedGame<'_> {
 
     /// A hash of the start, moves and places, by which repeated games are found.
     pub(super) fn fingerprint(&self) -> i64 {
-        let mut bytes = self.start.fen().into_bytes();
-        bytes.extend(&self.result()[1..]);
-        bytes
-            .extend(self.transcript.moves.iter().flat_map(|played| played.to_bits().to_le_bytes()));
-        short_hash(&bytes)
+        self.fingerprint_from(&self.start.fen())
+    }
+
+    fn fingerprint_from(&self, start_fen: &str) -> i64 {
+        let moves = self.transcript.moves.iter().map(|played| played.to_bits().to_le_bytes());
+        let moves = Vec::from_iter(moves);
+        short_hash(&[start_fen.as_bytes(), &self.result()[1..], moves.as_flattened()].concat())
     }
 
     pub(super) fn course(&self) -> CourseSums {

@@ -163,8 +163,8 @@ impl Transaction<'_> {
                 StoredJob { first_index, is_complete: false, tally, fingerprints: Vec::new() };
             let mut job = jobs.pop_if(|job| job.first_index == first_index).unwrap_or(new);
             job.tally.games.push(GameResult {
-                engines: matchup.by_team(index),
-                places: result[1..].to_vec(),
+                engines: matchup.by_team(index).into(),
+                places: result[1..].into(),
                 forfeited: result[0] != 0,
             });
             job.fingerprints.push(fingerprint);

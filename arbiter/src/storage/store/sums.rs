@@ -159,8 +159,8 @@ impl Transaction<'_> {
             let games = results.chunks_exact(1 + group.len()).take(group.len()).enumerate();
             let played =
                 games.filter(|(_, result)| result[1] != 0).map(|(game, result)| GameResult {
-                    engines: rotated(&group, game),
-                    places: result[1..].to_vec(),
+                    engines: rotated(&group, game).into(),
+                    places: result[1..].into(),
                     forfeited: result[0] != 0,
                 });
             JobTally { layout, games: played.collect(), count, cluster: None }

@@ -129,14 +129,12 @@ fn in_chunks<const N: usize>(
     rows: impl IntoIterator<Item = [Value; N]>,
     mut run: impl FnMut(&str, &[Value]) -> Result<()>,
 ) -> Result<()> {
-    let rows = Vec::from_iter(rows);
-    let mut rest = &rows[..];
-    while let Some(&size) = ROWS_PER_STATEMENT.iter().find(|&&size| size <= rest.len()) {
-        run(
-            &sql.replace("{rows}", &placeholders(size, N)),
-            &[leading, rest[..size].as_flattened()].concat(),
-        )?;
-        rest = &rest[size..];
+    let mut rows = Vec::from_iter(rows).into_iter();
+    let mut values = leading.to_vec();
+    while let Some(&size) = ROWS_PER_STATEMENT.iter().find(|&&size| size <= rows.len()) {
+        values.truncate(leading.len());
+        values.extend(rows.by_ref().take(size).flatten());
+        run(&sql.replace("{rows}", &placeholders(size, N)), &values)?;
     }
     Ok(())
 }

@@ -245,7 +245,9 @@ fn every_game_is_stored_once_and_no_engine_is_charged_whatever_fails() {
     for (disposition, report) in cluster.proxy.receipts(<[_]>::to_vec) {
         if disposition == Disposition::Stored {
             assert!(acknowledged.insert(report.index), "game {} was stored twice", report.index);
-            let moves = json!(report.transcript.unwrap().moves);
+            let report = rookery_tournament::Report::try_from(report).unwrap();
+            let moves =
+                json!(Vec::from_iter(report.transcript.moves.iter().map(ToString::to_string)));
             assert_eq!(games[report.index as usize]["moves"], moves, "game {}", report.index);
         } else {
             assert_eq!(disposition, Disposition::Duplicate);
