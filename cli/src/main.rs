@@ -101,7 +101,7 @@ enum Command {
     Trace(launchers::Arguments),
 }
 
-/// An arbiter frees on one thread what it allocated on another, which this allocator does far faster than glibc's.
+/// Allocation is a large share of storing a game and of rating PGN, and this allocator is quicker than the system's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -80,3 +80,38 @@ impl TryFrom<v1::PackedTranscript> for Transcript {
         Ok(Self { moves, thoughts, ..required("rest", message.rest)?.try_into()? })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn transcript() -> Transcript {
+        let moves = ["e2e4", "a10a12", "d7d8q", "N@f3", "c7c8+", "b7b8a"].map(String::from).into();
+        let score = Some(v1::thought::Score::Mate(-3));
+        let thoughts =
+            vec![v1::Thought::default(), v1::Thought { time_ms: 7, score, ..Default::default() }];
+        let (termination, places) = ("checkmate".into(), vec![1, 2]);
+        v1::Transcript { moves, thoughts, termination, places, ..Default::default() }
+            .try_into()
+            .unwrap()
+    }
+
+    #[test]
+    fn both_messages_carry_the_same_game() {
+        let game = transcript();
+        assert_eq!(Transcript::try_from(v1::PackedTranscript::from(&game)).unwrap(), game);
+        assert_eq!(Transcript::try_from(v1::Transcript::from(&game)).unwrap(), game);
+    }
+
+    #[test]
+    fn columns_that_hold_no_game_are_refused() {
+        let refusal = |damage: fn(&mut v1::PackedTranscript)| {
+            let mut message = (&transcript()).into();
+            damage(&mut message);
+            Transcript::try_from(message).unwrap_err().to_string()
+        };
+        assert!(refusal(|it| it.move_tops[1] = 255).starts_with("move 2, "));
+        assert!(refusal(|it| it.times_ms = vec![0; MAX_PLIES + 1]).contains("at most"));
+        assert_eq!(refusal(|it| it.rest = None), "rest: it is missing");
+    }
+}

@@ -61,3 +61,22 @@ fn the_sparse_solver_gives_the_errors_of_the_dense_one() {
         assert!((gap(&large) / gap(&small) - 1.0).abs() <= 0.12);
     }
 }
+
+#[test]
+fn sharing_a_fit_between_threads_splits_no_cluster() {
+    let pair = |first: [u8; 2], count, cluster| rookery_stats::JobTally {
+        layout: 0,
+        games: vec![crate::game(&[0, 1], &first), crate::game(&[1, 0], &[1, 1])],
+        count,
+        cluster,
+    };
+    let merged =
+        [pair([1, 2], 10_000, None), pair([2, 1], 30_000, Some(0)), pair([1, 1], 20_000, Some(1))];
+    let apart = merged.iter().flat_map(|tally| {
+        vec![rookery_stats::JobTally { count: 1, ..tally.clone() }; tally.count as usize]
+    });
+    let chess = [rookery_stats::TeamLayout { team_sizes: vec![1, 1] }];
+    let [few, many] = [merged.to_vec(), apart.collect()]
+        .map(|tallies| rookery_stats::rate(2, &chess, &tallies).gap_error(0, 1).unwrap());
+    assert!((few / many - 1.0).abs() < 1e-6, "{few} and {many}");
+}

@@ -1,10 +1,17 @@
 //! A game's moves without numbers, marks or spaces, as in `e4e5Nf3`, for comparing games.
 
+use std::num::NonZero;
+use std::ops::Range;
+
 use rookery_rules::pgn::Record;
 use wide::u8x16;
 
 /// Most of a file passes through this module, so it takes text in blocks, with one bit of a mask for each byte.
 const BLOCK_BYTES: usize = u64::BITS as usize;
+/// A run of kept bytes is copied in pieces of at most this length.
+const PIECE_BYTES: usize = 16;
+/// A bit for each offset in a block that is a multiple of `PIECE_BYTES`.
+const PIECE_STARTS: u64 = 0x0001_0001_0001_0001;
 
 /// One game's compacted moves. The buffers are reused for each game.
 #[derive(Default)]
@@ -35,26 +42,41 @@ impl CompactMoves {
             text.extend_from_slice(span.as_bytes());
             text.push(b' ');
         }
-        text.resize(text.len().next_multiple_of(BLOCK_BYTES), b' ');
+        // Copying a whole piece is quicker than copying part of one, so both buffers have room to spare.
+        text.resize(text.len().next_multiple_of(BLOCK_BYTES) + PIECE_BYTES, b' ');
+        let mut length = self.all.len();
+        self.all.resize(length + text.len(), 0);
 
-        let mut previous_is_kept = 0;
-        for block in text.as_chunks::<BLOCK_BYTES>().0 {
+        let (all, mut previous_is_kept) = (&mut self.all[..], 0);
+        for (number, block) in text.as_chunks().0.iter().enumerate() {
             let letters = mask(block, b'a', b'z') | mask(block, b'A', b'Z');
             let digits = mask(block, b'0', b'9');
-            let run_starts = digits & (letters << 1 | previous_is_kept);
+            let after_a_letter = digits & (letters << 1 | previous_is_kept);
             // Adding its lowest bit to a run of ones clears the whole run.
-            let mut kept = letters | digits & !digits.wrapping_add(run_starts);
+            let kept = letters | digits & !digits.wrapping_add(after_a_letter);
             previous_is_kept = kept >> (BLOCK_BYTES - 1);
-            let (mut bytes, mut count) = ([0; BLOCK_BYTES], 0);
-            while kept != 0 {
-                bytes[count % BLOCK_BYTES] = block[kept.trailing_zeros() as usize];
-                (kept, count) = (kept & (kept - 1), count + 1);
+
+            let source = &text[number * BLOCK_BYTES..][..BLOCK_BYTES + PIECE_BYTES];
+            for piece in pieces(kept) {
+                all[length..][..PIECE_BYTES].copy_from_slice(&source[piece.start..][..PIECE_BYTES]);
+                length += piece.end - piece.start;
             }
-            // Copying a fixed length is quicker than copying only what is kept.
-            self.all.extend_from_slice(&bytes);
-            self.all.truncate(self.all.len() - BLOCK_BYTES + count);
         }
+        self.all.truncate(length);
     }
+}
+
+/// Returns the runs of ones in a mask, split at [`PIECE_STARTS`].
+#[inline(always)]
+fn pieces(mask: u64) -> impl Iterator<Item = Range<usize>> {
+    let mut firsts = mask & (!(mask << 1) | PIECE_STARTS);
+    let mut lasts = mask & (!(mask >> 1) | PIECE_STARTS >> 1);
+    std::iter::from_fn(move || {
+        let first = NonZero::new(firsts)?.trailing_zeros() as usize;
+        let last = lasts.trailing_zeros() as usize;
+        (firsts, lasts) = (firsts & (firsts - 1), lasts & (lasts - 1));
+        Some(first..last + 1)
+    })
 }
 
 /// Returns a bit for each byte of `block` that is from `first` to `last`.
@@ -79,8 +101,11 @@ mod tests {
             let text =
                 format!("{}9. Nb1d2! 10...a10a12 $14 11.O-O e8=Q+ \u{bd} 7", " ".repeat(indent));
             let mut moves = CompactMoves::default();
-            moves.append([&*text, "12. Zz", "9"].into_iter());
-            assert_eq!(str::from_utf8(&moves.all), Ok("Nb1d2a10a12OOe8QZz"));
+            moves.append([&*text, "12. Zz abcdefgh12345678abcdefgh12345678abcd", "9"].into_iter());
+            assert_eq!(
+                str::from_utf8(&moves.all),
+                Ok("Nb1d2a10a12OOe8QZzabcdefgh12345678abcdefgh12345678abcd")
+            );
         }
     }
 }

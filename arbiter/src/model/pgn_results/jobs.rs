@@ -202,3 +202,34 @@ impl GameList {
 pub fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::*;
+
+    #[test]
+    fn repeats_among_different_engines_are_different_clusters() {
+        let mut games = FinishedGames::default();
+        for (round, lowest) in (0..3).flat_map(|round| (0..6).map(move |lowest| (round, lowest))) {
+            for engines in [[lowest, 9], [9, lowest]] {
+                let fingerprint = NonZero::new(hash(engines));
+                let keys =
+                    MatchupKeys { opening: 0, first_moves: 0, round, number: 0, fingerprint };
+                games.add(0, &engines, &[1, 2], keys);
+            }
+        }
+        let (tallies, repeated) = games.into_tallies();
+        let mut engines_by_cluster = BTreeMap::<_, Vec<_>>::new();
+        for tally in &tallies {
+            assert_eq!(tally.games.len(), 2);
+            engines_by_cluster.entry(tally.cluster).or_default().push(tally.games[0].engines[0]);
+        }
+        assert_eq!(
+            Vec::from_iter(engines_by_cluster.into_values()),
+            [0, 1, 2, 3, 4, 5].map(|it| [it; 3])
+        );
+        assert_eq!(repeated, 24);
+    }
+}

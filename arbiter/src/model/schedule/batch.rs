@@ -13,7 +13,7 @@ pub struct Batch {
     pub first_index: u64,
     /// From 0.
     pub rounds: Range<u32>,
-    /// Shared, since each step of a planner copies all earlier batches.
+    /// Shared, since each revision of a schedule copies all earlier batches.
     pub parts: Arc<[Part]>,
 }
 

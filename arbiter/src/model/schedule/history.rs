@@ -102,7 +102,7 @@ impl History<'_> {
         rounds: impl IntoIterator<Item = (u32, Vec<(usize, Groups)>)>,
     ) -> Vec<Batch> {
         self.batches_with(rounds, |board| {
-            let mut openings = self.unused_openings(board);
+            let mut openings = ListedOpenings::new(self.tournament.boards[board].opening_policy);
             parts(self.batches).filter(|it| it.board == board).for_each(|it| openings.count(it));
             openings
         })
@@ -120,7 +120,7 @@ impl History<'_> {
         for (round, groups) in rounds.into_iter().filter(|(_, groups)| !groups.is_empty()) {
             let part = |(board, groups): (usize, Groups)| {
                 let listed = openings.entry(board).or_insert_with(|| openings_of(board));
-                listed.part(board, groups)
+                listed.part(board, groups, self.expected_pairings())
             };
             let parts = groups.into_iter().map(part).collect();
             let batch = Batch { first_index, rounds: round..round + 1, parts };
@@ -130,14 +130,12 @@ impl History<'_> {
         batches
     }
 
-    /// Returns a board's openings as they are before its first part.
-    pub(super) fn unused_openings(self, board: usize) -> ListedOpenings {
+    fn expected_pairings(self) -> u64 {
         let engines = self.tournament.engines.len() as u64;
-        let pairings = match self.tournament.format {
+        match self.tournament.format {
             Format::Knockout { .. } => engines.saturating_sub(1),
             _ => pairs(engines, engines),
-        };
-        ListedOpenings::new(self.tournament.boards[board].opening_policy, pairings)
+        }
     }
 }
 

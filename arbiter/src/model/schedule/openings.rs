@@ -164,8 +164,6 @@ fn meetings_in_table(
 #[derive(Clone)]
 pub(super) struct ListedOpenings {
     policy: OpeningPolicy,
-    /// The step of a pairing that meets for the first time.
-    step: u64,
     /// The opening of each known pairing's next meeting.
     next_meetings: foldhash::HashMap<EngineSet, OpeningChoice>,
     /// The first opening of the next new pairing, or of the next round under that policy.
@@ -173,14 +171,13 @@ pub(super) struct ListedOpenings {
 }
 
 impl ListedOpenings {
-    /// `pairings` is how many are expected to meet.
-    pub fn new(policy: OpeningPolicy, pairings: u64) -> Self {
-        let step = pairings.clamp(1, MAX_LISTED_STEP);
-        Self { policy, step, next_meetings: Default::default(), next_number: 0 }
+    pub fn new(policy: OpeningPolicy) -> Self {
+        Self { policy, next_meetings: Default::default(), next_number: 0 }
     }
 
-    /// Makes the board's next part.
-    pub fn part(&mut self, board: usize, groups: Groups) -> Part {
+    /// Makes the board's next part. `expected_pairings` is how many are expected to meet in the tournament.
+    pub fn part(&mut self, board: usize, groups: Groups, expected_pairings: u64) -> Part {
+        let step = expected_pairings.clamp(1, MAX_LISTED_STEP);
         let mut part = Part::listed(board, self.next_number, groups);
         let Groups::Listed { rows, .. } = &part.groups else { return part };
         let pairings: Vec<_> = rows.iter().map(|row| pairing_of(row.iter().copied())).collect();
@@ -193,7 +190,7 @@ impl ListedOpenings {
             OpeningPolicy::Encounter => {
                 self.next_meetings.get(pairing).copied().unwrap_or_else(|| {
                     next_number += 1;
-                    OpeningChoice { first: next_number - 1, step: self.step, meeting: 0 }
+                    OpeningChoice { first: next_number - 1, step, meeting: 0 }
                 })
             }
         };

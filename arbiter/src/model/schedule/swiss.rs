@@ -35,10 +35,10 @@ impl SwissPlanner {
     }
 
     fn count_new_batches(&mut self, history: History) {
-        let boards = history.tournament.boards.len();
-        self.pasts.resize_with(boards, PairedRounds::default);
-        self.openings
-            .extend((self.openings.len()..boards).map(|board| history.unused_openings(board)));
+        for board in &history.tournament.boards[self.pasts.len()..] {
+            self.pasts.push(PairedRounds::default());
+            self.openings.push(ListedOpenings::new(board.opening_policy));
+        }
         for part in parts(&history.batches[self.counted_batches..]) {
             self.pasts[part.board].count(part);
             self.openings[part.board].count(part);

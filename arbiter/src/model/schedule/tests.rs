@@ -142,6 +142,21 @@ fn a_swiss_takes_in_late_engines_and_leaves_out_withdrawn_ones() {
 }
 
 #[test]
+fn a_swiss_planner_that_is_kept_plans_the_same_rounds_as_a_new_one() {
+    let mut run = TestRun::new(Format::Swiss, &["chess", "cross-4p"], 5, 12);
+    let (mut kept, mut place) = (super::SwissPlanner::default(), by_chance(1));
+    for round in 0..=12 {
+        if round == 4 {
+            run.tournament.engines.push(super::examples::engine(5));
+        }
+        let step = kept.next_step(run.history());
+        assert_eq!(step, run.history().next_step(), "round {round}");
+        assert_eq!(run.step(&mut place), round < 12);
+        assert_eq!(Some(step.games_to_come), run.history().games_to_come().ok());
+    }
+}
+
+#[test]
 fn a_swiss_of_four_teams_shares_out_byes_and_spare_teams() {
     let swiss = TestRun::new(Format::Swiss, &["cross-4p"], 10, 5).finish(by_chance(1));
     assert_eq!((swiss.games(), swiss.placings().1), (40, vec![1; 10]));

@@ -83,11 +83,15 @@ impl Transaction<'_> {
         tournament.contest.iter().try_for_each(|contest| self.save_contest(*id, contest))?;
         let sql = "SELECT max(first_index) FROM batches WHERE tournament = ?";
         let last_stored: Option<u64> = self.one_row(sql, &values![id])?;
-        for batch in batches.iter().filter(|batch| Some(batch.first_index) > last_stored) {
-            let sql = "INSERT INTO batches VALUES (?, ?, ?)";
-            self.execute(sql, &values![id, batch.first_index, to_json(batch)?])?;
-        }
-        Ok(())
+        let is_stored = |batch: &Batch| Some(batch.first_index) <= last_stored;
+        self.insert_batches(*id, &batches[batches.partition_point(is_stored)..])
+    }
+
+    fn insert_batches(&self, id: TournamentId, batches: &[Batch]) -> Result<()> {
+        let sql = "INSERT INTO batches VALUES (?, ?, ?)";
+        batches
+            .iter()
+            .try_for_each(|it| self.execute(sql, &values![id, it.first_index, to_json(it)?]))
     }
 
     /// The library that holds the stored tournaments' opening books.
@@ -95,11 +99,16 @@ impl Transaction<'_> {
         self.context.books.clone()
     }
 
-    /// Stores the next revision of `schedule`, with these batches added.
+    /// Stores the next revision of `schedule`, which must be the current one, with these batches added.
     pub fn extend(&self, schedule: &Schedule, batches: &[Batch]) -> Result<()> {
-        let Schedule { id, kind, tournament, .. } = schedule;
-        let all = [&schedule.batches, batches].concat();
-        self.save(&Schedule::new(*id, *kind, tournament.clone(), all, self.context.books.clone()))
+        let games_among_live =
+            |batch: &Batch| batch.games_among(|engine| schedule.is_live(&[engine]));
+        self.execute(
+            "UPDATE tournaments SET revision = revision + 1,
+                 games_scheduled = games_scheduled + ?2, games_planned = games_scheduled + ?2 WHERE id = ?1",
+            &values![schedule.id, batches.iter().map(games_among_live).sum::<u64>()],
+        )?;
+        self.insert_batches(schedule.id, batches)
     }
 
     /// Makes a new revision after a void or a change of suspensions. A finished tournament runs again,

@@ -243,3 +243,17 @@ fn the_clocks_are_scaled_by_the_speed_of_the_base() {
         [Some(2.0); 2]
     );
 }
+
+#[test]
+#[ignore = "needs Debian's engines"]
+fn the_guides_first_commands_each_fail_a_ruinous_branch() {
+    let project = Project::new();
+    project.git(&["checkout", "-b", "my-branch"]);
+    project.set("#define DEPTH 1").commit("Ruin\n\nBench: 100");
+    let commands = &crate::docs::blocks("docs/testing.md", "console")[0];
+    assert!(commands.starts_with(&crate::docs::blocks("README.md", "console")[0]));
+    for command in commands.lines() {
+        let words: Vec<_> = command.strip_prefix("$ rookery ").unwrap().split(' ').collect();
+        project.0.run(&words).fails(3, &[]);
+    }
+}
