@@ -18,7 +18,7 @@ use crate::{CommandError, Result};
 const EXPORT_EVERY: Duration = Duration::from_millis(500);
 /// With this many games in one round of copying, the next round comes sooner, so that few are left to write at the end.
 const MANY_GAMES: u64 = 16;
-const EXPORT_MANY_EVERY: Duration = Duration::from_millis(50);
+const EXPORT_EVERY_WHEN_BUSY: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum ExportFormat {
@@ -194,7 +194,7 @@ impl Export {
                     Some(other) => other?,
                 }
                 let has_many = self.next_index >= first_index + MANY_GAMES;
-                pause = if has_many { EXPORT_MANY_EVERY } else { EXPORT_EVERY };
+                pause = if has_many { EXPORT_EVERY_WHEN_BUSY } else { EXPORT_EVERY };
             }
             Ok(())
         };

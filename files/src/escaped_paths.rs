@@ -19,7 +19,7 @@ const PATH_KEYS: [&str; 10] = [
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
-/// Returns the first such value of a table. `source` is the text that the table was parsed from.
+/// Returns the first path in a table that has an accidental escape. `source` is the text that the table was parsed from.
 pub(crate) fn find<'a>(source: &str, table: &'a DeTable) -> Option<&'a Value<'a>> {
     table.iter().find_map(|(key, value)| find_in(source, key.get_ref(), value))
 }
@@ -49,7 +49,7 @@ fn path_within<'a>(key: &str, typed: &str, parsed: &'a str) -> Option<&'a str> {
     if (has_drive || is_relative) && (is_path_key || backslashes > 1) {
         Some(parsed)
     } else {
-        // A command's arguments may hold escapes that are meant.
+        // Only the first word is a path. A command's arguments may hold deliberate escapes.
         parsed.split(' ').next().filter(|_| is_path_key && backslashes > 0)
     }
 }

@@ -19,10 +19,13 @@ pub fn crosstable(
     layouts: &[TeamLayout],
     tallies: &[JobTally],
 ) -> Vec<BTreeMap<usize, Encounters>> {
+    if engines.is_empty() {
+        return Vec::new();
+    }
     let positions: HashMap<_, _> = engines.iter().zip(0..).collect();
     let mut rows = vec![BTreeMap::<usize, Encounters>::new(); engines.len()];
     let mut leads = BTreeMap::<(usize, usize), f64>::new();
-    for tally in tallies.iter().take_while(|_| !engines.is_empty()) {
+    for tally in tallies {
         for (_, game) in tally.valid_games(layouts) {
             let teams = || {
                 let seated = game.engines.iter().zip(&game.places);

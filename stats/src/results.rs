@@ -9,7 +9,7 @@ pub struct TeamLayout {
     pub team_sizes: Vec<usize>,
 }
 
-/// A game of two teams needs no allocation, since a file may hold millions.
+/// One game's result. Two teams are stored inline, since a file may hold millions of games.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GameResult {
     /// The engine that played each team. One engine may play several.

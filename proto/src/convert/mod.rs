@@ -37,6 +37,8 @@ pub enum BadMessage {
     TooManyMoves,
     #[error("move {number}, {text:.20}: {cause}")]
     Move { number: usize, text: String, cause: MoveError },
+    #[error("packed_transcript: its columns have different lengths")]
+    UnevenColumns,
     #[error("time_scale: it is from 0.25 to 16")]
     TimeScale,
     #[error("faults: {0} is no reason for a forfeit")]

@@ -51,6 +51,9 @@ impl TryFrom<v1::PackedTranscript> for Transcript {
         if plies.max(message.times_ms.len()) > MAX_PLIES {
             return Err(BadMessage::TooManyMoves);
         }
+        if !has_even_columns(&message) {
+            return Err(BadMessage::UnevenColumns);
+        }
         let mut moves = Vec::with_capacity(plies);
         for ply in 0..plies {
             let [low, middle, high] = [0, 1, 2].map(|byte| message.moves[byte * plies + ply]);
@@ -65,12 +68,12 @@ impl TryFrom<v1::PackedTranscript> for Transcript {
         let mut details = message.details.into_iter();
         let thought = |(at, &time_ms): (usize, &u32)| MoveInfo {
             time_ms,
-            score: match (message.score_kinds.get(at), message.scores.get(at)) {
-                (Some(&CENTIPAWNS), Some(&centipawns)) => Some(Score::Centipawns(centipawns)),
-                (Some(&MATE), Some(&moves)) => Some(Score::Mate(moves)),
+            score: match message.score_kinds[at] {
+                CENTIPAWNS => Some(Score::Centipawns(message.scores[at])),
+                MATE => Some(Score::Mate(message.scores[at])),
                 _ => None,
             },
-            depth: message.depths.get(at).and_then(|depth| depth.checked_sub(1)?.try_into().ok()),
+            depth: message.depths[at].checked_sub(1).and_then(|depth| depth.try_into().ok()),
             details: details
                 .next()
                 .filter(|it| *it != v1::Details::default())
@@ -79,6 +82,14 @@ impl TryFrom<v1::PackedTranscript> for Transcript {
         let thoughts = message.times_ms.iter().enumerate().map(thought).collect();
         Ok(Self { moves, thoughts, ..required("rest", message.rest)?.try_into()? })
     }
+}
+
+fn has_even_columns(message: &v1::PackedTranscript) -> bool {
+    let (plies, thoughts) = (message.moves.len() / LOW_BYTES, message.times_ms.len());
+    message.moves.len().is_multiple_of(LOW_BYTES)
+        && [0, plies].contains(&message.move_tops.len())
+        && [message.score_kinds.len(), message.scores.len(), message.depths.len()] == [thoughts; 3]
+        && [0, thoughts].contains(&message.details.len())
 }
 
 #[cfg(test)]
@@ -112,6 +123,8 @@ mod tests {
         };
         assert!(refusal(|it| it.move_tops[1] = 255).starts_with("move 2, "));
         assert!(refusal(|it| it.times_ms = vec![0; MAX_PLIES + 1]).contains("at most"));
+        assert!(refusal(|it| it.scores.clear()).contains("different lengths"));
+        assert!(refusal(|it| it.moves.push(0)).contains("different lengths"));
         assert_eq!(refusal(|it| it.rest = None), "rest: it is missing");
     }
 }

@@ -216,18 +216,21 @@ impl RatingModel {
         })
     }
 
-    /// Adds up what `over` returns for runs of jobs that split no cluster. Large sums use exactly two threads,
+    /// Adds up `sum_of` over slices of jobs that hold whole clusters. Large sums use exactly two threads,
     /// so that the rounding is the same on every machine.
-    pub fn sum_over_jobs<T: Send + AddAssign>(&self, over: impl Fn(&[JobResult]) -> T + Sync) -> T {
+    pub fn sum_over_jobs<T: Send + AddAssign>(
+        &self,
+        sum_of: impl Fn(&[JobResult]) -> T + Sync,
+    ) -> T {
         if self.games.len() < GAMES_WORTH_A_THREAD {
-            return over(&self.jobs);
+            return sum_of(&self.jobs);
         }
         let middle = self.jobs.len() / 2;
         let rest_of_cluster = by_cluster(&self.jobs[middle..]).next().map_or(0, <[_]>::len);
         let (early, late) = self.jobs.split_at(middle + rest_of_cluster);
         thread::scope(|scope| {
-            let other = scope.spawn(|| over(late));
-            let mut sum = over(early);
+            let other = scope.spawn(|| sum_of(late));
+            let mut sum = sum_of(early);
             sum += other.join().unwrap_or_else(|panic| resume_unwind(panic));
             sum
         })

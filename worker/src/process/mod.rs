@@ -160,7 +160,8 @@ impl Process {
     pub fn wait(&mut self, timeout: Duration) -> io::Result<ReadOutcome> {
         // Resumed only now that the request is written, so that the process wakes only once.
         self.group.resume();
-        // On a shared core, a quick engine has answered by the time that the write returns.
+        // On a shared core, a quick engine has answered by the time that the write returns, so reading first
+        // saves a poll.
         if std::mem::take(&mut self.has_just_sent)
             && let outcome @ (ReadOutcome::Read(_) | ReadOutcome::Closed) = self.read()?
         {

@@ -39,7 +39,7 @@ use self::swiss_round::SwissRound;
 use crate::logic::cached::COOLDOWN_FACTOR;
 use crate::logic::dispatch::DispatcherHandle;
 use crate::logic::refit_requests::RefitRequests;
-use crate::model::schedule::SwissPlanner;
+use crate::model::schedule::SwissPairer;
 use crate::storage::store::{Result, Store, Term, Transaction};
 
 const MIN_COOLDOWN: Duration = Duration::from_millis(500);
@@ -64,11 +64,11 @@ enum Task {
     Nothing,
 }
 
-/// The time after a tournament's fit in which it gets no other, unless its planner needs one.
+/// The time after a tournament's fit in which it gets no other, unless all its scheduled games are stored.
 struct Cooldown {
     end: Instant,
     /// Pairs a Swiss's rounds meanwhile.
-    swiss_planner: SwissPlanner,
+    swiss_pairer: SwissPairer,
 }
 
 enum Refit {
@@ -91,7 +91,7 @@ impl Fitter {
                     Ok(Refit::Fitted(min_cooldown)) => {
                         let length = min_cooldown.max(started.elapsed() * COOLDOWN_FACTOR);
                         let end = Instant::now() + length;
-                        cooldowns.insert(id, Cooldown { end, swiss_planner: Default::default() });
+                        cooldowns.insert(id, Cooldown { end, swiss_pairer: Default::default() });
                     }
                     Ok(Refit::Postponed) => postponed.push(id),
                     Err(error) => {
@@ -112,15 +112,14 @@ impl Fitter {
         &self,
         id: TournamentId,
         round: Box<SwissRound>,
-        kept: &mut SwissPlanner,
+        kept: &mut SwissPairer,
     ) -> Result<Refit> {
-        let mut planner = std::mem::take(kept);
-        let paired =
-            tokio::task::spawn_blocking(move || (round.pair(&mut planner), round, planner));
-        let (Some(step), round, planner) = paired.await? else {
+        let mut pairer = std::mem::take(kept);
+        let paired = tokio::task::spawn_blocking(move || (round.pair(&mut pairer), round, pairer));
+        let (Some(step), round, pairer) = paired.await? else {
             return Box::pin(self.refit(id, None)).await;
         };
-        *kept = planner;
+        *kept = pairer;
         self.store.write(move |tx| round.commit(tx, &step)).await?;
         self.dispatcher.reload(id).await;
         Ok(Refit::Postponed)
@@ -134,8 +133,9 @@ impl Fitter {
             match self.store.read(move |tx| task(tx, id, is_cooling_down)).await? {
                 Task::Fit(snapshot, term) => (snapshot, term),
                 Task::Pair(round) => {
+                    // `task` pairs only during a cooldown.
                     let Some(cooldown) = cooldown else { return Ok(Refit::Postponed) };
-                    return self.pair(id, round, &mut cooldown.swiss_planner).await;
+                    return self.pair(id, round, &mut cooldown.swiss_pairer).await;
                 }
                 Task::Claim => {
                     if self.store.write(move |tx| tx.claim(id)).await?.is_some() {

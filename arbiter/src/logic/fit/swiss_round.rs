@@ -10,7 +10,7 @@ use rookery_stats::JobTally;
 use rookery_tournament::Format;
 
 use super::plan::apply_step;
-use crate::model::schedule::{History, Schedule, Step, SwissPlanner};
+use crate::model::schedule::{History, Schedule, Step, SwissPairer};
 use crate::storage::store::{Progress, Result, Term, Transaction};
 
 pub(super) struct SwissRound {
@@ -31,10 +31,10 @@ impl SwissRound {
     }
 
     /// Returns the next round, unless the last has been played. This blocks.
-    pub fn pair(&self, planner: &mut SwissPlanner) -> Option<Step> {
+    pub fn pair(&self, pairer: &mut SwissPairer) -> Option<Step> {
         let (tournament, batches) =
             (&self.schedule.with_suspended_withdrawn(), &self.schedule.batches);
-        let step = planner.next_step(History { tournament, batches, tallies: &self.tallies });
+        let step = pairer.next_step(History { tournament, batches, tallies: &self.tallies });
         (!step.batches.is_empty()).then_some(step)
     }
 

@@ -49,11 +49,12 @@ impl CompactMoves {
 
         let (all, mut previous_is_kept) = (&mut self.all[..], 0);
         for (number, block) in text.as_chunks().0.iter().enumerate() {
-            let letters = mask(block, b'a', b'z') | mask(block, b'A', b'Z');
-            let digits = mask(block, b'0', b'9');
+            let letters = bytes_in_range(block, b'a', b'z') | bytes_in_range(block, b'A', b'Z');
+            let digits = bytes_in_range(block, b'0', b'9');
             let after_a_letter = digits & (letters << 1 | previous_is_kept);
-            // Adding its lowest bit to a run of ones clears the whole run.
-            let kept = letters | digits & !digits.wrapping_add(after_a_letter);
+            // The carry of this sum clears each run of digits that follows a letter.
+            let other_digits = digits.wrapping_add(after_a_letter);
+            let kept = letters | (digits & !other_digits);
             previous_is_kept = kept >> (BLOCK_BYTES - 1);
 
             let source = &text[number * BLOCK_BYTES..][..BLOCK_BYTES + PIECE_BYTES];
@@ -81,7 +82,7 @@ fn pieces(mask: u64) -> impl Iterator<Item = Range<usize>> {
 
 /// Returns a bit for each byte of `block` that is from `first` to `last`.
 #[inline(always)]
-fn mask(block: &[u8; BLOCK_BYTES], first: u8, last: u8) -> u64 {
+fn bytes_in_range(block: &[u8; BLOCK_BYTES], first: u8, last: u8) -> u64 {
     let mut mask = 0;
     for (number, &chunk) in block.as_chunks().0.iter().enumerate() {
         let offsets = u8x16::from_array(chunk) - u8x16::splat(first);

@@ -30,14 +30,14 @@ pub fn read_pgn(
         let mut text =
             BufReader::with_capacity(CHUNK_BYTES, TextReader::new(container.read(&member)?));
         text.fill_buf()?;
-        let ending = read_elsewhere(text, |text| read_games(&name, text, visit));
+        let ending = consume_on_another_thread(text, |text| read_games(&name, text, visit));
         broken.extend(ending.err().map(|error| (name, error)));
     }
     Ok(broken)
 }
 
 /// Reads `source` on this thread, and runs `consume` on another, with a reader of the same bytes and errors.
-fn read_elsewhere<T: Send>(
+fn consume_on_another_thread<T: Send>(
     mut source: impl BufRead,
     consume: impl FnOnce(ReceivedChunks) -> T + Send,
 ) -> T {
@@ -47,6 +47,9 @@ fn read_elsewhere<T: Send>(
             scope.spawn(|| consume(ReceivedChunks { chunks, current: Cursor::default() }));
         loop {
             let chunk = source.fill_buf().map(<[u8]>::to_vec);
+            if chunk.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {
+                continue;
+            }
             let length = chunk.as_ref().map_or(0, Vec::len);
             if sender.send(chunk).is_err() || length == 0 {
                 break;

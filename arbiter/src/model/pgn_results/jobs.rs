@@ -49,7 +49,7 @@ struct FinishedGame {
     board: u32,
     /// The position of the game's first team in `engines` and `places`.
     first_team: usize,
-    teams: u8,
+    team_count: u8,
     /// A hash of the game's engines in their lexicographically least rotation.
     group: u64,
     /// How many steps the engines must rotate to reach that least rotation.
@@ -94,7 +94,7 @@ impl FinishedGames {
     }
 }
 
-/// Clusters are numbered from `first_cluster`, and take fewer numbers than there are games.
+/// A cluster's number is `first_cluster` plus the position of its first job.
 fn tallies_of(lists: Vec<GameList>, first_cluster: usize) -> (Vec<JobTally>, usize) {
     let (mut tallies, mut repeated) = (Vec::new(), 0);
     for list in lists {
@@ -120,7 +120,7 @@ impl GameList {
         self.games.push(FinishedGame {
             board: board as u32,
             first_team: self.engines.len(),
-            teams: size as u8,
+            team_count: size as u8,
             group: rotated(turns).fold(0, |group, engine| hash((group, engine))),
             turns: turns as u8,
             copies: (size / rotations) as u8,
@@ -138,7 +138,7 @@ impl GameList {
             if is_taken[first] {
                 continue;
             }
-            let (mut games, mut next) = (Vec::with_capacity(game.teams.into()), first);
+            let (mut games, mut next) = (Vec::with_capacity(game.team_count.into()), first);
             fingerprints.clear();
             while !std::mem::replace(&mut is_taken[next], true) {
                 games.push(self.result(next));
@@ -156,10 +156,10 @@ impl GameList {
         let (mut unmatched, mut job) = (partners.clone(), Vec::new());
         for (pass, rule) in (1..).zip(RULES) {
             let keyed = unmatched.drain(..).map(|index| {
-                let FinishedGame { board, group, turns, copies, teams, keys, .. } =
+                let FinishedGame { board, group, turns, copies, team_count, keys, .. } =
                     &self.games[index];
                 let key = hash((board, group, keys.opening, rule(keys)));
-                (key, [*turns, *copies, *teams], keys.number, index)
+                (key, [*turns, *copies, *team_count], keys.number, index)
             });
             let mut keyed: Vec<_> = keyed.collect();
             keyed.sort_unstable();
@@ -189,8 +189,8 @@ impl GameList {
     }
 
     fn result(&self, game: usize) -> GameResult {
-        let FinishedGame { first_team, teams, .. } = self.games[game];
-        let teams = first_team..first_team + usize::from(teams);
+        let FinishedGame { first_team, team_count, .. } = self.games[game];
+        let teams = first_team..first_team + usize::from(team_count);
         GameResult {
             engines: self.engines[teams.clone()].iter().map(|&engine| engine as usize).collect(),
             places: self.places[teams].into(),

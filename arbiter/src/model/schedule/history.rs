@@ -101,7 +101,7 @@ impl History<'_> {
         self,
         rounds: impl IntoIterator<Item = (u32, Vec<(usize, Groups)>)>,
     ) -> Vec<Batch> {
-        self.batches_with(rounds, |board| {
+        self.batches_with_openings(rounds, |board| {
             let mut openings = ListedOpenings::new(self.tournament.boards[board].opening_policy);
             parts(self.batches).filter(|it| it.board == board).for_each(|it| openings.count(it));
             openings
@@ -109,7 +109,7 @@ impl History<'_> {
     }
 
     /// As [`Self::batches_of`], where `openings_of` returns a board's openings with all its earlier parts counted.
-    pub(super) fn batches_with(
+    pub(super) fn batches_with_openings(
         self,
         rounds: impl IntoIterator<Item = (u32, Vec<(usize, Groups)>)>,
         openings_of: impl Fn(usize) -> ListedOpenings,

@@ -24,7 +24,7 @@ pub use batch::{Batch, Matchup, rotated};
 pub use history::{History, Step, TooManyGames, layout};
 use parking_lot::Mutex;
 pub use planner::{batches_in_advance, games_by_board};
-pub use swiss::SwissPlanner;
+pub use swiss::SwissPairer;
 
 use rookery_files::{BookLibrary, OpeningError, OpeningSource};
 use rookery_rules::Seat;

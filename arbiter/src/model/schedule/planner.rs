@@ -8,7 +8,7 @@ use rookery_tournament::{Format, Tournament};
 
 use super::batch::Batch;
 use super::history::{History, MAX_GAMES, Placing, Step, TooManyGames};
-use super::swiss::SwissPlanner;
+use super::swiss::SwissPairer;
 use super::{adaptive, datagen, knockout, ladder, places, round_robin, swiss, tune};
 
 impl History<'_> {
@@ -28,7 +28,7 @@ impl History<'_> {
         let batches = match self.tournament.format {
             // A tune and a datagen are planned from more than their tallies.
             Format::RoundRobin | Format::Tune(_) | Format::Datagen(_) => return Step::default(),
-            Format::Swiss => return SwissPlanner::default().next_step(self),
+            Format::Swiss => return SwissPairer::default().next_step(self),
             Format::Ladder { .. } if !self.tournament.is_open_ladder() => return Step::default(),
             Format::Ladder { target_error, max_games, .. } => {
                 return ladder::plan(self, target_error, max_games);

@@ -12,35 +12,35 @@ use super::history::{History, MAX_GAMES, Placing, Step, seated};
 use super::matching;
 use super::openings::ListedOpenings;
 
-/// What a Swiss's planner has counted of the scheduled rounds. A caller who keeps it from one round to the next
-/// saves counting the earlier rounds again. It must be used for one tournament only.
+/// Pairs the rounds of one Swiss. A caller who keeps it from one round to the next saves counting the earlier
+/// rounds again.
 #[derive(Default)]
-pub struct SwissPlanner {
+pub struct SwissPairer {
     counted_batches: usize,
     /// By board, as is `openings`.
-    pasts: Vec<PairedRounds>,
+    paired_rounds: Vec<PairedRounds>,
     openings: Vec<ListedOpenings>,
 }
 
-impl SwissPlanner {
+impl SwissPairer {
     /// Plans the next round on each board that has rounds left.
     pub fn next_step(&mut self, history: History) -> Step {
         self.count_new_batches(history);
-        let rounds = next_rounds(history, &self.pasts);
-        let batches = history.batches_with(rounds, |board| self.openings[board].clone());
-        let mut paired = Vec::from_iter(self.pasts.iter().map(|past| past.rounds));
+        let rounds = next_rounds(history, &self.paired_rounds);
+        let batches = history.batches_with_openings(rounds, |board| self.openings[board].clone());
+        let mut paired = Vec::from_iter(self.paired_rounds.iter().map(|past| past.rounds));
         parts(&batches).for_each(|part| paired[part.board] += 1);
         let games_to_come = games_after(history, paired).into_iter().fold(0, u64::saturating_add);
         Step { batches, games_to_come: games_to_come.min(MAX_GAMES), remark: None }
     }
 
     fn count_new_batches(&mut self, history: History) {
-        for board in &history.tournament.boards[self.pasts.len()..] {
-            self.pasts.push(PairedRounds::default());
+        for board in &history.tournament.boards[self.paired_rounds.len()..] {
+            self.paired_rounds.push(PairedRounds::default());
             self.openings.push(ListedOpenings::new(board.opening_policy));
         }
         for part in parts(&history.batches[self.counted_batches..]) {
-            self.pasts[part.board].count(part);
+            self.paired_rounds[part.board].count(part);
             self.openings[part.board].count(part);
         }
         self.counted_batches = history.batches.len();
@@ -48,12 +48,15 @@ impl SwissPlanner {
 }
 
 /// Returns the next round's groups on each board that has rounds left, by the round's number.
-fn next_rounds(history: History, pasts: &[PairedRounds]) -> BTreeMap<u32, Vec<(usize, Groups)>> {
+fn next_rounds(
+    history: History,
+    paired_rounds: &[PairedRounds],
+) -> BTreeMap<u32, Vec<(usize, Groups)>> {
     let ratings = history.ratings();
-    let ranking = ranking(history, pasts, &ratings);
+    let ranking = ranking(history, paired_rounds, &ratings);
 
     let mut rounds = BTreeMap::<_, Vec<_>>::new();
-    for (index, (board, past)) in history.tournament.boards.iter().zip(pasts).enumerate() {
+    for (index, (board, past)) in history.tournament.boards.iter().zip(paired_rounds).enumerate() {
         let (entrants, teams) = (history.entrants(index), history.teams(index));
         if past.rounds >= board.rounds || entrants.len() < 2 {
             continue;
@@ -92,10 +95,10 @@ fn games_after(history: History, paired: Vec<u32>) -> Vec<u64> {
 }
 
 pub fn placings(history: History, ratings: &Ratings) -> Vec<Placing> {
-    let pasts = PairedRounds::by_board(history);
+    let paired_rounds = PairedRounds::by_board(history);
     let mut placings = vec![Placing::default(); history.tournament.engines.len()];
     let mut above: Option<Rank> = None;
-    for (place, rank) in (1..).zip(ranking(history, &pasts, ratings)) {
+    for (place, rank) in (1..).zip(ranking(history, &paired_rounds, ratings)) {
         let has_played = ratings.engines[rank.engine].games > 0;
         let level = above.replace(rank).filter(|above| {
             has_played && (above.withdrawn, above.points) == (rank.withdrawn, rank.points)
@@ -104,7 +107,7 @@ pub fn placings(history: History, ratings: &Ratings) -> Vec<Placing> {
             true => (above.engine, TieBreakRule::Seeding),
             false => (above.engine, TieBreakRule::Elo),
         };
-        let byes = pasts.iter().map(|past| past.byes(rank.engine)).sum();
+        let byes = paired_rounds.iter().map(|past| past.byes(rank.engine)).sum();
         placings[rank.engine] = Placing { place: Some(place), byes, lost_tie: level.map(rule) };
     }
     placings
@@ -112,17 +115,17 @@ pub fn placings(history: History, ratings: &Ratings) -> Vec<Placing> {
 
 /// Returns each engine's points, with byes as won games.
 pub fn points(history: History, ratings: &Ratings) -> Vec<f64> {
-    let pasts = PairedRounds::by_board(history);
+    let paired_rounds = PairedRounds::by_board(history);
     ratings
         .engines
         .iter()
         .enumerate()
-        .map(|(engine, rating)| rating.score + points_for_byes(history, &pasts, engine))
+        .map(|(engine, rating)| rating.score + points_for_byes(history, &paired_rounds, engine))
         .collect()
 }
 
-fn points_for_byes(history: History, pasts: &[PairedRounds], engine: usize) -> f64 {
-    pasts
+fn points_for_byes(history: History, paired_rounds: &[PairedRounds], engine: usize) -> f64 {
+    paired_rounds
         .iter()
         .enumerate()
         .map(|(board, past)| past.byes(engine) as usize * history.teams(board))
@@ -138,12 +141,12 @@ struct Rank {
     engine: usize,
 }
 
-fn ranking(history: History, pasts: &[PairedRounds], ratings: &Ratings) -> Vec<Rank> {
+fn ranking(history: History, paired_rounds: &[PairedRounds], ratings: &Ratings) -> Vec<Rank> {
     // Rounded, so that the order of a sum breaks no tie.
     let falling = |value: f64| Reverse((value * 1e3).round() as i64);
     let rank = |(engine, rating): (usize, &Rating)| Rank {
         withdrawn: history.tournament.engines[engine].settings.withdrawn,
-        points: falling(rating.score + points_for_byes(history, pasts, engine)),
+        points: falling(rating.score + points_for_byes(history, paired_rounds, engine)),
         elo: falling(rating.elo.unwrap_or(0.0)),
         engine,
     };
@@ -165,9 +168,9 @@ type Round = (Vec<Vec<usize>>, Vec<usize>);
 
 impl PairedRounds {
     fn by_board(history: History) -> Vec<Self> {
-        let mut pasts = vec![Self::default(); history.tournament.boards.len()];
-        parts(history.batches).for_each(|part| pasts[part.board].count(part));
-        pasts
+        let mut paired_rounds = vec![Self::default(); history.tournament.boards.len()];
+        parts(history.batches).for_each(|part| paired_rounds[part.board].count(part));
+        paired_rounds
     }
 
     fn count(&mut self, part: &Part) {

@@ -142,9 +142,9 @@ fn a_swiss_takes_in_late_engines_and_leaves_out_withdrawn_ones() {
 }
 
 #[test]
-fn a_swiss_planner_that_is_kept_plans_the_same_rounds_as_a_new_one() {
+fn a_swiss_pairer_that_is_kept_plans_the_same_rounds_as_a_new_one() {
     let mut run = TestRun::new(Format::Swiss, &["chess", "cross-4p"], 5, 12);
-    let (mut kept, mut place) = (super::SwissPlanner::default(), by_chance(1));
+    let (mut kept, mut place) = (super::SwissPairer::default(), by_chance(1));
     for round in 0..=12 {
         if round == 4 {
             run.tournament.engines.push(super::examples::engine(5));
