@@ -11,7 +11,7 @@ mod variance;
 use std::f64::consts::{LN_10, SQRT_2};
 
 use crate::results::{GameResult, JobTally, TeamLayout};
-use model::RatingModel;
+use model::{Prior, RatingModel};
 use variance::Covariance;
 
 /// The model works in natural log-odds.
@@ -23,8 +23,9 @@ const MAX_ERROR: f64 = 4_000.0;
 /// towards the mean would shrink the gaps in a long chain of ever stronger engines far more.
 const PRIOR_DRAWS: f64 = 0.1;
 /// The prior under adaptive pairing, which stretches the scale because a gap that chance has
-/// widened gets fewer games to correct it. In simulation, this many draws undo the stretch.
-const ADAPTIVE_PRIOR_DRAWS: f64 = 2.5;
+/// widened gets fewer games to correct it. In simulation, this many draws undo the stretch. They apply
+/// only between close engines, since they would outweigh the few upsets of a mismatch.
+const ADAPTIVE_PRIOR_DRAWS: f64 = 3.0;
 
 /// How far from 0 an anchor may be, in Elo.
 pub const MAX_ANCHOR: f64 = 10_000.0;
@@ -108,7 +109,11 @@ pub fn rate_adaptive_anchored(
     tallies: &[JobTally],
     anchors: &[(usize, f64)],
 ) -> Ratings {
-    rate_with_prior(&held(engines, anchors), layouts, tallies, ADAPTIVE_PRIOR_DRAWS)
+    let held = held(engines, anchors);
+    let mut model = RatingModel::new(&held, layouts, tallies, Prior::Fixed(ADAPTIVE_PRIOR_DRAWS));
+    let estimate = fit::maximise_likelihood(&model);
+    model.prior = Prior::ByCloseness { close: ADAPTIVE_PRIOR_DRAWS, far: PRIOR_DRAWS, estimate };
+    rate_with(model, &held, layouts, tallies)
 }
 
 /// As [`rate`], with each engine of `anchors` held at its Elo. The others of its group are rated,
@@ -119,7 +124,9 @@ pub fn rate_anchored(
     tallies: &[JobTally],
     anchors: &[(usize, f64)],
 ) -> Ratings {
-    rate_with_prior(&held(engines, anchors), layouts, tallies, PRIOR_DRAWS)
+    let held = held(engines, anchors);
+    let model = RatingModel::new(&held, layouts, tallies, Prior::Fixed(PRIOR_DRAWS));
+    rate_with(model, &held, layouts, tallies)
 }
 
 fn held(engines: usize, anchors: &[(usize, f64)]) -> Vec<Option<f64>> {
@@ -133,11 +140,11 @@ fn held(engines: usize, anchors: &[(usize, f64)]) -> Vec<Option<f64>> {
 }
 
 /// `held` has, for each engine, the Elo at which it is anchored, if any.
-fn rate_with_prior(
+fn rate_with(
+    model: RatingModel,
     held: &[Option<f64>],
     layouts: &[TeamLayout],
     tallies: &[JobTally],
-    prior_draws: f64,
 ) -> Ratings {
     let engines = held.len();
     let mut ratings = vec![Rating::default(); engines];
@@ -147,7 +154,6 @@ fn rate_with_prior(
         }
     }
 
-    let model = RatingModel::new(held, layouts, tallies, prior_draws);
     let estimate = fit::maximise_likelihood(&model);
     let covariance = Covariance::new(&model, &estimate);
     for (engine, rating) in ratings.iter_mut().enumerate() {

@@ -17,8 +17,7 @@ pub(super) const SEAT_PRECISION: f64 = 0.1;
 const GAMES_WORTH_A_THREAD: usize = 100_000;
 
 pub(super) struct RatingModel {
-    /// The number of virtual draws that the prior adds for each engine.
-    pub prior_draws: f64,
+    pub prior: Prior,
     /// Sorted by cluster.
     pub jobs: Vec<JobResult>,
     games: Vec<GameTeams>,
@@ -27,13 +26,38 @@ pub(super) struct RatingModel {
     pub groups: Vec<usize>,
     pub engine_parameters: Vec<Option<usize>>,
     first_seat_parameters: Vec<Option<usize>>,
-    /// By strength parameter, the engine's virtual draws for each real game.
+    /// By strength parameter, the share of the engine's virtual draws that each real game gets.
     prior_shares: Vec<f64>,
     /// Sets of parameters of which games reveal only differences, so each is held to a mean of 0:
     /// the strengths of each group without an anchor, and each layout's seat advantages.
     pub blocks: Vec<Vec<usize>>,
     pub anchored_groups: Vec<AnchoredGroup>,
     pub parameters: usize,
+}
+
+/// The prior on strengths: how many virtual draws each engine gets, split among its games.
+pub(super) enum Prior {
+    Fixed(f64),
+    /// From `close` for a game between equals down to `far` for a mismatch, as judged by an earlier estimate.
+    ByCloseness {
+        close: f64,
+        far: f64,
+        estimate: DVector<f64>,
+    },
+}
+
+impl Prior {
+    #[inline]
+    fn draws(&self, [a, b]: [usize; 2]) -> f64 {
+        match self {
+            Self::Fixed(draws) => *draws,
+            Self::ByCloseness { close, far, estimate } => {
+                // This is 4p(1 − p), where p is the expected score.
+                let closeness = ((estimate[a] - estimate[b]) / 2.0).cosh().powi(-2);
+                far + (close - far) * closeness
+            }
+        }
+    }
 }
 
 /// The parameters of a group whose level is set by anchors, and not by its mean.
@@ -73,6 +97,8 @@ pub(super) struct Comparison {
     pub seats: [usize; 2],
     /// The number of games that the comparison counts as.
     pub weight: f64,
+    /// The virtual draws for each engine, if all its games were like this one.
+    pub prior_draws: f64,
     /// The first team's score, from 0 to 1.
     score: f64,
 }
@@ -111,13 +137,13 @@ impl RatingModel {
         anchors: &[Option<f64>],
         layouts: &[TeamLayout],
         tallies: &[JobTally],
-        prior_draws: f64,
+        prior: Prior,
     ) -> Self {
         let engines = anchors.len();
         let games = tallies.iter().map(|tally| tally.games.len()).sum();
         let (groups, opposition) = find_groups(engines, layouts, tallies);
         let mut model = Self {
-            prior_draws,
+            prior,
             jobs: Vec::with_capacity(tallies.len()),
             games: Vec::with_capacity(games),
             teams: Vec::with_capacity(2 * games),
@@ -133,7 +159,7 @@ impl RatingModel {
         {
             model.engine_parameters[engine] = Some(model.parameters);
             model.blocks[model.groups[engine]].push(model.parameters);
-            model.prior_shares.push(prior_draws / games);
+            model.prior_shares.push(1.0 / games);
             model.parameters += 1;
         }
         let by_parameter = anchors.iter().zip(&model.engine_parameters);
@@ -247,14 +273,16 @@ impl RatingModel {
             for (i, first) in teams.iter().enumerate() {
                 for (j, second) in teams.iter().enumerate().skip(i + 1) {
                     let [a, b] = [first.strength as usize, second.strength as usize];
+                    let prior_draws = self.prior.draws([a, b]);
                     let draws = if a == b {
                         0.0
                     } else {
-                        (self.prior_shares[a] + self.prior_shares[b]) / 2.0
+                        prior_draws * (self.prior_shares[a] + self.prior_shares[b]) / 2.0
                     };
                     visit(&Comparison {
                         strengths: [a, b],
                         seats: [first_seat + i, first_seat + j],
+                        prior_draws,
                         weight: weight * (1.0 + draws),
                         score: (points(first.place, second.place) + draws / 2.0) / (1.0 + draws),
                     });

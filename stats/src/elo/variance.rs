@@ -152,7 +152,7 @@ fn each_outer_product(
         for job in jobs {
             model.each_comparison_of(job, |comparison| {
                 // Copies shrink the error of a perfect score, so divide the floor by their number.
-                let least = comparison.weight * MIN_SCORE_VARIANCE * model.prior_draws / size;
+                let least = comparison.weight * MIN_SCORE_VARIANCE * comparison.prior_draws / size;
                 let variance = curvatures.next().unwrap_or_default().max(least);
                 visit(OuterProduct::Assumed(comparison), job.count * size * leverage * variance);
             });

@@ -1,6 +1,8 @@
 //! Choosing games by their results so far.
 
-use rookery_stats::{JobTally, Matchmaker, rate};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rookery_stats::{JobTally, Matchmaker, rate, rate_adaptive};
 
 use crate::{field::Field, game, jobs, layout};
 
@@ -50,4 +52,29 @@ fn adaptive_pairing_matches_a_round_robin_with_half_the_games() {
     }
     assert!(adaptive_error < round_robin_error, "{adaptive_error} against {round_robin_error}");
     assert!((1_905..=1_986).contains(&covered), "{covered} of 2,048");
+}
+
+#[test]
+fn intervals_hold_where_adaptive_pairing_has_only_mismatches() {
+    for (gap, pairs) in [(300.0, 25), (600.0, 25), (900.0, 25), (600.0, 100), (900.0, 400)] {
+        let (mut rng, upset) =
+            (ChaCha8Rng::seed_from_u64(1), 1.0 / (1.0 + 10_f64.powf(gap / 400.0)));
+        let is_covered = |_: &u32| {
+            let mut pair = |strong: usize| {
+                let [first, second] = [(); 2].map(|()| if rng.random_bool(upset) { 3 } else { 1 });
+                jobs(
+                    1,
+                    [
+                        game(&[strong, strong + 1], &[first, 2]),
+                        game(&[strong + 1, strong], &[2, second]),
+                    ],
+                )
+            };
+            let tallies = Vec::from_iter((0..2 * pairs).map(|job| pair(job % 2)));
+            let best = &rate_adaptive(3, &[layout(&[1, 1])], &tallies).engines[0];
+            (best.elo.unwrap() - gap).abs() <= best.error.unwrap()
+        };
+        let covered = (0..200).filter(is_covered).count();
+        assert!(covered >= 184, "{covered} of 200, with {pairs} pairs across gaps of {gap}");
+    }
 }

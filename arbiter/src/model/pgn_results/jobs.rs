@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 use std::num::NonZero;
 use std::{panic::resume_unwind, thread};
 
-use foldhash::quality::FixedState;
+use foldhash::{HashMap, HashMapExt, quality::FixedState};
 use rookery_stats::{GameResult, JobTally, RepeatFinder};
 
 /// The values from a game's PGN that show which other games belong to its job.
@@ -23,11 +23,14 @@ pub struct MatchupKeys {
 
 /// What the games of a job must share, besides engines and opening, from strictest to loosest.
 /// Games that form no whole job under one rule are tried under the next.
-const RULES: [fn(&MatchupKeys) -> [u32; 2]; 4] = [
-    |keys| [keys.round, keys.first_moves],
-    |keys| [0, keys.first_moves],
-    |keys| [keys.round, 0],
-    |_| [0, 0],
+/// The second argument is how many earlier games this one repeats.
+const RULES: [fn(&MatchupKeys, u32) -> [u32; 2]; 5] = [
+    |keys, _| [keys.round, keys.first_moves],
+    |keys, _| [0, keys.first_moves],
+    |keys, _| [keys.round, 0],
+    // Copies of unpaired games must get copies of the same partners, or they would chain into one large cluster.
+    |_, repeats| [0, repeats],
+    |_, _| [0, 0],
 ];
 
 #[derive(Default)]
@@ -153,12 +156,12 @@ impl GameList {
     /// Returns, for each game, the next game of the same job. Each job's games form a cycle.
     fn partners(&self) -> Vec<usize> {
         let mut partners: Vec<usize> = (0..self.games.len()).collect();
-        let (mut unmatched, mut job) = (partners.clone(), Vec::new());
+        let (mut unmatched, mut job, repeats) = (partners.clone(), Vec::new(), self.repeats());
         for (pass, rule) in (1..).zip(RULES) {
             let keyed = unmatched.drain(..).map(|index| {
                 let FinishedGame { board, group, turns, copies, team_count, keys, .. } =
                     &self.games[index];
-                let key = hash((board, group, keys.opening, rule(keys)));
+                let key = hash((board, group, keys.opening, rule(keys, repeats[index])));
                 (key, [*turns, *copies, *team_count], keys.number, index)
             });
             let mut keyed: Vec<_> = keyed.collect();
@@ -188,6 +191,14 @@ impl GameList {
         partners
     }
 
+    /// Returns, for each game, how many earlier games it repeats.
+    fn repeats(&self) -> Vec<u32> {
+        let mut counts = HashMap::with_capacity(self.games.len());
+        let mut count =
+            |fingerprint| *counts.entry(fingerprint).and_modify(|n| *n += 1).or_default();
+        self.games.iter().map(|game| game.keys.fingerprint.map_or(0, &mut count)).collect()
+    }
+
     fn result(&self, game: usize) -> GameResult {
         let FinishedGame { first_team, team_count, .. } = self.games[game];
         let teams = first_team..first_team + usize::from(team_count);
@@ -208,6 +219,27 @@ mod tests {
     use std::collections::BTreeMap;
 
     use super::*;
+
+    #[test]
+    fn a_second_copy_of_unpaired_games_makes_the_same_jobs_again() {
+        let mut games = FinishedGames::default();
+        for number in (0..10).chain(0..10) {
+            let fingerprint = NonZero::new(hash(number));
+            let keys = MatchupKeys {
+                opening: 0,
+                first_moves: number,
+                round: number,
+                number: 0,
+                fingerprint,
+            };
+            games.add(0, if number < 6 { &[0, 1] } else { &[1, 0] }, &[1, 2], keys);
+        }
+        let mut jobs_by_cluster = BTreeMap::<_, u32>::new();
+        for tally in games.into_tallies().0 {
+            *jobs_by_cluster.entry(tally.cluster).or_default() += 1;
+        }
+        assert_eq!(Vec::from_iter(jobs_by_cluster.into_values()), [2; 6]);
+    }
 
     #[test]
     fn repeats_among_different_engines_are_different_clusters() {
