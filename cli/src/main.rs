@@ -101,10 +101,6 @@ enum Command {
     Trace(launchers::Arguments),
 }
 
-/// Allocation is a large share of storing a game and of rating PGN, and this allocator is quicker than the system's.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     rookery_os::process::run_main(run_command)
 }

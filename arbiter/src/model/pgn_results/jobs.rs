@@ -23,14 +23,17 @@ pub struct MatchupKeys {
 
 /// What the games of a job must share, besides engines and opening, from strictest to loosest.
 /// Games that form no whole job under one rule are tried under the next.
-/// The second argument is how many earlier games this one repeats.
-const RULES: [fn(&MatchupKeys, u32) -> [u32; 2]; 5] = [
-    |keys, _| [keys.round, keys.first_moves],
-    |keys, _| [0, keys.first_moves],
-    |keys, _| [keys.round, 0],
-    // Copies of unpaired games must get copies of the same partners, or they would chain into one large cluster.
-    |_, repeats| [0, repeats],
-    |_, _| [0, 0],
+///
+/// The second argument is how many earlier games this one repeats. The looser rules try it first, so that copies of
+/// games get copies of the same partners. They would otherwise chain into one large cluster.
+const RULES: [fn(&MatchupKeys, u32) -> [u32; 3]; 7] = [
+    |keys, _| [keys.round, keys.first_moves, 0],
+    |keys, repeats| [0, keys.first_moves, repeats],
+    |keys, _| [0, keys.first_moves, 0],
+    |keys, repeats| [keys.round, 0, repeats],
+    |keys, _| [keys.round, 0, 0],
+    |_, repeats| [0, 0, repeats],
+    |_, _| [0, 0, 0],
 ];
 
 #[derive(Default)]
@@ -222,12 +225,13 @@ mod tests {
 
     #[test]
     fn a_second_copy_of_unpaired_games_makes_the_same_jobs_again() {
+        const FIRST_MOVES: [u32; 10] = [0, 0, 2, 3, 4, 5, 0, 7, 8, 9];
         let mut games = FinishedGames::default();
         for number in (0..10).chain(0..10) {
             let fingerprint = NonZero::new(hash(number));
             let keys = MatchupKeys {
                 opening: 0,
-                first_moves: number,
+                first_moves: FIRST_MOVES[number as usize],
                 round: number,
                 number: 0,
                 fingerprint,
