@@ -187,8 +187,11 @@ impl Requirements {
             // Some packages are published only as source, as python-chess is. A wheel that is built here suits
             // any machine if the package is pure Python, and otherwise the second download refuses it.
             // Without PEP 517, Debian's pip runs a `setup.py` that `PYTHONSAFEPATH` keeps from importing its package.
-            self.run(self.pip("wheel").args(["--use-pep517", "--wheel-dir"]).arg(&built_here), target)
-                .map_err(|_| first_failure)?;
+            self.run(
+                self.pip("wheel").args(["--use-pep517", "--wheel-dir"]).arg(&built_here),
+                target,
+            )
+            .map_err(|_| first_failure)?;
             download()?;
         }
         let wheels = fs::read_dir(chosen)?.map(|entry| SourceFile::read(&entry?.path()));
