@@ -12,7 +12,7 @@ const SETUPS: [Setup; 3] = [
     Setup { store: Store::Postgres, arbiters: 1 },
     Setup { store: Store::Postgres, arbiters: 2 },
 ];
-const LEAST_OF_BARE: f64 = 0.3;
+const LEAST_OF_BARE: f64 = 0.45;
 const LEAST_OF_SQLITE: f64 = 0.4;
 const MOST_TIME_WITH_TWO_ARBITERS: f64 = 1.15;
 
