@@ -60,7 +60,7 @@ impl Container {
     }
 
     /// Returns a reader for the unpacked bytes of one of the [members](Self::members).
-    pub fn read(&mut self, member: &Member) -> io::Result<Box<dyn Read + '_>> {
+    pub fn read(&mut self, member: &Member) -> io::Result<Box<dyn Read + Send + '_>> {
         Ok(match &mut self.0 {
             Source::Plain(file) => Box::new(file),
             Source::Compressed(stream) => Box::new(stream),

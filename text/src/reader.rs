@@ -10,7 +10,7 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use crate::TextError;
 
-const CHUNK_BYTES: u64 = 256 << 10;
+const CHUNK_BYTES: u64 = 64 << 10;
 const MAX_LINE_BYTES: usize = 16 << 20;
 /// A NUL among this many first bytes, with more text after it on its line, shows a binary file.
 const START_BYTES: usize = 64;

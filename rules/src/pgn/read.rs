@@ -7,7 +7,7 @@ use super::{MAX_GAME_BYTES, Record, scan, tokens::line_ends};
 
 /// Reads start small, for a caller who wants one game, and grow for one who wants them all.
 const FIRST_READ_BYTES: usize = 2 << 10;
-const LARGEST_READ_BYTES: usize = 256 << 10;
+const LARGEST_READ_BYTES: usize = 64 << 10;
 
 /// An iterator over the games in PGN text, which must be UTF-8.
 ///
@@ -60,25 +60,57 @@ impl<R: Read> Reader<R> {
     /// The source fails or is not UTF-8, or a game is larger than 16 MiB.
     pub fn read_into(&mut self, record: &mut Record) -> Result<bool, ReadError> {
         loop {
-            let at_eof = matches!(self.state, State::AtTheEnd);
-            if matches!(self.state, State::Failed) || at_eof && self.start == self.end {
-                return Ok(false);
-            }
-            let text = &self.buffer[self.start..self.end];
-            let Some(length) = scan::game(text, at_eof, &mut record.parts) else {
-                self.refill().inspect_err(|_| self.state = State::Failed)?;
-                continue;
-            };
             let (line, offset) = (self.line, self.offset);
-            self.start += length;
-            self.line += line_ends(&text[..length]);
-            self.offset += length as u64;
+            let game = |text: &[u8], at_eof| scan::game(text, at_eof, &mut record.parts);
+            let Some(text) = self.take_text(game)? else { return Ok(false) };
             let not_utf8 = |_| ReadError::new(line, Cause::NotUtf8);
-            record.fill(str::from_utf8(&text[..length]).map_err(not_utf8)?, line, offset);
+            record.fill(str::from_utf8(text).map_err(not_utf8)?, line, offset);
             if !record.is_empty() {
                 return Ok(true);
             }
         }
+    }
+
+    /// Moves the next games, usually 64 KiB of them, into a reader of their own, so that another thread can parse
+    /// them. They keep their line numbers. Returns `None` at the end.
+    ///
+    /// # Errors
+    /// The source fails, or a game is larger than 16 MiB.
+    pub fn next_chunk(&mut self) -> Result<Option<Reader<io::Empty>>, ReadError> {
+        let (line, offset) = (self.line, self.offset);
+        let games =
+            |text: &[u8], at_eof| if at_eof { Some(text.len()) } else { scan::late_cut(text) };
+        Ok(self.take_text(games)?.map(|text| Reader {
+            buffer: text.to_vec(),
+            end: text.len(),
+            line,
+            offset,
+            state: State::AtTheEnd,
+            ..Reader::new(io::empty())
+        }))
+    }
+
+    /// Takes the next text, or returns `None` at the end. `find_end(lines, at_eof)` returns how many bytes to take, or
+    /// `None` to have more lines read first.
+    fn take_text(
+        &mut self,
+        mut find_end: impl FnMut(&[u8], bool) -> Option<usize>,
+    ) -> Result<Option<&[u8]>, ReadError> {
+        let length = loop {
+            let at_eof = matches!(self.state, State::AtTheEnd);
+            if matches!(self.state, State::Failed) || at_eof && self.start == self.end {
+                return Ok(None);
+            }
+            match find_end(&self.buffer[self.start..self.end], at_eof) {
+                Some(length) => break length,
+                None => self.refill().inspect_err(|_| self.state = State::Failed)?,
+            }
+        };
+        let text = &self.buffer[self.start..][..length];
+        self.start += length;
+        self.line += line_ends(text);
+        self.offset += length as u64;
+        Ok(Some(text))
     }
 
     fn refill(&mut self) -> Result<(), ReadError> {

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memchr2_iter, memchr3_iter};
+use memchr::{memchr, memchr2, memchr2_iter, memchr3_iter, memrchr_iter};
 use wide::u8x16;
 
 use super::{ResultTag, tokens};
@@ -42,13 +42,48 @@ pub(super) fn game(text: &[u8], at_eof: bool, parts: &mut GameSpans) -> Option<u
     parts.tags.clear();
     parts.movetext.clear();
     (parts.book_spans, parts.result, parts.unclosed) = (0, None, None);
-    let mut scanner =
-        Scanner { text, at: 0, parts, open_variations: 0, has_moves: false, checked_spans: 0 };
+    let mut scanner = Scanner {
+        text,
+        at_eof,
+        at: 0,
+        parts,
+        open_variations: 0,
+        has_moves: false,
+        checked_spans: 0,
+    };
     (scanner.scan() || at_eof).then_some(scanner.at)
+}
+
+/// Returns an offset between two games, near the end of `text`, which is whole lines. Returns `None` if there is none.
+pub(super) fn late_cut(text: &[u8]) -> Option<usize> {
+    let mut parts = GameSpans::default();
+    // The first result after a header always ends a game, so a search back from the end saves scanning most of `text`.
+    let headers = memrchr_iter(b'[', text)
+        .filter(|&at| follows_a_blank_line(text, at) && begins_a_header(text, at, false));
+    for start in headers.take(MAX_TRIED_HEADERS) {
+        if let Some(length) = game(&text[start..], false, &mut parts)
+            && parts.result.is_some()
+        {
+            return Some(start + length);
+        }
+    }
+    // Some files have no headers, or no results after their moves.
+    let (mut scanned, mut cut, mut follows_unclosed) = (0, None, false);
+    while let Some(length) = game(&text[scanned..], false, &mut parts) {
+        scanned += length;
+        // An unclosed comment is seen to end only when two tags follow it, so both must stay on its side of the cut.
+        let is_only_tags = parts.movetext.is_empty() && parts.unclosed.is_none();
+        if !(follows_unclosed && is_only_tags) {
+            cut = Some(scanned);
+        }
+        follows_unclosed = parts.unclosed.is_some();
+    }
+    cut
 }
 
 struct Scanner<'a> {
     text: &'a [u8],
+    at_eof: bool,
     at: usize,
     parts: &'a mut GameSpans,
     open_variations: usize,
@@ -102,14 +137,23 @@ impl Scanner<'_> {
     }
 
     fn tag(&mut self) -> bool {
-        let Some((tag, end)) = split_tag(self.text, self.at) else {
-            // A bracket that is not a tag, such as `[#]`, which asks for a diagram.
-            let rest = &self.text[self.at + 1..];
-            let length =
-                rest.iter().position(|byte| b"[]\n\r".contains(byte)).unwrap_or(rest.len());
-            return self.skip(1 + length + usize::from(rest.get(length) == Some(&b']')));
-        };
-        if self.has_moves() && !self.is_title() || self.begins_another_game(&tag) {
+        if let Some((tag, end)) = split_usual_tag(self.text, self.at) {
+            return self.add_tag(tag, end);
+        } else if let Some((tag, end)) = split_tag(self.text, self.at) {
+            return self.add_tag(tag, end);
+        }
+        // A bracket that is not a tag, such as `[#]`, which asks for a diagram.
+        let rest = &self.text[self.at + 1..];
+        let length = length_before(rest, *b"[]\n\r");
+        self.skip(1 + length + usize::from(rest.get(length) == Some(&b']')))
+    }
+
+    #[inline(always)]
+    fn add_tag(&mut self, tag: Tag, end: usize) -> bool {
+        // The first test only saves a call.
+        if !self.parts.movetext.is_empty() && self.has_moves() && !self.is_title()
+            || self.begins_another_game(&tag)
+        {
             return true;
         }
         // Words before a tag are a title, or the rest of a broken tag.
@@ -126,6 +170,7 @@ impl Scanner<'_> {
     }
 
     /// Returns whether `tag` starts a new game after one with only tags, as a repeated name shows.
+    #[inline(always)]
     fn begins_another_game(&self, tag: &Tag) -> bool {
         let ([first, ..], [.., last]) = (&self.parts.tags[..], &self.parts.tags[..]) else {
             return false;
@@ -152,7 +197,7 @@ impl Scanner<'_> {
             if self.text[at] == b'}' {
                 self.at = at + 1;
                 return false;
-            } else if begins_a_header(self.text, at) {
+            } else if begins_a_header(self.text, at, self.at_eof) {
                 end = Some(at);
                 break;
             }
@@ -181,7 +226,7 @@ impl Scanner<'_> {
         }
         let (text, start) = (self.text, self.at);
         let (end, result) = loop {
-            self.at += length_of_plain_moves(&text[self.at..]);
+            self.at += length_before(&text[self.at..], MAY_END_MOVETEXT);
             match text[self.at..] {
                 // A promotion, as in `e8(Q)`.
                 [b'(', b'Q' | b'R' | b'B' | b'N', b')', ..]
@@ -218,8 +263,7 @@ impl Scanner<'_> {
         let ([], [first, ..]) = (&self.parts.tags[..], &self.parts.movetext[..]) else {
             return false;
         };
-        let gap = &self.text[self.text[..self.at].trim_ascii_end().len()..self.at];
-        tokens::line_ends(gap) > 1
+        follows_a_blank_line(self.text, self.at)
             && self.open_variations == 0
             && str::from_utf8(&self.text[first.start..first.end.min(first.start + MAX_MOVE_BYTES)])
                 .is_ok_and(tokens::starts_with_a_move)
@@ -237,20 +281,27 @@ impl Scanner<'_> {
 /// Keeps a header with very many tags from taking quadratic time.
 const MAX_COMPARED_TAGS: usize = 64;
 const MAX_MOVE_BYTES: usize = 8;
+/// How many headers [`late_cut`] tries from the end, before it scans from the start.
+const MAX_TRIED_HEADERS: usize = 3;
 
-/// Returns the length of the text before the first byte in [`MAY_END_MOVETEXT`].
-fn length_of_plain_moves(text: &[u8]) -> usize {
+/// Returns the length of the text before the first byte that is one of `ends`.
+#[inline(always)]
+fn length_before<const N: usize>(text: &[u8], ends: [u8; N]) -> usize {
     // Most of a file passes through this loop, so it tests sixteen bytes at a time.
     let (chunks, rest) = text.as_chunks();
     for (number, &chunk) in chunks.iter().enumerate() {
         let equal = |found, &end| found | u8x16::from_array(chunk).simd_eq(u8x16::splat(end));
-        let found = MAY_END_MOVETEXT.iter().fold(u8x16::splat(0), equal).to_bitmask();
+        let found = ends.iter().fold(u8x16::splat(0), equal).to_bitmask();
         if found != 0 {
             return number * chunk.len() + found.trailing_zeros() as usize;
         }
     }
-    let in_rest = rest.iter().position(|byte| MAY_END_MOVETEXT.contains(byte));
+    let in_rest = rest.iter().position(|byte| ends.contains(byte));
     text.len() - rest.len() + in_rest.unwrap_or(rest.len())
+}
+
+fn follows_a_blank_line(text: &[u8], at: usize) -> bool {
+    tokens::line_ends(&text[text[..at].trim_ascii_end().len()..at]) > 1
 }
 
 fn first_line(text: &[u8]) -> &[u8] {
@@ -267,7 +318,7 @@ fn word_around(text: &[u8], start: usize, at: usize) -> Range<usize> {
 
 /// Returns whether the `[` at `at`, inside a comment, is really the next game's first tag. A
 /// comment may quote one tag, but hardly two in a row, or one between a blank line and a move.
-fn begins_a_header(text: &[u8], at: usize) -> bool {
+fn begins_a_header(text: &[u8], at: usize, at_eof: bool) -> bool {
     let starts_a_line = matches!(text[at - 1], b'\n' | b'\r');
     let Some((_, end)) = starts_a_line
         .then(|| split_tag(text, at))
@@ -276,13 +327,24 @@ fn begins_a_header(text: &[u8], at: usize) -> bool {
     else {
         return false;
     };
-    let (before, after) = (&text[..at], &text[end..]);
-    let (gap_before, next) =
-        (&before[before.trim_ascii_end().len()..], text.len() - after.trim_ascii_start().len());
+    let after = &text[end..];
+    let next = text.len() - after.trim_ascii_start().len();
     let ends_its_line = first_line(after).trim_ascii().is_empty();
     ends_its_line
-        && (tokens::line_ends(gap_before) > 1 && text.get(next).is_none_or(u8::is_ascii_digit)
+        && (follows_a_blank_line(text, at) && text.get(next).map_or(at_eof, u8::is_ascii_digit)
             || text.get(next) == Some(&b'[') && split_tag(text, next).is_some())
+}
+
+/// Parses the tag at `start` if it has the usual form, `[Name "value"]` with no escapes. This is only a quicker way to
+/// the answer of [`split_tag`].
+#[inline(always)]
+fn split_usual_tag(text: &[u8], start: usize) -> Option<(Tag, usize)> {
+    let letters = text[start + 1..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    let name = start + 1..start + 1 + letters;
+    let rest = text[name.end..].strip_prefix(b" \"").filter(|_| letters > 0)?;
+    let (from, length) = (name.end + 2, length_before(rest, *b"\"\\\n\r"));
+    let value = from..from + length;
+    rest[length..].starts_with(b"\"]").then_some((Tag { start, name, value }, from + length + 2))
 }
 
 /// Parses the tag at `start`, even without a quote or bracket. Returns it and its end offset.

@@ -180,6 +180,69 @@ fn buffer_boundaries_change_no_game_or_line_number() {
 }
 
 #[test]
+fn a_quoted_tag_stays_in_its_comment_wherever_a_buffer_ends() {
+    for padding in 0..3_000 {
+        let text = format!("1. d4 {{{}\n\n[Event \"y\"]\n}} Nf6 *\n", "x".repeat(padding));
+        let plies = Vec::from_iter(read(text).iter().map(|record| record.moves().count()));
+        assert_eq!(plies, [2], "{padding}");
+    }
+}
+
+#[test]
+fn the_chunks_of_a_reader_hold_the_same_games() {
+    const HEADER: &str = "[Event \"a\"]\n[White \"b\"]\n";
+    const LINES: [&str; 17] = [
+        "\n",
+        "\r\n\r\n",
+        "[Black \"c \\\"d\\\"\"]\n",
+        "[Result 1-0\n",
+        "[#]\n",
+        "1. e4 e5\n",
+        "1. d4 {[%clk 0:01]} 1-0\n\n",
+        "2. c4 (2. e4 0-1\n",
+        "2. c4 {open 1/2-1/2\n",
+        "} *\n",
+        "; 1-0\n",
+        "% 0-1\n",
+        "A title\n",
+        "{no moves\n",
+        "1-0\n\n",
+        HEADER,
+        HEADER,
+    ];
+    let seen = |record: Record| {
+        let tags = ["Event", "White", "Black"].map(|name| record.tag(name).map(String::from));
+        let moves = Vec::from_iter(record.moves().map(String::from));
+        (record.line(), tags, moves, record.result(), record.check_whole())
+    };
+    for seed in 0..300 {
+        let mut rng = rng(seed);
+        // With few kinds of line, some files have no results or no blank lines.
+        let kinds = Vec::from_iter(LINES.into_iter().filter(|_| rng.random_bool(0.6)));
+        let text = String::from_iter((0..2_000).filter_map(|_| kinds.choose(&mut rng).copied()));
+        let (mut reader, mut in_chunks) = (Reader::new(text.as_bytes()), Vec::new());
+        while let Some(chunk) = reader.next_chunk().unwrap() {
+            in_chunks.extend(chunk.map(|record| seen(record.unwrap())));
+        }
+        let whole = Vec::from_iter(read(&text).into_iter().map(seen));
+        assert_eq!(in_chunks.iter().zip(&whole).find(|(a, b)| a != b), None, "seed {seed}");
+        assert_eq!(in_chunks.len(), whole.len(), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_file_with_no_results_after_its_games_is_still_read_in_even_chunks() {
+    for ending in ["[Result \"1-0\"]", "\n{never closed"] {
+        let text = format!("[White \"a\"]\n[Black \"b\"]\n{ending}\n\n").repeat(20_000);
+        let mut reader = Reader::new(text.as_bytes());
+        let sizes = std::iter::from_fn(|| Some(reader.next_chunk().unwrap()?.count()));
+        let sizes = Vec::from_iter(sizes);
+        assert_eq!(sizes.iter().sum::<usize>(), 20_000);
+        assert!(sizes.len() < 30 && sizes.iter().all(|&games| games < 2_000), "{sizes:?}");
+    }
+}
+
+#[test]
 fn an_opening_is_cut_short_and_played_under_the_callers_rules() {
     let record = &read("1. e4 e5 2. d3")[0];
     assert_eq!(record.opening(&builtin("alltheway"), 2).unwrap().moves().len(), 2);

@@ -9,7 +9,7 @@ use prost::Message;
 use rookery_rules::pgn::Record;
 use rookery_tournament::TimeControl;
 
-use crate::model::pgn_results::{GameCollector, PgnGame, read_pgn};
+use crate::model::pgn_results::{GameCollector, ParsedGame, PgnGame, read_pgn};
 use crate::storage::store::{GameSummaries, ImportHeader, ImportedGame};
 
 const PART_BYTES: usize = 1 << 20;
@@ -100,8 +100,9 @@ impl ReadFile {
 }
 
 impl Reader {
-    fn add(&mut self, member: &Path, record: &Record) -> Result<(), ReadFailure> {
-        let Some(game) = self.file.collector.read(member, record) else { return Ok(()) };
+    fn add(&mut self, member: &Path, parsed: &ParsedGame) -> Result<(), ReadFailure> {
+        let Some(game) = self.file.collector.read(member, parsed) else { return Ok(()) };
+        let record = &parsed.record;
         let ReadFile { header, collector, .. } = &mut self.file;
         if game
             .engines()
@@ -143,7 +144,7 @@ impl Reader {
         {
             return Err(ReadFailure::TooLarge);
         }
-        let (key, keys) = (self.key(record, &game, board), &game.keys);
+        let (key, keys) = (self.key(parsed, &game, board), &game.keys);
         self.summaries.games.push(ImportedGame {
             key,
             conditions,
@@ -171,7 +172,8 @@ impl Reader {
     }
 
     /// The store keeps these keys, so how they are made must never change.
-    fn key(&mut self, record: &Record, game: &PgnGame, board: usize) -> u64 {
+    fn key(&mut self, parsed: &ParsedGame, game: &PgnGame, board: usize) -> u64 {
+        let ParsedGame { record, moves } = parsed;
         let (ReadFile { header, collector, .. }, mut bytes) =
             (&self.file, Vec::with_capacity(1_024));
         let tags = IDENTIFYING_TAGS.map(|name| record.tag(name).unwrap_or_default());
@@ -181,12 +183,12 @@ impl Reader {
         for text in tags.chain(names).chain([header.boards[board].signature()]) {
             bytes.extend(text.bytes().chain([0]));
         }
-        bytes.extend(game.places().iter().chain(collector.last_moves()));
+        bytes.extend(game.places().iter().chain(&moves.all));
         let key = u64::from_le_bytes(std::array::from_fn({
             let hash = blake3::hash(&bytes);
             move |at| hash.as_bytes()[at]
         }));
-        if !collector.last_moves().is_empty() {
+        if !moves.all.is_empty() {
             return key;
         }
         // Nothing tells bare results apart, so the second in one file is the same game as the second in another.

@@ -1,24 +1,37 @@
-//! Reading a PGN file on three threads: one unpacks and decodes it, one parses it, and one collects the games.
+//! Reading a PGN file on several threads.
+//!
+//! A thread takes the next chunk of the file, parses it, and visits its games once the chunk before has been visited.
+//! Only the parsing runs in parallel. One thread parses and visits a game, so the game stays in that core's cache.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
+use std::num::NonZero;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc;
 use std::{mem, thread};
 
+use parking_lot::Mutex;
 use rookery_rules::pgn::{ReadError, Reader, Record};
 use rookery_text::{Container, TextReader};
 
-const CHUNK_BYTES: usize = 256 << 10;
-const BATCH_GAMES: usize = 512;
-/// How many chunks, or batches, may wait for the next thread.
-const QUEUE_LENGTH: usize = 8;
+use super::compact_moves::CompactMoves;
 
-type Visitor<'a> = dyn FnMut(&Path, &Record) + Send + 'a;
+/// Reading and visiting are serial, so more threads would only wait.
+const MAX_THREADS: usize = 4;
+/// Bounds the memory for a chunk that holds very many short games.
+const MAX_BATCH_GAMES: usize = 1_024;
 
-/// Visits the games of a file, or of each PGN file in a zip archive. `shown` is what the visitor is told that the file
-/// is called. Returns the files that could not be read to their ends.
+type Visitor<'a> = dyn FnMut(&Path, &ParsedGame) + Send + 'a;
+
+#[derive(Default)]
+pub struct ParsedGame {
+    pub record: Record,
+    pub moves: CompactMoves,
+}
+
+/// Visits the games of a file in order, or those of each PGN file in a zip archive. `shown` is what the visitor is told
+/// that the file is called. Returns the files that could not be read to their ends.
 pub fn read_pgn(
     path: &Path,
     shown: &Path,
@@ -27,81 +40,90 @@ pub fn read_pgn(
     let (mut container, mut broken) = (Container::open(File::open(path)?)?, Vec::new());
     for member in container.members(|name| name.to_lowercase().ends_with(".pgn")) {
         let name = member.name.as_ref().map_or_else(|| shown.to_owned(), |name| shown.join(name));
-        let mut text =
-            BufReader::with_capacity(CHUNK_BYTES, TextReader::new(container.read(&member)?));
+        let mut text = BufReader::new(TextReader::new(container.read(&member)?));
+        // If the first read fails, return an error instead of listing the file as partly read.
         text.fill_buf()?;
-        let ending = consume_on_another_thread(text, |text| read_games(&name, text, visit));
+        let ending = read_games(Reader::new(text), |game| visit(&name, game));
         broken.extend(ending.err().map(|error| (name, error)));
     }
     Ok(broken)
 }
 
-/// Reads `source` on this thread, and runs `consume` on another, with a reader of the same bytes and errors.
-fn consume_on_another_thread<T: Send>(
-    mut source: impl BufRead,
-    consume: impl FnOnce(ReceivedChunks) -> T + Send,
-) -> T {
-    let (sender, chunks) = mpsc::sync_channel(QUEUE_LENGTH);
-    thread::scope(|scope| {
-        let consumer =
-            scope.spawn(|| consume(ReceivedChunks { chunks, current: Cursor::default() }));
+/// The reader's text must be UTF-8, so that only taking a chunk can fail, and parsing it cannot.
+fn read_games(
+    reader: Reader<impl Read + Send>,
+    visit: impl FnMut(&ParsedGame) + Send,
+) -> Result<(), ReadError> {
+    // Each chunk has a channel that carries nothing, and closes when the chunk has been visited. This one is closed
+    // from the start, so that the first chunk does not wait.
+    let (_, latest_done) = mpsc::channel::<()>();
+    let (source, visit) = (Mutex::new((reader, latest_done)), Mutex::new(visit));
+    let read_chunks = || {
+        let mut buffer = Vec::new();
         loop {
-            let chunk = source.fill_buf().map(<[u8]>::to_vec);
-            if chunk.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::Interrupted) {
-                continue;
+            let (_open_until_visited, this_done) = mpsc::channel();
+            let (chunk, previous_done) = {
+                let (reader, latest_done) = &mut *source.lock();
+                (reader.next_chunk()?, mem::replace(latest_done, this_done))
+            };
+            let Some(mut chunk) = chunk else { return Ok(()) };
+            let mut games = parse_batch(&mut chunk, &mut buffer)?;
+            let _closed = previous_done.recv();
+            while !games.is_empty() {
+                games.iter().for_each(&mut *visit.lock());
+                games = parse_batch(&mut chunk, &mut buffer)?;
             }
-            let length = chunk.as_ref().map_or(0, Vec::len);
-            if sender.send(chunk).is_err() || length == 0 {
-                break;
-            }
-            source.consume(length);
         }
-        drop(sender);
-        consumer.join().unwrap_or_else(|panic| resume_unwind(panic))
-    })
-}
-
-struct ReceivedChunks {
-    chunks: Receiver<io::Result<Vec<u8>>>,
-    current: Cursor<Vec<u8>>,
-}
-
-impl Read for ReceivedChunks {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.current.fill_buf()?.is_empty() {
-            self.current = Cursor::new(self.chunks.recv().unwrap_or(Ok(Vec::new()))?);
-        }
-        self.current.read(buffer)
-    }
-}
-
-fn read_games(name: &Path, text: impl Read, visit: &mut Visitor) -> Result<(), ReadError> {
-    // Used batches go back to the parser, so that their memory is reused.
-    let (send_full, full) = mpsc::sync_channel::<Vec<Record>>(QUEUE_LENGTH);
-    let (send_spent, spent) = mpsc::channel();
+    };
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
     thread::scope(|scope| {
-        scope.spawn(move || {
-            for batch in full {
-                batch.iter().for_each(|game| visit(name, game));
-                let _ = send_spent.send(batch);
-            }
-        });
-        let next_batch =
-            || spent.try_recv().unwrap_or_else(|_| vec![Record::default(); BATCH_GAMES]);
-        let (send_full, mut reader) = (send_full, Reader::new(text));
-        let (mut batch, mut length) = (next_batch(), 0);
-        let ending = loop {
-            match reader.read_into(&mut batch[length]) {
-                Ok(true) => length += 1,
-                ending => break ending.map(drop),
-            }
-            if length == BATCH_GAMES {
-                length = 0;
-                let _ = send_full.send(mem::replace(&mut batch, next_batch()));
-            }
-        };
-        batch.truncate(length);
-        let _ = send_full.send(batch);
-        ending
+        let others = Vec::from_iter((1..threads).map(|_| scope.spawn(read_chunks)));
+        others.into_iter().fold(read_chunks(), |ending, other| {
+            ending.and(other.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        })
     })
+}
+
+/// Returns the next games of `chunk`, or none at its end. They reuse the memory of the games in `buffer`.
+fn parse_batch<'a>(
+    chunk: &mut Reader<impl Read>,
+    buffer: &'a mut Vec<ParsedGame>,
+) -> Result<&'a [ParsedGame], ReadError> {
+    for count in 0..MAX_BATCH_GAMES {
+        if count == buffer.len() {
+            buffer.push(ParsedGame::default());
+        }
+        let ParsedGame { record, moves } = &mut buffer[count];
+        if !chunk.read_into(record)? {
+            return Ok(&buffer[..count]);
+        }
+        moves.fill(record);
+    }
+    Ok(buffer)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct FailingSource;
+
+    impl Read for FailingSource {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            Err(io::Error::other("the disk failed"))
+        }
+    }
+
+    #[test]
+    fn games_are_visited_in_order_up_to_a_failure() {
+        const GAMES: usize = 20_000;
+        let text = "[White \"a\"]\n[Black \"b\"]\n\n1. e4 e5 1-0\n\n".repeat(GAMES);
+        let mut lines = Vec::new();
+        let ending = read_games(Reader::new(text.as_bytes().chain(FailingSource)), |game| {
+            assert_eq!(game.moves.all, b"e4e5");
+            lines.push(game.record.line());
+        });
+        assert_eq!(lines, Vec::from_iter((1..).step_by(5).take(GAMES)));
+        assert_eq!(ending.unwrap_err().line(), 1 + 5 * GAMES);
+    }
 }

@@ -8,7 +8,7 @@ use rookery_rules::{BoardError, MAX_SEATS};
 use smallvec::SmallVec;
 
 use super::boards::BoardIndex;
-use super::compact_moves::CompactMoves;
+use super::files::ParsedGame;
 use super::jobs::{FinishedGames, MatchupKeys, hash};
 
 /// How many skipped games of each kind are reported by file and line.
@@ -26,8 +26,6 @@ pub struct GameCollector {
     pub unreadable: SkippedGames,
     by_tag: HashMap<String, u32, RandomState>,
     by_name: HashMap<String, u32>,
-    /// The last game's moves. The buffer is reused.
-    moves: CompactMoves,
 }
 
 #[derive(Default)]
@@ -92,8 +90,8 @@ impl GameCollector {
         Self { unfinished: skipped(), unreadable: skipped(), ..Self::default() }
     }
 
-    pub fn add(&mut self, file: &Path, record: &Record) {
-        if let Some(PgnGame { board, keys, teams, engines, places }) = self.read(file, record) {
+    pub fn add(&mut self, file: &Path, game: &ParsedGame) {
+        if let Some(PgnGame { board, keys, teams, engines, places }) = self.read(file, game) {
             self.played.add(board, &engines[..teams], &places[..teams], keys);
         }
     }
@@ -108,51 +106,46 @@ impl GameCollector {
     }
 
     /// Returns a game's result without adding it, or notes why it has none.
-    pub fn read(&mut self, file: &Path, record: &Record) -> Option<PgnGame> {
-        match self.parse(record) {
-            Ok(game @ Some(_)) => return game,
-            Ok(None) => self.unfinished.add(file, record.line(), "it has no result"),
-            Err(cause) => self.unreadable.add(file, record.line(), cause),
+    pub fn read(&mut self, file: &Path, game: &ParsedGame) -> Option<PgnGame> {
+        match self.result_of(game) {
+            Ok(result @ Some(_)) => return result,
+            Ok(None) => self.unfinished.add(file, game.record.line(), "it has no result"),
+            Err(cause) => self.unreadable.add(file, game.record.line(), cause),
         }
         None
     }
 
-    /// The moves of the last finished game, without numbers, marks or spaces.
-    pub fn last_moves(&self) -> &[u8] {
-        &self.moves.all
-    }
-
-    fn parse(&mut self, game: &Record) -> Result<Option<PgnGame>, UnreadableGame> {
-        game.check_whole()?;
-        let (board, teams) = self.boards.of(game)?;
+    fn result_of(&mut self, game: &ParsedGame) -> Result<Option<PgnGame>, UnreadableGame> {
+        let ParsedGame { record, moves } = game;
+        record.check_whole()?;
+        let (board, teams) = self.boards.of(record)?;
         let mut names = SmallVec::<[_; 2]>::new();
         for team in teams {
-            let name = player(game, team[0])?;
-            if team[1..].iter().any(|&seat| game.tag(&seat_tag(seat)).as_ref() != Some(&name)) {
+            let name = player(record, team[0])?;
+            if team[1..].iter().any(|&seat| record.tag(&seat_tag(seat)).as_ref() != Some(&name)) {
                 return Err(UnreadableGame::MixedTeam);
             }
             names.push(name);
         }
-        let Some(by_seat) = places(game, teams.iter().map(Vec::len).sum())? else {
+        let Some(by_seat) = places(record, teams.iter().map(Vec::len).sum())? else {
             return Ok(None);
         };
         let (mut engines, mut places, size) = ([0; MAX_SEATS], [0; MAX_SEATS], teams.len());
         places.iter_mut().zip(teams).for_each(|(place, team)| *place = by_seat[team[0]]);
         engines.iter_mut().zip(&names).for_each(|(id, name)| *id = self.engine(name));
 
-        self.moves.fill(game);
-        let (start, moves) = (game.tag("FEN").unwrap_or_default(), &self.moves);
+        let start = record.tag("FEN").unwrap_or_default();
         let whole_game = (board, &engines[..size], &start, &moves.all, &places[..size]);
-        let number = game.tag("GameNumber").and_then(|number| number.parse().ok());
+        let number = record.tag("GameNumber").and_then(|number| number.parse().ok());
         // Some runners write a round's games as 3.1, 3.2 and so on.
-        let round = game.tag("Round");
+        let round = record.tag("Round");
         let round = round.as_ref().and_then(|round| round.split('.').next());
         let is_marked = !moves.book().is_empty() || !start.is_empty() || number.is_some();
         let first_moves = moves.all.get(..OPENING_BYTES).filter(|_| !is_marked);
         let keys = MatchupKeys {
             opening: hash((&start, moves.book())),
             first_moves: hash(first_moves) as u32,
-            round: hash((game.tag("Event"), round)) as u32,
+            round: hash((record.tag("Event"), round)) as u32,
             number: number.unwrap_or(0),
             fingerprint: NonZero::new(hash(whole_game)).filter(|_| !moves.all.is_empty()),
         };

@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashMapExt, quality::FixedState};
 use rookery_stats::{GameResult, JobTally, RepeatFinder};
 
 /// The values from a game's PGN that show which other games belong to its job.
+#[derive(Clone, Copy)]
 pub struct MatchupKeys {
     /// A hash of the start and the moves that are marked as book.
     pub opening: u64,
@@ -38,22 +39,21 @@ const RULES: [fn(&MatchupKeys, u32) -> [u32; 3]; 7] = [
 
 #[derive(Default)]
 pub struct FinishedGames {
-    /// A job's games have the same engines, and so do repeated games. So each list can be grouped by itself, within
-    /// the processor's cache.
-    by_lowest_engine: Vec<GameList>,
-}
-
-#[derive(Default)]
-struct GameList {
     games: Vec<FinishedGame>,
-    /// The engines of all games, by game and then by team. `places` has the same order.
-    engines: Vec<u32>,
-    places: Vec<u8>,
+    /// The teams of all games, in the games' order.
+    teams: Vec<Team>,
 }
 
+#[derive(Clone, Copy)]
+struct Team {
+    engine: u32,
+    place: u8,
+}
+
+#[derive(Clone, Copy)]
 struct FinishedGame {
     board: u32,
-    /// The position of the game's first team in `engines` and `places`.
+    /// The position of the game's first team in `teams`.
     first_team: usize,
     team_count: u8,
     /// A hash of the game's engines in their lexicographically least rotation.
@@ -68,72 +68,89 @@ struct FinishedGame {
 impl FinishedGames {
     /// Adds a game, with each team's engine and finishing place.
     pub fn add(&mut self, board: usize, engines: &[u32], places: &[u8], keys: MatchupKeys) {
-        let lowest = engines.iter().min().map_or(0, |&engine| engine as usize);
-        if lowest >= self.by_lowest_engine.len() {
-            self.by_lowest_engine.resize_with(lowest + 1, GameList::default);
-        }
-        self.by_lowest_engine[lowest].add(board, engines, places, keys);
-    }
-
-    pub fn count(&self) -> usize {
-        self.by_lowest_engine.iter().map(|list| list.games.len()).sum()
-    }
-
-    /// Returns a tally for each job, and how many games repeat an earlier one. Every game is in exactly one tally.
-    pub fn into_tallies(self) -> (Vec<JobTally>, usize) {
-        let (games, mut early) = (self.count(), self.by_lowest_engine);
-        let mut games_so_far = 0;
-        let middle = early.iter().position(|list| {
-            games_so_far += list.games.len();
-            games_so_far > games / 2
-        });
-        let late = early.split_off(middle.unwrap_or(0));
-        let first_late_game = early.iter().map(|list| list.games.len()).sum();
-        thread::scope(|scope| {
-            let other = scope.spawn(move || tallies_of(late, first_late_game));
-            let (mut tallies, repeated) = tallies_of(early, 0);
-            let (late_tallies, late_repeated) =
-                other.join().unwrap_or_else(|panic| resume_unwind(panic));
-            tallies.extend(late_tallies);
-            (tallies, repeated + late_repeated)
-        })
-    }
-}
-
-/// A cluster's number is `first_cluster` plus the position of its first job.
-fn tallies_of(lists: Vec<GameList>, first_cluster: usize) -> (Vec<JobTally>, usize) {
-    let (mut tallies, mut repeated) = (Vec::new(), 0);
-    for list in lists {
-        let first_job = tallies.len();
-        let mut finder = RepeatFinder::default();
-        list.each_job(|tally, fingerprints| {
-            repeated += finder.add_job(fingerprints.iter().copied());
-            tallies.push(tally);
-        });
-        for (job, tally) in tallies[first_job..].iter_mut().enumerate() {
-            tally.cluster = finder.cluster_of(job).map(|own| first_cluster + first_job + own);
-        }
-    }
-    (tallies, repeated)
-}
-
-impl GameList {
-    fn add(&mut self, board: usize, engines: &[u32], places: &[u8], keys: MatchupKeys) {
         let rotated = |turns: usize| engines[turns..].iter().chain(&engines[..turns]);
         let size = engines.len();
         let turns = (0..size).min_by(|&a, &b| rotated(a).cmp(rotated(b))).unwrap_or(0);
         let rotations = (1..size).find(|&turns| rotated(turns).eq(engines)).unwrap_or(size);
         self.games.push(FinishedGame {
             board: board as u32,
-            first_team: self.engines.len(),
+            first_team: self.teams.len(),
             team_count: size as u8,
             group: rotated(turns).fold(0, |group, engine| hash((group, engine))),
             turns: turns as u8,
             copies: (size / rotations) as u8,
             keys,
         });
-        self.engines.extend(engines);
-        self.places.extend(places);
+        self.teams
+            .extend(engines.iter().zip(places).map(|(&engine, &place)| Team { engine, place }));
+    }
+
+    pub fn count(&self) -> usize {
+        self.games.len()
+    }
+
+    /// Returns a tally for each job, and how many games repeat an earlier one. Every game is in exactly one tally.
+    pub fn into_tallies(self) -> (Vec<JobTally>, usize) {
+        let (lists, mut games_so_far) = (self.by_lowest_engine(), 0);
+        let middle = lists.iter().position(|list| {
+            games_so_far += list.len();
+            games_so_far > self.count() / 2
+        });
+        let (early, late) = lists.split_at(middle.unwrap_or(0));
+        let first_late_game = early.iter().map(Vec::len).sum();
+        thread::scope(|scope| {
+            let other = scope.spawn(|| self.tallies_of(late, first_late_game));
+            let (mut tallies, repeated) = self.tallies_of(early, 0);
+            let (late_tallies, late_repeated) =
+                other.join().unwrap_or_else(|panic| resume_unwind(panic));
+            tallies.extend(late_tallies);
+            (tallies, repeated + late_repeated)
+        })
+    }
+
+    /// Lists, for each engine, the positions of the games in which it is the lowest. A job's games have the same
+    /// engines, and so do repeated games. So each list can be grouped by itself, within the processor's cache.
+    fn by_lowest_engine(&self) -> Vec<Vec<u32>> {
+        let mut lists = Vec::new();
+        for (position, game) in (0..).zip(&self.games) {
+            // The least rotation starts with the lowest engine.
+            let lowest = self.teams_of(game)[usize::from(game.turns)].engine as usize;
+            if lowest >= lists.len() {
+                lists.resize_with(lowest + 1, Vec::new);
+            }
+            lists[lowest].push(position);
+        }
+        lists
+    }
+
+    /// A cluster's number is `first_cluster` plus the position of its first job.
+    fn tallies_of(&self, lists: &[Vec<u32>], first_cluster: usize) -> (Vec<JobTally>, usize) {
+        let (mut tallies, mut repeated) = (Vec::new(), 0);
+        for list in lists {
+            let first_job = tallies.len();
+            let mut finder = RepeatFinder::default();
+            self.subset(list).each_job(|tally, fingerprints| {
+                repeated += finder.add_job(fingerprints.iter().copied());
+                tallies.push(tally);
+            });
+            for (job, tally) in tallies[first_job..].iter_mut().enumerate() {
+                tally.cluster = finder.cluster_of(job).map(|own| first_cluster + first_job + own);
+            }
+        }
+        (tallies, repeated)
+    }
+
+    /// Returns a copy of the games at these positions.
+    fn subset(&self, positions: &[u32]) -> Self {
+        let mut games = Vec::from_iter(positions.iter().map(|&at| self.games[at as usize]));
+        let mut teams = Vec::with_capacity(2 * games.len());
+        for game in &mut games {
+            let first_team = teams.len();
+            // `extend_from_slice` would call `memcpy`, which is slower for two teams.
+            self.teams_of(game).iter().for_each(|&team| teams.push(team));
+            game.first_team = first_team;
+        }
+        Self { games, teams }
     }
 
     /// Visits each job with the fingerprints of its games, in the order of the jobs' first games.
@@ -147,7 +164,7 @@ impl GameList {
             let (mut games, mut next) = (Vec::with_capacity(game.team_count.into()), first);
             fingerprints.clear();
             while !std::mem::replace(&mut is_taken[next], true) {
-                games.push(self.result(next));
+                games.push(self.result(&self.games[next]));
                 fingerprints.extend(self.games[next].keys.fingerprint.map(NonZero::get));
                 next = partners[next];
             }
@@ -202,12 +219,15 @@ impl GameList {
         self.games.iter().map(|game| game.keys.fingerprint.map_or(0, &mut count)).collect()
     }
 
-    fn result(&self, game: usize) -> GameResult {
-        let FinishedGame { first_team, team_count, .. } = self.games[game];
-        let teams = first_team..first_team + usize::from(team_count);
+    fn teams_of(&self, game: &FinishedGame) -> &[Team] {
+        &self.teams[game.first_team..][..game.team_count.into()]
+    }
+
+    fn result(&self, game: &FinishedGame) -> GameResult {
+        let teams = self.teams_of(game).iter();
         GameResult {
-            engines: self.engines[teams.clone()].iter().map(|&engine| engine as usize).collect(),
-            places: self.places[teams].into(),
+            engines: teams.clone().map(|team| team.engine as usize).collect(),
+            places: teams.map(|team| team.place).collect(),
             forfeited: false,
         }
     }

@@ -6,6 +6,6 @@ mod files;
 mod games;
 mod jobs;
 
-pub use self::files::read_pgn;
+pub use self::files::{ParsedGame, read_pgn};
 pub use self::games::{GameCollector, PgnGame, SkippedGames};
 pub use self::jobs::{FinishedGames, MatchupKeys};
