@@ -7,7 +7,9 @@ use bzip2::bufread::MultiBzDecoder;
 use flate2::bufread::MultiGzDecoder;
 use infer::archive::{is_bz2, is_gz, is_xz, is_zip, is_zst};
 use liblzma::bufread::XzDecoder;
-use zip::ZipArchive;
+use zip::{ZipArchive, result::ZipError};
+
+use crate::Damaged;
 
 /// An open file that may be compressed. It holds one member, unless it is a zip archive.
 pub struct Container(Source);
@@ -34,7 +36,13 @@ impl Container {
             start if is_bz2(start) => Box::new(MultiBzDecoder::new(file)),
             start if is_xz(start) => Box::new(XzDecoder::new_multi_decoder(file)),
             start if is_zst(start) => Box::new(zstd::Decoder::with_buffer(file)?),
-            start if is_zip(start) => return Ok(Self(Source::Zip(ZipArchive::new(file)?))),
+            start if is_zip(start) => {
+                let archive = ZipArchive::new(file).map_err(|cause| match cause {
+                    ZipError::InvalidArchive(_) => Damaged(cause.into()).into(),
+                    other => io::Error::from(other),
+                })?;
+                return Ok(Self(Source::Zip(archive)));
+            }
             _ => return Ok(Self(Source::Plain(file))),
         };
         Ok(Self(Source::Compressed(decoder)))

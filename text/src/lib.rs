@@ -40,6 +40,17 @@ impl From<TextError> for io::Error {
     }
 }
 
+/// Says in plain words what a decompressor's error means.
+#[derive(Debug, thiserror::Error)]
+#[error("the file is cut short or damaged ({0})")]
+struct Damaged(io::Error);
+
+impl From<Damaged> for io::Error {
+    fn from(error: Damaged) -> Self {
+        Self::new(error.0.kind(), error)
+    }
+}
+
 /// Reads a text file of at most `max_bytes`, in any encoding. Every line end becomes `\n`.
 pub fn read(path: &Path, max_bytes: u64) -> io::Result<String> {
     let mut bytes = Vec::new();

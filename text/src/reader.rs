@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use crate::TextError;
+use crate::{Damaged, TextError};
 
 const CHUNK_BYTES: u64 = 64 << 10;
 const MAX_LINE_BYTES: usize = 16 << 20;
@@ -49,7 +49,10 @@ impl<R: Read> TextReader<R> {
                 return Err(TextError::Binary.into());
             }
             let is_over = matches!(read, Ok(0));
-            self.pending_error = read.err();
+            self.pending_error = read.err().map(|cause| match cause.kind() {
+                io::ErrorKind::UnexpectedEof => Damaged(cause).into(),
+                _ => cause,
+            });
             match memchr::memrchr2(b'\n', b'\r', &self.undecoded[searched..]) {
                 Some(at) => break searched + at + 1,
                 None if is_over => break searched,

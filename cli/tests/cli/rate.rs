@@ -88,6 +88,35 @@ fn games_that_cannot_be_rated_are_counted_and_the_rest_are_rated() {
 }
 
 #[test]
+fn a_broken_game_never_takes_the_next_game_with_it() {
+    let in_lines = "[Event \"2\"]\n[White \"c\"]\n[Black \"d\"]\n[Result \"0-1\"]\n";
+    let in_one_line = "[White \"c\"] [Black \"d\"] [Result \"0-1\"]\n1. d4 {fine} d5 0-1\n";
+    for (broken, next) in [
+        ("[White \"a\"] [Black \"b\"] [Result \"1-0\"]\n1. e4 {open\n\n", in_one_line),
+        ("[White \"a\"] [Black \"b\"] [Result \"1-0\"] 1. e4 {open\n", in_one_line),
+        ("[Event \"1\"]\n[White \"a\"]\n[Result \"1-0\"]\n", in_lines),
+        ("[Event \"1\"]\n[White \"a\"]\n", in_lines),
+    ] {
+        let report = rate([broken, next].concat(), &["--json"]).fails(0, &["a.pgn:1: "]).json();
+        assert_eq!(counts(&report), json!([1, 0, 1, 0]), "{broken}");
+        assert_eq!([0, 1].map(|at| &report["standings"][at]["engine"]), ["d", "c"], "{broken}");
+    }
+}
+
+#[test]
+fn damage_is_named_first_however_many_games_were_left_out_before_it() {
+    let pgn = game("?", "b", "1-0", "1. e4").repeat(9) + &game("a", "b", "1-0", "1. e4").repeat(2);
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::none());
+    gzip.write_all(pgn.as_bytes()).unwrap();
+    let gzip = gzip.finish().unwrap();
+    let last_move = gzip.windows(5).rposition(|bytes| bytes == b"1. e4").unwrap();
+    let damage = "10\n  a.pgn:65: the rest of the file cannot be read: the file is cut short";
+    let report = rate(&gzip[..last_move], &["--json"]).fails(0, &[damage]).json();
+    assert_eq!(counts(&report), json!([1, 0, 10, 0]));
+    rate(b"PK\x03\x04 and no more", &[]).fails(2, &["a.pgn: the file is cut short"]);
+}
+
+#[test]
 fn interleaved_games_are_paired_by_their_openings() {
     // 1,000 pairs, of which the opening decides three in four. Unpaired, the error would be 7.6.
     let results = |n: usize| match n % 8 {

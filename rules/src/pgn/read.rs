@@ -77,6 +77,10 @@ impl<R: Read> Reader<R> {
     /// # Errors
     /// The source fails, or a game is larger than 16 MiB.
     pub fn next_chunk(&mut self) -> Result<Option<Reader<io::Empty>>, ReadError> {
+        // The few games that the last chunk left would make a chunk too small to be worth a thread.
+        if matches!(self.state, State::Reading) && self.end - self.start < LARGEST_READ_BYTES / 2 {
+            self.refill().inspect_err(|_| self.state = State::Failed)?;
+        }
         let (line, offset) = (self.line, self.offset);
         let games =
             |text: &[u8], at_eof| if at_eof { Some(text.len()) } else { scan::late_cut(text) };

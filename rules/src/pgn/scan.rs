@@ -179,10 +179,15 @@ impl Scanner<'_> {
         let has = |wanted: &[u8]| {
             self.parts.tags.iter().take(MAX_COMPARED_TAGS).any(|tag| name(tag) == wanted)
         };
+        // A header may repeat a tag such as `Event` by mistake, but hardly after its players or result.
+        let names_a_game = || {
+            let others = [&b"White"[..], b"Black", b"Result"];
+            others.into_iter().any(|other| other != name(tag) && has(other))
+        };
         let gap = &self.text[last.value.end..tag.start];
         match gap.len() > 3 && tokens::line_ends(gap) > 1 {
             true => has(name(tag)),
-            false => name(first) == name(tag) && name(last) != name(tag) && has(b"Black"),
+            false => name(first) == name(tag) && name(last) != name(tag) && names_a_game(),
         }
     }
 
@@ -281,6 +286,8 @@ impl Scanner<'_> {
 /// Keeps a header with very many tags from taking quadratic time.
 const MAX_COMPARED_TAGS: usize = 64;
 const MAX_MOVE_BYTES: usize = 8;
+/// A comment that quotes a header must close within this many bytes of it.
+const MAX_QUOTED_BYTES: usize = 4 << 10;
 /// How many headers [`late_cut`] tries from the end, before it scans from the start.
 const MAX_TRIED_HEADERS: usize = 3;
 
@@ -316,8 +323,8 @@ fn word_around(text: &[u8], start: usize, at: usize) -> Range<usize> {
     first..text[at..].iter().position(is_outside).map_or(text.len(), |length| at + length)
 }
 
-/// Returns whether the `[` at `at`, inside a comment, is really the next game's first tag. A
-/// comment may quote one tag, but hardly two in a row, or one between a blank line and a move.
+/// Returns whether the `[` at `at`, inside a comment, is really the next game's first tag. It
+/// is if another tag follows, or it stands between a blank line and a move, unless the comment then closes.
 fn begins_a_header(text: &[u8], at: usize, at_eof: bool) -> bool {
     let starts_a_line = matches!(text[at - 1], b'\n' | b'\r');
     let Some((_, end)) = starts_a_line
@@ -329,10 +336,19 @@ fn begins_a_header(text: &[u8], at: usize, at_eof: bool) -> bool {
     };
     let after = &text[end..];
     let next = text.len() - after.trim_ascii_start().len();
-    let ends_its_line = first_line(after).trim_ascii().is_empty();
-    ends_its_line
-        && (follows_a_blank_line(text, at) && text.get(next).map_or(at_eof, u8::is_ascii_digit)
-            || text.get(next) == Some(&b'[') && split_tag(text, next).is_some())
+    let is_before_a_tag = text.get(next) == Some(&b'[') && split_tag(text, next).is_some();
+    let is_before_a_move = first_line(after).trim_ascii().is_empty()
+        && text.get(next).map_or(at_eof, u8::is_ascii_digit);
+    (is_before_a_tag || is_before_a_move && follows_a_blank_line(text, at))
+        && !may_close_a_comment(after, at_eof)
+}
+
+/// Returns whether a `}` comes soon and before any `{`, or may yet come when more is read.
+fn may_close_a_comment(text: &[u8], at_eof: bool) -> bool {
+    match memchr2(b'{', b'}', &text[..text.len().min(MAX_QUOTED_BYTES)]) {
+        Some(brace) => text[brace] == b'}',
+        None => !at_eof && text.len() < MAX_QUOTED_BYTES,
+    }
 }
 
 /// Parses the tag at `start` if it has the usual form, `[Name "value"]` with no escapes. This is only a quicker way to

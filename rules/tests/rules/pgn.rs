@@ -180,18 +180,20 @@ fn buffer_boundaries_change_no_game_or_line_number() {
 }
 
 #[test]
-fn a_quoted_tag_stays_in_its_comment_wherever_a_buffer_ends() {
-    for padding in 0..3_000 {
-        let text = format!("1. d4 {{{}\n\n[Event \"y\"]\n}} Nf6 *\n", "x".repeat(padding));
-        let plies = Vec::from_iter(read(text).iter().map(|record| record.moves().count()));
-        assert_eq!(plies, [2], "{padding}");
+fn quoted_tags_stay_in_their_comment_wherever_a_buffer_ends() {
+    for quote in ["[Event \"y\"]", "[White \"x\"]\n[Black \"y\"]\n\n1. e4 e5 0-1"] {
+        for padding in 0..3_000 {
+            let text = format!("1. d4 {{{}\n\n{quote}\n}} Nf6 *\n", "x".repeat(padding));
+            let plies = Vec::from_iter(read(text).iter().map(|record| record.moves().count()));
+            assert_eq!(plies, [2], "{padding}");
+        }
     }
 }
 
 #[test]
 fn the_chunks_of_a_reader_hold_the_same_games() {
     const HEADER: &str = "[Event \"a\"]\n[White \"b\"]\n";
-    const LINES: [&str; 17] = [
+    const LINES: [&str; 18] = [
         "\n",
         "\r\n\r\n",
         "[Black \"c \\\"d\\\"\"]\n",
@@ -205,6 +207,7 @@ fn the_chunks_of_a_reader_hold_the_same_games() {
         "; 1-0\n",
         "% 0-1\n",
         "A title\n",
+        "[White \"e\"] [Black \"f\"] 1. c4\n",
         "{no moves\n",
         "1-0\n\n",
         HEADER,

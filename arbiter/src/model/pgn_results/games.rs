@@ -96,13 +96,13 @@ impl GameCollector {
         }
     }
 
-    /// Notes a file that could not be read to its end.
+    /// Notes a file that could not be read to its end. It is listed first, however many games were skipped before.
     pub fn add_broken(&mut self, file: &Path, error: &ReadError) {
-        self.unreadable.add(
-            file,
-            error.line(),
-            format_args!("the rest of the file cannot be read: {error}"),
-        );
+        let (file, line) = (file.display(), error.line());
+        let problem = format!("{file}:{line}: the rest of the file cannot be read: {error}");
+        self.unreadable.count += 1;
+        self.unreadable.first.insert(0, problem);
+        self.unreadable.first.truncate(self.unreadable.most.unwrap_or(PLACES_SHOWN));
     }
 
     /// Returns a game's result without adding it, or notes why it has none.
