@@ -2,11 +2,16 @@
 //!
 //! Individual moves are not parsed here, since rating a million games needs only their tags.
 
+mod cut;
+mod tags;
+
 use std::ops::Range;
 
-use memchr::{memchr, memchr2, memchr2_iter, memchr3_iter, memrchr_iter};
+use memchr::{memchr2, memchr2_iter};
 use wide::u8x16;
 
+pub(super) use self::cut::late_cut;
+use self::tags::{begins_a_header, split_tag, split_usual_tag};
 use super::{ResultTag, tokens};
 
 /// Where the parts of a game lie in its text.
@@ -52,33 +57,6 @@ pub(super) fn game(text: &[u8], at_eof: bool, parts: &mut GameSpans) -> Option<u
         checked_spans: 0,
     };
     (scanner.scan() || at_eof).then_some(scanner.at)
-}
-
-/// Returns an offset between two games, near the end of `text`, which is whole lines. Returns `None` if there is none.
-pub(super) fn late_cut(text: &[u8]) -> Option<usize> {
-    let mut parts = GameSpans::default();
-    // The first result after a header always ends a game, so a search back from the end saves scanning most of `text`.
-    let headers = memrchr_iter(b'[', text)
-        .filter(|&at| follows_a_blank_line(text, at) && begins_a_header(text, at, false));
-    for start in headers.take(MAX_TRIED_HEADERS) {
-        if let Some(length) = game(&text[start..], false, &mut parts)
-            && parts.result.is_some()
-        {
-            return Some(start + length);
-        }
-    }
-    // Some files have no headers, or no results after their moves.
-    let (mut scanned, mut cut, mut follows_unclosed) = (0, None, false);
-    while let Some(length) = game(&text[scanned..], false, &mut parts) {
-        scanned += length;
-        // An unclosed comment is seen to end only when two tags follow it, so both must stay on its side of the cut.
-        let is_only_tags = parts.movetext.is_empty() && parts.unclosed.is_none();
-        if !(follows_unclosed && is_only_tags) {
-            cut = Some(scanned);
-        }
-        follows_unclosed = parts.unclosed.is_some();
-    }
-    cut
 }
 
 struct Scanner<'a> {
@@ -286,10 +264,6 @@ impl Scanner<'_> {
 /// Keeps a header with very many tags from taking quadratic time.
 const MAX_COMPARED_TAGS: usize = 64;
 const MAX_MOVE_BYTES: usize = 8;
-/// A comment that quotes a header must close within this many bytes of it.
-const MAX_QUOTED_BYTES: usize = 4 << 10;
-/// How many headers [`late_cut`] tries from the end, before it scans from the start.
-const MAX_TRIED_HEADERS: usize = 3;
 
 /// Returns the length of the text before the first byte that is one of `ends`.
 #[inline(always)]
@@ -321,87 +295,4 @@ fn word_around(text: &[u8], start: usize, at: usize) -> Range<usize> {
     let first =
         text[start..at].iter().rposition(is_outside).map_or(start, |before| start + before + 1);
     first..text[at..].iter().position(is_outside).map_or(text.len(), |length| at + length)
-}
-
-/// Returns whether the `[` at `at`, inside a comment, is really the next game's first tag. It
-/// is if another tag follows, or it stands between a blank line and a move, unless the comment then closes.
-fn begins_a_header(text: &[u8], at: usize, at_eof: bool) -> bool {
-    let starts_a_line = matches!(text[at - 1], b'\n' | b'\r');
-    let Some((_, end)) = starts_a_line
-        .then(|| split_tag(text, at))
-        .flatten()
-        .filter(|(tag, _)| text[tag.value.start - 1] == b'"')
-    else {
-        return false;
-    };
-    let after = &text[end..];
-    let next = text.len() - after.trim_ascii_start().len();
-    let is_before_a_tag = text.get(next) == Some(&b'[') && split_tag(text, next).is_some();
-    let is_before_a_move = first_line(after).trim_ascii().is_empty()
-        && text.get(next).map_or(at_eof, u8::is_ascii_digit);
-    (is_before_a_tag || is_before_a_move && follows_a_blank_line(text, at))
-        && !may_close_a_comment(after, at_eof)
-}
-
-/// Returns whether a `}` comes soon and before any `{`, or may yet come when more is read.
-fn may_close_a_comment(text: &[u8], at_eof: bool) -> bool {
-    match memchr2(b'{', b'}', &text[..text.len().min(MAX_QUOTED_BYTES)]) {
-        Some(brace) => text[brace] == b'}',
-        None => !at_eof && text.len() < MAX_QUOTED_BYTES,
-    }
-}
-
-/// Parses the tag at `start` if it has the usual form, `[Name "value"]` with no escapes. This is only a quicker way to
-/// the answer of [`split_tag`].
-#[inline(always)]
-fn split_usual_tag(text: &[u8], start: usize) -> Option<(Tag, usize)> {
-    let letters = text[start + 1..].iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
-    let name = start + 1..start + 1 + letters;
-    let rest = text[name.end..].strip_prefix(b" \"").filter(|_| letters > 0)?;
-    let (from, length) = (name.end + 2, length_before(rest, *b"\"\\\n\r"));
-    let value = from..from + length;
-    rest[length..].starts_with(b"\"]").then_some((Tag { start, name, value }, from + length + 2))
-}
-
-/// Parses the tag at `start`, even without a quote or bracket. Returns it and its end offset.
-fn split_tag(text: &[u8], start: usize) -> Option<(Tag, usize)> {
-    let run = |from: usize, is_in: fn(&u8) -> bool| {
-        from + text[from..].iter().take_while(|byte| is_in(byte)).count()
-    };
-    let is_space = |byte: &u8| matches!(byte, b' ' | b'\t');
-    let name_start = run(start + 1, is_space);
-    let name = name_start..run(name_start, |byte| {
-        byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'+' | b'#' | b'=' | b':' | b'-')
-    });
-    let opening = run(name.end, is_space);
-    let is_quoted = text.get(opening) == Some(&b'"');
-    let starts_a_line = matches!(text[..start].last(), None | Some(b'\n' | b'\r'));
-    if !text.get(name.start)?.is_ascii_alphabetic()
-        || !(is_quoted || starts_a_line && opening > name.end)
-    {
-        return None;
-    }
-    let from = opening + usize::from(is_quoted);
-    let (length, end) = value_in(&text[from..]);
-    Some((Tag { start, name, value: from..from + length }, from + end))
-}
-
-/// Returns the length of the tag value that starts `text`, and the offset at which the tag ends.
-fn value_in(text: &[u8]) -> (usize, usize) {
-    // Programs that escape nothing leave quotes inside values, and backslashes at their end.
-    for quote in memchr3_iter(b'"', b'\n', b'\r', text).take_while(|&at| text[at] == b'"') {
-        let end = quote + 1 + text[quote + 1..].iter().take_while(|&&byte| byte == b' ').count();
-        let is_escaped =
-            || text[..quote].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
-        let ends_its_line = || {
-            matches!(text[end + 1..].iter().find(|&&byte| byte != b' '), None | Some(b'\n' | b'\r'))
-        };
-        if text.get(end) == Some(&b']') && (!is_escaped() || ends_its_line()) {
-            return (quote, end + 1);
-        }
-    }
-    let line = first_line(text);
-    let value = &line[..memchr(b']', line).unwrap_or(line.len())];
-    let value = value.trim_ascii_end();
-    (value.strip_suffix(b"\"").unwrap_or(value).len(), line.len())
 }
