@@ -265,6 +265,8 @@ fn the_editor_changes_a_built_in_game_and_paints_a_new_piece() {
     browser.open(&url(&arena, "/editor?from=chess"));
     browser.until_text("#verdict", "The board is valid");
     browser.fill("[name=more]", "pieces.W = { moves = 'CF', name = 'wizard' }");
+    // The brushes are drawn again when the verdict comes.
+    browser.until_text("#verdict", "The board is valid");
     browser.until("all('[aria-label=W]').length == 1");
     browser.click("[aria-label=W]");
     browser.click(&square("d3"));
