@@ -79,11 +79,11 @@ impl<R: Read> Reader<R> {
     pub fn next_chunk(&mut self) -> Result<Option<Reader<io::Empty>>, ReadError> {
         // The few games that the last chunk left would make a chunk too small to be worth a thread.
         if matches!(self.state, State::Reading) && self.end - self.start < LARGEST_READ_BYTES / 2 {
-            self.refill().inspect_err(|_| self.state = State::Failed)?;
+            self.refill()?;
         }
         let (line, offset) = (self.line, self.offset);
         let games =
-            |text: &[u8], at_eof| if at_eof { Some(text.len()) } else { scan::late_cut(text) };
+            |text: &[u8], at_eof| if at_eof { Some(text.len()) } else { scan::cut_near_end(text) };
         Ok(self.take_text(games)?.map(|text| Reader {
             buffer: text.to_vec(),
             end: text.len(),
@@ -107,7 +107,7 @@ impl<R: Read> Reader<R> {
             }
             match find_end(&self.buffer[self.start..self.end], at_eof) {
                 Some(length) => break length,
-                None => self.refill().inspect_err(|_| self.state = State::Failed)?,
+                None => self.refill()?,
             }
         };
         let text = &self.buffer[self.start..][..length];
@@ -121,9 +121,12 @@ impl<R: Read> Reader<R> {
         self.buffer.drain(..std::mem::take(&mut self.start));
         if let State::Failing(error) = &self.state {
             let line = self.line + line_ends(&self.buffer);
-            return Err(ReadError::new(line, Cause::Io(error.to_string())));
+            let cause = Cause::Io(error.to_string());
+            self.state = State::Failed;
+            return Err(ReadError::new(line, cause));
         }
         if self.buffer.len() > MAX_GAME_BYTES {
+            self.state = State::Failed;
             return Err(ReadError::new(self.line, Cause::TooLarge));
         }
         // A long game is scanned again after each read, so the reads must double.

@@ -76,9 +76,16 @@ enum UnreadableGame {
 
 impl SkippedGames {
     pub fn add(&mut self, file: &Path, line: usize, cause: impl Display) {
+        self.add_at(self.first.len(), file, line, cause);
+    }
+
+    /// Counts a game, and lists it at `position` if that is within the list's limit.
+    fn add_at(&mut self, position: usize, file: &Path, line: usize, cause: impl Display) {
         self.count += 1;
-        if self.first.len() < self.most.unwrap_or(PLACES_SHOWN) {
-            self.first.push(format!("{}:{line}: {cause}", file.display()));
+        let most = self.most.unwrap_or(PLACES_SHOWN);
+        if position < most {
+            self.first.insert(position, format!("{}:{line}: {cause}", file.display()));
+            self.first.truncate(most);
         }
     }
 }
@@ -96,13 +103,10 @@ impl GameCollector {
         }
     }
 
-    /// Notes a file that could not be read to its end. It is listed first, however many games were skipped before.
+    /// Notes a file that could not be read to its end. The file is listed first, so that skipped games cannot hide it.
     pub fn add_broken(&mut self, file: &Path, error: &ReadError) {
-        let (file, line) = (file.display(), error.line());
-        let problem = format!("{file}:{line}: the rest of the file cannot be read: {error}");
-        self.unreadable.count += 1;
-        self.unreadable.first.insert(0, problem);
-        self.unreadable.first.truncate(self.unreadable.most.unwrap_or(PLACES_SHOWN));
+        let cause = format_args!("the rest of the file cannot be read: {error}");
+        self.unreadable.add_at(0, file, error.line(), cause);
     }
 
     /// Returns a game's result without adding it, or notes why it has none.

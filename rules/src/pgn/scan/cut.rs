@@ -5,11 +5,11 @@ use memchr::memrchr_iter;
 use super::tags::begins_a_header;
 use super::{GameSpans, follows_a_blank_line, game};
 
-/// How many headers [`late_cut`] tries from the end, before it scans from the start.
+/// How many headers [`cut_near_end`] tries from the end, before it scans from the start.
 const MAX_TRIED_HEADERS: usize = 3;
 
 /// Returns an offset between two games, near the end of `text`, which is whole lines. Returns `None` if there is none.
-pub fn late_cut(text: &[u8]) -> Option<usize> {
+pub fn cut_near_end(text: &[u8]) -> Option<usize> {
     let mut parts = GameSpans::default();
     // The first result after a header always ends a game, so a search back from the end saves scanning most of `text`.
     let headers = memrchr_iter(b'[', text)
@@ -25,7 +25,7 @@ pub fn late_cut(text: &[u8]) -> Option<usize> {
     let (mut scanned, mut cut, mut follows_unclosed) = (0, None, false);
     while let Some(length) = game(&text[scanned..], false, &mut parts) {
         scanned += length;
-        // An unclosed comment is seen to end only when two tags follow it, so both must stay on its side of the cut.
+        // The scanner needs two tags to see where an unclosed comment ends, so the cut must not fall between them.
         let is_only_tags = parts.movetext.is_empty() && parts.unclosed.is_none();
         if !(follows_unclosed && is_only_tags) {
             cut = Some(scanned);

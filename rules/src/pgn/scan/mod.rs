@@ -10,7 +10,7 @@ use std::ops::Range;
 use memchr::{memchr2, memchr2_iter};
 use wide::u8x16;
 
-pub(super) use self::cut::late_cut;
+pub(super) use self::cut::cut_near_end;
 use self::tags::{begins_a_header, split_tag, split_usual_tag};
 use super::{ResultTag, tokens};
 
@@ -128,7 +128,7 @@ impl Scanner<'_> {
 
     #[inline(always)]
     fn add_tag(&mut self, tag: Tag, end: usize) -> bool {
-        // The first test only saves a call.
+        // Most tags follow no movetext, and checking for that here is quicker than calling `has_moves`.
         if !self.parts.movetext.is_empty() && self.has_moves() && !self.is_title()
             || self.begins_another_game(&tag)
         {

@@ -7,8 +7,10 @@ use super::{Tag, first_line, follows_a_blank_line, length_before};
 /// A comment that quotes a header must close within this many bytes of it.
 const MAX_QUOTED_BYTES: usize = 4 << 10;
 
-/// Returns whether the `[` at `at`, inside a comment, is really the next game's first tag. It
-/// is if another tag follows, or it stands between a blank line and a move, unless the comment then closes.
+/// Returns whether the `[` at `at`, inside a comment, is really the next game's first tag.
+///
+/// The tag must start a line, and either come before another tag or stand between a blank line and a move. If the
+/// comment closes soon after the tag, the comment only quotes the tag.
 pub(super) fn begins_a_header(text: &[u8], at: usize, at_eof: bool) -> bool {
     let starts_a_line = matches!(text[at - 1], b'\n' | b'\r');
     let Some((_, end)) = starts_a_line
